@@ -1,0 +1,74 @@
+"""Exposes the distribution's libraries as `@system//:NAME`, through pkg-config."""
+
+# Target name -> pkg-config modules.
+_LIBRARIES = {
+    "absl": [
+        "absl_cleanup",
+        "absl_flat_hash_map",
+        "absl_flat_hash_set",
+        "absl_span",
+        "absl_status",
+        "absl_statusor",
+        "absl_str_format",
+        "absl_strings",
+        "absl_time",
+    ],
+    "benchmark": ["benchmark"],
+    "cli11": ["CLI11"],
+    "gtest": ["gmock"],
+    "gtest_main": ["gmock_main"],
+    "highway": ["libhwy"],
+    "isal": ["libisal"],
+    "protobuf": ["protobuf"],
+    "xxhash": ["libxxhash"],
+    "zstd": ["libzstd"],
+}
+
+_LIBRARY = """
+cc_library(
+    name = "{name}",
+    hdrs = glob(["{name}_include*/**"], allow_empty = True),
+    defines = {defines},
+    includes = {includes},
+    linkopts = {linkopts},
+)
+"""
+
+# A missing library fails only the targets that need it.
+_MISSING = """
+genrule(
+    name = "{name}_missing",
+    outs = ["{name}_missing.h"],
+    cmd = "echo 'pkg-config cannot find {modules}; ./dev setup installs it' >&2; false",
+)
+
+cc_library(name = "{name}", hdrs = ["{name}_missing.h"])
+"""
+
+def _library(ctx, name, modules):
+    result = ctx.execute(["pkg-config", "--cflags", "--libs"] + modules)
+    if result.return_code != 0:
+        return _MISSING.format(name = name, modules = " ".join(modules))
+    defines, includes, linkopts = [], [], []
+    for flag in result.stdout.strip().split(" "):
+        if flag.startswith("-D"):
+            defines.append(flag[2:])
+        elif flag.startswith("-I"):
+            includes.append("%s_include%d" % (name, len(includes)))
+            ctx.symlink(flag[2:], includes[-1])
+        elif flag.startswith("-l") or flag.startswith("-L") or flag == "-pthread":
+            linkopts.append(flag)
+    return _LIBRARY.format(name = name, defines = defines, includes = includes, linkopts = linkopts)
+
+def _system_libraries(ctx):
+    targets = [_library(ctx, name, modules) for name, modules in _LIBRARIES.items()]
+    ctx.file("BUILD.bazel", 'package(default_visibility = ["//visibility:public"])\n' + "".join(targets))
+
+system_libraries = repository_rule(
+    implementation = _system_libraries,
+    environ = ["PKG_CONFIG_PATH"],
+    local = True,
+)
+
+def ftrl_dependencies():
+    system_libraries(name = "system")
