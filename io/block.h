@@ -1,0 +1,62 @@
+// A run of whole rows, not yet parsed, with what a parser needs to know of the
+// file that they came from.
+
+#ifndef FTRL_IO_BLOCK_H_
+#define FTRL_IO_BLOCK_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/buffer.h"
+#include "io/input.pb.h"
+
+namespace ftrl {
+
+constexpr bool IsTable(Format format) {
+  return format == FORMAT_CSV || format == FORMAT_TSV ||
+         format == FORMAT_CRITEO;
+}
+
+constexpr bool IsFeature(Column::Role role) {
+  return role == Column::CATEGORY || role == Column::NUMERIC ||
+         role == Column::BUCKET || role == Column::MULTI;
+}
+
+struct FileLayout {
+  Format format = FORMAT_UNKNOWN;  // Of the text that was packed, if `packed`.
+  bool packed = false;
+  bool needs_label = false;
+  bool has_id_column = false;
+
+  // Tables only.
+  char delimiter = ',';
+  bool quotes = false;
+  bool has_header = false;
+  std::string multi_separator;
+  std::vector<Column> columns;  // In the file's order, with this run's roles.
+};
+
+struct BlockPlace {
+  uint32_t pass = 0;
+  uint32_t file = 0;
+  uint64_t offset = 0;  // In the file's bytes after decompression.
+  // How far the file on disk had been read before and after this block.
+  uint64_t disk_begin = 0;
+  uint64_t disk_end = 0;
+  // The lines above the block. Known only for the first that a file gives.
+  std::optional<uint64_t> lines_above = std::nullopt;
+};
+
+struct Block {
+  // Lines, each with its line feed; or one record of a packed file.
+  Buffer<char> bytes;
+  BlockPlace place;
+  std::shared_ptr<const FileLayout> layout;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_BLOCK_H_

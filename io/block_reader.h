@@ -1,0 +1,87 @@
+// Reads all the inputs of a run, pass after pass, as one sequence of blocks.
+
+#ifndef FTRL_IO_BLOCK_READER_H_
+#define FTRL_IO_BLOCK_READER_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/file_reader.h"
+#include "io/input_file.h"
+#include "io/observer.h"
+#include "io/read_ahead.h"
+
+namespace ftrl {
+
+// The block that a resumed run starts with.
+struct ResumePoint {
+  BlockPlace place;
+  uint64_t bytes = 0;
+  uint64_t checksum = 0;
+};
+
+struct ReadOptions {
+  uint32_t passes = 1;
+  // With 0, whoever calls Next decompresses.
+  int decoder_threads = 0;
+  size_t block_bytes = size_t{128} << 10;
+  std::optional<ResumePoint> resume;
+};
+
+// One thread at a time, but for the const methods.
+class BlockReader {
+ public:
+  // Settles the schema, and checks the head of every regular file, so that a
+  // mistake in the last one does not show after hours. Tells `observer` what it
+  // will read. Errors name the file.
+  static absl::StatusOr<std::unique_ptr<BlockReader>> Open(
+      std::vector<InputPath> inputs, InputRequest request, ReadOptions options,
+      Observer& observer, const StopFlag& stop);
+
+  // Never waits long. Sets the block's pass and file even on an error, whose
+  // message leaves out the path; kResourceExhausted is about the next row.
+  absl::StatusOr<Flow> Next(Block& block);
+
+  const std::vector<InputPath>& inputs() const { return inputs_; }
+  const Schema& schema() const { return schema_; }
+  uint32_t passes() const { return options_.passes; }
+  // Whether a regular file is in zstd, the one decoder slower than parsing.
+  bool has_zstd() const { return has_zstd_; }
+  bool has_compressed() const { return has_compressed_; }
+  // Of the first file.
+  bool packed() const { return packed_; }
+  bool has_id_column() const { return has_id_column_; }
+
+ private:
+  BlockReader(std::vector<InputPath> inputs, InputRequest request,
+              const ReadOptions& options);
+
+  absl::Status CheckFile(size_t index);
+  void Describe(Observer& observer) const;
+  // Goes to the first row of the current file, or of a later one if it is
+  // empty.
+  absl::StatusOr<Flow> EnterFile();
+  void LeaveFile();
+  absl::StatusOr<Flow> ReadResumeBlock(Block& block);
+
+  const std::vector<InputPath> inputs_;
+  ReadOptions options_;
+  LayoutBinder binder_;
+  Schema schema_;
+  std::vector<bool> compressed_;
+  bool has_zstd_ = false;
+  bool has_compressed_ = false;
+  bool packed_ = false;
+  bool has_id_column_ = false;
+
+  uint32_t pass_ = 0;
+  uint32_t file_ = 0;
+  std::unique_ptr<ReadAhead> read_ahead_;  // For the rest of this pass.
+  std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
+  std::optional<FileReader> reader_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_BLOCK_READER_H_

@@ -1,0 +1,41 @@
+// A stream of bytes that never makes its reader wait for long, so that a run on
+// an idle pipe can still stop and take checkpoints.
+
+#ifndef FTRL_IO_BYTE_SOURCE_H_
+#define FTRL_IO_BYTE_SOURCE_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "io/buffer.h"
+
+namespace ftrl {
+
+inline constexpr std::chrono::milliseconds kLongestWait(50);
+
+enum class Flow : uint8_t {
+  kData,  // Something was read.
+  kIdle,  // Nothing came within kLongestWait; try again.
+  kEnd,   // The stream ended, whole.
+};
+
+// One thread at a time. Errors give the cause without the path.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  // Appends at most `most` bytes to `out`.
+  virtual absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) = 0;
+
+  // Moves to byte `offset` of the stream, if that needs no reading.
+  virtual bool Seek(uint64_t /*offset*/) { return false; }
+
+  // How far into the file on disk the bytes read so far reach.
+  virtual uint64_t file_offset() const = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_BYTE_SOURCE_H_

@@ -1,0 +1,50 @@
+// The bytes of one input that have been read but not yet handed on.
+
+#ifndef FTRL_IO_BYTE_WINDOW_H_
+#define FTRL_IO_BYTE_WINDOW_H_
+
+#include <cstdint>
+
+#include "io/byte_source.h"
+
+namespace ftrl {
+
+class ByteWindow {
+ public:
+  // `source` must outlive the window.
+  explicit ByteWindow(ByteSource& source) : source_(source) {}
+
+  absl::string_view bytes() const { return View(bytes_).substr(dropped_); }
+  uint64_t offset() const { return offset_; }  // Of bytes() in the input.
+  bool ended() const { return ended_; }        // Nothing follows bytes().
+  uint64_t file_offset() const { return source_.file_offset(); }
+
+  // Reads until there are `size` bytes, the input ends or kLongestWait passes.
+  absl::Status Fill(size_t size);
+
+  void Drop(size_t count) {
+    dropped_ += count;
+    offset_ += count;
+  }
+
+  // Moves the first `count` bytes into `out`, copying only the rest.
+  void Take(size_t count, Buffer<char>& out);
+
+  // Goes towards `offset`, by seeking if it can. Call it again after kIdle.
+  absl::StatusOr<Flow> SkipTo(uint64_t offset);
+
+  // From now on, gives each carriage return as a line feed.
+  void TranslateReturns();
+
+ private:
+  ByteSource& source_;
+  Buffer<char> bytes_;
+  size_t dropped_ = 0;
+  uint64_t offset_ = 0;
+  bool ended_ = false;
+  bool translate_returns_ = false;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_BYTE_WINDOW_H_

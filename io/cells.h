@@ -1,0 +1,51 @@
+// Rows of a table that may have quoted cells (RFC 4180). A quote is special
+// only at the start of a cell, after any padding.
+
+#ifndef FTRL_IO_CELLS_H_
+#define FTRL_IO_CELLS_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "io/buffer.h"
+
+namespace ftrl {
+
+// The cells of one row, without their quotes.
+class Cells {
+ public:
+  enum class Fault : uint8_t { kNone, kUnclosedQuote, kTextAfterQuote };
+
+  // Splits the first row of `text`, which is not empty, and returns how many
+  // bytes it takes with its line end.
+  size_t Split(absl::string_view text, char delimiter, bool quotes);
+
+  size_t size() const { return ends_.size() - 1; }
+  absl::string_view operator[](size_t i) const {
+    const uint32_t begin = ends_[i] + 1;
+    return {text_.data() + begin, ends_[i + 1] - begin};
+  }
+  Fault fault() const { return fault_; }
+  uint32_t lines() const { return lines_; }
+
+  // Cell i lies in text() after ends()[i] and before ends()[i + 1].
+  const char* text() const { return text_.data(); }
+  const uint32_t* ends() const { return ends_.data(); }
+
+ private:
+  Buffer<char> text_;
+  Buffer<uint32_t> ends_;
+  Fault fault_ = Fault::kNone;
+  uint32_t lines_ = 0;
+};
+
+// The length of the whole rows at the start of `text`.
+size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
+
+// Appends `text` as one cell, in quotes if it needs them.
+void AppendCell(absl::string_view text, char delimiter, std::string& out);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_CELLS_H_

@@ -1,0 +1,86 @@
+#include "io/compress.h"
+
+#include <isa-l/igzip_lib.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "io/status_macros.h"
+
+namespace ftrl {
+
+FrameCompressor::FrameCompressor(Tuning tuning)
+    : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (tuning == Tuning::kText) {
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+  } else {
+    // Short matches save little in columns of numbers, and are slow to decode.
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, 7);
+  }
+}
+
+absl::Status FrameCompressor::Compress(std::span<const absl::string_view> parts,
+                                       std::string& out) {
+  size_t size = 0;
+  size_t bound = ZSTD_compressBound(0);
+  for (const absl::string_view part : parts) {
+    size += part.size();
+    bound += ZSTD_compressBound(part.size());
+  }
+  ZSTD_CCtx_reset(context_.get(), ZSTD_reset_session_only);
+  ZSTD_CCtx_setPledgedSrcSize(context_.get(), size);
+  const size_t start = out.size();
+  out.resize(start + bound);
+  ZSTD_outBuffer to = {out.data(), out.size(), start};
+  for (const absl::string_view& part : parts) {
+    ZSTD_inBuffer from = {part.data(), part.size(), 0};
+    const size_t left = ZSTD_compressStream2(
+        context_.get(), &to, &from,
+        &part == &parts.back() ? ZSTD_e_end : ZSTD_e_flush);
+    if (left != 0) {
+      return absl::InternalError(
+          absl::StrCat("zstd failed: ", ZSTD_getErrorName(left)));
+    }
+  }
+  out.resize(to.pos);
+  return absl::OkStatus();
+}
+
+absl::Status FrameDecompressor::Decompress(absl::string_view frame,
+                                           size_t limit, Buffer<char>& out) {
+  // The codes for an unknown size and for an error are both above any limit.
+  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size > limit) return DataError("a zstd frame states no usable size");
+  out.Clear();
+  out.Resize(size);
+  if (ZSTD_decompressDCtx(context_.get(), out.data(), size, frame.data(),
+                          frame.size()) != size) {
+    return DataError("a zstd frame is damaged");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AppendGzipMember(absl::string_view text, std::string& out) {
+  std::vector<uint8_t> work_space(ISAL_DEF_LVL1_DEFAULT);
+  const auto stream = std::make_unique<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  const size_t start = out.size();
+  out.resize(start + text.size() + text.size() / 8 + 1024);
+  stream->level = 1;
+  stream->level_buf = work_space.data();
+  stream->level_buf_size = static_cast<uint32_t>(work_space.size());
+  stream->gzip_flag = IGZIP_GZIP;
+  stream->end_of_stream = 1;
+  stream->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(text.data()));
+  stream->avail_in = static_cast<uint32_t>(text.size());
+  stream->next_out = reinterpret_cast<uint8_t*>(out.data() + start);
+  stream->avail_out = static_cast<uint32_t>(out.size() - start);
+  if (isal_deflate_stateless(stream.get()) != COMP_OK) {
+    return absl::InternalError("gzip compression failed");
+  }
+  out.resize(start + stream->total_out);
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

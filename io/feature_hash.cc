@@ -1,0 +1,36 @@
+#include "io/feature_hash.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+absl::string_view internal::RewriteCategory(absl::string_view text) {
+  // Longer than the words, since hashers read eight bytes at a time.
+  constexpr absl::string_view kWords = "truefalse   ";
+  for (const auto word : {kWords.substr(0, 4), kWords.substr(4, 5)}) {
+    if (absl::EqualsIgnoreCase(text, word)) return word;
+  }
+  const size_t point = text.find_last_not_of('0');
+  if (point >= text.size() - 1 || text[point] != '.') return text;
+  const absl::string_view whole = text.substr(0, point);
+  const absl::string_view digits = absl::StripPrefix(whole, "-");
+  const bool is_integer =
+      !digits.empty() && std::all_of(digits.begin(), digits.end(), IsDigit);
+  return is_integer ? whole : text;
+}
+
+std::string BucketName(double number) {
+  const double size = std::abs(number);
+  if (size == 0 || size == 1 || size == 2) {
+    return absl::StrCat(static_cast<int>(number));
+  }
+  return absl::StrCat(number < 0 ? "-2^" : "2^", std::ilogb(size));
+}
+
+}  // namespace ftrl

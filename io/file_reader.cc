@@ -1,0 +1,202 @@
+#include "io/file_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "io/bytes.h"
+#include "io/cells.h"
+#include "io/formats.h"
+#include "io/limits.h"
+#include "io/records.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+constexpr size_t kHeadBytes = size_t{16} << 10;
+constexpr size_t kNone = absl::string_view::npos;
+
+// Old Macs end lines with a carriage return alone.
+bool EndsLinesWithReturns(absl::string_view head) {
+  const size_t end = head.find_first_of("\r\n");
+  const size_t next = head.find_first_not_of('\r', end);
+  return next != kNone && head[end] == '\r' && !absl::StrContains(head, '\n');
+}
+
+}  // namespace
+
+absl::StatusOr<Flow> FileReader::ReadHead() {
+  while (stage_ != Stage::kRows) {
+    absl::StatusOr<Flow> flow = stage_ == Stage::kMagic ? ReadMagic()
+                                : stage_ == Stage::kFirstLine
+                                    ? ReadFirstLine()
+                                    : ReadPackedHeader();
+    if (!flow.ok() || *flow != Flow::kData) return flow;
+  }
+  return Flow::kData;
+}
+
+absl::StatusOr<Flow> FileReader::ReadMagic() {
+  FTRL_RETURN_IF_ERROR(window_.Fill(kHeadBytes));
+  const absl::string_view head = window_.bytes();
+  if (head.size() < kPreambleBytes && !window_.ended() &&
+      !absl::StrContains(head, '\n')) {
+    return Flow::kIdle;
+  }
+  if (head.empty()) return Flow::kEnd;
+  if (absl::StartsWith(kPackedFile.magic,
+                       head.substr(0, kPackedFile.magic.size()))) {
+    FTRL_RETURN_IF_ERROR(CheckPreamble(kPackedFile, head));
+    window_.Drop(kPreambleBytes);
+    stage_ = Stage::kPackedHeader;
+    return Flow::kData;
+  }
+  FTRL_RETURN_IF_ERROR(CheckLooksLikeText(head));
+  if (absl::StartsWith(head, kByteOrderMark)) {
+    window_.Drop(kByteOrderMark.size());
+  }
+  stage_ = Stage::kFirstLine;
+  return Flow::kData;
+}
+
+absl::StatusOr<Flow> FileReader::ReadPackedHeader() {
+  size_t size = 0;
+  FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
+  if (flow != Flow::kData) return flow;
+  const auto record = LoadBytes<RecordHeader>(window_.bytes().data());
+  const absl::string_view payload =
+      window_.bytes().substr(sizeof(record), record.size);
+  FTRL_RETURN_IF_ERROR(CheckPayload(record, payload));
+  if (record.kind != RecordKind::kHeader) return DamagedError("no header");
+  PackedHeader header;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, header));
+  FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindPacked(header));
+  layout_ = std::make_shared<FileLayout>(std::move(layout));
+  window_.Drop(size);
+  stage_ = Stage::kRows;
+  return Flow::kData;
+}
+
+absl::StatusOr<Flow> FileReader::ReadFirstLine() {
+  const absl::string_view head = window_.bytes();
+  const size_t feed = head.find('\n');
+  if (feed == kNone && EndsLinesWithReturns(head)) {
+    window_.TranslateReturns();
+    return Flow::kData;
+  }
+  if (feed == kNone && !window_.ended()) return Widen();
+  if (head.empty()) return Flow::kEnd;
+  const absl::string_view line = head.substr(0, feed);
+  // Excel may write `sep=;` above the header.
+  if (lines_above_ < binder_.skip_lines() ||
+      line.find_first_not_of(" \t\r,;") == kNone ||
+      (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="))) {
+    window_.Drop(std::min(line.size() + 1, head.size()));
+    ++lines_above_;
+    return Flow::kData;
+  }
+  size_t header_bytes = 0;
+  absl::StatusOr<FileLayout> layout = binder_.BindText(
+      path_, window_.ended() ? head : head.substr(0, head.rfind('\n') + 1),
+      header_bytes);
+  if (absl::IsOutOfRange(layout.status()) && !window_.ended()) return Widen();
+  if (!layout.ok()) return layout.status();
+  layout_ = std::make_shared<FileLayout>(*std::move(layout));
+  lines_above_ += std::count(head.begin(), head.begin() + header_bytes, '\n');
+  window_.Drop(header_bytes);
+  stage_ = Stage::kRows;
+  return Flow::kData;
+}
+
+absl::StatusOr<Flow> FileReader::Widen() {
+  const size_t size = window_.bytes().size();
+  if (size >= kMaxRowBytes) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the row is past the limit of ", ByteSize(kMaxRowBytes),
+        absl::StrContains(window_.bytes(), '\n')
+            ? "; a quote is never closed. If quotes are plain text here, give "
+              "--no-quotes"
+            : " with no line end"));
+  }
+  const size_t wanted = std::clamp(2 * size, kHeadBytes, kMaxRowBytes);
+  FTRL_RETURN_IF_ERROR(window_.Fill(wanted));
+  const absl::string_view added = window_.bytes().substr(size);
+  const bool worth_a_look = window_.ended() || size + added.size() == wanted ||
+                            absl::StrContains(added, '\n');
+  return worth_a_look ? Flow::kData : Flow::kIdle;
+}
+
+absl::StatusOr<Flow> FileReader::SkipTo(uint64_t offset, uint64_t lines_above,
+                                        size_t size) {
+  lines_above_ = lines_above;
+  FTRL_ASSIGN_OR_RETURN(const Flow flow, window_.SkipTo(offset));
+  if (flow != Flow::kData) return flow;
+  disk_offset_ = window_.file_offset();
+  FTRL_RETURN_IF_ERROR(window_.Fill(size));
+  const bool whole = window_.ended() || window_.bytes().size() >= size;
+  return whole ? Flow::kData : Flow::kIdle;
+}
+
+absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
+  const uint64_t offset = window_.offset();
+  if (!gave_block_) block.place.lines_above = lines_above_;
+  absl::StatusOr<Flow> flow =
+      layout_->packed ? CutRecord(block.bytes) : CutLines(size, block.bytes);
+  if (!flow.ok() || *flow != Flow::kData) return flow;
+  block.layout = layout_;
+  block.place.offset = offset;
+  block.place.disk_begin = std::exchange(disk_offset_, window_.file_offset());
+  block.place.disk_end = disk_offset_;
+  gave_block_ = true;
+  return flow;
+}
+
+absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
+  size_t size = 0;
+  FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
+  if (flow != Flow::kData) return flow;
+  const auto header = LoadBytes<RecordHeader>(window_.bytes().data());
+  if (header.kind == RecordKind::kRows) {
+    window_.Take(size, out);
+    return Flow::kData;
+  }
+  FTRL_RETURN_IF_ERROR(CheckPayload(
+      header, window_.bytes().substr(sizeof(header), header.size)));
+  if (header.kind != RecordKind::kFooter) return NewerReleaseError();
+  FTRL_RETURN_IF_ERROR(window_.Fill(size + 1));
+  if (window_.bytes().size() > size) {
+    return DamagedError(
+        "bytes follow its end; name packed files one by one "
+        "instead of joining them");
+  }
+  return window_.ended() ? Flow::kEnd : Flow::kIdle;
+}
+
+absl::StatusOr<Flow> FileReader::CutLines(size_t size, Buffer<char>& out) {
+  FTRL_RETURN_IF_ERROR(window_.Fill(size));
+  while (true) {
+    const absl::string_view text = window_.bytes();
+    const auto whole_rows = [&](size_t most) {
+      return WholeRowBytes(text.substr(0, most), layout_->delimiter,
+                           layout_->quotes);
+    };
+    size_t whole = whole_rows(size);
+    for (size_t most = size; whole == 0 && most < text.size();) {
+      whole = whole_rows(most *= 2);
+    }
+    if (whole == 0 && window_.ended()) whole = text.size();
+    if (whole > 0) {
+      window_.Take(whole, out);
+      if (out.back() != '\n') out.Add('\n');
+      return Flow::kData;
+    }
+    if (window_.ended()) return Flow::kEnd;
+    if (text.size() < size) return Flow::kIdle;
+    FTRL_ASSIGN_OR_RETURN(const Flow flow, Widen());
+    if (flow == Flow::kIdle) return flow;
+  }
+}
+
+}  // namespace ftrl

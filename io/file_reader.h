@@ -1,0 +1,61 @@
+// Cuts one input into blocks of whole rows.
+
+#ifndef FTRL_IO_FILE_READER_H_
+#define FTRL_IO_FILE_READER_H_
+
+#include <memory>
+#include <string>
+
+#include "io/block.h"
+#include "io/byte_window.h"
+#include "io/layout_binder.h"
+
+namespace ftrl {
+
+// No call waits long: after kIdle, call again. Errors give the cause without
+// the path; kResourceExhausted is about the next row. One thread at a time.
+class FileReader {
+ public:
+  // `source` and `binder` must outlive the reader.
+  FileReader(std::string path, ByteSource& source, LayoutBinder& binder)
+      : path_(std::move(path)), window_(source), binder_(binder) {}
+
+  // Reads up to the first row and binds the file. kEnd means that it is empty.
+  absl::StatusOr<Flow> ReadHead();
+
+  // The rest need a ReadHead that gave kData.
+  const FileLayout& layout() const { return *layout_; }
+
+  // Goes to a block of `size` bytes that an earlier reader gave, so that Next
+  // can give it again. kEnd means that the input is shorter.
+  absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
+                              size_t size);
+
+  // Gives about `size` bytes, or more to hold one row. Sets all of the block
+  // but its pass and file.
+  absl::StatusOr<Flow> Next(size_t size, Block& block);
+
+ private:
+  enum class Stage : uint8_t { kMagic, kPackedHeader, kFirstLine, kRows };
+
+  absl::StatusOr<Flow> ReadMagic();
+  absl::StatusOr<Flow> ReadPackedHeader();
+  absl::StatusOr<Flow> ReadFirstLine();
+  // Reads on because the window ends inside a row.
+  absl::StatusOr<Flow> Widen();
+  absl::StatusOr<Flow> CutRecord(Buffer<char>& out);
+  absl::StatusOr<Flow> CutLines(size_t size, Buffer<char>& out);
+
+  std::string path_;
+  ByteWindow window_;
+  LayoutBinder& binder_;
+  Stage stage_ = Stage::kMagic;
+  std::shared_ptr<const FileLayout> layout_;
+  uint64_t lines_above_ = 0;
+  bool gave_block_ = false;
+  uint64_t disk_offset_ = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_FILE_READER_H_

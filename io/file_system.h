@@ -1,0 +1,58 @@
+// The one interface through which anything is written to disk, so that tests
+// can fail each call and drop what was never synced.
+
+#ifndef FTRL_IO_FILE_SYSTEM_H_
+#define FTRL_IO_FILE_SYSTEM_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace ftrl {
+
+// Anything that bytes can be appended to.
+class ByteSink {
+ public:
+  virtual ~ByteSink() = default;
+  virtual absl::Status Append(absl::string_view bytes) = 0;
+};
+
+// An open file. Append does not buffer. Destruction closes it, and only Sync
+// proves that the bytes arrived. Errors give the cause without the path.
+class WritableFile : public ByteSink {
+ public:
+  virtual absl::Status Truncate(uint64_t size) = 0;
+  virtual absl::Status Sync() = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Opens `path` for appending, creating it if need be. A regular file stays
+  // locked until it is closed; kAborted means that someone else holds it.
+  virtual absl::StatusOr<std::unique_ptr<WritableFile>> Open(
+      const std::string& path) = 0;
+  virtual absl::Status Rename(const std::string& from,
+                              const std::string& to) = 0;
+  // A file that is not there is no error.
+  virtual absl::Status Remove(const std::string& path) = 0;
+  virtual absl::Status SyncFolder(const std::string& folder) = 0;
+};
+
+// The operating system's. It holds no state.
+FileSystem& Disk();
+
+// The process's standard output.
+std::unique_ptr<WritableFile> StandardOutput();
+
+// An error that holds the system's text for `errno`.
+absl::Status SystemError();
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_FILE_SYSTEM_H_

@@ -1,0 +1,331 @@
+#include "io/layout_binder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "io/cells.h"
+#include "io/cross_spec.h"
+#include "io/feature_hash.h"
+#include "io/formats.h"
+#include "io/limits.h"
+#include "io/numbers.h"
+#include "io/records.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+using Names = std::vector<std::string>;
+
+void AddNumbered(absl::string_view prefix, size_t count, Names& names) {
+  for (size_t i = 1; i <= count; ++i) names.push_back(absl::StrCat(prefix, i));
+}
+
+absl::Status CheckDistinct(const Names& names) {
+  absl::flat_hash_set<absl::string_view> seen;
+  for (const std::string& name : names) {
+    if (name.empty() || seen.insert(name).second) continue;
+    return DataError("two columns are called ", Quoted(name),
+                     "; rename one, or for a file with no header give "
+                     "--no-header or --format criteo");
+  }
+  return absl::OkStatus();
+}
+
+// Whether a file that was to have no header has one after all.
+bool NamesAllFeatures(const Names& cells, const Names& expected) {
+  const absl::flat_hash_set<absl::string_view> present(cells.begin(),
+                                                       cells.end());
+  return expected.size() > 1 &&
+         std::all_of(expected.begin(), expected.end(), [&](const auto& name) {
+           return !ParseNumber(name) && present.contains(name);
+         });
+}
+
+absl::Status CheckPackedRoles(const Schema& packed,
+                              const std::vector<Column>& bound) {
+  for (int i = 0; i < packed.columns_size(); ++i) {
+    const Column::Role role = bound[i].role();
+    if (role != Column::IGNORED && role != packed.columns(i).role()) {
+      return DataError("the column ", Quoted(bound[i].name()),
+                       " was packed as ", RoleName(packed.columns(i).role()),
+                       ", but is needed as ", RoleName(role),
+                       "; pack the text again with that role");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+LayoutBinder::LayoutBinder(InputRequest request)
+    : request_(std::move(request)), schema_(request_.stored) {
+  const Dialect& asked = request_.options.dialect();
+  if (schema_) dialect_ = schema_->dialect();
+  if (asked.has_format() && asked.format() != dialect_.format()) {
+    dialect_.clear_delimiter();
+    if (dialect_.format() == FORMAT_CRITEO) dialect_.clear_header();
+  }
+  dialect_.MergeFrom(asked);
+  if (!request_.options.columns().empty()) dialect_.set_header(false);
+}
+
+void LayoutBinder::Note(std::string note) {
+  if (!settled_) notes_.push_back(std::move(note));
+}
+
+absl::StatusOr<Format> LayoutBinder::ChooseFormat(const std::string& path,
+                                                  absl::string_view head) {
+  if (request_.options.dialect().has_format()) return dialect_.format();
+  const Format named = FormatOfPath(path);
+  if (schema_) {
+    const Format format = schema_->dialect().format();
+    if (named == FORMAT_UNKNOWN || SameFamily(named, format)) return format;
+    return DataError(
+        "its name says ", FormatName(named), ", but ",
+        request_.stored ? "the model was trained on " : "the first file is ",
+        FormatName(format), "; give --format to say what it is");
+  }
+  if (named != FORMAT_UNKNOWN) return named;
+  Format seen = FORMAT_UNKNOWN;
+  for (const absl::string_view line : absl::StrSplit(head, '\n')) {
+    seen = FormatOfLine(line);
+    // Comments and labels alone say nothing; the next line may.
+    if (absl::StartsWith(line, "#") && !IsTable(seen)) continue;
+    if (seen != FORMAT_UNKNOWN || !ParseLabel(Trim(line))) break;
+  }
+  const bool own_names = request_.options.dialect().has_header() ||
+                         !request_.options.columns().empty();
+  if (seen == FORMAT_CRITEO && own_names) seen = FORMAT_TSV;
+  if (seen == FORMAT_UNKNOWN && dialect_.has_delimiter()) seen = FORMAT_CSV;
+  if (seen == FORMAT_UNKNOWN) {
+    return UsageError("the format is unclear from the first line, ",
+                      Quoted(head.substr(0, head.find('\n'))),
+                      "; give --format, or --skip-lines for a title");
+  }
+  Note(absl::StrCat("the first line looks like ", FormatName(seen),
+                    "; give --format if it is not"));
+  return seen;
+}
+
+absl::StatusOr<Names> LayoutBinder::NameColumns(Format format,
+                                                size_t count) const {
+  Names names;
+  if (!request_.options.columns().empty()) {
+    for (const std::string& name : request_.options.columns()) {
+      names.push_back(ColumnName(name));
+    }
+  } else if (schema_) {
+    names = ColumnNames(*schema_);
+  } else if (format == FORMAT_CRITEO) {
+    names = {"label"};
+    AddNumbered("i", kCriteoCounts, names);
+    AddNumbered("c", kCriteoCategories, names);
+  }
+  Names numbered;
+  AddNumbered("", names.size(), numbered);
+  const bool may_grow = !settled_ && request_.purpose == Purpose::kTrain;
+  if (names.empty() || (names == numbered && may_grow)) {
+    names.clear();
+    AddNumbered("", count, names);
+  }
+  if (count == names.size()) return names;
+
+  const Column* label = schema_ ? FindRole(*schema_, Column::LABEL) : nullptr;
+  const bool lacks_label = count + 1 == names.size() && label != nullptr;
+  if (lacks_label && request_.purpose == Purpose::kPredict &&
+      std::erase(names, label->name()) == 1) {
+    return names;
+  }
+  return DataError("the first row has ", Counted(count, "cell"), ", but ",
+                   WithCommas(names.size()), " columns are expected",
+                   lacks_label ? "; is the label missing?"
+                               : "; name them with --columns, or give "
+                                 "--skip-lines for a title");
+}
+
+absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
+                                                  absl::string_view head,
+                                                  size_t& header_bytes) {
+  header_bytes = 0;
+  FileLayout layout;
+  FTRL_ASSIGN_OR_RETURN(layout.format, ChooseFormat(path, head));
+  if (!IsTable(layout.format)) {
+    FTRL_RETURN_IF_ERROR(Bind({}, layout));
+    return layout;
+  }
+  const absl::string_view line = head.substr(0, head.find('\n'));
+  const Format named = FormatOfPath(path);
+  const bool by_name =
+      IsTable(named) && !request_.options.dialect().has_format();
+  const char expected =
+      (by_name ? named : layout.format) == FORMAT_CSV ? ',' : '\t';
+  layout.delimiter = dialect_.delimiter().empty()
+                         ? DelimiterOfLine(line, expected)
+                         : dialect_.delimiter()[0];
+  layout.quotes = dialect_.quotes();
+  layout.multi_separator = dialect_.multi_separator();
+  layout.has_header = dialect_.header() && layout.format != FORMAT_CRITEO;
+
+  Cells cells;
+  const size_t row_bytes = cells.Split(head, layout.delimiter, layout.quotes);
+  if (cells.fault() == Cells::Fault::kUnclosedQuote) {
+    return absl::OutOfRangeError(
+        "a quote in the first row is never closed; if quotes are plain text "
+        "here, give --no-quotes");
+  }
+  if (cells.size() > kMaxRowFeatures) {
+    return DataError("the first row is past the limit of ",
+                     Counted(kMaxRowFeatures, "column"));
+  }
+  Names names;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    names.push_back(ColumnName(cells[i]));
+  }
+  if (!layout.has_header) {
+    absl::StatusOr<Names> given = NameColumns(layout.format, cells.size());
+    Names features = given.value_or(Names());
+    if (schema_ && request_.options.columns().empty()) {
+      features.clear();
+      for (const Column& column : schema_->columns()) {
+        if (IsFeature(column.role())) features.push_back(column.name());
+      }
+    }
+    layout.has_header = NamesAllFeatures(names, features);
+    if (!layout.has_header) {
+      FTRL_ASSIGN_OR_RETURN(names, std::move(given));
+    }
+  }
+  if (layout.has_header) {
+    header_bytes = row_bytes;
+    if (!IsUtf8Text(head.substr(0, row_bytes))) {
+      return DataError("the header is not UTF-8 text; convert it with iconv");
+    }
+  }
+  if (layout.delimiter != expected && dialect_.delimiter().empty()) {
+    Note(absl::StrCat("cells are separated by ",
+                      Quoted({&layout.delimiter, 1})));
+  }
+  FTRL_RETURN_IF_ERROR(Bind(names, layout));
+  // With a header to go by, `predict` has no use for the label. Without one, a
+  // bad label is the sign that the columns are shifted.
+  for (Column& column : layout.columns) {
+    if (column.role() == Column::LABEL && layout.has_header &&
+        request_.purpose == Purpose::kPredict) {
+      column.set_role(Column::IGNORED);
+    }
+  }
+  return layout;
+}
+
+absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
+    const PackedHeader& header) {
+  if (header.hash_rule() != kHashRule) return NewerReleaseError();
+  if (request_.needs_names && !header.has_names()) {
+    return UsageError(
+        "this needs the names of features, and the file was "
+        "packed without --names");
+  }
+  const Schema& packed = header.schema();
+  FileLayout layout;
+  layout.packed = true;
+  layout.format = packed.dialect().format();
+  if (!schema_) {
+    schema_ = packed;
+    dialect_ = packed.dialect();
+    dialect_.MergeFrom(request_.options.dialect());
+  }
+  if (!SameFamily(layout.format, dialect_.has_format()
+                                     ? dialect_.format()
+                                     : schema_->dialect().format())) {
+    return DataError("it was packed from ", FormatName(layout.format),
+                     ", but the model or the first file is of another format; "
+                     "give --format ",
+                     FormatName(layout.format), " if the features agree");
+  }
+  FTRL_RETURN_IF_ERROR(Bind(ColumnNames(packed), layout));
+  if (IsTable(layout.format)) {
+    FTRL_RETURN_IF_ERROR(CheckPackedRoles(packed, layout.columns));
+  }
+  for (const std::string& glob : packed.ignored_fields()) {
+    const auto& ignored = schema_->ignored_fields();
+    if (std::find(ignored.begin(), ignored.end(), glob) == ignored.end()) {
+      return DataError("it was packed without the fields ", Quoted(glob),
+                       "; pack it again, or give the same --ignore");
+    }
+  }
+  return layout;
+}
+
+absl::Status LayoutBinder::Bind(const Names& names, FileLayout& layout) {
+  FTRL_RETURN_IF_ERROR(CheckDistinct(names));
+  if (!settled_) FTRL_RETURN_IF_ERROR(Settle(names, layout));
+  const Purpose purpose = request_.purpose;
+  layout.needs_label = purpose != Purpose::kPredict &&
+                       (purpose != Purpose::kPack || IsTable(layout.format));
+  if (!IsTable(layout.format)) return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(
+      layout.columns, BindColumns(request_.options, purpose, names, *schema_));
+  const auto has = [&](Column::Role role) {
+    return std::any_of(layout.columns.begin(), layout.columns.end(),
+                       [&](const Column& c) { return c.role() == role; });
+  };
+  layout.has_id_column = has(Column::ID);
+  layout.needs_label &= has(Column::LABEL);
+  return absl::OkStatus();
+}
+
+absl::Status LayoutBinder::Settle(const Names& names,
+                                  const FileLayout& layout) {
+  const InputOptions& options = request_.options;
+  const Purpose purpose = request_.purpose;
+  Schema schema = schema_.value_or(Schema());
+  const bool had_columns = !schema.columns().empty();
+  Dialect& dialect = *schema.mutable_dialect();
+  dialect = dialect_;
+  if (!dialect.has_format()) dialect.set_format(layout.format);
+  if (dialect.format() == FORMAT_CRITEO) dialect.set_header(false);
+
+  if (!IsTable(layout.format)) {
+    for (const Column& column : schema.columns()) {
+      if (column.role() == Column::IGNORED) {
+        schema.add_ignored_fields(column.name());
+      }
+    }
+    schema.clear_columns();
+    FTRL_RETURN_IF_ERROR(ApplyFieldOptions(options, schema));
+  } else if (had_columns) {
+    FTRL_RETURN_IF_ERROR(ReviseRoles(options, purpose, names, schema));
+  } else {
+    // A model of VW text has no columns, and predict needs no label among them.
+    FTRL_RETURN_IF_ERROR(AssignRoles(
+        options, purpose == Purpose::kPredict ? Purpose::kPack : purpose, names,
+        schema));
+  }
+  FTRL_RETURN_IF_ERROR(ResolveCrosses(options, schema));
+
+  if (IsTable(layout.format) && !layout.packed) {
+    const bool learns =
+        purpose != Purpose::kPredict && purpose != Purpose::kEval;
+    if (!layout.has_header && learns) {
+      // Later files with no header are read by the schema's order.
+      FTRL_ASSIGN_OR_RETURN(const std::vector<Column> columns,
+                            BindColumns(options, purpose, names, schema));
+      *schema.mutable_columns() = {columns.begin(), columns.end()};
+    }
+    if (std::count(names.begin(), names.end(), "") > 0 &&
+        (!options.has_id() || !options.id().empty())) {
+      Note("a column with no name, such as a pandas index, is left out");
+    }
+  }
+  schema_ = std::move(schema);
+  settled_ = true;
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,66 @@
+// Decides how each file of a run is read. The first file settles the run's
+// Schema, and every file is then bound to it by the names of its columns.
+
+#ifndef FTRL_IO_LAYOUT_BINDER_H_
+#define FTRL_IO_LAYOUT_BINDER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "io/block.h"
+#include "io/packed.pb.h"
+#include "io/schema.h"
+
+namespace ftrl {
+
+struct InputRequest {
+  InputOptions options;
+  std::optional<Schema> stored;  // From a model.
+  Purpose purpose = Purpose::kTrain;
+  bool needs_names = false;  // Refuses a packed file that has none.
+};
+
+// Not thread-safe. Errors give the cause without the path.
+class LayoutBinder {
+ public:
+  explicit LayoutBinder(InputRequest request);
+
+  uint64_t skip_lines() const { return dialect_.skip_lines(); }
+
+  // `head` starts with the first line that is not blank, and holds all of it.
+  // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
+  // quote is still open at the end of `head`.
+  absl::StatusOr<FileLayout> BindText(const std::string& path,
+                                      absl::string_view head,
+                                      size_t& header_bytes);
+  absl::StatusOr<FileLayout> BindPacked(const PackedHeader& header);
+
+  // Null until a file has been bound; then it never changes.
+  const Schema* schema() const { return settled_ ? &*schema_ : nullptr; }
+
+  // What was assumed about the first file, for the user.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  absl::StatusOr<Format> ChooseFormat(const std::string& path,
+                                      absl::string_view head);
+  absl::StatusOr<std::vector<std::string>> NameColumns(Format format,
+                                                       size_t count) const;
+  // Settles the schema if this is the first file, and fills in `layout`.
+  absl::Status Bind(const std::vector<std::string>& names, FileLayout& layout);
+  absl::Status Settle(const std::vector<std::string>& names,
+                      const FileLayout& layout);
+  void Note(std::string note);
+
+  const InputRequest request_;
+  Dialect dialect_;
+  std::optional<Schema> schema_;
+  bool settled_ = false;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_LAYOUT_BINDER_H_

@@ -1,0 +1,89 @@
+#include "io/libsvm_parser.h"
+
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "io/numbers.h"
+#include "io/text.h"
+#include "io/token_parser.h"
+
+namespace ftrl {
+namespace {
+
+// [label] [qid:group] [field:]index:value ... [# comment]
+class LibsvmParser final : public TokenParser {
+ public:
+  LibsvmParser(const FileLayout& layout, ParseOptions options,
+               FieldTable& fields)
+      : TokenParser(layout, options, fields),
+        has_fields_(layout.format == FORMAT_LIBFFM) {}
+
+ private:
+  Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
+                    FeatureRows& features) override {
+    bool blank = true;
+    bool in_comment = false;
+    // A comment may start anywhere, even inside a piece.
+    const auto before_comment = [&](absl::string_view piece) {
+      if (tidy()) return piece;
+      for (size_t i = 0; i < piece.size(); ++i) {
+        if (piece[i] != '#') continue;
+        in_comment = true;
+        return piece.substr(0, i);
+      }
+      return piece;
+    };
+    while (!tokens.at_end() && !in_comment) {
+      const absl::string_view first = before_comment(tokens.Next());
+      const auto malformed = [&] {
+        return Fail(tokens.ColumnOf(first),
+                    absl::StrCat(Quoted(tokens.WithColons(first)), " is not ",
+                                 has_fields_ ? "field:" : "",
+                                 "index:value; is --format right?"));
+      };
+      if (tokens.separator() == '|' && !in_comment) return malformed();
+      if (tokens.separator() != ':' || in_comment) {
+        if (first.empty()) continue;
+        if (!blank) return malformed();
+        const std::optional<float> label = ParseLabel(first);
+        if (!label) return Fail(tokens.ColumnOf(first), WhyNotLabel(first));
+        row.label = *label;
+        blank = false;
+        continue;
+      }
+      if (blank && needs_label_) return Fail(1, "the row has no label");
+      blank = false;
+      absl::string_view field = first.substr(0, 0);
+      absl::string_view name = first;
+      absl::string_view text = before_comment(tokens.Next());
+      if (first == "qid") {
+        if (options_.ids) batch.groups.Set(batch.rows.size(), text);
+        continue;
+      }
+      if (has_fields_) {
+        if (tokens.separator() != ':' || in_comment) return malformed();
+        field = first;
+        name = text;
+        text = before_comment(tokens.Next());
+      }
+      const bool goes_on = tokens.separator() > ' ' && !in_comment;
+      if (first.empty() || name.empty() || goes_on) return malformed();
+      const std::optional<float> value = ParseValue(text);
+      if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
+      AddFeature(FindField(field), name, *value, features);
+    }
+    return blank ? Outcome::kBlank : Outcome::kRow;
+  }
+
+  const bool has_fields_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> MakeLibsvmParser(const FileLayout& layout,
+                                         ParseOptions options,
+                                         FieldTable& fields) {
+  return std::make_unique<LibsvmParser>(layout, options, fields);
+}
+
+}  // namespace ftrl

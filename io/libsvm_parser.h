@@ -1,0 +1,19 @@
+// The parser of LIBSVM and libffm text.
+
+#ifndef FTRL_IO_LIBSVM_PARSER_H_
+#define FTRL_IO_LIBSVM_PARSER_H_
+
+#include <memory>
+
+#include "io/parser.h"
+
+namespace ftrl {
+
+// `fields` must outlive the parser.
+std::unique_ptr<Parser> MakeLibsvmParser(const FileLayout& layout,
+                                         ParseOptions options,
+                                         FieldTable& fields);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_LIBSVM_PARSER_H_

@@ -1,0 +1,33 @@
+// The stated limits on input. docs/input.md lists them for users.
+
+#ifndef FTRL_IO_LIMITS_H_
+#define FTRL_IO_LIMITS_H_
+
+#include <cstddef>
+
+namespace ftrl {
+
+inline constexpr size_t kMaxRowBytes = size_t{64} << 20;
+
+// Counted after crossing. It also bounds the columns of a table.
+inline constexpr size_t kMaxRowFeatures = size_t{1} << 22;
+
+// The distinct namespaces or libffm fields of one input.
+inline constexpr size_t kMaxFields = size_t{1} << 20;
+
+// Bounds a value, an importance weight and their product, so that a squared
+// gradient can be added to a float 10^14 times without overflow.
+inline constexpr float kMaxValue = 1e12F;
+
+// Crosses of fields, after globs are expanded, and the fields in one cross.
+inline constexpr size_t kMaxCrosses = size_t{1} << 20;
+inline constexpr size_t kMaxCrossFields = 8;
+
+// The rows in one block of a packed file.
+inline constexpr size_t kMaxPackedRows = size_t{1} << 20;
+
+inline constexpr int kMaxThreads = 1024;
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_LIMITS_H_

@@ -1,0 +1,102 @@
+#include "io/numbers.h"
+
+#include <fast_float/fast_float.h>
+
+#include <cmath>
+#include <system_error>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "io/limits.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+std::optional<double> ParseNumber(absl::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') {
+    text.remove_prefix(1);
+  }
+  const char* end = text.data() + text.size();
+  double number = 0;
+  const auto result = fast_float::from_chars(text.data(), end, number);
+  // Out of range is no refusal: the number has become 0 or infinite.
+  if (result.ec == std::errc::invalid_argument || result.ptr != end) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+std::optional<float> ParseValue(absl::string_view text) {
+  if (text.size() == 1 && IsDigit(text[0])) {
+    return static_cast<float>(text[0] - '0');
+  }
+  const std::optional<double> number = ParseNumber(text);
+  if (!number || !(std::abs(static_cast<float>(*number)) <= kMaxValue)) {
+    return std::nullopt;
+  }
+  return static_cast<float>(*number);
+}
+
+std::optional<float> ParseWeight(absl::string_view text) {
+  const std::optional<float> weight = ParseValue(text);
+  return weight && *weight >= 0 ? weight : std::nullopt;
+}
+
+std::optional<float> ParseLabel(absl::string_view text) {
+  if (text.size() == 1 && (text[0] | 1) == '1') {
+    return static_cast<float>(text[0] - '0');
+  }
+  if (text == "-1") return 0.0F;
+  if (const std::optional<double> number = ParseNumber(text)) {
+    if (*number == 1) return 1.0F;
+    if (*number == 0 || *number == -1) return 0.0F;
+    return std::nullopt;
+  }
+  for (const char* word : {"true", "yes"}) {
+    if (absl::EqualsIgnoreCase(text, word)) return 1.0F;
+  }
+  for (const char* word : {"false", "no"}) {
+    if (absl::EqualsIgnoreCase(text, word)) return 0.0F;
+  }
+  return std::nullopt;
+}
+
+bool IsMissing(absl::string_view text) {
+  if (text.empty()) return true;
+  if (IsDigit(text.back())) return false;
+  for (const char* word :
+       {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?"}) {
+    if (absl::EqualsIgnoreCase(text, word)) return true;
+  }
+  return false;
+}
+
+std::string WhyNotValue(absl::string_view text) {
+  if (text.empty()) return "the value is missing";
+  if (const std::optional<double> number = ParseNumber(text)) {
+    return absl::StrCat(Quoted(text), std::isfinite(*number)
+                                          ? " is past the limit of 1e12"
+                                          : " is not a finite number");
+  }
+  if (absl::StrContains(text, ',') &&
+      ParseNumber(absl::StrReplaceAll(text, {{",", ""}}))) {
+    return absl::StrCat(Quoted(text),
+                        " has a comma; write numbers with a decimal point and "
+                        "no thousands separator");
+  }
+  return absl::StrCat(Quoted(text), " is not a number");
+}
+
+std::string WhyNotWeight(absl::string_view text) {
+  if (!ParseValue(text)) return absl::StrCat("bad weight: ", WhyNotValue(text));
+  return absl::StrCat("the weight ", Quoted(text), " is negative");
+}
+
+std::string WhyNotLabel(absl::string_view text) {
+  if (text.empty()) return "the label is missing";
+  return absl::StrCat("the label ", Quoted(text),
+                      " is not 0/1, -1/+1, true/false or yes/no");
+}
+
+}  // namespace ftrl

@@ -1,0 +1,53 @@
+// Writes a packed file. Its bytes depend on the rows alone: not on the threads,
+// nor on how the rows are split between calls.
+
+#ifndef FTRL_IO_PACKED_WRITER_H_
+#define FTRL_IO_PACKED_WRITER_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/packed.pb.h"
+#include "io/records.h"
+#include "io/row_batch.h"
+
+namespace ftrl {
+
+// Not thread-safe.
+class PackedWriter {
+ public:
+  // `sink` must outlive the writer.
+  PackedWriter(ByteSink& sink, int threads)
+      : records_(kPackedFile, sink), threads_(threads) {}
+
+  absl::Status Start(const Schema& schema, bool with_names);
+
+  // Adds rows `begin` to `end` of `batch` and of `features`, whose fields are
+  // indices into `field_names`.
+  absl::Status Add(const RowBatch& batch, const FeatureRows& features,
+                   std::span<const std::string> field_names, size_t begin,
+                   size_t end);
+
+  // Writes the last rows and the footer.
+  absl::Status Finish();
+
+ private:
+  struct OpenBlock {
+    RowBatch batch;
+    FeatureRows features;
+    size_t text_bytes = 0;
+  };
+
+  absl::Status Flush();
+
+  RecordWriter records_;
+  int threads_;
+  bool with_names_ = false;
+  FieldTable fields_;
+  std::vector<OpenBlock> blocks_;  // All but the last are full.
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_PACKED_WRITER_H_

@@ -1,0 +1,74 @@
+// What the parsers of all formats have in common.
+//
+//   FTRL_RETURN_IF_ERROR(parser.Start(block));
+//   while (!parser.done()) parser.Parse(64, batch, features);
+
+#ifndef FTRL_IO_PARSER_H_
+#define FTRL_IO_PARSER_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "io/block.h"
+#include "io/row_batch.h"
+
+namespace ftrl {
+
+// What to keep beside labels, weights, hashes and values.
+struct ParseOptions {
+  bool fields = false;
+  bool names = false;
+  bool ids = false;  // And groups.
+};
+
+// Serves one FileLayout. One thread at a time.
+class Parser {
+ public:
+  virtual ~Parser() = default;
+
+  // `bytes` are those of a Block, and must last until done().
+  virtual absl::Status Start(const Buffer<char>& bytes) = 0;
+
+  // Appends up to `most_rows` rows to both `batch` and `features`. A bad row is
+  // appended too, with no features, and noted in `batch.bad_rows`.
+  virtual void Parse(size_t most_rows, RowBatch& batch,
+                     FeatureRows& features) = 0;
+
+  virtual bool done() const = 0;
+
+  // The lines of the block that have been parsed; in a packed file, the rows.
+  uint32_t lines() const { return line_; }
+
+ protected:
+  void AddBadRow(BadRow why, RowBatch& batch, FeatureRows& features) const {
+    features.AbandonRow();
+    features.EndRow();
+    batch.bad_rows.emplace(batch.rows.size(), std::move(why));
+    batch.rows.Add({.line = line_});
+  }
+
+  uint32_t line_ = 0;
+};
+
+// A parser of lines of text.
+class TextParser : public Parser {
+ public:
+  absl::Status Start(const Buffer<char>& bytes) final {
+    rest_ = View(bytes);
+    line_ = 0;
+    return absl::OkStatus();
+  }
+  bool done() const final { return rest_.empty(); }
+
+ protected:
+  static BadRow NotText() {
+    return {"", "the row is not UTF-8 text; convert the file with iconv"};
+  }
+
+  absl::string_view rest_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_PARSER_H_

@@ -1,0 +1,108 @@
+#include "io/records.h"
+
+#include <string>
+
+#include "absl/strings/match.h"
+#include "io/bytes.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
+  if (payload.size() > kMaxRecordBytes) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "a record is past the limit of ", ByteSize(kMaxRecordBytes)));
+  }
+  std::string head;
+  if (offset_ == 0) {
+    head = std::string(type_.magic);
+    AppendBytes(type_.version, head);
+  }
+  AppendBytes(RecordHeader{kind, static_cast<uint32_t>(payload.size()),
+                           offset_ + head.size(),
+                           Checksum(payload, static_cast<uint64_t>(kind))},
+              head);
+  offset_ += head.size() + payload.size();
+  FTRL_RETURN_IF_ERROR(sink_.Append(head));
+  return sink_.Append(payload);
+}
+
+absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
+  if (head.empty()) return DataError("the file is empty");
+  if (!absl::StartsWith(type.magic, head.substr(0, type.magic.size()))) {
+    return DataError("this is not an ftrl ", type.name);
+  }
+  if (head.size() < kPreambleBytes) return CutShortError();
+  const auto version = LoadBytes<uint32_t>(head.data() + type.magic.size());
+  if (version == 0) return DamagedError("its format version is 0");
+  if (version > type.version) {
+    return absl::UnimplementedError(absl::StrCat(
+        "this ", type.name, " has format version ", version,
+        ", and this release reads up to ", type.version, "; use a newer ftrl"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
+                                               uint64_t offset) {
+  if (bytes.size() < sizeof(RecordHeader)) return CutShortError();
+  const auto header = LoadBytes<RecordHeader>(bytes.data());
+  if (header.offset != offset || header.size > kMaxRecordBytes) {
+    return DamagedError(absl::StrCat("no record starts at byte ", offset));
+  }
+  return header;
+}
+
+absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size) {
+  const auto not_yet = [&]() -> absl::StatusOr<Flow> {
+    if (window.ended()) return CutShortError();
+    return Flow::kIdle;
+  };
+  FTRL_RETURN_IF_ERROR(window.Fill(sizeof(RecordHeader)));
+  if (window.bytes().size() < sizeof(RecordHeader)) return not_yet();
+  FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
+                        ParseRecordHeader(window.bytes(), window.offset()));
+  size = sizeof(header) + header.size;
+  FTRL_RETURN_IF_ERROR(window.Fill(size));
+  if (window.bytes().size() < size) return not_yet();
+  return Flow::kData;
+}
+
+absl::Status CheckPayload(const RecordHeader& header,
+                          absl::string_view payload) {
+  if (payload.size() < header.size) return CutShortError();
+  if (Checksum(payload, static_cast<uint64_t>(header.kind)) !=
+      header.checksum) {
+    return DamagedError(absl::StrCat("the record at byte ", header.offset,
+                                     " fails its checksum"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ParseStrictly(absl::string_view payload,
+                           google::protobuf::Message& message) {
+  if (!message.ParseFromArray(payload.data(),
+                              static_cast<int>(payload.size()))) {
+    return DamagedError("a record does not parse");
+  }
+  const size_t size = message.ByteSizeLong();
+  message.DiscardUnknownFields();
+  return message.ByteSizeLong() == size ? absl::OkStatus()
+                                        : NewerReleaseError();
+}
+
+absl::Status CutShortError() {
+  return DataError("the file is cut short or damaged");
+}
+
+absl::Status DamagedError(absl::string_view detail) {
+  return DataError("the file is damaged: ", detail);
+}
+
+absl::Status NewerReleaseError() {
+  return absl::UnimplementedError(
+      "the file uses a feature that this release lacks; use a newer ftrl");
+}
+
+}  // namespace ftrl

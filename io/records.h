@@ -1,0 +1,88 @@
+// The framing that models, checkpoints and packed files share: a magic, a
+// version, and checksummed records, the last of which is a footer.
+// docs/file-formats.md has the bytes.
+
+#ifndef FTRL_IO_RECORDS_H_
+#define FTRL_IO_RECORDS_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/message.h"
+#include "io/byte_window.h"
+#include "io/file_system.h"
+
+namespace ftrl {
+
+struct FileType {
+  absl::string_view magic;  // Eight bytes.
+  uint32_t version;         // The newest that this release reads and writes.
+  absl::string_view name;
+};
+
+inline constexpr FileType kModelFile = {"\211FTRLMDL", 1, "model"};
+inline constexpr FileType kPackedFile = {"\211FTRLPAK", 1, "packed file"};
+
+inline constexpr size_t kPreambleBytes = 12;
+inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
+
+enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
+  kHeader = 1,
+  kFooter = 2,
+  kSlots = 3,
+  kPendingRow = 4,
+  kRunState = 5,
+  kRows = 6,
+};
+
+// As it lies in a file, before the payload.
+struct RecordHeader {
+  RecordKind kind;
+  uint32_t size;
+  // Of this header in the file, which exposes a lost, repeated or moved record.
+  uint64_t offset;
+  uint64_t checksum;
+};
+static_assert(sizeof(RecordHeader) == 24);
+
+class RecordWriter {
+ public:
+  // `sink` must outlive the writer.
+  RecordWriter(const FileType& type, ByteSink& sink)
+      : type_(type), sink_(sink) {}
+
+  absl::Status Write(RecordKind kind, absl::string_view payload);
+
+ private:
+  FileType type_;
+  ByteSink& sink_;
+  uint64_t offset_ = 0;
+};
+
+// Checks the magic and version at the start of `head`.
+absl::Status CheckPreamble(const FileType& type, absl::string_view head);
+
+// Reads the header at the start of `bytes`, which lie at `offset` in the file.
+absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
+                                               uint64_t offset);
+
+// Makes `window` start with a whole record, and gives its size with its header.
+// Never gives kEnd, since a footer comes first.
+absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size);
+
+absl::Status CheckPayload(const RecordHeader& header,
+                          absl::string_view payload);
+
+// Refuses fields that this release does not know: a later one added them, and
+// ignoring a setting would give wrong results in silence.
+absl::Status ParseStrictly(absl::string_view payload,
+                           google::protobuf::Message& message);
+
+absl::Status CutShortError();
+absl::Status DamagedError(absl::string_view detail);
+absl::Status NewerReleaseError();
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_RECORDS_H_

@@ -1,0 +1,71 @@
+#include "io/row_batch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "io/feature_hash.h"
+#include "io/limits.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+void StringList::Set(size_t index, absl::string_view text) {
+  Truncate(index);
+  ends_.Fill(index, text_.size());
+  text_.Append(text);
+  ends_.Add(text_.size());
+}
+
+absl::string_view StringList::operator[](size_t index) const {
+  if (index >= ends_.size()) return "";
+  const size_t begin = index == 0 ? 0 : ends_[index - 1];
+  return {text_.data() + begin, ends_[index] - begin};
+}
+
+void StringList::Truncate(size_t size) {
+  if (size >= ends_.size()) return;
+  ends_.Resize(size);
+  text_.Resize(size == 0 ? 0 : ends_.back());
+}
+
+const FieldTable::Field& FieldTable::Find(absl::string_view name) {
+  if (const auto found = by_name_.find(name); found != by_name_.end()) {
+    return *found->second;
+  }
+  const bool ignored = std::any_of(
+      ignored_.begin(), ignored_.end(),
+      [&](const std::string& glob) { return MatchesGlob(glob, name); });
+  fields_.push_back({std::string(name), FieldSeed(name),
+                     static_cast<uint32_t>(fields_.size()), ignored});
+  by_name_.emplace(fields_.back().name, &fields_.back());
+  return fields_.back();
+}
+
+void FeatureRows::AbandonRow() {
+  const size_t size = offsets.back();
+  hashes.Resize(size);
+  fields.Resize(std::min(size, fields.size()));
+  values.Resize(std::min(size, values.size()));
+  names.Truncate(size);
+}
+
+void FeatureRows::Clear() {
+  offsets.Resize(1);
+  AbandonRow();
+}
+
+std::string TooManyFeatures() {
+  return absl::StrCat("the row is past the limit of ",
+                      Counted(kMaxRowFeatures, "feature"));
+}
+
+void RowBatch::Clear() {
+  rows.Clear();
+  bad_rows.clear();
+  ids.Truncate(0);
+  groups.Truncate(0);
+  delimiter_only_rows = 0;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,127 @@
+// The batch that every front end fills: rows and their hashed features, in flat
+// arrays that keep their memory from one use to the next.
+
+#ifndef FTRL_IO_ROW_BATCH_H_
+#define FTRL_IO_ROW_BATCH_H_
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "io/buffer.h"
+
+namespace ftrl {
+
+inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
+
+struct Row {
+  float label = kNoLabel;  // 0 or 1.
+  float weight = 1;
+  float base_margin = 0;
+  uint32_t line = 0;  // Lines of the block before this row.
+};
+
+// Strings by index. Those never set are empty.
+class StringList {
+ public:
+  // Indices must not fall. Setting the last one again replaces it.
+  void Set(size_t index, absl::string_view text);
+  absl::string_view operator[](size_t index) const;
+  bool empty() const { return text_.empty(); }
+  void Truncate(size_t size);
+
+ private:
+  Buffer<char> text_;
+  Buffer<size_t> ends_;
+};
+
+// Numbers the fields that a parser has met. Numbers last as long as the table.
+class FieldTable {
+ public:
+  struct Field {
+    std::string name;
+    uint64_t seed;
+    uint32_t index;
+    bool ignored;
+  };
+
+  // Fields that match one of the globs are marked as ignored.
+  explicit FieldTable(std::vector<std::string> ignored = {})
+      : ignored_(std::move(ignored)) {}
+  FieldTable(const FieldTable&) = delete;
+  FieldTable& operator=(const FieldTable&) = delete;
+
+  // The reference stays valid.
+  const Field& Find(absl::string_view name);
+  const Field& operator[](size_t index) const { return fields_[index]; }
+  size_t size() const { return fields_.size(); }
+
+ private:
+  std::vector<std::string> ignored_;
+  std::deque<Field> fields_;
+  absl::flat_hash_map<absl::string_view, const Field*> by_name_;
+};
+
+// The features of consecutive rows. A row may repeat a feature. No value is 0.
+struct FeatureRows {
+  FeatureRows() { offsets.Add(0); }
+
+  size_t rows() const { return offsets.size() - 1; }
+  size_t open_row_size() const { return hashes.size() - offsets.back(); }
+  float value(size_t i) const { return i < values.size() ? values[i] : 1; }
+
+  // Adds a feature to the row that EndRow will close.
+  void Add(uint32_t field, uint64_t hash, float value = 1) {
+    if (value != 1) {
+      values.Fill(hashes.size(), 1);
+      values.Add(value);
+    }
+    hashes.Add(hash);
+    fields.Add(field);
+  }
+  void EndRow() {
+    if (!values.empty()) values.Fill(hashes.size(), 1);
+    offsets.Add(static_cast<uint32_t>(hashes.size()));
+  }
+  // Forgets the features added since the last EndRow.
+  void AbandonRow();
+  void Clear();
+
+  Buffer<uint32_t> offsets;  // Row r is [offsets[r], offsets[r + 1]).
+  Buffer<uint64_t> hashes;
+  Buffer<float> values;     // Empty if all are 1.
+  Buffer<uint32_t> fields;  // Valid if ParseOptions::fields was set.
+  StringList names;         // Valid if ParseOptions::names was set.
+};
+
+struct BadRow {
+  std::string column;  // Such as "column 3 ('price')"; may be empty.
+  std::string cause;
+  // Where the next row starts is in doubt, so this one cannot be skipped.
+  bool fatal = false;
+};
+
+// The cause for a row that is past kMaxRowFeatures.
+std::string TooManyFeatures();
+
+// All that is known of consecutive rows but their features, which pass through
+// in smaller slices that stay in the cache.
+struct RowBatch {
+  void Clear();
+
+  Buffer<Row> rows;  // Bad rows hold their place.
+  std::map<size_t, BadRow> bad_rows;
+  StringList ids;
+  StringList groups;
+  uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_ROW_BATCH_H_

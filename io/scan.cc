@@ -1,0 +1,153 @@
+#include "io/scan.h"
+
+#include <algorithm>
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/scan.cc"
+#include "hwy/foreach_target.h"
+// Must follow foreach_target.h.
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr size_t kChunk = 64;
+
+// One bit for each byte of a chunk.
+struct ChunkBits {
+  uint64_t marks = 0;
+  uint64_t line_feeds = 0;
+  uint64_t untidy = 0;
+  uint64_t not_ascii = 0;
+};
+
+template <bool kTable>
+HWY_INLINE ChunkBits Classify(const char* chunk, char delimiter) {
+  const hn::CappedTag<int8_t, kChunk> d;
+  ChunkBits bits;
+  for (size_t i = 0; i < kChunk; i += hn::Lanes(d)) {
+    const auto add = [&](uint64_t& to, auto mask) HWY_ATTR {
+      uint64_t part = 0;
+      hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&part));
+      to |= part << i;
+    };
+    const auto is = [&](auto bytes, char c)
+                        HWY_ATTR { return hn::Eq(bytes, hn::Set(d, c)); };
+    const auto* at = reinterpret_cast<const int8_t*>(chunk + i);
+    const auto bytes = hn::LoadU(d, at);
+    const auto line_feed = is(bytes, '\n');
+    // The bytes are signed, so these take in all that is past ASCII.
+    const auto not_ascii = hn::Lt(bytes, hn::Set(d, 1));
+    const auto below_minus = hn::Lt(bytes, hn::Set(d, '-'));
+    auto mark = hn::Or(line_feed, is(bytes, delimiter));
+    auto harmless = mark;
+    if constexpr (kTable) {
+      harmless = hn::Or(
+          mark, hn::And(is(bytes, '\r'), is(hn::LoadU(d, at + 1), '\n')));
+    } else {
+      const auto blank = hn::Or(mark, hn::Or(is(bytes, '\t'), is(bytes, '\r')));
+      mark = hn::Or(blank, hn::Or(is(bytes, ':'), is(bytes, '|')));
+      harmless = blank;
+    }
+    // Matches q, s, u and w in either case: `true` and `false` each have one.
+    const auto wordy = is(hn::Or(bytes, hn::Set(d, 0x26)), 'w');
+    add(bits.marks, mark);
+    add(bits.line_feeds, line_feed);
+    add(bits.not_ascii, not_ascii);
+    add(bits.untidy, hn::Or(hn::AndNot(harmless, below_minus),
+                            hn::Or(is(bytes, '.'), wordy)));
+  }
+  return bits;
+}
+
+// Writes `base` plus the place of each set bit, and junk after those.
+HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<uint32_t> d;
+  auto offsets = hn::Add(hn::Iota(d, 0), hn::Set(d, base));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kChunk; i += 16, bits >>= 16) {
+    const auto mask = hn::LoadMaskBits(d, reinterpret_cast<uint8_t*>(&bits));
+    hn::StoreU(hn::Compress(offsets, mask), d, out);
+    out += std::popcount(bits & 0xFFFF);
+    offsets = hn::Add(offsets, hn::Set(d, 16));
+  }
+#else
+  // Long fixed steps keep the loop's branch predictable.
+  constexpr int kStep = 12;
+  for (; bits != 0; out += kStep) {
+#pragma GCC unroll 12
+    for (int i = 0; i < kStep; ++i, bits &= bits - 1) {
+      out[i] = base + std::countr_zero(bits);
+    }
+  }
+#endif
+}
+
+template <bool kTable>
+void Scan(absl::string_view text, char delimiter, size_t most_lines,
+          Marks& marks) {
+  marks.offsets.Clear();
+  marks.offsets.Add(~uint32_t{0});
+  marks.line_ends.Clear();
+  uint32_t* const line_ends = marks.line_ends.Room(most_lines + kChunk);
+  size_t lines = 0;
+  uint64_t untidy = 0;
+  uint64_t not_ascii = 0;
+  for (size_t at = 0; at < text.size() && lines < most_lines; at += kChunk) {
+    ChunkBits bits = Classify<kTable>(text.data() + at, delimiter);
+    if (text.size() - at < kChunk) [[unlikely]] {
+      const uint64_t valid = (uint64_t{1} << (text.size() - at)) - 1;
+      bits = {bits.marks & valid, bits.line_feeds & valid, bits.untidy & valid,
+              bits.not_ascii & valid};
+    }
+    untidy |= bits.untidy;
+    not_ascii |= bits.not_ascii;
+    const size_t before = marks.offsets.size();
+    WriteOffsets(bits.marks, static_cast<uint32_t>(at),
+                 marks.offsets.Room(kChunk));
+    marks.offsets.Keep(std::popcount(bits.marks));
+    // Runs once even for no line feed, which spares a branch that often misses.
+    uint64_t feeds = bits.line_feeds;
+    do {
+      line_ends[lines] = static_cast<uint32_t>(
+          before + std::popcount(bits.marks & (feeds - 1) & ~feeds));
+      lines += feeds != 0;
+      feeds &= feeds - 1;
+    } while (feeds != 0);
+  }
+  marks.line_ends.Keep(std::min(lines, most_lines));
+  marks.bytes = marks.offsets[marks.line_ends.back()] + 1;
+  marks.tidy = untidy == 0;
+  marks.ascii = not_ascii == 0;
+}
+
+void ScanWith(absl::string_view text, bool table, char delimiter,
+              size_t most_lines, Marks& marks) {
+  (table ? Scan<true> : Scan<false>)(text, delimiter, most_lines, marks);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(ScanWith);
+
+void ScanTable(absl::string_view text, char delimiter, size_t most_lines,
+               Marks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanWith)(text, true, delimiter, most_lines, marks);
+}
+
+void ScanTokens(absl::string_view text, size_t most_lines, Marks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanWith)(text, false, ' ', most_lines, marks);
+}
+
+}  // namespace ftrl
+#endif

@@ -1,0 +1,58 @@
+// Works the user's options into the columns of a file, or into what a model
+// remembers, to give a Schema. Nothing here reads a file.
+
+#ifndef FTRL_IO_SCHEMA_H_
+#define FTRL_IO_SCHEMA_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "io/input.pb.h"
+
+namespace ftrl {
+
+enum class Purpose : uint8_t {
+  kTrain,
+  kResume,  // As kTrain, where the model has already seen these options.
+  kPack,
+  kEval,
+  kPredict,
+};
+
+// Trimmed and ASCII-lower-cased.
+std::string ColumnName(absl::string_view text);
+
+// Checks the options by themselves, and rewrites nothing.
+absl::Status CheckInputOptions(const InputOptions& options);
+
+// Gives the columns `names` of a first file their roles, with no model.
+absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
+                         const std::vector<std::string>& names, Schema& schema);
+
+// Applies the options to a stored `schema`, given the columns of the first
+// file: columns may be retired or added, but keep their roles.
+absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
+                         const std::vector<std::string>& names, Schema& schema);
+
+// The counterpart of those two for formats that have fields and no columns.
+absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema);
+
+// The role in this run of each of the columns `names` of any file.
+absl::StatusOr<std::vector<Column>> BindColumns(
+    const InputOptions& options, Purpose purpose,
+    const std::vector<std::string>& names, const Schema& schema);
+
+std::vector<std::string> ColumnNames(const Schema& schema);
+const Column* FindRole(const Schema& schema, Column::Role role);
+
+// "bucket", "label".
+absl::string_view RoleName(Column::Role role);
+
+// "label: click; categories: a, b", for the start of a run.
+std::string DescribeRoles(const Schema& schema);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_SCHEMA_H_

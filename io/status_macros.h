@@ -1,0 +1,55 @@
+// Early returns for absl::Status, and the two kinds of error that callers tell
+// apart.
+
+#ifndef FTRL_IO_STATUS_MACROS_H_
+#define FTRL_IO_STATUS_MACROS_H_
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+#define FTRL_RETURN_IF_ERROR(expression)                              \
+  do {                                                                \
+    if (absl::Status ftrl_status = (expression); !ftrl_status.ok()) { \
+      return ftrl_status;                                             \
+    }                                                                 \
+  } while (false)
+
+#define FTRL_JOIN_EXPANDED(a, b) a##b
+#define FTRL_JOIN(a, b) FTRL_JOIN_EXPANDED(a, b)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define FTRL_ASSIGN_OR_RETURN(target, expression)        \
+  auto FTRL_JOIN(ftrl_result_, __LINE__) = (expression); \
+  if (!FTRL_JOIN(ftrl_result_, __LINE__).ok()) {         \
+    return FTRL_JOIN(ftrl_result_, __LINE__).status();   \
+  }                                                      \
+  target = *std::move(FTRL_JOIN(ftrl_result_, __LINE__))
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace ftrl {
+
+// The request cannot work as it was made. Only these are kInvalidArgument.
+template <typename... Pieces>
+absl::Status UsageError(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+// A file does not hold what it should.
+template <typename... Pieces>
+absl::Status DataError(const Pieces&... pieces) {
+  return absl::DataLossError(absl::StrCat(pieces...));
+}
+
+// Puts "`where`: " before the message of an error.
+inline absl::Status Located(absl::string_view where,
+                            const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(where, ": ", status.message())};
+}
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_STATUS_MACROS_H_

@@ -1,0 +1,179 @@
+#include "io/text.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+
+namespace ftrl {
+namespace {
+
+constexpr size_t kMaxShownBytes = 48;
+
+bool IsContinuation(char c) { return (c & 0xC0) == 0x80; }
+
+size_t EditDistance(absl::string_view a, absl::string_view b) {
+  std::vector<size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = costs[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const bool same =
+          absl::ascii_tolower(letter) == absl::ascii_tolower(b[j]);
+      const size_t best =
+          std::min({diagonal + (same ? 0 : 1), costs[j] + 1, costs[j + 1] + 1});
+      diagonal = costs[j + 1];
+      costs[j + 1] = best;
+    }
+  }
+  return costs.back();
+}
+
+// Takes the leading digits off `text` and returns them without leading zeros.
+absl::string_view TakeNumber(absl::string_view& text) {
+  while (absl::ConsumePrefix(&text, "0")) {
+  }
+  const absl::string_view digits =
+      text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+}  // namespace
+
+bool IsUtf8Text(absl::string_view text) {
+  constexpr std::array<uint32_t, 5> kLeastForLength = {0, 0, 0x80, 0x800,
+                                                       0x10000};
+  for (size_t i = 0; i < text.size();) {
+    const auto lead = static_cast<uint8_t>(text[i++]);
+    if (lead == 0) return false;
+    if (lead < 0x80) continue;
+    const int length = std::countl_one(lead);
+    if (length < 2 || length > 4) return false;
+    uint32_t code = lead & (0x7F >> length);
+    for (int k = 1; k < length; ++k, ++i) {
+      if (i == text.size() || !IsContinuation(text[i])) return false;
+      code = code << 6 | (text[i] & 0x3F);
+    }
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    if (code < kLeastForLength[length] || code > 0x10FFFF || surrogate) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool IsGlob(absl::string_view pattern) {
+  return absl::StrContains(pattern, '*');
+}
+
+bool MatchesGlob(absl::string_view pattern, absl::string_view text) {
+  size_t star = pattern.find('*');
+  if (star == absl::string_view::npos) return pattern == text;
+  if (!absl::ConsumePrefix(&text, pattern.substr(0, star))) return false;
+  while (true) {
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == absl::string_view::npos) return absl::EndsWith(text, pattern);
+    if (star == 0) continue;
+    const size_t found = text.find(pattern.substr(0, star));
+    if (found == absl::string_view::npos) return false;
+    text.remove_prefix(found + star);
+  }
+}
+
+bool NaturalLess(absl::string_view a, absl::string_view b) {
+  const bool tie_break = a < b;
+  while (!a.empty() && !b.empty()) {
+    if (IsDigit(a[0]) && IsDigit(b[0])) {
+      const absl::string_view x = TakeNumber(a);
+      const absl::string_view y = TakeNumber(b);
+      if (x.size() != y.size()) return x.size() < y.size();
+      if (x != y) return x < y;
+    } else if (a[0] != b[0]) {
+      return a.substr(0, 1) < b.substr(0, 1);
+    } else {
+      a.remove_prefix(1);
+      b.remove_prefix(1);
+    }
+  }
+  return a.size() == b.size() ? tie_break : a.empty();
+}
+
+std::string Printable(absl::string_view text) {
+  if (!IsUtf8Text(text)) return absl::CHexEscape(text);
+  std::string shown;
+  for (const char c : text) {
+    if (absl::ascii_iscntrl(c)) {
+      shown += absl::CHexEscape({&c, 1});
+    } else {
+      shown += c;
+    }
+  }
+  return shown;
+}
+
+std::string Quoted(absl::string_view text) {
+  size_t shown = std::min(text.size(), kMaxShownBytes);
+  while (shown > 0 && shown < text.size() && IsContinuation(text[shown])) {
+    --shown;
+  }
+  return absl::StrCat("'", Printable(text.substr(0, shown)),
+                      shown < text.size() ? "...'" : "'");
+}
+
+std::string DidYouMean(absl::string_view text,
+                       const std::vector<std::string>& choices) {
+  text = text.substr(0, kMaxShownBytes);
+  size_t least = text.size() <= 3 ? 2 : 3;
+  const std::string* closest = nullptr;
+  for (const std::string& choice : choices) {
+    const size_t distance =
+        EditDistance(text, absl::string_view(choice).substr(0, kMaxShownBytes));
+    if (distance < least) {
+      least = distance;
+      closest = &choice;
+    }
+  }
+  if (closest == nullptr) return "";
+  return absl::StrCat(" (did you mean ", Quoted(*closest), "?)");
+}
+
+std::string ShortList(const std::vector<std::string>& items) {
+  constexpr size_t kMostShown = 8;
+  if (items.size() <= kMostShown) return Printable(absl::StrJoin(items, ", "));
+  return Printable(absl::StrCat(items[0], ", ", items[1], ", ", items[2],
+                                ", ..., ", items.back(), " (",
+                                WithCommas(items.size()), " in all)"));
+}
+
+std::string WithCommas(uint64_t number) {
+  std::string digits = absl::StrCat(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) {
+    digits.insert(end - 3, 1, ',');
+  }
+  return digits;
+}
+
+std::string Counted(uint64_t count, absl::string_view noun) {
+  return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string ByteSize(uint64_t bytes) {
+  if (bytes < 1024) return Counted(bytes, "byte");
+  const int power = static_cast<int>(std::bit_width(bytes) - 1) / 10;
+  return absl::StrFormat(
+      "%.4g %ciB",
+      static_cast<double>(bytes) / static_cast<double>(1ULL << (10 * power)),
+      " KMGTPE"[power]);
+}
+
+}  // namespace ftrl

@@ -1,0 +1,112 @@
+#include "io/vw_parser.h"
+
+#include <cmath>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "io/limits.h"
+#include "io/numbers.h"
+#include "io/text.h"
+#include "io/token_parser.h"
+
+namespace ftrl {
+namespace {
+
+// [label [importance [base]]] ['tag]|namespace[:scale] name[:value] ... |...
+class VwParser final : public TokenParser {
+ public:
+  VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
+      : TokenParser(layout, options, fields) {}
+
+ private:
+  Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
+                    FeatureRows& features) override {
+    const Outcome outcome = ParseHead(tokens, row, batch);
+    return outcome == Outcome::kRow ? ParseNamespaces(tokens, features)
+                                    : outcome;
+  }
+
+  Outcome ParseHead(Tokens& tokens, Row& row, RowBatch& batch) {
+    absl::string_view tag;
+    int numbers = 0;
+    do {
+      absl::string_view word = tokens.NextWithColons();
+      if (word.empty()) continue;
+      const size_t column = tokens.ColumnOf(word);
+      if (!tag.empty() ||
+          (numbers == 3 && word[0] != '\'' && tokens.separator() != '|')) {
+        return Fail(column, absl::StrCat(Quoted(word),
+                                         " follows the label, importance, "
+                                         "base margin and tag"));
+      }
+      if (word[0] == '\'' || tokens.separator() == '|') {
+        tag = absl::StripPrefix(word, "'");
+        if (options_.ids) batch.ids.Set(batch.rows.size(), tag);
+      } else if (numbers++ == 0) {
+        const std::optional<float> label = ParseLabel(word);
+        if (!label) return Fail(column, WhyNotLabel(word));
+        row.label = *label;
+      } else if (numbers == 2) {
+        const std::optional<float> weight = ParseWeight(word);
+        if (!weight) return Fail(column, WhyNotWeight(word));
+        row.weight = *weight;
+      } else {
+        const std::optional<float> base = ParseValue(word);
+        if (!base) return Fail(column, WhyNotValue(word));
+        row.base_margin = *base;
+      }
+    } while (tokens.separator() != '|' && !tokens.at_end());
+    if (tokens.at_end()) {
+      if (numbers == 0 && tag.empty()) return Outcome::kBlank;
+      if (numbers != 1) return Fail(1, "the row has no | before its features");
+    }
+    if (numbers > 0 || !needs_label_) return Outcome::kRow;
+    if (!ParseLabel(tag)) return Fail(1, "the row has no label");
+    return Fail(1, absl::StrCat("the row has no label: ", Quoted(tag),
+                                " touches the |, which makes it a tag; put a "
+                                "space between them"));
+  }
+
+  Outcome ParseNamespaces(Tokens tokens, FeatureRows& features) {
+    const bool is_tidy = tidy();
+    while (!tokens.at_end()) {
+      const KnownField& field = FindField(tokens.Next());
+      float scale = 1;
+      if (tokens.separator() == ':') [[unlikely]] {
+        const absl::string_view text = tokens.NextWithColons();
+        const std::optional<float> value = ParseValue(text);
+        if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
+        scale = *value;
+      }
+      while (tokens.separator() != '|' && !tokens.at_end()) {
+        absl::string_view name = tokens.Next();
+        float value = scale;
+        if (tokens.separator() == ':') {
+          const absl::string_view text = tokens.NextWithColons();
+          if (const std::optional<float> number = ParseValue(text)) {
+            value *= *number;
+          } else if (text.empty() || ParseNumber(text)) {
+            return Fail(tokens.ColumnOf(text), WhyNotValue(text));
+          } else {
+            name = tokens.WithColons(name);
+          }
+        } else if (name.empty()) {
+          continue;
+        }
+        if (!is_tidy && !name.empty()) name = CanonicalCategory(name);
+        AddFeature(field, name, value, features);
+      }
+    }
+    return Outcome::kRow;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> MakeVwParser(const FileLayout& layout,
+                                     ParseOptions options, FieldTable& fields) {
+  return std::make_unique<VwParser>(layout, options, fields);
+}
+
+}  // namespace ftrl
