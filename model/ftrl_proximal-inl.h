@@ -1,0 +1,109 @@
+// Per-coordinate FTRL-Proximal: Algorithm 1 of McMahan et al., "Ad Click
+// Prediction: a View from the Trenches" (KDD 2013). For a gradient g:
+//
+//   w  = (clamp(z, -l1, l1) - z) alpha / (sqrt(n) + beta + alpha l2)
+//   n' = n + g^2
+//   z' = z + g - w (sqrt(n') - sqrt(n)) / alpha
+//
+// Each operation is one correctly rounded float operation, never fused, so all
+// targets agree. Stored models depend on their order.
+
+// Highway includes this once for each target.
+#if defined(FTRL_MODEL_FTRL_PROXIMAL_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#undef FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#else
+#define FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#endif
+
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "io/bytes.h"
+#include "model/model.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Noise of up to half a float's last place, as a share of its power of two.
+// Added before rounding, it keeps on average the gradients that are too small
+// to move an old slot.
+struct Dither {
+  Dither(uint64_t row_number, uint64_t mixed_seed) {
+    const uint64_t bits = MixBits(row_number + mixed_seed);
+    z = static_cast<float>(static_cast<int32_t>(bits) >> 8 | 1) * 0x1p-47F;
+    n = static_cast<float>(static_cast<int32_t>(bits >> 32) >> 8 | 1) *
+        0x1p-47F;
+  }
+
+  float z;
+  float n;
+};
+
+template <class D>
+class FtrlProximal {
+ public:
+  using Slot = FtrlSlot;
+  using V = hn::Vec<D>;
+
+  struct State {
+    V z;
+    V n;
+    V root;  // Of n.
+  };
+
+  explicit FtrlProximal(const LearningSettings& s)
+      : alpha_(Of(s.alpha())),
+        inverse_alpha_(Of(1 / s.alpha())),
+        offset_(Of(s.beta() + s.alpha() * s.l2())),
+        l1_(Of(s.l1())) {}
+
+  HWY_INLINE static State Open(V z, V n) { return {z, n, hn::Sqrt(n)}; }
+
+  HWY_INLINE V Weight(const State& s) const {
+    const V shrunk = hn::Sub(hn::Min(hn::Max(s.z, hn::Neg(l1_)), l1_), s.z);
+    const V denominator = hn::Add(s.root, offset_);
+    return hn::IfThenZeroElse(hn::Eq(denominator, hn::Zero(D())),
+                              hn::Div(hn::Mul(shrunk, alpha_), denominator));
+  }
+
+  // `w` is the weight that scored the row.
+  HWY_INLINE State Updated(const State& s, V w, V g, Dither dither) const {
+    const V n = hn::Add(s.n, hn::Add(hn::Mul(g, g), Noise(s.n, dither.n)));
+    const V root = hn::Sqrt(n);
+    const V pull = hn::Mul(hn::Mul(w, inverse_alpha_), hn::Sub(root, s.root));
+    const V step = hn::Sub(hn::Add(g, Noise(s.z, dither.z)), pull);
+    return {hn::Add(s.z, step), n, root};
+  }
+
+ private:
+  static V Of(double value) { return hn::Set(D(), static_cast<float>(value)); }
+
+  HWY_INLINE static V Noise(V value, float share) {
+    const V exponent_bits =
+        hn::BitCast(D(), hn::Set(hn::RebindToUnsigned<D>(), 0x7F800000));
+    return hn::Mul(hn::And(value, exponent_bits), hn::Set(D(), share));
+  }
+
+  V alpha_;
+  V inverse_alpha_;
+  V offset_;
+  V l1_;
+};
+
+// The bias has no L1 or L2.
+inline LearningSettings WithoutPenalties(const LearningSettings& settings) {
+  LearningSettings bare;
+  bare.set_alpha(settings.alpha());
+  bare.set_beta(settings.beta());
+  bare.set_l1(0);
+  bare.set_l2(0);
+  return bare;
+}
+
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // FTRL_MODEL_FTRL_PROXIMAL_INL_H_

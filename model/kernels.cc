@@ -1,0 +1,333 @@
+#include "model/kernels.h"
+
+#include <algorithm>
+#include <array>
+
+// The kernels need a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/kernels.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "model/ftrl_proximal-inl.h"
+#include "model/slot_access-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+using Floats = hn::CappedTag<float, 16>;
+using Ints = hn::RebindToSigned<Floats>;
+using OneFloat = hn::CappedTag<float, 1>;
+using Vector = hn::Vec<Floats>;
+using Rule = FtrlProximal<Floats>;
+
+constexpr Floats kFloats;
+constexpr size_t kLanes = hn::MaxLanes(kFloats);
+// In features. It must stay within a Buffer's slack.
+constexpr size_t kPrefetchDistance = 128;
+
+// The features of one row. `values` is used only if `kValued`.
+template <bool kValued>
+struct RowView {
+  RowView(const SlotRows& rows, size_t r)
+      : slots(rows.slots.data() + rows.offsets[r]),
+        values(kValued ? rows.values.data() + rows.offsets[r] : nullptr),
+        size(rows.offsets[r + 1] - rows.offsets[r]) {}
+
+  // `factors` times the values from feature `i`, with 0 past the row's end.
+  HWY_INLINE Vector Times(Vector factors, size_t i) const {
+    const auto inside = hn::FirstN(kFloats, std::min(size - i, kLanes));
+    if constexpr (kValued) {
+      factors = hn::Mul(
+          factors, hn::IfThenElseZero(inside, hn::LoadU(kFloats, values + i)));
+    }
+    return hn::IfThenElseZero(inside, factors);
+  }
+
+  const uint32_t* slots;
+  const float* values;
+  size_t size;
+};
+
+class Bias {
+ public:
+  explicit Bias(const Model& model)
+      : rule_(WithoutPenalties(model.settings)),
+        state_(BiasRule::Open(hn::Set(kOne, model.bias.z),
+                              hn::Set(kOne, model.bias.n))) {}
+
+  HWY_INLINE float Weight() const { return hn::GetLane(rule_.Weight(state_)); }
+  HWY_INLINE void Update(float weight, float residual, Dither dither) {
+    state_ = rule_.Updated(state_, hn::Set(kOne, weight),
+                           hn::Set(kOne, residual), dither);
+  }
+  FtrlSlot slot() const {
+    return {hn::GetLane(state_.z), hn::GetLane(state_.n)};
+  }
+
+ private:
+  using BiasRule = FtrlProximal<OneFloat>;
+  static constexpr OneFloat kOne = {};
+
+  BiasRule rule_;
+  BiasRule::State state_;
+};
+
+template <bool kValued>
+HWY_NOINLINE MarginSum SumLargeTerms(RowView<kValued> row,
+                                     const float* weights) {
+  MarginSum sum = 0;
+  for (size_t i = 0; i < row.size; ++i) {
+    sum += ToTerm(kValued ? weights[i] * row.values[i] : weights[i]);
+  }
+  return sum;
+}
+
+// Sums a row's terms and writes its weights. Gives `keep` each vector's state.
+template <bool kValued, typename Keep>
+HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
+                            RowView<kValued> row, float* weights,
+                            const Keep& keep) {
+  auto sums = hn::Zero(Ints());
+  Vector sizes = hn::Zero(kFloats);
+  for (size_t i = 0; i < row.size; i += kLanes) {
+    Vector z;
+    Vector n;
+    LoadSlots(kFloats, table, row.slots + i, z, n);
+    const Rule::State state = Rule::Open(z, n);
+    const Vector w = rule.Weight(state);
+    hn::StoreU(w, kFloats, weights + i);
+    keep(i, state);
+    const Vector terms = row.Times(w, i);
+    sizes = hn::Add(sizes, hn::Abs(terms));
+    sums = hn::Add(
+        sums, hn::NearestInt(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
+#pragma GCC unroll 16
+    for (size_t k = 0; k < kLanes; ++k) {
+      __builtin_prefetch(table + row.slots[i + k + kPrefetchDistance]);
+    }
+  }
+  // Below this, the sum cannot overflow 32 bits, however the lanes are added.
+  const Vector safe = hn::Set(kFloats, 120.0F / kLanes);
+  if (!hn::AllTrue(kFloats, hn::Lt(sizes, safe))) [[unlikely]] {
+    return SumLargeTerms(row, weights);
+  }
+  return hn::GetLane(hn::SumOfLanes(Ints(), sums));
+}
+
+// Updates a row's slots, taking each vector's state from `state_at`.
+template <bool kValued, typename StateAt>
+HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
+                          RowView<kValued> row, const float* weights,
+                          float residual, Dither dither,
+                          const StateAt& state_at) {
+  const Vector residuals = hn::Set(kFloats, residual);
+  for (size_t i = 0; i < row.size; i += kLanes) {
+    const Rule::State state =
+        rule.Updated(state_at(i), hn::LoadU(kFloats, weights + i),
+                     kValued ? row.Times(residuals, i) : residuals, dither);
+    StoreSlots(kFloats, state.z, state.n, row.slots + i, row.size - i, table);
+  }
+}
+
+template <bool kValued>
+void Learn(const Row* rows, const SlotRows& features, RowRange range,
+           Model& model, Margin* margins, Buffer<float>& scratch) {
+  const Rule rule(model.settings);
+  Bias bias(model);
+  FtrlSlot* const table = model.slots();
+  const uint64_t seed = MixBits(model.settings.seed());
+  uint64_t number = model.rows_learned;
+  size_t longest = 0;
+  for (size_t r = range.begin; r < range.end; ++r) {
+    longest = std::max<size_t>(longest,
+                               features.offsets[r + 1] - features.offsets[r]);
+  }
+  const size_t stride = hwy::RoundUpTo(longest, 16);
+  float* weights = scratch.Room(4 * stride + 16);
+  weights += (64 - reinterpret_cast<uintptr_t>(weights) % 64) / sizeof(float);
+  float* const states = weights + stride;
+  const auto keep = [&](size_t i, const Rule::State& state) HWY_ATTR {
+    hn::Store(state.z, kFloats, states + 3 * i);
+    hn::Store(state.n, kFloats, states + 3 * i + kLanes);
+    hn::Store(state.root, kFloats, states + 3 * i + 2 * kLanes);
+  };
+  const auto kept = [&](size_t i) HWY_ATTR {
+    return Rule::State{hn::Load(kFloats, states + 3 * i),
+                       hn::Load(kFloats, states + 3 * i + kLanes),
+                       hn::Load(kFloats, states + 3 * i + 2 * kLanes)};
+  };
+  for (size_t r = range.begin; r < range.end; ++r, ++number) {
+    const RowView<kValued> row(features, r);
+    const float bias_weight = bias.Weight();
+    const MarginSum rest = ToTerm(bias_weight) + ToTerm(rows[r].base_margin);
+    const Margin margin =
+        ClampMargin(rest + SumRow(rule, table, row, weights, keep));
+    margins[r] = margin;
+    const float residual = Residual(margin, rows[r].label, rows[r].weight);
+    if (residual == 0) continue;
+    const Dither dither(number, seed);
+    UpdateRow(rule, table, row, weights, residual, dither, kept);
+    bias.Update(bias_weight, residual, dither);
+  }
+  model.bias = bias.slot();
+  model.rows_learned = number;
+}
+
+template <bool kValued>
+void Sum(const Model& model, const SlotRows& features, RowRange range,
+         MarginSum* sums, Buffer<float>& weights) {
+  const Rule rule(model.settings);
+  const FtrlSlot* const table = model.slots();
+  weights.Clear();
+  float* out = weights.Room(features.offsets[range.end] -
+                            features.offsets[range.begin] + kLanes);
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const RowView<kValued> row(features, r);
+    *sums++ = SumRow(rule, table, row, out, [](size_t, const Rule::State&) {});
+    out += row.size;
+  }
+  weights.Keep(out - weights.data());
+}
+
+template <bool kValued>
+void Update(const ScoredRows& rows, bool with_bias, Model& model) {
+  const Rule rule(model.settings);
+  FtrlSlot* const table = model.slots();
+  const uint64_t seed = MixBits(model.settings.seed());
+  for (size_t r = 0; r < rows.residuals.size(); ++r) {
+    if (rows.residuals[r] == 0) continue;
+    const RowView<kValued> row(rows.features, r);
+    UpdateRow(rule, table, row, &rows.weights[rows.features.offsets[r]],
+              rows.residuals[r], Dither(rows.first_row + r, seed),
+              [&](size_t i) HWY_ATTR {
+                Vector z;
+                Vector n;
+                LoadSlots(kFloats, table, row.slots + i, z, n);
+                return Rule::Open(z, n);
+              });
+  }
+  if (!with_bias) return;
+  Bias bias(model);
+  for (size_t r = 0; r < rows.residuals.size(); ++r) {
+    if (rows.residuals[r] == 0) continue;
+    bias.Update(rows.bias_weight, rows.residuals[r],
+                Dither(rows.first_row + r, seed));
+  }
+  model.bias = bias.slot();
+}
+
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch) {
+  (features.values.empty() ? Learn<false> : Learn<true>)(rows, features, range,
+                                                         model, margins,
+                                                         scratch);
+}
+
+void SumRows(const Model& model, const SlotRows& features, RowRange range,
+             MarginSum* sums, Buffer<float>& weights) {
+  (features.values.empty() ? Sum<false> : Sum<true>)(model, features, range,
+                                                     sums, weights);
+}
+
+void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
+  (rows.features.values.empty() ? Update<false> : Update<true>)(rows, with_bias,
+                                                                model);
+}
+
+float BiasWeight(const Model& model) { return Bias(model).Weight(); }
+
+void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
+  const hn::RebindToUnsigned<Floats> d;
+  const bool valued = !in.values.empty();
+  out.Clear();
+  uint32_t* const slots = out.slots.Room(in.slots.size() + kLanes);
+  float* const values = out.values.Room(valued ? in.slots.size() + kLanes : 0);
+  const auto first = hn::Set(d, static_cast<uint32_t>(range.begin));
+  const auto last = hn::Set(d, static_cast<uint32_t>(range.end - 1));
+  size_t count = 0;
+  for (size_t r = 0; r < in.rows(); ++r) {
+    const size_t end = range.begin == range.end ? 0 : in.offsets[r + 1];
+    for (size_t i = in.offsets[r]; i < end; i += kLanes) {
+      const auto some = hn::LoadU(d, &in.slots[i]);
+      const auto owned =
+          hn::And(hn::FirstN(d, std::min(end - i, kLanes)),
+                  hn::Eq(some, hn::Min(hn::Max(some, first), last)));
+      hn::StoreU(hn::Compress(some, owned), d, slots + count);
+      if (valued) {
+        hn::StoreU(hn::Compress(hn::LoadU(kFloats, &in.values[i]),
+                                hn::RebindMask(kFloats, owned)),
+                   kFloats, values + count);
+      }
+      count += hn::CountTrue(d, owned);
+    }
+    out.offsets.Add(static_cast<uint32_t>(count));
+  }
+  out.slots.Keep(count);
+  if (valued) out.values.Keep(count);
+  out.Seal();
+}
+
+int64_t Target() { return HWY_TARGET; }
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(LearnRows);
+HWY_EXPORT(SumRows);
+HWY_EXPORT(UpdateRows);
+HWY_EXPORT(BiasWeight);
+HWY_EXPORT(SelectSlots);
+HWY_EXPORT(Target);
+
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch) {
+  HWY_DYNAMIC_DISPATCH(LearnRows)
+  (rows, features, range, model, margins, scratch);
+}
+
+void SumRows(const Model& model, const SlotRows& features, RowRange range,
+             MarginSum* sums, Buffer<float>& weights) {
+  HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, sums, weights);
+}
+
+float BiasWeight(const Model& model) {
+  return HWY_DYNAMIC_DISPATCH(BiasWeight)(model);
+}
+
+void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
+               Buffer<Margin>& margins, Buffer<float>& scratch) {
+  const MarginSum bias = ToTerm(BiasWeight(model));
+  margins.Clear();
+  std::array<MarginSum, 32> sums;
+  for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {
+    const size_t end = std::min(begin + sums.size(), features.rows());
+    SumRows(model, features, {begin, end}, sums.data(), scratch);
+    for (size_t r = begin; r < end; ++r) {
+      margins.Add(
+          ClampMargin(sums[r - begin] + bias + ToTerm(rows[r].base_margin)));
+    }
+  }
+}
+
+void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
+  HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, model);
+}
+
+void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
+  HWY_DYNAMIC_DISPATCH(SelectSlots)(in, range, out);
+}
+
+std::string SimdTargetName() {
+  const int64_t target = HWY_DYNAMIC_DISPATCH(Target)();
+  return target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target);
+}
+
+}  // namespace ftrl
+#endif

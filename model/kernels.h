@@ -1,0 +1,44 @@
+// Scoring and learning, in SIMD code that is chosen for the CPU at run time.
+// Every choice gives the same bits. All SlotRows must be sealed. Threads may
+// work on one model at once if none reads a slot that another updates.
+
+#ifndef FTRL_MODEL_KERNELS_H_
+#define FTRL_MODEL_KERNELS_H_
+
+#include <string>
+
+#include "io/row_batch.h"
+#include "model/margin.h"
+#include "model/model.h"
+#include "model/slot_rows.h"
+
+namespace ftrl {
+
+// Scores and learns the rows of `range`, one after the other, and counts them
+// as learned. `rows` and `margins` are indexed as `features` is.
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch);
+
+// Sets `sums`, from index 0, to the terms of each row's features, and `weights`
+// to their weights.
+void SumRows(const Model& model, const SlotRows& features, RowRange range,
+             MarginSum* sums, Buffer<float>& weights);
+
+float BiasWeight(const Model& model);
+
+// Sets `margins` to those of all the rows.
+void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
+               Buffer<Margin>& margins, Buffer<float>& scratch);
+
+// Lands the updates of rows that were scored earlier.
+void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
+
+// Sets `out` to the features of `in` that lie in `range`, sealed.
+void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out);
+
+// The instruction set in use, such as "AVX2".
+std::string SimdTargetName();
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_KERNELS_H_

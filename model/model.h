@@ -1,0 +1,43 @@
+// A model in memory.
+
+#ifndef FTRL_MODEL_MODEL_H_
+#define FTRL_MODEL_MODEL_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "io/input.pb.h"
+#include "model/model.pb.h"
+#include "model/slot_table.h"
+
+namespace ftrl {
+
+// Side by side, so that a feature costs one cache line.
+struct FtrlSlot {
+  float z = 0;
+  float n = 0;  // The sum of squared gradients.
+};
+
+struct Model {
+  // A model that has learned nothing, after checking `settings`.
+  static absl::StatusOr<Model> Create(const LearningSettings& settings);
+
+  FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
+  const FtrlSlot* slots() const { return table.slots<FtrlSlot>(); }
+
+  LearningSettings settings;
+  SlotTable table;
+  Schema schema = {};
+  FtrlSlot bias = {};
+  uint64_t rows_learned = 0;
+  // The last of the rows learned, oldest first. Only a checkpoint has any.
+  std::vector<PendingRow> pending = {};
+};
+
+// Lands the updates of the pending rows, which makes a checkpoint a model.
+void ApplyPending(Model& model);
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_MODEL_H_

@@ -1,0 +1,61 @@
+#include "model/settings.h"
+
+#include "google/protobuf/text_format.h"
+#include "io/status_macros.h"
+
+namespace ftrl {
+namespace {
+
+absl::Status CheckRange(const char* flag, double value, double least,
+                        double most) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return UsageError(flag, " must be from ", least, " to ", most, ", not ",
+                    value);
+}
+
+}  // namespace
+
+absl::Status CheckSettings(const LearningSettings& settings) {
+  FTRL_RETURN_IF_ERROR(CheckRange("--alpha", settings.alpha(), 1e-12, 1e6));
+  FTRL_RETURN_IF_ERROR(CheckRange("--beta", settings.beta(), 0, 1e12));
+  FTRL_RETURN_IF_ERROR(CheckRange("--l1", settings.l1(), 0, 1e12));
+  FTRL_RETURN_IF_ERROR(CheckRange("--l2", settings.l2(), 0, 1e12));
+  FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 32));
+  FTRL_RETURN_IF_ERROR(CheckRange("--passes", settings.passes(), 1, 1e6));
+  return CheckRange("--delay", settings.delay(), 0, 65536);
+}
+
+LearningSettings MergeSettings(const LearningSettings& base,
+                               const LearningSettings& changes) {
+  LearningSettings merged = base;
+  merged.MergeFrom(changes);
+  merged.set_alpha(merged.alpha());
+  // Adding 0 turns -0 into 0.
+  merged.set_beta(merged.beta() + 0.0);
+  merged.set_l1(merged.l1() + 0.0);
+  merged.set_l2(merged.l2() + 0.0);
+  merged.set_bits(merged.bits());
+  merged.set_passes(merged.passes());
+  merged.set_delay(merged.delay());
+  merged.set_seed(merged.seed());
+  return merged;
+}
+
+std::vector<std::string> SettingChanges(const LearningSettings& from,
+                                        const LearningSettings& to) {
+  using google::protobuf::TextFormat;
+  std::vector<std::string> changes;
+  const google::protobuf::Descriptor& fields = *LearningSettings::descriptor();
+  for (int i = 0; i < fields.field_count(); ++i) {
+    std::string before;
+    std::string after;
+    TextFormat::PrintFieldValueToString(from, fields.field(i), -1, &before);
+    TextFormat::PrintFieldValueToString(to, fields.field(i), -1, &after);
+    if (before == after) continue;
+    changes.push_back(absl::StrCat("--", fields.field(i)->name(), " from ",
+                                   before, " to ", after));
+  }
+  return changes;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,28 @@
+// The limits of the learning settings, and how two sets of them differ.
+
+#ifndef FTRL_MODEL_SETTINGS_H_
+#define FTRL_MODEL_SETTINGS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "model/model.pb.h"
+
+namespace ftrl {
+
+// Errors name the flag.
+absl::Status CheckSettings(const LearningSettings& settings);
+
+// `base` with the set fields of `changes` on top, in the one form that a model
+// stores: giving a default explicitly changes no byte.
+LearningSettings MergeSettings(const LearningSettings& base,
+                               const LearningSettings& changes);
+
+// For each difference, "--alpha from 0.1 to 0.2".
+std::vector<std::string> SettingChanges(const LearningSettings& from,
+                                        const LearningSettings& to);
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_SETTINGS_H_

@@ -1,0 +1,161 @@
+#include "model/slot_chunk.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "io/bytes.h"
+#include "io/records.h"
+#include "io/status_macros.h"
+#include "model/kernels.h"
+
+namespace ftrl {
+namespace {
+
+static_assert(sizeof(FtrlSlot) == sizeof(uint64_t));
+constexpr size_t kPlanes = sizeof(uint16_t) + sizeof(FtrlSlot);
+
+template <typename T>
+absl::string_view BytesOf(const Buffer<T>& items) {
+  return {reinterpret_cast<const char*>(items.data()),
+          items.size() * sizeof(T)};
+}
+
+// Plane k holds byte k of every item. Exponents then lie together and compress,
+// and the noise of the low bytes is stored as it is, quickly.
+template <typename T>
+void SplitPlanes(const T* __restrict items, size_t count,
+                 char* __restrict out) {
+  for (size_t k = 0; k < sizeof(T); ++k, out += count) {
+    for (size_t i = 0; i < count; ++i) {
+      out[i] = static_cast<char>(items[i] >> (8 * k));
+    }
+  }
+}
+
+template <typename T>
+void JoinPlanes(const char* __restrict in, size_t count, T* __restrict items) {
+  for (size_t i = 0; i < count; ++i) {
+    T item = 0;
+    for (size_t k = 0; k < sizeof(T); ++k) {
+      item |= static_cast<T>(static_cast<uint8_t>(in[k * count + i]))
+              << (8 * k);
+    }
+    items[i] = item;
+  }
+}
+
+}  // namespace
+
+void SlotTally::Add(const SlotTally& other) {
+  touched += other.touched;
+  nonzero += other.nonzero;
+  checksum += other.checksum;
+}
+
+ModelFooter SlotTally::Finish(const Model& model) const {
+  const LearningSettings& s = model.settings;
+  std::string bytes;
+  for (const double real : {s.alpha(), s.beta(), s.l1(), s.l2()}) {
+    AppendBytes(real, bytes);
+  }
+  for (const uint64_t whole : std::initializer_list<uint64_t>{
+           s.bits(), s.passes(), s.delay(), s.seed(), model.rows_learned,
+           std::bit_cast<uint64_t>(model.bias), checksum}) {
+    AppendBytes(whole, bytes);
+  }
+  ModelFooter footer;
+  footer.set_fingerprint(Checksum(bytes));
+  footer.set_touched_slots(touched);
+  footer.set_nonzero_weights(nonzero + (BiasWeight(model) != 0));
+  return footer;
+}
+
+void ChunkCodec::Count(const Model& model, uint64_t index) {
+  const LearningSettings& s = model.settings;
+  const auto l1 = static_cast<float>(s.l1());
+  const bool damped = static_cast<float>(s.beta() + s.alpha() * s.l2()) > 0;
+  uint32_t nonzero = 0;
+  for (const uint64_t state : states_) {
+    const auto slot = std::bit_cast<FtrlSlot>(state);
+    nonzero += (std::abs(slot.z) > l1) & (damped | (slot.n > 0));
+  }
+  tally_.Add({states_.size(), nonzero,
+              Checksum(BytesOf(states_), Checksum(BytesOf(places_), index))});
+}
+
+absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
+                                std::string* payload) {
+  const FtrlSlot* const slots = model.slots() + index * kChunkSlots;
+  const size_t size = std::min(kChunkSlots, model.table.size());
+  places_.Clear();
+  states_.Clear();
+  uint16_t* const places = places_.Room(size);
+  uint64_t* const states = states_.Room(size);
+  size_t count = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size; ++i) {
+    places[count] = static_cast<uint16_t>(i);
+    count += LoadBytes<uint64_t>(slots + i) != 0;
+  }
+  if (count == 0) return absl::OkStatus();
+  for (size_t i = 0; i < count; ++i) {
+    states[i] = LoadBytes<uint64_t>(slots + places[i]);
+  }
+  places_.Keep(count);
+  states_.Keep(count);
+  Count(model, index);
+  if (payload == nullptr) return absl::OkStatus();
+
+  for (size_t i = count - 1; i > 0; --i) places[i] -= places[i - 1];
+  planes_.Resize(kPlanes * count);
+  SplitPlanes(places, count, planes_.data());
+  SplitPlanes(states, count, &planes_[sizeof(uint16_t) * count]);
+  std::array<absl::string_view, kPlanes> parts;
+  for (size_t k = 0; k < kPlanes; ++k) parts[k] = {&planes_[k * count], count};
+  AppendBytes(index * kChunkSlots, *payload);
+  return compressor_.Compress(parts, *payload);
+}
+
+absl::StatusOr<uint64_t> ChunkCodec::IndexOf(absl::string_view payload) {
+  if (payload.size() < sizeof(uint64_t) ||
+      LoadBytes<uint64_t>(payload.data()) % kChunkSlots != 0) {
+    return DamagedError("a chunk has no place in the table");
+  }
+  return LoadBytes<uint64_t>(payload.data()) / kChunkSlots;
+}
+
+absl::Status ChunkCodec::Decode(absl::string_view payload, Model& model) {
+  const auto invalid = [] { return DamagedError("a chunk is invalid"); };
+  FTRL_ASSIGN_OR_RETURN(const uint64_t index, IndexOf(payload));
+  const size_t size = std::min(kChunkSlots, model.table.size());
+  FTRL_RETURN_IF_ERROR(decompressor_.Decompress(
+      payload.substr(sizeof(uint64_t)), kPlanes * size, planes_));
+  const size_t count = planes_.size() / kPlanes;
+  if (index >= ChunkCount(model) || planes_.size() % kPlanes != 0) {
+    return invalid();
+  }
+  places_.Resize(count);
+  states_.Resize(count);
+  JoinPlanes(planes_.data(), count, places_.data());
+  JoinPlanes(&planes_[sizeof(uint16_t) * count], count, states_.data());
+  FtrlSlot* const slots = model.slots() + index * kChunkSlots;
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  size_t place = 0;
+  for (size_t i = 0; i < count; ++i) {
+    place += places_[i];
+    const auto slot = std::bit_cast<FtrlSlot>(states_[i]);
+    if (place >= size || (i > 0 && places_[i] == 0) ||
+        !(std::abs(slot.z) <= kLargest && slot.n >= 0 && slot.n <= kLargest)) {
+      return invalid();
+    }
+    places_[i] = static_cast<uint16_t>(place);
+    slots[place] = slot;
+  }
+  Count(model, index);
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,69 @@
+#include "model/slot_rows.h"
+
+#include <algorithm>
+
+namespace ftrl {
+
+SlotRange ShardRange(uint64_t table_size, int shard, int shards) {
+  const auto start = [&](int k) {
+    return k == shards ? table_size : (table_size * k / shards) & ~uint64_t{15};
+  };
+  return {start(shard), start(shard + 1)};
+}
+
+void SlotRows::Clear() {
+  offsets.Clear();
+  offsets.Add(0);
+  slots.Clear();
+  values.Clear();
+}
+
+void SlotRows::Seal() {
+  constexpr size_t kWidestVector = 16;
+  if (slots.empty()) return;
+  const uint32_t last = slots.back();
+  std::fill_n(slots.Room(kWidestVector), kWidestVector, last);
+}
+
+void ScoredRows::CopyFeatures(const SlotRows& from, RowRange range) {
+  const uint32_t first = from.offsets[range.begin];
+  const uint32_t count = from.offsets[range.end] - first;
+  features.Clear();
+  for (size_t r = range.begin; r < range.end; ++r) {
+    features.offsets.Add(from.offsets[r + 1] - first);
+  }
+  features.slots.Append({from.slots.data() + first, count});
+  if (!from.values.empty()) {
+    features.values.Append({from.values.data() + first, count});
+  }
+  features.Seal();
+}
+
+void ScoredRows::Restore(const PendingRow& row, uint64_t number,
+                         SlotRange owned) {
+  first_row = number;
+  bias_weight = row.bias_weight();
+  residuals.Clear();
+  residuals.Add(row.residual());
+  features.Clear();
+  weights.Clear();
+  for (int i = 0; i < row.slots_size(); ++i) {
+    if (row.slots(i) < owned.begin || row.slots(i) >= owned.end) continue;
+    features.slots.Add(static_cast<uint32_t>(row.slots(i)));
+    features.values.Add(row.values(i));
+    weights.Add(row.weights(i));
+  }
+  features.offsets.Add(static_cast<uint32_t>(weights.size()));
+  features.Seal();
+}
+
+void ScoredRows::Export(size_t index, PendingRow& row) const {
+  for (size_t i = features.offsets[index]; i < features.offsets[index + 1];
+       ++i) {
+    row.add_slots(features.slots[i]);
+    row.add_values(features.values.empty() ? 1 : features.values[i]);
+    row.add_weights(weights[i]);
+  }
+}
+
+}  // namespace ftrl

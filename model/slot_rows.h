@@ -1,0 +1,60 @@
+// Rows as the kernels take them: slots of the table, each at most once a row.
+
+#ifndef FTRL_MODEL_SLOT_ROWS_H_
+#define FTRL_MODEL_SLOT_ROWS_H_
+
+#include <cstdint>
+
+#include "io/buffer.h"
+#include "model/model.pb.h"
+
+namespace ftrl {
+
+struct SlotRange {
+  uint64_t begin;
+  uint64_t end;
+};
+
+struct RowRange {
+  size_t size() const { return end - begin; }
+
+  size_t begin;
+  size_t end;
+};
+
+// Shard `shard` of `shards` of a table. No two share a cache line.
+SlotRange ShardRange(uint64_t table_size, int shard, int shards);
+
+struct SlotRows {
+  SlotRows() { Clear(); }
+
+  size_t rows() const { return offsets.size() - 1; }
+  void Clear();
+  // Kernels read a whole vector at the end of a row. Call this after the last
+  // row, so that what they find past it is the last slot again.
+  void Seal();
+
+  Buffer<uint32_t> offsets;  // Row r is [offsets[r], offsets[r + 1]).
+  Buffer<uint32_t> slots;
+  Buffer<float> values;  // Empty if all are 1.
+};
+
+// Consecutive rows between their scoring and their update.
+struct ScoredRows {
+  // Replaces the features with those of `range` in `from`.
+  void CopyFeatures(const SlotRows& from, RowRange range);
+  // Becomes the part of `row` that lies in `owned`.
+  void Restore(const PendingRow& row, uint64_t number, SlotRange owned);
+  // Adds the features of row `index` to `row`.
+  void Export(size_t index, PendingRow& row) const;
+
+  uint64_t first_row = 0;  // The rows that were learned before these.
+  SlotRows features;
+  Buffer<float> weights;  // That scored each feature.
+  float bias_weight = 0;
+  Buffer<float> residuals;  // For each row.
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_SLOT_ROWS_H_
