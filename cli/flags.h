@@ -1,0 +1,41 @@
+// From the words of a command line to a request for the library.
+
+#ifndef FTRL_CLI_FLAGS_H_
+#define FTRL_CLI_FLAGS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "trainer/run.pb.h"
+
+namespace ftrl {
+
+struct Invocation {
+  enum class Command : uint8_t {
+    kPrint,
+    kTrain,
+    kPredict,
+    kEval,
+    kPack,
+    kGenerate
+  };
+
+  Command command = Command::kPrint;
+  std::string text;  // For kPrint: the help or the version.
+  TrainRequest train;
+  ScoreRequest score;
+  PackRequest pack;
+  GenerateRequest generate;
+  bool json = false;
+  bool quiet = false;
+};
+
+// `arguments` leaves out the program's name. Errors are kInvalidArgument.
+absl::StatusOr<Invocation> ParseCommandLine(
+    const std::vector<std::string>& arguments);
+
+}  // namespace ftrl
+
+#endif  // FTRL_CLI_FLAGS_H_

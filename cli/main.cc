@@ -1,0 +1,5 @@
+#include "cli/program.h"
+
+int main(int argc, char** argv) {
+  return ftrl::RunProgram({argv + 1, argv + argc});
+}

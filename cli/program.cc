@@ -1,0 +1,111 @@
+#include "cli/program.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <iostream>
+
+#include "cli/console.h"
+#include "cli/flags.h"
+#include "cli/report.h"
+#include "io/output_file.h"
+#include "io/status_macros.h"
+#include "trainer/commands.h"
+
+namespace ftrl {
+namespace {
+
+using Command = Invocation::Command;
+
+StopFlag stop_requested;
+std::atomic<int> stop_signal;
+
+void RequestStop(int signal) {
+  stop_signal = signal;
+  stop_requested = true;
+}
+
+void HandleSignals() {
+  struct sigaction action = {};
+  action.sa_handler = RequestStop;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // A file past `ulimit -f` becomes an error like a full disk.
+  action.sa_handler = SIG_IGN;
+  sigaction(SIGXFSZ, &action, nullptr);
+  // `| head` ends the run quietly, even under a parent that ignores this.
+  action.sa_handler = SIG_DFL;
+  sigaction(SIGPIPE, &action, nullptr);
+}
+
+bool IsStandardOutput(const std::string& path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
+bool WritesDataToStandardOutput(const Invocation& invocation) {
+  return IsStandardOutput(invocation.train.output()) ||
+         IsStandardOutput(invocation.train.predictions()) ||
+         IsStandardOutput(invocation.pack.output()) ||
+         IsStandardOutput(invocation.generate.output()) ||
+         (invocation.command == Command::kPredict &&
+          IsStandardOutput(invocation.score.output()));
+}
+
+absl::StatusOr<Summary> Call(const Invocation& invocation,
+                             const Environment& environment) {
+  switch (invocation.command) {
+    case Command::kTrain:
+      return Train(invocation.train, environment);
+    case Command::kPredict:
+      return Predict(invocation.score, environment);
+    case Command::kEval:
+      return Evaluate(invocation.score, environment);
+    case Command::kPack:
+      return Pack(invocation.pack, environment);
+    default:
+      return Generate(invocation.generate, environment);
+  }
+}
+
+absl::Status Print(absl::string_view text) {
+  return WriteError("-", StandardOutput()->Append(text));
+}
+
+absl::Status Run(const std::vector<std::string>& arguments) {
+  FTRL_ASSIGN_OR_RETURN(const Invocation invocation,
+                        ParseCommandLine(arguments));
+  if (invocation.command == Command::kPrint) return Print(invocation.text);
+  const bool output_taken = WritesDataToStandardOutput(invocation);
+  if (output_taken && invocation.json) {
+    return UsageError(
+        "--json needs standard output for itself; write the data "
+        "to a file with -o FILE");
+  }
+  Console console(invocation.quiet,
+                  !output_taken || isatty(STDOUT_FILENO) == 0);
+  const absl::StatusOr<Summary> summary =
+      Call(invocation, {console, stop_requested});
+  console.EraseBar();
+  FTRL_RETURN_IF_ERROR(summary.status());
+  if (invocation.json) return Print(SummaryJson(*summary));
+  if (!output_taken) return Print(SummaryText(*summary));
+  if (!invocation.quiet && invocation.command != Command::kPredict) {
+    std::cerr << SummaryText(*summary);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+int RunProgram(const std::vector<std::string>& arguments) {
+  HandleSignals();
+  const absl::Status status = Run(arguments);
+  if (status.ok()) return 0;
+  const bool stopped = absl::IsCancelled(status);
+  std::cerr << absl::StrCat(stopped ? "" : "error: ", status.message(), "\n");
+  if (stopped) return 128 + stop_signal;
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,99 @@
+#include "trainer/checkpoint.h"
+
+#include <filesystem>
+#include <limits>
+#include <system_error>
+#include <utility>
+
+#include "absl/memory/memory.h"
+#include "io/output_file.h"
+#include "io/records.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/model_file.h"
+
+namespace ftrl {
+
+absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
+    const CheckpointOptions& options, int threads, FileSystem& disk) {
+  const std::string& path = options.path();
+  if (!options.has_path()) {
+    if (!options.has_rows() && !options.has_seconds() && !options.resume()) {
+      return nullptr;
+    }
+    return UsageError(
+        "--resume, --checkpoint-rows and --checkpoint-seconds "
+        "need --checkpoint PATH");
+  }
+  if (options.has_rows() && options.rows() == 0) {
+    return UsageError("--checkpoint-rows must be above 0");
+  }
+  if (!(options.seconds() > 0)) {
+    return UsageError("--checkpoint-seconds must be above 0");
+  }
+  if (IsStream(path)) return UsageError("--checkpoint must be a regular file");
+  auto checkpointer =
+      absl::WrapUnique(new Checkpointer(options, threads, disk));
+  auto lock = disk.Open(HiddenSibling(path, "lock"));
+  if (!lock.ok() && !absl::IsNotFound(lock.status())) {
+    return WriteError(path, lock.status());
+  }
+  if (lock.ok()) checkpointer->lock_ = *std::move(lock);
+  // Proves that it can be written, and clears what a killed run left.
+  FTRL_RETURN_IF_ERROR(OutputFile::Create(disk, path).status());
+  std::error_code error;
+  checkpointer->exists_ = std::filesystem::exists(path, error);
+  if (checkpointer->exists_ && !options.resume()) {
+    return UsageError("the checkpoint ", Printable(path),
+                      " exists; give --resume to go on from it, or delete it");
+  }
+  return checkpointer;
+}
+
+Checkpointer::~Checkpointer() {
+  if (lock_) disk_.Remove(HiddenSibling(options_.path(), "lock")).IgnoreError();
+}
+
+absl::StatusOr<Checkpoint> Checkpointer::Load() const {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file,
+                        ReadModelFile(options_.path(), threads_));
+  if (!file.run_state) {
+    return UsageError(Printable(options_.path()),
+                      " is a finished model, not a checkpoint; give it to "
+                      "--init to go on from it");
+  }
+  Checkpoint checkpoint = {std::move(file.model), {}};
+  FTRL_RETURN_IF_ERROR(
+      Located(Printable(options_.path()),
+              ParseStrictly(*file.run_state, checkpoint.state)));
+  return checkpoint;
+}
+
+uint64_t Checkpointer::rows_left() const {
+  return options_.has_rows() ? options_.rows() - unsaved_rows_
+                             : std::numeric_limits<uint64_t>::max();
+}
+
+bool Checkpointer::due() const {
+  const bool timed = options_.has_seconds() || !options_.has_rows();
+  return rows_left() == 0 || (timed && unsaved_rows_ > 0 &&
+                              since_saved_.Seconds() >= options_.seconds());
+}
+
+absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
+  FTRL_ASSIGN_OR_RETURN(const auto file,
+                        OutputFile::Create(disk_, options_.path()));
+  FTRL_RETURN_IF_ERROR(
+      WriteModel(model, state.SerializeAsString(), threads_, *file).status());
+  FTRL_RETURN_IF_ERROR(file->Commit());
+  unsaved_rows_ = 0;
+  since_saved_ = {};
+  return absl::OkStatus();
+}
+
+absl::Status Checkpointer::Remove() {
+  return Located("cannot remove " + Printable(options_.path()),
+                 disk_.Remove(options_.path()));
+}
+
+}  // namespace ftrl

@@ -1,0 +1,128 @@
+#include "trainer/click_log.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "io/block.h"
+#include "io/bytes.h"
+#include "io/feature_hash.h"
+
+namespace ftrl {
+namespace {
+
+// Of Criteo's 2014 display advertising data: each count's range, each
+// category's distinct values, and about how many cells in a hundred are empty.
+constexpr std::array<uint32_t, kClickColumns> kValues = {
+    5776,    257676,  65536, 970,   23159457, 431038, 56312, 6048,
+    29020,   12,      232,   4009,  7394,     1460,   583,   10131227,
+    2202608, 305,     24,    12517, 633,      3,      93145, 5683,
+    8351593, 3194,    27,    14992, 5461306,  10,     5652,  2173,
+    4,       7046547, 18,    15,    286181,   105,    142572};
+constexpr std::array<uint32_t, kClickColumns> kPercentEmpty = {
+    37, 0, 17, 18, 2, 18, 3, 0, 3, 37, 3, 63, 18, 0, 0,  2, 2, 0,  10, 0,
+    0,  0, 0,  0,  2, 0,  0, 0, 2, 0,  0, 36, 36, 2, 62, 0, 2, 36, 36};
+
+constexpr float kHiddenBias = -1.2F;
+constexpr float kHiddenSpread = 0.35F;
+constexpr uint32_t kBucketsPerCount = 32;
+
+double Uniform(uint64_t bits) {
+  return static_cast<double>(bits >> 11) * 0x1p-53;
+}
+
+// Inverts the continuous form of the law, whose tail is rank^-0.2.
+uint32_t DrawRank(int column, double uniform) {
+  static const auto least_tails = [] {
+    std::array<double, kClickColumns> tails;
+    for (int c = 0; c < kClickColumns; ++c) {
+      tails[c] = std::pow(kValues[c] + 1.0, -0.2);
+    }
+    return tails;
+  }();
+  const double tail = 1 - uniform * (1 - least_tails[column]);
+  const double rank = 1 / (tail * tail * tail * tail * tail);
+  return std::clamp(static_cast<uint32_t>(rank), 1U, kValues[column]);
+}
+
+// Numbers a column's features from 0. A count's features are its buckets.
+uint32_t FeatureIndex(int column, uint32_t rank) {
+  const uint32_t value = rank - 1;
+  if (column >= kCriteoCounts || value < 3) return value;
+  return static_cast<uint32_t>(std::bit_width(value)) + 1;
+}
+
+uint64_t FeatureBits(int column, uint32_t rank) {
+  return MixBits(uint64_t{FeatureIndex(column, rank)} * kClickColumns + column);
+}
+
+std::string NameOfColumn(int column) {
+  return column < kCriteoCounts ? absl::StrCat("i", column + 1)
+                                : absl::StrCat("c", column + 1 - kCriteoCounts);
+}
+
+void AppendCategory(int column, uint32_t rank, std::string& out) {
+  absl::StrAppend(&out,
+                  absl::Hex(static_cast<uint32_t>(FeatureBits(column, rank)),
+                            absl::kZeroPad8));
+}
+
+}  // namespace
+
+ClickRow DrawClickRow(uint64_t seed, uint64_t index) {
+  uint64_t counter = MixBits(MixBits(seed) + index);
+  ClickRow row = {{}, kHiddenBias, false};
+  for (int column = 0; column < kClickColumns; ++column) {
+    if (MixBits(counter++) % 100 < kPercentEmpty[column]) continue;
+    const uint32_t rank = DrawRank(column, Uniform(MixBits(counter++)));
+    row.ranks[column] = rank;
+    row.margin +=
+        kHiddenSpread *
+        static_cast<float>(2 * Uniform(FeatureBits(column, rank)) - 1);
+  }
+  row.clicked = Uniform(MixBits(counter)) < 1 / (1 + std::exp(-row.margin));
+  return row;
+}
+
+std::string ClickLogHeader(Format format) {
+  if (format != FORMAT_CSV && format != FORMAT_TSV) return "";
+  std::string header = "label";
+  for (int column = 0; column < kClickColumns; ++column) {
+    absl::StrAppend(&header, format == FORMAT_CSV ? "," : "\t",
+                    NameOfColumn(column));
+  }
+  return header + "\n";
+}
+
+void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
+  out += row.clicked ? "1" : format == FORMAT_VW ? "-1" : "0";
+  uint32_t first_index = 1;
+  for (int column = 0; column < kClickColumns; ++column) {
+    const uint32_t rank = row.ranks[column];
+    const bool is_count = column < kCriteoCounts;
+    if (IsTable(format)) out += format == FORMAT_CSV ? ',' : '\t';
+    if (rank == 0) {
+      // An empty cell is no feature.
+    } else if (format == FORMAT_LIBSVM || format == FORMAT_LIBFFM) {
+      out += ' ';
+      if (format == FORMAT_LIBFFM) absl::StrAppend(&out, column, ":");
+      absl::StrAppend(&out, first_index + FeatureIndex(column, rank), ":1");
+    } else {
+      if (format == FORMAT_VW) {
+        absl::StrAppend(&out, " |", NameOfColumn(column), " ");
+      }
+      if (!is_count) {
+        AppendCategory(column, rank, out);
+      } else if (format == FORMAT_VW) {
+        out += BucketName(rank - 1);
+      } else {
+        absl::StrAppend(&out, rank - 1);
+      }
+    }
+    first_index += is_count ? kBucketsPerCount : kValues[column];
+  }
+  out += '\n';
+}
+
+}  // namespace ftrl

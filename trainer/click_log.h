@@ -1,0 +1,37 @@
+// A synthetic click log in the shape of Criteo's: 13 counts and 26 categories
+// with its cardinalities and gaps, drawn from Zipf's law with exponent 1.2.
+// Labels come from a hidden logistic model, which is the same for every seed.
+
+#ifndef FTRL_TRAINER_CLICK_LOG_H_
+#define FTRL_TRAINER_CLICK_LOG_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "io/formats.h"
+
+namespace ftrl {
+
+inline constexpr int kClickColumns = kCriteoCounts + kCriteoCategories;
+
+struct ClickRow {
+  // Of each column's value, by frequency, from 1; 0 for an empty cell.
+  std::array<uint32_t, kClickColumns> ranks;
+  float margin;  // Of the hidden model.
+  bool clicked;
+};
+
+// Row `index` of the log with this seed. Any thread may call it.
+ClickRow DrawClickRow(uint64_t seed, uint64_t index);
+
+// With its line end; empty for a format with no header.
+std::string ClickLogHeader(Format format);
+
+// As VW text, a row has the same features as in a table with its counts
+// bucketed. LIBSVM and libffm number those features.
+void AppendClickRow(const ClickRow& row, Format format, std::string& out);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_CLICK_LOG_H_

@@ -1,0 +1,42 @@
+// The library's commands, one for each of the program's.
+//
+//   Observer quiet;
+//   StopFlag stop;
+//   TrainRequest request;
+//   request.add_files("clicks.csv.zst");
+//   request.set_output("model.ftrl");
+//   absl::StatusOr<Summary> summary = Train(request, {quiet, stop});
+//
+// Each may run beside the others. kInvalidArgument means that the request is
+// wrong, and kCancelled that the stop flag was set. After any error, each
+// output file is as it was before, or whole and new.
+
+#ifndef FTRL_TRAINER_COMMANDS_H_
+#define FTRL_TRAINER_COMMANDS_H_
+
+#include "trainer/run.h"
+
+namespace ftrl {
+
+// The metrics are progressive: each row of the first pass is scored before it
+// is learned.
+absl::StatusOr<Summary> Train(const TrainRequest& request,
+                              const Environment& environment);
+
+absl::StatusOr<Summary> Predict(const ScoreRequest& request,
+                                const Environment& environment);
+
+absl::StatusOr<Summary> Evaluate(const ScoreRequest& request,
+                                 const Environment& environment);
+
+absl::StatusOr<Summary> Pack(const PackRequest& request,
+                             const Environment& environment);
+
+// The metrics are those of the hidden model, which no learner can expect to
+// beat.
+absl::StatusOr<Summary> Generate(const GenerateRequest& request,
+                                 const Environment& environment);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_COMMANDS_H_

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "io/compress.h"
+#include "io/output_file.h"
+#include "io/parallel.h"
+#include "io/status_macros.h"
+#include "trainer/click_log.h"
+#include "trainer/commands.h"
+#include "trainer/metrics.h"
+
+namespace ftrl {
+namespace {
+
+// Each piece is a frame or member of its own, so all threads compress.
+constexpr uint64_t kPieceRows = 16384;
+constexpr uint64_t kMostRows = 1'000'000'000'000;
+
+struct DrawnRows {
+  std::vector<Row> rows;
+  std::vector<Margin> margins;
+  std::string text;
+};
+
+absl::Status Encode(const std::string& path, const std::string& text,
+                    std::string& out) {
+  if (absl::EndsWithIgnoreCase(path, ".gz")) return AppendGzipMember(text, out);
+  if (absl::EndsWithIgnoreCase(path, ".zst")) {
+    return FrameCompressor(FrameCompressor::Tuning::kText)
+        .Compress(std::array{absl::string_view(text)}, out);
+  }
+  out = text;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Generate(const GenerateRequest& request,
+                                 const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  const uint64_t total = request.rows();
+  if (total < 1 || total > kMostRows) {
+    return UsageError("--rows must be from 1 to 10^12");
+  }
+  Format format =
+      request.has_format() ? request.format() : FormatOfPath(request.output());
+  if (format == FORMAT_UNKNOWN) format = FORMAT_CRITEO;
+  FTRL_ASSIGN_OR_RETURN(const auto output,
+                        OutputFile::Create(environment.disk, request.output()));
+  environment.observer.Note(
+      absl::StrCat("writing ", FormatName(format),
+                   "; the metrics are the hidden model's, the best possible"));
+
+  // One round of pieces at a time, so that this thread can report between them.
+  std::vector<DrawnRows> drawn(size_t{2} * threads);
+  LossSums sums;
+  AucHistogram auc;
+  while (sums.rows() < total) {
+    if (environment.stop) return absl::CancelledError("stopped");
+    const uint64_t first = sums.rows();
+    const auto make = [&](size_t index, int, std::string& piece) {
+      DrawnRows& own = drawn[index];
+      const uint64_t begin = first + index * kPieceRows;
+      own.rows.clear();
+      own.margins.clear();
+      own.text = begin == 0 ? ClickLogHeader(format) : "";
+      for (uint64_t r = begin; r < std::min(begin + kPieceRows, total); ++r) {
+        const ClickRow row = DrawClickRow(request.seed(), r);
+        own.rows.push_back({.label = row.clicked ? 1.0F : 0.0F});
+        own.margins.push_back(ClampMargin(ToTerm(row.margin)));
+        AppendClickRow(row, format, own.text);
+      }
+      return Encode(request.output(), own.text, piece);
+    };
+    const auto take = [&](size_t index, const std::string& piece) {
+      const DrawnRows& own = drawn[index];
+      AddLosses(own.rows.data(), own.margins.data(), {0, own.rows.size()},
+                sums);
+      auc.Add(own.rows.data(), own.margins.data(), {0, own.rows.size()});
+      return output->Append(piece);
+    };
+    const uint64_t pieces = (total - first + kPieceRows - 1) / kPieceRows;
+    FTRL_RETURN_IF_ERROR(MakeInOrder(std::min<uint64_t>(pieces, drawn.size()),
+                                     threads, make, take));
+    environment.observer.Advance(
+        {sums.rows(), QualityOf(sums).log_loss,
+         static_cast<double>(sums.rows()) / static_cast<double>(total)});
+  }
+  FTRL_RETURN_IF_ERROR(output->Commit());
+  Summary summary;
+  summary.rows = summary.rows_read = total;
+  summary.positives = sums.positives();
+  summary.quality.emplace(QualityOf(sums)).auc = auc.Auc();
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl

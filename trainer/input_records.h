@@ -1,0 +1,31 @@
+// What a checkpoint remembers of the input files, to notice that they changed.
+
+#ifndef FTRL_TRAINER_INPUT_RECORDS_H_
+#define FTRL_TRAINER_INPUT_RECORDS_H_
+
+#include <string>
+#include <vector>
+
+#include "io/input_file.h"
+#include "trainer/checkpoint.pb.h"
+
+namespace ftrl {
+
+// Of the bytes from 64 KiB before `begin` up to `end`. Errors name the path.
+absl::StatusOr<Excerpt> TakeExcerpt(const std::string& path, uint64_t begin,
+                                    uint64_t end);
+
+bool StillHolds(const std::string& path, const Excerpt& excerpt);
+
+// Brings `state.inputs` up to date with `state.position`. Files that were
+// finished by an earlier call are not read again.
+absl::Status RecordInputs(const std::vector<InputPath>& inputs,
+                          RunState& state);
+
+// Names the first difference between `inputs` and `state.inputs`.
+absl::Status CheckInputs(const std::vector<InputPath>& inputs,
+                         const RunState& state);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_INPUT_RECORDS_H_

@@ -1,0 +1,62 @@
+#include "trainer/learner.h"
+
+#include <algorithm>
+
+#include "model/kernels.h"
+
+namespace ftrl {
+
+Learner::Learner(Model& model, int shards, bool spin)
+    : model_(model),
+      spin_(spin),
+      exchange_(MakeThreadExchange(shards, spin)),
+      finished_(shards) {
+  for (int k = 0; k < shards; ++k) {
+    shards_.emplace_back(model, k, shards, *exchange_);
+  }
+  for (size_t k = 1; k < shards_.size(); ++k) {
+    helpers_.emplace_back([this, k] { Help(k); });
+  }
+}
+
+Learner::~Learner() {
+  job_ = {};
+  started_.Raise(++jobs_);
+}
+
+void Learner::Learn(const Row* rows, const SlotRows& features,
+                    std::span<const SlotRows> parts, RowRange range,
+                    Margin* margins) {
+  size_t exact = range.size();
+  if (model_.settings.delay() > 0) {
+    exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
+                                                        model_.rows_learned));
+  }
+  if (exact > 0) {
+    LearnRows(rows, features, {range.begin, range.begin + exact}, model_,
+              margins, scratch_);
+  }
+  range.begin += exact;
+  if (range.size() == 0) return;
+  job_ = {rows, parts, range};
+  started_.Raise(++jobs_);
+  shards_[0].Learn(rows, parts.empty() ? features : parts[0], range, margins);
+  for (size_t k = 1; k < shards_.size(); ++k) finished_[k].Await(jobs_, spin_);
+  model_.rows_learned += range.size();
+}
+
+void Learner::Help(size_t shard) {
+  for (uint64_t job = 1;; ++job) {
+    started_.Await(job, spin_);
+    if (job_.rows == nullptr) return;
+    shards_[shard].Learn(job_.rows, job_.parts[shard], job_.range, nullptr);
+    finished_[shard].Raise(job);
+  }
+}
+
+void Learner::ExportPending() {
+  model_.pending.clear();
+  for (const ShardLearner& shard : shards_) shard.ExportPending(model_.pending);
+}
+
+}  // namespace ftrl

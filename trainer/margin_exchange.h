@@ -1,0 +1,35 @@
+// How the shards of a table sum their parts of each row's margin. It is all
+// that they share while they learn.
+
+#ifndef FTRL_TRAINER_MARGIN_EXCHANGE_H_
+#define FTRL_TRAINER_MARGIN_EXCHANGE_H_
+
+#include <memory>
+#include <span>
+
+#include "model/margin.h"
+
+namespace ftrl {
+
+// Every shard makes the same sequence of calls, with the same sizes, from one
+// thread at a time.
+class MarginExchange {
+ public:
+  static constexpr int kMostOpenPosts = 4;
+
+  virtual ~MarginExchange() = default;
+
+  // Never waits. A shard may have kMostOpenPosts that it has not collected.
+  virtual void Post(int shard, std::span<const MarginSum> parts) = 0;
+
+  // Waits for all shards' parts of this shard's oldest open post, and sums
+  // them.
+  virtual void Collect(int shard, std::span<MarginSum> sums) = 0;
+};
+
+// For threads of one process. `spin` is for when each has a core of its own.
+std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_MARGIN_EXCHANGE_H_

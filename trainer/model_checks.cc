@@ -1,0 +1,46 @@
+#include "trainer/model_checks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "io/text.h"
+#include "trainer/metrics.h"
+
+namespace ftrl {
+
+void RecentLoss::Update(const LossSums& sums) {
+  if (rows_left(sums) > 0) return;
+  older_ = std::exchange(newer_, sums);
+  next_mark_ *= 2;
+}
+
+void RecentLoss::WarnIfWorseThanConstant(const LossSums& sums,
+                                         Observer& observer) const {
+  LossSums recent;
+  recent.set_positive_weight(sums.positive_weight() - older_.positive_weight());
+  recent.set_negative_weight(sums.negative_weight() - older_.negative_weight());
+  recent.set_loss(sums.loss() - older_.loss());
+  const uint64_t rows = sums.rows() - older_.rows();
+  const double ratio = QualityOf(recent).normalized_entropy.value_or(0);
+  if (rows < 100 || ratio <= 1.01) return;
+  observer.Warn(absl::StrFormat(
+      "the model is worse than a constant: its log loss on the last %s was "
+      "%.2f times that of their click rate. Try another --alpha, --bucket for "
+      "raw magnitudes, or more rows",
+      Counted(rows, "row"), ratio));
+}
+
+void WarnIfCrowded(const Model& model, const ModelFooter& footer,
+                   Observer& observer) {
+  // With hashes spread evenly, this is also the share of features that collide.
+  const double used = static_cast<double>(footer.touched_slots()) /
+                      static_cast<double>(model.table.size());
+  if (used < 0.5 || model.settings.bits() == 32) return;
+  observer.Warn(absl::StrFormat(
+      "the table is %.0f%% full, so that share of features collide with "
+      "others. Give --bits %d or more",
+      100 * used, std::min(model.settings.bits() + 3, 32U)));
+}
+
+}  // namespace ftrl

@@ -1,0 +1,58 @@
+#include <utility>
+
+#include "io/output_file.h"
+#include "io/packed_writer.h"
+#include "io/status_macros.h"
+#include "trainer/commands.h"
+#include "trainer/row_stream.h"
+
+namespace ftrl {
+
+absl::StatusOr<Summary> Pack(const PackRequest& request,
+                             const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  if (!request.input().cross().empty()) {
+    return UsageError("crosses are made when training; give --cross to train");
+  }
+  FTRL_ASSIGN_OR_RETURN(
+      std::vector<InputPath> inputs,
+      ListInputs({request.files().begin(), request.files().end()}));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
+  FTRL_ASSIGN_OR_RETURN(const auto output,
+                        OutputFile::Create(environment.disk, request.output()));
+  StreamOptions options;
+  options.input.options = request.input();
+  options.input.purpose = Purpose::kPack;
+  options.input.needs_names = request.names();
+  options.run = request.run();
+  options.lane.parse = {.names = request.names(), .ids = true};
+  options.survey = true;
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      RowStream::Open(std::move(inputs), std::move(options), environment));
+  PackedWriter writer(*output, threads);
+  FTRL_RETURN_IF_ERROR(
+      writer.Start(stream->reader().schema(), request.names()));
+  uint64_t positives = 0;
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    const Batch& batch = *piece.batch;
+    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+      positives += batch.rows.rows[r].label == 1;
+    }
+    return writer.Add(batch.rows, batch.features, batch.field_names,
+                      piece.range.begin, piece.range.end);
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  if (summary.rows == 0) return DataError("the input has no rows to pack");
+  FTRL_RETURN_IF_ERROR(writer.Finish());
+  FTRL_RETURN_IF_ERROR(output->Commit());
+  summary.positives = positives;
+  summary.limited_by.clear();
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl

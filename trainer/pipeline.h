@@ -1,0 +1,86 @@
+// Turns blocks into batches on several threads, and gives them out in order.
+//
+// Each thread has a lane: it reads a block, under a lock, and works through it
+// into a bounded queue of its own. The consumer takes from the lanes in the
+// order in which they read. It has a lane too, which it works whenever its next
+// batch is not ready, so no core idles whichever stage is slower.
+
+#ifndef FTRL_TRAINER_PIPELINE_H_
+#define FTRL_TRAINER_PIPELINE_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "io/block_reader.h"
+#include "trainer/lane.h"
+
+namespace ftrl {
+
+// Only the thread that made it may call it.
+class Pipeline {
+ public:
+  // `reader` must outlive the pipeline. `workers` may be 0.
+  Pipeline(BlockReader& reader, LaneOptions options, int workers,
+           bool copy_samples);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline();
+
+  // On kData, `batch` is the caller's until the next call. Never waits long.
+  Flow Next(Batch*& batch);
+
+  void StopCopyingSamples() { copy_samples_ = false; }
+
+  // These need a Next that gave kEnd.
+  std::vector<bool> MatchedCrosses() const;
+  double seconds_reading() const { return seconds_reading_; }
+
+ private:
+  struct Track {
+    Track(const Schema& schema, const LaneOptions& options)
+        : lane(schema, options) {}
+
+    Lane lane;  // Only its thread uses this and `batches_in_block`.
+    size_t batches_in_block = 0;
+    // Guarded by `mutex_`.
+    std::deque<std::unique_ptr<Batch>> full;
+    std::vector<std::unique_ptr<Batch>> spare;
+    size_t capacity = 8;
+    std::condition_variable room;
+  };
+
+  void Work(Track& track);
+  // Makes one batch, after reading a block if need be. `lock` holds `mutex_`,
+  // which is released meanwhile.
+  Flow Produce(Track& track, std::unique_lock<std::mutex>& lock);
+  Flow Read(Track& track);
+
+  const LaneOptions options_;
+  std::deque<Track> tracks_;  // The first is the consumer's.
+  bool consumer_reads_ = true;
+  std::atomic<bool> copy_samples_;
+
+  std::mutex read_mutex_;  // Guards the next two. Taken before `mutex_`.
+  BlockReader& reader_;
+  double seconds_reading_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable ready_;
+  std::deque<Track*> order_;  // One for each block that is not used up.
+  // No more blocks will be read. Written under `mutex_`.
+  std::atomic<bool> ended_ = false;
+  bool closing_ = false;
+
+  std::unique_ptr<Batch> lent_;
+  Track* lender_ = nullptr;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_PIPELINE_H_

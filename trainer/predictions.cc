@@ -1,0 +1,94 @@
+#include "trainer/predictions.h"
+
+#include <array>
+#include <charconv>
+#include <filesystem>
+
+#include "io/cells.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "trainer/input_records.h"
+
+namespace ftrl {
+
+void AppendPredictions(const Batch& batch, RowRange range,
+                       PredictionStyle style, std::string& out) {
+  const RowBatch& rows = batch.rows;
+  const bool has_tags = !IsTable(batch.layout->format);
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const absl::string_view id = rows.ids[r];
+    if (style.ids.value_or(batch.layout->has_id_column ||
+                           (has_tags && !id.empty()))) {
+      AppendCell(id, style.delimiter, out);
+      out += style.delimiter;
+    }
+    if (rows.bad_rows.contains(r)) {
+      out += "nan\n";
+      continue;
+    }
+    std::array<char, 32> text;
+    char* end = std::to_chars(text.data(), text.data() + text.size() - 1,
+                              Probability(batch.margins[r]))
+                    .ptr;
+    *end++ = '\n';
+    out.append(text.data(), end - text.data());
+  }
+}
+
+absl::StatusOr<PredictionsFile> PredictionsFile::Create(
+    FileSystem& disk, const std::string& path) {
+  PredictionsFile file(path);
+  FTRL_ASSIGN_OR_RETURN(file.atomic_, OutputFile::Create(disk, path));
+  return file;
+}
+
+absl::StatusOr<PredictionsFile> PredictionsFile::Continue(
+    FileSystem& disk, const std::string& path, const Excerpt& end) {
+  if (IsStream(path)) {
+    return UsageError(
+        "with --checkpoint, --predictions must be a regular "
+        "file, which a resumed run can cut back");
+  }
+  if (end.size() > 0 && !StillHolds(path, end)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot resume: --predictions ", Printable(path),
+        " no longer holds the predictions made before the checkpoint"));
+  }
+  PredictionsFile file(path);
+  file.size_ = end.offset() + end.size();
+  auto opened = disk.Open(path);
+  FTRL_RETURN_IF_ERROR(WriteError(path, opened.status()));
+  file.in_place_ = *std::move(opened);
+  FTRL_RETURN_IF_ERROR(WriteError(path, file.in_place_->Truncate(file.size_)));
+  FTRL_RETURN_IF_ERROR(WriteError(
+      path, disk.SyncFolder(std::filesystem::absolute(path).parent_path())));
+  return file;
+}
+
+absl::Status PredictionsFile::Append(absl::string_view text) {
+  constexpr size_t kBufferBytes = size_t{64} << 10;
+  buffer_.append(text.data(), text.size());
+  return buffer_.size() < kBufferBytes ? absl::OkStatus() : Flush();
+}
+
+absl::Status PredictionsFile::Flush() {
+  FTRL_RETURN_IF_ERROR(atomic_ ? atomic_->Append(buffer_)
+                               : WriteError(path_, in_place_->Append(buffer_)));
+  size_ += buffer_.size();
+  buffer_.clear();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Excerpt> PredictionsFile::Sync() {
+  FTRL_RETURN_IF_ERROR(Flush());
+  FTRL_RETURN_IF_ERROR(WriteError(path_, in_place_->Sync()));
+  return TakeExcerpt(path_, size_, size_);
+}
+
+absl::Status PredictionsFile::Commit() {
+  if (in_place_) return Sync().status();
+  FTRL_RETURN_IF_ERROR(Flush());
+  return atomic_->Commit();
+}
+
+}  // namespace ftrl

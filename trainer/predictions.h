@@ -1,0 +1,57 @@
+// Predictions as text, and the file that `train` writes them to.
+
+#ifndef FTRL_TRAINER_PREDICTIONS_H_
+#define FTRL_TRAINER_PREDICTIONS_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/output_file.h"
+#include "trainer/checkpoint.pb.h"
+#include "trainer/lane.h"
+
+namespace ftrl {
+
+struct PredictionStyle {
+  char delimiter = '\t';
+  // If unset, a row shows its id if it has one, or its file has a column of
+  // them.
+  std::optional<bool> ids = std::nullopt;
+};
+
+// One line for each row of `range`, from `batch.margins`; `nan` for a bad row.
+void AppendPredictions(const Batch& batch, RowRange range,
+                       PredictionStyle style, std::string& out);
+
+// Errors name the path. Not thread-safe.
+class PredictionsFile {
+ public:
+  // A file that appears whole, at Commit.
+  static absl::StatusOr<PredictionsFile> Create(FileSystem& disk,
+                                                const std::string& path);
+  // A file that grows in place, so that it outlives a killed run. It goes on
+  // from `end`, which Sync gave; with an empty one it starts afresh.
+  static absl::StatusOr<PredictionsFile> Continue(FileSystem& disk,
+                                                  const std::string& path,
+                                                  const Excerpt& end);
+
+  absl::Status Append(absl::string_view text);
+  absl::Status Flush();
+  // For a file from Continue.
+  absl::StatusOr<Excerpt> Sync();
+  absl::Status Commit();
+
+ private:
+  explicit PredictionsFile(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+  std::unique_ptr<OutputFile> atomic_;
+  std::unique_ptr<WritableFile> in_place_;
+  std::string buffer_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_PREDICTIONS_H_

@@ -1,0 +1,250 @@
+#include "trainer/row_stream.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/str_join.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+constexpr uint64_t kMostShownBadRows = 10;
+constexpr int kMostDecoders = 16;
+
+ResumePoint PointOf(const StreamPosition& position) {
+  return {{.pass = position.pass(),
+           .file = position.file(),
+           .offset = position.block_offset(),
+           .lines_above = position.lines_above()},
+          position.block_bytes(),
+          position.block_checksum()};
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
+    std::vector<InputPath> inputs, StreamOptions options,
+    const Environment& environment) {
+  auto stream =
+      absl::WrapUnique(new RowStream(std::move(options), environment));
+  const StreamOptions& own = stream->options_;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(own.run));
+  stream->threads_ = threads;
+  ReadOptions read;
+  read.passes = own.passes;
+  read.decoder_threads = threads > 1 ? std::min(threads, kMostDecoders) : 0;
+  read.block_bytes = own.run.block_bytes();
+  if (own.resume) {
+    if (own.resume->file() >= inputs.size() ||
+        own.resume->pass() >= own.passes) {
+      return DataError("the checkpoint's place is not in the input");
+    }
+    read.resume = PointOf(*own.resume);
+    stream->position_ = own.resume;
+    stream->rows_to_pass_ = own.resume->rows_done();
+  }
+  stream->skipped_ = own.skipped_before;
+  stream->bytes_before_ = {0};
+  for (const InputPath& input : inputs) {
+    if (!input.size) {
+      stream->bytes_before_.clear();
+      break;
+    }
+    stream->bytes_before_.push_back(stream->bytes_before_.back() + *input.size);
+  }
+  FTRL_ASSIGN_OR_RETURN(
+      stream->reader_,
+      BlockReader::Open(std::move(inputs), own.input, read,
+                        environment.observer, environment.stop));
+  if (own.survey) stream->survey_.emplace(stream->reader_->schema());
+  // A zstd decoder is the slowest stage, so it must not have to share a core.
+  const int others = own.lane.shards + stream->reader_->has_zstd();
+  const int workers = std::max(threads - others, int{own.lane.shards > 1});
+  stream->pipeline_.emplace(*stream->reader_, own.lane, workers, own.survey);
+  return stream;
+}
+
+absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
+  while (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
+    FTRL_ASSIGN_OR_RETURN(const Flow flow, NextBatch());
+    if (flow == Flow::kEnd) return Piece{Piece::Kind::kEnd};
+    if (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
+      return Piece{Piece::Kind::kIdle};
+    }
+  }
+  const auto& bad_rows = batch_->rows.bad_rows;
+  const auto bad = bad_rows.lower_bound(next_row_);
+  const size_t good =
+      (bad == bad_rows.end() ? batch_->rows.rows.size() : bad->first) -
+      next_row_;
+  if (good == 0) FTRL_RETURN_IF_ERROR(Skip(bad->second));
+  const size_t count = good == 0 ? 1 : std::min<uint64_t>(good, most_rows);
+  const RowRange range = {next_row_, next_row_ + count};
+  next_row_ = range.end;
+  rows_read_ += count;
+  if (position_) position_->set_rows_done(position_->rows_done() + count);
+  return Piece{good == 0 ? Piece::Kind::kSkipped : Piece::Kind::kRows, batch_,
+               range};
+}
+
+absl::StatusOr<Summary> RowStream::Drain(
+    const std::function<absl::Status(const Piece&)>& take) {
+  Summary summary;
+  while (true) {
+    const absl::StatusOr<Piece> piece = Next();
+    if (environment_.stop) return absl::CancelledError("stopped");
+    FTRL_RETURN_IF_ERROR(piece.status());
+    if (piece->kind == Piece::Kind::kEnd) break;
+    if (piece->kind == Piece::Kind::kRows) summary.rows += piece->range.size();
+    FTRL_RETURN_IF_ERROR(take(*piece));
+  }
+  Finish("output", "a faster disk or pipe would help", summary);
+  return summary;
+}
+
+absl::StatusOr<Flow> RowStream::NextBatch() {
+  if (batch_ != nullptr && batch_->ends_block) lines_above_ += batch_->lines;
+  batch_ = nullptr;
+  const Stopwatch watch;
+  const Flow flow = pipeline_->Next(batch_);
+  seconds_in_pipeline_ += watch.Seconds();
+  if (flow != Flow::kData) return flow;
+  if (batch_->starts_block) {
+    lines_above_ = batch_->place.lines_above.value_or(lines_above_);
+  }
+  if (!batch_->status.ok()) {
+    return Located(absl::IsResourceExhausted(batch_->status)
+                       ? Where(0)
+                       : reader_->inputs()[batch_->place.file].Name(),
+                   batch_->status);
+  }
+  if (batch_->starts_block) EnterBlock();
+  next_row_ = std::min<uint64_t>(rows_to_pass_, batch_->rows.rows.size());
+  rows_to_pass_ -= next_row_;
+  if (batch_->place.pass == 0) {
+    delimiter_only_rows_ += batch_->rows.delimiter_only_rows;
+  }
+  return flow;
+}
+
+void RowStream::EnterBlock() {
+  const BlockPlace& place = batch_->place;
+  StreamPosition& position = position_.emplace();
+  position.set_pass(place.pass);
+  position.set_file(place.file);
+  position.set_block_offset(place.offset);
+  position.set_block_bytes(batch_->block_bytes);
+  position.set_block_checksum(batch_->block_checksum);
+  position.set_lines_above(lines_above_);
+  position.set_rows_done(rows_to_pass_);
+  position.set_disk_begin(place.disk_begin);
+  position.set_disk_end(place.disk_end);
+  if (!survey_ || !batch_->sample) return;
+  if (place.pass == 0 && survey_->Add(*batch_->sample)) return;
+  pipeline_->StopCopyingSamples();
+  survey_->Report(environment_.observer);
+  survey_.reset();
+}
+
+std::string RowStream::Where(uint64_t line_in_block) const {
+  const bool packed = batch_->status.ok() && batch_->layout->packed;
+  return absl::StrCat(reader_->inputs()[batch_->place.file].Name(),
+                      packed ? ", row " : ", line ",
+                      lines_above_ + line_in_block + 1);
+}
+
+absl::Status RowStream::Skip(const BadRow& bad) {
+  if (batch_->place.pass > 0) return absl::OkStatus();
+  const uint32_t line = batch_->rows.rows[next_row_].line;
+  const std::string message = absl::StrCat(
+      Where(line), bad.column.empty() ? "" : ", ", bad.column, ": ", bad.cause);
+  if (bad.fatal) return DataError(message);
+  const uint64_t most = options_.run.max_bad_rows();
+  if (skipped_ >= most) {
+    const FileLayout& layout = *batch_->layout;
+    if (most > 0) {
+      return DataError(message, "; that is more than the ",
+                       Counted(most, "bad row"), " that --max-bad-rows allows");
+    }
+    const bool may_be_title =
+        lines_above_ + line == 0 && !layout.packed && !layout.has_header;
+    return DataError(
+        message, "; ",
+        may_be_title ? "--skip-lines passes over a title, and " : "",
+        "--max-bad-rows skips bad rows");
+  }
+  if (++skipped_ <= options_.skipped_before + kMostShownBadRows) {
+    environment_.observer.Warn("skipped " + message);
+  }
+  return absl::OkStatus();
+}
+
+void RowStream::ShowProgress(std::optional<double> log_loss) {
+  const double now = watch_.Seconds();
+  if (now < next_progress_) return;
+  next_progress_ = now + 0.1;
+  Progress progress = {rows_read_, log_loss, std::nullopt};
+  if (position_ && !bytes_before_.empty() && bytes_before_.back() > 0) {
+    const uint64_t bytes =
+        bytes_before_[position_->file()] + position_->disk_end();
+    progress.fraction =
+        (position_->pass() + static_cast<double>(bytes) /
+                                 static_cast<double>(bytes_before_.back())) /
+        options_.passes;
+  }
+  environment_.observer.Advance(progress);
+}
+
+void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
+                       Summary& summary) {
+  Observer& observer = environment_.observer;
+  if (survey_) survey_->Report(observer);
+  if (skipped_ > 0) {
+    observer.Warn(
+        absl::StrCat("skipped ", Counted(skipped_, "bad row"), " in all"));
+  }
+  if (delimiter_only_rows_ > 0) {
+    observer.Note(absl::StrCat("left out ",
+                               Counted(delimiter_only_rows_, "row"),
+                               " of delimiters only"));
+  }
+  const std::vector<bool> matched = pipeline_->MatchedCrosses();
+  std::vector<std::string> unmatched;
+  for (int i = 0; i < reader_->schema().crosses_size(); ++i) {
+    if (matched[i] || rows_read_ == 0) continue;
+    unmatched.push_back(
+        absl::StrJoin(reader_->schema().crosses(i).fields(), ":"));
+  }
+  if (!unmatched.empty()) {
+    observer.Warn(absl::StrCat("--cross never matched in the ",
+                               Counted(rows_read_, "row"),
+                               " read: ", ShortList(unmatched)));
+  }
+  summary.skipped_rows = skipped_;
+  summary.rows_read = rows_read_;
+
+  const double seconds = watch_.Seconds();
+  const double reading = pipeline_->seconds_reading() / seconds;
+  const double consuming = 1 - seconds_in_pipeline_ / seconds;
+  const double lone = threads_ == 1 ? 0.5 : 0;
+  if (reader_->has_compressed() && reading > std::max(0.25, lone)) {
+    summary.limited_by = "decompression";
+    summary.advice = "ftrl pack would help, or more and smaller files";
+  } else if (reading > 0.5) {
+    summary.limited_by = "input";
+    summary.advice = "a faster disk or pipe would help, or ftrl pack";
+  } else if (consuming > (threads_ == 1 ? 0.5 : 0.8)) {
+    summary.limited_by = std::string(consumer);
+    summary.advice = std::string(advice);
+  } else {
+    summary.limited_by = "parsing";
+    summary.advice = reader_->packed() ? "more cores would help"
+                                       : "ftrl pack would help, or more cores";
+  }
+}
+
+}  // namespace ftrl

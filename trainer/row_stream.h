@@ -1,0 +1,106 @@
+// The rows of a run in order, as every command takes them: it applies the rule
+// for bad rows, knows its place in the input, and reports progress.
+
+#ifndef FTRL_TRAINER_ROW_STREAM_H_
+#define FTRL_TRAINER_ROW_STREAM_H_
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "trainer/checkpoint.pb.h"
+#include "trainer/pipeline.h"
+#include "trainer/run.h"
+#include "trainer/survey.h"
+
+namespace ftrl {
+
+struct StreamOptions {
+  InputRequest input;
+  RunOptions run;
+  LaneOptions lane = {};
+  uint32_t passes = 1;
+  bool survey = false;  // Warn about the columns.
+  std::optional<StreamPosition> resume = std::nullopt;
+  uint64_t skipped_before = 0;
+};
+
+// Rows of one batch, which is the caller's until the next piece.
+struct Piece {
+  enum class Kind : uint8_t {
+    kRows,
+    kSkipped,  // One bad row.
+    kIdle,     // Nothing came for a while; there is no batch.
+    kEnd,
+  };
+
+  Kind kind;
+  Batch* batch = nullptr;
+  RowRange range = {};
+};
+
+// Not thread-safe. Errors name the file and the line.
+class RowStream {
+ public:
+  static absl::StatusOr<std::unique_ptr<RowStream>> Open(
+      std::vector<InputPath> inputs, StreamOptions options,
+      const Environment& environment);
+
+  const BlockReader& reader() const { return *reader_; }
+
+  absl::StatusOr<Piece> Next(
+      uint64_t most_rows = std::numeric_limits<uint64_t>::max());
+
+  // Just after the last piece; unset before the first.
+  const std::optional<StreamPosition>& position() const { return position_; }
+  uint64_t skipped_rows() const { return skipped_; }
+
+  // Tells the observer, if it is time to.
+  void ShowProgress(std::optional<double> log_loss);
+
+  // After kEnd: gives the last warnings, and the counts and the slowest stage.
+  // `consumer` names the work between calls, and `advice` says how to speed it.
+  void Finish(absl::string_view consumer, absl::string_view advice,
+              Summary& summary);
+
+  // Gives every piece but the end to `take`, and then calls Finish.
+  absl::StatusOr<Summary> Drain(
+      const std::function<absl::Status(const Piece&)>& take);
+
+ private:
+  RowStream(StreamOptions options, const Environment& environment)
+      : options_(std::move(options)), environment_(environment) {}
+
+  absl::StatusOr<Flow> NextBatch();
+  void EnterBlock();
+  absl::Status Skip(const BadRow& bad);
+  std::string Where(uint64_t line_in_block) const;
+
+  const StreamOptions options_;
+  const Environment environment_;
+  int threads_ = 1;
+  std::unique_ptr<BlockReader> reader_;
+  std::optional<Pipeline> pipeline_;
+  std::optional<Survey> survey_;
+  std::vector<uint64_t> bytes_before_;  // By file, and then the total.
+
+  Batch* batch_ = nullptr;
+  size_t next_row_ = 0;
+  uint64_t rows_to_pass_ = 0;  // That the resumed run had done.
+  uint64_t lines_above_ = 0;
+  std::optional<StreamPosition> position_;
+  uint64_t rows_read_ = 0;
+  uint64_t skipped_ = 0;
+  uint64_t delimiter_only_rows_ = 0;
+
+  Stopwatch watch_;
+  double seconds_in_pipeline_ = 0;
+  double next_progress_ = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_ROW_STREAM_H_

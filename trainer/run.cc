@@ -1,0 +1,62 @@
+#include "trainer/run.h"
+
+#include <filesystem>
+#include <system_error>
+
+#include "io/limits.h"
+#include "io/machine.h"
+#include "io/output_file.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+bool SameFile(const std::string& a, const std::string& b) {
+  std::error_code error;
+  return std::filesystem::equivalent(a, b, error) ||
+         HiddenSibling(a, "") == HiddenSibling(b, "");
+}
+
+}  // namespace
+
+absl::StatusOr<int> ThreadCount(const RunOptions& options) {
+  const auto in_range = [](uint32_t n) { return n >= 1 && n <= kMaxThreads; };
+  if (options.has_threads() && !in_range(options.threads())) {
+    return UsageError("--threads must be from 1 to ", kMaxThreads);
+  }
+  if (options.has_learner_threads() && !in_range(options.learner_threads())) {
+    return UsageError("--learner-threads must be from 1 to ", kMaxThreads);
+  }
+  if (options.block_bytes() < 1 || options.block_bytes() > kMaxRowBytes) {
+    return UsageError("block_bytes must be from 1 to ", kMaxRowBytes);
+  }
+  return options.has_threads() ? static_cast<int>(options.threads())
+                               : UsableCores();
+}
+
+absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
+                               const std::vector<InputPath>& inputs,
+                               std::vector<NamedPath> also_read) {
+  for (const InputPath& input : inputs) {
+    also_read.push_back(
+        {"an input", input.path == "-" ? "/dev/stdin" : input.path});
+  }
+  for (const NamedPath& output : outputs) {
+    if (output.path.empty()) continue;
+    for (const NamedPath& other : also_read) {
+      const bool same =
+          IsStream(output.path)
+              ? output.path == "-" && other.path == "-"
+              : !other.path.empty() && SameFile(output.path, other.path);
+      if (same) {
+        return UsageError(output.flag, " ", Printable(output.path), " is also ",
+                          other.flag, "; name another file");
+      }
+    }
+    also_read.push_back(output);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,98 @@
+#include "trainer/shard_learner.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "model/kernels.h"
+
+namespace ftrl {
+
+uint64_t GroupSize(uint64_t row, uint32_t delay) {
+  const uint64_t by_rows = uint64_t{1}
+                           << (std::bit_width(row / kFirstDelayedRow) - 1) / 2;
+  return std::min(by_rows, std::bit_floor((uint64_t{delay} + 1) / 2));
+}
+
+ShardLearner::ShardLearner(Model& model, int shard, int shards,
+                           MarginExchange& exchange)
+    : model_(model), shard_(shard), exchange_(exchange) {
+  uint64_t number = model.rows_learned - model.pending.size();
+  for (const PendingRow& row : model.pending) {
+    AddPiece().scored.Restore(row, number++,
+                              ShardRange(model.table.size(), shard, shards));
+  }
+}
+
+ShardLearner::Piece& ShardLearner::AddPiece() {
+  if (spare_.empty()) spare_.push_back(std::make_unique<Piece>());
+  pending_.push_back(std::move(spare_.back()));
+  spare_.pop_back();
+  return *pending_.back();
+}
+
+void ShardLearner::Learn(const Row* rows, const SlotRows& features,
+                         RowRange range, Margin* margins) {
+  const bool has_bias = shard_ == 0;
+  uint64_t number = model_.rows_learned;
+  for (size_t r = range.begin; r < range.end;) {
+    const uint64_t group = GroupSize(number, model_.settings.delay());
+    const uint64_t group_start = number & ~(group - 1);
+    while (!pending_.empty() &&
+           pending_.front()->scored.first_row + group < group_start) {
+      Resolve(*pending_.front(), rows, margins);
+      UpdateRows(pending_.front()->scored, has_bias, model_);
+      spare_.push_back(std::move(pending_.front()));
+      pending_.pop_front();
+    }
+    const size_t count = std::min(range.end - r, group_start + group - number);
+    Piece& piece = AddPiece();
+    piece.range = {r, r + count};
+    piece.scored.first_row = number;
+    sums_.Resize(count);
+    SumRows(model_, features, piece.range, sums_.data(), piece.scored.weights);
+    if (has_bias) {
+      piece.scored.bias_weight = BiasWeight(model_);
+      const MarginSum bias = ToTerm(piece.scored.bias_weight);
+      for (size_t i = 0; i < count; ++i) {
+        sums_[i] += bias + ToTerm(rows[r + i].base_margin);
+      }
+    }
+    exchange_.Post(shard_, {sums_.data(), count});
+    piece.scored.CopyFeatures(features, piece.range);
+    r += count;
+    number += count;
+  }
+  for (const auto& piece : pending_) Resolve(*piece, rows, margins);
+}
+
+void ShardLearner::Resolve(Piece& piece, const Row* rows, Margin* margins) {
+  const RowRange range = std::exchange(piece.range, {});
+  if (range.size() == 0) return;
+  sums_.Resize(range.size());
+  exchange_.Collect(shard_, {sums_.data(), range.size()});
+  piece.scored.residuals.Resize(range.size());
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const Margin margin = ClampMargin(sums_[r - range.begin]);
+    if (margins != nullptr) margins[r] = margin;
+    piece.scored.residuals[r - range.begin] =
+        Residual(margin, rows[r].label, rows[r].weight);
+  }
+}
+
+void ShardLearner::ExportPending(std::vector<PendingRow>& pending) const {
+  size_t index = 0;
+  for (const auto& piece : pending_) {
+    const ScoredRows& scored = piece->scored;
+    for (size_t r = 0; r < scored.residuals.size(); ++r, ++index) {
+      if (shard_ == 0) {
+        PendingRow& row = pending.emplace_back();
+        row.set_residual(scored.residuals[r]);
+        row.set_bias_weight(scored.bias_weight);
+      }
+      scored.Export(r, pending[index]);
+    }
+  }
+}
+
+}  // namespace ftrl

@@ -1,0 +1,150 @@
+#include "trainer/starting_point.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "io/schema.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/model_file.h"
+#include "model/settings.h"
+#include "trainer/input_records.h"
+
+namespace ftrl {
+namespace {
+
+using google::protobuf::util::MessageDifferencer;
+
+absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
+                                     const std::vector<InputPath>& inputs,
+                                     const Checkpointer& checkpointer,
+                                     int threads, Observer& observer) {
+  const std::string path = Printable(request.checkpoint().path());
+  const std::string refusal = "cannot resume from " + path;
+  std::optional<uint64_t> init;
+  if (request.has_init()) {
+    // It is freed before the checkpoint is loaded.
+    FTRL_ASSIGN_OR_RETURN(const ModelFile file,
+                          LoadModel(request.init(), threads));
+    init = file.footer.fingerprint();
+  }
+  FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
+  const RunState& state = checkpoint.state;
+  if (init &&
+      (!state.has_init_fingerprint() || *init != state.init_fingerprint())) {
+    return DataError(refusal, ": it did not come from --init ",
+                     Printable(request.init()), "; delete it to start afresh");
+  }
+  const LearningSettings& stored = checkpoint.model.settings;
+  const std::vector<std::string> changes =
+      SettingChanges(stored, MergeSettings(stored, request.settings()));
+  if (!changes.empty()) {
+    return UsageError(refusal, ": that would change ", ShortList(changes));
+  }
+  if (state.has_predictions() != request.has_predictions()) {
+    return UsageError(refusal, ": its run was started ",
+                      state.has_predictions() ? "with" : "without",
+                      " --predictions");
+  }
+  if (const absl::Status same = CheckInputs(inputs, state); !same.ok()) {
+    return DataError(refusal, ": ", same.message(),
+                     ". Delete the checkpoint to start afresh");
+  }
+  observer.Note(absl::StrCat("resuming from ", path, " after ",
+                             Counted(checkpoint.model.rows_learned, "row")));
+  return StartingPoint{StartingPoint::Kind::kResumed,
+                       std::move(checkpoint.model),
+                       std::move(checkpoint.state)};
+}
+
+absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
+                                   Observer& observer) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
+  Model& model = file.model;
+  const LearningSettings settings =
+      MergeSettings(model.settings, request.settings());
+  if (settings.bits() != model.settings.bits()) {
+    return UsageError("--bits cannot change: ", Printable(request.init()),
+                      " has ", model.settings.bits());
+  }
+  observer.Note(absl::StrCat("going on from ", Printable(request.init()),
+                             ", which has learned ",
+                             Counted(model.rows_learned, "row")));
+  for (const std::string& change : SettingChanges(model.settings, settings)) {
+    observer.Note("changing " + change);
+  }
+  model.settings = settings;
+  RunState state;
+  state.set_init_fingerprint(file.footer.fingerprint());
+  return StartingPoint{StartingPoint::Kind::kInit, std::move(model), state};
+}
+
+std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
+  std::vector<std::string> changes;
+  const google::protobuf::Descriptor& dialect = *Dialect::descriptor();
+  MessageDifferencer differencer;
+  differencer.set_message_field_comparison(MessageDifferencer::EQUIVALENT);
+  for (int i = 0; i < dialect.field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* field = dialect.field(i);
+    if (differencer.CompareWithFields(from.dialect(), to.dialect(), {field},
+                                      {field})) {
+      continue;
+    }
+    const bool negated = field->type() == field->TYPE_BOOL;
+    changes.push_back(
+        absl::StrCat(negated ? "--no-" : "--",
+                     absl::StrReplaceAll(field->name(), {{"_", "-"}})));
+  }
+  absl::flat_hash_map<absl::string_view, Column::Role> roles;
+  for (const Column& old : from.columns()) roles[old.name()] = old.role();
+  for (const Column& column : to.columns()) {
+    const auto old = roles.find(column.name());
+    if (old != roles.end() && old->second == column.role()) continue;
+    changes.push_back(absl::StrCat("the column ", Quoted(column.name()), " to ",
+                                   RoleName(column.role())));
+  }
+  const auto differs = [&](const char* name) {
+    const auto* field = Schema::descriptor()->FindFieldByName(name);
+    return !differencer.CompareWithFields(from, to, {field}, {field});
+  };
+  if (differs("ignored_fields")) changes.emplace_back("--ignore");
+  if (differs("crosses")) changes.emplace_back("--cross");
+  if (changes.empty() && differs("columns")) changes.emplace_back("--columns");
+  return changes;
+}
+
+}  // namespace
+
+absl::StatusOr<StartingPoint> FindStartingPoint(
+    const TrainRequest& request, const std::vector<InputPath>& inputs,
+    const Checkpointer* checkpointer, Observer& observer) {
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  if (checkpointer != nullptr && checkpointer->exists()) {
+    return Resume(request, inputs, *checkpointer, threads, observer);
+  }
+  if (request.has_init()) return GoOn(request, threads, observer);
+  FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(request.settings()));
+  return StartingPoint{StartingPoint::Kind::kFresh, std::move(model), {}};
+}
+
+absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
+                         Observer& observer) {
+  if (start.kind != StartingPoint::Kind::kFresh) {
+    const std::vector<std::string> changes =
+        SchemaChanges(start.model.schema, schema);
+    if (changes.empty()) return absl::OkStatus();
+    if (start.kind == StartingPoint::Kind::kResumed) {
+      return UsageError("cannot resume: that would change ",
+                        ShortList(changes));
+    }
+    observer.Note("changing " + ShortList(changes));
+  }
+  start.model.schema = schema;
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,33 @@
+// Where a training run starts: afresh, from a model, or from its checkpoint.
+
+#ifndef FTRL_TRAINER_STARTING_POINT_H_
+#define FTRL_TRAINER_STARTING_POINT_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "trainer/checkpoint.h"
+
+namespace ftrl {
+
+struct StartingPoint {
+  enum class Kind : uint8_t { kFresh, kInit, kResumed };
+
+  Kind kind;
+  Model model;  // With this run's settings, and the stored schema if any.
+  RunState state;
+};
+
+// `checkpointer` may be null. Refuses settings or files that do not fit.
+absl::StatusOr<StartingPoint> FindStartingPoint(
+    const TrainRequest& request, const std::vector<InputPath>& inputs,
+    const Checkpointer* checkpointer, Observer& observer);
+
+// Gives the model this run's `schema`: a resumed run refuses any change, and
+// one from `--init` says what changed.
+absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
+                         Observer& observer);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_STARTING_POINT_H_

@@ -1,0 +1,177 @@
+#include "trainer/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "io/numbers.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+constexpr uint64_t kSampleRows = 2048;
+// Where clicks are rare, a leak shows only after a few of them.
+constexpr uint64_t kMostRows = 65536;
+constexpr uint64_t kWantedOfEachClass = 10;
+constexpr uint64_t kMostFeatures = uint64_t{4} << 20;
+constexpr float kLargeValue = 100;
+
+bool NamedAsMagnitude(absl::string_view name) {
+  for (const char* word : {"price", "amount", "cost", "revenue", "income",
+                           "duration", "seconds", "_count", "views"}) {
+    if (absl::EndsWith(name, word)) return true;
+  }
+  return name == "count" || absl::StartsWith(name, "num_");
+}
+
+}  // namespace
+
+Survey::Survey(const Schema& schema)
+    : schema_(schema), parsers_(schema, {.fields = true, .names = true}) {
+  for (const Column& column : schema.columns()) {
+    roles_[column.name()] = column.role();
+  }
+}
+
+bool Survey::WantsMore() const {
+  const uint64_t rows = rows_[0] + rows_[1];
+  return feature_count_ < kMostFeatures && rows < kMostRows &&
+         (rows < kSampleRows ||
+          std::min(rows_[0], rows_[1]) < kWantedOfEachClass);
+}
+
+bool Survey::Add(const Block& block) {
+  const absl::StatusOr<Parser*> parser = parsers_.Start(block);
+  while (parser.ok() && !(*parser)->done() && WantsMore()) {
+    batch_.Clear();
+    features_.Clear();
+    (*parser)->Parse(1, batch_, features_);
+    if (!batch_.rows.empty() && batch_.bad_rows.empty()) AddRow(batch_.rows[0]);
+  }
+  return WantsMore();
+}
+
+Column::Role Survey::RoleOf(size_t field) const {
+  const auto found = roles_.find(parsers_.fields()[field].name);
+  return found == roles_.end() ? Column::IGNORED : found->second;
+}
+
+void Survey::AddRow(const Row& row) {
+  while (samples_.size() < parsers_.fields().size()) {
+    const bool category = RoleOf(samples_.size()) == Column::CATEGORY;
+    samples_.emplace_back().is_category = category;
+  }
+  const uint64_t number = rows_[0] + rows_[1];
+  const bool label = row.label == 1;
+  ++rows_[label];
+  feature_count_ += features_.hashes.size();
+  for (size_t i = 0; i < features_.hashes.size(); ++i) {
+    FieldSample& field = samples_[features_.fields[i]];
+    field.filled_rows[label] += std::exchange(field.last_row, number) != number;
+    ++field.features;
+    field.large_values += std::abs(features_.value(i)) > kLargeValue;
+    if (!field.is_category || number >= kSampleRows) continue;
+    field.hashes.push_back(features_.hashes[i]);
+    if (field.has_text) continue;
+    const absl::string_view name = features_.names[i];
+    const std::optional<double> value = ParseNumber(name);
+    const bool padded = name.size() > 1 && name[0] == '0' && IsDigit(name[1]);
+    if (value && std::isfinite(*value) && !padded) {
+      field.numbers.push_back(*value);
+    } else {
+      field.has_text = !IsMissing(name);
+    }
+  }
+}
+
+bool Survey::FieldSample::IsUnique() const {
+  const absl::flat_hash_set<uint64_t> distinct(hashes.begin(), hashes.end());
+  return hashes.size() >= 100 && distinct.size() * 100 >= hashes.size() * 98;
+}
+
+// Ids are whole numbers too. Counts differ from them in starting near zero and
+// having a long tail.
+bool Survey::FieldSample::IsMagnitude(absl::string_view name) const {
+  if (has_text || numbers.empty()) return false;
+  std::vector<double> sorted = numbers;
+  std::sort(sorted.begin(), sorted.end());
+  const double median = sorted[sorted.size() / 2];
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  if (sorted.size() < 50) return false;
+  const auto count = [&](auto test) {
+    return static_cast<size_t>(
+        std::count_if(sorted.begin(), sorted.end(), test));
+  };
+  return NamedAsMagnitude(name) ||
+         count([](double x) { return x != std::floor(x); }) * 2 >
+             sorted.size() ||
+         (count([](double x) { return x >= 0 && x < 50; }) >= 15 &&
+          sorted.back() > 10 * median);
+}
+
+bool Survey::Leaks(const FieldSample& field) const {
+  for (const int label : {0, 1}) {
+    if (field.filled_rows[1 - label] > 0 || rows_[1 - label] == 0) continue;
+    // The chance that so many rows, drawn blindly, all have this label.
+    double chance = 1;
+    for (uint64_t i = 0; i < field.filled_rows[label] && chance > 1e-9; ++i) {
+      chance *= static_cast<double>(rows_[label] - i) /
+                static_cast<double>(rows_[0] + rows_[1] - i);
+    }
+    if (chance < 1e-7) return true;
+  }
+  return false;
+}
+
+void Survey::Report(Observer& observer) const {
+  std::vector<std::string> unique, magnitudes, large, unsplit, leaks, unseen;
+  const FieldTable& fields = parsers_.fields();
+  for (size_t i = 0; i < samples_.size(); ++i) {
+    const FieldSample& field = samples_[i];
+    const std::string name =
+        fields[i].name.empty() ? "the default field" : fields[i].name;
+    const uint64_t filled = field.filled_rows[0] + field.filled_rows[1];
+    if (field.IsMagnitude(name)) {
+      magnitudes.push_back(name);
+    } else if (field.IsUnique()) {
+      unique.push_back(name);
+    }
+    if (field.large_values * 100 > field.features) large.push_back(name);
+    if (RoleOf(i) == Column::MULTI && filled >= 10 &&
+        field.features == filled) {
+      unsplit.push_back(name);
+    }
+    if (Leaks(field)) leaks.push_back(name);
+  }
+  for (const std::string& glob : schema_.ignored_fields()) {
+    size_t i = 0;
+    while (i < fields.size() && !MatchesGlob(glob, fields[i].name)) ++i;
+    if (i == fields.size()) unseen.push_back(glob);
+  }
+  const auto warn = [&](const std::vector<std::string>& names,
+                        absl::string_view finding, absl::string_view remedy) {
+    if (names.empty()) return;
+    observer.Warn(absl::StrCat(finding, ": ", ShortList(names), ". ", remedy));
+  };
+  warn(unique, "nearly every value is unique, which teaches nothing, in",
+       "Give --ignore or --id for an id, and --bucket for a magnitude");
+  warn(magnitudes,
+       "numbers that look like magnitudes are read as categories in",
+       "Unless they are ids, give --bucket (or --numeric, if they are scaled)");
+  warn(large, "large raw values make learning unstable in",
+       IsTable(schema_.dialect().format())
+           ? "Give --bucket in place of --numeric, or scale them to about 1"
+           : "Scale them to about 1");
+  warn(unsplit, "no cell splits under --multi in",
+       "Set --multi-separator to what lies between the items");
+  warn(leaks, "only rows of one class are filled, so the label may leak, in",
+       "Give --ignore, unless it is known before the click");
+  warn(unseen, "--ignore matches no field of the first rows",
+       "Namespaces keep their case");
+}
+
+}  // namespace ftrl

@@ -1,0 +1,59 @@
+// Looks at the first rows for the mistakes that give a bad model in silence.
+
+#ifndef FTRL_TRAINER_SURVEY_H_
+#define FTRL_TRAINER_SURVEY_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "io/block_parser.h"
+#include "io/observer.h"
+
+namespace ftrl {
+
+class Survey {
+ public:
+  // `schema` must outlive the survey.
+  explicit Survey(const Schema& schema);
+
+  // Returns whether it wants more. The sample depends on the rows alone.
+  bool Add(const Block& block);
+
+  void Report(Observer& observer) const;
+
+ private:
+  struct FieldSample {
+    bool IsUnique() const;
+    bool IsMagnitude(absl::string_view name) const;
+
+    std::array<uint64_t, 2> filled_rows = {};  // By label.
+    uint64_t last_row = ~uint64_t{0};
+    uint64_t features = 0;
+    uint64_t large_values = 0;
+    // For category columns, in the first rows.
+    bool is_category = false;
+    std::vector<uint64_t> hashes;
+    std::vector<double> numbers;  // While all its cells are numbers.
+    bool has_text = false;
+  };
+
+  bool WantsMore() const;
+  void AddRow(const Row& row);
+  bool Leaks(const FieldSample& field) const;
+  Column::Role RoleOf(size_t field) const;
+
+  const Schema& schema_;
+  absl::flat_hash_map<absl::string_view, Column::Role> roles_;
+  BlockParser parsers_;
+  RowBatch batch_;
+  FeatureRows features_;
+  std::vector<FieldSample> samples_;   // By field.
+  std::array<uint64_t, 2> rows_ = {};  // By label.
+  uint64_t feature_count_ = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_SURVEY_H_

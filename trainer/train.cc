@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "io/machine.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/model_file.h"
+#include "model/settings.h"
+#include "trainer/commands.h"
+#include "trainer/input_records.h"
+#include "trainer/learner.h"
+#include "trainer/metrics.h"
+#include "trainer/model_checks.h"
+#include "trainer/predictions.h"
+#include "trainer/row_stream.h"
+#include "trainer/starting_point.h"
+
+namespace ftrl {
+namespace {
+
+// A resumed run would find such a file among its inputs.
+absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
+  namespace fs = std::filesystem;
+  if (!request.checkpoint().has_path()) return absl::OkStatus();
+  for (const std::string& output :
+       {request.checkpoint().path(), request.predictions(), request.output()}) {
+    for (const std::string& input : request.files()) {
+      std::error_code error;
+      if (output.empty() || !fs::is_directory(input, error)) continue;
+      const fs::path within = fs::relative(fs::absolute(output), input, error);
+      const auto is_listed = [](const fs::path& part) {
+        return !part.string().starts_with('.') &&
+               !part.string().starts_with('_');
+      };
+      if (error || !std::all_of(within.begin(), within.end(), is_listed))
+        continue;
+      return UsageError(
+          Printable(output), " lies in the input folder ", Printable(input),
+          ", where a resumed run would read it; put it elsewhere");
+    }
+  }
+  return absl::OkStatus();
+}
+
+int ShardCount(const RunOptions& options, const LearningSettings& settings,
+               int threads) {
+  if (settings.delay() == 0) return 1;
+  if (options.has_learner_threads()) {
+    return static_cast<int>(options.learner_threads());
+  }
+  return std::clamp(threads / 2, 1, UsableCores());
+}
+
+class TrainingRun {
+ public:
+  TrainingRun(const TrainRequest& request, const Environment& environment,
+              int threads, StartingPoint start,
+              std::unique_ptr<Checkpointer> checkpointer)
+      : request_(request),
+        environment_(environment),
+        threads_(threads),
+        start_(std::move(start)),
+        checkpointer_(std::move(checkpointer)),
+        shards_(ShardCount(request.run(), model_.settings, threads)),
+        learner_(model_, shards_,
+                 std::max(threads, shards_ + 1) <= UsableCores()),
+        first_pass_(state_.sums()),
+        all_passes_(state_.sums()),
+        auc_(state_.histogram()),
+        recent_(all_passes_) {}
+
+  absl::Status Open(std::vector<InputPath> inputs);
+  absl::Status LearnAll();
+  absl::StatusOr<Summary> Finish(OutputFile& output);
+
+ private:
+  absl::Status Take(const Piece& piece);
+  absl::Status SaveCheckpoint();
+  absl::Status Stop();
+
+  const TrainRequest& request_;
+  const Environment& environment_;
+  const int threads_;
+  StartingPoint start_;
+  Model& model_ = start_.model;
+  RunState& state_ = start_.state;
+  const std::unique_ptr<Checkpointer> checkpointer_;  // May be null.
+  const int shards_;
+  Learner learner_;
+  LossSums first_pass_;
+  LossSums all_passes_;
+  AucHistogram auc_;
+  RecentLoss recent_;
+  std::optional<PredictionsFile> predictions_;
+  std::unique_ptr<RowStream> stream_;
+};
+
+absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
+  const bool resumed = start_.kind == StartingPoint::Kind::kResumed;
+  StreamOptions options;
+  options.input.options = request_.input();
+  options.run = request_.run();
+  if (start_.kind != StartingPoint::Kind::kFresh) {
+    options.input.stored = model_.schema;
+  }
+  options.input.purpose = resumed ? Purpose::kResume : Purpose::kTrain;
+  options.lane = {.parse = {.ids = request_.has_predictions()},
+                  .bits = model_.settings.bits(),
+                  .shards = shards_,
+                  .checksums = checkpointer_ != nullptr};
+  options.passes = model_.settings.passes();
+  options.survey = !resumed;
+  if (state_.has_position()) options.resume = state_.position();
+  options.skipped_before = state_.skipped_rows();
+  FTRL_ASSIGN_OR_RETURN(
+      stream_,
+      RowStream::Open(std::move(inputs), std::move(options), environment_));
+  FTRL_RETURN_IF_ERROR(
+      AdoptSchema(stream_->reader().schema(), start_, environment_.observer));
+  if (!request_.has_predictions()) return absl::OkStatus();
+  FileSystem& disk = environment_.disk;
+  FTRL_ASSIGN_OR_RETURN(
+      predictions_,
+      checkpointer_ ? PredictionsFile::Continue(disk, request_.predictions(),
+                                                state_.predictions())
+                    : PredictionsFile::Create(disk, request_.predictions()));
+  return absl::OkStatus();
+}
+
+absl::Status TrainingRun::LearnAll() {
+  while (!environment_.stop) {
+    uint64_t most_rows = recent_.rows_left(all_passes_);
+    if (checkpointer_) {
+      most_rows = std::min(most_rows, checkpointer_->rows_left());
+    }
+    const absl::StatusOr<Piece> piece = stream_->Next(most_rows);
+    // The signal may have reached the writer of a pipe too, and cut it short.
+    if (environment_.stop && (!piece.ok() || piece->batch == nullptr)) break;
+    FTRL_RETURN_IF_ERROR(piece.status());
+    if (piece->kind == Piece::Kind::kEnd) return absl::OkStatus();
+    FTRL_RETURN_IF_ERROR(Take(*piece));
+    if (checkpointer_ && checkpointer_->due()) {
+      FTRL_RETURN_IF_ERROR(SaveCheckpoint());
+    }
+    stream_->ShowProgress(QualityOf(first_pass_).log_loss);
+  }
+  return Stop();
+}
+
+absl::Status TrainingRun::Take(const Piece& piece) {
+  if (piece.kind == Piece::Kind::kIdle) {
+    return predictions_ ? predictions_->Flush() : absl::OkStatus();
+  }
+  Batch& batch = *piece.batch;
+  const bool first_pass = batch.place.pass == 0;
+  if (piece.kind == Piece::Kind::kRows) {
+    const Row* rows = batch.rows.rows.data();
+    batch.margins.Resize(batch.rows.rows.size());
+    Margin* margins = batch.margins.data();
+    learner_.Learn(rows, batch.slots, batch.shards, piece.range, margins);
+    AddLosses(rows, margins, piece.range, all_passes_);
+    recent_.Update(all_passes_);
+    if (first_pass) {
+      first_pass_ = all_passes_;
+      auc_.Add(rows, margins, piece.range);
+    }
+    if (checkpointer_) checkpointer_->CountRows(piece.range.size());
+  }
+  if (!predictions_ || !first_pass) return absl::OkStatus();
+  batch.text.clear();
+  AppendPredictions(batch, piece.range, {}, batch.text);
+  return predictions_->Append(batch.text);
+}
+
+absl::Status TrainingRun::SaveCheckpoint() {
+  if (predictions_) {
+    FTRL_ASSIGN_OR_RETURN(*state_.mutable_predictions(), predictions_->Sync());
+  }
+  if (const auto& position = stream_->position()) {
+    *state_.mutable_position() = *position;
+  }
+  FTRL_RETURN_IF_ERROR(RecordInputs(stream_->reader().inputs(), state_));
+  state_.set_skipped_rows(stream_->skipped_rows());
+  *state_.mutable_sums() = first_pass_;
+  *state_.mutable_histogram() = auc_.Save();
+  learner_.ExportPending();
+  return checkpointer_->Save(model_, state_);
+}
+
+absl::Status TrainingRun::Stop() {
+  const std::string stopped =
+      "stopped after " + Counted(model_.rows_learned, "row");
+  if (!checkpointer_) {
+    return absl::CancelledError(
+        stopped + "; no model was saved, which --checkpoint would prevent");
+  }
+  FTRL_RETURN_IF_ERROR(SaveCheckpoint());
+  return absl::CancelledError(
+      absl::StrCat(stopped, "; --resume goes on from ",
+                   Printable(request_.checkpoint().path())));
+}
+
+absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output) {
+  Summary summary;
+  stream_->Finish(
+      "learning",
+      model_.settings.delay() == 0
+          ? "with many features a row, --delay 32 and more cores would help"
+          : "more cores for --learner-threads would help",
+      summary);
+  stream_.reset();
+  if (first_pass_.rows() == 0)
+    return DataError("the input has no rows to learn");
+  learner_.ExportPending();
+  ApplyPending(model_);
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                        WriteModel(model_, std::nullopt, threads_, output));
+  if (predictions_) FTRL_RETURN_IF_ERROR(predictions_->Commit());
+  FTRL_RETURN_IF_ERROR(output.Commit());
+  if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
+
+  recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
+  WarnIfCrowded(model_, footer, environment_.observer);
+  if (first_pass_.positives() % first_pass_.rows() == 0) {
+    environment_.observer.Warn(
+        "all rows have the same label; is --label right?");
+  }
+  summary.rows = first_pass_.rows();
+  summary.positives = first_pass_.positives();
+  summary.quality.emplace(QualityOf(first_pass_)).auc = auc_.Auc();
+  summary.nonzero_weights = footer.nonzero_weights();
+  summary.fingerprint = footer.fingerprint();
+  return summary;
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Train(const TrainRequest& request,
+                              const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
+  if (request.checkpoint().has_path() && !request.has_output()) {
+    return UsageError("--checkpoint needs -o MODEL");
+  }
+  FTRL_ASSIGN_OR_RETURN(
+      std::vector<InputPath> inputs,
+      ListInputs({request.files().begin(), request.files().end()}));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputsApart({{"-o", request.output()},
+                         {"--predictions", request.predictions()},
+                         {"--checkpoint", request.checkpoint().path()}},
+                        inputs, {{"--init", request.init()}}));
+  FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
+  FTRL_ASSIGN_OR_RETURN(
+      auto checkpointer,
+      Checkpointer::Open(request.checkpoint(), threads, environment.disk));
+  if (!request.has_output()) {
+    environment.observer.Note("without -o, the model is not saved");
+  }
+  FTRL_ASSIGN_OR_RETURN(
+      const auto output,
+      OutputFile::Create(environment.disk, request.has_output()
+                                               ? request.output()
+                                               : "/dev/null"));
+  FTRL_ASSIGN_OR_RETURN(StartingPoint start,
+                        FindStartingPoint(request, inputs, checkpointer.get(),
+                                          environment.observer));
+  TrainingRun run(request, environment, threads, std::move(start),
+                  std::move(checkpointer));
+  FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));
+  FTRL_RETURN_IF_ERROR(run.LearnAll());
+  FTRL_ASSIGN_OR_RETURN(Summary summary, run.Finish(*output));
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl
