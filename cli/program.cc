@@ -52,22 +52,6 @@ bool WritesDataToStandardOutput(const Invocation& invocation) {
           IsStandardOutput(invocation.score.output()));
 }
 
-absl::StatusOr<Summary> Call(const Invocation& invocation,
-                             const Environment& environment) {
-  switch (invocation.command) {
-    case Command::kTrain:
-      return Train(invocation.train, environment);
-    case Command::kPredict:
-      return Predict(invocation.score, environment);
-    case Command::kEval:
-      return Evaluate(invocation.score, environment);
-    case Command::kPack:
-      return Pack(invocation.pack, environment);
-    default:
-      return Generate(invocation.generate, environment);
-  }
-}
-
 absl::Status Print(absl::string_view text) {
   return WriteError("-", StandardOutput()->Append(text));
 }
@@ -85,7 +69,7 @@ absl::Status Run(const std::vector<std::string>& arguments) {
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
   const absl::StatusOr<Summary> summary =
-      Call(invocation, {console, stop_requested});
+      RunCommand(invocation, {console, stop_requested});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
   if (invocation.json) return Print(SummaryJson(*summary));
@@ -97,6 +81,22 @@ absl::Status Run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
+
+absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
+                                   const Environment& environment) {
+  switch (invocation.command) {
+    case Command::kTrain:
+      return Train(invocation.train, environment);
+    case Command::kPredict:
+      return Predict(invocation.score, environment);
+    case Command::kEval:
+      return Evaluate(invocation.score, environment);
+    case Command::kPack:
+      return Pack(invocation.pack, environment);
+    default:
+      return Generate(invocation.generate, environment);
+  }
+}
 
 int RunProgram(const std::vector<std::string>& arguments) {
   HandleSignals();

@@ -11,7 +11,6 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "io/text.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -33,6 +32,8 @@ inline uint64_t FieldSeed(absl::string_view field) {
 // with the work on the seed done once. It follows the XXH3 specification.
 class ShortNameHasher {
  public:
+  static constexpr uint64_t kMultiplier = 0x9FB21C651E98DF25;
+
   explicit ShortNameHasher(uint64_t field_seed) {
     const uint64_t low = __builtin_bswap32(static_cast<uint32_t>(field_seed));
     key_ = kSecret - (field_seed ^ (low << 32));
@@ -47,9 +48,10 @@ class ShortNameHasher {
     return x ^ (x >> 28);
   }
 
+  uint64_t key() const { return key_; }
+
  private:
   static constexpr uint64_t kSecret = 0x1CAD21F72C81017C ^ 0xDB979083E96DD4DE;
-  static constexpr uint64_t kMultiplier = 0x9FB21C651E98DF25;
 
   uint64_t key_;
 };
@@ -80,12 +82,6 @@ inline absl::string_view CanonicalCategory(absl::string_view text) {
     return internal::RewriteCategory(text);
   }
   return text;
-}
-
-// The same for text that may be padded or empty.
-inline absl::string_view TrimmedCategory(absl::string_view text) {
-  text = Trim(text);
-  return text.empty() ? text : CanonicalCategory(text);
 }
 
 // The name of the bucket of a finite number: `0`, `1`, `2`, `-1` or `-2` for

@@ -21,6 +21,7 @@ class LibsvmParser final : public TokenParser {
  private:
   Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
+    FeatureWriter writer(features, options_.names);
     bool blank = true;
     bool in_comment = false;
     // A comment may start anywhere, even inside a piece.
@@ -70,7 +71,7 @@ class LibsvmParser final : public TokenParser {
       if (first.empty() || name.empty() || goes_on) return malformed();
       const std::optional<float> value = ParseValue(text);
       if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
-      AddFeature(FindField(field), name, *value, features);
+      writer.Add(FindField(field), name, *value);
     }
     return blank ? Outcome::kBlank : Outcome::kRow;
   }

@@ -27,10 +27,7 @@ std::optional<double> ParseNumber(absl::string_view text) {
   return number;
 }
 
-std::optional<float> ParseValue(absl::string_view text) {
-  if (text.size() == 1 && IsDigit(text[0])) {
-    return static_cast<float>(text[0] - '0');
-  }
+std::optional<float> internal::ParseLongValue(absl::string_view text) {
   const std::optional<double> number = ParseNumber(text);
   if (!number || !(std::abs(static_cast<float>(*number)) <= kMaxValue)) {
     return std::nullopt;
@@ -43,11 +40,7 @@ std::optional<float> ParseWeight(absl::string_view text) {
   return weight && *weight >= 0 ? weight : std::nullopt;
 }
 
-std::optional<float> ParseLabel(absl::string_view text) {
-  if (text.size() == 1 && (text[0] | 1) == '1') {
-    return static_cast<float>(text[0] - '0');
-  }
-  if (text == "-1") return 0.0F;
+std::optional<float> internal::ParseLongLabel(absl::string_view text) {
   if (const std::optional<double> number = ParseNumber(text)) {
     if (*number == 1) return 1.0F;
     if (*number == 0 || *number == -1) return 0.0F;

@@ -7,18 +7,33 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "io/text.h"
 
 namespace ftrl {
 
 // A decimal number that fills `text`. It may be infinite or NaN.
 std::optional<double> ParseNumber(absl::string_view text);
 
+namespace internal {
+std::optional<float> ParseLongValue(absl::string_view text);
+std::optional<float> ParseLongLabel(absl::string_view text);
+}  // namespace internal
+
 // A number within kMaxValue; a weight is not negative either.
-std::optional<float> ParseValue(absl::string_view text);
+inline std::optional<float> ParseValue(absl::string_view text) {
+  if (text.size() == 1 && IsDigit(text[0]))
+    return static_cast<float>(text[0] - '0');
+  return internal::ParseLongValue(text);
+}
 std::optional<float> ParseWeight(absl::string_view text);
 
 // 1 for `1`, `+1`, `1.0`, `true` or `yes`; 0 for `0`, `-1`, `false` or `no`.
-std::optional<float> ParseLabel(absl::string_view text);
+inline std::optional<float> ParseLabel(absl::string_view text) {
+  if (text.size() == 1 && (text[0] | 1) == '1')
+    return static_cast<float>(text[0] - '0');
+  if (text == "-1") return 0.0F;
+  return internal::ParseLongLabel(text);
+}
 
 // Empty, or a usual spelling of "no value" such as `NA`, `NaN` or `null`.
 bool IsMissing(absl::string_view text);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "io/bytes.h"
+#include "io/cell_hasher.h"
 #include "io/compress.h"
 #include "io/limits.h"
 #include "io/packed.pb.h"
@@ -39,15 +41,27 @@ absl::Status CheckRows(const PackedBlock& block) {
   return sound ? absl::OkStatus() : DamagedError("a block's rows are invalid");
 }
 
-// Adds byte `plane` of each entry.
-void AddPlane(const std::string& bytes, int plane, uint32_t* __restrict out) {
-  const auto* __restrict in = reinterpret_cast<const uint8_t*>(bytes.data());
-  const size_t size = bytes.size();
-  if (plane == 0) {
-    std::copy_n(in, size, out);
-  } else {
-    for (size_t i = 0; i < size; ++i) out[i] |= uint32_t{in[i]} << (8 * plane);
+// Appends the entries of a field, and returns the largest. Inlined after all
+// the checks, it would be taken for cold code and not be vectorised.
+template <typename Entry>
+[[gnu::noinline, gnu::hot]] Entry JoinPlanes(const PackedField& packed,
+                                             Buffer<Entry>& entries) {
+  const size_t size = packed.planes(0).size();
+  Entry* __restrict const out = entries.Room(size);
+  entries.Keep(size);
+  for (int plane = 0; plane < packed.planes_size(); ++plane) {
+    const auto* __restrict in =
+        reinterpret_cast<const uint8_t*>(packed.planes(plane).data());
+    if (plane == 0) std::copy_n(in, size, out);
+    if (plane == 0) continue;
+    const auto scale = static_cast<Entry>(1 << (8 * plane));
+    for (size_t i = 0; i < size; ++i)
+      out[i] |= static_cast<Entry>(in[i] * scale);
   }
+  Entry largest = 0;
+  for (size_t i = 0; i < size; ++i)
+    largest = out[i] > largest ? out[i] : largest;
+  return largest;
 }
 
 class PackedParser final : public Parser {
@@ -67,12 +81,6 @@ class PackedParser final : public Parser {
   bool done() const override { return line_ >= rows_; }
 
  private:
-  // A field with at most one feature in a row, of value 1.
-  struct Single {
-    size_t first_entry;
-    size_t first_hash;
-    uint32_t index;
-  };
   struct Listed {
     const PackedField* packed;
     size_t first_entry;
@@ -81,8 +89,7 @@ class PackedParser final : public Parser {
   };
 
   absl::Status AddField(const PackedField& packed);
-  template <bool kFields>
-  void AddSingles(FeatureRows& features) const;
+  void LookUpSingles(size_t rows);
   void AddListed(Listed& field, FeatureRows& features) const;
 
   const bool needs_label_;
@@ -95,9 +102,14 @@ class PackedParser final : public Parser {
   Buffer<char> plain_;
   PackedBlock block_;
   uint32_t rows_ = 0;
+  // Singles are fields with at most one feature in a row, of value 1.
+  Buffer<uint32_t> single_fields_;
+  Buffer<uint16_t> single_entries_;  // Field after field.
+  Buffer<uint64_t> dictionaries_;    // Each starts with 0, for no feature.
+  std::vector<size_t> dictionary_starts_;
+  Buffer<uint64_t> cells_;  // Their hashes in the next rows, row after row.
+  // The other fields.
   Buffer<uint32_t> entries_;
-  Buffer<uint64_t> hashes_;  // Each Single's dictionary, after one unused item.
-  std::vector<Single> singles_;
   std::vector<Listed> listed_;
 };
 
@@ -111,8 +123,10 @@ absl::Status PackedParser::Start(const Buffer<char>& bytes) {
   FTRL_RETURN_IF_ERROR(ParseStrictly(View(plain_), block_));
   FTRL_RETURN_IF_ERROR(CheckRows(block_));
   entries_.Clear();
-  hashes_.Clear();
-  singles_.clear();
+  single_fields_.Clear();
+  single_entries_.Clear();
+  dictionaries_.Clear();
+  dictionary_starts_.clear();
   listed_.clear();
   for (const PackedField& packed : block_.fields()) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
@@ -146,33 +160,32 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
                  kMaxValue * kMaxValue)) {
     return invalid();
   }
-  const size_t first_entry = entries_.size();
-  // The gap keeps the fields of one row out of the same cache set.
-  constexpr size_t kGap = 16;
-  uint32_t* const entries = entries_.Room(size + kGap);
-  entries_.Keep(size + kGap);
-  for (int plane = 0; plane < packed.planes_size(); ++plane) {
-    AddPlane(packed.planes(plane), plane, entries);
+  const std::span<const uint64_t> words(packed.dictionary().data(),
+                                        packed.dictionary_size());
+  if (!counts.empty() || !packed.values().empty() || options_.names ||
+      packed.planes_size() > 2 ||
+      std::count(words.begin(), words.end(), 0) > 0) {
+    listed_.push_back({&packed, entries_.size(), field.index});
+    return JoinPlanes(packed, entries_) > words.size() ? invalid()
+                                                       : absl::OkStatus();
   }
-  const auto words = static_cast<uint32_t>(packed.dictionary_size());
-  uint32_t past_end = 0;
-  for (size_t i = 0; i < size; ++i) past_end |= words - entries[i];
-  if (past_end >> 31 != 0) return invalid();
-
-  if (counts.empty() && packed.values().empty() && !options_.names) {
-    singles_.push_back({first_entry, hashes_.size(), field.index});
-    hashes_.Add(0);
-    hashes_.Append({packed.dictionary().data(), words});
-  } else {
-    listed_.push_back({&packed, first_entry, field.index});
-  }
-  return absl::OkStatus();
+  single_fields_.Add(field.index);
+  dictionary_starts_.push_back(dictionaries_.size());
+  dictionaries_.Add(0);
+  dictionaries_.Append(words);
+  return JoinPlanes(packed, single_entries_) > words.size() ? invalid()
+                                                            : absl::OkStatus();
 }
 
 void PackedParser::Parse(size_t most_rows, RowBatch& batch,
                          FeatureRows& features) {
-  for (; most_rows > 0 && !done(); --most_rows, ++line_) {
-    options_.fields ? AddSingles<true>(features) : AddSingles<false>(features);
+  const size_t rows = std::min<size_t>(most_rows, rows_ - line_);
+  const size_t width = single_fields_.size();
+  LookUpSingles(rows);
+  for (size_t i = 0; i < rows; ++i, ++line_) {
+    AddNonzeroHashes(&cells_[i * width],
+                     options_.fields ? single_fields_.data() : nullptr, width,
+                     features);
     for (Listed& field : listed_) AddListed(field, features);
     const int r = static_cast<int>(line_);
     Row row = {.line = line_};
@@ -197,22 +210,18 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
   }
 }
 
-template <bool kFields>
-void PackedParser::AddSingles(FeatureRows& features) const {
-  uint64_t* const hashes = features.hashes.Room(singles_.size());
-  uint32_t* const fields =
-      kFields ? features.fields.Room(singles_.size()) : nullptr;
-  const uint32_t* const entries = entries_.data() + line_;
-  const uint64_t* const dictionaries = hashes_.data();
-  size_t count = 0;
-  for (const Single& single : singles_) {
-    const uint32_t entry = entries[single.first_entry];
-    hashes[count] = dictionaries[single.first_hash + entry];
-    if constexpr (kFields) fields[count] = single.index;
-    count += entry != 0;
+void PackedParser::LookUpSingles(size_t rows) {
+  const size_t width = single_fields_.size();
+  cells_.Resize(rows * width);
+  for (size_t f = 0; f < width; ++f) {
+    const uint16_t* const entries = &single_entries_[f * rows_ + line_];
+    const uint64_t* const dictionary = &dictionaries_[dictionary_starts_[f]];
+    uint64_t* const out = &cells_[f];
+    // The fields are more streams than the hardware follows.
+    __builtin_prefetch(entries + 96);
+#pragma GCC unroll 4
+    for (size_t r = 0; r < rows; ++r) out[r * width] = dictionary[entries[r]];
   }
-  features.hashes.Keep(count);
-  if constexpr (kFields) features.fields.Keep(count);
 }
 
 void PackedParser::AddListed(Listed& field, FeatureRows& features) const {

@@ -1,21 +1,23 @@
 #include "io/scan.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/scan.cc"
 #include "hwy/foreach_target.h"
-// Must follow foreach_target.h.
+// These must follow foreach_target.h.
 #include "hwy/highway.h"
+#include "io/keep_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 constexpr size_t kChunk = 64;
+constexpr size_t kRun = 8;
+static_assert(kRun * kChunk < kBufferSlack);
 
 // One bit for each byte of a chunk.
 struct ChunkBits {
@@ -30,11 +32,8 @@ HWY_INLINE ChunkBits Classify(const char* chunk, char delimiter) {
   const hn::CappedTag<int8_t, kChunk> d;
   ChunkBits bits;
   for (size_t i = 0; i < kChunk; i += hn::Lanes(d)) {
-    const auto add = [&](uint64_t& to, auto mask) HWY_ATTR {
-      uint64_t part = 0;
-      hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&part));
-      to |= part << i;
-    };
+    const auto add = [&](uint64_t& to, auto mask)
+                         HWY_ATTR { to |= BitsOf(d, mask) << i; };
     const auto is = [&](auto bytes, char c)
                         HWY_ATTR { return hn::Eq(bytes, hn::Set(d, c)); };
     const auto* at = reinterpret_cast<const int8_t*>(chunk + i);
@@ -94,31 +93,48 @@ void Scan(absl::string_view text, char delimiter, size_t most_lines,
   marks.offsets.Clear();
   marks.offsets.Add(~uint32_t{0});
   marks.line_ends.Clear();
-  uint32_t* const line_ends = marks.line_ends.Room(most_lines + kChunk);
+  uint32_t* const line_ends = marks.line_ends.Room(most_lines + kRun * kChunk);
   size_t lines = 0;
   uint64_t untidy = 0;
   uint64_t not_ascii = 0;
-  for (size_t at = 0; at < text.size() && lines < most_lines; at += kChunk) {
-    ChunkBits bits = Classify<kTable>(text.data() + at, delimiter);
-    if (text.size() - at < kChunk) [[unlikely]] {
-      const uint64_t valid = (uint64_t{1} << (text.size() - at)) - 1;
-      bits = {bits.marks & valid, bits.line_feeds & valid, bits.untidy & valid,
-              bits.not_ascii & valid};
+  // Classifying a run of chunks before writing any offsets keeps its loads from
+  // waiting behind stores; see docs/architecture.md.
+
+  for (size_t start = 0; start < text.size() && lines < most_lines;
+       start += kRun * kChunk) {
+    std::array<uint64_t, kRun> mark_bits;
+    std::array<uint64_t, kRun> feed_bits;
+    for (size_t k = 0; k < kRun; ++k) {
+      const size_t at = start + k * kChunk;
+      const ChunkBits bits = Classify<kTable>(text.data() + at, delimiter);
+      uint64_t valid = ~uint64_t{0};
+      if (at + kChunk > text.size()) [[unlikely]] {
+        valid = at < text.size() ? ~(valid << (text.size() - at)) : 0;
+      }
+      mark_bits[k] = bits.marks & valid;
+      feed_bits[k] = bits.line_feeds & valid;
+      untidy |= bits.untidy & valid;
+      not_ascii |= bits.not_ascii & valid;
     }
-    untidy |= bits.untidy;
-    not_ascii |= bits.not_ascii;
-    const size_t before = marks.offsets.size();
-    WriteOffsets(bits.marks, static_cast<uint32_t>(at),
-                 marks.offsets.Room(kChunk));
-    marks.offsets.Keep(std::popcount(bits.marks));
-    // Runs once even for no line feed, which spares a branch that often misses.
-    uint64_t feeds = bits.line_feeds;
-    do {
-      line_ends[lines] = static_cast<uint32_t>(
-          before + std::popcount(bits.marks & (feeds - 1) & ~feeds));
-      lines += feeds != 0;
-      feeds &= feeds - 1;
-    } while (feeds != 0);
+    size_t count = marks.offsets.size();
+    marks.offsets.Room(kRun * kChunk);
+    uint32_t* const offsets = marks.offsets.data();
+    for (size_t k = 0; k < kRun; ++k) {
+      const uint64_t bits = mark_bits[k];
+      uint64_t feeds = feed_bits[k];
+      WriteOffsets(bits, static_cast<uint32_t>(start + k * kChunk),
+                   offsets + count);
+      // Runs once even for no line feed, which spares a branch that often
+      // misses.
+      do {
+        line_ends[lines] = static_cast<uint32_t>(
+            count + std::popcount(bits & (feeds - 1) & ~feeds));
+        lines += feeds != 0;
+        feeds &= feeds - 1;
+      } while (feeds != 0);
+      count += std::popcount(bits);
+    }
+    marks.offsets.Keep(count - marks.offsets.size());
   }
   marks.line_ends.Keep(std::min(lines, most_lines));
   marks.bytes = marks.offsets[marks.line_ends.back()] + 1;

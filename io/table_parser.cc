@@ -9,8 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "io/cell_hasher.h"
 #include "io/cells.h"
-#include "io/column_hasher.h"
+#include "io/feature_hash.h"
 #include "io/limits.h"
 #include "io/numbers.h"
 #include "io/scan.h"
@@ -31,11 +32,10 @@ struct RowText {
   size_t cells;
 };
 
-template <typename Hasher>
 struct FeatureColumn {
-  uint32_t cell;
-  uint32_t field;
-  Hasher hasher;
+  Column::Role role = Column::IGNORED;
+  uint32_t field = 0;
+  uint64_t seed = 0;
 };
 
 class TableParser final : public TextParser {
@@ -47,18 +47,16 @@ class TableParser final : public TextParser {
 
  private:
   void ParseQuoted(size_t most_rows, RowBatch& batch, FeatureRows& features);
-  template <bool kTidy, bool kDetail>
   void ParseMarked(RowBatch& batch, FeatureRows& features);
-
-  // `kDetail` is whether fields or names are wanted.
-  template <bool kTidy, bool kDetail>
-  void AddRow(RowText cells, bool is_text, RowBatch& batch,
+  void AddRow(RowText cells, bool is_text, bool tidy, RowBatch& batch,
               FeatureRows& features);
+
   // These return false after setting `fault_`.
   bool ReadLabelAndWeight(RowText cells, Row& row);
-  template <bool kTidy, bool kDetail>
-  bool AddSingles(RowText cells, FeatureRows& features);
-  bool AddNumbersAndLists(RowText cells, FeatureRows& features);
+  bool AddCells(RowText cells, const Buffer<uint32_t>& which,
+                FeatureRows& features);
+  bool AddNumber(uint32_t cell, absl::string_view text, FeatureRows& features);
+  bool AddList(uint32_t cell, absl::string_view text, FeatureRows& features);
   bool Fail(size_t cell, std::string cause);
 
   bool IsHeader(RowText cells) const;
@@ -66,10 +64,10 @@ class TableParser final : public TextParser {
   const FileLayout& layout_;
   const ParseOptions options_;
   std::optional<uint32_t> label_, weight_, id_;
-  std::vector<FeatureColumn<NameHasher>> categories_;
-  std::vector<FeatureColumn<BucketHasher>> buckets_;
-  std::vector<FeatureColumn<uint64_t>> numbers_;  // With the feature's hash.
-  std::vector<FeatureColumn<uint64_t>> lists_;    // With the field's seed.
+  std::vector<FeatureColumn> columns_;  // By cell.
+  CellHasher hasher_;
+  Buffer<uint32_t> slow_cells_;  // Of the columns that `hasher_` does not have.
+  Buffer<uint32_t> left_over_;
   Marks marks_;
   Cells quoted_;
   BadRow fault_;
@@ -77,7 +75,7 @@ class TableParser final : public TextParser {
 
 TableParser::TableParser(const FileLayout& layout, ParseOptions options,
                          FieldTable& fields)
-    : layout_(layout), options_(options) {
+    : layout_(layout), options_(options), columns_(layout.columns.size()) {
   for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
     const Column::Role role = layout.columns[cell].role();
     if (role == Column::LABEL) label_ = cell;
@@ -85,14 +83,11 @@ TableParser::TableParser(const FileLayout& layout, ParseOptions options,
     if (role == Column::ID && options.ids) id_ = cell;
     if (!IsFeature(role)) continue;
     const FieldTable::Field& field = fields.Find(layout.columns[cell].name());
-    if (role == Column::CATEGORY) {
-      categories_.push_back({cell, field.index, NameHasher(field.seed)});
-    } else if (role == Column::BUCKET) {
-      buckets_.push_back({cell, field.index, BucketHasher(field.seed)});
-    } else if (role == Column::NUMERIC) {
-      numbers_.push_back({cell, field.index, HashFeature(field.seed, "")});
-    } else {
-      lists_.push_back({cell, field.index, field.seed});
+    columns_[cell] = {role, field.index, field.seed};
+    if (role == Column::CATEGORY) hasher_.AddCategory(cell, field);
+    if (role == Column::BUCKET) hasher_.AddBucket(cell, field);
+    if (role == Column::NUMERIC || role == Column::MULTI || options.names) {
+      slow_cells_.Add(cell);
     }
   }
 }
@@ -103,12 +98,8 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
   if (!marks_.tidy && layout_.quotes &&
       absl::StrContains(rest_.substr(0, marks_.bytes), '"')) {
     ParseQuoted(most_rows, batch, features);
-  } else if (options_.fields || options_.names) {
-    marks_.tidy ? ParseMarked<true, true>(batch, features)
-                : ParseMarked<false, true>(batch, features);
   } else {
-    marks_.tidy ? ParseMarked<true, false>(batch, features)
-                : ParseMarked<false, false>(batch, features);
+    ParseMarked(batch, features);
   }
 }
 
@@ -129,15 +120,14 @@ void TableParser::ParseQuoted(size_t most_rows, RowBatch& batch,
                  unclosed || spans_lines},
                 batch, features);
     } else {
-      AddRow<false, true>({quoted_.text(), quoted_.ends(), quoted_.size()},
-                          IsUtf8Text(rest_.substr(0, bytes)), batch, features);
+      AddRow({quoted_.text(), quoted_.ends(), quoted_.size()},
+             IsUtf8Text(rest_.substr(0, bytes)), false, batch, features);
     }
     line_ += quoted_.lines();
     rest_.remove_prefix(bytes);
   }
 }
 
-template <bool kTidy, bool kDetail>
 void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
   const char* text = rest_.data();
   uint32_t* const offsets = marks_.offsets.data();
@@ -148,8 +138,8 @@ void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
     if (feed > begin && text[feed - 1] == '\r') --offsets[last];
     const bool is_text =
         marks_.ascii || IsUtf8Text({text + begin, feed - begin});
-    AddRow<kTidy, kDetail>({text, offsets + first, last - first}, is_text,
-                           batch, features);
+    AddRow({text, offsets + first, last - first}, is_text, marks_.tidy, batch,
+           features);
     offsets[last] = feed;
     first = last;
     ++line_;
@@ -157,9 +147,8 @@ void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
   rest_.remove_prefix(marks_.bytes);
 }
 
-template <bool kTidy, bool kDetail>
-void TableParser::AddRow(RowText cells, bool is_text, RowBatch& batch,
-                         FeatureRows& features) {
+void TableParser::AddRow(RowText cells, bool is_text, bool tidy,
+                         RowBatch& batch, FeatureRows& features) {
   size_t filled = 0;
   while (filled < cells.cells && Trim(cells[filled]).empty()) ++filled;
   if (filled == cells.cells) [[unlikely]] {
@@ -175,14 +164,18 @@ void TableParser::AddRow(RowText cells, bool is_text, RowBatch& batch,
                                Counted(layout_.columns.size(), "column"))};
   } else if (!label_ && IsHeader(cells)) {
     Fail(0, "");
-  } else if (ReadLabelAndWeight(cells, row) &&
-             AddSingles<kTidy, kDetail>(cells, features) &&
-             ((numbers_.empty() && lists_.empty()) ||
-              AddNumbersAndLists(cells, features))) {
-    if (id_) batch.ids.Set(batch.rows.size(), cells[*id_]);
-    batch.rows.Add(row);
-    features.EndRow();
-    return;
+  } else if (ReadLabelAndWeight(cells, row)) {
+    if (!options_.names) {
+      hasher_.HashRow(cells.text, cells.ends, tidy, options_.fields, features,
+                      left_over_);
+    }
+    if ((left_over_.empty() || AddCells(cells, left_over_, features)) &&
+        (slow_cells_.empty() || AddCells(cells, slow_cells_, features))) {
+      if (id_) batch.ids.Set(batch.rows.size(), cells[*id_]);
+      batch.rows.Add(row);
+      features.EndRow();
+      return;
+    }
   }
   if (is_text && cells.cells == layout_.columns.size()) {
     if (IsHeader(cells)) {
@@ -214,65 +207,56 @@ bool TableParser::ReadLabelAndWeight(RowText cells, Row& row) {
   return true;
 }
 
-// Each column's hash is written, and kept only if its cell is filled.
-template <bool kTidy, bool kDetail>
-bool TableParser::AddSingles(RowText cells, FeatureRows& features) {
-  const size_t most = buckets_.size() + categories_.size();
-  uint64_t* const hashes = features.hashes.Room(most);
-  uint32_t* const fields = kDetail ? features.fields.Room(most) : nullptr;
-  const bool names = kDetail && options_.names;
-  size_t count = 0;
-  for (const auto& column : buckets_) {
-    const absl::string_view cell = cells[column.cell];
-    if (!column.hasher.HashInteger(cell, hashes[count]) || names) [[unlikely]] {
-      const absl::string_view text = Trim(cell);
-      if (IsMissing(text)) continue;
-      const std::optional<double> number = ParseNumber(text);
-      if (!number || !std::isfinite(*number)) {
-        return Fail(column.cell, WhyNotValue(text));
-      }
-      hashes[count] = column.hasher.Hash(*number);
-      if (names) {
-        features.names.Set(features.hashes.size() + count, BucketName(*number));
-      }
+bool TableParser::AddCells(RowText cells, const Buffer<uint32_t>& which,
+                           FeatureRows& features) {
+  for (const uint32_t cell : which) {
+    const FeatureColumn& column = columns_[cell];
+    const absl::string_view text = Trim(cells[cell]);
+    if (text.empty()) continue;
+    if (column.role == Column::CATEGORY) {
+      const absl::string_view name = CanonicalCategory(text);
+      if (options_.names) features.names.Set(features.hashes.size(), name);
+      features.Add(column.field, HashFeature(column.seed, name));
+    } else if (!(column.role == Column::MULTI
+                     ? AddList(cell, text, features)
+                     : AddNumber(cell, text, features))) {
+      return false;
     }
-    if constexpr (kDetail) fields[count] = column.field;
-    count += !cell.empty();
   }
-  for (const auto& column : categories_) {
-    absl::string_view name = cells[column.cell];
-    if constexpr (!kTidy) name = TrimmedCategory(name);
-    hashes[count] = column.hasher(name);
-    if constexpr (kDetail) fields[count] = column.field;
-    if (names) features.names.Set(features.hashes.size() + count, name);
-    count += !name.empty();
-  }
-  features.hashes.Keep(count);
-  if constexpr (kDetail) features.fields.Keep(count);
   return true;
 }
 
-bool TableParser::AddNumbersAndLists(RowText cells, FeatureRows& features) {
-  for (const auto& column : numbers_) {
-    const absl::string_view text = Trim(cells[column.cell]);
-    if (IsMissing(text)) continue;
+bool TableParser::AddNumber(uint32_t cell, absl::string_view text,
+                            FeatureRows& features) {
+  if (IsMissing(text)) return true;
+  const FeatureColumn& column = columns_[cell];
+  if (column.role == Column::NUMERIC) {
     const std::optional<float> value = ParseValue(text);
-    if (!value) return Fail(column.cell, WhyNotValue(text));
-    if (*value == 0) continue;
-    if (options_.names) features.names.Set(features.hashes.size(), "");
-    features.Add(column.field, column.hasher, *value);
+    if (!value) return Fail(cell, WhyNotValue(text));
+    if (*value != 0)
+      features.Add(column.field, HashFeature(column.seed, ""), *value);
+    return true;
   }
-  for (const auto& column : lists_) {
-    for (const absl::string_view item :
-         absl::StrSplit(cells[column.cell], layout_.multi_separator)) {
-      const absl::string_view name = TrimmedCategory(item);
-      if (name.empty()) continue;
-      if (features.open_row_size() == kMaxRowFeatures) {
-        return Fail(column.cell, TooManyFeatures());
-      }
-      if (options_.names) features.names.Set(features.hashes.size(), name);
-      features.Add(column.field, HashFeature(column.hasher, name));
-    }
+  const std::optional<double> number = ParseNumber(text);
+  if (!number || !std::isfinite(*number)) return Fail(cell, WhyNotValue(text));
+  if (options_.names)
+    features.names.Set(features.hashes.size(), BucketName(*number));
+  features.Add(column.field, hasher_.HashBucket(cell, column.seed, *number));
+  return true;
+}
+
+bool TableParser::AddList(uint32_t cell, absl::string_view text,
+                          FeatureRows& features) {
+  const FeatureColumn& column = columns_[cell];
+  for (const absl::string_view item :
+       absl::StrSplit(text, layout_.multi_separator)) {
+    const absl::string_view trimmed = Trim(item);
+    if (trimmed.empty()) continue;
+    if (features.open_row_size() >= kMaxRowFeatures)
+      return Fail(cell, TooManyFeatures());
+    const absl::string_view name = CanonicalCategory(trimmed);
+    if (options_.names) features.names.Set(features.hashes.size(), name);
+    features.Add(column.field, HashFeature(column.seed, name));
   }
   return true;
 }

@@ -12,6 +12,8 @@ namespace ftrl {
 void TokenParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
   ScanTokens(rest_, most_rows, marks_);
+  features.hashes.Room(marks_.offsets.size());
+  features.fields.Room(marks_.offsets.size());
   const uint32_t* mark = marks_.offsets.data();
   for (const uint32_t last : marks_.line_ends) {
     const uint32_t begin = *mark + 1;
@@ -55,7 +57,8 @@ const TokenParser::KnownField& TokenParser::Remember(absl::string_view name,
                                                      uint64_t key,
                                                      KnownField& known) {
   const FieldTable::Field& field = fields_.Find(name);
-  known = {key, NameHasher(field.seed), field.index, field.ignored};
+  known = {key, field.seed, ShortNameHasher(field.seed), field.index,
+           field.ignored};
   return known;
 }
 

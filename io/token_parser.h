@@ -10,7 +10,7 @@
 #include <string>
 
 #include "io/bytes.h"
-#include "io/column_hasher.h"
+#include "io/feature_hash.h"
 #include "io/parser.h"
 #include "io/scan.h"
 
@@ -62,7 +62,8 @@ class TokenParser : public TextParser {
 
   struct KnownField {
     uint64_t key = ~uint64_t{0};
-    NameHasher hasher{0};
+    uint64_t seed = 0;
+    ShortNameHasher short_names{0};
     uint32_t index = 0;
     bool ignored = false;
   };
@@ -85,19 +86,54 @@ class TokenParser : public TextParser {
     }
     const uint64_t key = LoadBytes<uint64_t>(name.data()) &
                          ((uint64_t{1} << (8 * name.size())) - 1);
-    KnownField& known = short_fields_[key * 0x9E3779B97F4A7C15 >> 55];
-    return known.key == key ? known : Remember(name, key, known);
+    KnownField* const pair = &short_fields_[key * 0x9E3779B97F4A7C15 >> 55];
+    if (pair[0].key == key) return pair[0];
+    if (pair[1].key == key) return pair[1];
+    return Remember(name, key, pair[pair[0].key != KnownField().key]);
   }
 
-  void AddFeature(const KnownField& field, absl::string_view name, float value,
-                  FeatureRows& features) const {
-    if (field.ignored || value == 0) return;
-    if (options_.names) features.names.Set(features.hashes.size(), name);
-    features.Add(field.index,
-                 name.empty() ? HashFeature(fields_[field.index].seed, "")
-                              : field.hasher(name),
-                 value);
-  }
+  // Adds a line's features through pointers that stay in registers. There is
+  // room for one at each separator.
+  class FeatureWriter {
+   public:
+    FeatureWriter(FeatureRows& features, bool names)
+        : features_(features),
+          names_(names),
+          next_(features.hashes.size()),
+          hashes_(features.hashes.data()),
+          fields_(features.fields.data()) {}
+    FeatureWriter(const FeatureWriter&) = delete;
+    FeatureWriter& operator=(const FeatureWriter&) = delete;
+    ~FeatureWriter() {
+      features_.fields.Keep(next_ - features_.hashes.size());
+      features_.hashes.Keep(next_ - features_.hashes.size());
+    }
+
+    // Eight bytes from `name` must be readable.
+    [[gnu::always_inline]] void Add(const KnownField& field,
+                                    absl::string_view name, float value) {
+      if (field.ignored) return;
+      if (value != 1) {
+        if (value == 0) return;
+        features_.values.Fill(next_, 1);
+        features_.values.Add(value);
+      }
+      if (names_) features_.names.Set(next_, name);
+      const bool is_short = name.size() >= 4 && name.size() <= 8;
+      hashes_[next_] =
+          is_short
+              ? field.short_names(LoadBytes<uint64_t>(name.data()), name.size())
+              : HashFeature(field.seed, name);
+      fields_[next_++] = field.index;
+    }
+
+   private:
+    FeatureRows& features_;
+    const bool names_;
+    size_t next_;
+    uint64_t* const hashes_;
+    uint32_t* const fields_;
+  };
 
   bool tidy() const { return marks_.tidy; }
 
@@ -110,7 +146,7 @@ class TokenParser : public TextParser {
 
   FieldTable& fields_;
   // A cache in front of `fields_`, keyed by the bytes of the name.
-  std::array<KnownField, 512> short_fields_;
+  std::array<KnownField, 513> short_fields_;
   KnownField long_field_;
   Marks marks_;
   BadRow fault_;

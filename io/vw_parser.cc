@@ -70,6 +70,7 @@ class VwParser final : public TokenParser {
 
   Outcome ParseNamespaces(Tokens tokens, FeatureRows& features) {
     const bool is_tidy = tidy();
+    FeatureWriter writer(features, options_.names);
     while (!tokens.at_end()) {
       const KnownField& field = FindField(tokens.Next());
       float scale = 1;
@@ -95,7 +96,7 @@ class VwParser final : public TokenParser {
           continue;
         }
         if (!is_tidy && !name.empty()) name = CanonicalCategory(name);
-        AddFeature(field, name, value, features);
+        writer.Add(field, name, value);
       }
     }
     return Outcome::kRow;

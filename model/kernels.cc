@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 // The kernels need a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
@@ -10,6 +11,7 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
+#include "io/keep_lanes-inl.h"
 #include "model/ftrl_proximal-inl.h"
 #include "model/slot_access-inl.h"
 
@@ -17,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-using Floats = hn::CappedTag<float, 16>;
+using Floats = hn::CappedTag<float, 8>;
 using Ints = hn::RebindToSigned<Floats>;
 using OneFloat = hn::CappedTag<float, 1>;
 using Vector = hn::Vec<Floats>;
@@ -26,7 +28,15 @@ using Rule = FtrlProximal<Floats>;
 constexpr Floats kFloats;
 constexpr size_t kLanes = hn::MaxLanes(kFloats);
 // In features. It must stay within a Buffer's slack.
-constexpr size_t kPrefetchDistance = 128;
+constexpr size_t kPrefetchDistance = 192;
+
+// To the second-level cache, which can wait for more misses at once.
+HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
+#pragma GCC unroll 16
+  for (size_t k = 0; k < kLanes; ++k) {
+    __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
+  }
+}
 
 // The features of one row. `values` is used only if `kValued`.
 template <bool kValued>
@@ -104,11 +114,9 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
     sizes = hn::Add(sizes, hn::Abs(terms));
     sums = hn::Add(
         sums, hn::NearestInt(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
-#pragma GCC unroll 16
-    for (size_t k = 0; k < kLanes; ++k) {
-      __builtin_prefetch(table + row.slots[i + k + kPrefetchDistance]);
-    }
+    Prefetch(table, row.slots + i);
   }
+
   // Below this, the sum cannot overflow 32 bits, however the lanes are added.
   const Vector safe = hn::Set(kFloats, 120.0F / kLanes);
   if (!hn::AllTrue(kFloats, hn::Lt(sizes, safe))) [[unlikely]] {
@@ -124,11 +132,24 @@ HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
                           float residual, Dither dither,
                           const StateAt& state_at) {
   const Vector residuals = hn::Set(kFloats, residual);
-  for (size_t i = 0; i < row.size; i += kLanes) {
-    const Rule::State state =
-        rule.Updated(state_at(i), hn::LoadU(kFloats, weights + i),
-                     kValued ? row.Times(residuals, i) : residuals, dither);
-    StoreSlots(kFloats, state.z, state.n, row.slots + i, row.size - i, table);
+  const auto updated = [&](const Rule::State& old, size_t i) HWY_ATTR {
+    return rule.Updated(old, hn::LoadU(kFloats, weights + i),
+                        kValued ? row.Times(residuals, i) : residuals, dither);
+  };
+  const size_t whole = row.size / kLanes * kLanes;
+  // The lanes past the row's end hold the next row's slots. They are written
+  // back unchanged, before any slot of this row, which takes no branch.
+  if (whole < row.size) {
+    const Rule::State old = state_at(whole);
+    const Rule::State state = updated(old, whole);
+    const auto inside = hn::FirstN(kFloats, row.size - whole);
+    StoreSlots(kFloats, hn::IfThenElse(inside, state.z, old.z),
+               hn::IfThenElse(inside, state.n, old.n), row.slots + whole,
+               table);
+  }
+  for (size_t i = 0; i < whole; i += kLanes) {
+    const Rule::State state = updated(state_at(i), i);
+    StoreSlots(kFloats, state.z, state.n, row.slots + i, table);
   }
 }
 
@@ -167,6 +188,7 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
         ClampMargin(rest + SumRow(rule, table, row, weights, keep));
     margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
+
     if (residual == 0) continue;
     const Dither dither(number, seed);
     UpdateRow(rule, table, row, weights, residual, dither, kept);
@@ -252,16 +274,15 @@ void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
     const size_t end = range.begin == range.end ? 0 : in.offsets[r + 1];
     for (size_t i = in.offsets[r]; i < end; i += kLanes) {
       const auto some = hn::LoadU(d, &in.slots[i]);
-      const auto owned =
-          hn::And(hn::FirstN(d, std::min(end - i, kLanes)),
-                  hn::Eq(some, hn::Min(hn::Max(some, first), last)));
-      hn::StoreU(hn::Compress(some, owned), d, slots + count);
+      const uint64_t owned =
+          BitsOf(d, hn::And(hn::FirstN(d, std::min(end - i, kLanes)),
+                            hn::Eq(some, hn::Min(hn::Max(some, first), last))));
+      hn::StoreU(KeepLanes(d, some, owned), d, slots + count);
       if (valued) {
-        hn::StoreU(hn::Compress(hn::LoadU(kFloats, &in.values[i]),
-                                hn::RebindMask(kFloats, owned)),
+        hn::StoreU(KeepLanes(kFloats, hn::LoadU(kFloats, &in.values[i]), owned),
                    kFloats, values + count);
       }
-      count += hn::CountTrue(d, owned);
+      count += std::popcount(owned);
     }
     out.offsets.Add(static_cast<uint32_t>(count));
   }

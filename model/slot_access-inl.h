@@ -11,7 +11,9 @@
 #endif
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "hwy/highway.h"
 #include "io/bytes.h"
@@ -33,11 +35,15 @@ HWY_INLINE void LoadSlots(D d, const FtrlSlot* table, const uint32_t* slots,
 
 template <class D, class V>
 HWY_INLINE void StoreSlots(D /*d*/, V z, V n, const uint32_t* slots,
-                           size_t /*count*/, FtrlSlot* table) {
+                           FtrlSlot* table) {
   table[*slots] = {hn::GetLane(z), hn::GetLane(n)};
 }
 
 #else
+
+// Two slots. The compiler moves each half of this type to or from memory in one
+// instruction, which it does not for Highway's operations on halves.
+using SlotPair = double __attribute__((vector_size(16)));
 
 // Each block of four lanes gets two of every four slots, which is the order
 // that shuffles within blocks can take apart and put together again.
@@ -47,12 +53,9 @@ HWY_INLINE hn::Vec<D> LoadPairs(D d, const FtrlSlot* table,
   constexpr size_t kLanes = hn::MaxLanes(D());
   const hn::Half<D> half;
   if constexpr (kLanes == 4) {
-    const hn::Repartition<double, D> pairs;
-    const auto load = [&](uint32_t slot) HWY_ATTR {
-      return hn::Set(pairs, LoadBytes<double>(table + slot));
-    };
-    return hn::BitCast(
-        d, hn::InterleaveLower(pairs, load(slots[0]), load(slots[1])));
+    return std::bit_cast<hn::Vec<D> >(
+        SlotPair{LoadBytes<double>(table + slots[0]),
+                 LoadBytes<double>(table + slots[1])});
   } else {
     return hn::Combine(d, LoadPairs(half, table, slots + kLanes / 2),
                        LoadPairs(half, table, slots));
@@ -60,16 +63,25 @@ HWY_INLINE hn::Vec<D> LoadPairs(D d, const FtrlSlot* table,
 }
 
 template <class D>
-HWY_INLINE void StorePairs(D /*d*/, hn::Vec<D> pairs, const uint32_t* slots,
-                           FtrlSlot* table) {
+HWY_INLINE void StorePairs(D /*d*/, hn::Vec<D> first, hn::Vec<D> second,
+                           const uint32_t* slots, FtrlSlot* table) {
   constexpr size_t kLanes = hn::MaxLanes(D());
   const hn::Half<D> half;
   if constexpr (kLanes == 4) {
-    hn::StoreU(hn::LowerHalf(half, pairs), half, &table[slots[0]].z);
-    hn::StoreU(hn::UpperHalf(half, pairs), half, &table[slots[1]].z);
+    const auto store = [&](auto pairs, uint32_t low, uint32_t high) HWY_ATTR {
+      const auto both = std::bit_cast<SlotPair>(pairs);
+      const double upper = both[1];
+      const double lower = both[0];
+      std::memcpy(static_cast<void*>(table + high), &upper, sizeof(upper));
+      std::memcpy(static_cast<void*>(table + low), &lower, sizeof(lower));
+    };
+    store(second, slots[2], slots[3]);
+    store(first, slots[0], slots[1]);
   } else {
-    StorePairs(half, hn::LowerHalf(half, pairs), slots, table);
-    StorePairs(half, hn::UpperHalf(half, pairs), slots + kLanes / 2, table);
+    StorePairs(half, hn::UpperHalf(half, first), hn::UpperHalf(half, second),
+               slots + kLanes / 2, table);
+    StorePairs(half, hn::LowerHalf(half, first), hn::LowerHalf(half, second),
+               slots, table);
   }
 }
 
@@ -85,21 +97,16 @@ HWY_INLINE void LoadSlots(D d, const FtrlSlot* table, const uint32_t* slots,
   n = hn::InterleaveUpper(d, low, high);
 }
 
-// Writes the first `count` lanes.
+// Writes the last lane first, so the first of two lanes with one slot wins.
 template <class D, class V>
-HWY_INLINE void StoreSlots(D d, V z, V n, const uint32_t* slots, size_t count,
+HWY_INLINE void StoreSlots(D d, V z, V n, const uint32_t* slots,
                            FtrlSlot* table) {
-  constexpr size_t kLanes = hn::MaxLanes(D());
-  if (count >= kLanes) {
-    StorePairs(d, hn::InterleaveLower(d, z, n), slots, table);
-    StorePairs(d, hn::InterleaveUpper(d, z, n), slots + 2, table);
-    return;
-  }
-  std::array<float, 2 * kLanes> pairs;
-  hn::StoreInterleaved2(z, n, d, pairs.data());
-  for (size_t i = 0; i < count; ++i) {
-    table[slots[i]] = LoadBytes<FtrlSlot>(&pairs[2 * i]);
-  }
+  // All loads go before the stores; see docs/architecture.md.
+  std::array<uint32_t, hn::MaxLanes(D())> places;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < places.size(); ++i) places[i] = slots[i];
+  StorePairs(d, hn::InterleaveLower(d, z, n), hn::InterleaveUpper(d, z, n),
+             places.data(), table);
 }
 
 #endif

@@ -95,10 +95,16 @@ absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
   uint16_t* const places = places_.Room(size);
   uint64_t* const states = states_.Room(size);
   size_t count = 0;
+  for (size_t start = 0; start < size; start += 64) {
+    uint64_t touched = 0;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < size; ++i) {
-    places[count] = static_cast<uint16_t>(i);
-    count += LoadBytes<uint64_t>(slots + i) != 0;
+    for (size_t i = std::min<size_t>(size, 64); i-- > 0;) {
+      touched = 2 * touched + (LoadBytes<uint64_t>(slots + start + i) != 0);
+    }
+    for (; touched != 0; touched &= touched - 1) {
+      places[count++] =
+          static_cast<uint16_t>(start + std::countr_zero(touched));
+    }
   }
   if (count == 0) return absl::OkStatus();
   for (size_t i = 0; i < count; ++i) {

@@ -1,6 +1,7 @@
 #include "model/slotter.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -33,14 +34,23 @@ bool Slotter::WriteSlots(const uint64_t* hashes, size_t count,
   const RepeatFilter::Pass filter = filter_.StartRow();
   const uint32_t shift = shift_;
   bool repeats = count > kMostFiltered;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) {
-    const auto slot = static_cast<uint32_t>(hashes[i] >> shift);
+  const auto write = [&](size_t i, uint32_t slot) {
     slots[i] = slot;
     if (filter.MayRepeat(slot)) [[unlikely]] {
       repeats = repeats || Contains(slots, i, slot);
     }
+  };
+  // Several loads go before their stores; see docs/architecture.md.
+  constexpr size_t kStep = 6;
+  size_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    std::array<uint32_t, kStep> some;
+    for (size_t k = 0; k < kStep; ++k)
+      some[k] = static_cast<uint32_t>(hashes[i + k] >> shift);
+#pragma GCC unroll 6
+    for (size_t k = 0; k < kStep; ++k) write(i + k, some[k]);
   }
+  for (; i < count; ++i) write(i, static_cast<uint32_t>(hashes[i] >> shift));
   return repeats;
 }
 

@@ -53,10 +53,6 @@ uint32_t FeatureIndex(int column, uint32_t rank) {
   return static_cast<uint32_t>(std::bit_width(value)) + 1;
 }
 
-uint64_t FeatureBits(int column, uint32_t rank) {
-  return MixBits(uint64_t{FeatureIndex(column, rank)} * kClickColumns + column);
-}
-
 std::string NameOfColumn(int column) {
   return column < kCriteoCounts ? absl::StrCat("i", column + 1)
                                 : absl::StrCat("c", column + 1 - kCriteoCounts);
@@ -64,11 +60,15 @@ std::string NameOfColumn(int column) {
 
 void AppendCategory(int column, uint32_t rank, std::string& out) {
   absl::StrAppend(&out,
-                  absl::Hex(static_cast<uint32_t>(FeatureBits(column, rank)),
+                  absl::Hex(static_cast<uint32_t>(ClickFeatureId(column, rank)),
                             absl::kZeroPad8));
 }
 
 }  // namespace
+
+uint64_t ClickFeatureId(int column, uint32_t rank) {
+  return MixBits(uint64_t{FeatureIndex(column, rank)} * kClickColumns + column);
+}
 
 ClickRow DrawClickRow(uint64_t seed, uint64_t index) {
   uint64_t counter = MixBits(MixBits(seed) + index);
@@ -79,7 +79,7 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index) {
     row.ranks[column] = rank;
     row.margin +=
         kHiddenSpread *
-        static_cast<float>(2 * Uniform(FeatureBits(column, rank)) - 1);
+        static_cast<float>(2 * Uniform(ClickFeatureId(column, rank)) - 1);
   }
   row.clicked = Uniform(MixBits(counter)) < 1 / (1 + std::exp(-row.margin));
   return row;

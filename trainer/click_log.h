@@ -25,6 +25,9 @@ struct ClickRow {
 // Row `index` of the log with this seed. Any thread may call it.
 ClickRow DrawClickRow(uint64_t seed, uint64_t index);
 
+// Well-mixed bits that stand for the feature which a value gives.
+uint64_t ClickFeatureId(int column, uint32_t rank);
+
 // With its line end; empty for a format with no header.
 std::string ClickLogHeader(Format format);
 

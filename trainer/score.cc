@@ -43,8 +43,9 @@ absl::StatusOr<std::unique_ptr<ScoringRun>> ScoringRun::Open(
   FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.model(), threads));
   auto run = std::make_unique<ScoringRun>(std::move(file));
   const Model& model = run->file_.model;
-  StreamOptions options = {{request.input(), model.schema, purpose},
-                           request.run()};
+  StreamOptions options;
+  options.input = {request.input(), model.schema, purpose};
+  options.run = request.run();
   options.lane.parse.ids = purpose == Purpose::kPredict;
   options.lane.bits = model.settings.bits();
   options.lane.finish = [&model,

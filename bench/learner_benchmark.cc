@@ -1,0 +1,130 @@
+// The update loop and scoring, beside the least that touching the same slots
+// can cost. Names are WORK/bits:B/features:F/VARIANT.
+
+#include <benchmark/benchmark.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "bench/workload.h"
+#include "hwy/targets.h"
+#include "io/machine.h"
+#include "model/kernels.h"
+#include "trainer/learner.h"
+
+namespace ftrl {
+namespace {
+
+struct Shape {
+  uint32_t bits;
+  bool crossed;
+};
+
+// Times `work` on one batch after another, after one pass to warm the model.
+template <typename Work>
+void OverBatches(benchmark::State& state, Shape shape, const Work& work) {
+  const std::vector<WorkBatch>& batches = Workload(shape.bits, shape.crossed);
+  for (size_t i = 0; i < batches.size(); ++i) work(batches[i], i);
+  size_t next = 0;
+  size_t rows = 0;
+  for ([[maybe_unused]] auto step : state) {
+    work(batches[next], next);
+    rows += batches[next].rows.size();
+    next = (next + 1) % batches.size();
+  }
+  CountRows(state, rows);
+}
+
+// Prefetches each slot and adds 1 to it.
+void Floor(benchmark::State& state, Shape shape) {
+  Model model = WarmModel(shape.bits);
+  FtrlSlot* const table = model.slots();
+  OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
+    const uint32_t* const slots = batch.slots.slots.data();
+    const size_t count = batch.slots.slots.size();
+    for (size_t i = 0; i < count; ++i) {
+      __builtin_prefetch(table + slots[i + 128]);
+      table[slots[i]].n += 1;
+    }
+    benchmark::ClobberMemory();
+  });
+}
+
+void Update(benchmark::State& state, Shape shape, int shards) {
+  Model model = WarmModel(shape.bits, shards == 0 ? 0 : 32);
+  const std::vector<WorkBatch>& batches = Workload(shape.bits, shape.crossed);
+  std::vector<std::vector<SlotRows>> parts(batches.size());
+  for (size_t i = 0; shards > 1 && i < batches.size(); ++i) {
+    for (int k = 0; k < shards; ++k) {
+      SelectSlots(batches[i].slots, ShardRange(model.table.size(), k, shards),
+                  parts[i].emplace_back());
+    }
+  }
+  Learner learner(model, std::max(shards, 1), true);
+  Buffer<Margin> margins;
+  OverBatches(state, shape, [&](const WorkBatch& batch, size_t i) {
+    margins.Resize(batch.rows.size());
+    learner.Learn(batch.rows.data(), batch.slots, parts[i],
+                  {0, batch.rows.size()}, margins.data());
+  });
+}
+
+void Score(benchmark::State& state, Shape shape) {
+  Model model = WarmModel(shape.bits);
+  Buffer<Margin> margins;
+  Buffer<float> scratch;
+  for (const WorkBatch& batch : Workload(shape.bits, shape.crossed)) {
+    margins.Resize(batch.rows.size());
+    LearnRows(batch.rows.data(), batch.slots, {0, batch.rows.size()}, model,
+              margins.data(), scratch);
+  }
+  OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
+    ScoreRows(model, batch.rows.data(), batch.slots, margins, scratch);
+  });
+}
+
+void Register(const char* work, Shape shape, const std::string& variant,
+              int64_t target,
+              const std::function<void(benchmark::State&)>& run) {
+  const std::string name =
+      absl::StrCat(work, "/bits:", shape.bits,
+                   "/features:", shape.crossed ? 250 : 35, "/", variant);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns
+  // it.
+  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+    hwy::SetSupportedTargetsForTest(target);
+    run(state);
+  })->UseRealTime();
+}
+
+void RegisterAll() {
+  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  for (const uint32_t bits : {16, 24, 28}) {
+    for (const bool crossed : {false, true}) {
+      const Shape shape = {bits, crossed};
+      Register("floor", shape, "scalar", 0, [=](auto& s) { Floor(s, shape); });
+      for (const int64_t target : targets) {
+        const std::string name = hwy::TargetName(target);
+        Register("update", shape, name, target,
+                 [=](auto& s) { Update(s, shape, 0); });
+        Register("score", shape, name, target,
+                 [=](auto& s) { Score(s, shape); });
+      }
+      for (int shards = 1; shards <= UsableCores(); shards *= 2) {
+        Register("delayed", shape, absl::StrCat("threads:", shards), 0,
+                 [=](auto& s) { Update(s, shape, shards); });
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ftrl
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  ftrl::RegisterAll();
+  benchmark::RunSpecifiedBenchmarks();
+}

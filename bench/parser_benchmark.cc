@@ -1,0 +1,84 @@
+// One thread's work on blocks of each format: parsing, hashing and finding
+// slots.
+
+#include <benchmark/benchmark.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "bench/workload.h"
+#include "io/block_reader.h"
+#include "io/formats.h"
+#include "trainer/commands.h"
+#include "trainer/lane.h"
+
+namespace ftrl {
+namespace {
+
+enum class Variant : uint8_t { kText, kCrossed, kPacked };
+
+// Writes the rows to a scratch file, and returns its path.
+std::string WriteInput(Format format, Variant variant, Observer& observer,
+                       const StopFlag& stop) {
+  std::string path = std::filesystem::temp_directory_path() /
+                     absl::StrCat("ftrl-", getpid(), ".", FormatName(format));
+  std::ofstream(path) << ClickText(format, 65536);
+  if (variant != Variant::kPacked) return path;
+  PackRequest request;
+  request.add_files(path);
+  request.set_output(path + ".pack");
+  Pack(request, {observer, stop}).value();
+  std::filesystem::remove(path);
+  return request.output();
+}
+
+void Parse(benchmark::State& state, Format format, Variant variant) {
+  Observer observer;
+  const StopFlag stop;
+  const std::string path = WriteInput(format, variant, observer, stop);
+  InputRequest request;
+  if (IsTable(format)) request.options.add_bucket("i*");
+  if (variant == Variant::kCrossed) request.options.add_cross("i*:c*");
+  const auto reader =
+      BlockReader::Open(ListInputs({path}).value(), request, {}, observer, stop)
+          .value();
+  std::vector<Block> blocks(1);
+  while (reader->Next(blocks.back()).value() != Flow::kEnd)
+    blocks.emplace_back();
+  blocks.pop_back();
+  std::filesystem::remove(path);
+
+  const LaneOptions options = {.bits = 24};
+  Lane lane(reader->schema(), options);
+  Batch batch;
+  size_t rows = 0;
+  for ([[maybe_unused]] auto step : state) {
+    for (Block& block : blocks) {
+      std::swap(block, lane.block());
+      lane.Start(absl::OkStatus(), false);
+      while (lane.busy()) {
+        lane.Fill(batch);
+        rows += batch.rows.rows.size();
+      }
+      std::swap(block, lane.block());
+    }
+  }
+  CountRows(state, rows);
+}
+
+BENCHMARK_CAPTURE(Parse, criteo, FORMAT_CRITEO, Variant::kText);
+BENCHMARK_CAPTURE(Parse, tsv, FORMAT_TSV, Variant::kText);
+BENCHMARK_CAPTURE(Parse, csv, FORMAT_CSV, Variant::kText);
+BENCHMARK_CAPTURE(Parse, vw, FORMAT_VW, Variant::kText);
+BENCHMARK_CAPTURE(Parse, libsvm, FORMAT_LIBSVM, Variant::kText);
+BENCHMARK_CAPTURE(Parse, libffm, FORMAT_LIBFFM, Variant::kText);
+BENCHMARK_CAPTURE(Parse, packed, FORMAT_CRITEO, Variant::kPacked);
+BENCHMARK_CAPTURE(Parse, crossed, FORMAT_CRITEO, Variant::kCrossed);
+
+}  // namespace
+}  // namespace ftrl
+
+BENCHMARK_MAIN();

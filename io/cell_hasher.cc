@@ -1,0 +1,297 @@
+#include "io/cell_hasher.h"
+
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include "io/feature_hash.h"
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/cell_hasher.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/keep_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+using Words = hn::CappedTag<uint64_t, CellHasher::kGroupCells>;
+using SignedWords = hn::RebindToSigned<Words>;
+using Halves = hn::Rebind<uint32_t, Words>;
+using Vector = hn::Vec<Words>;
+using Mask = hn::Mask<Words>;
+
+constexpr Words kWords;
+constexpr size_t kLanes = hn::MaxLanes(kWords);
+constexpr uint64_t kEachByte = 0x0101010101010101;
+
+HWY_INLINE Vector All(uint64_t word) { return hn::Set(kWords, word); }
+
+HWY_INLINE hn::Vec<SignedWords> Signed(Vector words) {
+  return hn::BitCast(SignedWords(), words);
+}
+
+// For words below 2^63.
+HWY_INLINE Mask Below(Vector a, Vector b) {
+  return hn::RebindMask(kWords, hn::Lt(Signed(a), Signed(b)));
+}
+
+// Returns how many it wrote; junk may follow them.
+HWY_INLINE size_t Emit(Vector hashes, uint64_t keep, const uint32_t* fields,
+                       uint64_t* out, uint32_t* out_fields) {
+  hn::StoreU(KeepLanes(kWords, hashes, keep), kWords, out);
+  if (fields != nullptr) {
+    hn::StoreU(KeepLanes(Halves(), hn::LoadU(Halves(), fields), keep), Halves(),
+               out_fields);
+  }
+  return std::popcount(keep);
+}
+
+// A cell's first bytes, and the same moved up so that its last byte is on top.
+struct Cells {
+  Vector sizes;
+  Vector words;
+  Vector at_top;
+};
+
+// ShortNameHasher, in every lane.
+HWY_INLINE Vector HashNames(const Cells& cells, Vector keys) {
+  const Vector multiplier = All(ShortNameHasher::kMultiplier);
+  Vector x = hn::Xor(keys, hn::Or(hn::ShiftLeft<32>(cells.words),
+                                  hn::ShiftRight<32>(cells.at_top)));
+  x = hn::Xor(x, hn::Xor(hn::RotateRight<15>(x), hn::RotateRight<40>(x)));
+  x = hn::Mul(x, multiplier);
+  x = hn::Xor(x, hn::Add(hn::ShiftRight<35>(x), cells.sizes));
+  x = hn::Mul(x, multiplier);
+  return hn::Xor(x, hn::ShiftRight<28>(x));
+}
+
+// Whether trimming, or the rules for `731.0` and `True`, might change a cell.
+HWY_INLINE Mask MayNeedRewriting(const Cells& cells) {
+  const Vector first = hn::And(cells.words, All(0xFF));
+  const Vector last = hn::ShiftRight<56>(cells.at_top);
+  const Mask padded = hn::Or(Below(first, All('!')), Below(last, All('!')));
+  const Vector others = hn::Xor(cells.at_top, All(kEachByte * '.'));
+  const Vector points = hn::And(
+      hn::AndNot(others, hn::Sub(others, All(kEachByte))), All(kEachByte << 7));
+  const Mask wordy = hn::And(hn::Eq(hn::Or(last, All(0x20)), All('e')),
+                             Below(cells.sizes, All(6)));
+  return hn::Or(hn::Or(padded, wordy), hn::Ne(points, All(0)));
+}
+
+// Sets `indices` as BucketIndex does, where the cell is an integer.
+HWY_INLINE Mask FindBuckets(const Cells& cells, Vector unused_bits,
+                            Vector& indices) {
+  const Mask negative =
+      hn::And(hn::Eq(hn::And(cells.words, All(0xFF)), All('-')),
+              Below(All(1), cells.sizes));
+  Vector digits = hn::Xor(hn::Xor(cells.words, All(kEachByte * '0')),
+                          hn::IfThenElseZero(negative, All('-' ^ '0')));
+  digits = hn::Shl(digits, unused_bits);
+  const Vector not_digits =
+      hn::And(hn::Or(hn::Add(digits, All(kEachByte * 0x76)), digits),
+              All(kEachByte << 7));
+  // Joins neighbours: 8 digits, 4 pairs, 2 fours, 1 number.
+  digits = hn::And(hn::ShiftRight<8>(hn::Mul(digits, All(10 << 8 | 1))),
+                   All(0x00FF00FF00FF00FF));
+  digits = hn::And(hn::ShiftRight<16>(hn::Mul(digits, All(100 << 16 | 1))),
+                   All(0x0000FFFF0000FFFF));
+  const Vector size =
+      hn::ShiftRight<32>(hn::Mul(digits, All(uint64_t{10000} << 32 | 1)));
+  // The exponent of size + 0.5, as a double, is the top bit of 2 size + 1.
+  const hn::RebindToFloat<Words> reals;
+  const auto exact =
+      hn::BitCast(reals, hn::Or(size, All(std::bit_cast<uint64_t>(0x1p52))));
+  const Vector exponent = hn::ShiftRight<52>(
+      hn::BitCast(kWords, hn::Sub(exact, hn::Set(reals, 0x1p52 - 0.5))));
+  const Vector step = hn::Sub(hn::Sub(exponent, All(1022)),
+                              hn::VecFromMask(kWords, Below(All(2), size)));
+  indices = hn::Sub(hn::Add(step, step), hn::VecFromMask(kWords, negative));
+  return hn::Eq(not_digits, All(0));
+}
+
+void HashRow(std::span<const CellHasher::Group> groups,
+             const uint64_t* bucket_hashes, const char* text,
+             const uint32_t* ends, bool tidy, bool with_fields,
+             FeatureRows& features, Buffer<uint32_t>& others) {
+  const size_t most = groups.size() * CellHasher::kGroupCells;
+  uint64_t* const hashes_out = features.hashes.Room(most);
+  uint32_t* const fields_out = features.fields.Room(with_fields ? most : 0);
+  others.Clear();
+  uint32_t* next_other = others.Room(most);
+  // Hashes wait here, so that no store's address hangs on a cell's content
+  // while more cells are to be loaded; see docs/architecture.md.
+  constexpr size_t kHeld = 8 * CellHasher::kGroupCells;
+  alignas(64) std::array<uint64_t, kHeld> held;
+
+  size_t count = 0;
+  while (!groups.empty()) {
+    const auto some = groups.first(std::min<size_t>(groups.size(), 8));
+    groups = groups.subspan(some.size());
+    uint64_t kept = 0;
+    uint64_t irregular = 0;
+    size_t place = 0;
+    for (const CellHasher::Group& group : some) {
+      for (size_t i = 0; i < CellHasher::kGroupCells;
+           i += kLanes, place += kLanes) {
+        const Vector categories = hn::Load(kWords, &group.categories[i]);
+        const Vector buckets = hn::Load(kWords, &group.buckets[i]);
+        const Vector used = hn::Or(categories, buckets);
+        const Vector keys = hn::Load(kWords, &group.keys[i]);
+        const uint32_t* const at = ends + group.first_cell + i;
+        const auto begins =
+            hn::Add(hn::LoadU(Halves(), at), hn::Set(Halves(), 1));
+        Cells cells;
+        cells.sizes = hn::And(
+            used, hn::PromoteTo(kWords,
+                                hn::Sub(hn::LoadU(Halves(), at + 1), begins)));
+        cells.words = hn::GatherOffset(
+            kWords, reinterpret_cast<const uint64_t*>(text),
+            Signed(hn::And(used, hn::PromoteTo(kWords, begins))));
+        const Vector unused_bits =
+            hn::And(hn::ShiftLeft<3>(hn::Sub(All(8), cells.sizes)), All(63));
+        cells.at_top = hn::Shl(cells.words, unused_bits);
+        const Mask filled = hn::Ne(cells.sizes, All(0));
+        const Mask fits = hn::And(filled, Below(cells.sizes, All(9)));
+
+        Vector hashes = All(0);
+        Mask done = hn::Ne(hashes, hashes);
+        if (group.has_categories) {
+          hashes = HashNames(cells, keys);
+          done = hn::And(hn::And(fits, hn::MaskFromVec(categories)),
+                         Below(All(3), cells.sizes));
+          if (!tidy) done = hn::AndNot(MayNeedRewriting(cells), done);
+        }
+        if (group.has_buckets) {
+          Vector indices;
+          const Mask found = hn::And(hn::And(fits, hn::MaskFromVec(buckets)),
+                                     FindBuckets(cells, unused_bits, indices));
+          indices = hn::IfThenElseZero(found, hn::Add(indices, keys));
+          hashes = hn::IfThenElse(
+              found, hn::GatherIndex(kWords, bucket_hashes, Signed(indices)),
+              hashes);
+          done = hn::Or(done, found);
+        }
+        hn::Store(hashes, kWords, &held[place]);
+        kept |= BitsOf(kWords, done) << place;
+        irregular |= BitsOf(kWords, hn::AndNot(done, filled)) << place;
+      }
+    }
+    for (size_t i = 0; i < place; i += kLanes) {
+      const uint32_t* fields = &some[i / CellHasher::kGroupCells]
+                                    .fields[i % CellHasher::kGroupCells];
+      count += Emit(hn::Load(kWords, &held[i]), kept >> i & ((1 << kLanes) - 1),
+                    with_fields ? fields : nullptr, hashes_out + count,
+                    fields_out + (with_fields ? count : 0));
+    }
+    for (; irregular != 0; irregular &= irregular - 1) {
+      const uint32_t i = std::countr_zero(irregular);
+      *next_other++ = some[i / CellHasher::kGroupCells].first_cell +
+                      i % CellHasher::kGroupCells;
+    }
+  }
+  features.hashes.Keep(count);
+  if (with_fields) features.fields.Keep(count);
+  others.Keep(next_other - others.data());
+}
+
+void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,
+                      size_t count, FeatureRows& features) {
+  const bool with_fields = fields != nullptr;
+  uint64_t* const out = features.hashes.Room(count);
+  uint32_t* const fields_out = features.fields.Room(with_fields ? count : 0);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Vector some = hn::LoadU(kWords, hashes + i);
+    const Mask keep = hn::And(hn::Ne(some, All(0)),
+                              hn::FirstN(kWords, std::min(count - i, kLanes)));
+    kept += Emit(some, BitsOf(kWords, keep), with_fields ? fields + i : nullptr,
+                 out + kept, fields_out + (with_fields ? kept : 0));
+  }
+  features.hashes.Keep(kept);
+  if (with_fields) features.fields.Keep(kept);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+namespace {
+
+// Above any integer of eight digits.
+constexpr uint32_t kKnownSizes = uint32_t{1} << 27;
+
+// 0, 1, 2 and 3 have places of their own; then one for each power of two.
+size_t BucketIndex(uint32_t size, bool negative) {
+  return (std::bit_width(size) + size_t{size > 2}) * 2 + negative;
+}
+
+}  // namespace
+
+HWY_EXPORT(HashRow);
+HWY_EXPORT(AddNonzeroHashes);
+
+CellHasher::Group& CellHasher::GroupOf(uint32_t cell, uint32_t field) {
+  if (groups_.empty() || cell >= groups_.back().first_cell + kGroupCells) {
+    groups_.emplace_back().first_cell = cell;
+  }
+  Group& group = groups_.back();
+  group.fields[cell - group.first_cell] = field;
+  return group;
+}
+
+void CellHasher::AddCategory(uint32_t cell, const FieldTable::Field& field) {
+  Group& group = GroupOf(cell, field.index);
+  group.has_categories = true;
+  group.categories[cell - group.first_cell] = ~uint64_t{0};
+  group.keys[cell - group.first_cell] = ShortNameHasher(field.seed).key();
+}
+
+void CellHasher::AddBucket(uint32_t cell, const FieldTable::Field& field) {
+  const size_t first = bucket_hashes_.size();
+  Group& group = GroupOf(cell, field.index);
+  group.has_buckets = true;
+  group.buckets[cell - group.first_cell] = ~uint64_t{0};
+  group.keys[cell - group.first_cell] = first;
+  first_bucket_hash_.resize(cell + 1, first);
+  for (uint32_t size = 0; size < kKnownSizes;
+       size = size < 4 ? size + 1 : size * 2) {
+    for (const double sign : {1, -1}) {
+      bucket_hashes_.push_back(
+          HashFeature(field.seed, BucketName(sign * size)));
+    }
+  }
+}
+
+void CellHasher::HashRow(const char* text, const uint32_t* ends, bool tidy,
+                         bool with_fields, FeatureRows& features,
+                         Buffer<uint32_t>& others) const {
+  HWY_DYNAMIC_DISPATCH(HashRow)
+  (groups_, bucket_hashes_.data(), text, ends, tidy, with_fields, features,
+   others);
+}
+
+uint64_t CellHasher::HashBucket(uint32_t cell, uint64_t field_seed,
+                                double number) const {
+  double size = std::abs(number);
+  if (size > 2) size = std::ceil(size) == 3 ? 3 : std::floor(size);
+  if (size != std::floor(size) || size >= kKnownSizes) {
+    return HashFeature(field_seed, BucketName(number));
+  }
+  return bucket_hashes_[first_bucket_hash_[cell] +
+                        BucketIndex(static_cast<uint32_t>(size), number < 0)];
+}
+
+void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,
+                      size_t count, FeatureRows& features) {
+  HWY_DYNAMIC_DISPATCH(AddNonzeroHashes)(hashes, fields, count, features);
+}
+
+}  // namespace ftrl
+#endif

@@ -1,0 +1,63 @@
+// Hashes the usual cells of a table's row with SIMD, eight columns at a time:
+// categories of 4 to 8 bytes, and bucketed integers. It takes no branch on a
+// cell, since whether one is empty cannot be predicted.
+
+#ifndef FTRL_IO_CELL_HASHER_H_
+#define FTRL_IO_CELL_HASHER_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "io/buffer.h"
+#include "io/row_batch.h"
+
+namespace ftrl {
+
+class CellHasher {
+ public:
+  static constexpr size_t kGroupCells = 8;
+
+  struct alignas(64) Group {
+    // All ones where the column has that role.
+    std::array<uint64_t, kGroupCells> categories = {};
+    std::array<uint64_t, kGroupCells> buckets = {};
+    // A ShortNameHasher's key, or where a column's bucket hashes start.
+    std::array<uint64_t, kGroupCells> keys = {};
+    std::array<uint32_t, kGroupCells> fields = {};
+    uint32_t first_cell = 0;
+    bool has_categories = false;
+    bool has_buckets = false;
+  };
+
+  // Cells must rise from one call to the next.
+  void AddCategory(uint32_t cell, const FieldTable::Field& field);
+  void AddBucket(uint32_t cell, const FieldTable::Field& field);
+
+  // Cell i lies in `text` after ends[i] and before ends[i + 1]; both are in
+  // Buffers. Adds features to the open row, with fields if `with_fields`, and
+  // sets `others` to the filled cells that it could not hash. `tidy` is as in
+  // Marks.
+  void HashRow(const char* text, const uint32_t* ends, bool tidy,
+               bool with_fields, FeatureRows& features,
+               Buffer<uint32_t>& others) const;
+
+  // The hash of the bucket of a finite number, in the column `cell`.
+  uint64_t HashBucket(uint32_t cell, uint64_t field_seed, double number) const;
+
+ private:
+  Group& GroupOf(uint32_t cell, uint32_t field);
+
+  std::vector<Group> groups_;
+  std::vector<uint64_t> bucket_hashes_;
+  std::vector<size_t> first_bucket_hash_;  // By cell.
+};
+
+// Adds to the open row those of `count` hashes that are not 0, with their
+// `fields` unless that is null. Both are in Buffers.
+void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,
+                      size_t count, FeatureRows& features);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_CELL_HASHER_H_

@@ -1,0 +1,130 @@
+// A libFuzzer target for the reader that FTRL_FUZZ_TARGET names: csv, vw,
+// libsvm, libffm, packed or model. `./dev fuzz` runs it.
+
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "io/bytes.h"
+#include "io/compress.h"
+#include "io/feature_hash.h"
+#include "io/file_reader.h"
+#include "io/formats.h"
+#include "io/records.h"
+#include "model/kernels.h"
+#include "model/model_file.h"
+#include "tests/support/memory_io.h"
+#include "trainer/lane.h"
+
+namespace ftrl {
+namespace {
+
+void Require(bool holds) {
+  if (!holds) std::abort();
+}
+
+// Trains on all that can be read, and returns a digest of what happened.
+std::string Digest(absl::string_view bytes, const std::string& path,
+                   const InputRequest& request, size_t block_bytes, bool names) {
+  StringSource source(bytes);
+  LayoutBinder binder(request);
+  FileReader reader(path, source, binder);
+  if (reader.ReadHead().value_or(Flow::kEnd) != Flow::kData) return "";
+  LearningSettings settings;
+  settings.set_bits(6);
+  Model model = Model::Create(settings).value();
+  const LaneOptions options = {.parse = {.names = names, .ids = true}, .bits = 6};
+  Lane lane(*binder.schema(), options);
+  Batch batch;
+  std::string digest;
+  while (reader.Next(block_bytes, lane.block()).value_or(Flow::kEnd) == Flow::kData) {
+    for (lane.Start(absl::OkStatus(), false); lane.busy();) {
+      lane.Fill(batch);
+      if (!batch.status.ok()) return digest;
+      batch.margins.Resize(batch.rows.rows.size());
+      for (size_t r = 0; r < batch.rows.rows.size(); ++r) {
+        if (batch.rows.bad_rows.contains(r)) {
+          if (batch.rows.bad_rows[r].fatal) return digest;
+          digest += "bad";
+        } else if (!std::isnan(batch.rows.rows[r].label)) {
+          LearnRows(batch.rows.rows.data(), batch.slots, {r, r + 1}, model,
+                    batch.margins.data(), batch.scratch);
+          AppendBytes(batch.margins[r], digest);
+          digest += std::string(batch.rows.ids[r]);
+        }
+      }
+      for (uint64_t i = 0; i < model.table.size(); ++i) {
+        Require(std::isfinite(model.slots()[i].z) && std::isfinite(model.slots()[i].n));
+      }
+    }
+  }
+  return digest;
+}
+
+// Neither the cutting into blocks nor the scalar path may change the result.
+void FuzzRows(absl::string_view bytes, const std::string& path, uint8_t choices) {
+  InputRequest request;
+  if (path.ends_with("csv")) {
+    if ((choices & 1) != 0) request.options.add_bucket("b*");
+    if ((choices & 2) != 0) request.options.add_numeric("n*");
+    if ((choices & 4) != 0) request.options.add_multi("m*");
+    if ((choices & 8) != 0) request.options.mutable_dialect()->set_header(false);
+  }
+  if ((choices & 16) != 0 && bytes.size() < 400) request.options.add_cross("*:*");
+  Require(Digest(bytes, path, request, 1 << 16, false) ==
+          Digest(bytes, path, request, 1 + choices / 32 * 9, true));
+}
+
+// Gives the input's records right checksums and compression, so that the fuzzer
+// reaches what lies behind them. Each record starts with its kind.
+std::string Framed(const FileType& type, absl::string_view input) {
+  static auto* const compressor = new FrameCompressor(FrameCompressor::Tuning::kColumns);
+  StringSink file;
+  RecordWriter records(type, file);
+  for (absl::string_view record : absl::StrSplit(input, "####", absl::SkipEmpty())) {
+    const auto kind = static_cast<RecordKind>(record[0] & 7);
+    record.remove_prefix(1);
+    std::string payload(record);
+    if (kind == RecordKind::kRows || kind == RecordKind::kSlots) {
+      payload.assign(kind == RecordKind::kSlots ? 8 : 0, '\0');
+      Require(compressor->Compress({&record, 1}, payload).ok());
+    }
+    ModelHeader header;
+    if (kind == RecordKind::kHeader && header.ParseFromString(payload) &&
+        type.magic == kModelFile.magic && header.settings().bits() > 12) {
+      header.mutable_settings()->set_bits(12);
+      payload = header.SerializeAsString();
+    }
+    Require(records.Write(kind, payload).ok());
+  }
+  return file.bytes;
+}
+
+void FuzzModel(absl::string_view bytes) {
+  StringSource source(bytes);
+  absl::StatusOr<ModelFile> file = ReadModel(source, 1);
+  if (file.ok()) ApplyPending(file->model);
+}
+
+}  // namespace
+}  // namespace ftrl
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const char* const chosen = std::getenv("FTRL_FUZZ_TARGET");
+  const std::string target = chosen != nullptr ? chosen : "csv";
+  if (size == 0) return 0;
+  const absl::string_view input(reinterpret_cast<const char*>(data) + 1, size - 1);
+  const google::protobuf::LogSilencer silencer;
+  if (target == "model") {
+    ftrl::FuzzModel(input);
+    ftrl::FuzzModel(ftrl::Framed(ftrl::kModelFile, input));
+  } else if (target == "packed") {
+    ftrl::FuzzRows(ftrl::Framed(ftrl::kPackedFile, input), "", data[0]);
+  } else {
+    ftrl::FuzzRows(input, "rows." + target, data[0]);
+  }
+  return 0;
+}

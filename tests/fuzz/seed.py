@@ -1,0 +1,41 @@
+"""Writes a starting corpus for one fuzz target: seed.py TARGET FOLDER."""
+
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+GOLDEN = Path(__file__).parent.parent / "golden"
+SLOTS, ROWS = 3, 6
+TEXT = {
+    "csv": b'y,b,n,m,c\r\n1,-731.0,2.5,"a,b",True\r\n0,12,NA,,"t, ""g""\nl"\n1,,1,x,68fd1e64',
+    "vw": b"1 2.5 0.1 'tag|ns:2 a b:3 c:text |other d | e\n-1 |k red red\n",
+    "libsvm": b"+1 qid:7 1:.5 2:4E-3 # note\n0\n-1\t18446744073709551615:1\n",
+    "libffm": b"1 0:12:1 3:7:0.5\n0 1:1:1\n",
+}
+
+
+def unframed(data):
+    """Undoes the framing, as fuzzer.cc takes a file."""
+    records, at = [], 12
+    while at < len(data):
+        kind, size = struct.unpack_from("<II", data, at)
+        payload = data[at + 24 : at + 24 + size]
+        if kind in (SLOTS, ROWS):
+            frame = payload[8:] if kind == SLOTS else payload
+            payload = subprocess.check_output(["zstd", "-dc"], input=frame)
+        records.append(bytes([kind]) + payload)
+        at += 24 + size
+    return b"####".join(records)
+
+
+def main(target, folder):
+    pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
+    seeds = [unframed(p.read_bytes()) for p in GOLDEN.glob(pattern)] if pattern else [TEXT[target]]
+    for number, seed in enumerate(seeds):
+        for choices in (0, 7, 23):
+            (Path(folder) / f"seed-{number}-{choices}").write_bytes(bytes([choices]) + seed)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,45 @@
+// Sources and sinks over strings.
+
+#ifndef FTRL_TESTS_SUPPORT_MEMORY_IO_H_
+#define FTRL_TESTS_SUPPORT_MEMORY_IO_H_
+
+#include <algorithm>
+#include <string>
+
+#include "io/byte_source.h"
+#include "io/file_system.h"
+
+namespace ftrl {
+
+class StringSource : public ByteSource {
+ public:
+  // Gives at most `step` bytes at a time. `bytes` must outlive the source.
+  explicit StringSource(absl::string_view bytes, size_t step = ~size_t{0})
+      : bytes_(bytes), step_(step) {}
+
+  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
+    const absl::string_view piece = bytes_.substr(offset_, std::min(most, step_));
+    out.Append(piece);
+    offset_ += piece.size();
+    return piece.empty() ? Flow::kEnd : Flow::kData;
+  }
+  uint64_t file_offset() const override { return offset_; }
+
+ private:
+  absl::string_view bytes_;
+  size_t step_;
+  size_t offset_ = 0;
+};
+
+struct StringSink : ByteSink {
+  absl::Status Append(absl::string_view more) override {
+    bytes.append(more.data(), more.size());
+    return absl::OkStatus();
+  }
+
+  std::string bytes;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TESTS_SUPPORT_MEMORY_IO_H_
