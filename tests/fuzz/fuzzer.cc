@@ -28,7 +28,8 @@ void Require(bool holds) {
 
 // Trains on all that can be read, and returns a digest of what happened.
 std::string Digest(absl::string_view bytes, const std::string& path,
-                   const InputRequest& request, size_t block_bytes, bool names) {
+                   const InputRequest& request, size_t block_bytes,
+                   bool names) {
   StringSource source(bytes);
   LayoutBinder binder(request);
   FileReader reader(path, source, binder);
@@ -36,11 +37,13 @@ std::string Digest(absl::string_view bytes, const std::string& path,
   LearningSettings settings;
   settings.set_bits(6);
   Model model = Model::Create(settings).value();
-  const LaneOptions options = {.parse = {.names = names, .ids = true}, .bits = 6};
+  const LaneOptions options = {.parse = {.names = names, .ids = true},
+                               .bits = 6};
   Lane lane(*binder.schema(), options);
   Batch batch;
   std::string digest;
-  while (reader.Next(block_bytes, lane.block()).value_or(Flow::kEnd) == Flow::kData) {
+  while (reader.Next(block_bytes, lane.block()).value_or(Flow::kEnd) ==
+         Flow::kData) {
     for (lane.Start(absl::OkStatus(), false); lane.busy();) {
       lane.Fill(batch);
       if (!batch.status.ok()) return digest;
@@ -57,7 +60,8 @@ std::string Digest(absl::string_view bytes, const std::string& path,
         }
       }
       for (uint64_t i = 0; i < model.table.size(); ++i) {
-        Require(std::isfinite(model.slots()[i].z) && std::isfinite(model.slots()[i].n));
+        Require(std::isfinite(model.slots()[i].z) &&
+                std::isfinite(model.slots()[i].n));
       }
     }
   }
@@ -65,15 +69,18 @@ std::string Digest(absl::string_view bytes, const std::string& path,
 }
 
 // Neither the cutting into blocks nor the scalar path may change the result.
-void FuzzRows(absl::string_view bytes, const std::string& path, uint8_t choices) {
+void FuzzRows(absl::string_view bytes, const std::string& path,
+              uint8_t choices) {
   InputRequest request;
   if (path.ends_with("csv")) {
     if ((choices & 1) != 0) request.options.add_bucket("b*");
     if ((choices & 2) != 0) request.options.add_numeric("n*");
     if ((choices & 4) != 0) request.options.add_multi("m*");
-    if ((choices & 8) != 0) request.options.mutable_dialect()->set_header(false);
+    if ((choices & 8) != 0)
+      request.options.mutable_dialect()->set_header(false);
   }
-  if ((choices & 16) != 0 && bytes.size() < 400) request.options.add_cross("*:*");
+  if ((choices & 16) != 0 && bytes.size() < 400)
+    request.options.add_cross("*:*");
   Require(Digest(bytes, path, request, 1 << 16, false) ==
           Digest(bytes, path, request, 1 + choices / 32 * 9, true));
 }
@@ -81,10 +88,12 @@ void FuzzRows(absl::string_view bytes, const std::string& path, uint8_t choices)
 // Gives the input's records right checksums and compression, so that the fuzzer
 // reaches what lies behind them. Each record starts with its kind.
 std::string Framed(const FileType& type, absl::string_view input) {
-  static auto* const compressor = new FrameCompressor(FrameCompressor::Tuning::kColumns);
+  static auto* const compressor =
+      new FrameCompressor(FrameCompressor::Tuning::kColumns);
   StringSink file;
   RecordWriter records(type, file);
-  for (absl::string_view record : absl::StrSplit(input, "####", absl::SkipEmpty())) {
+  for (absl::string_view record :
+       absl::StrSplit(input, "####", absl::SkipEmpty())) {
     const auto kind = static_cast<RecordKind>(record[0] & 7);
     record.remove_prefix(1);
     std::string payload(record);
@@ -116,7 +125,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const char* const chosen = std::getenv("FTRL_FUZZ_TARGET");
   const std::string target = chosen != nullptr ? chosen : "csv";
   if (size == 0) return 0;
-  const absl::string_view input(reinterpret_cast<const char*>(data) + 1, size - 1);
+  const absl::string_view input(reinterpret_cast<const char*>(data) + 1,
+                                size - 1);
   const google::protobuf::LogSilencer silencer;
   if (target == "model") {
     ftrl::FuzzModel(input);

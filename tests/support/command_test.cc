@@ -1,0 +1,138 @@
+#include "tests/support/command_test.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "cli/program.h"
+#include "hwy/targets.h"
+#include "io/compress.h"
+
+namespace ftrl {
+
+namespace fs = std::filesystem;
+
+void Outcome::Note(absl::string_view message) {
+  absl::StrAppend(&notes, message, "\n");
+}
+
+void Outcome::Warn(absl::string_view message) {
+  absl::StrAppend(&warnings, message, "\n");
+}
+
+CommandTest::CommandTest() : root_(fs::current_path()) {
+  std::string folder = testing::TempDir() + "/ftrl-XXXXXX";
+  fs::current_path(mkdtemp(folder.data()));
+}
+
+CommandTest::~CommandTest() {
+  const fs::path folder = fs::current_path();
+  fs::current_path(root_);
+  fs::remove_all(folder);
+}
+
+Outcome CommandTest::Try(const std::string& line) {
+  Outcome outcome;
+  absl::StatusOr<Invocation> call =
+      ParseCommandLine(absl::StrSplit(line, ' ', absl::SkipEmpty()));
+  outcome.status = call.status();
+  if (!call.ok()) return outcome;
+  TrainRequest& train = call->train;
+  if (!train.settings().has_bits() && !train.has_init()) {
+    train.mutable_settings()->set_bits(16);
+  }
+  for (RunOptions* run : {train.mutable_run(), call->score.mutable_run(),
+                          call->pack.mutable_run()}) {
+    run->set_block_bytes(block_bytes_);
+  }
+  const absl::StatusOr<Summary> summary =
+      RunCommand(*call, {outcome, stop_, *disk_});
+  outcome.status = summary.status();
+  outcome.summary = summary.value_or(Summary());
+  return outcome;
+}
+
+Outcome CommandTest::Ok(const std::string& line) {
+  Outcome outcome = Try(line);
+  EXPECT_TRUE(outcome.status.ok()) << line << "\n" << outcome.status;
+  return outcome;
+}
+
+std::string CommandTest::Error(const std::string& line) {
+  const absl::Status status = Try(line).status;
+  EXPECT_FALSE(status.ok()) << line;
+  return std::string(status.message());
+}
+
+std::string CommandTest::UsageErrorOf(const std::string& line) {
+  const absl::Status status = Try(line).status;
+  EXPECT_TRUE(absl::IsInvalidArgument(status)) << line << "\n" << status;
+  return std::string(status.message());
+}
+
+uint64_t CommandTest::Fingerprint(const std::string& name,
+                                  const std::string& text,
+                                  const std::string& flags) {
+  WriteFile(name, text);
+  return Trained(name + " " + flags);
+}
+
+uint64_t CommandTest::Trained(const std::string& arguments) {
+  return Ok("train " + arguments).summary.fingerprint.value_or(0);
+}
+
+void WriteFile(const std::string& path, absl::string_view bytes) {
+  fs::create_directories(fs::absolute(path).parent_path());
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+std::string ReadFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  EXPECT_TRUE(file.is_open()) << path;
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return bytes.str();
+}
+
+std::vector<std::string> ReadLines(const std::string& path) {
+  std::vector<std::string> lines = absl::StrSplit(ReadFile(path), '\n');
+  lines.pop_back();
+  return lines;
+}
+
+std::vector<std::string> ListFiles() {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator("."))
+    names.push_back(entry.path().filename());
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string Zstd(absl::string_view text) {
+  std::string out;
+  EXPECT_TRUE(FrameCompressor(FrameCompressor::Tuning::kText)
+                  .Compress({&text, 1}, out)
+                  .ok());
+  return out;
+}
+
+std::string Gzip(absl::string_view text) {
+  std::string out;
+  EXPECT_TRUE(AppendGzipMember(text, out).ok());
+  return out;
+}
+
+void ForEachSimdTarget(const std::function<void()>& test) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    test();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace ftrl

@@ -18,7 +18,8 @@ class StringSource : public ByteSource {
       : bytes_(bytes), step_(step) {}
 
   absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
-    const absl::string_view piece = bytes_.substr(offset_, std::min(most, step_));
+    const absl::string_view piece =
+        bytes_.substr(offset_, std::min(most, step_));
     out.Append(piece);
     offset_ += piece.size();
     return piece.empty() ? Flow::kEnd : Flow::kData;

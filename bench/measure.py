@@ -1,0 +1,73 @@
+"""Times whole processes side by side."""
+
+import json
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Words = Sequence[str | Path]
+
+
+def run(command: Words) -> str:
+    """Returns what the command printed on both streams."""
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode != 0:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}\n{done.stdout}")
+    return done.stdout
+
+
+@dataclass
+class Contender:
+    name: str
+    command: Words
+    reads: Path
+    times: list[float] = field(default_factory=list)
+    peak_mib: float = 0
+    log_loss: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.times)
+
+    def measure(self) -> None:
+        # Puts the input in the page cache, and lets earlier writes end.
+        subprocess.run(["cat", self.reads], stdout=subprocess.DEVNULL, check=True)
+        run(["sync"])
+        start = time.perf_counter()
+        output = run(["/usr/bin/time", "-f", "\npeak %M", *self.command])
+        self.times.append(time.perf_counter() - start)
+        self.peak_mib = max(self.peak_mib, int(output.split()[-1]) / 1024)
+        if loss := re.search(r'(?:"log_loss": ?|average loss = )([0-9.]+)', output):
+            self.log_loss = float(loss[1])
+
+
+def race(contenders: Sequence[Contender], runs: int) -> None:
+    """Runs them in turn, so that the machine's noise falls on all alike."""
+    for _ in range(runs):
+        for contender in contenders:
+            contender.measure()
+    for one in contenders:
+        loss = "" if one.log_loss is None else f"{one.log_loss:.5f}"
+        spread = f"{min(one.times):.2f} to {max(one.times):.2f}"
+        print(f"| {one.name} | {one.seconds:.2f} | {spread} | {one.peak_mib:.0f} | {loss} |")
+
+
+def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, float]:
+    """The medians of those Google Benchmarks that match, run in a random order."""
+    flags = [
+        f"--benchmark_filter={pattern}",
+        f"--benchmark_repetitions={runs}",
+        "--benchmark_min_time=0.3",
+        "--benchmark_enable_random_interleaving",
+        "--benchmark_format=json",
+    ]
+    output = subprocess.run([program, *flags], capture_output=True, check=True).stdout
+    return {
+        entry["run_name"].removesuffix("/real_time"): entry["per_row"] * 1e9
+        for entry in json.loads(output)["benchmarks"]
+        if entry.get("aggregate_name") == "median"
+    }

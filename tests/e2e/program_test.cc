@@ -1,0 +1,200 @@
+// The real program: signals, pipes, exit statuses and what it prints.
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/struct.pb.h"
+#include "google/protobuf/util/json_util.h"
+#include "model/model_file.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+// A shell command whose standard input is a pipe from the test. Its output goes
+// to the files `out` and `err`.
+class Child {
+ public:
+  explicit Child(const std::string& command) {
+    std::array<int, 2> ends = {};
+    EXPECT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    std::array<std::string, 3> words = {"sh", "-c",
+                                        "exec >out 2>err; " + command};
+    std::array<char*, 4> argv = {words[0].data(), words[1].data(),
+                                 words[2].data(), nullptr};
+    EXPECT_EQ(posix_spawnp(&id_, "sh", &actions, nullptr, argv.data(), environ),
+              0);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[0]);
+    input_ = ends[1];
+  }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { close(input_); }
+
+  void Send(absl::string_view text) const {
+    EXPECT_EQ(write(input_, text.data(), text.size()), text.size());
+  }
+
+  // Sends `signal` unless it is 0, and gives the exit status as a shell does.
+  int End(int signal = 0) const {
+    if (signal != 0) kill(id_, signal);
+    int status = 0;
+    waitpid(id_, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+
+ private:
+  pid_t id_ = 0;
+  int input_;
+};
+
+template <typename Holds>
+bool Eventually(const Holds& holds) {
+  const Stopwatch watch;
+  while (!holds() && watch.Seconds() < 60)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return holds();
+}
+
+uint64_t RowsIn(const std::string& checkpoint) {
+  const auto file = ReadModelFile(checkpoint, 1);
+  return file.ok() ? file->model.rows_learned : 0;
+}
+
+class ProgramTest : public CommandTest {
+ protected:
+  ProgramTest() { fs::create_symlink(root_ + "/cli/ftrl", "ftrl"); }
+
+  static int Shell(const std::string& command) { return Child(command).End(); }
+};
+
+TEST_F(ProgramTest, HelpVersionAndExitStatuses) {
+  for (const std::string command :
+       {"train", "predict", "eval", "pack", "generate"}) {
+    EXPECT_EQ(Shell("./ftrl " + command + " --help"), 0);
+    EXPECT_THAT(ReadFile("out"), HasSubstr("Examples:\n  ftrl " + command));
+  }
+  EXPECT_EQ(Shell("./ftrl --version"), 0);
+  EXPECT_THAT(ReadFile("out"), testing::StartsWith("ftrl 0."));
+  EXPECT_EQ(Shell("./ftrl"), 2);
+  EXPECT_EQ(Shell("./ftrl train"), 2);
+  EXPECT_EQ(Shell("./ftrl tran x"), 2);
+  EXPECT_THAT(ReadFile("err"), HasSubstr("did you mean 'train'"));
+  EXPECT_EQ(Shell("./ftrl train absent.csv"), 1);
+  EXPECT_EQ(Shell("echo y,a | ./ftrl train - --passes 2 --bits 8"), 2);
+  EXPECT_EQ(Shell("./ftrl generate --rows 9 -o - >/dev/full"), 1);
+}
+
+TEST_F(ProgramTest, JsonIsOneObjectWithNumbersAndNulls) {
+  WriteFile("t.gz", Gzip("y,a\n0,b\n0,c\n"));
+  ASSERT_EQ(Shell("cat t.gz | ./ftrl train - --json --bits 8"), 0);
+  google::protobuf::Struct report;
+  ASSERT_TRUE(
+      google::protobuf::util::JsonStringToMessage(ReadFile("out"), &report)
+          .ok());
+  const auto& keys = report.fields();
+  EXPECT_EQ(keys.at("rows").number_value(), 2);
+  for (const char* key : {"positives", "skipped_rows", "log_loss",
+                          "nonzero_weights", "seconds", "rows_per_second"}) {
+    EXPECT_TRUE(keys.at(key).has_number_value()) << key;
+  }
+  for (const char* key : {"auc", "normalized_entropy", "calibration"}) {
+    EXPECT_TRUE(keys.at(key).has_null_value()) << key;
+  }
+  EXPECT_EQ(keys.at("fingerprint").string_value().size(), 16);
+  EXPECT_THAT(ReadFile("err"), testing::Not(HasSubstr("\33")));
+}
+
+TEST_F(ProgramTest, AClosedPipeIsAQuietEnd) {
+  Ok("generate --rows 30000 -o t.txt");
+  Ok("train t.txt -o m");
+  EXPECT_EQ(Shell("./ftrl predict m t.txt -q | head -1"), 0);
+  EXPECT_EQ(ReadLines("out").size(), 1);
+  EXPECT_EQ(ReadFile("err"), "");
+}
+
+TEST_F(ProgramTest, AFullDiskKeepsTheOldModel) {
+  Ok("generate --rows 3000 -o t.txt");
+  WriteFile("m", "old");
+  EXPECT_EQ(Shell("ulimit -f 8; ./ftrl train t.txt --bits 16 -o m"), 1);
+  EXPECT_EQ(ReadFile("m"), "old");
+  EXPECT_FALSE(fs::exists(".m.tmp"));
+}
+
+TEST_F(ProgramTest, ASlowPipeIsLearnedOnTimeAndASignalSavesIt) {
+  WriteFile("t.csv", "y,a\n1,b\n0,c\n1,d\n0,e\n");
+  for (const auto& [signal, threads] :
+       {std::pair(SIGINT, "1"), {SIGTERM, "3"}}) {
+    const std::string train = absl::StrCat(
+        "./ftrl train - --format csv --bits 16 -o m --checkpoint c --resume "
+        "--threads ",
+        threads);
+    const Child child("exec " + train + " --checkpoint-seconds 0.05");
+    child.Send("y,a\n1,b\n0,c\n");
+    EXPECT_TRUE(Eventually([] { return RowsIn("c") == 2; }));
+    child.Send("1,d\n0,");
+    EXPECT_TRUE(Eventually([] { return RowsIn("c") == 3; }));
+    EXPECT_THAT(Error("train t.csv -o other --checkpoint c --resume"),
+                HasSubstr("another run"));
+    fs::remove("c");
+    EXPECT_EQ(child.End(signal), 128 + signal);
+    EXPECT_EQ(RowsIn("c"), 3);
+
+    EXPECT_EQ(Shell("sed s/d/x/ t.csv | " + train), 1);
+    EXPECT_THAT(ReadFile("err"), HasSubstr("cannot resume"));
+    EXPECT_EQ(Shell("cat t.csv | " + train), 0);
+    Ok("train t.csv --format csv -o whole");
+    EXPECT_EQ(ReadFile("m"), ReadFile("whole"));
+  }
+}
+
+TEST_F(ProgramTest, KillingAtRandomMomentsChangesNothing) {
+  Ok("generate --rows 20000 -o a.txt.zst");
+  Ok("generate --rows 20000 --seed 2 -o b.txt");
+  const std::string rows =
+      "train a.txt.zst b.txt --passes 2 --bits 18 --delay 8";
+  Ok(rows + " -o whole --predictions whole.p");
+  std::mt19937 random(11);
+  int kills = 0;
+  for (int status = -1; status != 0 && kills < 200;) {
+    const uint64_t before = RowsIn("c");
+    const Child child(absl::StrCat("exec ./ftrl ", rows,
+                                   " -o m --predictions p --checkpoint c "
+                                   "--checkpoint-rows 1000 --resume --threads ",
+                                   1 + random() % 4));
+    // Two runs in three get past a checkpoint, so that the test ends. Most of a
+    // run's time goes on saving.
+    if (random() % 3 > 0) {
+      ASSERT_TRUE(
+          Eventually([&] { return RowsIn("c") > before || fs::exists("m"); }));
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(random() % 30000));
+    status = child.End(fs::exists("m") ? 0 : SIGKILL);
+    ASSERT_THAT(status, testing::AnyOf(0, 128 + SIGKILL)) << ReadFile("err");
+    kills += status != 0;
+  }
+  EXPECT_GT(kills, 1);
+  EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+  EXPECT_TRUE(ReadFile("p") == ReadFile("whole.p"));
+  EXPECT_THAT(ListFiles(),
+              testing::Each(testing::Not(testing::StartsWith("."))));
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,129 @@
+// Results on public click data, against those of a double-precision learner
+// with no hashing. The data is not in the repository: it is looked for in
+// $FTRL_DATA, or else in ../shared/data beside the checkout.
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "io/read_ahead.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+namespace fs = std::filesystem;
+
+class PublicDataTest : public CommandTest {
+ protected:
+  void SetUp() override {
+    const char* const named = std::getenv("FTRL_DATA");
+    const fs::path golden =
+        fs::canonical(root_ + "/tests/golden/rows.csv").parent_path();
+    const fs::path folder =
+        named != nullptr ? named : golden / "../../../shared/data";
+    if (!fs::is_directory(folder))
+      GTEST_SKIP() << "skipped: no data in " << folder;
+    fs::create_directory_symlink(folder, "d");
+  }
+
+  static void Expect(const Outcome& outcome, double log_loss,
+                     std::optional<double> auc) {
+    ASSERT_TRUE(outcome.summary.quality);
+    EXPECT_NEAR(*outcome.summary.quality->log_loss, log_loss, 0.0003);
+    if (auc) {
+      EXPECT_NEAR(*outcome.summary.quality->auc, *auc, 0.001);
+    }
+  }
+
+  // Returns the warnings.
+  std::string Train(const std::string& arguments, double log_loss,
+                    std::optional<double> auc, double nonzero) {
+    const Outcome outcome = Ok("train --bits 24 -o m d/" + arguments);
+    Expect(outcome, log_loss, auc);
+    EXPECT_NEAR(
+        static_cast<double>(outcome.summary.nonzero_weights.value_or(0)),
+        nonzero, 0.01 * nonzero);
+    return outcome.warnings;
+  }
+
+  double DelayCost(const std::string& file) {
+    const std::string line = "train --bits 24 --format criteo " + file;
+    return *Ok(line + " --delay 32").summary.quality->log_loss /
+               *Ok(line).summary.quality->log_loss -
+           1;
+  }
+};
+
+TEST_F(PublicDataTest, CriteoAsCategories) {
+  EXPECT_THAT(Train("criteo-train.tsv.zst --no-header", 0.49535, 0.7416, 24193),
+              testing::HasSubstr("--bucket"));
+  Expect(Ok("eval m d/criteo-test.tsv.gz"), 0.48727, 0.7525);
+}
+
+TEST_F(PublicDataTest, CriteoWithBuckets) {
+  EXPECT_EQ(
+      Train("criteo-train.tsv.zst --format criteo", 0.49221, 0.7467, 19533),
+      "");
+  Expect(Ok("eval m d/criteo-test.tsv.gz"), 0.48576, 0.7547);
+  std::string labelled;
+  for (const std::string& line : ReadLines("d/criteo-unlabelled.tsv"))
+    labelled += "0\t" + line + "\n";
+  WriteFile("labelled.tsv", labelled);
+  Ok("predict m labelled.tsv -o expected");
+  EXPECT_EQ(Ok("predict m d/criteo-unlabelled.tsv -o p").summary.rows, 1000);
+  EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
+}
+
+TEST_F(PublicDataTest, Avazu) {
+  EXPECT_EQ(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749), "");
+  EXPECT_EQ(Ok("predict m d/avazu-unlabelled.csv --id id -o p").summary.rows,
+            1000);
+}
+
+TEST_F(PublicDataTest, Adult) {
+  EXPECT_EQ(Train("a9a-train.libsvm.zst", 0.33527, 0.8973, 109), "");
+  Expect(Ok("eval m d/a9a-test.libsvm.zst"), 0.32425, 0.9023);
+}
+
+TEST_F(PublicDataTest, Reuters) {
+  EXPECT_EQ(
+      Train("rcv1-train.vw.zst --alpha 5 --l1 0 --l2 0", 0.39657, 0.9069, 9739),
+      "");
+  Expect(Ok("eval m d/rcv1-test.vw.zst"), 0.31648, 0.9541);
+}
+
+TEST_F(PublicDataTest, CriteoAsLibffm) {
+  Train("criteo-small.ffm", 0.59007, std::nullopt, 30);
+}
+
+TEST_F(PublicDataTest, ADelayCostsLittleEvenOnSortedRows) {
+  EXPECT_LT(DelayCost("d/criteo-train.tsv.zst"), 0.0005);
+  const auto source = OpenPlainBytes("d/criteo-train.tsv.zst").value();
+  Buffer<char> text;
+  while (source->Read(1 << 20, text).value() != Flow::kEnd) {
+  }
+  std::vector<std::pair<absl::string_view, absl::string_view>> by_c2;
+  for (const absl::string_view line :
+       absl::StrSplit(View(text), '\n', absl::SkipEmpty())) {
+    by_c2.emplace_back(*std::next(absl::StrSplit(line, '\t').begin(), 15),
+                       line);
+  }
+  std::stable_sort(by_c2.begin(), by_c2.end(),
+                   [](auto a, auto b) { return a.first < b.first; });
+  std::string sorted;
+  for (const auto& [key, line] : by_c2) absl::StrAppend(&sorted, line, "\n");
+  WriteFile("sorted", sorted);
+  EXPECT_LT(DelayCost("sorted"), 0.003);
+}
+
+TEST_F(PublicDataTest, PackedCriteoIsSmall) {
+  Ok("pack d/criteo-train.tsv.zst --format criteo -o t.pack");
+  EXPECT_LT(fs::file_size("t.pack"),
+            fs::file_size("d/criteo-train.tsv.zst") * 3 / 2);
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,277 @@
+// What a row's features are: the hash rule, each fast parser against an obvious
+// one, and crosses.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "io/block_parser.h"
+#include "io/cells.h"
+#include "io/crosser.h"
+#include "io/feature_hash.h"
+#include "io/file_reader.h"
+#include "io/text.h"
+#include "tests/support/command_test.h"
+#include "tests/support/memory_io.h"
+
+namespace ftrl {
+namespace {
+
+using Features = std::map<uint64_t, double>;
+
+uint64_t Hash(absl::string_view field, absl::string_view name) {
+  return HashFeature(FieldSeed(field), name);
+}
+
+std::vector<Features> Parse(const std::string& path, const std::string& text,
+                            const InputOptions& options,
+                            size_t block_bytes = 4096) {
+  StringSource source(text, 1 + block_bytes / 3);
+  LayoutBinder binder({options, std::nullopt});
+  FileReader reader(path, source, binder);
+  Flow flow = Flow::kIdle;
+  while (flow == Flow::kIdle) flow = reader.ReadHead().value();
+  BlockParser parsers(*binder.schema(), {.fields = true});
+  Crosser crosser(*binder.schema(), parsers.fields());
+  std::vector<Features> rows;
+  Block block;
+  while ((flow = reader.Next(block_bytes, block).value()) != Flow::kEnd) {
+    if (flow == Flow::kIdle) continue;
+    for (Parser* parser = parsers.Start(block).value(); !parser->done();) {
+      RowBatch batch;
+      FeatureRows plain;
+      FeatureRows features;
+      parser->Parse(3, batch, plain);
+      EXPECT_TRUE(crosser.Cross(plain, batch, features).ok());
+      EXPECT_TRUE(batch.bad_rows.empty())
+          << batch.bad_rows.begin()->second.cause;
+      for (size_t r = 0; r < features.rows(); ++r) {
+        Features& row = rows.emplace_back();
+        for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
+          row[features.hashes[i]] += features.value(i);
+        }
+      }
+    }
+  }
+  return rows;
+}
+
+// The expected values come from Python's xxhash package.
+TEST(FeatureHashTest, MatchesItsTestVectors) {
+  EXPECT_EQ(Hash("site", "news"), 0xABFA9FF79083B4EDU);
+  EXPECT_EQ(Hash("price", ""), 0xE22192CB6C353DB8U);
+  EXPECT_EQ(Hash("", "42"), 0xDED598382C888DC0U);
+  EXPECT_EQ(Hash("i1", "2^3"), 0x86B12AECB47F6EB2U);
+  EXPECT_EQ(Hash("c1", "68fd1e64"), 0xA19CB4F907F8ECD6U);
+  EXPECT_EQ(Hash("city", "Besançon"), 0x8D0CD26A8B050765U);
+  EXPECT_EQ(Hash("url", "https://example.com/a/long/path"),
+            0x11BC705A5D22E2D7U);
+  EXPECT_EQ(HashCross(Hash("site", "news") + Hash("price", "")),
+            0x141BF1FCEB7BAC73U);
+}
+
+TEST(FeatureHashTest, NamesCategoriesAndBuckets) {
+  for (const auto& [text, name] :
+       std::map<std::string, std::string>{{"731.0", "731"},
+                                          {"-5.000", "-5"},
+                                          {"007", "007"},
+                                          {"1.50", "1.50"},
+                                          {"7.", "7."},
+                                          {".0", ".0"},
+                                          {"v1.0", "v1.0"},
+                                          {"100", "100"},
+                                          {"TRUE", "true"},
+                                          {"False", "false"},
+                                          {"Blue", "Blue"}}) {
+    EXPECT_EQ(CanonicalCategory(text), name);
+  }
+  for (const auto& [number, name] :
+       std::map<double, std::string>{{0, "0"},
+                                     {-1, "-1"},
+                                     {2, "2"},
+                                     {2.5, "2^1"},
+                                     {3, "2^1"},
+                                     {4, "2^2"},
+                                     {1.5, "2^0"},
+                                     {0.3, "2^-2"},
+                                     {-1024, "-2^10"},
+                                     {1e300, "2^996"}}) {
+    EXPECT_EQ(BucketName(number), name);
+  }
+}
+
+std::string RandomCategory(std::mt19937& random, bool tidy) {
+  const std::vector<std::string> odd = {
+      "731.0", "-5.00", "True", "FALSE",     "a b",  " pad",
+      "pad\t", "é",     "1.5",  "12\" pipe", "blue", "a,\"b\"\nc"};
+  if (!tidy && random() % 3 == 0) return odd[random() % odd.size()];
+  std::string text(random() % 4 == 0 ? random() % 20 : 8, '0');
+  for (char& c : text) c = "0123456789abcdef"[random() % 16];
+  return text;
+}
+
+std::string RandomNumber(std::mt19937& random, bool tidy) {
+  if (random() % 5 == 0) return "";
+  const std::string whole =
+      absl::StrCat(random() % 4 == 0 ? "-" : "", random() >> random() % 32);
+  return tidy || random() % 3 > 0 ? whole
+                                  : whole + (random() % 2 == 0 ? ".0" : ".25 ");
+}
+
+TEST(TableParserTest, AgreesWithTheRuleOnRandomTablesWhereverBlocksAreCut) {
+  for (uint32_t seed = 0; seed < 24; ++seed) {
+    std::mt19937 random(seed);
+    const bool tidy = seed % 3 == 0;
+    const bool quoted = seed % 3 == 1;
+    std::vector<std::string> names = {"c", "b", "n", "x"};
+    for (uint32_t i = random() % 150; i > 0; --i)
+      names.push_back(absl::StrCat(names[random() % 9 % 4], i));
+    std::shuffle(names.begin(), names.end(), random);
+    std::string text = absl::StrJoin(names, ",") + ",y\n";
+    std::vector<Features> expected(40);
+    for (Features& row : expected) {
+      for (const std::string& name : names) {
+        const bool number = name[0] == 'b' || name[0] == 'n';
+        std::string cell =
+            number ? RandomNumber(random, tidy) : RandomCategory(random, tidy);
+        if (!quoted)
+          absl::StrReplaceAll({{",", ""}, {"\"", ""}, {"\n", ""}}, &cell);
+        AppendCell(cell, ',', text);
+        text += ',';
+        if (cell.empty()) continue;
+        if (name[0] == 'c') row[Hash(name, CanonicalCategory(Trim(cell)))] = 1;
+        if (name[0] == 'b') row[Hash(name, BucketName(std::stod(cell)))] = 1;
+        if (name[0] == 'n' && std::stod(cell) != 0)
+          row[Hash(name, "")] = static_cast<float>(std::stod(cell));
+      }
+      text += seed % 2 == 0 ? "1\n" : "0\r\n";
+    }
+    InputOptions options;
+    options.add_bucket("b*");
+    options.add_numeric("n*");
+    options.add_ignore("x*");
+    ForEachSimdTarget([&] {
+      EXPECT_TRUE(Parse("t.csv", text, options, 1 + random() % 3000) ==
+                  expected)
+          << seed;
+    });
+  }
+}
+
+TEST(TokenParserTest, AgreesWithTheRuleOnRandomRowsWhereverBlocksAreCut) {
+  for (const std::string format : {"vw", "libsvm", "libffm"}) {
+    std::mt19937 random(1);
+    std::string text;
+    std::vector<Features> expected(300);
+    for (Features& row : expected) {
+      text += "-1";
+      for (uint32_t left = 1 + random() % 30; left > 0; --left) {
+        const std::string field =
+            format == "libsvm" ? "" : absl::StrCat(random() >> random() % 32);
+        const std::string name =
+            absl::StrCat(uint64_t{random()} * random() >> random() % 64);
+        const double value = static_cast<double>(1 + random() % 8) / 4;
+        absl::StrAppend(&text, random() % 9 == 0 ? "\t " : " ",
+                        format == "vw"       ? "|" + field + " "
+                        : format == "libffm" ? field + ":"
+                                             : "",
+                        name);
+        if (format != "vw" || value != 1) absl::StrAppend(&text, ":", value);
+        row[Hash(field, name)] += value;
+      }
+      text += random() % 2 == 0 ? "\n" : " \r\n\n";
+    }
+    ForEachSimdTarget([&] {
+      EXPECT_TRUE(Parse("t." + format, text, {}, 1 + random() % 3000) ==
+                  expected)
+          << format;
+    });
+  }
+}
+
+struct Named {
+  char field;
+  uint64_t hash;
+  double value;
+};
+
+// Tries every set of two or three distinct features.
+Features NaiveCrosses(const std::vector<Named>& row,
+                      const std::set<std::string>& crosses) {
+  Features all;
+  const auto add = [&](const std::vector<Named>& set) {
+    std::string fields;
+    uint64_t sum = 0;
+    double product = 1;
+    for (const Named& feature : set) {
+      fields += feature.field;
+      sum += feature.hash;
+      product *= feature.value;
+    }
+    std::sort(fields.begin(), fields.end());
+    if (crosses.contains(fields)) all[HashCross(sum)] += product;
+  };
+  for (size_t i = 0; i < row.size(); ++i) {
+    all[row[i].hash] = row[i].value;
+    for (size_t j = 0; j < i; ++j) {
+      add({row[i], row[j]});
+      for (size_t k = 0; k < j; ++k) add({row[i], row[j], row[k]});
+    }
+  }
+  return all;
+}
+
+TEST(CrosserTest, AgreesWithTryingEverySet) {
+  const std::map<std::vector<std::string>, std::set<std::string>> cases = {
+      {{"b:a", "a:b"}, {"ab"}},
+      {{"a:a"}, {"aa"}},
+      {{"*:*"}, {"aa", "ab", "ac", "bb", "bc", "cc"}},
+      {{"c:*", "a:b:c"}, {"ac", "bc", "cc", "abc"}},
+      {{"a:a:b", "c:c:c", "b:a:b"}, {"aab", "ccc", "abb"}}};
+  for (const auto& [flags, crosses] : cases) {
+    std::mt19937 random(2);
+    std::string text;
+    std::vector<Features> expected;
+    for (int r = 0; r < 300; ++r) {
+      std::map<std::pair<char, std::string>, double> merged;
+      text += "1 |";
+      for (uint32_t left = random() % 10; left > 0; --left) {
+        const char field = r % 2 == 0 ? "abc"[random() % 3] : "abcc"[left / 3];
+        const std::string name = absl::StrCat(random() % 12);
+        const double value =
+            r / 30 % 2 == 0 ? 1 : 0.5 * static_cast<double>(1 + random() % 4);
+        absl::StrAppend(&text, " |", std::string(1, field), " ", name, ":",
+                        value);
+        merged[{field, name}] += value;
+      }
+      text += "\n";
+      std::vector<Named> row;
+      row.reserve(merged.size());
+      for (const auto& [key, value] : merged) {
+        row.push_back({key.first, Hash({&key.first, 1}, key.second), value});
+      }
+      expected.push_back(NaiveCrosses(row, crosses));
+    }
+    InputOptions options;
+    options.mutable_cross()->Add(flags.begin(), flags.end());
+    EXPECT_TRUE(Parse("t.vw", text, options) == expected) << flags[0];
+  }
+}
+
+TEST(VwParserTest, ReadsEveryPartOfARow) {
+  const Features expected = {
+      {Hash("ns", "a"), 2},    {Hash("ns", "b"), 6}, {Hash("ns", "c:text"), 2},
+      {Hash("Other", "d"), 1}, {Hash("", "e"), 1},   {Hash("price", ""), 3.5}};
+  EXPECT_EQ(
+      Parse("t.vw", "1 2.5 0.1 'tag|ns:2 a b:3 c:text |Other d | e|price :3.5",
+            {})[0],
+      expected);
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,114 @@
+// Model files: damage is refused, and released formats open.
+
+#include "model/model_file.h"
+
+#include "io/bytes.h"
+#include "io/records.h"
+#include "tests/support/command_test.h"
+#include "tests/support/memory_io.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+
+class ModelFileTest : public CommandTest {
+ protected:
+  std::string Golden(const std::string& name) {
+    return root_ + "/tests/golden/" + name;
+  }
+};
+
+absl::StatusOr<ModelFile> Read(const std::string& bytes, int threads = 1) {
+  StringSource source(bytes);
+  return ReadModel(source, threads);
+}
+
+TEST_F(ModelFileTest, HoldsEverySlotWhateverTheThreads) {
+  LearningSettings settings;
+  settings.set_bits(19);
+  Model model = Model::Create(settings).value();
+  // Chunks that are full, sparse and empty.
+  for (uint64_t i = 0; i < model.table.size(); ++i) {
+    const bool touched = i < 65536 || (i > 200000 && MixBits(i) % 50 == 0) ||
+                         i + 1 == model.table.size();
+    if (touched)
+      model.slots()[i] = {static_cast<float>(i % 9) - 4,
+                          static_cast<float>(i + 1)};
+  }
+  StringSink one;
+  StringSink many;
+  ASSERT_TRUE(WriteModel(model, "state", 1, one).ok());
+  ASSERT_TRUE(WriteModel(model, "state", 5, many).ok());
+  EXPECT_TRUE(one.bytes == many.bytes);
+  const ModelFile file = Read(one.bytes, 3).value();
+  EXPECT_EQ(file.run_state, "state");
+  EXPECT_TRUE(absl::string_view(reinterpret_cast<const char*>(model.slots()),
+                                8 << 19) ==
+              absl::string_view(
+                  reinterpret_cast<const char*>(file.model.slots()), 8 << 19));
+}
+
+TEST_F(ModelFileTest, EveryCutAndEveryFlippedBitIsRefused) {
+  for (const char* name : {"v1-model.ftrl", "v1-checkpoint.ftrl"}) {
+    const std::string whole = ReadFile(Golden(name));
+    ASSERT_TRUE(Read(whole).ok());
+    EXPECT_FALSE(Read(whole + "x").ok());
+    for (size_t i = 0; i < whole.size(); ++i) {
+      EXPECT_FALSE(Read(whole.substr(0, i)).ok()) << i;
+      for (const int bits : {1 << i % 8, 0xFF}) {
+        std::string flipped = whole;
+        flipped[i] ^= static_cast<char>(bits);
+        EXPECT_FALSE(Read(flipped).ok()) << i;
+      }
+    }
+  }
+}
+
+TEST_F(ModelFileTest, OtherFilesAreNamed) {
+  const std::string rows = " " + Golden("rows.csv");
+  std::string newer = ReadFile(Golden("v1-model.ftrl"));
+  newer[8] = 2;
+  WriteFile("newer", newer);
+  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("use a newer ftrl"));
+  StringSink unknown_field;
+  ASSERT_TRUE(RecordWriter(kModelFile, unknown_field)
+                  .Write(RecordKind::kHeader, "\x78\1")
+                  .ok());
+  WriteFile("newer", unknown_field.bytes);
+  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("use a newer ftrl"));
+  EXPECT_THAT(Error("eval" + rows + rows), HasSubstr("not an ftrl model"));
+}
+
+TEST(SlotTableTest, OneThatCannotFitIsRefused) {
+  EXPECT_THAT(std::string(SlotTable::Create(32, 1 << 20).status().message()),
+              HasSubstr("needs 4 PiB of memory"));
+}
+
+TEST_F(ModelFileTest, GoldenFilesGiveTheirPredictions) {
+  for (const std::string name : {"v1-model", "v1-checkpoint"}) {
+    for (const char* rows : {"rows.csv", "v1.pack"}) {
+      Ok("predict -o p " + Golden(name + ".ftrl") + " " + Golden(rows));
+      EXPECT_EQ(ReadFile("p"), ReadFile(Golden(name + ".predictions")));
+    }
+  }
+}
+
+TEST_F(ModelFileTest, TheGoldenRowsStillGiveTheGoldenModel) {
+  EXPECT_EQ(Trained(Golden("v1.pack") +
+                    " --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags"),
+            0xADA4590289D5BCB5U);
+  EXPECT_EQ(LoadModel(Golden("v1-model.ftrl"), 1).value().footer.fingerprint(),
+            0xADA4590289D5BCB5U);
+}
+
+TEST_F(ModelFileTest, TheGoldenCheckpointResumes) {
+  WriteFile("c", ReadFile(Golden("v1-checkpoint.ftrl")));
+  const Outcome outcome =
+      Ok("train --bits 10 --checkpoint c --resume -o m " + Golden("rows.csv"));
+  EXPECT_EQ(outcome.summary.rows_read, 300);
+  EXPECT_EQ(outcome.summary.fingerprint, 0x9BD06E17E34405A2U);
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,184 @@
+// Stopping, failing and resuming lose nothing.
+
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/command_test.h"
+#include "tests/support/faulty_disk.h"
+#include "tests/support/reference.h"
+
+namespace ftrl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class CheckpointTest : public CommandTest {
+ protected:
+  // Stops once the first checkpoint is written.
+  Outcome RunToCheckpoint(const std::string& line) {
+    FaultyDisk disk;
+    int syncs = line.find("--predictions") == std::string::npos ? 1 : 2;
+    disk.after_folder_sync = [&] { stop_ = --syncs <= 0; };
+    disk_ = &disk;
+    Outcome outcome = Try(line);
+    disk_ = &Disk();
+    stop_ = false;
+    return outcome;
+  }
+
+  void ExpectExactResuming(const std::string& arguments) {
+    SCOPED_TRACE(arguments);
+    const Summary whole =
+        Ok("train -o whole --predictions whole.p " + arguments).summary;
+    Outcome outcome;
+    int runs = 0;
+    do {
+      block_bytes_ = 900 + 7000 * (++runs % 3);
+      outcome = RunToCheckpoint(
+          absl::StrCat("train -o m --predictions p --checkpoint c --resume "
+                       "--checkpoint-rows ",
+                       700 + 111 * (runs % 5), " --threads ", 1 + runs % 4,
+                       " --learner-threads ", 1 + runs % 3, " ", arguments));
+    } while (absl::IsCancelled(outcome.status) && runs < 100);
+    ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+    EXPECT_GT(runs, 3);
+    EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+    EXPECT_TRUE(ReadFile("p") == ReadFile("whole.p"));
+    EXPECT_EQ(outcome.summary.rows, whole.rows);
+    EXPECT_EQ(outcome.summary.skipped_rows, whole.skipped_rows);
+    EXPECT_EQ(outcome.summary.quality->log_loss, whole.quality->log_loss);
+    EXPECT_EQ(outcome.summary.quality->auc, whole.quality->auc);
+    EXPECT_FALSE(std::filesystem::exists("c"));
+  }
+};
+
+TEST_F(CheckpointTest, ResumingIsExactForEveryFormatAndCompression) {
+  for (const std::string format :
+       {"csv", "tsv", "criteo", "libsvm", "libffm", "vw"}) {
+    for (const char* suffix : {"", ".zst", ".gz"})
+      Ok(absl::StrCat("generate --rows 800 -o t.", format, suffix));
+    ExpectExactResuming(absl::StrCat("--passes 2 t.", format, ".gz t.", format,
+                                     " t.", format, ".zst"));
+  }
+  Ok("generate --rows 9000 -o t.criteo");
+  Ok("pack t.criteo -o t.pack");
+  ExpectExactResuming("t.pack --cross i1:c1*");
+}
+
+TEST_F(CheckpointTest, ResumingIsExactWithADelayBadRowsAndAnInitialModel) {
+  const std::string rows = RandomRows(2200, 16, 1).text;
+  WriteFile("t.vw", absl::StrCat(rows, "bad\n\n", rows, "7 |a\n1 |k f1"));
+  Ok("train t.vw --max-bad-rows 2 --passes 3 -o first");
+  ExpectExactResuming(
+      "t.vw --max-bad-rows 2 --delay 32 --passes 2 --init first");
+}
+
+TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {
+  WriteFile("t.vw", RandomRows(3000, 16, 1).text + "bad\n");
+  const std::string line =
+      "train t.vw -o m --checkpoint c --checkpoint-rows 2900 --resume";
+  for (int run = 0; run < 2; ++run)
+    EXPECT_THAT(Error(line), HasSubstr("line 3001,"));
+  EXPECT_EQ(Ok(line + " --max-bad-rows 1").summary.rows_read, 101);
+}
+
+TEST_F(CheckpointTest, ACheckpointServesAsTheModelOfTheRowsSoFar) {
+  WriteFile("a.vw", RandomRows(5000, 16, 1).text);
+  WriteFile("b.vw", RandomRows(500, 16, 2).text);
+  RunToCheckpoint(
+      "train a.vw b.vw -o m --delay 8 --checkpoint c --checkpoint-rows 5000");
+  const uint64_t fingerprint = Trained("a.vw --delay 8 -o a");
+  EXPECT_EQ(Ok("eval c b.vw").summary.fingerprint, fingerprint);
+  EXPECT_EQ(Trained("b.vw --init c"), Trained("b.vw --init a"));
+}
+
+TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
+  Ok("generate --rows 2000 -o a.csv");
+  Ok("generate --rows 2000 -o b.csv");
+  Ok("train a.csv -o other");
+  const std::string flags = " -o m --checkpoint c --checkpoint-rows 3000";
+  RunToCheckpoint("train a.csv b.csv --bucket i*" + flags);
+  const std::string checkpoint = ReadFile("c");
+  EXPECT_THAT(UsageErrorOf("train a.csv b.csv" + flags),
+              HasSubstr("give --resume"));
+  const std::string resume = "train --resume" + flags;
+  for (const auto& [arguments, cause] : std::map<std::string, std::string>{
+           {" a.csv b.csv --alpha 0.2", "--alpha from 0.1 to 0.2"},
+           {" a.csv b.csv --passes 2", "--passes"},
+           {" a.csv b.csv --ignore c1", "the column 'c1'"},
+           {" a.csv b.csv --numeric i1", "--numeric"},
+           {" a.csv b.csv --cross c1:c2", "--cross"},
+           {" a.csv b.csv --no-quotes", "--no-quotes"},
+           {" a.csv b.csv --predictions p", "without --predictions"},
+           {" a.csv b.csv --init other", "did not come from --init"},
+           {" b.csv a.csv", "list of files"},
+           {" a.csv", "list of files"}}) {
+    EXPECT_THAT(Error(resume + arguments), HasSubstr(cause));
+  }
+  const std::string text = ReadFile("b.csv");
+  for (const auto& [name, at] : {std::pair<std::string, size_t>("a.csv", 5000),
+                                 {"a.csv", text.size() - 9},
+                                 {"b.csv", 5000},
+                                 {"b.csv", text.size() / 2 - 60000}}) {
+    std::string changed = text;
+    changed[at] ^= 1;
+    WriteFile(name, changed);
+    EXPECT_THAT(Error(resume + " a.csv b.csv"),
+                HasSubstr(name + " has changed: the checksum"));
+    WriteFile(name, text + "\n");
+    EXPECT_THAT(Error(resume + " a.csv b.csv"),
+                HasSubstr(name + " has changed in size"));
+    WriteFile(name, text);
+  }
+  EXPECT_TRUE(ReadFile("c") == checkpoint);
+  // New times, and another folder, are no change.
+  WriteFile("moved/a.csv", text);
+  EXPECT_EQ(Ok(resume + " moved/a.csv b.csv").summary.fingerprint,
+            Trained("a.csv b.csv --bucket i*"));
+}
+
+TEST_F(CheckpointTest, AnyFailedCallOrLossOfPowerLeavesWholeFiles) {
+  WriteFile("t.vw", RandomRows(250, 16, 1).text);
+  const std::string line =
+      "train t.vw --bits 17 --threads 1 -o m --predictions p --checkpoint c "
+      "--checkpoint-rows 100 --resume";
+  Ok("train t.vw --alpha 1 -o m");
+  const std::string old_model = ReadFile("m");
+  FaultyDisk counter;
+  disk_ = &counter;
+  Ok(line);
+  const std::string new_model = ReadFile("m");
+  const std::string predictions = ReadFile("p");
+  ASSERT_GT(counter.calls(), 40);
+
+  enum Fault : uint8_t { kOneCall, kPower, kPowerAndRenames };
+  for (const Fault fault : {kOneCall, kPower, kPowerAndRenames}) {
+    for (int call = 1; call <= counter.calls(); ++call) {
+      WriteFile("m", old_model);
+      FaultyDisk disk(call, fault != kOneCall);
+      disk_ = &disk;
+      const absl::Status status = Try(line).status;
+      SCOPED_TRACE(
+          absl::StrCat("call ", call, ", ", disk.failed(), ", fault ", fault));
+      // A stray hidden file that cannot be removed is no failure.
+      if (disk.failed() != "remove") {
+        EXPECT_TRUE(absl::IsUnavailable(status)) << status;
+      }
+      if (fault != kOneCall) disk.LosePower(fault == kPowerAndRenames);
+      EXPECT_TRUE(ReadFile("m") == new_model ||
+                  (!status.ok() && ReadFile("m") == old_model));
+
+      FaultyDisk mended;
+      disk_ = &mended;
+      Ok(line);
+      EXPECT_TRUE(ReadFile("m") == new_model);
+      EXPECT_TRUE(ReadFile("p") == predictions);
+      ASSERT_THAT(ListFiles(), ElementsAre("m", "p", "t.vw"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,78 @@
+// Mistakes that would give a bad model in silence.
+
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class WarningsTest : public CommandTest {
+ protected:
+  // Trains on a useful column and on `x`, whose cells come from `cell`.
+  template <typename Cell>
+  std::string Warnings(const Cell& cell, const std::string& flags = "") {
+    std::string text = "y,site,x\n";
+    for (int r = 0; r < 3000; ++r) {
+      const uint32_t site = random_() % 4;
+      const bool click = random_() % 8 <= site;
+      absl::StrAppend(&text, int{click}, ",s", site, ",", cell(r, click), "\n");
+    }
+    WriteFile("t.csv", text);
+    return Ok("train t.csv " + flags).warnings;
+  }
+
+  std::mt19937 random_{1};
+};
+
+TEST_F(WarningsTest, UniqueIds) {
+  const auto id = [](int row, bool) { return absl::StrCat("u", row); };
+  EXPECT_THAT(Warnings(id), AllOf(HasSubstr("unique"), HasSubstr("--id")));
+  EXPECT_EQ(Warnings(id, "--id x"), "");
+}
+
+TEST_F(WarningsTest, MagnitudesAsCategoriesOrRaw) {
+  const auto count = [&](int, bool) { return 20000 / (1 + random_() % 2000); };
+  EXPECT_THAT(Warnings(count),
+              AllOf(HasSubstr("magnitudes"), HasSubstr("--bucket")));
+  EXPECT_THAT(
+      Warnings(count, "--numeric x"),
+      AllOf(HasSubstr("large raw"), HasSubstr("worse than a constant")));
+  EXPECT_EQ(Warnings(count, "--bucket x"), "");
+  EXPECT_EQ(Warnings([&](int, bool) { return 15000 + random_() % 300; }), "");
+}
+
+TEST_F(WarningsTest, AListThatNeverSplits) {
+  const auto list = [](int row, bool) { return absl::StrCat("a|b", row % 3); };
+  EXPECT_THAT(Warnings(list, "--multi x"), HasSubstr("--multi-separator"));
+  EXPECT_EQ(Warnings(list, "--multi x --multi-separator |"), "");
+}
+
+TEST_F(WarningsTest, AColumnFilledForOneClass) {
+  EXPECT_THAT(Warnings([](int row, bool click) {
+                return click && row % 5 == 0 ? "paid" : "";
+              }),
+              AllOf(HasSubstr("leak"), HasSubstr("--ignore")));
+  EXPECT_EQ(Warnings([](int row, bool) { return row == 7 ? "rare" : ""; }), "");
+}
+
+TEST_F(WarningsTest, ACrowdedTable) {
+  const auto many = [](int row, bool) { return absl::StrCat("v", row % 300); };
+  EXPECT_THAT(Warnings(many, "--bits 8"), HasSubstr("--bits 11"));
+  EXPECT_EQ(Warnings(many, "--bits 11"), "");
+}
+
+TEST_F(WarningsTest, ACrossThatNeverMatched) {
+  EXPECT_THAT(Warnings([](int, bool) { return ""; }, "--cross site:x"),
+              HasSubstr("never matched"));
+  WriteFile("t.vw", "1 |a x |b y\n0 |a x |c z\n");
+  EXPECT_THAT(Ok("train t.vw --cross a:b --cross b:c --cross a:B").warnings,
+              testing::EndsWith(": B:a, b:c\n"));
+}
+
+}  // namespace
+}  // namespace ftrl
