@@ -26,9 +26,9 @@ void RequestStop(int signal) {
   stop_requested = true;
 }
 
-void HandleSignals() {
+void HandleSignals(bool stop_gently) {
   struct sigaction action = {};
-  action.sa_handler = RequestStop;
+  action.sa_handler = stop_gently ? RequestStop : SIG_DFL;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A file past `ulimit -f` becomes an error like a full disk.
@@ -66,6 +66,9 @@ absl::Status Run(const std::vector<std::string>& arguments) {
         "--json needs standard output for itself; write the data "
         "to a file with -o FILE");
   }
+  // With nothing to save or remove, a signal may end the process at once, even
+  // while it waits for the reader of a pipe.
+  HandleSignals(!output_taken || invocation.command == Command::kTrain);
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
   const absl::StatusOr<Summary> summary =
@@ -99,7 +102,6 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
 }
 
 int RunProgram(const std::vector<std::string>& arguments) {
-  HandleSignals();
   const absl::Status status = Run(arguments);
   if (status.ok()) return 0;
   const bool stopped = absl::IsCancelled(status);

@@ -48,6 +48,8 @@ struct BlockPlace {
   uint64_t disk_end = 0;
   // The lines above the block. Known only for the first that a file gives.
   std::optional<uint64_t> lines_above = std::nullopt;
+  // Those of them that are rows of delimiters only.
+  uint64_t delimiter_only_rows_above = 0;
 };
 
 struct Block {

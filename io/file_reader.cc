@@ -94,7 +94,8 @@ absl::StatusOr<Flow> FileReader::ReadFirstLine() {
       line.find_first_not_of(" \t\r,;") == kNone ||
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="))) {
     window_.Drop(std::min(line.size() + 1, head.size()));
-    ++lines_above_;
+    delimiter_only_rows_ += ++lines_above_ > binder_.skip_lines() &&
+                            line.find_first_of("\t,;") != kNone;
     return Flow::kData;
   }
   size_t header_bytes = 0;
@@ -141,7 +142,11 @@ absl::StatusOr<Flow> FileReader::SkipTo(uint64_t offset, uint64_t lines_above,
 
 absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
   const uint64_t offset = window_.offset();
-  if (!gave_block_) block.place.lines_above = lines_above_;
+  if (!gave_block_) {
+    block.place.lines_above = lines_above_;
+    block.place.delimiter_only_rows_above =
+        layout_->has_header ? 0 : delimiter_only_rows_;
+  }
   absl::StatusOr<Flow> flow =
       layout_->packed ? CutRecord(block.bytes) : CutLines(size, block.bytes);
   if (!flow.ok() || *flow != Flow::kData) return flow;

@@ -52,6 +52,7 @@ class FileReader {
   Stage stage_ = Stage::kMagic;
   std::shared_ptr<const FileLayout> layout_;
   uint64_t lines_above_ = 0;
+  uint64_t delimiter_only_rows_ = 0;
   bool gave_block_ = false;
   uint64_t disk_offset_ = 0;
 };

@@ -69,12 +69,11 @@ absl::Status CheckMatches(absl::string_view flag, const std::string& pattern,
     return MatchesGlob(pattern, name);
   };
   if (std::any_of(names.begin(), names.end(), matches)) return absl::OkStatus();
-  const std::string near = DidYouMean(pattern, names);
-  return UsageError(flag, " ", Quoted(pattern), " matches no column", near,
-                    "; the columns are ", ShortList(names),
-                    near.empty() ? "; if that line is a title above the "
-                                   "header, give --skip-lines"
-                                 : "");
+
+  return UsageError(
+      flag, " ", Quoted(pattern), " matches no column",
+      DidYouMean(pattern, names), "; the columns are ", ShortList(names),
+      "; if that line is a title above the header, give --skip-lines");
 }
 
 // The strongest claim on a column, if any.

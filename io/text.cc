@@ -133,7 +133,7 @@ std::string Quoted(absl::string_view text) {
 std::string DidYouMean(absl::string_view text,
                        const std::vector<std::string>& choices) {
   text = text.substr(0, kMaxShownBytes);
-  size_t least = text.size() <= 3 ? 2 : 3;
+  size_t least = std::min<size_t>(text.size(), text.size() <= 3 ? 2 : 3);
   const std::string* closest = nullptr;
   for (const std::string& choice : choices) {
     const size_t distance =

@@ -38,6 +38,16 @@ HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
   }
 }
 
+// The same for those at even (0) or odd (1) places in memory.
+HWY_INLINE void PrefetchHalf(const FtrlSlot* table, const uint32_t* slots,
+                             size_t parity) {
+  slots += (reinterpret_cast<uintptr_t>(slots) / sizeof(uint32_t) + parity) % 2;
+#pragma GCC unroll 8
+  for (size_t k = 0; k < kLanes; k += 2) {
+    __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
+  }
+}
+
 // The features of one row. `values` is used only if `kValued`.
 template <bool kValued>
 struct RowView {
@@ -95,11 +105,11 @@ HWY_NOINLINE MarginSum SumLargeTerms(RowView<kValued> row,
   return sum;
 }
 
-// Sums a row's terms and writes its weights. Gives `keep` each vector's state.
-template <bool kValued, typename Keep>
+// Sums a row's terms and writes its weights. Gives `visit` each vector's state.
+template <bool kValued, typename Visit>
 HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
                             RowView<kValued> row, float* weights,
-                            const Keep& keep) {
+                            const Visit& visit) {
   auto sums = hn::Zero(Ints());
   Vector sizes = hn::Zero(kFloats);
   for (size_t i = 0; i < row.size; i += kLanes) {
@@ -109,12 +119,12 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
     const Rule::State state = Rule::Open(z, n);
     const Vector w = rule.Weight(state);
     hn::StoreU(w, kFloats, weights + i);
-    keep(i, state);
+
     const Vector terms = row.Times(w, i);
     sizes = hn::Add(sizes, hn::Abs(terms));
     sums = hn::Add(
         sums, hn::NearestInt(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
-    Prefetch(table, row.slots + i);
+    visit(row.slots + i, i, state);
   }
 
   // Below this, the sum cannot overflow 32 bits, however the lanes are added.
@@ -170,7 +180,9 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
   float* weights = scratch.Room(4 * stride + 16);
   weights += (64 - reinterpret_cast<uintptr_t>(weights) % 64) / sizeof(float);
   float* const states = weights + stride;
-  const auto keep = [&](size_t i, const Rule::State& state) HWY_ATTR {
+  const auto keep = [&](const uint32_t* slots, size_t i,
+                        const Rule::State& state) HWY_ATTR {
+    Prefetch(table, slots);
     hn::Store(state.z, kFloats, states + 3 * i);
     hn::Store(state.n, kFloats, states + 3 * i + kLanes);
     hn::Store(state.root, kFloats, states + 3 * i + 2 * kLanes);
@@ -200,7 +212,7 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
 
 template <bool kValued>
 void Sum(const Model& model, const SlotRows& features, RowRange range,
-         MarginSum* sums, Buffer<float>& weights) {
+         Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
   const Rule rule(model.settings);
   const FtrlSlot* const table = model.slots();
   weights.Clear();
@@ -208,23 +220,32 @@ void Sum(const Model& model, const SlotRows& features, RowRange range,
                             features.offsets[range.begin] + kLanes);
   for (size_t r = range.begin; r < range.end; ++r) {
     const RowView<kValued> row(features, r);
-    *sums++ = SumRow(rule, table, row, out, [](size_t, const Rule::State&) {});
+    *sums++ =
+        SumRow(rule, table, row, out,
+               [&](const uint32_t* slots, size_t, const Rule::State&) HWY_ATTR {
+                 prefetched == Prefetched::kHalf ? PrefetchHalf(table, slots, 1)
+                                                 : Prefetch(table, slots);
+               });
     out += row.size;
   }
   weights.Keep(out - weights.data());
 }
 
 template <bool kValued>
-void Update(const ScoredRows& rows, bool with_bias, Model& model) {
+void Update(const ScoredRows& rows, bool with_bias,
+            std::span<const uint32_t> upcoming, Model& model) {
   const Rule rule(model.settings);
   FtrlSlot* const table = model.slots();
   const uint64_t seed = MixBits(model.settings.seed());
   for (size_t r = 0; r < rows.residuals.size(); ++r) {
     if (rows.residuals[r] == 0) continue;
     const RowView<kValued> row(rows.features, r);
-    UpdateRow(rule, table, row, &rows.weights[rows.features.offsets[r]],
-              rows.residuals[r], Dither(rows.first_row + r, seed),
-              [&](size_t i) HWY_ATTR {
+    const size_t first = rows.features.offsets[r];
+    UpdateRow(rule, table, row, &rows.weights[first], rows.residuals[r],
+              Dither(rows.first_row + r, seed), [&](size_t i) HWY_ATTR {
+                if (first + i < upcoming.size()) {
+                  PrefetchHalf(table, &upcoming[first + i], 0);
+                }
                 Vector z;
                 Vector n;
                 LoadSlots(kFloats, table, row.slots + i, z, n);
@@ -249,13 +270,15 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
 }
 
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
-             MarginSum* sums, Buffer<float>& weights) {
+             Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
   (features.values.empty() ? Sum<false> : Sum<true>)(model, features, range,
-                                                     sums, weights);
+                                                     prefetched, sums, weights);
 }
 
-void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
+void UpdateRows(const ScoredRows& rows, bool with_bias,
+                std::span<const uint32_t> upcoming, Model& model) {
   (rows.features.values.empty() ? Update<false> : Update<true>)(rows, with_bias,
+                                                                upcoming,
                                                                 model);
 }
 
@@ -314,8 +337,9 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
 }
 
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
-             MarginSum* sums, Buffer<float>& weights) {
-  HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, sums, weights);
+             Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
+  HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, prefetched, sums,
+                                weights);
 }
 
 float BiasWeight(const Model& model) {
@@ -329,7 +353,8 @@ void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
   std::array<MarginSum, 32> sums;
   for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {
     const size_t end = std::min(begin + sums.size(), features.rows());
-    SumRows(model, features, {begin, end}, sums.data(), scratch);
+    SumRows(model, features, {begin, end}, Prefetched::kNone, sums.data(),
+            scratch);
     for (size_t r = begin; r < end; ++r) {
       margins.Add(
           ClampMargin(sums[r - begin] + bias + ToTerm(rows[r].base_margin)));
@@ -337,8 +362,9 @@ void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
   }
 }
 
-void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
-  HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, model);
+void UpdateRows(const ScoredRows& rows, bool with_bias,
+                std::span<const uint32_t> upcoming, Model& model) {
+  HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, upcoming, model);
 }
 
 void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {

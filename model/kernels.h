@@ -5,6 +5,7 @@
 #ifndef FTRL_MODEL_KERNELS_H_
 #define FTRL_MODEL_KERNELS_H_
 
+#include <span>
 #include <string>
 
 #include "io/row_batch.h"
@@ -19,10 +20,15 @@ namespace ftrl {
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch);
 
+// Memory sets the pace for long rows, so it must be kept busy while rows are
+// updated as well as while they are scored. UpdateRows can therefore prefetch
+// half of the slots for the SumRows that follows it.
+enum class Prefetched : uint8_t { kNone, kHalf };
+
 // Sets `sums`, from index 0, to the terms of each row's features, and `weights`
 // to their weights.
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
-             MarginSum* sums, Buffer<float>& weights);
+             Prefetched prefetched, MarginSum* sums, Buffer<float>& weights);
 
 float BiasWeight(const Model& model);
 
@@ -30,8 +36,10 @@ float BiasWeight(const Model& model);
 void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
                Buffer<Margin>& margins, Buffer<float>& scratch);
 
-// Lands the updates of rows that were scored earlier.
-void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
+// Lands the updates of rows that were scored earlier. `upcoming` is the rest of
+// a SlotRows' slots, from those to be scored next; it may be empty.
+void UpdateRows(const ScoredRows& rows, bool with_bias,
+                std::span<const uint32_t> upcoming, Model& model);
 
 // Sets `out` to the features of `in` that lie in `range`, sealed.
 void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out);

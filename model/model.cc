@@ -20,7 +20,7 @@ void ApplyPending(Model& model) {
   ScoredRows scored;
   for (const PendingRow& row : model.pending) {
     scored.Restore(row, number++, {0, model.table.size()});
-    UpdateRows(scored, true, model);
+    UpdateRows(scored, true, {}, model);
   }
   model.pending.clear();
 }

@@ -126,7 +126,9 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   next_row_ = std::min<uint64_t>(rows_to_pass_, batch_->rows.rows.size());
   rows_to_pass_ -= next_row_;
   if (batch_->place.pass == 0) {
-    delimiter_only_rows_ += batch_->rows.delimiter_only_rows;
+    delimiter_only_rows_ +=
+        batch_->rows.delimiter_only_rows +
+        (batch_->starts_block ? batch_->place.delimiter_only_rows_above : 0);
   }
   return flow;
 }

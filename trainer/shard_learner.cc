@@ -38,10 +38,17 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
   for (size_t r = range.begin; r < range.end;) {
     const uint64_t group = GroupSize(number, model_.settings.delay());
     const uint64_t group_start = number & ~(group - 1);
+    std::span<const uint32_t> upcoming(&features.slots[features.offsets[r]],
+                                       features.slots.end());
+    Prefetched prefetched = Prefetched::kNone;
     while (!pending_.empty() &&
            pending_.front()->scored.first_row + group < group_start) {
       Resolve(*pending_.front(), rows, margins);
-      UpdateRows(pending_.front()->scored, has_bias, model_);
+      const ScoredRows& due = pending_.front()->scored;
+      UpdateRows(due, has_bias, upcoming, model_);
+      upcoming =
+          upcoming.subspan(std::min(upcoming.size(), due.weights.size()));
+      prefetched = Prefetched::kHalf;
       spare_.push_back(std::move(pending_.front()));
       pending_.pop_front();
     }
@@ -50,7 +57,8 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     piece.range = {r, r + count};
     piece.scored.first_row = number;
     sums_.Resize(count);
-    SumRows(model_, features, piece.range, sums_.data(), piece.scored.weights);
+    SumRows(model_, features, piece.range, prefetched, sums_.data(),
+            piece.scored.weights);
     if (has_bias) {
       piece.scored.bias_weight = BiasWeight(model_);
       const MarginSum bias = ToTerm(piece.scored.bias_weight);

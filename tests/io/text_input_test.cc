@@ -131,6 +131,8 @@ TEST_F(TextInputTest, ASkippedRowKeepsItsLineInPredictions) {
 
 TEST_F(TextInputTest, ATitleNamesSkipLines) {
   const std::string titled = absl::StrCat("Daily report\n", kClean);
+  EXPECT_THAT(Refusal("t.csv", "Report,,\ny,a,w\n", "--weight w"),
+              AllOf(HasSubstr("--skip-lines"), Not(HasSubstr("did you mean"))));
   for (const char* flags : {"", "--label click", "--no-header"}) {
     EXPECT_THAT(Refusal("t.csv", titled, flags), HasSubstr("--skip-lines"));
   }
@@ -188,6 +190,9 @@ TEST_F(TextInputTest, AHeaderlessFileOneColumnShortHasNoLabel) {
   Fingerprint("t.tsv", "1\t0\t1\n0\t1\t0\n", "--no-header --l1 0 -o m");
   EXPECT_EQ(Predictions("u.tsv", "0\t1\n")[0],
             Predictions("v.tsv", "1\t0\t1\n")[0]);
+  WriteFile("u.tsv", "\t\n0\t1\n\t\n");
+  EXPECT_THAT(Ok("predict m u.tsv -o p").notes,
+              HasSubstr("2 rows of delimiters only"));
   for (const char* text : {"0\n", "1\t0\t1\t1\n"}) {
     WriteFile("u.tsv", text);
     EXPECT_THAT(Error("predict m u.tsv -o p"),

@@ -2,6 +2,7 @@
 
 #include "model/model_file.h"
 
+#include "absl/strings/str_cat.h"
 #include "io/bytes.h"
 #include "io/records.h"
 #include "tests/support/command_test.h"
@@ -66,7 +67,7 @@ TEST_F(ModelFileTest, EveryCutAndEveryFlippedBitIsRefused) {
 }
 
 TEST_F(ModelFileTest, OtherFilesAreNamed) {
-  const std::string rows = " " + Golden("rows.csv");
+  const std::string rows = absl::StrCat(" ", Golden("rows.csv"));
   std::string newer = ReadFile(Golden("v1-model.ftrl"));
   newer[8] = 2;
   WriteFile("newer", newer);
