@@ -16,7 +16,18 @@ VW_SETTINGS = "--ftrl --ftrl_alpha 0.1 --ftrl_beta 1 --l1 1 --l2 1 -b 24"
 VW_TRAIN = VW + VW_SETTINGS.split()
 CROSSES = [f"--cross=i*:c{k}" for k in range(1, CROSSED_CATEGORIES + 1)]
 # `scaling` is run only when asked for.
-PARTS = ["train", "crosses", "predict", "zstd", "long", "peers", "micro", "scaling"]
+PARTS = [
+    "train",
+    "crosses",
+    "predict",
+    "zstd",
+    "long",
+    "tune",
+    "rules",
+    "peers",
+    "micro",
+    "scaling",
+]
 
 
 class Comparison:
@@ -91,6 +102,28 @@ class Comparison:
         path.unlink()
         self.ratios.append(
             ("ten times the rows: rate", 10 * short.seconds / long.seconds, "0.9 or more")
+        )
+
+    def tune(self) -> None:
+        path = self.inputs.zstd()
+        one = self.training("ftrl, zstd, beside the next", path)
+        grid = ["--alpha=0.03,0.05,0.1,0.2", "--l1=0,1,4", "-o", str(self.folder / "model.ftrl")]
+        many = Contender(
+            "ftrl tune, 12 candidates", [self.ftrl, "tune", path, "--json", *grid], path
+        )
+        race([one, many], self.runs)
+        share = many.seconds / (12 * one.seconds)
+        self.ratios.append(("tune: time over 12 train runs", share, "0.25 or less"))
+
+    def rules(self) -> None:
+        others = [
+            "--max-weight=5",
+            "--rate=global",
+            "--algorithm=dual-averaging",
+            "--algorithm=ogd",
+        ]
+        race(
+            [self.training(f"ftrl, TSV, `{flag}`", self.inputs.tsv(), [flag]) for flag in others], 3
         )
 
     def peers(self) -> None:

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "io/formats.h"
+#include "absl/strings/strip.h"
+#include "io/input.pb.h"
 #include "io/numbers.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -34,15 +34,23 @@ absl::StatusOr<uint64_t> ParseCount(absl::string_view text, uint64_t most) {
   return count;
 }
 
-absl::StatusOr<Format> ParseFormat(absl::string_view text) {
+absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
+                                absl::string_view text) {
   std::vector<std::string> names;
-  for (int value = FORMAT_UNKNOWN + 1; value <= Format_MAX; ++value) {
-    const auto format = static_cast<Format>(value);
-    names.push_back(FormatName(format));
-    if (absl::AsciiStrToLower(text) == names.back()) return format;
+  for (int i = 0; i < choices.value_count(); ++i) {
+    const std::string name =
+        AsFlagWord(absl::StripPrefix(choices.value(i)->name(), "FORMAT_"));
+    if (name == "unknown") continue;
+    if (name == AsFlagWord(text)) return choices.value(i)->number();
+    names.push_back(name);
   }
   return UsageError(Quoted(text), " is not one of ", absl::StrJoin(names, ", "),
                     DidYouMean(text, names));
+}
+
+absl::StatusOr<double> ParseReal(absl::string_view text) {
+  if (const std::optional<double> number = ParseNumber(text)) return *number;
+  return UsageError(WhyNotValue(text));
 }
 
 }  // namespace
@@ -52,7 +60,12 @@ absl::Status SetField(google::protobuf::Message& message,
   const google::protobuf::Reflection& fields = *message.GetReflection();
   if (field.is_repeated()) {
     for (const absl::string_view item : absl::StrSplit(text, ',')) {
-      fields.AddString(&message, &field, std::string(Trim(item)));
+      if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+        fields.AddString(&message, &field, std::string(Trim(item)));
+        continue;
+      }
+      FTRL_ASSIGN_OR_RETURN(const double number, ParseReal(Trim(item)));
+      fields.AddDouble(&message, &field, number);
     }
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
     // A tab is hard to type.
@@ -60,12 +73,12 @@ absl::Status SetField(google::protobuf::Message& message,
                         (text == "\\t" || text == "tab");
     fields.SetString(&message, &field, is_tab ? "\t" : std::string(text));
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
-    const std::optional<double> number = ParseNumber(text);
-    if (!number) return UsageError(WhyNotValue(text));
-    fields.SetDouble(&message, &field, *number);
+    FTRL_ASSIGN_OR_RETURN(const double number, ParseReal(text));
+    fields.SetDouble(&message, &field, number);
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_ENUM) {
-    FTRL_ASSIGN_OR_RETURN(const Format format, ParseFormat(text));
-    fields.SetEnumValue(&message, &field, format);
+    FTRL_ASSIGN_OR_RETURN(const int choice,
+                          ParseChoice(*field.enum_type(), text));
+    fields.SetEnumValue(&message, &field, choice);
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_UINT32) {
     FTRL_ASSIGN_OR_RETURN(
         const uint64_t count,

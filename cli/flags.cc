@@ -110,6 +110,22 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Columns or namespaces to leave out");
 }
 
+void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
+  flags.Value("--algorithm", "NAME", settings, "algorithm",
+              "ftrl-proximal (default), dual-averaging or ogd");
+  flags.Value("--rate", "NAME", settings, "rate",
+              "per-coordinate (default), global, inverse-sqrt or constant");
+  flags.Value("--max-weight", "B", settings, "max_weight",
+              "Keep every weight within -B and B");
+  flags.Value("--bits", "N", settings, "bits",
+              "2^N slots of 8 bytes; default 24");
+  flags.Value("--passes", "N", settings, "passes", "Default 1");
+  flags.Value("--delay", "D", settings, "delay",
+              "Let updates land up to D rows late, so several threads learn");
+  flags.Value("--seed", "N", settings, "seed",
+              "For stochastic rounding; default 0");
+}
+
 void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   flags.Files(request->mutable_files());
   flags.Value("-o,--output", "MODEL", request, "output",
@@ -133,15 +149,11 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   flags.Value("--alpha", "X", settings, "alpha", "Learning rate; default 0.1");
   flags.Value("--beta", "X", settings, "beta",
               "Damps the first steps; default 1");
-  flags.Value("--l1", "X", settings, "l1", "Makes weights sparse; default 1");
-  flags.Value("--l2", "X", settings, "l2", "Shrinks weights; default 1");
-  flags.Value("--bits", "N", settings, "bits",
-              "2^N slots of 8 bytes; default 24");
-  flags.Value("--passes", "N", settings, "passes", "Default 1");
-  flags.Value("--delay", "D", settings, "delay",
-              "Let updates land up to D rows late, so several threads learn");
-  flags.Value("--seed", "N", settings, "seed",
-              "For stochastic rounding; default 0");
+  flags.Value("--l1", "X", settings, "l1",
+              "Makes weights sparse; default 1, or 0 for ogd");
+  flags.Value("--l2", "X", settings, "l2",
+              "Shrinks weights; default 1, or 0 for ogd");
+  DeclareSharedSettings(flags, settings);
   CheckpointOptions* checkpoint = request->mutable_checkpoint();
   flags.Group("Checkpoints");
   flags.Value("--checkpoint", "PATH", checkpoint, "path",
@@ -153,6 +165,25 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   flags.Switch(
       "--resume", [=] { checkpoint->set_resume(true); },
       "Go on from PATH if it exists, and start afresh if not");
+}
+
+void DeclareTune(CommandFlags flags, TuneRequest* request) {
+  flags.Files(request->mutable_files());
+  flags.Value("-o,--output", "MODEL", request, "output",
+              "Where to save the best model");
+  flags.Value("--max-nonzero", "N", request, "max_nonzero",
+              "Save the best with at most N nonzero weights");
+  flags.Threads(request->mutable_run());
+  flags.Input(request->mutable_input(), request->mutable_run());
+  flags.Value("--cross", "A:B", request->mutable_input(), "cross",
+              "Products of fields; repeatable; globs");
+  flags.Group("The grid (with no list: --alpha 0.03,0.1,0.3,1,2 --l1 0,1,4)");
+  flags.Value("--alpha", "X,Y", request, "alpha", "Learning rates");
+  flags.Value("--beta", "X,Y", request, "beta", "Dampings of the first steps");
+  flags.Value("--l1", "X,Y", request, "l1", "L1 penalties");
+  flags.Value("--l2", "X,Y", request, "l2", "L2 penalties");
+  flags.Group("Learning (the same for all candidates)");
+  DeclareSharedSettings(flags, request->mutable_settings());
 }
 
 void DeclareScore(CommandFlags flags, bool predicts, ScoreRequest* request) {
@@ -248,6 +279,12 @@ absl::StatusOr<Invocation> ParseCommandLine(
           "model.ftrl\n"
           "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume"),
       &invocation.train);
+  DeclareTune(command("tune", Command::kTune,
+                      "Train many settings on one read, and keep the best",
+                      "  ftrl tune clicks.csv.gz -o model.ftrl\n"
+                      "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 "
+                      "-o model.ftrl"),
+              &invocation.tune);
   DeclareScore(
       command("predict", Command::kPredict, "Print each row's probability",
               "  ftrl predict model.ftrl new.csv\n"

@@ -16,6 +16,7 @@ struct Invocation {
   enum class Command : uint8_t {
     kPrint,
     kTrain,
+    kTune,
     kPredict,
     kEval,
     kPack,
@@ -25,6 +26,7 @@ struct Invocation {
   Command command = Command::kPrint;
   std::string text;  // For kPrint: the help or the version.
   TrainRequest train;
+  TuneRequest tune;
   ScoreRequest score;
   PackRequest pack;
   GenerateRequest generate;

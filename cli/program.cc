@@ -46,6 +46,7 @@ bool IsStandardOutput(const std::string& path) {
 bool WritesDataToStandardOutput(const Invocation& invocation) {
   return IsStandardOutput(invocation.train.output()) ||
          IsStandardOutput(invocation.train.predictions()) ||
+         IsStandardOutput(invocation.tune.output()) ||
          IsStandardOutput(invocation.pack.output()) ||
          IsStandardOutput(invocation.generate.output()) ||
          (invocation.command == Command::kPredict &&
@@ -90,6 +91,8 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
   switch (invocation.command) {
     case Command::kTrain:
       return Train(invocation.train, environment);
+    case Command::kTune:
+      return Tune(invocation.tune, environment);
     case Command::kPredict:
       return Predict(invocation.score, environment);
     case Command::kEval:

@@ -19,15 +19,60 @@ std::string FingerprintText(uint64_t fingerprint) {
   return absl::StrFormat("%016x", fingerprint);
 }
 
+std::string MetricText(std::optional<double> value) {
+  return value ? absl::StrFormat("%#.5g", *value) : "undefined";
+}
+
+void SetMetric(google::protobuf::Value* to, std::optional<double> value) {
+  value ? to->set_number_value(*value)
+        : to->set_null_value(google::protobuf::NULL_VALUE);
+}
+
+std::string TuningText(const Tuning& tuning) {
+  std::string text =
+      "  alpha   beta     l1     l2   log loss       AUC      nonzero  Hedge\n";
+  for (const Candidate& one : tuning.candidates) {
+    const LearningSettings& s = one.settings;
+    absl::StrAppendFormat(
+        &text, "%7g %6g %6g %6g %10s %9s %12s %6.3f%s%s\n", s.alpha(), s.beta(),
+        s.l1(), s.l2(), MetricText(one.quality.log_loss),
+        MetricText(one.quality.auc), WithCommas(one.nonzero_weights),
+        one.hedge_weight, one.on_frontier ? "  *" : "",
+        one.chosen ? " chosen" : "");
+  }
+  return absl::StrCat(
+      text, "* On the frontier: no other is both smaller and better.\n",
+      "The Hedge mixture's log loss is ", MetricText(tuning.mixture_log_loss),
+      ".\n\n");
+}
+
+void AddTuning(const Tuning& tuning, Report& report) {
+  for (const Candidate& one : tuning.candidates) {
+    CandidateReport& entry = *report.add_candidates();
+    entry.set_alpha(one.settings.alpha());
+    entry.set_beta(one.settings.beta());
+    entry.set_l1(one.settings.l1());
+    entry.set_l2(one.settings.l2());
+    SetMetric(entry.mutable_log_loss(), one.quality.log_loss);
+    SetMetric(entry.mutable_auc(), one.quality.auc);
+    entry.set_nonzero_weights(static_cast<double>(one.nonzero_weights));
+    entry.set_hedge_weight(one.hedge_weight);
+    entry.set_frontier(one.on_frontier);
+    entry.set_chosen(one.chosen);
+  }
+  SetMetric(report.mutable_mixture_log_loss(), tuning.mixture_log_loss);
+  report.set_hedge_eta(tuning.hedge_eta);
+}
+
 }  // namespace
 
 std::string SummaryText(const Summary& summary) {
-  std::string text;
+  std::string text = summary.tuning ? TuningText(*summary.tuning) : "";
   const auto line = [&](absl::string_view name, absl::string_view value) {
     absl::StrAppendFormat(&text, "%-20s%s\n", name, value);
   };
   const auto metric = [&](absl::string_view name, std::optional<double> value) {
-    line(name, value ? absl::StrFormat("%#.5g", *value) : "undefined");
+    line(name, MetricText(value));
   };
   line("rows", WithCommas(summary.rows));
   if (summary.positives) line("positives", WithCommas(*summary.positives));
@@ -57,22 +102,17 @@ std::string SummaryText(const Summary& summary) {
 
 std::string SummaryJson(const Summary& summary) {
   const auto real = [](uint64_t count) { return static_cast<double>(count); };
-  const auto set = [](google::protobuf::Value* to,
-                      std::optional<double> value) {
-    value ? to->set_number_value(*value)
-          : to->set_null_value(google::protobuf::NULL_VALUE);
-  };
   Report report;
   report.set_rows(real(summary.rows));
   if (summary.positives) report.set_positives(real(*summary.positives));
   if (summary.skipped_rows)
     report.set_skipped_rows(real(*summary.skipped_rows));
   if (summary.quality) {
-    set(report.mutable_log_loss(), summary.quality->log_loss);
-    set(report.mutable_auc(), summary.quality->auc);
-    set(report.mutable_normalized_entropy(),
-        summary.quality->normalized_entropy);
-    set(report.mutable_calibration(), summary.quality->calibration);
+    SetMetric(report.mutable_log_loss(), summary.quality->log_loss);
+    SetMetric(report.mutable_auc(), summary.quality->auc);
+    SetMetric(report.mutable_normalized_entropy(),
+              summary.quality->normalized_entropy);
+    SetMetric(report.mutable_calibration(), summary.quality->calibration);
   }
   if (summary.nonzero_weights) {
     report.set_nonzero_weights(real(*summary.nonzero_weights));
@@ -83,6 +123,7 @@ std::string SummaryJson(const Summary& summary) {
   report.set_seconds(summary.seconds);
   report.set_rows_per_second(RowsPerSecond(summary));
   if (!summary.limited_by.empty()) report.set_limited_by(summary.limited_by);
+  if (summary.tuning) AddTuning(*summary.tuning, report);
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
   std::string json;

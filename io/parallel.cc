@@ -9,6 +9,13 @@
 
 namespace ftrl {
 
+void RunOnThreads(size_t threads, const std::function<void(int)>& work) {
+  std::vector<std::jthread> helpers;
+  for (size_t i = 1; i < threads; ++i)
+    helpers.emplace_back(work, static_cast<int>(i));
+  work(0);
+}
+
 absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
                          const TakePiece& take) {
   std::atomic<size_t> next_to_make = 0;
@@ -31,14 +38,16 @@ absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
       turn_changed.notify_all();
     }
   };
-  {
-    std::vector<std::jthread> helpers;
-    for (size_t i = 1; i < std::min<size_t>(threads, count); ++i) {
-      helpers.emplace_back(work, static_cast<int>(i));
-    }
-    work(0);
-  }
+  RunOnThreads(std::min<size_t>(threads, count), work);
   return result;
+}
+
+void ForEachInParallel(size_t count, int threads,
+                       const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  RunOnThreads(std::min<size_t>(threads, count), [&](int) {
+    for (size_t i = next++; i < count; i = next++) work(i);
+  });
 }
 
 }  // namespace ftrl

@@ -155,6 +155,12 @@ std::string ShortList(const std::vector<std::string>& items) {
                                 WithCommas(items.size()), " in all)"));
 }
 
+std::string AsFlagWord(absl::string_view name) {
+  std::string word = absl::AsciiStrToLower(name);
+  std::replace(word.begin(), word.end(), '_', '-');
+  return word;
+}
+
 std::string WithCommas(uint64_t number) {
   std::string digits = absl::StrCat(number);
   for (size_t end = digits.size(); end > 3; end -= 3) {

@@ -45,6 +45,9 @@ std::string DidYouMean(absl::string_view text,
 // "a, b, c", with the middle of a long list left out.
 std::string ShortList(const std::vector<std::string>& items);
 
+// "max_weight" as "max-weight", and "DUAL_AVERAGING" as "dual-averaging".
+std::string AsFlagWord(absl::string_view name);
+
 // "1,234,567".
 std::string WithCommas(uint64_t number);
 

@@ -19,28 +19,13 @@
 #include <cstdint>
 
 #include "hwy/highway.h"
-#include "io/bytes.h"
+#include "model/dither.h"
 #include "model/model.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-// Noise of up to half a float's last place, as a share of its power of two.
-// Added before rounding, it keeps on average the gradients that are too small
-// to move an old slot.
-struct Dither {
-  Dither(uint64_t row_number, uint64_t mixed_seed) {
-    const uint64_t bits = MixBits(row_number + mixed_seed);
-    z = static_cast<float>(static_cast<int32_t>(bits) >> 8 | 1) * 0x1p-47F;
-    n = static_cast<float>(static_cast<int32_t>(bits >> 32) >> 8 | 1) *
-        0x1p-47F;
-  }
-
-  float z;
-  float n;
-};
 
 template <class D>
 class FtrlProximal {
@@ -92,16 +77,6 @@ class FtrlProximal {
   V offset_;
   V l1_;
 };
-
-// The bias has no L1 or L2.
-inline LearningSettings WithoutPenalties(const LearningSettings& settings) {
-  LearningSettings bare;
-  bare.set_alpha(settings.alpha());
-  bare.set_beta(settings.beta());
-  bare.set_l1(0);
-  bare.set_l2(0);
-  return bare;
-}
 
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -4,6 +4,9 @@
 #include <array>
 #include <bit>
 
+#include "model/rule_kernels.h"
+#include "model/settings.h"
+
 // The kernels need a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
@@ -332,29 +335,37 @@ HWY_EXPORT(Target);
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch) {
+  if (!IsDefaultRule(model.settings))
+    return any_rule::LearnRows(rows, features, range, model, margins, scratch);
   HWY_DYNAMIC_DISPATCH(LearnRows)
   (rows, features, range, model, margins, scratch);
 }
 
-void SumRows(const Model& model, const SlotRows& features, RowRange range,
-             Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
+void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
+             RowRange range, Prefetched prefetched, MarginSum* sums,
+             Buffer<float>& weights) {
+  if (!IsDefaultRule(model.settings))
+    return any_rule::SumRows(model, rows_landed, features, range, sums,
+                             weights);
   HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, prefetched, sums,
                                 weights);
 }
 
-float BiasWeight(const Model& model) {
+float BiasWeight(const Model& model, uint64_t rows_landed) {
+  if (!IsDefaultRule(model.settings))
+    return any_rule::BiasWeight(model, rows_landed);
   return HWY_DYNAMIC_DISPATCH(BiasWeight)(model);
 }
 
 void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
                Buffer<Margin>& margins, Buffer<float>& scratch) {
-  const MarginSum bias = ToTerm(BiasWeight(model));
+  const MarginSum bias = ToTerm(BiasWeight(model, model.rows_learned));
   margins.Clear();
   std::array<MarginSum, 32> sums;
   for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {
     const size_t end = std::min(begin + sums.size(), features.rows());
-    SumRows(model, features, {begin, end}, Prefetched::kNone, sums.data(),
-            scratch);
+    SumRows(model, model.rows_learned, features, {begin, end},
+            Prefetched::kNone, sums.data(), scratch);
     for (size_t r = begin; r < end; ++r) {
       margins.Add(
           ClampMargin(sums[r - begin] + bias + ToTerm(rows[r].base_margin)));
@@ -364,6 +375,8 @@ void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
 
 void UpdateRows(const ScoredRows& rows, bool with_bias,
                 std::span<const uint32_t> upcoming, Model& model) {
+  if (!IsDefaultRule(model.settings))
+    return any_rule::UpdateRows(rows, with_bias, model);
   HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, upcoming, model);
 }
 

@@ -26,11 +26,12 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
 enum class Prefetched : uint8_t { kNone, kHalf };
 
 // Sets `sums`, from index 0, to the terms of each row's features, and `weights`
-// to their weights.
-void SumRows(const Model& model, const SlotRows& features, RowRange range,
-             Prefetched prefetched, MarginSum* sums, Buffer<float>& weights);
+// to their weights. `rows_landed` sets a rate that falls with the rows.
+void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
+             RowRange range, Prefetched prefetched, MarginSum* sums,
+             Buffer<float>& weights);
 
-float BiasWeight(const Model& model);
+float BiasWeight(const Model& model, uint64_t rows_landed);
 
 // Sets `margins` to those of all the rows.
 void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,

@@ -4,15 +4,42 @@
 
 #include "io/status_macros.h"
 #include "model/kernels.h"
+#include "model/rule_kernels.h"
+#include "model/rules.h"
 #include "model/settings.h"
 
 namespace ftrl {
 
 absl::StatusOr<Model> Model::Create(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckSettings(settings));
-  FTRL_ASSIGN_OR_RETURN(SlotTable table,
-                        SlotTable::Create(settings.bits(), sizeof(FtrlSlot)));
+  FTRL_ASSIGN_OR_RETURN(
+      SlotTable table, SlotTable::Create(settings.bits(), SlotBytes(settings)));
   return Model{MergeSettings({}, settings), std::move(table)};
+}
+
+size_t SlotBytes(const LearningSettings& settings) {
+  return WithRule(settings, []<typename Rule>(const Rule&) {
+    return sizeof(typename Rule::Slot);
+  });
+}
+
+absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
+  const LearningSettings& old = model.settings;
+  const LearningSettings next = MergeSettings(old, changes);
+  if (next.bits() != old.bits())
+    return UsageError("--bits cannot change: the model has ", old.bits());
+  if (next.algorithm() != old.algorithm() || next.rate() != old.rate()) {
+    return UsageError(
+        "--algorithm and --rate cannot change: they decide what the model's "
+        "slots hold");
+  }
+  FTRL_RETURN_IF_ERROR(CheckSettings(next));
+  if (next.alpha() != old.alpha() || next.beta() != old.beta() ||
+      next.l1() != old.l1() || next.l2() != old.l2()) {
+    any_rule::ChargePenalties(model);
+  }
+  model.settings = next;
+  return absl::OkStatus();
 }
 
 void ApplyPending(Model& model) {

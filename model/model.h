@@ -19,10 +19,28 @@ struct FtrlSlot {
   float n = 0;  // The sum of squared gradients.
 };
 
+// Of `--algorithm ogd`.
+struct DescentSlot {
+  float w = 0;
+  float n = 0;
+  double clock = 0;  // The penalty clock when `w` was written.
+};
+
+// What the rules keep beside their slots.
+struct RunningTotals {
+  uint64_t rows = 0;
+  double squared_gradients = 0;
+  double penalty_clock = 0;
+};
+
+// A multiple of 8.
+size_t SlotBytes(const LearningSettings& settings);
+
 struct Model {
   // A model that has learned nothing, after checking `settings`.
   static absl::StatusOr<Model> Create(const LearningSettings& settings);
 
+  // For the rules whose slots these are.
   FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
   const FtrlSlot* slots() const { return table.slots<FtrlSlot>(); }
 
@@ -30,10 +48,17 @@ struct Model {
   SlotTable table;
   Schema schema = {};
   FtrlSlot bias = {};
+  // The running totals.
   uint64_t rows_learned = 0;
+  double squared_gradients = 0;
+  double penalty_clock = 0;
   // The last of the rows learned, oldest first. Only a checkpoint has any.
   std::vector<PendingRow> pending = {};
 };
+
+// Puts `changes` on top of the settings of a model with no pending rows, unless
+// its slots would then mean something else.
+absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -124,19 +123,25 @@ absl::StatusOr<Model> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(ParseStrictly(record.payload(), header));
   if (header.hash_rule() != kHashRule ||
-      header.slot_bytes() != sizeof(FtrlSlot) ||
+      header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
     return NewerReleaseError();
   }
   const auto bias = header.bias().size() == sizeof(FtrlSlot)
                         ? LoadBytes<FtrlSlot>(header.bias().data())
                         : FtrlSlot{0, -1};
-  if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0) {
-    return DamagedError("its bias is invalid");
+  if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0 ||
+      header.squared_gradients() < 0 ||
+      !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
+      (header.has_penalty_clock() &&
+       header.settings().algorithm() != LearningSettings::OGD)) {
+    return DamagedError("its header is invalid");
   }
   FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(header.settings()));
   model.schema = header.schema();
   model.bias = bias;
+  model.squared_gradients = header.squared_gradients();
+  model.penalty_clock = header.penalty_clock();
   model.rows_learned = header.rows_learned();
   return model;
 }
@@ -200,13 +205,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   FTRL_ASSIGN_OR_RETURN(Model model, ReadHeader());
   ModelFile file = {std::move(model)};
   std::vector<ChunkCodec> codecs(UsefulThreads(file.model, threads));
-  {
-    std::vector<std::jthread> helpers;
-    for (size_t i = 1; i < codecs.size(); ++i) {
-      helpers.emplace_back([&, i] { Work(codecs[i], file); });
-    }
-    Work(codecs[0], file);
-  }
+  RunOnThreads(codecs.size(), [&](int i) { Work(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
   if (FooterOf(file.model, codecs).fingerprint() != file.footer.fingerprint()) {
     return DamagedError("its slots do not match its fingerprint");
@@ -223,7 +222,10 @@ absl::StatusOr<ModelFooter> WriteModel(
   *header.mutable_settings() = model.settings;
   *header.mutable_schema() = model.schema;
   header.set_hash_rule(kHashRule);
-  header.set_slot_bytes(sizeof(FtrlSlot));
+  header.set_slot_bytes(SlotBytes(model.settings));
+  if (model.squared_gradients != 0)
+    header.set_squared_gradients(model.squared_gradients);
+  if (model.penalty_clock != 0) header.set_penalty_clock(model.penalty_clock);
   header.set_rows_learned(model.rows_learned);
   AppendBytes(model.bias, *header.mutable_bias());
   RecordWriter records(kModelFile, sink);
@@ -243,6 +245,10 @@ absl::StatusOr<ModelFooter> WriteModel(
   return footer;
 }
 
+absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads) {
+  return WriteChunks(model, threads, nullptr);
+}
+
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads) {
   return ModelReader(source).Read(threads);
 }
@@ -260,8 +266,7 @@ absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads));
   if (!file.model.pending.empty()) {
     ApplyPending(file.model);
-    FTRL_ASSIGN_OR_RETURN(file.footer,
-                          WriteChunks(file.model, threads, nullptr));
+    FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads));
   }
   return file;
 }

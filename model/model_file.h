@@ -19,6 +19,9 @@ absl::StatusOr<ModelFooter> WriteModel(
     const Model& model, std::optional<absl::string_view> run_state, int threads,
     ByteSink& sink);
 
+// What WriteModel would return.
+absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads);
+
 struct ModelFile {
   Model model;
   ModelFooter footer = {};

@@ -2,6 +2,7 @@
 
 #include "google/protobuf/text_format.h"
 #include "io/status_macros.h"
+#include "io/text.h"
 
 namespace ftrl {
 namespace {
@@ -22,13 +23,38 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckRange("--l2", settings.l2(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 32));
   FTRL_RETURN_IF_ERROR(CheckRange("--passes", settings.passes(), 1, 1e6));
-  return CheckRange("--delay", settings.delay(), 0, 65536);
+  FTRL_RETURN_IF_ERROR(CheckRange("--delay", settings.delay(), 0, 65536));
+  if (settings.has_max_weight()) {
+    FTRL_RETURN_IF_ERROR(
+        CheckRange("--max-weight", settings.max_weight(), 1e-12, 1e12));
+  }
+  if (settings.delay() == 0) return absl::OkStatus();
+  if (settings.rate() == LearningSettings::GLOBAL) {
+    return UsageError(
+        "--rate global cannot work with --delay: each step needs the gradient "
+        "of the whole row");
+  }
+  const LearningSettings merged = MergeSettings({}, settings);
+  if (merged.algorithm() == LearningSettings::OGD &&
+      merged.l1() + merged.l2() > 0) {
+    return UsageError(
+        "--algorithm ogd with --l1 or --l2 cannot work with --delay: it "
+        "charges every weight on every row");
+  }
+  return absl::OkStatus();
 }
 
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
   LearningSettings merged = base;
   merged.MergeFrom(changes);
+  if (merged.algorithm() == LearningSettings::OGD) {
+    if (!merged.has_l1()) merged.set_l1(0);
+    if (!merged.has_l2()) merged.set_l2(0);
+  }
+  if (merged.algorithm() == LearningSettings::FTRL_PROXIMAL)
+    merged.clear_algorithm();
+  if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.
   merged.set_beta(merged.beta() + 0.0);
@@ -39,6 +65,12 @@ LearningSettings MergeSettings(const LearningSettings& base,
   merged.set_delay(merged.delay());
   merged.set_seed(merged.seed());
   return merged;
+}
+
+LearningSettings WithoutPenalties(LearningSettings settings) {
+  settings.set_l1(0);
+  settings.set_l2(0);
+  return settings;
 }
 
 std::vector<std::string> SettingChanges(const LearningSettings& from,
@@ -52,8 +84,8 @@ std::vector<std::string> SettingChanges(const LearningSettings& from,
     TextFormat::PrintFieldValueToString(from, fields.field(i), -1, &before);
     TextFormat::PrintFieldValueToString(to, fields.field(i), -1, &after);
     if (before == after) continue;
-    changes.push_back(absl::StrCat("--", fields.field(i)->name(), " from ",
-                                   before, " to ", after));
+    changes.push_back(AsFlagWord(absl::StrCat(
+        "--", fields.field(i)->name(), " from ", before, " to ", after)));
   }
   return changes;
 }

@@ -19,6 +19,16 @@ absl::Status CheckSettings(const LearningSettings& settings);
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes);
 
+// The bias has no L1 or L2.
+LearningSettings WithoutPenalties(LearningSettings settings);
+
+// Whether the SIMD kernels apply.
+inline bool IsDefaultRule(const LearningSettings& settings) {
+  return settings.algorithm() == LearningSettings::FTRL_PROXIMAL &&
+         settings.rate() == LearningSettings::PER_COORDINATE &&
+         !settings.has_max_weight();
+}
+
 // For each difference, "--alpha from 0.1 to 0.2".
 std::vector<std::string> SettingChanges(const LearningSettings& from,
                                         const LearningSettings& to);

@@ -4,18 +4,53 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
+#include <vector>
 
 #include "io/bytes.h"
 #include "io/records.h"
 #include "io/status_macros.h"
 #include "model/kernels.h"
+#include "model/rule_kernels.h"
+#include "model/settings.h"
 
 namespace ftrl {
 namespace {
 
-static_assert(sizeof(FtrlSlot) == sizeof(uint64_t));
-constexpr size_t kPlanes = sizeof(uint16_t) + sizeof(FtrlSlot);
+// Slots are handled as words of eight bytes, the first of which is two floats.
+size_t SlotWords(const Model& model) {
+  return SlotBytes(model.settings) / sizeof(uint64_t);
+}
+
+size_t PlaneCount(size_t words) {
+  return sizeof(uint16_t) + words * sizeof(uint64_t);
+}
+
+// Returns how many of the `size` slots are touched, and writes their places.
+size_t FindTouched(const char* slots, size_t size, size_t words,
+                   uint16_t* places) {
+  const size_t stride = words * sizeof(uint64_t);
+  size_t count = 0;
+  for (size_t start = 0; start < size; start += 64) {
+    uint64_t touched = 0;
+    for (size_t word = 0; word < words; ++word) {
+      const char* const first =
+          slots + start * stride + word * sizeof(uint64_t);
+      uint64_t bits = 0;
+#pragma GCC unroll 8
+      for (size_t i = std::min<size_t>(size, 64); i-- > 0;) {
+        bits = 2 * bits + (LoadBytes<uint64_t>(first + i * stride) != 0);
+      }
+      touched |= bits;
+    }
+    for (; touched != 0; touched &= touched - 1) {
+      places[count++] =
+          static_cast<uint16_t>(start + std::countr_zero(touched));
+    }
+  }
+  return count;
+}
 
 template <typename T>
 absl::string_view BytesOf(const Buffer<T>& items) {
@@ -66,10 +101,19 @@ ModelFooter SlotTally::Finish(const Model& model) const {
            std::bit_cast<uint64_t>(model.bias), checksum}) {
     AppendBytes(whole, bytes);
   }
+  if (!IsDefaultRule(s)) {
+    AppendBytes(std::array<uint64_t, 2>{static_cast<uint64_t>(s.algorithm()),
+                                        static_cast<uint64_t>(s.rate())},
+                bytes);
+    AppendBytes(std::array{s.max_weight(), model.squared_gradients,
+                           model.penalty_clock},
+                bytes);
+  }
   ModelFooter footer;
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(touched);
-  footer.set_nonzero_weights(nonzero + (BiasWeight(model) != 0));
+  footer.set_nonzero_weights(nonzero +
+                             (BiasWeight(model, model.rows_learned) != 0));
   return footer;
 }
 
@@ -78,49 +122,53 @@ void ChunkCodec::Count(const Model& model, uint64_t index) {
   const auto l1 = static_cast<float>(s.l1());
   const bool damped = static_cast<float>(s.beta() + s.alpha() * s.l2()) > 0;
   uint32_t nonzero = 0;
-  for (const uint64_t state : states_) {
-    const auto slot = std::bit_cast<FtrlSlot>(state);
-    nonzero += (std::abs(slot.z) > l1) & (damped | (slot.n > 0));
+  if (IsDefaultRule(s)) {
+    for (const uint64_t state : states_) {
+      const auto slot = std::bit_cast<FtrlSlot>(state);
+      nonzero += (std::abs(slot.z) > l1) & (damped | (slot.n > 0));
+    }
+  } else {
+    for (const uint16_t place : places_) {
+      nonzero += any_rule::SlotWeight(model, index * kChunkSlots + place) != 0;
+    }
   }
-  tally_.Add({states_.size(), nonzero,
+  tally_.Add({places_.size(), nonzero,
               Checksum(BytesOf(states_), Checksum(BytesOf(places_), index))});
 }
 
 absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
                                 std::string* payload) {
-  const FtrlSlot* const slots = model.slots() + index * kChunkSlots;
+  const size_t words = SlotWords(model);
+  const size_t stride = words * sizeof(uint64_t);
+  const char* const slots =
+      model.table.slots<char>() + index * kChunkSlots * stride;
   const size_t size = std::min(kChunkSlots, model.table.size());
   places_.Clear();
-  states_.Clear();
   uint16_t* const places = places_.Room(size);
-  uint64_t* const states = states_.Room(size);
-  size_t count = 0;
-  for (size_t start = 0; start < size; start += 64) {
-    uint64_t touched = 0;
-#pragma GCC unroll 8
-    for (size_t i = std::min<size_t>(size, 64); i-- > 0;) {
-      touched = 2 * touched + (LoadBytes<uint64_t>(slots + start + i) != 0);
-    }
-    for (; touched != 0; touched &= touched - 1) {
-      places[count++] =
-          static_cast<uint16_t>(start + std::countr_zero(touched));
-    }
-  }
+  const size_t count = FindTouched(slots, size, words, places);
   if (count == 0) return absl::OkStatus();
-  for (size_t i = 0; i < count; ++i) {
-    states[i] = LoadBytes<uint64_t>(slots + places[i]);
-  }
   places_.Keep(count);
-  states_.Keep(count);
+  states_.Resize(words * count);
+  for (size_t word = 0; word < words; ++word) {
+    uint64_t* const states = &states_[word * count];
+    for (size_t i = 0; i < count; ++i) {
+      states[i] = LoadBytes<uint64_t>(slots + places[i] * stride +
+                                      word * sizeof(uint64_t));
+    }
+  }
   Count(model, index);
   if (payload == nullptr) return absl::OkStatus();
 
   for (size_t i = count - 1; i > 0; --i) places[i] -= places[i - 1];
-  planes_.Resize(kPlanes * count);
+  planes_.Resize(PlaneCount(words) * count);
   SplitPlanes(places, count, planes_.data());
-  SplitPlanes(states, count, &planes_[sizeof(uint16_t) * count]);
-  std::array<absl::string_view, kPlanes> parts;
-  for (size_t k = 0; k < kPlanes; ++k) parts[k] = {&planes_[k * count], count};
+  for (size_t word = 0; word < words; ++word) {
+    SplitPlanes(&states_[word * count], count,
+                &planes_[PlaneCount(word) * count]);
+  }
+  std::vector<absl::string_view> parts(PlaneCount(words));
+  for (size_t k = 0; k < parts.size(); ++k)
+    parts[k] = {&planes_[k * count], count};
   AppendBytes(index * kChunkSlots, *payload);
   return compressor_.Compress(parts, *payload);
 }
@@ -137,17 +185,22 @@ absl::Status ChunkCodec::Decode(absl::string_view payload, Model& model) {
   const auto invalid = [] { return DamagedError("a chunk is invalid"); };
   FTRL_ASSIGN_OR_RETURN(const uint64_t index, IndexOf(payload));
   const size_t size = std::min(kChunkSlots, model.table.size());
+  const size_t words = SlotWords(model);
   FTRL_RETURN_IF_ERROR(decompressor_.Decompress(
-      payload.substr(sizeof(uint64_t)), kPlanes * size, planes_));
-  const size_t count = planes_.size() / kPlanes;
-  if (index >= ChunkCount(model) || planes_.size() % kPlanes != 0) {
+      payload.substr(sizeof(uint64_t)), PlaneCount(words) * size, planes_));
+  const size_t count = planes_.size() / PlaneCount(words);
+  if (index >= ChunkCount(model) || planes_.size() % PlaneCount(words) != 0) {
     return invalid();
   }
   places_.Resize(count);
-  states_.Resize(count);
+  states_.Resize(words * count);
   JoinPlanes(planes_.data(), count, places_.data());
-  JoinPlanes(&planes_[sizeof(uint16_t) * count], count, states_.data());
-  FtrlSlot* const slots = model.slots() + index * kChunkSlots;
+  for (size_t word = 0; word < words; ++word) {
+    JoinPlanes(&planes_[PlaneCount(word) * count], count,
+               &states_[word * count]);
+  }
+  char* const slots = model.table.slots<char>() +
+                      index * kChunkSlots * words * sizeof(uint64_t);
   constexpr float kLargest = std::numeric_limits<float>::max();
   size_t place = 0;
   for (size_t i = 0; i < count; ++i) {
@@ -158,7 +211,10 @@ absl::Status ChunkCodec::Decode(absl::string_view payload, Model& model) {
       return invalid();
     }
     places_[i] = static_cast<uint16_t>(place);
-    slots[place] = slot;
+    for (size_t word = 0; word < words; ++word) {
+      std::memcpy(slots + (place * words + word) * sizeof(uint64_t),
+                  &states_[word * count + i], sizeof(uint64_t));
+    }
   }
   Count(model, index);
   return absl::OkStatus();

@@ -52,7 +52,7 @@ class ChunkCodec {
   FrameCompressor compressor_{FrameCompressor::Tuning::kColumns};
   FrameDecompressor decompressor_;
   Buffer<uint16_t> places_;  // Within the chunk.
-  Buffer<uint64_t> states_;  // The slots' bytes.
+  Buffer<uint64_t> states_;  // Every slot's first word, then its second.
   Buffer<char> planes_;
   SlotTally tally_;
 };

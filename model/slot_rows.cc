@@ -25,17 +25,23 @@ void SlotRows::Seal() {
   std::fill_n(slots.Room(kWidestVector), kWidestVector, last);
 }
 
-void ScoredRows::CopyFeatures(const SlotRows& from, RowRange range) {
+void SlotRows::Append(const SlotRows& from, RowRange range) {
   const uint32_t first = from.offsets[range.begin];
   const uint32_t count = from.offsets[range.end] - first;
-  features.Clear();
-  for (size_t r = range.begin; r < range.end; ++r) {
-    features.offsets.Add(from.offsets[r + 1] - first);
-  }
-  features.slots.Append({from.slots.data() + first, count});
+  const auto before = static_cast<uint32_t>(slots.size());
+  for (size_t r = range.begin; r < range.end; ++r)
+    offsets.Add(from.offsets[r + 1] - first + before);
+  slots.Append({from.slots.data() + first, count});
   if (!from.values.empty()) {
-    features.values.Append({from.values.data() + first, count});
+    values.Fill(before, 1);
+    values.Append({from.values.data() + first, count});
   }
+  if (!values.empty()) values.Fill(slots.size(), 1);
+}
+
+void ScoredRows::CopyFeatures(const SlotRows& from, RowRange range) {
+  features.Clear();
+  features.Append(from, range);
   features.Seal();
 }
 

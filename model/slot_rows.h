@@ -30,6 +30,7 @@ struct SlotRows {
 
   size_t rows() const { return offsets.size() - 1; }
   void Clear();
+  void Append(const SlotRows& from, RowRange range);
   // Kernels read a whole vector at the end of a row. Call this after the last
   // row, so that what they find past it is the last slot again.
   void Seal();

@@ -23,6 +23,11 @@ namespace ftrl {
 absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment);
 
+// Trains every candidate on one read of the rows, and saves the model that
+// Train gives for the best. The summary's other fields are the winner's.
+absl::StatusOr<Summary> Tune(const TuneRequest& request,
+                             const Environment& environment);
+
 absl::StatusOr<Summary> Predict(const ScoreRequest& request,
                                 const Environment& environment);
 

@@ -35,6 +35,12 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options) {
                                : UsableCores();
 }
 
+absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
+    bool given, const std::string& path, const Environment& environment) {
+  if (!given) environment.observer.Note("without -o, the model is not saved");
+  return OutputFile::Create(environment.disk, given ? path : "/dev/null");
+}
+
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<InputPath>& inputs,
                                std::vector<NamedPath> also_read) {

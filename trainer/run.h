@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "io/file_system.h"
 #include "io/input_file.h"
 #include "io/observer.h"
+#include "io/output_file.h"
 #include "trainer/run.pb.h"
 
 namespace ftrl {
@@ -31,6 +33,21 @@ struct Quality {
   std::optional<double> calibration;
 };
 
+struct Candidate {
+  LearningSettings settings;
+  Quality quality;
+  uint64_t nonzero_weights = 0;
+  double hedge_weight = 0;
+  bool on_frontier = false;
+  bool chosen = false;
+};
+
+struct Tuning {
+  std::vector<Candidate> candidates;  // The best first.
+  std::optional<double> mixture_log_loss;
+  double hedge_eta = 1;
+};
+
 // A field is set where it applies to the command.
 struct Summary {
   uint64_t rows = 0;  // Of one pass, without the skipped ones.
@@ -39,6 +56,7 @@ struct Summary {
   std::optional<Quality> quality;
   std::optional<uint64_t> nonzero_weights;
   std::optional<uint64_t> fingerprint;
+  std::optional<Tuning> tuning;
   double seconds = 0;
   uint64_t rows_read = 0;  // By this process, over all passes.
   // The slowest stage, and what would speed it up.
@@ -58,6 +76,10 @@ class Stopwatch {
 };
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
+
+// Where a model goes; nowhere, aloud, if no path was `given`.
+absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
+    bool given, const std::string& path, const Environment& environment);
 
 struct NamedPath {
   absl::string_view flag;

@@ -57,10 +57,10 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     piece.range = {r, r + count};
     piece.scored.first_row = number;
     sums_.Resize(count);
-    SumRows(model_, features, piece.range, prefetched, sums_.data(),
-            piece.scored.weights);
+    SumRows(model_, group_start - group, features, piece.range, prefetched,
+            sums_.data(), piece.scored.weights);
     if (has_bias) {
-      piece.scored.bias_weight = BiasWeight(model_);
+      piece.scored.bias_weight = BiasWeight(model_, group_start - group);
       const MarginSum bias = ToTerm(piece.scored.bias_weight);
       for (size_t i = 0; i < count; ++i) {
         sums_[i] += bias + ToTerm(rows[r + i].base_margin);

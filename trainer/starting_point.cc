@@ -5,7 +5,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "io/schema.h"
 #include "io/status_macros.h"
@@ -65,19 +64,15 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
                                    Observer& observer) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
   Model& model = file.model;
-  const LearningSettings settings =
-      MergeSettings(model.settings, request.settings());
-  if (settings.bits() != model.settings.bits()) {
-    return UsageError("--bits cannot change: ", Printable(request.init()),
-                      " has ", model.settings.bits());
-  }
+  const LearningSettings before = model.settings;
+  FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
   observer.Note(absl::StrCat("going on from ", Printable(request.init()),
                              ", which has learned ",
                              Counted(model.rows_learned, "row")));
-  for (const std::string& change : SettingChanges(model.settings, settings)) {
+  for (const std::string& change : SettingChanges(before, model.settings)) {
     observer.Note("changing " + change);
   }
-  model.settings = settings;
+
   RunState state;
   state.set_init_fingerprint(file.footer.fingerprint());
   return StartingPoint{StartingPoint::Kind::kInit, std::move(model), state};
@@ -96,8 +91,7 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
     }
     const bool negated = field->type() == field->TYPE_BOOL;
     changes.push_back(
-        absl::StrCat(negated ? "--no-" : "--",
-                     absl::StrReplaceAll(field->name(), {{"_", "-"}})));
+        absl::StrCat(negated ? "--no-" : "--", AsFlagWord(field->name())));
   }
   absl::flat_hash_map<absl::string_view, Column::Role> roles;
   for (const Column& old : from.columns()) roles[old.name()] = old.role();

@@ -258,14 +258,9 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       auto checkpointer,
       Checkpointer::Open(request.checkpoint(), threads, environment.disk));
-  if (!request.has_output()) {
-    environment.observer.Note("without -o, the model is not saved");
-  }
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
-      OutputFile::Create(environment.disk, request.has_output()
-                                               ? request.output()
-                                               : "/dev/null"));
+      CreateModelOutput(request.has_output(), request.output(), environment));
   FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                         FindStartingPoint(request, inputs, checkpointer.get(),
                                           environment.observer));

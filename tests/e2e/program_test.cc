@@ -86,7 +86,7 @@ class ProgramTest : public CommandTest {
 
 TEST_F(ProgramTest, HelpVersionAndExitStatuses) {
   for (const std::string command :
-       {"train", "predict", "eval", "pack", "generate"}) {
+       {"train", "tune", "predict", "eval", "pack", "generate"}) {
     EXPECT_EQ(Shell("./ftrl " + command + " --help"), 0);
     EXPECT_THAT(ReadFile("out"), HasSubstr("Examples:\n  ftrl " + command));
   }

@@ -77,6 +77,12 @@ TEST_F(PublicDataTest, CriteoWithBuckets) {
   EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
 }
 
+TEST_F(PublicDataTest, TuningCriteoBeatsTheDefaults) {
+  Ok("tune d/criteo-train.tsv.zst --format criteo -o m");
+  EXPECT_LE(*Ok("eval m d/criteo-test.tsv.gz").summary.quality->log_loss,
+            0.4853);
+}
+
 TEST_F(PublicDataTest, Avazu) {
   EXPECT_EQ(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749), "");
   EXPECT_EQ(Ok("predict m d/avazu-unlabelled.csv --id id -o p").summary.rows,

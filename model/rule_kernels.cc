@@ -1,0 +1,181 @@
+#include "model/rule_kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "model/rules.h"
+#include "model/settings.h"
+
+namespace ftrl::any_rule {
+namespace {
+
+constexpr size_t kPrefetchDistance = 96;
+
+float ValueAt(const SlotRows& rows, size_t i) {
+  return rows.values.empty() ? 1 : rows.values[i];
+}
+
+// Of a row with its bias. Squares are summed as integers, on a scale set by the
+// largest, so that their order is irrelevant.
+double SquaredNorm(const SlotRows& rows, size_t r) {
+  const size_t size = rows.offsets[r + 1] - rows.offsets[r];
+  if (rows.values.empty()) return static_cast<double>(size + 1);
+  const float* const values = &rows.values[rows.offsets[r]];
+  float largest = 1;
+  for (size_t i = 0; i < size; ++i)
+    largest = std::max(largest, std::abs(values[i]));
+  const double scale = std::ldexp(1, 38 - 2 * std::ilogb(largest));
+  int64_t sum = 0;
+  for (size_t i = 0; i < size; ++i)
+    sum += std::llrint(scale * values[i] * values[i]);
+  return static_cast<double>(sum) / scale + 1;
+}
+
+// The bias is the first eight bytes of a slot, since it needs no clock.
+template <typename Rule>
+class Bias {
+ public:
+  explicit Bias(const Model& model)
+      : rule_(WithoutPenalties(model.settings)),
+        slot_{model.bias.z, model.bias.n} {}
+
+  float Weight(const RunningTotals& totals) const {
+    return static_cast<float>(rule_.Weight(slot_, totals));
+  }
+  void Update(const Step& step) { rule_.Update(slot_, step); }
+  FtrlSlot slot() const { return LoadBytes<FtrlSlot>(&slot_); }
+
+ private:
+  Rule rule_;
+  typename Rule::Slot slot_;
+};
+
+// Writes the row's weights, and sums its terms.
+template <typename Rule>
+MarginSum SumRow(const Rule& rule, const Model& model,
+                 const RunningTotals& totals, const SlotRows& rows, size_t r,
+                 float* weights) {
+  const auto* const table = model.table.slots<typename Rule::Slot>();
+  MarginSum sum = 0;
+  for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; ++i) {
+    __builtin_prefetch(table + rows.slots[i + kPrefetchDistance]);
+    const auto weight =
+        static_cast<float>(rule.Weight(table[rows.slots[i]], totals));
+    *weights++ = weight;
+    sum += ToTerm(weight * ValueAt(rows, i));
+  }
+  return sum;
+}
+
+// `step` is the bias's, whose gradient is the residual.
+template <typename Rule>
+void UpdateRow(const Rule& rule, const SlotRows& rows, size_t r,
+               const float* weights, Step step, Model& model) {
+  auto* const table = model.table.slots<typename Rule::Slot>();
+  const double residual = step.gradient;
+  for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; ++i) {
+    step.weight = *weights++;
+    step.gradient = residual * ValueAt(rows, i);
+    rule.Update(table[rows.slots[i]], step);
+  }
+}
+
+RunningTotals TotalsAt(const Model& model, uint64_t rows) {
+  return {rows, model.squared_gradients, model.penalty_clock};
+}
+
+}  // namespace
+
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch) {
+  const uint64_t seed = MixBits(model.settings.seed());
+  RunningTotals totals = TotalsAt(model, model.rows_learned);
+  WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {
+    Bias<Rule> bias(model);
+    for (size_t r = range.begin; r < range.end; ++r) {
+      float* const weights =
+          scratch.Room(features.offsets[r + 1] - features.offsets[r]);
+      const float bias_weight = bias.Weight(totals);
+      margins[r] =
+          ClampMargin(SumRow(rule, model, totals, features, r, weights) +
+                      ToTerm(bias_weight) + ToTerm(rows[r].base_margin));
+      const double residual =
+          Residual(margins[r], rows[r].label, rows[r].weight);
+      const RunningTotals after =
+          rule.Advance(totals, residual * residual * SquaredNorm(features, r));
+      if (residual != 0) {
+        const Step step = {
+            bias_weight, residual, totals, after, {totals.rows, seed}};
+        UpdateRow(rule, features, r, weights, step, model);
+        bias.Update(step);
+      }
+      totals = after;
+    }
+    model.bias = bias.slot();
+  });
+  model.rows_learned = totals.rows;
+  model.squared_gradients = totals.squared_gradients;
+  model.penalty_clock = totals.penalty_clock;
+}
+
+void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
+             RowRange range, MarginSum* sums, Buffer<float>& weights) {
+  const size_t first = features.offsets[range.begin];
+  weights.Resize(features.offsets[range.end] - first);
+  WithRule(model.settings, [&](const auto& rule) {
+    for (size_t r = range.begin; r < range.end; ++r) {
+      *sums++ = SumRow(rule, model, TotalsAt(model, rows_landed), features, r,
+                       &weights[features.offsets[r] - first]);
+    }
+  });
+}
+
+float BiasWeight(const Model& model, uint64_t rows_landed) {
+  return WithRule(model.settings, [&]<typename Rule>(const Rule&) {
+    return Bias<Rule>(model).Weight(TotalsAt(model, rows_landed));
+  });
+}
+
+// The settings that allow a delay need no totals but the count of rows.
+void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
+  const uint64_t seed = MixBits(model.settings.seed());
+  WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {
+    std::optional<Bias<Rule>> bias;
+    if (with_bias) bias.emplace(model);
+    for (size_t r = 0; r < rows.residuals.size(); ++r) {
+      if (rows.residuals[r] == 0) continue;
+      const RunningTotals before = TotalsAt(model, rows.first_row + r);
+      const RunningTotals after = TotalsAt(model, before.rows + 1);
+      const Step step = {rows.bias_weight,
+                         rows.residuals[r],
+                         before,
+                         after,
+                         {before.rows, seed}};
+      UpdateRow(rule, rows.features, r, &rows.weights[rows.features.offsets[r]],
+                step, model);
+      if (bias) bias->Update(step);
+    }
+    if (bias) model.bias = bias->slot();
+  });
+}
+
+float SlotWeight(const Model& model, uint64_t slot) {
+  return WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {
+    return static_cast<float>(
+        rule.Weight(model.table.slots<typename Rule::Slot>()[slot],
+                    TotalsAt(model, model.rows_learned)));
+  });
+}
+
+void ChargePenalties(Model& model) {
+  if (model.penalty_clock == 0) return;
+  auto* const table = model.table.slots<DescentSlot>();
+  for (uint64_t i = 0; i < model.table.size(); ++i) {
+    if (table[i].clock != 0 || table[i].w != 0)
+      table[i] = {SlotWeight(model, i), table[i].n, 0};
+  }
+  model.penalty_clock = 0;
+}
+
+}  // namespace ftrl::any_rule

@@ -1,0 +1,34 @@
+// The functions of kernels.h for any rule of rules.h, in scalar code. kernels.h
+// calls them for all but the default rule.
+
+#ifndef FTRL_MODEL_RULE_KERNELS_H_
+#define FTRL_MODEL_RULE_KERNELS_H_
+
+#include <cstdint>
+
+#include "io/row_batch.h"
+#include "model/margin.h"
+#include "model/model.h"
+#include "model/slot_rows.h"
+
+namespace ftrl::any_rule {
+
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch);
+
+void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
+             RowRange range, MarginSum* sums, Buffer<float>& weights);
+
+float BiasWeight(const Model& model, uint64_t rows_landed);
+
+void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
+
+float SlotWeight(const Model& model, uint64_t slot);
+
+// Charges every slot the penalties that it owes, so that the settings which
+// they depend on may change.
+void ChargePenalties(Model& model);
+
+}  // namespace ftrl::any_rule
+
+#endif  // FTRL_MODEL_RULE_KERNELS_H_

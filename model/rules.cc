@@ -1,0 +1,70 @@
+#include "model/rules.h"
+
+namespace ftrl {
+namespace {
+
+// The C library's versions of these two differ between machines. Each halves
+// its argument until a short series is exact to double precision.
+
+// ln(1 + x), for x >= 0.
+double LogOnePlus(double x) {
+  double scale = 1;
+  for (; x > 0x1p-10; scale *= 2) x /= 1 + std::sqrt(1 + x);
+  return scale * x * (1 - x * (0.5 - x * (1.0 / 3 - x * (0.25 - x * 0.2))));
+}
+
+// 1 - e^-x, for x >= 0.
+double OneMinusExp(double x) {
+  if (!(x < 40)) return 1;
+  int halvings = 0;
+  for (; x > 0x1p-8; ++halvings) x /= 2;
+  double result =
+      x * (1 - x * (0.5 - x * (1.0 / 6 - x * (1.0 / 24 - x * (1.0 / 120)))));
+  for (; halvings > 0; --halvings) result *= 2 - result;
+  return result;
+}
+
+}  // namespace
+
+RuleBase::RuleBase(const LearningSettings& settings)
+    : l1_(settings.l1()),
+      l2_(settings.l2()),
+      rate_(settings.rate()),
+      inverse_alpha_(1 / settings.alpha()),
+      beta_(settings.beta()),
+      // Without a box, this keeps a weight finite as a float.
+      box_(settings.has_max_weight() ? settings.max_weight() : 1e18),
+      keeps_clock_(settings.algorithm() == LearningSettings::OGD &&
+                   l1_ + l2_ > 0) {}
+
+RunningTotals RuleBase::Advance(RunningTotals totals,
+                                double squared_norm) const {
+  ++totals.rows;
+  if (rate_ == LearningSettings::GLOBAL)
+    totals.squared_gradients += squared_norm;
+  if (keeps_clock_) {
+    totals.penalty_clock +=
+        per_coordinate() ? 1 : PenaltyTime(InverseRate(RateSum(0, totals)));
+  }
+  return totals;
+}
+
+double RuleBase::PenaltyTime(double inverse_rate) const {
+  // No gradient has come yet, so there is no weight to charge.
+  if (inverse_rate < 1e-100) return 0;
+  return l2_ == 0 ? 1 / inverse_rate : LogOnePlus(l2_ / inverse_rate);
+}
+
+double GradientDescentRule::Penalized(const Slot& slot,
+                                      const RunningTotals& totals) const {
+  double time = totals.penalty_clock - slot.clock;
+  if (!(time > 0)) return slot.w;
+  if (per_coordinate()) time *= PenaltyTime(InverseRate(slot.n));
+  const double size = std::abs(slot.w);
+  const double share = l2_ == 0 ? 0 : OneMinusExp(time);
+  const double charge =
+      l2_ == 0 ? l1_ * time : size * share + l1_ * (share / l2_);
+  return charge < size ? std::copysign(size - charge, slot.w) : 0;
+}
+
+}  // namespace ftrl

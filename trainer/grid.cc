@@ -1,0 +1,112 @@
+#include "trainer/grid.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <set>
+#include <tuple>
+
+#include "io/status_macros.h"
+#include "model/settings.h"
+
+namespace ftrl {
+namespace {
+
+constexpr size_t kMostCandidates = 1024;
+
+struct Axis {
+  const char* flag;
+  const google::protobuf::RepeatedField<double>& (TuneRequest::*list)() const;
+  double (LearningSettings::*get)() const;
+  void (LearningSettings::*set)(double);
+};
+
+constexpr std::array<Axis, 4> kAxes = {{
+    {"--alpha", &TuneRequest::alpha, &LearningSettings::alpha,
+     &LearningSettings::set_alpha},
+    {"--beta", &TuneRequest::beta, &LearningSettings::beta,
+     &LearningSettings::set_beta},
+    {"--l1", &TuneRequest::l1, &LearningSettings::l1,
+     &LearningSettings::set_l1},
+    {"--l2", &TuneRequest::l2, &LearningSettings::l2,
+     &LearningSettings::set_l2},
+}};
+
+TuneRequest WithDefaultLists(TuneRequest request) {
+  const auto is_list = [&](const Axis& axis) {
+    return (request.*axis.list)().size() > 1;
+  };
+  if (std::any_of(kAxes.begin(), kAxes.end(), is_list)) return request;
+  if (request.alpha().empty()) {
+    for (const double alpha : {0.03, 0.1, 0.3, 1.0, 2.0})
+      request.add_alpha(alpha);
+  }
+  // OGD charges L1 on every row, so these would be far too large for it.
+  if (request.l1().empty() &&
+      request.settings().algorithm() != LearningSettings::OGD) {
+    for (const double l1 : {0, 1, 4}) request.add_l1(l1);
+  }
+  return request;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
+    const TuneRequest& request) {
+  const TuneRequest filled = WithDefaultLists(request);
+  std::vector<LearningSettings> grid = {request.settings()};
+  for (const Axis& axis : kAxes) {
+    std::vector<LearningSettings> longer;
+    std::set<double> seen;
+    for (const double value : (filled.*axis.list)()) {
+      if (!std::isnan(value) && !seen.insert(value).second) continue;
+      for (const LearningSettings& settings : grid)
+        (longer.emplace_back(settings).*axis.set)(value);
+      if (longer.size() > kMostCandidates) {
+        return UsageError("the grid is past the limit of ", kMostCandidates,
+                          " candidates");
+      }
+    }
+    if (!longer.empty()) grid = std::move(longer);
+  }
+  for (LearningSettings& settings : grid) {
+    settings = MergeSettings({}, settings);
+    FTRL_RETURN_IF_ERROR(CheckSettings(settings));
+  }
+  return grid;
+}
+
+void Rank(std::vector<Candidate>& candidates) {
+  std::stable_sort(candidates.begin(), candidates.end(),
+                   [](const Candidate& a, const Candidate& b) {
+                     return std::tie(a.quality.log_loss, a.nonzero_weights) <
+                            std::tie(b.quality.log_loss, b.nonzero_weights);
+                   });
+  uint64_t fewest = std::numeric_limits<uint64_t>::max();
+  for (Candidate& candidate : candidates) {
+    candidate.on_frontier = candidate.nonzero_weights < fewest;
+    fewest = std::min(fewest, candidate.nonzero_weights);
+  }
+}
+
+void WarnIfOnEdge(const LearningSettings& winner,
+                  const std::vector<LearningSettings>& grid,
+                  Observer& observer) {
+  for (const Axis& axis : kAxes) {
+    const double value = (winner.*axis.get)();
+    bool has_smaller = false;
+    bool has_larger = false;
+    for (const LearningSettings& other : grid) {
+      has_smaller |= (other.*axis.get)() < value;
+      has_larger |= (other.*axis.get)() > value;
+    }
+    // Nothing lies below 0.
+    if (has_smaller == has_larger || value == 0) continue;
+    observer.Warn(absl::StrCat("the winner's ", axis.flag, ", ", value,
+                               ", lies on the edge of the grid; try ",
+                               has_smaller ? "larger" : "smaller", " values"));
+  }
+}
+
+}  // namespace ftrl

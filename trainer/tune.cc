@@ -1,0 +1,251 @@
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <future>
+#include <memory>
+#include <utility>
+
+#include "io/machine.h"
+#include "io/output_file.h"
+#include "io/parallel.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/model_file.h"
+#include "model/settings.h"
+#include "trainer/commands.h"
+#include "trainer/grid.h"
+#include "trainer/learner.h"
+#include "trainer/metrics.h"
+#include "trainer/mixture.h"
+#include "trainer/model_checks.h"
+#include "trainer/row_stream.h"
+
+namespace ftrl {
+namespace {
+
+// A candidate learns this much at a time, so that its busy slots, which the
+// others have pushed out of the cache, are worth fetching again.
+constexpr size_t kRoundFeatures = size_t{4} << 20;
+constexpr size_t kRoundRows = size_t{1} << 17;
+
+// Rows of one pass.
+struct Round {
+  bool full() const {
+    return rows.size() >= kRoundRows || features.slots.size() >= kRoundFeatures;
+  }
+
+  Buffer<Row> rows;
+  SlotRows features;
+  bool first_pass = true;
+};
+
+struct Contestant {
+  explicit Contestant(Model start)
+      : model(std::move(start)), learner(model, 1, false) {}
+
+  void Learn(const Round& round) {
+    const RowRange all = {0, round.rows.size()};
+    margins.Resize(all.size());
+    learner.Learn(round.rows.data(), round.features, {}, all, margins.data());
+    if (!round.first_pass) return;
+    AddLosses(round.rows.data(), margins.data(), all, sums);
+    auc.Add(round.rows.data(), margins.data(), all);
+  }
+
+  Model model;
+  Learner learner;
+  Buffer<Margin> margins;
+  LossSums sums;
+  AucHistogram auc;
+  ModelFooter footer;
+};
+
+// All contestants learn one round, on other threads, while the next is
+// gathered.
+class Contest {
+ public:
+  Contest(size_t size, int threads) : threads_(threads), mixture_(size) {}
+
+  std::deque<Contestant>& contestants() { return contestants_; }
+  std::optional<double> best_loss() const { return best_loss_; }
+
+  void Add(const Batch& batch, RowRange range);
+  absl::Status Finish();
+  Tuning Results();
+
+ private:
+  void StartRound();
+  void AwaitRound();
+  void Play(const Round& round);
+
+  const int threads_;
+  std::deque<Contestant> contestants_;
+  Mixture mixture_;
+  std::optional<double> best_loss_;
+  Round gathering_;
+  Round playing_;
+  std::future<void> played_;  // Last, since its destructor waits for the round.
+};
+
+void Contest::Add(const Batch& batch, RowRange range) {
+  const bool first_pass = batch.place.pass == 0;
+  if (gathering_.full() || gathering_.first_pass != first_pass) StartRound();
+  gathering_.first_pass = first_pass;
+  gathering_.rows.Append({&batch.rows.rows[range.begin], range.size()});
+  gathering_.features.Append(batch.slots, range);
+}
+
+void Contest::AwaitRound() {
+  if (!played_.valid()) return;
+  played_.get();
+  for (const Contestant& contestant : contestants_) {
+    const std::optional<double> loss = QualityOf(contestant.sums).log_loss;
+    if (&contestant == &contestants_.front() || loss < best_loss_)
+      best_loss_ = loss;
+  }
+}
+
+void Contest::StartRound() {
+  AwaitRound();
+  std::swap(gathering_, playing_);
+  gathering_.rows.Clear();
+  gathering_.features.Clear();
+  playing_.features.Seal();
+  played_ = std::async(std::launch::async, [this] { Play(playing_); });
+}
+
+void Contest::Play(const Round& round) {
+  ForEachInParallel(contestants_.size(), threads_,
+                    [&](size_t k) { contestants_[k].Learn(round); });
+  if (!round.first_pass) return;
+  std::vector<const Margin*> margins;
+  margins.reserve(contestants_.size());
+  for (const Contestant& one : contestants_)
+    margins.push_back(one.margins.data());
+  mixture_.Add(round.rows, margins);
+}
+
+absl::Status Contest::Finish() {
+  StartRound();
+  AwaitRound();
+  for (Contestant& one : contestants_) {
+    one.learner.ExportPending();
+    ApplyPending(one.model);
+    FTRL_ASSIGN_OR_RETURN(one.footer, DescribeModel(one.model, threads_));
+  }
+  return absl::OkStatus();
+}
+
+Tuning Contest::Results() {
+  Tuning tuning;
+  const std::span<const double> weights = mixture_.Weights();
+  for (const Contestant& one : contestants_) {
+    Candidate candidate = {one.model.settings, QualityOf(one.sums),
+                           one.footer.nonzero_weights(),
+                           weights[tuning.candidates.size()]};
+    candidate.quality.auc = one.auc.Auc();
+    tuning.candidates.push_back(std::move(candidate));
+  }
+  Rank(tuning.candidates);
+  const LossSums& sums = contestants_.front().sums;
+  const double weight = sums.positive_weight() + sums.negative_weight();
+  if (weight > 0) tuning.mixture_log_loss = mixture_.total_loss() / weight;
+  tuning.hedge_eta = mixture_.eta();
+  return tuning;
+}
+
+absl::Status CheckMemory(const std::vector<LearningSettings>& grid,
+                         Observer& observer) {
+  const uint64_t bytes = grid.size() * (SlotBytes(grid[0]) << grid[0].bits());
+  const std::string need =
+      absl::StrCat(Counted(grid.size(), "candidate"), " of 2^", grid[0].bits(),
+                   " slots: ", ByteSize(bytes), " of memory");
+  if (const uint64_t usable = UsableMemory(); bytes > usable) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat(need, ", but only ", ByteSize(usable),
+                     " is free; give shorter lists or a lower --bits"));
+  }
+  observer.Note("tuning " + need);
+  return absl::OkStatus();
+}
+
+// Marks the best candidate that is small enough, and returns its contestant.
+absl::StatusOr<const Contestant*> Choose(
+    const TuneRequest& request, const std::deque<Contestant>& contestants,
+    Tuning& tuning) {
+  uint64_t fewest = ~uint64_t{0};
+  for (Candidate& candidate : tuning.candidates) {
+    fewest = std::min(fewest, candidate.nonzero_weights);
+    if (request.has_max_nonzero() &&
+        candidate.nonzero_weights > request.max_nonzero())
+      continue;
+    candidate.chosen = true;
+    return &*std::find_if(
+        contestants.begin(), contestants.end(), [&](const Contestant& one) {
+          return SettingChanges(one.model.settings, candidate.settings).empty();
+        });
+  }
+  return DataError("no candidate is within --max-nonzero ",
+                   request.max_nonzero(), ": the smallest has ",
+                   Counted(fewest, "nonzero weight"), "; try a larger --l1");
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Tune(const TuneRequest& request,
+                             const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
+  FTRL_ASSIGN_OR_RETURN(
+      std::vector<InputPath> inputs,
+      ListInputs({request.files().begin(), request.files().end()}));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
+  FTRL_ASSIGN_OR_RETURN(
+      const auto output,
+      CreateModelOutput(request.has_output(), request.output(), environment));
+  FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
+  StreamOptions options;
+  options.input.options = request.input();
+  options.run = request.run();
+  options.lane.bits = grid[0].bits();
+  options.passes = grid[0].passes();
+  options.survey = true;
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      RowStream::Open(std::move(inputs), std::move(options), environment));
+  Contest contest(grid.size(), threads);
+  for (const LearningSettings& settings : grid) {
+    FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(settings));
+    model.schema = stream->reader().schema();
+    contest.contestants().emplace_back(std::move(model));
+  }
+  const auto take = [&](const Piece& piece) {
+    if (piece.kind == Piece::Kind::kRows)
+      contest.Add(*piece.batch, piece.range);
+    stream->ShowProgress(contest.best_loss());
+    return absl::OkStatus();
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  if (summary.rows == 0) return DataError("the input has no rows to learn");
+  FTRL_RETURN_IF_ERROR(contest.Finish());
+
+  Tuning& tuning = summary.tuning.emplace(contest.Results());
+  FTRL_ASSIGN_OR_RETURN(const Contestant* winner,
+                        Choose(request, contest.contestants(), tuning));
+  FTRL_RETURN_IF_ERROR(
+      WriteModel(winner->model, std::nullopt, threads, *output).status());
+  FTRL_RETURN_IF_ERROR(output->Commit());
+  WarnIfOnEdge(winner->model.settings, grid, environment.observer);
+  WarnIfCrowded(winner->model, winner->footer, environment.observer);
+  summary.rows = winner->sums.rows();
+  summary.positives = winner->sums.positives();
+  summary.quality.emplace(QualityOf(winner->sums)).auc = winner->auc.Auc();
+  summary.nonzero_weights = winner->footer.nonzero_weights();
+  summary.fingerprint = winner->footer.fingerprint();
+  summary.limited_by.clear();
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl
