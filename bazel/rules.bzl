@@ -8,20 +8,37 @@ _COPTS = [
     "-Wextra",
 ]
 
-def ftrl_library(name, **kwargs):
-    native.cc_library(name = name, copts = _COPTS, linkstatic = True, **kwargs)
+def _joined(name, srcs, deps, simd_srcs = []):
+    """Attributes that compile `srcs` as one file.
 
-def ftrl_binary(name, linkopts = [], **kwargs):
-    native.cc_binary(name = name, copts = _COPTS, linkopts = ["-pthread"] + linkopts, **kwargs)
+    Parsing the headers of Abseil and protobuf is most of the time that the compiler and clang-tidy spend on a source,
+    so this makes both much faster. Private names must therefore differ within a target.
+    """
+    sources = [src for src in srcs if src.endswith(".cc")]
+    if len(sources) < 2:
+        return {"srcs": srcs + simd_srcs, "deps": deps, "copts": _COPTS}
+    native.genrule(
+        name = name + "_join",
+        outs = [name + ".joined.cc"],
+        cmd = "printf '#include \"%s/%%s\"\\n' %s >$@" % (native.package_name(), " ".join(sources)),
+    )
+    native.cc_library(name = name + "_parts", textual_hdrs = sources)
+    headers = [src for src in srcs if src not in sources]
+    return {"srcs": [name + ".joined.cc"] + headers + simd_srcs, "deps": deps + [name + "_parts"], "copts": _COPTS}
 
-def ftrl_test(name, deps, **kwargs):
+def ftrl_library(name, srcs = [], simd_srcs = [], deps = [], **kwargs):
+    """A library. `simd_srcs` include themselves once for each SIMD target, so they are compiled apart."""
+    native.cc_library(name = name, linkstatic = True, **dict(_joined(name, srcs, deps, simd_srcs), **kwargs))
+
+def ftrl_binary(name, srcs = [], deps = [], linkopts = [], **kwargs):
+    native.cc_binary(name = name, linkopts = ["-pthread"] + linkopts, **dict(_joined(name, srcs, deps), **kwargs))
+
+def ftrl_test(name, srcs, deps, **kwargs):
     native.cc_test(
         name = name,
-        copts = _COPTS,
         linkopts = ["-pthread"],
         linkstatic = True,
-        deps = deps + ["@system//:gtest_main"],
-        **kwargs
+        **dict(_joined(name, srcs, deps + ["@system//:gtest_main"]), **kwargs)
     )
 
 def ftrl_proto_library(name, src, imports = [], deps = [], **kwargs):

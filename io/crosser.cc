@@ -133,7 +133,7 @@ void Crosser::Arrange(const FeatureRows& in, size_t row) {
   const uint32_t* const fields = in.fields.data() + begin;
   for (uint32_t i = 0; i < size;) {
     const uint32_t first = i;
-    while (++i < size && fields[i] == fields[first]) {
+    for (++i; i < size && fields[i] == fields[first]; ++i) {
       needs_sorting |= repeats.MayRepeat(hashes_[i]);
     }
     if (i - first > 1) needs_sorting |= repeats.MayRepeat(hashes_[first]);

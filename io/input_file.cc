@@ -21,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A link that leads back up ends in the system's "too many levels" error.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders.
 absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   const std::string where = absl::StrCat("cannot read ", Printable(path));
   struct stat info = {};
