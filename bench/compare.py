@@ -46,6 +46,8 @@ class Comparison:
         return Contender(name, [self.ftrl, "train", path, "-o", model, "--json", *flags], path)
 
     def speedup(self, work: str, ours: Contender, theirs: Contender, target: int) -> None:
+        if not (ours.log_loss and theirs.log_loss and abs(ours.log_loss - theirs.log_loss) < 0.001):
+            raise SystemExit(f"{work}: the losses differ, so the two did not do the same work")
         self.speedups[work] = theirs.seconds / ours.seconds
         self.ratios.append((f"{work}: times as fast", self.speedups[work], f"{target} or more"))
 
@@ -55,7 +57,7 @@ class Comparison:
             "vw.cache", lambda path: run([*VW_TRAIN, "-d", text, "--cache_file", path])
         )
         vw = Contender("Vowpal Wabbit, text", [*VW_TRAIN, "-d", text], text)
-        cached = Contender("Vowpal Wabbit, cache", [*VW_TRAIN, "--cache_file", cache], cache)
+        cached = Contender("Vowpal Wabbit, cache", [*VW_TRAIN, "-d", text, "--cache_file", cache], cache)
         tsv = self.training("ftrl, TSV", self.inputs.tsv())
         same = self.training("ftrl, VW text", text)
         packed = self.training("ftrl, packed", self.inputs.packed())

@@ -71,9 +71,8 @@ def compare_sparsity(ftrl: Path, train: Path, test: Path, charts: Path) -> None:
         ]
         for run in runs:
             losses = f"{run['log_loss']:.5f} | {run['test']['log_loss']:.5f}"
-            print(
-                f"| `{algorithm}` | {run['l1']:g} | {run['alpha']} | {run['nonzero_weights']:,} | {losses} |"
-            )
+            settings = f"`{algorithm}` | {run['l1']:g} | {run['alpha']}"
+            print(f"| {settings} | {run['nonzero_weights']:,} | {losses} |")
         sizes = [run["nonzero_weights"] for run in runs]
         axes.semilogx(sizes, [run["log_loss"] for run in runs], ".-", label=algorithm)
     axes.set(xlabel="nonzero weights", ylabel="progressive log loss")

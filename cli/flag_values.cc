@@ -21,7 +21,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 
 // Takes `1e6` too.
-absl::StatusOr<uint64_t> ParseCount(absl::string_view text, uint64_t most) {
+absl::StatusOr<uint64_t> ParseWhole(absl::string_view text, uint64_t most) {
   uint64_t count = 0;
   if (!absl::SimpleAtoi(text, &count)) {
     const double number = ParseNumber(text).value_or(-1);
@@ -82,12 +82,12 @@ absl::Status SetField(google::protobuf::Message& message,
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_UINT32) {
     FTRL_ASSIGN_OR_RETURN(
         const uint64_t count,
-        ParseCount(text, std::numeric_limits<uint32_t>::max()));
+        ParseWhole(text, std::numeric_limits<uint32_t>::max()));
     fields.SetUInt32(&message, &field, static_cast<uint32_t>(count));
   } else {
     FTRL_ASSIGN_OR_RETURN(
         const uint64_t count,
-        ParseCount(text, std::numeric_limits<uint64_t>::max()));
+        ParseWhole(text, std::numeric_limits<uint64_t>::max()));
     fields.SetUInt64(&message, &field, count);
   }
   return absl::OkStatus();

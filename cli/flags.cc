@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <utility>
 
-#include "cli/flag_values.h"
+#include "cli/command_flags.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 #include "model/kernels.h"
@@ -12,102 +12,31 @@ namespace ftrl {
 namespace {
 
 using Command = Invocation::Command;
-using google::protobuf::Message;
 
-constexpr const char* kVersion = "0.1.0";
+void DeclareFiles(CommandFlags& flags, auto* request) {
+  flags
+      .Files("FILE", request->mutable_files(),
+             "Files, folders, pipes or -; plain, zstd, gzip or packed")
+      ->required();
+}
 
-// Declares one command's flags, each as a field of a request.
-class CommandFlags {
- public:
-  CommandFlags(CLI::App& program, const char* name, const char* purpose,
-               const char* examples, Command command, Invocation& invocation,
-               absl::Status& status)
-      : app_(*program.add_subcommand(name, purpose)), status_(status) {
-    app_.footer(absl::StrCat("Examples:\n", examples));
-    app_.callback([&invocation, command] { invocation.command = command; });
-    app_.add_flag("--json", invocation.json,
-                  "Print the result as one JSON object");
-    app_.add_flag("-q,--quiet", invocation.quiet, "Print no notes or progress");
-  }
+void DeclareModel(CommandFlags& flags, auto* request) {
+  flags
+      .Value("MODEL", "", request, "model",
+             "A model, a checkpoint or an export")
+      ->required();
+}
 
-  void Group(const char* title) { app_.option_defaults()->group(title); }
+void DeclareInput(CommandFlags& flags, auto* request) {
+  flags.Threads(request->mutable_run());
+  flags.Input(request->mutable_input(), request->mutable_run());
+}
 
-  CLI::Option* Value(const char* flag, const char* placeholder,
-                     Message* message, const char* field_name,
-                     const char* help) {
-    const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
-    const auto set = [=, &status = status_](const CLI::results_t& texts) {
-      for (const std::string& text : texts) {
-        status.Update(Located(flag, SetField(*message, *field, text)));
-      }
-      return true;
-    };
-    return app_.add_option(flag, set, help)
-        ->type_name(placeholder)
-        ->multi_option_policy(field->is_repeated()
-                                  ? CLI::MultiOptionPolicy::TakeAll
-                                  : CLI::MultiOptionPolicy::TakeLast);
-  }
-
-  void Switch(const char* flag, std::function<void()> set, const char* help) {
-    app_.add_flag_callback(flag, std::move(set), help);
-  }
-
-  void Files(google::protobuf::RepeatedPtrField<std::string>* files) {
-    app_.add_option_function<std::vector<std::string>>(
-            "FILE",
-            [files](const auto& paths) {
-              files->Add(paths.begin(), paths.end());
-            },
-            "Files, folders, pipes or -; plain, zstd, gzip or packed")
-        ->type_name("")
-        ->required();
-  }
-
-  void Input(InputOptions* input, RunOptions* run);
-
-  void Threads(RunOptions* run) {
-    Value("--threads", "N", run, "threads",
-          "Default: the cores that may be used");
-  }
-
- private:
-  CLI::App& app_;
-  absl::Status& status_;
-};
-
-void CommandFlags::Input(InputOptions* input, RunOptions* run) {
-  Dialect* dialect = input->mutable_dialect();
-  Group("Input");
-  Value("--format", "NAME", dialect, "format",
-        "csv, tsv, criteo, libsvm, libffm or vw; default: by name or look");
-  Switch(
-      "--no-header", [=] { dialect->set_header(false); },
-      "Columns are 1, 2, ..., and the label is the first");
-  Value("--columns", "A,B", input, "columns",
-        "Names for a file with no header");
-  Value("--delimiter", "C", dialect, "delimiter",
-        "Default: found in the first line");
-  Switch(
-      "--no-quotes", [=] { dialect->set_quotes(false); },
-      "Double quotes are plain text");
-  Value("--skip-lines", "N", dialect, "skip_lines",
-        "Lines above each file's header");
-  Value("--max-bad-rows", "N", run, "max_bad_rows",
-        "Bad rows to skip; default 0");
-  Group(
-      "Columns (categories unless listed; COLS is a comma list with * globs)");
-  Value("--label", "COL", input, "label",
-        "Default: label, click, clicked, target or y");
-  Value("--weight", "COL", input, "weight", "Each row's importance");
-  Value("--id", "COL", input, "id", "Echoed with predictions; never a feature");
-  Value("--numeric", "COLS", input, "numeric", "Magnitudes, best near 1");
-  Value("--bucket", "COLS", input, "bucket", "Numbers, in log2 buckets");
-  Value("--multi", "COLS", input, "multi", "Lists of categories");
-  Value("--multi-separator", "TEXT", dialect, "multi_separator",
-        "Between the items of a list; default ,");
-  Value("--ignore", "COLS", input, "ignore",
-        "Columns or namespaces to leave out");
+void DeclareMeasuring(CommandFlags& flags, auto* request) {
+  flags.Value("--report", "FILE", request, "report", "An HTML page of charts");
+  flags.Value("--presampled-negatives", "R", request->mutable_input(),
+              "presampled_negatives",
+              "The files kept only this share of negatives");
 }
 
 void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
@@ -122,18 +51,23 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
   flags.Value("--passes", "N", settings, "passes", "Default 1");
   flags.Value("--delay", "D", settings, "delay",
               "Let updates land up to D rows late, so several threads learn");
+  flags.Value("--sample-negatives", "R", settings, "sample_negatives",
+              "Learn this share of negatives; predictions stay true");
   flags.Value("--seed", "N", settings, "seed",
-              "For stochastic rounding; default 0");
+              "For sampling and stochastic rounding; default 0");
 }
 
 void DeclareTrain(CommandFlags flags, TrainRequest* request) {
-  flags.Files(request->mutable_files());
+  DeclareFiles(flags, request);
   flags.Value("-o,--output", "MODEL", request, "output",
               "Where to save the model");
   flags.Value("--predictions", "FILE", request, "predictions",
               "Each row's prediction, made before it is learned");
   flags.Value("--init", "MODEL", request, "init",
               "Go on from a model, with its settings");
+  flags.Value("--validation", "FILE", request, "validation",
+              "Scored after each pass; the best pass is kept");
+  DeclareMeasuring(flags, request);
   flags.Threads(request->mutable_run());
   flags.Value("--learner-threads", "N", request->mutable_run(),
               "learner_threads",
@@ -162,19 +96,18 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
               "Save every N rows");
   flags.Value("--checkpoint-seconds", "S", checkpoint, "seconds",
               "Save every S seconds; 300 if neither is given");
-  flags.Switch(
-      "--resume", [=] { checkpoint->set_resume(true); },
-      "Go on from PATH if it exists, and start afresh if not");
+  flags.Switch("--resume", checkpoint, "resume",
+               "Go on from PATH if it exists, and start afresh if not");
 }
 
 void DeclareTune(CommandFlags flags, TuneRequest* request) {
-  flags.Files(request->mutable_files());
+  DeclareFiles(flags, request);
   flags.Value("-o,--output", "MODEL", request, "output",
               "Where to save the best model");
   flags.Value("--max-nonzero", "N", request, "max_nonzero",
               "Save the best with at most N nonzero weights");
-  flags.Threads(request->mutable_run());
-  flags.Input(request->mutable_input(), request->mutable_run());
+  DeclareMeasuring(flags, request);
+  DeclareInput(flags, request);
   flags.Value("--cross", "A:B", request->mutable_input(), "cross",
               "Products of fields; repeatable; globs");
   flags.Group("The grid (with no list: --alpha 0.03,0.1,0.3,1,2 --l1 0,1,4)");
@@ -186,29 +119,71 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
   DeclareSharedSettings(flags, request->mutable_settings());
 }
 
-void DeclareScore(CommandFlags flags, bool predicts, ScoreRequest* request) {
-  flags.Value("MODEL", "", request, "model", "A model or a checkpoint")
+void DeclarePredict(CommandFlags flags, PredictRequest* request) {
+  DeclareModel(flags, request);
+  DeclareFiles(flags, request);
+  flags.Value("-o,--output", "FILE", request, "output",
+              "Default: standard output");
+  flags.Value("--header", "ID,P", request, "header",
+              "Write a CSV with this header");
+  flags.Switch("--margin", request, "margin",
+               "Print log-odds, not probabilities");
+  flags.Switch("--uncertainty", request, "uncertainty",
+               "Add how far learning the row could move its log-odds");
+  flags.Switch("--explain", request, "explain",
+               "Add the row's largest contributions");
+  flags.Value("--top", "N", request, "top", "How many of those; default 5");
+  DeclareInput(flags, request);
+}
+
+void DeclareEval(CommandFlags flags, EvalRequest* request) {
+  DeclareModel(flags, request);
+  DeclareFiles(flags, request);
+  flags.Value("--by", "COL", request, "by",
+              "Metrics for each value; repeatable");
+  flags.Value("--top", "N", request, "top",
+              "How many values to list; default 100");
+  flags.Value("--group", "COL", request, "group",
+              "AUC within each value, such as a user");
+  DeclareMeasuring(flags, request);
+  DeclareInput(flags, request);
+  flags.Group("Release gates (exit status 3 if one says no)");
+  flags.Value("--baseline", "MODEL", request, "baseline",
+              "Compare with this model on the same rows");
+  flags.Switch("--fail-if-worse", request, "fail_if_worse",
+               "If the whole 95% interval is worse than the baseline");
+  flags.Value("--tolerance", "X", request, "tolerance",
+              "By more than this log loss; default 0");
+  flags.Value("--calibration-range", "LO,HI", request, "calibration_range",
+              "If calibration lies outside it");
+}
+
+void DeclareInspect(CommandFlags flags, InspectRequest* request) {
+  DeclareModel(flags, request);
+  flags.Files("--data", request->mutable_files(),
+              "Rows from which to name the weights");
+  flags.Value("--top", "N", request, "top",
+              "How many weights to list; default 20");
+  DeclareInput(flags, request);
+}
+
+void DeclareExport(CommandFlags flags, ExportRequest* request) {
+  DeclareModel(flags, request);
+  flags.Value("-o,--output", "FILE", request, "output", "The export")
       ->required();
-  flags.Files(request->mutable_files());
-  if (predicts) {
-    flags.Value("-o,--output", "FILE", request, "output",
-                "Default: standard output");
-    flags.Value("--header", "ID,P", request, "header",
-                "Write a CSV with this header");
-  }
+  flags.Switch("--half", request, "half", "Weights of 16 bits");
+  flags.Switch("--text", request, "text", "A readable table");
   flags.Threads(request->mutable_run());
-  flags.Input(request->mutable_input(), request->mutable_run());
 }
 
 void DeclarePack(CommandFlags flags, PackRequest* request) {
-  flags.Files(request->mutable_files());
+  DeclareFiles(flags, request);
   flags.Value("-o,--output", "FILE", request, "output", "The packed file")
       ->required();
-  flags.Switch(
-      "--names", [=] { request->set_names(true); },
-      "Keep the names of features too");
-  flags.Threads(request->mutable_run());
-  flags.Input(request->mutable_input(), request->mutable_run());
+  flags.Switch("--names", request, "names", "Keep the names of features too");
+  flags.Value("--group", "COL", request, "group",
+              "Keep this column's text, for eval --group or --by");
+  DeclareInput(flags, request);
 }
 
 void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
@@ -223,31 +198,6 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
   flags.Value("--seed", "N", request, "seed",
               "Other rows from the same hidden model");
   flags.Threads(request->mutable_run());
-}
-
-// Names the first word that `program` did not know, with the near match.
-absl::Status CheckNoneLeft(const CLI::App& program) {
-  const std::vector<std::string> unknown = program.remaining(true);
-  const std::vector<CLI::App*> chosen = program.get_subcommands();
-  std::vector<std::string> choices;
-  for (const std::string& word : unknown) {
-    if (word == "--") continue;
-    if (chosen.empty()) {
-      for (const CLI::App* command : program.get_subcommands({})) {
-        choices.push_back(command->get_name());
-      }
-      return UsageError(Quoted(word), " is not a command",
-                        DidYouMean(word, choices), "; see ftrl --help");
-    }
-    for (const CLI::Option* option : chosen[0]->get_options()) {
-      choices.push_back(option->get_name());
-    }
-    const std::string flag = word.substr(0, word.find('='));
-    const std::string command = "ftrl " + chosen[0]->get_name();
-    return UsageError(command, " does not take ", Quoted(flag),
-                      DidYouMean(flag, choices), "; see ", command, " --help");
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -285,16 +235,28 @@ absl::StatusOr<Invocation> ParseCommandLine(
                       "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 "
                       "-o model.ftrl"),
               &invocation.tune);
-  DeclareScore(
+  DeclarePredict(
       command("predict", Command::kPredict, "Print each row's probability",
               "  ftrl predict model.ftrl new.csv\n"
               "  ftrl predict model.ftrl new.csv --id id --header id,click -o "
               "out.csv"),
-      true, &invocation.score);
-  DeclareScore(
-      command("eval", Command::kEval, "Measure a model on labelled rows",
-              "  ftrl eval model.ftrl test.csv.gz --json"),
-      false, &invocation.score);
+      &invocation.predict);
+  DeclareEval(
+      command(
+          "eval", Command::kEval, "Measure a model on labelled rows",
+          "  ftrl eval model.ftrl test.csv.gz --by site --report test.html\n"
+          "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse"),
+      &invocation.eval);
+  DeclareInspect(
+      command("inspect", Command::kInspect, "Show what a model holds",
+              "  ftrl inspect model.ftrl\n"
+              "  ftrl inspect model.ftrl --data clicks.csv.gz --top 50"),
+      &invocation.inspect);
+  DeclareExport(command("export", Command::kExport,
+                        "Write a small model that can only score",
+                        "  ftrl export model.ftrl -o model.export\n"
+                        "  ftrl export model.ftrl --text -o weights.tsv"),
+                &invocation.exporting);
   DeclarePack(
       command("pack", Command::kPack,
               "Convert rows to a file that reads faster",
@@ -316,6 +278,7 @@ absl::StatusOr<Invocation> ParseCommandLine(
     invocation.text = program.help();
     return invocation;
   } catch (const CLI::Error& error) {
+    FTRL_RETURN_IF_ERROR(status);
     FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
     return UsageError(Printable(error.what()), "; see --help");
   }

@@ -12,6 +12,8 @@
 
 namespace ftrl {
 
+inline constexpr const char* kVersion = "0.1.0";
+
 struct Invocation {
   enum class Command : uint8_t {
     kPrint,
@@ -19,6 +21,8 @@ struct Invocation {
     kTune,
     kPredict,
     kEval,
+    kInspect,
+    kExport,
     kPack,
     kGenerate
   };
@@ -27,7 +31,10 @@ struct Invocation {
   std::string text;  // For kPrint: the help or the version.
   TrainRequest train;
   TuneRequest tune;
-  ScoreRequest score;
+  PredictRequest predict;
+  EvalRequest eval;
+  InspectRequest inspect;
+  ExportRequest exporting;
   PackRequest pack;
   GenerateRequest generate;
   bool json = false;

@@ -6,12 +6,14 @@
 #include <csignal>
 #include <iostream>
 
+#include "absl/strings/str_join.h"
 #include "cli/console.h"
 #include "cli/flags.h"
-#include "cli/report.h"
 #include "io/output_file.h"
 #include "io/status_macros.h"
 #include "trainer/commands.h"
+#include "trainer/summary_json.h"
+#include "trainer/summary_tables.h"
 
 namespace ftrl {
 namespace {
@@ -48,19 +50,27 @@ bool WritesDataToStandardOutput(const Invocation& invocation) {
          IsStandardOutput(invocation.train.predictions()) ||
          IsStandardOutput(invocation.tune.output()) ||
          IsStandardOutput(invocation.pack.output()) ||
+         IsStandardOutput(invocation.exporting.output()) ||
+         IsStandardOutput(invocation.train.report()) ||
+         IsStandardOutput(invocation.tune.report()) ||
+         IsStandardOutput(invocation.eval.report()) ||
          IsStandardOutput(invocation.generate.output()) ||
          (invocation.command == Command::kPredict &&
-          IsStandardOutput(invocation.score.output()));
+          IsStandardOutput(invocation.predict.output()));
 }
 
 absl::Status Print(absl::string_view text) {
   return WriteError("-", StandardOutput()->Append(text));
 }
 
-absl::Status Run(const std::vector<std::string>& arguments) {
+// Gives the exit status of a run that did not fail.
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   FTRL_ASSIGN_OR_RETURN(const Invocation invocation,
                         ParseCommandLine(arguments));
-  if (invocation.command == Command::kPrint) return Print(invocation.text);
+  if (invocation.command == Command::kPrint) {
+    FTRL_RETURN_IF_ERROR(Print(invocation.text));
+    return 0;
+  }
   const bool output_taken = WritesDataToStandardOutput(invocation);
   if (output_taken && invocation.json) {
     return UsageError(
@@ -76,12 +86,16 @@ absl::Status Run(const std::vector<std::string>& arguments) {
       RunCommand(invocation, {console, stop_requested});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
-  if (invocation.json) return Print(SummaryJson(*summary));
-  if (!output_taken) return Print(SummaryText(*summary));
-  if (!invocation.quiet && invocation.command != Command::kPredict) {
+  if (!output_taken) {
+    FTRL_RETURN_IF_ERROR(
+        Print(invocation.json ? SummaryJson(*summary) : SummaryText(*summary)));
+  } else if (!invocation.quiet && invocation.command != Command::kPredict) {
     std::cerr << SummaryText(*summary);
   }
-  return absl::OkStatus();
+  if (!summary->objections || summary->objections->empty()) return 0;
+  std::cerr << absl::StrCat("the release gate says no: ",
+                            absl::StrJoin(*summary->objections, "; "), "\n");
+  return 3;
 }
 
 }  // namespace
@@ -94,9 +108,13 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
     case Command::kTune:
       return Tune(invocation.tune, environment);
     case Command::kPredict:
-      return Predict(invocation.score, environment);
+      return Predict(invocation.predict, environment);
     case Command::kEval:
-      return Evaluate(invocation.score, environment);
+      return Evaluate(invocation.eval, environment);
+    case Command::kInspect:
+      return Inspect(invocation.inspect, environment);
+    case Command::kExport:
+      return Export(invocation.exporting, environment);
     case Command::kPack:
       return Pack(invocation.pack, environment);
     default:
@@ -105,8 +123,9 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
 }
 
 int RunProgram(const std::vector<std::string>& arguments) {
-  const absl::Status status = Run(arguments);
-  if (status.ok()) return 0;
+  const absl::StatusOr<int> ended = Run(arguments);
+  if (ended.ok()) return *ended;
+  const absl::Status& status = ended.status();
   const bool stopped = absl::IsCancelled(status);
   std::cerr << absl::StrCat(stopped ? "" : "error: ", status.message(), "\n");
   if (stopped) return 128 + stop_signal;

@@ -4,6 +4,7 @@
 #ifndef FTRL_IO_BLOCK_H_
 #define FTRL_IO_BLOCK_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -25,11 +26,26 @@ constexpr bool IsFeature(Column::Role role) {
          role == Column::BUCKET || role == Column::MULTI;
 }
 
+// Where a file has the text that rows are sliced or grouped by.
+struct KeySource {
+  enum class Kind : uint8_t { kCell, kId, kGroup, kField };
+
+  Kind kind;
+  uint32_t cell = 0;
+  std::string field = {};
+};
+
 struct FileLayout {
+  bool HasKey(KeySource::Kind kind) const {
+    return std::any_of(keys.begin(), keys.end(),
+                       [&](const KeySource& key) { return key.kind == kind; });
+  }
+
   Format format = FORMAT_UNKNOWN;  // Of the text that was packed, if `packed`.
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
+  std::vector<KeySource> keys;
 
   // Tables only.
   char delimiter = ',';

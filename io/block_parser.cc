@@ -16,7 +16,11 @@ absl::StatusOr<Parser*> BlockParser::Start(const Block& block) {
                       : IsTable(layout_->format)     ? MakeTableParser
                       : layout_->format == FORMAT_VW ? MakeVwParser
                                                      : MakeLibsvmParser;
-    parser_ = make(*layout_, options_, fields_);
+    ParseOptions options = options_;
+    options.ids |= !layout_->keys.empty();
+    if (layout_->HasKey(KeySource::Kind::kField))
+      options.fields = options.names = true;
+    parser_ = make(*layout_, options, fields_);
   }
   FTRL_RETURN_IF_ERROR(parser_->Start(block.bytes));
   return parser_.get();

@@ -29,6 +29,11 @@ absl::Status ByteWindow::Fill(size_t size) {
   return absl::OkStatus();
 }
 
+absl::Status ByteWindow::Await(size_t size) {
+  while (!ended_ && bytes().size() < size) FTRL_RETURN_IF_ERROR(Fill(size));
+  return absl::OkStatus();
+}
+
 void ByteWindow::Take(size_t count, Buffer<char>& out) {
   bytes_.DropFront(std::exchange(dropped_, 0));
   std::swap(bytes_, out);

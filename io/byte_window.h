@@ -21,6 +21,8 @@ class ByteWindow {
 
   // Reads until there are `size` bytes, the input ends or kLongestWait passes.
   absl::Status Fill(size_t size);
+  // The same, however long it takes.
+  absl::Status Await(size_t size);
 
   void Drop(size_t count) {
     dropped_ += count;

@@ -88,11 +88,71 @@ absl::Status Crosser::Plan() {
   return absl::OkStatus();
 }
 
+template <typename Emit>
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a cross has fields.
+bool Crosser::Walk(const Group& group, size_t depth, uint64_t sum,
+                   double product, const Emit& emit) {
+  const Tuple& prefix = group.prefix;
+  Span span = spans_[prefix[depth]];
+  if (depth > 0 && prefix[depth] == prefix[depth - 1])
+    span.begin = picked_[depth - 1] + 1;
+  for (uint32_t i = span.begin; i < span.end; ++i) {
+    picked_[depth] = i;
+    const uint64_t own_sum = sum + hashes_[i];
+    const double own_product = valued_ ? product * values_[i] : 1;
+    const bool goes_on =
+        depth + 1 < prefix.size()
+            ? Walk(group, depth + 1, own_sum, own_product, emit)
+            : emit(own_sum, own_product,
+                   group.tail == kSameField ? Span{i + 1, span.end}
+                                            : tail_spans_[group.tail]);
+    if (!goes_on) return false;
+  }
+  return true;
+}
+
+void Crosser::ForgetRow(const FeatureRows& in, size_t row) {
+  for (size_t i = in.offsets[row]; i < in.offsets[row + 1]; ++i)
+    spans_[in.fields[i]] = {};
+}
+
+absl::Status Crosser::List(const FeatureRows& in, size_t row, Visit visit) {
+  if (spans_.size() != fields_.size()) FTRL_RETURN_IF_ERROR(Plan());
+  Arrange(in, row);
+  CollectTails();
+  std::array<uint64_t, kMaxCrossFields> parts = {};
+  for (const Group& group : groups_) {
+    const size_t last = group.prefix.size();
+    Walk(group, 0, 0, 1, [&](uint64_t, double product, Span tail) {
+      for (size_t k = 0; k < last; ++k) parts[k] = hashes_[picked_[k]];
+      for (uint32_t i = tail.begin; i < tail.end; ++i) {
+        parts[last] = hashes_[i];
+        visit({parts.data(), last + 1},
+              valued_ ? static_cast<float>(product * values_[i]) : 1);
+      }
+      return true;
+    });
+  }
+  ForgetRow(in, row);
+  return absl::OkStatus();
+}
+
 absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
                             FeatureRows& out) {
   if (spans_.size() != fields_.size()) FTRL_RETURN_IF_ERROR(Plan());
   out.Clear();
-  valued_ = false;
+  const auto emit = [&](uint64_t sum, double product, Span tail) {
+    const size_t count = tail.end - tail.begin;
+    if (out.open_row_size() + count > kMaxRowFeatures) return false;
+    const uint64_t* __restrict const from = hashes_.data() + tail.begin;
+    uint64_t* __restrict const to = out.hashes.Room(count);
+    for (size_t k = 0; k < count; ++k) to[k] = HashCross(sum + from[k]);
+    out.hashes.Keep(count);
+    for (size_t k = 0; valued_ && k < count; ++k) {
+      out.values.Add(static_cast<float>(product * values_[tail.begin + k]));
+    }
+    return true;
+  };
   for (size_t row = 0; row < in.rows(); ++row) {
     Arrange(in, row);
     const size_t begin = in.offsets[row];
@@ -104,7 +164,7 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
     out.hashes.Append({in.hashes.data() + begin, size});
     CollectTails();
     for (const Group& group : groups_) {
-      if (!Emit(group, 0, 0, 0, 1, out)) [[unlikely]] {
+      if (!Walk(group, 0, 0, 1, emit)) [[unlikely]] {
         out.AbandonRow();
         batch.bad_rows.try_emplace(
             batch.rows.size() - in.rows() + row,
@@ -114,7 +174,7 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
     }
     out.EndRow();
     if (!unmatched_.empty()) NoteMatches();
-    for (size_t i = 0; i < size; ++i) spans_[in.fields[begin + i]] = {};
+    ForgetRow(in, row);
   }
   return absl::OkStatus();
 }
@@ -195,36 +255,6 @@ void Crosser::CollectTails() {
     hashes_.Keep(count);
     tail_spans_[t] = {begin, static_cast<uint32_t>(hashes_.size())};
   }
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a cross has fields.
-bool Crosser::Emit(const Group& group, size_t depth, uint32_t previous,
-                   uint64_t sum, double product, FeatureRows& out) const {
-  const Tuple& prefix = group.prefix;
-  Span span = spans_[prefix[depth]];
-  if (depth > 0 && prefix[depth] == prefix[depth - 1]) {
-    span.begin = previous + 1;
-  }
-  for (uint32_t i = span.begin; i < span.end; ++i) {
-    const uint64_t own_sum = sum + hashes_[i];
-    const double own_product = valued_ ? product * values_[i] : 1;
-    if (depth + 1 < prefix.size()) {
-      if (!Emit(group, depth + 1, i, own_sum, own_product, out)) return false;
-      continue;
-    }
-    const Span tail = group.tail == kSameField ? Span{i + 1, span.end}
-                                               : tail_spans_[group.tail];
-    const size_t count = tail.end - tail.begin;
-    if (out.open_row_size() + count > kMaxRowFeatures) return false;
-    const uint64_t* __restrict const from = hashes_.data() + tail.begin;
-    uint64_t* __restrict const to = out.hashes.Room(count);
-    for (size_t k = 0; k < count; ++k) to[k] = HashCross(own_sum + from[k]);
-    out.hashes.Keep(count);
-    for (size_t k = 0; valued_ && k < count; ++k) {
-      out.values.Add(static_cast<float>(own_product * values_[tail.begin + k]));
-    }
-  }
-  return true;
 }
 
 void Crosser::NoteMatches() {

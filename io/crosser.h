@@ -4,12 +4,15 @@
 #ifndef FTRL_IO_CROSSER_H_
 #define FTRL_IO_CROSSER_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "io/input.pb.h"
+#include "io/limits.h"
 #include "io/repeat_filter.h"
 #include "io/row_batch.h"
 
@@ -25,6 +28,11 @@ class Crosser {
   // names. `in` belongs to the last rows of `batch`, where a row that grows too
   // large is marked as bad.
   absl::Status Cross(const FeatureRows& in, RowBatch& batch, FeatureRows& out);
+
+  // Gives `visit` each cross of one row in turn, slowly: the hashes of its
+  // features, and its value.
+  using Visit = absl::FunctionRef<void(std::span<const uint64_t>, float)>;
+  absl::Status List(const FeatureRows& in, size_t row, Visit visit);
 
   // For each cross of the schema, whether any row has had all its fields.
   const std::vector<bool>& matched() const { return matched_; }
@@ -53,9 +61,13 @@ class Crosser {
   void Arrange(const FeatureRows& in, size_t row);
   void ArrangeBySorting(const FeatureRows& in, size_t row);
   void CollectTails();
-  // Returns false if the row grows too large.
-  bool Emit(const Group& group, size_t depth, uint32_t previous, uint64_t sum,
-            double product, FeatureRows& out) const;
+  // Calls `emit` for each way to pick the group's prefix, which is then in
+  // `picked_`, with the sum of its hashes, their values' product and the span
+  // of last features. Stops when that returns false.
+  template <typename Emit>
+  bool Walk(const Group& group, size_t depth, uint64_t sum, double product,
+            const Emit& emit);
+  void ForgetRow(const FeatureRows& in, size_t row);
   void NoteMatches();
 
   const Schema& schema_;
@@ -74,6 +86,7 @@ class Crosser {
   std::vector<Span> spans_;  // By field.
   std::vector<Span> tail_spans_;
   std::vector<Feature> sorted_;
+  std::array<uint32_t, kMaxCrossFields> picked_ = {};
 };
 
 }  // namespace ftrl

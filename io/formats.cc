@@ -142,7 +142,7 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
   if (starts("PAR1\x15")) {
     return DataError("this is a Parquet file; convert it to CSV");
   }
-  if (starts(kModelFile.magic)) {
+  if (starts(kModelFile.magic) || starts(kExportFile.magic)) {
     return DataError("this is an ftrl model, where rows were expected");
   }
   if (CompressionOf(head) != Compression::kNone) {

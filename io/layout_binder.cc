@@ -14,6 +14,7 @@
 #include "io/limits.h"
 #include "io/numbers.h"
 #include "io/records.h"
+#include "io/row_keys.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 
@@ -157,6 +158,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
   FTRL_ASSIGN_OR_RETURN(layout.format, ChooseFormat(path, head));
   if (!IsTable(layout.format)) {
     FTRL_RETURN_IF_ERROR(Bind({}, layout));
+    FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
     return layout;
   }
   const absl::string_view line = head.substr(0, head.find('\n'));
@@ -212,6 +214,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
                       Quoted({&layout.delimiter, 1})));
   }
   FTRL_RETURN_IF_ERROR(Bind(names, layout));
+  FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
   // With a header to go by, `predict` has no use for the label. Without one, a
   // bad label is the sign that the columns are shifted.
   for (Column& column : layout.columns) {
@@ -249,6 +252,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
                      FormatName(layout.format), " if the features agree");
   }
   FTRL_RETURN_IF_ERROR(Bind(ColumnNames(packed), layout));
+  FTRL_RETURN_IF_ERROR(BindKeys(&header, layout));
   if (IsTable(layout.format)) {
     FTRL_RETURN_IF_ERROR(CheckPackedRoles(packed, layout.columns));
   }
@@ -277,6 +281,16 @@ absl::Status LayoutBinder::Bind(const Names& names, FileLayout& layout) {
   };
   layout.has_id_column = has(Column::ID);
   layout.needs_label &= has(Column::LABEL);
+  return absl::OkStatus();
+}
+
+absl::Status LayoutBinder::BindKeys(const PackedHeader* packed,
+                                    FileLayout& layout) const {
+  for (const std::string& name : request_.keys) {
+    FTRL_ASSIGN_OR_RETURN(KeySource key,
+                          FindKey(name, layout, *schema_, packed));
+    layout.keys.push_back(std::move(key));
+  }
   return absl::OkStatus();
 }
 

@@ -19,7 +19,8 @@ struct InputRequest {
   InputOptions options;
   std::optional<Schema> stored;  // From a model.
   Purpose purpose = Purpose::kTrain;
-  bool needs_names = false;  // Refuses a packed file that has none.
+  bool needs_names = false;            // Refuses a packed file that has none.
+  std::vector<std::string> keys = {};  // Columns or fields, for RowBatch::keys.
 };
 
 // Not thread-safe. Errors give the cause without the path.
@@ -52,6 +53,7 @@ class LayoutBinder {
   absl::Status Bind(const std::vector<std::string>& names, FileLayout& layout);
   absl::Status Settle(const std::vector<std::string>& names,
                       const FileLayout& layout);
+  absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
   void Note(std::string note);
 
   const InputRequest request_;

@@ -26,6 +26,9 @@ inline constexpr size_t kMaxCrossFields = 8;
 // The rows in one block of a packed file.
 inline constexpr size_t kMaxPackedRows = size_t{1} << 20;
 
+// The share of negatives that sampling keeps.
+inline constexpr double kLeastSamplingRate = 1e-6;
+
 inline constexpr int kMaxThreads = 1024;
 
 }  // namespace ftrl

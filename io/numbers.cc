@@ -86,10 +86,22 @@ std::string WhyNotWeight(absl::string_view text) {
   return absl::StrCat("the weight ", Quoted(text), " is negative");
 }
 
+std::optional<double> ParseCount(absl::string_view text) {
+  const double count = ParseNumber(text).value_or(-1);
+  if (count >= 0 && count <= 1e12 && count == std::floor(count)) return count;
+  return std::nullopt;
+}
+
+std::string WhyNotCount(absl::string_view text) {
+  return absl::StrCat(Quoted(text), " is not a whole number from 0 to 1e12");
+}
+
 std::string WhyNotLabel(absl::string_view text) {
   if (text.empty()) return "the label is missing";
-  return absl::StrCat("the label ", Quoted(text),
-                      " is not 0/1, -1/+1, true/false or yes/no");
+  return absl::StrCat(
+      "the label ", Quoted(text), " is not 0/1, -1/+1, true/false or yes/no",
+      ParseCount(text) ? "; a count of clicks needs --clicks and --impressions"
+                       : "");
 }
 
 }  // namespace ftrl

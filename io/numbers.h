@@ -26,6 +26,8 @@ inline std::optional<float> ParseValue(absl::string_view text) {
   return internal::ParseLongValue(text);
 }
 std::optional<float> ParseWeight(absl::string_view text);
+// A whole number from 0 to kMaxValue.
+std::optional<double> ParseCount(absl::string_view text);
 
 // 1 for `1`, `+1`, `1.0`, `true` or `yes`; 0 for `0`, `-1`, `false` or `no`.
 inline std::optional<float> ParseLabel(absl::string_view text) {
@@ -41,6 +43,7 @@ bool IsMissing(absl::string_view text);
 // The causes to report when the functions above refuse `text`.
 std::string WhyNotValue(absl::string_view text);
 std::string WhyNotWeight(absl::string_view text);
+std::string WhyNotCount(absl::string_view text);
 std::string WhyNotLabel(absl::string_view text);
 
 }  // namespace ftrl

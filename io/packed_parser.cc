@@ -25,19 +25,31 @@ bool AllWithin(const List& numbers, float least, float most) {
                      [&](float x) { return x >= least && x <= most; });
 }
 
+bool LabelsAreSound(const PackedBlock& block) {
+  const auto is_label = [](float y) { return (y == 0) | (y == 1) | (y != y); };
+  if (block.impressions().empty())
+    return std::all_of(block.labels().begin(), block.labels().end(), is_label);
+  for (int r = 0; r < block.labels_size(); ++r) {
+    const float share = block.labels(r);
+    const float shown = block.impressions(r);
+    if (shown != std::floor(shown) ||
+        !(is_label(share) || (shown > 1 && share > 0 && share < 1)))
+      return false;
+  }
+  return true;
+}
+
 absl::Status CheckRows(const PackedBlock& block) {
-  if (!block.impressions().empty()) return NewerReleaseError();
   const auto fits = [&](const auto& list) {
     return list.empty() || static_cast<uint32_t>(list.size()) == block.rows();
   };
-  const auto is_label = [](float y) { return (y == 0) | (y == 1) | (y != y); };
-  const bool sound =
-      block.rows() <= kMaxPackedRows && fits(block.labels()) &&
-      fits(block.weights()) && fits(block.base_margins()) &&
-      fits(block.groups()) && fits(block.ids()) &&
-      std::all_of(block.labels().begin(), block.labels().end(), is_label) &&
-      AllWithin(block.weights(), 0, kMaxValue) &&
-      AllWithin(block.base_margins(), -kMaxValue, kMaxValue);
+  const bool sound = block.rows() <= kMaxPackedRows && fits(block.labels()) &&
+                     fits(block.weights()) && fits(block.base_margins()) &&
+                     fits(block.impressions()) && fits(block.groups()) &&
+                     fits(block.ids()) && LabelsAreSound(block) &&
+                     AllWithin(block.weights(), 0, kMaxValue) &&
+                     AllWithin(block.impressions(), 0, kMaxValue) &&
+                     AllWithin(block.base_margins(), -kMaxValue, kMaxValue);
   return sound ? absl::OkStatus() : DamagedError("a block's rows are invalid");
 }
 
@@ -71,7 +83,8 @@ class PackedParser final : public Parser {
       : needs_label_(layout.needs_label), options_(options), fields_(fields) {
     for (const Column& column : layout.columns) {
       if (!IsFeature(column.role())) unused_.insert(column.name());
-      if (column.role() == Column::WEIGHT) weighted_ = true;
+      weighted_ |= column.role() == Column::WEIGHT;
+      aggregated_ |= column.role() == Column::IMPRESSIONS;
     }
     weighted_ |= !IsTable(layout.format);
   }
@@ -97,6 +110,7 @@ class PackedParser final : public Parser {
   FieldTable& fields_;
   absl::flat_hash_set<std::string> unused_;
   bool weighted_ = false;
+  bool aggregated_ = false;
 
   FrameDecompressor decompressor_;
   Buffer<char> plain_;
@@ -122,6 +136,10 @@ absl::Status PackedParser::Start(const Buffer<char>& bytes) {
       decompressor_.Decompress(payload, kMaxRecordBytes, plain_));
   FTRL_RETURN_IF_ERROR(ParseStrictly(View(plain_), block_));
   FTRL_RETURN_IF_ERROR(CheckRows(block_));
+  if (!block_.impressions().empty() && needs_label_ && !aggregated_) {
+    return DataError(
+        "its rows are aggregated; give --clicks and --impressions");
+  }
   entries_.Clear();
   single_fields_.Clear();
   single_entries_.Clear();
@@ -194,6 +212,7 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
     if (!block_.base_margins().empty()) {
       row.base_margin = block_.base_margins(r);
     }
+    if (!block_.impressions().empty()) row.impressions = block_.impressions(r);
     if (options_.ids) {
       const size_t index = batch.rows.size();
       if (!block_.ids().empty()) batch.ids.Set(index, block_.ids(r));

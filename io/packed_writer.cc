@@ -85,16 +85,20 @@ PackedBlock PackRows(const RowBatch& batch) {
   block.set_rows(static_cast<uint32_t>(batch.rows.size()));
   bool weighted = false;
   bool based = false;
+  bool aggregated = false;
   for (size_t r = 0; r < batch.rows.size(); ++r) {
     const Row& row = batch.rows[r];
     block.add_labels(row.label);
     block.add_weights(row.weight);
     block.add_base_margins(row.base_margin);
+    block.add_impressions(row.impressions);
+    aggregated |= row.aggregated();
     weighted |= row.weight != 1;
     based |= row.base_margin != 0;
     if (!batch.ids.empty()) block.add_ids(std::string(batch.ids[r]));
     if (!batch.groups.empty()) block.add_groups(std::string(batch.groups[r]));
   }
+  if (!aggregated) block.clear_impressions();
   if (!weighted) block.clear_weights();
   if (!based) block.clear_base_margins();
   return block;
@@ -130,11 +134,8 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
 
 }  // namespace
 
-absl::Status PackedWriter::Start(const Schema& schema, bool with_names) {
-  with_names_ = with_names;
-  PackedHeader header;
-  *header.mutable_schema() = schema;
-  header.set_has_names(with_names);
+absl::Status PackedWriter::Start(PackedHeader header) {
+  with_names_ = header.has_names();
   header.set_hash_rule(kHashRule);
   return records_.Write(RecordKind::kHeader, header.SerializeAsString());
 }
@@ -144,6 +145,7 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
                                std::span<const std::string> field_names,
                                size_t begin, size_t end) {
   constexpr uint32_t kUnknown = ~uint32_t{0};
+  const StringList& groups = batch.keys.empty() ? batch.groups : batch.keys[0];
   std::vector<uint32_t> own_index(field_names.size(), kUnknown);
   for (size_t r = begin; r < end; ++r) {
     if (blocks_.empty()) blocks_.emplace_back();
@@ -151,8 +153,8 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
     const size_t row = block.batch.rows.size();
     block.batch.rows.Add(batch.rows[r]);
     block.batch.ids.Set(row, batch.ids[r]);
-    block.batch.groups.Set(row, batch.groups[r]);
-    block.text_bytes += batch.ids[r].size() + batch.groups[r].size();
+    block.batch.groups.Set(row, groups[r]);
+    block.text_bytes += batch.ids[r].size() + groups[r].size();
     for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
       uint32_t& field = own_index[features.fields[i]];
       if (field == kUnknown) {

@@ -21,10 +21,10 @@ class PackedWriter {
   PackedWriter(ByteSink& sink, int threads)
       : records_(kPackedFile, sink), threads_(threads) {}
 
-  absl::Status Start(const Schema& schema, bool with_names);
+  absl::Status Start(PackedHeader header);
 
   // Adds rows `begin` to `end` of `batch` and of `features`, whose fields are
-  // indices into `field_names`.
+  // indices into `field_names`. If the batch has a key, that is the group.
   absl::Status Add(const RowBatch& batch, const FeatureRows& features,
                    std::span<const std::string> field_names, size_t begin,
                    size_t end);

@@ -69,6 +69,38 @@ absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size) {
   return Flow::kData;
 }
 
+absl::Status RecordReader::Record::Check() const {
+  return CheckPayload(header(), payload());
+}
+
+absl::Status RecordReader::ReadHeader(const FileType& type,
+                                      google::protobuf::Message& header) {
+  FTRL_RETURN_IF_ERROR(window_.Await(kPreambleBytes));
+  FTRL_RETURN_IF_ERROR(CheckPreamble(type, window_.bytes()));
+  window_.Drop(kPreambleBytes);
+  Record record;
+  FTRL_RETURN_IF_ERROR(Next(record));
+  FTRL_RETURN_IF_ERROR(record.Check());
+  if (record.kind() != RecordKind::kHeader)
+    return DamagedError("it has no header");
+  return ParseStrictly(record.payload(), header);
+}
+
+absl::Status RecordReader::Next(Record& record) {
+  size_t size = 0;
+  for (Flow flow = Flow::kIdle; flow == Flow::kIdle;) {
+    FTRL_ASSIGN_OR_RETURN(flow, FillRecord(window_, size));
+  }
+  window_.Take(size, record.bytes);
+  return absl::OkStatus();
+}
+
+absl::Status RecordReader::CheckEnd() {
+  FTRL_RETURN_IF_ERROR(window_.Await(1));
+  return window_.bytes().empty() ? absl::OkStatus()
+                                 : DamagedError("bytes follow its end");
+}
+
 absl::Status CheckPayload(const RecordHeader& header,
                           absl::string_view payload) {
   if (payload.size() < header.size) return CutShortError();

@@ -11,6 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
 #include "io/byte_window.h"
+#include "io/bytes.h"
 #include "io/file_system.h"
 
 namespace ftrl {
@@ -22,6 +23,7 @@ struct FileType {
 };
 
 inline constexpr FileType kModelFile = {"\211FTRLMDL", 1, "model"};
+inline constexpr FileType kExportFile = {"\211FTRLEXP", 1, "export"};
 inline constexpr FileType kPackedFile = {"\211FTRLPAK", 1, "packed file"};
 
 inline constexpr size_t kPreambleBytes = 12;
@@ -34,6 +36,7 @@ enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kPendingRow = 4,
   kRunState = 5,
   kRows = 6,
+  kWeights = 7,
 };
 
 // As it lies in a file, before the payload.
@@ -70,6 +73,36 @@ absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
 // Makes `window` start with a whole record, and gives its size with its header.
 // Never gives kEnd, since a footer comes first.
 absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size);
+
+// Reads a whole file's records in turn, waiting for them if need be.
+class RecordReader {
+ public:
+  struct Record {
+    RecordHeader header() const {
+      return LoadBytes<RecordHeader>(bytes.data());
+    }
+    RecordKind kind() const { return header().kind; }
+    absl::string_view payload() const {
+      return View(bytes).substr(sizeof(RecordHeader));
+    }
+    absl::Status Check() const;
+
+    Buffer<char> bytes;
+  };
+
+  // `window` must outlive the reader.
+  explicit RecordReader(ByteWindow& window) : window_(window) {}
+
+  absl::Status ReadHeader(const FileType& type,
+                          google::protobuf::Message& header);
+  // Leaves the checksum to Record::Check, which any thread may call.
+  absl::Status Next(Record& record);
+  // Call it after the footer.
+  absl::Status CheckEnd();
+
+ private:
+  ByteWindow& window_;
+};
 
 absl::Status CheckPayload(const RecordHeader& header,
                           absl::string_view payload);

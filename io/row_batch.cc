@@ -50,6 +50,16 @@ void FeatureRows::AbandonRow() {
   names.Truncate(size);
 }
 
+void FeatureRows::AppendNamed(const FeatureRows& more) {
+  for (size_t r = 0; r < more.rows(); ++r) {
+    for (size_t i = more.offsets[r]; i < more.offsets[r + 1]; ++i) {
+      names.Set(hashes.size(), more.names[i]);
+      Add(more.fields[i], more.hashes[i], more.value(i));
+    }
+    EndRow();
+  }
+}
+
 void FeatureRows::Clear() {
   offsets.Resize(1);
   AbandonRow();
@@ -65,6 +75,7 @@ void RowBatch::Clear() {
   bad_rows.clear();
   ids.Truncate(0);
   groups.Truncate(0);
+  for (StringList& key : keys) key.Truncate(0);
   delimiter_only_rows = 0;
 }
 

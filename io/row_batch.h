@@ -21,11 +21,23 @@ namespace ftrl {
 inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 struct Row {
-  float label = kNoLabel;  // 0 or 1.
+  bool aggregated() const { return impressions != 1; }
+  // Returns false for more clicks than impressions.
+  bool SetCounts(double clicks, double shown) {
+    label = static_cast<float>(clicks / std::max(shown, 1.0));
+    impressions = static_cast<float>(shown);
+    return clicks <= shown;
+  }
+
+  float label = kNoLabel;  // 0 or 1; if aggregated, the share of clicks.
   float weight = 1;
   float base_margin = 0;
+  float impressions = 1;
   uint32_t line = 0;  // Lines of the block before this row.
 };
+
+inline constexpr absl::string_view kTooManyClicks =
+    "there are more clicks than impressions";
 
 // Strings by index. Those never set are empty.
 class StringList {
@@ -91,6 +103,9 @@ struct FeatureRows {
   }
   // Forgets the features added since the last EndRow.
   void AbandonRow();
+
+  // Appends all the rows of `more`, which has fields and names.
+  void AppendNamed(const FeatureRows& more);
   void Clear();
 
   Buffer<uint32_t> offsets;  // Row r is [offsets[r], offsets[r + 1]).
@@ -119,6 +134,7 @@ struct RowBatch {
   std::map<size_t, BadRow> bad_rows;
   StringList ids;
   StringList groups;
+  std::vector<StringList> keys;      // One for each of FileLayout::keys.
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
 };
 

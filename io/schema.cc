@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "io/block.h"
 #include "io/formats.h"
+#include "io/limits.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 
@@ -41,6 +42,11 @@ std::vector<Claim> ClaimsOf(const InputOptions& options) {
   };
   if (options.has_label()) {
     add("--label", std::array{options.label()}, Column::LABEL);
+  }
+  if (options.has_clicks()) {
+    add("--clicks", std::array{options.clicks()}, Column::LABEL);
+    add("--impressions", std::array{options.impressions()},
+        Column::IMPRESSIONS);
   }
   if (options.has_weight()) {
     add("--weight", std::array{options.weight()}, Column::WEIGHT);
@@ -168,6 +174,16 @@ absl::Status CheckInputOptions(const InputOptions& options) {
         "--delimiter must be one ASCII character, and not a "
         "quote or a line end");
   }
+  if (options.has_clicks() != options.has_impressions() ||
+      (options.has_clicks() && options.has_label())) {
+    return UsageError(
+        "--clicks and --impressions go together, in place of --label");
+  }
+  if (!(options.presampled_negatives() >= kLeastSamplingRate &&
+        options.presampled_negatives() <= 1)) {
+    return UsageError("--presampled-negatives must be from ",
+                      kLeastSamplingRate, " to 1");
+  }
   if (dialect.multi_separator().empty()) {
     return UsageError("--multi-separator cannot be empty");
   }
@@ -202,8 +218,9 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
                                      : Column::CATEGORY);
   }
   if (schema.columns().empty()) return DataError("no column has a name");
-  return options.has_label() ? absl::OkStatus()
-                             : PickLabel(purpose, schema, claims);
+  return options.has_label() || options.has_clicks()
+             ? absl::OkStatus()
+             : PickLabel(purpose, schema, claims);
 }
 
 absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
@@ -238,8 +255,11 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
     const auto takes_its_role = [&](const Claim& other) {
       return other.role == column.role() && other.pattern != column.name();
     };
-    if (IsSingular(column.role()) &&
-        std::any_of(claims.begin(), claims.end(), takes_its_role)) {
+    const bool now_raw =
+        column.role() == Column::IMPRESSIONS && options.has_label();
+    if (now_raw ||
+        (IsSingular(column.role()) &&
+         std::any_of(claims.begin(), claims.end(), takes_its_role))) {
       column.set_role(Column::IGNORED);
     } else if (column.role() == Column::IGNORED &&
                AnyMatches(options.add_columns(), column.name())) {
@@ -299,7 +319,8 @@ absl::StatusOr<std::vector<Column>> BindColumns(
                        "title above the header");
     }
     if (IsFeature(role) ||
-        (role == Column::WEIGHT && purpose != Purpose::kPredict) ||
+        ((role == Column::WEIGHT || role == Column::IMPRESSIONS) &&
+         purpose != Purpose::kPredict) ||
         (role == Column::ID && options.has_id())) {
       missing.push_back(column.name());
     }
@@ -346,16 +367,17 @@ const Column* FindRole(const Schema& schema, Column::Role role) {
 
 absl::string_view RoleName(Column::Role role) {
   constexpr std::array<absl::string_view, Column::Role_ARRAYSIZE> kNames = {
-      "category", "numeric", "bucket", "multi",
-      "label",    "weight",  "id",     "ignored"};
+      "category", "numeric", "bucket",  "multi",      "label",
+      "weight",   "id",      "ignored", "impressions"};
   return kNames[role];
 }
 
 std::string DescribeRoles(const Schema& schema) {
   std::vector<std::string> parts;
   for (const Column::Role role :
-       {Column::LABEL, Column::WEIGHT, Column::ID, Column::NUMERIC,
-        Column::BUCKET, Column::CATEGORY, Column::MULTI, Column::IGNORED}) {
+       {Column::LABEL, Column::IMPRESSIONS, Column::WEIGHT, Column::ID,
+        Column::NUMERIC, Column::BUCKET, Column::CATEGORY, Column::MULTI,
+        Column::IGNORED}) {
     std::vector<std::string> names;
     for (const Column& column : schema.columns()) {
       if (column.role() == role) names.push_back(column.name());

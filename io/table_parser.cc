@@ -53,6 +53,7 @@ class TableParser final : public TextParser {
 
   // These return false after setting `fault_`.
   bool ReadLabelAndWeight(RowText cells, Row& row);
+  bool ReadCounts(RowText cells, Row& row);
   bool AddCells(RowText cells, const Buffer<uint32_t>& which,
                 FeatureRows& features);
   bool AddNumber(uint32_t cell, absl::string_view text, FeatureRows& features);
@@ -60,10 +61,11 @@ class TableParser final : public TextParser {
   bool Fail(size_t cell, std::string cause);
 
   bool IsHeader(RowText cells) const;
+  void SetKeys(RowText cells, RowBatch& batch) const;
 
   const FileLayout& layout_;
   const ParseOptions options_;
-  std::optional<uint32_t> label_, weight_, id_;
+  std::optional<uint32_t> label_, impressions_, weight_, id_;
   std::vector<FeatureColumn> columns_;  // By cell.
   CellHasher hasher_;
   Buffer<uint32_t> slow_cells_;  // Of the columns that `hasher_` does not have.
@@ -79,6 +81,7 @@ TableParser::TableParser(const FileLayout& layout, ParseOptions options,
   for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
     const Column::Role role = layout.columns[cell].role();
     if (role == Column::LABEL) label_ = cell;
+    if (role == Column::IMPRESSIONS) impressions_ = cell;
     if (role == Column::WEIGHT) weight_ = cell;
     if (role == Column::ID && options.ids) id_ = cell;
     if (!IsFeature(role)) continue;
@@ -172,6 +175,7 @@ void TableParser::AddRow(RowText cells, bool is_text, bool tidy,
     if ((left_over_.empty() || AddCells(cells, left_over_, features)) &&
         (slow_cells_.empty() || AddCells(cells, slow_cells_, features))) {
       if (id_) batch.ids.Set(batch.rows.size(), cells[*id_]);
+      if (!layout_.keys.empty()) SetKeys(cells, batch);
       batch.rows.Add(row);
       features.EndRow();
       return;
@@ -189,8 +193,35 @@ void TableParser::AddRow(RowText cells, bool is_text, bool tidy,
   AddBadRow(std::exchange(fault_, {}), batch, features);
 }
 
+void TableParser::SetKeys(RowText cells, RowBatch& batch) const {
+  batch.keys.resize(layout_.keys.size());
+  for (size_t k = 0; k < layout_.keys.size(); ++k) {
+    const uint32_t cell = layout_.keys[k].cell;
+    const absl::string_view text = Trim(cells[cell]);
+    if (text.empty()) continue;
+    if (columns_[cell].role != Column::BUCKET) {
+      batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
+    } else if (!IsMissing(text)) {
+      batch.keys[k].Set(batch.rows.size(),
+                        BucketName(ParseNumber(text).value_or(0)));
+    }
+  }
+}
+
+bool TableParser::ReadCounts(RowText cells, Row& row) {
+  const std::optional<double> clicks = ParseCount(Trim(cells[*label_]));
+  if (!clicks) return Fail(*label_, WhyNotCount(Trim(cells[*label_])));
+  const std::optional<double> shown = ParseCount(Trim(cells[*impressions_]));
+  if (!shown)
+    return Fail(*impressions_, WhyNotCount(Trim(cells[*impressions_])));
+  return row.SetCounts(*clicks, *shown) ||
+         Fail(*label_, std::string(kTooManyClicks));
+}
+
 bool TableParser::ReadLabelAndWeight(RowText cells, Row& row) {
-  if (label_) {
+  if (label_ && impressions_) {
+    if (!ReadCounts(cells, row)) return false;
+  } else if (label_) {
     const absl::string_view text = Trim(cells[*label_]);
     if (const std::optional<float> label = ParseLabel(text)) {
       row.label = *label;

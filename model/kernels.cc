@@ -287,6 +287,13 @@ void UpdateRows(const ScoredRows& rows, bool with_bias,
 
 float BiasWeight(const Model& model) { return Bias(model).Weight(); }
 
+float SlotWeight(const Model& model, uint64_t slot) {
+  const FtrlProximal<OneFloat> rule(model.settings);
+  const FtrlSlot state = model.slots()[slot];
+  return hn::GetLane(rule.Weight(FtrlProximal<OneFloat>::Open(
+      hn::Set(OneFloat(), state.z), hn::Set(OneFloat(), state.n))));
+}
+
 void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
   const hn::RebindToUnsigned<Floats> d;
   const bool valued = !in.values.empty();
@@ -330,6 +337,7 @@ HWY_EXPORT(LearnRows);
 HWY_EXPORT(SumRows);
 HWY_EXPORT(UpdateRows);
 HWY_EXPORT(BiasWeight);
+HWY_EXPORT(SlotWeight);
 HWY_EXPORT(SelectSlots);
 HWY_EXPORT(Target);
 
@@ -355,6 +363,11 @@ float BiasWeight(const Model& model, uint64_t rows_landed) {
   if (!IsDefaultRule(model.settings))
     return any_rule::BiasWeight(model, rows_landed);
   return HWY_DYNAMIC_DISPATCH(BiasWeight)(model);
+}
+
+float SlotWeight(const Model& model, uint64_t slot) {
+  if (!IsDefaultRule(model.settings)) return any_rule::SlotWeight(model, slot);
+  return HWY_DYNAMIC_DISPATCH(SlotWeight)(model, slot);
 }
 
 void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,

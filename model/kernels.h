@@ -32,6 +32,7 @@ void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
              Buffer<float>& weights);
 
 float BiasWeight(const Model& model, uint64_t rows_landed);
+float SlotWeight(const Model& model, uint64_t slot);
 
 // Sets `margins` to those of all the rows.
 void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,

@@ -52,4 +52,28 @@ void ApplyPending(Model& model) {
   model.pending.clear();
 }
 
+PendingApplied::PendingApplied(Model& model)
+    : model_(model),
+      slot_bytes_(SlotBytes(model.settings)),
+      bias_(model.bias),
+      pending_(model.pending) {
+  for (const PendingRow& row : pending_) {
+    for (const uint64_t slot : row.slots())
+      slots_.append(model.table.slots<char>() + slot * slot_bytes_,
+                    slot_bytes_);
+  }
+  ApplyPending(model);
+}
+
+PendingApplied::~PendingApplied() {
+  size_t next = 0;
+  for (const PendingRow& row : pending_) {
+    for (const uint64_t slot : row.slots())
+      next += slots_.copy(model_.table.slots<char>() + slot * slot_bytes_,
+                          slot_bytes_, next);
+  }
+  model_.bias = bias_;
+  model_.pending = std::move(pending_);
+}
+
 }  // namespace ftrl

@@ -4,6 +4,7 @@
 #define FTRL_MODEL_MODEL_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -62,6 +63,22 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);
+
+// Does the same for as long as it lives, and then takes it back.
+class PendingApplied {
+ public:
+  explicit PendingApplied(Model& model);
+  PendingApplied(const PendingApplied&) = delete;
+  PendingApplied& operator=(const PendingApplied&) = delete;
+  ~PendingApplied();
+
+ private:
+  Model& model_;
+  const size_t slot_bytes_;
+  const FtrlSlot bias_;
+  std::vector<PendingRow> pending_;
+  std::string slots_;  // Those of `pending_`, as they were.
+};
 
 }  // namespace ftrl
 

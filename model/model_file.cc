@@ -13,6 +13,7 @@
 #include "io/read_ahead.h"
 #include "io/records.h"
 #include "io/status_macros.h"
+#include "model/export_file.h"
 #include "model/settings.h"
 #include "model/slot_chunk.h"
 
@@ -62,25 +63,13 @@ bool IsSound(const PendingRow& row, const Model& model) {
 
 class ModelReader {
  public:
-  explicit ModelReader(ByteSource& source) : window_(source) {}
+  explicit ModelReader(ByteWindow& window) : records_(window) {}
 
   absl::StatusOr<ModelFile> Read(int threads);
 
  private:
-  struct Record {
-    RecordHeader header() const {
-      return LoadBytes<RecordHeader>(bytes.data());
-    }
-    absl::string_view payload() const {
-      return View(bytes).substr(sizeof(RecordHeader));
-    }
-    absl::Status Check() const { return CheckPayload(header(), payload()); }
+  using Record = RecordReader::Record;
 
-    Buffer<char> bytes;
-  };
-
-  absl::Status Await(size_t size);
-  absl::Status Next(Record& record);
   absl::StatusOr<Model> ReadHeader();
   // Takes in other records until it has a chunk or the footer.
   absl::Status NextChunk(Record& record, ModelFile& file);
@@ -88,40 +77,15 @@ class ModelReader {
   void Work(ChunkCodec& codec, ModelFile& file);
 
   std::mutex mutex_;  // Guards the rest, and all of the file but its slots.
-  ByteWindow window_;
+  RecordReader records_;
   uint64_t next_chunk_ = 0;
   bool ended_ = false;
   absl::Status status_;
 };
 
-absl::Status ModelReader::Await(size_t size) {
-  while (!window_.ended() && window_.bytes().size() < size) {
-    FTRL_RETURN_IF_ERROR(window_.Fill(size));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ModelReader::Next(Record& record) {
-  size_t size = 0;
-  for (Flow flow = Flow::kIdle; flow == Flow::kIdle;) {
-    FTRL_ASSIGN_OR_RETURN(flow, FillRecord(window_, size));
-  }
-  window_.Take(size, record.bytes);
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Model> ModelReader::ReadHeader() {
-  FTRL_RETURN_IF_ERROR(Await(kPreambleBytes));
-  FTRL_RETURN_IF_ERROR(CheckPreamble(kModelFile, window_.bytes()));
-  window_.Drop(kPreambleBytes);
-  Record record;
-  FTRL_RETURN_IF_ERROR(Next(record));
-  FTRL_RETURN_IF_ERROR(record.Check());
-  if (record.header().kind != RecordKind::kHeader) {
-    return DamagedError("it has no header");
-  }
   ModelHeader header;
-  FTRL_RETURN_IF_ERROR(ParseStrictly(record.payload(), header));
+  FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
   if (header.hash_rule() != kHashRule ||
       header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
@@ -148,8 +112,8 @@ absl::StatusOr<Model> ModelReader::ReadHeader() {
 
 absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
   while (!ended_) {
-    FTRL_RETURN_IF_ERROR(Next(record));
-    if (record.header().kind == RecordKind::kSlots) {
+    FTRL_RETURN_IF_ERROR(records_.Next(record));
+    if (record.kind() == RecordKind::kSlots) {
       // Rising places keep two threads out of one chunk.
       FTRL_ASSIGN_OR_RETURN(const uint64_t index,
                             ChunkCodec::IndexOf(record.payload()));
@@ -165,7 +129,7 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
 
 absl::Status ModelReader::TakeIn(const Record& record, ModelFile& file) {
   Model& model = file.model;
-  switch (record.header().kind) {
+  switch (record.kind()) {
     case RecordKind::kPendingRow:
       FTRL_RETURN_IF_ERROR(
           ParseStrictly(record.payload(), model.pending.emplace_back()));
@@ -179,8 +143,7 @@ absl::Status ModelReader::TakeIn(const Record& record, ModelFile& file) {
       return absl::OkStatus();
     case RecordKind::kFooter:
       ended_ = true;
-      FTRL_RETURN_IF_ERROR(Await(1));
-      if (!window_.bytes().empty()) return DamagedError("bytes follow its end");
+      FTRL_RETURN_IF_ERROR(records_.CheckEnd());
       return ParseStrictly(record.payload(), file.footer);
     default:
       return NewerReleaseError();
@@ -249,25 +212,36 @@ absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads) {
   return WriteChunks(model, threads, nullptr);
 }
 
+absl::StatusOr<ModelFile> ReadModel(ByteWindow& window, int threads) {
+  FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
+  if (IsExport(window.bytes())) {
+    return DataError(
+        "this is an export, which can only score; use the model that it came "
+        "from");
+  }
+  return ModelReader(window).Read(threads);
+}
+
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads) {
-  return ModelReader(source).Read(threads);
+  ByteWindow window(source);
+  return ReadModel(window, threads);
+}
+
+absl::Status FinishCheckpoint(ModelFile& file, int threads) {
+  if (file.model.pending.empty()) return absl::OkStatus();
+  ApplyPending(file.model);
+  FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads) {
-  const std::string where = "cannot load " + InputPath{path, {}}.Name();
-  const auto source = OpenPlainBytes(path);
-  if (!source.ok()) return Located(where, source.status());
-  absl::StatusOr<ModelFile> file = ReadModel(**source, threads);
-  if (!file.ok()) return Located(where, file.status());
-  return file;
+  return ReadPath<ModelFile>(
+      path, [&](ByteSource& source) { return ReadModel(source, threads); });
 }
 
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads));
-  if (!file.model.pending.empty()) {
-    ApplyPending(file.model);
-    FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads));
-  }
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
   return file;
 }
 

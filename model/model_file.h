@@ -8,7 +8,11 @@
 #include <string>
 
 #include "io/byte_source.h"
+#include "io/byte_window.h"
 #include "io/file_system.h"
+#include "io/input_file.h"
+#include "io/read_ahead.h"
+#include "io/status_macros.h"
 #include "model/model.h"
 
 namespace ftrl {
@@ -30,11 +34,23 @@ struct ModelFile {
 
 // Any damage is an error, and no memory is taken on a damaged file's word.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads);
+absl::StatusOr<ModelFile> ReadModel(ByteWindow& window, int threads);
 
-// The same, with the path in errors.
+// Gives `read` the bytes of a file, and names the path in errors.
+template <typename T, typename Read>
+absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
+  const auto source = OpenPlainBytes(path);
+  absl::StatusOr<T> result = source.ok() ? read(**source) : source.status();
+  if (result.ok()) return result;
+  return Located("cannot load " + InputPath{path, {}}.Name(), result.status());
+}
+
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads);
 
-// Reads a model, or a checkpoint as the model that stopping there would give.
+// Makes a checkpoint the model that stopping there would give.
+absl::Status FinishCheckpoint(ModelFile& file, int threads);
+
+// ReadModelFile, and then FinishCheckpoint.
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads);
 
 }  // namespace ftrl

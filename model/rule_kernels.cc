@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "model/portable_math.h"
 #include "model/rules.h"
 #include "model/settings.h"
 
@@ -16,20 +17,12 @@ float ValueAt(const SlotRows& rows, size_t i) {
   return rows.values.empty() ? 1 : rows.values[i];
 }
 
-// Of a row with its bias. Squares are summed as integers, on a scale set by the
-// largest, so that their order is irrelevant.
+// Of a row with its bias.
 double SquaredNorm(const SlotRows& rows, size_t r) {
-  const size_t size = rows.offsets[r + 1] - rows.offsets[r];
-  if (rows.values.empty()) return static_cast<double>(size + 1);
-  const float* const values = &rows.values[rows.offsets[r]];
-  float largest = 1;
-  for (size_t i = 0; i < size; ++i)
-    largest = std::max(largest, std::abs(values[i]));
-  const double scale = std::ldexp(1, 38 - 2 * std::ilogb(largest));
-  int64_t sum = 0;
-  for (size_t i = 0; i < size; ++i)
-    sum += std::llrint(scale * values[i] * values[i]);
-  return static_cast<double>(sum) / scale + 1;
+  if (rows.values.empty()) return rows.offsets[r + 1] - rows.offsets[r] + 1;
+  return 1 + OrderFreeSum(rows.offsets[r], rows.offsets[r + 1], [&](size_t i) {
+           return double{rows.values[i]} * rows.values[i];
+         });
 }
 
 // The bias is the first eight bytes of a slot, since it needs no clock.
@@ -74,15 +67,33 @@ void UpdateRow(const Rule& rule, const SlotRows& rows, size_t r,
                const float* weights, Step step, Model& model) {
   auto* const table = model.table.slots<typename Rule::Slot>();
   const double residual = step.gradient;
+  const double squares = step.squared_gradients;
   for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; ++i) {
+    const double value = ValueAt(rows, i);
     step.weight = *weights++;
-    step.gradient = residual * ValueAt(rows, i);
+    step.gradient = residual * value;
+    step.squared_gradients = squares * (value * value);
     rule.Update(table[rows.slots[i]], step);
   }
 }
 
 RunningTotals TotalsAt(const Model& model, uint64_t rows) {
   return {rows, model.squared_gradients, model.penalty_clock};
+}
+
+// The sum of eta_i |x_i|, or of eta_i x_i^2, over a row with its bias.
+template <typename Rule>
+double SumOfRates(const Rule& rule, const Model& model, const SlotRows& rows,
+                  size_t r, bool squared) {
+  const auto* const table = model.table.slots<typename Rule::Slot>();
+  const RunningTotals totals = TotalsAt(model, model.rows_learned);
+  return rule.Rate(model.bias.n, totals) +
+         OrderFreeSum(rows.offsets[r], rows.offsets[r + 1], [&](size_t i) {
+           const double size = std::abs(ValueAt(rows, i));
+           return size == 0 ? 0
+                            : rule.Rate(table[rows.slots[i]].n, totals) *
+                                  (squared ? size * size : size);
+         });
 }
 
 }  // namespace
@@ -117,6 +128,64 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
   model.rows_learned = totals.rows;
   model.squared_gradients = totals.squared_gradients;
   model.penalty_clock = totals.penalty_clock;
+}
+
+// A step of s impressions, whose share of clicks is y, has
+//
+//   g = s c (p - y) x        n += s c^2 (y (1 - p)^2 + (1 - y) p^2) x^2
+//
+// and moves the margin by at most s c |p - y| sum_i eta_i x_i^2.
+Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
+                          Model& model, Buffer<float>& scratch) {
+  constexpr double kLongestMove = 0.5;
+  // Steps grow at least this fast, which bounds their number.
+  constexpr double kLeastGrowth = 1.0 / 1024;
+  const RunningTotals totals = TotalsAt(model, model.rows_learned);
+  const double y = row.label;
+  const double c = row.weight;
+  float* const weights =
+      scratch.Room(features.offsets[r + 1] - features.offsets[r]);
+  uint64_t seed = MixBits(model.settings.seed());
+  std::optional<Margin> first;
+  WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {
+    Bias<Rule> bias(model);
+    for (double left = row.impressions; !first || left > 0;
+         seed = MixBits(seed)) {
+      const float bias_weight = bias.Weight(totals);
+      const Margin margin =
+          ClampMargin(SumRow(rule, model, totals, features, r, weights) +
+                      ToTerm(bias_weight) + ToTerm(row.base_margin));
+      first = first.value_or(margin);
+      if (left * c == 0) return;
+      const double p = Probability(margin);
+      const double q = Probability(-margin);
+      const double error = (1 - y) * p - y * q;
+      // The second bound keeps a step from passing the row's own optimum.
+      const double safe = std::min(kLongestMove / std::abs(error),
+                                   1 / std::max(p * q, y * (1 - y))) /
+                          (c * SumOfRates(rule, model, features, r, true));
+      const double s = std::min(
+          left, std::max({safe, 1.0, (row.impressions - left) * kLeastGrowth}));
+      const Step step = {bias_weight,
+                         s * c * error,
+                         totals,
+                         totals,
+                         {totals.rows, seed},
+                         s * c * c * (y * q * q + (1 - y) * p * p)};
+      UpdateRow(rule, features, r, weights, step, model);
+      bias.Update(step);
+      model.bias = bias.slot();
+      left -= s;
+    }
+  });
+  ++model.rows_learned;
+  return *first;
+}
+
+double Uncertainty(const Model& model, const SlotRows& features, size_t r) {
+  return WithRule(model.settings, [&](const auto& rule) {
+    return SumOfRates(rule, model, features, r, false);
+  });
 }
 
 void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
@@ -173,7 +242,7 @@ void ChargePenalties(Model& model) {
   auto* const table = model.table.slots<DescentSlot>();
   for (uint64_t i = 0; i < model.table.size(); ++i) {
     if (table[i].clock != 0 || table[i].w != 0)
-      table[i] = {SlotWeight(model, i), table[i].n, 0};
+      table[i] = {any_rule::SlotWeight(model, i), table[i].n, 0};
   }
   model.penalty_clock = 0;
 }

@@ -25,6 +25,17 @@ void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
 
 float SlotWeight(const Model& model, uint64_t slot);
 
+// The rest serves the default rule too.
+
+// Learns row `r` in steps, counts it as one row, and returns the margin from
+// before the first step. The settings must fit aggregated rows.
+Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
+                          Model& model, Buffer<float>& scratch);
+
+// The sum of eta_i |x_i| over row `r` and the bias: McMahan et al.'s bound on
+// how far learning the row could move its margin.
+double Uncertainty(const Model& model, const SlotRows& features, size_t r);
+
 // Charges every slot the penalties that it owes, so that the settings which
 // they depend on may change.
 void ChargePenalties(Model& model);

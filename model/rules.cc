@@ -1,30 +1,8 @@
 #include "model/rules.h"
 
+#include "model/portable_math.h"
+
 namespace ftrl {
-namespace {
-
-// The C library's versions of these two differ between machines. Each halves
-// its argument until a short series is exact to double precision.
-
-// ln(1 + x), for x >= 0.
-double LogOnePlus(double x) {
-  double scale = 1;
-  for (; x > 0x1p-10; scale *= 2) x /= 1 + std::sqrt(1 + x);
-  return scale * x * (1 - x * (0.5 - x * (1.0 / 3 - x * (0.25 - x * 0.2))));
-}
-
-// 1 - e^-x, for x >= 0.
-double OneMinusExp(double x) {
-  if (!(x < 40)) return 1;
-  int halvings = 0;
-  for (; x > 0x1p-8; ++halvings) x /= 2;
-  double result =
-      x * (1 - x * (0.5 - x * (1.0 / 6 - x * (1.0 / 24 - x * (1.0 / 120)))));
-  for (; halvings > 0; --halvings) result *= 2 - result;
-  return result;
-}
-
-}  // namespace
 
 RuleBase::RuleBase(const LearningSettings& settings)
     : l1_(settings.l1()),

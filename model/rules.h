@@ -32,6 +32,8 @@ struct Step {
   const RunningTotals& before;
   const RunningTotals& after;
   Dither dither;
+  // Of the examples that the step stands for, summed.
+  double squared_gradients = gradient * gradient;
 };
 
 // The rate, the penalties and the feasible set.
@@ -41,6 +43,11 @@ class RuleBase {
 
   // The totals after one more row, whose gradient has this squared norm.
   RunningTotals Advance(RunningTotals totals, double squared_norm) const;
+
+  // eta, given the coordinate's own sum of squared gradients.
+  double Rate(double own, const RunningTotals& totals) const {
+    return 1 / InverseRate(RateSum(own, totals));
+  }
 
  protected:
   // s, given the coordinate's own sum of squared gradients.
@@ -70,7 +77,7 @@ class RuleBase {
   // Adds a gradient to a coordinate's own sum, if the rate uses it.
   void Accumulate(float& n, const Step& step) const {
     if (per_coordinate())
-      n = Round(n + step.gradient * step.gradient, step.dither.n);
+      n = Round(std::min(n + step.squared_gradients, 1e38), step.dither.n);
   }
 
   static float Round(double value, float dither) {

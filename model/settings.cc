@@ -1,6 +1,7 @@
 #include "model/settings.h"
 
 #include "google/protobuf/text_format.h"
+#include "io/limits.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 
@@ -24,6 +25,9 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 32));
   FTRL_RETURN_IF_ERROR(CheckRange("--passes", settings.passes(), 1, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--delay", settings.delay(), 0, 65536));
+  FTRL_RETURN_IF_ERROR(CheckRange("--sample-negatives",
+                                  settings.sample_negatives(),
+                                  kLeastSamplingRate, 1));
   if (settings.has_max_weight()) {
     FTRL_RETURN_IF_ERROR(
         CheckRange("--max-weight", settings.max_weight(), 1e-12, 1e12));
@@ -44,6 +48,21 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   return absl::OkStatus();
 }
 
+absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
+  const char* const flag =
+      s.delay() > 0              ? "--delay"
+      : s.sample_negatives() < 1 ? "--sample-negatives"
+      : s.rate() != LearningSettings::PER_COORDINATE
+          ? "a --rate other than per-coordinate"
+      : s.algorithm() == LearningSettings::OGD && s.l1() + s.l2() > 0
+          ? "--algorithm ogd with --l1 or --l2"
+          : nullptr;
+  if (flag == nullptr) return absl::OkStatus();
+  return UsageError(flag,
+                    " cannot work with --impressions, since an aggregated row "
+                    "is learned in several steps");
+}
+
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
   LearningSettings merged = base;
@@ -55,6 +74,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
   if (merged.algorithm() == LearningSettings::FTRL_PROXIMAL)
     merged.clear_algorithm();
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
+  if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.
   merged.set_beta(merged.beta() + 0.0);

@@ -13,6 +13,7 @@ namespace ftrl {
 
 // Errors name the flag.
 absl::Status CheckSettings(const LearningSettings& settings);
+absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);
 
 // `base` with the set fields of `changes` on top, in the one form that a model
 // stores: giving a default explicitly changes no byte.

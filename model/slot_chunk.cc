@@ -109,6 +109,7 @@ ModelFooter SlotTally::Finish(const Model& model) const {
                            model.penalty_clock},
                 bytes);
   }
+  if (s.has_sample_negatives()) AppendBytes(s.sample_negatives(), bytes);
   ModelFooter footer;
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(touched);

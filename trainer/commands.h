@@ -28,11 +28,18 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
 absl::StatusOr<Summary> Tune(const TuneRequest& request,
                              const Environment& environment);
 
-absl::StatusOr<Summary> Predict(const ScoreRequest& request,
+absl::StatusOr<Summary> Predict(const PredictRequest& request,
                                 const Environment& environment);
 
-absl::StatusOr<Summary> Evaluate(const ScoreRequest& request,
+// A release gate that says no is not an error; see Summary::objections.
+absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
                                  const Environment& environment);
+
+absl::StatusOr<Summary> Inspect(const InspectRequest& request,
+                                const Environment& environment);
+
+absl::StatusOr<Summary> Export(const ExportRequest& request,
+                               const Environment& environment);
 
 absl::StatusOr<Summary> Pack(const PackRequest& request,
                              const Environment& environment);

@@ -78,7 +78,7 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
     };
     const auto take = [&](size_t index, const std::string& piece) {
       const DrawnRows& own = drawn[index];
-      AddLosses(own.rows.data(), own.margins.data(), {0, own.rows.size()},
+      AddLosses(own.rows.data(), own.margins.data(), {0, own.rows.size()}, 1,
                 sums);
       auc.Add(own.rows.data(), own.margins.data(), {0, own.rows.size()});
       return output->Append(piece);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "io/bytes.h"
+#include "io/row_keys.h"
 #include "io/status_macros.h"
 #include "model/kernels.h"
 
@@ -17,7 +18,7 @@ constexpr size_t kBatchRows = 4096;
 
 ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
   ParseOptions parse = options.parse;
-  parse.fields |= options.bits == 0 || !schema.crosses().empty();
+  parse.fields |= options.bits == 0 || parse.names || !schema.crosses().empty();
   return parse;
 }
 
@@ -54,6 +55,8 @@ void Lane::Fill(Batch& batch) {
 absl::Status Lane::Parse(Batch& batch) {
   if (batch.starts_block) {
     FTRL_ASSIGN_OR_RETURN(parser_, parsers_.Start(block_));
+    keeps_features_ = options_.bits == 0 || options_.parse.names ||
+                      block_.layout->HasKey(KeySource::Kind::kField);
     if (options_.checksums) checksum_ = Checksum(View(block_.bytes));
     if (copy_sample_) {
       batch.sample = std::make_unique<Block>();
@@ -78,7 +81,8 @@ absl::Status Lane::Parse(Batch& batch) {
                 batch.shards[k]);
   }
   const FieldTable& fields = parsers_.fields();
-  while (options_.bits == 0 && batch.field_names.size() < fields.size()) {
+  FillKeys(*batch.layout, fields, batch.features, batch.rows);
+  while (keeps_features_ && batch.field_names.size() < fields.size()) {
     batch.field_names.push_back(fields[batch.field_names.size()].name);
   }
   if (options_.finish) options_.finish(batch);
@@ -92,6 +96,7 @@ absl::Status Lane::AddSlice(Batch& batch) {
   }
   slice_.Clear();
   parser_->Parse(slice_rows_, batch.rows, slice_);
+  if (keeps_features_) batch.features.AppendNamed(slice_);
   if (crosser_) {
     FTRL_RETURN_IF_ERROR(crosser_->Cross(slice_, batch.rows, crossed_));
   }

@@ -35,7 +35,8 @@ struct Batch {
   // With LaneOptions::bits.
   SlotRows slots;
   std::vector<SlotRows> shards;  // Empty for one shard.
-  // Without.
+  // Without, or with ParseOptions::names. No crosses.
+
   FeatureRows features;
   std::vector<std::string> field_names;
   // For LaneOptions::finish and for the consumer.
@@ -85,6 +86,7 @@ class Lane {
   bool copy_sample_ = false;
   uint64_t checksum_ = 0;
   Parser* parser_ = nullptr;  // Null until the block is started.
+  bool keeps_features_ = false;
   size_t slice_rows_ = 1;
   FeatureRows slice_;
   FeatureRows crossed_;

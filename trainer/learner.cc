@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/kernels.h"
+#include "model/rule_kernels.h"
 
 namespace ftrl {
 
@@ -32,10 +33,7 @@ void Learner::Learn(const Row* rows, const SlotRows& features,
     exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
                                                         model_.rows_learned));
   }
-  if (exact > 0) {
-    LearnRows(rows, features, {range.begin, range.begin + exact}, model_,
-              margins, scratch_);
-  }
+  LearnExactly(rows, features, {range.begin, range.begin + exact}, margins);
   range.begin += exact;
   if (range.size() == 0) return;
   job_ = {rows, parts, range};
@@ -43,6 +41,20 @@ void Learner::Learn(const Row* rows, const SlotRows& features,
   shards_[0].Learn(rows, parts.empty() ? features : parts[0], range, margins);
   for (size_t k = 1; k < shards_.size(); ++k) finished_[k].Await(jobs_, spin_);
   model_.rows_learned += range.size();
+}
+
+void Learner::LearnExactly(const Row* rows, const SlotRows& features,
+                           RowRange range, Margin* margins) {
+  for (size_t begin = range.begin; begin < range.end;) {
+    size_t end = begin;
+    while (end < range.end && !rows[end].aggregated()) ++end;
+    if (end > begin)
+      LearnRows(rows, features, {begin, end}, model_, margins, scratch_);
+    if (end < range.end)
+      margins[end] = any_rule::LearnAggregatedRow(rows[end], features, end,
+                                                  model_, scratch_);
+    begin = end + 1;
+  }
 }
 
 void Learner::Help(size_t shard) {

@@ -27,7 +27,8 @@ class Learner {
   ~Learner();
 
   // Sets `margins` to those that scored the rows of `range`. With several
-  // shards, `parts` is `features` split by ShardRange.
+  // shards, `parts` is `features` split by ShardRange. Aggregated rows need
+  // settings that fit them.
   void Learn(const Row* rows, const SlotRows& features,
              std::span<const SlotRows> parts, RowRange range, Margin* margins);
 
@@ -41,6 +42,8 @@ class Learner {
     RowRange range = {};
   };
 
+  void LearnExactly(const Row* rows, const SlotRows& features, RowRange range,
+                    Margin* margins);
   void Help(size_t shard);
 
   Model& model_;

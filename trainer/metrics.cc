@@ -1,32 +1,56 @@
 #include "trainer/metrics.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
+
+#include "io/schema.h"
 
 namespace ftrl {
 
 void AddLosses(const Row* rows, const Margin* margins, RowRange range,
-               LossSums& sums) {
+               double negative_weight, LossSums& sums) {
   uint64_t positives = sums.positives();
-  double negative_weight = sums.negative_weight();
-  double positive_weight = sums.positive_weight();
+  int64_t extra_impressions = sums.extra_impressions();
+  ClassWeights totals = {sums.negative_weight(), sums.positive_weight()};
   double loss = sums.loss();
   double predicted = sums.predicted();
   for (size_t r = range.begin; r < range.end; ++r) {
-    const double weight = rows[r].weight;
-    const float label = rows[r].label;
-    positives += static_cast<int>(label);
-    negative_weight += weight * (1 - label);
-    positive_weight += weight * label;
-    loss += weight * LogLoss(margins[r], label);
-    predicted += weight * Probability(margins[r]);
+    const Row& row = rows[r];
+    const auto [negative, positive] = WeightsOf(row, negative_weight);
+    totals[0] += negative;
+    totals[1] += positive;
+    predicted += (negative + positive) * Probability(margins[r]);
+    if (row.aggregated()) [[unlikely]] {
+      positives += Clicks(row);
+      extra_impressions += std::llrint(row.impressions) - 1;
+      loss +=
+          negative * LogLoss(margins[r], 0) + positive * LogLoss(margins[r], 1);
+    } else {
+      positives += static_cast<int>(row.label);
+      loss += (negative + positive) * LogLoss(margins[r], row.label);
+    }
   }
   sums.set_rows(sums.rows() + range.size());
   sums.set_positives(positives);
-  sums.set_negative_weight(negative_weight);
-  sums.set_positive_weight(positive_weight);
+  if (extra_impressions != sums.extra_impressions())
+    sums.set_extra_impressions(extra_impressions);
+  sums.set_negative_weight(totals[0]);
+  sums.set_positive_weight(totals[1]);
   sums.set_loss(loss);
   sums.set_predicted(predicted);
+}
+
+void AddSums(const LossSums& more, int sign, LossSums& sums) {
+  sums.set_rows(sums.rows() + sign * more.rows());
+  sums.set_positives(sums.positives() + sign * more.positives());
+  sums.set_extra_impressions(sums.extra_impressions() +
+                             sign * more.extra_impressions());
+  sums.set_negative_weight(sums.negative_weight() +
+                           sign * more.negative_weight());
+  sums.set_positive_weight(sums.positive_weight() +
+                           sign * more.positive_weight());
+  sums.set_loss(sums.loss() + sign * more.loss());
+  sums.set_predicted(sums.predicted() + sign * more.predicted());
 }
 
 Quality QualityOf(const LossSums& sums) {
@@ -44,19 +68,11 @@ Quality QualityOf(const LossSums& sums) {
   return quality;
 }
 
-AucHistogram::AucHistogram(const MarginHistogram& saved)
-    : bins_(kPlaces), shift_(std::min(saved.shift(), 30U)) {
-  const int count = std::min({saved.bins_size(), saved.negatives_size(),
-                              saved.positives_size(), int{kMostBins}});
-  for (int i = 0; i < count; ++i) {
-    Find(saved.bins(i)).weights = {saved.negatives(i), saved.positives(i)};
-  }
-}
-
 inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
   // Neighbouring keys stay together, which keeps the busy bins in the cache.
   const auto bits = static_cast<uint32_t>(key);
-  size_t place = (bits + bits / kPlaces * 0x9E3779B9) % kPlaces;
+  const uint32_t mask = (1U << place_bits_) - 1;
+  uint32_t place = (bits + (bits >> place_bits_) * 0x9E3779B9) & mask;
   while (bins_[place].key != key) {
     if (bins_[place].key == kFree) {
       bins_[place].key = key;
@@ -64,30 +80,56 @@ inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
       break;
     }
     // A long odd stride leaves a dense run of keys at once.
-    place = (place + 20251) % kPlaces;
+    place = (place + 20251) & mask;
   }
   return bins_[place];
 }
 
-void AucHistogram::Add(const Row* rows, const Margin* margins, RowRange range) {
-  for (size_t r = range.begin; r < range.end; ++r) {
-    Find(margins[r] >> shift_).weights[rows[r].label != 0] += rows[r].weight;
-    while (used_ > kMostBins) Widen();
+inline void AucHistogram::Put(int32_t key, ClassWeights weights) {
+  Bin& bin = Find(key);
+  bin.weights[0] += weights[0];
+  bin.weights[1] += weights[1];
+  while (2 * used_ > size_t{1} << place_bits_) [[unlikely]] {
+    used_ > most_bins_ ? Rebuild(place_bits_, 1) : Rebuild(place_bits_ + 1, 0);
   }
 }
 
 // At most two bins join, so the order in which they are met changes no sum.
-void AucHistogram::Widen() {
-  std::vector<Bin> narrow(kPlaces);
-  narrow.swap(bins_);
+void AucHistogram::Rebuild(uint32_t place_bits, uint32_t widening) {
+  const std::vector<Bin> old =
+      std::exchange(bins_, std::vector<Bin>(size_t{1} << place_bits));
+  place_bits_ = place_bits;
   used_ = 0;
-  ++shift_;
-  for (const Bin& bin : narrow) {
+  shift_ += widening;
+  for (const Bin& bin : old) {
     if (bin.key == kFree) continue;
-    Bin& wide = Find(bin.key >> 1);
+    Bin& wide = Find(bin.key >> widening);
     wide.weights[0] += bin.weights[0];
     wide.weights[1] += bin.weights[1];
   }
+}
+
+AucHistogram::AucHistogram(const MarginHistogram& saved) : AucHistogram() {
+  shift_ = std::min(saved.shift(), 30U);
+  const int count =
+      std::min({saved.bins_size(), saved.negatives_size(),
+                saved.positives_size(), static_cast<int>(most_bins_)});
+  for (int i = 0; i < count; ++i)
+    Put(saved.bins(i), {saved.negatives(i), saved.positives(i)});
+}
+
+void AucHistogram::Add(const Row* rows, const Margin* margins, RowRange range,
+                       double negative_weight) {
+  for (size_t r = range.begin; r < range.end; ++r) {
+    if (rows[r].weight != 0)
+      Put(margins[r] >> shift_, WeightsOf(rows[r], negative_weight));
+  }
+}
+
+void AucHistogram::Merge(const AucHistogram& other) {
+  while (shift_ < other.shift_) Rebuild(place_bits_, 1);
+  for (const Bin& bin : other.SortedBins())
+    Put(bin.key >> (shift_ - other.shift_), bin.weights);
 }
 
 std::vector<AucHistogram::Bin> AucHistogram::SortedBins() const {
@@ -98,11 +140,17 @@ std::vector<AucHistogram::Bin> AucHistogram::SortedBins() const {
   return sorted;
 }
 
-std::optional<double> AucHistogram::Auc() const {
+Margin AucHistogram::Middle(const Bin& bin) const {
+  return ClampMargin(((2 * MarginSum{bin.key} + 1) << shift_) >> 1);
+}
+
+std::optional<double> AucHistogram::Auc() const { return AucOf(SortedBins()); }
+
+std::optional<double> AucOf(const std::vector<AucHistogram::Bin>& bins) {
   double negatives = 0;
   double positives = 0;
   double ordered_pairs = 0;
-  for (const Bin& bin : SortedBins()) {
+  for (const AucHistogram::Bin& bin : bins) {
     ordered_pairs += bin.weights[1] * (negatives + bin.weights[0] / 2);
     negatives += bin.weights[0];
     positives += bin.weights[1];
@@ -120,6 +168,64 @@ MarginHistogram AucHistogram::Save() const {
     saved.add_positives(bin.weights[1]);
   }
   return saved;
+}
+
+Meter::Meter(double negative_weight, const RunState& saved)
+    : negative_weight_(negative_weight),
+      sums_(saved.sums()),
+      histogram_(saved.histogram()),
+      window_rows_(std::max<uint64_t>(saved.window_rows(), 1)),
+      marks_(saved.marks().begin(), saved.marks().end()) {}
+
+void Meter::Add(const Row* rows, const Margin* margins, RowRange range) {
+  constexpr size_t kMostMarks = 64;
+  histogram_.Add(rows, margins, range, negative_weight_);
+  while (range.size() > 0) {
+    const size_t count =
+        std::min(range.size(), window_rows_ - sums_.rows() % window_rows_);
+    AddLosses(rows, margins, {range.begin, range.begin + count},
+              negative_weight_, sums_);
+    range.begin += count;
+    if (sums_.rows() % window_rows_ == 0) marks_.push_back(sums_);
+    if (marks_.size() < kMostMarks) continue;
+    window_rows_ *= 2;
+    std::erase_if(marks_, [&](const LossSums& mark) {
+      return mark.rows() % window_rows_ != 0;
+    });
+  }
+}
+
+void Meter::Save(RunState& state) const {
+  *state.mutable_sums() = sums_;
+  *state.mutable_histogram() = histogram_.Save();
+  state.set_window_rows(window_rows_);
+  *state.mutable_marks() = {marks_.begin(), marks_.end()};
+}
+
+Quality Meter::quality() const {
+  Quality quality = QualityOf(sums_);
+  quality.auc = histogram_.Auc();
+  return quality;
+}
+
+std::vector<LossSums> Meter::Windows() const {
+  std::vector<LossSums> windows = marks_;
+  // A short last window would be mostly noise, so it joins the one before.
+  if (!windows.empty() &&
+      2 * (sums_.rows() - windows.back().rows()) < window_rows_)
+    windows.pop_back();
+  windows.push_back(sums_);
+  for (size_t i = windows.size() - 1; i > 0; --i)
+    AddSums(windows[i - 1], -1, windows[i]);
+  return windows;
+}
+
+void Meter::Summarize(const Schema& schema, Summary& summary) const {
+  summary.rows = sums_.rows();
+  summary.positives = sums_.positives();
+  if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
+    summary.impressions = sums_.rows() + sums_.extra_impressions();
+  summary.quality = quality();
 }
 
 }  // namespace ftrl

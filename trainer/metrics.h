@@ -1,10 +1,14 @@
 // Running metrics of predictions. They depend on the rows and their order, not
 // on how the rows are split between calls, and are saved and restored exactly.
+//
+// Throughout, `rows` and `margins` share their indices, and each negative
+// stands for `negative_weight` of the stream before sampling.
 
 #ifndef FTRL_TRAINER_METRICS_H_
 #define FTRL_TRAINER_METRICS_H_
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -12,13 +16,25 @@
 #include "model/margin.h"
 #include "model/slot_rows.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/run.h"
+#include "trainer/summary.h"
 
 namespace ftrl {
 
-// `rows` and `margins` share their indices.
+using ClassWeights = std::array<double, 2>;  // By label.
+
+inline ClassWeights WeightsOf(const Row& row, double negative_weight) {
+  const double weight = double{row.weight} * row.impressions;
+  return {weight * (1 - row.label) * negative_weight, weight * row.label};
+}
+
+inline uint64_t Clicks(const Row& row) {
+  return row.label > 0 ? std::llrint(double{row.label} * row.impressions) : 0;
+}
+
 void AddLosses(const Row* rows, const Margin* margins, RowRange range,
-               LossSums& sums);
+               double negative_weight, LossSums& sums);
+// Adds `sign` times `more`.
+void AddSums(const LossSums& more, int sign, LossSums& sums);
 
 // All but the AUC.
 Quality QualityOf(const LossSums& sums);
@@ -28,30 +44,63 @@ Quality QualityOf(const LossSums& sums);
 // however narrow their range.
 class AucHistogram {
  public:
-  AucHistogram() : bins_(kPlaces) {}
-  explicit AucHistogram(const MarginHistogram& saved);
-
-  void Add(const Row* rows, const Margin* margins, RowRange range);
-  std::optional<double> Auc() const;
-  MarginHistogram Save() const;
-
- private:
-  static constexpr size_t kMostBins = size_t{1} << 14;
-  static constexpr size_t kPlaces = 2 * kMostBins;
   static constexpr int32_t kFree = INT32_MIN;
 
   struct Bin {
     int32_t key = kFree;
-    std::array<double, 2> weights = {};  // By label.
+    ClassWeights weights = {};
   };
 
-  Bin& Find(int32_t key);
-  void Widen();
-  std::vector<Bin> SortedBins() const;
+  explicit AucHistogram(size_t most_bins = size_t{1} << 14)
+      : most_bins_(most_bins) {}
+  explicit AucHistogram(const MarginHistogram& saved);
 
-  std::vector<Bin> bins_;  // A hash table with open addressing.
+  void Add(const Row* rows, const Margin* margins, RowRange range,
+           double negative_weight = 1);
+  void Merge(const AucHistogram& other);
+
+  std::optional<double> Auc() const;
+  std::vector<Bin> SortedBins() const;
+  Margin Middle(const Bin& bin) const;
+  MarginHistogram Save() const;
+
+ private:
+  void Put(int32_t key, ClassWeights weights);
+  Bin& Find(int32_t key);
+  void Rebuild(uint32_t place_bits, uint32_t widening);
+
+  size_t most_bins_;
+  uint32_t place_bits_ = 2;
+  std::vector<Bin> bins_ = std::vector<Bin>(4);  // With open addressing.
   size_t used_ = 0;
   uint32_t shift_ = 0;
+};
+
+// The AUC of bins whose keys rise.
+std::optional<double> AucOf(const std::vector<AucHistogram::Bin>& bins);
+
+// All the metrics of one stream of rows, with its learning curve.
+class Meter {
+ public:
+  explicit Meter(double negative_weight, const RunState& saved = {});
+
+  void Add(const Row* rows, const Margin* margins, RowRange range);
+  void Save(RunState& state) const;
+
+  const LossSums& sums() const { return sums_; }
+  const AucHistogram& histogram() const { return histogram_; }
+  Quality quality() const;
+  // The sums of up to 64 consecutive windows of rows.
+  std::vector<LossSums> Windows() const;
+  // Sets the counts and the quality.
+  void Summarize(const Schema& schema, Summary& summary) const;
+
+ private:
+  double negative_weight_;
+  LossSums sums_;
+  AucHistogram histogram_;
+  uint64_t window_rows_;
+  std::vector<LossSums> marks_;
 };
 
 }  // namespace ftrl

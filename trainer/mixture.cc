@@ -3,27 +3,37 @@
 #include <algorithm>
 #include <cmath>
 
+#include "trainer/metrics.h"
+
 namespace ftrl {
 
 void Mixture::Add(std::span<const Row> rows,
                   std::span<const Margin* const> margins) {
   for (size_t r = 0; r < rows.size(); ++r) {
-    const Row& row = rows[r];
-    if (row.weight * eta_ > 1) eta_ = 1.0 / row.weight;
+    const ClassWeights classes = WeightsOf(rows[r], negative_weight_);
+    const double row_weight = classes[0] + classes[1];
+    if (row_weight == 0) continue;
+    if (row_weight * eta_ > 1) eta_ = 1 / row_weight;
     const std::span<const double> weights = Weights();
-    double least = kMaxMargin + 1;
-    for (size_t k = 0; k < losses_.size(); ++k) {
-      losses_[k] = LogLoss(margins[k][r], row.label);
-      if (weights[k] > 0) least = std::min(least, losses_[k]);
+    std::fill(losses_.begin(), losses_.end(), 0);
+    for (const int label : {0, 1}) {
+      if (classes[label] == 0) continue;
+      const auto loss = [&](size_t k) -> double {
+        return LogLoss(margins[k][r], static_cast<float>(label));
+      };
+      double least = kMaxMargin + 1;
+      for (size_t k = 0; k < losses_.size(); ++k) {
+        if (weights[k] > 0) least = std::min(least, loss(k));
+      }
+      // Each probability is taken back from its loss, so that the two cannot
+      // differ by a rounding which would add up over billions of rows.
+      double mixed = 0;
+      for (size_t k = 0; k < losses_.size(); ++k) {
+        if (weights[k] > 0) mixed += weights[k] * std::exp(least - loss(k));
+        losses_[k] += classes[label] * loss(k);
+      }
+      total_loss_ += classes[label] * (least - std::log(mixed));
     }
-    // Each probability is taken back from its loss, so that the two cannot
-    // differ by a rounding which would add up over billions of rows.
-    double mixed = 0;
-    for (size_t k = 0; k < losses_.size(); ++k) {
-      if (weights[k] > 0) mixed += weights[k] * std::exp(least - losses_[k]);
-      losses_[k] *= row.weight;
-    }
-    total_loss_ += row.weight * (least - std::log(mixed));
     hedge_.Observe(losses_);
   }
 }

@@ -1,8 +1,8 @@
 // Mixes several learners' probabilities online, with Hedge on their log losses.
 //
-// eta is 1 over the largest importance so far, and at most 1. Log loss is then
-// mixable, so the mixture's total loss exceeds the best learner's by at most
-// ln(learners) / eta.
+// eta is 1 over the largest weight of a row so far, and at most 1. Log loss is
+// then mixable, so the mixture's total loss exceeds the best learner's by at
+// most ln(learners) / eta.
 
 #ifndef FTRL_TRAINER_MIXTURE_H_
 #define FTRL_TRAINER_MIXTURE_H_
@@ -18,8 +18,10 @@ namespace ftrl {
 
 class Mixture {
  public:
-  explicit Mixture(size_t learners)
-      : hedge_(learners, EntropyOnSimplex()), losses_(learners) {}
+  explicit Mixture(size_t learners, double negative_weight = 1)
+      : negative_weight_(negative_weight),
+        hedge_(learners, EntropyOnSimplex()),
+        losses_(learners) {}
 
   // Learner k scored rows[r] with margins[k][r].
   void Add(std::span<const Row> rows, std::span<const Margin* const> margins);
@@ -29,6 +31,7 @@ class Mixture {
   std::span<const double> Weights() { return hedge_.Play(eta_); }
 
  private:
+  double negative_weight_;
   RegularizedLeader hedge_;
   std::vector<double> losses_;
   double eta_ = 1;

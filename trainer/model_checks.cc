@@ -17,11 +17,9 @@ void RecentLoss::Update(const LossSums& sums) {
 
 void RecentLoss::WarnIfWorseThanConstant(const LossSums& sums,
                                          Observer& observer) const {
-  LossSums recent;
-  recent.set_positive_weight(sums.positive_weight() - older_.positive_weight());
-  recent.set_negative_weight(sums.negative_weight() - older_.negative_weight());
-  recent.set_loss(sums.loss() - older_.loss());
-  const uint64_t rows = sums.rows() - older_.rows();
+  LossSums recent = sums;
+  AddSums(older_, -1, recent);
+  const uint64_t rows = recent.rows();
   const double ratio = QualityOf(recent).normalized_entropy.value_or(0);
   if (rows < 100 || ratio <= 1.01) return;
   observer.Warn(absl::StrFormat(

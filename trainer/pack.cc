@@ -4,6 +4,7 @@
 #include "io/packed_writer.h"
 #include "io/status_macros.h"
 #include "trainer/commands.h"
+#include "trainer/metrics.h"
 #include "trainer/row_stream.h"
 
 namespace ftrl {
@@ -15,32 +16,33 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   if (!request.input().cross().empty()) {
     return UsageError("crosses are made when training; give --cross to train");
   }
-  FTRL_ASSIGN_OR_RETURN(
-      std::vector<InputPath> inputs,
-      ListInputs({request.files().begin(), request.files().end()}));
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files()));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  StreamOptions options;
-  options.input.options = request.input();
-  options.input.purpose = Purpose::kPack;
+  StreamOptions options = StreamOptionsOf(request, Purpose::kPack);
   options.input.needs_names = request.names();
-  options.run = request.run();
+  if (request.has_group()) options.input.keys = {request.group()};
+
   options.lane.parse = {.names = request.names(), .ids = true};
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       RowStream::Open(std::move(inputs), std::move(options), environment));
   PackedWriter writer(*output, threads);
-  FTRL_RETURN_IF_ERROR(
-      writer.Start(stream->reader().schema(), request.names()));
+  PackedHeader header;
+  *header.mutable_schema() = stream->reader().schema();
+  header.set_has_names(request.names());
+  if (request.has_group()) header.set_group(request.group());
+  FTRL_RETURN_IF_ERROR(writer.Start(std::move(header)));
   uint64_t positives = 0;
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(std::nullopt);
     if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
     const Batch& batch = *piece.batch;
     for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-      positives += batch.rows.rows[r].label == 1;
+      positives += Clicks(batch.rows.rows[r]);
     }
     return writer.Add(batch.rows, batch.features, batch.field_names,
                       piece.range.begin, piece.range.end);

@@ -30,10 +30,15 @@ Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
   }
 }
 
-Pipeline::~Pipeline() {
-  const std::lock_guard lock(mutex_);
-  ended_ = closing_ = true;
-  for (Track& track : tracks_) track.room.notify_one();
+Pipeline::~Pipeline() { Close(); }
+
+void Pipeline::Close() {
+  {
+    const std::lock_guard lock(mutex_);
+    ended_ = closing_ = true;
+    for (Track& track : tracks_) track.room.notify_one();
+  }
+  workers_.clear();
 }
 
 Flow Pipeline::Next(Batch*& batch) {

@@ -36,7 +36,10 @@ class Pipeline {
 
   void StopCopyingSamples() { copy_samples_ = false; }
 
-  // These need a Next that gave kEnd.
+  // Ends the workers. Next must not be called again.
+  void Close();
+
+  // These need Close.
   std::vector<bool> MatchedCrosses() const;
   double seconds_reading() const { return seconds_reading_; }
 

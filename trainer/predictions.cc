@@ -12,7 +12,7 @@
 namespace ftrl {
 
 void AppendPredictions(const Batch& batch, RowRange range,
-                       PredictionStyle style, std::string& out) {
+                       const PredictionStyle& style, std::string& out) {
   const RowBatch& rows = batch.rows;
   const bool has_tags = !IsTable(batch.layout->format);
   for (size_t r = range.begin; r < range.end; ++r) {
@@ -23,16 +23,22 @@ void AppendPredictions(const Batch& batch, RowRange range,
       out += style.delimiter;
     }
     if (rows.bad_rows.contains(r)) {
-      out += "nan\n";
-      continue;
+      out += "nan";
+    } else {
+      const Margin margin = batch.margins[r];
+      AppendFloat(style.margins ? static_cast<float>(margin) / kMarginScale
+                                : Probability(margin),
+                  out);
     }
-    std::array<char, 32> text;
-    char* end = std::to_chars(text.data(), text.data() + text.size() - 1,
-                              Probability(batch.margins[r]))
-                    .ptr;
-    *end++ = '\n';
-    out.append(text.data(), end - text.data());
+    if (style.more) style.more(batch, r, out);
+    out += '\n';
   }
+}
+
+void AppendFloat(float number, std::string& out) {
+  std::array<char, 32> text;
+  out.append(text.data(), std::to_chars(text.data(), &text.back(), number).ptr -
+                              text.data());
 }
 
 absl::StatusOr<PredictionsFile> PredictionsFile::Create(

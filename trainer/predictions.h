@@ -18,11 +18,17 @@ struct PredictionStyle {
   // If unset, a row shows its id if it has one, or its file has a column of
   // them.
   std::optional<bool> ids = std::nullopt;
+  bool margins = false;  // In place of probabilities.
+  // Appends more cells, each after a delimiter, to the line of a row.
+  std::function<void(const Batch&, size_t row, std::string&)> more = nullptr;
 };
 
 // One line for each row of `range`, from `batch.margins`; `nan` for a bad row.
 void AppendPredictions(const Batch& batch, RowRange range,
-                       PredictionStyle style, std::string& out);
+                       const PredictionStyle& style, std::string& out);
+
+// With the fewest digits that read back as the same float.
+void AppendFloat(float number, std::string& out);
 
 // Errors name the path. Not thread-safe.
 class PredictionsFile {

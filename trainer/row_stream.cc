@@ -70,9 +70,11 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
 
 absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
   while (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
+    const uint32_t pass_before = pass();
     FTRL_ASSIGN_OR_RETURN(const Flow flow, NextBatch());
     if (flow == Flow::kEnd) return Piece{Piece::Kind::kEnd};
-    if (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
+    if (pass() != pass_before || batch_ == nullptr ||
+        next_row_ == batch_->rows.rows.size()) {
       return Piece{Piece::Kind::kIdle};
     }
   }
@@ -203,6 +205,7 @@ void RowStream::ShowProgress(std::optional<double> log_loss) {
 
 void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
                        Summary& summary) {
+  pipeline_->Close();
   Observer& observer = environment_.observer;
   if (survey_) survey_->Report(observer);
   if (skipped_ > 0) {

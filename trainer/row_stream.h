@@ -28,12 +28,18 @@ struct StreamOptions {
   uint64_t skipped_before = 0;
 };
 
+// The options that the fields `input` and `run` of a request give.
+template <typename Request>
+StreamOptions StreamOptionsOf(const Request& request, Purpose purpose) {
+  return {{request.input(), std::nullopt, purpose}, request.run()};
+}
+
 // Rows of one batch, which is the caller's until the next piece.
 struct Piece {
   enum class Kind : uint8_t {
     kRows,
     kSkipped,  // One bad row.
-    kIdle,     // Nothing came for a while; there is no batch.
+    kIdle,     // Nothing came for a while, or a pass begins. No batch.
     kEnd,
   };
 
@@ -56,13 +62,15 @@ class RowStream {
 
   // Just after the last piece; unset before the first.
   const std::optional<StreamPosition>& position() const { return position_; }
+  uint32_t pass() const { return position_ ? position_->pass() : 0; }
   uint64_t skipped_rows() const { return skipped_; }
 
   // Tells the observer, if it is time to.
   void ShowProgress(std::optional<double> log_loss);
 
-  // After kEnd: gives the last warnings, and the counts and the slowest stage.
-  // `consumer` names the work between calls, and `advice` says how to speed it.
+  // Ends the stream. Gives the last warnings, and the counts and the slowest
+  // stage. `consumer` names the work between calls, and `advice` says how to
+  // speed it.
   void Finish(absl::string_view consumer, absl::string_view advice,
               Summary& summary);
 

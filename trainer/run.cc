@@ -41,6 +41,11 @@ absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
   return OutputFile::Create(environment.disk, given ? path : "/dev/null");
 }
 
+absl::StatusOr<std::vector<InputPath>> FindInputs(
+    const google::protobuf::RepeatedPtrField<std::string>& files) {
+  return ListInputs({files.begin(), files.end()});
+}
+
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<InputPath>& inputs,
                                std::vector<NamedPath> also_read) {

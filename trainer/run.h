@@ -16,6 +16,7 @@
 #include "io/observer.h"
 #include "io/output_file.h"
 #include "trainer/run.pb.h"
+#include "trainer/summary.h"
 
 namespace ftrl {
 
@@ -23,45 +24,6 @@ struct Environment {
   Observer& observer;
   const StopFlag& stop;
   FileSystem& disk = Disk();
-};
-
-// Weighted, in nats; unset where undefined.
-struct Quality {
-  std::optional<double> log_loss;
-  std::optional<double> auc;
-  std::optional<double> normalized_entropy;
-  std::optional<double> calibration;
-};
-
-struct Candidate {
-  LearningSettings settings;
-  Quality quality;
-  uint64_t nonzero_weights = 0;
-  double hedge_weight = 0;
-  bool on_frontier = false;
-  bool chosen = false;
-};
-
-struct Tuning {
-  std::vector<Candidate> candidates;  // The best first.
-  std::optional<double> mixture_log_loss;
-  double hedge_eta = 1;
-};
-
-// A field is set where it applies to the command.
-struct Summary {
-  uint64_t rows = 0;  // Of one pass, without the skipped ones.
-  std::optional<uint64_t> positives;
-  std::optional<uint64_t> skipped_rows;
-  std::optional<Quality> quality;
-  std::optional<uint64_t> nonzero_weights;
-  std::optional<uint64_t> fingerprint;
-  std::optional<Tuning> tuning;
-  double seconds = 0;
-  uint64_t rows_read = 0;  // By this process, over all passes.
-  // The slowest stage, and what would speed it up.
-  std::string limited_by;
-  std::string advice;
 };
 
 class Stopwatch {
@@ -80,6 +42,20 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options);
 // Where a model goes; nowhere, aloud, if no path was `given`.
 absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
     bool given, const std::string& path, const Environment& environment);
+
+// ListInputs, for a request.
+absl::StatusOr<std::vector<InputPath>> FindInputs(
+    const google::protobuf::RepeatedPtrField<std::string>& files);
+
+// Passes on the warnings of a side job, and nothing else.
+class WarningsOnly : public Observer {
+ public:
+  explicit WarningsOnly(Observer& observer) : observer_(observer) {}
+  void Warn(absl::string_view message) override { observer_.Warn(message); }
+
+ private:
+  Observer& observer_;
+};
 
 struct NamedPath {
   absl::string_view flag;

@@ -1,6 +1,7 @@
 #include "trainer/starting_point.h"
 
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -44,10 +45,18 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   if (!changes.empty()) {
     return UsageError(refusal, ": that would change ", ShortList(changes));
   }
-  if (state.has_predictions() != request.has_predictions()) {
-    return UsageError(refusal, ": its run was started ",
-                      state.has_predictions() ? "with" : "without",
-                      " --predictions");
+  for (const auto& [flag, then, now] :
+       {std::tuple{"--predictions", state.has_predictions(),
+                   request.has_predictions()},
+        {"--validation", state.has_validation(), request.has_validation()}}) {
+    if (then != now)
+      return UsageError(refusal, ": its run was started ",
+                        then ? "with " : "without ", flag);
+  }
+  if (request.input().has_presampled_negatives() &&
+      request.input().presampled_negatives() != state.presampled_negatives()) {
+    return UsageError(refusal, ": its run had --presampled-negatives ",
+                      state.presampled_negatives());
   }
   if (const absl::Status same = CheckInputs(inputs, state); !same.ok()) {
     return DataError(refusal, ": ", same.message(),
@@ -58,6 +67,13 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   return StartingPoint{StartingPoint::Kind::kResumed,
                        std::move(checkpoint.model),
                        std::move(checkpoint.state)};
+}
+
+RunState FirstState(const TrainRequest& request) {
+  RunState state;
+  if (request.input().presampled_negatives() != 1)
+    state.set_presampled_negatives(request.input().presampled_negatives());
+  return state;
 }
 
 absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
@@ -73,7 +89,7 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
     observer.Note("changing " + change);
   }
 
-  RunState state;
+  RunState state = FirstState(request);
   state.set_init_fingerprint(file.footer.fingerprint());
   return StartingPoint{StartingPoint::Kind::kInit, std::move(model), state};
 }
@@ -122,11 +138,14 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
   }
   if (request.has_init()) return GoOn(request, threads, observer);
   FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(request.settings()));
-  return StartingPoint{StartingPoint::Kind::kFresh, std::move(model), {}};
+  return StartingPoint{StartingPoint::Kind::kFresh, std::move(model),
+                       FirstState(request)};
 }
 
 absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
                          Observer& observer) {
+  if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
+    FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(start.model.settings));
   if (start.kind != StartingPoint::Kind::kFresh) {
     const std::vector<std::string> changes =
         SchemaChanges(start.model.schema, schema);

@@ -19,6 +19,7 @@ constexpr uint64_t kMostRows = 65536;
 constexpr uint64_t kWantedOfEachClass = 10;
 constexpr uint64_t kMostFeatures = uint64_t{4} << 20;
 constexpr float kLargeValue = 100;
+constexpr float kLargeWeight = 20;
 
 bool NamedAsMagnitude(absl::string_view name) {
   for (const char* word : {"price", "amount", "cost", "revenue", "income",
@@ -66,7 +67,8 @@ void Survey::AddRow(const Row& row) {
     samples_.emplace_back().is_category = category;
   }
   const uint64_t number = rows_[0] + rows_[1];
-  const bool label = row.label == 1;
+  const bool label = row.label > 0;
+  heavy_rows_ += row.weight > kLargeWeight;
   ++rows_[label];
   feature_count_ += features_.hashes.size();
   for (size_t i = 0; i < features_.hashes.size(); ++i) {
@@ -172,6 +174,12 @@ void Survey::Report(Observer& observer) const {
        "Give --ignore, unless it is known before the click");
   warn(unseen, "--ignore matches no field of the first rows",
        "Namespaces keep their case");
+  if (heavy_rows_ * 100 > rows_[0] + rows_[1]) {
+    observer.Warn(
+        "many rows have a large importance, which is not the same as repeating "
+        "them. For counts of impressions give --clicks and --impressions, and "
+        "for sampled negatives --presampled-negatives, in place of --weight");
+  }
 }
 
 }  // namespace ftrl

@@ -52,6 +52,7 @@ class Survey {
   std::vector<FieldSample> samples_;   // By field.
   std::array<uint64_t, 2> rows_ = {};  // By label.
   uint64_t feature_count_ = 0;
+  uint64_t heavy_rows_ = 0;
 };
 
 }  // namespace ftrl

@@ -15,8 +15,11 @@
 #include "trainer/metrics.h"
 #include "trainer/model_checks.h"
 #include "trainer/predictions.h"
+#include "trainer/report_page.h"
 #include "trainer/row_stream.h"
+#include "trainer/sampling.h"
 #include "trainer/starting_point.h"
+#include "trainer/validator.h"
 
 namespace ftrl {
 namespace {
@@ -26,7 +29,8 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
   namespace fs = std::filesystem;
   if (!request.checkpoint().has_path()) return absl::OkStatus();
   for (const std::string& output :
-       {request.checkpoint().path(), request.predictions(), request.output()}) {
+       {request.checkpoint().path(), request.predictions(), request.output(),
+        request.report()}) {
     for (const std::string& input : request.files()) {
       std::error_code error;
       if (output.empty() || !fs::is_directory(input, error)) continue;
@@ -67,17 +71,22 @@ class TrainingRun {
         shards_(ShardCount(request.run(), model_.settings, threads)),
         learner_(model_, shards_,
                  std::max(threads, shards_ + 1) <= UsableCores()),
-        first_pass_(state_.sums()),
+        sampling_(model_.settings, state_.presampled_negatives()),
+        first_pass_(sampling_.negative_weight(), state_),
         all_passes_(state_.sums()),
-        auc_(state_.histogram()),
         recent_(all_passes_) {}
 
   absl::Status Open(std::vector<InputPath> inputs);
   absl::Status LearnAll();
-  absl::StatusOr<Summary> Finish(OutputFile& output);
+  absl::StatusOr<Summary> Finish(OutputFile& output, ReportFile& report,
+                                 const Stopwatch& watch);
 
  private:
   absl::Status Take(const Piece& piece);
+  void Learn(Batch& batch, RowRange range, bool score_all);
+  // Scores the passes that have ended, if that is asked for and not done.
+  absl::Status Validate(uint32_t passes_ended);
+  absl::StatusOr<ModelFooter> WriteResult(OutputFile& output);
   absl::Status SaveCheckpoint();
   absl::Status Stop();
 
@@ -90,23 +99,25 @@ class TrainingRun {
   const std::unique_ptr<Checkpointer> checkpointer_;  // May be null.
   const int shards_;
   Learner learner_;
-  LossSums first_pass_;
+  const Sampling sampling_;
+  SlotRows kept_;
+  std::vector<SlotRows> kept_shards_;
+  Meter first_pass_;
   LossSums all_passes_;
-  AucHistogram auc_;
   RecentLoss recent_;
   std::optional<PredictionsFile> predictions_;
+  std::unique_ptr<Validator> validator_;  // May be null.
   std::unique_ptr<RowStream> stream_;
 };
 
 absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   const bool resumed = start_.kind == StartingPoint::Kind::kResumed;
-  StreamOptions options;
-  options.input.options = request_.input();
-  options.run = request_.run();
+  StreamOptions options =
+      StreamOptionsOf(request_, resumed ? Purpose::kResume : Purpose::kTrain);
   if (start_.kind != StartingPoint::Kind::kFresh) {
     options.input.stored = model_.schema;
   }
-  options.input.purpose = resumed ? Purpose::kResume : Purpose::kTrain;
+
   options.lane = {.parse = {.ids = request_.has_predictions()},
                   .bits = model_.settings.bits(),
                   .shards = shards_,
@@ -120,6 +131,10 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
       RowStream::Open(std::move(inputs), std::move(options), environment_));
   FTRL_RETURN_IF_ERROR(
       AdoptSchema(stream_->reader().schema(), start_, environment_.observer));
+  if (request_.has_validation()) {
+    FTRL_ASSIGN_OR_RETURN(
+        validator_, Validator::Open(request_, model_, state_, environment_));
+  }
   if (!request_.has_predictions()) return absl::OkStatus();
   FileSystem& disk = environment_.disk;
   FTRL_ASSIGN_OR_RETURN(
@@ -131,7 +146,12 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
 }
 
 absl::Status TrainingRun::LearnAll() {
-  while (!environment_.stop) {
+  for (bool ended = false; !environment_.stop;) {
+    const absl::Status validated =
+        Validate(ended ? model_.settings.passes() : stream_->pass());
+    if (absl::IsCancelled(validated)) break;
+    if (!validated.ok() || ended || (validator_ && validator_->done()))
+      return validated;
     uint64_t most_rows = recent_.rows_left(all_passes_);
     if (checkpointer_) {
       most_rows = std::min(most_rows, checkpointer_->rows_left());
@@ -140,14 +160,40 @@ absl::Status TrainingRun::LearnAll() {
     // The signal may have reached the writer of a pipe too, and cut it short.
     if (environment_.stop && (!piece.ok() || piece->batch == nullptr)) break;
     FTRL_RETURN_IF_ERROR(piece.status());
-    if (piece->kind == Piece::Kind::kEnd) return absl::OkStatus();
+    ended = piece->kind == Piece::Kind::kEnd;
+    if (ended) continue;
     FTRL_RETURN_IF_ERROR(Take(*piece));
     if (checkpointer_ && checkpointer_->due()) {
       FTRL_RETURN_IF_ERROR(SaveCheckpoint());
     }
-    stream_->ShowProgress(QualityOf(first_pass_).log_loss);
+    stream_->ShowProgress(QualityOf(first_pass_.sums()).log_loss);
   }
   return Stop();
+}
+
+absl::Status TrainingRun::Validate(uint32_t passes_ended) {
+  if (!validator_ || validator_->passes() >= passes_ended)
+    return absl::OkStatus();
+  learner_.ExportPending();
+  return validator_->ScorePass(model_);
+}
+
+void TrainingRun::Learn(Batch& batch, RowRange range, bool score_all) {
+  Row* const rows = batch.rows.rows.data();
+  batch.margins.Resize(batch.rows.rows.size());
+  Margin* const margins = batch.margins.data();
+  sampling_.Prepare(rows, range, model_.rows_learned);
+  if (score_all || !sampling_.drops_rows()) {
+    learner_.Learn(rows, batch.slots, batch.shards, range, margins);
+  } else {
+    KeepWeighted(rows, batch.slots, range, kept_);
+    kept_shards_.resize(batch.shards.size());
+    for (size_t k = 0; k < kept_shards_.size(); ++k)
+      KeepWeighted(rows, batch.shards[k], range, kept_shards_[k]);
+    learner_.Learn(rows + range.begin, kept_, kept_shards_, {0, range.size()},
+                   margins + range.begin);
+  }
+  sampling_.Unshift(margins, range);
 }
 
 absl::Status TrainingRun::Take(const Piece& piece) {
@@ -157,16 +203,16 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   Batch& batch = *piece.batch;
   const bool first_pass = batch.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
-    const Row* rows = batch.rows.rows.data();
-    batch.margins.Resize(batch.rows.rows.size());
-    Margin* margins = batch.margins.data();
-    learner_.Learn(rows, batch.slots, batch.shards, piece.range, margins);
-    AddLosses(rows, margins, piece.range, all_passes_);
-    recent_.Update(all_passes_);
+    Learn(batch, piece.range, predictions_ && first_pass);
+    const Row* const rows = batch.rows.rows.data();
     if (first_pass) {
-      first_pass_ = all_passes_;
-      auc_.Add(rows, margins, piece.range);
+      first_pass_.Add(rows, batch.margins.data(), piece.range);
+      all_passes_ = first_pass_.sums();
+    } else {
+      AddLosses(rows, batch.margins.data(), piece.range,
+                sampling_.negative_weight(), all_passes_);
     }
+    recent_.Update(all_passes_);
     if (checkpointer_) checkpointer_->CountRows(piece.range.size());
   }
   if (!predictions_ || !first_pass) return absl::OkStatus();
@@ -184,8 +230,7 @@ absl::Status TrainingRun::SaveCheckpoint() {
   }
   FTRL_RETURN_IF_ERROR(RecordInputs(stream_->reader().inputs(), state_));
   state_.set_skipped_rows(stream_->skipped_rows());
-  *state_.mutable_sums() = first_pass_;
-  *state_.mutable_histogram() = auc_.Save();
+  first_pass_.Save(state_);
   learner_.ExportPending();
   return checkpointer_->Save(model_, state_);
 }
@@ -203,7 +248,16 @@ absl::Status TrainingRun::Stop() {
                    Printable(request_.checkpoint().path())));
 }
 
-absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output) {
+absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
+  if (validator_) return validator_->WriteBest(output);
+  learner_.ExportPending();
+  ApplyPending(model_);
+  return WriteModel(model_, std::nullopt, threads_, output);
+}
+
+absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
+                                            ReportFile& report,
+                                            const Stopwatch& watch) {
   Summary summary;
   stream_->Finish(
       "learning",
@@ -211,28 +265,27 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output) {
           ? "with many features a row, --delay 32 and more cores would help"
           : "more cores for --learner-threads would help",
       summary);
-  stream_.reset();
-  if (first_pass_.rows() == 0)
-    return DataError("the input has no rows to learn");
-  learner_.ExportPending();
-  ApplyPending(model_);
-  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
-                        WriteModel(model_, std::nullopt, threads_, output));
+  first_pass_.Summarize(model_.schema, summary);
+  if (summary.rows == 0) return DataError("the input has no rows to learn");
+  if (validator_) summary.validation = validator_->Results();
+
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(output));
+  Summarize(footer, summary);
   if (predictions_) FTRL_RETURN_IF_ERROR(predictions_->Commit());
   FTRL_RETURN_IF_ERROR(output.Commit());
+  summary.seconds = watch.Seconds();
+  FTRL_RETURN_IF_ERROR(
+      report.Write("Training", stream_->reader(), summary, first_pass_));
   if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
+  if (validator_) validator_->CleanUp();
 
   recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
   WarnIfCrowded(model_, footer, environment_.observer);
-  if (first_pass_.positives() % first_pass_.rows() == 0) {
+  if (summary.positives == 0 ||
+      summary.positives == summary.impressions.value_or(summary.rows)) {
     environment_.observer.Warn(
         "all rows have the same label; is --label right?");
   }
-  summary.rows = first_pass_.rows();
-  summary.positives = first_pass_.positives();
-  summary.quality.emplace(QualityOf(first_pass_)).auc = auc_.Auc();
-  summary.nonzero_weights = footer.nonzero_weights();
-  summary.fingerprint = footer.fingerprint();
   return summary;
 }
 
@@ -243,15 +296,16 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
+  FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
   if (request.checkpoint().has_path() && !request.has_output()) {
     return UsageError("--checkpoint needs -o MODEL");
   }
-  FTRL_ASSIGN_OR_RETURN(
-      std::vector<InputPath> inputs,
-      ListInputs({request.files().begin(), request.files().end()}));
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files()));
   FTRL_RETURN_IF_ERROR(
       CheckOutputsApart({{"-o", request.output()},
                          {"--predictions", request.predictions()},
+                         {"--report", request.report()},
                          {"--checkpoint", request.checkpoint().path()}},
                         inputs, {{"--init", request.init()}}));
   FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
@@ -261,6 +315,8 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
+  FTRL_ASSIGN_OR_RETURN(ReportFile report,
+                        ReportFile::Create(environment.disk, request.report()));
   FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                         FindStartingPoint(request, inputs, checkpointer.get(),
                                           environment.observer));
@@ -268,9 +324,7 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
                   std::move(checkpointer));
   FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(run.LearnAll());
-  FTRL_ASSIGN_OR_RETURN(Summary summary, run.Finish(*output));
-  summary.seconds = watch.Seconds();
-  return summary;
+  return run.Finish(*output, report, watch);
 }
 
 }  // namespace ftrl

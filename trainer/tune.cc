@@ -18,7 +18,10 @@
 #include "trainer/metrics.h"
 #include "trainer/mixture.h"
 #include "trainer/model_checks.h"
+#include "trainer/report_page.h"
 #include "trainer/row_stream.h"
+#include "trainer/sampling.h"
+#include "trainer/scoring.h"
 
 namespace ftrl {
 namespace {
@@ -40,23 +43,24 @@ struct Round {
 };
 
 struct Contestant {
-  explicit Contestant(Model start)
-      : model(std::move(start)), learner(model, 1, false) {}
+  Contestant(Model start, const Sampling& sampling)
+      : model(std::move(start)),
+        learner(model, 1, false),
+        meter(sampling.negative_weight()) {}
 
-  void Learn(const Round& round) {
+  void Learn(const Round& round, const Sampling& sampling) {
     const RowRange all = {0, round.rows.size()};
     margins.Resize(all.size());
     learner.Learn(round.rows.data(), round.features, {}, all, margins.data());
     if (!round.first_pass) return;
-    AddLosses(round.rows.data(), margins.data(), all, sums);
-    auc.Add(round.rows.data(), margins.data(), all);
+    sampling.Unshift(margins.data(), all);
+    meter.Add(round.rows.data(), margins.data(), all);
   }
 
   Model model;
   Learner learner;
   Buffer<Margin> margins;
-  LossSums sums;
-  AucHistogram auc;
+  Meter meter;
   ModelFooter footer;
 };
 
@@ -64,12 +68,15 @@ struct Contestant {
 // gathered.
 class Contest {
  public:
-  Contest(size_t size, int threads) : threads_(threads), mixture_(size) {}
+  Contest(size_t size, int threads, const Sampling& sampling)
+      : threads_(threads),
+        sampling_(sampling),
+        mixture_(size, sampling.negative_weight()) {}
 
   std::deque<Contestant>& contestants() { return contestants_; }
   std::optional<double> best_loss() const { return best_loss_; }
 
-  void Add(const Batch& batch, RowRange range);
+  void Add(Batch& batch, RowRange range);
   absl::Status Finish();
   Tuning Results();
 
@@ -79,6 +86,9 @@ class Contest {
   void Play(const Round& round);
 
   const int threads_;
+  const Sampling sampling_;
+  uint64_t rows_ = 0;
+  SlotRows kept_;
   std::deque<Contestant> contestants_;
   Mixture mixture_;
   std::optional<double> best_loss_;
@@ -87,19 +97,25 @@ class Contest {
   std::future<void> played_;  // Last, since its destructor waits for the round.
 };
 
-void Contest::Add(const Batch& batch, RowRange range) {
+void Contest::Add(Batch& batch, RowRange range) {
   const bool first_pass = batch.place.pass == 0;
   if (gathering_.full() || gathering_.first_pass != first_pass) StartRound();
   gathering_.first_pass = first_pass;
+  sampling_.Prepare(batch.rows.rows.data(), range, rows_);
+  rows_ += range.size();
   gathering_.rows.Append({&batch.rows.rows[range.begin], range.size()});
-  gathering_.features.Append(batch.slots, range);
+  if (!sampling_.drops_rows())
+    return gathering_.features.Append(batch.slots, range);
+  KeepWeighted(batch.rows.rows.data(), batch.slots, range, kept_);
+  gathering_.features.Append(kept_, {0, range.size()});
 }
 
 void Contest::AwaitRound() {
   if (!played_.valid()) return;
   played_.get();
   for (const Contestant& contestant : contestants_) {
-    const std::optional<double> loss = QualityOf(contestant.sums).log_loss;
+    const std::optional<double> loss =
+        QualityOf(contestant.meter.sums()).log_loss;
     if (&contestant == &contestants_.front() || loss < best_loss_)
       best_loss_ = loss;
   }
@@ -116,7 +132,7 @@ void Contest::StartRound() {
 
 void Contest::Play(const Round& round) {
   ForEachInParallel(contestants_.size(), threads_,
-                    [&](size_t k) { contestants_[k].Learn(round); });
+                    [&](size_t k) { contestants_[k].Learn(round, sampling_); });
   if (!round.first_pass) return;
   std::vector<const Margin*> margins;
   margins.reserve(contestants_.size());
@@ -140,14 +156,14 @@ Tuning Contest::Results() {
   Tuning tuning;
   const std::span<const double> weights = mixture_.Weights();
   for (const Contestant& one : contestants_) {
-    Candidate candidate = {one.model.settings, QualityOf(one.sums),
+    Candidate candidate = {one.model.settings, one.meter.quality(),
                            one.footer.nonzero_weights(),
                            weights[tuning.candidates.size()]};
-    candidate.quality.auc = one.auc.Auc();
+
     tuning.candidates.push_back(std::move(candidate));
   }
   Rank(tuning.candidates);
-  const LossSums& sums = contestants_.front().sums;
+  const LossSums& sums = contestants_.front().meter.sums();
   const double weight = sums.positive_weight() + sums.negative_weight();
   if (weight > 0) tuning.mixture_log_loss = mixture_.total_loss() / weight;
   tuning.hedge_eta = mixture_.eta();
@@ -197,28 +213,32 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
-  FTRL_ASSIGN_OR_RETURN(
-      std::vector<InputPath> inputs,
-      ListInputs({request.files().begin(), request.files().end()}));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files()));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(
+      {{"-o", request.output()}, {"--report", request.report()}}, inputs));
+  FTRL_ASSIGN_OR_RETURN(ReportFile report,
+                        ReportFile::Create(environment.disk, request.report()));
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
-  StreamOptions options;
-  options.input.options = request.input();
-  options.run = request.run();
+  StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
   options.lane.bits = grid[0].bits();
   options.passes = grid[0].passes();
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       RowStream::Open(std::move(inputs), std::move(options), environment));
-  Contest contest(grid.size(), threads);
+  const Schema& schema = stream->reader().schema();
+  const Sampling sampling(grid[0], request.input().presampled_negatives());
+  Contest contest(grid.size(), threads, sampling);
   for (const LearningSettings& settings : grid) {
     FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(settings));
-    model.schema = stream->reader().schema();
-    contest.contestants().emplace_back(std::move(model));
+    if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
+      FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(model.settings));
+    model.schema = schema;
+    contest.contestants().emplace_back(std::move(model), sampling);
   }
   const auto take = [&](const Piece& piece) {
     if (piece.kind == Piece::Kind::kRows)
@@ -238,13 +258,12 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(output->Commit());
   WarnIfOnEdge(winner->model.settings, grid, environment.observer);
   WarnIfCrowded(winner->model, winner->footer, environment.observer);
-  summary.rows = winner->sums.rows();
-  summary.positives = winner->sums.positives();
-  summary.quality.emplace(QualityOf(winner->sums)).auc = winner->auc.Auc();
-  summary.nonzero_weights = winner->footer.nonzero_weights();
-  summary.fingerprint = winner->footer.fingerprint();
+  winner->meter.Summarize(schema, summary);
+  Summarize(winner->footer, summary);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();
+  FTRL_RETURN_IF_ERROR(
+      report.Write("Tuning", stream->reader(), summary, winner->meter));
   return summary;
 }
 

@@ -12,8 +12,6 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "google/protobuf/struct.pb.h"
-#include "google/protobuf/util/json_util.h"
 #include "model/model_file.h"
 #include "tests/support/command_test.h"
 
@@ -85,8 +83,8 @@ class ProgramTest : public CommandTest {
 };
 
 TEST_F(ProgramTest, HelpVersionAndExitStatuses) {
-  for (const std::string command :
-       {"train", "tune", "predict", "eval", "pack", "generate"}) {
+  for (const std::string command : {"train", "tune", "predict", "eval",
+                                    "inspect", "export", "pack", "generate"}) {
     EXPECT_EQ(Shell("./ftrl " + command + " --help"), 0);
     EXPECT_THAT(ReadFile("out"), HasSubstr("Examples:\n  ftrl " + command));
   }
@@ -99,26 +97,6 @@ TEST_F(ProgramTest, HelpVersionAndExitStatuses) {
   EXPECT_EQ(Shell("./ftrl train absent.csv"), 1);
   EXPECT_EQ(Shell("echo y,a | ./ftrl train - --passes 2 --bits 8"), 2);
   EXPECT_EQ(Shell("./ftrl generate --rows 9 -o - >/dev/full"), 1);
-}
-
-TEST_F(ProgramTest, JsonIsOneObjectWithNumbersAndNulls) {
-  WriteFile("t.gz", Gzip("y,a\n0,b\n0,c\n"));
-  ASSERT_EQ(Shell("cat t.gz | ./ftrl train - --json --bits 8"), 0);
-  google::protobuf::Struct report;
-  ASSERT_TRUE(
-      google::protobuf::util::JsonStringToMessage(ReadFile("out"), &report)
-          .ok());
-  const auto& keys = report.fields();
-  EXPECT_EQ(keys.at("rows").number_value(), 2);
-  for (const char* key : {"positives", "skipped_rows", "log_loss",
-                          "nonzero_weights", "seconds", "rows_per_second"}) {
-    EXPECT_TRUE(keys.at(key).has_number_value()) << key;
-  }
-  for (const char* key : {"auc", "normalized_entropy", "calibration"}) {
-    EXPECT_TRUE(keys.at(key).has_null_value()) << key;
-  }
-  EXPECT_EQ(keys.at("fingerprint").string_value().size(), 16);
-  EXPECT_THAT(ReadFile("err"), testing::Not(HasSubstr("\33")));
 }
 
 TEST_F(ProgramTest, AClosedPipeIsAQuietEnd) {

@@ -13,10 +13,11 @@
 #include "io/feature_hash.h"
 #include "io/file_reader.h"
 #include "io/formats.h"
+#include "io/memory_io.h"
 #include "io/records.h"
 #include "model/kernels.h"
 #include "model/model_file.h"
-#include "tests/support/memory_io.h"
+#include "model/scorer.h"
 #include "trainer/lane.h"
 
 namespace ftrl {
@@ -114,8 +115,9 @@ std::string Framed(const FileType& type, absl::string_view input) {
 
 void FuzzModel(absl::string_view bytes) {
   StringSource source(bytes);
-  absl::StatusOr<ModelFile> file = ReadModel(source, 1);
-  if (file.ok()) ApplyPending(file->model);
+  const absl::StatusOr<Scorer> scorer = Scorer::Read(source, 1);
+  StringSink exported;
+  if (scorer.ok()) Require(scorer->Export({}, exported).ok());
 }
 
 }  // namespace
@@ -131,6 +133,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (target == "model") {
     ftrl::FuzzModel(input);
     ftrl::FuzzModel(ftrl::Framed(ftrl::kModelFile, input));
+    ftrl::FuzzModel(ftrl::Framed(ftrl::kExportFile, input));
   } else if (target == "packed") {
     ftrl::FuzzRows(ftrl::Framed(ftrl::kPackedFile, input), "", data[0]);
   } else {

@@ -32,6 +32,8 @@ def unframed(data):
 def main(target, folder):
     pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
     seeds = [unframed(p.read_bytes()) for p in GOLDEN.glob(pattern)] if pattern else [TEXT[target]]
+    if target == "model":
+        seeds.append((GOLDEN / "v1-export.txt").read_bytes())
     for number, seed in enumerate(seeds):
         for choices in (0, 7, 23):
             (Path(folder) / f"seed-{number}-{choices}").write_bytes(bytes([choices]) + seed)

@@ -15,9 +15,9 @@
 #include "io/crosser.h"
 #include "io/feature_hash.h"
 #include "io/file_reader.h"
+#include "io/memory_io.h"
 #include "io/text.h"
 #include "tests/support/command_test.h"
-#include "tests/support/memory_io.h"
 
 namespace ftrl {
 namespace {

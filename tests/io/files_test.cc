@@ -6,9 +6,9 @@
 #include "io/decompress.h"
 #include "io/file_reader.h"
 #include "io/limits.h"
+#include "io/memory_io.h"
 #include "io/zstd_frames.h"
 #include "tests/support/command_test.h"
-#include "tests/support/memory_io.h"
 #include "tests/support/reference.h"
 
 namespace ftrl {

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "io/bytes.h"
+#include "io/memory_io.h"
 #include "io/records.h"
 #include "tests/support/command_test.h"
-#include "tests/support/memory_io.h"
 
 namespace ftrl {
 namespace {
@@ -87,12 +87,18 @@ TEST(SlotTableTest, OneThatCannotFitIsRefused) {
 }
 
 TEST_F(ModelFileTest, GoldenFilesGiveTheirPredictions) {
-  for (const std::string name : {"v1-model", "v1-checkpoint"}) {
+  for (const std::string name : {"v1-model", "v1-checkpoint", "v1-ogd-model",
+                                 "v1-export", "v1-half-export"}) {
     for (const char* rows : {"rows.csv", "v1.pack"}) {
       Ok("predict -o p " + Golden(name + ".ftrl") + " " + Golden(rows));
       EXPECT_EQ(ReadFile("p"), ReadFile(Golden(name + ".predictions")));
     }
   }
+}
+
+TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {
+  Ok("predict -o p " + Golden("v1-export.txt") + " " + Golden("rows.csv"));
+  EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v1-export.predictions")));
 }
 
 TEST_F(ModelFileTest, TheGoldenRowsStillGiveTheGoldenModel) {

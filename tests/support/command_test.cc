@@ -45,8 +45,8 @@ Outcome CommandTest::Try(const std::string& line) {
   if (!train.settings().has_bits() && !train.has_init()) {
     train.mutable_settings()->set_bits(16);
   }
-  for (RunOptions* run : {train.mutable_run(), call->score.mutable_run(),
-                          call->pack.mutable_run()}) {
+  for (RunOptions* run : {train.mutable_run(), call->predict.mutable_run(),
+                          call->eval.mutable_run(), call->pack.mutable_run()}) {
     run->set_block_bytes(block_bytes_);
   }
   const absl::StatusOr<Summary> summary =

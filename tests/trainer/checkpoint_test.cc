@@ -75,6 +75,16 @@ TEST_F(CheckpointTest, ResumingIsExactWithADelayBadRowsAndAnInitialModel) {
       "t.vw --max-bad-rows 2 --delay 32 --passes 2 --init first");
 }
 
+TEST_F(CheckpointTest, ResumingIsExactWithSamplingAndValidation) {
+  Ok("generate --rows 1500 -o a.criteo");
+  Ok("generate --rows 1500 --seed 2 -o b.criteo");
+  ExpectExactResuming(
+      "a.criteo --validation b.criteo --passes 9 --alpha 0.03 "
+      "--sample-negatives 0.5 --presampled-negatives 0.9 --delay 4");
+  EXPECT_THAT(ListFiles(),
+              testing::Each(testing::Not(testing::StartsWith("."))));
+}
+
 TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {
   WriteFile("t.vw", RandomRows(3000, 16, 1).text + "bad\n");
   const std::string line =

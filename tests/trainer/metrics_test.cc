@@ -69,7 +69,7 @@ TEST(QualityTest, FollowsTheDefinitionsWithWeights) {
                                  {.label = 0, .weight = 3}};
   const std::vector<Margin> margins = {0, ClampMargin(ToTerm(std::log(0.25F)))};
   LossSums sums;
-  AddLosses(rows.data(), margins.data(), {0, 2}, sums);
+  AddLosses(rows.data(), margins.data(), {0, 2}, 1, sums);
   const Quality quality = QualityOf(sums);
   const double loss = -(std::log(0.5) + 3 * std::log(0.8)) / 4;
   EXPECT_NEAR(*quality.log_loss, loss, 1e-6);

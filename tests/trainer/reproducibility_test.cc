@@ -165,5 +165,14 @@ TEST_F(ReproducibilityTest,
   }
 }
 
+using TuningThreadsTest = CommandTest;
+
+TEST_F(TuningThreadsTest, ChangeNothing) {
+  Ok("generate --rows 3000 -o t.criteo");
+  const std::string line = "tune t.criteo --bits 14 --passes 2 --threads ";
+  EXPECT_EQ(Ok(line + "1").summary.fingerprint,
+            Ok(line + "3").summary.fingerprint);
+}
+
 }  // namespace
 }  // namespace ftrl

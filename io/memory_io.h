@@ -1,7 +1,7 @@
 // Sources and sinks over strings.
 
-#ifndef FTRL_TESTS_SUPPORT_MEMORY_IO_H_
-#define FTRL_TESTS_SUPPORT_MEMORY_IO_H_
+#ifndef FTRL_IO_MEMORY_IO_H_
+#define FTRL_IO_MEMORY_IO_H_
 
 #include <algorithm>
 #include <string>
@@ -43,4 +43,4 @@ struct StringSink : ByteSink {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TESTS_SUPPORT_MEMORY_IO_H_
+#endif  // FTRL_IO_MEMORY_IO_H_

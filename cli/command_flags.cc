@@ -1,0 +1,136 @@
+#include "cli/command_flags.h"
+
+#include "absl/strings/match.h"
+#include "cli/config_file.h"
+#include "cli/flag_values.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+CommandFlags::CommandFlags(CLI::App& program, const char* name,
+                           const char* purpose, const char* examples,
+                           Invocation::Command command, Invocation& invocation,
+                           absl::Status& status)
+    : app_(*program.add_subcommand(name, purpose)), status_(status) {
+  app_.footer(absl::StrCat("Examples:\n", examples));
+  app_.callback([&invocation, command] { invocation.command = command; });
+  // Callbacks run in this order, so the file can still fill all that follow.
+  app_.add_option_function<std::string>(
+          "--config",
+          [&app = app_, &status](const std::string& path) {
+            status.Update(ApplyConfigFile(path, app));
+          },
+          "Lines of name = value; the command line wins")
+      ->type_name("FILE");
+  app_.add_flag("--json", invocation.json,
+                "Print the result as one JSON object");
+  app_.add_flag("-q,--quiet", invocation.quiet, "Print no notes or progress");
+}
+
+CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
+                                 google::protobuf::Message* message,
+                                 const char* field_name, const char* help) {
+  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
+  const auto set = [=, &status = status_](const CLI::results_t& texts) {
+    for (const std::string& text : texts)
+      status.Update(Located(flag, SetField(*message, *field, text)));
+    return true;
+  };
+  return app_.add_option(flag, set, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(field->is_repeated()
+                                ? CLI::MultiOptionPolicy::TakeAll
+                                : CLI::MultiOptionPolicy::TakeLast);
+}
+
+void CommandFlags::Switch(const char* flag, google::protobuf::Message* message,
+                          const char* field_name, const char* help) {
+  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
+  app_.add_flag_callback(
+      flag,
+      [=] {
+        message->GetReflection()->SetBool(message, field,
+                                          !field->default_value_bool());
+      },
+      help);
+}
+
+CLI::Option* CommandFlags::Files(
+    const char* flag, google::protobuf::RepeatedPtrField<std::string>* files,
+    const char* help) {
+  return app_
+      .add_option_function<std::vector<std::string>>(
+          flag,
+          [files](const auto& paths) {
+            files->Add(paths.begin(), paths.end());
+          },
+          help)
+      ->type_name(flag[0] == '-' ? "FILE" : "");
+}
+
+void CommandFlags::Threads(RunOptions* run) {
+  Value("--threads", "N", run, "threads",
+        "Default: the cores that may be used");
+}
+
+void CommandFlags::Input(InputOptions* input, RunOptions* run) {
+  Dialect* dialect = input->mutable_dialect();
+  Group("Input");
+  Value("--format", "NAME", dialect, "format",
+        "csv, tsv, criteo, libsvm, libffm or vw; default: by name or look");
+  Switch("--no-header", dialect, "header",
+         "Columns are 1, 2, ..., and the label is the first");
+  Value("--columns", "A,B", input, "columns",
+        "Names for a file with no header");
+  Value("--delimiter", "C", dialect, "delimiter",
+        "Default: found in the first line");
+  Switch("--no-quotes", dialect, "quotes", "Double quotes are plain text");
+  Value("--skip-lines", "N", dialect, "skip_lines",
+        "Lines above each file's header");
+  Value("--max-bad-rows", "N", run, "max_bad_rows",
+        "Bad rows to skip; default 0");
+  Group(
+      "Columns (categories unless listed; COLS is a comma list with * globs)");
+  Value("--label", "COL", input, "label",
+        "Default: label, click, clicked, target or y");
+  Value("--clicks", "COL", input, "clicks",
+        "For aggregated rows, in place of --label");
+  Value("--impressions", "COL", input, "impressions",
+        "How many rows an aggregated row stands for");
+  Value("--weight", "COL", input, "weight", "Each row's importance");
+  Value("--id", "COL", input, "id", "Echoed with predictions; never a feature");
+  Value("--numeric", "COLS", input, "numeric", "Magnitudes, best near 1");
+  Value("--bucket", "COLS", input, "bucket", "Numbers, in log2 buckets");
+  Value("--multi", "COLS", input, "multi", "Lists of categories");
+  Value("--multi-separator", "TEXT", dialect, "multi_separator",
+        "Between the items of a list; default ,");
+  Value("--ignore", "COLS", input, "ignore",
+        "Columns or namespaces to leave out");
+}
+
+absl::Status CheckNoneLeft(const CLI::App& program) {
+  const std::vector<std::string> unknown = program.remaining(true);
+  const std::vector<CLI::App*> chosen = program.get_subcommands();
+  std::vector<std::string> choices;
+  for (const std::string& word : unknown) {
+    if (word == "--") continue;
+    if (chosen.empty()) {
+      for (const CLI::App* command : program.get_subcommands({})) {
+        choices.push_back(command->get_name());
+      }
+      return UsageError(Quoted(word), " is not a command",
+                        DidYouMean(word, choices), "; see ftrl --help");
+    }
+    for (const CLI::Option* option : chosen[0]->get_options()) {
+      choices.push_back(option->get_name());
+    }
+    const std::string flag = word.substr(0, word.find('='));
+    const std::string command = "ftrl " + chosen[0]->get_name();
+    return UsageError(command, " does not take ", Quoted(flag),
+                      DidYouMean(flag, choices), "; see ", command, " --help");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

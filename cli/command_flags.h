@@ -1,0 +1,48 @@
+// Declares one command's flags to CLI11, each as a field of a request.
+
+#ifndef FTRL_CLI_COMMAND_FLAGS_H_
+#define FTRL_CLI_COMMAND_FLAGS_H_
+
+#include <functional>
+#include <string>
+
+#include "CLI/CLI.hpp"
+#include "absl/status/status.h"
+#include "cli/flags.h"
+
+namespace ftrl {
+
+class CommandFlags {
+ public:
+  // The first bad value goes to `status`. The last two must outlive `program`.
+  CommandFlags(CLI::App& program, const char* name, const char* purpose,
+               const char* examples, Invocation::Command command,
+               Invocation& invocation, absl::Status& status);
+
+  // The heading of the flags that follow.
+  void Group(const char* title) { app_.option_defaults()->group(title); }
+  // `flag` sets the field `field_name` of `message`.
+  CLI::Option* Value(const char* flag, const char* placeholder,
+                     google::protobuf::Message* message, const char* field_name,
+                     const char* help);
+  // Gives a boolean field the opposite of its default.
+  void Switch(const char* flag, google::protobuf::Message* message,
+              const char* field_name, const char* help);
+
+  CLI::Option* Files(const char* flag,
+                     google::protobuf::RepeatedPtrField<std::string>* files,
+                     const char* help);
+  void Input(InputOptions* input, RunOptions* run);
+  void Threads(RunOptions* run);
+
+ private:
+  CLI::App& app_;
+  absl::Status& status_;
+};
+
+// Names the first word that `program` did not know, with the near match.
+absl::Status CheckNoneLeft(const CLI::App& program);
+
+}  // namespace ftrl
+
+#endif  // FTRL_CLI_COMMAND_FLAGS_H_

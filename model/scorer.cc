@@ -1,0 +1,83 @@
+#include "model/scorer.h"
+
+#include <utility>
+
+#include "io/feature_hash.h"
+#include "io/input_file.h"
+#include "io/read_ahead.h"
+#include "io/status_macros.h"
+#include "model/kernels.h"
+
+namespace ftrl {
+
+absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
+  ByteWindow window(source);
+  FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
+  if (IsExport(window.bytes())) {
+    FTRL_ASSIGN_OR_RETURN(const ExportFile exported, ReadExport(window));
+    return Scorer(exported);
+  }
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(window, threads));
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
+  return Scorer(std::make_shared<Model>(std::move(file.model)), file.footer);
+}
+
+absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
+  return ReadPath<Scorer>(
+      path, [&](ByteSource& source) { return Read(source, threads); });
+}
+
+Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
+    : model_(std::move(model)) {
+  header_.set_hash_rule(kHashRule);
+  *header_.mutable_settings() = model_->settings;
+  *header_.mutable_schema() = model_->schema;
+  header_.set_bias(BiasWeight(*model_, model_->rows_learned));
+  header_.set_rows_learned(model_->rows_learned);
+  *header_.mutable_footer() = footer;
+}
+
+Scorer::Scorer(const ExportFile& file)
+    : header_(file.header), weights_(file.weights) {}
+
+float Scorer::Weight(uint64_t hash) const {
+  const auto slot = static_cast<uint32_t>(hash >> (64 - bits()));
+  return model_ ? SlotWeight(*model_, slot) : (*weights_)[slot];
+}
+
+void Scorer::Score(const Row* rows, const SlotRows& features,
+                   Buffer<Margin>& margins, Buffer<float>& scratch) const {
+  if (model_) return ScoreRows(*model_, rows, features, margins, scratch);
+  constexpr size_t kAhead = 32;
+  const SparseWeights& weights = *weights_;
+  const Buffer<uint32_t>& slots = features.slots;
+  for (size_t i = 0; i < std::min(kAhead, slots.size()); ++i)
+    weights.Prefetch(slots[i]);
+  margins.Clear();
+  for (size_t r = 0; r < features.rows(); ++r) {
+    MarginSum sum = ToTerm(header_.bias()) + ToTerm(rows[r].base_margin);
+    for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
+      if (i + kAhead < slots.size()) weights.Prefetch(slots[i + kAhead]);
+      const float weight = weights[slots[i]];
+      sum += ToTerm(features.values.empty() ? weight
+                                            : weight * features.values[i]);
+    }
+    margins.Add(ClampMargin(sum));
+  }
+}
+
+absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
+  ExportWriter writer(header_, style, sink);
+  if (weights_) {
+    for (const WeightAt entry : weights_->Sorted()) writer.Add(entry);
+    return writer.Finish();
+  }
+  const size_t stride = SlotBytes(model_->settings);
+  for (uint64_t slot = 0; slot < model_->table.size(); ++slot) {
+    if (LoadBytes<uint64_t>(model_->table.slots<char>() + slot * stride) != 0)
+      writer.Add({slot, SlotWeight(*model_, slot)});
+  }
+  return writer.Finish();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,55 @@
+// Anything that can score rows: a model, a checkpoint or an export. A model and
+// its export give the same bits.
+//
+//   FTRL_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Load("model.ftrl", threads));
+//   scorer.Score(rows, features, margins, scratch);
+
+#ifndef FTRL_MODEL_SCORER_H_
+#define FTRL_MODEL_SCORER_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/row_batch.h"
+#include "model/export_file.h"
+#include "model/margin.h"
+#include "model/model_file.h"
+#include "model/slot_rows.h"
+#include "model/sparse_weights.h"
+
+namespace ftrl {
+
+// Any number of threads may use one at once.
+class Scorer {
+ public:
+  static absl::StatusOr<Scorer> Read(ByteSource& source, int threads);
+  // The same, with the path in errors.
+  static absl::StatusOr<Scorer> Load(const std::string& path, int threads);
+
+  // `model` has no pending rows, and must not change while the scorer is used.
+  Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
+  explicit Scorer(const ExportFile& file);
+
+  const ExportHeader& header() const { return header_; }
+  const Schema& schema() const { return header_.schema(); }
+  uint32_t bits() const { return header_.settings().bits(); }
+  // Null for an export.
+  const Model* model() const { return model_.get(); }
+
+  float Weight(uint64_t hash) const;
+  // Sets `margins` to those of all the rows, which must be sealed.
+  void Score(const Row* rows, const SlotRows& features, Buffer<Margin>& margins,
+             Buffer<float>& scratch) const;
+
+  absl::Status Export(ExportStyle style, ByteSink& sink) const;
+
+ private:
+  ExportHeader header_;
+  std::shared_ptr<const Model> model_;
+  std::optional<SparseWeights> weights_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_SCORER_H_

@@ -1,0 +1,138 @@
+// Exports, explanations and inspection.
+
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "io/memory_io.h"
+#include "model/scorer.h"
+#include "tests/support/command_test.h"
+#include "tests/support/reference.h"
+
+namespace ftrl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+using ShippingTest = CommandTest;
+
+TEST_F(ShippingTest, AnExportPredictsTheSameBitsUnderEveryRule) {
+  WriteFile("t.vw", RandomRows(2000, 16, 1).text);
+  for (const std::string flags :
+       {"", "--cross *:* --bits 8", "--rate global",
+        "--algorithm dual-averaging --rate inverse-sqrt",
+        "--algorithm ogd --l1 0.0001 --l2 0.001", "--max-weight 0.1"}) {
+    SCOPED_TRACE(flags);
+    Ok("train t.vw -o m " + flags);
+    Ok("predict m t.vw --margin -o expected");
+    Ok("export m -o binary");
+    Ok("export m --text -o text");
+    for (const std::string file : {"binary", "text"}) {
+      Ok("predict --margin -o p " + file + " t.vw");
+      EXPECT_TRUE(ReadFile("p") == ReadFile("expected"));
+    }
+    Ok("export text -o again");
+    EXPECT_TRUE(ReadFile("again") == ReadFile("binary"));
+  }
+  EXPECT_THAT(Error("train t.vw --init binary"), HasSubstr("can only score"));
+  EXPECT_THAT(Error("predict binary t.vw --uncertainty"),
+              HasSubstr("an export leaves out"));
+}
+
+TEST_F(ShippingTest, ExportsAreSmallAndHalvesCostLittle) {
+  Ok("generate --rows 8000 -o t.criteo");
+  const uint64_t weights = Ok("train t.criteo --l1 0 --bits 22 -o m")
+                               .summary.nonzero_weights.value();
+  ASSERT_GT(weights, 20000);
+  Ok("export m -o full");
+  Ok("export m --half -o half");
+  EXPECT_LT(std::filesystem::file_size("full"), 7 * weights);
+  EXPECT_LT(std::filesystem::file_size("half"), 5 * weights);
+  EXPECT_NEAR(*Ok("eval half t.criteo").summary.quality->log_loss,
+              *Ok("eval m t.criteo").summary.quality->log_loss, 0.0001);
+  EXPECT_EQ(Scorer::Load("full", 1).value().model(), nullptr);
+}
+
+TEST_F(ShippingTest, ACutOrDamagedExportIsRefused) {
+  const auto opens = [](const std::string& bytes) {
+    StringSource source(bytes);
+    return Scorer::Read(source, 1).ok();
+  };
+  for (const std::string name :
+       {"v1-export.ftrl", "v1-half-export.ftrl", "v1-export.txt"}) {
+    const std::string whole = ReadFile(root_ + "/tests/golden/" + name);
+    ASSERT_TRUE(opens(whole));
+    for (size_t i = 0; i + 1 < whole.size(); ++i) {
+      EXPECT_FALSE(opens(whole.substr(0, i))) << name << i;
+      std::string flipped = whole;
+      flipped[i] ^= static_cast<char>(1 << i % 8);
+      EXPECT_FALSE(opens(flipped) && name.ends_with(".ftrl")) << name << i;
+    }
+  }
+}
+
+TEST_F(ShippingTest, ContributionsAddUpToTheMargin) {
+  WriteFile("t.vw", RandomRows(200, 16, 1).text);
+  Ok("train t.vw --l1 0 --cross k:k -o m");
+  Ok("predict m t.vw --margin --explain --top 3000 -o p");
+  for (const std::string& line : ReadLines("p")) {
+    const std::vector<std::string> cells =
+        absl::StrSplit(line, '\t', absl::SkipEmpty());
+    double sum = 0;
+    for (size_t i = 2; i < cells.size(); i += 2) {
+      sum += std::stod(cells[i]);
+      if (i > 2) {
+        EXPECT_LE(std::abs(std::stod(cells[i])),
+                  std::abs(std::stod(cells[i - 2])));
+      }
+    }
+    EXPECT_NEAR(sum, std::stod(cells[0]), 1e-4);
+  }
+}
+
+TEST_F(ShippingTest, UncertaintyIsTheSumOfLearningRates) {
+  WriteFile("t.vw", "1 |k seen\n");
+  WriteFile("new.vw", "|k seen:-2 new\n");
+  Ok("train t.vw --alpha 0.6 -o m");
+  Ok("predict m new.vw --uncertainty -o p");
+  const std::vector<std::string> cells = absl::StrSplit(ReadFile("p"), '\t');
+  // The bias and `seen` have n = 0.25.
+  EXPECT_NEAR(std::stod(cells.at(1)), 3 * 0.6 / 1.5 + 0.6, 1e-6);
+}
+
+TEST_F(ShippingTest, InspectNamesCrossesAndSharedSlots) {
+  std::string text = "y,a,b,c\n";
+  for (int r = 0; r < 800; ++r)
+    absl::StrAppend(&text, r % 4 == 0 || r % 4 == 3, ",", r % 2, ",", r / 2 % 2,
+                    ",k\n");
+  WriteFile("t.csv", text);
+  Ok("train t.csv --cross a:b -o m");
+  const Inspection inspection =
+      Ok("inspect m --top 4 --data t.csv").summary.inspection.value();
+  EXPECT_EQ(inspection.model.rows_learned(), 800);
+  EXPECT_EQ(inspection.estimated_features, 9);
+  EXPECT_EQ(inspection.fields.at(0).field, "a:b");
+  std::vector<std::string> signed_names;
+  for (const NamedWeight& named : inspection.weights) {
+    EXPECT_EQ(named.rows, 200);
+    signed_names.push_back((named.weight > 0 ? "+" : "-") + named.names.at(0));
+  }
+  EXPECT_THAT(signed_names,
+              testing::UnorderedElementsAre("+a=0 & b=0", "+a=1 & b=1",
+                                            "-a=0 & b=1", "-a=1 & b=0"));
+
+  Ok("train t.csv --bits 1 --l1 0 -o m");
+  std::vector<std::string> names;
+  const Inspection crowded =
+      Ok("inspect m --data t.csv").summary.inspection.value();
+  for (const NamedWeight& named : crowded.weights)
+    names.insert(names.end(), named.names.begin(), named.names.end());
+  std::sort(names.begin(), names.end());
+  EXPECT_THAT(names, ElementsAre("a=0", "a=1", "b=0", "b=1", "c=k"));
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,157 @@
+#include "trainer/baseline.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/str_format.h"
+#include "io/status_macros.h"
+
+namespace ftrl {
+namespace {
+
+absl::Status OutOfStep() {
+  return DataError(
+      "the model and --baseline read other rows or labels from these files; "
+      "give the flags for input that both need");
+}
+
+}  // namespace
+
+Baseline::Baseline(const EvalRequest& request, Scorer scorer,
+                   Observer& observer)
+    : negative_weight_(1 / request.input().presampled_negatives()),
+      scorer_(std::move(scorer)),
+      observer_(observer),
+      meter_(negative_weight_) {}
+
+absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
+    const EvalRequest& request, std::vector<InputPath> inputs,
+    const Environment& environment) {
+  for (const InputPath& input : inputs) {
+    if (!input.size)
+      return UsageError("--baseline needs files: ", input.Name(),
+                        " can be read only once");
+  }
+  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
+                        LoadScorer(request.baseline(), request.run()));
+  auto baseline = absl::WrapUnique(
+      new Baseline(request, std::move(scorer), environment.observer));
+  baseline->stop_ = &environment.stop;
+  auto stream = OpenScored(baseline->scorer_, std::move(inputs),
+                           StreamOptionsOf(request, Purpose::kEval),
+                           {baseline->observer_, environment.stop});
+  FTRL_RETURN_IF_ERROR(Located("--baseline", stream.status()));
+  baseline->stream_ = *std::move(stream);
+  return baseline;
+}
+
+absl::StatusOr<Piece> Baseline::Next(size_t most_rows) {
+  while (!*stop_) {
+    absl::StatusOr<Piece> piece = stream_->Next(most_rows);
+    FTRL_RETURN_IF_ERROR(Located("--baseline", piece.status()));
+    if (piece->kind != Piece::Kind::kIdle) return piece;
+  }
+  return absl::CancelledError("stopped");
+}
+
+absl::Status Baseline::Add(const Piece& piece) {
+  for (size_t r = piece.range.begin; r < piece.range.end;) {
+    FTRL_ASSIGN_OR_RETURN(const Piece other, Next(piece.range.end - r));
+    if (other.kind == Piece::Kind::kEnd) return OutOfStep();
+    // A row that either model skips is no part of the comparison.
+    if (piece.kind != Piece::Kind::kRows || other.kind != Piece::Kind::kRows) {
+      r += other.range.size();
+      continue;
+    }
+    const Row* const rows = &piece.batch->rows.rows[r];
+    const Margin* const margins = &other.batch->margins[other.range.begin];
+    meter_.Add(rows, margins, {0, other.range.size()});
+    for (size_t i = 0; i < other.range.size(); ++i, ++r) {
+      if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
+        return OutOfStep();
+      AddDifference(rows[i], piece.batch->margins[r], margins[i]);
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Baseline::AddDifference(const Row& row, Margin own, Margin baseline) {
+  for (const float label : {0.0F, 1.0F}) {
+    const double count =
+        double{row.impressions} * (label == 1 ? row.label : 1 - row.label);
+    const double c = row.weight * (label == 1 ? 1 : negative_weight_);
+    if (count * c == 0) continue;
+    const double d = double{LogLoss(own, label)} - LogLoss(baseline, label);
+    count_ += count;
+    sum_c_ += count * c;
+    sum_cd_ += count * c * d;
+    sum_cc_[0] += count * c * c;
+    sum_cc_[1] += count * c * c * d;
+    sum_cc_[2] += count * c * c * d * d;
+  }
+}
+
+absl::StatusOr<Comparison> Baseline::Finish() {
+  FTRL_ASSIGN_OR_RETURN(const Piece last, Next(1));
+  if (last.kind != Piece::Kind::kEnd) return OutOfStep();
+  Comparison comparison = {meter_.quality(), {}, {}, {}};
+  if (sum_c_ == 0) return comparison;
+  const double mean = sum_cd_ / sum_c_;
+  comparison.difference = mean;
+  if (count_ < 1.5) return comparison;
+  // The normal interval of a weighted mean of paired differences.
+  const double squares =
+      sum_cc_[2] - mean * (2 * sum_cc_[1] - mean * sum_cc_[0]);
+  const double reach =
+      1.959964 * std::sqrt(std::max(squares, 0.0) * count_ / (count_ - 1)) /
+      sum_c_;
+  comparison.low = mean - reach;
+  comparison.high = mean + reach;
+  return comparison;
+}
+
+absl::Status CheckGateOptions(const EvalRequest& request) {
+  if (request.fail_if_worse() && !request.has_baseline())
+    return UsageError("--fail-if-worse needs --baseline MODEL");
+  if (request.has_tolerance() &&
+      !(request.fail_if_worse() && std::isfinite(request.tolerance()))) {
+    return UsageError("--tolerance is a finite number, for --fail-if-worse");
+  }
+  const auto& range = request.calibration_range();
+  if (!range.empty() && !(range.size() == 2 && range[0] <= range[1])) {
+    return UsageError("--calibration-range is LO,HI, such as 0.9,1.1");
+  }
+  return absl::OkStatus();
+}
+
+void ApplyGates(const EvalRequest& request, Summary& summary) {
+  const auto& range = request.calibration_range();
+  if (!request.fail_if_worse() && range.empty()) return;
+  std::vector<std::string>& objections = summary.objections.emplace();
+  if (request.fail_if_worse()) {
+    const Comparison& comparison = *summary.comparison;
+    if (!comparison.low) {
+      objections.emplace_back(
+          "there are too few rows to compare with the baseline");
+    } else if (*comparison.low > request.tolerance()) {
+      objections.push_back(absl::StrFormat(
+          "the log loss is worse than the baseline's by %.3g to %.3g, past "
+          "--tolerance %g",
+          *comparison.low, *comparison.high, request.tolerance()));
+    }
+  }
+  if (range.empty()) return;
+  const std::optional<double> calibration = summary.quality->calibration;
+  if (!calibration) {
+    objections.emplace_back(
+        "calibration is undefined, since no row is a click");
+  } else if (*calibration < range[0] || *calibration > range[1]) {
+    objections.push_back(absl::StrFormat(
+        "calibration is %.5g, outside --calibration-range %g,%g", *calibration,
+        range[0], range[1]));
+  }
+}
+
+}  // namespace ftrl

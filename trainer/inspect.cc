@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "io/named_row.h"
+#include "io/status_macros.h"
+#include "trainer/commands.h"
+#include "trainer/scoring.h"
+
+namespace ftrl {
+namespace {
+
+// Keeps the strongest slots that the rows use. Weights do not change, so a slot
+// that is among them at the end has been since it was first met.
+class StrongestWeights {
+ public:
+  explicit StrongestWeights(size_t top) : top_(top) {}
+
+  void Add(uint64_t row, uint64_t slot, float weight, const NamedRow& named,
+           const NamedRow::Feature& feature) {
+    const Rank rank = {-std::abs(weight), slot};
+    if (weight == 0 ||
+        (entries_.size() == top_ && entries_.rbegin()->first < rank))
+      return;
+    Entry& entry = entries_[rank];
+    entry.named.slot = slot;
+    entry.named.weight = weight;
+    entry.named.rows += std::exchange(entry.last_row, row) != row;
+    if (std::count(entry.hashes.begin(), entry.hashes.end(), feature.hash) ==
+        0) {
+      entry.named.more_names = entry.hashes.size() == kMostNames;
+      if (!entry.named.more_names) {
+        entry.hashes.push_back(feature.hash);
+        entry.named.names.push_back(named.Name(feature));
+      }
+    }
+    if (entries_.size() > top_) entries_.erase(std::prev(entries_.end()));
+  }
+
+  std::vector<NamedWeight> Finish() {
+    std::vector<NamedWeight> weights;
+    weights.reserve(entries_.size());
+    for (auto& [rank, entry] : entries_)
+      weights.push_back(std::move(entry.named));
+    return weights;
+  }
+
+ private:
+  static constexpr size_t kMostNames = 1000;
+  using Rank = std::pair<float, uint64_t>;
+
+  struct Entry {
+    NamedWeight named;
+    std::vector<uint64_t> hashes;
+    uint64_t last_row = ~uint64_t{0};
+  };
+
+  const size_t top_;
+  std::map<Rank, Entry> entries_;
+};
+
+class FieldSpreads {
+ public:
+  void Add(uint64_t row, double amount, const NamedRow& named,
+           const NamedRow::Feature& feature) {
+    const auto [found, is_new] = spreads_.try_emplace(feature.field_key);
+    Spread& spread = found->second;
+    if (is_new) spread.name = named.FieldName(feature);
+    if (is_new || spread.last_row != row) {
+      spread.EndRow();
+      spread.last_row = row;
+      ++spread.rows;
+    }
+    spread.in_row += amount;
+  }
+
+  std::vector<FieldImportance> Finish(uint64_t rows) {
+    std::vector<FieldImportance> fields;
+    for (auto& [key, spread] : spreads_) {
+      spread.EndRow();
+      const double mean = spread.sum / static_cast<double>(rows);
+      const double variance =
+          spread.squares / static_cast<double>(rows) - mean * mean;
+      // Below this it is the rounding error of a constant.
+      const bool varies = variance > 1e-10 * mean * mean;
+      fields.push_back(
+          {spread.name, spread.rows, varies ? std::sqrt(variance) : 0});
+    }
+    std::sort(fields.begin(), fields.end(), [](const auto& a, const auto& b) {
+      return std::tie(b.importance, a.field) < std::tie(a.importance, b.field);
+    });
+    return fields;
+  }
+
+ private:
+  struct Spread {
+    void EndRow() {
+      sum += in_row;
+      squares += in_row * in_row;
+      in_row = 0;
+    }
+
+    std::string name;
+    uint64_t rows = 0;
+    uint64_t last_row = 0;
+    double in_row = 0;
+    double sum = 0;
+    double squares = 0;
+  };
+
+  absl::flat_hash_map<uint64_t, Spread> spreads_;
+};
+
+absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
+                                    const Scorer& scorer,
+                                    const Environment& environment,
+                                    Inspection& inspection) {
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files()));
+  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  options.input.needs_names = options.lane.parse.names = true;
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      OpenScored(scorer, std::move(inputs), std::move(options), environment));
+  NamedRow named(stream->reader().schema());
+  StrongestWeights weights(request.top());
+  FieldSpreads fields;
+  uint64_t row = 0;
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    for (size_t r = piece.range.begin; r < piece.range.end; ++r, ++row) {
+      FTRL_RETURN_IF_ERROR(
+          named.Read(piece.batch->features, piece.batch->field_names, r));
+      for (const NamedRow::Feature& feature : named.features()) {
+        const float weight = scorer.Weight(feature.hash);
+        weights.Add(row, feature.hash >> (64 - scorer.bits()), weight, named,
+                    feature);
+        fields.Add(row, double{weight} * feature.value, named, feature);
+      }
+    }
+    return absl::OkStatus();
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  if (row == 0) return DataError("--data has no rows");
+  inspection.weights = weights.Finish();
+  inspection.fields = fields.Finish(row);
+  summary.limited_by.clear();
+  return summary;
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Inspect(const InspectRequest& request,
+                                const Environment& environment) {
+  const Stopwatch watch;
+  if (request.has_top() && (request.files().empty() || request.top() == 0))
+    return UsageError("--top goes with --data, and is above 0");
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+                        LoadScorer(request.model(), request.run()));
+  Inspection inspection;
+  inspection.model = scorer.header();
+  inspection.is_export = scorer.model() == nullptr;
+  const double slots = std::ldexp(1, static_cast<int>(scorer.bits()));
+  const auto touched =
+      static_cast<double>(scorer.header().footer().touched_slots());
+  inspection.table_use = touched / slots;
+  if (touched < slots) {
+    // n features, spread evenly, leave a share exp(-n / slots) of the table
+    // empty.
+    inspection.estimated_features =
+        std::round(-slots * std::log1p(-touched / slots));
+    inspection.estimated_collisions = *inspection.estimated_features - touched;
+  }
+
+  Summary summary;
+  summary.reads_rows = false;
+  if (!request.files().empty()) {
+    FTRL_ASSIGN_OR_RETURN(
+        summary, NameWeights(request, scorer, environment, inspection));
+  }
+  summary.inspection = std::move(inspection);
+  Summarize(scorer.header().footer(), summary);
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/cells.h"
+#include "io/named_row.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/rule_kernels.h"
+#include "trainer/commands.h"
+#include "trainer/predictions.h"
+#include "trainer/scoring.h"
+
+namespace ftrl {
+namespace {
+
+constexpr uint32_t kMostContributions = 10000;
+
+// The cells that follow a row's prediction.
+class Explainer {
+ public:
+  Explainer(const PredictRequest& request, const Scorer& scorer,
+            const Schema& schema, char delimiter)
+      : request_(request),
+        scorer_(scorer),
+        delimiter_(delimiter),
+        named_(schema) {}
+
+  void Append(const Batch& batch, size_t r, std::string& out) {
+    const bool bad = batch.rows.bad_rows.contains(r);
+    if (request_.uncertainty()) {
+      out += delimiter_;
+      AppendFloat(bad ? NAN
+                      : static_cast<float>(any_rule::Uncertainty(
+                            *scorer_.model(), batch.slots, r)),
+                  out);
+    }
+    if (!request_.explain()) return;
+    contributions_.clear();
+    if (!bad) FindContributions(batch, r);
+    for (const auto& [name, amount] : contributions_) {
+      out += delimiter_;
+      AppendCell(Printable(name), delimiter_, out);
+      out += delimiter_;
+      AppendFloat(amount, out);
+    }
+    out.append(2 * (request_.top() - contributions_.size()), delimiter_);
+  }
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  void FindContributions(const Batch& batch, size_t r) {
+    status_.Update(named_.Read(batch.features, batch.field_names, r));
+    amounts_.clear();
+    for (const NamedRow::Feature& feature : named_.features()) {
+      const float amount = scorer_.Weight(feature.hash) * feature.value;
+      if (amount != 0) amounts_.emplace_back(&feature, amount);
+    }
+    KeepLargest(amounts_);
+    for (const auto& [feature, amount] : amounts_)
+      contributions_.emplace_back(named_.Name(*feature), amount);
+    contributions_.emplace_back("(bias)", scorer_.header().bias());
+    if (const float base = batch.rows.rows[r].base_margin; base != 0)
+      contributions_.emplace_back("(base margin)", base);
+    KeepLargest(contributions_);
+  }
+
+  void KeepLargest(auto& pairs) const {
+    const size_t count = std::min<size_t>(request_.top(), pairs.size());
+    std::partial_sort(pairs.begin(), pairs.begin() + count, pairs.end(),
+                      [](const auto& a, const auto& b) {
+                        return std::abs(a.second) > std::abs(b.second);
+                      });
+    pairs.resize(count);
+  }
+
+  const PredictRequest& request_;
+  const Scorer& scorer_;
+  const char delimiter_;
+  NamedRow named_;
+  std::vector<std::pair<const NamedRow::Feature*, float>> amounts_;
+  std::vector<std::pair<std::string, float>> contributions_;
+  absl::Status status_;
+};
+
+absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
+                                       const BlockReader& reader) {
+  const int names = request.header_size();
+  if (names == 0) return "";
+  const bool has_tags = reader.schema().dialect().format() == FORMAT_VW;
+  if (names > 2 || (!has_tags && (names == 2) != reader.has_id_column())) {
+    return UsageError(
+        reader.has_id_column() || has_tags
+            ? "--header needs two names, for the id and the probability"
+            : "--header needs one name, or two with --id COL");
+  }
+  std::string line;
+  for (const std::string& name : request.header()) {
+    AppendCell(name, ',', line);
+    line += ',';
+  }
+  if (request.uncertainty()) line += "uncertainty,";
+  for (uint32_t k = 1; request.explain() && k <= request.top(); ++k)
+    absl::StrAppend(&line, "feature_", k, ",contribution_", k, ",");
+  line.back() = '\n';
+  return line;
+}
+
+absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
+  if (request.has_top() && (!request.explain() || request.top() < 1 ||
+                            request.top() > kMostContributions)) {
+    return UsageError("--top goes with --explain, and is from 1 to ",
+                      kMostContributions);
+  }
+  if (request.uncertainty() && scorer.model() == nullptr) {
+    return UsageError(
+        "--uncertainty needs the model's learning rates, which an export "
+        "leaves out");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Predict(const PredictRequest& request,
+                                const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files()));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
+                                         {{"the model", request.model()}}));
+  FTRL_ASSIGN_OR_RETURN(
+      PredictionsFile output,
+      PredictionsFile::Create(environment.disk, request.output()));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+                        LoadScorer(request.model(), request.run()));
+  FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
+
+  PredictionStyle style;
+  if (!request.header().empty()) style = {',', request.header_size() == 2};
+  style.margins = request.margin();
+  const auto write_lines = [&style](Batch& batch) {
+    batch.text.clear();
+    AppendPredictions(batch, {0, batch.rows.rows.size()}, style, batch.text);
+  };
+  const bool explains = request.explain() || request.uncertainty();
+  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  options.input.needs_names = request.explain();
+  options.lane.parse = {.names = request.explain(), .ids = true};
+  if (!explains) options.lane.finish = write_lines;
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      OpenScored(scorer, std::move(inputs), std::move(options), environment));
+  Explainer explainer(request, scorer, stream->reader().schema(),
+                      style.delimiter);
+  if (explains) style.more = std::bind_front(&Explainer::Append, &explainer);
+  FTRL_ASSIGN_OR_RETURN(const std::string header,
+                        HeaderLine(request, stream->reader()));
+  FTRL_RETURN_IF_ERROR(output.Append(header));
+
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
+    if (piece.kind == Piece::Kind::kIdle) return output.Flush();
+    if (piece.range.end < piece.batch->rows.rows.size())
+      return absl::OkStatus();
+    if (explains) write_lines(*piece.batch);
+    FTRL_RETURN_IF_ERROR(explainer.status());
+    return output.Append(piece.batch->text);
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  FTRL_RETURN_IF_ERROR(output.Commit());
+  Summarize(scorer.header().footer(), summary);
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
+}  // namespace ftrl

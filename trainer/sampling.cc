@@ -1,0 +1,44 @@
+#include "trainer/sampling.h"
+
+#include "io/bytes.h"
+#include "model/portable_math.h"
+
+namespace ftrl {
+
+Sampling::Sampling(const LearningSettings& settings, double presampled)
+    : rate_(settings.sample_negatives()),
+      negative_weight_(1 / (rate_ * presampled)),
+      shift_(static_cast<float>(LogOnePlus(negative_weight_ - 1))),
+      // Apart from the stream of stochastic rounding.
+      seed_(MixBits(~settings.seed())) {}
+
+void Sampling::Prepare(Row* rows, RowRange range, uint64_t number) const {
+  if (shift_ == 0) return;
+  for (size_t r = range.begin; r < range.end; ++r, ++number) {
+    const double draw =
+        static_cast<double>(MixBits(number + seed_) >> 11) * 0x1p-53;
+    rows[r].weight *= static_cast<float>((draw < rate_) | (rows[r].label != 0));
+    rows[r].base_margin += shift_;
+  }
+}
+
+void Sampling::Unshift(Margin* margins, RowRange range) const {
+  if (shift_ == 0) return;
+  for (size_t r = range.begin; r < range.end; ++r)
+    margins[r] = ClampMargin(margins[r] - ToTerm(shift_));
+}
+
+void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,
+                  SlotRows& out) {
+  out.Clear();
+  for (size_t r = range.begin; r < range.end; ++r) {
+    if (rows[r].weight != 0) {
+      out.Append(features, {r, r + 1});
+    } else {
+      out.offsets.Add(out.offsets.back());
+    }
+  }
+  out.Seal();
+}
+
+}  // namespace ftrl

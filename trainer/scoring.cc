@@ -1,0 +1,33 @@
+#include "trainer/scoring.h"
+
+#include <utility>
+
+#include "io/status_macros.h"
+
+namespace ftrl {
+
+absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
+    const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
+    const Environment& environment) {
+  options.input.stored = scorer.schema();
+  options.lane.bits = scorer.bits();
+  options.lane.finish = [&scorer, then = options.lane.finish](Batch& batch) {
+    scorer.Score(batch.rows.rows.data(), batch.slots, batch.margins,
+                 batch.scratch);
+    if (then) then(batch);
+  };
+  return RowStream::Open(std::move(inputs), std::move(options), environment);
+}
+
+absl::StatusOr<Scorer> LoadScorer(const std::string& path,
+                                  const RunOptions& run) {
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(run));
+  return Scorer::Load(path, threads);
+}
+
+void Summarize(const ModelFooter& footer, Summary& summary) {
+  summary.nonzero_weights = footer.nonzero_weights();
+  summary.fingerprint = footer.fingerprint();
+}
+
+}  // namespace ftrl

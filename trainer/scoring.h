@@ -1,0 +1,29 @@
+// A stream of rows that the lanes have scored.
+
+#ifndef FTRL_TRAINER_SCORING_H_
+#define FTRL_TRAINER_SCORING_H_
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "model/scorer.h"
+#include "trainer/row_stream.h"
+
+namespace ftrl {
+
+// Batches come with their margins, set before `options.lane.finish` is called.
+// `scorer` gives the schema and bits, and must outlive the stream.
+absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
+    const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
+    const Environment& environment);
+
+absl::StatusOr<Scorer> LoadScorer(const std::string& path,
+                                  const RunOptions& run);
+
+// Sets the count of nonzero weights and the fingerprint.
+void Summarize(const ModelFooter& footer, Summary& summary);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_SCORING_H_

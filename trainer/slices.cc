@@ -1,0 +1,141 @@
+#include "trainer/slices.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "io/bytes.h"
+#include "io/machine.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+constexpr int kEvictedBits = 26;
+
+std::string Shortened(absl::string_view text) {
+  size_t size = 256;
+  if (text.size() <= size) return std::string(text);
+  while (size > 0 && (text[size] & 0xC0) == 0x80) --size;
+  return absl::StrCat(text.substr(0, size), "...");
+}
+
+}  // namespace
+
+Slice Slicer::Tally::ToSlice() const {
+  Slice slice = {value,        sums.rows(),     sums.positives(),
+                 std::nullopt, QualityOf(sums), partial};
+  const double weight = sums.positive_weight() + sums.negative_weight();
+  if (weight > 0) slice.click_rate = sums.positive_weight() / weight;
+  slice.quality.auc = histogram.Auc();
+  return slice;
+}
+
+void Slicer::Add(const Row* rows, const Margin* margins,
+                 const StringList& values, RowRange range) {
+  for (size_t r = range.begin; r < range.end; ++r) {
+    Tally& tally = Find(values[r]);
+    AddLosses(rows, margins, {r, r + 1}, negative_weight_, tally.sums);
+    tally.histogram.Add(rows, margins, {r, r + 1}, negative_weight_);
+  }
+}
+
+Slicer::Tally& Slicer::Find(absl::string_view value) {
+  const uint64_t hash = Checksum(value);
+  if (const auto found = tallies_.find(hash); found != tallies_.end())
+    return *found->second;
+  if (tallies_.size() == kMostValues) KeepLargest(kMostValues / 2, true);
+  Tally& tally = *(tallies_[hash] = std::make_unique<Tally>());
+  tally.value = Shortened(value);
+  tally.hash = hash;
+  tally.partial = !evicted_.empty() && evicted_[hash >> (64 - kEvictedBits)];
+  tally.most_missed = most_evicted_;
+  return tally;
+}
+
+std::vector<Slicer::Tally*> Slicer::KeepLargest(size_t count,
+                                                bool with_missed) {
+  const auto size = [&](const Tally* tally) {
+    return tally->sums.rows() + (with_missed ? tally->most_missed : 0);
+  };
+  std::vector<Tally*> order;
+  order.reserve(tallies_.size());
+  for (const auto& [hash, tally] : tallies_) order.push_back(tally.get());
+  std::sort(order.begin(), order.end(), [&](const Tally* a, const Tally* b) {
+    if (size(a) != size(b)) return size(a) > size(b);
+    return std::tie(a->value, a->hash) < std::tie(b->value, b->hash);
+  });
+  for (; order.size() > count; order.pop_back()) {
+    const Tally& tally = *order.back();
+    AddSums(tally.sums, 1, others_.sums);
+    others_.histogram.Merge(tally.histogram);
+    most_evicted_ = std::max(most_evicted_, size(&tally));
+    evicted_.resize(size_t{1} << kEvictedBits);
+    evicted_[tally.hash >> (64 - kEvictedBits)] = true;
+    tallies_.erase(uint64_t{tally.hash});
+  }
+  return order;
+}
+
+Slicing Slicer::Finish(std::string column, size_t top) {
+  Slicing slicing = {std::move(column), {}, {}};
+  for (const Tally* tally : KeepLargest(top, false))
+    slicing.slices.push_back(tally->ToSlice());
+  if (others_.sums.rows() > 0) slicing.others = others_.ToSlice();
+  return slicing;
+}
+
+GroupAuc::GroupAuc(double negative_weight)
+    : negative_weight_(negative_weight),
+      most_entries_(UsableMemory() / 2 / sizeof(Entry)) {}
+
+absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
+                           const StringList& groups, RowRange range) {
+  for (size_t r = range.begin; r < range.end; ++r) {
+    if (groups[r].empty()) continue;
+    const auto [negative, positive] = WeightsOf(rows[r], negative_weight_);
+    entries_.push_back(
+        {Checksum(groups[r]),
+         margins[r],
+         {static_cast<float>(negative), static_cast<float>(positive)}});
+  }
+  if (entries_.size() <= most_entries_) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "AUC by group has memory for ", Counted(most_entries_, "row"),
+      "; evaluate a sample of the groups"));
+}
+
+Grouping GroupAuc::Finish() {
+  std::sort(entries_.begin(), entries_.end(),
+            [](const Entry& a, const Entry& b) {
+              return std::tie(a.group, a.margin) < std::tie(b.group, b.margin);
+            });
+  Grouping grouping;
+  double sum = 0;
+  double total_weight = 0;
+  std::vector<AucHistogram::Bin> bins;
+  for (auto next = entries_.begin(); next != entries_.end();
+       ++grouping.groups) {
+    bins.clear();
+    double weight = 0;
+    for (const uint64_t group = next->group;
+         next != entries_.end() && next->group == group; ++next) {
+      if (bins.empty() || bins.back().key != next->margin)
+        bins.push_back({next->margin});
+      for (const int label : {0, 1}) {
+        bins.back().weights[label] += next->weights[label];
+        weight += next->weights[label];
+      }
+    }
+    if (const std::optional<double> auc = AucOf(bins)) {
+      ++grouping.scored_groups;
+      sum += weight * *auc;
+      total_weight += weight;
+    }
+  }
+  if (total_weight > 0) grouping.auc = sum / total_weight;
+  return grouping;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,78 @@
+// Metrics for each value of a column, and AUC within groups of rows.
+
+#ifndef FTRL_TRAINER_SLICES_H_
+#define FTRL_TRAINER_SLICES_H_
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "trainer/metrics.h"
+
+namespace ftrl {
+
+// Follows at most kMostValues at once. Past that, the rarer half joins "the
+// others", by the Space-Saving rule of Metwally et al., so a value with more
+// than 2 / kMostValues of the rows is always there at the end.
+class Slicer {
+ public:
+  static constexpr size_t kMostValues = 8192;
+
+  explicit Slicer(double negative_weight) : negative_weight_(negative_weight) {}
+
+  void Add(const Row* rows, const Margin* margins, const StringList& values,
+           RowRange range);
+  // Lists the `top` largest. Call it once.
+  Slicing Finish(std::string column, size_t top);
+
+ private:
+  struct Tally {
+    Slice ToSlice() const;
+
+    std::string value;
+    uint64_t hash = 0;
+    uint64_t most_missed = 0;  // Rows from before it was followed.
+    bool partial = false;
+    LossSums sums;
+    AucHistogram histogram{1024};
+  };
+
+  Tally& Find(absl::string_view value);
+  // Keeps the `count` largest, and returns them in order.
+  std::vector<Tally*> KeepLargest(size_t count, bool with_missed);
+
+  double negative_weight_;
+  absl::flat_hash_map<uint64_t, std::unique_ptr<Tally>> tallies_;  // By hash.
+  Tally others_;
+  uint64_t most_evicted_ = 0;
+  std::vector<bool> evicted_;  // By the hash's top bits.
+};
+
+// Exact, for rows in any order, at 24 bytes a row.
+class GroupAuc {
+ public:
+  explicit GroupAuc(double negative_weight);
+
+  // Leaves out rows whose group is empty. Fails before memory runs out.
+  absl::Status Add(const Row* rows, const Margin* margins,
+                   const StringList& groups, RowRange range);
+  Grouping Finish();
+
+ private:
+  struct Entry {
+    uint64_t group;
+    Margin margin;
+    std::array<float, 2> weights;
+  };
+
+  double negative_weight_;
+  uint64_t most_entries_;
+  std::deque<Entry> entries_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_SLICES_H_

@@ -1,0 +1,174 @@
+#include "trainer/summary_json.h"
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "google/protobuf/util/json_util.h"
+#include "io/formats.h"
+#include "io/schema.h"
+#include "io/text.h"
+#include "trainer/summary.pb.h"
+
+namespace ftrl {
+namespace {
+
+double Real(uint64_t count) { return static_cast<double>(count); }
+
+void SetMetric(google::protobuf::Value* to, std::optional<double> value) {
+  value ? to->set_number_value(*value)
+        : to->set_null_value(google::protobuf::NULL_VALUE);
+}
+
+void SetQuality(const Quality& quality, auto& report) {
+  SetMetric(report.mutable_log_loss(), quality.log_loss);
+  SetMetric(report.mutable_auc(), quality.auc);
+  SetMetric(report.mutable_normalized_entropy(), quality.normalized_entropy);
+  SetMetric(report.mutable_calibration(), quality.calibration);
+}
+
+void SetTuning(const Tuning& tuning, Report& report) {
+  for (const Candidate& one : tuning.candidates) {
+    CandidateReport& entry = *report.add_candidates();
+    entry.set_alpha(one.settings.alpha());
+    entry.set_beta(one.settings.beta());
+    entry.set_l1(one.settings.l1());
+    entry.set_l2(one.settings.l2());
+    SetMetric(entry.mutable_log_loss(), one.quality.log_loss);
+    SetMetric(entry.mutable_auc(), one.quality.auc);
+    entry.set_nonzero_weights(Real(one.nonzero_weights));
+    entry.set_hedge_weight(one.hedge_weight);
+    entry.set_frontier(one.on_frontier);
+    entry.set_chosen(one.chosen);
+  }
+  SetMetric(report.mutable_mixture_log_loss(), tuning.mixture_log_loss);
+  report.set_hedge_eta(tuning.hedge_eta);
+}
+
+void SetSlice(const Slice& slice, MetricsReport& report) {
+  report.set_rows(Real(slice.rows));
+  report.set_positives(Real(slice.positives));
+  SetMetric(report.mutable_click_rate(), slice.click_rate);
+  SetQuality(slice.quality, report);
+}
+
+void SetEvaluation(const Summary& summary, Report& report) {
+  for (const Slicing& slicing : summary.slicings) {
+    SlicingReport& entry = *report.add_slices();
+    entry.set_column(slicing.column);
+    for (const Slice& slice : slicing.slices) {
+      MetricsReport& value = *entry.add_values();
+      value.set_value(slice.value);
+      value.set_partial(slice.partial);
+      SetSlice(slice, value);
+    }
+    if (slicing.others) SetSlice(*slicing.others, *entry.mutable_others());
+  }
+  if (const auto& grouping = summary.grouping) {
+    SetMetric(report.mutable_group_auc(), grouping->auc);
+    report.set_groups(Real(grouping->groups));
+    report.set_scored_groups(Real(grouping->scored_groups));
+  }
+  if (const auto& comparison = summary.comparison) {
+    SetQuality(comparison->baseline, *report.mutable_baseline());
+    SetMetric(report.mutable_log_loss_difference(), comparison->difference);
+    SetMetric(report.mutable_difference_low(), comparison->low);
+    SetMetric(report.mutable_difference_high(), comparison->high);
+  }
+  if (const auto& objections = summary.objections) {
+    report.set_gate_passed(objections->empty());
+    report.mutable_objections()->Add(objections->begin(), objections->end());
+  }
+}
+
+void SetSettings(const LearningSettings& s, SettingsReport& report) {
+  report.set_algorithm(
+      AsFlagWord(LearningSettings::Algorithm_Name(s.algorithm())));
+  report.set_rate(AsFlagWord(LearningSettings::Rate_Name(s.rate())));
+  report.set_alpha(s.alpha());
+  report.set_beta(s.beta());
+  report.set_l1(s.l1());
+  report.set_l2(s.l2());
+  SetMetric(report.mutable_max_weight(),
+            s.has_max_weight() ? std::optional(s.max_weight()) : std::nullopt);
+  report.set_bits(s.bits());
+  report.set_passes(s.passes());
+  report.set_delay(s.delay());
+  report.set_seed(s.seed());
+  report.set_sample_negatives(s.sample_negatives());
+}
+
+void SetSchema(const Schema& schema, SchemaReport& report) {
+  report.set_format(FormatName(schema.dialect().format()));
+  for (const Column& column : schema.columns()) {
+    SchemaReport::Column& entry = *report.add_columns();
+    entry.set_name(column.name());
+    entry.set_role(std::string(RoleName(column.role())));
+  }
+  *report.mutable_ignored_fields() = schema.ignored_fields();
+  for (const Cross& cross : schema.crosses())
+    report.add_crosses(absl::StrJoin(cross.fields(), ":"));
+}
+
+void SetInspection(const Inspection& inspection, Report& report) {
+  const ExportHeader& model = inspection.model;
+  report.set_kind(inspection.is_export ? "export" : "model");
+  SetSettings(model.settings(), *report.mutable_settings());
+  SetSchema(model.schema(), *report.mutable_schema());
+  report.set_rows_seen(Real(model.rows_learned()));
+  report.set_bias(model.bias());
+  report.set_touched_slots(Real(model.footer().touched_slots()));
+  report.set_table_use(inspection.table_use);
+  SetMetric(report.mutable_estimated_features(), inspection.estimated_features);
+  SetMetric(report.mutable_estimated_collisions(),
+            inspection.estimated_collisions);
+  for (const NamedWeight& named : inspection.weights) {
+    WeightReport& entry = *report.add_weights();
+    entry.mutable_names()->Add(named.names.begin(), named.names.end());
+    if (named.more_names) entry.set_more_names(true);
+    entry.set_weight(named.weight);
+    entry.set_slot(Real(named.slot));
+    entry.set_rows(Real(named.rows));
+  }
+  for (const FieldImportance& field : inspection.fields) {
+    FieldReport& entry = *report.add_fields();
+    entry.set_field(field.field);
+    entry.set_importance(field.importance);
+    entry.set_rows(Real(field.rows));
+  }
+}
+
+}  // namespace
+
+std::string SummaryJson(const Summary& summary) {
+  Report report;
+  if (summary.reads_rows) {
+    report.set_rows(Real(summary.rows));
+    report.set_rows_per_second(summary.RowsPerSecond());
+  }
+  if (summary.impressions) report.set_impressions(Real(*summary.impressions));
+  if (summary.positives) report.set_positives(Real(*summary.positives));
+  if (summary.skipped_rows)
+    report.set_skipped_rows(Real(*summary.skipped_rows));
+  if (summary.quality) SetQuality(*summary.quality, report);
+  if (summary.nonzero_weights)
+    report.set_nonzero_weights(Real(*summary.nonzero_weights));
+  if (summary.fingerprint)
+    report.set_fingerprint(absl::StrFormat("%016x", *summary.fingerprint));
+  report.set_seconds(summary.seconds);
+  if (!summary.limited_by.empty()) report.set_limited_by(summary.limited_by);
+  if (summary.validation) {
+    for (const Quality& pass : summary.validation->passes)
+      SetQuality(pass, *report.add_validation());
+    report.set_best_pass(Real(summary.validation->best_pass));
+  }
+  if (summary.tuning) SetTuning(*summary.tuning, report);
+  SetEvaluation(summary, report);
+  if (summary.inspection) SetInspection(*summary.inspection, report);
+
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  google::protobuf::util::MessageToJsonString(report, &json, options);
+  return json + "\n";
+}
+
+}  // namespace ftrl

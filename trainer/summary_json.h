@@ -1,0 +1,17 @@
+// The result of a command, for programs.
+
+#ifndef FTRL_TRAINER_SUMMARY_JSON_H_
+#define FTRL_TRAINER_SUMMARY_JSON_H_
+
+#include <string>
+
+#include "trainer/summary.h"
+
+namespace ftrl {
+
+// One object of summary.proto, on one line.
+std::string SummaryJson(const Summary& summary);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_SUMMARY_JSON_H_

@@ -1,0 +1,268 @@
+#include "trainer/summary_tables.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "io/formats.h"
+#include "io/schema.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+std::string MetricText(std::optional<double> value) {
+  return value ? absl::StrFormat("%#.5g", *value) : "undefined";
+}
+
+std::string SettingsText(const LearningSettings& s) {
+  std::string text = AsFlagWord(absl::StrCat(
+      "--algorithm ", LearningSettings::Algorithm_Name(s.algorithm()),
+      " --rate ", LearningSettings::Rate_Name(s.rate())));
+  absl::StrAppend(&text, " --alpha ", s.alpha(), " --beta ", s.beta(), " --l1 ",
+                  s.l1(), " --l2 ", s.l2(), " --bits ", s.bits());
+  if (s.has_max_weight())
+    absl::StrAppend(&text, " --max-weight ", s.max_weight());
+  if (s.passes() != 1) absl::StrAppend(&text, " --passes ", s.passes());
+  if (s.delay() != 0) absl::StrAppend(&text, " --delay ", s.delay());
+  if (s.seed() != 0) absl::StrAppend(&text, " --seed ", s.seed());
+  if (s.has_sample_negatives())
+    absl::StrAppend(&text, " --sample-negatives ", s.sample_negatives());
+  return text;
+}
+
+void AddModel(const Inspection& inspection, Table& table) {
+  const ExportHeader& model = inspection.model;
+  const Schema& schema = model.schema();
+  auto& rows = table.rows;
+  rows.push_back({"kind", inspection.is_export ? "export, which can only score"
+                                               : "model"});
+  rows.push_back({"settings", SettingsText(model.settings())});
+  rows.push_back({"format", FormatName(schema.dialect().format())});
+  const auto list = [&](absl::string_view name, const auto& items) {
+    if (!items.empty())
+      rows.push_back(
+          {std::string(name), Printable(absl::StrJoin(items, ", "))});
+  };
+  for (int role = 0; role < Column::Role_ARRAYSIZE; ++role) {
+    std::vector<std::string> names;
+    for (const Column& column : schema.columns()) {
+      if (column.role() == role) names.push_back(column.name());
+    }
+    list(RoleName(static_cast<Column::Role>(role)), names);
+  }
+  list("ignored", schema.ignored_fields());
+  std::vector<std::string> crosses;
+  for (const Cross& cross : schema.crosses())
+    crosses.push_back(absl::StrJoin(cross.fields(), ":"));
+  list("crosses", crosses);
+  rows.push_back({"rows seen", WithCommas(model.rows_learned())});
+  rows.push_back({"bias", MetricText(model.bias())});
+  rows.push_back(
+      {"table use",
+       absl::StrFormat("%.3g%%: %s", 100 * inspection.table_use,
+                       Counted(model.footer().touched_slots(), "slot"))});
+  rows.push_back(
+      {"collisions",
+       inspection.estimated_collisions
+           ? absl::StrCat(
+                 "about ",
+                 WithCommas(std::llrint(*inspection.estimated_collisions)),
+                 " among ",
+                 Counted(std::llrint(*inspection.estimated_features),
+                         "feature"))
+           : "too many to estimate"});
+}
+
+void AddVerdicts(const Summary& summary, Table& table) {
+  auto& rows = table.rows;
+  if (const auto& grouping = summary.grouping) {
+    rows.push_back({"AUC by group",
+                    absl::StrCat(MetricText(grouping->auc), ", over the ",
+                                 WithCommas(grouping->scored_groups), " of ",
+                                 Counted(grouping->groups, "group"),
+                                 " with both classes")});
+  }
+  if (const auto& comparison = summary.comparison) {
+    rows.push_back(
+        {"baseline log loss", MetricText(comparison->baseline.log_loss)});
+    rows.push_back({"baseline AUC", MetricText(comparison->baseline.auc)});
+    rows.push_back({"loss less baseline",
+                    absl::StrCat(MetricText(comparison->difference),
+                                 " (95%: ", MetricText(comparison->low), " to ",
+                                 MetricText(comparison->high), ")")});
+  }
+  if (const auto& objections = summary.objections) {
+    rows.push_back(
+        {"release gate", objections->empty()
+                             ? "passed"
+                             : "FAILED: " + absl::StrJoin(*objections, "; ")});
+  }
+}
+
+Table CandidateTable(const Tuning& tuning) {
+  Table table = {
+      "Candidates",
+      "rrrrrrrrl",
+      {"alpha", "beta", "l1", "l2", "log loss", "AUC", "nonzero", "Hedge", ""}};
+  for (const Candidate& one : tuning.candidates) {
+    const LearningSettings& s = one.settings;
+    table.rows.push_back(
+        {absl::StrCat(s.alpha()), absl::StrCat(s.beta()), absl::StrCat(s.l1()),
+         absl::StrCat(s.l2()), MetricText(one.quality.log_loss),
+         MetricText(one.quality.auc), WithCommas(one.nonzero_weights),
+         absl::StrFormat("%.3f", one.hedge_weight),
+         absl::StrCat(one.on_frontier ? "*" : "",
+                      one.chosen ? " chosen" : "")});
+  }
+  table.note = absl::StrCat(
+      "* On the frontier: no other is both smaller and better. The Hedge "
+      "mixture's log loss is ",
+      MetricText(tuning.mixture_log_loss), ".");
+  return table;
+}
+
+Table PassTable(const Validation& validation) {
+  Table table = {
+      "Validation", "rrrrl", {"pass", "log loss", "AUC", "calibration", ""}};
+  for (const Quality& pass : validation.passes) {
+    const size_t number = table.rows.size() + 1;
+    table.rows.push_back({absl::StrCat(number), MetricText(pass.log_loss),
+                          MetricText(pass.auc), MetricText(pass.calibration),
+                          number == validation.best_pass ? "kept" : ""});
+  }
+  return table;
+}
+
+Table SliceTable(const Slicing& slicing) {
+  const std::string column = Printable(slicing.column);
+  Table table = {
+      "By " + column,
+      "lrrrrr",
+      {column, "rows", "click rate", "log loss", "AUC", "calibration"}};
+  const auto add = [&](const std::string& name, const Slice& slice) {
+    table.rows.push_back(
+        {name, absl::StrCat(slice.partial ? "~" : "", WithCommas(slice.rows)),
+         MetricText(slice.click_rate), MetricText(slice.quality.log_loss),
+         MetricText(slice.quality.auc), MetricText(slice.quality.calibration)});
+    if (slice.partial)
+      table.note =
+          "~ The column has too many values to follow, so some early rows of "
+          "this one may be among the others.";
+  };
+  for (const Slice& slice : slicing.slices)
+    add(slice.value.empty() ? "(empty)" : Printable(slice.value), slice);
+  if (slicing.others) add("(others)", *slicing.others);
+  return table;
+}
+
+Table WeightTable(const Inspection& inspection) {
+  Table table = {"Strongest weights", "rrl", {"weight", "rows", "feature"}};
+  for (const NamedWeight& named : inspection.weights) {
+    table.rows.push_back({MetricText(named.weight), WithCommas(named.rows),
+                          Printable(absl::StrJoin(named.names, " | ")) +
+                              (named.more_names ? " | ..." : "")});
+    if (named.names.size() > 1)
+      table.note = "Names that are joined by | share a slot.";
+  }
+  return table;
+}
+
+Table FieldTableOf(const Inspection& inspection) {
+  Table table = {"Fields", "rrl", {"importance", "rows", "field"}};
+  for (const FieldImportance& field : inspection.fields) {
+    table.rows.push_back(
+        {MetricText(field.importance), WithCommas(field.rows),
+         field.field.empty() ? "(default)" : Printable(field.field)});
+  }
+  table.note =
+      "Importance is the standard deviation of the field's part of the "
+      "log-odds.";
+  return table;
+}
+
+size_t Characters(absl::string_view text) {
+  return std::count_if(text.begin(), text.end(),
+                       [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+std::string TableText(Table table) {
+  if (!table.header.empty())
+    table.rows.insert(table.rows.begin(), table.header);
+  std::vector<size_t> widths(table.alignment.size());
+  for (const auto& row : table.rows) {
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], Characters(row[i]));
+  }
+  std::string text;
+  for (const auto& row : table.rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string gap(widths[i] - Characters(row[i]), ' ');
+      absl::StrAppend(
+          &line, table.alignment[i] == 'l' ? row[i] + gap : gap + row[i], "  ");
+    }
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return absl::StrCat(text, table.note, table.note.empty() ? "" : "\n");
+}
+
+}  // namespace
+
+Table Totals(const Summary& summary) {
+  Table table = {"Totals", "ll"};
+  auto& rows = table.rows;
+  const auto count = [&](const char* name, std::optional<uint64_t> value) {
+    if (value) rows.push_back({name, WithCommas(*value)});
+  };
+  if (summary.inspection) AddModel(*summary.inspection, table);
+  if (summary.reads_rows) count("rows", summary.rows);
+  count("impressions", summary.impressions);
+  count("positives", summary.positives);
+  if (summary.skipped_rows > 0) count("skipped rows", summary.skipped_rows);
+  if (const auto& quality = summary.quality) {
+    rows.push_back({"log loss", MetricText(quality->log_loss)});
+    rows.push_back({"AUC", MetricText(quality->auc)});
+    rows.push_back(
+        {"normalized entropy", MetricText(quality->normalized_entropy)});
+    rows.push_back({"calibration", MetricText(quality->calibration)});
+  }
+  AddVerdicts(summary, table);
+  count("nonzero weights", summary.nonzero_weights);
+  if (summary.fingerprint)
+    rows.push_back(
+        {"fingerprint", absl::StrFormat("%016x", *summary.fingerprint)});
+  if (summary.reads_rows) {
+    rows.push_back(
+        {"time", absl::StrFormat("%.2f s, %s rows/s", summary.seconds,
+                                 WithCommas(static_cast<uint64_t>(
+                                     summary.RowsPerSecond())))});
+  }
+  if (!summary.limited_by.empty())
+    rows.push_back(
+        {"limited by", absl::StrCat(summary.limited_by, "; ", summary.advice)});
+  return table;
+}
+
+std::vector<Table> Details(const Summary& summary) {
+  std::vector<Table> tables;
+  if (summary.tuning) tables.push_back(CandidateTable(*summary.tuning));
+  if (summary.validation) tables.push_back(PassTable(*summary.validation));
+  for (const Slicing& slicing : summary.slicings)
+    tables.push_back(SliceTable(slicing));
+  if (summary.inspection && summary.reads_rows) {
+    tables.push_back(WeightTable(*summary.inspection));
+    tables.push_back(FieldTableOf(*summary.inspection));
+  }
+  return tables;
+}
+
+std::string SummaryText(const Summary& summary) {
+  std::string text;
+  for (const Table& table : Details(summary)) text += TableText(table) + "\n";
+  return text + TableText(Totals(summary));
+}
+
+}  // namespace ftrl

@@ -1,0 +1,172 @@
+#include "trainer/svg_chart.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+
+namespace ftrl {
+namespace {
+
+// The edges of the plot, in a picture of 520 by 340.
+constexpr double kPlotLeft = 64;
+constexpr double kPlotRight = 500;
+constexpr double kPlotTop = 28;
+constexpr double kPlotBottom = 296;
+
+class Scale {
+ public:
+  Scale(bool logarithmic, double from, double to)
+      : logarithmic_(logarithmic), from_(from), to_(to) {}
+
+  bool CanShow(double value) const { return std::isfinite(Warp(value)); }
+  void Include(double value) {
+    least_ = std::min(least_, Warp(value));
+    most_ = std::max(most_, Warp(value));
+  }
+  void AddMargins() {
+    const double margin =
+        std::max((most_ - least_) / 30,
+                 most_ == least_ ? std::max(std::abs(most_) / 10, 0.01)
+                                 : std::abs(most_) * 1e-4);
+    least_ -= margin;
+    most_ += margin;
+  }
+  double Place(double value) const {
+    return from_ + (Warp(value) - least_) / (most_ - least_) * (to_ - from_);
+  }
+  std::vector<double> Ticks() const;
+
+ private:
+  double Warp(double value) const {
+    return logarithmic_ ? std::log10(value) : value;
+  }
+
+  bool logarithmic_;
+  double from_;
+  double to_;
+  double least_ = HUGE_VAL;
+  double most_ = -HUGE_VAL;
+};
+
+std::vector<double> Scale::Ticks() const {
+  std::vector<double> ticks;
+  const double span = most_ - least_;
+  if (logarithmic_ && span > 0.8) {
+    const int stride = 1 + static_cast<int>(span / 7);
+    for (auto power = static_cast<int>(std::floor(least_)); power <= most_;
+         power += stride) {
+      for (const double digit : {1, 2, 5}) {
+        const double tick = digit * std::pow(10, power);
+        if ((digit == 1 || span < 2.5) && Warp(tick) >= least_ &&
+            Warp(tick) <= most_)
+          ticks.push_back(tick);
+      }
+    }
+    return ticks;
+  }
+  const double least = logarithmic_ ? std::pow(10, least_) : least_;
+  const double most = logarithmic_ ? std::pow(10, most_) : most_;
+  const double decade =
+      std::pow(10, std::floor(std::log10((most - least) / 7)));
+  double step = 0;
+  for (const double digit : {10, 5, 2}) {
+    if (digit * decade * 7 >= most - least || step == 0) step = digit * decade;
+  }
+  for (int64_t i = std::llrint(std::ceil(least / step));
+       static_cast<double>(i) * step <= most; ++i)
+    ticks.push_back(static_cast<double>(i) * step);
+  return ticks;
+}
+
+std::string TickText(double value) {
+  if (value >= 1e9) return absl::StrCat(value / 1e9, "G");
+  if (value >= 1e6) return absl::StrCat(value / 1e6, "M");
+  return value >= 1e3 ? absl::StrCat(value / 1e3, "k") : absl::StrCat(value);
+}
+
+void AppendLabel(double x, double y, absl::string_view style,
+                 absl::string_view text, std::string& svg) {
+  absl::StrAppendFormat(&svg, "<text x='%.1f' y='%.1f' class='%s'>%s</text>", x,
+                        y, style, EscapeHtml(text));
+}
+
+void AppendAxes(const Scale& x, const Scale& y, std::string& svg) {
+  for (const double tick : x.Ticks()) {
+    absl::StrAppendFormat(&svg, "<path class='grid' d='M%.1f %gV%g'/>",
+                          x.Place(tick), kPlotTop, kPlotBottom);
+    AppendLabel(x.Place(tick), kPlotBottom + 16, "middle", TickText(tick), svg);
+  }
+  for (const double tick : y.Ticks()) {
+    absl::StrAppendFormat(&svg, "<path class='grid' d='M%g %.1fH%g'/>",
+                          kPlotLeft, y.Place(tick), kPlotRight);
+    AppendLabel(kPlotLeft - 6, y.Place(tick) + 4, "end", TickText(tick), svg);
+  }
+}
+
+void AppendSeries(const ChartSeries& series, const Scale& x, const Scale& y,
+                  std::string& svg) {
+  std::string line;
+  std::string dots;
+  for (const ChartPoint& point : series.points) {
+    if (series.joined)
+      absl::StrAppendFormat(&line, "%.1f,%.1f ", x.Place(point.x),
+                            y.Place(point.y));
+    if (point.tip.empty()) continue;
+    absl::StrAppendFormat(
+        &dots, "<circle cx='%.1f' cy='%.1f' r='3'><title>%s</title></circle>",
+        x.Place(point.x), y.Place(point.y), EscapeHtml(point.tip));
+  }
+  absl::StrAppend(&svg, "<g class='", series.style, "'><polyline points='",
+                  line, "'/>", dots, "</g>\n");
+}
+
+}  // namespace
+
+std::string EscapeHtml(absl::string_view text) {
+  return absl::StrReplaceAll(text, {{"&", "&amp;"},
+                                    {"<", "&lt;"},
+                                    {">", "&gt;"},
+                                    {"\"", "&quot;"},
+                                    {"'", "&#39;"}});
+}
+
+std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
+                     std::vector<ChartSeries> series) {
+  Scale across(x.logarithmic, kPlotLeft, kPlotRight);
+  Scale up(y.logarithmic, kPlotBottom, kPlotTop);
+  for (ChartSeries& one : series) {
+    std::erase_if(one.points, [&](const ChartPoint& point) {
+      return !across.CanShow(point.x) || !up.CanShow(point.y);
+    });
+    for (const ChartPoint& point : one.points) {
+      across.Include(point.x);
+      up.Include(point.y);
+    }
+  }
+  std::erase_if(series,
+                [](const ChartSeries& one) { return one.points.empty(); });
+  if (series.empty()) return "<p>Undefined for these rows.</p>";
+  across.AddMargins();
+  up.AddMargins();
+
+  std::string svg =
+      absl::StrCat("<svg viewBox='0 0 520 340' role='img' aria-label='",
+                   EscapeHtml(y.label), " against ", EscapeHtml(x.label), "'>");
+  AppendAxes(across, up, svg);
+  AppendLabel((kPlotLeft + kPlotRight) / 2, 334, "middle", x.label, svg);
+  svg += "<g transform='rotate(-90)'>";
+  AppendLabel(-(kPlotTop + kPlotBottom) / 2, 12, "middle", y.label, svg);
+  svg += "</g>";
+  double legend = kPlotLeft;
+  for (const ChartSeries& one : series) {
+    AppendSeries(one, across, up, svg);
+    AppendLabel(legend, 16, one.style, "\u25A0 " + one.name, svg);
+    legend += 30 + 6.5 * static_cast<double>(one.name.size());
+  }
+  return svg + "</svg>";
+}
+
+}  // namespace ftrl

@@ -1,0 +1,41 @@
+// Line and scatter charts as inline SVG, styled by the classes of
+// report_page.cc.
+
+#ifndef FTRL_TRAINER_SVG_CHART_H_
+#define FTRL_TRAINER_SVG_CHART_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace ftrl {
+
+struct ChartPoint {
+  double x;
+  double y;
+  std::string tip = {};  // A point that has one is drawn as a dot.
+};
+
+struct ChartSeries {
+  std::string name;
+  // `main`, `second` or `guide`.
+  std::string style;
+  bool joined;
+  std::vector<ChartPoint> points = {};
+};
+
+struct ChartAxis {
+  std::string label;
+  bool logarithmic = false;
+};
+
+// Points that an axis cannot show are left out. All text is escaped.
+std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
+                     std::vector<ChartSeries> series);
+
+std::string EscapeHtml(absl::string_view text);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_SVG_CHART_H_
