@@ -57,7 +57,9 @@ class Comparison:
             "vw.cache", lambda path: run([*VW_TRAIN, "-d", text, "--cache_file", path])
         )
         vw = Contender("Vowpal Wabbit, text", [*VW_TRAIN, "-d", text], text)
-        cached = Contender("Vowpal Wabbit, cache", [*VW_TRAIN, "-d", text, "--cache_file", cache], cache)
+        cached = Contender(
+            "Vowpal Wabbit, cache", [*VW_TRAIN, "-d", text, "--cache_file", cache], cache
+        )
         tsv = self.training("ftrl, TSV", self.inputs.tsv())
         same = self.training("ftrl, VW text", text)
         packed = self.training("ftrl, packed", self.inputs.packed())

@@ -1,5 +1,5 @@
-#include "cli/program.h"
+#include "cli/signals.h"
 
 int main(int argc, char** argv) {
-  return ftrl::RunProgram({argv + 1, argv + argc});
+  return ftrl::RunAsProcess({argv + 1, argv + argc});
 }

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <iostream>
 
 #include "absl/strings/str_join.h"
@@ -19,27 +17,6 @@ namespace ftrl {
 namespace {
 
 using Command = Invocation::Command;
-
-StopFlag stop_requested;
-std::atomic<int> stop_signal;
-
-void RequestStop(int signal) {
-  stop_signal = signal;
-  stop_requested = true;
-}
-
-void HandleSignals(bool stop_gently) {
-  struct sigaction action = {};
-  action.sa_handler = stop_gently ? RequestStop : SIG_DFL;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  // A file past `ulimit -f` becomes an error like a full disk.
-  action.sa_handler = SIG_IGN;
-  sigaction(SIGXFSZ, &action, nullptr);
-  // `| head` ends the run quietly, even under a parent that ignores this.
-  action.sa_handler = SIG_DFL;
-  sigaction(SIGPIPE, &action, nullptr);
-}
 
 bool IsStandardOutput(const std::string& path) {
   return path == "-" || path == "/dev/stdout";
@@ -64,7 +41,8 @@ absl::Status Print(absl::string_view text) {
 }
 
 // Gives the exit status of a run that did not fail.
-absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
+                        const Host& host) {
   FTRL_ASSIGN_OR_RETURN(const Invocation invocation,
                         ParseCommandLine(arguments));
   if (invocation.command == Command::kPrint) {
@@ -79,11 +57,12 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   }
   // With nothing to save or remove, a signal may end the process at once, even
   // while it waits for the reader of a pipe.
-  HandleSignals(!output_taken || invocation.command == Command::kTrain);
+  if (host.handle_signals)
+    host.handle_signals(!output_taken || invocation.command == Command::kTrain);
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
   const absl::StatusOr<Summary> summary =
-      RunCommand(invocation, {console, stop_requested});
+      RunCommand(invocation, {console, host.stop, Disk(), host.attached});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
   if (!output_taken) {
@@ -122,13 +101,13 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
   }
 }
 
-int RunProgram(const std::vector<std::string>& arguments) {
-  const absl::StatusOr<int> ended = Run(arguments);
+int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
+  const absl::StatusOr<int> ended = Run(arguments, host);
   if (ended.ok()) return *ended;
   const absl::Status& status = ended.status();
   const bool stopped = absl::IsCancelled(status);
   std::cerr << absl::StrCat(stopped ? "" : "error: ", status.message(), "\n");
-  if (stopped) return 128 + stop_signal;
+  if (stopped) return kStoppedStatus;
   return absl::IsInvalidArgument(status) ? 2 : 1;
 }
 

@@ -15,9 +15,19 @@ namespace ftrl {
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment);
 
-// Handles the process's signals, prints, and returns the exit status.
-// `arguments` leaves out the program's name.
-int RunProgram(const std::vector<std::string>& arguments);
+// What the process lends to the program.
+struct Host {
+  const StopFlag& stop;
+  const Attachments& attached;
+  // Told whether a signal must wait for the run to save or remove something.
+  std::function<void(bool stop_gently)> handle_signals = nullptr;
+};
+
+inline constexpr int kStoppedStatus = 128;
+
+// Prints, and returns the exit status. `arguments` leaves out the program's
+// name.
+int RunProgram(const std::vector<std::string>& arguments, const Host& host);
 
 }  // namespace ftrl
 

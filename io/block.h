@@ -35,6 +35,10 @@ struct KeySource {
   std::string field = {};
 };
 
+class FieldTable;
+class Parser;
+struct ParseOptions;
+
 struct FileLayout {
   bool HasKey(KeySource::Kind kind) const {
     return std::any_of(keys.begin(), keys.end(),
@@ -46,6 +50,9 @@ struct FileLayout {
   bool needs_label = false;
   bool has_id_column = false;
   std::vector<KeySource> keys;
+  // Set for rows in memory.
+  std::unique_ptr<Parser> (*make_parser)(const FileLayout&, ParseOptions,
+                                         FieldTable&) = nullptr;
 
   // Tables only.
   char delimiter = ',';
@@ -68,9 +75,20 @@ struct BlockPlace {
   uint64_t delimiter_only_rows_above = 0;
 };
 
+// Rows `begin` to `end` of a table or matrix in memory.
+struct MemorySlice {
+  std::shared_ptr<const void> chunk;  // Its parser knows the type.
+  size_t begin = 0;
+  size_t end = 0;
+  // If given beside the rows; index 0 is row `begin`.
+  const float* labels = nullptr;
+  const float* weights = nullptr;
+};
+
 struct Block {
   // Lines, each with its line feed; or one record of a packed file.
   Buffer<char> bytes;
+  MemorySlice memory;
   BlockPlace place;
   std::shared_ptr<const FileLayout> layout;
 };

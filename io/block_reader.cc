@@ -40,7 +40,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     }
   }
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (!paths[i].size) continue;
+    if (!paths[i].size || paths[i].source) continue;
     auto file = InputFile::Open(paths[i].path);
     Buffer<char> magic;
     FTRL_RETURN_IF_ERROR(
@@ -73,10 +73,16 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
 }
 
 absl::Status BlockReader::CheckFile(size_t index) {
-  FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(inputs_[index].path));
-  FileReader reader(inputs_[index].path, *source, binder_);
+  const InputPath& input = inputs_[index];
+  std::unique_ptr<ByteSource> bytes;
+  if (!input.source) {
+    FTRL_ASSIGN_OR_RETURN(bytes, OpenPlainBytes(input.path));
+  }
+  const auto reader =
+      input.source ? input.source->Open(binder_)
+                   : std::make_unique<FileReader>(input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
-  while (flow.ok() && *flow == Flow::kIdle) flow = reader.ReadHead();
+  while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
   return flow.status();
 }
 
@@ -85,9 +91,10 @@ void BlockReader::Describe(Observer& observer) const {
   names.reserve(inputs_.size());
   for (const InputPath& input : inputs_) names.push_back(input.Name());
   const Dialect& dialect = schema_.dialect();
-  std::string text =
-      absl::StrCat("reading ", ShortList(names), " as ",
-                   packed_ ? "packed " : "", FormatName(dialect.format()));
+  std::string text = "reading " + ShortList(names);
+  if (!inputs_[file_].source)
+    absl::StrAppend(&text, " as ", packed_ ? "packed " : "",
+                    FormatName(dialect.format()));
   if (!packed_ && dialect.skip_lines() > 0) {
     absl::StrAppend(&text, ", after ", Counted(dialect.skip_lines(), "line"));
   }
@@ -99,7 +106,9 @@ void BlockReader::Describe(Observer& observer) const {
 
 absl::StatusOr<Flow> BlockReader::EnterFile() {
   while (pass_ < options_.passes) {
-    if (!reader_) {
+    if (!reader_ && inputs_[file_].source) {
+      reader_ = inputs_[file_].source->Open(binder_);
+    } else if (!reader_) {
       const bool ahead = compressed_[file_] && options_.decoder_threads > 0;
       if (!ahead) {
         FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(inputs_[file_].path));
@@ -111,8 +120,8 @@ absl::StatusOr<Flow> BlockReader::EnterFile() {
         read_ahead_ = std::make_unique<ReadAhead>(std::move(files),
                                                   options_.decoder_threads);
       }
-      reader_.emplace(inputs_[file_].path, ahead ? *read_ahead_ : *source_,
-                      binder_);
+      reader_ = std::make_unique<FileReader>(
+          inputs_[file_].path, ahead ? *read_ahead_ : *source_, binder_);
     }
     FTRL_ASSIGN_OR_RETURN(const Flow flow, reader_->ReadHead());
     if (flow != Flow::kEnd) return flow;

@@ -79,7 +79,7 @@ class BlockReader {
   uint32_t file_ = 0;
   std::unique_ptr<ReadAhead> read_ahead_;  // For the rest of this pass.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
-  std::optional<FileReader> reader_;
+  std::unique_ptr<BlockCutter> reader_;
 };
 
 }  // namespace ftrl

@@ -222,17 +222,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ftrl {
-namespace {
-
-// Above any integer of eight digits.
-constexpr uint32_t kKnownSizes = uint32_t{1} << 27;
-
-// 0, 1, 2 and 3 have places of their own; then one for each power of two.
-size_t BucketIndex(uint32_t size, bool negative) {
-  return (std::bit_width(size) + size_t{size > 2}) * 2 + negative;
-}
-
-}  // namespace
 
 HWY_EXPORT(HashRow);
 HWY_EXPORT(AddNonzeroHashes);
@@ -275,17 +264,6 @@ void CellHasher::HashRow(const char* text, const uint32_t* ends, bool tidy,
   HWY_DYNAMIC_DISPATCH(HashRow)
   (groups_, bucket_hashes_.data(), text, ends, tidy, with_fields, features,
    others);
-}
-
-uint64_t CellHasher::HashBucket(uint32_t cell, uint64_t field_seed,
-                                double number) const {
-  double size = std::abs(number);
-  if (size > 2) size = std::ceil(size) == 3 ? 3 : std::floor(size);
-  if (size != std::floor(size) || size >= kKnownSizes) {
-    return HashFeature(field_seed, BucketName(number));
-  }
-  return bucket_hashes_[first_bucket_hash_[cell] +
-                        BucketIndex(static_cast<uint32_t>(size), number < 0)];
 }
 
 void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,

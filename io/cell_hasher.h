@@ -5,11 +5,15 @@
 #ifndef FTRL_IO_CELL_HASHER_H_
 #define FTRL_IO_CELL_HASHER_H_
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
 #include "io/buffer.h"
+#include "io/feature_hash.h"
 #include "io/row_batch.h"
 
 namespace ftrl {
@@ -43,9 +47,27 @@ class CellHasher {
                Buffer<uint32_t>& others) const;
 
   // The hash of the bucket of a finite number, in the column `cell`.
-  uint64_t HashBucket(uint32_t cell, uint64_t field_seed, double number) const;
+  uint64_t HashBucket(uint32_t cell, uint64_t field_seed, double number) const {
+    const double size = std::abs(number);
+    const auto whole =
+        static_cast<uint32_t>(std::min(size, double{kKnownSizes}));
+    if ((whole == kKnownSizes) | ((whole != size) & (size < 2))) [[unlikely]] {
+      return HashFeature(field_seed, BucketName(number));
+    }
+    return bucket_hashes_[first_bucket_hash_[cell] +
+                          BucketIndex(whole + ((whole == 2) & (size > 2)),
+                                      number < 0)];
+  }
 
  private:
+  // Above any integer of eight digits.
+  static constexpr uint32_t kKnownSizes = uint32_t{1} << 27;
+
+  // 0, 1, 2 and 3 have places of their own; then one for each power of two.
+  static size_t BucketIndex(uint32_t size, bool negative) {
+    return (std::bit_width(size) + size_t{size > 2}) * 2 + negative;
+  }
+
   Group& GroupOf(uint32_t cell, uint32_t field);
 
   std::vector<Group> groups_;

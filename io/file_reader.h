@@ -1,4 +1,4 @@
-// Cuts one input into blocks of whole rows.
+// Cuts one file of text or packed rows into blocks of whole rows.
 
 #ifndef FTRL_IO_FILE_READER_H_
 #define FTRL_IO_FILE_READER_H_
@@ -7,33 +7,23 @@
 #include <string>
 
 #include "io/block.h"
+#include "io/block_cutter.h"
 #include "io/byte_window.h"
 #include "io/layout_binder.h"
 
 namespace ftrl {
 
-// No call waits long: after kIdle, call again. Errors give the cause without
-// the path; kResourceExhausted is about the next row. One thread at a time.
-class FileReader {
+class FileReader final : public BlockCutter {
  public:
   // `source` and `binder` must outlive the reader.
   FileReader(std::string path, ByteSource& source, LayoutBinder& binder)
       : path_(std::move(path)), window_(source), binder_(binder) {}
 
-  // Reads up to the first row and binds the file. kEnd means that it is empty.
-  absl::StatusOr<Flow> ReadHead();
-
-  // The rest need a ReadHead that gave kData.
-  const FileLayout& layout() const { return *layout_; }
-
-  // Goes to a block of `size` bytes that an earlier reader gave, so that Next
-  // can give it again. kEnd means that the input is shorter.
+  absl::StatusOr<Flow> ReadHead() override;
+  const FileLayout& layout() const override { return *layout_; }
   absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
-                              size_t size);
-
-  // Gives about `size` bytes, or more to hold one row. Sets all of the block
-  // but its pass and file.
-  absl::StatusOr<Flow> Next(size_t size, Block& block);
+                              size_t size) override;
+  absl::StatusOr<Flow> Next(size_t size, Block& block) override;
 
  private:
   enum class Stage : uint8_t { kMagic, kPackedHeader, kFirstLine, kRows };

@@ -119,6 +119,10 @@ char DelimiterOfLine(absl::string_view line, char expected) {
   return static_cast<char>(best);
 }
 
+bool IsParquet(absl::string_view head) {
+  return absl::StartsWith(head, "PAR1\x15");
+}
+
 absl::Status CheckLooksLikeText(absl::string_view head) {
   constexpr absl::string_view kPipeIt =
       "; decompress it into a pipe, and read -";
@@ -139,8 +143,11 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
         "this is a zip file or a spreadsheet; unzip it, or save "
         "it as CSV");
   }
-  if (starts("PAR1\x15")) {
-    return DataError("this is a Parquet file; convert it to CSV");
+  if (IsParquet(head)) {
+    return DataError(
+        "this is a Parquet file. The ftrl command of the Python package reads "
+        "those, as files on disk: install the package with its parquet extra, "
+        "and run python -m ftrl");
   }
   if (starts(kModelFile.magic) || starts(kExportFile.magic)) {
     return DataError("this is an ftrl model, where rows were expected");

@@ -30,6 +30,9 @@ bool SameFamily(Format a, Format b);
 // `expected`, and so does any `expected` in a tie.
 char DelimiterOfLine(absl::string_view line, char expected);
 
+// `head` is the start of a file; five bytes are enough.
+bool IsParquet(absl::string_view head);
+
 // An error that says what `head`, the start of a file, is if it is not UTF-8
 // text.
 absl::Status CheckLooksLikeText(absl::string_view head);

@@ -14,6 +14,8 @@
 
 namespace ftrl {
 
+class RowSource;
+
 struct InputPath {
   // For messages.
   std::string Name() const;
@@ -21,6 +23,8 @@ struct InputPath {
   std::string path;  // `-` is standard input.
   // Unset for what can be read only once, such as a pipe.
   std::optional<uint64_t> size;
+  // If set, it gives the rows, and `path` need only name them.
+  std::shared_ptr<RowSource> source = nullptr;
 };
 
 // Replaces each folder with the files in and under it, in natural order,

@@ -215,14 +215,57 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
   }
   FTRL_RETURN_IF_ERROR(Bind(names, layout));
   FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
-  // With a header to go by, `predict` has no use for the label. Without one, a
-  // bad label is the sign that the columns are shifted.
+  DropUnusedLabel(layout);
+  return layout;
+}
+
+void LayoutBinder::DropUnusedLabel(FileLayout& layout) const {
+  if (!layout.has_header || request_.purpose != Purpose::kPredict) return;
   for (Column& column : layout.columns) {
-    if (column.role() == Column::LABEL && layout.has_header &&
-        request_.purpose == Purpose::kPredict) {
-      column.set_role(Column::IGNORED);
-    }
+    if (column.role() == Column::LABEL) column.set_role(Column::IGNORED);
   }
+}
+
+absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
+  FileLayout layout;
+  layout.format = shape.is_table ? FORMAT_CSV : FORMAT_LIBSVM;
+  layout.has_header = true;
+  layout.multi_separator = dialect_.multi_separator();
+  const Format expected = dialect_.has_format() ? dialect_.format()
+                          : schema_             ? schema_->dialect().format()
+                                                : layout.format;
+  if (!SameFamily(layout.format, expected)) {
+    return DataError("it is read as ", FormatName(layout.format),
+                     " would be, but the model or --format says ",
+                     FormatName(expected), "; give --format ",
+                     FormatName(layout.format), " if the features agree");
+  }
+  Names names = shape.columns;
+  if (shape.is_table && shape.labels_beside) {
+    const Column* stored =
+        schema_ ? FindRole(*schema_, Column::LABEL) : nullptr;
+    const InputOptions& options = request_.options;
+    const std::string label = options.has_label() ? ColumnName(options.label())
+                              : stored != nullptr ? stored->name()
+                                                  : "label";
+    if (std::count(names.begin(), names.end(), label) > 0) {
+      return UsageError(
+          "it has the label column ", Quoted(label),
+          ", and labels were given beside it; leave out one or the other");
+    }
+    names.push_back(label);
+  }
+  lists_ = shape.lists;
+  FTRL_RETURN_IF_ERROR(Bind(names, layout));
+  FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
+  if (shape.is_table && shape.labels_beside &&
+      (layout.columns.back().role() != Column::LABEL ||
+       FindRole(*schema_, Column::IMPRESSIONS) != nullptr)) {
+    return UsageError(
+        "labels beside a table need a name of their own from --label, and "
+        "cannot go with --impressions");
+  }
+  DropUnusedLabel(layout);
   return layout;
 }
 
@@ -320,6 +363,11 @@ absl::Status LayoutBinder::Settle(const Names& names,
     FTRL_RETURN_IF_ERROR(AssignRoles(
         options, purpose == Purpose::kPredict ? Purpose::kPack : purpose, names,
         schema));
+    for (Column& column : *schema.mutable_columns()) {
+      if (column.role() == Column::CATEGORY &&
+          std::count(lists_.begin(), lists_.end(), column.name()) > 0)
+        column.set_role(Column::MULTI);
+    }
   }
   FTRL_RETURN_IF_ERROR(ResolveCrosses(options, schema));
 

@@ -23,6 +23,15 @@ struct InputRequest {
   std::vector<std::string> keys = {};  // Columns or fields, for RowBatch::keys.
 };
 
+// What is known of rows in memory before they are read.
+struct MemoryShape {
+  bool is_table = false;  // Else a matrix.
+  std::vector<std::string> columns;
+  std::vector<std::string> lists;  // Those of the columns that hold lists.
+  // A table then gets one more column, the last, for its label.
+  bool labels_beside = false;
+};
+
 // Not thread-safe. Errors give the cause without the path.
 class LayoutBinder {
  public:
@@ -37,6 +46,7 @@ class LayoutBinder {
                                       absl::string_view head,
                                       size_t& header_bytes);
   absl::StatusOr<FileLayout> BindPacked(const PackedHeader& header);
+  absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
 
   // Null until a file has been bound; then it never changes.
   const Schema* schema() const { return settled_ ? &*schema_ : nullptr; }
@@ -54,12 +64,16 @@ class LayoutBinder {
   absl::Status Settle(const std::vector<std::string>& names,
                       const FileLayout& layout);
   absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
+  // With a header to go by, `predict` has no use for the label. Without one, a
+  // bad label is the sign that the columns are shifted.
+  void DropUnusedLabel(FileLayout& layout) const;
   void Note(std::string note);
 
   const InputRequest request_;
   Dialect dialect_;
   std::optional<Schema> schema_;
   bool settled_ = false;
+  std::vector<std::string> lists_;  // Columns that are `--multi` by default.
   std::vector<std::string> notes_;
 };
 

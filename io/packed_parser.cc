@@ -89,7 +89,7 @@ class PackedParser final : public Parser {
     weighted_ |= !IsTable(layout.format);
   }
 
-  absl::Status Start(const Buffer<char>& bytes) override;
+  absl::Status Start(const Block& block) override;
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
   bool done() const override { return line_ >= rows_; }
 
@@ -127,8 +127,9 @@ class PackedParser final : public Parser {
   std::vector<Listed> listed_;
 };
 
-absl::Status PackedParser::Start(const Buffer<char>& bytes) {
+absl::Status PackedParser::Start(const Block& block) {
   line_ = rows_ = 0;
+  const Buffer<char>& bytes = block.bytes;
   const absl::string_view payload = View(bytes).substr(sizeof(RecordHeader));
   FTRL_RETURN_IF_ERROR(
       CheckPayload(LoadBytes<RecordHeader>(bytes.data()), payload));

@@ -27,8 +27,8 @@ class Parser {
  public:
   virtual ~Parser() = default;
 
-  // `bytes` are those of a Block, and must last until done().
-  virtual absl::Status Start(const Buffer<char>& bytes) = 0;
+  // `block` must last until done().
+  virtual absl::Status Start(const Block& block) = 0;
 
   // Appends up to `most_rows` rows to both `batch` and `features`. A bad row is
   // appended too, with no features, and noted in `batch.bad_rows`.
@@ -37,7 +37,7 @@ class Parser {
 
   virtual bool done() const = 0;
 
-  // The lines of the block that have been parsed; in a packed file, the rows.
+  // The lines of the block that have been parsed; if it is not text, the rows.
   uint32_t lines() const { return line_; }
 
  protected:
@@ -54,8 +54,8 @@ class Parser {
 // A parser of lines of text.
 class TextParser : public Parser {
  public:
-  absl::Status Start(const Buffer<char>& bytes) final {
-    rest_ = View(bytes);
+  absl::Status Start(const Block& block) final {
+    rest_ = View(block.bytes);
     line_ = 0;
     return absl::OkStatus();
   }

@@ -33,6 +33,8 @@ inline Margin ClampMargin(MarginSum sum) {
   return static_cast<Margin>(std::clamp(sum, -kMost, kMost));
 }
 
+inline double LogOdds(Margin margin) { return margin / double{kMarginScale}; }
+
 namespace internal {
 
 // Cubic Taylor series about each multiple of 1/16.

@@ -38,7 +38,8 @@ Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
 }
 
 Scorer::Scorer(const ExportFile& file)
-    : header_(file.header), weights_(file.weights) {}
+    : header_(file.header),
+      weights_(std::make_shared<SparseWeights>(file.weights)) {}
 
 float Scorer::Weight(uint64_t hash) const {
   const auto slot = static_cast<uint32_t>(hash >> (64 - bits()));

@@ -20,7 +20,7 @@
 
 namespace ftrl {
 
-// Any number of threads may use one at once.
+// Any number of threads may use one at once. Copies share the weights.
 class Scorer {
  public:
   static absl::StatusOr<Scorer> Read(ByteSource& source, int threads);
@@ -36,6 +36,7 @@ class Scorer {
   uint32_t bits() const { return header_.settings().bits(); }
   // Null for an export.
   const Model* model() const { return model_.get(); }
+  const std::shared_ptr<const Model>& shared_model() const { return model_; }
 
   float Weight(uint64_t hash) const;
   // Sets `margins` to those of all the rows, which must be sealed.
@@ -47,7 +48,7 @@ class Scorer {
  private:
   ExportHeader header_;
   std::shared_ptr<const Model> model_;
-  std::optional<SparseWeights> weights_;
+  std::shared_ptr<const SparseWeights> weights_;
 };
 
 }  // namespace ftrl

@@ -80,14 +80,13 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   if (request.has_top() && (request.by().empty() || request.top() == 0))
     return UsageError("--top goes with --by, and is above 0");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(
       {{"--report", request.report()}}, inputs,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        LoadScorer(request.model(), request.run()));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
   std::unique_ptr<Baseline> baseline;
   if (request.has_baseline()) {
     FTRL_ASSIGN_OR_RETURN(baseline,

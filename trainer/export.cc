@@ -11,8 +11,7 @@ absl::StatusOr<Summary> Export(const ExportRequest& request,
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        LoadScorer(request.model(), request.run()));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
   FTRL_RETURN_IF_ERROR(
       scorer.Export({request.half(), request.text()}, *output));
   if (environment.stop) return absl::CancelledError("stopped");

@@ -117,7 +117,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     const Environment& environment,
                                     Inspection& inspection) {
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
   options.input.needs_names = options.lane.parse.names = true;
   FTRL_ASSIGN_OR_RETURN(
@@ -157,8 +157,7 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   const Stopwatch watch;
   if (request.has_top() && (request.files().empty() || request.top() == 0))
     return UsageError("--top goes with --data, and is above 0");
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        LoadScorer(request.model(), request.run()));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
   Inspection inspection;
   inspection.model = scorer.header();
   inspection.is_export = scorer.model() == nullptr;

@@ -1,6 +1,7 @@
 #include "trainer/lane.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "io/bytes.h"
@@ -47,7 +48,12 @@ void Lane::Fill(Batch& batch) {
   batch.rows.Clear();
   batch.slots.Clear();
   batch.features.Clear();
-  batch.status = read_.ok() ? Parse(batch) : read_;
+  // An exception must not leave a worker thread, which would end the process.
+  try {
+    batch.status = read_.ok() ? Parse(batch) : read_;
+  } catch (const std::bad_alloc&) {
+    batch.status = absl::ResourceExhaustedError("out of memory");
+  }
   batch.ends_block = !batch.status.ok() || parser_->done();
   busy_ = !batch.ends_block;
 }
@@ -61,6 +67,7 @@ absl::Status Lane::Parse(Batch& batch) {
     if (copy_sample_) {
       batch.sample = std::make_unique<Block>();
       batch.sample->bytes.Append(View(block_.bytes));
+      batch.sample->memory = block_.memory;
       batch.sample->layout = block_.layout;
     }
   }

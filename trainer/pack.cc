@@ -17,7 +17,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
     return UsageError("crosses are made when training; give --cross to train");
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));

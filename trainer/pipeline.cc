@@ -20,7 +20,7 @@ Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
       reader_(reader) {
   // Behind a worker that waits on an idle pipe, it would never get its turn.
   for (const InputPath& input : reader.inputs()) {
-    if (!input.size && workers > 0) consumer_reads_ = false;
+    if (!input.size && !input.source && workers > 0) consumer_reads_ = false;
   }
   for (int i = 0; i <= workers; ++i) {
     tracks_.emplace_back(reader.schema(), options_);

@@ -121,20 +121,50 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
+                                       const Environment& environment) {
+  const Stopwatch watch;
+  if (request.explain() || request.uncertainty() || !request.header().empty())
+    return UsageError(
+        "--explain, --uncertainty and --header need --output FILE");
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files(), environment));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      OpenScored(scorer, std::move(inputs),
+                 StreamOptionsOf(request, Purpose::kPredict), environment));
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
+    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+      const Margin margin = piece.batch->margins[r];
+      environment.attached.scores->push_back(
+          piece.kind == Piece::Kind::kSkipped ? NAN
+          : request.margin()                  ? LogOdds(margin)
+                                              : Probability(margin));
+    }
+    return absl::OkStatus();
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  summary.seconds = watch.Seconds();
+  return summary;
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> Predict(const PredictRequest& request,
                                 const Environment& environment) {
+  if (environment.attached.scores != nullptr)
+    return PredictNumbers(request, environment);
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(
       PredictionsFile output,
       PredictionsFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        LoadScorer(request.model(), request.run()));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
   FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
 
   PredictionStyle style;

@@ -155,9 +155,11 @@ void RowStream::EnterBlock() {
 }
 
 std::string RowStream::Where(uint64_t line_in_block) const {
-  const bool packed = batch_->status.ok() && batch_->layout->packed;
+  const bool counts_rows =
+      batch_->status.ok() &&
+      (batch_->layout->packed || batch_->layout->make_parser != nullptr);
   return absl::StrCat(reader_->inputs()[batch_->place.file].Name(),
-                      packed ? ", row " : ", line ",
+                      counts_rows ? ", row " : ", line ",
                       lines_above_ + line_in_block + 1);
 }
 

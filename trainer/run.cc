@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "io/formats.h"
 #include "io/limits.h"
 #include "io/machine.h"
 #include "io/output_file.h"
@@ -37,13 +38,36 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options) {
 
 absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
     bool given, const std::string& path, const Environment& environment) {
-  if (!given) environment.observer.Note("without -o, the model is not saved");
+  if (!given && environment.attached.model == nullptr)
+    environment.observer.Note("without -o, the model is not saved");
   return OutputFile::Create(environment.disk, given ? path : "/dev/null");
 }
 
+const Attachments& NoAttachments() {
+  static const auto* const none = new Attachments();
+  return *none;
+}
+
+absl::StatusOr<std::vector<InputPath>> FindFiles(
+    const std::vector<std::string>& paths, const Environment& environment) {
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
+  if (!environment.attached.open_parquet) return inputs;
+  for (InputPath& input : inputs) {
+    if (!input.size) continue;
+    // The reader reports a file that cannot be read.
+    const auto file = InputFile::Open(input.path);
+    Buffer<char> head;
+    if (file.ok() && (*file)->ReadAt(0, 5, head).ok() && IsParquet(View(head)))
+      input = ArrowInput(input, environment.attached.open_parquet);
+  }
+  return inputs;
+}
+
 absl::StatusOr<std::vector<InputPath>> FindInputs(
-    const google::protobuf::RepeatedPtrField<std::string>& files) {
-  return ListInputs({files.begin(), files.end()});
+    const google::protobuf::RepeatedPtrField<std::string>& files,
+    const Environment& environment) {
+  if (!environment.attached.rows.empty()) return environment.attached.rows;
+  return FindFiles({files.begin(), files.end()}, environment);
 }
 
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,

@@ -11,19 +11,41 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/arrow_rows.h"
 #include "io/file_system.h"
 #include "io/input_file.h"
 #include "io/observer.h"
 #include "io/output_file.h"
+#include "model/rollback.h"
+#include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/summary.h"
 
 namespace ftrl {
 
+// What a front end holds in memory, in place of the paths of a request.
+struct Attachments {
+  // If there are any, they stand for `files`.
+  std::vector<InputPath> rows;
+  // If set, it reads those files that are Parquet.
+  ArrowOpener open_parquet;
+  // Stands for `model`.
+  std::optional<Scorer> scorer;
+  // Train and Tune leave their model here. If one is here already, Train goes
+  // on from it in place, and tells `rollback` what it changes.
+  std::shared_ptr<Model>* model = nullptr;
+  Rollback* rollback = nullptr;
+  // Predict appends to it, and writes no text. A bad row gives NaN.
+  std::vector<double>* scores = nullptr;
+};
+
+const Attachments& NoAttachments();
+
 struct Environment {
   Observer& observer;
   const StopFlag& stop;
   FileSystem& disk = Disk();
+  const Attachments& attached = NoAttachments();
 };
 
 class Stopwatch {
@@ -43,9 +65,13 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options);
 absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
     bool given, const std::string& path, const Environment& environment);
 
-// ListInputs, for a request.
+// ListInputs, with readers for Parquet files.
+absl::StatusOr<std::vector<InputPath>> FindFiles(
+    const std::vector<std::string>& paths, const Environment& environment);
+// The attached rows, or else those files.
 absl::StatusOr<std::vector<InputPath>> FindInputs(
-    const google::protobuf::RepeatedPtrField<std::string>& files);
+    const google::protobuf::RepeatedPtrField<std::string>& files,
+    const Environment& environment);
 
 // Passes on the warnings of a side job, and nothing else.
 class WarningsOnly : public Observer {

@@ -26,6 +26,7 @@ absl::StatusOr<Scorer> LoadScorer(const std::string& path,
 }
 
 void Summarize(const ModelFooter& footer, Summary& summary) {
+  if (!footer.has_fingerprint()) return;
   summary.nonzero_weights = footer.nonzero_weights();
   summary.fingerprint = footer.fingerprint();
 }

@@ -21,7 +21,15 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
 absl::StatusOr<Scorer> LoadScorer(const std::string& path,
                                   const RunOptions& run);
 
-// Sets the count of nonzero weights and the fingerprint.
+// The attached scorer, or else the request's `model`.
+absl::StatusOr<Scorer> ScorerOf(const auto& request,
+                                const Environment& environment) {
+  if (environment.attached.scorer) return *environment.attached.scorer;
+  return LoadScorer(request.model(), request.run());
+}
+
+// Sets the count of nonzero weights and the fingerprint, if the footer has
+// them.
 void Summarize(const ModelFooter& footer, Summary& summary);
 
 }  // namespace ftrl

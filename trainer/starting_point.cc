@@ -65,7 +65,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   observer.Note(absl::StrCat("resuming from ", path, " after ",
                              Counted(checkpoint.model.rows_learned, "row")));
   return StartingPoint{StartingPoint::Kind::kResumed,
-                       std::move(checkpoint.model),
+                       std::make_shared<Model>(std::move(checkpoint.model)),
                        std::move(checkpoint.state)};
 }
 
@@ -91,7 +91,25 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
 
   RunState state = FirstState(request);
   state.set_init_fingerprint(file.footer.fingerprint());
-  return StartingPoint{StartingPoint::Kind::kInit, std::move(model), state};
+  return StartingPoint{StartingPoint::Kind::kInit,
+                       std::make_shared<Model>(std::move(model)), state};
+}
+
+absl::StatusOr<StartingPoint> GoOnInPlace(const TrainRequest& request,
+                                          const Attachments& attached) {
+  if (request.has_init() || request.checkpoint().has_path())
+    return UsageError(
+        "--init and --checkpoint cannot go with a model in memory");
+  Model& model = **attached.model;
+  // New settings make OGD charge every slot its penalties.
+  if (model.penalty_clock != 0 &&
+      !SettingChanges(model.settings,
+                      MergeSettings(model.settings, request.settings()))
+           .empty())
+    FTRL_RETURN_IF_ERROR(attached.rollback->SaveAll());
+  FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
+  return StartingPoint{StartingPoint::Kind::kInit, *attached.model,
+                       FirstState(request)};
 }
 
 std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
@@ -131,24 +149,28 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
 
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, Observer& observer) {
+    const Checkpointer* checkpointer, const Environment& environment) {
+  if (environment.attached.rollback != nullptr)
+    return GoOnInPlace(request, environment.attached);
+  Observer& observer = environment.observer;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
     return Resume(request, inputs, *checkpointer, threads, observer);
   }
   if (request.has_init()) return GoOn(request, threads, observer);
   FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(request.settings()));
-  return StartingPoint{StartingPoint::Kind::kFresh, std::move(model),
+  return StartingPoint{StartingPoint::Kind::kFresh,
+                       std::make_shared<Model>(std::move(model)),
                        FirstState(request)};
 }
 
 absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
                          Observer& observer) {
   if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
-    FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(start.model.settings));
+    FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(start.model->settings));
   if (start.kind != StartingPoint::Kind::kFresh) {
     const std::vector<std::string> changes =
-        SchemaChanges(start.model.schema, schema);
+        SchemaChanges(start.model->schema, schema);
     if (changes.empty()) return absl::OkStatus();
     if (start.kind == StartingPoint::Kind::kResumed) {
       return UsageError("cannot resume: that would change ",
@@ -156,7 +178,7 @@ absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
     }
     observer.Note("changing " + ShortList(changes));
   }
-  start.model.schema = schema;
+  start.model->schema = schema;
   return absl::OkStatus();
 }
 

@@ -14,14 +14,15 @@ struct StartingPoint {
   enum class Kind : uint8_t { kFresh, kInit, kResumed };
 
   Kind kind;
-  Model model;  // With this run's settings, and the stored schema if any.
+  std::shared_ptr<Model>
+      model;  // With this run's settings, and the stored schema if any.
   RunState state;
 };
 
 // `checkpointer` may be null. Refuses settings or files that do not fit.
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, Observer& observer);
+    const Checkpointer* checkpointer, const Environment& environment);
 
 // Gives the model this run's `schema`: a resumed run refuses any change, and
 // one from `--init` says what changed.

@@ -94,8 +94,9 @@ class TrainingRun {
   const Environment& environment_;
   const int threads_;
   StartingPoint start_;
-  Model& model_ = start_.model;
+  Model& model_ = *start_.model;
   RunState& state_ = start_.state;
+  std::shared_ptr<Model> result_ = start_.model;
   const std::unique_ptr<Checkpointer> checkpointer_;  // May be null.
   const int shards_;
   Learner learner_;
@@ -203,6 +204,8 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   Batch& batch = *piece.batch;
   const bool first_pass = batch.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
+    if (Rollback* const rollback = environment_.attached.rollback)
+      FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots, piece.range));
     Learn(batch, piece.range, predictions_ && first_pass);
     const Row* const rows = batch.rows.rows.data();
     if (first_pass) {
@@ -249,10 +252,22 @@ absl::Status TrainingRun::Stop() {
 }
 
 absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
+  const bool in_memory = environment_.attached.model != nullptr;
+  if (validator_ && in_memory) {
+    StringSink best;
+    FTRL_RETURN_IF_ERROR(validator_->WriteBest(best).status());
+    StringSource source(best.bytes);
+    FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(source, threads_));
+    result_ = std::make_shared<Model>(std::move(file.model));
+  }
   if (validator_) return validator_->WriteBest(output);
   learner_.ExportPending();
   ApplyPending(model_);
-  return WriteModel(model_, std::nullopt, threads_, output);
+  if (request_.has_output())
+    return WriteModel(model_, std::nullopt, threads_, output);
+  // A small update must not cost a pass over the whole table.
+  if (environment_.attached.rollback != nullptr) return ModelFooter();
+  return DescribeModel(model_, threads_);
 }
 
 absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
@@ -281,11 +296,15 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
 
   recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
   WarnIfCrowded(model_, footer, environment_.observer);
-  if (summary.positives == 0 ||
-      summary.positives == summary.impressions.value_or(summary.rows)) {
+  const bool one_class =
+      summary.positives == 0 ||
+      summary.positives == summary.impressions.value_or(summary.rows);
+  if (one_class && environment_.attached.rollback == nullptr) {
     environment_.observer.Warn(
         "all rows have the same label; is --label right?");
   }
+  if (environment_.attached.model != nullptr)
+    *environment_.attached.model = result_;
   return summary;
 }
 
@@ -301,7 +320,7 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
     return UsageError("--checkpoint needs -o MODEL");
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(
       CheckOutputsApart({{"-o", request.output()},
                          {"--predictions", request.predictions()},
@@ -317,9 +336,9 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
       CreateModelOutput(request.has_output(), request.output(), environment));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(StartingPoint start,
-                        FindStartingPoint(request, inputs, checkpointer.get(),
-                                          environment.observer));
+  FTRL_ASSIGN_OR_RETURN(
+      StartingPoint start,
+      FindStartingPoint(request, inputs, checkpointer.get(), environment));
   TrainingRun run(request, environment, threads, std::move(start),
                   std::move(checkpointer));
   FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));

@@ -186,9 +186,9 @@ absl::Status CheckMemory(const std::vector<LearningSettings>& grid,
 }
 
 // Marks the best candidate that is small enough, and returns its contestant.
-absl::StatusOr<const Contestant*> Choose(
-    const TuneRequest& request, const std::deque<Contestant>& contestants,
-    Tuning& tuning) {
+absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
+                                   std::deque<Contestant>& contestants,
+                                   Tuning& tuning) {
   uint64_t fewest = ~uint64_t{0};
   for (Candidate& candidate : tuning.candidates) {
     fewest = std::min(fewest, candidate.nonzero_weights);
@@ -214,7 +214,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files()));
+                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(
       {{"-o", request.output()}, {"--report", request.report()}}, inputs));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
@@ -251,10 +251,11 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(contest.Finish());
 
   Tuning& tuning = summary.tuning.emplace(contest.Results());
-  FTRL_ASSIGN_OR_RETURN(const Contestant* winner,
+  FTRL_ASSIGN_OR_RETURN(Contestant* const winner,
                         Choose(request, contest.contestants(), tuning));
-  FTRL_RETURN_IF_ERROR(
-      WriteModel(winner->model, std::nullopt, threads, *output).status());
+  if (request.has_output())
+    FTRL_RETURN_IF_ERROR(
+        WriteModel(winner->model, std::nullopt, threads, *output).status());
   FTRL_RETURN_IF_ERROR(output->Commit());
   WarnIfOnEdge(winner->model.settings, grid, environment.observer);
   WarnIfCrowded(winner->model, winner->footer, environment.observer);
@@ -264,6 +265,9 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(
       report.Write("Tuning", stream->reader(), summary, winner->meter));
+  if (environment.attached.model != nullptr)
+    *environment.attached.model =
+        std::make_shared<Model>(std::move(winner->model));
   return summary;
 }
 

@@ -19,7 +19,8 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
   auto validator = absl::WrapUnique(
       new Validator(request, *state.mutable_validation(), environment));
   validator->negative_weight_ = 1 / state.presampled_negatives();
-  FTRL_ASSIGN_OR_RETURN(validator->inputs_, ListInputs({request.validation()}));
+  FTRL_ASSIGN_OR_RETURN(validator->inputs_,
+                        FindFiles({request.validation()}, environment));
   FTRL_RETURN_IF_ERROR(
       CheckOutputsApart({{"-o", request.output()},
                          {"--predictions", request.predictions()},

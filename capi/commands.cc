@@ -1,0 +1,223 @@
+// The commands: options to a request, as on the command line, with what is in
+// memory attached.
+
+#include <mutex>
+
+#include "absl/cleanup/cleanup.h"
+#include "capi/handles.h"
+#include "cli/program.h"
+#include "io/machine.h"
+#include "io/text.h"
+#include "model/model_file.h"
+#include "trainer/summary_json.h"
+
+namespace ftrl {
+namespace {
+
+class Call {
+ public:
+  // `words` is the command, with a stand-in for each path that it requires.
+  Call(ftrl_context& context, std::vector<std::string> words)
+      : context_(context), words_(std::move(words)) {
+    attached_.open_parquet = context.open_parquet;
+  }
+
+  Attachments& attached() { return attached_; }
+  const Invocation& invocation() const { return invocation_; }
+
+  absl::Status Parse(const char* const* options, const ftrl_rows* rows);
+  // With the counts and the fingerprint, if `described`.
+  absl::Status Use(const ftrl_model& model, bool described);
+  absl::Status Run();
+
+ private:
+  google::protobuf::RepeatedPtrField<std::string>& Files();
+
+  ftrl_context& context_;
+  std::vector<std::string> words_;
+  Invocation invocation_;
+  Attachments attached_;
+  std::shared_lock<std::shared_mutex> reading_;
+};
+
+google::protobuf::RepeatedPtrField<std::string>& Call::Files() {
+  switch (invocation_.command) {
+    case Invocation::Command::kTrain:
+      return *invocation_.train.mutable_files();
+    case Invocation::Command::kTune:
+      return *invocation_.tune.mutable_files();
+    case Invocation::Command::kPredict:
+      return *invocation_.predict.mutable_files();
+    case Invocation::Command::kEval:
+      return *invocation_.eval.mutable_files();
+    case Invocation::Command::kInspect:
+      return *invocation_.inspect.mutable_files();
+    default:
+      return *invocation_.pack.mutable_files();
+  }
+}
+
+absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows) {
+  for (std::string& word : Words(options)) words_.push_back(std::move(word));
+  FTRL_ASSIGN_OR_RETURN(invocation_, ParseCommandLine(words_));
+  if (invocation_.command == Invocation::Command::kPrint)
+    return UsageError("--help is not an option here");
+  if (rows == nullptr) return absl::OkStatus();
+  if (Files().size() > 1)
+    return UsageError("the option ", Quoted(Files()[1]), " is not a flag");
+  if (!rows->files.empty()) {
+    Files() = {rows->files.begin(), rows->files.end()};
+  } else if (invocation_.train.checkpoint().has_path()) {
+    return UsageError("--checkpoint needs rows in files");
+  } else if (rows->matrix) {
+    attached_.rows = {MatrixInput(*rows->matrix, rows->targets)};
+  } else {
+    attached_.rows = {
+        ArrowInput({"the table",
+                    rows->reopens ? std::optional(kNominalSize) : std::nullopt},
+                   rows->table, rows->targets)};
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Call::Use(const ftrl_model& model, bool described) {
+  reading_ = std::shared_lock(model.mutex);
+  attached_.scorer = model.scorer;
+  if (!described || !model.model ||
+      model.scorer.header().footer().has_fingerprint())
+    return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                        DescribeModel(*model.model, UsableCores()));
+  attached_.scorer.emplace(model.model, footer);
+  return absl::OkStatus();
+}
+
+absl::Status Call::Run() {
+  FTRL_ASSIGN_OR_RETURN(
+      const Summary summary,
+      RunCommand(invocation_, {context_, context_.stop, Disk(), attached_}));
+  context_.result = SummaryJson(summary);
+  return absl::OkStatus();
+}
+
+ftrl_status Learn(const char* command, ftrl_context* context,
+                  const ftrl_rows* rows, const char* const* options,
+                  ftrl_model** model) {
+  return Guarded(context, {rows, model}, [&] {
+    Call call(*context, {command, "(rows)"});
+    std::shared_ptr<Model> learned;
+    call.attached().model = &learned;
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    FTRL_RETURN_IF_ERROR(call.Run());
+    *model = new ftrl_model{{}, learned, Scorer(learned, {})};
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Describe(Call call, const ftrl_model& model, const ftrl_rows* rows,
+                      const char* const* options) {
+  FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+  FTRL_RETURN_IF_ERROR(call.Use(model, true));
+  return call.Run();
+}
+
+}  // namespace
+}  // namespace ftrl
+
+ftrl_status ftrl_train(ftrl_context* context, const ftrl_rows* rows,
+                       const char* const* options, ftrl_model** model) {
+  return ftrl::Learn("train", context, rows, options, model);
+}
+
+ftrl_status ftrl_tune(ftrl_context* context, const ftrl_rows* rows,
+                      const char* const* options, ftrl_model** model) {
+  return ftrl::Learn("tune", context, rows, options, model);
+}
+
+ftrl_status ftrl_update(ftrl_context* context, ftrl_model* model,
+                        const ftrl_rows* rows, const char* const* options) {
+  return ftrl::Guarded(context, {model, rows}, [&] {
+    ftrl::Call call(*context, {"train", "(rows)"});
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    const std::unique_lock writing(model->mutex);
+    if (!model->model)
+      return ftrl::UsageError(
+          "an export can only score; use the model that it came from");
+    std::shared_ptr<ftrl::Model> learned = model->model;
+    ftrl::Rollback rollback(*model->model);
+    absl::Cleanup on_failure = [&] { rollback.Restore(); };
+    call.attached().model = &learned;
+    call.attached().rollback = &rollback;
+    FTRL_RETURN_IF_ERROR(call.Run());
+    model->scorer = ftrl::Scorer(learned, {});
+    model->model = learned;
+    std::move(on_failure).Cancel();
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
+                         const ftrl_rows* rows, const char* const* options,
+                         const double** scores, size_t* count) {
+  return ftrl::Guarded(context, {model, rows, scores, count}, [&] {
+    ftrl::Call call(*context, {"predict", "(model)", "(rows)"});
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    FTRL_RETURN_IF_ERROR(call.Use(*model, false));
+    context->scores.clear();
+    if (!call.invocation().predict.has_output())
+      call.attached().scores = &context->scores;
+    FTRL_RETURN_IF_ERROR(call.Run());
+    *scores = context->scores.data();
+    *count = context->scores.size();
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_eval(ftrl_context* context, const ftrl_model* model,
+                      const ftrl_rows* rows, const char* const* options) {
+  return ftrl::Guarded(context, {model, rows}, [&] {
+    return ftrl::Describe({*context, {"eval", "(model)", "(rows)"}}, *model,
+                          rows, options);
+  });
+}
+
+ftrl_status ftrl_inspect(ftrl_context* context, const ftrl_model* model,
+                         const ftrl_rows* rows, const char* const* options) {
+  return ftrl::Guarded(context, {model}, [&] {
+    std::vector<std::string> words = {"inspect", "(model)"};
+    if (rows != nullptr) words.emplace_back("--data=(rows)");
+    return ftrl::Describe({*context, words}, *model, rows, options);
+  });
+}
+
+ftrl_status ftrl_export(ftrl_context* context, const ftrl_model* model,
+                        const char* path, const char* const* options) {
+  return ftrl::Guarded(context, {model, path}, [&] {
+    return ftrl::Describe(
+        {*context, {"export", "(model)", std::string("--output=") + path}},
+        *model, nullptr, options);
+  });
+}
+
+ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
+                      const char* path, const char* const* options) {
+  return ftrl::Guarded(context, {rows, path}, [&] {
+    ftrl::Call call(*context,
+                    {"pack", "(rows)", std::string("--output=") + path});
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    return call.Run();
+  });
+}
+
+int ftrl_main(ftrl_context* context, const char* const* arguments) {
+  int status = 1;
+  ftrl::Guarded(context, {}, [&] {
+    ftrl::Attachments attached;
+    attached.open_parquet = context->open_parquet;
+    status =
+        ftrl::RunProgram(ftrl::Words(arguments), {context->stop, attached});
+    if (status == ftrl::kStoppedStatus) context->stop = false;
+    return absl::OkStatus();
+  });
+  return status;
+}

@@ -1,0 +1,195 @@
+// Contexts and rows.
+
+#include <cmath>
+#include <utility>
+
+#include "capi/handles.h"
+#include "cli/flags.h"
+
+namespace ftrl {
+namespace {
+
+void Tell(const ftrl_context& context, ftrl_event_kind kind,
+          const std::string& text, const Progress& progress = {}) {
+  const ftrl_event event = {kind, text.c_str(), progress.rows,
+                            progress.log_loss.value_or(NAN),
+                            progress.fraction.value_or(NAN)};
+  if (context.listener != nullptr)
+    context.listener(context.listener_data, &event);
+}
+
+// `fill` takes the new rows, and returns an absl::Status.
+template <typename Fill>
+ftrl_status MakeRows(ftrl_context* context,
+                     std::initializer_list<const void*> needed,
+                     ftrl_rows** rows, const Fill& fill) {
+  return Guarded(context, needed, [&] {
+    if (rows == nullptr) return UsageError("an argument is null");
+    auto made = std::make_unique<ftrl_rows>();
+    FTRL_RETURN_IF_ERROR(fill(*made));
+    *rows = made.release();
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+
+ftrl_status Fail(ftrl_context& context, const absl::Status& status) noexcept {
+  try {
+    context.message = std::string(status.message());
+  } catch (const std::bad_alloc&) {
+    return FTRL_ERROR_MEMORY;
+  }
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+      return FTRL_ERROR_USAGE;
+    case absl::StatusCode::kUnimplemented:
+      return FTRL_ERROR_TYPE;
+    case absl::StatusCode::kNotFound:
+      return FTRL_ERROR_NOT_FOUND;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kAborted:
+      return FTRL_ERROR_SYSTEM;
+    case absl::StatusCode::kResourceExhausted:
+      return FTRL_ERROR_MEMORY;
+    case absl::StatusCode::kCancelled:
+      context.stop = false;
+      return FTRL_STOPPED;
+    default:
+      return FTRL_ERROR_DATA;
+  }
+}
+
+std::vector<std::string> Words(const char* const* list) {
+  std::vector<std::string> words;
+  while (list != nullptr && *list != nullptr) words.emplace_back(*list++);
+  return words;
+}
+
+ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
+  if (open == nullptr) return nullptr;
+  return [=](const std::string& name, ArrowArrayStream& stream, int64_t& rows) {
+    return open(data, name.c_str(), &stream, &rows) == 0
+               ? absl::OkStatus()
+               : DataError("it cannot be opened as a table");
+  };
+}
+
+}  // namespace ftrl
+
+void ftrl_context::Note(absl::string_view text) {
+  ftrl::Tell(*this, FTRL_NOTE, std::string(text));
+}
+
+void ftrl_context::Warn(absl::string_view text) {
+  ftrl::Tell(*this, FTRL_WARNING, std::string(text));
+}
+
+void ftrl_context::Advance(const ftrl::Progress& progress) {
+  ftrl::Tell(*this, FTRL_PROGRESS, "", progress);
+}
+
+const char* ftrl_version() { return ftrl::kVersion; }
+
+ftrl_context* ftrl_context_new() { return new (std::nothrow) ftrl_context(); }
+
+void ftrl_context_free(ftrl_context* context) { delete context; }
+
+const char* ftrl_context_message(const ftrl_context* context) {
+  return context != nullptr ? context->message.c_str() : "the context is null";
+}
+
+const char* ftrl_context_result(const ftrl_context* context) {
+  return context != nullptr ? context->result.c_str() : "";
+}
+
+void ftrl_context_stop(ftrl_context* context) {
+  if (context != nullptr) context->stop = true;
+}
+
+void ftrl_context_listen(ftrl_context* context, ftrl_listener listener,
+                         void* data) {
+  if (context == nullptr) return;
+  context->listener = listener;
+  context->listener_data = data;
+}
+
+void ftrl_context_read_parquet(ftrl_context* context, ftrl_arrow_opener open,
+                               void* data) {
+  if (context != nullptr) context->open_parquet = ftrl::WrapOpener(open, data);
+}
+
+ftrl_status ftrl_rows_from_files(ftrl_context* context,
+                                 const char* const* paths, ftrl_rows** rows) {
+  return ftrl::MakeRows(context, {paths}, rows, [&](ftrl_rows& made) {
+    made.files = ftrl::Words(paths);
+    return made.files.empty() ? ftrl::UsageError("no input file was named")
+                              : absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_rows_from_sparse(ftrl_context* context, size_t row_count,
+                                  const int64_t* offsets, const void* indices,
+                                  int index_bits, const float* values,
+                                  ftrl_rows** rows) {
+  return ftrl::MakeRows(
+      context, {offsets, indices, values}, rows, [&](ftrl_rows& made) {
+        made.matrix = {row_count, 0, values, offsets};
+        if (index_bits == 32) {
+          made.matrix->indices = static_cast<const int32_t*>(indices);
+        } else if (index_bits == 64) {
+          made.matrix->wide_indices = static_cast<const int64_t*>(indices);
+        } else {
+          return ftrl::UsageError("index_bits must be 32 or 64");
+        }
+        return absl::OkStatus();
+      });
+}
+
+ftrl_status ftrl_rows_from_dense(ftrl_context* context, size_t row_count,
+                                 size_t column_count, const float* values,
+                                 ftrl_rows** rows) {
+  return ftrl::MakeRows(context, {values}, rows, [&](ftrl_rows& made) {
+    made.matrix = {row_count, column_count, values};
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_rows_from_arrow(ftrl_context* context,
+                                 ArrowArrayStream* stream, ftrl_rows** rows) {
+  return ftrl::MakeRows(context, {stream}, rows, [&](ftrl_rows& made) {
+    const auto held = std::make_shared<ftrl::Owned<ArrowArrayStream>>();
+    made.table = [held](const std::string&, ArrowArrayStream& out, int64_t&) {
+      out = std::exchange<ArrowArrayStream>(*held, {});
+      return absl::OkStatus();
+    };
+    std::swap<ArrowArrayStream>(*held, *stream);
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_rows_from_arrow_opener(ftrl_context* context,
+                                        ftrl_arrow_opener open, void* data,
+                                        ftrl_rows** rows) {
+  return ftrl::MakeRows(context, {reinterpret_cast<const void*>(open)}, rows,
+                        [&](ftrl_rows& made) {
+                          made.table = ftrl::WrapOpener(open, data);
+                          made.reopens = true;
+                          return absl::OkStatus();
+                        });
+}
+
+ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
+                                 const float* labels, const float* weights,
+                                 size_t count) {
+  return ftrl::Guarded(context, {rows}, [&] {
+    if (!rows->files.empty())
+      return ftrl::UsageError("files hold their own labels and weights");
+    rows->targets = {};
+    if (labels != nullptr) rows->targets.labels.emplace(labels, count);
+    if (weights != nullptr) rows->targets.weights.emplace(weights, count);
+    return absl::OkStatus();
+  });
+}
+
+void ftrl_rows_free(ftrl_rows* rows) { delete rows; }

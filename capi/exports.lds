@@ -1,0 +1,4 @@
+{
+  global: ftrl_*;
+  local: *;
+};

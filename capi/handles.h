@@ -1,0 +1,91 @@
+// What lies behind the handles of ftrl.h.
+
+#ifndef FTRL_CAPI_HANDLES_H_
+#define FTRL_CAPI_HANDLES_H_
+
+#include <exception>
+#include <memory>
+#include <new>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <vector>
+
+#include "capi/ftrl.h"
+#include "io/arrow_rows.h"
+#include "io/matrix_rows.h"
+#include "io/observer.h"
+#include "io/status_macros.h"
+#include "model/scorer.h"
+
+// NOLINTBEGIN(readability-identifier-naming): the names are C's.
+
+struct ftrl_context final : ftrl::Observer {
+  void Note(absl::string_view text) override;
+  void Warn(absl::string_view text) override;
+  void Advance(const ftrl::Progress& progress) override;
+
+  ftrl_listener listener = nullptr;
+  void* listener_data = nullptr;
+  ftrl::ArrowOpener open_parquet;
+  ftrl::StopFlag stop = false;
+
+  std::string message;
+  std::string result;
+  std::string bytes;
+  std::vector<double> scores;
+};
+
+// It has files, a matrix or a table.
+struct ftrl_rows {
+  std::vector<std::string> files;
+  std::optional<ftrl::Matrix> matrix;
+  ftrl::ArrowOpener table;
+  bool reopens = false;
+  ftrl::Targets targets;
+};
+
+struct ftrl_model {
+  mutable std::shared_mutex mutex;     // Guards the rest.
+  std::shared_ptr<ftrl::Model> model;  // Null for an export.
+  // Its footer is empty after training, since that takes a pass over the table.
+  ftrl::Scorer scorer;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace ftrl {
+
+ftrl_status Fail(ftrl_context& context, const absl::Status& status) noexcept;
+
+// The edge of the library: runs `work`, which returns an absl::Status, unless
+// one of `needed` is null, and lets no exception through.
+template <typename Work>
+ftrl_status Guarded(ftrl_context* context,
+                    std::initializer_list<const void*> needed,
+                    const Work& work) noexcept {
+  if (context == nullptr) return FTRL_ERROR_USAGE;
+  context->message.clear();
+  context->result.clear();
+  try {
+    for (const void* pointer : needed) {
+      if (pointer == nullptr)
+        return Fail(*context, UsageError("an argument is null"));
+    }
+    const absl::Status status = work();
+    return status.ok() ? FTRL_OK : Fail(*context, status);
+  } catch (const std::bad_alloc&) {
+    context->message = "out of memory";  // Short enough to need none.
+    return FTRL_ERROR_MEMORY;
+  } catch (const std::exception& error) {
+    return Fail(*context, absl::UnavailableError(error.what()));
+  }
+}
+
+// From a list that is null or ends with a null.
+std::vector<std::string> Words(const char* const* list);
+ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data);
+
+}  // namespace ftrl
+
+#endif  // FTRL_CAPI_HANDLES_H_

@@ -1,0 +1,111 @@
+// Loading and saving models, and scoring one row.
+
+#include <mutex>
+#include <ranges>
+#include <span>
+
+#include "capi/handles.h"
+#include "io/machine.h"
+#include "io/memory_io.h"
+#include "io/output_file.h"
+#include "model/model_file.h"
+#include "trainer/row_scorer.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): the name is C's.
+struct ftrl_scorer : ftrl::RowScorer {
+  using RowScorer::RowScorer;
+};
+
+namespace ftrl {
+namespace {
+
+absl::Status Adopt(const absl::StatusOr<Scorer>& scorer, ftrl_model** model) {
+  FTRL_RETURN_IF_ERROR(scorer.status());
+  // The scorer made the model, and no one else holds either.
+  *model = new ftrl_model{
+      {}, std::const_pointer_cast<Model>(scorer->shared_model()), *scorer};
+  return absl::OkStatus();
+}
+
+absl::Status WriteHandle(const ftrl_model& model, ByteSink& sink) {
+  const std::shared_lock reading(model.mutex);
+  if (!model.model) return model.scorer.Export({}, sink);
+  return WriteModel(*model.model, std::nullopt, UsableCores(), sink).status();
+}
+
+Triple TripleOf(const ftrl_feature& feature) {
+  return {{feature.field, feature.field_size},
+          {feature.name, feature.name_size},
+          feature.value};
+}
+
+}  // namespace
+}  // namespace ftrl
+
+ftrl_status ftrl_load(ftrl_context* context, const char* path,
+                      ftrl_model** model) {
+  return ftrl::Guarded(context, {path, model}, [&] {
+    return ftrl::Adopt(ftrl::Scorer::Load(path, ftrl::UsableCores()), model);
+  });
+}
+
+ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
+                            size_t size, ftrl_model** model) {
+  return ftrl::Guarded(context, {bytes, model}, [&] {
+    ftrl::StringSource source(
+        absl::string_view(static_cast<const char*>(bytes), size));
+    return ftrl::Adopt(ftrl::Scorer::Read(source, ftrl::UsableCores()), model);
+  });
+}
+
+ftrl_status ftrl_save(ftrl_context* context, const ftrl_model* model,
+                      const char* path) {
+  return ftrl::Guarded(context, {model, path}, [&]() -> absl::Status {
+    FTRL_ASSIGN_OR_RETURN(const auto file,
+                          ftrl::OutputFile::Create(ftrl::Disk(), path));
+    FTRL_RETURN_IF_ERROR(ftrl::WriteHandle(*model, *file));
+    return file->Commit();
+  });
+}
+
+ftrl_status ftrl_save_bytes(ftrl_context* context, const ftrl_model* model,
+                            const void** bytes, size_t* size) {
+  return ftrl::Guarded(context, {model, bytes, size}, [&] {
+    ftrl::StringSink sink;
+    FTRL_RETURN_IF_ERROR(ftrl::WriteHandle(*model, sink));
+    context->bytes = std::move(sink.bytes);
+    *bytes = context->bytes.data();
+    *size = context->bytes.size();
+    return absl::OkStatus();
+  });
+}
+
+void ftrl_model_free(ftrl_model* model) { delete model; }
+
+ftrl_status ftrl_scorer_new(ftrl_context* context, const ftrl_model* model,
+                            ftrl_scorer** scorer) {
+  return ftrl::Guarded(context, {model, scorer}, [&] {
+    const std::shared_lock reading(model->mutex);
+    *scorer = new ftrl_scorer(model->scorer);
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_score(ftrl_context* context, ftrl_scorer* scorer,
+                       const ftrl_feature* features, size_t count,
+                       float* probability, double* margin) {
+  return ftrl::Guarded(
+      context,
+      {scorer, count > 0 ? static_cast<const void*>(features) : scorer},
+      [&]() -> absl::Status {
+        FTRL_ASSIGN_OR_RETURN(
+            const ftrl::Margin scored,
+            scorer->Score(std::span(features, count) |
+                          std::views::transform(ftrl::TripleOf)));
+        if (probability != nullptr) *probability = ftrl::Probability(scored);
+        if (margin != nullptr) *margin = ftrl::LogOdds(scored);
+        return absl::OkStatus();
+      });
+}
+
+void ftrl_scorer_free(ftrl_scorer* scorer) { delete scorer; }

@@ -1,0 +1,38 @@
+#include "cli/signals.h"
+
+#include <atomic>
+#include <csignal>
+
+namespace ftrl {
+namespace {
+
+StopFlag stop_requested;
+std::atomic<int> stop_signal;
+
+void RequestStop(int signal) {
+  stop_signal = signal;
+  stop_requested = true;
+}
+
+void HandleSignals(bool stop_gently) {
+  struct sigaction action = {};
+  action.sa_handler = stop_gently ? RequestStop : SIG_DFL;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // A file past `ulimit -f` becomes an error like a full disk.
+  action.sa_handler = SIG_IGN;
+  sigaction(SIGXFSZ, &action, nullptr);
+  // `| head` ends the run quietly, even under a parent that ignores this.
+  action.sa_handler = SIG_DFL;
+  sigaction(SIGPIPE, &action, nullptr);
+}
+
+}  // namespace
+
+int RunAsProcess(const std::vector<std::string>& arguments) {
+  const int status =
+      RunProgram(arguments, {stop_requested, NoAttachments(), HandleSignals});
+  return status == kStoppedStatus ? status + stop_signal : status;
+}
+
+}  // namespace ftrl

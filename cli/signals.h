@@ -1,0 +1,15 @@
+// The signals of a process that is nothing but the program.
+
+#ifndef FTRL_CLI_SIGNALS_H_
+#define FTRL_CLI_SIGNALS_H_
+
+#include "cli/program.h"
+
+namespace ftrl {
+
+// RunProgram, which SIGINT and SIGTERM stop.
+int RunAsProcess(const std::vector<std::string>& arguments);
+
+}  // namespace ftrl
+
+#endif  // FTRL_CLI_SIGNALS_H_

@@ -1,0 +1,31 @@
+// The parser of Arrow record batches. A cell has the features of its text in
+// CSV.
+
+#ifndef FTRL_IO_ARROW_PARSER_H_
+#define FTRL_IO_ARROW_PARSER_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/arrow_column.h"
+#include "io/block.h"
+#include "io/parser.h"
+
+namespace ftrl {
+
+// What the MemorySlice of an Arrow table holds.
+struct ArrowChunk {
+  Owned<ArrowArray> array;
+  // Attached to its children. Unset where the type cannot be read.
+  std::vector<std::optional<ArrowColumn>> columns;
+};
+
+// `layout` must outlive the parser.
+std::unique_ptr<Parser> MakeArrowParser(const FileLayout& layout,
+                                        ParseOptions options,
+                                        FieldTable& fields);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_ARROW_PARSER_H_

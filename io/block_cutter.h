@@ -1,0 +1,48 @@
+// How any one input, on disk or in memory, gives its rows.
+
+#ifndef FTRL_IO_BLOCK_CUTTER_H_
+#define FTRL_IO_BLOCK_CUTTER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "io/block.h"
+#include "io/byte_source.h"
+#include "io/layout_binder.h"
+
+namespace ftrl {
+
+// No call waits long: after kIdle, call again. Errors give the cause without
+// the path; kResourceExhausted is about the next row. One thread at a time.
+class BlockCutter {
+ public:
+  virtual ~BlockCutter() = default;
+
+  // Reads up to the first row and binds the file. kEnd means that it is empty.
+  virtual absl::StatusOr<Flow> ReadHead() = 0;
+
+  // The rest need a ReadHead that gave kData.
+  virtual const FileLayout& layout() const = 0;
+
+  // Goes to a block of `size` bytes that an earlier reader gave, so that Next
+  // can give it again. kEnd means that the input is shorter.
+  virtual absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
+                                      size_t size) = 0;
+
+  // Gives about `size` bytes, or more to hold one row. Sets all of the block
+  // but its pass and file.
+  virtual absl::StatusOr<Flow> Next(size_t size, Block& block) = 0;
+};
+
+// Rows that are not read from a file's bytes.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  // Starts from the first row. `binder` and the source must outlive the result.
+  virtual std::unique_ptr<BlockCutter> Open(LayoutBinder& binder) = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_BLOCK_CUTTER_H_

@@ -1,0 +1,82 @@
+#include "io/memory_rows.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "io/bytes.h"
+#include "io/limits.h"
+#include "io/numbers.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+
+absl::StatusOr<Flow> MemoryCutter::Refill() {
+  if (rest_.begin < rest_.end) return Flow::kData;
+  FTRL_RETURN_IF_ERROR(NextChunk(rest_));
+  const bool ended = rest_.chunk == nullptr;
+  const uint64_t rows = rows_done_ + rest_.end - rest_.begin;
+  for (const auto& [list, noun] :
+       {std::pair(targets_.labels, "label"), {targets_.weights, "weight"}}) {
+    if (list && (rows > list->size() || (ended && rows < list->size()))) {
+      return DataError("it has ", ended ? "" : "at least ",
+                       Counted(rows, "row"), ", but ",
+                       Counted(list->size(), noun));
+    }
+  }
+  if (ended) return Flow::kEnd;
+  return rest_.begin < rest_.end ? Flow::kData : Flow::kIdle;
+}
+
+absl::StatusOr<Flow> MemoryCutter::SkipTo(uint64_t offset,
+                                          uint64_t /*lines_above*/,
+                                          size_t /*size*/) {
+  FTRL_ASSIGN_OR_RETURN(const Flow flow, Refill());
+  if (flow != Flow::kData) return flow;
+  const size_t count = std::min(offset - rows_done_, rest_.end - rest_.begin);
+  rest_.begin += count;
+  rows_done_ += count;
+  return rows_done_ == offset ? Flow::kData : Flow::kIdle;
+}
+
+absl::StatusOr<Flow> MemoryCutter::Next(size_t /*size*/, Block& block) {
+  FTRL_ASSIGN_OR_RETURN(const Flow flow, Refill());
+  if (flow != Flow::kData) return flow;
+  const size_t count = std::min(block_rows_, rest_.end - rest_.begin);
+  const auto from_here = [&](const auto& list) {
+    return list ? list->data() + rows_done_ : nullptr;
+  };
+  block.memory = {rest_.chunk, rest_.begin, rest_.begin + count,
+                  from_here(targets_.labels), from_here(targets_.weights)};
+  block.bytes.Clear();
+  block.layout = layout_;
+  block.place.offset = rows_done_;
+  block.place.lines_above = rows_done_;
+  rest_.begin += count;
+  rows_done_ += count;
+  const double share =
+      total_rows_ == 0
+          ? 0
+          : static_cast<double>(std::min(rows_done_, total_rows_)) /
+                static_cast<double>(total_rows_);
+  block.place.disk_begin = block.place.disk_end =
+      static_cast<uint64_t>(share * static_cast<double>(size_));
+  return flow;
+}
+
+std::optional<BadRow> MemoryParser::ReadTargets(Row& row) const {
+  if (slice_.labels != nullptr) {
+    const float label = slice_.labels[line_];
+    if ((label != 0) & (std::abs(label) != 1))
+      return BadRow{"", WhyNotLabel(absl::StrCat(label))};
+    row.label = static_cast<float>(label > 0);
+  }
+  if (slice_.weights != nullptr) {
+    row.weight = slice_.weights[line_];
+    if (!(row.weight >= 0 && row.weight <= kMaxValue))
+      return BadRow{"", WhyNotWeight(absl::StrCat(row.weight))};
+  }
+  return std::nullopt;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,73 @@
+// What tables and matrices in memory share: labels that lie beside the rows,
+// and being cut into blocks.
+
+#ifndef FTRL_IO_MEMORY_ROWS_H_
+#define FTRL_IO_MEMORY_ROWS_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "io/block_cutter.h"
+#include "io/input_file.h"
+#include "io/parser.h"
+
+namespace ftrl {
+
+// One for each row, where given. They must outlive the run.
+struct Targets {
+  std::optional<std::span<const float>> labels;
+  std::optional<std::span<const float>> weights;
+};
+
+// The `size` of an input that can be read again and has no file.
+inline constexpr uint64_t kNominalSize = uint64_t{1} << 30;
+
+class MemoryCutter : public BlockCutter {
+ public:
+  const FileLayout& layout() const final { return *layout_; }
+  // Offsets count rows.
+  absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
+                              size_t size) final;
+  absl::StatusOr<Flow> Next(size_t size, Block& block) final;
+
+ protected:
+  // Progress is reported as a share of `size`.
+  MemoryCutter(Targets targets, uint64_t size)
+      : targets_(targets), size_(size) {}
+
+  // Replaces `rest` with the next chunk, or with nothing after the last.
+  virtual absl::Status NextChunk(MemorySlice& rest) = 0;
+
+  const Targets targets_;
+  std::shared_ptr<const FileLayout> layout_;
+  size_t block_rows_ = 2048;
+  uint64_t total_rows_ = 0;  // If known.
+  uint64_t rows_done_ = 0;
+
+ private:
+  // kData means that `rest_` has rows.
+  absl::StatusOr<Flow> Refill();
+
+  const uint64_t size_;
+  MemorySlice rest_;
+};
+
+class MemoryParser : public Parser {
+ public:
+  bool done() const final { return slice_.begin + line_ >= slice_.end; }
+
+ protected:
+  void Begin(const Block& block) {
+    slice_ = block.memory;
+    line_ = 0;
+  }
+  // Takes what lies beside the current row, or says what is wrong with it.
+  std::optional<BadRow> ReadTargets(Row& row) const;
+
+  MemorySlice slice_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_MEMORY_ROWS_H_

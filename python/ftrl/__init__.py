@@ -1,0 +1,20 @@
+"""Sparse online logistic regression with FTRL-Proximal. Start at FtrlClassifier."""
+
+from typing import TYPE_CHECKING, Any
+
+from ftrl._library import FtrlWarning, version
+
+if TYPE_CHECKING:
+    from ftrl._classifier import FtrlClassifier
+
+__all__ = ["FtrlClassifier", "FtrlWarning"]
+__version__ = version()
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes a second to import, which the command must not pay.
+    if name == "FtrlClassifier":
+        from ftrl._classifier import FtrlClassifier
+
+        return FtrlClassifier
+    raise AttributeError(f"module 'ftrl' has no attribute {name!r}")

@@ -1,0 +1,32 @@
+"""The `ftrl` command: the C++ program, with a reader for Parquet files."""
+
+import signal
+import sys
+from types import FrameType
+
+from ftrl._library import Context, library, words
+
+STOPPED = 128
+
+
+def main() -> int:
+    context = Context()
+    received = [0]
+
+    def stop(number: int, _: FrameType | None) -> None:
+        received[0] = number
+        context.stop()
+        # A run that waits for the reader of its output needs a second signal.
+        signal.signal(number, signal.SIG_DFL)
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    status = context.run(library.ftrl_main, words(sys.argv[1:]))
+    if context.callback_error is not None:
+        print(f"error: {context.callback_error}", file=sys.stderr)
+    return status + received[0] if status == STOPPED else status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""Gets Arrow C streams from Python objects and Parquet files."""
+
+import ctypes
+import importlib
+from typing import Any
+
+# Four functions and their data; the fourth function releases the stream.
+Stream = ctypes.c_void_p * 5
+RELEASE = 3
+BATCH_ROWS = 65536
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def pyarrow(module: str = "pyarrow") -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        message = "Parquet files, pandas and lists of dicts need pyarrow: pip install pyarrow"
+        raise ImportError(message) from error
+
+
+def move_stream(table: Any, address: int) -> None:
+    capsule = table.__arrow_c_stream__()
+    stream = Stream.from_address(_capsule_pointer(capsule, b"arrow_array_stream"))
+    ctypes.memmove(address, stream, ctypes.sizeof(Stream))
+    stream[RELEASE] = None
+
+
+def open_parquet(path: str) -> tuple[Any, int]:
+    # Without a buffer size, a whole row group would be read at once.
+    file = pyarrow("pyarrow.parquet").ParquetFile(path, buffer_size=1 << 20)
+    batches = file.iter_batches(BATCH_ROWS)
+    reader = pyarrow().RecordBatchReader.from_batches(file.schema_arrow, batches)
+    return reader, file.metadata.num_rows
+
+
+def open_dataset(dataset: Any) -> Any:
+    scanner = dataset.scanner(batch_size=BATCH_ROWS, batch_readahead=2, fragment_readahead=1)
+    return scanner.to_reader()
+
+
+def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> Any:
+    """A key that no row has is an empty cell, if it is among `absent`."""
+    arrow = pyarrow()
+    try:
+        table = arrow.Table.from_struct_array(arrow.array(rows))
+    except (arrow.ArrowException, OverflowError) as error:
+        raise TypeError(f"{_key_at_fault(rows)}: {error}") from error
+    present = {name.strip().lower() for name in table.column_names}
+    columns = {name: arrow.nulls(len(rows)) for name in absent if name.lower() not in present}
+    return arrow.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def _key_at_fault(rows: list[dict[str, Any]]) -> str:
+    arrow = pyarrow()
+    if all(isinstance(row, dict) for row in rows):
+        for key in {key: None for row in rows for key in row}:
+            try:
+                arrow.array([row.get(key) for row in rows])
+            except (arrow.ArrowException, OverflowError):
+                return f"the column {key!r} must hold values of one type"
+    return "each row must be a dict with strings as keys"
+
+
+def from_pandas(frame: Any) -> Any:
+    arrow = pyarrow()
+    columns = []
+    for name, column in frame.items():
+        try:
+            columns.append(arrow.array(column, from_pandas=True))
+        except (arrow.ArrowException, OverflowError) as error:
+            raise TypeError(f"the column {name!r} must hold values of one type: {error}") from error
+    return arrow.table(columns, names=[str(name) for name in frame.columns])

@@ -1,0 +1,287 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from ftrl import _arrow
+from ftrl._library import StrPath
+from ftrl._model import Model, Rows, feature_columns, kind_of
+
+Self = TypeVar("Self", bound="FtrlClassifier")
+Columns = str | Sequence[str] | None
+READING = ("threads", "max_bad_rows")
+TUNED = ("alpha", "beta", "l1", "l2")
+
+
+class FtrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Online logistic regression over hashed features.
+
+    X is a path or a list of paths, a table (anything with an Arrow stream, or a list of
+    dicts), or a numeric matrix. A table's columns are categories unless they are listed
+    under `numeric`, `bucket` or `multi`. Leave out y if the label is a column of X.
+
+    Each parameter is the flag of `ftrl train` with that name, and so is each extra keyword
+    of a method: `fit(path, no_header=True, validation=other)`. `verbose=None` shows progress
+    once a call has taken two seconds.
+
+    Attributes:
+        classes_: The two classes; the second is the click.
+        metrics_: What `--json` gives for the last fit: its progressive metrics.
+        candidates_: After `tune`, every candidate's results, the best first.
+    """
+
+    classes_: NDArray[Any]
+    metrics_: dict[str, Any]
+    _model: Model
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.1,
+        beta: float = 1.0,
+        l1: float | None = None,
+        l2: float | None = None,
+        bits: int = 24,
+        passes: int = 1,
+        delay: int = 0,
+        algorithm: str = "ftrl-proximal",
+        rate: str = "per-coordinate",
+        max_weight: float | None = None,
+        sample_negatives: float = 1.0,
+        seed: int = 0,
+        label: str | None = None,
+        numeric: Columns = None,
+        bucket: Columns = None,
+        multi: Columns = None,
+        ignore: Columns = None,
+        cross: Columns = None,
+        threads: int | None = None,
+        max_bad_rows: int = 0,
+        verbose: bool | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.l1 = l1
+        self.l2 = l2
+        self.bits = bits
+        self.passes = passes
+        self.delay = delay
+        self.algorithm = algorithm
+        self.rate = rate
+        self.max_weight = max_weight
+        self.sample_negatives = sample_negatives
+        self.seed = seed
+        self.label = label
+        self.numeric = numeric
+        self.bucket = bucket
+        self.multi = multi
+        self.ignore = ignore
+        self.cross = cross
+        self.threads = threads
+        self.max_bad_rows = max_bad_rows
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def fit(
+        self: Self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Self:
+        """Learns a new model. After an error, the estimator is as it was."""
+        return self._learn_afresh(X, y, sample_weight, None, options)
+
+    def partial_fit(
+        self: Self,
+        X: Any,
+        y: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Self:
+        """Learns one more pass over X. After an error, the model is as it was."""
+        options = {"passes": 1} | options
+        if not self.__sklearn_is_fitted__():
+            return self._learn_afresh(X, y, sample_weight, classes, options)
+        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(f"classes must stay {self.classes_}")
+        rows = self._rows(X, y, sample_weight)
+        self.metrics_ = self._model.learn(rows, self._settings() | options, self._verbose())
+        if "add_columns" in options or self.ignore is not None or "ignore" in options:
+            self.__dict__.pop("_columns", None)
+        return self
+
+    def tune(
+        self: Self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Self:
+        """Fits a grid, such as `alpha=[0.03, 0.1]`, on one read of X, and becomes the best."""
+        defaults = FtrlClassifier()
+        unset = {name: None for name in TUNED if getattr(self, name) == getattr(defaults, name)}
+        self._learn_afresh(X, y, sample_weight, None, unset | options, tune=True)
+        self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
+        chosen = next(candidate for candidate in self.candidates_ if candidate["chosen"])
+        self.set_params(**{name: chosen[name] for name in TUNED})
+        return self
+
+    def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
+        """The log-odds of `classes_[1]`; NaN for a bad row that is skipped."""
+        return self._predict(X, {"margin": True} | options)
+
+    def predict_proba(self, X: Any, **options: Any) -> NDArray[np.float64]:
+        clicks = self._predict(X, options)
+        return np.column_stack([1 - clicks, clicks])
+
+    def predict(self, X: Any, **options: Any) -> NDArray[Any]:
+        margins = self.decision_function(X, **options)
+        if np.isnan(margins).any():
+            raise ValueError("a skipped row has no class; predict_proba gives it NaN")
+        return np.take(self.classes_, (margins > 0).astype(int))
+
+    def evaluate(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """What `ftrl eval --json` gives; try `by="site"`."""
+        rows = self._rows(X, y, sample_weight)
+        return self._model.evaluate(rows, self._reading() | options, self._verbose())
+
+    def inspect(self, X: Any = None, **options: Any) -> dict[str, Any]:
+        """What `ftrl inspect --json` gives. With X, it names the strongest weights."""
+        check_is_fitted(self)
+        return self._model.inspect(None if X is None else self._rows(X), self._reading() | options)
+
+    def named_weights(self, X: Any, top: int = 20) -> dict[str, float]:
+        """The strongest weights of the features in X, such as {"site=news": 0.4}."""
+        entries = self.inspect(X, top=top).get("weights", [])
+        return {name: entry["weight"] for entry in entries for name in entry["names"]}
+
+    @property
+    def fingerprint_(self) -> str:
+        return str(self.inspect()["fingerprint"])
+
+    def save(self, path: StrPath) -> None:
+        """Writes the command's model file. Unlike a pickle, it has no `classes_`."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    def export(self, path: StrPath, *, half: bool = False, text: bool = False) -> None:
+        """Writes a small model that can only score."""
+        check_is_fitted(self)
+        self._model.export(path, {"half": half, "text": text})
+
+    @classmethod
+    def load(cls: type[Self], path: StrPath) -> Self:
+        """Reads a model, a checkpoint or an export. Its classes are 0 and 1."""
+        model = Model.load(path)
+        settings = model.inspect(None, {})["settings"]
+        estimator = cls(**settings | {"seed": int(settings["seed"])})
+        estimator._model, estimator.classes_ = model, np.array([0, 1])
+        return estimator
+
+    def _learn_afresh(
+        self: Self,
+        X: Any,
+        y: Any,
+        weights: Any,
+        classes: Any,
+        options: dict[str, Any],
+        tune: bool = False,
+    ) -> Self:
+        options = self._settings() | options
+        name = getattr(y, "name", None)
+        if y is not None and kind_of(X) in ("table", "dicts") and options["label"] is None:
+            usable = isinstance(name, str) and name.strip() and "*" not in name
+            options["label"] = name if usable else "label"
+        # A blank estimator takes the new attributes, so that a failure changes nothing.
+        fresh = type(self).__new__(type(self))
+        fresh.classes_ = _two_classes(y if classes is None else classes)
+        rows = fresh._checked_rows(X, y, weights, [], reset=True)
+        fresh._model = Model()
+        fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
+        for stale in ("n_features_in_", "feature_names_in_", "candidates_", "_columns"):
+            self.__dict__.pop(stale, None)
+        self.__dict__.update(fresh.__dict__)
+        return self
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name != "verbose"}
+
+    def _reading(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in READING}
+
+    def _verbose(self) -> bool | None:
+        return None if self.verbose is None else bool(self.verbose)
+
+    def _predict(self, X: Any, options: dict[str, Any]) -> NDArray[np.float64]:
+        rows = self._rows(X)
+        return self._model.predict(rows, self._reading() | options, self._verbose())
+
+    def _rows(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
+        check_is_fitted(self)
+        if kind_of(X) != "dicts":
+            return self._checked_rows(X, y, weights, [], reset=False)
+        if not hasattr(self, "_columns"):
+            self._columns = feature_columns(self.inspect()["schema"].get("columns", []))
+        return self._checked_rows(X, y, weights, self._columns, reset=False)
+
+    def _checked_rows(self, X: Any, y: Any, weights: Any, columns: list[str], reset: bool) -> Rows:
+        kind = kind_of(X)
+        if kind == "dicts":
+            X = _arrow.from_dicts(X, columns)
+        elif kind == "matrix":
+            if reset and y is None:
+                raise ValueError("a matrix requires y to be passed, but the target y is None")
+            X = validate_data(
+                self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan"
+            )
+        labels = None
+        if y is not None:
+            y = column_or_1d(y, warn=not reset)
+            labels = y == self.classes_[1]
+            if not (labels | (y == self.classes_[0])).all():
+                raise ValueError(f"y has a label that is not one of the classes {self.classes_}")
+        if weights is not None:
+            weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
+            if weights.ndim != 1:
+                raise ValueError("sample_weight must have one dimension")
+            if reset and not weights.any():
+                raise ValueError("sample_weight is zero for all rows")
+        return Rows(X, labels, weights)
+
+
+def _two_classes(y: Any) -> NDArray[Any]:
+    if y is None:
+        return np.array([0, 1])
+    classes = np.unique(
+        check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+    )
+    check_classification_targets(classes)
+    if len(classes) > 2:
+        raise ValueError(f"Only binary classification is supported; y has {len(classes)} classes")
+    if len(classes) == 2:
+        return classes
+    if classes[0] not in (0, 1):
+        raise ValueError("y has one class only; give both to partial_fit as `classes`")
+    return np.array([0, 1]).astype(classes.dtype)

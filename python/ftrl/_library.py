@@ -1,0 +1,212 @@
+"""Calls into libftrl.so: declarations, errors, interrupts and progress."""
+
+import ctypes
+import json
+import math
+import os
+import re
+import sys
+import threading
+import time
+import warnings
+import weakref
+from collections.abc import Callable, Iterable
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any
+
+from ftrl import _arrow
+
+StrPath = str | os.PathLike[str]
+SECONDS_BEFORE_PROGRESS = 2
+NOTE, WARNING, PROGRESS = range(3)
+ERRORS: dict[int, type[BaseException]] = {
+    1: ValueError,
+    2: ValueError,
+    3: TypeError,
+    4: FileNotFoundError,
+    5: OSError,
+    6: MemoryError,
+    7: KeyboardInterrupt,
+}
+
+
+class FtrlWarning(UserWarning):
+    """A likely mistake in the data or the settings."""
+
+
+class Event(ctypes.Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("message", c_char_p),
+        ("rows", c_uint64),
+        ("log_loss", c_double),
+        ("fraction", c_double),
+    )
+
+
+Listener = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Event))
+Opener = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, POINTER(c_int64))
+
+# ctypes releases the GIL for each call. Every argument is passed as a ctypes object.
+library = ctypes.CDLL(str(Path(__file__).with_name("libftrl.so")))
+library.ftrl_version.restype = c_char_p
+library.ftrl_context_new.restype = c_void_p
+library.ftrl_context_message.restype = c_char_p
+library.ftrl_context_result.restype = c_char_p
+
+
+def version() -> str:
+    return str(library.ftrl_version().decode())
+
+
+def c_text(text: StrPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} has a null character")
+    return encoded
+
+
+def words(texts: Iterable[StrPath]) -> "ctypes.Array[c_char_p]":
+    items = [c_text(text) for text in texts]
+    return (c_char_p * (len(items) + 1))(*items, None)
+
+
+def flags(options: dict[str, Any]) -> list[str]:
+    """{"max_weight": 2, "ignore": ["a", "b"], "half": True} as the command's flags."""
+    result = []
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            result.append(flag)
+        elif value is not None and value is not False:
+            is_list = isinstance(value, Iterable) and not isinstance(value, str)
+            for item in value if is_list else [value]:
+                result += [flag, str(item)] if item == "" else [f"{flag}={item}"]
+    return result
+
+
+def _in_python_terms(message: bytes) -> str:
+    """Turns --max-bad-rows into `max_bad_rows`, outside quoted text."""
+    return re.sub(
+        r"(?<!\w)'[^']*'|(?<![\w/-])--([a-z][a-z0-9-]*)",
+        lambda found: f"`{found[1].replace('-', '_')}`" if found[1] else found[0],
+        message.decode(errors="replace"),
+    )
+
+
+class Context:
+    """One caller's calls. `verbose` None shows progress only once a call is slow."""
+
+    def __init__(self, verbose: bool | None = False) -> None:
+        self.handle = c_void_p(library.ftrl_context_new())
+        if not self.handle:
+            raise MemoryError
+        weakref.finalize(self, library.ftrl_context_free, self.handle).atexit = False
+        self.callback_error: BaseException | None = None
+        self._callbacks: list[object] = []
+        self._report = _Report(verbose)
+        self._listener = Listener(self._report.take)
+        library.ftrl_context_listen(self.handle, self._listener, None)
+        library.ftrl_context_read_parquet(self.handle, self.opener(_arrow.open_parquet), None)
+
+    def opener(self, start: Callable[[str], tuple[Any, int]]) -> Any:
+        """An ftrl_arrow_opener. `start` gives an object with an Arrow stream, and its rows."""
+        this = weakref.proxy(self)
+
+        def fill(_: int, name: bytes, stream: int, rows: Any) -> int:
+            try:
+                table, rows[0] = start(os.fsdecode(name))
+                _arrow.move_stream(table, stream)
+            except BaseException as error:
+                this.callback_error = error
+                return 1
+            return 0
+
+        self._callbacks.append(Opener(fill))
+        return self._callbacks[-1]
+
+    def stop(self) -> None:
+        library.ftrl_context_stop(self.handle)
+
+    def run(self, function: Any, *arguments: Any) -> int:
+        """Calls on another thread, so that this one can take signals."""
+        status: list[int] = []
+        done = threading.Event()
+
+        def work() -> None:
+            try:
+                status.append(function(self.handle, *arguments))
+            finally:
+                done.set()
+
+        threading.Thread(target=work, name="ftrl").start()
+        interruption = None
+        # The library is using the caller's arrays, so even Ctrl-C must wait for it.
+        while not done.is_set():
+            try:
+                done.wait(0.1)
+            except BaseException as error:
+                interruption = error
+                self.stop()
+        if interruption is not None:
+            self._report.end()
+            raise interruption
+        return status[0]
+
+    def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
+        """Runs a function that may be slow, and gives its result."""
+        status = self.run(function, *arguments)
+        for warning in self._report.end():
+            warnings.warn(warning, FtrlWarning, stacklevel=4)
+        self.check(status)
+        result: dict[str, Any] = json.loads(library.ftrl_context_result(self.handle) or "{}")
+        return result
+
+    def check(self, status: int) -> None:
+        if status == 0:
+            return
+        if self.callback_error is not None:
+            raise self.callback_error
+        message = _in_python_terms(library.ftrl_context_message(self.handle))
+        raise ERRORS.get(status, RuntimeError)(message)
+
+
+class _Report:
+    def __init__(self, verbose: bool | None) -> None:
+        self.verbose = verbose
+        self.start = time.monotonic()
+        self.next_show = 0.0 if verbose else SECONDS_BEFORE_PROGRESS
+        self.width = 0
+        self.warnings: list[str] = []
+
+    def take(self, _: int, pointer: Any) -> None:
+        event = pointer.contents
+        seconds = time.monotonic() - self.start
+        if event.kind == WARNING:
+            self.warnings.append(_in_python_terms(event.message))
+        elif event.kind == NOTE and self.verbose:
+            self._erase()
+            print(_in_python_terms(event.message), file=sys.stderr)
+        elif event.kind == PROGRESS and self.verbose is not False and seconds >= self.next_show:
+            self._show(event, seconds)
+
+    def _show(self, event: Event, seconds: float) -> None:
+        line = f"ftrl: {event.rows:,} rows, {event.rows / seconds:,.0f} a second"
+        line += "" if math.isnan(event.log_loss) else f", loss {event.log_loss:.4g}"
+        line += f", {event.fraction:.0%}" if event.fraction > 0 else ""
+        # A terminal and a notebook can draw over a line; a log cannot.
+        redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
+        print(line.ljust(self.width), end="\r" if redraws else "\n", file=sys.stderr, flush=True)
+        self.width = len(line) if redraws else 0
+        self.next_show = seconds + (0.2 if redraws else 10)
+
+    def _erase(self) -> None:
+        if self.width:
+            print(" " * self.width, end="\r", file=sys.stderr, flush=True)
+        self.width = 0
+
+    def end(self) -> list[str]:
+        self._erase()
+        found, self.warnings = self.warnings, []
+        return found

@@ -1,0 +1,185 @@
+"""The C API's rows and models as Python objects."""
+
+import ctypes
+import os
+import sys
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_double, c_size_t, c_void_p
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ftrl import _arrow
+from ftrl._library import Context, StrPath, c_text, flags, library, words
+
+Kind = Literal["files", "table", "dicts", "matrix"]
+
+
+def _is_instance(value: Any, module: str, name: str) -> bool:
+    """Imports nothing: if the module is not loaded, the value is not its."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def kind_of(data: Any) -> Kind:
+    first = data[0] if isinstance(data, list | tuple) and data else None
+    if isinstance(data, str | os.PathLike) or isinstance(first, str | os.PathLike):
+        return "files"
+    if isinstance(first, dict):
+        return "dicts"
+    if (
+        hasattr(data, "__arrow_c_stream__")
+        or _is_instance(data, "pandas", "DataFrame")
+        or _is_instance(data, "pyarrow.dataset", "Dataset")
+    ):
+        return "table"
+    return "matrix"
+
+
+def _address(array: NDArray[Any] | None) -> c_void_p:
+    return c_void_p(None if array is None else array.ctypes.data)
+
+
+def _floats(values: Any) -> NDArray[np.float32]:
+    # A value that becomes infinite is then refused, with its place.
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(values, dtype=np.float32)
+
+
+@dataclass
+class Rows:
+    """`data` is paths, a table, a CSR matrix or a 2-D array."""
+
+    data: Any
+    labels: NDArray[Any] | None = None
+    weights: NDArray[Any] | None = None
+
+    @contextmanager
+    def opened(self, context: Context) -> Iterator[c_void_p]:
+        handle = c_void_p()
+        # The library reads these arrays for as long as the handle lives.
+        held = self._create(context, byref(handle))
+        try:
+            targets = [None if t is None else _floats(t) for t in (self.labels, self.weights)]
+            counts = {len(target) for target in targets if target is not None}
+            if len(counts) > 1:
+                raise ValueError("y and sample_weight differ in length")
+            for count in counts:
+                arguments = (handle, *map(_address, targets), c_size_t(count))
+                context.check(library.ftrl_rows_set_labels(context.handle, *arguments))
+            yield handle
+        finally:
+            library.ftrl_rows_free(handle)
+            del held
+
+    def _create(self, context: Context, out: Any) -> list[NDArray[Any]]:
+        data, kind = self.data, kind_of(self.data)
+        arrays: list[NDArray[Any]] = []
+        if kind == "files":
+            paths = words(data if isinstance(data, list | tuple) else [data])
+            status = library.ftrl_rows_from_files(context.handle, paths, out)
+        elif kind == "table":
+            if _is_instance(data, "pandas", "DataFrame"):
+                data = _arrow.from_pandas(data)
+            opener = context.opener(lambda _: _stream_of(data))
+            status = library.ftrl_rows_from_arrow_opener(context.handle, opener, None, out)
+        elif isinstance(data, np.ndarray):
+            arrays = [_floats(data)]
+            shape = map(c_size_t, data.shape)
+            status = library.ftrl_rows_from_dense(context.handle, *shape, _address(arrays[0]), out)
+        else:
+            data.check_format(full_check=False)
+            indices = np.ascontiguousarray(data.indices)
+            arrays = [np.ascontiguousarray(data.indptr, np.int64), indices, _floats(data.data)]
+            offsets, columns, values = map(_address, arrays)
+            arguments = (c_size_t(data.shape[0]), offsets, columns, 8 * indices.itemsize, values)
+            status = library.ftrl_rows_from_sparse(context.handle, *arguments, out)
+        context.check(status)
+        return arrays
+
+
+def _stream_of(table: Any) -> tuple[Any, int]:
+    if _is_instance(table, "pyarrow.dataset", "Dataset"):
+        return _arrow.open_dataset(table), 0
+    # Only where they are known: counting the rows of a query would run it.
+    known = _is_instance(table, "pyarrow", "Table") or _is_instance(table, "polars", "DataFrame")
+    return table, len(table) if known else 0
+
+
+class Model:
+    """Each `options` is a dict of the command's flags. It pickles as its file's bytes."""
+
+    def __init__(self) -> None:
+        self.handle = c_void_p()
+        weakref.finalize(self, library.ftrl_model_free, self.handle).atexit = False
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Model":
+        model = cls()
+        Context().call(library.ftrl_load, c_text(path), byref(model.handle))
+        return model
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        model = cls()
+        Context().call(library.ftrl_load_bytes, data, c_size_t(len(data)), byref(model.handle))
+        return model
+
+    def __reduce__(self) -> tuple[Any, tuple[bytes]]:
+        context, data, size = Context(), c_void_p(), c_size_t()
+        context.call(library.ftrl_save_bytes, self.handle, byref(data), byref(size))
+        view = (ctypes.c_char * size.value).from_address(data.value or 0)
+        return Model.from_bytes, (bytes(view),)
+
+    def learn(
+        self, rows: Rows, options: dict[str, Any], verbose: bool | None, tune: bool = False
+    ) -> dict[str, Any]:
+        """Trains or tunes an empty model, and updates any other."""
+        context, given = Context(verbose), words(flags(options))
+        with rows.opened(context) as data:
+            if self.handle:
+                return context.call(library.ftrl_update, self.handle, data, given)
+            function = library.ftrl_tune if tune else library.ftrl_train
+            return context.call(function, data, given, byref(self.handle))
+
+    def predict(
+        self, rows: Rows, options: dict[str, Any], verbose: bool | None = False
+    ) -> NDArray[np.float64]:
+        context, scores, count = Context(verbose), POINTER(c_double)(), c_size_t()
+        with rows.opened(context) as data:
+            arguments = (self.handle, data, words(flags(options)), byref(scores), byref(count))
+            context.call(library.ftrl_predict, *arguments)
+        return np.ctypeslib.as_array(scores, (count.value,)).copy() if count else np.empty(0)
+
+    def evaluate(self, rows: Rows, options: dict[str, Any], verbose: bool | None) -> dict[str, Any]:
+        context = Context(verbose)
+        with rows.opened(context) as data:
+            return context.call(library.ftrl_eval, self.handle, data, words(flags(options)))
+
+    def inspect(self, rows: Rows | None, options: dict[str, Any]) -> dict[str, Any]:
+        context, given = Context(), words(flags(options))
+        if rows is None:
+            return context.call(library.ftrl_inspect, self.handle, None, given)
+        with rows.opened(context) as data:
+            return context.call(library.ftrl_inspect, self.handle, data, given)
+
+    def save(self, path: StrPath) -> None:
+        Context().call(library.ftrl_save, self.handle, c_text(path))
+
+    def export(self, path: StrPath, options: dict[str, Any]) -> None:
+        Context().call(library.ftrl_export, self.handle, c_text(path), words(flags(options)))
+
+
+def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:
+    context = Context()
+    with rows.opened(context) as data:
+        return context.call(library.ftrl_pack, data, c_text(path), words(flags(options)))
+
+
+def feature_columns(columns: Sequence[dict[str, str]]) -> list[str]:
+    """Of the `columns` of an inspected schema."""
+    roles = ("category", "numeric", "bucket", "multi")
+    return [column["name"] for column in columns if column["role"] in roles]

@@ -1,0 +1,107 @@
+"""FtrlClassifier as a scikit-learn estimator, and as a guest in a Python process."""
+
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from conftest import command
+from google.protobuf import json_format, struct_pb2
+from sklearn.base import clone
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from ftrl import FtrlClassifier, FtrlWarning
+
+ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "bits": 16}
+NOT_A_REPEAT = "online learning depends on the rows' order, and an importance is not a repeat"
+EXCEPTIONS = {
+    "check_sample_weight_equivalence_on_dense_data": NOT_A_REPEAT,
+    "check_sample_weight_equivalence_on_sparse_data": NOT_A_REPEAT,
+}
+
+
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+@parametrize_with_checks([FtrlClassifier(bits=16)], expected_failed_checks=lambda _: EXCEPTIONS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_pipelines_and_searches(clicks):
+    y = clicks.pop("click")
+    grid = {"alpha": [1e-4, 0.2]}
+    search = GridSearchCV(FtrlClassifier(**ROLES), grid, scoring="neg_log_loss", cv=2)
+    assert search.fit(clicks, y).best_params_ == {"alpha": 0.2}
+    rows = clicks[["site", "device"]].to_dict("records")
+    pipeline = make_pipeline(FeatureHasher(), FtrlClassifier(bits=16)).fit(rows, y)
+    assert log_loss(y, pipeline.predict_proba(rows)) < log_loss(y, np.full(len(y), y.mean()))
+
+
+def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
+    whole = FtrlClassifier(**ROLES).fit(clicks)
+    model = clone(whole).partial_fit(clicks[:1000])
+    with pytest.raises(ValueError, match="row 3000"):
+        model.partial_fit(clicks.assign(click=[1] * 2999 + [7]))
+    with pytest.raises(ValueError, match="no column"):
+        model.fit(clicks.drop(columns="price"))
+    model = pickle.loads(pickle.dumps(model.partial_fit(clicks[1000:2000])))
+    model.save("m")
+    assert FtrlClassifier.load("m").partial_fit(clicks[2000:]).fingerprint_ == whole.fingerprint_
+
+
+def test_tuning_metrics_weights_and_exports(clicks):
+    expected = command("tune clicks.csv --bucket price --multi tags --ignore id --bits 16 -o m")
+    model = FtrlClassifier(**ROLES).tune(clicks)
+    assert model.candidates_ == expected["candidates"]
+    assert model.fingerprint_ == clone(model).fit(clicks).fingerprint_ == expected["fingerprint"]
+    weights = model.named_weights(clicks, top=1000)
+    assert weights["site=games"] > weights["site=blog"]
+    assert (
+        model.evaluate(clicks, by="site")["slices"]
+        == command("eval m clicks.csv --by site")["slices"]
+    )
+    model.export("small")
+    small = pickle.loads(pickle.dumps(FtrlClassifier.load("small")))
+    np.testing.assert_array_equal(small.predict_proba(clicks), model.predict_proba(clicks))
+    with pytest.raises(ValueError, match="can only score"):
+        small.partial_fit(clicks)
+    # Python's protobuf works beside the library's.
+    assert json_format.ParseDict(model.metrics_, struct_pb2.Struct())["rows"] == 3000
+
+
+def test_warnings_and_progress(clicks, capsys):
+    with pytest.warns(FtrlWarning, match="nearly every value is unique.*`ignore`"):
+        FtrlClassifier(bits=16, bucket="price", verbose=True).fit(clicks)
+    assert "rows, " in capsys.readouterr().err
+
+
+def test_the_gil_is_released(clicks):
+    table, inside, answered = pa.Table.from_pandas(clicks), threading.Event(), threading.Event()
+
+    def batches():
+        # The library calls this on a thread of its own, which needs the GIL.
+        inside.set()
+        assert answered.wait(30)
+        yield from table.to_batches()
+
+    threading.Thread(target=lambda: inside.wait(30) and answered.set()).start()
+    reader = pa.RecordBatchReader.from_batches(table.schema, batches())
+    assert FtrlClassifier(**ROLES).fit(reader).metrics_["rows"] == 3000
+
+
+def test_ctrl_c_stops_a_long_fit_which_shows_progress(clicks):
+    script = "import ftrl; ftrl.FtrlClassifier(passes=10**6, bits=16).fit('clicks.csv')"
+    child = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True)
+    try:
+        assert "a second, loss" in child.stderr.readline()
+        child.send_signal(signal.SIGINT)
+        assert "KeyboardInterrupt" in child.communicate(timeout=30)[1]
+    finally:
+        child.kill()

@@ -1,0 +1,195 @@
+"""Every kind of input gives the model that the command gives for the same rows."""
+
+import datetime
+import decimal
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+import pytest
+import scipy.sparse as sp
+from conftest import command
+from sklearn.datasets import dump_svmlight_file
+
+from ftrl import FtrlClassifier
+
+pytestmark = pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "cross": "site:tags", "bits": 16}
+FLAGS = " ".join(f"--{name} {value}" for name, value in ROLES.items())
+
+
+def fingerprint(X, y=None, **settings):
+    return FtrlClassifier(**{"bits": 16} | settings).fit(X, y).fingerprint_
+
+
+def as_parquet(frame):
+    Path("parts").mkdir()
+    frame.iloc[:1000].to_parquet("parts/part_2.parquet", row_group_size=300)
+    frame.iloc[1000:].to_parquet("parts/part_10.parquet", index=True)
+    return "parts"
+
+
+def as_dataset(frame):
+    frame.to_parquet("one.parquet", row_group_size=300)
+    return ds.dataset("one.parquet")
+
+
+TABLES = {
+    "path": lambda frame: Path("clicks.csv"),
+    "pandas": lambda frame: frame.set_index(frame.index * 7),
+    "categorical": lambda frame: frame.astype({"site": "category", "user": "category"}),
+    "lists": lambda frame: frame.assign(tags=frame.tags.str.split(",")),
+    "shuffled": lambda frame: frame[frame.columns[::-1]].rename(columns=str.upper),
+    "polars": pl.from_pandas,
+    "polars enum": lambda frame: pl.from_pandas(frame).cast({"site": pl.Categorical}),
+    "duckdb": lambda frame: duckdb.sql("select * from 'clicks.csv'"),
+    "chunks": lambda frame: pa.Table.from_batches(pa.Table.from_pandas(frame).to_batches(77)),
+    "dicts": lambda frame: frame.to_dict("records"),
+    "parquet": as_parquet,
+    "dataset": as_dataset,
+}
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_table_equals_its_csv(clicks, kind):
+    expected = command(f"train clicks.csv {FLAGS} --passes 2 -o m --predictions p")
+    table = TABLES[kind](clicks)
+    model = FtrlClassifier(**ROLES, passes=2).fit(table)
+    assert model.fingerprint_ == expected["fingerprint"]
+    assert model.metrics_["log_loss"] == expected["log_loss"]
+
+    model.save("saved")
+    command("predict saved clicks.csv -o p")
+    scores = FtrlClassifier.load("m").predict_proba(table)[:, 1]
+    np.testing.assert_array_equal(scores, np.loadtxt("p", dtype=np.float32))
+
+
+WORDS = ["a", None, " pad ", "TRUE", "731.0", "", "more than twelve bytes", "é", "007"]
+INTEGERS = [0, None, 1, 2, 3, 100, 7, 2, 64]
+REALS = [731.0, None, 0.1, float("nan"), -2.5, 1e-7, 1e5, 123456789.0, 2.5]
+REAL_TEXT = ["731", "", "0.1", "", "-2.5", "1e-07", "100000", "123456789", "2.5"]
+LISTS = [["a", "b"], None, ["c", None], ["a", "a"], ["True", "z"]] + [["b", "d"]] * 4
+NUMBER_ROLES = ("category", "bucket", "numeric")
+
+
+def texts(values):
+    return ["" if value is None else str(value) for value in values]
+
+
+def columns():
+    for kind in (pa.string(), pa.large_string(), pa.string_view()):
+        yield pa.array(WORDS, kind), texts(WORDS), "category"
+    yield pa.array(WORDS).dictionary_encode(), texts(WORDS), "category"
+    yield pa.array(WORDS).dictionary_encode("encode"), texts(WORDS), "category"
+    yield pa.array([True, None, False] * 3), ["true", "", "false"] * 3, "category"
+    yield pa.array([True, None, False] * 3), ["1", "", "0"] * 3, "numeric"
+    yield pa.array([2**64 - 1] * 9, pa.uint64()), [str(2**64 - 1)] * 9, "category"
+    yield pa.array([0.1, -3] * 4 + [None], pa.float32()), ["0.1", "-3"] * 4 + [""], "category"
+    for role in NUMBER_ROLES:
+        for sign in ("int", "uint"):
+            for bits in (8, 16, 32, 64):
+                yield pa.array(INTEGERS, f"{sign}{bits}"), texts(INTEGERS), role
+        yield pa.array(REALS), REAL_TEXT, role
+        yield pa.array(REALS).dictionary_encode(), REAL_TEXT, role
+        yield pa.array(REAL_TEXT), REAL_TEXT, role
+        yield pa.nulls(9), [""] * 9, role
+    joined = [",".join(texts(items or [])) for items in LISTS]
+    coded = pa.dictionary(pa.int8(), pa.string())
+    for kind in (pa.list_(coded), pa.large_list(pa.string()), pa.list_(pa.string(), 2)):
+        yield pa.array(LISTS, kind), joined, "multi"
+    yield pa.array([[1, 2], [], [3]] * 3), ["1,2", "", "3"] * 3, "multi"
+
+
+@pytest.mark.parametrize(("array", "text", "role"), list(columns()))
+def test_every_type_whole_and_sliced(array, text, role):
+    labels = [1, 0, 0] * 6
+    table = pa.table({"y": labels, "x": pa.concat_arrays([array, array])})
+    roles = {} if role == "category" else {role: "x"}
+    for start in (0, 3, 11):
+        pd.DataFrame({"y": labels, "x": text * 2})[start:].to_csv("t.csv", index=False)
+        assert fingerprint(table.slice(start), **roles) == fingerprint("t.csv", **roles)
+
+
+@pytest.mark.parametrize(
+    "value", [datetime.date(2020, 1, 1), decimal.Decimal(1), b"x", {"a": 1}, [[1]]]
+)
+def test_another_type_is_named_and_can_be_ignored(value):
+    table = pa.table({"y": [1], "odd": [value], "a": ["b"]})
+    with pytest.raises(TypeError, match="the column 'odd' holds"):
+        fingerprint(table)
+    assert fingerprint(table, ignore="odd") == fingerprint(table.drop(["odd"]))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [np.asarray, np.asfortranarray, sp.csr_matrix, sp.csc_array, sp.coo_array, np.ndarray.tolist],
+)
+def test_a_matrix_equals_libsvm(convert):
+    random = np.random.default_rng(1)
+    X = random.normal(size=(5000, 12)) * (random.random((5000, 12)) < 0.4)
+    y = (X[:, 0] > X[:, 11]).astype(int)
+    dump_svmlight_file(X, y, "t.svm")
+    assert fingerprint(convert(X), y) == command("train t.svm --bits 16")["fingerprint"]
+
+
+def test_labels_and_weights_may_lie_beside_a_table(clicks):
+    weights = np.arange(len(clicks)) % 3
+    clicks.assign(w=weights).to_csv("t.csv", index=False)
+    names = clicks.click.map({0: "no click", 1: "some click"})
+    model = FtrlClassifier(**ROLES).fit(clicks.drop(columns="click"), names, weights)
+    assert model.fingerprint_ == command(f"train t.csv {FLAGS} --weight w")["fingerprint"]
+    model.save("m")
+    assert command("eval m clicks.csv")["auc"] > 0.6
+
+
+def test_a_key_that_no_dict_has_is_an_empty_cell():
+    rows = [{"a": "x"}, {"a": "y", "b": 2}] * 20
+    model = FtrlClassifier(bits=16).fit(rows, [0, 1] * 20)
+    assert model.predict_proba([{"a": "x"}])[0, 1] == model.predict_proba(rows)[0, 1] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "error", "cause"),
+    [
+        ("absent.csv", None, FileNotFoundError, "absent.csv"),
+        ("clicks.csv", [0, 1], ValueError, "their own labels"),
+        (pd.DataFrame({"y": [0, 1, 2], "a": 1}), None, ValueError, "row 3, .*`max_bad_rows`"),
+        (pd.DataFrame({"a": [1, 2, 3]}), [0, 1], ValueError, "3 rows, but 2 labels"),
+        (pd.DataFrame({"a": [1, 2]}), [0, 1, 1], ValueError, "2 rows, but 3 labels"),
+        (pd.DataFrame({"label": [0, 1]}), [0, 1], ValueError, "has the label column"),
+        (pd.DataFrame({"a": [1, "b"]}), [0, 1], TypeError, "'a' must hold values of one type"),
+        ([{"a": 1}, {"a": "b"}], [0, 1], TypeError, "'a' must hold values of one type"),
+        (pl.Series([1, 2]), [0, 1], TypeError, "not a table"),
+        ([[1e30], [1]], [0, 1], ValueError, "row 1, index 0"),
+    ],
+)
+def test_mistakes_raise_the_usual_errors(clicks, X, y, error, cause):
+    with pytest.raises(error, match=cause):
+        fingerprint(X, y)
+
+
+def test_a_stream_that_fails_or_runs_dry_is_an_error(clicks):
+    table = pa.Table.from_pandas(clicks)
+
+    def batches():
+        yield from table.to_batches()
+        raise RuntimeError("the lake dried up")
+
+    with pytest.raises(ValueError, match="the lake dried up"):
+        fingerprint(pa.RecordBatchReader.from_batches(table.schema, batches()))
+    with pytest.raises(ValueError, match="can be read again"):
+        fingerprint(table.to_reader(), passes=2)
+    pq.write_table(table, "t.parquet")
+    Path("t.parquet").write_bytes(Path("t.parquet").read_bytes()[:-9])
+    with pytest.raises(ValueError, match="Parquet"):
+        fingerprint("t.parquet")
+
+
+def test_a_model_of_a_table_refuses_a_matrix(clicks):
+    with pytest.raises(ValueError, match="the model or `format` says csv"):
+        FtrlClassifier(**ROLES).fit(clicks).predict(np.ones((2, 6)))

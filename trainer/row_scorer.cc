@@ -1,0 +1,136 @@
+#include "trainer/row_scorer.h"
+
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "io/feature_hash.h"
+#include "io/limits.h"
+#include "io/schema.h"
+#include "io/status_macros.h"
+
+namespace ftrl {
+namespace {
+
+FileLayout LayoutOf(const Schema& schema) {
+  FileLayout layout;
+  layout.columns = {schema.columns().begin(), schema.columns().end()};
+  return layout;
+}
+
+// `lower` is in lower case. Names are short, so a loop beats a call.
+bool SameName(absl::string_view text, absl::string_view lower) {
+  if (text.size() != lower.size()) return false;
+  for (size_t i = text.size(); i-- > 0;) {
+    if (absl::ascii_tolower(text[i]) != lower[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+RowScorer::RowScorer(Scorer scorer)
+    : scorer_(std::move(scorer)),
+      layout_(LayoutOf(scorer_.schema())),
+      fields_({scorer_.schema().ignored_fields().begin(),
+               scorer_.schema().ignored_fields().end()}),
+      columns_(layout_, {}, fields_),
+      crosser_(scorer_.schema(), fields_),
+      slotter_(scorer_.bits()) {
+  // Rows with every column, with and without repeats, grow all the buffers now.
+  std::vector<Triple> widest;
+  for (const Column& column : layout_.columns) {
+    cells_[column.name()] = static_cast<uint32_t>(names_.size());
+    names_.emplace_back(column.name());
+    lowered_.reserve(column.name().size());
+    const bool named =
+        column.role() == Column::CATEGORY || column.role() == Column::MULTI;
+    widest.push_back({column.name(), named ? "a" : "", 2});
+  }
+  Score(widest).IgnoreError();
+  const std::vector<Triple> once = widest;
+  widest.insert(widest.end(), once.begin(), once.end());
+  Score(widest).IgnoreError();
+}
+
+uint32_t RowScorer::FindCell(absl::string_view field) {
+  // Callers mostly keep the order of the columns, and leave out a few.
+  for (uint32_t cell = next_cell_;
+       cell < std::min<size_t>(next_cell_ + 3, names_.size()); ++cell) {
+    if (SameName(field, names_[cell])) return cell;
+  }
+  field = Trim(field);
+  lowered_.assign(field.data(), field.size());
+  absl::AsciiStrToLower(&lowered_);
+  const auto found = cells_.find(lowered_);
+  return found == cells_.end() ? kNoCell : found->second;
+}
+
+bool RowScorer::Add(const Triple& triple) {
+  CellReader::FeatureColumn column;
+  uint32_t cell = kNoCell;
+  if (names_.empty()) {
+    if (fields_.size() > kMaxFields) return false;
+    const FieldTable::Field& field = fields_.Find(triple.field);
+    column = {field.ignored         ? Column::IGNORED
+              : triple.name.empty() ? Column::NUMERIC
+                                    : Column::CATEGORY,
+              field.index, field.seed};
+  } else {
+    cell = FindCell(triple.field);
+    if (cell == kNoCell) return false;
+    next_cell_ = cell + 1;
+    column = columns_.column(cell);
+  }
+  if (column.role == Column::IGNORED || std::isnan(triple.value)) return true;
+  if (column.role == Column::BUCKET) {
+    if (!triple.name.empty() || std::isinf(triple.value)) return false;
+    features_.Add(column.field, columns_.hasher().HashBucket(cell, column.seed,
+                                                             triple.value));
+    return true;
+  }
+  const auto value = static_cast<float>(triple.value);
+  const absl::string_view name = Trim(triple.name);
+  const bool numeric = column.role == Column::NUMERIC;
+  if (std::abs(value) > kMaxValue || (numeric && !name.empty())) return false;
+  if (value == 0 || (!numeric && name.empty())) return true;
+  features_.Add(
+      column.field,
+      HashFeature(column.seed, numeric ? "" : CanonicalCategory(name)), value);
+  return true;
+}
+
+absl::Status RowScorer::Refusal(const Triple& triple) {
+  if (fields_.size() > kMaxFields)
+    return DataError("the rows are past the limit of ",
+                     Counted(kMaxFields, "field"));
+  if (!names_.empty() && FindCell(triple.field) == kNoCell) {
+    return DataError("the model has no column ", Quoted(triple.field),
+                     DidYouMean(triple.field, ColumnNames(scorer_.schema())));
+  }
+  return DataError("the field ", Quoted(triple.field), ": ",
+                   std::abs(triple.value) > kMaxValue
+                       ? WhyNotValue(absl::StrCat(triple.value))
+                       : "it holds numbers, so give the number as the value, "
+                         "with an empty name");
+}
+
+absl::StatusOr<Margin> RowScorer::Finish() {
+  if (features_.open_row_size() > kMaxRowFeatures)
+    return DataError(TooManyFeatures());
+  features_.EndRow();
+  batch_.Clear();
+  batch_.rows.Add({});
+  const bool crosses = !scorer_.schema().crosses().empty();
+  if (crosses)
+    FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
+  slots_.Clear();
+  slotter_.Add(crosses ? crossed_ : features_, batch_, slots_);
+  if (!batch_.bad_rows.empty())
+    return DataError(batch_.bad_rows.begin()->second.cause);
+  slots_.Seal();
+  scorer_.Score(batch_.rows.data(), slots_, margins_, scratch_);
+  return margins_[0];
+}
+
+}  // namespace ftrl
