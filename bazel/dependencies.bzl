@@ -19,6 +19,7 @@ _LIBRARIES = {
     "gtest_main": ["gmock_main"],
     "highway": ["libhwy"],
     "isal": ["libisal"],
+    "mpi": ["ompi-c"],
     "protobuf": ["protobuf"],
     "xxhash": ["libxxhash"],
     "zstd": ["libzstd"],
@@ -39,7 +40,7 @@ _MISSING = """
 genrule(
     name = "{name}_missing",
     outs = ["{name}_missing.h"],
-    cmd = "echo 'pkg-config cannot find {modules}; ./dev setup installs it' >&2; false",
+    cmd = "echo 'pkg-config cannot find {modules}; ./dev test installs it' >&2; false",
 )
 
 cc_library(name = "{name}", hdrs = ["{name}_missing.h"])

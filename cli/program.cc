@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <iostream>
+#include <thread>
 
 #include "absl/strings/str_join.h"
 #include "cli/console.h"
@@ -43,11 +46,18 @@ absl::Status Print(absl::string_view text) {
 // Gives the exit status of a run that did not fail.
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
-  FTRL_ASSIGN_OR_RETURN(const Invocation invocation,
-                        ParseCommandLine(arguments));
+  FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(arguments));
+  const bool speaks = Leads(host.team);
   if (invocation.command == Command::kPrint) {
-    FTRL_RETURN_IF_ERROR(Print(invocation.text));
+    if (speaks) FTRL_RETURN_IF_ERROR(Print(invocation.text));
     return 0;
+  }
+  if (host.team != nullptr) {
+    if (invocation.command != Command::kTrain)
+      return UsageError(
+          "ftrl-mpi only trains; use ftrl for the other commands");
+    RunOptions& run = *invocation.train.mutable_run();
+    if (!run.has_threads()) run.set_threads(host.default_threads);
   }
   const bool output_taken = WritesDataToStandardOutput(invocation);
   if (output_taken && invocation.json) {
@@ -61,10 +71,13 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
     host.handle_signals(!output_taken || invocation.command == Command::kTrain);
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
-  const absl::StatusOr<Summary> summary =
-      RunCommand(invocation, {console, host.stop, Disk(), host.attached});
+  Observer silent;
+  const absl::StatusOr<Summary> summary = RunCommand(
+      invocation,
+      {speaks ? console : silent, host.stop, Disk(), host.attached, host.team});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
+  if (!speaks) return 0;
   if (!output_taken) {
     FTRL_RETURN_IF_ERROR(
         Print(invocation.json ? SummaryJson(*summary) : SummaryText(*summary)));
@@ -106,7 +119,16 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
   if (ended.ok()) return *ended;
   const absl::Status& status = ended.status();
   const bool stopped = absl::IsCancelled(status);
-  std::cerr << absl::StrCat(stopped ? "" : "error: ", status.message(), "\n");
+  std::string who;
+  if (!Leads(host.team)) {
+    // The first rank to speak ends the job, so an error that many share is told
+    // once.
+    std::this_thread::sleep_for(std::chrono::milliseconds(
+        2000 + 250 * std::min(host.team->rank(), 40)));
+    who = absl::StrCat("rank ", host.team->rank(), ": ");
+  }
+  std::cerr << absl::StrCat(stopped ? "" : "error: ", who, status.message(),
+                            "\n");
   if (stopped) return kStoppedStatus;
   return absl::IsInvalidArgument(status) ? 2 : 1;
 }

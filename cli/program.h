@@ -21,6 +21,9 @@ struct Host {
   const Attachments& attached;
   // Told whether a signal must wait for the run to save or remove something.
   std::function<void(bool stop_gently)> handle_signals = nullptr;
+  // With a team, only `train` works, and only rank 0 prints.
+  Team* team = nullptr;
+  int default_threads = 0;
 };
 
 inline constexpr int kStoppedStatus = 128;

@@ -29,9 +29,11 @@ void HandleSignals(bool stop_gently) {
 
 }  // namespace
 
-int RunAsProcess(const std::vector<std::string>& arguments) {
-  const int status =
-      RunProgram(arguments, {stop_requested, NoAttachments(), HandleSignals});
+int RunAsProcess(const std::vector<std::string>& arguments, Team* team,
+                 int default_threads) {
+  const int status = RunProgram(
+      arguments,
+      {stop_requested, NoAttachments(), HandleSignals, team, default_threads});
   return status == kStoppedStatus ? status + stop_signal : status;
 }
 

@@ -8,7 +8,8 @@
 namespace ftrl {
 
 // RunProgram, which SIGINT and SIGTERM stop.
-int RunAsProcess(const std::vector<std::string>& arguments);
+int RunAsProcess(const std::vector<std::string>& arguments,
+                 Team* team = nullptr, int default_threads = 0);
 
 }  // namespace ftrl
 

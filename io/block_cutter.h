@@ -32,6 +32,12 @@ class BlockCutter {
   // Gives about `size` bytes, or more to hold one row. Sets all of the block
   // but its pass and file.
   virtual absl::StatusOr<Flow> Next(size_t size, Block& block) = 0;
+  // As Next, for a block that is another rank's. It reads no more than it must.
+  virtual absl::StatusOr<Flow> PassOver(size_t size, Block& block) {
+    return Next(size, block);
+  }
+  // Makes calls wait for their bytes, so that blocks never depend on timing.
+  virtual void CutAlike() {}
 };
 
 // Rows that are not read from a file's bytes.

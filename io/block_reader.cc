@@ -123,6 +123,7 @@ absl::StatusOr<Flow> BlockReader::EnterFile() {
       reader_ = std::make_unique<FileReader>(
           inputs_[file_].path, ahead ? *read_ahead_ : *source_, binder_);
     }
+    if (options_.ranks > 1) reader_->CutAlike();
     FTRL_ASSIGN_OR_RETURN(const Flow flow, reader_->ReadHead());
     if (flow != Flow::kEnd) return flow;
     if (options_.resume) return DataError("it is empty, so it cannot resume");
@@ -145,10 +146,18 @@ absl::StatusOr<Flow> BlockReader::Next(Block& block) {
     absl::StatusOr<Flow> flow = EnterFile();
     block.place = {.pass = pass_, .file = file_};
     if (!flow.ok() || *flow != Flow::kData) return flow;
-    if (options_.resume) return ReadResumeBlock(block);
-    flow = reader_->Next(options_.block_bytes, block);
-    if (!flow.ok() || *flow != Flow::kEnd) return flow;
-    LeaveFile();
+    const bool own =
+        static_cast<int>(blocks_ % options_.ranks) == options_.rank;
+    flow = options_.resume ? ReadResumeBlock(block)
+           : own           ? reader_->Next(options_.block_bytes, block)
+                           : reader_->PassOver(options_.block_bytes, block);
+    if (!flow.ok() || *flow == Flow::kIdle) return flow;
+    if (*flow == Flow::kEnd) {
+      LeaveFile();
+      continue;
+    }
+    ++blocks_;
+    if (own) return flow;
   }
 }
 

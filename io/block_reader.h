@@ -27,6 +27,9 @@ struct ReadOptions {
   int decoder_threads = 0;
   size_t block_bytes = size_t{128} << 10;
   std::optional<ResumePoint> resume;
+  // It gives only every `ranks`th block, from block `rank`.
+  int rank = 0;
+  int ranks = 1;
 };
 
 // One thread at a time, but for the const methods.
@@ -77,6 +80,7 @@ class BlockReader {
 
   uint32_t pass_ = 0;
   uint32_t file_ = 0;
+  uint64_t blocks_ = 0;
   std::unique_ptr<ReadAhead> read_ahead_;  // For the rest of this pass.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
   std::unique_ptr<BlockCutter> reader_;

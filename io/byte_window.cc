@@ -22,6 +22,7 @@ absl::Status ByteWindow::Fill(size_t size) {
     if (translate_returns_) {
       std::replace(bytes_.begin() + before, bytes_.end(), '\r', '\n');
     }
+    if (always_wait_) continue;
     if (flow == Flow::kIdle || std::chrono::steady_clock::now() > deadline) {
       break;
     }

@@ -24,6 +24,8 @@ class ByteWindow {
   // The same, however long it takes.
   absl::Status Await(size_t size);
 
+  // From now on, Fill is Await.
+  void AlwaysWait() { always_wait_ = true; }
   void Drop(size_t count) {
     dropped_ += count;
     offset_ += count;
@@ -44,6 +46,7 @@ class ByteWindow {
   size_t dropped_ = 0;
   uint64_t offset_ = 0;
   bool ended_ = false;
+  bool always_wait_ = false;
   bool translate_returns_ = false;
 };
 

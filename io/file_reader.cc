@@ -158,6 +158,21 @@ absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
   return flow;
 }
 
+absl::StatusOr<Flow> FileReader::PassOver(size_t size, Block& block) {
+  if (!layout_->packed) return Next(size, block);
+  FTRL_RETURN_IF_ERROR(window_.Await(sizeof(RecordHeader)));
+  FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
+                        ParseRecordHeader(window_.bytes(), window_.offset()));
+  if (header.kind != RecordKind::kRows) return Next(size, block);
+  absl::StatusOr<Flow> flow = Flow::kIdle;
+  while (flow.ok() && *flow == Flow::kIdle)
+    flow = window_.SkipTo(header.offset + sizeof(header) + header.size);
+  if (flow.ok() && *flow == Flow::kEnd) return CutShortError();
+  disk_offset_ = window_.file_offset();
+  gave_block_ = true;
+  return flow;
+}
+
 absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));

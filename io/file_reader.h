@@ -24,6 +24,8 @@ class FileReader final : public BlockCutter {
   absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
                               size_t size) override;
   absl::StatusOr<Flow> Next(size_t size, Block& block) override;
+  absl::StatusOr<Flow> PassOver(size_t size, Block& block) override;
+  void CutAlike() override { window_.AlwaysWait(); }
 
  private:
   enum class Stage : uint8_t { kMagic, kPackedHeader, kFirstLine, kRows };

@@ -10,11 +10,22 @@
 
 namespace ftrl {
 
-absl::StatusOr<Model> Model::Create(const LearningSettings& settings) {
+absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
+                                    Team* team) {
   FTRL_RETURN_IF_ERROR(CheckSettings(settings));
+  const uint32_t bits = settings.bits();
+  const int ranks = team != nullptr ? team->size() : 1;
+  const int least_ranks = 1 << (bits - std::min(bits, kMostLocalBits));
+  if (ranks < least_ranks)
+    return UsageError("--bits ", bits, " needs ftrl-mpi with at least ",
+                      least_ranks, " ranks");
+  const SlotRange own =
+      RankRange(bits, team != nullptr ? team->rank() : 0, ranks);
   FTRL_ASSIGN_OR_RETURN(
-      SlotTable table, SlotTable::Create(settings.bits(), SlotBytes(settings)));
-  return Model{MergeSettings({}, settings), std::move(table)};
+      SlotTable table,
+      SlotTable::Create(own.size(), SlotBytes(settings),
+                        team != nullptr ? team->memory() : UsableMemory()));
+  return Model{MergeSettings({}, settings), std::move(table), own.begin, team};
 }
 
 size_t SlotBytes(const LearningSettings& settings) {
@@ -46,7 +57,7 @@ void ApplyPending(Model& model) {
   uint64_t number = model.rows_learned - model.pending.size();
   ScoredRows scored;
   for (const PendingRow& row : model.pending) {
-    scored.Restore(row, number++, {0, model.table.size()});
+    scored.Restore(row, number++, {0, model.table.size()}, model.first_slot);
     UpdateRows(scored, true, {}, model);
   }
   model.pending.clear();

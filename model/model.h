@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "io/input.pb.h"
+#include "io/team.h"
 #include "model/model.pb.h"
 #include "model/slot_table.h"
 
@@ -38,8 +39,10 @@ struct RunningTotals {
 size_t SlotBytes(const LearningSettings& settings);
 
 struct Model {
-  // A model that has learned nothing, after checking `settings`.
-  static absl::StatusOr<Model> Create(const LearningSettings& settings);
+  // A model that has learned nothing, after checking `settings`. With a team,
+  // it is this rank's part of one.
+  static absl::StatusOr<Model> Create(const LearningSettings& settings,
+                                      Team* team = nullptr);
 
   // For the rules whose slots these are.
   FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
@@ -47,6 +50,10 @@ struct Model {
 
   LearningSettings settings;
   SlotTable table;
+  // Where `table` lies in the whole table, and who holds the rest. Only rank 0
+  // learns the bias.
+  uint64_t first_slot = 0;
+  Team* team = nullptr;
   Schema schema = {};
   FtrlSlot bias = {};
   // The running totals.
@@ -64,7 +71,8 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);
 
-// Does the same for as long as it lives, and then takes it back.
+// Does the same for as long as it lives, and then takes it back. Not for a
+// team.
 class PendingApplied {
  public:
   explicit PendingApplied(Model& model);

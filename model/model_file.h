@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/byte_source.h"
 #include "io/byte_window.h"
@@ -13,9 +14,13 @@
 #include "io/input_file.h"
 #include "io/read_ahead.h"
 #include "io/status_macros.h"
+#include "model/export_file.h"
 #include "model/model.h"
 
 namespace ftrl {
+
+// With a team, every rank calls each of these. Each reads the file for its own
+// part, and sends that to rank 0 a few chunks at a time, for its sink alone.
 
 // A `run_state`, which means nothing here, makes the file a checkpoint. The
 // bytes do not depend on `threads`.
@@ -30,11 +35,16 @@ struct ModelFile {
   Model model;
   ModelFooter footer = {};
   std::optional<std::string> run_state = {};
+  // If set, these stand for the model's table.
+  std::optional<std::vector<WeightAt>> weights = {};
 };
 
 // Any damage is an error, and no memory is taken on a damaged file's word.
-absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads);
-absl::StatusOr<ModelFile> ReadModel(ByteWindow& window, int threads);
+absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
+                                    Team* team = nullptr);
+// The same, but of a table too large for this process it keeps only the
+// weights.
+absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads);
 
 // Gives `read` the bytes of a file, and names the path in errors.
 template <typename T, typename Read>
@@ -45,13 +55,15 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
   return Located("cannot load " + InputPath{path, {}}.Name(), result.status());
 }
 
-absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads);
+absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
+                                        Team* team = nullptr);
 
 // Makes a checkpoint the model that stopping there would give.
 absl::Status FinishCheckpoint(ModelFile& file, int threads);
 
 // ReadModelFile, and then FinishCheckpoint.
-absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads);
+absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
+                                    Team* team = nullptr);
 
 }  // namespace ftrl
 

@@ -30,7 +30,7 @@ absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
 absl::Status Rollback::SaveAll() {
   if (copy_) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(copy_,
-                        SlotTable::Create(settings_.bits(), slot_bytes_));
+                        SlotTable::Create(model_.table.size(), slot_bytes_));
   std::memcpy(copy_->slots<char>(), model_.table.slots<char>(),
               model_.table.size() * slot_bytes_);
   Replay(*copy_);

@@ -14,12 +14,13 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
   ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
   if (IsExport(window.bytes())) {
-    FTRL_ASSIGN_OR_RETURN(const ExportFile exported, ReadExport(window));
-    return Scorer(exported);
+    FTRL_ASSIGN_OR_RETURN(ExportFile exported, ReadExport(window));
+    return Of(std::move(exported));
   }
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(window, threads));
-  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
-  return Scorer(std::make_shared<Model>(std::move(file.model)), file.footer);
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelToScore(window, threads));
+  const Scorer whole(std::make_shared<Model>(std::move(file.model)),
+                     file.footer);
+  return file.weights ? Of({whole.header(), *std::move(file.weights)}) : whole;
 }
 
 absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
@@ -37,13 +38,47 @@ Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
   *header_.mutable_footer() = footer;
 }
 
-Scorer::Scorer(const ExportFile& file)
-    : header_(file.header),
-      weights_(std::make_shared<SparseWeights>(file.weights)) {}
+absl::StatusOr<Scorer> Scorer::Of(ExportFile file) {
+  if (file.header.settings().bits() > kMostLocalBits &&
+      file.weights.size() > kMostWideWeights) {
+    return DataError(
+        "it is past the limit of 2^31 nonzero weights for scoring; train with "
+        "a larger --l1");
+  }
+  return Scorer(std::move(file));
+}
+
+Scorer::Scorer(ExportFile file) : header_(std::move(file.header)) {
+  if (header_.settings().bits() > kMostLocalBits) {
+    auto wide = std::make_shared<WideSlots>();
+    for (WeightAt& entry : file.weights) {
+      wide->numbers[entry.slot] = static_cast<uint32_t>(wide->slots.size());
+      wide->slots.push_back(std::exchange(entry.slot, wide->slots.size()));
+    }
+    wide_ = std::move(wide);
+  }
+  weights_ = std::make_shared<SparseWeights>(file.weights);
+}
+
+uint32_t Scorer::LocalSlot(uint64_t hash) const {
+  const uint64_t slot = hash >> (64 - header_.settings().bits());
+  if (!wide_) return static_cast<uint32_t>(slot);
+  // Slots with no weight get numbers above all that have one.
+  const auto found = wide_->numbers.find(slot);
+  return found != wide_->numbers.end()
+             ? found->second
+             : static_cast<uint32_t>(slot) | kMostWideWeights;
+}
+
+void Scorer::Renumber(FeatureRows& features) const {
+  if (!wide_) return;
+  for (uint64_t& hash : features.hashes)
+    hash = uint64_t{LocalSlot(hash)} << (64 - kMostLocalBits);
+}
 
 float Scorer::Weight(uint64_t hash) const {
-  const auto slot = static_cast<uint32_t>(hash >> (64 - bits()));
-  return model_ ? SlotWeight(*model_, slot) : (*weights_)[slot];
+  return model_ ? SlotWeight(*model_, LocalSlot(hash))
+                : (*weights_)[LocalSlot(hash)];
 }
 
 void Scorer::Score(const Row* rows, const SlotRows& features,
@@ -70,7 +105,8 @@ void Scorer::Score(const Row* rows, const SlotRows& features,
 absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
   ExportWriter writer(header_, style, sink);
   if (weights_) {
-    for (const WeightAt entry : weights_->Sorted()) writer.Add(entry);
+    for (const WeightAt entry : weights_->Sorted())
+      writer.Add({wide_ ? wide_->slots[entry.slot] : entry.slot, entry.weight});
     return writer.Finish();
   }
   const size_t stride = SlotBytes(model_->settings);

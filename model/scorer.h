@@ -7,10 +7,13 @@
 #ifndef FTRL_MODEL_SCORER_H_
 #define FTRL_MODEL_SCORER_H_
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "io/row_batch.h"
 #include "model/export_file.h"
 #include "model/margin.h"
@@ -29,12 +32,17 @@ class Scorer {
 
   // `model` has no pending rows, and must not change while the scorer is used.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
-  explicit Scorer(const ExportFile& file);
 
   const ExportHeader& header() const { return header_; }
   const Schema& schema() const { return header_.schema(); }
-  uint32_t bits() const { return header_.settings().bits(); }
-  // Null for an export.
+  // Rows need slots of this many bits, after Renumber.
+  uint32_t bits() const {
+    return std::min(header_.settings().bits(), kMostLocalBits);
+  }
+  // Rewrites the hashes if the table has more slots than one process can
+  // number.
+  void Renumber(FeatureRows& features) const;
+  // Null for an export, or a table too large for this process.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
 
@@ -46,7 +54,20 @@ class Scorer {
   absl::Status Export(ExportStyle style, ByteSink& sink) const;
 
  private:
+  // The slots of a wide table that have a weight, numbered in order.
+  struct WideSlots {
+    std::vector<uint64_t> slots;
+    absl::flat_hash_map<uint64_t, uint32_t> numbers;
+  };
+
+  static constexpr uint32_t kMostWideWeights = uint32_t{1} << 31;
+
+  static absl::StatusOr<Scorer> Of(ExportFile file);
+  explicit Scorer(ExportFile file);
+  uint32_t LocalSlot(uint64_t hash) const;
+
   ExportHeader header_;
+  std::shared_ptr<const WideSlots> wide_;
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const SparseWeights> weights_;
 };

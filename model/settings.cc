@@ -22,7 +22,7 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckRange("--beta", settings.beta(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--l1", settings.l1(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--l2", settings.l2(), 0, 1e12));
-  FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 32));
+  FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 40));
   FTRL_RETURN_IF_ERROR(CheckRange("--passes", settings.passes(), 1, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--delay", settings.delay(), 0, 65536));
   FTRL_RETURN_IF_ERROR(CheckRange("--sample-negatives",

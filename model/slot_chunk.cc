@@ -23,6 +23,10 @@ size_t SlotWords(const Model& model) {
   return SlotBytes(model.settings) / sizeof(uint64_t);
 }
 
+uint64_t FirstLocalSlot(const Model& model, uint64_t chunk) {
+  return chunk * kChunkSlots - model.first_slot;
+}
+
 size_t PlaneCount(size_t words) {
   return sizeof(uint16_t) + words * sizeof(uint64_t);
 }
@@ -90,6 +94,11 @@ void SlotTally::Add(const SlotTally& other) {
   checksum += other.checksum;
 }
 
+void SlotTally::SumOverRanks(Team* team) {
+  for (uint64_t* total : {&touched, &nonzero, &checksum})
+    *total = SumOver(team, *total);
+}
+
 ModelFooter SlotTally::Finish(const Model& model) const {
   const LearningSettings& s = model.settings;
   std::string bytes;
@@ -118,6 +127,19 @@ ModelFooter SlotTally::Finish(const Model& model) const {
   return footer;
 }
 
+std::vector<ChunkCodec> CodecsFor(const Model& model, int threads) {
+  return std::vector<ChunkCodec>(
+      std::clamp<uint64_t>(ChunkCount(model), 1, threads));
+}
+
+ModelFooter FooterOf(const Model& model,
+                     const std::vector<ChunkCodec>& codecs) {
+  SlotTally tally;
+  for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
+  tally.SumOverRanks(model.team);
+  return tally.Finish(model);
+}
+
 void ChunkCodec::Count(const Model& model, uint64_t index) {
   const LearningSettings& s = model.settings;
   const auto l1 = static_cast<float>(s.l1());
@@ -130,7 +152,8 @@ void ChunkCodec::Count(const Model& model, uint64_t index) {
     }
   } else {
     for (const uint16_t place : places_) {
-      nonzero += any_rule::SlotWeight(model, index * kChunkSlots + place) != 0;
+      nonzero += any_rule::SlotWeight(
+                     model, FirstLocalSlot(model, index) + place) != 0;
     }
   }
   tally_.Add({places_.size(), nonzero,
@@ -142,7 +165,7 @@ absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
   const size_t words = SlotWords(model);
   const size_t stride = words * sizeof(uint64_t);
   const char* const slots =
-      model.table.slots<char>() + index * kChunkSlots * stride;
+      model.table.slots<char>() + FirstLocalSlot(model, index) * stride;
   const size_t size = std::min(kChunkSlots, model.table.size());
   places_.Clear();
   uint16_t* const places = places_.Room(size);
@@ -190,7 +213,8 @@ absl::Status ChunkCodec::Decode(absl::string_view payload, Model& model) {
   FTRL_RETURN_IF_ERROR(decompressor_.Decompress(
       payload.substr(sizeof(uint64_t)), PlaneCount(words) * size, planes_));
   const size_t count = planes_.size() / PlaneCount(words);
-  if (index >= ChunkCount(model) || planes_.size() % PlaneCount(words) != 0) {
+  if (FirstLocalSlot(model, index) >= model.table.size() ||
+      planes_.size() % PlaneCount(words) != 0) {
     return invalid();
   }
   places_.Resize(count);
@@ -201,7 +225,7 @@ absl::Status ChunkCodec::Decode(absl::string_view payload, Model& model) {
                &states_[word * count]);
   }
   char* const slots = model.table.slots<char>() +
-                      index * kChunkSlots * words * sizeof(uint64_t);
+                      FirstLocalSlot(model, index) * words * sizeof(uint64_t);
   constexpr float kLargest = std::numeric_limits<float>::max();
   size_t place = 0;
   for (size_t i = 0; i < count; ++i) {

@@ -6,14 +6,17 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "io/buffer.h"
 #include "io/compress.h"
 #include "model/model.h"
+#include "model/slot_rows.h"
 
 namespace ftrl {
 
-inline constexpr uint64_t kChunkSlots = uint64_t{1} << 16;
+// Of those that `model` holds. Indices below count from the start of the whole
+// table.
 
 inline uint64_t ChunkCount(const Model& model) {
   return (model.table.size() + kChunkSlots - 1) / kChunkSlots;
@@ -22,6 +25,8 @@ inline uint64_t ChunkCount(const Model& model) {
 // Totals over chunks, which may be added in any order.
 struct SlotTally {
   void Add(const SlotTally& other);
+  // Becomes the sum over all ranks.
+  void SumOverRanks(Team* team);
   // The counts and the fingerprint of the model whose chunks these are.
   ModelFooter Finish(const Model& model) const;
 
@@ -45,6 +50,8 @@ class ChunkCodec {
 
   // Of all the chunks so far.
   const SlotTally& tally() const { return tally_; }
+  // The touched slots of the chunk that was last decoded.
+  const Buffer<uint16_t>& places() const { return places_; }
 
  private:
   void Count(const Model& model, uint64_t index);
@@ -56,6 +63,11 @@ class ChunkCodec {
   Buffer<char> planes_;
   SlotTally tally_;
 };
+
+// One for each thread that has a chunk to work on, and at least one.
+std::vector<ChunkCodec> CodecsFor(const Model& model, int threads);
+// Once `codecs` have seen all its chunks. Every rank calls it.
+ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs);
 
 }  // namespace ftrl
 

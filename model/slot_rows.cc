@@ -11,6 +11,15 @@ SlotRange ShardRange(uint64_t table_size, int shard, int shards) {
   return {start(shard), start(shard + 1)};
 }
 
+SlotRange RankRange(uint32_t bits, int rank, int ranks) {
+  const uint64_t slots = uint64_t{1} << bits;
+  const uint64_t chunks = (slots + kChunkSlots - 1) / kChunkSlots;
+  const auto start = [&](int k) {
+    return std::min(slots, chunks * k / ranks * kChunkSlots);
+  };
+  return {start(rank), start(rank + 1)};
+}
+
 void SlotRows::Clear() {
   offsets.Clear();
   offsets.Add(0);
@@ -46,7 +55,7 @@ void ScoredRows::CopyFeatures(const SlotRows& from, RowRange range) {
 }
 
 void ScoredRows::Restore(const PendingRow& row, uint64_t number,
-                         SlotRange owned) {
+                         SlotRange owned, uint64_t first_slot) {
   first_row = number;
   bias_weight = row.bias_weight();
   residuals.Clear();
@@ -54,8 +63,9 @@ void ScoredRows::Restore(const PendingRow& row, uint64_t number,
   features.Clear();
   weights.Clear();
   for (int i = 0; i < row.slots_size(); ++i) {
-    if (row.slots(i) < owned.begin || row.slots(i) >= owned.end) continue;
-    features.slots.Add(static_cast<uint32_t>(row.slots(i)));
+    const uint64_t slot = row.slots(i) - first_slot;
+    if (slot < owned.begin || slot >= owned.end) continue;
+    features.slots.Add(static_cast<uint32_t>(slot));
     features.values.Add(row.values(i));
     weights.Add(row.weights(i));
   }
@@ -63,10 +73,11 @@ void ScoredRows::Restore(const PendingRow& row, uint64_t number,
   features.Seal();
 }
 
-void ScoredRows::Export(size_t index, PendingRow& row) const {
+void ScoredRows::Export(size_t index, uint64_t first_slot,
+                        PendingRow& row) const {
   for (size_t i = features.offsets[index]; i < features.offsets[index + 1];
        ++i) {
-    row.add_slots(features.slots[i]);
+    row.add_slots(first_slot + features.slots[i]);
     row.add_values(features.values.empty() ? 1 : features.values[i]);
     row.add_weights(weights[i]);
   }

@@ -10,7 +10,15 @@
 
 namespace ftrl {
 
+// Files hold the table in chunks, and no chunk is split between ranks.
+inline constexpr int kChunkBits = 16;
+inline constexpr uint64_t kChunkSlots = uint64_t{1} << kChunkBits;
+// One process numbers its slots with this many bits.
+inline constexpr uint32_t kMostLocalBits = 32;
+
 struct SlotRange {
+  uint64_t size() const { return end - begin; }
+
   uint64_t begin;
   uint64_t end;
 };
@@ -24,6 +32,9 @@ struct RowRange {
 
 // Shard `shard` of `shards` of a table. No two share a cache line.
 SlotRange ShardRange(uint64_t table_size, int shard, int shards);
+
+// The part of a table of 2^bits slots that a rank holds. It may be empty.
+SlotRange RankRange(uint32_t bits, int rank, int ranks);
 
 struct SlotRows {
   SlotRows() { Clear(); }
@@ -44,10 +55,14 @@ struct SlotRows {
 struct ScoredRows {
   // Replaces the features with those of `range` in `from`.
   void CopyFeatures(const SlotRows& from, RowRange range);
+  // In these two, `row` numbers slots in the whole table, where the local slot
+  // 0 is `first_slot`.
+  //
   // Becomes the part of `row` that lies in `owned`.
-  void Restore(const PendingRow& row, uint64_t number, SlotRange owned);
+  void Restore(const PendingRow& row, uint64_t number, SlotRange owned,
+               uint64_t first_slot);
   // Adds the features of row `index` to `row`.
-  void Export(size_t index, PendingRow& row) const;
+  void Export(size_t index, uint64_t first_slot, PendingRow& row) const;
 
   uint64_t first_row = 0;  // The rows that were learned before these.
   SlotRows features;

@@ -7,15 +7,17 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "io/machine.h"
 
 namespace ftrl {
 
-// 2^bits slots of all-zero bytes, on huge pages if the system gives them: with
+// Slots of all-zero bytes, on huge pages if the system gives them: with
 // small pages, nearly every access to the table misses the TLB.
 class SlotTable {
  public:
-  // Fails now if the whole table would not fit in memory.
-  static absl::StatusOr<SlotTable> Create(uint32_t bits, size_t slot_bytes);
+  // Fails now if it would not fit in `usable` bytes.
+  static absl::StatusOr<SlotTable> Create(uint64_t size, size_t slot_bytes,
+                                          uint64_t usable = UsableMemory());
 
   uint64_t size() const { return size_; }
 

@@ -15,7 +15,8 @@
 namespace ftrl {
 
 absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
-    const CheckpointOptions& options, int threads, FileSystem& disk) {
+    const CheckpointOptions& options, int threads, FileSystem& disk,
+    Team* team) {
   const std::string& path = options.path();
   if (!options.has_path()) {
     if (!options.has_rows() && !options.has_seconds() && !options.resume()) {
@@ -33,7 +34,11 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   }
   if (IsStream(path)) return UsageError("--checkpoint must be a regular file");
   auto checkpointer =
-      absl::WrapUnique(new Checkpointer(options, threads, disk));
+      absl::WrapUnique(new Checkpointer(options, threads, disk, team));
+  if (!Leads(team)) {
+    checkpointer->exists_ = FromLeader(team, 0) != 0;
+    return checkpointer;
+  }
   auto lock = disk.Open(HiddenSibling(path, "lock"));
   if (!lock.ok() && !absl::IsNotFound(lock.status())) {
     return WriteError(path, lock.status());
@@ -47,6 +52,7 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     return UsageError("the checkpoint ", Printable(path),
                       " exists; give --resume to go on from it, or delete it");
   }
+  FromLeader(team, checkpointer->exists_);
   return checkpointer;
 }
 
@@ -56,7 +62,7 @@ Checkpointer::~Checkpointer() {
 
 absl::StatusOr<Checkpoint> Checkpointer::Load() const {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ReadModelFile(options_.path(), threads_));
+                        ReadModelFile(options_.path(), threads_, team_));
   if (!file.run_state) {
     return UsageError(Printable(options_.path()),
                       " is a finished model, not a checkpoint; give it to "
@@ -76,22 +82,27 @@ uint64_t Checkpointer::rows_left() const {
 
 bool Checkpointer::due() const {
   const bool timed = options_.has_seconds() || !options_.has_rows();
-  return rows_left() == 0 || (timed && unsaved_rows_ > 0 &&
-                              since_saved_.Seconds() >= options_.seconds());
+  return rows_left() == 0 ||
+         (timed && unsaved_rows_ > 0 &&
+          FromLeader(team_, since_saved_.Seconds() >= options_.seconds()) != 0);
 }
 
 absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
-  FTRL_ASSIGN_OR_RETURN(const auto file,
-                        OutputFile::Create(disk_, options_.path()));
+  FTRL_ASSIGN_OR_RETURN(
+      const auto file,
+      OutputFile::Create(disk_, Leads(team_) ? options_.path() : "/dev/null"));
   FTRL_RETURN_IF_ERROR(
       WriteModel(model, state.SerializeAsString(), threads_, *file).status());
   FTRL_RETURN_IF_ERROR(file->Commit());
+  // No rank may go on, or end the job, before the file is safe.
+  SumOver(team_, 0);
   unsaved_rows_ = 0;
   since_saved_ = {};
   return absl::OkStatus();
 }
 
 absl::Status Checkpointer::Remove() {
+  if (!Leads(team_)) return absl::OkStatus();
   return Located("cannot remove " + Printable(options_.path()),
                  disk_.Remove(options_.path()));
 }

@@ -18,13 +18,15 @@ struct Checkpoint {
   RunState state;
 };
 
-// Holds a lock while it lives, so no two runs use one path. Not thread-safe.
+// Holds a lock while it lives, so no two runs use one path. With a team, every
+// rank makes each call, and rank 0 writes. Not thread-safe.
 class Checkpointer {
  public:
   // Null if `options` has no path. Refuses a file that is there already, unless
   // the run is to resume.
   static absl::StatusOr<std::unique_ptr<Checkpointer>> Open(
-      const CheckpointOptions& options, int threads, FileSystem& disk);
+      const CheckpointOptions& options, int threads, FileSystem& disk,
+      Team* team);
 
   Checkpointer(const Checkpointer&) = delete;
   Checkpointer& operator=(const Checkpointer&) = delete;
@@ -42,12 +44,17 @@ class Checkpointer {
   absl::Status Remove();
 
  private:
-  Checkpointer(CheckpointOptions options, int threads, FileSystem& disk)
-      : options_(std::move(options)), threads_(threads), disk_(disk) {}
+  Checkpointer(CheckpointOptions options, int threads, FileSystem& disk,
+               Team* team)
+      : options_(std::move(options)),
+        threads_(threads),
+        disk_(disk),
+        team_(team) {}
 
   const CheckpointOptions options_;
   const int threads_;
   FileSystem& disk_;
+  Team* const team_;
   std::unique_ptr<WritableFile> lock_;
   bool exists_ = false;
   uint64_t unsaved_rows_ = 0;

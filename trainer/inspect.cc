@@ -135,8 +135,9 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
           named.Read(piece.batch->features, piece.batch->field_names, r));
       for (const NamedRow::Feature& feature : named.features()) {
         const float weight = scorer.Weight(feature.hash);
-        weights.Add(row, feature.hash >> (64 - scorer.bits()), weight, named,
-                    feature);
+        weights.Add(row,
+                    feature.hash >> (64 - scorer.header().settings().bits()),
+                    weight, named, feature);
         fields.Add(row, double{weight} * feature.value, named, feature);
       }
     }
@@ -161,7 +162,8 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   Inspection inspection;
   inspection.model = scorer.header();
   inspection.is_export = scorer.model() == nullptr;
-  const double slots = std::ldexp(1, static_cast<int>(scorer.bits()));
+  const double slots =
+      std::ldexp(1, static_cast<int>(scorer.header().settings().bits()));
   const auto touched =
       static_cast<double>(scorer.header().footer().touched_slots());
   inspection.table_use = touched / slots;

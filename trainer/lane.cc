@@ -28,7 +28,9 @@ ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
 Lane::Lane(const Schema& schema, const LaneOptions& options)
     : options_(options),
       parsers_(schema, ForLane(schema, options)),
-      slotter_(options.bits) {
+      slotter_(options.bits),
+      router_(options.bits, options.ranks),
+      by_rank_(options.ranks) {
   if (!schema.crosses().empty()) {
     crosser_ = std::make_unique<Crosser>(schema, parsers_.fields());
   }
@@ -48,6 +50,7 @@ void Lane::Fill(Batch& batch) {
   batch.rows.Clear();
   batch.slots.Clear();
   batch.features.Clear();
+  for (SlotRows& part : by_rank_) part.Clear();
   // An exception must not leave a worker thread, which would end the process.
   try {
     batch.status = read_.ok() ? Parse(batch) : read_;
@@ -71,22 +74,20 @@ absl::Status Lane::Parse(Batch& batch) {
       batch.sample->layout = block_.layout;
     }
   }
+  const auto features = [&] {
+    size_t count = batch.slots.slots.size() + batch.features.hashes.size();
+    for (const SlotRows& part : by_rank_) count += part.slots.size();
+    return count;
+  };
   while (!parser_->done() && batch.rows.rows.size() < kBatchRows &&
-         batch.slots.slots.size() + batch.features.hashes.size() <
-             kBatchFeatures) {
+         features() < kBatchFeatures) {
     FTRL_RETURN_IF_ERROR(AddSlice(batch));
   }
   batch.layout = block_.layout;
   batch.lines = parser_->lines();
   batch.block_bytes = block_.bytes.size();
   batch.block_checksum = checksum_;
-  batch.slots.Seal();
-  batch.shards.resize(options_.shards > 1 ? options_.shards : 0);
-  for (int k = 0; k < static_cast<int>(batch.shards.size()); ++k) {
-    SelectSlots(batch.slots,
-                ShardRange(uint64_t{1} << options_.bits, k, options_.shards),
-                batch.shards[k]);
-  }
+  SplitIntoShards(batch);
   const FieldTable& fields = parsers_.fields();
   FillKeys(*batch.layout, fields, batch.features, batch.rows);
   while (keeps_features_ && batch.field_names.size() < fields.size()) {
@@ -94,6 +95,26 @@ absl::Status Lane::Parse(Batch& batch) {
   }
   if (options_.finish) options_.finish(batch);
   return absl::OkStatus();
+}
+
+void Lane::SplitIntoShards(Batch& batch) {
+  const int shards = options_.shards;
+  batch.slots.Seal();
+  batch.shards.resize(shards > 1 && by_rank_.empty() ? shards : 0);
+  for (int k = 0; k < static_cast<int>(batch.shards.size()); ++k) {
+    SelectSlots(batch.slots,
+                ShardRange(uint64_t{1} << options_.bits, k, shards),
+                batch.shards[k]);
+  }
+  batch.routed.resize(by_rank_.size() * shards);
+  if (shards == 1) return by_rank_.swap(batch.routed);
+  for (int rank = 0; rank < options_.ranks; ++rank) {
+    by_rank_[rank].Seal();
+    const uint64_t size = RankRange(options_.bits, rank, options_.ranks).size();
+    for (int k = 0; k < shards; ++k)
+      SelectSlots(by_rank_[rank], ShardRange(size, k, shards),
+                  batch.routed[rank * shards + k]);
+  }
 }
 
 absl::Status Lane::AddSlice(Batch& batch) {
@@ -107,8 +128,10 @@ absl::Status Lane::AddSlice(Batch& batch) {
   if (crosser_) {
     FTRL_RETURN_IF_ERROR(crosser_->Cross(slice_, batch.rows, crossed_));
   }
-  const FeatureRows& features = crosser_ ? crossed_ : slice_;
-  slotter_.Add(features, batch.rows, batch.slots);
+  FeatureRows& features = crosser_ ? crossed_ : slice_;
+  if (options_.renumber) options_.renumber(features);
+  by_rank_.empty() ? slotter_.Add(features, batch.rows, batch.slots)
+                   : router_.Add(features, batch.rows, by_rank_);
   slice_rows_ = std::clamp<size_t>(
       kSliceFeatures * features.rows() / (features.hashes.size() + 1) + 1, 1,
       kMostSliceRows);

@@ -14,6 +14,7 @@
 #include "io/block_parser.h"
 #include "io/crosser.h"
 #include "model/margin.h"
+#include "model/router.h"
 #include "model/slotter.h"
 
 namespace ftrl {
@@ -35,6 +36,8 @@ struct Batch {
   // With LaneOptions::bits.
   SlotRows slots;
   std::vector<SlotRows> shards;  // Empty for one shard.
+  // In their place with LaneOptions::ranks: the shards of each rank in turn.
+  std::vector<SlotRows> routed;
   // Without, or with ParseOptions::names. No crosses.
 
   FeatureRows features;
@@ -50,7 +53,11 @@ struct LaneOptions {
   // Of the table. With 0, batches keep features, with fields and no crosses.
   uint32_t bits = 0;
   int shards = 1;
+  // With any, features are routed to that many ranks, each of `shards` shards.
+  int ranks = 0;
   bool checksums = false;
+  // May rewrite the hashes of crossed rows before they become slots.
+  std::function<void(FeatureRows&)> renumber = nullptr;
   // More work on each batch. Several threads call it at once.
   std::function<void(Batch&)> finish = nullptr;
 };
@@ -75,11 +82,14 @@ class Lane {
  private:
   absl::Status Parse(Batch& batch);
   absl::Status AddSlice(Batch& batch);
+  void SplitIntoShards(Batch& batch);
 
   const LaneOptions& options_;
   BlockParser parsers_;
   std::unique_ptr<Crosser> crosser_;
   Slotter slotter_;
+  Router router_;
+  std::vector<SlotRows> by_rank_;
   Block block_;
   absl::Status read_;
   bool busy_ = false;

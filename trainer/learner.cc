@@ -10,7 +10,9 @@ namespace ftrl {
 Learner::Learner(Model& model, int shards, bool spin)
     : model_(model),
       spin_(spin),
-      exchange_(MakeThreadExchange(shards, spin)),
+      exchange_(model.team != nullptr
+                    ? MakeTeamExchange(*model.team, shards, spin)
+                    : MakeThreadExchange(shards, spin)),
       finished_(shards) {
   for (int k = 0; k < shards; ++k) {
     shards_.emplace_back(model, k, shards, *exchange_);
@@ -28,7 +30,8 @@ Learner::~Learner() {
 void Learner::Learn(const Row* rows, const SlotRows& features,
                     std::span<const SlotRows> parts, RowRange range,
                     Margin* margins) {
-  size_t exact = range.size();
+  // Under a team, even the first rows need the other ranks' slots.
+  size_t exact = model_.team != nullptr ? 0 : range.size();
   if (model_.settings.delay() > 0) {
     exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
                                                         model_.rows_learned));

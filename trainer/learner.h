@@ -19,8 +19,8 @@ namespace ftrl {
 // One thread at a time. Between calls, no other thread touches the model.
 class Learner {
  public:
-  // `model` must outlive the learner. `shards` is 1 without a delay. `spin` is
-  // for when each shard has a core of its own.
+  // `model` must outlive the learner. `shards` is 1 without a delay, and a team
+  // needs one. `spin` is for when each shard has a core of its own.
   Learner(Model& model, int shards, bool spin);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;

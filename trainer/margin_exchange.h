@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "io/team.h"
 #include "model/margin.h"
 
 namespace ftrl {
@@ -29,6 +30,10 @@ class MarginExchange {
 
 // For threads of one process. `spin` is for when each has a core of its own.
 std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin);
+// The same, summed over the ranks of a team too. Shard 0 runs on the thread
+// that calls the team, and its Post waits for the other shards of this process.
+std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards,
+                                                 bool spin);
 
 }  // namespace ftrl
 

@@ -1,10 +1,12 @@
 #include "trainer/model_checks.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "io/text.h"
+#include "model/slot_rows.h"
 #include "trainer/metrics.h"
 
 namespace ftrl {
@@ -33,12 +35,12 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer) {
   // With hashes spread evenly, this is also the share of features that collide.
   const double used = static_cast<double>(footer.touched_slots()) /
-                      static_cast<double>(model.table.size());
-  if (used < 0.5 || model.settings.bits() == 32) return;
+                      std::ldexp(1, static_cast<int>(model.settings.bits()));
+  if (used < 0.5 || model.settings.bits() >= kMostLocalBits) return;
   observer.Warn(absl::StrFormat(
       "the table is %.0f%% full, so that share of features collide with "
       "others. Give --bits %d or more",
-      100 * used, std::min(model.settings.bits() + 3, 32U)));
+      100 * used, std::min(model.settings.bits() + 3, kMostLocalBits)));
 }
 
 }  // namespace ftrl

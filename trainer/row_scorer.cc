@@ -124,8 +124,10 @@ absl::StatusOr<Margin> RowScorer::Finish() {
   const bool crosses = !scorer_.schema().crosses().empty();
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
+  FeatureRows& features = crosses ? crossed_ : features_;
+  scorer_.Renumber(features);
   slots_.Clear();
-  slotter_.Add(crosses ? crossed_ : features_, batch_, slots_);
+  slotter_.Add(features, batch_, slots_);
   if (!batch_.bad_rows.empty())
     return DataError(batch_.bad_rows.begin()->second.cause);
   slots_.Seal();

@@ -38,6 +38,11 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
   read.passes = own.passes;
   read.decoder_threads = threads > 1 ? std::min(threads, kMostDecoders) : 0;
   read.block_bytes = own.run.block_bytes();
+  Team* const team = environment.team;
+  if (team != nullptr) {
+    read.rank = team->rank();
+    stream->options_.lane.ranks = read.ranks = team->size();
+  }
   if (own.resume) {
     if (own.resume->file() >= inputs.size() ||
         own.resume->pass() >= own.passes) {
@@ -65,6 +70,8 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
   const int others = own.lane.shards + stream->reader_->has_zstd();
   const int workers = std::max(threads - others, int{own.lane.shards > 1});
   stream->pipeline_.emplace(*stream->reader_, own.lane, workers, own.survey);
+  if (team != nullptr)
+    stream->exchange_.emplace(*stream->pipeline_, *team, own.lane.shards);
   return stream;
 }
 
@@ -112,7 +119,8 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   if (batch_ != nullptr && batch_->ends_block) lines_above_ += batch_->lines;
   batch_ = nullptr;
   const Stopwatch watch;
-  const Flow flow = pipeline_->Next(batch_);
+  const Flow flow =
+      exchange_ ? exchange_->Next(batch_) : pipeline_->Next(batch_);
   seconds_in_pipeline_ += watch.Seconds();
   if (flow != Flow::kData) return flow;
   if (batch_->starts_block) {
@@ -207,6 +215,7 @@ void RowStream::ShowProgress(std::optional<double> log_loss) {
 
 void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
                        Summary& summary) {
+  if (exchange_) exchange_->Close();
   pipeline_->Close();
   Observer& observer = environment_.observer;
   if (survey_) survey_->Report(observer);
@@ -222,7 +231,7 @@ void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
   const std::vector<bool> matched = pipeline_->MatchedCrosses();
   std::vector<std::string> unmatched;
   for (int i = 0; i < reader_->schema().crosses_size(); ++i) {
-    if (matched[i] || rows_read_ == 0) continue;
+    if (AnyRank(environment_.team, matched[i]) || rows_read_ == 0) continue;
     unmatched.push_back(
         absl::StrJoin(reader_->schema().crosses(i).fields(), ":"));
   }

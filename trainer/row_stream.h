@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "trainer/batch_exchange.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/pipeline.h"
 #include "trainer/run.h"
@@ -87,11 +88,12 @@ class RowStream {
   absl::Status Skip(const BadRow& bad);
   std::string Where(uint64_t line_in_block) const;
 
-  const StreamOptions options_;
+  StreamOptions options_;
   const Environment environment_;
   int threads_ = 1;
   std::unique_ptr<BlockReader> reader_;
   std::optional<Pipeline> pipeline_;
+  std::optional<BatchExchange> exchange_;  // With a team.
   std::optional<Survey> survey_;
   std::vector<uint64_t> bytes_before_;  // By file, and then the total.
 

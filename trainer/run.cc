@@ -40,7 +40,8 @@ absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
     bool given, const std::string& path, const Environment& environment) {
   if (!given && environment.attached.model == nullptr)
     environment.observer.Note("without -o, the model is not saved");
-  return OutputFile::Create(environment.disk, given ? path : "/dev/null");
+  return OutputFile::Create(
+      environment.disk, given && Leads(environment.team) ? path : "/dev/null");
 }
 
 const Attachments& NoAttachments() {

@@ -46,6 +46,10 @@ struct Environment {
   const StopFlag& stop;
   FileSystem& disk = Disk();
   const Attachments& attached = NoAttachments();
+  // For Train alone. Every rank makes the same request, and rank 0 has the
+  // results. After an error the others may be waiting, so the caller must end
+  // them.
+  Team* team = nullptr;
 };
 
 class Stopwatch {

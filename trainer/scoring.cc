@@ -11,6 +11,9 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Environment& environment) {
   options.input.stored = scorer.schema();
   options.lane.bits = scorer.bits();
+  options.lane.renumber = [&scorer](FeatureRows& features) {
+    scorer.Renumber(features);
+  };
   options.lane.finish = [&scorer, then = options.lane.finish](Batch& batch) {
     scorer.Score(batch.rows.rows.data(), batch.slots, batch.margins,
                  batch.scratch);

@@ -16,11 +16,15 @@ uint64_t GroupSize(uint64_t row, uint32_t delay) {
 
 ShardLearner::ShardLearner(Model& model, int shard, int shards,
                            MarginExchange& exchange)
-    : model_(model), shard_(shard), exchange_(exchange) {
+    : model_(model),
+      shard_(shard),
+      has_bias_(shard == 0 && Leads(model.team)),
+      exchange_(exchange) {
   uint64_t number = model.rows_learned - model.pending.size();
   for (const PendingRow& row : model.pending) {
     AddPiece().scored.Restore(row, number++,
-                              ShardRange(model.table.size(), shard, shards));
+                              ShardRange(model.table.size(), shard, shards),
+                              model.first_slot);
   }
 }
 
@@ -33,34 +37,31 @@ ShardLearner::Piece& ShardLearner::AddPiece() {
 
 void ShardLearner::Learn(const Row* rows, const SlotRows& features,
                          RowRange range, Margin* margins) {
-  const bool has_bias = shard_ == 0;
   uint64_t number = model_.rows_learned;
   for (size_t r = range.begin; r < range.end;) {
-    const uint64_t group = GroupSize(number, model_.settings.delay());
+    const bool exact = number < kFirstDelayedRow;
+    const uint64_t group =
+        exact ? 1 : GroupSize(number, model_.settings.delay());
     const uint64_t group_start = number & ~(group - 1);
+    const uint64_t rows_landed = exact ? number : group_start - group;
     std::span<const uint32_t> upcoming(&features.slots[features.offsets[r]],
                                        features.slots.end());
     Prefetched prefetched = Prefetched::kNone;
     while (!pending_.empty() &&
-           pending_.front()->scored.first_row + group < group_start) {
-      Resolve(*pending_.front(), rows, margins);
-      const ScoredRows& due = pending_.front()->scored;
-      UpdateRows(due, has_bias, upcoming, model_);
-      upcoming =
-          upcoming.subspan(std::min(upcoming.size(), due.weights.size()));
+           pending_.front()->scored.first_row < rows_landed) {
+      upcoming = LandOldest(rows, margins, upcoming);
       prefetched = Prefetched::kHalf;
-      spare_.push_back(std::move(pending_.front()));
-      pending_.pop_front();
     }
+
     const size_t count = std::min(range.end - r, group_start + group - number);
     Piece& piece = AddPiece();
     piece.range = {r, r + count};
     piece.scored.first_row = number;
     sums_.Resize(count);
-    SumRows(model_, group_start - group, features, piece.range, prefetched,
+    SumRows(model_, rows_landed, features, piece.range, prefetched,
             sums_.data(), piece.scored.weights);
-    if (has_bias) {
-      piece.scored.bias_weight = BiasWeight(model_, group_start - group);
+    if (has_bias_) {
+      piece.scored.bias_weight = BiasWeight(model_, rows_landed);
       const MarginSum bias = ToTerm(piece.scored.bias_weight);
       for (size_t i = 0; i < count; ++i) {
         sums_[i] += bias + ToTerm(rows[r + i].base_margin);
@@ -68,10 +69,22 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     }
     exchange_.Post(shard_, {sums_.data(), count});
     piece.scored.CopyFeatures(features, piece.range);
+    if (exact) LandOldest(rows, margins, {});
     r += count;
     number += count;
   }
   for (const auto& piece : pending_) Resolve(*piece, rows, margins);
+}
+
+std::span<const uint32_t> ShardLearner::LandOldest(
+    const Row* rows, Margin* margins, std::span<const uint32_t> upcoming) {
+  Resolve(*pending_.front(), rows, margins);
+  const ScoredRows& due = pending_.front()->scored;
+  UpdateRows(due, has_bias_, upcoming, model_);
+  upcoming = upcoming.subspan(std::min(upcoming.size(), due.weights.size()));
+  spare_.push_back(std::move(pending_.front()));
+  pending_.pop_front();
+  return upcoming;
 }
 
 void ShardLearner::Resolve(Piece& piece, const Row* rows, Margin* margins) {
@@ -98,7 +111,7 @@ void ShardLearner::ExportPending(std::vector<PendingRow>& pending) const {
         row.set_residual(scored.residuals[r]);
         row.set_bias_weight(scored.bias_weight);
       }
-      scored.Export(r, pending[index]);
+      scored.Export(r, model_.first_slot, pending[index]);
     }
   }
 }

@@ -28,7 +28,7 @@ inline constexpr uint64_t kFirstDelayedRow = 1024;
 // delay above 0, and a row from kFirstDelayedRow on.
 uint64_t GroupSize(uint64_t row, uint32_t delay);
 
-// Touches only the slots of its shard; shard 0 has the bias too.
+// Touches only the slots of its shard; shard 0 of rank 0 has the bias too.
 class alignas(128) ShardLearner {
  public:
   // Takes up its part of the model's pending rows.
@@ -51,10 +51,14 @@ class alignas(128) ShardLearner {
   };
 
   Piece& AddPiece();
+  // Prefetches some of `upcoming`, and returns the rest.
+  std::span<const uint32_t> LandOldest(const Row* rows, Margin* margins,
+                                       std::span<const uint32_t> upcoming);
   void Resolve(Piece& piece, const Row* rows, Margin* margins);
 
   Model& model_;
   const int shard_;
+  const bool has_bias_;
   MarginExchange& exchange_;
   std::deque<std::unique_ptr<Piece>> pending_;
   std::vector<std::unique_ptr<Piece>> spare_;

@@ -22,14 +22,15 @@ using google::protobuf::util::MessageDifferencer;
 absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
                                      const std::vector<InputPath>& inputs,
                                      const Checkpointer& checkpointer,
-                                     int threads, Observer& observer) {
+                                     int threads,
+                                     const Environment& environment) {
   const std::string path = Printable(request.checkpoint().path());
   const std::string refusal = "cannot resume from " + path;
   std::optional<uint64_t> init;
   if (request.has_init()) {
     // It is freed before the checkpoint is loaded.
     FTRL_ASSIGN_OR_RETURN(const ModelFile file,
-                          LoadModel(request.init(), threads));
+                          LoadModel(request.init(), threads, environment.team));
     init = file.footer.fingerprint();
   }
   FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
@@ -62,8 +63,9 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
     return DataError(refusal, ": ", same.message(),
                      ". Delete the checkpoint to start afresh");
   }
-  observer.Note(absl::StrCat("resuming from ", path, " after ",
-                             Counted(checkpoint.model.rows_learned, "row")));
+  environment.observer.Note(
+      absl::StrCat("resuming from ", path, " after ",
+                   Counted(checkpoint.model.rows_learned, "row")));
   return StartingPoint{StartingPoint::Kind::kResumed,
                        std::make_shared<Model>(std::move(checkpoint.model)),
                        std::move(checkpoint.state)};
@@ -77,16 +79,17 @@ RunState FirstState(const TrainRequest& request) {
 }
 
 absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
-                                   Observer& observer) {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
+                                   const Environment& environment) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file,
+                        LoadModel(request.init(), threads, environment.team));
   Model& model = file.model;
   const LearningSettings before = model.settings;
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
-  observer.Note(absl::StrCat("going on from ", Printable(request.init()),
-                             ", which has learned ",
-                             Counted(model.rows_learned, "row")));
+  environment.observer.Note(
+      absl::StrCat("going on from ", Printable(request.init()),
+                   ", which has learned ", Counted(model.rows_learned, "row")));
   for (const std::string& change : SettingChanges(before, model.settings)) {
-    observer.Note("changing " + change);
+    environment.observer.Note("changing " + change);
   }
 
   RunState state = FirstState(request);
@@ -152,13 +155,14 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
     const Checkpointer* checkpointer, const Environment& environment) {
   if (environment.attached.rollback != nullptr)
     return GoOnInPlace(request, environment.attached);
-  Observer& observer = environment.observer;
+
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
-    return Resume(request, inputs, *checkpointer, threads, observer);
+    return Resume(request, inputs, *checkpointer, threads, environment);
   }
-  if (request.has_init()) return GoOn(request, threads, observer);
-  FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(request.settings()));
+  if (request.has_init()) return GoOn(request, threads, environment);
+  FTRL_ASSIGN_OR_RETURN(Model model,
+                        Model::Create(request.settings(), environment.team));
   return StartingPoint{StartingPoint::Kind::kFresh,
                        std::make_shared<Model>(std::move(model)),
                        FirstState(request)};

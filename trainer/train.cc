@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -19,35 +18,11 @@
 #include "trainer/row_stream.h"
 #include "trainer/sampling.h"
 #include "trainer/starting_point.h"
+#include "trainer/train_checks.h"
 #include "trainer/validator.h"
 
 namespace ftrl {
 namespace {
-
-// A resumed run would find such a file among its inputs.
-absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
-  namespace fs = std::filesystem;
-  if (!request.checkpoint().has_path()) return absl::OkStatus();
-  for (const std::string& output :
-       {request.checkpoint().path(), request.predictions(), request.output(),
-        request.report()}) {
-    for (const std::string& input : request.files()) {
-      std::error_code error;
-      if (output.empty() || !fs::is_directory(input, error)) continue;
-      const fs::path within = fs::relative(fs::absolute(output), input, error);
-      const auto is_listed = [](const fs::path& part) {
-        return !part.string().starts_with('.') &&
-               !part.string().starts_with('_');
-      };
-      if (error || !std::all_of(within.begin(), within.end(), is_listed))
-        continue;
-      return UsageError(
-          Printable(output), " lies in the input folder ", Printable(input),
-          ", where a resumed run would read it; put it elsewhere");
-    }
-  }
-  return absl::OkStatus();
-}
 
 int ShardCount(const RunOptions& options, const LearningSettings& settings,
                int threads) {
@@ -68,7 +43,8 @@ class TrainingRun {
         threads_(threads),
         start_(std::move(start)),
         checkpointer_(std::move(checkpointer)),
-        shards_(ShardCount(request.run(), model_.settings, threads)),
+        shards_(static_cast<int>(FromLeader(
+            team_, ShardCount(request.run(), model_.settings, threads)))),
         learner_(model_, shards_,
                  std::max(threads, shards_ + 1) <= UsableCores()),
         sampling_(model_.settings, state_.presampled_negatives()),
@@ -92,6 +68,7 @@ class TrainingRun {
 
   const TrainRequest& request_;
   const Environment& environment_;
+  Team* const team_ = environment_.team;
   const int threads_;
   StartingPoint start_;
   Model& model_ = *start_.model;
@@ -112,6 +89,9 @@ class TrainingRun {
 };
 
 absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
+  if (team_ != nullptr && model_.settings.delay() == 0)
+    return UsageError(
+        "ranks need a delay in which to exchange margins; give --delay 256");
   const bool resumed = start_.kind == StartingPoint::Kind::kResumed;
   StreamOptions options =
       StreamOptionsOf(request_, resumed ? Purpose::kResume : Purpose::kTrain);
@@ -136,7 +116,11 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
     FTRL_ASSIGN_OR_RETURN(
         validator_, Validator::Open(request_, model_, state_, environment_));
   }
-  if (!request_.has_predictions()) return absl::OkStatus();
+  if (team_ != nullptr && !stream_->reader().packed())
+    environment_.observer.Note(
+        "every rank reads and decompresses all of a text file; ftrl pack would "
+        "let each read only its share");
+  if (!request_.has_predictions() || !Leads(team_)) return absl::OkStatus();
   FileSystem& disk = environment_.disk;
   FTRL_ASSIGN_OR_RETURN(
       predictions_,
@@ -147,7 +131,7 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
 }
 
 absl::Status TrainingRun::LearnAll() {
-  for (bool ended = false; !environment_.stop;) {
+  for (bool ended = false; !AnyRank(team_, environment_.stop);) {
     const absl::Status validated =
         Validate(ended ? model_.settings.passes() : stream_->pass());
     if (absl::IsCancelled(validated)) break;
@@ -159,7 +143,9 @@ absl::Status TrainingRun::LearnAll() {
     }
     const absl::StatusOr<Piece> piece = stream_->Next(most_rows);
     // The signal may have reached the writer of a pipe too, and cut it short.
-    if (environment_.stop && (!piece.ok() || piece->batch == nullptr)) break;
+    if (environment_.stop && team_ == nullptr &&
+        (!piece.ok() || piece->batch == nullptr))
+      break;
     FTRL_RETURN_IF_ERROR(piece.status());
     ended = piece->kind == Piece::Kind::kEnd;
     if (ended) continue;
@@ -206,7 +192,7 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   if (piece.kind == Piece::Kind::kRows) {
     if (Rollback* const rollback = environment_.attached.rollback)
       FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots, piece.range));
-    Learn(batch, piece.range, predictions_ && first_pass);
+    Learn(batch, piece.range, request_.has_predictions() && first_pass);
     const Row* const rows = batch.rows.rows.data();
     if (first_pass) {
       first_pass_.Add(rows, batch.margins.data(), piece.range);
@@ -314,28 +300,18 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment) {
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
-  FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
-  FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
-  if (request.checkpoint().has_path() && !request.has_output()) {
-    return UsageError("--checkpoint needs -o MODEL");
-  }
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(
-      CheckOutputsApart({{"-o", request.output()},
-                         {"--predictions", request.predictions()},
-                         {"--report", request.report()},
-                         {"--checkpoint", request.checkpoint().path()}},
-                        inputs, {{"--init", request.init()}}));
-  FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
-  FTRL_ASSIGN_OR_RETURN(
-      auto checkpointer,
-      Checkpointer::Open(request.checkpoint(), threads, environment.disk));
+                        CheckedInputs(request, environment));
+  FTRL_ASSIGN_OR_RETURN(auto checkpointer,
+                        Checkpointer::Open(request.checkpoint(), threads,
+                                           environment.disk, environment.team));
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
-  FTRL_ASSIGN_OR_RETURN(ReportFile report,
-                        ReportFile::Create(environment.disk, request.report()));
+  FTRL_ASSIGN_OR_RETURN(
+      ReportFile report,
+      ReportFile::Create(environment.disk,
+                         Leads(environment.team) ? request.report() : ""));
   FTRL_ASSIGN_OR_RETURN(
       StartingPoint start,
       FindStartingPoint(request, inputs, checkpointer.get(), environment));

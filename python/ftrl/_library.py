@@ -95,6 +95,14 @@ def _in_python_terms(message: bytes) -> str:
     )
 
 
+def _frames_in_package() -> int:
+    """So that a warning points at the user's line."""
+    count = 0
+    while sys._getframe(count + 1).f_globals.get("__package__") == __package__:
+        count += 1
+    return count
+
+
 class Context:
     """One caller's calls. `verbose` None shows progress only once a call is slow."""
 
@@ -158,7 +166,7 @@ class Context:
         """Runs a function that may be slow, and gives its result."""
         status = self.run(function, *arguments)
         for warning in self._report.end():
-            warnings.warn(warning, FtrlWarning, stacklevel=4)
+            warnings.warn(warning, FtrlWarning, stacklevel=_frames_in_package() + 1)
         self.check(status)
         result: dict[str, Any] = json.loads(library.ftrl_context_result(self.handle) or "{}")
         return result

@@ -271,7 +271,7 @@ TEST_F(TextInputTest, MistakesInFlagsAreRefusedWithTheNearMatch) {
            {"--alpha 0", "--alpha must be"},
            {"--alpha nan", "--alpha must be"},
            {"--l1 -1", "--l1 must be"},
-           {"--bits 99", "--bits must be from 1 to 32"},
+           {"--bits 99", "--bits must be from 1 to 40"},
            {"--passes -1", "not a whole number"},
            {"--threads 0", "--threads must be"},
            {"--ignore goe,os", "matches no column"},

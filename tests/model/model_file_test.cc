@@ -82,8 +82,10 @@ TEST_F(ModelFileTest, OtherFilesAreNamed) {
 }
 
 TEST(SlotTableTest, OneThatCannotFitIsRefused) {
-  EXPECT_THAT(std::string(SlotTable::Create(32, 1 << 20).status().message()),
-              HasSubstr("needs 4 PiB of memory"));
+  EXPECT_THAT(
+      std::string(
+          SlotTable::Create(uint64_t{1} << 32, 1 << 20).status().message()),
+      HasSubstr("needs 4 PiB of memory"));
 }
 
 TEST_F(ModelFileTest, GoldenFilesGiveTheirPredictions) {

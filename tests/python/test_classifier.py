@@ -23,6 +23,7 @@ from ftrl import FtrlClassifier, FtrlWarning
 ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "bits": 16}
 NOT_A_REPEAT = "online learning depends on the rows' order, and an importance is not a repeat"
 EXCEPTIONS = {
+    "check_classifier_data_not_an_array": "a DataFrame's columns are categories by default",
     "check_sample_weight_equivalence_on_dense_data": NOT_A_REPEAT,
     "check_sample_weight_equivalence_on_sparse_data": NOT_A_REPEAT,
 }
@@ -34,6 +35,14 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+def test_a_numeric_table_predicts_as_its_matrix():
+    X = np.random.default_rng(1).normal(size=(200, 3))
+    table, y = pa.table(list(X.T), names=["a", "b", "c"]), X[:, 0] > 0
+    scores = FtrlClassifier(numeric="*").fit(table, y).decision_function(table)
+    np.testing.assert_array_equal(scores, FtrlClassifier().fit(X, y).decision_function(X))
+
+
+@pytest.mark.filterwarnings("ignore:the model is worse than a constant")
 def test_pipelines_and_searches(clicks):
     y = clicks.pop("click")
     grid = {"alpha": [1e-4, 0.2]}

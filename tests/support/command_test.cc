@@ -35,7 +35,7 @@ CommandTest::~CommandTest() {
   fs::remove_all(folder);
 }
 
-Outcome CommandTest::Try(const std::string& line) {
+Outcome CommandTest::Try(const std::string& line, Team* team) {
   Outcome outcome;
   absl::StatusOr<Invocation> call =
       ParseCommandLine(absl::StrSplit(line, ' ', absl::SkipEmpty()));
@@ -50,7 +50,7 @@ Outcome CommandTest::Try(const std::string& line) {
     run->set_block_bytes(block_bytes_);
   }
   const absl::StatusOr<Summary> summary =
-      RunCommand(*call, {outcome, stop_, *disk_});
+      RunCommand(*call, {outcome, stop_, *disk_, NoAttachments(), team});
   outcome.status = summary.status();
   outcome.summary = summary.value_or(Summary());
   return outcome;

@@ -31,7 +31,7 @@ class CommandTest : public testing::Test {
   ~CommandTest() override;
 
   // `line` is split at spaces. `--bits 16` is the default here, for speed.
-  Outcome Try(const std::string& line);
+  Outcome Try(const std::string& line, Team* team = nullptr);
   // These add a failure if the outcome is of the other kind.
   Outcome Ok(const std::string& line);
   std::string Error(const std::string& line);

@@ -1,4 +1,4 @@
-#include "model/model_file.h"
+// The reading half of model_file.h.
 
 #include <algorithm>
 #include <cmath>
@@ -14,39 +14,13 @@
 #include "io/records.h"
 #include "io/status_macros.h"
 #include "model/export_file.h"
+#include "model/kernels.h"
+#include "model/model_file.h"
 #include "model/settings.h"
 #include "model/slot_chunk.h"
 
 namespace ftrl {
 namespace {
-
-int UsefulThreads(const Model& model, int threads) {
-  return static_cast<int>(std::min<uint64_t>(threads, ChunkCount(model)));
-}
-
-ModelFooter FooterOf(const Model& model,
-                     const std::vector<ChunkCodec>& codecs) {
-  SlotTally tally;
-  for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
-  return tally.Finish(model);
-}
-
-// With a null `records`, it only counts.
-absl::StatusOr<ModelFooter> WriteChunks(const Model& model, int threads,
-                                        RecordWriter* records) {
-  std::vector<ChunkCodec> codecs(UsefulThreads(model, threads));
-  FTRL_RETURN_IF_ERROR(MakeInOrder(
-      ChunkCount(model), threads,
-      [&](size_t index, int worker, std::string& piece) {
-        return codecs[worker].Encode(model, index,
-                                     records != nullptr ? &piece : nullptr);
-      },
-      [&](size_t, const std::string& piece) {
-        return piece.empty() ? absl::OkStatus()
-                             : records->Write(RecordKind::kSlots, piece);
-      }));
-  return FooterOf(model, codecs);
-}
 
 bool IsSound(const PendingRow& row, const Model& model) {
   const auto finite = [](const auto& numbers) {
@@ -57,25 +31,30 @@ bool IsSound(const PendingRow& row, const Model& model) {
          row.weights_size() == row.slots_size() && finite(row.values()) &&
          finite(row.weights()) &&
          std::isfinite(row.residual() + row.bias_weight()) &&
-         std::all_of(row.slots().begin(), row.slots().end(),
-                     [&](uint64_t slot) { return slot < model.table.size(); });
+         std::all_of(
+             row.slots().begin(), row.slots().end(),
+             [&](uint64_t slot) { return slot >> model.settings.bits() == 0; });
 }
 
 class ModelReader {
  public:
-  explicit ModelReader(ByteWindow& window) : records_(window) {}
+  ModelReader(ByteWindow& window, Team* team, bool to_score)
+      : team_(team), to_score_(to_score), records_(window) {}
 
   absl::StatusOr<ModelFile> Read(int threads);
 
  private:
   using Record = RecordReader::Record;
 
-  absl::StatusOr<Model> ReadHeader();
+  absl::StatusOr<ModelFile> ReadHeader();
+  absl::StatusOr<ModelFile> Allocate(const LearningSettings& settings) const;
   // Takes in other records until it has a chunk or the footer.
   absl::Status NextChunk(Record& record, ModelFile& file);
   absl::Status TakeIn(const Record& record, ModelFile& file);
   void Work(ChunkCodec& codec, ModelFile& file);
 
+  Team* const team_;
+  const bool to_score_;
   std::mutex mutex_;  // Guards the rest, and all of the file but its slots.
   RecordReader records_;
   uint64_t next_chunk_ = 0;
@@ -83,7 +62,36 @@ class ModelReader {
   absl::Status status_;
 };
 
-absl::StatusOr<Model> ModelReader::ReadHeader() {
+// Passes a chunk through a table of one chunk, and keeps its nonzero weights.
+absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
+                         ModelFile& file) {
+  Model& model = file.model;
+  FTRL_ASSIGN_OR_RETURN(const uint64_t index, ChunkCodec::IndexOf(payload));
+  model.first_slot = index * kChunkSlots;
+  FTRL_RETURN_IF_ERROR(codec.Decode(payload, model));
+  const size_t slot_bytes = SlotBytes(model.settings);
+  for (const uint16_t place : codec.places()) {
+    if (const float weight = SlotWeight(model, place); weight != 0)
+      file.weights->push_back({model.first_slot + place, weight});
+    std::fill_n(model.table.slots<char>() + place * slot_bytes, slot_bytes, 0);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ModelFile> ModelReader::Allocate(
+    const LearningSettings& settings) const {
+  absl::StatusOr<Model> model = Model::Create(settings, team_);
+  if (model.ok()) return ModelFile{*std::move(model)};
+  if (!to_score_ || settings.bits() <= kChunkBits) return model.status();
+  FTRL_ASSIGN_OR_RETURN(SlotTable one_chunk,
+                        SlotTable::Create(kChunkSlots, SlotBytes(settings)));
+  return ModelFile{{MergeSettings({}, settings), std::move(one_chunk)},
+                   {},
+                   {},
+                   std::vector<WeightAt>()};
+}
+
+absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
   if (header.hash_rule() != kHashRule ||
@@ -101,13 +109,14 @@ absl::StatusOr<Model> ModelReader::ReadHeader() {
        header.settings().algorithm() != LearningSettings::OGD)) {
     return DamagedError("its header is invalid");
   }
-  FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(header.settings()));
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, Allocate(header.settings()));
+  Model& model = file.model;
   model.schema = header.schema();
   model.bias = bias;
   model.squared_gradients = header.squared_gradients();
   model.penalty_clock = header.penalty_clock();
   model.rows_learned = header.rows_learned();
-  return model;
+  return file;
 }
 
 absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
@@ -118,8 +127,13 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
       FTRL_ASSIGN_OR_RETURN(const uint64_t index,
                             ChunkCodec::IndexOf(record.payload()));
       if (index < next_chunk_) return DamagedError("chunks are out of order");
+      if (index * kChunkSlots >> file.model.settings.bits() != 0)
+        return DamagedError("a chunk lies past the table");
       next_chunk_ = index + 1;
-      break;
+      if (file.weights ||
+          index * kChunkSlots - file.model.first_slot < file.model.table.size())
+        break;
+      continue;
     }
     FTRL_RETURN_IF_ERROR(record.Check());
     FTRL_RETURN_IF_ERROR(TakeIn(record, file));
@@ -158,16 +172,17 @@ void ModelReader::Work(ChunkCodec& codec, ModelFile& file) {
     if (!status_.ok() || ended_) return;
     lock.unlock();
     absl::Status decoded = record.Check();
-    if (decoded.ok()) decoded = codec.Decode(record.payload(), file.model);
+    if (decoded.ok())
+      decoded = file.weights ? KeepWeights(record.payload(), codec, file)
+                             : codec.Decode(record.payload(), file.model);
     lock.lock();
     status_.Update(decoded);
   }
 }
 
 absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
-  FTRL_ASSIGN_OR_RETURN(Model model, ReadHeader());
-  ModelFile file = {std::move(model)};
-  std::vector<ChunkCodec> codecs(UsefulThreads(file.model, threads));
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadHeader());
+  std::vector<ChunkCodec> codecs = CodecsFor(file.model, threads);
   RunOnThreads(codecs.size(), [&](int i) { Work(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
   if (FooterOf(file.model, codecs).fingerprint() != file.footer.fingerprint()) {
@@ -178,53 +193,27 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
 
 }  // namespace
 
-absl::StatusOr<ModelFooter> WriteModel(
-    const Model& model, std::optional<absl::string_view> run_state, int threads,
-    ByteSink& sink) {
-  ModelHeader header;
-  *header.mutable_settings() = model.settings;
-  *header.mutable_schema() = model.schema;
-  header.set_hash_rule(kHashRule);
-  header.set_slot_bytes(SlotBytes(model.settings));
-  if (model.squared_gradients != 0)
-    header.set_squared_gradients(model.squared_gradients);
-  if (model.penalty_clock != 0) header.set_penalty_clock(model.penalty_clock);
-  header.set_rows_learned(model.rows_learned);
-  AppendBytes(model.bias, *header.mutable_bias());
-  RecordWriter records(kModelFile, sink);
-  FTRL_RETURN_IF_ERROR(
-      records.Write(RecordKind::kHeader, header.SerializeAsString()));
-  FTRL_ASSIGN_OR_RETURN(ModelFooter footer,
-                        WriteChunks(model, threads, &records));
-  for (const PendingRow& row : model.pending) {
-    FTRL_RETURN_IF_ERROR(
-        records.Write(RecordKind::kPendingRow, row.SerializeAsString()));
+absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file,
+                        ModelReader(window, nullptr, true).Read(threads));
+  if (file.weights && !file.model.pending.empty()) {
+    return DataError(
+        "this checkpoint has updates in flight, and its table is too large to "
+        "land them here; resume it to its end");
   }
-  if (run_state) {
-    FTRL_RETURN_IF_ERROR(records.Write(RecordKind::kRunState, *run_state));
-  }
-  FTRL_RETURN_IF_ERROR(
-      records.Write(RecordKind::kFooter, footer.SerializeAsString()));
-  return footer;
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
+  return file;
 }
 
-absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads) {
-  return WriteChunks(model, threads, nullptr);
-}
-
-absl::StatusOr<ModelFile> ReadModel(ByteWindow& window, int threads) {
+absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
+                                    Team* team) {
+  ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
-  if (IsExport(window.bytes())) {
+  if (IsExport(window.bytes()))
     return DataError(
         "this is an export, which can only score; use the model that it came "
         "from");
-  }
-  return ModelReader(window).Read(threads);
-}
-
-absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads) {
-  ByteWindow window(source);
-  return ReadModel(window, threads);
+  return ModelReader(window, team, false).Read(threads);
 }
 
 absl::Status FinishCheckpoint(ModelFile& file, int threads) {
@@ -234,13 +223,16 @@ absl::Status FinishCheckpoint(ModelFile& file, int threads) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads) {
-  return ReadPath<ModelFile>(
-      path, [&](ByteSource& source) { return ReadModel(source, threads); });
+absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
+                                        Team* team) {
+  return ReadPath<ModelFile>(path, [&](ByteSource& source) {
+    return ReadModel(source, threads, team);
+  });
 }
 
-absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads) {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads));
+absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
+                                    Team* team) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads, team));
   FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
   return file;
 }

@@ -1,0 +1,45 @@
+#include "model/router.h"
+
+#include <algorithm>
+
+namespace ftrl {
+
+Router::Router(uint32_t bits, int ranks)
+    : bits_(bits), parts_(ranks), next_(ranks) {
+  for (int rank = 0; rank < ranks; ++rank)
+    first_slots_.push_back(RankRange(bits, rank, ranks).begin);
+}
+
+void Router::Add(const FeatureRows& in, RowBatch& batch,
+                 std::span<SlotRows> out) {
+  const uint64_t ranks = parts_.size();
+  const uint32_t shift = 64 - bits_;
+  const uint32_t chunk_count_bits =
+      bits_ - std::min<uint32_t>(bits_, kChunkBits);
+  const uint64_t* const first_slots = first_slots_.data();
+  const uint64_t* const hashes = in.hashes.data();
+  uint64_t** const next = next_.data();
+  const bool valued = !in.values.empty();
+  for (FeatureRows& part : parts_) part.Clear();
+  for (size_t r = 0; r < in.rows(); ++r) {
+    const size_t begin = in.offsets[r];
+    const size_t end = in.offsets[r + 1];
+    for (size_t k = 0; k < ranks; ++k)
+      next[k] = parts_[k].hashes.Room(end - begin);
+    for (size_t i = begin; i < end; ++i) {
+      const uint64_t slot = hashes[i] >> shift;
+      // The inverse of RankRange.
+      const uint64_t rank =
+          (((slot >> kChunkBits) + 1) * ranks - 1) >> chunk_count_bits;
+      *next[rank]++ = (slot - first_slots[rank]) << (64 - kMostLocalBits);
+      if (valued) parts_[rank].values.Add(in.values[i]);
+    }
+    for (size_t k = 0; k < ranks; ++k) {
+      parts_[k].hashes.Keep(next[k] - parts_[k].hashes.end());
+      parts_[k].EndRow();
+    }
+  }
+  for (size_t k = 0; k < ranks; ++k) slotter_.Add(parts_[k], batch, out[k]);
+}
+
+}  // namespace ftrl

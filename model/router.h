@@ -1,0 +1,34 @@
+// Splits the features of rows among the ranks that own their slots.
+
+#ifndef FTRL_MODEL_ROUTER_H_
+#define FTRL_MODEL_ROUTER_H_
+
+#include <span>
+#include <vector>
+
+#include "io/row_batch.h"
+#include "model/slot_rows.h"
+#include "model/slotter.h"
+
+namespace ftrl {
+
+// One thread at a time.
+class Router {
+ public:
+  Router(uint32_t bits, int ranks);
+
+  // As Slotter::Add, with one of `out` for each rank, in that rank's local
+  // slots.
+  void Add(const FeatureRows& in, RowBatch& batch, std::span<SlotRows> out);
+
+ private:
+  const uint32_t bits_;
+  std::vector<uint64_t> first_slots_;
+  std::vector<FeatureRows> parts_;  // Their hashes hold local slots.
+  std::vector<uint64_t*> next_;
+  Slotter slotter_{kMostLocalBits};
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_ROUTER_H_

@@ -1,0 +1,84 @@
+#include "mpi/mpi_team.h"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <climits>
+#include <iostream>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "io/machine.h"
+
+namespace ftrl {
+namespace {
+
+struct Request : Team::Operation {
+  void Wait() override { MPI_Wait(&handle, MPI_STATUS_IGNORE); }
+
+  MPI_Request handle = MPI_REQUEST_NULL;
+  // Of an exchange, which reads them until it ends.
+  std::vector<int> out_counts, out_starts, in_counts, in_starts;
+};
+
+int Count(size_t words) {
+  if (words <= INT_MAX) return static_cast<int>(words);
+  std::cerr << "error: one exchange is past MPI's limit of 16 GiB\n";
+  return MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+}  // namespace
+
+MpiTeam::MpiTeam() : host_memory_(UsableMemory()) {
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                      &host);
+  MPI_Comm_size(host, &ranks_on_host_);
+  MPI_Comm_free(&host);
+}
+
+int MpiTeam::cores() const {
+  return std::clamp(
+      static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_host_, 1,
+      UsableCores());
+}
+
+std::unique_ptr<Team::Operation> MpiTeam::StartSum(std::span<int64_t> numbers) {
+  auto request = std::make_unique<Request>();
+  MPI_Iallreduce(MPI_IN_PLACE, numbers.data(), Count(numbers.size()),
+                 MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &request->handle);
+  // MPI moves data only within its calls, and the other ranks may be waiting
+  // for this one's next step of an earlier sum.
+  int done = 0;
+  MPI_Test(&request->handle, &done, MPI_STATUS_IGNORE);
+  return request;
+}
+
+std::unique_ptr<Team::Operation> MpiTeam::StartExchange(const Parcels& out,
+                                                        Parcels& in) {
+  auto request = std::make_unique<Request>();
+  for (int rank = 0; rank < size_; ++rank) {
+    request->out_starts.push_back(Count(out.starts[rank]));
+    request->out_counts.push_back(Count(out.From(rank).size()));
+  }
+  request->in_counts.resize(size_);
+  MPI_Alltoall(request->out_counts.data(), 1, MPI_INT,
+               request->in_counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  in.starts = {0};
+  for (const int count : request->in_counts) {
+    request->in_starts.push_back(Count(in.starts.back()));
+    in.starts.push_back(in.starts.back() + count);
+  }
+  in.words.Clear();
+  in.words.Resize(in.starts.back());
+  MPI_Ialltoallv(out.words.data(), request->out_counts.data(),
+                 request->out_starts.data(), MPI_UINT64_T, in.words.data(),
+                 request->in_counts.data(), request->in_starts.data(),
+                 MPI_UINT64_T, MPI_COMM_WORLD, &request->handle);
+  return request;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,122 @@
+// A table that is split over ranks gives the model of one process.
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/support/command_test.h"
+#include "tests/support/faulty_disk.h"
+#include "tests/support/reference.h"
+#include "tests/support/thread_team.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+
+class TeamTest : public CommandTest {
+ protected:
+  // The outcome of rank 0, whose status all ranks must share.
+  Outcome OnRanks(int ranks, const std::string& line) {
+    std::vector<Outcome> outcomes(ranks);
+    RunAsTeam(ranks, uint64_t{1} << 40,
+              [&](Team& team) { outcomes[team.rank()] = Try(line, &team); });
+    for (const Outcome& outcome : outcomes)
+      EXPECT_EQ(outcome.status, outcomes[0].status);
+    return outcomes[0];
+  }
+
+  void ExpectAsOneProcess(int ranks, const std::string& arguments) {
+    SCOPED_TRACE(absl::StrCat(ranks, " ranks: ", arguments));
+    const Summary alone =
+        Ok("train -o alone --predictions alone.p " + arguments).summary;
+    const Outcome outcome =
+        OnRanks(ranks, "train -o m --predictions p " + arguments);
+    ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+    EXPECT_TRUE(ReadFile("m") == ReadFile("alone"));
+    EXPECT_TRUE(ReadFile("p") == ReadFile("alone.p"));
+    EXPECT_EQ(outcome.summary.quality->auc, alone.quality->auc);
+    EXPECT_EQ(outcome.summary.skipped_rows, alone.skipped_rows);
+  }
+};
+
+TEST_F(TeamTest, AnyRanksAndThreadsGiveTheModelOfOneProcess) {
+  const std::string rows = RandomRows(1200, 16, 1).text;
+  WriteFile("a.vw", rows + "bad\n\n1 'tag|k f1\n");
+  WriteFile("empty.vw", "");
+  WriteFile("b.vw.zst", Zstd(rows));
+  block_bytes_ = 9000;
+  int ranks = 0;
+  for (const char* flags :
+       {"--bits 19", "--bits 19 --learner-threads 3 --passes 2 --cross *:*",
+        "--bits 4", "--bits 18 --sample-negatives 0.5",
+        "--bits 18 --algorithm ogd --rate inverse-sqrt",
+        "--bits 20 --algorithm dual-averaging --max-weight 0.1"}) {
+    ExpectAsOneProcess(
+        1 + ranks++ % 4,
+        absl::StrCat("a.vw empty.vw b.vw.zst --max-bad-rows 1 --delay 8 ",
+                     flags));
+  }
+  Ok("train a.vw --max-bad-rows 1 --bits 19 -o first");
+  ExpectAsOneProcess(3, "b.vw.zst --init first --delay 4 --alpha 0.2");
+  EXPECT_THAT(std::string(OnRanks(3, "train a.vw --delay 8").status.message()),
+              HasSubstr("a.vw, line 1201"));
+}
+
+TEST_F(TeamTest, ACheckpointResumesOnAnyNumberOfRanks) {
+  Ok("generate --rows 18000 -o t.criteo");
+  Ok("pack t.criteo -o t.pack");
+  const std::string rows = "train t.pack --bits 19 --delay 16";
+  Ok(rows + " -o whole");
+  FaultyDisk disk;
+  disk.after_folder_sync = [&] { stop_ = true; };
+  const std::string line =
+      rows + " -o m --checkpoint c --checkpoint-rows 4100 --resume";
+  disk_ = &disk;
+  for (const int ranks : {3, 0, 2, 4}) {
+    EXPECT_TRUE(absl::IsCancelled(
+        (ranks == 0 ? Try(line) : OnRanks(ranks, line)).status));
+    stop_ = false;
+  }
+  disk_ = &Disk();
+  EXPECT_EQ(OnRanks(2, line).summary.rows_read, 1600);
+  EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+}
+
+// These two are too slow under a sanitizer.
+#ifdef NDEBUG
+
+TEST_F(TeamTest, ABlockOfManyFeaturesTravelsInSeveralRounds) {
+  Ok("generate --rows 18000 -o t.criteo");
+  Ok("pack t.criteo -o t.pack");
+  ExpectAsOneProcess(2, "t.pack --bits 20 --delay 8 --cross *:*");
+}
+
+// The table is never more than touched, so it needs little real memory.
+TEST_F(TeamTest, ATablePast32BitsIsLearnedExportedAndScored) {
+  const RandomRows data(1500, 33, 1);
+  WriteFile("t.vw", data.text);
+  EXPECT_THAT(UsageErrorOf("train t.vw --bits 33"),
+              HasSubstr("at least 2 ranks"));
+  ASSERT_TRUE(OnRanks(3, "train t.vw --bits 33 --delay 1 -o m --predictions p")
+                  .status.ok());
+  LearningSettings settings;
+  settings.set_delay(1);
+  ReferenceLearner reference(settings);
+  const std::vector<std::string> lines = ReadLines("p");
+  for (size_t r = 0; r < data.rows.size(); ++r)
+    EXPECT_NEAR(std::stod(lines.at(r)), reference.Learn(data.rows[r]), 1e-4);
+
+  // So few features do not collide in 24 bits either.
+  Ok("train t.vw --bits 24 --delay 1 -o narrow");
+  const double loss = *Ok("eval narrow t.vw").summary.quality->log_loss;
+  Ok("export m -o export");
+  Ok("export export --text -o text");
+  for (const std::string model : {"m", "export", "text"})
+    EXPECT_NEAR(*Ok("eval " + model + " t.vw").summary.quality->log_loss, loss,
+                1e-6);
+}
+
+#endif
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,243 @@
+#include "trainer/batch_exchange.h"
+
+#include <utility>
+
+#include "io/bytes.h"
+#include "io/status_macros.h"
+
+namespace ftrl {
+namespace {
+
+// A block with more features travels in several rounds.
+constexpr size_t kMostRoundFeatures = size_t{4} << 20;
+
+// What a batch holds beside its lists.
+struct BatchHead {
+  bool is_end = false;
+  absl::StatusCode status = {};
+  BlockPlace place = {};
+  bool starts_block = false;
+  bool ends_block = false;
+  uint32_t lines = 0;
+  uint64_t block_bytes = 0;
+  uint64_t block_checksum = 0;
+  uint32_t delimiter_only_rows = 0;
+  size_t bad_rows = 0;
+  bool has_ids = false;
+  // As much of the layout as messages and predictions need.
+  Format format = FORMAT_UNKNOWN;
+  bool packed = false;
+  bool has_header = false;
+  bool has_id_column = false;
+};
+
+struct SparseValue {
+  uint32_t index;
+  float value;
+};
+
+void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
+  const RowBatch& rows = batch.rows;
+  const FileLayout none;
+  const FileLayout& layout = batch.status.ok() ? *batch.layout : none;
+  const BatchHead head = {false,
+                          batch.status.code(),
+                          batch.place,
+                          batch.starts_block,
+                          batch.ends_block,
+                          batch.lines,
+                          batch.block_bytes,
+                          batch.block_checksum,
+                          rows.delimiter_only_rows,
+                          rows.bad_rows.size(),
+                          !rows.ids.empty(),
+                          layout.format,
+                          layout.packed,
+                          layout.has_header,
+                          layout.has_id_column};
+  PutItems(&head, 1, out);
+  if (!batch.status.ok()) return PutBytes(batch.status.message(), out);
+  PutItems(rows.rows.data(), rows.rows.size(), out);
+  for (const auto& [row, bad] : rows.bad_rows) {
+    const size_t marked = 2 * row + bad.fatal;
+    PutItems(&marked, 1, out);
+    PutBytes(bad.column, out);
+    PutBytes(bad.cause, out);
+  }
+  for (size_t r = 0; head.has_ids && r < rows.rows.size(); ++r)
+    PutBytes(rows.ids[r], out);
+}
+
+void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
+              RowBatch& rows) {
+  const size_t first = rows.rows.size();
+  TakeItems(words, rows.rows);
+  rows.delimiter_only_rows += head.delimiter_only_rows;
+  for (size_t i = 0; i < head.bad_rows; ++i) {
+    const auto marked = LoadBytes<size_t>(TakeBytes(words).data());
+    rows.bad_rows[first + marked / 2] = {std::string(TakeBytes(words)),
+                                         std::string(TakeBytes(words)),
+                                         marked % 2 == 1};
+  }
+  for (size_t r = first; head.has_ids && r < rows.rows.size(); ++r)
+    rows.ids.Set(r, TakeBytes(words));
+}
+
+void PutFeatures(const SlotRows& part, Buffer<uint64_t>& out) {
+  PutItems(part.offsets.data() + 1, part.rows(), out);
+  PutItems(part.slots.data(), part.slots.size(), out);
+  // Most values that are not 1 come from a rare collision, so only those
+  // travel.
+  Buffer<SparseValue> values;
+  for (uint32_t i = 0; i < part.values.size(); ++i) {
+    if (part.values[i] != 1) values.Add({i, part.values[i]});
+  }
+  PutItems(values.data(), values.size(), out);
+}
+
+void TakeFeatures(std::span<const uint64_t>& words, SlotRows& part) {
+  const auto before = static_cast<uint32_t>(part.slots.size());
+  const size_t first = part.offsets.size();
+  TakeItems(words, part.offsets);
+  for (size_t r = first; r < part.offsets.size(); ++r)
+    part.offsets[r] += before;
+  TakeItems(words, part.slots);
+  const absl::string_view values = TakeBytes(words);
+  if (!values.empty() || !part.values.empty())
+    part.values.Fill(part.slots.size(), 1);
+  for (size_t at = 0; at < values.size(); at += sizeof(SparseValue)) {
+    const auto entry = LoadBytes<SparseValue>(&values[at]);
+    part.values[before + entry.index] = entry.value;
+  }
+}
+
+}  // namespace
+
+BatchExchange::BatchExchange(Pipeline& pipeline, Team& team, int shards)
+    : pipeline_(pipeline),
+      team_(team),
+      shards_(shards),
+      packed_(team.size()),
+      queues_(team.size()) {}
+
+Flow BatchExchange::Next(Batch*& batch) {
+  if (lent_) spare_.push_back(std::move(lent_));
+  std::deque<std::unique_ptr<Batch>>& queue = queues_[turn_];
+  while (queue.empty()) {
+    if (!round_) StartRound();
+    FinishRound();
+  }
+  if (!queue.front()) return Flow::kEnd;
+  lent_ = std::move(queue.front());
+  queue.pop_front();
+  if (lent_->ends_block) turn_ = (turn_ + 1) % team_.size();
+  CheckFollows(*lent_);
+  if (!round_ && lent_->status.ok()) StartRound();
+  batch = lent_.get();
+  return Flow::kData;
+}
+
+void BatchExchange::Close() {
+  if (round_) std::exchange(round_, nullptr)->Wait();
+}
+
+void BatchExchange::CheckFollows(Batch& batch) {
+  if (!batch.status.ok() || !batch.starts_block) return;
+  const BlockPlace& place = batch.place;
+  if (next_place_ && next_place_->pass == place.pass &&
+      next_place_->file == place.file && next_place_->offset != place.offset) {
+    batch.status = DataError("the ranks do not see the same bytes in it");
+  }
+  next_place_ = place;
+  next_place_->offset += batch.block_bytes;
+}
+
+void BatchExchange::StartRound() {
+  for (Buffer<uint64_t>& words : packed_) words.Clear();
+  if (!sent_end_ && queues_[team_.rank()].size() < 2) PackBlock();
+  out_.words.Clear();
+  out_.starts = {0};
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    if (rank != team_.rank()) out_.words.Append(packed_[rank]);
+    out_.starts.push_back(out_.words.size());
+  }
+  round_ = team_.StartExchange(out_, in_);
+}
+
+void BatchExchange::PackBlock() {
+  for (size_t features = 0; features < kMostRoundFeatures;) {
+    Batch* batch = nullptr;
+    const Flow flow = pipeline_.Next(batch);
+    if (flow == Flow::kIdle) continue;
+    if (flow == Flow::kEnd) {
+      const BatchHead head = {.is_end = true};
+      for (Buffer<uint64_t>& words : packed_) PutItems(&head, 1, words);
+      sent_end_ = true;
+      return;
+    }
+    if (batch->sample) sample_ = std::move(batch->sample);
+    for (int rank = 0; rank < team_.size(); ++rank) {
+      PutRows(*batch, packed_[rank]);
+      for (int k = 0; batch->status.ok() && k < shards_; ++k) {
+        const SlotRows& part = batch->routed[rank * shards_ + k];
+        PutFeatures(part, packed_[rank]);
+        features += part.slots.size();
+      }
+    }
+    if (batch->ends_block) return;
+  }
+}
+
+void BatchExchange::FinishRound() {
+  std::exchange(round_, nullptr)->Wait();
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    const bool own = rank == team_.rank();
+    std::span<const uint64_t> words = own ? packed_[rank] : in_.From(rank);
+    if (words.empty()) continue;
+    std::unique_ptr<Batch>& batch = queues_[rank].emplace_back();
+    if (std::span<const uint64_t> peek = words;
+        LoadBytes<BatchHead>(TakeBytes(peek).data()).is_end)
+      continue;
+    if (spare_.empty()) spare_.push_back(std::make_unique<Batch>());
+    batch = std::move(spare_.back());
+    spare_.pop_back();
+    Unpack(words, *batch);
+    batch->sample = own ? std::move(sample_) : nullptr;
+  }
+}
+
+// The batches of a round become one, since the ranks meet at the end of each.
+void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
+  batch.rows.Clear();
+  batch.shards.resize(shards_ > 1 ? shards_ : 0);
+  const std::span<SlotRows> parts =
+      shards_ > 1 ? std::span(batch.shards) : std::span(&batch.slots, 1);
+  for (SlotRows& part : parts) part.Clear();
+  batch.status = absl::OkStatus();
+  batch.starts_block = false;
+  BatchHead head;
+  while (!words.empty()) {
+    head = LoadBytes<BatchHead>(TakeBytes(words).data());
+    batch.starts_block |= head.starts_block;
+    if (head.status != absl::StatusCode::kOk) {
+      batch.status = {head.status, TakeBytes(words)};
+      break;
+    }
+    TakeRows(head, words, batch.rows);
+    for (SlotRows& part : parts) TakeFeatures(words, part);
+  }
+  for (SlotRows& part : parts) part.Seal();
+  batch.place = head.place;
+  batch.ends_block = head.ends_block;
+  batch.lines = head.lines;
+  batch.block_bytes = head.block_bytes;
+  batch.block_checksum = head.block_checksum;
+  const auto layout = std::make_shared<FileLayout>();
+  layout->format = head.format;
+  layout->packed = head.packed;
+  layout->has_header = head.has_header;
+  layout->has_id_column = head.has_id_column;
+  batch.layout = layout;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,87 @@
+#include "trainer/train_checks.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/bytes.h"
+#include "io/schema.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+#include "model/settings.h"
+#include "trainer/input_records.h"
+
+namespace ftrl {
+namespace {
+
+// A resumed run would find such a file among its inputs.
+absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
+  namespace fs = std::filesystem;
+  if (!request.checkpoint().has_path()) return absl::OkStatus();
+  for (const std::string& output :
+       {request.checkpoint().path(), request.predictions(), request.output(),
+        request.report()}) {
+    for (const std::string& input : request.files()) {
+      std::error_code error;
+      if (output.empty() || !fs::is_directory(input, error)) continue;
+      const fs::path within = fs::relative(fs::absolute(output), input, error);
+      const auto is_listed = [](const fs::path& part) {
+        return !part.string().starts_with('.') &&
+               !part.string().starts_with('_');
+      };
+      if (error || !std::all_of(within.begin(), within.end(), is_listed))
+        continue;
+      return UsageError(
+          Printable(output), " lies in the input folder ", Printable(input),
+          ", where a resumed run would read it; put it elsewhere");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckFitsTeam(const TrainRequest& request,
+                           const std::vector<InputPath>& inputs,
+                           const Environment& environment) {
+  if (request.has_validation())
+    return UsageError(
+        "--validation cannot work across ranks; run ftrl eval on the model");
+  uint64_t digest = 0;
+  for (const InputPath& input : inputs) {
+    if (!input.size)
+      return UsageError(
+          "every rank must be able to read the input, and ", input.Name(),
+          " can be read only once; write it to a file with ftrl pack");
+    FTRL_ASSIGN_OR_RETURN(
+        const Excerpt head,
+        TakeExcerpt(input.path, 0, std::min<uint64_t>(*input.size, 4096)));
+    digest = MixBits(digest + *input.size) + head.checksum();
+  }
+  if (FromLeader(environment.team, digest) != digest)
+    return DataError(
+        "it sees other input files than rank 0; they must lie on a shared file "
+        "system");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<InputPath>> CheckedInputs(
+    const TrainRequest& request, const Environment& environment) {
+  FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
+  FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
+  if (request.checkpoint().has_path() && !request.has_output())
+    return UsageError("--checkpoint needs -o MODEL");
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files(), environment));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputsApart({{"-o", request.output()},
+                         {"--predictions", request.predictions()},
+                         {"--report", request.report()},
+                         {"--checkpoint", request.checkpoint().path()}},
+                        inputs, {{"--init", request.init()}}));
+  FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
+  if (environment.team != nullptr)
+    FTRL_RETURN_IF_ERROR(CheckFitsTeam(request, inputs, environment));
+  return inputs;
+}
+
+}  // namespace ftrl
