@@ -46,7 +46,7 @@ def build_library(target: Path) -> None:
         shutil.copyfile(f"{folder}/bin/capi/libftrl.so", target)
 
 
-class BuildWithLibrary(build_py):  # type: ignore[misc]
+class BuildWithLibrary(build_py):
     def run(self) -> None:
         super().run()
         folder = Path("python" if self.editable_mode else self.build_lib)
@@ -56,12 +56,12 @@ class BuildWithLibrary(build_py):  # type: ignore[misc]
             build_library(folder / "ftrl" / "libftrl.so")
 
 
-class WheelForAnyPython(bdist_wheel):  # type: ignore[misc]
+class WheelForAnyPython(bdist_wheel):
     def get_tag(self) -> tuple[str, str, str]:
         return "py3", "none", super().get_tag()[2]
 
 
-class NativeDistribution(Distribution):  # type: ignore[misc]
+class NativeDistribution(Distribution):
     def has_ext_modules(self) -> bool:
         return True
 

@@ -9,11 +9,15 @@ import tempfile
 from pathlib import Path
 
 from inputs import CROSSED_CATEGORIES, Inputs
-from measure import Contender, Words, nanoseconds_per_row, race, run
+from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race, run
 
 VW = [sys.executable, "-m", "vowpalwabbit", "--no_stdin", "--loss_function", "logistic"]
 VW_SETTINGS = "--ftrl --ftrl_alpha 0.1 --ftrl_beta 1 --l1 1 --l2 1 -b 24"
 VW_TRAIN = VW + VW_SETTINGS.split()
+MPIRUN = (
+    "mpirun --allow-run-as-root --mca pml ob1 --mca plm isolated"
+    " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
+)
 CROSSES = [f"--cross=i*:c{k}" for k in range(1, CROSSED_CATEGORIES + 1)]
 # `scaling` is run only when asked for.
 PARTS = [
@@ -24,7 +28,8 @@ PARTS = [
     "long",
     "tune",
     "rules",
-    "peers",
+    "python",
+    "mpi",
     "micro",
     "scaling",
 ]
@@ -130,17 +135,71 @@ class Comparison:
             [self.training(f"ftrl, TSV, `{flag}`", self.inputs.tsv(), [flag]) for flag in others], 3
         )
 
-    def peers(self) -> None:
-        path, script = self.inputs.tsv(), Path(__file__).with_name("peers.py")
-        names = {"datatable": "datatable Ftrl", "sklearn": "scikit-learn SGDClassifier"}
-        race([Contender(names[k], [sys.executable, script, k, path], path) for k in names], 1)
+    def python(self) -> None:
+        tsv, parquet = self.inputs.tsv(), self.inputs.parquet()
+
+        def script(name: str, word: str, path: Path) -> Contender:
+            return Contender(
+                name, [sys.executable, Path(__file__).with_name("peers.py"), word, path], path
+            )
+
+        text = Contender("ftrl, TSV, not saved", [self.ftrl, "train", tsv, "--json"], tsv)
+        table = script("FtrlClassifier, Arrow table", "arrow", parquet)
+        file = script("FtrlClassifier, Parquet", "parquet", parquet)
+        decoding = script("pyarrow, decoding that Parquet", "decode", parquet)
+        race([text, table, file, decoding], self.runs)
+        peers = [
+            script("datatable Ftrl, in memory", "datatable", tsv),
+            script("scikit-learn SGDClassifier, TSV", "sklearn", tsv),
+        ]
+        race(peers, 1)
+        self.ratios += [
+            ("Arrow: time over TSV", table.seconds / text.seconds, "1 or less"),
+            (
+                "Parquet less decoding: time over TSV",
+                (file.seconds - decoding.seconds) / text.seconds,
+                "1 or less",
+            ),
+            ("Arrow: times as fast as datatable", peers[0].seconds / table.seconds, "10 or more"),
+            (
+                "Arrow: times as fast as scikit-learn",
+                peers[1].seconds / table.seconds,
+                "10 or more",
+            ),
+        ]
+
+    def mpi(self) -> None:
+        path, program = self.inputs.packed(), self.binaries / "mpi" / "ftrl-mpi"
+        work: Words = ["train", path, *CROSSES, "--delay=256", "--threads=1", "--json"]
+
+        def job(name: str, ranks: int, transport: str) -> Contender:
+            launcher = f"{MPIRUN} --mca btl self,{transport} -n {ranks}".split()
+            return Contender(name, [*launcher, program, *work], path)
+
+        one = job("ftrl-mpi, 1 rank", 1, "vader")
+        pairs = [job("2 ranks, shared memory", 2, "vader"), job("2 ranks, TCP", 2, "tcp")]
+        before = loopback_traffic()
+        race([one, *pairs], min(self.runs, 3))
+        for pair in pairs:
+            self.ratios.append(
+                (f"{pair.name}: times as fast", one.seconds / pair.seconds, "1.4 or more")
+            )
+        for unit, start, end in zip(("bytes", "packets"), before, loopback_traffic(), strict=True):
+            self.ratios.append(
+                (
+                    f"2 ranks, TCP: {unit} a row",
+                    (end - start) / len(one.times) / self.inputs.rows,
+                    "",
+                )
+            )
 
     def micro(self) -> None:
         program, times = self.binaries / "bench" / "learner_benchmark", self.micro_times
         narrow, wide = "bits:24/features:35", "bits:24/features:250"
         for shape in (narrow, wide):
-            times |= nanoseconds_per_row(program, f"{shape}/(scalar|AVX|threads:2)", 3 * self.runs)
+            times |= nanoseconds_per_row(program, f"{shape}/(scalar|AVX|threads)", 2 * self.runs)
         times |= nanoseconds_per_row(program.with_name("parser_benchmark"), "Parse", self.runs)
+        times |= nanoseconds_per_row(program.with_name("scorer_benchmark"), "ScoreOneRow", 3)
         best = "AVX3" if f"update/{narrow}/AVX3" in times else "AVX2"
         for name, over, under, target in [
             (

@@ -39,7 +39,10 @@ class Contender:
         run(["sync"])
         start = time.perf_counter()
         output = run(["/usr/bin/time", "-f", "\npeak %M", *self.command])
-        self.times.append(time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        # A script may time the part that matters itself.
+        own = re.search(r'"timed_seconds": ([0-9.]+)', output)
+        self.times.append(float(own[1]) if own else seconds)
         self.peak_mib = max(self.peak_mib, int(output.split()[-1]) / 1024)
         if loss := re.search(r'(?:"log_loss": ?|average loss = )([0-9.]+)', output):
             self.log_loss = float(loss[1])
@@ -56,6 +59,12 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
         print(f"| {one.name} | {one.seconds:.2f} | {spread} | {one.peak_mib:.0f} | {loss} |")
 
 
+def loopback_traffic() -> tuple[int, int]:
+    """The bytes and packets that have crossed the loopback interface."""
+    counts = re.findall(r"lo: *(\d+) +(\d+)", Path("/proc/net/dev").read_text())[0]
+    return int(counts[0]), int(counts[1])
+
+
 def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, float]:
     """The medians of those Google Benchmarks that match, run in a random order."""
     flags = [
@@ -67,7 +76,7 @@ def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, flo
     ]
     output = subprocess.run([program, *flags], capture_output=True, check=True).stdout
     return {
-        entry["run_name"].removesuffix("/real_time"): entry["per_row"] * 1e9
+        entry["run_name"].split("/iterations")[0].removesuffix("/real_time"): entry["per_row"] * 1e9
         for entry in json.loads(output)["benchmarks"]
         if entry.get("aggregate_name") == "median"
     }

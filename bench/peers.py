@@ -1,23 +1,28 @@
-"""One pass of a Python peer over Criteo-shaped TSV: peers.py datatable|sklearn FILE.
+"""One pass over Criteo-shaped rows from Python: peers.py CONTENDER FILE.
 
-Both get ftrl's features: counts in log2 buckets, and categories.
+All get the same features: counts in log2 buckets, and categories. Each times its
+own work, without imports, and without loading if the rows end up in memory.
 """
 
 import json
 import sys
+import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 BITS = 24
 COUNTS = range(1, 14)
+# When the timed work started, and its progressive log loss.
+Result = tuple[float, float | None]
 
 
 def buckets(counts: Any) -> Any:
     return np.where(counts > 2, np.floor(np.log2(np.maximum(counts, 1))) + 2, counts)
 
 
-def train_datatable(path: str) -> float | None:
+def train_datatable(path: str) -> Result:
     import datatable as dt
     from datatable.models import Ftrl
 
@@ -25,17 +30,19 @@ def train_datatable(path: str) -> float | None:
     for column in COUNTS:
         counts = frame[:, dt.as_type(dt.f[column], dt.float32)].to_numpy()
         frame[:, column] = dt.Frame(buckets(np.ma.filled(counts, np.nan)))
+    start = time.perf_counter()
     model = Ftrl(alpha=0.1, beta=1, lambda1=1, lambda2=1, nbins=2**BITS)
     model.fit(frame[:, 1:], frame[:, 0])
-    return None  # It reports no progressive loss.
+    return start, None  # It reports no progressive loss.
 
 
-def train_sklearn(path: str) -> float | None:
+def train_sklearn(path: str) -> Result:
     import pandas as pd
     from sklearn.feature_extraction import FeatureHasher
     from sklearn.linear_model import SGDClassifier
     from sklearn.metrics import log_loss
 
+    start = time.perf_counter()
     hasher = FeatureHasher(2**BITS, input_type="string", alternate_sign=False)
     model = SGDClassifier(
         loss="log_loss", learning_rate="constant", eta0=0.005, alpha=1e-7, shuffle=False
@@ -52,9 +59,36 @@ def train_sklearn(path: str) -> float | None:
         if hasattr(model, "coef_"):
             losses.append(log_loss(labels, model.predict_proba(rows)))
         model.partial_fit(rows, labels, classes=[0, 1])
-    return float(np.mean(losses)) if losses else None
+    return start, float(np.mean(losses)) if losses else None
 
+
+def train_ftrl(path: str, in_memory: bool) -> Result:
+    import pyarrow.parquet as pq
+
+    from ftrl import FtrlClassifier
+
+    rows = pq.read_table(path) if in_memory else path
+    start = time.perf_counter()
+    return start, FtrlClassifier(bucket="i*", verbose=False).fit(rows).metrics_["log_loss"]
+
+
+def decode_parquet(path: str) -> Result:
+    import pyarrow.parquet as pq
+
+    start = time.perf_counter()
+    for _ in pq.ParquetFile(path).iter_batches():
+        pass
+    return start, None
+
+
+CONTENDERS: dict[str, Callable[[str], Result]] = {
+    "datatable": train_datatable,
+    "sklearn": train_sklearn,
+    "arrow": lambda path: train_ftrl(path, in_memory=True),
+    "parquet": lambda path: train_ftrl(path, in_memory=False),
+    "decode": decode_parquet,
+}
 
 if __name__ == "__main__":
-    train = {"datatable": train_datatable, "sklearn": train_sklearn}[sys.argv[1]]
-    print(json.dumps({"log_loss": train(sys.argv[2])}))
+    began, loss = CONTENDERS[sys.argv[1]](sys.argv[2])
+    print(json.dumps({"timed_seconds": time.perf_counter() - began, "log_loss": loss}))

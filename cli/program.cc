@@ -121,10 +121,12 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
   const bool stopped = absl::IsCancelled(status);
   std::string who;
   if (!Leads(host.team)) {
-    // The first rank to speak ends the job, so an error that many share is told
-    // once.
+    // The first rank to speak ends the job, which signals the others within
+    // about
+    // a second. So an error that many share is told once.
     std::this_thread::sleep_for(std::chrono::milliseconds(
-        2000 + 250 * std::min(host.team->rank(), 40)));
+        1000 + 1500 * std::min(host.team->rank(), 8)));
+    if (host.stop) return stopped ? kStoppedStatus : 1;
     who = absl::StrCat("rank ", host.team->rank(), ": ");
   }
   std::cerr << absl::StrCat(stopped ? "" : "error: ", who, status.message(),

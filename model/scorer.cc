@@ -29,7 +29,7 @@ absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
 }
 
 Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
-    : model_(std::move(model)) {
+    : model_(std::move(model)), slot_bytes_(SlotBytes(model_->settings)) {
   header_.set_hash_rule(kHashRule);
   *header_.mutable_settings() = model_->settings;
   *header_.mutable_schema() = model_->schema;

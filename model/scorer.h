@@ -47,6 +47,13 @@ class Scorer {
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
 
   float Weight(uint64_t hash) const;
+  // Starts to fetch a weight that is about to be needed.
+  void Prefetch(uint64_t hash) const {
+    const auto slot = static_cast<uint32_t>(hash >> (64 - bits()));
+    model_
+        ? __builtin_prefetch(model_->table.slots<char>() + slot * slot_bytes_)
+        : weights_->Prefetch(slot);
+  }
   // Sets `margins` to those of all the rows, which must be sealed.
   void Score(const Row* rows, const SlotRows& features, Buffer<Margin>& margins,
              Buffer<float>& scratch) const;
@@ -69,6 +76,7 @@ class Scorer {
   ExportHeader header_;
   std::shared_ptr<const WideSlots> wide_;
   std::shared_ptr<const Model> model_;
+  size_t slot_bytes_ = 0;
   std::shared_ptr<const SparseWeights> weights_;
 };
 

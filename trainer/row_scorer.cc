@@ -53,12 +53,21 @@ RowScorer::RowScorer(Scorer scorer)
   Score(widest).IgnoreError();
 }
 
-uint32_t RowScorer::FindCell(absl::string_view field) {
+inline void RowScorer::Keep(uint32_t field, uint64_t hash, float value) {
+  scorer_.Prefetch(hash);
+  features_.Add(field, hash, value);
+}
+
+inline uint32_t RowScorer::FindCell(absl::string_view field) {
   // Callers mostly keep the order of the columns, and leave out a few.
   for (uint32_t cell = next_cell_;
        cell < std::min<size_t>(next_cell_ + 3, names_.size()); ++cell) {
     if (SameName(field, names_[cell])) return cell;
   }
+  return LookUpCell(field);
+}
+
+uint32_t RowScorer::LookUpCell(absl::string_view field) {
   field = Trim(field);
   lowered_.assign(field.data(), field.size());
   absl::AsciiStrToLower(&lowered_);
@@ -85,8 +94,8 @@ bool RowScorer::Add(const Triple& triple) {
   if (column.role == Column::IGNORED || std::isnan(triple.value)) return true;
   if (column.role == Column::BUCKET) {
     if (!triple.name.empty() || std::isinf(triple.value)) return false;
-    features_.Add(column.field, columns_.hasher().HashBucket(cell, column.seed,
-                                                             triple.value));
+    Keep(column.field,
+         columns_.hasher().HashBucket(cell, column.seed, triple.value), 1);
     return true;
   }
   const auto value = static_cast<float>(triple.value);
@@ -94,9 +103,8 @@ bool RowScorer::Add(const Triple& triple) {
   const bool numeric = column.role == Column::NUMERIC;
   if (std::abs(value) > kMaxValue || (numeric && !name.empty())) return false;
   if (value == 0 || (!numeric && name.empty())) return true;
-  features_.Add(
-      column.field,
-      HashFeature(column.seed, numeric ? "" : CanonicalCategory(name)), value);
+  Keep(column.field,
+       HashFeature(column.seed, numeric ? "" : CanonicalCategory(name)), value);
   return true;
 }
 

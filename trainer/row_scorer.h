@@ -50,7 +50,9 @@ class RowScorer {
   static constexpr uint32_t kNoCell = ~uint32_t{0};
 
   uint32_t FindCell(absl::string_view field);
+  uint32_t LookUpCell(absl::string_view field);
   bool Add(const Triple& triple);
+  void Keep(uint32_t field, uint64_t hash, float value);
   absl::Status Refusal(const Triple& triple);
   absl::StatusOr<Margin> Finish();
 

@@ -19,7 +19,7 @@ READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2")
 
 
-class FtrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class FtrlClassifier(ClassifierMixin, BaseEstimator):
     """Online logistic regression over hashed features.
 
     X is a path or a list of paths, a table (anything with an Arrow stream, or a list of

@@ -1,0 +1,90 @@
+"""ftrl-mpi under a real mpirun, on this host's loopback."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, command, run
+
+PROGRAM = ROOT / "bazel-bin/mpi/ftrl-mpi"
+MPIRUN = (
+    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca plm isolated"
+    " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
+)
+TRAIN = "train t.pack --bits 20 --delay 64 --cross c1:c2*"
+
+
+def on_ranks(ranks, line, transport="vader", before=""):
+    return f"{MPIRUN} --mca btl self,{transport} -n {ranks} {before} {PROGRAM} {line}"
+
+
+@pytest.fixture(autouse=True)
+def rows(folder):
+    command("generate --rows 40000 -o t.criteo")
+    command("pack t.criteo -o t.pack")
+
+
+def errors(done):
+    return [line for line in done.stderr.splitlines() if line.startswith("error:")]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "transport"), [(1, "vader"), (2, "vader"), (3, "tcp"), (4, "vader")]
+)
+def test_any_ranks_give_the_bytes_of_one_machine(ranks, transport):
+    line = TRAIN if ranks != 2 else f"{TRAIN} --threads 3 --learner-threads 2 t.criteo"
+    command(f"{line} -o alone")
+    assert run(on_ranks(ranks, f"{line} -o m --json", transport)).stdout.count("fingerprint") == 1
+    assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+def test_each_rank_holds_its_share_also_while_loading_and_saving():
+    command("train t.pack --bits 27 --delay 64 -o first")
+    for ranks in (1, 2, 4):
+        measure = f"/usr/bin/time --format %M --append --output peaks{ranks}"
+        run(on_ranks(ranks, "train t.pack --init first -o m --threads 1", before=measure))
+        peaks = [int(kib) / 1024 for kib in Path(f"peaks{ranks}").read_text().split()]
+        assert len(peaks) == ranks
+        assert max(peaks) < 1024 / ranks + 64
+
+
+def test_a_bad_row_is_told_once_and_resuming_past_it_is_exact():
+    lines = Path("t.criteo").read_text().splitlines(keepends=True)
+    Path("bad.criteo").write_text("".join([*lines[:30000], "oops\n", *lines[30000:]]))
+    line = (
+        "train bad.criteo --bits 20 --delay 64 -o m --checkpoint c --checkpoint-rows 7000 --resume"
+    )
+    (error,) = errors(run(on_ranks(3, line), status=1, timeout=60))
+    assert "bad.criteo, line 30001" in error
+    assert "after 28,000 rows" in run(on_ranks(2, f"{line} --max-bad-rows 1")).stderr
+    command("train t.criteo --bits 20 --delay 64 -o alone")
+    assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+def test_a_fault_of_one_rank_ends_the_job():
+    (error,) = errors(run(on_ranks(3, f"{TRAIN} -o /dev/full"), status=1, timeout=60))
+    assert "No space left" in error
+    Path("other").mkdir()
+    command("generate --rows 9 --seed 2 -o other/t.criteo")
+    line = "train t.criteo --delay 8"
+    elsewhere = f"{on_ranks(1, line)} : -n 2 --wdir other {PROGRAM} {line}"
+    (error,) = errors(run(elsewhere, status=1, timeout=60))
+    assert "rank 1: it sees other input files" in error
+
+
+def test_a_killed_rank_ends_the_job_and_other_ranks_resume_it():
+    line = f"{TRAIN} --passes 20"
+    command(f"{line} -o alone")
+    line += " -o m --checkpoint c --resume"
+    job = subprocess.Popen(shlex.split(on_ranks(2, f"{line} --checkpoint-rows 9000")))
+    while not Path("c").exists() and job.poll() is None:
+        time.sleep(0.01)
+    children = run(f"pgrep --parent {job.pid}").stdout.split()
+    os.kill(int(children[-1]), signal.SIGKILL)
+    assert job.wait(timeout=60) != 0
+    assert "resuming from c" in run(on_ranks(3, line)).stderr
+    assert Path("m").read_bytes() == Path("alone").read_bytes()

@@ -1,0 +1,82 @@
+"""ftrl.spark on a real Spark, against the command on the same ordered rows."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import command
+from pyspark import TaskContext
+from pyspark.errors import PythonException
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.evaluation import BinaryClassificationEvaluator
+from pyspark.sql import SparkSession
+
+from ftrl.spark import FtrlSparkClassifier, pack
+
+FLAGS = "--bucket price --multi tags --ignore id"
+
+
+@pytest.fixture(scope="module")
+def spark():
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    # Two cores, and two attempts at each task.
+    builder = SparkSession.builder.master("local[2,2]").config("spark.ui.enabled", "false")
+    session = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def frame(spark, clicks):
+    return spark.createDataFrame(clicks.assign(tags=clicks.tags.str.split(",")))
+
+
+def test_packing_keeps_the_order_through_retries_and_empty_partitions(spark, frame, folder):
+    def fail_once_midway(batches):
+        yield from batches
+        if TaskContext.get().attemptNumber() == 0 and TaskContext.get().partitionId() == 1:
+            (folder / "failed").touch()
+            raise RuntimeError("a lost executor")
+
+    rows = frame.union(frame.where("price < 0")).union(frame).union(frame)
+    rows = rows.mapInArrow(fail_once_midway, rows.schema)
+    assert pack(rows, "packed", bucket="price", ignore="id") == 9000
+    expected = command(f"train clicks.csv clicks.csv clicks.csv {FLAGS}")
+    assert command("train packed")["fingerprint"] == expected["fingerprint"]
+    assert sorted(os.listdir()) == ["clicks.csv", "failed", "packed"]
+    with pytest.raises(FileExistsError):
+        pack(frame, "packed")
+
+
+def test_a_failed_pack_leaves_nothing(frame):
+    with pytest.raises(PythonException, match="`numeric` 'absent' matches no column"):
+        pack(frame, "packed", numeric="absent")
+    assert os.listdir() == ["clicks.csv"]
+
+
+def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
+    inputs = ["site", "device", "user", "price", "tags"]
+    stage = FtrlSparkClassifier(
+        labelCol="click",
+        inputCols=inputs,
+        bucket=["price"],
+        cross=["site:tags"],
+        alpha=0.2,
+        probabilityCol="p",
+    )
+    Pipeline(stages=[stage]).save(f"{folder}/pipeline")
+    Pipeline.load(f"{folder}/pipeline").fit(frame).save(f"{folder}/fitted")
+    model = PipelineModel.load(f"{folder}/fitted")
+    scored = model.transform(frame)
+    rows = scored.collect()
+
+    expected = command(f"train clicks.csv {FLAGS} --cross site:tags --alpha 0.2 -o m")
+    command("predict m clicks.csv -o p")
+    np.testing.assert_array_equal([row.p[1] for row in rows], np.loadtxt("p", dtype=np.float32))
+    assert [row.prediction for row in rows] == [row.p[1] > 0.5 for row in rows]
+    auc = BinaryClassificationEvaluator(labelCol="click", numBins=0).evaluate(scored)
+    assert auc == pytest.approx(command("eval m clicks.csv")["auc"], abs=1e-4)
+    Path("export").write_bytes(model.stages[0].export)
+    assert command("inspect export")["fingerprint"] == expected["fingerprint"]
