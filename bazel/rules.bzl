@@ -8,15 +8,19 @@ _COPTS = [
     "-Wextra",
 ]
 
-def _joined(name, srcs, deps, simd_srcs = []):
+# For code whose speed does not matter and whose templates compile slowly.
+QUICK_TO_COMPILE = ["-O0", "-U_FORTIFY_SOURCE"]
+
+def _joined(name, srcs, deps, simd_srcs = [], copts = []):
     """Attributes that compile `srcs` as one file.
 
-    Parsing the headers of Abseil and protobuf is most of the time that the compiler and clang-tidy spend on a source,
-    so this makes both much faster. Private names must therefore differ within a target.
+    Parsing the headers of Abseil and protobuf is most of the time that the
+    compiler spends on a source, so this makes builds much faster. Private names
+    must therefore differ within a target; for clang-tidy, within a folder.
     """
     sources = [src for src in srcs if src.endswith(".cc")]
     if len(sources) < 2:
-        return {"srcs": srcs + simd_srcs, "deps": deps, "copts": _COPTS}
+        return {"srcs": srcs + simd_srcs, "deps": deps, "copts": _COPTS + copts}
     native.genrule(
         name = name + "_join",
         outs = [name + ".joined.cc"],
@@ -24,11 +28,11 @@ def _joined(name, srcs, deps, simd_srcs = []):
     )
     native.cc_library(name = name + "_parts", textual_hdrs = sources)
     headers = [src for src in srcs if src not in sources]
-    return {"srcs": [name + ".joined.cc"] + headers + simd_srcs, "deps": deps + [name + "_parts"], "copts": _COPTS}
+    return {"srcs": [name + ".joined.cc"] + headers + simd_srcs, "deps": deps + [name + "_parts"], "copts": _COPTS + copts}
 
-def ftrl_library(name, srcs = [], simd_srcs = [], deps = [], **kwargs):
+def ftrl_library(name, srcs = [], simd_srcs = [], deps = [], copts = [], **kwargs):
     """A library. `simd_srcs` include themselves once for each SIMD target, so they are compiled apart."""
-    native.cc_library(name = name, linkstatic = True, **dict(_joined(name, srcs, deps, simd_srcs), **kwargs))
+    native.cc_library(name = name, linkstatic = True, **dict(_joined(name, srcs, deps, simd_srcs, copts), **kwargs))
 
 def ftrl_binary(name, srcs = [], deps = [], linkopts = [], **kwargs):
     native.cc_binary(name = name, linkopts = ["-pthread"] + linkopts, **dict(_joined(name, srcs, deps), **kwargs))
@@ -38,7 +42,7 @@ def ftrl_test(name, srcs, deps, **kwargs):
         name = name,
         linkopts = ["-pthread"],
         linkstatic = True,
-        **dict(_joined(name, srcs, deps + ["@system//:gtest_main"]), **kwargs)
+        **dict(_joined(name, srcs, deps + ["@system//:gtest_main"], copts = QUICK_TO_COMPILE), **kwargs)
     )
 
 def ftrl_proto_library(name, src, imports = [], deps = [], **kwargs):

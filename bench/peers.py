@@ -29,7 +29,7 @@ def train_datatable(path: str) -> Result:
     frame = dt.fread(path, header=False, sep="\t")
     for column in COUNTS:
         counts = frame[:, dt.as_type(dt.f[column], dt.float32)].to_numpy()
-        frame[:, column] = dt.Frame(buckets(np.ma.filled(counts, np.nan)))
+        frame[:, column] = dt.Frame(buckets(np.ma.filled(counts, np.nan)))  # type: ignore[no-untyped-call]
     start = time.perf_counter()
     model = Ftrl(alpha=0.1, beta=1, lambda1=1, lambda2=1, nbins=2**BITS)
     model.fit(frame[:, 1:], frame[:, 0])

@@ -16,13 +16,13 @@ namespace ftrl {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{16} << 10;
-constexpr size_t kNone = absl::string_view::npos;
 
 // Old Macs end lines with a carriage return alone.
 bool EndsLinesWithReturns(absl::string_view head) {
   const size_t end = head.find_first_of("\r\n");
   const size_t next = head.find_first_not_of('\r', end);
-  return next != kNone && head[end] == '\r' && !absl::StrContains(head, '\n');
+  return next != absl::string_view::npos && head[end] == '\r' &&
+         !absl::StrContains(head, '\n');
 }
 
 }  // namespace
@@ -82,20 +82,21 @@ absl::StatusOr<Flow> FileReader::ReadPackedHeader() {
 absl::StatusOr<Flow> FileReader::ReadFirstLine() {
   const absl::string_view head = window_.bytes();
   const size_t feed = head.find('\n');
-  if (feed == kNone && EndsLinesWithReturns(head)) {
+  if (feed == absl::string_view::npos && EndsLinesWithReturns(head)) {
     window_.TranslateReturns();
     return Flow::kData;
   }
-  if (feed == kNone && !window_.ended()) return Widen();
+  if (feed == absl::string_view::npos && !window_.ended()) return Widen();
   if (head.empty()) return Flow::kEnd;
   const absl::string_view line = head.substr(0, feed);
   // Excel may write `sep=;` above the header.
   if (lines_above_ < binder_.skip_lines() ||
-      line.find_first_not_of(" \t\r,;") == kNone ||
+      line.find_first_not_of(" \t\r,;") == absl::string_view::npos ||
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="))) {
     window_.Drop(std::min(line.size() + 1, head.size()));
-    delimiter_only_rows_ += ++lines_above_ > binder_.skip_lines() &&
-                            line.find_first_of("\t,;") != kNone;
+    delimiter_only_rows_ +=
+        ++lines_above_ > binder_.skip_lines() &&
+        line.find_first_of("\t,;") != absl::string_view::npos;
     return Flow::kData;
   }
   size_t header_bytes = 0;

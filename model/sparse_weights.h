@@ -49,7 +49,8 @@ class SparseWeights {
   };
 
   size_t Home(uint32_t slot) const {
-    return uint64_t{slot * 0x9E3779B9U} * homes_ >> 32;
+    const uint32_t mixed = slot * 0x9E3779B9U;
+    return mixed * homes_ >> 32;
   }
 
   uint64_t homes_;

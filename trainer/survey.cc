@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint64_t kSampleRows = 2048;
 // Where clicks are rare, a leak shows only after a few of them.
-constexpr uint64_t kMostRows = 65536;
+constexpr uint64_t kMostSurveyedRows = 65536;
 constexpr uint64_t kWantedOfEachClass = 10;
 constexpr uint64_t kMostFeatures = uint64_t{4} << 20;
 constexpr float kLargeValue = 100;
@@ -40,7 +40,7 @@ Survey::Survey(const Schema& schema)
 
 bool Survey::WantsMore() const {
   const uint64_t rows = rows_[0] + rows_[1];
-  return feature_count_ < kMostFeatures && rows < kMostRows &&
+  return feature_count_ < kMostFeatures && rows < kMostSurveyedRows &&
          (rows < kSampleRows ||
           std::min(rows_[0], rows_[1]) < kWantedOfEachClass);
 }

@@ -132,7 +132,7 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
 
 absl::Status TrainingRun::LearnAll() {
   for (bool ended = false; !AnyRank(team_, environment_.stop);) {
-    const absl::Status validated =
+    absl::Status validated =
         Validate(ended ? model_.settings.passes() : stream_->pass());
     if (absl::IsCancelled(validated)) break;
     if (!validated.ok() || ended || (validator_ && validator_->done()))

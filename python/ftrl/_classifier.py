@@ -274,7 +274,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 def _two_classes(y: Any) -> NDArray[Any]:
     if y is None:
         return np.array([0, 1])
-    classes = np.unique(
+    classes: NDArray[Any] = np.unique(
         check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
     )
     check_classification_targets(classes)

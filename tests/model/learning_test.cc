@@ -117,7 +117,7 @@ TEST_P(CalibrationTest, AnOldModelFollowsDoublePrecision) {
     ReferenceRow same = {row.label};
     features.Clear();
     for (uint32_t f = 0; f < fields; ++f) {
-      features.slots.Add(f * values + random() % values);
+      features.slots.Add(f * values + static_cast<uint32_t>(random() % values));
       same.features.emplace_back(features.slots.back(), 1);
     }
     features.offsets.Add(fields);

@@ -50,8 +50,10 @@ def test_a_report_renders_and_keeps_text_as_text(clicks, folder, line, charts):
     frame.replace("news", attack).to_csv("t.csv", index=False)
     command("train t.csv -o m")
     command(f"{line} --report page.html")
-    browser = f"chromium --headless --no-sandbox --disable-background-networking --user-data-dir={folder}/profile"
-    page = run(f"{browser} --dump-dom page.html", timeout=120).stdout
+    browser = "chromium --headless --no-sandbox --disable-background-networking"
+    page = run(
+        f"{browser} --user-data-dir={folder}/profile --dump-dom page.html", timeout=120
+    ).stdout
     assert page.count("<svg") == charts
     assert page.count("<circle") > 20
     assert "&lt;script&gt;" in page
@@ -60,7 +62,7 @@ def test_a_report_renders_and_keeps_text_as_text(clicks, folder, line, charts):
 
 
 def test_a_short_script_scores_from_the_text_export(clicks):
-    roles = "--ignore id --bucket price --multi tags --numeric score --cross site:tags --cross tags:tags"
+    roles = "--ignore id --bucket price --multi tags --numeric score --cross site:tags,tags:tags"
     clicks.assign(score=np.arange(3000) % 5 - 1.5).to_csv("t.csv", index=False)
     command(f"train t.csv {roles} --bits 9 -o m")
     command("export m --text -o weights.tsv")
