@@ -51,6 +51,19 @@ absl::string_view ViewAt(const ArrowValues& values, int64_t i) {
 
 }  // namespace
 
+uint64_t ArrowValues::PresentBits(int64_t first, int64_t count) const {
+  const uint64_t all = ~uint64_t{0} >> (64 - count);
+  if (array->null_count == 0 || array->buffers[0] == nullptr) return all;
+  first += array->offset;
+  const auto* const bytes =
+      static_cast<const uint8_t*>(array->buffers[0]) + first / 8;
+  const int64_t skipped = first % 8;
+  uint64_t bits = bytes[0] >> skipped;
+  for (int64_t k = 1; 8 * k < skipped + count; ++k)
+    bits |= uint64_t{bytes[k]} << (8 * k - skipped);
+  return bits & all;
+}
+
 std::optional<ArrowColumn> ArrowColumn::OfType(const ArrowSchema& type) {
   ArrowColumn column;
   const ArrowSchema* inner = &type;

@@ -35,6 +35,9 @@ struct ArrowValues {
                            array->buffers[0] != nullptr && !Bit(0, i));
   }
 
+  // Bit k says whether item `first` + k is not null, for up to 64 items.
+  uint64_t PresentBits(int64_t first, int64_t count) const;
+
   // Gives `visit` the items of a numeric array, in their own type.
   template <typename Visit>
   auto WithNumbers(const Visit& visit) const {

@@ -1,5 +1,7 @@
 #include "io/arrow_parser.h"
 
+#include <array>
+#include <bit>
 #include <cmath>
 
 #include "io/cell_reader.h"
@@ -10,6 +12,17 @@
 namespace ftrl {
 namespace {
 
+constexpr size_t kTileRows = ColumnTile::kCells;
+
+// The columns are more streams than the hardware follows.
+void PrefetchNextTile(const void* begin, const void* end) {
+  const auto* const next = static_cast<const char*>(end);
+  const ptrdiff_t size =
+      std::min<ptrdiff_t>(next - static_cast<const char*>(begin), 1024);
+  for (ptrdiff_t at = 0; at < size + 64; at += 64)
+    __builtin_prefetch(next + at, 0, 2);
+}
+
 // Hashes categories and buckets a column at a time, and does the rest by row.
 class ArrowParser final : public MemoryParser {
  public:
@@ -19,6 +32,7 @@ class ArrowParser final : public MemoryParser {
   absl::Status Start(const Block& block) override {
     Begin(block);
     chunk_ = static_cast<const ArrowChunk*>(slice_.chunk.get());
+    tile_end_ = 0;
     return absl::OkStatus();
   }
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
@@ -34,10 +48,13 @@ class ArrowParser final : public MemoryParser {
     return chunk_->array.offset + static_cast<int64_t>(slice_.begin + line_);
   }
 
-  // Write to every `hashed_.size()`th place from `out`; 0 is no feature.
-  void HashColumn(uint32_t cell, int64_t rows, uint64_t* out);
+  void HashTile();
+  // These leave the hashes in `tile_`; 0 is no feature.
+  void HashCategories(uint32_t cell, int64_t rows);
+  void HashBuckets(uint32_t cell, int64_t rows);
+  // Returns false if the text is too near the end of its buffer.
   template <typename Offset>
-  void HashStrings(uint32_t cell, int64_t rows, uint64_t* out);
+  bool LoadStrings(const ArrowValues& values, int64_t rows);
   uint64_t HashText(uint32_t cell, int64_t index);
 
   bool AddFeatures(size_t i, FeatureRows& features);
@@ -51,8 +68,11 @@ class ArrowParser final : public MemoryParser {
   std::vector<uint32_t> others_;
 
   const ArrowChunk* chunk_ = nullptr;
-  Buffer<uint64_t> hashes_;  // Of the next rows, row after row.
-  Buffer<uint8_t> by_text_;  // Those of them that `hashes_` does not cover.
+  size_t tile_end_ = 0;
+  ColumnTile tile_;
+  Buffer<uint64_t> hashes_;  // Of a tile of rows, row after row.
+  std::array<bool, kTileRows> by_text_ =
+      {};  // The rows that it does not cover.
   ArrowColumn::Digits digits_ = {};
 };
 
@@ -73,14 +93,9 @@ ArrowParser::ArrowParser(const FileLayout& layout, ParseOptions options,
 
 void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
-  const size_t rows = std::min(most_rows, slice_.end - slice_.begin - line_);
-  hashes_.Resize(rows * hashed_.size());
-  by_text_.Clear();
-  by_text_.Fill(rows, 0);
-  for (size_t k = 0; k < hashed_.size(); ++k)
-    HashColumn(hashed_[k], static_cast<int64_t>(rows), &hashes_[k]);
-
-  for (size_t i = 0; i < rows; ++i, ++line_) {
+  for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
+    if (line_ == tile_end_) HashTile();
+    const size_t i = line_ % kTileRows;
     Row row = {.line = line_};
     if (reader_.id()) batch.ids.Set(batch.rows.size(), (*this)[*reader_.id()]);
     if (!(slice_.labels != nullptr || reader_.ReadLabel(*this, row)) ||
@@ -97,6 +112,23 @@ void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
   }
 }
 
+void ArrowParser::HashTile() {
+  const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
+  hashes_.Resize(rows * hashed_.size());
+  by_text_ = {};
+  const size_t stride = hashed_.size();
+  for (size_t k = 0; k < stride; ++k) {
+    const uint32_t cell = hashed_[k];
+    reader_.column(cell).role == Column::CATEGORY
+        ? HashCategories(cell, static_cast<int64_t>(rows))
+        : HashBuckets(cell, static_cast<int64_t>(rows));
+    uint64_t* const out = &hashes_[k];
+#pragma GCC unroll 4
+    for (size_t r = 0; r < rows; ++r) out[r * stride] = tile_.words[r];
+  }
+  tile_end_ = line_ + rows;
+}
+
 uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
   const absl::string_view text = Trim(Cells(cell).Text(index, digits_));
   return text.empty()
@@ -104,73 +136,68 @@ uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
              : HashFeature(reader_.column(cell).seed, CanonicalCategory(text));
 }
 
-// Whether a cell is empty cannot be predicted, so that takes no branch.
 template <typename Offset>
-void ArrowParser::HashStrings(uint32_t cell, int64_t rows, uint64_t* out) {
-  const ArrowValues values = *Cells(cell).plain();
-  const int64_t first = Index();
-  const size_t stride = hashed_.size();
-  const Offset* const offsets = values.Items<Offset>() + first;
+bool ArrowParser::LoadStrings(const ArrowValues& values, int64_t rows) {
+  const Offset* const offsets = values.Items<Offset>() + Index();
   const char* const text = static_cast<const char*>(values.array->buffers[2]);
-  const Offset text_end = values.Items<Offset>()[values.array->length];
-  const ShortNameHasher hasher(reader_.column(cell).seed);
-  const bool near_end = offsets[rows] > text_end - 8;
-  for (int64_t r = 0; r < rows; ++r) {
-    const uint64_t size =
-        (offsets[r + 1] - offsets[r]) & -Offset{!values.IsNull(first + r)};
-    const uint64_t word = near_end ? 0 : LoadBytes<uint64_t>(text + offsets[r]);
-    const auto last = static_cast<uint8_t>(word >> ((8 * size - 8) & 63));
-    // These may need trimming, or be `True` or `731.0`.
-    const bool has_point = ((word ^ 0x2E2E2E2E2E2E2E2E) - 0x0101010101010101) &
-                           ~word & 0x8080808080808080;
-    const bool unusual =
-        (size - 4 > 4) | (static_cast<uint8_t>(word) <= ' ') | (last <= ' ') |
-        ((size <= 5) & ((last | 0x20) == 'e')) | (has_point & (last == '0'));
-    out[r * stride] = hasher(word, size) & -uint64_t{size != 0};
-    if (unusual & (size != 0)) [[unlikely]]
-      out[r * stride] = HashText(cell, first + r);
+  if (offsets[rows] > values.Items<Offset>()[values.array->length] - 8)
+    return false;
+  PrefetchNextTile(offsets, offsets + rows);
+  PrefetchNextTile(text + offsets[0], text + offsets[rows]);
+  for (int64_t r = 0; r < rows; ++r)
+    tile_.sizes[r] = offsets[r + 1] - offsets[r];
+#pragma GCC unroll 4
+  for (int64_t r = 0; r < rows; ++r)
+    tile_.words[r] = LoadBytes<uint64_t>(text + offsets[r]);
+  tile_.present = values.PresentBits(Index(), rows);
+  return true;
+}
+
+void ArrowParser::HashCategories(uint32_t cell, int64_t rows) {
+  const ArrowValues values =
+      Cells(cell).plain() != nullptr ? *Cells(cell).plain() : ArrowValues();
+  const bool loaded =
+      (values.type == 'u' && LoadStrings<int32_t>(values, rows)) ||
+      (values.type == 'U' && LoadStrings<int64_t>(values, rows));
+  uint64_t others = loaded ? HashCategoryTile(reader_.column(cell).seed, tile_)
+                           : ~uint64_t{0} >> (64 - rows);
+  for (; others != 0; others &= others - 1) {
+    const int r = std::countr_zero(others);
+    tile_.words[r] = HashText(cell, Index() + r);
   }
 }
 
-void ArrowParser::HashColumn(uint32_t cell, int64_t rows, uint64_t* out) {
-  const CellReader::FeatureColumn& column = reader_.column(cell);
+void ArrowParser::HashBuckets(uint32_t cell, int64_t rows) {
   const ArrowValues* const values = Cells(cell).plain();
   const int64_t first = Index();
-  const size_t stride = hashed_.size();
-  if (column.role == Column::CATEGORY) {
-    if (values != nullptr && values->type == 'u')
-      return HashStrings<int32_t>(cell, rows, out);
-    if (values != nullptr && values->type == 'U')
-      return HashStrings<int64_t>(cell, rows, out);
+  if (values == nullptr || !values->is_number()) {
+    tile_.words = {};
     for (int64_t r = 0; r < rows; ++r)
-      out[r * stride] = HashText(cell, first + r);
-  } else if (values != nullptr && values->is_number()) {
-    values->WithNumbers([&](const auto* numbers) {
-      for (int64_t r = 0; r < rows; ++r) {
-        const auto number = static_cast<double>(numbers[first + r]);
-        const uint64_t present =
-            -uint64_t{!values->IsNull(first + r) && !std::isnan(number)};
-        const auto kept =
-            std::bit_cast<double>(std::bit_cast<uint64_t>(number) & present);
-        if (std::isinf(kept)) [[unlikely]] {
-          by_text_[r] = 1;
-        } else {
-          out[r * stride] =
-              reader_.hasher().HashBucket(cell, column.seed, kept) & present;
-        }
-      }
-    });
-  } else {
-    for (int64_t r = 0; r < rows; ++r) {
-      out[r * stride] = 0;
       by_text_[r] |= !Cells(cell).Text(first + r, digits_).empty();
-    }
+    return;
   }
+  tile_.present = values->PresentBits(first, rows);
+  values->WithNumbers([&](const auto* numbers) {
+    PrefetchNextTile(numbers + first, numbers + first + rows);
+    for (int64_t r = 0; r < rows; ++r)
+      tile_.words[r] =
+          std::bit_cast<uint64_t>(static_cast<double>(numbers[first + r]));
+    for (uint64_t others =
+             HashBucketTile(reader_.hasher().BucketHashes(cell), tile_);
+         others != 0; others &= others - 1) {
+      const int r = std::countr_zero(others);
+      const auto number = static_cast<double>(numbers[first + r]);
+      by_text_[r] |= std::isinf(number);
+      if (!by_text_[r])
+        tile_.words[r] =
+            HashFeature(reader_.column(cell).seed, BucketName(number));
+    }
+  });
 }
 
 bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
   const auto add = [&](uint32_t cell) { return AddCell(cell, features); };
-  if (by_text_[i] == 0) {
+  if (!by_text_[i]) {
     AddNonzeroHashes(&hashes_[i * hashed_.size()],
                      options_.fields ? hashed_fields_.data() : nullptr,
                      hashed_.size(), features);

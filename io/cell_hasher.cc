@@ -83,7 +83,7 @@ HWY_INLINE Mask MayNeedRewriting(const Cells& cells) {
   return hn::Or(hn::Or(padded, wordy), hn::Ne(points, All(0)));
 }
 
-// Sets `indices` as BucketIndex does, where the cell is an integer.
+// Sets `indices` into CellHasher::BucketHashes, where the cell is an integer.
 HWY_INLINE Mask FindBuckets(const Cells& cells, Vector unused_bits,
                             Vector& indices) {
   const Mask negative =
@@ -199,6 +199,62 @@ void HashRow(std::span<const CellHasher::Group> groups,
   others.Keep(next_other - others.data());
 }
 
+HWY_INLINE Mask Present(const ColumnTile& tile, size_t i) {
+  return hn::TestBit(All(tile.present >> i),
+                     hn::Shl(All(1), hn::Iota(kWords, 0)));
+}
+
+uint64_t HashCategoryTile(uint64_t key, ColumnTile& tile) {
+  uint64_t others = 0;
+  for (size_t i = 0; i < ColumnTile::kCells; i += kLanes) {
+    Cells cells;
+    cells.sizes = hn::LoadU(kWords, &tile.sizes[i]);
+    cells.words = hn::LoadU(kWords, &tile.words[i]);
+    cells.at_top = hn::Shl(
+        cells.words,
+        hn::And(hn::Sub(All(64), hn::ShiftLeft<3>(cells.sizes)), All(63)));
+    const Mask filled = hn::And(Present(tile, i), Below(All(0), cells.sizes));
+    const Mask unusual =
+        hn::Or(hn::Or(Below(cells.sizes, All(4)), Below(All(8), cells.sizes)),
+               MayNeedRewriting(cells));
+    others |= uint64_t{BitsOf(kWords, hn::And(filled, unusual))} << i;
+    hn::StoreU(hn::IfThenElseZero(filled, HashNames(cells, All(key))), kWords,
+               &tile.words[i]);
+  }
+  return others;
+}
+
+// Doubles of one sign are in the order of their bits.
+uint64_t HashBucketTile(const uint64_t* bucket_hashes, ColumnTile& tile) {
+  const auto bits = [](double x)
+                        HWY_ATTR { return All(std::bit_cast<uint64_t>(x)); };
+  uint64_t others = 0;
+  for (size_t i = 0; i < ColumnTile::kCells; i += kLanes) {
+    const Vector words = hn::LoadU(kWords, &tile.words[i]);
+    const Vector size = hn::AndNot(bits(-0.0), words);
+    const Mask filled =
+        hn::AndNot(Below(bits(HUGE_VAL), size), Present(tile, i));
+    const Mask above_two = hn::And(
+        Below(bits(2), size), Below(size, bits(1 << CellHasher::kKnownPowers)));
+    const Mask one_or_two =
+        hn::Or(hn::Eq(size, bits(1)), hn::Eq(size, bits(2)));
+    const Mask nonzero = hn::Or(above_two, one_or_two);
+    const Vector step = hn::IfThenElseZero(
+        nonzero, hn::Sub(hn::Sub(hn::ShiftRight<52>(size), All(1022)),
+                         hn::VecFromMask(kWords, above_two)));
+    const Vector index =
+        hn::Add(hn::Add(step, step), hn::ShiftRight<63>(words));
+    others |=
+        uint64_t{BitsOf(
+            kWords, hn::AndNot(hn::Or(nonzero, hn::Eq(size, All(0))), filled))}
+        << i;
+    hn::StoreU(hn::IfThenElseZero(filled, hn::GatherIndex(kWords, bucket_hashes,
+                                                          Signed(index))),
+               kWords, &tile.words[i]);
+  }
+  return others;
+}
+
 void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,
                       size_t count, FeatureRows& features) {
   const bool with_fields = fields != nullptr;
@@ -224,6 +280,8 @@ HWY_AFTER_NAMESPACE();
 namespace ftrl {
 
 HWY_EXPORT(HashRow);
+HWY_EXPORT(HashCategoryTile);
+HWY_EXPORT(HashBucketTile);
 HWY_EXPORT(AddNonzeroHashes);
 
 CellHasher::Group& CellHasher::GroupOf(uint32_t cell, uint32_t field) {
@@ -249,7 +307,7 @@ void CellHasher::AddBucket(uint32_t cell, const FieldTable::Field& field) {
   group.buckets[cell - group.first_cell] = ~uint64_t{0};
   group.keys[cell - group.first_cell] = first;
   first_bucket_hash_.resize(cell + 1, first);
-  for (uint32_t size = 0; size < kKnownSizes;
+  for (uint32_t size = 0; size < 1U << kKnownPowers;
        size = size < 4 ? size + 1 : size * 2) {
     for (const double sign : {1, -1}) {
       bucket_hashes_.push_back(
@@ -264,6 +322,15 @@ void CellHasher::HashRow(const char* text, const uint32_t* ends, bool tidy,
   HWY_DYNAMIC_DISPATCH(HashRow)
   (groups_, bucket_hashes_.data(), text, ends, tidy, with_fields, features,
    others);
+}
+
+uint64_t HashCategoryTile(uint64_t field_seed, ColumnTile& tile) {
+  return HWY_DYNAMIC_DISPATCH(HashCategoryTile)(
+      ShortNameHasher(field_seed).key(), tile);
+}
+
+uint64_t HashBucketTile(const uint64_t* bucket_hashes, ColumnTile& tile) {
+  return HWY_DYNAMIC_DISPATCH(HashBucketTile)(bucket_hashes, tile);
 }
 
 void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,

@@ -21,6 +21,8 @@ namespace ftrl {
 class CellHasher {
  public:
   static constexpr size_t kGroupCells = 8;
+  // 2 to this power is above any integer of eight digits.
+  static constexpr uint32_t kKnownPowers = 27;
 
   struct alignas(64) Group {
     // All ones where the column has that role.
@@ -48,32 +50,45 @@ class CellHasher {
 
   // The hash of the bucket of a finite number, in the column `cell`.
   uint64_t HashBucket(uint32_t cell, uint64_t field_seed, double number) const {
-    const double size = std::abs(number);
-    const auto whole =
-        static_cast<uint32_t>(std::min(size, double{kKnownSizes}));
-    if ((whole == kKnownSizes) | ((whole != size) & (size < 2))) [[unlikely]] {
+    const auto bits = std::bit_cast<uint64_t>(number);
+    const uint64_t size = bits << 1;
+    const uint64_t power = (size >> 53) - 1023;
+    const bool is_power = size << 11 == 0;
+    if ((size != 0) & ((power >= kKnownPowers) | ((power == 0) & !is_power)))
+        [[unlikely]] {
       return HashFeature(field_seed, BucketName(number));
     }
-    return bucket_hashes_[first_bucket_hash_[cell] +
-                          BucketIndex(whole + ((whole == 2) & (size > 2)),
-                                      number < 0)];
+    const size_t step =
+        (power + 2 - ((power < 2) & is_power)) & -uint64_t{size != 0};
+    return BucketHashes(cell)[2 * step + (bits >> 63)];
+  }
+  // Of 0, 1, 2 and then the powers of two from 2^1, each before its negative.
+  const uint64_t* BucketHashes(uint32_t cell) const {
+    return &bucket_hashes_[first_bucket_hash_[cell]];
   }
 
  private:
-  // Above any integer of eight digits.
-  static constexpr uint32_t kKnownSizes = uint32_t{1} << 27;
-
-  // 0, 1, 2 and 3 have places of their own; then one for each power of two.
-  static size_t BucketIndex(uint32_t size, bool negative) {
-    return (std::bit_width(size) + size_t{size > 2}) * 2 + negative;
-  }
-
   Group& GroupOf(uint32_t cell, uint32_t field);
 
   std::vector<Group> groups_;
   std::vector<uint64_t> bucket_hashes_;
   std::vector<size_t> first_bucket_hash_;  // By cell.
 };
+
+// Consecutive cells of one column.
+struct ColumnTile {
+  static constexpr size_t kCells = 64;
+
+  uint64_t present = 0;  // A bit for each cell that is not null.
+  // A category's first eight bytes, or the bits of a double.
+  std::array<uint64_t, kCells> words = {};
+  std::array<uint64_t, kCells> sizes = {};  // Of categories.
+};
+
+// These replace each word with its hash, or 0 for no feature, and return a bit
+// for each cell that they could not hash.
+uint64_t HashCategoryTile(uint64_t field_seed, ColumnTile& tile);
+uint64_t HashBucketTile(const uint64_t* bucket_hashes, ColumnTile& tile);
 
 // Adds to the open row those of `count` hashes that are not 0, with their
 // `fields` unless that is null. Both are in Buffers.

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "io/block_parser.h"
+#include "io/cell_hasher.h"
 #include "io/cells.h"
 #include "io/crosser.h"
 #include "io/feature_hash.h"
@@ -271,6 +272,40 @@ TEST(VwParserTest, ReadsEveryPartOfARow) {
       Parse("t.vw", "1 2.5 0.1 'tag|ns:2 a b:3 c:text |Other d | e|price :3.5",
             {})[0],
       expected);
+}
+
+TEST(ColumnTileTest, BucketsFollowTheRuleOnEveryTarget) {
+  FieldTable fields;
+  CellHasher hasher;
+  const FieldTable::Field& field = fields.Find("n");
+  hasher.AddBucket(0, field);
+  ForEachSimdTarget([&] {
+    for (uint64_t round = 0; round < 200; ++round) {
+      ColumnTile tile = {MixBits(round)};
+      std::array<double, ColumnTile::kCells> numbers;
+      for (size_t i = 0; i < numbers.size(); ++i) {
+        const uint64_t bits = MixBits(round * 64 + i);
+        numbers[i] =
+            i == 7 ? NAN
+                   : std::ldexp(static_cast<double>(bits % 13) - 6,
+                                static_cast<int>((bits >> 8) %
+                                                 (round % 2 == 0 ? 4 : 34)) -
+                                    2);
+        tile.words[i] = std::bit_cast<uint64_t>(numbers[i]);
+      }
+      const uint64_t others = HashBucketTile(hasher.BucketHashes(0), tile);
+      for (size_t i = 0; i < numbers.size(); ++i) {
+        const bool filled = (tile.present >> i & 1) != 0 && i != 7;
+        const uint64_t expected =
+            filled ? HashFeature(field.seed, BucketName(numbers[i])) : 0;
+        const bool left = (others >> i & 1) != 0;
+        EXPECT_EQ(
+            left ? hasher.HashBucket(0, field.seed, numbers[i]) : tile.words[i],
+            expected)
+            << numbers[i];
+      }
+    }
+  });
 }
 
 }  // namespace

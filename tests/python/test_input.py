@@ -107,11 +107,11 @@ def columns():
 
 @pytest.mark.parametrize(("array", "text", "role"), list(columns()))
 def test_every_type_whole_and_sliced(array, text, role):
-    labels = [1, 0, 0] * 6
-    table = pa.table({"y": labels, "x": pa.concat_arrays([array, array])})
+    labels = [1, 0, 0] * 60
+    table = pa.table({"y": labels, "x": pa.concat_arrays([array] * 20)})
     roles = {} if role == "category" else {role: "x"}
     for start in (0, 3, 11):
-        pd.DataFrame({"y": labels, "x": text * 2})[start:].to_csv("t.csv", index=False)
+        pd.DataFrame({"y": labels, "x": text * 20})[start:].to_csv("t.csv", index=False)
         assert fingerprint(table.slice(start), **roles) == fingerprint("t.csv", **roles)
 
 
