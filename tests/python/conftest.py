@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[2]
+GOLDEN = ROOT / "tests/golden"
 NATIVE = ROOT / "bazel-bin/cli/ftrl"
 
 

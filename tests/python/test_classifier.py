@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pyarrow as pa
 import pytest
-from conftest import command
+from conftest import GOLDEN, command
 from google.protobuf import json_format, struct_pb2
 from sklearn.base import clone
 from sklearn.feature_extraction import FeatureHasher
@@ -83,6 +83,13 @@ def test_tuning_metrics_weights_and_exports(clicks):
         small.partial_fit(clicks)
     # Python's protobuf works beside the library's.
     assert json_format.ParseDict(model.metrics_, struct_pb2.Struct())["rows"] == 3000
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_the_golden_pickle_gives_its_predictions():
+    model = pickle.loads((GOLDEN / "v1-estimator.pickle").read_bytes())
+    expected = np.loadtxt(GOLDEN / "v1-model.predictions", usecols=1, dtype=np.float32)
+    np.testing.assert_array_equal(model.predict_proba(GOLDEN / "rows.csv")[:, 1], expected)
 
 
 def test_warnings_and_progress(clicks, capsys):

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import command
+from conftest import GOLDEN, command
 from pyspark import TaskContext
 from pyspark.errors import PythonException
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.sql import SparkSession
 
-from ftrl.spark import FtrlSparkClassifier, pack
+from ftrl.spark import FtrlSparkClassifier, FtrlSparkModel, pack
 
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 FLAGS = "--bucket price --multi tags --ignore id"
 
 
@@ -80,3 +81,10 @@ def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
     assert auc == pytest.approx(command("eval m clicks.csv")["auc"], abs=1e-4)
     Path("export").write_bytes(model.stages[0].export)
     assert command("inspect export")["fingerprint"] == expected["fingerprint"]
+
+
+def test_the_golden_model_gives_its_predictions(spark):
+    rows = spark.read.csv(str(GOLDEN / "rows.csv"), header=True, inferSchema=True)
+    scored = FtrlSparkModel.load(str(GOLDEN / "v1-spark")).transform(rows).collect()
+    expected = np.loadtxt(GOLDEN / "v1-model.predictions", usecols=1, dtype=np.float32)
+    np.testing.assert_array_equal([row.probability[1] for row in scored], expected)
