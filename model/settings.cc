@@ -65,8 +65,11 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
 
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
-  LearningSettings merged = base;
-  merged.MergeFrom(changes);
+  // Joined bytes merge. Unlike a copy, that leaves behind any store of unknown
+  // fields, which would make each later copy allocate, even while scoring.
+  LearningSettings merged;
+  merged.ParseFromString(base.SerializeAsString() +
+                         changes.SerializeAsString());
   if (merged.algorithm() == LearningSettings::OGD) {
     if (!merged.has_l1()) merged.set_l1(0);
     if (!merged.has_l2()) merged.set_l2(0);
