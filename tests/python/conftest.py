@@ -1,8 +1,10 @@
 """These tests run on the installed wheel; `./dev pytest` builds and installs it."""
 
 import json
+import os
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests/golden"
 NATIVE = ROOT / "bazel-bin/cli/ftrl"
+os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 
 
 def click_log(rows, seed):

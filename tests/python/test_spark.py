@@ -1,7 +1,6 @@
 """ftrl.spark on a real Spark, against the command on the same ordered rows."""
 
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,6 @@ FLAGS = "--bucket price --multi tags --ignore id"
 
 @pytest.fixture(scope="module")
 def spark():
-    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     # Two cores, and two attempts at each task.
     builder = SparkSession.builder.master("local[2,2]").config("spark.ui.enabled", "false")
     session = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
