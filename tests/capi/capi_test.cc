@@ -92,13 +92,15 @@ struct StringStream {
     };
     const auto next = [](ArrowArrayStream* own, ArrowArray* out) {
       StringStream& data = Of(own);
+      out->release = nullptr;
+      if (std::exchange(data.given, true)) return 0;
       data.buffers = {nullptr, data.offsets.data(), data.text.data()};
       const auto rows = static_cast<int64_t>(data.offsets.size() - 1);
       data.array = {rows,    0,       0,       3,      0, data.buffers.data(),
                     nullptr, nullptr, Release, nullptr};
       *out = {rows,        0,       0,       1,      1, data.buffers.data(),
               &data.child, nullptr, Release, nullptr};
-      if (std::exchange(data.given, true)) out->release = nullptr;
+
       return 0;
     };
     return {schema, next, nullptr, Release, this};

@@ -49,8 +49,9 @@ Outcome CommandTest::Try(const std::string& line, Team* team) {
                           call->eval.mutable_run(), call->pack.mutable_run()}) {
     run->set_block_bytes(block_bytes_);
   }
-  const absl::StatusOr<Summary> summary =
-      RunCommand(*call, {outcome, stop_, *disk_, NoAttachments(), team});
+  const absl::StatusOr<Summary> summary = RunCommand(
+      *call,
+      {outcome, stop_, Leads(team) ? *disk_ : Disk(), NoAttachments(), team});
   outcome.status = summary.status();
   outcome.summary = summary.value_or(Summary());
   return outcome;
