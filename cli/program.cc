@@ -122,8 +122,7 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
   std::string who;
   if (!Leads(host.team)) {
     // The first rank to speak ends the job, which signals the others within
-    // about
-    // a second. So an error that many share is told once.
+    // about a second. So an error that many share is told once.
     std::this_thread::sleep_for(std::chrono::milliseconds(
         1000 + 1500 * std::min(host.team->rank(), 8)));
     if (host.stop) return stopped ? kStoppedStatus : 1;

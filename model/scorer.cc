@@ -109,9 +109,9 @@ absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
       writer.Add({wide_ ? wide_->slots[entry.slot] : entry.slot, entry.weight});
     return writer.Finish();
   }
-  const size_t stride = SlotBytes(model_->settings);
   for (uint64_t slot = 0; slot < model_->table.size(); ++slot) {
-    if (LoadBytes<uint64_t>(model_->table.slots<char>() + slot * stride) != 0)
+    if (LoadBytes<uint64_t>(model_->table.slots<char>() + slot * slot_bytes_) !=
+        0)
       writer.Add({slot, SlotWeight(*model_, slot)});
   }
   return writer.Finish();

@@ -47,6 +47,17 @@ bool StillHolds(const std::string& path, const Excerpt& excerpt) {
   return checksum.ok() && *checksum == excerpt.checksum();
 }
 
+absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files) {
+  std::string digest;
+  for (const InputPath& file : files) {
+    FTRL_ASSIGN_OR_RETURN(
+        const Excerpt head,
+        TakeExcerpt(file.path, 0, std::min(*file.size, kExcerptBytes)));
+    AppendBytes(std::array{*file.size, head.checksum()}, digest);
+  }
+  return Checksum(digest);
+}
+
 absl::Status RecordInputs(const std::vector<InputPath>& inputs,
                           RunState& state) {
   const StreamPosition& position = state.position();

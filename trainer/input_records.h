@@ -17,6 +17,9 @@ absl::StatusOr<Excerpt> TakeExcerpt(const std::string& path, uint64_t begin,
 
 bool StillHolds(const std::string& path, const Excerpt& excerpt);
 
+// A checksum of the sizes and first 64 KiB of regular files.
+absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files);
+
 // Brings `state.inputs` up to date with `state.position`. Files that were
 // finished by an earlier call are not read again.
 absl::Status RecordInputs(const std::vector<InputPath>& inputs,

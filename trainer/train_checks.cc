@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/bytes.h"
 #include "io/schema.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -44,17 +43,13 @@ absl::Status CheckFitsTeam(const TrainRequest& request,
   if (request.has_validation())
     return UsageError(
         "--validation cannot work across ranks; run ftrl eval on the model");
-  uint64_t digest = 0;
   for (const InputPath& input : inputs) {
     if (!input.size)
       return UsageError(
           "every rank must be able to read the input, and ", input.Name(),
           " can be read only once; write it to a file with ftrl pack");
-    FTRL_ASSIGN_OR_RETURN(
-        const Excerpt head,
-        TakeExcerpt(input.path, 0, std::min<uint64_t>(*input.size, 4096)));
-    digest = MixBits(digest + *input.size) + head.checksum();
   }
+  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
   if (FromLeader(environment.team, digest) != digest)
     return DataError(
         "it sees other input files than rank 0; they must lie on a shared file "

@@ -26,23 +26,19 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
                          {"--predictions", request.predictions()},
                          {"--report", request.report()}},
                         validator->inputs_));
-  std::string digest;
   for (const InputPath& input : validator->inputs_) {
     if (!input.size)
       return UsageError("--validation needs files: ", input.Name(),
                         " can be read only once");
-    FTRL_ASSIGN_OR_RETURN(
-        const Excerpt head,
-        TakeExcerpt(input.path, 0, std::min<uint64_t>(*input.size, 65536)));
-    AppendBytes(std::array{*input.size, head.checksum()}, digest);
   }
+  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(validator->inputs_));
   ValidationState& own = validator->state_;
-  if (own.has_inputs_checksum() && own.inputs_checksum() != Checksum(digest)) {
+  if (own.has_inputs_checksum() && own.inputs_checksum() != digest) {
     return DataError(
         "cannot resume: --validation has changed. Delete the checkpoint to "
         "start afresh");
   }
-  own.set_inputs_checksum(Checksum(digest));
+  own.set_inputs_checksum(digest);
   FTRL_RETURN_IF_ERROR(
       Located("--validation", validator->Measure(model, true).status()));
   return validator;
