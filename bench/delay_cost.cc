@@ -1,11 +1,13 @@
-// What a delay costs in log loss on a long generated stream: delay_cost [ROWS].
+// What delays cost in log loss, against exact learning on the same stream:
 //
-// The delay grows with the rows learned, and 4,096 is reached only after 2^32
-// of them. So one more learner has its count of rows raised past that halfway,
-// which gives it the whole delay while its rates are still large.
+//   delay_cost ROWS COLUMNS DELAY...
+//
+// The stream has the last COLUMNS columns of the generated click log, and is
+// never stored. A delay D is reached after 256 D^2 rows.
 
 #include <deque>
 #include <iostream>
+#include <span>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -25,14 +27,14 @@ constexpr size_t kParts = 16;
 constexpr uint64_t kStepRows = kPartRows * kParts;
 
 struct Part {
-  void Draw(uint64_t first) {
+  void Draw(uint64_t first_row, int first_column) {
     batch.Clear();
     slots.Clear();
     FeatureRows features;
-    for (uint64_t r = first; r < first + kPartRows; ++r) {
-      const ClickRow row = DrawClickRow(1, r);
+    for (uint64_t r = first_row; r < first_row + kPartRows; ++r) {
+      const ClickRow row = DrawClickRow(1, r, first_column);
       features.Clear();
-      for (int c = 0; c < kClickColumns; ++c) {
+      for (int c = first_column; c < kClickColumns; ++c) {
         if (row.ranks[c] != 0) features.Add(0, ClickFeatureId(c, row.ranks[c]));
       }
       features.EndRow();
@@ -48,63 +50,70 @@ struct Part {
 };
 
 struct Trial {
-  Trial(uint32_t delay, bool raised) : is_raised(raised) {
-    model.settings.set_delay(delay);
-  }
+  explicit Trial(uint32_t delay) { model.settings.set_delay(delay); }
 
-  void Learn(const std::vector<Part>& parts, bool last_tenth) {
+  void Learn(const std::vector<Part>& parts) {
     std::vector<Margin> margins(kPartRows);
+    LossSums sums;
     for (const Part& part : parts) {
       const Row* const rows = part.batch.rows.data();
       learner.Learn(rows, part.slots, {}, {0, kPartRows}, margins.data());
-      AddLosses(rows, margins.data(), {0, kPartRows}, 1, all);
-      if (last_tenth) AddLosses(rows, margins.data(), {0, kPartRows}, 1, late);
+      AddLosses(rows, margins.data(), {0, kPartRows}, 1, sums);
     }
+    loss_before.push_back(loss_before.back() + sums.loss());
   }
 
-  const bool is_raised;
+  double LossFrom(size_t step) const {
+    return loss_before.back() - loss_before[step];
+  }
+
   Model model = Model::Create({}).value();
   Learner learner{model, 1, false};
-  LossSums all;
-  LossSums late;
+  std::vector<double> loss_before = {0};  // By step.
 };
 
-void Measure(uint64_t steps) {
+void PrintCost(const Trial& trial, const Trial& exact) {
+  const uint32_t delay = trial.model.settings.delay();
+  const uint64_t rows = trial.model.rows_learned;
+  const uint64_t group = GroupSize(rows - 1, delay);
+  const uint64_t reached_at = kFirstDelayedRow * group * group;
+  const auto percent_more = [&](size_t step) {
+    return 100 * (trial.LossFrom(step) / exact.LossFrom(step) - 1);
+  };
+  std::cout << absl::StrFormat("| %d | %d | %d | %+.5f%% | %+.5f%% |\n", delay,
+                               2 * group - 1, reached_at, percent_more(0),
+                               percent_more(reached_at / kStepRows));
+}
+
+void Measure(uint64_t rows, int columns, std::span<const uint64_t> delays) {
   std::deque<Trial> trials;
-  trials.emplace_back(0, false);
-  for (const uint32_t delay : {256, 1024, 4096})
-    trials.emplace_back(delay, false);
-  trials.emplace_back(4096, true);
+  trials.emplace_back(0);
+  for (const uint64_t delay : delays) trials.emplace_back(delay);
   std::vector<Part> parts(kParts);
-  for (uint64_t step = 0; step < steps; ++step) {
+  for (uint64_t first = 0; first < rows; first += kStepRows) {
     ForEachInParallel(kParts, UsableCores(), [&](size_t k) {
-      parts[k].Draw(step * kStepRows + k * kPartRows);
+      parts[k].Draw(first + k * kPartRows, kClickColumns - columns);
     });
-    ForEachInParallel(trials.size(), UsableCores(), [&](size_t k) {
-      if (trials[k].is_raised && step == steps / 2)
-        trials[k].model.rows_learned += uint64_t{1} << 32;
-      trials[k].Learn(parts, 10 * (step + 1) > 9 * steps);
-    });
+    ForEachInParallel(trials.size(), UsableCores(),
+                      [&](size_t k) { trials[k].Learn(parts); });
   }
-  std::cout << "| `--delay` | Delay reached | Extra log loss, all rows | The "
-               "last tenth |\n|---|---|---|---|\n";
-  for (size_t k = 1; k < trials.size(); ++k) {
-    const Trial& trial = trials[k];
-    const uint32_t delay = trial.model.settings.delay();
-    std::cout << absl::StrFormat(
-        "| %d%s | %d | %+.5f%% | %+.5f%% |\n", delay,
-        trial.is_raised ? ", count raised" : "",
-        2 * GroupSize(trial.model.rows_learned - 1, delay) - 1,
-        100 * (trial.all.loss() / trials[0].all.loss() - 1),
-        100 * (trial.late.loss() / trials[0].late.loss() - 1));
-  }
+  std::cout << "| `--delay` | Delay reached | From row | Extra log loss, all "
+               "rows | From that row on |\n|---|---|---|---|---|\n";
+  for (size_t k = 1; k < trials.size(); ++k) PrintCost(trials[k], trials[0]);
 }
 
 }  // namespace
 }  // namespace ftrl
 
 int main(int argc, char** argv) {
-  uint64_t rows = 300'000'000;
-  if (argc > 1 && !absl::SimpleAtoi(argv[1], &rows)) return 2;
-  ftrl::Measure(rows / ftrl::kStepRows + 1);
+  std::vector<uint64_t> numbers(argc - 1);
+  bool valid = argc > 3;
+  for (int i = 1; i < argc; ++i)
+    valid &= absl::SimpleAtoi(argv[i], &numbers[i - 1]) && numbers[i - 1] > 0;
+  if (!valid || numbers[1] > ftrl::kClickColumns) {
+    std::cerr << "usage: delay_cost ROWS COLUMNS DELAY...\n";
+    return 2;
+  }
+  ftrl::Measure(numbers[0], static_cast<int>(numbers[1]),
+                std::span(numbers).subspan(2));
 }

@@ -70,10 +70,10 @@ uint64_t ClickFeatureId(int column, uint32_t rank) {
   return MixBits(uint64_t{FeatureIndex(column, rank)} * kClickColumns + column);
 }
 
-ClickRow DrawClickRow(uint64_t seed, uint64_t index) {
+ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column) {
   uint64_t counter = MixBits(MixBits(seed) + index);
   ClickRow row = {{}, kHiddenBias, false};
-  for (int column = 0; column < kClickColumns; ++column) {
+  for (int column = first_column; column < kClickColumns; ++column) {
     if (MixBits(counter++) % 100 < kPercentEmpty[column]) continue;
     const uint32_t rank = DrawRank(column, Uniform(MixBits(counter++)));
     row.ranks[column] = rank;

@@ -22,8 +22,9 @@ struct ClickRow {
   bool clicked;
 };
 
-// Row `index` of the log with this seed. Any thread may call it.
-ClickRow DrawClickRow(uint64_t seed, uint64_t index);
+// Row `index` of the log with this seed, in which the columns before
+// `first_column` are empty. Any thread may call it.
+ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column = 0);
 
 // Well-mixed bits that stand for the feature which a value gives.
 uint64_t ClickFeatureId(int column, uint32_t rank);
