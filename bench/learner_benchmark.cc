@@ -81,7 +81,7 @@ void Score(benchmark::State& state, Shape shape) {
               margins.data(), scratch);
   }
   OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
-    ScoreRows(model, batch.rows.data(), batch.slots, margins, scratch);
+    ScoreRows(model, 0, batch.rows.data(), batch.slots, margins, scratch);
   });
 }
 

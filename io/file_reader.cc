@@ -165,13 +165,10 @@ absl::StatusOr<Flow> FileReader::PassOver(size_t size, Block& block) {
   FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
                         ParseRecordHeader(window_.bytes(), window_.offset()));
   if (header.kind != RecordKind::kRows) return Next(size, block);
-  absl::StatusOr<Flow> flow = Flow::kIdle;
-  while (flow.ok() && *flow == Flow::kIdle)
-    flow = window_.SkipTo(header.offset + sizeof(header) + header.size);
-  if (flow.ok() && *flow == Flow::kEnd) return CutShortError();
+  FTRL_RETURN_IF_ERROR(SkipRecord(window_, header));
   disk_offset_ = window_.file_offset();
   gave_block_ = true;
-  return flow;
+  return Flow::kData;
 }
 
 absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {

@@ -1,5 +1,6 @@
 #include "io/records.h"
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -69,6 +70,15 @@ absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size) {
   return Flow::kData;
 }
 
+absl::Status SkipRecord(ByteWindow& window, const RecordHeader& header) {
+  Flow flow = Flow::kIdle;
+  while (flow == Flow::kIdle) {
+    FTRL_ASSIGN_OR_RETURN(
+        flow, window.SkipTo(header.offset + sizeof(header) + header.size));
+  }
+  return flow == Flow::kEnd ? CutShortError() : absl::OkStatus();
+}
+
 absl::Status RecordReader::Record::Check() const {
   return CheckPayload(header(), payload());
 }
@@ -92,6 +102,19 @@ absl::Status RecordReader::Next(Record& record) {
     FTRL_ASSIGN_OR_RETURN(flow, FillRecord(window_, size));
   }
   window_.Take(size, record.bytes);
+  return absl::OkStatus();
+}
+
+absl::Status RecordReader::Peek(size_t payload_bytes, Record& start) {
+  FTRL_RETURN_IF_ERROR(window_.Await(sizeof(RecordHeader)));
+  FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
+                        ParseRecordHeader(window_.bytes(), window_.offset()));
+  const size_t size =
+      sizeof(header) + std::min<size_t>(payload_bytes, header.size);
+  FTRL_RETURN_IF_ERROR(window_.Await(size));
+  if (window_.bytes().size() < size) return CutShortError();
+  start.bytes.Clear();
+  start.bytes.Append(window_.bytes().substr(0, size));
   return absl::OkStatus();
 }
 

@@ -74,6 +74,9 @@ absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
 // Never gives kEnd, since a footer comes first.
 absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size);
 
+// Passes over the record at the start of `window`, by seeking if it can.
+absl::Status SkipRecord(ByteWindow& window, const RecordHeader& header);
+
 // Reads a whole file's records in turn, waiting for them if need be.
 class RecordReader {
  public:
@@ -97,6 +100,13 @@ class RecordReader {
                           google::protobuf::Message& header);
   // Leaves the checksum to Record::Check, which any thread may call.
   absl::Status Next(Record& record);
+  // The next record, with at most `payload_bytes` of its payload. It stays
+  // next.
+  absl::Status Peek(size_t payload_bytes, Record& start);
+  // Passes over the record that Peek gave.
+  absl::Status Skip(const Record& start) {
+    return SkipRecord(window_, start.header());
+  }
   // Call it after the footer.
   absl::Status CheckEnd();
 

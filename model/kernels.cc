@@ -370,9 +370,10 @@ float SlotWeight(const Model& model, uint64_t slot) {
   return HWY_DYNAMIC_DISPATCH(SlotWeight)(model, slot);
 }
 
-void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
-               Buffer<Margin>& margins, Buffer<float>& scratch) {
-  const MarginSum bias = ToTerm(BiasWeight(model, model.rows_learned));
+void ScoreRows(const Model& model, float bias_weight, const Row* rows,
+               const SlotRows& features, Buffer<Margin>& margins,
+               Buffer<float>& scratch) {
+  const MarginSum bias = ToTerm(bias_weight);
   margins.Clear();
   std::array<MarginSum, 32> sums;
   for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {

@@ -35,8 +35,9 @@ float BiasWeight(const Model& model, uint64_t rows_landed);
 float SlotWeight(const Model& model, uint64_t slot);
 
 // Sets `margins` to those of all the rows.
-void ScoreRows(const Model& model, const Row* rows, const SlotRows& features,
-               Buffer<Margin>& margins, Buffer<float>& scratch);
+void ScoreRows(const Model& model, float bias_weight, const Row* rows,
+               const SlotRows& features, Buffer<Margin>& margins,
+               Buffer<float>& scratch);
 
 // Lands the updates of rows that were scored earlier. `upcoming` is the rest of
 // a SlotRows' slots, from those to be scored next; it may be empty.

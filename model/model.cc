@@ -69,20 +69,19 @@ PendingApplied::PendingApplied(Model& model)
       bias_(model.bias),
       pending_(model.pending) {
   for (const PendingRow& row : pending_) {
-    for (const uint64_t slot : row.slots())
-      slots_.append(model.table.slots<char>() + slot * slot_bytes_,
-                    slot_bytes_);
+    for (const uint64_t slot : row.slots()) {
+      const uint64_t local = slot - model.first_slot;
+      if (local >= model.table.size()) continue;
+      places_.push_back(model.table.slots<char>() + local * slot_bytes_);
+      states_.append(places_.back(), slot_bytes_);
+    }
   }
   ApplyPending(model);
 }
 
 PendingApplied::~PendingApplied() {
-  size_t next = 0;
-  for (const PendingRow& row : pending_) {
-    for (const uint64_t slot : row.slots())
-      next += slots_.copy(model_.table.slots<char>() + slot * slot_bytes_,
-                          slot_bytes_, next);
-  }
+  for (size_t i = 0; i < places_.size(); ++i)
+    states_.copy(places_[i], slot_bytes_, i * slot_bytes_);
   model_.bias = bias_;
   model_.pending = std::move(pending_);
 }

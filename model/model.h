@@ -71,8 +71,7 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);
 
-// Does the same for as long as it lives, and then takes it back. Not for a
-// team.
+// Does the same for as long as it lives, and then takes it back.
 class PendingApplied {
  public:
   explicit PendingApplied(Model& model);
@@ -85,7 +84,8 @@ class PendingApplied {
   const size_t slot_bytes_;
   const FtrlSlot bias_;
   std::vector<PendingRow> pending_;
-  std::string slots_;  // Those of `pending_`, as they were.
+  std::vector<char*> places_;  // Of the slots of `pending_` in the table.
+  std::string states_;         // What each of them held.
 };
 
 }  // namespace ftrl

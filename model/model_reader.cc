@@ -121,7 +121,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
 
 absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
   while (!ended_) {
-    FTRL_RETURN_IF_ERROR(records_.Next(record));
+    FTRL_RETURN_IF_ERROR(records_.Peek(sizeof(uint64_t), record));
     if (record.kind() == RecordKind::kSlots) {
       // Rising places keep two threads out of one chunk.
       FTRL_ASSIGN_OR_RETURN(const uint64_t index,
@@ -132,9 +132,12 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
       next_chunk_ = index + 1;
       if (file.weights ||
           index * kChunkSlots - file.model.first_slot < file.model.table.size())
-        break;
+        return records_.Next(record);
+      // The rank that owns it checks it.
+      FTRL_RETURN_IF_ERROR(records_.Skip(record));
       continue;
     }
+    FTRL_RETURN_IF_ERROR(records_.Next(record));
     FTRL_RETURN_IF_ERROR(record.Check());
     FTRL_RETURN_IF_ERROR(TakeIn(record, file));
   }

@@ -83,7 +83,8 @@ float Scorer::Weight(uint64_t hash) const {
 
 void Scorer::Score(const Row* rows, const SlotRows& features,
                    Buffer<Margin>& margins, Buffer<float>& scratch) const {
-  if (model_) return ScoreRows(*model_, rows, features, margins, scratch);
+  if (model_)
+    return ScoreRows(*model_, header_.bias(), rows, features, margins, scratch);
   constexpr size_t kAhead = 32;
   const SparseWeights& weights = *weights_;
   const Buffer<uint32_t>& slots = features.slots;

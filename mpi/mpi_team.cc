@@ -30,7 +30,7 @@ int Count(size_t words) {
 
 }  // namespace
 
-MpiTeam::MpiTeam() : host_memory_(UsableMemory()) {
+MpiTeam::MpiTeam(uint64_t host_memory) : host_memory_(host_memory) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
   MPI_Comm host = MPI_COMM_NULL;

@@ -10,7 +10,8 @@ namespace ftrl {
 // Needs MPI to be initialised.
 class MpiTeam : public Team {
  public:
-  MpiTeam();
+  // The ranks of a host share `host_memory`.
+  explicit MpiTeam(uint64_t host_memory);
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
@@ -26,7 +27,7 @@ class MpiTeam : public Team {
   int rank_ = 0;
   int size_ = 1;
   int ranks_on_host_ = 1;
-  uint64_t host_memory_ = 0;
+  const uint64_t host_memory_;
 };
 
 }  // namespace ftrl

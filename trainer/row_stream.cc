@@ -61,10 +61,13 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
     }
     stream->bytes_before_.push_back(stream->bytes_before_.back() + *input.size);
   }
+  // Ranks must stop together, and their files never make them wait.
+  const StopFlag never = false;
   FTRL_ASSIGN_OR_RETURN(
       stream->reader_,
       BlockReader::Open(std::move(inputs), own.input, read,
-                        environment.observer, environment.stop));
+                        environment.observer,
+                        team != nullptr ? never : environment.stop));
   if (own.survey) stream->survey_.emplace(stream->reader_->schema());
   // A zstd decoder is the slowest stage, so it must not have to share a core.
   const int others = own.lane.shards + stream->reader_->has_zstd();
@@ -105,7 +108,10 @@ absl::StatusOr<Summary> RowStream::Drain(
   Summary summary;
   while (true) {
     const absl::StatusOr<Piece> piece = Next();
-    if (environment_.stop) return absl::CancelledError("stopped");
+    if (AnyRank(environment_.team, environment_.stop)) {
+      Close();
+      return absl::CancelledError("stopped");
+    }
     FTRL_RETURN_IF_ERROR(piece.status());
     if (piece->kind == Piece::Kind::kEnd) break;
     if (piece->kind == Piece::Kind::kRows) summary.rows += piece->range.size();
@@ -213,10 +219,14 @@ void RowStream::ShowProgress(std::optional<double> log_loss) {
   environment_.observer.Advance(progress);
 }
 
-void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
-                       Summary& summary) {
+void RowStream::Close() {
   if (exchange_) exchange_->Close();
   pipeline_->Close();
+}
+
+void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
+                       Summary& summary) {
+  Close();
   Observer& observer = environment_.observer;
   if (survey_) survey_->Report(observer);
   if (skipped_ > 0) {

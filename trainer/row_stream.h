@@ -69,9 +69,11 @@ class RowStream {
   // Tells the observer, if it is time to.
   void ShowProgress(std::optional<double> log_loss);
 
-  // Ends the stream. Gives the last warnings, and the counts and the slowest
-  // stage. `consumer` names the work between calls, and `advice` says how to
-  // speed it.
+  // Ends the stream. Ranks that go on to other work must all call it first.
+  void Close();
+
+  // Closes it, and gives the last warnings, the counts and the slowest stage.
+  // `consumer` names the work between calls, and `advice` says how to speed it.
   void Finish(absl::string_view consumer, absl::string_view advice,
               Summary& summary);
 

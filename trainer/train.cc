@@ -241,12 +241,12 @@ absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
   const bool in_memory = environment_.attached.model != nullptr;
   if (validator_ && in_memory) {
     StringSink best;
-    FTRL_RETURN_IF_ERROR(validator_->WriteBest(best).status());
+    FTRL_RETURN_IF_ERROR(validator_->best().CopyTo(best).status());
     StringSource source(best.bytes);
     FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(source, threads_));
     result_ = std::make_shared<Model>(std::move(file.model));
   }
-  if (validator_) return validator_->WriteBest(output);
+  if (validator_) return validator_->best().CopyTo(output);
   learner_.ExportPending();
   ApplyPending(model_);
   if (request_.has_output())
@@ -278,7 +278,7 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
   FTRL_RETURN_IF_ERROR(
       report.Write("Training", stream_->reader(), summary, first_pass_));
   if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
-  if (validator_) validator_->CleanUp();
+  if (validator_) validator_->best().Remove();
 
   recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
   WarnIfCrowded(model_, footer, environment_.observer);

@@ -37,12 +37,10 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
   return absl::OkStatus();
 }
 
-absl::Status CheckFitsTeam(const TrainRequest& request,
-                           const std::vector<InputPath>& inputs,
-                           const Environment& environment) {
-  if (request.has_validation())
-    return UsageError(
-        "--validation cannot work across ranks; run ftrl eval on the model");
+}  // namespace
+
+absl::Status CheckRanksShare(const std::vector<InputPath>& inputs, Team* team) {
+  if (team == nullptr) return absl::OkStatus();
   for (const InputPath& input : inputs) {
     if (!input.size)
       return UsageError(
@@ -50,14 +48,12 @@ absl::Status CheckFitsTeam(const TrainRequest& request,
           " can be read only once; write it to a file with ftrl pack");
   }
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
-  if (FromLeader(environment.team, digest) != digest)
+  if (FromLeader(team, digest) != digest)
     return DataError(
         "it sees other input files than rank 0; they must lie on a shared file "
         "system");
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<std::vector<InputPath>> CheckedInputs(
     const TrainRequest& request, const Environment& environment) {
@@ -74,8 +70,13 @@ absl::StatusOr<std::vector<InputPath>> CheckedInputs(
                          {"--checkpoint", request.checkpoint().path()}},
                         inputs, {{"--init", request.init()}}));
   FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
-  if (environment.team != nullptr)
-    FTRL_RETURN_IF_ERROR(CheckFitsTeam(request, inputs, environment));
+  if (environment.team != nullptr && request.has_validation() &&
+      !request.checkpoint().has_path() && IsStream(request.output())) {
+    return UsageError(
+        "--validation across ranks keeps the best model on disk, so -o must be "
+        "a regular file, or give --checkpoint");
+  }
+  FTRL_RETURN_IF_ERROR(CheckRanksShare(inputs, environment.team));
   return inputs;
 }
 

@@ -14,6 +14,9 @@ namespace ftrl {
 absl::StatusOr<std::vector<InputPath>> CheckedInputs(
     const TrainRequest& request, const Environment& environment);
 
+// Every rank calls it, and fails unless it can read the files that rank 0 does.
+absl::Status CheckRanksShare(const std::vector<InputPath>& inputs, Team* team);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_TRAIN_CHECKS_H_

@@ -1,17 +1,37 @@
 #include "trainer/validator.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
-#include "io/bytes.h"
 #include "io/status_macros.h"
 #include "io/text.h"
+#include "model/kernels.h"
 #include "trainer/input_records.h"
 #include "trainer/metrics.h"
+#include "trainer/train_checks.h"
 
 namespace ftrl {
+namespace {
+
+absl::Status NoRowsError() { return DataError("it has no rows to evaluate"); }
+
+// Sets the margins of `range`, on every rank, from each one's part of them.
+void ScoreAcrossRanks(const Model& model, float bias, RowRange range,
+                      Batch& batch) {
+  std::vector<MarginSum> sums(range.size());
+  SumRows(model, model.rows_learned, batch.slots, range, Prefetched::kNone,
+          sums.data(), batch.scratch);
+  for (size_t i = 0; Leads(model.team) && i < sums.size(); ++i)
+    sums[i] +=
+        ToTerm(bias) + ToTerm(batch.rows.rows[range.begin + i].base_margin);
+  model.team->StartSum(sums)->Wait();
+  batch.margins.Resize(range.end);
+  for (size_t i = 0; i < sums.size(); ++i)
+    batch.margins[range.begin + i] = ClampMargin(sums[i]);
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
     const TrainRequest& request, const Model& model, RunState& state,
@@ -31,6 +51,8 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
       return UsageError("--validation needs files: ", input.Name(),
                         " can be read only once");
   }
+  FTRL_RETURN_IF_ERROR(Located(
+      "--validation", CheckRanksShare(validator->inputs_, environment.team)));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(validator->inputs_));
   ValidationState& own = validator->state_;
   if (own.has_inputs_checksum() && own.inputs_checksum() != digest) {
@@ -39,37 +61,56 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
         "start afresh");
   }
   own.set_inputs_checksum(digest);
-  FTRL_RETURN_IF_ERROR(
-      Located("--validation", validator->Measure(model, true).status()));
+  FTRL_RETURN_IF_ERROR(Located("--validation", validator->CheckHasRows(model)));
   return validator;
 }
 
-absl::StatusOr<ValidationState::Pass> Validator::Measure(const Model& model,
-                                                         bool only_open) const {
+absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
+    const Model& model, Observer& observer) const {
+  StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
+  options.input.stored = model.schema;
+  options.lane.bits = model.settings.bits();
+  if (model.team == nullptr) {
+    options.lane.finish =
+        [&model, bias = BiasWeight(model, model.rows_learned)](Batch& batch) {
+          ScoreRows(model, bias, batch.rows.rows.data(), batch.slots,
+                    batch.margins, batch.scratch);
+        };
+  }
+  return RowStream::Open(
+      inputs_, std::move(options),
+      {.observer = observer, .stop = environment_.stop, .team = model.team});
+}
+
+absl::Status Validator::CheckHasRows(const Model& model) const {
+  Observer silent;
+  FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(model, silent));
+  const absl::StatusOr<Piece> first = stream->Next();
+  stream->Close();
+  return first.ok() && first->kind == Piece::Kind::kEnd ? NoRowsError()
+                                                        : first.status();
+}
+
+absl::StatusOr<ValidationState::Pass> Validator::Measure(
+    const Model& model) const {
   Observer silent;
   WarningsOnly warnings(environment_.observer);
-  const Scorer scorer({std::shared_ptr<void>(), &model}, {});
-  FTRL_ASSIGN_OR_RETURN(
-      const auto stream,
-      OpenScored(scorer, inputs_, StreamOptionsOf(request_, Purpose::kEval),
-                 {passes() == 0 && !only_open ? warnings : silent,
-                  environment_.stop}));
+  FTRL_ASSIGN_OR_RETURN(const auto stream,
+                        OpenRows(model, passes() == 0 ? warnings : silent));
+  const float bias = BiasWeight(model, model.rows_learned);
   Meter meter(negative_weight_);
   const auto take = [&](const Piece& piece) {
-    if (piece.kind == Piece::Kind::kRows)
-      meter.Add(piece.batch->rows.rows.data(), piece.batch->margins.data(),
-                piece.range);
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    Batch& batch = *piece.batch;
+    if (model.team != nullptr)
+      ScoreAcrossRanks(model, bias, piece.range, batch);
+    meter.Add(batch.rows.rows.data(), batch.margins.data(), piece.range);
     return absl::OkStatus();
   };
-  ValidationState::Pass pass;
-  if (only_open) {
-    FTRL_ASSIGN_OR_RETURN(const Piece first, stream->Next());
-    if (first.kind != Piece::Kind::kEnd) return pass;
-  } else {
-    FTRL_RETURN_IF_ERROR(stream->Drain(take).status());
-  }
+  FTRL_RETURN_IF_ERROR(stream->Drain(take).status());
   const Quality quality = meter.quality();
-  if (!quality.log_loss) return DataError("it has no rows to evaluate");
+  if (!quality.log_loss) return NoRowsError();
+  ValidationState::Pass pass;
   *pass.mutable_sums() = meter.sums();
   if (quality.auc) pass.set_auc(*quality.auc);
   return pass;
@@ -77,61 +118,18 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure(const Model& model,
 
 absl::Status Validator::ScorePass(Model& model) {
   const PendingApplied applied(model);
-  const absl::StatusOr<ValidationState::Pass> pass = Measure(model, false);
+  const absl::StatusOr<ValidationState::Pass> pass = Measure(model);
   FTRL_RETURN_IF_ERROR(Located("--validation", pass.status()));
   *state_.add_passes() = *pass;
   environment_.observer.Note(absl::StrFormat(
       "pass %d: validation log loss %#.5g%s", passes(),
       *QualityOf(pass->sums()).log_loss, done() ? ", which is no better" : ""));
-  return done() ? absl::OkStatus() : KeepAsBest(model);
-}
-
-absl::Status Validator::KeepAsBest(Model& model) {
-  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
+  if (done()) return absl::OkStatus();
   const uint32_t most_passes = model.settings.passes();
   model.settings.set_passes(passes());
-  best_.bytes.clear();
-  const absl::StatusOr<ModelFooter> footer =
-      WriteModel(model, std::nullopt, threads, best_);
+  absl::Status kept = best_.Replace(model);
   model.settings.set_passes(most_passes);
-  FTRL_RETURN_IF_ERROR(footer.status());
-  state_.set_best_footer(footer->SerializeAsString());
-  state_.set_best_checksum(Checksum(best_.bytes));
-  if (!request_.checkpoint().has_path()) return absl::OkStatus();
-  // An older checkpoint may still name the pass before. A run that resumes from
-  // it comes this way again, so it never needs that one.
-  FTRL_ASSIGN_OR_RETURN(const auto file,
-                        OutputFile::Create(environment_.disk, BestPath()));
-  FTRL_RETURN_IF_ERROR(file->Append(best_.bytes));
-  return file->Commit();
-}
-
-absl::StatusOr<ModelFooter> Validator::WriteBest(ByteSink& sink) {
-  Buffer<char> saved;
-  if (best_.bytes.empty()) {
-    const auto file = InputFile::Open(BestPath());
-    if (!file.ok() ||
-        !(*file)->ReadAt(0, (*file)->size().value_or(0), saved).ok() ||
-        Checksum(View(saved)) != state_.best_checksum()) {
-      return DataError("cannot resume: ", Printable(BestPath()),
-                       " no longer holds the best model. Delete the checkpoint "
-                       "to start afresh");
-    }
-  }
-  FTRL_RETURN_IF_ERROR(
-      sink.Append(best_.bytes.empty() ? View(saved) : best_.bytes));
-  ModelFooter footer;
-  FTRL_RETURN_IF_ERROR(ParseStrictly(state_.best_footer(), footer));
-  return footer;
-}
-
-void Validator::CleanUp() {
-  if (request_.checkpoint().has_path())
-    environment_.disk.Remove(BestPath()).IgnoreError();
-}
-
-std::string Validator::BestPath() const {
-  return HiddenSibling(request_.checkpoint().path(), "best");
+  return kept;
 }
 
 size_t Validator::BestPass() const {

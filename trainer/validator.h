@@ -4,17 +4,15 @@
 #define FTRL_TRAINER_VALIDATOR_H_
 
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "io/memory_io.h"
+#include "trainer/best_model.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/scoring.h"
+#include "trainer/row_stream.h"
 
 namespace ftrl {
 
-// The best model is kept in memory as a file's bytes, and beside the checkpoint
-// if there is one. Not thread-safe.
+// With a team, every rank makes each call. Not thread-safe.
 class Validator {
  public:
   // Checks that the rows can be read. The validator works in `state`, which may
@@ -31,29 +29,30 @@ class Validator {
   // date. It is left as it was.
   absl::Status ScorePass(Model& model);
 
-  // Writes the model that training for that many passes gives.
-  absl::StatusOr<ModelFooter> WriteBest(ByteSink& sink);
-  // Removes what lay beside the checkpoint.
-  void CleanUp();
+  // What training for the best number of passes gives.
+  BestModel& best() { return best_; }
   Validation Results() const;
 
  private:
   Validator(const TrainRequest& request, ValidationState& state,
             const Environment& environment)
-      : request_(request), state_(state), environment_(environment) {}
+      : request_(request),
+        state_(state),
+        environment_(environment),
+        best_(request, state, environment) {}
 
-  absl::StatusOr<ValidationState::Pass> Measure(const Model& model,
-                                                bool only_open) const;
-  absl::Status KeepAsBest(Model& model);
+  absl::StatusOr<std::unique_ptr<RowStream>> OpenRows(const Model& model,
+                                                      Observer& observer) const;
+  absl::Status CheckHasRows(const Model& model) const;
+  absl::StatusOr<ValidationState::Pass> Measure(const Model& model) const;
   size_t BestPass() const;
-  std::string BestPath() const;
 
   const TrainRequest& request_;
   ValidationState& state_;
   const Environment& environment_;
   std::vector<InputPath> inputs_;
   double negative_weight_ = 1;
-  StringSink best_;
+  BestModel best_;
 };
 
 }  // namespace ftrl

@@ -1,5 +1,6 @@
 """ftrl-mpi under a real mpirun, on this host's loopback."""
 
+import json
 import os
 import shlex
 import signal
@@ -18,8 +19,8 @@ MPIRUN = (
 TRAIN = "train t.pack --bits 20 --delay 64 --cross c1:c2*"
 
 
-def on_ranks(ranks, line, transport="vader", before=""):
-    return f"{MPIRUN} --mca btl self,{transport} -n {ranks} {before} {PROGRAM} {line}"
+def on_ranks(ranks, line, transport="vader", before="", program=PROGRAM):
+    return f"{MPIRUN} --mca btl self,{transport} -n {ranks} {before} {program} {line}"
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +41,30 @@ def test_any_ranks_give_the_bytes_of_one_machine(ranks, transport):
     command(f"{line} -o alone")
     assert run(on_ranks(ranks, f"{line} -o m --json", transport)).stdout.count("fingerprint") == 1
     assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+def test_validation_chooses_the_pass_of_one_machine():
+    command("generate --rows 20000 --seed 2 -o v.criteo")
+    line = f"{TRAIN} --passes 5 --alpha 0.02 --validation v.criteo"
+    alone = command(f"{line} -o alone")
+    shared = json.loads(run(on_ranks(3, f"{line} -o m --json")).stdout)
+    assert shared["validation"] == alone["validation"]
+    assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+def test_a_table_past_32_bits_is_the_same_on_any_ranks_and_scores_on_one_machine():
+    Path("t.vw").write_text(
+        "".join(f"{row % 3 // 2} |a {row % 9} |b {row % 7}\n" for row in range(5000))
+    )
+    line = "train t.vw --delay 8 --threads 1"
+    program = ROOT / "bazel-bin/tests/mpi/overcommitting"
+    for ranks in (2, 3):
+        run(on_ranks(ranks, f"{line} --bits 33 -o wide{ranks}", program=program))
+    assert Path("wide2").read_bytes() == Path("wide3").read_bytes()
+    # So few features share no slot in 24 bits either.
+    command(f"{line} --bits 24 -o narrow")
+    command("export wide2 -o export")
+    assert command("eval export t.vw")["log_loss"] == command("eval narrow t.vw")["log_loss"]
 
 
 def test_each_rank_holds_its_share_also_while_loading_and_saving():

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "model/model_file.h"
 #include "tests/support/command_test.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
@@ -12,6 +13,14 @@ namespace ftrl {
 namespace {
 
 using testing::HasSubstr;
+
+std::vector<std::optional<double>> ValidationLosses(const Summary& summary) {
+  std::vector<std::optional<double>> losses;
+  if (!summary.validation) return losses;
+  for (const Quality& pass : summary.validation->passes)
+    losses.push_back(pass.log_loss);
+  return losses;
+}
 
 class TeamTest : public CommandTest {
  protected:
@@ -36,6 +45,8 @@ class TeamTest : public CommandTest {
     EXPECT_TRUE(ReadFile("p") == ReadFile("alone.p"));
     EXPECT_EQ(outcome.summary.quality->auc, alone.quality->auc);
     EXPECT_EQ(outcome.summary.skipped_rows, alone.skipped_rows);
+    EXPECT_EQ(outcome.summary.fingerprint, alone.fingerprint);
+    EXPECT_EQ(ValidationLosses(outcome.summary), ValidationLosses(alone));
   }
 };
 
@@ -80,6 +91,70 @@ TEST_F(TeamTest, ACheckpointResumesOnAnyNumberOfRanks) {
   disk_ = &Disk();
   EXPECT_EQ(OnRanks(2, line).summary.rows_read, 1600);
   EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+}
+
+TEST_F(TeamTest, ValidationChoosesTheSamePassOnAnyRanks) {
+  WriteFile("t.vw", RandomRows(1100, 16, 1).text);
+  WriteFile("v.vw",
+            "bad\n" + RandomRows(300, 16, 2).text + "bad\n1 2 0.5 |k f1\n");
+  block_bytes_ = 5000;
+  const std::string rows =
+      "t.vw --validation v.vw --max-bad-rows 2 --bits 18 --delay 8 ";
+  ExpectAsOneProcess(2, rows + "--passes 9 --alpha 0.5 --learner-threads 2");
+  ExpectAsOneProcess(3, rows + "--passes 2 --algorithm ogd");
+  EXPECT_THAT(ListFiles(), testing::Each(testing::Not(HasSubstr("best"))));
+  EXPECT_THAT(std::string(OnRanks(2, "train -o - " + rows).status.message()),
+              HasSubstr("-o must be a regular file"));
+  WriteFile("v.vw", "");
+  EXPECT_THAT(std::string(OnRanks(2, "train " + rows).status.message()),
+              HasSubstr("no rows to evaluate"));
+}
+
+TEST_F(TeamTest, AValidatedRunStopsAnywhereAndResumesOnOtherRanks) {
+  WriteFile("t.vw", RandomRows(1100, 16, 1).text);
+  WriteFile("v.vw", RandomRows(300, 16, 2).text);
+  const std::string rows =
+      "train t.vw --validation v.vw --bits 18 --delay 8 --passes 3";
+  Ok(rows + " -o whole");
+  FaultyDisk disk;
+  disk.after_folder_sync = [&] { stop_ = true; };
+  disk_ = &disk;
+  int runs = 0;
+  absl::Status status;
+  do {
+    stop_ = false;
+    status =
+        OnRanks(1 + runs % 3,
+                rows + " -o m --checkpoint c --checkpoint-rows 1100 --resume")
+            .status;
+  } while (absl::IsCancelled(status) && ++runs < 20);
+  ASSERT_TRUE(status.ok()) << status;
+  EXPECT_GE(runs, 3);
+  EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+}
+
+TEST_F(TeamTest, EachRankReadsOnlyItsShareOfAModel) {
+  struct CountingSource : ByteSource {
+    absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
+      const size_t before = out.size();
+      absl::StatusOr<Flow> flow = file->Read(most, out);
+      bytes += out.size() - before;
+      return flow;
+    }
+    bool Seek(uint64_t offset) override { return file->Seek(offset); }
+    uint64_t file_offset() const override { return file->file_offset(); }
+
+    std::unique_ptr<ByteSource> file = OpenPlainBytes("m").value();
+    size_t bytes = 0;
+  };
+  Ok("generate --rows 2000 -o t.criteo");
+  Ok("train t.criteo --bits 20 -o m");
+  const size_t size = ReadFile("m").size();
+  RunAsTeam(4, uint64_t{1} << 30, [&](Team& team) {
+    CountingSource source;
+    EXPECT_TRUE(ReadModel(source, 1, &team).ok());
+    EXPECT_LT(source.bytes, size / 3);
+  });
 }
 
 // These two are too slow under a sanitizer.

@@ -1,0 +1,111 @@
+#include "trainer/best_model.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "io/records.h"
+#include "io/status_macros.h"
+#include "io/text.h"
+
+namespace ftrl {
+namespace {
+
+std::string BestPath(const TrainRequest& request, const Team* team) {
+  if (!Leads(team)) return "";
+  if (request.checkpoint().has_path())
+    return HiddenSibling(request.checkpoint().path(), "best");
+  return request.has_output() && !IsStream(request.output())
+             ? HiddenSibling(request.output(), "best")
+             : "";
+}
+
+// Passes bytes on to `sink`, unless that is null.
+class ChecksumSink : public ByteSink {
+ public:
+  explicit ChecksumSink(ByteSink* sink) : sink_(sink) {
+    XXH3_64bits_reset(&state_);
+  }
+
+  absl::Status Append(absl::string_view bytes) override {
+    XXH3_64bits_update(&state_, bytes.data(), bytes.size());
+    return sink_ != nullptr ? sink_->Append(bytes) : absl::OkStatus();
+  }
+  uint64_t checksum() const { return XXH3_64bits_digest(&state_); }
+
+ private:
+  XXH3_state_t state_ = {};
+  ByteSink* const sink_;
+};
+
+// Gives the sink's errors. A file that cannot be read counts as cut short.
+absl::Status CopyReadable(const std::string& path, ByteSink& sink) {
+  constexpr size_t kStep = size_t{1} << 20;
+  const auto file = InputFile::Open(path);
+  Buffer<char> bytes;
+  for (uint64_t at = 0;
+       file.ok() && (*file)->ReadAt(at, kStep, bytes).ok() && !bytes.empty();
+       at += bytes.size()) {
+    FTRL_RETURN_IF_ERROR(sink.Append(View(bytes)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+BestModel::BestModel(const TrainRequest& request, ValidationState& state,
+                     const Environment& environment)
+    : request_(request),
+      state_(state),
+      environment_(environment),
+      path_(BestPath(request, environment.team)) {}
+
+BestModel::~BestModel() {
+  if (!request_.checkpoint().has_path()) Remove();
+}
+
+absl::Status BestModel::Replace(const Model& model) {
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
+  std::unique_ptr<OutputFile> file;
+  ByteSink* sink = nullptr;
+  if (!path_.empty()) {
+    // An older checkpoint may still name the pass before. A run that resumes
+    // from it comes this way again, so it never needs that one.
+    FTRL_ASSIGN_OR_RETURN(file, OutputFile::Create(environment_.disk, path_));
+    sink = file.get();
+  } else if (Leads(environment_.team) &&
+             (request_.has_output() ||
+              environment_.attached.model != nullptr)) {
+    memory_.bytes.clear();
+    sink = &memory_;
+  }
+  ChecksumSink summed(sink);
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                        WriteModel(model, std::nullopt, threads, summed));
+  state_.set_best_footer(footer.SerializeAsString());
+  state_.set_best_checksum(summed.checksum());
+  return file ? file->Commit() : absl::OkStatus();
+}
+
+absl::StatusOr<ModelFooter> BestModel::CopyTo(ByteSink& sink) const {
+  if (path_.empty()) {
+    FTRL_RETURN_IF_ERROR(sink.Append(memory_.bytes));
+  } else {
+    ChecksumSink summed(&sink);
+    FTRL_RETURN_IF_ERROR(CopyReadable(path_, summed));
+    if (summed.checksum() != state_.best_checksum()) {
+      return DataError(Printable(path_), " no longer holds the best model",
+                       request_.checkpoint().has_path()
+                           ? ". Delete the checkpoint to start afresh"
+                           : "");
+    }
+  }
+  ModelFooter footer;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(state_.best_footer(), footer));
+  return footer;
+}
+
+void BestModel::Remove() {
+  if (!path_.empty()) environment_.disk.Remove(path_).IgnoreError();
+}
+
+}  // namespace ftrl

@@ -1,0 +1,44 @@
+// The best model of a validated run so far, as the bytes of its file.
+//
+// They lie in `.NAME.best` beside the checkpoint, or else beside the output, so
+// that no process needs room for a second model. A run with neither file keeps
+// them in memory.
+
+#ifndef FTRL_TRAINER_BEST_MODEL_H_
+#define FTRL_TRAINER_BEST_MODEL_H_
+
+#include <string>
+
+#include "io/memory_io.h"
+#include "trainer/checkpoint.pb.h"
+#include "trainer/run.h"
+
+namespace ftrl {
+
+// With a team, every rank makes each call, and rank 0 has the bytes.
+class BestModel {
+ public:
+  // All three must outlive it. `state` may come from a checkpoint.
+  BestModel(const TrainRequest& request, ValidationState& state,
+            const Environment& environment);
+  BestModel(const BestModel&) = delete;
+  BestModel& operator=(const BestModel&) = delete;
+  // Removes the file, unless a checkpoint may need it.
+  ~BestModel();
+
+  absl::Status Replace(const Model& model);
+  // Fails, after writing, if the bytes are not those that `state` names.
+  absl::StatusOr<ModelFooter> CopyTo(ByteSink& sink) const;
+  void Remove();
+
+ private:
+  const TrainRequest& request_;
+  ValidationState& state_;
+  const Environment& environment_;
+  const std::string path_;  // Empty if the bytes are in `memory_`, or nowhere.
+  StringSink memory_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_BEST_MODEL_H_
