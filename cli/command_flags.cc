@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "cli/config_file.h"
 #include "cli/flag_values.h"
+#include "cli/vw_flags.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 
@@ -127,8 +128,10 @@ absl::Status CheckNoneLeft(const CLI::App& program) {
     }
     const std::string flag = word.substr(0, word.find('='));
     const std::string command = "ftrl " + chosen[0]->get_name();
+    const std::string hint = VwFlagHint(flag);
     return UsageError(command, " does not take ", Quoted(flag),
-                      DidYouMean(flag, choices), "; see ", command, " --help");
+                      hint.empty() ? DidYouMean(flag, choices) : hint, "; see ",
+                      command, " --help");
   }
   return absl::OkStatus();
 }

@@ -28,6 +28,21 @@ absl::StatusOr<std::vector<CLI::ConfigItem>> ReadItems(
   return CLI::ConfigTOML().from_config(lines);
 }
 
+// CLI11 takes the quotes off a value, and the brackets off a list, unless it
+// finds no end to them.
+absl::Status CheckClosed(const CLI::ConfigItem& item) {
+  for (const std::string& value : item.inputs) {
+    if (value == "[")
+      return UsageError(Quoted(item.name), ": write a list on one line");
+    if (value.size() > 1 && (value[0] == '"' || value[0] == '\'')) {
+      return UsageError(
+          Quoted(item.name),
+          ": a quote is never closed; # starts a comment even within quotes");
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Null for an item of another command.
 absl::StatusOr<CLI::Option*> OptionOf(const CLI::ConfigItem& item,
                                       CLI::App& command) {
@@ -71,6 +86,7 @@ absl::Status ApplyItems(const std::string& path, CLI::App& command) {
     std::map<CLI::Option*, std::vector<std::string>> values;
     for (const CLI::ConfigItem& item : items) {
       if (item.parents.empty() == in_section) continue;
+      FTRL_RETURN_IF_ERROR(CheckClosed(item));
       FTRL_ASSIGN_OR_RETURN(CLI::Option* const option, OptionOf(item, command));
       if (option == nullptr || !option->empty()) continue;
       std::vector<std::string>& own = values[option];
@@ -80,8 +96,8 @@ absl::Status ApplyItems(const std::string& path, CLI::App& command) {
                            option->get_expected_max() > 1;
       if (own.size() > 1 && !is_list)
         return UsageError(Quoted(item.name),
-                          " takes one value; put quotes around one that has a "
-                          "space or a comma");
+                          " takes one value; give it once, in quotes if it has "
+                          "a space or a comma");
     }
     for (const auto& [option, texts] : values) option->add_result(texts);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/command_flags.h"
+#include "cli/vw_flags.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 #include "model/kernels.h"
@@ -123,7 +124,7 @@ void DeclarePredict(CommandFlags flags, PredictRequest* request) {
   DeclareModel(flags, request);
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "FILE", request, "output",
-              "Default: standard output");
+              "Default: standard output; compressed if it ends in .zst or .gz");
   flags.Value("--header", "ID,P", request, "header",
               "Write a CSV with this header");
   flags.Switch("--margin", request, "margin",
@@ -268,9 +269,15 @@ absl::StatusOr<Invocation> ParseCommandLine(
               "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
               "  ftrl generate --rows 100000 --seed 2 -o fresh.vw"),
       &invocation.generate);
+  FTRL_RETURN_IF_ERROR(CheckNoQuadratic(arguments));
+  // CLI11 takes the words from the back.
+  std::vector<std::string> words(arguments.rbegin(), arguments.rend());
+  if (!words.empty() && words.back() == "help") {
+    words.pop_back();
+    words.insert(words.begin(), "--help");
+  }
   try {
-    program.parse(
-        std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    program.parse(words);
   } catch (const CLI::CallForVersion& version) {
     invocation.text = absl::StrCat(version.what(), "\n");
     return invocation;

@@ -25,11 +25,17 @@ bool IsStandardOutput(const std::string& path) {
   return path == "-" || path == "/dev/stdout";
 }
 
-bool WritesDataToStandardOutput(const Invocation& invocation) {
+bool WritesBinaryToStandardOutput(const Invocation& invocation) {
   return IsStandardOutput(invocation.train.output()) ||
-         IsStandardOutput(invocation.train.predictions()) ||
          IsStandardOutput(invocation.tune.output()) ||
          IsStandardOutput(invocation.pack.output()) ||
+         (IsStandardOutput(invocation.exporting.output()) &&
+          !invocation.exporting.text());
+}
+
+bool WritesDataToStandardOutput(const Invocation& invocation) {
+  return WritesBinaryToStandardOutput(invocation) ||
+         IsStandardOutput(invocation.train.predictions()) ||
          IsStandardOutput(invocation.exporting.output()) ||
          IsStandardOutput(invocation.train.report()) ||
          IsStandardOutput(invocation.tune.report()) ||
@@ -65,6 +71,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
         "--json needs standard output for itself; write the data "
         "to a file with -o FILE");
   }
+  if (WritesBinaryToStandardOutput(invocation) && isatty(STDOUT_FILENO) != 0)
+    return UsageError(
+        "that output is binary, and standard output is a terminal; give -o "
+        "FILE");
   // With nothing to save or remove, a signal may end the process at once, even
   // while it waits for the reader of a pipe.
   if (host.handle_signals)

@@ -32,7 +32,7 @@ def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
 def main(export: str, rows: str) -> None:
     with open(export, encoding="utf-8") as file:
         _, first, _, *table, end = file.read().splitlines()
-    assert end == "# end", "the export is cut short"
+    assert end == f"# end, weights: {len(table)}", "the export has lost lines"
     header = json.loads(first[1:])
     weights = {int(slot): float(weight) for slot, weight in map(str.split, table)}
     schema, shift = header["schema"], 64 - header["settings"]["bits"]

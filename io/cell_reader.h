@@ -32,9 +32,8 @@ class CellReader {
   const FeatureColumn& column(uint32_t cell) const { return columns_[cell]; }
   const CellHasher& hasher() const { return hasher_; }
   const std::optional<uint32_t>& label() const { return label_; }
-  const std::optional<uint32_t>& id() const {
-    return id_;
-  }  // If ids are wanted.
+  // If ids are wanted.
+  const std::optional<uint32_t>& id() const { return id_; }
   const BadRow& fault() const { return fault_; }
 
   // `cells[i]` gives the text of cell i. The label includes any counts.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "io/status_macros.h"
 
 namespace ftrl {
@@ -80,6 +81,17 @@ absl::Status AppendGzipMember(absl::string_view text, std::string& out) {
     return absl::InternalError("gzip compression failed");
   }
   out.resize(start + stream->total_out);
+  return absl::OkStatus();
+}
+
+absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
+                           std::string& out) {
+  if (absl::EndsWithIgnoreCase(path, ".gz")) return AppendGzipMember(text, out);
+  if (absl::EndsWithIgnoreCase(path, ".zst")) {
+    return FrameCompressor(FrameCompressor::Tuning::kText)
+        .Compress({&text, 1}, out);
+  }
+  out.append(text.data(), text.size());
   return absl::OkStatus();
 }
 

@@ -50,6 +50,11 @@ class FrameDecompressor {
 // Appends one gzip member that holds `text`, which is under 2 GiB.
 absl::Status AppendGzipMember(absl::string_view text, std::string& out);
 
+// Appends `text` as a file of that name should hold it: as a member if it ends
+// in .gz, a frame if in .zst, and otherwise as it is.
+absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
+                           std::string& out);
+
 }  // namespace ftrl
 
 #endif  // FTRL_IO_COMPRESS_H_

@@ -40,9 +40,12 @@ class LibsvmParser final : public TokenParser {
         return Fail(tokens.ColumnOf(first),
                     absl::StrCat(Quoted(tokens.WithColons(first)), " is not ",
                                  has_fields_ ? "field:" : "",
-                                 "index:value; is --format right?"));
+                                 "index:value; check --format"));
       };
-      if (tokens.separator() == '|' && !in_comment) return malformed();
+      if (tokens.separator() == '|' && !in_comment) {
+        return Fail(tokens.ColumnOf(first) + first.size(),
+                    "the row has a |, as VW text does; check --format");
+      }
       if (tokens.separator() != ':' || in_comment) {
         if (first.empty()) continue;
         if (!blank) return malformed();

@@ -77,6 +77,7 @@ void RowBatch::Clear() {
   groups.Truncate(0);
   for (StringList& key : keys) key.Truncate(0);
   delimiter_only_rows = 0;
+  doubtful_quote_line.reset();
 }
 
 }  // namespace ftrl

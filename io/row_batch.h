@@ -8,6 +8,7 @@
 #include <deque>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -136,6 +137,8 @@ struct RowBatch {
   StringList groups;
   std::vector<StringList> keys;      // One for each of FileLayout::keys.
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
+  // Where a quoted cell starts whose later lines look like rows of their own.
+  std::optional<uint32_t> doubtful_quote_line;
 };
 
 }  // namespace ftrl

@@ -383,8 +383,8 @@ std::string DescribeRoles(const Schema& schema) {
       if (column.role() == role) names.push_back(column.name());
     }
     if (role == Column::IGNORED) {
-      names.insert(names.end(), schema.ignored_fields().begin(),
-                   schema.ignored_fields().end());
+      for (const std::string& field : schema.ignored_fields())
+        names.push_back(field.empty() ? "the default field" : field);
     }
     if (names.empty()) continue;
     parts.push_back(absl::StrCat(RoleName(role), ": ", ShortList(names)));

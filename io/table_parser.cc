@@ -25,6 +25,14 @@ struct RowText {
   size_t cells;
 };
 
+inline bool LeaveOutIfEmpty(RowText cells, RowBatch& batch) {
+  for (size_t i = 0; i < cells.cells; ++i) {
+    if (!Trim(cells[i]).empty()) return false;
+  }
+  batch.delimiter_only_rows += cells.cells > 1;
+  return true;
+}
+
 class TableParser final : public TextParser {
  public:
   TableParser(const FileLayout& layout, ParseOptions options,
@@ -44,12 +52,15 @@ class TableParser final : public TextParser {
                 FeatureRows& features);
 
   bool IsHeader(RowText cells) const;
+  // Whether the first two lines of `text` would be rows, were quotes plain
+  // text.
+  bool StartsLikeTwoRows(absl::string_view text) const;
 
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
-  Buffer<uint32_t>
-      slow_cells_;  // Of the columns that the hasher does not have.
+  // Of the columns that the hasher does not have.
+  Buffer<uint32_t> slow_cells_;
   Buffer<uint32_t> left_over_;
   Marks marks_;
   Cells quoted_;
@@ -95,8 +106,15 @@ void TableParser::ParseQuoted(size_t most_rows, RowBatch& batch,
                  unclosed || spans_lines},
                 batch, features);
     } else {
-      AddRow({quoted_.text(), quoted_.ends(), quoted_.size()},
-             IsUtf8Text(rest_.substr(0, bytes)), false, batch, features);
+      const absl::string_view text = rest_.substr(0, bytes);
+      if (spans_lines && !batch.doubtful_quote_line && StartsLikeTwoRows(text))
+        batch.doubtful_quote_line = line_;
+      const RowText cells = {quoted_.text(), quoted_.ends(), quoted_.size()};
+      // That is how a table of one column writes an empty cell.
+      const bool is_empty_cell = layout_.columns.size() == 1 &&
+                                 Trim(absl::StripSuffix(text, "\n")) == "\"\"";
+      if (is_empty_cell || !LeaveOutIfEmpty(cells, batch))
+        AddRow(cells, IsUtf8Text(text), false, batch, features);
     }
     line_ += quoted_.lines();
     rest_.remove_prefix(bytes);
@@ -111,10 +129,11 @@ void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
     const uint32_t begin = offsets[first] + 1;
     const uint32_t feed = offsets[last];
     if (feed > begin && text[feed - 1] == '\r') --offsets[last];
-    const bool is_text =
-        marks_.ascii || IsUtf8Text({text + begin, feed - begin});
-    AddRow({text, offsets + first, last - first}, is_text, marks_.tidy, batch,
-           features);
+    const RowText cells = {text, offsets + first, last - first};
+    if (!LeaveOutIfEmpty(cells, batch)) {
+      AddRow(cells, marks_.ascii || IsUtf8Text({text + begin, feed - begin}),
+             marks_.tidy, batch, features);
+    }
     offsets[last] = feed;
     first = last;
     ++line_;
@@ -124,12 +143,6 @@ void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
 
 void TableParser::AddRow(RowText cells, bool is_text, bool tidy,
                          RowBatch& batch, FeatureRows& features) {
-  size_t filled = 0;
-  while (filled < cells.cells && Trim(cells[filled]).empty()) ++filled;
-  if (filled == cells.cells) [[unlikely]] {
-    batch.delimiter_only_rows += cells.cells > 1;
-    return;
-  }
   Row row = {.line = line_};
   if (!is_text) return AddBadRow(NotText(), batch, features);
   if (cells.cells != layout_.columns.size()) {
@@ -175,6 +188,23 @@ bool TableParser::AddCells(RowText cells, const Buffer<uint32_t>& which,
   return std::all_of(which.begin(), which.end(), [&](uint32_t cell) {
     return reader_.AddCell(cell, cells[cell], features);
   });
+}
+
+bool TableParser::StartsLikeTwoRows(absl::string_view text) const {
+  if (layout_.columns.size() < 2) return false;
+  const std::optional<uint32_t>& label = reader_.label();
+  Cells cells;
+  for (int rows = 0; rows < 2;) {
+    if (text.empty()) return false;
+    text.remove_prefix(cells.Split(text, layout_.delimiter, false));
+    if (cells.size() == 1 && Trim(cells[0]).empty()) continue;
+    if (cells.size() != layout_.columns.size() ||
+        (label && !ParseNumber(Trim(cells[*label])) &&
+         !ParseLabel(Trim(cells[*label]))))
+      return false;
+    ++rows;
+  }
+  return true;
 }
 
 bool TableParser::IsHeader(RowText cells) const {

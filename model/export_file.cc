@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kChunkWeights = size_t{1} << 16;
 constexpr absl::string_view kTextMagic = "# ftrl export ";
 constexpr absl::string_view kTextColumns = "slot\tweight";
-constexpr absl::string_view kTextEnd = "# end";
+constexpr absl::string_view kTextEnd = "# end, weights: ";
 
 // bfloat16 keeps a float's range, so that the small weight of a large value
 // does not vanish.
@@ -64,7 +64,8 @@ absl::Status ReadText(ByteWindow& window, ExportFile& file) {
   FTRL_RETURN_IF_ERROR(window.Await(~size_t{0}));
   size_t number = 0;
   bool ended = false;
-  for (absl::string_view line : absl::StrSplit(window.bytes(), '\n')) {
+  const char line_end = absl::StrContains(window.bytes(), '\n') ? '\n' : '\r';
+  for (absl::string_view line : absl::StrSplit(window.bytes(), line_end)) {
     line = Trim(line);
     if (++number == 1) {
       if (line != absl::StrCat(kTextMagic, kExportFile.version))
@@ -75,7 +76,12 @@ absl::Status ReadText(ByteWindow& window, ExportFile& file) {
                .ok()) {
         return DamagedError("line 2 is not a header that this release knows");
       }
-    } else if (line == kTextEnd) {
+    } else if (absl::ConsumePrefix(&line, kTextEnd)) {
+      if (line != absl::StrCat(file.weights.size())) {
+        return DamagedError(
+            absl::StrCat("it has ", Counted(file.weights.size(), "weight"),
+                         ", but its last line says ", Quoted(line)));
+      }
       ended = true;
     } else if (!line.empty() && line != kTextColumns) {
       const std::pair<absl::string_view, absl::string_view> cells =
@@ -134,13 +140,14 @@ void ExportWriter::Flush() {
                           : records_.Write(RecordKind::kWeights,
                                            chunk.SerializeAsString());
   }
+  count_ += waiting_.size();
   waiting_.clear();
 }
 
 absl::Status ExportWriter::Finish() {
   Flush();
   FTRL_RETURN_IF_ERROR(status_);
-  return style_.text ? sink_.Append(absl::StrCat(kTextEnd, "\n"))
+  return style_.text ? sink_.Append(absl::StrCat(kTextEnd, count_, "\n"))
                      : records_.Write(RecordKind::kFooter, "");
 }
 

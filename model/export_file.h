@@ -42,6 +42,7 @@ class ExportWriter {
   absl::Status status_;
   std::vector<WeightAt> waiting_;
   uint64_t next_slot_ = 0;
+  uint64_t count_ = 0;  // Of the weights that are written.
 };
 
 struct ExportFile {

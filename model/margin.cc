@@ -16,7 +16,8 @@ constexpr double ExpMinus(double x) {
   return 1 / sum;
 }
 
-// ln(1 + x) = 2 atanh(x / (2 + x)), for x in [0, 1].
+// ln(1 + x) = 2 atanh(x / (2 + x)), for x in [0, 1]. The one in portable_math.h
+// takes square roots, which cannot run at compile time.
 constexpr double LogOnePlus(double x) {
   const double ratio = x / (2 + x);
   double power = ratio;

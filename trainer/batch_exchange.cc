@@ -22,6 +22,7 @@ struct BatchHead {
   uint64_t block_bytes = 0;
   uint64_t block_checksum = 0;
   uint32_t delimiter_only_rows = 0;
+  std::optional<uint32_t> doubtful_quote_line = std::nullopt;
   size_t bad_rows = 0;
   bool has_ids = false;
   // As much of the layout as messages and predictions need.
@@ -49,6 +50,7 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
                           batch.block_bytes,
                           batch.block_checksum,
                           rows.delimiter_only_rows,
+                          rows.doubtful_quote_line,
                           rows.bad_rows.size(),
                           !rows.ids.empty(),
                           layout.format,
@@ -73,6 +75,8 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
   rows.delimiter_only_rows += head.delimiter_only_rows;
+  if (!rows.doubtful_quote_line)
+    rows.doubtful_quote_line = head.doubtful_quote_line;
   for (size_t i = 0; i < head.bad_rows; ++i) {
     const auto marked = LoadBytes<size_t>(TakeBytes(words).data());
     rows.bad_rows[first + marked / 2] = {std::string(TakeBytes(words)),

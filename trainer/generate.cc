@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <array>
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "io/compress.h"
 #include "io/output_file.h"
 #include "io/parallel.h"
@@ -24,17 +22,6 @@ struct DrawnRows {
   std::vector<Margin> margins;
   std::string text;
 };
-
-absl::Status Encode(const std::string& path, const std::string& text,
-                    std::string& out) {
-  if (absl::EndsWithIgnoreCase(path, ".gz")) return AppendGzipMember(text, out);
-  if (absl::EndsWithIgnoreCase(path, ".zst")) {
-    return FrameCompressor(FrameCompressor::Tuning::kText)
-        .Compress(std::array{absl::string_view(text)}, out);
-  }
-  out = text;
-  return absl::OkStatus();
-}
 
 }  // namespace
 
@@ -74,7 +61,8 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
         own.margins.push_back(ClampMargin(ToTerm(row.margin)));
         AppendClickRow(row, format, own.text);
       }
-      return Encode(request.output(), own.text, piece);
+      piece.clear();
+      return AppendAsNamed(request.output(), own.text, piece);
     };
     const auto take = [&](size_t index, const std::string& piece) {
       const DrawnRows& own = drawn[index];

@@ -37,10 +37,17 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
   const double used = static_cast<double>(footer.touched_slots()) /
                       std::ldexp(1, static_cast<int>(model.settings.bits()));
   if (used < 0.5 || model.settings.bits() >= kMostLocalBits) return;
+  // The features that fill that share, if it can still tell, get four slots
+  // each.
+  const uint32_t bits = model.settings.bits();
+  const uint32_t wanted =
+      used < 1 ? bits + 2 +
+                     static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))
+               : std::max(bits + 7, LearningSettings().bits());
   observer.Warn(absl::StrFormat(
       "the table is %.0f%% full, so that share of features collide with "
       "others. Give --bits %d or more",
-      100 * used, std::min(model.settings.bits() + 3, kMostLocalBits)));
+      100 * used, std::min(wanted, kMostLocalBits)));
 }
 
 }  // namespace ftrl

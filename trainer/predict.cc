@@ -1,13 +1,11 @@
-#include <algorithm>
+
 #include <cmath>
 #include <utility>
 
 #include "io/cells.h"
-#include "io/named_row.h"
 #include "io/status_macros.h"
-#include "io/text.h"
-#include "model/rule_kernels.h"
 #include "trainer/commands.h"
+#include "trainer/explainer.h"
 #include "trainer/predictions.h"
 #include "trainer/scoring.h"
 
@@ -15,74 +13,6 @@ namespace ftrl {
 namespace {
 
 constexpr uint32_t kMostContributions = 10000;
-
-// The cells that follow a row's prediction.
-class Explainer {
- public:
-  Explainer(const PredictRequest& request, const Scorer& scorer,
-            const Schema& schema, char delimiter)
-      : request_(request),
-        scorer_(scorer),
-        delimiter_(delimiter),
-        named_(schema) {}
-
-  void Append(const Batch& batch, size_t r, std::string& out) {
-    const bool bad = batch.rows.bad_rows.contains(r);
-    if (request_.uncertainty()) {
-      out += delimiter_;
-      AppendFloat(bad ? NAN
-                      : static_cast<float>(any_rule::Uncertainty(
-                            *scorer_.model(), batch.slots, r)),
-                  out);
-    }
-    if (!request_.explain()) return;
-    contributions_.clear();
-    if (!bad) FindContributions(batch, r);
-    for (const auto& [name, amount] : contributions_) {
-      out += delimiter_;
-      AppendCell(Printable(name), delimiter_, out);
-      out += delimiter_;
-      AppendFloat(amount, out);
-    }
-    out.append(2 * (request_.top() - contributions_.size()), delimiter_);
-  }
-
-  const absl::Status& status() const { return status_; }
-
- private:
-  void FindContributions(const Batch& batch, size_t r) {
-    status_.Update(named_.Read(batch.features, batch.field_names, r));
-    amounts_.clear();
-    for (const NamedRow::Feature& feature : named_.features()) {
-      const float amount = scorer_.Weight(feature.hash) * feature.value;
-      if (amount != 0) amounts_.emplace_back(&feature, amount);
-    }
-    KeepLargest(amounts_);
-    for (const auto& [feature, amount] : amounts_)
-      contributions_.emplace_back(named_.Name(*feature), amount);
-    contributions_.emplace_back("(bias)", scorer_.header().bias());
-    if (const float base = batch.rows.rows[r].base_margin; base != 0)
-      contributions_.emplace_back("(base margin)", base);
-    KeepLargest(contributions_);
-  }
-
-  void KeepLargest(auto& pairs) const {
-    const size_t count = std::min<size_t>(request_.top(), pairs.size());
-    std::partial_sort(pairs.begin(), pairs.begin() + count, pairs.end(),
-                      [](const auto& a, const auto& b) {
-                        return std::abs(a.second) > std::abs(b.second);
-                      });
-    pairs.resize(count);
-  }
-
-  const PredictRequest& request_;
-  const Scorer& scorer_;
-  const char delimiter_;
-  NamedRow named_;
-  std::vector<std::pair<const NamedRow::Feature*, float>> amounts_;
-  std::vector<std::pair<std::string, float>> contributions_;
-  absl::Status status_;
-};
 
 absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
                                        const BlockReader& reader) {
@@ -121,52 +51,54 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
   return absl::OkStatus();
 }
 
+using Take = std::function<absl::Status(const Piece&)>;
+
+absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
+                                    Observer& observer, const Take& take) {
+  UnmatchedRows unmatched(scorer);
+  absl::StatusOr<Summary> summary = stream.Drain([&](const Piece& piece) {
+    stream.ShowProgress(std::nullopt);
+    unmatched.Add(piece);
+    return take(piece);
+  });
+  if (summary.ok()) unmatched.WarnIfMost(observer);
+  return summary;
+}
+
 absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
+                                       const Scorer& scorer,
+                                       std::vector<InputPath> inputs,
                                        const Environment& environment) {
-  const Stopwatch watch;
   if (request.explain() || request.uncertainty() || !request.header().empty())
     return UsageError(
         "--explain, --uncertainty and --header need --output FILE");
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs),
                  StreamOptionsOf(request, Purpose::kPredict), environment));
-  const auto take = [&](const Piece& piece) {
-    stream->ShowProgress(std::nullopt);
-    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-      const Margin margin = piece.batch->margins[r];
-      environment.attached.scores->push_back(
-          piece.kind == Piece::Kind::kSkipped ? NAN
-          : request.margin()                  ? LogOdds(margin)
-                                              : Probability(margin));
-    }
-    return absl::OkStatus();
-  };
-  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
-  summary.seconds = watch.Seconds();
-  return summary;
+  return DrainScored(
+      *stream, scorer, environment.observer, [&](const Piece& piece) {
+        for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+          const Margin margin = piece.batch->margins[r];
+          environment.attached.scores->push_back(
+              piece.kind == Piece::Kind::kSkipped ? NAN
+              : request.margin()                  ? LogOdds(margin)
+                                                  : Probability(margin));
+        }
+        return absl::OkStatus();
+      });
 }
 
-}  // namespace
-
-absl::StatusOr<Summary> Predict(const PredictRequest& request,
-                                const Environment& environment) {
-  if (environment.attached.scores != nullptr)
-    return PredictNumbers(request, environment);
-  const Stopwatch watch;
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
+absl::StatusOr<Summary> PredictText(const PredictRequest& request,
+                                    const Scorer& scorer,
+                                    std::vector<InputPath> inputs,
+                                    const Environment& environment) {
+  FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(
       PredictionsFile output,
       PredictionsFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
-  FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
-
   PredictionStyle style;
   if (!request.header().empty()) style = {',', request.header_size() == 2};
   style.margins = request.margin();
@@ -190,7 +122,6 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
   FTRL_RETURN_IF_ERROR(output.Append(header));
 
   const auto take = [&](const Piece& piece) {
-    stream->ShowProgress(std::nullopt);
     if (piece.kind == Piece::Kind::kIdle) return output.Flush();
     if (piece.range.end < piece.batch->rows.rows.size())
       return absl::OkStatus();
@@ -198,8 +129,26 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
     FTRL_RETURN_IF_ERROR(explainer.status());
     return output.Append(piece.batch->text);
   };
-  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  FTRL_ASSIGN_OR_RETURN(
+      Summary summary,
+      DrainScored(*stream, scorer, environment.observer, take));
   FTRL_RETURN_IF_ERROR(output.Commit());
+  return summary;
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Predict(const PredictRequest& request,
+                                const Environment& environment) {
+  const Stopwatch watch;
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files(), environment));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  const auto predict =
+      environment.attached.scores != nullptr ? PredictNumbers : PredictText;
+  FTRL_ASSIGN_OR_RETURN(
+      Summary summary,
+      predict(request, scorer, std::move(inputs), environment));
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();
   return summary;

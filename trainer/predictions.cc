@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "io/cells.h"
+#include "io/compress.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 #include "trainer/input_records.h"
@@ -78,9 +79,13 @@ absl::Status PredictionsFile::Append(absl::string_view text) {
 }
 
 absl::Status PredictionsFile::Flush() {
-  FTRL_RETURN_IF_ERROR(atomic_ ? atomic_->Append(buffer_)
-                               : WriteError(path_, in_place_->Append(buffer_)));
-  size_ += buffer_.size();
+  // Even with no rows, a compressed file needs one frame.
+  if (buffer_.empty() && size_ > 0) return absl::OkStatus();
+  std::string bytes;
+  FTRL_RETURN_IF_ERROR(AppendAsNamed(path_, buffer_, bytes));
+  FTRL_RETURN_IF_ERROR(atomic_ ? atomic_->Append(bytes)
+                               : WriteError(path_, in_place_->Append(bytes)));
+  size_ += bytes.size();
   buffer_.clear();
   return absl::OkStatus();
 }

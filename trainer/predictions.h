@@ -30,7 +30,8 @@ void AppendPredictions(const Batch& batch, RowRange range,
 // With the fewest digits that read back as the same float.
 void AppendFloat(float number, std::string& out);
 
-// Errors name the path. Not thread-safe.
+// Compressed if its name ends in .gz or .zst. Errors name the path. Not
+// thread-safe.
 class PredictionsFile {
  public:
   // A file that appears whole, at Commit.

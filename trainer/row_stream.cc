@@ -141,12 +141,20 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   if (batch_->starts_block) EnterBlock();
   next_row_ = std::min<uint64_t>(rows_to_pass_, batch_->rows.rows.size());
   rows_to_pass_ -= next_row_;
-  if (batch_->place.pass == 0) {
-    delimiter_only_rows_ +=
-        batch_->rows.delimiter_only_rows +
-        (batch_->starts_block ? batch_->place.delimiter_only_rows_above : 0);
-  }
+  if (batch_->place.pass == 0) NoteOddRows();
   return flow;
+}
+
+void RowStream::NoteOddRows() {
+  delimiter_only_rows_ +=
+      batch_->rows.delimiter_only_rows +
+      (batch_->starts_block ? batch_->place.delimiter_only_rows_above : 0);
+  const std::optional<uint32_t>& line = batch_->rows.doubtful_quote_line;
+  if (!line || std::exchange(warned_of_quote_, true)) return;
+  environment_.observer.Warn(
+      Where(*line) +
+      ": a quoted cell takes in lines that look like rows of their own; if "
+      "quotes are plain text here, give --no-quotes");
 }
 
 void RowStream::EnterBlock() {
@@ -234,9 +242,13 @@ void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
         absl::StrCat("skipped ", Counted(skipped_, "bad row"), " in all"));
   }
   if (delimiter_only_rows_ > 0) {
-    observer.Note(absl::StrCat("left out ",
-                               Counted(delimiter_only_rows_, "row"),
-                               " of delimiters only"));
+    const std::string message =
+        absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
+                     " of delimiters only");
+    // A caller may be pairing predictions with rows by their places.
+    options_.input.purpose == Purpose::kPredict
+        ? observer.Warn(message + ", with no prediction")
+        : observer.Note(message);
   }
   const std::vector<bool> matched = pipeline_->MatchedCrosses();
   std::vector<std::string> unmatched;

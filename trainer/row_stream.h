@@ -87,6 +87,7 @@ class RowStream {
 
   absl::StatusOr<Flow> NextBatch();
   void EnterBlock();
+  void NoteOddRows();
   absl::Status Skip(const BadRow& bad);
   std::string Where(uint64_t line_in_block) const;
 
@@ -107,6 +108,7 @@ class RowStream {
   uint64_t rows_read_ = 0;
   uint64_t skipped_ = 0;
   uint64_t delimiter_only_rows_ = 0;
+  bool warned_of_quote_ = false;
 
   Stopwatch watch_;
   double seconds_in_pipeline_ = 0;

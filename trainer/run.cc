@@ -11,15 +11,6 @@
 #include "io/text.h"
 
 namespace ftrl {
-namespace {
-
-bool SameFile(const std::string& a, const std::string& b) {
-  std::error_code error;
-  return std::filesystem::equivalent(a, b, error) ||
-         HiddenSibling(a, "") == HiddenSibling(b, "");
-}
-
-}  // namespace
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options) {
   const auto in_range = [](uint32_t n) { return n >= 1 && n <= kMaxThreads; };
@@ -69,6 +60,12 @@ absl::StatusOr<std::vector<InputPath>> FindInputs(
     const Environment& environment) {
   if (!environment.attached.rows.empty()) return environment.attached.rows;
   return FindFiles({files.begin(), files.end()}, environment);
+}
+
+bool SameFile(const std::string& a, const std::string& b) {
+  std::error_code error;
+  return std::filesystem::equivalent(a, b, error) ||
+         HiddenSibling(a, "") == HiddenSibling(b, "");
 }
 
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,

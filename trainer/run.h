@@ -87,6 +87,8 @@ class WarningsOnly : public Observer {
   Observer& observer_;
 };
 
+bool SameFile(const std::string& a, const std::string& b);
+
 struct NamedPath {
   absl::string_view flag;
   std::string path;  // Empty if it was not given.

@@ -92,6 +92,11 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
     environment.observer.Note("changing " + change);
   }
 
+  if (model.settings.passes() > 1 && !request.settings().has_passes()) {
+    environment.observer.Note(
+        absl::StrCat("making ", model.settings.passes(),
+                     " passes, as it did; give --passes for another number"));
+  }
   RunState state = FirstState(request);
   state.set_init_fingerprint(file.footer.fingerprint());
   return StartingPoint{StartingPoint::Kind::kInit,

@@ -70,8 +70,8 @@ void SetEvaluation(const Summary& summary, Report& report) {
   if (const auto& comparison = summary.comparison) {
     SetQuality(comparison->baseline, *report.mutable_baseline());
     SetMetric(report.mutable_log_loss_difference(), comparison->difference);
-    SetMetric(report.mutable_difference_low(), comparison->low);
-    SetMetric(report.mutable_difference_high(), comparison->high);
+    SetMetric(report.mutable_log_loss_difference_low(), comparison->low);
+    SetMetric(report.mutable_log_loss_difference_high(), comparison->high);
   }
   if (const auto& objections = summary.objections) {
     report.set_gate_passed(objections->empty());
@@ -113,7 +113,7 @@ void SetInspection(const Inspection& inspection, Report& report) {
   report.set_kind(inspection.is_export ? "export" : "model");
   SetSettings(model.settings(), *report.mutable_settings());
   SetSchema(model.schema(), *report.mutable_schema());
-  report.set_rows_seen(Real(model.rows_learned()));
+  report.set_rows_learned(Real(model.rows_learned()));
   report.set_bias(model.bias());
   report.set_touched_slots(Real(model.footer().touched_slots()));
   report.set_table_use(inspection.table_use);

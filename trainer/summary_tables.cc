@@ -58,7 +58,7 @@ void AddModel(const Inspection& inspection, Table& table) {
   for (const Cross& cross : schema.crosses())
     crosses.push_back(absl::StrJoin(cross.fields(), ":"));
   list("crosses", crosses);
-  rows.push_back({"rows seen", WithCommas(model.rows_learned())});
+  rows.push_back({"rows learned", WithCommas(model.rows_learned())});
   rows.push_back({"bias", MetricText(model.bias())});
   rows.push_back(
       {"table use",

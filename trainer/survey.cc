@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "io/numbers.h"
 #include "io/text.h"
 
@@ -27,6 +28,22 @@ bool NamedAsMagnitude(absl::string_view name) {
     if (absl::EndsWith(name, word)) return true;
   }
   return name == "count" || absl::StartsWith(name, "num_");
+}
+
+void Warn(const std::vector<std::string>& names, absl::string_view finding,
+          absl::string_view remedy, Observer& observer) {
+  if (names.empty()) return;
+  observer.Warn(absl::StrCat(finding, ": ", ShortList(names), ". ", remedy));
+}
+
+// VW text reads `price:1,5` and `price:NA` as categories.
+bool HasSpoiltNumber(absl::string_view name) {
+  const size_t colon = name.find(':');
+  if (colon == absl::string_view::npos) return false;
+  const absl::string_view value = name.substr(colon + 1);
+  return IsMissing(value) ||
+         ParseNumber(absl::StrReplaceAll(
+             value, {{",", ""}, {"%", ""}, {"$", ""}, {"\u2212", "-"}}));
 }
 
 }  // namespace
@@ -63,8 +80,10 @@ Column::Role Survey::RoleOf(size_t field) const {
 
 void Survey::AddRow(const Row& row) {
   while (samples_.size() < parsers_.fields().size()) {
-    const bool category = RoleOf(samples_.size()) == Column::CATEGORY;
-    samples_.emplace_back().is_category = category;
+    const Column::Role role = RoleOf(samples_.size());
+    FieldSample& field = samples_.emplace_back();
+    field.is_category = role == Column::CATEGORY;
+    field.is_list = role == Column::MULTI;
   }
   const uint64_t number = rows_[0] + rows_[1];
   const bool label = row.label > 0;
@@ -74,19 +93,32 @@ void Survey::AddRow(const Row& row) {
   for (size_t i = 0; i < features_.hashes.size(); ++i) {
     FieldSample& field = samples_[features_.fields[i]];
     field.filled_rows[label] += std::exchange(field.last_row, number) != number;
-    ++field.features;
-    field.large_values += std::abs(features_.value(i)) > kLargeValue;
-    if (!field.is_category || number >= kSampleRows) continue;
-    field.hashes.push_back(features_.hashes[i]);
-    if (field.has_text) continue;
-    const absl::string_view name = features_.names[i];
-    const std::optional<double> value = ParseNumber(name);
-    const bool padded = name.size() > 1 && name[0] == '0' && IsDigit(name[1]);
-    if (value && std::isfinite(*value) && !padded) {
-      field.numbers.push_back(*value);
-    } else {
-      field.has_text = !IsMissing(name);
-    }
+    field.AddFeature(label, features_.hashes[i], features_.names[i],
+                     features_.value(i));
+    if (field.is_category && number < kSampleRows)
+      field.AddCategory(features_.hashes[i], features_.names[i]);
+  }
+}
+
+void Survey::FieldSample::AddFeature(bool label, uint64_t hash,
+                                     absl::string_view name, float value) {
+  ++features;
+  large_values += std::abs(value) > kLargeValue;
+  spoilt_numbers += HasSpoiltNumber(name);
+  bracketed_items += absl::StartsWith(name, "[");
+  varies |= last_hashes[label].value_or(hash) != hash;
+  last_hashes[label] = hash;
+}
+
+void Survey::FieldSample::AddCategory(uint64_t hash, absl::string_view name) {
+  hashes.push_back(hash);
+  if (has_text) return;
+  const std::optional<double> value = ParseNumber(name);
+  const bool padded = name.size() > 1 && name[0] == '0' && IsDigit(name[1]);
+  if (value && std::isfinite(*value) && !padded) {
+    numbers.push_back(*value);
+  } else {
+    has_text = !IsMissing(name);
   }
 }
 
@@ -129,56 +161,79 @@ bool Survey::Leaks(const FieldSample& field) const {
   return false;
 }
 
+bool Survey::CopiesLabel(const FieldSample& field) const {
+  return !field.varies && field.filled_rows == rows_ &&
+         field.last_hashes[0] != field.last_hashes[1] &&
+         std::min(rows_[0], rows_[1]) >= kWantedOfEachClass;
+}
+
 void Survey::Report(Observer& observer) const {
-  std::vector<std::string> unique, magnitudes, large, unsplit, leaks, unseen;
   const FieldTable& fields = parsers_.fields();
-  for (size_t i = 0; i < samples_.size(); ++i) {
-    const FieldSample& field = samples_[i];
-    const std::string name =
-        fields[i].name.empty() ? "the default field" : fields[i].name;
-    const uint64_t filled = field.filled_rows[0] + field.filled_rows[1];
-    if (field.IsMagnitude(name)) {
-      magnitudes.push_back(name);
-    } else if (field.IsUnique()) {
-      unique.push_back(name);
+  const bool table = IsTable(schema_.dialect().format());
+  // `applies` takes a field's sample and its name.
+  const auto warn_of = [&](const auto& applies, absl::string_view finding,
+                           absl::string_view remedy) {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < samples_.size(); ++i) {
+      if (applies(samples_[i], fields[i].name))
+        names.push_back(fields[i].name.empty() ? "the default field"
+                                               : fields[i].name);
     }
-    if (field.large_values * 100 > field.features) large.push_back(name);
-    if (RoleOf(i) == Column::MULTI && filled >= 10 &&
-        field.features == filled) {
-      unsplit.push_back(name);
-    }
-    if (Leaks(field)) leaks.push_back(name);
-  }
+    Warn(names, finding, remedy, observer);
+  };
+  using Name = absl::string_view;
+  warn_of([](const FieldSample& f,
+             Name name) { return f.IsUnique() && !f.IsMagnitude(name); },
+          "nearly every value is unique, which teaches nothing, in",
+          "Give --ignore or --id for an id, and --bucket for a magnitude");
+  warn_of(
+      [](const FieldSample& f, Name name) { return f.IsMagnitude(name); },
+      "numbers that look like magnitudes are read as categories in",
+      "Unless they are ids, give --bucket (or --numeric, if they are scaled)");
+  warn_of(
+      [&](const FieldSample& f, Name) {
+        return !table && f.spoilt_numbers * 100 > f.features;
+      },
+      "values such as x:1,5 or x:NA are read as categories in",
+      "Write plain numbers with a decimal point, and leave out a missing one");
+  warn_of([](const FieldSample& f,
+             Name) { return f.large_values * 100 > f.features; },
+          "large raw values make learning unstable in",
+          table
+              ? "Give --bucket in place of --numeric, or scale them to about 1"
+              : "Scale them to about 1");
+  warn_of(
+      [](const FieldSample& f, Name) {
+        return f.is_list && f.filled() >= 10 && f.features == f.filled();
+      },
+      "no cell splits under --multi in",
+      "Set --multi-separator to what lies between the items");
+  warn_of(
+      [](const FieldSample& f, Name) {
+        return f.is_list && f.bracketed_items * 2 > f.filled();
+      },
+      "the brackets and quotes of printed lists become part of their items in",
+      "Save the cells as a,b,c, or as lists in Parquet");
+  warn_of([&](const FieldSample& f, Name) { return Leaks(f); },
+          "only rows of one class are filled, so the label may leak, in",
+          "Give --ignore, unless it is known before the click");
+  warn_of([&](const FieldSample& f, Name) { return CopiesLabel(f); },
+          "the value is the label under another name, so it leaks, in",
+          "Give --ignore, unless it is known before the click");
+  std::vector<std::string> unseen;
   for (const std::string& glob : schema_.ignored_fields()) {
     size_t i = 0;
     while (i < fields.size() && !MatchesGlob(glob, fields[i].name)) ++i;
     if (i == fields.size()) unseen.push_back(glob);
   }
-  const auto warn = [&](const std::vector<std::string>& names,
-                        absl::string_view finding, absl::string_view remedy) {
-    if (names.empty()) return;
-    observer.Warn(absl::StrCat(finding, ": ", ShortList(names), ". ", remedy));
-  };
-  warn(unique, "nearly every value is unique, which teaches nothing, in",
-       "Give --ignore or --id for an id, and --bucket for a magnitude");
-  warn(magnitudes,
-       "numbers that look like magnitudes are read as categories in",
-       "Unless they are ids, give --bucket (or --numeric, if they are scaled)");
-  warn(large, "large raw values make learning unstable in",
-       IsTable(schema_.dialect().format())
-           ? "Give --bucket in place of --numeric, or scale them to about 1"
-           : "Scale them to about 1");
-  warn(unsplit, "no cell splits under --multi in",
-       "Set --multi-separator to what lies between the items");
-  warn(leaks, "only rows of one class are filled, so the label may leak, in",
-       "Give --ignore, unless it is known before the click");
-  warn(unseen, "--ignore matches no field of the first rows",
-       "Namespaces keep their case");
+  Warn(unseen, "--ignore matches no field of the first rows",
+       "Namespaces keep their case", observer);
   if (heavy_rows_ * 100 > rows_[0] + rows_[1]) {
     observer.Warn(
         "many rows have a large importance, which is not the same as repeating "
-        "them. For counts of impressions give --clicks and --impressions, and "
-        "for sampled negatives --presampled-negatives, in place of --weight");
+        "them. In its place, give --presampled-negatives for sampled "
+        "negatives, or "
+        "a table with --clicks and --impressions for counts");
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -25,6 +26,10 @@ class Survey {
 
  private:
   struct FieldSample {
+    void AddFeature(bool label, uint64_t hash, absl::string_view name,
+                    float value);
+    void AddCategory(uint64_t hash, absl::string_view name);
+    uint64_t filled() const { return filled_rows[0] + filled_rows[1]; }
     bool IsUnique() const;
     bool IsMagnitude(absl::string_view name) const;
 
@@ -32,6 +37,11 @@ class Survey {
     uint64_t last_row = ~uint64_t{0};
     uint64_t features = 0;
     uint64_t large_values = 0;
+    uint64_t spoilt_numbers = 0;
+    bool is_list = false;
+    uint64_t bracketed_items = 0;
+    std::array<std::optional<uint64_t>, 2> last_hashes;  // By label.
+    bool varies = false;                                 // Within a class.
     // For category columns, in the first rows.
     bool is_category = false;
     std::vector<uint64_t> hashes;
@@ -42,6 +52,7 @@ class Survey {
   bool WantsMore() const;
   void AddRow(const Row& row);
   bool Leaks(const FieldSample& field) const;
+  bool CopiesLabel(const FieldSample& field) const;
   Column::Role RoleOf(size_t field) const;
 
   const Schema& schema_;

@@ -115,6 +115,7 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   if (request_.has_validation()) {
     FTRL_ASSIGN_OR_RETURN(
         validator_, Validator::Open(request_, model_, state_, environment_));
+    validator_->WarnIfLearned(stream_->reader().inputs());
   }
   if (team_ != nullptr && !stream_->reader().packed())
     environment_.observer.Note(

@@ -82,6 +82,17 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
       {.observer = observer, .stop = environment_.stop, .team = model.team});
 }
 
+void Validator::WarnIfLearned(const std::vector<InputPath>& learned) const {
+  for (const InputPath& own : inputs_) {
+    for (const InputPath& other : learned) {
+      if (own.size != other.size || !SameFile(own.path, other.path)) continue;
+      return environment_.observer.Warn(
+          absl::StrCat("--validation ", own.Name(),
+                       " is learned too, so its loss cannot show overfitting"));
+    }
+  }
+}
+
 absl::Status Validator::CheckHasRows(const Model& model) const {
   Observer silent;
   FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(model, silent));

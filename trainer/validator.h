@@ -21,6 +21,8 @@ class Validator {
       const TrainRequest& request, const Model& model, RunState& state,
       const Environment& environment);
 
+  void WarnIfLearned(const std::vector<InputPath>& learned) const;
+
   uint32_t passes() const { return state_.passes_size(); }
   // Whether the last pass was no better than the one before.
   bool done() const { return BestPass() < passes(); }

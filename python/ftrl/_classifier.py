@@ -1,5 +1,6 @@
 """The scikit-learn estimator."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from ftrl import _arrow
-from ftrl._library import StrPath
+from ftrl._library import FtrlWarning, StrPath
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
 Self = TypeVar("Self", bound="FtrlClassifier")
@@ -121,6 +122,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes must stay {self.classes_}")
         rows = self._rows(X, y, sample_weight)
+        if y is None:
+            self._warn_of_classes()
         self.metrics_ = self._model.learn(rows, self._settings() | options, self._verbose())
         if "add_columns" in options or self.ignore is not None or "ignore" in options:
             self.__dict__.pop("_columns", None)
@@ -147,6 +150,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return self._predict(X, {"margin": True} | options)
 
     def predict_proba(self, X: Any, **options: Any) -> NDArray[np.float64]:
+        if options.get("margin"):
+            raise TypeError("margin is not an option here; decision_function gives log-odds")
         clicks = self._predict(X, options)
         return np.column_stack([1 - clicks, clicks])
 
@@ -165,6 +170,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     ) -> dict[str, Any]:
         """What `ftrl eval --json` gives; try `by="site"`."""
         rows = self._rows(X, y, sample_weight)
+        if y is None:
+            self._warn_of_classes()
         return self._model.evaluate(rows, self._reading() | options, self._verbose())
 
     def inspect(self, X: Any = None, **options: Any) -> dict[str, Any]:
@@ -184,11 +191,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: StrPath) -> None:
         """Writes the command's model file. Unlike a pickle, it has no `classes_`."""
         check_is_fitted(self)
+        self._warn_of_classes()
         self._model.save(path)
 
     def export(self, path: StrPath, *, half: bool = False, text: bool = False) -> None:
         """Writes a small model that can only score."""
         check_is_fitted(self)
+        self._warn_of_classes()
         self._model.export(path, {"half": half, "text": text})
 
     @classmethod
@@ -224,6 +233,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self.__dict__.pop(stale, None)
         self.__dict__.update(fresh.__dict__)
         return self
+
+    def _warn_of_classes(self) -> None:
+        """Files know only the labels 0 and 1."""
+        positive = str(self.classes_[1])
+        if positive.lower() not in ("1", "1.0", "true", "yes"):
+            message = f"this model predicts the class {positive!r}, which in files is the label 1"
+            warnings.warn(message, FtrlWarning, stacklevel=3)
 
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "verbose"}

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import math
+import numbers
 import os
 import re
 import sys
@@ -82,12 +83,16 @@ def flags(options: dict[str, Any]) -> list[str]:
         elif value is not None and value is not False:
             is_list = isinstance(value, Iterable) and not isinstance(value, str)
             for item in value if is_list else [value]:
+                if not isinstance(item, str | os.PathLike | numbers.Number):
+                    kind = type(item).__name__
+                    raise TypeError(f"{name} takes text, paths or numbers, not {kind}")
                 result += [flag, str(item)] if item == "" else [f"{flag}={item}"]
     return result
 
 
 def _in_python_terms(message: bytes) -> str:
     """Turns --max-bad-rows into `max_bad_rows`, outside quoted text."""
+    message = re.sub(rb"; see (ftrl \w+ )?--help$", b"", message)
     return re.sub(
         r"(?<!\w)'[^']*'|(?<![\w/-])--([a-z][a-z0-9-]*)",
         lambda found: f"`{found[1].replace('-', '_')}`" if found[1] else found[0],

@@ -30,6 +30,8 @@ def kind_of(data: Any) -> Kind:
         return "files"
     if isinstance(first, dict):
         return "dicts"
+    if _is_instance(data, "pandas", "Series"):
+        raise TypeError("X must be a table, not a Series; for one row, give X.iloc[[row]]")
     if (
         hasattr(data, "__arrow_c_stream__")
         or _is_instance(data, "pandas", "DataFrame")

@@ -43,6 +43,9 @@ TEST_F(ConfigTest, MistakesAreNamed) {
         {"alpha: 0.5", "name = value"},
         {"alpha = big", "--alpha"},
         {"resume = maybe", "--resume"},
+        {"output = \"m#1\"", "never closed"},
+        {"cross = [\n\"a:b\",\n]", "on one line"},
+        {"l1 = 1\nl1 = 2", "give it once"},
         {"config = conf", "does not take"}}) {
     WriteFile("conf", text);
     EXPECT_THAT(UsageErrorOf("train t.csv --config conf"), HasSubstr(cause));

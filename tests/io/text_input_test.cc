@@ -76,7 +76,7 @@ TEST_F(TextInputTest, OtherWaysToSaveATableGiveTheSameModelAndPredictions) {
     EXPECT_EQ(Predictions("t.csv", text), predictions);
   }
   WriteFile("t.csv", with("\n", "\n,,\n"));
-  EXPECT_THAT(Ok("predict m t.csv -o p").notes,
+  EXPECT_THAT(Ok("predict m t.csv -o p").warnings,
               HasSubstr("4 rows of delimiters only"));
 }
 
@@ -154,6 +154,29 @@ TEST_F(TextInputTest, QuotedCellsSurviveAnyCut) {
   EXPECT_EQ(Ok("train t.csv --no-quotes").summary.rows, 2);
 }
 
+TEST_F(TextInputTest, StrayQuotesThatSwallowRowsAreLocated) {
+  const std::string text =
+      "y,q,k\n0,a,x\n1,\"best tv,x\n\n0,b,y\n1,tv 55\",z\n0,f,w\n";
+  for (const std::string& saved :
+       {text, absl::StrReplaceAll(text, {{",", "\t"}, {"\n", "\r\n"}})}) {
+    WriteFile("t.csv", saved);
+    for (const char* line : {"train t.csv -o q", "predict q t.csv -o p",
+                             "eval q t.csv", "pack t.csv -o p"}) {
+      EXPECT_THAT(Ok(line).warnings,
+                  AllOf(HasSubstr("t.csv, line 3: a quoted cell"),
+                        HasSubstr("--no-quotes")));
+    }
+    EXPECT_EQ(Ok("train t.csv --no-quotes").summary.rows, 5);
+  }
+  WriteFile("t.csv", "y,q\n1,\"Dear all\nthanks, bye\"\n0,b\n");
+  EXPECT_EQ(Ok("train t.csv").warnings, "");
+}
+
+TEST_F(TextInputTest, AQuotedEmptyCellIsARowOfOneColumn) {
+  Fingerprint("t.csv", "y,os\n1,ios\n", "-o m");
+  EXPECT_EQ(Predictions("t.csv", "os\nios\n\"\"\r\n\nweb\n").size(), 3);
+}
+
 TEST_F(TextInputTest, MissingIsNoFeatureAndDiffersFromZero) {
   const uint64_t none = Fingerprint("t.csv", "y,n\n1,\n", "--bucket n");
   for (const std::string word : {"NA", "NaN", "null"}) {
@@ -191,7 +214,7 @@ TEST_F(TextInputTest, AHeaderlessFileOneColumnShortHasNoLabel) {
   EXPECT_EQ(Predictions("u.tsv", "0\t1\n")[0],
             Predictions("v.tsv", "1\t0\t1\n")[0]);
   WriteFile("u.tsv", "\t\n0\t1\n\t\n");
-  EXPECT_THAT(Ok("predict m u.tsv -o p").notes,
+  EXPECT_THAT(Ok("predict m u.tsv -o p").warnings,
               HasSubstr("2 rows of delimiters only"));
   for (const char* text : {"0\n", "1\t0\t1\t1\n"}) {
     WriteFile("u.tsv", text);
@@ -282,6 +305,8 @@ TEST_F(TextInputTest, MistakesInFlagsAreRefusedWithTheNearMatch) {
            {"--numeric os --bucket os", "under both"},
            {"--format cvs", "is not one of"},
            {"--alhpa 1", "did you mean '--alpha'"},
+           {"-b 20", "is --bits here"},
+           {"-q ab", "--cross"},
            {"--resume", "need --checkpoint"},
            {"-o clean.csv", "is also an input"},
            {"-o x --predictions ./x", "is also -o"}}) {

@@ -121,3 +121,21 @@ def test_ctrl_c_stops_a_long_fit_which_shows_progress(clicks):
         assert "KeyboardInterrupt" in child.communicate(timeout=30)[1]
     finally:
         child.kill()
+
+
+def test_mistakes_that_would_mislead_are_named(clicks):
+    with pytest.warns(FtrlWarning, match="label under another name.*click"):
+        FtrlClassifier(**ROLES).fit(clicks, clicks.click.to_numpy())
+    y = clicks.pop("click").map({0: "no click", 1: "click"})
+    model = FtrlClassifier(**ROLES).fit(clicks, y)
+    for use_files in (model.save, model.export):
+        with pytest.warns(FtrlWarning, match="predicts the class 'no click'"):
+            use_files("m")
+    with pytest.warns(FtrlWarning, match="predicts the class 'no click'"):
+        model.evaluate("clicks.csv")
+    with pytest.raises(TypeError, match="decision_function"):
+        model.predict_proba(clicks, margin=True)
+    with pytest.raises(TypeError, match="not a Series"):
+        model.predict_proba(clicks.iloc[0])
+    with pytest.raises(TypeError, match="validation takes"):
+        model.fit(clicks, y, validation=(clicks, y))

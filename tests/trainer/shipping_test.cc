@@ -3,9 +3,11 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "io/decompress.h"
 #include "io/memory_io.h"
 #include "model/scorer.h"
 #include "tests/support/command_test.h"
@@ -70,6 +72,44 @@ TEST_F(ShippingTest, ACutOrDamagedExportIsRefused) {
       std::string flipped = whole;
       flipped[i] ^= static_cast<char>(1 << i % 8);
       EXPECT_FALSE(opens(flipped) && name.ends_with(".ftrl")) << name << i;
+    }
+  }
+}
+
+TEST_F(ShippingTest, ATextExportSurvivesOtherLineEndsButNotLostLines) {
+  const std::string golden = root_ + "/tests/golden/";
+  const std::vector<std::string> lines = ReadLines(golden + "v1-export.txt");
+  for (const char* end : {"\r\n", "\r"}) {
+    WriteFile("text", absl::StrJoin(lines, end));
+    Ok("predict text -o p " + golden + "rows.csv");
+    EXPECT_EQ(ReadFile("p"), ReadFile(golden + "v1-export.predictions"));
+  }
+  for (size_t lost = 3; lost < lines.size(); ++lost) {
+    std::vector<std::string> rest = lines;
+    rest.erase(rest.begin() + static_cast<int>(lost));
+    WriteFile("text", absl::StrJoin(rest, "\n"));
+    EXPECT_THAT(Error("inspect text"), HasSubstr("damaged"));
+  }
+}
+
+TEST_F(ShippingTest, OutputsAreCompressedAsTheirNamesSay) {
+  WriteFile("t.vw", RandomRows(8000, 16, 1).text);
+  WriteFile("empty.vw", "");
+  Ok("train t.vw -o m");
+  for (const std::string line :
+       {"predict m t.vw -o ", "predict m empty.vw -o ", "export m --text -o ",
+        "train t.vw -o n --checkpoint c --checkpoint-rows 3000 "
+        "--predictions "}) {
+    Ok(line + "plain");
+    for (const std::string name : {"out.gz", "out.zst"}) {
+      Ok(line + name);
+      EXPECT_EQ(CompressionOf(ReadFile(name)),
+                name == "out.gz" ? Compression::kGzip : Compression::kZstd)
+          << line;
+      const auto source = OpenPlainBytes(name).value();
+      ByteWindow window(*source);
+      ASSERT_TRUE(window.Await(~size_t{0}).ok());
+      EXPECT_TRUE(window.bytes() == ReadFile("plain")) << line << name;
     }
   }
 }

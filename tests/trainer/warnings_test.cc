@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tests/support/command_test.h"
 
@@ -60,10 +62,62 @@ TEST_F(WarningsTest, AColumnFilledForOneClass) {
   EXPECT_EQ(Warnings([](int row, bool) { return row == 7 ? "rare" : ""; }), "");
 }
 
+TEST_F(WarningsTest, TheLabelUnderAnotherName) {
+  const auto copy = [](int, bool click) { return int{click}; };
+  for (const char* flags : {"", "--bucket x", "--numeric x"}) {
+    EXPECT_THAT(Warnings(copy, flags),
+                AllOf(HasSubstr("leak"), HasSubstr("--ignore")));
+  }
+  EXPECT_EQ(Warnings([](int row, bool click) {
+              return int{click != (row % 9 == 0)};
+            }),
+            "");
+}
+
+TEST_F(WarningsTest, APrintedList) {
+  EXPECT_THAT(Warnings([](int, bool) { return "\"['a', 'b']\""; }, "--multi x"),
+              HasSubstr("brackets"));
+}
+
+TEST_F(WarningsTest, VwValuesThatAreNearlyNumbers) {
+  for (const std::string value :
+       {"2,5", "NA", "50%", "$3", "news", "2.5", "10.0.0.1"}) {
+    WriteFile("t.vw", "1 |a x:" + value + "\n0 |a k\n");
+    const bool spoilt = value != "news" && value.find('.') == std::string::npos;
+    EXPECT_EQ(
+        absl::StrContains(Ok("train t.vw").warnings, "as categories in: a"),
+        spoilt)
+        << value;
+  }
+}
+
+TEST_F(WarningsTest, RowsThatShareNothingWithTheModel) {
+  std::string text;
+  for (int r = 0; r < 40; ++r)
+    absl::StrAppend(&text, r % 2, " |a x", r % 4, "\n");
+  WriteFile("t.vw", text);
+  WriteFile("upper.vw", absl::AsciiStrToUpper(text));
+  Ok("train t.vw -o m");
+  for (const std::string command : {"predict -o p m ", "eval m "}) {
+    EXPECT_THAT(Ok(command + "upper.vw").warnings,
+                HasSubstr("40 of 40 rows have no feature"));
+    EXPECT_EQ(Ok(command + "t.vw").warnings, "");
+  }
+}
+
+TEST_F(WarningsTest, ValidationOnRowsThatAreLearnedAndPassesThatAreInherited) {
+  const auto same = [](int, bool) { return "k"; };
+  EXPECT_THAT(Warnings(same, "--validation ./t.csv"),
+              HasSubstr("is learned too"));
+  Ok("train t.csv --passes 2 -o m");
+  EXPECT_THAT(Ok("train t.csv --init m").notes, HasSubstr("making 2 passes"));
+}
+
 TEST_F(WarningsTest, ACrowdedTable) {
   const auto many = [](int row, bool) { return absl::StrCat("v", row % 300); };
   EXPECT_THAT(Warnings(many, "--bits 8"), HasSubstr("--bits 11"));
   EXPECT_EQ(Warnings(many, "--bits 11"), "");
+  EXPECT_THAT(Warnings(many, "--bits 3"), HasSubstr("--bits 24"));
 }
 
 TEST_F(WarningsTest, ACrossThatNeverMatched) {

@@ -1,0 +1,48 @@
+// The cells that `--uncertainty` and `--explain` put after a row's prediction.
+
+#ifndef FTRL_TRAINER_EXPLAINER_H_
+#define FTRL_TRAINER_EXPLAINER_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/named_row.h"
+#include "model/scorer.h"
+#include "trainer/lane.h"
+#include "trainer/run.pb.h"
+
+namespace ftrl {
+
+// One thread at a time.
+class Explainer {
+ public:
+  // The first three must outlive it.
+  Explainer(const PredictRequest& request, const Scorer& scorer,
+            const Schema& schema, char delimiter)
+      : request_(request),
+        scorer_(scorer),
+        delimiter_(delimiter),
+        named_(schema) {}
+
+  // For `--explain`, the batch must have the names of its features.
+  void Append(const Batch& batch, size_t row, std::string& out);
+
+  // The first error of any Append.
+  const absl::Status& status() const { return status_; }
+
+ private:
+  void FindContributions(const Batch& batch, size_t row);
+
+  const PredictRequest& request_;
+  const Scorer& scorer_;
+  const char delimiter_;
+  NamedRow named_;
+  std::vector<std::pair<const NamedRow::Feature*, float>> amounts_;
+  std::vector<std::pair<std::string, float>> contributions_;
+  absl::Status status_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_EXPLAINER_H_
