@@ -98,6 +98,7 @@ HWY_INLINE Mask FindBuckets(const Cells& cells, Vector unused_bits,
   // Joins neighbours: 8 digits, 4 pairs, 2 fours, 1 number.
   digits = hn::And(hn::ShiftRight<8>(hn::Mul(digits, All(10 << 8 | 1))),
                    All(0x00FF00FF00FF00FF));
+
   digits = hn::And(hn::ShiftRight<16>(hn::Mul(digits, All(100 << 16 | 1))),
                    All(0x0000FFFF0000FFFF));
   const Vector size =
@@ -114,84 +115,122 @@ HWY_INLINE Mask FindBuckets(const Cells& cells, Vector unused_bits,
   return hn::Eq(not_digits, All(0));
 }
 
+// The cells of up to eight groups, between the passes of HashRow.
+struct HeldCells {
+  static constexpr size_t kGroups = 8;
+  static constexpr size_t kCells = kGroups * CellHasher::kGroupCells;
+
+  // A cell's first bytes, and later its hash.
+  alignas(64) std::array<uint64_t, kCells> words;
+  alignas(64) std::array<uint64_t, kCells> sizes;
+};
+
+HWY_INLINE void GatherCells(std::span<const CellHasher::Group> groups,
+                            const char* text, const uint32_t* ends,
+                            HeldCells& held) {
+  size_t place = 0;
+  for (const CellHasher::Group& group : groups) {
+    for (size_t i = 0; i < CellHasher::kGroupCells;
+         i += kLanes, place += kLanes) {
+      const Vector used = hn::Or(hn::Load(kWords, &group.categories[i]),
+                                 hn::Load(kWords, &group.buckets[i]));
+      const uint32_t* const at = ends + group.first_cell + i;
+      const auto begins =
+          hn::Add(hn::LoadU(Halves(), at), hn::Set(Halves(), 1));
+      const auto sizes = hn::Sub(hn::LoadU(Halves(), at + 1), begins);
+      const Vector words = hn::GatherOffset(
+          kWords, reinterpret_cast<const uint64_t*>(text),
+          Signed(hn::And(used, hn::PromoteTo(kWords, begins))));
+      hn::Store(hn::And(used, hn::PromoteTo(kWords, sizes)), kWords,
+                &held.sizes[place]);
+      hn::Store(words, kWords, &held.words[place]);
+    }
+  }
+}
+
+// A bit for each held cell.
+struct HashedCells {
+  uint64_t done = 0;
+  uint64_t irregular = 0;
+};
+
+HWY_INLINE HashedCells HashCells(std::span<const CellHasher::Group> groups,
+                                 const uint64_t* bucket_hashes, bool tidy,
+                                 HeldCells& held) {
+  HashedCells hashed;
+  size_t place = 0;
+  for (const CellHasher::Group& group : groups) {
+    for (size_t i = 0; i < CellHasher::kGroupCells;
+         i += kLanes, place += kLanes) {
+      const Vector keys = hn::Load(kWords, &group.keys[i]);
+      Cells cells;
+      cells.sizes = hn::Load(kWords, &held.sizes[place]);
+      cells.words = hn::Load(kWords, &held.words[place]);
+      const Vector unused_bits =
+          hn::And(hn::ShiftLeft<3>(hn::Sub(All(8), cells.sizes)), All(63));
+      cells.at_top = hn::Shl(cells.words, unused_bits);
+      const Mask filled = hn::Ne(cells.sizes, All(0));
+      const Mask fits = hn::And(filled, Below(cells.sizes, All(9)));
+
+      Vector hashes = All(0);
+      Mask done = hn::Ne(hashes, hashes);
+      if (group.has_categories) {
+        hashes = HashNames(cells, keys);
+        done = hn::And(hn::And(fits, hn::MaskFromVec(hn::Load(
+                                         kWords, &group.categories[i]))),
+                       Below(All(3), cells.sizes));
+        if (!tidy) done = hn::AndNot(MayNeedRewriting(cells), done);
+      }
+      if (group.has_buckets) {
+        Vector indices;
+        const Mask found = hn::And(
+            hn::And(fits, hn::MaskFromVec(hn::Load(kWords, &group.buckets[i]))),
+            FindBuckets(cells, unused_bits, indices));
+        indices = hn::IfThenElseZero(found, hn::Add(indices, keys));
+        hashes = hn::IfThenElse(
+            found, hn::GatherIndex(kWords, bucket_hashes, Signed(indices)),
+            hashes);
+        done = hn::Or(done, found);
+      }
+      hn::Store(hashes, kWords, &held.words[place]);
+      hashed.done |= BitsOf(kWords, done) << place;
+      hashed.irregular |= BitsOf(kWords, hn::AndNot(done, filled)) << place;
+    }
+  }
+  return hashed;
+}
+
+// Gathers and multiplies are slow to finish. In passes of their own, those of
+// all the groups overlap. No store's address hangs on a cell's content until
+// the last pass; see docs/architecture.md.
 void HashRow(std::span<const CellHasher::Group> groups,
              const uint64_t* bucket_hashes, const char* text,
              const uint32_t* ends, bool tidy, bool with_fields,
              FeatureRows& features, Buffer<uint32_t>& others) {
-  const size_t most = groups.size() * CellHasher::kGroupCells;
+  constexpr size_t kGroupCells = CellHasher::kGroupCells;
+  const size_t most = groups.size() * kGroupCells;
   uint64_t* const hashes_out = features.hashes.Room(most);
   uint32_t* const fields_out = features.fields.Room(with_fields ? most : 0);
   others.Clear();
   uint32_t* next_other = others.Room(most);
-  // Hashes wait here, so that no store's address hangs on a cell's content
-  // while more cells are to be loaded; see docs/architecture.md.
-  constexpr size_t kHeld = 8 * CellHasher::kGroupCells;
-  alignas(64) std::array<uint64_t, kHeld> held;
-
   size_t count = 0;
   while (!groups.empty()) {
-    const auto some = groups.first(std::min<size_t>(groups.size(), 8));
+    const auto some = groups.first(std::min(groups.size(), HeldCells::kGroups));
     groups = groups.subspan(some.size());
-    uint64_t kept = 0;
-    uint64_t irregular = 0;
-    size_t place = 0;
-    for (const CellHasher::Group& group : some) {
-      for (size_t i = 0; i < CellHasher::kGroupCells;
-           i += kLanes, place += kLanes) {
-        const Vector categories = hn::Load(kWords, &group.categories[i]);
-        const Vector buckets = hn::Load(kWords, &group.buckets[i]);
-        const Vector used = hn::Or(categories, buckets);
-        const Vector keys = hn::Load(kWords, &group.keys[i]);
-        const uint32_t* const at = ends + group.first_cell + i;
-        const auto begins =
-            hn::Add(hn::LoadU(Halves(), at), hn::Set(Halves(), 1));
-        Cells cells;
-        cells.sizes = hn::And(
-            used, hn::PromoteTo(kWords,
-                                hn::Sub(hn::LoadU(Halves(), at + 1), begins)));
-        cells.words = hn::GatherOffset(
-            kWords, reinterpret_cast<const uint64_t*>(text),
-            Signed(hn::And(used, hn::PromoteTo(kWords, begins))));
-        const Vector unused_bits =
-            hn::And(hn::ShiftLeft<3>(hn::Sub(All(8), cells.sizes)), All(63));
-        cells.at_top = hn::Shl(cells.words, unused_bits);
-        const Mask filled = hn::Ne(cells.sizes, All(0));
-        const Mask fits = hn::And(filled, Below(cells.sizes, All(9)));
+    HeldCells held;
+    GatherCells(some, text, ends, held);
+    const HashedCells hashed = HashCells(some, bucket_hashes, tidy, held);
 
-        Vector hashes = All(0);
-        Mask done = hn::Ne(hashes, hashes);
-        if (group.has_categories) {
-          hashes = HashNames(cells, keys);
-          done = hn::And(hn::And(fits, hn::MaskFromVec(categories)),
-                         Below(All(3), cells.sizes));
-          if (!tidy) done = hn::AndNot(MayNeedRewriting(cells), done);
-        }
-        if (group.has_buckets) {
-          Vector indices;
-          const Mask found = hn::And(hn::And(fits, hn::MaskFromVec(buckets)),
-                                     FindBuckets(cells, unused_bits, indices));
-          indices = hn::IfThenElseZero(found, hn::Add(indices, keys));
-          hashes = hn::IfThenElse(
-              found, hn::GatherIndex(kWords, bucket_hashes, Signed(indices)),
-              hashes);
-          done = hn::Or(done, found);
-        }
-        hn::Store(hashes, kWords, &held[place]);
-        kept |= BitsOf(kWords, done) << place;
-        irregular |= BitsOf(kWords, hn::AndNot(done, filled)) << place;
-      }
-    }
-    for (size_t i = 0; i < place; i += kLanes) {
-      const uint32_t* fields = &some[i / CellHasher::kGroupCells]
-                                    .fields[i % CellHasher::kGroupCells];
-      count += Emit(hn::Load(kWords, &held[i]), kept >> i & ((1 << kLanes) - 1),
+    for (size_t i = 0; i < some.size() * kGroupCells; i += kLanes) {
+      const uint32_t* fields = &some[i / kGroupCells].fields[i % kGroupCells];
+      count += Emit(hn::Load(kWords, &held.words[i]),
+                    hashed.done >> i & ((1 << kLanes) - 1),
                     with_fields ? fields : nullptr, hashes_out + count,
                     fields_out + (with_fields ? count : 0));
     }
-    for (; irregular != 0; irregular &= irregular - 1) {
-      const uint32_t i = std::countr_zero(irregular);
-      *next_other++ = some[i / CellHasher::kGroupCells].first_cell +
-                      i % CellHasher::kGroupCells;
+    for (uint64_t left = hashed.irregular; left != 0; left &= left - 1) {
+      const uint32_t i = std::countr_zero(left);
+      *next_other++ = some[i / kGroupCells].first_cell + i % kGroupCells;
     }
   }
   features.hashes.Keep(count);

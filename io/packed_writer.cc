@@ -1,6 +1,7 @@
 #include "io/packed_writer.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <numeric>
 
@@ -104,8 +105,26 @@ PackedBlock PackRows(const RowBatch& batch) {
   return block;
 }
 
-// Messages that are joined parse as one. Each field is a part of its own, so
-// that zstd fits its entropy tables to that field.
+// Cuts the bytes of a field near the start of each plane, so that zstd stores
+// the dictionary as it is, and fits its entropy tables to each plane.
+void CutAtPlanes(absl::string_view message, const PackedField& field,
+                 std::vector<absl::string_view>& parts) {
+  constexpr size_t kLeastPart = 1024;
+  constexpr size_t kTagBytes = 3;  // With the size that follows, about.
+  size_t at = 3 * kTagBytes + field.name().size() +
+              sizeof(uint64_t) * field.dictionary_size() + field.counts_size();
+  for (const std::string& plane : field.planes()) {
+    if (at >= kLeastPart) {
+      parts.push_back(message.substr(0, at));
+      message.remove_prefix(parts.back().size());
+      at = 0;
+    }
+    at += kTagBytes + plane.size();
+  }
+  parts.push_back(message);
+}
+
+// Messages that are joined parse as one.
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
                          const FieldTable& fields, bool with_names,
                          std::string& out) {
@@ -119,15 +138,15 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
   for (const auto& [index, unused] : by_field) {
     in_order.emplace(fields[index].name, index);
   }
-  std::vector<std::string> messages = {PackRows(batch).SerializeAsString()};
+  std::deque<std::string> messages = {PackRows(batch).SerializeAsString()};
+  std::vector<absl::string_view> parts = {messages[0]};
   for (const auto& [name, index] : in_order) {
     PackedBlock part;
     PackedField& field = *part.add_fields();
     field = PackField(by_field[index], features, with_names);
     field.set_name(std::string(name));
-    messages.push_back(part.SerializeAsString());
+    CutAtPlanes(messages.emplace_back(part.SerializeAsString()), field, parts);
   }
-  const std::vector<absl::string_view> parts(messages.begin(), messages.end());
   return FrameCompressor(FrameCompressor::Tuning::kColumns)
       .Compress(parts, out);
 }
