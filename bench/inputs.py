@@ -30,7 +30,11 @@ class Inputs:
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         path = self.folder / f"{self.rows}-{name}"
         if not path.exists():
-            make(path)
+            try:
+                make(path)
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
         return path
 
     def generated(self, name: str) -> Path:

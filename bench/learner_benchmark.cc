@@ -91,8 +91,8 @@ void Register(const char* work, Shape shape, const std::string& variant,
   const std::string name =
       absl::StrCat(work, "/bits:", shape.bits,
                    "/features:", shape.crossed ? 250 : 35, "/", variant);
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns
-  // it.
+  // The library owns it.
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
   benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
     hwy::SetSupportedTargetsForTest(target);
     run(state);

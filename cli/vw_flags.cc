@@ -39,6 +39,8 @@ std::string VwFlagHint(absl::string_view flag) {
 }
 
 absl::Status CheckNoQuadratic(const std::vector<std::string>& arguments) {
+  if (arguments.empty() || (arguments[0] != "train" && arguments[0] != "tune"))
+    return absl::OkStatus();
   for (size_t i = 2; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
     std::error_code error;

@@ -71,8 +71,8 @@ class ArrowParser final : public MemoryParser {
   size_t tile_end_ = 0;
   ColumnTile tile_;
   Buffer<uint64_t> hashes_;  // Of a tile of rows, row after row.
-  std::array<bool, kTileRows> by_text_ =
-      {};  // The rows that it does not cover.
+                             // The rows that `hashes_` does not cover.
+  std::array<bool, kTileRows> by_text_ = {};
   ArrowColumn::Digits digits_ = {};
 };
 

@@ -32,12 +32,9 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
   auto reader = absl::WrapUnique(
       new BlockReader(std::move(inputs), std::move(request), options));
   const std::vector<InputPath>& paths = reader->inputs_;
-  for (const InputPath& input : paths) {
-    if (options.passes > 1 && !input.size) {
-      return UsageError("--passes ", options.passes,
-                        " needs files: ", input.Name(),
-                        " can be read only once");
-    }
+  if (options.passes > 1) {
+    FTRL_RETURN_IF_ERROR(
+        CheckRereadable(paths, absl::StrCat("--passes ", options.passes)));
   }
   for (size_t i = 0; i < paths.size(); ++i) {
     if (!paths[i].size || paths[i].source) continue;

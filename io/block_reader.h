@@ -48,7 +48,7 @@ class BlockReader {
 
   const std::vector<InputPath>& inputs() const { return inputs_; }
   const Schema& schema() const { return schema_; }
-  uint32_t passes() const { return options_.passes; }
+
   // Whether a regular file is in zstd, the one decoder slower than parsing.
   bool has_zstd() const { return has_zstd_; }
   bool has_compressed() const { return has_compressed_; }

@@ -98,7 +98,6 @@ HWY_INLINE Mask FindBuckets(const Cells& cells, Vector unused_bits,
   // Joins neighbours: 8 digits, 4 pairs, 2 fours, 1 number.
   digits = hn::And(hn::ShiftRight<8>(hn::Mul(digits, All(10 << 8 | 1))),
                    All(0x00FF00FF00FF00FF));
-
   digits = hn::And(hn::ShiftRight<16>(hn::Mul(digits, All(100 << 16 | 1))),
                    All(0x0000FFFF0000FFFF));
   const Vector size =

@@ -86,8 +86,11 @@ absl::Status AppendGzipMember(absl::string_view text, std::string& out) {
 
 absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
                            std::string& out) {
-  if (absl::EndsWithIgnoreCase(path, ".gz")) return AppendGzipMember(text, out);
-  if (absl::EndsWithIgnoreCase(path, ".zst")) {
+  const auto named = [&](const char* suffix) {
+    return absl::EndsWithIgnoreCase(path, suffix);
+  };
+  if (named(".gz") || named(".gzip")) return AppendGzipMember(text, out);
+  if (named(".zst") || named(".zstd")) {
     return FrameCompressor(FrameCompressor::Tuning::kText)
         .Compress({&text, 1}, out);
   }

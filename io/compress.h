@@ -51,7 +51,7 @@ class FrameDecompressor {
 absl::Status AppendGzipMember(absl::string_view text, std::string& out);
 
 // Appends `text` as a file of that name should hold it: as a member if it ends
-// in .gz, a frame if in .zst, and otherwise as it is.
+// in .gz or .gzip, a frame if in .zst or .zstd, and otherwise as it is.
 absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
                            std::string& out);
 

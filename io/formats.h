@@ -17,7 +17,7 @@ inline constexpr int kCriteoCategories = 26;
 // As `--format` spells it.
 std::string FormatName(Format format);
 
-// From the extension under any `.zst` or `.gz`; else FORMAT_UNKNOWN.
+// From the extension under any suffix of zstd or gzip; else FORMAT_UNKNOWN.
 Format FormatOfPath(absl::string_view path);
 
 // From the first row, which has no line end; FORMAT_UNKNOWN if it is unclear.

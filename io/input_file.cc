@@ -75,6 +75,16 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
   return inputs;
 }
 
+absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
+                             absl::string_view who) {
+  for (const InputPath& input : inputs) {
+    if (!input.size)
+      return UsageError(who, " needs files: ", input.Name(),
+                        " can be read only once");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(
     const std::string& path) {
   // O_NONBLOCK: opening a named pipe would wait for its writer.

@@ -32,6 +32,10 @@ struct InputPath {
 absl::StatusOr<std::vector<InputPath>> ListInputs(
     const std::vector<std::string>& paths);
 
+// Refuses a pipe, on behalf of `who` reads the inputs more than once.
+absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
+                             absl::string_view who);
+
 // A file or pipe. Errors give the cause without the path.
 class InputFile : public ByteSource {
  public:

@@ -15,7 +15,7 @@ using Kind = KeySource::Kind;
 absl::Status NotPacked(const std::string& name) {
   return UsageError("the text of ", Quoted(name),
                     " was not packed; pack again with --group for it, or with "
-                    "--names if the model uses it");
+                    "--names if the model uses it as categories");
 }
 
 absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
@@ -36,7 +36,9 @@ absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
     return KeySource{Kind::kGroup};
   if (packed->schema().columns(static_cast<int>(cell)).role() == Column::ID)
     return KeySource{Kind::kId};
-  if (!packed->has_names() || !IsFeature(layout.columns[cell].role()))
+  // A value has been rounded to a float, which would join distinct ids.
+  const Column::Role role = layout.columns[cell].role();
+  if (!packed->has_names() || !IsFeature(role) || role == Column::NUMERIC)
     return NotPacked(name);
   return KeySource{Kind::kField, 0, name};
 }
@@ -48,7 +50,7 @@ std::string FieldText(const std::string& field, const FieldTable& fields,
     if (fields[features.fields[i]].name != field) continue;
     if (!text.empty()) text += ',';
     const absl::string_view name = features.names[i];
-    name.empty() ? absl::StrAppend(&text, features.value(i))
+    name.empty() ? AppendFloat(features.value(i), text)
                  : absl::StrAppend(&text, name);
   }
   return text;

@@ -99,7 +99,6 @@ void Scan(absl::string_view text, char delimiter, size_t most_lines,
   uint64_t not_ascii = 0;
   // Classifying a run of chunks before writing any offsets keeps its loads from
   // waiting behind stores; see docs/architecture.md.
-
   for (size_t start = 0; start < text.size() && lines < most_lines;
        start += kRun * kChunk) {
     std::array<uint64_t, kRun> mark_bits;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <numeric>
 
 #include "absl/strings/ascii.h"
@@ -111,12 +112,14 @@ bool NaturalLess(absl::string_view a, absl::string_view b) {
 std::string Printable(absl::string_view text) {
   if (!IsUtf8Text(text)) return absl::CHexEscape(text);
   std::string shown;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      shown += absl::CHexEscape({&c, 1});
-    } else {
-      shown += c;
-    }
+  while (!text.empty()) {
+    // U+0080 to U+009F are controls too.
+    const bool is_c1 =
+        text[0] == '\xC2' && static_cast<uint8_t>(text[1]) < 0xA0;
+    const absl::string_view piece = text.substr(0, is_c1 ? 2 : 1);
+    shown += is_c1 || absl::ascii_iscntrl(text[0]) ? absl::CHexEscape(piece)
+                                                   : std::string(piece);
+    text.remove_prefix(piece.size());
   }
   return shown;
 }
@@ -159,6 +162,12 @@ std::string AsFlagWord(absl::string_view name) {
   std::string word = absl::AsciiStrToLower(name);
   std::replace(word.begin(), word.end(), '_', '-');
   return word;
+}
+
+void AppendFloat(float number, std::string& out) {
+  std::array<char, 32> text;
+  out.append(text.data(), std::to_chars(text.data(), &text.back(), number).ptr -
+                              text.data());
 }
 
 std::string WithCommas(uint64_t number) {

@@ -48,6 +48,9 @@ std::string ShortList(const std::vector<std::string>& items);
 // "max_weight" as "max-weight", and "DUAL_AVERAGING" as "dual-averaging".
 std::string AsFlagWord(absl::string_view name);
 
+// With the fewest digits that read back as the same float.
+void AppendFloat(float number, std::string& out);
+
 // "1,234,567".
 std::string WithCommas(uint64_t number);
 

@@ -1,8 +1,6 @@
 #include "model/export_file.h"
 
-#include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "absl/strings/match.h"
@@ -125,9 +123,9 @@ void ExportWriter::Flush() {
   ExportChunk chunk;
   for (const auto [slot, weight] : waiting_) {
     if (style_.text) {
-      std::array<char, 32> digits = {};
-      std::to_chars(digits.data(), &digits.back(), weight);
-      absl::StrAppend(&text, slot, "\t", digits.data(), "\n");
+      absl::StrAppend(&text, slot, "\t");
+      AppendFloat(weight, text);
+      text += '\n';
       continue;
     }
     chunk.add_gaps(slot - next_slot_);

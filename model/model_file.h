@@ -19,8 +19,8 @@
 
 namespace ftrl {
 
-// With a team, every rank calls each of these. Each reads only its own
-// chunks, and sends them to rank 0 a few chunks at a time, for its sink alone.
+// With a team, every rank calls each of these. Each reads only its own chunks.
+// To write, it sends them to rank 0, whose sink alone is used.
 
 // A `run_state`, which means nothing here, makes the file a checkpoint. The
 // bytes do not depend on `threads`.

@@ -15,9 +15,7 @@
 
 namespace ftrl {
 
-// Of those that `model` holds. Indices below count from the start of the whole
-// table.
-
+// Of those that `model` holds.
 inline uint64_t ChunkCount(const Model& model) {
   return (model.table.size() + kChunkSlots - 1) / kChunkSlots;
 }
@@ -35,7 +33,8 @@ struct SlotTally {
   uint64_t checksum = 0;
 };
 
-// Work space for one thread.
+// Work space for one thread. Indices count chunks from the start of the whole
+// table.
 class ChunkCodec {
  public:
   // Sets `payload` to the record of chunk `index`; to nothing if it is empty.

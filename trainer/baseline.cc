@@ -29,11 +29,7 @@ Baseline::Baseline(const EvalRequest& request, Scorer scorer,
 absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
     const EvalRequest& request, std::vector<InputPath> inputs,
     const Environment& environment) {
-  for (const InputPath& input : inputs) {
-    if (!input.size)
-      return UsageError("--baseline needs files: ", input.Name(),
-                        " can be read only once");
-  }
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--baseline"));
   FTRL_ASSIGN_OR_RETURN(Scorer scorer,
                         LoadScorer(request.baseline(), request.run()));
   auto baseline = absl::WrapUnique(

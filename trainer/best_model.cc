@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <filesystem>
+
 #include "io/records.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -37,14 +39,16 @@ class ChecksumSink : public ByteSink {
   ByteSink* const sink_;
 };
 
-// Gives the sink's errors. A file that cannot be read counts as cut short.
-absl::Status CopyReadable(const std::string& path, ByteSink& sink) {
+// A file that is not there counts as empty.
+absl::Status CopyFile(const std::string& path, ByteSink& sink) {
   constexpr size_t kStep = size_t{1} << 20;
+  const std::string where = "cannot read " + Printable(path);
   const auto file = InputFile::Open(path);
+  if (absl::IsNotFound(file.status())) return absl::OkStatus();
+  FTRL_RETURN_IF_ERROR(Located(where, file.status()));
   Buffer<char> bytes;
-  for (uint64_t at = 0;
-       file.ok() && (*file)->ReadAt(at, kStep, bytes).ok() && !bytes.empty();
-       at += bytes.size()) {
+  for (uint64_t at = 0; at < (*file)->size(); at += kStep) {
+    FTRL_RETURN_IF_ERROR(Located(where, (*file)->ReadAt(at, kStep, bytes)));
     FTRL_RETURN_IF_ERROR(sink.Append(View(bytes)));
   }
   return absl::OkStatus();
@@ -58,6 +62,14 @@ BestModel::BestModel(const TrainRequest& request, ValidationState& state,
       state_(state),
       environment_(environment),
       path_(BestPath(request, environment.team)) {}
+
+void BestModel::RemoveStray(const TrainRequest& request,
+                            const Environment& environment) {
+  const std::string path = BestPath(request, environment.team);
+  std::error_code error;
+  if (!request.checkpoint().has_path() && std::filesystem::exists(path, error))
+    environment.disk.Remove(path).IgnoreError();
+}
 
 BestModel::~BestModel() {
   if (!request_.checkpoint().has_path()) Remove();
@@ -91,7 +103,7 @@ absl::StatusOr<ModelFooter> BestModel::CopyTo(ByteSink& sink) const {
     FTRL_RETURN_IF_ERROR(sink.Append(memory_.bytes));
   } else {
     ChecksumSink summed(&sink);
-    FTRL_RETURN_IF_ERROR(CopyReadable(path_, summed));
+    FTRL_RETURN_IF_ERROR(CopyFile(path_, summed));
     if (summed.checksum() != state_.best_checksum()) {
       return DataError(Printable(path_), " no longer holds the best model",
                        request_.checkpoint().has_path()

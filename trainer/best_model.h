@@ -26,6 +26,10 @@ class BestModel {
   // Removes the file, unless a checkpoint may need it.
   ~BestModel();
 
+  // Removes what a killed run left beside the output, which the caller holds.
+  static void RemoveStray(const TrainRequest& request,
+                          const Environment& environment);
+
   absl::Status Replace(const Model& model);
   // Fails, after writing, if the bytes are not those that `state` names.
   absl::StatusOr<ModelFooter> CopyTo(ByteSink& sink) const;

@@ -9,7 +9,8 @@
 //
 // Each may run beside the others. kInvalidArgument means that the request is
 // wrong, and kCancelled that the stop flag was set. After any error, each
-// output file is as it was before, or whole and new.
+// output file is as it was before, or whole and new; but beside a checkpoint,
+// predictions grow in place.
 
 #ifndef FTRL_TRAINER_COMMANDS_H_
 #define FTRL_TRAINER_COMMANDS_H_

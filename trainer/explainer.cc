@@ -6,7 +6,6 @@
 #include "io/cells.h"
 #include "io/text.h"
 #include "model/rule_kernels.h"
-#include "trainer/predictions.h"
 
 namespace ftrl {
 namespace {

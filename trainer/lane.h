@@ -38,8 +38,7 @@ struct Batch {
   std::vector<SlotRows> shards;  // Empty for one shard.
   // In their place with LaneOptions::ranks: the shards of each rank in turn.
   std::vector<SlotRows> routed;
-  // Without, or with ParseOptions::names. No crosses.
-
+  // With no LaneOptions::bits, or with ParseOptions::names. No crosses.
   FeatureRows features;
   std::vector<std::string> field_names;
   // For LaneOptions::finish and for the consumer.

@@ -1,7 +1,5 @@
 #include "trainer/predictions.h"
 
-#include <array>
-#include <charconv>
 #include <filesystem>
 
 #include "io/cells.h"
@@ -34,12 +32,6 @@ void AppendPredictions(const Batch& batch, RowRange range,
     if (style.more) style.more(batch, r, out);
     out += '\n';
   }
-}
-
-void AppendFloat(float number, std::string& out) {
-  std::array<char, 32> text;
-  out.append(text.data(), std::to_chars(text.data(), &text.back(), number).ptr -
-                              text.data());
 }
 
 absl::StatusOr<PredictionsFile> PredictionsFile::Create(

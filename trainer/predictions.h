@@ -27,9 +27,6 @@ struct PredictionStyle {
 void AppendPredictions(const Batch& batch, RowRange range,
                        const PredictionStyle& style, std::string& out);
 
-// With the fewest digits that read back as the same float.
-void AppendFloat(float number, std::string& out);
-
 // Compressed if its name ends in .gz or .zst. Errors name the path. Not
 // thread-safe.
 class PredictionsFile {

@@ -108,10 +108,9 @@ absl::StatusOr<Summary> RowStream::Drain(
   Summary summary;
   while (true) {
     const absl::StatusOr<Piece> piece = Next();
-    if (AnyRank(environment_.team, environment_.stop)) {
-      Close();
-      return absl::CancelledError("stopped");
-    }
+    const bool stopped = AnyRank(environment_.team, environment_.stop);
+    if (exchange_ && (stopped || !piece.ok())) Close();
+    if (stopped) return absl::CancelledError("stopped");
     FTRL_RETURN_IF_ERROR(piece.status());
     if (piece->kind == Piece::Kind::kEnd) break;
     if (piece->kind == Piece::Kind::kRows) summary.rows += piece->range.size();

@@ -69,7 +69,8 @@ class RowStream {
   // Tells the observer, if it is time to.
   void ShowProgress(std::optional<double> log_loss);
 
-  // Ends the stream. Ranks that go on to other work must all call it first.
+  // Ends the stream, and what is on its way between ranks. All of them call it,
+  // or none; they all get the same errors from Next.
   void Close();
 
   // Closes it, and gives the last warnings, the counts and the slowest stage.

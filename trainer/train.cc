@@ -147,6 +147,7 @@ absl::Status TrainingRun::LearnAll() {
     if (environment_.stop && team_ == nullptr &&
         (!piece.ok() || piece->batch == nullptr))
       break;
+    if (!piece.ok() && team_ != nullptr) stream_->Close();
     FTRL_RETURN_IF_ERROR(piece.status());
     ended = piece->kind == Piece::Kind::kEnd;
     if (ended) continue;
@@ -226,6 +227,7 @@ absl::Status TrainingRun::SaveCheckpoint() {
 }
 
 absl::Status TrainingRun::Stop() {
+  if (team_ != nullptr) stream_->Close();
   const std::string stopped =
       "stopped after " + Counted(model_.rows_learned, "row");
   if (!checkpointer_) {
@@ -309,6 +311,7 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
+  BestModel::RemoveStray(request, environment);
   FTRL_ASSIGN_OR_RETURN(
       ReportFile report,
       ReportFile::Create(environment.disk,

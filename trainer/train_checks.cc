@@ -41,12 +41,7 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
 
 absl::Status CheckRanksShare(const std::vector<InputPath>& inputs, Team* team) {
   if (team == nullptr) return absl::OkStatus();
-  for (const InputPath& input : inputs) {
-    if (!input.size)
-      return UsageError(
-          "every rank must be able to read the input, and ", input.Name(),
-          " can be read only once; write it to a file with ftrl pack");
-  }
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "every rank"));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
   if (FromLeader(team, digest) != digest)
     return DataError(

@@ -46,11 +46,7 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
                          {"--predictions", request.predictions()},
                          {"--report", request.report()}},
                         validator->inputs_));
-  for (const InputPath& input : validator->inputs_) {
-    if (!input.size)
-      return UsageError("--validation needs files: ", input.Name(),
-                        " can be read only once");
-  }
+  FTRL_RETURN_IF_ERROR(CheckRereadable(validator->inputs_, "--validation"));
   FTRL_RETURN_IF_ERROR(Located(
       "--validation", CheckRanksShare(validator->inputs_, environment.team)));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(validator->inputs_));

@@ -84,6 +84,7 @@ TEST_F(TextInputTest, BadRowsAreLocated) {
   for (const auto& [row, message] : std::map<std::string, std::string>{
            {"2,a,1,1", "line 3, column 1 ('y'): the label '2' is not"},
            {"0.5,a,1,1", "the label '0.5'"},
+           {"\33[2J\u009B\u00A3,a,1,1", "'\\x1b[2J\\xc2\\x9b\u00A3'"},
            {",a,1,1", "the label is missing"},
            {"1,a,1", "line 3: the row has 3 cells, but the file has 4 columns"},
            {"1,a,1,1,1", "5 cells, but the file has 4"},

@@ -73,6 +73,18 @@ TEST_F(EvaluateTest, ASliceHasTheMetricsOfItsRowsAlone) {
               HasSubstr("--names"));
 }
 
+TEST_F(EvaluateTest, NumbersThatDifferAreNeverOneSlice) {
+  WriteFile("n.csv", "y,u\n1,1234567\n0,1234568\n");
+  WriteFile("n.vw", "1 |u :1234567\n0 |u :1234568\n");
+  for (const std::string rows : {"n.vw", "n.csv --numeric u"}) {
+    Ok("train -o n " + rows);
+    EXPECT_EQ(Ok("eval n --by u " + rows).summary.slicings.at(0).slices.size(),
+              2);
+  }
+  Ok("pack n.csv --numeric u --names -o n.pack");
+  EXPECT_THAT(UsageErrorOf("eval n n.pack --by u"), HasSubstr("--group"));
+}
+
 TEST_F(EvaluateTest, ACommonValueSurvivesAnyNumberOfRareOnes) {
   std::string text = "y,site,ad,user\n";
   for (size_t r = 0; r < 5 * Slicer::kMostValues; ++r) {

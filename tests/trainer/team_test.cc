@@ -102,6 +102,8 @@ TEST_F(TeamTest, ValidationChoosesTheSamePassOnAnyRanks) {
       "t.vw --validation v.vw --max-bad-rows 2 --bits 18 --delay 8 ";
   ExpectAsOneProcess(2, rows + "--passes 9 --alpha 0.5 --learner-threads 2");
   ExpectAsOneProcess(3, rows + "--passes 2 --algorithm ogd");
+  WriteFile(".n.best", "left by a killed run");
+  Ok("train t.vw -o n");
   EXPECT_THAT(ListFiles(), testing::Each(testing::Not(HasSubstr("best"))));
   EXPECT_THAT(std::string(OnRanks(2, "train -o - " + rows).status.message()),
               HasSubstr("-o must be a regular file"));
