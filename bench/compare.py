@@ -179,7 +179,7 @@ class Comparison:
         one = job("ftrl-mpi, 1 rank", 1, "vader")
         pairs = [job("2 ranks, shared memory", 2, "vader"), job("2 ranks, TCP", 2, "tcp")]
         before = loopback_traffic()
-        race([one, *pairs], min(self.runs, 3))
+        race([one, *pairs], self.runs)
         for pair in pairs:
             self.ratios.append(
                 (f"{pair.name}: times as fast", one.seconds / pair.seconds, "1.4 or more")
