@@ -71,8 +71,7 @@ class ArrowParser final : public MemoryParser {
   size_t tile_end_ = 0;
   ColumnTile tile_;
   Buffer<uint64_t> hashes_;  // Of a tile of rows, row after row.
-                             // The rows that `hashes_` does not cover.
-  std::array<bool, kTileRows> by_text_ = {};
+  std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
   ArrowColumn::Digits digits_ = {};
 };
 

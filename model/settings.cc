@@ -65,11 +65,8 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
 
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
-  // Joined bytes merge. Unlike a copy, that leaves behind any store of unknown
-  // fields, which would make each later copy allocate, even while scoring.
-  LearningSettings merged;
-  merged.ParseFromString(base.SerializeAsString() +
-                         changes.SerializeAsString());
+  LearningSettings merged = base;
+  merged.MergeFrom(changes);
   if (merged.algorithm() == LearningSettings::OGD) {
     if (!merged.has_l1()) merged.set_l1(0);
     if (!merged.has_l2()) merged.set_l2(0);

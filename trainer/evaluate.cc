@@ -99,29 +99,25 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), environment));
-  UnmatchedRows unmatched(scorer);
   const auto take = [&](const Piece& piece) {
-    unmatched.Add(piece);
     stream->ShowProgress(QualityOf(evaluation.meter().sums()).log_loss);
     if (piece.kind == Piece::Kind::kRows)
       FTRL_RETURN_IF_ERROR(evaluation.Add(*piece.batch, piece.range));
     return baseline ? baseline->Add(piece) : absl::OkStatus();
   };
-  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
+  FTRL_ASSIGN_OR_RETURN(
+      Summary summary,
+      DrainScored(*stream, scorer, environment.observer, take,
+                  {"metrics", "--by, --group and --baseline add to them"}));
   if (summary.rows == 0) return DataError("the input has no rows to evaluate");
 
   evaluation.meter().Summarize(stream->reader().schema(), summary);
   Summarize(scorer.header().footer(), summary);
-  unmatched.WarnIfMost(environment.observer);
   evaluation.Finish(summary, environment.observer);
   if (baseline) {
     FTRL_ASSIGN_OR_RETURN(summary.comparison, baseline->Finish());
   }
   ApplyGates(request, summary);
-  if (summary.limited_by == "output") {
-    summary.limited_by = "metrics";
-    summary.advice = "--by, --group and --baseline add to them";
-  }
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(report.Write("Evaluation", stream->reader(), summary,
                                     evaluation.meter()));

@@ -61,7 +61,6 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
         own.margins.push_back(ClampMargin(ToTerm(row.margin)));
         AppendClickRow(row, format, own.text);
       }
-      piece.clear();
       return AppendAsNamed(request.output(), own.text, piece);
     };
     const auto take = [&](size_t index, const std::string& piece) {

@@ -1,5 +1,5 @@
-
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "io/cells.h"
@@ -51,20 +51,6 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
   return absl::OkStatus();
 }
 
-using Take = std::function<absl::Status(const Piece&)>;
-
-absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
-                                    Observer& observer, const Take& take) {
-  UnmatchedRows unmatched(scorer);
-  absl::StatusOr<Summary> summary = stream.Drain([&](const Piece& piece) {
-    stream.ShowProgress(std::nullopt);
-    unmatched.Add(piece);
-    return take(piece);
-  });
-  if (summary.ok()) unmatched.WarnIfMost(observer);
-  return summary;
-}
-
 absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
                                        const Scorer& scorer,
                                        std::vector<InputPath> inputs,
@@ -78,6 +64,7 @@ absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
                  StreamOptionsOf(request, Purpose::kPredict), environment));
   return DrainScored(
       *stream, scorer, environment.observer, [&](const Piece& piece) {
+        stream->ShowProgress(std::nullopt);
         for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
           const Margin margin = piece.batch->margins[r];
           environment.attached.scores->push_back(
@@ -92,13 +79,9 @@ absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
 absl::StatusOr<Summary> PredictText(const PredictRequest& request,
                                     const Scorer& scorer,
                                     std::vector<InputPath> inputs,
-                                    const Environment& environment) {
+                                    const Environment& environment,
+                                    PredictionsFile& output) {
   FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
-                                         {{"the model", request.model()}}));
-  FTRL_ASSIGN_OR_RETURN(
-      PredictionsFile output,
-      PredictionsFile::Create(environment.disk, request.output()));
   PredictionStyle style;
   if (!request.header().empty()) style = {',', request.header_size() == 2};
   style.margins = request.margin();
@@ -122,6 +105,7 @@ absl::StatusOr<Summary> PredictText(const PredictRequest& request,
   FTRL_RETURN_IF_ERROR(output.Append(header));
 
   const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
     if (piece.kind == Piece::Kind::kIdle) return output.Flush();
     if (piece.range.end < piece.batch->rows.rows.size())
       return absl::OkStatus();
@@ -143,12 +127,20 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
+  // A bad output is refused before the model, which may be large, is loaded.
+  std::optional<PredictionsFile> output;
+  if (environment.attached.scores == nullptr) {
+    FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
+                                           {{"the model", request.model()}}));
+    FTRL_ASSIGN_OR_RETURN(
+        output, PredictionsFile::Create(environment.disk, request.output()));
+  }
   FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
-  const auto predict =
-      environment.attached.scores != nullptr ? PredictNumbers : PredictText;
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
-      predict(request, scorer, std::move(inputs), environment));
+      output ? PredictText(request, scorer, std::move(inputs), environment,
+                           *output)
+             : PredictNumbers(request, scorer, std::move(inputs), environment));
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();
   return summary;

@@ -79,6 +79,12 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
 }
 
 absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
+  absl::StatusOr<Piece> piece = NextPiece(most_rows);
+  if (!piece.ok()) Close();
+  return piece;
+}
+
+absl::StatusOr<Piece> RowStream::NextPiece(uint64_t most_rows) {
   while (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
     const uint32_t pass_before = pass();
     FTRL_ASSIGN_OR_RETURN(const Flow flow, NextBatch());
@@ -103,20 +109,20 @@ absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
                range};
 }
 
-absl::StatusOr<Summary> RowStream::Drain(
-    const std::function<absl::Status(const Piece&)>& take) {
+absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
   Summary summary;
   while (true) {
     const absl::StatusOr<Piece> piece = Next();
-    const bool stopped = AnyRank(environment_.team, environment_.stop);
-    if (exchange_ && (stopped || !piece.ok())) Close();
-    if (stopped) return absl::CancelledError("stopped");
+    if (AnyRank(environment_.team, environment_.stop)) {
+      Close();
+      return absl::CancelledError("stopped");
+    }
     FTRL_RETURN_IF_ERROR(piece.status());
     if (piece->kind == Piece::Kind::kEnd) break;
     if (piece->kind == Piece::Kind::kRows) summary.rows += piece->range.size();
     FTRL_RETURN_IF_ERROR(take(*piece));
   }
-  Finish("output", "a faster disk or pipe would help", summary);
+  Finish(consumer, summary);
   return summary;
 }
 
@@ -231,8 +237,7 @@ void RowStream::Close() {
   pipeline_->Close();
 }
 
-void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
-                       Summary& summary) {
+void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
   Observer& observer = environment_.observer;
   if (survey_) survey_->Report(observer);
@@ -275,8 +280,8 @@ void RowStream::Finish(absl::string_view consumer, absl::string_view advice,
     summary.limited_by = "input";
     summary.advice = "a faster disk or pipe would help, or ftrl pack";
   } else if (consuming > (threads_ == 1 ? 0.5 : 0.8)) {
-    summary.limited_by = std::string(consumer);
-    summary.advice = std::string(advice);
+    summary.limited_by = std::string(consumer.name);
+    summary.advice = std::string(consumer.advice);
   } else {
     summary.limited_by = "parsing";
     summary.advice = reader_->packed() ? "more cores would help"

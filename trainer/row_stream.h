@@ -49,6 +49,13 @@ struct Piece {
   RowRange range = {};
 };
 
+// The caller's work between pieces, for a summary in which it is the slowest
+// stage.
+struct Consumer {
+  absl::string_view name = "output";
+  absl::string_view advice = "a faster disk or pipe would help";
+};
+
 // Not thread-safe. Errors name the file and the line.
 class RowStream {
  public:
@@ -58,6 +65,7 @@ class RowStream {
 
   const BlockReader& reader() const { return *reader_; }
 
+  // An error closes the stream. All ranks get the same ones.
   absl::StatusOr<Piece> Next(
       uint64_t most_rows = std::numeric_limits<uint64_t>::max());
 
@@ -70,22 +78,21 @@ class RowStream {
   void ShowProgress(std::optional<double> log_loss);
 
   // Ends the stream, and what is on its way between ranks. All of them call it,
-  // or none; they all get the same errors from Next.
+  // or none.
   void Close();
 
   // Closes it, and gives the last warnings, the counts and the slowest stage.
-  // `consumer` names the work between calls, and `advice` says how to speed it.
-  void Finish(absl::string_view consumer, absl::string_view advice,
-              Summary& summary);
+  void Finish(Consumer consumer, Summary& summary);
 
+  using Take = std::function<absl::Status(const Piece&)>;
   // Gives every piece but the end to `take`, and then calls Finish.
-  absl::StatusOr<Summary> Drain(
-      const std::function<absl::Status(const Piece&)>& take);
+  absl::StatusOr<Summary> Drain(const Take& take, Consumer consumer = {});
 
  private:
   RowStream(StreamOptions options, const Environment& environment)
       : options_(std::move(options)), environment_(environment) {}
 
+  absl::StatusOr<Piece> NextPiece(uint64_t most_rows);
   absl::StatusOr<Flow> NextBatch();
   void EnterBlock();
   void NoteOddRows();

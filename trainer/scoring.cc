@@ -29,22 +29,30 @@ absl::StatusOr<Scorer> LoadScorer(const std::string& path,
   return Scorer::Load(path, threads);
 }
 
-void UnmatchedRows::Add(const Piece& piece) {
-  if (piece.kind != Piece::Kind::kRows) return;
-  const Batch& batch = *piece.batch;
-  rows_ += piece.range.size();
-  for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-    unmatched_ += batch.margins[r] ==
-                  ClampMargin(bias_ + ToTerm(batch.rows.rows[r].base_margin));
+absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
+                                    Observer& observer,
+                                    const RowStream::Take& take,
+                                    Consumer consumer) {
+  const MarginSum bias = ToTerm(scorer.header().bias());
+  uint64_t unmatched = 0;
+  const auto count_and_take = [&](const Piece& piece) {
+    if (piece.kind != Piece::Kind::kRows) return take(piece);
+    const Batch& batch = *piece.batch;
+    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+      unmatched += batch.margins[r] ==
+                   ClampMargin(bias + ToTerm(batch.rows.rows[r].base_margin));
+    }
+    return take(piece);
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary,
+                        stream.Drain(count_and_take, consumer));
+  if (summary.rows >= 20 && 10 * unmatched >= 9 * summary.rows) {
+    observer.Warn(absl::StrCat(
+        WithCommas(unmatched), " of ", Counted(summary.rows, "row"),
+        " have no feature with a weight, so they get the bias alone. Check "
+        "that namespaces and values are spelt as in training, case too"));
   }
-}
-
-void UnmatchedRows::WarnIfMost(Observer& observer) const {
-  if (rows_ < 20 || 10 * unmatched_ < 9 * rows_) return;
-  observer.Warn(absl::StrCat(
-      WithCommas(unmatched_), " of ", Counted(rows_, "row"),
-      " have no feature with a weight, so they get the bias alone. Check that "
-      "namespaces and values are spelt as in training, case too"));
+  return summary;
 }
 
 void Summarize(const ModelFooter& footer, Summary& summary) {

@@ -28,21 +28,12 @@ absl::StatusOr<Scorer> ScorerOf(const auto& request,
   return LoadScorer(request.model(), request.run());
 }
 
-// Notices rows that have nothing in common with the model, as when their
-// namespaces are spelt otherwise.
-class UnmatchedRows {
- public:
-  explicit UnmatchedRows(const Scorer& scorer)
-      : bias_(ToTerm(scorer.header().bias())) {}
-
-  void Add(const Piece& piece);
-  void WarnIfMost(Observer& observer) const;
-
- private:
-  const MarginSum bias_;
-  uint64_t rows_ = 0;
-  uint64_t unmatched_ = 0;
-};
+// Drain, with a warning if the rows have nothing in common with the model, as
+// when their namespaces are spelt otherwise.
+absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
+                                    Observer& observer,
+                                    const RowStream::Take& take,
+                                    Consumer consumer = {});
 
 // Sets the count of nonzero weights and the fingerprint, if the footer has
 // them.

@@ -232,8 +232,7 @@ void Survey::Report(Observer& observer) const {
     observer.Warn(
         "many rows have a large importance, which is not the same as repeating "
         "them. In its place, give --presampled-negatives for sampled "
-        "negatives, or "
-        "a table with --clicks and --impressions for counts");
+        "negatives, or a table with --clicks and --impressions for counts");
   }
 }
 

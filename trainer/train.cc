@@ -147,7 +147,6 @@ absl::Status TrainingRun::LearnAll() {
     if (environment_.stop && team_ == nullptr &&
         (!piece.ok() || piece->batch == nullptr))
       break;
-    if (!piece.ok() && team_ != nullptr) stream_->Close();
     FTRL_RETURN_IF_ERROR(piece.status());
     ended = piece->kind == Piece::Kind::kEnd;
     if (ended) continue;
@@ -264,10 +263,10 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
                                             const Stopwatch& watch) {
   Summary summary;
   stream_->Finish(
-      "learning",
-      model_.settings.delay() == 0
-          ? "with many features a row, --delay 32 and more cores would help"
-          : "more cores for --learner-threads would help",
+      {"learning",
+       model_.settings.delay() == 0
+           ? "with many features a row, --delay 32 and more cores would help"
+           : "more cores for --learner-threads would help"},
       summary);
   first_pass_.Summarize(model_.schema, summary);
   if (summary.rows == 0) return DataError("the input has no rows to learn");
