@@ -25,6 +25,8 @@ _LIBRARIES = {
     "zstd": ["libzstd"],
 }
 
+_DPKG_STATUS = "/var/lib/dpkg/status"
+
 _LIBRARY = """
 cc_library(
     name = "{name}",
@@ -61,7 +63,19 @@ def _library(ctx, name, modules):
             linkopts.append(flag)
     return _LIBRARY.format(name = name, defines = defines, includes = includes, linkopts = linkopts)
 
+def _installed_packages(ctx):
+    ctx.file("BUILD.bazel")
+    if ctx.path(_DPKG_STATUS).exists:
+        ctx.symlink(_DPKG_STATUS, "list")
+    else:
+        ctx.file("list")
+
+# Bazel 4 watches only files that have a label, so this gives the list one.
+installed_packages = repository_rule(implementation = _installed_packages, local = True)
+
 def _system_libraries(ctx):
+    # Reading the list makes Bazel ask pkg-config again whenever it changes.
+    ctx.read(Label("@system_packages//:list"))
     targets = [_library(ctx, name, modules) for name, modules in _LIBRARIES.items()]
     ctx.file("BUILD.bazel", 'package(default_visibility = ["//visibility:public"])\n' + "".join(targets))
 
@@ -72,4 +86,8 @@ system_libraries = repository_rule(
 )
 
 def ftrl_dependencies():
+    # Debian's Bazel has an empty version.
+    if int(native.bazel_version.split(".")[0] or "4") > 7:
+        fail("ftrl builds with Bazel 4 to 7, and this is " + native.bazel_version)
+    installed_packages(name = "system_packages")
     system_libraries(name = "system")
