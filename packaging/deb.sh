@@ -8,6 +8,7 @@ root=$work/debian/ftrl
 umask 022
 packaging/install.sh /usr "$root"
 gzip -9n "$root/usr/share/man/man1/ftrl.1"
+packaging/notices.sh | install -D -m 644 /dev/stdin "$root/usr/share/doc/ftrl/copyright"
 strip "$root/usr/bin/ftrl" "$root/usr/lib/libftrl.so"
 mkdir "$root/DEBIAN"
 # dpkg-shlibdeps wants to be in a source package.

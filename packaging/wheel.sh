@@ -7,6 +7,9 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 # A copy keeps setuptools' files out of the checkout.
 cp -r --parents python setup.py pyproject.toml README.md cli/flags.h "$work"
+# setuptools packs a file of this name.
+packaging/notices.sh >"$work/NOTICE" ||
+  echo "warning: this wheel lacks its libraries' licences, which come from Debian's packages" >&2
 FTRL_LIBRARY=$PWD/bazel-bin/capi/libftrl.so \
   python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/plain" "$work"
 auditwheel repair --strip --wheel-dir "$1" "$work"/plain/*.whl 2>"$work/log" || {

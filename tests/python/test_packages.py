@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,32 @@ def test_the_deb_lists_the_package_of_every_library_that_it_needs(clicks):
     for library in libraries:
         owners = re.findall(r"^[^:]+", run(f"dpkg-query --search */{library}").stdout, re.M)
         assert any(owner in depends for owner in owners), library
+
+
+def source_packages(files):
+    owners = re.findall(r"^[^:]+", run(["dpkg-query", "--search", *files]).stdout, re.M)
+    return set(run(["dpkg-query", "-Wf", "${source:Package} ", *owners]).stdout.split())
+
+
+def test_the_packages_carry_the_licences_of_the_code_in_them():
+    shipped = [ROOT / folder for folder in ("io", "model", "trainer", "cli", "capi")]
+    includes = run(["grep", "-rhoP", r'^#include [<"]\K[^>"]+', *shipped]).stdout.split()
+    headers = {path for name in includes if (path := Path("/usr/include", name)).is_file()}
+    compiled_in = source_packages(headers) - {"glibc", "linux"}
+    assert {"abseil", "cli11", "fast-float"} <= compiled_in
+
+    wheel = zipfile.ZipFile(next(DIST.glob("*.whl")))
+    names = "\n".join(wheel.namelist())
+    bundled = source_packages(f"*/{name}.so" for name in re.findall(r"libs/(.+)-\w{8}\.", names))
+    assert "protobuf" in bundled
+    in_wheel = wheel.read(re.search(r".*dist-info/.*NOTICE", names)[0]).decode()
+    run(f"dpkg-deb --extract {next(DIST.glob('*.deb'))} root")
+    in_deb = Path("root/usr/share/doc/ftrl/copyright").read_text()
+
+    for notices, libraries in (in_wheel, compiled_in | bundled), (in_deb, compiled_in):
+        assert libraries <= set(re.findall(r"^==== (\S+)", notices, re.M))
+        assert Path("/usr/share/doc/libcli11-dev/copyright").read_text() in notices
+        assert Path("/usr/share/common-licenses/Apache-2.0").read_text() in notices
 
 
 @pytest.fixture
