@@ -30,7 +30,7 @@ def check_build_tools() -> None:
     if missing:
         packages = " ".join(find(r"BUILD_PACKAGES=\((.*?)\)", "dev").split())
         raise SystemExit(
-            f"Building ftrl needs {', '.join(missing)}. On Debian or Ubuntu, run:\n"
+            f"Building ftrl needs {', '.join(missing)}. On Debian, run:\n"
             f"  sudo apt-get install bazel-bootstrap {packages}"
         )
 
