@@ -22,7 +22,8 @@ def main() -> int:
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    status = context.run(library.ftrl_main, words(sys.argv[1:]))
+    arguments = words(sys.argv[1:])
+    status: int = context.run(lambda _: library.ftrl_main(context.handle, arguments))
     if context.callback_error is not None:
         print(f"error: {context.callback_error}", file=sys.stderr)
     return status + received[0] if status == STOPPED else status

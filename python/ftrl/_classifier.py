@@ -1,6 +1,8 @@
 """The scikit-learn estimator."""
 
-import warnings
+import os
+import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -11,13 +13,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from ftrl import _arrow
-from ftrl._library import FtrlWarning, StrPath
+from ftrl._library import StrPath, warn
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
 Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2")
+
+# They lie outside the estimators, which are copied and pickled.
+_learning: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_learning.clear)
 
 
 class FtrlClassifier(ClassifierMixin, BaseEstimator):
@@ -105,7 +111,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         **options: Any,
     ) -> Self:
         """Learns a new model. After an error, the estimator is as it was."""
-        return self._learn_afresh(X, y, sample_weight, None, options)
+        with self._turn():
+            return self._learn_afresh(X, y, sample_weight, None, options)
 
     def partial_fit(
         self: Self,
@@ -117,16 +124,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Learns one more pass over X. After an error, the model is as it was."""
         options = {"passes": 1} | options
-        if not self.__sklearn_is_fitted__():
-            return self._learn_afresh(X, y, sample_weight, classes, options)
-        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise ValueError(f"classes must stay {self.classes_}")
-        rows = self._rows(X, y, sample_weight)
-        if y is None:
-            self._warn_of_classes()
-        self.metrics_ = self._model.learn(rows, self._settings() | options, self._verbose())
-        if "add_columns" in options or self.ignore is not None or "ignore" in options:
-            self.__dict__.pop("_columns", None)
+        with self._turn():
+            if not self.__sklearn_is_fitted__():
+                return self._learn_afresh(X, y, sample_weight, classes, options)
+            if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+                raise ValueError(f"classes must stay {self.classes_}")
+            self._learn_more(self._rows(X, y, sample_weight), options)
         return self
 
     def tune(
@@ -139,10 +142,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         """Fits a grid, such as `alpha=[0.03, 0.1]`, on one read of X, and becomes the best."""
         defaults = FtrlClassifier()
         unset = {name: None for name in TUNED if getattr(self, name) == getattr(defaults, name)}
-        self._learn_afresh(X, y, sample_weight, None, unset | options, tune=True)
-        self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
-        chosen = next(candidate for candidate in self.candidates_ if candidate["chosen"])
-        self.set_params(**{name: chosen[name] for name in TUNED})
+        with self._turn():
+            self._learn_afresh(X, y, sample_weight, None, unset | options, tune=True)
+            self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
+            chosen = next(candidate for candidate in self.candidates_ if candidate["chosen"])
+            self.set_params(**{name: chosen[name] for name in TUNED})
         return self
 
     def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
@@ -209,6 +213,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         estimator._model, estimator.classes_ = model, np.array([0, 1])
         return estimator
 
+    def _turn(self) -> threading.Lock:
+        """One thread at a time learns; else two could each begin a model, and one be lost."""
+        return _learning.setdefault(self, threading.Lock())
+
     def _learn_afresh(
         self: Self,
         X: Any,
@@ -234,12 +242,19 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.__dict__.update(fresh.__dict__)
         return self
 
+    def _learn_more(self, rows: Rows, keywords: dict[str, Any]) -> None:
+        if rows.labels is None:
+            self._warn_of_classes()
+        options = self._settings() | keywords
+        self.metrics_ = self._model.learn(rows, options, self._verbose())
+        if "add_columns" in options or options["ignore"] is not None:
+            self.__dict__.pop("_columns", None)
+
     def _warn_of_classes(self) -> None:
         """Files know only the labels 0 and 1."""
         positive = str(self.classes_[1])
         if positive.lower() not in ("1", "1.0", "true", "yes"):
-            message = f"this model predicts the class {positive!r}, which in files is the label 1"
-            warnings.warn(message, FtrlWarning, stacklevel=3)
+            warn(f"this model predicts the class {positive!r}, which in files is the label 1")
 
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "verbose"}

@@ -1,4 +1,4 @@
-"""Calls into libftrl.so: declarations, errors, interrupts and progress."""
+"""Calls into libftrl.so: declarations, errors and progress."""
 
 import ctypes
 import json
@@ -7,17 +7,18 @@ import numbers
 import os
 import re
 import sys
-import threading
 import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ftrl import _arrow
+from ftrl._job import Job
 
+T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 SECONDS_BEFORE_PROGRESS = 2
 NOTE, WARNING, PROGRESS = range(3)
@@ -100,22 +101,23 @@ def _in_python_terms(message: bytes) -> str:
     )
 
 
-def _frames_in_package() -> int:
-    """So that a warning points at the user's line."""
-    count = 0
-    while sys._getframe(count + 1).f_globals.get("__package__") == __package__:
-        count += 1
-    return count
+def warn(message: str) -> None:
+    """Points at the user's line."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+        level += 1
+    warnings.warn(message, FtrlWarning, stacklevel=level)
 
 
 class Context:
-    """One caller's calls. `verbose` None shows progress only once a call is slow."""
+    """It serves one `run`. `verbose` None shows progress only once that is slow."""
 
     def __init__(self, verbose: bool | None = False) -> None:
         self.handle = c_void_p(library.ftrl_context_new())
         if not self.handle:
             raise MemoryError
-        weakref.finalize(self, library.ftrl_context_free, self.handle).atexit = False
+        self._free = weakref.finalize(self, library.ftrl_context_free, c_void_p(self.handle.value))
+        self._free.atexit = False
         self.callback_error: BaseException | None = None
         self._callbacks: list[object] = []
         self._report = _Report(verbose)
@@ -142,38 +144,31 @@ class Context:
     def stop(self) -> None:
         library.ftrl_context_stop(self.handle)
 
-    def run(self, function: Any, *arguments: Any) -> int:
-        """Calls on another thread, so that this one can take signals."""
-        status: list[int] = []
-        done = threading.Event()
+    def run(self, work: Callable[["Context"], T], model: object = None, writes: bool = False) -> T:
+        """Does `work`, which may be slow, as a Job, and then gives its warnings."""
+        try:
+            result = Job(lambda: work(self), model, writes).run(self.stop)
+        except Exception:
+            self._give_warnings()
+            raise
+        finally:
+            self._report.erase()
+        # Python would swallow a Ctrl-C that came while the collector freed the context.
+        self.handle.value = None
+        self._free()
+        self._give_warnings()
+        return result
 
-        def work() -> None:
-            try:
-                status.append(function(self.handle, *arguments))
-            finally:
-                done.set()
-
-        threading.Thread(target=work, name="ftrl").start()
-        interruption = None
-        # The library is using the caller's arrays, so even Ctrl-C must wait for it.
-        while not done.is_set():
-            try:
-                done.wait(0.1)
-            except BaseException as error:
-                interruption = error
-                self.stop()
-        if interruption is not None:
-            self._report.end()
-            raise interruption
-        return status[0]
+    def _give_warnings(self) -> None:
+        self._report.erase()
+        for message in self._report.warnings:
+            warn(message)
 
     def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
-        """Runs a function that may be slow, and gives its result."""
-        status = self.run(function, *arguments)
-        for warning in self._report.end():
-            warnings.warn(warning, FtrlWarning, stacklevel=_frames_in_package() + 1)
-        self.check(status)
-        result: dict[str, Any] = json.loads(library.ftrl_context_result(self.handle) or "{}")
+        """Gives the function's result. It belongs inside the work of `run`."""
+        self.check(function(self.handle, *arguments))
+        text = library.ftrl_context_result(self.handle)
+        result: dict[str, Any] = json.loads(text) if text else {}
         return result
 
     def check(self, status: int) -> None:
@@ -199,7 +194,7 @@ class _Report:
         if event.kind == WARNING:
             self.warnings.append(_in_python_terms(event.message))
         elif event.kind == NOTE and self.verbose:
-            self._erase()
+            self.erase()
             print(_in_python_terms(event.message), file=sys.stderr)
         elif event.kind == PROGRESS and self.verbose is not False and seconds >= self.next_show:
             self._show(event, seconds)
@@ -214,12 +209,7 @@ class _Report:
         self.width = len(line) if redraws else 0
         self.next_show = seconds + (0.2 if redraws else 10)
 
-    def _erase(self) -> None:
+    def erase(self) -> None:
         if self.width:
             print(" " * self.width, end="\r", file=sys.stderr, flush=True)
         self.width = 0
-
-    def end(self) -> list[str]:
-        self._erase()
-        found, self.warnings = self.warnings, []
-        return found

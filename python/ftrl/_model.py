@@ -5,8 +5,8 @@ import os
 import sys
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from ctypes import POINTER, byref, c_double, c_size_t, c_void_p
+from contextlib import contextmanager, nullcontext
+from ctypes import byref, c_size_t, c_void_p
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -120,65 +120,90 @@ class Model:
 
     @classmethod
     def load(cls, path: StrPath) -> "Model":
-        model = cls()
-        Context().call(library.ftrl_load, c_text(path), byref(model.handle))
-        return model
+        return cls._read(library.ftrl_load, c_text(path))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
+        return cls._read(library.ftrl_load_bytes, data, c_size_t(len(data)))
+
+    @classmethod
+    def _read(cls, function: Any, *arguments: Any) -> "Model":
         model = cls()
-        Context().call(library.ftrl_load_bytes, data, c_size_t(len(data)), byref(model.handle))
+        Context().run(lambda context: context.call(function, *arguments, byref(model.handle)))
         return model
 
     def __reduce__(self) -> tuple[Any, tuple[bytes]]:
-        context, data, size = Context(), c_void_p(), c_size_t()
-        context.call(library.ftrl_save_bytes, self.handle, byref(data), byref(size))
-        view = (ctypes.c_char * size.value).from_address(data.value or 0)
-        return Model.from_bytes, (bytes(view),)
+        def work(context: Context) -> bytes:
+            data, size = c_void_p(), c_size_t()
+            context.call(library.ftrl_save_bytes, self.handle, byref(data), byref(size))
+            return bytes((ctypes.c_char * size.value).from_address(data.value or 0))
+
+        return Model.from_bytes, (Context().run(work, self),)
 
     def learn(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None, tune: bool = False
     ) -> dict[str, Any]:
         """Trains or tunes an empty model, and updates any other."""
-        context, given = Context(verbose), words(flags(options))
-        with rows.opened(context) as data:
-            if self.handle:
-                return context.call(library.ftrl_update, self.handle, data, given)
-            function = library.ftrl_tune if tune else library.ftrl_train
-            return context.call(function, data, given, byref(self.handle))
+        given = words(flags(options))
+
+        def work(context: Context) -> dict[str, Any]:
+            with rows.opened(context) as data:
+                if self.handle:
+                    return context.call(library.ftrl_update, self.handle, data, given)
+                function = library.ftrl_tune if tune else library.ftrl_train
+                return context.call(function, data, given, byref(self.handle))
+
+        return Context(verbose).run(work, self, writes=True)
 
     def predict(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None = False
     ) -> NDArray[np.float64]:
-        context, scores, count = Context(verbose), POINTER(c_double)(), c_size_t()
-        with rows.opened(context) as data:
-            arguments = (self.handle, data, words(flags(options)), byref(scores), byref(count))
-            context.call(library.ftrl_predict, *arguments)
-        return np.ctypeslib.as_array(scores, (count.value,)).copy() if count else np.empty(0)
+        given = words(flags(options))
+
+        def work(context: Context) -> NDArray[np.float64]:
+            scores, count = c_void_p(), c_size_t()
+            with rows.opened(context) as data:
+                arguments = (self.handle, data, given, byref(scores), byref(count))
+                context.call(library.ftrl_predict, *arguments)
+            result = np.empty(count.value)
+            ctypes.memmove(result.ctypes.data, scores, result.nbytes)
+            return result
+
+        return Context(verbose).run(work, self)
 
     def evaluate(self, rows: Rows, options: dict[str, Any], verbose: bool | None) -> dict[str, Any]:
-        context = Context(verbose)
-        with rows.opened(context) as data:
-            return context.call(library.ftrl_eval, self.handle, data, words(flags(options)))
+        return self._describe(library.ftrl_eval, rows, options, verbose)
 
     def inspect(self, rows: Rows | None, options: dict[str, Any]) -> dict[str, Any]:
-        context, given = Context(), words(flags(options))
-        if rows is None:
-            return context.call(library.ftrl_inspect, self.handle, None, given)
-        with rows.opened(context) as data:
-            return context.call(library.ftrl_inspect, self.handle, data, given)
+        return self._describe(library.ftrl_inspect, rows, options, False)
+
+    def _describe(
+        self, function: Any, rows: Rows | None, options: dict[str, Any], verbose: bool | None
+    ) -> dict[str, Any]:
+        given = words(flags(options))
+
+        def work(context: Context) -> dict[str, Any]:
+            with nullcontext() if rows is None else rows.opened(context) as data:
+                return context.call(function, self.handle, data, given)
+
+        return Context(verbose).run(work, self)
 
     def save(self, path: StrPath) -> None:
-        Context().call(library.ftrl_save, self.handle, c_text(path))
+        self._write(library.ftrl_save, c_text(path))
 
     def export(self, path: StrPath, options: dict[str, Any]) -> None:
-        Context().call(library.ftrl_export, self.handle, c_text(path), words(flags(options)))
+        self._write(library.ftrl_export, c_text(path), words(flags(options)))
+
+    def _write(self, function: Any, *arguments: Any) -> None:
+        Context().run(lambda context: context.call(function, self.handle, *arguments), self)
 
 
 def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:
-    context = Context()
-    with rows.opened(context) as data:
-        return context.call(library.ftrl_pack, data, c_text(path), words(flags(options)))
+    def work(context: Context) -> dict[str, Any]:
+        with rows.opened(context) as data:
+            return context.call(library.ftrl_pack, data, c_text(path), words(flags(options)))
+
+    return Context().run(work)
 
 
 def feature_columns(columns: Sequence[dict[str, str]]) -> list[str]:

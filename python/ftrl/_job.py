@@ -1,0 +1,106 @@
+"""Runs work in the library so that neither Ctrl-C nor a fork can catch it half done."""
+
+import _thread
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+SECONDS_A_FORK_WAITS = 1
+
+
+class Job(Generic[T]):
+    """`work` opens and frees all that it lends the library. It uses `model`, if one is given."""
+
+    def __init__(self, work: Callable[[], T], model: object, writes: bool) -> None:
+        self.model, self.writes = model, writes
+        self._work = [work]
+        self._results: list[T] = []
+        self._errors: list[BaseException] = []
+        self._busy, self._unfinished = threading.Lock(), threading.Lock()
+        self._unfinished.acquire()
+
+    def run(self, stop: Callable[[], None]) -> T:
+        """If a signal's handler raises, this calls `stop`, and still waits for the work."""
+        for job in _left_by_fork:
+            if job.model is self.model and (job.writes or self.writes):
+                raise RuntimeError(
+                    "this process was forked while another thread was using the model; "
+                    "fork once that call has ended"
+                )
+        if threading.get_ident() != threading.main_thread().ident:
+            return self._perform()
+        # Only the main thread runs handlers, and it cannot while it is in the library.
+        try:
+            try:
+                # Ctrl-C inside threading's Thread.start or Event.wait can leave their lock held.
+                _thread.start_new_thread(self._serve, ())
+                # A signal that another thread receives does not wake this one.
+                while not self._unfinished.acquire(timeout=0.1):
+                    pass
+            except BaseException:
+                self._cancel(stop)
+                raise
+        except BaseException:
+            # A second Ctrl-C may have cut the first attempt short.
+            self._cancel(stop)
+            raise
+        if self._errors:
+            raise self._errors.pop()
+        return self._results.pop()
+
+    def _perform(self) -> T:
+        with _forking:
+            self.start = time.monotonic()
+            _running.add(self)
+        try:
+            return self._work.pop()()
+        finally:
+            _running.discard(self)
+            self.model = None
+
+    def _serve(self) -> None:
+        with self._busy:
+            try:
+                self._results.append(self._perform())
+            except BaseException as error:
+                self._errors.append(error)
+        self._unfinished.release()
+
+    def _cancel(self, stop: Callable[[], None]) -> None:
+        while True:
+            try:
+                # The worker may not have started; if it does, it finds nothing to do.
+                self._work.clear()
+                stop()
+                with self._busy:
+                    self._errors.clear()
+                    return
+            except BaseException:
+                continue
+
+
+_forking = threading.Lock()
+_running: set[Job[Any]] = set()
+_left_by_fork: list[Job[Any]] = []
+
+
+def _before_fork() -> None:
+    """A child inherits locks but not the threads that hold them, so short jobs end first.
+
+    A long one is not waited for: its rows may come from that very child.
+    """
+    _forking.acquire()
+    while any(time.monotonic() - job.start < SECONDS_A_FORK_WAITS for job in _running.copy()):
+        time.sleep(0.001)
+
+
+def _in_child() -> None:
+    _left_by_fork.extend(job for job in _running if job.model is not None)
+    _running.clear()
+    _forking.release()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_forking.release, after_in_child=_in_child)
