@@ -40,37 +40,3 @@ def open_parquet(path: str) -> tuple[Any, int]:
 def open_dataset(dataset: Any) -> Any:
     scanner = dataset.scanner(batch_size=BATCH_ROWS, batch_readahead=2, fragment_readahead=1)
     return scanner.to_reader()
-
-
-def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> Any:
-    """A key that no row has is an empty cell, if it is among `absent`."""
-    arrow = pyarrow()
-    try:
-        table = arrow.Table.from_struct_array(arrow.array(rows))
-    except (arrow.ArrowException, OverflowError) as error:
-        raise TypeError(f"{_key_at_fault(rows)}: {error}") from error
-    present = {name.strip().lower() for name in table.column_names}
-    columns = {name: arrow.nulls(len(rows)) for name in absent if name.lower() not in present}
-    return arrow.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
-
-
-def _key_at_fault(rows: list[dict[str, Any]]) -> str:
-    arrow = pyarrow()
-    if all(isinstance(row, dict) for row in rows):
-        for key in {key: None for row in rows for key in row}:
-            try:
-                arrow.array([row.get(key) for row in rows])
-            except (arrow.ArrowException, OverflowError):
-                return f"the column {key!r} must hold values of one type"
-    return "each row must be a dict with strings as keys"
-
-
-def from_pandas(frame: Any) -> Any:
-    arrow = pyarrow()
-    columns = []
-    for name, column in frame.items():
-        try:
-            columns.append(arrow.array(column, from_pandas=True))
-        except (arrow.ArrowException, OverflowError) as error:
-            raise TypeError(f"the column {name!r} must hold values of one type: {error}") from error
-    return arrow.table(columns, names=[str(name) for name in frame.columns])

@@ -4,6 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,14 +13,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from ftrl import _arrow
-from ftrl._library import StrPath, warn
+from ftrl import _tables
+from ftrl._library import StrPath, flags, warn
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
 Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2")
+ROLES = frozenset({"numeric", "bucket", "multi"})
 
 # They lie outside the estimators, which are copied and pickled.
 _learning: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
@@ -35,10 +37,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     Each parameter is the flag of `ftrl train` with that name, and so is each extra keyword
     of a method: `fit(path, no_header=True, validation=other)`. `verbose=None` shows progress
-    once a call has taken two seconds.
+    once a call has taken two seconds. A keyword changes no parameter; if the model stores that
+    setting, `partial_fit` keeps it until the parameter is set again.
 
     Attributes:
         classes_: The two classes; the second is the click.
+        feature_names_in_: The names of the columns, if X was a table in memory.
         metrics_: What `--json` gives for the last fit: its progressive metrics.
         candidates_: After `tune`, every candidate's results, the best first.
     """
@@ -46,6 +50,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     metrics_: dict[str, Any]
     _model: Model
+    # The defaults of these two serve older pickles.
+    _from_table = False
+    # The parameters in whose place partial_fit goes by what the model has stored.
+    _left_to_model: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -94,6 +102,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.max_bad_rows = max_bad_rows
         self.verbose = verbose
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in self._left_to_model:
+            self._left_to_model -= {name}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -129,7 +142,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
                 return self._learn_afresh(X, y, sample_weight, classes, options)
             if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
                 raise ValueError(f"classes must stay {self.classes_}")
-            self._learn_more(self._rows(X, y, sample_weight), options)
+            self._learn_more(X, self._rows(X, y, sample_weight), options)
         return self
 
     def tune(
@@ -223,32 +236,51 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         y: Any,
         weights: Any,
         classes: Any,
-        options: dict[str, Any],
+        keywords: dict[str, Any],
         tune: bool = False,
     ) -> Self:
-        options = self._settings() | options
-        name = getattr(y, "name", None)
-        if y is not None and kind_of(X) in ("table", "dicts") and options["label"] is None:
-            usable = isinstance(name, str) and name.strip() and "*" not in name
-            options["label"] = name if usable else "label"
+        options = self._settings() | keywords
+        name, y = getattr(y, "name", None), _tables.plain_labels(y)
         # A blank estimator takes the new attributes, so that a failure changes nothing.
         fresh = type(self).__new__(type(self))
         fresh.classes_ = _two_classes(y if classes is None else classes)
         rows = fresh._checked_rows(X, y, weights, [], reset=True)
+        fresh._from_table = kind_of(rows.data) == "table"
+        if fresh._from_table:
+            fresh._name_features(X, rows)
+            if y is not None and options["label"] is None:
+                options["label"] = _label_name(name, _tables.column_names(rows.data), options)
+            _warn_of_periods(rows.data, options)
         fresh._model = Model()
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
+        fresh._left_to_model = ROLES | _stored(keywords)
         for stale in ("n_features_in_", "feature_names_in_", "candidates_", "_columns"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(fresh.__dict__)
         return self
 
-    def _learn_more(self, rows: Rows, keywords: dict[str, Any]) -> None:
+    def _learn_more(self, X: Any, rows: Rows, keywords: dict[str, Any]) -> None:
         if rows.labels is None:
             self._warn_of_classes()
-        options = self._settings() | keywords
+        adds = bool(flags({"add_columns": keywords.get("add_columns")}))
+        # Roles cannot change, so only new columns need them.
+        left = self._left_to_model - ROLES if adds else self._left_to_model
+        options = self._settings() | dict.fromkeys(left) | keywords
         self.metrics_ = self._model.learn(rows, options, self._verbose())
-        if "add_columns" in options or options["ignore"] is not None:
+        # `ignore` adds to what is stored, so its parameter can undo only `add_columns`.
+        self._left_to_model |= ROLES | _stored(keywords) - (set() if adds else {"ignore"})
+        if adds or "ignore" in keywords:
             self.__dict__.pop("_columns", None)
+        if adds and self._from_table:
+            self._name_features(X, rows)
+
+    def _name_features(self, X: Any, rows: Rows) -> None:
+        if names := _tables.column_names(rows.data):
+            self.n_features_in_ = len(names)
+            # As in scikit-learn, pandas' numbers for columns are not names.
+            numbered = _tables.is_instance(X, "pandas", "DataFrame") and list(X) != names
+            if not numbered:
+                self.feature_names_in_ = np.array(names, dtype=object)
 
     def _warn_of_classes(self) -> None:
         """Files know only the labels 0 and 1."""
@@ -279,17 +311,23 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked_rows(self, X: Any, y: Any, weights: Any, columns: list[str], reset: bool) -> Rows:
         kind = kind_of(X)
+        faults: _tables.Faults = {}
         if kind == "dicts":
-            X = _arrow.from_dicts(X, columns)
+            X, faults = _tables.from_dicts(X, columns)
+        elif _tables.is_instance(X, "pandas", "DataFrame"):
+            X, faults = _tables.from_pandas(X)
         elif kind == "matrix":
             if reset and y is None:
                 raise ValueError("a matrix requires y to be passed, but the target y is None")
-            X = validate_data(
-                self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan"
-            )
+            accepted = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
+            if self._from_table:
+                # Its columns are matched by name, so their count says nothing of a matrix.
+                X = check_array(X, **accepted)
+            else:
+                X = validate_data(self, X, reset=reset, **accepted)
         labels = None
         if y is not None:
-            y = column_or_1d(y, warn=not reset)
+            y = column_or_1d(_tables.plain_labels(y), warn=not reset)
             labels = y == self.classes_[1]
             if not (labels | (y == self.classes_[0])).all():
                 raise ValueError(f"y has a label that is not one of the classes {self.classes_}")
@@ -299,7 +337,44 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError("sample_weight must have one dimension")
             if reset and not weights.any():
                 raise ValueError("sample_weight is zero for all rows")
-        return Rows(X, labels, weights)
+        return Rows(X, labels, weights, faults)
+
+
+def _stored(keywords: dict[str, Any]) -> frozenset[str]:
+    """Those that outlast their call."""
+    return frozenset(keywords) - {*READING, "passes"}
+
+
+def _is_ignored(column: str, options: dict[str, Any]) -> bool:
+    given = [flag.removeprefix("--ignore=") for flag in flags({"ignore": options["ignore"]})]
+    globs = map(_tables.stored_name, ",".join(given).split(","))
+    return any(fnmatchcase(_tables.stored_name(column), glob) for glob in globs)
+
+
+def _label_name(name: object, columns: list[str], options: dict[str, Any]) -> str:
+    """y's name, unless a column has it."""
+    wanted = name if isinstance(name, str) and name.strip() and "*" not in name else "label"
+    taken = set(map(_tables.stored_name, columns))
+    if _tables.stored_name(wanted) not in taken:
+        return wanted
+    if not _is_ignored(wanted, options):
+        warn(
+            f"the column {wanted!r} has the label's name, and is learned as a feature; "
+            "if y comes from it, give `ignore`, and if not, name y with `label`"
+        )
+    free = "label"
+    while free in taken:
+        free += "_"
+    return free
+
+
+def _warn_of_periods(table: Any, options: dict[str, Any]) -> None:
+    for name in _tables.period_columns(table):
+        if not _is_ignored(name, options):
+            warn(
+                f"the column {name!r} holds periods, which are read as their ordinals, such as "
+                "600 for 2020-01; to match text files, convert it with astype(str)"
+            )
 
 
 def _two_classes(y: Any) -> NDArray[Any]:

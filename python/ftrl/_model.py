@@ -2,26 +2,21 @@
 
 import ctypes
 import os
-import sys
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from ctypes import byref, c_size_t, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ftrl import _arrow
+from ftrl import _arrow, _tables
 from ftrl._library import Context, StrPath, c_text, flags, library, words
+from ftrl._tables import is_instance
 
 Kind = Literal["files", "table", "dicts", "matrix"]
-
-
-def _is_instance(value: Any, module: str, name: str) -> bool:
-    """Imports nothing: if the module is not loaded, the value is not its."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def kind_of(data: Any) -> Kind:
@@ -30,12 +25,12 @@ def kind_of(data: Any) -> Kind:
         return "files"
     if isinstance(first, dict):
         return "dicts"
-    if _is_instance(data, "pandas", "Series"):
+    if is_instance(data, "pandas", "Series"):
         raise TypeError("X must be a table, not a Series; for one row, give X.iloc[[row]]")
     if (
         hasattr(data, "__arrow_c_stream__")
-        or _is_instance(data, "pandas", "DataFrame")
-        or _is_instance(data, "pyarrow.dataset", "Dataset")
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "pyarrow.dataset", "Dataset")
     ):
         return "table"
     return "matrix"
@@ -53,11 +48,12 @@ def _floats(values: Any) -> NDArray[np.float32]:
 
 @dataclass
 class Rows:
-    """`data` is paths, a table, a CSR matrix or a 2-D array."""
+    """`data` is paths, an Arrow table or dataset, a CSR matrix or a 2-D array."""
 
     data: Any
     labels: NDArray[Any] | None = None
     weights: NDArray[Any] | None = None
+    faults: _tables.Faults = field(default_factory=dict)
 
     @contextmanager
     def opened(self, context: Context) -> Iterator[c_void_p]:
@@ -73,6 +69,13 @@ class Rows:
                 arguments = (handle, *map(_address, targets), c_size_t(count))
                 context.check(library.ftrl_rows_set_labels(context.handle, *arguments))
             yield handle
+        except TypeError as error:
+            # The library knows the roles, and so whether a column without a type is needed.
+            for name, fault in self.faults.items():
+                if f"the column '{_tables.stored_name(name)}'" in str(error):
+                    message = f"the column {name!r} must hold values of one type, or be ignored"
+                    raise TypeError(f"{message}: {fault}") from None
+            raise
         finally:
             library.ftrl_rows_free(handle)
             del held
@@ -84,8 +87,6 @@ class Rows:
             paths = words(data if isinstance(data, list | tuple) else [data])
             status = library.ftrl_rows_from_files(context.handle, paths, out)
         elif kind == "table":
-            if _is_instance(data, "pandas", "DataFrame"):
-                data = _arrow.from_pandas(data)
             opener = context.opener(lambda _: _stream_of(data))
             status = library.ftrl_rows_from_arrow_opener(context.handle, opener, None, out)
         elif isinstance(data, np.ndarray):
@@ -104,10 +105,10 @@ class Rows:
 
 
 def _stream_of(table: Any) -> tuple[Any, int]:
-    if _is_instance(table, "pyarrow.dataset", "Dataset"):
+    if is_instance(table, "pyarrow.dataset", "Dataset"):
         return _arrow.open_dataset(table), 0
     # Only where they are known: counting the rows of a query would run it.
-    known = _is_instance(table, "pyarrow", "Table") or _is_instance(table, "polars", "DataFrame")
+    known = is_instance(table, "pyarrow", "Table") or is_instance(table, "polars", "DataFrame")
     return table, len(table) if known else 0
 
 

@@ -65,6 +65,61 @@ def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
     assert FtrlClassifier.load("m").partial_fit(clicks[2000:]).fingerprint_ == whole.fingerprint_
 
 
+@pytest.mark.parametrize("first", ["fit", "partial_fit"])
+@pytest.mark.parametrize(
+    "keyword",
+    [
+        {"alpha": 0.5, "beta": 2, "l1": 0.1, "l2": 3},
+        {"delay": 4},
+        {"sample_negatives": 0.5, "seed": 7},
+        {"cross": "site:user"},
+        {"bits": 12, "algorithm": "ogd", "l1": 0, "max_weight": 0.1},
+        {"ignore": "id,user", "bucket": None, "numeric": "price"},
+    ],
+    ids=lambda keyword: next(iter(keyword)),
+)
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+def test_a_stored_keyword_outlasts_its_call_and_changes_no_parameter(clicks, first, keyword):
+    model = FtrlClassifier(**ROLES, l1=2, cross="site:device")
+    expected, parameters = clone(model).set_params(**keyword), model.get_params()
+    getattr(model, first)(clicks, **keyword)
+    assert model.get_params() == parameters
+    model = pickle.loads(pickle.dumps(model)).partial_fit(clicks)
+    assert model.fingerprint_ == expected.fit(clicks).partial_fit(clicks).fingerprint_
+    assert model.fit(clicks).fingerprint_ == clone(model).fit(clicks).fingerprint_
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+def test_the_latest_keyword_or_parameter_holds():
+    def after(**keywords):
+        settings = model.partial_fit(GOLDEN / "rows.csv", **keywords).inspect()["settings"]
+        return settings["alpha"], settings["passes"]
+
+    old = pickle.loads((GOLDEN / "v1-estimator.pickle").read_bytes())
+    for model in (old, FtrlClassifier.load(GOLDEN / "v1-model.ftrl")):
+        assert [after(), after(alpha=0.25, passes=2), after()] == [(0.5, 1), (0.25, 2), (0.25, 1)]
+        model.set_params(alpha=0.5)
+        with pytest.raises(FileNotFoundError):
+            model.partial_fit("absent.csv", alpha=2)
+        assert [after(), after(alpha=2)] == [(0.5, 1), (2, 1)]
+        model.alpha = 1
+        assert after() == (1, 1)
+
+
+def test_changes_of_columns_outlast_their_call(clicks):
+    model = FtrlClassifier(bits=16, bucket="price*", ignore=["id*", "user"]).fit(clicks)
+    model.partial_fit(clicks, ignore="price").partial_fit(clicks.assign(id2=1))
+    clicks = clicks.assign(price2=3)
+    model.partial_fit(clicks, add_columns="user,price2", ignore=None).partial_fit(clicks)
+    roles = {column["name"]: column["role"] for column in model.inspect()["schema"]["columns"]}
+    assert [roles[name] for name in ("price", "user", "price2")] == [
+        "ignored",
+        "category",
+        "bucket",
+    ]
+
+
 def test_tuning_metrics_weights_and_exports(clicks):
     expected = command("tune clicks.csv --bucket price --multi tags --ignore id --bits 16 -o m")
     model = FtrlClassifier(**ROLES).tune(clicks)

@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from conftest import command
 from sklearn.datasets import dump_svmlight_file
 
-from ftrl import FtrlClassifier
+from ftrl import FtrlClassifier, FtrlWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
 ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "cross": "site:tags", "bits": 16}
@@ -125,6 +125,81 @@ def test_another_type_is_named_and_can_be_ignored(value):
     assert fingerprint(table, ignore="odd") == fingerprint(table.drop(["odd"]))
 
 
+@pytest.mark.parametrize("convert", [pd.DataFrame, list])
+@pytest.mark.parametrize("odd", [[1, "b"], [2**70, 1], ["a", ["b"]], [object(), None]])
+def test_a_column_of_mixed_types_matters_only_if_it_is_read(convert, odd):
+    plain = [{"a": "x"}, {"a": "y"}] * 10
+    mixed = convert([row | {"Odd": value} for row, value in zip(plain, odd * 10, strict=True)])
+    y = [0, 1] * 10
+    with pytest.raises(TypeError, match="'Odd' must hold values of one type"):
+        fingerprint(mixed, y)
+    expected = FtrlClassifier(bits=16).partial_fit(plain, y).partial_fit(plain, y)
+    model = FtrlClassifier(bits=16).fit(mixed, y, ignore="o*").partial_fit(mixed, y)
+    assert model.fingerprint_ == expected.fingerprint_
+    np.testing.assert_array_equal(expected.predict_proba(mixed), expected.predict_proba(plain))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.array([1, None, 3, 4], "Int64"),
+        pd.array([1.5, None, 3, 4], "Float64"),
+        pd.array([True, None, False, True], "boolean"),
+        pd.array(["a", None, "b", "c"], "string"),
+        pd.array([1, None, 3, 4], "int64[pyarrow]"),
+        pd.array([0, 1, 0, 2], "Sparse[int]"),
+        pd.array([np.nan, 1.5, 0, 2], "Sparse[float]"),
+        pd.arrays.IntervalArray.from_tuples([(0.5, 1), None, (1, 2), (0.5, 1)]),
+        pd.cut([1, 2, 3, 4], [0, 2, 5]),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_a_pandas_extension_type_equals_its_csv(column):
+    frame = pd.concat([pd.DataFrame({"y": [0, 1, 1, 0], "x": column})] * 20)
+    frame.to_csv("t.csv", index=False)
+    assert fingerprint(frame) == fingerprint("t.csv") != fingerprint(frame.assign(x=None))
+
+
+@pytest.mark.filterwarnings("error:the column 'month'")
+def test_periods_keep_their_ordinals_with_a_warning():
+    months = pd.Series(pd.period_range("2020-01", periods=2, freq="M").repeat(20))
+    frame = pd.DataFrame({"y": [0] * 20 + [1] * 20, "month": months})
+    for kind in (months.dtype, "category"):
+        with pytest.warns(FtrlWarning, match="'month' holds periods"):
+            learned = fingerprint(frame.astype({"month": kind}))
+        assert learned == fingerprint(frame.assign(month=600 + frame.y))
+    fingerprint(frame, ignore="mon*")
+
+
+@pytest.mark.parametrize(("kind", "classes"), [("boolean", bool), ("Int64", np.int64)])
+def test_nullable_labels_keep_their_type(kind, classes):
+    rows = [{"a": "x"}, {"a": "y"}]
+    model = FtrlClassifier(bits=16).fit(rows, pd.Series([0, 1]).astype(kind))
+    assert model.predict(rows).dtype == classes
+
+
+def test_nan_among_the_strings_of_dicts_is_missing():
+    frame = pd.DataFrame({"y": [0, 1, 1] * 20, "a": ["x", np.nan, "z"] * 20})
+    assert fingerprint(frame.to_dict("records")) == fingerprint(frame)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "duckdb", "dicts", "dataset"])
+def test_y_may_have_the_name_of_a_column(clicks, kind):
+    X, y = TABLES[kind](clicks), (clicks.price > 20).rename("Site")
+    with pytest.warns(FtrlWarning, match="'Site' has the label's name"):
+        model = FtrlClassifier(**ROLES).fit(X, y).partial_fit(X, y)
+    y = y.rename("dear")
+    assert model.fingerprint_ == FtrlClassifier(**ROLES).fit(X, y).partial_fit(X, y).fingerprint_
+
+
+@pytest.mark.filterwarnings("error:the column .* has the label's name")
+def test_the_column_that_y_came_from_can_be_ignored(clicks):
+    X = clicks[["click", "site"]].assign(label=clicks.device)
+    assert fingerprint(X, X.click, ignore="click") == fingerprint(X, label="click")
+    with pytest.raises(ValueError, match="has the label column"):
+        fingerprint(X, X.click, label="click")
+
+
 @pytest.mark.parametrize(
     "convert",
     [np.asarray, np.asfortranarray, sp.csr_matrix, sp.csc_array, sp.coo_array, np.ndarray.tolist],
@@ -161,7 +236,8 @@ def test_a_key_that_no_dict_has_is_an_empty_cell():
         (pd.DataFrame({"y": [0, 1, 2], "a": 1}), None, ValueError, "row 3, .*`max_bad_rows`"),
         (pd.DataFrame({"a": [1, 2, 3]}), [0, 1], ValueError, "3 rows, but 2 labels"),
         (pd.DataFrame({"a": [1, 2]}), [0, 1, 1], ValueError, "2 rows, but 3 labels"),
-        (pd.DataFrame({"label": [0, 1]}), [0, 1], ValueError, "has the label column"),
+        ([{"a": 1}, {2: "b"}], [0, 1], TypeError, "strings as keys"),
+        ([{"a": 1}] * 2, pd.Series(["x", None], dtype="string"), ValueError, "missing label"),
         (pd.DataFrame({"a": [1, "b"]}), [0, 1], TypeError, "'a' must hold values of one type"),
         ([{"a": 1}, {"a": "b"}], [0, 1], TypeError, "'a' must hold values of one type"),
         (pl.Series([1, 2]), [0, 1], TypeError, "not a table"),
@@ -188,6 +264,21 @@ def test_a_stream_that_fails_or_runs_dry_is_an_error(clicks):
     Path("t.parquet").write_bytes(Path("t.parquet").read_bytes()[:-9])
     with pytest.raises(ValueError, match="Parquet"):
         fingerprint("t.parquet")
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "duckdb", "chunks", "dicts", "dataset"])
+def test_a_table_names_the_features_until_the_next_fit(clicks, kind):
+    model = FtrlClassifier(**ROLES).fit(TABLES[kind](clicks))
+    assert model.feature_names_in_.tolist() == list(clicks)
+    assert (model.feature_names_in_.dtype, model.n_features_in_) == (object, 7)
+    model.partial_fit(clicks.assign(Hour=1), add_columns="hour")
+    assert (model.feature_names_in_[-1], model.n_features_in_) == ("Hour", 8)
+    assert not hasattr(model.fit("clicks.csv"), "feature_names_in_")
+
+
+def test_numbers_for_columns_are_not_feature_names():
+    model = FtrlClassifier(bits=16).fit(pd.DataFrame(np.eye(2)), [0, 1])
+    assert model.n_features_in_ == 2 and not hasattr(model, "feature_names_in_")
 
 
 def test_a_model_of_a_table_refuses_a_matrix(clicks):

@@ -1,0 +1,96 @@
+"""Turns pandas' objects and lists of dicts into what the library reads, and names columns."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from ftrl._arrow import pyarrow
+
+# Why each of some columns has no Arrow type.
+Faults = dict[str, str]
+
+
+def is_instance(value: Any, module: str, name: str) -> bool:
+    """Imports nothing: if the module is not loaded, the value is not its."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def stored_name(column: str) -> str:
+    """As the library has it: trimmed, with ASCII letters in lower case."""
+    return column.encode().strip().lower().decode()
+
+
+def column_names(table: Any) -> list[str]:
+    """Empty if only its stream could tell."""
+    if is_instance(table, "polars", "LazyFrame"):
+        return list(table.collect_schema())
+    schema = getattr(table, "schema", None)
+    is_arrow = is_instance(schema, "pyarrow", "Schema")
+    names = getattr(schema, "names", None) if is_arrow else getattr(table, "columns", None)
+    return names if isinstance(names, list) and all(isinstance(n, str) for n in names) else []
+
+
+def period_columns(table: Any) -> list[str]:
+    if not is_instance(table, "pyarrow", "Table"):
+        return []
+    types = ((field.name, getattr(field.type, "value_type", field.type)) for field in table.schema)
+    return [name for name, kind in types if getattr(kind, "extension_name", "") == "pandas.period"]
+
+
+def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faults]:
+    """A key that no row has is an empty cell, if it is among `absent`."""
+    arrow = pyarrow()
+    faults: Faults = {}
+    try:
+        table = arrow.Table.from_struct_array(arrow.array(rows))
+    except (arrow.ArrowException, OverflowError, UnicodeError) as error:
+        if not all(isinstance(r, dict) and all(isinstance(k, str) for k in r) for r in rows):
+            raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
+        keys = {key: None for row in rows for key in row}
+        table, faults = _by_column((key, [row.get(key) for row in rows]) for key in keys)
+    present = set(map(stored_name, table.column_names))
+    if missing := [name for name in absent if stored_name(name) not in present]:
+        columns = table.columns + [arrow.nulls(len(rows))] * len(missing)
+        table = arrow.table(columns, names=table.column_names + missing)
+    return table, faults
+
+
+def from_pandas(frame: Any) -> tuple[Any, Faults]:
+    return _by_column((str(name), _plain(column)) for name, column in frame.items())
+
+
+def _plain(column: Any) -> Any:
+    """Arrow has no sparse arrays, and would make structs of intervals, such as pd.cut's."""
+    pandas, kind = sys.modules["pandas"], column.dtype
+    if isinstance(kind, pandas.SparseDtype):
+        return column.sparse.to_dense()
+    values = kind.categories.dtype if isinstance(kind, pandas.CategoricalDtype) else kind
+    if isinstance(values, pandas.IntervalDtype):
+        return column.astype("category").cat.rename_categories(str)
+    return column
+
+
+def _by_column(columns: Iterable[tuple[str, Any]]) -> tuple[Any, Faults]:
+    arrow = pyarrow()
+    names, arrays, faults = [], [], {}
+    for name, values in columns:
+        names.append(name)
+        try:
+            arrays.append(arrow.array(values, from_pandas=True))
+        except (arrow.ArrowException, OverflowError, UnicodeError) as error:
+            # The library refuses this type, unless it has no use for the column.
+            arrays.append(arrow.nulls(len(values), arrow.struct([])))
+            faults[name] = str(error)
+    return arrow.table(arrays, names=names), faults
+
+
+def plain_labels(y: Any) -> Any:
+    """scikit-learn would make floats of pandas' nullable types, and trip over their NA."""
+    if not is_instance(y, "pandas", "Series"):
+        return y
+    kind = y.dtype
+    if not isinstance(kind, sys.modules["pandas"].api.extensions.ExtensionDtype):
+        return y.to_numpy()
+    if y.isna().any():
+        raise ValueError("y has a missing label")
+    return y.to_numpy(getattr(kind, "numpy_dtype", None) if kind.kind in "biuf" else None)
