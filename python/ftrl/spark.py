@@ -4,10 +4,15 @@ Folders are paths on a file system that the driver and every executor share.
 """
 
 import itertools
+import os
+import re
 import shutil
+import stat
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,11 +46,13 @@ from pyspark.sql.types import DoubleType, StructField, StructType
 
 from ftrl import _model
 from ftrl._library import StrPath
+from ftrl._tables import stored_name
 
 __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
 
 # Well below the size of a Spark record or broadcast block.
 PIECE_BYTES = 16 << 20
+SCORES = ("margin", "click")
 
 
 def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
@@ -54,39 +61,77 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     `options` are flags of `ftrl pack`. The folder must not hold anything yet, and appears whole
     or not at all. Its files are read in the order of the partitions.
     """
-    target = Path(folder).absolute()
-    if "://" in str(folder):
-        raise ValueError(f"{folder} must be a path on a mounted file system")
+    target, names = _mounted(folder), df.columns
+    _check_distinct(names, names)
     if target.exists() and any(target.iterdir()):
         raise FileExistsError(f"{target} is not empty")
     target.parent.mkdir(parents=True, exist_ok=True)
     attempts = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-    (attempts / "kept").mkdir(parents=True)
+    # Executors may run as another user. Anyone may write here, but only they are told the name.
+    inbox = attempts / uuid.uuid4().hex
 
     def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         first = next((batch for batch in batches if batch.num_rows), None)
         if first is None:
             return
-        if not attempts.is_dir():
+        if not inbox.is_dir():
             raise FileNotFoundError(f"the executors must share {target.parent} with the driver")
         # Attempts at one partition may run at once, so each has a file of its own.
         name = uuid.uuid4().hex
-        reader = pa.RecordBatchReader.from_batches(first.schema, itertools.chain([first], batches))
-        result = _model.pack(_model.Rows(reader), attempts / name, {"threads": 1} | options)
+        named = (batch.rename_columns(names) for batch in itertools.chain([first], batches))
+        reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
+        result = _model.pack(_model.Rows(reader), inbox / name, {"threads": 1} | options)
+        if (inbox / name).stat().st_uid != inbox.stat().st_uid:
+            _permit(inbox / name, 0o644)
         written = {"part": TaskContext.get().partitionId(), "name": name, "rows": result["rows"]}
         yield pa.RecordBatch.from_pylist([written])
 
     try:
+        (attempts / "kept").mkdir(parents=True)
+        inbox.mkdir()
+        _permit(attempts, 0o711)
+        _permit(inbox, 0o777)
         # Spark gives the result of one attempt for each partition.
-        parts = df.mapInArrow(pack_partition, "part long, name string, rows long").collect()
+        results = "part long, name string, rows long"
+        parts = _numbered(df).mapInArrow(pack_partition, results).collect()
         if not parts:
             raise ValueError("the DataFrame has no rows to pack")
         for part in parts:
-            (attempts / part.name).rename(attempts / "kept" / f"part-{part.part:05}.pack")
+            (inbox / part.name).rename(attempts / "kept" / f"part-{part.part:05}.pack")
         (attempts / "kept").rename(target)
     finally:
         shutil.rmtree(attempts, ignore_errors=True)
     return sum(part.rows for part in parts)
+
+
+def _mounted(path: StrPath) -> Path:
+    """Else Python would take dbfs:/rows for a folder called `dbfs:` in the current one."""
+    text = re.sub("^file:(//)?(?=/)", "", os.fspath(path))
+    if re.match("[A-Za-z][A-Za-z0-9+.-]*:/", text):
+        raise ValueError(
+            f"{path} must be a path on a mounted file system, such as /dbfs/rows for dbfs:/rows"
+        )
+    return Path(text).absolute()
+
+
+def _permit(path: Path, mode: int) -> None:
+    # Mounts of object stores have no modes to set.
+    with suppress(OSError):
+        path.chmod(mode | path.stat().st_mode & stat.S_ISGID)
+
+
+def _repeated(columns: Iterable[str]) -> set[str]:
+    return {name for name, count in Counter(map(stored_name, columns)).items() if count > 1}
+
+
+def _check_distinct(columns: Iterable[str], needed: Iterable[str]) -> None:
+    if twice := _repeated(columns) & set(map(stored_name, needed)):
+        raise ValueError(f"several columns are called {min(twice)!r}; rename or drop all but one")
+
+
+def _numbered(df: DataFrame) -> DataFrame:
+    """mapInArrow looks each column up by name, which fails if that repeats or has a dot."""
+    return df.toDF(*map(str, range(len(df.columns))))
 
 
 def _param(name: str, doc: str, convert: Any) -> Any:
@@ -141,18 +186,26 @@ class FtrlSparkClassifier(
 
     def _fit(self, df: DataFrame) -> "FtrlSparkModel":
         targets = {"label": self.getLabelCol()}
-        if self.isSet("weightCol"):
-            targets["weight"] = self.getWeightCol()
+        if not targets["label"]:
+            raise ValueError("labelCol must name a column")
+        if weight := self._given("weightCol").get("weightCol"):
+            targets["weight"] = weight
         inputs = self.getInputCols() if self.isSet("inputCols") else df.columns
-        columns = dict.fromkeys([*targets.values(), *inputs])
+        columns = {stored_name(name): name for name in [*targets.values(), *inputs]}
+        _check_distinct(df.columns, columns)
         roles = targets | self._given("numeric", "bucket", "multi")
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
-        with tempfile.TemporaryDirectory(dir=self._given("scratchDir").get("scratchDir")) as work:
-            pack(df.select(*map(_column, columns)), Path(work, "rows"), **roles)
+        scratch = self._given("scratchDir").get("scratchDir")
+        with tempfile.TemporaryDirectory(dir=_mounted(scratch) if scratch else None) as work:
+            # Executors under another user must pass through; the name keeps others from the rows.
+            _permit(Path(work), 0o711)
+            rows = Path(work, uuid.uuid4().hex)
+            pack(df.select(*map(_column, columns.values())), rows, **roles)
             trained = _model.Model()
-            metrics = trained.learn(_model.Rows(Path(work, "rows")), settings, verbose=None)
-            trained.export(Path(work, "export"), {})
-            model = FtrlSparkModel.from_file(Path(work, "export"))
+            metrics = trained.learn(_model.Rows(rows), settings, verbose=None)
+            export = Path(work, uuid.uuid4().hex)
+            trained.export(export, {})
+            model = FtrlSparkModel.from_file(export)
         model.metrics = metrics
         self._copyValues(model)
         return model
@@ -175,35 +228,40 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
     def from_file(cls, path: StrPath) -> "FtrlSparkModel":
         """From a model or an export of a table, such as `ftrl-mpi` has trained."""
         with tempfile.TemporaryDirectory() as work:
-            _model.Model.load(path).export(Path(work, "export"), {})
+            _model.Model.load(_mounted(path)).export(Path(work, "export"), {})
             return cls(Path(work, "export").read_bytes())
 
     def _transform(self, df: DataFrame) -> DataFrame:
         names = (self.getRawPredictionCol(), self.getProbabilityCol(), self.getPredictionCol())
-        if taken := set(names) & set(df.columns):
+        # As in Spark's classifiers, an empty name leaves that column out.
+        outputs, inputs = [name for name in names if name], df.columns
+        if taken := _repeated([*inputs, *outputs]) & set(map(stored_name, outputs)):
             raise ValueError(f"the DataFrame already has the columns {sorted(taken)}")
-        raw, probability, prediction = names
+        # A join may repeat a name, which matters only if the model reads it.
+        if repeated := _repeated(inputs):
+            schema = _model.Model.from_bytes(self.export).inspect(None, {})["schema"]
+            _check_distinct(inputs, _model.feature_columns(schema.get("columns", [])))
+        read = {at: name for at, name in enumerate(inputs) if stored_name(name) not in repeated}
         shared = df.sparkSession.sparkContext.broadcast(self.export)
 
         def score_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             model = _model.Model.from_bytes(shared.value)
             for batch in batches:
-                scores = [
-                    model.predict(_model.Rows(batch), {"margin": margin, "threads": 1})
-                    for margin in (True, False)
-                ]
-                yield pa.record_batch([*batch.columns, *scores], [*batch.schema.names, *names[:2]])
+                rows = _model.Rows(batch.select(list(read)).rename_columns(list(read.values())))
+                scores = [model.predict(rows, {"margin": m, "threads": 1}) for m in (True, False)]
+                yield pa.record_batch([*batch.columns, *scores], [*batch.schema.names, *SCORES])
 
-        added = [StructField(name, DoubleType()) for name in names[:2]]
-        scored = df.mapInArrow(score_partition, StructType([*df.schema.fields, *added]))
-        margin, click = _column(raw), _column(probability)
-        return scored.withColumns(
-            {
-                raw: array_to_vector(sql.array(-margin, margin)),
-                probability: array_to_vector(sql.array(1 - click, click)),
-                prediction: (margin > 0).cast("double"),
-            }
+        numbered = _numbered(df)
+        added = [StructField(name, DoubleType()) for name in SCORES]
+        scored = numbered.mapInArrow(score_partition, StructType([*numbered.schema.fields, *added]))
+        margin, click = map(_column, SCORES)
+        values = (
+            array_to_vector(sql.array(-margin, margin)),
+            array_to_vector(sql.array(1 - click, click)),
+            (margin > 0).cast("double"),
         )
+        wanted = itertools.compress(values, names)
+        return scored.select(*map(_column, numbered.columns), *wanted).toDF(*inputs, *outputs)
 
     def write(self) -> MLWriter:
         return _Writer(self)

@@ -1,6 +1,7 @@
 """ftrl.spark on a real Spark, against the command on the same ordered rows."""
 
 import os
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,54 @@ def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
     assert auc == pytest.approx(command("eval m clicks.csv")["auc"], abs=1e-4)
     Path("export").write_bytes(model.stages[0].export)
     assert command("inspect export")["fingerprint"] == expected["fingerprint"]
+
+
+def test_another_user_can_write_to_the_scratch_folder_but_not_search_it(frame, folder):
+    def note_modes(batches):
+        (inbox,) = folder.glob("scratch/*/.*/" + "?" * 32)
+        modes = [stat.S_IMODE(path.stat().st_mode) for path in (inbox, *inbox.parents[:2])]
+        assert modes == [0o777, 0o711, 0o711]
+        yield from batches
+
+    Path("scratch").mkdir()
+    stage = FtrlSparkClassifier(labelCol="click", bits=12, scratchDir=f"file:{folder}/scratch")
+    rows = frame.select("click", "site")
+    assert stage.fit(rows.mapInArrow(note_modes, rows.schema)).metrics["rows"] == 3000
+    assert os.listdir("scratch") == []
+
+
+@pytest.mark.parametrize("path", ["dbfs:/rows", "hdfs:///rows", Path("s3a://bucket/rows")])
+def test_a_path_that_only_spark_can_open_is_refused(frame, path):
+    for use in (
+        lambda: pack(frame, path),
+        lambda: FtrlSparkModel.from_file(path),
+        lambda: FtrlSparkClassifier(labelCol="click", scratchDir=str(path)).fit(frame),
+    ):
+        with pytest.raises(ValueError, match="mounted file system"):
+            use()
+    assert os.listdir() == ["clicks.csv"]
+
+
+def test_empty_parameters_and_awkward_names(frame):
+    rows = frame.select("click", frame.site.alias("a.site"), "user")
+    joined = rows.select("*", frame.user, frame.user.alias("USER"))
+    stage = FtrlSparkClassifier(labelCol="click", bits=12, weightCol="", scratchDir="")
+    for use in (lambda: stage.fit(joined), lambda: pack(joined, "packed")):
+        with pytest.raises(ValueError, match="several columns are called 'user'"):
+            use()
+
+    model = stage.setParams(inputCols=["a.site"], rawPredictionCol="", predictionCol="").fit(joined)
+    scored = model.transform(joined)
+    assert scored.columns == [*joined.columns, "probability"]
+    command("train clicks.csv --ignore id,device,user,price,tags --bits 12 -o m")
+    command("predict m clicks.csv -o p")
+    scores = [row.probability[1] for row in scored.collect()]
+    np.testing.assert_array_equal(scores, np.loadtxt("p", dtype=np.float32))
+
+    with pytest.raises(ValueError, match="several columns are called 'a.site'"):
+        model.transform(rows.select("*", "`a.site`"))
+    with pytest.raises(ValueError, match="already has"):
+        model.transform(rows.withColumnRenamed("user", "Probability"))
 
 
 def test_the_golden_model_gives_its_predictions(spark):
