@@ -22,8 +22,6 @@ def stored_name(column: str) -> str:
 
 def column_names(table: Any) -> list[str]:
     """Empty if only its stream could tell."""
-    if is_instance(table, "polars", "LazyFrame"):
-        return list(table.collect_schema())
     schema = getattr(table, "schema", None)
     is_arrow = is_instance(schema, "pyarrow", "Schema")
     names = getattr(schema, "names", None) if is_arrow else getattr(table, "columns", None)
