@@ -63,6 +63,7 @@ void Update(benchmark::State& state, Shape shape, int shards) {
     }
   }
   Learner learner(model, std::max(shards, 1), true);
+  if (!learner.Start().ok()) return state.SkipWithError("too few threads");
   Buffer<Margin> margins;
   OverBatches(state, shape, [&](const WorkBatch& batch, size_t i) {
     margins.Resize(batch.rows.size());

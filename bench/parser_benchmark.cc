@@ -52,7 +52,7 @@ void Parse(benchmark::State& state, Format format, Variant variant) {
   std::filesystem::remove(path);
 
   const LaneOptions options = {.bits = 24};
-  Lane lane(reader->schema(), options);
+  Lane lane(reader->shared_schema(), options);
   Batch batch;
   size_t rows = 0;
   for ([[maybe_unused]] auto step : state) {

@@ -25,7 +25,9 @@ class Call {
   Attachments& attached() { return attached_; }
   const Invocation& invocation() const { return invocation_; }
 
-  absl::Status Parse(const char* const* options, const ftrl_rows* rows);
+  // `rows` and `model` may be null.
+  absl::Status Parse(const char* const* options, const ftrl_rows* rows,
+                     const ftrl_model* model = nullptr);
   // With the counts and the fingerprint, if `described`.
   absl::Status Use(const ftrl_model& model, bool described);
   absl::Status Run();
@@ -37,7 +39,7 @@ class Call {
   std::vector<std::string> words_;
   Invocation invocation_;
   Attachments attached_;
-  std::shared_lock<std::shared_mutex> reading_;
+  std::shared_lock<TurnLock> reading_;
 };
 
 google::protobuf::RepeatedPtrField<std::string>& Call::Files() {
@@ -57,9 +59,12 @@ google::protobuf::RepeatedPtrField<std::string>& Call::Files() {
   }
 }
 
-absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows) {
+absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows,
+                         const ftrl_model* model) {
   for (std::string& word : Words(options)) words_.push_back(std::move(word));
-  FTRL_ASSIGN_OR_RETURN(invocation_, ParseCommandLine(words_));
+  FTRL_ASSIGN_OR_RETURN(invocation_, model != nullptr
+                                         ? model->options.Parse(words_)
+                                         : ParseCommandLine(words_));
   if (invocation_.command == Invocation::Command::kPrint)
     return UsageError("--help is not an option here");
   if (rows == nullptr) return absl::OkStatus();
@@ -86,9 +91,13 @@ absl::Status Call::Use(const ftrl_model& model, bool described) {
   if (!described || !model.model ||
       model.scorer.header().footer().has_fingerprint())
     return absl::OkStatus();
-  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
-                        DescribeModel(*model.model, UsableCores()));
-  attached_.scorer.emplace(model.model, footer);
+  const std::lock_guard lock(model.describing);
+  if (!model.described) {
+    FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                          DescribeModel(*model.model, UsableCores()));
+    model.described.emplace(model.model, footer, model.scorer.shared_schema());
+  }
+  attached_.scorer = model.described;
   return absl::OkStatus();
 }
 
@@ -109,14 +118,14 @@ ftrl_status Learn(const char* command, ftrl_context* context,
     call.attached().model = &learned;
     FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
     FTRL_RETURN_IF_ERROR(call.Run());
-    *model = new ftrl_model{{}, learned, Scorer(learned, {})};
+    *model = new ftrl_model(Scorer(learned, {}));
     return absl::OkStatus();
   });
 }
 
 absl::Status Describe(Call call, const ftrl_model& model, const ftrl_rows* rows,
                       const char* const* options) {
-  FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+  FTRL_RETURN_IF_ERROR(call.Parse(options, rows, &model));
   FTRL_RETURN_IF_ERROR(call.Use(model, true));
   return call.Run();
 }
@@ -138,18 +147,19 @@ ftrl_status ftrl_update(ftrl_context* context, ftrl_model* model,
                         const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model, rows}, [&] {
     ftrl::Call call(*context, {"train", "(rows)"});
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows, model));
     const std::unique_lock writing(model->mutex);
-    if (!model->model)
-      return ftrl::UsageError(
-          "an export can only score; use the model that it came from");
+    FTRL_RETURN_IF_ERROR(model->scorer.CheckHasState("updating"));
+
     std::shared_ptr<ftrl::Model> learned = model->model;
     ftrl::Rollback rollback(*model->model);
     absl::Cleanup on_failure = [&] { rollback.Restore(); };
+    call.attached().scorer = model->scorer;
     call.attached().model = &learned;
     call.attached().rollback = &rollback;
     FTRL_RETURN_IF_ERROR(call.Run());
-    model->scorer = ftrl::Scorer(learned, {});
+    model->scorer = ftrl::Scorer(learned, {}, model->scorer.shared_schema());
+    model->described.reset();
     model->model = learned;
     std::move(on_failure).Cancel();
     return absl::OkStatus();
@@ -161,7 +171,7 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
                          const double** scores, size_t* count) {
   return ftrl::Guarded(context, {model, rows, scores, count}, [&] {
     ftrl::Call call(*context, {"predict", "(model)", "(rows)"});
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
+    FTRL_RETURN_IF_ERROR(call.Parse(options, rows, model));
     FTRL_RETURN_IF_ERROR(call.Use(*model, false));
     context->scores.clear();
     if (!call.invocation().predict.has_output())

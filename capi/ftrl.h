@@ -121,7 +121,7 @@ ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
 void ftrl_rows_free(ftrl_rows* rows);
 
 // Models. Any number of threads may use one at once; ftrl_update waits for the
-// others.
+// calls that came before it, and later ones wait for it.
 //
 // `options` are the flags of the command of the same name, such as
 // {"--alpha=0.05", "--bucket=price", NULL}. It may be null.
@@ -153,7 +153,9 @@ ftrl_status ftrl_export(ftrl_context* context, const ftrl_model* model,
 ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
                       const char* path, const char* const* options);
 
-// These take a model, a checkpoint or an export.
+// These take a model, a checkpoint or an export. Of a table that does not fit
+// in memory they keep the weights, with a warning; ftrl_save and ftrl_update
+// then fail with FTRL_ERROR_MEMORY.
 ftrl_status ftrl_load(ftrl_context* context, const char* path,
                       ftrl_model** model);
 ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
@@ -185,7 +187,7 @@ ftrl_status ftrl_scorer_new(ftrl_context* context, const ftrl_model* model,
                             ftrl_scorer** scorer);
 // Gives the bits that `predict` does; either output may be null. It takes no
 // lock, and allocates only for an error, a row larger than any before, or a
-// namespace that the scorer has not met.
+// namespace that the scorer has not met lately.
 ftrl_status ftrl_score(ftrl_context* context, ftrl_scorer* scorer,
                        const ftrl_feature* features, size_t count,
                        float* probability, double* margin);

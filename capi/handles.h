@@ -5,6 +5,7 @@
 
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <optional>
 #include <shared_mutex>
@@ -12,6 +13,8 @@
 #include <vector>
 
 #include "capi/ftrl.h"
+#include "capi/option_cache.h"
+#include "capi/turn_lock.h"
 #include "io/arrow_rows.h"
 #include "io/matrix_rows.h"
 #include "io/observer.h"
@@ -46,10 +49,22 @@ struct ftrl_rows {
 };
 
 struct ftrl_model {
-  mutable std::shared_mutex mutex;     // Guards the rest.
-  std::shared_ptr<ftrl::Model> model;  // Null for an export.
-  // Its footer is empty after training, since that takes a pass over the table.
+  // The scorer made the model, if there is one, and no one else holds either.
+  explicit ftrl_model(ftrl::Scorer own)
+      : model(std::const_pointer_cast<ftrl::Model>(own.shared_model())),
+        scorer(std::move(own)) {}
+
+  mutable ftrl::OptionCache options;
+
+  mutable ftrl::TurnLock mutex;        // Guards the rest.
+  std::shared_ptr<ftrl::Model> model;  // Null if only the weights are here.
+  // Its footer is empty after an update, since that takes a pass over the
+  // table.
   ftrl::Scorer scorer;
+
+  // The same with its footer, from the first reader that needs that.
+  mutable std::mutex describing;
+  mutable std::optional<ftrl::Scorer> described;
 };
 
 // NOLINTEND(readability-identifier-naming)

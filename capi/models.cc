@@ -19,17 +19,20 @@ struct ftrl_scorer : ftrl::RowScorer {
 namespace ftrl {
 namespace {
 
-absl::Status Adopt(const absl::StatusOr<Scorer>& scorer, ftrl_model** model) {
+absl::Status Adopt(const absl::StatusOr<Scorer>& scorer, Observer& observer,
+                   ftrl_model** model) {
   FTRL_RETURN_IF_ERROR(scorer.status());
-  // The scorer made the model, and no one else holds either.
-  *model = new ftrl_model{
-      {}, std::const_pointer_cast<Model>(scorer->shared_model()), *scorer};
+  if (const absl::Status whole = scorer->CheckHasState("saving or updating");
+      !whole.ok() && !scorer->is_export())
+    observer.Warn(whole.message());
+  *model = new ftrl_model(*scorer);
   return absl::OkStatus();
 }
 
 absl::Status WriteHandle(const ftrl_model& model, ByteSink& sink) {
   const std::shared_lock reading(model.mutex);
-  if (!model.model) return model.scorer.Export({}, sink);
+  if (model.scorer.is_export()) return model.scorer.Export({}, sink);
+  FTRL_RETURN_IF_ERROR(model.scorer.CheckHasState("saving"));
   return WriteModel(*model.model, std::nullopt, UsableCores(), sink).status();
 }
 
@@ -45,7 +48,8 @@ Triple TripleOf(const ftrl_feature& feature) {
 ftrl_status ftrl_load(ftrl_context* context, const char* path,
                       ftrl_model** model) {
   return ftrl::Guarded(context, {path, model}, [&] {
-    return ftrl::Adopt(ftrl::Scorer::Load(path, ftrl::UsableCores()), model);
+    return ftrl::Adopt(ftrl::Scorer::Load(path, ftrl::UsableCores()), *context,
+                       model);
   });
 }
 
@@ -54,7 +58,8 @@ ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
   return ftrl::Guarded(context, {bytes, model}, [&] {
     ftrl::StringSource source(
         absl::string_view(static_cast<const char*>(bytes), size));
-    return ftrl::Adopt(ftrl::Scorer::Read(source, ftrl::UsableCores()), model);
+    return ftrl::Adopt(ftrl::Scorer::Read(source, ftrl::UsableCores()),
+                       *context, model);
   });
 }
 

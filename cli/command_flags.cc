@@ -19,8 +19,9 @@ CommandFlags::CommandFlags(CLI::App& program, const char* name,
   // Callbacks run in this order, so the file can still fill all that follow.
   app_.add_option_function<std::string>(
           "--config",
-          [&app = app_, &status](const std::string& path) {
-            status.Update(ApplyConfigFile(path, app));
+          [&app = app_, &invocation, &status](const std::string& path) {
+            invocation.config = path;
+            status = ApplyConfigFile(path, app, status);
           },
           "Lines of name = value; the command line wins")
       ->type_name("FILE");
@@ -108,6 +109,22 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Between the items of a list; default ,");
   Value("--ignore", "COLS", input, "ignore",
         "Columns or namespaces to leave out");
+}
+
+std::vector<std::string> OverriddenFlags(const CLI::App& command) {
+  std::vector<std::string> warnings;
+  for (const CLI::Option* option : command.get_options()) {
+    const CLI::results_t& given = option->results();
+    if (option->get_multi_option_policy() != CLI::MultiOptionPolicy::TakeLast ||
+        option->get_expected_max() == 0 || given.empty() ||
+        std::count(given.begin(), given.end(), given.back()) ==
+            std::ssize(given))
+      continue;
+    warnings.push_back(
+        absl::StrCat(option->get_name(), " takes one value, and was given ",
+                     ShortList(given), "; only the last is used"));
+  }
+  return warnings;
 }
 
 absl::Status CheckNoneLeft(const CLI::App& program) {

@@ -40,6 +40,9 @@ class CommandFlags {
   absl::Status& status_;
 };
 
+// A warning for each flag whose later value has replaced another.
+std::vector<std::string> OverriddenFlags(const CLI::App& command);
+
 // Names the first word that `program` did not know, with the near match.
 absl::Status CheckNoneLeft(const CLI::App& program);
 

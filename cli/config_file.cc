@@ -1,9 +1,12 @@
 #include "cli/config_file.h"
 
-#include <map>
-#include <sstream>
+#include <algorithm>
+#include <utility>
+#include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "cli/config_syntax.h"
 #include "io/byte_window.h"
 #include "io/read_ahead.h"
 #include "io/status_macros.h"
@@ -14,55 +17,45 @@ namespace {
 
 constexpr size_t kMostConfigBytes = size_t{16} << 20;
 
-absl::StatusOr<std::vector<CLI::ConfigItem>> ReadItems(
-    const std::string& path) {
+absl::StatusOr<std::vector<ConfigEntry>> ReadEntries(const std::string& path) {
   FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(path));
   ByteWindow window(*source);
   FTRL_RETURN_IF_ERROR(window.Await(kMostConfigBytes));
   if (!window.ended())
     return UsageError("it is past the limit of ", ByteSize(kMostConfigBytes));
   if (!IsUtf8Text(window.bytes())) return UsageError("it is not UTF-8 text");
-  std::string text(absl::StripPrefix(window.bytes(), kByteOrderMark));
-  std::replace(text.begin(), text.end(), '\r', '\n');
-  std::istringstream lines(text);
-  return CLI::ConfigTOML().from_config(lines);
+  return ParseConfig(window.bytes());
 }
 
-// CLI11 takes the quotes off a value, and the brackets off a list, unless it
-// finds no end to them.
-absl::Status CheckClosed(const CLI::ConfigItem& item) {
-  for (const std::string& value : item.inputs) {
-    if (value == "[")
-      return UsageError(Quoted(item.name), ": write a list on one line");
-    if (value.size() > 1 && (value[0] == '"' || value[0] == '\'')) {
-      return UsageError(
-          Quoted(item.name),
-          ": a quote is never closed; # starts a comment even within quotes");
-    }
-  }
-  return absl::OkStatus();
+absl::Status CheckHeading(const std::string& heading, const CLI::App& program) {
+  std::vector<std::string> commands;
+  for (const CLI::App* command : program.get_subcommands({}))
+    commands.push_back(command->get_name());
+  if (std::count(commands.begin(), commands.end(), AsFlagWord(heading)) > 0)
+    return absl::OkStatus();
+  return UsageError(Quoted(heading), " is not a command",
+                    DidYouMean(heading, commands));
 }
 
-// Null for an item of another command.
-absl::StatusOr<CLI::Option*> OptionOf(const CLI::ConfigItem& item,
+// Null for a heading, or a line of another command.
+absl::StatusOr<CLI::Option*> OptionOf(const ConfigEntry& entry,
                                       CLI::App& command) {
-  std::vector<std::string> choices;
-  if (!item.parents.empty()) {
-    for (const CLI::App* other : command.get_parent()->get_subcommands({}))
-      choices.push_back(other->get_name());
-    const std::string heading = AsFlagWord(item.parents[0]);
-    if (item.parents.size() > 1 ||
-        std::count(choices.begin(), choices.end(), heading) == 0) {
-      return UsageError(Quoted(item.parents[0]), " is not a command",
-                        DidYouMean(heading, choices),
-                        "; write each line as name = value");
-    }
-    if (heading != command.get_name()) return nullptr;
-    choices.clear();
+  if (!entry.heading.empty()) {
+    FTRL_RETURN_IF_ERROR(CheckHeading(entry.heading, *command.get_parent()));
+    if (AsFlagWord(entry.heading) != command.get_name()) return nullptr;
   }
-  // These two mark the edges of a section.
-  if (item.name == "++" || item.name == "--") return nullptr;
-  const std::string name = AsFlagWord(absl::StripPrefix(item.name, "--"));
+  if (entry.name.empty()) return nullptr;
+  if (const size_t end = entry.name.find_first_of(": \t");
+      end != std::string::npos) {
+    const absl::string_view value = Trim(absl::StripPrefix(
+        Trim(absl::string_view(entry.name).substr(end)), ":"));
+    return UsageError(
+        "write it as name = value: ",
+        Quoted(absl::StrCat(entry.name.substr(0, end), " = ", value)));
+  }
+
+  const std::string name = AsFlagWord(absl::StripPrefix(entry.name, "--"));
+  std::vector<std::string> choices;
   for (CLI::Option* option : command.get_options()) {
     const std::string own =
         option->get_name() == "FILE"
@@ -72,42 +65,89 @@ absl::StatusOr<CLI::Option*> OptionOf(const CLI::ConfigItem& item,
     if (own == name) return option;
     choices.push_back(own);
   }
-  return UsageError("ftrl ", command.get_name(), " does not take ",
-                    Quoted(item.name), DidYouMean(name, choices),
-                    "; write each line as name = value, and put those of one "
-                    "command under a heading such as [train]");
+  return UsageError(
+      "ftrl ", command.get_name(), " does not take ", Quoted(entry.name),
+      DidYouMean(name, choices),
+      entry.heading.empty()
+          ? "; put the lines of one command under a heading such as [train]"
+          : "");
 }
 
-absl::Status ApplyItems(const std::string& path, CLI::App& command) {
-  FTRL_ASSIGN_OR_RETURN(const std::vector<CLI::ConfigItem> items,
-                        ReadItems(path));
+absl::StatusOr<bool> ParseSwitch(const std::string& text) {
+  const std::string word = AsFlagWord(text);
+  bool on = word == "on" || word == "enable" || word == "+";
+  if (on || word == "off" || word == "disable" || word == "-" ||
+      absl::SimpleAtob(word, &on))
+    return on;
+  if (int number = 0; absl::SimpleAtoi(word, &number)) return number > 0;
+  return UsageError(Quoted(text), " is not true or false");
+}
+
+// The lines of one flag.
+struct Setting {
+  CLI::Option* option;
+  size_t line;
+  std::vector<std::string> values = {};
+};
+
+absl::Status AddEntry(const ConfigEntry& entry, CLI::Option& option,
+                      std::vector<Setting>& settings) {
+  auto own =
+      std::find_if(settings.begin(), settings.end(),
+                   [&](const Setting& one) { return one.option == &option; });
+  if (own == settings.end()) own = settings.insert(own, {&option, entry.line});
+  own->values.insert(own->values.end(), entry.values.begin(),
+                     entry.values.end());
+  const bool is_list =
+      option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll ||
+      option.get_expected_max() > 1;
+  if (own->values.size() <= 1 || is_list) return absl::OkStatus();
+  return UsageError(
+      Quoted(entry.name),
+      " takes one value; give it once, in quotes if it has a space or a comma");
+}
+
+absl::Status Apply(Setting setting, absl::Status& set) {
+  CLI::Option& option = *setting.option;
+  if (setting.values.empty()) return absl::OkStatus();
+  if (option.get_expected_max() == 0) {
+    const absl::StatusOr<bool> on = ParseSwitch(setting.values[0]);
+    FTRL_RETURN_IF_ERROR(Located(option.get_name(), on.status()));
+    setting.values = {*on ? "true" : "false"};
+  }
+  option.add_result(setting.values);
+  option.run_callback();
+  return std::exchange(set, absl::OkStatus());
+}
+
+absl::Status ApplyEntries(const std::string& path, CLI::App& command,
+                          absl::Status& set) {
+  FTRL_ASSIGN_OR_RETURN(const std::vector<ConfigEntry> entries,
+                        ReadEntries(path));
+  const auto at = [](size_t line, const absl::Status& status) {
+    return Located(absl::StrCat("line ", line), status);
+  };
   // A command's own section wins over the lines above all headings.
   for (const bool in_section : {true, false}) {
-    std::map<CLI::Option*, std::vector<std::string>> values;
-    for (const CLI::ConfigItem& item : items) {
-      if (item.parents.empty() == in_section) continue;
-      FTRL_RETURN_IF_ERROR(CheckClosed(item));
-      FTRL_ASSIGN_OR_RETURN(CLI::Option* const option, OptionOf(item, command));
-      if (option == nullptr || !option->empty()) continue;
-      std::vector<std::string>& own = values[option];
-      own.insert(own.end(), item.inputs.begin(), item.inputs.end());
-      const bool is_list = option->get_multi_option_policy() ==
-                               CLI::MultiOptionPolicy::TakeAll ||
-                           option->get_expected_max() > 1;
-      if (own.size() > 1 && !is_list)
-        return UsageError(Quoted(item.name),
-                          " takes one value; give it once, in quotes if it has "
-                          "a space or a comma");
+    std::vector<Setting> settings;
+    for (const ConfigEntry& entry : entries) {
+      if (entry.heading.empty() == in_section) continue;
+      const absl::StatusOr<CLI::Option*> option = OptionOf(entry, command);
+      FTRL_RETURN_IF_ERROR(at(entry.line, option.status()));
+      if (*option == nullptr || !(*option)->empty()) continue;
+      FTRL_RETURN_IF_ERROR(at(entry.line, AddEntry(entry, **option, settings)));
     }
-    for (const auto& [option, texts] : values) option->add_result(texts);
+    for (const Setting& setting : settings)
+      FTRL_RETURN_IF_ERROR(at(setting.line, Apply(setting, set)));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ApplyConfigFile(const std::string& path, CLI::App& command) {
-  const absl::Status status = ApplyItems(path, command);
+absl::Status ApplyConfigFile(const std::string& path, CLI::App& command,
+                             absl::Status& set) {
+  const absl::Status status = ApplyEntries(path, command, set);
   return status.ok()
              ? status
              : UsageError("--config ", Printable(path), ": ", status.message());

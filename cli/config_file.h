@@ -12,8 +12,10 @@
 namespace ftrl {
 
 // Gives values to those flags of `command` that the command line left out.
-// Errors name the path, and are kInvalidArgument.
-absl::Status ApplyConfigFile(const std::string& path, CLI::App& command);
+// Errors name the path and the line, and are kInvalidArgument.
+// `set` is where the flags put the fault of a bad value.
+absl::Status ApplyConfigFile(const std::string& path, CLI::App& command,
+                             absl::Status& set);
 
 }  // namespace ftrl
 

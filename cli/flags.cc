@@ -201,6 +201,81 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
   flags.Threads(request->mutable_run());
 }
 
+struct CommandEntry {
+  const char* name;
+  Command kind;
+  const char* purpose;
+  const char* examples;
+  void (*declare)(CommandFlags, Invocation&);
+};
+
+constexpr CommandEntry kCommands[] = {
+    {"train", Command::kTrain, "Learn a model from labelled rows",
+     "  ftrl train clicks.csv.gz --bucket price --cross site:device -o "
+     "model.ftrl\n"
+     "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareTrain(flags, &all.train);
+     }},
+    {"tune", Command::kTune,
+     "Train many settings on one read, and keep the best",
+     "  ftrl tune clicks.csv.gz -o model.ftrl\n"
+     "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 -o model.ftrl",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareTune(flags, &all.tune);
+     }},
+    {"predict", Command::kPredict, "Print each row's probability",
+     "  ftrl predict model.ftrl new.csv\n"
+     "  ftrl predict model.ftrl new.csv --id id --header id,click -o out.csv",
+     [](CommandFlags flags, Invocation& all) {
+       DeclarePredict(flags, &all.predict);
+     }},
+    {"eval", Command::kEval, "Measure a model on labelled rows",
+     "  ftrl eval model.ftrl test.csv.gz --by site --report test.html\n"
+     "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareEval(flags, &all.eval);
+     }},
+    {"inspect", Command::kInspect, "Show what a model holds",
+     "  ftrl inspect model.ftrl\n"
+     "  ftrl inspect model.ftrl --data clicks.csv.gz --top 50",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareInspect(flags, &all.inspect);
+     }},
+    {"export", Command::kExport, "Write a small model that can only score",
+     "  ftrl export model.ftrl -o model.export\n"
+     "  ftrl export model.ftrl --text -o weights.tsv",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareExport(flags, &all.exporting);
+     }},
+    {"pack", Command::kPack, "Convert rows to a file that reads faster",
+     "  ftrl pack clicks.csv.gz --bucket price -o clicks.pack\n"
+     "  ftrl train clicks.pack --passes 3 -o model.ftrl",
+     [](CommandFlags flags, Invocation& all) {
+       DeclarePack(flags, &all.pack);
+     }},
+    {"generate", Command::kGenerate, "Write a synthetic click log",
+     "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
+     "  ftrl generate --rows 100000 --seed 2 -o fresh.vw",
+     [](CommandFlags flags, Invocation& all) {
+       DeclareGenerate(flags, &all.generate);
+     }},
+};
+
+// Declaring flags is most of the cost of a small call from C. Help, a near
+// match and the headings of a config file need all the commands; then this is
+// null.
+const CommandEntry* OnlyCommandNeeded(
+    const std::vector<std::string>& arguments) {
+  for (const std::string& word : arguments) {
+    if (word.starts_with("--config")) return nullptr;
+  }
+  for (const CommandEntry& entry : kCommands) {
+    if (!arguments.empty() && arguments[0] == entry.name) return &entry;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 absl::StatusOr<Invocation> ParseCommandLine(
@@ -218,57 +293,14 @@ absl::StatusOr<Invocation> ParseCommandLine(
       "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
       "  ftrl train clicks.txt.zst -o model.ftrl\n\n"
       "ftrl COMMAND --help shows a command's flags.");
-  const auto command = [&](const char* name, Command kind, const char* purpose,
-                           const char* examples) {
-    return CommandFlags(program, name, purpose, examples, kind, invocation,
-                        status);
-  };
-  DeclareTrain(
-      command(
-          "train", Command::kTrain, "Learn a model from labelled rows",
-          "  ftrl train clicks.csv.gz --bucket price --cross site:device -o "
-          "model.ftrl\n"
-          "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume"),
-      &invocation.train);
-  DeclareTune(command("tune", Command::kTune,
-                      "Train many settings on one read, and keep the best",
-                      "  ftrl tune clicks.csv.gz -o model.ftrl\n"
-                      "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 "
-                      "-o model.ftrl"),
-              &invocation.tune);
-  DeclarePredict(
-      command("predict", Command::kPredict, "Print each row's probability",
-              "  ftrl predict model.ftrl new.csv\n"
-              "  ftrl predict model.ftrl new.csv --id id --header id,click -o "
-              "out.csv"),
-      &invocation.predict);
-  DeclareEval(
-      command(
-          "eval", Command::kEval, "Measure a model on labelled rows",
-          "  ftrl eval model.ftrl test.csv.gz --by site --report test.html\n"
-          "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse"),
-      &invocation.eval);
-  DeclareInspect(
-      command("inspect", Command::kInspect, "Show what a model holds",
-              "  ftrl inspect model.ftrl\n"
-              "  ftrl inspect model.ftrl --data clicks.csv.gz --top 50"),
-      &invocation.inspect);
-  DeclareExport(command("export", Command::kExport,
-                        "Write a small model that can only score",
-                        "  ftrl export model.ftrl -o model.export\n"
-                        "  ftrl export model.ftrl --text -o weights.tsv"),
-                &invocation.exporting);
-  DeclarePack(
-      command("pack", Command::kPack,
-              "Convert rows to a file that reads faster",
-              "  ftrl pack clicks.csv.gz --bucket price -o clicks.pack\n"
-              "  ftrl train clicks.pack --passes 3 -o model.ftrl"),
-      &invocation.pack);
-  DeclareGenerate(
-      command("generate", Command::kGenerate, "Write a synthetic click log",
-              "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
-              "  ftrl generate --rows 100000 --seed 2 -o fresh.vw"),
-      &invocation.generate);
+  const CommandEntry* const only = OnlyCommandNeeded(arguments);
+  for (const CommandEntry& entry : kCommands) {
+    if (only != nullptr && only != &entry) continue;
+    entry.declare({program, entry.name, entry.purpose, entry.examples,
+                   entry.kind, invocation, status},
+                  invocation);
+  }
+
   FTRL_RETURN_IF_ERROR(CheckNoQuadratic(arguments));
   // CLI11 takes the words from the back.
   std::vector<std::string> words(arguments.rbegin(), arguments.rend());
@@ -287,13 +319,14 @@ absl::StatusOr<Invocation> ParseCommandLine(
   } catch (const CLI::Error& error) {
     FTRL_RETURN_IF_ERROR(status);
     FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
-    return UsageError(Printable(error.what()), "; see --help");
+    return UsageError(Shortened(error.what()), "; see --help");
   }
   FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
   FTRL_RETURN_IF_ERROR(status);
   if (invocation.command == Command::kPrint) {
     return UsageError("name a command\n\n", Trim(program.help()));
   }
+  invocation.warnings = OverriddenFlags(*program.get_subcommands()[0]);
   return invocation;
 }
 

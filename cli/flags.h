@@ -39,6 +39,8 @@ struct Invocation {
   GenerateRequest generate;
   bool json = false;
   bool quiet = false;
+  std::string config;  // The path of the file that was read, if any.
+  std::vector<std::string> warnings;
 };
 
 // `arguments` leaves out the program's name. Errors are kInvalidArgument.

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <system_error>
 #include <thread>
 
 #include "absl/strings/str_join.h"
 #include "cli/console.h"
 #include "cli/flags.h"
+#include "io/descriptors.h"
 #include "io/output_file.h"
 #include "io/status_macros.h"
 #include "trainer/commands.h"
@@ -22,7 +24,7 @@ namespace {
 using Command = Invocation::Command;
 
 bool IsStandardOutput(const std::string& path) {
-  return path == "-" || path == "/dev/stdout";
+  return !path.empty() && OutputDescriptor(path) == STDOUT_FILENO;
 }
 
 bool WritesBinaryToStandardOutput(const Invocation& invocation) {
@@ -33,20 +35,33 @@ bool WritesBinaryToStandardOutput(const Invocation& invocation) {
           !invocation.exporting.text());
 }
 
+// With an empty path for each that was not given.
+std::vector<NamedPath> OutputsOf(const Invocation& invocation) {
+  const bool predicts = invocation.command == Command::kPredict;
+  return {{"-o", invocation.train.output()},
+          {"--predictions", invocation.train.predictions()},
+          {"--report", invocation.train.report()},
+          {"--checkpoint", invocation.train.checkpoint().path()},
+          {"-o", invocation.tune.output()},
+          {"--report", invocation.tune.report()},
+          {"-o", predicts ? invocation.predict.output() : ""},
+          {"--report", invocation.eval.report()},
+          {"-o", invocation.exporting.output()},
+          {"-o", invocation.pack.output()},
+          {"-o", invocation.generate.output()}};
+}
+
 bool WritesDataToStandardOutput(const Invocation& invocation) {
-  return WritesBinaryToStandardOutput(invocation) ||
-         IsStandardOutput(invocation.train.predictions()) ||
-         IsStandardOutput(invocation.exporting.output()) ||
-         IsStandardOutput(invocation.train.report()) ||
-         IsStandardOutput(invocation.tune.report()) ||
-         IsStandardOutput(invocation.eval.report()) ||
-         IsStandardOutput(invocation.generate.output()) ||
-         (invocation.command == Command::kPredict &&
-          IsStandardOutput(invocation.predict.output()));
+  const std::vector<NamedPath> outputs = OutputsOf(invocation);
+  return std::any_of(
+      outputs.begin(), outputs.end(),
+      [](const NamedPath& output) { return IsStandardOutput(output.path); });
 }
 
 absl::Status Print(absl::string_view text) {
-  return WriteError("-", StandardOutput()->Append(text));
+  const auto output = WriteToDescriptor(STDOUT_FILENO);
+  return WriteError("-",
+                    output.ok() ? (*output)->Append(text) : output.status());
 }
 
 // Gives the exit status of a run that did not fail.
@@ -100,10 +115,28 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   return 3;
 }
 
+absl::StatusOr<int> RunWithinLimits(const std::vector<std::string>& arguments,
+                                    const Host& host) {
+  try {
+    return Run(arguments, host);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError(
+        "out of memory; fewer --threads or a lower --bits would need less");
+  } catch (const std::system_error& error) {
+    return absl::UnavailableError(error.what());
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment) {
+  if (!invocation.config.empty()) {
+    FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(invocation), {},
+                                           {{"--config", invocation.config}}));
+  }
+  for (const std::string& warning : invocation.warnings)
+    environment.observer.Warn(warning);
   switch (invocation.command) {
     case Command::kTrain:
       return Train(invocation.train, environment);
@@ -125,22 +158,24 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
 }
 
 int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
-  const absl::StatusOr<int> ended = Run(arguments, host);
+  const absl::StatusOr<int> ended = RunWithinLimits(arguments, host);
   if (ended.ok()) return *ended;
   const absl::Status& status = ended.status();
   const bool stopped = absl::IsCancelled(status);
+  const int stopped_status =
+      kStoppedStatus + (stopped && host.stop_signal ? host.stop_signal() : 0);
   std::string who;
   if (!Leads(host.team)) {
     // The first rank to speak ends the job, which signals the others within
     // about a second. So an error that many share is told once.
     std::this_thread::sleep_for(std::chrono::milliseconds(
         1000 + 1500 * std::min(host.team->rank(), 8)));
-    if (host.stop) return stopped ? kStoppedStatus : 1;
+    if (host.stop) return stopped ? stopped_status : 1;
     who = absl::StrCat("rank ", host.team->rank(), ": ");
   }
   std::cerr << absl::StrCat(stopped ? "" : "error: ", who, status.message(),
                             "\n");
-  if (stopped) return kStoppedStatus;
+  if (stopped) return stopped_status;
   return absl::IsInvalidArgument(status) ? 2 : 1;
 }
 

@@ -24,6 +24,9 @@ struct Host {
   // With a team, only `train` works, and only rank 0 prints.
   Team* team = nullptr;
   int default_threads = 0;
+  // Gives the signal that stopped the run, for the exit status. Every rank
+  // calls it.
+  std::function<int()> stop_signal = nullptr;
 };
 
 inline constexpr int kStoppedStatus = 128;

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "io/team.h"
+
 namespace ftrl {
 namespace {
 
@@ -31,10 +33,12 @@ void HandleSignals(bool stop_gently) {
 
 int RunAsProcess(const std::vector<std::string>& arguments, Team* team,
                  int default_threads) {
-  const int status = RunProgram(
-      arguments,
-      {stop_requested, NoAttachments(), HandleSignals, team, default_threads});
-  return status == kStoppedStatus ? status + stop_signal : status;
+  // The signal may have reached any of the ranks.
+  const auto agree_on_signal = [team] {
+    return AnyRank(team, stop_signal == SIGTERM) ? SIGTERM : SIGINT;
+  };
+  return RunProgram(arguments, {stop_requested, NoAttachments(), HandleSignals,
+                                team, default_threads, agree_on_signal});
 }
 
 }  // namespace ftrl

@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import re
+import struct
 import sys
 from collections import defaultdict
 
@@ -35,6 +36,10 @@ def main(export: str, rows: str) -> None:
     assert end == f"# end, weights: {len(table)}", "the export has lost lines"
     header = json.loads(first[1:])
     weights = {int(slot): float(weight) for slot, weight in map(str.split, table)}
+    if check := re.search(r'"alpha":[0-9.]{26}([0-9]+)', first):
+        total = xxh3((first[2 : check.start(1)] + first[check.end(1) :]).encode())
+        total += sum(xxh3(struct.pack("<Qf", *entry)) for entry in weights.items())
+        assert total % 2**64 == int(check[1]), "the export fails its checksum"
     schema, shift = header["schema"], 64 - header["settings"]["bits"]
     separator = schema["dialect"].get("multi_separator", ",")
 

@@ -103,13 +103,26 @@ std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
   return {first, first + list_size_};
 }
 
-absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
+inline std::optional<int64_t> ArrowColumn::PlaceOf(int64_t item) const {
   if (codes_.type != 0) {
-    if (codes_.IsNull(item)) return "";
+    if (codes_.IsNull(item)) return std::nullopt;
     item = codes_.WithNumbers(
         [&](const auto* codes) { return static_cast<int64_t>(codes[item]); });
   }
-  if (values_.IsNull(item)) return "";
+  return values_.IsNull(item) ? std::nullopt : std::optional(item);
+}
+
+std::optional<float> ArrowColumn::FindLargeFloat(int64_t item) const {
+  const std::optional<int64_t> place = PlaceOf(item);
+  const float number = place ? values_.Items<float>()[*place] : 0;
+  const double size = std::abs(number);
+  return size >= 1e6 && size < 1e16 ? std::optional(number) : std::nullopt;
+}
+
+absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
+  const std::optional<int64_t> place = PlaceOf(item);
+  if (!place) return "";
+  item = *place;
   switch (values_.type) {
     case 'u':
       return StringAt<int32_t>(values_, item);

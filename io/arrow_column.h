@@ -89,7 +89,17 @@ class ArrowColumn {
   // As CSV would hold it: empty for null and NaN, and a number's shortest text.
   absl::string_view Text(int64_t item, Digits& digits) const;
 
+  // The item, if it is a float32 that pandas writes with an exponent and Text
+  // does not.
+  std::optional<float> LargeFloat(int64_t item) const {
+    return values_.type == 'f' ? FindLargeFloat(item) : std::nullopt;
+  }
+
  private:
+  // The item's place in `values_`; unset for null.
+  std::optional<int64_t> PlaceOf(int64_t item) const;
+  std::optional<float> FindLargeFloat(int64_t item) const;
+
   ArrowValues
       list_;  // Of type `i` or `l` by its offsets, or `w` for a fixed size.
   int64_t list_size_ = 0;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 #include "io/cell_reader.h"
@@ -56,6 +57,8 @@ class ArrowParser final : public MemoryParser {
   template <typename Offset>
   bool LoadStrings(const ArrowValues& values, int64_t rows);
   uint64_t HashText(uint32_t cell, int64_t index);
+  // The text of an item of the category or list in the tile's row `i`.
+  absl::string_view CategoryText(uint32_t cell, int64_t item, size_t i);
 
   bool AddFeatures(size_t i, FeatureRows& features);
   bool AddCell(uint32_t cell, FeatureRows& features);
@@ -72,6 +75,7 @@ class ArrowParser final : public MemoryParser {
   ColumnTile tile_;
   Buffer<uint64_t> hashes_;  // Of a tile of rows, row after row.
   std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
+  std::array<bool, kTileRows> disputed_ = {};
   ArrowColumn::Digits digits_ = {};
 };
 
@@ -105,6 +109,7 @@ void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
     } else {
       for (size_t k = 0; k < layout_.keys.size(); ++k)
         reader_.SetKey(k, (*this)[layout_.keys[k].cell], batch);
+      if (disputed_[i]) NoteDisputed(batch);
       batch.rows.Add(row);
       features.EndRow();
     }
@@ -114,7 +119,7 @@ void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
 void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
   hashes_.Resize(rows * hashed_.size());
-  by_text_ = {};
+  by_text_ = disputed_ = {};
   const size_t stride = hashed_.size();
   for (size_t k = 0; k < stride; ++k) {
     const uint32_t cell = hashed_[k];
@@ -128,8 +133,21 @@ void ArrowParser::HashTile() {
   tile_end_ = line_ + rows;
 }
 
+absl::string_view ArrowParser::CategoryText(uint32_t cell, int64_t item,
+                                            size_t i) {
+  const std::optional<float> large = Cells(cell).LargeFloat(item);
+  if (large) disputed_[i] = true;
+  if (!large || layout_.reading_rule == kFirstReadingRule)
+    return Cells(cell).Text(item, digits_);
+  const char* const end = std::to_chars(digits_.data(), &digits_.back(), *large,
+                                        std::chars_format::scientific)
+                              .ptr;
+  return {digits_.data(), static_cast<size_t>(end - digits_.data())};
+}
+
 uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
-  const absl::string_view text = Trim(Cells(cell).Text(index, digits_));
+  const absl::string_view text =
+      Trim(CategoryText(cell, index, index - Index()));
   return text.empty()
              ? 0
              : HashFeature(reader_.column(cell).seed, CanonicalCategory(text));
@@ -212,10 +230,15 @@ bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
   if (cells.is_list()) {
     const auto [begin, end] = cells.ItemsOf(Index());
     for (int64_t item = begin; item < end; ++item) {
-      if (!reader_.AddItem(cell, cells.Text(item, digits_), features))
+      if (!reader_.AddItem(cell, CategoryText(cell, item, line_ % kTileRows),
+                           features))
         return false;
     }
     return true;
+  }
+  if (column.role == Column::CATEGORY || column.role == Column::MULTI) {
+    return reader_.AddCell(cell, CategoryText(cell, Index(), line_ % kTileRows),
+                           features);
   }
   const ArrowValues* const values = cells.plain();
   if (column.role == Column::NUMERIC && values != nullptr &&

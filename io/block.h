@@ -13,6 +13,7 @@
 
 #include "io/buffer.h"
 #include "io/input.pb.h"
+#include "io/reading_rule.h"
 
 namespace ftrl {
 
@@ -49,6 +50,7 @@ struct FileLayout {
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
+  uint32_t reading_rule = kReadingRule;
   std::vector<KeySource> keys;
   // Set for rows in memory.
   std::unique_ptr<Parser> (*make_parser)(const FileLayout&, ParseOptions,
@@ -73,6 +75,13 @@ struct BlockPlace {
   std::optional<uint64_t> lines_above = std::nullopt;
   // Those of them that are rows of delimiters only.
   uint64_t delimiter_only_rows_above = 0;
+  // Of all the bytes before the block, if it was asked for and the file cannot
+  // seek.
+  std::optional<uint64_t> checksum_above = std::nullopt;
+  // Nothing followed for a while, so the writer may be waiting for answers.
+  bool paused = false;
+  // The block is a pipe's last row, which has no line end.
+  bool may_be_cut = false;
 };
 
 // Rows `begin` to `end` of a table or matrix in memory.

@@ -38,6 +38,19 @@ class BlockCutter {
   }
   // Makes calls wait for their bytes, so that blocks never depend on timing.
   virtual void CutAlike() {}
+
+  // Before ReadHead, for bytes that cannot seek: makes blocks come with
+  // BlockPlace::checksum_above.
+  virtual void KeepChecksum() {}
+
+  // Whether all the rows are known to be too few to share among threads.
+  virtual bool is_tiny() const { return false; }
+
+  virtual Origin origin() const { return Origin::kFile; }
+
+  // Reads on and keeps nothing, even after an error, to reach a fault that lies
+  // ahead.
+  virtual absl::StatusOr<Flow> Discard() { return Flow::kEnd; }
 };
 
 // Rows that are not read from a file's bytes.

@@ -14,9 +14,7 @@ namespace ftrl {
 class BlockParser {
  public:
   BlockParser(const Schema& schema, ParseOptions options)
-      : options_(options),
-        fields_(
-            {schema.ignored_fields().begin(), schema.ignored_fields().end()}) {}
+      : options_(options), fields_(GlobList(schema.ignored_fields())) {}
 
   // A parser that has started on `block`. It is valid until the next call.
   absl::StatusOr<Parser*> Start(const Block& block);

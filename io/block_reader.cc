@@ -1,6 +1,7 @@
 #include "io/block_reader.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "absl/memory/memory.h"
@@ -11,11 +12,37 @@
 #include "io/text.h"
 
 namespace ftrl {
+namespace {
+
+// A mistake in the first row of a huge file must not take long to tell.
+constexpr std::chrono::seconds kLongestSearch(3);
+
+// A compressed stream is checked only at the end of each frame, long after its
+// damage has spoilt rows.
+absl::Status BlameCompression(absl::Status error, const InputPath& input,
+                              BlockCutter& reader, const StopFlag& stop) {
+  if (reader.origin() != Origin::kCompressed) return error;
+  const auto deadline = std::chrono::steady_clock::now() + kLongestSearch;
+  while (!stop && std::chrono::steady_clock::now() < deadline) {
+    const absl::StatusOr<Flow> flow = reader.Discard();
+    if (!flow.ok()) return Located(input.Name(), flow.status());
+    if (*flow == Flow::kEnd) return error;
+  }
+  return {error.code(),
+          absl::StrCat(
+              error.message(),
+              ". Damage to a compressed file looks the same, and this one was "
+              "not read to its end; zstd -t or gzip -t would tell")};
+}
+
+}  // namespace
 
 BlockReader::BlockReader(std::vector<InputPath> inputs, InputRequest request,
                          const ReadOptions& options)
     : inputs_(std::move(inputs)),
       options_(options),
+      predicts_(request.purpose == Purpose::kPredict),
+      schema_(request.stored.value_or(SharedSchema())),
       binder_(std::move(request)),
       compressed_(inputs_.size()) {
   if (options.resume) {
@@ -28,7 +55,6 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     std::vector<InputPath> inputs, InputRequest request, ReadOptions options,
     Observer& observer, const StopFlag& stop) {
   FTRL_RETURN_IF_ERROR(CheckInputOptions(request.options));
-  const std::optional<Schema> stored = request.stored;
   auto reader = absl::WrapUnique(
       new BlockReader(std::move(inputs), std::move(request), options));
   const std::vector<InputPath>& paths = reader->inputs_;
@@ -36,59 +62,112 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     FTRL_RETURN_IF_ERROR(
         CheckRereadable(paths, absl::StrCat("--passes ", options.passes)));
   }
-  for (size_t i = 0; i < paths.size(); ++i) {
-    if (!paths[i].size || paths[i].source) continue;
-    auto file = InputFile::Open(paths[i].path);
-    Buffer<char> magic;
-    FTRL_RETURN_IF_ERROR(
-        Located("cannot read " + paths[i].Name(),
-                file.ok() ? (*file)->ReadAt(0, 4, magic) : file.status()));
-    const Compression compression = CompressionOf(View(magic));
-    reader->compressed_[i] = compression != Compression::kNone;
-    reader->has_compressed_ |= compression != Compression::kNone;
-    reader->has_zstd_ |= compression == Compression::kZstd;
-  }
+  FTRL_RETURN_IF_ERROR(reader->FindCompressed());
+
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) {
     if (stop) return absl::CancelledError("stopped before the first row");
     flow = reader->EnterFile();
   }
-  if (!flow.ok()) return Located(paths[reader->file_].Name(), flow.status());
-  if (*flow == Flow::kEnd) {
-    reader->schema_ = stored.value_or(Schema());
-    return reader;
+  if (!flow.ok()) {
+    const absl::Status error =
+        Located(paths[reader->file_].Name(), flow.status());
+    if (absl::IsInvalidArgument(error)) return error;
+    return reader->Blame(error, {.pass = reader->pass_, .file = reader->file_},
+                         stop);
   }
-  reader->schema_ = *reader->binder_.schema();
-  reader->packed_ = reader->reader_->layout().packed;
-  reader->has_id_column_ = reader->reader_->layout().has_id_column;
-  for (size_t i = reader->file_ + 1; i < paths.size() && !stop; ++i) {
-    if (!paths[i].size) continue;
-    FTRL_RETURN_IF_ERROR(Located(paths[i].Name(), reader->CheckFile(i)));
+  if (*flow == Flow::kData) {
+    reader->schema_ = *reader->binder_.schema();
+    reader->is_tiny_ =
+        paths.size() == 1 && options.passes == 1 && reader->reader_->is_tiny();
+    reader->packed_ = reader->reader_->layout().packed;
+    reader->has_id_column_ = reader->reader_->layout().has_id_column;
+    for (uint32_t i = reader->file_ + 1; i < paths.size() && !stop; ++i) {
+      if (paths[i].size) FTRL_RETURN_IF_ERROR(reader->CheckFile(i, stop));
+    }
+    reader->Describe(observer);
   }
-  reader->Describe(observer);
+  reader->TellWarnings(observer);
   return reader;
 }
 
-absl::Status BlockReader::CheckFile(size_t index) {
+absl::Status BlockReader::FindCompressed() {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (!inputs_[i].size || inputs_[i].source) continue;
+    auto file = InputFile::Open(inputs_[i].path);
+    Buffer<char> magic;
+    FTRL_RETURN_IF_ERROR(
+        Located("cannot read " + inputs_[i].Name(),
+                file.ok() ? (*file)->ReadAt(0, 4, magic) : file.status()));
+    const Compression compression = CompressionOf(View(magic));
+    compressed_[i] = compression != Compression::kNone;
+    has_compressed_ |= compression != Compression::kNone;
+    has_zstd_ |= compression == Compression::kZstd;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
   const InputPath& input = inputs_[index];
   std::unique_ptr<ByteSource> bytes;
   if (!input.source) {
-    FTRL_ASSIGN_OR_RETURN(bytes, OpenPlainBytes(input.path));
+    auto opened = OpenPlainBytes(input.path);
+    FTRL_RETURN_IF_ERROR(Located(input.Name(), opened.status()));
+    bytes = *std::move(opened);
   }
   const auto reader =
       input.source ? input.source->Open(binder_)
                    : std::make_unique<FileReader>(input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
-  return flow.status();
+  if (!flow.ok())
+    return BlameCompression(Located(input.Name(), flow.status()), input,
+                            *reader, stop);
+  if (*flow == Flow::kEnd) empty_files_.insert(index);
+  return absl::OkStatus();
+}
+
+absl::Status BlockReader::Blame(absl::Status error, const BlockPlace& place,
+                                const StopFlag& stop) {
+  const InputPath& input = inputs_[place.file];
+  FTRL_RETURN_IF_ERROR(Located(input.Name(), CheckUnchanged(input).status()));
+  // A file that has been left was read to its end.
+  if (!reader_ || pass_ != place.pass || file_ != place.file) return error;
+  return BlameCompression(std::move(error), input, *reader_, stop);
+}
+
+void BlockReader::TellWarnings(Observer& observer) {
+  const auto is_new = [&](const std::string& text) {
+    return !text.empty() && told_.insert(text).second;
+  };
+  const auto about = [&](std::set<uint32_t>& files, absl::string_view text) {
+    std::vector<std::string> names;
+    for (const uint32_t file : std::exchange(files, {})) {
+      if (is_new(absl::StrCat(text, file)))
+        names.push_back(inputs_[file].Name());
+    }
+    return names.empty() ? "" : absl::StrCat(text, ": ", ShortList(names));
+  };
+
+  // A caller may be pairing predictions with rows.
+  if (const std::string text = about(empty_files_, "passed over as empty");
+      !text.empty())
+    predicts_ ? observer.Warn(text) : observer.Note(text);
+  std::vector<std::string> warnings = binder_.IdleFlags();
+  warnings.push_back(binder_.skipping_doubt());
+  warnings.push_back(about(grown_files_,
+                           "still being written, so which rows were read "
+                           "depends on timing, and the last may be cut short"));
+  for (const std::string& warning : warnings) {
+    if (is_new(warning)) observer.Warn(warning);
+  }
 }
 
 void BlockReader::Describe(Observer& observer) const {
-  std::vector<std::string> names;
-  names.reserve(inputs_.size());
-  for (const InputPath& input : inputs_) names.push_back(input.Name());
-  const Dialect& dialect = schema_.dialect();
-  std::string text = "reading " + ShortList(names);
+  const Dialect& dialect = schema_->dialect();
+  std::string text = "reading " + ShortList(inputs_.size(), [&](size_t i) {
+                       return inputs_[i].Name();
+                     });
   if (!inputs_[file_].source)
     absl::StrAppend(&text, " as ", packed_ ? "packed " : "",
                     FormatName(dialect.format()));
@@ -97,45 +176,61 @@ void BlockReader::Describe(Observer& observer) const {
   }
   observer.Note(text);
   for (const std::string& note : binder_.notes()) observer.Note(note);
-  const std::string roles = DescribeRoles(schema_);
+  const std::string roles = DescribeRoles(*schema_);
   if (!roles.empty()) observer.Note(roles);
+}
+
+absl::Status BlockReader::OpenFile() {
+  const InputPath& input = inputs_[file_];
+  if (input.source) {
+    reader_ = input.source->Open(binder_);
+    return absl::OkStatus();
+  }
+  if (compressed_[file_] && options_.decoder_threads > 0 && !read_ahead_) {
+    std::vector<InputPath> files;
+    for (size_t i = file_; i < inputs_.size(); ++i) {
+      if (compressed_[i]) files.push_back(inputs_[i]);
+    }
+    read_ahead_ =
+        std::make_unique<ReadAhead>(std::move(files), options_.decoder_threads);
+  }
+  const bool ahead =
+      compressed_[file_] && read_ahead_ && read_ahead_->started();
+  if (!ahead) {
+    FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
+  }
+  reader_ = std::make_unique<FileReader>(
+      input.path, ahead ? *read_ahead_ : *source_, binder_);
+  if (options_.ranks > 1) reader_->CutAlike();
+  if (options_.checksums && (compressed_[file_] || !input.size))
+    reader_->KeepChecksum();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Flow> BlockReader::EnterFile() {
   while (pass_ < options_.passes) {
-    if (!reader_ && inputs_[file_].source) {
-      reader_ = inputs_[file_].source->Open(binder_);
-    } else if (!reader_) {
-      const bool ahead = compressed_[file_] && options_.decoder_threads > 0;
-      if (!ahead) {
-        FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(inputs_[file_].path));
-      } else if (!read_ahead_) {
-        std::vector<InputPath> files;
-        for (size_t i = file_; i < inputs_.size(); ++i) {
-          if (compressed_[i]) files.push_back(inputs_[i]);
-        }
-        read_ahead_ = std::make_unique<ReadAhead>(std::move(files),
-                                                  options_.decoder_threads);
-      }
-      reader_ = std::make_unique<FileReader>(
-          inputs_[file_].path, ahead ? *read_ahead_ : *source_, binder_);
-    }
-    if (options_.ranks > 1) reader_->CutAlike();
+    if (!reader_) FTRL_RETURN_IF_ERROR(OpenFile());
     FTRL_ASSIGN_OR_RETURN(const Flow flow, reader_->ReadHead());
     if (flow != Flow::kEnd) return flow;
     if (options_.resume) return DataError("it is empty, so it cannot resume");
-    LeaveFile();
+    empty_files_.insert(file_);
+    FTRL_RETURN_IF_ERROR(LeaveFile());
   }
   return Flow::kEnd;
 }
 
-void BlockReader::LeaveFile() {
+absl::Status BlockReader::LeaveFile() {
+  FTRL_ASSIGN_OR_RETURN(const FileChange change,
+                        CheckUnchanged(inputs_[file_]));
+  if (change == FileChange::kGrown) grown_files_.insert(file_);
+  left_pipe_ = reader_->origin() == Origin::kPipe;
   reader_.reset();
   source_.reset();
-  if (++file_ < inputs_.size()) return;
+  if (++file_ < inputs_.size()) return absl::OkStatus();
   read_ahead_.reset();
   file_ = 0;
   ++pass_;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Flow> BlockReader::Next(Block& block) {
@@ -150,7 +245,7 @@ absl::StatusOr<Flow> BlockReader::Next(Block& block) {
                            : reader_->PassOver(options_.block_bytes, block);
     if (!flow.ok() || *flow == Flow::kIdle) return flow;
     if (*flow == Flow::kEnd) {
-      LeaveFile();
+      FTRL_RETURN_IF_ERROR(LeaveFile());
       continue;
     }
     ++blocks_;
@@ -168,11 +263,18 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
     FTRL_ASSIGN_OR_RETURN(flow, reader_->Next(point.bytes, block));
   }
   if (flow == Flow::kIdle) return flow;
+  const std::optional<uint64_t>& above = point.place.checksum_above;
   if (flow == Flow::kEnd || block.place.offset != point.place.offset ||
+      (above && block.place.checksum_above != above) ||
       Checksum(View(block.bytes)) != point.checksum) {
     return absl::FailedPreconditionError(
-        "cannot resume: the rows at the checkpoint's place are not the ones "
-        "that it saw. To go on with other rows, give the checkpoint to --init");
+        inputs_[file_].size
+            ? "cannot resume: the rows up to the checkpoint's place are not "
+              "the ones that it learned, so the file has changed, or was "
+              "damaged then. Delete the checkpoint to start afresh"
+            : "cannot resume: the rows up to the checkpoint's place are not "
+              "the ones that it learned. If those were damaged, delete the "
+              "checkpoint; to go on with other rows, give it to --init");
   }
   options_.resume.reset();
   return flow;

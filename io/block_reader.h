@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "io/file_reader.h"
@@ -27,6 +28,7 @@ struct ReadOptions {
   int decoder_threads = 0;
   size_t block_bytes = size_t{128} << 10;
   std::optional<ResumePoint> resume;
+  bool checksums = false;  // For BlockPlace::checksum_above.
   // It gives only every `ranks`th block, from block `rank`.
   int rank = 0;
   int ranks = 1;
@@ -46,12 +48,27 @@ class BlockReader {
   // message leaves out the path; kResourceExhausted is about the next row.
   absl::StatusOr<Flow> Next(Block& block);
 
+  // `error`, which arose at `place`, unless the fault is the file's as a whole:
+  // it has changed, or its compression is damaged. To learn that, it may read
+  // on for a few seconds. Next must not be called again.
+  absl::Status Blame(absl::Status error, const BlockPlace& place,
+                     const StopFlag& stop);
+
+  // Those that have arisen since Open, or since the last call.
+  void TellWarnings(Observer& observer);
+
   const std::vector<InputPath>& inputs() const { return inputs_; }
-  const Schema& schema() const { return schema_; }
+  const Schema& schema() const { return *schema_; }
+  const SharedSchema& shared_schema() const { return schema_; }
+  uint32_t reading_rule() const { return binder_.reading_rule(); }
 
   // Whether a regular file is in zstd, the one decoder slower than parsing.
   bool has_zstd() const { return has_zstd_; }
   bool has_compressed() const { return has_compressed_; }
+  // Once Next has given kEnd.
+  bool ended_in_pipe() const { return left_pipe_; }
+  // Whether the whole run is one block or so.
+  bool is_tiny() const { return is_tiny_; }
   // Of the first file.
   bool packed() const { return packed_; }
   bool has_id_column() const { return has_id_column_; }
@@ -60,23 +77,32 @@ class BlockReader {
   BlockReader(std::vector<InputPath> inputs, InputRequest request,
               const ReadOptions& options);
 
-  absl::Status CheckFile(size_t index);
+  absl::Status FindCompressed();
+  absl::Status CheckFile(uint32_t index, const StopFlag& stop);
   void Describe(Observer& observer) const;
+  absl::Status OpenFile();
   // Goes to the first row of the current file, or of a later one if it is
   // empty.
   absl::StatusOr<Flow> EnterFile();
-  void LeaveFile();
+  absl::Status LeaveFile();
   absl::StatusOr<Flow> ReadResumeBlock(Block& block);
 
   const std::vector<InputPath> inputs_;
   ReadOptions options_;
+  const bool predicts_;
+  SharedSchema schema_;
   LayoutBinder binder_;
-  Schema schema_;
   std::vector<bool> compressed_;
   bool has_zstd_ = false;
   bool has_compressed_ = false;
+  bool left_pipe_ = false;
+  bool is_tiny_ = false;
   bool packed_ = false;
   bool has_id_column_ = false;
+
+  std::set<uint32_t> empty_files_;
+  std::set<uint32_t> grown_files_;
+  std::set<std::string> told_;
 
   uint32_t pass_ = 0;
   uint32_t file_ = 0;

@@ -15,9 +15,16 @@ namespace ftrl {
 
 inline constexpr std::chrono::milliseconds kLongestWait(50);
 
+// What vouches for the bytes of a stream.
+enum class Origin : uint8_t {
+  kFile,
+  kPipe,        // Its end looks the same whether its writer finished or died.
+  kCompressed,  // Damage may show only at the end of a frame.
+};
+
 enum class Flow : uint8_t {
   kData,  // Something was read.
-  kIdle,  // Nothing came within kLongestWait; try again.
+  kIdle,  // Nothing came for a while, at most kLongestWait; try again.
   kEnd,   // The stream ended, whole.
 };
 
@@ -31,6 +38,9 @@ class ByteSource {
 
   // Moves to byte `offset` of the stream, if that needs no reading.
   virtual bool Seek(uint64_t /*offset*/) { return false; }
+
+  // Known once something has been read.
+  virtual Origin origin() const { return Origin::kFile; }
 
   // How far into the file on disk the bytes read so far reach.
   virtual uint64_t file_offset() const = 0;

@@ -1,5 +1,7 @@
 #include "io/byte_window.h"
 
+#include <isa-l/crc64.h>
+
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -27,6 +29,7 @@ absl::Status ByteWindow::Fill(size_t size) {
       break;
     }
   }
+  paused_ = !ended_ && bytes_.size() < size;
   return absl::OkStatus();
 }
 
@@ -41,7 +44,14 @@ void ByteWindow::Take(size_t count, Buffer<char>& out) {
   bytes_.Clear();
   bytes_.Append(View(out).substr(count));
   out.Resize(count);
-  offset_ += count;
+  HandOn(View(out));
+}
+
+void ByteWindow::HandOn(absl::string_view bytes) {
+  offset_ += bytes.size();
+  if (!checksum_) return;
+  checksum_ = crc64_ecma_refl(
+      *checksum_, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
 }
 
 absl::StatusOr<Flow> ByteWindow::SkipTo(uint64_t offset) {

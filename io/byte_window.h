@@ -4,6 +4,7 @@
 #define FTRL_IO_BYTE_WINDOW_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "io/byte_source.h"
 
@@ -18,6 +19,15 @@ class ByteWindow {
   uint64_t offset() const { return offset_; }  // Of bytes() in the input.
   bool ended() const { return ended_; }        // Nothing follows bytes().
   uint64_t file_offset() const { return source_.file_offset(); }
+  Origin origin() const { return source_.origin(); }
+
+  // Whether the last Fill gave up waiting.
+  bool paused() const { return paused_; }
+
+  // The CRC-64 of all the bytes before offset(), if it was asked for before any
+  // were handed on. The source must be one that does not seek.
+  void KeepChecksum() { checksum_ = 0; }
+  const std::optional<uint64_t>& checksum() const { return checksum_; }
 
   // Reads until there are `size` bytes, the input ends or kLongestWait passes.
   absl::Status Fill(size_t size);
@@ -27,8 +37,8 @@ class ByteWindow {
   // From now on, Fill is Await.
   void AlwaysWait() { always_wait_ = true; }
   void Drop(size_t count) {
+    HandOn(bytes().substr(0, count));
     dropped_ += count;
-    offset_ += count;
   }
 
   // Moves the first `count` bytes into `out`, copying only the rest.
@@ -41,11 +51,15 @@ class ByteWindow {
   void TranslateReturns();
 
  private:
+  void HandOn(absl::string_view bytes);
+
   ByteSource& source_;
   Buffer<char> bytes_;
   size_t dropped_ = 0;
   uint64_t offset_ = 0;
+  std::optional<uint64_t> checksum_;
   bool ended_ = false;
+  bool paused_ = false;
   bool always_wait_ = false;
   bool translate_returns_ = false;
 };

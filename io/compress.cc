@@ -1,6 +1,7 @@
 #include "io/compress.h"
 
 #include <isa-l/igzip_lib.h>
+#include <zstd_errors.h>
 
 #include <cstdint>
 #include <vector>
@@ -10,8 +11,14 @@
 
 namespace ftrl {
 
+absl::Status ZstdDecodingError(size_t code) {
+  if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
+    return absl::ResourceExhaustedError("out of memory for zstd's window");
+  return DataError("the zstd data is damaged: ", ZSTD_getErrorName(code));
+}
+
 FrameCompressor::FrameCompressor(Tuning tuning)
-    : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+    : context_(Allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
   if (tuning == Tuning::kText) {
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
   } else {
@@ -55,10 +62,10 @@ absl::Status FrameDecompressor::Decompress(absl::string_view frame,
   if (size > limit) return DataError("a zstd frame states no usable size");
   out.Clear();
   out.Resize(size);
-  if (ZSTD_decompressDCtx(context_.get(), out.data(), size, frame.data(),
-                          frame.size()) != size) {
-    return DataError("a zstd frame is damaged");
-  }
+  const size_t result = ZSTD_decompressDCtx(context_.get(), out.data(), size,
+                                            frame.data(), frame.size());
+  if (ZSTD_isError(result)) return ZstdDecodingError(result);
+  if (result != size) return DataError("a zstd frame is damaged");
   return absl::OkStatus();
 }
 

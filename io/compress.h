@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 
@@ -14,6 +15,16 @@
 #include "io/buffer.h"
 
 namespace ftrl {
+
+// zstd gives a null context where `new` would throw.
+template <typename Context>
+Context* Allocated(Context* context) {
+  if (context == nullptr) throw std::bad_alloc();
+  return context;
+}
+
+// For an error code of zstd's decoder: damage, unless memory ran out.
+absl::Status ZstdDecodingError(size_t code);
 
 // Keeps its work space between calls. One thread at a time.
 class FrameCompressor {
@@ -44,7 +55,7 @@ class FrameDecompressor {
 
  private:
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{
-      ZSTD_createDCtx(), ZSTD_freeDCtx};
+      Allocated(ZSTD_createDCtx()), ZSTD_freeDCtx};
 };
 
 // Appends one gzip member that holds `text`, which is under 2 GiB.

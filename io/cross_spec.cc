@@ -1,11 +1,15 @@
 #include "io/cross_spec.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
+#include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
 #include "io/block.h"
-#include "io/limits.h"
+#include "io/combinations.h"
+#include "io/globs.h"
 #include "io/schema.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -15,76 +19,112 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names SortedFeatures(const Schema& schema, bool only_lists) {
-  Names names;
-  for (const Column& column : schema.columns()) {
-    if (only_lists ? column.role() == Column::MULTI
-                   : IsFeature(column.role())) {
-      names.push_back(column.name());
+// Turns globs into crosses of a table's feature columns.
+class ColumnCrosses {
+ public:
+  explicit ColumnCrosses(const Schema& schema) {
+    for (const Column& column : schema.columns()) {
+      if (IsFeature(column.role())) features_.push_back(column.name());
+      if (column.role() == Column::MULTI) lists_.insert(column.name());
     }
+    std::sort(features_.begin(), features_.end());
   }
-  std::sort(names.begin(), names.end());
-  return names;
-}
 
-absl::Status ExpandOverColumns(const Names& globs, const Schema& schema,
-                               std::set<Names>& crosses) {
-  const Names features = SortedFeatures(schema, false);
-  const Names lists = SortedFeatures(schema, true);
-  std::vector<std::vector<uint32_t>> matches(globs.size());
-  for (size_t g = 0; g < globs.size(); ++g) {
-    const std::string glob = ColumnName(globs[g]);
-    for (uint32_t i = 0; i < features.size(); ++i) {
-      if (MatchesGlob(glob, features[i])) matches[g].push_back(i);
-    }
-    if (matches[g].empty()) {
-      return UsageError(Quoted(glob), " matches no feature column",
-                        DidYouMean(glob, features));
-    }
-  }
-  std::set<std::vector<uint32_t>> tuples;
-  FTRL_RETURN_IF_ERROR(AddCombinations(matches, tuples));
-  bool any = false;
-  for (const std::vector<uint32_t>& tuple : tuples) {
-    Names names;
-    for (const uint32_t index : tuple) {
-      // Only a list has two features to pair within one column.
-      if (!names.empty() && names.back() == features[index] &&
-          !std::binary_search(lists.begin(), lists.end(), features[index])) {
-        break;
+  absl::Status Add(const Names& globs) {
+    std::vector<std::vector<uint32_t>> matches;
+    for (const std::string& text : globs) {
+      const std::string glob = ColumnName(text);
+      if (matches.emplace_back(Matching(glob)).empty()) {
+        return UsageError(Quoted(glob), " matches no feature column",
+                          DidYouMean(glob, features_));
       }
-      names.push_back(features[index]);
     }
-    if (names.size() < tuple.size()) continue;
-    crosses.insert(std::move(names));
-    any = true;
+    const std::vector<std::span<const uint32_t>> lists(matches.begin(),
+                                                       matches.end());
+    const size_t before = crosses_.size();
+    FTRL_RETURN_IF_ERROR(AddCombinations(lists, crosses_));
+    crosses_.erase(std::remove_if(crosses_.begin() + before, crosses_.end(),
+                                  [&](const Combination& one) {
+                                    return !IsPossible(one);
+                                  }),
+                   crosses_.end());
+    if (crosses_.size() == before)
+      return UsageError(
+          "a column with one value cannot be crossed with itself");
+    return crosses_.size() > 2 * kMaxCrosses ? KeepDistinct(crosses_)
+                                             : absl::OkStatus();
   }
-  if (any) return absl::OkStatus();
-  return UsageError("a column with one value cannot be crossed with itself");
-}
 
-absl::Status TooManyCrosses() {
-  return UsageError("the crosses are past the limit of ",
-                    WithCommas(kMaxCrosses));
+  // In the order of their names.
+  absl::Status Store(Schema& schema) {
+    FTRL_RETURN_IF_ERROR(KeepDistinct(crosses_));
+    std::sort(
+        crosses_.begin(), crosses_.end(), [](const auto& a, const auto& b) {
+          return std::ranges::lexicographical_compare(a.items(), b.items());
+        });
+    for (const Combination& columns : crosses_) {
+      Cross& cross = *schema.add_crosses();
+      for (const uint32_t i : columns.items()) cross.add_fields(features_[i]);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::vector<uint32_t> Matching(const std::string& glob) const {
+    const std::string start = glob.substr(0, glob.find('*'));
+    std::vector<uint32_t> places;
+    for (auto name =
+             std::lower_bound(features_.begin(), features_.end(), start);
+         name != features_.end() && name->starts_with(start); ++name) {
+      if (MatchesGlob(glob, *name))
+        places.push_back(static_cast<uint32_t>(name - features_.begin()));
+      if (!IsGlob(glob)) break;
+    }
+    return places;
+  }
+
+  // Only a list has two features to pair within one column.
+  bool IsPossible(const Combination& columns) const {
+    for (uint32_t k = 1; k < columns.size; ++k) {
+      const uint32_t column = columns.places[k];
+      if (column == columns.places[k - 1] &&
+          !lists_.contains(features_[column]))
+        return false;
+    }
+    return true;
+  }
+
+  Names features_;  // Sorted.
+  absl::flat_hash_set<std::string> lists_;
+  std::vector<Combination> crosses_;
+};
+
+void DropRetiredCrosses(Schema& schema) {
+  absl::flat_hash_set<absl::string_view> features;
+  for (const Column& column : schema.columns()) {
+    if (IsFeature(column.role())) features.insert(column.name());
+  }
+  const auto is_retired = [&](const Cross& cross) {
+    return !std::all_of(
+        cross.fields().begin(), cross.fields().end(),
+        [&](const auto& name) { return features.contains(name); });
+  };
+  auto& crosses = *schema.mutable_crosses();
+  crosses.erase(std::remove_if(crosses.begin(), crosses.end(), is_retired),
+                crosses.end());
 }
 
 }  // namespace
 
 absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
   const bool table = IsTable(schema.dialect().format());
-  std::set<Names> crosses;
   if (options.cross().empty()) {
-    const Names features = SortedFeatures(schema, false);
-    const auto in_use = [&](const std::string& name) {
-      return !table ||
-             std::binary_search(features.begin(), features.end(), name);
-    };
-    for (const Cross& cross : schema.crosses()) {
-      if (std::all_of(cross.fields().begin(), cross.fields().end(), in_use)) {
-        crosses.emplace(cross.fields().begin(), cross.fields().end());
-      }
-    }
+    if (table) DropRetiredCrosses(schema);
+    return absl::OkStatus();
   }
+
+  ColumnCrosses of_columns(schema);
+  std::set<Names> of_fields;
   for (const std::string& text : options.cross()) {
     if (text == "none") continue;
     const std::string flag = "--cross " + Quoted(text);
@@ -98,41 +138,17 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
     }
     std::sort(globs.begin(), globs.end());
     if (table) {
-      FTRL_RETURN_IF_ERROR(
-          Located(flag, ExpandOverColumns(globs, schema, crosses)));
+      FTRL_RETURN_IF_ERROR(Located(flag, of_columns.Add(globs)));
     } else {
-      crosses.insert(globs);
+      of_fields.insert(globs);
     }
-    if (crosses.size() > kMaxCrosses) return TooManyCrosses();
+    if (of_fields.size() > kMaxCrosses) return TooManyCrosses();
   }
-  schema.clear_crosses();
-  for (const Names& names : crosses) {
-    schema.add_crosses()->mutable_fields()->Add(names.begin(), names.end());
-  }
-  return absl::OkStatus();
-}
 
-absl::Status AddCombinations(const std::vector<std::vector<uint32_t>>& lists,
-                             std::set<std::vector<uint32_t>>& tuples) {
-  if (std::any_of(lists.begin(), lists.end(),
-                  [](const auto& list) { return list.empty(); })) {
-    return absl::OkStatus();
-  }
-  std::set<std::vector<uint32_t>> partial = {{}};
-  for (const std::vector<uint32_t>& list : lists) {
-    std::set<std::vector<uint32_t>> longer;
-    for (const std::vector<uint32_t>& start : partial) {
-      for (const uint32_t item : list) {
-        std::vector<uint32_t> tuple = start;
-        tuple.insert(std::upper_bound(tuple.begin(), tuple.end(), item), item);
-        longer.insert(std::move(tuple));
-        if (longer.size() > kMaxCrosses) return TooManyCrosses();
-      }
-    }
-    partial = std::move(longer);
-  }
-  tuples.merge(partial);
-  return tuples.size() > kMaxCrosses ? TooManyCrosses() : absl::OkStatus();
+  schema.clear_crosses();
+  for (const Names& globs : of_fields)
+    schema.add_crosses()->mutable_fields()->Add(globs.begin(), globs.end());
+  return of_columns.Store(schema);
 }
 
 }  // namespace ftrl

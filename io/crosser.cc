@@ -1,158 +1,151 @@
 #include "io/crosser.h"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
-#include <set>
 #include <tuple>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "io/block.h"
-#include "io/cross_spec.h"
 #include "io/feature_hash.h"
-#include "io/limits.h"
 #include "io/status_macros.h"
-#include "io/text.h"
 
 namespace ftrl {
-namespace {
 
-constexpr uint32_t kSameField = ~uint32_t{0};
+Crosser::Crosser(SharedSchema schema, const FieldTable& fields)
+    : schema_(std::move(schema)),
+      fields_(fields),
+      matched_before_(schema_->crosses_size()) {}
 
-}  // namespace
-
-Crosser::Crosser(const Schema& schema, const FieldTable& fields)
-    : schema_(schema), fields_(fields), matched_(schema.crosses_size()) {}
-
-absl::Status Crosser::Plan() {
-  // Tuples hold ranks by name, so that values multiply in the same order
-  // whichever field was met first.
-  Tuple by_rank(fields_.size());
-  std::iota(by_rank.begin(), by_rank.end(), 0);
-  std::sort(by_rank.begin(), by_rank.end(), [&](uint32_t a, uint32_t b) {
-    return fields_[a].name < fields_[b].name;
-  });
-  const auto to_fields = [&](Tuple tuple) {
-    for (uint32_t& rank : tuple) rank = by_rank[rank];
-    return tuple;
-  };
-  const bool table = IsTable(schema_.dialect().format());
-  absl::flat_hash_map<absl::string_view, Tuple> ranks_of;
-  std::set<Tuple> tuples;
-  unmatched_.clear();
-  for (int c = 0; c < schema_.crosses_size(); ++c) {
-    std::vector<Tuple> lists;
-    for (const std::string& glob : schema_.crosses(c).fields()) {
-      const auto [found, is_new] = ranks_of.try_emplace(glob);
-      for (uint32_t rank = 0; is_new && rank < by_rank.size(); ++rank) {
-        const FieldTable::Field& field = fields_[by_rank[rank]];
-        if (table ? glob == field.name : MatchesGlob(glob, field.name)) {
-          found->second.push_back(rank);
-        }
-      }
-      lists.push_back(found->second);
-    }
-    if (lists.size() < 2 || lists.size() > kMaxCrossFields) {
-      return DataError("a stored cross is invalid");
-    }
-    has_long_cross_ |= lists.size() > 2;
-    std::set<Tuple> own;
-    FTRL_RETURN_IF_ERROR(AddCombinations(lists, own));
-    for (const Tuple& tuple : own) {
-      if (!matched_[c]) unmatched_.emplace_back(c, to_fields(tuple));
-    }
-    tuples.merge(own);
+absl::Status Crosser::ClassifyNewFields() {
+  if (!plan_) {
+    FTRL_ASSIGN_OR_RETURN(auto first, schema_.cross_plan());
+    Adopt(std::move(first));
   }
-
-  groups_.clear();
-  std::map<Tuple, Tuple> tail_of;
-  for (const Tuple& ranks : tuples) {
-    Tuple prefix = to_fields(ranks);
-    const uint32_t last = prefix.back();
-    prefix.pop_back();
-    if (last == prefix.back()) {
-      groups_.push_back({std::move(prefix), kSameField});
+  while (kind_of_.size() < fields_.size()) {
+    const std::string& name = fields_[kind_of_.size()].name;
+    if (const std::optional<uint32_t> kind = plan_->KindOf(name)) {
+      kind_of_.push_back(*kind);
     } else {
-      tail_of[prefix].push_back(last);
+      FTRL_ASSIGN_OR_RETURN(auto wider, plan_->With(name));
+      Adopt(std::move(wider));
     }
   }
-  tails_.clear();
-  std::map<Tuple, uint32_t> tail_index;
-  for (const auto& [prefix, tail] : tail_of) {
-    const auto [found, is_new] = tail_index.try_emplace(tail, tails_.size());
-    if (is_new) tails_.push_back(tail);
-    groups_.push_back({prefix, found->second});
-  }
-  tail_spans_.resize(tails_.size());
-  spans_.resize(fields_.size());
   return absl::OkStatus();
+}
+
+void Crosser::Adopt(std::shared_ptr<const CrossPlan> plan) {
+  matched_before_ = Matched();
+  seen_.assign(plan->combinations(), false);
+  unseen_.clear();
+  for (const Group& group : plan->groups()) {
+    unseen_.push_back(group.tail == CrossPlan::kSameKind
+                          ? 1
+                          : plan->tails()[group.tail].size());
+  }
+  spans_.resize(plan->kinds());
+  tails_.resize(plan->tails().size());
+  by_name_ = plan->longest() > 3 && !plan->in_name_order();
+  plan_ = std::move(plan);
+}
+
+std::vector<bool> Crosser::Matched() const {
+  std::vector<bool> matched = matched_before_;
+  if (!plan_) return matched;
+  for (const auto [combination, cross] : plan_->sources()) {
+    if (seen_[combination]) matched[cross] = true;
+  }
+  return matched;
+}
+
+template <typename VisitKind>
+void Crosser::ForEachOf(const std::vector<uint32_t>& kinds,
+                        const VisitKind& visit) {
+  if (kinds.size() <= 4 * present_.size()) {
+    for (size_t place = 0; place < kinds.size(); ++place)
+      visit(place, spans_[kinds[place]]);
+    return;
+  }
+  for (const uint32_t kind : present_) {
+    const auto found = std::lower_bound(kinds.begin(), kinds.end(), kind);
+    if (found != kinds.end() && *found == kind)
+      visit(found - kinds.begin(), spans_[kind]);
+  }
 }
 
 template <typename Emit>
 // NOLINTNEXTLINE(misc-no-recursion): as deep as a cross has fields.
-bool Crosser::Walk(const Group& group, size_t depth, uint64_t sum,
+bool Crosser::Walk(const Group& group, Span tail, size_t depth, uint64_t sum,
                    double product, const Emit& emit) {
-  const Tuple& prefix = group.prefix;
-  Span span = spans_[prefix[depth]];
-  if (depth > 0 && prefix[depth] == prefix[depth - 1])
+  const Combination& prefix = group.prefix;
+  Span span = spans_[prefix.places[depth]];
+  if (depth > 0 && prefix.places[depth] == prefix.places[depth - 1])
     span.begin = picked_[depth - 1] + 1;
   for (uint32_t i = span.begin; i < span.end; ++i) {
     picked_[depth] = i;
     const uint64_t own_sum = sum + hashes_[i];
     const double own_product = valued_ ? product * values_[i] : 1;
     const bool goes_on =
-        depth + 1 < prefix.size()
-            ? Walk(group, depth + 1, own_sum, own_product, emit)
-            : emit(own_sum, own_product,
-                   group.tail == kSameField ? Span{i + 1, span.end}
-                                            : tail_spans_[group.tail]);
+        depth + 1 < prefix.size
+            ? Walk(group, tail, depth + 1, own_sum, own_product, emit)
+            : emit(group, own_sum, own_product,
+                   group.tail == CrossPlan::kSameKind ? Span{i + 1, span.end}
+                                                      : tail);
     if (!goes_on) return false;
   }
   return true;
 }
 
-void Crosser::ForgetRow(const FeatureRows& in, size_t row) {
-  for (size_t i = in.offsets[row]; i < in.offsets[row + 1]; ++i)
-    spans_[in.fields[i]] = {};
+template <typename Emit>
+bool Crosser::WalkRow(const Emit& emit) {
+  const std::vector<uint32_t>& starts = plan_->group_starts();
+  for (const uint32_t kind : present_) {
+    for (uint32_t g = starts[kind]; g < starts[kind + 1]; ++g) {
+      const Group& group = plan_->groups()[g];
+      const Span last_of_prefix = spans_[group.prefix.items().back()];
+      if (last_of_prefix.size() == 0) continue;
+      const Span tail = group.tail == CrossPlan::kSameKind
+                            ? last_of_prefix
+                            : CollectTail(group.tail);
+      if (tail.size() == 0) continue;
+      if (unseen_[g] > 0) [[unlikely]]
+        NoteMatches(g);
+      if (!Walk(group, tail, 0, 0, 1, emit)) return false;
+    }
+  }
+  return true;
 }
 
 absl::Status Crosser::List(const FeatureRows& in, size_t row, Visit visit) {
-  if (spans_.size() != fields_.size()) FTRL_RETURN_IF_ERROR(Plan());
+  FTRL_RETURN_IF_ERROR(ClassifyNewFields());
   Arrange(in, row);
-  CollectTails();
   std::array<uint64_t, kMaxCrossFields> parts = {};
-  for (const Group& group : groups_) {
-    const size_t last = group.prefix.size();
-    Walk(group, 0, 0, 1, [&](uint64_t, double product, Span tail) {
-      for (size_t k = 0; k < last; ++k) parts[k] = hashes_[picked_[k]];
-      for (uint32_t i = tail.begin; i < tail.end; ++i) {
-        parts[last] = hashes_[i];
-        visit({parts.data(), last + 1},
-              valued_ ? static_cast<float>(product * values_[i]) : 1);
-      }
-      return true;
-    });
-  }
-  ForgetRow(in, row);
+  WalkRow([&](const Group& group, uint64_t, double product, Span tail) {
+    const size_t last = group.prefix.size;
+    for (size_t k = 0; k < last; ++k) parts[k] = hashes_[picked_[k]];
+    for (uint32_t i = tail.begin; i < tail.end; ++i) {
+      parts[last] = hashes_[i];
+      visit({parts.data(), last + 1}, valued_ ? Value(group, product, i) : 1);
+    }
+    return true;
+  });
   return absl::OkStatus();
 }
 
 absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
                             FeatureRows& out) {
-  if (spans_.size() != fields_.size()) FTRL_RETURN_IF_ERROR(Plan());
+  FTRL_RETURN_IF_ERROR(ClassifyNewFields());
   out.Clear();
-  const auto emit = [&](uint64_t sum, double product, Span tail) {
-    const size_t count = tail.end - tail.begin;
+  const auto emit = [&](const Group& group, uint64_t sum, double product,
+                        Span tail) {
+    const size_t count = tail.size();
     if (out.open_row_size() + count > kMaxRowFeatures) return false;
     const uint64_t* __restrict const from = hashes_.data() + tail.begin;
     uint64_t* __restrict const to = out.hashes.Room(count);
     for (size_t k = 0; k < count; ++k) to[k] = HashCross(sum + from[k]);
     out.hashes.Keep(count);
-    for (size_t k = 0; valued_ && k < count; ++k) {
-      out.values.Add(static_cast<float>(product * values_[tail.begin + k]));
-    }
+    for (uint32_t i = tail.begin; valued_ && i < tail.end; ++i)
+      out.values.Add(Value(group, product, i));
     return true;
   };
+
   for (size_t row = 0; row < in.rows(); ++row) {
     Arrange(in, row);
     const size_t begin = in.offsets[row];
@@ -162,116 +155,176 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
       for (size_t i = 0; i < size; ++i) out.values.Add(in.value(begin + i));
     }
     out.hashes.Append({in.hashes.data() + begin, size});
-    CollectTails();
-    for (const Group& group : groups_) {
-      if (!Walk(group, 0, 0, 1, emit)) [[unlikely]] {
-        out.AbandonRow();
-        batch.bad_rows.try_emplace(
-            batch.rows.size() - in.rows() + row,
-            BadRow{"", absl::StrCat("once crossed, ", TooManyFeatures())});
-        break;
-      }
+    if (!WalkRow(emit)) [[unlikely]] {
+      out.AbandonRow();
+      batch.bad_rows.try_emplace(
+          batch.rows.size() - in.rows() + row,
+          BadRow{"", absl::StrCat("once crossed, ", TooManyFeatures())});
     }
     out.EndRow();
-    if (!unmatched_.empty()) NoteMatches();
-    ForgetRow(in, row);
   }
   return absl::OkStatus();
 }
 
+void Crosser::ForgetRow() {
+  for (const uint32_t kind : present_) spans_[kind] = {};
+  present_.Clear();
+}
+
 void Crosser::Arrange(const FeatureRows& in, size_t row) {
+  ForgetRow();
+  ++row_number_;
   const uint32_t begin = in.offsets[row];
   const uint32_t size = in.offsets[row + 1] - begin;
   valued_ = !in.values.empty();
+  if (valued_ && plan_->longest() > 3) return ArrangeBySorting(in, row);
+
   hashes_.Clear();
   hashes_.Append({in.hashes.data() + begin, size});
   values_.Clear();
   if (valued_) values_.Append({in.values.data() + begin, size});
-  // The product of three values depends on their order; that of two does not.
-  bool needs_sorting = valued_ && has_long_cross_;
-  const RepeatFilter::Pass repeats = filter_.StartRow();
+
   const uint32_t* const fields = in.fields.data() + begin;
+  bool scattered = false;
+  bool has_lists = false;
   for (uint32_t i = 0; i < size;) {
     const uint32_t first = i;
-    for (++i; i < size && fields[i] == fields[first]; ++i) {
-      needs_sorting |= repeats.MayRepeat(hashes_[i]);
+    const uint32_t kind = kind_of_[fields[first]];
+    for (++i; i < size && kind_of_[fields[i]] == kind;) ++i;
+    if (kind == CrossPlan::kUncrossed) continue;
+    Span& span = spans_[kind];
+    has_lists |= i - first > 1;
+    if (span.end == 0) {
+      present_.Add(kind);
+      span = {first, i};
+    } else {
+      scattered = true;
+      span.end += i - first;
     }
-    if (i - first > 1) needs_sorting |= repeats.MayRepeat(hashes_[first]);
-    Span& span = spans_[fields[first]];
-    needs_sorting |= span.end != 0;
-    span = {first, i};
   }
-  if (needs_sorting) ArrangeBySorting(in, row);
+  if (scattered) GatherByKind(in, row);
+  if ((has_lists || scattered) && MayRepeat()) ArrangeBySorting(in, row);
+}
+
+// The spans come with the right sizes.
+void Crosser::GatherByKind(const FeatureRows& in, size_t row) {
+  uint32_t start = 0;
+  for (const uint32_t kind : present_) {
+    const uint32_t size = spans_[kind].size();
+    spans_[kind] = {start, start};
+    start += size;
+  }
+  for (uint32_t i = in.offsets[row]; i < in.offsets[row + 1]; ++i) {
+    const uint32_t kind = kind_of_[in.fields[i]];
+    if (kind == CrossPlan::kUncrossed) continue;
+    const uint32_t at = spans_[kind].end++;
+    hashes_[at] = in.hashes[i];
+    if (valued_) values_[at] = in.values[i];
+  }
+}
+
+bool Crosser::MayRepeat() {
+  const RepeatFilter::Pass repeats = filter_.StartRow();
+  bool found = false;
+  for (const uint32_t kind : present_) {
+    const Span span = spans_[kind];
+    for (uint32_t i = span.begin; span.size() > 1 && i < span.end; ++i)
+      found |= repeats.MayRepeat(hashes_[i]);
+  }
+  return found;
 }
 
 void Crosser::ArrangeBySorting(const FeatureRows& in, size_t row) {
+  ForgetRow();
   sorted_.clear();
   for (uint32_t i = in.offsets[row]; i < in.offsets[row + 1]; ++i) {
-    sorted_.push_back({in.fields[i], in.hashes[i], in.value(i)});
-    spans_[in.fields[i]] = {};
+    const uint32_t field = in.fields[i];
+    if (kind_of_[field] != CrossPlan::kUncrossed)
+      sorted_.push_back({kind_of_[field], field, in.hashes[i], in.value(i)});
   }
   std::sort(sorted_.begin(), sorted_.end(),
             [](const Feature& a, const Feature& b) {
-              return std::tie(a.field, a.hash, a.value) <
-                     std::tie(b.field, b.hash, b.value);
+              return std::tie(a.kind, a.hash, a.value) <
+                     std::tie(b.kind, b.hash, b.value);
             });
+
   hashes_.Clear();
   values_.Clear();
+  field_of_hash_.clear();
   for (auto next = sorted_.begin(); next != sorted_.end();) {
     const Feature first = *next;
     double sum = 0;
-    for (; next != sorted_.end() && next->field == first.field &&
+    for (; next != sorted_.end() && next->kind == first.kind &&
            next->hash == first.hash;
          ++next) {
       sum += next->value;
     }
     if (sum == 0) continue;
     valued_ |= sum != 1;
-    Span& span = spans_[first.field];
+    Span& span = spans_[first.kind];
     const auto at = static_cast<uint32_t>(hashes_.size());
+    if (span.end == 0) present_.Add(first.kind);
     span = {span.end == 0 ? at : span.begin, at + 1};
     hashes_.Add(first.hash);
     values_.Add(static_cast<float>(sum));
+    if (by_name_) field_of_hash_[first.hash] = first.field;
   }
 }
 
-void Crosser::CollectTails() {
-  const size_t row_size = hashes_.size();
-  for (size_t t = 0; t < tails_.size(); ++t) {
-    const auto begin = static_cast<uint32_t>(hashes_.size());
-    uint64_t* const out = hashes_.Room(row_size + 1);
-    size_t count = 0;
-    for (const uint32_t field : tails_[t]) {
-      // Most fields have one feature or none, which then takes no branch.
-      const Span span = spans_[field];
-      out[count] = hashes_[span.begin];
-      count += span.end != 0;
-      for (uint32_t i = span.begin + 1; i < span.end; ++i) {
-        out[count++] = hashes_[i];
-      }
-      if (!valued_) continue;
-      for (uint32_t i = span.begin; i < span.end; ++i) values_.Add(values_[i]);
-    }
-    hashes_.Keep(count);
-    tail_spans_[t] = {begin, static_cast<uint32_t>(hashes_.size())};
-  }
+Crosser::Span Crosser::CollectTail(uint32_t tail) {
+  Tail& own = tails_[tail];
+  if (own.row == row_number_) return own.span;
+  const std::vector<uint32_t>& kinds = plan_->tails()[tail];
+  own = {row_number_, spans_[kinds[0]]};
+  if (kinds.size() == 1) return own.span;
+
+  const auto begin = static_cast<uint32_t>(hashes_.size());
+  uint64_t* const out = hashes_.Room(begin + 1);
+  size_t count = 0;
+  ForEachOf(kinds, [&](size_t, Span span) {
+    // Most kinds have one feature or none, which then takes no branch.
+    out[count] = hashes_[span.begin];
+    count += span.end != 0;
+    for (uint32_t i = span.begin + 1; i < span.end; ++i)
+      out[count++] = hashes_[i];
+    for (uint32_t i = span.begin; valued_ && i < span.end; ++i)
+      values_.Add(values_[i]);
+  });
+  hashes_.Keep(count);
+  return own.span = {begin, static_cast<uint32_t>(hashes_.size())};
 }
 
-void Crosser::NoteMatches() {
-  bool any = false;
-  for (const auto& [cross, tuple] : unmatched_) {
-    const Tuple& fields = tuple;
-    const auto has_enough = [&](uint32_t field) {
-      return spans_[field].end - spans_[field].begin >=
-             std::count(fields.begin(), fields.end(), field);
-    };
-    if (std::all_of(fields.begin(), fields.end(), has_enough)) {
-      any = matched_[cross] = true;
-    }
+float Crosser::ValueInNameOrder(const Group& group, uint32_t last) const {
+  std::array<uint32_t, kMaxCrossFields> places = picked_;
+  places[group.prefix.size] = last;
+  const std::span<uint32_t> parts(places.data(), group.prefix.size + 1);
+  const auto key = [&](uint32_t i) {
+    return std::tie(fields_[field_of_hash_.at(hashes_[i])].name, hashes_[i]);
+  };
+  std::sort(parts.begin(), parts.end(),
+            [&](uint32_t a, uint32_t b) { return key(a) < key(b); });
+  double product = 1;
+  for (const uint32_t i : parts) product *= values_[i];
+  return static_cast<float>(product);
+}
+
+void Crosser::NoteMatches(uint32_t group_index) {
+  const Group& group = plan_->groups()[group_index];
+  const std::span<const uint32_t> prefix = group.prefix.items();
+  const bool repeats_last = group.tail == CrossPlan::kSameKind;
+  for (const uint32_t kind : prefix) {
+    if (spans_[kind].size() < std::count(prefix.begin(), prefix.end(), kind) +
+                                  (repeats_last && kind == prefix.back()))
+      return;
   }
-  if (!any) return;
-  std::erase_if(unmatched_,
-                [&](const auto& entry) { return matched_[entry.first]; });
+  const auto note = [&](size_t place, Span span) {
+    auto seen = seen_[group.first_combination + place];
+    if (span.size() == 0 || seen) return;
+    seen = true;
+    --unseen_[group_index];
+  };
+  if (repeats_last) return note(0, spans_[prefix.back()]);
+  ForEachOf(plan_->tails()[group.tail], note);
 }
 
 }  // namespace ftrl

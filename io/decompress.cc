@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "io/bytes.h"
+#include "io/compress.h"
 #include "io/status_macros.h"
 
 namespace ftrl {
@@ -39,9 +40,7 @@ class ZstdDecoder : public Decoder {
     ZSTD_inBuffer from = {in.data(), in.size(), 0};
     ZSTD_outBuffer to = {out.data(), out.size(), 0};
     const size_t result = ZSTD_decompressStream(context_.get(), &to, &from);
-    if (ZSTD_isError(result)) {
-      return DataError("the zstd data is damaged: ", ZSTD_getErrorName(result));
-    }
+    if (ZSTD_isError(result)) return ZstdDecodingError(result);
     if (from.pos > 0 || to.pos > 0) complete_ = result == 0;
     in.remove_prefix(from.pos);
     return to.pos;
@@ -51,7 +50,7 @@ class ZstdDecoder : public Decoder {
 
  private:
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{
-      ZSTD_createDCtx(), ZSTD_freeDCtx};
+      Allocated(ZSTD_createDCtx()), ZSTD_freeDCtx};
   bool complete_ = false;
 };
 
@@ -112,7 +111,11 @@ class DecompressingSource : public ByteSource {
       FTRL_ASSIGN_OR_RETURN(const Flow flow, Sniff());
       if (flow == Flow::kIdle) return flow;
     }
-    if (decoder_ != nullptr) return Decode(most, out);
+    if (decoder_ != nullptr) {
+      // A decoder that has failed must not be used again.
+      if (decoded_.ok()) decoded_ = Decode(most, out);
+      return decoded_;
+    }
     if (unread_.empty()) return raw_->Read(most, out);
     const absl::string_view head = unread_.substr(0, most);
     out.Append(head);
@@ -126,6 +129,10 @@ class DecompressingSource : public ByteSource {
     return true;
   }
 
+  Origin origin() const override {
+    return decoder_ != nullptr ? Origin::kCompressed : raw_->origin();
+  }
+
   uint64_t file_offset() const override {
     return raw_->file_offset() - unread_.size();
   }
@@ -133,7 +140,10 @@ class DecompressingSource : public ByteSource {
  private:
   absl::StatusOr<Flow> Sniff() {
     FTRL_ASSIGN_OR_RETURN(const Flow flow, raw_->Read(kMagicBytes, input_));
-    if (flow != Flow::kEnd && input_.size() < kMagicBytes) return flow;
+    // No magic has a line end, and a short row may be waiting for its answer.
+    if (flow != Flow::kEnd && input_.size() < kMagicBytes &&
+        !absl::StrContains(View(input_), '\n'))
+      return flow;
     sniffed_ = true;
     unread_ = View(input_);
     const Compression compression = CompressionOf(unread_);
@@ -164,6 +174,7 @@ class DecompressingSource : public ByteSource {
 
   std::unique_ptr<ByteSource> raw_;
   std::unique_ptr<Decoder> decoder_;  // Null for plain bytes.
+  absl::StatusOr<Flow> decoded_ = Flow::kData;
   bool sniffed_ = false;
   Buffer<char> input_;
   absl::string_view unread_;  // The end of `input_`.

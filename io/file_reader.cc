@@ -57,6 +57,7 @@ absl::StatusOr<Flow> FileReader::ReadMagic() {
   if (absl::StartsWith(head, kByteOrderMark)) {
     window_.Drop(kByteOrderMark.size());
   }
+  title_lines_ = binder_.skip_lines();
   stage_ = Stage::kFirstLine;
   return Flow::kData;
 }
@@ -90,12 +91,16 @@ absl::StatusOr<Flow> FileReader::ReadFirstLine() {
   if (head.empty()) return Flow::kEnd;
   const absl::string_view line = head.substr(0, feed);
   // Excel may write `sep=;` above the header.
-  if (lines_above_ < binder_.skip_lines() ||
+  const bool says_nothing =
       line.find_first_not_of(" \t\r,;") == absl::string_view::npos ||
-      (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="))) {
+      (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="));
+  if (lines_above_ < title_lines_ && !says_nothing &&
+      !binder_.SkipsLine(path_, line))
+    title_lines_ = 0;
+  if (lines_above_ < title_lines_ || says_nothing) {
     window_.Drop(std::min(line.size() + 1, head.size()));
     delimiter_only_rows_ +=
-        ++lines_above_ > binder_.skip_lines() &&
+        ++lines_above_ > title_lines_ &&
         line.find_first_of("\t,;") != absl::string_view::npos;
     return Flow::kData;
   }
@@ -108,6 +113,7 @@ absl::StatusOr<Flow> FileReader::ReadFirstLine() {
   layout_ = std::make_shared<FileLayout>(*std::move(layout));
   lines_above_ += std::count(head.begin(), head.begin() + header_bytes, '\n');
   window_.Drop(header_bytes);
+  head_has_waited_ = window_.paused();
   stage_ = Stage::kRows;
   return Flow::kData;
 }
@@ -143,6 +149,7 @@ absl::StatusOr<Flow> FileReader::SkipTo(uint64_t offset, uint64_t lines_above,
 
 absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
   const uint64_t offset = window_.offset();
+  block.place.checksum_above = window_.checksum();
   if (!gave_block_) {
     block.place.lines_above = lines_above_;
     block.place.delimiter_only_rows_above =
@@ -155,6 +162,8 @@ absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
   block.place.offset = offset;
   block.place.disk_begin = std::exchange(disk_offset_, window_.file_offset());
   block.place.disk_end = disk_offset_;
+  block.place.paused = window_.paused();
+  block.place.may_be_cut = lacked_line_end_ && origin() == Origin::kPipe;
   gave_block_ = true;
   return flow;
 }
@@ -169,6 +178,12 @@ absl::StatusOr<Flow> FileReader::PassOver(size_t size, Block& block) {
   disk_offset_ = window_.file_offset();
   gave_block_ = true;
   return Flow::kData;
+}
+
+absl::StatusOr<Flow> FileReader::Discard() {
+  window_.Drop(window_.bytes().size());
+  FTRL_RETURN_IF_ERROR(window_.Fill(size_t{1} << 20));
+  return window_.ended() ? Flow::kEnd : Flow::kData;
 }
 
 absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
@@ -193,7 +208,8 @@ absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
 }
 
 absl::StatusOr<Flow> FileReader::CutLines(size_t size, Buffer<char>& out) {
-  FTRL_RETURN_IF_ERROR(window_.Fill(size));
+  if (!std::exchange(head_has_waited_, false))
+    FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {
     const absl::string_view text = window_.bytes();
     const auto whole_rows = [&](size_t most) {
@@ -207,7 +223,8 @@ absl::StatusOr<Flow> FileReader::CutLines(size_t size, Buffer<char>& out) {
     if (whole == 0 && window_.ended()) whole = text.size();
     if (whole > 0) {
       window_.Take(whole, out);
-      if (out.back() != '\n') out.Add('\n');
+      lacked_line_end_ = out.back() != '\n';
+      if (lacked_line_end_) out.Add('\n');
       return Flow::kData;
     }
     if (window_.ended()) return Flow::kEnd;

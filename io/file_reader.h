@@ -26,6 +26,9 @@ class FileReader final : public BlockCutter {
   absl::StatusOr<Flow> Next(size_t size, Block& block) override;
   absl::StatusOr<Flow> PassOver(size_t size, Block& block) override;
   void CutAlike() override { window_.AlwaysWait(); }
+  void KeepChecksum() override { window_.KeepChecksum(); }
+  Origin origin() const override { return window_.origin(); }
+  absl::StatusOr<Flow> Discard() override;
 
  private:
   enum class Stage : uint8_t { kMagic, kPackedHeader, kFirstLine, kRows };
@@ -43,9 +46,12 @@ class FileReader final : public BlockCutter {
   LayoutBinder& binder_;
   Stage stage_ = Stage::kMagic;
   std::shared_ptr<const FileLayout> layout_;
+  uint64_t title_lines_ = 0;
   uint64_t lines_above_ = 0;
   uint64_t delimiter_only_rows_ = 0;
   bool gave_block_ = false;
+  bool head_has_waited_ = false;  // So that the first rows need not.
+  bool lacked_line_end_ = false;
   uint64_t disk_offset_ = 0;
 };
 

@@ -1,13 +1,19 @@
 #include "io/file_system.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+
+#include "io/descriptors.h"
+#include "io/status_macros.h"
 
 namespace ftrl {
 namespace {
@@ -27,6 +33,12 @@ class PosixFile : public WritableFile {
     while (!bytes.empty()) {
       const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
       if (written < 0 && errno == EINTR) continue;
+      if (written < 0 && errno == EAGAIN) {
+        // Whoever gave us the descriptor made it non-blocking.
+        pollfd writable = {.fd = descriptor_, .events = POLLOUT, .revents = 0};
+        poll(&writable, 1, -1);
+        continue;
+      }
       if (written < 0) return SystemError();
       bytes.remove_prefix(written);
       unflushed_ += written;
@@ -40,6 +52,17 @@ class PosixFile : public WritableFile {
     return absl::OkStatus();
   }
 
+  absl::Status Amend(uint64_t offset, absl::string_view bytes) override {
+    // Under O_APPEND, even pwrite appends.
+    const int flags = fcntl(descriptor_, F_GETFL);
+    FTRL_RETURN_IF_ERROR(
+        Checked(fcntl(descriptor_, F_SETFL, flags & ~O_APPEND)));
+    if (pwrite(descriptor_, bytes.data(), bytes.size(),
+               static_cast<off_t>(offset)) != std::ssize(bytes))
+      return SystemError();
+    return Checked(fcntl(descriptor_, F_SETFL, flags));
+  }
+
   absl::Status Truncate(uint64_t size) override {
     return Checked(ftruncate(descriptor_, static_cast<off_t>(size)));
   }
@@ -50,8 +73,35 @@ class PosixFile : public WritableFile {
     return SystemError();
   }
 
+  bool locked() const override { return locked_; }
+
+  // Fails only if someone else holds the lock.
+  absl::Status Lock() {
+    locked_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    if (locked_ || errno != EWOULDBLOCK) return absl::OkStatus();
+    return absl::AbortedError("another run is writing it");
+  }
+
+  void CopyAccess(const std::string& path, int extra) override {
+    struct stat old = {};
+    if (stat(path.c_str(), &old) != 0) return;
+    mode_t mode = (old.st_mode & 0777) | extra;
+    if (fchown(descriptor_, old.st_uid, old.st_gid) != 0 &&
+        fchown(descriptor_, -1, old.st_gid) != 0) {
+      // The file is now of another group, which gets only what all others had.
+      mode = (mode & ~S_IRWXG) | (mode & S_IRWXO) << 3;
+    }
+    constexpr const char* kAcl = "system.posix_acl_access";
+    std::string acl(XATTR_SIZE_MAX, '\0');
+    const ssize_t size = getxattr(path.c_str(), kAcl, acl.data(), acl.size());
+    size > 0 ? fsetxattr(descriptor_, kAcl, acl.data(), size, 0)
+             : fremovexattr(descriptor_, kAcl);
+    fchmod(descriptor_, mode);
+  }
+
  private:
   int descriptor_;
+  bool locked_ = false;
   size_t unflushed_ = 0;
 };
 
@@ -61,21 +111,19 @@ class PosixFileSystem : public FileSystem {
       const std::string& path) override {
     while (true) {
       const int descriptor =
-          open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+          OpenDescriptor(path, O_WRONLY | O_CREAT | O_APPEND);
       if (descriptor < 0) return SystemError();
       auto file = std::make_unique<PosixFile>(descriptor);
       struct stat opened = {};
       if (fstat(descriptor, &opened) != 0) return SystemError();
       if (!S_ISREG(opened.st_mode)) return file;
-      if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK) return SystemError();
-        return absl::AbortedError("another run is writing it");
-      }
+      FTRL_RETURN_IF_ERROR(file->Lock());
+      if (!file->locked()) return file;
       // The last holder may have renamed or removed it before we got the lock.
       struct stat named = {};
-      if (stat(path.c_str(), &named) == 0 && named.st_ino == opened.st_ino) {
-        return file;
-      }
+      const bool found = stat(path.c_str(), &named) == 0;
+      if (found && named.st_ino == opened.st_ino) return file;
+      if (!found && errno != ENOENT) return SystemError();
     }
   }
 
@@ -89,7 +137,9 @@ class PosixFileSystem : public FileSystem {
   }
 
   absl::Status SyncFolder(const std::string& folder) override {
-    const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+    const int descriptor = OpenDescriptor(folder, O_RDONLY);
+    // A folder that may be written but not listed cannot be synced.
+    if (descriptor < 0 && errno == EACCES) return absl::OkStatus();
     if (descriptor < 0) return SystemError();
     return PosixFile(descriptor).Sync();
   }
@@ -102,8 +152,11 @@ FileSystem& Disk() {
   return *disk;
 }
 
-std::unique_ptr<WritableFile> StandardOutput() {
-  return std::make_unique<PosixFile>(dup(STDOUT_FILENO));
+absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(
+    int descriptor) {
+  const int own = DuplicateDescriptor(descriptor);
+  if (own < 0) return SystemError();
+  return std::make_unique<PosixFile>(own);
 }
 
 absl::Status SystemError() {

@@ -19,6 +19,12 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
   virtual absl::Status Append(absl::string_view bytes) = 0;
+
+  // Replaces bytes that were appended. A sink that cannot go back, such as a
+  // pipe, leaves them as they are.
+  virtual absl::Status Amend(uint64_t /*offset*/, absl::string_view /*bytes*/) {
+    return absl::OkStatus();
+  }
 };
 
 // An open file. Append does not buffer. Destruction closes it, and only Sync
@@ -27,6 +33,13 @@ class WritableFile : public ByteSink {
  public:
   virtual absl::Status Truncate(uint64_t size) = 0;
   virtual absl::Status Sync() = 0;
+
+  // False on a file system that has no locks.
+  virtual bool locked() const { return true; }
+
+  // Takes the owner and permissions of the file at `path`, if there is one, as
+  // far as the system allows. It adds the mode bits `extra`.
+  virtual void CopyAccess(const std::string& /*path*/, int /*extra*/) {}
 };
 
 class FileSystem {
@@ -47,8 +60,8 @@ class FileSystem {
 // The operating system's. It holds no state.
 FileSystem& Disk();
 
-// The process's standard output.
-std::unique_ptr<WritableFile> StandardOutput();
+// Writes to a descriptor that the process has open, and leaves it open.
+absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(int descriptor);
 
 // An error that holds the system's text for `errno`.
 absl::Status SystemError();

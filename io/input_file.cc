@@ -9,8 +9,11 @@
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "absl/memory/memory.h"
+#include "io/bytes.h"
+#include "io/descriptors.h"
 #include "io/file_system.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -20,6 +23,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Standard input may be a regular file too.
+std::string OnDisk(const std::string& path) {
+  return path == "-" ? "/dev/stdin" : path;
+}
+
+int64_t Modified(const struct stat& info) {
+  return info.st_mtim.tv_sec * int64_t{1000000000} + info.st_mtim.tv_nsec;
+}
+
+// Of the bytes just before `end`; 0 if they cannot be read.
+uint64_t TailChecksum(const std::string& path, uint64_t end) {
+  const uint64_t count = std::min<uint64_t>(end, 4096);
+  const auto file = InputFile::Open(OnDisk(path));
+  Buffer<char> bytes;
+  const bool read =
+      file.ok() && (*file)->ReadAt(end - count, count, bytes).ok();
+  return read ? Checksum(View(bytes)) : 0;
+}
+
+InputPath Listed(const std::string& path, const struct stat& info) {
+  InputPath input = {path, std::nullopt};
+  if (!S_ISREG(info.st_mode)) return input;
+  const auto size = static_cast<uint64_t>(info.st_size);
+  if (path != "-") input.size = size;
+  input.stamp = {info.st_ino, size, Modified(info), TailChecksum(path, size)};
+  return input;
+}
+
 // A link that leads back up ends in the system's "too many levels" error.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders.
 absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
@@ -27,8 +58,7 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return Located(where, SystemError());
   if (!S_ISDIR(info.st_mode)) {
-    out.push_back({path, std::nullopt});
-    if (S_ISREG(info.st_mode)) out.back().size = info.st_size;
+    out.push_back(Listed(path, info));
     return absl::OkStatus();
   }
   std::vector<std::string> children;
@@ -62,7 +92,10 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
   for (const std::string& path : paths) {
     const size_t before = inputs.size();
     if (path == "-") {
-      inputs.push_back({path, std::nullopt});
+      struct stat info = {};
+      if (fstat(STDIN_FILENO, &info) != 0)
+        return Located("cannot read standard input", SystemError());
+      inputs.push_back(Listed(path, info));
     } else {
       FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
     }
@@ -85,17 +118,42 @@ absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
   return absl::OkStatus();
 }
 
+absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input) {
+  if (!input.stamp) return FileChange::kNone;
+  const FileStamp& stamp = *input.stamp;
+  struct stat info = {};
+  if (stat(OnDisk(input.path).c_str(), &info) != 0) {
+    // A file that is open can still be read whole once it is removed.
+    if (errno == ENOENT) return FileChange::kNone;
+    return SystemError();
+  }
+  const auto size = static_cast<uint64_t>(info.st_size);
+  if (size < stamp.size) {
+    return DataError("it has shrunk during the run, from ",
+                     WithCommas(stamp.size), " to ", Counted(size, "byte"));
+  }
+  const bool grown = size > stamp.size;
+  // Some network file systems renumber a file that has not changed.
+  if ((!grown && Modified(info) != stamp.modified) ||
+      ((grown || info.st_ino != stamp.inode) &&
+       TailChecksum(input.path, stamp.size) != stamp.tail_checksum)) {
+    return DataError("it has been rewritten or replaced during the run");
+  }
+  return grown ? FileChange::kGrown : FileChange::kNone;
+}
+
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(
     const std::string& path) {
   // O_NONBLOCK: opening a named pipe would wait for its writer.
-  const int descriptor =
-      path == "-" ? dup(STDIN_FILENO)
-                  : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  const int descriptor = path == "-"
+                             ? DuplicateDescriptor(STDIN_FILENO)
+                             : OpenDescriptor(path, O_RDONLY | O_NONBLOCK);
   if (descriptor < 0) return SystemError();
   auto file = absl::WrapUnique(new InputFile(descriptor));
   struct stat info = {};
   if (fstat(descriptor, &info) != 0) return SystemError();
   if (S_ISREG(info.st_mode) && path != "-") file->size_ = info.st_size;
+  if (!S_ISREG(info.st_mode)) file->origin_ = Origin::kPipe;
   // A larger pipe means fewer switches between its writer and us.
   if (S_ISFIFO(info.st_mode)) fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
   return file;
@@ -106,9 +164,15 @@ InputFile::~InputFile() { close(descriptor_); }
 absl::StatusOr<Flow> InputFile::Read(size_t most, Buffer<char>& out) {
   if (offset_ >= end_) return Flow::kEnd;
   most = std::min<uint64_t>(most, end_ - offset_);
-  if (!size_) {
+  if (origin_ == Origin::kPipe) {
+    // A writer that pauses may be waiting for the answer to what it has sent,
+    // so the first pause is told almost at once.
+    constexpr std::chrono::microseconds kPause(100);
+    const std::chrono::nanoseconds wait =
+        std::exchange(flowing_, false) ? kPause : kLongestWait;
+    const timespec timeout = {.tv_sec = 0, .tv_nsec = wait.count()};
     pollfd readable = {.fd = descriptor_, .events = POLLIN, .revents = 0};
-    const int ready = poll(&readable, 1, kLongestWait.count());
+    const int ready = ppoll(&readable, 1, &timeout, nullptr);
     if (ready < 0 && errno != EINTR) return SystemError();
     if (ready <= 0) return Flow::kIdle;
   }
@@ -117,6 +181,7 @@ absl::StatusOr<Flow> InputFile::Read(size_t most, Buffer<char>& out) {
   if (count < 0) return SystemError();
   out.Resize(out.size() + count);
   offset_ += count;
+  flowing_ = true;
   return count == 0 ? Flow::kEnd : Flow::kData;
 }
 

@@ -16,6 +16,14 @@ namespace ftrl {
 
 class RowSource;
 
+// Enough of a regular file to notice that it has changed.
+struct FileStamp {
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t modified = 0;  // In nanoseconds.
+  uint64_t tail_checksum = 0;
+};
+
 struct InputPath {
   // For messages.
   std::string Name() const;
@@ -25,6 +33,7 @@ struct InputPath {
   std::optional<uint64_t> size;
   // If set, it gives the rows, and `path` need only name them.
   std::shared_ptr<RowSource> source = nullptr;
+  std::optional<FileStamp> stamp = std::nullopt;  // From when it was listed.
 };
 
 // Replaces each folder with the files in and under it, in natural order,
@@ -35,6 +44,12 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
 // Refuses a pipe, on behalf of `who` reads the inputs more than once.
 absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
                              absl::string_view who);
+
+enum class FileChange : uint8_t { kNone, kGrown };
+
+// An error, without the path, if the file may no longer hold the bytes that it
+// had when it was listed.
+absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input);
 
 // A file or pipe. Errors give the cause without the path.
 class InputFile : public ByteSource {
@@ -48,6 +63,7 @@ class InputFile : public ByteSource {
 
   absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
   bool Seek(uint64_t offset) override;
+  Origin origin() const override { return origin_; }
   uint64_t file_offset() const override { return offset_; }
 
   // The rest is for regular files.
@@ -64,6 +80,8 @@ class InputFile : public ByteSource {
   explicit InputFile(int descriptor) : descriptor_(descriptor) {}
 
   int descriptor_;
+  Origin origin_ = Origin::kFile;
+  bool flowing_ = false;  // The last Read gave something.
   std::optional<uint64_t> size_;
   uint64_t offset_ = 0;
   uint64_t end_ = std::numeric_limits<uint64_t>::max();

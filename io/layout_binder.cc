@@ -11,12 +11,14 @@
 #include "io/cross_spec.h"
 #include "io/feature_hash.h"
 #include "io/formats.h"
+#include "io/input_file.h"
 #include "io/limits.h"
 #include "io/numbers.h"
 #include "io/records.h"
 #include "io/row_keys.h"
 #include "io/status_macros.h"
 #include "io/text.h"
+#include "io/title_lines.h"
 
 namespace ftrl {
 namespace {
@@ -48,6 +50,15 @@ bool NamesAllFeatures(const Names& cells, const Names& expected) {
          });
 }
 
+Schema WithoutCrosses(const Schema& schema) {
+  Schema rest;
+  *rest.mutable_dialect() = schema.dialect();
+  *rest.mutable_columns() = schema.columns();
+  *rest.mutable_ignored_fields() = schema.ignored_fields();
+  if (schema.has_reading_rule()) rest.set_reading_rule(schema.reading_rule());
+  return rest;
+}
+
 absl::Status CheckPackedRoles(const Schema& packed,
                               const std::vector<Column>& bound) {
   for (int i = 0; i < packed.columns_size(); ++i) {
@@ -65,9 +76,12 @@ absl::Status CheckPackedRoles(const Schema& packed,
 }  // namespace
 
 LayoutBinder::LayoutBinder(InputRequest request)
-    : request_(std::move(request)), schema_(request_.stored) {
+    : request_(std::move(request)),
+      reading_rule_(request_.reading_rule.value_or(
+          request_.stored ? (*request_.stored)->reading_rule() : kReadingRule)),
+      schema_(request_.stored) {
   const Dialect& asked = request_.options.dialect();
-  if (schema_) dialect_ = schema_->dialect();
+  if (schema_) dialect_ = (*schema_)->dialect();
   if (asked.has_format() && asked.format() != dialect_.format()) {
     dialect_.clear_delimiter();
     if (dialect_.format() == FORMAT_CRITEO) dialect_.clear_header();
@@ -80,12 +94,69 @@ void LayoutBinder::Note(std::string note) {
   if (!settled_) notes_.push_back(std::move(note));
 }
 
+bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view line) {
+  if (!schema_) return true;
+  const InputOptions& options = request_.options;
+  Dialect dialect = dialect_;
+  if (!dialect.has_format()) dialect.set_format((*schema_)->dialect().format());
+  Names names;
+  for (const std::string& name : options.columns())
+    names.push_back(ColumnName(name));
+  const LineKind kind = JudgeLine(
+      line, dialect, **schema_, names.empty() ? ColumnNames(**schema_) : names);
+
+  const bool asked = options.dialect().has_skip_lines();
+  const std::string file = InputPath{path, {}}.Name();
+  if (kind == LineKind::kContent && !asked) {
+    Note(absl::StrCat(
+        file, " has no title there, so the model's --skip-lines stops at ",
+        Quoted(line)));
+    return false;
+  }
+  if (kind == (asked ? LineKind::kContent : LineKind::kUnclear) &&
+      skipping_doubt_.empty()) {
+    skipping_doubt_ = absl::StrCat(
+        file, ": ", asked ? "" : "the model's ", "--skip-lines passes over ",
+        Quoted(line),
+        ", which may be a row; give --skip-lines 0 for a file with no title");
+  }
+  return true;
+}
+
+std::vector<std::string> LayoutBinder::IdleFlags() const {
+  std::vector<std::string> warnings;
+  if (!settled_ || request_.secondary) return warnings;
+  const auto warn_if = [&](bool idle, absl::string_view flag,
+                           absl::string_view why) {
+    if (idle)
+      warnings.push_back(absl::StrCat(flag, " does nothing here: ", why));
+  };
+  const InputOptions& options = request_.options;
+  const Dialect& asked = options.dialect();
+  const bool cuts_cells = has_text_ && IsTable((*schema_)->dialect().format());
+  for (const auto& [given, flag] :
+       {std::pair(asked.has_header(), "--no-header"),
+        {!options.columns().empty(), "--columns"},
+        {asked.has_delimiter(), "--delimiter"},
+        {asked.has_quotes(), "--no-quotes"}}) {
+    warn_if(given && !cuts_cells, flag, "the input is not a table in text");
+  }
+  warn_if(asked.skip_lines() > 0 && !has_text_, "--skip-lines",
+          "the input is not text");
+  warn_if(asked.has_multi_separator() &&
+              (!has_unpacked_ || FindRole(**schema_, Column::MULTI) == nullptr),
+          "--multi-separator",
+          has_unpacked_ ? "no column is under --multi"
+                        : "lists were split when they were packed");
+  return warnings;
+}
+
 absl::StatusOr<Format> LayoutBinder::ChooseFormat(const std::string& path,
                                                   absl::string_view head) {
   if (request_.options.dialect().has_format()) return dialect_.format();
   const Format named = FormatOfPath(path);
   if (schema_) {
-    const Format format = schema_->dialect().format();
+    const Format format = (*schema_)->dialect().format();
     if (named == FORMAT_UNKNOWN || SameFamily(named, format)) return format;
     return DataError(
         "its name says ", FormatName(named), ", but ",
@@ -122,7 +193,7 @@ absl::StatusOr<Names> LayoutBinder::NameColumns(Format format,
       names.push_back(ColumnName(name));
     }
   } else if (schema_) {
-    names = ColumnNames(*schema_);
+    names = ColumnNames(**schema_);
   } else if (format == FORMAT_CRITEO) {
     names = {"label"};
     AddNumbered("i", kCriteoCounts, names);
@@ -137,7 +208,7 @@ absl::StatusOr<Names> LayoutBinder::NameColumns(Format format,
   }
   if (count == names.size()) return names;
 
-  const Column* label = schema_ ? FindRole(*schema_, Column::LABEL) : nullptr;
+  const Column* label = schema_ ? FindRole(**schema_, Column::LABEL) : nullptr;
   const bool lacks_label = count + 1 == names.size() && label != nullptr;
   if (lacks_label && request_.purpose == Purpose::kPredict &&
       std::erase(names, label->name()) == 1) {
@@ -154,6 +225,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
                                                   absl::string_view head,
                                                   size_t& header_bytes) {
   header_bytes = 0;
+  has_text_ = true;
   FileLayout layout;
   FTRL_ASSIGN_OR_RETURN(layout.format, ChooseFormat(path, head));
   if (!IsTable(layout.format)) {
@@ -194,7 +266,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
     Names features = given.value_or(Names());
     if (schema_ && request_.options.columns().empty()) {
       features.clear();
-      for (const Column& column : schema_->columns()) {
+      for (const Column& column : (*schema_)->columns()) {
         if (IsFeature(column.role())) features.push_back(column.name());
       }
     }
@@ -232,7 +304,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
   layout.has_header = true;
   layout.multi_separator = dialect_.multi_separator();
   const Format expected = dialect_.has_format() ? dialect_.format()
-                          : schema_             ? schema_->dialect().format()
+                          : schema_             ? (*schema_)->dialect().format()
                                                 : layout.format;
   if (!SameFamily(layout.format, expected)) {
     return DataError("it is read as ", FormatName(layout.format),
@@ -243,7 +315,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
   Names names = shape.columns;
   if (shape.is_table && shape.labels_beside) {
     const Column* stored =
-        schema_ ? FindRole(*schema_, Column::LABEL) : nullptr;
+        schema_ ? FindRole(**schema_, Column::LABEL) : nullptr;
     const InputOptions& options = request_.options;
     const std::string label = options.has_label() ? ColumnName(options.label())
                               : stored != nullptr ? stored->name()
@@ -260,7 +332,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
   FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
   if (shape.is_table && shape.labels_beside &&
       (layout.columns.back().role() != Column::LABEL ||
-       FindRole(*schema_, Column::IMPRESSIONS) != nullptr)) {
+       FindRole(**schema_, Column::IMPRESSIONS) != nullptr)) {
     return UsageError(
         "labels beside a table need a name of their own from --label, and "
         "cannot go with --impressions");
@@ -282,13 +354,13 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
   layout.packed = true;
   layout.format = packed.dialect().format();
   if (!schema_) {
-    schema_ = packed;
+    schema_.emplace(packed);
     dialect_ = packed.dialect();
     dialect_.MergeFrom(request_.options.dialect());
   }
   if (!SameFamily(layout.format, dialect_.has_format()
                                      ? dialect_.format()
-                                     : schema_->dialect().format())) {
+                                     : (*schema_)->dialect().format())) {
     return DataError("it was packed from ", FormatName(layout.format),
                      ", but the model or the first file is of another format; "
                      "give --format ",
@@ -299,9 +371,9 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
   if (IsTable(layout.format)) {
     FTRL_RETURN_IF_ERROR(CheckPackedRoles(packed, layout.columns));
   }
+  const auto& ignored = (*schema_)->ignored_fields();
   for (const std::string& glob : packed.ignored_fields()) {
-    const auto& ignored = schema_->ignored_fields();
-    if (std::find(ignored.begin(), ignored.end(), glob) == ignored.end()) {
+    if (!std::binary_search(ignored.begin(), ignored.end(), glob)) {
       return DataError("it was packed without the fields ", Quoted(glob),
                        "; pack it again, or give the same --ignore");
     }
@@ -312,12 +384,14 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
 absl::Status LayoutBinder::Bind(const Names& names, FileLayout& layout) {
   FTRL_RETURN_IF_ERROR(CheckDistinct(names));
   if (!settled_) FTRL_RETURN_IF_ERROR(Settle(names, layout));
+  has_unpacked_ |= !layout.packed;
+  layout.reading_rule = reading_rule_;
   const Purpose purpose = request_.purpose;
   layout.needs_label = purpose != Purpose::kPredict &&
                        (purpose != Purpose::kPack || IsTable(layout.format));
   if (!IsTable(layout.format)) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(
-      layout.columns, BindColumns(request_.options, purpose, names, *schema_));
+      layout.columns, BindColumns(request_.options, purpose, names, **schema_));
   const auto has = [&](Column::Role role) {
     return std::any_of(layout.columns.begin(), layout.columns.end(),
                        [&](const Column& c) { return c.role() == role; });
@@ -331,7 +405,7 @@ absl::Status LayoutBinder::BindKeys(const PackedHeader* packed,
                                     FileLayout& layout) const {
   for (const std::string& name : request_.keys) {
     FTRL_ASSIGN_OR_RETURN(KeySource key,
-                          FindKey(name, layout, *schema_, packed));
+                          FindKey(name, layout, **schema_, packed));
     layout.keys.push_back(std::move(key));
   }
   return absl::OkStatus();
@@ -341,7 +415,7 @@ absl::Status LayoutBinder::Settle(const Names& names,
                                   const FileLayout& layout) {
   const InputOptions& options = request_.options;
   const Purpose purpose = request_.purpose;
-  Schema schema = schema_.value_or(Schema());
+  Schema schema = schema_ ? WithoutCrosses(**schema_) : Schema();
   const bool had_columns = !schema.columns().empty();
   Dialect& dialect = *schema.mutable_dialect();
   dialect = dialect_;
@@ -363,13 +437,12 @@ absl::Status LayoutBinder::Settle(const Names& names,
     FTRL_RETURN_IF_ERROR(AssignRoles(
         options, purpose == Purpose::kPredict ? Purpose::kPack : purpose, names,
         schema));
+    const absl::flat_hash_set<std::string> lists(lists_.begin(), lists_.end());
     for (Column& column : *schema.mutable_columns()) {
-      if (column.role() == Column::CATEGORY &&
-          std::count(lists_.begin(), lists_.end(), column.name()) > 0)
+      if (column.role() == Column::CATEGORY && lists.contains(column.name()))
         column.set_role(Column::MULTI);
     }
   }
-  FTRL_RETURN_IF_ERROR(ResolveCrosses(options, schema));
 
   if (IsTable(layout.format) && !layout.packed) {
     const bool learns =
@@ -385,8 +458,21 @@ absl::Status LayoutBinder::Settle(const Names& names,
       Note("a column with no name, such as a pandas index, is left out");
     }
   }
-  schema_ = std::move(schema);
+  FTRL_RETURN_IF_ERROR(AdoptWithCrosses(std::move(schema)));
   settled_ = true;
+  return absl::OkStatus();
+}
+
+// A model's crosses may be many, so a run that changes nothing shares them.
+absl::Status LayoutBinder::AdoptWithCrosses(Schema revised) {
+  if (schema_ && request_.options.cross().empty()) {
+    if (revised.SerializeAsString() ==
+        WithoutCrosses(**schema_).SerializeAsString())
+      return absl::OkStatus();
+    *revised.mutable_crosses() = (*schema_)->crosses();
+  }
+  FTRL_RETURN_IF_ERROR(ResolveCrosses(request_.options, revised));
+  schema_ = schema_.value_or(SharedSchema()).Becoming(std::move(revised));
   return absl::OkStatus();
 }
 

@@ -12,15 +12,20 @@
 #include "io/block.h"
 #include "io/packed.pb.h"
 #include "io/schema.h"
+#include "io/shared_schema.h"
 
 namespace ftrl {
 
 struct InputRequest {
   InputOptions options;
-  std::optional<Schema> stored;  // From a model.
+  std::optional<SharedSchema> stored;  // From a model.
   Purpose purpose = Purpose::kTrain;
   bool needs_names = false;            // Refuses a packed file that has none.
   std::vector<std::string> keys = {};  // Columns or fields, for RowBatch::keys.
+  // If unset, that of `stored`, or else the newest.
+  std::optional<uint32_t> reading_rule = std::nullopt;
+  // A second input of the run, whose flags may be meant for the first.
+  bool secondary = false;
 };
 
 // What is known of rows in memory before they are read.
@@ -37,7 +42,12 @@ class LayoutBinder {
  public:
   explicit LayoutBinder(InputRequest request);
 
+  uint32_t reading_rule() const { return reading_rule_; }
   uint64_t skip_lines() const { return dialect_.skip_lines(); }
+
+  // Whether to pass over one of those lines. A model's `--skip-lines` stops at
+  // the first row of a file that has no title.
+  bool SkipsLine(const std::string& path, absl::string_view line);
 
   // `head` starts with the first line that is not blank, and holds all of it.
   // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
@@ -49,10 +59,17 @@ class LayoutBinder {
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
 
   // Null until a file has been bound; then it never changes.
-  const Schema* schema() const { return settled_ ? &*schema_ : nullptr; }
+  const SharedSchema* schema() const { return settled_ ? &*schema_ : nullptr; }
 
   // What was assumed about the first file, for the user.
   const std::vector<std::string>& notes() const { return notes_; }
+
+  // Of the first file with a skipped line that may be a row; else empty.
+  const std::string& skipping_doubt() const { return skipping_doubt_; }
+
+  // "--delimiter does nothing here: ...", for each flag that no file bound so
+  // far has had a use for.
+  std::vector<std::string> IdleFlags() const;
 
  private:
   absl::StatusOr<Format> ChooseFormat(const std::string& path,
@@ -63,6 +80,8 @@ class LayoutBinder {
   absl::Status Bind(const std::vector<std::string>& names, FileLayout& layout);
   absl::Status Settle(const std::vector<std::string>& names,
                       const FileLayout& layout);
+  // Makes `revised`, which has no crosses yet, the run's schema.
+  absl::Status AdoptWithCrosses(Schema revised);
   absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
   // With a header to go by, `predict` has no use for the label. Without one, a
   // bad label is the sign that the columns are shifted.
@@ -71,8 +90,12 @@ class LayoutBinder {
 
   const InputRequest request_;
   Dialect dialect_;
-  std::optional<Schema> schema_;
+  const uint32_t reading_rule_;
+  std::optional<SharedSchema> schema_;
   bool settled_ = false;
+  bool has_text_ = false;
+  bool has_unpacked_ = false;
+  std::string skipping_doubt_;
   std::vector<std::string> lists_;  // Columns that are `--multi` by default.
   std::vector<std::string> notes_;
 };

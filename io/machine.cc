@@ -3,65 +3,113 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <limits>
-#include <string>
+#include <optional>
 #include <thread>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "io/limits.h"
 
 namespace ftrl {
 namespace {
 
-// The folders of this process's control group and of those above it, any of
-// which may set a limit.
-std::vector<std::filesystem::path> ControlGroups() {
-  std::vector<std::filesystem::path> folders = {"/sys/fs/cgroup"};
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (const auto& part : std::filesystem::path(line.substr(4))) {
-      folders.push_back(folders.back() / part);
+struct ControlGroup {
+  std::string folder;
+  bool version_1;
+};
+
+// This process's group for `controller`, and those above it, any of which may
+// set a limit. A container may see its own group as the top one.
+std::vector<ControlGroup> ControlGroups(const std::string& root,
+                                        absl::string_view controller) {
+  const std::string top = root + "/sys/fs/cgroup";
+  std::vector<ControlGroup> groups = {{top, false}};
+  std::ifstream lines(root + "/proc/self/cgroup");
+  for (std::string line; std::getline(lines, line);) {
+    const std::vector<std::string> parts =
+        absl::StrSplit(line, absl::MaxSplits(':', 2));
+    if (parts.size() != 3) continue;
+    ControlGroup group = groups.front();
+    if (absl::StrContains("," + parts[1] + ",",
+                          absl::StrCat(",", controller, ","))) {
+      group = groups.emplace_back(
+          ControlGroup{absl::StrCat(top, "/", controller), true});
+    } else if (!parts[1].empty()) {
+      continue;
+    }
+    for (const absl::string_view name :
+         absl::StrSplit(parts[2], '/', absl::SkipEmpty())) {
+      absl::StrAppend(&group.folder, "/", name);
+      groups.push_back(group);
     }
   }
-  return folders;
+  return groups;
+}
+
+// The number that follows the word `key`, or else starts the file.
+std::optional<int64_t> NumberIn(const std::string& path,
+                                absl::string_view key = "") {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int64_t> CoreQuota(const ControlGroup& group) {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (group.version_1) {
+    quota = NumberIn(group.folder + "/cpu.cfs_quota_us").value_or(0);
+    if (quota > 0)
+      period = NumberIn(group.folder + "/cpu.cfs_period_us").value_or(0);
+  } else {
+    std::ifstream(group.folder + "/cpu.max") >> quota >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return (quota + period - 1) / period;
+}
+
+std::optional<int64_t> MemoryLeft(const ControlGroup& group) {
+  const std::string files = group.folder + "/memory.";
+  const std::optional<int64_t> limit =
+      NumberIn(files + (group.version_1 ? "limit_in_bytes" : "max"));
+  if (!limit) return std::nullopt;
+  int64_t used =
+      NumberIn(files + (group.version_1 ? "usage_in_bytes" : "current"))
+          .value_or(0);
+  // The system gives cached files back when memory is needed.
+  for (const char* cache : {"active_file", "inactive_file"}) {
+    used -= NumberIn(files + "stat",
+                     absl::StrCat(group.version_1 ? "total_" : "", cache))
+                .value_or(0);
+  }
+  return *limit - std::clamp<int64_t>(used, 0, *limit);
 }
 
 }  // namespace
 
-int UsableCores() {
+int UsableCores(const std::string& root) {
   cpu_set_t allowed;
-  int64_t cores = std::thread::hardware_concurrency();
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
-    cores = CPU_COUNT(&allowed);
-  }
-  for (const auto& folder : ControlGroups()) {
-    int64_t quota = 0;
-    int64_t period = 0;
-    if (std::ifstream(folder / "cpu.max") >> quota >> period && period > 0) {
-      cores = std::min(cores, (quota + period - 1) / period);
-    }
-  }
+  int64_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                      ? CPU_COUNT(&allowed)
+                      : std::thread::hardware_concurrency();
+  for (const ControlGroup& group : ControlGroups(root, "cpu"))
+    cores = std::min(cores, CoreQuota(group).value_or(cores));
   return static_cast<int>(std::clamp<int64_t>(cores, 1, kMaxThreads));
 }
 
-uint64_t UsableMemory() {
-  uint64_t usable = std::numeric_limits<uint64_t>::max();
-  std::ifstream info("/proc/meminfo");
-  for (std::string word; info >> word;) {
-    uint64_t kibibytes = 0;
-    if (word == "MemAvailable:" && info >> kibibytes) usable = kibibytes << 10;
-  }
-  for (const auto& folder : ControlGroups()) {
-    for (const char* name : {"memory.max", "memory/memory.limit_in_bytes"}) {
-      uint64_t limit = 0;
-      if (std::ifstream(folder / name) >> limit) {
-        usable = std::min(usable, limit);
-      }
-    }
-  }
+uint64_t UsableMemory(const std::string& root) {
+  const std::optional<int64_t> kibibytes =
+      NumberIn(root + "/proc/meminfo", "MemAvailable:");
+  int64_t usable =
+      kibibytes ? *kibibytes << 10 : std::numeric_limits<int64_t>::max();
+  for (const ControlGroup& group : ControlGroups(root, "memory"))
+    usable = std::min(usable, MemoryLeft(group).value_or(usable));
   return usable;
 }
 

@@ -1,16 +1,18 @@
-// How much of the machine this process may use, control groups included.
+// How much of the machine this process may use, under control groups of either
+// version. `root` is where /proc and /sys lie.
 
 #ifndef FTRL_IO_MACHINE_H_
 #define FTRL_IO_MACHINE_H_
 
 #include <cstdint>
+#include <string>
 
 namespace ftrl {
 
-int UsableCores();
+int UsableCores(const std::string& root = "");
 
 // Bytes that could be taken now without swapping or being killed.
-uint64_t UsableMemory();
+uint64_t UsableMemory(const std::string& root = "");
 
 }  // namespace ftrl
 

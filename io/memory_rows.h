@@ -26,6 +26,9 @@ inline constexpr uint64_t kNominalSize = uint64_t{1} << 30;
 class MemoryCutter : public BlockCutter {
  public:
   const FileLayout& layout() const final { return *layout_; }
+  bool is_tiny() const final {
+    return total_rows_ > 0 && total_rows_ <= block_rows_;
+  }
   // Offsets count rows.
   absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
                               size_t size) final;

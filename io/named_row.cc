@@ -62,6 +62,7 @@ std::string NamedRow::FieldName(const Feature& feature) const {
        std::span(parts_).subspan(feature.first_part, feature.parts)) {
     names.push_back(fields_[row_.fields[i]].name);
   }
+  std::sort(names.begin(), names.end());
   return absl::StrJoin(names, ":");
 }
 

@@ -25,8 +25,7 @@ class NamedRow {
     uint32_t parts;
   };
 
-  // `schema` must outlive this.
-  explicit NamedRow(const Schema& schema) : crosser_(schema, fields_) {}
+  explicit NamedRow(const SharedSchema& schema) : crosser_(schema, fields_) {}
 
   // Becomes row `row` of `rows`, which has names and whose fields are indices
   // into `field_names`. Repeats are summed.

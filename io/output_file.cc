@@ -1,37 +1,57 @@
 #include "io/output_file.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
 #include <filesystem>
-#include <system_error>
+#include <random>
 
 #include "absl/memory/memory.h"
+#include "absl/strings/str_format.h"
+#include "io/bytes.h"
+#include "io/descriptors.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 
 namespace ftrl {
-namespace {
 
 namespace fs = std::filesystem;
 
-// Follows links, so that the rename replaces their target and not the link.
-fs::path Resolved(const std::string& path) {
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? fs::path(path) : resolved;
-}
-
-}  // namespace
-
 bool IsStream(const std::string& path) {
   std::error_code error;
-  // These lead to whatever the shell opened, which a rename would orphan.
-  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" ||
-         path.starts_with("/dev/fd/") || fs::is_other(path, error);
+  // A link that is left stands for an open file, which a rename would orphan.
+  return OutputDescriptor(path) || fs::is_other(path, error) ||
+         (fs::is_symlink(FollowLinks(path), error) && fs::exists(path, error));
+}
+
+bool IsTerminal(const std::string& output_path) {
+  const std::optional<int> descriptor = OutputDescriptor(output_path);
+  return descriptor ? isatty(*descriptor) != 0 : output_path == "/dev/tty";
+}
+
+bool SameFile(const std::string& a, const std::string& b) {
+  std::error_code error;
+  if (fs::exists(a, error) || fs::exists(b, error))
+    return fs::is_regular_file(a, error) && fs::equivalent(a, b, error);
+  const fs::path first = FollowLinks(a);
+  const fs::path second = FollowLinks(b);
+  return first.filename() == second.filename() &&
+         fs::equivalent(first.parent_path(), second.parent_path(), error);
 }
 
 std::string HiddenSibling(const std::string& path, absl::string_view suffix) {
-  const fs::path target = Resolved(path);
-  return target.parent_path() /
-         absl::StrCat(".", target.filename().string(), ".", suffix);
+  constexpr size_t kHashDigits = 16;
+  const fs::path target = FollowLinks(path);
+  const int64_t limit = pathconf(target.parent_path().c_str(), _PC_NAME_MAX);
+  const size_t room = (limit > 64 ? limit : NAME_MAX) - suffix.size() - 2;
+  std::string name = target.filename();
+  if (name.size() > room) {
+    name = absl::StrFormat("%s%016x", FirstCharacters(name, room - kHashDigits),
+                           Checksum(name));
+  }
+  return target.parent_path() / absl::StrCat(".", name, ".", suffix);
 }
 
 absl::Status WriteError(const std::string& path, const absl::Status& status) {
@@ -44,28 +64,45 @@ absl::Status WriteError(const std::string& path, const absl::Status& status) {
 absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
     FileSystem& disk, const std::string& path) {
   if (path.empty()) return UsageError("the name of an output file is empty");
-  std::error_code error;
-  if (path.ends_with('/') || fs::is_directory(path, error)) {
-    return WriteError(path, UsageError("it is a folder; name a file"));
-  }
   auto output = absl::WrapUnique(new OutputFile(disk, path));
-  if (path == "-") {
-    output->file_ = StandardOutput();
-    return output;
+  const absl::Status opened = output->Open();
+  if (opened.ok()) return output;
+  return WriteError(path, absl::IsNotFound(opened)
+                              ? absl::NotFoundError("its folder does not exist")
+                              : opened);
+}
+
+absl::Status OutputFile::Open() {
+  if (const std::optional<int> descriptor = OutputDescriptor(path_)) {
+    FTRL_ASSIGN_OR_RETURN(file_, WriteToDescriptor(*descriptor));
+    return absl::OkStatus();
   }
-  const std::string temporary =
-      IsStream(path) ? "" : HiddenSibling(path, "tmp");
-  auto file = disk.Open(temporary.empty() ? path : temporary);
-  if (absl::IsNotFound(file.status())) {
-    return WriteError(path, absl::NotFoundError("its folder does not exist"));
+  struct stat info = {};
+  if (stat(path_.c_str(), &info) != 0 && errno != ENOENT) return SystemError();
+  if (path_.ends_with('/') || S_ISDIR(info.st_mode))
+    return UsageError("it is a folder; name a file");
+  if (IsStream(path_)) {
+    FTRL_ASSIGN_OR_RETURN(file_, disk_.Open(path_));
+    return absl::OkStatus();
   }
-  if (!file.ok()) return WriteError(path, file.status());
-  output->file_ = *std::move(file);
-  output->temporary_ = temporary;
-  if (!temporary.empty()) {
-    FTRL_RETURN_IF_ERROR(WriteError(path, output->file_->Truncate(0)));
+
+  target_ = FollowLinks(path_);
+  FTRL_RETURN_IF_ERROR(OpenTemporary("tmp"));
+  if (!file_->locked()) {
+    disk_.Remove(temporary_).IgnoreError();
+    FTRL_RETURN_IF_ERROR(
+        OpenTemporary(absl::StrFormat("%08x.tmp", std::random_device()())));
   }
-  return output;
+  // The next run must be able to write what a killed one leaves.
+  file_->CopyAccess(target_, S_IWUSR);
+  return file_->Truncate(0);
+}
+
+absl::Status OutputFile::OpenTemporary(absl::string_view suffix) {
+  std::string temporary = HiddenSibling(target_, suffix);
+  FTRL_ASSIGN_OR_RETURN(file_, disk_.Open(temporary));
+  temporary_ = std::move(temporary);
+  return absl::OkStatus();
 }
 
 OutputFile::~OutputFile() {
@@ -76,13 +113,31 @@ absl::Status OutputFile::Append(absl::string_view bytes) {
   return WriteError(path_, file_->Append(bytes));
 }
 
+absl::Status OutputFile::Amend(uint64_t offset, absl::string_view bytes) {
+  if (is_stream()) return absl::OkStatus();
+  return WriteError(path_, file_->Amend(offset, bytes));
+}
+
 absl::Status OutputFile::Commit() {
-  if (temporary_.empty()) return absl::OkStatus();
-  const fs::path target = Resolved(path_);
+  if (is_stream()) return absl::OkStatus();
   FTRL_RETURN_IF_ERROR(WriteError(path_, file_->Sync()));
-  FTRL_RETURN_IF_ERROR(WriteError(path_, disk_.Rename(temporary_, target)));
+  file_->CopyAccess(target_, 0);
+  const absl::Status renamed = disk_.Rename(temporary_, target_);
+  if (!renamed.ok()) return WriteError(path_, KeepAside(renamed));
   temporary_.clear();
-  return WriteError(path_, disk_.SyncFolder(target.parent_path()));
+  return WriteError(path_, disk_.SyncFolder(fs::path(target_).parent_path()));
+}
+
+absl::Status OutputFile::KeepAside(const absl::Status& cause) {
+  const std::string temporary = std::exchange(temporary_, "");
+  // The next run would write over the temporary name.
+  std::string kept = HiddenSibling(target_, "kept");
+  if (!disk_.Rename(temporary, kept).ok()) kept = temporary;
+  std::error_code error;
+  if (!fs::exists(kept, error)) return cause;
+  return {cause.code(), absl::StrCat(cause.message(),
+                                     "; the new file is whole, and is kept as ",
+                                     Printable(kept))};
 }
 
 }  // namespace ftrl

@@ -17,8 +17,10 @@ namespace ftrl {
 
 // Bytes go to `.NAME.tmp` beside the target, which Commit renames over it. The
 // fixed name means that killed runs leave one stray file at most, and its lock
-// keeps two runs apart. `-` (standard output), pipes and devices are written
-// directly. Errors name the path. Not thread-safe.
+// keeps two runs apart; where there are no locks, a random name does. The file
+// keeps the permissions of the one that it replaces. `-` (standard output),
+// other descriptors, pipes and devices are written directly. Errors name the
+// path. Not thread-safe.
 class OutputFile : public ByteSink {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
@@ -29,27 +31,42 @@ class OutputFile : public ByteSink {
   // Without a Commit, the target is left as it was.
   ~OutputFile() override;
 
+  // Whether someone may be reading the bytes as they come.
+  bool is_stream() const { return target_.empty(); }
+
   absl::Status Append(absl::string_view bytes) override;
+  absl::Status Amend(uint64_t offset, absl::string_view bytes) override;
 
   // Syncs, renames and syncs the folder. Call it once. After an error the
-  // target is the old file or the new one, whole.
+  // target is the old file or the new one, whole. If the rename failed, the new
+  // one is kept, and the error says where.
   absl::Status Commit();
 
  private:
   OutputFile(FileSystem& disk, std::string path)
       : disk_(disk), path_(std::move(path)) {}
 
+  absl::Status Open();
+  absl::Status OpenTemporary(absl::string_view suffix);
+  absl::Status KeepAside(const absl::Status& cause);
+
   FileSystem& disk_;
   std::string path_;
+  std::string target_;  // What the path leads to; empty when writing directly.
   std::string temporary_;  // Empty when writing directly, or once renamed.
   std::unique_ptr<WritableFile> file_;
 };
 
-// Whether `path` is `-`, a pipe or a device.
+// Whether `path` is a descriptor such as `-`, a pipe or a device.
 bool IsStream(const std::string& path);
 
+bool IsTerminal(const std::string& output_path);
+
+// Whether writing to one path would change what the other holds.
+bool SameFile(const std::string& a, const std::string& b);
+
 // `.NAME.suffix` beside the file that `path` leads to. Folders of input leave
-// such names out.
+// such names out. Where that would be too long, NAME is cut and a hash added.
 std::string HiddenSibling(const std::string& path, absl::string_view suffix);
 
 // Puts "cannot write PATH: " before an error's message.

@@ -137,6 +137,7 @@ absl::Status PackedParser::Start(const Block& block) {
       decompressor_.Decompress(payload, kMaxRecordBytes, plain_));
   FTRL_RETURN_IF_ERROR(ParseStrictly(View(plain_), block_));
   FTRL_RETURN_IF_ERROR(CheckRows(block_));
+  if (block_.reading_rule() > kReadingRule) return NewerReleaseError();
   if (!block_.impressions().empty() && needs_label_ && !aggregated_) {
     return DataError(
         "its rows are aggregated; give --clicks and --impressions");
@@ -224,6 +225,7 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
     } else if (needs_label_ && std::isnan(row.label)) {
       AddBadRow({"", "the row has no label"}, batch, features);
     } else {
+      if (block_.reading_rule() > kFirstReadingRule) NoteDisputed(batch);
       batch.rows.Add(row);
       features.EndRow();
     }

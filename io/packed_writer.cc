@@ -9,6 +9,7 @@
 #include "io/compress.h"
 #include "io/feature_hash.h"
 #include "io/parallel.h"
+#include "io/reading_rule.h"
 #include "io/status_macros.h"
 
 namespace ftrl {
@@ -81,8 +82,9 @@ PackedField PackField(std::span<const Occurrence> occurrences,
   return packed;
 }
 
-PackedBlock PackRows(const RowBatch& batch) {
+PackedBlock PackRows(const RowBatch& batch, bool disputed) {
   PackedBlock block;
+  if (disputed) block.set_reading_rule(kReadingRule);
   block.set_rows(static_cast<uint32_t>(batch.rows.size()));
   bool weighted = false;
   bool based = false;
@@ -127,7 +129,7 @@ void CutAtPlanes(absl::string_view message, const PackedField& field,
 // Messages that are joined parse as one.
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
                          const FieldTable& fields, bool with_names,
-                         std::string& out) {
+                         bool disputed, std::string& out) {
   absl::flat_hash_map<uint32_t, std::vector<Occurrence>> by_field;
   for (uint32_t r = 0; r < features.rows(); ++r) {
     for (uint32_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
@@ -138,7 +140,8 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
   for (const auto& [index, unused] : by_field) {
     in_order.emplace(fields[index].name, index);
   }
-  std::deque<std::string> messages = {PackRows(batch).SerializeAsString()};
+  std::deque<std::string> messages = {
+      PackRows(batch, disputed).SerializeAsString()};
   std::vector<absl::string_view> parts = {messages[0]};
   for (const auto& [name, index] : in_order) {
     PackedBlock part;
@@ -170,6 +173,8 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
     if (blocks_.empty()) blocks_.emplace_back();
     OpenBlock& block = blocks_.back();
     const size_t row = block.batch.rows.size();
+    disputed_ |= batch.disputed_line == batch.rows[r].line;
+    block.disputed = disputed_;
     block.batch.rows.Add(batch.rows[r]);
     block.batch.ids.Set(row, batch.ids[r]);
     block.batch.groups.Set(row, groups[r]);
@@ -202,6 +207,7 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
 absl::Status PackedWriter::Finish() {
   if (!blocks_.empty() && blocks_.back().batch.rows.empty()) blocks_.pop_back();
   FTRL_RETURN_IF_ERROR(Flush());
+  if (disputed_) FTRL_RETURN_IF_ERROR(records_.RaiseVersion(2));
   return records_.Write(RecordKind::kFooter, "");
 }
 
@@ -210,7 +216,8 @@ absl::Status PackedWriter::Flush() {
       blocks_.size(), threads_,
       [&](size_t index, int, std::string& piece) {
         return EncodeBlock(blocks_[index].batch, blocks_[index].features,
-                           fields_, with_names_, piece);
+                           fields_, with_names_, blocks_[index].disputed,
+                           piece);
       },
       [&](size_t, const std::string& piece) {
         return records_.Write(RecordKind::kRows, piece);

@@ -37,6 +37,7 @@ class PackedWriter {
     RowBatch batch;
     FeatureRows features;
     size_t text_bytes = 0;
+    bool disputed = false;
   };
 
   absl::Status Flush();
@@ -44,6 +45,7 @@ class PackedWriter {
   RecordWriter records_;
   int threads_;
   bool with_names_ = false;
+  bool disputed_ = false;  // Any row so far.
   FieldTable fields_;
   std::vector<OpenBlock> blocks_;  // All but the last are full.
 };

@@ -4,16 +4,32 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
-#include <vector>
+
+#include "absl/cleanup/cleanup.h"
 
 namespace ftrl {
 
+void Workers::Run(absl::FunctionRef<void()> work) noexcept {
+  // In a library that was loaded at run time, a thread's first exception
+  // allocates, and aborts if it cannot. This gets that done now.
+  [[maybe_unused]] volatile const int none = std::uncaught_exceptions();
+  try {
+    work();
+  } catch (const std::exception&) {
+    if (claimed_.test_and_set()) return;
+    failure_ = std::current_exception();
+    failed_ = true;
+  }
+}
+
 void RunOnThreads(size_t threads, const std::function<void(int)>& work) {
-  std::vector<std::jthread> helpers;
-  for (size_t i = 1; i < threads; ++i)
-    helpers.emplace_back(work, static_cast<int>(i));
+  Workers helpers;
+  for (size_t i = 1; i < threads; ++i) {
+    if (!helpers.Start([&work, i] { work(static_cast<int>(i)); })) break;
+  }
   work(0);
+  helpers.Join();
+  helpers.RethrowFailure();
 }
 
 absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
@@ -25,6 +41,12 @@ absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
   absl::Status result;      // Guarded by `mutex`.
 
   const auto work = [&](int worker) {
+    // After an exception, the others must not wait for this thread's piece.
+    absl::Cleanup on_exception = [&] {
+      const std::lock_guard lock(mutex);
+      result = absl::CancelledError();
+      turn_changed.notify_all();
+    };
     std::string piece;
     for (size_t i = next_to_make++; i < count; i = next_to_make++) {
       piece.clear();
@@ -32,11 +54,12 @@ absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
       std::unique_lock lock(mutex);
       turn_changed.wait(lock,
                         [&] { return next_to_take == i || !result.ok(); });
-      if (!result.ok()) return;
+      if (!result.ok()) break;
       result = made.ok() ? take(i, piece) : made;
       ++next_to_take;
       turn_changed.notify_all();
     }
+    std::move(on_exception).Cancel();
   };
   RunOnThreads(std::min<size_t>(threads, count), work);
   return result;

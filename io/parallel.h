@@ -1,17 +1,57 @@
-// Parallel loops. The calling thread works too.
+// Threads that may fail to start or run out of memory, and parallel loops.
 
 #ifndef FTRL_IO_PARALLEL_H_
 #define FTRL_IO_PARALLEL_H_
 
+#include <atomic>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <string>
+#include <thread>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
 namespace ftrl {
 
-// Runs `work` once on each thread, with its number.
+// Helper threads. An exception that left one would end the process, so it is
+// kept for their owner. Destruction joins them.
+class Workers {
+ public:
+  // Returns false if the system has no thread to give.
+  template <typename Work>
+  bool Start(Work work) noexcept {
+    try {
+      threads_.emplace_back([this, work] { Run(work); });
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
+  size_t size() const { return threads_.size(); }
+  void Join() { threads_.clear(); }
+
+  // Throws what the first worker to fail did, if any has. Any thread may call
+  // it.
+  void RethrowFailure() const {
+    if (failed_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void Run(absl::FunctionRef<void()> work) noexcept;
+
+  std::atomic_flag claimed_;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+// In the loops, the calling thread works too, and gets any exception.
+
+// Runs `work` once on each of up to `threads` threads, with its number.
 void RunOnThreads(size_t threads, const std::function<void(int)>& work);
 
 // Runs `make` for each index below `count` on up to `threads` threads, and

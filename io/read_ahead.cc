@@ -29,7 +29,9 @@ ReadAhead::ReadAhead(std::vector<InputPath> files, int threads)
     : files_(std::move(files)),
       most_chunks_(kChunksPerThread * threads),
       most_segments_(size_t{4} * threads) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+  for (int i = 0; i < threads; ++i) {
+    if (!workers_.Start([this] { Work(); })) break;
+  }
 }
 
 ReadAhead::~ReadAhead() {
@@ -47,6 +49,7 @@ absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
         return !segments_.empty() &&
                (segments_[0].finished || !segments_[0].chunks.empty());
       });
+      workers_.RethrowFailure();
       if (!ready) return Flow::kIdle;
       Segment& front = segments_[0];
       if (front.chunks.empty()) {

@@ -13,11 +13,11 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "io/byte_source.h"
 #include "io/input_file.h"
+#include "io/parallel.h"
 
 namespace ftrl {
 
@@ -29,13 +29,17 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenPlainBytes(
 // kEnd after each. One reader at a time.
 class ReadAhead : public ByteSource {
  public:
-  // `files` are regular files.
+  // `files` are regular files, and compressed.
   ReadAhead(std::vector<InputPath> files, int threads);
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
   ~ReadAhead() override;
 
+  // False if the system gave it no thread, so that it is of no use.
+  bool started() const { return workers_.size() > 0; }
+
   absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
+  Origin origin() const override { return Origin::kCompressed; }
   uint64_t file_offset() const override { return file_offset_; }
 
  private:
@@ -73,7 +77,7 @@ class ReadAhead : public ByteSource {
   absl::string_view unread_;
   uint64_t file_offset_ = 0;
 
-  std::vector<std::jthread> threads_;
+  Workers workers_;
 };
 
 }  // namespace ftrl

@@ -29,13 +29,23 @@ absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
   return sink_.Append(payload);
 }
 
+absl::Status RecordWriter::RaiseVersion(uint32_t version) {
+  std::string bytes;
+  AppendBytes(version, bytes);
+  return sink_.Amend(type_.magic.size(), bytes);
+}
+
 absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
   if (head.empty()) return DataError("the file is empty");
   if (!absl::StartsWith(type.magic, head.substr(0, type.magic.size()))) {
     return DataError("this is not an ftrl ", type.name);
   }
   if (head.size() < kPreambleBytes) return CutShortError();
-  const auto version = LoadBytes<uint32_t>(head.data() + type.magic.size());
+  return CheckVersion(type,
+                      LoadBytes<uint32_t>(head.data() + type.magic.size()));
+}
+
+absl::Status CheckVersion(const FileType& type, uint32_t version) {
   if (version == 0) return DamagedError("its format version is 0");
   if (version > type.version) {
     return absl::UnimplementedError(absl::StrCat(

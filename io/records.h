@@ -18,13 +18,13 @@ namespace ftrl {
 
 struct FileType {
   absl::string_view magic;  // Eight bytes.
-  uint32_t version;         // The newest that this release reads and writes.
+  uint32_t version;         // The newest that this release reads.
   absl::string_view name;
 };
 
-inline constexpr FileType kModelFile = {"\211FTRLMDL", 1, "model"};
-inline constexpr FileType kExportFile = {"\211FTRLEXP", 1, "export"};
-inline constexpr FileType kPackedFile = {"\211FTRLPAK", 1, "packed file"};
+inline constexpr FileType kModelFile = {"\211FTRLMDL", 2, "model"};
+inline constexpr FileType kExportFile = {"\211FTRLEXP", 2, "export"};
+inline constexpr FileType kPackedFile = {"\211FTRLPAK", 2, "packed file"};
 
 inline constexpr size_t kPreambleBytes = 12;
 inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
@@ -51,9 +51,14 @@ static_assert(sizeof(RecordHeader) == 24);
 
 class RecordWriter {
  public:
-  // `sink` must outlive the writer.
-  RecordWriter(const FileType& type, ByteSink& sink)
-      : type_(type), sink_(sink) {}
+  // `sink` must outlive the writer. A file gets the oldest `version` that can
+  // hold it, so that older releases open all that they can read rightly.
+  RecordWriter(const FileType& type, ByteSink& sink, uint32_t version = 1)
+      : type_{type.magic, version, type.name}, sink_(sink) {}
+
+  // For a file that turns out to need it, after the first Write. A pipe keeps
+  // the version that it began with.
+  absl::Status RaiseVersion(uint32_t version);
 
   absl::Status Write(RecordKind kind, absl::string_view payload);
 
@@ -62,6 +67,8 @@ class RecordWriter {
   ByteSink& sink_;
   uint64_t offset_ = 0;
 };
+
+absl::Status CheckVersion(const FileType& type, uint32_t version);
 
 // Checks the magic and version at the start of `head`.
 absl::Status CheckPreamble(const FileType& type, absl::string_view head);

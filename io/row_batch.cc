@@ -33,13 +33,18 @@ const FieldTable::Field& FieldTable::Find(absl::string_view name) {
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
     return *found->second;
   }
-  const bool ignored = std::any_of(
-      ignored_.begin(), ignored_.end(),
-      [&](const std::string& glob) { return MatchesGlob(glob, name); });
   fields_.push_back({std::string(name), FieldSeed(name),
-                     static_cast<uint32_t>(fields_.size()), ignored});
+                     static_cast<uint32_t>(fields_.size()),
+                     ignored_.Matches(name)});
+  name_bytes_ += name.size();
   by_name_.emplace(fields_.back().name, &fields_.back());
   return fields_.back();
+}
+
+void FieldTable::Clear() {
+  by_name_.clear();
+  fields_.clear();
+  name_bytes_ = 0;
 }
 
 void FeatureRows::AbandonRow() {
@@ -78,6 +83,7 @@ void RowBatch::Clear() {
   for (StringList& key : keys) key.Truncate(0);
   delimiter_only_rows = 0;
   doubtful_quote_line.reset();
+  disputed_line.reset();
 }
 
 }  // namespace ftrl

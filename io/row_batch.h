@@ -16,6 +16,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "io/buffer.h"
+#include "io/globs.h"
 
 namespace ftrl {
 
@@ -54,7 +55,7 @@ class StringList {
   Buffer<size_t> ends_;
 };
 
-// Numbers the fields that a parser has met. Numbers last as long as the table.
+// Numbers the fields that a parser has met. Numbers last until Clear.
 class FieldTable {
  public:
   struct Field {
@@ -65,8 +66,7 @@ class FieldTable {
   };
 
   // Fields that match one of the globs are marked as ignored.
-  explicit FieldTable(std::vector<std::string> ignored = {})
-      : ignored_(std::move(ignored)) {}
+  explicit FieldTable(GlobList ignored = {}) : ignored_(std::move(ignored)) {}
   FieldTable(const FieldTable&) = delete;
   FieldTable& operator=(const FieldTable&) = delete;
 
@@ -74,9 +74,13 @@ class FieldTable {
   const Field& Find(absl::string_view name);
   const Field& operator[](size_t index) const { return fields_[index]; }
   size_t size() const { return fields_.size(); }
+  size_t name_bytes() const { return name_bytes_; }
+
+  void Clear();
 
  private:
-  std::vector<std::string> ignored_;
+  GlobList ignored_;
+  size_t name_bytes_ = 0;
   std::deque<Field> fields_;
   absl::flat_hash_map<absl::string_view, const Field*> by_name_;
 };
@@ -139,6 +143,8 @@ struct RowBatch {
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
   // Where a quoted cell starts whose later lines look like rows of their own.
   std::optional<uint32_t> doubtful_quote_line;
+  // Of the first row that the reading rules differ on.
+  std::optional<uint32_t> disputed_line;
 };
 
 }  // namespace ftrl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "io/globs.h"
 #include "io/schema.h"
 #include "io/status_macros.h"
 #include "io/text.h"

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "io/block.h"
 #include "io/formats.h"
+#include "io/globs.h"
 #include "io/limits.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -63,51 +64,90 @@ bool IsSingular(Column::Role role) {
   return !IsFeature(role) && role != Column::IGNORED;
 }
 
-bool AnyMatches(const auto& patterns, absl::string_view name) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](const auto& item) {
-    return MatchesGlob(ColumnName(item), name);
-  });
+GlobList ColumnGlobs(const auto& items) {
+  GlobList globs;
+  for (const std::string& item : items) globs.Add(ColumnName(item));
+  return globs;
 }
 
-absl::Status CheckMatches(absl::string_view flag, const std::string& pattern,
-                          const std::vector<std::string>& names) {
-  const auto matches = [&](const std::string& name) {
-    return MatchesGlob(pattern, name);
-  };
-  if (std::any_of(names.begin(), names.end(), matches)) return absl::OkStatus();
+// The columns that a flag may name.
+class Choices {
+ public:
+  // `names` must outlive this.
+  explicit Choices(const std::vector<std::string>& names)
+      : names_(names), set_(names.begin(), names.end()) {}
 
-  return UsageError(
-      flag, " ", Quoted(pattern), " matches no column",
-      DidYouMean(pattern, names), "; the columns are ", ShortList(names),
-      "; if that line is a title above the header, give --skip-lines");
-}
-
-// The strongest claim on a column, if any.
-absl::StatusOr<const Claim*> ClaimOn(const std::string& name,
-                                     const std::vector<Claim>& claims) {
-  const Claim* best = nullptr;
-  const Claim* rival = nullptr;
-  for (const Claim& claim : claims) {
-    if (name.empty() && IsGlob(claim.pattern)) continue;
-    if (!MatchesGlob(claim.pattern, name)) continue;
-    if (best == nullptr || claim.Strength() > best->Strength()) {
-      best = &claim;
-      rival = nullptr;
-    } else if (claim.Strength() == best->Strength() &&
-               claim.role != best->role) {
-      rival = &claim;
-    }
+  absl::Status CheckMatches(absl::string_view flag,
+                            const std::string& pattern) const {
+    const auto matches = [&](const std::string& name) {
+      return MatchesGlob(pattern, name);
+    };
+    if (IsGlob(pattern) ? std::any_of(names_.begin(), names_.end(), matches)
+                        : set_.contains(pattern))
+      return absl::OkStatus();
+    return UsageError(
+        flag, " ", Quoted(pattern), " matches no column",
+        DidYouMean(pattern, names_), "; the columns are ", ShortList(names_),
+        "; if that line is a title above the header, give --skip-lines");
   }
-  if (rival == nullptr) return best;
-  return UsageError("the column ", Quoted(name), " is under both ", best->flag,
-                    " and ", rival->flag);
-}
 
-absl::Status PickLabel(Purpose purpose, Schema& schema,
-                       const std::vector<Claim>& claims) {
+ private:
+  const std::vector<std::string>& names_;
+  const NameSet set_;
+};
+
+// All the items of the flags that give roles.
+class Claims {
+ public:
+  explicit Claims(const InputOptions& options) : all_(ClaimsOf(options)) {
+    for (const Claim& claim : all_) patterns_.Add(claim.pattern);
+  }
+
+  absl::Status CheckMatch(const std::vector<std::string>& names) const {
+    const Choices choices(names);
+    for (const Claim& claim : all_)
+      FTRL_RETURN_IF_ERROR(choices.CheckMatches(claim.flag, claim.pattern));
+    return absl::OkStatus();
+  }
+
+  // The strongest claim on a column, if any.
+  absl::StatusOr<const Claim*> On(const std::string& name) const {
+    const Claim* best = nullptr;
+    const Claim* rival = nullptr;
+    for (const uint32_t number : patterns_.Matching(name)) {
+      const Claim& claim = all_[number];
+      if (name.empty() && IsGlob(claim.pattern)) continue;
+      if (best == nullptr || claim.Strength() > best->Strength()) {
+        best = &claim;
+        rival = nullptr;
+      } else if (claim.Strength() == best->Strength() &&
+                 claim.role != best->role) {
+        rival = &claim;
+      }
+    }
+    if (rival == nullptr) return best;
+    return UsageError("the column ", Quoted(name), " is under both ",
+                      best->flag, " and ", rival->flag);
+  }
+
+  // Whether the role of `column`, which only one can have, goes to another.
+  bool Displace(const Column& column) const {
+    return IsSingular(column.role()) &&
+           std::any_of(all_.begin(), all_.end(), [&](const Claim& claim) {
+             return claim.role == column.role() &&
+                    claim.pattern != column.name();
+           });
+  }
+
+ private:
+  const std::vector<Claim> all_;
+  GlobList patterns_;
+};
+
+absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
   std::vector<Column*> found;
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, ClaimOn(column.name(), claims));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column.name()));
     if (claim != nullptr && !IsGlob(claim->pattern)) continue;
     for (const char* name : {"label", "click", "clicked", "target", "y"}) {
       if (column.name() == name) found.push_back(&column);
@@ -115,7 +155,7 @@ absl::Status PickLabel(Purpose purpose, Schema& schema,
   }
   if (found.empty() && !schema.dialect().header()) {
     FTRL_ASSIGN_OR_RETURN(const Claim* claim,
-                          ClaimOn(schema.columns(0).name(), claims));
+                          claims.On(schema.columns(0).name()));
     if (claim != nullptr && !IsGlob(claim->pattern)) {
       return UsageError("the first column is under ", claim->flag,
                         ", so name the label with --label");
@@ -138,14 +178,12 @@ absl::Status PickLabel(Purpose purpose, Schema& schema,
       "criteo");
 }
 
-absl::Status ReviseColumn(const InputOptions& options, const Claim& claim,
+absl::Status ReviseColumn(const Claim& claim, bool retired, bool added,
                           Column& column) {
   const Column::Role old = column.role();
   if (claim.role == old || (IsGlob(claim.pattern) && !IsFeature(old))) {
     return absl::OkStatus();
   }
-  const bool retired = AnyMatches(options.ignore(), column.name());
-  const bool added = AnyMatches(options.add_columns(), column.name());
   if (IsFeature(claim.role) ? old == Column::IGNORED && added
                             : !IsFeature(old) || retired) {
     column.set_role(claim.role);
@@ -201,13 +239,11 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
   if (!options.add_columns().empty()) {
     return UsageError("--add-columns needs --init");
   }
-  const std::vector<Claim> claims = ClaimsOf(options);
-  for (const Claim& claim : claims) {
-    FTRL_RETURN_IF_ERROR(CheckMatches(claim.flag, claim.pattern, names));
-  }
+  const Claims claims(options);
+  FTRL_RETURN_IF_ERROR(claims.CheckMatch(names));
   const bool criteo = schema.dialect().format() == FORMAT_CRITEO;
   for (const std::string& name : names) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, ClaimOn(name, claims));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(name));
     if (name.empty() && claim == nullptr) continue;
     const bool is_count =
         criteo && name.size() > 1 && name[0] == 'i' && IsDigit(name[1]);
@@ -226,47 +262,44 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
 absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
                          const std::vector<std::string>& names,
                          Schema& schema) {
-  const std::vector<Claim> claims = ClaimsOf(options);
+  const Claims claims(options);
+  const GlobList retired = ColumnGlobs(options.ignore());
+  const GlobList added = ColumnGlobs(options.add_columns());
   const std::vector<std::string> stored = ColumnNames(schema);
   const NameSet known(stored.begin(), stored.end());
   std::vector<std::string> all = stored;
   for (const std::string& name : names) {
     if (known.contains(name)) continue;
     all.push_back(name);
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, ClaimOn(name, claims));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(name));
     if ((claim != nullptr && !IsFeature(claim->role)) ||
-        (!name.empty() && AnyMatches(options.add_columns(), name))) {
+        (!name.empty() && added.Matches(name))) {
       Column& column = *schema.add_columns();
       column.set_name(name);
       column.set_role(claim != nullptr ? claim->role : Column::CATEGORY);
     }
   }
   if (purpose != Purpose::kResume) {
-    for (const Claim& claim : claims) {
-      FTRL_RETURN_IF_ERROR(CheckMatches(claim.flag, claim.pattern, all));
-    }
-    for (const std::string& item : options.add_columns()) {
+    FTRL_RETURN_IF_ERROR(claims.CheckMatch(all));
+    const Choices choices(names);
+    for (const std::string& item : options.add_columns())
       FTRL_RETURN_IF_ERROR(
-          CheckMatches("--add-columns", ColumnName(item), names));
-    }
+          choices.CheckMatches("--add-columns", ColumnName(item)));
   }
+
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, ClaimOn(column.name(), claims));
-    const auto takes_its_role = [&](const Claim& other) {
-      return other.role == column.role() && other.pattern != column.name();
-    };
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column.name()));
     const bool now_raw =
         column.role() == Column::IMPRESSIONS && options.has_label();
-    if (now_raw ||
-        (IsSingular(column.role()) &&
-         std::any_of(claims.begin(), claims.end(), takes_its_role))) {
+    if (now_raw || claims.Displace(column)) {
       column.set_role(Column::IGNORED);
     } else if (column.role() == Column::IGNORED &&
-               AnyMatches(options.add_columns(), column.name())) {
+               added.Matches(column.name())) {
       column.set_role(claim != nullptr ? claim->role : Column::CATEGORY);
     }
     if (claim != nullptr) {
-      FTRL_RETURN_IF_ERROR(ReviseColumn(options, *claim, column));
+      FTRL_RETURN_IF_ERROR(ReviseColumn(*claim, retired.Matches(column.name()),
+                                        added.Matches(column.name()), column));
     }
   }
   if (purpose != Purpose::kPredict && purpose != Purpose::kPack &&
@@ -290,13 +323,10 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
                       FormatName(schema.dialect().format()));
   }
   auto& ignored = *schema.mutable_ignored_fields();
-  for (const std::string& item : options.ignore()) {
-    const absl::string_view glob = Trim(item);
-    if (std::find(ignored.begin(), ignored.end(), glob) == ignored.end()) {
-      ignored.Add(std::string(glob));
-    }
-  }
+  for (const std::string& item : options.ignore())
+    ignored.Add(std::string(Trim(item)));
   std::sort(ignored.begin(), ignored.end());
+  ignored.erase(std::unique(ignored.begin(), ignored.end()), ignored.end());
   return absl::OkStatus();
 }
 
@@ -334,11 +364,12 @@ absl::StatusOr<std::vector<Column>> BindColumns(
                          ? ", or --skip-lines for a title above the header"
                          : "");
   }
+  const GlobList ignored = ColumnGlobs(options.ignore());
   std::vector<Column> columns(names.size());
   for (size_t i = 0; i < names.size(); ++i) {
     const auto found = roles.find(names[i]);
     if (found == roles.end() && !scoring && !names[i].empty() &&
-        !AnyMatches(options.ignore(), names[i])) {
+        !ignored.Matches(names[i])) {
       return DataError("the column ", Quoted(names[i]),
                        " is new; leave it out with --ignore, or start on this "
                        "file with --init and --add-columns");
@@ -389,11 +420,13 @@ std::string DescribeRoles(const Schema& schema) {
     if (names.empty()) continue;
     parts.push_back(absl::StrCat(RoleName(role), ": ", ShortList(names)));
   }
-  std::vector<std::string> crosses;
-  for (const Cross& cross : schema.crosses()) {
-    crosses.push_back(absl::StrJoin(cross.fields(), ":"));
+  if (!schema.crosses().empty()) {
+    parts.push_back("crosses: " +
+                    ShortList(schema.crosses_size(), [&](size_t i) {
+                      return absl::StrJoin(
+                          schema.crosses(static_cast<int>(i)).fields(), ":");
+                    }));
   }
-  if (!crosses.empty()) parts.push_back("crosses: " + ShortList(crosses));
   return absl::StrJoin(parts, "; ");
 }
 

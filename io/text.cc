@@ -8,10 +8,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 
 namespace ftrl {
@@ -72,25 +70,6 @@ bool IsUtf8Text(absl::string_view text) {
   return true;
 }
 
-bool IsGlob(absl::string_view pattern) {
-  return absl::StrContains(pattern, '*');
-}
-
-bool MatchesGlob(absl::string_view pattern, absl::string_view text) {
-  size_t star = pattern.find('*');
-  if (star == absl::string_view::npos) return pattern == text;
-  if (!absl::ConsumePrefix(&text, pattern.substr(0, star))) return false;
-  while (true) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == absl::string_view::npos) return absl::EndsWith(text, pattern);
-    if (star == 0) continue;
-    const size_t found = text.find(pattern.substr(0, star));
-    if (found == absl::string_view::npos) return false;
-    text.remove_prefix(found + star);
-  }
-}
-
 bool NaturalLess(absl::string_view a, absl::string_view b) {
   const bool tie_break = a < b;
   while (!a.empty() && !b.empty()) {
@@ -124,13 +103,19 @@ std::string Printable(absl::string_view text) {
   return shown;
 }
 
+absl::string_view FirstCharacters(absl::string_view text, size_t most_bytes) {
+  size_t size = std::min(text.size(), most_bytes);
+  while (size > 0 && size < text.size() && IsContinuation(text[size])) --size;
+  return text.substr(0, size);
+}
+
+std::string Shortened(absl::string_view text, size_t most_bytes) {
+  const absl::string_view shown = FirstCharacters(text, most_bytes);
+  return Printable(shown) + (shown.size() < text.size() ? "..." : "");
+}
+
 std::string Quoted(absl::string_view text) {
-  size_t shown = std::min(text.size(), kMaxShownBytes);
-  while (shown > 0 && shown < text.size() && IsContinuation(text[shown])) {
-    --shown;
-  }
-  return absl::StrCat("'", Printable(text.substr(0, shown)),
-                      shown < text.size() ? "...'" : "'");
+  return absl::StrCat("'", Shortened(text, kMaxShownBytes), "'");
 }
 
 std::string DidYouMean(absl::string_view text,
@@ -151,11 +136,18 @@ std::string DidYouMean(absl::string_view text,
 }
 
 std::string ShortList(const std::vector<std::string>& items) {
+  return ShortList(items.size(), [&](size_t i) { return items[i]; });
+}
+
+std::string ShortList(size_t count,
+                      absl::FunctionRef<std::string(size_t)> item) {
   constexpr size_t kMostShown = 8;
-  if (items.size() <= kMostShown) return Printable(absl::StrJoin(items, ", "));
-  return Printable(absl::StrCat(items[0], ", ", items[1], ", ", items[2],
-                                ", ..., ", items.back(), " (",
-                                WithCommas(items.size()), " in all)"));
+  std::string list;
+  for (size_t i = 0; i < (count <= kMostShown ? count : 3); ++i)
+    absl::StrAppend(&list, i > 0 ? ", " : "", Shortened(item(i)));
+  if (count <= kMostShown) return list;
+  return absl::StrCat(list, ", ..., ", Shortened(item(count - 1)), " (",
+                      WithCommas(count), " in all)");
 }
 
 std::string AsFlagWord(absl::string_view name) {

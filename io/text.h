@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 
 namespace ftrl {
@@ -25,17 +26,19 @@ inline absl::string_view Trim(absl::string_view text) {
 // Whether `text` is well-formed UTF-8 without a NUL.
 bool IsUtf8Text(absl::string_view text);
 
-// In `pattern`, `*` stands for any run of characters; nothing else is special.
-bool MatchesGlob(absl::string_view pattern, absl::string_view text);
-bool IsGlob(absl::string_view pattern);
-
 // Orders runs of digits by their value, so `day_2` comes before `day_10`.
 bool NaturalLess(absl::string_view a, absl::string_view b);
 
 // `text` with control characters escaped, so that it cannot drive a terminal.
 std::string Printable(absl::string_view text);
 
-// Printable, cut short and in quotes, for a message.
+// The whole characters within the first `most_bytes` of `text`.
+absl::string_view FirstCharacters(absl::string_view text, size_t most_bytes);
+
+// Printable, and cut short with "..." so that it cannot flood one either.
+std::string Shortened(absl::string_view text, size_t most_bytes = 200);
+
+// Shortened further and in quotes, for a message.
 std::string Quoted(absl::string_view text);
 
 // " (did you mean 'x'?)" for the closest of `choices`, or "" if none is close.
@@ -44,6 +47,8 @@ std::string DidYouMean(absl::string_view text,
 
 // "a, b, c", with the middle of a long list left out.
 std::string ShortList(const std::vector<std::string>& items);
+std::string ShortList(size_t count,
+                      absl::FunctionRef<std::string(size_t)> item);
 
 // "max_weight" as "max-weight", and "DUAL_AVERAGING" as "dual-averaging".
 std::string AsFlagWord(absl::string_view name);

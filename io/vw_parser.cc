@@ -1,5 +1,7 @@
 #include "io/vw_parser.h"
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <optional>
 
@@ -17,13 +19,14 @@ namespace {
 class VwParser final : public TokenParser {
  public:
   VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
-      : TokenParser(layout, options, fields) {}
+      : TokenParser(layout, options, fields),
+        as_vw_does_(layout.reading_rule > kFirstReadingRule) {}
 
  private:
   Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
     const Outcome outcome = ParseHead(tokens, row, batch);
-    return outcome == Outcome::kRow ? ParseNamespaces(tokens, features)
+    return outcome == Outcome::kRow ? ParseNamespaces(tokens, batch, features)
                                     : outcome;
   }
 
@@ -68,12 +71,15 @@ class VwParser final : public TokenParser {
                                 "space between them"));
   }
 
-  Outcome ParseNamespaces(Tokens tokens, FeatureRows& features) {
+  Outcome ParseNamespaces(Tokens tokens, RowBatch& batch,
+                          FeatureRows& features) {
+    bool disputed = false;
     const bool is_tidy = tidy();
     FeatureWriter writer(features, options_.names);
     while (!tokens.at_end()) {
       const KnownField& field = FindField(tokens.Next());
       float scale = 1;
+      uint32_t unnamed = 0;
       if (tokens.separator() == ':') [[unlikely]] {
         const absl::string_view text = tokens.NextWithColons();
         const std::optional<float> value = ParseValue(text);
@@ -87,10 +93,16 @@ class VwParser final : public TokenParser {
           const absl::string_view text = tokens.NextWithColons();
           if (const std::optional<float> number = ParseValue(text)) {
             value *= *number;
+            if (name.empty() && unnamed++ > 0) [[unlikely]] {
+              disputed |= value != 0 && !field.ignored;
+              if (as_vw_does_) name = PositionName(unnamed - 1);
+            }
           } else if (text.empty() || ParseNumber(text)) {
             return Fail(tokens.ColumnOf(text), WhyNotValue(text));
           } else {
             name = tokens.WithColons(name);
+            disputed |= scale != 1 && !field.ignored;
+            if (as_vw_does_) value = 1;
           }
         } else if (name.empty()) {
           continue;
@@ -99,8 +111,19 @@ class VwParser final : public TokenParser {
         writer.Add(field, name, value);
       }
     }
+    if (disputed) NoteDisputed(batch);
     return Outcome::kRow;
   }
+
+  // As in Vowpal Wabbit, the second unnamed value is the feature `1`.
+  absl::string_view PositionName(uint32_t position) {
+    const char* const end =
+        std::to_chars(digits_.data(), &digits_.back(), position).ptr;
+    return {digits_.data(), static_cast<size_t>(end - digits_.data())};
+  }
+
+  const bool as_vw_does_;
+  std::array<char, 16> digits_ = {};
 };
 
 }  // namespace

@@ -4,21 +4,18 @@
 #include <cmath>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
-#include "google/protobuf/util/json_util.h"
+#include "io/bytes.h"
 #include "io/feature_hash.h"
+#include "io/reading_rule.h"
+#include "io/records.h"
 #include "io/status_macros.h"
-#include "io/text.h"
+#include "model/export_text.h"
 #include "model/settings.h"
 
 namespace ftrl {
 namespace {
 
-constexpr size_t kChunkWeights = size_t{1} << 16;
-constexpr absl::string_view kTextMagic = "# ftrl export ";
-constexpr absl::string_view kTextColumns = "slot\tweight";
-constexpr absl::string_view kTextEnd = "# end, weights: ";
+constexpr int kChunkWeights = 1 << 16;
 
 // bfloat16 keeps a float's range, so that the small weight of a large value
 // does not vanish.
@@ -58,110 +55,62 @@ absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
   }
 }
 
-absl::Status ReadText(ByteWindow& window, ExportFile& file) {
-  FTRL_RETURN_IF_ERROR(window.Await(~size_t{0}));
-  size_t number = 0;
-  bool ended = false;
-  const char line_end = absl::StrContains(window.bytes(), '\n') ? '\n' : '\r';
-  for (absl::string_view line : absl::StrSplit(window.bytes(), line_end)) {
-    line = Trim(line);
-    if (++number == 1) {
-      if (line != absl::StrCat(kTextMagic, kExportFile.version))
-        return NewerReleaseError();
-    } else if (number == 2) {
-      if (!google::protobuf::util::JsonStringToMessage(
-               std::string(absl::StripPrefix(line, "#")), &file.header)
-               .ok()) {
-        return DamagedError("line 2 is not a header that this release knows");
-      }
-    } else if (absl::ConsumePrefix(&line, kTextEnd)) {
-      if (line != absl::StrCat(file.weights.size())) {
-        return DamagedError(
-            absl::StrCat("it has ", Counted(file.weights.size(), "weight"),
-                         ", but its last line says ", Quoted(line)));
-      }
-      ended = true;
-    } else if (!line.empty() && line != kTextColumns) {
-      const std::pair<absl::string_view, absl::string_view> cells =
-          absl::StrSplit(line, absl::MaxSplits('\t', 1));
-      WeightAt& entry = file.weights.emplace_back();
-      if (ended || !absl::SimpleAtoi(cells.first, &entry.slot) ||
-          !absl::SimpleAtof(cells.second, &entry.weight)) {
-        return DamagedError(absl::StrCat("line ", number,
-                                         " is not a slot, a tab and a weight"));
-      }
-    }
-  }
-  return ended ? absl::OkStatus() : CutShortError();
+absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
+                         bool half, ByteSink& sink) {
+  RecordWriter records(kExportFile, sink, FormatVersionOf(header.schema()));
+  absl::Status status =
+      records.Write(RecordKind::kHeader, header.SerializeAsString());
+  ExportChunk chunk;
+  const auto flush = [&] {
+    if (status.ok() && !chunk.gaps().empty())
+      status = records.Write(RecordKind::kWeights, chunk.SerializeAsString());
+    chunk.Clear();
+  };
+  uint64_t next_slot = 0;
+  weights([&](WeightAt entry) {
+    chunk.add_gaps(entry.slot - next_slot);
+    next_slot = entry.slot + 1;
+    half ? AppendBytes(ToHalf(entry.weight), *chunk.mutable_halves())
+         : chunk.add_weights(entry.weight);
+    if (chunk.gaps_size() == kChunkWeights) flush();
+  });
+  flush();
+  FTRL_RETURN_IF_ERROR(status);
+  return records.Write(RecordKind::kFooter, "");
 }
 
 }  // namespace
 
-ExportWriter::ExportWriter(const ExportHeader& header, ExportStyle style,
-                           ByteSink& sink)
-    : style_(style), sink_(sink), records_(kExportFile, sink) {
-  if (!style.text) {
-    status_ = records_.Write(RecordKind::kHeader, header.SerializeAsString());
-    return;
-  }
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  google::protobuf::util::MessageToJsonString(header, &json, options);
-  status_ = sink.Append(absl::StrCat(kTextMagic, kExportFile.version, "\n# ",
-                                     json, "\n", kTextColumns, "\n"));
-}
-
-void ExportWriter::Add(WeightAt entry) {
-  if (style_.half) entry.weight = FromHalf(ToHalf(entry.weight));
-  if (entry.weight != 0) waiting_.push_back(entry);
-  if (waiting_.size() == kChunkWeights) Flush();
-}
-
-void ExportWriter::Flush() {
-  std::string text;
-  ExportChunk chunk;
-  for (const auto [slot, weight] : waiting_) {
-    if (style_.text) {
-      absl::StrAppend(&text, slot, "\t");
-      AppendFloat(weight, text);
-      text += '\n';
-      continue;
-    }
-    chunk.add_gaps(slot - next_slot_);
-    next_slot_ = slot + 1;
-    style_.half ? AppendBytes(ToHalf(weight), *chunk.mutable_halves())
-                : chunk.add_weights(weight);
-  }
-  if (status_.ok() && !waiting_.empty()) {
-    status_ = style_.text ? sink_.Append(text)
-                          : records_.Write(RecordKind::kWeights,
-                                           chunk.SerializeAsString());
-  }
-  count_ += waiting_.size();
-  waiting_.clear();
-}
-
-absl::Status ExportWriter::Finish() {
-  Flush();
-  FTRL_RETURN_IF_ERROR(status_);
-  return style_.text ? sink_.Append(absl::StrCat(kTextEnd, count_, "\n"))
-                     : records_.Write(RecordKind::kFooter, "");
+absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
+                         ExportStyle style, ByteSink& sink) {
+  const auto kept = [&](absl::FunctionRef<void(WeightAt)> take) {
+    weights([&](WeightAt entry) {
+      if (style.half) entry.weight = FromHalf(ToHalf(entry.weight));
+      if (entry.weight != 0) take(entry);
+    });
+  };
+  return style.text ? WriteTextExport(header, kept, sink)
+                    : WriteBinary(header, kept, style.half, sink);
 }
 
 bool IsExport(absl::string_view head) {
   return absl::StartsWith(head, kExportFile.magic) ||
-         absl::StartsWith(head, kTextMagic.substr(0, kPreambleBytes));
+         absl::StartsWith(head, kTextExportMagic.substr(0, kPreambleBytes));
 }
 
 absl::StatusOr<ExportFile> ReadExport(ByteWindow& window) {
   ExportFile file;
   FTRL_RETURN_IF_ERROR(window.Await(1));
-  FTRL_RETURN_IF_ERROR(absl::StartsWith(window.bytes(), "#")
-                           ? ReadText(window, file)
-                           : ReadBinary(window, file));
+  if (absl::StartsWith(window.bytes(), "#")) {
+    FTRL_RETURN_IF_ERROR(window.Await(~size_t{0}));
+    FTRL_RETURN_IF_ERROR(ParseTextExport(window.bytes(), file));
+  } else {
+    FTRL_RETURN_IF_ERROR(ReadBinary(window, file));
+  }
   const ExportHeader& header = file.header;
-  if (header.hash_rule() != kHashRule || !CheckSettings(header.settings()).ok())
+  if (header.hash_rule() != kHashRule ||
+      header.schema().reading_rule() > kReadingRule ||
+      !CheckSettings(header.settings()).ok())
     return NewerReleaseError();
   uint64_t least = 0;
   for (const auto [slot, weight] : file.weights) {

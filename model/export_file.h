@@ -3,12 +3,13 @@
 #ifndef FTRL_MODEL_EXPORT_FILE_H_
 #define FTRL_MODEL_EXPORT_FILE_H_
 
-#include <string>
+#include <cstdint>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "io/byte_window.h"
-#include "io/records.h"
+#include "io/file_system.h"
 #include "model/export.pb.h"
 
 namespace ftrl {
@@ -23,27 +24,12 @@ struct WeightAt {
   float weight;
 };
 
-// Not thread-safe. After an error, later calls do nothing and Finish gives it.
-class ExportWriter {
- public:
-  // `sink` must outlive the writer.
-  ExportWriter(const ExportHeader& header, ExportStyle style, ByteSink& sink);
+// Gives its argument each weight, in rising order of slot. It may be called
+// more than once.
+using WeightSource = absl::FunctionRef<void(absl::FunctionRef<void(WeightAt)>)>;
 
-  // Slots must rise.
-  void Add(WeightAt entry);
-  absl::Status Finish();
-
- private:
-  void Flush();
-
-  const ExportStyle style_;
-  ByteSink& sink_;
-  RecordWriter records_;
-  absl::Status status_;
-  std::vector<WeightAt> waiting_;
-  uint64_t next_slot_ = 0;
-  uint64_t count_ = 0;  // Of the weights that are written.
-};
+absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
+                         ExportStyle style, ByteSink& sink);
 
 struct ExportFile {
   ExportHeader header;
@@ -53,7 +39,7 @@ struct ExportFile {
 // `head` is the start of a file; twelve bytes are enough.
 bool IsExport(absl::string_view head);
 
-// Of any style. Any damage to a binary one is an error.
+// Of any style. Any damage is an error, but in a text that has no checksum.
 absl::StatusOr<ExportFile> ReadExport(ByteWindow& window);
 
 }  // namespace ftrl

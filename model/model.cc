@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include <cmath>
 #include <utility>
 
 #include "io/status_macros.h"
@@ -45,12 +46,25 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
         "slots hold");
   }
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
-  if (next.alpha() != old.alpha() || next.beta() != old.beta() ||
-      next.l1() != old.l1() || next.l2() != old.l2()) {
-    any_rule::ChargePenalties(model);
-  }
+  if (RewritesSlots(changes, model)) any_rule::KeepWeightsUnder(next, model);
   model.settings = next;
   return absl::OkStatus();
+}
+
+bool RewritesSlots(const LearningSettings& changes, const Model& model) {
+  const LearningSettings& old = model.settings;
+  const LearningSettings next = MergeSettings(old, changes);
+  const auto box = [](const LearningSettings& settings) {
+    return settings.has_max_weight() ? settings.max_weight() : HUGE_VAL;
+  };
+  const bool new_rate =
+      next.alpha() != old.alpha() || next.beta() != old.beta();
+  if (old.algorithm() != LearningSettings::OGD)
+    return new_rate || box(next) > box(old);
+  // Its slots hold the weights themselves, less the penalties that they owe.
+  return box(next) < box(old) ||
+         (model.penalty_clock != 0 &&
+          (new_rate || next.l1() != old.l1() || next.l2() != old.l2()));
 }
 
 void ApplyPending(Model& model) {

@@ -65,8 +65,13 @@ struct Model {
 };
 
 // Puts `changes` on top of the settings of a model with no pending rows, unless
-// its slots would then mean something else.
+// its slots would then mean something else. A new rate keeps every weight, and
+// so does a new box where it can. New penalties apply to all that was learned,
+// but under OGD only to later rows.
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
+
+// Whether that would write to the slots.
+bool RewritesSlots(const LearningSettings& changes, const Model& model);
 
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);

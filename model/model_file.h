@@ -35,8 +35,9 @@ struct ModelFile {
   Model model;
   ModelFooter footer = {};
   std::optional<std::string> run_state = {};
-  // If set, these stand for the model's table.
+  // If set, these stand for the model's table, and `no_room` says why.
   std::optional<std::vector<WeightAt>> weights = {};
+  absl::Status no_room = {};
 };
 
 // Any damage is an error, and no memory is taken on a damaged file's word.

@@ -11,6 +11,7 @@
 #include "io/input_file.h"
 #include "io/parallel.h"
 #include "io/read_ahead.h"
+#include "io/reading_rule.h"
 #include "io/records.h"
 #include "io/status_macros.h"
 #include "model/export_file.h"
@@ -88,13 +89,15 @@ absl::StatusOr<ModelFile> ModelReader::Allocate(
   return ModelFile{{MergeSettings({}, settings), std::move(one_chunk)},
                    {},
                    {},
-                   std::vector<WeightAt>()};
+                   std::vector<WeightAt>(),
+                   model.status()};
 }
 
 absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
   if (header.hash_rule() != kHashRule ||
+      header.schema().reading_rule() > kReadingRule ||
       header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
     return NewerReleaseError();

@@ -5,6 +5,7 @@
 #include "io/bytes.h"
 #include "io/feature_hash.h"
 #include "io/parallel.h"
+#include "io/reading_rule.h"
 #include "io/records.h"
 #include "io/status_macros.h"
 #include "model/model_file.h"
@@ -110,7 +111,7 @@ absl::StatusOr<ModelFooter> WriteModel(
   if (model.penalty_clock != 0) header.set_penalty_clock(model.penalty_clock);
   header.set_rows_learned(model.rows_learned);
   AppendBytes(model.bias, *header.mutable_bias());
-  RecordWriter records(kModelFile, sink);
+  RecordWriter records(kModelFile, sink, FormatVersionOf(model.schema));
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
   FTRL_ASSIGN_OR_RETURN(ModelFooter footer,

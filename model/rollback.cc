@@ -19,6 +19,7 @@ absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
   if (copy_ || slots_.size() > model_.table.size() / 8) return SaveAll();
   for (size_t i = features.offsets[range.begin];
        i < features.offsets[range.end]; ++i) {
+    slots_.Room(1);  // So that neither list can grow without the other.
     states_.Append(
         {model_.table.slots<char>() + features.slots[i] * slot_bytes_,
          slot_bytes_});
@@ -49,8 +50,8 @@ void Rollback::Replay(SlotTable& table) {
 void Rollback::Restore() {
   if (copy_) model_.table = *std::move(copy_);
   Replay(model_.table);
-  model_.settings = settings_;
-  model_.schema = schema_;
+  model_.settings.Swap(&settings_);
+  model_.schema.Swap(&schema_);
   model_.bias = bias_;
   model_.rows_learned = totals_.rows;
   model_.squared_gradients = totals_.squared_gradients;

@@ -21,7 +21,7 @@ class Rollback {
   absl::Status Save(const SlotRows& features, RowRange range);
   absl::Status SaveAll();
 
-  // Call it once, at most.
+  // Call it once, at most. It allocates nothing, since memory may have run out.
   void Restore();
 
  private:
@@ -29,8 +29,8 @@ class Rollback {
 
   Model& model_;
   const size_t slot_bytes_;
-  const LearningSettings settings_;
-  const Schema schema_;
+  LearningSettings settings_;
+  Schema schema_;
   const FtrlSlot bias_;
   const RunningTotals totals_;
   Buffer<uint32_t> slots_;

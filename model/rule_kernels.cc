@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "model/portable_math.h"
@@ -237,13 +238,27 @@ float SlotWeight(const Model& model, uint64_t slot) {
   });
 }
 
-void ChargePenalties(Model& model) {
-  if (model.penalty_clock == 0) return;
-  auto* const table = model.table.slots<DescentSlot>();
-  for (uint64_t i = 0; i < model.table.size(); ++i) {
-    if (table[i].clock != 0 || table[i].w != 0)
-      table[i] = {any_rule::SlotWeight(model, i), table[i].n, 0};
-  }
+void KeepWeightsUnder(const LearningSettings& next, Model& model) {
+  LearningSettings new_rate = next;
+  new_rate.set_l1(model.settings.l1());
+  new_rate.set_l2(model.settings.l2());
+  const RunningTotals totals = TotalsAt(model, model.rows_learned);
+  WithRule(model.settings, [&]<typename Rule>(const Rule& old) {
+    using Slot = typename Rule::Slot;
+    const Rule rule(new_rate);
+    Slot* const table = model.table.slots<Slot>();
+    const Slot untouched;
+    for (uint64_t i = 0; i < model.table.size(); ++i) {
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): as files do.
+      if (std::memcmp(&table[i], &untouched, sizeof(Slot)) != 0)
+        rule.Adopt(table[i], old, totals);
+    }
+
+    Slot bias = {model.bias.z, model.bias.n};
+    Rule(WithoutPenalties(next))
+        .Adopt(bias, Rule(WithoutPenalties(model.settings)), totals);
+    model.bias = LoadBytes<FtrlSlot>(&bias);
+  });
   model.penalty_clock = 0;
 }
 

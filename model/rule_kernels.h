@@ -36,9 +36,9 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
 // how far learning the row could move its margin.
 double Uncertainty(const Model& model, const SlotRows& features, size_t r);
 
-// Charges every slot the penalties that it owes, so that the settings which
-// they depend on may change.
-void ChargePenalties(Model& model);
+// Rewrites the slots and the bias so that their weights stay as they are under
+// the rate and box of `next`, and charges any penalties that they owe.
+void KeepWeightsUnder(const LearningSettings& next, Model& model);
 
 }  // namespace ftrl::any_rule
 

@@ -7,11 +7,11 @@ namespace ftrl {
 RuleBase::RuleBase(const LearningSettings& settings)
     : l1_(settings.l1()),
       l2_(settings.l2()),
+      // Without a box, this keeps a weight finite as a float.
+      box_(settings.has_max_weight() ? settings.max_weight() : 1e18),
       rate_(settings.rate()),
       inverse_alpha_(1 / settings.alpha()),
       beta_(settings.beta()),
-      // Without a box, this keeps a weight finite as a float.
-      box_(settings.has_max_weight() ? settings.max_weight() : 1e18),
       keeps_clock_(settings.algorithm() == LearningSettings::OGD &&
                    l1_ + l2_ > 0) {}
 
@@ -25,6 +25,17 @@ RunningTotals RuleBase::Advance(RunningTotals totals,
         per_coordinate() ? 1 : PenaltyTime(InverseRate(RateSum(0, totals)));
   }
   return totals;
+}
+
+float RuleBase::KeepingWeight(float z, double sum, const RuleBase& old) const {
+  constexpr double kLargest = 1e37;
+  const double curvature = InverseRate(sum);
+  const double w = old.Minimizer(z, old.InverseRate(sum));
+  // What pressed a weight against the old box must not throw it into the new.
+  const double kept = box_ > old.box_ && std::abs(w) == old.box_
+                          ? -std::copysign(l1_, w) - (curvature + l2_) * w
+                          : z - (curvature - old.InverseRate(sum)) * w;
+  return static_cast<float>(std::clamp(kept, -kLargest, kLargest));
 }
 
 double RuleBase::PenaltyTime(double inverse_rate) const {

@@ -11,6 +11,9 @@
 //   const RunningTotals after = rule.Advance(totals, g * g);
 //   rule.Update(slot, {w, g, totals, after, dither});
 //
+// When settings change, `next.Adopt(slot, rule, totals)` keeps the weight under
+// the new rate and box. `next` has the old penalties.
+//
 // The default settings take the SIMD form in ftrl_proximal-inl.h instead.
 
 #ifndef FTRL_MODEL_RULES_H_
@@ -70,6 +73,10 @@ class RuleBase {
     return std::min(std::max(shrunk / denominator, -box_), box_);
   }
 
+  // A z whose minimiser under this rule is that of `z` under `old`, as far as
+  // the box allows. The rules have the same penalties.
+  float KeepingWeight(float z, double sum, const RuleBase& old) const;
+
   bool per_coordinate() const {
     return rate_ == LearningSettings::PER_COORDINATE;
   }
@@ -92,12 +99,12 @@ class RuleBase {
 
   double l1_;
   double l2_;
+  double box_;
 
  private:
   LearningSettings::Rate rate_;
   double inverse_alpha_;
   double beta_;
-  double box_;
   bool keeps_clock_;
 };
 
@@ -122,6 +129,11 @@ class FtrlProximalRule : public RuleBase {
     const double sigma = InverseRate(slot.n) - before;
     slot.z = Round(slot.z + step.gradient - sigma * step.weight, step.dither.z);
   }
+
+  void Adopt(Slot& slot, const RuleBase& old,
+             const RunningTotals& /*totals*/) const {
+    slot.z = KeepingWeight(slot.z, slot.n, old);
+  }
 };
 
 // w = argmin  g_(1:t) w + sigma_(1:t) w^2 / 2 + l1 |w| + l2 w^2 / 2
@@ -139,6 +151,11 @@ class DualAveragingRule : public RuleBase {
   void Update(Slot& slot, const Step& step) const {
     Accumulate(slot.n, step);
     slot.z = Round(slot.z + step.gradient, step.dither.z);
+  }
+
+  void Adopt(Slot& slot, const RuleBase& old,
+             const RunningTotals& totals) const {
+    slot.z = KeepingWeight(slot.z, RateSum(slot.n, totals), old);
   }
 };
 
@@ -166,6 +183,14 @@ class GradientDescentRule : public RuleBase {
         Minimizer(step.gradient - inverse_rate * w, inverse_rate);
     slot.w = Round(next, step.dither.z);
     slot.clock = step.after.penalty_clock;
+  }
+
+  // Charges what the slot owes, so the penalty clock must then start from 0.
+  void Adopt(Slot& slot, const GradientDescentRule& old,
+             const RunningTotals& totals) const {
+    slot.w =
+        static_cast<float>(std::clamp(old.Weight(slot, totals), -box_, box_));
+    slot.clock = 0;
   }
 
  private:

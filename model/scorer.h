@@ -15,6 +15,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "io/row_batch.h"
+#include "io/shared_schema.h"
 #include "model/export_file.h"
 #include "model/margin.h"
 #include "model/model_file.h"
@@ -31,13 +32,16 @@ class Scorer {
   static absl::StatusOr<Scorer> Load(const std::string& path, int threads);
 
   // `model` has no pending rows, and must not change while the scorer is used.
-  Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
+  // It shares `earlier` if the model has that schema.
+  Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
+         const SharedSchema& earlier = SharedSchema());
 
-  const ExportHeader& header() const { return header_; }
-  const Schema& schema() const { return header_.schema(); }
+  const ExportHeader& header() const { return *header_; }
+  const Schema& schema() const { return *schema_; }
+  const SharedSchema& shared_schema() const { return schema_; }
   // Rows need slots of this many bits, after Renumber.
   uint32_t bits() const {
-    return std::min(header_.settings().bits(), kMostLocalBits);
+    return std::min(header_->settings().bits(), kMostLocalBits);
   }
   // Rewrites the hashes if the table has more slots than one process can
   // number.
@@ -45,6 +49,11 @@ class Scorer {
   // Null for an export, or a table too large for this process.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
+
+  bool is_export() const { return !model_ && no_room_.ok(); }
+
+  // If model() is null, an error that says why `who` cannot have it.
+  absl::Status CheckHasState(absl::string_view who) const;
 
   float Weight(uint64_t hash) const;
   // Starts to fetch a weight that is about to be needed.
@@ -73,7 +82,9 @@ class Scorer {
   explicit Scorer(ExportFile file);
   uint32_t LocalSlot(uint64_t hash) const;
 
-  ExportHeader header_;
+  std::shared_ptr<const ExportHeader> header_;
+  SharedSchema schema_;
+  absl::Status no_room_;  // Why only the weights of a model were loaded.
   std::shared_ptr<const WideSlots> wide_;
   std::shared_ptr<const Model> model_;
   size_t slot_bytes_ = 0;

@@ -35,9 +35,11 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   auto baseline = absl::WrapUnique(
       new Baseline(request, std::move(scorer), environment.observer));
   baseline->stop_ = &environment.stop;
-  auto stream = OpenScored(baseline->scorer_, std::move(inputs),
-                           StreamOptionsOf(request, Purpose::kEval),
-                           {baseline->observer_, environment.stop});
+  StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
+  options.input.secondary = true;
+  auto stream =
+      OpenScored(baseline->scorer_, std::move(inputs), std::move(options),
+                 {baseline->observer_, environment.stop});
   FTRL_RETURN_IF_ERROR(Located("--baseline", stream.status()));
   baseline->stream_ = *std::move(stream);
   return baseline;

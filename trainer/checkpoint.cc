@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/memory/memory.h"
+#include "io/descriptors.h"
 #include "io/output_file.h"
 #include "io/records.h"
 #include "io/status_macros.h"
@@ -39,7 +40,8 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     checkpointer->exists_ = FromLeader(team, 0) != 0;
     return checkpointer;
   }
-  auto lock = disk.Open(HiddenSibling(path, "lock"));
+  checkpointer->lock_path_ = HiddenSibling(path, "lock");
+  auto lock = disk.Open(checkpointer->lock_path_);
   if (!lock.ok() && !absl::IsNotFound(lock.status())) {
     return WriteError(path, lock.status());
   }
@@ -48,6 +50,11 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   FTRL_RETURN_IF_ERROR(OutputFile::Create(disk, path).status());
   std::error_code error;
   checkpointer->exists_ = std::filesystem::exists(path, error);
+  if (error) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot tell whether the checkpoint ", Printable(path),
+                     " exists: ", error.message()));
+  }
   if (checkpointer->exists_ && !options.resume()) {
     return UsageError("the checkpoint ", Printable(path),
                       " exists; give --resume to go on from it, or delete it");
@@ -57,7 +64,7 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
 }
 
 Checkpointer::~Checkpointer() {
-  if (lock_) disk_.Remove(HiddenSibling(options_.path(), "lock")).IgnoreError();
+  if (lock_) disk_.Remove(lock_path_).IgnoreError();
 }
 
 absl::StatusOr<Checkpoint> Checkpointer::Load() const {
@@ -104,7 +111,7 @@ absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
 absl::Status Checkpointer::Remove() {
   if (!Leads(team_)) return absl::OkStatus();
   return Located("cannot remove " + Printable(options_.path()),
-                 disk_.Remove(options_.path()));
+                 disk_.Remove(FollowLinks(options_.path())));
 }
 
 }  // namespace ftrl

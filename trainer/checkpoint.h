@@ -33,6 +33,8 @@ class Checkpointer {
   ~Checkpointer();
 
   bool exists() const { return exists_; }
+  // Whether nothing keeps a second run off the path.
+  bool unguarded() const { return lock_ && !lock_->locked(); }
   absl::StatusOr<Checkpoint> Load() const;
 
   // How many more rows may be learned before one is due.
@@ -55,6 +57,7 @@ class Checkpointer {
   const int threads_;
   FileSystem& disk_;
   Team* const team_;
+  std::string lock_path_;
   std::unique_ptr<WritableFile> lock_;
   bool exists_ = false;
   uint64_t unsaved_rows_ = 0;

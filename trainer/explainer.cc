@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/match.h"
 #include "io/cells.h"
 #include "io/text.h"
 #include "model/rule_kernels.h"
@@ -17,6 +18,15 @@ void KeepLargest(size_t most, auto& pairs) {
                       return std::abs(a.second) > std::abs(b.second);
                     });
   pairs.resize(count);
+}
+
+std::string AsText(absl::string_view name, bool for_spreadsheet) {
+  constexpr size_t kMostNameBytes = 1024;
+  const absl::string_view start = Trim(name).substr(0, 1);
+  // The apostrophe keeps a spreadsheet from running it as a formula.
+  const bool is_formula =
+      for_spreadsheet && !start.empty() && absl::StrContains("=+-@", start);
+  return absl::StrCat(is_formula ? "'" : "", Shortened(name, kMostNameBytes));
 }
 
 }  // namespace
@@ -35,7 +45,7 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
   if (!bad) FindContributions(batch, row);
   for (const auto& [name, amount] : contributions_) {
     out += delimiter_;
-    AppendCell(Printable(name), delimiter_, out);
+    AppendCell(AsText(name, !request_.header().empty()), delimiter_, out);
     out += delimiter_;
     AppendFloat(amount, out);
   }

@@ -17,9 +17,9 @@ namespace ftrl {
 // One thread at a time.
 class Explainer {
  public:
-  // The first three must outlive it.
+  // The first two must outlive it.
   Explainer(const PredictRequest& request, const Scorer& scorer,
-            const Schema& schema, char delimiter)
+            const SharedSchema& schema, char delimiter)
       : request_(request),
         scorer_(scorer),
         delimiter_(delimiter),

@@ -77,6 +77,9 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
         record.excerpts(1).offset() + record.excerpts(1).size() == *size;
     if (!current && (!finished || has_tail)) continue;
 
+    // Excerpts must be of the bytes that were learned.
+    FTRL_RETURN_IF_ERROR(
+        Located(inputs[i].Name(), CheckUnchanged(inputs[i]).status()));
     record.clear_excerpts();
     const auto add = [&](uint64_t begin, uint64_t end) -> absl::Status {
       FTRL_ASSIGN_OR_RETURN(*record.add_excerpts(),
@@ -85,7 +88,7 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
     };
     FTRL_RETURN_IF_ERROR(add(0, std::min(*size, kExcerptBytes)));
     if (finished) FTRL_RETURN_IF_ERROR(add(*size, *size));
-    if (current) {
+    if (current && position.has_disk_end()) {
       FTRL_RETURN_IF_ERROR(add(position.disk_begin(), position.disk_end()));
     }
   }

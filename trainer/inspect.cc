@@ -3,6 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/str_format.h"
+#include "google/protobuf/util/message_differencer.h"
 #include "io/named_row.h"
 #include "io/status_macros.h"
 #include "trainer/commands.h"
@@ -112,6 +114,22 @@ class FieldSpreads {
   absl::flat_hash_map<uint64_t, Spread> spreads_;
 };
 
+// A model keeps no names, so it cannot tell which of them it has learned.
+void WarnOfStrayNames(const Inspection& inspection, double slots,
+                      Observer& observer) {
+  const double chance =
+      static_cast<double>(inspection.model.footer().nonzero_weights()) / slots;
+  const bool shared =
+      std::any_of(inspection.weights.begin(), inspection.weights.end(),
+                  [](const NamedWeight& one) { return one.names.size() > 1; });
+  if (inspection.weights.empty() || (chance < 0.01 && !shared)) return;
+  observer.Warn(absl::StrFormat(
+      "a listed name may never have been learned, and merely share the slot of "
+      "one that was: "
+      "%.3g%% of new names land on a weight. A higher --bits makes that rarer",
+      100 * std::min(chance, 1.0)));
+}
+
 absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     const Scorer& scorer,
                                     const Environment& environment,
@@ -123,7 +141,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), environment));
-  NamedRow named(stream->reader().schema());
+  NamedRow named(stream->reader().shared_schema());
   StrongestWeights weights(request.top());
   FieldSpreads fields;
   uint64_t row = 0;
@@ -159,9 +177,15 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   if (request.has_top() && (request.files().empty() || request.top() == 0))
     return UsageError("--top goes with --data, and is above 0");
   FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  if (request.files().empty() &&
+      !google::protobuf::util::MessageDifferencer::Equivalent(request.input(),
+                                                              InputOptions()))
+    environment.observer.Warn(
+        "the flags for input do nothing here: there is no --data");
+
   Inspection inspection;
   inspection.model = scorer.header();
-  inspection.is_export = scorer.model() == nullptr;
+  inspection.is_export = scorer.is_export();
   const double slots =
       std::ldexp(1, static_cast<int>(scorer.header().settings().bits()));
   const auto touched =
@@ -180,6 +204,7 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   if (!request.files().empty()) {
     FTRL_ASSIGN_OR_RETURN(
         summary, NameWeights(request, scorer, environment, inspection));
+    WarnOfStrayNames(inspection, slots, environment.observer);
   }
   summary.inspection = std::move(inspection);
   Summarize(scorer.header().footer(), summary);

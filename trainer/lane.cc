@@ -1,7 +1,6 @@
 #include "trainer/lane.h"
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include "io/bytes.h"
@@ -25,13 +24,13 @@ ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
 
 }  // namespace
 
-Lane::Lane(const Schema& schema, const LaneOptions& options)
+Lane::Lane(const SharedSchema& schema, const LaneOptions& options)
     : options_(options),
-      parsers_(schema, ForLane(schema, options)),
+      parsers_(*schema, ForLane(*schema, options)),
       slotter_(options.bits),
       router_(options.bits, options.ranks),
       by_rank_(options.ranks) {
-  if (!schema.crosses().empty()) {
+  if (!schema->crosses().empty()) {
     crosser_ = std::make_unique<Crosser>(schema, parsers_.fields());
   }
 }
@@ -51,12 +50,7 @@ void Lane::Fill(Batch& batch) {
   batch.slots.Clear();
   batch.features.Clear();
   for (SlotRows& part : by_rank_) part.Clear();
-  // An exception must not leave a worker thread, which would end the process.
-  try {
-    batch.status = read_.ok() ? Parse(batch) : read_;
-  } catch (const std::bad_alloc&) {
-    batch.status = absl::ResourceExhaustedError("out of memory");
-  }
+  batch.status = read_.ok() ? Parse(batch) : read_;
   batch.ends_block = !batch.status.ok() || parser_->done();
   busy_ = !batch.ends_block;
 }

@@ -64,8 +64,8 @@ struct LaneOptions {
 // One thread at a time.
 class Lane {
  public:
-  // Both must outlive the lane.
-  Lane(const Schema& schema, const LaneOptions& options);
+  // `options` must outlive the lane.
+  Lane(const SharedSchema& schema, const LaneOptions& options);
 
   // Read into this while not busy(), then call Start with how that went.
   Block& block() { return block_; }

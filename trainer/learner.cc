@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "model/kernels.h"
 #include "model/rule_kernels.h"
 
@@ -13,13 +14,21 @@ Learner::Learner(Model& model, int shards, bool spin)
       exchange_(model.team != nullptr
                     ? MakeTeamExchange(*model.team, shards, spin)
                     : MakeThreadExchange(shards, spin)),
-      finished_(shards) {
+      finished_(shards),
+      failures_(shards) {
   for (int k = 0; k < shards; ++k) {
     shards_.emplace_back(model, k, shards, *exchange_);
   }
+}
+
+absl::Status Learner::Start() {
   for (size_t k = 1; k < shards_.size(); ++k) {
-    helpers_.emplace_back([this, k] { Help(k); });
+    if (helpers_.Start([this, k] { Help(k); })) continue;
+    return absl::UnavailableError(
+        absl::StrCat("the system gives no thread for learner ", k + 1, " of ",
+                     shards_.size(), "; give fewer --learner-threads"));
   }
+  return absl::OkStatus();
 }
 
 Learner::~Learner() {
@@ -41,9 +50,22 @@ void Learner::Learn(const Row* rows, const SlotRows& features,
   if (range.size() == 0) return;
   job_ = {rows, parts, range};
   started_.Raise(++jobs_);
-  shards_[0].Learn(rows, parts.empty() ? features : parts[0], range, margins);
+  LearnShard(0, parts.empty() ? features : parts[0], margins);
   for (size_t k = 1; k < shards_.size(); ++k) finished_[k].Await(jobs_, spin_);
+  for (const std::exception_ptr& failure : failures_) {
+    if (failure) std::rethrow_exception(failure);
+  }
   model_.rows_learned += range.size();
+}
+
+void Learner::LearnShard(size_t shard, const SlotRows& features,
+                         Margin* margins) {
+  try {
+    shards_[shard].Learn(job_.rows, features, job_.range, margins);
+  } catch (const std::bad_alloc&) {
+    failures_[shard] = std::current_exception();
+    exchange_->Abandon(static_cast<int>(shard));
+  }
 }
 
 void Learner::LearnExactly(const Row* rows, const SlotRows& features,
@@ -64,7 +86,7 @@ void Learner::Help(size_t shard) {
   for (uint64_t job = 1;; ++job) {
     started_.Await(job, spin_);
     if (job_.rows == nullptr) return;
-    shards_[shard].Learn(job_.rows, job_.parts[shard], job_.range, nullptr);
+    LearnShard(shard, job_.parts[shard], nullptr);
     finished_[shard].Raise(job);
   }
 }

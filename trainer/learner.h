@@ -6,11 +6,13 @@
 #define FTRL_TRAINER_LEARNER_H_
 
 #include <deque>
+#include <exception>
 #include <memory>
 #include <span>
-#include <thread>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "io/parallel.h"
 #include "trainer/shard_learner.h"
 #include "trainer/spin.h"
 
@@ -26,9 +28,13 @@ class Learner {
   Learner& operator=(const Learner&) = delete;
   ~Learner();
 
+  // With several shards, call it once before Learn. It fails if the system has
+  // too few threads.
+  absl::Status Start();
+
   // Sets `margins` to those that scored the rows of `range`. With several
   // shards, `parts` is `features` split by ShardRange. Aggregated rows need
-  // settings that fit them.
+  // settings that fit them. After an exception, the model is worthless.
   void Learn(const Row* rows, const SlotRows& features,
              std::span<const SlotRows> parts, RowRange range, Margin* margins);
 
@@ -45,6 +51,7 @@ class Learner {
   void LearnExactly(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins);
   void Help(size_t shard);
+  void LearnShard(size_t shard, const SlotRows& features, Margin* margins);
 
   Model& model_;
   const bool spin_;
@@ -54,8 +61,9 @@ class Learner {
   Job job_;
   uint64_t jobs_ = 0;
   Counter started_;
-  std::vector<Counter> finished_;  // By shard.
-  std::vector<std::jthread> helpers_;
+  std::vector<Counter> finished_;             // By shard.
+  std::vector<std::exception_ptr> failures_;  // By shard.
+  Workers helpers_;
 };
 
 }  // namespace ftrl

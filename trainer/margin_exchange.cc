@@ -27,10 +27,13 @@ class ThreadExchange : public MarginExchange {
     std::fill(sums.begin(), sums.end(), 0);
     for (Shard& other : shards_) {
       other.published.Await(index + 1, spin_);
+      if (other.published.abandoned()) continue;
       const MarginSum* const parts = other.posts[index % kRing].data();
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += parts[i];
     }
   }
+
+  void Abandon(int shard) override { shards_[shard].published.Abandon(); }
 
  private:
   // To make post p, a shard has collected p - kMostOpenPosts. So the others
@@ -72,6 +75,11 @@ class TeamExchange : public MarginExchange {
     }
     outward_.Post(shard, sums);
     outward_.Collect(shard, sums);
+  }
+
+  void Abandon(int shard) override {
+    inward_.Abandon(shard);
+    outward_.Abandon(shard);
   }
 
  private:

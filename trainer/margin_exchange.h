@@ -26,6 +26,10 @@ class MarginExchange {
   // Waits for all shards' parts of this shard's oldest open post, and sums
   // them.
   virtual void Collect(int shard, std::span<MarginSum> sums) = 0;
+
+  // For a shard that has failed. The others wait for it no more, and their sums
+  // are worthless.
+  virtual void Abandon(int shard) = 0;
 };
 
 // For threads of one process. `spin` is for when each has a core of its own.

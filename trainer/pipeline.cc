@@ -18,15 +18,16 @@ Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
     : options_(std::move(options)),
       copy_samples_(copy_samples),
       reader_(reader) {
-  // Behind a worker that waits on an idle pipe, it would never get its turn.
-  for (const InputPath& input : reader.inputs()) {
-    if (!input.size && !input.source && workers > 0) consumer_reads_ = false;
-  }
   for (int i = 0; i <= workers; ++i) {
-    tracks_.emplace_back(reader.schema(), options_);
+    tracks_.emplace_back(reader.shared_schema(), options_);
   }
   for (int i = 1; i <= workers; ++i) {
-    workers_.emplace_back([this, i] { Work(tracks_[i]); });
+    if (!workers_.Start([this, i] { Work(tracks_[i]); })) break;
+  }
+  // Behind a worker that waits on an idle pipe, it would never get its turn.
+  for (const InputPath& input : reader.inputs()) {
+    if (!input.size && !input.source && workers_.size() > 0)
+      consumer_reads_ = false;
   }
 }
 
@@ -38,7 +39,7 @@ void Pipeline::Close() {
     ended_ = closing_ = true;
     for (Track& track : tracks_) track.room.notify_one();
   }
-  workers_.clear();
+  workers_.Join();
 }
 
 Flow Pipeline::Next(Batch*& batch) {
@@ -54,6 +55,7 @@ Flow Pipeline::Next(Batch*& batch) {
   };
   Track& own = tracks_.front();
   while (!can_answer()) {
+    workers_.RethrowFailure();
     const bool can_help = own.full.size() < own.capacity &&
                           (own.lane.busy() || (consumer_reads_ && !ended_));
     const bool idle = can_help
@@ -103,6 +105,7 @@ Flow Pipeline::Read(Track& track) {
   std::unique_lock reading(read_mutex_, std::defer_lock);
   if (!SpinUntil([&] { return reading.try_lock(); })) reading.lock();
   if (ended_) return Flow::kEnd;
+  if (std::exchange(lost_block_, true)) return Flow::kIdle;
   const Stopwatch watch;
   const absl::StatusOr<Flow> read = reader_.Next(track.lane.block());
   seconds_reading_ += watch.Seconds();
@@ -117,14 +120,17 @@ Flow Pipeline::Read(Track& track) {
     ended_ = true;
     ready_.notify_one();
   }
+  lost_block_ = false;
   return flow;
 }
 
 std::vector<bool> Pipeline::MatchedCrosses() const {
   std::vector<bool> matched(reader_.schema().crosses_size());
   for (const Track& track : tracks_) {
+    if (matched.empty()) break;
+    const std::vector<bool> own = track.lane.crosser()->Matched();
     for (size_t i = 0; i < matched.size(); ++i) {
-      if (track.lane.crosser()->matched()[i]) matched[i] = true;
+      if (own[i]) matched[i] = true;
     }
   }
   return matched;

@@ -13,10 +13,10 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "io/block_reader.h"
+#include "io/parallel.h"
 #include "trainer/lane.h"
 
 namespace ftrl {
@@ -24,7 +24,8 @@ namespace ftrl {
 // Only the thread that made it may call it.
 class Pipeline {
  public:
-  // `reader` must outlive the pipeline. `workers` may be 0.
+  // `reader` must outlive the pipeline. `workers` may be 0, and it does with
+  // fewer if the system has no more threads.
   Pipeline(BlockReader& reader, LaneOptions options, int workers,
            bool copy_samples);
   Pipeline(const Pipeline&) = delete;
@@ -32,6 +33,7 @@ class Pipeline {
   ~Pipeline();
 
   // On kData, `batch` is the caller's until the next call. Never waits long.
+  // It throws what a worker did.
   Flow Next(Batch*& batch);
 
   void StopCopyingSamples() { copy_samples_ = false; }
@@ -45,7 +47,7 @@ class Pipeline {
 
  private:
   struct Track {
-    Track(const Schema& schema, const LaneOptions& options)
+    Track(const SharedSchema& schema, const LaneOptions& options)
         : lane(schema, options) {}
 
     Lane lane;  // Only its thread uses this and `batches_in_block`.
@@ -68,9 +70,10 @@ class Pipeline {
   bool consumer_reads_ = true;
   std::atomic<bool> copy_samples_;
 
-  std::mutex read_mutex_;  // Guards the next two. Taken before `mutex_`.
+  std::mutex read_mutex_;  // Guards the next three. Taken before `mutex_`.
   BlockReader& reader_;
   double seconds_reading_ = 0;
+  bool lost_block_ = false;  // To an exception, so none may follow.
 
   std::mutex mutex_;
   std::condition_variable ready_;
@@ -81,7 +84,7 @@ class Pipeline {
 
   std::unique_ptr<Batch> lent_;
   Track* lender_ = nullptr;
-  std::vector<std::jthread> workers_;
+  Workers workers_;
 };
 
 }  // namespace ftrl

@@ -43,12 +43,8 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
     return UsageError("--top goes with --explain, and is from 1 to ",
                       kMostContributions);
   }
-  if (request.uncertainty() && scorer.model() == nullptr) {
-    return UsageError(
-        "--uncertainty needs the model's learning rates, which an export "
-        "leaves out");
-  }
-  return absl::OkStatus();
+  return request.uncertainty() ? scorer.CheckHasState("--uncertainty")
+                               : absl::OkStatus();
 }
 
 absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
@@ -85,6 +81,7 @@ absl::StatusOr<Summary> PredictText(const PredictRequest& request,
   PredictionStyle style;
   if (!request.header().empty()) style = {',', request.header_size() == 2};
   style.margins = request.margin();
+  style.for_terminal = output.is_terminal();
   const auto write_lines = [&style](Batch& batch) {
     batch.text.clear();
     AppendPredictions(batch, {0, batch.rows.rows.size()}, style, batch.text);
@@ -97,7 +94,7 @@ absl::StatusOr<Summary> PredictText(const PredictRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), environment));
-  Explainer explainer(request, scorer, stream->reader().schema(),
+  Explainer explainer(request, scorer, stream->reader().shared_schema(),
                       style.delimiter);
   if (explains) style.more = std::bind_front(&Explainer::Append, &explainer);
   FTRL_ASSIGN_OR_RETURN(const std::string header,
@@ -106,7 +103,7 @@ absl::StatusOr<Summary> PredictText(const PredictRequest& request,
 
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(std::nullopt);
-    if (piece.kind == Piece::Kind::kIdle) return output.Flush();
+    if (piece.kind == Piece::Kind::kIdle) return output.ShowToReader();
     if (piece.range.end < piece.batch->rows.rows.size())
       return absl::OkStatus();
     if (explains) write_lines(*piece.batch);
@@ -141,6 +138,9 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
       output ? PredictText(request, scorer, std::move(inputs), environment,
                            *output)
              : PredictNumbers(request, scorer, std::move(inputs), environment));
+  if (summary.rows_read == 0 && environment.attached.rows.empty())
+    environment.observer.Warn(
+        "the input has no rows, so there are no predictions");
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();
   return summary;

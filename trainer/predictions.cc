@@ -1,9 +1,8 @@
 #include "trainer/predictions.h"
 
-#include <filesystem>
-
 #include "io/cells.h"
 #include "io/compress.h"
+#include "io/descriptors.h"
 #include "io/status_macros.h"
 #include "io/text.h"
 #include "trainer/input_records.h"
@@ -18,7 +17,8 @@ void AppendPredictions(const Batch& batch, RowRange range,
     const absl::string_view id = rows.ids[r];
     if (style.ids.value_or(batch.layout->has_id_column ||
                            (has_tags && !id.empty()))) {
-      AppendCell(id, style.delimiter, out);
+      style.for_terminal ? AppendCell(Shortened(id), style.delimiter, out)
+                         : AppendCell(id, style.delimiter, out);
       out += style.delimiter;
     }
     if (rows.bad_rows.contains(r)) {
@@ -59,8 +59,8 @@ absl::StatusOr<PredictionsFile> PredictionsFile::Continue(
   FTRL_RETURN_IF_ERROR(WriteError(path, opened.status()));
   file.in_place_ = *std::move(opened);
   FTRL_RETURN_IF_ERROR(WriteError(path, file.in_place_->Truncate(file.size_)));
-  FTRL_RETURN_IF_ERROR(WriteError(
-      path, disk.SyncFolder(std::filesystem::absolute(path).parent_path())));
+  FTRL_RETURN_IF_ERROR(
+      WriteError(path, disk.SyncFolder(FollowLinks(path).parent_path())));
   return file;
 }
 
@@ -68,6 +68,11 @@ absl::Status PredictionsFile::Append(absl::string_view text) {
   constexpr size_t kBufferBytes = size_t{64} << 10;
   buffer_.append(text.data(), text.size());
   return buffer_.size() < kBufferBytes ? absl::OkStatus() : Flush();
+}
+
+absl::Status PredictionsFile::ShowToReader() {
+  const bool hidden = atomic_ && !atomic_->is_stream();
+  return hidden || buffer_.empty() ? absl::OkStatus() : Flush();
 }
 
 absl::Status PredictionsFile::Flush() {

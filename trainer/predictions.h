@@ -18,7 +18,8 @@ struct PredictionStyle {
   // If unset, a row shows its id if it has one, or its file has a column of
   // them.
   std::optional<bool> ids = std::nullopt;
-  bool margins = false;  // In place of probabilities.
+  bool margins = false;       // In place of probabilities.
+  bool for_terminal = false;  // Ids are escaped and cut, not echoed exactly.
   // Appends more cells, each after a delimiter, to the line of a row.
   std::function<void(const Batch&, size_t row, std::string&)> more = nullptr;
 };
@@ -41,15 +42,23 @@ class PredictionsFile {
                                                   const Excerpt& end);
 
   absl::Status Append(absl::string_view text);
-  absl::Status Flush();
+  bool is_terminal() const { return is_terminal_; }
+
+  // For when no more is coming soon: passes on what is buffered, if anyone can
+  // see it before Commit.
+  absl::Status ShowToReader();
   // For a file from Continue.
   absl::StatusOr<Excerpt> Sync();
   absl::Status Commit();
 
  private:
-  explicit PredictionsFile(std::string path) : path_(std::move(path)) {}
+  explicit PredictionsFile(std::string path)
+      : path_(std::move(path)), is_terminal_(IsTerminal(path_)) {}
+
+  absl::Status Flush();
 
   std::string path_;
+  bool is_terminal_;
   std::unique_ptr<OutputFile> atomic_;
   std::unique_ptr<WritableFile> in_place_;
   std::string buffer_;

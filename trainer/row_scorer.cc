@@ -32,10 +32,9 @@ bool SameName(absl::string_view text, absl::string_view lower) {
 RowScorer::RowScorer(Scorer scorer)
     : scorer_(std::move(scorer)),
       layout_(LayoutOf(scorer_.schema())),
-      fields_({scorer_.schema().ignored_fields().begin(),
-               scorer_.schema().ignored_fields().end()}),
+      fields_(GlobList(scorer_.schema().ignored_fields())),
       columns_(layout_, {}, fields_),
-      crosser_(scorer_.schema(), fields_),
+      crosser_(scorer_.shared_schema(), fields_),
       slotter_(scorer_.bits()) {
   // Rows with every column, with and without repeats, grow all the buffers now.
   std::vector<Triple> widest;
@@ -51,6 +50,20 @@ RowScorer::RowScorer(Scorer scorer)
   const std::vector<Triple> once = widest;
   widest.insert(widest.end(), once.begin(), once.end());
   Score(widest).IgnoreError();
+}
+
+void RowScorer::StartRow() {
+  // Requests may bring new namespaces for ever.
+  constexpr size_t kMostKeptFields = size_t{1} << 14;
+  constexpr size_t kMostKeptBytes = size_t{1} << 20;
+  if (names_.empty() && (fields_.size() > kMostKeptFields ||
+                         fields_.name_bytes() > kMostKeptBytes)) {
+    fields_.Clear();
+    crosser_.ForgetFields();
+  }
+  fields_before_row_ = fields_.size();
+  features_.Clear();
+  next_cell_ = 0;
 }
 
 inline void RowScorer::Keep(uint32_t field, uint64_t hash, float value) {
@@ -79,7 +92,7 @@ bool RowScorer::Add(const Triple& triple) {
   CellReader::FeatureColumn column;
   uint32_t cell = kNoCell;
   if (names_.empty()) {
-    if (fields_.size() > kMaxFields) return false;
+    if (fields_.size() - fields_before_row_ > kMaxFields) return false;
     const FieldTable::Field& field = fields_.Find(triple.field);
     column = {field.ignored         ? Column::IGNORED
               : triple.name.empty() ? Column::NUMERIC
@@ -109,8 +122,8 @@ bool RowScorer::Add(const Triple& triple) {
 }
 
 absl::Status RowScorer::Refusal(const Triple& triple) {
-  if (fields_.size() > kMaxFields)
-    return DataError("the rows are past the limit of ",
+  if (fields_.size() - fields_before_row_ > kMaxFields)
+    return DataError("the row is past the limit of ",
                      Counted(kMaxFields, "field"));
   if (!names_.empty() && FindCell(triple.field) == kNoCell) {
     return DataError("the model has no column ", Quoted(triple.field),

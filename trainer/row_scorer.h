@@ -28,7 +28,8 @@ struct Triple {
 };
 
 // Give each thread its own; they share the weights. It allocates only for an
-// error, a row larger than any before, or a namespace that it has not met.
+// error, a row larger than any before, or a namespace that it has not met
+// lately.
 class RowScorer {
  public:
   explicit RowScorer(Scorer scorer);
@@ -38,8 +39,7 @@ class RowScorer {
   // A field that a model of a table does not know is an error.
   template <typename Triples>
   absl::StatusOr<Margin> Score(const Triples& row) {
-    features_.Clear();
-    next_cell_ = 0;
+    StartRow();
     for (const Triple& triple : row) {
       if (!Add(triple)) return Refusal(triple);
     }
@@ -49,6 +49,7 @@ class RowScorer {
  private:
   static constexpr uint32_t kNoCell = ~uint32_t{0};
 
+  void StartRow();
   uint32_t FindCell(absl::string_view field);
   uint32_t LookUpCell(absl::string_view field);
   bool Add(const Triple& triple);
@@ -63,6 +64,7 @@ class RowScorer {
   std::vector<absl::string_view> names_;  // By cell.
   absl::flat_hash_map<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
+  size_t fields_before_row_ = 0;
   std::string lowered_;
   Crosser crosser_;
   Slotter slotter_;

@@ -1,6 +1,7 @@
 #include "trainer/row_stream.h"
 
 #include <algorithm>
+#include <thread>
 #include <tuple>
 #include <utility>
 
@@ -14,14 +15,17 @@ namespace {
 
 constexpr uint64_t kMostShownBadRows = 10;
 constexpr int kMostDecoders = 16;
+// For a signal, once a pipe has ended.
+constexpr std::chrono::milliseconds kWaitAfterRow(10);
+constexpr std::chrono::milliseconds kWaitWithinRow(200);
 
 ResumePoint PointOf(const StreamPosition& position) {
-  return {{.pass = position.pass(),
-           .file = position.file(),
-           .offset = position.block_offset(),
-           .lines_above = position.lines_above()},
-          position.block_bytes(),
-          position.block_checksum()};
+  BlockPlace place = {.pass = position.pass(),
+                      .file = position.file(),
+                      .offset = position.block_offset(),
+                      .lines_above = position.lines_above()};
+  if (!position.has_disk_end()) place.checksum_above = position.disk_begin();
+  return {place, position.block_bytes(), position.block_checksum()};
 }
 
 }  // namespace
@@ -38,6 +42,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
   read.passes = own.passes;
   read.decoder_threads = threads > 1 ? std::min(threads, kMostDecoders) : 0;
   read.block_bytes = own.run.block_bytes();
+  read.checksums = own.lane.checksums;
   Team* const team = environment.team;
   if (team != nullptr) {
     read.rank = team->rank();
@@ -68,10 +73,15 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
       BlockReader::Open(std::move(inputs), own.input, read,
                         environment.observer,
                         team != nullptr ? never : environment.stop));
-  if (own.survey) stream->survey_.emplace(stream->reader_->schema());
+  if (own.survey)
+    stream->survey_.emplace(stream->reader_->schema(),
+                            own.input.stored ? &**own.input.stored : nullptr);
   // A zstd decoder is the slowest stage, so it must not have to share a core.
   const int others = own.lane.shards + stream->reader_->has_zstd();
-  const int workers = std::max(threads - others, int{own.lane.shards > 1});
+  const int workers =
+      stream->reader_->is_tiny()
+          ? 0
+          : std::max(threads - others, int{own.lane.shards > 1});
   stream->pipeline_.emplace(*stream->reader_, own.lane, workers, own.survey);
   if (team != nullptr)
     stream->exchange_.emplace(*stream->pipeline_, *team, own.lane.shards);
@@ -80,13 +90,18 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
 
 absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
   absl::StatusOr<Piece> piece = NextPiece(most_rows);
-  if (!piece.ok()) Close();
-  return piece;
+  if (piece.ok()) return piece;
+  Close();
+  if (absl::IsCancelled(piece.status())) return piece;
+  return reader_->Blame(piece.status(), batch_->place, environment_.stop);
 }
 
 absl::StatusOr<Piece> RowStream::NextPiece(uint64_t most_rows) {
   while (batch_ == nullptr || next_row_ == batch_->rows.rows.size()) {
     const uint32_t pass_before = pass();
+    if (batch_ != nullptr && batch_->ends_block &&
+        std::exchange(batch_->place.paused, false))
+      return Piece{Piece::Kind::kIdle};
     FTRL_ASSIGN_OR_RETURN(const Flow flow, NextBatch());
     if (flow == Flow::kEnd) return Piece{Piece::Kind::kEnd};
     if (pass() != pass_before || batch_ == nullptr ||
@@ -133,6 +148,9 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   const Flow flow =
       exchange_ ? exchange_->Next(batch_) : pipeline_->Next(batch_);
   seconds_in_pipeline_ += watch.Seconds();
+  if (flow == Flow::kEnd && reader_->ended_in_pipe() &&
+      options_.input.purpose != Purpose::kPredict && StopsWithin(kWaitAfterRow))
+    return absl::CancelledError("stopped");
   if (flow != Flow::kData) return flow;
   if (batch_->starts_block) {
     lines_above_ = batch_->place.lines_above.value_or(lines_above_);
@@ -143,6 +161,12 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
                        : reader_->inputs()[batch_->place.file].Name(),
                    batch_->status);
   }
+  if (batch_->starts_block && batch_->place.may_be_cut) {
+    if (StopsWithin(kWaitWithinRow)) return absl::CancelledError("stopped");
+    environment_.observer.Warn(
+        Where(0) +
+        ": the pipe ended with no line end, so this row may be cut short");
+  }
   if (batch_->starts_block) EnterBlock();
   next_row_ = std::min<uint64_t>(rows_to_pass_, batch_->rows.rows.size());
   rows_to_pass_ -= next_row_;
@@ -150,7 +174,34 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   return flow;
 }
 
+bool RowStream::StopsWithin(std::chrono::milliseconds wait) const {
+  const auto deadline = std::chrono::steady_clock::now() + wait;
+  while (!environment_.stop && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return environment_.stop;
+}
+
+void RowStream::NoteDisputedRow(uint32_t line) {
+  needed_new_rule_ = reader_->reading_rule() == kReadingRule;
+  if (needed_new_rule_ || std::exchange(warned_of_rule_, true)) return;
+  const bool table = IsTable(batch_->layout->format);
+  environment_.observer.Warn(absl::StrCat(
+      Where(line), ": ",
+      batch_->layout->packed ? "rows near here have " : "this row has ",
+      table ? "a float32 category of a million or more"
+            : "several unnamed values in a namespace, or a category under a "
+              "scale",
+      ". The model has learned none as ",
+      table ? "pandas writes" : "Vowpal Wabbit reads", " them, ",
+      batch_->layout->packed
+          ? "which is how they were packed, so they may not match its weights"
+      : table ? "so they are read the old way, with no exponent"
+              : "so they are read the old way, summed or scaled",
+      "; a model that is trained afresh reads them the new way"));
+}
+
 void RowStream::NoteOddRows() {
+  if (batch_->rows.disputed_line) NoteDisputedRow(*batch_->rows.disputed_line);
   delimiter_only_rows_ +=
       batch_->rows.delimiter_only_rows +
       (batch_->starts_block ? batch_->place.delimiter_only_rows_above : 0);
@@ -172,8 +223,9 @@ void RowStream::EnterBlock() {
   position.set_block_checksum(batch_->block_checksum);
   position.set_lines_above(lines_above_);
   position.set_rows_done(rows_to_pass_);
-  position.set_disk_begin(place.disk_begin);
-  position.set_disk_end(place.disk_end);
+  position.set_disk_begin(place.checksum_above.value_or(place.disk_begin));
+  if (!place.checksum_above) position.set_disk_end(place.disk_end);
+  disk_end_ = place.disk_end;
   if (!survey_ || !batch_->sample) return;
   if (place.pass == 0 && survey_->Add(*batch_->sample)) return;
   pipeline_->StopCopyingSamples();
@@ -221,9 +273,9 @@ void RowStream::ShowProgress(std::optional<double> log_loss) {
   if (now < next_progress_) return;
   next_progress_ = now + 0.1;
   Progress progress = {rows_read_, log_loss, std::nullopt};
-  if (position_ && !bytes_before_.empty() && bytes_before_.back() > 0) {
-    const uint64_t bytes =
-        bytes_before_[position_->file()] + position_->disk_end();
+  if (position_ && disk_end_ > 0 && !bytes_before_.empty() &&
+      bytes_before_.back() > 0) {
+    const uint64_t bytes = bytes_before_[position_->file()] + disk_end_;
     progress.fraction =
         (position_->pass() + static_cast<double>(bytes) /
                                  static_cast<double>(bytes_before_.back())) /
@@ -240,6 +292,7 @@ void RowStream::Close() {
 void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
   Observer& observer = environment_.observer;
+  reader_->TellWarnings(observer);
   if (survey_) survey_->Report(observer);
   if (skipped_ > 0) {
     observer.Warn(
@@ -254,28 +307,44 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
         ? observer.Warn(message + ", with no prediction")
         : observer.Note(message);
   }
-  const std::vector<bool> matched = pipeline_->MatchedCrosses();
-  std::vector<std::string> unmatched;
-  for (int i = 0; i < reader_->schema().crosses_size(); ++i) {
-    if (AnyRank(environment_.team, matched[i]) || rows_read_ == 0) continue;
-    unmatched.push_back(
-        absl::StrJoin(reader_->schema().crosses(i).fields(), ":"));
-  }
-  if (!unmatched.empty()) {
-    observer.Warn(absl::StrCat("--cross never matched in the ",
-                               Counted(rows_read_, "row"),
-                               " read: ", ShortList(unmatched)));
-  }
+  WarnOfUnmatchedCrosses();
   summary.skipped_rows = skipped_;
   summary.rows_read = rows_read_;
+  NameSlowestStage(consumer, summary);
+}
 
+void RowStream::WarnOfUnmatchedCrosses() const {
+  const std::vector<bool> matched = pipeline_->MatchedCrosses();
+  std::vector<int64_t> ranks_matching(matched.begin(), matched.end());
+  if (environment_.team != nullptr)
+    environment_.team->StartSum(ranks_matching)->Wait();
+  std::vector<const Cross*> unmatched;
+  for (int i = 0; i < reader_->schema().crosses_size(); ++i) {
+    if (ranks_matching[i] == 0)
+      unmatched.push_back(&reader_->schema().crosses(i));
+  }
+  if (unmatched.empty() || rows_read_ == 0) return;
+  environment_.observer.Warn(
+      absl::StrCat("--cross never matched in the ", Counted(rows_read_, "row"),
+                   " read: ", ShortList(unmatched.size(), [&](size_t i) {
+                     return absl::StrJoin(unmatched[i]->fields(), ":");
+                   })));
+}
+
+void RowStream::NameSlowestStage(Consumer consumer, Summary& summary) const {
+  constexpr uint64_t kSmallFileBytes = uint64_t{256} << 10;
+  const size_t files = reader_->inputs().size();
+  const bool many_small = files >= 100 && !bytes_before_.empty() &&
+                          bytes_before_.back() / files < kSmallFileBytes;
   const double seconds = watch_.Seconds();
   const double reading = pipeline_->seconds_reading() / seconds;
   const double consuming = 1 - seconds_in_pipeline_ / seconds;
   const double lone = threads_ == 1 ? 0.5 : 0;
   if (reader_->has_compressed() && reading > std::max(0.25, lone)) {
     summary.limited_by = "decompression";
-    summary.advice = "ftrl pack would help, or more and smaller files";
+    summary.advice = files < static_cast<size_t>(threads_)
+                         ? "ftrl pack would help, or more and smaller files"
+                         : "ftrl pack would help, or more cores";
   } else if (reading > 0.5) {
     summary.limited_by = "input";
     summary.advice = "a faster disk or pipe would help, or ftrl pack";
@@ -287,6 +356,8 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
     summary.advice = reader_->packed() ? "more cores would help"
                                        : "ftrl pack would help, or more cores";
   }
+  if (many_small && summary.limited_by != consumer.name)
+    summary.advice = "fewer and larger files would help; ftrl pack joins them";
 }
 
 }  // namespace ftrl

@@ -4,6 +4,7 @@
 #ifndef FTRL_TRAINER_ROW_STREAM_H_
 #define FTRL_TRAINER_ROW_STREAM_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -65,7 +66,8 @@ class RowStream {
 
   const BlockReader& reader() const { return *reader_; }
 
-  // An error closes the stream. All ranks get the same ones.
+  // An error closes the stream. All ranks get the same ones. kCancelled means
+  // that the stop flag is set and a pipe may have been cut short.
   absl::StatusOr<Piece> Next(
       uint64_t most_rows = std::numeric_limits<uint64_t>::max());
 
@@ -73,6 +75,11 @@ class RowStream {
   const std::optional<StreamPosition>& position() const { return position_; }
   uint32_t pass() const { return position_ ? position_->pass() : 0; }
   uint64_t skipped_rows() const { return skipped_; }
+
+  // Gives a model's schema the newest reading rule, once a row has needed it.
+  void MarkReadingRule(Schema& schema) const {
+    if (needed_new_rule_) schema.set_reading_rule(kReadingRule);
+  }
 
   // Tells the observer, if it is time to.
   void ShowProgress(std::optional<double> log_loss);
@@ -96,6 +103,11 @@ class RowStream {
   absl::StatusOr<Flow> NextBatch();
   void EnterBlock();
   void NoteOddRows();
+  void NoteDisputedRow(uint32_t line);
+  // The signal that ended a pipe's writer may be on its way to this process.
+  bool StopsWithin(std::chrono::milliseconds wait) const;
+  void WarnOfUnmatchedCrosses() const;
+  void NameSlowestStage(Consumer consumer, Summary& summary) const;
   absl::Status Skip(const BadRow& bad);
   std::string Where(uint64_t line_in_block) const;
 
@@ -113,10 +125,13 @@ class RowStream {
   uint64_t rows_to_pass_ = 0;  // That the resumed run had done.
   uint64_t lines_above_ = 0;
   std::optional<StreamPosition> position_;
+  uint64_t disk_end_ = 0;
   uint64_t rows_read_ = 0;
   uint64_t skipped_ = 0;
   uint64_t delimiter_only_rows_ = 0;
   bool warned_of_quote_ = false;
+  bool warned_of_rule_ = false;
+  bool needed_new_rule_ = false;
 
   Stopwatch watch_;
   double seconds_in_pipeline_ = 0;

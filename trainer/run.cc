@@ -1,8 +1,10 @@
 #include "trainer/run.h"
 
-#include <filesystem>
+#include <unistd.h>
+
 #include <system_error>
 
+#include "io/descriptors.h"
 #include "io/formats.h"
 #include "io/limits.h"
 #include "io/machine.h"
@@ -62,32 +64,42 @@ absl::StatusOr<std::vector<InputPath>> FindInputs(
   return FindFiles({files.begin(), files.end()}, environment);
 }
 
-bool SameFile(const std::string& a, const std::string& b) {
-  std::error_code error;
-  return std::filesystem::equivalent(a, b, error) ||
-         HiddenSibling(a, "") == HiddenSibling(b, "");
-}
-
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<InputPath>& inputs,
-                               std::vector<NamedPath> also_read) {
-  for (const InputPath& input : inputs) {
-    also_read.push_back(
-        {"an input", input.path == "-" ? "/dev/stdin" : input.path});
-  }
+                               const std::vector<NamedPath>& also_read) {
+  std::vector<NamedPath> written;
   for (const NamedPath& output : outputs) {
     if (output.path.empty()) continue;
-    for (const NamedPath& other : also_read) {
-      const bool same =
-          IsStream(output.path)
-              ? output.path == "-" && other.path == "-"
-              : !other.path.empty() && SameFile(output.path, other.path);
-      if (same) {
-        return UsageError(output.flag, " ", Printable(output.path), " is also ",
-                          other.flag, "; name another file");
-      }
+    const std::optional<int> descriptor = OutputDescriptor(output.path);
+    // Later, it might be a file that this run has opened.
+    if (descriptor)
+      FTRL_RETURN_IF_ERROR(
+          WriteError(output.path, WriteToDescriptor(*descriptor).status()));
+    const std::string path = output.path == "-" ? "/dev/stdout" : output.path;
+    const auto check = [&](absl::string_view flag, bool same) {
+      return same ? UsageError(output.flag, " ", Printable(output.path),
+                               " is also ", flag, "; name another file")
+                  : absl::OkStatus();
+    };
+    const auto overwrites = [&](const std::string& read) {
+      return !read.empty() && SameFile(path, read == "-" ? "/dev/stdin" : read);
+    };
+
+    for (const NamedPath& read : also_read)
+      FTRL_RETURN_IF_ERROR(check(read.flag, overwrites(read.path)));
+    for (const InputPath& input : inputs)
+      FTRL_RETURN_IF_ERROR(
+          check("an input", input.stamp && overwrites(input.path)));
+    for (const NamedPath& other : written) {
+      // Messages to one terminal, or to /dev/null, may be meant to mix.
+      const bool shares = descriptor == STDOUT_FILENO &&
+                          OutputDescriptor(other.path) == descriptor;
+      FTRL_RETURN_IF_ERROR(check(
+          other.flag,
+          shares ||
+              SameFile(path, other.path == "-" ? "/dev/stdout" : other.path)));
     }
-    also_read.push_back(output);
+    written.push_back(output);
   }
   return absl::OkStatus();
 }

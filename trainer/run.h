@@ -32,7 +32,9 @@ struct Attachments {
   // Stands for `model`.
   std::optional<Scorer> scorer;
   // Train and Tune leave their model here. If one is here already, Train goes
-  // on from it in place, and tells `rollback` what it changes.
+  // on from it in place, unless the request has `init` or a checkpoint. It
+  // tells any `rollback` what it changes, and the summary then has no
+  // fingerprint. Without one, a failure leaves the model partly changed.
   std::shared_ptr<Model>* model = nullptr;
   Rollback* rollback = nullptr;
   // Predict appends to it, and writes no text. A bad row gives NaN.
@@ -87,8 +89,6 @@ class WarningsOnly : public Observer {
   Observer& observer_;
 };
 
-bool SameFile(const std::string& a, const std::string& b);
-
 struct NamedPath {
   absl::string_view flag;
   std::string path;  // Empty if it was not given.
@@ -98,7 +98,7 @@ struct NamedPath {
 // output.
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<InputPath>& inputs,
-                               std::vector<NamedPath> also_read = {});
+                               const std::vector<NamedPath>& also_read = {});
 
 }  // namespace ftrl
 

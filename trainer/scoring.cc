@@ -10,7 +10,7 @@ namespace ftrl {
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     const Environment& environment) {
-  options.input.stored = scorer.schema();
+  options.input.stored = scorer.shared_schema();
   options.lane.bits = scorer.bits();
   options.lane.renumber = [&scorer](FeatureRows& features) {
     scorer.Renumber(features);

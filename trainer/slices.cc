@@ -14,11 +14,10 @@ namespace {
 
 constexpr int kEvictedBits = 26;
 
-std::string Shortened(absl::string_view text) {
-  size_t size = 256;
-  if (text.size() <= size) return std::string(text);
-  while (size > 0 && (text[size] & 0xC0) == 0x80) --size;
-  return absl::StrCat(text.substr(0, size), "...");
+// Not escaped, since JSON takes it too.
+std::string CutValue(absl::string_view text) {
+  const absl::string_view kept = FirstCharacters(text, 256);
+  return absl::StrCat(kept, kept.size() < text.size() ? "..." : "");
 }
 
 }  // namespace
@@ -47,7 +46,7 @@ Slicer::Tally& Slicer::Find(absl::string_view value) {
     return *found->second;
   if (tallies_.size() == kMostValues) KeepLargest(kMostValues / 2, true);
   Tally& tally = *(tallies_[hash] = std::make_unique<Tally>());
-  tally.value = Shortened(value);
+  tally.value = CutValue(value);
   tally.hash = hash;
   tally.partial = !evicted_.empty() && evicted_[hash >> (64 - kEvictedBits)];
   tally.most_missed = most_evicted_;
@@ -87,8 +86,7 @@ Slicing Slicer::Finish(std::string column, size_t top) {
 }
 
 GroupAuc::GroupAuc(double negative_weight)
-    : negative_weight_(negative_weight),
-      most_entries_(UsableMemory() / 2 / sizeof(Entry)) {}
+    : negative_weight_(negative_weight) {}
 
 absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
                            const StringList& groups, RowRange range) {
@@ -100,6 +98,8 @@ absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
          margins[r],
          {static_cast<float>(negative), static_cast<float>(positive)}});
   }
+  if (entries_.empty()) return absl::OkStatus();
+  if (most_entries_ == 0) most_entries_ = UsableMemory() / 2 / sizeof(Entry);
   if (entries_.size() <= most_entries_) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "AUC by group has memory for ", Counted(most_entries_, "row"),

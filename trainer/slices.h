@@ -69,7 +69,7 @@ class GroupAuc {
   };
 
   double negative_weight_;
-  uint64_t most_entries_;
+  uint64_t most_entries_ = 0;  // Found once there are any.
   std::deque<Entry> entries_;
 };
 

@@ -32,6 +32,10 @@ class alignas(128) Counter {
     raised_.notify_all();
   }
 
+  // Ends every wait, now and later, for a thread that has failed.
+  void Abandon() { Raise(kAbandoned); }
+  bool abandoned() const { return count_ == kAbandoned; }
+
   // Spinning is waste unless the raising thread has a core of its own.
   void Await(uint64_t count, bool spin) {
     const auto reached = [&] { return count_ >= count; };
@@ -43,6 +47,8 @@ class alignas(128) Counter {
   }
 
  private:
+  static constexpr uint64_t kAbandoned = ~uint64_t{0};
+
   std::atomic<uint64_t> count_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "io/reading_rule.h"
 #include "io/schema.h"
 #include "io/status_macros.h"
 #include "io/text.h"
@@ -73,6 +74,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
 
 RunState FirstState(const TrainRequest& request) {
   RunState state;
+  state.set_init_fingerprint(0);
   if (request.input().presampled_negatives() != 1)
     state.set_presampled_negatives(request.input().presampled_negatives());
   return state;
@@ -109,11 +111,7 @@ absl::StatusOr<StartingPoint> GoOnInPlace(const TrainRequest& request,
     return UsageError(
         "--init and --checkpoint cannot go with a model in memory");
   Model& model = **attached.model;
-  // New settings make OGD charge every slot its penalties.
-  if (model.penalty_clock != 0 &&
-      !SettingChanges(model.settings,
-                      MergeSettings(model.settings, request.settings()))
-           .empty())
+  if (attached.rollback != nullptr && RewritesSlots(request.settings(), model))
     FTRL_RETURN_IF_ERROR(attached.rollback->SaveAll());
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
   return StartingPoint{StartingPoint::Kind::kInit, *attached.model,
@@ -158,8 +156,11 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
     const Checkpointer* checkpointer, const Environment& environment) {
-  if (environment.attached.rollback != nullptr)
-    return GoOnInPlace(request, environment.attached);
+  const Attachments& attached = environment.attached;
+  const bool has_other_start = request.has_init() || checkpointer != nullptr;
+  if (attached.model != nullptr && *attached.model &&
+      (attached.rollback != nullptr || !has_other_start))
+    return GoOnInPlace(request, attached);
 
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
@@ -173,10 +174,20 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
                        FirstState(request)};
 }
 
-absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
+uint32_t ReadingRuleOf(const StartingPoint& start) {
+  const bool began_afresh = start.kind == StartingPoint::Kind::kFresh ||
+                            (start.kind == StartingPoint::Kind::kResumed &&
+                             start.state.has_init_fingerprint() &&
+                             start.state.init_fingerprint() == 0);
+  return began_afresh ? kReadingRule : start.model->schema.reading_rule();
+}
+
+absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
                          Observer& observer) {
+  const Schema& schema = *shared;
   if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
     FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(start.model->settings));
+  if (shared.Equals(start.model->schema)) return absl::OkStatus();
   if (start.kind != StartingPoint::Kind::kFresh) {
     const std::vector<std::string> changes =
         SchemaChanges(start.model->schema, schema);

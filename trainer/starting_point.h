@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "io/shared_schema.h"
 #include "trainer/checkpoint.h"
 
 namespace ftrl {
@@ -24,9 +25,11 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
     const Checkpointer* checkpointer, const Environment& environment);
 
-// Gives the model this run's `schema`: a resumed run refuses any change, and
+uint32_t ReadingRuleOf(const StartingPoint& start);
+
+// Gives the model this run's schema: a resumed run refuses any change, and
 // one from `--init` says what changed.
-absl::Status AdoptSchema(const Schema& schema, StartingPoint& start,
+absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
                          Observer& observer);
 
 }  // namespace ftrl

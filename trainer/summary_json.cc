@@ -103,6 +103,7 @@ void SetSchema(const Schema& schema, SchemaReport& report) {
     entry.set_name(column.name());
     entry.set_role(std::string(RoleName(column.role())));
   }
+  if (schema.has_reading_rule()) report.set_reading_rule(schema.reading_rule());
   *report.mutable_ignored_fields() = schema.ignored_fields();
   for (const Cross& cross : schema.crosses())
     report.add_crosses(absl::StrJoin(cross.fields(), ":"));

@@ -17,6 +17,13 @@ std::string MetricText(std::optional<double> value) {
   return value ? absl::StrFormat("%#.5g", *value) : "undefined";
 }
 
+std::string JoinNames(const auto& names, absl::string_view separator) {
+  return absl::StrJoin(names, separator,
+                       [](std::string* out, const std::string& name) {
+                         *out += Shortened(name);
+                       });
+}
+
 std::string SettingsText(const LearningSettings& s) {
   std::string text = AsFlagWord(absl::StrCat(
       "--algorithm ", LearningSettings::Algorithm_Name(s.algorithm()),
@@ -43,8 +50,7 @@ void AddModel(const Inspection& inspection, Table& table) {
   rows.push_back({"format", FormatName(schema.dialect().format())});
   const auto list = [&](absl::string_view name, const auto& items) {
     if (!items.empty())
-      rows.push_back(
-          {std::string(name), Printable(absl::StrJoin(items, ", "))});
+      rows.push_back({std::string(name), JoinNames(items, ", ")});
   };
   for (int role = 0; role < Column::Role_ARRAYSIZE; ++role) {
     std::vector<std::string> names;
@@ -58,6 +64,8 @@ void AddModel(const Inspection& inspection, Table& table) {
   for (const Cross& cross : schema.crosses())
     crosses.push_back(absl::StrJoin(cross.fields(), ":"));
   list("crosses", crosses);
+  if (schema.has_reading_rule())
+    rows.push_back({"reading rule", absl::StrCat(schema.reading_rule())});
   rows.push_back({"rows learned", WithCommas(model.rows_learned())});
   rows.push_back({"bias", MetricText(model.bias())});
   rows.push_back(
@@ -137,7 +145,7 @@ Table PassTable(const Validation& validation) {
 }
 
 Table SliceTable(const Slicing& slicing) {
-  const std::string column = Printable(slicing.column);
+  const std::string column = Shortened(slicing.column);
   Table table = {
       "By " + column,
       "lrrrrr",
@@ -153,7 +161,7 @@ Table SliceTable(const Slicing& slicing) {
           "this one may be among the others.";
   };
   for (const Slice& slice : slicing.slices)
-    add(slice.value.empty() ? "(empty)" : Printable(slice.value), slice);
+    add(slice.value.empty() ? "(empty)" : Shortened(slice.value), slice);
   if (slicing.others) add("(others)", *slicing.others);
   return table;
 }
@@ -161,12 +169,13 @@ Table SliceTable(const Slicing& slicing) {
 Table WeightTable(const Inspection& inspection) {
   Table table = {"Strongest weights", "rrl", {"weight", "rows", "feature"}};
   for (const NamedWeight& named : inspection.weights) {
-    table.rows.push_back({MetricText(named.weight), WithCommas(named.rows),
-                          Printable(absl::StrJoin(named.names, " | ")) +
-                              (named.more_names ? " | ..." : "")});
-    if (named.names.size() > 1)
-      table.note = "Names that are joined by | share a slot.";
+    table.rows.push_back(
+        {MetricText(named.weight), WithCommas(named.rows),
+         JoinNames(named.names, " | ") + (named.more_names ? " | ..." : "")});
   }
+  table.note =
+      "A weight is its slot's. Names that are joined by | share one, and a "
+      "name that was never learned is listed if it falls in one.";
   return table;
 }
 
@@ -175,7 +184,7 @@ Table FieldTableOf(const Inspection& inspection) {
   for (const FieldImportance& field : inspection.fields) {
     table.rows.push_back(
         {MetricText(field.importance), WithCommas(field.rows),
-         field.field.empty() ? "(default)" : Printable(field.field)});
+         field.field.empty() ? "(default)" : Shortened(field.field)});
   }
   table.note =
       "Importance is the standard deviation of the field's part of the "
@@ -200,7 +209,9 @@ std::string TableText(Table table) {
   for (const auto& row : table.rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string gap(widths[i] - Characters(row[i]), ' ');
+      const bool ends_line = i + 1 == row.size() && table.alignment[i] == 'l';
+      const std::string gap(ends_line ? 0 : widths[i] - Characters(row[i]),
+                            ' ');
       absl::StrAppend(
           &line, table.alignment[i] == 'l' ? row[i] + gap : gap + row[i], "  ");
     }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 #include <string>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "io/globs.h"
 #include "io/numbers.h"
 #include "io/text.h"
 
@@ -30,6 +33,17 @@ bool NamedAsMagnitude(absl::string_view name) {
   return name == "count" || absl::StartsWith(name, "num_");
 }
 
+bool NamedAsId(absl::string_view name) {
+  if (absl::EndsWith(name, "bid") || absl::EndsWith(name, "paid")) return false;
+  for (const char* word :
+       {"id", "code", "key", "idx", "index", "zip", "user", "item", "site",
+        "app", "campaign", "creative", "advertiser", "publisher", "placement",
+        "category"}) {
+    if (absl::EndsWith(name, word)) return true;
+  }
+  return name == "ad" || absl::StartsWith(name, "id_");
+}
+
 void Warn(const std::vector<std::string>& names, absl::string_view finding,
           absl::string_view remedy, Observer& observer) {
   if (names.empty()) return;
@@ -48,10 +62,14 @@ bool HasSpoiltNumber(absl::string_view name) {
 
 }  // namespace
 
-Survey::Survey(const Schema& schema)
+Survey::Survey(const Schema& schema, const Schema* stored)
     : schema_(schema), parsers_(schema, {.fields = true, .names = true}) {
   for (const Column& column : schema.columns()) {
     roles_[column.name()] = column.role();
+  }
+  if (stored == nullptr) return;
+  for (const Column& column : stored->columns()) {
+    if (IsFeature(column.role())) fixed_roles_.insert(column.name());
   }
 }
 
@@ -127,24 +145,35 @@ bool Survey::FieldSample::IsUnique() const {
   return hashes.size() >= 100 && distinct.size() * 100 >= hashes.size() * 98;
 }
 
-// Ids are whole numbers too. Counts differ from them in starting near zero and
-// having a long tail.
+// Ids are whole numbers too. Counts differ from them in being commonest near
+// zero, with a long tail that has gaps. Ids that are numbered by popularity
+// look just so, and only their name can tell.
 bool Survey::FieldSample::IsMagnitude(absl::string_view name) const {
+  constexpr double kNearZero = 50;
   if (has_text || numbers.empty()) return false;
-  std::vector<double> sorted = numbers;
-  std::sort(sorted.begin(), sorted.end());
-  const double median = sorted[sorted.size() / 2];
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
-  if (sorted.size() < 50) return false;
-  const auto count = [&](auto test) {
-    return static_cast<size_t>(
-        std::count_if(sorted.begin(), sorted.end(), test));
-  };
-  return NamedAsMagnitude(name) ||
-         count([](double x) { return x != std::floor(x); }) * 2 >
-             sorted.size() ||
-         (count([](double x) { return x >= 0 && x < 50; }) >= 15 &&
-          sorted.back() > 10 * median);
+  std::map<double, size_t> uses;
+  for (const double number : numbers) ++uses[number];
+  if (uses.size() < 50 || NamedAsId(name)) return false;
+  size_t fractions = 0;
+  size_t near_zero = 0;
+  size_t below = 0;
+  double median = 0;
+  for (const auto& [number, count] : uses) {
+    fractions += number != std::floor(number);
+    near_zero += number >= 0 && number < kNearZero;
+    if (below <= numbers.size() / 2) median = number;
+    below += count;
+  }
+  if (NamedAsMagnitude(name) || 2 * fractions > uses.size()) return true;
+
+  const double largest = uses.rbegin()->first;
+  const double commonest = std::max_element(uses.begin(), uses.end(),
+                                            [](const auto& a, const auto& b) {
+                                              return a.second < b.second;
+                                            })
+                               ->first;
+  return near_zero >= 15 && commonest < kNearZero && largest > 10 * median &&
+         largest > 1.1 * static_cast<double>(uses.size());
 }
 
 bool Survey::Leaks(const FieldSample& field) const {
@@ -167,6 +196,43 @@ bool Survey::CopiesLabel(const FieldSample& field) const {
          std::min(rows_[0], rows_[1]) >= kWantedOfEachClass;
 }
 
+void Survey::ReportUnseenFields(Observer& observer) const {
+  const FieldTable& fields = parsers_.fields();
+  const auto report = [&](absl::string_view flag,
+                          const std::vector<std::string>& globs,
+                          bool counts_ignored) {
+    const GlobList list(globs);
+    std::vector<bool> seen(globs.size());
+    std::vector<std::string> names;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].ignored && !counts_ignored) continue;
+      for (const uint32_t glob : list.Matching(fields[i].name))
+        seen[glob] = true;
+      names.push_back(fields[i].name);
+    }
+    std::vector<absl::string_view> unseen;
+    for (size_t i = 0; i < globs.size(); ++i) {
+      if (!seen[i]) unseen.push_back(globs[i]);
+    }
+    if (unseen.empty() || rows_[0] + rows_[1] == 0) return;
+    observer.Warn(absl::StrCat(flag, " matches no field of the first rows: ",
+                               ShortList(unseen.size(),
+                                         [&](size_t i) {
+                                           return Quoted(unseen[i]) +
+                                                  DidYouMean(unseen[i], names);
+                                         }),
+                               ". Namespaces keep their case"));
+  };
+
+  report("--ignore",
+         {schema_.ignored_fields().begin(), schema_.ignored_fields().end()},
+         true);
+  std::set<std::string> crossed;
+  for (const Cross& cross : schema_.crosses())
+    crossed.insert(cross.fields().begin(), cross.fields().end());
+  report("--cross", {crossed.begin(), crossed.end()}, false);
+}
+
 void Survey::Report(Observer& observer) const {
   const FieldTable& fields = parsers_.fields();
   const bool table = IsTable(schema_.dialect().format());
@@ -187,7 +253,9 @@ void Survey::Report(Observer& observer) const {
           "nearly every value is unique, which teaches nothing, in",
           "Give --ignore or --id for an id, and --bucket for a magnitude");
   warn_of(
-      [](const FieldSample& f, Name name) { return f.IsMagnitude(name); },
+      [&](const FieldSample& f, Name name) {
+        return f.IsMagnitude(name) && !fixed_roles_.contains(name);
+      },
       "numbers that look like magnitudes are read as categories in",
       "Unless they are ids, give --bucket (or --numeric, if they are scaled)");
   warn_of(
@@ -199,7 +267,7 @@ void Survey::Report(Observer& observer) const {
   warn_of([](const FieldSample& f,
              Name) { return f.large_values * 100 > f.features; },
           "large raw values make learning unstable in",
-          table
+          table && fixed_roles_.empty()
               ? "Give --bucket in place of --numeric, or scale them to about 1"
               : "Scale them to about 1");
   warn_of(
@@ -220,14 +288,7 @@ void Survey::Report(Observer& observer) const {
   warn_of([&](const FieldSample& f, Name) { return CopiesLabel(f); },
           "the value is the label under another name, so it leaks, in",
           "Give --ignore, unless it is known before the click");
-  std::vector<std::string> unseen;
-  for (const std::string& glob : schema_.ignored_fields()) {
-    size_t i = 0;
-    while (i < fields.size() && !MatchesGlob(glob, fields[i].name)) ++i;
-    if (i == fields.size()) unseen.push_back(glob);
-  }
-  Warn(unseen, "--ignore matches no field of the first rows",
-       "Namespaces keep their case", observer);
+  if (!table) ReportUnseenFields(observer);
   if (heavy_rows_ * 100 > rows_[0] + rows_[1]) {
     observer.Warn(
         "many rows have a large importance, which is not the same as repeating "

@@ -6,9 +6,11 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "io/block_parser.h"
 #include "io/observer.h"
 
@@ -16,8 +18,9 @@ namespace ftrl {
 
 class Survey {
  public:
-  // `schema` must outlive the survey.
-  explicit Survey(const Schema& schema);
+  // `schema` must outlive the survey. `stored`, which may be null, is that of a
+  // model, whose features keep their roles.
+  Survey(const Schema& schema, const Schema* stored);
 
   // Returns whether it wants more. The sample depends on the rows alone.
   bool Add(const Block& block);
@@ -54,9 +57,11 @@ class Survey {
   bool Leaks(const FieldSample& field) const;
   bool CopiesLabel(const FieldSample& field) const;
   Column::Role RoleOf(size_t field) const;
+  void ReportUnseenFields(Observer& observer) const;
 
   const Schema& schema_;
   absl::flat_hash_map<absl::string_view, Column::Role> roles_;
+  absl::flat_hash_set<std::string> fixed_roles_;
   BlockParser parsers_;
   RowBatch batch_;
   FeatureRows features_;

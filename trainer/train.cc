@@ -45,8 +45,9 @@ class TrainingRun {
         checkpointer_(std::move(checkpointer)),
         shards_(static_cast<int>(FromLeader(
             team_, ShardCount(request.run(), model_.settings, threads)))),
-        learner_(model_, shards_,
-                 std::max(threads, shards_ + 1) <= UsableCores()),
+        learner_(
+            model_, shards_,
+            shards_ > 1 && std::max(threads, shards_ + 1) <= UsableCores()),
         sampling_(model_.settings, state_.presampled_negatives()),
         first_pass_(sampling_.negative_weight(), state_),
         all_passes_(state_.sums()),
@@ -92,12 +93,17 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   if (team_ != nullptr && model_.settings.delay() == 0)
     return UsageError(
         "ranks need a delay in which to exchange margins; give --delay 256");
+  FTRL_RETURN_IF_ERROR(learner_.Start());
   const bool resumed = start_.kind == StartingPoint::Kind::kResumed;
   StreamOptions options =
       StreamOptionsOf(request_, resumed ? Purpose::kResume : Purpose::kTrain);
   if (start_.kind != StartingPoint::Kind::kFresh) {
-    options.input.stored = model_.schema;
+    const std::optional<Scorer>& known = environment_.attached.scorer;
+    options.input.stored = known && known->shared_schema().Equals(model_.schema)
+                               ? known->shared_schema()
+                               : SharedSchema(model_.schema);
   }
+  options.input.reading_rule = ReadingRuleOf(start_);
 
   options.lane = {.parse = {.ids = request_.has_predictions()},
                   .bits = model_.settings.bits(),
@@ -110,8 +116,14 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_ASSIGN_OR_RETURN(
       stream_,
       RowStream::Open(std::move(inputs), std::move(options), environment_));
-  FTRL_RETURN_IF_ERROR(
-      AdoptSchema(stream_->reader().schema(), start_, environment_.observer));
+  FTRL_RETURN_IF_ERROR(AdoptSchema(stream_->reader().shared_schema(), start_,
+                                   environment_.observer));
+  WarnOfIdleFlags(request_, model_.settings, environment_.observer);
+  if (checkpointer_ && checkpointer_->unguarded()) {
+    environment_.observer.Warn(
+        "the checkpoint's file system has no locks, so nothing keeps a second "
+        "run off it");
+  }
   if (request_.has_validation()) {
     FTRL_ASSIGN_OR_RETURN(
         validator_, Validator::Open(request_, model_, state_, environment_));
@@ -186,8 +198,9 @@ void TrainingRun::Learn(Batch& batch, RowRange range, bool score_all) {
 
 absl::Status TrainingRun::Take(const Piece& piece) {
   if (piece.kind == Piece::Kind::kIdle) {
-    return predictions_ ? predictions_->Flush() : absl::OkStatus();
+    return predictions_ ? predictions_->ShowToReader() : absl::OkStatus();
   }
+  stream_->MarkReadingRule(model_.schema);
   Batch& batch = *piece.batch;
   const bool first_pass = batch.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
@@ -207,7 +220,8 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   }
   if (!predictions_ || !first_pass) return absl::OkStatus();
   batch.text.clear();
-  AppendPredictions(batch, piece.range, {}, batch.text);
+  AppendPredictions(batch, piece.range,
+                    {.for_terminal = predictions_->is_terminal()}, batch.text);
   return predictions_->Append(batch.text);
 }
 
@@ -274,8 +288,11 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
 
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(output));
   Summarize(footer, summary);
-  if (predictions_) FTRL_RETURN_IF_ERROR(predictions_->Commit());
+  // A finished model is kept, whatever becomes of the predictions.
+  const absl::Status predicted =
+      predictions_ ? predictions_->Commit() : absl::OkStatus();
   FTRL_RETURN_IF_ERROR(output.Commit());
+  FTRL_RETURN_IF_ERROR(predicted);
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(
       report.Write("Training", stream_->reader(), summary, first_pass_));

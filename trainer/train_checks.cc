@@ -39,6 +39,18 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
 
 }  // namespace
 
+void WarnOfIdleFlags(const TrainRequest& request,
+                     const LearningSettings& settings, Observer& observer) {
+  if (request.run().learner_threads() > 1 && settings.delay() == 0)
+    observer.Warn(
+        "--learner-threads does nothing here: without --delay, one thread "
+        "learns");
+  if (request.settings().beta() != LearningSettings().beta() &&
+      settings.rate() == LearningSettings::CONSTANT)
+    observer.Warn(
+        "--beta does nothing here: --rate constant uses --alpha alone");
+}
+
 absl::Status CheckRanksShare(const std::vector<InputPath>& inputs, Team* team) {
   if (team == nullptr) return absl::OkStatus();
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "every rank"));

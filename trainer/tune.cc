@@ -127,7 +127,9 @@ void Contest::StartRound() {
   gathering_.rows.Clear();
   gathering_.features.Clear();
   playing_.features.Seal();
-  played_ = std::async(std::launch::async, [this] { Play(playing_); });
+  // Deferred only if no thread can start.
+  played_ = std::async(std::launch::async | std::launch::deferred,
+                       [this] { Play(playing_); });
 }
 
 void Contest::Play(const Round& round) {
@@ -223,6 +225,10 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
+  if (!request.beta().empty() && grid[0].rate() == LearningSettings::CONSTANT)
+    environment.observer.Warn(
+        "--beta does nothing here: --rate constant uses --alpha alone");
+
   StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
   options.lane.bits = grid[0].bits();
   options.passes = grid[0].passes();
@@ -253,6 +259,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   Tuning& tuning = summary.tuning.emplace(contest.Results());
   FTRL_ASSIGN_OR_RETURN(Contestant* const winner,
                         Choose(request, contest.contestants(), tuning));
+  stream->MarkReadingRule(winner->model.schema);
   if (request.has_output())
     FTRL_RETURN_IF_ERROR(
         WriteModel(winner->model, std::nullopt, threads, *output).status());

@@ -44,7 +44,8 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
   FTRL_RETURN_IF_ERROR(
       CheckOutputsApart({{"-o", request.output()},
                          {"--predictions", request.predictions()},
-                         {"--report", request.report()}},
+                         {"--report", request.report()},
+                         {"--checkpoint", request.checkpoint().path()}},
                         validator->inputs_));
   FTRL_RETURN_IF_ERROR(CheckRereadable(validator->inputs_, "--validation"));
   FTRL_RETURN_IF_ERROR(Located(
@@ -64,7 +65,8 @@ absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
 absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
     const Model& model, Observer& observer) const {
   StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
-  options.input.stored = model.schema;
+  options.input.stored.emplace(model.schema);
+  options.input.secondary = true;
   options.lane.bits = model.settings.bits();
   if (model.team == nullptr) {
     options.lane.finish =

@@ -1,6 +1,7 @@
 // The C API gives what the command does.
 
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <thread>
 
@@ -219,6 +220,40 @@ TEST_F(CApiTest, ScorersOnManyThreadsGiveTheBitsOfPredict) {
     }
     ftrl_model_free(std::exchange(model_, nullptr));
   }
+}
+
+TEST_F(CApiTest, ReadersThatAlwaysOverlapLetAWriterIn) {
+  WriteFile("t.vw", RandomRows(50, 16, 1).text);
+  TrainOn(File("t.vw"));
+  // Each reader stays inside its call until a later one has come in, or for a
+  // while.
+  std::atomic<int> entered = 0;
+  const auto linger = [](void* data, const ftrl_event*) {
+    auto& count = *static_cast<std::atomic<int>*>(data);
+    const int own = ++count;
+    for (const Stopwatch watch; count == own && watch.Seconds() < 0.02;)
+      std::this_thread::yield();
+  };
+  std::vector<std::jthread> readers;
+  for (const ftrl_rows* rows : {File("t.vw"), File("t.vw"), File("t.vw")}) {
+    readers.emplace_back([&, rows](const std::stop_token& stop) {
+      ftrl_context* const context = ftrl_context_new();
+      ftrl_context_listen(context, linger, &entered);
+      while (!stop.stop_requested())
+        EXPECT_EQ(ftrl_eval(context, model_, rows, nullptr), FTRL_OK);
+      ftrl_context_free(context);
+    });
+  }
+  while (entered < 20) std::this_thread::yield();
+  for (int i = 0; i < 3; ++i)
+    Check(ftrl_update(context_, model_, File("t.vw"), nullptr));
+  readers.clear();
+
+  // What the readers have found out must not outlast an update.
+  Check(ftrl_inspect(context_, model_, nullptr, nullptr));
+  EXPECT_THAT(ftrl_context_result(context_),
+              HasSubstr(absl::StrCat(absl::Hex(Trained("t.vw t.vw t.vw t.vw"),
+                                               absl::kZeroPad16))));
 }
 
 TEST_F(CApiTest, EachKindOfFailureHasItsStatus) {

@@ -9,7 +9,9 @@
 #include <csignal>
 #include <filesystem>
 #include <random>
+#include <set>
 #include <thread>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "model/model_file.h"
@@ -48,6 +50,8 @@ class Child {
   void Send(absl::string_view text) const {
     EXPECT_EQ(write(input_, text.data(), text.size()), text.size());
   }
+
+  void CloseInput() { close(std::exchange(input_, -1)); }
 
   // Sends `signal` unless it is 0, and gives the exit status as a shell does.
   int End(int signal = 0) const {
@@ -141,6 +145,103 @@ TEST_F(ProgramTest, ASlowPipeIsLearnedOnTimeAndASignalSavesIt) {
     EXPECT_EQ(ReadFile("m"), ReadFile("whole"));
   }
 }
+
+TEST_F(ProgramTest, AClosedStandardDescriptorIsNeverTakenByAFile) {
+  WriteFile("t.csv", "y,a\n1,b\n0,c\n");
+  Ok("train t.csv -o whole --predictions whole.p");
+  for (const auto& [closed, status] : {std::pair("2>&-", 0),
+                                       {"<&- 2>&-", 0},
+                                       {">&-", 1},
+                                       {"<&- >&- 2>&-", 1}}) {
+    EXPECT_EQ(
+        Shell(absl::StrCat(
+            "rm -f m p; ./ftrl train t.csv --bits 16 -o m --predictions p ",
+            closed)),
+        status);
+    EXPECT_EQ(ReadFile("m"), ReadFile("whole")) << closed;
+    EXPECT_EQ(ReadFile("p"), ReadFile("whole.p")) << closed;
+  }
+  EXPECT_EQ(Shell("./ftrl train t.csv - --bits 16 <&-"), 1);
+  EXPECT_THAT(ReadFile("err"), HasSubstr("cannot read standard input"));
+}
+
+TEST_F(ProgramTest, DataOnStandardOutputHasItToItselfUnderAnyName) {
+  WriteFile("t.csv", "y,a\n1,b\n0,c\n");
+  Ok("train t.csv -o m");
+  for (const std::string name :
+       {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}) {
+    EXPECT_EQ(Shell("./ftrl train t.csv --bits 16 -o " + name), 0);
+    EXPECT_EQ(ReadFile("out"), ReadFile("m")) << name;
+  }
+}
+
+TEST_F(ProgramTest, HalfARowIsNotLearnedWhenASignalFollowsTheWritersEnd) {
+  for (const std::string threads : {"1", "3"}) {
+    fs::remove("c");
+    Child child(
+        "exec ./ftrl train - --format vw --bits 16 -o m --checkpoint c "
+        "--checkpoint-rows 1 --threads " +
+        threads);
+    child.Send("1 |a whole\n0 |a ha");
+    EXPECT_TRUE(Eventually([] { return RowsIn("c") == 1; }));
+    child.CloseInput();
+    EXPECT_EQ(child.End(SIGINT), 128 + SIGINT);
+    EXPECT_EQ(RowsIn("c"), 1);
+  }
+  EXPECT_EQ(Shell("printf '1 |a b' | ./ftrl train - --bits 16 -o m"), 0);
+  EXPECT_THAT(ReadFile("err"),
+              HasSubstr("line 1: the pipe ended with no line end"));
+  EXPECT_EQ(RowsIn("m"), 1);
+}
+
+TEST_F(ProgramTest, APipeThatReplaysOtherEarlyRowsCannotResume) {
+  Ok("generate --rows 3000 -o t.vw");
+  const std::string train =
+      " | ./ftrl train - --format vw --bits 16 -o m --checkpoint c "
+      "--checkpoint-rows 2000 --resume";
+  EXPECT_EQ(Shell("echo bad | cat t.vw -" + train), 1);
+  EXPECT_EQ(Shell("sed '2s/|c1/|d1/' t.vw" + train), 1);
+  EXPECT_THAT(ReadFile("err"), HasSubstr("cannot resume"));
+  EXPECT_EQ(Shell("cat t.vw" + train), 0);
+}
+
+TEST_F(ProgramTest, EachRowOfAPipeIsAnsweredBeforeTheNextIsSent) {
+  WriteFile("t.vw", "1 |a\n0 |b\n");
+  Ok("train t.vw -o m");
+  for (const std::string threads : {"1", "3"}) {
+    Child child("exec ./ftrl predict m - -q --threads " + threads + " >p" +
+                threads);
+    for (size_t rows = 1; rows <= 3; ++rows) {
+      child.Send("|a\n");
+      ASSERT_TRUE(Eventually([&] {
+        return fs::exists("p" + threads) &&
+               ReadLines("p" + threads).size() == rows;
+      }));
+    }
+    child.CloseInput();
+    EXPECT_EQ(child.End(), 0);
+  }
+}
+
+// The sanitizers need more address space than these limits leave.
+#ifdef NDEBUG
+TEST_F(ProgramTest, UnderAnyLimitOfMemoryItWorksOrGivesAnError) {
+  Ok("generate --rows 3000 -o t.csv.zst");
+  Ok("train t.csv.zst --delay 8 -o whole");
+  std::set<int> statuses;
+  for (int mebibytes = 24; mebibytes < 400; mebibytes += 3 + mebibytes / 16) {
+    const int status =
+        Shell(absl::StrCat("rm -f m; ulimit -v ", mebibytes << 10,
+                           "; ./ftrl train t.csv.zst --bits 16 --delay 8 "
+                           "--threads 4 --learner-threads 2 -o m"));
+    statuses.insert(status);
+    EXPECT_TRUE(status == 0 ? ReadFile("m") == ReadFile("whole")
+                            : !fs::exists("m"))
+        << mebibytes;
+  }
+  EXPECT_THAT(statuses, testing::ElementsAre(0, 1));
+}
+#endif
 
 TEST_F(ProgramTest, KillingAtRandomMomentsChangesNothing) {
   Ok("generate --rows 20000 -o a.txt.zst");

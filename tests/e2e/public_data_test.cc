@@ -101,6 +101,18 @@ TEST_F(PublicDataTest, Reuters) {
   Expect(Ok("eval m d/rcv1-test.vw.zst"), 0.31648, 0.9541);
 }
 
+TEST_F(PublicDataTest, NewsAppsAndFlights) {
+  const auto train = [&](const std::string& arguments) {
+    return Ok("train --bits 24 -o m d/" + arguments);
+  };
+  Expect(train("ebnerd-train.csv.zst --ignore impression,time"), 0.27278,
+         std::nullopt);
+  Expect(Ok("eval m d/ebnerd-test.csv.zst"), 0.26480, std::nullopt);
+  Expect(train("frappe-train.csv.zst"), 0.40988, std::nullopt);
+  Expect(Ok("eval m d/frappe-test.csv.zst"), 0.35125, std::nullopt);
+  Expect(train("flights.csv.zst --ignore date"), 0.49344, std::nullopt);
+}
+
 TEST_F(PublicDataTest, CriteoAsLibffm) {
   Train("criteo-small.ffm", 0.59007, std::nullopt, 30);
 }

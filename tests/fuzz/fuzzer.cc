@@ -1,5 +1,5 @@
 // A libFuzzer target for the reader that FTRL_FUZZ_TARGET names: csv, vw,
-// libsvm, libffm, packed or model. `./dev fuzz` runs it.
+// libsvm, libffm, packed, model or config. `./dev fuzz` runs it.
 
 #include <cmath>
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "cli/config_syntax.h"
 #include "io/bytes.h"
 #include "io/compress.h"
 #include "io/feature_hash.h"
@@ -80,8 +81,12 @@ void FuzzRows(absl::string_view bytes, const std::string& path,
     if ((choices & 8) != 0)
       request.options.mutable_dialect()->set_header(false);
   }
-  if ((choices & 16) != 0 && bytes.size() < 400)
-    request.options.add_cross("*:*");
+  if ((choices & 16) != 0 && bytes.size() < 400) {
+    const bool has_overlapping_globs =
+        !path.ends_with("csv") && (choices & 1) != 0;
+    request.options.add_cross(has_overlapping_globs ? "n*:*s:*r:k" : "*:*");
+    if (has_overlapping_globs) request.options.add_cross("*:o*");
+  }
   Require(Digest(bytes, path, request, 1 << 16, false) ==
           Digest(bytes, path, request, 1 + choices / 32 * 9, true));
 }
@@ -134,6 +139,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ftrl::FuzzModel(input);
     ftrl::FuzzModel(ftrl::Framed(ftrl::kModelFile, input));
     ftrl::FuzzModel(ftrl::Framed(ftrl::kExportFile, input));
+  } else if (target == "config") {
+    ftrl::ParseConfig(input).IgnoreError();
   } else if (target == "packed") {
     ftrl::FuzzRows(ftrl::Framed(ftrl::kPackedFile, input), "", data[0]);
   } else {

@@ -9,8 +9,9 @@ GOLDEN = Path(__file__).parent.parent / "golden"
 SLOTS, ROWS = 3, 6
 TEXT = {
     "csv": b'y,b,n,m,c\r\n1,-731.0,2.5,"a,b",True\r\n0,12,NA,,"t, ""g""\nl"\n1,,1,x,68fd1e64',
-    "vw": b"1 2.5 0.1 'tag|ns:2 a b:3 c:text |other d | e\n-1 |k red red\n",
+    "vw": b"1 2.5 0.1 'tag|ns:2 a b:3 c:text |other d :1 :2 | e\n-1 |k red red\n",
     "libsvm": b"+1 qid:7 1:.5 2:4E-3 # note\n0\n-1\t18446744073709551615:1\n",
+    "config": b"# Note\na = 1 2\n[train]\nb = ['x#', \"y\\\"\",\n z]\r\non\nt.c = ,",
     "libffm": b"1 0:12:1 3:7:0.5\n0 1:1:1\n",
 }
 
@@ -33,7 +34,7 @@ def main(target, folder):
     pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
     seeds = [unframed(p.read_bytes()) for p in GOLDEN.glob(pattern)] if pattern else [TEXT[target]]
     if target == "model":
-        seeds.append((GOLDEN / "v1-export.txt").read_bytes())
+        seeds += [path.read_bytes() for path in GOLDEN.glob("*-export.txt")]
     for number, seed in enumerate(seeds):
         for choices in (0, 7, 23):
             (Path(folder) / f"seed-{number}-{choices}").write_bytes(bytes([choices]) + seed)

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "io/block_parser.h"
+#include "io/bytes.h"
 #include "io/cell_hasher.h"
 #include "io/cells.h"
 #include "io/crosser.h"
@@ -37,7 +38,7 @@ std::vector<Features> Parse(const std::string& path, const std::string& text,
   FileReader reader(path, source, binder);
   Flow flow = Flow::kIdle;
   while (flow == Flow::kIdle) flow = reader.ReadHead().value();
-  BlockParser parsers(*binder.schema(), {.fields = true});
+  BlockParser parsers(**binder.schema(), {.fields = true});
   Crosser crosser(*binder.schema(), parsers.fields());
   std::vector<Features> rows;
   Block block;
@@ -221,7 +222,10 @@ Features NaiveCrosses(const std::vector<Named>& row,
     all[row[i].hash] = row[i].value;
     for (size_t j = 0; j < i; ++j) {
       add({row[i], row[j]});
-      for (size_t k = 0; k < j; ++k) add({row[i], row[j], row[k]});
+      for (size_t k = 0; k < j; ++k) {
+        add({row[i], row[j], row[k]});
+        for (size_t m = 0; m < k; ++m) add({row[i], row[j], row[k], row[m]});
+      }
     }
   }
   return all;
@@ -233,7 +237,10 @@ TEST(CrosserTest, AgreesWithTryingEverySet) {
       {{"a:a"}, {"aa"}},
       {{"*:*"}, {"aa", "ab", "ac", "bb", "bc", "cc"}},
       {{"c:*", "a:b:c"}, {"ac", "bc", "cc", "abc"}},
-      {{"a:a:b", "c:c:c", "b:a:b"}, {"aab", "ccc", "abb"}}};
+      {{"a:a:b", "c:c:c", "b:a:b"}, {"aab", "ccc", "abb"}},
+      {{"a*:*a", "*b:b*", "*b:c"}, {"aa", "bb", "bc"}},
+      {{"a:*:*"}, {"aaa", "aab", "aac", "abb", "abc", "acc"}},
+      {{"a:b:c:*"}, {"aabc", "abbc", "abcc"}}};
   for (const auto& [flags, crosses] : cases) {
     std::mt19937 random(2);
     std::string text;
@@ -266,7 +273,7 @@ TEST(CrosserTest, AgreesWithTryingEverySet) {
 
 TEST(VwParserTest, ReadsEveryPartOfARow) {
   const Features expected = {
-      {Hash("ns", "a"), 2},    {Hash("ns", "b"), 6}, {Hash("ns", "c:text"), 2},
+      {Hash("ns", "a"), 2},    {Hash("ns", "b"), 6}, {Hash("ns", "c:text"), 1},
       {Hash("Other", "d"), 1}, {Hash("", "e"), 1},   {Hash("price", ""), 3.5}};
   EXPECT_EQ(
       Parse("t.vw", "1 2.5 0.1 'tag|ns:2 a b:3 c:text |Other d | e|price :3.5",

@@ -69,7 +69,7 @@ TEST_F(ModelFileTest, EveryCutAndEveryFlippedBitIsRefused) {
 TEST_F(ModelFileTest, OtherFilesAreNamed) {
   const std::string rows = absl::StrCat(" ", Golden("rows.csv"));
   std::string newer = ReadFile(Golden("v1-model.ftrl"));
-  newer[8] = 2;
+  newer[8] = kModelFile.version + 1;
   WriteFile("newer", newer);
   EXPECT_THAT(Error("eval newer" + rows), HasSubstr("use a newer ftrl"));
   StringSink unknown_field;

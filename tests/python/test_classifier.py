@@ -194,3 +194,11 @@ def test_mistakes_that_would_mislead_are_named(clicks):
         model.predict_proba(clicks.iloc[0])
     with pytest.raises(TypeError, match="validation takes"):
         model.fit(clicks, y, validation=(clicks, y))
+
+
+def test_a_new_rate_keeps_what_was_learned():
+    rows = [{"site": f"s{row % 5}"} for row in range(500)]
+    model = FtrlClassifier(bits=16).fit(rows, [row % 5 < 2 for row in range(500)])
+    before = model.predict_proba(rows[:5])
+    model.partial_fit(rows[:1], [True], sample_weight=[0], alpha=3, beta=0.1)
+    np.testing.assert_allclose(model.predict_proba(rows[:5]), before, rtol=1e-5)

@@ -284,3 +284,24 @@ def test_numbers_for_columns_are_not_feature_names():
 def test_a_model_of_a_table_refuses_a_matrix(clicks):
     with pytest.raises(ValueError, match="the model or `format` says csv"):
         FtrlClassifier(**ROLES).fit(clicks).predict(np.ones((2, 6)))
+
+
+def test_a_float32_category_is_the_text_that_pandas_writes():
+    values = np.float32([0.1, 1e-4, 999999, 1e6, 1234567, 123456789, -1e15, 1e16, np.nan] * 9)
+    text = "0.1 1e-04 999999 1e+06 1.234567e+06 1.2345679e+08 -1e+15 1e+16 ".split(" ") * 9
+    labels = [1, 0] * 40 + [1]
+    expected = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": text}), labels)
+    for column in (pa.array(values), pa.array(values).dictionary_encode()):
+        model = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": column}), labels)
+        assert model.fingerprint_ == expected.fingerprint_
+        assert model.inspect()["schema"]["reading_rule"] == 2
+    lists = pa.array([[value] for value in values], pa.list_(pa.float32()))
+    model = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": lists}), labels)
+    assert model.fingerprint_ == expected.fingerprint_
+
+
+def test_a_model_of_reading_rule_1_keeps_its_float32_weights():
+    old = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": ["1234567", "5"] * 9}), [1, 0] * 9)
+    with pytest.warns(FtrlWarning, match="float32"):
+        scores = old.predict_proba(pa.table({"x": np.float32([1234567, 5])}))
+    np.testing.assert_array_equal(scores, old.predict_proba(pa.table({"x": ["1234567", "5"]})))

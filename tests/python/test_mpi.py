@@ -113,3 +113,15 @@ def test_a_killed_rank_ends_the_job_and_other_ranks_resume_it():
     assert job.wait(timeout=60) != 0
     assert "resuming from c" in run(on_ranks(3, line)).stderr
     assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+@pytest.mark.parametrize(("rank", "number"), [(0, signal.SIGTERM), (1, signal.SIGINT)])
+def test_a_signal_to_any_rank_is_in_the_exit_status(rank, number):
+    line = f"{TRAIN} --passes 9999 -o m --checkpoint c --checkpoint-rows 9000"
+    job = subprocess.Popen(shlex.split(on_ranks(2, line)))
+    while not Path("c").exists() and job.poll() is None:
+        time.sleep(0.01)
+    for child in run(f"pgrep --parent {job.pid}").stdout.split():
+        if f"OMPI_COMM_WORLD_RANK={rank}\0" in Path(f"/proc/{child}/environ").read_text():
+            os.kill(int(child), number)
+    assert job.wait(timeout=60) == 128 + number

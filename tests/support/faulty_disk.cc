@@ -33,6 +33,8 @@ class FaultyDisk::File : public WritableFile {
     return absl::OkStatus();
   }
 
+  bool locked() const override { return disk_.has_locks; }
+
  private:
   FaultyDisk& disk_;
   std::string path_;

@@ -36,6 +36,7 @@ class FaultyDisk : public FileSystem {
   const std::string& failed() const { return failed_; }
 
   std::function<void()> after_folder_sync;
+  bool has_locks = true;
 
  private:
   class File;

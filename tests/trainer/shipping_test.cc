@@ -1,9 +1,13 @@
 // Exports, explanations and inspection.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -12,6 +16,8 @@
 #include "model/scorer.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
+#include "trainer/commands.h"
+#include "trainer/summary_tables.h"
 
 namespace ftrl {
 namespace {
@@ -90,6 +96,80 @@ TEST_F(ShippingTest, ATextExportSurvivesOtherLineEndsButNotLostLines) {
     WriteFile("text", absl::StrJoin(rest, "\n"));
     EXPECT_THAT(Error("inspect text"), HasSubstr("damaged"));
   }
+}
+
+TEST_F(ShippingTest, NoChangedDigitOfATextExportChangesItInSilence) {
+  const std::string golden = root_ + "/tests/golden/";
+  Ok("export " + golden + "v1-model.ftrl --text -o text");
+  const std::string whole = ReadFile("text");
+  EXPECT_EQ(whole, ReadFile(golden + "v1-checked-export.txt"));
+  const auto reexported =
+      [](const std::string& text) -> std::optional<std::string> {
+    StringSource source(text);
+    const absl::StatusOr<Scorer> scorer = Scorer::Read(source, 1);
+    StringSink sink;
+    if (!scorer.ok() || !scorer->Export({.text = true}, sink).ok())
+      return std::nullopt;
+    return sink.bytes;
+  };
+  for (const char* line_end : {"\n", "\r\n", "\r", " \n"})
+    EXPECT_EQ(reexported(absl::StrReplaceAll(whole, {{"\n", line_end}})),
+              whole);
+
+  size_t refusals = 0;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (!absl::ascii_isdigit(whole[i])) continue;
+    std::string changed = whole;
+    changed[i] = static_cast<char>('0' + (whole[i] - '0' + 1) % 10);
+    // A last digit may be too small to change its float.
+    const std::optional<std::string> loaded = reexported(changed);
+    EXPECT_EQ(loaded.value_or(whole), whole) << i;
+    refusals += !loaded;
+  }
+  EXPECT_GT(refusals, 300);
+}
+
+TEST_F(ShippingTest, NamesStayTextInASpreadsheetAndOnATerminal) {
+  const std::string huge(1 << 20, 'x');
+  WriteFile("t.vw", absl::StrCat("1 | =cmd() +1 -a @b\n0 |", huge, " \33[2J",
+                                 huge, "\n"));
+  Ok("train t.vw --l1 0 -o m");
+  Ok("predict m t.vw --explain --header p -o p");
+  for (const char* cell :
+       {",'=cmd(),", ",'+1,", ",'-a,", ",'@b,", "xxx...,-0."})
+    EXPECT_THAT(ReadFile("p"), HasSubstr(cell));
+  for (const std::string& text :
+       {ReadFile("p"), SummaryText(Ok("inspect m --data t.vw").summary),
+        SummaryText(Ok("eval m t.vw --by " + huge).summary)}) {
+    EXPECT_LT(text.size(), 4000);
+    EXPECT_THAT(text, testing::Not(HasSubstr("\33")));
+  }
+
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  ASSERT_TRUE(terminal >= 0 && unlockpt(terminal) == 0);
+  const int screen = open(ptsname(terminal), O_WRONLY | O_NOCTTY);
+  WriteFile("tagged.vw", "'\33[2J| a\n");
+  Ok(absl::StrCat("predict m tagged.vw -o /dev/fd/", screen));
+  std::string shown(64, '\0');
+  EXPECT_GT(read(terminal, shown.data(), shown.size()), 0);
+  EXPECT_THAT(shown, testing::StartsWith("\\x1b[2J"));
+  close(screen);
+  close(terminal);
+}
+
+TEST_F(ShippingTest, TrainGoesOnFromAnAttachedModel) {
+  WriteFile("t.csv", "y,a\n1,p\n0,q\n");
+  std::shared_ptr<Model> model;
+  Attachments attached;
+  attached.model = &model;
+  TrainRequest request;
+  request.add_files("t.csv");
+  request.mutable_settings()->set_bits(16);
+  Observer quiet;
+  EXPECT_EQ(Train(request, {quiet, stop_, Disk(), attached})->fingerprint,
+            Trained("t.csv"));
+  EXPECT_EQ(Train(request, {quiet, stop_, Disk(), attached})->fingerprint,
+            Trained("t.csv t.csv"));
 }
 
 TEST_F(ShippingTest, OutputsAreCompressedAsTheirNamesSay) {

@@ -50,6 +50,14 @@ class TeamTest : public CommandTest {
   }
 };
 
+TEST_F(TeamTest, ANewRateAndANewReadingRuleReachEveryRank) {
+  WriteFile("a.vw", RandomRows(1200, 16, 1).text + "1 |n :3 :4\n");
+  block_bytes_ = 9000;
+  ExpectAsOneProcess(3, "a.vw --bits 18 --delay 8");
+  Ok("train a.vw --bits 18 -o first");
+  ExpectAsOneProcess(3, "a.vw --init first --delay 8 --alpha 0.5 --beta 3");
+}
+
 TEST_F(TeamTest, AnyRanksAndThreadsGiveTheModelOfOneProcess) {
   const std::string rows = RandomRows(1200, 16, 1).text;
   WriteFile("a.vw", rows + "bad\n\n1 'tag|k f1\n");

@@ -1,5 +1,6 @@
 // Mistakes that would give a bad model in silence.
 
+#include <map>
 #include <random>
 
 #include "absl/strings/ascii.h"
@@ -46,6 +47,101 @@ TEST_F(WarningsTest, MagnitudesAsCategoriesOrRaw) {
       AllOf(HasSubstr("large raw"), HasSubstr("worse than a constant")));
   EXPECT_EQ(Warnings(count, "--bucket x"), "");
   EXPECT_EQ(Warnings([&](int, bool) { return 15000 + random_() % 300; }), "");
+}
+
+TEST_F(WarningsTest, IdsAreNoMagnitudes) {
+  const auto skewed = [&](int, bool) {
+    return 20000 / (1 + random_() % 2000) - 10;
+  };
+  ASSERT_THAT(Warnings(skewed), HasSubstr("magnitudes"));
+  for (const char* name : {"campaign_id", "adid", "item", "zip_code"}) {
+    EXPECT_EQ(Ok(absl::StrCat("train t.csv --columns y,site,", name,
+                              " --skip-lines 1"))
+                  .warnings,
+              "");
+  }
+  // As pandas' factorize numbers them.
+  std::map<uint64_t, size_t> codes;
+  EXPECT_EQ(Warnings([&](int, bool) {
+              return codes
+                  .try_emplace(2000 / (1 + random_() % 2000), codes.size())
+                  .first->second;
+            }),
+            "");
+}
+
+TEST_F(WarningsTest, NoRoleIsAdvisedThatCannotChange) {
+  const auto count = [&](int, bool) { return 20000 / (1 + random_() % 2000); };
+  ASSERT_THAT(Warnings(count, "-o m"), HasSubstr("magnitudes"));
+  EXPECT_EQ(Warnings(count, "--init m"), "");
+  Warnings(count, "--ignore x -o without");
+  EXPECT_THAT(Warnings(count, "--init without --add-columns x"),
+              HasSubstr("magnitudes"));
+}
+
+TEST_F(WarningsTest, AFlagThatIsOverriddenOrDoesNothing) {
+  const auto letter = [](int row, bool) { return absl::StrCat("v", row % 3); };
+  ASSERT_EQ(
+      Warnings(
+          letter,
+          "-o m --alpha 0.1 --alpha 0.1 --delimiter , --ignore x --ignore x"),
+      "");
+  Ok("train t.csv -o other");
+  Ok("pack t.csv -o t.pack");
+  WriteFile("t.vw", "1 |a b\n0 |a c\n");
+  EXPECT_EQ(Trained("t.csv --init m --init other"),
+            Trained("t.csv --init other"));
+  for (const auto& [line, warning] :
+       {std::pair("train t.csv --init m --init other",
+                  "--init takes one value"),
+        {"predict m t.csv -o a -o b", "--output takes one value"},
+        {"train t.csv --learner-threads 2", "--learner-threads does nothing"},
+        {"train t.csv --rate constant --beta 2", "--beta does nothing"},
+        {"tune t.csv --bits 8 --rate constant --beta 1,2",
+         "--beta does nothing"},
+        {"train t.csv --multi-separator ;", "--multi-separator does nothing"},
+        {"train t.vw --no-quotes", "--no-quotes does nothing"},
+        {"train t.vw --no-header", "--no-header does nothing"},
+        {"eval other t.pack --delimiter ;", "--delimiter does nothing"},
+        {"train t.pack --skip-lines 1", "--skip-lines does nothing"},
+        {"inspect m --ignore x", "there is no --data"}}) {
+    EXPECT_THAT(Ok(line).warnings, HasSubstr(warning));
+  }
+  for (const char* line :
+       {"train t.pack t.csv --delimiter ,",
+        "train t.csv --delimiter , --validation t.pack", "inspect m"})
+    EXPECT_EQ(Ok(line).warnings, "") << line;
+}
+
+TEST_F(WarningsTest, AMisspeltNamespaceIsNamedLongBeforeTheEnd) {
+  std::string rows;
+  for (int r = 0; r < 30000; ++r)
+    absl::StrAppend(&rows, r % 2, " |user u |item i\n");
+  WriteFile("t.vw", rows + "bad\n");
+  const Outcome outcome =
+      Try("train t.vw --cross user:itme --cross u*:item --ignore User");
+  EXPECT_FALSE(outcome.status.ok());
+  EXPECT_THAT(outcome.warnings,
+              AllOf(HasSubstr("--cross matches no field of the first rows: "
+                              "'itme' (did you mean 'item'?)."),
+                    HasSubstr("'User' (did you mean 'user'?)")));
+}
+
+TEST_F(WarningsTest, ANameThatMayMerelyShareASlot) {
+  const auto letter = [](int row, bool) { return absl::StrCat("v", row % 3); };
+  Warnings(letter, "--bits 5 -o small");
+  Warnings(letter, "-o large");
+  EXPECT_THAT(Ok("inspect small --data t.csv").warnings,
+              HasSubstr("never have been learned"));
+  EXPECT_EQ(Ok("inspect large --data t.csv").warnings, "");
+}
+
+TEST_F(WarningsTest, ManySmallFilesAreNotToBeSplitFurther) {
+  for (int i = 0; i < 300; ++i)
+    WriteFile(absl::StrCat("logs/", i, ".vw"), Zstd("1 |a b\n"));
+  Ok("train logs -o m");
+  EXPECT_THAT(Ok("eval m logs --threads 1").summary.advice,
+              testing::Not(HasSubstr("smaller")));
 }
 
 TEST_F(WarningsTest, AListThatNeverSplits) {

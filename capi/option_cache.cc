@@ -1,0 +1,37 @@
+#include "capi/option_cache.h"
+
+#include "io/machine.h"
+#include "io/status_macros.h"
+
+namespace ftrl {
+
+absl::StatusOr<Invocation> OptionCache::Parse(
+    const std::vector<std::string>& words) {
+  constexpr size_t kMostEntries = 8;
+  // The process may be given other cores.
+  constexpr std::chrono::seconds kLifetime(1);
+  const auto now = std::chrono::steady_clock::now();
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Entry& entry : entries_) {
+      if (now < entry.expiry && entry.words == words) return entry.invocation;
+    }
+  }
+
+  FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(words));
+  const int cores = UsableCores();
+  for (RunOptions* run :
+       {invocation.train.mutable_run(), invocation.predict.mutable_run(),
+        invocation.eval.mutable_run()}) {
+    if (!run->has_threads()) run->set_threads(cores);
+  }
+  // The file may change.
+  if (!invocation.config.empty()) return invocation;
+
+  const std::lock_guard lock(mutex_);
+  entries_.push_front({words, invocation, now + kLifetime});
+  if (entries_.size() > kMostEntries) entries_.pop_back();
+  return invocation;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,32 @@
+// The lines of a config file, before any is matched to a flag.
+//
+//   # A comment.
+//   [heading]
+//   name = value
+//   name = ["two words", 'a # sign', bare]
+//   switch
+
+#ifndef FTRL_CLI_CONFIG_SYNTAX_H_
+#define FTRL_CLI_CONFIG_SYNTAX_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace ftrl {
+
+struct ConfigEntry {
+  size_t line = 0;                  // From 1.
+  std::string heading;              // Empty above all headings.
+  std::string name;                 // Empty for the heading's own line.
+  std::vector<std::string> values;  // `true` for a name alone.
+};
+
+// Lines may end in any way. Errors start with the line's number.
+absl::StatusOr<std::vector<ConfigEntry>> ParseConfig(absl::string_view text);
+
+}  // namespace ftrl
+
+#endif  // FTRL_CLI_CONFIG_SYNTAX_H_

@@ -1,0 +1,47 @@
+// Patterns for names, in which `*` stands for any run of characters and nothing
+// else is special.
+
+#ifndef FTRL_IO_GLOBS_H_
+#define FTRL_IO_GLOBS_H_
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+
+namespace ftrl {
+
+bool IsGlob(absl::string_view pattern);
+bool MatchesGlob(absl::string_view pattern, absl::string_view text);
+
+// Patterns, numbered from 0 as they are added. A lookup costs nothing for those
+// with no `*`, so users may list thousands of names.
+class GlobList {
+ public:
+  GlobList() = default;
+  template <typename Patterns>
+  explicit GlobList(const Patterns& patterns) {
+    for (const auto& pattern : patterns) Add(pattern);
+  }
+
+  void Add(absl::string_view pattern);
+  // Even a `*` in it stands for itself.
+  void AddName(absl::string_view name);
+
+  bool has_wildcards() const { return !wildcards_.empty(); }
+  bool Matches(absl::string_view name) const;
+  // The numbers of the patterns that match, rising.
+  std::vector<uint32_t> Matching(absl::string_view name) const;
+
+ private:
+  uint32_t size_ = 0;
+  absl::flat_hash_map<std::string, std::vector<uint32_t>> names_;
+  std::vector<std::pair<std::string, uint32_t>> wildcards_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_GLOBS_H_

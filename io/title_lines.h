@@ -1,0 +1,29 @@
+// Tells a title from the rows under it, for a file that may not have the title
+// which `--skip-lines` expects.
+
+#ifndef FTRL_IO_TITLE_LINES_H_
+#define FTRL_IO_TITLE_LINES_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "io/input.pb.h"
+
+namespace ftrl {
+
+enum class LineKind : uint8_t {
+  kTitle,
+  kContent,  // A row, or the header of a table that has one.
+  kUnclear,
+};
+
+// `line` is not blank, and has no line end. `names` are the columns of a file
+// with no header.
+LineKind JudgeLine(absl::string_view line, const Dialect& dialect,
+                   const Schema& schema, const std::vector<std::string>& names);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_TITLE_LINES_H_

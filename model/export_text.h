@@ -1,0 +1,21 @@
+// The text form of an export; docs/export.md describes it.
+
+#ifndef FTRL_MODEL_EXPORT_TEXT_H_
+#define FTRL_MODEL_EXPORT_TEXT_H_
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "model/export_file.h"
+
+namespace ftrl {
+
+inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
+
+absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
+                             ByteSink& sink);
+
+absl::Status ParseTextExport(absl::string_view text, ExportFile& file);
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_EXPORT_TEXT_H_

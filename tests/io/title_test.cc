@@ -1,0 +1,70 @@
+// A model's --skip-lines passes over titles, and never over rows in silence.
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+using TitleTest = CommandTest;
+
+TEST_F(TitleTest, ALaterFileMayHaveTheTitleOrNot) {
+  struct Kind {
+    std::string name, flags, labelled, unlabelled;
+  };
+  for (const auto& [name, flags, labelled, unlabelled] : std::vector<Kind>{
+           {"t.vw", "", "1 |a x\n0 |a y\n", "|a x\n|a y\n"},
+           {"t.svm", "", "1 3:1\n-1 4:2\n", "3:1\n4:2\n"},
+           {"t.ffm", "", "1 0:3:1\n0 1:4:2\n", "0:3:1\n1:4:2\n"},
+           {"t.csv", "", "y,a,b\n1,p,2\n0,q,3\n", "b,a\n2,p\n3,q\n"},
+           {"t.csv", "--no-header --bucket 3", "1,p,2\n0,q,3\n",
+            "p,2\nq,3\n"}}) {
+    SCOPED_TRACE(labelled);
+    WriteFile(name, "Daily export,,\nRows: 2\n" + labelled);
+    const uint64_t fingerprint =
+        Trained(absl::StrCat(name, " --skip-lines 2 -o m ", flags));
+    const uint64_t twice = Trained(name + " --init m");
+    EXPECT_NE(twice, fingerprint);
+    for (const std::string title :
+         {"Daily export,,\nRows: 2\n", "Daily export\n", "\n", ""}) {
+      for (const std::string& rows : {unlabelled, labelled}) {
+        WriteFile(name, title + rows);
+        EXPECT_EQ(Ok("predict m -o p " + name).warnings, "") << title << rows;
+        EXPECT_EQ(ReadLines("p").size(), 2) << title << rows;
+      }
+      EXPECT_EQ(Trained(name + " --init m"), twice) << title;
+    }
+  }
+}
+
+TEST_F(TitleTest, ASkippedLineThatMayBeARowIsShown) {
+  WriteFile("t.csv", "Title\n1,p,u\n0,q,v\n");
+  WriteFile("bare.csv", "1,p,u\n0,q,v\n");
+  WriteFile("new.csv", "p,u\nq,v\n");
+  EXPECT_THAT(
+      Ok("train t.csv bare.csv --no-header --skip-lines 1 -o m").warnings,
+      HasSubstr("bare.csv: --skip-lines passes over '1,p,u'"));
+  EXPECT_THAT(Ok("predict m new.csv -o p").warnings,
+              HasSubstr("'p,u', which may be a row"));
+  EXPECT_EQ(Ok("predict m new.csv -o p --skip-lines 0").summary.rows, 2);
+}
+
+TEST_F(TitleTest, AnEmptyFileIsNamed) {
+  WriteFile("t.csv", "y,a\n1,p\n0,q\n");
+  WriteFile("empty.csv", "");
+  WriteFile("header.csv", "y,a\n");
+  EXPECT_THAT(Ok("train empty.csv t.csv -o m").notes,
+              HasSubstr("as empty: empty.csv"));
+  for (const char* files :
+       {"empty.csv", "t.csv empty.csv", "empty.csv t.csv"}) {
+    EXPECT_THAT(Ok(absl::StrCat("predict m -o p ", files)).warnings,
+                HasSubstr("as empty: empty.csv"));
+  }
+  EXPECT_THAT(Ok("predict m header.csv -o p").warnings, HasSubstr("no rows"));
+}
+
+}  // namespace
+}  // namespace ftrl
