@@ -12,12 +12,12 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "io/machine.h"
-#include "io/parallel.h"
-#include "model/slotter.h"
-#include "trainer/click_log.h"
-#include "trainer/learner.h"
-#include "trainer/metrics.h"
+#include "io/base/machine.h"
+#include "io/base/parallel.h"
+#include "model/table/slot_finder.h"
+#include "trainer/data/click_log.h"
+#include "trainer/learn/learner.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
@@ -44,7 +44,7 @@ struct Part {
     slots.Seal();
   }
 
-  Slotter slotter{LearningSettings().bits()};
+  SlotFinder slotter{LearningSettings().bits()};
   RowBatch batch;
   SlotRows slots;
 };

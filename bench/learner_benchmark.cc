@@ -10,9 +10,9 @@
 #include "absl/strings/str_cat.h"
 #include "bench/workload.h"
 #include "hwy/targets.h"
-#include "io/machine.h"
-#include "model/kernels.h"
-#include "trainer/learner.h"
+#include "io/base/machine.h"
+#include "model/learning/kernels.h"
+#include "trainer/learn/learner.h"
 
 namespace ftrl {
 namespace {

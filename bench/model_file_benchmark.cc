@@ -9,10 +9,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "bench/workload.h"
-#include "io/bytes.h"
-#include "io/machine.h"
-#include "io/output_file.h"
-#include "model/model_file.h"
+#include "io/base/bytes.h"
+#include "io/base/machine.h"
+#include "io/files/output_file.h"
+#include "model/files/model_file.h"
 
 namespace ftrl {
 namespace {

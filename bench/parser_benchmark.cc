@@ -10,10 +10,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "bench/workload.h"
-#include "io/block_reader.h"
-#include "io/formats.h"
+#include "io/formats/format_table.h"
+#include "io/reader/block_reader.h"
 #include "trainer/commands.h"
-#include "trainer/lane.h"
+#include "trainer/stream/lane.h"
 
 namespace ftrl {
 namespace {
@@ -51,14 +51,14 @@ void Parse(benchmark::State& state, Format format, Variant variant) {
   blocks.pop_back();
   std::filesystem::remove(path);
 
-  const LaneOptions options = {.bits = 24};
+  const LaneOptions options = {.slots = SlotOptions{24}};
   Lane lane(reader->shared_schema(), options);
   Batch batch;
   size_t rows = 0;
   for ([[maybe_unused]] auto step : state) {
     for (Block& block : blocks) {
       std::swap(block, lane.block());
-      lane.Start(absl::OkStatus(), false);
+      lane.Start(absl::OkStatus());
       while (lane.busy()) {
         lane.Fill(batch);
         rows += batch.rows.rows.size();

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/bytes.h"
-#include "model/rules.h"
-#include "trainer/regularized_leader.h"
+#include "io/base/bytes.h"
+#include "model/rules/rule_table.h"
+#include "trainer/metrics/regularized_leader.h"
 
 namespace ftrl {
 namespace {

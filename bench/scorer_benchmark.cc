@@ -12,7 +12,7 @@
 #include "bench/workload.h"
 #include "benchmark/benchmark.h"
 #include "capi/ftrl.h"
-#include "io/output_file.h"
+#include "io/files/output_file.h"
 
 namespace ftrl {
 namespace {

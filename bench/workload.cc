@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/bytes.h"
-#include "io/feature_hash.h"
-#include "model/slotter.h"
-#include "trainer/click_log.h"
+#include "io/base/bytes.h"
+#include "io/rows/feature_hash.h"
+#include "model/table/slot_finder.h"
+#include "trainer/data/click_log.h"
 
 namespace ftrl {
 namespace {
@@ -39,7 +39,7 @@ const std::vector<WorkBatch>& Workload(uint32_t bits, bool crossed) {
     return batches;
   }
   batches = std::vector<WorkBatch>(kBatches);
-  Slotter slotter(bits);
+  SlotFinder slotter(bits);
   uint64_t index = 0;
   for (WorkBatch& work : batches) {
     RowBatch batch;

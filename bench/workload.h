@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "io/input.pb.h"
-#include "io/row_batch.h"
-#include "model/model.h"
-#include "model/slot_rows.h"
+#include "io/rows/row_batch.h"
+#include "model/learning/model.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 

@@ -6,10 +6,10 @@
 #include "absl/cleanup/cleanup.h"
 #include "capi/handles.h"
 #include "cli/program.h"
-#include "io/machine.h"
-#include "io/text.h"
-#include "model/model_file.h"
-#include "trainer/summary_json.h"
+#include "io/base/machine.h"
+#include "io/base/text.h"
+#include "model/files/model_file.h"
+#include "trainer/report/summary_json.h"
 
 namespace ftrl {
 namespace {
@@ -33,8 +33,6 @@ class Call {
   absl::Status Run();
 
  private:
-  google::protobuf::RepeatedPtrField<std::string>& Files();
-
   ftrl_context& context_;
   std::vector<std::string> words_;
   Invocation invocation_;
@@ -42,37 +40,22 @@ class Call {
   std::shared_lock<TurnLock> reading_;
 };
 
-google::protobuf::RepeatedPtrField<std::string>& Call::Files() {
-  switch (invocation_.command) {
-    case Invocation::Command::kTrain:
-      return *invocation_.train.mutable_files();
-    case Invocation::Command::kTune:
-      return *invocation_.tune.mutable_files();
-    case Invocation::Command::kPredict:
-      return *invocation_.predict.mutable_files();
-    case Invocation::Command::kEval:
-      return *invocation_.eval.mutable_files();
-    case Invocation::Command::kInspect:
-      return *invocation_.inspect.mutable_files();
-    default:
-      return *invocation_.pack.mutable_files();
-  }
-}
-
 absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows,
                          const ftrl_model* model) {
   for (std::string& word : Words(options)) words_.push_back(std::move(word));
   FTRL_ASSIGN_OR_RETURN(invocation_, model != nullptr
                                          ? model->options.Parse(words_)
                                          : ParseCommandLine(words_));
-  if (invocation_.command == Invocation::Command::kPrint)
+  if (invocation_.As<TextToPrint>() != nullptr)
     return UsageError("--help is not an option here");
   if (rows == nullptr) return absl::OkStatus();
-  if (Files().size() > 1)
-    return UsageError("the option ", Quoted(Files()[1]), " is not a flag");
+  auto& files = *invocation_.files();
+  const auto* const training = invocation_.As<TrainRequest>();
+  if (files.size() > 1)
+    return UsageError("the option ", Quoted(files[1]), " is not a flag");
   if (!rows->files.empty()) {
-    Files() = {rows->files.begin(), rows->files.end()};
-  } else if (invocation_.train.checkpoint().has_path()) {
+    files = {rows->files.begin(), rows->files.end()};
+  } else if (training != nullptr && training->checkpoint().has_path()) {
     return UsageError("--checkpoint needs rows in files");
   } else if (rows->matrix) {
     attached_.rows = {MatrixInput(*rows->matrix, rows->targets)};
@@ -95,7 +78,8 @@ absl::Status Call::Use(const ftrl_model& model, bool described) {
   if (!model.described) {
     FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
                           DescribeModel(*model.model, UsableCores()));
-    model.described.emplace(model.model, footer, model.scorer.shared_schema());
+    model.described.emplace(model.model, footer, model.scorer.shared_schema(),
+                            WholeTable());
   }
   attached_.scorer = model.described;
   return absl::OkStatus();
@@ -158,7 +142,8 @@ ftrl_status ftrl_update(ftrl_context* context, ftrl_model* model,
     call.attached().model = &learned;
     call.attached().rollback = &rollback;
     FTRL_RETURN_IF_ERROR(call.Run());
-    model->scorer = ftrl::Scorer(learned, {}, model->scorer.shared_schema());
+    model->scorer = ftrl::Scorer(learned, {}, model->scorer.shared_schema(),
+                                 ftrl::WholeTable());
     model->described.reset();
     model->model = learned;
     std::move(on_failure).Cancel();
@@ -174,7 +159,7 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
     FTRL_RETURN_IF_ERROR(call.Parse(options, rows, model));
     FTRL_RETURN_IF_ERROR(call.Use(*model, false));
     context->scores.clear();
-    if (!call.invocation().predict.has_output())
+    if (!call.invocation().As<ftrl::PredictRequest>()->has_output())
       call.attached().scores = &context->scores;
     FTRL_RETURN_IF_ERROR(call.Run());
     *scores = context->scores.data();

@@ -15,10 +15,10 @@
 #include "capi/ftrl.h"
 #include "capi/option_cache.h"
 #include "capi/turn_lock.h"
-#include "io/arrow_rows.h"
-#include "io/matrix_rows.h"
+#include "io/base/status_macros.h"
+#include "io/memory/arrow_rows.h"
+#include "io/memory/matrix_rows.h"
 #include "io/observer.h"
-#include "io/status_macros.h"
 #include "model/scorer.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.

@@ -5,10 +5,10 @@
 #include <span>
 
 #include "capi/handles.h"
-#include "io/machine.h"
-#include "io/memory_io.h"
-#include "io/output_file.h"
-#include "model/model_file.h"
+#include "io/base/machine.h"
+#include "io/files/memory_io.h"
+#include "io/files/output_file.h"
+#include "model/files/model_file.h"
 #include "trainer/row_scorer.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is C's.

@@ -1,7 +1,7 @@
 #include "capi/option_cache.h"
 
-#include "io/machine.h"
-#include "io/status_macros.h"
+#include "io/base/machine.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 
@@ -19,12 +19,8 @@ absl::StatusOr<Invocation> OptionCache::Parse(
   }
 
   FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(words));
-  const int cores = UsableCores();
-  for (RunOptions* run :
-       {invocation.train.mutable_run(), invocation.predict.mutable_run(),
-        invocation.eval.mutable_run()}) {
-    if (!run->has_threads()) run->set_threads(cores);
-  }
+  RunOptions* const run = invocation.run_options();
+  if (run != nullptr && !run->has_threads()) run->set_threads(UsableCores());
   // The file may change.
   if (!invocation.config.empty()) return invocation;
 

@@ -4,18 +4,16 @@
 #include "cli/config_file.h"
 #include "cli/flag_values.h"
 #include "cli/vw_flags.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
 CommandFlags::CommandFlags(CLI::App& program, const char* name,
                            const char* purpose, const char* examples,
-                           Invocation::Command command, Invocation& invocation,
-                           absl::Status& status)
+                           Invocation& invocation, absl::Status& status)
     : app_(*program.add_subcommand(name, purpose)), status_(status) {
   app_.footer(absl::StrCat("Examples:\n", examples));
-  app_.callback([&invocation, command] { invocation.command = command; });
   // Callbacks run in this order, so the file can still fill all that follow.
   app_.add_option_function<std::string>(
           "--config",
@@ -32,7 +30,8 @@ CommandFlags::CommandFlags(CLI::App& program, const char* name,
 
 CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
                                  google::protobuf::Message* message,
-                                 const char* field_name, const char* help) {
+                                 const char* field_name,
+                                 const std::string& help) {
   const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
   const auto set = [=, &status = status_](const CLI::results_t& texts) {
     for (const std::string& text : texts)
@@ -80,7 +79,7 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Dialect* dialect = input->mutable_dialect();
   Group("Input");
   Value("--format", "NAME", dialect, "format",
-        "csv, tsv, criteo, libsvm, libffm or vw; default: by name or look");
+        ChoicesOf(*Format_descriptor()) + "; default: by name or look");
   Switch("--no-header", dialect, "header",
          "Columns are 1, 2, ..., and the label is the first");
   Value("--columns", "A,B", input, "columns",

@@ -16,15 +16,15 @@ class CommandFlags {
  public:
   // The first bad value goes to `status`. The last two must outlive `program`.
   CommandFlags(CLI::App& program, const char* name, const char* purpose,
-               const char* examples, Invocation::Command command,
-               Invocation& invocation, absl::Status& status);
+               const char* examples, Invocation& invocation,
+               absl::Status& status);
 
   // The heading of the flags that follow.
   void Group(const char* title) { app_.option_defaults()->group(title); }
   // `flag` sets the field `field_name` of `message`.
   CLI::Option* Value(const char* flag, const char* placeholder,
                      google::protobuf::Message* message, const char* field_name,
-                     const char* help);
+                     const std::string& help);
   // Gives a boolean field the opposite of its default.
   void Switch(const char* flag, google::protobuf::Message* message,
               const char* field_name, const char* help);

@@ -7,10 +7,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "cli/config_syntax.h"
-#include "io/byte_window.h"
-#include "io/read_ahead.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/byte_window.h"
+#include "io/files/read_ahead.h"
 
 namespace ftrl {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

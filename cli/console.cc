@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "io/text.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

@@ -10,10 +10,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
 #include "io/input.pb.h"
-#include "io/numbers.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/rows/numbers.h"
 
 namespace ftrl {
 namespace {
@@ -34,14 +35,27 @@ absl::StatusOr<uint64_t> ParseWhole(absl::string_view text, uint64_t most) {
   return count;
 }
 
+// Each with its number.
+std::vector<std::pair<std::string, int>> NamedChoices(
+    const google::protobuf::EnumDescriptor& choices) {
+  std::vector<std::pair<std::string, int>> named;
+  if (&choices == Format_descriptor()) {
+    for (const Format format : KnownFormats())
+      named.emplace_back(FormatName(format), format);
+    return named;
+  }
+  named.reserve(choices.value_count());
+  for (int i = 0; i < choices.value_count(); ++i)
+    named.emplace_back(AsFlagWord(choices.value(i)->name()),
+                       choices.value(i)->number());
+  return named;
+}
+
 absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
                                 absl::string_view text) {
   std::vector<std::string> names;
-  for (int i = 0; i < choices.value_count(); ++i) {
-    const std::string name =
-        AsFlagWord(absl::StripPrefix(choices.value(i)->name(), "FORMAT_"));
-    if (name == "unknown") continue;
-    if (name == AsFlagWord(text)) return choices.value(i)->number();
+  for (const auto& [name, number] : NamedChoices(choices)) {
+    if (name == AsFlagWord(text)) return number;
     names.push_back(name);
   }
   return UsageError(Quoted(text), " is not one of ", absl::StrJoin(names, ", "),
@@ -54,6 +68,16 @@ absl::StatusOr<double> ParseReal(absl::string_view text) {
 }
 
 }  // namespace
+
+std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
+                      absl::string_view mark) {
+  const auto named = NamedChoices(choices);
+  std::string text = absl::StrCat(named[0].first, mark);
+  for (size_t i = 1; i < named.size(); ++i)
+    absl::StrAppend(&text, i + 1 < named.size() ? ", " : " or ",
+                    named[i].first);
+  return text;
+}
 
 absl::Status SetField(google::protobuf::Message& message,
                       const FieldDescriptor& field, absl::string_view text) {

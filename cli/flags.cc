@@ -1,18 +1,18 @@
 #include "cli/flags.h"
 
 #include <CLI/CLI.hpp>
+#include <map>
 #include <utility>
 
 #include "cli/command_flags.h"
+#include "cli/flag_values.h"
 #include "cli/vw_flags.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/kernels.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "model/learning/kernels.h"
 
 namespace ftrl {
 namespace {
-
-using Command = Invocation::Command;
 
 void DeclareFiles(CommandFlags& flags, auto* request) {
   flags
@@ -41,10 +41,11 @@ void DeclareMeasuring(CommandFlags& flags, auto* request) {
 }
 
 void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
-  flags.Value("--algorithm", "NAME", settings, "algorithm",
-              "ftrl-proximal (default), dual-averaging or ogd");
+  flags.Value(
+      "--algorithm", "NAME", settings, "algorithm",
+      ChoicesOf(*LearningSettings::Algorithm_descriptor(), " (default)"));
   flags.Value("--rate", "NAME", settings, "rate",
-              "per-coordinate (default), global, inverse-sqrt or constant");
+              ChoicesOf(*LearningSettings::Rate_descriptor(), " (default)"));
   flags.Value("--max-weight", "B", settings, "max_weight",
               "Keep every weight within -B and B");
   flags.Value("--bits", "N", settings, "bits",
@@ -201,65 +202,52 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
   flags.Threads(request->mutable_run());
 }
 
+template <typename Kind, void (*kDeclare)(CommandFlags, Kind*)>
+void DeclareIn(CommandFlags flags, Request& request) {
+  kDeclare(flags, &request.emplace<Kind>());
+}
+
 struct CommandEntry {
   const char* name;
-  Command kind;
   const char* purpose;
   const char* examples;
-  void (*declare)(CommandFlags, Invocation&);
+  void (*declare)(CommandFlags, Request&);
 };
 
 constexpr CommandEntry kCommands[] = {
-    {"train", Command::kTrain, "Learn a model from labelled rows",
+    {"train", "Learn a model from labelled rows",
      "  ftrl train clicks.csv.gz --bucket price --cross site:device -o "
      "model.ftrl\n"
      "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareTrain(flags, &all.train);
-     }},
-    {"tune", Command::kTune,
-     "Train many settings on one read, and keep the best",
+     DeclareIn<TrainRequest, DeclareTrain>},
+    {"tune", "Train many settings on one read, and keep the best",
      "  ftrl tune clicks.csv.gz -o model.ftrl\n"
      "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 -o model.ftrl",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareTune(flags, &all.tune);
-     }},
-    {"predict", Command::kPredict, "Print each row's probability",
+     DeclareIn<TuneRequest, DeclareTune>},
+    {"predict", "Print each row's probability",
      "  ftrl predict model.ftrl new.csv\n"
      "  ftrl predict model.ftrl new.csv --id id --header id,click -o out.csv",
-     [](CommandFlags flags, Invocation& all) {
-       DeclarePredict(flags, &all.predict);
-     }},
-    {"eval", Command::kEval, "Measure a model on labelled rows",
+     DeclareIn<PredictRequest, DeclarePredict>},
+    {"eval", "Measure a model on labelled rows",
      "  ftrl eval model.ftrl test.csv.gz --by site --report test.html\n"
      "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareEval(flags, &all.eval);
-     }},
-    {"inspect", Command::kInspect, "Show what a model holds",
+     DeclareIn<EvalRequest, DeclareEval>},
+    {"inspect", "Show what a model holds",
      "  ftrl inspect model.ftrl\n"
      "  ftrl inspect model.ftrl --data clicks.csv.gz --top 50",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareInspect(flags, &all.inspect);
-     }},
-    {"export", Command::kExport, "Write a small model that can only score",
+     DeclareIn<InspectRequest, DeclareInspect>},
+    {"export", "Write a small model that can only score",
      "  ftrl export model.ftrl -o model.export\n"
      "  ftrl export model.ftrl --text -o weights.tsv",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareExport(flags, &all.exporting);
-     }},
-    {"pack", Command::kPack, "Convert rows to a file that reads faster",
+     DeclareIn<ExportRequest, DeclareExport>},
+    {"pack", "Convert rows to a file that reads faster",
      "  ftrl pack clicks.csv.gz --bucket price -o clicks.pack\n"
      "  ftrl train clicks.pack --passes 3 -o model.ftrl",
-     [](CommandFlags flags, Invocation& all) {
-       DeclarePack(flags, &all.pack);
-     }},
-    {"generate", Command::kGenerate, "Write a synthetic click log",
+     DeclareIn<PackRequest, DeclarePack>},
+    {"generate", "Write a synthetic click log",
      "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
      "  ftrl generate --rows 100000 --seed 2 -o fresh.vw",
-     [](CommandFlags flags, Invocation& all) {
-       DeclareGenerate(flags, &all.generate);
-     }},
+     DeclareIn<GenerateRequest, DeclareGenerate>},
 };
 
 // Declaring flags is most of the cost of a small call from C. Help, a near
@@ -278,6 +266,25 @@ const CommandEntry* OnlyCommandNeeded(
 
 }  // namespace
 
+RunOptions* Invocation::run_options() {
+  return std::visit(
+      [](auto& own) -> RunOptions* {
+        if constexpr (requires { own.mutable_run(); }) return own.mutable_run();
+        return nullptr;
+      },
+      request);
+}
+
+google::protobuf::RepeatedPtrField<std::string>* Invocation::files() {
+  return std::visit(
+      [](auto& own) -> google::protobuf::RepeatedPtrField<std::string>* {
+        if constexpr (requires { own.mutable_files(); })
+          return own.mutable_files();
+        return nullptr;
+      },
+      request);
+}
+
 absl::StatusOr<Invocation> ParseCommandLine(
     const std::vector<std::string>& arguments) {
   Invocation invocation;
@@ -294,11 +301,13 @@ absl::StatusOr<Invocation> ParseCommandLine(
       "  ftrl train clicks.txt.zst -o model.ftrl\n\n"
       "ftrl COMMAND --help shows a command's flags.");
   const CommandEntry* const only = OnlyCommandNeeded(arguments);
+  std::map<std::string, Request>
+      requests;  // By command, for its flags to fill.
   for (const CommandEntry& entry : kCommands) {
     if (only != nullptr && only != &entry) continue;
     entry.declare({program, entry.name, entry.purpose, entry.examples,
-                   entry.kind, invocation, status},
-                  invocation);
+                   invocation, status},
+                  requests[entry.name]);
   }
 
   FTRL_RETURN_IF_ERROR(CheckNoQuadratic(arguments));
@@ -311,10 +320,10 @@ absl::StatusOr<Invocation> ParseCommandLine(
   try {
     program.parse(words);
   } catch (const CLI::CallForVersion& version) {
-    invocation.text = absl::StrCat(version.what(), "\n");
+    invocation.request = TextToPrint{absl::StrCat(version.what(), "\n")};
     return invocation;
   } catch (const CLI::Success&) {
-    invocation.text = program.help();
+    invocation.request = TextToPrint{program.help()};
     return invocation;
   } catch (const CLI::Error& error) {
     FTRL_RETURN_IF_ERROR(status);
@@ -323,10 +332,12 @@ absl::StatusOr<Invocation> ParseCommandLine(
   }
   FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
   FTRL_RETURN_IF_ERROR(status);
-  if (invocation.command == Command::kPrint) {
+  if (program.get_subcommands().empty()) {
     return UsageError("name a command\n\n", Trim(program.help()));
   }
-  invocation.warnings = OverriddenFlags(*program.get_subcommands()[0]);
+  const CLI::App& command = *program.get_subcommands()[0];
+  invocation.request = std::move(requests[command.get_name()]);
+  invocation.warnings = OverriddenFlags(command);
   return invocation;
 }
 

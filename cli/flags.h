@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -14,29 +15,32 @@ namespace ftrl {
 
 inline constexpr const char* kVersion = "0.1.0";
 
-struct Invocation {
-  enum class Command : uint8_t {
-    kPrint,
-    kTrain,
-    kTune,
-    kPredict,
-    kEval,
-    kInspect,
-    kExport,
-    kPack,
-    kGenerate
-  };
+// The help or the version.
+struct TextToPrint {
+  std::string text;
+};
 
-  Command command = Command::kPrint;
-  std::string text;  // For kPrint: the help or the version.
-  TrainRequest train;
-  TuneRequest tune;
-  PredictRequest predict;
-  EvalRequest eval;
-  InspectRequest inspect;
-  ExportRequest exporting;
-  PackRequest pack;
-  GenerateRequest generate;
+// What a command line may ask for.
+using Request = std::variant<TextToPrint, TrainRequest, TuneRequest,
+                             PredictRequest, EvalRequest, InspectRequest,
+                             ExportRequest, PackRequest, GenerateRequest>;
+
+struct Invocation {
+  // Null unless it is that command's.
+  template <typename Kind>
+  Kind* As() {
+    return std::get_if<Kind>(&request);
+  }
+  template <typename Kind>
+  const Kind* As() const {
+    return std::get_if<Kind>(&request);
+  }
+
+  // Null if the request has none.
+  RunOptions* run_options();
+  google::protobuf::RepeatedPtrField<std::string>* files();
+
+  Request request;
   bool json = false;
   bool quiet = false;
   std::string config;  // The path of the file that was read, if any.

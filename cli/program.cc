@@ -7,52 +7,62 @@
 #include <iostream>
 #include <system_error>
 #include <thread>
+#include <tuple>
 
 #include "absl/strings/str_join.h"
 #include "cli/console.h"
 #include "cli/flags.h"
-#include "io/descriptors.h"
-#include "io/output_file.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/base/team.h"
+#include "io/files/descriptors.h"
+#include "io/files/output_file.h"
 #include "trainer/commands.h"
-#include "trainer/summary_json.h"
-#include "trainer/summary_tables.h"
+#include "trainer/report/summary_json.h"
+#include "trainer/report/summary_tables.h"
 
 namespace ftrl {
 namespace {
 
-using Command = Invocation::Command;
+// The library's function for each kind of request.
+constexpr std::tuple kCalls = {&Train,   &Tune,   &Predict, &Evaluate,
+                               &Inspect, &Export, &Pack,    &Generate};
+
+template <typename Kind>
+absl::StatusOr<Summary> CallLibrary(const Kind& request,
+                                    const Environment& environment) {
+  return std::get<absl::StatusOr<Summary> (*)(const Kind&, const Environment&)>(
+      kCalls)(request, environment);
+}
+
+absl::StatusOr<Summary> CallLibrary(const TextToPrint& /*request*/,
+                                    const Environment& /*environment*/) {
+  return UsageError("name a command");
+}
+
+std::vector<NamedPath> AllOutputs(const Invocation& invocation) {
+  return std::visit([](const auto& request) { return OutputsOf(request); },
+                    invocation.request);
+}
 
 bool IsStandardOutput(const std::string& path) {
   return !path.empty() && OutputDescriptor(path) == STDOUT_FILENO;
 }
 
 bool WritesBinaryToStandardOutput(const Invocation& invocation) {
-  return IsStandardOutput(invocation.train.output()) ||
-         IsStandardOutput(invocation.tune.output()) ||
-         IsStandardOutput(invocation.pack.output()) ||
-         (IsStandardOutput(invocation.exporting.output()) &&
-          !invocation.exporting.text());
-}
-
-// With an empty path for each that was not given.
-std::vector<NamedPath> OutputsOf(const Invocation& invocation) {
-  const bool predicts = invocation.command == Command::kPredict;
-  return {{"-o", invocation.train.output()},
-          {"--predictions", invocation.train.predictions()},
-          {"--report", invocation.train.report()},
-          {"--checkpoint", invocation.train.checkpoint().path()},
-          {"-o", invocation.tune.output()},
-          {"--report", invocation.tune.report()},
-          {"-o", predicts ? invocation.predict.output() : ""},
-          {"--report", invocation.eval.report()},
-          {"-o", invocation.exporting.output()},
-          {"-o", invocation.pack.output()},
-          {"-o", invocation.generate.output()}};
+  const auto* const exporting = invocation.As<ExportRequest>();
+  if (invocation.As<PredictRequest>() != nullptr ||
+      invocation.As<GenerateRequest>() != nullptr ||
+      (exporting != nullptr && exporting->text()))
+    return false;
+  const std::vector<NamedPath> outputs = AllOutputs(invocation);
+  return std::any_of(
+      outputs.begin(), outputs.end(), [](const NamedPath& output) {
+        return output.flag == "-o" && IsStandardOutput(output.path);
+      });
 }
 
 bool WritesDataToStandardOutput(const Invocation& invocation) {
-  const std::vector<NamedPath> outputs = OutputsOf(invocation);
+  const std::vector<NamedPath> outputs = AllOutputs(invocation);
   return std::any_of(
       outputs.begin(), outputs.end(),
       [](const NamedPath& output) { return IsStandardOutput(output.path); });
@@ -69,15 +79,16 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
   FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(arguments));
   const bool speaks = Leads(host.team);
-  if (invocation.command == Command::kPrint) {
-    if (speaks) FTRL_RETURN_IF_ERROR(Print(invocation.text));
+  if (const auto* const help = invocation.As<TextToPrint>()) {
+    if (speaks) FTRL_RETURN_IF_ERROR(Print(help->text));
     return 0;
   }
+  const bool trains = invocation.As<TrainRequest>() != nullptr;
   if (host.team != nullptr) {
-    if (invocation.command != Command::kTrain)
+    if (!trains)
       return UsageError(
           "ftrl-mpi only trains; use ftrl for the other commands");
-    RunOptions& run = *invocation.train.mutable_run();
+    RunOptions& run = *invocation.run_options();
     if (!run.has_threads()) run.set_threads(host.default_threads);
   }
   const bool output_taken = WritesDataToStandardOutput(invocation);
@@ -92,8 +103,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
         "FILE");
   // With nothing to save or remove, a signal may end the process at once, even
   // while it waits for the reader of a pipe.
-  if (host.handle_signals)
-    host.handle_signals(!output_taken || invocation.command == Command::kTrain);
+  if (host.handle_signals) host.handle_signals(!output_taken || trains);
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
   Observer silent;
@@ -106,7 +116,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   if (!output_taken) {
     FTRL_RETURN_IF_ERROR(
         Print(invocation.json ? SummaryJson(*summary) : SummaryText(*summary)));
-  } else if (!invocation.quiet && invocation.command != Command::kPredict) {
+  } else if (!invocation.quiet && invocation.As<PredictRequest>() == nullptr) {
     std::cerr << SummaryText(*summary);
   }
   if (!summary->objections || summary->objections->empty()) return 0;
@@ -132,29 +142,14 @@ absl::StatusOr<int> RunWithinLimits(const std::vector<std::string>& arguments,
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment) {
   if (!invocation.config.empty()) {
-    FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(invocation), {},
+    FTRL_RETURN_IF_ERROR(CheckOutputsApart(AllOutputs(invocation), {},
                                            {{"--config", invocation.config}}));
   }
   for (const std::string& warning : invocation.warnings)
     environment.observer.Warn(warning);
-  switch (invocation.command) {
-    case Command::kTrain:
-      return Train(invocation.train, environment);
-    case Command::kTune:
-      return Tune(invocation.tune, environment);
-    case Command::kPredict:
-      return Predict(invocation.predict, environment);
-    case Command::kEval:
-      return Evaluate(invocation.eval, environment);
-    case Command::kInspect:
-      return Inspect(invocation.inspect, environment);
-    case Command::kExport:
-      return Export(invocation.exporting, environment);
-    case Command::kPack:
-      return Pack(invocation.pack, environment);
-    default:
-      return Generate(invocation.generate, environment);
-  }
+  return std::visit(
+      [&](const auto& request) { return CallLibrary(request, environment); },
+      invocation.request);
 }
 
 int RunProgram(const std::vector<std::string>& arguments, const Host& host) {

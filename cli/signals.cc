@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "io/team.h"
+#include "io/base/team.h"
 
 namespace ftrl {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 

@@ -1,5 +1,7 @@
 #include "model/margin.h"
 
+#include "io/base/portable_math.h"
+
 namespace ftrl::internal {
 namespace {
 
@@ -14,20 +16,6 @@ constexpr double ExpMinus(double x) {
   }
   for (int i = 0; i < kSquarings; ++i) sum *= sum;
   return 1 / sum;
-}
-
-// ln(1 + x) = 2 atanh(x / (2 + x)), for x in [0, 1]. The one in portable_math.h
-// takes square roots, which cannot run at compile time.
-constexpr double LogOnePlus(double x) {
-  const double ratio = x / (2 + x);
-  double power = ratio;
-  double sum = 0;
-  for (int k = 1; k < 40; k += 2) {
-    sum += power / k;
-    power *= ratio * ratio;
-    if (power < 1e-60) break;
-  }
-  return 2 * sum;
 }
 
 // Softplus is derivative 0, and the sigmoid derivative 1.

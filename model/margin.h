@@ -33,6 +33,17 @@ inline Margin ClampMargin(MarginSum sum) {
   return static_cast<Margin>(std::clamp(sum, -kMost, kMost));
 }
 
+// All that a row's margin has beside the terms of its features.
+inline MarginSum OffsetOf(float bias_weight, float base_margin) {
+  return ToTerm(bias_weight) + ToTerm(base_margin);
+}
+
+// The one formula, for learning and scoring alike. `terms` is the sum of
+// ToTerm(weight * value) over the row's features.
+inline Margin MarginOf(MarginSum terms, MarginSum offset) {
+  return ClampMargin(terms + offset);
+}
+
 inline double LogOdds(Margin margin) { return margin / double{kMarginScale}; }
 
 namespace internal {

@@ -1,30 +1,59 @@
 #include "model/scorer.h"
 
+#include <bit>
 #include <utility>
 
-#include "io/feature_hash.h"
-#include "io/input_file.h"
-#include "io/read_ahead.h"
-#include "io/status_macros.h"
-#include "model/kernels.h"
+#include "io/base/status_macros.h"
+#include "io/crosses/shared_schema.h"
+#include "io/files/records.h"
+#include "io/rows/feature_hash.h"
+#include "model/files/model_file.h"
+#include "model/learning/kernels.h"
+#include "model/weights/listed_weights.h"
+#include "model/weights/table_weights.h"
 
 namespace ftrl {
+namespace {
+
+ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
+                      TableParts& parts) {
+  const float own_bias =
+      model.holds_bias ? BiasWeight(model, model.rows_learned) : 0;
+  int64_t bias_bits = std::bit_cast<uint32_t>(own_bias);
+  parts.Sum({&bias_bits, 1});
+
+  ExportHeader header;
+  header.set_hash_rule(kHashRule);
+  *header.mutable_settings() = model.settings;
+  *header.mutable_schema() = model.schema;
+  header.set_bias(std::bit_cast<float>(static_cast<uint32_t>(bias_bits)));
+  header.set_rows_learned(model.rows_learned);
+  *header.mutable_footer() = footer;
+  return header;
+}
+
+}  // namespace
 
 absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
   ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
+  ExportFile listed;
+  absl::Status no_room;
   if (IsExport(window.bytes())) {
-    FTRL_ASSIGN_OR_RETURN(ExportFile exported, ReadExport(window));
-    return Of(std::move(exported));
+    FTRL_ASSIGN_OR_RETURN(listed, ReadExport(window));
+  } else {
+    FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelToScore(window, threads));
+    if (!file.weights)
+      return Scorer(std::make_shared<Model>(std::move(file.model)),
+                    file.footer);
+    listed = {HeaderOf(file.model, file.footer, WholeTable()),
+              *std::move(file.weights)};
+    no_room = file.no_room;
   }
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelToScore(window, threads));
-  const Scorer whole(std::make_shared<Model>(std::move(file.model)),
-                     file.footer);
-  if (!file.weights) return whole;
-  FTRL_ASSIGN_OR_RETURN(Scorer weights_only,
-                        Of({whole.header(), *std::move(file.weights)}));
-  weights_only.no_room_ = file.no_room;
-  return weights_only;
+  FTRL_ASSIGN_OR_RETURN(
+      auto weights,
+      WeightsOfList(listed.weights, listed.header.settings().bits()));
+  return Scorer(std::move(listed.header), std::move(weights), no_room);
 }
 
 absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
@@ -32,21 +61,24 @@ absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
       path, [&](ByteSource& source) { return Read(source, threads); });
 }
 
+Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
+    : Scorer(std::move(model), footer, SharedSchema(), WholeTable()) {}
+
 Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
-               const SharedSchema& earlier)
-    : schema_(earlier.Equals(model->schema) ? earlier
-                                            : SharedSchema(model->schema)),
-      model_(std::move(model)),
-      slot_bytes_(SlotBytes(model_->settings)) {
-  auto header = std::make_shared<ExportHeader>();
-  header->set_hash_rule(kHashRule);
-  *header->mutable_settings() = model_->settings;
-  *header->mutable_schema() = model_->schema;
-  header->set_bias(BiasWeight(*model_, model_->rows_learned));
-  header->set_rows_learned(model_->rows_learned);
-  *header->mutable_footer() = footer;
-  header_ = std::move(header);
-}
+               const SharedSchema& earlier, TableParts& parts)
+    : header_(std::make_shared<ExportHeader>(HeaderOf(*model, footer, parts))),
+      schema_(std::make_shared<SharedSchema>(
+          earlier.Equals(model->schema) ? earlier
+                                        : SharedSchema(model->schema))),
+      weights_(WeightsOfTable(model, parts)),
+      model_(std::move(model)) {}
+
+Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
+               absl::Status no_room)
+    : header_(std::make_shared<ExportHeader>(std::move(header))),
+      schema_(std::make_shared<SharedSchema>(header_->schema())),
+      weights_(std::move(weights)),
+      no_room_(std::move(no_room)) {}
 
 absl::Status Scorer::CheckHasState(absl::string_view who) const {
   if (model_) return absl::OkStatus();
@@ -64,88 +96,33 @@ absl::Status Scorer::CheckHasState(absl::string_view who) const {
       cause.substr(0, cause.find(';'))));
 }
 
-absl::StatusOr<Scorer> Scorer::Of(ExportFile file) {
-  if (file.header.settings().bits() > kMostLocalBits &&
-      file.weights.size() > kMostWideWeights) {
-    return DataError(
-        "it is past the limit of 2^31 nonzero weights for scoring; train with "
-        "a larger --l1");
-  }
-  return Scorer(std::move(file));
-}
-
-Scorer::Scorer(ExportFile file)
-    : header_(std::make_shared<ExportHeader>(std::move(file.header))),
-      schema_(header_->schema()) {
-  if (header_->settings().bits() > kMostLocalBits) {
-    auto wide = std::make_shared<WideSlots>();
-    for (WeightAt& entry : file.weights) {
-      wide->numbers[entry.slot] = static_cast<uint32_t>(wide->slots.size());
-      wide->slots.push_back(std::exchange(entry.slot, wide->slots.size()));
-    }
-    wide_ = std::move(wide);
-  }
-  weights_ = std::make_shared<SparseWeights>(file.weights);
-}
-
-uint32_t Scorer::LocalSlot(uint64_t hash) const {
-  const uint64_t slot = hash >> (64 - header_->settings().bits());
-  if (!wide_) return static_cast<uint32_t>(slot);
-  // Slots with no weight get numbers above all that have one.
-  const auto found = wide_->numbers.find(slot);
-  return found != wide_->numbers.end()
-             ? found->second
-             : static_cast<uint32_t>(slot) | kMostWideWeights;
-}
-
+uint32_t Scorer::bits() const { return weights_->bits(); }
 void Scorer::Renumber(FeatureRows& features) const {
-  if (!wide_) return;
-  for (uint64_t& hash : features.hashes)
-    hash = uint64_t{LocalSlot(hash)} << (64 - kMostLocalBits);
+  weights_->Renumber(features);
 }
-
-float Scorer::Weight(uint64_t hash) const {
-  return model_ ? SlotWeight(*model_, LocalSlot(hash))
-                : (*weights_)[LocalSlot(hash)];
-}
+float Scorer::Weight(uint64_t hash) const { return weights_->Of(hash); }
+void Scorer::Prefetch(uint64_t hash) const { weights_->Prefetch(hash); }
 
 void Scorer::Score(const Row* rows, const SlotRows& features,
                    Buffer<Margin>& margins, Buffer<float>& scratch) const {
-  if (model_)
-    return ScoreRows(*model_, header_->bias(), rows, features, margins,
-                     scratch);
-  constexpr size_t kAhead = 32;
-  const SparseWeights& weights = *weights_;
-  const Buffer<uint32_t>& slots = features.slots;
-  for (size_t i = 0; i < std::min(kAhead, slots.size()); ++i)
-    weights.Prefetch(slots[i]);
-  margins.Clear();
-  for (size_t r = 0; r < features.rows(); ++r) {
-    MarginSum sum = ToTerm(header_->bias()) + ToTerm(rows[r].base_margin);
-    for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
-      if (i + kAhead < slots.size()) weights.Prefetch(slots[i + kAhead]);
-      const float weight = weights[slots[i]];
-      sum += ToTerm(features.values.empty() ? weight
-                                            : weight * features.values[i]);
-    }
-    margins.Add(ClampMargin(sum));
-  }
+  const float bias = header_->bias();
+  margins.Resize(features.rows());
+  weights_->SumTerms(
+      features, scratch, [&](RowRange range, const MarginSum* sums) {
+        for (size_t r = range.begin; r < range.end; ++r)
+          margins[r] = MarginOf(*sums++, OffsetOf(bias, rows[r].base_margin));
+      });
+}
+
+Margin Scorer::ScoreWithoutFeatures(const Row& row) const {
+  return MarginOf(0, OffsetOf(header_->bias(), row.base_margin));
 }
 
 absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
-  const auto each_weight = [&](absl::FunctionRef<void(WeightAt)> take) {
-    if (weights_) {
-      for (const WeightAt entry : weights_->Sorted())
-        take({wide_ ? wide_->slots[entry.slot] : entry.slot, entry.weight});
-      return;
-    }
-    for (uint64_t slot = 0; slot < model_->table.size(); ++slot) {
-      if (LoadBytes<uint64_t>(model_->table.slots<char>() +
-                              slot * slot_bytes_) != 0)
-        take({slot, SlotWeight(*model_, slot)});
-    }
-  };
-  return WriteExport(*header_, each_weight, style, sink);
+  return WriteExport(
+      *header_,
+      [&](absl::FunctionRef<void(WeightAt)> take) { weights_->ForEach(take); },
+      style, sink);
 }
 
 }  // namespace ftrl

@@ -1,5 +1,6 @@
-// Anything that can score rows: a model, a checkpoint or an export. A model and
-// its export give the same bits.
+// The one predictor: every command, validation and the libraries score through
+// it. It comes from a model, a checkpoint or an export. A model and its export
+// give the same bits.
 //
 //   FTRL_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Load("model.ftrl", threads));
 //   scorer.Score(rows, features, margins, scratch);
@@ -7,22 +8,28 @@
 #ifndef FTRL_MODEL_SCORER_H_
 #define FTRL_MODEL_SCORER_H_
 
-#include <algorithm>
+#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "io/row_batch.h"
-#include "io/shared_schema.h"
-#include "model/export_file.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "io/base/buffer.h"
+#include "model/export.pb.h"
+#include "model/files/export_style.h"
+#include "model/learning/model.h"
 #include "model/margin.h"
-#include "model/model_file.h"
-#include "model/slot_rows.h"
-#include "model/sparse_weights.h"
 
 namespace ftrl {
+
+class ByteSink;
+class ByteSource;
+class SharedSchema;
+class TableParts;
+class Weights;
+struct FeatureRows;
+struct Row;
+struct SlotRows;
 
 // Any number of threads may use one at once. Copies share the weights.
 class Scorer {
@@ -32,63 +39,52 @@ class Scorer {
   static absl::StatusOr<Scorer> Load(const std::string& path, int threads);
 
   // `model` has no pending rows, and must not change while the scorer is used.
-  // It shares `earlier` if the model has that schema.
+  Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
+  // It shares `earlier` if the model has that schema. Of a table in several
+  // `parts`, every process makes a scorer and scores the same rows.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
-         const SharedSchema& earlier = SharedSchema());
+         const SharedSchema& earlier, TableParts& parts);
 
   const ExportHeader& header() const { return *header_; }
-  const Schema& schema() const { return *schema_; }
-  const SharedSchema& shared_schema() const { return schema_; }
-  // Rows need slots of this many bits, after Renumber.
-  uint32_t bits() const {
-    return std::min(header_->settings().bits(), kMostLocalBits);
-  }
-  // Rewrites the hashes if the table has more slots than one process can
-  // number.
-  void Renumber(FeatureRows& features) const;
+  const Schema& schema() const { return header_->schema(); }
+  const SharedSchema& shared_schema() const { return *schema_; }
+  const Weights& weights() const { return *weights_; }
+
   // Null for an export, or a table too large for this process.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
-
   bool is_export() const { return !model_ && no_room_.ok(); }
 
   // If model() is null, an error that says why `who` cannot have it.
   absl::Status CheckHasState(absl::string_view who) const;
 
+  // Rows need slots of this many bits, after Renumber.
+  uint32_t bits() const;
+  // Rewrites the hashes if the table has more slots than one process can
+  // number.
+  void Renumber(FeatureRows& features) const;
+
   float Weight(uint64_t hash) const;
   // Starts to fetch a weight that is about to be needed.
-  void Prefetch(uint64_t hash) const {
-    const auto slot = static_cast<uint32_t>(hash >> (64 - bits()));
-    model_
-        ? __builtin_prefetch(model_->table.slots<char>() + slot * slot_bytes_)
-        : weights_->Prefetch(slot);
-  }
+  void Prefetch(uint64_t hash) const;
+
   // Sets `margins` to those of all the rows, which must be sealed.
   void Score(const Row* rows, const SlotRows& features, Buffer<Margin>& margins,
              Buffer<float>& scratch) const;
+  // What the row would get if none of its features had a weight.
+  Margin ScoreWithoutFeatures(const Row& row) const;
 
   absl::Status Export(ExportStyle style, ByteSink& sink) const;
 
  private:
-  // The slots of a wide table that have a weight, numbered in order.
-  struct WideSlots {
-    std::vector<uint64_t> slots;
-    absl::flat_hash_map<uint64_t, uint32_t> numbers;
-  };
-
-  static constexpr uint32_t kMostWideWeights = uint32_t{1} << 31;
-
-  static absl::StatusOr<Scorer> Of(ExportFile file);
-  explicit Scorer(ExportFile file);
-  uint32_t LocalSlot(uint64_t hash) const;
+  Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
+         absl::Status no_room);
 
   std::shared_ptr<const ExportHeader> header_;
-  SharedSchema schema_;
-  absl::Status no_room_;  // Why only the weights of a model were loaded.
-  std::shared_ptr<const WideSlots> wide_;
+  std::shared_ptr<const SharedSchema> schema_;
+  std::shared_ptr<const Weights> weights_;
   std::shared_ptr<const Model> model_;
-  size_t slot_bytes_ = 0;
-  std::shared_ptr<const SparseWeights> weights_;
+  absl::Status no_room_;  // Why only the weights of a model were loaded.
 };
 
 }  // namespace ftrl

@@ -1,4 +1,4 @@
-#include "io/machine.h"
+#include "io/base/machine.h"
 #include "mpi/rank.h"
 
 int main(int argc, char** argv) {

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "io/machine.h"
+#include "io/base/machine.h"
 
 namespace ftrl {
 namespace {

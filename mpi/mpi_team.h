@@ -3,7 +3,7 @@
 #ifndef FTRL_MPI_MPI_TEAM_H_
 #define FTRL_MPI_MPI_TEAM_H_
 
-#include "io/team.h"
+#include "io/base/team.h"
 
 namespace ftrl {
 

@@ -2,12 +2,17 @@
 
 #include <cmath>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "io/feature_hash.h"
-#include "io/limits.h"
-#include "io/schema.h"
-#include "io/status_macros.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/crosses/crosser.h"
+#include "io/rows/feature_hash.h"
+#include "io/schema/roles.h"
+#include "io/tables/cell_reader.h"
+#include "model/table/slot_finder.h"
+#include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {
@@ -29,30 +34,57 @@ bool SameName(absl::string_view text, absl::string_view lower) {
 
 }  // namespace
 
-RowScorer::RowScorer(Scorer scorer)
+class RowScorer::Work {
+ public:
+  explicit Work(Scorer scorer);
+
+  void StartRow();
+  bool Add(const Triple& triple);
+  absl::Status Refusal(const Triple& triple);
+  absl::StatusOr<Margin> Finish();
+
+ private:
+  static constexpr uint32_t kNoCell = ~uint32_t{0};
+
+  uint32_t FindCell(absl::string_view field);
+  uint32_t LookUpCell(absl::string_view field);
+  void Keep(uint32_t field, uint64_t hash, float value);
+
+  const Scorer scorer_;
+  const FileLayout layout_;
+  FieldTable fields_;
+  const CellReader columns_;
+  std::vector<absl::string_view> names_;  // By cell.
+  absl::flat_hash_map<absl::string_view, uint32_t> cells_;
+  uint32_t next_cell_ = 0;
+  size_t fields_before_row_ = 0;
+  std::string lowered_;
+  Crosser crosser_;
+  SlotFinder slot_finder_;
+
+  RowBatch batch_;
+  FeatureRows features_;
+  FeatureRows crossed_;
+  SlotRows slots_;
+  Buffer<Margin> margins_;
+  Buffer<float> scratch_;
+};
+
+RowScorer::Work::Work(Scorer scorer)
     : scorer_(std::move(scorer)),
       layout_(LayoutOf(scorer_.schema())),
       fields_(GlobList(scorer_.schema().ignored_fields())),
       columns_(layout_, {}, fields_),
       crosser_(scorer_.shared_schema(), fields_),
-      slotter_(scorer_.bits()) {
-  // Rows with every column, with and without repeats, grow all the buffers now.
-  std::vector<Triple> widest;
+      slot_finder_(scorer_.bits()) {
   for (const Column& column : layout_.columns) {
     cells_[column.name()] = static_cast<uint32_t>(names_.size());
     names_.emplace_back(column.name());
     lowered_.reserve(column.name().size());
-    const bool named =
-        column.role() == Column::CATEGORY || column.role() == Column::MULTI;
-    widest.push_back({column.name(), named ? "a" : "", 2});
   }
-  Score(widest).IgnoreError();
-  const std::vector<Triple> once = widest;
-  widest.insert(widest.end(), once.begin(), once.end());
-  Score(widest).IgnoreError();
 }
 
-void RowScorer::StartRow() {
+void RowScorer::Work::StartRow() {
   // Requests may bring new namespaces for ever.
   constexpr size_t kMostKeptFields = size_t{1} << 14;
   constexpr size_t kMostKeptBytes = size_t{1} << 20;
@@ -66,12 +98,12 @@ void RowScorer::StartRow() {
   next_cell_ = 0;
 }
 
-inline void RowScorer::Keep(uint32_t field, uint64_t hash, float value) {
-  scorer_.Prefetch(hash);
+inline void RowScorer::Work::Keep(uint32_t field, uint64_t hash, float value) {
+  scorer_.weights().Prefetch(hash);
   features_.Add(field, hash, value);
 }
 
-inline uint32_t RowScorer::FindCell(absl::string_view field) {
+inline uint32_t RowScorer::Work::FindCell(absl::string_view field) {
   // Callers mostly keep the order of the columns, and leave out a few.
   for (uint32_t cell = next_cell_;
        cell < std::min<size_t>(next_cell_ + 3, names_.size()); ++cell) {
@@ -80,7 +112,7 @@ inline uint32_t RowScorer::FindCell(absl::string_view field) {
   return LookUpCell(field);
 }
 
-uint32_t RowScorer::LookUpCell(absl::string_view field) {
+uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
   field = Trim(field);
   lowered_.assign(field.data(), field.size());
   absl::AsciiStrToLower(&lowered_);
@@ -88,7 +120,7 @@ uint32_t RowScorer::LookUpCell(absl::string_view field) {
   return found == cells_.end() ? kNoCell : found->second;
 }
 
-bool RowScorer::Add(const Triple& triple) {
+inline bool RowScorer::Work::Add(const Triple& triple) {
   CellReader::FeatureColumn column;
   uint32_t cell = kNoCell;
   if (names_.empty()) {
@@ -121,7 +153,7 @@ bool RowScorer::Add(const Triple& triple) {
   return true;
 }
 
-absl::Status RowScorer::Refusal(const Triple& triple) {
+absl::Status RowScorer::Work::Refusal(const Triple& triple) {
   if (fields_.size() - fields_before_row_ > kMaxFields)
     return DataError("the row is past the limit of ",
                      Counted(kMaxFields, "field"));
@@ -136,7 +168,7 @@ absl::Status RowScorer::Refusal(const Triple& triple) {
                          "with an empty name");
 }
 
-absl::StatusOr<Margin> RowScorer::Finish() {
+absl::StatusOr<Margin> RowScorer::Work::Finish() {
   if (features_.open_row_size() > kMaxRowFeatures)
     return DataError(TooManyFeatures());
   features_.EndRow();
@@ -148,12 +180,36 @@ absl::StatusOr<Margin> RowScorer::Finish() {
   FeatureRows& features = crosses ? crossed_ : features_;
   scorer_.Renumber(features);
   slots_.Clear();
-  slotter_.Add(features, batch_, slots_);
+  slot_finder_.Add(features, batch_, slots_);
   if (!batch_.bad_rows.empty())
     return DataError(batch_.bad_rows.begin()->second.cause);
   slots_.Seal();
   scorer_.Score(batch_.rows.data(), slots_, margins_, scratch_);
   return margins_[0];
 }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is public.
+RowScorer::RowScorer(Scorer scorer) : work_(std::make_unique<Work>(scorer)) {
+  // Rows with every column, with and without repeats, grow all the buffers now.
+  std::vector<Triple> widest;
+  for (const Column& column : scorer.schema().columns()) {
+    const bool named =
+        column.role() == Column::CATEGORY || column.role() == Column::MULTI;
+    widest.push_back({column.name(), named ? "a" : "", 2});
+  }
+  Score(widest).IgnoreError();
+  const std::vector<Triple> once = widest;
+  widest.insert(widest.end(), once.begin(), once.end());
+  Score(widest).IgnoreError();
+}
+
+RowScorer::~RowScorer() = default;
+
+void RowScorer::StartRow() { work_->StartRow(); }
+bool RowScorer::Add(const Triple& triple) { return work_->Add(triple); }
+absl::Status RowScorer::Refusal(const Triple& triple) {
+  return work_->Refusal(triple);
+}
+absl::StatusOr<Margin> RowScorer::Finish() { return work_->Finish(); }
 
 }  // namespace ftrl

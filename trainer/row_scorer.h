@@ -7,15 +7,11 @@
 #ifndef FTRL_TRAINER_ROW_SCORER_H_
 #define FTRL_TRAINER_ROW_SCORER_H_
 
-#include <string>
-#include <vector>
+#include <memory>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "io/cell_reader.h"
-#include "io/crosser.h"
+#include "model/margin.h"
 #include "model/scorer.h"
-#include "model/slotter.h"
 
 namespace ftrl {
 
@@ -35,6 +31,7 @@ class RowScorer {
   explicit RowScorer(Scorer scorer);
   RowScorer(const RowScorer&) = delete;
   RowScorer& operator=(const RowScorer&) = delete;
+  ~RowScorer();
 
   // A field that a model of a table does not know is an error.
   template <typename Triples>
@@ -47,34 +44,14 @@ class RowScorer {
   }
 
  private:
-  static constexpr uint32_t kNoCell = ~uint32_t{0};
+  class Work;
 
   void StartRow();
-  uint32_t FindCell(absl::string_view field);
-  uint32_t LookUpCell(absl::string_view field);
   bool Add(const Triple& triple);
-  void Keep(uint32_t field, uint64_t hash, float value);
   absl::Status Refusal(const Triple& triple);
   absl::StatusOr<Margin> Finish();
 
-  const Scorer scorer_;
-  const FileLayout layout_;
-  FieldTable fields_;
-  const CellReader columns_;
-  std::vector<absl::string_view> names_;  // By cell.
-  absl::flat_hash_map<absl::string_view, uint32_t> cells_;
-  uint32_t next_cell_ = 0;
-  size_t fields_before_row_ = 0;
-  std::string lowered_;
-  Crosser crosser_;
-  Slotter slotter_;
-
-  RowBatch batch_;
-  FeatureRows features_;
-  FeatureRows crossed_;
-  SlotRows slots_;
-  Buffer<Margin> margins_;
-  Buffer<float> scratch_;
+  const std::unique_ptr<Work> work_;
 };
 
 }  // namespace ftrl

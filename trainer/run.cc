@@ -4,13 +4,16 @@
 
 #include <system_error>
 
-#include "io/descriptors.h"
-#include "io/formats.h"
-#include "io/limits.h"
-#include "io/machine.h"
-#include "io/output_file.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/limits.h"
+#include "io/base/machine.h"
+#include "io/base/status_macros.h"
+#include "io/base/team.h"
+#include "io/base/text.h"
+#include "io/files/descriptors.h"
+#include "io/files/input_file.h"
+#include "io/files/output_file.h"
+#include "io/formats/file_kinds.h"
+#include "io/memory/arrow_rows.h"
 
 namespace ftrl {
 

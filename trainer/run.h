@@ -3,7 +3,6 @@
 #ifndef FTRL_TRAINER_RUN_H_
 #define FTRL_TRAINER_RUN_H_
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,17 +10,19 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "io/arrow_rows.h"
-#include "io/file_system.h"
-#include "io/input_file.h"
+#include "io/base/stopwatch.h"
+#include "io/files/file_system.h"
+#include "io/files/input_path.h"
+#include "io/files/output_file.h"
 #include "io/observer.h"
-#include "io/output_file.h"
-#include "model/rollback.h"
+#include "model/learning/rollback.h"
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/summary.h"
 
 namespace ftrl {
+
+class Team;
 
 // What a front end holds in memory, in place of the paths of a request.
 struct Attachments {
@@ -54,17 +55,6 @@ struct Environment {
   Team* team = nullptr;
 };
 
-class Stopwatch {
- public:
-  double Seconds() const {
-    return std::chrono::duration<double>(Clock::now() - start_).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
 
 // Where a model goes; nowhere, aloud, if no path was `given`.
@@ -93,6 +83,22 @@ struct NamedPath {
   absl::string_view flag;
   std::string path;  // Empty if it was not given.
 };
+
+// The files that any request may write, with an empty path for each that it
+// does not.
+template <typename Request>
+std::vector<NamedPath> OutputsOf(const Request& request) {
+  std::vector<NamedPath> outputs;
+  if constexpr (requires { request.output(); })
+    outputs.push_back({"-o", request.output()});
+  if constexpr (requires { request.predictions(); })
+    outputs.push_back({"--predictions", request.predictions()});
+  if constexpr (requires { request.report(); })
+    outputs.push_back({"--report", request.report()});
+  if constexpr (requires { request.checkpoint(); })
+    outputs.push_back({"--checkpoint", request.checkpoint().path()});
+  return outputs;
+}
 
 // Refuses an output that is also an input, one of `also_read`, or another
 // output.

@@ -2,8 +2,8 @@
 // elements unset, and kBufferSlack bytes past its end may always be read, so
 // vector code needs no scalar tail.
 
-#ifndef FTRL_IO_BUFFER_H_
-#define FTRL_IO_BUFFER_H_
+#ifndef FTRL_IO_BASE_BUFFER_H_
+#define FTRL_IO_BASE_BUFFER_H_
 
 #include <algorithm>
 #include <cstddef>
@@ -101,4 +101,4 @@ inline absl::string_view View(const Buffer<char>& bytes) {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BUFFER_H_
+#endif  // FTRL_IO_BASE_BUFFER_H_

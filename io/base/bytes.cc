@@ -1,4 +1,4 @@
-#include "io/bytes.h"
+#include "io/base/bytes.h"
 
 #include <xxhash.h>
 

@@ -1,7 +1,7 @@
 // Little-endian numbers in byte strings, and the checksum of every format.
 
-#ifndef FTRL_IO_BYTES_H_
-#define FTRL_IO_BYTES_H_
+#ifndef FTRL_IO_BASE_BYTES_H_
+#define FTRL_IO_BASE_BYTES_H_
 
 #include <bit>
 #include <cstdint>
@@ -39,4 +39,4 @@ constexpr uint64_t MixBits(uint64_t index) {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BYTES_H_
+#endif  // FTRL_IO_BASE_BYTES_H_

@@ -1,4 +1,4 @@
-#include "io/globs.h"
+#include "io/base/globs.h"
 
 #include <algorithm>
 

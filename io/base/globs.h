@@ -1,8 +1,8 @@
 // Patterns for names, in which `*` stands for any run of characters and nothing
 // else is special.
 
-#ifndef FTRL_IO_GLOBS_H_
-#define FTRL_IO_GLOBS_H_
+#ifndef FTRL_IO_BASE_GLOBS_H_
+#define FTRL_IO_BASE_GLOBS_H_
 
 #include <cstdint>
 #include <string>
@@ -44,4 +44,4 @@ class GlobList {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_GLOBS_H_
+#endif  // FTRL_IO_BASE_GLOBS_H_

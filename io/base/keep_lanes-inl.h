@@ -2,11 +2,11 @@
 // several KiB onto the stack at every call (Highway 1.0.3).
 
 // Highway includes this once for each target.
-#if defined(FTRL_IO_KEEP_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef FTRL_IO_KEEP_LANES_INL_H_
-#undef FTRL_IO_KEEP_LANES_INL_H_
+#if defined(FTRL_IO_BASE_KEEP_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_IO_BASE_KEEP_LANES_INL_H_
+#undef FTRL_IO_BASE_KEEP_LANES_INL_H_
 #else
-#define FTRL_IO_KEEP_LANES_INL_H_
+#define FTRL_IO_BASE_KEEP_LANES_INL_H_
 #endif
 
 #include <array>
@@ -63,4 +63,4 @@ HWY_INLINE hn::Vec<D> KeepLanes([[maybe_unused]] D d, hn::Vec<D> lanes,
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#endif  // FTRL_IO_KEEP_LANES_INL_H_
+#endif  // FTRL_IO_BASE_KEEP_LANES_INL_H_

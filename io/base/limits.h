@@ -1,7 +1,7 @@
 // The stated limits on input. docs/input.md lists them for users.
 
-#ifndef FTRL_IO_LIMITS_H_
-#define FTRL_IO_LIMITS_H_
+#ifndef FTRL_IO_BASE_LIMITS_H_
+#define FTRL_IO_BASE_LIMITS_H_
 
 #include <cstddef>
 
@@ -33,4 +33,4 @@ inline constexpr int kMaxThreads = 1024;
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_LIMITS_H_
+#endif  // FTRL_IO_BASE_LIMITS_H_

@@ -1,4 +1,4 @@
-#include "io/machine.h"
+#include "io/base/machine.h"
 
 #include <sched.h>
 
@@ -12,7 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "io/limits.h"
+#include "io/base/limits.h"
 
 namespace ftrl {
 namespace {

@@ -1,8 +1,8 @@
 // How much of the machine this process may use, under control groups of either
 // version. `root` is where /proc and /sys lie.
 
-#ifndef FTRL_IO_MACHINE_H_
-#define FTRL_IO_MACHINE_H_
+#ifndef FTRL_IO_BASE_MACHINE_H_
+#define FTRL_IO_BASE_MACHINE_H_
 
 #include <cstdint>
 #include <string>
@@ -16,4 +16,4 @@ uint64_t UsableMemory(const std::string& root = "");
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_MACHINE_H_
+#endif  // FTRL_IO_BASE_MACHINE_H_

@@ -1,4 +1,4 @@
-#include "io/parallel.h"
+#include "io/base/parallel.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,7 +1,7 @@
 // Threads that may fail to start or run out of memory, and parallel loops.
 
-#ifndef FTRL_IO_PARALLEL_H_
-#define FTRL_IO_PARALLEL_H_
+#ifndef FTRL_IO_BASE_PARALLEL_H_
+#define FTRL_IO_BASE_PARALLEL_H_
 
 #include <atomic>
 #include <cstddef>
@@ -71,4 +71,4 @@ void ForEachInParallel(size_t count, int threads,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_PARALLEL_H_
+#endif  // FTRL_IO_BASE_PARALLEL_H_

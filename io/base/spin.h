@@ -1,7 +1,7 @@
 // Waiting for what is expected within microseconds.
 
-#ifndef FTRL_TRAINER_SPIN_H_
-#define FTRL_TRAINER_SPIN_H_
+#ifndef FTRL_IO_BASE_SPIN_H_
+#define FTRL_IO_BASE_SPIN_H_
 
 #include <atomic>
 #include <condition_variable>
@@ -57,4 +57,4 @@ class alignas(128) Counter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SPIN_H_
+#endif  // FTRL_IO_BASE_SPIN_H_

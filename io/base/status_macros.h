@@ -1,8 +1,8 @@
 // Early returns for absl::Status, and the two kinds of error that callers tell
 // apart.
 
-#ifndef FTRL_IO_STATUS_MACROS_H_
-#define FTRL_IO_STATUS_MACROS_H_
+#ifndef FTRL_IO_BASE_STATUS_MACROS_H_
+#define FTRL_IO_BASE_STATUS_MACROS_H_
 
 #include <utility>
 
@@ -52,4 +52,4 @@ inline absl::Status Located(absl::string_view where,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_STATUS_MACROS_H_
+#endif  // FTRL_IO_BASE_STATUS_MACROS_H_

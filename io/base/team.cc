@@ -1,4 +1,4 @@
-#include "io/team.h"
+#include "io/base/team.h"
 
 #include <algorithm>
 

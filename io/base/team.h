@@ -1,8 +1,8 @@
 // The processes that share one training run, and all that passes between them.
 // Every rank makes the same calls in the same order, from one thread.
 
-#ifndef FTRL_IO_TEAM_H_
-#define FTRL_IO_TEAM_H_
+#ifndef FTRL_IO_BASE_TEAM_H_
+#define FTRL_IO_BASE_TEAM_H_
 
 #include <cstdint>
 #include <cstring>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 
 namespace ftrl {
 
@@ -82,4 +82,4 @@ void TakeItems(std::span<const uint64_t>& words, Buffer<T>& append_to) {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_TEAM_H_
+#endif  // FTRL_IO_BASE_TEAM_H_

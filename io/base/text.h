@@ -1,7 +1,7 @@
 // Small helpers for users' text: trimming, matching and showing it.
 
-#ifndef FTRL_IO_TEXT_H_
-#define FTRL_IO_TEXT_H_
+#ifndef FTRL_IO_BASE_TEXT_H_
+#define FTRL_IO_BASE_TEXT_H_
 
 #include <cstdint>
 #include <string>
@@ -67,4 +67,4 @@ std::string ByteSize(uint64_t bytes);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_TEXT_H_
+#endif  // FTRL_IO_BASE_TEXT_H_

@@ -1,9 +1,9 @@
-#include "io/combinations.h"
+#include "io/crosses/combinations.h"
 
 #include <algorithm>
 
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

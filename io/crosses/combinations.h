@@ -1,7 +1,7 @@
 // The ways to take one item from each of a few lists.
 
-#ifndef FTRL_IO_COMBINATIONS_H_
-#define FTRL_IO_COMBINATIONS_H_
+#ifndef FTRL_IO_CROSSES_COMBINATIONS_H_
+#define FTRL_IO_CROSSES_COMBINATIONS_H_
 
 #include <array>
 #include <compare>
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/limits.h"
+#include "io/base/limits.h"
 
 namespace ftrl {
 
@@ -36,4 +36,4 @@ absl::Status TooManyCrosses();
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_COMBINATIONS_H_
+#endif  // FTRL_IO_CROSSES_COMBINATIONS_H_

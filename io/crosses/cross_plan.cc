@@ -1,11 +1,11 @@
-#include "io/cross_plan.h"
+#include "io/crosses/cross_plan.h"
 
 #include <algorithm>
 #include <numeric>
 #include <tuple>
 
-#include "io/block.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/formats/format_table.h"
 
 namespace ftrl {
 

@@ -4,8 +4,8 @@
 // between kinds. So `*:*` is one pair of one kind however many namespaces come,
 // and a table's column is a kind of its own.
 
-#ifndef FTRL_IO_CROSS_PLAN_H_
-#define FTRL_IO_CROSS_PLAN_H_
+#ifndef FTRL_IO_CROSSES_CROSS_PLAN_H_
+#define FTRL_IO_CROSSES_CROSS_PLAN_H_
 
 #include <cstdint>
 #include <memory>
@@ -15,8 +15,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "io/combinations.h"
-#include "io/globs.h"
+#include "io/base/globs.h"
+#include "io/crosses/combinations.h"
 #include "io/input.pb.h"
 
 namespace ftrl {
@@ -88,4 +88,4 @@ class CrossPlan {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CROSS_PLAN_H_
+#endif  // FTRL_IO_CROSSES_CROSS_PLAN_H_

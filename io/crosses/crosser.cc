@@ -1,11 +1,11 @@
-#include "io/crosser.h"
+#include "io/crosses/crosser.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
-#include "io/feature_hash.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 

@@ -2,8 +2,8 @@
 // of a cross, each unordered combination once. A row costs time for the fields
 // that it has, not for all that there are.
 
-#ifndef FTRL_IO_CROSSER_H_
-#define FTRL_IO_CROSSER_H_
+#ifndef FTRL_IO_CROSSES_CROSSER_H_
+#define FTRL_IO_CROSSES_CROSSER_H_
 
 #include <array>
 #include <cstdint>
@@ -14,12 +14,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "io/buffer.h"
-#include "io/cross_plan.h"
-#include "io/limits.h"
-#include "io/repeat_filter.h"
-#include "io/row_batch.h"
-#include "io/shared_schema.h"
+#include "io/base/buffer.h"
+#include "io/base/limits.h"
+#include "io/crosses/cross_plan.h"
+#include "io/crosses/shared_schema.h"
+#include "io/rows/repeat_filter.h"
+#include "io/rows/row_batch.h"
 
 namespace ftrl {
 
@@ -130,4 +130,4 @@ class Crosser {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CROSSER_H_
+#endif  // FTRL_IO_CROSSES_CROSSER_H_

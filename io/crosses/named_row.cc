@@ -1,10 +1,10 @@
-#include "io/named_row.h"
+#include "io/crosses/named_row.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "io/feature_hash.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 

@@ -1,15 +1,15 @@
 // The features of one row, crosses too, with the names that people know them
 // by.
 
-#ifndef FTRL_IO_NAMED_ROW_H_
-#define FTRL_IO_NAMED_ROW_H_
+#ifndef FTRL_IO_CROSSES_NAMED_ROW_H_
+#define FTRL_IO_CROSSES_NAMED_ROW_H_
 
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "io/crosser.h"
+#include "io/crosses/crosser.h"
 
 namespace ftrl {
 
@@ -49,4 +49,4 @@ class NamedRow {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_NAMED_ROW_H_
+#endif  // FTRL_IO_CROSSES_NAMED_ROW_H_

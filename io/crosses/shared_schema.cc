@@ -1,10 +1,10 @@
-#include "io/shared_schema.h"
+#include "io/crosses/shared_schema.h"
 
 #include <mutex>
 #include <utility>
 
-#include "io/cross_plan.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/crosses/cross_plan.h"
 
 namespace ftrl {
 

@@ -1,8 +1,8 @@
 // A schema that no longer changes, so that lanes, scorers and one call after
 // another can share it, with the work of planning its crosses.
 
-#ifndef FTRL_IO_SHARED_SCHEMA_H_
-#define FTRL_IO_SHARED_SCHEMA_H_
+#ifndef FTRL_IO_CROSSES_SHARED_SCHEMA_H_
+#define FTRL_IO_CROSSES_SHARED_SCHEMA_H_
 
 #include <memory>
 
@@ -37,4 +37,4 @@ class SharedSchema {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_SHARED_SCHEMA_H_
+#endif  // FTRL_IO_CROSSES_SHARED_SCHEMA_H_

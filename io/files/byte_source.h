@@ -1,15 +1,15 @@
 // A stream of bytes that never makes its reader wait for long, so that a run on
 // an idle pipe can still stop and take checkpoints.
 
-#ifndef FTRL_IO_BYTE_SOURCE_H_
-#define FTRL_IO_BYTE_SOURCE_H_
+#ifndef FTRL_IO_FILES_BYTE_SOURCE_H_
+#define FTRL_IO_FILES_BYTE_SOURCE_H_
 
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 
 namespace ftrl {
 
@@ -48,4 +48,4 @@ class ByteSource {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BYTE_SOURCE_H_
+#endif  // FTRL_IO_FILES_BYTE_SOURCE_H_

@@ -1,4 +1,4 @@
-#include "io/byte_window.h"
+#include "io/files/byte_window.h"
 
 #include <isa-l/crc64.h>
 
@@ -6,7 +6,7 @@
 #include <chrono>
 #include <utility>
 
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 

@@ -1,12 +1,12 @@
 // The bytes of one input that have been read but not yet handed on.
 
-#ifndef FTRL_IO_BYTE_WINDOW_H_
-#define FTRL_IO_BYTE_WINDOW_H_
+#ifndef FTRL_IO_FILES_BYTE_WINDOW_H_
+#define FTRL_IO_FILES_BYTE_WINDOW_H_
 
 #include <cstdint>
 #include <optional>
 
-#include "io/byte_source.h"
+#include "io/files/byte_source.h"
 
 namespace ftrl {
 
@@ -66,4 +66,4 @@ class ByteWindow {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BYTE_WINDOW_H_
+#endif  // FTRL_IO_FILES_BYTE_WINDOW_H_

@@ -1,4 +1,4 @@
-#include "io/compress.h"
+#include "io/files/compress.h"
 
 #include <isa-l/igzip_lib.h>
 #include <zstd_errors.h>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 

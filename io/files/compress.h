@@ -1,7 +1,7 @@
 // Whole zstd frames and gzip members, in memory.
 
-#ifndef FTRL_IO_COMPRESS_H_
-#define FTRL_IO_COMPRESS_H_
+#ifndef FTRL_IO_FILES_COMPRESS_H_
+#define FTRL_IO_FILES_COMPRESS_H_
 
 #include <zstd.h>
 
@@ -12,7 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 
 namespace ftrl {
 
@@ -68,4 +68,4 @@ absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_COMPRESS_H_
+#endif  // FTRL_IO_FILES_COMPRESS_H_

@@ -1,4 +1,4 @@
-#include "io/decompress.h"
+#include "io/files/decompress.h"
 
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "io/bytes.h"
-#include "io/compress.h"
-#include "io/status_macros.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/files/compress.h"
 
 namespace ftrl {
 namespace {

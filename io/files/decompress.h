@@ -1,13 +1,13 @@
 // Undoes zstd or gzip, which are known by their magic bytes.
 
-#ifndef FTRL_IO_DECOMPRESS_H_
-#define FTRL_IO_DECOMPRESS_H_
+#ifndef FTRL_IO_FILES_DECOMPRESS_H_
+#define FTRL_IO_FILES_DECOMPRESS_H_
 
 #include <cstdint>
 #include <memory>
 
 #include "absl/strings/string_view.h"
-#include "io/byte_source.h"
+#include "io/files/byte_source.h"
 
 namespace ftrl {
 
@@ -22,4 +22,4 @@ std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> raw);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_DECOMPRESS_H_
+#endif  // FTRL_IO_FILES_DECOMPRESS_H_

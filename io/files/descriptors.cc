@@ -1,10 +1,10 @@
-#include "io/descriptors.h"
+#include "io/files/descriptors.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "absl/strings/numbers.h"
-#include "io/globs.h"
+#include "io/base/globs.h"
 
 namespace ftrl {
 namespace {

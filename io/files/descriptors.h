@@ -1,7 +1,7 @@
 // File descriptors, and the paths that stand for them.
 
-#ifndef FTRL_IO_DESCRIPTORS_H_
-#define FTRL_IO_DESCRIPTORS_H_
+#ifndef FTRL_IO_FILES_DESCRIPTORS_H_
+#define FTRL_IO_FILES_DESCRIPTORS_H_
 
 #include <filesystem>
 #include <optional>
@@ -24,4 +24,4 @@ std::optional<int> OutputDescriptor(const std::string& path);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_DESCRIPTORS_H_
+#endif  // FTRL_IO_FILES_DESCRIPTORS_H_

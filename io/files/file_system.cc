@@ -1,4 +1,4 @@
-#include "io/file_system.h"
+#include "io/files/file_system.h"
 
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -12,8 +12,8 @@
 #include <cstdio>
 #include <system_error>
 
-#include "io/descriptors.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/files/descriptors.h"
 
 namespace ftrl {
 namespace {

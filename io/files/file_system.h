@@ -1,8 +1,8 @@
 // The one interface through which anything is written to disk, so that tests
 // can fail each call and drop what was never synced.
 
-#ifndef FTRL_IO_FILE_SYSTEM_H_
-#define FTRL_IO_FILE_SYSTEM_H_
+#ifndef FTRL_IO_FILES_FILE_SYSTEM_H_
+#define FTRL_IO_FILES_FILE_SYSTEM_H_
 
 #include <cstdint>
 #include <memory>
@@ -68,4 +68,4 @@ absl::Status SystemError();
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_FILE_SYSTEM_H_
+#endif  // FTRL_IO_FILES_FILE_SYSTEM_H_

@@ -1,55 +1,18 @@
-// Files to read: finding them, and reading their raw bytes.
+// The raw bytes of a file or a pipe.
 
-#ifndef FTRL_IO_INPUT_FILE_H_
-#define FTRL_IO_INPUT_FILE_H_
+#ifndef FTRL_IO_FILES_INPUT_FILE_H_
+#define FTRL_IO_FILES_INPUT_FILE_H_
 
 #include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "io/byte_source.h"
+#include "io/files/byte_source.h"
+#include "io/files/input_path.h"
 
 namespace ftrl {
-
-class RowSource;
-
-// Enough of a regular file to notice that it has changed.
-struct FileStamp {
-  uint64_t inode = 0;
-  uint64_t size = 0;
-  int64_t modified = 0;  // In nanoseconds.
-  uint64_t tail_checksum = 0;
-};
-
-struct InputPath {
-  // For messages.
-  std::string Name() const;
-
-  std::string path;  // `-` is standard input.
-  // Unset for what can be read only once, such as a pipe.
-  std::optional<uint64_t> size;
-  // If set, it gives the rows, and `path` need only name them.
-  std::shared_ptr<RowSource> source = nullptr;
-  std::optional<FileStamp> stamp = std::nullopt;  // From when it was listed.
-};
-
-// Replaces each folder with the files in and under it, in natural order,
-// leaving out names that start with `_` or `.`.
-absl::StatusOr<std::vector<InputPath>> ListInputs(
-    const std::vector<std::string>& paths);
-
-// Refuses a pipe, on behalf of `who` reads the inputs more than once.
-absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
-                             absl::string_view who);
-
-enum class FileChange : uint8_t { kNone, kGrown };
-
-// An error, without the path, if the file may no longer hold the bytes that it
-// had when it was listed.
-absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input);
 
 // A file or pipe. Errors give the cause without the path.
 class InputFile : public ByteSource {
@@ -89,4 +52,4 @@ class InputFile : public ByteSource {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_INPUT_FILE_H_
+#endif  // FTRL_IO_FILES_INPUT_FILE_H_

@@ -1,13 +1,13 @@
 // Sources and sinks over strings.
 
-#ifndef FTRL_IO_MEMORY_IO_H_
-#define FTRL_IO_MEMORY_IO_H_
+#ifndef FTRL_IO_FILES_MEMORY_IO_H_
+#define FTRL_IO_FILES_MEMORY_IO_H_
 
 #include <algorithm>
 #include <string>
 
-#include "io/byte_source.h"
-#include "io/file_system.h"
+#include "io/files/byte_source.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 
@@ -48,4 +48,4 @@ struct StringSink : ByteSink {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_MEMORY_IO_H_
+#endif  // FTRL_IO_FILES_MEMORY_IO_H_

@@ -1,4 +1,4 @@
-#include "io/output_file.h"
+#include "io/files/output_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,10 +10,10 @@
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
-#include "io/bytes.h"
-#include "io/descriptors.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/descriptors.h"
 
 namespace ftrl {
 

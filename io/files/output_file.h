@@ -4,14 +4,14 @@
 //   FTRL_RETURN_IF_ERROR(file->Append(bytes));
 //   return file->Commit();
 
-#ifndef FTRL_IO_OUTPUT_FILE_H_
-#define FTRL_IO_OUTPUT_FILE_H_
+#ifndef FTRL_IO_FILES_OUTPUT_FILE_H_
+#define FTRL_IO_FILES_OUTPUT_FILE_H_
 
 #include <memory>
 #include <string>
 #include <utility>
 
-#include "io/file_system.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 
@@ -74,4 +74,4 @@ absl::Status WriteError(const std::string& path, const absl::Status& status);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_OUTPUT_FILE_H_
+#endif  // FTRL_IO_FILES_OUTPUT_FILE_H_

@@ -1,11 +1,11 @@
-#include "io/read_ahead.h"
+#include "io/files/read_ahead.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "io/decompress.h"
-#include "io/status_macros.h"
-#include "io/zstd_frames.h"
+#include "io/base/status_macros.h"
+#include "io/files/decompress.h"
+#include "io/files/zstd_frames.h"
 
 namespace ftrl {
 namespace {

@@ -5,8 +5,8 @@
 // bounded, so a later segment gets only so far ahead: many small files or
 // frames decode at once, and one large frame decodes on one thread.
 
-#ifndef FTRL_IO_READ_AHEAD_H_
-#define FTRL_IO_READ_AHEAD_H_
+#ifndef FTRL_IO_FILES_READ_AHEAD_H_
+#define FTRL_IO_FILES_READ_AHEAD_H_
 
 #include <atomic>
 #include <condition_variable>
@@ -15,9 +15,9 @@
 #include <mutex>
 #include <vector>
 
-#include "io/byte_source.h"
-#include "io/input_file.h"
-#include "io/parallel.h"
+#include "io/base/parallel.h"
+#include "io/files/byte_source.h"
+#include "io/files/input_file.h"
 
 namespace ftrl {
 
@@ -82,4 +82,4 @@ class ReadAhead : public ByteSource {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_READ_AHEAD_H_
+#endif  // FTRL_IO_FILES_READ_AHEAD_H_

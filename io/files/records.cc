@@ -1,12 +1,12 @@
-#include "io/records.h"
+#include "io/files/records.h"
 
 #include <algorithm>
 #include <string>
 
 #include "absl/strings/match.h"
-#include "io/bytes.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 

@@ -2,17 +2,17 @@
 // version, and checksummed records, the last of which is a footer.
 // docs/file-formats.md has the bytes.
 
-#ifndef FTRL_IO_RECORDS_H_
-#define FTRL_IO_RECORDS_H_
+#ifndef FTRL_IO_FILES_RECORDS_H_
+#define FTRL_IO_FILES_RECORDS_H_
 
 #include <cstdint>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
-#include "io/byte_window.h"
-#include "io/bytes.h"
-#include "io/file_system.h"
+#include "io/base/bytes.h"
+#include "io/files/byte_window.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 
@@ -135,4 +135,4 @@ absl::Status NewerReleaseError();
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_RECORDS_H_
+#endif  // FTRL_IO_FILES_RECORDS_H_

@@ -1,11 +1,11 @@
-#include "io/zstd_frames.h"
+#include "io/files/zstd_frames.h"
 
 #include <zstd.h>
 
 #include <array>
 
-#include "io/bytes.h"
-#include "io/decompress.h"
+#include "io/base/bytes.h"
+#include "io/files/decompress.h"
 
 namespace ftrl {
 namespace {

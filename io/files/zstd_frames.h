@@ -1,12 +1,12 @@
 // Finds where zstd frames end without decoding them (RFC 8878, section 3.1).
 
-#ifndef FTRL_IO_ZSTD_FRAMES_H_
-#define FTRL_IO_ZSTD_FRAMES_H_
+#ifndef FTRL_IO_FILES_ZSTD_FRAMES_H_
+#define FTRL_IO_FILES_ZSTD_FRAMES_H_
 
 #include <cstdint>
 #include <optional>
 
-#include "io/input_file.h"
+#include "io/files/input_file.h"
 
 namespace ftrl {
 
@@ -17,4 +17,4 @@ std::optional<uint64_t> EndOfSmallFrames(const InputFile& file, uint64_t begin);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ZSTD_FRAMES_H_
+#endif  // FTRL_IO_FILES_ZSTD_FRAMES_H_

@@ -2,8 +2,8 @@
 // layout and the two guards are fixed by that specification, so a program may
 // include Arrow's own header too.
 
-#ifndef FTRL_IO_ARROW_ABI_H_
-#define FTRL_IO_ARROW_ABI_H_
+#ifndef FTRL_IO_MEMORY_ARROW_ABI_H_
+#define FTRL_IO_MEMORY_ARROW_ABI_H_
 
 #include <cstdint>
 
@@ -56,4 +56,4 @@ struct Owned : Structure {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ARROW_ABI_H_
+#endif  // FTRL_IO_MEMORY_ARROW_ABI_H_

@@ -1,4 +1,4 @@
-#include "io/arrow_column.h"
+#include "io/memory/arrow_column.h"
 
 #include <charconv>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "io/text.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

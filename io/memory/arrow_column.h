@@ -1,8 +1,8 @@
 // Reads the cells of one Arrow column: strings, numbers or booleans, which may
 // be in a dictionary, which may be in lists.
 
-#ifndef FTRL_IO_ARROW_COLUMN_H_
-#define FTRL_IO_ARROW_COLUMN_H_
+#ifndef FTRL_IO_MEMORY_ARROW_COLUMN_H_
+#define FTRL_IO_MEMORY_ARROW_COLUMN_H_
 
 #include <array>
 #include <optional>
@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/strings/string_view.h"
-#include "io/arrow_abi.h"
-#include "io/bytes.h"
+#include "io/base/bytes.h"
+#include "io/memory/arrow_abi.h"
 
 namespace ftrl {
 
@@ -112,4 +112,4 @@ std::string DescribeType(const ArrowSchema& type);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ARROW_COLUMN_H_
+#endif  // FTRL_IO_MEMORY_ARROW_COLUMN_H_

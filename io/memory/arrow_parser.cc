@@ -1,14 +1,14 @@
-#include "io/arrow_parser.h"
+#include "io/memory/arrow_parser.h"
 
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
 
-#include "io/cell_reader.h"
-#include "io/feature_hash.h"
-#include "io/limits.h"
-#include "io/memory_rows.h"
+#include "io/base/limits.h"
+#include "io/memory/memory_rows.h"
+#include "io/rows/feature_hash.h"
+#include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {

@@ -1,16 +1,16 @@
 // The parser of Arrow record batches. A cell has the features of its text in
 // CSV.
 
-#ifndef FTRL_IO_ARROW_PARSER_H_
-#define FTRL_IO_ARROW_PARSER_H_
+#ifndef FTRL_IO_MEMORY_ARROW_PARSER_H_
+#define FTRL_IO_MEMORY_ARROW_PARSER_H_
 
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "io/arrow_column.h"
-#include "io/block.h"
-#include "io/parser.h"
+#include "io/memory/arrow_column.h"
+#include "io/rows/block.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -28,4 +28,4 @@ std::unique_ptr<Parser> MakeArrowParser(const FileLayout& layout,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ARROW_PARSER_H_
+#endif  // FTRL_IO_MEMORY_ARROW_PARSER_H_

@@ -1,12 +1,12 @@
-#include "io/arrow_rows.h"
+#include "io/memory/arrow_rows.h"
 
 #include <atomic>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "io/arrow_parser.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/memory/arrow_parser.h"
 
 namespace ftrl {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/matrix_rows.h"
+#include "io/memory/matrix_rows.h"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "io/feature_hash.h"
-#include "io/limits.h"
-#include "io/numbers.h"
-#include "io/status_macros.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/numbers.h"
 
 namespace ftrl {
 namespace {

@@ -1,12 +1,12 @@
 // A numeric matrix as input. It has the features of LIBSVM text with the same
 // indices. NaN is a missing value.
 
-#ifndef FTRL_IO_MATRIX_ROWS_H_
-#define FTRL_IO_MATRIX_ROWS_H_
+#ifndef FTRL_IO_MEMORY_MATRIX_ROWS_H_
+#define FTRL_IO_MEMORY_MATRIX_ROWS_H_
 
 #include <cstdint>
 
-#include "io/memory_rows.h"
+#include "io/memory/memory_rows.h"
 
 namespace ftrl {
 
@@ -26,4 +26,4 @@ InputPath MatrixInput(const Matrix& matrix, Targets targets);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_MATRIX_ROWS_H_
+#endif  // FTRL_IO_MEMORY_MATRIX_ROWS_H_

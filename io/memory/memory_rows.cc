@@ -1,13 +1,13 @@
-#include "io/memory_rows.h"
+#include "io/memory/memory_rows.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "io/bytes.h"
-#include "io/limits.h"
-#include "io/numbers.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/rows/numbers.h"
 
 namespace ftrl {
 

@@ -1,16 +1,16 @@
 // What tables and matrices in memory share: labels that lie beside the rows,
 // and being cut into blocks.
 
-#ifndef FTRL_IO_MEMORY_ROWS_H_
-#define FTRL_IO_MEMORY_ROWS_H_
+#ifndef FTRL_IO_MEMORY_MEMORY_ROWS_H_
+#define FTRL_IO_MEMORY_MEMORY_ROWS_H_
 
 #include <memory>
 #include <optional>
 #include <span>
 
-#include "io/block_cutter.h"
-#include "io/input_file.h"
-#include "io/parser.h"
+#include "io/files/input_file.h"
+#include "io/reader/block_cutter.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -73,4 +73,4 @@ class MemoryParser : public Parser {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_MEMORY_ROWS_H_
+#endif  // FTRL_IO_MEMORY_MEMORY_ROWS_H_

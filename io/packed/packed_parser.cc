@@ -1,4 +1,4 @@
-#include "io/packed_parser.h"
+#include "io/packed/packed_parser.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "io/bytes.h"
-#include "io/cell_hasher.h"
-#include "io/compress.h"
-#include "io/limits.h"
+#include "io/base/bytes.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/files/compress.h"
+#include "io/files/records.h"
 #include "io/packed.pb.h"
-#include "io/records.h"
-#include "io/status_macros.h"
+#include "io/tables/cell_hasher.h"
 
 namespace ftrl {
 namespace {
@@ -86,7 +86,7 @@ class PackedParser final : public Parser {
       weighted_ |= column.role() == Column::WEIGHT;
       aggregated_ |= column.role() == Column::IMPRESSIONS;
     }
-    weighted_ |= !IsTable(layout.format);
+    weighted_ |= !layout.has_columns;
   }
 
   absl::Status Start(const Block& block) override;

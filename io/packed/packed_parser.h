@@ -1,11 +1,11 @@
 // The parser of the records of a packed file.
 
-#ifndef FTRL_IO_PACKED_PARSER_H_
-#define FTRL_IO_PACKED_PARSER_H_
+#ifndef FTRL_IO_PACKED_PACKED_PARSER_H_
+#define FTRL_IO_PACKED_PACKED_PARSER_H_
 
 #include <memory>
 
-#include "io/parser.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -17,4 +17,4 @@ std::unique_ptr<Parser> MakePackedParser(const FileLayout& layout,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_PACKED_PARSER_H_
+#endif  // FTRL_IO_PACKED_PACKED_PARSER_H_

@@ -1,4 +1,4 @@
-#include "io/packed_writer.h"
+#include "io/packed/packed_writer.h"
 
 #include <algorithm>
 #include <deque>
@@ -6,11 +6,11 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
-#include "io/compress.h"
-#include "io/feature_hash.h"
-#include "io/parallel.h"
-#include "io/reading_rule.h"
-#include "io/status_macros.h"
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "io/files/compress.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/reading_rule.h"
 
 namespace ftrl {
 namespace {

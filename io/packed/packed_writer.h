@@ -1,16 +1,16 @@
 // Writes a packed file. Its bytes depend on the rows alone: not on the threads,
 // nor on how the rows are split between calls.
 
-#ifndef FTRL_IO_PACKED_WRITER_H_
-#define FTRL_IO_PACKED_WRITER_H_
+#ifndef FTRL_IO_PACKED_PACKED_WRITER_H_
+#define FTRL_IO_PACKED_PACKED_WRITER_H_
 
 #include <span>
 #include <string>
 #include <vector>
 
+#include "io/files/records.h"
 #include "io/packed.pb.h"
-#include "io/records.h"
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
 
 namespace ftrl {
 
@@ -52,4 +52,4 @@ class PackedWriter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_PACKED_WRITER_H_
+#endif  // FTRL_IO_PACKED_PACKED_WRITER_H_

@@ -1,14 +1,14 @@
 // How any one input, on disk or in memory, gives its rows.
 
-#ifndef FTRL_IO_BLOCK_CUTTER_H_
-#define FTRL_IO_BLOCK_CUTTER_H_
+#ifndef FTRL_IO_READER_BLOCK_CUTTER_H_
+#define FTRL_IO_READER_BLOCK_CUTTER_H_
 
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "io/block.h"
-#include "io/byte_source.h"
-#include "io/layout_binder.h"
+#include "io/files/byte_source.h"
+#include "io/rows/block.h"
+#include "io/schema/layout_binder.h"
 
 namespace ftrl {
 
@@ -64,4 +64,4 @@ class RowSource {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BLOCK_CUTTER_H_
+#endif  // FTRL_IO_READER_BLOCK_CUTTER_H_

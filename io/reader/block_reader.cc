@@ -1,15 +1,15 @@
-#include "io/block_reader.h"
+#include "io/reader/block_reader.h"
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
 #include "absl/memory/memory.h"
-#include "io/bytes.h"
-#include "io/decompress.h"
-#include "io/formats.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/decompress.h"
+#include "io/formats/format_table.h"
 
 namespace ftrl {
 namespace {
@@ -117,7 +117,7 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
   }
   const auto reader =
       input.source ? input.source->Open(binder_)
-                   : std::make_unique<FileReader>(input.path, *bytes, binder_);
+                   : std::make_unique<FileCutter>(input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
   if (!flow.ok())
@@ -199,7 +199,7 @@ absl::Status BlockReader::OpenFile() {
   if (!ahead) {
     FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
   }
-  reader_ = std::make_unique<FileReader>(
+  reader_ = std::make_unique<FileCutter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
   if (options_.ranks > 1) reader_->CutAlike();
   if (options_.checksums && (compressed_[file_] || !input.size))

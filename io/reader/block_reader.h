@@ -1,17 +1,17 @@
 // Reads all the inputs of a run, pass after pass, as one sequence of blocks.
 
-#ifndef FTRL_IO_BLOCK_READER_H_
-#define FTRL_IO_BLOCK_READER_H_
+#ifndef FTRL_IO_READER_BLOCK_READER_H_
+#define FTRL_IO_READER_BLOCK_READER_H_
 
 #include <memory>
 #include <optional>
 #include <set>
 #include <vector>
 
-#include "io/file_reader.h"
-#include "io/input_file.h"
+#include "io/files/input_file.h"
+#include "io/files/read_ahead.h"
 #include "io/observer.h"
-#include "io/read_ahead.h"
+#include "io/reader/file_cutter.h"
 
 namespace ftrl {
 
@@ -114,4 +114,4 @@ class BlockReader {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BLOCK_READER_H_
+#endif  // FTRL_IO_READER_BLOCK_READER_H_

@@ -1,16 +1,15 @@
-#include "io/file_reader.h"
+#include "io/reader/file_cutter.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "io/bytes.h"
-#include "io/cells.h"
-#include "io/formats.h"
-#include "io/limits.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/records.h"
+#include "io/formats/file_kinds.h"
 
 namespace ftrl {
 namespace {
@@ -27,7 +26,7 @@ bool EndsLinesWithReturns(absl::string_view head) {
 
 }  // namespace
 
-absl::StatusOr<Flow> FileReader::ReadHead() {
+absl::StatusOr<Flow> FileCutter::ReadHead() {
   while (stage_ != Stage::kRows) {
     absl::StatusOr<Flow> flow = stage_ == Stage::kMagic ? ReadMagic()
                                 : stage_ == Stage::kFirstLine
@@ -38,7 +37,7 @@ absl::StatusOr<Flow> FileReader::ReadHead() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::ReadMagic() {
+absl::StatusOr<Flow> FileCutter::ReadMagic() {
   FTRL_RETURN_IF_ERROR(window_.Fill(kHeadBytes));
   const absl::string_view head = window_.bytes();
   if (head.size() < kPreambleBytes && !window_.ended() &&
@@ -62,7 +61,7 @@ absl::StatusOr<Flow> FileReader::ReadMagic() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::ReadPackedHeader() {
+absl::StatusOr<Flow> FileCutter::ReadPackedHeader() {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
   if (flow != Flow::kData) return flow;
@@ -80,7 +79,7 @@ absl::StatusOr<Flow> FileReader::ReadPackedHeader() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::ReadFirstLine() {
+absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
   const absl::string_view head = window_.bytes();
   const size_t feed = head.find('\n');
   if (feed == absl::string_view::npos && EndsLinesWithReturns(head)) {
@@ -118,7 +117,7 @@ absl::StatusOr<Flow> FileReader::ReadFirstLine() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::Widen() {
+absl::StatusOr<Flow> FileCutter::Widen() {
   const size_t size = window_.bytes().size();
   if (size >= kMaxRowBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
@@ -136,7 +135,7 @@ absl::StatusOr<Flow> FileReader::Widen() {
   return worth_a_look ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileReader::SkipTo(uint64_t offset, uint64_t lines_above,
+absl::StatusOr<Flow> FileCutter::SkipTo(uint64_t offset, uint64_t lines_above,
                                         size_t size) {
   lines_above_ = lines_above;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, window_.SkipTo(offset));
@@ -147,7 +146,7 @@ absl::StatusOr<Flow> FileReader::SkipTo(uint64_t offset, uint64_t lines_above,
   return whole ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
+absl::StatusOr<Flow> FileCutter::Next(size_t size, Block& block) {
   const uint64_t offset = window_.offset();
   block.place.checksum_above = window_.checksum();
   if (!gave_block_) {
@@ -168,7 +167,7 @@ absl::StatusOr<Flow> FileReader::Next(size_t size, Block& block) {
   return flow;
 }
 
-absl::StatusOr<Flow> FileReader::PassOver(size_t size, Block& block) {
+absl::StatusOr<Flow> FileCutter::PassOver(size_t size, Block& block) {
   if (!layout_->packed) return Next(size, block);
   FTRL_RETURN_IF_ERROR(window_.Await(sizeof(RecordHeader)));
   FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
@@ -180,13 +179,13 @@ absl::StatusOr<Flow> FileReader::PassOver(size_t size, Block& block) {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::Discard() {
+absl::StatusOr<Flow> FileCutter::Discard() {
   window_.Drop(window_.bytes().size());
   FTRL_RETURN_IF_ERROR(window_.Fill(size_t{1} << 20));
   return window_.ended() ? Flow::kEnd : Flow::kData;
 }
 
-absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
+absl::StatusOr<Flow> FileCutter::CutRecord(Buffer<char>& out) {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
   if (flow != Flow::kData) return flow;
@@ -207,14 +206,13 @@ absl::StatusOr<Flow> FileReader::CutRecord(Buffer<char>& out) {
   return window_.ended() ? Flow::kEnd : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileReader::CutLines(size_t size, Buffer<char>& out) {
+absl::StatusOr<Flow> FileCutter::CutLines(size_t size, Buffer<char>& out) {
   if (!std::exchange(head_has_waited_, false))
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {
     const absl::string_view text = window_.bytes();
     const auto whole_rows = [&](size_t most) {
-      return WholeRowBytes(text.substr(0, most), layout_->delimiter,
-                           layout_->quotes);
+      return layout_->whole_rows(text.substr(0, most), *layout_);
     };
     size_t whole = whole_rows(size);
     for (size_t most = size; whole == 0 && most < text.size();) {

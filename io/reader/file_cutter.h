@@ -1,22 +1,22 @@
 // Cuts one file of text or packed rows into blocks of whole rows.
 
-#ifndef FTRL_IO_FILE_READER_H_
-#define FTRL_IO_FILE_READER_H_
+#ifndef FTRL_IO_READER_FILE_CUTTER_H_
+#define FTRL_IO_READER_FILE_CUTTER_H_
 
 #include <memory>
 #include <string>
 
-#include "io/block.h"
-#include "io/block_cutter.h"
-#include "io/byte_window.h"
-#include "io/layout_binder.h"
+#include "io/files/byte_window.h"
+#include "io/reader/block_cutter.h"
+#include "io/rows/block.h"
+#include "io/schema/layout_binder.h"
 
 namespace ftrl {
 
-class FileReader final : public BlockCutter {
+class FileCutter final : public BlockCutter {
  public:
   // `source` and `binder` must outlive the reader.
-  FileReader(std::string path, ByteSource& source, LayoutBinder& binder)
+  FileCutter(std::string path, ByteSource& source, LayoutBinder& binder)
       : path_(std::move(path)), window_(source), binder_(binder) {}
 
   absl::StatusOr<Flow> ReadHead() override;
@@ -57,4 +57,4 @@ class FileReader final : public BlockCutter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_FILE_READER_H_
+#endif  // FTRL_IO_READER_FILE_CUTTER_H_

@@ -1,19 +1,20 @@
-// Parses blocks of any format and file.
+// Keeps a parser for the file that the latest block came from, and the fields
+// of all of them.
 
-#ifndef FTRL_IO_BLOCK_PARSER_H_
-#define FTRL_IO_BLOCK_PARSER_H_
+#ifndef FTRL_IO_READER_PARSER_CACHE_H_
+#define FTRL_IO_READER_PARSER_CACHE_H_
 
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "io/parser.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
 // One thread at a time.
-class BlockParser {
+class ParserCache {
  public:
-  BlockParser(const Schema& schema, ParseOptions options)
+  ParserCache(const Schema& schema, ParseOptions options)
       : options_(options), fields_(GlobList(schema.ignored_fields())) {}
 
   // A parser that has started on `block`. It is valid until the next call.
@@ -31,4 +32,4 @@ class BlockParser {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BLOCK_PARSER_H_
+#endif  // FTRL_IO_READER_PARSER_CACHE_H_

@@ -1,8 +1,8 @@
 // A run of whole rows, not yet parsed, with what a parser needs to know of the
 // file that they came from.
 
-#ifndef FTRL_IO_BLOCK_H_
-#define FTRL_IO_BLOCK_H_
+#ifndef FTRL_IO_ROWS_BLOCK_H_
+#define FTRL_IO_ROWS_BLOCK_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -11,16 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 #include "io/input.pb.h"
-#include "io/reading_rule.h"
+#include "io/rows/reading_rule.h"
 
 namespace ftrl {
-
-constexpr bool IsTable(Format format) {
-  return format == FORMAT_CSV || format == FORMAT_TSV ||
-         format == FORMAT_CRITEO;
-}
 
 constexpr bool IsFeature(Column::Role role) {
   return role == Column::CATEGORY || role == Column::NUMERIC ||
@@ -40,21 +35,29 @@ class FieldTable;
 class Parser;
 struct ParseOptions;
 
+struct FileLayout;
+
+// The length of the whole rows at the start of `text`.
+using RowCutter = size_t (*)(absl::string_view text, const FileLayout&);
+using ParserMaker = std::unique_ptr<Parser> (*)(const FileLayout&, ParseOptions,
+                                                FieldTable&);
+
 struct FileLayout {
   bool HasKey(KeySource::Kind kind) const {
     return std::any_of(keys.begin(), keys.end(),
                        [&](const KeySource& key) { return key.kind == kind; });
   }
 
-  Format format = FORMAT_UNKNOWN;  // Of the text that was packed, if `packed`.
+  Format format = {};  // Of the text that was packed, if `packed`.
+  bool has_columns = false;
+  bool is_text = false;
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
   uint32_t reading_rule = kReadingRule;
   std::vector<KeySource> keys;
-  // Set for rows in memory.
-  std::unique_ptr<Parser> (*make_parser)(const FileLayout&, ParseOptions,
-                                         FieldTable&) = nullptr;
+  ParserMaker make_parser = nullptr;
+  RowCutter whole_rows = nullptr;  // Null unless the rows are text.
 
   // Tables only.
   char delimiter = ',';
@@ -82,6 +85,7 @@ struct BlockPlace {
   bool paused = false;
   // The block is a pipe's last row, which has no line end.
   bool may_be_cut = false;
+  bool ends_survey = false;  // The survey needed no block after this one.
 };
 
 // Rows `begin` to `end` of a table or matrix in memory.
@@ -104,4 +108,4 @@ struct Block {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BLOCK_H_
+#endif  // FTRL_IO_ROWS_BLOCK_H_

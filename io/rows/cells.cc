@@ -1,12 +1,13 @@
-#include "io/cells.h"
+#include "io/rows/cells.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "io/text.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {
@@ -83,6 +84,21 @@ size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
     at = quote + 1;
   }
   return whole;
+}
+
+char DelimiterOfLine(absl::string_view line, char expected) {
+  std::array<size_t, 256> counts = {};
+  bool quoted = false;
+  for (const char c : line) {
+    quoted ^= c == '"';
+    counts[static_cast<uint8_t>(c)] += !quoted;
+  }
+  if (expected == '\t' && counts['\t'] > 0) return '\t';
+  auto best = static_cast<uint8_t>(expected);
+  for (const uint8_t candidate : {',', '\t', ';', '|'}) {
+    if (counts[candidate] > counts[best]) best = candidate;
+  }
+  return static_cast<char>(best);
 }
 
 void AppendCell(absl::string_view text, char delimiter, std::string& out) {

@@ -1,14 +1,14 @@
 // Rows of a table that may have quoted cells (RFC 4180). A quote is special
 // only at the start of a cell, after any padding.
 
-#ifndef FTRL_IO_CELLS_H_
-#define FTRL_IO_CELLS_H_
+#ifndef FTRL_IO_ROWS_CELLS_H_
+#define FTRL_IO_ROWS_CELLS_H_
 
 #include <cstdint>
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 
 namespace ftrl {
 
@@ -43,9 +43,13 @@ class Cells {
 // The length of the whole rows at the start of `text`.
 size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
 
+// The commonest of , ; | and tab outside quotes in `line`. A tab wins if it is
+// `expected`, and so does any `expected` in a tie.
+char DelimiterOfLine(absl::string_view line, char expected);
+
 // Appends `text` as one cell, in quotes if it needs them.
 void AppendCell(absl::string_view text, char delimiter, std::string& out);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CELLS_H_
+#endif  // FTRL_IO_ROWS_CELLS_H_

@@ -1,4 +1,4 @@
-#include "io/feature_hash.h"
+#include "io/rows/feature_hash.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "io/text.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 

@@ -3,8 +3,8 @@
 //
 //   HashFeature(FieldSeed("site"), CanonicalCategory("news"))
 
-#ifndef FTRL_IO_FEATURE_HASH_H_
-#define FTRL_IO_FEATURE_HASH_H_
+#ifndef FTRL_IO_ROWS_FEATURE_HASH_H_
+#define FTRL_IO_ROWS_FEATURE_HASH_H_
 
 #include <bit>
 #include <cstdint>
@@ -90,4 +90,4 @@ std::string BucketName(double number);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_FEATURE_HASH_H_
+#endif  // FTRL_IO_ROWS_FEATURE_HASH_H_

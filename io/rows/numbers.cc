@@ -1,4 +1,4 @@
-#include "io/numbers.h"
+#include "io/rows/numbers.h"
 
 #include <fast_float/fast_float.h>
 
@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "io/limits.h"
-#include "io/text.h"
+#include "io/base/limits.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 

@@ -1,13 +1,13 @@
 // Numbers, labels and missing values, as users write them. All text is trimmed.
 
-#ifndef FTRL_IO_NUMBERS_H_
-#define FTRL_IO_NUMBERS_H_
+#ifndef FTRL_IO_ROWS_NUMBERS_H_
+#define FTRL_IO_ROWS_NUMBERS_H_
 
 #include <optional>
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "io/text.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
@@ -48,4 +48,4 @@ std::string WhyNotLabel(absl::string_view text);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_NUMBERS_H_
+#endif  // FTRL_IO_ROWS_NUMBERS_H_

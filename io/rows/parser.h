@@ -3,15 +3,15 @@
 //   FTRL_RETURN_IF_ERROR(parser.Start(block));
 //   while (!parser.done()) parser.Parse(64, batch, features);
 
-#ifndef FTRL_IO_PARSER_H_
-#define FTRL_IO_PARSER_H_
+#ifndef FTRL_IO_ROWS_PARSER_H_
+#define FTRL_IO_ROWS_PARSER_H_
 
 #include <cstdint>
 #include <utility>
 
 #include "absl/status/status.h"
-#include "io/block.h"
-#include "io/row_batch.h"
+#include "io/rows/block.h"
+#include "io/rows/row_batch.h"
 
 namespace ftrl {
 
@@ -77,4 +77,4 @@ class TextParser : public Parser {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_PARSER_H_
+#endif  // FTRL_IO_ROWS_PARSER_H_

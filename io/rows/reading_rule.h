@@ -9,8 +9,8 @@
 // Rule 2 is what Vowpal Wabbit reads and pandas writes. A row that the two
 // differ on is "disputed".
 
-#ifndef FTRL_IO_READING_RULE_H_
-#define FTRL_IO_READING_RULE_H_
+#ifndef FTRL_IO_ROWS_READING_RULE_H_
+#define FTRL_IO_ROWS_READING_RULE_H_
 
 #include <cstdint>
 
@@ -28,4 +28,4 @@ inline uint32_t FormatVersionOf(const Schema& schema) {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_READING_RULE_H_
+#endif  // FTRL_IO_ROWS_READING_RULE_H_

@@ -1,7 +1,7 @@
 // A quick test for repeats within a row, which is never wrong about "no".
 
-#ifndef FTRL_IO_REPEAT_FILTER_H_
-#define FTRL_IO_REPEAT_FILTER_H_
+#ifndef FTRL_IO_ROWS_REPEAT_FILTER_H_
+#define FTRL_IO_ROWS_REPEAT_FILTER_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -47,4 +47,4 @@ class RepeatFilter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_REPEAT_FILTER_H_
+#endif  // FTRL_IO_ROWS_REPEAT_FILTER_H_

@@ -1,12 +1,12 @@
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "io/feature_hash.h"
-#include "io/limits.h"
-#include "io/text.h"
+#include "io/base/limits.h"
+#include "io/base/text.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 

@@ -1,8 +1,8 @@
 // The batch that every front end fills: rows and their hashed features, in flat
 // arrays that keep their memory from one use to the next.
 
-#ifndef FTRL_IO_ROW_BATCH_H_
-#define FTRL_IO_ROW_BATCH_H_
+#ifndef FTRL_IO_ROWS_ROW_BATCH_H_
+#define FTRL_IO_ROWS_ROW_BATCH_H_
 
 #include <cstdint>
 #include <deque>
@@ -15,8 +15,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "io/buffer.h"
-#include "io/globs.h"
+#include "io/base/buffer.h"
+#include "io/base/globs.h"
 
 namespace ftrl {
 
@@ -149,4 +149,4 @@ struct RowBatch {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ROW_BATCH_H_
+#endif  // FTRL_IO_ROWS_ROW_BATCH_H_

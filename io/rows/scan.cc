@@ -1,15 +1,15 @@
-#include "io/scan.h"
+#include "io/rows/scan.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "io/scan.cc"
+#define HWY_TARGET_INCLUDE "io/rows/scan.cc"
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
-#include "io/keep_lanes-inl.h"
+#include "io/base/keep_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {

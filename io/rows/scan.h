@@ -1,13 +1,13 @@
 // Finds the separators in lines of text with SIMD, so that parsers step from
 // cell to cell and never from byte to byte.
 
-#ifndef FTRL_IO_SCAN_H_
-#define FTRL_IO_SCAN_H_
+#ifndef FTRL_IO_ROWS_SCAN_H_
+#define FTRL_IO_ROWS_SCAN_H_
 
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 
 namespace ftrl {
 
@@ -33,4 +33,4 @@ void ScanTokens(absl::string_view text, size_t most_lines, Marks& marks);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_SCAN_H_
+#endif  // FTRL_IO_ROWS_SCAN_H_

@@ -1,4 +1,4 @@
-#include "io/cross_spec.h"
+#include "io/schema/cross_spec.h"
 
 #include <algorithm>
 #include <set>
@@ -7,12 +7,13 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
-#include "io/block.h"
-#include "io/combinations.h"
-#include "io/globs.h"
-#include "io/schema.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/globs.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/crosses/combinations.h"
+#include "io/formats/format_table.h"
+#include "io/rows/block.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 namespace {

@@ -1,7 +1,7 @@
 // From `--cross` to the crosses of a Schema.
 
-#ifndef FTRL_IO_CROSS_SPEC_H_
-#define FTRL_IO_CROSS_SPEC_H_
+#ifndef FTRL_IO_SCHEMA_CROSS_SPEC_H_
+#define FTRL_IO_SCHEMA_CROSS_SPEC_H_
 
 #include "absl/status/status.h"
 #include "io/input.pb.h"
@@ -14,4 +14,4 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CROSS_SPEC_H_
+#endif  // FTRL_IO_SCHEMA_CROSS_SPEC_H_

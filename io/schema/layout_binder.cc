@@ -1,4 +1,4 @@
-#include "io/layout_binder.h"
+#include "io/schema/layout_binder.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,26 +7,40 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "io/cells.h"
-#include "io/cross_spec.h"
-#include "io/feature_hash.h"
-#include "io/formats.h"
-#include "io/input_file.h"
-#include "io/limits.h"
-#include "io/numbers.h"
-#include "io/records.h"
-#include "io/row_keys.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "io/title_lines.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/input_file.h"
+#include "io/files/records.h"
+#include "io/formats/format_table.h"
+#include "io/packed/packed_parser.h"
+#include "io/rows/cells.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/numbers.h"
+#include "io/schema/cross_spec.h"
+#include "io/schema/row_keys.h"
+#include "io/schema/title_lines.h"
 
 namespace ftrl {
 namespace {
 
 using Names = std::vector<std::string>;
 
-void AddNumbered(absl::string_view prefix, size_t count, Names& names) {
-  for (size_t i = 1; i <= count; ++i) names.push_back(absl::StrCat(prefix, i));
+Names Numbered(size_t count) {
+  Names names;
+  for (size_t i = 1; i <= count; ++i) names.push_back(absl::StrCat(i));
+  return names;
+}
+
+bool HasFixedColumns(Format format) {
+  return InfoOf(format).fixed_columns != nullptr;
+}
+
+FileLayout LayoutFor(Format format) {
+  FileLayout layout;
+  layout.format = format;
+  layout.has_columns = IsTable(format);
+  return layout;
 }
 
 absl::Status CheckDistinct(const Names& names) {
@@ -84,7 +98,7 @@ LayoutBinder::LayoutBinder(InputRequest request)
   if (schema_) dialect_ = (*schema_)->dialect();
   if (asked.has_format() && asked.format() != dialect_.format()) {
     dialect_.clear_delimiter();
-    if (dialect_.format() == FORMAT_CRITEO) dialect_.clear_header();
+    if (HasFixedColumns(dialect_.format())) dialect_.clear_header();
   }
   dialect_.MergeFrom(asked);
   if (!request_.options.columns().empty()) dialect_.set_header(false);
@@ -157,25 +171,24 @@ absl::StatusOr<Format> LayoutBinder::ChooseFormat(const std::string& path,
   const Format named = FormatOfPath(path);
   if (schema_) {
     const Format format = (*schema_)->dialect().format();
-    if (named == FORMAT_UNKNOWN || SameFamily(named, format)) return format;
+    if (named == kNoFormat || SameFamily(named, format)) return format;
     return DataError(
         "its name says ", FormatName(named), ", but ",
         request_.stored ? "the model was trained on " : "the first file is ",
         FormatName(format), "; give --format to say what it is");
   }
-  if (named != FORMAT_UNKNOWN) return named;
-  Format seen = FORMAT_UNKNOWN;
-  for (const absl::string_view line : absl::StrSplit(head, '\n')) {
-    seen = FormatOfLine(line);
-    // Comments and labels alone say nothing; the next line may.
-    if (absl::StartsWith(line, "#") && !IsTable(seen)) continue;
-    if (seen != FORMAT_UNKNOWN || !ParseLabel(Trim(line))) break;
-  }
+  if (named != kNoFormat) return named;
   const bool own_names = request_.options.dialect().has_header() ||
                          !request_.options.columns().empty();
-  if (seen == FORMAT_CRITEO && own_names) seen = FORMAT_TSV;
-  if (seen == FORMAT_UNKNOWN && dialect_.has_delimiter()) seen = FORMAT_CSV;
-  if (seen == FORMAT_UNKNOWN) {
+  Format seen = kNoFormat;
+  for (const absl::string_view line : absl::StrSplit(head, '\n')) {
+    seen = FormatOfLine(line, own_names);
+    // Comments and labels alone say nothing; the next line may.
+    if (absl::StartsWith(line, "#") && !IsTable(seen)) continue;
+    if (seen != kNoFormat || !ParseLabel(Trim(line))) break;
+  }
+  if (seen == kNoFormat && dialect_.has_delimiter()) seen = kTableFormat;
+  if (seen == kNoFormat) {
     return UsageError("the format is unclear from the first line, ",
                       Quoted(head.substr(0, head.find('\n'))),
                       "; give --format, or --skip-lines for a title");
@@ -194,17 +207,12 @@ absl::StatusOr<Names> LayoutBinder::NameColumns(Format format,
     }
   } else if (schema_) {
     names = ColumnNames(**schema_);
-  } else if (format == FORMAT_CRITEO) {
-    names = {"label"};
-    AddNumbered("i", kCriteoCounts, names);
-    AddNumbered("c", kCriteoCategories, names);
+  } else if (HasFixedColumns(format)) {
+    names = InfoOf(format).fixed_columns();
   }
-  Names numbered;
-  AddNumbered("", names.size(), numbered);
   const bool may_grow = !settled_ && request_.purpose == Purpose::kTrain;
-  if (names.empty() || (names == numbered && may_grow)) {
-    names.clear();
-    AddNumbered("", count, names);
+  if (names.empty() || (names == Numbered(names.size()) && may_grow)) {
+    names = Numbered(count);
   }
   if (count == names.size()) return names;
 
@@ -226,9 +234,14 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
                                                   size_t& header_bytes) {
   header_bytes = 0;
   has_text_ = true;
-  FileLayout layout;
-  FTRL_ASSIGN_OR_RETURN(layout.format, ChooseFormat(path, head));
-  if (!IsTable(layout.format)) {
+  FTRL_ASSIGN_OR_RETURN(const Format format, ChooseFormat(path, head));
+  FileLayout layout = LayoutFor(format);
+  layout.is_text = true;
+  layout.whole_rows = InfoOf(format).whole_rows;
+  layout.make_parser = InfoOf(format).make_parser;
+  if (layout.make_parser == nullptr)
+    return UsageError("the format is unknown; give --format");
+  if (!layout.has_columns) {
     FTRL_RETURN_IF_ERROR(Bind({}, layout));
     FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
     return layout;
@@ -237,14 +250,13 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
   const Format named = FormatOfPath(path);
   const bool by_name =
       IsTable(named) && !request_.options.dialect().has_format();
-  const char expected =
-      (by_name ? named : layout.format) == FORMAT_CSV ? ',' : '\t';
+  const char expected = InfoOf(by_name ? named : format).delimiter;
   layout.delimiter = dialect_.delimiter().empty()
                          ? DelimiterOfLine(line, expected)
                          : dialect_.delimiter()[0];
   layout.quotes = dialect_.quotes();
   layout.multi_separator = dialect_.multi_separator();
-  layout.has_header = dialect_.header() && layout.format != FORMAT_CRITEO;
+  layout.has_header = dialect_.header() && !HasFixedColumns(format);
 
   Cells cells;
   const size_t row_bytes = cells.Split(head, layout.delimiter, layout.quotes);
@@ -299,8 +311,7 @@ void LayoutBinder::DropUnusedLabel(FileLayout& layout) const {
 }
 
 absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
-  FileLayout layout;
-  layout.format = shape.is_table ? FORMAT_CSV : FORMAT_LIBSVM;
+  FileLayout layout = LayoutFor(shape.is_table ? kTableFormat : kMatrixFormat);
   layout.has_header = true;
   layout.multi_separator = dialect_.multi_separator();
   const Format expected = dialect_.has_format() ? dialect_.format()
@@ -350,9 +361,9 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
         "packed without --names");
   }
   const Schema& packed = header.schema();
-  FileLayout layout;
+  FileLayout layout = LayoutFor(packed.dialect().format());
   layout.packed = true;
-  layout.format = packed.dialect().format();
+  layout.make_parser = MakePackedParser;
   if (!schema_) {
     schema_.emplace(packed);
     dialect_ = packed.dialect();
@@ -368,7 +379,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
   }
   FTRL_RETURN_IF_ERROR(Bind(ColumnNames(packed), layout));
   FTRL_RETURN_IF_ERROR(BindKeys(&header, layout));
-  if (IsTable(layout.format)) {
+  if (layout.has_columns) {
     FTRL_RETURN_IF_ERROR(CheckPackedRoles(packed, layout.columns));
   }
   const auto& ignored = (*schema_)->ignored_fields();
@@ -388,8 +399,8 @@ absl::Status LayoutBinder::Bind(const Names& names, FileLayout& layout) {
   layout.reading_rule = reading_rule_;
   const Purpose purpose = request_.purpose;
   layout.needs_label = purpose != Purpose::kPredict &&
-                       (purpose != Purpose::kPack || IsTable(layout.format));
-  if (!IsTable(layout.format)) return absl::OkStatus();
+                       (purpose != Purpose::kPack || layout.has_columns);
+  if (!layout.has_columns) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(
       layout.columns, BindColumns(request_.options, purpose, names, **schema_));
   const auto has = [&](Column::Role role) {
@@ -420,9 +431,9 @@ absl::Status LayoutBinder::Settle(const Names& names,
   Dialect& dialect = *schema.mutable_dialect();
   dialect = dialect_;
   if (!dialect.has_format()) dialect.set_format(layout.format);
-  if (dialect.format() == FORMAT_CRITEO) dialect.set_header(false);
+  if (HasFixedColumns(dialect.format())) dialect.set_header(false);
 
-  if (!IsTable(layout.format)) {
+  if (!layout.has_columns) {
     for (const Column& column : schema.columns()) {
       if (column.role() == Column::IGNORED) {
         schema.add_ignored_fields(column.name());
@@ -444,7 +455,7 @@ absl::Status LayoutBinder::Settle(const Names& names,
     }
   }
 
-  if (IsTable(layout.format) && !layout.packed) {
+  if (layout.has_columns && !layout.packed) {
     const bool learns =
         purpose != Purpose::kPredict && purpose != Purpose::kEval;
     if (!layout.has_header && learns) {

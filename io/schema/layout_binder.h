@@ -1,18 +1,18 @@
 // Decides how each file of a run is read. The first file settles the run's
 // Schema, and every file is then bound to it by the names of its columns.
 
-#ifndef FTRL_IO_LAYOUT_BINDER_H_
-#define FTRL_IO_LAYOUT_BINDER_H_
+#ifndef FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
+#define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "io/block.h"
+#include "io/crosses/shared_schema.h"
 #include "io/packed.pb.h"
-#include "io/schema.h"
-#include "io/shared_schema.h"
+#include "io/rows/block.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 
@@ -102,4 +102,4 @@ class LayoutBinder {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_LAYOUT_BINDER_H_
+#endif  // FTRL_IO_SCHEMA_LAYOUT_BINDER_H_

@@ -1,4 +1,4 @@
-#include "io/schema.h"
+#include "io/schema/roles.h"
 
 #include <algorithm>
 #include <array>
@@ -8,12 +8,12 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "io/block.h"
-#include "io/formats.h"
-#include "io/globs.h"
-#include "io/limits.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/globs.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/rows/block.h"
 
 namespace ftrl {
 namespace {
@@ -241,17 +241,15 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
   }
   const Claims claims(options);
   FTRL_RETURN_IF_ERROR(claims.CheckMatch(names));
-  const bool criteo = schema.dialect().format() == FORMAT_CRITEO;
+  const auto default_role = InfoOf(schema.dialect().format()).default_role;
   for (const std::string& name : names) {
     FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(name));
     if (name.empty() && claim == nullptr) continue;
-    const bool is_count =
-        criteo && name.size() > 1 && name[0] == 'i' && IsDigit(name[1]);
     Column& column = *schema.add_columns();
     column.set_name(name);
-    column.set_role(claim != nullptr ? claim->role
-                    : is_count       ? Column::BUCKET
-                                     : Column::CATEGORY);
+    column.set_role(claim != nullptr          ? claim->role
+                    : default_role != nullptr ? default_role(name)
+                                              : Column::CATEGORY);
   }
   if (schema.columns().empty()) return DataError("no column has a name");
   return options.has_label() || options.has_clicks()

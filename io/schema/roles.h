@@ -1,8 +1,8 @@
 // Works the user's options into the columns of a file, or into what a model
 // remembers, to give a Schema. Nothing here reads a file.
 
-#ifndef FTRL_IO_SCHEMA_H_
-#define FTRL_IO_SCHEMA_H_
+#ifndef FTRL_IO_SCHEMA_ROLES_H_
+#define FTRL_IO_SCHEMA_ROLES_H_
 
 #include <cstdint>
 #include <string>
@@ -55,4 +55,4 @@ std::string DescribeRoles(const Schema& schema);
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_SCHEMA_H_
+#endif  // FTRL_IO_SCHEMA_ROLES_H_

@@ -1,12 +1,13 @@
-#include "io/row_keys.h"
+#include "io/schema/row_keys.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "io/globs.h"
-#include "io/schema.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/globs.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 namespace {
@@ -63,11 +64,11 @@ absl::StatusOr<KeySource> FindKey(const std::string& name,
                                   const FileLayout& layout,
                                   const Schema& schema,
                                   const PackedHeader* packed) {
-  if (IsTable(layout.format))
+  if (layout.has_columns)
     return FindColumnKey(ColumnName(name), layout, packed);
   const bool regrouped = packed != nullptr && packed->has_group();
   if (regrouped ? name == packed->group()
-                : name == "qid" && layout.format != FORMAT_VW)
+                : name == "qid" && InfoOf(layout.format).has_groups)
     return KeySource{Kind::kGroup};
   if (packed != nullptr && !packed->has_names()) return NotPacked(name);
   for (const std::string& glob : schema.ignored_fields()) {

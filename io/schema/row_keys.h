@@ -1,15 +1,15 @@
 // The text that rows are sliced or grouped by: a cell of a table, the names of
 // a field's features, or LIBSVM's qid.
 
-#ifndef FTRL_IO_ROW_KEYS_H_
-#define FTRL_IO_ROW_KEYS_H_
+#ifndef FTRL_IO_SCHEMA_ROW_KEYS_H_
+#define FTRL_IO_SCHEMA_ROW_KEYS_H_
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "io/block.h"
 #include "io/packed.pb.h"
-#include "io/row_batch.h"
+#include "io/rows/block.h"
+#include "io/rows/row_batch.h"
 
 namespace ftrl {
 
@@ -26,4 +26,4 @@ void FillKeys(const FileLayout& layout, const FieldTable& fields,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ROW_KEYS_H_
+#endif  // FTRL_IO_SCHEMA_ROW_KEYS_H_

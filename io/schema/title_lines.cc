@@ -1,15 +1,15 @@
-#include "io/title_lines.h"
+#include "io/schema/title_lines.h"
 
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
-#include "io/block.h"
-#include "io/cells.h"
-#include "io/formats.h"
-#include "io/numbers.h"
-#include "io/schema.h"
-#include "io/text.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/rows/block.h"
+#include "io/rows/cells.h"
+#include "io/rows/numbers.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 namespace {
@@ -20,12 +20,12 @@ LineKind JudgeTokens(absl::string_view line, Format format) {
   line = Trim(line);
   if (ParseLabel(line)) return LineKind::kUnclear;
   if (FormatOfLine(line) != format) {
-    return format == FORMAT_VW && absl::StrContains(line, '|')
+    return InfoOf(format).has_tags && absl::StrContains(line, '|')
                ? LineKind::kUnclear
                : LineKind::kTitle;
   }
   // `rows:100` may be either.
-  return format == FORMAT_VW || !absl::ascii_isalpha(line[0])
+  return InfoOf(format).has_tags || !absl::ascii_isalpha(line[0])
              ? LineKind::kContent
              : LineKind::kUnclear;
 }
@@ -71,14 +71,15 @@ LineKind JudgeLine(absl::string_view line, const Dialect& dialect,
   Cells cells;
   cells.Split(line,
               dialect.delimiter().empty()
-                  ? DelimiterOfLine(line, format == FORMAT_CSV ? ',' : '\t')
+                  ? DelimiterOfLine(line, InfoOf(format).delimiter)
                   : dialect.delimiter()[0],
               dialect.quotes());
   if (cells.fault() == Cells::Fault::kUnclosedQuote) return LineKind::kUnclear;
   Roles roles;
   for (const Column& column : schema.columns())
     roles[column.name()] = column.role();
-  const bool has_header = dialect.header() && format != FORMAT_CRITEO;
+  const bool has_header =
+      dialect.header() && InfoOf(format).fixed_columns == nullptr;
   if (NamesColumns(cells, roles))
     return has_header ? LineKind::kContent : LineKind::kTitle;
   if (has_header) return LineKind::kTitle;

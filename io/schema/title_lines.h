@@ -1,8 +1,8 @@
 // Tells a title from the rows under it, for a file that may not have the title
 // which `--skip-lines` expects.
 
-#ifndef FTRL_IO_TITLE_LINES_H_
-#define FTRL_IO_TITLE_LINES_H_
+#ifndef FTRL_IO_SCHEMA_TITLE_LINES_H_
+#define FTRL_IO_SCHEMA_TITLE_LINES_H_
 
 #include <cstdint>
 #include <string>
@@ -26,4 +26,4 @@ LineKind JudgeLine(absl::string_view line, const Dialect& dialect,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_TITLE_LINES_H_
+#endif  // FTRL_IO_SCHEMA_TITLE_LINES_H_

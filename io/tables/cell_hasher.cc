@@ -1,19 +1,19 @@
-#include "io/cell_hasher.h"
+#include "io/tables/cell_hasher.h"
 
 #include <bit>
 #include <cmath>
 #include <span>
 
-#include "io/feature_hash.h"
+#include "io/rows/feature_hash.h"
 
 // The code needs a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "io/cell_hasher.cc"
+#define HWY_TARGET_INCLUDE "io/tables/cell_hasher.cc"
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
-#include "io/keep_lanes-inl.h"
+#include "io/base/keep_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {

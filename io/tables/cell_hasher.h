@@ -2,8 +2,8 @@
 // categories of 4 to 8 bytes, and bucketed integers. It takes no branch on a
 // cell, since whether one is empty cannot be predicted.
 
-#ifndef FTRL_IO_CELL_HASHER_H_
-#define FTRL_IO_CELL_HASHER_H_
+#ifndef FTRL_IO_TABLES_CELL_HASHER_H_
+#define FTRL_IO_TABLES_CELL_HASHER_H_
 
 #include <algorithm>
 #include <array>
@@ -12,9 +12,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "io/buffer.h"
-#include "io/feature_hash.h"
-#include "io/row_batch.h"
+#include "io/base/buffer.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/row_batch.h"
 
 namespace ftrl {
 
@@ -97,4 +97,4 @@ void AddNonzeroHashes(const uint64_t* hashes, const uint32_t* fields,
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CELL_HASHER_H_
+#endif  // FTRL_IO_TABLES_CELL_HASHER_H_

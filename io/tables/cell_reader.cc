@@ -1,12 +1,12 @@
-#include "io/cell_reader.h"
+#include "io/tables/cell_reader.h"
 
 #include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "io/feature_hash.h"
-#include "io/limits.h"
+#include "io/base/limits.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 

@@ -1,18 +1,18 @@
 // What the text of a table's cell means under its column's role, whether it
 // came from a file or from memory.
 
-#ifndef FTRL_IO_CELL_READER_H_
-#define FTRL_IO_CELL_READER_H_
+#ifndef FTRL_IO_TABLES_CELL_READER_H_
+#define FTRL_IO_TABLES_CELL_READER_H_
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "io/block.h"
-#include "io/cell_hasher.h"
-#include "io/numbers.h"
-#include "io/parser.h"
-#include "io/text.h"
+#include "io/base/text.h"
+#include "io/rows/block.h"
+#include "io/rows/numbers.h"
+#include "io/rows/parser.h"
+#include "io/tables/cell_hasher.h"
 
 namespace ftrl {
 
@@ -78,4 +78,4 @@ class CellReader {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_CELL_READER_H_
+#endif  // FTRL_IO_TABLES_CELL_READER_H_

@@ -1,14 +1,14 @@
-#include "io/table_parser.h"
+#include "io/tables/table_parser.h"
 
 #include <algorithm>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "io/cell_reader.h"
-#include "io/cells.h"
-#include "io/scan.h"
-#include "io/text.h"
+#include "io/base/text.h"
+#include "io/rows/cells.h"
+#include "io/rows/scan.h"
+#include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {
@@ -226,6 +226,19 @@ std::unique_ptr<Parser> MakeTableParser(const FileLayout& layout,
                                         ParseOptions options,
                                         FieldTable& fields) {
   return std::make_unique<TableParser>(layout, options, fields);
+}
+
+size_t WholeTableRows(absl::string_view text, const FileLayout& layout) {
+  return WholeRowBytes(text, layout.delimiter, layout.quotes);
+}
+
+bool LooksLikeTsv(absl::string_view line) {
+  return DelimiterOfLine(line, '\t') == '\t' && absl::StrContains(line, '\t');
+}
+
+bool LooksLikeCsv(absl::string_view line) {
+  const char delimiter = DelimiterOfLine(line, '\t');
+  return delimiter == ',' || delimiter == ';';
 }
 
 }  // namespace ftrl

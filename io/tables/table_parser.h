@@ -1,11 +1,11 @@
 // The parser of CSV, TSV and Criteo text.
 
-#ifndef FTRL_IO_TABLE_PARSER_H_
-#define FTRL_IO_TABLE_PARSER_H_
+#ifndef FTRL_IO_TABLES_TABLE_PARSER_H_
+#define FTRL_IO_TABLES_TABLE_PARSER_H_
 
 #include <memory>
 
-#include "io/parser.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -14,6 +14,12 @@ std::unique_ptr<Parser> MakeTableParser(const FileLayout& layout,
                                         ParseOptions options,
                                         FieldTable& fields);
 
+// For quoted cells, which may hold line ends.
+size_t WholeTableRows(absl::string_view text, const FileLayout& layout);
+
+bool LooksLikeTsv(absl::string_view line);
+bool LooksLikeCsv(absl::string_view line);
+
 }  // namespace ftrl
 
-#endif  // FTRL_IO_TABLE_PARSER_H_
+#endif  // FTRL_IO_TABLES_TABLE_PARSER_H_

@@ -1,11 +1,15 @@
-#include "io/libsvm_parser.h"
+#include "io/tokens/libsvm_parser.h"
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "io/numbers.h"
-#include "io/text.h"
-#include "io/token_parser.h"
+#include "absl/strings/str_split.h"
+#include "io/base/text.h"
+#include "io/rows/numbers.h"
+#include "io/tokens/token_parser.h"
 
 namespace ftrl {
 namespace {
@@ -14,9 +18,8 @@ namespace {
 class LibsvmParser final : public TokenParser {
  public:
   LibsvmParser(const FileLayout& layout, ParseOptions options,
-               FieldTable& fields)
-      : TokenParser(layout, options, fields),
-        has_fields_(layout.format == FORMAT_LIBFFM) {}
+               FieldTable& fields, bool has_fields)
+      : TokenParser(layout, options, fields), has_fields_(has_fields) {}
 
  private:
   Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
@@ -82,12 +85,40 @@ class LibsvmParser final : public TokenParser {
   const bool has_fields_;
 };
 
+// Whether there are features, each with so many colons and then a number.
+bool HasOnlyPairs(absl::string_view line, int colons) {
+  if (absl::StrContains(line, '|')) return false;
+  bool first = true;
+  bool any = false;
+  for (const absl::string_view word :
+       absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"),
+                      absl::SkipEmpty())) {
+    if (std::exchange(first, false) && ParseNumber(word)) continue;
+    if (absl::StartsWith(word, "qid:")) continue;
+    if (std::count(word.begin(), word.end(), ':') != colons ||
+        absl::StrContains(word, ',') ||
+        !ParseNumber(word.substr(word.rfind(':') + 1)))
+      return false;
+    any = true;
+  }
+  return any;
+}
+
 }  // namespace
 
 std::unique_ptr<Parser> MakeLibsvmParser(const FileLayout& layout,
                                          ParseOptions options,
                                          FieldTable& fields) {
-  return std::make_unique<LibsvmParser>(layout, options, fields);
+  return std::make_unique<LibsvmParser>(layout, options, fields, false);
 }
+
+std::unique_ptr<Parser> MakeLibffmParser(const FileLayout& layout,
+                                         ParseOptions options,
+                                         FieldTable& fields) {
+  return std::make_unique<LibsvmParser>(layout, options, fields, true);
+}
+
+bool LooksLikeLibsvm(absl::string_view line) { return HasOnlyPairs(line, 1); }
+bool LooksLikeLibffm(absl::string_view line) { return HasOnlyPairs(line, 2); }
 
 }  // namespace ftrl

@@ -1,11 +1,11 @@
-#include "io/token_parser.h"
+#include "io/tokens/token_parser.h"
 
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "io/limits.h"
-#include "io/text.h"
+#include "io/base/limits.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 

@@ -1,18 +1,18 @@
 // The base of the parsers whose rows are lines of tokens: Vowpal Wabbit, LIBSVM
 // and libffm.
 
-#ifndef FTRL_IO_TOKEN_PARSER_H_
-#define FTRL_IO_TOKEN_PARSER_H_
+#ifndef FTRL_IO_TOKENS_TOKEN_PARSER_H_
+#define FTRL_IO_TOKENS_TOKEN_PARSER_H_
 
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 
-#include "io/bytes.h"
-#include "io/feature_hash.h"
-#include "io/parser.h"
-#include "io/scan.h"
+#include "io/base/bytes.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/parser.h"
+#include "io/rows/scan.h"
 
 namespace ftrl {
 
@@ -154,4 +154,4 @@ class TokenParser : public TextParser {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_TOKEN_PARSER_H_
+#endif  // FTRL_IO_TOKENS_TOKEN_PARSER_H_

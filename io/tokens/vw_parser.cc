@@ -1,16 +1,17 @@
-#include "io/vw_parser.h"
+#include "io/tokens/vw_parser.h"
 
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "io/limits.h"
-#include "io/numbers.h"
-#include "io/text.h"
-#include "io/token_parser.h"
+#include "io/base/limits.h"
+#include "io/base/text.h"
+#include "io/rows/numbers.h"
+#include "io/tokens/token_parser.h"
 
 namespace ftrl {
 namespace {
@@ -131,6 +132,15 @@ class VwParser final : public TokenParser {
 std::unique_ptr<Parser> MakeVwParser(const FileLayout& layout,
                                      ParseOptions options, FieldTable& fields) {
   return std::make_unique<VwParser>(layout, options, fields);
+}
+
+bool LooksLikeVw(absl::string_view line) {
+  const size_t bar = line.find('|');
+  if (bar == absl::string_view::npos || !absl::StrContains(Trim(line), ' '))
+    return false;
+  const absl::string_view head = Trim(line.substr(0, bar));
+  const absl::string_view word = head.substr(0, head.find(' '));
+  return word.empty() || word[0] == '\'' || ParseNumber(word);
 }
 
 }  // namespace ftrl

@@ -1,11 +1,11 @@
 // The parser of Vowpal Wabbit text.
 
-#ifndef FTRL_IO_VW_PARSER_H_
-#define FTRL_IO_VW_PARSER_H_
+#ifndef FTRL_IO_TOKENS_VW_PARSER_H_
+#define FTRL_IO_TOKENS_VW_PARSER_H_
 
 #include <memory>
 
-#include "io/parser.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -13,6 +13,8 @@ namespace ftrl {
 std::unique_ptr<Parser> MakeVwParser(const FileLayout& layout,
                                      ParseOptions options, FieldTable& fields);
 
+bool LooksLikeVw(absl::string_view line);
+
 }  // namespace ftrl
 
-#endif  // FTRL_IO_VW_PARSER_H_
+#endif  // FTRL_IO_TOKENS_VW_PARSER_H_

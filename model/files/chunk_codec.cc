@@ -1,4 +1,4 @@
-#include "model/slot_chunk.h"
+#include "model/files/chunk_codec.h"
 
 #include <algorithm>
 #include <array>
@@ -8,12 +8,14 @@
 #include <limits>
 #include <vector>
 
-#include "io/bytes.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "model/kernels.h"
-#include "model/rule_kernels.h"
-#include "model/settings.h"
+#include "io/base/bytes.h"
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "io/files/records.h"
+#include "model/learning/kernels.h"
+#include "model/learning/scalar_kernels.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 namespace {
@@ -94,11 +96,6 @@ void SlotTally::Add(const SlotTally& other) {
   checksum += other.checksum;
 }
 
-void SlotTally::SumOverRanks(Team* team) {
-  for (uint64_t* total : {&touched, &nonzero, &checksum})
-    *total = SumOver(team, *total);
-}
-
 ModelFooter SlotTally::Finish(const Model& model) const {
   const LearningSettings& s = model.settings;
   std::string bytes;
@@ -132,12 +129,26 @@ std::vector<ChunkCodec> CodecsFor(const Model& model, int threads) {
       std::clamp<uint64_t>(ChunkCount(model), 1, threads));
 }
 
-ModelFooter FooterOf(const Model& model,
-                     const std::vector<ChunkCodec>& codecs) {
+absl::Status EncodeChunks(
+    const Model& model, uint64_t first, uint64_t count,
+    std::vector<ChunkCodec>& codecs,
+    const std::function<absl::Status(const std::string&)>& take) {
+  const auto make = [&](size_t i, int worker, std::string& piece) {
+    return codecs[worker].Encode(model, first + i, take ? &piece : nullptr);
+  };
+  return MakeInOrder(count, static_cast<int>(codecs.size()), make,
+                     [&](size_t, const std::string& piece) {
+                       return piece.empty() ? absl::OkStatus() : take(piece);
+                     });
+}
+
+ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
+                     TableParts& parts) {
   SlotTally tally;
   for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
-  tally.SumOverRanks(model.team);
-  return tally.Finish(model);
+  auto totals = std::bit_cast<std::array<int64_t, 3>>(tally);
+  parts.Sum(totals);
+  return std::bit_cast<SlotTally>(totals).Finish(model);
 }
 
 void ChunkCodec::Count(const Model& model, uint64_t index) {
@@ -152,8 +163,8 @@ void ChunkCodec::Count(const Model& model, uint64_t index) {
     }
   } else {
     for (const uint16_t place : places_) {
-      nonzero += any_rule::SlotWeight(
-                     model, FirstLocalSlot(model, index) + place) != 0;
+      nonzero +=
+          scalar::SlotWeight(model, FirstLocalSlot(model, index) + place) != 0;
     }
   }
   tally_.Add({places_.size(), nonzero,

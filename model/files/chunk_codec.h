@@ -1,17 +1,19 @@
 // The touched slots of one fixed range of the table, as a model file holds
 // them.
 
-#ifndef FTRL_MODEL_SLOT_CHUNK_H_
-#define FTRL_MODEL_SLOT_CHUNK_H_
+#ifndef FTRL_MODEL_FILES_CHUNK_CODEC_H_
+#define FTRL_MODEL_FILES_CHUNK_CODEC_H_
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "io/buffer.h"
-#include "io/compress.h"
-#include "model/model.h"
-#include "model/slot_rows.h"
+#include "io/base/buffer.h"
+#include "io/files/compress.h"
+#include "model/files/table_parts.h"
+#include "model/learning/model.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
@@ -23,8 +25,6 @@ inline uint64_t ChunkCount(const Model& model) {
 // Totals over chunks, which may be added in any order.
 struct SlotTally {
   void Add(const SlotTally& other);
-  // Becomes the sum over all ranks.
-  void SumOverRanks(Team* team);
   // The counts and the fingerprint of the model whose chunks these are.
   ModelFooter Finish(const Model& model) const;
 
@@ -65,9 +65,17 @@ class ChunkCodec {
 
 // One for each thread that has a chunk to work on, and at least one.
 std::vector<ChunkCodec> CodecsFor(const Model& model, int threads);
-// Once `codecs` have seen all its chunks. Every rank calls it.
-ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs);
+// Gives `take` the records of `count` chunks from `first` in order, less the
+// empty ones. With a null `take`, the codecs only count.
+absl::Status EncodeChunks(
+    const Model& model, uint64_t first, uint64_t count,
+    std::vector<ChunkCodec>& codecs,
+    const std::function<absl::Status(const std::string&)>& take);
+
+// Once `codecs` have seen all its chunks.
+ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
+                     TableParts& parts);
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SLOT_CHUNK_H_
+#endif  // FTRL_MODEL_FILES_CHUNK_CODEC_H_

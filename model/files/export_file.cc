@@ -1,16 +1,16 @@
-#include "model/export_file.h"
+#include "model/files/export_file.h"
 
 #include <bit>
 #include <cmath>
 
 #include "absl/strings/match.h"
-#include "io/bytes.h"
-#include "io/feature_hash.h"
-#include "io/reading_rule.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "model/export_text.h"
-#include "model/settings.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/files/records.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/reading_rule.h"
+#include "model/files/export_text.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 namespace {

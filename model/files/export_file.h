@@ -1,23 +1,19 @@
 // Writing and reading exports; docs/export.md has the bytes.
 
-#ifndef FTRL_MODEL_EXPORT_FILE_H_
-#define FTRL_MODEL_EXPORT_FILE_H_
+#ifndef FTRL_MODEL_FILES_EXPORT_FILE_H_
+#define FTRL_MODEL_FILES_EXPORT_FILE_H_
 
 #include <cstdint>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "io/byte_window.h"
-#include "io/file_system.h"
+#include "io/files/byte_window.h"
+#include "io/files/file_system.h"
 #include "model/export.pb.h"
+#include "model/files/export_style.h"
 
 namespace ftrl {
-
-struct ExportStyle {
-  bool half = false;
-  bool text = false;
-};
 
 struct WeightAt {
   uint64_t slot;
@@ -44,4 +40,4 @@ absl::StatusOr<ExportFile> ReadExport(ByteWindow& window);
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_EXPORT_FILE_H_
+#endif  // FTRL_MODEL_FILES_EXPORT_FILE_H_

@@ -1,4 +1,4 @@
-#include "model/export_text.h"
+#include "model/files/export_text.h"
 
 #include <optional>
 #include <string>
@@ -9,11 +9,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/util/json_util.h"
-#include "io/bytes.h"
-#include "io/reading_rule.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/records.h"
+#include "io/rows/reading_rule.h"
 
 namespace ftrl {
 namespace {

@@ -1,11 +1,11 @@
 // The text form of an export; docs/export.md describes it.
 
-#ifndef FTRL_MODEL_EXPORT_TEXT_H_
-#define FTRL_MODEL_EXPORT_TEXT_H_
+#ifndef FTRL_MODEL_FILES_EXPORT_TEXT_H_
+#define FTRL_MODEL_FILES_EXPORT_TEXT_H_
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "model/export_file.h"
+#include "model/files/export_file.h"
 
 namespace ftrl {
 
@@ -18,4 +18,4 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file);
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_EXPORT_TEXT_H_
+#endif  // FTRL_MODEL_FILES_EXPORT_TEXT_H_

@@ -1,35 +1,37 @@
 // Saving and loading models and checkpoints; docs/file-formats.md has the
 // bytes. Both use `threads` threads and about 2 MiB of extra memory for each.
 
-#ifndef FTRL_MODEL_MODEL_FILE_H_
-#define FTRL_MODEL_MODEL_FILE_H_
+#ifndef FTRL_MODEL_FILES_MODEL_FILE_H_
+#define FTRL_MODEL_FILES_MODEL_FILE_H_
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "io/byte_source.h"
-#include "io/byte_window.h"
-#include "io/file_system.h"
-#include "io/input_file.h"
-#include "io/read_ahead.h"
-#include "io/status_macros.h"
-#include "model/export_file.h"
-#include "model/model.h"
+#include "io/base/status_macros.h"
+#include "io/files/byte_source.h"
+#include "io/files/byte_window.h"
+#include "io/files/file_system.h"
+#include "io/files/input_file.h"
+#include "io/files/read_ahead.h"
+#include "model/files/export_file.h"
+#include "model/files/table_parts.h"
+#include "model/learning/model.h"
 
 namespace ftrl {
 
-// With a team, every rank calls each of these. Each reads only its own chunks.
-// To write, it sends them to rank 0, whose sink alone is used.
+// Of a table in `parts`, every process calls each of these. Each reads only its
+// own chunks, and only the first one's sink is used.
 
 // A `run_state`, which means nothing here, makes the file a checkpoint. The
 // bytes do not depend on `threads`.
 absl::StatusOr<ModelFooter> WriteModel(
     const Model& model, std::optional<absl::string_view> run_state, int threads,
-    ByteSink& sink);
+    ByteSink& sink, TableParts& parts = WholeTable());
 
 // What WriteModel would return.
-absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads);
+absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,
+                                          TableParts& parts = WholeTable());
 
 struct ModelFile {
   Model model;
@@ -42,7 +44,7 @@ struct ModelFile {
 
 // Any damage is an error, and no memory is taken on a damaged file's word.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
-                                    Team* team = nullptr);
+                                    TableParts& parts = WholeTable());
 // The same, but of a table too large for this process it keeps only the
 // weights.
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads);
@@ -57,15 +59,16 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
-                                        Team* team = nullptr);
+                                        TableParts& parts = WholeTable());
 
 // Makes a checkpoint the model that stopping there would give.
-absl::Status FinishCheckpoint(ModelFile& file, int threads);
+absl::Status FinishCheckpoint(ModelFile& file, int threads,
+                              TableParts& parts = WholeTable());
 
 // ReadModelFile, and then FinishCheckpoint.
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
-                                    Team* team = nullptr);
+                                    TableParts& parts = WholeTable());
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_MODEL_FILE_H_
+#endif  // FTRL_MODEL_FILES_MODEL_FILE_H_

@@ -6,19 +6,20 @@
 #include <utility>
 #include <vector>
 
-#include "io/bytes.h"
-#include "io/feature_hash.h"
-#include "io/input_file.h"
-#include "io/parallel.h"
-#include "io/read_ahead.h"
-#include "io/reading_rule.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "model/export_file.h"
-#include "model/kernels.h"
-#include "model/model_file.h"
-#include "model/settings.h"
-#include "model/slot_chunk.h"
+#include "io/base/bytes.h"
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "io/files/input_file.h"
+#include "io/files/read_ahead.h"
+#include "io/files/records.h"
+#include "io/rows/feature_hash.h"
+#include "io/rows/reading_rule.h"
+#include "model/files/chunk_codec.h"
+#include "model/files/export_file.h"
+#include "model/files/model_file.h"
+#include "model/learning/kernels.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 namespace {
@@ -39,8 +40,8 @@ bool IsSound(const PendingRow& row, const Model& model) {
 
 class ModelReader {
  public:
-  ModelReader(ByteWindow& window, Team* team, bool to_score)
-      : team_(team), to_score_(to_score), records_(window) {}
+  ModelReader(ByteWindow& window, TableParts& parts, bool to_score)
+      : parts_(parts), to_score_(to_score), records_(window) {}
 
   absl::StatusOr<ModelFile> Read(int threads);
 
@@ -54,7 +55,7 @@ class ModelReader {
   absl::Status TakeIn(const Record& record, ModelFile& file);
   void Work(ChunkCodec& codec, ModelFile& file);
 
-  Team* const team_;
+  TableParts& parts_;
   const bool to_score_;
   std::mutex mutex_;  // Guards the rest, and all of the file but its slots.
   RecordReader records_;
@@ -81,7 +82,7 @@ absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
 
 absl::StatusOr<ModelFile> ModelReader::Allocate(
     const LearningSettings& settings) const {
-  absl::StatusOr<Model> model = Model::Create(settings, team_);
+  absl::StatusOr<Model> model = Model::Create(settings, parts_.share());
   if (model.ok()) return ModelFile{*std::move(model)};
   if (!to_score_ || settings.bits() <= kChunkBits) return model.status();
   FTRL_ASSIGN_OR_RETURN(SlotTable one_chunk,
@@ -109,7 +110,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
       header.squared_gradients() < 0 ||
       !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
       (header.has_penalty_clock() &&
-       header.settings().algorithm() != LearningSettings::OGD)) {
+       !RuleOf(header.settings()).charges_each_row)) {
     return DamagedError("its header is invalid");
   }
   FTRL_ASSIGN_OR_RETURN(ModelFile file, Allocate(header.settings()));
@@ -136,7 +137,7 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
       if (file.weights ||
           index * kChunkSlots - file.model.first_slot < file.model.table.size())
         return records_.Next(record);
-      // The rank that owns it checks it.
+      // The process that holds it checks it.
       FTRL_RETURN_IF_ERROR(records_.Skip(record));
       continue;
     }
@@ -191,7 +192,8 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   std::vector<ChunkCodec> codecs = CodecsFor(file.model, threads);
   RunOnThreads(codecs.size(), [&](int i) { Work(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
-  if (FooterOf(file.model, codecs).fingerprint() != file.footer.fingerprint()) {
+  if (FooterOf(file.model, codecs, parts_).fingerprint() !=
+      file.footer.fingerprint()) {
     return DamagedError("its slots do not match its fingerprint");
   }
   return file;
@@ -201,7 +203,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
 
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ModelReader(window, nullptr, true).Read(threads));
+                        ModelReader(window, WholeTable(), true).Read(threads));
   if (file.weights && !file.model.pending.empty()) {
     return DataError(
         "this checkpoint has updates in flight, and its table is too large to "
@@ -212,34 +214,34 @@ absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads) {
 }
 
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
-                                    Team* team) {
+                                    TableParts& parts) {
   ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
   if (IsExport(window.bytes()))
     return DataError(
         "this is an export, which can only score; use the model that it came "
         "from");
-  return ModelReader(window, team, false).Read(threads);
+  return ModelReader(window, parts, false).Read(threads);
 }
 
-absl::Status FinishCheckpoint(ModelFile& file, int threads) {
+absl::Status FinishCheckpoint(ModelFile& file, int threads, TableParts& parts) {
   if (file.model.pending.empty()) return absl::OkStatus();
   ApplyPending(file.model);
-  FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads));
+  FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads, parts));
   return absl::OkStatus();
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
-                                        Team* team) {
+                                        TableParts& parts) {
   return ReadPath<ModelFile>(path, [&](ByteSource& source) {
-    return ReadModel(source, threads, team);
+    return ReadModel(source, threads, parts);
   });
 }
 
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
-                                    Team* team) {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads, team));
-  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
+                                    TableParts& parts) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads, parts));
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads, parts));
   return file;
 }
 

@@ -9,18 +9,20 @@
 // targets agree. Stored models depend on their order.
 
 // Highway includes this once for each target.
-#if defined(FTRL_MODEL_FTRL_PROXIMAL_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef FTRL_MODEL_FTRL_PROXIMAL_INL_H_
-#undef FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#if defined(FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
+#undef FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
 #else
-#define FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#define FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
 #endif
 
 #include <cstdint>
 
 #include "hwy/highway.h"
-#include "model/dither.h"
-#include "model/model.h"
+#include "model/model.pb.h"
+#include "model/rules/dither.h"
+#include "model/table/slot_table.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -81,4 +83,4 @@ class FtrlProximal {
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#endif  // FTRL_MODEL_FTRL_PROXIMAL_INL_H_
+#endif  // FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_

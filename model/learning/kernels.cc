@@ -1,22 +1,22 @@
-#include "model/kernels.h"
+#include "model/learning/kernels.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
-#include "model/rule_kernels.h"
-#include "model/settings.h"
+#include "model/learning/scalar_kernels.h"
+#include "model/rules/settings.h"
 
 // The kernels need a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/kernels.cc"
+#define HWY_TARGET_INCLUDE "model/learning/kernels.cc"
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
-#include "io/keep_lanes-inl.h"
-#include "model/ftrl_proximal-inl.h"
-#include "model/slot_access-inl.h"
+#include "io/base/keep_lanes-inl.h"
+#include "model/learning/ftrl_proximal-inl.h"
+#include "model/learning/slot_access-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -198,9 +198,9 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
   for (size_t r = range.begin; r < range.end; ++r, ++number) {
     const RowView<kValued> row(features, r);
     const float bias_weight = bias.Weight();
-    const MarginSum rest = ToTerm(bias_weight) + ToTerm(rows[r].base_margin);
+    const MarginSum offset = OffsetOf(bias_weight, rows[r].base_margin);
     const Margin margin =
-        ClampMargin(rest + SumRow(rule, table, row, weights, keep));
+        MarginOf(SumRow(rule, table, row, weights, keep), offset);
     margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
 
@@ -344,7 +344,7 @@ HWY_EXPORT(Target);
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch) {
   if (!IsDefaultRule(model.settings))
-    return any_rule::LearnRows(rows, features, range, model, margins, scratch);
+    return scalar::LearnRows(rows, features, range, model, margins, scratch);
   HWY_DYNAMIC_DISPATCH(LearnRows)
   (rows, features, range, model, margins, scratch);
 }
@@ -353,44 +353,26 @@ void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
              RowRange range, Prefetched prefetched, MarginSum* sums,
              Buffer<float>& weights) {
   if (!IsDefaultRule(model.settings))
-    return any_rule::SumRows(model, rows_landed, features, range, sums,
-                             weights);
+    return scalar::SumRows(model, rows_landed, features, range, sums, weights);
   HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, prefetched, sums,
                                 weights);
 }
 
 float BiasWeight(const Model& model, uint64_t rows_landed) {
   if (!IsDefaultRule(model.settings))
-    return any_rule::BiasWeight(model, rows_landed);
+    return scalar::BiasWeight(model, rows_landed);
   return HWY_DYNAMIC_DISPATCH(BiasWeight)(model);
 }
 
 float SlotWeight(const Model& model, uint64_t slot) {
-  if (!IsDefaultRule(model.settings)) return any_rule::SlotWeight(model, slot);
+  if (!IsDefaultRule(model.settings)) return scalar::SlotWeight(model, slot);
   return HWY_DYNAMIC_DISPATCH(SlotWeight)(model, slot);
-}
-
-void ScoreRows(const Model& model, float bias_weight, const Row* rows,
-               const SlotRows& features, Buffer<Margin>& margins,
-               Buffer<float>& scratch) {
-  const MarginSum bias = ToTerm(bias_weight);
-  margins.Clear();
-  std::array<MarginSum, 32> sums;
-  for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {
-    const size_t end = std::min(begin + sums.size(), features.rows());
-    SumRows(model, model.rows_learned, features, {begin, end},
-            Prefetched::kNone, sums.data(), scratch);
-    for (size_t r = begin; r < end; ++r) {
-      margins.Add(
-          ClampMargin(sums[r - begin] + bias + ToTerm(rows[r].base_margin)));
-    }
-  }
 }
 
 void UpdateRows(const ScoredRows& rows, bool with_bias,
                 std::span<const uint32_t> upcoming, Model& model) {
   if (!IsDefaultRule(model.settings))
-    return any_rule::UpdateRows(rows, with_bias, model);
+    return scalar::UpdateRows(rows, with_bias, model);
   HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, upcoming, model);
 }
 

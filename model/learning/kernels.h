@@ -2,16 +2,16 @@
 // Every choice gives the same bits. All SlotRows must be sealed. Threads may
 // work on one model at once if none reads a slot that another updates.
 
-#ifndef FTRL_MODEL_KERNELS_H_
-#define FTRL_MODEL_KERNELS_H_
+#ifndef FTRL_MODEL_LEARNING_KERNELS_H_
+#define FTRL_MODEL_LEARNING_KERNELS_H_
 
 #include <span>
 #include <string>
 
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
+#include "model/learning/model.h"
 #include "model/margin.h"
-#include "model/model.h"
-#include "model/slot_rows.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
@@ -34,11 +34,6 @@ void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
 float BiasWeight(const Model& model, uint64_t rows_landed);
 float SlotWeight(const Model& model, uint64_t slot);
 
-// Sets `margins` to those of all the rows.
-void ScoreRows(const Model& model, float bias_weight, const Row* rows,
-               const SlotRows& features, Buffer<Margin>& margins,
-               Buffer<float>& scratch);
-
 // Lands the updates of rows that were scored earlier. `upcoming` is the rest of
 // a SlotRows' slots, from those to be scored next; it may be empty.
 void UpdateRows(const ScoredRows& rows, bool with_bias,
@@ -52,4 +47,4 @@ std::string SimdTargetName();
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_KERNELS_H_
+#endif  // FTRL_MODEL_LEARNING_KERNELS_H_

@@ -1,38 +1,30 @@
-#include "model/model.h"
+#include "model/learning/model.h"
 
 #include <cmath>
 #include <utility>
 
-#include "io/status_macros.h"
-#include "model/kernels.h"
-#include "model/rule_kernels.h"
-#include "model/rules.h"
-#include "model/settings.h"
+#include "io/base/status_macros.h"
+#include "model/learning/kernels.h"
+#include "model/learning/scalar_kernels.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 
 absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
-                                    Team* team) {
+                                    const TableShare& share) {
   FTRL_RETURN_IF_ERROR(CheckSettings(settings));
   const uint32_t bits = settings.bits();
-  const int ranks = team != nullptr ? team->size() : 1;
   const int least_ranks = 1 << (bits - std::min(bits, kMostLocalBits));
-  if (ranks < least_ranks)
+  if (share.count < least_ranks)
     return UsageError("--bits ", bits, " needs ftrl-mpi with at least ",
                       least_ranks, " ranks");
-  const SlotRange own =
-      RankRange(bits, team != nullptr ? team->rank() : 0, ranks);
+  const SlotRange own = RankRange(bits, share.index, share.count);
   FTRL_ASSIGN_OR_RETURN(
       SlotTable table,
-      SlotTable::Create(own.size(), SlotBytes(settings),
-                        team != nullptr ? team->memory() : UsableMemory()));
-  return Model{MergeSettings({}, settings), std::move(table), own.begin, team};
-}
-
-size_t SlotBytes(const LearningSettings& settings) {
-  return WithRule(settings, []<typename Rule>(const Rule&) {
-    return sizeof(typename Rule::Slot);
-  });
+      SlotTable::Create(own.size(), SlotBytes(settings), share.memory));
+  return Model{MergeSettings({}, settings), std::move(table), own.begin,
+               share.index == 0};
 }
 
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
@@ -46,7 +38,7 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
         "slots hold");
   }
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
-  if (RewritesSlots(changes, model)) any_rule::KeepWeightsUnder(next, model);
+  if (RewritesSlots(changes, model)) scalar::KeepWeightsUnder(next, model);
   model.settings = next;
   return absl::OkStatus();
 }
@@ -59,8 +51,7 @@ bool RewritesSlots(const LearningSettings& changes, const Model& model) {
   };
   const bool new_rate =
       next.alpha() != old.alpha() || next.beta() != old.beta();
-  if (old.algorithm() != LearningSettings::OGD)
-    return new_rate || box(next) > box(old);
+  if (!RuleOf(old).stores_weights) return new_rate || box(next) > box(old);
   // Its slots hold the weights themselves, less the penalties that they owe.
   return box(next) < box(old) ||
          (model.penalty_clock != 0 &&

@@ -1,7 +1,7 @@
 // A model in memory.
 
-#ifndef FTRL_MODEL_MODEL_H_
-#define FTRL_MODEL_MODEL_H_
+#ifndef FTRL_MODEL_LEARNING_MODEL_H_
+#define FTRL_MODEL_LEARNING_MODEL_H_
 
 #include <cstdint>
 #include <string>
@@ -9,40 +9,16 @@
 
 #include "absl/status/statusor.h"
 #include "io/input.pb.h"
-#include "io/team.h"
 #include "model/model.pb.h"
-#include "model/slot_table.h"
+#include "model/table/slot_table.h"
 
 namespace ftrl {
 
-// Side by side, so that a feature costs one cache line.
-struct FtrlSlot {
-  float z = 0;
-  float n = 0;  // The sum of squared gradients.
-};
-
-// Of `--algorithm ogd`.
-struct DescentSlot {
-  float w = 0;
-  float n = 0;
-  double clock = 0;  // The penalty clock when `w` was written.
-};
-
-// What the rules keep beside their slots.
-struct RunningTotals {
-  uint64_t rows = 0;
-  double squared_gradients = 0;
-  double penalty_clock = 0;
-};
-
-// A multiple of 8.
-size_t SlotBytes(const LearningSettings& settings);
-
 struct Model {
-  // A model that has learned nothing, after checking `settings`. With a team,
-  // it is this rank's part of one.
+  // A model that has learned nothing, or a share of one, after checking
+  // `settings`.
   static absl::StatusOr<Model> Create(const LearningSettings& settings,
-                                      Team* team = nullptr);
+                                      const TableShare& share = {});
 
   // For the rules whose slots these are.
   FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
@@ -50,10 +26,10 @@ struct Model {
 
   LearningSettings settings;
   SlotTable table;
-  // Where `table` lies in the whole table, and who holds the rest. Only rank 0
-  // learns the bias.
+  // Where `table` lies in the whole table. Only the first share learns the
+  // bias.
   uint64_t first_slot = 0;
-  Team* team = nullptr;
+  bool holds_bias = true;
   Schema schema = {};
   FtrlSlot bias = {};
   // The running totals.
@@ -95,4 +71,4 @@ class PendingApplied {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_MODEL_H_
+#endif  // FTRL_MODEL_LEARNING_MODEL_H_

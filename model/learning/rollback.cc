@@ -1,8 +1,10 @@
-#include "model/rollback.h"
+#include "model/learning/rollback.h"
 
 #include <cstring>
 
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "model/rules/rule_table.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
@@ -12,8 +14,9 @@ Rollback::Rollback(Model& model)
       settings_(model.settings),
       schema_(model.schema),
       bias_(model.bias),
-      totals_{model.rows_learned, model.squared_gradients,
-              model.penalty_clock} {}
+      rows_learned_(model.rows_learned),
+      squared_gradients_(model.squared_gradients),
+      penalty_clock_(model.penalty_clock) {}
 
 absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
   if (copy_ || slots_.size() > model_.table.size() / 8) return SaveAll();
@@ -53,9 +56,9 @@ void Rollback::Restore() {
   model_.settings.Swap(&settings_);
   model_.schema.Swap(&schema_);
   model_.bias = bias_;
-  model_.rows_learned = totals_.rows;
-  model_.squared_gradients = totals_.squared_gradients;
-  model_.penalty_clock = totals_.penalty_clock;
+  model_.rows_learned = rows_learned_;
+  model_.squared_gradients = squared_gradients_;
+  model_.penalty_clock = penalty_clock_;
   model_.pending.clear();
 }
 

@@ -1,14 +1,19 @@
 // Takes back a training run that changed a model in place, and then failed.
 
-#ifndef FTRL_MODEL_ROLLBACK_H_
-#define FTRL_MODEL_ROLLBACK_H_
+#ifndef FTRL_MODEL_LEARNING_ROLLBACK_H_
+#define FTRL_MODEL_LEARNING_ROLLBACK_H_
 
+#include <cstdint>
 #include <optional>
 
-#include "model/model.h"
-#include "model/slot_rows.h"
+#include "absl/status/status.h"
+#include "io/base/buffer.h"
+#include "model/learning/model.h"
 
 namespace ftrl {
+
+struct RowRange;
+struct SlotRows;
 
 // Small runs cost time in proportion to their rows. A long one takes a copy of
 // the table.
@@ -32,7 +37,9 @@ class Rollback {
   LearningSettings settings_;
   Schema schema_;
   const FtrlSlot bias_;
-  const RunningTotals totals_;
+  const uint64_t rows_learned_;
+  const double squared_gradients_;
+  const double penalty_clock_;
   Buffer<uint32_t> slots_;
   Buffer<char> states_;  // What each of `slots_` held.
   std::optional<SlotTable> copy_;
@@ -40,4 +47,4 @@ class Rollback {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_ROLLBACK_H_
+#endif  // FTRL_MODEL_LEARNING_ROLLBACK_H_

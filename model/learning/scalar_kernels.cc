@@ -1,15 +1,15 @@
-#include "model/rule_kernels.h"
+#include "model/learning/scalar_kernels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <optional>
 
-#include "model/portable_math.h"
-#include "model/rules.h"
-#include "model/settings.h"
+#include "io/base/portable_math.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 
-namespace ftrl::any_rule {
+namespace ftrl::scalar {
 namespace {
 
 constexpr size_t kPrefetchDistance = 96;
@@ -109,9 +109,8 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
       float* const weights =
           scratch.Room(features.offsets[r + 1] - features.offsets[r]);
       const float bias_weight = bias.Weight(totals);
-      margins[r] =
-          ClampMargin(SumRow(rule, model, totals, features, r, weights) +
-                      ToTerm(bias_weight) + ToTerm(rows[r].base_margin));
+      margins[r] = MarginOf(SumRow(rule, model, totals, features, r, weights),
+                            OffsetOf(bias_weight, rows[r].base_margin));
       const double residual =
           Residual(margins[r], rows[r].label, rows[r].weight);
       const RunningTotals after =
@@ -154,8 +153,8 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
          seed = MixBits(seed)) {
       const float bias_weight = bias.Weight(totals);
       const Margin margin =
-          ClampMargin(SumRow(rule, model, totals, features, r, weights) +
-                      ToTerm(bias_weight) + ToTerm(row.base_margin));
+          MarginOf(SumRow(rule, model, totals, features, r, weights),
+                   OffsetOf(bias_weight, row.base_margin));
       first = first.value_or(margin);
       if (left * c == 0) return;
       const double p = Probability(margin);
@@ -262,4 +261,4 @@ void KeepWeightsUnder(const LearningSettings& next, Model& model) {
   model.penalty_clock = 0;
 }
 
-}  // namespace ftrl::any_rule
+}  // namespace ftrl::scalar

@@ -1,17 +1,17 @@
 // The functions of kernels.h for any rule of rules.h, in scalar code. kernels.h
 // calls them for all but the default rule.
 
-#ifndef FTRL_MODEL_RULE_KERNELS_H_
-#define FTRL_MODEL_RULE_KERNELS_H_
+#ifndef FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_
+#define FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_
 
 #include <cstdint>
 
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
+#include "model/learning/model.h"
 #include "model/margin.h"
-#include "model/model.h"
-#include "model/slot_rows.h"
+#include "model/table/slot_rows.h"
 
-namespace ftrl::any_rule {
+namespace ftrl::scalar {
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch);
@@ -40,6 +40,6 @@ double Uncertainty(const Model& model, const SlotRows& features, size_t r);
 // the rate and box of `next`, and charges any penalties that they owe.
 void KeepWeightsUnder(const LearningSettings& next, Model& model);
 
-}  // namespace ftrl::any_rule
+}  // namespace ftrl::scalar
 
-#endif  // FTRL_MODEL_RULE_KERNELS_H_
+#endif  // FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_

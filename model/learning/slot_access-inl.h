@@ -3,11 +3,12 @@
 // on Intel since the Downfall mitigation.
 
 // Highway includes this once for each target.
-#if defined(FTRL_MODEL_SLOT_ACCESS_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef FTRL_MODEL_SLOT_ACCESS_INL_H_
-#undef FTRL_MODEL_SLOT_ACCESS_INL_H_
+#if defined(FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_
+#undef FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_
 #else
-#define FTRL_MODEL_SLOT_ACCESS_INL_H_
+#define FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_
 #endif
 
 #include <array>
@@ -16,8 +17,8 @@
 #include <cstring>
 
 #include "hwy/highway.h"
-#include "io/bytes.h"
-#include "model/model.h"
+#include "io/base/bytes.h"
+#include "model/learning/model.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -114,4 +115,4 @@ HWY_INLINE void StoreSlots(D d, V z, V n, const uint32_t* slots,
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#endif  // FTRL_MODEL_SLOT_ACCESS_INL_H_
+#endif  // FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_

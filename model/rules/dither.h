@@ -1,11 +1,11 @@
 // The noise of stochastic rounding.
 
-#ifndef FTRL_MODEL_DITHER_H_
-#define FTRL_MODEL_DITHER_H_
+#ifndef FTRL_MODEL_RULES_DITHER_H_
+#define FTRL_MODEL_RULES_DITHER_H_
 
 #include <cstdint>
 
-#include "io/bytes.h"
+#include "io/base/bytes.h"
 
 namespace ftrl {
 
@@ -26,4 +26,4 @@ struct Dither {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_DITHER_H_
+#endif  // FTRL_MODEL_RULES_DITHER_H_

@@ -1,10 +1,10 @@
-#include "model/rules.h"
+#include "model/rules/rule_base.h"
 
-#include "model/portable_math.h"
+#include "io/base/portable_math.h"
 
 namespace ftrl {
 
-RuleBase::RuleBase(const LearningSettings& settings)
+RuleBase::RuleBase(const LearningSettings& settings, bool charges_each_row)
     : l1_(settings.l1()),
       l2_(settings.l2()),
       // Without a box, this keeps a weight finite as a float.
@@ -12,8 +12,7 @@ RuleBase::RuleBase(const LearningSettings& settings)
       rate_(settings.rate()),
       inverse_alpha_(1 / settings.alpha()),
       beta_(settings.beta()),
-      keeps_clock_(settings.algorithm() == LearningSettings::OGD &&
-                   l1_ + l2_ > 0) {}
+      keeps_clock_(charges_each_row && l1_ + l2_ > 0) {}
 
 RunningTotals RuleBase::Advance(RunningTotals totals,
                                 double squared_norm) const {
@@ -42,18 +41,6 @@ double RuleBase::PenaltyTime(double inverse_rate) const {
   // No gradient has come yet, so there is no weight to charge.
   if (inverse_rate < 1e-100) return 0;
   return l2_ == 0 ? 1 / inverse_rate : LogOnePlus(l2_ / inverse_rate);
-}
-
-double GradientDescentRule::Penalized(const Slot& slot,
-                                      const RunningTotals& totals) const {
-  double time = totals.penalty_clock - slot.clock;
-  if (!(time > 0)) return slot.w;
-  if (per_coordinate()) time *= PenaltyTime(InverseRate(slot.n));
-  const double size = std::abs(slot.w);
-  const double share = l2_ == 0 ? 0 : OneMinusExp(time);
-  const double charge =
-      l2_ == 0 ? l1_ * time : size * share + l1_ * (share / l2_);
-  return charge < size ? std::copysign(size - charge, slot.w) : 0;
 }
 
 }  // namespace ftrl

@@ -1,5 +1,6 @@
-// The family of update rules, one coordinate at a time. docs/theory.md has the
-// objectives. In all of them, with s the sum that the rate names:
+// What all update rules share. They work one coordinate at a time.
+// docs/theory.md has the objectives. In each, with s the sum that the rate
+// names:
 //
 //   1 / eta_t = (beta + sqrt(s_t)) / alpha, or 1 / alpha at a constant rate
 //   sigma_t   = 1 / eta_t - 1 / eta_(t-1)
@@ -16,18 +17,26 @@
 //
 // The default settings take the SIMD form in ftrl_proximal-inl.h instead.
 
-#ifndef FTRL_MODEL_RULES_H_
-#define FTRL_MODEL_RULES_H_
+#ifndef FTRL_MODEL_RULES_RULE_BASE_H_
+#define FTRL_MODEL_RULES_RULE_BASE_H_
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
-#include "model/dither.h"
-#include "model/model.h"
+#include "model/model.pb.h"
+#include "model/rules/dither.h"
+#include "model/table/slot_table.h"
 
 namespace ftrl {
+
+// What the rules keep beside their slots.
+struct RunningTotals {
+  uint64_t rows = 0;
+  double squared_gradients = 0;
+  double penalty_clock = 0;
+};
 
 struct Step {
   double weight;  // That scored the row.
@@ -42,7 +51,9 @@ struct Step {
 // The rate, the penalties and the feasible set.
 class RuleBase {
  public:
-  explicit RuleBase(const LearningSettings& settings);
+  // `charges_each_row` is for a rule whose penalties need a clock.
+  explicit RuleBase(const LearningSettings& settings,
+                    bool charges_each_row = false);
 
   // The totals after one more row, whose gradient has this squared norm.
   RunningTotals Advance(RunningTotals totals, double squared_norm) const;
@@ -108,108 +119,6 @@ class RuleBase {
   bool keeps_clock_;
 };
 
-// w = argmin  g_(1:t) w + sum_s sigma_s (w - w_s)^2 / 2 + l1 |w| + l2 w^2 / 2
-//
-// z = g_(1:t) - sum_s sigma_s w_s. Under a shared rate, a row with no gradient
-// adds a term centred on the present w, which therefore stays the minimiser. So
-// n holds s as it was at the slot's last update, and one step catches up.
-class FtrlProximalRule : public RuleBase {
- public:
-  using Slot = FtrlSlot;
-  using RuleBase::RuleBase;
-
-  double Weight(const Slot& slot, const RunningTotals& /*totals*/) const {
-    return Minimizer(slot.z, InverseRate(slot.n));
-  }
-
-  void Update(Slot& slot, const Step& step) const {
-    const double before = InverseRate(slot.n);
-    Accumulate(slot.n, step);
-    slot.n = static_cast<float>(RateSum(slot.n, step.after));
-    const double sigma = InverseRate(slot.n) - before;
-    slot.z = Round(slot.z + step.gradient - sigma * step.weight, step.dither.z);
-  }
-
-  void Adopt(Slot& slot, const RuleBase& old,
-             const RunningTotals& /*totals*/) const {
-    slot.z = KeepingWeight(slot.z, slot.n, old);
-  }
-};
-
-// w = argmin  g_(1:t) w + sigma_(1:t) w^2 / 2 + l1 |w| + l2 w^2 / 2
-//
-// z = g_(1:t). With L1 this is a form of Xiao's regularised dual averaging.
-class DualAveragingRule : public RuleBase {
- public:
-  using Slot = FtrlSlot;
-  using RuleBase::RuleBase;
-
-  double Weight(const Slot& slot, const RunningTotals& totals) const {
-    return Minimizer(slot.z, InverseRate(RateSum(slot.n, totals)));
-  }
-
-  void Update(Slot& slot, const Step& step) const {
-    Accumulate(slot.n, step);
-    slot.z = Round(slot.z + step.gradient, step.dither.z);
-  }
-
-  void Adopt(Slot& slot, const RuleBase& old,
-             const RunningTotals& totals) const {
-    slot.z = KeepingWeight(slot.z, RateSum(slot.n, totals), old);
-  }
-};
-
-// w' = argmin  g w' + (w' - w)^2 / (2 eta) + l1 |w'| + l2 w'^2 / 2
-//
-// With penalties this is Duchi and Singer's FOBOS, which charges them on every
-// row. A row with no gradient divides |w| + l1 / l2 by 1 + eta l2, or takes
-// eta l1 off |w| if l2 is 0, until w is 0. So a clock that sums ln(1 + eta l2),
-// or eta, tells what any run of such rows does. Under a per-coordinate rate,
-// eta is constant during the run, and the clock counts rows.
-class GradientDescentRule : public RuleBase {
- public:
-  using Slot = DescentSlot;
-  using RuleBase::RuleBase;
-
-  double Weight(const Slot& slot, const RunningTotals& totals) const {
-    return l1_ + l2_ == 0 || slot.w == 0 ? slot.w : Penalized(slot, totals);
-  }
-
-  void Update(Slot& slot, const Step& step) const {
-    const double w = Weight(slot, step.before);
-    Accumulate(slot.n, step);
-    const double inverse_rate = InverseRate(RateSum(slot.n, step.after));
-    const double next =
-        Minimizer(step.gradient - inverse_rate * w, inverse_rate);
-    slot.w = Round(next, step.dither.z);
-    slot.clock = step.after.penalty_clock;
-  }
-
-  // Charges what the slot owes, so the penalty clock must then start from 0.
-  void Adopt(Slot& slot, const GradientDescentRule& old,
-             const RunningTotals& totals) const {
-    slot.w =
-        static_cast<float>(std::clamp(old.Weight(slot, totals), -box_, box_));
-    slot.clock = 0;
-  }
-
- private:
-  double Penalized(const Slot& slot, const RunningTotals& totals) const;
-};
-
-// Calls `work` with the rule that `settings` name.
-template <typename Work>
-auto WithRule(const LearningSettings& settings, const Work& work) {
-  switch (settings.algorithm()) {
-    case LearningSettings::DUAL_AVERAGING:
-      return work(DualAveragingRule(settings));
-    case LearningSettings::OGD:
-      return work(GradientDescentRule(settings));
-    default:
-      return work(FtrlProximalRule(settings));
-  }
-}
-
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_RULES_H_
+#endif  // FTRL_MODEL_RULES_RULE_BASE_H_

@@ -1,9 +1,10 @@
-#include "model/settings.h"
+#include "model/rules/settings.h"
 
 #include "google/protobuf/text_format.h"
-#include "io/limits.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "model/rules/rule_table.h"
 
 namespace ftrl {
 namespace {
@@ -13,6 +14,21 @@ absl::Status CheckRange(const char* flag, double value, double least,
   if (value >= least && value <= most) return absl::OkStatus();
   return UsageError(flag, " must be from ", least, " to ", most, ", not ",
                     value);
+}
+
+std::string RateFlag(const LearningSettings& settings) {
+  return "--rate " + AsFlagWord(LearningSettings::Rate_Name(settings.rate()));
+}
+
+// The flags that make the rule charge penalties on every row; else empty.
+std::string ChargingFlags(const LearningSettings& settings) {
+  const LearningSettings merged = MergeSettings({}, settings);
+  if (!RuleOf(merged).charges_each_row || merged.l1() + merged.l2() == 0)
+    return "";
+  return absl::StrCat(
+      "--algorithm ",
+      AsFlagWord(LearningSettings::Algorithm_Name(merged.algorithm())),
+      " with --l1 or --l2");
 }
 
 }  // namespace
@@ -33,41 +49,42 @@ absl::Status CheckSettings(const LearningSettings& settings) {
         CheckRange("--max-weight", settings.max_weight(), 1e-12, 1e12));
   }
   if (settings.delay() == 0) return absl::OkStatus();
-  if (settings.rate() == LearningSettings::GLOBAL) {
-    return UsageError(
-        "--rate global cannot work with --delay: each step needs the gradient "
-        "of the whole row");
+  if (RateOf(settings).needs_whole_row) {
+    return UsageError(RateFlag(settings),
+                      " cannot work with --delay: each step needs the gradient "
+                      "of the whole row");
   }
-  const LearningSettings merged = MergeSettings({}, settings);
-  if (merged.algorithm() == LearningSettings::OGD &&
-      merged.l1() + merged.l2() > 0) {
+  if (const std::string flags = ChargingFlags(settings); !flags.empty()) {
     return UsageError(
-        "--algorithm ogd with --l1 or --l2 cannot work with --delay: it "
-        "charges every weight on every row");
+        flags,
+        " cannot work with --delay: it charges every weight on every row");
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
-  const char* const flag =
-      s.delay() > 0              ? "--delay"
-      : s.sample_negatives() < 1 ? "--sample-negatives"
-      : s.rate() != LearningSettings::PER_COORDINATE
-          ? "a --rate other than per-coordinate"
-      : s.algorithm() == LearningSettings::OGD && s.l1() + s.l2() > 0
-          ? "--algorithm ogd with --l1 or --l2"
-          : nullptr;
-  if (flag == nullptr) return absl::OkStatus();
-  return UsageError(flag,
+  const std::string flags = s.delay() > 0              ? "--delay"
+                            : s.sample_negatives() < 1 ? "--sample-negatives"
+                            : !RateOf(s).takes_aggregated_rows
+                                ? "a --rate other than per-coordinate"
+                                : ChargingFlags(s);
+  if (flags.empty()) return absl::OkStatus();
+  return UsageError(flags,
                     " cannot work with --impressions, since an aggregated row "
                     "is learned in several steps");
+}
+
+void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer) {
+  if (RateOf(settings).uses_beta) return;
+  observer.Warn(absl::StrCat("--beta does nothing here: ", RateFlag(settings),
+                             " uses --alpha alone"));
 }
 
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
   LearningSettings merged = base;
   merged.MergeFrom(changes);
-  if (merged.algorithm() == LearningSettings::OGD) {
+  if (RuleOf(merged).charges_each_row) {
     if (!merged.has_l1()) merged.set_l1(0);
     if (!merged.has_l2()) merged.set_l2(0);
   }

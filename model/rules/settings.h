@@ -1,12 +1,13 @@
 // The limits of the learning settings, and how two sets of them differ.
 
-#ifndef FTRL_MODEL_SETTINGS_H_
-#define FTRL_MODEL_SETTINGS_H_
+#ifndef FTRL_MODEL_RULES_SETTINGS_H_
+#define FTRL_MODEL_RULES_SETTINGS_H_
 
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "io/observer.h"
 #include "model/model.pb.h"
 
 namespace ftrl {
@@ -14,6 +15,9 @@ namespace ftrl {
 // Errors name the flag.
 absl::Status CheckSettings(const LearningSettings& settings);
 absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);
+
+// For a run that was given `--beta`.
+void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer);
 
 // `base` with the set fields of `changes` on top, in the one form that a model
 // stores: giving a default explicitly changes no byte.
@@ -36,4 +40,4 @@ std::vector<std::string> SettingChanges(const LearningSettings& from,
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SETTINGS_H_
+#endif  // FTRL_MODEL_RULES_SETTINGS_H_

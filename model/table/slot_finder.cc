@@ -1,11 +1,11 @@
-#include "model/slotter.h"
+#include "model/table/slot_finder.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 
-#include "io/limits.h"
+#include "io/base/limits.h"
 
 namespace ftrl {
 namespace {
@@ -29,8 +29,8 @@ bool WithinLimit(const float* values, size_t count, float importance) {
 
 }  // namespace
 
-bool Slotter::WriteSlots(const uint64_t* hashes, size_t count,
-                         uint32_t* slots) {
+bool SlotFinder::WriteSlots(const uint64_t* hashes, size_t count,
+                            uint32_t* slots) {
   const RepeatFilter::Pass filter = filter_.StartRow();
   const uint32_t shift = shift_;
   bool repeats = count > kMostFiltered;
@@ -54,7 +54,7 @@ bool Slotter::WriteSlots(const uint64_t* hashes, size_t count,
   return repeats;
 }
 
-void Slotter::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
+void SlotFinder::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
   const size_t first_row = batch.rows.size() - in.rows();
   out.slots.Room(in.hashes.size());
   for (size_t r = 0; r < in.rows(); ++r) {
@@ -88,7 +88,7 @@ void Slotter::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
   if (!out.values.empty()) out.values.Fill(out.slots.size(), 1);
 }
 
-void Slotter::Merge(size_t begin, SlotRows& out) {
+void SlotFinder::Merge(size_t begin, SlotRows& out) {
   constexpr uint32_t kFree = ~uint32_t{0};
   uint32_t* const slots = &out.slots[begin];
   float* const values = &out.values[begin];

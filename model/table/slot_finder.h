@@ -1,22 +1,22 @@
 // Turns hashed features into slots, summing those of a row that share one.
 
-#ifndef FTRL_MODEL_SLOTTER_H_
-#define FTRL_MODEL_SLOTTER_H_
+#ifndef FTRL_MODEL_TABLE_SLOT_FINDER_H_
+#define FTRL_MODEL_TABLE_SLOT_FINDER_H_
 
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include "io/repeat_filter.h"
-#include "io/row_batch.h"
-#include "model/slot_rows.h"
+#include "io/rows/repeat_filter.h"
+#include "io/rows/row_batch.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
 // One thread at a time.
-class Slotter {
+class SlotFinder {
  public:
-  explicit Slotter(uint32_t bits) : shift_(64 - bits) {}
+  explicit SlotFinder(uint32_t bits) : shift_(64 - bits) {}
 
   // Appends the rows of `in` to `out`, unsealed. They are the last rows of
   // `batch`, where one with a value past kMaxValue is marked as bad.
@@ -36,4 +36,4 @@ class Slotter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SLOTTER_H_
+#endif  // FTRL_MODEL_TABLE_SLOT_FINDER_H_

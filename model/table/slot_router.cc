@@ -1,17 +1,17 @@
-#include "model/router.h"
+#include "model/table/slot_router.h"
 
 #include <algorithm>
 
 namespace ftrl {
 
-Router::Router(uint32_t bits, int ranks)
+SlotRouter::SlotRouter(uint32_t bits, int ranks)
     : bits_(bits), parts_(ranks), next_(ranks) {
   for (int rank = 0; rank < ranks; ++rank)
     first_slots_.push_back(RankRange(bits, rank, ranks).begin);
 }
 
-void Router::Add(const FeatureRows& in, RowBatch& batch,
-                 std::span<SlotRows> out) {
+void SlotRouter::Add(const FeatureRows& in, RowBatch& batch,
+                     std::span<SlotRows> out) {
   const uint64_t ranks = parts_.size();
   const uint32_t shift = 64 - bits_;
   const uint32_t chunk_count_bits =
@@ -39,7 +39,7 @@ void Router::Add(const FeatureRows& in, RowBatch& batch,
       parts_[k].EndRow();
     }
   }
-  for (size_t k = 0; k < ranks; ++k) slotter_.Add(parts_[k], batch, out[k]);
+  for (size_t k = 0; k < ranks; ++k) slot_finder_.Add(parts_[k], batch, out[k]);
 }
 
 }  // namespace ftrl

@@ -1,23 +1,23 @@
 // Splits the features of rows among the ranks that own their slots.
 
-#ifndef FTRL_MODEL_ROUTER_H_
-#define FTRL_MODEL_ROUTER_H_
+#ifndef FTRL_MODEL_TABLE_SLOT_ROUTER_H_
+#define FTRL_MODEL_TABLE_SLOT_ROUTER_H_
 
 #include <span>
 #include <vector>
 
-#include "io/row_batch.h"
-#include "model/slot_rows.h"
-#include "model/slotter.h"
+#include "io/rows/row_batch.h"
+#include "model/table/slot_finder.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
 // One thread at a time.
-class Router {
+class SlotRouter {
  public:
-  Router(uint32_t bits, int ranks);
+  SlotRouter(uint32_t bits, int ranks);
 
-  // As Slotter::Add, with one of `out` for each rank, in that rank's local
+  // As SlotFinder::Add, with one of `out` for each rank, in that rank's local
   // slots.
   void Add(const FeatureRows& in, RowBatch& batch, std::span<SlotRows> out);
 
@@ -26,9 +26,9 @@ class Router {
   std::vector<uint64_t> first_slots_;
   std::vector<FeatureRows> parts_;  // Their hashes hold local slots.
   std::vector<uint64_t*> next_;
-  Slotter slotter_{kMostLocalBits};
+  SlotFinder slot_finder_{kMostLocalBits};
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_ROUTER_H_
+#endif  // FTRL_MODEL_TABLE_SLOT_ROUTER_H_

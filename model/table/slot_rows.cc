@@ -1,4 +1,4 @@
-#include "model/slot_rows.h"
+#include "model/table/slot_rows.h"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
 // Rows as the kernels take them: slots of the table, each at most once a row.
 
-#ifndef FTRL_MODEL_SLOT_ROWS_H_
-#define FTRL_MODEL_SLOT_ROWS_H_
+#ifndef FTRL_MODEL_TABLE_SLOT_ROWS_H_
+#define FTRL_MODEL_TABLE_SLOT_ROWS_H_
 
 #include <cstdint>
 
-#include "io/buffer.h"
+#include "io/base/buffer.h"
 #include "model/model.pb.h"
 
 namespace ftrl {
@@ -73,4 +73,4 @@ struct ScoredRows {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SLOT_ROWS_H_
+#endif  // FTRL_MODEL_TABLE_SLOT_ROWS_H_

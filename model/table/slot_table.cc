@@ -1,15 +1,16 @@
-#include "model/slot_table.h"
+#include "model/table/slot_table.h"
 
 #include <sys/mman.h>
 
 #include "absl/strings/str_cat.h"
-#include "io/machine.h"
-#include "io/text.h"
+#include "io/base/machine.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
 absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
-                                            uint64_t usable) {
+                                            std::optional<uint64_t> memory) {
+  const uint64_t usable = memory ? *memory : UsableMemory();
   constexpr size_t kHugePage = size_t{2} << 20;
   const size_t bytes = slot_bytes * size;
   const auto too_large = [&](absl::string_view why) {

@@ -1,23 +1,37 @@
 // The memory of the hashed weight table, for any type of slot.
 
-#ifndef FTRL_MODEL_SLOT_TABLE_H_
-#define FTRL_MODEL_SLOT_TABLE_H_
+#ifndef FTRL_MODEL_TABLE_SLOT_TABLE_H_
+#define FTRL_MODEL_TABLE_SLOT_TABLE_H_
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
-#include "io/machine.h"
 
 namespace ftrl {
+
+// Side by side, so that a feature costs one cache line.
+struct FtrlSlot {
+  float z = 0;
+  float n = 0;  // The sum of squared gradients.
+};
+
+// The part of a table that one process holds.
+struct TableShare {
+  int index = 0;
+  int count = 1;
+  std::optional<uint64_t> memory = std::nullopt;  // If unset, all that is free.
+};
 
 // Slots of all-zero bytes, on huge pages if the system gives them: with
 // small pages, nearly every access to the table misses the TLB.
 class SlotTable {
  public:
-  // Fails now if it would not fit in `usable` bytes.
-  static absl::StatusOr<SlotTable> Create(uint64_t size, size_t slot_bytes,
-                                          uint64_t usable = UsableMemory());
+  // Fails now if it would not fit in `memory`, or else in what is free.
+  static absl::StatusOr<SlotTable> Create(
+      uint64_t size, size_t slot_bytes,
+      std::optional<uint64_t> memory = std::nullopt);
 
   uint64_t size() const { return size_; }
 
@@ -46,4 +60,4 @@ class SlotTable {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SLOT_TABLE_H_
+#endif  // FTRL_MODEL_TABLE_SLOT_TABLE_H_

@@ -1,4 +1,4 @@
-#include "model/sparse_weights.h"
+#include "model/weights/sparse_weights.h"
 
 #include <algorithm>
 

@@ -1,14 +1,14 @@
 // The nonzero weights of a model, for scoring in little memory.
 
-#ifndef FTRL_MODEL_SPARSE_WEIGHTS_H_
-#define FTRL_MODEL_SPARSE_WEIGHTS_H_
+#ifndef FTRL_MODEL_WEIGHTS_SPARSE_WEIGHTS_H_
+#define FTRL_MODEL_WEIGHTS_SPARSE_WEIGHTS_H_
 
 #include <array>
 #include <bit>
 #include <span>
 #include <vector>
 
-#include "model/export_file.h"
+#include "model/files/export_file.h"
 
 namespace ftrl {
 
@@ -59,4 +59,4 @@ class SparseWeights {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_SPARSE_WEIGHTS_H_
+#endif  // FTRL_MODEL_WEIGHTS_SPARSE_WEIGHTS_H_

@@ -10,7 +10,7 @@
 #include "capi/ftrl.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "io/arrow_abi.h"
+#include "io/memory/arrow_abi.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "model/model_file.h"
+#include "model/files/model_file.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {

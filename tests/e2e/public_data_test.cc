@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "io/read_ahead.h"
+#include "io/files/read_ahead.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {

@@ -9,17 +9,17 @@
 
 #include "absl/strings/str_split.h"
 #include "cli/config_syntax.h"
-#include "io/bytes.h"
-#include "io/compress.h"
-#include "io/feature_hash.h"
-#include "io/file_reader.h"
-#include "io/formats.h"
-#include "io/memory_io.h"
-#include "io/records.h"
-#include "model/kernels.h"
-#include "model/model_file.h"
+#include "io/base/bytes.h"
+#include "io/files/compress.h"
+#include "io/files/memory_io.h"
+#include "io/files/records.h"
+#include "io/formats/format_table.h"
+#include "io/reader/file_cutter.h"
+#include "io/rows/feature_hash.h"
+#include "model/files/model_file.h"
+#include "model/learning/kernels.h"
 #include "model/scorer.h"
-#include "trainer/lane.h"
+#include "trainer/stream/lane.h"
 
 namespace ftrl {
 namespace {
@@ -34,30 +34,30 @@ std::string Digest(absl::string_view bytes, const std::string& path,
                    bool names) {
   StringSource source(bytes);
   LayoutBinder binder(request);
-  FileReader reader(path, source, binder);
+  FileCutter reader(path, source, binder);
   if (reader.ReadHead().value_or(Flow::kEnd) != Flow::kData) return "";
   LearningSettings settings;
   settings.set_bits(6);
   Model model = Model::Create(settings).value();
   const LaneOptions options = {.parse = {.names = names, .ids = true},
-                               .bits = 6};
+                               .slots = SlotOptions{6}};
   Lane lane(*binder.schema(), options);
   Batch batch;
   std::string digest;
   while (reader.Next(block_bytes, lane.block()).value_or(Flow::kEnd) ==
          Flow::kData) {
-    for (lane.Start(absl::OkStatus(), false); lane.busy();) {
+    for (lane.Start(absl::OkStatus()); lane.busy();) {
       lane.Fill(batch);
       if (!batch.status.ok()) return digest;
-      batch.margins.Resize(batch.rows.rows.size());
+      batch.scores.margins.Resize(batch.rows.rows.size());
       for (size_t r = 0; r < batch.rows.rows.size(); ++r) {
         if (batch.rows.bad_rows.contains(r)) {
           if (batch.rows.bad_rows[r].fatal) return digest;
           digest += "bad";
         } else if (!std::isnan(batch.rows.rows[r].label)) {
-          LearnRows(batch.rows.rows.data(), batch.slots, {r, r + 1}, model,
-                    batch.margins.data(), batch.scratch);
-          AppendBytes(batch.margins[r], digest);
+          LearnRows(batch.rows.rows.data(), batch.slots.whole, {r, r + 1},
+                    model, batch.scores.margins.data(), batch.scores.scratch);
+          AppendBytes(batch.scores.margins[r], digest);
           digest += std::string(batch.rows.ids[r]);
         }
       }

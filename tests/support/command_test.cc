@@ -10,7 +10,8 @@
 #include "absl/strings/str_split.h"
 #include "cli/program.h"
 #include "hwy/targets.h"
-#include "io/compress.h"
+#include "io/base/team.h"
+#include "io/files/compress.h"
 
 namespace ftrl {
 
@@ -41,14 +42,12 @@ Outcome CommandTest::Try(const std::string& line, Team* team) {
       ParseCommandLine(absl::StrSplit(line, ' ', absl::SkipEmpty()));
   outcome.status = call.status();
   if (!call.ok()) return outcome;
-  TrainRequest& train = call->train;
-  if (!train.settings().has_bits() && !train.has_init()) {
-    train.mutable_settings()->set_bits(16);
+  auto* const train = call->As<TrainRequest>();
+  if (train != nullptr && !train->settings().has_bits() && !train->has_init()) {
+    train->mutable_settings()->set_bits(16);
   }
-  for (RunOptions* run : {train.mutable_run(), call->predict.mutable_run(),
-                          call->eval.mutable_run(), call->pack.mutable_run()}) {
+  if (RunOptions* const run = call->run_options())
     run->set_block_bytes(block_bytes_);
-  }
   const absl::StatusOr<Summary> summary = RunCommand(
       *call,
       {outcome, stop_, Leads(team) ? *disk_ : Disk(), NoAttachments(), team});

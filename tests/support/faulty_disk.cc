@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {

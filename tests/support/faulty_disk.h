@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "io/file_system.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 

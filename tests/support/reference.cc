@@ -5,7 +5,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "io/feature_hash.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "io/team.h"
+#include "io/base/team.h"
 
 namespace ftrl {
 

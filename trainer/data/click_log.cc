@@ -1,13 +1,14 @@
-#include "trainer/click_log.h"
+#include "trainer/data/click_log.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "io/block.h"
-#include "io/bytes.h"
-#include "io/feature_hash.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/rows/block.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 namespace {
@@ -83,6 +84,15 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column) {
   }
   row.clicked = Uniform(MixBits(counter)) < 1 / (1 + std::exp(-row.margin));
   return row;
+}
+
+absl::StatusOr<Format> ClickLogFormat(Format asked) {
+  if (asked == FORMAT_UNKNOWN) return FORMAT_CRITEO;
+  for (const Format format : {FORMAT_CSV, FORMAT_TSV, FORMAT_CRITEO,
+                              FORMAT_LIBSVM, FORMAT_LIBFFM, FORMAT_VW}) {
+    if (asked == format) return format;
+  }
+  return UsageError("generate cannot write ", FormatName(asked));
 }
 
 std::string ClickLogHeader(Format format) {

@@ -2,14 +2,16 @@
 // with its cardinalities and gaps, drawn from Zipf's law with exponent 1.2.
 // Labels come from a hidden logistic model, which is the same for every seed.
 
-#ifndef FTRL_TRAINER_CLICK_LOG_H_
-#define FTRL_TRAINER_CLICK_LOG_H_
+#ifndef FTRL_TRAINER_DATA_CLICK_LOG_H_
+#define FTRL_TRAINER_DATA_CLICK_LOG_H_
 
 #include <array>
 #include <cstdint>
 #include <string>
 
-#include "io/formats.h"
+#include "absl/status/statusor.h"
+#include "io/formats/format_table.h"
+#include "io/tables/criteo.h"
 
 namespace ftrl {
 
@@ -29,6 +31,9 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column = 0);
 // Well-mixed bits that stand for the feature which a value gives.
 uint64_t ClickFeatureId(int column, uint32_t rank);
 
+// The format to write, if it is one that the next two know.
+absl::StatusOr<Format> ClickLogFormat(Format asked);
+
 // With its line end; empty for a format with no header.
 std::string ClickLogHeader(Format format);
 
@@ -38,4 +43,4 @@ void AppendClickRow(const ClickRow& row, Format format, std::string& out);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_CLICK_LOG_H_
+#endif  // FTRL_TRAINER_DATA_CLICK_LOG_H_

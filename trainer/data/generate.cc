@@ -2,13 +2,13 @@
 #include <string>
 #include <vector>
 
-#include "io/compress.h"
-#include "io/output_file.h"
-#include "io/parallel.h"
-#include "io/status_macros.h"
-#include "trainer/click_log.h"
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "io/files/compress.h"
+#include "io/files/output_file.h"
 #include "trainer/commands.h"
-#include "trainer/metrics.h"
+#include "trainer/data/click_log.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
@@ -33,9 +33,10 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
   if (total < 1 || total > kMostRows) {
     return UsageError("--rows must be from 1 to 10^12");
   }
-  Format format =
-      request.has_format() ? request.format() : FormatOfPath(request.output());
-  if (format == FORMAT_UNKNOWN) format = FORMAT_CRITEO;
+  FTRL_ASSIGN_OR_RETURN(
+      const Format format,
+      ClickLogFormat(request.has_format() ? request.format()
+                                          : FormatOfPath(request.output())));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   environment.observer.Note(

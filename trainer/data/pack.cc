@@ -1,11 +1,11 @@
 #include <utility>
 
-#include "io/output_file.h"
-#include "io/packed_writer.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/files/output_file.h"
+#include "io/packed/packed_writer.h"
 #include "trainer/commands.h"
-#include "trainer/metrics.h"
-#include "trainer/row_stream.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/stream/row_stream.h"
 
 namespace ftrl {
 
@@ -18,7 +18,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   StreamOptions options = StreamOptionsOf(request, Purpose::kPack);
@@ -29,7 +29,8 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
-      RowStream::Open(std::move(inputs), std::move(options), environment));
+      RowStream::Open(std::move(inputs), std::move(options),
+                      environment.observer, environment.stop));
   PackedWriter writer(*output, threads);
   PackedHeader header;
   *header.mutable_schema() = stream->reader().schema();
@@ -44,8 +45,9 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
     for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
       positives += Clicks(batch.rows.rows[r]);
     }
-    return writer.Add(batch.rows, batch.features, batch.field_names,
-                      piece.range.begin, piece.range.end);
+    return writer.Add(batch.rows, batch.features.rows,
+                      batch.features.field_names, piece.range.begin,
+                      piece.range.end);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
   if (summary.rows == 0) return DataError("the input has no rows to pack");

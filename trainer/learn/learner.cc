@@ -1,19 +1,19 @@
-#include "trainer/learner.h"
+#include "trainer/learn/learner.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "model/kernels.h"
-#include "model/rule_kernels.h"
+#include "model/learning/kernels.h"
+#include "model/learning/scalar_kernels.h"
 
 namespace ftrl {
 
-Learner::Learner(Model& model, int shards, bool spin)
+Learner::Learner(Model& model, int shards, bool spin,
+                 std::unique_ptr<MarginExchange> exchange)
     : model_(model),
       spin_(spin),
-      exchange_(model.team != nullptr
-                    ? MakeTeamExchange(*model.team, shards, spin)
-                    : MakeThreadExchange(shards, spin)),
+      exchange_(exchange ? std::move(exchange)
+                         : MakeThreadExchange(shards, spin)),
       finished_(shards),
       failures_(shards) {
   for (int k = 0; k < shards; ++k) {
@@ -39,8 +39,8 @@ Learner::~Learner() {
 void Learner::Learn(const Row* rows, const SlotRows& features,
                     std::span<const SlotRows> parts, RowRange range,
                     Margin* margins) {
-  // Under a team, even the first rows need the other ranks' slots.
-  size_t exact = model_.team != nullptr ? 0 : range.size();
+  // Even the first rows need the slots that other processes hold.
+  size_t exact = exchange_->spans_processes() ? 0 : range.size();
   if (model_.settings.delay() > 0) {
     exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
                                                         model_.rows_learned));
@@ -76,8 +76,8 @@ void Learner::LearnExactly(const Row* rows, const SlotRows& features,
     if (end > begin)
       LearnRows(rows, features, {begin, end}, model_, margins, scratch_);
     if (end < range.end)
-      margins[end] = any_rule::LearnAggregatedRow(rows[end], features, end,
-                                                  model_, scratch_);
+      margins[end] = scalar::LearnAggregatedRow(rows[end], features, end,
+                                                model_, scratch_);
     begin = end + 1;
   }
 }

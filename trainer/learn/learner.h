@@ -2,8 +2,8 @@
 // delay, with the table split among threads. The model is the same for any
 // number of shards, and however the rows are split between calls.
 
-#ifndef FTRL_TRAINER_LEARNER_H_
-#define FTRL_TRAINER_LEARNER_H_
+#ifndef FTRL_TRAINER_LEARN_LEARNER_H_
+#define FTRL_TRAINER_LEARN_LEARNER_H_
 
 #include <deque>
 #include <exception>
@@ -12,18 +12,20 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/parallel.h"
-#include "trainer/shard_learner.h"
-#include "trainer/spin.h"
+#include "io/base/parallel.h"
+#include "io/base/spin.h"
+#include "trainer/learn/shard_learner.h"
 
 namespace ftrl {
 
 // One thread at a time. Between calls, no other thread touches the model.
 class Learner {
  public:
-  // `model` must outlive the learner. `shards` is 1 without a delay, and a team
-  // needs one. `spin` is for when each shard has a core of its own.
-  Learner(Model& model, int shards, bool spin);
+  // `model` must outlive the learner. `shards` is 1 without a delay. `spin` is
+  // for when each shard has a core of its own. An `exchange` with other
+  // processes needs a delay; if null, the shards are all there are.
+  Learner(Model& model, int shards, bool spin,
+          std::unique_ptr<MarginExchange> exchange = nullptr);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
   ~Learner();
@@ -68,4 +70,4 @@ class Learner {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_LEARNER_H_
+#endif  // FTRL_TRAINER_LEARN_LEARNER_H_

@@ -1,11 +1,11 @@
-#include "trainer/margin_exchange.h"
+#include "trainer/learn/margin_exchange.h"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-#include "io/buffer.h"
-#include "trainer/spin.h"
+#include "io/base/buffer.h"
+#include "io/base/spin.h"
 
 namespace ftrl {
 namespace {
@@ -51,57 +51,7 @@ class ThreadExchange : public MarginExchange {
   const bool spin_;
 };
 
-class TeamExchange : public MarginExchange {
- public:
-  TeamExchange(Team& team, int shards, bool spin)
-      : team_(team), inward_(shards, spin), outward_(shards, spin) {}
-
-  void Post(int shard, std::span<const MarginSum> parts) override {
-    inward_.Post(shard, parts);
-    if (shard > 0) return;
-    Flight& flight = flights_[posted_++ % flights_.size()];
-    flight.sums.resize(parts.size());
-    inward_.Collect(0, flight.sums);
-    flight.operation = team_.StartSum(flight.sums);
-  }
-
-  // The totals reach the other shards as shard 0's part of a second sum.
-  void Collect(int shard, std::span<MarginSum> sums) override {
-    std::fill(sums.begin(), sums.end(), 0);
-    if (shard == 0) {
-      Flight& flight = flights_[collected_++ % flights_.size()];
-      flight.operation->Wait();
-      std::copy(flight.sums.begin(), flight.sums.end(), sums.begin());
-    }
-    outward_.Post(shard, sums);
-    outward_.Collect(shard, sums);
-  }
-
-  void Abandon(int shard) override {
-    inward_.Abandon(shard);
-    outward_.Abandon(shard);
-  }
-
- private:
-  struct Flight {
-    std::vector<MarginSum> sums;
-    std::unique_ptr<Team::Operation> operation;
-  };
-
-  Team& team_;
-  ThreadExchange inward_;
-  ThreadExchange outward_;
-  std::array<Flight, kMostOpenPosts> flights_;
-  uint64_t posted_ = 0;
-  uint64_t collected_ = 0;
-};
-
 }  // namespace
-
-std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards,
-                                                 bool spin) {
-  return std::make_unique<TeamExchange>(team, shards, spin);
-}
 
 std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin) {
   return std::make_unique<ThreadExchange>(shards, spin);

@@ -1,13 +1,12 @@
 // How the shards of a table sum their parts of each row's margin. It is all
 // that they share while they learn.
 
-#ifndef FTRL_TRAINER_MARGIN_EXCHANGE_H_
-#define FTRL_TRAINER_MARGIN_EXCHANGE_H_
+#ifndef FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_
+#define FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_
 
 #include <memory>
 #include <span>
 
-#include "io/team.h"
 #include "model/margin.h"
 
 namespace ftrl {
@@ -19,6 +18,9 @@ class MarginExchange {
   static constexpr int kMostOpenPosts = 4;
 
   virtual ~MarginExchange() = default;
+
+  // Whether other processes hold shards too.
+  virtual bool spans_processes() const { return false; }
 
   // Never waits. A shard may have kMostOpenPosts that it has not collected.
   virtual void Post(int shard, std::span<const MarginSum> parts) = 0;
@@ -34,11 +36,6 @@ class MarginExchange {
 
 // For threads of one process. `spin` is for when each has a core of its own.
 std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin);
-// The same, summed over the ranks of a team too. Shard 0 runs on the thread
-// that calls the team, and its Post waits for the other shards of this process.
-std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards,
-                                                 bool spin);
-
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_MARGIN_EXCHANGE_H_
+#endif  // FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_

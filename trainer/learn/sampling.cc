@@ -1,7 +1,7 @@
-#include "trainer/sampling.h"
+#include "trainer/learn/sampling.h"
 
-#include "io/bytes.h"
-#include "model/portable_math.h"
+#include "io/base/bytes.h"
+#include "io/base/portable_math.h"
 
 namespace ftrl {
 
@@ -12,14 +12,18 @@ Sampling::Sampling(const LearningSettings& settings, double presampled)
       // Apart from the stream of stochastic rounding.
       seed_(MixBits(~settings.seed())) {}
 
-void Sampling::Prepare(Row* rows, RowRange range, uint64_t number) const {
-  if (shift_ == 0) return;
+const Row* Sampling::Sample(const Row* rows, RowRange range, uint64_t number,
+                            Buffer<Row>& room) const {
+  if (shift_ == 0) return rows;
+  room.Resize(range.end);
   for (size_t r = range.begin; r < range.end; ++r, ++number) {
     const double draw =
         static_cast<double>(MixBits(number + seed_) >> 11) * 0x1p-53;
-    rows[r].weight *= static_cast<float>((draw < rate_) | (rows[r].label != 0));
-    rows[r].base_margin += shift_;
+    Row& row = room[r] = rows[r];
+    row.weight *= static_cast<float>((draw < rate_) | (row.label != 0));
+    row.base_margin += shift_;
   }
+  return room.data();
 }
 
 void Sampling::Unshift(Margin* margins, RowRange range) const {

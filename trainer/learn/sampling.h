@@ -5,13 +5,13 @@
 // scale. Weighting the negatives by 1 / R instead would miscalibrate, since one
 // row can move a weight only so far.
 
-#ifndef FTRL_TRAINER_SAMPLING_H_
-#define FTRL_TRAINER_SAMPLING_H_
+#ifndef FTRL_TRAINER_LEARN_SAMPLING_H_
+#define FTRL_TRAINER_LEARN_SAMPLING_H_
 
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
 #include "model/margin.h"
 #include "model/model.pb.h"
-#include "model/slot_rows.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
@@ -24,9 +24,13 @@ class Sampling {
   // How many negatives each one that is kept stands for.
   double negative_weight() const { return negative_weight_; }
 
-  // Shifts the base margins, and takes the weight off rows that are dropped.
-  // `number` counts the model's rows before these, and alone decides which.
-  void Prepare(Row* rows, RowRange range, uint64_t number) const;
+  // The rows of `range` as they are to be learned, at their own indices: with
+  // shifted base margins, and no weight if they are dropped. They lie in `room`
+  // if they differ. `number` counts the model's rows before these, and alone
+  // decides which are dropped.
+  const Row* Sample(const Row* rows, RowRange range, uint64_t number,
+                    Buffer<Row>& room) const;
+
   // Takes the shift out of margins.
   void Unshift(Margin* margins, RowRange range) const;
 
@@ -44,4 +48,4 @@ void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SAMPLING_H_
+#endif  // FTRL_TRAINER_LEARN_SAMPLING_H_

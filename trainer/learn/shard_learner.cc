@@ -1,10 +1,10 @@
-#include "trainer/shard_learner.h"
+#include "trainer/learn/shard_learner.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "model/kernels.h"
+#include "model/learning/kernels.h"
 
 namespace ftrl {
 
@@ -18,7 +18,7 @@ ShardLearner::ShardLearner(Model& model, int shard, int shards,
                            MarginExchange& exchange)
     : model_(model),
       shard_(shard),
-      has_bias_(shard == 0 && Leads(model.team)),
+      has_bias_(shard == 0 && model.holds_bias),
       exchange_(exchange) {
   uint64_t number = model.rows_learned - model.pending.size();
   for (const PendingRow& row : model.pending) {
@@ -62,10 +62,9 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
             sums_.data(), piece.scored.weights);
     if (has_bias_) {
       piece.scored.bias_weight = BiasWeight(model_, rows_landed);
-      const MarginSum bias = ToTerm(piece.scored.bias_weight);
-      for (size_t i = 0; i < count; ++i) {
-        sums_[i] += bias + ToTerm(rows[r + i].base_margin);
-      }
+      // The others have no bias, so the offset travels with this part.
+      for (size_t i = 0; i < count; ++i)
+        sums_[i] += OffsetOf(piece.scored.bias_weight, rows[r + i].base_margin);
     }
     exchange_.Post(shard_, {sums_.data(), count});
     piece.scored.CopyFeatures(features, piece.range);
@@ -94,7 +93,7 @@ void ShardLearner::Resolve(Piece& piece, const Row* rows, Margin* margins) {
   exchange_.Collect(shard_, {sums_.data(), range.size()});
   piece.scored.residuals.Resize(range.size());
   for (size_t r = range.begin; r < range.end; ++r) {
-    const Margin margin = ClampMargin(sums_[r - range.begin]);
+    const Margin margin = MarginOf(sums_[r - range.begin], 0);
     if (margins != nullptr) margins[r] = margin;
     piece.scored.residuals[r - range.begin] =
         Residual(margin, rows[r].label, rows[r].weight);

@@ -6,18 +6,18 @@
 // ones. So the shards have a whole group's time to exchange their parts of the
 // margins.
 
-#ifndef FTRL_TRAINER_SHARD_LEARNER_H_
-#define FTRL_TRAINER_SHARD_LEARNER_H_
+#ifndef FTRL_TRAINER_LEARN_SHARD_LEARNER_H_
+#define FTRL_TRAINER_LEARN_SHARD_LEARNER_H_
 
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <vector>
 
-#include "io/row_batch.h"
-#include "model/model.h"
-#include "model/slot_rows.h"
-#include "trainer/margin_exchange.h"
+#include "io/rows/row_batch.h"
+#include "model/learning/model.h"
+#include "model/table/slot_rows.h"
+#include "trainer/learn/margin_exchange.h"
 
 namespace ftrl {
 
@@ -67,4 +67,4 @@ class alignas(128) ShardLearner {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SHARD_LEARNER_H_
+#endif  // FTRL_TRAINER_LEARN_SHARD_LEARNER_H_

@@ -1,9 +1,9 @@
-#include "trainer/metrics.h"
+#include "trainer/metrics/metrics.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "io/schema.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 

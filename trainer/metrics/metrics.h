@@ -4,17 +4,17 @@
 // Throughout, `rows` and `margins` share their indices, and each negative
 // stands for `negative_weight` of the stream before sampling.
 
-#ifndef FTRL_TRAINER_METRICS_H_
-#define FTRL_TRAINER_METRICS_H_
+#ifndef FTRL_TRAINER_METRICS_METRICS_H_
+#define FTRL_TRAINER_METRICS_METRICS_H_
 
 #include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
 
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
 #include "model/margin.h"
-#include "model/slot_rows.h"
+#include "model/table/slot_rows.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/summary.h"
 
@@ -105,4 +105,4 @@ class Meter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_METRICS_H_
+#endif  // FTRL_TRAINER_METRICS_METRICS_H_

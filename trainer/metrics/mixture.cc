@@ -1,9 +1,9 @@
-#include "trainer/mixture.h"
+#include "trainer/metrics/mixture.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "trainer/metrics.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 

@@ -4,15 +4,15 @@
 // then mixable, so the mixture's total loss exceeds the best learner's by at
 // most ln(learners) / eta.
 
-#ifndef FTRL_TRAINER_MIXTURE_H_
-#define FTRL_TRAINER_MIXTURE_H_
+#ifndef FTRL_TRAINER_METRICS_MIXTURE_H_
+#define FTRL_TRAINER_METRICS_MIXTURE_H_
 
 #include <span>
 #include <vector>
 
-#include "io/row_batch.h"
+#include "io/rows/row_batch.h"
 #include "model/margin.h"
-#include "trainer/regularized_leader.h"
+#include "trainer/metrics/regularized_leader.h"
 
 namespace ftrl {
 
@@ -40,4 +40,4 @@ class Mixture {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_MIXTURE_H_
+#endif  // FTRL_TRAINER_METRICS_MIXTURE_H_

@@ -1,13 +1,13 @@
-#include "trainer/model_checks.h"
+#include "trainer/metrics/model_checks.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "io/text.h"
-#include "model/slot_rows.h"
-#include "trainer/metrics.h"
+#include "io/base/text.h"
+#include "model/table/slot_rows.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 

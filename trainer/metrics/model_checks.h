@@ -1,12 +1,12 @@
 // Warnings about a model that has just been trained.
 
-#ifndef FTRL_TRAINER_MODEL_CHECKS_H_
-#define FTRL_TRAINER_MODEL_CHECKS_H_
+#ifndef FTRL_TRAINER_METRICS_MODEL_CHECKS_H_
+#define FTRL_TRAINER_METRICS_MODEL_CHECKS_H_
 
 #include <cstdint>
 
 #include "io/observer.h"
-#include "model/model.h"
+#include "model/learning/model.h"
 #include "trainer/checkpoint.pb.h"
 
 namespace ftrl {
@@ -39,4 +39,4 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_MODEL_CHECKS_H_
+#endif  // FTRL_TRAINER_METRICS_MODEL_CHECKS_H_

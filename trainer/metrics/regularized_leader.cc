@@ -1,4 +1,4 @@
-#include "trainer/regularized_leader.h"
+#include "trainer/metrics/regularized_leader.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,8 +5,8 @@
 // A regulariser is a function that solves this for its R and its feasible set
 // W.
 
-#ifndef FTRL_TRAINER_REGULARIZED_LEADER_H_
-#define FTRL_TRAINER_REGULARIZED_LEADER_H_
+#ifndef FTRL_TRAINER_METRICS_REGULARIZED_LEADER_H_
+#define FTRL_TRAINER_METRICS_REGULARIZED_LEADER_H_
 
 #include <functional>
 #include <span>
@@ -54,4 +54,4 @@ class RegularizedLeader {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_REGULARIZED_LEADER_H_
+#endif  // FTRL_TRAINER_METRICS_REGULARIZED_LEADER_H_

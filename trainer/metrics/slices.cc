@@ -1,13 +1,13 @@
-#include "trainer/slices.h"
+#include "trainer/metrics/slices.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "io/bytes.h"
-#include "io/machine.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/machine.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

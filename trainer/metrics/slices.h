@@ -1,7 +1,7 @@
 // Metrics for each value of a column, and AUC within groups of rows.
 
-#ifndef FTRL_TRAINER_SLICES_H_
-#define FTRL_TRAINER_SLICES_H_
+#ifndef FTRL_TRAINER_METRICS_SLICES_H_
+#define FTRL_TRAINER_METRICS_SLICES_H_
 
 #include <deque>
 #include <memory>
@@ -10,7 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "trainer/metrics.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 
@@ -75,4 +75,4 @@ class GroupAuc {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SLICES_H_
+#endif  // FTRL_TRAINER_METRICS_SLICES_H_

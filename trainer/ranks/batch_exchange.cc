@@ -1,9 +1,9 @@
-#include "trainer/batch_exchange.h"
+#include "trainer/ranks/batch_exchange.h"
 
 #include <utility>
 
-#include "io/bytes.h"
-#include "io/status_macros.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 namespace {
@@ -27,7 +27,8 @@ struct BatchHead {
   size_t bad_rows = 0;
   bool has_ids = false;
   // As much of the layout as messages and predictions need.
-  Format format = FORMAT_UNKNOWN;
+  bool has_columns = false;
+  bool is_text = false;
   bool packed = false;
   bool has_header = false;
   bool has_id_column = false;
@@ -41,21 +42,22 @@ struct SparseValue {
 void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
   const RowBatch& rows = batch.rows;
   const FileLayout none;
-  const FileLayout& layout = batch.status.ok() ? *batch.layout : none;
+  const FileLayout& layout = batch.status.ok() ? *batch.part.layout : none;
   const BatchHead head = {false,
                           batch.status.code(),
-                          batch.place,
-                          batch.starts_block,
-                          batch.ends_block,
-                          batch.lines,
-                          batch.block_bytes,
-                          batch.block_checksum,
+                          batch.part.place,
+                          batch.part.starts_block,
+                          batch.part.ends_block,
+                          batch.part.lines,
+                          batch.part.block_bytes,
+                          batch.part.block_checksum,
                           rows.delimiter_only_rows,
                           rows.doubtful_quote_line,
                           rows.disputed_line,
                           rows.bad_rows.size(),
                           !rows.ids.empty(),
-                          layout.format,
+                          layout.has_columns,
+                          layout.is_text,
                           layout.packed,
                           layout.has_header,
                           layout.has_id_column};
@@ -120,7 +122,7 @@ void TakeFeatures(std::span<const uint64_t>& words, SlotRows& part) {
 
 }  // namespace
 
-BatchExchange::BatchExchange(Pipeline& pipeline, Team& team, int shards)
+BatchExchange::BatchExchange(BatchSource& pipeline, Team& team, int shards)
     : pipeline_(pipeline),
       team_(team),
       shards_(shards),
@@ -137,7 +139,7 @@ Flow BatchExchange::Next(Batch*& batch) {
   if (!queue.front()) return Flow::kEnd;
   lent_ = std::move(queue.front());
   queue.pop_front();
-  if (lent_->ends_block) turn_ = (turn_ + 1) % team_.size();
+  if (lent_->part.ends_block) turn_ = (turn_ + 1) % team_.size();
   CheckFollows(*lent_);
   if (!round_ && lent_->status.ok()) StartRound();
   batch = lent_.get();
@@ -149,14 +151,14 @@ void BatchExchange::Close() {
 }
 
 void BatchExchange::CheckFollows(Batch& batch) {
-  if (!batch.status.ok() || !batch.starts_block) return;
-  const BlockPlace& place = batch.place;
+  if (!batch.status.ok() || !batch.part.starts_block) return;
+  const BlockPlace& place = batch.part.place;
   if (next_place_ && next_place_->pass == place.pass &&
       next_place_->file == place.file && next_place_->offset != place.offset) {
     batch.status = DataError("the ranks do not see the same bytes in it");
   }
   next_place_ = place;
-  next_place_->offset += batch.block_bytes;
+  next_place_->offset += batch.part.block_bytes;
 }
 
 void BatchExchange::StartRound() {
@@ -182,16 +184,15 @@ void BatchExchange::PackBlock() {
       sent_end_ = true;
       return;
     }
-    if (batch->sample) sample_ = std::move(batch->sample);
     for (int rank = 0; rank < team_.size(); ++rank) {
       PutRows(*batch, packed_[rank]);
       for (int k = 0; batch->status.ok() && k < shards_; ++k) {
-        const SlotRows& part = batch->routed[rank * shards_ + k];
+        const SlotRows& part = batch->slots.routed[rank * shards_ + k];
         PutFeatures(part, packed_[rank]);
         features += part.slots.size();
       }
     }
-    if (batch->ends_block) return;
+    if (batch->part.ends_block) return;
   }
 }
 
@@ -209,23 +210,23 @@ void BatchExchange::FinishRound() {
     batch = std::move(spare_.back());
     spare_.pop_back();
     Unpack(words, *batch);
-    batch->sample = own ? std::move(sample_) : nullptr;
   }
 }
 
 // The batches of a round become one, since the ranks meet at the end of each.
 void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
   batch.rows.Clear();
-  batch.shards.resize(shards_ > 1 ? shards_ : 0);
-  const std::span<SlotRows> parts =
-      shards_ > 1 ? std::span(batch.shards) : std::span(&batch.slots, 1);
+  batch.slots.shards.resize(shards_ > 1 ? shards_ : 0);
+  const std::span<SlotRows> parts = shards_ > 1
+                                        ? std::span(batch.slots.shards)
+                                        : std::span(&batch.slots.whole, 1);
   for (SlotRows& part : parts) part.Clear();
   batch.status = absl::OkStatus();
-  batch.starts_block = false;
+  batch.part.starts_block = false;
   BatchHead head;
   while (!words.empty()) {
     head = LoadBytes<BatchHead>(TakeBytes(words).data());
-    batch.starts_block |= head.starts_block;
+    batch.part.starts_block |= head.starts_block;
     if (head.status != absl::StatusCode::kOk) {
       batch.status = {head.status, TakeBytes(words)};
       break;
@@ -234,17 +235,18 @@ void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
     for (SlotRows& part : parts) TakeFeatures(words, part);
   }
   for (SlotRows& part : parts) part.Seal();
-  batch.place = head.place;
-  batch.ends_block = head.ends_block;
-  batch.lines = head.lines;
-  batch.block_bytes = head.block_bytes;
-  batch.block_checksum = head.block_checksum;
+  batch.part.place = head.place;
+  batch.part.ends_block = head.ends_block;
+  batch.part.lines = head.lines;
+  batch.part.block_bytes = head.block_bytes;
+  batch.part.block_checksum = head.block_checksum;
   const auto layout = std::make_shared<FileLayout>();
-  layout->format = head.format;
+  layout->has_columns = head.has_columns;
+  layout->is_text = head.is_text;
   layout->packed = head.packed;
   layout->has_header = head.has_header;
   layout->has_id_column = head.has_id_column;
-  batch.layout = layout;
+  batch.part.layout = layout;
 }
 
 }  // namespace ftrl

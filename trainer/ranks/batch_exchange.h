@@ -4,31 +4,31 @@
 // The ranks parse the blocks in turn. In a round, each sends its next block to
 // all, and that travels while the round before is learned.
 
-#ifndef FTRL_TRAINER_BATCH_EXCHANGE_H_
-#define FTRL_TRAINER_BATCH_EXCHANGE_H_
+#ifndef FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_
+#define FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_
 
 #include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "io/team.h"
-#include "trainer/pipeline.h"
+#include "io/base/team.h"
+#include "trainer/stream/batch.h"
 
 namespace ftrl {
 
 // All ranks get the same batches but for their slots, so they take the same
 // steps.
-class BatchExchange {
+class BatchExchange final : public BatchSource {
  public:
   // `pipeline` has this rank's blocks, routed to `shards` shards on each rank.
   // Both must outlive the exchange.
-  BatchExchange(Pipeline& pipeline, Team& team, int shards);
+  BatchExchange(BatchSource& pipeline, Team& team, int shards);
 
-  // As Pipeline::Next, but it is never idle.
-  Flow Next(Batch*& batch);
+  // It is never idle.
+  Flow Next(Batch*& batch) override;
   // Call it last, on every rank or on none.
-  void Close();
+  void Close() override;
 
  private:
   void StartRound();
@@ -37,12 +37,11 @@ class BatchExchange {
   void Unpack(std::span<const uint64_t> words, Batch& batch);
   void CheckFollows(Batch& batch);
 
-  Pipeline& pipeline_;
+  BatchSource& pipeline_;
   Team& team_;
   const int shards_;
 
   std::vector<Buffer<uint64_t>> packed_;  // By the rank that it is for.
-  std::unique_ptr<Block> sample_;
   bool sent_end_ = false;
   Parcels out_;
   Parcels in_;
@@ -58,4 +57,4 @@ class BatchExchange {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_BATCH_EXCHANGE_H_
+#endif  // FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_

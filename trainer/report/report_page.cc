@@ -1,13 +1,13 @@
-#include "trainer/report_page.h"
+#include "trainer/report/report_page.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "trainer/summary_tables.h"
-#include "trainer/svg_chart.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "trainer/report/summary_tables.h"
+#include "trainer/report/svg_chart.h"
 
 namespace ftrl {
 namespace {

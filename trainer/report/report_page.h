@@ -1,15 +1,15 @@
 // The page that `--report` writes: one HTML file, with no script and no link.
 
-#ifndef FTRL_TRAINER_REPORT_PAGE_H_
-#define FTRL_TRAINER_REPORT_PAGE_H_
+#ifndef FTRL_TRAINER_REPORT_REPORT_PAGE_H_
+#define FTRL_TRAINER_REPORT_REPORT_PAGE_H_
 
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "io/block_reader.h"
-#include "io/output_file.h"
-#include "trainer/metrics.h"
+#include "io/files/output_file.h"
+#include "io/reader/block_reader.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 
@@ -30,4 +30,4 @@ class ReportFile {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_REPORT_PAGE_H_
+#endif  // FTRL_TRAINER_REPORT_REPORT_PAGE_H_

@@ -1,11 +1,11 @@
-#include "trainer/summary_json.h"
+#include "trainer/report/summary_json.h"
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "google/protobuf/util/json_util.h"
-#include "io/formats.h"
-#include "io/schema.h"
-#include "io/text.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/schema/roles.h"
 #include "trainer/summary.pb.h"
 
 namespace ftrl {

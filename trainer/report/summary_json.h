@@ -1,7 +1,7 @@
 // The result of a command, for programs.
 
-#ifndef FTRL_TRAINER_SUMMARY_JSON_H_
-#define FTRL_TRAINER_SUMMARY_JSON_H_
+#ifndef FTRL_TRAINER_REPORT_SUMMARY_JSON_H_
+#define FTRL_TRAINER_REPORT_SUMMARY_JSON_H_
 
 #include <string>
 
@@ -14,4 +14,4 @@ std::string SummaryJson(const Summary& summary);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SUMMARY_JSON_H_
+#endif  // FTRL_TRAINER_REPORT_SUMMARY_JSON_H_

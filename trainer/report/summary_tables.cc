@@ -1,4 +1,4 @@
-#include "trainer/summary_tables.h"
+#include "trainer/report/summary_tables.h"
 
 #include <algorithm>
 
@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "io/formats.h"
-#include "io/schema.h"
-#include "io/text.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 namespace {

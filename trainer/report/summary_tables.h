@@ -1,7 +1,7 @@
 // The result of a command, for people: tables that a terminal or a page shows.
 
-#ifndef FTRL_TRAINER_SUMMARY_TABLES_H_
-#define FTRL_TRAINER_SUMMARY_TABLES_H_
+#ifndef FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_
+#define FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_
 
 #include <string>
 #include <vector>
@@ -30,4 +30,4 @@ std::string SummaryText(const Summary& summary);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SUMMARY_TABLES_H_
+#endif  // FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_

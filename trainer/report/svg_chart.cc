@@ -1,4 +1,4 @@
-#include "trainer/svg_chart.h"
+#include "trainer/report/svg_chart.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 // Line and scatter charts as inline SVG, styled by the classes of
 // report_page.cc.
 
-#ifndef FTRL_TRAINER_SVG_CHART_H_
-#define FTRL_TRAINER_SVG_CHART_H_
+#ifndef FTRL_TRAINER_REPORT_SVG_CHART_H_
+#define FTRL_TRAINER_REPORT_SVG_CHART_H_
 
 #include <string>
 #include <vector>
@@ -38,4 +38,4 @@ std::string EscapeHtml(absl::string_view text);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SVG_CHART_H_
+#endif  // FTRL_TRAINER_REPORT_SVG_CHART_H_

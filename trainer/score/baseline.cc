@@ -1,4 +1,4 @@
-#include "trainer/baseline.h"
+#include "trainer/score/baseline.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
 
 namespace ftrl {
 namespace {
@@ -39,7 +39,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   options.input.secondary = true;
   auto stream =
       OpenScored(baseline->scorer_, std::move(inputs), std::move(options),
-                 {baseline->observer_, environment.stop});
+                 baseline->observer_, environment.stop);
   FTRL_RETURN_IF_ERROR(Located("--baseline", stream.status()));
   baseline->stream_ = *std::move(stream);
   return baseline;
@@ -64,12 +64,13 @@ absl::Status Baseline::Add(const Piece& piece) {
       continue;
     }
     const Row* const rows = &piece.batch->rows.rows[r];
-    const Margin* const margins = &other.batch->margins[other.range.begin];
+    const Margin* const margins =
+        &other.batch->scores.margins[other.range.begin];
     meter_.Add(rows, margins, {0, other.range.size()});
     for (size_t i = 0; i < other.range.size(); ++i, ++r) {
       if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
         return OutOfStep();
-      AddDifference(rows[i], piece.batch->margins[r], margins[i]);
+      AddDifference(rows[i], piece.batch->scores.margins[r], margins[i]);
     }
   }
   return absl::OkStatus();

@@ -1,14 +1,14 @@
 // Compares a model with a baseline on the same rows, and gates its release.
 
-#ifndef FTRL_TRAINER_BASELINE_H_
-#define FTRL_TRAINER_BASELINE_H_
+#ifndef FTRL_TRAINER_SCORE_BASELINE_H_
+#define FTRL_TRAINER_SCORE_BASELINE_H_
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "trainer/metrics.h"
-#include "trainer/scoring.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 
@@ -50,4 +50,4 @@ void ApplyGates(const EvalRequest& request, Summary& summary);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_BASELINE_H_
+#endif  // FTRL_TRAINER_SCORE_BASELINE_H_

@@ -1,12 +1,13 @@
 #include <utility>
 
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "trainer/baseline.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
 #include "trainer/commands.h"
-#include "trainer/report_page.h"
-#include "trainer/scoring.h"
-#include "trainer/slices.h"
+#include "trainer/metrics/slices.h"
+#include "trainer/report/report_page.h"
+#include "trainer/score/baseline.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
@@ -23,8 +24,7 @@ class Evaluation {
     const Dialect& asked = request.input().dialect();
     const Format format =
         (asked.has_format() ? asked : scorer.schema().dialect()).format();
-    if (request.has_group() || format == FORMAT_LIBSVM ||
-        format == FORMAT_LIBFFM) {
+    if (request.has_group() || InfoOf(format).has_groups) {
       keys_.push_back(request.has_group() ? request.group() : "qid");
       groups_.emplace(negative_weight_);
     }
@@ -35,7 +35,7 @@ class Evaluation {
 
   absl::Status Add(const Batch& batch, RowRange range) {
     const Row* const rows = batch.rows.rows.data();
-    const Margin* const margins = batch.margins.data();
+    const Margin* const margins = batch.scores.margins.data();
     meter_.Add(rows, margins, range);
     for (size_t k = 0; k < slicers_.size(); ++k)
       slicers_[k].Add(rows, margins, batch.rows.keys[k], range);
@@ -82,7 +82,7 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(
-      {{"--report", request.report()}}, inputs,
+      OutputsOf(request), inputs,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
@@ -98,7 +98,8 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   options.input.keys = evaluation.keys();
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
-      OpenScored(scorer, std::move(inputs), std::move(options), environment));
+      OpenScored(scorer, std::move(inputs), std::move(options),
+                 environment.observer, environment.stop));
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(QualityOf(evaluation.meter().sums()).log_loss);
     if (piece.kind == Piece::Kind::kRows)

@@ -1,12 +1,12 @@
-#include "trainer/explainer.h"
+#include "trainer/score/explainer.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "absl/strings/match.h"
-#include "io/cells.h"
-#include "io/text.h"
-#include "model/rule_kernels.h"
+#include "io/base/text.h"
+#include "io/rows/cells.h"
+#include "model/learning/scalar_kernels.h"
 
 namespace ftrl {
 namespace {
@@ -36,8 +36,8 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
   if (request_.uncertainty()) {
     out += delimiter_;
     AppendFloat(bad ? NAN
-                    : static_cast<float>(any_rule::Uncertainty(
-                          *scorer_.model(), batch.slots, row)),
+                    : static_cast<float>(scalar::Uncertainty(
+                          *scorer_.model(), batch.slots.whole, row)),
                 out);
   }
   if (!request_.explain()) return;
@@ -53,7 +53,8 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
 }
 
 void Explainer::FindContributions(const Batch& batch, size_t row) {
-  status_.Update(named_.Read(batch.features, batch.field_names, row));
+  status_.Update(
+      named_.Read(batch.features.rows, batch.features.field_names, row));
   amounts_.clear();
   for (const NamedRow::Feature& feature : named_.features()) {
     const float amount = scorer_.Weight(feature.hash) * feature.value;

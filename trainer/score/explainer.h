@@ -1,16 +1,16 @@
 // The cells that `--uncertainty` and `--explain` put after a row's prediction.
 
-#ifndef FTRL_TRAINER_EXPLAINER_H_
-#define FTRL_TRAINER_EXPLAINER_H_
+#ifndef FTRL_TRAINER_SCORE_EXPLAINER_H_
+#define FTRL_TRAINER_SCORE_EXPLAINER_H_
 
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "io/named_row.h"
+#include "io/crosses/named_row.h"
 #include "model/scorer.h"
-#include "trainer/lane.h"
 #include "trainer/run.pb.h"
+#include "trainer/stream/lane.h"
 
 namespace ftrl {
 
@@ -45,4 +45,4 @@ class Explainer {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_EXPLAINER_H_
+#endif  // FTRL_TRAINER_SCORE_EXPLAINER_H_

@@ -1,7 +1,7 @@
-#include "io/compress.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/files/compress.h"
 #include "trainer/commands.h"
-#include "trainer/scoring.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
@@ -28,7 +28,7 @@ class NamedSink : public ByteSink {
 absl::StatusOr<Summary> Export(const ExportRequest& request,
                                const Environment& environment) {
   const Stopwatch watch;
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, {},
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), {},
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));

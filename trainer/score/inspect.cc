@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_format.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "io/named_row.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/crosses/named_row.h"
 #include "trainer/commands.h"
-#include "trainer/scoring.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
@@ -140,7 +140,8 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
   options.input.needs_names = options.lane.parse.names = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
-      OpenScored(scorer, std::move(inputs), std::move(options), environment));
+      OpenScored(scorer, std::move(inputs), std::move(options),
+                 environment.observer, environment.stop));
   NamedRow named(stream->reader().shared_schema());
   StrongestWeights weights(request.top());
   FieldSpreads fields;
@@ -149,8 +150,8 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
     stream->ShowProgress(std::nullopt);
     if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
     for (size_t r = piece.range.begin; r < piece.range.end; ++r, ++row) {
-      FTRL_RETURN_IF_ERROR(
-          named.Read(piece.batch->features, piece.batch->field_names, r));
+      FTRL_RETURN_IF_ERROR(named.Read(piece.batch->features.rows,
+                                      piece.batch->features.field_names, r));
       for (const NamedRow::Feature& feature : named.features()) {
         const float weight = scorer.Weight(feature.hash);
         weights.Add(row,

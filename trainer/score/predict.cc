@@ -2,12 +2,13 @@
 #include <optional>
 #include <utility>
 
-#include "io/cells.h"
-#include "io/status_macros.h"
+#include "io/base/status_macros.h"
+#include "io/formats/format_table.h"
+#include "io/rows/cells.h"
 #include "trainer/commands.h"
-#include "trainer/explainer.h"
-#include "trainer/predictions.h"
-#include "trainer/scoring.h"
+#include "trainer/score/explainer.h"
+#include "trainer/stream/prediction_writer.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
@@ -18,7 +19,7 @@ absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
                                        const BlockReader& reader) {
   const int names = request.header_size();
   if (names == 0) return "";
-  const bool has_tags = reader.schema().dialect().format() == FORMAT_VW;
+  const bool has_tags = InfoOf(reader.schema().dialect().format()).has_tags;
   if (names > 2 || (!has_tags && (names == 2) != reader.has_id_column())) {
     return UsageError(
         reader.has_id_column() || has_tags
@@ -47,74 +48,122 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
                                : absl::OkStatus();
 }
 
-absl::StatusOr<Summary> PredictNumbers(const PredictRequest& request,
-                                       const Scorer& scorer,
-                                       std::vector<InputPath> inputs,
-                                       const Environment& environment) {
-  if (request.explain() || request.uncertainty() || !request.header().empty())
+// Where the predictions go.
+class PredictionSink {
+ public:
+  virtual ~PredictionSink() = default;
+
+  // Asks the lanes for what it needs.
+  virtual absl::Status Prepare(const Scorer& scorer,
+                               StreamOptions& options) = 0;
+  virtual absl::Status Start(const BlockReader& /*reader*/) {
+    return absl::OkStatus();
+  }
+  virtual absl::Status Take(const Piece& piece) = 0;
+  virtual absl::Status Finish() { return absl::OkStatus(); }
+};
+
+class NumberSink final : public PredictionSink {
+ public:
+  NumberSink(const PredictRequest& request, std::vector<double>& scores)
+      : request_(request), scores_(scores) {}
+
+  absl::Status Prepare(const Scorer& /*scorer*/,
+                       StreamOptions& /*options*/) override {
+    if (!request_.explain() && !request_.uncertainty() &&
+        request_.header().empty())
+      return absl::OkStatus();
     return UsageError(
         "--explain, --uncertainty and --header need --output FILE");
-  FTRL_ASSIGN_OR_RETURN(
-      const auto stream,
-      OpenScored(scorer, std::move(inputs),
-                 StreamOptionsOf(request, Purpose::kPredict), environment));
-  return DrainScored(
-      *stream, scorer, environment.observer, [&](const Piece& piece) {
-        stream->ShowProgress(std::nullopt);
-        for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-          const Margin margin = piece.batch->margins[r];
-          environment.attached.scores->push_back(
-              piece.kind == Piece::Kind::kSkipped ? NAN
-              : request.margin()                  ? LogOdds(margin)
-                                                  : Probability(margin));
-        }
-        return absl::OkStatus();
-      });
-}
+  }
 
-absl::StatusOr<Summary> PredictText(const PredictRequest& request,
-                                    const Scorer& scorer,
-                                    std::vector<InputPath> inputs,
-                                    const Environment& environment,
-                                    PredictionsFile& output) {
-  FTRL_RETURN_IF_ERROR(CheckExtras(request, scorer));
-  PredictionStyle style;
-  if (!request.header().empty()) style = {',', request.header_size() == 2};
-  style.margins = request.margin();
-  style.for_terminal = output.is_terminal();
-  const auto write_lines = [&style](Batch& batch) {
-    batch.text.clear();
-    AppendPredictions(batch, {0, batch.rows.rows.size()}, style, batch.text);
-  };
-  const bool explains = request.explain() || request.uncertainty();
-  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
-  options.input.needs_names = request.explain();
-  options.lane.parse = {.names = request.explain(), .ids = true};
-  if (!explains) options.lane.finish = write_lines;
-  FTRL_ASSIGN_OR_RETURN(
-      const auto stream,
-      OpenScored(scorer, std::move(inputs), std::move(options), environment));
-  Explainer explainer(request, scorer, stream->reader().shared_schema(),
-                      style.delimiter);
-  if (explains) style.more = std::bind_front(&Explainer::Append, &explainer);
-  FTRL_ASSIGN_OR_RETURN(const std::string header,
-                        HeaderLine(request, stream->reader()));
-  FTRL_RETURN_IF_ERROR(output.Append(header));
+  absl::Status Take(const Piece& piece) override {
+    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+      const Margin margin = piece.batch->scores.margins[r];
+      scores_.push_back(piece.kind == Piece::Kind::kSkipped ? NAN
+                        : request_.margin()                 ? LogOdds(margin)
+                                            : Probability(margin));
+    }
+    return absl::OkStatus();
+  }
 
-  const auto take = [&](const Piece& piece) {
-    stream->ShowProgress(std::nullopt);
-    if (piece.kind == Piece::Kind::kIdle) return output.ShowToReader();
+ private:
+  const PredictRequest& request_;
+  std::vector<double>& scores_;
+};
+
+// The lanes write the lines, unless they are explained.
+class TextSink final : public PredictionSink {
+ public:
+  TextSink(const PredictRequest& request, PredictionsFile file)
+      : request_(request), file_(std::move(file)) {
+    if (!request.header().empty()) style_ = {',', request.header_size() == 2};
+    style_.margins = request.margin();
+    style_.for_terminal = file_.is_terminal();
+  }
+
+  absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
+    scorer_ = &scorer;
+    options.input.needs_names = request_.explain();
+    options.lane.parse = {.names = request_.explain(), .ids = true};
+    if (!explains())
+      options.lane.finish = [this](Batch& batch) {
+        WriteLines(batch, batch.scores.text);
+      };
+    return CheckExtras(request_, scorer);
+  }
+
+  absl::Status Start(const BlockReader& reader) override {
+    if (explains()) {
+      explainer_.emplace(request_, *scorer_, reader.shared_schema(),
+                         style_.delimiter);
+      style_.more = std::bind_front(&Explainer::Append, &*explainer_);
+    }
+    FTRL_ASSIGN_OR_RETURN(const std::string header,
+                          HeaderLine(request_, reader));
+    return file_.Append(header);
+  }
+
+  absl::Status Take(const Piece& piece) override {
+    if (piece.kind == Piece::Kind::kIdle) return file_.ShowToReader();
     if (piece.range.end < piece.batch->rows.rows.size())
       return absl::OkStatus();
-    if (explains) write_lines(*piece.batch);
-    FTRL_RETURN_IF_ERROR(explainer.status());
-    return output.Append(piece.batch->text);
-  };
+    if (!explainer_) return file_.Append(piece.batch->scores.text);
+    WriteLines(*piece.batch, explained_);
+    FTRL_RETURN_IF_ERROR(explainer_->status());
+    return file_.Append(explained_);
+  }
+
+  absl::Status Finish() override { return file_.Commit(); }
+
+ private:
+  bool explains() const { return request_.explain() || request_.uncertainty(); }
+
+  void WriteLines(const Batch& batch, std::string& text) const {
+    text.clear();
+    AppendPredictions(batch, batch.scores.margins.data(),
+                      {0, batch.rows.rows.size()}, style_, text);
+  }
+
+  const PredictRequest& request_;
+  PredictionsFile file_;
+  PredictionStyle style_;
+  const Scorer* scorer_ = nullptr;
+  std::optional<Explainer> explainer_;
+  std::string explained_;
+};
+
+absl::StatusOr<std::unique_ptr<PredictionSink>> CreateSink(
+    const PredictRequest& request, const std::vector<InputPath>& inputs,
+    const Environment& environment) {
+  if (environment.attached.scores != nullptr)
+    return std::make_unique<NumberSink>(request, *environment.attached.scores);
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
+                                         {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(
-      Summary summary,
-      DrainScored(*stream, scorer, environment.observer, take));
-  FTRL_RETURN_IF_ERROR(output.Commit());
-  return summary;
+      PredictionsFile file,
+      PredictionsFile::Create(environment.disk, request.output()));
+  return std::make_unique<TextSink>(request, std::move(file));
 }
 
 }  // namespace
@@ -125,19 +174,26 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
   // A bad output is refused before the model, which may be large, is loaded.
-  std::optional<PredictionsFile> output;
-  if (environment.attached.scores == nullptr) {
-    FTRL_RETURN_IF_ERROR(CheckOutputsApart({{"-o", request.output()}}, inputs,
-                                           {{"the model", request.model()}}));
-    FTRL_ASSIGN_OR_RETURN(
-        output, PredictionsFile::Create(environment.disk, request.output()));
-  }
+  FTRL_ASSIGN_OR_RETURN(const auto sink,
+                        CreateSink(request, inputs, environment));
   FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+
+  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      OpenScored(scorer, std::move(inputs), std::move(options),
+                 environment.observer, environment.stop));
+  FTRL_RETURN_IF_ERROR(sink->Start(stream->reader()));
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(std::nullopt);
+    return sink->Take(piece);
+  };
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
-      output ? PredictText(request, scorer, std::move(inputs), environment,
-                           *output)
-             : PredictNumbers(request, scorer, std::move(inputs), environment));
+      DrainScored(*stream, scorer, environment.observer, take));
+  FTRL_RETURN_IF_ERROR(sink->Finish());
+
   if (summary.rows_read == 0 && environment.attached.rows.empty())
     environment.observer.Warn(
         "the input has no rows, so there are no predictions");

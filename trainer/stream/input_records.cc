@@ -1,11 +1,11 @@
-#include "trainer/input_records.h"
+#include "trainer/stream/input_records.h"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "io/bytes.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 namespace {

@@ -1,12 +1,12 @@
 // What a checkpoint remembers of the input files, to notice that they changed.
 
-#ifndef FTRL_TRAINER_INPUT_RECORDS_H_
-#define FTRL_TRAINER_INPUT_RECORDS_H_
+#ifndef FTRL_TRAINER_STREAM_INPUT_RECORDS_H_
+#define FTRL_TRAINER_STREAM_INPUT_RECORDS_H_
 
 #include <string>
 #include <vector>
 
-#include "io/input_file.h"
+#include "io/files/input_file.h"
 #include "trainer/checkpoint.pb.h"
 
 namespace ftrl {
@@ -31,4 +31,4 @@ absl::Status CheckInputs(const std::vector<InputPath>& inputs,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_INPUT_RECORDS_H_
+#endif  // FTRL_TRAINER_STREAM_INPUT_RECORDS_H_

@@ -1,10 +1,10 @@
-#include "trainer/pipeline.h"
+#include "trainer/stream/pipeline.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "trainer/run.h"
-#include "trainer/spin.h"
+#include "io/base/spin.h"
+#include "io/base/stopwatch.h"
 
 namespace ftrl {
 namespace {
@@ -14,10 +14,8 @@ constexpr size_t kMostBatchesInLane = 64;
 }  // namespace
 
 Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
-                   bool copy_samples)
-    : options_(std::move(options)),
-      copy_samples_(copy_samples),
-      reader_(reader) {
+                   Tap tap)
+    : options_(std::move(options)), tap_(std::move(tap)), reader_(reader) {
   for (int i = 0; i <= workers; ++i) {
     tracks_.emplace_back(reader.shared_schema(), options_);
   }
@@ -67,7 +65,7 @@ Flow Pipeline::Next(Batch*& batch) {
   lender_ = order_.front();
   lent_ = std::move(lender_->full.front());
   lender_->full.pop_front();
-  if (lent_->ends_block) order_.pop_front();
+  if (lent_->part.ends_block) order_.pop_front();
   batch = lent_.get();
   return Flow::kData;
 }
@@ -111,7 +109,8 @@ Flow Pipeline::Read(Track& track) {
   seconds_reading_ += watch.Seconds();
   const Flow flow = read.value_or(Flow::kData);
   if (flow == Flow::kData) {
-    track.lane.Start(read.status(), copy_samples_);
+    if (tap_ && read.ok()) tap_(track.lane.block());
+    track.lane.Start(read.status());
     track.batches_in_block = 0;
   }
   const std::lock_guard lock(mutex_);

@@ -5,8 +5,8 @@
 // order in which they read. It has a lane too, which it works whenever its next
 // batch is not ready, so no core idles whichever stage is slower.
 
-#ifndef FTRL_TRAINER_PIPELINE_H_
-#define FTRL_TRAINER_PIPELINE_H_
+#ifndef FTRL_TRAINER_STREAM_PIPELINE_H_
+#define FTRL_TRAINER_STREAM_PIPELINE_H_
 
 #include <atomic>
 #include <condition_variable>
@@ -15,31 +15,30 @@
 #include <mutex>
 #include <vector>
 
-#include "io/block_reader.h"
-#include "io/parallel.h"
-#include "trainer/lane.h"
+#include "io/base/parallel.h"
+#include "io/reader/block_reader.h"
+#include "trainer/stream/lane.h"
 
 namespace ftrl {
 
 // Only the thread that made it may call it.
-class Pipeline {
+class Pipeline final : public BatchSource {
  public:
+  // Sees each block as it is read, before any lane does. Calls come in order,
+  // from any thread.
+  using Tap = std::function<void(Block&)>;
+
   // `reader` must outlive the pipeline. `workers` may be 0, and it does with
-  // fewer if the system has no more threads.
-  Pipeline(BlockReader& reader, LaneOptions options, int workers,
-           bool copy_samples);
+  // fewer if the system has no more threads. `tap` may be null.
+  Pipeline(BlockReader& reader, LaneOptions options, int workers, Tap tap);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline();
+  ~Pipeline() override;
 
-  // On kData, `batch` is the caller's until the next call. Never waits long.
   // It throws what a worker did.
-  Flow Next(Batch*& batch);
-
-  void StopCopyingSamples() { copy_samples_ = false; }
-
-  // Ends the workers. Next must not be called again.
-  void Close();
+  Flow Next(Batch*& batch) override;
+  // Ends the workers.
+  void Close() override;
 
   // These need Close.
   std::vector<bool> MatchedCrosses() const;
@@ -68,7 +67,7 @@ class Pipeline {
   const LaneOptions options_;
   std::deque<Track> tracks_;  // The first is the consumer's.
   bool consumer_reads_ = true;
-  std::atomic<bool> copy_samples_;
+  const Tap tap_;
 
   std::mutex read_mutex_;  // Guards the next three. Taken before `mutex_`.
   BlockReader& reader_;
@@ -89,4 +88,4 @@ class Pipeline {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_PIPELINE_H_
+#endif  // FTRL_TRAINER_STREAM_PIPELINE_H_

@@ -1,21 +1,22 @@
-#include "trainer/predictions.h"
+#include "trainer/stream/prediction_writer.h"
 
-#include "io/cells.h"
-#include "io/compress.h"
-#include "io/descriptors.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "trainer/input_records.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/compress.h"
+#include "io/files/descriptors.h"
+#include "io/rows/cells.h"
+#include "trainer/stream/input_records.h"
 
 namespace ftrl {
 
-void AppendPredictions(const Batch& batch, RowRange range,
-                       const PredictionStyle& style, std::string& out) {
+void AppendPredictions(const Batch& batch, const Margin* margins,
+                       RowRange range, const PredictionStyle& style,
+                       std::string& out) {
   const RowBatch& rows = batch.rows;
-  const bool has_tags = !IsTable(batch.layout->format);
+  const bool has_tags = !batch.part.layout->has_columns;
   for (size_t r = range.begin; r < range.end; ++r) {
     const absl::string_view id = rows.ids[r];
-    if (style.ids.value_or(batch.layout->has_id_column ||
+    if (style.ids.value_or(batch.part.layout->has_id_column ||
                            (has_tags && !id.empty()))) {
       style.for_terminal ? AppendCell(Shortened(id), style.delimiter, out)
                          : AppendCell(id, style.delimiter, out);
@@ -24,7 +25,7 @@ void AppendPredictions(const Batch& batch, RowRange range,
     if (rows.bad_rows.contains(r)) {
       out += "nan";
     } else {
-      const Margin margin = batch.margins[r];
+      const Margin margin = margins[r];
       AppendFloat(style.margins ? static_cast<float>(margin) / kMarginScale
                                 : Probability(margin),
                   out);

@@ -1,15 +1,15 @@
 // Predictions as text, and the file that `train` writes them to.
 
-#ifndef FTRL_TRAINER_PREDICTIONS_H_
-#define FTRL_TRAINER_PREDICTIONS_H_
+#ifndef FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
+#define FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
 
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "io/output_file.h"
+#include "io/files/output_file.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/lane.h"
+#include "trainer/stream/batch.h"
 
 namespace ftrl {
 
@@ -24,9 +24,10 @@ struct PredictionStyle {
   std::function<void(const Batch&, size_t row, std::string&)> more = nullptr;
 };
 
-// One line for each row of `range`, from `batch.margins`; `nan` for a bad row.
-void AppendPredictions(const Batch& batch, RowRange range,
-                       const PredictionStyle& style, std::string& out);
+// One line for each row of `range`, from its margin; `nan` for a bad row.
+void AppendPredictions(const Batch& batch, const Margin* margins,
+                       RowRange range, const PredictionStyle& style,
+                       std::string& out);
 
 // Compressed if its name ends in .gz or .zst. Errors name the path. Not
 // thread-safe.
@@ -67,4 +68,4 @@ class PredictionsFile {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_PREDICTIONS_H_
+#endif  // FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_

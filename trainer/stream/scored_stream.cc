@@ -1,26 +1,26 @@
-#include "trainer/scoring.h"
+#include "trainer/stream/scored_stream.h"
 
 #include <utility>
 
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
-    const Environment& environment) {
+    Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
-  options.lane.bits = scorer.bits();
-  options.lane.renumber = [&scorer](FeatureRows& features) {
-    scorer.Renumber(features);
-  };
+  options.lane.slots = {.bits = scorer.bits(),
+                        .renumber = [&scorer](FeatureRows& features) {
+                          scorer.Renumber(features);
+                        }};
   options.lane.finish = [&scorer, then = options.lane.finish](Batch& batch) {
-    scorer.Score(batch.rows.rows.data(), batch.slots, batch.margins,
-                 batch.scratch);
+    scorer.Score(batch.rows.rows.data(), batch.slots.whole,
+                 batch.scores.margins, batch.scores.scratch);
     if (then) then(batch);
   };
-  return RowStream::Open(std::move(inputs), std::move(options), environment);
+  return RowStream::Open(std::move(inputs), std::move(options), observer, stop);
 }
 
 absl::StatusOr<Scorer> LoadScorer(const std::string& path,
@@ -33,14 +33,13 @@ absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
                                     Observer& observer,
                                     const RowStream::Take& take,
                                     Consumer consumer) {
-  const MarginSum bias = ToTerm(scorer.header().bias());
   uint64_t unmatched = 0;
   const auto count_and_take = [&](const Piece& piece) {
     if (piece.kind != Piece::Kind::kRows) return take(piece);
     const Batch& batch = *piece.batch;
     for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-      unmatched += batch.margins[r] ==
-                   ClampMargin(bias + ToTerm(batch.rows.rows[r].base_margin));
+      unmatched += batch.scores.margins[r] ==
+                   scorer.ScoreWithoutFeatures(batch.rows.rows[r]);
     }
     return take(piece);
   };

@@ -1,14 +1,15 @@
 // A stream of rows that the lanes have scored.
 
-#ifndef FTRL_TRAINER_SCORING_H_
-#define FTRL_TRAINER_SCORING_H_
+#ifndef FTRL_TRAINER_STREAM_SCORED_STREAM_H_
+#define FTRL_TRAINER_STREAM_SCORED_STREAM_H_
 
 #include <functional>
 #include <memory>
 #include <vector>
 
 #include "model/scorer.h"
-#include "trainer/row_stream.h"
+#include "trainer/run.h"
+#include "trainer/stream/row_stream.h"
 
 namespace ftrl {
 
@@ -16,7 +17,7 @@ namespace ftrl {
 // `scorer` gives the schema and bits, and must outlive the stream.
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
-    const Environment& environment);
+    Observer& observer, const StopFlag& stop);
 
 absl::StatusOr<Scorer> LoadScorer(const std::string& path,
                                   const RunOptions& run);
@@ -41,4 +42,4 @@ void Summarize(const ModelFooter& footer, Summary& summary);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SCORING_H_
+#endif  // FTRL_TRAINER_STREAM_SCORED_STREAM_H_

@@ -1,4 +1,4 @@
-#include "trainer/survey.h"
+#include "trainer/stream/survey.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,9 +10,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "io/globs.h"
-#include "io/numbers.h"
-#include "io/text.h"
+#include "io/base/globs.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "io/rows/numbers.h"
 
 namespace ftrl {
 namespace {
@@ -80,7 +81,12 @@ bool Survey::WantsMore() const {
           std::min(rows_[0], rows_[1]) < kWantedOfEachClass);
 }
 
-bool Survey::Add(const Block& block) {
+void Survey::Look(Block& block) {
+  if (done_) return;
+  if (block.place.pass > 0) {
+    done_ = block.place.ends_survey = true;
+    return;
+  }
   const absl::StatusOr<Parser*> parser = parsers_.Start(block);
   while (parser.ok() && !(*parser)->done() && WantsMore()) {
     batch_.Clear();
@@ -88,7 +94,7 @@ bool Survey::Add(const Block& block) {
     (*parser)->Parse(1, batch_, features_);
     if (!batch_.rows.empty() && batch_.bad_rows.empty()) AddRow(batch_.rows[0]);
   }
-  return WantsMore();
+  done_ = block.place.ends_survey = !WantsMore();
 }
 
 Column::Role Survey::RoleOf(size_t field) const {

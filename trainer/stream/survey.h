@@ -1,7 +1,7 @@
 // Looks at the first rows for the mistakes that give a bad model in silence.
 
-#ifndef FTRL_TRAINER_SURVEY_H_
-#define FTRL_TRAINER_SURVEY_H_
+#ifndef FTRL_TRAINER_STREAM_SURVEY_H_
+#define FTRL_TRAINER_STREAM_SURVEY_H_
 
 #include <array>
 #include <cstdint>
@@ -11,8 +11,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "io/block_parser.h"
 #include "io/observer.h"
+#include "io/reader/parser_cache.h"
 
 namespace ftrl {
 
@@ -22,8 +22,10 @@ class Survey {
   // model, whose features keep their roles.
   Survey(const Schema& schema, const Schema* stored);
 
-  // Returns whether it wants more. The sample depends on the rows alone.
-  bool Add(const Block& block);
+  // Takes in each block until it has seen enough, and marks that last one. The
+  // sample depends on the rows alone. Another thread may call Report once the
+  // mark has reached it.
+  void Look(Block& block);
 
   void Report(Observer& observer) const;
 
@@ -62,15 +64,16 @@ class Survey {
   const Schema& schema_;
   absl::flat_hash_map<absl::string_view, Column::Role> roles_;
   absl::flat_hash_set<std::string> fixed_roles_;
-  BlockParser parsers_;
+  ParserCache parsers_;
   RowBatch batch_;
   FeatureRows features_;
   std::vector<FieldSample> samples_;   // By field.
   std::array<uint64_t, 2> rows_ = {};  // By label.
   uint64_t feature_count_ = 0;
   uint64_t heavy_rows_ = 0;
+  bool done_ = false;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_SURVEY_H_
+#endif  // FTRL_TRAINER_STREAM_SURVEY_H_

@@ -1,19 +1,19 @@
-#include "trainer/best_model.h"
+#include "trainer/train/best_model.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <filesystem>
 
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "io/text.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/records.h"
 
 namespace ftrl {
 namespace {
 
-std::string BestPath(const TrainRequest& request, const Team* team) {
-  if (!Leads(team)) return "";
+std::string BestPath(const TrainRequest& request, const Peers& peers) {
+  if (!peers.writes()) return "";
   if (request.checkpoint().has_path())
     return HiddenSibling(request.checkpoint().path(), "best");
   return request.has_output() && !IsStream(request.output())
@@ -57,15 +57,16 @@ absl::Status CopyFile(const std::string& path, ByteSink& sink) {
 }  // namespace
 
 BestModel::BestModel(const TrainRequest& request, ValidationState& state,
-                     const Environment& environment)
+                     const Environment& environment, Peers& peers)
     : request_(request),
       state_(state),
       environment_(environment),
-      path_(BestPath(request, environment.team)) {}
+      peers_(peers),
+      path_(BestPath(request, peers)) {}
 
 void BestModel::RemoveStray(const TrainRequest& request,
-                            const Environment& environment) {
-  const std::string path = BestPath(request, environment.team);
+                            const Environment& environment, Peers& peers) {
+  const std::string path = BestPath(request, peers);
   std::error_code error;
   if (!request.checkpoint().has_path() && std::filesystem::exists(path, error))
     environment.disk.Remove(path).IgnoreError();
@@ -84,15 +85,15 @@ absl::Status BestModel::Replace(const Model& model) {
     // from it comes this way again, so it never needs that one.
     FTRL_ASSIGN_OR_RETURN(file, OutputFile::Create(environment_.disk, path_));
     sink = file.get();
-  } else if (Leads(environment_.team) &&
-             (request_.has_output() ||
-              environment_.attached.model != nullptr)) {
+  } else if (peers_.writes() && (request_.has_output() ||
+                                 environment_.attached.model != nullptr)) {
     memory_.bytes.clear();
     sink = &memory_;
   }
   ChecksumSink summed(sink);
-  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
-                        WriteModel(model, std::nullopt, threads, summed));
+  FTRL_ASSIGN_OR_RETURN(
+      const ModelFooter footer,
+      WriteModel(model, std::nullopt, threads, summed, peers_.table()));
   state_.set_best_footer(footer.SerializeAsString());
   state_.set_best_checksum(summed.checksum());
   return file ? file->Commit() : absl::OkStatus();

@@ -4,23 +4,24 @@
 // that no process needs room for a second model. A run with neither file keeps
 // them in memory.
 
-#ifndef FTRL_TRAINER_BEST_MODEL_H_
-#define FTRL_TRAINER_BEST_MODEL_H_
+#ifndef FTRL_TRAINER_TRAIN_BEST_MODEL_H_
+#define FTRL_TRAINER_TRAIN_BEST_MODEL_H_
 
 #include <string>
 
-#include "io/memory_io.h"
+#include "io/files/memory_io.h"
 #include "trainer/checkpoint.pb.h"
+#include "trainer/ranks/peers.h"
 #include "trainer/run.h"
 
 namespace ftrl {
 
-// With a team, every rank makes each call, and rank 0 has the bytes.
+// All the peers make each call, and the one that writes has the bytes.
 class BestModel {
  public:
-  // All three must outlive it. `state` may come from a checkpoint.
+  // All four must outlive it. `state` may come from a checkpoint.
   BestModel(const TrainRequest& request, ValidationState& state,
-            const Environment& environment);
+            const Environment& environment, Peers& peers);
   BestModel(const BestModel&) = delete;
   BestModel& operator=(const BestModel&) = delete;
   // Removes the file, unless a checkpoint may need it.
@@ -28,7 +29,7 @@ class BestModel {
 
   // Removes what a killed run left beside the output, which the caller holds.
   static void RemoveStray(const TrainRequest& request,
-                          const Environment& environment);
+                          const Environment& environment, Peers& peers);
 
   absl::Status Replace(const Model& model);
   // Fails, after writing, if the bytes are not those that `state` names.
@@ -39,10 +40,11 @@ class BestModel {
   const TrainRequest& request_;
   ValidationState& state_;
   const Environment& environment_;
+  Peers& peers_;
   const std::string path_;  // Empty if the bytes are in `memory_`, or nowhere.
   StringSink memory_;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_BEST_MODEL_H_
+#endif  // FTRL_TRAINER_TRAIN_BEST_MODEL_H_

@@ -1,4 +1,4 @@
-#include "trainer/checkpoint.h"
+#include "trainer/train/checkpointer.h"
 
 #include <filesystem>
 #include <limits>
@@ -6,18 +6,18 @@
 #include <utility>
 
 #include "absl/memory/memory.h"
-#include "io/descriptors.h"
-#include "io/output_file.h"
-#include "io/records.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/model_file.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/descriptors.h"
+#include "io/files/output_file.h"
+#include "io/files/records.h"
+#include "model/files/model_file.h"
 
 namespace ftrl {
 
 absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     const CheckpointOptions& options, int threads, FileSystem& disk,
-    Team* team) {
+    Peers& peers) {
   const std::string& path = options.path();
   if (!options.has_path()) {
     if (!options.has_rows() && !options.has_seconds() && !options.resume()) {
@@ -35,9 +35,9 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   }
   if (IsStream(path)) return UsageError("--checkpoint must be a regular file");
   auto checkpointer =
-      absl::WrapUnique(new Checkpointer(options, threads, disk, team));
-  if (!Leads(team)) {
-    checkpointer->exists_ = FromLeader(team, 0) != 0;
+      absl::WrapUnique(new Checkpointer(options, threads, disk, peers));
+  if (!peers.writes()) {
+    checkpointer->exists_ = peers.Agreed(0) != 0;
     return checkpointer;
   }
   checkpointer->lock_path_ = HiddenSibling(path, "lock");
@@ -59,7 +59,7 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     return UsageError("the checkpoint ", Printable(path),
                       " exists; give --resume to go on from it, or delete it");
   }
-  FromLeader(team, checkpointer->exists_);
+  peers.Agreed(checkpointer->exists_);
   return checkpointer;
 }
 
@@ -68,8 +68,8 @@ Checkpointer::~Checkpointer() {
 }
 
 absl::StatusOr<Checkpoint> Checkpointer::Load() const {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ReadModelFile(options_.path(), threads_, team_));
+  FTRL_ASSIGN_OR_RETURN(
+      ModelFile file, ReadModelFile(options_.path(), threads_, peers_.table()));
   if (!file.run_state) {
     return UsageError(Printable(options_.path()),
                       " is a finished model, not a checkpoint; give it to "
@@ -91,25 +91,27 @@ bool Checkpointer::due() const {
   const bool timed = options_.has_seconds() || !options_.has_rows();
   return rows_left() == 0 ||
          (timed && unsaved_rows_ > 0 &&
-          FromLeader(team_, since_saved_.Seconds() >= options_.seconds()) != 0);
+          peers_.Agreed(since_saved_.Seconds() >= options_.seconds()) != 0);
 }
 
 absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
   FTRL_ASSIGN_OR_RETURN(
       const auto file,
-      OutputFile::Create(disk_, Leads(team_) ? options_.path() : "/dev/null"));
-  FTRL_RETURN_IF_ERROR(
-      WriteModel(model, state.SerializeAsString(), threads_, *file).status());
+      OutputFile::Create(disk_,
+                         peers_.writes() ? options_.path() : "/dev/null"));
+  FTRL_RETURN_IF_ERROR(WriteModel(model, state.SerializeAsString(), threads_,
+                                  *file, peers_.table())
+                           .status());
   FTRL_RETURN_IF_ERROR(file->Commit());
-  // No rank may go on, or end the job, before the file is safe.
-  SumOver(team_, 0);
+  // No process may go on, or end the job, before the file is safe.
+  peers_.Agreed(0);
   unsaved_rows_ = 0;
   since_saved_ = {};
   return absl::OkStatus();
 }
 
 absl::Status Checkpointer::Remove() {
-  if (!Leads(team_)) return absl::OkStatus();
+  if (!peers_.writes()) return absl::OkStatus();
   return Located("cannot remove " + Printable(options_.path()),
                  disk_.Remove(FollowLinks(options_.path())));
 }

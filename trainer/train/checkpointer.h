@@ -1,14 +1,15 @@
 // The checkpoint file of one training run: when it is due, and writing, reading
 // and removing it.
 
-#ifndef FTRL_TRAINER_CHECKPOINT_H_
-#define FTRL_TRAINER_CHECKPOINT_H_
+#ifndef FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
+#define FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
 
 #include <memory>
 #include <optional>
 
-#include "model/model.h"
+#include "model/learning/model.h"
 #include "trainer/checkpoint.pb.h"
+#include "trainer/ranks/peers.h"
 #include "trainer/run.h"
 
 namespace ftrl {
@@ -18,15 +19,15 @@ struct Checkpoint {
   RunState state;
 };
 
-// Holds a lock while it lives, so no two runs use one path. With a team, every
-// rank makes each call, and rank 0 writes. Not thread-safe.
+// Holds a lock while it lives, so no two runs use one path. All the peers make
+// each call. Not thread-safe.
 class Checkpointer {
  public:
   // Null if `options` has no path. Refuses a file that is there already, unless
   // the run is to resume.
   static absl::StatusOr<std::unique_ptr<Checkpointer>> Open(
       const CheckpointOptions& options, int threads, FileSystem& disk,
-      Team* team);
+      Peers& peers);
 
   Checkpointer(const Checkpointer&) = delete;
   Checkpointer& operator=(const Checkpointer&) = delete;
@@ -47,16 +48,16 @@ class Checkpointer {
 
  private:
   Checkpointer(CheckpointOptions options, int threads, FileSystem& disk,
-               Team* team)
+               Peers& peers)
       : options_(std::move(options)),
         threads_(threads),
         disk_(disk),
-        team_(team) {}
+        peers_(peers) {}
 
   const CheckpointOptions options_;
   const int threads_;
   FileSystem& disk_;
-  Team* const team_;
+  Peers& peers_;
   std::string lock_path_;
   std::unique_ptr<WritableFile> lock_;
   bool exists_ = false;
@@ -66,4 +67,4 @@ class Checkpointer {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_CHECKPOINT_H_
+#endif  // FTRL_TRAINER_TRAIN_CHECKPOINTER_H_

@@ -1,4 +1,4 @@
-#include "trainer/grid.h"
+#include "trainer/train/grid.h"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,9 @@
 #include <set>
 #include <tuple>
 
-#include "io/status_macros.h"
-#include "model/settings.h"
+#include "io/base/status_macros.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 namespace {
@@ -42,9 +43,8 @@ TuneRequest WithDefaultLists(TuneRequest request) {
     for (const double alpha : {0.03, 0.1, 0.3, 1.0, 2.0})
       request.add_alpha(alpha);
   }
-  // OGD charges L1 on every row, so these would be far too large for it.
-  if (request.l1().empty() &&
-      request.settings().algorithm() != LearningSettings::OGD) {
+  // Charged on every row, these would be far too large.
+  if (request.l1().empty() && !RuleOf(request.settings()).charges_each_row) {
     for (const double l1 : {0, 1, 4}) request.add_l1(l1);
   }
   return request;

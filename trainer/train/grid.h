@@ -1,7 +1,7 @@
 // The settings that `tune` tries, and what to make of their results.
 
-#ifndef FTRL_TRAINER_GRID_H_
-#define FTRL_TRAINER_GRID_H_
+#ifndef FTRL_TRAINER_TRAIN_GRID_H_
+#define FTRL_TRAINER_TRAIN_GRID_H_
 
 #include <vector>
 
@@ -23,4 +23,4 @@ void WarnIfOnEdge(const LearningSettings& winner,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_GRID_H_
+#endif  // FTRL_TRAINER_TRAIN_GRID_H_

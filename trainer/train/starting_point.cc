@@ -1,4 +1,4 @@
-#include "trainer/starting_point.h"
+#include "trainer/train/starting_point.h"
 
 #include <string>
 #include <tuple>
@@ -7,13 +7,14 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "io/reading_rule.h"
-#include "io/schema.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/model_file.h"
-#include "model/settings.h"
-#include "trainer/input_records.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/rows/reading_rule.h"
+#include "io/schema/roles.h"
+#include "model/files/model_file.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
+#include "trainer/stream/input_records.h"
 
 namespace ftrl {
 namespace {
@@ -24,14 +25,15 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
                                      const std::vector<InputPath>& inputs,
                                      const Checkpointer& checkpointer,
                                      int threads,
-                                     const Environment& environment) {
+                                     const Environment& environment,
+                                     TableParts& parts) {
   const std::string path = Printable(request.checkpoint().path());
   const std::string refusal = "cannot resume from " + path;
   std::optional<uint64_t> init;
   if (request.has_init()) {
     // It is freed before the checkpoint is loaded.
     FTRL_ASSIGN_OR_RETURN(const ModelFile file,
-                          LoadModel(request.init(), threads, environment.team));
+                          LoadModel(request.init(), threads, parts));
     init = file.footer.fingerprint();
   }
   FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
@@ -81,9 +83,10 @@ RunState FirstState(const TrainRequest& request) {
 }
 
 absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
-                                   const Environment& environment) {
+                                   const Environment& environment,
+                                   TableParts& parts) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        LoadModel(request.init(), threads, environment.team));
+                        LoadModel(request.init(), threads, parts));
   Model& model = file.model;
   const LearningSettings before = model.settings;
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
@@ -155,7 +158,8 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
 
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, const Environment& environment) {
+    const Checkpointer* checkpointer, const Environment& environment,
+    TableParts& parts) {
   const Attachments& attached = environment.attached;
   const bool has_other_start = request.has_init() || checkpointer != nullptr;
   if (attached.model != nullptr && *attached.model &&
@@ -164,11 +168,11 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
 
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
-    return Resume(request, inputs, *checkpointer, threads, environment);
+    return Resume(request, inputs, *checkpointer, threads, environment, parts);
   }
-  if (request.has_init()) return GoOn(request, threads, environment);
+  if (request.has_init()) return GoOn(request, threads, environment, parts);
   FTRL_ASSIGN_OR_RETURN(Model model,
-                        Model::Create(request.settings(), environment.team));
+                        Model::Create(request.settings(), parts.share()));
   return StartingPoint{StartingPoint::Kind::kFresh,
                        std::make_shared<Model>(std::move(model)),
                        FirstState(request)};

@@ -1,13 +1,13 @@
 // Where a training run starts: afresh, from a model, or from its checkpoint.
 
-#ifndef FTRL_TRAINER_STARTING_POINT_H_
-#define FTRL_TRAINER_STARTING_POINT_H_
+#ifndef FTRL_TRAINER_TRAIN_STARTING_POINT_H_
+#define FTRL_TRAINER_TRAIN_STARTING_POINT_H_
 
 #include <cstdint>
 #include <vector>
 
-#include "io/shared_schema.h"
-#include "trainer/checkpoint.h"
+#include "io/crosses/shared_schema.h"
+#include "trainer/train/checkpointer.h"
 
 namespace ftrl {
 
@@ -23,7 +23,8 @@ struct StartingPoint {
 // `checkpointer` may be null. Refuses settings or files that do not fit.
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, const Environment& environment);
+    const Checkpointer* checkpointer, const Environment& environment,
+    TableParts& parts);
 
 uint32_t ReadingRuleOf(const StartingPoint& start);
 
@@ -34,4 +35,4 @@ absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_STARTING_POINT_H_
+#endif  // FTRL_TRAINER_TRAIN_STARTING_POINT_H_

@@ -3,23 +3,27 @@
 #include <optional>
 #include <utility>
 
-#include "io/machine.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/model_file.h"
-#include "model/settings.h"
+#include "io/base/machine.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "model/files/model_file.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 #include "trainer/commands.h"
-#include "trainer/input_records.h"
-#include "trainer/learner.h"
-#include "trainer/metrics.h"
-#include "trainer/model_checks.h"
-#include "trainer/predictions.h"
-#include "trainer/report_page.h"
-#include "trainer/row_stream.h"
-#include "trainer/sampling.h"
-#include "trainer/starting_point.h"
-#include "trainer/train_checks.h"
-#include "trainer/validator.h"
+#include "trainer/learn/learner.h"
+#include "trainer/learn/sampling.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/metrics/model_checks.h"
+#include "trainer/ranks/peers.h"
+#include "trainer/report/report_page.h"
+#include "trainer/stream/input_records.h"
+#include "trainer/stream/prediction_writer.h"
+#include "trainer/stream/row_stream.h"
+#include "trainer/stream/scored_stream.h"
+#include "trainer/train/best_model.h"
+#include "trainer/train/starting_point.h"
+#include "trainer/train/train_checks.h"
+#include "trainer/train/validator.h"
 
 namespace ftrl {
 namespace {
@@ -36,18 +40,18 @@ int ShardCount(const RunOptions& options, const LearningSettings& settings,
 class TrainingRun {
  public:
   TrainingRun(const TrainRequest& request, const Environment& environment,
-              int threads, StartingPoint start,
+              Peers& peers, int threads, StartingPoint start,
               std::unique_ptr<Checkpointer> checkpointer)
       : request_(request),
         environment_(environment),
+        peers_(peers),
         threads_(threads),
         start_(std::move(start)),
         checkpointer_(std::move(checkpointer)),
-        shards_(static_cast<int>(FromLeader(
-            team_, ShardCount(request.run(), model_.settings, threads)))),
-        learner_(
-            model_, shards_,
-            shards_ > 1 && std::max(threads, shards_ + 1) <= UsableCores()),
+        shards_(static_cast<int>(
+            peers.Agreed(ShardCount(request.run(), model_.settings, threads)))),
+        spin_(shards_ > 1 && std::max(threads, shards_ + 1) <= UsableCores()),
+        learner_(model_, shards_, spin_, peers.MakeExchange(shards_, spin_)),
         sampling_(model_.settings, state_.presampled_negatives()),
         first_pass_(sampling_.negative_weight(), state_),
         all_passes_(state_.sums()),
@@ -60,7 +64,10 @@ class TrainingRun {
 
  private:
   absl::Status Take(const Piece& piece);
-  void Learn(Batch& batch, RowRange range, bool score_all);
+  absl::Status OpenStream(std::vector<InputPath> inputs);
+  // Sets `margins_`.
+  void Learn(const Row* rows, const BatchSlots& slots, RowRange range,
+             bool score_all);
   // Scores the passes that have ended, if that is asked for and not done.
   absl::Status Validate(uint32_t passes_ended);
   absl::StatusOr<ModelFooter> WriteResult(OutputFile& output);
@@ -69,7 +76,7 @@ class TrainingRun {
 
   const TrainRequest& request_;
   const Environment& environment_;
-  Team* const team_ = environment_.team;
+  Peers& peers_;
   const int threads_;
   StartingPoint start_;
   Model& model_ = *start_.model;
@@ -77,8 +84,12 @@ class TrainingRun {
   std::shared_ptr<Model> result_ = start_.model;
   const std::unique_ptr<Checkpointer> checkpointer_;  // May be null.
   const int shards_;
+  const bool spin_;
   Learner learner_;
   const Sampling sampling_;
+  Buffer<Row> sampled_;
+  Buffer<Margin> margins_;
+  std::string lines_;
   SlotRows kept_;
   std::vector<SlotRows> kept_shards_;
   Meter first_pass_;
@@ -86,14 +97,11 @@ class TrainingRun {
   RecentLoss recent_;
   std::optional<PredictionsFile> predictions_;
   std::unique_ptr<Validator> validator_;  // May be null.
+  std::optional<BestModel> best_;         // With a validator.
   std::unique_ptr<RowStream> stream_;
 };
 
-absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
-  if (team_ != nullptr && model_.settings.delay() == 0)
-    return UsageError(
-        "ranks need a delay in which to exchange margins; give --delay 256");
-  FTRL_RETURN_IF_ERROR(learner_.Start());
+absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   const bool resumed = start_.kind == StartingPoint::Kind::kResumed;
   StreamOptions options =
       StreamOptionsOf(request_, resumed ? Purpose::kResume : Purpose::kTrain);
@@ -106,18 +114,24 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   options.input.reading_rule = ReadingRuleOf(start_);
 
   options.lane = {.parse = {.ids = request_.has_predictions()},
-                  .bits = model_.settings.bits(),
-                  .shards = shards_,
+                  .slots = SlotOptions{model_.settings.bits(), shards_},
                   .checksums = checkpointer_ != nullptr};
   options.passes = model_.settings.passes();
   options.survey = !resumed;
   if (state_.has_position()) options.resume = state_.position();
   options.skipped_before = state_.skipped_rows();
+  options.sharing = peers_.blocks();
   FTRL_ASSIGN_OR_RETURN(
-      stream_,
-      RowStream::Open(std::move(inputs), std::move(options), environment_));
-  FTRL_RETURN_IF_ERROR(AdoptSchema(stream_->reader().shared_schema(), start_,
-                                   environment_.observer));
+      stream_, RowStream::Open(std::move(inputs), std::move(options),
+                               environment_.observer, environment_.stop));
+  return AdoptSchema(stream_->reader().shared_schema(), start_,
+                     environment_.observer);
+}
+
+absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
+  FTRL_RETURN_IF_ERROR(peers_.CheckSettings(model_.settings));
+  FTRL_RETURN_IF_ERROR(learner_.Start());
+  FTRL_RETURN_IF_ERROR(OpenStream(std::move(inputs)));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
   if (checkpointer_ && checkpointer_->unguarded()) {
     environment_.observer.Warn(
@@ -126,14 +140,13 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   }
   if (request_.has_validation()) {
     FTRL_ASSIGN_OR_RETURN(
-        validator_, Validator::Open(request_, model_, state_, environment_));
+        validator_,
+        Validator::Open(request_, start_.model, state_, environment_, peers_));
+    best_.emplace(request_, *state_.mutable_validation(), environment_, peers_);
     validator_->WarnIfLearned(stream_->reader().inputs());
   }
-  if (team_ != nullptr && !stream_->reader().packed())
-    environment_.observer.Note(
-        "every rank reads and decompresses all of a text file; ftrl pack would "
-        "let each read only its share");
-  if (!request_.has_predictions() || !Leads(team_)) return absl::OkStatus();
+  peers_.AdviseOn(stream_->reader(), environment_.observer);
+  if (!request_.has_predictions() || !peers_.writes()) return absl::OkStatus();
   FileSystem& disk = environment_.disk;
   FTRL_ASSIGN_OR_RETURN(
       predictions_,
@@ -144,9 +157,9 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
 }
 
 absl::Status TrainingRun::LearnAll() {
-  for (bool ended = false; !AnyRank(team_, environment_.stop);) {
+  for (bool ended = false; !stream_->AgreesToStop();) {
     absl::Status validated =
-        Validate(ended ? model_.settings.passes() : stream_->pass());
+        Validate(ended ? model_.settings.passes() : stream_->place().pass());
     if (absl::IsCancelled(validated)) break;
     if (!validated.ok() || ended || (validator_ && validator_->done()))
       return validated;
@@ -155,10 +168,7 @@ absl::Status TrainingRun::LearnAll() {
       most_rows = std::min(most_rows, checkpointer_->rows_left());
     }
     const absl::StatusOr<Piece> piece = stream_->Next(most_rows);
-    // The signal may have reached the writer of a pipe too, and cut it short.
-    if (environment_.stop && team_ == nullptr &&
-        (!piece.ok() || piece->batch == nullptr))
-      break;
+    if (absl::IsCancelled(piece.status())) break;
     FTRL_RETURN_IF_ERROR(piece.status());
     ended = piece->kind == Piece::Kind::kEnd;
     if (ended) continue;
@@ -175,21 +185,29 @@ absl::Status TrainingRun::Validate(uint32_t passes_ended) {
   if (!validator_ || validator_->passes() >= passes_ended)
     return absl::OkStatus();
   learner_.ExportPending();
-  return validator_->ScorePass(model_);
+  const PendingApplied applied(model_);
+  FTRL_RETURN_IF_ERROR(validator_->ScorePass());
+  if (validator_->done()) return absl::OkStatus();
+
+  // The file is the one that asking for so many passes would give.
+  const uint32_t most_passes = model_.settings.passes();
+  model_.settings.set_passes(validator_->passes());
+  absl::Status kept = best_->Replace(model_);
+  model_.settings.set_passes(most_passes);
+  return kept;
 }
 
-void TrainingRun::Learn(Batch& batch, RowRange range, bool score_all) {
-  Row* const rows = batch.rows.rows.data();
-  batch.margins.Resize(batch.rows.rows.size());
-  Margin* const margins = batch.margins.data();
-  sampling_.Prepare(rows, range, model_.rows_learned);
+void TrainingRun::Learn(const Row* rows, const BatchSlots& slots,
+                        RowRange range, bool score_all) {
+  margins_.Resize(range.end);
+  Margin* const margins = margins_.data();
   if (score_all || !sampling_.drops_rows()) {
-    learner_.Learn(rows, batch.slots, batch.shards, range, margins);
+    learner_.Learn(rows, slots.whole, slots.shards, range, margins);
   } else {
-    KeepWeighted(rows, batch.slots, range, kept_);
-    kept_shards_.resize(batch.shards.size());
+    KeepWeighted(rows, slots.whole, range, kept_);
+    kept_shards_.resize(slots.shards.size());
     for (size_t k = 0; k < kept_shards_.size(); ++k)
-      KeepWeighted(rows, batch.shards[k], range, kept_shards_[k]);
+      KeepWeighted(rows, slots.shards[k], range, kept_shards_[k]);
     learner_.Learn(rows + range.begin, kept_, kept_shards_, {0, range.size()},
                    margins + range.begin);
   }
@@ -201,35 +219,37 @@ absl::Status TrainingRun::Take(const Piece& piece) {
     return predictions_ ? predictions_->ShowToReader() : absl::OkStatus();
   }
   stream_->MarkReadingRule(model_.schema);
-  Batch& batch = *piece.batch;
-  const bool first_pass = batch.place.pass == 0;
+  const Batch& batch = *piece.batch;
+  const bool first_pass = batch.part.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
     if (Rollback* const rollback = environment_.attached.rollback)
-      FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots, piece.range));
-    Learn(batch, piece.range, request_.has_predictions() && first_pass);
-    const Row* const rows = batch.rows.rows.data();
+      FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots.whole, piece.range));
+    const Row* const rows = sampling_.Sample(
+        batch.rows.rows.data(), piece.range, model_.rows_learned, sampled_);
+    Learn(rows, batch.slots, piece.range,
+          request_.has_predictions() && first_pass);
     if (first_pass) {
-      first_pass_.Add(rows, batch.margins.data(), piece.range);
+      first_pass_.Add(rows, margins_.data(), piece.range);
       all_passes_ = first_pass_.sums();
     } else {
-      AddLosses(rows, batch.margins.data(), piece.range,
-                sampling_.negative_weight(), all_passes_);
+      AddLosses(rows, margins_.data(), piece.range, sampling_.negative_weight(),
+                all_passes_);
     }
     recent_.Update(all_passes_);
     if (checkpointer_) checkpointer_->CountRows(piece.range.size());
   }
   if (!predictions_ || !first_pass) return absl::OkStatus();
-  batch.text.clear();
-  AppendPredictions(batch, piece.range,
-                    {.for_terminal = predictions_->is_terminal()}, batch.text);
-  return predictions_->Append(batch.text);
+  lines_.clear();
+  AppendPredictions(batch, margins_.data(), piece.range,
+                    {.for_terminal = predictions_->is_terminal()}, lines_);
+  return predictions_->Append(lines_);
 }
 
 absl::Status TrainingRun::SaveCheckpoint() {
   if (predictions_) {
     FTRL_ASSIGN_OR_RETURN(*state_.mutable_predictions(), predictions_->Sync());
   }
-  if (const auto& position = stream_->position()) {
+  if (const auto& position = stream_->place().position()) {
     *state_.mutable_position() = *position;
   }
   FTRL_RETURN_IF_ERROR(RecordInputs(stream_->reader().inputs(), state_));
@@ -240,7 +260,7 @@ absl::Status TrainingRun::SaveCheckpoint() {
 }
 
 absl::Status TrainingRun::Stop() {
-  if (team_ != nullptr) stream_->Close();
+  stream_->Close();
   const std::string stopped =
       "stopped after " + Counted(model_.rows_learned, "row");
   if (!checkpointer_) {
@@ -257,19 +277,19 @@ absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
   const bool in_memory = environment_.attached.model != nullptr;
   if (validator_ && in_memory) {
     StringSink best;
-    FTRL_RETURN_IF_ERROR(validator_->best().CopyTo(best).status());
+    FTRL_RETURN_IF_ERROR(best_->CopyTo(best).status());
     StringSource source(best.bytes);
     FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(source, threads_));
     result_ = std::make_shared<Model>(std::move(file.model));
   }
-  if (validator_) return validator_->best().CopyTo(output);
+  if (validator_) return best_->CopyTo(output);
   learner_.ExportPending();
   ApplyPending(model_);
   if (request_.has_output())
-    return WriteModel(model_, std::nullopt, threads_, output);
+    return WriteModel(model_, std::nullopt, threads_, output, peers_.table());
   // A small update must not cost a pass over the whole table.
   if (environment_.attached.rollback != nullptr) return ModelFooter();
-  return DescribeModel(model_, threads_);
+  return DescribeModel(model_, threads_, peers_.table());
 }
 
 absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
@@ -297,7 +317,7 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
   FTRL_RETURN_IF_ERROR(
       report.Write("Training", stream_->reader(), summary, first_pass_));
   if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
-  if (validator_) validator_->best().Remove();
+  if (validator_) best_->Remove();
 
   recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
   WarnIfCrowded(model_, footer, environment_.observer);
@@ -319,23 +339,24 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment) {
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  const std::unique_ptr<Peers> peers = Peers::Of(environment);
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        CheckedInputs(request, environment));
+                        CheckedInputs(request, environment, *peers));
   FTRL_ASSIGN_OR_RETURN(auto checkpointer,
                         Checkpointer::Open(request.checkpoint(), threads,
-                                           environment.disk, environment.team));
+                                           environment.disk, *peers));
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
-  BestModel::RemoveStray(request, environment);
+  BestModel::RemoveStray(request, environment, *peers);
   FTRL_ASSIGN_OR_RETURN(
       ReportFile report,
       ReportFile::Create(environment.disk,
-                         Leads(environment.team) ? request.report() : ""));
-  FTRL_ASSIGN_OR_RETURN(
-      StartingPoint start,
-      FindStartingPoint(request, inputs, checkpointer.get(), environment));
-  TrainingRun run(request, environment, threads, std::move(start),
+                         peers->writes() ? request.report() : ""));
+  FTRL_ASSIGN_OR_RETURN(StartingPoint start,
+                        FindStartingPoint(request, inputs, checkpointer.get(),
+                                          environment, peers->table()));
+  TrainingRun run(request, environment, *peers, threads, std::move(start),
                   std::move(checkpointer));
   FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(run.LearnAll());

@@ -1,13 +1,12 @@
-#include "trainer/train_checks.h"
+#include "trainer/train/train_checks.h"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "io/schema.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/settings.h"
-#include "trainer/input_records.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/schema/roles.h"
+#include "model/rules/settings.h"
 
 namespace ftrl {
 namespace {
@@ -45,45 +44,23 @@ void WarnOfIdleFlags(const TrainRequest& request,
     observer.Warn(
         "--learner-threads does nothing here: without --delay, one thread "
         "learns");
-  if (request.settings().beta() != LearningSettings().beta() &&
-      settings.rate() == LearningSettings::CONSTANT)
-    observer.Warn(
-        "--beta does nothing here: --rate constant uses --alpha alone");
-}
-
-absl::Status CheckRanksShare(const std::vector<InputPath>& inputs, Team* team) {
-  if (team == nullptr) return absl::OkStatus();
-  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "every rank"));
-  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
-  if (FromLeader(team, digest) != digest)
-    return DataError(
-        "it sees other input files than rank 0; they must lie on a shared file "
-        "system");
-  return absl::OkStatus();
+  if (request.settings().beta() != LearningSettings().beta())
+    WarnIfBetaIsIdle(settings, observer);
 }
 
 absl::StatusOr<std::vector<InputPath>> CheckedInputs(
-    const TrainRequest& request, const Environment& environment) {
+    const TrainRequest& request, const Environment& environment, Peers& peers) {
   FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
   FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
   if (request.checkpoint().has_path() && !request.has_output())
     return UsageError("--checkpoint needs -o MODEL");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(
-      CheckOutputsApart({{"-o", request.output()},
-                         {"--predictions", request.predictions()},
-                         {"--report", request.report()},
-                         {"--checkpoint", request.checkpoint().path()}},
-                        inputs, {{"--init", request.init()}}));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
+                                         {{"--init", request.init()}}));
   FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
-  if (environment.team != nullptr && request.has_validation() &&
-      !request.checkpoint().has_path() && IsStream(request.output())) {
-    return UsageError(
-        "--validation across ranks keeps the best model on disk, so -o must be "
-        "a regular file, or give --checkpoint");
-  }
-  FTRL_RETURN_IF_ERROR(CheckRanksShare(inputs, environment.team));
+  FTRL_RETURN_IF_ERROR(peers.CheckOutputs(request));
+  FTRL_RETURN_IF_ERROR(peers.CheckInputs(inputs));
   return inputs;
 }
 

@@ -5,23 +5,24 @@
 #include <memory>
 #include <utility>
 
-#include "io/machine.h"
-#include "io/output_file.h"
-#include "io/parallel.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/model_file.h"
-#include "model/settings.h"
+#include "io/base/machine.h"
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/output_file.h"
+#include "model/files/model_file.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 #include "trainer/commands.h"
-#include "trainer/grid.h"
-#include "trainer/learner.h"
-#include "trainer/metrics.h"
-#include "trainer/mixture.h"
-#include "trainer/model_checks.h"
-#include "trainer/report_page.h"
-#include "trainer/row_stream.h"
-#include "trainer/sampling.h"
-#include "trainer/scoring.h"
+#include "trainer/learn/learner.h"
+#include "trainer/learn/sampling.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/metrics/mixture.h"
+#include "trainer/metrics/model_checks.h"
+#include "trainer/report/report_page.h"
+#include "trainer/stream/row_stream.h"
+#include "trainer/stream/scored_stream.h"
+#include "trainer/train/grid.h"
 
 namespace ftrl {
 namespace {
@@ -76,7 +77,7 @@ class Contest {
   std::deque<Contestant>& contestants() { return contestants_; }
   std::optional<double> best_loss() const { return best_loss_; }
 
-  void Add(Batch& batch, RowRange range);
+  void Add(const Batch& batch, RowRange range);
   absl::Status Finish();
   Tuning Results();
 
@@ -88,6 +89,7 @@ class Contest {
   const int threads_;
   const Sampling sampling_;
   uint64_t rows_ = 0;
+  Buffer<Row> sampled_;
   SlotRows kept_;
   std::deque<Contestant> contestants_;
   Mixture mixture_;
@@ -97,16 +99,17 @@ class Contest {
   std::future<void> played_;  // Last, since its destructor waits for the round.
 };
 
-void Contest::Add(Batch& batch, RowRange range) {
-  const bool first_pass = batch.place.pass == 0;
+void Contest::Add(const Batch& batch, RowRange range) {
+  const bool first_pass = batch.part.place.pass == 0;
   if (gathering_.full() || gathering_.first_pass != first_pass) StartRound();
   gathering_.first_pass = first_pass;
-  sampling_.Prepare(batch.rows.rows.data(), range, rows_);
+  const Row* const rows =
+      sampling_.Sample(batch.rows.rows.data(), range, rows_, sampled_);
   rows_ += range.size();
-  gathering_.rows.Append({&batch.rows.rows[range.begin], range.size()});
+  gathering_.rows.Append({rows + range.begin, range.size()});
   if (!sampling_.drops_rows())
-    return gathering_.features.Append(batch.slots, range);
-  KeepWeighted(batch.rows.rows.data(), batch.slots, range, kept_);
+    return gathering_.features.Append(batch.slots.whole, range);
+  KeepWeighted(rows, batch.slots.whole, range, kept_);
   gathering_.features.Append(kept_, {0, range.size()});
 }
 
@@ -217,25 +220,23 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(
-      {{"-o", request.output()}, {"--report", request.report()}}, inputs));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
   FTRL_ASSIGN_OR_RETURN(
       const auto output,
       CreateModelOutput(request.has_output(), request.output(), environment));
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
-  if (!request.beta().empty() && grid[0].rate() == LearningSettings::CONSTANT)
-    environment.observer.Warn(
-        "--beta does nothing here: --rate constant uses --alpha alone");
+  if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], environment.observer);
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
-  options.lane.bits = grid[0].bits();
+  options.lane.slots = {grid[0].bits()};
   options.passes = grid[0].passes();
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
-      RowStream::Open(std::move(inputs), std::move(options), environment));
+      RowStream::Open(std::move(inputs), std::move(options),
+                      environment.observer, environment.stop));
   const Schema& schema = stream->reader().schema();
   const Sampling sampling(grid[0], request.input().presampled_negatives());
   Contest contest(grid.size(), threads, sampling);

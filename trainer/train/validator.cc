@@ -1,83 +1,55 @@
-#include "trainer/validator.h"
+#include "trainer/train/validator.h"
 
 #include <utility>
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
-#include "io/status_macros.h"
-#include "io/text.h"
-#include "model/kernels.h"
-#include "trainer/input_records.h"
-#include "trainer/metrics.h"
-#include "trainer/train_checks.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/stream/input_records.h"
+#include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
 
 absl::Status NoRowsError() { return DataError("it has no rows to evaluate"); }
 
-// Sets the margins of `range`, on every rank, from each one's part of them.
-void ScoreAcrossRanks(const Model& model, float bias, RowRange range,
-                      Batch& batch) {
-  std::vector<MarginSum> sums(range.size());
-  SumRows(model, model.rows_learned, batch.slots, range, Prefetched::kNone,
-          sums.data(), batch.scratch);
-  for (size_t i = 0; Leads(model.team) && i < sums.size(); ++i)
-    sums[i] +=
-        ToTerm(bias) + ToTerm(batch.rows.rows[range.begin + i].base_margin);
-  model.team->StartSum(sums)->Wait();
-  batch.margins.Resize(range.end);
-  for (size_t i = 0; i < sums.size(); ++i)
-    batch.margins[range.begin + i] = ClampMargin(sums[i]);
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
-    const TrainRequest& request, const Model& model, RunState& state,
-    const Environment& environment) {
+    const TrainRequest& request, std::shared_ptr<const Model> model,
+    RunState& state, const Environment& environment, Peers& peers) {
   auto validator = absl::WrapUnique(
-      new Validator(request, *state.mutable_validation(), environment));
-  validator->negative_weight_ = 1 / state.presampled_negatives();
-  FTRL_ASSIGN_OR_RETURN(validator->inputs_,
-                        FindFiles({request.validation()}, environment));
-  FTRL_RETURN_IF_ERROR(
-      CheckOutputsApart({{"-o", request.output()},
-                         {"--predictions", request.predictions()},
-                         {"--report", request.report()},
-                         {"--checkpoint", request.checkpoint().path()}},
-                        validator->inputs_));
-  FTRL_RETURN_IF_ERROR(CheckRereadable(validator->inputs_, "--validation"));
-  FTRL_RETURN_IF_ERROR(Located(
-      "--validation", CheckRanksShare(validator->inputs_, environment.team)));
-  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(validator->inputs_));
-  ValidationState& own = validator->state_;
-  if (own.has_inputs_checksum() && own.inputs_checksum() != digest) {
+      new Validator(request, std::move(model), state, environment, peers));
+  FTRL_RETURN_IF_ERROR(validator->FindRows());
+  FTRL_RETURN_IF_ERROR(Located("--validation", validator->CheckHasRows()));
+  return validator;
+}
+
+absl::Status Validator::FindRows() {
+  FTRL_ASSIGN_OR_RETURN(inputs_,
+                        FindFiles({request_.validation()}, environment_));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request_), inputs_));
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs_, "--validation"));
+  FTRL_RETURN_IF_ERROR(Located("--validation", peers_.CheckInputs(inputs_)));
+  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs_));
+  if (state_.has_inputs_checksum() && state_.inputs_checksum() != digest) {
     return DataError(
         "cannot resume: --validation has changed. Delete the checkpoint to "
         "start afresh");
   }
-  own.set_inputs_checksum(digest);
-  FTRL_RETURN_IF_ERROR(Located("--validation", validator->CheckHasRows(model)));
-  return validator;
+  state_.set_inputs_checksum(digest);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
-    const Model& model, Observer& observer) const {
+    const Scorer& scorer, Observer& observer) const {
   StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
-  options.input.stored.emplace(model.schema);
   options.input.secondary = true;
-  options.lane.bits = model.settings.bits();
-  if (model.team == nullptr) {
-    options.lane.finish =
-        [&model, bias = BiasWeight(model, model.rows_learned)](Batch& batch) {
-          ScoreRows(model, bias, batch.rows.rows.data(), batch.slots,
-                    batch.margins, batch.scratch);
-        };
-  }
-  return RowStream::Open(
-      inputs_, std::move(options),
-      {.observer = observer, .stop = environment_.stop, .team = model.team});
+  options.sharing = peers_.blocks();
+  return OpenScored(scorer, inputs_, std::move(options), observer,
+                    environment_.stop);
 }
 
 void Validator::WarnIfLearned(const std::vector<InputPath>& learned) const {
@@ -91,29 +63,27 @@ void Validator::WarnIfLearned(const std::vector<InputPath>& learned) const {
   }
 }
 
-absl::Status Validator::CheckHasRows(const Model& model) const {
+absl::Status Validator::CheckHasRows() const {
+  const Scorer scorer = MakeScorer();
   Observer silent;
-  FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(model, silent));
+  FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(scorer, silent));
   const absl::StatusOr<Piece> first = stream->Next();
   stream->Close();
   return first.ok() && first->kind == Piece::Kind::kEnd ? NoRowsError()
                                                         : first.status();
 }
 
-absl::StatusOr<ValidationState::Pass> Validator::Measure(
-    const Model& model) const {
+absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
+  const Scorer scorer = MakeScorer();
   Observer silent;
   WarningsOnly warnings(environment_.observer);
   FTRL_ASSIGN_OR_RETURN(const auto stream,
-                        OpenRows(model, passes() == 0 ? warnings : silent));
-  const float bias = BiasWeight(model, model.rows_learned);
+                        OpenRows(scorer, passes() == 0 ? warnings : silent));
   Meter meter(negative_weight_);
   const auto take = [&](const Piece& piece) {
     if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    Batch& batch = *piece.batch;
-    if (model.team != nullptr)
-      ScoreAcrossRanks(model, bias, piece.range, batch);
-    meter.Add(batch.rows.rows.data(), batch.margins.data(), piece.range);
+    meter.Add(piece.batch->rows.rows.data(), piece.batch->scores.margins.data(),
+              piece.range);
     return absl::OkStatus();
   };
   FTRL_RETURN_IF_ERROR(stream->Drain(take).status());
@@ -125,20 +95,14 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure(
   return pass;
 }
 
-absl::Status Validator::ScorePass(Model& model) {
-  const PendingApplied applied(model);
-  const absl::StatusOr<ValidationState::Pass> pass = Measure(model);
+absl::Status Validator::ScorePass() {
+  const absl::StatusOr<ValidationState::Pass> pass = Measure();
   FTRL_RETURN_IF_ERROR(Located("--validation", pass.status()));
   *state_.add_passes() = *pass;
   environment_.observer.Note(absl::StrFormat(
       "pass %d: validation log loss %#.5g%s", passes(),
       *QualityOf(pass->sums()).log_loss, done() ? ", which is no better" : ""));
-  if (done()) return absl::OkStatus();
-  const uint32_t most_passes = model.settings.passes();
-  model.settings.set_passes(passes());
-  absl::Status kept = best_.Replace(model);
-  model.settings.set_passes(most_passes);
-  return kept;
+  return absl::OkStatus();
 }
 
 size_t Validator::BestPass() const {

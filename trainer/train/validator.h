@@ -1,25 +1,25 @@
-// Scores held-out rows after each pass of training, and keeps the best model.
+// Scores held-out rows after each pass of training. It only reads the model.
 
-#ifndef FTRL_TRAINER_VALIDATOR_H_
-#define FTRL_TRAINER_VALIDATOR_H_
+#ifndef FTRL_TRAINER_TRAIN_VALIDATOR_H_
+#define FTRL_TRAINER_TRAIN_VALIDATOR_H_
 
 #include <memory>
 #include <vector>
 
-#include "trainer/best_model.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/row_stream.h"
+#include "trainer/ranks/peers.h"
+#include "trainer/stream/row_stream.h"
 
 namespace ftrl {
 
-// With a team, every rank makes each call. Not thread-safe.
+// All the peers make each call. Not thread-safe.
 class Validator {
  public:
-  // Checks that the rows can be read. The validator works in `state`, which may
-  // come from a checkpoint. All three must outlive it.
+  // Checks that the rows can be read. It keeps its results in `state`, which
+  // may come from a checkpoint. The references must outlive it.
   static absl::StatusOr<std::unique_ptr<Validator>> Open(
-      const TrainRequest& request, const Model& model, RunState& state,
-      const Environment& environment);
+      const TrainRequest& request, std::shared_ptr<const Model> model,
+      RunState& state, const Environment& environment, Peers& peers);
 
   void WarnIfLearned(const std::vector<InputPath>& learned) const;
 
@@ -27,36 +27,40 @@ class Validator {
   // Whether the last pass was no better than the one before.
   bool done() const { return BestPass() < passes(); }
 
-  // Call it when `model` has learned one more pass, with its pending rows up to
-  // date. It is left as it was.
-  absl::Status ScorePass(Model& model);
+  // Call it when the model has learned one more pass, and has no pending rows.
+  absl::Status ScorePass();
 
-  // What training for the best number of passes gives.
-  BestModel& best() { return best_; }
   Validation Results() const;
 
  private:
-  Validator(const TrainRequest& request, ValidationState& state,
-            const Environment& environment)
+  Validator(const TrainRequest& request, std::shared_ptr<const Model> model,
+            RunState& state, const Environment& environment, Peers& peers)
       : request_(request),
-        state_(state),
+        model_(std::move(model)),
+        state_(*state.mutable_validation()),
         environment_(environment),
-        best_(request, state, environment) {}
+        peers_(peers),
+        negative_weight_(1 / state.presampled_negatives()) {}
 
-  absl::StatusOr<std::unique_ptr<RowStream>> OpenRows(const Model& model,
+  absl::Status FindRows();
+  Scorer MakeScorer() const {
+    return {model_, {}, SharedSchema(), peers_.table()};
+  }
+  absl::StatusOr<std::unique_ptr<RowStream>> OpenRows(const Scorer& scorer,
                                                       Observer& observer) const;
-  absl::Status CheckHasRows(const Model& model) const;
-  absl::StatusOr<ValidationState::Pass> Measure(const Model& model) const;
+  absl::Status CheckHasRows() const;
+  absl::StatusOr<ValidationState::Pass> Measure() const;
   size_t BestPass() const;
 
   const TrainRequest& request_;
+  const std::shared_ptr<const Model> model_;
   ValidationState& state_;
   const Environment& environment_;
+  Peers& peers_;
+  const double negative_weight_;
   std::vector<InputPath> inputs_;
-  double negative_weight_ = 1;
-  BestModel best_;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_VALIDATOR_H_
+#endif  // FTRL_TRAINER_TRAIN_VALIDATOR_H_

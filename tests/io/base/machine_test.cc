@@ -1,6 +1,6 @@
 // The limits of control groups, on made-up /proc and /sys folders.
 
-#include "io/machine.h"
+#include "io/base/machine.h"
 
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "io/decompress.h"
-#include "io/file_reader.h"
-#include "io/limits.h"
-#include "io/memory_io.h"
-#include "io/zstd_frames.h"
+#include "io/base/limits.h"
+#include "io/files/decompress.h"
+#include "io/files/memory_io.h"
+#include "io/files/zstd_frames.h"
+#include "io/reader/file_cutter.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 
@@ -140,7 +140,7 @@ TEST(LimitsTest, AnEndlessRowIsRefusedAfterTheLimit) {
   for (const char* start : {"y,", "y,a\n1,", "y,a\n1,\"\n"}) {
     EndlessLine source(start);
     LayoutBinder binder({});
-    FileReader reader("t.csv", source, binder);
+    FileCutter reader("t.csv", source, binder);
     absl::StatusOr<Flow> flow;
     Block block;
     do {

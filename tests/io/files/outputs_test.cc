@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "io/output_file.h"
+#include "io/files/output_file.h"
 #include "tests/support/command_test.h"
 #include "tests/support/faulty_disk.h"
 

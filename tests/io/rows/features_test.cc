@@ -10,15 +10,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "io/block_parser.h"
-#include "io/bytes.h"
-#include "io/cell_hasher.h"
-#include "io/cells.h"
-#include "io/crosser.h"
-#include "io/feature_hash.h"
-#include "io/file_reader.h"
-#include "io/memory_io.h"
-#include "io/text.h"
+#include "io/base/bytes.h"
+#include "io/base/text.h"
+#include "io/crosses/crosser.h"
+#include "io/files/memory_io.h"
+#include "io/reader/file_cutter.h"
+#include "io/reader/parser_cache.h"
+#include "io/rows/cells.h"
+#include "io/rows/feature_hash.h"
+#include "io/tables/cell_hasher.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -35,10 +35,10 @@ std::vector<Features> Parse(const std::string& path, const std::string& text,
                             size_t block_bytes = 4096) {
   StringSource source(text, 1 + block_bytes / 3);
   LayoutBinder binder({options, std::nullopt});
-  FileReader reader(path, source, binder);
+  FileCutter reader(path, source, binder);
   Flow flow = Flow::kIdle;
   while (flow == Flow::kIdle) flow = reader.ReadHead().value();
-  BlockParser parsers(**binder.schema(), {.fields = true});
+  ParserCache parsers(**binder.schema(), {.fields = true});
   Crosser crosser(*binder.schema(), parsers.fields());
   std::vector<Features> rows;
   Block block;

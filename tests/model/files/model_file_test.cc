@@ -1,11 +1,11 @@
 // Model files: damage is refused, and released formats open.
 
-#include "model/model_file.h"
+#include "model/files/model_file.h"
 
 #include "absl/strings/str_cat.h"
-#include "io/bytes.h"
-#include "io/memory_io.h"
-#include "io/records.h"
+#include "io/base/bytes.h"
+#include "io/files/memory_io.h"
+#include "io/files/records.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {

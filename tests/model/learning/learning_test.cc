@@ -4,8 +4,8 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "model/kernels.h"
-#include "model/model_file.h"
+#include "model/files/model_file.h"
+#include "model/learning/kernels.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "model/kernels.h"
-#include "model/model_file.h"
+#include "model/files/model_file.h"
+#include "model/learning/kernels.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 

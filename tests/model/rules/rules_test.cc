@@ -6,9 +6,9 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "io/feature_hash.h"
-#include "model/model_file.h"
-#include "model/rule_kernels.h"
+#include "io/rows/feature_hash.h"
+#include "model/files/model_file.h"
+#include "model/learning/scalar_kernels.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 
@@ -175,7 +175,7 @@ TEST_F(RulesTest, EveryCombinationPlaysItsArgmin) {
         for (int i = 0; i < 4; ++i) {
           const uint64_t slot =
               HashFeature(FieldSeed(""), absl::StrCat(i)) >> 48;
-          EXPECT_NEAR(any_rule::SlotWeight(file.model, slot),
+          EXPECT_NEAR(scalar::SlotWeight(file.model, slot),
                       reference.weights()[i], 2e-5);
           nonzero += std::abs(reference.weights()[i]) > 1e-6;
         }

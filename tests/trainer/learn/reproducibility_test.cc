@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
-#include "trainer/shard_learner.h"
+#include "trainer/learn/shard_learner.h"
 
 namespace ftrl {
 namespace {

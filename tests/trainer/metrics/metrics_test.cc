@@ -1,4 +1,4 @@
-#include "trainer/metrics.h"
+#include "trainer/metrics/metrics.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,11 +3,12 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "model/model_file.h"
+#include "model/files/model_file.h"
 #include "tests/support/command_test.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
 #include "tests/support/thread_team.h"
+#include "trainer/ranks/team_table.h"
 
 namespace ftrl {
 namespace {
@@ -162,7 +163,8 @@ TEST_F(TeamTest, EachRankReadsOnlyItsShareOfAModel) {
   const size_t size = ReadFile("m").size();
   RunAsTeam(4, uint64_t{1} << 30, [&](Team& team) {
     CountingSource source;
-    EXPECT_TRUE(ReadModel(source, 1, &team).ok());
+    TeamTable table(team);
+    EXPECT_TRUE(ReadModel(source, 1, table).ok());
     EXPECT_LT(source.bytes, size / 3);
   });
 }

@@ -8,7 +8,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
-#include "trainer/slices.h"
+#include "trainer/metrics/slices.h"
 
 namespace ftrl {
 namespace {

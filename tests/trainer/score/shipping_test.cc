@@ -11,13 +11,13 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "io/decompress.h"
-#include "io/memory_io.h"
+#include "io/files/decompress.h"
+#include "io/files/memory_io.h"
 #include "model/scorer.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 #include "trainer/commands.h"
-#include "trainer/summary_tables.h"
+#include "trainer/report/summary_tables.h"
 
 namespace ftrl {
 namespace {

@@ -6,7 +6,7 @@
 #include "bench/regret.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
-#include "trainer/mixture.h"
+#include "trainer/metrics/mixture.h"
 
 namespace ftrl {
 namespace {

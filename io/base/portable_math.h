@@ -1,22 +1,33 @@
 // Arithmetic that gives the same bits on every machine, which the C library
 // does not promise, and in any order.
 
-#ifndef FTRL_MODEL_PORTABLE_MATH_H_
-#define FTRL_MODEL_PORTABLE_MATH_H_
+#ifndef FTRL_IO_BASE_PORTABLE_MATH_H_
+#define FTRL_IO_BASE_PORTABLE_MATH_H_
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 namespace ftrl {
+
+// For x from 1 up. At compile time it is Newton's method, good to the last
+// place or so.
+constexpr double SquareRoot(double x) {
+  if (!std::is_constant_evaluated()) return std::sqrt(x);
+  double root = x;
+  for (double next = (x + 1) / 2; next < root; next = (root + x / root) / 2)
+    root = next;
+  return root;
+}
 
 // These two halve their argument, which is not negative, until a short series
 // is exact to double precision.
 
 // ln(1 + x).
-inline double LogOnePlus(double x) {
+constexpr double LogOnePlus(double x) {
   double scale = 1;
-  for (; x > 0x1p-10; scale *= 2) x /= 1 + std::sqrt(1 + x);
+  for (; x > 0x1p-10; scale *= 2) x /= 1 + SquareRoot(1 + x);
   return scale * x * (1 - x * (0.5 - x * (1.0 / 3 - x * (0.25 - x * 0.2))));
 }
 
@@ -46,4 +57,4 @@ double OrderFreeSum(size_t begin, size_t end, const Term& term) {
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_PORTABLE_MATH_H_
+#endif  // FTRL_IO_BASE_PORTABLE_MATH_H_

@@ -1,0 +1,51 @@
+"""The order of the folders. Each may use only those before it."""
+
+load(":rules.bzl", "ftrl_library")
+
+_LAYERS = [
+    "io",
+    "io/base",
+    "io/files",
+    "io/rows",
+    "io/tables",
+    "io/tokens",
+    "io/packed",
+    "io/formats",
+    "io/crosses",
+    "io/schema",
+    "io/reader",
+    "io/memory",
+    "model/table",
+    "model/rules",
+    "model/learning",
+    "model/files",
+    "model/weights",
+    "model",
+    "trainer/metrics",
+    "trainer/stream",
+    "trainer/learn",
+    "trainer/ranks",
+    "trainer/report",
+    "trainer/train",
+    "trainer/score",
+    "trainer/data",
+    "trainer",
+]
+
+def after(layer):
+    """The visibility of what the folders after `layer`, and the front ends, may use."""
+    later = _LAYERS[_LAYERS.index(layer) + 1:]
+    return ["//%s:__pkg__" % folder for folder in later] + ["//:front_ends"]
+
+def ftrl_layer(deps, simd_srcs = []):
+    """All the sources of this folder, as a library of its name."""
+    folder = native.package_name()
+    ftrl_library(
+        name = folder.split("/")[-1],
+        srcs = native.glob(["*.cc"], exclude = simd_srcs),
+        hdrs = native.glob(["*.h"], exclude = ["*-inl.h"]),
+        simd_srcs = simd_srcs,
+        textual_hdrs = native.glob(["*-inl.h"], allow_empty = True),
+        visibility = after(folder),
+        deps = deps,
+    )

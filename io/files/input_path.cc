@@ -1,0 +1,140 @@
+#include "io/files/input_path.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/file_system.h"
+#include "io/files/input_file.h"
+
+namespace ftrl {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Standard input may be a regular file too.
+std::string OnDisk(const std::string& path) {
+  return path == "-" ? "/dev/stdin" : path;
+}
+
+int64_t Modified(const struct stat& info) {
+  return info.st_mtim.tv_sec * int64_t{1000000000} + info.st_mtim.tv_nsec;
+}
+
+// Of the bytes just before `end`; 0 if they cannot be read.
+uint64_t TailChecksum(const std::string& path, uint64_t end) {
+  const uint64_t count = std::min<uint64_t>(end, 4096);
+  const auto file = InputFile::Open(OnDisk(path));
+  Buffer<char> bytes;
+  const bool read =
+      file.ok() && (*file)->ReadAt(end - count, count, bytes).ok();
+  return read ? Checksum(View(bytes)) : 0;
+}
+
+InputPath Listed(const std::string& path, const struct stat& info) {
+  InputPath input = {path, std::nullopt};
+  if (!S_ISREG(info.st_mode)) return input;
+  const auto size = static_cast<uint64_t>(info.st_size);
+  if (path != "-") input.size = size;
+  input.stamp = {info.st_ino, size, Modified(info), TailChecksum(path, size)};
+  return input;
+}
+
+// A link that leads back up ends in the system's "too many levels" error.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders.
+absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
+  const std::string where = absl::StrCat("cannot read ", Printable(path));
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0) return Located(where, SystemError());
+  if (!S_ISDIR(info.st_mode)) {
+    out.push_back(Listed(path, info));
+    return absl::OkStatus();
+  }
+  std::vector<std::string> children;
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const char first = entry->path().filename().string()[0];
+    if (first != '_' && first != '.') children.push_back(entry->path());
+  }
+  if (error) return Located(where, absl::UnavailableError(error.message()));
+  std::sort(children.begin(), children.end(), NaturalLess);
+  for (const std::string& child : children) {
+    FTRL_RETURN_IF_ERROR(AddInputs(child, out));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::string InputPath::Name() const {
+  return path == "-" ? "standard input" : Printable(path);
+}
+
+absl::StatusOr<std::vector<InputPath>> ListInputs(
+    const std::vector<std::string>& paths) {
+  if (paths.empty()) return UsageError("no input file was named");
+  if (std::count(paths.begin(), paths.end(), "-") > 1) {
+    return UsageError("standard input (-) can be read only once");
+  }
+  std::vector<InputPath> inputs;
+  for (const std::string& path : paths) {
+    const size_t before = inputs.size();
+    if (path == "-") {
+      struct stat info = {};
+      if (fstat(STDIN_FILENO, &info) != 0)
+        return Located("cannot read standard input", SystemError());
+      inputs.push_back(Listed(path, info));
+    } else {
+      FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
+    }
+    if (inputs.size() == before) {
+      return DataError("the folder ", Printable(path),
+                       " holds no files (names that start with _ or . are "
+                       "left out)");
+    }
+  }
+  return inputs;
+}
+
+absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
+                             absl::string_view who) {
+  for (const InputPath& input : inputs) {
+    if (!input.size)
+      return UsageError(who, " needs files: ", input.Name(),
+                        " can be read only once");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input) {
+  if (!input.stamp) return FileChange::kNone;
+  const FileStamp& stamp = *input.stamp;
+  struct stat info = {};
+  if (stat(OnDisk(input.path).c_str(), &info) != 0) {
+    // A file that is open can still be read whole once it is removed.
+    if (errno == ENOENT) return FileChange::kNone;
+    return SystemError();
+  }
+  const auto size = static_cast<uint64_t>(info.st_size);
+  if (size < stamp.size) {
+    return DataError("it has shrunk during the run, from ",
+                     WithCommas(stamp.size), " to ", Counted(size, "byte"));
+  }
+  const bool grown = size > stamp.size;
+  // Some network file systems renumber a file that has not changed.
+  if ((!grown && Modified(info) != stamp.modified) ||
+      ((grown || info.st_ino != stamp.inode) &&
+       TailChecksum(input.path, stamp.size) != stamp.tail_checksum)) {
+    return DataError("it has been rewritten or replaced during the run");
+  }
+  return grown ? FileChange::kGrown : FileChange::kNone;
+}
+
+}  // namespace ftrl

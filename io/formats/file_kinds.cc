@@ -1,0 +1,52 @@
+#include "io/formats/file_kinds.h"
+
+#include "absl/strings/match.h"
+#include "io/base/status_macros.h"
+#include "io/files/decompress.h"
+#include "io/files/records.h"
+
+namespace ftrl {
+
+bool IsParquet(absl::string_view head) {
+  return absl::StartsWith(head, "PAR1\x15");
+}
+
+absl::Status CheckLooksLikeText(absl::string_view head) {
+  constexpr absl::string_view kPipeIt =
+      "; decompress it into a pipe, and read -";
+  const auto starts = [&](absl::string_view magic) {
+    return absl::StartsWith(head, magic);
+  };
+  if (starts("\xFF\xFE") || starts("\xFE\xFF")) {
+    return DataError("this is UTF-16 text; save it as UTF-8");
+  }
+  if (starts("BZh") && head.size() > 9 && head.substr(4, 6) == "1AY&SY") {
+    return DataError("this is a bzip2 file", kPipeIt);
+  }
+  if (starts("\3757zXZ")) return DataError("this is an xz file", kPipeIt);
+  if (starts("\x04\x22\x4D\x18"))
+    return DataError("this is an lz4 file", kPipeIt);
+  if (starts("PK\3\4")) {
+    return DataError(
+        "this is a zip file or a spreadsheet; unzip it, or save "
+        "it as CSV");
+  }
+  if (IsParquet(head)) {
+    return DataError(
+        "this is a Parquet file. The ftrl command of the Python package reads "
+        "those, as files on disk: install the package with its parquet extra, "
+        "and run python -m ftrl");
+  }
+  if (starts(kModelFile.magic) || starts(kExportFile.magic)) {
+    return DataError("this is an ftrl model, where rows were expected");
+  }
+  if (CompressionOf(head) != Compression::kNone) {
+    return DataError("the file is compressed twice", kPipeIt);
+  }
+  if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
+    return DataError("this is not UTF-8 text: it is binary, or UTF-16");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

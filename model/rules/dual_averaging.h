@@ -1,0 +1,35 @@
+// The rule of `--algorithm dual-averaging`.
+
+#ifndef FTRL_MODEL_RULES_DUAL_AVERAGING_H_
+#define FTRL_MODEL_RULES_DUAL_AVERAGING_H_
+
+#include "model/rules/rule_base.h"
+
+namespace ftrl {
+
+// w = argmin  g_(1:t) w + sigma_(1:t) w^2 / 2 + l1 |w| + l2 w^2 / 2
+//
+// z = g_(1:t). With L1 this is a form of Xiao's regularised dual averaging.
+class DualAveragingRule : public RuleBase {
+ public:
+  using Slot = FtrlSlot;
+  using RuleBase::RuleBase;
+
+  double Weight(const Slot& slot, const RunningTotals& totals) const {
+    return Minimizer(slot.z, InverseRate(RateSum(slot.n, totals)));
+  }
+
+  void Update(Slot& slot, const Step& step) const {
+    Accumulate(slot.n, step);
+    slot.z = Round(slot.z + step.gradient, step.dither.z);
+  }
+
+  void Adopt(Slot& slot, const RuleBase& old,
+             const RunningTotals& totals) const {
+    slot.z = KeepingWeight(slot.z, RateSum(slot.n, totals), old);
+  }
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_RULES_DUAL_AVERAGING_H_

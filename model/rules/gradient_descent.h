@@ -1,0 +1,60 @@
+// The rule of `--algorithm ogd`.
+
+#ifndef FTRL_MODEL_RULES_GRADIENT_DESCENT_H_
+#define FTRL_MODEL_RULES_GRADIENT_DESCENT_H_
+
+#include <algorithm>
+
+#include "model/rules/rule_base.h"
+
+namespace ftrl {
+
+struct DescentSlot {
+  float w = 0;
+  float n = 0;
+  double clock = 0;  // The penalty clock when `w` was written.
+};
+
+// w' = argmin  g w' + (w' - w)^2 / (2 eta) + l1 |w'| + l2 w'^2 / 2
+//
+// With penalties this is Duchi and Singer's FOBOS, which charges them on every
+// row. A row with no gradient divides |w| + l1 / l2 by 1 + eta l2, or takes
+// eta l1 off |w| if l2 is 0, until w is 0. So a clock that sums ln(1 + eta l2),
+// or eta, tells what any run of such rows does. Under a per-coordinate rate,
+// eta is constant during the run, and the clock counts rows.
+class GradientDescentRule : public RuleBase {
+ public:
+  using Slot = DescentSlot;
+
+  explicit GradientDescentRule(const LearningSettings& settings)
+      : RuleBase(settings, true) {}
+
+  double Weight(const Slot& slot, const RunningTotals& totals) const {
+    return l1_ + l2_ == 0 || slot.w == 0 ? slot.w : Penalized(slot, totals);
+  }
+
+  void Update(Slot& slot, const Step& step) const {
+    const double w = Weight(slot, step.before);
+    Accumulate(slot.n, step);
+    const double inverse_rate = InverseRate(RateSum(slot.n, step.after));
+    const double next =
+        Minimizer(step.gradient - inverse_rate * w, inverse_rate);
+    slot.w = Round(next, step.dither.z);
+    slot.clock = step.after.penalty_clock;
+  }
+
+  // Charges what the slot owes, so the penalty clock must then start from 0.
+  void Adopt(Slot& slot, const GradientDescentRule& old,
+             const RunningTotals& totals) const {
+    slot.w =
+        static_cast<float>(std::clamp(old.Weight(slot, totals), -box_, box_));
+    slot.clock = 0;
+  }
+
+ private:
+  double Penalized(const Slot& slot, const RunningTotals& totals) const;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_RULES_GRADIENT_DESCENT_H_

@@ -1,0 +1,97 @@
+// The update rules and the rates, each described once. Other code asks what one
+// supports, and never which one it is.
+
+#ifndef FTRL_MODEL_RULES_RULE_TABLE_H_
+#define FTRL_MODEL_RULES_RULE_TABLE_H_
+
+#include <array>
+#include <cstddef>
+#include <tuple>
+
+#include "model/model.pb.h"
+#include "model/rules/dual_averaging.h"
+#include "model/rules/ftrl_proximal.h"
+#include "model/rules/gradient_descent.h"
+
+namespace ftrl {
+
+struct RuleInfo {
+  LearningSettings::Algorithm algorithm;
+  // Its slots hold weights, which a new rate therefore leaves as they are.
+  bool stores_weights = false;
+  // Its penalties fall on every weight at every row, by a clock. They default
+  // to 0, and cannot work with a delay or with aggregated rows.
+  bool charges_each_row = false;
+};
+
+template <typename RuleClass>
+struct RuleRow : RuleInfo {
+  using Rule = RuleClass;
+};
+
+inline constexpr std::tuple kRules = {
+    RuleRow<FtrlProximalRule>{{.algorithm = LearningSettings::FTRL_PROXIMAL}},
+    RuleRow<DualAveragingRule>{{.algorithm = LearningSettings::DUAL_AVERAGING}},
+    RuleRow<GradientDescentRule>{{.algorithm = LearningSettings::OGD,
+                                  .stores_weights = true,
+                                  .charges_each_row = true}},
+};
+
+struct RateInfo {
+  LearningSettings::Rate rate;
+  bool uses_beta = true;
+  bool needs_whole_row = false;  // Which a delay does not have.
+  bool takes_aggregated_rows = false;
+};
+
+inline constexpr std::array kRates = {
+    RateInfo{.rate = LearningSettings::PER_COORDINATE,
+             .takes_aggregated_rows = true},
+    RateInfo{.rate = LearningSettings::GLOBAL, .needs_whole_row = true},
+    RateInfo{.rate = LearningSettings::INVERSE_SQRT},
+    RateInfo{.rate = LearningSettings::CONSTANT, .uses_beta = false},
+};
+
+// An algorithm or a rate with no row would be learned as another.
+static_assert(std::tuple_size_v<decltype(kRules)> ==
+              LearningSettings::Algorithm_ARRAYSIZE);
+static_assert(kRates.size() == LearningSettings::Rate_ARRAYSIZE);
+
+// Calls `work` with the row of the rule that `settings` name.
+template <size_t kRow = 0, typename Work>
+decltype(auto) WithRuleRow(const LearningSettings& settings, const Work& work) {
+  constexpr const auto& kOwn = std::get<kRow>(kRules);
+  static_assert(kOwn.algorithm == kRow);
+  if constexpr (kRow + 1 < std::tuple_size_v<decltype(kRules)>) {
+    if (settings.algorithm() != kOwn.algorithm)
+      return WithRuleRow<kRow + 1>(settings, work);
+  }
+  return work(kOwn);
+}
+
+// Calls `work` with the rule itself.
+template <typename Work>
+auto WithRule(const LearningSettings& settings, const Work& work) {
+  return WithRuleRow(settings, [&]<typename Row>(const Row&) {
+    return work(typename Row::Rule(settings));
+  });
+}
+
+inline RuleInfo RuleOf(const LearningSettings& settings) {
+  return WithRuleRow(settings, [](const RuleInfo& info) { return info; });
+}
+
+inline const RateInfo& RateOf(const LearningSettings& settings) {
+  return kRates[settings.rate()];
+}
+
+// A multiple of 8.
+inline size_t SlotBytes(const LearningSettings& settings) {
+  return WithRuleRow(settings, []<typename Row>(const Row&) {
+    return sizeof(typename Row::Rule::Slot);
+  });
+}
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_RULES_RULE_TABLE_H_

@@ -1,0 +1,113 @@
+#include "model/weights/listed_weights.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "io/base/status_macros.h"
+#include "model/weights/sparse_weights.h"
+
+namespace ftrl {
+namespace {
+
+class ListedWeights : public Weights {
+ public:
+  ListedWeights(const std::vector<WeightAt>& list, uint32_t bits)
+      : shift_(64 - bits), weights_(list) {}
+
+  uint32_t bits() const final { return 64 - shift_; }
+  float Of(uint64_t hash) const override {
+    return weights_[static_cast<uint32_t>(hash >> shift_)];
+  }
+  void Prefetch(uint64_t hash) const final {
+    weights_.Prefetch(static_cast<uint32_t>(hash >> shift_));
+  }
+
+  void SumTerms(const SlotRows& features, Buffer<float>& /*scratch*/,
+                TakeSums take) const final {
+    constexpr size_t kAhead = 32;
+    const Buffer<uint32_t>& slots = features.slots;
+    for (size_t i = 0; i < std::min(kAhead, slots.size()); ++i)
+      weights_.Prefetch(slots[i]);
+    for (size_t r = 0; r < features.rows(); ++r) {
+      MarginSum sum = 0;
+      for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
+        if (i + kAhead < slots.size()) weights_.Prefetch(slots[i + kAhead]);
+        const float weight = weights_[slots[i]];
+        sum += ToTerm(features.values.empty() ? weight
+                                              : weight * features.values[i]);
+      }
+      take({r, r + 1}, &sum);
+    }
+  }
+
+  void ForEach(absl::FunctionRef<void(WeightAt)> take) const override {
+    for (const WeightAt entry : weights_.Sorted()) take(entry);
+  }
+
+ private:
+  const uint32_t shift_;
+  const SparseWeights weights_;
+};
+
+// For more slots than one process can number. Those that have a weight are
+// numbered in order, and the others get numbers above them all.
+class WideWeights final : public ListedWeights {
+ public:
+  static constexpr uint32_t kMostWeights = uint32_t{1} << 31;
+
+  WideWeights(const std::vector<WeightAt>& list, uint32_t bits)
+      : ListedWeights(Numbered(list), kMostLocalBits), wide_shift_(64 - bits) {
+    for (const WeightAt& entry : list) {
+      numbers_[entry.slot] = static_cast<uint32_t>(slots_.size());
+      slots_.push_back(entry.slot);
+    }
+  }
+
+  void Renumber(FeatureRows& features) const override {
+    for (uint64_t& hash : features.hashes) hash = Renumbered(hash);
+  }
+
+  float Of(uint64_t hash) const override {
+    return ListedWeights::Of(Renumbered(hash));
+  }
+
+  void ForEach(absl::FunctionRef<void(WeightAt)> take) const override {
+    ListedWeights::ForEach(
+        [&](WeightAt entry) { take({slots_[entry.slot], entry.weight}); });
+  }
+
+ private:
+  static std::vector<WeightAt> Numbered(std::vector<WeightAt> list) {
+    for (size_t i = 0; i < list.size(); ++i) list[i].slot = i;
+    return list;
+  }
+
+  uint64_t Renumbered(uint64_t hash) const {
+    const uint64_t slot = hash >> wide_shift_;
+    const auto found = numbers_.find(slot);
+    const uint32_t number = found != numbers_.end()
+                                ? found->second
+                                : static_cast<uint32_t>(slot) | kMostWeights;
+    return uint64_t{number} << (64 - kMostLocalBits);
+  }
+
+  const uint32_t wide_shift_;
+  std::vector<uint64_t> slots_;
+  absl::flat_hash_map<uint64_t, uint32_t> numbers_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
+    const std::vector<WeightAt>& list, uint32_t bits) {
+  if (bits <= kMostLocalBits)
+    return std::make_shared<ListedWeights>(list, bits);
+  if (list.size() > WideWeights::kMostWeights) {
+    return DataError(
+        "it is past the limit of 2^31 nonzero weights for scoring; train with "
+        "a larger --l1");
+  }
+  return std::make_shared<WideWeights>(list, bits);
+}
+
+}  // namespace ftrl

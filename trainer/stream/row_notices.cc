@@ -1,0 +1,112 @@
+#include "trainer/stream/row_notices.h"
+
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+
+namespace ftrl {
+
+void RowNotices::Look(const Batch& batch) {
+  const BlockPart& part = batch.part;
+  if (part.place.pass > 0) return;
+  all_packed_ &= part.layout->packed;
+  if (part.starts_block && part.place.may_be_cut)
+    observer_.Warn(
+        place_.Where(0) +
+        ": the pipe ended with no line end, so this row may be cut short");
+  if (batch.rows.disputed_line)
+    NoteDisputedRow(*part.layout, *batch.rows.disputed_line);
+  delimiter_only_rows_ +=
+      batch.rows.delimiter_only_rows +
+      (part.starts_block ? part.place.delimiter_only_rows_above : 0);
+
+  const std::optional<uint32_t>& line = batch.rows.doubtful_quote_line;
+  if (!line || std::exchange(warned_of_quote_, true)) return;
+  observer_.Warn(place_.Where(*line) +
+                 ": a quoted cell takes in lines that look like rows of their "
+                 "own; if quotes are plain text here, give --no-quotes");
+}
+
+void RowNotices::NoteDisputedRow(const FileLayout& layout, uint32_t line) {
+  needed_new_rule_ = options_.reading_rule == kReadingRule;
+  if (needed_new_rule_ || std::exchange(warned_of_rule_, true)) return;
+  const bool table = layout.has_columns;
+  observer_.Warn(absl::StrCat(
+      place_.Where(line), ": ",
+      layout.packed ? "rows near here have " : "this row has ",
+      table ? "a float32 category of a million or more"
+            : "several unnamed values in a namespace, or a category under a "
+              "scale",
+      ". The model was not begun on such rows as ",
+      table ? "pandas writes" : "Vowpal Wabbit reads", " them, ",
+      layout.packed
+          ? "which is how they were packed, so they may not match its weights"
+      : table ? "so they are read the old way, with no exponent"
+              : "so they are read the old way, summed or scaled",
+      "; a model that is trained afresh reads them the new way"));
+}
+
+absl::Status RowNotices::Skip(const Batch& batch, size_t row) {
+  constexpr uint64_t kMostShown = 10;
+  if (batch.part.place.pass > 0) return absl::OkStatus();
+  const BadRow& bad = batch.rows.bad_rows.at(row);
+  const uint32_t line = batch.rows.rows[row].line;
+  const std::string message =
+      absl::StrCat(place_.Where(line), bad.column.empty() ? "" : ", ",
+                   bad.column, ": ", bad.cause);
+  if (bad.fatal) return DataError(message);
+
+  const uint64_t most = options_.max_bad_rows;
+  if (skipped_ < most) {
+    if (++skipped_ <= options_.skipped_before + kMostShown)
+      observer_.Warn("skipped " + message);
+    return absl::OkStatus();
+  }
+  if (most > 0) {
+    return DataError(message, "; that is more than the ",
+                     Counted(most, "bad row"), " that --max-bad-rows allows");
+  }
+  const FileLayout& layout = *batch.part.layout;
+  const bool may_be_title =
+      place_.IsFirstLine(line) && !layout.packed && !layout.has_header;
+  return DataError(message, "; ",
+                   may_be_title ? "--skip-lines passes over a title, and " : "",
+                   "--max-bad-rows skips bad rows");
+}
+
+void RowNotices::Finish(const Schema& schema,
+                        const std::vector<int64_t>& matched, uint64_t rows) {
+  if (skipped_ > 0)
+    observer_.Warn(
+        absl::StrCat("skipped ", Counted(skipped_, "bad row"), " in all"));
+  if (delimiter_only_rows_ > 0) {
+    const std::string message =
+        absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
+                     " of delimiters only");
+    // A caller may be pairing predictions with rows by their places.
+    options_.predicts ? observer_.Warn(message + ", with no prediction")
+                      : observer_.Note(message);
+  }
+  if (rows == 0) return;
+  if (all_packed_ && schema.reading_rule() == kReadingRule &&
+      !needed_new_rule_) {
+    observer_.Warn(
+        "the model reads by reading rule 2, and the packed rows have no mark "
+        "of it; if an earlier release packed them, pack them again");
+  }
+
+  std::vector<const Cross*> unmatched;
+  for (int i = 0; i < schema.crosses_size(); ++i) {
+    if (matched[i] == 0) unmatched.push_back(&schema.crosses(i));
+  }
+  if (unmatched.empty()) return;
+  observer_.Warn(
+      absl::StrCat("--cross never matched in the ", Counted(rows, "row"),
+                   " read: ", ShortList(unmatched.size(), [&](size_t i) {
+                     return absl::StrJoin(unmatched[i]->fields(), ":");
+                   })));
+}
+
+}  // namespace ftrl

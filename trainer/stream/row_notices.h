@@ -1,0 +1,64 @@
+// What the user must hear of a stream's rows: those that are bad, left out, or
+// open to doubt. It hears only of the first pass.
+
+#ifndef FTRL_TRAINER_STREAM_ROW_NOTICES_H_
+#define FTRL_TRAINER_STREAM_ROW_NOTICES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "io/observer.h"
+#include "trainer/stream/batch.h"
+#include "trainer/stream/stream_place.h"
+
+namespace ftrl {
+
+// Not thread-safe.
+class RowNotices {
+ public:
+  struct Options {
+    uint64_t max_bad_rows;
+    uint64_t skipped_before;  // By the run that this one resumes.
+    uint32_t reading_rule;
+    bool predicts;
+  };
+
+  // Both must outlive it.
+  RowNotices(const Options& options, const StreamPlace& place,
+             Observer& observer)
+      : options_(options),
+        place_(place),
+        observer_(observer),
+        skipped_(options.skipped_before) {}
+
+  // These take the batch that `place` has reached.
+  void Look(const Batch& batch);
+  // An error, unless the rule for bad rows lets that one be skipped.
+  absl::Status Skip(const Batch& batch, size_t row);
+
+  uint64_t skipped_rows() const { return skipped_; }
+  // Whether a row was read by a rule that a model must remember.
+  bool needed_new_rule() const { return needed_new_rule_; }
+
+  // `matched` has a count above 0 for each cross of `schema` that a row had.
+  void Finish(const Schema& schema, const std::vector<int64_t>& matched,
+              uint64_t rows);
+
+ private:
+  void NoteDisputedRow(const FileLayout& layout, uint32_t line);
+
+  const Options options_;
+  const StreamPlace& place_;
+  Observer& observer_;
+  uint64_t skipped_;
+  uint64_t delimiter_only_rows_ = 0;
+  bool warned_of_quote_ = false;
+  bool warned_of_rule_ = false;
+  bool needed_new_rule_ = false;
+  bool all_packed_ = true;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_STREAM_ROW_NOTICES_H_
