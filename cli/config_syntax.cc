@@ -107,13 +107,17 @@ class ConfigParser {
              (rest_[0] == ']' && absl::StrContains(stops, ']'));
     };
     for (commas_ = 0; !at_end();) {
-      if (absl::StrContains(kQuotes, rest_[0])) {
+      // A quote that stands alone is the value, as for a separator.
+      const bool quoted = absl::StrContains(kQuotes, rest_[0]) &&
+                          Trim(rest_.substr(0, rest_.find('\n'))).size() > 1;
+      if (quoted) {
         FTRL_RETURN_IF_ERROR(ReadQuoted(values.emplace_back()));
       } else {
         values.emplace_back(TakeBare(stops));
       }
       const bool padded = IsPadding(rest_[0]);
-      if (at_end() || (spaced && padded)) continue;
+      if (at_end() || (padded && (spaced || (quoted && rest_[0] != ','))))
+        continue;
       if (spaced || !absl::ConsumePrefix(&rest_, ","))
         return UsageError(Quoted(TakeBare("")), " follows a closing quote");
       ++commas_;
@@ -165,8 +169,9 @@ class ConfigParser {
 
 absl::StatusOr<std::vector<ConfigEntry>> ParseConfig(absl::string_view text) {
   const std::string lines =
-      absl::StrReplaceAll(absl::StripPrefix(text, kByteOrderMark),
-                          {{"\r\n", "\n"}, {"\r", "\n"}}) +
+      absl::StrReplaceAll(
+          absl::StripPrefix(text, kByteOrderMark),
+          {{"\r\n", "\n"}, {"\r", "\n"}, {"\f", " "}, {"\x1A", " "}}) +
       "\n";
   return ConfigParser(lines).Parse();
 }

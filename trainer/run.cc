@@ -1,7 +1,5 @@
 #include "trainer/run.h"
 
-#include <unistd.h>
-
 #include <system_error>
 
 #include "io/base/limits.h"
@@ -94,13 +92,12 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
       FTRL_RETURN_IF_ERROR(
           check("an input", input.stamp && overwrites(input.path)));
     for (const NamedPath& other : written) {
-      // Messages to one terminal, or to /dev/null, may be meant to mix.
-      const bool shares = descriptor == STDOUT_FILENO &&
-                          OutputDescriptor(other.path) == descriptor;
-      FTRL_RETURN_IF_ERROR(check(
-          other.flag,
-          shares ||
-              SameFile(path, other.path == "-" ? "/dev/stdout" : other.path)));
+      // What goes through descriptors is appended, and may be meant to mix.
+      const bool shares =
+          descriptor && OutputDescriptor(other.path)
+              ? output.path == "-" && other.path == "-"
+              : SameFile(path, other.path == "-" ? "/dev/stdout" : other.path);
+      FTRL_RETURN_IF_ERROR(check(other.flag, shares));
     }
     written.push_back(output);
   }

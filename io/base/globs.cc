@@ -28,29 +28,42 @@ bool MatchesGlob(absl::string_view pattern, absl::string_view text) {
 
 void GlobList::Add(absl::string_view pattern) {
   if (!IsGlob(pattern)) return AddName(pattern);
-  wildcards_.emplace_back(std::string(pattern), size_++);
+  const absl::string_view start = pattern.substr(0, pattern.find('*'));
+  wildcards_[start].emplace_back(std::string(pattern), size_++);
+  start_sizes_.insert(start.size());
 }
 
 void GlobList::AddName(absl::string_view name) {
   names_[name].push_back(size_++);
 }
 
-bool GlobList::Matches(absl::string_view name) const {
-  return names_.contains(name) ||
-         std::any_of(
-             wildcards_.begin(), wildcards_.end(),
-             [&](const auto& one) { return MatchesGlob(one.first, name); });
-}
-
 std::vector<uint32_t> GlobList::Matching(absl::string_view name) const {
   std::vector<uint32_t> numbers;
   if (const auto found = names_.find(name); found != names_.end())
     numbers = found->second;
-  for (const auto& [pattern, number] : wildcards_) {
-    if (MatchesGlob(pattern, name)) numbers.push_back(number);
+  for (const size_t size : start_sizes_) {
+    if (size > name.size()) break;
+    const auto found = wildcards_.find(name.substr(0, size));
+    if (found == wildcards_.end()) continue;
+    for (const auto& [pattern, number] : found->second) {
+      if (MatchesGlob(pattern, name)) numbers.push_back(number);
+    }
   }
   std::sort(numbers.begin(), numbers.end());
   return numbers;
+}
+
+std::vector<uint32_t> MatchingNames(absl::string_view pattern,
+                                    const std::vector<std::string>& sorted) {
+  const std::string start(pattern.substr(0, pattern.find('*')));
+  std::vector<uint32_t> places;
+  for (auto name = std::lower_bound(sorted.begin(), sorted.end(), start);
+       name != sorted.end() && name->starts_with(start); ++name) {
+    if (MatchesGlob(pattern, *name))
+      places.push_back(static_cast<uint32_t>(name - sorted.begin()));
+    if (!IsGlob(pattern)) break;
+  }
+  return places;
 }
 
 }  // namespace ftrl

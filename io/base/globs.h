@@ -5,6 +5,7 @@
 #define FTRL_IO_BASE_GLOBS_H_
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,8 +18,8 @@ namespace ftrl {
 bool IsGlob(absl::string_view pattern);
 bool MatchesGlob(absl::string_view pattern, absl::string_view text);
 
-// Patterns, numbered from 0 as they are added. A lookup costs nothing for those
-// with no `*`, so users may list thousands of names.
+// Patterns, numbered from 0 as they are added. A lookup tries only those whose
+// text before any `*` fits, so users may list thousands.
 class GlobList {
  public:
   GlobList() = default;
@@ -32,15 +33,23 @@ class GlobList {
   void AddName(absl::string_view name);
 
   bool has_wildcards() const { return !wildcards_.empty(); }
-  bool Matches(absl::string_view name) const;
+  bool Matches(absl::string_view name) const { return !Matching(name).empty(); }
   // The numbers of the patterns that match, rising.
   std::vector<uint32_t> Matching(absl::string_view name) const;
 
  private:
+  using Wildcard = std::pair<std::string, uint32_t>;
+
   uint32_t size_ = 0;
   absl::flat_hash_map<std::string, std::vector<uint32_t>> names_;
-  std::vector<std::pair<std::string, uint32_t>> wildcards_;
+  absl::flat_hash_map<std::string, std::vector<Wildcard>>
+      wildcards_;  // By their start.
+  std::set<size_t> start_sizes_;
 };
+
+// The places of the distinct names in `sorted` that match.
+std::vector<uint32_t> MatchingNames(absl::string_view pattern,
+                                    const std::vector<std::string>& sorted);
 
 }  // namespace ftrl
 

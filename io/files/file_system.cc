@@ -156,7 +156,9 @@ absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(
     int descriptor) {
   const int own = DuplicateDescriptor(descriptor);
   if (own < 0) return SystemError();
-  return std::make_unique<PosixFile>(own);
+  auto file = std::make_unique<PosixFile>(own);
+  if ((fcntl(own, F_GETFL) & O_ACCMODE) != O_RDONLY) return file;
+  return absl::UnavailableError("it is not open for writing");
 }
 
 absl::Status SystemError() {

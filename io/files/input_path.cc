@@ -113,7 +113,8 @@ absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
   return absl::OkStatus();
 }
 
-absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input) {
+absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
+                                          bool read_whole) {
   if (!input.stamp) return FileChange::kNone;
   const FileStamp& stamp = *input.stamp;
   struct stat info = {};
@@ -122,19 +123,22 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input) {
     if (errno == ENOENT) return FileChange::kNone;
     return SystemError();
   }
+  const bool renamed = info.st_ino != stamp.inode;
+  if (renamed && read_whole) return FileChange::kNone;
   const auto size = static_cast<uint64_t>(info.st_size);
   if (size < stamp.size) {
     return DataError("it has shrunk during the run, from ",
                      WithCommas(stamp.size), " to ", Counted(size, "byte"));
   }
-  const bool grown = size > stamp.size;
+  const FileChange change = size > stamp.size ? FileChange::kGrown
+                            : Modified(info) != stamp.modified
+                                ? FileChange::kTouched
+                                : FileChange::kNone;
   // Some network file systems renumber a file that has not changed.
-  if ((!grown && Modified(info) != stamp.modified) ||
-      ((grown || info.st_ino != stamp.inode) &&
-       TailChecksum(input.path, stamp.size) != stamp.tail_checksum)) {
+  if ((change != FileChange::kNone || renamed) &&
+      TailChecksum(input.path, stamp.size) != stamp.tail_checksum)
     return DataError("it has been rewritten or replaced during the run");
-  }
-  return grown ? FileChange::kGrown : FileChange::kNone;
+  return change;
 }
 
 }  // namespace ftrl

@@ -48,11 +48,17 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
 absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
                              absl::string_view who);
 
-enum class FileChange : uint8_t { kNone, kGrown };
+enum class FileChange : uint8_t {
+  kNone,
+  kTouched,  // It has a new time, with its size and last bytes.
+  kGrown,
+};
 
-// An error, without the path, if the file may no longer hold the bytes that it
-// had when it was listed.
-absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input);
+// An error, without the path, if the file no longer holds the bytes that it had
+// when it was listed. `read_whole` says that it was checked once it was open,
+// and has been read to its old end, so that it may since have lost its name.
+absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
+                                          bool read_whole = false);
 
 // Starts a stream of record batches from the first row of the table `name`, and
 // sets `rows` if it knows them. Any thread may call it, and the stream.

@@ -132,8 +132,10 @@ absl::Status OutputFile::KeepAside(const absl::Status& cause) {
   const std::string temporary = std::exchange(temporary_, "");
   // The next run would write over the temporary name.
   std::string kept = HiddenSibling(target_, "kept");
-  if (!disk_.Rename(temporary, kept).ok()) kept = temporary;
   std::error_code error;
+  for (int number = 2; fs::exists(kept, error); ++number)
+    kept = HiddenSibling(target_, absl::StrCat("kept", number));
+  if (!disk_.Rename(temporary, kept).ok()) kept = temporary;
   if (!fs::exists(kept, error)) return cause;
   return {cause.code(), absl::StrCat(cause.message(),
                                      "; the new file is whole, and is kept as ",

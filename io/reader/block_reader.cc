@@ -158,6 +158,9 @@ void BlockReader::TellWarnings(Observer& observer) {
   warnings.push_back(about(grown_files_,
                            "still being written, so which rows were read "
                            "depends on timing, and the last may be cut short"));
+  warnings.push_back(about(
+      touched_files_,
+      "modified during the run, though with the same size and last bytes"));
   for (const std::string& warning : warnings) {
     if (is_new(warning)) observer.Warn(warning);
   }
@@ -198,6 +201,7 @@ absl::Status BlockReader::OpenFile() {
       compressed_[file_] && read_ahead_ && read_ahead_->started();
   if (!ahead) {
     FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
+    FTRL_RETURN_IF_ERROR(NoteChange(false));
   }
   reader_ = std::make_unique<FileCutter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
@@ -219,10 +223,18 @@ absl::StatusOr<Flow> BlockReader::EnterFile() {
   return Flow::kEnd;
 }
 
-absl::Status BlockReader::LeaveFile() {
+absl::Status BlockReader::NoteChange(bool read_whole) {
   FTRL_ASSIGN_OR_RETURN(const FileChange change,
-                        CheckUnchanged(inputs_[file_]));
+                        CheckUnchanged(inputs_[file_], read_whole));
   if (change == FileChange::kGrown) grown_files_.insert(file_);
+  if (change == FileChange::kTouched) touched_files_.insert(file_);
+  return absl::OkStatus();
+}
+
+absl::Status BlockReader::LeaveFile() {
+  const std::optional<FileStamp>& stamp = inputs_[file_].stamp;
+  FTRL_RETURN_IF_ERROR(
+      NoteChange(source_ && stamp && source_->file_offset() == stamp->size));
   left_pipe_ = reader_->origin() == Origin::kPipe;
   reader_.reset();
   source_.reset();

@@ -84,6 +84,7 @@ class BlockReader {
   // Goes to the first row of the current file, or of a later one if it is
   // empty.
   absl::StatusOr<Flow> EnterFile();
+  absl::Status NoteChange(bool read_whole);
   absl::Status LeaveFile();
   absl::StatusOr<Flow> ReadResumeBlock(Block& block);
 
@@ -102,6 +103,7 @@ class BlockReader {
 
   std::set<uint32_t> empty_files_;
   std::set<uint32_t> grown_files_;
+  std::set<uint32_t> touched_files_;
   std::set<std::string> told_;
 
   uint32_t pass_ = 0;

@@ -94,7 +94,7 @@ absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
       line.find_first_not_of(" \t\r,;") == absl::string_view::npos ||
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="));
   if (lines_above_ < title_lines_ && !says_nothing &&
-      !binder_.SkipsLine(path_, line))
+      !binder_.SkipsLine(path_, head, title_lines_ - lines_above_))
     title_lines_ = 0;
   if (lines_above_ < title_lines_ || says_nothing) {
     window_.Drop(std::min(line.size() + 1, head.size()));

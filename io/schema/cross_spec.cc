@@ -35,7 +35,7 @@ class ColumnCrosses {
     std::vector<std::vector<uint32_t>> matches;
     for (const std::string& text : globs) {
       const std::string glob = ColumnName(text);
-      if (matches.emplace_back(Matching(glob)).empty()) {
+      if (matches.emplace_back(MatchingNames(glob, features_)).empty()) {
         return UsageError(Quoted(glob), " matches no feature column",
                           DidYouMean(glob, features_));
       }
@@ -71,19 +71,6 @@ class ColumnCrosses {
   }
 
  private:
-  std::vector<uint32_t> Matching(const std::string& glob) const {
-    const std::string start = glob.substr(0, glob.find('*'));
-    std::vector<uint32_t> places;
-    for (auto name =
-             std::lower_bound(features_.begin(), features_.end(), start);
-         name != features_.end() && name->starts_with(start); ++name) {
-      if (MatchesGlob(glob, *name))
-        places.push_back(static_cast<uint32_t>(name - features_.begin()));
-      if (!IsGlob(glob)) break;
-    }
-    return places;
-  }
-
   // Only a list has two features to pair within one column.
   bool IsPossible(const Combination& columns) const {
     for (uint32_t k = 1; k < columns.size; ++k) {

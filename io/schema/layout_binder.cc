@@ -108,23 +108,33 @@ void LayoutBinder::Note(std::string note) {
   if (!settled_) notes_.push_back(std::move(note));
 }
 
-bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view line) {
+bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
+                             uint64_t left) {
   if (!schema_) return true;
+  const absl::string_view line = head.substr(0, head.find('\n'));
   const InputOptions& options = request_.options;
   Dialect dialect = dialect_;
   if (!dialect.has_format()) dialect.set_format((*schema_)->dialect().format());
   Names names;
   for (const std::string& name : options.columns())
     names.push_back(ColumnName(name));
-  const LineKind kind = JudgeLine(
-      line, dialect, **schema_, names.empty() ? ColumnNames(**schema_) : names);
+  const LineKind kind =
+      JudgeLine(head, left, dialect, **schema_,
+                names.empty() ? ColumnNames(**schema_) : names);
 
   const bool asked = options.dialect().has_skip_lines();
   const std::string file = InputPath{path, {}}.Name();
   if (kind == LineKind::kContent && !asked) {
-    Note(absl::StrCat(
+    const std::string text = absl::StrCat(
         file, " has no title there, so the model's --skip-lines stops at ",
-        Quoted(line)));
+        Quoted(line));
+    // A header leaves no doubt.
+    if (IsTable(dialect.format()) && dialect.header()) {
+      Note(text);
+    } else if (skipping_doubt_.empty()) {
+      skipping_doubt_ =
+          text + "; give --skip-lines to say how many lines are no rows";
+    }
     return false;
   }
   if (kind == (asked ? LineKind::kContent : LineKind::kUnclear) &&

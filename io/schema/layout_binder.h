@@ -45,9 +45,11 @@ class LayoutBinder {
   uint32_t reading_rule() const { return reading_rule_; }
   uint64_t skip_lines() const { return dialect_.skip_lines(); }
 
-  // Whether to pass over one of those lines. A model's `--skip-lines` stops at
+  // Whether to pass over the first line of `head`, with `left` of those to go.
+  // A model's `--skip-lines` stops at
   // the first row of a file that has no title.
-  bool SkipsLine(const std::string& path, absl::string_view line);
+  bool SkipsLine(const std::string& path, absl::string_view head,
+                 uint64_t left);
 
   // `head` starts with the first line that is not blank, and holds all of it.
   // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
@@ -64,7 +66,8 @@ class LayoutBinder {
   // What was assumed about the first file, for the user.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // Of the first file with a skipped line that may be a row; else empty.
+  // Of the first file where a row may have been taken for a title, or the other
+  // way round; else empty.
   const std::string& skipping_doubt() const { return skipping_doubt_; }
 
   // "--delimiter does nothing here: ...", for each flag that no file bound so

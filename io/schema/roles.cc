@@ -75,16 +75,13 @@ class Choices {
  public:
   // `names` must outlive this.
   explicit Choices(const std::vector<std::string>& names)
-      : names_(names), set_(names.begin(), names.end()) {}
+      : names_(names), sorted_(names) {
+    std::sort(sorted_.begin(), sorted_.end());
+  }
 
   absl::Status CheckMatches(absl::string_view flag,
                             const std::string& pattern) const {
-    const auto matches = [&](const std::string& name) {
-      return MatchesGlob(pattern, name);
-    };
-    if (IsGlob(pattern) ? std::any_of(names_.begin(), names_.end(), matches)
-                        : set_.contains(pattern))
-      return absl::OkStatus();
+    if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
     return UsageError(
         flag, " ", Quoted(pattern), " matches no column",
         DidYouMean(pattern, names_), "; the columns are ", ShortList(names_),
@@ -93,7 +90,7 @@ class Choices {
 
  private:
   const std::vector<std::string>& names_;
-  const NameSet set_;
+  std::vector<std::string> sorted_;
 };
 
 // All the items of the flags that give roles.
@@ -104,6 +101,7 @@ class Claims {
   }
 
   absl::Status CheckMatch(const std::vector<std::string>& names) const {
+    if (all_.empty()) return absl::OkStatus();
     const Choices choices(names);
     for (const Claim& claim : all_)
       FTRL_RETURN_IF_ERROR(choices.CheckMatches(claim.flag, claim.pattern));

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
@@ -14,84 +17,134 @@
 namespace ftrl {
 namespace {
 
-using Roles = absl::flat_hash_map<absl::string_view, Column::Role>;
+using Lines = std::vector<absl::string_view>;
 
 LineKind JudgeTokens(absl::string_view line, Format format) {
-  line = Trim(line);
+  const bool has_tags = InfoOf(format).has_tags;
+  line = Trim(has_tags ? line : line.substr(0, line.find('#')));
   if (ParseLabel(line)) return LineKind::kUnclear;
   if (FormatOfLine(line) != format) {
-    return InfoOf(format).has_tags && absl::StrContains(line, '|')
+    const bool starts_as_row =
+        ParseLabel(line.substr(0, line.find_first_of(" \t"))) &&
+        absl::StrContains(line, ':');
+    return starts_as_row || (has_tags && absl::StrContains(line, '|'))
                ? LineKind::kUnclear
                : LineKind::kTitle;
   }
   // `rows:100` may be either.
-  return InfoOf(format).has_tags || !absl::ascii_isalpha(line[0])
-             ? LineKind::kContent
-             : LineKind::kUnclear;
+  return has_tags || !absl::ascii_isalpha(line[0]) ? LineKind::kContent
+                                                   : LineKind::kUnclear;
 }
 
-bool NamesColumns(const Cells& cells, const Roles& roles) {
-  size_t named = 0;
-  for (size_t i = 0; i < cells.size(); ++i)
-    named +=
-        !ParseNumber(Trim(cells[i])) && roles.contains(ColumnName(cells[i]));
-  return 2 * named > std::min(cells.size(), roles.size());
-}
-
-// Only labels and numbers can show that cells are a row's.
-LineKind JudgeCells(const Cells& cells,
-                    const std::vector<Column::Role>& roles) {
-  bool has_number = false;
-  size_t filled = 0;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const absl::string_view text = Trim(cells[i]);
-    filled += !text.empty();
-    if (IsMissing(text) || roles[i] == Column::CATEGORY ||
-        roles[i] == Column::MULTI || roles[i] == Column::ID ||
-        roles[i] == Column::IGNORED)
-      continue;
-    if (!ParseNumber(text) && !(roles[i] == Column::LABEL && ParseLabel(text)))
-      return LineKind::kTitle;
-    has_number = true;
+class TableJudge {
+ public:
+  TableJudge(const Dialect& dialect, const Schema& schema) : dialect_(dialect) {
+    for (const Column& column : schema.columns())
+      roles_[column.name()] = column.role();
   }
-  if (has_number) return LineKind::kContent;
-  // A spreadsheet pads a title with delimiters.
-  return filled == 1 && cells.size() > 1 ? LineKind::kTitle
-                                         : LineKind::kUnclear;
-}
+
+  // A title may name the columns too, so the header is the line that names the
+  // most of them, or in a tie the one where it was expected.
+  LineKind UnderHeader(const Lines& lines, uint64_t title_lines) const {
+    const size_t named = CountNames(Split(lines[0]));
+    const size_t expected =
+        title_lines < lines.size() ? CountNames(Split(lines[title_lines])) : 0;
+    return named > expected && 2 * named > roles_.size() ? LineKind::kContent
+                                                         : LineKind::kTitle;
+  }
+
+  LineKind WithoutHeader(const Lines& lines,
+                         const std::vector<std::string>& names) const {
+    const std::vector<std::string> cells = Split(lines[0]);
+    std::vector<Column::Role> roles;
+    for (const std::string& name : names) {
+      const auto found = roles_.find(name);
+      roles.push_back(found == roles_.end() ? Column::IGNORED : found->second);
+    }
+    if (cells.size() + 1 == roles.size()) std::erase(roles, Column::LABEL);
+    if (cells.size() != roles.size() || 2 * CountNames(cells) > cells.size() ||
+        CountsUp(cells))
+      return LineKind::kTitle;
+
+    size_t numbers = 0;
+    size_t spoilt = 0;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (IsMissing(cells[i]) || !HoldsNumbers(roles[i])) continue;
+      const bool is_label = roles[i] == Column::LABEL && ParseLabel(cells[i]);
+      ++(is_label || ParseNumber(cells[i]) ? numbers : spoilt);
+    }
+    if (numbers > 0 || Recurs(cells, lines)) return LineKind::kContent;
+    // A spreadsheet pads a title with delimiters.
+    const bool padded =
+        cells.size() > 1 &&
+        std::count(cells.begin(), cells.end(), "") + 1 == std::ssize(cells);
+    return padded || spoilt > 0 ? LineKind::kTitle : LineKind::kUnclear;
+  }
+
+ private:
+  static bool HoldsNumbers(Column::Role role) {
+    return role != Column::CATEGORY && role != Column::MULTI &&
+           role != Column::ID && role != Column::IGNORED;
+  }
+
+  // As the header that pandas gives columns with no names.
+  static bool CountsUp(const std::vector<std::string>& cells) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (cells[i] != absl::StrCat(i)) return false;
+    }
+    return true;
+  }
+
+  std::vector<std::string> Split(absl::string_view line) const {
+    std::vector<std::string> texts;
+    if (line.empty()) return texts;
+    Cells cells;
+    cells.Split(line,
+                dialect_.delimiter().empty()
+                    ? DelimiterOfLine(line, InfoOf(dialect_.format()).delimiter)
+                    : dialect_.delimiter()[0],
+                dialect_.quotes());
+    for (size_t i = 0; i < cells.size(); ++i)
+      texts.emplace_back(Trim(cells[i]));
+    return texts;
+  }
+
+  size_t CountNames(const std::vector<std::string>& cells) const {
+    return std::count_if(
+        cells.begin(), cells.end(), [&](const std::string& cell) {
+          return !ParseNumber(cell) && roles_.contains(ColumnName(cell));
+        });
+  }
+
+  // A row's categories come again under it, and a header's words do not.
+  bool Recurs(const std::vector<std::string>& cells, const Lines& lines) const {
+    for (size_t k = 1; k < lines.size(); ++k) {
+      const std::vector<std::string> later = Split(lines[k]);
+      for (size_t i = 0; later.size() == cells.size() && i < cells.size();
+           ++i) {
+        if (!cells[i].empty() && cells[i] == later[i]) return true;
+      }
+    }
+    return false;
+  }
+
+  const Dialect& dialect_;
+  absl::flat_hash_map<absl::string_view, Column::Role> roles_;
+};
 
 }  // namespace
 
-LineKind JudgeLine(absl::string_view line, const Dialect& dialect,
-                   const Schema& schema,
+LineKind JudgeLine(absl::string_view head, uint64_t title_lines,
+                   const Dialect& dialect, const Schema& schema,
                    const std::vector<std::string>& names) {
-  const Format format = dialect.format();
-  if (!IsTable(format)) return JudgeTokens(line, format);
-
-  Cells cells;
-  cells.Split(line,
-              dialect.delimiter().empty()
-                  ? DelimiterOfLine(line, InfoOf(format).delimiter)
-                  : dialect.delimiter()[0],
-              dialect.quotes());
-  if (cells.fault() == Cells::Fault::kUnclosedQuote) return LineKind::kUnclear;
-  Roles roles;
-  for (const Column& column : schema.columns())
-    roles[column.name()] = column.role();
-  const bool has_header =
-      dialect.header() && InfoOf(format).fixed_columns == nullptr;
-  if (NamesColumns(cells, roles))
-    return has_header ? LineKind::kContent : LineKind::kTitle;
-  if (has_header) return LineKind::kTitle;
-
-  std::vector<Column::Role> in_order;
-  for (const std::string& name : names) {
-    const auto found = roles.find(name);
-    in_order.push_back(found == roles.end() ? Column::IGNORED : found->second);
-  }
-  if (cells.size() + 1 == in_order.size()) std::erase(in_order, Column::LABEL);
-  return cells.size() == in_order.size() ? JudgeCells(cells, in_order)
-                                         : LineKind::kTitle;
+  const FormatInfo& format = InfoOf(dialect.format());
+  if (!format.has_columns)
+    return JudgeTokens(head.substr(0, head.find('\n')), format.format);
+  const Lines lines = absl::StrSplit(head, '\n');
+  const TableJudge judge(dialect, schema);
+  return dialect.header() && format.fixed_columns == nullptr
+             ? judge.UnderHeader(lines, title_lines)
+             : judge.WithoutHeader(lines, names);
 }
 
 }  // namespace ftrl

@@ -29,6 +29,7 @@ TEST_F(ConfigTest, AFileAsPeopleTypeItEqualsTheFlags) {
         "; Mine\rresume\r[train] # Ours\r\talpha\t= .5\rignore = [ # Two\r  "
         "'a',\r  c, # Last\r]\rresume = No\r"
         "[default]\rtrain.bucket = b\r\"max-weight\" = 3",
+        "alpha = 0.5\f\nignore = ['a' 'c']\nbucket = b\nmax-weight = 3\n\x1A",
         "alpha = 0.5\nignore = a c\nbucket = [b]\nnumeric = []\nmax-weight = "
         "3"}) {
     WriteFile("conf", text);
@@ -54,7 +55,7 @@ TEST_F(ConfigTest, QuotedTextStaysAsItIs) {
     Ok("train t.csv --config conf");
     EXPECT_TRUE(std::filesystem::exists(name)) << written;
   }
-  for (const char* separator : {"'#'", ",", "\",\"", ";"}) {
+  for (const char* separator : {"'#'", ",", "\",\"", ";", "'"}) {
     WriteFile("conf", absl::StrCat("multi = a\nmulti-separator = ", separator));
     Ok("train t.csv --config conf -o m");
     EXPECT_THAT(separator, HasSubstr(Ok("inspect m")

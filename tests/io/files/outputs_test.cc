@@ -144,6 +144,11 @@ TEST_F(OutputsTest, AFinishedModelOutlivesAnyFailedRename) {
     EXPECT_EQ(ReadFile(of_model ? ".m.kept" : "m"), ReadFile("whole"));
   }
   EXPECT_EQ(renames, 2);
+
+  FaultyDisk disk(5);
+  EXPECT_THAT(std::string(Write("m", "later", disk).message()),
+              HasSubstr("/.m.kept2"));
+  EXPECT_EQ(ReadFile(".m.kept"), ReadFile("whole"));
 }
 
 TEST_F(OutputsTest, NoFileThatARunReadsMayBeWritten) {
@@ -167,6 +172,11 @@ TEST_F(OutputsTest, NoFileThatARunReadsMayBeWritten) {
       UsageErrorOf(absl::StrCat("predict m t.csv -o /dev/fd/", appending)),
       HasSubstr("is also an input"));
   close(appending);
+  const int reading = open("v.csv", O_RDONLY);
+  EXPECT_THAT(
+      Error(absl::StrCat("train v.csv --label absent -o /dev/fd/", reading)),
+      HasSubstr("not open for writing"));
+  close(reading);
   EXPECT_EQ(ReadFile("conf"), "threads = 1\n");
 }
 

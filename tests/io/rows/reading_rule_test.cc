@@ -52,6 +52,11 @@ TEST_F(ReadingRuleTest, AFreshModelReadsAsVowpalWabbitAndIsMarkedOnlyThen) {
       EXPECT_EQ(Version(path), 2) << path;
     EXPECT_EQ(ReadLines("text")[0], "# ftrl export 2");
 
+    Ok("pack plain.vw -o unmarked.pack");
+    EXPECT_THAT(Ok("eval m unmarked.pack").warnings,
+                HasSubstr("pack them again"));
+    EXPECT_EQ(Ok("eval m t.pack").warnings, "");
+
     Ok("predict plain plain.vw -o expected");
     for (const std::string model : {"m", "e", "text"}) {
       EXPECT_EQ(Ok("predict " + model + " t.vw -o p").warnings, "");

@@ -32,11 +32,43 @@ TEST_F(TitleTest, ALaterFileMayHaveTheTitleOrNot) {
          {"Daily export,,\nRows: 2\n", "Daily export\n", "\n", ""}) {
       for (const std::string& rows : {unlabelled, labelled}) {
         WriteFile(name, title + rows);
-        EXPECT_EQ(Ok("predict m -o p " + name).warnings, "") << title << rows;
+        const bool is_sure = title.ends_with("2\n") || labelled[0] == 'y';
+        EXPECT_THAT(Ok("predict m -o p " + name).warnings,
+                    is_sure ? testing::Matcher<std::string>("")
+                            : HasSubstr("has no title there"))
+            << title << rows;
         EXPECT_EQ(ReadLines("p").size(), 2) << title << rows;
       }
       EXPECT_EQ(Trained(name + " --init m"), twice) << title;
     }
+  }
+}
+
+TEST_F(TitleTest, ATitleThatResemblesRowsOrAHeaderIsStillSkipped) {
+  for (const auto& [title, flags, rows] :
+       {std::tuple("0,1,2", "--no-header", "1,p,u\n0,q,u\n"),
+        {"click,site,os", "--no-header", "1,p,u\n0,q,u\n"},
+        {"# columns: y, a, b", "", "y,a,b\n1,p,u\n0,q,u\n"},
+        {"Y,a,b", "", "y,a,b\n1,p,u\n0,q,u\n"}}) {
+    WriteFile("t.csv", absl::StrCat(title, "\n", rows));
+    Ok(absl::StrCat("train t.csv --skip-lines 1 -o m ", flags));
+    const Outcome outcome = Ok("predict m t.csv -o p");
+    EXPECT_EQ(outcome.summary.rows, 2) << title;
+    EXPECT_EQ(outcome.warnings, "") << title;
+  }
+}
+
+TEST_F(TitleTest, AFirstRowIsKeptThoughItIsBadOrHasOnlyCategories) {
+  for (const auto& [name, flags, trained, scored] :
+       {std::tuple("t.csv", "--no-header", "1,p,u\n", "p,u\nq,u\n"),
+        {"t.csv", "--no-header", "1,p,u\n", "?,p,u\n?,q,u\n"},
+        {"t.csv", "--no-header --bucket 3", "1,p,5\n", "1,p,$5\n0,q,5\n"},
+        {"t.svm", "", "1 1:1\n", "1 1:1 # c|d\n0 2:1\n"}}) {
+    WriteFile(name, absl::StrCat("Title\n", trained));
+    Ok(absl::StrCat("train --skip-lines 1 -o m ", name, " ", flags));
+    WriteFile(name, scored);
+    Ok(absl::StrCat("predict m -o p --max-bad-rows 1 ", name));
+    EXPECT_EQ(ReadLines("p").size(), 2) << scored;
   }
 }
 

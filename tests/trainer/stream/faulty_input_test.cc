@@ -82,7 +82,8 @@ TEST_F(FaultyInputTest, AFileThatShrinksOrIsReplacedIsAnError) {
   const std::string half =
       rows.substr(0, rows.find('\n', rows.size() * 5 / 6) + 1);
   std::string edited = rows;
-  edited[half.size()] = edited[half.size()] == '1' ? '0' : '1';
+  char& last_label = edited[rows.rfind('\n', rows.size() - 2) + 1];
+  last_label = last_label == '1' ? '0' : '1';
   for (const std::string& after :
        {std::string(), half, half + "1 |k f", others, edited}) {
     for (const auto& [files, victim] : {std::pair("a.vw", "a.vw"),
@@ -103,12 +104,26 @@ TEST_F(FaultyInputTest, AFileThatShrinksOrIsReplacedIsAnError) {
               WriteFile(renames ? "new" : changed, after);
               if (renames) std::filesystem::rename("new", changed);
             });
+        // A file that is open is read whole, whatever takes its name.
+        if (renames && files == changed) {
+          EXPECT_EQ(outcome.summary.rows, 3000);
+          continue;
+        }
         EXPECT_THAT(std::string(outcome.status.message()),
                     AllOf(HasSubstr(changed + ": it has "),
                           HasSubstr("during the run")));
       }
     }
   }
+}
+
+TEST_F(FaultyInputTest, AFileThatIsTouchedIsReadOnAloud) {
+  WriteFile("a.vw", RandomRows(3000, 16, 1).text);
+  const Outcome outcome = TryWithChange("train a.vw --passes 2", [] {
+    std::filesystem::last_write_time("a.vw", {});
+  });
+  EXPECT_EQ(outcome.summary.fingerprint, Trained("a.vw --passes 2"));
+  EXPECT_THAT(outcome.warnings, HasSubstr("modified during the run"));
 }
 
 TEST_F(FaultyInputTest, AFileThatGrowsIsReadOnAloud) {
