@@ -106,7 +106,8 @@ TEST_F(ProgramTest, HelpVersionAndExitStatuses) {
 TEST_F(ProgramTest, AClosedPipeIsAQuietEnd) {
   Ok("generate --rows 30000 -o t.txt");
   Ok("train t.txt -o m");
-  EXPECT_EQ(Shell("./ftrl predict m t.txt -q | head -1"), 0);
+  Shell("{ ./ftrl predict m t.txt -q; echo $? >status; } | head -1");
+  EXPECT_EQ(ReadLines("status")[0], absl::StrCat(128 + SIGPIPE));
   EXPECT_EQ(ReadLines("out").size(), 1);
   EXPECT_EQ(ReadFile("err"), "");
 }

@@ -129,7 +129,9 @@ def test_another_bazel_workspace_builds_on_the_cpp_library(folder, expected_scor
     overrides = " ".join(f"--override_repository={name}={path}" for name, path in others.items())
     bazel = f"bazel --batch --output_base={folder}/base"
     run(
-        f"{bazel} build -c fastbuild --copt=-DHWY_COMPILE_ONLY_SCALAR {overrides} //:score",
+        f"{bazel} build -c fastbuild --copt=-DHWY_COMPILE_ONLY_SCALAR {overrides} //:all",
         cwd="project",
     )
     assert float(run("project/bazel-bin/score m").stdout) == expected_score
+    fingerprint = command("train clicks.csv --bucket price")["fingerprint"]
+    assert int(run("project/bazel-bin/train clicks.csv own").stdout, 16) == int(fingerprint, 16)

@@ -65,19 +65,27 @@ TEST_F(ShippingTest, ExportsAreSmallAndHalvesCostLittle) {
 }
 
 TEST_F(ShippingTest, ACutOrDamagedExportIsRefused) {
-  const auto opens = [](const std::string& bytes) {
+  // Unset if it is refused.
+  const auto content =
+      [](const std::string& bytes) -> std::optional<std::string> {
     StringSource source(bytes);
-    return Scorer::Read(source, 1).ok();
+    const absl::StatusOr<Scorer> scorer = Scorer::Read(source, 1);
+    StringSink sink;
+    if (!scorer.ok() || !scorer->Export({}, sink).ok()) return std::nullopt;
+    return sink.bytes;
   };
   for (const std::string name :
-       {"v1-export.ftrl", "v1-half-export.ftrl", "v1-export.txt"}) {
+       {"v1-export.ftrl", "v1-half-export.ftrl", "v1-checked-export.txt"}) {
     const std::string whole = ReadFile(root_ + "/tests/golden/" + name);
-    ASSERT_TRUE(opens(whole));
+    // Text may be spelt otherwise, as with a capital E, and mean the same.
+    const auto allowed = testing::AnyOf(
+        std::nullopt, name.ends_with(".txt") ? content(whole) : std::nullopt);
+    ASSERT_TRUE(content(whole));
     for (size_t i = 0; i + 1 < whole.size(); ++i) {
-      EXPECT_FALSE(opens(whole.substr(0, i))) << name << i;
+      EXPECT_FALSE(content(whole.substr(0, i))) << name << i;
       std::string flipped = whole;
       flipped[i] ^= static_cast<char>(1 << i % 8);
-      EXPECT_FALSE(opens(flipped) && name.ends_with(".ftrl")) << name << i;
+      EXPECT_THAT(content(flipped), allowed) << name << i;
     }
   }
 }

@@ -140,8 +140,10 @@ TEST_F(WarningsTest, ManySmallFilesAreNotToBeSplitFurther) {
   for (int i = 0; i < 300; ++i)
     WriteFile(absl::StrCat("logs/", i, ".vw"), Zstd("1 |a b\n"));
   Ok("train logs -o m");
-  EXPECT_THAT(Ok("eval m logs --threads 1").summary.advice,
-              testing::Not(HasSubstr("smaller")));
+  const Summary summary = Ok("eval m logs --threads 1").summary;
+  EXPECT_THAT(
+      summary.advice,
+      HasSubstr(summary.limited_by == "metrics" ? "--by" : "fewer and larger"));
 }
 
 TEST_F(WarningsTest, AListThatNeverSplits) {
