@@ -39,12 +39,12 @@ struct Part {
       }
       features.EndRow();
       batch.rows.Add({.label = row.clicked ? 1.0F : 0.0F});
-      slotter.Add(features, batch, slots);
+      slot_finder.Add(features, batch, slots);
     }
     slots.Seal();
   }
 
-  SlotFinder slotter{LearningSettings().bits()};
+  SlotFinder slot_finder{LearningSettings().bits()};
   RowBatch batch;
   SlotRows slots;
 };

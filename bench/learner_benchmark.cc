@@ -4,7 +4,9 @@
 #include <benchmark/benchmark.h>
 
 #include <functional>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +14,7 @@
 #include "hwy/targets.h"
 #include "io/base/machine.h"
 #include "model/learning/kernels.h"
+#include "model/scorer.h"
 #include "trainer/learn/learner.h"
 
 namespace ftrl {
@@ -81,8 +84,9 @@ void Score(benchmark::State& state, Shape shape) {
     LearnRows(batch.rows.data(), batch.slots, {0, batch.rows.size()}, model,
               margins.data(), scratch);
   }
+  const Scorer scorer(std::make_shared<Model>(std::move(model)), {});
   OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
-    ScoreRows(model, 0, batch.rows.data(), batch.slots, margins, scratch);
+    scorer.Score(batch.rows.data(), batch.slots, margins, scratch);
   });
 }
 

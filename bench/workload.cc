@@ -39,7 +39,7 @@ const std::vector<WorkBatch>& Workload(uint32_t bits, bool crossed) {
     return batches;
   }
   batches = std::vector<WorkBatch>(kBatches);
-  SlotFinder slotter(bits);
+  SlotFinder slot_finder(bits);
   uint64_t index = 0;
   for (WorkBatch& work : batches) {
     RowBatch batch;
@@ -49,7 +49,7 @@ const std::vector<WorkBatch>& Workload(uint32_t bits, bool crossed) {
       batch.rows.Add({.label = row.clicked ? 1.0F : 0.0F});
       AddFeatures(row, crossed, features);
     }
-    slotter.Add(features, batch, work.slots);
+    slot_finder.Add(features, batch, work.slots);
     work.slots.Seal();
     work.rows.assign(batch.rows.begin(), batch.rows.end());
   }

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/crosser.h"
@@ -55,7 +55,7 @@ class RowScorer::Work {
   FieldTable fields_;
   const CellReader columns_;
   std::vector<absl::string_view> names_;  // By cell.
-  absl::flat_hash_map<absl::string_view, uint32_t> cells_;
+  HashMap<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
   size_t fields_before_row_ = 0;
   std::string lowered_;

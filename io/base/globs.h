@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "io/base/hash_tables.h"
 
 namespace ftrl {
 
@@ -41,9 +41,8 @@ class GlobList {
   using Wildcard = std::pair<std::string, uint32_t>;
 
   uint32_t size_ = 0;
-  absl::flat_hash_map<std::string, std::vector<uint32_t>> names_;
-  absl::flat_hash_map<std::string, std::vector<Wildcard>>
-      wildcards_;  // By their start.
+  HashMap<std::string, std::vector<uint32_t>> names_;
+  HashMap<std::string, std::vector<Wildcard>> wildcards_;  // By their start.
   std::set<size_t> start_sizes_;
 };
 

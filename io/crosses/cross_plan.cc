@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/formats/format_table.h"
 
@@ -11,7 +12,7 @@ namespace ftrl {
 
 absl::StatusOr<std::shared_ptr<const CrossPlan>> CrossPlan::Of(
     const Schema& schema) {
-  absl::flat_hash_map<absl::string_view, uint32_t> places;
+  HashMap<absl::string_view, uint32_t> places;
   std::vector<absl::string_view> globs;
   for (const Cross& cross : schema.crosses()) {
     if (cross.fields_size() < 2 || cross.fields_size() > int{kMaxCrossFields})
@@ -111,7 +112,7 @@ void CrossPlan::AddTails(const std::vector<Combination>& combinations) {
 
   groups_.clear();
   tails_.clear();
-  absl::flat_hash_map<std::vector<uint32_t>, uint32_t> tail_places;
+  HashMap<std::vector<uint32_t>, uint32_t> tail_places;
   for (uint32_t i = 0; i < combinations.size();) {
     Group& group = groups_.emplace_back(Group{prefix_of(i), kSameKind, i});
     if (last_of(i) == group.prefix.items().back()) {

@@ -13,9 +13,9 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 #include "io/crosses/combinations.h"
 #include "io/input.pb.h"
 
@@ -74,9 +74,8 @@ class CrossPlan {
   void AddTails(const std::vector<Combination>& combinations);
 
   GlobList globs_;
-  std::vector<Combination> crosses_;  // Of places in `globs_`.
-  absl::flat_hash_map<std::vector<uint32_t>, uint32_t>
-      kinds_;  // By their globs.
+  std::vector<Combination> crosses_;                // Of places in `globs_`.
+  HashMap<std::vector<uint32_t>, uint32_t> kinds_;  // By their globs.
   std::vector<std::vector<uint32_t>> kinds_of_glob_;
   size_t longest_ = 0;
 

@@ -11,10 +11,10 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "io/base/buffer.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/crosses/cross_plan.h"
 #include "io/crosses/shared_schema.h"
@@ -124,7 +124,7 @@ class Crosser {
   std::vector<Span> spans_;   // By kind.
   std::vector<Tail> tails_;
   std::vector<Feature> sorted_;
-  absl::flat_hash_map<uint64_t, uint32_t> field_of_hash_;  // If `by_name_`.
+  HashMap<uint64_t, uint32_t> field_of_hash_;  // If `by_name_`.
   std::array<uint32_t, kMaxCrossFields> picked_ = {};
 };
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "io/base/hash_tables.h"
 #include "io/crosses/crosser.h"
 
 namespace ftrl {
@@ -42,7 +42,7 @@ class NamedRow {
   FieldTable fields_;
   Crosser crosser_;
   FeatureRows row_;
-  absl::flat_hash_map<uint64_t, uint32_t> by_hash_;  // Places in `features_`.
+  HashMap<uint64_t, uint32_t> by_hash_;  // Places in `features_`.
   std::vector<Feature> features_;
   std::vector<uint32_t> parts_;  // Places in `row_`.
 };

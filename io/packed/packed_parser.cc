@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "io/base/bytes.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/files/compress.h"
@@ -108,7 +108,7 @@ class PackedParser final : public Parser {
   const bool needs_label_;
   const ParseOptions options_;
   FieldTable& fields_;
-  absl::flat_hash_set<std::string> unused_;
+  HashSet<std::string> unused_;
   bool weighted_ = false;
   bool aggregated_ = false;
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "absl/container/flat_hash_map.h"
+#include "io/base/hash_tables.h"
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/files/compress.h"
@@ -38,7 +38,7 @@ PackedField PackField(std::span<const Occurrence> occurrences,
   std::vector<Word> words;
   std::vector<uint32_t> word_of(occurrences.size());
   std::vector<uint32_t> counts(features.rows());
-  absl::flat_hash_map<uint64_t, uint32_t> by_hash;
+  HashMap<uint64_t, uint32_t> by_hash;
   bool listed = false;
   bool valued = false;
   for (size_t i = 0; i < occurrences.size(); ++i) {
@@ -130,7 +130,7 @@ void CutAtPlanes(absl::string_view message, const PackedField& field,
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
                          const FieldTable& fields, bool with_names,
                          bool disputed, std::string& out) {
-  absl::flat_hash_map<uint32_t, std::vector<Occurrence>> by_field;
+  HashMap<uint32_t, std::vector<Occurrence>> by_field;
   for (uint32_t r = 0; r < features.rows(); ++r) {
     for (uint32_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
       by_field[features.fields[i]].push_back({r, i});

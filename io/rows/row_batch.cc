@@ -37,7 +37,7 @@ const FieldTable::Field& FieldTable::Find(absl::string_view name) {
                      static_cast<uint32_t>(fields_.size()),
                      ignored_.Matches(name)});
   name_bytes_ += name.size();
-  by_name_.emplace(fields_.back().name, &fields_.back());
+  by_name_.try_emplace(fields_.back().name, &fields_.back());
   return fields_.back();
 }
 

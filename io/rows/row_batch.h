@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 
 namespace ftrl {
 
@@ -82,7 +82,7 @@ class FieldTable {
   GlobList ignored_;
   size_t name_bytes_ = 0;
   std::deque<Field> fields_;
-  absl::flat_hash_map<absl::string_view, const Field*> by_name_;
+  HashMap<absl::string_view, const Field*> by_name_;
 };
 
 // The features of consecutive rows. A row may repeat a feature. No value is 0.

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/crosses/combinations.h"
@@ -83,12 +83,12 @@ class ColumnCrosses {
   }
 
   Names features_;  // Sorted.
-  absl::flat_hash_set<std::string> lists_;
+  HashSet<std::string> lists_;
   std::vector<Combination> crosses_;
 };
 
 void DropRetiredCrosses(Schema& schema) {
-  absl::flat_hash_set<absl::string_view> features;
+  HashSet<absl::string_view> features;
   for (const Column& column : schema.columns()) {
     if (IsFeature(column.role())) features.insert(column.name());
   }

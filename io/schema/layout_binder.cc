@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -44,7 +43,7 @@ FileLayout LayoutFor(Format format) {
 }
 
 absl::Status CheckDistinct(const Names& names) {
-  absl::flat_hash_set<absl::string_view> seen;
+  HashSet<absl::string_view> seen;
   for (const std::string& name : names) {
     if (name.empty() || seen.insert(name).second) continue;
     return DataError("two columns are called ", Quoted(name),
@@ -56,8 +55,7 @@ absl::Status CheckDistinct(const Names& names) {
 
 // Whether a file that was to have no header has one after all.
 bool NamesAllFeatures(const Names& cells, const Names& expected) {
-  const absl::flat_hash_set<absl::string_view> present(cells.begin(),
-                                                       cells.end());
+  const HashSet<absl::string_view> present(cells.begin(), cells.end());
   return expected.size() > 1 &&
          std::all_of(expected.begin(), expected.end(), [&](const auto& name) {
            return !ParseNumber(name) && present.contains(name);
@@ -458,7 +456,7 @@ absl::Status LayoutBinder::Settle(const Names& names,
     FTRL_RETURN_IF_ERROR(AssignRoles(
         options, purpose == Purpose::kPredict ? Purpose::kPack : purpose, names,
         schema));
-    const absl::flat_hash_set<std::string> lists(lists_.begin(), lists_.end());
+    const HashSet<std::string> lists(lists_.begin(), lists_.end());
     for (Column& column : *schema.mutable_columns()) {
       if (column.role() == Column::CATEGORY && lists.contains(column.name()))
         column.set_role(Column::MULTI);

@@ -4,11 +4,10 @@
 #include <array>
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -18,7 +17,7 @@
 namespace ftrl {
 namespace {
 
-using NameSet = absl::flat_hash_set<absl::string_view>;
+using NameSet = HashSet<absl::string_view>;
 
 // One item of one flag.
 struct Claim {
@@ -332,7 +331,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(
   const bool scoring =
       purpose == Purpose::kEval || purpose == Purpose::kPredict;
   const NameSet present(names.begin(), names.end());
-  absl::flat_hash_map<absl::string_view, Column::Role> roles;
+  HashMap<absl::string_view, Column::Role> roles;
   std::vector<std::string> missing;
   for (const Column& column : schema.columns()) {
     const Column::Role role = column.role();

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "io/base/hash_tables.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
@@ -129,7 +129,7 @@ class TableJudge {
   }
 
   const Dialect& dialect_;
-  absl::flat_hash_map<absl::string_view, Column::Role> roles_;
+  HashMap<absl::string_view, Column::Role> roles_;
 };
 
 }  // namespace

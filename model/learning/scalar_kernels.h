@@ -1,5 +1,5 @@
-// The functions of kernels.h for any rule of rules.h, in scalar code. kernels.h
-// calls them for all but the default rule.
+// The functions of kernels.h for any rule of rule_table.h, in scalar code.
+// kernels.h calls them for all but the default rule.
 
 #ifndef FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_
 #define FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "model/weights/sparse_weights.h"
 
@@ -93,7 +93,7 @@ class WideWeights final : public ListedWeights {
 
   const uint32_t wide_shift_;
   std::vector<uint64_t> slots_;
-  absl::flat_hash_map<uint64_t, uint32_t> numbers_;
+  HashMap<uint64_t, uint32_t> numbers_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "capi/ftrl.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "io/base/limits.h"
 #include "tests/support/command_test.h"
 #include "trainer/row_scorer.h"
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "io/base/hash_tables.h"
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
@@ -45,7 +45,7 @@ class Slicer {
   std::vector<Tally*> KeepLargest(size_t count, bool with_missed);
 
   double negative_weight_;
-  absl::flat_hash_map<uint64_t, std::unique_ptr<Tally>> tallies_;  // By hash.
+  HashMap<uint64_t, std::unique_ptr<Tally>> tallies_;  // By hash.
   Tally others_;
   uint64_t most_evicted_ = 0;
   std::vector<bool> evicted_;  // By the hash's top bits.

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
 #include "trainer/commands.h"
@@ -111,7 +112,7 @@ class FieldSpreads {
     double squares = 0;
   };
 
-  absl::flat_hash_map<uint64_t, Spread> spreads_;
+  HashMap<uint64_t, Spread> spreads_;
 };
 
 // A model keeps no names, so it cannot tell which of them it has learned.

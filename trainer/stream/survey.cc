@@ -6,11 +6,11 @@
 #include <set>
 #include <string>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/numbers.h"
@@ -147,7 +147,7 @@ void Survey::FieldSample::AddCategory(uint64_t hash, absl::string_view name) {
 }
 
 bool Survey::FieldSample::IsUnique() const {
-  const absl::flat_hash_set<uint64_t> distinct(hashes.begin(), hashes.end());
+  const HashSet<uint64_t> distinct(hashes.begin(), hashes.end());
   return hashes.size() >= 100 && distinct.size() * 100 >= hashes.size() * 98;
 }
 

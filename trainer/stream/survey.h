@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "io/base/hash_tables.h"
 #include "io/observer.h"
 #include "io/reader/parser_cache.h"
 
@@ -62,8 +61,8 @@ class Survey {
   void ReportUnseenFields(Observer& observer) const;
 
   const Schema& schema_;
-  absl::flat_hash_map<absl::string_view, Column::Role> roles_;
-  absl::flat_hash_set<std::string> fixed_roles_;
+  HashMap<absl::string_view, Column::Role> roles_;
+  HashSet<std::string> fixed_roles_;
   ParserCache parsers_;
   RowBatch batch_;
   FeatureRows features_;

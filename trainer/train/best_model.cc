@@ -8,6 +8,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/records.h"
+#include "model/files/model_file.h"
 
 namespace ftrl {
 namespace {

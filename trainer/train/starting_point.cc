@@ -4,9 +4,9 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/rows/reading_rule.h"
@@ -136,7 +136,7 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
     changes.push_back(
         absl::StrCat(negated ? "--no-" : "--", AsFlagWord(field->name())));
   }
-  absl::flat_hash_map<absl::string_view, Column::Role> roles;
+  HashMap<absl::string_view, Column::Role> roles;
   for (const Column& old : from.columns()) roles[old.name()] = old.role();
   for (const Column& column : to.columns()) {
     const auto old = roles.find(column.name());
