@@ -14,7 +14,7 @@
 namespace ftrl {
 namespace {
 
-struct Request : Team::Operation {
+struct MpiOperation : Team::Operation {
   void Wait() override { MPI_Wait(&handle, MPI_STATUS_IGNORE); }
 
   MPI_Request handle = MPI_REQUEST_NULL;
@@ -47,7 +47,7 @@ int MpiTeam::cores() const {
 }
 
 std::unique_ptr<Team::Operation> MpiTeam::StartSum(std::span<int64_t> numbers) {
-  auto request = std::make_unique<Request>();
+  auto request = std::make_unique<MpiOperation>();
   MPI_Iallreduce(MPI_IN_PLACE, numbers.data(), Count(numbers.size()),
                  MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &request->handle);
   // MPI moves data only within its calls, and the other ranks may be waiting
@@ -59,7 +59,7 @@ std::unique_ptr<Team::Operation> MpiTeam::StartSum(std::span<int64_t> numbers) {
 
 std::unique_ptr<Team::Operation> MpiTeam::StartExchange(const Parcels& out,
                                                         Parcels& in) {
-  auto request = std::make_unique<Request>();
+  auto request = std::make_unique<MpiOperation>();
   for (int rank = 0; rank < size_; ++rank) {
     request->out_starts.push_back(Count(out.starts[rank]));
     request->out_counts.push_back(Count(out.From(rank).size()));

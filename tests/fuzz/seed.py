@@ -11,7 +11,7 @@ TEXT = {
     "csv": b'y,b,n,m,c\r\n1,-731.0,2.5,"a,b",True\r\n0,12,NA,,"t, ""g""\nl"\n1,,1,x,68fd1e64',
     "vw": b"1 2.5 0.1 'tag|ns:2 a b:3 c:text |other d :1 :2 | e\n-1 |k red red\n",
     "libsvm": b"+1 qid:7 1:.5 2:4E-3 # note\n0\n-1\t18446744073709551615:1\n",
-    "config": b"# Note\na = 1 2\n[train]\nb = ['x#', \"y\\\"\",\n z]\r\non\nt.c = ,",
+    "config": b'# Note\na = 1 2\n[train]\nb = [\'x#\', "y\\"",\n z]\r\non\nt.c = ,',
     "libffm": b"1 0:12:1 3:7:0.5\n0 1:1:1\n",
 }
 
