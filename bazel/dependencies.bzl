@@ -21,6 +21,7 @@ _LIBRARIES = {
     "isal": ["libisal"],
     "mpi": ["ompi-c"],
     "protobuf": ["protobuf"],
+    "simdjson": ["simdjson"],
     "xxhash": ["libxxhash"],
     "zstd": ["libzstd"],
 }

@@ -57,7 +57,7 @@ struct Trial {
     LossSums sums;
     for (const Part& part : parts) {
       const Row* const rows = part.batch.rows.data();
-      learner.Learn(rows, part.slots, {}, {0, kPartRows}, margins.data());
+      learner.Learn(rows, part.slots, {0, kPartRows}, margins.data());
       AddLosses(rows, margins.data(), {0, kPartRows}, 1, sums);
     }
     loss_before.push_back(loss_before.back() + sums.loss());
@@ -68,7 +68,7 @@ struct Trial {
   }
 
   Model model = Model::Create({}).value();
-  Learner learner{model, 1, false};
+  Learner learner{model};
   std::vector<double> loss_before = {0};  // By step.
 };
 

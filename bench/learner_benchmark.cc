@@ -29,11 +29,11 @@ struct Shape {
 template <typename Work>
 void OverBatches(benchmark::State& state, Shape shape, const Work& work) {
   const std::vector<WorkBatch>& batches = Workload(shape.bits, shape.crossed);
-  for (size_t i = 0; i < batches.size(); ++i) work(batches[i], i);
+  for (const WorkBatch& batch : batches) work(batch);
   size_t next = 0;
   size_t rows = 0;
   for ([[maybe_unused]] auto step : state) {
-    work(batches[next], next);
+    work(batches[next]);
     rows += batches[next].rows.size();
     next = (next + 1) % batches.size();
   }
@@ -44,7 +44,7 @@ void OverBatches(benchmark::State& state, Shape shape, const Work& work) {
 void Floor(benchmark::State& state, Shape shape) {
   Model model = WarmModel(shape.bits);
   FtrlSlot* const table = model.slots();
-  OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
+  OverBatches(state, shape, [&](const WorkBatch& batch) {
     const uint32_t* const slots = batch.slots.slots.data();
     const size_t count = batch.slots.slots.size();
     for (size_t i = 0; i < count; ++i) {
@@ -55,23 +55,17 @@ void Floor(benchmark::State& state, Shape shape) {
   });
 }
 
-void Update(benchmark::State& state, Shape shape, int shards) {
-  Model model = WarmModel(shape.bits, shards == 0 ? 0 : 32);
-  const std::vector<WorkBatch>& batches = Workload(shape.bits, shape.crossed);
-  std::vector<std::vector<SlotRows>> parts(batches.size());
-  for (size_t i = 0; shards > 1 && i < batches.size(); ++i) {
-    for (int k = 0; k < shards; ++k) {
-      SelectSlots(batches[i].slots, ShardRange(model.table.size(), k, shards),
-                  parts[i].emplace_back());
-    }
-  }
-  Learner learner(model, std::max(shards, 1), true);
-  if (!learner.Start().ok()) return state.SkipWithError("too few threads");
+void Update(benchmark::State& state, Shape shape, int threads, uint32_t delay) {
+  Model model = WarmModel(shape.bits, delay);
+  Crew crew;
+  crew.Start(threads - 1);
+  Learner learner(model, {threads, true});
+  if (!learner.Employ(crew).ok()) return state.SkipWithError("too few threads");
   Buffer<Margin> margins;
-  OverBatches(state, shape, [&](const WorkBatch& batch, size_t i) {
+  OverBatches(state, shape, [&](const WorkBatch& batch) {
     margins.Resize(batch.rows.size());
-    learner.Learn(batch.rows.data(), batch.slots, parts[i],
-                  {0, batch.rows.size()}, margins.data());
+    learner.Learn(batch.rows.data(), batch.slots, {0, batch.rows.size()},
+                  margins.data());
   });
 }
 
@@ -85,7 +79,7 @@ void Score(benchmark::State& state, Shape shape) {
               margins.data(), scratch);
   }
   const Scorer scorer(std::make_shared<Model>(std::move(model)), {});
-  OverBatches(state, shape, [&](const WorkBatch& batch, size_t) {
+  OverBatches(state, shape, [&](const WorkBatch& batch) {
     scorer.Score(batch.rows.data(), batch.slots, margins, scratch);
   });
 }
@@ -96,12 +90,7 @@ void Register(const char* work, Shape shape, const std::string& variant,
   const std::string name =
       absl::StrCat(work, "/bits:", shape.bits,
                    "/features:", shape.crossed ? 250 : 35, "/", variant);
-  // The library owns it.
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
-  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
-    hwy::SetSupportedTargetsForTest(target);
-    run(state);
-  })->UseRealTime();
+  RegisterOnTarget(name, target, run);
 }
 
 void RegisterAll() {
@@ -113,13 +102,16 @@ void RegisterAll() {
       for (const int64_t target : targets) {
         const std::string name = hwy::TargetName(target);
         Register("update", shape, name, target,
-                 [=](auto& s) { Update(s, shape, 0); });
+                 [=](auto& s) { Update(s, shape, 1, 0); });
         Register("score", shape, name, target,
                  [=](auto& s) { Score(s, shape); });
       }
-      for (int shards = 1; shards <= UsableCores(); shards *= 2) {
-        Register("delayed", shape, absl::StrCat("threads:", shards), 0,
-                 [=](auto& s) { Update(s, shape, shards); });
+      for (int threads = 1; threads <= UsableCores(); threads *= 2) {
+        const std::string name = absl::StrCat("threads:", threads);
+        Register("exact", shape, name, 0,
+                 [=](auto& s) { Update(s, shape, threads, 0); });
+        Register("delayed", shape, name, 0,
+                 [=](auto& s) { Update(s, shape, threads, 255); });
       }
     }
   }

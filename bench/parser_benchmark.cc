@@ -1,15 +1,15 @@
 // One thread's work on blocks of each format: parsing, hashing and finding
-// slots.
+// slots. Names are parse/INPUT/TARGET.
 
 #include <benchmark/benchmark.h>
 
 #include <filesystem>
-#include <fstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "bench/workload.h"
+#include "hwy/targets.h"
 #include "io/formats/format_table.h"
 #include "io/reader/block_reader.h"
 #include "trainer/commands.h"
@@ -18,14 +18,18 @@
 namespace ftrl {
 namespace {
 
-enum class Variant : uint8_t { kText, kCrossed, kPacked };
+enum class Variant : uint8_t { kText, kCrossed, kPacked, kAdLog };
 
 // Writes the rows to a scratch file, and returns its path.
 std::string WriteInput(Format format, Variant variant, Observer& observer,
                        const StopFlag& stop) {
   std::string path = std::filesystem::temp_directory_path() /
                      absl::StrCat("ftrl-", getpid(), ".", FormatName(format));
-  std::ofstream(path) << ClickText(format, 65536);
+  GenerateRequest rows;
+  rows.set_output(path);
+  rows.set_rows(65536);
+  if (variant == Variant::kAdLog) rows.set_shape(GenerateRequest::AD_LOG);
+  Generate(rows, {observer, stop}).value();
   if (variant != Variant::kPacked) return path;
   PackRequest request;
   request.add_files(path);
@@ -40,7 +44,11 @@ void Parse(benchmark::State& state, Format format, Variant variant) {
   const StopFlag stop;
   const std::string path = WriteInput(format, variant, observer, stop);
   InputRequest request;
-  if (IsTable(format)) request.options.add_bucket("i*");
+  if (variant == Variant::kAdLog) {
+    request.options.add_bucket("price");
+    request.options.add_bucket("age");
+    request.options.add_multi("segments");
+  }
   if (variant == Variant::kCrossed) request.options.add_cross("i*:c*");
   const auto reader =
       BlockReader::Open(ListInputs({path}).value(), request, {}, observer, stop)
@@ -69,16 +77,28 @@ void Parse(benchmark::State& state, Format format, Variant variant) {
   CountRows(state, rows);
 }
 
-BENCHMARK_CAPTURE(Parse, criteo, FORMAT_CRITEO, Variant::kText);
-BENCHMARK_CAPTURE(Parse, tsv, FORMAT_TSV, Variant::kText);
-BENCHMARK_CAPTURE(Parse, csv, FORMAT_CSV, Variant::kText);
-BENCHMARK_CAPTURE(Parse, vw, FORMAT_VW, Variant::kText);
-BENCHMARK_CAPTURE(Parse, libsvm, FORMAT_LIBSVM, Variant::kText);
-BENCHMARK_CAPTURE(Parse, libffm, FORMAT_LIBFFM, Variant::kText);
-BENCHMARK_CAPTURE(Parse, packed, FORMAT_CRITEO, Variant::kPacked);
-BENCHMARK_CAPTURE(Parse, crossed, FORMAT_CRITEO, Variant::kCrossed);
+void RegisterParsers() {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    const auto add = [&](const char* name, Format format, Variant variant) {
+      RegisterOnTarget(
+          absl::StrCat("parse/", name, "/", hwy::TargetName(target)), target,
+          [=](benchmark::State& state) { Parse(state, format, variant); });
+    };
+    add("ad-log", FORMAT_CSV, Variant::kAdLog);
+    add("criteo", FORMAT_CRITEO, Variant::kText);
+    add("vw", FORMAT_VW, Variant::kText);
+    add("libsvm", FORMAT_LIBSVM, Variant::kText);
+    add("libffm", FORMAT_LIBFFM, Variant::kText);
+    add("packed", FORMAT_CRITEO, Variant::kPacked);
+    add("crossed", FORMAT_CRITEO, Variant::kCrossed);
+  }
+}
 
 }  // namespace
 }  // namespace ftrl
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  ftrl::RegisterParsers();
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "hwy/targets.h"
 #include "io/base/bytes.h"
 #include "io/rows/feature_hash.h"
 #include "model/table/slot_finder.h"
@@ -73,6 +74,16 @@ std::string ClickText(Format format, uint64_t rows) {
     AppendClickRow(DrawClickRow(1, r), format, text);
   }
   return text;
+}
+
+void RegisterOnTarget(const std::string& name, int64_t target,
+                      const std::function<void(benchmark::State&)>& run) {
+  // The library owns it.
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
+  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+    hwy::SetSupportedTargetsForTest(target);
+    run(state);
+  })->UseRealTime();
 }
 
 void CountRows(benchmark::State& state, size_t rows) {

@@ -6,6 +6,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ const std::vector<WorkBatch>& Workload(uint32_t bits, bool crossed);
 Model WarmModel(uint32_t bits, uint32_t delay = 0);
 
 std::string ClickText(Format format, uint64_t rows);
+
+// `run` is timed by the clock, with only that Highway target; 0 means all.
+void RegisterOnTarget(const std::string& name, int64_t target,
+                      const std::function<void(benchmark::State&)>& run);
 
 // Adds the counter `per_row`, in seconds.
 void CountRows(benchmark::State& state, size_t rows);

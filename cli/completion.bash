@@ -11,6 +11,7 @@ _ftrl() {
     case $3 in
       --format) choices='csv tsv criteo libsvm libffm vw' ;;
       --algorithm) choices='ftrl-proximal dual-averaging ogd' ;;
+      --shape) choices='criteo ad-log' ;;
       --rate) choices='per-coordinate global inverse-sqrt constant' ;;
       *) return ;;
     esac

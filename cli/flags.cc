@@ -73,7 +73,7 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   flags.Threads(request->mutable_run());
   flags.Value("--learner-threads", "N", request->mutable_run(),
               "learner_threads",
-              "Of those, how many learn under --delay; default half");
+              "Of those, how many learn; by default the run decides");
   InputOptions* input = request->mutable_input();
   flags.Input(input, request->mutable_run());
   flags.Value("--cross", "A:B", input, "cross",
@@ -197,6 +197,8 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
   flags.Value(
       "--format", "NAME", request, "format",
       "csv, tsv, criteo, libsvm, libffm or vw; default: by name, or criteo");
+  flags.Value("--shape", "NAME", request, "shape",
+              "criteo (the default), or ad-log: ids, text, a price and a list");
   flags.Value("--seed", "N", request, "seed",
               "Other rows from the same hidden model");
   flags.Threads(request->mutable_run());
@@ -246,7 +248,8 @@ constexpr CommandEntry kCommands[] = {
      DeclareIn<PackRequest, DeclarePack>},
     {"generate", "Write a synthetic click log",
      "  ftrl generate --rows 1000000 -o clicks.txt.zst\n"
-     "  ftrl generate --rows 100000 --seed 2 -o fresh.vw",
+     "  ftrl generate --rows 100000 --seed 2 -o fresh.vw\n"
+     "  ftrl generate --rows 100000 --shape ad-log -o ads.csv",
      DeclareIn<GenerateRequest, DeclareGenerate>},
 };
 

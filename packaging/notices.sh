@@ -3,7 +3,7 @@
 set -euo pipefail
 
 packages=(libabsl-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev libprotobuf-dev
-  libxxhash-dev libzstd-dev)
+  libsimdjson-dev libxxhash-dev libzstd-dev)
 
 echo "ftrl contains code from these libraries. Each notice is that of the library's Debian package,"
 echo "and also covers files that are not in ftrl. The licences that they refer to come last."

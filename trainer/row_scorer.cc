@@ -122,7 +122,6 @@ uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
 
 inline bool RowScorer::Work::Add(const Triple& triple) {
   CellReader::FeatureColumn column;
-  uint32_t cell = kNoCell;
   if (names_.empty()) {
     if (fields_.size() - fields_before_row_ > kMaxFields) return false;
     const FieldTable::Field& field = fields_.Find(triple.field);
@@ -131,7 +130,7 @@ inline bool RowScorer::Work::Add(const Triple& triple) {
                                     : Column::CATEGORY,
               field.index, field.seed};
   } else {
-    cell = FindCell(triple.field);
+    const uint32_t cell = FindCell(triple.field);
     if (cell == kNoCell) return false;
     next_cell_ = cell + 1;
     column = columns_.column(cell);
@@ -139,8 +138,7 @@ inline bool RowScorer::Work::Add(const Triple& triple) {
   if (column.role == Column::IGNORED || std::isnan(triple.value)) return true;
   if (column.role == Column::BUCKET) {
     if (!triple.name.empty() || std::isinf(triple.value)) return false;
-    Keep(column.field,
-         columns_.hasher().HashBucket(cell, column.seed, triple.value), 1);
+    Keep(column.field, column.buckets->Hash(triple.value), 1);
     return true;
   }
   const auto value = static_cast<float>(triple.value);

@@ -9,17 +9,23 @@
 
 namespace ftrl {
 
+bool FirstFailure::Try(absl::FunctionRef<void()> work) noexcept {
+  try {
+    work();
+    return true;
+  } catch (const std::exception&) {
+    if (claimed_.test_and_set()) return false;
+    failure_ = std::current_exception();
+    failed_ = true;
+    return false;
+  }
+}
+
 void Workers::Run(absl::FunctionRef<void()> work) noexcept {
   // In a library that was loaded at run time, a thread's first exception
   // allocates, and aborts if it cannot. This gets that done now.
   [[maybe_unused]] volatile const int none = std::uncaught_exceptions();
-  try {
-    work();
-  } catch (const std::exception&) {
-    if (claimed_.test_and_set()) return;
-    failure_ = std::current_exception();
-    failed_ = true;
-  }
+  failure_.Try(work);
 }
 
 void RunOnThreads(size_t threads, const std::function<void(int)>& work) {

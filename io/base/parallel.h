@@ -16,6 +16,23 @@
 
 namespace ftrl {
 
+// Keeps the first exception of work on any threads, for their owner.
+class FirstFailure {
+ public:
+  // Returns false if `work` threw.
+  bool Try(absl::FunctionRef<void()> work) noexcept;
+
+  // Any thread may call it.
+  void Rethrow() const {
+    if (failed_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::atomic_flag claimed_;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_ = false;
+};
+
 // Helper threads. An exception that left one would end the process, so it is
 // kept for their owner. Destruction joins them.
 class Workers {
@@ -33,19 +50,12 @@ class Workers {
 
   size_t size() const { return threads_.size(); }
   void Join() { threads_.clear(); }
-
-  // Throws what the first worker to fail did, if any has. Any thread may call
-  // it.
-  void RethrowFailure() const {
-    if (failed_) std::rethrow_exception(failure_);
-  }
+  void RethrowFailure() const { failure_.Rethrow(); }
 
  private:
   void Run(absl::FunctionRef<void()> work) noexcept;
 
-  std::atomic_flag claimed_;
-  std::exception_ptr failure_;
-  std::atomic<bool> failed_ = false;
+  FirstFailure failure_;
   std::vector<std::jthread> threads_;
 };
 

@@ -32,6 +32,8 @@ class alignas(128) Counter {
     raised_.notify_all();
   }
 
+  uint64_t count() const { return count_; }
+
   // Ends every wait, now and later, for a thread that has failed.
   void Abandon() { Raise(kAbandoned); }
   bool abandoned() const { return count_ == kAbandoned; }

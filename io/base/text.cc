@@ -1,5 +1,7 @@
 #include "io/base/text.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -8,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
@@ -49,25 +52,8 @@ absl::string_view TakeNumber(absl::string_view& text) {
 }  // namespace
 
 bool IsUtf8Text(absl::string_view text) {
-  constexpr std::array<uint32_t, 5> kLeastForLength = {0, 0, 0x80, 0x800,
-                                                       0x10000};
-  for (size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[i++]);
-    if (lead == 0) return false;
-    if (lead < 0x80) continue;
-    const int length = std::countl_one(lead);
-    if (length < 2 || length > 4) return false;
-    uint32_t code = lead & (0x7F >> length);
-    for (int k = 1; k < length; ++k, ++i) {
-      if (i == text.size() || !IsContinuation(text[i])) return false;
-      code = code << 6 | (text[i] & 0x3F);
-    }
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    if (code < kLeastForLength[length] || code > 0x10FFFF || surrogate) {
-      return false;
-    }
-  }
-  return true;
+  return !absl::StrContains(text, '\0') &&
+         simdjson::validate_utf8(text.data(), text.size());
 }
 
 bool NaturalLess(absl::string_view a, absl::string_view b) {
@@ -89,6 +75,10 @@ bool NaturalLess(absl::string_view a, absl::string_view b) {
 }
 
 std::string Printable(absl::string_view text) {
+  uint8_t unusual = 0;
+  for (const char c : text)
+    unusual |= static_cast<uint8_t>(c - ' ') > '~' - ' ';
+  if (unusual == 0) return std::string(text);
   if (!IsUtf8Text(text)) return absl::CHexEscape(text);
   std::string shown;
   while (!text.empty()) {
@@ -111,7 +101,8 @@ absl::string_view FirstCharacters(absl::string_view text, size_t most_bytes) {
 
 std::string Shortened(absl::string_view text, size_t most_bytes) {
   const absl::string_view shown = FirstCharacters(text, most_bytes);
-  return Printable(shown) + (shown.size() < text.size() ? "..." : "");
+  return shown.size() < text.size() ? Printable(shown) + "..."
+                                    : Printable(shown);
 }
 
 std::string Quoted(absl::string_view text) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/base/status_macros.h"
+#include "io/crosses/cross_hashes.h"
 #include "io/rows/feature_hash.h"
 
 namespace ftrl {
@@ -93,21 +94,24 @@ bool Crosser::Walk(const Group& group, Span tail, size_t depth, uint64_t sum,
   return true;
 }
 
-template <typename Emit>
-bool Crosser::WalkRow(const Emit& emit) {
+template <typename VisitGroup>
+bool Crosser::ForEachGroup(const VisitGroup& visit) {
   const std::vector<uint32_t>& starts = plan_->group_starts();
   for (const uint32_t kind : present_) {
     for (uint32_t g = starts[kind]; g < starts[kind + 1]; ++g) {
       const Group& group = plan_->groups()[g];
-      const Span last_of_prefix = spans_[group.prefix.items().back()];
-      if (last_of_prefix.size() == 0) continue;
-      const Span tail = group.tail == CrossPlan::kSameKind
-                            ? last_of_prefix
+      // Most groups are pairs, whose prefix is `kind` alone.
+      const uint32_t last =
+          group.prefix.size == 1 ? kind : group.prefix.items().back();
+      if (last != kind && spans_[last].size() == 0) continue;
+      const Span tail = group.tail == CrossPlan::kSameKind ? spans_[last]
+                        : tails_[group.tail].row == row_number_
+                            ? tails_[group.tail].span
                             : CollectTail(group.tail);
       if (tail.size() == 0) continue;
       if (unseen_[g] > 0) [[unlikely]]
         NoteMatches(g);
-      if (!Walk(group, tail, 0, 0, 1, emit)) return false;
+      if (!visit(group, tail)) return false;
     }
   }
   return true;
@@ -117,7 +121,8 @@ absl::Status Crosser::List(const FeatureRows& in, size_t row, Visit visit) {
   FTRL_RETURN_IF_ERROR(ClassifyNewFields());
   Arrange(in, row);
   std::array<uint64_t, kMaxCrossFields> parts = {};
-  WalkRow([&](const Group& group, uint64_t, double product, Span tail) {
+  const auto emit = [&](const Group& group, uint64_t, double product,
+                        Span tail) {
     const size_t last = group.prefix.size;
     for (size_t k = 0; k < last; ++k) parts[k] = hashes_[picked_[k]];
     for (uint32_t i = tail.begin; i < tail.end; ++i) {
@@ -125,6 +130,9 @@ absl::Status Crosser::List(const FeatureRows& in, size_t row, Visit visit) {
       visit({parts.data(), last + 1}, valued_ ? Value(group, product, i) : 1);
     }
     return true;
+  };
+  ForEachGroup([&](const Group& group, Span tail) {
+    return Walk(group, tail, 0, 0, 1, emit);
   });
   return absl::OkStatus();
 }
@@ -133,16 +141,36 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
                             FeatureRows& out) {
   FTRL_RETURN_IF_ERROR(ClassifyNewFields());
   out.Clear();
+  const auto add = [&](std::span<const uint64_t> sums, Span tail) {
+    const size_t count = sums.size() * tail.size();
+    if (out.open_row_size() + count > kMaxRowFeatures) return false;
+    HashCrosses(sums, {&hashes_[tail.begin], tail.size()},
+                out.hashes.Room(count));
+    out.hashes.Keep(count);
+    return true;
+  };
   const auto emit = [&](const Group& group, uint64_t sum, double product,
                         Span tail) {
-    const size_t count = tail.size();
-    if (out.open_row_size() + count > kMaxRowFeatures) return false;
-    const uint64_t* __restrict const from = hashes_.data() + tail.begin;
-    uint64_t* __restrict const to = out.hashes.Room(count);
-    for (size_t k = 0; k < count; ++k) to[k] = HashCross(sum + from[k]);
-    out.hashes.Keep(count);
+    if (!add({&sum, 1}, tail)) return false;
     for (uint32_t i = tail.begin; valued_ && i < tail.end; ++i)
       out.values.Add(Value(group, product, i));
+    return true;
+  };
+  // Pairs of value 1 wait in `firsts_`, for as long as their tail is the same.
+  Span waiting;
+  const auto add_waiting = [&] {
+    const bool fits = firsts_.empty() || add(firsts_, waiting);
+    firsts_.Clear();
+    return fits;
+  };
+  const auto add_group = [&](const Group& group, Span tail) {
+    if (valued_ || group.prefix.size > 1 || group.tail == CrossPlan::kSameKind)
+      return add_waiting() && Walk(group, tail, 0, 0, 1, emit);
+    if (tail.begin != waiting.begin && !add_waiting()) return false;
+    waiting = tail;
+    const Span firsts = spans_[group.prefix.places[0]];
+    for (uint32_t i = firsts.begin; i < firsts.end; ++i)
+      firsts_.Add(hashes_[i]);
     return true;
   };
 
@@ -155,7 +183,7 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
       for (size_t i = 0; i < size; ++i) out.values.Add(in.value(begin + i));
     }
     out.hashes.Append({in.hashes.data() + begin, size});
-    if (!WalkRow(emit)) [[unlikely]] {
+    if (!ForEachGroup(add_group) || !add_waiting()) [[unlikely]] {
       out.AbandonRow();
       batch.bad_rows.try_emplace(
           batch.rows.size() - in.rows() + row,
@@ -273,7 +301,6 @@ void Crosser::ArrangeBySorting(const FeatureRows& in, size_t row) {
 
 Crosser::Span Crosser::CollectTail(uint32_t tail) {
   Tail& own = tails_[tail];
-  if (own.row == row_number_) return own.span;
   const std::vector<uint32_t>& kinds = plan_->tails()[tail];
   own = {row_number_, spans_[kinds[0]]};
   if (kinds.size() == 1) return own.span;

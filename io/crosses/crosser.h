@@ -82,13 +82,17 @@ class Crosser {
   // has, and perhaps with empty spans too.
   template <typename VisitKind>
   void ForEachOf(const std::vector<uint32_t>& kinds, const VisitKind& visit);
+  // Once for a row.
   Span CollectTail(uint32_t tail);
 
+  // These stop when their function returns false.
+  //
+  // Calls `visit` with each group that the row has, and its last features.
+  template <typename VisitGroup>
+  bool ForEachGroup(const VisitGroup& visit);
   // Calls `emit` for each way to pick a group's prefix, which is then in
   // `picked_`, with the group, the sum of the hashes, their values' product and
-  // the span of last features. Stops when that returns false.
-  template <typename Emit>
-  bool WalkRow(const Emit& emit);
+  // the span of last features.
   template <typename Emit>
   bool Walk(const Group& group, Span tail, size_t depth, uint64_t sum,
             double product, const Emit& emit);
@@ -123,6 +127,7 @@ class Crosser {
   Buffer<uint32_t> present_;  // Kinds.
   std::vector<Span> spans_;   // By kind.
   std::vector<Tail> tails_;
+  Buffer<uint64_t> firsts_;
   std::vector<Feature> sorted_;
   HashMap<uint64_t, uint32_t> field_of_hash_;  // If `by_name_`.
   std::array<uint32_t, kMaxCrossFields> picked_ = {};

@@ -11,12 +11,19 @@ namespace ftrl {
 absl::Status NamedRow::Read(const FeatureRows& rows,
                             std::span<const std::string> field_names,
                             size_t row) {
+  names_ = &rows.names;
+  first_name_ = rows.offsets[row];
+  known_.resize(field_names.size());
   row_.Clear();
   by_hash_.clear();
   features_.clear();
   parts_.clear();
   for (size_t i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) {
-    const FieldTable::Field& field = fields_.Find(field_names[rows.fields[i]]);
+    const std::string& field_name = field_names[rows.fields[i]];
+    const FieldTable::Field*& known = known_[rows.fields[i]];
+    if (known == nullptr || known->name != field_name)
+      known = &fields_.Find(field_name);
+    const FieldTable::Field& field = *known;
     const auto place = static_cast<uint32_t>(features_.size());
     const auto [found, is_new] = by_hash_.try_emplace(rows.hashes[i], place);
     if (is_new) {
@@ -24,10 +31,10 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
       parts_.push_back(static_cast<uint32_t>(row_.hashes.size()));
     }
     features_[found->second].value += rows.value(i);
-    row_.names.Set(row_.hashes.size(), rows.names[i]);
     row_.Add(field.index, rows.hashes[i], rows.value(i));
   }
   row_.EndRow();
+  if (!has_crosses_) return absl::OkStatus();
   return crosser_.List(
       row_, 0, [&](std::span<const uint64_t> hashes, float value) {
         Feature cross = {0, 0, value, static_cast<uint32_t>(parts_.size()),
@@ -44,14 +51,16 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
 }
 
 std::string NamedRow::Name(const Feature& feature) const {
+  const auto name_of = [&](uint32_t i) {
+    const std::string& field = fields_[row_.fields[i]].name;
+    const absl::string_view name = (*names_)[first_name_ + i];
+    return absl::StrCat(field, field.empty() || name.empty() ? "" : "=", name);
+  };
+  if (feature.parts == 1) return name_of(parts_[feature.first_part]);
   std::vector<std::string> names;
   for (const uint32_t i :
-       std::span(parts_).subspan(feature.first_part, feature.parts)) {
-    const std::string& field = fields_[row_.fields[i]].name;
-    const absl::string_view name = row_.names[i];
-    names.push_back(
-        absl::StrCat(field, field.empty() || name.empty() ? "" : "=", name));
-  }
+       std::span(parts_).subspan(feature.first_part, feature.parts))
+    names.push_back(name_of(i));
   std::sort(names.begin(), names.end());
   return absl::StrJoin(names, " & ");
 }

@@ -25,10 +25,11 @@ class NamedRow {
     uint32_t parts;
   };
 
-  explicit NamedRow(const SharedSchema& schema) : crosser_(schema, fields_) {}
+  explicit NamedRow(const SharedSchema& schema)
+      : has_crosses_(!schema->crosses().empty()), crosser_(schema, fields_) {}
 
   // Becomes row `row` of `rows`, which has names and whose fields are indices
-  // into `field_names`. Repeats are summed.
+  // into `field_names`. Repeats are summed. `rows` must last while it is named.
   absl::Status Read(const FeatureRows& rows,
                     std::span<const std::string> field_names, size_t row);
 
@@ -39,9 +40,14 @@ class NamedRow {
   std::string FieldName(const Feature& feature) const;
 
  private:
+  const bool has_crosses_;
   FieldTable fields_;
+  // By place in the last `field_names`; a guess, since each lane has its own.
+  std::vector<const FieldTable::Field*> known_;
   Crosser crosser_;
   FeatureRows row_;
+  const StringList* names_ = nullptr;
+  size_t first_name_ = 0;
   HashMap<uint64_t, uint32_t> by_hash_;  // Places in `features_`.
   std::vector<Feature> features_;
   std::vector<uint32_t> parts_;  // Places in `row_`.

@@ -4,6 +4,8 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <span>
 #include <utility>
 
@@ -28,6 +30,31 @@ class Decoder {
   virtual bool complete() const = 0;
 };
 
+// Making a context asks the CPU what it is, which in a virtual machine takes as
+// long as decoding a small file. So a few small ones are kept.
+class SpareContexts {
+ public:
+  static ZSTD_DCtx* Take() {
+    for (std::atomic<ZSTD_DCtx*>& spare : spares_) {
+      if (ZSTD_DCtx* const context = spare.exchange(nullptr)) return context;
+    }
+    return Allocated(ZSTD_createDCtx());
+  }
+
+  static void Give(ZSTD_DCtx* context) {
+    constexpr size_t kMostBytes = size_t{3} << 20;
+    ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+    for (std::atomic<ZSTD_DCtx*>& spare : spares_) {
+      if (context != nullptr && ZSTD_sizeof_DCtx(context) <= kMostBytes)
+        context = spare.exchange(context);
+    }
+    ZSTD_freeDCtx(context);
+  }
+
+ private:
+  static inline std::array<std::atomic<ZSTD_DCtx*>, 4> spares_ = {};
+};
+
 class ZstdDecoder : public Decoder {
  public:
   ZstdDecoder() {
@@ -49,8 +76,8 @@ class ZstdDecoder : public Decoder {
   bool complete() const override { return complete_; }
 
  private:
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{
-      Allocated(ZSTD_createDCtx()), ZSTD_freeDCtx};
+  std::unique_ptr<ZSTD_DCtx, decltype(&SpareContexts::Give)> context_{
+      SpareContexts::Take(), SpareContexts::Give};
   bool complete_ = false;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/base/spin.h"
 #include "io/base/status_macros.h"
+#include "io/base/stopwatch.h"
 #include "io/files/decompress.h"
 #include "io/files/zstd_frames.h"
 
@@ -14,8 +16,6 @@ constexpr size_t kChunkBytes = size_t{256} << 10;
 // The segment being read needs only to stay ahead of its reader.
 constexpr size_t kFrontChunks = 16;
 constexpr size_t kChunksPerThread = 64;
-// A decoder that found no room sleeps until there is this much.
-constexpr size_t kWakeChunks = 8;
 
 }  // namespace
 
@@ -25,45 +25,35 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenPlainBytes(
   return Decompress(std::move(file));
 }
 
-ReadAhead::ReadAhead(std::vector<InputPath> files, int threads)
-    : files_(std::move(files)),
+ReadAhead::ReadAhead(std::vector<std::string> paths, size_t first, size_t count,
+                     int threads)
+    : paths_(std::move(paths)),
+      end_file_(first + count),
       most_chunks_(kChunksPerThread * threads),
-      most_segments_(size_t{4} * threads) {
-  for (int i = 0; i < threads; ++i) {
-    if (!workers_.Start([this] { Work(); })) break;
-  }
-}
-
-ReadAhead::~ReadAhead() {
-  const std::lock_guard lock(mutex_);
-  closing_ = true;
-  room_.notify_all();
-}
+      most_segments_(size_t{4} * threads),
+      next_file_(first) {}
 
 absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
   if (unread_.empty()) {
     std::unique_lock lock(mutex_);
     if (current_) spare_.push_back(std::move(current_));
     while (!current_) {
-      const bool ready = data_.wait_for(lock, kLongestWait, [&] {
-        return !segments_.empty() &&
-               (segments_[0].finished || !segments_[0].chunks.empty());
-      });
-      workers_.RethrowFailure();
-      if (!ready) return Flow::kIdle;
+      if (segments_.empty() ||
+          (!segments_[0].finished && segments_[0].chunks.empty())) {
+        if (DecodeAny(lock) || AwaitChange(lock)) continue;
+        return Flow::kIdle;
+      }
       Segment& front = segments_[0];
       if (front.chunks.empty()) {
         FTRL_RETURN_IF_ERROR(front.status);
         const bool ends_file = front.ends_file;
         segments_.pop_front();
-        room_.notify_all();
         if (ends_file) return Flow::kEnd;
         continue;
       }
       current_ = std::move(front.chunks.front());
       front.chunks.pop_front();
       --queued_chunks_;
-      if (front.chunks.size() % kWakeChunks == 0) room_.notify_all();
     }
     unread_ = View(current_->bytes);
     file_offset_ = current_->file_offset;
@@ -74,63 +64,91 @@ absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
   return Flow::kData;
 }
 
-bool ReadAhead::HasRoom(const Segment& segment, size_t wanted) const {
-  return &segment == &segments_.front()
-             ? segment.chunks.size() + wanted <= kFrontChunks
-             : queued_chunks_ + wanted <= most_chunks_;
+bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
+  const uint64_t before = changes_;
+  const auto changed = [&] { return changes_ != before; };
+  // The decoder is then the slowest stage, and waking a sleeper would slow it.
+  lock.unlock();
+  SpinUntil(changed, 8192);
+  lock.lock();
+  return data_.wait_for(lock, kLongestWait, changed);
 }
 
-absl::StatusOr<std::unique_ptr<ByteSource>> ReadAhead::OpenNext(
-    Segment& segment) {
-  const uint64_t begin = std::exchange(next_offset_, 0);
-  FTRL_ASSIGN_OR_RETURN(auto file, InputFile::Open(files_[next_file_++].path));
-  if (const std::optional<uint64_t> end = EndOfSmallFrames(*file, begin)) {
-    file->EndAt(*end);
-    segment.ends_file = false;
-    next_offset_ = *end;
-    --next_file_;
-  }
-  file->Seek(begin);
-  return Decompress(std::move(file));
-}
-
-void ReadAhead::Work() {
+bool ReadAhead::Help() {
+  const Stopwatch watch;
   std::unique_lock lock(mutex_);
-  while (true) {
-    room_.wait(lock,
-               [&] { return closing_ || segments_.size() < most_segments_; });
-    if (closing_ || next_file_ == files_.size()) return;
-    Segment& segment = segments_.emplace_back();
-    const auto source = OpenNext(segment);
-    absl::StatusOr<Flow> flow = Flow::kData;
-    if (!source.ok()) flow = source.status();
-    while (flow.ok() && *flow != Flow::kEnd) {
-      if (!HasRoom(segment, 1)) {
-        room_.wait(lock,
-                   [&] { return closing_ || HasRoom(segment, kWakeChunks); });
-      }
-      if (closing_) return;
-      if (spare_.empty()) spare_.push_back(std::make_unique<Chunk>());
-      std::unique_ptr<Chunk> chunk = std::move(spare_.back());
-      spare_.pop_back();
-      lock.unlock();
-      chunk->bytes.Clear();
-      do {
-        flow = (*source)->Read(kChunkBytes - chunk->bytes.size(), chunk->bytes);
-      } while (flow.ok() && *flow != Flow::kEnd &&
-               chunk->bytes.size() < kChunkBytes);
-      chunk->file_offset = (*source)->file_offset();
-      lock.lock();
-      if (chunk->bytes.empty()) continue;
-      segment.chunks.push_back(std::move(chunk));
-      ++queued_chunks_;
-      // Waking the reader costs this thread a system call, so it is rationed.
-      if (segment.chunks.size() % 4 == 0) data_.notify_one();
+  if (!DecodeAny(lock)) return false;
+  seconds_helping_ += watch.Seconds();
+  return true;
+}
+
+bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
+  const bool has_room = queued_chunks_ < most_chunks_;
+  for (Segment& segment : segments_) {
+    if (segment.finished || segment.in_hand) continue;
+    const bool is_front = &segment == &segments_.front();
+    if (is_front ? segment.chunks.size() >= kFrontChunks : !has_room) {
+      // Later segments would only crowd the cache, while this one is ahead.
+      return false;
     }
-    segment.status = flow.status();
-    segment.finished = true;
-    data_.notify_one();
+    Decode(segment, lock);
+    return true;
   }
+  if (opening_ || next_file_ == end_file_ ||
+      segments_.size() >= most_segments_ || !(has_room || segments_.empty()))
+    return false;
+  Decode(OpenNext(lock), lock);
+  return true;
+}
+
+ReadAhead::Segment& ReadAhead::OpenNext(std::unique_lock<std::mutex>& lock) {
+  Segment& segment = segments_.emplace_back();
+  segment.in_hand = opening_ = true;
+  lock.unlock();
+  std::optional<uint64_t> end;
+  auto file = InputFile::Open(paths_[next_file_ % paths_.size()]);
+  if (file.ok()) {
+    end = EndOfSmallFrames(**file, next_offset_);
+    if (end) (*file)->EndAt(*end);
+    (*file)->Seek(next_offset_);
+    segment.source = Decompress(*std::move(file));
+  } else {
+    segment.status = file.status();
+  }
+  lock.lock();
+  segment.ends_file = !end;
+  next_file_ += segment.ends_file;
+  next_offset_ = end.value_or(0);
+  opening_ = false;
+  return segment;
+}
+
+void ReadAhead::Decode(Segment& segment, std::unique_lock<std::mutex>& lock) {
+  segment.in_hand = true;
+  if (spare_.empty()) spare_.push_back(std::make_unique<Chunk>());
+  std::unique_ptr<Chunk> chunk = std::move(spare_.back());
+  spare_.pop_back();
+  lock.unlock();
+  Buffer<char>& bytes = chunk->bytes;
+  bytes.Clear();
+  absl::StatusOr<Flow> flow = Flow::kData;
+  if (!segment.source) flow = segment.status;
+  const auto goes_on = [&] { return flow.ok() && *flow != Flow::kEnd; };
+  while (goes_on() && bytes.size() < kChunkBytes) {
+    flow = segment.source->Read(kChunkBytes - bytes.size(), bytes);
+    chunk->file_offset = segment.source->file_offset();
+  }
+  if (!goes_on()) segment.source.reset();
+  lock.lock();
+  if (!bytes.empty()) {
+    segment.chunks.push_back(std::move(chunk));
+    ++queued_chunks_;
+  }
+  segment.status = flow.status();
+  segment.finished = !goes_on();
+  segment.in_hand = false;
+  ++changes_;
+  data_.notify_one();
 }
 
 }  // namespace ftrl

@@ -66,6 +66,7 @@ class FrameWalker {
 std::optional<uint64_t> EndOfSmallFrames(const InputFile& file,
                                          uint64_t begin) {
   std::optional<uint64_t> end;
+  if (file.size() < kLeastBytes) return end;
   FrameWalker walker(file, begin);
   while (walker.AtFrame()) {
     if (walker.offset() > begin) end = walker.offset();

@@ -7,13 +7,15 @@
 
 #include "io/base/limits.h"
 #include "io/memory/memory_rows.h"
+#include "io/rows/feature_columns.h"
 #include "io/rows/feature_hash.h"
+#include "io/rows/name_hasher.h"
 #include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {
 
-constexpr size_t kTileRows = ColumnTile::kCells;
+constexpr size_t kTileRows = BucketHasher::kMostNumbers;
 
 // The columns are more streams than the hardware follows.
 void PrefetchNextTile(const void* begin, const void* end) {
@@ -50,9 +52,9 @@ class ArrowParser final : public MemoryParser {
   }
 
   void HashTile();
-  // These leave the hashes in `tile_`; 0 is no feature.
-  void HashCategories(uint32_t cell, int64_t rows);
-  void HashBuckets(uint32_t cell, int64_t rows);
+  // For column `k` of `hashed_`.
+  void HashCategories(size_t k, int64_t rows);
+  void HashBuckets(size_t k, int64_t rows);
   // Returns false if the text is too near the end of its buffer.
   template <typename Offset>
   bool LoadStrings(const ArrowValues& values, int64_t rows);
@@ -67,13 +69,13 @@ class ArrowParser final : public MemoryParser {
   const ParseOptions options_;
   CellReader reader_;
   std::vector<uint32_t> hashed_;
-  Buffer<uint32_t> hashed_fields_;
   std::vector<uint32_t> others_;
 
   const ArrowChunk* chunk_ = nullptr;
   size_t tile_end_ = 0;
-  ColumnTile tile_;
-  Buffer<uint64_t> hashes_;  // Of a tile of rows, row after row.
+  FeatureColumns tile_;
+  Pieces names_;
+  Buffer<uint64_t> hashes_;                   // Of one column.
   std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
   std::array<bool, kTileRows> disputed_ = {};
   ArrowColumn::Digits digits_ = {};
@@ -87,7 +89,7 @@ ArrowParser::ArrowParser(const FileLayout& layout, ParseOptions options,
     if ((role == Column::CATEGORY || role == Column::BUCKET) &&
         !options.names) {
       hashed_.push_back(cell);
-      hashed_fields_.Add(reader_.column(cell).field);
+      tile_.single_fields.Add(reader_.column(cell).field);
     } else if (IsFeature(role)) {
       others_.push_back(cell);
     }
@@ -118,17 +120,13 @@ void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
 
 void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
-  hashes_.Resize(rows * hashed_.size());
+  tile_.Resize(rows);
+  hashes_.Resize(rows);
   by_text_ = disputed_ = {};
-  const size_t stride = hashed_.size();
-  for (size_t k = 0; k < stride; ++k) {
-    const uint32_t cell = hashed_[k];
-    reader_.column(cell).role == Column::CATEGORY
-        ? HashCategories(cell, static_cast<int64_t>(rows))
-        : HashBuckets(cell, static_cast<int64_t>(rows));
-    uint64_t* const out = &hashes_[k];
-#pragma GCC unroll 4
-    for (size_t r = 0; r < rows; ++r) out[r * stride] = tile_.words[r];
+  for (size_t k = 0; k < hashed_.size(); ++k) {
+    reader_.column(hashed_[k]).role == Column::CATEGORY
+        ? HashCategories(k, static_cast<int64_t>(rows))
+        : HashBuckets(k, static_cast<int64_t>(rows));
   }
   tile_end_ = line_ + rows;
 }
@@ -161,63 +159,62 @@ bool ArrowParser::LoadStrings(const ArrowValues& values, int64_t rows) {
     return false;
   PrefetchNextTile(offsets, offsets + rows);
   PrefetchNextTile(text + offsets[0], text + offsets[rows]);
-  for (int64_t r = 0; r < rows; ++r)
-    tile_.sizes[r] = offsets[r + 1] - offsets[r];
-#pragma GCC unroll 4
-  for (int64_t r = 0; r < rows; ++r)
-    tile_.words[r] = LoadBytes<uint64_t>(text + offsets[r]);
-  tile_.present = values.PresentBits(Index(), rows);
+  const uint64_t present = values.PresentBits(Index(), rows);
+  names_.Resize(rows);
+  for (int64_t r = 0; r < rows; ++r) {
+    names_.starts[r] = text + offsets[r];
+    names_.sizes[r] = (offsets[r + 1] - offsets[r]) & -(present >> r & 1);
+  }
   return true;
 }
 
-void ArrowParser::HashCategories(uint32_t cell, int64_t rows) {
+void ArrowParser::HashCategories(size_t k, int64_t rows) {
+  const uint32_t cell = hashed_[k];
   const ArrowValues values =
       Cells(cell).plain() != nullptr ? *Cells(cell).plain() : ArrowValues();
-  const bool loaded =
-      (values.type == 'u' && LoadStrings<int32_t>(values, rows)) ||
-      (values.type == 'U' && LoadStrings<int64_t>(values, rows));
-  uint64_t others = loaded ? HashCategoryTile(reader_.column(cell).seed, tile_)
-                           : ~uint64_t{0} >> (64 - rows);
-  for (; others != 0; others &= others - 1) {
-    const int r = std::countr_zero(others);
-    tile_.words[r] = HashText(cell, Index() + r);
+  if ((values.type == 'u' && LoadStrings<int32_t>(values, rows)) ||
+      (values.type == 'U' && LoadStrings<int64_t>(values, rows))) {
+    HashNames(names_, reader_.column(cell).seed, NameRule::kCell,
+              hashes_.data());
+  } else {
+    for (int64_t r = 0; r < rows; ++r) hashes_[r] = HashText(cell, Index() + r);
   }
+  tile_.SetSingles(k, hashes_.data());
 }
 
-void ArrowParser::HashBuckets(uint32_t cell, int64_t rows) {
+void ArrowParser::HashBuckets(size_t k, int64_t rows) {
+  const uint32_t cell = hashed_[k];
   const ArrowValues* const values = Cells(cell).plain();
   const int64_t first = Index();
+  std::array<double, kTileRows> numbers;
+  numbers.fill(NAN);
   if (values == nullptr || !values->is_number()) {
-    tile_.words = {};
     for (int64_t r = 0; r < rows; ++r)
       by_text_[r] |= !Cells(cell).Text(first + r, digits_).empty();
-    return;
+  } else {
+    values->WithNumbers([&](const auto* items) {
+      PrefetchNextTile(items + first, items + first + rows);
+      for (uint64_t left = values->PresentBits(first, rows) &
+                           (~uint64_t{0} >> (kTileRows - rows));
+           left != 0; left &= left - 1) {
+        const int r = std::countr_zero(left);
+        const auto number = static_cast<double>(items[first + r]);
+        if (std::isinf(number)) [[unlikely]] {
+          by_text_[r] = true;
+        } else {
+          numbers[r] = number;
+        }
+      }
+    });
   }
-  tile_.present = values->PresentBits(first, rows);
-  values->WithNumbers([&](const auto* numbers) {
-    PrefetchNextTile(numbers + first, numbers + first + rows);
-    for (int64_t r = 0; r < rows; ++r)
-      tile_.words[r] =
-          std::bit_cast<uint64_t>(static_cast<double>(numbers[first + r]));
-    for (uint64_t others =
-             HashBucketTile(reader_.hasher().BucketHashes(cell), tile_);
-         others != 0; others &= others - 1) {
-      const int r = std::countr_zero(others);
-      const auto number = static_cast<double>(numbers[first + r]);
-      by_text_[r] |= std::isinf(number);
-      if (!by_text_[r])
-        tile_.words[r] =
-            HashFeature(reader_.column(cell).seed, BucketName(number));
-    }
-  });
+  reader_.column(cell).buckets->Hash(numbers, rows, &tile_.singles[k],
+                                     hashed_.size());
 }
 
 bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
   const auto add = [&](uint32_t cell) { return AddCell(cell, features); };
   if (!by_text_[i]) {
-    AddNonzeroHashes(&hashes_[i * hashed_.size()],
-                     options_.fields ? hashed_fields_.data() : nullptr,
-                     hashed_.size(), features);
+    tile_.AppendRows(i, i + 1, options_.fields, features);
   } else if (!std::all_of(hashed_.begin(), hashed_.end(), add)) {
     return false;
   }

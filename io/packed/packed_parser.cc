@@ -14,7 +14,7 @@
 #include "io/files/compress.h"
 #include "io/files/records.h"
 #include "io/packed.pb.h"
-#include "io/tables/cell_hasher.h"
+#include "io/rows/feature_columns.h"
 
 namespace ftrl {
 namespace {
@@ -102,6 +102,9 @@ class PackedParser final : public Parser {
   };
 
   absl::Status AddField(const PackedField& packed);
+  // All but the features of the next row.
+  Row ReadRow(RowBatch& batch) const;
+  void KeepRow(const Row& row, RowBatch& batch) const;
   void LookUpSingles(size_t rows);
   void AddListed(Listed& field, FeatureRows& features) const;
 
@@ -116,12 +119,12 @@ class PackedParser final : public Parser {
   Buffer<char> plain_;
   PackedBlock block_;
   uint32_t rows_ = 0;
+  bool only_singles_ = false;  // And no row is bad.
   // Singles are fields with at most one feature in a row, of value 1.
-  Buffer<uint32_t> single_fields_;
+  FeatureColumns singles_;           // Of the next rows.
   Buffer<uint16_t> single_entries_;  // Field after field.
   Buffer<uint64_t> dictionaries_;    // Each starts with 0, for no feature.
   std::vector<size_t> dictionary_starts_;
-  Buffer<uint64_t> cells_;  // Their hashes in the next rows, row after row.
   // The other fields.
   Buffer<uint32_t> entries_;
   std::vector<Listed> listed_;
@@ -143,7 +146,7 @@ absl::Status PackedParser::Start(const Block& block) {
         "its rows are aggregated; give --clicks and --impressions");
   }
   entries_.Clear();
-  single_fields_.Clear();
+  singles_.single_fields.Clear();
   single_entries_.Clear();
   dictionaries_.Clear();
   dictionary_starts_.clear();
@@ -152,6 +155,10 @@ absl::Status PackedParser::Start(const Block& block) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
   }
   rows_ = block_.rows();
+  const bool labelled =
+      !block_.labels().empty() && AllWithin(block_.labels(), 0, 1);
+  only_singles_ = listed_.empty() && (labelled || !needs_label_) &&
+                  singles_.single_fields.size() <= kMaxRowFeatures;
   return absl::OkStatus();
 }
 
@@ -189,7 +196,7 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
     return JoinPlanes(packed, entries_) > words.size() ? invalid()
                                                        : absl::OkStatus();
   }
-  single_fields_.Add(field.index);
+  singles_.single_fields.Add(field.index);
   dictionary_starts_.push_back(dictionaries_.size());
   dictionaries_.Add(0);
   dictionaries_.Append(words);
@@ -200,45 +207,57 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
 void PackedParser::Parse(size_t most_rows, RowBatch& batch,
                          FeatureRows& features) {
   const size_t rows = std::min<size_t>(most_rows, rows_ - line_);
-  const size_t width = single_fields_.size();
   LookUpSingles(rows);
+  if (rows > 0 && only_singles_) {
+    singles_.AppendRows(0, rows, options_.fields, features);
+    features.EndRow();
+    for (size_t i = 0; i < rows; ++i, ++line_) KeepRow(ReadRow(batch), batch);
+    return;
+  }
   for (size_t i = 0; i < rows; ++i, ++line_) {
-    AddNonzeroHashes(&cells_[i * width],
-                     options_.fields ? single_fields_.data() : nullptr, width,
-                     features);
+    singles_.AppendRows(i, i + 1, options_.fields, features);
     for (Listed& field : listed_) AddListed(field, features);
-    const int r = static_cast<int>(line_);
-    Row row = {.line = line_};
-    if (!block_.labels().empty()) row.label = block_.labels(r);
-    if (!block_.weights().empty() && weighted_) row.weight = block_.weights(r);
-    if (!block_.base_margins().empty()) {
-      row.base_margin = block_.base_margins(r);
-    }
-    if (!block_.impressions().empty()) row.impressions = block_.impressions(r);
-    if (options_.ids) {
-      const size_t index = batch.rows.size();
-      if (!block_.ids().empty()) batch.ids.Set(index, block_.ids(r));
-      if (!block_.groups().empty()) batch.groups.Set(index, block_.groups(r));
-    }
+    const Row row = ReadRow(batch);
     if (features.open_row_size() > kMaxRowFeatures) {
       AddBadRow({"", TooManyFeatures()}, batch, features);
     } else if (needs_label_ && std::isnan(row.label)) {
       AddBadRow({"", "the row has no label"}, batch, features);
     } else {
-      if (block_.reading_rule() > kFirstReadingRule) NoteDisputed(batch);
-      batch.rows.Add(row);
+      KeepRow(row, batch);
       features.EndRow();
     }
   }
 }
 
+inline void PackedParser::KeepRow(const Row& row, RowBatch& batch) const {
+  if (block_.reading_rule() > kFirstReadingRule) NoteDisputed(batch);
+  batch.rows.Add(row);
+}
+
+inline Row PackedParser::ReadRow(RowBatch& batch) const {
+  const int r = static_cast<int>(line_);
+  Row row = {.line = line_};
+  if (!block_.labels().empty()) row.label = block_.labels(r);
+  if (!block_.weights().empty() && weighted_) row.weight = block_.weights(r);
+  if (!block_.base_margins().empty()) {
+    row.base_margin = block_.base_margins(r);
+  }
+  if (!block_.impressions().empty()) row.impressions = block_.impressions(r);
+  if (options_.ids) {
+    const size_t index = batch.rows.size();
+    if (!block_.ids().empty()) batch.ids.Set(index, block_.ids(r));
+    if (!block_.groups().empty()) batch.groups.Set(index, block_.groups(r));
+  }
+  return row;
+}
+
 void PackedParser::LookUpSingles(size_t rows) {
-  const size_t width = single_fields_.size();
-  cells_.Resize(rows * width);
+  const size_t width = singles_.single_fields.size();
+  singles_.Resize(rows);
   for (size_t f = 0; f < width; ++f) {
     const uint16_t* const entries = &single_entries_[f * rows_ + line_];
     const uint64_t* const dictionary = &dictionaries_[dictionary_starts_[f]];
-    uint64_t* const out = &cells_[f];
+    uint64_t* const out = &singles_.singles[f];
     // The fields are more streams than the hardware follows.
     __builtin_prefetch(entries + 96);
 #pragma GCC unroll 4

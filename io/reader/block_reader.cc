@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <chrono>
+#include <span>
 #include <utility>
 
 #include "absl/memory/memory.h"
 #include "io/base/bytes.h"
+#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/decompress.h"
 #include "io/formats/format_table.h"
+#include "io/reader/head_copy.h"
 
 namespace ftrl {
 namespace {
@@ -33,6 +36,13 @@ absl::Status BlameCompression(absl::Status error, const InputPath& input,
               error.message(),
               ". Damage to a compressed file looks the same, and this one was "
               "not read to its end; zstd -t or gzip -t would tell")};
+}
+
+absl::StatusOr<Compression> CompressionOfFile(const std::string& path) {
+  FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  Buffer<char> magic;
+  FTRL_RETURN_IF_ERROR(file->ReadAt(0, 4, magic));
+  return CompressionOf(View(magic));
 }
 
 }  // namespace
@@ -63,6 +73,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
         CheckRereadable(paths, absl::StrCat("--passes ", options.passes)));
   }
   FTRL_RETURN_IF_ERROR(reader->FindCompressed());
+  reader->StartReadAhead();
 
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) {
@@ -82,9 +93,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
         paths.size() == 1 && options.passes == 1 && reader->reader_->is_tiny();
     reader->packed_ = reader->reader_->layout().packed;
     reader->has_id_column_ = reader->reader_->layout().has_id_column;
-    for (uint32_t i = reader->file_ + 1; i < paths.size() && !stop; ++i) {
-      if (paths[i].size) FTRL_RETURN_IF_ERROR(reader->CheckFile(i, stop));
-    }
+    FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
     reader->Describe(observer);
   }
   reader->TellWarnings(observer);
@@ -92,17 +101,56 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
 }
 
 absl::Status BlockReader::FindCompressed() {
+  std::vector<absl::StatusOr<Compression>> found(inputs_.size(),
+                                                 Compression::kNone);
+  ForEachInParallel(inputs_.size(), options_.threads, [&](size_t i) {
+    if (inputs_[i].size && !inputs_[i].source)
+      found[i] = CompressionOfFile(inputs_[i].path);
+  });
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (!inputs_[i].size || inputs_[i].source) continue;
-    auto file = InputFile::Open(inputs_[i].path);
-    Buffer<char> magic;
-    FTRL_RETURN_IF_ERROR(
-        Located("cannot read " + inputs_[i].Name(),
-                file.ok() ? (*file)->ReadAt(0, 4, magic) : file.status()));
-    const Compression compression = CompressionOf(View(magic));
-    compressed_[i] = compression != Compression::kNone;
-    has_compressed_ |= compression != Compression::kNone;
-    has_zstd_ |= compression == Compression::kZstd;
+    if (!found[i].ok())
+      return Located("cannot read " + inputs_[i].Name(), found[i].status());
+    compressed_[i] = *found[i] != Compression::kNone;
+    has_compressed_ |= compressed_[i];
+  }
+  return absl::OkStatus();
+}
+
+void BlockReader::StartReadAhead() {
+  constexpr int kMostDecoders = 16;
+  if (!has_compressed_ || options_.threads == 1) return;
+  std::vector<std::string> paths;
+  size_t first = 0;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (!compressed_[i]) continue;
+    paths.push_back(inputs_[i].path);
+    first += i < file_;
+  }
+  const size_t count = paths.size() * (options_.passes - pass_) - first;
+  read_ahead_ =
+      std::make_unique<ReadAhead>(std::move(paths), first, count,
+                                  std::min(options_.threads, kMostDecoders));
+}
+
+absl::Status BlockReader::CheckLaterFiles(const StopFlag& stop) {
+  constexpr size_t kFilesAtOnce = 128;
+  std::vector<HeadCopy> heads(
+      std::min(kFilesAtOnce, inputs_.size() - file_ - 1));
+  for (size_t first = file_ + 1; first < inputs_.size() && !stop;
+       first += heads.size()) {
+    const auto some = std::span(inputs_).subspan(
+        first, std::min(heads.size(), inputs_.size() - first));
+    ForEachInParallel(some.size(), options_.threads, [&](size_t k) {
+      if (some[k].size && !some[k].source) heads[k].Fetch(some[k].path);
+    });
+    for (size_t k = 0; k < some.size(); ++k) {
+      if (!some[k].size) continue;
+      const bool sound =
+          !some[k].source && FileCutter(some[k].path, heads[k], binder_)
+                                     .ReadHead()
+                                     .value_or(Flow::kIdle) == Flow::kData;
+      if (!sound) FTRL_RETURN_IF_ERROR(CheckFile(first + k, stop));
+    }
   }
   return absl::OkStatus();
 }
@@ -189,16 +237,7 @@ absl::Status BlockReader::OpenFile() {
     reader_ = input.source->Open(binder_);
     return absl::OkStatus();
   }
-  if (compressed_[file_] && options_.decoder_threads > 0 && !read_ahead_) {
-    std::vector<InputPath> files;
-    for (size_t i = file_; i < inputs_.size(); ++i) {
-      if (compressed_[i]) files.push_back(inputs_[i]);
-    }
-    read_ahead_ =
-        std::make_unique<ReadAhead>(std::move(files), options_.decoder_threads);
-  }
-  const bool ahead =
-      compressed_[file_] && read_ahead_ && read_ahead_->started();
+  const bool ahead = compressed_[file_] && read_ahead_;
   if (!ahead) {
     FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
     FTRL_RETURN_IF_ERROR(NoteChange(false));
@@ -239,7 +278,6 @@ absl::Status BlockReader::LeaveFile() {
   reader_.reset();
   source_.reset();
   if (++file_ < inputs_.size()) return absl::OkStatus();
-  read_ahead_.reset();
   file_ = 0;
   ++pass_;
   return absl::OkStatus();

@@ -24,8 +24,8 @@ struct ResumePoint {
 
 struct ReadOptions {
   uint32_t passes = 1;
-  // With 0, whoever calls Next decompresses.
-  int decoder_threads = 0;
+  // That may call Help. With more than one, files are decompressed ahead.
+  int threads = 1;
   size_t block_bytes = size_t{128} << 10;
   std::optional<ResumePoint> resume;
   bool checksums = false;  // For BlockPlace::checksum_above.
@@ -34,7 +34,7 @@ struct ReadOptions {
   int ranks = 1;
 };
 
-// One thread at a time, but for the const methods.
+// One thread at a time, but for Help and the const methods.
 class BlockReader {
  public:
   // Settles the schema, and checks the head of every regular file, so that a
@@ -47,6 +47,13 @@ class BlockReader {
   // Never waits long. Sets the block's pass and file even on an error, whose
   // message leaves out the path; kResourceExhausted is about the next row.
   absl::StatusOr<Flow> Next(Block& block);
+
+  // Decompresses a little for a later Next, or returns false if there is no
+  // need.
+  bool Help() { return read_ahead_ && read_ahead_->Help(); }
+  double seconds_helping() const {
+    return read_ahead_ ? read_ahead_->seconds_helping() : 0;
+  }
 
   // `error`, which arose at `place`, unless the fault is the file's as a whole:
   // it has changed, or its compression is damaged. To learn that, it may read
@@ -62,8 +69,6 @@ class BlockReader {
   const SharedSchema& shared_schema() const { return schema_; }
   uint32_t reading_rule() const { return binder_.reading_rule(); }
 
-  // Whether a regular file is in zstd, the one decoder slower than parsing.
-  bool has_zstd() const { return has_zstd_; }
   bool has_compressed() const { return has_compressed_; }
   // Once Next has given kEnd.
   bool ended_in_pipe() const { return left_pipe_; }
@@ -78,6 +83,8 @@ class BlockReader {
               const ReadOptions& options);
 
   absl::Status FindCompressed();
+  void StartReadAhead();
+  absl::Status CheckLaterFiles(const StopFlag& stop);
   absl::Status CheckFile(uint32_t index, const StopFlag& stop);
   void Describe(Observer& observer) const;
   absl::Status OpenFile();
@@ -94,7 +101,6 @@ class BlockReader {
   SharedSchema schema_;
   LayoutBinder binder_;
   std::vector<bool> compressed_;
-  bool has_zstd_ = false;
   bool has_compressed_ = false;
   bool left_pipe_ = false;
   bool is_tiny_ = false;
@@ -109,7 +115,7 @@ class BlockReader {
   uint32_t pass_ = 0;
   uint32_t file_ = 0;
   uint64_t blocks_ = 0;
-  std::unique_ptr<ReadAhead> read_ahead_;  // For the rest of this pass.
+  std::unique_ptr<ReadAhead> read_ahead_;  // May be null.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
   std::unique_ptr<BlockCutter> reader_;
 };

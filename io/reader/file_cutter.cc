@@ -14,8 +14,6 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kHeadBytes = size_t{16} << 10;
-
 // Old Macs end lines with a carriage return alone.
 bool EndsLinesWithReturns(absl::string_view head) {
   const size_t end = head.find_first_of("\r\n");
@@ -70,10 +68,7 @@ absl::StatusOr<Flow> FileCutter::ReadPackedHeader() {
       window_.bytes().substr(sizeof(record), record.size);
   FTRL_RETURN_IF_ERROR(CheckPayload(record, payload));
   if (record.kind != RecordKind::kHeader) return DamagedError("no header");
-  PackedHeader header;
-  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, header));
-  FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindPacked(header));
-  layout_ = std::make_shared<FileLayout>(std::move(layout));
+  FTRL_ASSIGN_OR_RETURN(layout_, binder_.BindPacked(payload));
   window_.Drop(size);
   stage_ = Stage::kRows;
   return Flow::kData;
@@ -104,12 +99,12 @@ absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
     return Flow::kData;
   }
   size_t header_bytes = 0;
-  absl::StatusOr<FileLayout> layout = binder_.BindText(
+  absl::StatusOr<SharedLayout> layout = binder_.BindText(
       path_, window_.ended() ? head : head.substr(0, head.rfind('\n') + 1),
       header_bytes);
   if (absl::IsOutOfRange(layout.status()) && !window_.ended()) return Widen();
   if (!layout.ok()) return layout.status();
-  layout_ = std::make_shared<FileLayout>(*std::move(layout));
+  layout_ = *std::move(layout);
   lines_above_ += std::count(head.begin(), head.begin() + header_bytes, '\n');
   window_.Drop(header_bytes);
   head_has_waited_ = window_.paused();

@@ -13,6 +13,9 @@
 
 namespace ftrl {
 
+// What ReadHead reads, unless the first line is longer.
+inline constexpr size_t kHeadBytes = size_t{16} << 10;
+
 class FileCutter final : public BlockCutter {
  public:
   // `source` and `binder` must outlive the reader.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -20,11 +19,6 @@ size_t ClosingQuote(absl::string_view text, size_t opening) {
     quote = text.find('"', quote + 2);
   }
   return quote;
-}
-
-bool StartsCell(absl::string_view text, size_t at, char delimiter) {
-  while (at > 0 && text[at - 1] != delimiter && IsPadding(text[at - 1])) --at;
-  return at == 0 || text[at - 1] == delimiter || text[at - 1] == '\n';
 }
 
 }  // namespace
@@ -67,23 +61,6 @@ size_t Cells::Split(absl::string_view text, char delimiter, bool quotes) {
     if (last) return std::min(end + 1, text.size());
     at = end;
   }
-}
-
-size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
-  size_t whole = 0;
-  for (size_t at = 0; at < text.size();) {
-    size_t quote = quotes ? text.find('"', at) : kNone;
-    const size_t bare = std::min(quote, text.size()) - at;
-    if (const void* feed = memrchr(text.data() + at, '\n', bare)) {
-      whole = static_cast<const char*>(feed) - text.data() + 1;
-    }
-    if (quote != kNone && StartsCell(text, quote, delimiter)) {
-      quote = ClosingQuote(text, quote);
-    }
-    if (quote == kNone) break;
-    at = quote + 1;
-  }
-  return whole;
 }
 
 char DelimiterOfLine(absl::string_view line, char expected) {

@@ -29,19 +29,12 @@ class Cells {
   Fault fault() const { return fault_; }
   uint32_t lines() const { return lines_; }
 
-  // Cell i lies in text() after ends()[i] and before ends()[i + 1].
-  const char* text() const { return text_.data(); }
-  const uint32_t* ends() const { return ends_.data(); }
-
  private:
   Buffer<char> text_;
   Buffer<uint32_t> ends_;
   Fault fault_ = Fault::kNone;
   uint32_t lines_ = 0;
 };
-
-// The length of the whole rows at the start of `text`.
-size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
 
 // The commonest of , ; | and tab outside quotes in `line`. A tab wins if it is
 // `expected`, and so does any `expected` in a tie.

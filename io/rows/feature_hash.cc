@@ -11,9 +11,7 @@
 namespace ftrl {
 
 absl::string_view internal::RewriteCategory(absl::string_view text) {
-  // Longer than the words, since hashers read eight bytes at a time.
-  constexpr absl::string_view kWords = "truefalse   ";
-  for (const auto word : {kWords.substr(0, 4), kWords.substr(4, 5)}) {
+  for (const absl::string_view word : {"true", "false"}) {
     if (absl::EqualsIgnoreCase(text, word)) return word;
   }
   const size_t point = text.find_last_not_of('0');

@@ -6,7 +6,6 @@
 #ifndef FTRL_IO_ROWS_FEATURE_HASH_H_
 #define FTRL_IO_ROWS_FEATURE_HASH_H_
 
-#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -28,38 +27,12 @@ inline uint64_t FieldSeed(absl::string_view field) {
   return XXH3_64bits(field.data(), field.size());
 }
 
-// HashFeature for names of 4 to 8 bytes, which most ids are, with no branch and
-// with the work on the seed done once. It follows the XXH3 specification.
-class ShortNameHasher {
- public:
-  static constexpr uint64_t kMultiplier = 0x9FB21C651E98DF25;
-
-  explicit ShortNameHasher(uint64_t field_seed) {
-    const uint64_t low = __builtin_bswap32(static_cast<uint32_t>(field_seed));
-    key_ = kSecret - (field_seed ^ (low << 32));
-  }
-
-  // `word` holds the name's bytes, and anything after them.
-  uint64_t operator()(uint64_t word, uint64_t size) const {
-    const auto last = static_cast<uint32_t>(word >> ((size * 8 - 32) & 63));
-    uint64_t x = (word << 32 | last) ^ key_;
-    x = (x ^ std::rotl(x, 49) ^ std::rotl(x, 24)) * kMultiplier;
-    x = (x ^ ((x >> 35) + size)) * kMultiplier;
-    return x ^ (x >> 28);
-  }
-
-  uint64_t key() const { return key_; }
-
- private:
-  static constexpr uint64_t kSecret = 0x1CAD21F72C81017C ^ 0xDB979083E96DD4DE;
-
-  uint64_t key_;
-};
+inline constexpr uint64_t kCrossMultiplier = 0x9E3779B97F4A7C15;
 
 // The hash of a cross, from the wrapping sum of its features' hashes, which
 // makes their order irrelevant.
 constexpr uint64_t HashCross(uint64_t sum) {
-  return (sum ^ (sum >> 32)) * 0x9E3779B97F4A7C15;
+  return (sum ^ (sum >> 32)) * kCrossMultiplier;
 }
 
 namespace internal {

@@ -60,7 +60,7 @@ class Parser {
 // A parser of lines of text.
 class TextParser : public Parser {
  public:
-  absl::Status Start(const Block& block) final {
+  absl::Status Start(const Block& block) override {
     rest_ = View(block.bytes);
     line_ = 0;
     return absl::OkStatus();

@@ -10,6 +10,14 @@
 
 namespace ftrl {
 
+void StringList::Append(size_t first, const StringList& more) {
+  Truncate(first);
+  const size_t before = text_.size();
+  ends_.Fill(first, before);
+  text_.Append(more.text_);
+  for (const size_t end : more.ends_) ends_.Add(before + end);
+}
+
 void StringList::Set(size_t index, absl::string_view text) {
   Truncate(index);
   ends_.Fill(index, text_.size());
@@ -56,13 +64,15 @@ void FeatureRows::AbandonRow() {
 }
 
 void FeatureRows::AppendNamed(const FeatureRows& more) {
-  for (size_t r = 0; r < more.rows(); ++r) {
-    for (size_t i = more.offsets[r]; i < more.offsets[r + 1]; ++i) {
-      names.Set(hashes.size(), more.names[i]);
-      Add(more.fields[i], more.hashes[i], more.value(i));
-    }
-    EndRow();
-  }
+  const size_t before = hashes.size();
+  names.Append(before, more.names);
+  hashes.Append(more.hashes);
+  fields.Append(more.fields);
+  if (!more.values.empty()) values.Fill(before, 1);
+  values.Append(more.values);
+  if (!values.empty()) values.Fill(hashes.size(), 1);
+  for (size_t r = 1; r <= more.rows(); ++r)
+    offsets.Add(static_cast<uint32_t>(before + more.offsets[r]));
 }
 
 void FeatureRows::Clear() {

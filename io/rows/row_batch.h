@@ -46,6 +46,8 @@ class StringList {
  public:
   // Indices must not fall. Setting the last one again replaces it.
   void Set(size_t index, absl::string_view text);
+  // Sets all of `more`, from index `first`.
+  void Append(size_t first, const StringList& more);
   absl::string_view operator[](size_t index) const;
   bool empty() const { return text_.empty(); }
   void Truncate(size_t size);

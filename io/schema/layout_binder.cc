@@ -1,6 +1,7 @@
 #include "io/schema/layout_binder.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -237,25 +238,27 @@ absl::StatusOr<Names> LayoutBinder::NameColumns(Format format,
                                  "--skip-lines for a title");
 }
 
-absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
-                                                  absl::string_view head,
-                                                  size_t& header_bytes) {
+absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,
+                                                    absl::string_view head,
+                                                    size_t& header_bytes) {
   header_bytes = 0;
   has_text_ = true;
   FTRL_ASSIGN_OR_RETURN(const Format format, ChooseFormat(path, head));
+  const Format named = FormatOfPath(path);
+  if (last_.layout && last_.layout->is_text && last_.layout->format == format &&
+      last_.named == named && absl::EndsWith(last_.header, "\n") &&
+      absl::StartsWith(head, last_.header)) {
+    header_bytes = last_.header.size();
+    return last_.layout;
+  }
   FileLayout layout = LayoutFor(format);
   layout.is_text = true;
   layout.whole_rows = InfoOf(format).whole_rows;
   layout.make_parser = InfoOf(format).make_parser;
   if (layout.make_parser == nullptr)
     return UsageError("the format is unknown; give --format");
-  if (!layout.has_columns) {
-    FTRL_RETURN_IF_ERROR(Bind({}, layout));
-    FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
-    return layout;
-  }
+  if (!layout.has_columns) return BindColumnsOf(std::move(layout), {});
   const absl::string_view line = head.substr(0, head.find('\n'));
-  const Format named = FormatOfPath(path);
   const bool by_name =
       IsTable(named) && !request_.options.dialect().has_format();
   const char expected = InfoOf(by_name ? named : format).delimiter;
@@ -305,10 +308,26 @@ absl::StatusOr<FileLayout> LayoutBinder::BindText(const std::string& path,
     Note(absl::StrCat("cells are separated by ",
                       Quoted({&layout.delimiter, 1})));
   }
-  FTRL_RETURN_IF_ERROR(Bind(names, layout));
+  return BindColumnsOf(
+      std::move(layout),
+      {nullptr, named, std::string(head.substr(0, header_bytes)),
+       std::move(names)});
+}
+
+absl::StatusOr<SharedLayout> LayoutBinder::BindColumnsOf(FileLayout layout,
+                                                         LastBound file) {
+  const auto dialect = [](const FileLayout& of) {
+    return std::tie(of.is_text, of.format, of.delimiter, of.has_header);
+  };
+  if (last_.layout && dialect(*last_.layout) == dialect(layout) &&
+      last_.names == file.names)
+    return last_.layout;
+  FTRL_RETURN_IF_ERROR(Bind(file.names, layout));
   FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
-  DropUnusedLabel(layout);
-  return layout;
+  if (layout.has_columns) DropUnusedLabel(layout);
+  file.layout = std::make_shared<FileLayout>(std::move(layout));
+  last_ = std::move(file);
+  return last_.layout;
 }
 
 void LayoutBinder::DropUnusedLabel(FileLayout& layout) const {
@@ -360,7 +379,21 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
   return layout;
 }
 
-absl::StatusOr<FileLayout> LayoutBinder::BindPacked(
+absl::StatusOr<SharedLayout> LayoutBinder::BindPacked(
+    absl::string_view header) {
+  if (last_.layout && last_.layout->packed && last_.header == header)
+    return last_.layout;
+  PackedHeader parsed;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(header, parsed));
+  FTRL_ASSIGN_OR_RETURN(FileLayout layout, BindPackedHeader(parsed));
+  last_ = {std::make_shared<FileLayout>(std::move(layout)),
+           {},
+           std::string(header),
+           {}};
+  return last_.layout;
+}
+
+absl::StatusOr<FileLayout> LayoutBinder::BindPackedHeader(
     const PackedHeader& header) {
   if (header.hash_rule() != kHashRule) return NewerReleaseError();
   if (request_.needs_names && !header.has_names()) {

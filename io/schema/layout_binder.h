@@ -4,6 +4,7 @@
 #ifndef FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 #define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,10 @@ struct MemoryShape {
   bool labels_beside = false;
 };
 
+// Files that follow one another with the same columns share one, and so a
+// parser.
+using SharedLayout = std::shared_ptr<const FileLayout>;
+
 // Not thread-safe. Errors give the cause without the path.
 class LayoutBinder {
  public:
@@ -54,10 +59,11 @@ class LayoutBinder {
   // `head` starts with the first line that is not blank, and holds all of it.
   // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
   // quote is still open at the end of `head`.
-  absl::StatusOr<FileLayout> BindText(const std::string& path,
-                                      absl::string_view head,
-                                      size_t& header_bytes);
-  absl::StatusOr<FileLayout> BindPacked(const PackedHeader& header);
+  absl::StatusOr<SharedLayout> BindText(const std::string& path,
+                                        absl::string_view head,
+                                        size_t& header_bytes);
+  // `header` is the bytes of a PackedHeader.
+  absl::StatusOr<SharedLayout> BindPacked(absl::string_view header);
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
 
   // Null until a file has been bound; then it never changes.
@@ -75,6 +81,17 @@ class LayoutBinder {
   std::vector<std::string> IdleFlags() const;
 
  private:
+  // The last file, to spare binding thousands like it.
+  struct LastBound {
+    SharedLayout layout;
+    Format named = {};  // By its path.
+    std::string header;
+    std::vector<std::string> names;
+  };
+
+  absl::StatusOr<FileLayout> BindPackedHeader(const PackedHeader& header);
+  // Ends BindText.
+  absl::StatusOr<SharedLayout> BindColumnsOf(FileLayout layout, LastBound file);
   absl::StatusOr<Format> ChooseFormat(const std::string& path,
                                       absl::string_view head);
   absl::StatusOr<std::vector<std::string>> NameColumns(Format format,
@@ -101,6 +118,7 @@ class LayoutBinder {
   std::string skipping_doubt_;
   std::vector<std::string> lists_;  // Columns that are `--multi` by default.
   std::vector<std::string> notes_;
+  LastBound last_;
 };
 
 }  // namespace ftrl

@@ -22,8 +22,8 @@ CellReader::CellReader(const FileLayout& layout, ParseOptions options,
     if (!IsFeature(role)) continue;
     const FieldTable::Field& field = fields.Find(layout.columns[cell].name());
     columns_[cell] = {role, field.index, field.seed};
-    if (role == Column::CATEGORY) hasher_.AddCategory(cell, field);
-    if (role == Column::BUCKET) hasher_.AddBucket(cell, field);
+    if (role == Column::BUCKET)
+      columns_[cell].buckets = &buckets_.emplace_back(field.seed);
   }
 }
 
@@ -85,7 +85,7 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view text,
   const std::optional<double> number = ParseNumber(text);
   if (!number || !std::isfinite(*number)) return Fail(cell, WhyNotValue(text));
   if (names_) features.names.Set(features.hashes.size(), BucketName(*number));
-  features.Add(column.field, hasher_.HashBucket(cell, column.seed, *number));
+  features.Add(column.field, column.buckets->Hash(*number));
   return true;
 }
 

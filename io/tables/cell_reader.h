@@ -4,6 +4,7 @@
 #ifndef FTRL_IO_TABLES_CELL_READER_H_
 #define FTRL_IO_TABLES_CELL_READER_H_
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 #include "io/rows/block.h"
 #include "io/rows/numbers.h"
 #include "io/rows/parser.h"
-#include "io/tables/cell_hasher.h"
+#include "io/tables/bucket_hasher.h"
 
 namespace ftrl {
 
@@ -23,6 +24,7 @@ class CellReader {
     Column::Role role = Column::IGNORED;
     uint32_t field = 0;
     uint64_t seed = 0;
+    const BucketHasher* buckets = nullptr;  // For that role.
   };
 
   // `layout` must outlive the reader.
@@ -30,7 +32,6 @@ class CellReader {
              FieldTable& fields);
 
   const FeatureColumn& column(uint32_t cell) const { return columns_[cell]; }
-  const CellHasher& hasher() const { return hasher_; }
   const std::optional<uint32_t>& label() const { return label_; }
   // If ids are wanted.
   const std::optional<uint32_t>& id() const { return id_; }
@@ -72,7 +73,7 @@ class CellReader {
   const bool names_;
   std::optional<uint32_t> label_, impressions_, weight_, id_;
   std::vector<FeatureColumn> columns_;  // By cell.
-  CellHasher hasher_;
+  std::deque<BucketHasher> buckets_;
   BadRow fault_;
 };
 

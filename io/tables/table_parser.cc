@@ -1,199 +1,227 @@
 #include "io/tables/table_parser.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "io/base/text.h"
 #include "io/rows/cells.h"
-#include "io/rows/scan.h"
 #include "io/tables/cell_reader.h"
+#include "io/tables/column_hasher.h"
+#include "io/tables/table_tile.h"
 
 namespace ftrl {
 namespace {
 
-// Cell i lies after ends[i] and before ends[i + 1].
-struct RowText {
-  absl::string_view operator[](size_t i) const {
-    const uint32_t begin = ends[i] + 1;
-    return {text + begin, ends[i + 1] - begin};
-  }
-
-  const char* text;
-  const uint32_t* ends;
-  size_t cells;
-};
-
-inline bool LeaveOutIfEmpty(RowText cells, RowBatch& batch) {
-  for (size_t i = 0; i < cells.cells; ++i) {
+template <typename RowCells>
+bool IsEmptyRow(const RowCells& cells) {
+  for (size_t i = 0; i < cells.size(); ++i) {
     if (!Trim(cells[i]).empty()) return false;
   }
-  batch.delimiter_only_rows += cells.cells > 1;
   return true;
 }
 
+// Rows go a tile at a time. Any that is out of the ordinary is read again by
+// ParseCarefully, which alone finds faults and words them.
 class TableParser final : public TextParser {
  public:
   TableParser(const FileLayout& layout, ParseOptions options,
-              FieldTable& fields);
+              FieldTable& fields)
+      : layout_(layout),
+        options_(options),
+        reader_(layout, options, fields),
+        tile_(layout),
+        hasher_(layout, reader_) {}
 
+  absl::Status Start(const Block& block) override {
+    next_row_ = tile_.rows();
+    return TextParser::Start(block);
+  }
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
  private:
-  void ParseQuoted(size_t most_rows, RowBatch& batch, FeatureRows& features);
-  void ParseMarked(RowBatch& batch, FeatureRows& features);
-  void AddRow(RowText cells, bool is_text, bool tidy, RowBatch& batch,
-              FeatureRows& features);
+  // Adds all of a row of the tile but its features, or else returns false and
+  // adds nothing. With names, it does add the features.
+  bool AddOrdinary(const TableTile::RowText& text, size_t bytes,
+                   RowBatch& batch, FeatureRows& features);
+  // Takes one row off `rest_`.
+  void ParseCarefully(RowBatch& batch, FeatureRows& features);
+  void AddCarefully(bool is_text, RowBatch& batch, FeatureRows& features);
 
-  // These return false after a fault of `reader_`.
-  bool ReadLabelAndWeight(RowText cells, Row& row);
-  bool AddCells(RowText cells, const Buffer<uint32_t>& which,
-                FeatureRows& features);
+  // Returns false after a fault of `reader_`.
+  template <typename RowCells>
+  bool AddCells(const RowCells& cells, FeatureRows& features);
+  template <typename RowCells>
+  void AddRow(const RowCells& cells, const Row& row, RowBatch& batch);
 
-  bool IsHeader(RowText cells) const;
+  template <typename RowCells>
+  bool IsHeader(const RowCells& cells) const;
+  void NoteIfDoubtful(absl::string_view several_lines, RowBatch& batch);
   // Whether the first two lines of `text` would be rows, were quotes plain
   // text.
-  bool StartsLikeTwoRows(absl::string_view text) const;
+  bool StartsLikeTwoRows(absl::string_view text);
 
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
-  // Of the columns that the hasher does not have.
-  Buffer<uint32_t> slow_cells_;
-  Buffer<uint32_t> left_over_;
-  Marks marks_;
-  Cells quoted_;
+  TableTile tile_;
+  ColumnHasher hasher_;
+  size_t next_row_ = 0;
+  uint64_t doubtful_places_ = 0;
+  Cells cells_;
+  Cells unquoted_;
 };
-
-TableParser::TableParser(const FileLayout& layout, ParseOptions options,
-                         FieldTable& fields)
-    : layout_(layout), options_(options), reader_(layout, options, fields) {
-  for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
-    const Column::Role role = layout.columns[cell].role();
-    if (!IsFeature(role)) continue;
-    if (role == Column::NUMERIC || role == Column::MULTI || options.names) {
-      slow_cells_.Add(cell);
-    }
-  }
-}
 
 void TableParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
-  ScanTable(rest_, layout_.delimiter, most_rows, marks_);
-  if (!marks_.tidy && layout_.quotes &&
-      absl::StrContains(rest_.substr(0, marks_.bytes), '"')) {
-    ParseQuoted(most_rows, batch, features);
-  } else {
-    ParseMarked(batch, features);
+  if (next_row_ == tile_.rows()) {
+    tile_.Load(rest_);
+    next_row_ = 0;
+    if (tile_.rows() == 0) return ParseCarefully(batch, features);
+    if (!options_.names) doubtful_places_ = hasher_.Hash(tile_);
   }
-}
-
-void TableParser::ParseQuoted(size_t most_rows, RowBatch& batch,
-                              FeatureRows& features) {
-  for (size_t i = 0; i < most_rows && !done(); ++i) {
-    const size_t bytes = quoted_.Split(rest_, layout_.delimiter, true);
-    const bool spans_lines = quoted_.lines() > 1;
-    const bool unclosed = quoted_.fault() == Cells::Fault::kUnclosedQuote;
-    if (quoted_.fault() != Cells::Fault::kNone ||
-        (spans_lines && quoted_.size() != layout_.columns.size())) {
-      AddBadRow({"",
-                 absl::StrCat(unclosed      ? "a quote is never closed"
-                              : spans_lines ? "a quote runs into other rows"
-                                            : "text follows a closing quote",
-                              "; if quotes are plain text here, give "
-                              "--no-quotes"),
-                 unclosed || spans_lines},
-                batch, features);
+  // The places of the rows whose features are still to be added.
+  size_t begin = 0;
+  size_t end = 0;
+  const auto add_features = [&] {
+    if (begin == end || options_.names) return;
+    hasher_.features().AppendRows(begin, end, options_.fields, features);
+    features.EndRow();
+    begin = end;
+  };
+  const size_t last = std::min(tile_.rows(), next_row_ + most_rows);
+  for (size_t r = std::exchange(next_row_, last); r < last; ++r) {
+    const TableTile::RowText& text = tile_.row(r);
+    const size_t bytes = text.end - (r == 0 ? 0 : tile_.row(r - 1).end);
+    if (AddOrdinary(text, bytes, batch, features)) [[likely]] {
+      if (begin == end) begin = text.place;
+      end = text.place + 1;
+      line_ += text.lines;
+      rest_.remove_prefix(bytes);
     } else {
-      const absl::string_view text = rest_.substr(0, bytes);
-      if (spans_lines && !batch.doubtful_quote_line && StartsLikeTwoRows(text))
-        batch.doubtful_quote_line = line_;
-      const RowText cells = {quoted_.text(), quoted_.ends(), quoted_.size()};
-      // That is how a table of one column writes an empty cell.
-      const bool is_empty_cell = layout_.columns.size() == 1 &&
-                                 Trim(absl::StripSuffix(text, "\n")) == "\"\"";
-      if (is_empty_cell || !LeaveOutIfEmpty(cells, batch))
-        AddRow(cells, IsUtf8Text(text), false, batch, features);
+      add_features();
+      ParseCarefully(batch, features);
     }
-    line_ += quoted_.lines();
-    rest_.remove_prefix(bytes);
   }
+  add_features();
 }
 
-void TableParser::ParseMarked(RowBatch& batch, FeatureRows& features) {
-  const char* text = rest_.data();
-  uint32_t* const offsets = marks_.offsets.data();
-  uint32_t first = 0;
-  for (const uint32_t last : marks_.line_ends) {
-    const uint32_t begin = offsets[first] + 1;
-    const uint32_t feed = offsets[last];
-    if (feed > begin && text[feed - 1] == '\r') --offsets[last];
-    const RowText cells = {text, offsets + first, last - first};
-    if (!LeaveOutIfEmpty(cells, batch)) {
-      AddRow(cells, marks_.ascii || IsUtf8Text({text + begin, feed - begin}),
-             marks_.tidy, batch, features);
-    }
-    offsets[last] = feed;
-    first = last;
-    ++line_;
-  }
-  rest_.remove_prefix(marks_.bytes);
-}
-
-void TableParser::AddRow(RowText cells, bool is_text, bool tidy,
-                         RowBatch& batch, FeatureRows& features) {
+inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
+                                     size_t bytes, RowBatch& batch,
+                                     FeatureRows& features) {
+  if (text.place == TableTile::kIrregular ||
+      (doubtful_places_ >> text.place & 1) != 0)
+    return false;
+  const TableTile::RowCells cells = tile_.cells(text.place);
+  // An id is given back as it was written.
+  if (text.mended && reader_.id() && absl::EndsWith(cells[*reader_.id()], " "))
+    return false;
   Row row = {.line = line_};
+  if (!reader_.ReadLabel(cells, row) || !reader_.ReadWeight(cells, row))
+    return false;
+  if (std::isnan(row.label) && (IsEmptyRow(cells) || IsHeader(cells)))
+    return false;
+  if (options_.names) {
+    if (!AddCells(cells, features)) {
+      features.AbandonRow();
+      return false;
+    }
+    features.EndRow();
+  }
+  if (text.lines > 1) NoteIfDoubtful(rest_.substr(0, bytes), batch);
+  AddRow(cells, row, batch);
+  return true;
+}
+
+void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
+  const size_t bytes = cells_.Split(rest_, layout_.delimiter, layout_.quotes);
+  const bool spans_lines = cells_.lines() > 1;
+  const bool unclosed = cells_.fault() == Cells::Fault::kUnclosedQuote;
+  if (cells_.fault() != Cells::Fault::kNone ||
+      (spans_lines && cells_.size() != layout_.columns.size())) {
+    AddBadRow(
+        {"",
+         absl::StrCat(unclosed      ? "a quote is never closed"
+                      : spans_lines ? "a quote runs into other rows"
+                                    : "text follows a closing quote",
+                      "; if quotes are plain text here, give --no-quotes"),
+         unclosed || spans_lines},
+        batch, features);
+  } else {
+    const absl::string_view text = rest_.substr(0, bytes);
+    if (spans_lines) NoteIfDoubtful(text, batch);
+    // That is how a table of one column writes an empty cell.
+    const bool is_empty_cell = layout_.columns.size() == 1 &&
+                               Trim(absl::StripSuffix(text, "\n")) == "\"\"";
+    if (is_empty_cell || !IsEmptyRow(cells_)) {
+      AddCarefully(IsUtf8Text(text), batch, features);
+    } else {
+      batch.delimiter_only_rows += cells_.size() > 1;
+    }
+  }
+  line_ += cells_.lines();
+  rest_.remove_prefix(bytes);
+}
+
+void TableParser::AddCarefully(bool is_text, RowBatch& batch,
+                               FeatureRows& features) {
   if (!is_text) return AddBadRow(NotText(), batch, features);
-  if (cells.cells != layout_.columns.size()) {
+  if (cells_.size() != layout_.columns.size()) {
     return AddBadRow(
-        {"", absl::StrCat("the row has ", Counted(cells.cells, "cell"),
+        {"", absl::StrCat("the row has ", Counted(cells_.size(), "cell"),
                           ", but the file has ",
                           Counted(layout_.columns.size(), "column"))},
         batch, features);
   }
-  const auto set_id = [&] {
-    if (reader_.id()) batch.ids.Set(batch.rows.size(), cells[*reader_.id()]);
-  };
-  if ((reader_.label() || !IsHeader(cells)) && ReadLabelAndWeight(cells, row)) {
-    if (!options_.names)
-      reader_.hasher().HashRow(cells.text, cells.ends, tidy, options_.fields,
-                               features, left_over_);
-    if ((left_over_.empty() || AddCells(cells, left_over_, features)) &&
-        (slow_cells_.empty() || AddCells(cells, slow_cells_, features))) {
-      set_id();
-      for (size_t k = 0; k < layout_.keys.size(); ++k)
-        reader_.SetKey(k, cells[layout_.keys[k].cell], batch);
-      batch.rows.Add(row);
-      features.EndRow();
-      return;
-    }
+  Row row = {.line = line_};
+  if ((reader_.label() || !IsHeader(cells_)) &&
+      reader_.ReadLabel(cells_, row) && reader_.ReadWeight(cells_, row) &&
+      AddCells(cells_, features)) {
+    features.EndRow();
+    return AddRow(cells_, row, batch);
   }
-  if (IsHeader(cells)) {
+  if (IsHeader(cells_)) {
     return AddBadRow({"",
                       "the row repeats the header; name the files one by one "
                       "instead of joining them"},
                      batch, features);
   }
-  set_id();
+  if (reader_.id()) batch.ids.Set(batch.rows.size(), cells_[*reader_.id()]);
   AddBadRow(reader_.fault(), batch, features);
 }
 
-bool TableParser::ReadLabelAndWeight(RowText cells, Row& row) {
-  return reader_.ReadLabel(cells, row) && reader_.ReadWeight(cells, row);
+template <typename RowCells>
+bool TableParser::AddCells(const RowCells& cells, FeatureRows& features) {
+  for (uint32_t cell = 0; cell < cells.size(); ++cell) {
+    if (IsFeature(reader_.column(cell).role) &&
+        !reader_.AddCell(cell, cells[cell], features))
+      return false;
+  }
+  return true;
 }
 
-bool TableParser::AddCells(RowText cells, const Buffer<uint32_t>& which,
-                           FeatureRows& features) {
-  return std::all_of(which.begin(), which.end(), [&](uint32_t cell) {
-    return reader_.AddCell(cell, cells[cell], features);
-  });
+template <typename RowCells>
+inline void TableParser::AddRow(const RowCells& cells, const Row& row,
+                                RowBatch& batch) {
+  if (reader_.id()) batch.ids.Set(batch.rows.size(), cells[*reader_.id()]);
+  for (size_t k = 0; k < layout_.keys.size(); ++k)
+    reader_.SetKey(k, cells[layout_.keys[k].cell], batch);
+  batch.rows.Add(row);
 }
 
-bool TableParser::StartsLikeTwoRows(absl::string_view text) const {
+void TableParser::NoteIfDoubtful(absl::string_view several_lines,
+                                 RowBatch& batch) {
+  if (!batch.doubtful_quote_line && StartsLikeTwoRows(several_lines))
+    batch.doubtful_quote_line = line_;
+}
+
+bool TableParser::StartsLikeTwoRows(absl::string_view text) {
   if (layout_.columns.size() < 2) return false;
   const std::optional<uint32_t>& label = reader_.label();
-  Cells cells;
+  Cells& cells = unquoted_;
   for (int rows = 0; rows < 2;) {
     if (text.empty()) return false;
     text.remove_prefix(cells.Split(text, layout_.delimiter, false));
@@ -207,10 +235,11 @@ bool TableParser::StartsLikeTwoRows(absl::string_view text) const {
   return true;
 }
 
-bool TableParser::IsHeader(RowText cells) const {
-  if (!layout_.has_header || cells.cells < 2) return false;
+template <typename RowCells>
+bool TableParser::IsHeader(const RowCells& cells) const {
+  if (!layout_.has_header || cells.size() < 2) return false;
   // Backwards, since a byte-order mark may spoil the first cell.
-  for (size_t i = cells.cells - 1; i > 0; --i) {
+  for (size_t i = cells.size() - 1; i > 0; --i) {
     if (!absl::EqualsIgnoreCase(Trim(cells[i]), layout_.columns[i].name())) {
       return false;
     }

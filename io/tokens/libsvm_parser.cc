@@ -19,17 +19,18 @@ class LibsvmParser final : public TokenParser {
  public:
   LibsvmParser(const FileLayout& layout, ParseOptions options,
                FieldTable& fields, bool has_fields)
-      : TokenParser(layout, options, fields), has_fields_(has_fields) {}
+      : TokenParser(layout, options, fields, NameRule::kVerbatim),
+        has_fields_(has_fields) {}
 
  private:
   Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
-    FeatureWriter writer(features, options_.names);
+    FeatureWriter writer(*this, features);
     bool blank = true;
     bool in_comment = false;
     // A comment may start anywhere, even inside a piece.
     const auto before_comment = [&](absl::string_view piece) {
-      if (tidy()) return piece;
+      if (!has_comments()) return piece;
       for (size_t i = 0; i < piece.size(); ++i) {
         if (piece[i] != '#') continue;
         in_comment = true;
@@ -38,6 +39,9 @@ class LibsvmParser final : public TokenParser {
       return piece;
     };
     while (!tokens.at_end() && !in_comment) {
+      if (!blank && only_field_ && !has_comments() && tokens.separator() == ' ')
+        writer.AddRun(*only_field_,
+                      [&](const auto& add) { tokens.TakeIndicesOfOne(add); });
       const absl::string_view first = before_comment(tokens.Next());
       const auto malformed = [&] {
         return Fail(tokens.ColumnOf(first),
@@ -77,12 +81,14 @@ class LibsvmParser final : public TokenParser {
       if (first.empty() || name.empty() || goes_on) return malformed();
       const std::optional<float> value = ParseValue(text);
       if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
-      writer.Add(FindField(field), name, *value);
+      if (!has_fields_ && !only_field_) only_field_ = FindField(field);
+      writer.Add(only_field_ ? *only_field_ : FindField(field), name, *value);
     }
     return blank ? Outcome::kBlank : Outcome::kRow;
   }
 
   const bool has_fields_;
+  std::optional<KnownField> only_field_;  // Otherwise, once it has been met.
 };
 
 // Whether there are features, each with so many colons and then a number.

@@ -14,6 +14,11 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
   ScanTokens(rest_, most_rows, marks_);
   features.hashes.Room(marks_.offsets.size());
   features.fields.Room(marks_.offsets.size());
+  first_feature_ = features.hashes.size();
+  names_.Resize(marks_.offsets.size());
+  seeds_.Resize(marks_.offsets.size());
+  const bool all_text =
+      marks_.ascii || IsUtf8Text(rest_.substr(0, marks_.bytes));
   const uint32_t* mark = marks_.offsets.data();
   for (const uint32_t last : marks_.line_ends) {
     const uint32_t begin = *mark + 1;
@@ -21,7 +26,7 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
         rest_.substr(begin, marks_.offsets[last] - begin);
     Row row = {.line = line_};
     Outcome outcome = Outcome::kBad;
-    if (!marks_.ascii && !IsUtf8Text(line)) {
+    if (!all_text && !IsUtf8Text(line)) {
       fault_ = NotText();
     } else {
       outcome = ParseLine({rest_.data(), mark}, row, batch, features);
@@ -45,7 +50,15 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
     mark = &marks_.offsets[last];
     ++line_;
   }
+  names_.Resize(features.hashes.size() - first_feature_);
+  HashNames(names_, seeds_, name_rule_, &features.hashes[first_feature_]);
   rest_.remove_prefix(marks_.bytes);
+}
+
+void TokenParser::KeepName(size_t feature, absl::string_view name,
+                           FeatureRows& features) const {
+  const bool as_it_is = name.empty() || name_rule_ == NameRule::kVerbatim;
+  features.names.Set(feature, as_it_is ? name : CanonicalCategory(name));
 }
 
 TokenParser::Outcome TokenParser::Fail(size_t column, std::string cause) {
@@ -57,8 +70,7 @@ const TokenParser::KnownField& TokenParser::Remember(absl::string_view name,
                                                      uint64_t key,
                                                      KnownField& known) {
   const FieldTable::Field& field = fields_.Find(name);
-  known = {key, field.seed, ShortNameHasher(field.seed), field.index,
-           field.ignored};
+  known = {key, field.seed, field.index, field.ignored};
   return known;
 }
 

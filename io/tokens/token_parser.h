@@ -10,9 +10,11 @@
 #include <string>
 
 #include "io/base/bytes.h"
+#include "io/base/text.h"
 #include "io/rows/feature_hash.h"
+#include "io/rows/name_hasher.h"
 #include "io/rows/parser.h"
-#include "io/rows/scan.h"
+#include "io/tokens/token_scan.h"
 
 namespace ftrl {
 
@@ -35,6 +37,24 @@ class Tokens {
   absl::string_view WithColons(absl::string_view piece) {
     while (separator_ == ':') Next();
     return {piece.data(), static_cast<size_t>(text_ + *mark_ - piece.data())};
+  }
+
+  // Gives `take` the pieces from here on that a space follows. After a space.
+  template <typename Take>
+  [[gnu::always_inline]] void TakeWords(const Take& take) {
+    for (size_t begin = *mark_ + 1, end = 0; text_[end = mark_[1]] == ' ';
+         begin = end + 1, ++mark_)
+      take(absl::string_view(text_ + begin, end - begin));
+  }
+  // The same for numbers that `:1` and a space follow.
+  template <typename Take>
+  [[gnu::always_inline]] void TakeIndicesOfOne(const Take& take) {
+    const auto one = LoadBytes<uint32_t>(":1 ");
+    for (size_t begin = *mark_ + 1, end = 0;
+         (LoadBytes<uint32_t>(text_ + (end = mark_[1])) & 0xFFFFFF) == one &&
+         IsDigit(text_[begin]);
+         begin = end + 3, mark_ += 2)
+      take(absl::string_view(text_ + begin, end - begin));
   }
 
   // What follows the last piece.
@@ -63,15 +83,17 @@ class TokenParser : public TextParser {
   struct KnownField {
     uint64_t key = ~uint64_t{0};
     uint64_t seed = 0;
-    ShortNameHasher short_names{0};
     uint32_t index = 0;
     bool ignored = false;
   };
 
   // `fields` must outlive the parser.
   TokenParser(const FileLayout& layout, ParseOptions options,
-              FieldTable& fields)
-      : needs_label_(layout.needs_label), options_(options), fields_(fields) {}
+              FieldTable& fields, NameRule name_rule)
+      : needs_label_(layout.needs_label),
+        options_(options),
+        fields_(fields),
+        name_rule_(name_rule) {}
 
   // Sets `row` and adds its features. For kBad, it has called Fail.
   virtual Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
@@ -93,49 +115,76 @@ class TokenParser : public TextParser {
   }
 
   // Adds a line's features through pointers that stay in registers. There is
-  // room for one at each separator.
+  // room for one at each separator. They are hashed later, all at once.
   class FeatureWriter {
    public:
-    FeatureWriter(FeatureRows& features, bool names)
-        : features_(features),
-          names_(names),
-          next_(features.hashes.size()),
-          hashes_(features.hashes.data()),
-          fields_(features.fields.data()) {}
+    FeatureWriter(TokenParser& parser, FeatureRows& features)
+        : parser_(parser),
+          features_(features),
+          with_names_(parser.options_.names),
+          first_(parser.first_feature_),
+          next_(features.hashes.size() - first_),
+          starts_(parser.names_.starts.data()),
+          sizes_(parser.names_.sizes.data()),
+          seeds_(parser.seeds_.data()),
+          fields_(&features.fields[first_]) {}
     FeatureWriter(const FeatureWriter&) = delete;
     FeatureWriter& operator=(const FeatureWriter&) = delete;
     ~FeatureWriter() {
-      features_.fields.Keep(next_ - features_.hashes.size());
-      features_.hashes.Keep(next_ - features_.hashes.size());
+      features_.fields.Keep(first_ + next_ - features_.hashes.size());
+      features_.hashes.Keep(first_ + next_ - features_.hashes.size());
     }
 
-    // Eight bytes from `name` must be readable.
+    // `name` must last until Parse returns, with 16 bytes readable.
     [[gnu::always_inline]] void Add(const KnownField& field,
                                     absl::string_view name, float value) {
       if (field.ignored) return;
       if (value != 1) {
         if (value == 0) return;
-        features_.values.Fill(next_, 1);
+        features_.values.Fill(first_ + next_, 1);
         features_.values.Add(value);
       }
-      if (names_) features_.names.Set(next_, name);
-      const bool is_short = name.size() >= 4 && name.size() <= 8;
-      hashes_[next_] =
-          is_short
-              ? field.short_names(LoadBytes<uint64_t>(name.data()), name.size())
-              : HashFeature(field.seed, name);
+      if (with_names_) [[unlikely]]
+        parser_.KeepName(first_ + next_, name, features_);
+      starts_[next_] = name.data();
+      sizes_[next_] = name.size();
+      seeds_[next_] = field.seed;
       fields_[next_++] = field.index;
     }
 
+    // Adds, with the value 1, the names that `source` gives to its argument,
+    // but for empty ones. If that takes more than a few stores, it leaves them.
+    template <typename Source>
+    [[gnu::always_inline]] void AddRun(const KnownField& field,
+                                       const Source& source) {
+      if (field.ignored || with_names_) return;
+      const uint64_t seed = field.seed;
+      const uint32_t index = field.index;
+      size_t next = next_;
+      source([&](absl::string_view name) {
+        if (name.empty()) [[unlikely]]
+          return;
+        starts_[next] = name.data();
+        sizes_[next] = name.size();
+        seeds_[next] = seed;
+        fields_[next++] = index;
+      });
+      next_ = next;
+    }
+
    private:
+    const TokenParser& parser_;
     FeatureRows& features_;
-    const bool names_;
-    size_t next_;
-    uint64_t* const hashes_;
+    const bool with_names_;
+    const size_t first_;
+    size_t next_;  // From `first_`.
+    const char** const starts_;
+    uint64_t* const sizes_;
+    uint64_t* const seeds_;
     uint32_t* const fields_;
   };
 
-  bool tidy() const { return marks_.tidy; }
+  bool has_comments() const { return marks_.has_comments; }
 
   const bool needs_label_;
   const ParseOptions options_;
@@ -144,11 +193,19 @@ class TokenParser : public TextParser {
   const KnownField& Remember(absl::string_view name, uint64_t key,
                              KnownField& known);
 
+  void KeepName(size_t feature, absl::string_view name,
+                FeatureRows& features) const;
+
   FieldTable& fields_;
+  const NameRule name_rule_;
   // A cache in front of `fields_`, keyed by the bytes of the name.
   std::array<KnownField, 513> short_fields_;
   KnownField long_field_;
-  Marks marks_;
+  TokenMarks marks_;
+  // The features of this call of Parse, from the first that it adds.
+  size_t first_feature_ = 0;
+  Pieces names_;
+  Buffer<uint64_t> seeds_;
   BadRow fault_;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <deque>
 #include <optional>
 
 #include "absl/strings/match.h"
@@ -20,7 +21,7 @@ namespace {
 class VwParser final : public TokenParser {
  public:
   VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
-      : TokenParser(layout, options, fields),
+      : TokenParser(layout, options, fields, NameRule::kToken),
         as_vw_does_(layout.reading_rule > kFirstReadingRule) {}
 
  private:
@@ -75,8 +76,7 @@ class VwParser final : public TokenParser {
   Outcome ParseNamespaces(Tokens tokens, RowBatch& batch,
                           FeatureRows& features) {
     bool disputed = false;
-    const bool is_tidy = tidy();
-    FeatureWriter writer(features, options_.names);
+    FeatureWriter writer(*this, features);
     while (!tokens.at_end()) {
       const KnownField& field = FindField(tokens.Next());
       float scale = 1;
@@ -88,6 +88,8 @@ class VwParser final : public TokenParser {
         scale = *value;
       }
       while (tokens.separator() != '|' && !tokens.at_end()) {
+        if (scale == 1 && tokens.separator() == ' ')
+          writer.AddRun(field, [&](const auto& add) { tokens.TakeWords(add); });
         absl::string_view name = tokens.Next();
         float value = scale;
         if (tokens.separator() == ':') {
@@ -108,7 +110,6 @@ class VwParser final : public TokenParser {
         } else if (name.empty()) {
           continue;
         }
-        if (!is_tidy && !name.empty()) name = CanonicalCategory(name);
         writer.Add(field, name, value);
       }
     }
@@ -118,13 +119,16 @@ class VwParser final : public TokenParser {
 
   // As in Vowpal Wabbit, the second unnamed value is the feature `1`.
   absl::string_view PositionName(uint32_t position) {
-    const char* const end =
-        std::to_chars(digits_.data(), &digits_.back(), position).ptr;
-    return {digits_.data(), static_cast<size_t>(end - digits_.data())};
+    while (positions_.size() <= position) {
+      const size_t number = positions_.size();
+      auto& digits = positions_.emplace_back();
+      std::to_chars(digits.data(), &digits.back(), number);
+    }
+    return positions_[position].data();
   }
 
   const bool as_vw_does_;
-  std::array<char, 16> digits_ = {};
+  std::deque<std::array<char, 16>> positions_;  // Each ends with NULs.
 };
 
 }  // namespace

@@ -14,7 +14,6 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
-#include "io/base/keep_lanes-inl.h"
 #include "model/learning/ftrl_proximal-inl.h"
 #include "model/learning/slot_access-inl.h"
 
@@ -34,9 +33,10 @@ constexpr size_t kLanes = hn::MaxLanes(kFloats);
 constexpr size_t kPrefetchDistance = 192;
 
 // To the second-level cache, which can wait for more misses at once.
+template <size_t kBegin = 0, size_t kEnd = kLanes>
 HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
 #pragma GCC unroll 16
-  for (size_t k = 0; k < kLanes; ++k) {
+  for (size_t k = kBegin; k != kEnd; ++k) {
     __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
   }
 }
@@ -166,9 +166,18 @@ HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
   }
 }
 
-template <bool kValued>
+// In place of a LockStep::Part, for a thread that has all the slots.
+struct Alone {
+  static bool leads() { return true; }
+  void Post(MarginSum own) { sum = own; }
+  MarginSum Collect() const { return sum; }
+
+  MarginSum sum = 0;
+};
+
+template <bool kValued, typename Part>
 void Learn(const Row* rows, const SlotRows& features, RowRange range,
-           Model& model, Margin* margins, Buffer<float>& scratch) {
+           Part& part, Model& model, Margin* margins, Buffer<float>& scratch) {
   const Rule rule(model.settings);
   Bias bias(model);
   FtrlSlot* const table = model.slots();
@@ -185,7 +194,7 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
   float* const states = weights + stride;
   const auto keep = [&](const uint32_t* slots, size_t i,
                         const Rule::State& state) HWY_ATTR {
-    Prefetch(table, slots);
+    Prefetch<0, kLanes / 2>(table, slots);
     hn::Store(state.z, kFloats, states + 3 * i);
     hn::Store(state.n, kFloats, states + 3 * i + kLanes);
     hn::Store(state.root, kFloats, states + 3 * i + 2 * kLanes);
@@ -199,16 +208,23 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
     const RowView<kValued> row(features, r);
     const float bias_weight = bias.Weight();
     const MarginSum offset = OffsetOf(bias_weight, rows[r].base_margin);
-    const Margin margin =
-        MarginOf(SumRow(rule, table, row, weights, keep), offset);
-    margins[r] = margin;
+    part.Post(SumRow(rule, table, row, weights, keep));
+    const Margin margin = MarginOf(part.Collect(), offset);
+    if (part.leads()) margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
 
     if (residual == 0) continue;
     const Dither dither(number, seed);
-    UpdateRow(rule, table, row, weights, residual, dither, kept);
+    UpdateRow(rule, table, row, weights, residual, dither,
+              [&](size_t i) HWY_ATTR {
+                // Half are left until now, so that memory is never idle.
+                Prefetch<kLanes / 2, kLanes>(table, row.slots + i);
+                return kept(i);
+              });
     bias.Update(bias_weight, residual, dither);
   }
+  // Every part has kept the same bias.
+  if (!part.leads()) return;
   model.bias = bias.slot();
   model.rows_learned = number;
 }
@@ -267,9 +283,18 @@ void Update(const ScoredRows& rows, bool with_bias,
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch) {
-  (features.values.empty() ? Learn<false> : Learn<true>)(rows, features, range,
-                                                         model, margins,
-                                                         scratch);
+  Alone alone;
+  (features.values.empty() ? Learn<false, Alone>
+                           : Learn<true, Alone>)(rows, features, range, alone,
+                                                 model, margins, scratch);
+}
+
+void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
+                     Model& model, Margin* margins, Buffer<float>& scratch) {
+  using Part = LockStep::Part;
+  (own.values.empty() ? Learn<false, Part>
+                      : Learn<true, Part>)(rows, own, {0, own.rows()}, part,
+                                           model, margins, scratch);
 }
 
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
@@ -294,36 +319,6 @@ float SlotWeight(const Model& model, uint64_t slot) {
       hn::Set(OneFloat(), state.z), hn::Set(OneFloat(), state.n))));
 }
 
-void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
-  const hn::RebindToUnsigned<Floats> d;
-  const bool valued = !in.values.empty();
-  out.Clear();
-  uint32_t* const slots = out.slots.Room(in.slots.size() + kLanes);
-  float* const values = out.values.Room(valued ? in.slots.size() + kLanes : 0);
-  const auto first = hn::Set(d, static_cast<uint32_t>(range.begin));
-  const auto last = hn::Set(d, static_cast<uint32_t>(range.end - 1));
-  size_t count = 0;
-  for (size_t r = 0; r < in.rows(); ++r) {
-    const size_t end = range.begin == range.end ? 0 : in.offsets[r + 1];
-    for (size_t i = in.offsets[r]; i < end; i += kLanes) {
-      const auto some = hn::LoadU(d, &in.slots[i]);
-      const uint64_t owned =
-          BitsOf(d, hn::And(hn::FirstN(d, std::min(end - i, kLanes)),
-                            hn::Eq(some, hn::Min(hn::Max(some, first), last))));
-      hn::StoreU(KeepLanes(d, some, owned), d, slots + count);
-      if (valued) {
-        hn::StoreU(KeepLanes(kFloats, hn::LoadU(kFloats, &in.values[i]), owned),
-                   kFloats, values + count);
-      }
-      count += std::popcount(owned);
-    }
-    out.offsets.Add(static_cast<uint32_t>(count));
-  }
-  out.slots.Keep(count);
-  if (valued) out.values.Keep(count);
-  out.Seal();
-}
-
 int64_t Target() { return HWY_TARGET; }
 
 }  // namespace
@@ -338,7 +333,7 @@ HWY_EXPORT(SumRows);
 HWY_EXPORT(UpdateRows);
 HWY_EXPORT(BiasWeight);
 HWY_EXPORT(SlotWeight);
-HWY_EXPORT(SelectSlots);
+HWY_EXPORT(LearnRowsInStep);
 HWY_EXPORT(Target);
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
@@ -347,6 +342,12 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
     return scalar::LearnRows(rows, features, range, model, margins, scratch);
   HWY_DYNAMIC_DISPATCH(LearnRows)
   (rows, features, range, model, margins, scratch);
+}
+
+void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
+                     Model& model, Margin* margins, Buffer<float>& scratch) {
+  HWY_DYNAMIC_DISPATCH(LearnRowsInStep)
+  (rows, own, part, model, margins, scratch);
 }
 
 void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
@@ -374,10 +375,6 @@ void UpdateRows(const ScoredRows& rows, bool with_bias,
   if (!IsDefaultRule(model.settings))
     return scalar::UpdateRows(rows, with_bias, model);
   HWY_DYNAMIC_DISPATCH(UpdateRows)(rows, with_bias, upcoming, model);
-}
-
-void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out) {
-  HWY_DYNAMIC_DISPATCH(SelectSlots)(in, range, out);
 }
 
 std::string SimdTargetName() {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "io/rows/row_batch.h"
+#include "model/learning/lock_step.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 #include "model/table/slot_rows.h"
@@ -19,6 +20,11 @@ namespace ftrl {
 // as learned. `rows` and `margins` are indexed as `features` is.
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch);
+
+// One thread's part in LearnRows, for the default rule. `own` has its slots of
+// `rows`, from index 0. Only the part that leads sets `margins`.
+void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
+                     Model& model, Margin* margins, Buffer<float>& scratch);
 
 // Memory sets the pace for long rows, so it must be kept busy while rows are
 // updated as well as while they are scored. UpdateRows can therefore prefetch
@@ -38,9 +44,6 @@ float SlotWeight(const Model& model, uint64_t slot);
 // a SlotRows' slots, from those to be scored next; it may be empty.
 void UpdateRows(const ScoredRows& rows, bool with_bias,
                 std::span<const uint32_t> upcoming, Model& model);
-
-// Sets `out` to the features of `in` that lie in `range`, sealed.
-void SelectSlots(const SlotRows& in, SlotRange range, SlotRows& out);
 
 // The instruction set in use, such as "AVX2".
 std::string SimdTargetName();

@@ -4,21 +4,14 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "io/base/limits.h"
 
 namespace ftrl {
 namespace {
 
-// In a longer row, the filter's false alarms cost more than merging does.
-constexpr size_t kMostFiltered = 600;
-
-[[gnu::noinline]] bool Contains(const uint32_t* slots, size_t count,
-                                uint32_t slot) {
-  uint32_t found = 0;
-  for (size_t i = 0; i < count; ++i) found |= slots[i] == slot;
-  return found != 0;
-}
+constexpr size_t kFewRepeats = 8;
 
 bool WithinLimit(const float* values, size_t count, float importance) {
   const float most = kMaxValue / std::max(importance, 1.0F);
@@ -27,72 +20,129 @@ bool WithinLimit(const float* values, size_t count, float importance) {
   return past == 0;
 }
 
+size_t DropZeros(uint32_t* slots, float* values, size_t from, size_t count) {
+  size_t kept = from;
+  for (size_t i = from; i < count; ++i) {
+    const float value = values[i];
+    slots[kept] = slots[i];
+    values[kept] = value;
+    kept += value != 0;
+  }
+  return kept;
+}
+
 }  // namespace
 
-bool SlotFinder::WriteSlots(const uint64_t* hashes, size_t count,
-                            uint32_t* slots) {
-  const RepeatFilter::Pass filter = filter_.StartRow();
-  const uint32_t shift = shift_;
-  bool repeats = count > kMostFiltered;
-  const auto write = [&](size_t i, uint32_t slot) {
-    slots[i] = slot;
-    if (filter.MayRepeat(slot)) [[unlikely]] {
-      repeats = repeats || Contains(slots, i, slot);
-    }
-  };
-  // Several loads go before their stores; see docs/architecture.md.
-  constexpr size_t kStep = 6;
-  size_t i = 0;
-  for (; i + kStep <= count; i += kStep) {
-    std::array<uint32_t, kStep> some;
-    for (size_t k = 0; k < kStep; ++k)
-      some[k] = static_cast<uint32_t>(hashes[i + k] >> shift);
-#pragma GCC unroll 6
-    for (size_t k = 0; k < kStep; ++k) write(i + k, some[k]);
-  }
-  for (; i < count; ++i) write(i, static_cast<uint32_t>(hashes[i] >> shift));
-  return repeats;
-}
-
 void SlotFinder::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
-  const size_t first_row = batch.rows.size() - in.rows();
-  out.slots.Room(in.hashes.size());
-  for (size_t r = 0; r < in.rows(); ++r) {
-    const size_t from = in.offsets[r];
-    const size_t count = in.offsets[r + 1] - from;
-    const size_t begin = out.slots.size();
-    const bool repeats =
-        WriteSlots(in.hashes.data() + from, count, out.slots.end());
-    out.slots.Keep(count);
-    if (!in.values.empty() || repeats) {
-      const bool had_values = !out.values.empty() || !in.values.empty();
-      out.values.Fill(begin, 1);
-      if (!in.values.empty()) out.values.Append({&in.values[from], count});
-      out.values.Fill(begin + count, 1);
-      if (repeats) Merge(begin, out);
-      if (!WithinLimit(&out.values[begin], out.values.size() - begin,
-                       batch.rows[first_row + r].weight)) {
-        batch.bad_rows.try_emplace(
-            first_row + r,
-            BadRow{"",
-                   "a value is past the limit of 1e12 once it is scaled, "
-                   "crossed, summed with its repeats or weighted"});
-        out.slots.Resize(begin);
-        out.values.Resize(begin);
-      } else if (!had_values && out.slots.size() == begin + count) {
-        out.values.Clear();
-      }
-    }
-    out.offsets.Add(static_cast<uint32_t>(out.slots.size()));
-  }
-  if (!out.values.empty()) out.values.Fill(out.slots.size(), 1);
+  const size_t rows = in.rows();
+  const size_t count = in.hashes.size();
+  const auto before = static_cast<uint32_t>(out.slots.size());
+  finder_.Find(in, shift_, out.slots.Room(count));
+  out.slots.Keep(count);
+  uint32_t* const offsets = out.offsets.Room(rows);
+  for (size_t r = 0; r < rows; ++r) offsets[r] = before + in.offsets[r + 1];
+  out.offsets.Keep(rows);
+  if (in.values.empty() && finder_.repeats.empty() && out.values.empty())
+    return;
+
+  const bool had_values = !in.values.empty() || !out.values.empty();
+  out.values.Fill(before, 1);
+  out.values.Append(in.values);
+  out.values.Fill(before + count, 1);
+  float heaviest = 1;
+  for (const Row& row : std::span(batch.rows).last(rows))
+    heaviest = std::max(heaviest, row.weight);
+  // Below this, no sum of repeats can pass the limit either.
+  const float sum_of_all = heaviest * static_cast<float>(2 * count);
+  const float one = 1;
+  const bool check_all =
+      in.values.empty() ? !WithinLimit(&one, 1, sum_of_all)
+                        : !WithinLimit(in.values.data(), count, sum_of_all);
+  if (check_all || !finder_.repeats.empty()) Mend(in, check_all, batch, out);
+  if (!had_values && out.slots.size() == before + count) out.values.Clear();
 }
 
-void SlotFinder::Merge(size_t begin, SlotRows& out) {
+void SlotFinder::Mend(const FeatureRows& in, bool check_all, RowBatch& batch,
+                      SlotRows& out) {
+  const size_t before = out.slots.size() - in.hashes.size();
+  uint32_t* const slots = &out.slots[before];
+  float* const values = &out.values[before];
+  uint32_t* const ends = out.offsets.end() - in.rows();
+  const size_t first_row = batch.rows.size() - in.rows();
+  // The features from `unmoved` on are still to be moved back by `gone`.
+  size_t unmoved = 0;
+  uint32_t gone = 0;
+  const auto move_up_to = [&](size_t end) {
+    if (gone == 0) return;
+    std::copy(slots + unmoved, slots + end, slots + unmoved - gone);
+    std::copy(values + unmoved, values + end, values + unmoved - gone);
+  };
+  finder_.repeats.Add(~uint32_t{0});
+  const uint32_t* next = finder_.repeats.data();
+  for (size_t r = 0; r < in.rows(); ends[r++] -= gone) {
+    const size_t begin = in.offsets[r];
+    const size_t end = in.offsets[r + 1];
+    if (*next >= end && !check_all) continue;
+    const uint32_t* const first = next;
+    while (*next < end) ++next;
+    const std::span<const uint32_t> repeats(first, next);
+    const RowFeatures row = {slots + begin, values + begin, end - begin};
+    size_t kept = row.size;
+    if (!repeats.empty()) {
+      repeats.size() > kFewRepeats || row.size > kMostSearchedFeatures
+          ? SumMany(row)
+          : SumFew(row, repeats, begin);
+      // Only a cross that has underflowed is 0 before the first repeat.
+      kept = DropZeros(row.slots, row.values,
+                       in.values.empty() ? repeats[0] - begin : 0, row.size);
+    }
+    if (check_all &&
+        !WithinLimit(row.values, kept, batch.rows[first_row + r].weight)) {
+      batch.bad_rows.try_emplace(
+          first_row + r,
+          BadRow{"",
+                 "a value is past the limit of 1e12 once it is scaled, "
+                 "crossed, summed with its repeats or weighted"});
+      kept = 0;
+    }
+    move_up_to(begin + kept);
+    unmoved = end;
+    gone += row.size - kept;
+  }
+  move_up_to(in.hashes.size());
+  out.slots.Resize(out.slots.size() - gone);
+  out.values.Resize(out.slots.size());
+}
+
+void SlotFinder::SumFew(RowFeatures row, std::span<const uint32_t> repeats,
+                        size_t origin) {
+  for (size_t k = 0; k < repeats.size(); ++k) {
+    const size_t first = repeats[k] - origin;
+    const uint32_t slot = row.slots[first];
+    const auto has_slot = [&](uint32_t at) {
+      return row.slots[at - origin] == slot;
+    };
+    if (std::any_of(repeats.begin(), repeats.begin() + k, has_slot)) continue;
+    std::array<float, kFewRepeats + 2> terms;
+    size_t count = 0;
+    for (size_t i = first; i < row.size; ++i) {
+      const bool same = row.slots[i] == slot;
+      terms[count] = row.values[i];
+      row.values[i] = same ? 0 : terms[count];
+      count += same;
+    }
+    for (size_t i = 1; count > 2 && i < count; ++i) {
+      auto* const term = terms.begin() + i;
+      std::rotate(std::upper_bound(terms.begin(), term, *term), term, term + 1);
+    }
+    row.values[first] = static_cast<float>(
+        std::accumulate(terms.begin(), terms.begin() + count, 0.0));
+  }
+}
+
+void SlotFinder::SumMany(RowFeatures row) {
   constexpr uint32_t kFree = ~uint32_t{0};
-  uint32_t* const slots = &out.slots[begin];
-  float* const values = &out.values[begin];
-  const size_t count = out.slots.size() - begin;
+  const auto [slots, values, count] = row;
   const size_t mask = std::bit_ceil(4 * count) - 1;
   first_with_slot_.assign(mask + 1, kFree);
   repeats_.clear();
@@ -112,7 +162,6 @@ void SlotFinder::Merge(size_t begin, SlotRows& out) {
       repeats_.emplace_back(first, std::exchange(values[first], 0));
     }
   }
-  // Adding in the order of their values makes the row's order irrelevant.
   std::sort(repeats_.begin(), repeats_.end(), [](auto a, auto b) {
     return a.first != b.first ? a.first < b.first : a.second < b.second;
   });
@@ -124,14 +173,6 @@ void SlotFinder::Merge(size_t begin, SlotRows& out) {
     }
     values[first] = static_cast<float>(sum);
   }
-  size_t kept = 0;
-  for (size_t i = 0; i < count; ++i) {
-    slots[kept] = slots[i];
-    values[kept] = values[i];
-    kept += values[kept] != 0;
-  }
-  out.slots.Resize(begin + kept);
-  out.values.Resize(begin + kept);
 }
 
 }  // namespace ftrl

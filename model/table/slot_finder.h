@@ -4,11 +4,12 @@
 #define FTRL_MODEL_TABLE_SLOT_FINDER_H_
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "io/rows/repeat_filter.h"
 #include "io/rows/row_batch.h"
+#include "model/table/repeat_finder.h"
 #include "model/table/slot_rows.h"
 
 namespace ftrl {
@@ -23,13 +24,25 @@ class SlotFinder {
   void Add(const FeatureRows& in, RowBatch& batch, SlotRows& out);
 
  private:
-  // Returns whether a slot may be there twice.
-  bool WriteSlots(const uint64_t* hashes, size_t count, uint32_t* slots);
-  // Works on the features of `out` from `begin`, which have values.
-  void Merge(size_t begin, SlotRows& out);
+  // The features of one row.
+  struct RowFeatures {
+    uint32_t* slots;
+    float* values;
+    size_t size;
+  };
+
+  // Merges the repeats in the rows of `in`, which are the last of `out`.
+  void Mend(const FeatureRows& in, bool check_all, RowBatch& batch,
+            SlotRows& out);
+  // These leave each sum with the first feature of its slot, and 0 with the
+  // others. Adding in the order of the values makes the row's order irrelevant.
+  // `repeats` are places that are `origin` past those in the row.
+  static void SumFew(RowFeatures row, std::span<const uint32_t> repeats,
+                     size_t origin);
+  void SumMany(RowFeatures row);
 
   uint32_t shift_;
-  RepeatFilter filter_;
+  RepeatFinder finder_;
   std::vector<uint32_t> first_with_slot_;
   std::vector<std::pair<uint32_t, float>> repeats_;
 };

@@ -2,16 +2,34 @@
 
 #include <algorithm>
 
+#include "model/table/slot_selection.h"
+
 namespace ftrl {
 
 SlotRouter::SlotRouter(uint32_t bits, int ranks)
-    : bits_(bits), parts_(ranks), next_(ranks) {
+    : bits_(bits),
+      parts_(ranks),
+      next_(ranks),
+      slot_finder_(std::min(bits, kMostLocalBits)) {
   for (int rank = 0; rank < ranks; ++rank)
     first_slots_.push_back(RankRange(bits, rank, ranks).begin);
 }
 
 void SlotRouter::Add(const FeatureRows& in, RowBatch& batch,
                      std::span<SlotRows> out) {
+  if (bits_ > kMostLocalBits) return AddByHash(in, batch, out);
+  whole_.Clear();
+  slot_finder_.Add(in, batch, whole_);
+  const auto ranks = static_cast<int>(out.size());
+  for (int rank = 0; rank < ranks; ++rank) {
+    const SlotRange owned = RankRange(bits_, rank, ranks);
+    SelectSlots(whole_, {0, in.rows()}, owned,
+                static_cast<uint32_t>(owned.begin), out[rank]);
+  }
+}
+
+void SlotRouter::AddByHash(const FeatureRows& in, RowBatch& batch,
+                           std::span<SlotRows> out) {
   const uint64_t ranks = parts_.size();
   const uint32_t shift = 64 - bits_;
   const uint32_t chunk_count_bits =

@@ -22,11 +22,16 @@ class SlotRouter {
   void Add(const FeatureRows& in, RowBatch& batch, std::span<SlotRows> out);
 
  private:
+  // For a table whose slots are too many to number in one process.
+  void AddByHash(const FeatureRows& in, RowBatch& batch,
+                 std::span<SlotRows> out);
+
   const uint32_t bits_;
   std::vector<uint64_t> first_slots_;
   std::vector<FeatureRows> parts_;  // Their hashes hold local slots.
   std::vector<uint64_t*> next_;
-  SlotFinder slot_finder_{kMostLocalBits};
+  SlotFinder slot_finder_;
+  SlotRows whole_;
 };
 
 }  // namespace ftrl

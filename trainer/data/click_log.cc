@@ -1,12 +1,9 @@
 #include "trainer/data/click_log.h"
 
-#include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "io/base/bytes.h"
-#include "io/base/status_macros.h"
 #include "io/rows/block.h"
 #include "io/rows/feature_hash.h"
 
@@ -26,25 +23,15 @@ constexpr std::array<uint32_t, kClickColumns> kPercentEmpty = {
     0,  0, 0,  0,  2, 0,  0, 0, 2, 0,  0, 36, 36, 2, 62, 0, 2, 36, 36};
 
 constexpr float kHiddenBias = -1.2F;
-constexpr float kHiddenSpread = 0.35F;
 constexpr uint32_t kBucketsPerCount = 32;
 
-double Uniform(uint64_t bits) {
-  return static_cast<double>(bits >> 11) * 0x1p-53;
-}
-
-// Inverts the continuous form of the law, whose tail is rank^-0.2.
-uint32_t DrawRank(int column, double uniform) {
-  static const auto least_tails = [] {
-    std::array<double, kClickColumns> tails;
-    for (int c = 0; c < kClickColumns; ++c) {
-      tails[c] = std::pow(kValues[c] + 1.0, -0.2);
-    }
-    return tails;
+uint32_t DrawRank(int column, uint64_t bits) {
+  static const auto laws = [] {
+    std::array<ZipfLaw, kClickColumns> all;
+    for (int c = 0; c < kClickColumns; ++c) all[c] = ZipfLaw(kValues[c]);
+    return all;
   }();
-  const double tail = 1 - uniform * (1 - least_tails[column]);
-  const double rank = 1 / (tail * tail * tail * tail * tail);
-  return std::clamp(static_cast<uint32_t>(rank), 1U, kValues[column]);
+  return laws[column].Rank(bits);
 }
 
 // Numbers a column's features from 0. A count's features are its buckets.
@@ -76,23 +63,12 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column) {
   ClickRow row = {{}, kHiddenBias, false};
   for (int column = first_column; column < kClickColumns; ++column) {
     if (MixBits(counter++) % 100 < kPercentEmpty[column]) continue;
-    const uint32_t rank = DrawRank(column, Uniform(MixBits(counter++)));
+    const uint32_t rank = DrawRank(column, MixBits(counter++));
     row.ranks[column] = rank;
-    row.margin +=
-        kHiddenSpread *
-        static_cast<float>(2 * Uniform(ClickFeatureId(column, rank)) - 1);
+    row.margin += HiddenWeight(ClickFeatureId(column, rank));
   }
-  row.clicked = Uniform(MixBits(counter)) < 1 / (1 + std::exp(-row.margin));
+  row.clicked = DrawClick(row.margin, MixBits(counter));
   return row;
-}
-
-absl::StatusOr<Format> ClickLogFormat(Format asked) {
-  if (asked == FORMAT_UNKNOWN) return FORMAT_CRITEO;
-  for (const Format format : {FORMAT_CSV, FORMAT_TSV, FORMAT_CRITEO,
-                              FORMAT_LIBSVM, FORMAT_LIBFFM, FORMAT_VW}) {
-    if (asked == format) return format;
-  }
-  return UsageError("generate cannot write ", FormatName(asked));
 }
 
 std::string ClickLogHeader(Format format) {
@@ -134,5 +110,13 @@ void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
   }
   out += '\n';
 }
+
+const LogShape kCriteoShape = {
+    FORMAT_CRITEO, ClickLogHeader,
+    [](uint64_t seed, uint64_t index, Format format, std::string& out) {
+      const ClickRow row = DrawClickRow(seed, index);
+      AppendClickRow(row, format, out);
+      return DrawnLabel{row.margin, row.clicked};
+    }};
 
 }  // namespace ftrl

@@ -1,6 +1,5 @@
 // A synthetic click log in the shape of Criteo's: 13 counts and 26 categories
 // with its cardinalities and gaps, drawn from Zipf's law with exponent 1.2.
-// Labels come from a hidden logistic model, which is the same for every seed.
 
 #ifndef FTRL_TRAINER_DATA_CLICK_LOG_H_
 #define FTRL_TRAINER_DATA_CLICK_LOG_H_
@@ -9,9 +8,9 @@
 #include <cstdint>
 #include <string>
 
-#include "absl/status/statusor.h"
 #include "io/formats/format_table.h"
 #include "io/tables/criteo.h"
+#include "trainer/data/log_shape.h"
 
 namespace ftrl {
 
@@ -31,15 +30,11 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column = 0);
 // Well-mixed bits that stand for the feature which a value gives.
 uint64_t ClickFeatureId(int column, uint32_t rank);
 
-// The format to write, if it is one that the next two know.
-absl::StatusOr<Format> ClickLogFormat(Format asked);
-
-// With its line end; empty for a format with no header.
+// As in LogShape. The roles are those of --format criteo.
 std::string ClickLogHeader(Format format);
-
-// As VW text, a row has the same features as in a table with its counts
-// bucketed. LIBSVM and libffm number those features.
 void AppendClickRow(const ClickRow& row, Format format, std::string& out);
+
+extern const LogShape kCriteoShape;
 
 }  // namespace ftrl
 

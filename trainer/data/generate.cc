@@ -6,7 +6,9 @@
 #include "io/base/status_macros.h"
 #include "io/files/compress.h"
 #include "io/files/output_file.h"
+#include "io/formats/format_table.h"
 #include "trainer/commands.h"
+#include "trainer/data/ad_log.h"
 #include "trainer/data/click_log.h"
 #include "trainer/metrics/metrics.h"
 
@@ -23,6 +25,18 @@ struct DrawnRows {
   std::string text;
 };
 
+absl::StatusOr<Format> FormatToWrite(const GenerateRequest& request,
+                                     const LogShape& shape) {
+  const Format asked =
+      request.has_format() ? request.format() : FormatOfPath(request.output());
+  if (asked == FORMAT_UNKNOWN) return shape.default_format;
+  for (const Format format : {shape.default_format, FORMAT_CSV, FORMAT_TSV,
+                              FORMAT_LIBSVM, FORMAT_LIBFFM, FORMAT_VW}) {
+    if (asked == format) return format;
+  }
+  return UsageError("generate cannot write this shape as ", FormatName(asked));
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> Generate(const GenerateRequest& request,
@@ -33,10 +47,9 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
   if (total < 1 || total > kMostRows) {
     return UsageError("--rows must be from 1 to 10^12");
   }
-  FTRL_ASSIGN_OR_RETURN(
-      const Format format,
-      ClickLogFormat(request.has_format() ? request.format()
-                                          : FormatOfPath(request.output())));
+  const LogShape& shape =
+      request.shape() == GenerateRequest::AD_LOG ? kAdLogShape : kCriteoShape;
+  FTRL_ASSIGN_OR_RETURN(const Format format, FormatToWrite(request, shape));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   environment.observer.Note(
@@ -55,12 +68,12 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
       const uint64_t begin = first + index * kPieceRows;
       own.rows.clear();
       own.margins.clear();
-      own.text = begin == 0 ? ClickLogHeader(format) : "";
+      own.text = begin == 0 ? shape.header(format) : "";
       for (uint64_t r = begin; r < std::min(begin + kPieceRows, total); ++r) {
-        const ClickRow row = DrawClickRow(request.seed(), r);
+        const DrawnLabel row =
+            shape.append_row(request.seed(), r, format, own.text);
         own.rows.push_back({.label = row.clicked ? 1.0F : 0.0F});
         own.margins.push_back(ClampMargin(ToTerm(row.margin)));
-        AppendClickRow(row, format, own.text);
       }
       return AppendAsNamed(request.output(), own.text, piece);
     };

@@ -1,43 +1,37 @@
 #include "trainer/learn/learner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
+#include "model/rules/settings.h"
+#include "model/table/slot_selection.h"
 
 namespace ftrl {
 
-Learner::Learner(Model& model, int shards, bool spin,
+Learner::Learner(Model& model, LearnerThreads threads,
                  std::unique_ptr<MarginExchange> exchange)
     : model_(model),
-      spin_(spin),
+      desks_(threads.count),
+      policy_(threads.count, threads.insists),
       exchange_(exchange ? std::move(exchange)
-                         : MakeThreadExchange(shards, spin)),
-      finished_(shards),
-      failures_(shards) {
-  for (int k = 0; k < shards; ++k) {
-    shards_.emplace_back(model, k, shards, *exchange_);
-  }
+                         : MakeThreadExchange(threads.count)) {
+  for (int k = 0; model.settings.delay() > 0 && k < threads.count; ++k)
+    shards_.emplace_back(model, k, threads.count, *exchange_);
 }
 
-absl::Status Learner::Start() {
-  for (size_t k = 1; k < shards_.size(); ++k) {
-    if (helpers_.Start([this, k] { Help(k); })) continue;
-    return absl::UnavailableError(
-        absl::StrCat("the system gives no thread for learner ", k + 1, " of ",
-                     shards_.size(), "; give fewer --learner-threads"));
-  }
-  return absl::OkStatus();
+absl::Status Learner::Employ(Crew& crew) {
+  crew_ = &crew;
+  if (static_cast<int>(shards_.size()) <= crew.helpers() + 1)
+    return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat(
+      "the system gives no thread for learner ", crew.helpers() + 2, " of ",
+      shards_.size(), "; give fewer --learner-threads"));
 }
 
-Learner::~Learner() {
-  job_ = {};
-  started_.Raise(++jobs_);
-}
-
-void Learner::Learn(const Row* rows, const SlotRows& features,
-                    std::span<const SlotRows> parts, RowRange range,
+void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins) {
   // Even the first rows need the slots that other processes hold.
   size_t exact = exchange_->spans_processes() ? 0 : range.size();
@@ -45,50 +39,99 @@ void Learner::Learn(const Row* rows, const SlotRows& features,
     exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
                                                         model_.rows_learned));
   }
-  LearnExactly(rows, features, {range.begin, range.begin + exact}, margins);
-  range.begin += exact;
-  if (range.size() == 0) return;
-  job_ = {rows, parts, range};
-  started_.Raise(++jobs_);
-  LearnShard(0, parts.empty() ? features : parts[0], margins);
-  for (size_t k = 1; k < shards_.size(); ++k) finished_[k].Await(jobs_, spin_);
-  for (const std::exception_ptr& failure : failures_) {
-    if (failure) std::rethrow_exception(failure);
-  }
-  model_.rows_learned += range.size();
+  const size_t middle = range.begin + exact;
+  LearnExactly({rows, features, {range.begin, middle}, margins});
+  if (middle < range.end)
+    LearnWithDelay({rows, features, {middle, range.end}, margins});
 }
 
-void Learner::LearnShard(size_t shard, const SlotRows& features,
-                         Margin* margins) {
-  try {
-    shards_[shard].Learn(job_.rows, features, job_.range, margins);
-  } catch (const std::bad_alloc&) {
-    failures_[shard] = std::current_exception();
-    exchange_->Abandon(static_cast<int>(shard));
+void Learner::LearnExactly(Job job) {
+  const size_t last = job.range.end;
+  auto& [begin, end] = job.range;
+  for (; begin < last; begin = end + 1) {
+    for (end = begin; end < last && !job.rows[end].aggregated();) ++end;
+    if (end > begin) LearnPlainRows(job);
+    if (end < last)
+      job.margins[end] = scalar::LearnAggregatedRow(
+          job.rows[end], job.features, end, model_, desks_[0].scratch);
   }
 }
 
-void Learner::LearnExactly(const Row* rows, const SlotRows& features,
-                           RowRange range, Margin* margins) {
-  for (size_t begin = range.begin; begin < range.end;) {
-    size_t end = begin;
-    while (end < range.end && !rows[end].aggregated()) ++end;
-    if (end > begin)
-      LearnRows(rows, features, {begin, end}, model_, margins, scratch_);
-    if (end < range.end)
-      margins[end] = scalar::LearnAggregatedRow(rows[end], features, end,
-                                                model_, scratch_);
-    begin = end + 1;
+void Learner::LearnPlainRows(const Job& job) {
+  const auto learn_alone = [&] {
+    LearnRows(job.rows, job.features, job.range, model_, job.margins,
+              desks_[0].scratch);
+  };
+  if (crew_ == nullptr || crew_->helpers() == 0 || !shards_.empty() ||
+      !IsDefaultRule(model_.settings))
+    return learn_alone();
+
+  const size_t features = job.features.offsets[job.range.end] -
+                          job.features.offsets[job.range.begin];
+  const int helpers = std::min(
+      policy_.Threads(job.range.size(), features, clock_.Seconds()) - 1,
+      crew_->helpers());
+  crew_->Expect({helpers, policy_.insists()});
+  if (policy_.insists()) crew_->Summon(helpers);
+  const int threads = 1 + std::min(helpers, crew_->count_on_call());
+  const double start = clock_.Seconds();
+  double stalled = 0;
+  if (threads == 1) {
+    learn_alone();
+  } else {
+    stalled = LearnInStep(job, threads);
   }
+  const double now = clock_.Seconds();
+  policy_.Record({threads, features, now - start, stalled}, now);
 }
 
-void Learner::Help(size_t shard) {
-  for (uint64_t job = 1;; ++job) {
-    started_.Await(job, spin_);
-    if (job_.rows == nullptr) return;
-    LearnShard(shard, job_.parts[shard], nullptr);
-    finished_[shard].Raise(job);
+double Learner::LearnInStep(const Job& job, int threads) {
+  double stalled = 0;
+  step_.Reset(threads);
+  crew_->Run(threads, [&](int k) {
+    LockStep::Part part(step_, k, threads);
+    const bool learned = failure_.Try([&] {
+      LearnRowsInStep(job.rows + job.range.begin, Select(job, k, threads), part,
+                      model_, job.margins + job.range.begin, desks_[k].scratch);
+    });
+    if (!learned) part.Abandon();
+    if (k == 0) stalled = part.seconds_stalled();
+  });
+  failure_.Rethrow();
+  rows_in_step_ += job.range.size();
+  return stalled;
+}
+
+void Learner::LearnWithDelay(const Job& job) {
+  const auto shards = static_cast<int>(shards_.size());
+  const auto learn = [&](int k) {
+    const bool learned = failure_.Try([&] {
+      if (shards == 1)
+        return shards_[0].Learn(job.rows, job.features, job.range, job.margins);
+      shards_[k].Learn(job.rows + job.range.begin, Select(job, k, shards),
+                       {0, job.range.size()},
+                       k == 0 ? job.margins + job.range.begin : nullptr);
+    });
+    if (!learned) exchange_->Abandon(k);
+  };
+  if (shards == 1) {
+    learn(0);
+  } else {
+    crew_->Expect({shards - 1, true});
+    crew_->Summon(shards - 1);
+    crew_->Run(shards, learn);
   }
+  failure_.Rethrow();
+  model_.rows_learned += job.range.size();
+}
+
+const SlotRows& Learner::Select(const Job& job, int part, int parts) {
+  SlotRows& own = desks_[part].own;
+  own.Clear();
+  SelectSlots(job.features, job.range,
+              ShardRange(model_.table.size(), part, parts), 0, own);
+  own.Seal();
+  return own;
 }
 
 void Learner::ExportPending() {

@@ -1,71 +1,86 @@
-// Learns rows in order: exactly, on the calling thread, or under the model's
-// delay, with the table split among threads. The model is the same for any
-// number of shards, and however the rows are split between calls.
+// Learns rows in order, exactly or under the model's delay, with the table
+// split among threads where that pays. The model is the same for any number of
+// them, and however the rows are split between calls.
 
 #ifndef FTRL_TRAINER_LEARN_LEARNER_H_
 #define FTRL_TRAINER_LEARN_LEARNER_H_
 
 #include <deque>
-#include <exception>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "absl/status/status.h"
-#include "io/base/parallel.h"
-#include "io/base/spin.h"
+#include "io/base/crew.h"
+#include "io/base/stopwatch.h"
+#include "model/learning/lock_step.h"
 #include "trainer/learn/shard_learner.h"
+#include "trainer/learn/step_policy.h"
 
 namespace ftrl {
+
+struct LearnerThreads {
+  int count = 1;
+  // If not set, `count` is only the most; it then takes the helpers that are
+  // free. A delay always insists.
+  bool insists = false;
+};
 
 // One thread at a time. Between calls, no other thread touches the model.
 class Learner {
  public:
-  // `model` must outlive the learner. `shards` is 1 without a delay. `spin` is
-  // for when each shard has a core of its own. An `exchange` with other
-  // processes needs a delay; if null, the shards are all there are.
-  Learner(Model& model, int shards, bool spin,
-          std::unique_ptr<MarginExchange> exchange = nullptr);
-  Learner(const Learner&) = delete;
-  Learner& operator=(const Learner&) = delete;
-  ~Learner();
+  // `model` must outlive the learner. `exchange` is for `threads.count` shards;
+  // one with other processes needs a delay. If null, there are no others.
+  explicit Learner(Model& model, LearnerThreads threads = {},
+                   std::unique_ptr<MarginExchange> exchange = nullptr);
 
-  // With several shards, call it once before Learn. It fails if the system has
-  // too few threads.
-  absl::Status Start();
+  // With several threads, call it once before Learn. `crew` must last until the
+  // last Learn. It fails if a delay's shards outnumber the threads.
+  absl::Status Employ(Crew& crew);
 
-  // Sets `margins` to those that scored the rows of `range`. With several
-  // shards, `parts` is `features` split by ShardRange. Aggregated rows need
-  // settings that fit them. After an exception, the model is worthless.
-  void Learn(const Row* rows, const SlotRows& features,
-             std::span<const SlotRows> parts, RowRange range, Margin* margins);
+  // Sets `margins` to those that scored the rows of `range`. Aggregated rows
+  // need settings that fit them. After an exception, the model is worthless.
+  void Learn(const Row* rows, const SlotRows& features, RowRange range,
+             Margin* margins);
 
   // Brings the model's pending rows up to date, for saving or applying them.
   void ExportPending();
 
+  // How many rows several threads have learned in lock step.
+  uint64_t rows_in_step() const { return rows_in_step_; }
+
  private:
   struct Job {
-    const Row* rows = nullptr;  // Null asks the helpers to end.
-    std::span<const SlotRows> parts;
-    RowRange range = {};
+    const Row* rows;
+    const SlotRows& features;
+    RowRange range;
+    Margin* margins;
+  };
+  // What one thread works in.
+  struct alignas(128) Desk {
+    SlotRows own;
+    Buffer<float> scratch;
   };
 
-  void LearnExactly(const Row* rows, const SlotRows& features, RowRange range,
-                    Margin* margins);
-  void Help(size_t shard);
-  void LearnShard(size_t shard, const SlotRows& features, Margin* margins);
+  void LearnExactly(Job job);
+  // These two take no aggregated rows.
+  void LearnPlainRows(const Job& job);
+  // Returns the seconds for which it was stalled.
+  double LearnInStep(const Job& job, int threads);
+  void LearnWithDelay(const Job& job);
+  // The job's features in range `part` of `parts` of the table, from row 0.
+  const SlotRows& Select(const Job& job, int part, int parts);
 
   Model& model_;
-  const bool spin_;
-  Buffer<float> scratch_;
+  Crew* crew_ = nullptr;
+  std::deque<Desk> desks_;
+  FirstFailure failure_;
+
+  StepPolicy policy_;
+  LockStep step_;
+  Stopwatch clock_;
+  uint64_t rows_in_step_ = 0;
+
   std::unique_ptr<MarginExchange> exchange_;
-  std::deque<ShardLearner> shards_;
-  Job job_;
-  uint64_t jobs_ = 0;
-  Counter started_;
-  std::vector<Counter> finished_;             // By shard.
-  std::vector<std::exception_ptr> failures_;  // By shard.
-  Workers helpers_;
+  std::deque<ShardLearner> shards_;  // Empty without a delay.
 };
 
 }  // namespace ftrl

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/base/buffer.h"
+#include "io/base/machine.h"
 #include "io/base/spin.h"
 
 namespace ftrl {
@@ -12,7 +13,8 @@ namespace {
 
 class ThreadExchange : public MarginExchange {
  public:
-  ThreadExchange(int shards, bool spin) : shards_(shards), spin_(spin) {}
+  explicit ThreadExchange(int shards)
+      : shards_(shards), spin_(shards > 1 && shards <= UsableCores()) {}
 
   void Post(int shard, std::span<const MarginSum> parts) override {
     Shard& own = shards_[shard];
@@ -53,8 +55,8 @@ class ThreadExchange : public MarginExchange {
 
 }  // namespace
 
-std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin) {
-  return std::make_unique<ThreadExchange>(shards, spin);
+std::unique_ptr<MarginExchange> MakeThreadExchange(int shards) {
+  return std::make_unique<ThreadExchange>(shards);
 }
 
 }  // namespace ftrl

@@ -34,8 +34,9 @@ class MarginExchange {
   virtual void Abandon(int shard) = 0;
 };
 
-// For threads of one process. `spin` is for when each has a core of its own.
-std::unique_ptr<MarginExchange> MakeThreadExchange(int shards, bool spin);
+// For threads of one process.
+std::unique_ptr<MarginExchange> MakeThreadExchange(int shards);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_

@@ -68,11 +68,16 @@ Quality QualityOf(const LossSums& sums) {
   return quality;
 }
 
-inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
-  // Neighbouring keys stay together, which keeps the busy bins in the cache.
+// Neighbouring keys stay together, which keeps the busy bins in the cache.
+inline uint32_t AucHistogram::FirstPlace(int32_t key) const {
   const auto bits = static_cast<uint32_t>(key);
+  return (bits + (bits >> place_bits_) * 0x9E3779B9) &
+         ((1U << place_bits_) - 1);
+}
+
+inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
   const uint32_t mask = (1U << place_bits_) - 1;
-  uint32_t place = (bits + (bits >> place_bits_) * 0x9E3779B9) & mask;
+  uint32_t place = FirstPlace(key);
   while (bins_[place].key != key) {
     if (bins_[place].key == kFree) {
       bins_[place].key = key;
@@ -121,6 +126,9 @@ AucHistogram::AucHistogram(const MarginHistogram& saved) : AucHistogram() {
 void AucHistogram::Add(const Row* rows, const Margin* margins, RowRange range,
                        double negative_weight) {
   for (size_t r = range.begin; r < range.end; ++r) {
+    constexpr size_t kAhead = 16;
+    const Margin later = margins[std::min(r + kAhead, range.end - 1)];
+    __builtin_prefetch(&bins_[FirstPlace(later >> shift_)]);
     if (rows[r].weight != 0)
       Put(margins[r] >> shift_, WeightsOf(rows[r], negative_weight));
   }

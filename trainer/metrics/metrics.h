@@ -66,6 +66,7 @@ class AucHistogram {
 
  private:
   void Put(int32_t key, ClassWeights weights);
+  uint32_t FirstPlace(int32_t key) const;
   Bin& Find(int32_t key);
   void Rebuild(uint32_t place_bits, uint32_t widening);
 

@@ -122,10 +122,9 @@ void TakeFeatures(std::span<const uint64_t>& words, SlotRows& part) {
 
 }  // namespace
 
-BatchExchange::BatchExchange(BatchSource& pipeline, Team& team, int shards)
+BatchExchange::BatchExchange(BatchSource& pipeline, Team& team)
     : pipeline_(pipeline),
       team_(team),
-      shards_(shards),
       packed_(team.size()),
       queues_(team.size()) {}
 
@@ -186,11 +185,9 @@ void BatchExchange::PackBlock() {
     }
     for (int rank = 0; rank < team_.size(); ++rank) {
       PutRows(*batch, packed_[rank]);
-      for (int k = 0; batch->status.ok() && k < shards_; ++k) {
-        const SlotRows& part = batch->slots.routed[rank * shards_ + k];
-        PutFeatures(part, packed_[rank]);
-        features += part.slots.size();
-      }
+      if (!batch->status.ok()) continue;
+      PutFeatures(batch->slots.routed[rank], packed_[rank]);
+      features += batch->slots.routed[rank].slots.size();
     }
     if (batch->part.ends_block) return;
   }
@@ -216,11 +213,7 @@ void BatchExchange::FinishRound() {
 // The batches of a round become one, since the ranks meet at the end of each.
 void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
   batch.rows.Clear();
-  batch.slots.shards.resize(shards_ > 1 ? shards_ : 0);
-  const std::span<SlotRows> parts = shards_ > 1
-                                        ? std::span(batch.slots.shards)
-                                        : std::span(&batch.slots.whole, 1);
-  for (SlotRows& part : parts) part.Clear();
+  batch.slots.whole.Clear();
   batch.status = absl::OkStatus();
   batch.part.starts_block = false;
   BatchHead head;
@@ -232,9 +225,9 @@ void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
       break;
     }
     TakeRows(head, words, batch.rows);
-    for (SlotRows& part : parts) TakeFeatures(words, part);
+    TakeFeatures(words, batch.slots.whole);
   }
-  for (SlotRows& part : parts) part.Seal();
+  batch.slots.whole.Seal();
   batch.part.place = head.place;
   batch.part.ends_block = head.ends_block;
   batch.part.lines = head.lines;

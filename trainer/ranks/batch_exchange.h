@@ -21,9 +21,9 @@ namespace ftrl {
 // steps.
 class BatchExchange final : public BatchSource {
  public:
-  // `pipeline` has this rank's blocks, routed to `shards` shards on each rank.
+  // `pipeline` has this rank's blocks, routed to all the ranks.
   // Both must outlive the exchange.
-  BatchExchange(BatchSource& pipeline, Team& team, int shards);
+  BatchExchange(BatchSource& pipeline, Team& team);
 
   // It is never idle.
   Flow Next(Batch*& batch) override;
@@ -39,7 +39,6 @@ class BatchExchange final : public BatchSource {
 
   BatchSource& pipeline_;
   Team& team_;
-  const int shards_;
 
   std::vector<Buffer<uint64_t>> packed_;  // By the rank that it is for.
   bool sent_end_ = false;

@@ -16,8 +16,8 @@ class TeamBlocks final : public BlockSharing {
 
   int index() const override { return team_.rank(); }
   int count() const override { return team_.size(); }
-  std::unique_ptr<BatchSource> Exchange(BatchSource& own, int shards) override {
-    return std::make_unique<BatchExchange>(own, team_, shards);
+  std::unique_ptr<BatchSource> Exchange(BatchSource& own) override {
+    return std::make_unique<BatchExchange>(own, team_);
   }
   void Sum(std::span<int64_t> numbers) override {
     team_.StartSum(numbers)->Wait();
@@ -36,8 +36,8 @@ class Ranks final : public Peers {
 
   TableParts& table() override { return table_; }
   BlockSharing* blocks() override { return &blocks_; }
-  std::unique_ptr<MarginExchange> MakeExchange(int shards, bool spin) override {
-    return MakeTeamExchange(team_, shards, spin);
+  std::unique_ptr<MarginExchange> MakeExchange(int shards) override {
+    return MakeTeamExchange(team_, shards);
   }
 
   absl::Status CheckOutputs(const TrainRequest& request) const override {

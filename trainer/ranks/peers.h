@@ -32,8 +32,8 @@ class Peers {
 
   virtual TableParts& table() { return WholeTable(); }
   virtual BlockSharing* blocks() { return nullptr; }
-  virtual std::unique_ptr<MarginExchange> MakeExchange(int shards, bool spin) {
-    return MakeThreadExchange(shards, spin);
+  virtual std::unique_ptr<MarginExchange> MakeExchange(int shards) {
+    return MakeThreadExchange(shards);
   }
 
   // These refuse what the processes cannot do together.

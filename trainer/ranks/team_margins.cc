@@ -9,10 +9,10 @@ namespace {
 
 class TeamExchange : public MarginExchange {
  public:
-  TeamExchange(Team& team, int shards, bool spin)
+  TeamExchange(Team& team, int shards)
       : team_(team),
-        inward_(MakeThreadExchange(shards, spin)),
-        outward_(MakeThreadExchange(shards, spin)) {}
+        inward_(MakeThreadExchange(shards)),
+        outward_(MakeThreadExchange(shards)) {}
 
   bool spans_processes() const override { return true; }
 
@@ -58,9 +58,8 @@ class TeamExchange : public MarginExchange {
 
 }  // namespace
 
-std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards,
-                                                 bool spin) {
-  return std::make_unique<TeamExchange>(team, shards, spin);
+std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards) {
+  return std::make_unique<TeamExchange>(team, shards);
 }
 
 }  // namespace ftrl

@@ -12,8 +12,7 @@ namespace ftrl {
 
 // Shard 0 runs on the thread that calls the team, and its Post waits for the
 // other shards of this process.
-std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards,
-                                                 bool spin);
+std::unique_ptr<MarginExchange> MakeTeamExchange(Team& team, int shards);
 
 }  // namespace ftrl
 

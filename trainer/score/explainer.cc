@@ -26,7 +26,8 @@ std::string AsText(absl::string_view name, bool for_spreadsheet) {
   // The apostrophe keeps a spreadsheet from running it as a formula.
   const bool is_formula =
       for_spreadsheet && !start.empty() && absl::StrContains("=+-@", start);
-  return absl::StrCat(is_formula ? "'" : "", Shortened(name, kMostNameBytes));
+  std::string text = Shortened(name, kMostNameBytes);
+  return is_formula ? "'" + text : text;
 }
 
 }  // namespace

@@ -18,12 +18,11 @@ namespace ftrl {
 class Explainer {
  public:
   // The first two must outlive it.
-  Explainer(const PredictRequest& request, const Scorer& scorer,
-            const SharedSchema& schema, char delimiter)
+  Explainer(const PredictRequest& request, const Scorer& scorer, char delimiter)
       : request_(request),
         scorer_(scorer),
         delimiter_(delimiter),
-        named_(schema) {}
+        named_(scorer.shared_schema()) {}
 
   // For `--explain`, the batch must have the names of its features.
   void Append(const Batch& batch, size_t row, std::string& out);

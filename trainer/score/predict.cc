@@ -92,7 +92,7 @@ class NumberSink final : public PredictionSink {
   std::vector<double>& scores_;
 };
 
-// The lanes write the lines, unless they are explained.
+// The lanes write the lines.
 class TextSink final : public PredictionSink {
  public:
   TextSink(const PredictRequest& request, PredictionsFile file)
@@ -103,22 +103,24 @@ class TextSink final : public PredictionSink {
   }
 
   absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
-    scorer_ = &scorer;
     options.input.needs_names = request_.explain();
     options.lane.parse = {.names = request_.explain(), .ids = true};
-    if (!explains())
-      options.lane.finish = [this](Batch& batch) {
-        WriteLines(batch, batch.scores.text);
+    options.lane.make_finish = [this, &scorer]() -> LaneOptions::Finish {
+      if (!request_.explain() && !request_.uncertainty())
+        return [this](Batch& batch) { WriteLines(style_, batch); };
+      const auto explainer =
+          std::make_shared<Explainer>(request_, scorer, style_.delimiter);
+      PredictionStyle style = style_;
+      style.more = std::bind_front(&Explainer::Append, explainer);
+      return [style, explainer](Batch& batch) {
+        WriteLines(style, batch);
+        batch.scores.status = explainer->status();
       };
+    };
     return CheckExtras(request_, scorer);
   }
 
   absl::Status Start(const BlockReader& reader) override {
-    if (explains()) {
-      explainer_.emplace(request_, *scorer_, reader.shared_schema(),
-                         style_.delimiter);
-      style_.more = std::bind_front(&Explainer::Append, &*explainer_);
-    }
     FTRL_ASSIGN_OR_RETURN(const std::string header,
                           HeaderLine(request_, reader));
     return file_.Append(header);
@@ -128,29 +130,22 @@ class TextSink final : public PredictionSink {
     if (piece.kind == Piece::Kind::kIdle) return file_.ShowToReader();
     if (piece.range.end < piece.batch->rows.rows.size())
       return absl::OkStatus();
-    if (!explainer_) return file_.Append(piece.batch->scores.text);
-    WriteLines(*piece.batch, explained_);
-    FTRL_RETURN_IF_ERROR(explainer_->status());
-    return file_.Append(explained_);
+    FTRL_RETURN_IF_ERROR(piece.batch->scores.status);
+    return file_.Append(piece.batch->scores.text);
   }
 
   absl::Status Finish() override { return file_.Commit(); }
 
  private:
-  bool explains() const { return request_.explain() || request_.uncertainty(); }
-
-  void WriteLines(const Batch& batch, std::string& text) const {
-    text.clear();
+  static void WriteLines(const PredictionStyle& style, Batch& batch) {
+    batch.scores.text.clear();
     AppendPredictions(batch, batch.scores.margins.data(),
-                      {0, batch.rows.rows.size()}, style_, text);
+                      {0, batch.rows.rows.size()}, style, batch.scores.text);
   }
 
   const PredictRequest& request_;
   PredictionsFile file_;
   PredictionStyle style_;
-  const Scorer* scorer_ = nullptr;
-  std::optional<Explainer> explainer_;
-  std::string explained_;
 };
 
 absl::StatusOr<std::unique_ptr<PredictionSink>> CreateSink(

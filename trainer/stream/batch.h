@@ -31,9 +31,14 @@ struct BlockPart {
 
 // The rows' features, crosses too, as slots of a table.
 struct BatchSlots {
+  size_t size() const {
+    size_t count = whole.slots.size();
+    for (const SlotRows& part : routed) count += part.slots.size();
+    return count;
+  }
+
   SlotRows whole;
-  std::vector<SlotRows> shards;  // Empty for one shard.
-  // In their place with SlotOptions::ranks: the shards of each rank in turn.
+  // In its place with SlotOptions::ranks: the part of each rank.
   std::vector<SlotRows> routed;
 };
 
@@ -43,11 +48,12 @@ struct BatchFeatures {
   std::vector<std::string> field_names;
 };
 
-// What LaneOptions::finish makes of the rows.
+// What a LaneOptions::Finish makes of the rows.
 struct BatchScores {
   Buffer<Margin> margins;
   Buffer<float> scratch;
   std::string text;
+  absl::Status status;
 };
 
 struct Batch {

@@ -20,10 +20,9 @@ class BlockSharing {
   virtual int index() const = 0;
   virtual int count() const = 0;
 
-  // `own` gives this process's blocks, routed to `shards` shards on each, and
-  // must outlive the result.
-  virtual std::unique_ptr<BatchSource> Exchange(BatchSource& own,
-                                                int shards) = 0;
+  // `own` gives this process's blocks, routed to all, and must outlive the
+  // result.
+  virtual std::unique_ptr<BatchSource> Exchange(BatchSource& own) = 0;
 
   // Replaces each number with its sum over the processes.
   virtual void Sum(std::span<int64_t> numbers) = 0;

@@ -24,6 +24,7 @@ ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
 Lane::Lane(const SharedSchema& schema, const LaneOptions& options)
     : options_(options), parsers_(*schema, ForLane(*schema, options)) {
   if (options.slots) slots_.emplace(schema, parsers_.fields(), *options.slots);
+  if (options.make_finish) finish_ = options.make_finish();
 }
 
 void Lane::Start(absl::Status read) {
@@ -52,8 +53,7 @@ absl::Status Lane::Parse(Batch& batch) {
     if (options_.checksums) checksum_ = Checksum(View(block_.bytes));
   }
   const auto features = [&] {
-    return batch.features.rows.hashes.size() +
-           (slots_ ? slots_->features(batch.slots) : 0);
+    return batch.features.rows.hashes.size() + batch.slots.size();
   };
   while (!parser_->done() && batch.rows.rows.size() < kBatchRows &&
          features() < kBatchFeatures) {
@@ -64,13 +64,13 @@ absl::Status Lane::Parse(Batch& batch) {
   part.lines = parser_->lines();
   part.block_bytes = block_.bytes.size();
   part.block_checksum = checksum_;
-  if (slots_) slots_->Finish(batch.slots);
+  batch.slots.whole.Seal();
   const FieldTable& fields = parsers_.fields();
   FillKeys(*part.layout, fields, batch.features.rows, batch.rows);
   std::vector<std::string>& names = batch.features.field_names;
   while (keeps_features_ && names.size() < fields.size())
     names.push_back(fields[names.size()].name);
-  if (options_.finish) options_.finish(batch);
+  if (finish_) finish_(batch);
   return absl::OkStatus();
 }
 

@@ -21,8 +21,9 @@ struct LaneOptions {
   // If unset, batches keep their features, with fields.
   std::optional<SlotOptions> slots = std::nullopt;
   bool checksums = false;
-  // More work on each batch. Several threads call it at once.
-  std::function<void(Batch&)> finish = nullptr;
+  // More work on each batch. Each lane makes its own, which may keep state.
+  using Finish = std::function<void(Batch&)>;
+  std::function<Finish()> make_finish = nullptr;
 };
 
 // One thread at a time.
@@ -52,6 +53,7 @@ class Lane {
   const LaneOptions& options_;
   ParserCache parsers_;
   std::optional<SlotStage> slots_;
+  LaneOptions::Finish finish_;
 
   Block block_;
   absl::Status read_;

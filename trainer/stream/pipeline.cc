@@ -19,14 +19,9 @@ Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
   for (int i = 0; i <= workers; ++i) {
     tracks_.emplace_back(reader.shared_schema(), options_);
   }
-  for (int i = 1; i <= workers; ++i) {
-    if (!workers_.Start([this, i] { Work(tracks_[i]); })) break;
-  }
-  // Behind a worker that waits on an idle pipe, it would never get its turn.
-  for (const InputPath& input : reader.inputs()) {
-    if (!input.size && !input.source && workers_.size() > 0)
-      consumer_reads_ = false;
-  }
+  for (const InputPath& input : reader.inputs())
+    has_pipe_ |= !input.size && !input.source;
+  crew_.Start(workers, [this](int worker) { Work(worker); });
 }
 
 Pipeline::~Pipeline() { Close(); }
@@ -35,31 +30,41 @@ void Pipeline::Close() {
   {
     const std::lock_guard lock(mutex_);
     ended_ = closing_ = true;
-    for (Track& track : tracks_) track.room.notify_one();
   }
-  workers_.Join();
+  crew_.Close();
+}
+
+bool Pipeline::HasWork(const Track& track) const {
+  return !closing_ && track.has_room() && (track.lane.busy() || !ended_);
+}
+
+void Pipeline::DismissWorkers(bool all) {
+  for (int k = 1; k <= crew_.helpers(); ++k) {
+    const Track& track = tracks_[k];
+    if (crew_.on_call(k) && HasWork(track) &&
+        (all || track.full.size() <= track.capacity / 2))
+      crew_.Dismiss(k);
+  }
 }
 
 Flow Pipeline::Next(Batch*& batch) {
   std::unique_lock lock(mutex_);
-  if (lent_) {
-    lender_->spare.push_back(std::move(lent_));
-    if (lender_->full.size() <= lender_->capacity / 2) {
-      lender_->room.notify_one();
-    }
-  }
+  if (lent_) lender_->spare.push_back(std::move(lent_));
+  if (!crew_.insists()) DismissWorkers(false);
   const auto can_answer = [&] {
     return order_.empty() ? ended_.load() : !order_.front()->full.empty();
   };
   Track& own = tracks_.front();
-  while (!can_answer()) {
-    workers_.RethrowFailure();
-    const bool can_help = own.full.size() < own.capacity &&
-                          (own.lane.busy() || (consumer_reads_ && !ended_));
-    const bool idle = can_help
-                          ? Produce(own, lock) == Flow::kIdle
-                          : !ready_.wait_for(lock, kLongestWait, can_answer);
-    if (idle) return Flow::kIdle;
+  // A consumer that needs the workers parses too, until their queues are full.
+  while (!can_answer() || (crew_.short_handed() && HasWork(own))) {
+    crew_.RethrowFailure();
+    if (!can_answer()) DismissWorkers(true);
+    const Flow flow = HasWork(own) ? Produce(own, lock) : Flow::kIdle;
+    if (flow != Flow::kIdle) continue;
+    if (crew_.helpers() == 0 ? can_answer()
+                             : ready_.wait_for(lock, kLongestWait, can_answer))
+      break;
+    return Flow::kIdle;
   }
   if (order_.empty()) return Flow::kEnd;
   lender_ = order_.front();
@@ -70,12 +75,15 @@ Flow Pipeline::Next(Batch*& batch) {
   return Flow::kData;
 }
 
-void Pipeline::Work(Track& track) {
-  std::unique_lock lock(mutex_);
-  do {
-    track.room.wait(
-        lock, [&] { return closing_ || track.full.size() < track.capacity; });
-  } while (!closing_ && Produce(track, lock) != Flow::kEnd);
+void Pipeline::Work(int worker) {
+  Track& track = tracks_[worker];
+  while (true) {
+    const bool may_go_on = !crew_.summoned(worker);
+    if (may_go_on && !ended_ && !track.lane.busy() && reader_.Help()) continue;
+    std::unique_lock lock(mutex_);
+    if (!may_go_on || !HasWork(track)) return crew_.Report(worker);
+    Produce(track, lock);
+  }
 }
 
 Flow Pipeline::Produce(Track& track, std::unique_lock<std::mutex>& lock) {
@@ -98,16 +106,27 @@ Flow Pipeline::Produce(Track& track, std::unique_lock<std::mutex>& lock) {
   return flow;
 }
 
-Flow Pipeline::Read(Track& track) {
+bool Pipeline::LockToRead(const Track& track,
+                          std::unique_lock<std::mutex>& reading) {
+  // Waiting on an idle pipe, it would hold back the batches that are ready.
+  const bool shy =
+      has_pipe_ && &track == &tracks_.front() && crew_.helpers() > 0;
   // A read from the page cache ends sooner than a sleeping thread wakes.
+  if (SpinUntil([&] { return reading.try_lock(); })) return !shy || flowing_;
+  if (!shy) reading.lock();
+  return !shy;
+}
+
+Flow Pipeline::Read(Track& track) {
   std::unique_lock reading(read_mutex_, std::defer_lock);
-  if (!SpinUntil([&] { return reading.try_lock(); })) reading.lock();
+  if (!LockToRead(track, reading)) return Flow::kIdle;
   if (ended_) return Flow::kEnd;
   if (std::exchange(lost_block_, true)) return Flow::kIdle;
   const Stopwatch watch;
   const absl::StatusOr<Flow> read = reader_.Next(track.lane.block());
   seconds_reading_ += watch.Seconds();
   const Flow flow = read.value_or(Flow::kData);
+  flowing_ = flow == Flow::kData && !track.lane.block().place.paused;
   if (flow == Flow::kData) {
     if (tap_ && read.ok()) tap_(track.lane.block());
     track.lane.Start(read.status());

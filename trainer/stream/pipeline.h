@@ -2,8 +2,10 @@
 //
 // Each thread has a lane: it reads a block, under a lock, and works through it
 // into a bounded queue of its own. The consumer takes from the lanes in the
-// order in which they read. It has a lane too, which it works whenever its next
-// batch is not ready, so no core idles whichever stage is slower.
+// order in which they read. No core idles, whichever stage is slowest: workers
+// decompress before they parse, and are on call for the consumer while their
+// queues are full; the consumer works its lane when its next batch is not
+// ready.
 
 #ifndef FTRL_TRAINER_STREAM_PIPELINE_H_
 #define FTRL_TRAINER_STREAM_PIPELINE_H_
@@ -15,7 +17,7 @@
 #include <mutex>
 #include <vector>
 
-#include "io/base/parallel.h"
+#include "io/base/crew.h"
 #include "io/reader/block_reader.h"
 #include "trainer/stream/lane.h"
 
@@ -40,9 +42,14 @@ class Pipeline final : public BatchSource {
   // Ends the workers.
   void Close() override;
 
+  // The workers. They can take a job between two calls of Next.
+  Crew& crew() { return crew_; }
+
   // These need Close.
   std::vector<bool> MatchedCrosses() const;
-  double seconds_reading() const { return seconds_reading_; }
+  double seconds_reading() const {
+    return seconds_reading_ + reader_.seconds_helping();
+  }
 
  private:
   struct Track {
@@ -55,23 +62,30 @@ class Pipeline final : public BatchSource {
     std::deque<std::unique_ptr<Batch>> full;
     std::vector<std::unique_ptr<Batch>> spare;
     size_t capacity = 8;
-    std::condition_variable room;
+
+    bool has_room() const { return full.size() < capacity; }
   };
 
-  void Work(Track& track);
+  void Work(int worker);
+  // These two need `mutex_`.
+  bool HasWork(const Track& track) const;
+  void DismissWorkers(bool all);
   // Makes one batch, after reading a block if need be. `lock` holds `mutex_`,
-  // which is released meanwhile.
+  // which is released meanwhile. kIdle means that no block came.
   Flow Produce(Track& track, std::unique_lock<std::mutex>& lock);
   Flow Read(Track& track);
+  // Returns false if the consumer had better leave the reading to a worker.
+  bool LockToRead(const Track& track, std::unique_lock<std::mutex>& reading);
 
   const LaneOptions options_;
   std::deque<Track> tracks_;  // The first is the consumer's.
-  bool consumer_reads_ = true;
+  bool has_pipe_ = false;
   const Tap tap_;
 
-  std::mutex read_mutex_;  // Guards the next three. Taken before `mutex_`.
+  std::mutex read_mutex_;  // Guards the next four. Taken before `mutex_`.
   BlockReader& reader_;
   double seconds_reading_ = 0;
+  bool flowing_ = true;      // The last read did not wait for its bytes.
   bool lost_block_ = false;  // To an exception, so none may follow.
 
   std::mutex mutex_;
@@ -83,7 +97,7 @@ class Pipeline final : public BatchSource {
 
   std::unique_ptr<Batch> lent_;
   Track* lender_ = nullptr;
-  Workers workers_;
+  Crew crew_;
 };
 
 }  // namespace ftrl

@@ -16,10 +16,9 @@ constexpr std::chrono::milliseconds kWaitAfterRow(10);
 constexpr std::chrono::milliseconds kWaitWithinRow(200);
 
 ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
-  constexpr int kMostDecoders = 16;
   ReadOptions read;
   read.passes = options.passes;
-  read.decoder_threads = threads > 1 ? std::min(threads, kMostDecoders) : 0;
+  read.threads = threads;
   read.block_bytes = options.run.block_bytes();
   read.checksums = options.lane.checksums;
   if (options.resume) read.resume = PointOf(*options.resume);
@@ -79,17 +78,14 @@ void RowStream::StartPipeline(int threads) {
   }
 
   LaneOptions lane = options_.lane;
-  const int shards = lane.slots ? lane.slots->shards : 1;
   if (sharing != nullptr) {
     lane.slots->ranks = sharing->count();
-    lane.finish = nullptr;
+    if (lane.make_finish) finish_ = std::exchange(lane.make_finish, nullptr)();
   }
-  // A zstd decoder is the slowest stage, so it must not have to share a core.
-  const int others = shards + reader_->has_zstd();
   const int workers =
-      reader_->is_tiny() ? 0 : std::max(threads - others, int{shards > 1});
+      std::max(reader_->is_tiny() ? 0 : threads - 1, options_.least_helpers);
   pipeline_.emplace(*reader_, std::move(lane), workers, std::move(tap));
-  if (sharing != nullptr) exchange_ = sharing->Exchange(*pipeline_, shards);
+  if (sharing != nullptr) exchange_ = sharing->Exchange(*pipeline_);
 }
 
 absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
@@ -156,7 +152,7 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
       !std::exchange(survey_reported_, true))
     survey_->Report(observer_);
   notices_.Look(*batch);
-  if (exchange_ && options_.lane.finish) options_.lane.finish(*batch);
+  if (finish_) finish_(*batch);
   return flow;
 }
 

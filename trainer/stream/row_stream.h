@@ -29,11 +29,12 @@ struct StreamOptions {
   RunOptions run;
   LaneOptions lane = {};
   uint32_t passes = 1;
-  bool survey = false;  // Warn about the columns.
+  int least_helpers = 0;  // In the crew, however few threads `run` gives.
+  bool survey = false;    // Warn about the columns.
   std::optional<StreamPosition> resume = std::nullopt;
   uint64_t skipped_before = 0;
   // If set, every process makes the same calls, and gets the same pieces and
-  // errors. `lane.finish` then runs on the calling thread.
+  // errors. The calling thread then finishes the batches.
   BlockSharing* sharing = nullptr;
 };
 
@@ -66,6 +67,8 @@ class RowStream {
       const StopFlag& stop);
 
   const BlockReader& reader() const { return *reader_; }
+  // The other threads, which can take a job between two pieces.
+  Crew& crew() { return pipeline_->crew(); }
 
   // An error closes the stream. kCancelled means that the stop flag is set, and
   // its signal may have cut a pipe short.
@@ -118,7 +121,9 @@ class RowStream {
   std::optional<Survey> survey_;
   bool survey_reported_ = false;
   std::optional<Pipeline> pipeline_;
-  std::unique_ptr<BatchSource> exchange_;  // With `options_.sharing`.
+  // With `options_.sharing`.
+  std::unique_ptr<BatchSource> exchange_;
+  LaneOptions::Finish finish_;
 
   const Batch* batch_ = nullptr;
   size_t next_row_ = 0;

@@ -15,10 +15,12 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
                         .renumber = [&scorer](FeatureRows& features) {
                           scorer.Renumber(features);
                         }};
-  options.lane.finish = [&scorer, then = options.lane.finish](Batch& batch) {
-    scorer.Score(batch.rows.rows.data(), batch.slots.whole,
-                 batch.scores.margins, batch.scores.scratch);
-    if (then) then(batch);
+  options.lane.make_finish = [&scorer, make = options.lane.make_finish] {
+    return [&scorer, then = make ? make() : nullptr](Batch& batch) {
+      scorer.Score(batch.rows.rows.data(), batch.slots.whole,
+                   batch.scores.margins, batch.scores.scratch);
+      if (then) then(batch);
+    };
   };
   return RowStream::Open(std::move(inputs), std::move(options), observer, stop);
 }

@@ -13,7 +13,7 @@
 
 namespace ftrl {
 
-// Batches come with their margins, set before `options.lane.finish` is called.
+// Batches come with their margins, set before `options.lane` finishes them.
 // `scorer` gives the schema and bits, and must outlive the stream.
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,

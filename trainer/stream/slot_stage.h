@@ -19,8 +19,7 @@ namespace ftrl {
 
 struct SlotOptions {
   uint32_t bits;  // Of the table.
-  int shards = 1;
-  // With any, features are routed to that many ranks, each of `shards` shards.
+  // With any, features are routed to that many ranks.
   int ranks = 0;
   // May rewrite the hashes of crossed rows before they become slots.
   std::function<void(FeatureRows&)> renumber = nullptr;
@@ -33,13 +32,10 @@ class SlotStage {
   SlotStage(const SharedSchema& schema, const FieldTable& fields,
             const SlotOptions& options);
 
-  void Start(BatchSlots& out);
+  void Start(BatchSlots& out) const;
   // `slice` has the features of the last rows of `rows`, and may be changed.
   absl::Status Add(FeatureRows& slice, RowBatch& rows, BatchSlots& out);
-  void Finish(BatchSlots& out);
 
-  // Since Start, with crosses.
-  size_t features(const BatchSlots& out) const;
   // How many rows make a slice that stays in the first-level cache.
   size_t slice_rows() const { return slice_rows_; }
 
@@ -51,7 +47,6 @@ class SlotStage {
   std::optional<Crosser> crosser_;
   SlotFinder finder_;
   SlotRouter router_;
-  std::vector<SlotRows> by_rank_;
   FeatureRows crossed_;
   size_t slice_rows_ = 1;
 };

@@ -28,13 +28,20 @@
 namespace ftrl {
 namespace {
 
-int ShardCount(const RunOptions& options, const LearningSettings& settings,
-               int threads) {
-  if (settings.delay() == 0) return 1;
-  if (options.has_learner_threads()) {
-    return static_cast<int>(options.learner_threads());
+LearnerThreads ThreadsToLearn(const RunOptions& options,
+                              const LearningSettings& settings, int threads,
+                              Peers& peers) {
+  const bool given = options.has_learner_threads();
+  const auto asked = static_cast<int>(options.learner_threads());
+  if (settings.delay() > 0) {
+    const int own = given ? asked : std::clamp(threads / 2, 1, UsableCores());
+    return {static_cast<int>(peers.Agreed(own)), true};
   }
-  return std::clamp(threads / 2, 1, UsableCores());
+  // Threads in lock step that shared a core would take turns for every row.
+  const int most = IsDefaultRule(settings) && (given ? asked : threads) > 1
+                       ? std::min(given ? asked : threads, UsableCores())
+                       : 1;
+  return {most, given};
 }
 
 class TrainingRun {
@@ -48,10 +55,10 @@ class TrainingRun {
         threads_(threads),
         start_(std::move(start)),
         checkpointer_(std::move(checkpointer)),
-        shards_(static_cast<int>(
-            peers.Agreed(ShardCount(request.run(), model_.settings, threads)))),
-        spin_(shards_ > 1 && std::max(threads, shards_ + 1) <= UsableCores()),
-        learner_(model_, shards_, spin_, peers.MakeExchange(shards_, spin_)),
+        learner_threads_(
+            ThreadsToLearn(request.run(), model_.settings, threads, peers)),
+        learner_(model_, learner_threads_,
+                 peers.MakeExchange(learner_threads_.count)),
         sampling_(model_.settings, state_.presampled_negatives()),
         first_pass_(sampling_.negative_weight(), state_),
         all_passes_(state_.sums()),
@@ -66,7 +73,7 @@ class TrainingRun {
   absl::Status Take(const Piece& piece);
   absl::Status OpenStream(std::vector<InputPath> inputs);
   // Sets `margins_`.
-  void Learn(const Row* rows, const BatchSlots& slots, RowRange range,
+  void Learn(const Row* rows, const SlotRows& slots, RowRange range,
              bool score_all);
   // Scores the passes that have ended, if that is asked for and not done.
   absl::Status Validate(uint32_t passes_ended);
@@ -83,15 +90,13 @@ class TrainingRun {
   RunState& state_ = start_.state;
   std::shared_ptr<Model> result_ = start_.model;
   const std::unique_ptr<Checkpointer> checkpointer_;  // May be null.
-  const int shards_;
-  const bool spin_;
+  const LearnerThreads learner_threads_;
   Learner learner_;
   const Sampling sampling_;
   Buffer<Row> sampled_;
   Buffer<Margin> margins_;
   std::string lines_;
   SlotRows kept_;
-  std::vector<SlotRows> kept_shards_;
   Meter first_pass_;
   LossSums all_passes_;
   RecentLoss recent_;
@@ -114,9 +119,11 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   options.input.reading_rule = ReadingRuleOf(start_);
 
   options.lane = {.parse = {.ids = request_.has_predictions()},
-                  .slots = SlotOptions{model_.settings.bits(), shards_},
+                  .slots = SlotOptions{model_.settings.bits()},
                   .checksums = checkpointer_ != nullptr};
   options.passes = model_.settings.passes();
+  if (learner_threads_.insists)
+    options.least_helpers = learner_threads_.count - 1;
   options.survey = !resumed;
   if (state_.has_position()) options.resume = state_.position();
   options.skipped_before = state_.skipped_rows();
@@ -130,8 +137,8 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
 
 absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(peers_.CheckSettings(model_.settings));
-  FTRL_RETURN_IF_ERROR(learner_.Start());
   FTRL_RETURN_IF_ERROR(OpenStream(std::move(inputs)));
+  FTRL_RETURN_IF_ERROR(learner_.Employ(stream_->crew()));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
   if (checkpointer_ && checkpointer_->unguarded()) {
     environment_.observer.Warn(
@@ -197,18 +204,15 @@ absl::Status TrainingRun::Validate(uint32_t passes_ended) {
   return kept;
 }
 
-void TrainingRun::Learn(const Row* rows, const BatchSlots& slots,
-                        RowRange range, bool score_all) {
+void TrainingRun::Learn(const Row* rows, const SlotRows& slots, RowRange range,
+                        bool score_all) {
   margins_.Resize(range.end);
   Margin* const margins = margins_.data();
   if (score_all || !sampling_.drops_rows()) {
-    learner_.Learn(rows, slots.whole, slots.shards, range, margins);
+    learner_.Learn(rows, slots, range, margins);
   } else {
-    KeepWeighted(rows, slots.whole, range, kept_);
-    kept_shards_.resize(slots.shards.size());
-    for (size_t k = 0; k < kept_shards_.size(); ++k)
-      KeepWeighted(rows, slots.shards[k], range, kept_shards_[k]);
-    learner_.Learn(rows + range.begin, kept_, kept_shards_, {0, range.size()},
+    KeepWeighted(rows, slots, range, kept_);
+    learner_.Learn(rows + range.begin, kept_, {0, range.size()},
                    margins + range.begin);
   }
   sampling_.Unshift(margins, range);
@@ -226,7 +230,7 @@ absl::Status TrainingRun::Take(const Piece& piece) {
       FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots.whole, piece.range));
     const Row* const rows = sampling_.Sample(
         batch.rows.rows.data(), piece.range, model_.rows_learned, sampled_);
-    Learn(rows, batch.slots, piece.range,
+    Learn(rows, batch.slots.whole, piece.range,
           request_.has_predictions() && first_pass);
     if (first_pass) {
       first_pass_.Add(rows, margins_.data(), piece.range);
@@ -298,9 +302,11 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
   Summary summary;
   stream_->Finish(
       {"learning",
-       model_.settings.delay() == 0
-           ? "with many features a row, --delay 32 and more cores would help"
-           : "more cores for --learner-threads would help"},
+       model_.settings.delay() > 0
+           ? "more cores for --learner-threads would help"
+       : learner_.rows_in_step() > 0
+           ? "more cores would help"
+           : "fewer --bits or features, or --sample-negatives, would help"},
       summary);
   first_pass_.Summarize(model_.schema, summary);
   if (summary.rows == 0) return DataError("the input has no rows to learn");

@@ -40,10 +40,12 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
 
 void WarnOfIdleFlags(const TrainRequest& request,
                      const LearningSettings& settings, Observer& observer) {
-  if (request.run().learner_threads() > 1 && settings.delay() == 0)
+  if (request.run().learner_threads() > 1 && settings.delay() == 0 &&
+      !IsDefaultRule(settings))
     observer.Warn(
-        "--learner-threads does nothing here: without --delay, one thread "
-        "learns");
+        "--learner-threads does nothing here: without --delay, only the "
+        "default "
+        "rule and rate can be shared among threads");
   if (request.settings().beta() != LearningSettings().beta())
     WarnIfBetaIsIdle(settings, observer);
 }

@@ -46,13 +46,13 @@ struct Round {
 struct Contestant {
   Contestant(Model start, const Sampling& sampling)
       : model(std::move(start)),
-        learner(model, 1, false),
+        learner(model),
         meter(sampling.negative_weight()) {}
 
   void Learn(const Round& round, const Sampling& sampling) {
     const RowRange all = {0, round.rows.size()};
     margins.Resize(all.size());
-    learner.Learn(round.rows.data(), round.features, {}, all, margins.data());
+    learner.Learn(round.rows.data(), round.features, all, margins.data());
     if (!round.first_pass) return;
     sampling.Unshift(margins.data(), all);
     meter.Add(round.rows.data(), margins.data(), all);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "io/base/bytes.h"
 #include "io/base/text.h"
 #include "io/crosses/crosser.h"
@@ -18,7 +19,6 @@
 #include "io/reader/parser_cache.h"
 #include "io/rows/cells.h"
 #include "io/rows/feature_hash.h"
-#include "io/tables/cell_hasher.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -48,7 +48,7 @@ std::vector<Features> Parse(const std::string& path, const std::string& text,
       RowBatch batch;
       FeatureRows plain;
       FeatureRows features;
-      parser->Parse(3, batch, plain);
+      parser->Parse(1 + rows.size() % 70, batch, plain);
       EXPECT_TRUE(crosser.Cross(plain, batch, features).ok());
       EXPECT_TRUE(batch.bad_rows.empty())
           << batch.bad_rows.begin()->second.cause;
@@ -112,7 +112,7 @@ std::string RandomCategory(std::mt19937& random, bool tidy) {
       "731.0", "-5.00", "True", "FALSE",     "a b",  " pad",
       "pad\t", "é",     "1.5",  "12\" pipe", "blue", "a,\"b\"\nc"};
   if (!tidy && random() % 3 == 0) return odd[random() % odd.size()];
-  std::string text(random() % 4 == 0 ? random() % 20 : 8, '0');
+  std::string text(random() % 4 == 0 ? random() % (4 << random() % 7) : 8, '0');
   for (char& c : text) c = "0123456789abcdef"[random() % 16];
   return text;
 }
@@ -130,23 +130,29 @@ TEST(TableParserTest, AgreesWithTheRuleOnRandomTablesWhereverBlocksAreCut) {
     std::mt19937 random(seed);
     const bool tidy = seed % 3 == 0;
     const bool quoted = seed % 3 == 1;
-    std::vector<std::string> names = {"c", "b", "n", "x"};
-    for (uint32_t i = random() % 150; i > 0; --i)
-      names.push_back(absl::StrCat(names[random() % 9 % 4], i));
+    std::vector<std::string> names = {"c", "b", "n", "x", "m"};
+    for (uint32_t i = random() % (seed < 6 ? 150 : 12); i > 0; --i)
+      names.push_back(absl::StrCat(names[random() % 11 % 5], i));
     std::shuffle(names.begin(), names.end(), random);
     std::string text = absl::StrJoin(names, ",") + ",y\n";
-    std::vector<Features> expected(40);
+    std::vector<Features> expected(90);
     for (Features& row : expected) {
       for (const std::string& name : names) {
         const bool number = name[0] == 'b' || name[0] == 'n';
         std::string cell =
             number ? RandomNumber(random, tidy) : RandomCategory(random, tidy);
+        while (name[0] == 'm' && random() % 6 > 0)
+          absl::StrAppend(&cell, ";", RandomCategory(random, tidy));
         if (!quoted)
           absl::StrReplaceAll({{",", ""}, {"\"", ""}, {"\n", ""}}, &cell);
         AppendCell(cell, ',', text);
         text += ',';
         if (cell.empty()) continue;
         if (name[0] == 'c') row[Hash(name, CanonicalCategory(Trim(cell)))] = 1;
+        for (const absl::string_view item : absl::StrSplit(cell, ';')) {
+          if (name[0] == 'm' && !item.empty())
+            ++row[Hash(name, CanonicalCategory(Trim(item)))];
+        }
         if (name[0] == 'b') row[Hash(name, BucketName(std::stod(cell)))] = 1;
         if (name[0] == 'n' && std::stod(cell) != 0)
           row[Hash(name, "")] = static_cast<float>(std::stod(cell));
@@ -157,8 +163,10 @@ TEST(TableParserTest, AgreesWithTheRuleOnRandomTablesWhereverBlocksAreCut) {
     options.add_bucket("b*");
     options.add_numeric("n*");
     options.add_ignore("x*");
+    options.add_multi("m*");
+    options.mutable_dialect()->set_multi_separator(";");
     ForEachSimdTarget([&] {
-      EXPECT_TRUE(Parse("t.csv", text, options, 1 + random() % 3000) ==
+      EXPECT_TRUE(Parse("t.csv", text, options, 1 + random() % 30000) ==
                   expected)
           << seed;
     });
@@ -279,40 +287,6 @@ TEST(VwParserTest, ReadsEveryPartOfARow) {
       Parse("t.vw", "1 2.5 0.1 'tag|ns:2 a b:3 c:text |Other d | e|price :3.5",
             {})[0],
       expected);
-}
-
-TEST(ColumnTileTest, BucketsFollowTheRuleOnEveryTarget) {
-  FieldTable fields;
-  CellHasher hasher;
-  const FieldTable::Field& field = fields.Find("n");
-  hasher.AddBucket(0, field);
-  ForEachSimdTarget([&] {
-    for (uint64_t round = 0; round < 200; ++round) {
-      ColumnTile tile = {MixBits(round)};
-      std::array<double, ColumnTile::kCells> numbers;
-      for (size_t i = 0; i < numbers.size(); ++i) {
-        const uint64_t bits = MixBits(round * 64 + i);
-        numbers[i] =
-            i == 7 ? NAN
-                   : std::ldexp(static_cast<double>(bits % 13) - 6,
-                                static_cast<int>((bits >> 8) %
-                                                 (round % 2 == 0 ? 4 : 34)) -
-                                    2);
-        tile.words[i] = std::bit_cast<uint64_t>(numbers[i]);
-      }
-      const uint64_t others = HashBucketTile(hasher.BucketHashes(0), tile);
-      for (size_t i = 0; i < numbers.size(); ++i) {
-        const bool filled = (tile.present >> i & 1) != 0 && i != 7;
-        const uint64_t expected =
-            filled ? HashFeature(field.seed, BucketName(numbers[i])) : 0;
-        const bool left = (others >> i & 1) != 0;
-        EXPECT_EQ(
-            left ? hasher.HashBucket(0, field.seed, numbers[i]) : tile.words[i],
-            expected)
-            << numbers[i];
-      }
-    }
-  });
 }
 
 }  // namespace

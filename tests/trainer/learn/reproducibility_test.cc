@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
@@ -163,6 +164,22 @@ TEST_F(ReproducibilityTest,
     EXPECT_GT(*quality.log_loss, best);
     EXPECT_LT(*quality.normalized_entropy, 0.95);
   }
+}
+
+TEST_F(ReproducibilityTest, TheAdLogHasTheSameFeaturesInEveryFormat) {
+  const auto trained = [&](const std::string& name, const std::string& roles) {
+    Ok("generate --rows 5000 --shape ad-log -o " + name);
+    return Ok("train --bits 22 " + name + roles).summary;
+  };
+  const std::string roles = " --bucket price,age --multi segments";
+  const Summary csv = trained("a.csv", roles);
+  EXPECT_EQ(trained("a.tsv", roles).fingerprint, csv.fingerprint);
+  WriteFile("joined.csv", absl::StrReplaceAll(ReadFile("a.csv"), {{" ", "_"}}));
+  EXPECT_EQ(trained("a.vw", "").fingerprint,
+            Trained("joined.csv --bits 22" + roles));
+  for (const std::string name : {"a.libsvm", "a.ffm"})
+    EXPECT_NEAR(*trained(name, "").quality->log_loss, *csv.quality->log_loss,
+                2e-3);
 }
 
 using TuningThreadsTest = CommandTest;

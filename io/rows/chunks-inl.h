@@ -1,0 +1,124 @@
+// Text in chunks of 64 bytes, with one bit for each byte.
+
+// Highway includes this once for each target.
+#if defined(FTRL_IO_ROWS_CHUNKS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_IO_ROWS_CHUNKS_INL_H_
+#undef FTRL_IO_ROWS_CHUNKS_INL_H_
+#else
+#define FTRL_IO_ROWS_CHUNKS_INL_H_
+#endif
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "io/base/keep_lanes-inl.h"
+#include "io/rows/marks.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+
+inline constexpr size_t kChunk = 64;
+
+using Bytes = hn::CappedTag<int8_t, kChunk>;
+using ByteVector = hn::Vec<Bytes>;
+
+HWY_INLINE hn::Mask<Bytes> Is(ByteVector bytes, char c) {
+  return hn::Eq(bytes, hn::Set(Bytes(), static_cast<int8_t>(c)));
+}
+
+// The bytes of the chunk that pass `test`, which takes a vector of them.
+template <typename Test>
+HWY_INLINE uint64_t BitsWhere(const char* chunk, const Test& test) {
+  uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kChunk; i += hn::MaxLanes(Bytes())) {
+    const auto* const at = reinterpret_cast<const int8_t*>(chunk + i);
+    bits |= BitsOf(Bytes(), test(hn::LoadU(Bytes(), at))) << i;
+  }
+  return bits;
+}
+
+HWY_INLINE uint64_t BitsOfByte(const char* chunk, char c) {
+  return BitsWhere(chunk,
+                   [c](ByteVector bytes) HWY_ATTR { return Is(bytes, c); });
+}
+
+// NUL too. The bytes are signed, so one test takes in both.
+HWY_INLINE uint64_t BitsPastAscii(const char* chunk) {
+  return BitsWhere(chunk, [](ByteVector bytes) HWY_ATTR {
+    return hn::Lt(bytes, hn::Set(Bytes(), 1));
+  });
+}
+
+// The bytes of the chunk at `at` that lie in a text of `size` bytes.
+HWY_INLINE uint64_t BitsWithin(size_t at, size_t size) {
+  if (at + kChunk <= size) [[likely]]
+    return ~uint64_t{0};
+  return at < size ? ~(~uint64_t{0} << (size - at)) : 0;
+}
+
+// Writes `base` plus the place of each set bit, and junk after those.
+HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<uint32_t> d;
+  auto offsets = hn::Add(hn::Iota(d, 0), hn::Set(d, base));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kChunk; i += 16, bits >>= 16) {
+    const auto mask = hn::LoadMaskBits(d, reinterpret_cast<uint8_t*>(&bits));
+    hn::StoreU(hn::Compress(offsets, mask), d, out);
+    out += std::popcount(bits & 0xFFFF);
+    offsets = hn::Add(offsets, hn::Set(d, 16));
+  }
+#else
+  // Long fixed steps keep the loop's branch predictable.
+  constexpr int kStep = 16;
+  do {
+#pragma GCC unroll 16
+    for (int i = 0; i < kStep; ++i, bits &= bits - 1) {
+      uint32_t offset = base + std::countr_zero(bits);
+      // Keeps the compiler from packing the steps into a vector, lane by lane.
+      asm("" : "+r"(offset));
+      out[i] = offset;
+    }
+    out += kStep;
+  } while (bits != 0);
+#endif
+}
+
+// Appends the marks of a run of chunks, and notes which of them are line feeds.
+template <size_t kRun>
+HWY_INLINE void WriteMarks(const std::array<uint64_t, kRun>& mark_bits,
+                           const std::array<uint64_t, kRun>& feed_bits,
+                           size_t start, Marks& marks) {
+  uint32_t* const offsets = marks.offsets.Room(kRun * kChunk);
+  uint32_t* const line_ends = marks.line_ends.Room(kRun * kChunk);
+  const size_t before = marks.offsets.size();
+  size_t count = 0;
+  size_t lines = 0;
+  for (size_t k = 0; k < kRun; ++k) {
+    const uint64_t bits = mark_bits[k];
+    uint64_t feeds = feed_bits[k];
+    WriteOffsets(bits, static_cast<uint32_t>(start + k * kChunk),
+                 offsets + count);
+    // It takes two steps even for no line feed, which spares a branch that
+    // would often miss.
+    do {
+#pragma GCC unroll 2
+      for (int step = 0; step < 2; ++step, feeds &= feeds - 1) {
+        line_ends[lines] = static_cast<uint32_t>(
+            before + count + std::popcount(bits & (feeds - 1) & ~feeds));
+        lines += feeds != 0;
+      }
+    } while (feeds != 0);
+    count += std::popcount(bits);
+  }
+  marks.offsets.Keep(count);
+  marks.line_ends.Keep(lines);
+}
+
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // FTRL_IO_ROWS_CHUNKS_INL_H_

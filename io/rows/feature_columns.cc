@@ -1,0 +1,132 @@
+#include "io/rows/feature_columns.h"
+
+#include <algorithm>
+#include <bit>
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/rows/feature_columns.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/rows/words-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+using Halves = hn::Rebind<uint32_t, Words>;
+
+// Writes features through pointers that stay in registers, and junk after them.
+template <bool kWithFields>
+struct ColumnWriter {
+  // `fields_at` gives the fields of a vector of the hashes.
+  template <typename FieldsAt>
+  HWY_INLINE void AddNonzero(const uint64_t* from, size_t size,
+                             const FieldsAt& fields_at) {
+    size_t i = 0;
+    do {
+      const WordVector some = hn::LoadU(kWords, from + i);
+      const uint64_t keep =
+          BitsOf(kWords, hn::Ne(some, All(0))) &
+          ((uint64_t{1} << std::min(size - i, kWordLanes)) - 1);
+      hn::StoreU(KeepLanes(kWords, some, keep), kWords, hashes + count);
+      if constexpr (kWithFields)
+        hn::StoreU(KeepLanes(Halves(), fields_at(i), keep), Halves(),
+                   fields + count);
+      count += std::popcount(keep);
+      i += kWordLanes;
+    } while (i < size);
+  }
+
+  uint64_t* hashes;
+  uint32_t* fields;
+  size_t count;
+};
+
+template <bool kWithFields>
+void Append(const FeatureColumns& in, size_t begin, size_t end,
+            FeatureRows& out) {
+  const size_t rows = in.rows;
+  const size_t singles = in.single_fields.size();
+  const size_t lists = in.list_fields.size();
+  const size_t numerics = in.numeric_fields.size();
+  const uint32_t* const item_starts = in.item_starts.data();
+  size_t most = (end - begin) * (singles + numerics);
+  for (size_t k = 0; k < lists; ++k)
+    most += item_starts[k * rows + end] - item_starts[k * rows + begin];
+  const size_t before = out.hashes.size();
+  out.hashes.Room(most);
+  if (kWithFields) out.fields.Room(most);
+  if (numerics > 0) out.values.Fill(before + most, 1);
+  uint32_t* const offsets = out.offsets.Room(end - begin);
+
+  ColumnWriter<kWithFields> writer = {out.hashes.data(), out.fields.data(),
+                                      before};
+  const uint64_t* const single_hashes = in.singles.data();
+  const uint32_t* const single_fields = in.single_fields.data();
+  for (size_t r = begin; r < end; ++r) {
+    writer.AddNonzero(single_hashes + r * singles, singles,
+                      [&](size_t i) HWY_ATTR {
+                        return hn::LoadU(Halves(), single_fields + i);
+                      });
+    for (size_t k = 0; k < lists; ++k) {
+      const uint32_t* const start = item_starts + k * rows + r;
+      writer.AddNonzero(&in.items[start[0]], start[1] - start[0],
+                        [&](size_t) HWY_ATTR {
+                          return hn::Set(Halves(), in.list_fields[k]);
+                        });
+    }
+    for (size_t k = 0; k < numerics; ++k) {
+      const float value = in.values[r * numerics + k];
+      writer.hashes[writer.count] = in.numeric_hashes[k];
+      if (kWithFields) writer.fields[writer.count] = in.numeric_fields[k];
+      out.values[writer.count] = value + static_cast<float>(value == 0);
+      writer.count += value != 0;
+    }
+    offsets[r - begin] = static_cast<uint32_t>(writer.count);
+  }
+  out.hashes.Keep(writer.count - before);
+  if (kWithFields) out.fields.Keep(writer.count - before);
+  if (numerics > 0) out.values.Resize(writer.count);
+  out.offsets.Keep(end - begin - 1);
+}
+
+void AppendColumns(const FeatureColumns& in, size_t begin, size_t end,
+                   bool with_fields, FeatureRows& out) {
+  (with_fields ? Append<true> : Append<false>)(in, begin, end, out);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(AppendColumns);
+
+void FeatureColumns::Resize(size_t count) {
+  rows = count;
+  singles.Resize(rows * single_fields.size());
+  item_starts.Resize(rows * list_fields.size() + 1);
+  items.Clear();
+  values.Resize(rows * numeric_fields.size());
+}
+
+void FeatureColumns::SetSingles(size_t k, const uint64_t* hashes) {
+  const size_t stride = single_fields.size();
+  const size_t count = rows;
+  uint64_t* const out = &singles[k];
+#pragma GCC unroll 8
+  for (size_t r = 0; r < count; ++r) out[r * stride] = hashes[r];
+}
+
+void FeatureColumns::AppendRows(size_t begin, size_t end, bool with_fields,
+                                FeatureRows& out) const {
+  HWY_DYNAMIC_DISPATCH(AppendColumns)(*this, begin, end, with_fields, out);
+}
+
+}  // namespace ftrl
+#endif

@@ -1,0 +1,303 @@
+#include "io/rows/name_hasher.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "io/base/text.h"
+#include "io/rows/feature_hash.h"
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/rows/name_hasher.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/rows/words-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+constexpr size_t kTileNames = 64;
+using TileWords = std::array<uint64_t, kTileNames>;
+
+// Of a name's last two bytes. `00` and `.0` differ only in the first's bits.
+constexpr uint16_t kPointOrZero = 0x1E;
+constexpr uint16_t kZeroFraction = 0x303E;
+
+// Up to kTileNames names. With `kOwnSeeds` each has a seed, and otherwise all
+// have the first.
+template <bool kOwnSeeds>
+struct NameTile {
+  uint64_t Seed(size_t i) const { return seeds[kOwnSeeds ? i : 0]; }
+
+  const char* const* starts;
+  const uint64_t* sizes;
+  const uint64_t* seeds;
+  size_t count;
+  NameRule rule;
+  uint64_t* out;
+};
+
+HWY_INLINE WordVector SwapBytes(WordVector words) {
+#if HWY_TARGET == HWY_SCALAR
+  return All(__builtin_bswap64(hn::GetLane(words)));
+#else
+  alignas(16) static constexpr std::array<uint64_t, 2> kOrder = {
+      0x0001020304050607, 0x08090A0B0C0D0E0F};
+  return hn::TableLookupBytes(words, hn::LoadDup128(kWords, kOrder.data()));
+#endif
+}
+
+// XXH3 of 1 to 8 bytes, from its specification. `top` is `words` shifted by
+// UnusedBits. The two cases share their multiplications.
+template <bool kHasTiny>
+HWY_INLINE WordVector HashWords(WordVector words, WordVector top,
+                                WordVector sizes, WordVector seeds) {
+  constexpr uint64_t kSecret = 0x1CAD21F72C81017C ^ 0xDB979083E96DD4DE;
+  constexpr uint64_t kTinySecret = 0x396CFEB8 ^ 0xBE4BA423;
+  const WordMask tiny = Below(sizes, All(4));
+  const auto pick = [&](WordVector if_tiny, WordVector otherwise) HWY_ATTR {
+    return kHasTiny ? hn::IfThenElse(tiny, if_tiny, otherwise) : otherwise;
+  };
+
+  const WordVector swapped = SwapBytes(hn::And(seeds, All(0xFFFFFFFF)));
+  WordVector x =
+      hn::Xor(hn::Sub(All(kSecret), hn::Xor(seeds, swapped)),
+              hn::Or(hn::ShiftLeft<32>(words), hn::ShiftRight<32>(top)));
+  x = hn::Xor(x, hn::Xor(hn::RotateRight<15>(x), hn::RotateRight<40>(x)));
+
+  const WordVector last = hn::ShiftRight<56>(top);
+  const WordVector first_two = hn::IfThenElse(
+      hn::Eq(sizes, All(1)), hn::Or(last, hn::ShiftLeft<8>(last)),
+      hn::And(words, All(0xFFFF)));
+  WordVector y = hn::Xor(hn::Add(All(kTinySecret), seeds),
+                         hn::Or(hn::ShiftLeft<16>(first_two),
+                                hn::Or(last, hn::ShiftLeft<8>(sizes))));
+  y = hn::Xor(y, hn::ShiftRight<33>(y));
+
+  const WordVector multiplier = All(0x9FB21C651E98DF25);
+  x = hn::Mul(pick(y, x), pick(All(0xC2B2AE3D27D4EB4F), multiplier));
+  x = hn::Xor(
+      x, pick(hn::ShiftRight<29>(x), hn::Add(hn::ShiftRight<35>(x), sizes)));
+  x = hn::Mul(x, pick(All(0x165667B19E3779F9), multiplier));
+  return hn::Xor(x, pick(hn::ShiftRight<32>(x), hn::ShiftRight<28>(x)));
+}
+
+// Whether trimming, or the rule for `731.0` or `True`, might change a name.
+HWY_INLINE WordMask MayChange(WordVector words, WordVector top,
+                              WordVector unused_bits) {
+  const WordVector last = hn::ShiftRight<56>(top);
+  const WordMask padded =
+      hn::Or(Below(hn::And(words, All(0xFF)), All('!')), Below(last, All('!')));
+  const WordMask zero_fraction =
+      hn::AndNot(hn::Eq(FindByte(top, '.'), All(0)), hn::Eq(last, All('0')));
+  const WordVector lower =
+      hn::Shl(hn::Or(words, All(kEachByte * ' ')), unused_bits);
+  constexpr uint64_t kTrue = 0x6575727400000000;
+  constexpr uint64_t kFalse = 0x65736C6166000000;
+  const WordMask capital_boolean =
+      hn::AndNot(hn::Eq(lower, top),
+                 hn::Or(hn::Eq(lower, All(kTrue)), hn::Eq(lower, All(kFalse))));
+  return hn::Or(padded, hn::Or(zero_fraction, capital_boolean));
+}
+
+// The same for a longer name, from its first and last eight bytes.
+HWY_INLINE WordMask MayChangeLong(WordVector first, WordVector last) {
+  const WordMask padded = hn::Or(Below(hn::And(first, All(0xFF)), All('!')),
+                                 Below(hn::ShiftRight<56>(last), All('!')));
+  return hn::Or(padded,
+                hn::Eq(hn::Or(hn::ShiftRight<48>(last), All(kPointOrZero)),
+                       All(kZeroFraction)));
+}
+
+// Hashes the names of 1 to 8 bytes and gives 0 for the others. Like those
+// below, it returns a bit for each name whose hash may be wrong.
+template <bool kHasTiny, bool kOwnSeeds>
+HWY_INLINE uint64_t HashShort(const NameTile<kOwnSeeds>& tile,
+                              const TileWords& first_bytes) {
+  const WordVector seed = All(tile.Seed(0));
+  uint64_t doubts = 0;
+  for (size_t i = 0; i < tile.count; i += kWordLanes) {
+    const WordVector sizes = hn::LoadU(kWords, tile.sizes + i);
+    const WordVector words = hn::Load(kWords, &first_bytes[i]);
+    const WordVector unused_bits = UnusedBits(sizes);
+    const WordVector top = hn::Shl(words, unused_bits);
+    const WordMask fits =
+        hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(0));
+    const WordVector hashes = HashWords<kHasTiny>(
+        words, top, sizes,
+        kOwnSeeds ? hn::LoadU(kWords, tile.seeds + i) : seed);
+    hn::StoreU(hn::IfThenElseZero(fits, hashes), kWords, tile.out + i);
+    if (tile.rule != NameRule::kVerbatim)
+      doubts |=
+          BitsOf(kWords, hn::And(fits, MayChange(words, top, unused_bits)))
+          << i;
+  }
+  return doubts;
+}
+
+// The two halves of the 128-bit product, xored.
+HWY_INLINE WordVector FoldedProduct(WordVector a, WordVector b) {
+  const auto low_product = [](WordVector x, WordVector y) HWY_ATTR {
+#if HWY_TARGET == HWY_SCALAR
+    return hn::Mul(hn::And(x, All(0xFFFFFFFF)), hn::And(y, All(0xFFFFFFFF)));
+#else
+    const hn::Repartition<uint32_t, Words> d;
+    return hn::MulEven(hn::BitCast(d, x), hn::BitCast(d, y));
+#endif
+  };
+  const WordVector a_high = hn::ShiftRight<32>(a);
+  const WordVector b_high = hn::ShiftRight<32>(b);
+  const WordVector low = low_product(a, b);
+  const WordVector first =
+      hn::Add(low_product(a_high, b), hn::ShiftRight<32>(low));
+  const WordVector second =
+      hn::Add(low_product(a, b_high), hn::And(first, All(0xFFFFFFFF)));
+  const WordVector high =
+      hn::Add(low_product(a_high, b_high),
+              hn::Add(hn::ShiftRight<32>(first), hn::ShiftRight<32>(second)));
+  return hn::Xor(
+      high, hn::Or(hn::ShiftLeft<32>(second), hn::And(low, All(0xFFFFFFFF))));
+}
+
+// Replaces the hashes of the names of 9 to 16 bytes, by XXH3's specification.
+template <bool kOwnSeeds>
+HWY_INLINE uint64_t HashMiddling(const NameTile<kOwnSeeds>& tile,
+                                 const TileWords& first_bytes) {
+  constexpr uint64_t kLowSecret = 0x1F67B3B7A4A44072 ^ 0x78E5C0CC4EE679CB;
+  constexpr uint64_t kHighSecret = 0x2172FFCC7DD05A82 ^ 0x8E2443F7744608B8;
+  alignas(64) TileWords second_bytes;
+  LoadWords(tile.starts, tile.count, second_bytes.data(), 8);
+  const WordVector seed = All(tile.Seed(0));
+  uint64_t doubts = 0;
+  for (size_t i = 0; i < tile.count; i += kWordLanes) {
+    const WordVector sizes = hn::LoadU(kWords, tile.sizes + i);
+    const WordVector seeds =
+        kOwnSeeds ? hn::LoadU(kWords, tile.seeds + i) : seed;
+    const WordVector first = hn::Load(kWords, &first_bytes[i]);
+    const WordVector unused_bits = UnusedBits(sizes);
+    const WordVector last = hn::Or(
+        hn::Shl(hn::Load(kWords, &second_bytes[i]), unused_bits),
+        hn::Shr(hn::ShiftRight<1>(first), hn::Xor(unused_bits, All(63))));
+    const WordVector low = hn::Xor(first, hn::Add(All(kLowSecret), seeds));
+    const WordVector high = hn::Xor(last, hn::Sub(All(kHighSecret), seeds));
+    WordVector x = hn::Add(hn::Add(sizes, SwapBytes(low)),
+                           hn::Add(high, FoldedProduct(low, high)));
+    x = hn::Mul(hn::Xor(x, hn::ShiftRight<37>(x)), All(0x165667919E3779F9));
+    const WordMask fits =
+        hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(1));
+    hn::StoreU(hn::IfThenElse(fits, hn::Xor(x, hn::ShiftRight<32>(x)),
+                              hn::LoadU(kWords, tile.out + i)),
+               kWords, tile.out + i);
+    if (tile.rule != NameRule::kVerbatim)
+      doubts |= BitsOf(kWords, hn::And(fits, MayChangeLong(first, last))) << i;
+  }
+  return doubts;
+}
+
+// Hashes the names of `which`. Knowing their sizes, the compiler drops XXH3's
+// other cases.
+template <size_t kLeast, size_t kMost, bool kOwnSeeds>
+HWY_INLINE uint64_t HashLong(NameTile<kOwnSeeds> tile, uint64_t which) {
+  const uint64_t seed = tile.Seed(0);
+  uint64_t doubts = 0;
+  for (; which != 0; which &= which - 1) {
+    const int i = std::countr_zero(which);
+    const char* const name = tile.starts[i];
+    const size_t size = tile.sizes[i];
+    if (size < kLeast || size > kMost) __builtin_unreachable();
+    tile.out[i] = HashFeature(kOwnSeeds ? tile.Seed(i) : seed, {name, size});
+    const bool zero_fraction =
+        (LoadBytes<uint16_t>(name + size - 2) | kPointOrZero) == kZeroFraction;
+    const auto edge = std::min<uint8_t>(name[0], name[size - 1]);
+    doubts |= static_cast<uint64_t>(zero_fraction | (edge <= ' ')) << i;
+  }
+  return tile.rule == NameRule::kVerbatim ? 0 : doubts;
+}
+
+HWY_NOINLINE uint64_t HashWithCare(uint64_t seed, absl::string_view text,
+                                   NameRule rule) {
+  if (rule == NameRule::kCell) text = Trim(text);
+  if (!text.empty()) return HashFeature(seed, CanonicalCategory(text));
+  return rule == NameRule::kCell ? 0 : HashFeature(seed, "");
+}
+
+template <bool kOwnSeeds>
+HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
+  const uint64_t all = ~uint64_t{0} >> (kTileNames - tile.count);
+  const auto above = [&](uint64_t size) HWY_ATTR {
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kTileNames; i += kWordLanes)
+      bits |=
+          BitsOf(kWords, Below(All(size), hn::LoadU(kWords, tile.sizes + i)))
+          << i;
+    return bits & all;
+  };
+  const uint64_t filled = above(0);
+  const uint64_t above8 = above(8);
+  uint64_t doubts = tile.rule == NameRule::kCell ? 0 : all & ~filled;
+  const uint64_t above16 = above8 == 0 ? 0 : above(16);
+  const uint64_t middling = above8 & ~above16;
+  // Vectors take all the names or none, so a few are quicker one by one.
+  const bool many_middling =
+      std::popcount(middling) * kWordLanes > 3 * tile.count;
+  alignas(64) TileWords first_bytes;
+  if (above8 != all || many_middling)
+    LoadWords(tile.starts, tile.count, first_bytes.data());
+  if (above8 != all)
+    doubts |= above(3) == filled ? HashShort<false>(tile, first_bytes)
+                                 : HashShort<true>(tile, first_bytes);
+  doubts |= many_middling ? HashMiddling(tile, first_bytes)
+                          : HashLong<9, 16>(tile, middling);
+  if (above16 != 0) {
+    const uint64_t above32 = above(32);
+    doubts |= HashLong<17, 32>(tile, above16 & ~above32);
+    doubts |= HashLong<33, SIZE_MAX>(tile, above32);
+  }
+  for (doubts &= all; doubts != 0; doubts &= doubts - 1) {
+    const int i = std::countr_zero(doubts);
+    tile.out[i] =
+        HashWithCare(tile.Seed(i), {tile.starts[i], tile.sizes[i]}, tile.rule);
+  }
+}
+
+template <bool kOwnSeeds>
+void HashAll(const Pieces& names, const uint64_t* seeds, NameRule rule,
+             uint64_t* out) {
+  for (size_t i = 0; i < names.size(); i += kTileNames) {
+    HashTile(NameTile<kOwnSeeds>{
+        &names.starts[i], &names.sizes[i], kOwnSeeds ? seeds + i : seeds,
+        std::min(kTileNames, names.size() - i), rule, out + i});
+  }
+}
+
+void HashEither(const Pieces& names, const uint64_t* seeds, bool own_seeds,
+                NameRule rule, uint64_t* out) {
+  (own_seeds ? HashAll<true> : HashAll<false>)(names, seeds, rule, out);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(HashEither);
+
+void HashNames(const Pieces& names, uint64_t field_seed, NameRule rule,
+               uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(HashEither)(names, &field_seed, false, rule, out);
+}
+
+void HashNames(const Pieces& names, const Buffer<uint64_t>& field_seeds,
+               NameRule rule, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(HashEither)(names, field_seeds.data(), true, rule, out);
+}
+
+}  // namespace ftrl
+#endif

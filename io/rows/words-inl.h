@@ -1,0 +1,63 @@
+// Vectors of 64-bit words, each with the first bytes of a piece of text.
+
+// Highway includes this once for each target.
+#if defined(FTRL_IO_ROWS_WORDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_IO_ROWS_WORDS_INL_H_
+#undef FTRL_IO_ROWS_WORDS_INL_H_
+#else
+#define FTRL_IO_ROWS_WORDS_INL_H_
+#endif
+
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "io/base/bytes.h"
+#include "io/base/keep_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+
+using Words = hn::CappedTag<uint64_t, 8>;
+using WordVector = hn::Vec<Words>;
+using WordMask = hn::Mask<Words>;
+
+inline constexpr Words kWords;
+inline constexpr size_t kWordLanes = hn::MaxLanes(kWords);
+inline constexpr uint64_t kEachByte = 0x0101010101010101;
+
+HWY_INLINE WordVector All(uint64_t word) { return hn::Set(kWords, word); }
+
+// For words below 2^63.
+HWY_INLINE WordMask Below(WordVector a, WordVector b) {
+  const hn::RebindToSigned<Words> d;
+  return hn::RebindMask(kWords, hn::Lt(hn::BitCast(d, a), hn::BitCast(d, b)));
+}
+
+// The shift that brings the last byte of a text of 1 to 8 bytes to the top.
+HWY_INLINE WordVector UnusedBits(WordVector sizes) {
+  return hn::And(hn::Sub(All(64), hn::ShiftLeft<3>(sizes)), All(63));
+}
+
+// Sets the top bit of the lowest byte that is `c`, and perhaps of some above.
+HWY_INLINE WordVector FindByte(WordVector words, char c) {
+  const WordVector others = hn::Xor(words, All(kEachByte * c));
+  return hn::And(hn::AndNot(others, hn::Sub(others, All(kEachByte))),
+                 All(kEachByte << 7));
+}
+
+// Plain loads, since gathers are slow on AMD and on mitigated Intel CPUs.
+HWY_INLINE void LoadWords(const char* const* HWY_RESTRICT starts, size_t count,
+                          uint64_t* HWY_RESTRICT words, size_t skip = 0) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    uint64_t word = LoadBytes<uint64_t>(starts[i] + skip);
+    // Keeps the compiler from making a gather of the loop.
+    asm("" : "+r"(word));
+    words[i] = word;
+  }
+}
+
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // FTRL_IO_ROWS_WORDS_INL_H_

@@ -1,0 +1,107 @@
+#include "io/tables/bucket_hasher.h"
+
+#include <bit>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "io/rows/feature_hash.h"
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/tables/bucket_hasher.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/rows/words-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE WordVector AllOf(double number) {
+  return All(std::bit_cast<uint64_t>(number));
+}
+
+// Returns a bit for each number that the table does not have. Doubles of one
+// sign are in the order of their bits.
+uint64_t LookUpBuckets(const double* numbers, size_t count,
+                       const uint64_t* table, uint64_t* out, size_t stride) {
+  alignas(64) std::array<uint64_t, BucketHasher::kMostNumbers> places;
+  uint64_t others = 0;
+  for (size_t i = 0; i < count; i += kWordLanes) {
+    const WordVector bits =
+        hn::BitCast(kWords, hn::LoadU(hn::RebindToFloat<Words>(), numbers + i));
+    const WordVector size = hn::AndNot(AllOf(-0.0), bits);
+    const WordVector power = hn::Sub(hn::ShiftRight<52>(size),
+                                     All(1023 + BucketHasher::kLeastPower));
+    const WordMask listed = hn::AndNot(
+        Below(power, All(0)), Below(power, All(BucketHasher::kPastPower -
+                                               BucketHasher::kLeastPower)));
+    WordVector step = hn::IfThenElseZero(
+        listed, hn::Add(power, All(BucketHasher::kFirstPowerStep)));
+    for (const int exact : {0, 1, 2})
+      step = hn::IfThenElse(hn::Eq(size, AllOf(exact)), All(1 + exact), step);
+    hn::Store(hn::Add(hn::Add(step, step), hn::ShiftRight<63>(bits)), kWords,
+              &places[i]);
+    others |= BitsOf(kWords, hn::And(hn::Eq(step, All(0)),
+                                     Below(size, AllOf(HUGE_VAL))))
+              << i;
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) out[i * stride] = table[places[i]];
+  return others;
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(LookUpBuckets);
+
+BucketHasher::BucketHasher(uint64_t field_seed) : field_seed_(field_seed) {
+  static const auto* const names = [] {
+    std::vector<double> sizes = {0, 1, 2};
+    for (int power = kLeastPower; power < kPastPower; ++power)
+      sizes.push_back(std::ldexp(1.5, power));
+    auto* const list = new std::vector<std::string>;
+    for (const double size : sizes)
+      list->insert(list->end(), {BucketName(size), BucketName(-size)});
+    return list;
+  }();
+  for (size_t i = 0; i < names->size(); ++i)
+    hashes_[2 + i] = HashFeature(field_seed, (*names)[i]);
+}
+
+uint64_t BucketHasher::Hash(double number) const {
+  const auto bits = std::bit_cast<uint64_t>(number);
+  const uint64_t size = bits << 1;
+  const uint64_t power = (size >> 53) - 1023 - kLeastPower;
+  const auto is = [&](double exact) {
+    return size == std::bit_cast<uint64_t>(exact) << 1;
+  };
+  const size_t exact_step = is(0) + 2 * is(1) + 3 * is(2);
+  if ((exact_step == 0) & (power >= kPastPower - kLeastPower)) [[unlikely]]
+    return HashFeature(field_seed_, BucketName(number));
+  // No branch: which bucket comes cannot be predicted.
+  const size_t step =
+      exact_step | ((power + kFirstPowerStep) & -uint64_t{exact_step == 0});
+  return hashes_[2 * step + (bits >> 63)];
+}
+
+void BucketHasher::Hash(std::span<const double, kMostNumbers> numbers,
+                        size_t count, uint64_t* out, size_t stride) const {
+  uint64_t others = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(
+      numbers.data(), count, hashes_.data(), out, stride);
+  for (; others != 0; others &= others - 1) {
+    const size_t i = std::countr_zero(others);
+    if (i < count) out[i * stride] = Hash(numbers[i]);
+  }
+}
+
+}  // namespace ftrl
+#endif

@@ -1,0 +1,50 @@
+// Turns the cells of a tile into features a column at a time, with SIMD. It
+// gives what CellReader does, in another order.
+
+#ifndef FTRL_IO_TABLES_COLUMN_HASHER_H_
+#define FTRL_IO_TABLES_COLUMN_HASHER_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "io/rows/decimals.h"
+#include "io/rows/feature_columns.h"
+#include "io/tables/cell_reader.h"
+#include "io/tables/table_tile.h"
+
+namespace ftrl {
+
+// One thread at a time.
+class ColumnHasher {
+ public:
+  // Both must outlive the hasher.
+  ColumnHasher(const FileLayout& layout, const CellReader& reader);
+
+  // Sets features(), whose rows are the tile's places. Returns a bit for each
+  // place with a cell that CellReader may refuse; its features are junk.
+  uint64_t Hash(const TableTile& tile);
+
+  const FeatureColumns& features() const { return features_; }
+
+ private:
+  // These work on `cells_`.
+  void HashList(size_t k, uint64_t seed);
+  // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
+  // no number within `limit`.
+  uint64_t ReadNumbers(double limit);
+
+  const FileLayout& layout_;
+  const CellReader& reader_;
+  // Cells, in the order of the fields of `features_`.
+  std::vector<uint32_t> singles_, lists_, numerics_;
+  FeatureColumns features_;
+  Pieces cells_;
+  Pieces items_;
+  Buffer<uint64_t> hashes_;
+  alignas(64) std::array<double, kMostDecimals> numbers_ = {};
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_TABLES_COLUMN_HASHER_H_

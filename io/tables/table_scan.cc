@@ -1,0 +1,275 @@
+#include "io/tables/table_scan.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "io/base/bytes.h"
+#include "io/base/text.h"
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/tables/table_scan.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/rows/chunks-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+// Follows the quotes of a text from the start of a row, chunk after chunk.
+class QuoteTracker {
+ public:
+  struct Bits {
+    uint64_t inside;  // With each opening quote, and without the closing one.
+    uint64_t after_closing;
+    uint64_t padded_opening;
+  };
+
+  QuoteTracker(const char* text, char delimiter)
+      : text_(text), delimiter_(delimiter) {}
+
+  // Whether a chunk with no quotes would change nothing.
+  bool at_rest() const { return (inside_ | after_closing_) == 0; }
+
+  // Before the chunk at `at`, if the one before it took no Step.
+  void SkipTo(size_t at) {
+    starts_cell_ = at == 0 || IsSeparator(text_[at - 1]);
+  }
+
+  // For the chunk at `at`. `separators` are its delimiters and line feeds.
+  HWY_INLINE Bits Step(size_t at, uint64_t quotes, uint64_t separators) {
+    const uint64_t starts = separators << 1 | starts_cell_;
+    starts_cell_ = separators >> 63;
+    Bits bits = {};
+    // Quotes are taken to pair up. The first that then opens in the middle of a
+    // cell is plain text, and the rest pair up anew.
+    while (true) {
+      bits.inside = PrefixXor(quotes) ^ inside_;
+      bits.after_closing = (quotes & ~bits.inside) << 1 | after_closing_;
+      const uint64_t doubtful =
+          quotes & bits.inside &
+          ~(starts | bits.after_closing | bits.padded_opening);
+      if (doubtful == 0) [[likely]]
+        break;
+      const int place = std::countr_zero(doubtful);
+      (FollowsPadding(at + place) ? bits.padded_opening : quotes) ^= uint64_t{1}
+                                                                     << place;
+    }
+    inside_ = -(bits.inside >> 63);
+    after_closing_ = (quotes & ~bits.inside) >> 63;
+    return bits;
+  }
+
+ private:
+  HWY_INLINE static uint64_t PrefixXor(uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+    const hn::Full128<uint64_t> d;
+    return hn::GetLane(
+        hn::CLMulLower(hn::Set(d, bits), hn::Set(d, ~uint64_t{0})));
+#else
+#pragma GCC unroll 6
+    for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+    return bits;
+#endif
+  }
+
+  bool IsSeparator(char c) const { return (c == delimiter_) | (c == '\n'); }
+
+  // Whether only padding lies between the start of its cell and `at`.
+  bool FollowsPadding(size_t at) const {
+    while (at > 0 && !IsSeparator(text_[at - 1]) && IsPadding(text_[at - 1]))
+      --at;
+    return at == 0 || IsSeparator(text_[at - 1]);
+  }
+
+  const char* const text_;
+  const char delimiter_;
+  uint64_t inside_ = 0;  // All ones or all zeros.
+  uint64_t after_closing_ = 0;
+  uint64_t starts_cell_ = 1;
+};
+
+// `before` is the number of marks before this chunk's.
+HWY_NOINLINE void NoteUnusual(uint64_t bytes, uint64_t mark_bits, size_t before,
+                              Buffer<uint32_t>& cells) {
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const auto cell = static_cast<uint32_t>(
+        before - 1 + std::popcount(mark_bits & (bytes - 1) & ~bytes));
+    if (cells.empty() || cells.back() != cell) cells.Add(cell);
+  }
+}
+
+void ScanTable(absl::string_view text, char delimiter, bool quotes,
+               size_t most_rows, TableMarks& marks) {
+  // A run of chunks is loaded before any of its offsets are stored; see
+  // docs/architecture.md.
+  constexpr size_t kRun = 8;
+  static_assert(kRun * kChunk < kBufferSlack);
+  marks.Clear();
+  marks.unusual_cells.Clear();
+  marks.quoted = false;
+  QuoteTracker tracker(text.data(), delimiter);
+  uint64_t past_ascii = 0;
+  for (size_t start = 0;
+       start < text.size() && marks.line_ends.size() < most_rows;
+       start += kRun * kChunk) {
+    std::array<uint64_t, kRun> mark_bits;
+    std::array<uint64_t, kRun> feed_bits;
+    std::array<uint64_t, kRun> quote_bits;
+    uint64_t any_quotes = 0;
+    for (size_t k = 0; k < kRun; ++k) {
+      const char* const chunk = text.data() + start + k * kChunk;
+      const uint64_t within = BitsWithin(start + k * kChunk, text.size());
+      const uint64_t feeds = BitsOfByte(chunk, '\n') & within;
+      const uint64_t delimiters = BitsOfByte(chunk, delimiter) & within;
+      past_ascii |= BitsPastAscii(chunk) & within;
+      any_quotes |= quote_bits[k] = BitsOfByte(chunk, '"') & within;
+      feed_bits[k] = feeds;
+      mark_bits[k] = feeds | delimiters;
+    }
+    if (quotes && (any_quotes != 0 || !tracker.at_rest())) {
+      marks.quoted = true;
+      tracker.SkipTo(start);
+      size_t before = marks.offsets.size();
+      for (size_t k = 0; k < kRun; ++k) {
+        const size_t at = start + k * kChunk;
+        const QuoteTracker::Bits bits =
+            tracker.Step(at, quote_bits[k], mark_bits[k]);
+        const uint64_t returns = BitsOfByte(text.data() + at, '\r') &
+                                 BitsOfByte(text.data() + at + 1, '\n');
+        const uint64_t unusual =
+            bits.padded_opening | (feed_bits[k] & bits.inside) |
+            (bits.after_closing & ~(mark_bits[k] | returns));
+        mark_bits[k] &= ~bits.inside;
+        feed_bits[k] &= ~bits.inside;
+        if (unusual != 0) [[unlikely]]
+          NoteUnusual(unusual, mark_bits[k], before, marks.unusual_cells);
+        before += std::popcount(mark_bits[k]);
+      }
+    }
+    WriteMarks(mark_bits, feed_bits, start, marks);
+  }
+  marks.KeepLines(most_rows);
+  marks.ascii = past_ascii == 0;
+}
+
+size_t WholeQuotedRowBytes(absl::string_view text, char delimiter) {
+  QuoteTracker tracker(text.data(), delimiter);
+  size_t whole = 0;
+  const auto step = [&](const char* chunk, size_t at) HWY_ATTR {
+    uint64_t feeds = BitsOfByte(chunk, '\n');
+    feeds &= ~tracker
+                  .Step(at, BitsOfByte(chunk, '"'),
+                        feeds | BitsOfByte(chunk, delimiter))
+                  .inside;
+    whole = std::max(whole, (at + std::bit_width(feeds)) & -size_t{feeds != 0});
+  };
+  size_t at = 0;
+  for (; at + kChunk <= text.size(); at += kChunk) step(text.data() + at, at);
+  std::array<char, kChunk> last = {};
+  std::copy(text.begin() + at, text.end(), last.begin());
+  step(last.data(), at);
+  return whole;
+}
+
+void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
+                size_t column, Pieces& cells) {
+  const hn::CappedTag<uint64_t, 8> d;
+  uint64_t* HWY_RESTRICT const sizes = cells.sizes.data();
+  auto* const starts = reinterpret_cast<uint64_t*>(cells.starts.data());
+  // A cell's two marks are one load.
+#pragma GCC unroll 8
+  for (size_t i = 0; i < first_marks.size(); ++i) {
+    auto both = LoadBytes<uint64_t>(first_marks[i] + column);
+    asm("" : "+r"(both));  // As in LoadWords.
+    sizes[i] = both;
+  }
+  const auto base = hn::Set(d, reinterpret_cast<uintptr_t>(text));
+  for (size_t i = 0; i < first_marks.size(); i += hn::MaxLanes(d)) {
+    const auto both = hn::LoadU(d, sizes + i);
+    const auto begin =
+        hn::And(hn::Add(both, hn::Set(d, 1)), hn::Set(d, 0xFFFFFFFF));
+    hn::StoreU(hn::Add(base, begin), d, starts + i);
+    hn::StoreU(hn::Sub(hn::ShiftRight<32>(both), begin), d, sizes + i);
+  }
+}
+
+void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
+                uint32_t* starts, Pieces& items) {
+  // Most cells then take one step, whose branch is predictable.
+  constexpr int kStep = 8;
+  size_t count = 0;
+  for (size_t c = 0; c < cells.size(); ++c) {
+    const absl::string_view cell = cells[c];
+    starts[c] = first_item + static_cast<uint32_t>(count);
+    const char* item = cell.data();
+    // The end of the cell counts as a separator.
+    for (size_t at = 0; at <= cell.size(); at += kChunk) {
+      const char* const chunk = cell.data() + at;
+      const uint64_t within = BitsWithin(at, cell.size());
+      const uint64_t ends =
+          (BitsOfByte(chunk, separator) & within) | (within + 1);
+      if (ends == 0) continue;
+      items.Resize(count + kChunk);
+      const char** item_start = &items.starts[count];
+      uint64_t* item_size = &items.sizes[count];
+      for (uint64_t left = ends; left != 0;) {
+#pragma GCC unroll 8
+        for (int k = 0; k < kStep; ++k, left &= left - 1) {
+          const char* end = chunk + std::countr_zero(left);
+          asm("" : "+r"(end));  // As in WriteOffsets.
+          *item_start++ = item;
+          *item_size++ = end - item;
+          item = end + 1;
+        }
+      }
+      count += std::popcount(ends);
+      item = chunk + std::bit_width(ends);
+    }
+  }
+  items.Resize(count);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(ScanTable);
+HWY_EXPORT(WholeQuotedRowBytes);
+HWY_EXPORT(SplitItems);
+HWY_EXPORT(CellsAfter);
+
+void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
+                size_t column, Pieces& cells) {
+  cells.Resize(first_marks.size());
+  HWY_DYNAMIC_DISPATCH(CellsAfter)(text, first_marks, column, cells);
+}
+
+void ScanTable(absl::string_view text, char delimiter, bool quotes,
+               size_t most_rows, TableMarks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, most_rows, marks);
+}
+
+size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
+  const size_t quote = quotes ? text.find('"') : absl::string_view::npos;
+  const size_t before_quote = text.rfind('\n', quote) + 1;
+  if (quote == absl::string_view::npos) return before_quote;
+  return before_quote + HWY_DYNAMIC_DISPATCH(WholeQuotedRowBytes)(
+                            text.substr(before_quote), delimiter);
+}
+
+void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
+                uint32_t* starts, Pieces& items) {
+  HWY_DYNAMIC_DISPATCH(SplitItems)(cells, separator, first_item, starts, items);
+}
+
+}  // namespace ftrl
+#endif

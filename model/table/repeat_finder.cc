@@ -1,0 +1,153 @@
+#include "model/table/repeat_finder.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/table/repeat_finder.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "io/base/keep_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+using Wholes = hn::CappedTag<uint32_t, 16>;
+using Keys = hn::CappedTag<uint16_t, 32>;
+constexpr size_t kWholeLanes = hn::MaxLanes(Wholes());
+constexpr size_t kKeyLanes = hn::MaxLanes(Keys());
+
+HWY_INLINE bool ComesAgain(const uint32_t* slots, size_t at, size_t end) {
+  const Wholes d;
+  const auto slot = hn::Set(d, slots[at]);
+  for (size_t i = at + 1; i < end; i += kWholeLanes) {
+    const uint64_t same = BitsOf(d, hn::Eq(hn::LoadU(d, slots + i), slot));
+    if (same != 0) return i + std::countr_zero(same) < end;
+  }
+  return false;
+}
+
+// Sixteen bits of each slot, with a salt that sets its row apart from the next.
+HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
+                          size_t widest, uint16_t* keys) {
+  const hn::RebindToSigned<Wholes> d;
+  const hn::Rebind<uint16_t, Wholes> halves;
+  const uint32_t* const offsets = in.offsets.data();
+  auto salt = hn::Zero(d);
+  for (size_t r = 0, rows = in.rows(); r < rows; ++r) {
+    // Writing on into the next row keeps the loop's branch predictable.
+    for (size_t i = offsets[r], end = i + widest; i < end; i += kWholeLanes) {
+      const auto key =
+          hn::Xor(hn::BitCast(d, hn::LoadU(Wholes(), slots + i)), salt);
+      hn::StoreU(hn::DemoteTo(halves, hn::And(key, hn::Set(d, 0xFFFF))), halves,
+                 keys + i);
+    }
+    salt = hn::Add(salt, hn::Set(d, 0x9E37));
+  }
+}
+
+// Compares each key with the `widest` that follow it, blind to where rows end.
+HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
+                                 size_t widest, RepeatFinder& finder) {
+  const Keys d;
+  const size_t count = in.hashes.size();
+  uint16_t* const keys = finder.keys.Room(count);
+  WriteKeys(in, slots, widest, keys);
+  const uint32_t* row_end = in.offsets.data();
+  for (size_t i = 0; i < count; i += kKeyLanes) {
+    const auto own = hn::LoadU(d, keys + i);
+    const auto difference = [&](size_t step) HWY_ATTR {
+      return hn::Xor(own, hn::LoadU(d, keys + i + step));
+    };
+    auto least = hn::Set(d, 1);
+    for (size_t step = 1; step < widest; step += 4) {
+      least = hn::Min(
+          least, hn::Min(hn::Min(difference(step), difference(step + 1)),
+                         hn::Min(difference(step + 2), difference(step + 3))));
+    }
+    for (uint64_t alike = BitsOf(d, hn::Eq(least, hn::Zero(d))); alike != 0;
+         alike &= alike - 1) {
+      const size_t at = i + std::countr_zero(alike);
+      if (at >= count) break;
+      while (*row_end <= at) ++row_end;
+      if (ComesAgain(slots, at, *row_end))
+        finder.repeats.Add(static_cast<uint32_t>(at));
+    }
+  }
+}
+
+// Writes the places in a row that may come again, falling, and returns their
+// end. It is apart so that its loop stays in registers.
+HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
+                                 size_t end, RepeatFilter::Pass filter,
+                                 uint32_t* suspects) {
+  const auto look = [&](size_t at, uint32_t slot) HWY_ATTR {
+    if (filter.MayRepeat(slot)) [[unlikely]]
+      *suspects++ = static_cast<uint32_t>(at);
+  };
+  // Several loads go before their stores; see docs/architecture.md.
+  constexpr size_t kStep = 6;
+  size_t i = end;
+  for (; i >= begin + kStep; i -= kStep) {
+    std::array<uint32_t, kStep> some;
+#pragma GCC unroll 6
+    for (size_t k = 0; k < kStep; ++k) {
+      uint32_t slot = slots[i - 1 - k];
+      asm("" : "+r"(slot));  // Not in a vector.
+      some[k] = slot;
+    }
+#pragma GCC unroll 6
+    for (size_t k = 0; k < kStep; ++k) look(i - 1 - k, some[k]);
+  }
+  for (; i > begin; --i) look(i - 1, slots[i - 1]);
+  return suspects;
+}
+
+HWY_INLINE void FindInWideRow(const uint32_t* slots, size_t begin, size_t end,
+                              RepeatFinder& finder) {
+  if (end - begin > kMostSearchedFeatures)
+    return finder.repeats.Add(static_cast<uint32_t>(begin));
+  std::array<uint32_t, kMostSearchedFeatures> suspects;
+  const uint32_t* next =
+      FilterRow(slots, begin, end, finder.filter.StartRow(), suspects.data());
+  while (next != suspects.data()) {
+    if (ComesAgain(slots, *--next, end)) finder.repeats.Add(*next);
+  }
+}
+
+void FindRepeats(const FeatureRows& in, uint32_t shift,
+                 uint32_t* HWY_RESTRICT slots, RepeatFinder& finder) {
+  const uint64_t* HWY_RESTRICT const hashes = in.hashes.data();
+  for (size_t i = 0, count = in.hashes.size(); i < count; ++i)
+    slots[i] = static_cast<uint32_t>(hashes[i] >> shift);
+  uint32_t widest = 0;
+  for (size_t r = 0; r < in.rows(); ++r)
+    widest = std::max(widest, in.offsets[r + 1] - in.offsets[r]);
+  finder.repeats.Clear();
+  if (widest <= 3 * kKeyLanes)
+    return FindInNarrowRows(in, slots, widest, finder);
+  for (size_t r = 0; r < in.rows(); ++r)
+    FindInWideRow(slots, in.offsets[r], in.offsets[r + 1], finder);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(FindRepeats);
+
+void RepeatFinder::Find(const FeatureRows& in, uint32_t shift,
+                        uint32_t* slots) {
+  HWY_DYNAMIC_DISPATCH(FindRepeats)(in, shift, slots, *this);
+}
+
+}  // namespace ftrl
+#endif

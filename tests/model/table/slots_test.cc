@@ -1,0 +1,126 @@
+// From hashes to slots: summing repeats and picking ranges, against plain
+// loops.
+
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "io/base/bytes.h"
+#include "model/table/slot_finder.h"
+#include "model/table/slot_selection.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+using SlotList = std::vector<std::pair<uint32_t, float>>;
+
+SlotList ListOf(const SlotRows& rows, size_t r) {
+  SlotList list;
+  for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; ++i)
+    list.emplace_back(rows.slots[i], rows.values.empty() ? 1 : rows.values[i]);
+  return list;
+}
+
+// Each slot once, where it first came. The values are small enough to add
+// exactly.
+SlotList SumSlowly(const FeatureRows& rows, size_t r, uint32_t bits) {
+  SlotList list;
+  std::map<uint32_t, size_t> places;
+  for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; ++i) {
+    const auto slot = static_cast<uint32_t>(rows.hashes[i] >> (64 - bits));
+    if (places.try_emplace(slot, list.size()).second)
+      list.emplace_back(slot, 0);
+    list[places[slot]].second += rows.value(i);
+  }
+  std::erase_if(list, [](const auto& pair) { return pair.second == 0; });
+  return list;
+}
+
+FeatureRows DrawSlice(std::mt19937& random, size_t widest, RowBatch& batch) {
+  FeatureRows slice;
+  const bool valued = random() % 3 == 0;
+  const uint32_t values = random() % 2 == 0 ? 20 * widest : 1 << 30;
+  for (uint32_t rows = random() % 9; rows > 0; --rows) {
+    for (size_t left = widest - random() % widest * (random() % 2); left > 0;
+         --left) {
+      slice.Add(0, MixBits(random() % values),
+                valued ? static_cast<float>(random() % 4) - 1.5F : 1);
+    }
+    slice.EndRow();
+    batch.rows.Add({});
+  }
+  return slice;
+}
+
+TEST(SlotFinderTest, AgreesWithAMapAtEveryWidth) {
+  ForEachSimdTarget([&] {
+    std::mt19937 random(1);
+    for (int round = 0; round < 200; ++round) {
+      const uint32_t bits = std::array{3, 10, 17, 24, 32}[random() % 5];
+      SlotFinder finder(bits);
+      RowBatch batch;
+      SlotRows slots;
+      std::vector<SlotList> expected;
+      for (int k = 0; k < 3; ++k) {
+        const FeatureRows slice = DrawSlice(
+            random, 1 + random() % (round % 20 == 0 ? 900 : 110), batch);
+        finder.Add(slice, batch, slots);
+        for (size_t r = 0; r < slice.rows(); ++r)
+          expected.push_back(SumSlowly(slice, r, bits));
+      }
+      ASSERT_EQ(slots.rows(), expected.size());
+      for (size_t r = 0; r < expected.size(); ++r)
+        ASSERT_EQ(ListOf(slots, r), expected[r]) << round;
+    }
+  });
+}
+
+TEST(SlotFinderTest, ARowPastTheLimitIsBadAndItsNeighboursAreWhole) {
+  for (const auto& [value, weight] :
+       {std::pair(6e11F, 1.0F), {1.0F, 6e11F}, {-1e6F, 6e5F}}) {
+    FeatureRows slice;
+    RowBatch batch;
+    for (const int repeats : {1, 2, 1}) {
+      for (int i = 0; i < repeats; ++i) slice.Add(0, ~uint64_t{0}, value);
+      slice.EndRow();
+      batch.rows.Add({.weight = weight});
+    }
+    SlotRows slots;
+    SlotFinder(8).Add(slice, batch, slots);
+    EXPECT_THAT(batch.bad_rows, testing::ElementsAre(testing::Key(1)));
+    EXPECT_EQ(ListOf(slots, 1), SlotList());
+    EXPECT_EQ(ListOf(slots, 2), (SlotList{{255, value}}));
+  }
+}
+
+TEST(SelectSlotsTest, KeepsWhatLiesInTheRange) {
+  ForEachSimdTarget([&] {
+    std::mt19937 random(2);
+    for (int round = 0; round < 100; ++round) {
+      const uint32_t bits = round % 2 == 0 ? 5 : 32;
+      const SlotRange owned = ShardRange(uint64_t{1} << bits, round % 3, 3);
+      SlotRows picked;
+      std::vector<SlotList> expected;
+      for (int k = 0; k < 3; ++k) {
+        RowBatch batch;
+        SlotRows all;
+        SlotFinder(bits).Add(DrawSlice(random, 150, batch), batch, all);
+        SelectSlots(all, {all.rows() / 3, all.rows()}, owned, 1, picked);
+        for (size_t r = all.rows() / 3; r < all.rows(); ++r) {
+          SlotList& list = expected.emplace_back();
+          for (const auto& [slot, value] : ListOf(all, r)) {
+            if (slot >= owned.begin && slot < owned.end)
+              list.emplace_back(slot - 1, value);
+          }
+        }
+      }
+      ASSERT_EQ(picked.rows(), expected.size());
+      for (size_t r = 0; r < expected.size(); ++r)
+        ASSERT_EQ(ListOf(picked, r), expected[r]) << round;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace ftrl

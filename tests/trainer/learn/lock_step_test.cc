@@ -1,0 +1,152 @@
+// Exact learning on several threads, and the choice of how many.
+
+#include <random>
+
+#include "io/base/bytes.h"
+#include "model/table/slot_finder.h"
+#include "tests/support/command_test.h"
+#include "trainer/learn/learner.h"
+
+namespace ftrl {
+namespace {
+
+struct WideRows {
+  WideRows(uint32_t bits, bool valued) {
+    std::mt19937 random(bits);
+    FeatureRows features;
+    for (int r = 0; r < 200; ++r) {
+      for (uint32_t left = random() % 200; left > 0; --left)
+        features.Add(0, MixBits(random() % 3000),
+                     valued && left % 2 == 0 ? -0.5F : 1);
+      features.EndRow();
+      batch.rows.Add({.label = static_cast<float>(random() % 2),
+                      .weight = static_cast<float>(random() % 4),
+                      .base_margin = 0.25F,
+                      .impressions = r == 77 ? 9.0F : 1.0F});
+    }
+    SlotFinder(bits).Add(features, batch, slots);
+    slots.Seal();
+  }
+
+  RowBatch batch;
+  SlotRows slots;
+};
+
+// The table, the bias and the margins.
+std::string LearnedBytes(const WideRows& wide, uint32_t bits, int threads) {
+  LearningSettings settings;
+  settings.set_bits(bits);
+  Model model = Model::Create(settings).value();
+  Crew crew;
+  crew.Start(threads - 1);
+  Learner learner(model, {threads, true});
+  EXPECT_TRUE(learner.Employ(crew).ok());
+  std::vector<Margin> margins(wide.slots.rows());
+  for (const RowRange range : {RowRange{0, 150}, {150, 151}, {151, 200}})
+    learner.Learn(wide.batch.rows.data(), wide.slots, range, margins.data());
+  EXPECT_EQ(model.rows_learned, 200);
+  EXPECT_EQ(learner.rows_in_step() > 0, threads > 1);
+  const auto bytes = [](const auto* items, size_t count) {
+    return std::string(reinterpret_cast<const char*>(items),
+                       count * sizeof(*items));
+  };
+  return bytes(model.slots(), model.table.size()) + bytes(&model.bias, 1) +
+         bytes(margins.data(), margins.size());
+}
+
+TEST(LockStepTest, AnyNumberOfThreadsGivesTheBytesOfOne) {
+  for (const uint32_t bits : {3, 8, 14}) {
+    const WideRows wide(bits, bits == 8);
+    const std::string expected = LearnedBytes(wide, bits, 1);
+    ForEachSimdTarget([&] {
+      for (const int threads : {2, 3, 5})
+        EXPECT_TRUE(LearnedBytes(wide, bits, threads) == expected) << threads;
+    });
+  }
+}
+
+TEST(LockStepTest, NobodyWaitsForAThreadThatHasFailed) {
+  LockStep step;
+  step.Reset(2);
+  LockStep::Part(step, 1, 2).Abandon();
+  LockStep::Part part(step, 0, 2);
+  for (MarginSum own = 0; own < 5; ++own) {
+    part.Post(own);
+    EXPECT_EQ(part.Collect(), own);
+  }
+}
+
+using WideRunTest = CommandTest;
+
+TEST_F(WideRunTest, IsTheSameHoweverItsThreadsAreUsed) {
+  Ok("generate --rows 4000 --shape ad-log -o t.csv.zst");
+  const std::string line =
+      "train t.csv.zst --bucket price,age --multi segments --cross *:* "
+      "--sample-negatives 0.9 -o m --predictions p --threads ";
+  Ok(line + "1");
+  const std::string expected = ReadFile("m") + ReadFile("p");
+  for (const std::string threads :
+       {"2", "4", "1 --learner-threads 2", "3 --learner-threads 2"}) {
+    block_bytes_ = 9000 * threads.size();
+    Ok(line + threads);
+    EXPECT_TRUE(ReadFile("m") + ReadFile("p") == expected) << threads;
+  }
+}
+
+constexpr size_t kPolicyRows = 100;
+constexpr size_t kPolicyFeatures = 25000;
+
+TEST(StepPolicyTest, GoesByTheWidthOfRowsUnlessItInsists) {
+  StepPolicy policy(4, false);
+  policy.Record({1, kPolicyFeatures, 1e-3, 0}, 0);
+  EXPECT_EQ(policy.Threads(1000, 35000, 1), 1);
+  EXPECT_EQ(policy.Threads(1000, 110000, 1), 2);
+  EXPECT_EQ(policy.Threads(1000, 900000, 1), 4);
+  EXPECT_EQ(policy.Threads(1, 900, 1), 1);
+  EXPECT_EQ(StepPolicy(4, true).Threads(1000, 5000, 1), 4);
+}
+
+// On a made-up clock, one thread takes a millisecond a batch, and two take
+// `together`.
+double SecondsFor10000Batches(StepPolicy& policy, double& now,
+                              double together) {
+  const double start = now;
+  for (int batch = 0; batch < 10000; ++batch) {
+    const int threads = policy.Threads(kPolicyRows, kPolicyFeatures, now);
+    const double seconds = threads == 1 ? 1e-3 : together;
+    now += seconds;
+    policy.Record(
+        {threads, kPolicyFeatures, seconds, std::max(0.0, seconds - 1e-3)},
+        now);
+  }
+  return now - start;
+}
+
+TEST(StepPolicyTest, StepsBackFromABusyNeighbourAndReturnsAfterIt) {
+  for (const bool insists : {false, true}) {
+    StepPolicy policy(2, insists);
+    double now = 0;
+    EXPECT_LT(SecondsFor10000Batches(policy, now, 6e-4), 6.1);
+    EXPECT_LT(SecondsFor10000Batches(policy, now, 2e-2), 10.5);
+    EXPECT_LT(SecondsFor10000Batches(policy, now, 6e-4), 7);
+  }
+}
+
+TEST(CrewTest, AHelperWhoseChoreFailsStillTakesJobs) {
+  Crew crew;
+  crew.Start(2, [&](int helper) {
+    if (helper == 1) throw std::bad_alloc();
+    crew.Report(helper);
+  });
+  for (int round = 0; round < 3; ++round) {
+    crew.Summon(2);
+    std::array<int, 3> ran = {};
+    crew.Run(3, [&](int part) { ++ran[part]; });
+    EXPECT_THAT(ran, testing::Each(1));
+    crew.Dismiss(1 + round % 2);
+  }
+  EXPECT_THROW(crew.RethrowFailure(), std::bad_alloc);
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,46 @@
+// Decides how many threads learn the next rows in lock step. Trading a margin
+// takes longer than learning a narrow row, and a thread that loses its core
+// holds up all the others, so it goes by the rows' width and by the clock.
+
+#ifndef FTRL_TRAINER_LEARN_STEP_POLICY_H_
+#define FTRL_TRAINER_LEARN_STEP_POLICY_H_
+
+#include <cstddef>
+#include <optional>
+
+namespace ftrl {
+
+// Times are in seconds, from any one start.
+class StepPolicy {
+ public:
+  // No more than `most` threads learn. If `insists`, that many do, whatever the
+  // rows, unless they keep losing their cores.
+  StepPolicy(int most, bool insists) : most_(most), insists_(insists) {}
+
+  bool insists() const { return insists_; }
+
+  // How many threads would pay, were they free.
+  int Threads(size_t rows, size_t features, double now) const;
+
+  struct Outcome {
+    int threads;
+    size_t features;
+    double seconds;
+    double seconds_stalled;
+  };
+  void Record(const Outcome& outcome, double now);
+
+ private:
+  static constexpr double kShortestRest = 0.02;
+
+  const int most_;
+  const bool insists_;
+  std::optional<double> alone_;  // What a feature takes one thread.
+  double saved_ = 0;             // By lock step, of late.
+  double rest_ = kShortestRest;
+  double rest_ends_ = 0;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_LEARN_STEP_POLICY_H_
