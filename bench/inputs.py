@@ -1,14 +1,38 @@
-"""The same generated rows in each form that a contender reads, made on first use."""
+"""Generated rows in each form that a contender reads, made on first use."""
 
+import csv
+import itertools
+import random
 import re
+import shutil
+import string
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import run
+from measure import Words, run
 
 # The categories that are crossed with the 13 counts, for about 230 features a row.
 CROSSED_CATEGORIES = 18
 COLUMNS = [f"i{k}" for k in range(1, 14)] + [f"c{k}" for k in range(1, 27)]
+AD_ROLES = ["--bucket=price,age", "--multi=segments"]
+SMALL_FILES = 20_000
+SWEEP_COLUMNS = 20
+
+
+def quote_cells(source: Path, target: Path) -> None:
+    with source.open(newline="") as rows, target.open("w", newline="") as out:
+        csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(csv.reader(rows))
+
+
+def join_ad_namespaces(source: Path, target: Path) -> None:
+    """One namespace for the columns, each known by a letter, and one for the list."""
+    with source.open("rb") as lines, target.open("wb") as out:
+        columns = re.findall(rb"\|\w+ ", lines.readline())[:-1]
+        lines.seek(0)
+        while chunk := lines.read(1 << 18) + lines.readline():
+            for place, column in enumerate(columns):
+                chunk = chunk.replace(column, b"%c" % (ord("a") + place) if place else b"|a ")
+            out.write(chunk)
 
 
 def regroup_namespaces(source: Path, target: Path) -> None:
@@ -33,40 +57,103 @@ class Inputs:
             try:
                 make(path)
             except BaseException:
-                path.unlink(missing_ok=True)
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
                 raise
         return path
 
-    def generated(self, name: str) -> Path:
-        command = [str(self.ftrl), "generate", "--rows", str(self.rows), "-o"]
+    def repeated(self, name: str, header: bytes, body: bytes, rows: int) -> Path:
+        def make(path: Path) -> None:
+            lines = itertools.cycle(line + b"\n" for line in body.rstrip(b"\n").split(b"\n"))
+            with path.open("wb") as out:
+                out.write(header)
+                out.writelines(itertools.islice(lines, rows))
+
+        return self.made(name, make)
+
+    def generated(self, name: str, shape: str = "criteo") -> Path:
+        command = [str(self.ftrl), "generate", f"--rows={self.rows}", f"--shape={shape}", "-o"]
         return self.made(name, lambda path: run([*command, path]))
+
+    def rewritten(self, name: str, shape: str, rewrite: Callable[[Path, Path], None]) -> Path:
+        def make(path: Path) -> None:
+            source = self.generated(f"source-{name}", shape)
+            rewrite(source, path)
+            source.unlink()
+
+        return self.made(name, make)
 
     def tsv(self) -> Path:
         return self.generated("rows.criteo")
 
-    def zstd(self) -> Path:
-        return self.made("rows.criteo.zst", lambda path: run(["zstd", self.tsv(), "-o", path]))
+    def vw(self) -> Path:
+        return self.rewritten("rows.vw", "criteo", regroup_namespaces)
 
-    def packed(self) -> Path:
-        return self.made("rows.pack", lambda path: run([self.ftrl, "pack", self.tsv(), "-o", path]))
+    def ads(self) -> Path:
+        return self.generated("ads.csv", "ad-log")
+
+    def ads_vw(self) -> Path:
+        return self.rewritten("ads.vw", "ad-log", join_ad_namespaces)
+
+    def ads_quoted(self) -> Path:
+        return self.made("quoted.csv", lambda path: quote_cells(self.ads(), path))
+
+    def zstd(self, source: Path) -> Path:
+        name = source.name.partition("-")[2] + ".zst"
+        return self.made(name, lambda path: run(["zstd", source, "-o", path]))
+
+    def packed(self, source: Path, flags: Words = ()) -> Path:
+        name = source.name.partition("-")[2] + ".pack"
+        return self.made(name, lambda path: run([self.ftrl, "pack", source, *flags, "-o", path]))
+
+    def small_files(self) -> Path:
+        """A folder with the ad log in SMALL_FILES parts."""
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            with self.ads().open("rb") as lines:
+                header = lines.readline()
+                for part in range(SMALL_FILES):
+                    rows = itertools.islice(lines, -(-self.rows // SMALL_FILES))
+                    (folder / f"{part}.csv").write_bytes(header + b"".join(rows))
+
+        return self.made("small", make)
+
+    def small_zstd_files(self) -> Path:
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            run(["zstd", "-r", self.small_files(), "--output-dir-flat", folder])
+
+        return self.made("small-zstd", make)
+
+    def small_packed_files(self) -> Path:
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            for part in self.small_files().iterdir():
+                run([self.ftrl, "pack", part, *AD_ROLES, "-o", folder / f"{part.stem}.pack"])
+
+        return self.made("small-packed", make)
+
+    def sweep(self, cell_bytes: int, quoted_share: float, rows: int) -> Path:
+        """SWEEP_COLUMNS columns, each with one of 50 names of that length."""
+        draw = random.Random(1)
+        names = ["".join(draw.choices(string.ascii_letters, k=cell_bytes)) for _ in range(50)]
+        lines = [",".join(["click", *COLUMNS[:SWEEP_COLUMNS]])]
+        for _ in range(10_000):
+            cells = draw.choices(names, k=SWEEP_COLUMNS)
+            cells = [f'"{cell}"' if draw.random() < quoted_share else cell for cell in cells]
+            lines.append(",".join([draw.choice("01"), *cells]))
+        header, _, body = "\n".join(lines).encode().partition(b"\n")
+        return self.repeated(f"sweep-{cell_bytes}-{quoted_share}.csv", header + b"\n", body, rows)
 
     def parquet(self) -> Path:
-        import pyarrow.csv as csv
+        import pyarrow.csv as pc
         import pyarrow.parquet as pq
 
         def make(path: Path) -> None:
-            reading = csv.ReadOptions(column_names=["label", *COLUMNS])
+            reading = pc.ReadOptions(column_names=["label", *COLUMNS])
             types = {name: "string" for name in COLUMNS if name[0] == "c"}
-            converting = csv.ConvertOptions(column_types=types, strings_can_be_null=True)
-            table = csv.read_csv(self.tsv(), reading, csv.ParseOptions(delimiter="\t"), converting)
+            converting = pc.ConvertOptions(column_types=types, strings_can_be_null=True)
+            table = pc.read_csv(self.tsv(), reading, pc.ParseOptions(delimiter="\t"), converting)
             pq.write_table(table, path)
 
         return self.made("rows.parquet", make)
-
-    def vw(self) -> Path:
-        def make(path: Path) -> None:
-            by_column = self.generated("columns.vw")
-            regroup_namespaces(by_column, path)
-            by_column.unlink()
-
-        return self.made("rows.vw", make)

@@ -25,9 +25,11 @@ class Contender:
     name: str
     command: Words
     reads: Path
+    most_runs: int | None = None
     times: list[float] = field(default_factory=list)
     peak_mib: float = 0
     log_loss: float | None = None
+    fingerprint: str | None = None
 
     @property
     def seconds(self) -> float:
@@ -35,7 +37,8 @@ class Contender:
 
     def measure(self) -> None:
         # Puts the input in the page cache, and lets earlier writes end.
-        subprocess.run(["cat", self.reads], stdout=subprocess.DEVNULL, check=True)
+        reading = ["find", str(self.reads), "-type", "f", "-exec", "cat", "{}", "+"]
+        subprocess.run(reading, stdout=subprocess.DEVNULL, check=True)
         run(["sync"])
         start = time.perf_counter()
         output = run(["/usr/bin/time", "-f", "\npeak %M", *self.command])
@@ -46,13 +49,16 @@ class Contender:
         self.peak_mib = max(self.peak_mib, int(output.split()[-1]) / 1024)
         if loss := re.search(r'(?:"log_loss": ?|average loss = )([0-9.]+)', output):
             self.log_loss = float(loss[1])
+        if fingerprint := re.search(r'"fingerprint": ?"(\w+)', output):
+            self.fingerprint = fingerprint[1]
 
 
 def race(contenders: Sequence[Contender], runs: int) -> None:
     """Runs them in turn, so that the machine's noise falls on all alike."""
-    for _ in range(runs):
+    for done in range(runs):
         for contender in contenders:
-            contender.measure()
+            if done < (contender.most_runs or runs):
+                contender.measure()
     for one in contenders:
         loss = "" if one.log_loss is None else f"{one.log_loss:.5f}"
         spread = f"{min(one.times):.2f} to {max(one.times):.2f}"

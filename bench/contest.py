@@ -1,0 +1,57 @@
+"""What the parts of a comparison share: the programs, the inputs and the results."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from inputs import Inputs
+from measure import Contender, Words, race
+
+VW = [sys.executable, "-m", "vowpalwabbit", "--no_stdin", "--loss_function", "logistic"]
+VW_TRAIN = VW + "--ftrl --ftrl_beta 1 -b 24".split()
+VW_DEFAULTS = "--ftrl_alpha 0.1 --l1 1 --l2 1".split()
+
+
+@dataclass
+class Contest:
+    binaries: Path
+    release: Path
+    inputs: Inputs
+    runs: int
+    peer_runs: int
+    ratios: dict[str, float] = field(default_factory=dict)
+    speedups: dict[str, float] = field(default_factory=dict)  # Over Vowpal Wabbit.
+    nanoseconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def ftrl(self) -> Path:
+        return self.inputs.ftrl
+
+    @property
+    def model(self) -> Path:
+        return self.inputs.folder / "model.ftrl"
+
+    def training(self, name: str, path: Path, flags: Words = ()) -> Contender:
+        return Contender(name, [self.ftrl, "train", path, "-o", self.model, "--json", *flags], path)
+
+    def vw(self, name: str, command: Words, reads: Path) -> Contender:
+        return Contender(f"{name}, Vowpal Wabbit", command, reads, most_runs=self.peer_runs)
+
+    def released(self, ours: Contender) -> Contender:
+        return Contender(f"{ours.name}, the release", [self.release, *ours.command[1:]], ours.reads)
+
+    def compare(self, ours: Contender, vw: Contender | None = None) -> None:
+        """Races `ours` against the release, and against `vw` if that is given."""
+        released = self.released(ours)
+        race([ours, released, *([vw] if vw else [])], self.runs)
+        if ours.fingerprint is None or ours.fingerprint != released.fingerprint:
+            raise SystemExit(f"{ours.name}: the release gives another fingerprint")
+        self.ratios[f"{ours.name}: times as fast as the release"] = released.seconds / ours.seconds
+        if vw is None:
+            return
+        if not (ours.log_loss and vw.log_loss and abs(ours.log_loss - vw.log_loss) < 0.001):
+            raise SystemExit(f"{ours.name}: the losses differ, so the two did other work")
+        self.speedups[ours.name] = vw.seconds / ours.seconds
+
+    def time_over(self, slower: Contender, base: Contender) -> None:
+        self.ratios[f"{slower.name}: time over {base.name}"] = slower.seconds / base.seconds

@@ -1,0 +1,74 @@
+"""Public click logs, repeated to the size of the generated ones."""
+
+import csv
+import io
+import math
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from inputs import Inputs
+
+FOLDER = Path(os.environ.get("FTRL_DATA", "../shared/data"))
+
+
+def bucket(cell: str) -> str:
+    number = float(cell)
+    return str(int(number)) if number in (0, 1, 2) else f"2^{math.floor(math.log2(number))}"
+
+
+@dataclass
+class PublicLog:
+    """With no `label`, the file is VW text already."""
+
+    name: str
+    file: str
+    label: str = ""
+    ignore: str = ""
+    bucket: str = ""
+    multi: str = ""
+
+    def flags(self) -> list[str]:
+        roles = {role: getattr(self, role) for role in ("label", "ignore", "bucket", "multi")}
+        return [f"--{role}={columns}" for role, columns in roles.items() if columns]
+
+    def text(self) -> bytes:
+        return subprocess.check_output(["zstd", "-dcf", FOLDER / self.file])
+
+    def as_vw(self) -> bytes:
+        """The same features, in one namespace, with a letter for each column."""
+        lines = []
+        for row in csv.DictReader(io.StringIO(self.text().decode())):
+            words = ["1 |a" if row.pop(self.label) in ("1", "True") else "-1 |a"]
+            for place, (column, cell) in enumerate(row.items()):
+                if not cell or column in self.ignore.split(","):
+                    continue
+                names = cell.split(",") if column == self.multi else [cell]
+                if column in self.bucket.split(","):
+                    names = [bucket(cell)]
+                words += [chr(ord("a") + place) + name for name in names]
+            lines.append(" ".join(words) + "\n")
+        return "".join(lines).encode()
+
+    def files(self, inputs: Inputs) -> tuple[Path, Path]:
+        """The file for ftrl, and that for Vowpal Wabbit."""
+        if not self.label:
+            # Its rows are long, and a quarter as many fill as large a file.
+            path = inputs.repeated(f"{self.name}.vw", b"", self.text(), inputs.rows // 4)
+            return path, path
+        header, _, body = self.text().partition(b"\n")
+        return (
+            inputs.repeated(f"{self.name}.csv", header + b"\n", body, inputs.rows),
+            inputs.repeated(f"{self.name}.vw", b"", self.as_vw(), inputs.rows),
+        )
+
+
+PUBLIC_LOGS = [
+    PublicLog("Avazu", "avazu-train.csv.gz", "click", ignore="id"),
+    PublicLog(
+        "iPinYou", "ipinyou-train.csv", "IsClick", "BidID", "BiddingPrice,PayingPrice", "UserTag"
+    ),
+    PublicLog("EB-NeRD", "ebnerd-train.csv.zst", "click", ignore="impression,time"),
+    PublicLog("RCV1", "rcv1-train.vw.zst"),
+]

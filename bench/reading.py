@@ -1,0 +1,122 @@
+"""The parts of a comparison that vary the input."""
+
+import json
+import sys
+from pathlib import Path
+
+from contest import VW, VW_DEFAULTS, VW_TRAIN, Contest
+from inputs import AD_ROLES, SMALL_FILES, Inputs
+from measure import Contender, Words, race, run
+from public_logs import FOLDER, PUBLIC_LOGS
+
+
+def train_both(contest: Contest, name: str, ours: Path, flags: Words, theirs: Path) -> None:
+    vw = contest.vw(name, [*VW_TRAIN, *VW_DEFAULTS, "-d", theirs], theirs)
+    contest.compare(contest.training(name, ours, flags), vw)
+
+
+def shapes(contest: Contest) -> None:
+    inputs = contest.inputs
+    train_both(contest, "Criteo's shape", inputs.tsv(), [], inputs.vw())
+    train_both(contest, "ad log", inputs.ads(), AD_ROLES, inputs.ads_vw())
+
+
+def public(contest: Contest) -> None:
+    if not FOLDER.is_dir():
+        print(f"The public logs are skipped: there is no {FOLDER}", file=sys.stderr)
+        return
+    for log in PUBLIC_LOGS:
+        ours, theirs = log.files(contest.inputs)
+        train_both(contest, log.name, ours, log.flags(), theirs)
+
+
+def forms(contest: Contest) -> None:
+    inputs = contest.inputs
+    cases: list[tuple[str, Path, Words]] = [
+        ("ad log, every cell quoted", inputs.ads_quoted(), AD_ROLES),
+        ("ad log, one zstd file", inputs.zstd(inputs.ads()), AD_ROLES),
+        ("Criteo's shape, all categories", inputs.tsv(), ["--format=tsv", "--no-header"]),
+        ("Criteo's shape, VW text", inputs.vw(), []),
+        ("Criteo's shape, LIBSVM", inputs.generated("rows.libsvm"), []),
+        ("Criteo's shape, packed", inputs.packed(inputs.tsv()), []),
+    ]
+    for name, path, flags in cases:
+        contest.compare(contest.training(name, path, flags))
+
+
+def predict(contest: Contest) -> None:
+    inputs, ftrl = contest.inputs, contest.ftrl
+    rows, text, out = inputs.ads(), inputs.ads_vw(), inputs.folder / "predictions"
+    model = inputs.made("ads.ftrl", lambda path: run([ftrl, "train", rows, *AD_ROLES, "-o", path]))
+    theirs = inputs.made(
+        "ads.model", lambda path: run([*VW_TRAIN, *VW_DEFAULTS, "-d", text, "-f", path])
+    )
+    flags: Words = ["-t", "-i", theirs, "-d", text, "--link", "logistic", "-p", out]
+    ours = Contender("ad log, predict", [ftrl, "predict", model, rows, "-o", out, "--json"], rows)
+    ours.log_loss = json.loads(run([ftrl, "eval", model, rows, "--json", "-q"]))["log_loss"]
+    contest.compare(ours, contest.vw(ours.name, [*VW, *flags], text))
+    fewer = Inputs(ftrl, inputs.folder, inputs.rows // 16).ads()
+    command: Words = [ftrl, "predict", model, fewer, "-o", out, "--json", "--explain"]
+    contest.compare(Contender("a sixteenth of the ad log, explained", command, fewer))
+
+
+def zstd(contest: Contest) -> None:
+    path = contest.inputs.zstd(contest.inputs.tsv())
+    floor = Contender("`zstd -t`", ["zstd", "-t", path], path)
+    ours = contest.training("Criteo's shape, one zstd file", path)
+    race([floor, ours], contest.runs)
+    contest.time_over(ours, floor)
+    size = contest.inputs.packed(contest.inputs.tsv()).stat().st_size
+    contest.ratios["packed: size over zstd text"] = size / path.stat().st_size
+
+
+def pipes(contest: Contest) -> None:
+    path = contest.inputs.ads()
+    named = contest.training("a named file", path, AD_ROLES)
+    reader = contest.training("", Path("-"), [*AD_ROLES, "--format=csv"]).command
+    others = [
+        Contender(name, ["sh", "-c", line, path, *reader], path)
+        for name, line in [("standard input", '"$@" <"$0"'), ("a pipe", 'cat "$0" | "$@"')]
+    ]
+    race([named, *others], contest.runs)
+    for other in others:
+        contest.time_over(other, named)
+
+
+def files(contest: Contest) -> None:
+    inputs = contest.inputs
+    for kind, whole, parts in [
+        ("plain", inputs.ads(), inputs.small_files()),
+        ("zstd", inputs.zstd(inputs.ads()), inputs.small_zstd_files()),
+        ("packed", inputs.packed(inputs.ads(), AD_ROLES), inputs.small_packed_files()),
+    ]:
+        one = contest.training(f"one {kind} file", whole, AD_ROLES)
+        many = contest.training(f"{SMALL_FILES:,} {kind} files", parts, AD_ROLES)
+        race([one, many], contest.runs)
+        contest.time_over(many, one)
+
+
+def sweep(contest: Contest) -> None:
+    rows = contest.inputs.rows // 16
+    cases = [(size, 0.0) for size in (1, 4, 8, 9, 16, 17, 32, 33, 64, 128, 129, 200)]
+    cases += [(8, share) for share in (0.01, 0.1, 0.5, 1.0)]
+    contenders = []
+    for size, share in cases:
+        path = contest.inputs.sweep(size, share, rows)
+        command: Words = [contest.ftrl, "train", path, "--threads=1", "--bits=18", "--json"]
+        contenders.append(Contender(f"cells of {size:3} bytes, {share:4.0%} quoted", command, path))
+    race(contenders, contest.runs)
+    for one in contenders:
+        contest.nanoseconds[one.name] = one.seconds / rows * 1e9
+        one.reads.unlink()
+
+
+def long(contest: Contest) -> None:
+    path = contest.inputs.tsv()
+    once = contest.training("the rows once", path)
+    often = contest.training("the rows ten times", path, [path] * 9)
+    race([once, often], contest.runs)
+    contest.time_over(often, once)
+
+
+PARTS = [shapes, public, forms, predict, zstd, pipes, files, sweep, long]
