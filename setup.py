@@ -16,7 +16,16 @@ from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 TOOLS = ["bazel", "g++", "pkg-config", "protoc"]
-MODULES = ["absl_strings", "protobuf", "libzstd", "libisal", "libxxhash", "libhwy", "CLI11", "simdjson"]
+MODULES = [
+    "absl_strings",
+    "protobuf",
+    "libzstd",
+    "libisal",
+    "libxxhash",
+    "libhwy",
+    "CLI11",
+    "simdjson",
+]
 
 
 def find(pattern: str, path: str) -> str:

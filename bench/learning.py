@@ -96,7 +96,8 @@ def rules(contest: Contest) -> None:
         "--algorithm=ogd",
     ]
     race(
-        [contest.training(f"ftrl, TSV, `{flag}`", contest.inputs.tsv(), [flag]) for flag in others], 3
+        [contest.training(f"ftrl, TSV, `{flag}`", contest.inputs.tsv(), [flag]) for flag in others],
+        3,
     )
 
 
