@@ -41,6 +41,7 @@ absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
       if (segments_.empty() ||
           (!segments_[0].finished && segments_[0].chunks.empty())) {
         if (DecodeAny(lock) || AwaitChange(lock)) continue;
+        failure_.Rethrow();
         return Flow::kIdle;
       }
       Segment& front = segments_[0];
@@ -76,10 +77,13 @@ bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
 
 bool ReadAhead::Help() {
   const Stopwatch watch;
-  std::unique_lock lock(mutex_);
-  if (!DecodeAny(lock)) return false;
-  seconds_helping_ += watch.Seconds();
-  return true;
+  bool helped = false;
+  failure_.Try([&] {
+    std::unique_lock lock(mutex_);
+    helped = DecodeAny(lock);
+    if (helped) seconds_helping_ += watch.Seconds();
+  });
+  return helped;
 }
 
 bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {

@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "io/base/parallel.h"
 #include "io/files/byte_source.h"
 #include "io/files/input_file.h"
 
@@ -35,7 +36,7 @@ class ReadAhead : public ByteSource {
             int threads);
 
   // Decodes a little, or returns false if there is nothing to do. Any thread
-  // may call it, at any time.
+  // may call it, at any time. If it fails, Read throws.
   bool Help();
   double seconds_helping() const { return seconds_helping_; }
 
@@ -70,6 +71,8 @@ class ReadAhead : public ByteSource {
   const size_t end_file_;
   const size_t most_chunks_;
   const size_t most_segments_;
+
+  FirstFailure failure_;
 
   std::mutex mutex_;  // Guards the next group of fields.
   std::condition_variable data_;
