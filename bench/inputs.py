@@ -7,6 +7,7 @@ import re
 import shutil
 import string
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import Words, run
@@ -128,8 +129,12 @@ class Inputs:
     def small_packed_files(self) -> Path:
         def make(folder: Path) -> None:
             folder.mkdir()
-            for part in self.small_files().iterdir():
-                run([self.ftrl, "pack", part, *AD_ROLES, "-o", folder / f"{part.stem}.pack"])
+            commands: list[Words] = [
+                [self.ftrl, "pack", part, *AD_ROLES, "-o", folder / f"{part.stem}.pack"]
+                for part in self.small_files().iterdir()
+            ]
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(run, commands))
 
         return self.made("small-packed", make)
 

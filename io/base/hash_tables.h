@@ -49,6 +49,7 @@ class HashMap : public internal::SafeTable<absl::flat_hash_map<Key, Value>> {
   HashMap(HashMap&&) noexcept = default;
   HashMap& operator=(HashMap&&) noexcept = default;
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): both are moved.
   auto try_emplace(Key key, Value value = {}) {
     this->reserve(this->size() + 1);
     return Table::try_emplace(std::move(key), std::move(value));

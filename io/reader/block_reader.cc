@@ -81,8 +81,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     flow = reader->EnterFile();
   }
   if (!flow.ok()) {
-    const absl::Status error =
-        Located(paths[reader->file_].Name(), flow.status());
+    absl::Status error = Located(paths[reader->file_].Name(), flow.status());
     if (absl::IsInvalidArgument(error)) return error;
     return reader->Blame(error, {.pass = reader->pass_, .file = reader->file_},
                          stop);

@@ -45,15 +45,16 @@ void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
     LearnWithDelay({rows, features, {middle, range.end}, margins});
 }
 
-void Learner::LearnExactly(Job job) {
-  const size_t last = job.range.end;
-  auto& [begin, end] = job.range;
-  for (; begin < last; begin = end + 1) {
-    for (end = begin; end < last && !job.rows[end].aggregated();) ++end;
-    if (end > begin) LearnPlainRows(job);
-    if (end < last)
-      job.margins[end] = scalar::LearnAggregatedRow(
-          job.rows[end], job.features, end, model_, desks_[0].scratch);
+void Learner::LearnExactly(const Job& job) {
+  const auto& [rows, features, range, margins] = job;
+  for (size_t begin = range.begin; begin < range.end;) {
+    size_t end = begin;
+    while (end < range.end && !rows[end].aggregated()) ++end;
+    if (end > begin) LearnPlainRows({rows, features, {begin, end}, margins});
+    if (end < range.end)
+      margins[end] = scalar::LearnAggregatedRow(rows[end], features, end,
+                                                model_, desks_[0].scratch);
+    begin = end + 1;
   }
 }
 

@@ -60,7 +60,7 @@ class Learner {
     Buffer<float> scratch;
   };
 
-  void LearnExactly(Job job);
+  void LearnExactly(const Job& job);
   // These two take no aggregated rows.
   void LearnPlainRows(const Job& job);
   // Returns the seconds for which it was stalled.
