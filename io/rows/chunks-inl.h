@@ -59,6 +59,16 @@ HWY_INLINE uint64_t BitsWithin(size_t at, size_t size) {
   return at < size ? ~(~uint64_t{0} << (size - at)) : 0;
 }
 
+// Junk if there is none. std::countr_zero would take a branch for that case,
+// which often misses.
+HWY_INLINE uint32_t LowestBit(uint64_t bits) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  return static_cast<uint32_t>(_tzcnt_u64(bits));
+#else
+  return std::countr_zero(bits | uint64_t{1} << 63);
+#endif
+}
+
 // Writes `base` plus the place of each set bit, and junk after those.
 HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
@@ -71,13 +81,25 @@ HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
     out += std::popcount(bits & 0xFFFF);
     offsets = hn::Add(offsets, hn::Set(d, 16));
   }
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  const hn::ScalableTag<uint32_t> d;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  auto first = hn::Set(d, base);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kChunk; i += 8) {
+    const uint64_t some = bits >> i & 0xFF;
+    const auto places = hn::LoadU(bytes, kKeptParts<8, 1>[some].data());
+    hn::StoreU(hn::Add(first, hn::PromoteTo(d, places)), d, out);
+    out += std::popcount(some);
+    first = hn::Add(first, hn::Set(d, 8));
+  }
 #else
   // Long fixed steps keep the loop's branch predictable.
   constexpr int kStep = 16;
   do {
 #pragma GCC unroll 16
     for (int i = 0; i < kStep; ++i, bits &= bits - 1) {
-      uint32_t offset = base + std::countr_zero(bits);
+      uint32_t offset = base + LowestBit(bits);
       // Keeps the compiler from packing the steps into a vector, lane by lane.
       asm("" : "+r"(offset));
       out[i] = offset;

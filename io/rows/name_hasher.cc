@@ -14,6 +14,7 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
+#include "io/rows/chunks-inl.h"
 #include "io/rows/words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,6 +27,8 @@ using TileWords = std::array<uint64_t, kTileNames>;
 // Of a name's last two bytes. `00` and `.0` differ only in the first's bits.
 constexpr uint16_t kPointOrZero = 0x1E;
 constexpr uint16_t kZeroFraction = 0x303E;
+// What `ue` and `se` share, in any case, once 0x2026 is set.
+constexpr uint16_t kBooleanEnd = 0x6577;
 
 // Up to kTileNames names. With `kOwnSeeds` each has a seed, and otherwise all
 // have the first.
@@ -198,10 +201,21 @@ HWY_INLINE uint64_t HashMiddling(const NameTile<kOwnSeeds>& tile,
   return doubts;
 }
 
-// Hashes the names of `which`. Knowing their sizes, the compiler drops XXH3's
-// other cases.
+// Whether trimming, or the rule for `731.0` or `True`, might change a name of
+// at least kLeast bytes. Each test is a branch that is seldom taken.
+template <size_t kLeast>
+HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
+  if (static_cast<uint8_t>(name[0]) <= ' ') return true;
+  if (kLeast < 2 && size < 2) return false;
+  const auto last_two = LoadBytes<uint16_t>(name + size - 2);
+  return (last_two | kPointOrZero) == kZeroFraction || last_two < '!' << 8 ||
+         (kLeast == 4 && (last_two | 0x2026) == kBooleanEnd);
+}
+
+// Hashes the names of `which`, one by one. Knowing their sizes, the compiler
+// drops XXH3's other cases.
 template <size_t kLeast, size_t kMost, bool kOwnSeeds>
-HWY_INLINE uint64_t HashLong(NameTile<kOwnSeeds> tile, uint64_t which) {
+HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
   const uint64_t seed = tile.Seed(0);
   uint64_t doubts = 0;
   for (; which != 0; which &= which - 1) {
@@ -209,11 +223,9 @@ HWY_INLINE uint64_t HashLong(NameTile<kOwnSeeds> tile, uint64_t which) {
     const char* const name = tile.starts[i];
     const size_t size = tile.sizes[i];
     if (size < kLeast || size > kMost) __builtin_unreachable();
+    if (MayChangeOne<kLeast>(name, size)) [[unlikely]]
+      doubts |= which & -which;
     tile.out[i] = HashFeature(kOwnSeeds ? tile.Seed(i) : seed, {name, size});
-    const bool zero_fraction =
-        (LoadBytes<uint16_t>(name + size - 2) | kPointOrZero) == kZeroFraction;
-    const auto edge = std::min<uint8_t>(name[0], name[size - 1]);
-    doubts |= static_cast<uint64_t>(zero_fraction | (edge <= ' ')) << i;
   }
   return tile.rule == NameRule::kVerbatim ? 0 : doubts;
 }
@@ -225,17 +237,41 @@ HWY_NOINLINE uint64_t HashWithCare(uint64_t seed, absl::string_view text,
   return rule == NameRule::kCell ? 0 : HashFeature(seed, "");
 }
 
+// The sizes of a tile's names, up to 127, so that one test takes in many.
+using SmallSizes = std::array<int8_t, kTileNames>;
+
+HWY_INLINE SmallSizes Narrowed(const uint64_t* sizes) {
+  SmallSizes small;
+#if HWY_TARGET == HWY_SCALAR
+  for (size_t i = 0; i < kTileNames; ++i)
+    small[i] = static_cast<int8_t>(std::min<uint64_t>(sizes[i], 127));
+#else
+  const hn::Repartition<int32_t, Words> d;
+  const hn::Rebind<int8_t, decltype(d)> bytes;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kTileNames; i += 2 * kWordLanes) {
+    const auto low_halves = hn::ConcatEven(
+        d, hn::BitCast(d, hn::LoadU(kWords, sizes + i + kWordLanes)),
+        hn::BitCast(d, hn::LoadU(kWords, sizes + i)));
+    hn::StoreU(hn::DemoteTo(bytes, low_halves), bytes, &small[i]);
+  }
+#endif
+  return small;
+}
+
+HWY_INLINE uint64_t SizesAbove(const SmallSizes& sizes, int8_t size) {
+  return BitsWhere(reinterpret_cast<const char*>(sizes.data()),
+                   [size](ByteVector bytes) HWY_ATTR {
+                     return hn::Gt(bytes, hn::Set(Bytes(), size));
+                   });
+}
+
 template <bool kOwnSeeds>
 HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   const uint64_t all = ~uint64_t{0} >> (kTileNames - tile.count);
-  const auto above = [&](uint64_t size) HWY_ATTR {
-    uint64_t bits = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kTileNames; i += kWordLanes)
-      bits |=
-          BitsOf(kWords, Below(All(size), hn::LoadU(kWords, tile.sizes + i)))
-          << i;
-    return bits & all;
+  const SmallSizes small_sizes = Narrowed(tile.sizes);
+  const auto above = [&](int8_t size) HWY_ATTR {
+    return SizesAbove(small_sizes, size) & all;
   };
   const uint64_t filled = above(0);
   const uint64_t above8 = above(8);
@@ -243,20 +279,30 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   const uint64_t above16 = above8 == 0 ? 0 : above(16);
   const uint64_t middling = above8 & ~above16;
   // Vectors take all the names or none, so a few are quicker one by one.
-  const bool many_middling =
-      std::popcount(middling) * kWordLanes > 3 * tile.count;
+  const auto are_many = [&](uint64_t some, size_t vector_cost) {
+    return std::popcount(some) * kWordLanes > vector_cost * tile.count;
+  };
+  const uint64_t brief = filled & ~above8;
+  const bool many_brief = are_many(brief, 2);
+  const bool many_middling = are_many(middling, 4);
   alignas(64) TileWords first_bytes;
-  if (above8 != all || many_middling)
+  if (many_brief || many_middling)
     LoadWords(tile.starts, tile.count, first_bytes.data());
-  if (above8 != all)
-    doubts |= above(3) == filled ? HashShort<false>(tile, first_bytes)
-                                 : HashShort<true>(tile, first_bytes);
+  const uint64_t tiny = brief == 0 ? 0 : brief & ~above(3);
+  if (many_brief) {
+    doubts |= tiny == 0 ? HashShort<false>(tile, first_bytes)
+                        : HashShort<true>(tile, first_bytes);
+  } else {
+    if (filled != all) std::fill_n(tile.out, tile.count, 0);
+    doubts |= HashEach<1, 3>(tile, tiny);
+    doubts |= HashEach<4, 8>(tile, brief & ~tiny);
+  }
   doubts |= many_middling ? HashMiddling(tile, first_bytes)
-                          : HashLong<9, 16>(tile, middling);
+                          : HashEach<9, 16>(tile, middling);
   if (above16 != 0) {
     const uint64_t above32 = above(32);
-    doubts |= HashLong<17, 32>(tile, above16 & ~above32);
-    doubts |= HashLong<33, SIZE_MAX>(tile, above32);
+    doubts |= HashEach<17, 32>(tile, above16 & ~above32);
+    doubts |= HashEach<33, SIZE_MAX>(tile, above32);
   }
   for (doubts &= all; doubts != 0; doubts &= doubts - 1) {
     const int i = std::countr_zero(doubts);
@@ -265,9 +311,10 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   }
 }
 
+// Left to itself, the compiler calls the whole of XXH3 for each name.
 template <bool kOwnSeeds>
-void HashAll(const Pieces& names, const uint64_t* seeds, NameRule rule,
-             uint64_t* out) {
+HWY_FLATTEN void HashAll(const Pieces& names, const uint64_t* seeds,
+                         NameRule rule, uint64_t* out) {
   for (size_t i = 0; i < names.size(); i += kTileNames) {
     HashTile(NameTile<kOwnSeeds>{
         &names.starts[i], &names.sizes[i], kOwnSeeds ? seeds + i : seeds,

@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
 #include <cmath>
 #include <system_error>
 
@@ -27,12 +28,9 @@ std::optional<double> ParseNumber(absl::string_view text) {
   return number;
 }
 
-std::optional<float> internal::ParseLongValue(absl::string_view text) {
-  const std::optional<double> number = ParseNumber(text);
-  if (!number || !(std::abs(static_cast<float>(*number)) <= kMaxValue)) {
-    return std::nullopt;
-  }
-  return static_cast<float>(*number);
+float internal::ParseLongValue(absl::string_view text) {
+  const auto number = static_cast<float>(ParseNumber(text).value_or(NAN));
+  return std::abs(number) <= kMaxValue ? number : NAN;
 }
 
 std::optional<float> ParseWeight(absl::string_view text) {
@@ -40,19 +38,17 @@ std::optional<float> ParseWeight(absl::string_view text) {
   return weight && *weight >= 0 ? weight : std::nullopt;
 }
 
-std::optional<float> internal::ParseLongLabel(absl::string_view text) {
-  if (const std::optional<double> number = ParseNumber(text)) {
-    if (*number == 1) return 1.0F;
-    if (*number == 0 || *number == -1) return 0.0F;
-    return std::nullopt;
-  }
-  for (const char* word : {"true", "yes"}) {
-    if (absl::EqualsIgnoreCase(text, word)) return 1.0F;
-  }
-  for (const char* word : {"false", "no"}) {
-    if (absl::EqualsIgnoreCase(text, word)) return 0.0F;
-  }
-  return std::nullopt;
+float internal::ParseLongLabel(absl::string_view text) {
+  // `word` is in lower case.
+  const auto is = [&](absl::string_view word) {
+    return std::equal(text.begin(), text.end(), word.begin(), word.end(),
+                      [](char c, char lower) { return (c | 0x20) == lower; });
+  };
+  if (is("false") || is("no")) return 0;
+  if (is("true") || is("yes")) return 1;
+  const double number = ParseNumber(text).value_or(NAN);
+  if (number == 1) return 1;
+  return number == 0 || number == -1 ? 0 : NAN;
 }
 
 bool IsMissing(absl::string_view text) {

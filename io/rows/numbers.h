@@ -3,6 +3,7 @@
 #ifndef FTRL_IO_ROWS_NUMBERS_H_
 #define FTRL_IO_ROWS_NUMBERS_H_
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -15,15 +16,22 @@ namespace ftrl {
 std::optional<double> ParseNumber(absl::string_view text);
 
 namespace internal {
-std::optional<float> ParseLongValue(absl::string_view text);
-std::optional<float> ParseLongLabel(absl::string_view text);
+// These give NaN for a refusal. An optional would come back through memory, and
+// stall even the paths that make no call.
+float ParseLongValue(absl::string_view text);
+float ParseLongLabel(absl::string_view text);
+
+inline std::optional<float> UnlessNan(float number) {
+  if (std::isnan(number)) return std::nullopt;
+  return number;
+}
 }  // namespace internal
 
 // A number within kMaxValue; a weight is not negative either.
 inline std::optional<float> ParseValue(absl::string_view text) {
-  if (text.size() == 1 && IsDigit(text[0]))
-    return static_cast<float>(text[0] - '0');
-  return internal::ParseLongValue(text);
+  return internal::UnlessNan(text.size() == 1 && IsDigit(text[0])
+                                 ? static_cast<float>(text[0] - '0')
+                                 : internal::ParseLongValue(text));
 }
 std::optional<float> ParseWeight(absl::string_view text);
 // A whole number from 0 to kMaxValue.
@@ -31,10 +39,10 @@ std::optional<double> ParseCount(absl::string_view text);
 
 // 1 for `1`, `+1`, `1.0`, `true` or `yes`; 0 for `0`, `-1`, `false` or `no`.
 inline std::optional<float> ParseLabel(absl::string_view text) {
-  if (text.size() == 1 && (text[0] | 1) == '1')
-    return static_cast<float>(text[0] - '0');
-  if (text == "-1") return 0.0F;
-  return internal::ParseLongLabel(text);
+  return internal::UnlessNan(text.size() == 1 && (text[0] | 1) == '1'
+                                 ? static_cast<float>(text[0] - '0')
+                             : text == "-1" ? 0
+                                            : internal::ParseLongLabel(text));
 }
 
 // Empty, or a usual spelling of "no value" such as `NA`, `NaN` or `null`.

@@ -221,7 +221,7 @@ void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
       for (uint64_t left = ends; left != 0;) {
 #pragma GCC unroll 8
         for (int k = 0; k < kStep; ++k, left &= left - 1) {
-          const char* end = chunk + std::countr_zero(left);
+          const char* end = chunk + LowestBit(left);
           asm("" : "+r"(end));  // As in WriteOffsets.
           *item_start++ = item;
           *item_size++ = end - item;

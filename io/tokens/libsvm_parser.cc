@@ -39,9 +39,14 @@ class LibsvmParser final : public TokenParser {
       return piece;
     };
     while (!tokens.at_end() && !in_comment) {
-      if (!blank && only_field_ && !has_comments() && tokens.separator() == ' ')
+      if (!blank && only_field_ && !has_comments() &&
+          tokens.separator() == ' ') {
+        writer.AddValuedRun(*only_field_, [&](const auto& add) {
+          tokens.TakePairs('0', '9', add);
+        });
         writer.AddRun(*only_field_,
                       [&](const auto& add) { tokens.TakeIndicesOfOne(add); });
+      }
       const absl::string_view first = before_comment(tokens.Next());
       const auto malformed = [&] {
         return Fail(tokens.ColumnOf(first),
@@ -79,7 +84,7 @@ class LibsvmParser final : public TokenParser {
       }
       const bool goes_on = tokens.separator() > ' ' && !in_comment;
       if (first.empty() || name.empty() || goes_on) return malformed();
-      const std::optional<float> value = ParseValue(text);
+      const std::optional<float> value = ValueOf(text);
       if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
       if (!has_fields_ && !only_field_) only_field_ = FindField(field);
       writer.Add(only_field_ ? *only_field_ : FindField(field), name, *value);

@@ -13,7 +13,9 @@
 #include "io/base/text.h"
 #include "io/rows/feature_hash.h"
 #include "io/rows/name_hasher.h"
+#include "io/rows/numbers.h"
 #include "io/rows/parser.h"
+#include "io/tokens/quick_value.h"
 #include "io/tokens/token_scan.h"
 
 namespace ftrl {
@@ -55,6 +57,26 @@ class Tokens {
          IsDigit(text_[begin]);
          begin = end + 3, mark_ += 2)
       take(absl::string_view(text_ + begin, end - begin));
+  }
+
+  // The same for `name:value`, while the name starts with a byte from `least`
+  // to `most` and the value is a quick one.
+  template <typename Take>
+  [[gnu::always_inline]] void TakePairs(uint8_t least, uint8_t most,
+                                        const Take& take) {
+    for (size_t begin = *mark_ + 1;; mark_ += 2) {
+      const size_t colon = mark_[1];
+      const auto initial = static_cast<uint8_t>(text_[begin]);
+      if (text_[colon] != ':' || colon == begin || initial < least ||
+          initial > most)
+        return;
+      const size_t end = mark_[2];
+      if (text_[end] != ' ') return;
+      const float value = QuickValue({text_ + colon + 1, end - colon - 1});
+      if (value == 0) return;
+      take(absl::string_view(text_ + begin, colon - begin), value);
+      begin = end + 1;
+    }
   }
 
   // What follows the last piece.
@@ -100,6 +122,13 @@ class TokenParser : public TextParser {
                             FeatureRows& features) = 0;
 
   Outcome Fail(size_t column, std::string cause);
+
+  // ParseValue, for a piece that a separator or a `#` follows.
+  [[gnu::always_inline]] static std::optional<float> ValueOf(
+      absl::string_view piece) {
+    const float quick = piece.size() == 1 ? 0 : QuickValue(piece);
+    return quick != 0 ? quick : ParseValue(piece);
+  }
 
   // Valid until the next call. Eight bytes from `name` must be readable.
   const KnownField& FindField(absl::string_view name) {
@@ -170,6 +199,25 @@ class TokenParser : public TextParser {
         fields_[next++] = index;
       });
       next_ = next;
+    }
+
+    // The same for names with values that are not 0. It also leaves them unless
+    // the last feature had a value, so that rows of ones keep none.
+    template <typename Source>
+    [[gnu::always_inline]] void AddValuedRun(const KnownField& field,
+                                             const Source& source) {
+      Buffer<float>& values = features_.values;
+      if (field.ignored || with_names_ || values.empty() ||
+          values.size() != first_ + next_)
+        return;
+      float* value_at = values.Room(parser_.names_.size() - next_);
+      AddRun(field, [&](const auto& add) {
+        source([&](absl::string_view name, float value) {
+          add(name);
+          *value_at++ = value;
+        });
+      });
+      values.Keep(value_at - values.end());
     }
 
    private:

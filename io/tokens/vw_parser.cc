@@ -88,13 +88,16 @@ class VwParser final : public TokenParser {
         scale = *value;
       }
       while (tokens.separator() != '|' && !tokens.at_end()) {
-        if (scale == 1 && tokens.separator() == ' ')
+        if (scale == 1 && tokens.separator() == ' ') {
+          writer.AddValuedRun(
+              field, [&](const auto& add) { tokens.TakePairs(0, 0xFF, add); });
           writer.AddRun(field, [&](const auto& add) { tokens.TakeWords(add); });
+        }
         absl::string_view name = tokens.Next();
         float value = scale;
         if (tokens.separator() == ':') {
           const absl::string_view text = tokens.NextWithColons();
-          if (const std::optional<float> number = ParseValue(text)) {
+          if (const std::optional<float> number = ValueOf(text)) {
             value *= *number;
             if (name.empty() && unnamed++ > 0) [[unlikely]] {
               disputed |= value != 0 && !field.ignored;

@@ -108,6 +108,15 @@ HWY_NOINLINE MarginSum SumLargeTerms(RowView<kValued> row,
   return sum;
 }
 
+// Junk past 32 bits, which spares NearestInt's steps for that case.
+HWY_INLINE hn::Vec<Ints> Rounded(Vector numbers) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return {_mm256_cvtps_epi32(numbers.raw)};
+#else
+  return hn::NearestInt(numbers);
+#endif
+}
+
 // Sums a row's terms and writes its weights. Gives `visit` each vector's state.
 template <bool kValued, typename Visit>
 HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
@@ -125,8 +134,8 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
 
     const Vector terms = row.Times(w, i);
     sizes = hn::Add(sizes, hn::Abs(terms));
-    sums = hn::Add(
-        sums, hn::NearestInt(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
+    sums =
+        hn::Add(sums, Rounded(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
     visit(row.slots + i, i, state);
   }
 

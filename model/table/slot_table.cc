@@ -4,14 +4,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "io/base/machine.h"
+#include "io/base/parallel.h"
 #include "io/base/text.h"
 
 namespace ftrl {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+}  // namespace
 
 absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
                                             std::optional<uint64_t> memory) {
   const uint64_t usable = memory ? *memory : UsableMemory();
-  constexpr size_t kHugePage = size_t{2} << 20;
   const size_t bytes = slot_bytes * size;
   const auto too_large = [&](absl::string_view why) {
     return absl::ResourceExhaustedError(absl::StrCat(
@@ -31,6 +36,16 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
   std::align(kHugePage, bytes, start, space);
   madvise(start, bytes, MADV_HUGEPAGE);
   return SlotTable(mapping, mapped, start, size);
+}
+
+size_t SlotTable::bytes() const {
+  return mapping_.get_deleter().bytes - kHugePage;
+}
+
+void SlotTable::Populate(int threads) {
+  ForEachInParallel(bytes() / kHugePage, threads, [&](size_t page) {
+    madvise(slots<char>() + page * kHugePage, kHugePage, MADV_POPULATE_WRITE);
+  });
 }
 
 void SlotTable::Unmap::operator()(void* mapping) const {

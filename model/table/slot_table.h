@@ -34,6 +34,11 @@ class SlotTable {
       std::optional<uint64_t> memory = std::nullopt);
 
   uint64_t size() const { return size_; }
+  size_t bytes() const;
+
+  // Has the system clear all the pages now, on several threads. Otherwise it
+  // clears each when the learner first needs it, while the readers wait.
+  void Populate(int threads);
 
   template <typename Slot>
   Slot* slots() {

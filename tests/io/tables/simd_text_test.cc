@@ -6,6 +6,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "io/base/bytes.h"
 #include "io/base/text.h"
 #include "io/rows/cells.h"
@@ -15,6 +16,7 @@
 #include "io/rows/numbers.h"
 #include "io/tables/bucket_hasher.h"
 #include "io/tables/table_tile.h"
+#include "io/tokens/quick_value.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -57,6 +59,13 @@ TEST(HashNamesTest, AgreesWithHashFeatureAtEveryLength) {
   }
   for (int i = 0; i < 4000; ++i)
     names.push_back(Drawn(random, random() % 12, "00007.- \te"));
+  for (int i = 0; i < 2000; ++i)
+    names.push_back(Drawn(random, 9 + random() % 30, "0000000007. "));
+  // Names of a size that is rare among their neighbours take another path.
+  for (size_t i = 0, count = names.size(); i < count; ++i) {
+    names.push_back(names[i % 9 == 0 ? i % 5 : i]);
+    names.insert(names.end(), 4, Drawn(random, 20, "ab"));
+  }
   const JoinedPieces joined(names);
   Buffer<uint64_t> seeds;
   for (size_t i = 0; i < names.size(); ++i) seeds.Add(MixBits(i));
@@ -100,6 +109,31 @@ TEST(ParseDecimalsTest, GivesTheBitsOfParseNumberOrLeavesTheTextToIt) {
     }
     EXPECT_GT(taken, 4000);
   });
+}
+
+TEST(QuickValueTest, GivesTheBitsOfParseValueOrLeavesTheTextToIt) {
+  std::mt19937 random(5);
+  const auto is_taken = [](const std::string& text) {
+    const JoinedPieces joined({text, " 12345678"});
+    const float quick = QuickValue(joined.pieces[0]);
+    EXPECT_TRUE(quick == 0 || quick == ParseValue(text)) << text;
+    return quick != 0;
+  };
+  int taken = 0;
+  for (int round = 0; round < 20000; ++round) {
+    is_taken(Drawn(random, random() % 26, "0001234567899999."));
+    is_taken(Drawn(random, random() % 9, "0129..--+eE:\xB0"));
+    is_taken(absl::StrCat("7.5e", Drawn(random, 1, "+-"), random() % 60));
+    const float low =
+        std::ldexp(1 + static_cast<float>(random() % 99991) / 99991,
+                   static_cast<int>(random() % 30) - 20);
+    const double middle = (double{low} + std::nextafter(low, 1e9F)) / 2;
+    for (const int digits : {15, 16, 17})
+      is_taken(absl::StrFormat("%.*e", digits, middle));
+    taken += is_taken(absl::StrFormat("%.7e", -low));
+    taken += is_taken(absl::StrFormat("%.6f", low + 1));
+  }
+  EXPECT_GT(taken, 39000);
 }
 
 TEST(BucketHasherTest, AgreesWithBucketName) {
