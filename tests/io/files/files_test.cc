@@ -190,6 +190,14 @@ TEST_F(FilesTest, APackedFileKeepsIdsWeightsAndRoles) {
               HasSubstr("without --names"));
 }
 
+TEST_F(FilesTest, APackedRowWithNoLabelIsForPredictOnly) {
+  Fingerprint("a.vw", "1 | s\n-1 | t\n", "-o m");
+  WriteFile("b.vw", "1 | s\n| t\n");
+  Ok("pack b.vw -o b.pack");
+  EXPECT_EQ(Ok("predict m b.pack -o p").summary.rows, 2);
+  EXPECT_THAT(Error("train b.pack"), HasSubstr("the row has no label"));
+}
+
 TEST_F(FilesTest, APackedFileThatIsCutOrFlippedAnywhereIsRefused) {
   WriteFile("t.csv", "y,a\n1,b\n0,c\n");
   Ok("pack t.csv -o t.pack");

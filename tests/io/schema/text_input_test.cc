@@ -199,6 +199,29 @@ TEST_F(TextInputTest, CategoriesAreDecidedOnTheirText) {
   EXPECT_NE(of("News"), of("news"));
 }
 
+TEST_F(TextInputTest, EachFileOfARunHasItsOwnOrderOfColumns) {
+  WriteFile("a.csv", "y,site,ad\n1,s,t\n");
+  WriteFile("b.csv", "y,ad,site\n0,u,v\n");
+  EXPECT_EQ(Trained("a.csv b.csv a.csv"),
+            Fingerprint("c.csv", "y,site,ad\n1,s,t\n0,v,u\n1,s,t\n"));
+}
+
+TEST_F(TextInputTest, ANumberPastTheLimitIsNamedWithItsColumn) {
+  WriteFile("a.csv", "y,price\n1,2\n0,1e13\n");
+  EXPECT_THAT(Error("train a.csv --numeric price"),
+              HasSubstr("'price'): '1e13' is past the limit"));
+}
+
+TEST_F(TextInputTest, ValuesMeanTheSameHoweverTheyAreSpelt) {
+  const uint64_t plain = Fingerprint(
+      "a.vw", "1 | 1:+.5 2:+2.5 3:+1 4 5:-.125 6:+0 7:+12 8:+.75\n-1 | 1 2\n");
+  const std::string pairs =
+      " 1:0.5 2:2.50e+00 3:1 4:1.0 5:-1.25e-01 6:0.0 7:12 8:0.7500000000000001";
+  EXPECT_EQ(Fingerprint("b.vw", "1 |" + pairs + " \n-1 | 1:1 2\n"), plain);
+  EXPECT_EQ(Fingerprint("c.libsvm", "1" + pairs + " qid:3 \n-1 1:1 2:1#9\n"),
+            plain);
+}
+
 TEST_F(TextInputTest, PredictBindsColumnsByName) {
   EXPECT_EQ(Predictions("t.csv", "geo,note,os\nfr,x,ios\n")[0],
             Predictions("clean.csv", kClean)[0]);

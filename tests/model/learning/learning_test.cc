@@ -1,5 +1,6 @@
 // The kernels against the reference learner.
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -25,6 +26,24 @@ TEST_F(LearningTest, OneRowGivesTheValuesWorkedOutByHand) {
   // The bias has no L2, so its weight is 1/6.
   EXPECT_NEAR(std::stod(ReadFile("p")), 1 / (1 + std::exp(-0.125 - 1.0 / 6)),
               1e-7);
+}
+
+TEST_F(LearningTest, TermsPast32BitsAddExactlyAndWeightlessRowsTeachNothing) {
+  std::string text = "1 | x y\n";
+  for (int r = 0; r < 50; ++r) text += "-1 0 | x y\n";
+  Fingerprint("t.vw", text, "--alpha 0.5 --beta 1 --l1 0 --l2 1 -o m");
+  const Model model = LoadModel("m", 1).value().model;
+  EXPECT_EQ(
+      std::count_if(model.slots(), model.slots() + model.table.size(),
+                    [](FtrlSlot s) { return s.z == -0.5 && s.n == 0.25; }),
+      2);
+  // Each weight is 1/8, and that of the bias 1/6.
+  WriteFile("large.vw", "| x:800 y:800\n| x:8000 y:-7992\n");
+  ForEachSimdTarget([&] {
+    Ok("predict m large.vw --margin -o p");
+    EXPECT_EQ(std::stod(ReadLines("p")[0]), kMaxMargin);
+    EXPECT_NEAR(std::stod(ReadLines("p")[1]), 1 + 1.0 / 6, 1e-6);
+  });
 }
 
 TEST_F(LearningTest, PredictionsFollowTheReferenceRowByRow) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 
 #include "io/base/bytes.h"
 #include "model/table/slot_finder.h"
@@ -74,6 +75,23 @@ TEST(SlotFinderTest, AgreesWithAMapAtEveryWidth) {
         ASSERT_EQ(ListOf(slots, r), expected[r]) << round;
     }
   });
+}
+
+TEST(SlotFinderTest, TheOrderOfRepeatsChangesNoSum) {
+  // Even as doubles, these add to other sums in other orders.
+  std::array<float, 4> values = {-1e11F, 1e-9F, 1e-3F, 1e11F};
+  std::set<SlotList> results;
+  do {
+    FeatureRows slice;
+    for (const float value : values) slice.Add(0, 0, value);
+    slice.EndRow();
+    RowBatch batch;
+    batch.rows.Add({});
+    SlotRows slots;
+    SlotFinder(8).Add(slice, batch, slots);
+    results.insert(ListOf(slots, 0));
+  } while (std::next_permutation(values.begin(), values.end()));
+  EXPECT_EQ(results.size(), 1);
 }
 
 TEST(SlotFinderTest, ARowPastTheLimitIsBadAndItsNeighboursAreWhole) {

@@ -147,6 +147,14 @@ TEST_F(EvaluateTest, GatesPassOnlyOnEvidence) {
   EXPECT_FALSE(Passes("poor t.csv --baseline good --fail-if-worse"));
   EXPECT_TRUE(
       Passes("poor t.csv --baseline good --fail-if-worse --tolerance 0.5"));
+  const Comparison gap =
+      Ok("eval poor t.csv --baseline good").summary.comparison.value();
+  for (const double shift : {-1e-4, 1e-4}) {
+    EXPECT_EQ(Passes(absl::StrCat(
+                  "poor t.csv --baseline good --fail-if-worse --tolerance ",
+                  gap.low.value() + shift)),
+              shift > 0);
+  }
   EXPECT_TRUE(Passes("good t.csv --calibration-range 0.9,1.1"));
   EXPECT_FALSE(Passes("good t.csv --calibration-range 1.5,2"));
   EXPECT_FALSE(Passes("good t.csv --calibration-range 0.1,0.5"));
@@ -157,6 +165,14 @@ TEST_F(EvaluateTest, GatesPassOnlyOnEvidence) {
   Error("eval good none.csv --calibration-range 0,1e9");
   UsageErrorOf("eval good t.csv --fail-if-worse");
   UsageErrorOf("eval good t.csv --calibration-range 2,1");
+}
+
+TEST_F(EvaluateTest, ABaselineOfAnotherLabelIsRefused) {
+  WriteFile("two.csv", "click,sale,site\n1,0,a\n0,0,b\n1,1,a\n");
+  Ok("train two.csv --label click --ignore sale -o clicks");
+  Ok("train two.csv --label sale --ignore click -o sales");
+  EXPECT_THAT(Error("eval clicks two.csv --baseline sales"),
+              HasSubstr("other rows or labels"));
 }
 
 TEST_F(EvaluateTest, ValidationKeepsTheModelOfTheBestPass) {

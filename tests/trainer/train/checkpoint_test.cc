@@ -117,6 +117,7 @@ TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
   for (const auto& [arguments, cause] : std::map<std::string, std::string>{
            {" a.csv b.csv --alpha 0.2", "--alpha from 0.1 to 0.2"},
            {" a.csv b.csv --passes 2", "--passes"},
+           {" a.csv b.csv --presampled-negatives 0.5", "its run had --pres"},
            {" a.csv b.csv --ignore c1", "the column 'c1'"},
            {" a.csv b.csv --numeric i1", "--numeric"},
            {" a.csv b.csv --cross c1:c2", "--cross"},
