@@ -75,7 +75,7 @@ def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, flo
     """The medians of those Google Benchmarks that match, run in a random order."""
     flags = [
         f"--benchmark_filter={pattern}",
-        f"--benchmark_repetitions={runs}",
+        f"--benchmark_repetitions={max(runs, 2)}",
         "--benchmark_min_time=0.3",
         "--benchmark_enable_random_interleaving",
         "--benchmark_format=json",

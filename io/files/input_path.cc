@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <utility>
 
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
@@ -60,13 +61,13 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   std::error_code error;
   for (fs::directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
-    const char first = entry->path().filename().string()[0];
-    if (first != '_' && first != '.') children.push_back(entry->path());
+    std::string name = entry->path().filename();
+    if (name[0] != '_' && name[0] != '.') children.push_back(std::move(name));
   }
   if (error) return Located(where, absl::UnavailableError(error.message()));
   std::sort(children.begin(), children.end(), NaturalLess);
   for (const std::string& child : children) {
-    FTRL_RETURN_IF_ERROR(AddInputs(child, out));
+    FTRL_RETURN_IF_ERROR(AddInputs(fs::path(path) / child, out));
   }
   return absl::OkStatus();
 }
