@@ -1,4 +1,4 @@
-// ParseNumber for many short numbers at once.
+// ParseNumber and ParseValue for many numbers at once.
 
 #ifndef FTRL_IO_ROWS_DECIMALS_H_
 #define FTRL_IO_ROWS_DECIMALS_H_
@@ -15,6 +15,10 @@ inline constexpr size_t kMostDecimals = 64;
 // only digits, a point and a leading minus. An empty text gives NaN. Returns a
 // bit for each of the others. `out` has room for kMostDecimals.
 uint64_t ParseDecimals(const Pieces& texts, double* out);
+
+// Gives what ParseValue does for the usual spellings of up to 24 bytes, and 0
+// for a text that is left to it. `out` is in a Buffer, and junk may follow.
+void ParseValues(const Pieces& texts, float* out);
 
 }  // namespace ftrl
 

@@ -27,7 +27,9 @@ using TileWords = std::array<uint64_t, kTileNames>;
 // Of a name's last two bytes. `00` and `.0` differ only in the first's bits.
 constexpr uint16_t kPointOrZero = 0x1E;
 constexpr uint16_t kZeroFraction = 0x303E;
-// What `ue` and `se` share, in any case, once 0x2026 is set.
+// What `ue` and `se` share, in any case, once the bits that they differ in are
+// set.
+constexpr uint16_t kBooleanEndsDiffer = 0x2026;
 constexpr uint16_t kBooleanEnd = 0x6577;
 
 // Up to kTileNames names. With `kOwnSeeds` each has a seed, and otherwise all
@@ -54,49 +56,74 @@ HWY_INLINE WordVector SwapBytes(WordVector words) {
 #endif
 }
 
-// XXH3 of 1 to 8 bytes, from its specification. `top` is `words` shifted by
-// UnusedBits. The two cases share their multiplications.
-template <bool kHasTiny>
-HWY_INLINE WordVector HashWords(WordVector words, WordVector top,
-                                WordVector sizes, WordVector seeds) {
+// XXH3 has one case for names of 1 to 3 bytes, and one for those of 4 to 8.
+enum class Lengths : uint8_t { kTiny, kSmall, kBoth };
+
+template <Lengths kLengths>
+HWY_INLINE WordVector Pick(WordVector sizes, WordVector if_tiny,
+                           WordVector if_small) {
+  if (kLengths == Lengths::kBoth)
+    return hn::IfThenElse(Below(sizes, All(4)), if_tiny, if_small);
+  return kLengths == Lengths::kTiny ? if_tiny : if_small;
+}
+
+HWY_INLINE WordMask AreShort(WordVector sizes) {
+  return hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(0));
+}
+
+// XXH3 of 1 to 8 bytes, from its specification, up to its first multiplication.
+template <Lengths kLengths>
+HWY_INLINE WordVector Keyed(WordVector words, WordVector sizes,
+                            WordVector seeds) {
   constexpr uint64_t kSecret = 0x1CAD21F72C81017C ^ 0xDB979083E96DD4DE;
   constexpr uint64_t kTinySecret = 0x396CFEB8 ^ 0xBE4BA423;
-  const WordMask tiny = Below(sizes, All(4));
-  const auto pick = [&](WordVector if_tiny, WordVector otherwise) HWY_ATTR {
-    return kHasTiny ? hn::IfThenElse(tiny, if_tiny, otherwise) : otherwise;
-  };
-
+  const WordVector top = hn::Shl(words, UnusedBits(sizes));
   const WordVector swapped = SwapBytes(hn::And(seeds, All(0xFFFFFFFF)));
-  WordVector x =
+  const WordVector x =
       hn::Xor(hn::Sub(All(kSecret), hn::Xor(seeds, swapped)),
               hn::Or(hn::ShiftLeft<32>(words), hn::ShiftRight<32>(top)));
-  x = hn::Xor(x, hn::Xor(hn::RotateRight<15>(x), hn::RotateRight<40>(x)));
 
   const WordVector last = hn::ShiftRight<56>(top);
   const WordVector first_two = hn::IfThenElse(
       hn::Eq(sizes, All(1)), hn::Or(last, hn::ShiftLeft<8>(last)),
       hn::And(words, All(0xFFFF)));
-  WordVector y = hn::Xor(hn::Add(All(kTinySecret), seeds),
-                         hn::Or(hn::ShiftLeft<16>(first_two),
-                                hn::Or(last, hn::ShiftLeft<8>(sizes))));
-  y = hn::Xor(y, hn::ShiftRight<33>(y));
+  const WordVector y = hn::Xor(hn::Add(All(kTinySecret), seeds),
+                               hn::Or(hn::ShiftLeft<16>(first_two),
+                                      hn::Or(last, hn::ShiftLeft<8>(sizes))));
+  return Pick<kLengths>(
+      sizes, hn::Xor(y, hn::ShiftRight<33>(y)),
+      hn::Xor(x, hn::Xor(hn::RotateRight<15>(x), hn::RotateRight<40>(x))));
+}
 
-  const WordVector multiplier = All(0x9FB21C651E98DF25);
-  x = hn::Mul(pick(y, x), pick(All(0xC2B2AE3D27D4EB4F), multiplier));
-  x = hn::Xor(
-      x, pick(hn::ShiftRight<29>(x), hn::Add(hn::ShiftRight<35>(x), sizes)));
-  x = hn::Mul(x, pick(All(0x165667B19E3779F9), multiplier));
-  return hn::Xor(x, pick(hn::ShiftRight<32>(x), hn::ShiftRight<28>(x)));
+constexpr uint64_t kSmallMultiplier = 0x9FB21C651E98DF25;
+
+// The two rounds that follow.
+template <Lengths kLengths>
+HWY_INLINE WordVector FirstRound(WordVector x, WordVector sizes) {
+  x = hn::Mul(
+      x, Pick<kLengths>(sizes, All(0xC2B2AE3D27D4EB4F), All(kSmallMultiplier)));
+  return hn::Xor(x, Pick<kLengths>(sizes, hn::ShiftRight<29>(x),
+                                   hn::Add(hn::ShiftRight<35>(x), sizes)));
+}
+template <Lengths kLengths>
+HWY_INLINE WordVector LastRound(WordVector x, WordVector sizes) {
+  x = hn::Mul(
+      x, Pick<kLengths>(sizes, All(0x165667B19E3779F9), All(kSmallMultiplier)));
+  return hn::Xor(
+      x, Pick<kLengths>(sizes, hn::ShiftRight<32>(x), hn::ShiftRight<28>(x)));
 }
 
 // Whether trimming, or the rule for `731.0` or `True`, might change a name.
-HWY_INLINE WordMask MayChange(WordVector words, WordVector top,
-                              WordVector unused_bits) {
+template <Lengths kLengths>
+HWY_INLINE WordMask MayChange(WordVector words, WordVector sizes) {
+  const WordVector unused_bits = UnusedBits(sizes);
+  const WordVector top = hn::Shl(words, unused_bits);
   const WordVector last = hn::ShiftRight<56>(top);
   const WordMask padded =
       hn::Or(Below(hn::And(words, All(0xFF)), All('!')), Below(last, All('!')));
   const WordMask zero_fraction =
       hn::AndNot(hn::Eq(FindByte(top, '.'), All(0)), hn::Eq(last, All('0')));
+  if (kLengths == Lengths::kTiny) return hn::Or(padded, zero_fraction);
   const WordVector lower =
       hn::Shl(hn::Or(words, All(kEachByte * ' ')), unused_bits);
   constexpr uint64_t kTrue = 0x6575727400000000;
@@ -107,97 +134,38 @@ HWY_INLINE WordMask MayChange(WordVector words, WordVector top,
   return hn::Or(padded, hn::Or(zero_fraction, capital_boolean));
 }
 
-// The same for a longer name, from its first and last eight bytes.
-HWY_INLINE WordMask MayChangeLong(WordVector first, WordVector last) {
-  const WordMask padded = hn::Or(Below(hn::And(first, All(0xFF)), All('!')),
-                                 Below(hn::ShiftRight<56>(last), All('!')));
-  return hn::Or(padded,
-                hn::Eq(hn::Or(hn::ShiftRight<48>(last), All(kPointOrZero)),
-                       All(kZeroFraction)));
-}
-
-// Hashes the names of 1 to 8 bytes and gives 0 for the others. Like those
-// below, it returns a bit for each name whose hash may be wrong.
-template <bool kHasTiny, bool kOwnSeeds>
-HWY_INLINE uint64_t HashShort(const NameTile<kOwnSeeds>& tile,
-                              const TileWords& first_bytes) {
-  const WordVector seed = All(tile.Seed(0));
-  uint64_t doubts = 0;
-  for (size_t i = 0; i < tile.count; i += kWordLanes) {
-    const WordVector sizes = hn::LoadU(kWords, tile.sizes + i);
-    const WordVector words = hn::Load(kWords, &first_bytes[i]);
-    const WordVector unused_bits = UnusedBits(sizes);
-    const WordVector top = hn::Shl(words, unused_bits);
-    const WordMask fits =
-        hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(0));
-    const WordVector hashes = HashWords<kHasTiny>(
-        words, top, sizes,
-        kOwnSeeds ? hn::LoadU(kWords, tile.seeds + i) : seed);
-    hn::StoreU(hn::IfThenElseZero(fits, hashes), kWords, tile.out + i);
-    if (tile.rule != NameRule::kVerbatim)
-      doubts |=
-          BitsOf(kWords, hn::And(fits, MayChange(words, top, unused_bits)))
-          << i;
-  }
-  return doubts;
-}
-
-// The two halves of the 128-bit product, xored.
-HWY_INLINE WordVector FoldedProduct(WordVector a, WordVector b) {
-  const auto low_product = [](WordVector x, WordVector y) HWY_ATTR {
-#if HWY_TARGET == HWY_SCALAR
-    return hn::Mul(hn::And(x, All(0xFFFFFFFF)), hn::And(y, All(0xFFFFFFFF)));
-#else
-    const hn::Repartition<uint32_t, Words> d;
-    return hn::MulEven(hn::BitCast(d, x), hn::BitCast(d, y));
-#endif
+// Hashes the names of 1 to 8 bytes and gives 0 for the others. Like HashEach,
+// it returns a bit for each name whose hash may be wrong. One loop would be a
+// chain too long for the CPU to overlap its steps.
+template <Lengths kLengths, bool kOwnSeeds>
+HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
+  alignas(64) TileWords first_bytes;
+  alignas(64) TileWords states;
+  LoadWords(tile.starts, tile.count, first_bytes.data());
+  const auto pass = [&](const TileWords& from, const auto& step) HWY_ATTR {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < tile.count; i += kWordLanes)
+      step(i, hn::Load(kWords, &from[i]), hn::LoadU(kWords, tile.sizes + i));
   };
-  const WordVector a_high = hn::ShiftRight<32>(a);
-  const WordVector b_high = hn::ShiftRight<32>(b);
-  const WordVector low = low_product(a, b);
-  const WordVector first =
-      hn::Add(low_product(a_high, b), hn::ShiftRight<32>(low));
-  const WordVector second =
-      hn::Add(low_product(a, b_high), hn::And(first, All(0xFFFFFFFF)));
-  const WordVector high =
-      hn::Add(low_product(a_high, b_high),
-              hn::Add(hn::ShiftRight<32>(first), hn::ShiftRight<32>(second)));
-  return hn::Xor(
-      high, hn::Or(hn::ShiftLeft<32>(second), hn::And(low, All(0xFFFFFFFF))));
-}
-
-// Replaces the hashes of the names of 9 to 16 bytes, by XXH3's specification.
-template <bool kOwnSeeds>
-HWY_INLINE uint64_t HashMiddling(const NameTile<kOwnSeeds>& tile,
-                                 const TileWords& first_bytes) {
-  constexpr uint64_t kLowSecret = 0x1F67B3B7A4A44072 ^ 0x78E5C0CC4EE679CB;
-  constexpr uint64_t kHighSecret = 0x2172FFCC7DD05A82 ^ 0x8E2443F7744608B8;
-  alignas(64) TileWords second_bytes;
-  LoadWords(tile.starts, tile.count, second_bytes.data(), 8);
   const WordVector seed = All(tile.Seed(0));
-  uint64_t doubts = 0;
-  for (size_t i = 0; i < tile.count; i += kWordLanes) {
-    const WordVector sizes = hn::LoadU(kWords, tile.sizes + i);
+  pass(first_bytes, [&](size_t i, WordVector words, WordVector sizes) HWY_ATTR {
     const WordVector seeds =
         kOwnSeeds ? hn::LoadU(kWords, tile.seeds + i) : seed;
-    const WordVector first = hn::Load(kWords, &first_bytes[i]);
-    const WordVector unused_bits = UnusedBits(sizes);
-    const WordVector last = hn::Or(
-        hn::Shl(hn::Load(kWords, &second_bytes[i]), unused_bits),
-        hn::Shr(hn::ShiftRight<1>(first), hn::Xor(unused_bits, All(63))));
-    const WordVector low = hn::Xor(first, hn::Add(All(kLowSecret), seeds));
-    const WordVector high = hn::Xor(last, hn::Sub(All(kHighSecret), seeds));
-    WordVector x = hn::Add(hn::Add(sizes, SwapBytes(low)),
-                           hn::Add(high, FoldedProduct(low, high)));
-    x = hn::Mul(hn::Xor(x, hn::ShiftRight<37>(x)), All(0x165667919E3779F9));
-    const WordMask fits =
-        hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(1));
-    hn::StoreU(hn::IfThenElse(fits, hn::Xor(x, hn::ShiftRight<32>(x)),
-                              hn::LoadU(kWords, tile.out + i)),
-               kWords, tile.out + i);
-    if (tile.rule != NameRule::kVerbatim)
-      doubts |= BitsOf(kWords, hn::And(fits, MayChangeLong(first, last))) << i;
-  }
+    hn::Store(Keyed<kLengths>(words, sizes, seeds), kWords, &states[i]);
+  });
+  pass(states, [&](size_t i, WordVector x, WordVector sizes) HWY_ATTR {
+    hn::Store(FirstRound<kLengths>(x, sizes), kWords, &states[i]);
+  });
+  pass(states, [&](size_t i, WordVector x, WordVector sizes) HWY_ATTR {
+    hn::StoreU(
+        hn::IfThenElseZero(AreShort(sizes), LastRound<kLengths>(x, sizes)),
+        kWords, tile.out + i);
+  });
+  if (tile.rule == NameRule::kVerbatim) return 0;
+  uint64_t doubts = 0;
+  pass(first_bytes, [&](size_t i, WordVector words, WordVector sizes) HWY_ATTR {
+    doubts |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
+  });
   return doubts;
 }
 
@@ -209,7 +177,7 @@ HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
   if (kLeast < 2 && size < 2) return false;
   const auto last_two = LoadBytes<uint16_t>(name + size - 2);
   return (last_two | kPointOrZero) == kZeroFraction || last_two < '!' << 8 ||
-         (kLeast == 4 && (last_two | 0x2026) == kBooleanEnd);
+         (kLeast == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd);
 }
 
 // Hashes the names of `which`, one by one. Knowing their sizes, the compiler
@@ -276,31 +244,22 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   const uint64_t filled = above(0);
   const uint64_t above8 = above(8);
   uint64_t doubts = tile.rule == NameRule::kCell ? 0 : all & ~filled;
-  const uint64_t above16 = above8 == 0 ? 0 : above(16);
-  const uint64_t middling = above8 & ~above16;
-  // Vectors take all the names or none, so a few are quicker one by one.
-  const auto are_many = [&](uint64_t some, size_t vector_cost) {
-    return std::popcount(some) * kWordLanes > vector_cost * tile.count;
-  };
   const uint64_t brief = filled & ~above8;
-  const bool many_brief = are_many(brief, 2);
-  const bool many_middling = are_many(middling, 4);
-  alignas(64) TileWords first_bytes;
-  if (many_brief || many_middling)
-    LoadWords(tile.starts, tile.count, first_bytes.data());
   const uint64_t tiny = brief == 0 ? 0 : brief & ~above(3);
-  if (many_brief) {
-    doubts |= tiny == 0 ? HashShort<false>(tile, first_bytes)
-                        : HashShort<true>(tile, first_bytes);
+  // Vectors take all the names or none, so a few are quicker one by one.
+  if (std::popcount(brief) * kWordLanes > 2 * tile.count) {
+    doubts |= brief & (tiny == 0       ? HashShort<Lengths::kSmall>(tile)
+                       : tiny == brief ? HashShort<Lengths::kTiny>(tile)
+                                       : HashShort<Lengths::kBoth>(tile));
   } else {
     if (filled != all) std::fill_n(tile.out, tile.count, 0);
     doubts |= HashEach<1, 3>(tile, tiny);
     doubts |= HashEach<4, 8>(tile, brief & ~tiny);
   }
-  doubts |= many_middling ? HashMiddling(tile, first_bytes)
-                          : HashEach<9, 16>(tile, middling);
-  if (above16 != 0) {
+  if (above8 != 0) {
+    const uint64_t above16 = above(16);
     const uint64_t above32 = above(32);
+    doubts |= HashEach<9, 16>(tile, above8 & ~above16);
     doubts |= HashEach<17, 32>(tile, above16 & ~above32);
     doubts |= HashEach<33, SIZE_MAX>(tile, above32);
   }

@@ -1,4 +1,4 @@
-// HashFeature for many names at once. Names of up to 16 bytes share vectors,
+// HashFeature for many names at once. Names of up to 8 bytes share vectors,
 // and longer ones are taken in groups of like length, so that no branch hangs
 // on one name's length.
 

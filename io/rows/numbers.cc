@@ -39,10 +39,8 @@ std::optional<float> ParseWeight(absl::string_view text) {
 }
 
 float internal::ParseLongLabel(absl::string_view text) {
-  // `word` is in lower case.
   const auto is = [&](absl::string_view word) {
-    return std::equal(text.begin(), text.end(), word.begin(), word.end(),
-                      [](char c, char lower) { return (c | 0x20) == lower; });
+    return text.size() == word.size() && absl::EqualsIgnoreCase(text, word);
   };
   if (is("false") || is("no")) return 0;
   if (is("true") || is("yes")) return 1;

@@ -38,11 +38,13 @@ std::optional<float> ParseWeight(absl::string_view text);
 std::optional<double> ParseCount(absl::string_view text);
 
 // 1 for `1`, `+1`, `1.0`, `true` or `yes`; 0 for `0`, `-1`, `false` or `no`.
+inline float LabelOrNan(absl::string_view text) {
+  if (text.size() == 1 && (text[0] | 1) == '1')
+    return static_cast<float>(text[0] - '0');
+  return text == "-1" ? 0 : internal::ParseLongLabel(text);
+}
 inline std::optional<float> ParseLabel(absl::string_view text) {
-  return internal::UnlessNan(text.size() == 1 && (text[0] | 1) == '1'
-                                 ? static_cast<float>(text[0] - '0')
-                             : text == "-1" ? 0
-                                            : internal::ParseLongLabel(text));
+  return internal::UnlessNan(LabelOrNan(text));
 }
 
 // Empty, or a usual spelling of "no value" such as `NA`, `NaN` or `null`.

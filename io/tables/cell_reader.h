@@ -35,6 +35,10 @@ class CellReader {
   const std::optional<uint32_t>& label() const { return label_; }
   // If ids are wanted.
   const std::optional<uint32_t>& id() const { return id_; }
+  // Whether rows have a label, and no counts, weight or id.
+  bool reads_only_labels() const {
+    return label_ && !impressions_ && !weight_ && !id_;
+  }
   const BadRow& fault() const { return fault_; }
 
   // `cells[i]` gives the text of cell i. The label includes any counts.

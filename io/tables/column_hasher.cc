@@ -42,7 +42,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
       HashNames(cells_, column.seed, NameRule::kCell, hashes_.data());
       features_.SetSingles(k, hashes_.data());
     } else {
-      doubts |= ReadNumbers(std::numeric_limits<double>::max());
+      doubts |= ReadNumbers(Column::BUCKET);
       column.buckets->Hash(numbers_, rows, &features_.singles[k],
                            singles_.size());
     }
@@ -53,7 +53,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
     tile.ReadColumn(numerics_[k], cells_);
-    doubts |= ReadNumbers(kMaxValue);
+    doubts |= ReadNumbers(Column::NUMERIC);
     for (size_t r = 0; r < rows; ++r) {
       features_.values[r * numerics_.size() + k] =
           std::isnan(numbers_[r]) ? 0 : static_cast<float>(numbers_[r]);
@@ -84,11 +84,23 @@ void ColumnHasher::HashList(size_t k, uint64_t seed) {
   starts[features_.rows] = static_cast<uint32_t>(features_.items.size());
 }
 
-uint64_t ColumnHasher::ReadNumbers(double limit) {
+uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
+  constexpr int kFewLongNumbers = 8;
+  // A bucket goes by the exact number, and a value is only a float.
+  const bool are_values = role == Column::NUMERIC;
+  const double limit =
+      are_values ? kMaxValue : std::numeric_limits<double>::max();
+  uint64_t left = ParseDecimals(cells_, numbers_.data());
+  const bool has_values = are_values && std::popcount(left) > kFewLongNumbers;
+  if (has_values) ParseValues(cells_, values_.Room(cells_.size()));
   uint64_t doubts = 0;
-  for (uint64_t left = ParseDecimals(cells_, numbers_.data()); left != 0;
-       left &= left - 1) {
+  for (; left != 0; left &= left - 1) {
     const int r = std::countr_zero(left);
+    // At the limit, only the exact number tells which side it is on.
+    if (has_values && values_[r] != 0 && std::abs(values_[r]) < kMaxValue) {
+      numbers_[r] = values_[r];
+      continue;
+    }
     const absl::string_view text = Trim(cells_[r]);
     numbers_[r] = NAN;
     if (IsMissing(text)) continue;

@@ -31,8 +31,8 @@ class ColumnHasher {
   // These work on `cells_`.
   void HashList(size_t k, uint64_t seed);
   // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
-  // no number within `limit`.
-  uint64_t ReadNumbers(double limit);
+  // no number that `role` takes.
+  uint64_t ReadNumbers(Column::Role role);
 
   const FileLayout& layout_;
   const CellReader& reader_;
@@ -42,6 +42,7 @@ class ColumnHasher {
   Pieces cells_;
   Pieces items_;
   Buffer<uint64_t> hashes_;
+  Buffer<float> values_;
   alignas(64) std::array<double, kMostDecimals> numbers_ = {};
 };
 

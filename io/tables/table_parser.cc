@@ -1,6 +1,7 @@
 #include "io/tables/table_parser.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -34,7 +35,9 @@ class TableParser final : public TextParser {
         options_(options),
         reader_(layout, options, fields),
         tile_(layout),
-        hasher_(layout, reader_) {}
+        hasher_(layout, reader_),
+        only_labels_(reader_.reads_only_labels() && layout.keys.empty() &&
+                     !options.names) {}
 
   absl::Status Start(const Block& block) override {
     next_row_ = tile_.rows();
@@ -43,6 +46,8 @@ class TableParser final : public TextParser {
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
  private:
+  // Sets `labels_`, with NaN for any that needs care.
+  void ReadLabels();
   // Adds all of a row of the tile but its features, or else returns false and
   // adds nothing. With names, it does add the features.
   bool AddOrdinary(const TableTile::RowText& text, size_t bytes,
@@ -69,6 +74,10 @@ class TableParser final : public TextParser {
   CellReader reader_;
   TableTile tile_;
   ColumnHasher hasher_;
+  // Whether a row is just a label and its features.
+  const bool only_labels_;
+  Pieces label_cells_;
+  std::array<float, TableTile::kMostRows> labels_ = {};  // By place.
   size_t next_row_ = 0;
   uint64_t doubtful_places_ = 0;
   Cells cells_;
@@ -82,6 +91,7 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
     next_row_ = 0;
     if (tile_.rows() == 0) return ParseCarefully(batch, features);
     if (!options_.names) doubtful_places_ = hasher_.Hash(tile_);
+    if (only_labels_) ReadLabels();
   }
   // The places of the rows whose features are still to be added.
   size_t begin = 0;
@@ -109,12 +119,22 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
   add_features();
 }
 
+void TableParser::ReadLabels() {
+  tile_.ReadColumn(reader_.label().value_or(0), label_cells_);
+  for (size_t place = 0; place < tile_.places(); ++place)
+    labels_[place] = LabelOrNan(label_cells_[place]);
+}
+
 inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
                                      size_t bytes, RowBatch& batch,
                                      FeatureRows& features) {
   if (text.place == TableTile::kIrregular ||
       (doubtful_places_ >> text.place & 1) != 0)
     return false;
+  if (only_labels_ && text.lines == 1 && !std::isnan(labels_[text.place])) {
+    batch.rows.Add({.label = labels_[text.place], .line = line_});
+    return true;
+  }
   const TableTile::RowCells cells = tile_.cells(text.place);
   // An id is given back as it was written.
   if (text.mended && reader_.id() && absl::EndsWith(cells[*reader_.id()], " "))

@@ -258,12 +258,39 @@ void ScanTable(absl::string_view text, char delimiter, bool quotes,
   HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, most_rows, marks);
 }
 
+namespace {
+
+// A separator at or after `from` that lies outside quotes whatever came before,
+// or npos. A lone quote after ordinary text either closes a cell or is plain.
+size_t SureSeparator(absl::string_view text, size_t from, char delimiter) {
+  const std::array separators = {delimiter, '\n'};
+  for (size_t at = text.find('"', from); at < text.size() - 1;
+       at = text.find('"', at + 1)) {
+    const char before = text[at - 1];
+    if (before != '"' && before != delimiter && before != '\n' &&
+        !IsPadding(before) && text[at + 1] != '"')
+      return text.find_first_of({separators.data(), separators.size()}, at);
+  }
+  return absl::string_view::npos;
+}
+
+}  // namespace
+
 size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
   const size_t quote = quotes ? text.find('"') : absl::string_view::npos;
   const size_t before_quote = text.rfind('\n', quote) + 1;
   if (quote == absl::string_view::npos) return before_quote;
-  return before_quote + HWY_DYNAMIC_DISPATCH(WholeQuotedRowBytes)(
-                            text.substr(before_quote), delimiter);
+  const auto from = [&](size_t start) {
+    return HWY_DYNAMIC_DISPATCH(WholeQuotedRowBytes)(text.substr(start),
+                                                     delimiter);
+  };
+  // Only one thread can cut a file, so it reads just the end where it can.
+  for (size_t back = 128; back < text.size() - quote; back *= 8) {
+    const size_t start = SureSeparator(text, text.size() - back, delimiter);
+    if (start == absl::string_view::npos) continue;
+    if (const size_t whole = from(start); whole > 0) return start + whole;
+  }
+  return before_quote + from(before_quote);
 }
 
 void SplitItems(const Pieces& cells, char separator, uint32_t first_item,

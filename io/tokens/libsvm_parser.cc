@@ -23,8 +23,9 @@ class LibsvmParser final : public TokenParser {
         has_fields_(has_fields) {}
 
  private:
-  Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
+  Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
+    Tokens tokens = TokensAfter(mark);
     FeatureWriter writer(*this, features);
     bool blank = true;
     bool in_comment = false;
@@ -84,7 +85,7 @@ class LibsvmParser final : public TokenParser {
       }
       const bool goes_on = tokens.separator() > ' ' && !in_comment;
       if (first.empty() || name.empty() || goes_on) return malformed();
-      const std::optional<float> value = ValueOf(text);
+      const std::optional<float> value = tokens.ValueOf(text);
       if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
       if (!has_fields_ && !only_field_) only_field_ = FindField(field);
       writer.Add(only_field_ ? *only_field_ : FindField(field), name, *value);

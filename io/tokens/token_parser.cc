@@ -12,6 +12,7 @@ namespace ftrl {
 void TokenParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
   ScanTokens(rest_, most_rows, marks_);
+  values_.Start(rest_.data(), marks_);
   features.hashes.Room(marks_.offsets.size());
   features.fields.Room(marks_.offsets.size());
   first_feature_ = features.hashes.size();
@@ -29,7 +30,7 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
     if (!all_text && !IsUtf8Text(line)) {
       fault_ = NotText();
     } else {
-      outcome = ParseLine({rest_.data(), mark}, row, batch, features);
+      outcome = ParseLine(mark, row, batch, features);
     }
     if (features.open_row_size() > kMaxRowFeatures) {
       outcome = Outcome::kBad;

@@ -15,16 +15,16 @@
 #include "io/rows/name_hasher.h"
 #include "io/rows/numbers.h"
 #include "io/rows/parser.h"
-#include "io/tokens/quick_value.h"
 #include "io/tokens/token_scan.h"
+#include "io/tokens/token_values.h"
 
 namespace ftrl {
 
 // Steps through the pieces of one line that lie between separators.
 class Tokens {
  public:
-  Tokens(const char* text, const uint32_t* mark)
-      : text_(text), mark_(mark), line_start_(*mark + 1) {}
+  Tokens(const char* text, const uint32_t* mark, TokenValues& values)
+      : text_(text), mark_(mark), values_(&values), line_start_(*mark + 1) {}
 
   // The next piece, which may be empty. Call it only before the line's end.
   absl::string_view Next() {
@@ -64,19 +64,29 @@ class Tokens {
   template <typename Take>
   [[gnu::always_inline]] void TakePairs(uint8_t least, uint8_t most,
                                         const Take& take) {
-    for (size_t begin = *mark_ + 1;; mark_ += 2) {
+    if (text_[mark_[1]] != ':') return;
+    const float* value = values_->After(mark_ + 1);
+    // A value that is not 0 follows a colon.
+    for (size_t begin = *mark_ + 1; *value != 0; mark_ += 2, value += 2) {
       const size_t colon = mark_[1];
+      const size_t end = mark_[2];
       const auto initial = static_cast<uint8_t>(text_[begin]);
-      if (text_[colon] != ':' || colon == begin || initial < least ||
+      if (text_[end] != ' ' || colon == begin || initial < least ||
           initial > most)
         return;
-      const size_t end = mark_[2];
-      if (text_[end] != ' ') return;
-      const float value = QuickValue({text_ + colon + 1, end - colon - 1});
-      if (value == 0) return;
-      take(absl::string_view(text_ + begin, colon - begin), value);
+      take(absl::string_view(text_ + begin, colon - begin), *value);
       begin = end + 1;
     }
+  }
+
+  // ParseValue, for all that lies between a colon and the last separator, less
+  // any comment.
+  [[gnu::always_inline]] std::optional<float> ValueOf(
+      absl::string_view piece) const {
+    const bool is_one_piece = piece.data() == text_ + mark_[-1] + 1;
+    const float quick =
+        piece.size() > 1 && is_one_piece ? *values_->After(mark_ - 1) : 0;
+    return quick != 0 ? quick : ParseValue(piece);
   }
 
   // What follows the last piece.
@@ -91,6 +101,7 @@ class Tokens {
  private:
   const char* text_;
   const uint32_t* mark_;
+  TokenValues* values_;
   uint32_t line_start_;
   char separator_ = ' ';
 };
@@ -117,18 +128,16 @@ class TokenParser : public TextParser {
         fields_(fields),
         name_rule_(name_rule) {}
 
-  // Sets `row` and adds its features. For kBad, it has called Fail.
-  virtual Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
+  // Sets `row` and adds the features of the line after `mark`. For kBad, it has
+  // called Fail.
+  virtual Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
                             FeatureRows& features) = 0;
 
-  Outcome Fail(size_t column, std::string cause);
-
-  // ParseValue, for a piece that a separator or a `#` follows.
-  [[gnu::always_inline]] static std::optional<float> ValueOf(
-      absl::string_view piece) {
-    const float quick = piece.size() == 1 ? 0 : QuickValue(piece);
-    return quick != 0 ? quick : ParseValue(piece);
+  Tokens TokensAfter(const uint32_t* mark) {
+    return {rest_.data(), mark, values_};
   }
+
+  Outcome Fail(size_t column, std::string cause);
 
   // Valid until the next call. Eight bytes from `name` must be readable.
   const KnownField& FindField(absl::string_view name) {
@@ -250,6 +259,7 @@ class TokenParser : public TextParser {
   std::array<KnownField, 513> short_fields_;
   KnownField long_field_;
   TokenMarks marks_;
+  TokenValues values_;
   // The features of this call of Parse, from the first that it adds.
   size_t first_feature_ = 0;
   Pieces names_;

@@ -25,14 +25,16 @@ class VwParser final : public TokenParser {
         as_vw_does_(layout.reading_rule > kFirstReadingRule) {}
 
  private:
-  Outcome ParseLine(Tokens tokens, Row& row, RowBatch& batch,
+  Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
+    Tokens tokens = TokensAfter(mark);
     const Outcome outcome = ParseHead(tokens, row, batch);
     return outcome == Outcome::kRow ? ParseNamespaces(tokens, batch, features)
                                     : outcome;
   }
 
-  Outcome ParseHead(Tokens& tokens, Row& row, RowBatch& batch) {
+  [[gnu::always_inline]] Outcome ParseHead(Tokens& tokens, Row& row,
+                                           RowBatch& batch) {
     absl::string_view tag;
     int numbers = 0;
     do {
@@ -73,8 +75,8 @@ class VwParser final : public TokenParser {
                                 "space between them"));
   }
 
-  Outcome ParseNamespaces(Tokens tokens, RowBatch& batch,
-                          FeatureRows& features) {
+  [[gnu::always_inline]] Outcome ParseNamespaces(Tokens tokens, RowBatch& batch,
+                                                 FeatureRows& features) {
     bool disputed = false;
     FeatureWriter writer(*this, features);
     while (!tokens.at_end()) {
@@ -97,7 +99,7 @@ class VwParser final : public TokenParser {
         float value = scale;
         if (tokens.separator() == ':') {
           const absl::string_view text = tokens.NextWithColons();
-          if (const std::optional<float> number = ValueOf(text)) {
+          if (const std::optional<float> number = tokens.ValueOf(text)) {
             value *= *number;
             if (name.empty() && unnamed++ > 0) [[unlikely]] {
               disputed |= value != 0 && !field.ignored;

@@ -59,19 +59,30 @@ HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
   uint16_t* const keys = finder.keys.Room(count);
   WriteKeys(in, slots, widest, keys);
   const uint32_t* row_end = in.offsets.data();
-  for (size_t i = 0; i < count; i += kKeyLanes) {
-    const auto own = hn::LoadU(d, keys + i);
-    const auto difference = [&](size_t step) HWY_ATTR {
-      return hn::Xor(own, hn::LoadU(d, keys + i + step));
+  for (size_t i = 0; i < count; i += 2 * kKeyLanes) {
+    const auto first = hn::LoadU(d, keys + i);
+    const auto second = hn::LoadU(d, keys + i + kKeyLanes);
+    const auto nearest = [&](hn::Vec<Keys> own, const uint16_t* at) HWY_ATTR {
+      const auto difference = [&](size_t step) HWY_ATTR {
+        return hn::Xor(own, hn::LoadU(d, at + step));
+      };
+      return hn::Min(hn::Min(difference(0), difference(1)),
+                     hn::Min(difference(2), difference(3)));
     };
-    auto least = hn::Set(d, 1);
-    for (size_t step = 1; step < widest; step += 4) {
-      least = hn::Min(
-          least, hn::Min(hn::Min(difference(step), difference(step + 1)),
-                         hn::Min(difference(step + 2), difference(step + 3))));
+    auto first_least = hn::Set(d, 1);
+    auto second_least = first_least;
+    for (size_t at = i + 1; at < i + widest; at += 4) {
+      first_least = hn::Min(first_least, nearest(first, keys + at));
+      second_least =
+          hn::Min(second_least, nearest(second, keys + at + kKeyLanes));
     }
-    for (uint64_t alike = BitsOf(d, hn::Eq(least, hn::Zero(d))); alike != 0;
-         alike &= alike - 1) {
+    if (hn::AllFalse(d,
+                     hn::Eq(hn::Min(first_least, second_least), hn::Zero(d))))
+      continue;
+    for (uint64_t alike = BitsOf(d, hn::Eq(first_least, hn::Zero(d))) |
+                          BitsOf(d, hn::Eq(second_least, hn::Zero(d)))
+                              << kKeyLanes;
+         alike != 0; alike &= alike - 1) {
       const size_t at = i + std::countr_zero(alike);
       if (at >= count) break;
       while (*row_end <= at) ++row_end;

@@ -16,7 +16,6 @@
 #include "io/rows/numbers.h"
 #include "io/tables/bucket_hasher.h"
 #include "io/tables/table_tile.h"
-#include "io/tokens/quick_value.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -111,29 +110,47 @@ TEST(ParseDecimalsTest, GivesTheBitsOfParseNumberOrLeavesTheTextToIt) {
   });
 }
 
-TEST(QuickValueTest, GivesTheBitsOfParseValueOrLeavesTheTextToIt) {
+// How many of `texts` ParseValues reads.
+size_t ExpectValuesOrZero(const std::vector<std::string>& texts) {
+  Buffer<float> values;
+  ParseValues(JoinedPieces(texts).pieces, values.Room(texts.size()));
+  size_t taken = 0;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    EXPECT_TRUE(values[i] == 0 || values[i] == ParseValue(texts[i]))
+        << texts[i];
+    taken += values[i] != 0;
+  }
+  return taken;
+}
+
+TEST(ParseValuesTest, GivesTheBitsOfParseValueOrLeavesTheTextToIt) {
   std::mt19937 random(5);
-  const auto is_taken = [](const std::string& text) {
-    const JoinedPieces joined({text, " 12345678"});
-    const float quick = QuickValue(joined.pieces[0]);
-    EXPECT_TRUE(quick == 0 || quick == ParseValue(text)) << text;
-    return quick != 0;
-  };
-  int taken = 0;
-  for (int round = 0; round < 20000; ++round) {
-    is_taken(Drawn(random, random() % 26, "0001234567899999."));
-    is_taken(Drawn(random, random() % 9, "0129..--+eE:\xB0"));
-    is_taken(absl::StrCat("7.5e", Drawn(random, 1, "+-"), random() % 60));
+  std::vector<std::string> odd;
+  std::vector<std::string> usual;
+  for (int round = 0; round < 10000; ++round) {
+    odd.push_back(Drawn(random, random() % 30, "0001234567899999."));
+    odd.push_back(Drawn(random, random() % 9, "0129..--+eE:/\xB0"));
+    odd.push_back(absl::StrCat(Drawn(random, random() % 5, "-.057"),
+                               Drawn(random, 1, "eE"), Drawn(random, 1, "+-"),
+                               Drawn(random, 2, "0001239:")));
     const float low =
         std::ldexp(1 + static_cast<float>(random() % 99991) / 99991,
                    static_cast<int>(random() % 30) - 20);
     const double middle = (double{low} + std::nextafter(low, 1e9F)) / 2;
-    for (const int digits : {15, 16, 17})
-      is_taken(absl::StrFormat("%.*e", digits, middle));
-    taken += is_taken(absl::StrFormat("%.7e", -low));
-    taken += is_taken(absl::StrFormat("%.6f", low + 1));
+    for (const int digits : {13, 15, 17}) {
+      odd.push_back(absl::StrFormat("%.*e", digits, middle));
+      odd.push_back(absl::StrFormat("%.*f", digits + 4, middle));
+    }
+    usual.push_back(absl::StrFormat("%.7e", -low));
+    usual.push_back(absl::StrFormat("%.6f", low + 1));
+    usual.push_back(absl::StrFormat("%.17g", low / 3.0));
   }
-  EXPECT_GT(taken, 39000);
+  size_t most_taken = 0;
+  ForEachSimdTarget([&] {
+    ExpectValuesOrZero(odd);
+    most_taken = std::max(most_taken, ExpectValuesOrZero(usual));
+  });
+  EXPECT_GT(most_taken, 29000);
 }
 
 TEST(BucketHasherTest, AgreesWithBucketName) {
@@ -205,6 +222,23 @@ size_t ExpectCellsOfSplit(const TableTile& tile, absl::string_view text) {
     }
   }
   return at;
+}
+
+TEST(WholeRowBytesTest, AgreesWithSplittingWhereverTheTextIsCut) {
+  std::mt19937 random(6);
+  for (int round = 0; round < 60; ++round) {
+    const std::string table = UnrulyTable(random);
+    size_t whole = 0;
+    size_t next = Cells().Split(table, ',', true);
+    for (size_t size = 1; size < table.size(); ++size) {
+      if (size == next) {
+        whole = next;
+        next += Cells().Split(table.substr(next), ',', true);
+      }
+      ASSERT_EQ(WholeRowBytes({table.data(), size}, ',', true), whole)
+          << table.substr(0, size);
+    }
+  }
 }
 
 TEST(TableTileTest, AgreesWithSplittingByteByByte) {
