@@ -1,5 +1,7 @@
 #include "trainer/run.h"
 
+#include <sys/stat.h>
+
 #include <system_error>
 
 #include "io/base/limits.h"
@@ -48,11 +50,7 @@ absl::StatusOr<std::vector<InputPath>> FindFiles(
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
   if (!environment.attached.open_parquet) return inputs;
   for (InputPath& input : inputs) {
-    if (!input.size) continue;
-    // The reader reports a file that cannot be read.
-    const auto file = InputFile::Open(input.path);
-    Buffer<char> head;
-    if (file.ok() && (*file)->ReadAt(0, 5, head).ok() && IsParquet(View(head)))
+    if (IsParquet(input.magic))
       input = ArrowInput(input, environment.attached.open_parquet);
   }
   return inputs;
@@ -88,9 +86,15 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
 
     for (const NamedPath& read : also_read)
       FTRL_RETURN_IF_ERROR(check(read.flag, overwrites(read.path)));
-    for (const InputPath& input : inputs)
+    // Inputs may be thousands, and their stamps spare asking about each.
+    struct stat info = {};
+    const bool exists = stat(path.c_str(), &info) == 0;
+    for (const InputPath& input : inputs) {
       FTRL_RETURN_IF_ERROR(
-          check("an input", input.stamp && overwrites(input.path)));
+          check("an input", exists && input.stamp &&
+                                input.stamp->inode == info.st_ino &&
+                                overwrites(input.path)));
+    }
     for (const NamedPath& other : written) {
       // What goes through descriptors is appended, and may be meant to mix.
       const bool shares =

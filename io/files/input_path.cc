@@ -28,22 +28,31 @@ int64_t Modified(const struct stat& info) {
   return info.st_mtim.tv_sec * int64_t{1000000000} + info.st_mtim.tv_nsec;
 }
 
+constexpr uint64_t kTailBytes = 4096;
+
 // Of the bytes just before `end`; 0 if they cannot be read.
-uint64_t TailChecksum(const std::string& path, uint64_t end) {
-  const uint64_t count = std::min<uint64_t>(end, 4096);
-  const auto file = InputFile::Open(OnDisk(path));
+uint64_t TailChecksum(const InputFile& file, uint64_t end) {
+  const uint64_t count = std::min(end, kTailBytes);
   Buffer<char> bytes;
-  const bool read =
-      file.ok() && (*file)->ReadAt(end - count, count, bytes).ok();
-  return read ? Checksum(View(bytes)) : 0;
+  return file.ReadAt(end - count, count, bytes).ok() ? Checksum(View(bytes))
+                                                     : 0;
 }
 
-InputPath Listed(const std::string& path, const struct stat& info) {
+absl::StatusOr<InputPath> Listed(const std::string& path,
+                                 const struct stat& info) {
   InputPath input = {path, std::nullopt};
   if (!S_ISREG(info.st_mode)) return input;
   const auto size = static_cast<uint64_t>(info.st_size);
-  if (path != "-") input.size = size;
-  input.stamp = {info.st_ino, size, Modified(info), TailChecksum(path, size)};
+  input.stamp = {info.st_ino, size, Modified(info), 0};
+  const auto file = InputFile::Open(path);
+  if (file.ok()) input.stamp->tail_checksum = TailChecksum(**file, size);
+  if (path == "-") return input;
+  Buffer<char> magic;
+  FTRL_RETURN_IF_ERROR(Located(
+      "cannot read " + input.Name(),
+      file.ok() ? (*file)->ReadAt(0, kFileMagicBytes, magic) : file.status()));
+  input.size = size;
+  input.magic = std::string(View(magic));
   return input;
 }
 
@@ -54,7 +63,7 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return Located(where, SystemError());
   if (!S_ISDIR(info.st_mode)) {
-    out.push_back(Listed(path, info));
+    FTRL_ASSIGN_OR_RETURN(out.emplace_back(), Listed(path, info));
     return absl::OkStatus();
   }
   std::vector<std::string> children;
@@ -91,7 +100,7 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
       struct stat info = {};
       if (fstat(STDIN_FILENO, &info) != 0)
         return Located("cannot read standard input", SystemError());
-      inputs.push_back(Listed(path, info));
+      FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), Listed(path, info));
     } else {
       FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
     }
@@ -136,8 +145,9 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
                                 ? FileChange::kTouched
                                 : FileChange::kNone;
   // Some network file systems renumber a file that has not changed.
-  if ((change != FileChange::kNone || renamed) &&
-      TailChecksum(input.path, stamp.size) != stamp.tail_checksum)
+  if (change == FileChange::kNone && !renamed) return change;
+  const auto file = InputFile::Open(input.path);
+  if (!file.ok() || TailChecksum(**file, stamp.size) != stamp.tail_checksum)
     return DataError("it has been rewritten or replaced during the run");
   return change;
 }

@@ -27,6 +27,8 @@ struct FileStamp {
   uint64_t tail_checksum = 0;
 };
 
+inline constexpr size_t kFileMagicBytes = 12;
+
 struct InputPath {
   // For messages.
   std::string Name() const;
@@ -37,6 +39,7 @@ struct InputPath {
   // If set, it gives the rows, and `path` need only name them.
   std::shared_ptr<RowSource> source = nullptr;
   std::optional<FileStamp> stamp = std::nullopt;  // From when it was listed.
+  std::string magic = {};  // The first kFileMagicBytes, if it has a size.
 };
 
 // Replaces each folder with the files in and under it, in natural order,

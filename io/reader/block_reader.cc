@@ -38,13 +38,6 @@ absl::Status BlameCompression(absl::Status error, const InputPath& input,
               "not read to its end; zstd -t or gzip -t would tell")};
 }
 
-absl::StatusOr<Compression> CompressionOfFile(const std::string& path) {
-  FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
-  Buffer<char> magic;
-  FTRL_RETURN_IF_ERROR(file->ReadAt(0, 4, magic));
-  return CompressionOf(View(magic));
-}
-
 }  // namespace
 
 BlockReader::BlockReader(std::vector<InputPath> inputs, InputRequest request,
@@ -55,6 +48,10 @@ BlockReader::BlockReader(std::vector<InputPath> inputs, InputRequest request,
       schema_(request.stored.value_or(SharedSchema())),
       binder_(std::move(request)),
       compressed_(inputs_.size()) {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    compressed_[i] = CompressionOf(inputs_[i].magic) != Compression::kNone;
+    has_compressed_ |= compressed_[i];
+  }
   if (options.resume) {
     pass_ = options.resume->place.pass;
     file_ = options.resume->place.file;
@@ -72,7 +69,6 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     FTRL_RETURN_IF_ERROR(
         CheckRereadable(paths, absl::StrCat("--passes ", options.passes)));
   }
-  FTRL_RETURN_IF_ERROR(reader->FindCompressed());
   reader->StartReadAhead();
 
   absl::StatusOr<Flow> flow = Flow::kIdle;
@@ -97,22 +93,6 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
   }
   reader->TellWarnings(observer);
   return reader;
-}
-
-absl::Status BlockReader::FindCompressed() {
-  std::vector<absl::StatusOr<Compression>> found(inputs_.size(),
-                                                 Compression::kNone);
-  ForEachInParallel(inputs_.size(), options_.threads, [&](size_t i) {
-    if (inputs_[i].size && !inputs_[i].source)
-      found[i] = CompressionOfFile(inputs_[i].path);
-  });
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (!found[i].ok())
-      return Located("cannot read " + inputs_[i].Name(), found[i].status());
-    compressed_[i] = *found[i] != Compression::kNone;
-    has_compressed_ |= compressed_[i];
-  }
-  return absl::OkStatus();
 }
 
 void BlockReader::StartReadAhead() {

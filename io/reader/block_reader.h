@@ -82,7 +82,6 @@ class BlockReader {
   BlockReader(std::vector<InputPath> inputs, InputRequest request,
               const ReadOptions& options);
 
-  absl::Status FindCompressed();
   void StartReadAhead();
   absl::Status CheckLaterFiles(const StopFlag& stop);
   absl::Status CheckFile(uint32_t index, const StopFlag& stop);

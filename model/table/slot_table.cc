@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "io/base/machine.h"
-#include "io/base/parallel.h"
 #include "io/base/text.h"
 
 namespace ftrl {
@@ -40,12 +39,6 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
 
 size_t SlotTable::bytes() const {
   return mapping_.get_deleter().bytes - kHugePage;
-}
-
-void SlotTable::Populate(int threads) {
-  ForEachInParallel(bytes() / kHugePage, threads, [&](size_t page) {
-    madvise(slots<char>() + page * kHugePage, kHugePage, MADV_POPULATE_WRITE);
-  });
 }
 
 void SlotTable::Unmap::operator()(void* mapping) const {

@@ -36,10 +36,6 @@ class SlotTable {
   uint64_t size() const { return size_; }
   size_t bytes() const;
 
-  // Has the system clear all the pages now, on several threads. Otherwise it
-  // clears each when the learner first needs it, while the readers wait.
-  void Populate(int threads);
-
   template <typename Slot>
   Slot* slots() {
     return static_cast<Slot*>(start_);

@@ -13,6 +13,20 @@ constexpr size_t kUnslottedSliceRows = 64;
 constexpr size_t kBatchFeatures = size_t{1} << 15;
 constexpr size_t kBatchRows = 4096;
 
+// The learner's core last held a recycled batch, and each store would wait for
+// its cache line to come back.
+template <typename T>
+void ClaimRoom(Buffer<T>& buffer, size_t count) {
+  const char* const room = reinterpret_cast<const char*>(buffer.Room(count));
+  for (size_t at = 0; at < count * sizeof(T); at += 64) {
+#if defined(__x86_64__)
+    asm("prefetchw %0" : : "m"(room[at]));
+#else
+    __builtin_prefetch(room + at, 1);
+#endif
+  }
+}
+
 ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
   ParseOptions parse = options.parse;
   parse.fields |= !options.slots || parse.names || !schema.crosses().empty();
@@ -80,6 +94,8 @@ absl::Status Lane::AddSlice(Batch& batch) {
     return absl::OkStatus();
   }
   slice_.Clear();
+  ClaimRoom(batch.rows.rows, slots_->slice_rows());
+  ClaimRoom(batch.slots.whole.slots, SlotStage::kSliceFeatures);
   parser_->Parse(slots_->slice_rows(), batch.rows, slice_);
   if (keeps_features_) batch.features.rows.AppendNamed(slice_);
   return slots_->Add(slice_, batch.rows, batch.slots);

@@ -44,14 +44,6 @@ LearnerThreads ThreadsToLearn(const RunOptions& options,
   return {most, given};
 }
 
-// Whether the run is likely to use most pages of the table. A stop is not heard
-// while they are cleared, so a huge table does not count.
-bool WillFill(const SlotTable& table, const std::vector<InputPath>& inputs) {
-  uint64_t bytes = 0;
-  for (const InputPath& input : inputs) bytes += input.size.value_or(0);
-  return table.bytes() <= std::min(bytes, uint64_t{512} << 20);
-}
-
 class TrainingRun {
  public:
   TrainingRun(const TrainRequest& request, const Environment& environment,
@@ -147,9 +139,6 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(peers_.CheckSettings(model_.settings));
   FTRL_RETURN_IF_ERROR(OpenStream(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(learner_.Employ(stream_->crew()));
-  if (start_.kind == StartingPoint::Kind::kFresh &&
-      WillFill(model_.table, stream_->reader().inputs()))
-    model_.table.Populate(threads_);
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
   if (checkpointer_ && checkpointer_->unguarded()) {
     environment_.observer.Warn(
