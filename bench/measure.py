@@ -1,6 +1,7 @@
 """Times whole processes side by side."""
 
 import json
+import random
 import re
 import statistics
 import subprocess
@@ -54,9 +55,12 @@ class Contender:
 
 
 def race(contenders: Sequence[Contender], runs: int) -> None:
-    """Runs them in turn, so that the machine's noise falls on all alike."""
+    """Runs them in turn, so that the machine's noise falls on all alike.
+
+    The order is drawn anew each time, since a run that follows a long one gets colder memory.
+    """
     for done in range(runs):
-        for contender in contenders:
+        for contender in random.sample(contenders, len(contenders)):
             if done < (contender.most_runs or runs):
                 contender.measure()
     for one in contenders:
