@@ -34,7 +34,8 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
 
 }  // namespace
 
-absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
+absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads,
+                                    ModelNeeds needs) {
   ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
   ExportFile listed;
@@ -42,7 +43,8 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
   if (IsExport(window.bytes())) {
     FTRL_ASSIGN_OR_RETURN(listed, ReadExport(window));
   } else {
-    FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelToScore(window, threads));
+    FTRL_ASSIGN_OR_RETURN(ModelFile file,
+                          ReadModelToScore(window, threads, needs));
     if (!file.weights)
       return Scorer(std::make_shared<Model>(std::move(file.model)),
                     file.footer);
@@ -56,9 +58,10 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads) {
   return Scorer(std::move(listed.header), std::move(weights), no_room);
 }
 
-absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads) {
+absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads,
+                                    ModelNeeds needs) {
   return ReadPath<Scorer>(
-      path, [&](ByteSource& source) { return Read(source, threads); });
+      path, [&](ByteSource& source) { return Read(source, threads, needs); });
 }
 
 Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)

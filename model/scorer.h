@@ -17,6 +17,7 @@
 #include "io/base/buffer.h"
 #include "model/export.pb.h"
 #include "model/files/export_style.h"
+#include "model/files/model_needs.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 
@@ -34,9 +35,13 @@ struct SlotRows;
 // Any number of threads may use one at once. Copies share the weights.
 class Scorer {
  public:
-  static absl::StatusOr<Scorer> Read(ByteSource& source, int threads);
+  static absl::StatusOr<Scorer> Read(
+      ByteSource& source, int threads,
+      ModelNeeds needs = ModelNeeds::kStateIfItFits);
   // The same, with the path in errors.
-  static absl::StatusOr<Scorer> Load(const std::string& path, int threads);
+  static absl::StatusOr<Scorer> Load(
+      const std::string& path, int threads,
+      ModelNeeds needs = ModelNeeds::kStateIfItFits);
 
   // `model` has no pending rows, and must not change while the scorer is used.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
@@ -50,7 +55,7 @@ class Scorer {
   const SharedSchema& shared_schema() const { return *schema_; }
   const Weights& weights() const { return *weights_; }
 
-  // Null for an export, or a table too large for this process.
+  // Null for an export, or if only the weights were loaded.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
   bool is_export() const { return !model_ && no_room_.ok(); }

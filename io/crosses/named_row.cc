@@ -1,6 +1,7 @@
 #include "io/crosses/named_row.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -8,30 +9,39 @@
 
 namespace ftrl {
 
+inline uint32_t& NamedRow::PlaceOf(uint64_t hash) {
+  for (size_t at = hash;; ++at) {
+    uint32_t& place = by_hash_[at & (by_hash_.size() - 1)];
+    if (place == kNoPlace || features_[place].hash == hash) return place;
+  }
+}
+
 absl::Status NamedRow::Read(const FeatureRows& rows,
                             std::span<const std::string> field_names,
                             size_t row) {
+  if (row == 0 || names_ != &rows.names) ++batches_;
   names_ = &rows.names;
   first_name_ = rows.offsets[row];
   known_.resize(field_names.size());
+  const size_t size = rows.offsets[row + 1] - first_name_;
   row_.Clear();
-  by_hash_.clear();
+  by_hash_.assign(std::bit_ceil(4 * size + 1), kNoPlace);
   features_.clear();
   parts_.clear();
-  for (size_t i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) {
-    const std::string& field_name = field_names[rows.fields[i]];
-    const FieldTable::Field*& known = known_[rows.fields[i]];
-    if (known == nullptr || known->name != field_name)
-      known = &fields_.Find(field_name);
-    const FieldTable::Field& field = *known;
-    const auto place = static_cast<uint32_t>(features_.size());
-    const auto [found, is_new] = by_hash_.try_emplace(rows.hashes[i], place);
-    if (is_new) {
-      features_.push_back({rows.hashes[i], field.seed, 0, place, 1});
-      parts_.push_back(static_cast<uint32_t>(row_.hashes.size()));
+  for (size_t i = first_name_; i < first_name_ + size; ++i) {
+    KnownField& known = known_[rows.fields[i]];
+    if (known.batch != batches_)
+      known = {&fields_.Find(field_names[rows.fields[i]]), batches_};
+    uint32_t& place = PlaceOf(rows.hashes[i]);
+    if (place == kNoPlace) {
+      place = static_cast<uint32_t>(features_.size());
+      features_.push_back(
+          {rows.hashes[i], known.field->seed, rows.value(i), place, 1});
+      parts_.push_back(static_cast<uint32_t>(i - first_name_));
+    } else {
+      features_[place].value += rows.value(i);
     }
-    features_[found->second].value += rows.value(i);
-    row_.Add(field.index, rows.hashes[i], rows.value(i));
+    row_.Add(known.field->index, rows.hashes[i], rows.value(i));
   }
   row_.EndRow();
   if (!has_crosses_) return absl::OkStatus();
@@ -40,7 +50,7 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
         Feature cross = {0, 0, value, static_cast<uint32_t>(parts_.size()),
                          static_cast<uint32_t>(hashes.size())};
         for (const uint64_t hash : hashes) {
-          const Feature& part = features_[by_hash_[hash]];
+          const Feature& part = features_[PlaceOf(hash)];
           cross.hash += hash;
           cross.field_key += part.field_key;
           parts_.push_back(parts_[part.first_part]);
@@ -50,19 +60,22 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
       });
 }
 
-std::string NamedRow::Name(const Feature& feature) const {
-  const auto name_of = [&](uint32_t i) {
-    const std::string& field = fields_[row_.fields[i]].name;
-    const absl::string_view name = (*names_)[first_name_ + i];
-    return absl::StrCat(field, field.empty() || name.empty() ? "" : "=", name);
-  };
-  if (feature.parts == 1) return name_of(parts_[feature.first_part]);
+void NamedRow::AppendPart(uint32_t i, std::string& out) const {
+  const std::string& field = fields_[row_.fields[i]].name;
+  const absl::string_view name = (*names_)[first_name_ + i];
+  out += field;
+  if (!field.empty() && !name.empty()) out += '=';
+  out.append(name.data(), name.size());
+}
+
+void NamedRow::AppendName(const Feature& feature, std::string& out) const {
+  if (feature.parts == 1) return AppendPart(parts_[feature.first_part], out);
   std::vector<std::string> names;
   for (const uint32_t i :
        std::span(parts_).subspan(feature.first_part, feature.parts))
-    names.push_back(name_of(i));
+    AppendPart(i, names.emplace_back());
   std::sort(names.begin(), names.end());
-  return absl::StrJoin(names, " & ");
+  out += absl::StrJoin(names, " & ");
 }
 
 std::string NamedRow::FieldName(const Feature& feature) const {

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "io/base/hash_tables.h"
 #include "io/crosses/crosser.h"
 
 namespace ftrl {
@@ -35,20 +34,30 @@ class NamedRow {
 
   const std::vector<Feature>& features() const { return features_; }
   // "site=news", "price" for a numeric column, "device=ios & site=news".
-  std::string Name(const Feature& feature) const;
+  void AppendName(const Feature& feature, std::string& out) const;
   // "site", "device:site".
   std::string FieldName(const Feature& feature) const;
 
  private:
+  static constexpr uint32_t kNoPlace = ~uint32_t{0};
+
+  struct KnownField {
+    const FieldTable::Field* field = nullptr;
+    uint64_t batch = 0;  // Each lane numbers fields in its own way.
+  };
+
+  uint32_t& PlaceOf(uint64_t hash);
+  void AppendPart(uint32_t i, std::string& out) const;
+
   const bool has_crosses_;
   FieldTable fields_;
-  // By place in the last `field_names`; a guess, since each lane has its own.
-  std::vector<const FieldTable::Field*> known_;
+  std::vector<KnownField> known_;  // By place in `field_names`.
+  uint64_t batches_ = 0;
   Crosser crosser_;
   FeatureRows row_;
   const StringList* names_ = nullptr;
   size_t first_name_ = 0;
-  HashMap<uint64_t, uint32_t> by_hash_;  // Places in `features_`.
+  std::vector<uint32_t> by_hash_;  // Places in `features_`, by open addressing.
   std::vector<Feature> features_;
   std::vector<uint32_t> parts_;  // Places in `row_`.
 };

@@ -15,6 +15,7 @@
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "model/files/export_file.h"
+#include "model/files/model_needs.h"
 #include "model/files/table_parts.h"
 #include "model/learning/model.h"
 
@@ -45,9 +46,9 @@ struct ModelFile {
 // Any damage is an error, and no memory is taken on a damaged file's word.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
                                     TableParts& parts = WholeTable());
-// The same, but of a table too large for this process it keeps only the
-// weights.
-absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads);
+// The same, but it may keep only the weights, and finishes a checkpoint.
+absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
+                                           ModelNeeds needs);
 
 // Gives `read` the bytes of a file, and names the path in errors.
 template <typename T, typename Read>

@@ -40,8 +40,8 @@ bool IsSound(const PendingRow& row, const Model& model) {
 
 class ModelReader {
  public:
-  ModelReader(ByteWindow& window, TableParts& parts, bool to_score)
-      : parts_(parts), to_score_(to_score), records_(window) {}
+  ModelReader(ByteWindow& window, TableParts& parts, ModelNeeds needs)
+      : parts_(parts), needs_(needs), records_(window) {}
 
   absl::StatusOr<ModelFile> Read(int threads);
 
@@ -49,14 +49,16 @@ class ModelReader {
   using Record = RecordReader::Record;
 
   absl::StatusOr<ModelFile> ReadHeader();
-  absl::StatusOr<ModelFile> Allocate(const LearningSettings& settings) const;
+  absl::StatusOr<ModelFile> Allocate(const LearningSettings& settings);
+  // Whether the weights alone take less time and room than the table.
+  bool IsSparse(const LearningSettings& settings);
   // Takes in other records until it has a chunk or the footer.
   absl::Status NextChunk(Record& record, ModelFile& file);
   absl::Status TakeIn(const Record& record, ModelFile& file);
   void Work(ChunkCodec& codec, ModelFile& file);
 
   TableParts& parts_;
-  const bool to_score_;
+  const ModelNeeds needs_;
   std::mutex mutex_;  // Guards the rest, and all of the file but its slots.
   RecordReader records_;
   uint64_t next_chunk_ = 0;
@@ -80,11 +82,24 @@ absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
   return absl::OkStatus();
 }
 
+bool ModelReader::IsSparse(const LearningSettings& settings) {
+  // One thread lists the weights, and rows in flight must land in a table.
+  constexpr uint32_t kMostBits = 24;
+  if (settings.bits() > kMostBits || settings.delay() > 0) return false;
+  // Hashing fills all chunks alike, and a touched slot takes about 7 bytes.
+  Record first;
+  return records_.Peek(0, first).ok() && first.header().size <= 2 * kChunkSlots;
+}
+
 absl::StatusOr<ModelFile> ModelReader::Allocate(
-    const LearningSettings& settings) const {
-  absl::StatusOr<Model> model = Model::Create(settings, parts_.share());
+    const LearningSettings& settings) {
+  const bool has_chunks = settings.bits() > kChunkBits;
+  absl::StatusOr<Model> model =
+      absl::FailedPreconditionError("it was loaded only to score");
+  if (needs_ != ModelNeeds::kWeights || !has_chunks || !IsSparse(settings))
+    model = Model::Create(settings, parts_.share());
   if (model.ok()) return ModelFile{*std::move(model)};
-  if (!to_score_ || settings.bits() <= kChunkBits) return model.status();
+  if (needs_ == ModelNeeds::kState || !has_chunks) return model.status();
   FTRL_ASSIGN_OR_RETURN(SlotTable one_chunk,
                         SlotTable::Create(kChunkSlots, SlotBytes(settings)));
   return ModelFile{{MergeSettings({}, settings), std::move(one_chunk)},
@@ -201,9 +216,10 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
 
 }  // namespace
 
-absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads) {
+absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
+                                           ModelNeeds needs) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ModelReader(window, WholeTable(), true).Read(threads));
+                        ModelReader(window, WholeTable(), needs).Read(threads));
   if (file.weights && !file.model.pending.empty()) {
     return DataError(
         "this checkpoint has updates in flight, and its table is too large to "
@@ -221,7 +237,7 @@ absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
     return DataError(
         "this is an export, which can only score; use the model that it came "
         "from");
-  return ModelReader(window, parts, false).Read(threads);
+  return ModelReader(window, parts, ModelNeeds::kState).Read(threads);
 }
 
 absl::Status FinishCheckpoint(ModelFile& file, int threads, TableParts& parts) {

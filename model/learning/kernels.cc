@@ -15,20 +15,16 @@
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
 #include "model/learning/ftrl_proximal-inl.h"
+#include "model/learning/row_terms-inl.h"
 #include "model/learning/slot_access-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-using Floats = hn::CappedTag<float, 8>;
-using Ints = hn::RebindToSigned<Floats>;
 using OneFloat = hn::CappedTag<float, 1>;
-using Vector = hn::Vec<Floats>;
 using Rule = FtrlProximal<Floats>;
 
-constexpr Floats kFloats;
-constexpr size_t kLanes = hn::MaxLanes(kFloats);
 // In features. It must stay within a Buffer's slack.
 constexpr size_t kPrefetchDistance = 192;
 
@@ -50,29 +46,6 @@ HWY_INLINE void PrefetchHalf(const FtrlSlot* table, const uint32_t* slots,
     __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
   }
 }
-
-// The features of one row. `values` is used only if `kValued`.
-template <bool kValued>
-struct RowView {
-  RowView(const SlotRows& rows, size_t r)
-      : slots(rows.slots.data() + rows.offsets[r]),
-        values(kValued ? rows.values.data() + rows.offsets[r] : nullptr),
-        size(rows.offsets[r + 1] - rows.offsets[r]) {}
-
-  // `factors` times the values from feature `i`, with 0 past the row's end.
-  HWY_INLINE Vector Times(Vector factors, size_t i) const {
-    const auto inside = hn::FirstN(kFloats, std::min(size - i, kLanes));
-    if constexpr (kValued) {
-      factors = hn::Mul(
-          factors, hn::IfThenElseZero(inside, hn::LoadU(kFloats, values + i)));
-    }
-    return hn::IfThenElseZero(inside, factors);
-  }
-
-  const uint32_t* slots;
-  const float* values;
-  size_t size;
-};
 
 class Bias {
  public:
@@ -98,32 +71,12 @@ class Bias {
   BiasRule::State state_;
 };
 
-template <bool kValued>
-HWY_NOINLINE MarginSum SumLargeTerms(RowView<kValued> row,
-                                     const float* weights) {
-  MarginSum sum = 0;
-  for (size_t i = 0; i < row.size; ++i) {
-    sum += ToTerm(kValued ? weights[i] * row.values[i] : weights[i]);
-  }
-  return sum;
-}
-
-// Junk past 32 bits, which spares NearestInt's steps for that case.
-HWY_INLINE hn::Vec<Ints> Rounded(Vector numbers) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  return {_mm256_cvtps_epi32(numbers.raw)};
-#else
-  return hn::NearestInt(numbers);
-#endif
-}
-
 // Sums a row's terms and writes its weights. Gives `visit` each vector's state.
 template <bool kValued, typename Visit>
 HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
                             RowView<kValued> row, float* weights,
                             const Visit& visit) {
-  auto sums = hn::Zero(Ints());
-  Vector sizes = hn::Zero(kFloats);
+  TermSum sum;
   for (size_t i = 0; i < row.size; i += kLanes) {
     Vector z;
     Vector n;
@@ -131,20 +84,10 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
     const Rule::State state = Rule::Open(z, n);
     const Vector w = rule.Weight(state);
     hn::StoreU(w, kFloats, weights + i);
-
-    const Vector terms = row.Times(w, i);
-    sizes = hn::Add(sizes, hn::Abs(terms));
-    sums =
-        hn::Add(sums, Rounded(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
+    sum.Add(row.Times(w, i));
     visit(row.slots + i, i, state);
   }
-
-  // Below this, the sum cannot overflow 32 bits, however the lanes are added.
-  const Vector safe = hn::Set(kFloats, 120.0F / kLanes);
-  if (!hn::AllTrue(kFloats, hn::Lt(sizes, safe))) [[unlikely]] {
-    return SumLargeTerms(row, weights);
-  }
-  return hn::GetLane(hn::SumOfLanes(Ints(), sums));
+  return sum.Total(row, weights);
 }
 
 // Updates a row's slots, taking each vector's state from `state_at`.

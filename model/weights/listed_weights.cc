@@ -4,6 +4,7 @@
 
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
+#include "model/weights/ranked_weights.h"
 #include "model/weights/sparse_weights.h"
 
 namespace ftrl {
@@ -100,6 +101,11 @@ class WideWeights final : public ListedWeights {
 
 absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
     const std::vector<WeightAt>& list, uint32_t bits) {
+  // Ranks then take at most 68 bytes a weight.
+  constexpr size_t kMostSlotsPerWeight = 256;
+  if (bits < kMostLocalBits &&
+      size_t{1} << bits <= kMostSlotsPerWeight * list.size())
+    return RankWeights(list, bits);
   if (bits <= kMostLocalBits)
     return std::make_shared<ListedWeights>(list, bits);
   if (list.size() > WideWeights::kMostWeights) {

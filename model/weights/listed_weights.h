@@ -1,5 +1,5 @@
-// The nonzero weights alone: those of an export, or of a table that does not
-// fit.
+// The nonzero weights alone: those of an export, or of a model whose table is
+// not wanted or does not fit.
 
 #ifndef FTRL_MODEL_WEIGHTS_LISTED_WEIGHTS_H_
 #define FTRL_MODEL_WEIGHTS_LISTED_WEIGHTS_H_

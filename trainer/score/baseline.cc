@@ -30,8 +30,9 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
     const EvalRequest& request, std::vector<InputPath> inputs,
     const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--baseline"));
-  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
-                        LoadScorer(request.baseline(), request.run()));
+  FTRL_ASSIGN_OR_RETURN(
+      Scorer scorer,
+      LoadScorer(request.baseline(), request.run(), ModelNeeds::kWeights));
   auto baseline = absl::WrapUnique(
       new Baseline(request, std::move(scorer), environment.observer));
   baseline->stop_ = &environment.stop;

@@ -86,7 +86,8 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+                        ScorerOf(request, environment, ModelNeeds::kWeights));
   std::unique_ptr<Baseline> baseline;
   if (request.has_baseline()) {
     FTRL_ASSIGN_OR_RETURN(baseline,

@@ -1,7 +1,10 @@
 #include "trainer/score/explainer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <functional>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "io/base/text.h"
@@ -11,17 +14,39 @@
 namespace ftrl {
 namespace {
 
-void KeepLargest(size_t most, auto& pairs) {
-  const size_t count = std::min(most, pairs.size());
-  std::partial_sort(pairs.begin(), pairs.begin() + count, pairs.end(),
-                    [](const auto& a, const auto& b) {
-                      return std::abs(a.second) > std::abs(b.second);
-                    });
-  pairs.resize(count);
+constexpr size_t kMostNameBytes = 1024;
+
+// Whether a name is a cell as it stands, as nearly all are.
+bool IsPlain(absl::string_view name) {
+  uint8_t unusual = name.empty() || name.size() > kMostNameBytes ||
+                    name[0] < '0' || name[0] == '=' || name[0] == '@';
+  for (const char c : name)
+    unusual |=
+        (static_cast<uint8_t>(c - ' ') > '~' - ' ') | (c == ',') | (c == '"');
+  return unusual == 0;
+}
+
+// Of distinct keys, only the first `count` are then in order.
+void SortLargestFirst(std::span<uint64_t> keys, size_t count) {
+  constexpr size_t kMostBubbled = 8;
+  if (count > kMostBubbled) {
+    std::partial_sort(keys.begin(), keys.begin() + count, keys.end(),
+                      std::greater());
+    return;
+  }
+  // This takes more steps than a heap, but no branch that can miss.
+  for (size_t k = 0; k < count; ++k) {
+    uint64_t largest = keys[k];
+    for (uint64_t& key : keys.subspan(k + 1)) {
+      const uint64_t larger = std::max(key, largest);
+      key ^= largest ^ larger;
+      largest = larger;
+    }
+    keys[k] = largest;
+  }
 }
 
 std::string AsText(absl::string_view name, bool for_spreadsheet) {
-  constexpr size_t kMostNameBytes = 1024;
   const absl::string_view start = Trim(name).substr(0, 1);
   // The apostrophe keeps a spreadsheet from running it as a formula.
   const bool is_formula =
@@ -44,30 +69,59 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
   if (!request_.explain()) return;
   contributions_.clear();
   if (!bad) FindContributions(batch, row);
-  for (const auto& [name, amount] : contributions_) {
+  for (const Contribution& contribution : contributions_) {
     out += delimiter_;
-    AppendCell(AsText(name, !request_.header().empty()), delimiter_, out);
+    if (contribution.feature == nullptr) {
+      out += contribution.name;
+    } else {
+      AppendName(*contribution.feature, out);
+    }
     out += delimiter_;
-    AppendFloat(amount, out);
+    AppendFloat(contribution.amount, out);
   }
   out.append(2 * (request_.top() - contributions_.size()), delimiter_);
+}
+
+void Explainer::AppendName(const NamedRow::Feature& feature,
+                           std::string& out) const {
+  const size_t start = out.size();
+  named_.AppendName(feature, out);
+  const absl::string_view name = absl::string_view(out).substr(start);
+  if (IsPlain(name)) return;
+  const std::string text = AsText(name, !request_.header().empty());
+  out.resize(start);
+  AppendCell(text, delimiter_, out);
 }
 
 void Explainer::FindContributions(const Batch& batch, size_t row) {
   status_.Update(
       named_.Read(batch.features.rows, batch.features.field_names, row));
-  amounts_.clear();
-  for (const NamedRow::Feature& feature : named_.features()) {
-    const float amount = scorer_.Weight(feature.hash) * feature.value;
-    if (amount != 0) amounts_.emplace_back(&feature, amount);
+  const std::vector<NamedRow::Feature>& features = named_.features();
+  for (const NamedRow::Feature& feature : features)
+    scorer_.Prefetch(feature.hash);
+  amounts_.Resize(features.size() + 2);
+  for (size_t i = 0; i < features.size(); ++i)
+    amounts_[i] = scorer_.Weight(features[i].hash) * features[i].value;
+  const size_t bias = features.size();
+  amounts_[bias] = scorer_.header().bias();
+  amounts_[bias + 1] = batch.rows.rows[row].base_margin;
+
+  // Sizes order as their bits do. Of two that tie, the earlier comes first.
+  order_.Resize(amounts_.size());
+  size_t count = 0;
+  for (uint32_t i = 0; i < amounts_.size(); ++i) {
+    order_[count] =
+        uint64_t{std::bit_cast<uint32_t>(std::abs(amounts_[i]))} << 32 | ~i;
+    count += amounts_[i] != 0 || i == bias;
   }
-  KeepLargest(request_.top(), amounts_);
-  for (const auto& [feature, amount] : amounts_)
-    contributions_.emplace_back(named_.Name(*feature), amount);
-  contributions_.emplace_back("(bias)", scorer_.header().bias());
-  if (const float base = batch.rows.rows[row].base_margin; base != 0)
-    contributions_.emplace_back("(base margin)", base);
-  KeepLargest(request_.top(), contributions_);
+  const size_t shown = std::min<size_t>(request_.top(), count);
+  SortLargestFirst({order_.data(), count}, shown);
+  for (size_t k = 0; k < shown; ++k) {
+    const uint32_t i = ~static_cast<uint32_t>(order_[k]);
+    contributions_.push_back({i < bias ? &features[i] : nullptr,
+                              i == bias ? "(bias)" : "(base margin)",
+                              amounts_[i]});
+  }
 }
 
 }  // namespace ftrl

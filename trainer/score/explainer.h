@@ -4,7 +4,6 @@
 #define FTRL_TRAINER_SCORE_EXPLAINER_H_
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "io/crosses/named_row.h"
@@ -31,14 +30,22 @@ class Explainer {
   const absl::Status& status() const { return status_; }
 
  private:
+  struct Contribution {
+    const NamedRow::Feature* feature;
+    const char* name;  // If that is null.
+    float amount;
+  };
+
   void FindContributions(const Batch& batch, size_t row);
+  void AppendName(const NamedRow::Feature& feature, std::string& out) const;
 
   const PredictRequest& request_;
   const Scorer& scorer_;
   const char delimiter_;
   NamedRow named_;
-  std::vector<std::pair<const NamedRow::Feature*, float>> amounts_;
-  std::vector<std::pair<std::string, float>> contributions_;
+  Buffer<float> amounts_;
+  Buffer<uint64_t> order_;
+  std::vector<Contribution> contributions_;
   absl::Status status_;
 };
 

@@ -32,7 +32,8 @@ absl::StatusOr<Summary> Export(const ExportRequest& request,
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+                        ScorerOf(request, environment, ModelNeeds::kWeights));
   NamedSink sink(request.output(), *output);
   FTRL_RETURN_IF_ERROR(scorer.Export({request.half(), request.text()}, sink));
   if (environment.stop) return absl::CancelledError("stopped");

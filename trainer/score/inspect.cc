@@ -35,7 +35,7 @@ class StrongestWeights {
       entry.named.more_names = entry.hashes.size() == kMostNames;
       if (!entry.named.more_names) {
         entry.hashes.push_back(feature.hash);
-        entry.named.names.push_back(named.Name(feature));
+        named.AppendName(feature, entry.named.names.emplace_back());
       }
     }
     if (entries_.size() > top_) entries_.erase(std::prev(entries_.end()));
@@ -178,7 +178,9 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   const Stopwatch watch;
   if (request.has_top() && (request.files().empty() || request.top() == 0))
     return UsageError("--top goes with --data, and is above 0");
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  FTRL_ASSIGN_OR_RETURN(
+      const Scorer scorer,
+      ScorerOf(request, environment, ModelNeeds::kStateIfItFits));
   if (request.files().empty() &&
       !google::protobuf::util::MessageDifferencer::Equivalent(request.input(),
                                                               InputOptions()))

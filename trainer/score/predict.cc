@@ -171,7 +171,11 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
   // A bad output is refused before the model, which may be large, is loaded.
   FTRL_ASSIGN_OR_RETURN(const auto sink,
                         CreateSink(request, inputs, environment));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerOf(request, environment));
+  FTRL_ASSIGN_OR_RETURN(
+      const Scorer scorer,
+      ScorerOf(request, environment,
+               request.uncertainty() ? ModelNeeds::kStateIfItFits
+                                     : ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
   FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));

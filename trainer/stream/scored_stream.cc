@@ -26,9 +26,9 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
 }
 
 absl::StatusOr<Scorer> LoadScorer(const std::string& path,
-                                  const RunOptions& run) {
+                                  const RunOptions& run, ModelNeeds needs) {
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(run));
-  return Scorer::Load(path, threads);
+  return Scorer::Load(path, threads, needs);
 }
 
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,

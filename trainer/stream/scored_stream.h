@@ -20,13 +20,14 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     Observer& observer, const StopFlag& stop);
 
 absl::StatusOr<Scorer> LoadScorer(const std::string& path,
-                                  const RunOptions& run);
+                                  const RunOptions& run, ModelNeeds needs);
 
 // The attached scorer, or else the request's `model`.
 absl::StatusOr<Scorer> ScorerOf(const auto& request,
-                                const Environment& environment) {
+                                const Environment& environment,
+                                ModelNeeds needs) {
   if (environment.attached.scorer) return *environment.attached.scorer;
-  return LoadScorer(request.model(), request.run());
+  return LoadScorer(request.model(), request.run(), needs);
 }
 
 // Drain, with a warning if the rows have nothing in common with the model, as

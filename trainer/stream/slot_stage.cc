@@ -22,7 +22,6 @@ void SlotStage::Start(BatchSlots& out) const {
 
 absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
                             BatchSlots& out) {
-  constexpr size_t kSliceFeatures = 1024;
   constexpr size_t kMostSliceRows = 64;
   if (crosser_) FTRL_RETURN_IF_ERROR(crosser_->Cross(slice, rows, crossed_));
   FeatureRows& features = crosser_ ? crossed_ : slice;

@@ -28,6 +28,8 @@ struct SlotOptions {
 // One thread at a time.
 class SlotStage {
  public:
+  static constexpr size_t kSliceFeatures = 1024;
+
   // The last two must outlive it.
   SlotStage(const SharedSchema& schema, const FieldTable& fields,
             const SlotOptions& options);

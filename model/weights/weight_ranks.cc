@@ -1,0 +1,73 @@
+#include "model/weights/weight_ranks.h"
+
+#include <algorithm>
+#include <bit>
+
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/weights/weight_ranks.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "model/learning/row_terms-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+template <bool kValued>
+void SumEach(const SlotRows& features, RowRange range, const float* weights,
+             MarginSum* sums) {
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const RowView<kValued> row(features, r);
+    TermSum sum;
+    for (size_t i = 0; i < row.size; i += kLanes)
+      sum.Add(row.Times(hn::LoadU(kFloats, weights + i), i));
+    *sums++ = sum.Total(row, weights);
+    weights += row.size;
+  }
+}
+
+void SumRanked(const SlotGroup* groups, const float* weights,
+               const SlotRows& features, RowRange range, MarginSum* sums,
+               Buffer<float>& scratch) {
+  const uint32_t* const slots = &features.slots[features.offsets[range.begin]];
+  const size_t count =
+      features.offsets[range.end] - features.offsets[range.begin];
+  constexpr size_t kAhead = 64;  // Within a Buffer's slack.
+  scratch.Clear();
+  float* const found = scratch.Room(count);
+  // Apart, each loop has one load that may miss, and many of those overlap.
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t rank = RankOf(groups, slots[i]);
+    asm("" : "+r"(rank));  // Not in a vector.
+    __builtin_prefetch(groups + slots[i + kAhead] / SlotGroup::kSlots);
+    found[i] = std::bit_cast<float>(rank);
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i)
+    found[i] = weights[std::bit_cast<uint32_t>(found[i])];
+  (features.values.empty() ? SumEach<false> : SumEach<true>)(features, range,
+                                                             found, sums);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(SumRanked);
+
+void SumRanked(const SlotGroup* groups, const float* weights,
+               const SlotRows& features, RowRange range, MarginSum* sums,
+               Buffer<float>& scratch) {
+  HWY_DYNAMIC_DISPATCH(SumRanked)
+  (groups, weights, features, range, sums, scratch);
+}
+
+}  // namespace ftrl
+#endif
