@@ -19,12 +19,19 @@ _LIBRARIES = {
     "gtest_main": ["gmock_main"],
     "highway": ["libhwy"],
     "isal": ["libisal"],
+    "lzma": ["liblzma"],
+    "minizip": ["minizip"],
     "mpi": ["ompi-c"],
     "protobuf": ["protobuf"],
     "simdjson": ["simdjson"],
     "xxhash": ["libxxhash"],
     "zstd": ["libzstd"],
 }
+
+# Debian gives libbz2 no pkg-config module.
+_BZIP2 = """
+cc_library(name = "bzip2", linkopts = ["-lbz2"])
+"""
 
 _DPKG_STATUS = "/var/lib/dpkg/status"
 
@@ -77,7 +84,7 @@ installed_packages = repository_rule(implementation = _installed_packages, local
 def _system_libraries(ctx):
     # Reading the list makes Bazel ask pkg-config again whenever it changes.
     ctx.read(Label("@system_packages//:list"))
-    targets = [_library(ctx, name, modules) for name, modules in _LIBRARIES.items()]
+    targets = [_library(ctx, name, modules) for name, modules in _LIBRARIES.items()] + [_BZIP2]
     ctx.file("BUILD.bazel", 'package(default_visibility = ["//visibility:public"])\n' + "".join(targets))
 
 system_libraries = repository_rule(

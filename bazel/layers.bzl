@@ -9,6 +9,7 @@ _LAYERS = [
     "io/rows",
     "io/tables",
     "io/tokens",
+    "io/json",
     "io/packed",
     "io/formats",
     "io/crosses",

@@ -174,7 +174,10 @@ void ftrl_model_free(ftrl_model* model);
 typedef struct ftrl_scorer ftrl_scorer;
 
 // A category or an item of a list has a name, and usually the value 1. A
-// numeric or bucketed column has an empty name, and its number as the value.
+// numeric or bucketed column has an empty name, and its number as the value,
+// and so has a base margin. An element of a list of numbers has a name such as
+// `[3]`. A time is the name, written as in the model's files, or a Unix time is
+// the value.
 typedef struct ftrl_feature {
   const char* field;
   size_t field_size;

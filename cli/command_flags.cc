@@ -87,6 +87,17 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Value("--delimiter", "C", dialect, "delimiter",
         "Default: found in the first line");
   Switch("--no-quotes", dialect, "quotes", "Double quotes are plain text");
+  Value("--escape", "C", dialect, "escape",
+        "Makes a quote or delimiter after it plain text");
+  Value("--encoding", "NAME", dialect, "encoding",
+        "Such as utf-16 or latin1; default utf-8");
+  Value("--missing", "TEXT", dialect, "missing",
+        "A cell that means no value; repeatable");
+  Value("--decimal", "C", dialect, "decimal", "The decimal mark; default .");
+  Value("--thousands", "C", dialect, "thousands",
+        "The mark between thousands; default none");
+  Switch("--partition-columns", dialect, "partition_columns",
+         "Folders named key=value give columns");
   Value("--skip-lines", "N", dialect, "skip_lines",
         "Lines above each file's header");
   Value("--max-bad-rows", "N", run, "max_bad_rows",
@@ -101,6 +112,10 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "How many rows an aggregated row stands for");
   Value("--weight", "COL", input, "weight", "Each row's importance");
   Value("--id", "COL", input, "id", "Echoed with predictions; never a feature");
+  Value("--base-margin", "COL", input, "base_margin",
+        "Log-odds to add, as from another model");
+  Value("--category", "COLS", input, "category",
+        "Categories, whatever a glob says");
   Value("--numeric", "COLS", input, "numeric", "Magnitudes, best near 1");
   Value("--bucket", "COLS", input, "bucket", "Numbers, in log2 buckets");
   Value("--multi", "COLS", input, "multi", "Lists of categories");
@@ -108,6 +123,15 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Between the items of a list; default ,");
   Value("--ignore", "COLS", input, "ignore",
         "Columns or namespaces to leave out");
+  Group("Time");
+  Value("--time", "COL", input, "time",
+        "Gives the categories COL.hour and COL.weekday");
+  Value("--time-format", "F", dialect, "time_format",
+        "iso (default), unix, unix-ms, unix-us or a pattern");
+  Value("--time-zone", "NAME", dialect, "time_zone",
+        "Such as Europe/Berlin; default UTC");
+  Value("--since", "TIME", input, "since", "Read only rows from this time on");
+  Value("--until", "TIME", input, "until", "Read only rows before this time");
 }
 
 std::vector<std::string> OverriddenFlags(const CLI::App& command) {

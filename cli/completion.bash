@@ -9,7 +9,7 @@ _ftrl() {
     choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -nE 's/^  (-.,)?(--[a-z0-9-]+).*/\2/p')
   else
     case $3 in
-      --format) choices='csv tsv criteo libsvm libffm vw' ;;
+      --format) choices='csv tsv criteo libsvm libffm vw jsonl' ;;
       --algorithm) choices='ftrl-proximal dual-averaging ogd' ;;
       --shape) choices='criteo ad-log' ;;
       --rate) choices='per-coordinate global inverse-sqrt constant' ;;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -62,6 +63,16 @@ absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
                     DidYouMean(text, names));
 }
 
+// A control character is hard to type.
+std::string Unspelt(absl::string_view text) {
+  if (text == "\\t" || text == "tab") return "\t";
+  std::string character;
+  const bool is_code = text.size() == 4 && text[0] == '\\' &&
+                       absl::CUnescape(text, &character) &&
+                       character.size() == 1;
+  return is_code ? character : std::string(text);
+}
+
 absl::StatusOr<double> ParseReal(absl::string_view text) {
   if (const std::optional<double> number = ParseNumber(text)) return *number;
   return UsageError(WhyNotValue(text));
@@ -82,7 +93,10 @@ std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
 absl::Status SetField(google::protobuf::Message& message,
                       const FieldDescriptor& field, absl::string_view text) {
   const google::protobuf::Reflection& fields = *message.GetReflection();
-  if (field.is_repeated()) {
+  const bool of_dialect = field.containing_type() == Dialect::descriptor();
+  if (field.is_repeated() && of_dialect) {
+    fields.AddString(&message, &field, std::string(text));
+  } else if (field.is_repeated()) {
     for (const absl::string_view item : absl::StrSplit(text, ',')) {
       if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
         fields.AddString(&message, &field, std::string(Trim(item)));
@@ -92,10 +106,8 @@ absl::Status SetField(google::protobuf::Message& message,
       fields.AddDouble(&message, &field, number);
     }
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
-    // A tab is hard to type.
-    const bool is_tab = field.containing_type() == Dialect::descriptor() &&
-                        (text == "\\t" || text == "tab");
-    fields.SetString(&message, &field, is_tab ? "\t" : std::string(text));
+    fields.SetString(&message, &field,
+                     of_dialect ? Unspelt(text) : std::string(text));
   } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
     FTRL_ASSIGN_OR_RETURN(const double number, ParseReal(text));
     fields.SetDouble(&message, &field, number);

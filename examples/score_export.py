@@ -41,6 +41,10 @@ def main(export: str, rows: str) -> None:
         total += sum(xxh3(struct.pack("<Qf", *entry)) for entry in weights.items())
         assert total % 2**64 == int(check[1]), "the export fails its checksum"
     schema, shift = header["schema"], 64 - header["settings"]["bits"]
+    if schema.get("open") or {"TIME", "BASE_MARGIN"} & {c["role"] for c in schema["columns"]}:
+        sys.exit("this example does not score JSON's keys, times or base margins")
+    if schema["dialect"].keys() & {"missing", "decimal", "thousands", "escape", "encoding"}:
+        sys.exit("this example reads plain CSV only")
     separator = schema["dialect"].get("multi_separator", ",")
 
     with open(rows, encoding="utf-8", newline="") as file:

@@ -2,8 +2,8 @@
 # notices.sh: prints the licences of the libraries that ftrl bundles or compiles in.
 set -euo pipefail
 
-packages=(libabsl-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev libprotobuf-dev
-  libsimdjson-dev libxxhash-dev libzstd-dev)
+packages=(libabsl-dev libbz2-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev
+  liblzma-dev libminizip-dev libprotobuf-dev libsimdjson-dev libxxhash-dev libzstd-dev)
 
 echo "ftrl contains code from these libraries. Each notice is that of the library's Debian package,"
 echo "and also covers files that are not in ftrl. The licences that they refer to come last."

@@ -1,14 +1,21 @@
 #include "trainer/row_scorer.h"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/crosser.h"
 #include "io/rows/feature_hash.h"
+#include "io/schema/dialects.h"
+#include "io/schema/open_schema.h"
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
 #include "model/table/slot_finder.h"
@@ -17,9 +24,19 @@
 namespace ftrl {
 namespace {
 
-FileLayout LayoutOf(const Schema& schema) {
+FileLayout LayoutOf(const Schema& schema, absl::Status& status) {
   FileLayout layout;
   layout.columns = {schema.columns().begin(), schema.columns().end()};
+  // Any column may be given by name, but the parts of a time come last.
+  const auto parts = std::stable_partition(
+      layout.columns.begin(), layout.columns.end(), [](const Column& column) {
+        return column.source() != Column::TIME_PART;
+      });
+  layout.cells = parts - layout.columns.begin();
+  layout.names_columns = schema.open() || !schema.role_globs().empty();
+  layout.late_roles = RolesOfUnlisted(schema);
+  layout.awaited = std::make_shared<AwaitedNames>();
+  status = ApplyDialect(schema.dialect(), layout);
   return layout;
 }
 
@@ -30,6 +47,14 @@ bool SameName(absl::string_view text, absl::string_view lower) {
     if (absl::ascii_tolower(text[i]) != lower[i]) return false;
   }
   return true;
+}
+
+// "3" for "[3]".
+std::optional<absl::string_view> ElementIndex(absl::string_view name) {
+  if (!absl::ConsumePrefix(&name, "[") || !absl::ConsumeSuffix(&name, "]") ||
+      name.empty() || !std::all_of(name.begin(), name.end(), IsDigit))
+    return std::nullopt;
+  return name;
 }
 
 }  // namespace
@@ -49,15 +74,26 @@ class RowScorer::Work {
   uint32_t FindCell(absl::string_view field);
   uint32_t LookUpCell(absl::string_view field);
   void Keep(uint32_t field, uint64_t hash, float value);
+  // For a column that is no feature.
+  bool AddOther(uint32_t cell, const Triple& triple);
 
   const Scorer scorer_;
+  absl::Status usable_;  // Not if this machine lacks the time zone.
   const FileLayout layout_;
   FieldTable fields_;
-  const CellReader columns_;
+  std::optional<CellReader> columns_;
   std::vector<absl::string_view> names_;  // By cell.
   HashMap<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
   size_t fields_before_row_ = 0;
+  const bool has_missing_ = layout_.spelling.has_missing();
+  const Column* const base_margin_column_ =
+      FindRole(scorer_.schema(), Column::BASE_MARGIN);
+  std::optional<float> base_margin_;
+  bool has_time_ = false;
+  // Of the columns that rows have brought.
+  size_t keys_named_ = 0;
+  size_t key_bytes_ = 0;
   std::string lowered_;
   Crosser crosser_;
   SlotFinder slot_finder_;
@@ -72,9 +108,9 @@ class RowScorer::Work {
 
 RowScorer::Work::Work(Scorer scorer)
     : scorer_(std::move(scorer)),
-      layout_(LayoutOf(scorer_.schema())),
+      layout_(LayoutOf(scorer_.schema(), usable_)),
       fields_(GlobList(scorer_.schema().ignored_fields())),
-      columns_(layout_, {}, fields_),
+      columns_(std::in_place, layout_, ParseOptions(), fields_),
       crosser_(scorer_.shared_schema(), fields_),
       slot_finder_(scorer_.bits()) {
   for (const Column& column : layout_.columns) {
@@ -88,11 +124,16 @@ void RowScorer::Work::StartRow() {
   // Requests may bring new namespaces for ever.
   constexpr size_t kMostKeptFields = size_t{1} << 14;
   constexpr size_t kMostKeptBytes = size_t{1} << 20;
-  if (names_.empty() && (fields_.size() > kMostKeptFields ||
-                         fields_.name_bytes() > kMostKeptBytes)) {
+  if (keys_named_ > kMostKeptFields || key_bytes_ > kMostKeptBytes ||
+      (names_.empty() && (fields_.size() > kMostKeptFields ||
+                          fields_.name_bytes() > kMostKeptBytes))) {
     fields_.Clear();
     crosser_.ForgetFields();
+    columns_.emplace(layout_, ParseOptions(), fields_);
+    keys_named_ = key_bytes_ = 0;
   }
+  base_margin_.reset();
+  has_time_ = false;
   fields_before_row_ = fields_.size();
   features_.Clear();
   next_cell_ = 0;
@@ -117,7 +158,35 @@ uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
   lowered_.assign(field.data(), field.size());
   absl::AsciiStrToLower(&lowered_);
   const auto found = cells_.find(lowered_);
-  return found == cells_.end() ? kNoCell : found->second;
+  if (found != cells_.end()) return found->second;
+  const uint32_t cell = layout_.names_columns
+                            ? columns_->FindColumn(lowered_).value_or(kNoCell)
+                            : kNoCell;
+  if (cell == names_.size() + keys_named_) {
+    ++keys_named_;
+    key_bytes_ += lowered_.size();
+  }
+  return cell;
+}
+
+bool RowScorer::Work::AddOther(uint32_t cell, const Triple& triple) {
+  const Column::Role role = columns_->column(cell).role;
+  if (std::isnan(triple.value)) return true;
+  if (role == Column::BASE_MARGIN) {
+    base_margin_ = static_cast<float>(triple.value);
+    return triple.name.empty() && std::abs(triple.value) <= kMaxValue;
+  }
+  if (role != Column::TIME) return true;
+  has_time_ = true;
+  if (!triple.name.empty() || triple.value == 1)
+    return columns_->SetTime(triple.name);
+  std::array<char, 32> digits;
+  const auto [end, error] = std::to_chars(
+      digits.begin(), digits.end(), triple.value, std::chars_format::fixed);
+  return columns_->SetTime(
+      error == std::errc()
+          ? absl::string_view(digits.data(), end - digits.data())
+          : "inf");
 }
 
 inline bool RowScorer::Work::Add(const Triple& triple) {
@@ -133,7 +202,8 @@ inline bool RowScorer::Work::Add(const Triple& triple) {
     const uint32_t cell = FindCell(triple.field);
     if (cell == kNoCell) return false;
     next_cell_ = cell + 1;
-    column = columns_.column(cell);
+    column = columns_->column(cell);
+    if (!IsFeature(column.role)) return AddOther(cell, triple);
   }
   if (column.role == Column::IGNORED || std::isnan(triple.value)) return true;
   if (column.role == Column::BUCKET) {
@@ -144,10 +214,18 @@ inline bool RowScorer::Work::Add(const Triple& triple) {
   const auto value = static_cast<float>(triple.value);
   const absl::string_view name = Trim(triple.name);
   const bool numeric = column.role == Column::NUMERIC;
-  if (std::abs(value) > kMaxValue || (numeric && !name.empty())) return false;
-  if (value == 0 || (!numeric && name.empty())) return true;
-  Keep(column.field,
-       HashFeature(column.seed, numeric ? "" : CanonicalCategory(name)), value);
+  if (std::abs(value) > kMaxValue) return false;
+  if (numeric) {
+    const std::optional<absl::string_view> index =
+        name.empty() ? name : ElementIndex(name);
+    if (index && value != 0)
+      Keep(column.field, HashFeature(column.seed, *index), value);
+    return index.has_value();
+  }
+  if (value == 0 || name.empty() ||
+      (has_missing_ && layout_.spelling.IsMissing(name)))
+    return true;
+  Keep(column.field, HashFeature(column.seed, CanonicalCategory(name)), value);
   return true;
 }
 
@@ -155,7 +233,11 @@ absl::Status RowScorer::Work::Refusal(const Triple& triple) {
   if (fields_.size() - fields_before_row_ > kMaxFields)
     return DataError("the row is past the limit of ",
                      Counted(kMaxFields, "field"));
-  if (!names_.empty() && FindCell(triple.field) == kNoCell) {
+  const uint32_t cell = names_.empty() ? 0 : FindCell(triple.field);
+  if (cell == kNoCell ? scorer_.schema().open() : cell == columns_->time())
+    return DataError("the field ", Quoted(triple.field), ": ",
+                     columns_->fault().cause);
+  if (cell == kNoCell) {
     return DataError("the model has no column ", Quoted(triple.field),
                      DidYouMean(triple.field, ColumnNames(scorer_.schema())));
   }
@@ -167,11 +249,17 @@ absl::Status RowScorer::Work::Refusal(const Triple& triple) {
 }
 
 absl::StatusOr<Margin> RowScorer::Work::Finish() {
+  if (!usable_.ok()) return usable_;
+  if (base_margin_column_ != nullptr && !base_margin_)
+    return DataError("the row lacks the base margin ",
+                     Quoted(base_margin_column_->name()));
+  if (has_time_ && !columns_->AddDerived(features_))
+    return DataError(columns_->fault().cause);
   if (features_.open_row_size() > kMaxRowFeatures)
     return DataError(TooManyFeatures());
   features_.EndRow();
   batch_.Clear();
-  batch_.rows.Add({});
+  batch_.rows.Add({.base_margin = base_margin_.value_or(0)});
   const bool crosses = !scorer_.schema().crosses().empty();
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
@@ -193,7 +281,8 @@ RowScorer::RowScorer(Scorer scorer) : work_(std::make_unique<Work>(scorer)) {
   for (const Column& column : scorer.schema().columns()) {
     const bool named =
         column.role() == Column::CATEGORY || column.role() == Column::MULTI;
-    widest.push_back({column.name(), named ? "a" : "", 2});
+    widest.push_back({column.name(), named ? "a" : "",
+                      column.role() == Column::TIME ? 1.0 : 2.0});
   }
   Score(widest).IgnoreError();
   const std::vector<Triple> once = widest;

@@ -16,7 +16,10 @@
 namespace ftrl {
 
 // A category or an item of a list has a name, and usually the value 1. A
-// numeric or bucketed column has an empty name, and its number as the value.
+// numeric or bucketed column has an empty name, and its number as the value,
+// and so has a base margin. An element of a list of numbers has a name such as
+// `[3]`. A time is the name, written as in the model's files, or a Unix time is
+// the value.
 struct Triple {
   absl::string_view field;
   absl::string_view name;
@@ -33,7 +36,8 @@ class RowScorer {
   RowScorer& operator=(const RowScorer&) = delete;
   ~RowScorer();
 
-  // A field that a model of a table does not know is an error.
+  // A field that a model of a table does not know is an error, unless the model
+  // is of JSON Lines, whose rows may bring new keys.
   template <typename Triples>
   absl::StatusOr<Margin> Score(const Triples& row) {
     StartRow();

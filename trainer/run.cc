@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <iterator>
 #include <system_error>
 
 #include "io/base/limits.h"
@@ -13,6 +15,7 @@
 #include "io/files/input_file.h"
 #include "io/files/output_file.h"
 #include "io/formats/file_kinds.h"
+#include "io/formats/stale_files.h"
 #include "io/memory/arrow_rows.h"
 
 namespace ftrl {
@@ -48,6 +51,11 @@ const Attachments& NoAttachments() {
 absl::StatusOr<std::vector<InputPath>> FindFiles(
     const std::vector<std::string>& paths, const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
+  std::vector<InputPath> found;
+  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(found),
+               [](const InputPath& input) { return input.from_folder; });
+  FTRL_ASSIGN_OR_RETURN(const std::string doubt, CheckFolders(found));
+  if (!doubt.empty()) environment.observer.Warn(doubt);
   if (!environment.attached.open_parquet) return inputs;
   for (InputPath& input : inputs) {
     if (IsParquet(input.magic))

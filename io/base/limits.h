@@ -12,8 +12,13 @@ inline constexpr size_t kMaxRowBytes = size_t{64} << 20;
 // Counted after crossing. It also bounds the columns of a table.
 inline constexpr size_t kMaxRowFeatures = size_t{1} << 22;
 
-// The distinct namespaces or libffm fields of one input.
+// The distinct namespaces, libffm fields or JSON keys of one input.
 inline constexpr size_t kMaxFields = size_t{1} << 20;
+
+// Of a key of JSON or of a map, with those of the objects around it.
+inline constexpr size_t kMaxKeyBytes = 1024;
+// Of objects and lists within one another, the row among them.
+inline constexpr int kMaxDepth = 32;
 
 // Bounds a value, an importance weight and their product, so that a squared
 // gradient can be added to a float 10^14 times without overflow.

@@ -51,6 +51,26 @@ absl::string_view TakeNumber(absl::string_view& text) {
 
 }  // namespace
 
+std::string ColumnName(absl::string_view text) {
+  return absl::AsciiStrToLower(Trim(text));
+}
+
+std::string NestedName(absl::string_view parent, absl::string_view key) {
+  return absl::StrCat(parent, ".", ColumnName(key));
+}
+
+std::string PercentDecoded(absl::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool coded = text[i] == '%' && i + 2 < text.size() &&
+                       absl::ascii_isxdigit(text[i + 1]) &&
+                       absl::ascii_isxdigit(text[i + 2]);
+    plain += coded ? absl::HexStringToBytes(text.substr(i + 1, 2))[0] : text[i];
+    i += coded ? 2 : 0;
+  }
+  return plain;
+}
+
 bool IsUtf8Text(absl::string_view text) {
   return !absl::StrContains(text, '\0') &&
          simdjson::validate_utf8(text.data(), text.size());

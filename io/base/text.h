@@ -23,8 +23,16 @@ inline absl::string_view Trim(absl::string_view text) {
   return text;
 }
 
+// Trimmed and ASCII-lower-cased.
+std::string ColumnName(absl::string_view text);
+// Of a key within the object, struct or map that is the column `parent`.
+std::string NestedName(absl::string_view parent, absl::string_view key);
+
 // Whether `text` is well-formed UTF-8 without a NUL.
 bool IsUtf8Text(absl::string_view text);
+
+// With each `%2F` as the byte that it stands for.
+std::string PercentDecoded(absl::string_view text);
 
 // Orders runs of digits by their value, so `day_2` comes before `day_10`.
 bool NaturalLess(absl::string_view a, absl::string_view b);

@@ -24,7 +24,7 @@ absl::StatusOr<std::shared_ptr<const CrossPlan>> CrossPlan::Of(
   std::sort(globs.begin(), globs.end());
 
   auto plan = std::make_shared<CrossPlan>();
-  const bool table = IsTable(schema.dialect().format());
+  const bool table = HasFixedFields(schema);
   for (uint32_t place = 0; place < globs.size(); ++place) {
     places[globs[place]] = place;
     table ? plan->globs_.AddName(globs[place]) : plan->globs_.Add(globs[place]);

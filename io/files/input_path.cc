@@ -104,6 +104,8 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
     } else {
       FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
     }
+    for (size_t i = before; i < inputs.size(); ++i)
+      inputs[i].from_folder = inputs[i].path != path;
     if (inputs.size() == before) {
       return DataError("the folder ", Printable(path),
                        " holds no files (names that start with _ or . are "

@@ -39,7 +39,8 @@ struct InputPath {
   // If set, it gives the rows, and `path` need only name them.
   std::shared_ptr<RowSource> source = nullptr;
   std::optional<FileStamp> stamp = std::nullopt;  // From when it was listed.
-  std::string magic = {};  // The first kFileMagicBytes, if it has a size.
+  std::string magic = {};    // The first kFileMagicBytes, if it has a size.
+  bool from_folder = false;  // It was found, not named.
 };
 
 // Replaces each folder with the files in and under it, in natural order,

@@ -22,7 +22,8 @@ constexpr size_t kChunksPerThread = 64;
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenPlainBytes(
     const std::string& path) {
   FTRL_ASSIGN_OR_RETURN(auto file, InputFile::Open(path));
-  return Decompress(std::move(file));
+  const bool on_disk = file->size().has_value();
+  return Decompress(std::move(file), on_disk ? path : "");
 }
 
 ReadAhead::ReadAhead(std::vector<std::string> paths, size_t first, size_t count,
@@ -110,12 +111,13 @@ ReadAhead::Segment& ReadAhead::OpenNext(std::unique_lock<std::mutex>& lock) {
   segment.in_hand = opening_ = true;
   lock.unlock();
   std::optional<uint64_t> end;
-  auto file = InputFile::Open(paths_[next_file_ % paths_.size()]);
+  const std::string& path = paths_[next_file_ % paths_.size()];
+  auto file = InputFile::Open(path);
   if (file.ok()) {
     end = EndOfSmallFrames(**file, next_offset_);
     if (end) (*file)->EndAt(*end);
     (*file)->Seek(next_offset_);
-    segment.source = Decompress(*std::move(file));
+    segment.source = Decompress(*std::move(file), path);
   } else {
     segment.status = file.status();
   }

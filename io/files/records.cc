@@ -30,6 +30,9 @@ absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
 }
 
 absl::Status RecordWriter::RaiseVersion(uint32_t version) {
+  if (version <= type_.version) return absl::OkStatus();
+  type_.version = version;
+  if (offset_ == 0) return absl::OkStatus();
   std::string bytes;
   AppendBytes(version, bytes);
   return sink_.Amend(type_.magic.size(), bytes);

@@ -56,7 +56,7 @@ class RecordWriter {
   RecordWriter(const FileType& type, ByteSink& sink, uint32_t version = 1)
       : type_{type.magic, version, type.name}, sink_(sink) {}
 
-  // For a file that turns out to need it, after the first Write. A pipe keeps
+  // For a file that turns out to need it. After the first Write, a pipe keeps
   // the version that it began with.
   absl::Status RaiseVersion(uint32_t version);
 

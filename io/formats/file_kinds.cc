@@ -18,18 +18,21 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
     return absl::StartsWith(head, magic);
   };
   if (starts("\xFF\xFE") || starts("\xFE\xFF")) {
-    return DataError("this is UTF-16 text; save it as UTF-8");
+    return DataError("this is UTF-16 text; give --encoding utf-16");
   }
-  if (starts("BZh") && head.size() > 9 && head.substr(4, 6) == "1AY&SY") {
-    return DataError("this is a bzip2 file", kPipeIt);
+  constexpr size_t kTarMagicAt = 257;
+  if (head.size() > kTarMagicAt && head[kTarMagicAt - 1] == '\0' &&
+      absl::StartsWith(head.substr(kTarMagicAt), "ustar")) {
+    return DataError(
+        "this is a tar file; unpack it, or read the one file in it with: tar "
+        "-xOf FILE | ftrl ... -");
   }
-  if (starts("\3757zXZ")) return DataError("this is an xz file", kPipeIt);
   if (starts("\x04\x22\x4D\x18"))
     return DataError("this is an lz4 file", kPipeIt);
   if (starts("PK\3\4")) {
     return DataError(
-        "this is a zip file or a spreadsheet; unzip it, or save "
-        "it as CSV");
+        "this is a zip file, which can be read only by its name on disk; or "
+        "unzip it into the pipe");
   }
   if (IsParquet(head)) {
     return DataError(
@@ -44,7 +47,9 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
     return DataError("the file is compressed twice", kPipeIt);
   }
   if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
-    return DataError("this is not UTF-8 text: it is binary, or UTF-16");
+    return DataError(
+        "the first line has a NUL byte, so this is not UTF-8 text. It is "
+        "binary, or UTF-16 with no mark, for which give --encoding utf-16le");
   }
   return absl::OkStatus();
 }

@@ -19,6 +19,14 @@ size_t WholeLines(absl::string_view text, const FileLayout& /*layout*/) {
 
 // A first line is tried against them in this order.
 constexpr FormatInfo kFormats[] = {
+    {.format = FORMAT_JSONL,
+     .name = "jsonl",
+     .extensions = {".jsonl", ".ndjson", ".json"},
+     .looks_like = LooksLikeJson,
+     .whole_rows = WholeLines,
+     .make_parser = MakeJsonParser,
+     .has_columns = true,
+     .first_columns = FirstJsonColumns},
     {.format = FORMAT_CRITEO,
      .name = "criteo",
      .extensions = {".criteo"},
@@ -42,7 +50,8 @@ constexpr FormatInfo kFormats[] = {
      .looks_like = LooksLikeLibsvm,
      .whole_rows = WholeLines,
      .make_parser = MakeLibsvmParser,
-     .has_groups = true},
+     .has_groups = true,
+     .has_label_weights = HasLabelWeights},
     {.format = FORMAT_LIBFFM,
      .name = "libffm",
      .extensions = {".libffm", ".ffm"},
@@ -88,7 +97,8 @@ std::vector<Format> KnownFormats() {
 Format FormatOfPath(absl::string_view path) {
   const std::string lower = absl::AsciiStrToLower(path);
   absl::string_view name = lower;
-  for (const char* suffix : {".zst", ".zstd", ".gz", ".gzip"}) {
+  for (const char* suffix :
+       {".zst", ".zstd", ".gz", ".gzip", ".xz", ".bz2", ".zip"}) {
     absl::ConsumeSuffix(&name, suffix);
   }
   for (const FormatInfo& info : kFormats) {

@@ -10,14 +10,16 @@
 
 #include "absl/strings/string_view.h"
 #include "io/input.pb.h"
+#include "io/json/json_parser.h"
 #include "io/rows/block.h"
+#include "io/tokens/libsvm_parser.h"
 
 namespace ftrl {
 
 struct FormatInfo {
   Format format;
   absl::string_view name;  // As `--format` spells it.
-  std::array<absl::string_view, 2> extensions = {};
+  std::array<absl::string_view, 3> extensions = {};
   // Takes the first row, with no line end.
   bool (*looks_like)(absl::string_view line) = nullptr;
   RowCutter whole_rows = nullptr;
@@ -25,6 +27,9 @@ struct FormatInfo {
 
   // Its features lie in columns with roles, and not in fields that rows name.
   bool has_columns = false;
+  // Set if its rows name their columns. It takes the first lines.
+  absl::StatusOr<std::vector<NamedColumn>> (*first_columns)(
+      absl::string_view lines) = nullptr;
   char delimiter = ',';  // Unless the first line has more of another.
   // Set if its files have no header.
   std::vector<std::string> (*fixed_columns)() = nullptr;
@@ -33,6 +38,8 @@ struct FormatInfo {
 
   bool has_tags = false;    // A row may start with its id.
   bool has_groups = false;  // A row may have a `qid`.
+  // Whether the first lines, where rows need no label, start with label:weight.
+  Likelihood (*has_label_weights)(absl::string_view lines) = nullptr;
 };
 
 // What rows in memory are read as, and text of which only a delimiter is known.
@@ -48,6 +55,17 @@ inline std::string FormatName(Format format) {
   return std::string(InfoOf(format).name);
 }
 
+inline bool HasFixedColumns(Format format) {
+  return InfoOf(format).fixed_columns != nullptr;
+}
+// Whether the schema lists every field that a row can have.
+inline bool HasFixedFields(const Schema& schema) {
+  return IsTable(schema.dialect().format()) && !schema.open();
+}
+inline bool NamesColumns(Format format) {
+  return InfoOf(format).first_columns != nullptr;
+}
+
 // Whether rows of both formats give features of the same kind.
 inline bool SameFamily(Format a, Format b) {
   return a == b || (IsTable(a) && IsTable(b));
@@ -56,7 +74,7 @@ inline bool SameFamily(Format a, Format b) {
 // Those that have a row, in the order of their numbers.
 std::vector<Format> KnownFormats();
 
-// From the extension under any suffix of zstd or gzip; else kNoFormat.
+// From the extension under any suffix of compression; else kNoFormat.
 Format FormatOfPath(absl::string_view path);
 
 // From the first row; kNoFormat if it is unclear. With `own_names`, the user

@@ -1,11 +1,17 @@
 #include "io/memory/arrow_column.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
+#include "absl/numeric/int128.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "io/base/text.h"
 
@@ -37,6 +43,11 @@ absl::string_view StringAt(const ArrowValues& values, int64_t i) {
           static_cast<size_t>(offsets[1] - offsets[0])};
 }
 
+const char* FixedAt(const ArrowValues& values, int width, int64_t i) {
+  return static_cast<const char*>(values.array->buffers[1]) +
+         (values.array->offset + i) * width;
+}
+
 // A view holds its size, and then up to 12 bytes, or else where they lie.
 absl::string_view ViewAt(const ArrowValues& values, int64_t i) {
   const std::array<int32_t, 4>& view =
@@ -49,7 +60,41 @@ absl::string_view ViewAt(const ArrowValues& values, int64_t i) {
   return {text, static_cast<size_t>(view[0])};
 }
 
+// Follows `index` down through structs. Returns false at one that is null.
+bool Descend(const std::vector<ArrowValues>& structs, int64_t& index) {
+  for (const ArrowValues& level : structs) {
+    if (level.IsNull(index)) return false;
+    index += level.array->offset;
+  }
+  return true;
+}
+
+void WriteDecimal(const char* bytes, int width, int scale, std::string& out) {
+  const absl::int128 number =
+      width == 4   ? LoadBytes<int32_t>(bytes)
+      : width == 8 ? LoadBytes<int64_t>(bytes)
+                   : absl::MakeInt128(LoadBytes<int64_t>(bytes + 8),
+                                      LoadBytes<uint64_t>(bytes));
+  const absl::uint128 size =
+      number < 0 ? -absl::uint128(number) : absl::uint128(number);
+  out.clear();
+  absl::Uint128High64(size) == 0
+      ? absl::StrAppend(&out, absl::Uint128Low64(size))
+      : (void)absl::StrAppendFormat(&out, "%d", size);
+  if (scale < 0 && size != 0) out.append(-scale, '0');
+  if (scale > 0) {
+    out.insert(0, std::max<ptrdiff_t>(scale + 1 - std::ssize(out), 0), '0');
+    out.insert(out.size() - scale, 1, '.');
+  }
+  if (number < 0) out.insert(0, 1, '-');
+}
+
 }  // namespace
+
+bool IsArrowList(absl::string_view format) {
+  return format == "+l" || format == "+L" || format == "+m" ||
+         absl::StartsWith(format, "+w:");
+}
 
 uint64_t ArrowValues::PresentBits(int64_t first, int64_t count) const {
   const uint64_t all = ~uint64_t{0} >> (64 - count);
@@ -64,37 +109,97 @@ uint64_t ArrowValues::PresentBits(int64_t first, int64_t count) const {
   return bits & all;
 }
 
-std::optional<ArrowColumn> ArrowColumn::OfType(const ArrowSchema& type) {
+std::optional<ArrowColumn> ArrowColumn::OfType(const ArrowSchema& table,
+                                               std::vector<int> path) {
   ArrowColumn column;
-  const ArrowSchema* inner = &type;
-  absl::string_view format = type.format;
-  if (format == "+l" || format == "+L")
-    column.list_.type = format == "+l" ? 'i' : 'l';
-  if (absl::ConsumePrefix(&format, "+w:") &&
-      absl::SimpleAtoi(format, &column.list_size_))
-    column.list_.type = 'w';
-  if (column.is_list()) inner = type.children[0];
+  const ArrowSchema* inner = table.children[path[0]];
+  for (size_t step = 1; step < path.size();
+       inner = inner->children[path[step++]]) {
+    absl::string_view format = inner->format;
+    if (!IsArrowList(format)) continue;
+    if (column.is_list()) return std::nullopt;
+    column.list_step_ = step;
+    column.list_.type = format == "+L" ? 'l' : 'i';
+    if (absl::ConsumePrefix(&format, "+w:") &&
+        absl::SimpleAtoi(format, &column.list_size_))
+      column.list_.type = 'w';
+  }
+  column.path_ = std::move(path);
   if (inner->dictionary != nullptr) {
     column.codes_.type = inner->format[0];
     inner = inner->dictionary;
   }
-  format = inner->format;
-  const bool known =
-      format == "vu" ||
-      (format.size() == 1 && absl::StrContains("nbcCsSiIlLfguU", format));
-  if (!known || inner->dictionary != nullptr) return std::nullopt;
-  column.values_.type = format[0];
+  if (inner->dictionary != nullptr || !column.SetValueType(inner->format))
+    return std::nullopt;
   return column;
 }
 
-void ArrowColumn::Attach(const ArrowArray& array) {
-  list_.array = &array;
-  codes_.array = is_list() ? array.children[0] : &array;
-  values_.array = codes_.type != 0 ? codes_.array->dictionary : codes_.array;
+bool ArrowColumn::SetValueType(absl::string_view format) {
+  if (format == "vu" ||
+      (format.size() == 1 && absl::StrContains("nbcCsSiIlLfguU", format))) {
+    values_.type = format[0];
+    return true;
+  }
+  meaning_ = Meaning::kBytes;
+  values_.type = format == "z"    ? 'u'
+                 : format == "Z"  ? 'U'
+                 : format == "vz" ? 'v'
+                                  : 'w';
+  if (values_.type != 'w') return true;
+  if (absl::ConsumePrefix(&format, "w:"))
+    return absl::SimpleAtoi(format, &width_);
+  if (!absl::ConsumePrefix(&format, "d:")) return SetTimeType(format);
+
+  // The precision, the scale and perhaps the bits.
+  const std::vector<absl::string_view> numbers = absl::StrSplit(format, ',');
+  int bits = 128;
+  meaning_ = Meaning::kDecimal;
+  values_.type = 'd';
+  const bool read =
+      numbers.size() >= 2 && absl::SimpleAtoi(numbers[1], &scale_) &&
+      (numbers.size() == 2 || absl::SimpleAtoi(numbers[2], &bits));
+  width_ = bits / 8;
+  return read && bits <= 128 && scale_ >= -100 && scale_ <= 100;
+}
+
+bool ArrowColumn::SetTimeType(absl::string_view format) {
+  if (format.size() < 3 || format[0] != 't' ||
+      !absl::StrContains("sdt", format[1]))
+    return false;
+  const char unit = format[2];
+  nanos_per_count_ = unit == 'n'   ? 1
+                     : unit == 'u' ? 1000
+                     : unit == 'm'
+                         ? 1000000
+                         : (unit == 'D' ? kSecondsPerDay : 1) * 1000000000;
+  meaning_ = format[1] == 't' ? Meaning::kTimeOfDay : Meaning::kTime;
+  values_.type =
+      format == "tdD" || format == "tts" || format == "ttm" ? 'i' : 'l';
+  // A timestamp's zone follows a colon.
+  time_kind_ = format[1] == 'd'    ? WrittenTime::Kind::kDate
+               : format.size() > 4 ? WrittenTime::Kind::kInstant
+                                   : WrittenTime::Kind::kWallClock;
+  return true;
+}
+
+void ArrowColumn::Attach(const ArrowArray& table) {
+  outer_.clear();
+  inner_.clear();
+  const ArrowArray* array = table.children[path_[0]];
+  for (size_t step = 1; step < path_.size();
+       array = array->children[path_[step++]]) {
+    if (step == list_step_) {
+      list_.array = array;
+    } else if (array->null_count != 0 || array->offset != 0) {
+      (step < list_step_ ? outer_ : inner_).push_back({'+', array});
+    }
+  }
+  codes_.array = array;
+  values_.array = codes_.type != 0 ? array->dictionary : array;
 }
 
 std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
-  if (list_.IsNull(row)) return {0, 0};
+  if (!Descend(outer_, row) || list_.IsNull(row)) return {0, 0};
   if (list_.type == 'i')
     return {list_.Items<int32_t>()[row], list_.Items<int32_t>()[row + 1]};
   if (list_.type == 'l')
@@ -104,6 +209,7 @@ std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
 }
 
 inline std::optional<int64_t> ArrowColumn::PlaceOf(int64_t item) const {
+  if (!Descend(inner_, item)) return std::nullopt;
   if (codes_.type != 0) {
     if (codes_.IsNull(item)) return std::nullopt;
     item = codes_.WithNumbers(
@@ -119,22 +225,62 @@ std::optional<float> ArrowColumn::FindLargeFloat(int64_t item) const {
   return size >= 1e6 && size < 1e16 ? std::optional(number) : std::nullopt;
 }
 
+int64_t ArrowColumn::MicrosAt(int64_t place) const {
+  const int64_t count = values_.type == 'i' ? values_.Items<int32_t>()[place]
+                                            : values_.Items<int64_t>()[place];
+  if (nanos_per_count_ == 1) return FloorDivide(count, 1000);
+  int64_t micros = 0;
+  return __builtin_mul_overflow(count, nanos_per_count_ / 1000, &micros)
+             ? INT64_MAX
+             : micros;
+}
+
+std::optional<WrittenTime> ArrowColumn::Time(int64_t item) const {
+  const std::optional<int64_t> place = PlaceOf(item);
+  return place ? std::optional(WrittenTime{MicrosAt(*place), time_kind_})
+               : std::nullopt;
+}
+
 absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
   const std::optional<int64_t> place = PlaceOf(item);
   if (!place) return "";
-  item = *place;
+  if (meaning_ == Meaning::kPlain) [[likely]]
+    return PlainText(*place, digits);
+  if (meaning_ == Meaning::kBytes) {
+    const absl::string_view bytes = PlainText(*place, digits);
+    if (IsUtf8Text(bytes)) return bytes;
+    digits = absl::BytesToHexString(bytes);
+  } else if (meaning_ == Meaning::kDecimal) {
+    WriteDecimal(FixedAt(values_, width_, *place), width_, scale_, digits);
+  } else {
+    const char* const pattern =
+        meaning_ == Meaning::kTimeOfDay             ? "%H:%M:%E*S"
+        : time_kind_ == WrittenTime::Kind::kDate    ? "%E4Y-%m-%d"
+        : time_kind_ == WrittenTime::Kind::kInstant ? "%E4Y-%m-%d %H:%M:%E*S%Ez"
+                                                    : "%E4Y-%m-%d %H:%M:%E*S";
+    digits = absl::FormatTime(pattern, absl::FromUnixMicros(MicrosAt(*place)),
+                              absl::UTCTimeZone());
+  }
+  return digits;
+}
+
+absl::string_view ArrowColumn::PlainText(int64_t place, Digits& digits) const {
+  constexpr size_t kLongestNumber = 32;
   switch (values_.type) {
+    case 'w':
+      return {FixedAt(values_, width_, place), static_cast<size_t>(width_)};
     case 'u':
-      return StringAt<int32_t>(values_, item);
+      return StringAt<int32_t>(values_, place);
     case 'U':
-      return StringAt<int64_t>(values_, item);
+      return StringAt<int64_t>(values_, place);
     case 'v':
-      return ViewAt(values_, item);
+      return ViewAt(values_, place);
     case 'b':
-      return values_.Bit(1, item) ? "true" : "false";
+      return values_.Bit(1, place) ? "true" : "false";
     default:
+      if (digits.size() < kLongestNumber) digits.resize(kLongestNumber);
       const char* const end = values_.WithNumbers([&](const auto* numbers) {
-        return WriteNumber(numbers[item], digits.data(), &digits.back());
+        return WriteNumber(numbers[place], digits.data(), &digits.back());
       });
       return {digits.data(), static_cast<size_t>(end - digits.data())};
   }
@@ -143,18 +289,17 @@ absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
 std::string DescribeType(const ArrowSchema& type) {
   const absl::string_view format =
       (type.dictionary != nullptr ? type.dictionary : &type)->format;
-  for (const auto& [prefix, words] : {std::pair("ts", "timestamps"),
-                                      {"td", "dates"},
-                                      {"t", "times"},
-                                      {"d:", "decimals"},
-                                      {"e", "16-bit floats"},
-                                      {"+s", "structs"},
-                                      {"+m", "maps"},
-                                      {"+l", "lists of another type"},
-                                      {"+L", "lists of another type"},
-                                      {"z", "bytes"},
-                                      {"Z", "bytes"},
-                                      {"vz", "bytes"}}) {
+  for (const auto& [prefix, words] :
+       {std::pair("tD", "durations"),
+        {"ti", "intervals"},
+        {"d:", "256-bit decimals"},
+        {"e", "16-bit floats"},
+        {"+s", "empty or too deep structs"},
+        {"+m", "maps within lists, or of more than plain values"},
+        {"+l", "lists within lists"},
+        {"+L", "lists within lists"},
+        {"+w", "lists within lists"},
+        {"+u", "unions"}}) {
     if (absl::StartsWith(format, prefix)) return words;
   }
   return "the Arrow type " + Quoted(format);

@@ -1,24 +1,28 @@
-// Reads the cells of one Arrow column: strings, numbers or booleans, which may
-// be in a dictionary, which may be in lists.
+// Reads the cells of one Arrow column: values, which may be in a dictionary,
+// which may be in lists, with structs on either side of those.
 
 #ifndef FTRL_IO_MEMORY_ARROW_COLUMN_H_
 #define FTRL_IO_MEMORY_ARROW_COLUMN_H_
 
-#include <array>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "io/base/bytes.h"
 #include "io/memory/arrow_abi.h"
+#include "io/rows/moment.h"
 
 namespace ftrl {
 
 // An array with no children. Indices leave out its offset.
 struct ArrowValues {
-  bool is_text() const { return type == 'u' || type == 'U' || type == 'v'; }
-  bool is_number() const { return !is_text() && type != 'b' && type != 'n'; }
+  bool is_text() const {
+    return type == 'u' || type == 'U' || type == 'v' || type == 'w';
+  }
+  bool is_number() const { return absl::StrContains("cCsSiIlLfg", type); }
   template <typename T>
   const T* Items() const {
     return static_cast<const T*>(array->buffers[1]) + array->offset;
@@ -65,29 +69,44 @@ struct ArrowValues {
     }
   }
 
-  char type = 0;  // Arrow's format letter; `v` for string views; 0 for none.
+  // Arrow's format letter; `v` for views; `w` for bytes of a fixed size; `d`
+  // for decimals; 0 for none. Bytes are typed as strings, and times as their
+  // counts.
+  char type = 0;
   const ArrowArray* array = nullptr;
 };
 
 class ArrowColumn {
  public:
-  using Digits = std::array<char, 32>;
+  // Room for the text of a value that is not a string.
+  using Digits = std::string;
 
-  // Unset if the type cannot be read.
-  static std::optional<ArrowColumn> OfType(const ArrowSchema& type);
-  // `array` must be of that type, and outlive the calls below.
-  void Attach(const ArrowArray& array);
+  // `path` has the number of the child at each step from the table down to the
+  // values, through structs and at most one list or map. Unset if the values'
+  // type cannot be read.
+  static std::optional<ArrowColumn> OfType(const ArrowSchema& table,
+                                           std::vector<int> path);
+  // `table` must be of that type, and outlive the calls below.
+  void Attach(const ArrowArray& table);
 
   bool is_list() const { return list_.type != 0; }
-  // Null if the column has lists or a dictionary.
+  bool is_text() const { return values_.is_text(); }
+  bool is_time() const { return meaning_ == Meaning::kTime; }
+  // Null unless item i is simply value i, and means what its type says.
   const ArrowValues* plain() const {
-    return is_list() || codes_.type != 0 ? nullptr : &values_;
+    return is_list() || codes_.type != 0 || !inner_.empty() ||
+                   meaning_ != Meaning::kPlain
+               ? nullptr
+               : &values_;
   }
 
   // The items of a row are [first, second). Without lists, item i is row i.
   std::pair<int64_t, int64_t> ItemsOf(int64_t row) const;
-  // As CSV would hold it: empty for null and NaN, and a number's shortest text.
+  // As CSV would hold it: empty for null and NaN, a number's shortest text, and
+  // hexadecimal for bytes that are not UTF-8.
   absl::string_view Text(int64_t item, Digits& digits) const;
+  // If is_time(); unset for null.
+  std::optional<WrittenTime> Time(int64_t item) const;
 
   // The item, if it is a float32 that pandas writes with an exponent and Text
   // does not.
@@ -96,18 +115,36 @@ class ArrowColumn {
   }
 
  private:
+  enum class Meaning : uint8_t { kPlain, kBytes, kDecimal, kTime, kTimeOfDay };
+
+  bool SetValueType(absl::string_view format);
+  bool SetTimeType(absl::string_view format);
   // The item's place in `values_`; unset for null.
   std::optional<int64_t> PlaceOf(int64_t item) const;
   std::optional<float> FindLargeFloat(int64_t item) const;
+  absl::string_view PlainText(int64_t place, Digits& digits) const;
+  int64_t MicrosAt(int64_t place) const;
 
+  std::vector<int> path_;
+  size_t list_step_ = 0;
+  // The structs above any list, and the rest, if they have nulls or an offset.
+  std::vector<ArrowValues> outer_, inner_;
   ArrowValues
       list_;  // Of type `i` or `l` by its offsets, or `w` for a fixed size.
   int64_t list_size_ = 0;
   ArrowValues codes_;
   ArrowValues values_;
+
+  Meaning meaning_ = Meaning::kPlain;
+  int width_ = 0;  // In bytes, for `w` and `d`.
+  int scale_ = 0;  // Of a decimal.
+  int64_t nanos_per_count_ = 0;
+  WrittenTime::Kind time_kind_ = {};
 };
 
-// "timestamps", for a type that cannot be read.
+bool IsArrowList(absl::string_view format);
+
+// "durations", for a type that cannot be read.
 std::string DescribeType(const ArrowSchema& type);
 
 }  // namespace ftrl

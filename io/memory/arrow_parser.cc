@@ -4,7 +4,10 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "io/base/limits.h"
 #include "io/memory/memory_rows.h"
 #include "io/rows/feature_columns.h"
@@ -30,12 +33,14 @@ void PrefetchNextTile(const void* begin, const void* end) {
 class ArrowParser final : public MemoryParser {
  public:
   ArrowParser(const FileLayout& layout, ParseOptions options,
-              FieldTable& fields);
+              FieldTable& fields)
+      : layout_(layout), options_(options), reader_(layout, options, fields) {}
 
   absl::Status Start(const Block& block) override {
     Begin(block);
     chunk_ = static_cast<const ArrowChunk*>(slice_.chunk.get());
     tile_end_ = 0;
+    SortColumns();
     return absl::OkStatus();
   }
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
@@ -46,11 +51,22 @@ class ArrowParser final : public MemoryParser {
   }
 
  private:
-  const ArrowColumn& Cells(size_t cell) const { return *chunk_->columns[cell]; }
+  // Binding has refused a column that is used and cannot be read.
+  // NOLINTBEGIN(bugprone-unchecked-optional-access)
+  const ArrowColumn& Cells(size_t cell) const {
+    return *chunk_->fields[cell].values;
+  }
+  const ArrowColumn& Keys(size_t cell) const {
+    return *chunk_->fields[cell].keys;
+  }
+  // NOLINTEND(bugprone-unchecked-optional-access)
   int64_t Index() const {
     return chunk_->array.offset + static_cast<int64_t>(slice_.begin + line_);
   }
 
+  // Once the first chunk has shown their types.
+  void SortColumns();
+  bool ReadTime();
   void HashTile();
   // For column `k` of `hashed_`.
   void HashCategories(size_t k, int64_t rows);
@@ -64,12 +80,17 @@ class ArrowParser final : public MemoryParser {
 
   bool AddFeatures(size_t i, FeatureRows& features);
   bool AddCell(uint32_t cell, FeatureRows& features);
+  bool AddNumbers(uint32_t cell, FeatureRows& features);
+  bool AddMap(uint32_t cell, FeatureRows& features);
 
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
   std::vector<uint32_t> hashed_;
   std::vector<uint32_t> others_;
+  bool sorted_ = false;
+  uint64_t maps_ = 0;
+  std::vector<uint64_t> last_map_;  // That had each column.
 
   const ArrowChunk* chunk_ = nullptr;
   size_t tile_end_ = 0;
@@ -78,16 +99,18 @@ class ArrowParser final : public MemoryParser {
   Buffer<uint64_t> hashes_;                   // Of one column.
   std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
   std::array<bool, kTileRows> disputed_ = {};
-  ArrowColumn::Digits digits_ = {};
+  ArrowColumn::Digits digits_;
 };
 
-ArrowParser::ArrowParser(const FileLayout& layout, ParseOptions options,
-                         FieldTable& fields)
-    : layout_(layout), options_(options), reader_(layout, options, fields) {
-  for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
-    const Column::Role role = layout.columns[cell].role();
+void ArrowParser::SortColumns() {
+  if (std::exchange(sorted_, true)) return;
+  for (uint32_t cell = 0; cell < chunk_->fields.size(); ++cell) {
+    const Column::Role role = layout_.columns[cell].role();
+    if (role == Column::IGNORED) continue;
+    reader_.SetTyped(cell, !Cells(cell).is_text());
     if ((role == Column::CATEGORY || role == Column::BUCKET) &&
-        !options.names) {
+        !options_.names && !Cells(cell).is_list() &&
+        !layout_.spelling.has_missing()) {
       hashed_.push_back(cell);
       tile_.single_fields.Add(reader_.column(cell).field);
     } else if (IsFeature(role)) {
@@ -96,25 +119,38 @@ ArrowParser::ArrowParser(const FileLayout& layout, ParseOptions options,
   }
 }
 
+bool ArrowParser::ReadTime() {
+  const std::optional<uint32_t>& cell = reader_.time();
+  if (!cell || *cell >= layout_.cells || !Cells(*cell).is_time())
+    return reader_.ReadTime(*this);
+  const std::optional<WrittenTime> time = Cells(*cell).Time(Index());
+  return time ? reader_.SetTime(*time) : reader_.SetTime("");
+}
+
 void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
   for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
     if (line_ == tile_end_) HashTile();
     const size_t i = line_ % kTileRows;
     Row row = {.line = line_};
-    if (reader_.id()) batch.ids.Set(batch.rows.size(), (*this)[*reader_.id()]);
-    if (!(slice_.labels != nullptr || reader_.ReadLabel(*this, row)) ||
-        !reader_.ReadWeight(*this, row) || !AddFeatures(i, features)) {
-      AddBadRow(reader_.fault(), batch, features);
-    } else if (std::optional<BadRow> fault = ReadTargets(row)) {
-      AddBadRow(*std::move(fault), batch, features);
-    } else {
-      for (size_t k = 0; k < layout_.keys.size(); ++k)
-        reader_.SetKey(k, (*this)[layout_.keys[k].cell], batch);
-      if (disputed_[i]) NoteDisputed(batch);
-      batch.rows.Add(row);
-      features.EndRow();
+    const bool has_sound_time = ReadTime();
+    if (has_sound_time && !reader_.in_window()) {
+      LeaveOut(batch, features);
+      continue;
     }
+    const bool sound =
+        has_sound_time &&
+        reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
+        AddFeatures(i, features);
+    if (std::optional<BadRow> fault =
+            sound ? ReadTargets(row) : reader_.fault()) {
+      reader_.SetId(*this, batch);
+      AddBadRow(*std::move(fault), batch, features);
+      continue;
+    }
+    if (disputed_[i]) NoteDisputed(batch);
+    reader_.AddRow(*this, row, batch);
+    features.EndRow();
   }
 }
 
@@ -137,6 +173,7 @@ absl::string_view ArrowParser::CategoryText(uint32_t cell, int64_t item,
   if (large) disputed_[i] = true;
   if (!large || layout_.reading_rule == kFirstReadingRule)
     return Cells(cell).Text(item, digits_);
+  digits_.resize(32);
   const char* const end = std::to_chars(digits_.data(), &digits_.back(), *large,
                                         std::chars_format::scientific)
                               .ptr;
@@ -218,13 +255,17 @@ bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
   } else if (!std::all_of(hashed_.begin(), hashed_.end(), add)) {
     return false;
   }
-  return std::all_of(others_.begin(), others_.end(), add);
+  return std::all_of(others_.begin(), others_.end(), add) &&
+         reader_.AddDerived(features);
 }
 
 bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
   const ArrowColumn& cells = Cells(cell);
   const CellReader::FeatureColumn& column = reader_.column(cell);
   if (cells.is_list()) {
+    if (chunk_->fields[cell].shape == ArrowField::Shape::kMap)
+      return AddMap(cell, features);
+    if (column.role == Column::NUMERIC) return AddNumbers(cell, features);
     const auto [begin, end] = cells.ItemsOf(Index());
     for (int64_t item = begin; item < end; ++item) {
       if (!reader_.AddItem(cell, CategoryText(cell, item, line_ % kTileRows),
@@ -239,7 +280,8 @@ bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
   }
   const ArrowValues* const values = cells.plain();
   if (column.role == Column::NUMERIC && values != nullptr &&
-      !values->is_text() && !values->IsNull(Index())) {
+      !values->is_text() && !values->IsNull(Index()) &&
+      !layout_.spelling.has_missing()) {
     const float value = values->type == 'b'
                             ? static_cast<float>(values->Bit(1, Index()))
                             : values->WithNumbers([&](const auto* numbers) {
@@ -253,6 +295,48 @@ bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
     }
   }
   return reader_.AddCell(cell, (*this)[cell], features);
+}
+
+bool ArrowParser::AddNumbers(uint32_t cell, FeatureRows& features) {
+  const auto [begin, end] = Cells(cell).ItemsOf(Index());
+  const bool is_vector =
+      chunk_->fields[cell].shape == ArrowField::Shape::kVector;
+  const auto [first, last] =
+      is_vector ? Keys(cell).ItemsOf(Index()) : std::pair<int64_t, int64_t>();
+  for (int64_t i = 0; i < end - begin; ++i) {
+    auto index = static_cast<size_t>(i);
+    if (last > first &&
+        (last - first != end - begin ||
+         !absl::SimpleAtoi(Keys(cell).Text(first + i, digits_), &index)))
+      return reader_.Fail(cell, "the vector's indices do not fit its values");
+    if (!reader_.AddElement(cell, index, Cells(cell).Text(begin + i, digits_),
+                            features))
+      return false;
+  }
+  return true;
+}
+
+bool ArrowParser::AddMap(uint32_t cell, FeatureRows& features) {
+  const auto [begin, end] = Cells(cell).ItemsOf(Index());
+  ++maps_;
+  for (int64_t item = begin; item < end; ++item) {
+    const std::string name = NestedName(layout_.columns[cell].name(),
+                                        Keys(cell).Text(item, digits_));
+    const absl::string_view text = Cells(cell).Text(item, digits_);
+    if (text.empty()) continue;
+    const std::optional<uint32_t> own = reader_.FindColumn(name);
+    if (!own) return false;
+    last_map_.resize(std::max<size_t>(last_map_.size(), *own + 1));
+    if (*own < layout_.columns.size() ||
+        std::exchange(last_map_[*own], maps_) == maps_)
+      return reader_.Fail(
+          cell, absl::StrCat("the key ", Quoted(name), " is repeated"));
+    reader_.SetTyped(*own, !Cells(cell).is_text());
+    if (IsFeature(reader_.column(*own).role) &&
+        !reader_.AddCell(*own, text, features))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace

@@ -5,10 +5,9 @@
 #define FTRL_IO_MEMORY_ARROW_PARSER_H_
 
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "io/memory/arrow_column.h"
+#include "io/memory/arrow_fields.h"
 #include "io/rows/block.h"
 #include "io/rows/parser.h"
 
@@ -17,8 +16,7 @@ namespace ftrl {
 // What the MemorySlice of an Arrow table holds.
 struct ArrowChunk {
   Owned<ArrowArray> array;
-  // Attached to its children. Unset where the type cannot be read.
-  std::vector<std::optional<ArrowColumn>> columns;
+  std::vector<ArrowField> fields;  // Attached to it.
 };
 
 // `layout` must outlive the parser.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/memory/arrow_parser.h"
@@ -35,14 +36,14 @@ class ArrowCutter final : public MemoryCutter {
 
  private:
   absl::Status NextChunk(MemorySlice& rest) override;
-  absl::Status CheckTypes(const FileLayout& layout,
-                          const ArrowSchema& schema) const;
+  absl::Status CheckTypes(const FileLayout& layout) const;
   absl::Status Checked(int code);
 
   ArrowSource& source_;
   LayoutBinder& binder_;
   Owned<ArrowArrayStream> stream_;
-  std::vector<std::optional<ArrowColumn>> columns_;
+  std::vector<ArrowField> fields_;
+  int64_t children_ = 0;
 };
 
 std::unique_ptr<BlockCutter> ArrowSource::Open(LayoutBinder& binder) {
@@ -71,53 +72,72 @@ absl::StatusOr<Flow> ArrowCutter::ReadHead() {
   MemoryShape shape;
   shape.is_table = true;
   shape.labels_beside = targets_.labels.has_value();
-  for (const ArrowSchema* child :
-       std::span(schema.children, schema.n_children)) {
-    // That is how pandas stores an index with no name.
-    const bool named = child->name != nullptr &&
-                       !absl::StartsWith(child->name, "__index_level_");
-    shape.columns.push_back(named ? ColumnName(child->name) : "");
-    const auto& column = columns_.emplace_back(ArrowColumn::OfType(*child));
-    if (column && column->is_list())
-      shape.lists.push_back(shape.columns.back());
+  if (source_.input.stamp) shape.path = source_.input.path;
+  children_ = schema.n_children;
+  fields_ = FieldsOf(schema, [&](const std::string& name) {
+    return binder_.IgnoresWhole(name);
+  });
+  for (const ArrowField& field : fields_) {
+    shape.columns.push_back(field.name);
+    if (field.shape == ArrowField::Shape::kMap) {
+      shape.maps.push_back(field.name);
+    } else if (field.values && field.values->is_list()) {
+      shape.usual_roles[field.name] = field.shape == ArrowField::Shape::kVector
+                                          ? Column::NUMERIC
+                                          : Column::MULTI;
+    }
   }
   FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindMemory(shape));
-  FTRL_RETURN_IF_ERROR(CheckTypes(layout, schema));
+  FTRL_RETURN_IF_ERROR(CheckTypes(layout));
   layout.make_parser = MakeArrowParser;
   layout_ = std::make_shared<FileLayout>(std::move(layout));
   return Flow::kData;
 }
 
-absl::Status ArrowCutter::CheckTypes(const FileLayout& layout,
-                                     const ArrowSchema& schema) const {
+absl::Status ArrowCutter::CheckTypes(const FileLayout& layout) const {
   for (const KeySource& key : layout.keys) {
-    if (key.cell < columns_.size() && columns_[key.cell] &&
-        !columns_[key.cell]->is_list())
+    if (key.kind != KeySource::Kind::kCell || key.cell >= layout.cells)
+      continue;
+    const ArrowField* const field =
+        key.cell < fields_.size() ? &fields_[key.cell] : nullptr;
+    if (field != nullptr && field->values && !field->values->is_list())
       continue;
     return absl::UnimplementedError(absl::StrCat(
         "to slice or group by ", Quoted(layout.columns[key.cell].name()),
-        ", it must be a column of strings, numbers or booleans"));
+        ", it must be a column of strings, numbers, booleans or times"));
   }
-  for (size_t cell = 0; cell < columns_.size(); ++cell) {
+  std::vector<std::string> unreadable;
+  for (size_t cell = 0; cell < fields_.size(); ++cell) {
+    const ArrowField& field = fields_[cell];
     const Column::Role role = layout.columns[cell].role();
-    const std::string where =
-        "the column " + Quoted(layout.columns[cell].name());
+    const std::string where = "the column " + Quoted(field.name);
     if (role == Column::IGNORED) continue;
-    if (!columns_[cell]) {
+    if (!field.values) {
+      unreadable.push_back(absl::StrCat(where, " holds ", field.unreadable));
+    } else if (field.shape == ArrowField::Shape::kMap) {
+      if (!IsFeature(role))
+        return absl::UnimplementedError(absl::StrCat(
+            where, " holds maps, but its role is ", RoleName(role)));
+    } else if (field.values->is_list() && role != Column::NUMERIC &&
+               (field.shape == ArrowField::Shape::kVector ||
+                (role != Column::MULTI &&
+                 !((*binder_.schema())->open() && role == Column::CATEGORY)))) {
       return absl::UnimplementedError(
-          absl::StrCat(where, " holds ", DescribeType(*schema.children[cell]),
-                       "; cast it to strings or numbers, or give --ignore"));
-    }
-    if (columns_[cell]->is_list() && role != Column::MULTI) {
-      return absl::UnimplementedError(absl::StrCat(
-          where, " holds lists, which need --multi, but its role is ",
-          RoleName(role)));
+          absl::StrCat(where,
+                       field.shape == ArrowField::Shape::kVector
+                           ? " holds vectors, which need"
+                           : " holds lists, which need --multi or",
+                       " --numeric, but its role is ", RoleName(role)));
     }
     if (role == Column::WEIGHT && targets_.weights)
       return UsageError(where,
                         " is the weight, and weights were given beside it");
   }
-  return absl::OkStatus();
+  if (unreadable.empty()) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat(absl::StrJoin(unreadable, "; "), "; cast ",
+                   unreadable.size() > 1 ? "them" : "it",
+                   " to strings or numbers, or give --ignore"));
 }
 
 absl::Status ArrowCutter::NextChunk(MemorySlice& rest) {
@@ -134,15 +154,16 @@ absl::Status ArrowCutter::NextChunk(MemorySlice& rest) {
                      WithCommas(rows_done_),
                      "; --passes needs rows that can be read again");
   }
-  if (static_cast<size_t>(array.n_children) != columns_.size())
+  if (array.n_children != children_)
     return DataError("a batch has other columns than its stream");
   for (int64_t r = 0; array.null_count != 0 && r < array.length; ++r) {
     if (ArrowValues{'+', &array}.IsNull(r))
       return DataError("row ", rows_done_ + r + 1, " is null");
   }
-  chunk->columns = columns_;
-  for (size_t cell = 0; cell < columns_.size(); ++cell) {
-    if (columns_[cell]) chunk->columns[cell]->Attach(*array.children[cell]);
+  chunk->fields = fields_;
+  for (ArrowField& field : chunk->fields) {
+    if (field.values) field.values->Attach(array);
+    if (field.keys) field.keys->Attach(array);
   }
   rest = {chunk, 0, static_cast<size_t>(array.length)};
   return absl::OkStatus();

@@ -46,7 +46,8 @@ absl::Status CheckRows(const PackedBlock& block) {
   const bool sound = block.rows() <= kMaxPackedRows && fits(block.labels()) &&
                      fits(block.weights()) && fits(block.base_margins()) &&
                      fits(block.impressions()) && fits(block.groups()) &&
-                     fits(block.ids()) && LabelsAreSound(block) &&
+                     fits(block.ids()) && fits(block.time_steps()) &&
+                     LabelsAreSound(block) &&
                      AllWithin(block.weights(), 0, kMaxValue) &&
                      AllWithin(block.impressions(), 0, kMaxValue) &&
                      AllWithin(block.base_margins(), -kMaxValue, kMaxValue);
@@ -80,13 +81,18 @@ class PackedParser final : public Parser {
  public:
   PackedParser(const FileLayout& layout, ParseOptions options,
                FieldTable& fields)
-      : needs_label_(layout.needs_label), options_(options), fields_(fields) {
+      : layout_(layout),
+        needs_label_(layout.needs_label),
+        options_(options),
+        fields_(fields) {
     for (const Column& column : layout.columns) {
       if (!IsFeature(column.role())) unused_.insert(column.name());
       weighted_ |= column.role() == Column::WEIGHT;
+      based_ |= column.role() == Column::BASE_MARGIN;
       aggregated_ |= column.role() == Column::IMPRESSIONS;
     }
     weighted_ |= !layout.has_columns;
+    based_ |= !layout.has_columns;
   }
 
   absl::Status Start(const Block& block) override;
@@ -101,6 +107,7 @@ class PackedParser final : public Parser {
     int next = 0;
   };
 
+  absl::Status ReadTimes();
   absl::Status AddField(const PackedField& packed);
   // All but the features of the next row.
   Row ReadRow(RowBatch& batch) const;
@@ -108,17 +115,21 @@ class PackedParser final : public Parser {
   void LookUpSingles(size_t rows);
   void AddListed(Listed& field, FeatureRows& features) const;
 
+  const FileLayout& layout_;
   const bool needs_label_;
   const ParseOptions options_;
   FieldTable& fields_;
   HashSet<std::string> unused_;
   bool weighted_ = false;
+  bool based_ = false;
   bool aggregated_ = false;
+  HashSet<uint32_t> judged_;  // Fields, by the roles of late columns.
 
   FrameDecompressor decompressor_;
   Buffer<char> plain_;
   PackedBlock block_;
   uint32_t rows_ = 0;
+  Buffer<Moment> times_;       // If they are needed.
   bool only_singles_ = false;  // And no row is bad.
   // Singles are fields with at most one feature in a row, of value 1.
   FeatureColumns singles_;           // Of the next rows.
@@ -154,11 +165,30 @@ absl::Status PackedParser::Start(const Block& block) {
   for (const PackedField& packed : block_.fields()) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
   }
+  FTRL_RETURN_IF_ERROR(ReadTimes());
   rows_ = block_.rows();
   const bool labelled =
       !block_.labels().empty() && AllWithin(block_.labels(), 0, 1);
-  only_singles_ = listed_.empty() && (labelled || !needs_label_) &&
+  only_singles_ = listed_.empty() && !layout_.window.is_set() &&
+                  (labelled || !needs_label_) &&
                   singles_.single_fields.size() <= kMaxRowFeatures;
+  return absl::OkStatus();
+}
+
+absl::Status PackedParser::ReadTimes() {
+  times_.Clear();
+  if (!options_.times && !layout_.window.is_set()) return absl::OkStatus();
+  uint64_t code = 0;
+  for (const int64_t step : block_.time_steps()) {
+    times_.Add({static_cast<int64_t>(code += step)});
+    // A zone may move a time by less than a day.
+    const int64_t micros = times_.back().micros();
+    constexpr int64_t kDay = kSecondsPerDay * kMicrosPerSecond;
+    if (times_.back().known() && !WrittenTime{micros - kDay}.in_range() &&
+        !WrittenTime{micros + kDay}.in_range())
+      return DamagedError("a block's times are invalid");
+  }
+  if (layout_.window.is_set()) times_.Fill(block_.rows(), Moment());
   return absl::OkStatus();
 }
 
@@ -168,6 +198,12 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
   };
   if (fields_.size() > kMaxRowFeatures) return invalid();
   const FieldTable::Field& field = fields_.Find(packed.name());
+  if (layout_.names_columns && judged_.insert(field.index).second) {
+    layout_.awaited->Meet(field.name);
+    const std::optional<Column::Role> role = layout_.late_roles.Of(field.name);
+    if (!role) return DataError(WhyNotExpected(field.name));
+    if (role == Column::IGNORED) unused_.insert(field.name);
+  }
   if (field.ignored || unused_.contains(field.name)) return absl::OkStatus();
   const auto& counts = packed.counts();
   const size_t size =
@@ -217,6 +253,14 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
   for (size_t i = 0; i < rows; ++i, ++line_) {
     singles_.AppendRows(i, i + 1, options_.fields, features);
     for (Listed& field : listed_) AddListed(field, features);
+    if (layout_.window.is_set() && !times_[line_].known()) {
+      AddBadRow({"", std::string(kNoTimeForWindow)}, batch, features);
+      continue;
+    }
+    if (layout_.window.is_set() && !layout_.window.Holds(times_[line_])) {
+      LeaveOut(batch, features);
+      continue;
+    }
     const Row row = ReadRow(batch);
     if (features.open_row_size() > kMaxRowFeatures) {
       AddBadRow({"", TooManyFeatures()}, batch, features);
@@ -231,6 +275,7 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
 
 inline void PackedParser::KeepRow(const Row& row, RowBatch& batch) const {
   if (block_.reading_rule() > kFirstReadingRule) NoteDisputed(batch);
+  if (options_.times && !times_.empty()) batch.SetTime(times_[line_]);
   batch.rows.Add(row);
 }
 
@@ -239,7 +284,7 @@ inline Row PackedParser::ReadRow(RowBatch& batch) const {
   Row row = {.line = line_};
   if (!block_.labels().empty()) row.label = block_.labels(r);
   if (!block_.weights().empty() && weighted_) row.weight = block_.weights(r);
-  if (!block_.base_margins().empty()) {
+  if (!block_.base_margins().empty() && based_) {
     row.base_margin = block_.base_margins(r);
   }
   if (!block_.impressions().empty()) row.impressions = block_.impressions(r);

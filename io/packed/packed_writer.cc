@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "io/base/hash_tables.h"
 #include "io/base/parallel.h"
@@ -89,6 +90,7 @@ PackedBlock PackRows(const RowBatch& batch, bool disputed) {
   bool weighted = false;
   bool based = false;
   bool aggregated = false;
+  uint64_t last_time = 0;
   for (size_t r = 0; r < batch.rows.size(); ++r) {
     const Row& row = batch.rows[r];
     block.add_labels(row.label);
@@ -98,6 +100,11 @@ PackedBlock PackRows(const RowBatch& batch, bool disputed) {
     aggregated |= row.aggregated();
     weighted |= row.weight != 1;
     based |= row.base_margin != 0;
+    if (!batch.times.empty()) {
+      const auto code = static_cast<uint64_t>(batch.time(r).code);
+      block.add_time_steps(
+          static_cast<int64_t>(code - std::exchange(last_time, code)));
+    }
     if (!batch.ids.empty()) block.add_ids(std::string(batch.ids[r]));
     if (!batch.groups.empty()) block.add_groups(std::string(batch.groups[r]));
   }
@@ -159,6 +166,9 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
 absl::Status PackedWriter::Start(PackedHeader header) {
   with_names_ = header.has_names();
   header.set_hash_rule(kHashRule);
+  for (const Column& column : header.schema().columns())
+    timed_ |= column.role() == Column::TIME;
+  FTRL_RETURN_IF_ERROR(records_.RaiseVersion(FormatVersionOf(header.schema())));
   return records_.Write(RecordKind::kHeader, header.SerializeAsString());
 }
 
@@ -175,6 +185,7 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
     const size_t row = block.batch.rows.size();
     disputed_ |= batch.disputed_line == batch.rows[r].line;
     block.disputed = disputed_;
+    if (timed_ && batch.time(r).known()) block.batch.SetTime(batch.time(r));
     block.batch.rows.Add(batch.rows[r]);
     block.batch.ids.Set(row, batch.ids[r]);
     block.batch.groups.Set(row, groups[r]);

@@ -45,6 +45,7 @@ class PackedWriter {
   RecordWriter records_;
   int threads_;
   bool with_names_ = false;
+  bool timed_ = false;
   bool disputed_ = false;  // Any row so far.
   FieldTable fields_;
   std::vector<OpenBlock> blocks_;  // All but the last are full.

@@ -35,7 +35,7 @@ absl::Status BlameCompression(absl::Status error, const InputPath& input,
           absl::StrCat(
               error.message(),
               ". Damage to a compressed file looks the same, and this one was "
-              "not read to its end; zstd -t or gzip -t would tell")};
+              "not read to its end; zstd -t, gzip -t or the like would tell")};
 }
 
 }  // namespace
@@ -182,6 +182,7 @@ void BlockReader::TellWarnings(Observer& observer) {
     predicts_ ? observer.Warn(text) : observer.Note(text);
   std::vector<std::string> warnings = binder_.IdleFlags();
   warnings.push_back(binder_.skipping_doubt());
+  warnings.push_back(binder_.label_doubt());
   warnings.push_back(about(grown_files_,
                            "still being written, so which rows were read "
                            "depends on timing, and the last may be cut short"));
@@ -198,9 +199,13 @@ void BlockReader::Describe(Observer& observer) const {
   std::string text = "reading " + ShortList(inputs_.size(), [&](size_t i) {
                        return inputs_[i].Name();
                      });
+  const Format own = reader_->layout().format;
   if (!inputs_[file_].source)
-    absl::StrAppend(&text, " as ", packed_ ? "packed " : "",
-                    FormatName(dialect.format()));
+    absl::StrAppend(
+        &text, " as ", packed_ ? "packed " : "",
+        FormatName(NamesColumns(own) == NamesColumns(dialect.format())
+                       ? dialect.format()
+                       : own));
   if (!packed_ && dialect.skip_lines() > 0) {
     absl::StrAppend(&text, ", after ", Counted(dialect.skip_lines(), "line"));
   }

@@ -69,6 +69,8 @@ class BlockReader {
   const SharedSchema& shared_schema() const { return schema_; }
   uint32_t reading_rule() const { return binder_.reading_rule(); }
 
+  const AwaitedNames& awaited() const { return binder_.awaited(); }
+
   bool has_compressed() const { return has_compressed_; }
   // Once Next has given kEnd.
   bool ended_in_pipe() const { return left_pipe_; }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "io/files/byte_window.h"
+#include "io/files/encoding.h"
 #include "io/reader/block_cutter.h"
 #include "io/rows/block.h"
 #include "io/schema/layout_binder.h"
@@ -20,7 +21,10 @@ class FileCutter final : public BlockCutter {
  public:
   // `source` and `binder` must outlive the reader.
   FileCutter(std::string path, ByteSource& source, LayoutBinder& binder)
-      : path_(std::move(path)), window_(source), binder_(binder) {}
+      : path_(std::move(path)),
+        converted_(AsUtf8(source, binder.encoding())),
+        window_(converted_ ? *converted_ : source),
+        binder_(binder) {}
 
   absl::StatusOr<Flow> ReadHead() override;
   const FileLayout& layout() const override { return *layout_; }
@@ -45,6 +49,7 @@ class FileCutter final : public BlockCutter {
   absl::StatusOr<Flow> CutLines(size_t size, Buffer<char>& out);
 
   std::string path_;
+  std::unique_ptr<ByteSource> converted_;  // Null for UTF-8.
   ByteWindow window_;
   LayoutBinder& binder_;
   Stage stage_ = Stage::kMagic;

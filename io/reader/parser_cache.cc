@@ -10,6 +10,7 @@ absl::StatusOr<Parser*> ParserCache::Start(const Block& block) {
     layout_ = block.layout;
     ParseOptions options = options_;
     options.ids |= !layout_->keys.empty();
+    options.times |= layout_->HasKey(KeySource::Kind::kTime);
     if (layout_->HasKey(KeySource::Kind::kField))
       options.fields = options.names = true;
     parser_ = layout_->make_parser(*layout_, options, fields_);

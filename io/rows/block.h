@@ -13,7 +13,10 @@
 
 #include "io/base/buffer.h"
 #include "io/input.pb.h"
+#include "io/rows/cell_spelling.h"
+#include "io/rows/late_columns.h"
 #include "io/rows/reading_rule.h"
+#include "io/rows/time_format.h"
 
 namespace ftrl {
 
@@ -24,11 +27,13 @@ constexpr bool IsFeature(Column::Role role) {
 
 // Where a file has the text that rows are sliced or grouped by.
 struct KeySource {
-  enum class Kind : uint8_t { kCell, kId, kGroup, kField };
+  enum class Kind : uint8_t { kCell, kId, kGroup, kField, kTime, kPair };
 
   Kind kind;
   uint32_t cell = 0;
   std::string field = {};
+  TimePart part = {};
+  // A pair joins the key that `cell` numbers with the next one.
 };
 
 class FieldTable;
@@ -48,6 +53,12 @@ struct FileLayout {
                        [&](const KeySource& key) { return key.kind == kind; });
   }
 
+  bool HasRole(Column::Role role) const {
+    return std::any_of(
+        columns.begin(), columns.end(),
+        [&](const Column& column) { return column.role() == role; });
+  }
+
   Format format = {};  // Of the text that was packed, if `packed`.
   bool has_columns = false;
   bool is_text = false;
@@ -60,11 +71,23 @@ struct FileLayout {
   RowCutter whole_rows = nullptr;  // Null unless the rows are text.
 
   // Tables only.
+  bool names_columns = false;  // Rows may, beyond `columns`.
   char delimiter = ',';
   bool quotes = false;
+  char escape = 0;
   bool has_header = false;
   std::string multi_separator;
-  std::vector<Column> columns;  // In the file's order, with this run's roles.
+  // With this run's roles: the file's cells in their order, then the columns
+  // that its folders give, and then the parts of its time.
+  std::vector<Column> columns;
+  size_t cells = 0;
+  std::vector<std::string> folder_values;
+  CellSpelling spelling;
+  TimeFormat time_format;
+  absl::TimeZone time_zone;
+  TimeWindow window;
+  LateRoles late_roles;                   // With `names_columns`.
+  std::shared_ptr<AwaitedNames> awaited;  // Likewise.
 };
 
 struct BlockPlace {

@@ -5,61 +5,66 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
 #include "io/base/text.h"
 
 namespace ftrl {
-namespace {
 
-constexpr size_t kNone = absl::string_view::npos;
-
-size_t ClosingQuote(absl::string_view text, size_t opening) {
-  size_t quote = text.find('"', opening + 1);
-  while (quote != kNone && quote + 1 < text.size() && text[quote + 1] == '"') {
-    quote = text.find('"', quote + 2);
+template <typename Stops>
+size_t Cells::TakeUntil(absl::string_view text, size_t at, const Stops& stops) {
+  for (; at < text.size() && !stops(text[at]); ++at) {
+    if (text[at] == escape_ && escape_ != 0 && at + 1 < text.size()) {
+      const char next = text[at + 1];
+      at += next == '"' || next == delimiter_ || next == '\n' || next == '\r' ||
+            next == escape_;
+    }
+    text_.Add(text[at]);
+    lines_ += text[at] == '\n';
   }
-  return quote;
+  return at;
 }
 
-}  // namespace
-
-size_t Cells::Split(absl::string_view text, char delimiter, bool quotes) {
+size_t Cells::Split(absl::string_view text, char delimiter, bool quotes,
+                    char escape) {
   text_.Resize(1);
   ends_.Clear();
   ends_.Add(0);
   fault_ = Fault::kNone;
   lines_ = 1;
+  delimiter_ = delimiter;
+  escape_ = escape;
+  ended_ = false;
+  const auto ends_cell = [&](char c) { return c == delimiter || c == '\n'; };
   for (size_t at = 0;; ++at) {
-    size_t end = at;
-    const auto in_cell = [&] {
-      return end < text.size() && text[end] != delimiter && text[end] != '\n';
-    };
-    while (in_cell() && IsPadding(text[end])) ++end;
-    const bool quoted = quotes && in_cell() && text[end] == '"';
+    size_t first = at;
+    while (first < text.size() && !ends_cell(text[first]) &&
+           IsPadding(text[first]))
+      ++first;
+    const bool quoted = quotes && first < text.size() && text[first] == '"';
     if (quoted) {
-      const size_t closing = ClosingQuote(text, end);
-      if (closing == kNone) {
-        fault_ = Fault::kUnclosedQuote;
-        return text.size();
+      for (at = first;; text_.Add('"')) {
+        at = TakeUntil(text, at + 1, [](char c) { return c == '"'; });
+        if (at == text.size()) {
+          fault_ = Fault::kUnclosedQuote;
+          return at;
+        }
+        if (++at == text.size() || text[at] != '"') break;
       }
-      for (size_t i = end + 1; i < closing; i += text[i] == '"' ? 2 : 1) {
-        text_.Add(text[i]);
-        lines_ += text[i] == '\n';
-      }
-      at = end = closing + 1;
     }
-    while (in_cell()) ++end;
-    const bool last = end == text.size() || text[end] == '\n';
-    const absl::string_view bare = text.substr(at, end - at);
-    if (!quoted) {
-      text_.Append(last ? absl::StripSuffix(bare, "\r") : bare);
-    } else if (!Trim(bare).empty()) {
-      fault_ = Fault::kTextAfterQuote;
+    const size_t kept = text_.size();
+    at = TakeUntil(text, at, ends_cell);
+    const bool last = at == text.size() || text[at] == '\n';
+    if (quoted) {
+      if (!Trim(View(text_).substr(kept)).empty())
+        fault_ = Fault::kTextAfterQuote;
+      text_.Resize(kept);
+    } else if (last && text_.size() > kept && text_.back() == '\r') {
+      text_.Resize(text_.size() - 1);
     }
     ends_.Add(static_cast<uint32_t>(text_.size()));
     text_.Add(delimiter);
-    if (last) return std::min(end + 1, text.size());
-    at = end;
+    if (!last) continue;
+    ended_ = at < text.size();
+    return at + ended_;
   }
 }
 

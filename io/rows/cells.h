@@ -18,8 +18,10 @@ class Cells {
   enum class Fault : uint8_t { kNone, kUnclosedQuote, kTextAfterQuote };
 
   // Splits the first row of `text`, which is not empty, and returns how many
-  // bytes it takes with its line end.
-  size_t Split(absl::string_view text, char delimiter, bool quotes);
+  // bytes it takes with its line end. An `escape` makes plain text of a quote,
+  // a delimiter, a line end or itself; before anything else, it is plain text.
+  size_t Split(absl::string_view text, char delimiter, bool quotes,
+               char escape = 0);
 
   size_t size() const { return ends_.size() - 1; }
   absl::string_view operator[](size_t i) const {
@@ -28,8 +30,18 @@ class Cells {
   }
   Fault fault() const { return fault_; }
   uint32_t lines() const { return lines_; }
+  // Whether the row reached a line end of its own.
+  bool ended() const { return ended_; }
 
  private:
+  // Keeps the bytes from `at` to the first of which `stops` is true, and
+  // returns its place or the end of `text`.
+  template <typename Stops>
+  size_t TakeUntil(absl::string_view text, size_t at, const Stops& stops);
+
+  char delimiter_ = 0;
+  char escape_ = 0;
+  bool ended_ = false;
   Buffer<char> text_;
   Buffer<uint32_t> ends_;
   Fault fault_ = Fault::kNone;

@@ -13,6 +13,19 @@
 #include "io/base/text.h"
 
 namespace ftrl {
+namespace {
+
+constexpr absl::string_view kNameTheMarks =
+    " has a comma or another mark; in a table, say what each means with "
+    "--decimal and --thousands";
+
+bool HasMarks(absl::string_view text) {
+  return !ParseNumber(text) &&
+         ParseNumber(absl::StrReplaceAll(
+             text, {{",", ""}, {".", ""}, {"'", ""}, {" ", ""}}));
+}
+
+}  // namespace
 
 std::optional<double> ParseNumber(absl::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') {
@@ -42,8 +55,8 @@ float internal::ParseLongLabel(absl::string_view text) {
   const auto is = [&](absl::string_view word) {
     return text.size() == word.size() && absl::EqualsIgnoreCase(text, word);
   };
-  if (is("false") || is("no")) return 0;
-  if (is("true") || is("yes")) return 1;
+  if (is("false") || is("no") || is("f")) return 0;
+  if (is("true") || is("yes") || is("t")) return 1;
   const double number = ParseNumber(text).value_or(NAN);
   if (number == 1) return 1;
   return number == 0 || number == -1 ? 0 : NAN;
@@ -66,12 +79,7 @@ std::string WhyNotValue(absl::string_view text) {
                                           ? " is past the limit of 1e12"
                                           : " is not a finite number");
   }
-  if (absl::StrContains(text, ',') &&
-      ParseNumber(absl::StrReplaceAll(text, {{",", ""}}))) {
-    return absl::StrCat(Quoted(text),
-                        " has a comma; write numbers with a decimal point and "
-                        "no thousands separator");
-  }
+  if (HasMarks(text)) return absl::StrCat(Quoted(text), kNameTheMarks);
   return absl::StrCat(Quoted(text), " is not a number");
 }
 
@@ -87,7 +95,19 @@ std::optional<double> ParseCount(absl::string_view text) {
 }
 
 std::string WhyNotCount(absl::string_view text) {
-  return absl::StrCat(Quoted(text), " is not a whole number from 0 to 1e12");
+  if (HasMarks(text)) return absl::StrCat(Quoted(text), kNameTheMarks);
+  return absl::StrCat(
+      Quoted(text), " is not a whole number from 0 to 1e12",
+      MayMarkThousands(text)
+          ? "; if its point marks thousands, give --thousands . --decimal ,"
+          : "");
+}
+
+bool MayMarkThousands(absl::string_view text) {
+  return text.size() >= 5 && text.size() <= 7 && text[text.size() - 4] == '.' &&
+         text[0] != '0' &&
+         std::count_if(text.begin(), text.end(), IsDigit) + 1 ==
+             std::ssize(text);
 }
 
 std::string WhyNotLabel(absl::string_view text) {

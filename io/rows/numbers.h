@@ -36,8 +36,11 @@ inline std::optional<float> ParseValue(absl::string_view text) {
 std::optional<float> ParseWeight(absl::string_view text);
 // A whole number from 0 to kMaxValue.
 std::optional<double> ParseCount(absl::string_view text);
+// Whether it is as `12.000` is, which in much of the world is twelve thousand.
+bool MayMarkThousands(absl::string_view text);
 
-// 1 for `1`, `+1`, `1.0`, `true` or `yes`; 0 for `0`, `-1`, `false` or `no`.
+// 1 for `1`, `+1`, `1.0`, `true`, `t` or `yes`; 0 for `0`, `-1`, `false`, `f`
+// or `no`.
 inline float LabelOrNan(absl::string_view text) {
   if (text.size() == 1 && (text[0] | 1) == '1')
     return static_cast<float>(text[0] - '0');

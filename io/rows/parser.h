@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "io/rows/block.h"
 #include "io/rows/row_batch.h"
 
@@ -20,6 +21,7 @@ struct ParseOptions {
   bool fields = false;
   bool names = false;
   bool ids = false;  // And groups.
+  bool times = false;
 };
 
 // Serves one FileLayout. One thread at a time.
@@ -49,6 +51,12 @@ class Parser {
     batch.rows.Add({.line = line_});
   }
 
+  // For a row that is outside the window of time.
+  void LeaveOut(RowBatch& batch, FeatureRows& features) const {
+    features.AbandonRow();
+    ++batch.rows_out_of_time;
+  }
+
   // For the row that is being parsed, unless it turns out bad.
   void NoteDisputed(RowBatch& batch) const {
     if (!batch.disputed_line) batch.disputed_line = line_;
@@ -68,8 +76,12 @@ class TextParser : public Parser {
   bool done() const final { return rest_.empty(); }
 
  protected:
-  static BadRow NotText() {
-    return {"", "the row is not UTF-8 text; convert the file with iconv"};
+  static BadRow NotText(absl::string_view row) {
+    if (absl::StrContains(row, '\0'))
+      return {"", "the row has a NUL byte, so it is not UTF-8 text"};
+    return {
+        "",
+        "the row is not UTF-8 text; give --encoding, such as latin1 or cp1252"};
   }
 
   absl::string_view rest_;

@@ -21,9 +21,18 @@ namespace ftrl {
 inline constexpr uint32_t kFirstReadingRule = 1;
 inline constexpr uint32_t kReadingRule = 2;
 
-// Of the file of a model or an export with this schema.
+// Of a model, an export or a packed file with this schema.
 inline uint32_t FormatVersionOf(const Schema& schema) {
-  return schema.reading_rule() > kFirstReadingRule ? 2 : 1;
+  const Dialect& dialect = schema.dialect();
+  bool is_new = schema.reading_rule() > kFirstReadingRule || schema.open() ||
+                dialect.format() > FORMAT_VW || !dialect.missing().empty() ||
+                dialect.has_decimal() || dialect.has_thousands() ||
+                dialect.has_escape() || dialect.has_encoding() ||
+                dialect.has_time_format() || dialect.has_time_zone() ||
+                dialect.has_partition_columns();
+  for (const Column& column : schema.columns())
+    is_new |= column.role() > Column::IMPRESSIONS || column.has_source();
+  return is_new ? 2 : 1;
 }
 
 }  // namespace ftrl

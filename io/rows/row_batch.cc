@@ -85,13 +85,25 @@ std::string TooManyFeatures() {
                       Counted(kMaxRowFeatures, "feature"));
 }
 
+std::string TooManyKeys() {
+  return absl::StrCat("the rows are past the limit of ",
+                      Counted(kMaxFields, "distinct key"),
+                      "; write ids as values, not as keys");
+}
+
+std::string KeyTooLong(absl::string_view key) {
+  return absl::StrCat("the key ", Quoted(key), " is past the limit of ",
+                      Counted(kMaxKeyBytes, "byte"));
+}
+
 void RowBatch::Clear() {
   rows.Clear();
   bad_rows.clear();
   ids.Truncate(0);
   groups.Truncate(0);
   for (StringList& key : keys) key.Truncate(0);
-  delimiter_only_rows = 0;
+  times.Clear();
+  delimiter_only_rows = rows_out_of_time = 0;
   doubtful_quote_line.reset();
   disputed_line.reset();
 }

@@ -17,6 +17,7 @@
 #include "io/base/buffer.h"
 #include "io/base/globs.h"
 #include "io/base/hash_tables.h"
+#include "io/rows/moment.h"
 
 namespace ftrl {
 
@@ -131,18 +132,32 @@ struct BadRow {
 
 // The cause for a row that is past kMaxRowFeatures.
 std::string TooManyFeatures();
+// The same for kMaxFields and kMaxKeyBytes.
+std::string TooManyKeys();
+std::string KeyTooLong(absl::string_view key);
 
 // All that is known of consecutive rows but their features, which pass through
 // in smaller slices that stay in the cache.
 struct RowBatch {
   void Clear();
 
+  Moment time(size_t row) const {
+    return row < times.size() ? times[row] : Moment();
+  }
+  // Of the row that is added next.
+  void SetTime(Moment moment) {
+    times.Fill(rows.size(), Moment());
+    times.Add(moment);
+  }
+
   Buffer<Row> rows;  // Bad rows hold their place.
   std::map<size_t, BadRow> bad_rows;
+  Buffer<Moment> times;  // If ParseOptions::times was set.
   StringList ids;
   StringList groups;
   std::vector<StringList> keys;      // One for each of FileLayout::keys.
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
+  uint32_t rows_out_of_time = 0;     // Likewise.
   // Where a quoted cell starts whose later lines look like rows of their own.
   std::optional<uint32_t> doubtful_quote_line;
   // Of the first row that the reading rules differ on.

@@ -18,8 +18,6 @@
 namespace ftrl {
 namespace {
 
-using Names = std::vector<std::string>;
-
 // Turns globs into crosses of a table's feature columns.
 class ColumnCrosses {
  public:
@@ -105,7 +103,7 @@ void DropRetiredCrosses(Schema& schema) {
 }  // namespace
 
 absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
-  const bool table = IsTable(schema.dialect().format());
+  const bool table = HasFixedFields(schema);
   if (options.cross().empty()) {
     if (table) DropRetiredCrosses(schema);
     return absl::OkStatus();
@@ -118,7 +116,8 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
     const std::string flag = "--cross " + Quoted(text);
     Names globs;
     for (const absl::string_view glob : absl::StrSplit(text, ':')) {
-      globs.emplace_back(Trim(glob));
+      globs.push_back(schema.open() ? ColumnName(glob)
+                                    : std::string(Trim(glob)));
     }
     if (globs.size() < 2 || globs.size() > kMaxCrossFields) {
       return UsageError(flag, " must join 2 to ", kMaxCrossFields,

@@ -4,15 +4,18 @@
 #ifndef FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 #define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "io/crosses/shared_schema.h"
 #include "io/packed.pb.h"
 #include "io/rows/block.h"
+#include "io/schema/partitions.h"
 #include "io/schema/roles.h"
 
 namespace ftrl {
@@ -33,7 +36,10 @@ struct InputRequest {
 struct MemoryShape {
   bool is_table = false;  // Else a matrix.
   std::vector<std::string> columns;
-  std::vector<std::string> lists;  // Those of the columns that hold lists.
+  // Of those of the columns that are no categories unless a flag says so.
+  std::map<std::string, Column::Role> usual_roles;
+  std::vector<std::string> maps;  // Those of them that hold others.
+  std::string path;               // If it is a file's.
   // A table then gets one more column, the last, for its label.
   bool labels_beside = false;
 };
@@ -48,6 +54,7 @@ class LayoutBinder {
   explicit LayoutBinder(InputRequest request);
 
   uint32_t reading_rule() const { return reading_rule_; }
+  const std::string& encoding() const { return dialect_.encoding(); }
   uint64_t skip_lines() const { return dialect_.skip_lines(); }
 
   // Whether to pass over the first line of `head`, with `left` of those to go.
@@ -66,6 +73,10 @@ class LayoutBinder {
   absl::StatusOr<SharedLayout> BindPacked(absl::string_view header);
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
 
+  // Whether a struct or a map is left out as one column, with all that it
+  // holds.
+  bool IgnoresWhole(const std::string& name) const;
+
   // Null until a file has been bound; then it never changes.
   const SharedSchema* schema() const { return settled_ ? &*schema_ : nullptr; }
 
@@ -75,6 +86,12 @@ class LayoutBinder {
   // Of the first file where a row may have been taken for a title, or the other
   // way round; else empty.
   const std::string& skipping_doubt() const { return skipping_doubt_; }
+
+  // Of the first file whose rows may start with a label and a weight.
+  const std::string& label_doubt() const { return label_doubt_; }
+
+  // What flags name and no row has had so far. Parsers tell it.
+  const AwaitedNames& awaited() const { return *awaited_; }
 
   // "--delimiter does nothing here: ...", for each flag that no file bound so
   // far has had a use for.
@@ -87,9 +104,18 @@ class LayoutBinder {
     Format named = {};  // By its path.
     std::string header;
     std::vector<std::string> names;
+    std::vector<Partition> folders;
   };
 
+  static FileLayout LayoutFor(Format format);
+
   absl::StatusOr<FileLayout> BindPackedHeader(const PackedHeader& header);
+  absl::Status CheckUnlabelled(const std::string& path, absl::string_view head,
+                               Format format);
+  // For a format whose rows name their columns.
+  absl::StatusOr<SharedLayout> BindNamedColumns(absl::string_view head,
+                                                FileLayout layout,
+                                                LastBound file);
   // Ends BindText.
   absl::StatusOr<SharedLayout> BindColumnsOf(FileLayout layout, LastBound file);
   absl::StatusOr<Format> ChooseFormat(const std::string& path,
@@ -97,9 +123,16 @@ class LayoutBinder {
   absl::StatusOr<std::vector<std::string>> NameColumns(Format format,
                                                        size_t count) const;
   // Settles the schema if this is the first file, and fills in `layout`.
-  absl::Status Bind(const std::vector<std::string>& names, FileLayout& layout);
-  absl::Status Settle(const std::vector<std::string>& names,
-                      const FileLayout& layout);
+  absl::Status Bind(const Names& names, const std::vector<Partition>& folders,
+                    const Names& maps, FileLayout& layout);
+  void AddDerivedColumns(std::vector<Partition> folders, FileColumns& file,
+                         FileLayout& layout);
+  // Each name or glob of columns that the request has, after its flag.
+  std::vector<std::pair<absl::string_view, std::string>> NamesInFlags() const;
+  std::optional<std::string> TimeColumn() const;
+  // Whether a key of a first row lies in an object that --ignore names.
+  bool IsWithinIgnored(const std::string& name) const;
+  absl::Status Settle(const FileColumns& file, const FileLayout& layout);
   // Makes `revised`, which has no crosses yet, the run's schema.
   absl::Status AdoptWithCrosses(Schema revised);
   absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
@@ -115,8 +148,13 @@ class LayoutBinder {
   bool settled_ = false;
   bool has_text_ = false;
   bool has_unpacked_ = false;
+  bool has_cut_cells_ = false;
+  bool has_folders_ = false;
   std::string skipping_doubt_;
-  std::vector<std::string> lists_;  // Columns that are `--multi` by default.
+  std::string label_doubt_;
+  std::map<std::string, Column::Role> usual_roles_;  // As in MemoryShape.
+  const std::shared_ptr<AwaitedNames> awaited_ =
+      std::make_shared<AwaitedNames>();
   std::vector<std::string> notes_;
   LastBound last_;
 };

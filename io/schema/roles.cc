@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "io/base/globs.h"
 #include "io/base/hash_tables.h"
@@ -13,146 +12,26 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
+#include "io/schema/claims.h"
+#include "io/schema/dialects.h"
+#include "io/schema/open_schema.h"
 
 namespace ftrl {
 namespace {
 
 using NameSet = HashSet<absl::string_view>;
 
-// One item of one flag.
-struct Claim {
-  // An exact name beats a glob, and leaving a column out beats using it.
-  int Strength() const {
-    const int rank = role == Column::IGNORED ? 1 : IsFeature(role) ? 0 : 2;
-    return (IsGlob(pattern) ? 0 : 3) + rank;
-  }
-
-  absl::string_view flag;
-  std::string pattern;
-  Column::Role role;
-};
-
-std::vector<Claim> ClaimsOf(const InputOptions& options) {
-  std::vector<Claim> claims;
-  const auto add = [&](absl::string_view flag, const auto& items,
-                       Column::Role role) {
-    for (const std::string& item : items) {
-      claims.push_back({flag, ColumnName(item), role});
-    }
-  };
-  if (options.has_label()) {
-    add("--label", std::array{options.label()}, Column::LABEL);
-  }
-  if (options.has_clicks()) {
-    add("--clicks", std::array{options.clicks()}, Column::LABEL);
-    add("--impressions", std::array{options.impressions()},
-        Column::IMPRESSIONS);
-  }
-  if (options.has_weight()) {
-    add("--weight", std::array{options.weight()}, Column::WEIGHT);
-  }
-  if (options.has_id()) add("--id", std::array{options.id()}, Column::ID);
-  add("--numeric", options.numeric(), Column::NUMERIC);
-  add("--bucket", options.bucket(), Column::BUCKET);
-  add("--multi", options.multi(), Column::MULTI);
-  add("--ignore", options.ignore(), Column::IGNORED);
-  return claims;
-}
-
-bool IsSingular(Column::Role role) {
-  return !IsFeature(role) && role != Column::IGNORED;
-}
-
-GlobList ColumnGlobs(const auto& items) {
-  GlobList globs;
-  for (const std::string& item : items) globs.Add(ColumnName(item));
-  return globs;
-}
-
-// The columns that a flag may name.
-class Choices {
- public:
-  // `names` must outlive this.
-  explicit Choices(const std::vector<std::string>& names)
-      : names_(names), sorted_(names) {
-    std::sort(sorted_.begin(), sorted_.end());
-  }
-
-  absl::Status CheckMatches(absl::string_view flag,
-                            const std::string& pattern) const {
-    if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
-    return UsageError(
-        flag, " ", Quoted(pattern), " matches no column",
-        DidYouMean(pattern, names_), "; the columns are ", ShortList(names_),
-        "; if that line is a title above the header, give --skip-lines");
-  }
-
- private:
-  const std::vector<std::string>& names_;
-  std::vector<std::string> sorted_;
-};
-
-// All the items of the flags that give roles.
-class Claims {
- public:
-  explicit Claims(const InputOptions& options) : all_(ClaimsOf(options)) {
-    for (const Claim& claim : all_) patterns_.Add(claim.pattern);
-  }
-
-  absl::Status CheckMatch(const std::vector<std::string>& names) const {
-    if (all_.empty()) return absl::OkStatus();
-    const Choices choices(names);
-    for (const Claim& claim : all_)
-      FTRL_RETURN_IF_ERROR(choices.CheckMatches(claim.flag, claim.pattern));
-    return absl::OkStatus();
-  }
-
-  // The strongest claim on a column, if any.
-  absl::StatusOr<const Claim*> On(const std::string& name) const {
-    const Claim* best = nullptr;
-    const Claim* rival = nullptr;
-    for (const uint32_t number : patterns_.Matching(name)) {
-      const Claim& claim = all_[number];
-      if (name.empty() && IsGlob(claim.pattern)) continue;
-      if (best == nullptr || claim.Strength() > best->Strength()) {
-        best = &claim;
-        rival = nullptr;
-      } else if (claim.Strength() == best->Strength() &&
-                 claim.role != best->role) {
-        rival = &claim;
-      }
-    }
-    if (rival == nullptr) return best;
-    return UsageError("the column ", Quoted(name), " is under both ",
-                      best->flag, " and ", rival->flag);
-  }
-
-  // Whether the role of `column`, which only one can have, goes to another.
-  bool Displace(const Column& column) const {
-    return IsSingular(column.role()) &&
-           std::any_of(all_.begin(), all_.end(), [&](const Claim& claim) {
-             return claim.role == column.role() &&
-                    claim.pattern != column.name();
-           });
-  }
-
- private:
-  const std::vector<Claim> all_;
-  GlobList patterns_;
-};
-
 absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
   std::vector<Column*> found;
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column.name()));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column));
     if (claim != nullptr && !IsGlob(claim->pattern)) continue;
     for (const char* name : {"label", "click", "clicked", "target", "y"}) {
       if (column.name() == name) found.push_back(&column);
     }
   }
   if (found.empty() && !schema.dialect().header()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim,
-                          claims.On(schema.columns(0).name()));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(schema.columns(0)));
     if (claim != nullptr && !IsGlob(claim->pattern)) {
       return UsageError("the first column is under ", claim->flag,
                         ", so name the label with --label");
@@ -175,6 +54,15 @@ absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
       "criteo");
 }
 
+// Whether a row may name a column that the file does not list.
+bool MayComeLater(const std::string& name, const FileColumns& file) {
+  return (file.more_may_come && file.maps.empty()) ||
+         std::any_of(file.maps.begin(), file.maps.end(),
+                     [&](const std::string& map) {
+                       return absl::StartsWith(name, NestedName(map, ""));
+                     });
+}
+
 absl::Status ReviseColumn(const Claim& claim, bool retired, bool added,
                           Column& column) {
   const Column::Role old = column.role();
@@ -195,20 +83,8 @@ absl::Status ReviseColumn(const Claim& claim, bool retired, bool added,
 
 }  // namespace
 
-std::string ColumnName(absl::string_view text) {
-  return absl::AsciiStrToLower(Trim(text));
-}
-
 absl::Status CheckInputOptions(const InputOptions& options) {
-  const Dialect& dialect = options.dialect();
-  if (dialect.has_delimiter() &&
-      (dialect.delimiter().size() != 1 ||
-       dialect.delimiter().find_first_of("\"\r\n") != std::string::npos ||
-       !IsUtf8Text(dialect.delimiter()))) {
-    return UsageError(
-        "--delimiter must be one ASCII character, and not a "
-        "quote or a line end");
-  }
+  FTRL_RETURN_IF_ERROR(CheckDialect(options.dialect()));
   if (options.has_clicks() != options.has_impressions() ||
       (options.has_clicks() && options.has_label())) {
     return UsageError(
@@ -219,9 +95,6 @@ absl::Status CheckInputOptions(const InputOptions& options) {
     return UsageError("--presampled-negatives must be from ",
                       kLeastSamplingRate, " to 1");
   }
-  if (dialect.multi_separator().empty()) {
-    return UsageError("--multi-separator cannot be empty");
-  }
   for (const Claim& claim : ClaimsOf(options)) {
     if (IsSingular(claim.role) && IsGlob(claim.pattern)) {
       return UsageError(claim.flag, " names one column, so it takes no *");
@@ -231,23 +104,24 @@ absl::Status CheckInputOptions(const InputOptions& options) {
 }
 
 absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
-                         const std::vector<std::string>& names,
-                         Schema& schema) {
+                         const FileColumns& file, Schema& schema) {
   if (!options.add_columns().empty()) {
     return UsageError("--add-columns needs --init");
   }
   const Claims claims(options);
-  FTRL_RETURN_IF_ERROR(claims.CheckMatch(names));
+  FTRL_RETURN_IF_ERROR(
+      claims.CheckMatch(NamesOf(file.listed), file.more_may_come));
   const auto default_role = InfoOf(schema.dialect().format()).default_role;
-  for (const std::string& name : names) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(name));
-    if (name.empty() && claim == nullptr) continue;
-    Column& column = *schema.add_columns();
-    column.set_name(name);
-    column.set_role(claim != nullptr          ? claim->role
-                    : default_role != nullptr ? default_role(name)
-                                              : Column::CATEGORY);
+  for (const Column& given : file.listed) {
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(given));
+    if (given.name().empty() && claim == nullptr) continue;
+    Column& column = *schema.add_columns() = given;
+    column.set_role(claim != nullptr ? claim->role
+                    : default_role != nullptr && !given.has_source()
+                        ? default_role(given.name())
+                        : given.role());
   }
+  if (file.more_may_come) OpenSchema(options, schema);
   if (schema.columns().empty()) return DataError("no column has a name");
   return options.has_label() || options.has_clicks()
              ? absl::OkStatus()
@@ -255,35 +129,47 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
 }
 
 absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
-                         const std::vector<std::string>& names,
-                         Schema& schema) {
+                         const FileColumns& file, Schema& schema) {
   const Claims claims(options);
   const GlobList retired = ColumnGlobs(options.ignore());
   const GlobList added = ColumnGlobs(options.add_columns());
+  const LateRoles late = RolesOfUnlisted(schema);
   const std::vector<std::string> stored = ColumnNames(schema);
   const NameSet known(stored.begin(), stored.end());
   std::vector<std::string> all = stored;
-  for (const std::string& name : names) {
+  for (const Column& given : file.listed) {
+    const std::string& name = given.name();
     if (known.contains(name)) continue;
     all.push_back(name);
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(name));
-    if ((claim != nullptr && !IsFeature(claim->role)) ||
-        (!name.empty() && added.Matches(name))) {
-      Column& column = *schema.add_columns();
-      column.set_name(name);
-      column.set_role(claim != nullptr ? claim->role : Column::CATEGORY);
-    }
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(given));
+    const bool is_added = !name.empty() && added.Matches(name);
+    const bool is_time_part = given.source() == Column::TIME_PART;
+    // An open schema has globs for the rest, whichever file comes first.
+    const bool by_glob = schema.open() && !is_time_part &&
+                         (claim == nullptr || IsGlob(claim->pattern)) &&
+                         !(is_added && late.Of(name) == Column::IGNORED);
+    if (by_glob || !(is_added || is_time_part ||
+                     (claim != nullptr && !IsFeature(claim->role))))
+      continue;
+    Column& column = *schema.add_columns() = given;
+    column.set_role(claim != nullptr ? claim->role
+                    : is_added       ? Column::CATEGORY
+                                     : Column::IGNORED);
   }
   if (purpose != Purpose::kResume) {
-    FTRL_RETURN_IF_ERROR(claims.CheckMatch(all));
+    FTRL_RETURN_IF_ERROR(claims.CheckMatch(all, file.more_may_come));
+    const std::vector<std::string> names = NamesOf(file.listed);
     const Choices choices(names);
-    for (const std::string& item : options.add_columns())
-      FTRL_RETURN_IF_ERROR(
-          choices.CheckMatches("--add-columns", ColumnName(item)));
+    for (const std::string& item : options.add_columns()) {
+      if (!(schema.open() && file.more_may_come))
+        FTRL_RETURN_IF_ERROR(
+            choices.CheckMatches("--add-columns", ColumnName(item)));
+    }
   }
+  if (schema.open()) FTRL_RETURN_IF_ERROR(ReviseRoleGlobs(options, schema));
 
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column.name()));
+    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column));
     const bool now_raw =
         column.role() == Column::IMPRESSIONS && options.has_label();
     if (now_raw || claims.Displace(column)) {
@@ -311,6 +197,11 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
     if (claim.role != Column::IGNORED) flag = claim.flag;
   }
   if (!options.add_columns().empty()) flag = "--add-columns";
+  if (!dialect.missing().empty()) flag = "--missing";
+  if (dialect.has_decimal()) flag = "--decimal";
+  if (dialect.has_thousands()) flag = "--thousands";
+  if (dialect.has_escape()) flag = "--escape";
+  if (dialect.partition_columns()) flag = "--partition-columns";
   if (!options.columns().empty()) flag = "--columns";
   if (dialect.has_delimiter()) flag = "--delimiter";
   if (!flag.empty()) {
@@ -325,11 +216,12 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Column>> BindColumns(
-    const InputOptions& options, Purpose purpose,
-    const std::vector<std::string>& names, const Schema& schema) {
-  const bool scoring =
-      purpose == Purpose::kEval || purpose == Purpose::kPredict;
+absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
+                                                Purpose purpose,
+                                                const FileColumns& file,
+                                                const Schema& schema) {
+  const std::vector<std::string> names = NamesOf(file.listed);
+  const Column* const time = FindRole(schema, Column::TIME);
   const NameSet present(names.begin(), names.end());
   HashMap<absl::string_view, Column::Role> roles;
   std::vector<std::string> missing;
@@ -343,10 +235,17 @@ absl::StatusOr<std::vector<Column>> BindColumns(
                        "; name it with --label, or give --skip-lines for a "
                        "title above the header");
     }
-    if (IsFeature(role) ||
-        ((role == Column::WEIGHT || role == Column::IMPRESSIONS) &&
-         purpose != Purpose::kPredict) ||
-        (role == Column::ID && options.has_id())) {
+    if (column.source() == Column::MAP) continue;
+    if (IsFeature(role) && column.source() == Column::TIME_PART) {
+      const std::string& name =
+          time != nullptr && !present.contains(time->name()) ? time->name()
+                                                             : column.name();
+      if (missing.empty() || missing.back() != name) missing.push_back(name);
+    } else if ((IsFeature(role) && !MayComeLater(column.name(), file)) ||
+               role == Column::BASE_MARGIN ||
+               ((role == Column::WEIGHT || role == Column::IMPRESSIONS) &&
+                purpose != Purpose::kPredict) ||
+               (role == Column::ID && options.has_id())) {
       missing.push_back(column.name());
     }
   }
@@ -359,28 +258,32 @@ absl::StatusOr<std::vector<Column>> BindColumns(
                          ? ", or --skip-lines for a title above the header"
                          : "");
   }
-  const GlobList ignored = ColumnGlobs(options.ignore());
-  std::vector<Column> columns(names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    const auto found = roles.find(names[i]);
-    if (found == roles.end() && !scoring && !names[i].empty() &&
-        !ignored.Matches(names[i])) {
-      return DataError("the column ", Quoted(names[i]),
-                       " is new; leave it out with --ignore, or start on this "
-                       "file with --init and --add-columns");
-    }
-    const bool unused =
-        found == roles.end() ||
-        (purpose == Purpose::kPredict && found->second == Column::WEIGHT);
-    columns[i].set_name(names[i]);
-    columns[i].set_role(unused ? Column::IGNORED : found->second);
+  const LateRoles late = LateRolesOf(options, purpose, schema);
+  std::vector<Column> columns = file.listed;
+  for (Column& column : columns) {
+    const std::string& name = column.name();
+    const auto found = roles.find(name);
+    const std::optional<Column::Role> role =
+        found != roles.end()                                   ? found->second
+        : name.empty() || column.source() == Column::TIME_PART ? Column::IGNORED
+        : column.source() == Column::MAP ? Column::CATEGORY
+                                         : late.Of(name);
+    if (!role) return DataError(WhyNotExpected(name));
+    const bool unused = purpose == Purpose::kPredict && role == Column::WEIGHT;
+    column.set_role(unused ? Column::IGNORED : *role);
   }
   return columns;
 }
 
 std::vector<std::string> ColumnNames(const Schema& schema) {
+  return NamesOf(schema.columns());
+}
+
+std::vector<std::string> CellNames(const Schema& schema) {
   std::vector<std::string> names;
-  for (const Column& column : schema.columns()) names.push_back(column.name());
+  for (const Column& column : schema.columns()) {
+    if (column.source() == Column::CELL) names.push_back(column.name());
+  }
   return names;
 }
 
@@ -393,21 +296,26 @@ const Column* FindRole(const Schema& schema, Column::Role role) {
 
 absl::string_view RoleName(Column::Role role) {
   constexpr std::array<absl::string_view, Column::Role_ARRAYSIZE> kNames = {
-      "category", "numeric", "bucket",  "multi",      "label",
-      "weight",   "id",      "ignored", "impressions"};
+      "category", "numeric", "bucket",      "multi", "label",      "weight",
+      "id",       "ignored", "impressions", "time",  "base margin"};
   return kNames[role];
 }
 
 std::string DescribeRoles(const Schema& schema) {
   std::vector<std::string> parts;
   for (const Column::Role role :
-       {Column::LABEL, Column::IMPRESSIONS, Column::WEIGHT, Column::ID,
-        Column::NUMERIC, Column::BUCKET, Column::CATEGORY, Column::MULTI,
-        Column::IGNORED}) {
+       {Column::LABEL, Column::IMPRESSIONS, Column::WEIGHT, Column::BASE_MARGIN,
+        Column::TIME, Column::ID, Column::NUMERIC, Column::BUCKET,
+        Column::CATEGORY, Column::MULTI, Column::IGNORED}) {
     std::vector<std::string> names;
     for (const Column& column : schema.columns()) {
       if (column.role() == role) names.push_back(column.name());
     }
+    for (const Column& glob : schema.role_globs()) {
+      if (glob.role() == role) names.push_back(glob.name());
+    }
+    if (role == Column::CATEGORY && schema.open())
+      names.emplace_back("any other key");
     if (role == Column::IGNORED) {
       for (const std::string& field : schema.ignored_fields())
         names.push_back(field.empty() ? "the default field" : field);

@@ -9,9 +9,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/text.h"
 #include "io/input.pb.h"
 
 namespace ftrl {
+
+using Names = std::vector<std::string>;
 
 enum class Purpose : uint8_t {
   kTrain,
@@ -21,30 +24,46 @@ enum class Purpose : uint8_t {
   kPredict,
 };
 
-// Trimmed and ASCII-lower-cased.
-std::string ColumnName(absl::string_view text);
+// The columns of one file, before they are bound.
+struct FileColumns {
+  // In the order of FileLayout::columns. A role is the one that no flag needs
+  // to give.
+  std::vector<Column> listed;
+  bool more_may_come = false;     // Rows may name others.
+  std::vector<std::string> maps;  // Those that hold others.
+};
 
 // Checks the options by themselves, and rewrites nothing.
 absl::Status CheckInputOptions(const InputOptions& options);
 
-// Gives the columns `names` of a first file their roles, with no model.
+// Gives the columns of a first file their roles, with no model.
 absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
-                         const std::vector<std::string>& names, Schema& schema);
+                         const FileColumns& file, Schema& schema);
 
 // Applies the options to a stored `schema`, given the columns of the first
 // file: columns may be retired or added, but keep their roles.
 absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
-                         const std::vector<std::string>& names, Schema& schema);
+                         const FileColumns& file, Schema& schema);
 
 // The counterpart of those two for formats that have fields and no columns.
 absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema);
 
-// The role in this run of each of the columns `names` of any file.
-absl::StatusOr<std::vector<Column>> BindColumns(
-    const InputOptions& options, Purpose purpose,
-    const std::vector<std::string>& names, const Schema& schema);
+// The role in this run of each of the columns of any file.
+absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
+                                                Purpose purpose,
+                                                const FileColumns& file,
+                                                const Schema& schema);
 
+template <typename Columns>
+std::vector<std::string> NamesOf(const Columns& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const Column& column : columns) names.push_back(column.name());
+  return names;
+}
 std::vector<std::string> ColumnNames(const Schema& schema);
+// Of those that a file with no header has, in its order.
+std::vector<std::string> CellNames(const Schema& schema);
 const Column* FindRole(const Schema& schema, Column::Role role);
 
 // "bucket", "label".

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "io/base/globs.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -23,19 +24,31 @@ absl::Status NotPacked(const std::string& name) {
 absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
                                         const FileLayout& layout,
                                         const PackedHeader* packed) {
-  std::vector<std::string> names;
-  names.reserve(layout.columns.size());
-  for (const Column& column : layout.columns) names.push_back(column.name());
+  const Names names = NamesOf(layout.columns);
   const auto cell = static_cast<uint32_t>(
       std::find(names.begin(), names.end(), name) - names.begin());
+  if (packed != nullptr && packed->has_group() &&
+      ColumnName(packed->group()) == name)
+    return KeySource{Kind::kGroup};
+  for (const Column& column : layout.columns) {
+    if (column.role() != Column::TIME ||
+        (cell < names.size() && packed == nullptr))
+      continue;
+    for (const TimePart part :
+         {TimePart::kHour, TimePart::kWeekday, TimePart::kDay}) {
+      if (name == TimePartName(column.name(), part))
+        return KeySource{Kind::kTime, 0, "", part};
+    }
+  }
+  if (cell == names.size() && packed != nullptr && packed->has_names() &&
+      layout.late_roles.Of(name) == Column::CATEGORY)
+    return KeySource{Kind::kField, 0, name};
   if (cell == names.size()) {
     return UsageError("no column is called ", Quoted(name),
                       DidYouMean(name, names), "; the columns are ",
                       ShortList(names));
   }
   if (packed == nullptr) return KeySource{Kind::kCell, cell};
-  if (packed->has_group() && ColumnName(packed->group()) == name)
-    return KeySource{Kind::kGroup};
   if (packed->schema().columns(static_cast<int>(cell)).role() == Column::ID)
     return KeySource{Kind::kId};
   // A value has been rounded to a float, which would join distinct ids.
@@ -58,8 +71,6 @@ std::string FieldText(const std::string& field, const FieldTable& fields,
   return text;
 }
 
-}  // namespace
-
 absl::StatusOr<KeySource> FindKey(const std::string& name,
                                   const FileLayout& layout,
                                   const Schema& schema,
@@ -79,14 +90,49 @@ absl::StatusOr<KeySource> FindKey(const std::string& name,
   return KeySource{Kind::kField, 0, name};
 }
 
+}  // namespace
+
+absl::StatusOr<std::vector<KeySource>> FindKeys(const Names& names,
+                                                const FileLayout& layout,
+                                                const Schema& schema,
+                                                const PackedHeader* packed) {
+  const Names columns = NamesOf(layout.columns);
+  std::vector<KeySource> keys(names.size());
+  for (size_t k = 0; k < names.size(); ++k) {
+    const Names halves = absl::StrSplit(names[k], ':');
+    if (halves.size() != 2 ||
+        std::count(columns.begin(), columns.end(), ColumnName(names[k])) > 0 ||
+        (packed != nullptr && packed->group() == names[k])) {
+      FTRL_ASSIGN_OR_RETURN(keys[k], FindKey(names[k], layout, schema, packed));
+      continue;
+    }
+    keys[k] = {Kind::kPair, static_cast<uint32_t>(keys.size())};
+    for (const std::string& half : halves) {
+      FTRL_ASSIGN_OR_RETURN(keys.emplace_back(),
+                            FindKey(half, layout, schema, packed));
+    }
+  }
+  return keys;
+}
+
 void FillKeys(const FileLayout& layout, const FieldTable& fields,
               const FeatureRows& features, RowBatch& batch) {
   batch.keys.resize(layout.keys.size());
-  for (size_t k = 0; k < layout.keys.size(); ++k) {
+  // Backwards, since a pair needs its halves.
+  for (size_t k = layout.keys.size(); k-- > 0;) {
     const KeySource& key = layout.keys[k];
     if (key.kind == Kind::kCell) continue;
+    std::optional<ZoneClock> clock;
+    if (key.kind == Kind::kTime) clock.emplace(layout.time_zone);
     for (size_t r = 0; r < batch.rows.size(); ++r) {
-      if (key.kind == Kind::kField) {
+      if (clock) {
+        batch.keys[k].Set(r, clock->Text(batch.time(r), key.part));
+      } else if (key.kind == Kind::kPair) {
+        const absl::string_view first = batch.keys[key.cell][r];
+        const absl::string_view second = batch.keys[key.cell + 1][r];
+        if (!first.empty() || !second.empty())
+          batch.keys[k].Set(r, absl::StrCat(first, kPairSeparator, second));
+      } else if (key.kind == Kind::kField) {
         batch.keys[k].Set(r, FieldText(key.field, fields, features, r));
       } else {
         batch.keys[k].Set(

@@ -5,6 +5,7 @@
 #define FTRL_IO_SCHEMA_ROW_KEYS_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "io/packed.pb.h"
@@ -13,11 +14,15 @@
 
 namespace ftrl {
 
-// Finds the column or field `name` in a file. `packed` is null for text.
-absl::StatusOr<KeySource> FindKey(const std::string& name,
-                                  const FileLayout& layout,
-                                  const Schema& schema,
-                                  const PackedHeader* packed);
+// Finds each of `names` in a file: a column, a field, a part of its time, or a
+// pair `a:b` of those, whose halves come after all the rest. `packed` is null
+// for text.
+absl::StatusOr<std::vector<KeySource>> FindKeys(
+    const std::vector<std::string>& names, const FileLayout& layout,
+    const Schema& schema, const PackedHeader* packed);
+
+// Between the texts of a pair.
+inline constexpr absl::string_view kPairSeparator = " : ";
 
 // Sets those keys of `batch` that are not cells, which the parser has set.
 // `features` has the same rows, with names, if any key is a field.

@@ -61,6 +61,8 @@ class TableJudge {
       const auto found = roles_.find(name);
       roles.push_back(found == roles_.end() ? Column::IGNORED : found->second);
     }
+    if (cells.size() + 2 == roles.size())
+      std::erase(roles, Column::IMPRESSIONS);
     if (cells.size() + 1 == roles.size()) std::erase(roles, Column::LABEL);
     if (cells.size() != roles.size() || 2 * CountNames(cells) > cells.size() ||
         CountsUp(cells))
@@ -84,7 +86,8 @@ class TableJudge {
  private:
   static bool HoldsNumbers(Column::Role role) {
     return role != Column::CATEGORY && role != Column::MULTI &&
-           role != Column::ID && role != Column::IGNORED;
+           role != Column::ID && role != Column::TIME &&
+           role != Column::IGNORED;
   }
 
   // As the header that pandas gives columns with no names.
@@ -103,7 +106,7 @@ class TableJudge {
                 dialect_.delimiter().empty()
                     ? DelimiterOfLine(line, InfoOf(dialect_.format()).delimiter)
                     : dialect_.delimiter()[0],
-                dialect_.quotes());
+                dialect_.quotes(), dialect_.escape()[0]);
     for (size_t i = 0; i < cells.size(); ++i)
       texts.emplace_back(Trim(cells[i]));
     return texts;
@@ -140,6 +143,9 @@ LineKind JudgeLine(absl::string_view head, uint64_t title_lines,
   const FormatInfo& format = InfoOf(dialect.format());
   if (!format.has_columns)
     return JudgeTokens(head.substr(0, head.find('\n')), format.format);
+  if (NamesColumns(FormatOfLine(head.substr(0, head.find('\n')))))
+    return LineKind::kContent;
+  if (NamesColumns(format.format)) return LineKind::kTitle;
   const Lines lines = absl::StrSplit(head, '\n');
   const TableJudge judge(dialect, schema);
   return dialect.header() && format.fixed_columns == nullptr

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "io/base/limits.h"
@@ -12,25 +13,127 @@ namespace ftrl {
 
 CellReader::CellReader(const FileLayout& layout, ParseOptions options,
                        FieldTable& fields)
-    : layout_(layout), names_(options.names), columns_(layout.columns.size()) {
+    : layout_(layout), options_(options), fields_(fields) {
+  for (const std::string& value : layout.folder_values)
+    folder_text_.Append(value);
+  size_t at = 0;
+  for (const std::string& value : layout.folder_values) {
+    derived_.push_back(View(folder_text_).substr(at, value.size()));
+    at += value.size();
+  }
   for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
-    const Column::Role role = layout.columns[cell].role();
+    const Column& column = layout.columns[cell];
+    const Column::Role role = column.role();
     if (role == Column::LABEL) label_ = cell;
     if (role == Column::IMPRESSIONS) impressions_ = cell;
     if (role == Column::WEIGHT) weight_ = cell;
+    if (role == Column::BASE_MARGIN) base_margin_ = cell;
+    if (role == Column::TIME) time_ = cell;
     if (role == Column::ID && options.ids) id_ = cell;
-    if (!IsFeature(role)) continue;
-    const FieldTable::Field& field = fields.Find(layout.columns[cell].name());
-    columns_[cell] = {role, field.index, field.seed};
-    if (role == Column::BUCKET)
-      columns_[cell].buckets = &buckets_.emplace_back(field.seed);
+    if (column.source() == Column::TIME_PART) {
+      (absl::EndsWith(column.name(), TimePartName("", TimePart::kHour))
+           ? hour_
+           : weekday_) = derived_.size();
+      derived_.emplace_back();
+    }
+    if (layout.names_columns) by_name_.try_emplace(column.name(), cell);
+    AddColumn(column.name(), role);
   }
+  if (time_) clock_.emplace(layout.time_zone);
+}
+
+void CellReader::AddColumn(const std::string& name, Column::Role role) {
+  FeatureColumn& column = columns_.emplace_back();
+  column.role = role;
+  if (!IsFeature(role)) return;
+  const FieldTable::Field& field = fields_.Find(name);
+  column.field = field.index;
+  column.seed = field.seed;
+  if (role == Column::BUCKET)
+    column.buckets = &buckets_.emplace_back(field.seed);
+}
+
+std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
+  const auto known = by_name_.find(name);
+  const bool is_late =
+      known != by_name_.end() && known->second >= layout_.columns.size();
+  if (!is_late) layout_.awaited->Meet(name);
+  if (known != by_name_.end()) return known->second;
+  const std::optional<Column::Role> role =
+      name.empty() ? Column::IGNORED : layout_.late_roles.Of(name);
+  if (!role) {
+    fault_ = {"", WhyNotExpected(name)};
+  } else if (name.size() > kMaxKeyBytes) {
+    fault_ = {"", KeyTooLong(name)};
+  } else if (late_names_.size() >= kMaxFields) {
+    fault_ = {"", TooManyKeys(), true};
+  } else {
+    const auto cell = static_cast<uint32_t>(columns_.size());
+    by_name_.try_emplace(late_names_.emplace_back(name), cell);
+    AddColumn(name, *role);
+    return cell;
+  }
+  return std::nullopt;
+}
+
+bool CellReader::SetTime(absl::string_view text) {
+  text = Present(text);
+  if (const std::optional<WrittenTime> time = layout_.time_format.Parse(text))
+    return SetTime(*time);
+  // That is how pandas writes a time that is missing.
+  if (!IsMissing(text) && text != "NaT")
+    return Fail(*time_, layout_.time_format.WhyNot(text));
+  SetTime(Moment());
+  return !layout_.window.is_set() ||
+         Fail(*time_, std::string(kNoTimeForWindow));
+}
+
+bool CellReader::SetTime(WrittenTime time) {
+  if (!time.in_range())
+    return Fail(*time_, "the time is outside the years 1 to 9999");
+  SetTime(clock_->Place(time));
+  return true;
+}
+
+void CellReader::SetTime(Moment moment) {
+  moment_ = moment;
+  const ZoneClock::Parts parts = clock_->PartsOf(moment);
+  if (hour_) derived_[*hour_] = parts.hour;
+  if (weekday_) derived_[*weekday_] = parts.weekday;
+}
+
+bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
+  if (columns_[cell].typed) return true;
+  char* const out = respelt_.Room(text.size());
+  const std::optional<size_t> size = layout_.spelling.Respell(text, out);
+  if (!size) return Fail(cell, layout_.spelling.WhyNot(text));
+  text = {out, *size};
+  return true;
+}
+
+bool CellReader::SetLabel(absl::string_view text, Row& row) {
+  if (!Respell(*label_, text)) return false;
+  const std::optional<float> label = ParseLabel(text);
+  if (label) row.label = *label;
+  return label || (!layout_.needs_label && IsMissing(text)) ||
+         Fail(*label_, WhyNotLabel(text));
 }
 
 std::optional<double> CellReader::ReadCount(uint32_t cell,
                                             absl::string_view text) {
+  if (!Respell(cell, text)) return std::nullopt;
   const std::optional<double> count = ParseCount(text);
-  if (!count) Fail(cell, WhyNotCount(text));
+  if (!count) {
+    Fail(cell, WhyNotCount(text));
+  } else if (MayMarkThousands(text) && !columns_[cell].typed &&
+             !layout_.spelling.is_stated()) {
+    Fail(cell, absl::StrCat(Quoted(text), " may be ",
+                            WithCommas(static_cast<uint64_t>(*count) * 1000),
+                            " or ", *count,
+                            "; give --thousands . --decimal , for the first, "
+                            "or --decimal . for the second"));
+    return std::nullopt;
+  }
   return count;
 }
 
@@ -41,9 +144,19 @@ bool CellReader::SetCounts(double clicks, absl::string_view shown, Row& row) {
 }
 
 bool CellReader::SetWeight(absl::string_view text, Row& row) {
+  if (!Respell(*weight_, text)) return false;
   const std::optional<float> weight = ParseWeight(text);
   if (!weight) return Fail(*weight_, WhyNotWeight(text));
   row.weight = *weight;
+  return true;
+}
+
+bool CellReader::SetBaseMargin(absl::string_view text, Row& row) {
+  if (!Respell(*base_margin_, text)) return false;
+  const std::optional<float> margin = ParseValue(text);
+  if (!margin)
+    return Fail(*base_margin_, "bad base margin: " + WhyNotValue(text));
+  row.base_margin = *margin;
   return true;
 }
 
@@ -51,9 +164,9 @@ bool CellReader::AddCell(uint32_t cell, absl::string_view text,
                          FeatureRows& features) {
   const Column::Role role = columns_[cell].role;
   if (role == Column::CATEGORY) return AddItem(cell, text, features);
-  if (role != Column::MULTI) return AddNumber(cell, Trim(text), features);
+  if (role != Column::MULTI) return AddNumber(cell, "", text, features);
   for (const absl::string_view item :
-       absl::StrSplit(Trim(text), layout_.multi_separator)) {
+       absl::StrSplit(Present(text), layout_.multi_separator)) {
     if (!AddItem(cell, item, features)) return false;
   }
   return true;
@@ -61,50 +174,75 @@ bool CellReader::AddCell(uint32_t cell, absl::string_view text,
 
 bool CellReader::AddItem(uint32_t cell, absl::string_view text,
                          FeatureRows& features) {
-  text = Trim(text);
+  text = Present(text);
   if (text.empty()) return true;
   if (features.open_row_size() >= kMaxRowFeatures)
     return Fail(cell, TooManyFeatures());
   const absl::string_view name = CanonicalCategory(text);
-  if (names_) features.names.Set(features.hashes.size(), name);
+  if (options_.names) features.names.Set(features.hashes.size(), name);
   features.Add(columns_[cell].field, HashFeature(columns_[cell].seed, name));
   return true;
 }
 
-bool CellReader::AddNumber(uint32_t cell, absl::string_view text,
-                           FeatureRows& features) {
+bool CellReader::AddElement(uint32_t cell, size_t index, absl::string_view text,
+                            FeatureRows& features) {
+  if (features.open_row_size() >= kMaxRowFeatures)
+    return Fail(cell, TooManyFeatures());
+  return AddNumber(cell, absl::AlphaNum(index).Piece(), text, features);
+}
+
+bool CellReader::AddDerived(FeatureRows& features) {
+  for (auto cell = static_cast<uint32_t>(layout_.cells);
+       cell < layout_.columns.size(); ++cell) {
+    if (IsFeature(columns_[cell].role) &&
+        !AddCell(cell, derived(cell), features))
+      return false;
+  }
+  return true;
+}
+
+bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
+                           absl::string_view text, FeatureRows& features) {
+  if (!Respell(cell, text)) return false;
   if (IsMissing(text)) return true;
   const FeatureColumn& column = columns_[cell];
   if (column.role == Column::NUMERIC) {
     const std::optional<float> value = ParseValue(text);
     if (!value) return Fail(cell, WhyNotValue(text));
-    if (*value != 0)
-      features.Add(column.field, HashFeature(column.seed, ""), *value);
+    if (*value == 0) return true;
+    if (options_.names && !name.empty())
+      features.names.Set(features.hashes.size(), name);
+    features.Add(column.field, HashFeature(column.seed, name), *value);
     return true;
   }
   const std::optional<double> number = ParseNumber(text);
   if (!number || !std::isfinite(*number)) return Fail(cell, WhyNotValue(text));
-  if (names_) features.names.Set(features.hashes.size(), BucketName(*number));
+  if (options_.names)
+    features.names.Set(features.hashes.size(), BucketName(*number));
   features.Add(column.field, column.buckets->Hash(*number));
   return true;
 }
 
-void CellReader::SetKey(size_t k, absl::string_view text,
-                        RowBatch& batch) const {
+void CellReader::SetKey(size_t k, absl::string_view text, RowBatch& batch) {
   batch.keys.resize(layout_.keys.size());
-  text = Trim(text);
+  const uint32_t cell = layout_.keys[k].cell;
+  text = Present(text);
   if (text.empty()) return;
-  if (columns_[layout_.keys[k].cell].role != Column::BUCKET) {
+  if (columns_[cell].role != Column::BUCKET) {
     batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
-  } else if (!IsMissing(text)) {
+  } else if (Respell(cell, text) && !IsMissing(text)) {
     batch.keys[k].Set(batch.rows.size(),
                       BucketName(ParseNumber(text).value_or(0)));
   }
 }
 
 bool CellReader::Fail(size_t cell, std::string cause) {
-  fault_ = {absl::StrCat("column ", cell + 1, " (",
-                         Quoted(layout_.columns[cell].name()), ")"),
+  const size_t listed = layout_.columns.size();
+  const std::string name = Quoted(cell < listed ? layout_.columns[cell].name()
+                                                : late_names_[cell - listed]);
+  const bool has_place = cell < layout_.cells && !layout_.names_columns;
+  fault_ = {has_place ? absl::StrCat("column ", cell + 1, " (", name, ")")
+                      : "column " + name,
             std::move(cause)};
   return false;
 }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "absl/strings/str_split.h"
 #include "io/base/limits.h"
@@ -11,10 +12,12 @@
 
 namespace ftrl {
 
-ColumnHasher::ColumnHasher(const FileLayout& layout, const CellReader& reader)
+ColumnHasher::ColumnHasher(const FileLayout& layout, CellReader& reader)
     : layout_(layout), reader_(reader) {
   for (uint32_t cell = 0; cell < layout.columns.size(); ++cell) {
     const CellReader::FeatureColumn& column = reader.column(cell);
+    if (layout.columns[cell].source() == Column::TIME_PART)
+      time_parts_.emplace_back();
     if (column.role == Column::MULTI) {
       lists_.push_back(cell);
       features_.list_fields.Add(column.field);
@@ -34,10 +37,11 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   const size_t rows = tile.places();
   features_.Resize(rows);
   if (rows == 0) return 0;
-  uint64_t doubts = 0;
+  const std::optional<uint32_t>& time = reader_.time();
+  uint64_t doubts = time ? ReadTimes(tile, *time) : 0;
   for (size_t k = 0; k < singles_.size(); ++k) {
     const CellReader::FeatureColumn& column = reader_.column(singles_[k]);
-    tile.ReadColumn(singles_[k], cells_);
+    ReadColumn(tile, singles_[k], cells_);
     if (column.role == Column::CATEGORY) {
       HashNames(cells_, column.seed, NameRule::kCell, hashes_.data());
       features_.SetSingles(k, hashes_.data());
@@ -48,11 +52,11 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
     }
   }
   for (size_t k = 0; k < lists_.size(); ++k) {
-    tile.ReadColumn(lists_[k], cells_);
+    ReadColumn(tile, lists_[k], cells_);
     HashList(k, reader_.column(lists_[k]).seed);
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
-    tile.ReadColumn(numerics_[k], cells_);
+    ReadColumn(tile, numerics_[k], cells_);
     doubts |= ReadNumbers(Column::NUMERIC);
     for (size_t r = 0; r < rows; ++r) {
       features_.values[r * numerics_.size() + k] =
@@ -62,6 +66,68 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   const size_t most =
       singles_.size() + numerics_.size() + features_.items.size();
   return most > kMaxRowFeatures ? ~uint64_t{0} : doubts;
+}
+
+void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
+                              Pieces& cells) const {
+  const size_t first_part = layout_.columns.size() - time_parts_.size();
+  if (column < layout_.cells) [[likely]] {
+    tile.ReadColumn(column, cells);
+  } else if (column < first_part) {
+    cells.Resize(0);
+    while (cells.size() < tile.places()) cells.Add(reader_.derived(column));
+  } else {
+    cells.Resize(0);
+    cells.starts.Append(time_parts_[column - first_part].starts);
+    cells.sizes.Append(time_parts_[column - first_part].sizes);
+  }
+  if (layout_.spelling.has_missing()) EmptyMissing(cells);
+}
+
+void ColumnHasher::EmptyMissing(Pieces& cells) const {
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (layout_.spelling.IsMissing(Trim(cells[i]))) cells.sizes[i] = 0;
+  }
+}
+
+uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
+  ReadColumn(tile, column, cells_);
+  const auto first_part =
+      static_cast<uint32_t>(layout_.columns.size() - time_parts_.size());
+  for (Pieces& part : time_parts_) part.Resize(cells_.size());
+  uint64_t doubts = 0;
+  bool sound = false;
+  out_of_time_ = 0;
+  for (size_t r = 0; r < cells_.size(); ++r) {
+    // A log has many rows of one second.
+    if (r == 0 || cells_[r] != cells_[r - 1])
+      sound = reader_.SetTime(cells_[r]);
+    if (!sound) reader_.SetTime(Moment());
+    doubts |= uint64_t{!sound} << r;
+    out_of_time_ |= uint64_t{sound && !reader_.in_window()} << r;
+    moments_[r] = reader_.moment();
+    for (uint32_t k = 0; k < time_parts_.size(); ++k) {
+      const absl::string_view text = reader_.derived(first_part + k);
+      time_parts_[k].starts[r] = text.data();
+      time_parts_[k].sizes[r] = text.size();
+    }
+  }
+  return doubts;
+}
+
+uint64_t ColumnHasher::Respell() {
+  char* out = respelt_.Room(
+      std::accumulate(cells_.sizes.begin(), cells_.sizes.end(), size_t{1}));
+  uint64_t doubts = 0;
+  for (size_t r = 0; r < cells_.size(); ++r) {
+    const std::optional<size_t> size =
+        layout_.spelling.Respell(Trim(cells_[r]), out);
+    doubts |= uint64_t{!size} << r;
+    cells_.starts[r] = out;
+    cells_.sizes[r] = size.value_or(0);
+    out += cells_.sizes[r];
+  }
+  return doubts;
 }
 
 void ColumnHasher::HashList(size_t k, uint64_t seed) {
@@ -79,6 +145,7 @@ void ColumnHasher::HashList(size_t k, uint64_t seed) {
         items_.Add(item);
     }
   }
+  if (layout_.spelling.has_missing()) EmptyMissing(items_);
   HashNames(items_, seed, NameRule::kCell, features_.items.Room(items_.size()));
   features_.items.Keep(items_.size());
   starts[features_.rows] = static_cast<uint32_t>(features_.items.size());
@@ -90,10 +157,10 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   const bool are_values = role == Column::NUMERIC;
   const double limit =
       are_values ? kMaxValue : std::numeric_limits<double>::max();
+  uint64_t doubts = layout_.spelling.respells_numbers() ? Respell() : 0;
   uint64_t left = ParseDecimals(cells_, numbers_.data());
   const bool has_values = are_values && std::popcount(left) > kFewLongNumbers;
   if (has_values) ParseValues(cells_, values_.Room(cells_.size()));
-  uint64_t doubts = 0;
   for (; left != 0; left &= left - 1) {
     const int r = std::countr_zero(left);
     // At the limit, only the exact number tells which side it is on.

@@ -19,28 +19,44 @@ namespace ftrl {
 class ColumnHasher {
  public:
   // Both must outlive the hasher.
-  ColumnHasher(const FileLayout& layout, const CellReader& reader);
+  ColumnHasher(const FileLayout& layout, CellReader& reader);
 
   // Sets features(), whose rows are the tile's places. Returns a bit for each
   // place with a cell that CellReader may refuse; its features are junk.
   uint64_t Hash(const TableTile& tile);
 
+  // These too are of the last tile.
   const FeatureColumns& features() const { return features_; }
+  Moment moment(size_t place) const { return moments_[place]; }
+  // A bit for each place whose time is sound, and outside the window.
+  uint64_t out_of_time() const { return out_of_time_; }
+
+  // Replaces `cells` with those of any column, by place; empty where they are
+  // one of `--missing`.
+  void ReadColumn(const TableTile& tile, uint32_t column, Pieces& cells) const;
 
  private:
+  uint64_t ReadTimes(const TableTile& tile, uint32_t column);
+  void EmptyMissing(Pieces& cells) const;
   // These work on `cells_`.
   void HashList(size_t k, uint64_t seed);
   // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
   // no number that `role` takes.
   uint64_t ReadNumbers(Column::Role role);
+  // Returns a bit for each cell with a mark out of place.
+  uint64_t Respell();
 
   const FileLayout& layout_;
-  const CellReader& reader_;
+  CellReader& reader_;
   // Cells, in the order of the fields of `features_`.
   std::vector<uint32_t> singles_, lists_, numerics_;
   FeatureColumns features_;
   Pieces cells_;
   Pieces items_;
+  Buffer<char> respelt_;
+  std::vector<Pieces> time_parts_;  // The last columns of the layout.
+  std::array<Moment, TableTile::kMostRows> moments_ = {};
+  uint64_t out_of_time_ = 0;
   Buffer<uint64_t> hashes_;
   Buffer<float> values_;
   alignas(64) std::array<double, kMostDecimals> numbers_ = {};

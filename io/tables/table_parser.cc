@@ -25,6 +25,16 @@ bool IsEmptyRow(const RowCells& cells) {
   return true;
 }
 
+std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
+  row = row.substr(0, row.find('\n') + 1);
+  const auto has = [&](char next) {
+    return absl::StrContains(row, std::string{'\\', next});
+  };
+  return layout.escape == 0 && (has('"') || has(layout.delimiter) || has('\n'))
+             ? "; if a backslash escapes what follows it, give --escape '\\'"
+             : "";
+}
+
 // Rows go a tile at a time. Any that is out of the ordinary is read again by
 // ParseCarefully, which alone finds faults and words them.
 class TableParser final : public TextParser {
@@ -37,15 +47,19 @@ class TableParser final : public TextParser {
         tile_(layout),
         hasher_(layout, reader_),
         only_labels_(reader_.reads_only_labels() && layout.keys.empty() &&
-                     !options.names) {}
+                     !options.names && !options.times) {}
 
   absl::Status Start(const Block& block) override {
     next_row_ = tile_.rows();
+    next_escape_ = nullptr;
     return TextParser::Start(block);
   }
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
  private:
+  // The lines of `rest_` before any that has an escape, which a tile cannot
+  // read.
+  absl::string_view BeforeEscape();
   // Sets `labels_`, with NaN for any that needs care.
   void ReadLabels();
   // Adds all of a row of the tile but its features, or else returns false and
@@ -54,13 +68,12 @@ class TableParser final : public TextParser {
                    RowBatch& batch, FeatureRows& features);
   // Takes one row off `rest_`.
   void ParseCarefully(RowBatch& batch, FeatureRows& features);
-  void AddCarefully(bool is_text, RowBatch& batch, FeatureRows& features);
+  void AddCarefully(absl::string_view text, RowBatch& batch,
+                    FeatureRows& features);
 
   // Returns false after a fault of `reader_`.
   template <typename RowCells>
   bool AddCells(const RowCells& cells, FeatureRows& features);
-  template <typename RowCells>
-  void AddRow(const RowCells& cells, const Row& row, RowBatch& batch);
 
   template <typename RowCells>
   bool IsHeader(const RowCells& cells) const;
@@ -80,6 +93,8 @@ class TableParser final : public TextParser {
   std::array<float, TableTile::kMostRows> labels_ = {};  // By place.
   size_t next_row_ = 0;
   uint64_t doubtful_places_ = 0;
+  const char* next_escape_ =
+      nullptr;  // Or the end of the block; null if unknown.
   Cells cells_;
   Cells unquoted_;
 };
@@ -87,10 +102,15 @@ class TableParser final : public TextParser {
 void TableParser::Parse(size_t most_rows, RowBatch& batch,
                         FeatureRows& features) {
   if (next_row_ == tile_.rows()) {
-    tile_.Load(rest_);
+    const absl::string_view text = layout_.escape == 0 ? rest_ : BeforeEscape();
+    if (text.empty()) return ParseCarefully(batch, features);
+    tile_.Load(text);
     next_row_ = 0;
     if (tile_.rows() == 0) return ParseCarefully(batch, features);
-    if (!options_.names) doubtful_places_ = hasher_.Hash(tile_);
+    if (!options_.names) {
+      doubtful_places_ = hasher_.Hash(tile_);
+      doubtful_places_ |= hasher_.out_of_time();
+    }
     if (only_labels_) ReadLabels();
   }
   // The places of the rows whose features are still to be added.
@@ -106,7 +126,13 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
   for (size_t r = std::exchange(next_row_, last); r < last; ++r) {
     const TableTile::RowText& text = tile_.row(r);
     const size_t bytes = text.end - (r == 0 ? 0 : tile_.row(r - 1).end);
-    if (AddOrdinary(text, bytes, batch, features)) [[likely]] {
+    if (hasher_.out_of_time() != 0 && text.place != TableTile::kIrregular &&
+        text.lines == 1 && (hasher_.out_of_time() >> text.place & 1) != 0) {
+      add_features();
+      LeaveOut(batch, features);
+      ++line_;
+      rest_.remove_prefix(bytes);
+    } else if (AddOrdinary(text, bytes, batch, features)) [[likely]] {
       if (begin == end) begin = text.place;
       end = text.place + 1;
       line_ += text.lines;
@@ -119,10 +145,22 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
   add_features();
 }
 
+absl::string_view TableParser::BeforeEscape() {
+  if (next_escape_ == nullptr || next_escape_ < rest_.data())
+    next_escape_ =
+        rest_.data() + std::min(rest_.find(layout_.escape), rest_.size());
+  const absl::string_view before = rest_.substr(0, next_escape_ - rest_.data());
+  return before.substr(0, before.rfind('\n') + 1);
+}
+
 void TableParser::ReadLabels() {
-  tile_.ReadColumn(reader_.label().value_or(0), label_cells_);
+  hasher_.ReadColumn(tile_, reader_.label().value_or(0), label_cells_);
+  // `1.000` may be a thousand.
+  const size_t longest = layout_.spelling.respells_numbers() ? 2 : SIZE_MAX;
   for (size_t place = 0; place < tile_.places(); ++place)
-    labels_[place] = LabelOrNan(label_cells_[place]);
+    labels_[place] = label_cells_.sizes[place] > longest
+                         ? kNoLabel
+                         : LabelOrNan(label_cells_[place]);
 }
 
 inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
@@ -137,11 +175,16 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
   }
   const TableTile::RowCells cells = tile_.cells(text.place);
   // An id is given back as it was written.
-  if (text.mended && reader_.id() && absl::EndsWith(cells[*reader_.id()], " "))
+  if (text.mended && reader_.id() &&
+      absl::EndsWith(reader_.Text(cells, *reader_.id()), " "))
     return false;
   Row row = {.line = line_};
-  if (!reader_.ReadLabel(cells, row) || !reader_.ReadWeight(cells, row))
+  if (reader_.time() && !options_.names) {
+    reader_.SetTime(hasher_.moment(text.place));
+  } else if (!reader_.ReadTime(cells) || !reader_.in_window()) {
     return false;
+  }
+  if (!reader_.ReadTargets(cells, row)) return false;
   if (std::isnan(row.label) && (IsEmptyRow(cells) || IsHeader(cells)))
     return false;
   if (options_.names) {
@@ -152,21 +195,23 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     features.EndRow();
   }
   if (text.lines > 1) NoteIfDoubtful(rest_.substr(0, bytes), batch);
-  AddRow(cells, row, batch);
+  reader_.AddRow(cells, row, batch);
   return true;
 }
 
 void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
-  const size_t bytes = cells_.Split(rest_, layout_.delimiter, layout_.quotes);
+  const size_t bytes =
+      cells_.Split(rest_, layout_.delimiter, layout_.quotes, layout_.escape);
   const bool spans_lines = cells_.lines() > 1;
   const bool unclosed = cells_.fault() == Cells::Fault::kUnclosedQuote;
   if (cells_.fault() != Cells::Fault::kNone ||
-      (spans_lines && cells_.size() != layout_.columns.size())) {
+      (spans_lines && cells_.size() != layout_.cells)) {
     AddBadRow(
         {"",
          absl::StrCat(unclosed      ? "a quote is never closed"
                       : spans_lines ? "a quote runs into other rows"
                                     : "text follows a closing quote",
+                      EscapeHint(rest_.substr(0, bytes), layout_),
                       "; if quotes are plain text here, give --no-quotes"),
          unclosed || spans_lines},
         batch, features);
@@ -174,10 +219,10 @@ void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
     const absl::string_view text = rest_.substr(0, bytes);
     if (spans_lines) NoteIfDoubtful(text, batch);
     // That is how a table of one column writes an empty cell.
-    const bool is_empty_cell = layout_.columns.size() == 1 &&
-                               Trim(absl::StripSuffix(text, "\n")) == "\"\"";
+    const bool is_empty_cell =
+        layout_.cells == 1 && Trim(absl::StripSuffix(text, "\n")) == "\"\"";
     if (is_empty_cell || !IsEmptyRow(cells_)) {
-      AddCarefully(IsUtf8Text(text), batch, features);
+      AddCarefully(text, batch, features);
     } else {
       batch.delimiter_only_rows += cells_.size() > 1;
     }
@@ -186,22 +231,24 @@ void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
   rest_.remove_prefix(bytes);
 }
 
-void TableParser::AddCarefully(bool is_text, RowBatch& batch,
+void TableParser::AddCarefully(absl::string_view text, RowBatch& batch,
                                FeatureRows& features) {
-  if (!is_text) return AddBadRow(NotText(), batch, features);
-  if (cells_.size() != layout_.columns.size()) {
+  if (!IsUtf8Text(text)) return AddBadRow(NotText(text), batch, features);
+  if (cells_.size() != layout_.cells) {
     return AddBadRow(
-        {"", absl::StrCat("the row has ", Counted(cells_.size(), "cell"),
-                          ", but the file has ",
-                          Counted(layout_.columns.size(), "column"))},
+        {"",
+         absl::StrCat("the row has ", Counted(cells_.size(), "cell"),
+                      ", but the file has ", Counted(layout_.cells, "column"),
+                      EscapeHint(text, layout_))},
         batch, features);
   }
   Row row = {.line = line_};
-  if ((reader_.label() || !IsHeader(cells_)) &&
-      reader_.ReadLabel(cells_, row) && reader_.ReadWeight(cells_, row) &&
-      AddCells(cells_, features)) {
-    features.EndRow();
-    return AddRow(cells_, row, batch);
+  if ((reader_.label() || !IsHeader(cells_)) && reader_.ReadTime(cells_)) {
+    if (!reader_.in_window()) return LeaveOut(batch, features);
+    if (reader_.ReadTargets(cells_, row) && AddCells(cells_, features)) {
+      features.EndRow();
+      return reader_.AddRow(cells_, row, batch);
+    }
   }
   if (IsHeader(cells_)) {
     return AddBadRow({"",
@@ -209,7 +256,7 @@ void TableParser::AddCarefully(bool is_text, RowBatch& batch,
                       "instead of joining them"},
                      batch, features);
   }
-  if (reader_.id()) batch.ids.Set(batch.rows.size(), cells_[*reader_.id()]);
+  reader_.SetId(cells_, batch);
   AddBadRow(reader_.fault(), batch, features);
 }
 
@@ -220,16 +267,7 @@ bool TableParser::AddCells(const RowCells& cells, FeatureRows& features) {
         !reader_.AddCell(cell, cells[cell], features))
       return false;
   }
-  return true;
-}
-
-template <typename RowCells>
-inline void TableParser::AddRow(const RowCells& cells, const Row& row,
-                                RowBatch& batch) {
-  if (reader_.id()) batch.ids.Set(batch.rows.size(), cells[*reader_.id()]);
-  for (size_t k = 0; k < layout_.keys.size(); ++k)
-    reader_.SetKey(k, cells[layout_.keys[k].cell], batch);
-  batch.rows.Add(row);
+  return reader_.AddDerived(features);
 }
 
 void TableParser::NoteIfDoubtful(absl::string_view several_lines,
@@ -239,15 +277,15 @@ void TableParser::NoteIfDoubtful(absl::string_view several_lines,
 }
 
 bool TableParser::StartsLikeTwoRows(absl::string_view text) {
-  if (layout_.columns.size() < 2) return false;
+  if (layout_.cells < 2) return false;
   const std::optional<uint32_t>& label = reader_.label();
   Cells& cells = unquoted_;
   for (int rows = 0; rows < 2;) {
     if (text.empty()) return false;
     text.remove_prefix(cells.Split(text, layout_.delimiter, false));
     if (cells.size() == 1 && Trim(cells[0]).empty()) continue;
-    if (cells.size() != layout_.columns.size() ||
-        (label && !ParseNumber(Trim(cells[*label])) &&
+    if (cells.size() != layout_.cells ||
+        (label && *label < cells.size() && !ParseNumber(Trim(cells[*label])) &&
          !ParseLabel(Trim(cells[*label]))))
       return false;
     ++rows;
@@ -278,7 +316,22 @@ std::unique_ptr<Parser> MakeTableParser(const FileLayout& layout,
 }
 
 size_t WholeTableRows(absl::string_view text, const FileLayout& layout) {
-  return WholeRowBytes(text, layout.delimiter, layout.quotes);
+  if (layout.escape == 0 || !absl::StrContains(text, layout.escape))
+    return WholeRowBytes(text, layout.delimiter, layout.quotes);
+  Cells cells;
+  size_t whole = 0;
+  while (whole < text.size()) {
+    const absl::string_view rest = text.substr(whole);
+    const size_t plain = WholeRowBytes(rest.substr(0, rest.find(layout.escape)),
+                                       layout.delimiter, layout.quotes);
+    whole += plain;
+    if (whole == text.size()) break;
+    const size_t bytes = cells.Split(rest.substr(plain), layout.delimiter,
+                                     layout.quotes, layout.escape);
+    if (!cells.ended()) break;
+    whole += bytes;
+  }
+  return whole;
 }
 
 bool LooksLikeTsv(absl::string_view line) {

@@ -42,7 +42,7 @@ class TableTile {
   };
 
   explicit TableTile(const FileLayout& layout)
-      : columns_(layout.columns.size()),
+      : columns_(layout.cells),
         delimiter_(layout.delimiter),
         quotes_(layout.quotes) {}
 

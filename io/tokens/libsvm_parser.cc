@@ -1,8 +1,11 @@
 #include "io/tokens/libsvm_parser.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -68,7 +71,12 @@ class LibsvmParser final : public TokenParser {
         blank = false;
         continue;
       }
-      if (blank && needs_label_) return Fail(1, "the row has no label");
+      if (blank && needs_label_) {
+        return Fail(
+            1,
+            absl::StrCat("the row has no label", ParseLabel(first) ? "; " : "",
+                         ParseLabel(first) ? kLabelWeightRemedy : ""));
+      }
       blank = false;
       absl::string_view field = first.substr(0, 0);
       absl::string_view name = first;
@@ -128,6 +136,37 @@ std::unique_ptr<Parser> MakeLibffmParser(const FileLayout& layout,
                                          ParseOptions options,
                                          FieldTable& fields) {
   return std::make_unique<LibsvmParser>(layout, options, fields, true);
+}
+
+Likelihood HasLabelWeights(absl::string_view lines) {
+  std::array<bool, 2> labels = {};
+  bool out_of_order = false;
+  bool followed_by_next = false;
+  bool weighted = false;
+  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"),
+                       absl::SkipEmpty());
+    if (words.empty()) continue;
+    const size_t colon = words[0].find(':');
+    const double first = ParseNumber(words[0].substr(0, colon)).value_or(NAN);
+    if (colon == absl::string_view::npos ||
+        (first != 0 && std::abs(first) != 1))
+      return Likelihood::kNo;
+    labels[first > 0] = true;
+    weighted |= ParseNumber(words[0].substr(colon + 1)) != 1;
+    const absl::string_view next =
+        words.size() > 1 ? words[1].substr(0, words[1].find(':')) : "";
+    const double second = ParseNumber(next).value_or(NAN);
+    out_of_order |= first < 0 || second == first || next == "qid";
+    followed_by_next |= second == first + 1;
+  }
+  if (out_of_order || (labels[0] && labels[1] && weighted && !followed_by_next))
+    return Likelihood::kYes;
+  // Dense rows all start with their first two features.
+  return (labels[0] || labels[1]) && weighted && !followed_by_next
+             ? Likelihood::kPerhaps
+             : Likelihood::kNo;
 }
 
 bool LooksLikeLibsvm(absl::string_view line) { return HasOnlyPairs(line, 1); }

@@ -28,7 +28,7 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
     Row row = {.line = line_};
     Outcome outcome = Outcome::kBad;
     if (!all_text && !IsUtf8Text(line)) {
-      fault_ = NotText();
+      fault_ = NotText(line);
     } else {
       outcome = ParseLine(mark, row, batch, features);
     }

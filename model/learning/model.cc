@@ -1,5 +1,6 @@
 #include "model/learning/model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -56,6 +57,15 @@ bool RewritesSlots(const LearningSettings& changes, const Model& model) {
   return box(next) < box(old) ||
          (model.penalty_clock != 0 &&
           (new_rate || next.l1() != old.l1() || next.l2() != old.l2()));
+}
+
+bool HasTouched(const Model& model, std::span<const uint64_t> hashes) {
+  const size_t bytes = SlotBytes(model.settings);
+  return std::any_of(hashes.begin(), hashes.end(), [&](uint64_t hash) {
+    const char* const slot = model.table.slots<char>() +
+                             (hash >> (64 - model.settings.bits())) * bytes;
+    return std::any_of(slot, slot + bytes, [](char byte) { return byte != 0; });
+  });
 }
 
 void ApplyPending(Model& model) {

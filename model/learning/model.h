@@ -4,6 +4,7 @@
 #define FTRL_MODEL_LEARNING_MODEL_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,10 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Whether that would write to the slots.
 bool RewritesSlots(const LearningSettings& changes, const Model& model);
+
+// Whether any row has changed the slot of any of these hashes. The model is
+// whole.
+bool HasTouched(const Model& model, std::span<const uint64_t> hashes);
 
 // Lands the updates of the pending rows, which makes a checkpoint a model.
 void ApplyPending(Model& model);

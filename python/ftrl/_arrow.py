@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 # Four functions and their data; the fourth function releases the stream.
@@ -30,11 +31,31 @@ def move_stream(table: Any, address: int) -> None:
 
 
 def open_parquet(path: str) -> tuple[Any, int]:
-    # Without a buffer size, a whole row group would be read at once.
-    file = pyarrow("pyarrow.parquet").ParquetFile(path, buffer_size=1 << 20)
-    batches = file.iter_batches(BATCH_ROWS)
-    reader = pyarrow().RecordBatchReader.from_batches(file.schema_arrow, batches)
+    # Without a buffer size, a whole row group would be read at once. In nanoseconds, Spark's
+    # times would wrap round outside the years 1677 to 2262.
+    file = pyarrow("pyarrow.parquet").ParquetFile(
+        path, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
+    )
+    reader = pyarrow().RecordBatchReader.from_batches(
+        file.schema_arrow, file.iter_batches(BATCH_ROWS)
+    )
+    # Spark's INT96 times are in UTC, but say nothing of it.
+    instants = {column.path for column in file.schema if column.physical_type == "INT96"}
+    if instants and b"ARROW:schema" not in (file.metadata.metadata or {}):
+        reader = reader.cast(pyarrow().schema(_in_utc(file.schema_arrow, instants)))
     return reader, file.metadata.num_rows
+
+
+def _in_utc(fields: Iterable[Any], paths: set[str], prefix: str = "") -> Iterator[Any]:
+    arrow = pyarrow()
+    for field in fields:
+        path = prefix + field.name
+        if path in paths:
+            yield field.with_type(arrow.timestamp("us", "UTC"))
+        elif arrow.types.is_struct(field.type):
+            yield field.with_type(arrow.struct(_in_utc(field.type, paths, path + ".")))
+        else:
+            yield field
 
 
 def open_dataset(dataset: Any) -> Any:

@@ -21,7 +21,7 @@ Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2")
-ROLES = frozenset({"numeric", "bucket", "multi"})
+ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
 # They lie outside the estimators, which are copied and pickled.
 _learning: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
@@ -50,7 +50,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     metrics_: dict[str, Any]
     _model: Model
-    # The defaults of these two serve older pickles.
+    # The defaults here serve older pickles.
+    category: Columns = None
+    time: str | None = None
+    time_format: str | None = None
+    time_zone: str | None = None
+    base_margin: str | None = None
+    missing: Columns = None
     _from_table = False
     # The parameters in whose place partial_fit goes by what the model has stored.
     _left_to_model: frozenset[str] = frozenset()
@@ -76,6 +82,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         multi: Columns = None,
         ignore: Columns = None,
         cross: Columns = None,
+        category: Columns = None,
+        time: str | None = None,
+        time_format: str | None = None,
+        time_zone: str | None = None,
+        base_margin: str | None = None,
+        missing: Columns = None,
         threads: int | None = None,
         max_bad_rows: int = 0,
         verbose: bool | None = None,
@@ -98,6 +110,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.multi = multi
         self.ignore = ignore
         self.cross = cross
+        self.category = category
+        self.time = time
+        self.time_format = time_format
+        self.time_zone = time_zone
+        self.base_margin = base_margin
+        self.missing = missing
         self.threads = threads
         self.max_bad_rows = max_bad_rows
         self.verbose = verbose

@@ -208,6 +208,8 @@ def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def feature_columns(columns: Sequence[dict[str, str]]) -> list[str]:
-    """Of the `columns` of an inspected schema."""
-    roles = ("category", "numeric", "bucket", "multi")
-    return [column["name"] for column in columns if column["role"] in roles]
+    """Those of an inspected schema's `columns` that a table needs to be scored."""
+    roles = ("category", "numeric", "bucket", "multi", "time", "base margin")
+    times = [column["name"] for column in columns if column["role"] == "time"]
+    parts = {f"{time}.{part}" for time in times for part in ("hour", "weekday")}
+    return [c["name"] for c in columns if c["role"] in roles and c["name"] not in parts]

@@ -1,7 +1,7 @@
 """Turns pandas' objects and lists of dicts into what the library reads, and names columns."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ftrl._arrow import pyarrow
@@ -46,11 +46,23 @@ def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faul
             raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
         keys = {key: None for row in rows for key in row}
         table, faults = _by_column((key, [row.get(key) for row in rows]) for key in keys)
-    present = set(map(stored_name, table.column_names))
+    # A key that is None in every row says nothing of the keys within it.
+    parents = {name.partition(".")[0] for name in absent} - set(absent)
+    empty = [field.name for field in table.schema if field.type == arrow.null()]
+    table = table.drop_columns([name for name in empty if stored_name(name) in parents])
+    present = set(_nested_names(table.schema))
     if missing := [name for name in absent if stored_name(name) not in present]:
         columns = table.columns + [arrow.nulls(len(rows))] * len(missing)
         table = arrow.table(columns, names=table.column_names + missing)
     return table, faults
+
+
+def _nested_names(fields: Iterable[Any], prefix: str = "") -> Iterator[str]:
+    for field in fields:
+        name, kind = prefix + stored_name(field.name), getattr(field.type, "value_type", field.type)
+        yield name
+        if pyarrow().types.is_struct(kind):
+            yield from _nested_names(kind, name + ".")
 
 
 def from_pandas(frame: Any) -> tuple[Any, Faults]:

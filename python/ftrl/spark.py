@@ -171,6 +171,14 @@ class FtrlSparkClassifier(
     numeric = _param("numeric", "columns of magnitudes", TypeConverters.toListString)
     bucket = _param("bucket", "columns of numbers to bucket", TypeConverters.toListString)
     multi = _param("multi", "columns of separated lists", TypeConverters.toListString)
+    category = _param("category", "columns that are categories", TypeConverters.toListString)
+    missing = _param("missing", "cells that mean no value", TypeConverters.toListString)
+    decimal = _param("decimal", "the decimal mark of numbers in strings", TypeConverters.toString)
+    thousands = _param("thousands", "their mark of thousands", TypeConverters.toString)
+    timeCol = _param("timeCol", "gives the hour and the weekday", TypeConverters.toString)
+    timeFormat = _param("timeFormat", "of times in strings or numbers", TypeConverters.toString)
+    timeZone = _param("timeZone", "of hours and weekdays", TypeConverters.toString)
+    baseMarginCol = _param("baseMarginCol", "log-odds to add", TypeConverters.toString)
     scratchDir = _param("scratchDir", "shared with the executors", TypeConverters.toString)
 
     def __init__(self, **params: Any) -> None:
@@ -188,12 +196,15 @@ class FtrlSparkClassifier(
         targets = {"label": self.getLabelCol()}
         if not targets["label"]:
             raise ValueError("labelCol must name a column")
-        if weight := self._given("weightCol").get("weightCol"):
-            targets["weight"] = weight
+        for name, column in self._given("weightCol", "timeCol", "baseMarginCol").items():
+            if column:
+                targets[name.removesuffix("Col")] = column
         inputs = self.getInputCols() if self.isSet("inputCols") else df.columns
         columns = {stored_name(name): name for name in [*targets.values(), *inputs]}
         _check_distinct(df.columns, columns)
-        roles = targets | self._given("numeric", "bucket", "multi")
+        roles = targets | self._given("numeric", "bucket", "multi", "category")
+        roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone")
+        roles = {re.sub("([A-Z])", r"_\1", name).lower(): value for name, value in roles.items()}
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted(scratch) if scratch else None) as work:

@@ -84,7 +84,12 @@ TEST_F(PublicDataTest, TuningCriteoBeatsTheDefaults) {
 }
 
 TEST_F(PublicDataTest, Avazu) {
-  EXPECT_EQ(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749), "");
+  EXPECT_THAT(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749),
+              testing::HasSubstr("in: hour. Give --time"));
+  EXPECT_EQ(Ok("train d/avazu-train.csv.gz --ignore id --time hour "
+               "--time-format %y%m%d%H -o timed")
+                .warnings,
+            "");
   EXPECT_EQ(Ok("predict m d/avazu-unlabelled.csv --id id -o p").summary.rows,
             1000);
 }

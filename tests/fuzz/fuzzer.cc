@@ -1,16 +1,24 @@
 // A libFuzzer target for the reader that FTRL_FUZZ_TARGET names: csv, vw,
-// libsvm, libffm, packed, model or config. `./dev fuzz` runs it.
+// libsvm, libffm, jsonl, dialect, archive, packed, model or config. `./dev
+// fuzz` runs it.
 
+#include <unistd.h>
+
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "cli/config_syntax.h"
 #include "io/base/bytes.h"
 #include "io/files/compress.h"
+#include "io/files/decompress.h"
 #include "io/files/memory_io.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
@@ -74,7 +82,9 @@ std::string Digest(absl::string_view bytes, const std::string& path,
 void FuzzRows(absl::string_view bytes, const std::string& path,
               uint8_t choices) {
   InputRequest request;
-  if (path.ends_with("csv")) {
+  if (path.ends_with("jsonl") && (choices & 64) != 0)
+    request.options.set_time("t");
+  if (path.ends_with("csv") || path.ends_with("jsonl")) {
     if ((choices & 1) != 0) request.options.add_bucket("b*");
     if ((choices & 2) != 0) request.options.add_numeric("n*");
     if ((choices & 4) != 0) request.options.add_multi("m*");
@@ -89,6 +99,27 @@ void FuzzRows(absl::string_view bytes, const std::string& path,
   }
   Require(Digest(bytes, path, request, 1 << 16, false) ==
           Digest(bytes, path, request, 1 + choices / 32 * 9, true));
+}
+
+void FuzzDialect(absl::string_view bytes, uint8_t choices) {
+  InputRequest request;
+  InputOptions& options = request.options;
+  Dialect& dialect = *options.mutable_dialect();
+  options.add_bucket("b*");
+  options.add_numeric("n*");
+  options.add_multi("m*");
+  options.set_time("t");
+  dialect.add_missing("\\N");
+  dialect.set_time_zone("Europe/Oslo");
+  dialect.set_time_format(std::array{"iso", "unix-ms", "%y%m%d%H",
+                                     "%d %b %Y %H:%M %z"}[choices & 3]);
+  if ((choices & 4) != 0) dialect.set_escape("\\");
+  if ((choices & 8) != 0) dialect.set_thousands(".");
+  if ((choices & 16) != 0) options.set_since("2024-03-14");
+  if ((choices & 32) != 0)
+    dialect.set_encoding((choices & 64) != 0 ? "utf-16le" : "shift_jis");
+  Require(Digest(bytes, "k=v/rows.csv", request, 1 << 16, false) ==
+          Digest(bytes, "k=v/rows.csv", request, 1 + choices / 32 * 9, true));
 }
 
 // Gives the input's records right checksums and compression, so that the fuzzer
@@ -118,6 +149,27 @@ std::string Framed(const FileType& type, absl::string_view input) {
   return file.bytes;
 }
 
+// Nothing may depend on how much is asked for at a time.
+void FuzzArchive(absl::string_view bytes) {
+  static const std::string path = std::filesystem::temp_directory_path() /
+                                  absl::StrCat("ftrl-fuzz-", getpid());
+  if (CompressionOf(bytes) == Compression::kZip) std::ofstream(path) << bytes;
+  const auto read_all = [&](size_t step) -> std::optional<std::string> {
+    const auto source = Decompress(std::make_unique<StringSource>(bytes), path);
+    Buffer<char> plain;
+    while (plain.size() < (size_t{1} << 20)) {
+      const absl::StatusOr<Flow> flow = source->Read(step, plain);
+      if (!flow.ok()) break;
+      if (*flow == Flow::kEnd) return std::string(View(plain));
+    }
+    return std::nullopt;
+  };
+  const std::optional<std::string> whole = read_all(size_t{1} << 16);
+  const std::optional<std::string> by_pieces = read_all(64);
+  Require(!whole || !by_pieces || whole == by_pieces);
+  std::filesystem::remove(path);
+}
+
 void FuzzModel(absl::string_view bytes) {
   StringSource source(bytes);
   const absl::StatusOr<Scorer> scorer = Scorer::Read(source, 1);
@@ -141,6 +193,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ftrl::FuzzModel(ftrl::Framed(ftrl::kExportFile, input));
   } else if (target == "config") {
     ftrl::ParseConfig(input).IgnoreError();
+  } else if (target == "dialect") {
+    ftrl::FuzzDialect(input, data[0]);
+  } else if (target == "archive") {
+    ftrl::FuzzArchive(input);
   } else if (target == "packed") {
     ftrl::FuzzRows(ftrl::Framed(ftrl::kPackedFile, input), "", data[0]);
   } else {

@@ -1,8 +1,12 @@
 """Writes a starting corpus for one fuzz target: seed.py TARGET FOLDER."""
 
+import bz2
+import io
+import lzma
 import struct
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 GOLDEN = Path(__file__).parent.parent / "golden"
@@ -12,6 +16,10 @@ TEXT = {
     "vw": b"1 2.5 0.1 'tag|ns:2 a b:3 c:text |other d :1 :2 | e\n-1 |k red red\n",
     "libsvm": b"+1 qid:7 1:.5 2:4E-3 # note\n0\n-1\t18446744073709551615:1\n",
     "config": b'# Note\na = 1 2\n[train]\nb = [\'x#\', "y\\"",\n z]\r\non\nt.c = ,',
+    "jsonl": b'{"y":1,"t":"2024-03-14T09:30Z","c":{"o":"\\u00e9"},"m":["p",2],"n":[1.5,null]}\n'
+    b'{"b":-7e1,"y":false,"l":[{"a":1}],"t":null}\n',
+    "dialect": b'y;t;b;n;m;c\nt;2024-03-31 02:30:00.1+01:00;1.828,09;\\N;a,b;"5\\"; x"\n'
+    b"f;1710408600000;1;2;;c\n1;14102109;1;2;;c\n0;14 Mar 2024 09:30 +0100;1;2;;c\n",
     "libffm": b"1 0:12:1 3:7:0.5\n0 1:1:1\n",
 }
 
@@ -30,13 +38,23 @@ def unframed(data):
     return b"####".join(records)
 
 
+def archives(text):
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("rows.csv", text)
+    return [zipped.getvalue(), lzma.compress(text, preset=0) * 2, bz2.compress(text, 1) * 2]
+
+
 def main(target, folder):
     pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
-    seeds = [unframed(p.read_bytes()) for p in GOLDEN.glob(pattern)] if pattern else [TEXT[target]]
+    if pattern:
+        seeds = [unframed(path.read_bytes()) for path in GOLDEN.glob(pattern)]
+    else:
+        seeds = archives(TEXT["csv"]) if target == "archive" else [TEXT[target]]
     if target == "model":
         seeds += [path.read_bytes() for path in GOLDEN.glob("*-export.txt")]
     for number, seed in enumerate(seeds):
-        for choices in (0, 7, 23):
+        for choices in (0, 7, 13, 23, 70):
             (Path(folder) / f"seed-{number}-{choices}").write_bytes(bytes([choices]) + seed)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyspark import TaskContext
 from pyspark.errors import PythonException
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
+from pyspark.ml.linalg import Vectors
 from pyspark.sql import SparkSession
 
 from ftrl.spark import FtrlSparkClassifier, FtrlSparkModel, pack
@@ -135,3 +137,40 @@ def test_the_golden_model_gives_its_predictions(spark):
     scored = FtrlSparkModel.load(str(GOLDEN / "v1-spark")).transform(rows).collect()
     expected = np.loadtxt(GOLDEN / "v1-model.predictions", usecols=1, dtype=np.float32)
     np.testing.assert_array_equal([row.probability[1] for row in scored], expected)
+
+
+def test_partitioned_parquet_gives_the_model_of_its_json(spark):
+    events = spark.range(600, numPartitions=1).selectExpr(
+        "cast(id % 3 = 0 as int) as click",
+        "timestamp_seconds(1711670400 + 700 * id) as ts",
+        "cast(id * id / 100 as decimal(10, 2)) as price",
+        "named_struct('os', concat('o', id % 4), 'width', id % 2) as ctx",
+        "array(concat('t', id % 5), 'u') as tags",
+        "map('k', id % 7) as extra",
+        "date(timestamp_seconds(1711670400 + 700 * id)) as day",
+        "if(id % 4 = 0, 'no', 'jp') as country",
+    )
+    events = events.orderBy("day", "country", "ts").coalesce(1)
+    events.write.partitionBy("day", "country").parquet("logs")
+    events.write.json("json", compression="gzip")
+    flags = "--time ts --time-zone Europe/Oslo --bucket price --cross country:ts.hour --l1 0"
+    from_json = command(f"train json {flags}")
+    from_parquet = command(f"train logs {flags}", Path(sys.executable).with_name("ftrl"))
+    assert from_parquet["fingerprint"] == from_json["fingerprint"]
+
+    estimator = FtrlSparkClassifier(labelCol="click", timeCol="ts", timeZone="Europe/Oslo", l1=0)
+    model = estimator.setParams(bucket=["price"], cross=["country:ts.hour"]).fit(events)
+    assert model.metrics["fingerprint"] == from_json["fingerprint"]
+    assert model.transform(events).where("probability is not null").count() == 600
+
+
+def test_vectors_are_lists_of_numbers(spark):
+    rows = [(1, Vectors.dense([0.5, 0, 2])), (0, Vectors.sparse(3, {1: -1.5}))]
+    frame = spark.createDataFrame(rows, ["label", "features"]).coalesce(1)
+    frame.write.parquet("vectors")
+    lines = ['{"label":1,"features":[0.5,0,2]}', '{"label":0,"features":[0,-1.5]}']
+    Path("rows.jsonl").write_text("\n".join(lines))
+    expected = command("train rows.jsonl --numeric features")["fingerprint"]
+    program = Path(sys.executable).with_name("ftrl")
+    assert command("train vectors", program)["fingerprint"] == expected
+    assert FtrlSparkClassifier().fit(frame).metrics["fingerprint"] == expected

@@ -81,6 +81,16 @@ uint64_t CommandTest::Fingerprint(const std::string& name,
   return Trained(name + " " + flags);
 }
 
+std::string CommandTest::Refusal(const std::string& name,
+                                 const std::string& text,
+                                 const std::string& flags) {
+  WriteFile(name, text);
+  std::string message = Error("train -o never " + name + " " + flags);
+  EXPECT_THAT(ListFiles(),
+              testing::Not(testing::Contains(testing::HasSubstr("never"))));
+  return message;
+}
+
 uint64_t CommandTest::Trained(const std::string& arguments) {
   return Ok("train " + arguments).summary.fingerprint.value_or(0);
 }

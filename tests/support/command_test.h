@@ -40,6 +40,9 @@ class CommandTest : public testing::Test {
   // Of training on `text` in a file called `name`.
   uint64_t Fingerprint(const std::string& name, const std::string& text,
                        const std::string& flags = "");
+  // The error of the same, which must leave no model.
+  std::string Refusal(const std::string& name, const std::string& text,
+                      const std::string& flags = "");
   uint64_t Trained(const std::string& arguments);
 
   // The checkout, for files that tests read.

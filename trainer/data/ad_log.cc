@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "io/base/bytes.h"
+#include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "io/rows/feature_hash.h"
@@ -112,7 +113,7 @@ AdValue AdValueOf(size_t place, uint32_t rank) {
 char AdDelimiter(Format format) { return format == FORMAT_CSV ? ',' : '\t'; }
 
 std::string AdLogHeader(Format format) {
-  if (!IsTable(format)) return "";
+  if (!IsTable(format) || format == FORMAT_JSONL) return "";
   std::string header = "click";
   for (const AdColumn& column : kAdColumns)
     (header += AdDelimiter(format)) += column.name;
@@ -141,7 +142,13 @@ DrawnLabel AppendAdRow(uint64_t seed, uint64_t index, Format format,
       AdValue value = AdValueOf(c, laws[c].Rank(MixBits(counter++)));
       const uint64_t id = HashFeature(c, value.name);
       margin += HiddenWeight(id);
-      if (IsTable(format)) {
+      if (format == FORMAT_JSONL) {
+        // No text here needs an escape.
+        const char* const quote =
+            IsDigit(value.text[0]) && column.kind != AdColumn::kUuid ? ""
+                                                                     : "\"";
+        absl::StrAppend(&cell, i > 0 ? "," : "", quote, value.text, quote);
+      } else if (IsTable(format)) {
         absl::StrAppend(&cell, i > 0 ? "," : "", value.text);
       } else if (format == FORMAT_VW) {
         // A name there can have no space.
@@ -153,10 +160,19 @@ DrawnLabel AppendAdRow(uint64_t seed, uint64_t index, Format format,
                         1 + id % 999'999'999, ":1");
       }
     }
-    if (IsTable(format))
+    if (format == FORMAT_JSONL) {
+      const bool is_list = column.kind == AdColumn::kList;
+      absl::StrAppend(&rest, ",\"", column.name, is_list ? "\":[" : "\":", cell,
+                      is_list ? "]" : "");
+    } else if (IsTable(format)) {
       AppendCell(cell, AdDelimiter(format), rest += AdDelimiter(format));
+    }
   }
   const bool clicked = DrawClick(margin, MixBits(counter));
+  if (format == FORMAT_JSONL) {
+    out += "{\"click\":";
+    rest += '}';
+  }
   absl::StrAppend(&out,
                   clicked               ? "1"
                   : format == FORMAT_VW ? "-1"

@@ -52,6 +52,22 @@ void AppendCategory(int column, uint32_t rank, std::string& out) {
                             absl::kZeroPad8));
 }
 
+void AppendClickObject(const ClickRow& row, std::string& out) {
+  absl::StrAppend(&out, "{\"label\":", row.clicked ? 1 : 0);
+  for (int column = 0; column < kClickColumns; ++column) {
+    const uint32_t rank = row.ranks[column];
+    if (rank == 0) continue;
+    absl::StrAppend(&out, ",\"", NameOfColumn(column), "\":");
+    if (column < kCriteoCounts) {
+      absl::StrAppend(&out, rank - 1);
+    } else {
+      AppendCategory(column, rank, out += '"');
+      out += '"';
+    }
+  }
+  out += "}\n";
+}
+
 }  // namespace
 
 uint64_t ClickFeatureId(int column, uint32_t rank) {
@@ -82,6 +98,10 @@ std::string ClickLogHeader(Format format) {
 }
 
 void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
+  if (format == FORMAT_JSONL) {
+    AppendClickObject(row, out);
+    return;
+  }
   out += row.clicked ? "1" : format == FORMAT_VW ? "-1" : "0";
   uint32_t first_index = 1;
   for (int column = 0; column < kClickColumns; ++column) {

@@ -30,8 +30,9 @@ absl::StatusOr<Format> FormatToWrite(const GenerateRequest& request,
   const Format asked =
       request.has_format() ? request.format() : FormatOfPath(request.output());
   if (asked == FORMAT_UNKNOWN) return shape.default_format;
-  for (const Format format : {shape.default_format, FORMAT_CSV, FORMAT_TSV,
-                              FORMAT_LIBSVM, FORMAT_LIBFFM, FORMAT_VW}) {
+  for (const Format format :
+       {shape.default_format, FORMAT_CSV, FORMAT_TSV, FORMAT_LIBSVM,
+        FORMAT_LIBFFM, FORMAT_VW, FORMAT_JSONL}) {
     if (asked == format) return format;
   }
   return UsageError("generate cannot write this shape as ", FormatName(asked));

@@ -25,7 +25,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   options.input.needs_names = request.names();
   if (request.has_group()) options.input.keys = {request.group()};
 
-  options.lane.parse = {.names = request.names(), .ids = true};
+  options.lane.parse = {.names = request.names(), .ids = true, .times = true};
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
@@ -50,7 +50,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
                       piece.range.end);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
-  if (summary.rows == 0) return DataError("the input has no rows to pack");
+  if (summary.rows == 0) return stream->NoRowsTo("pack");
   FTRL_RETURN_IF_ERROR(writer.Finish());
   FTRL_RETURN_IF_ERROR(output->Commit());
   summary.positives = positives;

@@ -22,6 +22,7 @@ struct BatchHead {
   uint64_t block_bytes = 0;
   uint64_t block_checksum = 0;
   uint32_t delimiter_only_rows = 0;
+  uint32_t rows_out_of_time = 0;
   std::optional<uint32_t> doubtful_quote_line = std::nullopt;
   std::optional<uint32_t> disputed_line = std::nullopt;
   size_t bad_rows = 0;
@@ -52,6 +53,7 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
                           batch.part.block_bytes,
                           batch.part.block_checksum,
                           rows.delimiter_only_rows,
+                          rows.rows_out_of_time,
                           rows.doubtful_quote_line,
                           rows.disputed_line,
                           rows.bad_rows.size(),
@@ -79,6 +81,7 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
   rows.delimiter_only_rows += head.delimiter_only_rows;
+  rows.rows_out_of_time += head.rows_out_of_time;
   if (!rows.doubtful_quote_line)
     rows.doubtful_quote_line = head.doubtful_quote_line;
   if (!rows.disputed_line) rows.disputed_line = head.disputed_line;

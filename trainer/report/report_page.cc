@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "trainer/report/slice_order.h"
 #include "trainer/report/summary_tables.h"
 #include "trainer/report/svg_chart.h"
 
@@ -155,6 +156,26 @@ std::string RocChart(const Bins& bins) {
                  "");
 }
 
+std::string SliceChart(const Slicing& slicing) {
+  ChartAxis x = {Shortened(slicing.column)};
+  ChartSeries observed = {"observed", "main", true};
+  ChartSeries predicted = {"predicted", "second", true};
+  for (const Slice* slice : InReadingOrder(slicing)) {
+    const auto place = static_cast<double>(x.names.size());
+    x.names.push_back(slice->value.empty() ? "(empty)"
+                                           : Shortened(slice->value, 24));
+    const double rate = slice->click_rate.value_or(NAN);
+    observed.points.push_back(
+        {place, rate,
+         absl::StrFormat("%s: %.3g in %s", x.names.back(), rate,
+                         Counted(slice->rows, "row"))});
+    predicted.points.push_back(
+        {place, rate * slice->quality.calibration.value_or(NAN)});
+  }
+  return Section("Click rate by " + x.label,
+                 SvgChart(x, {"click rate"}, {predicted, observed}), "");
+}
+
 std::string FrontierChart(const Tuning& tuning) {
   ChartSeries frontier = {"frontier", "main", true};
   ChartSeries others = {"others", "guide", false};
@@ -201,6 +222,10 @@ absl::Status ReportFile::Write(absl::string_view title,
       CalibrationChart(meter.histogram(), bins, meter.sums().positives()),
       RocChart(bins));
   if (summary.tuning) page += FrontierChart(*summary.tuning);
+  for (const Slicing& slicing : summary.slicings) {
+    if (slicing.slices.size() > 1 && HasOwnOrder(slicing))
+      page += SliceChart(slicing);
+  }
   for (const Table& table : Details(summary)) page += TableSection(table);
   FTRL_RETURN_IF_ERROR(file_->Append(page + "</main></html>\n"));
   return file_->Commit();

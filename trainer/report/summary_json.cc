@@ -5,6 +5,7 @@
 #include "google/protobuf/util/json_util.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/dialects.h"
 #include "io/schema/roles.h"
 #include "trainer/summary.pb.h"
 
@@ -98,10 +99,19 @@ void SetSettings(const LearningSettings& s, SettingsReport& report) {
 
 void SetSchema(const Schema& schema, SchemaReport& report) {
   report.set_format(FormatName(schema.dialect().format()));
-  for (const Column& column : schema.columns()) {
-    SchemaReport::Column& entry = *report.add_columns();
-    entry.set_name(column.name());
-    entry.set_role(std::string(RoleName(column.role())));
+  const auto set = [](SchemaReport::Column* entry, const std::string& name,
+                      Column::Role role) {
+    entry->set_name(name);
+    entry->set_role(std::string(RoleName(role)));
+  };
+  for (const Column& column : schema.columns())
+    set(report.add_columns(), column.name(), column.role());
+  for (const Column& glob : schema.role_globs())
+    set(report.add_other_keys(), glob.name(), glob.role());
+  if (schema.open()) set(report.add_other_keys(), "*", Column::CATEGORY);
+  for (const auto& [flag, value] : SpellingFlags(schema.dialect())) {
+    report.add_read_with(flag);
+    if (!value.empty()) report.add_read_with(value);
   }
   if (schema.has_reading_rule()) report.set_reading_rule(schema.reading_rule());
   *report.mutable_ignored_fields() = schema.ignored_fields();

@@ -8,7 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/dialects.h"
 #include "io/schema/roles.h"
+#include "trainer/report/slice_order.h"
 
 namespace ftrl {
 namespace {
@@ -60,6 +62,19 @@ void AddModel(const Inspection& inspection, Table& table) {
     list(RoleName(static_cast<Column::Role>(role)), names);
   }
   list("ignored", schema.ignored_fields());
+  if (schema.open() || !schema.role_globs().empty()) {
+    std::vector<std::string> later;
+    for (const Column& glob : schema.role_globs())
+      later.push_back(
+          absl::StrCat(glob.name(), " (", RoleName(glob.role()), ")"));
+    if (schema.open()) later.emplace_back("* (category)");
+    list("other keys", later);
+  }
+  std::vector<std::string> reading;
+  for (const auto& [flag, value] : SpellingFlags(schema.dialect()))
+    reading.push_back(value.empty() ? flag
+                                    : absl::StrCat(flag, " ", Quoted(value)));
+  list("read with", reading);
   std::vector<std::string> crosses;
   for (const Cross& cross : schema.crosses())
     crosses.push_back(absl::StrJoin(cross.fields(), ":"));
@@ -160,8 +175,8 @@ Table SliceTable(const Slicing& slicing) {
           "~ The column has too many values to follow, so some early rows of "
           "this one may be among the others.";
   };
-  for (const Slice& slice : slicing.slices)
-    add(slice.value.empty() ? "(empty)" : Shortened(slice.value), slice);
+  for (const Slice* slice : InReadingOrder(slicing))
+    add(slice->value.empty() ? "(empty)" : Shortened(slice->value), *slice);
   if (slicing.others) add("(others)", *slicing.others);
   return table;
 }

@@ -93,11 +93,26 @@ void AppendLabel(double x, double y, absl::string_view style,
                         y, style, EscapeHtml(text));
 }
 
-void AppendAxes(const Scale& x, const Scale& y, std::string& svg) {
-  for (const double tick : x.Ticks()) {
+// As many of their places as have room for the longest of them.
+std::vector<double> TicksOfNames(const std::vector<std::string>& names) {
+  size_t longest = 0;
+  for (const std::string& name : names)
+    longest = std::max(longest, name.size());
+  const size_t stride = 1 + names.size() * (longest + 2) / 64;
+  std::vector<double> ticks;
+  for (size_t i = 0; i < names.size(); i += stride)
+    ticks.push_back(static_cast<double>(i));
+  return ticks;
+}
+
+void AppendAxes(const Scale& x, const std::vector<std::string>& names,
+                const Scale& y, std::string& svg) {
+  for (const double tick : names.empty() ? x.Ticks() : TicksOfNames(names)) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%.1f %gV%g'/>",
                           x.Place(tick), kPlotTop, kPlotBottom);
-    AppendLabel(x.Place(tick), kPlotBottom + 16, "middle", TickText(tick), svg);
+    AppendLabel(
+        x.Place(tick), kPlotBottom + 16, "middle",
+        names.empty() ? TickText(tick) : names[static_cast<size_t>(tick)], svg);
   }
   for (const double tick : y.Ticks()) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%g %.1fH%g'/>",
@@ -149,13 +164,17 @@ std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
   std::erase_if(series,
                 [](const ChartSeries& one) { return one.points.empty(); });
   if (series.empty()) return "<p>Undefined for these rows.</p>";
+  if (!x.names.empty()) {
+    across.Include(0);
+    across.Include(static_cast<double>(x.names.size() - 1));
+  }
   across.AddMargins();
   up.AddMargins();
 
   std::string svg =
       absl::StrCat("<svg viewBox='0 0 520 340' role='img' aria-label='",
                    EscapeHtml(y.label), " against ", EscapeHtml(x.label), "'>");
-  AppendAxes(across, up, svg);
+  AppendAxes(across, x.names, up, svg);
   AppendLabel((kPlotLeft + kPlotRight) / 2, 334, "middle", x.label, svg);
   svg += "<g transform='rotate(-90)'>";
   AppendLabel(-(kPlotTop + kPlotBottom) / 2, 12, "middle", y.label, svg);

@@ -28,6 +28,8 @@ struct ChartSeries {
 struct ChartAxis {
   std::string label;
   bool logarithmic = false;
+  // For the x axis: if there are any, they stand in place of 0, 1, 2 and so on.
+  std::vector<std::string> names = {};
 };
 
 // Points that an axis cannot show are left out. All text is escaped.

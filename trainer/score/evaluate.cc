@@ -39,7 +39,8 @@ class Evaluation {
     meter_.Add(rows, margins, range);
     for (size_t k = 0; k < slicers_.size(); ++k)
       slicers_[k].Add(rows, margins, batch.rows.keys[k], range);
-    return groups_ ? groups_->Add(rows, margins, batch.rows.keys.back(), range)
+    return groups_ ? groups_->Add(rows, margins,
+                                  batch.rows.keys[slicers_.size()], range)
                    : absl::OkStatus();
   }
 
@@ -97,6 +98,7 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   Evaluation evaluation(request, scorer);
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.keys = evaluation.keys();
+  options.is_known = KnownTo(scorer, request.model());
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options),
@@ -111,7 +113,7 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
       Summary summary,
       DrainScored(*stream, scorer, environment.observer, take,
                   {"metrics", "--by, --group and --baseline add to them"}));
-  if (summary.rows == 0) return DataError("the input has no rows to evaluate");
+  if (summary.rows == 0) return stream->NoRowsTo("evaluate");
 
   evaluation.meter().Summarize(stream->reader().schema(), summary);
   Summarize(scorer.header().footer(), summary);

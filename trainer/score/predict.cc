@@ -178,6 +178,7 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
                                      : ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  options.is_known = KnownTo(scorer, request.model());
   FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,

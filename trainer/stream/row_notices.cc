@@ -1,5 +1,7 @@
 #include "trainer/stream/row_notices.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -7,6 +9,12 @@
 #include "io/base/text.h"
 
 namespace ftrl {
+namespace {
+
+// With more runs of one label than this, the rows are mixed well enough.
+constexpr uint64_t kMostLabelRuns = 4096;
+
+}  // namespace
 
 void RowNotices::Look(const Batch& batch) {
   const BlockPart& part = batch.part;
@@ -21,12 +29,24 @@ void RowNotices::Look(const Batch& batch) {
   delimiter_only_rows_ +=
       batch.rows.delimiter_only_rows +
       (part.starts_block ? part.place.delimiter_only_rows_above : 0);
+  rows_out_of_time_ += batch.rows.rows_out_of_time;
+  if (options_.purpose == Purpose::kTrain && label_runs_ <= kMostLabelRuns)
+    FollowLabels(batch);
 
   const std::optional<uint32_t>& line = batch.rows.doubtful_quote_line;
   if (!line || std::exchange(warned_of_quote_, true)) return;
   observer_.Warn(place_.Where(*line) +
                  ": a quoted cell takes in lines that look like rows of their "
                  "own; if quotes are plain text here, give --no-quotes");
+}
+
+void RowNotices::FollowLabels(const Batch& batch) {
+  for (const Row& row : batch.rows.rows) {
+    if (row.aggregated() || std::isnan(row.label)) continue;
+    const bool label = row.label > 0;
+    ++rows_by_label_[label];
+    label_runs_ += std::exchange(last_label_, label) != label;
+  }
 }
 
 void RowNotices::NoteDisputedRow(const FileLayout& layout, uint32_t line) {
@@ -86,10 +106,22 @@ void RowNotices::Finish(const Schema& schema,
         absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
                      " of delimiters only");
     // A caller may be pairing predictions with rows by their places.
-    options_.predicts ? observer_.Warn(message + ", with no prediction")
-                      : observer_.Note(message);
+    options_.purpose == Purpose::kPredict
+        ? observer_.Warn(message + ", with no prediction")
+        : observer_.Note(message);
   }
+  if (rows_out_of_time_ > 0)
+    observer_.Note(absl::StrCat("left out ", Counted(rows_out_of_time_, "row"),
+                                " by --since and --until"));
   if (rows == 0) return;
+  const uint64_t rarer = std::min(rows_by_label_[0], rows_by_label_[1]);
+  if (rarer >= 10 && label_runs_ <= kMostLabelRuns &&
+      (label_runs_ == 2 || 25 * label_runs_ <= rarer)) {
+    observer_.Warn(
+        "the rows are sorted by label, so the model leans to the last label "
+        "and the metrics mean nothing. "
+        "Shuffle the rows, or sort them by time");
+  }
   if (all_packed_ && schema.reading_rule() == kReadingRule &&
       !needed_new_rule_) {
     observer_.Warn(

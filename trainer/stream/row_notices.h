@@ -4,7 +4,9 @@
 #ifndef FTRL_TRAINER_STREAM_ROW_NOTICES_H_
 #define FTRL_TRAINER_STREAM_ROW_NOTICES_H_
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -21,7 +23,7 @@ class RowNotices {
     uint64_t max_bad_rows;
     uint64_t skipped_before;  // By the run that this one resumes.
     uint32_t reading_rule;
-    bool predicts;
+    Purpose purpose;
   };
 
   // Both must outlive it.
@@ -38,6 +40,7 @@ class RowNotices {
   absl::Status Skip(const Batch& batch, size_t row);
 
   uint64_t skipped_rows() const { return skipped_; }
+  uint64_t rows_out_of_time() const { return rows_out_of_time_; }
   // Whether a row was read by a rule that a model must remember.
   bool needed_new_rule() const { return needed_new_rule_; }
 
@@ -47,12 +50,17 @@ class RowNotices {
 
  private:
   void NoteDisputedRow(const FileLayout& layout, uint32_t line);
+  void FollowLabels(const Batch& batch);
 
   const Options options_;
   const StreamPlace& place_;
   Observer& observer_;
   uint64_t skipped_;
   uint64_t delimiter_only_rows_ = 0;
+  uint64_t rows_out_of_time_ = 0;
+  std::array<uint64_t, 2> rows_by_label_ = {};
+  uint64_t label_runs_ = 0;
+  std::optional<bool> last_label_;
   bool warned_of_quote_ = false;
   bool warned_of_rule_ = false;
   bool needed_new_rule_ = false;

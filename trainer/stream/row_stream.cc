@@ -6,6 +6,7 @@
 
 #include "absl/memory/memory.h"
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "trainer/run.h"
 
 namespace ftrl {
@@ -64,18 +65,23 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
       notices_({.max_bad_rows = options_.run.max_bad_rows(),
                 .skipped_before = options_.skipped_before,
                 .reading_rule = reader_->reading_rule(),
-                .predicts = options_.input.purpose == Purpose::kPredict},
+                .purpose = options_.input.purpose},
                place_, observer),
-      pace_(*reader_, options_.passes, threads) {}
+      pace_(*reader_, options_.passes, threads),
+      totals_(place_, observer) {}
 
 void RowStream::StartPipeline(int threads) {
   BlockSharing* const sharing = options_.sharing;
-  Pipeline::Tap tap;
-  if (options_.survey && (sharing == nullptr || sharing->index() == 0)) {
-    const std::optional<SharedSchema>& stored = options_.input.stored;
-    survey_.emplace(reader_->schema(), stored ? &**stored : nullptr);
-    tap = [this](Block& block) { survey_->Look(block); };
-  }
+  const std::optional<SharedSchema>& stored = options_.input.stored;
+  if (options_.survey && (sharing == nullptr || sharing->index() == 0))
+    survey_.emplace(reader_->schema(), stored ? &**stored : nullptr,
+                    options_.input.options, options_.passes);
+  if (options_.is_known && stored && sharing == nullptr)
+    dark_columns_.emplace(reader_->schema(), **stored, options_.is_known);
+  Pipeline::Tap tap = [this](Block& block) {
+    if (survey_) survey_->Look(block);
+    if (dark_columns_) dark_columns_->Look(block);
+  };
 
   LaneOptions lane = options_.lane;
   if (sharing != nullptr) {
@@ -151,6 +157,9 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   if (survey_ && part.place.ends_survey &&
       !std::exchange(survey_reported_, true))
     survey_->Report(observer_);
+  if (!std::exchange(has_begun_, true) && dark_columns_)
+    dark_columns_->ReportUnknown(observer_);
+  if (options_.input.purpose != Purpose::kPredict) totals_.Look(*batch);
   notices_.Look(*batch);
   if (finish_) finish_(*batch);
   return flow;
@@ -186,6 +195,12 @@ absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
   return summary;
 }
 
+absl::Status RowStream::NoRowsTo(absl::string_view verb) const {
+  return DataError(
+      "the input has no rows to ", verb,
+      notices_.rows_out_of_time() > 0 ? " within --since and --until" : "");
+}
+
 void RowStream::Close() {
   if (exchange_) exchange_->Close();
   pipeline_->Close();
@@ -195,6 +210,15 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
   reader_->TellWarnings(observer_);
   if (survey_ && !survey_reported_) survey_->Report(observer_);
+  if (dark_columns_) dark_columns_->ReportEmpty(observer_);
+  // Otherwise this process has not parsed every row.
+  if (options_.sharing == nullptr && !options_.resume &&
+      !options_.input.secondary && rows_read_ > 0) {
+    if (const std::vector<std::string> unmet = reader_->awaited().Unmet();
+        !unmet.empty())
+      observer_.Warn(
+          absl::StrCat("no row has a column that matches ", ShortList(unmet)));
+  }
   const std::vector<bool> own = pipeline_->MatchedCrosses();
   std::vector<int64_t> matched(own.begin(), own.end());
   if (options_.sharing != nullptr) options_.sharing->Sum(matched);

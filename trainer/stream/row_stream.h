@@ -16,11 +16,13 @@
 #include "io/reader/block_reader.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/block_sharing.h"
+#include "trainer/stream/dark_columns.h"
 #include "trainer/stream/pipeline.h"
 #include "trainer/stream/row_notices.h"
 #include "trainer/stream/stream_pace.h"
 #include "trainer/stream/stream_place.h"
 #include "trainer/stream/survey.h"
+#include "trainer/stream/total_finder.h"
 
 namespace ftrl {
 
@@ -31,6 +33,8 @@ struct StreamOptions {
   uint32_t passes = 1;
   int least_helpers = 0;  // In the crew, however few threads `run` gives.
   bool survey = false;    // Warn about the columns.
+  // If set, it warns of columns of `input.stored` that have gone dark.
+  FeatureTest is_known = nullptr;
   std::optional<StreamPosition> resume = std::nullopt;
   uint64_t skipped_before = 0;
   // If set, every process makes the same calls, and gets the same pieces and
@@ -97,6 +101,9 @@ class RowStream {
   // Closes it, and gives the last warnings, the counts and the slowest stage.
   void Finish(Consumer consumer, Summary& summary);
 
+  // The error for an input that gave no rows, to `verb` them.
+  absl::Status NoRowsTo(absl::string_view verb) const;
+
   using Take = std::function<absl::Status(const Piece&)>;
   // Gives every piece but the end to `take`, and then calls Finish.
   absl::StatusOr<Summary> Drain(const Take& take, Consumer consumer = {});
@@ -120,6 +127,9 @@ class RowStream {
   StreamPace pace_;
   std::optional<Survey> survey_;
   bool survey_reported_ = false;
+  std::optional<DarkColumns> dark_columns_;
+  bool has_begun_ = false;
+  TotalFinder totals_;
   std::optional<Pipeline> pipeline_;
   // With `options_.sharing`.
   std::unique_ptr<BatchSource> exchange_;

@@ -14,6 +14,8 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/numbers.h"
+#include "io/schema/claims.h"
+#include "io/schema/open_schema.h"
 
 namespace ftrl {
 namespace {
@@ -51,6 +53,19 @@ void Warn(const std::vector<std::string>& names, absl::string_view finding,
   observer.Warn(absl::StrCat(finding, ": ", ShortList(names), ". ", remedy));
 }
 
+// ISO 8601; or a Unix time since 2001, in seconds or finer; or as Avazu's
+// 14102109.
+bool LooksLikeTime(absl::string_view text) {
+  if (ParseIsoTime(text)) return true;
+  if (!std::all_of(text.begin(), text.end(), IsDigit)) return false;
+  if (text.size() == 10 || text.size() == 13 || text.size() == 16)
+    return text[0] == '1';
+  static const TimeFormat compact = *TimeFormat::Named("%y%m%d%H");
+  static const TimeFormat date = *TimeFormat::Named("%Y%m%d");
+  return compact.Parse(text) ||
+         (absl::StartsWith(text, "20") && date.Parse(text));
+}
+
 // VW text reads `price:1,5` and `price:NA` as categories.
 bool HasSpoiltNumber(absl::string_view name) {
   const size_t colon = name.find(':');
@@ -63,10 +78,15 @@ bool HasSpoiltNumber(absl::string_view name) {
 
 }  // namespace
 
-Survey::Survey(const Schema& schema, const Schema* stored)
-    : schema_(schema), parsers_(schema, {.fields = true, .names = true}) {
+Survey::Survey(const Schema& schema, const Schema* stored,
+               const InputOptions& options, uint32_t passes)
+    : schema_(schema),
+      passes_(passes),
+      roles_(LateRolesOf({}, Purpose::kTrain, schema)),
+      stated_categories_(ColumnGlobs(options.category())),
+      parsers_(schema, {.fields = true, .names = true}) {
   for (const Column& column : schema.columns()) {
-    roles_[column.name()] = column.role();
+    if (column.has_source()) derived_.insert(column.name());
   }
   if (stored == nullptr) return;
   for (const Column& column : stored->columns()) {
@@ -88,18 +108,24 @@ void Survey::Look(Block& block) {
     return;
   }
   const absl::StatusOr<Parser*> parser = parsers_.Start(block);
-  while (parser.ok() && !(*parser)->done() && WantsMore()) {
+  // Rows are slow to read one at a time, and --since may leave out most of a
+  // file.
+  constexpr int kMostLeftOut = 64;
+  for (int left_out = 0; parser.ok() && !(*parser)->done() && WantsMore() &&
+                         left_out < kMostLeftOut;) {
     batch_.Clear();
     features_.Clear();
     (*parser)->Parse(1, batch_, features_);
+    left_out = batch_.rows_out_of_time > 0 ? left_out + 1 : 0;
     if (!batch_.rows.empty() && batch_.bad_rows.empty()) AddRow(batch_.rows[0]);
   }
   done_ = block.place.ends_survey = !WantsMore();
 }
 
 Column::Role Survey::RoleOf(size_t field) const {
-  const auto found = roles_.find(parsers_.fields()[field].name);
-  return found == roles_.end() ? Column::IGNORED : found->second;
+  const std::string& name = parsers_.fields()[field].name;
+  return derived_.contains(name) ? Column::IGNORED
+                                 : roles_.Of(name).value_or(Column::IGNORED);
 }
 
 void Survey::AddRow(const Row& row) {
@@ -112,6 +138,7 @@ void Survey::AddRow(const Row& row) {
   const uint64_t number = rows_[0] + rows_[1];
   const bool label = row.label > 0;
   heavy_rows_ += row.weight > kLargeWeight;
+  aggregated_rows_ += row.aggregated();
   ++rows_[label];
   feature_count_ += features_.hashes.size();
   for (size_t i = 0; i < features_.hashes.size(); ++i) {
@@ -130,12 +157,15 @@ void Survey::FieldSample::AddFeature(bool label, uint64_t hash,
   large_values += std::abs(value) > kLargeValue;
   spoilt_numbers += HasSpoiltNumber(name);
   bracketed_items += absl::StartsWith(name, "[");
+  has_hive_null |= name == "\\N";
+  has_hive_list |= absl::StrContains(name, '\x02');
   varies |= last_hashes[label].value_or(hash) != hash;
   last_hashes[label] = hash;
 }
 
 void Survey::FieldSample::AddCategory(uint64_t hash, absl::string_view name) {
   hashes.push_back(hash);
+  if (times + 10 >= hashes.size() * 9 / 10) times += LooksLikeTime(name);
   if (has_text) return;
   const std::optional<double> value = ParseNumber(name);
   const bool padded = name.size() > 1 && name[0] == '0' && IsDigit(name[1]);
@@ -144,6 +174,14 @@ void Survey::FieldSample::AddCategory(uint64_t hash, absl::string_view name) {
   } else {
     has_text = !IsMissing(name);
   }
+}
+
+bool Survey::FieldSample::IsSortedBy() const {
+  const HashSet<uint64_t> distinct(hashes.begin(), hashes.end());
+  size_t runs = 0;
+  for (size_t i = 0; i < hashes.size(); ++i)
+    runs += i == 0 || hashes[i] != hashes[i - 1];
+  return runs > 1 && runs == distinct.size() && hashes.size() >= 2 * runs;
 }
 
 bool Survey::FieldSample::IsUnique() const {
@@ -254,16 +292,47 @@ void Survey::Report(Observer& observer) const {
     Warn(names, finding, remedy, observer);
   };
   using Name = absl::string_view;
-  warn_of([](const FieldSample& f,
-             Name name) { return f.IsUnique() && !f.IsMagnitude(name); },
-          "nearly every value is unique, which teaches nothing, in",
-          "Give --ignore or --id for an id, and --bucket for a magnitude");
+  const auto holds_times = [&](const FieldSample& f, Name name) {
+    return f.HoldsTimes() && !NamedAsId(name);
+  };
+  const auto is_settled = [&](Name name) {
+    return fixed_roles_.contains(name) || stated_categories_.Matches(name);
+  };
   warn_of(
       [&](const FieldSample& f, Name name) {
-        return f.IsMagnitude(name) && !fixed_roles_.contains(name);
+        return holds_times(f, name) && !is_settled(name);
+      },
+      "times are read as categories, which later rows will not have, in",
+      "Give --time to learn from the hour and the weekday, with --time-format "
+      "unless they are ISO 8601; or give --ignore or --category");
+  warn_of(
+      [&](const FieldSample& f, Name name) {
+        return f.IsUnique() && !f.IsMagnitude(name) && !holds_times(f, name);
+      },
+      "nearly every value is unique, which teaches nothing, in",
+      "Give --ignore or --id for an id, and --bucket for a magnitude");
+  warn_of(
+      [&](const FieldSample& f, Name name) {
+        return f.IsMagnitude(name) && !holds_times(f, name) &&
+               !is_settled(name);
       },
       "numbers that look like magnitudes are read as categories in",
-      "Unless they are ids, give --bucket (or --numeric, if they are scaled)");
+      "Give --bucket (or --numeric, if they are scaled), or --category if they "
+      "are ids");
+  warn_of([&](const FieldSample& f, Name) { return table && f.has_hive_null; },
+          "\\N is read as a value in",
+          "If it means no value, give --missing '\\N'");
+  warn_of([](const FieldSample& f, Name) { return f.has_hive_list; },
+          "cells hold Hive's separator of items in",
+          "Give --multi for them, with --multi-separator '\\x02'");
+  warn_of(
+      [&](const FieldSample& f, Name name) {
+        return passes_ == 1 && 2 * aggregated_rows_ > rows_[0] + rows_[1] &&
+               f.IsSortedBy() && !holds_times(f, name);
+      },
+      "one pass over sorted counts leans to the last rows, and these are "
+      "sorted by",
+      "Give --passes 20 or so, or shuffle the rows");
   warn_of(
       [&](const FieldSample& f, Name) {
         return !table && f.spoilt_numbers * 100 > f.features;

@@ -19,7 +19,8 @@ class Survey {
  public:
   // `schema` must outlive the survey. `stored`, which may be null, is that of a
   // model, whose features keep their roles.
-  Survey(const Schema& schema, const Schema* stored);
+  Survey(const Schema& schema, const Schema* stored,
+         const InputOptions& options, uint32_t passes);
 
   // Takes in each block until it has seen enough, and marks that last one. The
   // sample depends on the rows alone. Another thread may call Report once the
@@ -35,6 +36,10 @@ class Survey {
     void AddCategory(uint64_t hash, absl::string_view name);
     uint64_t filled() const { return filled_rows[0] + filled_rows[1]; }
     bool IsUnique() const;
+    bool IsSortedBy() const;
+    bool HoldsTimes() const {
+      return !hashes.empty() && times * 10 >= hashes.size() * 9;
+    }
     bool IsMagnitude(absl::string_view name) const;
 
     std::array<uint64_t, 2> filled_rows = {};  // By label.
@@ -44,6 +49,8 @@ class Survey {
     uint64_t spoilt_numbers = 0;
     bool is_list = false;
     uint64_t bracketed_items = 0;
+    bool has_hive_null = false;
+    bool has_hive_list = false;
     std::array<std::optional<uint64_t>, 2> last_hashes;  // By label.
     bool varies = false;                                 // Within a class.
     // For category columns, in the first rows.
@@ -51,6 +58,7 @@ class Survey {
     std::vector<uint64_t> hashes;
     std::vector<double> numbers;  // While all its cells are numbers.
     bool has_text = false;
+    uint64_t times = 0;
   };
 
   bool WantsMore() const;
@@ -61,7 +69,10 @@ class Survey {
   void ReportUnseenFields(Observer& observer) const;
 
   const Schema& schema_;
-  HashMap<absl::string_view, Column::Role> roles_;
+  const uint32_t passes_;
+  const LateRoles roles_;
+  const GlobList stated_categories_;
+  HashSet<absl::string_view> derived_;  // Columns that are no cells.
   HashSet<std::string> fixed_roles_;
   ParserCache parsers_;
   RowBatch batch_;
@@ -70,6 +81,7 @@ class Survey {
   std::array<uint64_t, 2> rows_ = {};  // By label.
   uint64_t feature_count_ = 0;
   uint64_t heavy_rows_ = 0;
+  uint64_t aggregated_rows_ = 0;
   bool done_ = false;
 };
 

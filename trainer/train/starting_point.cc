@@ -62,6 +62,13 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
     return UsageError(refusal, ": its run had --presampled-negatives ",
                       state.presampled_negatives());
   }
+  for (const auto& [flag, then, now] :
+       {std::tuple{"--since", state.since(), request.input().since()},
+        {"--until", state.until(), request.input().until()}}) {
+    if (then != now)
+      return UsageError(refusal, ": its run had ", then.empty() ? "no " : "",
+                        flag, then.empty() ? "" : " " + Quoted(then));
+  }
   if (const absl::Status same = CheckInputs(inputs, state); !same.ok()) {
     return DataError(refusal, ": ", same.message(),
                      ". Delete the checkpoint to start afresh");
@@ -79,6 +86,8 @@ RunState FirstState(const TrainRequest& request) {
   state.set_init_fingerprint(0);
   if (request.input().presampled_negatives() != 1)
     state.set_presampled_negatives(request.input().presampled_negatives());
+  if (request.input().has_since()) state.set_since(request.input().since());
+  if (request.input().has_until()) state.set_until(request.input().until());
   return state;
 }
 
@@ -132,7 +141,8 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
                                       {field})) {
       continue;
     }
-    const bool negated = field->type() == field->TYPE_BOOL;
+    const bool negated =
+        field->type() == field->TYPE_BOOL && field->default_value_bool();
     changes.push_back(
         absl::StrCat(negated ? "--no-" : "--", AsFlagWord(field->name())));
   }
@@ -149,6 +159,11 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
     return !differencer.CompareWithFields(from, to, {field}, {field});
   };
   if (differs("ignored_fields")) changes.emplace_back("--ignore");
+  if (differs("role_globs")) changes.emplace_back("the roles of keys");
+  // It settles what `12.000` means.
+  if (changes.empty() &&
+      from.dialect().has_decimal() != to.dialect().has_decimal())
+    changes.emplace_back("--decimal");
   if (differs("crosses")) changes.emplace_back("--cross");
   if (changes.empty() && differs("columns")) changes.emplace_back("--columns");
   return changes;

@@ -125,6 +125,10 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   if (learner_threads_.insists)
     options.least_helpers = learner_threads_.count - 1;
   options.survey = !resumed;
+  if (!resumed && model_.rows_learned > 0)
+    options.is_known = [this](std::span<const uint64_t> hashes) {
+      return HasTouched(model_, hashes);
+    };
   if (state_.has_position()) options.resume = state_.position();
   options.skipped_before = state_.skipped_rows();
   options.sharing = peers_.blocks();
@@ -309,7 +313,7 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
            : "fewer --bits or features, or --sample-negatives, would help"},
       summary);
   first_pass_.Summarize(model_.schema, summary);
-  if (summary.rows == 0) return DataError("the input has no rows to learn");
+  if (summary.rows == 0) return stream_->NoRowsTo("learn");
   if (validator_) summary.validation = validator_->Results();
 
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(output));

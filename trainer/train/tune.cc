@@ -254,7 +254,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
     return absl::OkStatus();
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
-  if (summary.rows == 0) return DataError("the input has no rows to learn");
+  if (summary.rows == 0) return stream->NoRowsTo("learn");
   FTRL_RETURN_IF_ERROR(contest.Finish());
 
   Tuning& tuning = summary.tuning.emplace(contest.Results());

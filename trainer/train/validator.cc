@@ -47,6 +47,8 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
     const Scorer& scorer, Observer& observer) const {
   StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
   options.input.secondary = true;
+  options.input.options.clear_since();
+  options.input.options.clear_until();
   options.sharing = peers_.blocks();
   return OpenScored(scorer, inputs_, std::move(options), observer,
                     environment_.stop);

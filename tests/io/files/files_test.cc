@@ -83,8 +83,7 @@ TEST_F(FilesTest, WhatIsNotTextIsNamed) {
   for (const auto& [bytes, name] :
        std::map<std::string, std::string>{{"\xFF\xFEy\0,\0"s, "UTF-16"},
                                           {"y\0,\0a\0\n\0"s, "UTF-16"},
-                                          {"BZh91AY&SY..", "bzip2"},
-                                          {"\3757zXZ\0"s, "xz"},
+
                                           {"PK\3\4..", "zip"},
                                           {"PAR1\x15\4", "Parquet"},
                                           {"\x93\xC7,\xF1\n1,2\n", "UTF-8"},

@@ -20,14 +20,6 @@ constexpr const char* kClean = "click,os,geo\n1,ios,fr\n0,web,de\n1,ios,de\n";
 
 class TextInputTest : public CommandTest {
  protected:
-  std::string Refusal(const std::string& name, const std::string& text,
-                      const std::string& flags = "") {
-    WriteFile(name, text);
-    const std::string message = Error("train -o never " + name + " " + flags);
-    EXPECT_THAT(ListFiles(), Not(testing::Contains(HasSubstr("never"))));
-    return message;
-  }
-
   std::vector<std::string> Predictions(const std::string& name,
                                        const std::string& text,
                                        const std::string& flags = "") {
@@ -90,7 +82,7 @@ TEST_F(TextInputTest, BadRowsAreLocated) {
            {"1,a,1,1,1", "5 cells, but the file has 4"},
            {"1,a,inf,1", "column 3 ('n'): 'inf' is not a finite number"},
            {"1,a,7e21,1", "past the limit"},
-           {"1,a,\"1,5\",1", "decimal point"},
+           {"1,a,\"1,5\",1", "--decimal and --thousands"},
            {"1,a,1,-2", "is negative"},
            {"1,a,1e9,1e9", "past the limit"},
            {"1,\xE9,1,1", "not UTF-8"},

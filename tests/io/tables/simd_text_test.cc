@@ -243,7 +243,7 @@ TEST(WholeRowBytesTest, AgreesWithSplittingWhereverTheTextIsCut) {
 
 TEST(TableTileTest, AgreesWithSplittingByteByByte) {
   FileLayout layout;
-  layout.columns.resize(3);
+  layout.cells = 3;
   layout.delimiter = ',';
   layout.quotes = true;
   ForEachSimdTarget([&] {

@@ -174,6 +174,7 @@ TEST_F(ReproducibilityTest, TheAdLogHasTheSameFeaturesInEveryFormat) {
   const std::string roles = " --bucket price,age --multi segments";
   const Summary csv = trained("a.csv", roles);
   EXPECT_EQ(trained("a.tsv", roles).fingerprint, csv.fingerprint);
+  EXPECT_EQ(trained("a.jsonl", roles).fingerprint, csv.fingerprint);
   WriteFile("joined.csv", absl::StrReplaceAll(ReadFile("a.csv"), {{" ", "_"}}));
   EXPECT_EQ(trained("a.vw", "").fingerprint,
             Trained("joined.csv --bits 22" + roles));

@@ -56,7 +56,7 @@ class CheckpointTest : public CommandTest {
 
 TEST_F(CheckpointTest, ResumingIsExactForEveryFormatAndCompression) {
   for (const std::string format :
-       {"csv", "tsv", "criteo", "libsvm", "libffm", "vw"}) {
+       {"csv", "tsv", "criteo", "libsvm", "libffm", "vw", "jsonl"}) {
     for (const char* suffix : {"", ".zst", ".gz"})
       Ok(absl::StrCat("generate --rows 800 -o t.", format, suffix));
     ExpectExactResuming(absl::StrCat("--passes 2 t.", format, ".gz t.", format,

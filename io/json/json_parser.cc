@@ -1,0 +1,220 @@
+#include "io/json/json_parser.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "io/base/status_macros.h"
+#include "io/json/json_walker.h"
+#include "io/tables/cell_reader.h"
+
+namespace ftrl {
+namespace {
+
+// Features are added as their values are met. The rest of a row waits for its
+// end, since keys come in any order.
+class JsonParser final : public TextParser {
+ public:
+  JsonParser(const FileLayout& layout, ParseOptions options,
+             FieldTable& fields);
+
+  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
+
+  // The text of a cell of the current row.
+  absl::string_view operator[](size_t cell) const {
+    return cells_[cell].row == row_ ? cells_[cell].text : "";
+  }
+
+  // For the walker.
+  void OnNewKey(JsonKey& key) {
+    layout_.awaited->Meet(key.name);
+    key.takes_objects = !of_one_value_.contains(key.name);
+  }
+  bool OnValue(JsonKey& key, const JsonValue& value, BadRow& fault);
+  static bool OnMisplacedObject(JsonKey& key, BadRow& fault) {
+    fault = {"column " + Quoted(key.name),
+             "it holds an object, which does not fit its role; its keys are "
+             "named as in " +
+                 Quoted(key.name + ".*")};
+    return false;
+  }
+
+ private:
+  struct Cell {
+    uint64_t row = 0;  // The last that had it.
+    const JsonKey* key = nullptr;
+    absl::string_view text;
+    bool is_sliced_by = false;
+  };
+
+  void ParseRow(absl::string_view line, RowBatch& batch);
+  bool FindCell(JsonKey& key, BadRow& fault);
+  bool AddFromList(uint32_t cell, const JsonValue& value);
+
+  const FileLayout& layout_;
+  CellReader reader_;
+  JsonWalker<JsonParser> walker_;
+  HashSet<absl::string_view> of_one_value_;
+  std::vector<Cell> cells_;
+  uint64_t row_ = 0;
+  FeatureRows* features_ = nullptr;
+  // It counts only if the row is in the window of time.
+  std::optional<BadRow> misfit_;
+};
+
+JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
+                       FieldTable& fields)
+    : layout_(layout),
+      reader_(layout, options, fields),
+      walker_(*this),
+      cells_(layout.columns.size()) {
+  for (const Column& column : layout.columns) {
+    const Column::Role role = column.role();
+    if (role != Column::CATEGORY && role != Column::MULTI &&
+        role != Column::IGNORED)
+      of_one_value_.insert(column.name());
+  }
+  for (const KeySource& key : layout.keys) {
+    if (key.kind == KeySource::Kind::kCell)
+      cells_[key.cell].is_sliced_by = true;
+  }
+}
+
+void JsonParser::Parse(size_t most_rows, RowBatch& batch,
+                       FeatureRows& features) {
+  features_ = &features;
+  for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
+    const size_t end = rest_.find('\n');
+    // Files that were joined may each have begun with a mark.
+    const absl::string_view line =
+        Trim(absl::StripPrefix(rest_.substr(0, end), kByteOrderMark));
+    rest_.remove_prefix(end + 1);
+    if (!line.empty()) ParseRow(line, batch);
+  }
+}
+
+void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
+  FeatureRows& features = *features_;
+  ++row_;
+  misfit_.reset();
+  if (!walker_.Walk(line)) return AddBadRow(walker_.fault(), batch, features);
+  Row row = {.line = line_};
+  if (reader_.ReadTime(*this)) {
+    if (!reader_.in_window()) return LeaveOut(batch, features);
+    if (!misfit_ && reader_.ReadTargets(*this, row) &&
+        reader_.AddDerived(features)) {
+      features.EndRow();
+      return reader_.AddRow(*this, row, batch);
+    }
+  }
+  reader_.SetId(*this, batch);
+  AddBadRow(misfit_.value_or(reader_.fault()), batch, features);
+}
+
+bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
+  const std::optional<uint32_t> cell = reader_.FindColumn(key.name);
+  if (!cell) {
+    fault = reader_.fault();
+  } else if (*cell >= layout_.cells && *cell < layout_.columns.size()) {
+    fault = {"",
+             absl::StrCat("the key ", Quoted(key.name),
+                          " is also a column that a folder or the time gives")};
+  } else {
+    key.cell = cell;
+    cells_.resize(std::max<size_t>(cells_.size(), *cell + 1));
+  }
+  return key.cell.has_value();
+}
+
+inline bool JsonParser::OnValue(JsonKey& key, const JsonValue& value,
+                                BadRow& fault) {
+  if (value.text.empty()) return true;
+  if (!key.cell && !FindCell(key, fault)) return false;
+  const uint32_t number = key.cell.value_or(0);
+  Cell& cell = cells_[number];
+  // As by `a.b` beside a `b` within `a`, or by `A` beside `a`.
+  if (cell.row == row_ && cell.key != &key) [[unlikely]] {
+    fault = RepeatedKey(key);
+    return false;
+  }
+  cell.row = row_;
+  cell.key = &key;
+  cell.text = value.text;
+  reader_.SetTyped(number, !value.is_string);
+  const Column::Role role = reader_.column(number).role;
+  const bool fits =
+      value.lists > 0 ? AddFromList(number, value)
+      : role == Column::CATEGORY
+          ? reader_.AddItem(number, value.text, *features_)
+          : !IsFeature(role) || reader_.AddCell(number, value.text, *features_);
+  if (!fits && !misfit_) misfit_ = reader_.fault();
+  return true;
+}
+
+bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
+  const Column::Role role = reader_.column(cell).role;
+  if (cells_[cell].is_sliced_by)
+    return reader_.Fail(cell,
+                        "it holds a list, which cannot slice or group rows");
+  if (role == Column::CATEGORY || role == Column::MULTI)
+    return reader_.AddItem(cell, value.text, *features_);
+  if (role == Column::NUMERIC && value.lists == 1)
+    return reader_.AddElement(cell, value.index, value.text, *features_);
+  return role == Column::IGNORED ||
+         reader_.Fail(cell, "it holds a list, which does not fit its role");
+}
+
+struct ColumnLister {
+  static void OnNewKey(JsonKey& /*key*/) {}
+  static bool OnMisplacedObject(JsonKey& /*key*/, BadRow& /*fault*/) {
+    return true;
+  }
+  bool OnValue(JsonKey& key, const JsonValue& value, BadRow& /*fault*/) {
+    const auto [place, is_new] = places.try_emplace(key.name, columns.size());
+    if (is_new) columns.push_back({key.name});
+    columns[place->second].is_list |= value.lists > 0;
+    columns[place->second].is_null &= value.text.empty();
+    return true;
+  }
+
+  HashMap<std::string, size_t> places;
+  std::vector<NamedColumn> columns;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
+                                       ParseOptions options,
+                                       FieldTable& fields) {
+  return std::make_unique<JsonParser>(layout, options, fields);
+}
+
+bool LooksLikeJson(absl::string_view line) {
+  line = Trim(line);
+  if (line == "{" || line == "[" || absl::StartsWith(line, "[{\"")) return true;
+  if (!absl::ConsumePrefix(&line, "{") || !absl::EndsWith(line, "}"))
+    return false;
+  return Trim(line) == "}" || Trim(line)[0] == '"';
+}
+
+absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
+    absl::string_view lines) {
+  std::string first_cause;
+  Buffer<char> padded;
+  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
+    if (Trim(line).empty()) continue;
+    padded.Clear();
+    padded.Append(line);
+    padded.Add('\n');
+    ColumnLister lister;
+    JsonWalker walker(lister);
+    if (walker.Walk(Trim(View(padded).substr(0, line.size()))))
+      return std::move(lister.columns);
+    if (first_cause.empty()) first_cause = walker.fault().cause;
+  }
+  return DataError("the first row: ", first_cause);
+}
+
+}  // namespace ftrl

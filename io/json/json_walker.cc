@@ -1,0 +1,51 @@
+#include "io/json/json_walker.h"
+
+#include "absl/strings/match.h"
+
+namespace ftrl {
+
+bool IsJsonNumber(absl::string_view text) {
+  size_t at = 0;
+  const auto take = [&](char a, char b) {
+    const bool found = at < text.size() && (text[at] == a || text[at] == b);
+    at += found;
+    return found;
+  };
+  const auto take_digits = [&] {
+    const size_t first = at;
+    while (at < text.size() && IsDigit(text[at])) ++at;
+    return at > first;
+  };
+  take('-', '-');
+  if (!take('0', '0') && !take_digits()) return false;
+  if (take('.', '.') && !take_digits()) return false;
+  if (take('e', 'E')) {
+    take('+', '-');
+    if (!take_digits()) return false;
+  }
+  return at == text.size();
+}
+
+BadRow WhyNotJson(absl::string_view line) {
+  if (absl::StrContains(line, '\0'))
+    return {"", "the row has a NUL byte, so it is not JSON"};
+  if (!IsUtf8Text(line))
+    return {
+        "",
+        "the row is not UTF-8 text; give --encoding, such as latin1 or cp1252"};
+  const bool is_document =
+      line[0] == '[' || line == "{" || absl::EndsWith(line, "},");
+  return {"",
+          absl::StrCat(
+              Quoted(line), " is not one whole JSON object",
+              !is_document ? ""
+              : line == "{"
+                  ? "; put each on one line, as jq -c . does"
+                  : "; put each on one line, as jq -c '.[]' does with a list")};
+}
+
+BadRow RepeatedKey(const JsonKey& key) {
+  return {"", absl::StrCat("the key ", Quoted(key.name), " is repeated")};
+}
+
+}  // namespace ftrl

@@ -1,0 +1,166 @@
+// Checks one line of JSON with simdjson, and tells a visitor of each value with
+// its key.
+
+#ifndef FTRL_IO_JSON_JSON_WALKER_H_
+#define FTRL_IO_JSON_JSON_WALKER_H_
+
+#include <simdjson.h>
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "io/base/limits.h"
+#include "io/base/text.h"
+#include "io/json/key_tree.h"
+#include "io/rows/row_batch.h"
+
+namespace ftrl {
+
+struct JsonValue {
+  absl::string_view text;  // A number's is as it was written; null's is empty.
+  bool is_string = false;
+  int lists = 0;     // How many it lies within.
+  size_t index = 0;  // In the innermost of them.
+};
+
+bool IsJsonNumber(absl::string_view text);
+BadRow WhyNotJson(absl::string_view line);
+BadRow RepeatedKey(const JsonKey& key);
+
+// A visitor has these. The last two return false to stop, with `fault` set.
+//   void OnNewKey(JsonKey&);
+//   bool OnValue(JsonKey&, const JsonValue&, BadRow& fault);
+//   bool OnMisplacedObject(JsonKey&, BadRow& fault);  // See takes_objects.
+// One thread at a time.
+template <typename Visitor>
+class JsonWalker {
+ public:
+  explicit JsonWalker(Visitor& visitor) : visitor_(visitor) {}
+
+  // `line` is trimmed and not empty, and lies in a Buffer. The texts of values
+  // last until the next call. Returns false after setting fault().
+  bool Walk(absl::string_view line) {
+    line_ = line;
+    has_escapes_ = line.find('\\') != absl::string_view::npos;
+    simdjson::ondemand::document document;
+    simdjson::ondemand::object row;
+    if (parser_.iterate(line.data(), line.size(),
+                        line.size() + simdjson::SIMDJSON_PADDING)
+                .get(document) != 0 ||
+        document.get_object().get(row) != 0)
+      return Malformed();
+    return WalkObject(keys_.root(), row, {}, 1) &&
+           (document.current_location().error() == simdjson::OUT_OF_BOUNDS ||
+            Malformed());
+  }
+  const BadRow& fault() const { return fault_; }
+
+ private:
+  // NOLINTBEGIN(misc-no-recursion): at most kMaxDepth deep.
+  bool WalkObject(JsonKey& parent, simdjson::ondemand::object& object,
+                  const JsonValue& place, int depth) {
+    const uint64_t number = ++objects_;
+    JsonKey** expected = &parent.first_inside;
+    for (auto next : object) {
+      if (next.error() != 0) return Malformed();
+      simdjson::ondemand::field& field = next.value_unsafe();
+      if (*expected == nullptr || !(*expected)->IsAt(field.key().raw()))
+          [[unlikely]] {
+        if (!FindKey(parent, field, *expected)) return false;
+      }
+      JsonKey& key = **expected;
+      if (key.last_object == number) return Refuse(RepeatedKey(key));
+      key.last_object = number;
+      if (!WalkValue(key, field.value(), place, depth)) return false;
+      expected = &key.next;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool WalkValue(JsonKey& key,
+                                        simdjson::ondemand::value& value,
+                                        JsonValue place, int depth) {
+    const std::string_view token = value.raw_json_token();
+    if (token.empty()) return Malformed();
+    if (token[0] == '{' || token[0] == '[')
+      return WalkInside(key, value, token[0], place, depth + 1);
+    place.text = Trim({token.data(), token.size()});
+    place.is_string = token[0] == '"';
+    if (place.is_string && has_escapes_) {
+      std::string_view text;
+      if (value.get_string().get(text) != 0) return Malformed();
+      place.text = {text.data(), text.size()};
+    } else if (place.is_string) {
+      if (value.get_raw_json_string().error() != 0) return Malformed();
+      place.text = {place.text.data() + 1, place.text.size() - 2};
+    } else if (!IsJsonNumber(place.text) && place.text != "true" &&
+               place.text != "false") {
+      // Python writes NaN, though JSON has none.
+      if (place.text != "null" && place.text != "NaN") return Malformed();
+      place.text = "";
+    }
+    return visitor_.OnValue(key, place, fault_);
+  }
+
+  bool WalkInside(JsonKey& key, simdjson::ondemand::value& value, char bracket,
+                  JsonValue place, int depth) {
+    if (depth > kMaxDepth) {
+      return Refuse(
+          {"", absl::StrCat("the row is past the limit of ", kMaxDepth,
+                            " objects and lists within one another")});
+    }
+    if (bracket == '{') {
+      simdjson::ondemand::object object;
+      if (!key.takes_objects && !visitor_.OnMisplacedObject(key, fault_))
+        return false;
+      return value.get_object().get(object) == 0
+                 ? WalkObject(key, object, place, depth)
+                 : Malformed();
+    }
+    simdjson::ondemand::array list;
+    if (value.get_array().get(list) != 0) return Malformed();
+    ++place.lists;
+    place.index = 0;
+    for (auto item : list) {
+      if (item.error() != 0) return Malformed();
+      if (!WalkValue(key, item.value_unsafe(), place, depth)) return false;
+      ++place.index;
+    }
+    return true;
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  bool FindKey(const JsonKey& parent, simdjson::ondemand::field& field,
+               JsonKey*& found) {
+    std::string_view text;
+    if (field.unescaped_key().get(text) != 0) return Malformed();
+    const absl::string_view key(text.data(), text.size());
+    if (parent.name.size() + key.size() > kMaxKeyBytes)
+      return Refuse({"", KeyTooLong(key)});
+    if (keys_.size() >= kMaxFields) return Refuse({"", TooManyKeys(), true});
+    bool is_new = false;
+    found = &keys_.Find(parent, key, is_new);
+    if (is_new) visitor_.OnNewKey(*found);
+    return true;
+  }
+
+  bool Refuse(BadRow why) {
+    fault_ = std::move(why);
+    return false;
+  }
+  [[gnu::cold]] bool Malformed() { return Refuse(WhyNotJson(line_)); }
+
+  Visitor& visitor_;
+  simdjson::ondemand::parser parser_;
+  KeyTree keys_;
+  uint64_t objects_ = 0;
+  absl::string_view line_;
+  bool has_escapes_ = false;
+  BadRow fault_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_JSON_JSON_WALKER_H_

@@ -1,0 +1,48 @@
+#include "io/rows/late_columns.h"
+
+#include "absl/strings/str_cat.h"
+#include "io/base/text.h"
+
+namespace ftrl {
+
+void LateRoles::AddName(absl::string_view name, Column::Role role) {
+  patterns_.AddName(name);
+  roles_.push_back(role);
+}
+
+void LateRoles::AddGlob(absl::string_view glob, Column::Role role) {
+  patterns_.Add(glob);
+  roles_.push_back(role);
+}
+
+std::optional<Column::Role> LateRoles::Of(absl::string_view name) const {
+  const std::vector<uint32_t> matches = patterns_.Matching(name);
+  return matches.empty() ? std::nullopt : std::optional(roles_[matches[0]]);
+}
+
+std::string WhyNotExpected(absl::string_view name) {
+  return absl::StrCat("the column ", Quoted(name),
+                      " is new; leave it out with --ignore, or start on this "
+                      "file with --init and --add-columns");
+}
+
+void AwaitedNames::Await(absl::string_view flag, const std::string& glob) {
+  const std::lock_guard lock(mutex_);
+  globs_.Add(glob);
+  unmet_[count_++] = absl::StrCat(flag, " ", Quoted(glob));
+}
+
+void AwaitedNames::Meet(absl::string_view name) {
+  const std::lock_guard lock(mutex_);
+  for (const uint32_t number : globs_.Matching(name)) unmet_.erase(number);
+}
+
+std::vector<std::string> AwaitedNames::Unmet() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> texts;
+  texts.reserve(unmet_.size());
+  for (const auto& [number, text] : unmet_) texts.push_back(text);
+  return texts;
+}
+
+}  // namespace ftrl

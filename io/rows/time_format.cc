@@ -1,0 +1,258 @@
+#include "io/rows/time_format.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/rows/numbers.h"
+
+namespace ftrl {
+namespace {
+
+using TimeKind = WrittenTime::Kind;
+
+// A stencil's codes, and places in CivilFields.
+enum : uint8_t {
+  kYear,
+  kShortYear,
+  kMonth,
+  kDay,
+  kHour,
+  kMinute,
+  kSecond,
+  kFieldCount
+};
+using CivilFields = std::array<uint32_t, kFieldCount>;
+
+// Above any field's range unless both are digits.
+uint32_t TwoDigits(const char* text) {
+  const uint32_t tens = static_cast<uint8_t>(text[0] - '0');
+  const uint32_t ones = static_cast<uint8_t>(text[1] - '0');
+  return (tens > 9) | (ones > 9) ? 100000 : 10 * tens + ones;
+}
+
+[[gnu::always_inline]] inline std::optional<WrittenTime> FromFields(
+    const CivilFields& at, TimeKind kind) {
+  static constexpr std::array<uint32_t, 13> kDaysBefore = {
+      0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+  const uint32_t year = at[kYear];
+  const uint32_t month = at[kMonth];
+  if (year - 1 >= 9999 || month - 1 >= 12 || at[kHour] > 23 ||
+      at[kMinute] > 59 || at[kSecond] > 60)
+    return std::nullopt;
+  const bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+  if (at[kDay] - 1 >=
+      kDaysBefore[month] - kDaysBefore[month - 1] + (leap && month == 2))
+    return std::nullopt;
+  constexpr int64_t kDaysTo1970 = 719162;
+  const uint32_t past = year - 1;
+  const uint32_t days = 365 * past + past / 4 - past / 100 + past / 400 +
+                        kDaysBefore[month - 1] + (leap && month > 2) +
+                        at[kDay] - 1;
+  const uint32_t seconds = at[kHour] * 3600 + at[kMinute] * 60 + at[kSecond];
+  return WrittenTime{
+      ((days - kDaysTo1970) * kSecondsPerDay + seconds) * kMicrosPerSecond,
+      kind};
+}
+
+// Takes the digits after a point, as millionths.
+int64_t TakeFraction(absl::string_view& text) {
+  if (text.size() < 2 || (text[0] != '.' && text[0] != ',') ||
+      !IsDigit(text[1]))
+    return 0;
+  text.remove_prefix(1);
+  int64_t millionths = 0;
+  for (uint32_t scale = 100000; !text.empty() && IsDigit(text[0]);
+       scale /= 10, text.remove_prefix(1))
+    millionths += int64_t{scale} * (text[0] - '0');
+  return millionths;
+}
+
+// In seconds east of UTC.
+std::optional<int64_t> ParseOffset(absl::string_view text) {
+  absl::ConsumePrefix(&text, " ");
+  if (text == "Z" || text == "z" || text == "UTC") return 0;
+  const bool has_minutes =
+      text.size() == 5 || (text.size() == 6 && text[3] == ':');
+  if ((text.size() != 3 && !has_minutes) || (text[0] != '+' && text[0] != '-'))
+    return std::nullopt;
+  const int64_t hours = TwoDigits(&text[1]);
+  const int64_t minutes = has_minutes ? TwoDigits(&text[text.size() - 2]) : 0;
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  return (text[0] == '-' ? -60 : 60) * (60 * hours + minutes);
+}
+
+// Empty unless the pattern has only plain numbers.
+std::string StencilOf(absl::string_view pattern) {
+  std::string stencil;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%') {
+      stencil += pattern[i];
+      continue;
+    }
+    const size_t code = ++i < pattern.size()
+                            ? absl::string_view("YymdHMS").find(pattern[i])
+                            : std::string::npos;
+    if (code == std::string::npos ||
+        absl::StrContains(stencil, static_cast<char>(code)))
+      return "";
+    stencil.append(code == kYear ? 4 : 2, static_cast<char>(code));
+  }
+  return stencil;
+}
+
+// The letters of a pattern's directives.
+std::string DirectivesOf(absl::string_view pattern) {
+  std::string letters;
+  for (size_t at = pattern.find('%'); at < pattern.size();
+       at = pattern.find('%', at + 1)) {
+    at = pattern.find_first_not_of("EO*:0123456789", at + 1);
+    if (at >= pattern.size()) break;
+    letters += pattern[at];
+  }
+  return letters;
+}
+
+}  // namespace
+
+std::optional<WrittenTime> ParseIsoTime(absl::string_view text) {
+  if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  CivilFields at = {100 * TwoDigits(text.data()) + TwoDigits(&text[2]), 0,
+                    TwoDigits(&text[5]), TwoDigits(&text[8])};
+  if (text.size() == 10) return FromFields(at, TimeKind::kDate);
+  if (text.size() < 16 ||
+      (text[10] != ' ' && text[10] != 'T' && text[10] != 't') ||
+      text[13] != ':')
+    return std::nullopt;
+  at[kHour] = TwoDigits(&text[11]);
+  at[kMinute] = TwoDigits(&text[14]);
+  text.remove_prefix(16);
+  int64_t fraction = 0;
+  if (text.size() >= 3 && text[0] == ':') {
+    at[kSecond] = TwoDigits(&text[1]);
+    text.remove_prefix(3);
+    fraction = TakeFraction(text);
+  }
+  std::optional<WrittenTime> time =
+      FromFields(at, text.empty() ? TimeKind::kWallClock : TimeKind::kInstant);
+  const std::optional<int64_t> offset = text.empty() ? 0 : ParseOffset(text);
+  if (!time || !offset) return std::nullopt;
+  time->micros += fraction - *offset * kMicrosPerSecond;
+  return time;
+}
+
+absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
+  TimeFormat format;
+  format.name_ = name;
+  format.micros_per_count_ = name == "unix"      ? kMicrosPerSecond
+                             : name == "unix-ms" ? 1000
+                                                 : name == "unix-us";
+  if (name == "iso" || format.micros_per_count_ > 0) return format;
+  const std::string letters = DirectivesOf(name);
+  const auto has = [&](const char* any) {
+    return letters.find_first_of(any) != std::string::npos;
+  };
+  // Abseil passes over a zone's name, and a day of the year.
+  if (!(has("FDs") || (has("Yy") && has("mbBh") && has("de"))) || has("Zj") ||
+      (has("Il") && !has("p")) || Printable(name) != name) {
+    return UsageError(
+        "--time-format must be iso, unix, unix-ms, unix-us, or a pattern with "
+        "a year, a month and a day and no %Z or %j, such as '%d/%m/%Y %H:%M'; "
+        "%I needs %p");
+  }
+  format.kind_ = has("zs")        ? TimeKind::kInstant
+                 : has("HIklRTr") ? TimeKind::kWallClock
+                                  : TimeKind::kDate;
+  format.stencil_ = StencilOf(name);
+  // Abseil's own %Y takes every digit that follows, and it has no %f.
+  format.pattern_ = absl::StrReplaceAll(name, {{"%%", "%%"},
+                                               {"%Y", "%E4Y"},
+                                               {"%F", "%E4Y-%m-%d"},
+                                               {"%f", "%E*f"},
+                                               {"%z", "%Ez"}});
+  return format;
+}
+
+std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text) const {
+  if (micros_per_count_ > 0) return ParseCount(text);
+  if (pattern_.empty()) return ParseIsoTime(text);
+  const std::optional<WrittenTime> time = ParseByStencil(text);
+  return time ? time : ParseByPattern(text);
+}
+
+std::optional<WrittenTime> TimeFormat::ParseCount(
+    absl::string_view text) const {
+  const bool negative = absl::ConsumePrefix(&text, "-");
+  uint64_t count = 0;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), count);
+  text.remove_prefix(end - text.data());
+  const int64_t fraction = TakeFraction(text);
+  WrittenTime time;
+  if (error != std::errc() || !text.empty() ||
+      __builtin_mul_overflow(count, micros_per_count_, &time.micros) ||
+      !time.in_range())
+    return std::nullopt;
+  time.micros += fraction * micros_per_count_ / kMicrosPerSecond;
+  if (negative) time.micros = -time.micros;
+  // A count in a larger unit would land in the first weeks of 1970.
+  const bool in_larger_unit =
+      micros_per_count_ < kMicrosPerSecond && count > 100000000 && !negative &&
+      time.micros < 100 * kSecondsPerDay * kMicrosPerSecond;
+  return time.in_range() && !in_larger_unit ? std::optional(time)
+                                            : std::nullopt;
+}
+
+std::optional<WrittenTime> TimeFormat::ParseByStencil(
+    absl::string_view text) const {
+  if (text.size() != stencil_.size()) return std::nullopt;
+  CivilFields at = {};
+  bool short_year = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto code = static_cast<uint8_t>(stencil_[i]);
+    if (code < kFieldCount) {
+      const uint32_t digits = TwoDigits(&text[i++]);
+      if (digits > 99) return std::nullopt;
+      at[code] = 100 * at[code] + digits;
+      short_year |= code == kShortYear;
+    } else if (text[i] != stencil_[i]) {
+      return std::nullopt;
+    }
+  }
+  if (short_year)
+    at[kYear] = at[kShortYear] + (at[kShortYear] < 69 ? 2000 : 1900);
+  return FromFields(at, kind_);
+}
+
+std::optional<WrittenTime> TimeFormat::ParseByPattern(
+    absl::string_view text) const {
+  // Digits with nothing between them are clear only at their full width.
+  if (!stencil_.empty() &&
+      std::all_of(stencil_.begin(), stencil_.end(),
+                  [](uint8_t code) { return code < kFieldCount; }))
+    return std::nullopt;
+  absl::Time parsed;
+  if (!absl::ParseTime(pattern_, text, &parsed, nullptr)) return std::nullopt;
+  const WrittenTime time = {absl::ToUnixMicros(parsed), kind_};
+  return time.in_range() ? std::optional(time) : std::nullopt;
+}
+
+std::string TimeFormat::WhyNot(absl::string_view text) const {
+  if (name_ != "iso") {
+    return absl::StrCat(Quoted(text), " is not a time by --time-format ",
+                        Quoted(name_));
+  }
+  return absl::StrCat(
+      Quoted(text),
+      " is not a time such as 2024-03-14 09:30:00; give --time-format ",
+      ParseNumber(text)
+          ? "unix, unix-ms, unix-us, or a pattern such as %y%m%d%H"
+          : "with a pattern such as '%d/%m/%Y %H:%M'");
+}
+
+}  // namespace ftrl

@@ -1,0 +1,118 @@
+#include "io/schema/claims.h"
+
+#include <algorithm>
+#include <array>
+
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+
+namespace ftrl {
+
+int Claim::Strength() const {
+  const int rank = IsSingular(role)                              ? 3
+                   : role == Column::IGNORED                     ? 2
+                   : role == Column::CATEGORY && IsGlob(pattern) ? 1
+                                                                 : 0;
+  return (IsGlob(pattern) ? 0 : 4) + rank;
+}
+
+std::vector<Claim> ClaimsOf(const InputOptions& options) {
+  std::vector<Claim> claims;
+  const auto add = [&](absl::string_view flag, const auto& items,
+                       Column::Role role) {
+    for (const std::string& item : items)
+      claims.push_back({flag, ColumnName(item), role});
+  };
+  const auto add_if = [&](bool given, absl::string_view flag,
+                          const std::string& item, Column::Role role) {
+    if (given) add(flag, std::array{item}, role);
+  };
+  add_if(options.has_label(), "--label", options.label(), Column::LABEL);
+  add_if(options.has_clicks(), "--clicks", options.clicks(), Column::LABEL);
+  add_if(options.has_clicks(), "--impressions", options.impressions(),
+         Column::IMPRESSIONS);
+  add_if(options.has_weight(), "--weight", options.weight(), Column::WEIGHT);
+  add_if(options.has_id(), "--id", options.id(), Column::ID);
+  add_if(options.has_time(), "--time", options.time(), Column::TIME);
+  add_if(options.has_base_margin(), "--base-margin", options.base_margin(),
+         Column::BASE_MARGIN);
+  add("--category", options.category(), Column::CATEGORY);
+  add("--numeric", options.numeric(), Column::NUMERIC);
+  add("--bucket", options.bucket(), Column::BUCKET);
+  add("--multi", options.multi(), Column::MULTI);
+  add("--ignore", options.ignore(), Column::IGNORED);
+  return claims;
+}
+
+GlobList ColumnGlobs(
+    const google::protobuf::RepeatedPtrField<std::string>& items) {
+  GlobList globs;
+  for (const std::string& item : items) globs.Add(ColumnName(item));
+  return globs;
+}
+
+Choices::Choices(const std::vector<std::string>& names)
+    : names_(names), sorted_(names) {
+  std::sort(sorted_.begin(), sorted_.end());
+}
+
+absl::Status Choices::CheckMatches(absl::string_view flag,
+                                   const std::string& pattern) const {
+  if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
+  return UsageError(
+      flag, " ", Quoted(pattern), " matches no column",
+      DidYouMean(pattern, names_), "; the columns are ", ShortList(names_),
+      "; if that line is a title above the header, give --skip-lines");
+}
+
+Claims::Claims(const InputOptions& options) : all_(ClaimsOf(options)) {
+  for (const Claim& claim : all_) patterns_.Add(claim.pattern);
+}
+
+absl::Status Claims::CheckMatch(const std::vector<std::string>& names,
+                                bool more_may_come) const {
+  if (all_.empty()) return absl::OkStatus();
+  const Choices choices(names);
+  for (const Claim& claim : all_) {
+    if (!more_may_come || IsSingular(claim.role))
+      FTRL_RETURN_IF_ERROR(choices.CheckMatches(claim.flag, claim.pattern));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const Claim*> Claims::On(const Column& column) const {
+  const std::string& name = column.name();
+  const Claim* best = nullptr;
+  const Claim* rival = nullptr;
+  for (const uint32_t number : patterns_.Matching(name)) {
+    const Claim& claim = all_[number];
+    if (name.empty() && IsGlob(claim.pattern)) continue;
+    if (column.source() == Column::TIME_PART && claim.role != Column::IGNORED &&
+        claim.role != Column::CATEGORY) {
+      if (IsGlob(claim.pattern)) continue;
+      return UsageError(
+          Quoted(name),
+          " is a category that --time gives, so it cannot be under ",
+          claim.flag);
+    }
+    if (best == nullptr || claim.Strength() > best->Strength()) {
+      best = &claim;
+      rival = nullptr;
+    } else if (claim.Strength() == best->Strength() &&
+               claim.role != best->role) {
+      rival = &claim;
+    }
+  }
+  if (rival == nullptr) return best;
+  return UsageError("the column ", Quoted(name), " is under both ", best->flag,
+                    " and ", rival->flag);
+}
+
+bool Claims::Displace(const Column& column) const {
+  return IsSingular(column.role()) &&
+         std::any_of(all_.begin(), all_.end(), [&](const Claim& claim) {
+           return claim.role == column.role() && claim.pattern != column.name();
+         });
+}
+
+}  // namespace ftrl

@@ -1,0 +1,175 @@
+// Text as warehouses spell it: with its flags it gives the clean result, and
+// without them an error that names them.
+
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+using std::string_literals::operator""s;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class DialectTest : public CommandTest {
+ protected:
+  struct Spelling {
+    std::string text;
+    std::string flags;
+    std::string clean;
+    std::string roles = {};
+  };
+
+  // The flags are stored in the model, its export and a packed file.
+  void ExpectAsClean(const std::string& name, const Spelling& spelling) {
+    const uint64_t clean = Fingerprint("clean.csv", spelling.clean,
+                                       "-o clean --l1 0 " + spelling.roles);
+    const std::string flags = spelling.flags + " " + spelling.roles;
+    EXPECT_EQ(Fingerprint(name, spelling.text, "-o m --l1 0 " + flags), clean);
+    Ok(absl::StrCat("pack -o t.pack ", name, " ", flags));
+    EXPECT_EQ(Trained("t.pack --l1 0"), clean);
+    Ok("predict clean clean.csv -o expected");
+    Ok("export m --text -o e");
+    for (const char* model : {"m ", "e "}) {
+      Ok(absl::StrCat("predict -o p ", model, name));
+      EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
+    }
+  }
+
+  void ExpectNeedsFlag(const std::string& flag, const Spelling& spelling) {
+    ExpectAsClean("t.csv", spelling);
+    EXPECT_THAT(Refusal("t.csv", spelling.text, spelling.roles),
+                HasSubstr(flag));
+    EXPECT_EQ(ReadFile("m")[8], 2);
+    EXPECT_EQ(ReadFile("t.pack")[8], 2);
+    EXPECT_EQ(ReadFile("clean")[8], 1);
+  }
+};
+
+TEST_F(DialectTest, HiveText) {
+  const std::string text = "0\1shop\1\\N\1a\2b\n1\1news\0017\1\\N\n";
+  for (const std::string delimiter : {"\\x01", "\\001"})
+    ExpectAsClean("000000_0",
+                  {text,
+                   "--columns y,s,n,m --multi-separator \\x02 --missing \\N "
+                   "--delimiter " +
+                       delimiter,
+                   "y,s,n,m\n0,shop,,\"a,b\"\n1,news,7,\n", "--multi m"});
+  EXPECT_THAT(Refusal("000000_0", text),
+              AllOf(HasSubstr("--delimiter"), HasSubstr("--multi-separator"),
+                    HasSubstr("--missing")));
+  EXPECT_THAT(Ok("train 000000_0 --delimiter \\x01 --no-header").warnings,
+              AllOf(HasSubstr("--missing"), HasSubstr("--multi-separator")));
+}
+
+TEST_F(DialectTest, SparksEscapes) {
+  for (block_bytes_ = 1; block_bytes_ < 60; block_bytes_ += 7) {
+    ExpectNeedsFlag(
+        "--escape",
+        {"y,t,s\n0,\"tv 55\\\", black\",shop\n1,\"a\\\\\",\"b\\\"\nc\"\n",
+         "--escape \\",
+         "y,t,s\n0,\"tv 55\"\", black\",shop\n1,a\\,\"b\"\"\nc\"\n"});
+  }
+}
+
+TEST_F(DialectTest, PostgresLabels) {
+  ExpectAsClean("t.csv", {"y,a\nt,x\nf,z\nT,x\n", "", "y,a\n1,x\n0,z\n1,x\n"});
+}
+
+TEST_F(DialectTest, MarksInNumbers) {
+  const std::string roles = "--bucket b --numeric n --weight w";
+  const std::string clean =
+      "y,b,n,w,c\n1,1828.09,-0.5,1.5,\"1,5\"\n0,896.66,1204,1,1.000\n";
+  ExpectNeedsFlag(
+      "--decimal",
+      {"y;b;n;w;c\n1;1.828,09;-0,5;1,5;1,5\n0;896,66;1.204;1;1.000\n",
+       "--decimal , --thousands .", clean, roles});
+  ExpectNeedsFlag("--thousands", {"y,b,n,w,c\n1,\"1,828.09\",-0.5,1.5,\"1,"
+                                  "5\"\n0,896.66,\"1,204\",1,1.000\n",
+                                  "--thousands ,", clean, roles});
+  for (const std::string cell : {"1.5", "12.34.567", ".123", "1,2,3"})
+    EXPECT_THAT(Refusal("t.csv", "y;n\n1;" + cell,
+                        "--numeric n --thousands . --decimal ,"),
+                HasSubstr("line 2"))
+        << cell;
+}
+
+TEST_F(DialectTest, ThousandsInCountsAreNeverDropped) {
+  ExpectNeedsFlag(
+      "--thousands",
+      {"campaign;c;i\nBrand;8;12.000\n", "--thousands .",
+       "campaign,c,i\nBrand,8,12000\n", "--clicks c --impressions i"});
+  EXPECT_EQ(
+      Ok("train t.csv --clicks c --impressions i --decimal .").summary.rows,
+      12);
+}
+
+TEST_F(DialectTest, MissingValuesInEveryRole) {
+  ExpectNeedsFlag(
+      "'--'",
+      {"y,c,n,b,m,t\n1,--,--,(none),--,--\n0,a,1,2,\"x,(none)\",2024-03-14\n",
+       "--missing=-- --missing (none)",
+       "y,c,n,b,m,t\n1,,,,,\n0,a,1,2,x,2024-03-14\n",
+       "--numeric n --bucket b --multi m --ignore t"});
+}
+
+TEST_F(DialectTest, Encodings) {
+  const std::string clean = "y,city\n1,K\u00F6ln\n0,a\n";
+  const std::string latin = "y,city\n1,K\xF6ln\n0,a\n";
+  std::string wide = "\xFF\xFE";
+  for (const char c : latin) wide += {c, '\0'};
+  ExpectNeedsFlag("--encoding", {latin, "--encoding latin1", clean});
+  ExpectNeedsFlag("--encoding", {wide, "--encoding utf-16", clean});
+  EXPECT_EQ(Fingerprint("t.csv.gz", Gzip(wide), "--encoding UTF-16"),
+            Trained("clean.csv"));
+  EXPECT_THAT(
+      Refusal("t.csv", wide.substr(0, wide.size() - 1), "--encoding utf-16"),
+      HasSubstr("t.csv"));
+  EXPECT_THAT(Refusal("t.csv", clean + "1,a\0b\n"s), HasSubstr("NUL"));
+  EXPECT_THAT(Refusal("t.csv", clean, "--encoding klingon"),
+              HasSubstr("--encoding"));
+}
+
+TEST_F(DialectTest, ABaseMarginIsAsVowpalWabbits) {
+  EXPECT_EQ(Fingerprint("t.csv", "y,b,c\n1,-2.5,x\n0,0.5,z\n",
+                        "--base-margin b -o m"),
+            Fingerprint("t.vw", "1 1 -2.5 |c x\n-1 1 0.5 |c z\n"));
+  WriteFile("new.csv", "c\nx\n");
+  EXPECT_THAT(Error("predict m new.csv"), HasSubstr("the column b is missing"));
+}
+
+TEST_F(DialectTest, CategoryBeatsAGlob) {
+  EXPECT_EQ(
+      Fingerprint("t.csv", "y,n1,n2\n1,5,x\n", "--bucket n* --category n2"),
+      Trained("t.csv --bucket n1"));
+}
+
+TEST_F(DialectTest, FoldersGiveColumns) {
+  std::filesystem::create_directories("logs/dt=2024-03-14/geo=a%2Fb");
+  std::filesystem::create_directories(
+      "logs/dt=2024-03-15/geo=__HIVE_DEFAULT_PARTITION__");
+  WriteFile("logs/dt=2024-03-14/geo=a%2Fb/0.csv", "y,s\n1,x\n");
+  WriteFile("logs/dt=2024-03-15/geo=__HIVE_DEFAULT_PARTITION__/0.csv",
+            "y,s\n0,z\n");
+  const std::string flat = "y,s,dt,geo\n1,x,2024-03-14,a/b\n0,z,2024-03-15,\n";
+  EXPECT_EQ(Trained("logs --partition-columns"), Fingerprint("t.csv", flat));
+  EXPECT_EQ(Trained("logs --time dt -o m"), Trained("t.csv --time dt"));
+  EXPECT_EQ(Ok("eval m logs --since 2024-03-15 --by geo").summary.rows, 1);
+  const Outcome without = Ok("train logs");
+  EXPECT_EQ(without.summary.fingerprint, Trained("t.csv --ignore dt,geo"));
+  EXPECT_THAT(without.notes, HasSubstr("--partition-columns"));
+}
+
+TEST_F(DialectTest, FlagsForTablesAreRefusedElsewhere) {
+  for (const std::string flag :
+       {"--missing", "--decimal", "--thousands", "--escape", "--time",
+        "--category", "--base-margin"})
+    EXPECT_THAT(Refusal("t.vw", "1 |a b\n", flag + " ,"),
+                AllOf(HasSubstr(flag), Not(HasSubstr("line"))));
+}
+
+}  // namespace
+}  // namespace ftrl

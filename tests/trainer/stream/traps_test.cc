@@ -1,0 +1,186 @@
+// Reports, tables and folders that would be learned wrongly in silence.
+
+#include <filesystem>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "tests/support/command_test.h"
+
+namespace ftrl {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+using TrapsTest = CommandTest;
+
+constexpr const char* kCounts = " --clicks c --impressions i";
+
+TEST_F(TrapsTest, ATotalIsNeverLearned) {
+  std::mt19937 random(1);
+  for (const int count : {2, 3, 9, 3000}) {
+    std::string rows;
+    uint64_t clicks = 0;
+    uint64_t shown = 0;
+    for (int r = 0; r < count; ++r) {
+      const uint64_t own = 100 + random() % 90000;
+      const uint64_t clicked = random() % (own / 10);
+      absl::StrAppend(&rows, "k", r % 7, ",", clicked, ",", own, "\n");
+      clicks += clicked;
+      shown += own;
+    }
+    block_bytes_ = 4000;
+    const std::string total = absl::StrCat("Total,", clicks, ",", shown, "\n");
+    const uint64_t clean = Fingerprint(
+        "t.csv", "k,c,i\n" + rows, absl::StrCat("--passes 2 -o m", kCounts));
+    EXPECT_THAT(Refusal("t.csv", absl::StrCat("k,c,i\n", total, rows), kCounts),
+                AllOf(HasSubstr("line 2"), HasSubstr("a total")));
+    EXPECT_THAT(Refusal("t.csv", absl::StrCat("k,c,i\n", rows, total), kCounts),
+                AllOf(HasSubstr(absl::StrCat("line ", count + 2)),
+                      HasSubstr("a total")));
+    EXPECT_EQ(
+        Trained(absl::StrCat("t.csv --passes 2 --max-bad-rows 1", kCounts)),
+        clean);
+    EXPECT_THAT(Error("eval m t.csv"), HasSubstr("a total"));
+    EXPECT_THAT(Error(absl::StrCat("pack t.csv -o p", kCounts)),
+                HasSubstr("a total"));
+    EXPECT_EQ(Ok("predict m t.csv -o p").summary.rows_read, count + 1);
+  }
+}
+
+TEST_F(TrapsTest, SmallCountsAddUpByChance) {
+  WriteFile("t.csv", "k,c,i\na,1,2\nb,0,1\na,1,3\n");
+  EXPECT_EQ(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings, "");
+  WriteFile("t.csv", "k,c,i\na,10,100\nb,20,200\na,30,300\n");
+  EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
+              HasSubstr("if it is a total"));
+}
+
+TEST_F(TrapsTest, SortedCountsNeedPasses) {
+  WriteFile("t.csv",
+            "k,d,c,i\na,x,90,1000\na,y,210,2000\na,z,150,1500\nb,x,30,3000\nb,"
+            "y,9,1000\nb,z,21,2000\nc,x,160,4000\nc,y,42,1000\nc,z,78,2000\n");
+  EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
+              AllOf(HasSubstr("sorted by: k."), HasSubstr("--passes 20")));
+  EXPECT_EQ(Ok(absl::StrCat("train t.csv -o m --passes 20", kCounts)).warnings,
+            "");
+  const Outcome scored = Ok("eval m t.csv --by k");
+  for (const Slice& slice : scored.summary.slicings[0].slices)
+    EXPECT_NEAR(slice.quality.calibration.value_or(0), 1, 0.2) << slice.value;
+}
+
+TEST_F(TrapsTest, PredictNeedsNoCounts) {
+  WriteFile("t.csv", "a,9,100,x\nb,1,300,y\n");
+  Ok(absl::StrCat("train t.csv -o m --columns k,c,i,d", kCounts));
+  WriteFile("new.csv", "a,x\nb,y\n");
+  Ok("predict m t.csv -o expected");
+  Ok("predict m new.csv -o p");
+  EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
+}
+
+TEST_F(TrapsTest, RowsSortedByLabel) {
+  for (const int rows : {60, 30000}) {
+    std::string sorted = "y,s\n";
+    std::string mixed = sorted;
+    for (int r = 0; r < rows; ++r) {
+      absl::StrAppend(&sorted, int{r >= rows / 5 * 4}, ",s", r % 3, "\n");
+      absl::StrAppend(&mixed, int{r % 5 == 0}, ",s", r % 3, "\n");
+    }
+    WriteFile("sorted.csv", sorted);
+    WriteFile("mixed.csv", mixed);
+    EXPECT_THAT(Ok("train sorted.csv -o m").warnings,
+                HasSubstr("sorted by label"));
+    EXPECT_EQ(Ok("train mixed.csv -o m").warnings, "");
+    EXPECT_EQ(Ok("eval m sorted.csv").warnings, "");
+  }
+}
+
+TEST_F(TrapsTest, AColumnGoneDark) {
+  const auto log = [](int day) {
+    std::string text = "y,geo,os,ad,session\n";
+    for (int r = 0; r < 600; ++r)
+      absl::StrAppend(&text, int{r % 3 == 0}, ",g", r % 3, ",ios,", day, "-",
+                      r % 200, ",", day, "-", r / 50, "\n");
+    return text;
+  };
+  WriteFile("t.csv", log(1));
+  // Under this penalty most features that were learned have no weight.
+  Ok("train t.csv --l1 30 --bits 22 -o m");
+  for (const std::string command :
+       {"predict m -o p ", "eval m ", "train --bits 22 --init m -o n "}) {
+    WriteFile("new.csv", log(2));
+    EXPECT_EQ(Ok(command + "new.csv").warnings, "");
+    WriteFile("new.csv", absl::StrReplaceAll(log(2), {{",ios,", ",iOS,"}}));
+    EXPECT_THAT(Ok(command + "new.csv").warnings,
+                HasSubstr("in: os (such as 'iOS')."));
+    WriteFile("new.csv", absl::StrReplaceAll(log(2), {{",ios,", ",,"}}));
+    EXPECT_THAT(Ok(command + "new.csv").warnings, HasSubstr("600 rows: os."));
+    EXPECT_EQ(Ok(command + "new.csv --ignore os").warnings, "");
+  }
+}
+
+TEST_F(TrapsTest, XgboostsWeightsAreNeverFeatures) {
+  EXPECT_THAT(Refusal("t.libsvm", "1:2 10:0.5\n0:1 3:1 10:2\n1:0.5 1:1\n"),
+              HasSubstr("weight"));
+  WriteFile("plain.libsvm", "1 10:0.5\n0 3:1\n");
+  Ok("train plain.libsvm -o m");
+  EXPECT_THAT(Error("predict m t.libsvm -o p"), HasSubstr("weight"));
+  WriteFile("t.libsvm", "1:2 10:0.5\n1:1 3:1\n");
+  EXPECT_THAT(Ok("predict m t.libsvm -o p").warnings, HasSubstr("weight"));
+}
+
+class TableFormatTest : public CommandTest {
+ protected:
+  static void Write(const std::filesystem::path& path,
+                    const std::string& text = "y,a\n1,x\n0,z\n") {
+    std::filesystem::create_directories(path.parent_path());
+    WriteFile(path, text);
+  }
+};
+
+TEST_F(TableFormatTest, APackBesideItsText) {
+  Write("d/x.csv");
+  Ok("pack d/x.csv -o d/x.pack");
+  EXPECT_THAT(Error("train d"), HasSubstr("twice"));
+  EXPECT_EQ(Ok("train d/x.csv d/x.pack").summary.rows, 4);
+}
+
+TEST_F(TableFormatTest, Delta) {
+  Write("d/g=1/a b.csv");
+  Write("d/_delta_log/00000000000000000000.json",
+        R"({"add":{"path":"g=1/a%20b.csv"}})");
+  EXPECT_EQ(Ok("train d -o m").warnings, "");
+  Write("d/g=1/new.csv");
+  Write("d/_delta_log/00000000000000000001.json",
+        R"({"remove":{"path":"g=1/a%20b.csv"}})"
+        "\n"
+        R"({"add":{"path":"g=1/new.csv"}})");
+  for (const std::string folder : {"d", "d/g=1"})
+    EXPECT_THAT(Error("train " + folder),
+                AllOf(HasSubstr("a b.csv is dead"), HasSubstr("DeltaTable")));
+  EXPECT_EQ(Ok("train d/g=1/new.csv").summary.rows, 2);
+  std::filesystem::remove("d/_delta_log/00000000000000000000.json");
+  std::filesystem::remove("d/_delta_log/00000000000000000001.json");
+  EXPECT_THAT(Ok("train d").warnings, HasSubstr("Delta"));
+}
+
+TEST_F(TableFormatTest, IcebergAndHudi) {
+  Write("i/data/a.csv");
+  Write("i/metadata/v1.metadata.json",
+        R"({"snapshots":[{"summary":{"operation":"append"}}]})");
+  EXPECT_THAT(Ok("train i/data").warnings, HasSubstr("Iceberg"));
+  Write("i/metadata/v2.metadata.json",
+        R"({"snapshots":[{"summary":{"operation":"overwrite"}}]})");
+  EXPECT_THAT(Error("train i/data"), HasSubstr("Iceberg"));
+  Write("h/.hoodie/hoodie.properties", "");
+  Write("h/group_0-1-0_20240314.csv");
+  EXPECT_THAT(Ok("train h").warnings,
+              AllOf(HasSubstr("Hudi"), Not(HasSubstr("versions"))));
+  Write("h/group_0-2-0_20240315.csv");
+  EXPECT_THAT(Error("train h"), HasSubstr("several versions"));
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,68 @@
+#include "trainer/report/slice_order.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "io/rows/time_format.h"
+#include "io/schema/row_keys.h"
+
+namespace ftrl {
+namespace {
+
+// Infinite for the empty value.
+std::optional<double> PlaceOfValue(absl::string_view value) {
+  if (value.empty()) return HUGE_VAL;
+  if (const std::optional<WrittenTime> time = ParseIsoTime(value))
+    return static_cast<double>(time->micros);
+  const double sign = absl::ConsumePrefix(&value, "-") ? -1 : 1;
+  const bool is_power = absl::ConsumePrefix(&value, "2^");
+  int number = 0;
+  if (!absl::SimpleAtoi(value, &number) || (!is_power && number > 99))
+    return std::nullopt;
+  // The bucket 2^k holds what is above 2^k, so it follows 1 and 2 themselves.
+  return sign * (is_power ? std::ldexp(1.5, number) : number);
+}
+
+std::pair<absl::string_view, absl::string_view> HalvesOf(const Slice& slice) {
+  return absl::StrSplit(slice.value, absl::MaxSplits(kPairSeparator, 1));
+}
+
+}  // namespace
+
+bool HasOwnOrder(const Slicing& slicing) {
+  const auto all_placed = [&](bool second) {
+    return std::all_of(
+        slicing.slices.begin(), slicing.slices.end(), [&](const Slice& slice) {
+          if (second && !absl::StrContains(slice.value, kPairSeparator))
+            return false;
+          return PlaceOfValue(second ? HalvesOf(slice).second
+                                     : HalvesOf(slice).first)
+              .has_value();
+        });
+  };
+  return all_placed(false) || all_placed(true);
+}
+
+std::vector<const Slice*> InReadingOrder(const Slicing& slicing) {
+  std::vector<const Slice*> order;
+  order.reserve(slicing.slices.size());
+  for (const Slice& slice : slicing.slices) order.push_back(&slice);
+  if (!HasOwnOrder(slicing)) return order;
+  const auto key = [](const Slice* slice) {
+    const auto [first, second] = HalvesOf(*slice);
+    return std::tuple(PlaceOfValue(first), first, PlaceOfValue(second), second);
+  };
+  std::stable_sort(
+      order.begin(), order.end(),
+      [&](const Slice* a, const Slice* b) { return key(a) < key(b); });
+  return order;
+}
+
+}  // namespace ftrl

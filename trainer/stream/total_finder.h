@@ -1,0 +1,58 @@
+// Finds the row of a report whose clicks and impressions are the sums of the
+// other rows of its file.
+
+#ifndef FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
+#define FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "io/observer.h"
+#include "trainer/stream/batch.h"
+#include "trainer/stream/stream_place.h"
+
+namespace ftrl {
+
+// Not thread-safe.
+class TotalFinder {
+ public:
+  // Both must outlive it.
+  TotalFinder(const StreamPlace& place, Observer& observer)
+      : place_(place), observer_(observer) {}
+
+  // Makes a bad row of each total in `batch`, which `place` has reached. In a
+  // file that is entered halfway, there are no sums to find one by.
+  void Look(Batch& batch);
+
+ private:
+  struct Counts {
+    bool Equals(const Counts& other) const;
+    bool HasRateOf(const Counts& other) const;
+
+    double clicks = 0;
+    double shown = 0;
+  };
+
+  struct FileSums {
+    uint32_t pass;
+    uint32_t file;
+    uint64_t rows = 0;
+    Counts all = {};
+    Counts first = {};
+    Counts last = {};
+    std::string first_place = {};
+  };
+
+  // Whether `total` is beyond chance as the sum of so many rows.
+  static bool IsTelling(const Counts& total, uint64_t rows, bool at_edge);
+
+  const StreamPlace& place_;
+  Observer& observer_;
+  std::optional<FileSums> sums_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
