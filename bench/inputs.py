@@ -8,6 +8,7 @@ import shutil
 import string
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from measure import Words, run
@@ -23,6 +24,15 @@ SWEEP_COLUMNS = 20
 def quote_cells(source: Path, target: Path) -> None:
     with source.open(newline="") as rows, target.open("w", newline="") as out:
         csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(csv.reader(rows))
+
+
+def add_times(source: Path, target: Path) -> None:
+    """A first column of ISO times, which rise over weeks."""
+    start, step = datetime(2024, 3, 20), timedelta(milliseconds=437)
+    with source.open() as lines, target.open("w") as out:
+        out.write("ts," + lines.readline())
+        for row, line in enumerate(lines):
+            out.write(f"{(start + row * step).isoformat(timespec='milliseconds')}Z,{line}")
 
 
 def join_ad_namespaces(source: Path, target: Path) -> None:
@@ -97,6 +107,9 @@ class Inputs:
 
     def ads_quoted(self) -> Path:
         return self.made("quoted.csv", lambda path: quote_cells(self.ads(), path))
+
+    def ads_timed(self) -> Path:
+        return self.made("timed.csv", lambda path: add_times(self.ads(), path))
 
     def zstd(self, source: Path) -> Path:
         name = source.name.partition("-")[2] + ".zst"

@@ -44,6 +44,22 @@ def forms(contest: Contest) -> None:
         contest.compare(contest.training(name, path, flags))
 
 
+def warehouses(contest: Contest) -> None:
+    inputs = contest.inputs
+    as_csv = contest.training("ad log as CSV", inputs.ads(), AD_ROLES)
+    as_json = contest.training("JSON Lines", inputs.generated("ads.jsonl", "ad-log"), AD_ROLES)
+    race([as_csv, as_json], contest.runs)
+    if as_json.fingerprint != as_csv.fingerprint:
+        raise SystemExit("JSON Lines give another fingerprint than CSV")
+    contest.time_over(as_json, as_csv)
+
+    path = inputs.ads_timed()
+    ignored = contest.training("times ignored", path, [*AD_ROLES, "--ignore=ts"])
+    timed = contest.training("`--time`", path, [*AD_ROLES, "--time=ts", "--time-zone=Europe/Oslo"])
+    race([ignored, timed], contest.runs)
+    contest.time_over(timed, ignored)
+
+
 def predict(contest: Contest) -> None:
     inputs, ftrl = contest.inputs, contest.ftrl
     rows, text, out = inputs.ads(), inputs.ads_vw(), inputs.folder / "predictions"
@@ -119,4 +135,4 @@ def long(contest: Contest) -> None:
     contest.time_over(often, once)
 
 
-PARTS = [shapes, public, forms, predict, zstd, pipes, files, sweep, long]
+PARTS = [shapes, public, forms, warehouses, predict, zstd, pipes, files, sweep, long]

@@ -102,6 +102,15 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Lines above each file's header");
   Value("--max-bad-rows", "N", run, "max_bad_rows",
         "Bad rows to skip; default 0");
+  Group("Time");
+  Value("--time", "COL", input, "time",
+        "Gives the categories COL.hour and COL.weekday");
+  Value("--time-format", "F", dialect, "time_format",
+        "iso (default), unix, unix-ms, unix-us or a pattern");
+  Value("--time-zone", "NAME", dialect, "time_zone",
+        "Such as Europe/Berlin; default UTC");
+  Value("--since", "TIME", input, "since", "Read only rows from this time on");
+  Value("--until", "TIME", input, "until", "Read only rows before this time");
   Group(
       "Columns (categories unless listed; COLS is a comma list with * globs)");
   Value("--label", "COL", input, "label",
@@ -123,15 +132,6 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Between the items of a list; default ,");
   Value("--ignore", "COLS", input, "ignore",
         "Columns or namespaces to leave out");
-  Group("Time");
-  Value("--time", "COL", input, "time",
-        "Gives the categories COL.hour and COL.weekday");
-  Value("--time-format", "F", dialect, "time_format",
-        "iso (default), unix, unix-ms, unix-us or a pattern");
-  Value("--time-zone", "NAME", dialect, "time_zone",
-        "Such as Europe/Berlin; default UTC");
-  Value("--since", "TIME", input, "since", "Read only rows from this time on");
-  Value("--until", "TIME", input, "until", "Read only rows before this time");
 }
 
 std::vector<std::string> OverriddenFlags(const CLI::App& command) {

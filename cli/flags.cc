@@ -17,7 +17,7 @@ namespace {
 void DeclareFiles(CommandFlags& flags, auto* request) {
   flags
       .Files("FILE", request->mutable_files(),
-             "Files, folders, pipes or -; plain, zstd, gzip or packed")
+             "Files, folders, pipes or -; plain, compressed or packed")
       ->required();
 }
 

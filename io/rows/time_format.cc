@@ -245,7 +245,10 @@ std::optional<WrittenTime> TimeFormat::ParseByPattern(
 std::string TimeFormat::WhyNot(absl::string_view text) const {
   if (name_ != "iso") {
     return absl::StrCat(Quoted(text), " is not a time by --time-format ",
-                        Quoted(name_));
+                        Quoted(name_),
+                        micros_per_count_ > 1 && ParseNumber(text)
+                            ? "; for a finer unit, give unix-ms or unix-us"
+                            : "");
   }
   return absl::StrCat(
       Quoted(text),

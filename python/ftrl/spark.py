@@ -157,7 +157,7 @@ class FtrlSparkClassifier(
 ):
     """Packs on the executors, and trains on the driver.
 
-    It takes raw columns, not an assembled vector: `inputCols`, or else all of them.
+    It takes raw columns, which need no assembling: `inputCols`, or else all of them.
     """
 
     alpha = _param("alpha", "the learning rate", TypeConverters.toFloat)

@@ -1,7 +1,6 @@
 """Every kind of input gives the model that the command gives for the same rows."""
 
 import datetime
-import decimal
 from pathlib import Path
 
 import duckdb
@@ -115,9 +114,7 @@ def test_every_type_whole_and_sliced(array, text, role):
         assert fingerprint(table.slice(start), **roles) == fingerprint("t.csv", **roles)
 
 
-@pytest.mark.parametrize(
-    "value", [datetime.date(2020, 1, 1), decimal.Decimal(1), b"x", {"a": 1}, [[1]]]
-)
+@pytest.mark.parametrize("value", [datetime.timedelta(1), {}, [[1]]])
 def test_another_type_is_named_and_can_be_ignored(value):
     table = pa.table({"y": [1], "odd": [value], "a": ["b"]})
     with pytest.raises(TypeError, match="the column 'odd' holds"):

@@ -119,7 +119,7 @@ def test_an_installed_prefix_serves_c_man_and_bash(folder, expected_score):
         f"source {prefix}/share/bash-completion/completions/ftrl; COMP_WORDS=(ftrl eval --base)"
     )
     script += f"; COMP_CWORD=2; _ftrl {prefix}/bin/ftrl; echo ${{COMPREPLY[@]}}"
-    assert run(["bash", "-c", script]).stdout == "--baseline\n"
+    assert run(["bash", "-c", script]).stdout == "--base-margin --baseline\n"
 
 
 def test_another_bazel_workspace_builds_on_the_cpp_library(folder, expected_score):

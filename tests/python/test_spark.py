@@ -139,7 +139,7 @@ def test_the_golden_model_gives_its_predictions(spark):
     np.testing.assert_array_equal([row.probability[1] for row in scored], expected)
 
 
-def test_partitioned_parquet_gives_the_model_of_its_json(spark):
+def test_partitioned_parquet_gives_the_model_of_its_json(spark, folder):
     events = spark.range(600, numPartitions=1).selectExpr(
         "cast(id % 3 = 0 as int) as click",
         "timestamp_seconds(1711670400 + 700 * id) as ts",
@@ -151,8 +151,8 @@ def test_partitioned_parquet_gives_the_model_of_its_json(spark):
         "if(id % 4 = 0, 'no', 'jp') as country",
     )
     events = events.orderBy("day", "country", "ts").coalesce(1)
-    events.write.partitionBy("day", "country").parquet("logs")
-    events.write.json("json", compression="gzip")
+    events.write.partitionBy("day", "country").parquet(f"{folder}/logs")
+    events.write.json(f"{folder}/json", compression="gzip")
     flags = "--time ts --time-zone Europe/Oslo --bucket price --cross country:ts.hour --l1 0"
     from_json = command(f"train json {flags}")
     from_parquet = command(f"train logs {flags}", Path(sys.executable).with_name("ftrl"))
@@ -164,10 +164,10 @@ def test_partitioned_parquet_gives_the_model_of_its_json(spark):
     assert model.transform(events).where("probability is not null").count() == 600
 
 
-def test_vectors_are_lists_of_numbers(spark):
+def test_vectors_are_lists_of_numbers(spark, folder):
     rows = [(1, Vectors.dense([0.5, 0, 2])), (0, Vectors.sparse(3, {1: -1.5}))]
     frame = spark.createDataFrame(rows, ["label", "features"]).coalesce(1)
-    frame.write.parquet("vectors")
+    frame.write.parquet(f"{folder}/vectors")
     lines = ['{"label":1,"features":[0.5,0,2]}', '{"label":0,"features":[0,-1.5]}']
     Path("rows.jsonl").write_text("\n".join(lines))
     expected = command("train rows.jsonl --numeric features")["fingerprint"]

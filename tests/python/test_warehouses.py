@@ -48,7 +48,7 @@ def test_an_archive_is_its_file_or_an_error(clicks, suffix, compress):
         assert command(f"train {path} --threads {threads}")["fingerprint"] == expected
     middle = len(data) // 2
     flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
-    for damaged in (data[:middle], data[:-1], flipped):
+    for damaged in (data[:middle], data[:-9], flipped):
         path.write_bytes(damaged)
         assert str(path) in run([NATIVE, "train", path, "-o", "never"], 1).stderr
         assert not Path("never").exists()

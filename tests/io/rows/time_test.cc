@@ -154,9 +154,11 @@ TEST_F(TimeTest, AWindowIsAsASplitFileAndIsNotStored) {
   }
   const std::string resumable =
       "train t.csv --time t -o m --checkpoint c --checkpoint-rows 50 --resume";
-  Ok(resumable + window);
-  EXPECT_EQ(Ok(resumable + window).summary.fingerprint, expected);
-  EXPECT_THAT(Error(resumable), HasSubstr("--since"));
+  WriteFile("t.csv", Log(0, 200) + "bad\n");
+  Error(resumable + window);
+  EXPECT_THAT(Error(resumable), HasSubstr("its run had --since"));
+  EXPECT_EQ(Ok(resumable + window + " --max-bad-rows 1").summary.fingerprint,
+            expected);
 }
 
 TEST_F(TimeTest, TablesShowSlicesInTheirOwnOrder) {

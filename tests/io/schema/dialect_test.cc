@@ -90,7 +90,7 @@ TEST_F(DialectTest, MarksInNumbers) {
   ExpectNeedsFlag("--thousands", {"y,b,n,w,c\n1,\"1,828.09\",-0.5,1.5,\"1,"
                                   "5\"\n0,896.66,\"1,204\",1,1.000\n",
                                   "--thousands ,", clean, roles});
-  for (const std::string cell : {"1.5", "12.34.567", ".123", "1,2,3"})
+  for (const std::string cell : {"1.5", "12.3.567", ".123", "1,2,3"})
     EXPECT_THAT(Refusal("t.csv", "y;n\n1;" + cell,
                         "--numeric n --thousands . --decimal ,"),
                 HasSubstr("line 2"))
@@ -102,9 +102,9 @@ TEST_F(DialectTest, ThousandsInCountsAreNeverDropped) {
       "--thousands",
       {"campaign;c;i\nBrand;8;12.000\n", "--thousands .",
        "campaign,c,i\nBrand,8,12000\n", "--clicks c --impressions i"});
-  EXPECT_EQ(
-      Ok("train t.csv --clicks c --impressions i --decimal .").summary.rows,
-      12);
+  EXPECT_EQ(Trained("t.csv --clicks c --impressions i --decimal ."),
+            Fingerprint("12.csv", "campaign,c,i\nBrand,8,12\n",
+                        "--clicks c --impressions i"));
 }
 
 TEST_F(DialectTest, MissingValuesInEveryRole) {
@@ -142,9 +142,9 @@ TEST_F(DialectTest, ABaseMarginIsAsVowpalWabbits) {
 }
 
 TEST_F(DialectTest, CategoryBeatsAGlob) {
-  EXPECT_EQ(
-      Fingerprint("t.csv", "y,n1,n2\n1,5,x\n", "--bucket n* --category n2"),
-      Trained("t.csv --bucket n1"));
+  WriteFile("t.csv", "y,n1,n2\n1,5,x\n");
+  EXPECT_EQ(Trained("t.csv --bucket n* --category n2"),
+            Trained("t.csv --bucket n1"));
 }
 
 TEST_F(DialectTest, FoldersGiveColumns) {

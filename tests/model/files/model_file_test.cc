@@ -98,6 +98,17 @@ TEST_F(ModelFileTest, GoldenFilesGiveTheirPredictions) {
   }
 }
 
+TEST_F(ModelFileTest, GoldenFilesOfJsonAndTimesGiveTheirPredictions) {
+  for (const char* name :
+       {"v2-json-model.ftrl", "v2-json-export.ftrl", "v2-json-export.txt"}) {
+    for (const char* rows : {"rows.jsonl", "v2-json.pack"}) {
+      Ok("predict --since 2024-03-31 -o p " + Golden(name) + " " +
+         Golden(rows));
+      EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v2-json-model.predictions")));
+    }
+  }
+}
+
 TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {
   Ok("predict -o p " + Golden("v1-export.txt") + " " + Golden("rows.csv"));
   EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v1-export.predictions")));

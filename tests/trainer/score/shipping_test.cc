@@ -29,6 +29,22 @@ using testing::HasSubstr;
 
 using ShippingTest = CommandTest;
 
+TEST_F(ShippingTest, TheWeightsAloneGiveTheBitsOfTheTable) {
+  WriteFile("t.vw", RandomRows(600, 16, 1).text);
+  for (const std::string flags :
+       {"--bits 4", "--bits 8 --cross *:*", "--bits 20 --l1 0"}) {
+    Ok("train t.vw -o m " + flags);
+    // Uncertainty needs the table, and follows each margin.
+    Ok("predict m t.vw --margin --uncertainty -o whole");
+    std::vector<std::string> expected = ReadLines("whole");
+    for (std::string& line : expected) line.resize(line.find('\t'));
+    ForEachSimdTarget([&] {
+      Ok("predict m t.vw --margin -o p");
+      EXPECT_TRUE(ReadLines("p") == expected) << flags;
+    });
+  }
+}
+
 TEST_F(ShippingTest, AnExportPredictsTheSameBitsUnderEveryRule) {
   WriteFile("t.vw", RandomRows(2000, 16, 1).text);
   for (const std::string flags :
