@@ -6,8 +6,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/json/json_walker.h"
+#include "io/rows/name_hasher.h"
 #include "io/tables/cell_reader.h"
 
 namespace ftrl {
@@ -49,9 +51,20 @@ class JsonParser final : public TextParser {
     bool is_sliced_by = false;
   };
 
+  // A feature that has its field's seed in place of its hash.
+  struct Waiting {
+    const char* name;
+    uint32_t size;
+    uint32_t place;
+  };
+
   void ParseRow(absl::string_view line, RowBatch& batch);
   bool FindCell(JsonKey& key, BadRow& fault);
   bool AddFromList(uint32_t cell, const JsonValue& value);
+  // OnValue takes the usual category itself, and leaves its hash to
+  // HashWaiting.
+  bool OnAnyValue(JsonKey& key, JsonValue value, BadRow& fault);
+  void HashWaiting();
 
   const FileLayout& layout_;
   CellReader reader_;
@@ -60,6 +73,11 @@ class JsonParser final : public TextParser {
   std::vector<Cell> cells_;
   uint64_t row_ = 0;
   FeatureRows* features_ = nullptr;
+  const bool may_wait_;
+  Buffer<Waiting> waiting_;
+  Pieces names_;
+  Buffer<uint64_t> seeds_;
+  Buffer<uint64_t> hashes_;
   // It counts only if the row is in the window of time.
   std::optional<BadRow> misfit_;
 };
@@ -69,7 +87,8 @@ JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
     : layout_(layout),
       reader_(layout, options, fields),
       walker_(*this),
-      cells_(layout.columns.size()) {
+      cells_(layout.columns.size()),
+      may_wait_(!options.names && !layout.spelling.has_missing()) {
   for (const Column& column : layout.columns) {
     const Column::Role role = column.role();
     if (role != Column::CATEGORY && role != Column::MULTI &&
@@ -91,8 +110,34 @@ void JsonParser::Parse(size_t most_rows, RowBatch& batch,
     const absl::string_view line =
         Trim(absl::StripPrefix(rest_.substr(0, end), kByteOrderMark));
     rest_.remove_prefix(end + 1);
-    if (!line.empty()) ParseRow(line, batch);
+    if (line.empty()) continue;
+    const size_t waiting = waiting_.size();
+    ParseRow(line, batch);
+    const bool abandoned = waiting < waiting_.size() &&
+                           waiting_[waiting].place >= features.hashes.size();
+    if (abandoned) waiting_.Resize(waiting);
   }
+  HashWaiting();
+}
+
+void JsonParser::HashWaiting() {
+  const size_t count = waiting_.size();
+  const Waiting* const waiting = waiting_.data();
+  uint64_t* const own = features_->hashes.data();
+  names_.Resize(count);
+  seeds_.Resize(count);
+  const char** __restrict const starts = names_.starts.data();
+  uint64_t* __restrict const sizes = names_.sizes.data();
+  uint64_t* __restrict const seeds = seeds_.data();
+  for (size_t i = 0; i < count; ++i) {
+    starts[i] = waiting[i].name;
+    sizes[i] = waiting[i].size;
+    seeds[i] = own[waiting[i].place];
+  }
+  uint64_t* const hashes = hashes_.Room(count);
+  HashNames(names_, seeds_, NameRule::kToken, hashes);
+  for (size_t i = 0; i < count; ++i) own[waiting[i].place] = hashes[i];
+  waiting_.Clear();
 }
 
 void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
@@ -128,9 +173,30 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
   return key.cell.has_value();
 }
 
-inline bool JsonParser::OnValue(JsonKey& key, const JsonValue& value,
-                                BadRow& fault) {
-  if (value.text.empty()) return true;
+[[gnu::always_inline]] inline bool JsonParser::OnValue(JsonKey& key,
+                                                       const JsonValue& value,
+                                                       BadRow& fault) {
+  const absl::string_view text = value.text;
+  if (text.empty()) return true;
+  if (value.lists < key.plain_from_lists || !value.is_in_line ||
+      IsPadding(text.front()) || IsPadding(text.back()) ||
+      features_->open_row_size() >= kMaxRowFeatures) {
+    return OnAnyValue(key, value, fault);
+  }
+  Cell& cell = cells_[*key.cell];
+  if (cell.row == row_ && cell.key != &key)
+    return OnAnyValue(key, value, fault);
+  cell.row = row_;
+  cell.key = &key;
+  const CellReader::FeatureColumn& column = reader_.column(*key.cell);
+  waiting_.Add({text.data(), static_cast<uint32_t>(text.size()),
+                static_cast<uint32_t>(features_->hashes.size())});
+  features_->Add(column.field, column.seed);
+  return true;
+}
+
+[[gnu::noinline]] bool JsonParser::OnAnyValue(JsonKey& key, JsonValue value,
+                                              BadRow& fault) {
   if (!key.cell && !FindCell(key, fault)) return false;
   const uint32_t number = key.cell.value_or(0);
   Cell& cell = cells_[number];
@@ -149,11 +215,16 @@ inline bool JsonParser::OnValue(JsonKey& key, const JsonValue& value,
       : role == Column::CATEGORY
           ? reader_.AddItem(number, value.text, *features_)
           : !IsFeature(role) || reader_.AddCell(number, value.text, *features_);
+  // Text under --multi is split, unless it is an item of a list.
+  if (may_wait_ && !cell.is_sliced_by)
+    key.plain_from_lists = role == Column::CATEGORY ? 0
+                           : role == Column::MULTI  ? 1
+                                                    : kMaxDepth;
   if (!fits && !misfit_) misfit_ = reader_.fault();
   return true;
 }
 
-bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
+inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
   const Column::Role role = reader_.column(cell).role;
   if (cells_[cell].is_sliced_by)
     return reader_.Fail(cell,

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "io/base/bytes.h"
 #include "io/base/limits.h"
 #include "io/base/text.h"
 #include "io/json/key_tree.h"
@@ -21,11 +22,22 @@ namespace ftrl {
 struct JsonValue {
   absl::string_view text;  // A number's is as it was written; null's is empty.
   bool is_string = false;
-  int lists = 0;     // How many it lies within.
-  size_t index = 0;  // In the innermost of them.
+  bool is_in_line = true;  // Else the text was unescaped into a copy.
+  int lists = 0;           // How many it lies within.
+  size_t index = 0;        // In the innermost of them.
 };
 
 bool IsJsonNumber(absl::string_view text);
+// Of up to eight digits, with no branch on their count. `text` lies in a
+// Buffer.
+inline bool IsShortJsonInteger(absl::string_view text) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  if (text.size() - 1 >= 8) return false;
+  const uint64_t values = (LoadBytes<uint64_t>(text.data()) ^ kOnes * '0')
+                          << (64 - 8 * text.size());
+  return (((values + kOnes * 6) | values) & kOnes * 0xF0) == 0 &&
+         ((text[0] != '0') | (text.size() == 1));
+}
 BadRow WhyNotJson(absl::string_view line);
 BadRow RepeatedKey(const JsonKey& key);
 
@@ -92,11 +104,12 @@ class JsonWalker {
       std::string_view text;
       if (value.get_string().get(text) != 0) return Malformed();
       place.text = {text.data(), text.size()};
+      place.is_in_line = false;
     } else if (place.is_string) {
       if (value.get_raw_json_string().error() != 0) return Malformed();
       place.text = {place.text.data() + 1, place.text.size() - 2};
-    } else if (!IsJsonNumber(place.text) && place.text != "true" &&
-               place.text != "false") {
+    } else if (!IsShortJsonInteger(place.text) && !IsJsonNumber(place.text) &&
+               place.text != "true" && place.text != "false") {
       // Python writes NaN, though JSON has none.
       if (place.text != "null" && place.text != "NaN") return Malformed();
       place.text = "";

@@ -1,5 +1,7 @@
 #include "io/json/key_tree.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "io/base/buffer.h"
 #include "io/base/text.h"
@@ -20,6 +22,9 @@ JsonKey& KeyTree::Find(const JsonKey& parent, absl::string_view key,
   if (key.size() < kBufferSlack &&
       key.find_first_of("\"\\") == absl::string_view::npos)
     found->spelling = absl::StrCat(key, "\"");
+  const size_t size = std::min(found->spelling.size(), sizeof(found->head));
+  std::memcpy(found->head.data(), found->spelling.data(), size);
+  std::memset(found->head_mask.data(), 0xFF, size);
   return *found;
 }
 

@@ -1,5 +1,7 @@
 #include "io/rows/moment.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/civil_time.h"
 
@@ -21,48 +23,75 @@ std::string TimePartName(absl::string_view column, TimePart part) {
   return absl::StrCat(column, kEndings[static_cast<size_t>(part)]);
 }
 
-inline const ZoneClock::Day& ZoneClock::DayOf(int64_t seconds) {
-  const int64_t number = FloorDivide(seconds, kSecondsPerDay);
-  Day& day = days_[static_cast<uint64_t>(number) % days_.size()];
-  if (day.number != number) [[unlikely]] {
-    const auto offset = [&](int64_t at) {
-      return zone_.At(absl::FromUnixSeconds(at * kSecondsPerDay)).offset;
-    };
-    day = {number, offset(number - 1)};
-    if (day.offset != offset(number + 2)) day.offset.reset();
+ZoneClock::Day ZoneClock::LookUp(int64_t number) const {
+  const absl::Time first = absl::FromUnixSeconds((number - 1) * kSecondsPerDay);
+  Day day = {.number = number,
+             .before = zone_.At(first).offset,
+             .after = zone_.At(first + absl::Hours(72)).offset};
+  absl::TimeZone::CivilTransition change;
+  if (day.before == day.after) {
+    day.offset = day.before;
+  } else if (zone_.NextTransition(first, &change) &&
+             change.to - change.from == day.after - day.before) {
+    day.change = change.from - absl::CivilSecond() - day.before;
   }
   return day;
 }
 
-Moment ZoneClock::Place(WrittenTime time) {
-  if (time.kind == WrittenTime::Kind::kInstant)
-    return Moment::At(time.micros, false);
+inline const ZoneClock::Day& ZoneClock::DayOf(int64_t seconds) {
+  const int64_t number = FloorDivide(seconds, kSecondsPerDay);
+  Day& day = days_[static_cast<uint64_t>(number) % days_.size()];
+  if (day.number != number) [[unlikely]]
+    day = LookUp(number);
+  return day;
+}
+
+Moment ZoneClock::PlaceOnClock(WrittenTime time) {
   const int64_t seconds = FloorDivide(time.micros, kMicrosPerSecond);
-  const std::optional<int>& steady = DayOf(seconds).offset;
+  const Day& day = DayOf(seconds);
   const int64_t offset =
-      steady ? *steady
-             : seconds - absl::ToUnixSeconds(
-                             zone_.At(absl::CivilSecond() + seconds).pre);
+      day.offset ? *day.offset
+      : day.change == Moment::kNone
+          ? seconds -
+                absl::ToUnixSeconds(zone_.At(absl::CivilSecond() + seconds).pre)
+      : seconds < day.change + std::max(day.before, day.after) ? day.before
+                                                               : day.after;
   return Moment::At(time.micros - offset * kMicrosPerSecond,
                     time.kind == WrittenTime::Kind::kDate);
 }
 
 inline int64_t ZoneClock::ClockSeconds(Moment moment) {
   const int64_t seconds = FloorDivide(moment.micros(), kMicrosPerSecond);
-  const std::optional<int>& steady = DayOf(seconds).offset;
-  return seconds +
-         (steady ? *steady : zone_.At(absl::FromUnixSeconds(seconds)).offset);
+  const Day& day = DayOf(seconds);
+  return seconds + (day.offset ? *day.offset
+                    : day.change == Moment::kNone
+                        ? zone_.At(absl::FromUnixSeconds(seconds)).offset
+                    : seconds < day.change ? day.before
+                                           : day.after);
 }
 
-ZoneClock::Parts ZoneClock::PartsOf(Moment moment) {
-  if (!moment.known())
-    return {SmallNumber(0).substr(0, 0), SmallNumber(0).substr(0, 0)};
+void ZoneClock::FindParts(Moment moment) {
+  hour_begin_ = hour_end_ = Moment();
+  if (!moment.known()) {
+    parts_ = {SmallNumber(0).substr(0, 0), SmallNumber(0).substr(0, 0)};
+    return;
+  }
   // From a Monday long before any moment, so that nothing is negative.
   constexpr int64_t kFirstMonday = (4 - int64_t{7} * 10000000) * kSecondsPerDay;
-  const auto hours =
-      static_cast<uint64_t>(ClockSeconds(moment) - kFirstMonday) / 3600;
-  return {SmallNumber(hours % 24).substr(0, moment.date_only() ? 0 : 2),
-          SmallNumber(hours / 24 % 7 + 1)};
+  const auto shown = static_cast<uint64_t>(ClockSeconds(moment) - kFirstMonday);
+  const uint64_t hours = shown / 3600;
+  parts_ = {SmallNumber(hours % 24).substr(0, moment.date_only() ? 0 : 2),
+            SmallNumber(hours / 24 % 7 + 1)};
+
+  const int64_t seconds = FloorDivide(moment.micros(), kMicrosPerSecond);
+  const int64_t begin = seconds - static_cast<int64_t>(shown % 3600);
+  const Day& day = DayOf(seconds);
+  const bool is_steady =
+      day.offset || (day.change != Moment::kNone &&
+                     (day.change <= begin || day.change >= begin + 3600));
+  if (moment.date_only() || !is_steady) return;
+  hour_begin_ = Moment::At(begin * kMicrosPerSecond, false);
+  hour_end_ = Moment::At((begin + 3600) * kMicrosPerSecond, false);
 }
 
 std::string ZoneClock::Text(Moment moment, TimePart part) {
@@ -70,7 +99,7 @@ std::string ZoneClock::Text(Moment moment, TimePart part) {
     return absl::FormatCivilTime(
         absl::CivilDay() + FloorDivide(ClockSeconds(moment), kSecondsPerDay));
   }
-  const Parts parts = PartsOf(moment);
+  const Parts& parts = PartsOf(moment);
   return std::string(part == TimePart::kHour ? parts.hour : parts.weekday);
 }
 

@@ -85,9 +85,20 @@ class ZoneClock {
 
   // A time that the clock shows twice is the first, and one that it skips is
   // read with the offset from before the change.
-  Moment Place(WrittenTime time);
+  Moment Place(WrittenTime time) {
+    return time.kind == WrittenTime::Kind::kInstant
+               ? Moment::At(time.micros, false)
+               : PlaceOnClock(time);
+  }
 
-  Parts PartsOf(Moment moment);
+  // They last until the next call.
+  const Parts& PartsOf(Moment moment) {
+    // Most rows of a log are in the hour of the one before.
+    if (moment.date_only() || moment.code < hour_begin_.code ||
+        moment.code >= hour_end_.code)
+      FindParts(moment);
+    return parts_;
+  }
   // A day is as in 2024-03-14.
   std::string Text(Moment moment, TimePart part);
 
@@ -95,13 +106,23 @@ class ZoneClock {
   struct Day {
     int64_t number = Moment::kNone;
     // Unset if it changes within a day of this one.
-    std::optional<int> offset;
+    std::optional<int> offset = std::nullopt;
+    // Then: the second when, or kNone if twice; and the offsets around it.
+    int64_t change = Moment::kNone;
+    int before = 0;
+    int after = 0;
   };
 
   const Day& DayOf(int64_t seconds);
+  Day LookUp(int64_t number) const;
+  Moment PlaceOnClock(WrittenTime time);
+  void FindParts(Moment moment);
   int64_t ClockSeconds(Moment moment);
 
   absl::TimeZone zone_;
+  Parts parts_;
+  Moment hour_begin_;  // Of the instants that have `parts_`.
+  Moment hour_end_;
   std::array<Day, 512> days_ = {};
 };
 

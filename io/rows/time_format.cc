@@ -246,8 +246,8 @@ std::string TimeFormat::WhyNot(absl::string_view text) const {
   if (name_ != "iso") {
     return absl::StrCat(Quoted(text), " is not a time by --time-format ",
                         Quoted(name_),
-                        micros_per_count_ > 1 && ParseNumber(text)
-                            ? "; for a finer unit, give unix-ms or unix-us"
+                        micros_per_count_ > 0 && ParseNumber(text)
+                            ? "; the unit may be unix, unix-ms or unix-us"
                             : "");
   }
   return absl::StrCat(

@@ -88,18 +88,11 @@ bool CellReader::SetTime(absl::string_view text) {
          Fail(*time_, std::string(kNoTimeForWindow));
 }
 
-bool CellReader::SetTime(WrittenTime time) {
+bool CellReader::SetTime(const WrittenTime& time) {
   if (!time.in_range())
     return Fail(*time_, "the time is outside the years 1 to 9999");
   SetTime(clock_->Place(time));
   return true;
-}
-
-void CellReader::SetTime(Moment moment) {
-  moment_ = moment;
-  const ZoneClock::Parts parts = clock_->PartsOf(moment);
-  if (hour_) derived_[*hour_] = parts.hour;
-  if (weekday_) derived_[*weekday_] = parts.weekday;
 }
 
 bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {

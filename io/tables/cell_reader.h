@@ -67,8 +67,13 @@ class CellReader {
     return !time_ || SetTime(Text(cells, *time_));
   }
   bool SetTime(absl::string_view text);
-  bool SetTime(WrittenTime time);
-  void SetTime(Moment moment);
+  bool SetTime(const WrittenTime& time);
+  void SetTime(Moment moment) {
+    moment_ = moment;
+    const ZoneClock::Parts& parts = clock_->PartsOf(moment);
+    if (hour_) derived_[*hour_] = parts.hour;
+    if (weekday_) derived_[*weekday_] = parts.weekday;
+  }
   Moment moment() const { return moment_; }
   bool in_window() const { return layout_.window.Holds(moment_); }
 

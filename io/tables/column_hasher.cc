@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "absl/strings/str_split.h"
+#include "io/base/bytes.h"
 #include "io/base/limits.h"
 #include "io/rows/feature_hash.h"
 #include "io/rows/name_hasher.h"
@@ -99,8 +100,12 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
   bool sound = false;
   out_of_time_ = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
-    // A log has many rows of one second.
-    if (r == 0 || cells_[r] != cells_[r - 1])
+    // A log has many rows of one second. Those that differ mostly do so late.
+    const absl::string_view cell = cells_[r];
+    if (r == 0 || cell.size() < 8 || cell.size() != cells_.sizes[r - 1] ||
+        LoadBytes<uint64_t>(cell.end() - 8) !=
+            LoadBytes<uint64_t>(cells_[r - 1].end() - 8) ||
+        cell != cells_[r - 1])
       sound = reader_.SetTime(cells_[r]);
     if (!sound) reader_.SetTime(Moment());
     doubts |= uint64_t{!sound} << r;

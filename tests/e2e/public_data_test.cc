@@ -94,6 +94,18 @@ TEST_F(PublicDataTest, Avazu) {
             1000);
 }
 
+TEST_F(PublicDataTest, AWindowOfEbnerdIsAsItsSplitFile) {
+  const std::string both = " d/ebnerd-train.csv.zst d/ebnerd-test.csv.zst";
+  const std::string flags = " --time time --time-format unix --ignore impression";
+  // The shared files part within this second, after 15 of its rows.
+  const std::string border = " 1685483988";
+  const uint64_t expected = Trained("d/ebnerd-train.csv.zst --until" + border + flags);
+  const Outcome until = Ok("train -o m --until" + border + both + flags);
+  EXPECT_EQ(until.summary.fingerprint, expected);
+  EXPECT_EQ(until.summary.rows, 524748 - 15);
+  EXPECT_EQ(Ok("eval m --since" + border + both).summary.rows, 58306 + 15);
+}
+
 TEST_F(PublicDataTest, Adult) {
   EXPECT_EQ(Train("a9a-train.libsvm.zst", 0.33527, 0.8973, 109), "");
   Expect(Ok("eval m d/a9a-test.libsvm.zst"), 0.32425, 0.9023);
