@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "io/json/json_parser.h"
 #include "io/tables/criteo.h"
 #include "io/tables/table_parser.h"
 #include "io/tokens/libsvm_parser.h"

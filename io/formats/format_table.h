@@ -10,7 +10,7 @@
 
 #include "absl/strings/string_view.h"
 #include "io/input.pb.h"
-#include "io/json/json_parser.h"
+#include "io/json/json_columns.h"
 #include "io/rows/block.h"
 #include "io/tokens/libsvm_parser.h"
 

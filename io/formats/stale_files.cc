@@ -181,11 +181,17 @@ absl::Status CheckPacks(std::span<const InputPath> inputs) {
 absl::StatusOr<std::string> CheckFolders(std::span<const InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(CheckPacks(inputs));
   // A table may lie above a folder that was named, or below it.
-  const fs::path here = Whole(".");
+  std::map<fs::path, fs::path> real_folders;
   std::vector<fs::path> files;
   std::set<fs::path> folders;
   for (const InputPath& input : inputs) {
-    files.push_back((here / input.path).lexically_normal());
+    const fs::path path = input.path;
+    const auto [real, is_new] = real_folders.try_emplace(path.parent_path());
+    std::error_code error;
+    if (is_new)
+      real->second =
+          fs::weakly_canonical(Whole(path.parent_path() / "."), error);
+    files.push_back(real->second / path.filename());
     for (fs::path above = files.back();
          above.has_relative_path() &&
          folders.insert(above = above.parent_path()).second;) {

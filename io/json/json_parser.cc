@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
@@ -34,6 +33,7 @@ class JsonParser final : public TextParser {
     layout_.awaited->Meet(key.name);
     key.takes_objects = !of_one_value_.contains(key.name);
   }
+  static void OnList(JsonKey& /*key*/) {}
   bool OnValue(JsonKey& key, const JsonValue& value, BadRow& fault);
   static bool OnMisplacedObject(JsonKey& key, BadRow& fault) {
     fault = {"column " + Quoted(key.name),
@@ -237,23 +237,6 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
          reader_.Fail(cell, "it holds a list, which does not fit its role");
 }
 
-struct ColumnLister {
-  static void OnNewKey(JsonKey& /*key*/) {}
-  static bool OnMisplacedObject(JsonKey& /*key*/, BadRow& /*fault*/) {
-    return true;
-  }
-  bool OnValue(JsonKey& key, const JsonValue& value, BadRow& /*fault*/) {
-    const auto [place, is_new] = places.try_emplace(key.name, columns.size());
-    if (is_new) columns.push_back({key.name});
-    columns[place->second].is_list |= value.lists > 0;
-    columns[place->second].is_null &= value.text.empty();
-    return true;
-  }
-
-  HashMap<std::string, size_t> places;
-  std::vector<NamedColumn> columns;
-};
-
 }  // namespace
 
 std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
@@ -268,24 +251,6 @@ bool LooksLikeJson(absl::string_view line) {
   if (!absl::ConsumePrefix(&line, "{") || !absl::EndsWith(line, "}"))
     return false;
   return Trim(line) == "}" || Trim(line)[0] == '"';
-}
-
-absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
-    absl::string_view lines) {
-  std::string first_cause;
-  Buffer<char> padded;
-  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
-    if (Trim(line).empty()) continue;
-    padded.Clear();
-    padded.Append(line);
-    padded.Add('\n');
-    ColumnLister lister;
-    JsonWalker walker(lister);
-    if (walker.Walk(Trim(View(padded).substr(0, line.size()))))
-      return std::move(lister.columns);
-    if (first_cause.empty()) first_cause = walker.fault().cause;
-  }
-  return DataError("the first row: ", first_cause);
 }
 
 }  // namespace ftrl

@@ -43,6 +43,7 @@ BadRow RepeatedKey(const JsonKey& key);
 
 // A visitor has these. The last two return false to stop, with `fault` set.
 //   void OnNewKey(JsonKey&);
+//   void OnList(JsonKey&);
 //   bool OnValue(JsonKey&, const JsonValue&, BadRow& fault);
 //   bool OnMisplacedObject(JsonKey&, BadRow& fault);  // See takes_objects.
 // One thread at a time.
@@ -134,6 +135,7 @@ class JsonWalker {
     }
     simdjson::ondemand::array list;
     if (value.get_array().get(list) != 0) return Malformed();
+    visitor_.OnList(key);
     ++place.lists;
     place.index = 0;
     for (auto item : list) {

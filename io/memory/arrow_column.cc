@@ -69,6 +69,23 @@ bool Descend(const std::vector<ArrowValues>& structs, int64_t& index) {
   return true;
 }
 
+// Metadata is a count of pairs, and then each key and value after its size.
+absl::string_view ExtensionName(const ArrowSchema& type) {
+  if (type.metadata == nullptr) return "";
+  const char* at = type.metadata + sizeof(int32_t);
+  const auto take = [&] {
+    const absl::string_view text(at + sizeof(int32_t), LoadBytes<int32_t>(at));
+    at = text.end();
+    return text;
+  };
+  for (auto pairs = LoadBytes<int32_t>(type.metadata); pairs > 0; --pairs) {
+    const absl::string_view key = take();
+    const absl::string_view value = take();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return "";
+}
+
 void WriteDecimal(const char* bytes, int width, int scale, std::string& out) {
   const absl::int128 number =
       width == 4   ? LoadBytes<int32_t>(bytes)
@@ -131,6 +148,9 @@ std::optional<ArrowColumn> ArrowColumn::OfType(const ArrowSchema& table,
   }
   if (inner->dictionary != nullptr || !column.SetValueType(inner->format))
     return std::nullopt;
+  if (column.values_.type == 'w' && column.width_ == 16 &&
+      ExtensionName(*inner) == "arrow.uuid")
+    column.meaning_ = Meaning::kUuid;
   return column;
 }
 
@@ -250,6 +270,9 @@ absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
     const absl::string_view bytes = PlainText(*place, digits);
     if (IsUtf8Text(bytes)) return bytes;
     digits = absl::BytesToHexString(bytes);
+  } else if (meaning_ == Meaning::kUuid) {
+    digits = absl::BytesToHexString(PlainText(*place, digits));
+    for (const size_t at : {20, 16, 12, 8}) digits.insert(at, 1, '-');
   } else if (meaning_ == Meaning::kDecimal) {
     WriteDecimal(FixedAt(values_, width_, *place), width_, scale_, digits);
   } else {

@@ -115,7 +115,14 @@ class ArrowColumn {
   }
 
  private:
-  enum class Meaning : uint8_t { kPlain, kBytes, kDecimal, kTime, kTimeOfDay };
+  enum class Meaning : uint8_t {
+    kPlain,
+    kBytes,
+    kUuid,
+    kDecimal,
+    kTime,
+    kTimeOfDay
+  };
 
   bool SetValueType(absl::string_view format);
   bool SetTimeType(absl::string_view format);

@@ -98,6 +98,9 @@ absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
         line.find_first_of("\t,;") != absl::string_view::npos;
     return Flow::kData;
   }
+  const bool may_wait = !binder_.is_live() || window_.origin() != Origin::kPipe;
+  if (may_wait && !window_.ended() && binder_.WantsMoreLines(head))
+    return Widen();
   size_t header_bytes = 0;
   absl::StatusOr<SharedLayout> layout = binder_.BindText(
       path_, window_.ended() ? head : head.substr(0, head.rfind('\n') + 1),

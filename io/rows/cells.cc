@@ -47,7 +47,8 @@ size_t Cells::Split(absl::string_view text, char delimiter, bool quotes,
           fault_ = Fault::kUnclosedQuote;
           return at;
         }
-        if (++at == text.size() || text[at] != '"') break;
+        ++at;
+        if (at == text.size() || text[at] != '"') break;
       }
     }
     const size_t kept = text_.size();

@@ -155,7 +155,9 @@ struct RowBatch {
   Buffer<Moment> times;  // If ParseOptions::times was set.
   StringList ids;
   StringList groups;
-  std::vector<StringList> keys;      // One for each of FileLayout::keys.
+  std::vector<StringList> keys;  // One for each of FileLayout::keys.
+  std::vector<size_t>
+      called_totals;  // Rows of counts with a cell such as `Total`.
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
   uint32_t rows_out_of_time = 0;     // Likewise.
   // Where a quoted cell starts whose later lines look like rows of their own.

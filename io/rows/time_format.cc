@@ -165,7 +165,10 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
         "a year, a month and a day and no %Z or %j, such as '%d/%m/%Y %H:%M'; "
         "%I needs %p");
   }
-  format.kind_ = has("zs")        ? TimeKind::kInstant
+  const bool says_utc = absl::EndsWith(name, "Z") ||
+                        absl::StrContains(name, "UTC") ||
+                        absl::StrContains(name, "GMT");
+  format.kind_ = has("zs") || (says_utc && has("HIklRTr")) ? TimeKind::kInstant
                  : has("HIklRTr") ? TimeKind::kWallClock
                                   : TimeKind::kDate;
   format.stencil_ = StencilOf(name);

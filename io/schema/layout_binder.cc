@@ -112,7 +112,7 @@ std::vector<std::string> LayoutBinder::IdleFlags() const {
   warn_if(asked.has_time_zone() && !timed, "--time-zone",
           "no column is under --time");
   warn_if(asked.partition_columns() && !has_folders_, "--partition-columns",
-          "no folder named key=value gives a column");
+          "no folder named key=value has a key that the files lack");
   warn_if(asked.has_encoding() && !has_text_, "--encoding",
           "the input is not text");
   warn_if(asked.skip_lines() > 0 && !has_text_, "--skip-lines",
@@ -236,6 +236,10 @@ absl::Status LayoutBinder::Settle(const FileColumns& file,
   Dialect& dialect = *schema.mutable_dialect();
   dialect = dialect_;
   if (!dialect.has_format()) dialect.set_format(layout.format);
+  if (layout.is_text && dialect.has_encoding() &&
+      !options.dialect().has_encoding())
+    Note(absl::StrCat("the text is read as ", Quoted(dialect.encoding()),
+                      ", as in training; give --encoding if it is not"));
   if (HasFixedColumns(dialect.format())) dialect.set_header(false);
 
   if (!layout.has_columns) {

@@ -30,6 +30,8 @@ struct InputRequest {
   std::optional<uint32_t> reading_rule = std::nullopt;
   // A second input of the run, whose flags may be meant for the first.
   bool secondary = false;
+  // Whoever writes the rows may be waiting for what comes of them.
+  bool is_live = false;
 };
 
 // What is known of rows in memory before they are read.
@@ -55,6 +57,7 @@ class LayoutBinder {
 
   uint32_t reading_rule() const { return reading_rule_; }
   const std::string& encoding() const { return dialect_.encoding(); }
+  bool is_live() const { return request_.is_live; }
   uint64_t skip_lines() const { return dialect_.skip_lines(); }
 
   // Whether to pass over the first line of `head`, with `left` of those to go.
@@ -62,6 +65,10 @@ class LayoutBinder {
   // the first row of a file that has no title.
   bool SkipsLine(const std::string& path, absl::string_view head,
                  uint64_t left);
+
+  // Whether BindText should have more lines than `head`, if there are any. The
+  // first rows of JSON settle a new schema.
+  bool WantsMoreLines(absl::string_view head) const;
 
   // `head` starts with the first line that is not blank, and holds all of it.
   // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
@@ -130,7 +137,7 @@ class LayoutBinder {
   // Each name or glob of columns that the request has, after its flag.
   std::vector<std::pair<absl::string_view, std::string>> NamesInFlags() const;
   std::optional<std::string> TimeColumn() const;
-  // Whether a key of a first row lies in an object that --ignore names.
+  // Whether a key of the first rows lies in an object that --ignore names.
   bool IsWithinIgnored(const std::string& name) const;
   absl::Status Settle(const FileColumns& file, const FileLayout& layout);
   // Makes `revised`, which has no crosses yet, the run's schema.

@@ -45,6 +45,12 @@ absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
   }
   if (!found.empty()) found[0]->set_role(Column::LABEL);
   if (!found.empty() || purpose == Purpose::kPack) return absl::OkStatus();
+  if (NamesColumns(schema.dialect().format())) {
+    return UsageError(
+        "no key is called label, click, clicked, target or y. The first rows "
+        "have ",
+        ShortList(ColumnNames(schema)), ". Name the label with --label");
+  }
   return UsageError(
       "no column is called label, click, clicked, target or y. The first line "
       "has ",
@@ -52,6 +58,13 @@ absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
       ". Name the label with --label; for a title above the header, give "
       "--skip-lines; for a file with no header, give --no-header or --format "
       "criteo");
+}
+
+std::string EncodingHint(const Schema& schema) {
+  const Dialect& dialect = schema.dialect();
+  return dialect.has_encoding()
+             ? "; the text is read by --encoding " + Quoted(dialect.encoding())
+             : "";
 }
 
 // Whether a row may name a column that the file does not list.
@@ -233,7 +246,8 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
       return DataError("the label column ", Quoted(column.name()),
                        " is missing", DidYouMean(column.name(), names),
                        "; name it with --label, or give --skip-lines for a "
-                       "title above the header");
+                       "title above the header",
+                       EncodingHint(schema));
     }
     if (column.source() == Column::MAP) continue;
     if (IsFeature(role) && column.source() == Column::TIME_PART) {
@@ -256,7 +270,8 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
                      "; give --ignore to do without",
                      names.size() < 2 || missing.size() > names.size()
                          ? ", or --skip-lines for a title above the header"
-                         : "");
+                         : "",
+                     EncodingHint(schema));
   }
   const LateRoles late = LateRolesOf(options, purpose, schema);
   std::vector<Column> columns = file.listed;

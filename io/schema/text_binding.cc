@@ -27,6 +27,20 @@ Names Numbered(size_t count) {
   return names;
 }
 
+constexpr size_t kLinesForKeys = 64;
+constexpr size_t kBytesForKeys = size_t{1} << 20;
+
+// The lines that keys are taken from; unset if `head` ends before they do.
+std::optional<absl::string_view> LinesForKeys(absl::string_view head) {
+  size_t end = 0;
+  for (size_t lines = 0; lines < kLinesForKeys && end < kBytesForKeys;
+       ++lines) {
+    end = head.find('\n', end) + 1;
+    if (end == 0) return std::nullopt;
+  }
+  return head.substr(0, end);
+}
+
 bool LooksLikeHive(absl::string_view line) {
   const auto count = [&](char c) {
     return std::count(line.begin(), line.end(), c);
@@ -45,6 +59,12 @@ bool NamesAllFeatures(const Names& cells, const Names& expected) {
 }
 
 }  // namespace
+
+bool LayoutBinder::WantsMoreLines(absl::string_view head) const {
+  return !schema_ && head.size() < 2 * kBytesForKeys &&
+         NamesColumns(FormatOfLine(head.substr(0, head.find('\n')))) &&
+         !LinesForKeys(head);
+}
 
 bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
                              uint64_t left) {
@@ -291,7 +311,9 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindNamedColumns(
     absl::string_view head, FileLayout layout, LastBound file) {
   layout.has_header = layout.names_columns = true;
   const absl::StatusOr<std::vector<NamedColumn>> first =
-      InfoOf(layout.format).first_columns(head);
+      InfoOf(layout.format)
+          .first_columns(schema_ ? head.substr(0, head.find('\n'))
+                                 : LinesForKeys(head).value_or(head));
   // With a schema, the parser tells of bad rows in their turn.
   if (!schema_) FTRL_RETURN_IF_ERROR(first.status());
   HashSet<std::string> taken;

@@ -25,12 +25,31 @@ bool IsEmptyRow(const RowCells& cells) {
   return true;
 }
 
+// `Total`, `Grand total` or `Total: Search`, among the first cells.
+template <typename RowCells>
+bool IsCalledTotal(const RowCells& cells) {
+  for (size_t i = 0; i < std::min<size_t>(cells.size(), 3); ++i) {
+    const absl::string_view cell = Trim(cells[i]);
+    if (cell.empty() || !absl::StrContains("tTgGsS", cell[0])) continue;
+    for (const char* word : {"total", "totals", "grand total", "subtotal"}) {
+      if (absl::EqualsIgnoreCase(Trim(cell.substr(0, cell.find(':'))), word))
+        return true;
+    }
+  }
+  return false;
+}
+
 std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
   row = row.substr(0, row.find('\n') + 1);
   const auto has = [&](char next) {
     return absl::StrContains(row, std::string{'\\', next});
   };
-  return layout.escape == 0 && (has('"') || has(layout.delimiter) || has('\n'))
+  if (layout.escape != 0) {
+    return absl::StrContains(row, std::string{layout.escape, '\n'})
+               ? "; --escape joins this line to the next"
+               : "";
+  }
+  return (has('"') || has(layout.delimiter) || has('\n'))
              ? "; if a backslash escapes what follows it, give --escape '\\'"
              : "";
 }
@@ -71,6 +90,12 @@ class TableParser final : public TextParser {
   void AddCarefully(absl::string_view text, RowBatch& batch,
                     FeatureRows& features);
 
+  template <typename RowCells>
+  void AddRow(const RowCells& cells, const Row& row, RowBatch& batch) {
+    if (row.aggregated() && IsCalledTotal(cells))
+      batch.called_totals.push_back(batch.rows.size());
+    reader_.AddRow(cells, row, batch);
+  }
   // Returns false after a fault of `reader_`.
   template <typename RowCells>
   bool AddCells(const RowCells& cells, FeatureRows& features);
@@ -195,7 +220,7 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     features.EndRow();
   }
   if (text.lines > 1) NoteIfDoubtful(rest_.substr(0, bytes), batch);
-  reader_.AddRow(cells, row, batch);
+  AddRow(cells, row, batch);
   return true;
 }
 
@@ -247,7 +272,7 @@ void TableParser::AddCarefully(absl::string_view text, RowBatch& batch,
     if (!reader_.in_window()) return LeaveOut(batch, features);
     if (reader_.ReadTargets(cells_, row) && AddCells(cells_, features)) {
       features.EndRow();
-      return reader_.AddRow(cells_, row, batch);
+      return AddRow(cells_, row, batch);
     }
   }
   if (IsHeader(cells_)) {

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import math
+import datetime
 import numbers
 import os
 import re
@@ -84,7 +85,7 @@ def flags(options: dict[str, Any]) -> list[str]:
         elif value is not None and value is not False:
             is_list = isinstance(value, Iterable) and not isinstance(value, str)
             for item in value if is_list else [value]:
-                if not isinstance(item, str | os.PathLike | numbers.Number):
+                if not isinstance(item, str | os.PathLike | numbers.Number | datetime.date):
                     kind = type(item).__name__
                     raise TypeError(f"{name} takes text, paths or numbers, not {kind}")
                 result += [flag, str(item)] if item == "" else [f"{flag}={item}"]

@@ -46,9 +46,9 @@ def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faul
             raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
         keys = {key: None for row in rows for key in row}
         table, faults = _by_column((key, [row.get(key) for row in rows]) for key in keys)
-    # A key that is None in every row says nothing of the keys within it.
+    # A key that is None or {} in every row says nothing of the keys within it.
     parents = {name.partition(".")[0] for name in absent} - set(absent)
-    empty = [field.name for field in table.schema if field.type == arrow.null()]
+    empty = [field.name for field in table.schema if field.type in (arrow.null(), arrow.struct([]))]
     table = table.drop_columns([name for name in empty if stored_name(name) in parents])
     present = set(_nested_names(table.schema))
     if missing := [name for name in absent if stored_name(name) not in present]:

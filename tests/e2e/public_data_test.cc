@@ -96,10 +96,12 @@ TEST_F(PublicDataTest, Avazu) {
 
 TEST_F(PublicDataTest, AWindowOfEbnerdIsAsItsSplitFile) {
   const std::string both = " d/ebnerd-train.csv.zst d/ebnerd-test.csv.zst";
-  const std::string flags = " --time time --time-format unix --ignore impression";
+  const std::string flags =
+      " --time time --time-format unix --ignore impression";
   // The shared files part within this second, after 15 of its rows.
   const std::string border = " 1685483988";
-  const uint64_t expected = Trained("d/ebnerd-train.csv.zst --until" + border + flags);
+  const uint64_t expected =
+      Trained("d/ebnerd-train.csv.zst --until" + border + flags);
   const Outcome until = Ok("train -o m --until" + border + both + flags);
   EXPECT_EQ(until.summary.fingerprint, expected);
   EXPECT_EQ(until.summary.rows, 524748 - 15);

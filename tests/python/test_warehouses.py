@@ -137,6 +137,20 @@ def test_a_map_is_as_an_object():
     assert fingerprint(table, cross="m.a:m.b") == fingerprint("t.jsonl", cross="m.a:m.b")
 
 
+def test_a_uuid_is_its_text():
+    rows = duckdb.sql("select 1 as y, '550e8400-e29b-41d4-a716-446655440000'::uuid as id")
+    rows.write_parquet("t.parquet")
+    rows.write_csv("t.csv")
+    assert fingerprint("t.parquet") == fingerprint("t.csv")
+
+
+def test_a_window_takes_pythons_times(events):
+    model = FtrlClassifier(bits=16, **ROLES).fit("events.jsonl.gz")
+    for since in (dt.date(2024, 4, 2), pd.Timestamp("2024-04-01 22:00", tz="UTC")):
+        assert model.evaluate(events, since=since)["rows"] == 30
+    assert model.decision_function([{"ctx": {}}]) == model.decision_function([{"ctx": None}])
+
+
 def test_all_unreadable_columns_are_in_one_error():
     kind = pa.month_day_nano_interval()
     table = pa.table({"y": [1], "p": pa.nulls(1, kind), "q": pa.nulls(1, kind)})

@@ -66,6 +66,7 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
   PutItems(&head, 1, out);
   if (!batch.status.ok()) return PutBytes(batch.status.message(), out);
   PutItems(rows.rows.data(), rows.rows.size(), out);
+  PutItems(rows.called_totals.data(), rows.called_totals.size(), out);
   for (const auto& [row, bad] : rows.bad_rows) {
     const size_t marked = 2 * row + bad.fatal;
     PutItems(&marked, 1, out);
@@ -80,6 +81,10 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
               RowBatch& rows) {
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
+  Buffer<size_t> called_totals;
+  TakeItems(words, called_totals);
+  for (const size_t row : called_totals)
+    rows.called_totals.push_back(first + row);
   rows.delimiter_only_rows += head.delimiter_only_rows;
   rows.rows_out_of_time += head.rows_out_of_time;
   if (!rows.doubtful_quote_line)

@@ -38,9 +38,12 @@ DarkColumns::DarkColumns(const Schema& schema, const Schema& stored,
     if (IsFeature(column.role())) learned.insert(column.name());
   }
   for (const Column& column : schema.columns()) {
-    if (!IsFeature(column.role()) || column.has_source() ||
-        !learned.contains(column.name()))
-      continue;
+    if (!IsFeature(column.role()) || !learned.contains(column.name())) continue;
+    // Every time has a weekday.
+    if (column.source() == Column::TIME_PART &&
+        absl::EndsWith(column.name(), TimePartName("", TimePart::kWeekday)))
+      unfilled_.insert(column.name());
+    if (column.has_source()) continue;
     // A numeric column of zeros has no features either.
     if (column.role() != Column::NUMERIC) unfilled_.insert(column.name());
     if (column.role() == Column::CATEGORY || column.role() == Column::MULTI)

@@ -67,8 +67,11 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
                 .reading_rule = reader_->reading_rule(),
                 .purpose = options_.input.purpose},
                place_, observer),
-      pace_(*reader_, options_.passes, threads),
-      totals_(place_, observer) {}
+      pace_(*reader_, options_.passes, threads) {
+  if (options_.input.purpose != Purpose::kPredict &&
+      FindRole(reader_->schema(), Column::IMPRESSIONS) != nullptr)
+    totals_.emplace(place_, observer);
+}
 
 void RowStream::StartPipeline(int threads) {
   BlockSharing* const sharing = options_.sharing;
@@ -159,7 +162,7 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
     survey_->Report(observer_);
   if (!std::exchange(has_begun_, true) && dark_columns_)
     dark_columns_->ReportUnknown(observer_);
-  if (options_.input.purpose != Purpose::kPredict) totals_.Look(*batch);
+  if (totals_) totals_->Look(*batch);
   notices_.Look(*batch);
   if (finish_) finish_(*batch);
   return flow;

@@ -129,7 +129,7 @@ class RowStream {
   bool survey_reported_ = false;
   std::optional<DarkColumns> dark_columns_;
   bool has_begun_ = false;
-  TotalFinder totals_;
+  std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
   // With `options_.sharing`.
   std::unique_ptr<BatchSource> exchange_;

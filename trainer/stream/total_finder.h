@@ -22,13 +22,18 @@ class TotalFinder {
   TotalFinder(const StreamPlace& place, Observer& observer)
       : place_(place), observer_(observer) {}
 
-  // Makes a bad row of each total in `batch`, which `place` has reached. In a
-  // file that is entered halfway, there are no sums to find one by.
+  // Makes a bad row of each sure total in a `batch` of counts, which `place`
+  // has reached. In a file that is entered halfway, there are no sums to find
+  // one by.
   void Look(Batch& batch);
 
  private:
   struct Counts {
     bool Equals(const Counts& other) const;
+    void Add(const Counts& other) {
+      clicks += other.clicks;
+      shown += other.shown;
+    }
     bool HasRateOf(const Counts& other) const;
 
     double clicks = 0;
@@ -40,17 +45,23 @@ class TotalFinder {
     uint32_t file;
     uint64_t rows = 0;
     Counts all = {};
+    Counts section = {};  // Since the last row that was called a total.
     Counts first = {};
     Counts last = {};
     std::string first_place = {};
   };
 
+  // Whether to leave a row out of the sums.
+  bool JudgeRow(const Counts& counts, size_t row, Batch& batch);
+  void JudgeFirstRow(std::optional<size_t> row, Batch& batch);
+  void Doubt(absl::string_view why, size_t row, const Batch& batch);
   // Whether `total` is beyond chance as the sum of so many rows.
   static bool IsTelling(const Counts& total, uint64_t rows, bool at_edge);
 
   const StreamPlace& place_;
   Observer& observer_;
   std::optional<FileSums> sums_;
+  bool has_warned_ = false;
 };
 
 }  // namespace ftrl

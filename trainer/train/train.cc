@@ -116,6 +116,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
                                ? known->shared_schema()
                                : SharedSchema(model_.schema);
   }
+  options.input.is_live = request_.has_predictions() || checkpointer_;
   options.input.reading_rule = ReadingRuleOf(start_);
 
   options.lane = {.parse = {.ids = request_.has_predictions()},

@@ -168,6 +168,25 @@ TEST_F(JsonTest, AKeyMayFirstComeInAnyRowOrFile) {
   EXPECT_EQ(Trained("2.jsonl --init first"), csv);
 }
 
+TEST_F(JsonTest, TheFirstRowNeedNotBeUsual) {
+  WriteFile("t.csv", "y,site,tags\n1,a,\"p,q\"\n");
+  WriteFile("no-site.csv", "y,tags\n1,p\n");
+  const std::string usual =
+      R"({"y":1,"site":"a","tags":["p","q"],"ctx":{"os":null}})"
+      "\n";
+  WriteFile("usual.jsonl", usual);
+  for (const std::string first :
+       {R"({"y":0,"tags":[]})", R"({"y":0,"tags":null,"ctx":null})",
+        R"({"y":0})"}) {
+    WriteFile("t.jsonl", absl::StrCat(first, "\n", usual, usual));
+    Ok("train t.jsonl --l1 0 -o m");
+    Ok("predict m usual.jsonl -o expected");
+    Ok("predict m t.csv -o p");
+    EXPECT_EQ(ReadFile("p"), ReadFile("expected")) << first;
+    EXPECT_THAT(Error("eval m no-site.csv"), HasSubstr("site is missing"));
+  }
+}
+
 TEST_F(JsonTest, EveryCommandTakesThem) {
   for (const std::string format : {"csv", "jsonl"}) {
     const std::string file = "t." + format;

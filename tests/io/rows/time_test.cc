@@ -103,6 +103,8 @@ TEST_F(TimeTest, OneInstantGivesTheSameFeatures) {
            {"24031409", "--time-format %y%m%d%H"},
            {"14-Mar-2024/09:30", "--time-format %d-%b-%Y/%H:%M"},
            {"2024-03-14T13:30:00Z", "--time-zone America/New_York"},
+           {"14/03/2024-13:30Z",
+            "--time-format %d/%m/%Y-%H:%MZ --time-zone America/New_York"},
            {"2024-03-07T14:30:00Z", "--time-zone America/New_York"},
            {"2024-03-14 09:30", "--time-zone Asia/Tokyo"}})
     EXPECT_EQ(Fingerprint("t.csv", "y,t\n1," + cell, "--time t " + flags),
@@ -134,6 +136,15 @@ TEST_F(TimeTest, TimesAsCategoriesDrawAWarning) {
         << cell;
     EXPECT_EQ(Ok("train t.csv -o m --category t").warnings, "");
   }
+}
+
+TEST_F(TimeTest, TimesThatHaveGoneDrawAWarning) {
+  Fingerprint("t.csv", Log(0, 50), "--time t -o m");
+  std::string rows = "y,site,t\n";
+  for (int r = 0; r < 30; ++r) rows += "1,s1,\n";
+  WriteFile("new.csv", rows);
+  EXPECT_THAT(Ok("predict m new.csv -o p").warnings,
+              HasSubstr("30 rows: t.weekday"));
 }
 
 TEST_F(TimeTest, AWindowIsAsASplitFileAndIsNotStored) {

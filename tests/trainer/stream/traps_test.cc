@@ -50,6 +50,25 @@ TEST_F(TrapsTest, ATotalIsNeverLearned) {
   }
 }
 
+TEST_F(TrapsTest, RowsThatAreCalledTotals) {
+  const std::string search = "k,c,i\na,10,1000\nb,25,800\n";
+  const uint64_t clean = Fingerprint("t.csv", search + "c,3,450\n", kCounts);
+  EXPECT_EQ(
+      Fingerprint("t.csv",
+                  search +
+                      "Total: Search,35,1800\nc,3,450\nSubtotal,3,450\nTOTAL: "
+                      "Account,38,2250\n",
+                  absl::StrCat("--max-bad-rows 3", kCounts)),
+      clean);
+  EXPECT_THAT(Refusal("t.csv", "k,c,i\na,1,10\nTotal,1,10\n", kCounts),
+              HasSubstr("a total"));
+  for (const std::string rows : {"Total,99,9000\n", "sum,35,1800\nd,7,100\n"}) {
+    WriteFile("t.csv", search + rows);
+    EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
+                AllOf(HasSubstr("line 4"), HasSubstr("if it is a total")));
+  }
+}
+
 TEST_F(TrapsTest, SmallCountsAddUpByChance) {
   WriteFile("t.csv", "k,c,i\na,1,2\nb,0,1\na,1,3\n");
   EXPECT_EQ(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings, "");
@@ -157,7 +176,8 @@ TEST_F(TableFormatTest, Delta) {
         R"({"remove":{"path":"g=1/a%20b.csv"}})"
         "\n"
         R"({"add":{"path":"g=1/new.csv"}})");
-  for (const std::string folder : {"d", "d/g=1"})
+  std::filesystem::create_directory_symlink("d/g=1", "link");
+  for (const std::string folder : {"d", "d/g=1", "link"})
     EXPECT_THAT(Error("train " + folder),
                 AllOf(HasSubstr("a b.csv is dead"), HasSubstr("DeltaTable")));
   EXPECT_EQ(Ok("train d/g=1/new.csv").summary.rows, 2);
