@@ -14,6 +14,8 @@ namespace {
 constexpr uint64_t kLeastRowsToJudge = 20;
 constexpr uint64_t kRowsForValues = 1024;
 constexpr uint64_t kMostRowsForEmpty = 8192;
+// Rows in memory may be a request that is waited for.
+constexpr uint64_t kMemoryDivisor = 8;
 constexpr uint64_t kMostBlocksForEmpty = 64;
 constexpr size_t kFewValues = 20;
 
@@ -53,11 +55,13 @@ DarkColumns::DarkColumns(const Schema& schema, const Schema& stored,
 
 void DarkColumns::Look(const Block& block) {
   const bool first = blocks_++ == 0;
-  const auto wants_more = [&] {
-    return (first && !categories_.empty() && rows_ < kRowsForValues) ||
-           (!unfilled_.empty() && rows_ < kMostRowsForEmpty);
-  };
   const MemorySlice& memory = block.memory;
+  const uint64_t divisor = memory.chunk ? kMemoryDivisor : 1;
+  const auto wants_more = [&] {
+    return (first && !categories_.empty() &&
+            rows_ < kRowsForValues / divisor) ||
+           (!unfilled_.empty() && rows_ < kMostRowsForEmpty / divisor);
+  };
   if (!wants_more() || blocks_ > kMostBlocksForEmpty || block.place.pass > 0 ||
       !block.layout->has_columns ||
       (memory.chunk && memory.end - memory.begin < kLeastRowsToJudge))
