@@ -45,12 +45,30 @@ HWY_INLINE WordVector FindByte(WordVector words, char c) {
                  All(kEachByte << 7));
 }
 
-// Plain loads, since gathers are slow on AMD and on mitigated Intel CPUs.
-HWY_INLINE void LoadWords(const char* const* HWY_RESTRICT starts, size_t count,
+// The word at `skip` bytes from each start. Junk may follow, to a whole vector.
+template <typename T>
+HWY_INLINE void LoadWords(const T* const* HWY_RESTRICT starts, size_t count,
                           uint64_t* HWY_RESTRICT words, size_t skip = 0) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  // Gathers are slow on AMD, and on the Intel CPUs before those with FP16,
+  // whose microcode slows them against Downfall.
+  if (__builtin_cpu_supports("avx512fp16")) {
+    for (size_t i = 0; i < count; i += kWordLanes) {
+      const auto wanted = static_cast<__mmask8>(
+          _bzhi_u32(0xFF, std::min(count - i, kWordLanes)));
+      const WordVector places = hn::Add(
+          WordVector{_mm512_maskz_loadu_epi64(wanted, starts + i)}, All(skip));
+      _mm512_storeu_si512(
+          words + i, _mm512_mask_i64gather_epi64(_mm512_setzero_si512(), wanted,
+                                                 places.raw, nullptr, 1));
+    }
+    return;
+  }
+#endif
 #pragma GCC unroll 8
   for (size_t i = 0; i < count; ++i) {
-    uint64_t word = LoadBytes<uint64_t>(starts[i] + skip);
+    uint64_t word =
+        LoadBytes<uint64_t>(reinterpret_cast<const char*>(starts[i]) + skip);
     // Keeps the compiler from making a gather of the loop.
     asm("" : "+r"(word));
     words[i] = word;

@@ -16,6 +16,7 @@
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
 #include "io/rows/chunks-inl.h"
+#include "io/rows/words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -183,12 +184,8 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
   uint64_t* HWY_RESTRICT const sizes = cells.sizes.data();
   auto* const starts = reinterpret_cast<uint64_t*>(cells.starts.data());
   // A cell's two marks are one load.
-#pragma GCC unroll 8
-  for (size_t i = 0; i < first_marks.size(); ++i) {
-    auto both = LoadBytes<uint64_t>(first_marks[i] + column);
-    asm("" : "+r"(both));  // As in LoadWords.
-    sizes[i] = both;
-  }
+  LoadWords(first_marks.data(), first_marks.size(), sizes,
+            column * sizeof(uint32_t));
   const auto base = hn::Set(d, reinterpret_cast<uintptr_t>(text));
   for (size_t i = 0; i < first_marks.size(); i += hn::MaxLanes(d)) {
     const auto both = hn::LoadU(d, sizes + i);

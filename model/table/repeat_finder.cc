@@ -52,39 +52,46 @@ HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
 }
 
 // Compares each key with the `widest` that follow it, blind to where rows end.
+// A load that spans cache lines is dear, so each is compared with four
+// neighbours.
 HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
                                  size_t widest, RepeatFinder& finder) {
+  constexpr size_t kStep = 4;
   const Keys d;
-  const size_t count = in.hashes.size();
-  uint16_t* const keys = finder.keys.Room(count);
-  WriteKeys(in, slots, widest, keys);
+  const size_t end = kStep + in.hashes.size();
+  uint16_t* const keys = finder.keys.Room(end);
+  std::fill_n(keys, kStep, 0);
+  WriteKeys(in, slots, widest, keys + kStep);
   const uint32_t* row_end = in.offsets.data();
-  for (size_t i = 0; i < count; i += 2 * kKeyLanes) {
-    const auto first = hn::LoadU(d, keys + i);
-    const auto second = hn::LoadU(d, keys + i + kKeyLanes);
-    const auto nearest = [&](hn::Vec<Keys> own, const uint16_t* at) HWY_ATTR {
-      const auto difference = [&](size_t step) HWY_ATTR {
-        return hn::Xor(own, hn::LoadU(d, at + step));
-      };
-      return hn::Min(hn::Min(difference(0), difference(1)),
-                     hn::Min(difference(2), difference(3)));
-    };
-    auto first_least = hn::Set(d, 1);
-    auto second_least = first_least;
-    for (size_t at = i + 1; at < i + widest; at += 4) {
-      first_least = hn::Min(first_least, nearest(first, keys + at));
-      second_least =
-          hn::Min(second_least, nearest(second, keys + at + kKeyLanes));
+  uint64_t alike = 0;  // A bit for each key from i on.
+  for (size_t i = 0; i < end; i += kKeyLanes, alike >>= kKeyLanes) {
+    const auto own0 = hn::LoadU(d, keys + i);
+    const auto own1 = hn::LoadU(d, keys + i + 1);
+    const auto own2 = hn::LoadU(d, keys + i + 2);
+    const auto own3 = hn::LoadU(d, keys + i + 3);
+    auto least0 = hn::Set(d, 1);
+    auto least1 = least0;
+    auto least2 = least0;
+    auto least3 = least0;
+    for (size_t at = i + kStep; at < i + widest + kStep - 1; at += kStep) {
+      const auto later = hn::LoadU(d, keys + at);
+      least0 = hn::Min(least0, hn::Xor(own0, later));
+      least1 = hn::Min(least1, hn::Xor(own1, later));
+      least2 = hn::Min(least2, hn::Xor(own2, later));
+      least3 = hn::Min(least3, hn::Xor(own3, later));
     }
-    if (hn::AllFalse(d,
-                     hn::Eq(hn::Min(first_least, second_least), hn::Zero(d))))
+    const auto zeros = [&](hn::Vec<Keys> least)
+                           HWY_ATTR { return hn::Eq(least, hn::Zero(d)); };
+    if (alike == 0 && hn::AllFalse(d, zeros(hn::Min(hn::Min(least0, least1),
+                                                    hn::Min(least2, least3)))))
       continue;
-    for (uint64_t alike = BitsOf(d, hn::Eq(first_least, hn::Zero(d))) |
-                          BitsOf(d, hn::Eq(second_least, hn::Zero(d)))
-                              << kKeyLanes;
-         alike != 0; alike &= alike - 1) {
-      const size_t at = i + std::countr_zero(alike);
-      if (at >= count) break;
+    alike |= BitsOf(d, zeros(least0)) | BitsOf(d, zeros(least1)) << 1 |
+             BitsOf(d, zeros(least2)) << 2 | BitsOf(d, zeros(least3)) << 3;
+    for (uint64_t left = alike & ((uint64_t{1} << kKeyLanes) - 1); left != 0;
+         left &= left - 1) {
+      const size_t key = i + std::countr_zero(left);
+      if (key < kStep || key >= end) continue;
+      const size_t at = key - kStep;
       while (*row_end <= at) ++row_end;
       if (ComesAgain(slots, at, *row_end))
         finder.repeats.Add(static_cast<uint32_t>(at));
