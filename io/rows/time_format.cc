@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -61,15 +62,18 @@ uint32_t TwoDigits(const char* text) {
 }
 
 // Takes the digits after a point, as millionths.
-int64_t TakeFraction(absl::string_view& text) {
+[[gnu::always_inline]] inline int64_t TakeFraction(absl::string_view& text) {
   if (text.size() < 2 || (text[0] != '.' && text[0] != ',') ||
       !IsDigit(text[1]))
     return 0;
   text.remove_prefix(1);
+  static constexpr std::array<int64_t, 7> kScales = {100000, 10000, 1000, 100,
+                                                     10,     1,     0};
   int64_t millionths = 0;
-  for (uint32_t scale = 100000; !text.empty() && IsDigit(text[0]);
-       scale /= 10, text.remove_prefix(1))
-    millionths += int64_t{scale} * (text[0] - '0');
+  size_t at = 0;
+  for (; at < text.size() && IsDigit(text[at]); ++at)
+    millionths += kScales[std::min<size_t>(at, 6)] * (text[at] - '0');
+  text.remove_prefix(at);
   return millionths;
 }
 
@@ -85,6 +89,46 @@ std::optional<int64_t> ParseOffset(absl::string_view text) {
   const int64_t minutes = has_minutes ? TwoDigits(&text[text.size() - 2]) : 0;
   if (hours > 23 || minutes > 59) return std::nullopt;
   return (text[0] == '-' ? -60 : 60) * (60 * hours + minutes);
+}
+
+// Of `2024-03-14` or `2024-03-14 09:30`.
+std::optional<WrittenTime> ParseIsoStart(absl::string_view text) {
+  if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  CivilFields at = {100 * TwoDigits(text.data()) + TwoDigits(&text[2]), 0,
+                    TwoDigits(&text[5]), TwoDigits(&text[8])};
+  if (text.size() == 10) return FromFields(at, TimeKind::kDate);
+  if (text.size() < 16 ||
+      (text[10] != ' ' && text[10] != 'T' && text[10] != 't') ||
+      text[13] != ':')
+    return std::nullopt;
+  at[kHour] = TwoDigits(&text[11]);
+  at[kMinute] = TwoDigits(&text[14]);
+  return FromFields(at, TimeKind::kWallClock);
+}
+
+[[gnu::always_inline]] inline std::optional<WrittenTime> ParseIso(
+    absl::string_view text, LastMinute& last) {
+  constexpr size_t kSize = sizeof(last.text);
+  if (text.size() < kSize) return ParseIsoStart(text);
+  if (!last.micros || std::memcmp(text.data(), last.text.data(), kSize) != 0) {
+    const std::optional<WrittenTime> minute =
+        ParseIsoStart(text.substr(0, kSize));
+    if (!minute) return std::nullopt;
+    std::memcpy(last.text.data(), text.data(), kSize);
+    last.micros = minute->micros;
+  }
+  int64_t micros = *last.micros;
+  text.remove_prefix(kSize);
+  if (text.size() >= 3 && text[0] == ':') {
+    const uint32_t second = TwoDigits(&text[1]);
+    if (second > 60) return std::nullopt;
+    text.remove_prefix(3);
+    micros += second * kMicrosPerSecond + TakeFraction(text);
+  }
+  if (text.empty()) return WrittenTime{micros, TimeKind::kWallClock};
+  const std::optional<int64_t> offset = text == "Z" ? 0 : ParseOffset(text);
+  if (!offset) return std::nullopt;
+  return WrittenTime{micros - *offset * kMicrosPerSecond, TimeKind::kInstant};
 }
 
 // Empty unless the pattern has only plain numbers.
@@ -121,29 +165,8 @@ std::string DirectivesOf(absl::string_view pattern) {
 }  // namespace
 
 std::optional<WrittenTime> ParseIsoTime(absl::string_view text) {
-  if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  CivilFields at = {100 * TwoDigits(text.data()) + TwoDigits(&text[2]), 0,
-                    TwoDigits(&text[5]), TwoDigits(&text[8])};
-  if (text.size() == 10) return FromFields(at, TimeKind::kDate);
-  if (text.size() < 16 ||
-      (text[10] != ' ' && text[10] != 'T' && text[10] != 't') ||
-      text[13] != ':')
-    return std::nullopt;
-  at[kHour] = TwoDigits(&text[11]);
-  at[kMinute] = TwoDigits(&text[14]);
-  text.remove_prefix(16);
-  int64_t fraction = 0;
-  if (text.size() >= 3 && text[0] == ':') {
-    at[kSecond] = TwoDigits(&text[1]);
-    text.remove_prefix(3);
-    fraction = TakeFraction(text);
-  }
-  std::optional<WrittenTime> time =
-      FromFields(at, text.empty() ? TimeKind::kWallClock : TimeKind::kInstant);
-  const std::optional<int64_t> offset = text.empty() ? 0 : ParseOffset(text);
-  if (!time || !offset) return std::nullopt;
-  time->micros += fraction - *offset * kMicrosPerSecond;
-  return time;
+  LastMinute none;
+  return ParseIso(text, none);
 }
 
 absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
@@ -186,6 +209,12 @@ std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text) const {
   if (pattern_.empty()) return ParseIsoTime(text);
   const std::optional<WrittenTime> time = ParseByStencil(text);
   return time ? time : ParseByPattern(text);
+}
+
+std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text,
+                                             LastMinute& last) const {
+  if (micros_per_count_ > 0 || !pattern_.empty()) return Parse(text);
+  return ParseIso(text, last);
 }
 
 std::optional<WrittenTime> TimeFormat::ParseCount(

@@ -3,6 +3,7 @@
 #ifndef FTRL_IO_ROWS_TIME_FORMAT_H_
 #define FTRL_IO_ROWS_TIME_FORMAT_H_
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,12 @@ namespace ftrl {
 // an offset, `Z` or `UTC`.
 std::optional<WrittenTime> ParseIsoTime(absl::string_view text);
 
+// The minute of the last ISO time, which the next row of a log mostly shares.
+struct LastMinute {
+  std::array<char, 16> text = {};
+  std::optional<int64_t> micros;
+};
+
 class TimeFormat {
  public:
   // ISO 8601.
@@ -25,6 +32,9 @@ class TimeFormat {
 
   // `text` is trimmed. What is finer than a microsecond is dropped.
   std::optional<WrittenTime> Parse(absl::string_view text) const;
+  // The same, sooner for times in order.
+  std::optional<WrittenTime> Parse(absl::string_view text,
+                                   LastMinute& last) const;
   std::string WhyNot(absl::string_view text) const;
 
  private:

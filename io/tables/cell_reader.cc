@@ -78,7 +78,8 @@ std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
 
 bool CellReader::SetTime(absl::string_view text) {
   text = Present(text);
-  if (const std::optional<WrittenTime> time = layout_.time_format.Parse(text))
+  if (const std::optional<WrittenTime> time =
+          layout_.time_format.Parse(text, last_minute_))
     return SetTime(*time);
   // That is how pandas writes a time that is missing.
   if (!IsMissing(text) && text != "NaT")

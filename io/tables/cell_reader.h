@@ -161,6 +161,7 @@ class CellReader {
   std::vector<absl::string_view> derived_;
   std::optional<uint32_t> hour_, weekday_;  // In `derived_`.
   std::optional<ZoneClock> clock_;
+  LastMinute last_minute_;
   Moment moment_;
   Buffer<char> respelt_;
   BadRow fault_;

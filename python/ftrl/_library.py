@@ -1,9 +1,9 @@
 """Calls into libftrl.so: declarations, errors and progress."""
 
 import ctypes
+import datetime
 import json
 import math
-import datetime
 import numbers
 import os
 import re

@@ -47,6 +47,21 @@ TEST(TimeFormatTest, AgreesWithAbseil) {
     EXPECT_FALSE(ParseIsoTime(text)) << text;
 }
 
+TEST(TimeFormatTest, RememberingTheMinuteChangesNothing) {
+  std::mt19937 random(2);
+  LastMinute last;
+  for (int round = 0; round < 5000; ++round) {
+    std::string text = "2024-03-14T09:30:07.125+01:00";
+    text[random() % text.size()] = "0179:-.Zx"[random() % 9];
+    text.resize(text.size() - random() % 16);
+    const WrittenTime refused = {-1};
+    const WrittenTime time = TimeFormat().Parse(text, last).value_or(refused);
+    const WrittenTime expected = ParseIsoTime(text).value_or(refused);
+    ASSERT_TRUE(time.micros == expected.micros && time.kind == expected.kind)
+        << text;
+  }
+}
+
 TEST(ZoneClockTest, AgreesWithAbseilAroundEveryChangeOfTheClocks) {
   for (const char* name :
        {"America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu",
