@@ -180,8 +180,8 @@ absl::string_view TableParser::BeforeEscape() {
 
 void TableParser::ReadLabels() {
   hasher_.ReadColumn(tile_, reader_.label().value_or(0), label_cells_);
-  // `1.000` may be a thousand.
-  const size_t longest = layout_.spelling.respells_numbers() ? 2 : SIZE_MAX;
+  // `1.000` may be a thousand, and `.0` no number.
+  const size_t longest = layout_.spelling.respells_numbers() ? 1 : SIZE_MAX;
   for (size_t place = 0; place < tile_.places(); ++place)
     labels_[place] = label_cells_.sizes[place] > longest
                          ? kNoLabel

@@ -97,6 +97,15 @@ TEST_F(DialectTest, MarksInNumbers) {
         << cell;
 }
 
+TEST_F(DialectTest, LabelsFollowTheMarksToo) {
+  for (const std::string label : {".0", "0.", "1.", "1.0", "1.000"})
+    EXPECT_THAT(Refusal("t.csv", "y;a\n" + label + ";x\n", "--thousands ."),
+                HasSubstr("line 2"))
+        << label;
+  const uint64_t clean = Fingerprint("t.csv", "y,a\n1,x\n0,z\n");
+  EXPECT_EQ(Fingerprint("t.csv", "y;a\n1,0;x\n-1;z\n", "--thousands ."), clean);
+}
+
 TEST_F(DialectTest, ThousandsInCountsAreNeverDropped) {
   ExpectNeedsFlag(
       "--thousands",
