@@ -211,9 +211,8 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
   reader_.SetTyped(number, !value.is_string);
   const Column::Role role = reader_.column(number).role;
   const bool fits =
-      value.lists > 0 ? AddFromList(number, value)
-      : role == Column::CATEGORY
-          ? reader_.AddItem(number, value.text, *features_)
+      value.lists > 0
+          ? AddFromList(number, value)
           : !IsFeature(role) || reader_.AddCell(number, value.text, *features_);
   // Text under --multi is split, unless it is an item of a list.
   if (may_wait_ && !cell.is_sliced_by)

@@ -205,16 +205,16 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
 }
 
 std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text) const {
-  if (micros_per_count_ > 0) return ParseCount(text);
-  if (pattern_.empty()) return ParseIsoTime(text);
-  const std::optional<WrittenTime> time = ParseByStencil(text);
-  return time ? time : ParseByPattern(text);
+  LastMinute none;
+  return Parse(text, none);
 }
 
 std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text,
                                              LastMinute& last) const {
-  if (micros_per_count_ > 0 || !pattern_.empty()) return Parse(text);
-  return ParseIso(text, last);
+  if (micros_per_count_ > 0) return ParseCount(text);
+  if (pattern_.empty()) return ParseIso(text, last);
+  const std::optional<WrittenTime> time = ParseByStencil(text);
+  return time ? time : ParseByPattern(text);
 }
 
 std::optional<WrittenTime> TimeFormat::ParseCount(

@@ -277,8 +277,8 @@ absl::Status LayoutBinder::Settle(const FileColumns& file,
     }
   }
   FTRL_RETURN_IF_ERROR(AdoptWithCrosses(std::move(schema)));
-  for (const auto& [flag, name] : NamesInFlags()) {
-    if (layout.names_columns) awaited_->Await(flag, name);
+  if (layout.names_columns) {
+    for (const auto& [flag, name] : NamesInFlags()) awaited_->Await(flag, name);
   }
   settled_ = true;
   return absl::OkStatus();
