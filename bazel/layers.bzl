@@ -18,6 +18,7 @@ _LAYERS = [
     "io/memory",
     "model/table",
     "model/rules",
+    "model/factors",
     "model/learning",
     "model/files",
     "model/weights",

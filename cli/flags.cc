@@ -50,6 +50,14 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
               "Keep every weight within -B and B");
   flags.Value("--bits", "N", settings, "bits",
               "2^N slots of 8 bytes; default 24");
+  flags.Value("--factors", "K", settings, "factors",
+              "Learn pairs of fields with K factors, a multiple of 8");
+  flags.Value("--factor-bits", "N", settings, "factor_bits",
+              "2^N vectors of 4.5 K bytes; default 20");
+  flags.Value("--factor-rate", "X", settings, "factor_rate",
+              "Learning rate of the vectors; default 0.15");
+  flags.Value("--factor-fields", "COLS", settings, "factor_fields",
+              "Those that take part; default: all but numeric columns");
   flags.Value("--passes", "N", settings, "passes", "Default 1");
   flags.Value("--delay", "D", settings, "delay",
               "Let updates land up to D rows late, so several threads learn");

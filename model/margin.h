@@ -39,7 +39,7 @@ inline MarginSum OffsetOf(float bias_weight, float base_margin) {
 }
 
 // The one formula, for learning and scoring alike. `terms` is the sum of
-// ToTerm(weight * value) over the row's features.
+// ToTerm(weight * value) over the row's features, and of each block of factors.
 inline Margin MarginOf(MarginSum terms, MarginSum offset) {
   return ClampMargin(terms + offset);
 }

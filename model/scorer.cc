@@ -1,12 +1,15 @@
 #include "model/scorer.h"
 
+#include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "io/base/status_macros.h"
 #include "io/crosses/shared_schema.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
+#include "model/factors/factor_pass.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/weights/listed_weights.h"
@@ -29,8 +32,23 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
   header.set_bias(std::bit_cast<float>(static_cast<uint32_t>(bias_bits)));
   header.set_rows_learned(model.rows_learned);
   *header.mutable_footer() = footer;
+  header.mutable_paired_fields()->Add(model.factors.fields.begin(),
+                                      model.factors.fields.end());
   return header;
 }
+
+std::shared_ptr<const FactorOptions> OptionsToScore(const ExportHeader& header,
+                                                    const Factors& factors) {
+  return std::make_shared<FactorOptions>(factors.OptionsFor(
+      header.settings(), header.schema(), FieldRoster::NewFields::kTakeNoPart));
+}
+
+// A scorer's roster numbers the fields as its model places them.
+constexpr auto kOwnPlaces = [] {
+  std::array<uint16_t, kMaxFactorFields> places = {};
+  std::iota(places.begin(), places.end(), 0);
+  return places;
+}();
 
 }  // namespace
 
@@ -49,13 +67,14 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads,
       return Scorer(std::make_shared<Model>(std::move(file.model)),
                     file.footer);
     listed = {HeaderOf(file.model, file.footer, WholeTable()),
-              *std::move(file.weights)};
+              *std::move(file.weights), std::move(file.model.factors)};
     no_room = file.no_room;
   }
   FTRL_ASSIGN_OR_RETURN(
       auto weights,
       WeightsOfList(listed.weights, listed.header.settings().bits()));
-  return Scorer(std::move(listed.header), std::move(weights), no_room);
+  return Scorer(std::move(listed.header), std::move(weights),
+                std::move(listed.factors), no_room);
 }
 
 absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads,
@@ -74,13 +93,17 @@ Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
           earlier.Equals(model->schema) ? earlier
                                         : SharedSchema(model->schema))),
       weights_(WeightsOfTable(model, parts)),
+      factors_(model, &model->factors),
+      factor_options_(OptionsToScore(*header_, *factors_)),
       model_(std::move(model)) {}
 
 Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
-               absl::Status no_room)
+               Factors factors, absl::Status no_room)
     : header_(std::make_shared<ExportHeader>(std::move(header))),
       schema_(std::make_shared<SharedSchema>(header_->schema())),
       weights_(std::move(weights)),
+      factors_(std::make_shared<Factors>(std::move(factors))),
+      factor_options_(OptionsToScore(*header_, *factors_)),
       no_room_(std::move(no_room)) {}
 
 absl::Status Scorer::CheckHasState(absl::string_view who) const {
@@ -106,14 +129,28 @@ void Scorer::Renumber(FeatureRows& features) const {
 float Scorer::Weight(uint64_t hash) const { return weights_->Of(hash); }
 void Scorer::Prefetch(uint64_t hash) const { weights_->Prefetch(hash); }
 
+PlacedRows Scorer::Placed(const SlotRows& features) const {
+  return {features.factors, kOwnPlaces.data()};
+}
+
 void Scorer::Score(const Row* rows, const SlotRows& features,
                    Buffer<Margin>& margins, Buffer<float>& scratch) const {
+  Score(rows, features, Placed(features), margins, scratch);
+}
+
+void Scorer::Score(const Row* rows, const SlotRows& features, PlacedRows placed,
+                   Buffer<Margin>& margins, Buffer<float>& scratch) const {
   const float bias = header_->bias();
+  const bool has_factors = !factors_->empty();
   margins.Resize(features.rows());
   weights_->SumTerms(
       features, scratch, [&](RowRange range, const MarginSum* sums) {
-        for (size_t r = range.begin; r < range.end; ++r)
-          margins[r] = MarginOf(*sums++, OffsetOf(bias, rows[r].base_margin));
+        for (size_t r = range.begin; r < range.end; ++r) {
+          const MarginSum pairs =
+              has_factors ? SumPairs(*factors_, placed, r, scratch) : 0;
+          margins[r] =
+              MarginOf(*sums++ + pairs, OffsetOf(bias, rows[r].base_margin));
+        }
       });
 }
 
@@ -125,7 +162,7 @@ absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
   return WriteExport(
       *header_,
       [&](absl::FunctionRef<void(WeightAt)> take) { weights_->ForEach(take); },
-      style, sink);
+      *factors_, style, sink);
 }
 
 }  // namespace ftrl

@@ -28,7 +28,10 @@ class ByteSource;
 class SharedSchema;
 class TableParts;
 class Weights;
+struct FactorOptions;
+struct Factors;
 struct FeatureRows;
+struct PlacedRows;
 struct Row;
 struct SlotRows;
 
@@ -55,6 +58,13 @@ class Scorer {
   const SharedSchema& shared_schema() const { return *schema_; }
   const Weights& weights() const { return *weights_; }
 
+  const Factors& factors() const { return *factors_; }
+  // For finding the features of rows that take part in factors. A field that
+  // the model has never learned takes none.
+  const FactorOptions& factor_options() const { return *factor_options_; }
+  // Rows that were found so.
+  PlacedRows Placed(const SlotRows& features) const;
+
   // Null for an export, or if only the weights were loaded.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
@@ -76,6 +86,10 @@ class Scorer {
   // Sets `margins` to those of all the rows, which must be sealed.
   void Score(const Row* rows, const SlotRows& features, Buffer<Margin>& margins,
              Buffer<float>& scratch) const;
+  // The same for rows whose fields another roster has numbered.
+  void Score(const Row* rows, const SlotRows& features, PlacedRows placed,
+             Buffer<Margin>& margins, Buffer<float>& scratch) const;
+
   // What the row would get if none of its features had a weight.
   Margin ScoreWithoutFeatures(const Row& row) const;
 
@@ -83,11 +97,13 @@ class Scorer {
 
  private:
   Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
-         absl::Status no_room);
+         Factors factors, absl::Status no_room);
 
   std::shared_ptr<const ExportHeader> header_;
   std::shared_ptr<const SharedSchema> schema_;
   std::shared_ptr<const Weights> weights_;
+  std::shared_ptr<const Factors> factors_;
+  std::shared_ptr<const FactorOptions> factor_options_;
   std::shared_ptr<const Model> model_;
   absl::Status no_room_;  // Why only the weights of a model were loaded.
 };

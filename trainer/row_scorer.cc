@@ -18,6 +18,7 @@
 #include "io/schema/open_schema.h"
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
+#include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
 #include "model/weights/weights.h"
 
@@ -96,6 +97,7 @@ class RowScorer::Work {
   size_t key_bytes_ = 0;
   std::string lowered_;
   Crosser crosser_;
+  FactorFinder factor_finder_;
   SlotFinder slot_finder_;
 
   RowBatch batch_;
@@ -112,6 +114,7 @@ RowScorer::Work::Work(Scorer scorer)
       fields_(GlobList(scorer_.schema().ignored_fields())),
       columns_(std::in_place, layout_, ParseOptions(), fields_),
       crosser_(scorer_.shared_schema(), fields_),
+      factor_finder_(scorer_.factor_options(), fields_),
       slot_finder_(scorer_.bits()) {
   for (const Column& column : layout_.columns) {
     cells_[column.name()] = static_cast<uint32_t>(names_.size());
@@ -129,6 +132,7 @@ void RowScorer::Work::StartRow() {
                           fields_.name_bytes() > kMostKeptBytes))) {
     fields_.Clear();
     crosser_.ForgetFields();
+    factor_finder_.ForgetFields();
     columns_.emplace(layout_, ParseOptions(), fields_);
     keys_named_ = key_bytes_ = 0;
   }
@@ -264,8 +268,10 @@ absl::StatusOr<Margin> RowScorer::Work::Finish() {
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
   FeatureRows& features = crosses ? crossed_ : features_;
-  scorer_.Renumber(features);
   slots_.Clear();
+  if (scorer_.factor_options().roster)
+    FTRL_RETURN_IF_ERROR(factor_finder_.Add(features_, slots_.factors));
+  scorer_.Renumber(features);
   slot_finder_.Add(features, batch_, slots_);
   if (!batch_.bad_rows.empty())
     return DataError(batch_.bad_rows.begin()->second.cause);

@@ -95,6 +95,8 @@ std::vector<NamedPath> OutputsOf(const Request& request) {
     outputs.push_back({"--predictions", request.predictions()});
   if constexpr (requires { request.report(); })
     outputs.push_back({"--report", request.report()});
+  if constexpr (requires { request.write_config(); })
+    outputs.push_back({"--write-config", request.write_config()});
   if constexpr (requires { request.checkpoint(); })
     outputs.push_back({"--checkpoint", request.checkpoint().path()});
   return outputs;

@@ -3,6 +3,7 @@
 #ifndef FTRL_TRAINER_SUMMARY_H_
 #define FTRL_TRAINER_SUMMARY_H_
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -34,6 +35,30 @@ struct Tuning {
   std::vector<Candidate> candidates;  // The best first.
   std::optional<double> mixture_log_loss;
   double hedge_eta = 1;
+};
+
+// A flag of `train` without its dashes, and its values. A switch has none.
+struct FlagSetting {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+// One change that `tune --auto` has weighed.
+struct Choice {
+  std::string step;  // "roles", "rates", "crosses", "factors" or "bits".
+  std::vector<std::string> flags;  // As arguments.
+  std::string reason;
+  double log_loss = 0;  // Of frozen models on later rows.
+  double gain = 0;      // The loss before it, less that.
+  bool kept = false;
+};
+
+struct Search {
+  uint64_t rows = 0;  // That it tried settings on.
+  uint64_t trials = 0;
+  double seconds = 0;
+  double first_log_loss = 0;  // With the user's flags alone.
+  std::vector<Choice> choices;
 };
 
 struct Validation {
@@ -85,6 +110,14 @@ struct FieldImportance {
   double importance = 0;
 };
 
+struct PairImportance {
+  std::array<std::string, 2> fields;
+  double weight = 0;  // The root mean square over the blocks.
+  // From rows: as for a field.
+  std::optional<double> importance;
+  uint64_t rows = 0;
+};
+
 struct Inspection {
   ExportHeader model;
   bool is_export = false;
@@ -94,6 +127,7 @@ struct Inspection {
   // From rows; the largest first.
   std::vector<NamedWeight> weights;
   std::vector<FieldImportance> fields;
+  std::vector<PairImportance> pairs;  // The strongest first.
 };
 
 // A field is set where it applies to the command.
@@ -109,9 +143,13 @@ struct Summary {
   std::optional<uint64_t> skipped_rows;
   std::optional<Quality> quality;
   std::optional<uint64_t> nonzero_weights;
+  std::optional<uint64_t> factor_vectors;
   std::optional<uint64_t> fingerprint;
 
   std::optional<Tuning> tuning;
+  std::optional<Search> search;
+  // Of `tune`: with these, `train` gives the same model.
+  std::vector<FlagSetting> chosen_flags;
   std::optional<Validation> validation;
   std::vector<Slicing> slicings;
   std::optional<Grouping> grouping;

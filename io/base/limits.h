@@ -28,6 +28,9 @@ inline constexpr float kMaxValue = 1e12F;
 inline constexpr size_t kMaxCrosses = size_t{1} << 20;
 inline constexpr size_t kMaxCrossFields = 8;
 
+// The fields that take part in factors, over a model's life.
+inline constexpr size_t kMaxFactorFields = 512;
+
 // The rows in one block of a packed file.
 inline constexpr size_t kMaxPackedRows = size_t{1} << 20;
 

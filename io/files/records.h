@@ -22,8 +22,8 @@ struct FileType {
   absl::string_view name;
 };
 
-inline constexpr FileType kModelFile = {"\211FTRLMDL", 2, "model"};
-inline constexpr FileType kExportFile = {"\211FTRLEXP", 2, "export"};
+inline constexpr FileType kModelFile = {"\211FTRLMDL", 3, "model"};
+inline constexpr FileType kExportFile = {"\211FTRLEXP", 3, "export"};
 inline constexpr FileType kPackedFile = {"\211FTRLPAK", 2, "packed file"};
 
 inline constexpr size_t kPreambleBytes = 12;
@@ -37,6 +37,8 @@ enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kRunState = 5,
   kRows = 6,
   kWeights = 7,
+  kPairs = 8,
+  kVectors = 9,
 };
 
 // As it lies in a file, before the payload.

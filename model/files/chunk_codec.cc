@@ -12,6 +12,7 @@
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
+#include "model/files/factor_records.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/rule_table.h"
@@ -117,6 +118,15 @@ ModelFooter SlotTally::Finish(const Model& model) const {
   }
   if (s.has_sample_negatives()) AppendBytes(s.sample_negatives(), bytes);
   ModelFooter footer;
+  if (s.has_factors()) {
+    const FactorTally factors = TallyOf(model.factors);
+    AppendBytes(
+        std::array<uint64_t, 4>{s.factors(), s.factor_bits(),
+                                std::bit_cast<uint64_t>(s.factor_rate()),
+                                factors.checksum},
+        bytes);
+    footer.set_factor_vectors(factors.vectors);
+  }
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(touched);
   footer.set_nonzero_weights(nonzero +

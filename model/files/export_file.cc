@@ -10,6 +10,9 @@
 #include "io/rows/feature_hash.h"
 #include "io/rows/reading_rule.h"
 #include "model/files/export_text.h"
+#include "model/files/factor_records.h"
+#include "model/files/format_version.h"
+#include "model/files/halves.h"
 #include "model/rules/settings.h"
 
 namespace ftrl {
@@ -17,27 +20,20 @@ namespace {
 
 constexpr int kChunkWeights = 1 << 16;
 
-// bfloat16 keeps a float's range, so that the small weight of a large value
-// does not vanish.
-uint16_t ToHalf(float weight) {
-  const auto bits = std::bit_cast<uint32_t>(weight);
-  return static_cast<uint16_t>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-}
-
-float FromHalf(uint16_t half) {
-  return std::bit_cast<float>(uint32_t{half} << 16);
-}
-
 absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
   RecordReader records(window);
   FTRL_RETURN_IF_ERROR(records.ReadHeader(kExportFile, file.header));
+  FTRL_RETURN_IF_ERROR(StartExport(file));
   RecordReader::Record record;
   ExportChunk chunk;
   for (uint64_t next_slot = 0;;) {
     FTRL_RETURN_IF_ERROR(records.Next(record));
     FTRL_RETURN_IF_ERROR(record.Check());
     if (record.kind() == RecordKind::kFooter) return records.CheckEnd();
-    if (record.kind() != RecordKind::kWeights) return NewerReleaseError();
+    if (record.kind() != RecordKind::kWeights) {
+      FTRL_RETURN_IF_ERROR(ReadFactorRecord(record, file.factors));
+      continue;
+    }
     FTRL_RETURN_IF_ERROR(ParseStrictly(record.payload(), chunk));
     const size_t count = chunk.gaps_size();
     if (chunk.has_halves() ? chunk.halves().size() != 2 * count
@@ -56,8 +52,8 @@ absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
 }
 
 absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
-                         bool half, ByteSink& sink) {
-  RecordWriter records(kExportFile, sink, FormatVersionOf(header.schema()));
+                         const Factors& factors, bool half, ByteSink& sink) {
+  RecordWriter records(kExportFile, sink, VersionOfHeader(header));
   absl::Status status =
       records.Write(RecordKind::kHeader, header.SerializeAsString());
   ExportChunk chunk;
@@ -76,21 +72,33 @@ absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
   });
   flush();
   FTRL_RETURN_IF_ERROR(status);
+  FTRL_RETURN_IF_ERROR(WriteFactors(
+      factors, half ? FactorDetail::kHalves : FactorDetail::kWeights, records));
   return records.Write(RecordKind::kFooter, "");
 }
 
 }  // namespace
 
 absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
-                         ExportStyle style, ByteSink& sink) {
+                         const Factors& factors, ExportStyle style,
+                         ByteSink& sink) {
   const auto kept = [&](absl::FunctionRef<void(WeightAt)> take) {
     weights([&](WeightAt entry) {
       if (style.half) entry.weight = FromHalf(ToHalf(entry.weight));
       if (entry.weight != 0) take(entry);
     });
   };
-  return style.text ? WriteTextExport(header, kept, sink)
-                    : WriteBinary(header, kept, style.half, sink);
+  return style.text ? WriteTextExport(header, kept, factors, style.half, sink)
+                    : WriteBinary(header, kept, factors, style.half, sink);
+}
+
+absl::Status StartExport(ExportFile& file) {
+  const ExportHeader& header = file.header;
+  if (header.hash_rule() != kHashRule ||
+      header.schema().reading_rule() > kReadingRule ||
+      !CheckSettings(header.settings()).ok())
+    return NewerReleaseError();
+  return StartFactors(header.settings(), header.paired_fields(), file.factors);
 }
 
 bool IsExport(absl::string_view head) {
@@ -108,10 +116,6 @@ absl::StatusOr<ExportFile> ReadExport(ByteWindow& window) {
     FTRL_RETURN_IF_ERROR(ReadBinary(window, file));
   }
   const ExportHeader& header = file.header;
-  if (header.hash_rule() != kHashRule ||
-      header.schema().reading_rule() > kReadingRule ||
-      !CheckSettings(header.settings()).ok())
-    return NewerReleaseError();
   uint64_t least = 0;
   for (const auto [slot, weight] : file.weights) {
     if (slot < least || slot >> header.settings().bits() != 0 ||

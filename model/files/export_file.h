@@ -11,6 +11,7 @@
 #include "io/files/byte_window.h"
 #include "io/files/file_system.h"
 #include "model/export.pb.h"
+#include "model/factors/factors.h"
 #include "model/files/export_style.h"
 
 namespace ftrl {
@@ -25,12 +26,17 @@ struct WeightAt {
 using WeightSource = absl::FunctionRef<void(absl::FunctionRef<void(WeightAt)>)>;
 
 absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
-                         ExportStyle style, ByteSink& sink);
+                         const Factors& factors, ExportStyle style,
+                         ByteSink& sink);
 
 struct ExportFile {
   ExportHeader header;
   std::vector<WeightAt> weights;  // Slots rise.
+  Factors factors;
 };
+
+// For a reader of either style, once it has the header.
+absl::Status StartExport(ExportFile& file);
 
 // `head` is the start of a file; twelve bytes are enough.
 bool IsExport(absl::string_view head);

@@ -13,7 +13,8 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/records.h"
-#include "io/rows/reading_rule.h"
+#include "model/files/factor_lines.h"
+#include "model/files/format_version.h"
 
 namespace ftrl {
 namespace {
@@ -40,7 +41,8 @@ TextRange FindAlpha(absl::string_view json, absl::string_view ends) {
           json.substr(begin, json.find_first_of(ends, begin) - begin).size()};
 }
 
-// The checksum is the sum of these, and of that of the header without it.
+// The checksum is the sum of these, of those of the lines of factors, and of
+// that of the header without it.
 uint64_t ChecksumOfWeight(WeightAt entry) {
   static_assert(offsetof(WeightAt, weight) == sizeof(entry.slot));
   return Checksum({reinterpret_cast<const char*>(&entry),
@@ -64,15 +66,12 @@ std::string CheckedHeader(ExportHeader header, uint64_t sum_of_weights) {
   return json.insert(number.begin + kAlphaBytes, digits);
 }
 
-absl::Status CheckDigitsHold(std::string json,
-                             const std::vector<WeightAt>& weights) {
+absl::Status CheckDigitsHold(std::string json, uint64_t sum) {
   const TextRange digits = FindAlpha(json, "e,}");
   if (digits.size <= kAlphaBytes) return absl::OkStatus();
   const std::string stated =
       json.substr(digits.begin + kAlphaBytes, digits.size - kAlphaBytes);
   json.erase(digits.begin + kAlphaBytes, stated.size());
-  uint64_t sum = 0;
-  for (const WeightAt entry : weights) sum += ChecksumOfWeight(entry);
   if (stated == CheckDigits(json, sum)) return absl::OkStatus();
   return DamagedError(
       "it fails its checksum. If you edited it on purpose, shorten the number "
@@ -82,6 +81,7 @@ absl::Status CheckDigitsHold(std::string json,
 }  // namespace
 
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
+                             const Factors& factors, bool half,
                              ByteSink& sink) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
   uint64_t count = 0;
@@ -90,18 +90,29 @@ absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
     ++count;
     sum += ChecksumOfWeight(entry);
   });
+  ForEachFactorLine(factors, half, [&](absl::string_view line) {
+    ++count;
+    sum += Checksum(line);
+  });
 
   absl::Status status;
   std::string text =
-      absl::StrCat(kTextExportMagic, FormatVersionOf(header.schema()), "\n# ",
+      absl::StrCat(kTextExportMagic, VersionOfHeader(header), "\n# ",
                    CheckedHeader(header, sum), "\n", kTextColumns, "\n");
-  weights([&](WeightAt entry) {
-    absl::StrAppend(&text, entry.slot, "\t");
-    AppendFloat(entry.weight, text);
+  const auto end_line = [&] {
     text += '\n';
     if (text.size() < kPieceBytes) return;
     if (status.ok()) status = sink.Append(text);
     text.clear();
+  };
+  weights([&](WeightAt entry) {
+    absl::StrAppend(&text, entry.slot, "\t");
+    AppendFloat(entry.weight, text);
+    end_line();
+  });
+  ForEachFactorLine(factors, half, [&](absl::string_view line) {
+    absl::StrAppend(&text, line);
+    end_line();
   });
   FTRL_RETURN_IF_ERROR(status);
   return sink.Append(absl::StrCat(text, kTextEnd, count, "\n"));
@@ -110,6 +121,8 @@ absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
 absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
   size_t number = 0;
   bool ended = false;
+  uint64_t count = 0;
+  uint64_t sum = 0;
   std::string json;
   const char line_end = absl::StrContains(text, '\n') ? '\n' : '\r';
   for (absl::string_view line : absl::StrSplit(text, line_end)) {
@@ -124,13 +137,20 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
       json = std::string(Trim(absl::StripPrefix(line, "#")));
       if (!google::protobuf::util::JsonStringToMessage(json, &file.header).ok())
         return DamagedError("line 2 is not a header that this release knows");
+      FTRL_RETURN_IF_ERROR(StartExport(file));
     } else if (absl::ConsumePrefix(&line, kTextEnd)) {
-      if (line != absl::StrCat(file.weights.size())) {
-        return DamagedError(
-            absl::StrCat("it has ", Counted(file.weights.size(), "weight"),
-                         ", but its last line says ", Quoted(line)));
+      if (line != absl::StrCat(count)) {
+        return DamagedError(absl::StrCat("it has ", Counted(count, "weight"),
+                                         ", but its last line says ",
+                                         Quoted(line)));
       }
       ended = true;
+    } else if (IsFactorLine(line)) {
+      if (ended || !ReadFactorLine(line, file.factors))
+        return DamagedError(absl::StrCat(
+            "line ", number, " is not a pair or a vector of this model"));
+      ++count;
+      sum += Checksum(line);
     } else if (!line.empty() && line != kTextColumns) {
       const std::pair<absl::string_view, absl::string_view> cells =
           absl::StrSplit(line, absl::MaxSplits('\t', 1));
@@ -140,10 +160,11 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
         return DamagedError(absl::StrCat("line ", number,
                                          " is not a slot, a tab and a weight"));
       }
+      ++count;
+      sum += ChecksumOfWeight(entry);
     }
   }
-  return ended ? CheckDigitsHold(std::move(json), file.weights)
-               : CutShortError();
+  return ended ? CheckDigitsHold(std::move(json), sum) : CutShortError();
 }
 
 }  // namespace ftrl

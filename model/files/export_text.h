@@ -12,7 +12,7 @@ namespace ftrl {
 inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
 
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
-                             ByteSink& sink);
+                             const Factors& factors, bool half, ByteSink& sink);
 
 absl::Status ParseTextExport(absl::string_view text, ExportFile& file);
 

@@ -16,6 +16,7 @@
 #include "io/rows/reading_rule.h"
 #include "model/files/chunk_codec.h"
 #include "model/files/export_file.h"
+#include "model/files/factor_records.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/rules/rule_table.h"
@@ -130,6 +131,8 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   }
   FTRL_ASSIGN_OR_RETURN(ModelFile file, Allocate(header.settings()));
   Model& model = file.model;
+  FTRL_RETURN_IF_ERROR(
+      StartFactors(header.settings(), header.paired_fields(), model.factors));
   model.schema = header.schema();
   model.bias = bias;
   model.squared_gradients = header.squared_gradients();
@@ -182,7 +185,7 @@ absl::Status ModelReader::TakeIn(const Record& record, ModelFile& file) {
       FTRL_RETURN_IF_ERROR(records_.CheckEnd());
       return ParseStrictly(record.payload(), file.footer);
     default:
-      return NewerReleaseError();
+      return ReadFactorRecord(record, model.factors);
   }
 }
 

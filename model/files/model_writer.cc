@@ -6,8 +6,9 @@
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
-#include "io/rows/reading_rule.h"
 #include "model/files/chunk_codec.h"
+#include "model/files/factor_records.h"
+#include "model/files/format_version.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 
@@ -26,7 +27,9 @@ absl::StatusOr<ModelFooter> WriteModel(
   if (model.penalty_clock != 0) header.set_penalty_clock(model.penalty_clock);
   header.set_rows_learned(model.rows_learned);
   AppendBytes(model.bias, *header.mutable_bias());
-  RecordWriter records(kModelFile, sink, FormatVersionOf(model.schema));
+  header.mutable_paired_fields()->Add(model.factors.fields.begin(),
+                                      model.factors.fields.end());
+  RecordWriter records(kModelFile, sink, VersionOfHeader(header));
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
@@ -37,6 +40,8 @@ absl::StatusOr<ModelFooter> WriteModel(
         }));
   }
   FTRL_RETURN_IF_ERROR(parts.RelayChunks(model, codecs, records));
+  FTRL_RETURN_IF_ERROR(
+      WriteFactors(model.factors, FactorDetail::kState, records));
   ModelFooter footer = FooterOf(model, codecs, parts);
   for (const PendingRow& row : parts.WholePendingRows(model)) {
     FTRL_RETURN_IF_ERROR(

@@ -127,9 +127,16 @@ struct Alone {
   MarginSum sum = 0;
 };
 
-template <bool kValued, typename Part>
+// In place of a FactorPass.
+struct NoFactors {
+  static MarginSum Score(size_t /*r*/, const Row& /*row*/) { return 0; }
+  static void Learn(size_t /*r*/, float /*residual*/, uint64_t /*number*/) {}
+};
+
+template <bool kValued, typename Part, typename Pass>
 void Learn(const Row* rows, const SlotRows& features, RowRange range,
-           Part& part, Model& model, Margin* margins, Buffer<float>& scratch) {
+           Part& part, Pass& factors, Model& model, Margin* margins,
+           Buffer<float>& scratch) {
   const Rule rule(model.settings);
   Bias bias(model);
   FtrlSlot* const table = model.slots();
@@ -160,12 +167,15 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
     const RowView<kValued> row(features, r);
     const float bias_weight = bias.Weight();
     const MarginSum offset = OffsetOf(bias_weight, rows[r].base_margin);
-    part.Post(SumRow(rule, table, row, weights, keep));
+    const MarginSum terms = SumRow(rule, table, row, weights, keep);
+    part.Post(terms + factors.Score(r, rows[r]));
     const Margin margin = MarginOf(part.Collect(), offset);
     if (part.leads()) margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
 
+    factors.Learn(r, residual, number);
     if (residual == 0) continue;
+
     const Dither dither(number, seed);
     UpdateRow(rule, table, row, weights, residual, dither,
               [&](size_t i) HWY_ATTR {
@@ -179,6 +189,20 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
   if (!part.leads()) return;
   model.bias = bias.slot();
   model.rows_learned = number;
+}
+
+template <typename Part>
+void LearnAny(const Row* rows, const SlotRows& features, RowRange range,
+              Part& part, FactorPass* factors, Model& model, Margin* margins,
+              Buffer<float>& scratch) {
+  const auto learn = [&]<typename Pass>(Pass& pass) HWY_ATTR {
+    (features.values.empty() ? Learn<false, Part, Pass>
+                             : Learn<true, Part, Pass>)(rows, features, range,
+                                                        part, pass, model,
+                                                        margins, scratch);
+  };
+  NoFactors none;
+  factors == nullptr ? learn(none) : learn(*factors);
 }
 
 template <bool kValued>
@@ -234,19 +258,16 @@ void Update(const ScoredRows& rows, bool with_bias,
 }
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
-               Model& model, Margin* margins, Buffer<float>& scratch) {
+               Model& model, Margin* margins, Buffer<float>& scratch,
+               FactorPass* factors) {
   Alone alone;
-  (features.values.empty() ? Learn<false, Alone>
-                           : Learn<true, Alone>)(rows, features, range, alone,
-                                                 model, margins, scratch);
+  LearnAny(rows, features, range, alone, factors, model, margins, scratch);
 }
 
 void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch) {
-  using Part = LockStep::Part;
-  (own.values.empty() ? Learn<false, Part>
-                      : Learn<true, Part>)(rows, own, {0, own.rows()}, part,
-                                           model, margins, scratch);
+                     Model& model, Margin* margins, Buffer<float>& scratch,
+                     FactorPass* factors) {
+  LearnAny(rows, own, {0, own.rows()}, part, factors, model, margins, scratch);
 }
 
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
@@ -289,17 +310,19 @@ HWY_EXPORT(LearnRowsInStep);
 HWY_EXPORT(Target);
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
-               Model& model, Margin* margins, Buffer<float>& scratch) {
+               Model& model, Margin* margins, Buffer<float>& scratch,
+               FactorPass* factors) {
   if (!IsDefaultRule(model.settings))
     return scalar::LearnRows(rows, features, range, model, margins, scratch);
   HWY_DYNAMIC_DISPATCH(LearnRows)
-  (rows, features, range, model, margins, scratch);
+  (rows, features, range, model, margins, scratch, factors);
 }
 
 void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch) {
+                     Model& model, Margin* margins, Buffer<float>& scratch,
+                     FactorPass* factors) {
   HWY_DYNAMIC_DISPATCH(LearnRowsInStep)
-  (rows, own, part, model, margins, scratch);
+  (rows, own, part, model, margins, scratch, factors);
 }
 
 void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,

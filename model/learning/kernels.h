@@ -9,6 +9,7 @@
 #include <string>
 
 #include "io/rows/row_batch.h"
+#include "model/factors/factor_pass.h"
 #include "model/learning/lock_step.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
@@ -17,14 +18,17 @@
 namespace ftrl {
 
 // Scores and learns the rows of `range`, one after the other, and counts them
-// as learned. `rows` and `margins` are indexed as `features` is.
+// as learned. `rows` and `margins` are indexed as `features` is, and so is
+// `factors`, which a model needs if it has any.
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
-               Model& model, Margin* margins, Buffer<float>& scratch);
+               Model& model, Margin* margins, Buffer<float>& scratch,
+               FactorPass* factors = nullptr);
 
 // One thread's part in LearnRows, for the default rule. `own` has its slots of
 // `rows`, from index 0. Only the part that leads sets `margins`.
 void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch);
+                     Model& model, Margin* margins, Buffer<float>& scratch,
+                     FactorPass* factors);
 
 // Memory sets the pace for long rows, so it must be kept busy while rows are
 // updated as well as while they are scored. UpdateRows can therefore prefetch

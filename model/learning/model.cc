@@ -4,13 +4,35 @@
 #include <cmath>
 #include <utility>
 
+#include "io/base/machine.h"
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
 
 namespace ftrl {
+
+namespace {
+
+// Tables take their memory only as they fill, so each alone would seem to fit.
+absl::Status CheckRoomForFactors(const LearningSettings& settings,
+                                 uint64_t bytes_held) {
+  if (settings.factors() == 0) return absl::OkStatus();
+  const uint64_t usable = UsableMemory() + bytes_held;
+  if (ModelBytes(settings) <= usable) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "a model with ", settings.factors(), " factors needs ",
+      ByteSize(ModelBytes(settings)), " of memory, but only ", ByteSize(usable),
+      " is free; train with a lower --factor-bits, --factors or --bits"));
+}
+
+}  // namespace
+
+uint64_t ModelBytes(const LearningSettings& settings) {
+  return (SlotBytes(settings) << settings.bits()) + FactorBytes(settings);
+}
 
 absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
                                     const TableShare& share) {
@@ -20,12 +42,15 @@ absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
   if (share.count < least_ranks)
     return UsageError("--bits ", bits, " needs ftrl-mpi with at least ",
                       least_ranks, " ranks");
+  FTRL_RETURN_IF_ERROR(CheckRoomForFactors(settings, 0));
   const SlotRange own = RankRange(bits, share.index, share.count);
   FTRL_ASSIGN_OR_RETURN(
       SlotTable table,
       SlotTable::Create(own.size(), SlotBytes(settings), share.memory));
-  return Model{MergeSettings({}, settings), std::move(table), own.begin,
-               share.index == 0};
+  Model model = {MergeSettings({}, settings), std::move(table), own.begin,
+                 share.index == 0};
+  FTRL_RETURN_IF_ERROR(model.factors.AddBlocks(settings));
+  return model;
 }
 
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
@@ -38,7 +63,16 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
         "--algorithm and --rate cannot change: they decide what the model's "
         "slots hold");
   }
+  if (next.factors() < old.factors())
+    return UsageError("--factors cannot fall: the model has ", old.factors());
+  if (old.factors() > 0 && next.factor_bits() != old.factor_bits())
+    return UsageError("--factor-bits cannot change: the model has ",
+                      old.factor_bits());
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
+  if (next.factors() > old.factors()) {
+    FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
+    FTRL_RETURN_IF_ERROR(model.factors.AddBlocks(next));
+  }
   if (RewritesSlots(changes, model)) scalar::KeepWeightsUnder(next, model);
   model.settings = next;
   return absl::OkStatus();

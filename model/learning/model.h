@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "io/input.pb.h"
+#include "model/factors/factors.h"
 #include "model/model.pb.h"
 #include "model/table/slot_table.h"
 
@@ -33,6 +34,8 @@ struct Model {
   bool holds_bias = true;
   Schema schema = {};
   FtrlSlot bias = {};
+  Factors factors = {};
+
   // The running totals.
   uint64_t rows_learned = 0;
   double squared_gradients = 0;
@@ -41,10 +44,13 @@ struct Model {
   std::vector<PendingRow> pending = {};
 };
 
+// Of the whole table, and of the tables of factors.
+uint64_t ModelBytes(const LearningSettings& settings);
+
 // Puts `changes` on top of the settings of a model with no pending rows, unless
 // its slots would then mean something else. A new rate keeps every weight, and
 // so does a new box where it can. New penalties apply to all that was learned,
-// but under OGD only to later rows.
+// but under OGD only to later rows. Factors may be added.
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Whether that would write to the slots.

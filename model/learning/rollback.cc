@@ -10,49 +10,47 @@ namespace ftrl {
 
 Rollback::Rollback(Model& model)
     : model_(model),
-      slot_bytes_(SlotBytes(model.settings)),
       settings_(model.settings),
       schema_(model.schema),
       bias_(model.bias),
       rows_learned_(model.rows_learned),
       squared_gradients_(model.squared_gradients),
-      penalty_clock_(model.penalty_clock) {}
+      penalty_clock_(model.penalty_clock),
+      paired_fields_(model.factors.fields),
+      vectors_(model.factors.blocks.size()) {
+  for (const FactorBlock& block : model.factors.blocks)
+    pairs_.push_back(block.pairs);
+}
 
 absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
-  if (copy_ || slots_.size() > model_.table.size() / 8) return SaveAll();
   for (size_t i = features.offsets[range.begin];
-       i < features.offsets[range.end]; ++i) {
-    slots_.Room(1);  // So that neither list can grow without the other.
-    states_.Append(
-        {model_.table.slots<char>() + features.slots[i] * slot_bytes_,
-         slot_bytes_});
-    slots_.Add(features.slots[i]);
+       i < features.offsets[range.end]; ++i)
+    FTRL_RETURN_IF_ERROR(slots_.Save(model_.table, features.slots[i]));
+  for (size_t k = 0; k < vectors_.size(); ++k) {
+    for (size_t r = range.begin; r < range.end; ++r) {
+      for (const FactorFeature& feature : features.factors[r])
+        FTRL_RETURN_IF_ERROR(
+            vectors_[k].Save(model_.factors.blocks[k].table, feature.slot));
+    }
   }
   return absl::OkStatus();
 }
 
 absl::Status Rollback::SaveAll() {
-  if (copy_) return absl::OkStatus();
-  FTRL_ASSIGN_OR_RETURN(copy_,
-                        SlotTable::Create(model_.table.size(), slot_bytes_));
-  std::memcpy(copy_->slots<char>(), model_.table.slots<char>(),
-              model_.table.size() * slot_bytes_);
-  Replay(*copy_);
-  return absl::OkStatus();
-}
-
-// Backwards, so that a slot's oldest state wins.
-void Rollback::Replay(SlotTable& table) {
-  for (size_t i = slots_.size(); i-- > 0;) {
-    std::memcpy(table.slots<char>() + slots_[i] * slot_bytes_,
-                &states_[i * slot_bytes_], slot_bytes_);
-  }
-  slots_.Clear();
+  for (size_t k = 0; k < vectors_.size(); ++k)
+    FTRL_RETURN_IF_ERROR(vectors_[k].SaveAll(model_.factors.blocks[k].table));
+  return slots_.SaveAll(model_.table);
 }
 
 void Rollback::Restore() {
-  if (copy_) model_.table = *std::move(copy_);
-  Replay(model_.table);
+  slots_.Restore(model_.table);
+  std::vector<FactorBlock>& blocks = model_.factors.blocks;
+  while (blocks.size() > vectors_.size()) blocks.pop_back();
+  for (size_t k = 0; k < blocks.size(); ++k) {
+    vectors_[k].Restore(blocks[k].table);
+    blocks[k].pairs = std::move(pairs_[k]);
+  }
+  model_.factors.fields.swap(paired_fields_);
   model_.settings.Swap(&settings_);
   model_.schema.Swap(&schema_);
   model_.bias = bias_;

@@ -5,10 +5,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "io/base/buffer.h"
 #include "model/learning/model.h"
+#include "model/table/table_journal.h"
 
 namespace ftrl {
 
@@ -30,19 +33,18 @@ class Rollback {
   void Restore();
 
  private:
-  void Replay(SlotTable& table);
-
   Model& model_;
-  const size_t slot_bytes_;
   LearningSettings settings_;
   Schema schema_;
   const FtrlSlot bias_;
   const uint64_t rows_learned_;
   const double squared_gradients_;
   const double penalty_clock_;
-  Buffer<uint32_t> slots_;
-  Buffer<char> states_;  // What each of `slots_` held.
-  std::optional<SlotTable> copy_;
+  TableJournal slots_;
+  std::vector<std::string> paired_fields_;
+  // For each block of factors.
+  std::vector<PairWeights> pairs_;
+  std::vector<TableJournal> vectors_;
 };
 
 }  // namespace ftrl

@@ -1,5 +1,8 @@
 #include "model/rules/settings.h"
 
+#include <set>
+
+#include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
@@ -31,9 +34,60 @@ std::string ChargingFlags(const LearningSettings& settings) {
       " with --l1 or --l2");
 }
 
+absl::Status CheckFactors(const LearningSettings& settings) {
+  FTRL_RETURN_IF_ERROR(CheckRange("--factors", settings.factors(), 0, 256));
+  FTRL_RETURN_IF_ERROR(
+      CheckRange("--factor-bits", settings.factor_bits(), 1, 30));
+  FTRL_RETURN_IF_ERROR(
+      CheckRange("--factor-rate", settings.factor_rate(), 1e-6, 10));
+  if (settings.factors() % 8 != 0)
+    return UsageError("--factors must be a multiple of 8, not ",
+                      settings.factors());
+  const std::string obstacle = ObstacleToFactors(settings);
+  if (settings.factors() == 0 || obstacle.empty()) return absl::OkStatus();
+  return UsageError("--factors cannot work with ", obstacle);
+}
+
+void MergeFactors(const LearningSettings& changes, LearningSettings& merged) {
+  if (merged.factors() == 0) {
+    merged.clear_factors();
+    merged.clear_factor_bits();
+    merged.clear_factor_rate();
+    merged.clear_factor_fields();
+    return;
+  }
+  merged.set_factor_bits(merged.factor_bits());
+  merged.set_factor_rate(merged.factor_rate());
+  if (changes.factor_fields().empty()) return;
+  std::set<std::string> globs;
+  for (const std::string& glob : changes.factor_fields())
+    globs.emplace(Trim(glob));
+  merged.mutable_factor_fields()->Assign(globs.begin(), globs.end());
+}
+
+std::string SettingText(const LearningSettings& settings,
+                        const google::protobuf::FieldDescriptor& field) {
+  if (field.is_repeated()) {
+    return settings.factor_fields().empty()
+               ? "the default"
+               : Quoted(absl::StrJoin(settings.factor_fields(), ","));
+  }
+  std::string text;
+  google::protobuf::TextFormat::PrintFieldValueToString(settings, &field, -1,
+                                                        &text);
+  return AsFlagWord(text);
+}
+
 }  // namespace
 
+std::string ObstacleToFactors(const LearningSettings& settings) {
+  if (settings.delay() > 0) return "--delay, so not across ranks either";
+  if (settings.has_max_weight()) return "--max-weight";
+  return IsDefaultRule(settings) ? "" : "another --algorithm or --rate";
+}
+
 absl::Status CheckSettings(const LearningSettings& settings) {
+  FTRL_RETURN_IF_ERROR(CheckFactors(settings));
   FTRL_RETURN_IF_ERROR(CheckRange("--alpha", settings.alpha(), 1e-12, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--beta", settings.beta(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--l1", settings.l1(), 0, 1e12));
@@ -64,6 +118,7 @@ absl::Status CheckSettings(const LearningSettings& settings) {
 
 absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
   const std::string flags = s.delay() > 0              ? "--delay"
+                            : s.factors() > 0          ? "--factors"
                             : s.sample_negatives() < 1 ? "--sample-negatives"
                             : !RateOf(s).takes_aggregated_rows
                                 ? "a --rate other than per-coordinate"
@@ -80,6 +135,20 @@ void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer) {
                              " uses --alpha alone"));
 }
 
+void WarnIfFactorFlagsAreIdle(const LearningSettings& given,
+                              const LearningSettings& settings,
+                              Observer& observer) {
+  const LearningSettings usual;
+  const char* const flag =
+      given.factor_bits() != usual.factor_bits()   ? "--factor-bits"
+      : given.factor_rate() != usual.factor_rate() ? "--factor-rate"
+      : !given.factor_fields().empty()             ? "--factor-fields"
+                                                   : nullptr;
+  if (flag != nullptr && settings.factors() == 0)
+    observer.Warn(
+        absl::StrCat(flag, " does nothing here: there is no --factors"));
+}
+
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes) {
   LearningSettings merged = base;
@@ -92,6 +161,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
     merged.clear_algorithm();
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
+  MergeFactors(changes, merged);
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.
   merged.set_beta(merged.beta() + 0.0);
@@ -112,17 +182,14 @@ LearningSettings WithoutPenalties(LearningSettings settings) {
 
 std::vector<std::string> SettingChanges(const LearningSettings& from,
                                         const LearningSettings& to) {
-  using google::protobuf::TextFormat;
   std::vector<std::string> changes;
   const google::protobuf::Descriptor& fields = *LearningSettings::descriptor();
   for (int i = 0; i < fields.field_count(); ++i) {
-    std::string before;
-    std::string after;
-    TextFormat::PrintFieldValueToString(from, fields.field(i), -1, &before);
-    TextFormat::PrintFieldValueToString(to, fields.field(i), -1, &after);
+    const std::string before = SettingText(from, *fields.field(i));
+    const std::string after = SettingText(to, *fields.field(i));
     if (before == after) continue;
-    changes.push_back(AsFlagWord(absl::StrCat(
-        "--", fields.field(i)->name(), " from ", before, " to ", after)));
+    changes.push_back(absl::StrCat("--", AsFlagWord(fields.field(i)->name()),
+                                   " from ", before, " to ", after));
   }
   return changes;
 }

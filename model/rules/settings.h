@@ -16,6 +16,14 @@ namespace ftrl {
 absl::Status CheckSettings(const LearningSettings& settings);
 absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);
 
+// The flag that keeps factors from working; empty if there is none.
+std::string ObstacleToFactors(const LearningSettings& settings);
+
+// `given` are those of `settings` that the user has just set.
+void WarnIfFactorFlagsAreIdle(const LearningSettings& given,
+                              const LearningSettings& settings,
+                              Observer& observer);
+
 // For a run that was given `--beta`.
 void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer);
 

@@ -20,7 +20,19 @@ SlotRange RankRange(uint32_t bits, int rank, int ranks) {
   return {start(rank), start(rank + 1)};
 }
 
+void FactorRows::Append(const FactorRows& from, RowRange range) {
+  if (from.ends.empty()) return;
+  roster = from.roster;
+  skips_unweighted = from.skips_unweighted;
+  for (size_t r = range.begin; r < range.end; ++r) {
+    features.Append(from[r]);
+    ends.Add(static_cast<uint32_t>(features.size()));
+  }
+}
+
 void SlotRows::Clear() {
+  factors.ends.Clear();
+  factors.features.Clear();
   offsets.Clear();
   offsets.Add(0);
   slots.Clear();
@@ -35,6 +47,7 @@ void SlotRows::Seal() {
 }
 
 void SlotRows::Append(const SlotRows& from, RowRange range) {
+  factors.Append(from.factors, range);
   const uint32_t first = from.offsets[range.begin];
   const uint32_t count = from.offsets[range.end] - first;
   const auto before = static_cast<uint32_t>(slots.size());

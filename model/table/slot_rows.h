@@ -36,6 +36,32 @@ SlotRange ShardRange(uint64_t table_size, int shard, int shards);
 // The part of a table of 2^bits slots that a rank holds. It may be empty.
 SlotRange RankRange(uint32_t bits, int rank, int ranks);
 
+class FieldRoster;
+
+struct FactorFeature {
+  uint32_t slot;   // In the table of vectors.
+  uint32_t field;  // As the roster numbers it.
+  // Over the row's norm, so that the row's pairs need no scaling.
+  float value;
+};
+
+// The features of rows that take part in factors. A row has each at most once.
+// If two share a field or a slot, the row is in the order of its hashes.
+struct FactorRows {
+  std::span<const FactorFeature> operator[](size_t r) const {
+    const uint32_t begin = r == 0 ? 0 : ends[r - 1];
+    return {features.data() + begin, ends[r] - begin};
+  }
+
+  void Append(const FactorRows& from, RowRange range);
+
+  Buffer<uint32_t> ends;  // Of each row; empty without factors.
+  Buffer<FactorFeature> features;
+  const FieldRoster* roster = nullptr;
+  // Whether nobody wants the margins of rows that have no weight.
+  bool skips_unweighted = false;
+};
+
 struct SlotRows {
   SlotRows() { Clear(); }
 
@@ -49,6 +75,7 @@ struct SlotRows {
   Buffer<uint32_t> offsets;  // Row r is [offsets[r], offsets[r + 1]).
   Buffer<uint32_t> slots;
   Buffer<float> values;  // Empty if all are 1.
+  FactorRows factors;
 };
 
 // Consecutive rows between their scoring and their update.

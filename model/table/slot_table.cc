@@ -34,11 +34,7 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
   size_t space = mapped;
   std::align(kHugePage, bytes, start, space);
   madvise(start, bytes, MADV_HUGEPAGE);
-  return SlotTable(mapping, mapped, start, size);
-}
-
-size_t SlotTable::bytes() const {
-  return mapping_.get_deleter().bytes - kHugePage;
+  return SlotTable(mapping, mapped, start, size, slot_bytes);
 }
 
 void SlotTable::Unmap::operator()(void* mapping) const {

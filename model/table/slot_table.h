@@ -34,7 +34,8 @@ class SlotTable {
       std::optional<uint64_t> memory = std::nullopt);
 
   uint64_t size() const { return size_; }
-  size_t bytes() const;
+  size_t bytes() const { return size_ * slot_bytes_; }
+  size_t slot_bytes() const { return slot_bytes_; }
 
   template <typename Slot>
   Slot* slots() {
@@ -51,12 +52,17 @@ class SlotTable {
     size_t bytes;
   };
 
-  SlotTable(void* mapping, size_t bytes, void* start, uint64_t size)
-      : mapping_(mapping, {bytes}), start_(start), size_(size) {}
+  SlotTable(void* mapping, size_t bytes, void* start, uint64_t size,
+            size_t slot_bytes)
+      : mapping_(mapping, {bytes}),
+        start_(start),
+        size_(size),
+        slot_bytes_(slot_bytes) {}
 
   std::unique_ptr<void, Unmap> mapping_;
   void* start_;
   uint64_t size_;
+  size_t slot_bytes_;
 };
 
 }  // namespace ftrl

@@ -29,7 +29,8 @@ class Weights {
   virtual float Of(uint64_t hash) const = 0;
   virtual void Prefetch(uint64_t hash) const = 0;
 
-  // Goes through all the rows in order. They must be sealed.
+  // Goes through all the rows in order. They must be sealed. `take` may use
+  // `scratch` too.
   virtual void SumTerms(const SlotRows& features, Buffer<float>& scratch,
                         TakeSums take) const = 0;
 

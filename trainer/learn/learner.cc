@@ -31,8 +31,15 @@ absl::Status Learner::Employ(Crew& crew) {
       shards_.size(), "; give fewer --learner-threads"));
 }
 
+PlacedRows Learner::Meet(const SlotRows& features, RowRange range) {
+  if (!model_.factors.empty())
+    places_.Meet(features.factors, range, model_.factors);
+  return {features.factors, places_.data()};
+}
+
 void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins) {
+  Meet(features, range);
   // Even the first rows need the slots that other processes hold.
   size_t exact = exchange_->spans_processes() ? 0 : range.size();
   if (model_.settings.delay() > 0) {
@@ -58,10 +65,21 @@ void Learner::LearnExactly(const Job& job) {
   }
 }
 
+std::optional<FactorPass> Learner::PassOf(const Job& job,
+                                          FactorPass::Share share,
+                                          size_t first_row) {
+  if (model_.factors.empty()) return std::nullopt;
+  return std::optional<FactorPass>(
+      std::in_place, model_.settings, model_.factors, share,
+      PlacedRows{job.features.factors, places_.data()}, first_row,
+      desks_[share.index].factor_scratch);
+}
+
 void Learner::LearnPlainRows(const Job& job) {
   const auto learn_alone = [&] {
+    std::optional<FactorPass> factors = PassOf(job, {}, 0);
     LearnRows(job.rows, job.features, job.range, model_, job.margins,
-              desks_[0].scratch);
+              desks_[0].scratch, factors ? &*factors : nullptr);
   };
   if (crew_ == nullptr || crew_->helpers() == 0 || !shards_.empty() ||
       !IsDefaultRule(model_.settings))
@@ -69,9 +87,11 @@ void Learner::LearnPlainRows(const Job& job) {
 
   const size_t features = job.features.offsets[job.range.end] -
                           job.features.offsets[job.range.begin];
-  const int helpers = std::min(
-      policy_.Threads(job.range.size(), features, clock_.Seconds()) - 1,
-      crew_->helpers());
+  const int helpers = std::min(policy_.Threads({job.range.size(), features,
+                                                model_.factors.blocks.size()},
+                                               clock_.Seconds()) -
+                                   1,
+                               crew_->helpers());
   crew_->Expect({helpers, policy_.insists()});
   if (policy_.insists()) crew_->Summon(helpers);
   const int threads = 1 + std::min(helpers, crew_->count_on_call());
@@ -92,8 +112,12 @@ double Learner::LearnInStep(const Job& job, int threads) {
   crew_->Run(threads, [&](int k) {
     LockStep::Part part(step_, k, threads);
     const bool learned = failure_.Try([&] {
+      std::optional<FactorPass> factors =
+          PassOf(job, {static_cast<size_t>(k), static_cast<size_t>(threads)},
+                 job.range.begin);
       LearnRowsInStep(job.rows + job.range.begin, Select(job, k, threads), part,
-                      model_, job.margins + job.range.begin, desks_[k].scratch);
+                      model_, job.margins + job.range.begin, desks_[k].scratch,
+                      factors ? &*factors : nullptr);
     });
     if (!learned) part.Abandon();
     if (k == 0) stalled = part.seconds_stalled();

@@ -7,10 +7,12 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "io/base/crew.h"
 #include "io/base/stopwatch.h"
+#include "model/factors/factor_pass.h"
 #include "model/learning/lock_step.h"
 #include "trainer/learn/shard_learner.h"
 #include "trainer/learn/step_policy.h"
@@ -41,6 +43,10 @@ class Learner {
   void Learn(const Row* rows, const SlotRows& features, RowRange range,
              Margin* margins);
 
+  // Gives the model the fields of these rows, as Learn would, so that it can
+  // score them.
+  PlacedRows Meet(const SlotRows& features, RowRange range);
+
   // Brings the model's pending rows up to date, for saving or applying them.
   void ExportPending();
 
@@ -58,11 +64,15 @@ class Learner {
   struct alignas(128) Desk {
     SlotRows own;
     Buffer<float> scratch;
+    Buffer<float> factor_scratch;
   };
 
   void LearnExactly(const Job& job);
   // These two take no aggregated rows.
   void LearnPlainRows(const Job& job);
+  // Empty without factors. Its row 0 is `first_row` of the job.
+  std::optional<FactorPass> PassOf(const Job& job, FactorPass::Share share,
+                                   size_t first_row);
   // Returns the seconds for which it was stalled.
   double LearnInStep(const Job& job, int threads);
   void LearnWithDelay(const Job& job);
@@ -72,6 +82,7 @@ class Learner {
   Model& model_;
   Crew* crew_ = nullptr;
   std::deque<Desk> desks_;
+  FieldPlaces places_;
   FirstFailure failure_;
 
   StepPolicy policy_;

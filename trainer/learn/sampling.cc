@@ -40,8 +40,11 @@ void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,
       out.Append(features, {r, r + 1});
     } else {
       out.offsets.Add(out.offsets.back());
+      // The model must meet the same fields, whether rows are left out or not.
+      out.factors.Append(features.factors, {r, r + 1});
     }
   }
+  out.factors.skips_unweighted = true;
   out.Seal();
 }
 

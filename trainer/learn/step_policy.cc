@@ -6,6 +6,8 @@ namespace ftrl {
 namespace {
 
 constexpr size_t kLeastFeaturesPerThread = 48;
+// What one block of factors adds to the cost of a feature, roughly.
+constexpr size_t kFeaturesPerFactored = 4;
 // Fewer would not repay the call to the helpers.
 constexpr size_t kLeastFeaturesPerCall = 4096;
 constexpr double kMostSaved = 0.01;
@@ -14,12 +16,17 @@ constexpr double kLongestRest = 2;
 
 }  // namespace
 
-int StepPolicy::Threads(size_t rows, size_t features, double now) const {
+int StepPolicy::Threads(Work work, double now) const {
   if (now < rest_ends_) return 1;
   if (insists_) return most_;
-  if (!alone_ || features < kLeastFeaturesPerCall) return 1;
-  return static_cast<int>(
-      std::clamp<size_t>(features / rows / kLeastFeaturesPerThread, 1, most_));
+  if (!alone_ || work.features < kLeastFeaturesPerCall) return 1;
+  const size_t width = work.features / work.rows;
+  // Threads own whole blocks.
+  const size_t for_factors = std::min(
+      work.factor_blocks, width * work.factor_blocks * kFeaturesPerFactored /
+                              kLeastFeaturesPerThread);
+  return static_cast<int>(std::clamp<size_t>(
+      std::max(width / kLeastFeaturesPerThread, for_factors), 1, most_));
 }
 
 void StepPolicy::Record(const Outcome& outcome, double now) {

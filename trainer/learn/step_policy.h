@@ -19,8 +19,14 @@ class StepPolicy {
 
   bool insists() const { return insists_; }
 
+  struct Work {
+    size_t rows;
+    size_t features;
+    size_t factor_blocks = 0;
+  };
+
   // How many threads would pay, were they free.
-  int Threads(size_t rows, size_t features, double now) const;
+  int Threads(Work work, double now) const;
 
   struct Outcome {
     int threads;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "io/base/globs.h"
 #include "io/base/text.h"
 #include "model/table/slot_rows.h"
 #include "trainer/metrics/metrics.h"
@@ -29,6 +30,25 @@ void RecentLoss::WarnIfWorseThanConstant(const LossSums& sums,
       "%.2f times that of their click rate. Try another --alpha, --bucket for "
       "raw magnitudes, or more rows",
       Counted(rows, "row"), ratio));
+}
+
+void WarnOfIdleFactors(const Model& model, Observer& observer) {
+  if (model.factors.empty()) return;
+  const std::vector<std::string>& fields = model.factors.fields;
+  for (const std::string& glob : model.settings.factor_fields()) {
+    if (std::ranges::any_of(fields, [&](const std::string& field) {
+          return MatchesGlob(glob, field) ||
+                 MatchesGlob(ColumnName(glob), field);
+        }))
+      continue;
+    observer.Warn(absl::StrCat("--factor-fields ", Quoted(glob),
+                               " matched no field", DidYouMean(glob, fields)));
+  }
+  if (fields.empty() && model.settings.factor_fields().empty()) {
+    observer.Warn(
+        "--factors does nothing here: numeric columns take part only if "
+        "--factor-fields names them");
+  }
 }
 
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,

@@ -34,6 +34,9 @@ class RecentLoss {
   LossSums newer_;
 };
 
+// If no field, or none that `--factor-fields` names, has taken part.
+void WarnOfIdleFactors(const Model& model, Observer& observer);
+
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer);
 

@@ -50,6 +50,8 @@ class Ranks final : public Peers {
   }
 
   absl::Status CheckSettings(const LearningSettings& settings) const override {
+    if (settings.has_factors())
+      return UsageError("--factors cannot work across ranks; train with ftrl");
     if (settings.delay() > 0) return absl::OkStatus();
     return UsageError(
         "ranks need a delay in which to exchange margins; give --delay 256");

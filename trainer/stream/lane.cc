@@ -29,7 +29,8 @@ void ClaimRoom(Buffer<T>& buffer, size_t count) {
 
 ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
   ParseOptions parse = options.parse;
-  parse.fields |= !options.slots || parse.names || !schema.crosses().empty();
+  parse.fields |= !options.slots || parse.names || !schema.crosses().empty() ||
+                  options.slots->factors.roster;
   return parse;
 }
 

@@ -87,6 +87,8 @@ void RowStream::StartPipeline(int threads) {
   };
 
   LaneOptions lane = options_.lane;
+  if (options_.factors)
+    lane.slots->factors = options_.factors(reader_->schema());
   if (sharing != nullptr) {
     lane.slots->ranks = sharing->count();
     if (lane.make_finish) finish_ = std::exchange(lane.make_finish, nullptr)();

@@ -35,6 +35,8 @@ struct StreamOptions {
   bool survey = false;    // Warn about the columns.
   // If set, it warns of columns of `input.stored` that have gone dark.
   FeatureTest is_known = nullptr;
+  // If set, it gives `lane.slots` its factors, once the schema is settled.
+  std::function<FactorOptions(const Schema&)> factors = nullptr;
   std::optional<StreamPosition> resume = std::nullopt;
   uint64_t skipped_before = 0;
   // If set, every process makes the same calls, and gets the same pieces and

@@ -13,10 +13,11 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
-  options.lane.slots = {.bits = scorer.bits(),
-                        .renumber = [&scorer](FeatureRows& features) {
-                          scorer.Renumber(features);
-                        }};
+  options.lane.slots = {
+      .bits = scorer.bits(),
+      .renumber =
+          [&scorer](FeatureRows& features) { scorer.Renumber(features); },
+      .factors = scorer.factor_options()};
   options.lane.make_finish = [&scorer, make = options.lane.make_finish] {
     return [&scorer, then = make ? make() : nullptr](Batch& batch) {
       scorer.Score(batch.rows.rows.data(), batch.slots.whole,
@@ -80,6 +81,8 @@ void Summarize(const ModelFooter& footer, Summary& summary) {
   if (!footer.has_fingerprint()) return;
   summary.nonzero_weights = footer.nonzero_weights();
   summary.fingerprint = footer.fingerprint();
+  if (footer.has_factor_vectors())
+    summary.factor_vectors = footer.factor_vectors();
 }
 
 }  // namespace ftrl

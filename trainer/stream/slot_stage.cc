@@ -12,6 +12,7 @@ SlotStage::SlotStage(const SharedSchema& schema, const FieldTable& fields,
       finder_(options.bits),
       router_(options.bits, options.ranks) {
   if (!schema->crosses().empty()) crosser_.emplace(schema, fields);
+  if (options.factors.roster) factor_finder_.emplace(options.factors, fields);
 }
 
 void SlotStage::Start(BatchSlots& out) const {
@@ -23,6 +24,8 @@ void SlotStage::Start(BatchSlots& out) const {
 absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
                             BatchSlots& out) {
   constexpr size_t kMostSliceRows = 64;
+  if (factor_finder_)
+    FTRL_RETURN_IF_ERROR(factor_finder_->Add(slice, out.whole.factors));
   if (crosser_) FTRL_RETURN_IF_ERROR(crosser_->Cross(slice, rows, crossed_));
   FeatureRows& features = crosser_ ? crossed_ : slice;
   if (options_.renumber) options_.renumber(features);

@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "io/crosses/crosser.h"
+#include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
 #include "model/table/slot_router.h"
 #include "trainer/stream/batch.h"
@@ -23,6 +24,7 @@ struct SlotOptions {
   int ranks = 0;
   // May rewrite the hashes of crossed rows before they become slots.
   std::function<void(FeatureRows&)> renumber = nullptr;
+  FactorOptions factors = {};
 };
 
 // One thread at a time.
@@ -47,6 +49,7 @@ class SlotStage {
  private:
   const SlotOptions& options_;
   std::optional<Crosser> crosser_;
+  std::optional<FactorFinder> factor_finder_;
   SlotFinder finder_;
   SlotRouter router_;
   FeatureRows crossed_;

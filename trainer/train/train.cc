@@ -122,6 +122,10 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   options.lane = {.parse = {.ids = request_.has_predictions()},
                   .slots = SlotOptions{model_.settings.bits()},
                   .checksums = checkpointer_ != nullptr};
+  options.factors = [this](const Schema& schema) {
+    return model_.factors.OptionsFor(model_.settings, schema,
+                                     FieldRoster::NewFields::kJoin);
+  };
   options.passes = model_.settings.passes();
   if (learner_threads_.insists)
     options.least_helpers = learner_threads_.count - 1;
@@ -144,7 +148,14 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(peers_.CheckSettings(model_.settings));
   FTRL_RETURN_IF_ERROR(OpenStream(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(learner_.Employ(stream_->crew()));
+  FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model_.schema));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
+  if (model_.settings.has_factors()) {
+    environment_.observer.Note(
+        absl::StrCat("the model takes ", ByteSize(ModelBytes(model_.settings)),
+                     " of memory, of which factors take ",
+                     ByteSize(FactorBytes(model_.settings))));
+  }
   if (checkpointer_ && checkpointer_->unguarded()) {
     environment_.observer.Warn(
         "the checkpoint's file system has no locks, so nothing keeps a second "
@@ -332,6 +343,7 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
 
   recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
   WarnIfCrowded(model_, footer, environment_.observer);
+  WarnOfIdleFactors(model_, environment_.observer);
   const bool one_class =
       summary.positives == 0 ||
       summary.positives == summary.impressions.value_or(summary.rows);

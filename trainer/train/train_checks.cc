@@ -46,6 +46,7 @@ void WarnOfIdleFlags(const TrainRequest& request,
         "--learner-threads does nothing here: without --delay, only the "
         "default "
         "rule and rate can be shared among threads");
+  WarnIfFactorFlagsAreIdle(request.settings(), settings, observer);
   if (request.settings().beta() != LearningSettings().beta())
     WarnIfBetaIsIdle(settings, observer);
 }

@@ -177,10 +177,11 @@ Tuning Contest::Results() {
 
 absl::Status CheckMemory(const std::vector<LearningSettings>& grid,
                          Observer& observer) {
-  const uint64_t bytes = grid.size() * (SlotBytes(grid[0]) << grid[0].bits());
+  const uint64_t bytes = grid.size() * ModelBytes(grid[0]);
   const std::string need =
       absl::StrCat(Counted(grid.size(), "candidate"), " of 2^", grid[0].bits(),
-                   " slots: ", ByteSize(bytes), " of memory");
+                   " slots", grid[0].has_factors() ? " and factors: " : ": ",
+                   ByteSize(bytes), " of memory");
   if (const uint64_t usable = UsableMemory(); bytes > usable) {
     return absl::ResourceExhaustedError(
         absl::StrCat(need, ", but only ", ByteSize(usable),
@@ -231,6 +232,9 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
   options.lane.slots = {grid[0].bits()};
+  options.factors = [&](const Schema& schema) {
+    return Factors().OptionsFor(grid[0], schema, FieldRoster::NewFields::kJoin);
+  };
   options.passes = grid[0].passes();
   options.survey = true;
   FTRL_ASSIGN_OR_RETURN(
@@ -238,6 +242,8 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
       RowStream::Open(std::move(inputs), std::move(options),
                       environment.observer, environment.stop));
   const Schema& schema = stream->reader().schema();
+  FTRL_RETURN_IF_ERROR(CheckFactorFields(grid[0], schema));
+  WarnIfFactorFlagsAreIdle(request.settings(), grid[0], environment.observer);
   const Sampling sampling(grid[0], request.input().presampled_negatives());
   Contest contest(grid.size(), threads, sampling);
   for (const LearningSettings& settings : grid) {
@@ -267,6 +273,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(output->Commit());
   WarnIfOnEdge(winner->model.settings, grid, environment.observer);
   WarnIfCrowded(winner->model, winner->footer, environment.observer);
+  WarnOfIdleFactors(winner->model, environment.observer);
   winner->meter.Summarize(schema, summary);
   Summarize(winner->footer, summary);
   summary.limited_by.clear();

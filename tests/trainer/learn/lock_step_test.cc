@@ -99,11 +99,11 @@ constexpr size_t kPolicyFeatures = 25000;
 TEST(StepPolicyTest, GoesByTheWidthOfRowsUnlessItInsists) {
   StepPolicy policy(4, false);
   policy.Record({1, kPolicyFeatures, 1e-3, 0}, 0);
-  EXPECT_EQ(policy.Threads(1000, 35000, 1), 1);
-  EXPECT_EQ(policy.Threads(1000, 110000, 1), 2);
-  EXPECT_EQ(policy.Threads(1000, 900000, 1), 4);
-  EXPECT_EQ(policy.Threads(1, 900, 1), 1);
-  EXPECT_EQ(StepPolicy(4, true).Threads(1000, 5000, 1), 4);
+  EXPECT_EQ(policy.Threads({1000, 35000}, 1), 1);
+  EXPECT_EQ(policy.Threads({1000, 110000}, 1), 2);
+  EXPECT_EQ(policy.Threads({1000, 900000}, 1), 4);
+  EXPECT_EQ(policy.Threads({1, 900}, 1), 1);
+  EXPECT_EQ(StepPolicy(4, true).Threads({1000, 5000}, 1), 4);
 }
 
 // On a made-up clock, one thread takes a millisecond a batch, and two take
@@ -112,7 +112,7 @@ double SecondsFor10000Batches(StepPolicy& policy, double& now,
                               double together) {
   const double start = now;
   for (int batch = 0; batch < 10000; ++batch) {
-    const int threads = policy.Threads(kPolicyRows, kPolicyFeatures, now);
+    const int threads = policy.Threads({kPolicyRows, kPolicyFeatures}, now);
     const double seconds = threads == 1 ? 1e-3 : together;
     now += seconds;
     policy.Record(

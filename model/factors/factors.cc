@@ -1,0 +1,92 @@
+#include "model/factors/factors.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "io/base/status_macros.h"
+#include "io/rows/feature_hash.h"
+
+namespace ftrl {
+namespace {
+
+bool HashesLower(const std::string& a, const std::string& b) {
+  return FieldSeed(a) < FieldSeed(b);
+}
+
+}  // namespace
+
+absl::Status Factors::AddBlocks(const LearningSettings& settings) {
+  while (blocks.size() < settings.factors() / kBlockFactors) {
+    FTRL_ASSIGN_OR_RETURN(
+        SlotTable table,
+        SlotTable::Create(uint64_t{1} << settings.factor_bits(),
+                          sizeof(FactorVector)));
+    blocks.push_back({std::move(table), PairWeights(fields.size())});
+  }
+  return absl::OkStatus();
+}
+
+void Factors::AddFields(std::vector<std::string> names) {
+  names.insert(names.end(), fields.begin(), fields.end());
+  std::sort(names.begin(), names.end(), HashesLower);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  const std::vector<std::string> old = std::exchange(fields, std::move(names));
+  std::vector<size_t> moved(old.size());
+  for (size_t f = 0; f < old.size(); ++f) moved[f] = PlaceOf(old[f]);
+  for (FactorBlock& block : blocks) {
+    PairWeights wider(fields.size());
+    ForEachPair(old.size(), [&](size_t f, size_t g) {
+      wider.Set(moved[f], moved[g], block.pairs.Get(f, g));
+    });
+    block.pairs = std::move(wider);
+  }
+}
+
+size_t Factors::PlaceOf(const std::string& field) const {
+  const auto found =
+      std::lower_bound(fields.begin(), fields.end(), field, HashesLower);
+  return found != fields.end() && *found == field ? found - fields.begin()
+                                                  : fields.size();
+}
+
+FactorOptions Factors::OptionsFor(const LearningSettings& settings,
+                                  const Schema& schema,
+                                  FieldRoster::NewFields new_fields) const {
+  if (settings.factors() == 0) return {};
+  return {settings.factor_bits(),
+          std::make_shared<FieldRoster>(settings, schema, fields, new_fields)};
+}
+
+uint64_t FactorBytes(const LearningSettings& settings) {
+  return settings.factors() / kBlockFactors * sizeof(FactorVector)
+         << settings.factor_bits();
+}
+
+void FieldPlaces::Find(const FieldRoster& roster, const Factors& factors) {
+  places_.resize(roster.size());
+  for (uint32_t number = 0; number < places_.size(); ++number) {
+    const size_t place = factors.PlaceOf(roster.name(number));
+    places_[number] = place < factors.fields.size() ? place : kNoPlace;
+  }
+}
+
+void FieldPlaces::Meet(const FactorRows& rows, RowRange range,
+                       Factors& factors) {
+  if (range.size() == 0) return;
+  if (places_.size() < rows.roster->size()) Find(*rows.roster, factors);
+  if (std::count(places_.begin(), places_.end(), kNoPlace) == 0) return;
+  std::vector<std::string> names;
+  for (size_t r = range.begin; r < range.end; ++r) {
+    for (const FactorFeature& feature : rows[r]) {
+      if (places_[feature.field] != kNoPlace) continue;
+      names.push_back(rows.roster->name(feature.field));
+      places_[feature.field] = 0;
+    }
+  }
+  if (names.empty()) return;
+  factors.AddFields(std::move(names));
+  Find(*rows.roster, factors);
+}
+
+}  // namespace ftrl

@@ -1,0 +1,139 @@
+#include "model/table/factor_finder.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "io/base/portable_math.h"
+#include "io/base/status_macros.h"
+
+namespace ftrl {
+namespace {
+
+void Normalize(std::span<FactorFeature> row, bool all_are_one) {
+  const double squares = all_are_one
+                             ? static_cast<double>(row.size())
+                             : OrderFreeSum(0, row.size(), [&](size_t i) {
+                                 return double{row[i].value} * row[i].value;
+                               });
+  if (squares <= 1) return;
+  const auto scale = static_cast<float>(1 / std::sqrt(squares));
+  for (FactorFeature& feature : row) feature.value *= scale;
+}
+
+}  // namespace
+
+absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
+  // The table also lists fields that are ignored or empty, which must not
+  // count.
+  numbers_.resize(fields_.size(), kUnmet);
+  for (size_t i = 0; met_ < numbers_.size() && i < in.hashes.size(); ++i) {
+    uint32_t& number = numbers_[in.fields[i]];
+    if (number != kUnmet) continue;
+    FTRL_ASSIGN_OR_RETURN(number,
+                          roster_->NumberOf(fields_[in.fields[i]].name));
+    all_take_part_ &= number != FieldRoster::kNoPart;
+    ++met_;
+  }
+  out.roster = roster_.get();
+  out.features.Room(in.hashes.size());
+  for (size_t r = 0; r < in.rows(); ++r) {
+    FactorFeature* const begin = out.features.end();
+    FactorFeature* end = CopyDistinct(in, r, begin);
+    const bool distinct = end != nullptr;
+    if (!distinct) end = CopySorted(in, r, begin);
+    Normalize({begin, end}, distinct && in.values.empty());
+    out.features.Keep(end - begin);
+    out.ends.Add(static_cast<uint32_t>(out.features.size()));
+  }
+  return absl::OkStatus();
+}
+
+FactorFeature* FactorFinder::CopyDistinct(const FeatureRows& in, size_t r,
+                                          FactorFeature* out) {
+  const size_t begin = in.offsets[r];
+  const size_t size = in.offsets[r + 1] - begin;
+  const uint32_t* const fields = &in.fields[begin];
+  // Rows mostly have their fields in the order in which they were first met.
+  uint32_t falls = 0;
+  for (size_t i = 1; i < size; ++i) falls |= fields[i] <= fields[i - 1];
+  if (falls != 0) return nullptr;
+
+  const uint64_t* const hashes = &in.hashes[begin];
+  const uint32_t* const numbers = numbers_.data();
+  const uint32_t shift = shift_;
+  for (size_t i = 0; i < size; ++i)
+    out[i] = {static_cast<uint32_t>(hashes[i] >> shift), numbers[fields[i]], 1};
+  for (size_t i = 0; !in.values.empty() && i < size; ++i)
+    out[i].value = in.values[begin + i];
+
+  const RepeatFilter::Pass slots = filter_.StartRow();
+  bool may_share = false;
+  for (size_t i = 0; i < size; ++i)
+    may_share |= slots.MayRepeat(hashes[i] >> shift);
+  if (may_share) return nullptr;
+  if (all_take_part_) return out + size;
+  return std::remove_if(out, out + size, [](const FactorFeature& feature) {
+    return feature.field == FieldRoster::kNoPart;
+  });
+}
+
+FactorFeature* FactorFinder::CopySorted(const FeatureRows& in, size_t r,
+                                        FactorFeature* out) {
+  unsorted_.Clear();
+  for (size_t i = in.offsets[r]; i < in.offsets[r + 1]; ++i) {
+    const uint32_t number = numbers_[in.fields[i]];
+    if (number != FieldRoster::kNoPart)
+      unsorted_.Add({in.hashes[i], number, in.value(i)});
+  }
+  SortByHash();
+  for (const Hashed* next = sorted_.begin(); next != sorted_.end();) {
+    const Hashed first = *next;
+    double sum = 0;
+    for (; next != sorted_.end() && next->hash == first.hash; ++next)
+      sum += next->value;
+    if (sum != 0)
+      *out++ = {static_cast<uint32_t>(first.hash >> shift_), first.field,
+                static_cast<float>(sum)};
+  }
+  return out;
+}
+
+void FactorFinder::SortByHash() {
+  constexpr size_t kMostRanked = 128;
+  const size_t size = unsorted_.size();
+  const auto before = [](const Hashed& a, const Hashed& b) {
+    return std::tie(a.hash, a.value) < std::tie(b.hash, b.value);
+  };
+  sorted_.Resize(size);
+  if (size > kMostRanked) {
+    std::copy_n(unsorted_.begin(), size, sorted_.begin());
+    std::sort(sorted_.begin(), sorted_.end(), before);
+    return;
+  }
+  // Counting the smaller keys takes no branch that can miss. A key is the top
+  // of a hash and then its index, so only near-ties are left out of order.
+  constexpr size_t kKeysAtOnce = 8;
+  using Keys = int16_t __attribute__((vector_size(2 * kKeysAtOnce)));
+  std::array<Keys, kMostRanked / kKeysAtOnce> keys = {};
+  for (size_t i = 0; i < size; ++i) {
+    keys[i / kKeysAtOnce][i % kKeysAtOnce] = static_cast<int16_t>(
+        ((unsorted_[i].hash >> 55) * kMostRanked + i) ^ 0x8000);
+  }
+  for (size_t first = 0; first < size; first += kKeysAtOnce) {
+    const Keys own = keys[first / kKeysAtOnce];
+    Keys ranks = {};
+    for (size_t i = 0; i < size; ++i)
+      ranks -= keys[i / kKeysAtOnce][i % kKeysAtOnce] < own;
+    for (size_t k = 0; k < std::min(kKeysAtOnce, size - first); ++k)
+      sorted_[ranks[k]] = unsorted_[first + k];
+  }
+  for (size_t i = 1; i < size; ++i) {
+    for (size_t k = i; k > 0 && before(sorted_[k], sorted_[k - 1]); --k)
+      std::swap(sorted_[k], sorted_[k - 1]);
+  }
+}
+
+}  // namespace ftrl

@@ -1,0 +1,72 @@
+// Turns hashed features into those that factors take.
+
+#ifndef FTRL_MODEL_TABLE_FACTOR_FINDER_H_
+#define FTRL_MODEL_TABLE_FACTOR_FINDER_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "io/rows/repeat_filter.h"
+#include "io/rows/row_batch.h"
+#include "model/table/field_roster.h"
+#include "model/table/slot_rows.h"
+
+namespace ftrl {
+
+struct FactorOptions {
+  uint32_t bits = 0;                              // Of the table of vectors.
+  std::shared_ptr<FieldRoster> roster = nullptr;  // Null without factors.
+};
+
+// One thread at a time.
+class FactorFinder {
+ public:
+  // `fields` must outlive the finder, and may grow between calls.
+  FactorFinder(FactorOptions options, const FieldTable& fields)
+      : roster_(std::move(options.roster)),
+        shift_(64 - options.bits),
+        fields_(fields) {}
+
+  // Call it after the table of fields is cleared.
+  void ForgetFields() {
+    numbers_.clear();
+    met_ = 0;
+  }
+
+  // Appends the rows of `in`, which has fields and no crosses, to `out`.
+  absl::Status Add(const FeatureRows& in, FactorRows& out);
+
+ private:
+  static constexpr uint32_t kUnmet = FieldRoster::kNoPart - 1;
+
+  struct Hashed {
+    uint64_t hash;
+    uint32_t field;
+    float value;
+  };
+
+  // Each writes the features of row `r` that take part, and returns the end of
+  // them. The first gives null if two of them may share a field or a slot.
+  FactorFeature* CopyDistinct(const FeatureRows& in, size_t r,
+                              FactorFeature* out);
+  FactorFeature* CopySorted(const FeatureRows& in, size_t r,
+                            FactorFeature* out);
+  // From `unsorted_` into `sorted_`.
+  void SortByHash();
+
+  const std::shared_ptr<FieldRoster> roster_;
+  const uint32_t shift_;
+  const FieldTable& fields_;
+  std::vector<uint32_t> numbers_;  // By field.
+  size_t met_ = 0;
+  bool all_take_part_ = true;
+  RepeatFilter filter_;
+  Buffer<Hashed> unsorted_;
+  Buffer<Hashed> sorted_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_MODEL_TABLE_FACTOR_FINDER_H_
