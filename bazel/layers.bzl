@@ -29,6 +29,7 @@ _LAYERS = [
     "trainer/ranks",
     "trainer/report",
     "trainer/train",
+    "trainer/tune",
     "trainer/score",
     "trainer/data",
     "trainer",

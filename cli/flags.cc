@@ -116,6 +116,11 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
               "Where to save the best model");
   flags.Value("--max-nonzero", "N", request, "max_nonzero",
               "Save the best with at most N nonzero weights");
+  flags.Switch("--auto", request, "automatic",
+               "Also choose roles, crosses, factors and --bits, by the loss on "
+               "later rows");
+  flags.Value("--write-config", "FILE", request, "write_config",
+              "The chosen flags, for train --config");
   DeclareMeasuring(flags, request);
   DeclareInput(flags, request);
   flags.Value("--cross", "A:B", request->mutable_input(), "cross",
@@ -173,7 +178,7 @@ void DeclareInspect(CommandFlags flags, InspectRequest* request) {
   flags.Files("--data", request->mutable_files(),
               "Rows from which to name the weights");
   flags.Value("--top", "N", request, "top",
-              "How many weights to list; default 20");
+              "How many weights and pairs to list; default 20");
   DeclareInput(flags, request);
 }
 
@@ -231,7 +236,7 @@ constexpr CommandEntry kCommands[] = {
      "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume",
      DeclareIn<TrainRequest, DeclareTrain>},
     {"tune", "Train many settings on one read, and keep the best",
-     "  ftrl tune clicks.csv.gz -o model.ftrl\n"
+     "  ftrl tune clicks.csv.gz --auto -o model.ftrl\n"
      "  ftrl tune clicks.csv.gz --alpha 0.03,0.1 --l1 0,1,4 -o model.ftrl",
      DeclareIn<TuneRequest, DeclareTune>},
     {"predict", "Print each row's probability",

@@ -37,12 +37,6 @@ struct Tuning {
   double hedge_eta = 1;
 };
 
-// A flag of `train` without its dashes, and its values. A switch has none.
-struct FlagSetting {
-  std::string name;
-  std::vector<std::string> values;
-};
-
 // One change that `tune --auto` has weighed.
 struct Choice {
   std::string step;  // "roles", "rates", "crosses", "factors" or "bits".
@@ -148,8 +142,8 @@ struct Summary {
 
   std::optional<Tuning> tuning;
   std::optional<Search> search;
-  // Of `tune`: with these, `train` gives the same model.
-  std::vector<FlagSetting> chosen_flags;
+  // Of `tune`: with these arguments, `train` gives the same model.
+  std::vector<std::string> chosen_flags;
   std::optional<Validation> validation;
   std::vector<Slicing> slicings;
   std::optional<Grouping> grouping;

@@ -13,6 +13,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
 namespace ftrl {
@@ -159,6 +161,19 @@ std::string ShortList(size_t count,
   if (count <= kMostShown) return list;
   return absl::StrCat(list, ", ..., ", Shortened(item(count - 1)), " (",
                       WithCommas(count), " in all)");
+}
+
+std::string ShellWords(const std::vector<std::string>& words) {
+  return absl::StrJoin(
+      words, " ", [](std::string* out, const std::string& word) {
+        const bool is_plain = std::all_of(word.begin(), word.end(), [](char c) {
+          return absl::ascii_isalnum(c) || absl::StrContains("-_=.,:/%+", c);
+        });
+        *out += is_plain ? word
+                         : absl::StrCat(
+                               "'", absl::StrReplaceAll(word, {{"'", "'\\''"}}),
+                               "'");
+      });
 }
 
 std::string AsFlagWord(absl::string_view name) {

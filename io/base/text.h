@@ -58,6 +58,9 @@ std::string ShortList(const std::vector<std::string>& items);
 std::string ShortList(size_t count,
                       absl::FunctionRef<std::string(size_t)> item);
 
+// The words as a shell takes them, in quotes where they need any.
+std::string ShellWords(const std::vector<std::string>& words);
+
 // "max_weight" as "max-weight", and "DUAL_AVERAGING" as "dual-averaging".
 std::string AsFlagWord(absl::string_view name);
 

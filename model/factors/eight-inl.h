@@ -109,6 +109,16 @@ HWY_INLINE Eight AtMost(Eight values, float most) {
   return values < most ? values : most;
 }
 
+HWY_INLINE bool HasZero(Eight values) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _mm256_movemask_ps(reinterpret_cast<Eight>(values == 0)) != 0;
+#else
+  bool found = false;
+  FTRL_EACH_OF_EIGHT(k) found |= values[k] == 0;
+  return found;
+#endif
+}
+
 // By size.
 HWY_INLINE Eight ZeroIfBelow(Eight values, float least) {
   const auto sizes =

@@ -14,9 +14,11 @@
 #include "model/factors/factor_pass.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "io/base/bytes.h"
 
@@ -43,27 +45,34 @@ constexpr float kLargestResidual = 1e6F;
 constexpr float kLargestSquares = 1e38F;
 constexpr float kSmallestSquares = 1e-30F;
 constexpr float kSmallestValue = 1e-9F;
-// In features. It must stay within a Buffer's slack.
-constexpr size_t kVectorsAhead = 48;
+constexpr size_t kWordBits = 64;
 
-HWY_INLINE void Prefetch(const FactorVector* vector) {
-  __builtin_prefetch(vector);
-  __builtin_prefetch(&vector->squares);
+HWY_INLINE void Prefetch(const FactorVector* table, Features features) {
+  for (const FactorFeature& feature : features) {
+    __builtin_prefetch(&table[feature.slot]);
+    __builtin_prefetch(&table[feature.slot].squares);
+  }
 }
 
-// What scoring a row in one block leaves for its update.
+// What scoring a row in one block leaves for its update. Columns are transposed
+// tiles: their lanes are the fields, and their index is the factor.
 struct Desk {
-  static size_t Size(size_t tiles) { return tiles * (3 * kEight + 1); }
+  static size_t Size(size_t tiles) { return tiles * (5 * kEight + 1); }
 
   Desk(Eight* room, size_t tiles)
       : sums(room),
-        columns(sums + tiles * kEight),
-        pulls(columns + tiles * kEight),
+        sum_columns(sums + tiles * kEight),
+        vector_columns(sum_columns + tiles * kEight),
+        pull_columns(vector_columns + tiles * kEight),
+        pulls(pull_columns + tiles * kEight),
         own_pairs(pulls + tiles * kEight) {}
 
-  Eight* sums;       // s, by field.
-  Eight* columns;    // The same, with each tile transposed.
-  Eight* pulls;      // t, by field.
+  Eight* sums;  // s, by field.
+  Eight* sum_columns;
+  Eight* vector_columns;  // v of the singles.
+  Eight* pull_columns;    // t.
+  // These two only in the tiles of the rest.
+  Eight* pulls;      // t, by field; until then, the sums of (x v)^2.
   Eight* own_pairs;  // q, by tile.
 };
 
@@ -78,186 +87,247 @@ HWY_INLINE Eight* RoomFor(size_t count, Buffer<float>& scratch) {
   return Aligned(scratch.Room((count + 1) * kEight));
 }
 
-HWY_INLINE void FindFields(Features row, const uint16_t* places, size_t tiles,
-                           RowFields& fields) {
-  constexpr size_t kWordBits = 64;
-  fields.count = 0;
-  fields.tiles = 0;
-  for (size_t word = 0; word * kWordBits < tiles * kEight; ++word) {
-    uint64_t present = 0;
-    for (const FactorFeature& feature : row) {
+HWY_INLINE size_t LowestOf(uint64_t bits) { return __builtin_ctzll(bits); }
+
+HWY_INLINE void Arrange(PlacedRows rows, size_t r, const FactorBlock& block,
+                        ArrangedRow& row) {
+  const Features all = rows.rows[r];
+  const size_t singles = rows.rows.singles[r];
+  const uint16_t* const places = rows.places;
+  row.rest = all.subspan(singles);
+  row.places = places;
+  row.upcoming = r + 1 < rows.rows.ends.size() ? rows.rows[r + 1] : Features();
+
+  uint64_t tiles = 0;
+  for (size_t word = 0; word * kEight < block.pairs.tiles(); ++word) {
+    uint64_t fields = 0;
+    for (const FactorFeature& feature : all) {
       const size_t place = places[feature.field];
-      present |= uint64_t{place / kWordBits == word} << place % kWordBits;
+      fields |= uint64_t{place / kWordBits == word} << place % kWordBits;
     }
-    for (size_t k = 0; k < kWordBits / kEight; ++k)
-      fields.tiles |= uint64_t{(present >> kEight * k & 0xFF) != 0}
-                      << (word * kEight + k);
-    size_t count = fields.count;
-    for (; present != 0; present &= present - 1)
-      fields.places[count++] =
-          static_cast<uint16_t>(word * kWordBits + __builtin_ctzll(present));
-    fields.count = count;
+    row.fields[word] = fields;
+    FTRL_EACH_OF_EIGHT(k)
+    tiles |= uint64_t{(fields >> kEight * k & 0xFF) != 0}
+             << (word * kEight + k);
   }
-  fields.has_lists = fields.count < row.size();
+  row.tiles = tiles;
+  row.rest_tiles = 0;
+  for (const FactorFeature& feature : row.rest)
+    row.rest_tiles |= uint64_t{1} << places[feature.field] / kEight;
+
+  const auto spare = static_cast<uint32_t>(block.vectors().size());
+  for (; tiles != 0; tiles &= tiles - 1) {
+    std::fill_n(&row.slots[kEight * LowestOf(tiles)], kEight, spare);
+    std::fill_n(&row.values[kEight * LowestOf(tiles)], kEight, 0.0F);
+  }
+  // Loads first, then stores. The last group repeats its last feature.
+  for (size_t i = 0; i < singles; i += kEight) {
+    std::array<size_t, kEight> at;
+    FTRL_EACH_OF_EIGHT(k)
+    at[k] = places[all[std::min(i + k, singles - 1)].field];
+    FTRL_EACH_OF_EIGHT(k) {
+      const FactorFeature& feature = all[std::min(i + k, singles - 1)];
+      row.slots[at[k]] = feature.slot;
+      row.values[at[k]] = feature.value;
+    }
+  }
 }
 
-// Sets the sums; and with lists, the pulls to the sums of squares.
-HWY_INLINE void Gather(const FactorVector* table, Features row,
-                       const uint16_t* places, const RowFields& fields,
+// Sets the sums, their columns and those of the vectors, and the own pairs.
+template <bool kToLearn>
+HWY_INLINE void Gather(const FactorVector* table, const ArrangedRow& row,
                        const Desk& desk) {
-  for (uint64_t left = fields.tiles; left != 0; left &= left - 1) {
-    const size_t first = kEight * __builtin_ctzll(left);
-    Store(Tile{}, desk.sums + first);
-    if (fields.has_lists) Store(Tile{}, desk.pulls + first);
+  for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
+    const size_t first = kEight * LowestOf(left);
+    Tile vectors;
+    FTRL_EACH_OF_EIGHT(k) vectors[k] = Load(table[row.slots[first + k]].values);
+    FTRL_EACH_OF_EIGHT(k)
+    desk.sums[first + k] = vectors[k] * row.values[first + k];
+    vectors = Transposed(vectors);
+    if constexpr (kToLearn) Store(vectors, desk.vector_columns + first);
+    const Eight values = *reinterpret_cast<const Eight*>(&row.values[first]);
+    FTRL_EACH_OF_EIGHT(k) desk.sum_columns[first + k] = vectors[k] * values;
   }
-  for (const FactorFeature& feature : row) {
-    Prefetch(table + (&feature)[kVectorsAhead].slot);
+  for (uint64_t left = row.rest_tiles; left != 0; left &= left - 1) {
+    const size_t first = kEight * LowestOf(left);
+    FTRL_EACH_OF_EIGHT(k)
+    desk.pulls[first + k] = desk.sums[first + k] * desk.sums[first + k];
+  }
+  for (const FactorFeature& feature : row.rest) {
     const Eight term = Load(table[feature.slot].values) * feature.value;
-    const size_t place = places[feature.field];
-    if (fields.has_lists) {
-      desk.sums[place] += term;
-      desk.pulls[place] += term * term;
-    } else {
-      desk.sums[place] = term;
-    }
+    const size_t f = row.places[feature.field];
+    desk.sums[f] += term;
+    desk.pulls[f] += term * term;
+  }
+  for (uint64_t left = row.rest_tiles; left != 0; left &= left - 1) {
+    const size_t first = kEight * LowestOf(left);
+    Store(Transposed(LoadTile(desk.sums + first)), desk.sum_columns + first);
+    Tile excess;
+    FTRL_EACH_OF_EIGHT(k)
+    excess[k] =
+        desk.sums[first + k] * desk.sums[first + k] - desk.pulls[first + k];
+    desk.own_pairs[first / kEight] = Sum(Transposed(excess)) * 0.5F;
   }
 }
 
 template <bool kToLearn>
-HWY_INLINE MarginSum ScoreBlock(const FactorBlock& block, Features row,
-                                const uint16_t* places, const RowFields& fields,
-                                const Desk& desk) {
-  Gather(block.vectors().data(), row, places, fields, desk);
+HWY_INLINE MarginSum ScoreBlock(const FactorBlock& block,
+                                const ArrangedRow& row, const Desk& desk) {
+  Gather<kToLearn>(block.vectors().data(), row, desk);
   const PairWeights& pairs = block.pairs;
+  Features upcoming = row.upcoming;
   float total = 0;
-  for (uint64_t left = fields.tiles; left != 0; left &= left - 1) {
-    const size_t tile = __builtin_ctzll(left);
+  for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
+    // A few at a time, so that they never wait for one another.
+    const size_t fetched = left == (left & -left)
+                               ? upcoming.size()
+                               : std::min(upcoming.size(), kEight);
+    Prefetch(block.vectors().data(), upcoming.first(fetched));
+    upcoming = upcoming.subspan(fetched);
+
+    const size_t tile = LowestOf(left);
     const size_t first = tile * kEight;
     const PairWeights::Line* const weights =
         &pairs.weights[pairs.LineOf(tile, 0)];
-    // Lanes are fields here, and the index is the factor.
     Tile pulls = {};
-    for (size_t i = 0; i < fields.count; ++i) {
-      const size_t g = fields.places[i];
-      const Eight weight = Load(weights[g].of);
-      const auto* const sum = reinterpret_cast<const float*>(desk.sums + g);
-      FTRL_EACH_OF_EIGHT(k) pulls[k] += weight * sum[k];
+    for (size_t base = 0; base < pairs.own_line(); base += kWordBits) {
+      for (uint64_t fields = row.fields[base / kWordBits]; fields != 0;
+           fields &= fields - 1) {
+        const size_t g = base + LowestOf(fields);
+        const Eight weight = Load(weights[g].of);
+        const auto* const sum = reinterpret_cast<const float*>(desk.sums + g);
+        FTRL_EACH_OF_EIGHT(k) pulls[k] += weight * sum[k];
+      }
     }
-    const Tile columns = Transposed(LoadTile(desk.sums + first));
-    Eight terms = Dot(columns, pulls) * 0.5F;
-    if (fields.has_lists) {
-      Tile excess = Transposed(LoadTile(desk.pulls + first));
-      FTRL_EACH_OF_EIGHT(k) excess[k] = columns[k] * columns[k] - excess[k];
-      desk.own_pairs[tile] = Sum(excess) * 0.5F;
+    if constexpr (kToLearn) Store(pulls, desk.pull_columns + first);
+    Eight terms = Dot(LoadTile(desk.sum_columns + first), pulls) * 0.5F;
+    if ((row.rest_tiles >> tile & 1) != 0)
       terms += Load(weights[pairs.own_line()].of) * desk.own_pairs[tile];
-    }
     FTRL_EACH_OF_EIGHT(k) total += terms[k];
-    if constexpr (kToLearn) {
-      Store(columns, desk.columns + first);
-      Store(Transposed(pulls), desk.pulls + first);
-    }
   }
   return ToTerm(total);
 }
 
-HWY_NOINLINE void StartVector(uint64_t seed, uint32_t slot, Eight& values) {
-  for (size_t half = 0; half < 2; ++half) {
-    uint64_t bits = MixBits(seed + uint64_t{2} * slot + half);
-    for (size_t k = 0; k < kEight / 2; ++k, bits >>= 16) {
-      values[kEight / 2 * half + k] =
-          (static_cast<float>(static_cast<int16_t>(bits)) + 0.5F) *
-          (kStartSize / 0x8000);
-    }
-  }
-}
-
-// The steps of up to eight vectors.
-struct Steps {
-  Tile gradients;
-  Tile starts;
-  Eight squares;
-  std::array<FactorVector*, kEight> vectors;
+// How the vectors of one block learn.
+struct VectorRule {
+  FactorVector* table;
+  uint64_t seed;
+  float rate;
 };
 
-HWY_INLINE void TakeSteps(const Steps& steps, size_t count, float rate) {
-  Tile squared;
-  FTRL_EACH_OF_EIGHT(k) squared[k] = steps.gradients[k] * steps.gradients[k];
-  const Eight squares = AtMost(
-      steps.squares +
-          (Sum(Transposed(squared)) * (1.0F / kEight) + kSmallestSquares),
-      kLargestSquares);
-  const Eight rates = rate / SquareRoots(squares + kDamping);
-  for (size_t k = 0; k < count; ++k) {
-    FactorVector& vector = *steps.vectors[k];
-    Store(ZeroIfBelow(steps.starts[k] - steps.gradients[k] * rates[k],
-                      kSmallestValue),
-          vector.values);
-    vector.squares = squares[k];
-  }
-}
-
-HWY_INLINE void LearnVectors(const FactorPass::State& state, size_t index,
-                             Features row, float residual, const Desk& desk) {
-  FactorBlock& block = state.blocks[index];
-  FactorVector* const table = block.vectors().data();
-  const PairWeights& pairs = block.pairs;
-  const bool has_lists = state.fields.has_lists;
-  const uint16_t* const places = state.rows.places;
-  Steps steps = {};
-  for (const FactorFeature *next = row.data(), *end = next + row.size();
-       next != end;) {
-    size_t count = 0;
-    for (; count < kEight && next != end; ++count) {
-      const uint32_t slot = next->slot;
-      FactorVector& vector = table[slot];
-      const Eight values = Load(vector.values);
-      Eight gradient = {};
-      do {
-        const size_t f = places[next->field];
-        Eight pull = desk.pulls[f];
-        if (has_lists) {
-          const float own =
-              pairs.weights[pairs.LineOf(f / kEight, pairs.own_line())]
-                  .of[f % kEight];
-          pull += (desk.sums[f] - values * next->value) * own;
-        }
-        gradient += pull * (residual * next->value);
-      } while (++next != end && next->slot == slot);
-      steps.starts[count] = values;
-      if (!vector.in_use()) [[unlikely]]
-        StartVector(MixBits(state.seed + state.first_block + index), slot,
-                    steps.starts[count]);
-      steps.gradients[count] = gradient + steps.starts[count] * kDecay;
-      steps.squares[count] = vector.squares;
-      steps.vectors[count] = &vector;
+// Gives the vectors that are not in use their first values.
+HWY_NOINLINE void StartVectors(const VectorRule& rule, const uint32_t* slots,
+                               Eight* columns) {
+  for (size_t lane = 0; lane < kEight; ++lane) {
+    if (rule.table[slots[lane]].in_use()) continue;
+    for (size_t half = 0; half < 2; ++half) {
+      uint64_t bits = MixBits(rule.seed + uint64_t{2} * slots[lane] + half);
+      for (size_t k = 0; k < kEight / 2; ++k, bits >>= 16) {
+        columns[kEight / 2 * half + k][lane] =
+            (static_cast<float>(static_cast<int16_t>(bits)) + 0.5F) *
+            (kStartSize / 0x8000);
+      }
     }
-    TakeSteps(steps, count, state.rate);
   }
 }
 
-HWY_INLINE void AddPairGradients(PairWeights& pairs, const RowFields& fields,
-                                 float residual, const Desk& desk) {
-  size_t reach = 0;  // The fields up to the tile's last.
-  for (uint64_t left = fields.tiles; left != 0; left &= left - 1) {
-    const size_t tile = __builtin_ctzll(left);
-    while (reach < fields.count && fields.places[reach] / kEight <= tile)
-      ++reach;
-    PairWeights::Line* const gradients =
-        &pairs.gradients[pairs.LineOf(tile, 0)];
-    const Tile columns = LoadTile(desk.columns + tile * kEight);
-    for (size_t i = 0; i < reach; ++i) {
-      const size_t g = fields.places[i];
+// Updates the vectors in eight slots, whose values are `columns`. Their
+// gradients are `pulls`, in columns too, times `scales`.
+HWY_INLINE void StepVectors(const VectorRule& rule, const uint32_t* slots,
+                            Eight* columns, const Eight* pulls, Eight scales) {
+  std::array<FactorVector*, kEight> vectors;
+  Eight squares;
+  FTRL_EACH_OF_EIGHT(k) vectors[k] = rule.table + slots[k];
+  FTRL_EACH_OF_EIGHT(k) squares[k] = vectors[k]->squares;
+  if (HasZero(squares)) StartVectors(rule, slots, columns);
+  Tile gradients;
+  FTRL_EACH_OF_EIGHT(k) gradients[k] = pulls[k] * scales + columns[k] * kDecay;
+  squares = AtMost(squares + (Dot(gradients, gradients) * (1.0F / kEight) +
+                              kSmallestSquares),
+                   kLargestSquares);
+  const Eight rates = rule.rate / SquareRoots(squares + kDamping);
+  Tile values;
+  FTRL_EACH_OF_EIGHT(k)
+  values[k] = ZeroIfBelow(columns[k] - gradients[k] * rates, kSmallestValue);
+  values = Transposed(values);
+  FTRL_EACH_OF_EIGHT(k) {
+    Store(values[k], vectors[k]->values);
+    vectors[k]->squares = squares[k];
+  }
+}
+
+// Those of features that share a slot sum their gradients.
+HWY_INLINE void LearnRest(const VectorRule& rule, const FactorBlock& block,
+                          const ArrangedRow& row, float residual,
+                          const Desk& desk) {
+  for (uint64_t left = row.rest_tiles; left != 0; left &= left - 1) {
+    const size_t first = kEight * LowestOf(left);
+    Store(Transposed(LoadTile(desk.pull_columns + first)), desk.pulls + first);
+  }
+  const PairWeights& pairs = block.pairs;
+  const auto spare = static_cast<uint32_t>(block.vectors().size());
+  for (auto next = row.rest.begin(), end = row.rest.end(); next != end;) {
+    std::array<uint32_t, kEight> slots;
+    Tile vectors;
+    Tile gradients;
+    for (size_t k = 0; k < kEight; ++k) {
+      const uint32_t slot = slots[k] = next == end ? spare : next->slot;
+      const Eight values = vectors[k] = Load(rule.table[slot].values);
+      Eight gradient = {};
+      for (; next != end && next->slot == slot; ++next) {
+        const size_t f = row.places[next->field];
+        const float own =
+            pairs.weights[pairs.LineOf(f / kEight, pairs.own_line())]
+                .of[f % kEight];
+        gradient +=
+            (desk.pulls[f] + (desk.sums[f] - values * next->value) * own) *
+            (next->value * residual);
+      }
+      gradients[k] = gradient;
+    }
+    vectors = Transposed(vectors);
+    gradients = Transposed(gradients);
+    StepVectors(rule, slots.data(), vectors.lines, gradients.lines,
+                Eight{} + 1);
+  }
+}
+
+HWY_INLINE void AddPairGradients(PairWeights& pairs, size_t tile,
+                                 const ArrangedRow& row, float residual,
+                                 const Desk& desk) {
+  PairWeights::Line* const gradients = &pairs.gradients[pairs.LineOf(tile, 0)];
+  const Tile columns = LoadTile(desk.sum_columns + tile * kEight);
+  const size_t end = (tile + 1) * kEight;
+  for (size_t base = 0; base < end; base += kWordBits) {
+    const uint64_t reach =
+        ~uint64_t{0} >> (kWordBits - std::min(end - base, kWordBits));
+    for (uint64_t fields = row.fields[base / kWordBits] & reach; fields != 0;
+         fields &= fields - 1) {
+      const size_t g = base + LowestOf(fields);
       const auto* const sum = reinterpret_cast<const float*>(desk.sums + g);
       Tile products;
       FTRL_EACH_OF_EIGHT(k) products[k] = columns[k] * sum[k];
       Store(Load(gradients[g].of) + Sum(products) * residual, gradients[g].of);
     }
-    if (fields.has_lists) {
-      auto& own = gradients[pairs.own_line()].of;
-      Store(Load(own) + desk.own_pairs[tile] * residual, own);
-    }
-    pairs.waiting[tile] |= fields.tiles;
   }
+  if ((row.rest_tiles >> tile & 1) != 0) {
+    auto& own = gradients[pairs.own_line()].of;
+    Store(Load(own) + desk.own_pairs[tile] * residual, own);
+  }
+  pairs.waiting[tile] |= row.tiles;
+}
+
+HWY_INLINE void LearnBlock(const VectorRule& rule, FactorBlock& block,
+                           const ArrangedRow& row, float residual,
+                           const Desk& desk) {
+  for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
+    const size_t first = kEight * LowestOf(left);
+    const Eight values = *reinterpret_cast<const Eight*>(&row.values[first]);
+    StepVectors(rule, &row.slots[first], desk.vector_columns + first,
+                desk.pull_columns + first, values * residual);
+    AddPairGradients(block.pairs, first / kEight, row, residual, desk);
+  }
+  if (!row.rest.empty()) LearnRest(rule, block, row, residual, desk);
 }
 
 // Returns the new weights.
@@ -283,7 +353,7 @@ void StepPairs(PairWeights& pairs) {
     StepLine(pairs, pairs.LineOf(tile, pairs.own_line()));
     for (uint64_t left = waiting & ((uint64_t{2} << tile) - 1); left != 0;
          left &= left - 1) {
-      const size_t other = __builtin_ctzll(left);
+      const size_t other = LowestOf(left);
       Tile weights;
       FTRL_EACH_OF_EIGHT(k)
       weights[k] = StepLine(pairs, pairs.LineOf(tile, other * kEight + k));
@@ -299,51 +369,45 @@ void StepPairs(PairWeights& pairs) {
 
 MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
                    Buffer<float>& scratch) {
-  const Features row = rows.rows[r];
   if (r == 0) {
-    for (const FactorBlock& block : factors.blocks) {
-      for (const FactorFeature& feature :
-           row.first(std::min(row.size(), kVectorsAhead)))
-        Prefetch(&block.vectors()[feature.slot]);
-    }
+    for (const FactorBlock& block : factors.blocks)
+      Prefetch(block.vectors().data(), rows.rows[0]);
   }
+  ArrangedRow row;
+  Arrange(rows, r, factors.blocks[0], row);
   const size_t tiles = factors.blocks[0].pairs.tiles();
-  RowFields fields;
-  FindFields(row, rows.places, tiles, fields);
   const Desk desk(RoomFor(Desk::Size(tiles), scratch), tiles);
   MarginSum sum = 0;
   for (const FactorBlock& block : factors.blocks)
-    sum += ScoreBlock<false>(block, row, rows.places, fields, desk);
+    sum += ScoreBlock<false>(block, row, desk);
   return sum;
 }
 
 MarginSum ScoreToLearn(FactorPass::State& state, size_t r) {
-  const Features row = state.rows.rows[r];
+  Arrange(state.rows, r, state.blocks[0], state.row);
   const size_t tiles = state.blocks[0].pairs.tiles();
-  FindFields(row, state.rows.places, tiles, state.fields);
   Eight* room = RoomFor(state.blocks.size() * Desk::Size(tiles), state.scratch);
   MarginSum sum = 0;
   for (const FactorBlock& block : state.blocks) {
-    sum += ScoreBlock<true>(block, row, state.rows.places, state.fields,
-                            {room, tiles});
+    sum += ScoreBlock<true>(block, state.row, {room, tiles});
     room += Desk::Size(tiles);
   }
   return sum;
 }
 
-void LearnScored(FactorPass::State& state, size_t r, float residual,
-                 bool ends_group) {
+void LearnScored(FactorPass::State& state, float residual, bool ends_group) {
   residual = std::clamp(residual, -kLargestResidual, kLargestResidual);
   const size_t tiles = state.blocks[0].pairs.tiles();
-  for (size_t index = 0; index < state.blocks.size(); ++index) {
-    PairWeights& pairs = state.blocks[index].pairs;
+  for (size_t k = 0; k < state.blocks.size(); ++k) {
+    FactorBlock& block = state.blocks[k];
     if (residual != 0) {
-      const Desk desk(Aligned(state.scratch.data()) + index * Desk::Size(tiles),
-                      tiles);
-      LearnVectors(state, index, state.rows.rows[r], residual, desk);
-      AddPairGradients(pairs, state.fields, residual, desk);
+      LearnBlock(
+          {block.vectors().data(), MixBits(state.seed + state.first_block + k),
+           state.rate},
+          block, state.row, residual,
+          {Aligned(state.scratch.data()) + k * Desk::Size(tiles), tiles});
     }
-    if (ends_group) StepPairs(pairs);
+    if (ends_group) StepPairs(block.pairs);
   }
 }
 
@@ -385,9 +449,9 @@ MarginSum FactorPass::Score(size_t r, const Row& row) {
   return HWY_DYNAMIC_DISPATCH(ScoreToLearn)(state_, first_row_ + r);
 }
 
-void FactorPass::Learn(size_t r, float residual, uint64_t number) {
+void FactorPass::Learn(float residual, uint64_t number) {
   if (state_.blocks.empty()) return;
-  HWY_DYNAMIC_DISPATCH(LearnScored)(state_, first_row_ + r, residual,
+  HWY_DYNAMIC_DISPATCH(LearnScored)(state_, residual,
                                     (number + 1) % kPairStepRows == 0);
 }
 

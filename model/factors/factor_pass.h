@@ -2,7 +2,7 @@
 // time. Every choice gives the same bits.
 //
 //   const MarginSum pairs = pass.Score(row);
-//   pass.Learn(row, residual, rows_learned);
+//   pass.Learn(residual, rows_learned);
 
 #ifndef FTRL_MODEL_FACTORS_FACTOR_PASS_H_
 #define FTRL_MODEL_FACTORS_FACTOR_PASS_H_
@@ -34,12 +34,21 @@ struct PlacedRows {
 MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
                    Buffer<float>& scratch);
 
-// The fields that a row has, and the tiles that they lie in.
-struct RowFields {
-  std::array<uint16_t, kMaxFactorFields> places;  // Rising.
-  size_t count;
-  uint64_t tiles;  // A bit for each.
-  bool has_lists;  // Some field has several features.
+// One row, laid out by the places of its fields.
+struct ArrangedRow {
+  static constexpr size_t kWords = kMaxFactorFields / 64;
+
+  // Of singles. Other places of its tiles have the spare slot, and the value 0.
+  alignas(32) std::array<uint32_t, kMaxFactorFields> slots;
+  alignas(32) std::array<float, kMaxFactorFields> values;
+  std::span<const FactorFeature> rest;  // Those that are not singles.
+  const uint16_t* places;
+  // A bit for each field that it has, for each tile of those, and for each tile
+  // of the rest.
+  std::array<uint64_t, kWords> fields;
+  uint64_t tiles;
+  uint64_t rest_tiles;
+  std::span<const FactorFeature> upcoming;  // To prefetch.
 };
 
 // One thread's work on consecutive rows, in blocks that no other thread uses.
@@ -58,7 +67,7 @@ class FactorPass {
   // Call these two for each row in turn. `number` counts the model's rows
   // before this one.
   MarginSum Score(size_t r, const Row& row);
-  void Learn(size_t r, float residual, uint64_t number);
+  void Learn(float residual, uint64_t number);
 
   // What the kernels share.
   struct State {
@@ -68,7 +77,7 @@ class FactorPass {
     float rate;
     uint64_t seed;
     size_t first_block;
-    RowFields fields;
+    ArrangedRow row;
   };
 
  private:

@@ -20,7 +20,7 @@ absl::Status Factors::AddBlocks(const LearningSettings& settings) {
   while (blocks.size() < settings.factors() / kBlockFactors) {
     FTRL_ASSIGN_OR_RETURN(
         SlotTable table,
-        SlotTable::Create(uint64_t{1} << settings.factor_bits(),
+        SlotTable::Create((uint64_t{1} << settings.factor_bits()) + 1,
                           sizeof(FactorVector)));
     blocks.push_back({std::move(table), PairWeights(fields.size())});
   }

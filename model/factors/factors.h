@@ -32,12 +32,14 @@ struct FactorVector {
 // Blocks share only the margin, so each may belong to another thread.
 struct alignas(128) FactorBlock {
   std::span<FactorVector> vectors() {
-    return {table.slots<FactorVector>(), table.size()};
+    return {table.slots<FactorVector>(), table.size() - 1};
   }
   std::span<const FactorVector> vectors() const {
-    return {table.slots<FactorVector>(), table.size()};
+    return {table.slots<FactorVector>(), table.size() - 1};
   }
 
+  // It ends in a spare vector, which the kernel uses for a field that is
+  // absent.
   SlotTable table;
   PairWeights pairs;
 };

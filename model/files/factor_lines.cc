@@ -71,7 +71,7 @@ bool ReadFactorLine(absl::string_view line, Factors& factors) {
         !IsSoundFactor(vector.values[k]))
       return false;
   }
-  if (place >= factors.blocks[block].table.size()) return false;
+  if (place >= factors.blocks[block].vectors().size()) return false;
   factors.blocks[block].vectors()[place] = vector;
   return true;
 }

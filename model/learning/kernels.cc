@@ -130,7 +130,7 @@ struct Alone {
 // In place of a FactorPass.
 struct NoFactors {
   static MarginSum Score(size_t /*r*/, const Row& /*row*/) { return 0; }
-  static void Learn(size_t /*r*/, float /*residual*/, uint64_t /*number*/) {}
+  static void Learn(float /*residual*/, uint64_t /*number*/) {}
 };
 
 template <bool kValued, typename Part, typename Pass>
@@ -173,7 +173,7 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
     if (part.leads()) margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
 
-    factors.Learn(r, residual, number);
+    factors.Learn(residual, number);
     if (residual == 0) continue;
 
     const Dither dither(number, seed);

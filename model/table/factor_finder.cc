@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "io/base/portable_math.h"
 #include "io/base/status_macros.h"
@@ -12,8 +13,12 @@
 namespace ftrl {
 namespace {
 
-void Normalize(std::span<FactorFeature> row, bool all_are_one) {
-  const double squares = all_are_one
+// The first `ones` have the value 1.
+void Normalize(std::span<FactorFeature> row, size_t ones) {
+  const auto is_one = [](const FactorFeature& feature) {
+    return feature.value == 1;
+  };
+  const double squares = std::all_of(row.begin() + ones, row.end(), is_one)
                              ? static_cast<double>(row.size())
                              : OrderFreeSum(0, row.size(), [&](size_t i) {
                                  return double{row[i].value} * row[i].value;
@@ -29,6 +34,7 @@ absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
   // The table also lists fields that are ignored or empty, which must not
   // count.
   numbers_.resize(fields_.size(), kUnmet);
+  uses_.Fill(fields_.size(), 0);
   for (size_t i = 0; met_ < numbers_.size() && i < in.hashes.size(); ++i) {
     uint32_t& number = numbers_[in.fields[i]];
     if (number != kUnmet) continue;
@@ -41,53 +47,84 @@ absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
   out.features.Room(in.hashes.size());
   for (size_t r = 0; r < in.rows(); ++r) {
     FactorFeature* const begin = out.features.end();
-    FactorFeature* end = CopyDistinct(in, r, begin);
-    const bool distinct = end != nullptr;
-    if (!distinct) end = CopySorted(in, r, begin);
-    Normalize({begin, end}, distinct && in.values.empty());
+    FactorFeature* rest = CopySingles(in, r, begin);
+    FactorFeature* end = CopySorted(rest);
+    if (MayShareSlots(begin, end)) [[unlikely]] {
+      TakeAll(in, r);
+      rest = begin;
+      end = CopySorted(rest);
+    }
+    Normalize({begin, end}, in.values.empty() ? rest - begin : 0);
+    out.singles.Add(static_cast<uint32_t>(rest - begin));
     out.features.Keep(end - begin);
     out.ends.Add(static_cast<uint32_t>(out.features.size()));
   }
   return absl::OkStatus();
 }
 
-FactorFeature* FactorFinder::CopyDistinct(const FeatureRows& in, size_t r,
-                                          FactorFeature* out) {
+FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
+                                         FactorFeature* out) {
   const size_t begin = in.offsets[r];
   const size_t size = in.offsets[r + 1] - begin;
   const uint32_t* const fields = &in.fields[begin];
-  // Rows mostly have their fields in the order in which they were first met.
-  uint32_t falls = 0;
-  for (size_t i = 1; i < size; ++i) falls |= fields[i] <= fields[i - 1];
-  if (falls != 0) return nullptr;
-
   const uint64_t* const hashes = &in.hashes[begin];
   const uint32_t* const numbers = numbers_.data();
   const uint32_t shift = shift_;
-  for (size_t i = 0; i < size; ++i)
-    out[i] = {static_cast<uint32_t>(hashes[i] >> shift), numbers[fields[i]], 1};
-  for (size_t i = 0; !in.values.empty() && i < size; ++i)
-    out[i].value = in.values[begin + i];
+  unsorted_.Clear();
+  // Rows mostly have their fields once, in the order in which they were met.
+  uint32_t falls = !all_take_part_;
+  for (size_t i = 1; i < size; ++i) falls |= fields[i] <= fields[i - 1];
+  if (falls == 0) {
+    for (size_t i = 0; i < size; ++i)
+      out[i] = {static_cast<uint32_t>(hashes[i] >> shift), numbers[fields[i]],
+                1};
+    for (size_t i = 0; !in.values.empty() && i < size; ++i)
+      out[i].value = in.values[begin + i];
+    return out + size;
+  }
 
-  const RepeatFilter::Pass slots = filter_.StartRow();
-  bool may_share = false;
-  for (size_t i = 0; i < size; ++i)
-    may_share |= slots.MayRepeat(hashes[i] >> shift);
-  if (may_share) return nullptr;
-  if (all_take_part_) return out + size;
-  return std::remove_if(out, out + size, [](const FactorFeature& feature) {
-    return feature.field == FieldRoster::kNoPart;
-  });
+  uint32_t* const uses = uses_.data();
+  for (size_t i = 0; i < size; ++i) ++uses[fields[i]];
+  for (size_t i = 0; i < size; ++i) {
+    const uint32_t number = numbers[fields[i]];
+    // What is left for a list's later items is 0.
+    const bool single = std::exchange(uses[fields[i]], 0) == 1;
+    if (number == FieldRoster::kNoPart) continue;
+    if (single) {
+      *out++ = {static_cast<uint32_t>(hashes[i] >> shift), number,
+                in.value(begin + i)};
+    } else {
+      unsorted_.Add({hashes[i], number, in.value(begin + i)});
+    }
+  }
+  return out;
 }
 
-FactorFeature* FactorFinder::CopySorted(const FeatureRows& in, size_t r,
-                                        FactorFeature* out) {
+bool FactorFinder::MayShareSlots(const FactorFeature* begin,
+                                 const FactorFeature* end) {
+  const RepeatFilter::Pass slots = filter_.StartRow();
+  bool may_share = false;
+  // Four loads, and then their stores.
+  for (; end - begin >= 4; begin += 4) {
+    for (const uint32_t slot :
+         {begin[0].slot, begin[1].slot, begin[2].slot, begin[3].slot})
+      may_share |= slots.MayRepeat(slot);
+  }
+  for (; begin != end; ++begin) may_share |= slots.MayRepeat(begin->slot);
+  return may_share;
+}
+
+void FactorFinder::TakeAll(const FeatureRows& in, size_t r) {
   unsorted_.Clear();
   for (size_t i = in.offsets[r]; i < in.offsets[r + 1]; ++i) {
     const uint32_t number = numbers_[in.fields[i]];
     if (number != FieldRoster::kNoPart)
       unsorted_.Add({in.hashes[i], number, in.value(i)});
   }
+}
+
+FactorFeature* FactorFinder::CopySorted(FactorFeature* out) {
+  if (unsorted_.empty()) return out;
   SortByHash();
   for (const Hashed* next = sorted_.begin(); next != sorted_.end();) {
     const Hashed first = *next;

@@ -47,12 +47,15 @@ class FactorFinder {
     float value;
   };
 
-  // Each writes the features of row `r` that take part, and returns the end of
-  // them. The first gives null if two of them may share a field or a slot.
-  FactorFeature* CopyDistinct(const FeatureRows& in, size_t r,
-                              FactorFeature* out);
-  FactorFeature* CopySorted(const FeatureRows& in, size_t r,
-                            FactorFeature* out);
+  // Writes the features of row `r` that are alone in their fields, and returns
+  // the end of them. The others go to `unsorted_`.
+  FactorFeature* CopySingles(const FeatureRows& in, size_t r,
+                             FactorFeature* out);
+  // All that take part go to `unsorted_`.
+  void TakeAll(const FeatureRows& in, size_t r);
+  // Writes `unsorted_`, in order and with repeats summed.
+  FactorFeature* CopySorted(FactorFeature* out);
+  bool MayShareSlots(const FactorFeature* begin, const FactorFeature* end);
   // From `unsorted_` into `sorted_`.
   void SortByHash();
 
@@ -63,6 +66,7 @@ class FactorFinder {
   size_t met_ = 0;
   bool all_take_part_ = true;
   RepeatFilter filter_;
+  Buffer<uint32_t> uses_;  // By field; 0 between rows.
   Buffer<Hashed> unsorted_;
   Buffer<Hashed> sorted_;
 };

@@ -26,12 +26,14 @@ void FactorRows::Append(const FactorRows& from, RowRange range) {
   skips_unweighted = from.skips_unweighted;
   for (size_t r = range.begin; r < range.end; ++r) {
     features.Append(from[r]);
+    singles.Add(from.singles[r]);
     ends.Add(static_cast<uint32_t>(features.size()));
   }
 }
 
 void SlotRows::Clear() {
   factors.ends.Clear();
+  factors.singles.Clear();
   factors.features.Clear();
   offsets.Clear();
   offsets.Add(0);

@@ -46,7 +46,8 @@ struct FactorFeature {
 };
 
 // The features of rows that take part in factors. A row has each at most once.
-// If two share a field or a slot, the row is in the order of its hashes.
+// It starts with singles, which share neither a field nor a slot, in any order.
+// The rest are in the order of their hashes.
 struct FactorRows {
   std::span<const FactorFeature> operator[](size_t r) const {
     const uint32_t begin = r == 0 ? 0 : ends[r - 1];
@@ -55,7 +56,8 @@ struct FactorRows {
 
   void Append(const FactorRows& from, RowRange range);
 
-  Buffer<uint32_t> ends;  // Of each row; empty without factors.
+  Buffer<uint32_t> ends;     // Of each row; empty without factors.
+  Buffer<uint32_t> singles;  // How many each row has.
   Buffer<FactorFeature> features;
   const FieldRoster* roster = nullptr;
   // Whether nobody wants the margins of rows that have no weight.

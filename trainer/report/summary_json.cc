@@ -44,6 +44,22 @@ void SetTuning(const Tuning& tuning, Report& report) {
   report.set_hedge_eta(tuning.hedge_eta);
 }
 
+void SetSearch(const Search& search, SearchReport& report) {
+  report.set_rows(Real(search.rows));
+  report.set_trials(Real(search.trials));
+  report.set_seconds(search.seconds);
+  if (search.trials > 0) report.set_first_log_loss(search.first_log_loss);
+  for (const Choice& choice : search.choices) {
+    ChoiceReport& entry = *report.add_choices();
+    entry.set_step(choice.step);
+    entry.mutable_flags()->Add(choice.flags.begin(), choice.flags.end());
+    entry.set_reason(choice.reason);
+    entry.set_log_loss(choice.log_loss);
+    entry.set_gain(choice.gain);
+    entry.set_kept(choice.kept);
+  }
+}
+
 void SetSlice(const Slice& slice, MetricsReport& report) {
   report.set_rows(Real(slice.rows));
   report.set_positives(Real(slice.positives));
@@ -95,6 +111,11 @@ void SetSettings(const LearningSettings& s, SettingsReport& report) {
   report.set_delay(s.delay());
   report.set_seed(s.seed());
   report.set_sample_negatives(s.sample_negatives());
+  if (!s.has_factors()) return;
+  report.set_factors(s.factors());
+  report.set_factor_bits(s.factor_bits());
+  report.set_factor_rate(s.factor_rate());
+  *report.mutable_factor_fields() = s.factor_fields();
 }
 
 void SetSchema(const Schema& schema, SchemaReport& report) {
@@ -145,6 +166,14 @@ void SetInspection(const Inspection& inspection, Report& report) {
     entry.set_importance(field.importance);
     entry.set_rows(Real(field.rows));
   }
+  for (const PairImportance& pair : inspection.pairs) {
+    PairReport& entry = *report.add_pairs();
+    entry.mutable_fields()->Add(pair.fields.begin(), pair.fields.end());
+    entry.set_weight(pair.weight);
+    if (!pair.importance) continue;
+    entry.set_importance(*pair.importance);
+    entry.set_rows(Real(pair.rows));
+  }
 }
 
 }  // namespace
@@ -162,6 +191,8 @@ std::string SummaryJson(const Summary& summary) {
   if (summary.quality) SetQuality(*summary.quality, report);
   if (summary.nonzero_weights)
     report.set_nonzero_weights(Real(*summary.nonzero_weights));
+  if (summary.factor_vectors)
+    report.set_factor_vectors(Real(*summary.factor_vectors));
   if (summary.fingerprint)
     report.set_fingerprint(absl::StrFormat("%016x", *summary.fingerprint));
   report.set_seconds(summary.seconds);
@@ -172,6 +203,9 @@ std::string SummaryJson(const Summary& summary) {
     report.set_best_pass(Real(summary.validation->best_pass));
   }
   if (summary.tuning) SetTuning(*summary.tuning, report);
+  if (summary.search) SetSearch(*summary.search, *report.mutable_search());
+  report.mutable_chosen_flags()->Add(summary.chosen_flags.begin(),
+                                     summary.chosen_flags.end());
   SetEvaluation(summary, report);
   if (summary.inspection) SetInspection(*summary.inspection, report);
 

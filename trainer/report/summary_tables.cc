@@ -26,6 +26,10 @@ std::string JoinNames(const auto& names, absl::string_view separator) {
                        });
 }
 
+std::string FieldText(const std::string& field) {
+  return field.empty() ? "(default)" : Shortened(field);
+}
+
 std::string SettingsText(const LearningSettings& s) {
   std::string text = AsFlagWord(absl::StrCat(
       "--algorithm ", LearningSettings::Algorithm_Name(s.algorithm()),
@@ -39,6 +43,13 @@ std::string SettingsText(const LearningSettings& s) {
   if (s.seed() != 0) absl::StrAppend(&text, " --seed ", s.seed());
   if (s.has_sample_negatives())
     absl::StrAppend(&text, " --sample-negatives ", s.sample_negatives());
+  if (s.has_factors()) {
+    absl::StrAppend(&text, " --factors ", s.factors(), " --factor-bits ",
+                    s.factor_bits(), " --factor-rate ", s.factor_rate());
+  }
+  if (!s.factor_fields().empty())
+    absl::StrAppend(&text, " --factor-fields ",
+                    JoinNames(s.factor_fields(), ","));
   return text;
 }
 
@@ -147,6 +158,48 @@ Table CandidateTable(const Tuning& tuning) {
   return table;
 }
 
+Table ChoiceTable(const Search& search) {
+  Table table = {"Choices", "lrrll", {"step", "log loss", "gain", "", "flags"}};
+  table.rows.push_back(
+      {"start", MetricText(search.first_log_loss), "", "", ""});
+  for (const Choice& choice : search.choices) {
+    table.rows.push_back({choice.step, MetricText(choice.log_loss),
+                          absl::StrFormat("%+.5f", choice.gain),
+                          choice.kept ? "kept" : "no",
+                          absl::StrCat(Shortened(ShellWords(choice.flags), 120),
+                                       " (", choice.reason, ")")});
+  }
+  table.note = absl::StrFormat(
+      "Losses are those of frozen models on later rows, from %s on %s in %.1f "
+      "s.",
+      Counted(search.trials, "trial"), Counted(search.rows, "row"),
+      search.seconds);
+  return table;
+}
+
+Table PairTable(const Inspection& inspection) {
+  const bool measured = inspection.pairs[0].importance.has_value();
+  Table table = {
+      "Strongest pairs", "rrrl", {"importance", "rows", "weight", "pair"}};
+  for (const PairImportance& pair : inspection.pairs) {
+    table.rows.push_back(
+        {MetricText(pair.importance), WithCommas(pair.rows),
+         MetricText(pair.weight),
+         absl::StrJoin(pair.fields, ":",
+                       [](std::string* out, const std::string& field) {
+                         *out += FieldText(field);
+                       })});
+  }
+  if (measured) return table;
+  table.alignment.erase(0, 2);
+  table.header.erase(table.header.begin(), table.header.begin() + 2);
+  for (auto& row : table.rows) row.erase(row.begin(), row.begin() + 2);
+  table.note =
+      "A weight scales the product of two vectors. Give --data to rank the "
+      "pairs by their part of the log-odds.";
+  return table;
+}
+
 Table PassTable(const Validation& validation) {
   Table table = {
       "Validation", "rrrrl", {"pass", "log loss", "AUC", "calibration", ""}};
@@ -197,9 +250,8 @@ Table WeightTable(const Inspection& inspection) {
 Table FieldTableOf(const Inspection& inspection) {
   Table table = {"Fields", "rrl", {"importance", "rows", "field"}};
   for (const FieldImportance& field : inspection.fields) {
-    table.rows.push_back(
-        {MetricText(field.importance), WithCommas(field.rows),
-         field.field.empty() ? "(default)" : Shortened(field.field)});
+    table.rows.push_back({MetricText(field.importance), WithCommas(field.rows),
+                          FieldText(field.field)});
   }
   table.note =
       "Importance is the standard deviation of the field's part of the "
@@ -256,7 +308,11 @@ Table Totals(const Summary& summary) {
     rows.push_back({"calibration", MetricText(quality->calibration)});
   }
   AddVerdicts(summary, table);
+  if (summary.search)
+    rows.push_back(
+        {"chosen flags", Printable(ShellWords(summary.chosen_flags))});
   count("nonzero weights", summary.nonzero_weights);
+  count("factor vectors", summary.factor_vectors);
   if (summary.fingerprint)
     rows.push_back(
         {"fingerprint", absl::StrFormat("%016x", *summary.fingerprint)});
@@ -275,6 +331,8 @@ Table Totals(const Summary& summary) {
 std::vector<Table> Details(const Summary& summary) {
   std::vector<Table> tables;
   if (summary.tuning) tables.push_back(CandidateTable(*summary.tuning));
+  if (summary.search && summary.search->trials > 0)
+    tables.push_back(ChoiceTable(*summary.search));
   if (summary.validation) tables.push_back(PassTable(*summary.validation));
   for (const Slicing& slicing : summary.slicings)
     tables.push_back(SliceTable(slicing));
@@ -282,6 +340,8 @@ std::vector<Table> Details(const Summary& summary) {
     tables.push_back(WeightTable(*summary.inspection));
     tables.push_back(FieldTableOf(*summary.inspection));
   }
+  if (summary.inspection && !summary.inspection->pairs.empty())
+    tables.push_back(PairTable(*summary.inspection));
   return tables;
 }
 

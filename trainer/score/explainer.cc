@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "io/base/text.h"
 #include "io/rows/cells.h"
 #include "model/learning/scalar_kernels.h"
@@ -71,21 +72,25 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
   if (!bad) FindContributions(batch, row);
   for (const Contribution& contribution : contributions_) {
     out += delimiter_;
-    if (contribution.feature == nullptr) {
-      out += contribution.name;
-    } else {
-      AppendName(*contribution.feature, out);
-    }
+    AppendName(contribution, out);
     out += delimiter_;
     AppendFloat(contribution.amount, out);
   }
   out.append(2 * (request_.top() - contributions_.size()), delimiter_);
 }
 
-void Explainer::AppendName(const NamedRow::Feature& feature,
+void Explainer::AppendName(const Contribution& contribution,
                            std::string& out) const {
   const size_t start = out.size();
-  named_.AppendName(feature, out);
+  if (contribution.feature != nullptr) {
+    named_.AppendName(*contribution.feature, out);
+  } else if (const PairTerm* const pair = contribution.pair) {
+    absl::StrAppend(&out, "(pair ",
+                    PairName(scorer_.factors(), pair->f, pair->g), ")");
+  } else {
+    out += contribution.name;
+    return;
+  }
   const absl::string_view name = absl::string_view(out).substr(start);
   if (IsPlain(name)) return;
   const std::string text = AsText(name, !request_.header().empty());
@@ -106,6 +111,13 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
   amounts_[bias] = scorer_.header().bias();
   amounts_[bias + 1] = batch.rows.rows[row].base_margin;
 
+  const size_t first_pair = amounts_.size();
+  std::span<const PairTerm> pairs;
+  if (!scorer_.factors().empty())
+    pairs =
+        pairs_.Of(scorer_.factors(), scorer_.Placed(batch.slots.whole), row);
+  for (const PairTerm& pair : pairs) amounts_.Add(pair.amount);
+
   // Sizes order as their bits do. Of two that tie, the earlier comes first.
   order_.Resize(amounts_.size());
   size_t count = 0;
@@ -118,9 +130,10 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
   SortLargestFirst({order_.data(), count}, shown);
   for (size_t k = 0; k < shown; ++k) {
     const uint32_t i = ~static_cast<uint32_t>(order_[k]);
-    contributions_.push_back({i < bias ? &features[i] : nullptr,
-                              i == bias ? "(bias)" : "(base margin)",
-                              amounts_[i]});
+    contributions_.push_back(
+        {i < bias ? &features[i] : nullptr,
+         i >= first_pair ? &pairs[i - first_pair] : nullptr,
+         i == bias ? "(bias)" : "(base margin)", amounts_[i]});
   }
 }
 

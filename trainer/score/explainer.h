@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/crosses/named_row.h"
+#include "model/factors/pair_terms.h"
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/lane.h"
@@ -32,17 +33,20 @@ class Explainer {
  private:
   struct Contribution {
     const NamedRow::Feature* feature;
-    const char* name;  // If that is null.
+    // If that is null, one of these.
+    const PairTerm* pair;
+    const char* name;
     float amount;
   };
 
   void FindContributions(const Batch& batch, size_t row);
-  void AppendName(const NamedRow::Feature& feature, std::string& out) const;
+  void AppendName(const Contribution& contribution, std::string& out) const;
 
   const PredictRequest& request_;
   const Scorer& scorer_;
   const char delimiter_;
   NamedRow named_;
+  PairTerms pairs_;
   Buffer<float> amounts_;
   Buffer<uint64_t> order_;
   std::vector<Contribution> contributions_;

@@ -9,6 +9,8 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
 #include "trainer/commands.h"
+#include "trainer/score/pair_ranking.h"
+#include "trainer/score/spread.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -82,13 +84,8 @@ class FieldSpreads {
     std::vector<FieldImportance> fields;
     for (auto& [key, spread] : spreads_) {
       spread.EndRow();
-      const double mean = spread.sum / static_cast<double>(rows);
-      const double variance =
-          spread.squares / static_cast<double>(rows) - mean * mean;
-      // Below this it is the rounding error of a constant.
-      const bool varies = variance > 1e-10 * mean * mean;
-      fields.push_back(
-          {spread.name, spread.rows, varies ? std::sqrt(variance) : 0});
+      fields.push_back({spread.name, spread.rows,
+                        SpreadOf(spread.sum, spread.squares, rows)});
     }
     std::sort(fields.begin(), fields.end(), [](const auto& a, const auto& b) {
       return std::tie(b.importance, a.field) < std::tie(a.importance, b.field);
@@ -134,6 +131,7 @@ void WarnOfStrayNames(const Inspection& inspection, double slots,
 absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     const Scorer& scorer,
                                     const Environment& environment,
+                                    PairRanking& pairs,
                                     Inspection& inspection) {
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
@@ -150,6 +148,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(std::nullopt);
     if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    pairs.Add(piece.batch->slots.whole, piece.range);
     for (size_t r = piece.range.begin; r < piece.range.end; ++r, ++row) {
       FTRL_RETURN_IF_ERROR(named.Read(piece.batch->features.rows,
                                       piece.batch->features.field_names, r));
@@ -176,11 +175,14 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
 absl::StatusOr<Summary> Inspect(const InspectRequest& request,
                                 const Environment& environment) {
   const Stopwatch watch;
-  if (request.has_top() && (request.files().empty() || request.top() == 0))
-    return UsageError("--top goes with --data, and is above 0");
   FTRL_ASSIGN_OR_RETURN(
       const Scorer scorer,
       ScorerOf(request, environment, ModelNeeds::kStateIfItFits));
+  if (request.has_top() &&
+      ((request.files().empty() && scorer.factors().empty()) ||
+       request.top() == 0))
+    return UsageError(
+        "--top goes with --data or a model with factors, and is above 0");
   if (request.files().empty() &&
       !google::protobuf::util::MessageDifferencer::Equivalent(request.input(),
                                                               InputOptions()))
@@ -203,13 +205,15 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
     inspection.estimated_collisions = *inspection.estimated_features - touched;
   }
 
+  PairRanking pairs(scorer);
   Summary summary;
   summary.reads_rows = false;
   if (!request.files().empty()) {
     FTRL_ASSIGN_OR_RETURN(
-        summary, NameWeights(request, scorer, environment, inspection));
+        summary, NameWeights(request, scorer, environment, pairs, inspection));
     WarnOfStrayNames(inspection, slots, environment.observer);
   }
+  inspection.pairs = pairs.Strongest(request.top());
   summary.inspection = std::move(inspection);
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <string>
 
@@ -20,7 +19,6 @@
 namespace ftrl {
 namespace {
 
-constexpr uint64_t kSampleRows = 2048;
 // Where clicks are rare, a leak shows only after a few of them.
 constexpr uint64_t kMostSurveyedRows = 65536;
 constexpr uint64_t kWantedOfEachClass = 10;
@@ -28,42 +26,10 @@ constexpr uint64_t kMostFeatures = uint64_t{4} << 20;
 constexpr float kLargeValue = 100;
 constexpr float kLargeWeight = 20;
 
-bool NamedAsMagnitude(absl::string_view name) {
-  for (const char* word : {"price", "amount", "cost", "revenue", "income",
-                           "duration", "seconds", "_count", "views"}) {
-    if (absl::EndsWith(name, word)) return true;
-  }
-  return name == "count" || absl::StartsWith(name, "num_");
-}
-
-bool NamedAsId(absl::string_view name) {
-  if (absl::EndsWith(name, "bid") || absl::EndsWith(name, "paid")) return false;
-  for (const char* word :
-       {"id", "code", "key", "idx", "index", "zip", "user", "item", "site",
-        "app", "campaign", "creative", "advertiser", "publisher", "placement",
-        "category"}) {
-    if (absl::EndsWith(name, word)) return true;
-  }
-  return name == "ad" || absl::StartsWith(name, "id_");
-}
-
 void Warn(const std::vector<std::string>& names, absl::string_view finding,
           absl::string_view remedy, Observer& observer) {
   if (names.empty()) return;
   observer.Warn(absl::StrCat(finding, ": ", ShortList(names), ". ", remedy));
-}
-
-// ISO 8601; or a Unix time since 2001, in seconds or finer; or as Avazu's
-// 14102109.
-bool LooksLikeTime(absl::string_view text) {
-  if (ParseIsoTime(text)) return true;
-  if (!std::all_of(text.begin(), text.end(), IsDigit)) return false;
-  if (text.size() == 10 || text.size() == 13 || text.size() == 16)
-    return text[0] == '1';
-  static const TimeFormat compact = *TimeFormat::Named("%y%m%d%H");
-  static const TimeFormat date = *TimeFormat::Named("%Y%m%d");
-  return compact.Parse(text) ||
-         (absl::StartsWith(text, "20") && date.Parse(text));
 }
 
 // VW text reads `price:1,5` and `price:NA` as categories.
@@ -97,7 +63,7 @@ Survey::Survey(const Schema& schema, const Schema* stored,
 bool Survey::WantsMore() const {
   const uint64_t rows = rows_[0] + rows_[1];
   return feature_count_ < kMostFeatures && rows < kMostSurveyedRows &&
-         (rows < kSampleRows ||
+         (rows < ColumnLook::kRows ||
           std::min(rows_[0], rows_[1]) < kWantedOfEachClass);
 }
 
@@ -146,8 +112,8 @@ void Survey::AddRow(const Row& row) {
     field.filled_rows[label] += std::exchange(field.last_row, number) != number;
     field.AddFeature(label, features_.hashes[i], features_.names[i],
                      features_.value(i));
-    if (field.is_category && number < kSampleRows)
-      field.AddCategory(features_.hashes[i], features_.names[i]);
+    if (field.is_category && number < ColumnLook::kRows)
+      field.look.Add(features_.hashes[i], features_.names[i]);
   }
 }
 
@@ -163,73 +129,12 @@ void Survey::FieldSample::AddFeature(bool label, uint64_t hash,
   last_hashes[label] = hash;
 }
 
-void Survey::FieldSample::AddCategory(uint64_t hash, absl::string_view name) {
-  hashes.push_back(hash);
-  if (times + 10 >= hashes.size() * 9 / 10) times += LooksLikeTime(name);
-  if (has_text) return;
-  const std::optional<double> value = ParseNumber(name);
-  const bool padded = name.size() > 1 && name[0] == '0' && IsDigit(name[1]);
-  if (value && std::isfinite(*value) && !padded) {
-    numbers.push_back(*value);
-  } else {
-    has_text = !IsMissing(name);
-  }
-}
-
-bool Survey::FieldSample::IsSortedBy() const {
-  const HashSet<uint64_t> distinct(hashes.begin(), hashes.end());
-  size_t runs = 0;
-  for (size_t i = 0; i < hashes.size(); ++i)
-    runs += i == 0 || hashes[i] != hashes[i - 1];
-  return runs > 1 && runs == distinct.size() && hashes.size() >= 2 * runs;
-}
-
-bool Survey::FieldSample::IsUnique() const {
-  const HashSet<uint64_t> distinct(hashes.begin(), hashes.end());
-  return hashes.size() >= 100 && distinct.size() * 100 >= hashes.size() * 98;
-}
-
-// Ids are whole numbers too. Counts differ from them in being commonest near
-// zero, with a long tail that has gaps. Ids that are numbered by popularity
-// look just so, and only their name can tell.
-bool Survey::FieldSample::IsMagnitude(absl::string_view name) const {
-  constexpr double kNearZero = 50;
-  if (has_text || numbers.empty()) return false;
-  std::map<double, size_t> uses;
-  for (const double number : numbers) ++uses[number];
-  if (uses.size() < 50 || NamedAsId(name)) return false;
-  size_t fractions = 0;
-  size_t near_zero = 0;
-  size_t below = 0;
-  double median = 0;
-  for (const auto& [number, count] : uses) {
-    fractions += number != std::floor(number);
-    near_zero += number >= 0 && number < kNearZero;
-    if (below <= numbers.size() / 2) median = number;
-    below += count;
-  }
-  if (NamedAsMagnitude(name) || 2 * fractions > uses.size()) return true;
-
-  const double largest = uses.rbegin()->first;
-  const double commonest = std::max_element(uses.begin(), uses.end(),
-                                            [](const auto& a, const auto& b) {
-                                              return a.second < b.second;
-                                            })
-                               ->first;
-  return near_zero >= 15 && commonest < kNearZero && largest > 10 * median &&
-         largest > 1.1 * static_cast<double>(uses.size());
-}
-
 bool Survey::Leaks(const FieldSample& field) const {
   for (const int label : {0, 1}) {
     if (field.filled_rows[1 - label] > 0 || rows_[1 - label] == 0) continue;
-    // The chance that so many rows, drawn blindly, all have this label.
-    double chance = 1;
-    for (uint64_t i = 0; i < field.filled_rows[label] && chance > 1e-9; ++i) {
-      chance *= static_cast<double>(rows_[label] - i) /
-                static_cast<double>(rows_[0] + rows_[1] - i);
-    }
-    if (chance < 1e-7) return true;
+    if (IsBeyondChance(field.filled_rows[label], rows_[label],
+                       rows_[0] + rows_[1]))
+      return true;
   }
   return false;
 }
@@ -293,7 +198,7 @@ void Survey::Report(Observer& observer) const {
   };
   using Name = absl::string_view;
   const auto holds_times = [&](const FieldSample& f, Name name) {
-    return f.HoldsTimes() && !NamedAsId(name);
+    return f.look.HoldsTimes() && !NamedAsId(name);
   };
   const auto is_settled = [&](Name name) {
     return fixed_roles_.contains(name) || stated_categories_.Matches(name);
@@ -307,13 +212,14 @@ void Survey::Report(Observer& observer) const {
       "unless they are ISO 8601; or give --ignore or --category");
   warn_of(
       [&](const FieldSample& f, Name name) {
-        return f.IsUnique() && !f.IsMagnitude(name) && !holds_times(f, name);
+        return f.look.IsUnique() && !f.look.IsMagnitude(name) &&
+               !holds_times(f, name);
       },
       "nearly every value is unique, which teaches nothing, in",
       "Give --ignore or --id for an id, and --bucket for a magnitude");
   warn_of(
       [&](const FieldSample& f, Name name) {
-        return f.IsMagnitude(name) && !holds_times(f, name) &&
+        return f.look.IsMagnitude(name) && !holds_times(f, name) &&
                !is_settled(name);
       },
       "numbers that look like magnitudes are read as categories in",
@@ -328,7 +234,7 @@ void Survey::Report(Observer& observer) const {
   warn_of(
       [&](const FieldSample& f, Name name) {
         return passes_ == 1 && 2 * aggregated_rows_ > rows_[0] + rows_[1] &&
-               f.IsSortedBy() && !holds_times(f, name);
+               f.look.IsSortedBy() && !holds_times(f, name);
       },
       "one pass over sorted counts leans to the last rows, and these are "
       "sorted by",

@@ -12,6 +12,7 @@
 #include "io/base/hash_tables.h"
 #include "io/observer.h"
 #include "io/reader/parser_cache.h"
+#include "trainer/stream/column_look.h"
 
 namespace ftrl {
 
@@ -33,14 +34,7 @@ class Survey {
   struct FieldSample {
     void AddFeature(bool label, uint64_t hash, absl::string_view name,
                     float value);
-    void AddCategory(uint64_t hash, absl::string_view name);
     uint64_t filled() const { return filled_rows[0] + filled_rows[1]; }
-    bool IsUnique() const;
-    bool IsSortedBy() const;
-    bool HoldsTimes() const {
-      return !hashes.empty() && times * 10 >= hashes.size() * 9;
-    }
-    bool IsMagnitude(absl::string_view name) const;
 
     std::array<uint64_t, 2> filled_rows = {};  // By label.
     uint64_t last_row = ~uint64_t{0};
@@ -55,10 +49,7 @@ class Survey {
     bool varies = false;                                 // Within a class.
     // For category columns, in the first rows.
     bool is_category = false;
-    std::vector<uint64_t> hashes;
-    std::vector<double> numbers;  // While all its cells are numbers.
-    bool has_text = false;
-    uint64_t times = 0;
+    ColumnLook look;
   };
 
   bool WantsMore() const;

@@ -1,3 +1,5 @@
+#include "trainer/train/train.h"
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -67,7 +69,7 @@ class TrainingRun {
   absl::Status Open(std::vector<InputPath> inputs);
   absl::Status LearnAll();
   absl::StatusOr<Summary> Finish(OutputFile& output, ReportFile& report,
-                                 const Stopwatch& watch);
+                                 const Oversight& oversight);
 
  private:
   absl::Status Take(const Piece& piece);
@@ -314,7 +316,7 @@ absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
 
 absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
                                             ReportFile& report,
-                                            const Stopwatch& watch) {
+                                            const Oversight& oversight) {
   Summary summary;
   stream_->Finish(
       {"learning",
@@ -330,14 +332,15 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
 
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(output));
   Summarize(footer, summary);
+  if (oversight.review) FTRL_RETURN_IF_ERROR(oversight.review(summary));
   // A finished model is kept, whatever becomes of the predictions.
   const absl::Status predicted =
       predictions_ ? predictions_->Commit() : absl::OkStatus();
   FTRL_RETURN_IF_ERROR(output.Commit());
   FTRL_RETURN_IF_ERROR(predicted);
-  summary.seconds = watch.Seconds();
+  summary.seconds = oversight.watch.Seconds();
   FTRL_RETURN_IF_ERROR(
-      report.Write("Training", stream_->reader(), summary, first_pass_));
+      report.Write(oversight.title, stream_->reader(), summary, first_pass_));
   if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
   if (validator_) best_->Remove();
 
@@ -360,7 +363,12 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
 
 absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment) {
-  const Stopwatch watch;
+  return TrainUnder({}, request, environment);
+}
+
+absl::StatusOr<Summary> TrainUnder(const Oversight& oversight,
+                                   const TrainRequest& request,
+                                   const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   const std::unique_ptr<Peers> peers = Peers::Of(environment);
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
@@ -383,7 +391,7 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
                   std::move(checkpointer));
   FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(run.LearnAll());
-  return run.Finish(*output, report, watch);
+  return run.Finish(*output, report, oversight);
 }
 
 }  // namespace ftrl

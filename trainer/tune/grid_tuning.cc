@@ -1,3 +1,5 @@
+#include "trainer/tune/grid_tuning.h"
+
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -13,7 +15,6 @@
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
-#include "trainer/commands.h"
 #include "trainer/learn/learner.h"
 #include "trainer/learn/sampling.h"
 #include "trainer/metrics/metrics.h"
@@ -22,7 +23,9 @@
 #include "trainer/report/report_page.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
-#include "trainer/train/grid.h"
+#include "trainer/tune/contestant.h"
+#include "trainer/tune/grid.h"
+#include "trainer/tune/recipe.h"
 
 namespace ftrl {
 namespace {
@@ -31,39 +34,6 @@ namespace {
 // others have pushed out of the cache, are worth fetching again.
 constexpr size_t kRoundFeatures = size_t{4} << 20;
 constexpr size_t kRoundRows = size_t{1} << 17;
-
-// Rows of one pass.
-struct Round {
-  bool full() const {
-    return rows.size() >= kRoundRows || features.slots.size() >= kRoundFeatures;
-  }
-
-  Buffer<Row> rows;
-  SlotRows features;
-  bool first_pass = true;
-};
-
-struct Contestant {
-  Contestant(Model start, const Sampling& sampling)
-      : model(std::move(start)),
-        learner(model),
-        meter(sampling.negative_weight()) {}
-
-  void Learn(const Round& round, const Sampling& sampling) {
-    const RowRange all = {0, round.rows.size()};
-    margins.Resize(all.size());
-    learner.Learn(round.rows.data(), round.features, all, margins.data());
-    if (!round.first_pass) return;
-    sampling.Unshift(margins.data(), all);
-    meter.Add(round.rows.data(), margins.data(), all);
-  }
-
-  Model model;
-  Learner learner;
-  Buffer<Margin> margins;
-  Meter meter;
-  ModelFooter footer;
-};
 
 // All contestants learn one round, on other threads, while the next is
 // gathered.
@@ -89,8 +59,6 @@ class Contest {
   const int threads_;
   const Sampling sampling_;
   uint64_t rows_ = 0;
-  Buffer<Row> sampled_;
-  SlotRows kept_;
   std::deque<Contestant> contestants_;
   Mixture mixture_;
   std::optional<double> best_loss_;
@@ -101,16 +69,13 @@ class Contest {
 
 void Contest::Add(const Batch& batch, RowRange range) {
   const bool first_pass = batch.part.place.pass == 0;
-  if (gathering_.full() || gathering_.first_pass != first_pass) StartRound();
-  gathering_.first_pass = first_pass;
-  const Row* const rows =
-      sampling_.Sample(batch.rows.rows.data(), range, rows_, sampled_);
+  if (gathering_.rows.size() >= kRoundRows ||
+      gathering_.features.slots.size() >= kRoundFeatures ||
+      gathering_.is_measured != first_pass)
+    StartRound();
+  gathering_.is_measured = first_pass;
+  gathering_.Add(batch, range, sampling_, rows_);
   rows_ += range.size();
-  gathering_.rows.Append({rows + range.begin, range.size()});
-  if (!sampling_.drops_rows())
-    return gathering_.features.Append(batch.slots.whole, range);
-  KeepWeighted(rows, batch.slots.whole, range, kept_);
-  gathering_.features.Append(kept_, {0, range.size()});
 }
 
 void Contest::AwaitRound() {
@@ -127,8 +92,7 @@ void Contest::AwaitRound() {
 void Contest::StartRound() {
   AwaitRound();
   std::swap(gathering_, playing_);
-  gathering_.rows.Clear();
-  gathering_.features.Clear();
+  gathering_.Clear();
   playing_.features.Seal();
   // Deferred only if no thread can start.
   played_ = std::async(std::launch::async | std::launch::deferred,
@@ -138,7 +102,7 @@ void Contest::StartRound() {
 void Contest::Play(const Round& round) {
   ForEachInParallel(contestants_.size(), threads_,
                     [&](size_t k) { contestants_[k].Learn(round, sampling_); });
-  if (!round.first_pass) return;
+  if (!round.is_measured) return;
   std::vector<const Margin*> margins;
   margins.reserve(contestants_.size());
   for (const Contestant& one : contestants_)
@@ -214,14 +178,12 @@ absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
 
 }  // namespace
 
-absl::StatusOr<Summary> Tune(const TuneRequest& request,
-                             const Environment& environment) {
+absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
+                                 std::vector<InputPath> inputs,
+                                 const Environment& environment) {
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
   FTRL_ASSIGN_OR_RETURN(
@@ -247,10 +209,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   const Sampling sampling(grid[0], request.input().presampled_negatives());
   Contest contest(grid.size(), threads, sampling);
   for (const LearningSettings& settings : grid) {
-    FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(settings));
-    if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
-      FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(model.settings));
-    model.schema = schema;
+    FTRL_ASSIGN_OR_RETURN(Model model, ModelFor(settings, schema));
     contest.contestants().emplace_back(std::move(model), sampling);
   }
   const auto take = [&](const Piece& piece) {
@@ -272,10 +231,13 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
         WriteModel(winner->model, std::nullopt, threads, *output).status());
   FTRL_RETURN_IF_ERROR(output->Commit());
   WarnIfOnEdge(winner->model.settings, grid, environment.observer);
+  NoteWhatElseToTry(request, tuning, environment.observer);
   WarnIfCrowded(winner->model, winner->footer, environment.observer);
   WarnOfIdleFactors(winner->model, environment.observer);
   winner->meter.Summarize(schema, summary);
   Summarize(winner->footer, summary);
+  summary.chosen_flags =
+      ArgumentsOf({request.input(), winner->model.settings}, request.run());
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(

@@ -1,4 +1,4 @@
-#include "trainer/train/grid.h"
+#include "trainer/tune/grid.h"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
@@ -88,6 +89,34 @@ void Rank(std::vector<Candidate>& candidates) {
     candidate.on_frontier = candidate.nonzero_weights < fewest;
     fewest = std::min(fewest, candidate.nonzero_weights);
   }
+}
+
+void NoteWhatElseToTry(const TuneRequest& request, const Tuning& tuning,
+                       Observer& observer) {
+  constexpr double kNearlyAsGood = 1.005;
+  constexpr uint64_t kFarSmaller = 4;
+  const Candidate& chosen =
+      *std::ranges::find_if(tuning.candidates, &Candidate::chosen);
+  const double loss = chosen.quality.log_loss.value_or(0);
+  const Candidate* small = &chosen;
+  for (const Candidate& one : tuning.candidates) {
+    if (one.quality.log_loss <= loss * kNearlyAsGood &&
+        one.nonzero_weights < small->nonzero_weights)
+      small = &one;
+  }
+  if (loss > 0 && small->nonzero_weights > 0 &&
+      small->nonzero_weights * kFarSmaller <= chosen.nonzero_weights) {
+    observer.Note(absl::StrFormat(
+        "a near-tie: the chosen model is %d times as large as one whose log "
+        "loss is only %.2g%% higher; "
+        "--max-nonzero %d would choose that",
+        chosen.nonzero_weights / small->nonzero_weights,
+        100 * (*small->quality.log_loss / loss - 1), small->nonzero_weights));
+  }
+  if (request.beta_size() < 2 && RateOf(chosen.settings).uses_beta)
+    observer.Note(
+        "--auto also tries --beta, which rare clicks often want lower, and "
+        "roles, crosses and factors");
 }
 
 void WarnIfOnEdge(const LearningSettings& winner,

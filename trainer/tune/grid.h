@@ -1,7 +1,7 @@
 // The settings that `tune` tries, and what to make of their results.
 
-#ifndef FTRL_TRAINER_TRAIN_GRID_H_
-#define FTRL_TRAINER_TRAIN_GRID_H_
+#ifndef FTRL_TRAINER_TUNE_GRID_H_
+#define FTRL_TRAINER_TUNE_GRID_H_
 
 #include <vector>
 
@@ -16,6 +16,10 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
 // Sorts by log loss, and marks those that no other beats in both loss and size.
 void Rank(std::vector<Candidate>& candidates);
 
+// Of a far smaller model that is nearly as good as the chosen one, and of beta.
+void NoteWhatElseToTry(const TuneRequest& request, const Tuning& tuning,
+                       Observer& observer);
+
 // A better setting may lie beyond the winner's.
 void WarnIfOnEdge(const LearningSettings& winner,
                   const std::vector<LearningSettings>& grid,
@@ -23,4 +27,4 @@ void WarnIfOnEdge(const LearningSettings& winner,
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_TRAIN_GRID_H_
+#endif  // FTRL_TRAINER_TUNE_GRID_H_

@@ -1,0 +1,88 @@
+#include "trainer/tune/auto_tuning.h"
+
+#include <algorithm>
+
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/output_file.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
+#include "trainer/train/train.h"
+#include "trainer/tune/grid.h"
+#include "trainer/tune/searcher.h"
+
+namespace ftrl {
+namespace {
+
+// Before the search has taken its time.
+absl::Status CheckAutoRequest(const TuneRequest& request,
+                              const std::vector<InputPath>& inputs,
+                              const Environment& environment) {
+  FTRL_RETURN_IF_ERROR(ExpandGrid(request).status());
+  FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--auto"));
+  for (const std::string& path : {request.output(), request.report()}) {
+    if (!path.empty() && !IsStream(path))
+      FTRL_RETURN_IF_ERROR(OutputFile::Create(environment.disk, path).status());
+  }
+  // The search's tables are smaller than those that the user may ask for.
+  return request.settings().has_bits() || request.settings().has_factors()
+             ? Model::Create(request.settings()).status()
+             : absl::OkStatus();
+}
+
+TrainRequest RequestToTrain(const TuneRequest& request, const Recipe& recipe) {
+  TrainRequest training;
+  *training.mutable_files() = request.files();
+  *training.mutable_input() = recipe.input;
+  *training.mutable_run() = request.run();
+  *training.mutable_settings() = recipe.settings;
+  if (request.has_output()) training.set_output(request.output());
+  if (request.has_report()) training.set_report(request.report());
+  return training;
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
+                                          std::vector<InputPath> inputs,
+                                          const Environment& environment) {
+  Oversight oversight = {"Tuning"};
+  FTRL_RETURN_IF_ERROR(CheckAutoRequest(request, inputs, environment));
+  FTRL_ASSIGN_OR_RETURN(const Sample sample,
+                        Sample::Take(request, std::move(inputs), environment));
+  FTRL_RETURN_IF_ERROR(CheckFactorFields(request.settings(), sample.schema));
+  Search search;
+  FTRL_ASSIGN_OR_RETURN(Recipe recipe,
+                        Searcher(request, sample, environment).Run(search));
+  search.seconds = oversight.watch.Seconds();
+
+  bool is_too_large = false;
+  oversight.review = [&](Summary& summary) {
+    summary.search = search;
+    summary.chosen_flags = ArgumentsOf(recipe, request.run());
+    const uint64_t size = summary.nonzero_weights.value_or(0);
+    is_too_large = request.has_max_nonzero() && size > request.max_nonzero();
+    return is_too_large
+               ? DataError("the model has ", Counted(size, "nonzero weight"),
+                           ", past --max-nonzero ", request.max_nonzero())
+               : absl::OkStatus();
+  };
+  // All the rows give more weights than the search saw.
+  const std::vector<double> penalties = PenaltyLadder(request).values;
+  while (true) {
+    environment.observer.Note("learning all the rows");
+    absl::StatusOr<Summary> summary =
+        TrainUnder(oversight, RequestToTrain(request, recipe), environment);
+    const auto higher =
+        std::ranges::upper_bound(penalties, recipe.settings.l1());
+    if (!std::exchange(is_too_large, false) || higher == penalties.end() ||
+        IsStream(request.output()))
+      return summary;
+    environment.observer.Note(
+        absl::StrCat(summary.status().message(), "; trying --l1 ", *higher));
+    recipe.settings.set_l1(*higher);
+  }
+}
+
+}  // namespace ftrl

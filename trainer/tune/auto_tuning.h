@@ -1,0 +1,19 @@
+// `tune --auto`: a search on the first rows, and then training on them all.
+
+#ifndef FTRL_TRAINER_TUNE_AUTO_TUNING_H_
+#define FTRL_TRAINER_TUNE_AUTO_TUNING_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "trainer/run.h"
+
+namespace ftrl {
+
+absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
+                                          std::vector<InputPath> inputs,
+                                          const Environment& environment);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TUNE_AUTO_TUNING_H_

@@ -1,0 +1,177 @@
+#include "trainer/tune/climb.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "io/base/status_macros.h"
+#include "model/rules/rule_table.h"
+
+namespace ftrl {
+namespace {
+
+using Values = std::vector<double>;
+using Settings = LearningSettings;
+
+Values GivenOr(const google::protobuf::RepeatedField<double>& given,
+               Values usual) {
+  const std::set<double> distinct(given.begin(), given.end());
+  return given.empty() ? std::move(usual)
+                       : Values(distinct.begin(), distinct.end());
+}
+
+// Charged on every row, the usual ones would be far too large.
+bool TakesPenalties(const TuneRequest& request) {
+  return !RuleOf(request.settings()).charges_each_row;
+}
+
+Ladder AlphaLadder(const TuneRequest& request) {
+  return {[](const Settings& s) { return s.alpha(); },
+          [](Settings& s, double x) { s.set_alpha(x); },
+          GivenOr(request.alpha(),
+                  {0.003, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.07,
+                   0.1,   0.15,  0.2,  0.3,   0.5,  0.7,  1,    1.5,
+                   2,     3,     5,    10,    20,   50})};
+}
+
+size_t NearestRung(const Ladder& ladder, const Settings& settings) {
+  const double wanted = ladder.get(settings);
+  return std::ranges::min_element(
+             ladder.values, {},
+             [&](double value) { return std::abs(value - wanted); }) -
+         ladder.values.begin();
+}
+
+}  // namespace
+
+Ladder PenaltyLadder(const TuneRequest& request) {
+  return {[](const Settings& s) { return s.l1(); },
+          [](Settings& s, double x) { s.set_l1(x); },
+          GivenOr(request.l1(), TakesPenalties(request)
+                                    ? Values{0, 0.1, 0.3, 1, 2, 4, 8, 16, 32,
+                                             64, 128, 256, 512}
+                                    : Values{0})};
+}
+
+std::vector<Ladder> RateLadders(const TuneRequest& request) {
+  return {
+      AlphaLadder(request),
+      {[](const Settings& s) { return s.beta(); },
+       [](Settings& s, double x) { s.set_beta(x); },
+       GivenOr(request.beta(), RateOf(request.settings()).uses_beta
+                                   ? Values{0.01, 0.03, 0.1, 0.3, 1, 3, 10}
+                                   : Values{1})},
+      PenaltyLadder(request),
+      {[](const Settings& s) { return s.l2(); },
+       [](Settings& s, double x) { s.set_l2(x); },
+       GivenOr(request.l2(), TakesPenalties(request)
+                                 ? Values{0, 1, 3, 10, 30, 100}
+                                 : Values{0})},
+  };
+}
+
+std::vector<Ladder> FactorLadders(const TuneRequest& request) {
+  const Settings& given = request.settings();
+  return {
+      AlphaLadder(request),
+      {[](const Settings& s) -> double { return s.factors(); },
+       [](Settings& s, double x) { s.set_factors(static_cast<uint32_t>(x)); },
+       given.has_factors() ? Values{static_cast<double>(given.factors())}
+                           : Values{8, 16, 32, 64}},
+      {[](const Settings& s) { return s.factor_rate(); },
+       [](Settings& s, double x) { s.set_factor_rate(x); },
+       given.has_factor_rate()
+           ? Values{given.factor_rate()}
+           : Values{0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6}},
+  };
+}
+
+LearningSettings OnLadders(const std::vector<Ladder>& ladders,
+                           LearningSettings settings) {
+  for (const Ladder& ladder : ladders)
+    ladder.set(settings, ladder.values[NearestRung(ladder, settings)]);
+  return settings;
+}
+
+absl::Status Climb::Visit(const std::vector<Rungs>& points) {
+  std::vector<Rungs> fresh;
+  std::vector<Recipe> recipes;
+  for (const Rungs& point : points) {
+    if (tried_.contains(point) || std::ranges::count(fresh, point) > 0)
+      continue;
+    fresh.push_back(point);
+    Recipe& recipe = recipes.emplace_back(base_);
+    for (size_t k = 0; k < ladders_.size(); ++k)
+      ladders_[k].set(recipe.settings, ladders_[k].values[point[k]]);
+  }
+  FTRL_ASSIGN_OR_RETURN(std::vector<TrialResult> results,
+                        trials_.Race(recipes));
+  for (size_t i = 0; i < fresh.size(); ++i)
+    tried_.emplace(fresh[i], std::move(results[i]));
+  return absl::OkStatus();
+}
+
+absl::Status Climb::Start(const std::vector<LearningSettings>& starts) {
+  std::vector<Rungs> points;
+  for (const LearningSettings& settings : starts) {
+    Rungs& point = points.emplace_back();
+    for (const Ladder& ladder : ladders_)
+      point.push_back(NearestRung(ladder, settings));
+  }
+  return Visit(points);
+}
+
+std::pair<uint64_t, double> Climb::Rank(const TrialResult& result) const {
+  const uint64_t size = result.footer.nonzero_weights();
+  return {
+      size - std::min(size, most_nonzero_.value_or(size)),
+      result.log_loss *
+          (1 + kNearTie * std::bit_width(result.recipe.settings.factors()))};
+}
+
+const std::pair<const Climb::Rungs, TrialResult>& Climb::Leader() const {
+  return *std::ranges::min_element(
+      tried_, {}, [&](const auto& entry) { return Rank(entry.second); });
+}
+
+absl::StatusOr<bool> Climb::Step() {
+  const Rungs from = Leader().first;
+  const auto before = Rank(Leader().second);
+  std::vector<Rungs> points;
+  for (size_t k = 0; k < ladders_.size(); ++k) {
+    if (from[k] > 0) --points.emplace_back(from)[k];
+    if (from[k] + 1 < ladders_[k].values.size()) ++points.emplace_back(from)[k];
+  }
+  FTRL_RETURN_IF_ERROR(Visit(points));
+  // Steps on several ladders that each gain may gain more together.
+  Rungs joined = from;
+  for (const Rungs& point : points) {
+    const size_t k = std::ranges::mismatch(point, from).in1 - point.begin();
+    if (Rank(tried_.at(point)) < before) joined[k] = point[k];
+  }
+  FTRL_RETURN_IF_ERROR(Visit({joined}));
+  const auto after = Rank(Leader().second);
+  return after.first < before.first ||
+         after.second < before.second * (1 - kNearTie / 4);
+}
+
+const TrialResult& Climb::Pick() const {
+  const TrialResult& leader = Leader().second;
+  const auto size = [](const TrialResult& result) {
+    return std::pair(result.recipe.settings.factors(),
+                     result.footer.nonzero_weights());
+  };
+  // A few weights less are not worth any loss.
+  const std::pair far_smaller(size(leader).first, size(leader).second / 2);
+  const TrialResult* pick = &leader;
+  for (const auto& [point, result] : tried_) {
+    if (result.log_loss <= leader.log_loss * (1 + kNearTie) &&
+        Rank(result).first <= Rank(leader).first &&
+        size(result) < std::min(far_smaller, size(*pick)))
+      pick = &result;
+  }
+  return *pick;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,19 @@
+// Plain `tune`: every combination of some lists, on one read of the rows.
+
+#ifndef FTRL_TRAINER_TUNE_GRID_TUNING_H_
+#define FTRL_TRAINER_TUNE_GRID_TUNING_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "trainer/run.h"
+
+namespace ftrl {
+
+absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
+                                 std::vector<InputPath> inputs,
+                                 const Environment& environment);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TUNE_GRID_TUNING_H_

@@ -1,0 +1,146 @@
+#include "trainer/tune/recipe.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "google/protobuf/reflection.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+
+namespace ftrl {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// Of a field that is neither a list nor a switch.
+std::string ValueText(const Message& message, const FieldDescriptor& field) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_DOUBLE: {
+      std::array<char, 32> digits;
+      return {digits.data(), std::to_chars(digits.begin(), digits.end(),
+                                           fields.GetDouble(message, &field))
+                                 .ptr};
+    }
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return absl::StrCat(fields.GetUInt32(message, &field));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return absl::StrCat(fields.GetUInt64(message, &field));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return field.enum_type() == Format_descriptor()
+                 ? FormatName(static_cast<Format>(
+                       fields.GetEnumValue(message, &field)))
+                 : AsFlagWord(fields.GetEnum(message, &field)->name());
+    default:
+      const std::string text = fields.GetString(message, &field);
+      return text.size() == 1 && !absl::ascii_isprint(text[0])
+                 ? absl::StrFormat("\\x%02x", static_cast<uint8_t>(text[0]))
+                 : text;
+  }
+}
+
+void AddArguments(const Message& message, std::vector<std::string>& arguments) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  std::vector<const FieldDescriptor*> given;
+  fields.ListFields(message, &given);
+  for (const FieldDescriptor* field : given) {
+    const std::string name = AsFlagWord(field->name());
+    if (field->cpp_type() == FieldDescriptor::CPPTYPE_MESSAGE) continue;
+    if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+      const bool on = fields.GetBool(message, field);
+      if (on != field->default_value_bool())
+        arguments.push_back((on ? "--" : "--no-") + name);
+      continue;
+    }
+    if (!field->is_repeated()) {
+      arguments.push_back(
+          absl::StrCat("--", name, "=", ValueText(message, *field)));
+      continue;
+    }
+    const auto items = fields.GetRepeatedFieldRef<std::string>(message, field);
+    // Only a dialect's lists are not split at commas.
+    if (message.GetDescriptor() != Dialect::descriptor()) {
+      arguments.push_back(absl::StrCat(
+          "--", name, "=", absl::StrJoin(items.begin(), items.end(), ",")));
+      continue;
+    }
+    for (const std::string& item : items)
+      arguments.push_back(absl::StrCat("--", name, "=", item));
+  }
+}
+
+std::string InConfigQuotes(absl::string_view value) {
+  for (const absl::string_view quote : {"\"", "'", "`"}) {
+    if (!absl::StrContains(value, quote))
+      return absl::StrCat(quote, value, quote);
+  }
+  return absl::StrCat("\"", absl::StrReplaceAll(value, {{"\"", "\\\""}}), "\"");
+}
+
+}  // namespace
+
+std::vector<std::string> ArgumentsOf(const Recipe& recipe,
+                                     const RunOptions& run) {
+  LearningSettings settings = recipe.settings;
+  if (settings.passes() == 1) settings.clear_passes();
+  if (settings.delay() == 0) settings.clear_delay();
+  if (settings.seed() == 0) settings.clear_seed();
+  std::vector<std::string> arguments;
+  AddArguments(recipe.input.dialect(), arguments);
+  AddArguments(recipe.input, arguments);
+  AddArguments(settings, arguments);
+  if (run.max_bad_rows() > 0)
+    arguments.push_back(absl::StrCat("--max-bad-rows=", run.max_bad_rows()));
+  return arguments;
+}
+
+std::vector<std::string> NewArguments(const Recipe& from, const Recipe& to) {
+  Recipe added = to;
+  const auto drop_old = [](const auto& old, auto* items) {
+    items->erase(std::remove_if(items->begin(), items->end(),
+                                [&](const std::string& item) {
+                                  return std::ranges::count(old, item) > 0;
+                                }),
+                 items->end());
+  };
+  drop_old(from.input.ignore(), added.input.mutable_ignore());
+  drop_old(from.input.bucket(), added.input.mutable_bucket());
+  drop_old(from.input.numeric(), added.input.mutable_numeric());
+  drop_old(from.input.multi(), added.input.mutable_multi());
+  const std::vector<std::string> before = ArgumentsOf(from);
+  std::vector<std::string> arguments = ArgumentsOf(added);
+  drop_old(before, &arguments);
+  return arguments;
+}
+
+std::string ConfigText(const std::vector<std::string>& arguments) {
+  std::string text = "# The flags that ftrl tune chose.\n[train]\n";
+  for (const absl::string_view argument : arguments) {
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(argument.substr(2), absl::MaxSplits('=', 1));
+    absl::StrAppend(&text, parts.first, " = ",
+                    absl::StrContains(argument, '=')
+                        ? InConfigQuotes(parts.second)
+                        : "true",
+                    "\n");
+  }
+  return text;
+}
+
+bool CanBeNamed(const std::string& field) {
+  return !field.empty() && IsUtf8Text(field) &&
+         std::none_of(field.begin(), field.end(), [](char c) {
+           return c == ',' || c == '*' || absl::ascii_iscntrl(c);
+         });
+}
+
+}  // namespace ftrl

@@ -1,0 +1,33 @@
+// All that decides a model but its rows, and the flags of `train` that say it.
+
+#ifndef FTRL_TRAINER_TUNE_RECIPE_H_
+#define FTRL_TRAINER_TUNE_RECIPE_H_
+
+#include <string>
+#include <vector>
+
+#include "trainer/run.pb.h"
+
+namespace ftrl {
+
+struct Recipe {
+  InputOptions input;
+  LearningSettings settings;
+};
+
+// Each is `--name=value`, or a switch.
+std::vector<std::string> ArgumentsOf(const Recipe& recipe,
+                                     const RunOptions& run = {});
+
+// Those that say how `to` differs from `from`. Of a list, the new items.
+std::vector<std::string> NewArguments(const Recipe& from, const Recipe& to);
+
+// Arguments as a file for `--config`.
+std::string ConfigText(const std::vector<std::string>& arguments);
+
+// Whether a flag can name just this column or field.
+bool CanBeNamed(const std::string& field);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TUNE_RECIPE_H_

@@ -1,0 +1,305 @@
+#include "trainer/tune/searcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+
+#include "absl/strings/str_format.h"
+#include "io/base/portable_math.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/schema/roles.h"
+#include "model/rules/settings.h"
+#include "trainer/tune/cross_finder.h"
+
+namespace ftrl {
+namespace {
+
+// Fewer of either class cannot tell settings apart.
+constexpr uint64_t kLeastRowsOfClass = 20;
+constexpr int kMostRateSteps = 5;
+constexpr int kMostFactorSteps = 3;
+constexpr size_t kMostNewCrosses = 8;
+constexpr uint32_t kLeastBits = 18;
+constexpr uint32_t kMostChosenBits = 26;
+
+uint32_t BitsFor(double slots, uint32_t least, uint32_t most) {
+  return std::clamp<uint32_t>(
+      std::bit_width(static_cast<uint64_t>(std::min(slots, 0x1p40))), least,
+      most);
+}
+
+// New features of later rows should seldom land on a slot in use.
+double RoomFor(uint64_t features) { return 16 * static_cast<double>(features); }
+
+bool IsNoWorse(const TrialResult& result, const TrialResult& other) {
+  return result.log_loss <= other.log_loss * (1 + kNearTie);
+}
+
+// The run was not stopped, and memory did not run out.
+bool IsOwnFault(const absl::Status& status) {
+  return !absl::IsCancelled(status) && !absl::IsResourceExhausted(status);
+}
+
+}  // namespace
+
+Searcher::Searcher(const TuneRequest& request, const Sample& sample,
+                   const Environment& environment)
+    : request_(request),
+      sample_(sample),
+      observer_(environment.observer),
+      most_nonzero_(request.has_max_nonzero()
+                        ? std::optional(request.max_nonzero())
+                        : std::nullopt),
+      trials_(request, sample, environment) {}
+
+absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
+    const Recipe& recipe, const Trials::Watcher& watcher) {
+  absl::StatusOr<TrialResult> result = trials_.Try(recipe, watcher);
+  if (result.ok()) return *std::move(result);
+  if (!IsOwnFault(result.status())) return result.status();
+  if (!watcher) {
+    observer_.Note(
+        absl::StrCat("cannot try ",
+                     Shortened(ShellWords(NewArguments(best_.recipe, recipe))),
+                     ": ", result.status().message()));
+  }
+  return std::nullopt;
+}
+
+bool Searcher::Gains(const TrialResult& result) const {
+  return !IsNoWorse(best_, result) &&
+         result.footer.nonzero_weights() <= most_nonzero_.value_or(UINT64_MAX);
+}
+
+void Searcher::Record(const char* step, const std::string& reason,
+                      const TrialResult& result, bool kept) {
+  const Choice choice = {step,
+                         NewArguments(best_.recipe, result.recipe),
+                         reason,
+                         result.log_loss,
+                         best_.log_loss - result.log_loss,
+                         kept};
+  if (kept) best_ = result;
+  if (choice.flags.empty()) return;
+  choices_.push_back(choice);
+  observer_.Note(absl::StrFormat(
+      "%s: %s %s, log loss %#.5g", step, kept ? "taking" : "not taking",
+      Shortened(ShellWords(choice.flags)), result.log_loss));
+}
+
+absl::Status Searcher::Weigh(const RoleProposal& proposal) {
+  std::optional<TrialResult> best;
+  const InputOptions* taken = nullptr;
+  for (const InputOptions& way : proposal.ways) {
+    Recipe recipe = best_.recipe;
+    recipe.input.MergeFrom(way);
+    FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
+                          TryIfPossible(recipe));
+    if (!result || (best && IsNoWorse(*best, *result))) continue;
+    best = std::move(result);
+    taken = &way;
+  }
+  if (!best) return absl::OkStatus();
+  using Burden = RoleProposal::Burden;
+  const bool kept =
+      proposal.burden == Burden::kNone ||
+      (proposal.burden == Burden::kNoLoss ? IsNoWorse(*best, best_)
+                                          : !IsNoWorse(best_, *best));
+  Record("roles", proposal.reason, *best, kept);
+  if (!kept) best_.recipe.input.MergeFrom(proposal.otherwise);
+  if (proposal.burden == Burden::kNone) {
+    observer_.Warn(absl::StrCat(
+        "leaving out what is ", proposal.reason, ": ",
+        ShortList({taken->ignore().begin(), taken->ignore().end()}),
+        ". To keep a column that is known before the click, give it a role, "
+        "such as --category"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Searcher::ChooseRoles() {
+  for (const RoleProposer propose : RoleProposers())
+    FTRL_RETURN_IF_ERROR(Weigh(propose(sample_, best_.recipe.input)));
+  return absl::OkStatus();
+}
+
+absl::Status Searcher::ChooseRates() {
+  std::vector<LearningSettings> starts;
+  for (const double alpha : {0.03, 0.1, 0.3, 1.0, 3.0}) {
+    LearningSettings& damped = starts.emplace_back(best_.recipe.settings);
+    damped.set_alpha(alpha);
+    LearningSettings free = WithoutPenalties(damped);
+    free.set_beta(0.1);
+    starts.push_back(free);
+  }
+  Climb climb(trials_, best_.recipe, RateLadders(request_), most_nonzero_);
+  FTRL_RETURN_IF_ERROR(climb.Start(starts));
+  bool goes_on = true;
+  for (int step = 0; goes_on && step < kMostRateSteps * (most_nonzero_ ? 3 : 1);
+       ++step) {
+    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
+  }
+  Record("rates", "rates and penalties", climb.Pick(), true);
+  return absl::OkStatus();
+}
+
+Recipe Searcher::WithCrosses(Recipe recipe,
+                             const std::vector<std::string>& crosses) const {
+  recipe.input.mutable_cross()->Assign(crosses.begin(), crosses.end());
+  if (request_.settings().has_bits()) return recipe;
+  // The user's crosses may be globs, of any number.
+  recipe.settings.set_bits(
+      request_.input().cross().empty()
+          ? BitsFor(RoomFor(sample_.distinct * (1 + crosses.size())),
+                    kLeastBits, Trials::kMostBits)
+          : Trials::kMostBits);
+  return recipe;
+}
+
+absl::Status Searcher::ChooseCrosses() {
+  if (!request_.input().cross().empty() || sample_.fields.size() < 2)
+    return absl::OkStatus();
+  CrossFinder finder(
+      Sampling(best_.recipe.settings, request_.input().presampled_negatives())
+          .negative_weight());
+  FTRL_RETURN_IF_ERROR(
+      TryIfPossible(best_.recipe, std::bind_front(&CrossFinder::Add, &finder))
+          .status());
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
+  const std::vector<std::string> promising =
+      finder.Best(kMostNewCrosses, threads);
+
+  std::optional<TrialResult> best;
+  for (size_t count = 0; count < promising.size();) {
+    count = std::min(std::max<size_t>(2, 2 * count), promising.size());
+    const std::vector<std::string> crosses(promising.begin(),
+                                           promising.begin() + count);
+    FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
+                          TryIfPossible(WithCrosses(best_.recipe, crosses)));
+    if (!result || (best && Gains(*best) &&
+                    (IsNoWorse(*best, *result) || !Gains(*result))))
+      break;
+    best = std::move(result);
+    if (best->log_loss >= best_.log_loss) break;
+  }
+  if (!best) return absl::OkStatus();
+  const bool kept = Gains(*best);
+  if (kept)
+    crosses_.assign(best->recipe.input.cross().begin(),
+                    best->recipe.input.cross().end());
+  Record("crosses", "the most promising pairs", *best, kept);
+  return absl::OkStatus();
+}
+
+absl::Status Searcher::ChooseFactors() {
+  const LearningSettings& given = request_.settings();
+  const bool is_asked = given.factors() > 0;
+  if (!is_asked && (given.has_factors() || most_nonzero_ ||
+                    !ObstacleToFactors(given).empty() ||
+                    FindRole(sample_.schema, Column::IMPRESSIONS) != nullptr))
+    return absl::OkStatus();
+
+  Recipe base = crosses_.empty() ? best_.recipe : WithCrosses(best_.recipe, {});
+  LearningSettings& settings = base.settings;
+  settings.set_factors(16);
+  settings.set_factor_bits(given.has_factor_bits()
+                               ? given.factor_bits()
+                               : BitsFor(RoomFor(sample_.distinct),
+                                         kLeastBits - 2,
+                                         Trials::kMostFactorBits));
+  *settings.mutable_factor_fields() = given.factor_fields();
+  // Factors take over some of the weights' work.
+  std::vector<LearningSettings> starts(2, settings);
+  starts[1].set_alpha(settings.alpha() / 2);
+  starts[1].set_factor_rate(settings.factor_rate() / 2);
+  Climb climb(trials_, base, FactorLadders(request_), most_nonzero_);
+  if (const absl::Status started = climb.Start(starts); !started.ok()) {
+    if (is_asked || !IsOwnFault(started)) return started;
+    observer_.Note(absl::StrCat("cannot try factors: ", started.message()));
+    return absl::OkStatus();
+  }
+  // Factors are dear, so only those that show promise get more trials.
+  bool goes_on = is_asked || IsNoWorse(climb.Pick(), best_);
+  for (int step = 0; goes_on && step < kMostFactorSteps; ++step) {
+    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
+    goes_on &= is_asked || Gains(climb.Pick());
+  }
+  const bool kept = is_asked || Gains(climb.Pick());
+  Record("factors",
+         crosses_.empty() ? "all pairs of fields" : "in place of the crosses",
+         climb.Pick(), kept);
+  if (!kept || crosses_.empty()) return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(const TrialResult both,
+                        trials_.Try(WithCrosses(best_.recipe, crosses_)));
+  Record("crosses", "beside the factors", both, Gains(both));
+  return absl::OkStatus();
+}
+
+absl::Status Searcher::ChooseBits() {
+  if (request_.settings().has_bits()) return absl::OkStatus();
+  const double slots =
+      std::ldexp(1, static_cast<int>(best_.recipe.settings.bits()));
+  const double use = std::min(
+      static_cast<double>(best_.footer.touched_slots()) / slots, 0.999);
+  // As many features would fill that share.
+  const double features = slots * LogOnePlus(use / (1 - use));
+  TrialResult sized = best_;
+  if (!sample_.is_whole) {
+    // The input's size in rows is not known, and its size in bytes would let
+    // compression change the model. So this allows for six more doublings.
+    double all = features;
+    for (int doubling = 0; doubling < 6; ++doubling) all *= sample_.growth;
+    sized.recipe.settings.set_bits(
+        BitsFor(std::max(all, 4 * features), kLeastBits, kMostChosenBits));
+    Record("bits", "room for the rest of the input", sized, true);
+    return absl::OkStatus();
+  }
+  const uint32_t roomy = BitsFor(RoomFor(static_cast<uint64_t>(features)),
+                                 kLeastBits, LearningSettings().bits());
+  sized.recipe.settings.set_bits(roomy);
+  Record("bits", "room for the features", sized, true);
+  if (roomy < kLeastBits + 2) return absl::OkStatus();
+  sized.recipe.settings.set_bits(roomy - 2);
+  if (roomy - 2 >= Trials::kMostBits) return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.recipe));
+  Record("bits", "a smaller table", sized,
+         sized.log_loss <= best_.log_loss * (1 + kNearTie / 4));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Recipe> Searcher::Run(Search& search) {
+  search.rows = sample_.rows;
+  Recipe start = {
+      request_.input(),
+      OnLadders(RateLadders(request_), MergeSettings({}, request_.settings()))};
+  if (std::min(sample_.classes[0], sample_.classes[1]) < kLeastRowsOfClass &&
+      FindRole(sample_.schema, Column::IMPRESSIONS) == nullptr) {
+    observer_.Warn(absl::StrCat("--auto needs ", kLeastRowsOfClass,
+                                " rows of each class among the first ",
+                                WithCommas(sample_.rows),
+                                " to compare settings, so it chooses nothing"));
+    return start;
+  }
+  observer_.Note(absl::StrCat("searching on ",
+                              sample_.is_whole ? "all " : "the first ",
+                              Counted(sample_.rows, "row")));
+  // Factors come last, since they slow every trial.
+  start.settings.set_factors(0);
+  start.settings = MergeSettings({}, start.settings);
+  FTRL_ASSIGN_OR_RETURN(
+      best_, trials_.Try(WithCrosses(start, {start.input.cross().begin(),
+                                             start.input.cross().end()})));
+  search.first_log_loss = best_.log_loss;
+
+  for (const auto step : {&Searcher::ChooseRoles, &Searcher::ChooseRates,
+                          &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
+                          &Searcher::ChooseBits})
+    FTRL_RETURN_IF_ERROR((this->*step)());
+  search.trials = trials_.count();
+  search.choices = std::move(choices_);
+  return best_.recipe;
+}
+
+}  // namespace ftrl

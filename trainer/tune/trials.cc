@@ -1,0 +1,202 @@
+#include "trainer/tune/trials.h"
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "io/base/parallel.h"
+#include "io/base/status_macros.h"
+#include "model/files/model_file.h"
+#include "model/rules/settings.h"
+#include "model/scorer.h"
+
+namespace ftrl {
+namespace {
+
+constexpr uint64_t kRounds = 10;
+constexpr uint64_t kFirstScoredRound = 4;
+// Of the models that run at once.
+constexpr uint64_t kMostHeatBytes = uint64_t{768} << 20;
+// One that trails by this share, on so many rows of the rarer class, is
+// dropped.
+constexpr double kHopelessLag = 0.01;
+constexpr uint64_t kLeastRowsToDrop = 200;
+
+LearningSettings SettingsToTry(LearningSettings settings) {
+  settings.set_bits(std::min(settings.bits(), Trials::kMostBits));
+  settings.set_factor_bits(
+      std::min(settings.factor_bits(), Trials::kMostFactorBits));
+  return settings;
+}
+
+}  // namespace
+
+struct Trials::Runner {
+  Runner(Model model, const Sampling& sampling, TrialResult& own)
+      : contestant(std::move(model), sampling), result(own) {}
+
+  void Score(const Round& round, const Sampling& sampling);
+
+  Contestant contestant;
+  TrialResult& result;
+  LossSums sums;
+};
+
+void Trials::Runner::Score(const Round& round, const Sampling& sampling) {
+  auto& [model, learner, margins, meter, footer] = contestant;
+  const PlacedRows placed = learner.Meet(round.features, round.all());
+  learner.ExportPending();
+  const PendingApplied applied(model);
+  Buffer<float> scratch;
+  Scorer({std::shared_ptr<void>(), &model}, {})
+      .Score(round.rows.data(), round.features, placed, margins, scratch);
+  sampling.Unshift(margins.data(), round.all());
+  AddLosses(round.rows.data(), margins.data(), round.all(),
+            sampling.negative_weight(), sums);
+}
+
+// Recipes that run together, on one read of the sample for each pass.
+class Trials::Heat {
+ public:
+  Heat(const Trials& trials, std::span<TrialResult> results, Watcher watcher)
+      : trials_(trials),
+        results_(results),
+        watcher_(std::move(watcher)),
+        shared_(SettingsToTry(results[0].recipe.settings)),
+        sampling_(shared_, results[0].recipe.input.presampled_negatives()) {
+    round_.is_measured = false;
+  }
+
+  absl::Status Run();
+
+ private:
+  absl::StatusOr<std::unique_ptr<RowStream>> Open();
+  absl::Status Play(RowStream& stream, bool is_last_pass);
+  void DropLosers();
+  void ForEachRunner(const std::function<void(Runner&)>& work) {
+    ForEachInParallel(runners_.size(), threads_,
+                      [&](size_t k) { work(*runners_[k]); });
+  }
+
+  const Trials& trials_;
+  const std::span<TrialResult> results_;
+  const Watcher watcher_;
+  const LearningSettings shared_;
+  const Sampling sampling_;
+  int threads_ = 1;
+  Observer silent_;
+  FactorOptions factors_;  // One roster serves all passes.
+  std::vector<std::unique_ptr<Runner>> runners_;
+  Round round_;
+  uint64_t rows_ = 0;
+};
+
+absl::StatusOr<std::unique_ptr<RowStream>> Trials::Heat::Open() {
+  StreamOptions options = StreamOptionsOf(trials_.request_, Purpose::kTrain);
+  options.input.options = results_[0].recipe.input;
+  options.lane.slots = {shared_.bits()};
+  options.factors = [this](const Schema& schema) {
+    LearningSettings settings = shared_;
+    if (watcher_) settings.set_factors(kBlockFactors);
+    if (!factors_.roster)
+      factors_ =
+          Factors().OptionsFor(settings, schema, FieldRoster::NewFields::kJoin);
+    return factors_;
+  };
+  return RowStream::Open(trials_.sample_.inputs, std::move(options), silent_,
+                         trials_.environment_.stop);
+}
+
+void Trials::Heat::DropLosers() {
+  const LossSums& first = runners_[0]->sums;
+  // Under a limit of size, a model that trails may be the only one that fits.
+  if (trials_.request_.has_max_nonzero() ||
+      std::min(first.positives(), first.rows() - first.positives()) <
+          kLeastRowsToDrop)
+    return;
+  double least = HUGE_VAL;
+  for (const auto& runner : runners_)
+    least = std::min(least, runner->sums.loss());
+  std::erase_if(runners_, [&](const auto& runner) {
+    return runner->sums.loss() > least * (1 + kHopelessLag);
+  });
+}
+
+absl::Status Trials::Heat::Play(RowStream& stream, bool is_last_pass) {
+  // No pass may learn the rows that a later one scores.
+  const uint64_t first_scored =
+      shared_.passes() == 1 ? kFirstScoredRound : kRounds - 2;
+  const uint64_t rows = trials_.sample_.rows;
+  for (uint64_t k = 0; k < (is_last_pass ? kRounds : first_scored); ++k) {
+    round_.Clear();
+    FTRL_RETURN_IF_ERROR(ReadRows(
+        stream, rows * (k + 1) / kRounds - rows * k / kRounds,
+        trials_.environment_.stop, [&](const Batch& batch, RowRange range) {
+          round_.Add(batch, range, sampling_, rows_);
+          rows_ += range.size();
+          return true;
+        }));
+    round_.features.Seal();
+    if (k >= first_scored) {
+      ForEachRunner([&](Runner& runner) { runner.Score(round_, sampling_); });
+      if (watcher_) watcher_(round_, runners_[0]->contestant.margins.data());
+      if (k + 1 == kRounds) break;
+      DropLosers();
+    }
+    ForEachRunner(
+        [&](Runner& runner) { runner.contestant.Learn(round_, sampling_); });
+  }
+  if (stream.skipped_rows() > trials_.sample_.skipped_rows)
+    return DataError("it makes more rows bad");
+  return absl::OkStatus();
+}
+
+absl::Status Trials::Heat::Run() {
+  FTRL_ASSIGN_OR_RETURN(threads_, ThreadCount(trials_.request_.run()));
+  for (uint32_t pass = 0; pass < shared_.passes(); ++pass) {
+    FTRL_ASSIGN_OR_RETURN(const auto stream, Open());
+    for (TrialResult& result :
+         results_.subspan(runners_.empty() ? 0 : results_.size())) {
+      FTRL_ASSIGN_OR_RETURN(Model model,
+                            ModelFor(SettingsToTry(result.recipe.settings),
+                                     stream->reader().schema()));
+      runners_.push_back(
+          std::make_unique<Runner>(std::move(model), sampling_, result));
+    }
+    FTRL_RETURN_IF_ERROR(Play(*stream, pass + 1 == shared_.passes()));
+  }
+  for (const auto& runner : runners_) {
+    runner->result.log_loss = QualityOf(runner->sums).log_loss.value_or(0);
+    FTRL_ASSIGN_OR_RETURN(runner->result.footer,
+                          DescribeModel(runner->contestant.model, threads_));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<TrialResult>> Trials::Race(
+    const std::vector<Recipe>& recipes) {
+  std::vector<TrialResult> results;
+  results.reserve(recipes.size());
+  for (const Recipe& recipe : recipes) results.push_back({recipe});
+  for (size_t begin = 0, end = 0; begin < results.size(); begin = end) {
+    for (uint64_t bytes = 0; end < results.size(); ++end) {
+      bytes += ModelBytes(SettingsToTry(recipes[end].settings));
+      if (bytes > kMostHeatBytes && end > begin) break;
+    }
+    FTRL_RETURN_IF_ERROR(
+        Heat(*this, std::span(results).subspan(begin, end - begin), nullptr)
+            .Run());
+  }
+  count_ += results.size();
+  return results;
+}
+
+absl::StatusOr<TrialResult> Trials::Try(const Recipe& recipe,
+                                        const Watcher& watcher) {
+  TrialResult result = {recipe};
+  FTRL_RETURN_IF_ERROR(Heat(*this, {&result, 1}, watcher).Run());
+  ++count_;
+  return result;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,28 @@
+#include "io/base/status_macros.h"
+#include "io/files/output_file.h"
+#include "trainer/commands.h"
+#include "trainer/tune/auto_tuning.h"
+#include "trainer/tune/grid_tuning.h"
+#include "trainer/tune/recipe.h"
+
+namespace ftrl {
+
+absl::StatusOr<Summary> Tune(const TuneRequest& request,
+                             const Environment& environment) {
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.files(), environment));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
+  FTRL_ASSIGN_OR_RETURN(
+      const auto config,
+      OutputFile::Create(environment.disk, request.has_write_config()
+                                               ? request.write_config()
+                                               : "/dev/null"));
+  FTRL_ASSIGN_OR_RETURN(Summary summary,
+                        (request.automatic() ? TuneAutomatically : TuneGrid)(
+                            request, std::move(inputs), environment));
+  FTRL_RETURN_IF_ERROR(config->Append(ConfigText(summary.chosen_flags)));
+  FTRL_RETURN_IF_ERROR(config->Commit());
+  return summary;
+}
+
+}  // namespace ftrl
