@@ -6,12 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import factors
 import learning
 import reading
 from contest import Contest
 from inputs import Inputs
 
-USUAL_PARTS = {part.__name__: part for part in [*reading.PARTS, *learning.PARTS]}
+USUAL_PARTS = {part.__name__: part for part in [*reading.PARTS, *learning.PARTS, *factors.PARTS]}
 PARTS = USUAL_PARTS | {"scaling": learning.scaling}
 
 

@@ -58,6 +58,13 @@ def regroup_namespaces(source: Path, target: Path) -> None:
             out.write(chunk[1:])
 
 
+def fold_ffm_indices(source: Path, target: Path) -> None:
+    """An FFM holds a vector for each index and field, so it gets 2^18 indices."""
+    with source.open("rb") as lines, target.open("wb") as out:
+        for line in lines:
+            out.write(re.sub(rb":(\d+):", lambda found: b":%d:" % (int(found[1]) % 2**18), line))
+
+
 class Inputs:
     def __init__(self, ftrl: Path, folder: Path, rows: int) -> None:
         self.ftrl, self.folder, self.rows = ftrl, folder, rows
@@ -98,6 +105,9 @@ class Inputs:
 
     def vw(self) -> Path:
         return self.rewritten("rows.vw", "criteo", regroup_namespaces)
+
+    def ffm(self) -> Path:
+        return self.rewritten("rows.ffm", "criteo", fold_ffm_indices)
 
     def ads(self) -> Path:
         return self.generated("ads.csv", "ad-log")

@@ -5,6 +5,9 @@ own work, without imports, and without loading if the rows end up in memory.
 """
 
 import json
+import os
+import re
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -81,9 +84,23 @@ def decode_parquet(path: str) -> Result:
     return start, None
 
 
+def train_xlearn(path: str) -> Result:
+    """Of libffm text. Only its one epoch counts, as it reports that; loading does not."""
+    script = (
+        "import sys, xlearn; model = xlearn.create_ffm(); model.setTrain(sys.argv[1]);"
+        "model.setNoBin(); model.fit({'task': 'binary', 'epoch': 1, 'nthread': 2}, '/dev/null')"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, path], text=True, env=os.environ | {"USER": "bench"}
+    )
+    loss, seconds = re.findall(r"100%.*? 1 +([0-9.]+) +([0-9.]+)", printed)[0]
+    return time.perf_counter() - float(seconds), float(loss)
+
+
 CONTENDERS: dict[str, Callable[[str], Result]] = {
     "datatable": train_datatable,
     "sklearn": train_sklearn,
+    "xlearn": train_xlearn,
     "arrow": lambda path: train_ftrl(path, in_memory=True),
     "parquet": lambda path: train_ftrl(path, in_memory=False),
     "decode": decode_parquet,

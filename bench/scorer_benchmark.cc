@@ -42,13 +42,13 @@ void SplitRows(absl::string_view text,
 
 // Null after a failure.
 ftrl_scorer* TrainedScorer(ftrl_context* context, absl::string_view text,
-                           bool exported) {
+                           bool exported, const char* factors) {
   const std::string path =
       std::filesystem::temp_directory_path() / "ftrl-scorer-benchmark";
   const auto file = OutputFile::Create(Disk(), path).value();
   if (!file->Append(text).ok() || !file->Commit().ok()) return nullptr;
   const std::array<const char*, 2> paths = {path.c_str()};
-  const std::array<const char*, 2> options = {"--bucket=i*"};
+  const std::array<const char*, 3> options = {"--bucket=i*", factors};
   ftrl_rows* rows = nullptr;
   ftrl_model* model = nullptr;
   ftrl_scorer* scorer = nullptr;
@@ -66,7 +66,7 @@ ftrl_scorer* TrainedScorer(ftrl_context* context, absl::string_view text,
   return scorer;
 }
 
-void ScoreOneRow(benchmark::State& state, bool exported) {
+void ScoreOneRow(benchmark::State& state, bool exported, const char* factors) {
   using Clock = std::chrono::steady_clock;
   const std::string text = ClickText(FORMAT_TSV, kTrainingRows + kScoredRows);
   std::vector<std::vector<ftrl_feature>> rows;
@@ -75,7 +75,7 @@ void ScoreOneRow(benchmark::State& state, bool exported) {
   const size_t learned =
       text.rfind('\n', rows[0].back().name - text.data()) + 1;
   ftrl_scorer* const scorer = TrainedScorer(
-      context, absl::string_view(text).substr(0, learned), exported);
+      context, absl::string_view(text).substr(0, learned), exported, factors);
   std::vector<double> times;
   times.reserve(kScoredRows);
   for ([[maybe_unused]] auto step : state) {
@@ -101,8 +101,10 @@ void ScoreOneRow(benchmark::State& state, bool exported) {
   ftrl_context_free(context);
 }
 
-BENCHMARK_CAPTURE(ScoreOneRow, model, false)->Iterations(kScoredRows);
-BENCHMARK_CAPTURE(ScoreOneRow, export, true)->Iterations(kScoredRows);
+BENCHMARK_CAPTURE(ScoreOneRow, model, false, nullptr)->Iterations(kScoredRows);
+BENCHMARK_CAPTURE(ScoreOneRow, export, true, nullptr)->Iterations(kScoredRows);
+BENCHMARK_CAPTURE(ScoreOneRow, factors, true, "--factors=16")
+    ->Iterations(kScoredRows);
 
 }  // namespace
 }  // namespace ftrl

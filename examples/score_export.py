@@ -4,14 +4,22 @@ import csv
 import itertools
 import json
 import math
+import operator
 import re
 import struct
 import sys
 from collections import defaultdict
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from xxhash import xxh3_64_intdigest as xxh3
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?"}
+UNIX = {"unix": 1, "unix-ms": 1e3, "unix-us": 1e6}
+
+# For each field, the value of each hash.
+Fields = dict[str, dict[int, float]]
 
 
 def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
@@ -30,41 +38,99 @@ def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
     return [(str(int(x)) if abs(x) in (0, 1, 2) else power, 1)]
 
 
-def main(export: str, rows: str) -> None:
-    with open(export, encoding="utf-8") as file:
-        _, first, _, *table, end = file.read().splitlines()
-    assert end == f"# end, weights: {len(table)}", "the export has lost lines"
-    header = json.loads(first[1:])
-    weights = {int(slot): float(weight) for slot, weight in map(str.split, table)}
-    if check := re.search(r'"alpha":[0-9.]{26}([0-9]+)', first):
-        total = xxh3((first[2 : check.start(1)] + first[check.end(1) :]).encode())
-        total += sum(xxh3(struct.pack("<Qf", *entry)) for entry in weights.items())
-        assert total % 2**64 == int(check[1]), "the export fails its checksum"
-    schema, shift = header["schema"], 64 - header["settings"]["bits"]
-    if schema.get("open") or {"TIME", "BASE_MARGIN"} & {c["role"] for c in schema["columns"]}:
-        sys.exit("this example does not score JSON's keys, times or base margins")
+def hour_and_weekday(cell: str, dialect: dict[str, str]) -> tuple[str, str]:
+    form, zone = dialect.get("time_format", "iso"), ZoneInfo(dialect.get("time_zone", "UTC"))
+    if cell.lower() in MISSING | {"nat"}:
+        return "", ""
+    if form in UNIX:
+        time = datetime.fromtimestamp(float(cell) // UNIX[form], zone)
+    else:
+        time = datetime.fromisoformat(cell) if form == "iso" else datetime.strptime(cell, form)
+    time = time.astimezone(zone) if time.tzinfo else time
+    has_hour = len(cell) > 10 if form == "iso" else form in UNIX or re.search("%[HITR]", form)
+    return str(time.hour) if has_hour else "", str(time.isoweekday())
+
+
+class Export:
+    def __init__(self, path: str) -> None:
+        with open(path, encoding="utf-8") as file:
+            _, first, _, *table, end = file.read().splitlines()
+        assert end == f"# end, weights: {len(table)}", "the export has lost lines"
+        self.header: dict[str, Any] = json.loads(first[1:])
+        self.weights: dict[int, float] = {}
+        self.pairs: dict[tuple[int, ...], float] = {}  # By block and the places of two fields.
+        self.vectors: dict[tuple[int, ...], list[float]] = {}  # By block and slot.
+        total = 0
+        for line in table:
+            kind, *cells = line.split("\t")
+            if kind == "pair":
+                self.pairs[tuple(map(int, cells[:3]))] = float(cells[3])
+            elif kind == "vector":
+                self.vectors[tuple(map(int, cells[:2]))] = list(map(float, cells[2:]))
+            else:
+                self.weights[int(kind)] = float(cells[0])
+            is_weight = kind.isdigit()
+            total += xxh3(
+                struct.pack("<Qf", int(kind), float(cells[0])) if is_weight else line.encode()
+            )
+        if check := re.search(r'"alpha":[0-9.]{26}([0-9]+)', first):
+            total += xxh3((first[2 : check.start(1)] + first[check.end(1) :]).encode())
+            assert total % 2**64 == int(check[1]), "the export fails its checksum"
+
+    def linear(self, fields: Fields) -> float:
+        terms = [term for own in fields.values() for term in own.items()]
+        for cross in self.header["schema"].get("crosses", []):
+            choices = itertools.product(*(fields[name].items() for name in cross["fields"]))
+            for parts in {frozenset(choice) for choice in choices}:
+                if len(parts) == len(cross["fields"]):
+                    total = sum(key for key, _ in parts) % 2**64
+                    key = (total ^ total >> 32) * 0x9E3779B97F4A7C15 % 2**64
+                    terms.append((key, math.prod(value for _, value in parts)))
+        shift = 64 - self.header["settings"]["bits"]
+        return sum(self.weights.get(key >> shift, 0) * x for key, x in terms)
+
+    def paired(self, fields: Fields) -> float:
+        settings, names = self.header["settings"], self.header.get("paired_fields", [])
+        taking_part = [
+            (place, key >> 64 - settings["factor_bits"], x)
+            for place, name in enumerate(names)
+            for key, x in fields[name].items()
+        ]
+        total = 0.0
+        for block in range(settings.get("factors", 0) // 8):
+            for (f, i, x), (g, j, y) in itertools.combinations(taking_part, 2):
+                u, v = (self.vectors.get((block, slot), [0] * 8) for slot in (i, j))
+                total += self.pairs[block, f, g] * x * y * sum(map(operator.mul, u, v))
+        return total / max(1, sum(x * x for _, _, x in taking_part))
+
+    def margin(self, cells: dict[str, str]) -> float:
+        columns, dialect = self.header["schema"]["columns"], self.header["schema"]["dialect"]
+        margin: float = self.header["bias"]
+        for name, role in ((column["name"], column["role"]) for column in columns):
+            if role == "BASE_MARGIN":
+                margin += float(cells[name])
+            elif role == "TIME":
+                parts = hour_and_weekday(cells[name].strip(), dialect)
+                cells[f"{name}.hour"], cells[f"{name}.weekday"] = parts
+        fields: Fields = defaultdict(lambda: defaultdict(float))
+        separator = dialect.get("multi_separator", ",")
+        for field, role in ((column["name"], column["role"]) for column in columns):
+            for name, value in features(role, cells.get(field, ""), separator):
+                fields[field][xxh3(name.encode(), xxh3(field.encode()))] += value
+        return max(-30, min(30, margin + self.linear(fields) + self.paired(fields)))
+
+
+def main(path: str, rows: str) -> None:
+    export = Export(path)
+    schema = export.header["schema"]
+    if schema.get("open"):
+        sys.exit("this example does not score JSON's keys")
     if schema["dialect"].keys() & {"missing", "decimal", "thousands", "escape", "encoding"}:
         sys.exit("this example reads plain CSV only")
-    separator = schema["dialect"].get("multi_separator", ",")
-
     with open(rows, encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            cells = {name.strip().lower(): cell for name, cell in row.items()}
-            fields: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-            for column in schema["columns"]:
-                field = column["name"]
-                for name, value in features(column["role"], cells.get(field, ""), separator):
-                    fields[field][xxh3(name.encode(), xxh3(field.encode()))] += value
-            terms = [term for own in fields.values() for term in own.items()]
-            for cross in schema.get("crosses", []):
-                choices = itertools.product(*(fields[name].items() for name in cross["fields"]))
-                for parts in {frozenset(choice) for choice in choices}:
-                    if len(parts) == len(cross["fields"]):
-                        total = sum(key for key, _ in parts) % 2**64
-                        key = (total ^ total >> 32) * 0x9E3779B97F4A7C15 % 2**64
-                        terms.append((key, math.prod(value for _, value in parts)))
-            margin = header["bias"] + sum(weights.get(key >> shift, 0) * x for key, x in terms)
-            print(1 / (1 + math.exp(-max(-30, min(30, margin)))))
+            margin = export.margin({name.strip().lower(): cell for name, cell in row.items()})
+            print(1 / (1 + math.exp(-margin)))
 
 
 if __name__ == "__main__":

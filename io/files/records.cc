@@ -100,6 +100,7 @@ absl::Status RecordReader::ReadHeader(const FileType& type,
                                       google::protobuf::Message& header) {
   FTRL_RETURN_IF_ERROR(window_.Await(kPreambleBytes));
   FTRL_RETURN_IF_ERROR(CheckPreamble(type, window_.bytes()));
+  version_ = LoadBytes<uint32_t>(window_.bytes().data() + type.magic.size());
   window_.Drop(kPreambleBytes);
   Record record;
   FTRL_RETURN_IF_ERROR(Next(record));

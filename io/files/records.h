@@ -107,6 +107,8 @@ class RecordReader {
 
   absl::Status ReadHeader(const FileType& type,
                           google::protobuf::Message& header);
+  // After ReadHeader.
+  uint32_t version() const { return version_; }
   // Leaves the checksum to Record::Check, which any thread may call.
   absl::Status Next(Record& record);
   // The next record, with at most `payload_bytes` of its payload. It stays
@@ -121,6 +123,7 @@ class RecordReader {
 
  private:
   ByteWindow& window_;
+  uint32_t version_ = 0;
 };
 
 absl::Status CheckPayload(const RecordHeader& header,

@@ -17,6 +17,7 @@
 #include "model/files/chunk_codec.h"
 #include "model/files/export_file.h"
 #include "model/files/factor_records.h"
+#include "model/files/format_version.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/rules/rule_table.h"
@@ -122,8 +123,8 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   const auto bias = header.bias().size() == sizeof(FtrlSlot)
                         ? LoadBytes<FtrlSlot>(header.bias().data())
                         : FtrlSlot{0, -1};
-  if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0 ||
-      header.squared_gradients() < 0 ||
+  if (records_.version() < VersionOfHeader(header) || !std::isfinite(bias.z) ||
+      !std::isfinite(bias.n) || bias.n < 0 || header.squared_gradients() < 0 ||
       !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
       (header.has_penalty_clock() &&
        !RuleOf(header.settings()).charges_each_row)) {

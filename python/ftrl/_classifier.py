@@ -3,9 +3,9 @@
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2")
+SEARCHED = (*TUNED, "bits", "factors", "factor_bits", "factor_rate")
 ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
 # They lie outside the estimators, which are copied and pickled.
@@ -45,6 +46,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         feature_names_in_: The names of the columns, if X was a table in memory.
         metrics_: What `--json` gives for the last fit: its progressive metrics.
         candidates_: After `tune`, every candidate's results, the best first.
+        choices_: After `tune(auto=True)`, each change that it weighed, and its gain.
     """
 
     classes_: NDArray[Any]
@@ -57,6 +59,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     time_zone: str | None = None
     base_margin: str | None = None
     missing: Columns = None
+    multi_separator: str | None = None
+    factors: int = 0
+    factor_bits: int = 20
+    factor_rate: float = 0.15
+    factor_fields: Columns = None
     _from_table = False
     # The parameters in whose place partial_fit goes by what the model has stored.
     _left_to_model: frozenset[str] = frozenset()
@@ -88,6 +95,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         time_zone: str | None = None,
         base_margin: str | None = None,
         missing: Columns = None,
+        multi_separator: str | None = None,
+        factors: int = 0,
+        factor_bits: int = 20,
+        factor_rate: float = 0.15,
+        factor_fields: Columns = None,
         threads: int | None = None,
         max_bad_rows: int = 0,
         verbose: bool | None = None,
@@ -116,6 +128,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.time_zone = time_zone
         self.base_margin = base_margin
         self.missing = missing
+        self.multi_separator = multi_separator
+        self.factors = factors
+        self.factor_bits = factor_bits
+        self.factor_rate = factor_rate
+        self.factor_fields = factor_fields
         self.threads = threads
         self.max_bad_rows = max_bad_rows
         self.verbose = verbose
@@ -168,19 +185,32 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         X: Any,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        auto: bool = False,
         **options: Any,
     ) -> Self:
-        """Fits a grid, such as `alpha=[0.03, 0.1]`, on one read of X, and becomes the best."""
-        defaults = FtrlClassifier()
-        unset = {name: None for name in TUNED if getattr(self, name) == getattr(defaults, name)}
+        """Fits a grid, such as `alpha=[0.03, 0.1]`, on one read of X, and becomes the best.
+
+        With `auto`, it also chooses roles, crosses, factors and bits. A keyword is kept, and so is
+        a parameter that is not at its default.
+        """
+        defaults = FtrlClassifier().get_params()
+        searched = SEARCHED if auto else TUNED
+        unset = {name: None for name in searched if getattr(self, name) == defaults[name]}
         with self._turn():
-            self._learn_afresh(X, y, sample_weight, None, unset | options, tune=True)
-            self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
-            chosen = next(candidate for candidate in self.candidates_ if candidate["chosen"])
-            self.set_params(**{name: chosen[name] for name in TUNED})
+            self._learn_afresh(X, y, sample_weight, None, unset | options | {"auto": auto}, True)
+            if auto:
+                self.choices_: list[dict[str, Any]] = self.metrics_["search"].get("choices", [])
+                chosen = _parameters_in(self.metrics_["chosen_flags"], defaults.keys() - {"label"})
+            else:
+                self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
+                best = next(candidate for candidate in self.candidates_ if candidate["chosen"])
+                chosen = {name: best[name] for name in TUNED}
+            self.set_params(**chosen)
+            self._left_to_model |= ROLES
         return self
 
-    def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
+def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         """The log-odds of `classes_[1]`; NaN for a bad row that is skipped."""
         return self._predict(X, {"margin": True} | options)
 
@@ -272,7 +302,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         fresh._model = Model()
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
         fresh._left_to_model = ROLES | _stored(keywords)
-        for stale in ("n_features_in_", "feature_names_in_", "candidates_", "_columns"):
+        for stale in ("n_features_in_", "feature_names_in_", "candidates_", "choices_", "_columns"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(fresh.__dict__)
         return self
@@ -356,6 +386,23 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             if reset and not weights.any():
                 raise ValueError("sample_weight is zero for all rows")
         return Rows(X, labels, weights, faults)
+
+
+def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:
+    """Those of `names` that flags such as --factor-bits=18 give."""
+    found: dict[str, list[str]] = {}
+    for argument in arguments:
+        flag, _, text = argument.partition("=")
+        found.setdefault(flag.removeprefix("--").replace("-", "_"), []).append(text)
+    hints = get_type_hints(FtrlClassifier.__init__)
+    parameters: dict[str, Any] = {}
+    for name in found.keys() & set(names):
+        texts, kind = found[name], (*get_args(hints[name]), hints[name])[0]
+        if hints[name] != Columns:
+            parameters[name] = kind(texts[0])
+        else:
+            parameters[name] = texts if name == "missing" else texts[0].split(",")
+    return parameters
 
 
 def _stored(keywords: dict[str, Any]) -> frozenset[str]:

@@ -138,6 +138,10 @@ def _param(name: str, doc: str, convert: Any) -> Any:
     return Param(Params._dummy(), name, doc, typeConverter=convert)
 
 
+def _as_options(params: dict[str, Any]) -> dict[str, Any]:
+    return {re.sub("([A-Z])", r"_\1", name).lower(): value for name, value in params.items()}
+
+
 def _column(name: str) -> Any:
     return sql.col("`" + name.replace("`", "``") + "`")
 
@@ -167,6 +171,10 @@ class FtrlSparkClassifier(
     bits = _param("bits", "the table has 2^bits slots", TypeConverters.toInt)
     passes = _param("passes", "over the rows", TypeConverters.toInt)
     delay = _param("delay", "lets several threads learn", TypeConverters.toInt)
+    factors = _param("factors", "learn pairs of columns; a multiple of 8", TypeConverters.toInt)
+    factorBits = _param("factorBits", "there are 2^factorBits vectors", TypeConverters.toInt)
+    factorRate = _param("factorRate", "the vectors' learning rate", TypeConverters.toFloat)
+    factorFields = _param("factorFields", "the columns to pair", TypeConverters.toListString)
     cross = _param("cross", "products of columns, each as a:b", TypeConverters.toListString)
     numeric = _param("numeric", "columns of magnitudes", TypeConverters.toListString)
     bucket = _param("bucket", "columns of numbers to bucket", TypeConverters.toListString)
@@ -204,16 +212,16 @@ class FtrlSparkClassifier(
         _check_distinct(df.columns, columns)
         roles = targets | self._given("numeric", "bucket", "multi", "category")
         roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone")
-        roles = {re.sub("([A-Z])", r"_\1", name).lower(): value for name, value in roles.items()}
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
+        settings |= self._given("factors", "factorBits", "factorRate", "factorFields")
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted(scratch) if scratch else None) as work:
             # Executors under another user must pass through; the name keeps others from the rows.
             _permit(Path(work), 0o711)
             rows = Path(work, uuid.uuid4().hex)
-            pack(df.select(*map(_column, columns.values())), rows, **roles)
+            pack(df.select(*map(_column, columns.values())), rows, **_as_options(roles))
             trained = _model.Model()
-            metrics = trained.learn(_model.Rows(rows), settings, verbose=None)
+            metrics = trained.learn(_model.Rows(rows), _as_options(settings), verbose=None)
             export = Path(work, uuid.uuid4().hex)
             trained.export(export, {})
             model = FtrlSparkModel.from_file(export)

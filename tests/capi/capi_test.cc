@@ -155,8 +155,10 @@ TEST_F(CApiTest, AnArrowStreamIsCsvWithTheSameCells) {
 
 TEST_F(CApiTest, AFailedUpdateIsTakenBackHoweverFarItGot) {
   WriteFile("a.vw", RandomRows(300, 16, 1).text);
-  for (const Options& rule :
-       {Options{}, {"--delay=8"}, {"--algorithm=ogd", "--l1=0.001"}}) {
+  for (const Options& rule : {Options{},
+                              {"--delay=8"},
+                              {"--algorithm=ogd", "--l1=0.001"},
+                              {"--factors=16", "--factor-bits=12"}}) {
     TrainOn(File("a.vw"), rule);
     const std::string before = Bytes();
     for (const int rows : {5, 4000}) {
@@ -177,7 +179,8 @@ TEST_F(CApiTest, AFailedUpdateIsTakenBackHoweverFarItGot) {
 
 TEST_F(CApiTest, ScorersOnManyThreadsGiveTheBitsOfPredict) {
   Ok("generate --rows 500 -o t.csv");
-  Ok("train t.csv --bucket i* --numeric i10 --cross i1*:c2 --l1 0 -o m");
+  Ok("train t.csv --bucket i* --numeric i10 --cross i1*:c2 --l1 0 --factors 8 "
+     "--factor-bits 10 -o m");
   Ok("export m -o export");
   Ok("predict m t.csv -o p");
   const std::vector<std::string> expected = ReadLines("p");

@@ -132,6 +132,21 @@ TEST_F(PublicDataTest, NewsAppsAndFlights) {
   Expect(train("flights.csv.zst --ignore date"), 0.49344, std::nullopt);
 }
 
+TEST_F(PublicDataTest, TuningAloneReachesItsTargets) {
+  for (const auto& [rows, later, most] :
+       {std::tuple("criteo-train.tsv.zst --format criteo", "criteo-test.tsv.gz",
+                   0.4830),
+        {"frappe-train.csv.zst", "frappe-test.csv.zst", 0.175},
+        {"ebnerd-train.csv.zst", "ebnerd-test.csv.zst", 0.2650},
+        {"a9a-train.libsvm.zst", "a9a-test.libsvm.zst", 0.32425},
+        {"rcv1-train.vw.zst", "rcv1-test.vw.zst", 0.31648}}) {
+    Ok(absl::StrCat("tune --auto -o m d/", rows));
+    EXPECT_LE(Ok(absl::StrCat("eval m d/", later)).summary.quality->log_loss,
+              most)
+        << rows;
+  }
+}
+
 TEST_F(PublicDataTest, CriteoAsLibffm) {
   Train("criteo-small.ffm", 0.59007, std::nullopt, 30);
 }

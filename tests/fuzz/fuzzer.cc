@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -122,6 +124,19 @@ void FuzzDialect(absl::string_view bytes, uint8_t choices) {
           Digest(bytes, "k=v/rows.csv", request, 1 + choices / 32 * 9, true));
 }
 
+// Large tables would take all the fuzzer's time.
+template <typename Header>
+void LimitTables(std::string& payload) {
+  Header header;
+  if (!header.ParseFromString(payload)) return;
+  LearningSettings& settings = *header.mutable_settings();
+  if (std::is_same_v<Header, ModelHeader>)
+    settings.set_bits(std::min(settings.bits(), 12U));
+  if (settings.has_factors())
+    settings.set_factor_bits(std::min(settings.factor_bits(), 8U));
+  payload = header.SerializeAsString();
+}
+
 // Gives the input's records right checksums and compression, so that the fuzzer
 // reaches what lies behind them. Each record starts with its kind.
 std::string Framed(const FileType& type, absl::string_view input) {
@@ -131,19 +146,17 @@ std::string Framed(const FileType& type, absl::string_view input) {
   RecordWriter records(type, file);
   for (absl::string_view record :
        absl::StrSplit(input, "####", absl::SkipEmpty())) {
-    const auto kind = static_cast<RecordKind>(record[0] & 7);
+    const auto kind = static_cast<RecordKind>(record[0] & 15);
     record.remove_prefix(1);
     std::string payload(record);
     if (kind == RecordKind::kRows || kind == RecordKind::kSlots) {
       payload.assign(kind == RecordKind::kSlots ? 8 : 0, '\0');
       Require(compressor->Compress({&record, 1}, payload).ok());
     }
-    ModelHeader header;
-    if (kind == RecordKind::kHeader && header.ParseFromString(payload) &&
-        type.magic == kModelFile.magic && header.settings().bits() > 12) {
-      header.mutable_settings()->set_bits(12);
-      payload = header.SerializeAsString();
-    }
+    if (kind == RecordKind::kHeader && type.magic == kModelFile.magic)
+      LimitTables<ModelHeader>(payload);
+    if (kind == RecordKind::kHeader && type.magic == kExportFile.magic)
+      LimitTables<ExportHeader>(payload);
     Require(records.Write(kind, payload).ok());
   }
   return file.bytes;

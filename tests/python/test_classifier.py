@@ -147,6 +147,20 @@ def test_the_golden_pickle_gives_its_predictions():
     np.testing.assert_array_equal(model.predict_proba(GOLDEN / "rows.csv")[:, 1], expected)
 
 
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+def test_factors_and_automatic_tuning_give_the_commands_models(clicks):
+    flags = "--bucket price --multi tags --ignore id --bits 16 --factors 8 --factor-bits 10"
+    model = FtrlClassifier(**ROLES, factors=8, factor_bits=10).partial_fit(clicks[:999])
+    model = pickle.loads(pickle.dumps(model)).partial_fit(clicks[999:])
+    assert model.fingerprint_ == command(f"train clicks.csv {flags}")["fingerprint"]
+
+    expected = command("tune clicks.csv --auto")
+    model = FtrlClassifier().tune("clicks.csv", auto=True)
+    assert model.choices_ == expected["search"]["choices"]
+    assert model.bucket == ["price"]
+    assert clone(model).fit("clicks.csv").fingerprint_ == expected["fingerprint"]
+
+
 def test_warnings_and_progress(clicks, capsys):
     with pytest.warns(FtrlWarning, match="nearly every value is unique.*`ignore`"):
         FtrlClassifier(bits=16, bucket="price", verbose=True).fit(clicks)

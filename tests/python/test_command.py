@@ -61,10 +61,15 @@ def test_a_report_renders_and_keeps_text_as_text(clicks, folder, line, charts):
     assert not re.search(r"<script|<img|<link|href=|https?:|\bnan\b", page)
 
 
-def test_a_short_script_scores_from_the_text_export(clicks):
+@pytest.mark.parametrize(
+    "more", ["--ignore at,base", "--time at --base-margin base --factors 16 --factor-bits 6"]
+)
+def test_a_short_script_scores_from_the_text_export(clicks, more):
     roles = "--ignore id --bucket price --multi tags --numeric score --cross site:tags,tags:tags"
-    clicks.assign(score=np.arange(3000) % 5 - 1.5).to_csv("t.csv", index=False)
-    command(f"train t.csv {roles} --bits 9 -o m")
+    steps = np.arange(3000)
+    at = np.datetime64("2024-03-01T00:00") + 7 * steps
+    clicks.assign(score=steps % 5 - 1.5, at=at, base=steps % 3 / 4).to_csv("t.csv", index=False)
+    command(f"train t.csv {roles} {more} --bits 9 -o m")
     command("export m --text -o weights.tsv")
     command("predict m t.csv -o p")
     printed = run(

@@ -66,6 +66,8 @@ def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
         bucket=["price"],
         cross=["site:tags"],
         alpha=0.2,
+        factors=8,
+        factorBits=10,
         probabilityCol="p",
     )
     Pipeline(stages=[stage]).save(f"{folder}/pipeline")
@@ -74,7 +76,8 @@ def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
     scored = model.transform(frame)
     rows = scored.collect()
 
-    expected = command(f"train clicks.csv {FLAGS} --cross site:tags --alpha 0.2 -o m")
+    settings = "--cross site:tags --alpha 0.2 --factors 8 --factor-bits 10"
+    expected = command(f"train clicks.csv {FLAGS} {settings} -o m")
     command("predict m clicks.csv -o p")
     np.testing.assert_array_equal([row.p[1] for row in rows], np.loadtxt("p", dtype=np.float32))
     assert [row.prediction for row in rows] == [row.p[1] > 0.5 for row in rows]

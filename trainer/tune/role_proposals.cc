@@ -88,7 +88,10 @@ RoleProposal Times(const Sample& sample, const InputOptions& input) {
   const Names names =
       OpenFields(sample, input, Among::kCategories, IsTimeColumn);
   if (names.empty()) return {};
-  RoleProposal proposal = {"times", Burden::kNoLoss, {}};
+  RoleProposal proposal = {"times",
+                           Burden::kNoLoss,
+                           {},
+                           Naming(&InputOptions::mutable_category, names)};
   if (!input.has_time()) {
     InputOptions timed =
         Naming(&InputOptions::mutable_ignore, {names.begin() + 1, names.end()});
@@ -182,30 +185,35 @@ RoleProposal Lists(const Sample& sample, const InputOptions& input) {
 RoleProposal Ids(const Sample& sample, const InputOptions& input) {
   const Names open = OpenFields(sample, input, Among::kCategories,
                                 [](const auto&, const auto&) { return true; });
-  Names names;
-  std::ranges::copy_if(
-      open, std::back_inserter(names), [&](const std::string& name) {
-        const FieldProfile& field = sample.fields.at(name);
-        // What is rare in a part of the input may recur in the rest.
-        const bool is_unique =
-            100 * field.distinct >= (sample.is_whole ? 95 : 99) * field.uses;
-        // As a request's id does. Users by which the rows are sorted have
-        // longer runs, or else are one of few columns.
-        const bool never_returns = 50 * field.returns < field.uses &&
-                                   field.uses <= 30 * field.distinct &&
-                                   open.size() > 4;
-        return field.uses >= 100 && (is_unique || never_returns);
-      });
-  if (names.empty() || names.size() == sample.fields.size()) return {};
-  return {"ids, whose values later rows do not have",
-          Burden::kNoLoss,
-          {Naming(&InputOptions::mutable_ignore, names)}};
+  Names unique;
+  Names all;
+  for (const std::string& name : open) {
+    const FieldProfile& field = sample.fields.at(name);
+    // What is rare in a part of the input may recur in the rest.
+    const bool is_unique =
+        100 * field.distinct >= (sample.is_whole ? 95 : 99) * field.uses;
+    // As a request's id does. Users by which the rows are sorted have longer
+    // runs, or else are one of few columns.
+    const bool never_returns = 50 * field.returns < field.uses &&
+                               field.uses <= 30 * field.distinct &&
+                               open.size() > 4;
+    if (field.uses < 100) continue;
+    if (is_unique) unique.push_back(name);
+    if (is_unique || never_returns) all.push_back(name);
+  }
+  if (all.empty() || all.size() == sample.fields.size()) return {};
+  RoleProposal proposal = {"ids, whose values later rows do not have",
+                           Burden::kNoLoss,
+                           {Naming(&InputOptions::mutable_ignore, all)}};
+  if (!unique.empty() && unique != all)
+    proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, unique));
+  return proposal;
 }
 
 }  // namespace
 
 std::vector<RoleProposer> RoleProposers() {
-  return {Leaks, Times, Magnitudes, Lists, RareNumbers, Ids};
+  return {Leaks, Times, Magnitudes, Lists, Ids, RareNumbers};
 }
 
 }  // namespace ftrl

@@ -152,8 +152,9 @@ Recipe Searcher::WithCrosses(Recipe recipe,
   // The user's crosses may be globs, of any number.
   recipe.settings.set_bits(
       request_.input().cross().empty()
-          ? BitsFor(RoomFor(sample_.distinct * (1 + crosses.size())),
-                    kLeastBits, Trials::kMostBits)
+          ? BitsFor(
+                RoomFor(sample_.distinct + crosses.size() * sample_.rows / 4),
+                kLeastBits, Trials::kMostBits)
           : Trials::kMostBits);
   return recipe;
 }
@@ -259,6 +260,9 @@ absl::Status Searcher::ChooseBits() {
   const uint32_t roomy = BitsFor(RoomFor(static_cast<uint64_t>(features)),
                                  kLeastBits, LearningSettings().bits());
   sized.recipe.settings.set_bits(roomy);
+  if (std::min(roomy, Trials::kMostBits) != best_.recipe.settings.bits()) {
+    FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.recipe));
+  }
   Record("bits", "room for the features", sized, true);
   if (roomy < kLeastBits + 2) return absl::OkStatus();
   sized.recipe.settings.set_bits(roomy - 2);

@@ -51,7 +51,8 @@ TEST_F(ModelFileTest, HoldsEverySlotWhateverTheThreads) {
 }
 
 TEST_F(ModelFileTest, EveryCutAndEveryFlippedBitIsRefused) {
-  for (const char* name : {"v1-model.ftrl", "v1-checkpoint.ftrl"}) {
+  for (const char* name :
+       {"v1-model.ftrl", "v1-checkpoint.ftrl", "v3-model.ftrl"}) {
     const std::string whole = ReadFile(Golden(name));
     ASSERT_TRUE(Read(whole).ok());
     EXPECT_FALSE(Read(whole + "x").ok());
@@ -106,6 +107,18 @@ TEST_F(ModelFileTest, GoldenFilesOfJsonAndTimesGiveTheirPredictions) {
          Golden(rows));
       EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v2-json-model.predictions")));
     }
+  }
+}
+
+TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
+  Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags --factors 8 "
+     "--factor-bits 6 " +
+     Golden("v1.pack"));
+  for (const std::string& model :
+       {Golden("v3-model.ftrl"), Golden("v3-export.ftrl"),
+        Golden("v3-export.txt"), std::string("m")}) {
+    Ok("predict -o p " + model + " " + Golden("rows.csv"));
+    EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v3-model.predictions")));
   }
 }
 

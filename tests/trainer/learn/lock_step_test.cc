@@ -5,6 +5,7 @@
 #include "io/base/bytes.h"
 #include "model/table/slot_finder.h"
 #include "tests/support/command_test.h"
+#include "tests/support/reference_factors.h"
 #include "trainer/learn/learner.h"
 
 namespace ftrl {
@@ -90,6 +91,20 @@ TEST_F(WideRunTest, IsTheSameHoweverItsThreadsAreUsed) {
     block_bytes_ = 9000 * threads.size();
     Ok(line + threads);
     EXPECT_TRUE(ReadFile("m") + ReadFile("p") == expected) << threads;
+  }
+}
+
+TEST_F(WideRunTest, FactorsAreTheSameHoweverThreadsShareTheirBlocks) {
+  WriteFile("t.vw", PairedRows(1500, 12, 1).text);
+  const std::string line =
+      "train t.vw --factors 24 --factor-bits 8 -o m --threads ";
+  Ok(line + "1");
+  const std::string expected = ReadFile("m");
+  for (const std::string threads :
+       {"3", "1 --learner-threads 2", "3 --learner-threads 2"}) {
+    block_bytes_ = 5000 * threads.size();
+    Ok(line + threads);
+    EXPECT_TRUE(ReadFile("m") == expected) << threads;
   }
 }
 

@@ -59,6 +59,15 @@ TEST_F(TeamTest, ANewRateAndANewReadingRuleReachEveryRank) {
   ExpectAsOneProcess(3, "a.vw --init first --delay 8 --alpha 0.5 --beta 3");
 }
 
+TEST_F(TeamTest, FactorsAreRefusedByName) {
+  WriteFile("a.vw", RandomRows(10, 16, 1).text);
+  for (const std::string delay : {"", " --delay 8"})
+    EXPECT_THAT(
+        std::string(
+            OnRanks(2, "train a.vw --factors 8" + delay).status.message()),
+        testing::HasSubstr("across ranks"));
+}
+
 TEST_F(TeamTest, AnyRanksAndThreadsGiveTheModelOfOneProcess) {
   const std::string rows = RandomRows(1200, 16, 1).text;
   WriteFile("a.vw", rows + "bad\n\n1 'tag|k f1\n");

@@ -7,6 +7,7 @@
 #include "tests/support/command_test.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
+#include "tests/support/reference_factors.h"
 
 namespace ftrl {
 namespace {
@@ -83,6 +84,11 @@ TEST_F(CheckpointTest, ResumingIsExactWithSamplingAndValidation) {
       "--sample-negatives 0.5 --presampled-negatives 0.9 --delay 4");
   EXPECT_THAT(ListFiles(),
               testing::Each(testing::Not(testing::StartsWith("."))));
+}
+
+TEST_F(CheckpointTest, ResumingIsExactWithFactorsAndFieldsThatComeLate) {
+  WriteFile("t.vw", PairedRows(1300, 3, 1).text + PairedRows(1300, 11, 2).text);
+  ExpectExactResuming("t.vw --factors 16 --factor-bits 8 --passes 2");
 }
 
 TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {

@@ -1,0 +1,78 @@
+"""The parts of a comparison about factors and `tune --auto`."""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+from contest import VW_DEFAULTS, VW_TRAIN, Contest
+from inputs import AD_ROLES, Inputs
+from measure import Contender, Words, race, run
+from public_logs import FOLDER
+
+AVAZU_TRAINING_ROWS = 8000
+
+
+def factors(contest: Contest) -> None:
+    inputs = contest.inputs
+    for name, path, roles, theirs in [
+        ("Criteo's shape", inputs.tsv(), [], inputs.vw()),
+        ("ad log", inputs.ads(), AD_ROLES, inputs.ads_vw()),
+    ]:
+        ours = contest.training(f"{name}, 16 factors", path, [*roles, "--factors=16"])
+        vw = contest.vw(f"{name}, linear", [*VW_TRAIN, *VW_DEFAULTS, "-d", theirs], theirs)
+        race([ours, vw], contest.runs)
+        contest.time_over(vw, ours)
+
+
+def ffm(contest: Contest) -> None:
+    few = Inputs(contest.ftrl, contest.inputs.folder, contest.inputs.rows // 8)
+    ours = contest.training("an eighth of the rows, 16 factors", few.tsv(), ["--factors=16"])
+    script: Words = [sys.executable, Path(__file__).with_name("peers.py"), "xlearn", few.ffm()]
+    peer = Contender("xLearn's FFM, one epoch", script, few.ffm(), most_runs=contest.peer_runs)
+    race([ours, peer], contest.runs)
+    contest.time_over(peer, ours)
+
+
+def auto(contest: Contest) -> None:
+    """On ten times the rows, once."""
+    path, config = contest.inputs.tsv(), contest.inputs.folder / "chosen.conf"
+    rest: Words = [*[path] * 10, "--json", "-o", contest.model]
+    search: Words = ["tune", "--auto", "--write-config", config]
+    tuned = Contender("`tune --auto`", [contest.ftrl, *search, *rest], path)
+    winner = Contender("its winner", [contest.ftrl, "train", "--config", config, *rest], path)
+    race([tuned], 1)
+    race([winner], 1)
+    if tuned.fingerprint != winner.fingerprint:
+        raise SystemExit("the config of `tune --auto` gives another model")
+    contest.time_over(tuned, winner)
+
+
+def split_avazu(folder: Path) -> tuple[Path, Path]:
+    header, *rows = gzip.decompress((FOLDER / "avazu-train.csv.gz").read_bytes()).splitlines(True)
+    first, later = folder / "avazu-first.csv", folder / "avazu-later.csv"
+    first.write_bytes(b"".join([header, *rows[:AVAZU_TRAINING_ROWS]]))
+    later.write_bytes(b"".join([header, *rows[AVAZU_TRAINING_ROWS:]]))
+    return first, later
+
+
+def accuracy(contest: Contest) -> None:
+    """The last column is the loss on the test file."""
+    if not FOLDER.is_dir():
+        print(f"The public logs are skipped: there is no {FOLDER}", file=sys.stderr)
+        return
+    pairs = {
+        name: (next(FOLDER.glob(f"{name}-train.*")), next(FOLDER.glob(f"{name}-test.*")))
+        for name in ("criteo", "frappe", "ebnerd", "a9a", "rcv1")
+    } | {"avazu": split_avazu(contest.inputs.folder)}
+    for name, (rows, later) in pairs.items():
+        flags = ["--format=criteo"] if name == "criteo" else []
+        command: Words = [contest.ftrl, "tune", rows, "--auto", *flags, "-o", contest.model]
+        tuned = Contender(f"`tune --auto`, {name}", command, rows)
+        tuned.measure()
+        result = run([contest.ftrl, "eval", contest.model, later, "--json"]).splitlines()[-1]
+        tuned.log_loss = json.loads(result)["log_loss"]
+        race([tuned], 0)
+
+
+PARTS = [factors, ffm, auto, accuracy]

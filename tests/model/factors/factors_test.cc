@@ -1,0 +1,244 @@
+// Factors: against the slow reference, and in every command.
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "model/files/model_file.h"
+#include "model/rules/settings.h"
+#include "tests/support/command_test.h"
+#include "tests/support/reference_factors.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+
+class FactorsTest : public CommandTest {
+ protected:
+  FactorsTest() {
+    WriteFile("t.vw", PairedRows(2000, 9, 1).text);
+    WriteFile("later.vw", PairedRows(300, 9, 2).text);
+  }
+
+  std::string Predictions(const std::string& model) {
+    Ok("predict -o p " + model + " later.vw");
+    return ReadFile("p");
+  }
+  double Loss(const std::string& model) {
+    return *Ok("eval " + model + " later.vw").summary.quality->log_loss;
+  }
+
+  const std::string flags_ = " --factors 16 --factor-bits 10";
+};
+
+LearningSettings FactorSettings(uint32_t factor_bits) {
+  LearningSettings settings;
+  settings.set_bits(16);
+  settings.set_factors(16);
+  settings.set_factor_bits(factor_bits);
+  settings.set_seed(5);
+  return MergeSettings({}, settings);
+}
+
+TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
+  // With eight vectors, features of a row share them.
+  for (const uint32_t bits : {3, 12}) {
+    const PairedRows paired(60, 8, bits);
+    ReferenceFactors reference(FactorSettings(bits));
+    for (const FieldRow& row : paired.rows) reference.Learn(row);
+    for (const FieldRow& row : std::span(paired.rows).first(5)) {
+      const auto slope_of = [&](double& number) {
+        const double before = number;
+        number = before + 1e-4;
+        const double above = reference.SlopesOf(row).margin;
+        number = before - 1e-4;
+        const double below = reference.SlopesOf(row).margin;
+        number = before;
+        return (above - below) / 2e-4;
+      };
+      const ReferenceFactors::Slopes slopes = reference.SlopesOf(row);
+      ASSERT_NE(slopes.margin, 0);
+      for (const auto& [key, gradient] : slopes.vectors) {
+        for (size_t k = 0; k < gradient.size(); ++k)
+          EXPECT_NEAR(gradient[k], slope_of(reference.vectors[key].values[k]),
+                      1e-9);
+      }
+      for (const auto& [key, gradient] : slopes.pairs)
+        EXPECT_NEAR(gradient, slope_of(reference.pairs[key].weight), 1e-9);
+    }
+  }
+}
+
+TEST_F(FactorsTest, TheKernelLearnsAsTheReferenceOnEveryTarget) {
+  for (const auto [fields, bits] :
+       {std::pair(2, 12), {9, 12}, {9, 4}, {70, 12}}) {
+    SCOPED_TRACE(absl::StrCat(fields, " fields, bits ", bits));
+    const PairedRows paired(200, fields, fields + bits);
+    WriteFile("t.vw", paired.text);
+    const std::string line = absl::StrCat(
+        "t.vw --factors 16 --seed 5 --predictions p --factor-bits ", bits);
+    const uint64_t fingerprint = Trained(line);
+    const std::vector<std::string> predictions = ReadLines("p");
+    ReferenceFactors reference(FactorSettings(bits));
+    for (size_t r = 0; r < paired.rows.size(); ++r)
+      ASSERT_NEAR(std::stod(predictions[r]), reference.Learn(paired.rows[r]),
+                  2e-5)
+          << r;
+    ForEachSimdTarget([&] { EXPECT_EQ(Trained(line), fingerprint); });
+    EXPECT_EQ(Fingerprint("r.vw", paired.reversed, line.substr(4)),
+              fingerprint);
+  }
+}
+
+TEST_F(FactorsTest, TheyLearnWhatALinearModelCannot) {
+  Ok("train t.vw -o linear");
+  Ok("train t.vw -o paired" + flags_);
+  EXPECT_GT(Loss("linear"), 0.68);
+  EXPECT_LT(Loss("paired"), 0.45);
+  const Inspection inspection =
+      *Ok("inspect paired --data later.vw").summary.inspection;
+  EXPECT_THAT(inspection.pairs[0].fields, testing::ElementsAre("f0", "f1"));
+  Ok("train t.vw -o some --factor-fields f0,f2" + flags_);
+  EXPECT_GT(Loss("some"), 0.68);
+}
+
+TEST_F(FactorsTest, FormatsAndOrdersOfColumnsGiveOneFingerprint) {
+  std::string csv = "y,a,b,tags,n\n";
+  std::string turned = "n,tags,b,y,a\n";
+  std::string json;
+  for (int r = 0; r < 200; ++r) {
+    absl::StrAppend(&csv, r % 3 == 0, ",", r % 5, ",", r % 7, ",\"", r % 2, ",",
+                    r % 4, "\",", r % 3, "\n");
+    absl::StrAppend(&turned, r % 3, ",\"", r % 4, ",", r % 2, "\",", r % 7, ",",
+                    r % 3 == 0, ",", r % 5, "\n");
+    absl::StrAppend(&json, R"({"b":)", r % 7, R"(,"y":)", r % 3 == 0,
+                    R"(,"tags":[)", r % 2, ",", r % 4, R"(],"a":)", r % 5,
+                    R"(,"n":)", r % 3, "}\n");
+  }
+  const std::string roles = " --multi tags --numeric n";
+  const uint64_t expected = Fingerprint("a.csv", csv, roles + flags_);
+  EXPECT_EQ(Fingerprint("b.csv", turned, roles + flags_), expected);
+  EXPECT_EQ(Fingerprint("c.jsonl", json, roles + flags_), expected);
+  Ok("pack a.csv -o a.pack" + roles);
+  EXPECT_EQ(Trained("a.pack" + flags_), expected);
+  EXPECT_NE(Trained("a.pack --factor-fields *" + flags_), expected);
+}
+
+TEST_F(FactorsTest, GoingOnGivesTheBytesOfOneRun) {
+  // The first part ends within a group of rows, and lacks some fields.
+  WriteFile("first.vw", PairedRows(101, 4, 3).text);
+  for (const std::string more : {"", " --sample-negatives 0.5"}) {
+    Ok("train first.vw t.vw -o whole" + flags_ + more);
+    Ok("train first.vw -o part" + flags_ + more);
+    Ok("train t.vw --init part -o parts");
+    EXPECT_TRUE(ReadFile("whole") == ReadFile("parts"));
+    Ok("train first.vw t.vw -o shown --predictions p" + flags_ + more);
+    EXPECT_TRUE(ReadFile("whole") == ReadFile("shown"));
+    Ok("tune first.vw t.vw --bits 16 --alpha 0.1 --l1 1 -o tuned" + flags_ +
+       more);
+    EXPECT_TRUE(ReadFile("whole") == ReadFile("tuned"));
+  }
+}
+
+TEST_F(FactorsTest, InitAddsThemWithoutChangingAPrediction) {
+  WriteFile("idle.vw", "1 0 |f0 n1 |f1 n2\n");
+  Ok("train t.vw -o linear");
+  Ok("train idle.vw --init linear -o added" + flags_);
+  EXPECT_EQ(Predictions("added"), Predictions("linear"));
+  Ok("train t.vw --init added -o learned");
+  EXPECT_LT(Loss("learned"), 0.45);
+  EXPECT_THAT(UsageErrorOf("train t.vw --init learned --factors 8"),
+              HasSubstr("cannot fall"));
+}
+
+TEST_F(FactorsTest, ValidationKeepsTheBestPass) {
+  const Summary summary =
+      Ok("train t.vw --passes 9 --validation later.vw -o best" + flags_)
+          .summary;
+  Ok(absl::StrCat("train t.vw -o plain --passes ",
+                  summary.validation->best_pass, flags_));
+  EXPECT_TRUE(ReadFile("best") == ReadFile("plain"));
+}
+
+TEST_F(FactorsTest, ExportsScoreAsTheirModel) {
+  Ok("train t.vw -o m" + flags_);
+  const std::string expected = Predictions("m");
+  for (const std::string style : {"", " --text"}) {
+    Ok("export m -o e" + style);
+    EXPECT_EQ(Predictions("e"), expected);
+    Ok("export m -o half --half" + style);
+    EXPECT_NE(Predictions("half"), expected);
+    EXPECT_NEAR(Loss("half"), Loss("m"), 1e-3);
+  }
+  ForEachSimdTarget([&] { EXPECT_EQ(Predictions("m"), expected); });
+  std::string edited = ReadFile("e");
+  edited[edited.find("\t0.", edited.find("\nvector")) + 1] = '1';
+  WriteFile("e", edited);
+  EXPECT_THAT(Error("predict e later.vw"), HasSubstr("checksum"));
+}
+
+TEST_F(FactorsTest, AnExplanationNamesPairsAndAddsUpToTheMargin) {
+  Ok("train t.vw -o m" + flags_);
+  Ok("predict m later.vw --margin --explain --top 100 -o p");
+  EXPECT_THAT(ReadFile("p"), HasSubstr("(pair f0:f1)"));
+  for (const std::string& line : ReadLines("p")) {
+    const std::vector<std::string> cells =
+        absl::StrSplit(line, '\t', absl::SkipEmpty());
+    double sum = 0;
+    for (size_t k = 2; k < cells.size(); k += 2) sum += std::stod(cells[k]);
+    EXPECT_NEAR(sum, std::stod(cells[0]), 1e-4);
+  }
+}
+
+TEST_F(FactorsTest, ValuesAtTheirLimitsLeaveAModelThatLoads) {
+  std::string text;
+  for (int r = 0; r < 400; ++r) {
+    const char* const rows[] = {" |a x:1e12 |b y:-1e12 z", " 1e12 |a x |b y z",
+                                " |a x:1e-30 |b y:1e-38", " 1e-30 |a x |b y"};
+    absl::StrAppend(&text, r % 3 == 0 ? "1" : "-1", rows[r % 4], "\n");
+  }
+  WriteFile("later.vw", text);
+  for (const std::string rate : {" --factor-rate 10", " --factor-rate 1e-6"}) {
+    Ok("train later.vw --passes 20 -o m" + flags_ + rate);
+    EXPECT_TRUE(std::isfinite(Loss("m")));
+  }
+}
+
+TEST_F(FactorsTest, WhatCannotWorkIsRefusedByName) {
+  WriteFile("c.csv", "clicks,shown,a\n1,3,x\n");
+  for (const auto& [line, cause] :
+       {std::pair("t.vw --delay 4", "--delay"),
+        {"t.vw --algorithm ogd", "--algorithm"},
+        {"t.vw --max-weight 1", "--max-weight"},
+        {"c.csv --clicks clicks --impressions shown", "--impressions"},
+        {"c.csv --label clicks --factor-fields b",
+         "matches no feature column"}}) {
+    EXPECT_THAT(UsageErrorOf(absl::StrCat("train --factors 8 ", line)),
+                HasSubstr(cause));
+  }
+  EXPECT_THAT(UsageErrorOf("train t.vw --factors 12"),
+              HasSubstr("multiple of 8"));
+  EXPECT_THAT(Error("train t.vw --factors 256 --factor-bits 30"),
+              HasSubstr("of memory"));
+  std::string wide = "1";
+  for (int f = 0; f < 512; ++f) absl::StrAppend(&wide, " |f", f, " a");
+  Fingerprint("wide.vw", wide + "\n", flags_);
+  EXPECT_THAT(Refusal("wide.vw", wide + " |g a\n", flags_),
+              HasSubstr("limit of 512 fields"));
+}
+
+TEST_F(FactorsTest, OnlyAModelThatHasThemIsOfANewVersion) {
+  Ok("train t.vw -o plain");
+  Ok("train t.vw --factors 0 --factor-bits 20 -o none");
+  Ok("train t.vw -o paired" + flags_);
+  EXPECT_TRUE(ReadFile("plain") == ReadFile("none"));
+  EXPECT_EQ(ReadFile("plain")[8], 1);
+  EXPECT_EQ(ReadFile("paired")[8], 3);
+}
+
+}  // namespace
+}  // namespace ftrl
