@@ -31,6 +31,7 @@ _LAYERS = [
     "trainer/train",
     "trainer/tune",
     "trainer/score",
+    "trainer/check",
     "trainer/data",
     "trainer",
 ]

@@ -8,6 +8,7 @@
 #include "cli/program.h"
 #include "io/base/machine.h"
 #include "io/base/text.h"
+#include "io/files/memory_io.h"
 #include "model/files/model_file.h"
 #include "trainer/report/summary_json.h"
 
@@ -18,9 +19,9 @@ class Call {
  public:
   // `words` is the command, with a stand-in for each path that it requires.
   Call(ftrl_context& context, std::vector<std::string> words)
-      : context_(context), words_(std::move(words)) {
-    attached_.open_parquet = context.open_parquet;
-  }
+      : context_(context),
+        words_(std::move(words)),
+        attached_(context.attached) {}
 
   Attachments& attached() { return attached_; }
   const Invocation& invocation() const { return invocation_; }
@@ -48,22 +49,20 @@ absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows,
                                          : ParseCommandLine(words_));
   if (invocation_.As<TextToPrint>() != nullptr)
     return UsageError("--help is not an option here");
+  const auto* const training = invocation_.As<TrainRequest>();
+  if (training != nullptr && training->checkpoint().has_path() &&
+      attached_.named_rows.contains(training->validation()))
+    return UsageError("--checkpoint needs --validation in files");
   if (rows == nullptr) return absl::OkStatus();
   auto& files = *invocation_.files();
-  const auto* const training = invocation_.As<TrainRequest>();
   if (files.size() > 1)
     return UsageError("the option ", Quoted(files[1]), " is not a flag");
   if (!rows->files.empty()) {
     files = {rows->files.begin(), rows->files.end()};
   } else if (training != nullptr && training->checkpoint().has_path()) {
     return UsageError("--checkpoint needs rows in files");
-  } else if (rows->matrix) {
-    attached_.rows = {MatrixInput(*rows->matrix, rows->targets)};
   } else {
-    attached_.rows = {
-        ArrowInput({"the table",
-                    rows->reopens ? std::optional(kNominalSize) : std::nullopt},
-                   rows->table, rows->targets)};
+    attached_.rows = {InputOf(*rows)};
   }
   return absl::OkStatus();
 }
@@ -176,6 +175,29 @@ ftrl_status ftrl_eval(ftrl_context* context, const ftrl_model* model,
   });
 }
 
+ftrl_status ftrl_check(ftrl_context* context, const ftrl_model* model,
+                       const ftrl_rows* rows, const char* const* options) {
+  return ftrl::Guarded(context, {model, rows}, [&] {
+    return ftrl::Describe({*context, {"check", "(model)", "(rows)"}}, *model,
+                          rows, options);
+  });
+}
+
+ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
+                                    const ftrl_model* model) {
+  return ftrl::Guarded(context, {name, model}, [&]() -> absl::Status {
+    // With a copy, no call ever holds the locks of two models.
+    ftrl::Call call(*context, {});
+    FTRL_RETURN_IF_ERROR(call.Use(*model, true));
+    ftrl::StringSink copy;
+    FTRL_RETURN_IF_ERROR(call.attached().scorer->Export({}, copy));
+    ftrl::StringSource source(copy.bytes);
+    FTRL_ASSIGN_OR_RETURN(ftrl::Scorer scorer, ftrl::Scorer::Read(source, 1));
+    context->attached.named_scorers.insert_or_assign(name, std::move(scorer));
+    return absl::OkStatus();
+  });
+}
+
 ftrl_status ftrl_inspect(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model}, [&] {
@@ -207,10 +229,8 @@ ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
 int ftrl_main(ftrl_context* context, const char* const* arguments) {
   int status = 1;
   ftrl::Guarded(context, {}, [&] {
-    ftrl::Attachments attached;
-    attached.open_parquet = context->open_parquet;
-    status =
-        ftrl::RunProgram(ftrl::Words(arguments), {context->stop, attached});
+    status = ftrl::RunProgram(ftrl::Words(arguments),
+                              {context->stop, context->attached});
     if (status == ftrl::kStoppedStatus) context->stop = false;
     return absl::OkStatus();
   });

@@ -5,6 +5,8 @@
 
 #include "capi/handles.h"
 #include "cli/flags.h"
+#include "io/memory/arrow_rows.h"
+#include "io/memory/matrix_rows.h"
 
 namespace ftrl {
 namespace {
@@ -66,6 +68,13 @@ std::vector<std::string> Words(const char* const* list) {
   return words;
 }
 
+InputPath InputOf(const ftrl_rows& rows) {
+  if (rows.matrix) return MatrixInput(*rows.matrix, rows.targets);
+  return ArrowInput(
+      {"the table", rows.reopens ? std::optional(kNominalSize) : std::nullopt},
+      rows.table, rows.targets);
+}
+
 ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
   if (open == nullptr) return nullptr;
   return [=](const std::string& name, ArrowArrayStream& stream, int64_t& rows) {
@@ -116,7 +125,8 @@ void ftrl_context_listen(ftrl_context* context, ftrl_listener listener,
 
 void ftrl_context_read_parquet(ftrl_context* context, ftrl_arrow_opener open,
                                void* data) {
-  if (context != nullptr) context->open_parquet = ftrl::WrapOpener(open, data);
+  if (context != nullptr)
+    context->attached.open_parquet = ftrl::WrapOpener(open, data);
 }
 
 ftrl_status ftrl_rows_from_files(ftrl_context* context,
@@ -185,9 +195,29 @@ ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
   return ftrl::Guarded(context, {rows}, [&] {
     if (!rows->files.empty())
       return ftrl::UsageError("files hold their own labels and weights");
-    rows->targets = {};
+    rows->targets.labels = rows->targets.weights = std::nullopt;
     if (labels != nullptr) rows->targets.labels.emplace(labels, count);
     if (weights != nullptr) rows->targets.weights.emplace(weights, count);
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_rows_set_base_margins(ftrl_context* context, ftrl_rows* rows,
+                                       const float* margins, size_t count) {
+  return ftrl::Guarded(context, {rows, margins}, [&] {
+    if (!rows->files.empty())
+      return ftrl::UsageError("files hold their own base margins");
+    rows->targets.base_margins.emplace(margins, count);
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_context_name_rows(ftrl_context* context, const char* name,
+                                   const ftrl_rows* rows) {
+  return ftrl::Guarded(context, {name, rows}, [&] {
+    if (!rows->files.empty())
+      return ftrl::UsageError("files go by their own paths");
+    context->attached.named_rows.insert_or_assign(name, ftrl::InputOf(*rows));
     return absl::OkStatus();
   });
 }

@@ -118,7 +118,17 @@ ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
                                  const float* labels, const float* weights,
                                  size_t count);
 
+// The same for log-odds to add, which no model remembers.
+ftrl_status ftrl_rows_set_base_margins(ftrl_context* context, ftrl_rows* rows,
+                                       const float* margins, size_t count);
+
 void ftrl_rows_free(ftrl_rows* rows);
+
+// In the context's later calls, an option such as `--validation`, `--reference`
+// or `--calibrate` may give `name` in place of a path. The rows are a matrix or
+// a table. The handle may be freed, but its arrays must last for those calls.
+ftrl_status ftrl_context_name_rows(ftrl_context* context, const char* name,
+                                   const ftrl_rows* rows);
 
 // Models. Any number of threads may use one at once; ftrl_update waits for the
 // calls that came before it, and later ones wait for it.
@@ -137,7 +147,8 @@ ftrl_status ftrl_tune(ftrl_context* context, const ftrl_rows* rows,
 ftrl_status ftrl_update(ftrl_context* context, ftrl_model* model,
                         const ftrl_rows* rows, const char* const* options);
 
-// Gives each row's probability, or with `--margin` its log-odds. With
+// Gives each row's probability, or with `--margin` its log-odds, and after it
+// any `--contributions`. With
 // `--output`, it writes the command's text there and gives none.
 ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options,
@@ -145,6 +156,14 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
 // A release gate that says no is not a failure; see the result.
 ftrl_status ftrl_eval(ftrl_context* context, const ftrl_model* model,
                       const ftrl_rows* rows, const char* const* options);
+// Nor is drift. The options must have `--reference`.
+ftrl_status ftrl_check(ftrl_context* context, const ftrl_model* model,
+                       const ftrl_rows* rows, const char* const* options);
+
+// As ftrl_context_name_rows, for `--baseline`. It takes a copy of the weights.
+ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
+                                    const ftrl_model* model);
+
 // `rows`, which may be null, stands for `--data`.
 ftrl_status ftrl_inspect(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options);

@@ -20,6 +20,7 @@
 #include "io/memory/matrix_rows.h"
 #include "io/observer.h"
 #include "model/scorer.h"
+#include "trainer/run.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 
@@ -30,7 +31,7 @@ struct ftrl_context final : ftrl::Observer {
 
   ftrl_listener listener = nullptr;
   void* listener_data = nullptr;
-  ftrl::ArrowOpener open_parquet;
+  ftrl::Attachments attached;  // What every call starts with.
   ftrl::StopFlag stop = false;
 
   std::string message;
@@ -99,6 +100,9 @@ ftrl_status Guarded(ftrl_context* context,
 
 // From a list that is null or ends with a null.
 std::vector<std::string> Words(const char* const* list);
+
+// Of a matrix or a table.
+InputPath InputOf(const ftrl_rows& rows);
 ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data);
 
 }  // namespace ftrl

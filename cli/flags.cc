@@ -33,11 +33,14 @@ void DeclareInput(CommandFlags& flags, auto* request) {
   flags.Input(request->mutable_input(), request->mutable_run());
 }
 
+void DeclarePresampling(CommandFlags& flags, InputOptions* input) {
+  flags.Value("--presampled-negatives", "R", input, "presampled_negatives",
+              "The files kept only this share of negatives");
+}
+
 void DeclareMeasuring(CommandFlags& flags, auto* request) {
   flags.Value("--report", "FILE", request, "report", "An HTML page of charts");
-  flags.Value("--presampled-negatives", "R", request->mutable_input(),
-              "presampled_negatives",
-              "The files kept only this share of negatives");
+  DeclarePresampling(flags, request->mutable_input());
 }
 
 void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
@@ -67,14 +70,27 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
               "For sampling and stochastic rounding; default 0");
 }
 
+void DeclareInit(CommandFlags& flags, auto* request) {
+  flags.Value("--init", "MODEL", request, "init",
+              "Go on from a model, with its settings");
+  flags.Switch("--allow-overlap", request, "allow_overlap",
+               "Even if it has learned rows of these times");
+}
+
+void DeclareFeatures(CommandFlags& flags, InputOptions* input) {
+  flags.Value("--cross", "A:B", input, "cross",
+              "Products of fields; repeatable; globs; none drops a model's");
+  flags.Value("--add-columns", "COLS", input, "add_columns",
+              "New columns to use, with --init");
+}
+
 void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "MODEL", request, "output",
               "Where to save the model");
   flags.Value("--predictions", "FILE", request, "predictions",
               "Each row's prediction, made before it is learned");
-  flags.Value("--init", "MODEL", request, "init",
-              "Go on from a model, with its settings");
+  DeclareInit(flags, request);
   flags.Value("--validation", "FILE", request, "validation",
               "Scored after each pass; the best pass is kept");
   DeclareMeasuring(flags, request);
@@ -84,10 +100,7 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
               "Of those, how many learn; by default the run decides");
   InputOptions* input = request->mutable_input();
   flags.Input(input, request->mutable_run());
-  flags.Value("--cross", "A:B", input, "cross",
-              "Products of fields; repeatable; globs; none drops a model's");
-  flags.Value("--add-columns", "COLS", input, "add_columns",
-              "New columns to use, with --init");
+  DeclareFeatures(flags, input);
   LearningSettings* settings = request->mutable_settings();
   flags.Group("Learning (stored in the model)");
   flags.Value("--alpha", "X", settings, "alpha", "Learning rate; default 0.1");
@@ -97,6 +110,8 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
               "Makes weights sparse; default 1, or 0 for ogd");
   flags.Value("--l2", "X", settings, "l2",
               "Shrinks weights; default 1, or 0 for ogd");
+  flags.Value("--half-life", "ROWS", settings, "half_life",
+              "Forget half in this many rows; default 0, which is never");
   DeclareSharedSettings(flags, settings);
   CheckpointOptions* checkpoint = request->mutable_checkpoint();
   flags.Group("Checkpoints");
@@ -119,17 +134,20 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
   flags.Switch("--auto", request, "automatic",
                "Also choose roles, crosses, factors and --bits, by the loss on "
                "later rows");
+  DeclareInit(flags, request);
   flags.Value("--write-config", "FILE", request, "write_config",
               "The chosen flags, for train --config");
   DeclareMeasuring(flags, request);
   DeclareInput(flags, request);
-  flags.Value("--cross", "A:B", request->mutable_input(), "cross",
-              "Products of fields; repeatable; globs");
+  DeclareFeatures(flags, request->mutable_input());
   flags.Group("The grid (with no list: --alpha 0.03,0.1,0.3,1,2 --l1 0,1,4)");
   flags.Value("--alpha", "X,Y", request, "alpha", "Learning rates");
   flags.Value("--beta", "X,Y", request, "beta", "Dampings of the first steps");
   flags.Value("--l1", "X,Y", request, "l1", "L1 penalties");
   flags.Value("--l2", "X,Y", request, "l2", "L2 penalties");
+  flags.Value("--half-life", "X,Y", request, "half_life",
+              "In rows; 0 is none. With --init and no list, it and --alpha "
+              "vary around the model's");
   flags.Group("Learning (the same for all candidates)");
   DeclareSharedSettings(flags, request->mutable_settings());
 }
@@ -148,6 +166,8 @@ void DeclarePredict(CommandFlags flags, PredictRequest* request) {
   flags.Switch("--explain", request, "explain",
                "Add the row's largest contributions");
   flags.Value("--top", "N", request, "top", "How many of those; default 5");
+  flags.Value("--contributions", "COLS", request, "contributions",
+              "Add each one's part of the log-odds, and then the rest");
   DeclareInput(flags, request);
 }
 
@@ -171,6 +191,19 @@ void DeclareEval(CommandFlags flags, EvalRequest* request) {
               "By more than this log loss; default 0");
   flags.Value("--calibration-range", "LO,HI", request, "calibration_range",
               "If calibration lies outside it");
+  flags.Switch("--allow-overlap", request, "allow_overlap",
+               "Let them pass on rows that a model has learned");
+}
+
+void DeclareCheck(CommandFlags flags, CheckRequest* request) {
+  DeclareModel(flags, request);
+  DeclareFiles(flags, request);
+  flags
+      .Files("--reference", request->mutable_reference(),
+             "Good days: a file for each, or a folder of them")
+      ->required();
+  flags.Value("--report", "FILE", request, "report", "An HTML page");
+  DeclareInput(flags, request);
 }
 
 void DeclareInspect(CommandFlags flags, InspectRequest* request) {
@@ -188,7 +221,10 @@ void DeclareExport(CommandFlags flags, ExportRequest* request) {
       ->required();
   flags.Switch("--half", request, "half", "Weights of 16 bits");
   flags.Switch("--text", request, "text", "A readable table");
-  flags.Threads(request->mutable_run());
+  flags.Files("--calibrate", request->mutable_calibrate(),
+              "Labelled rows on which to fit a map of the log-odds");
+  DeclarePresampling(flags, request->mutable_input());
+  DeclareInput(flags, request);
 }
 
 void DeclarePack(CommandFlags flags, PackRequest* request) {
@@ -247,12 +283,16 @@ constexpr CommandEntry kCommands[] = {
      "  ftrl eval model.ftrl test.csv.gz --by site --report test.html\n"
      "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse",
      DeclareIn<EvalRequest, DeclareEval>},
+    {"check", "Find the columns that have drifted from good days",
+     "  ftrl check model.ftrl today.csv --reference last_week/",
+     DeclareIn<CheckRequest, DeclareCheck>},
     {"inspect", "Show what a model holds",
      "  ftrl inspect model.ftrl\n"
      "  ftrl inspect model.ftrl --data clicks.csv.gz --top 50",
      DeclareIn<InspectRequest, DeclareInspect>},
     {"export", "Write a small model that can only score",
      "  ftrl export model.ftrl -o model.export\n"
+     "  ftrl export model.ftrl --calibrate recent.csv -o model.export\n"
      "  ftrl export model.ftrl --text -o weights.tsv",
      DeclareIn<ExportRequest, DeclareExport>},
     {"pack", "Convert rows to a file that reads faster",

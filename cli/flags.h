@@ -21,9 +21,10 @@ struct TextToPrint {
 };
 
 // What a command line may ask for.
-using Request = std::variant<TextToPrint, TrainRequest, TuneRequest,
-                             PredictRequest, EvalRequest, InspectRequest,
-                             ExportRequest, PackRequest, GenerateRequest>;
+using Request =
+    std::variant<TextToPrint, TrainRequest, TuneRequest, PredictRequest,
+                 EvalRequest, CheckRequest, InspectRequest, ExportRequest,
+                 PackRequest, GenerateRequest>;
 
 struct Invocation {
   // Null unless it is that command's.

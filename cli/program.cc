@@ -24,7 +24,7 @@ namespace ftrl {
 namespace {
 
 // The library's function for each kind of request.
-constexpr std::tuple kCalls = {&Train,   &Tune,   &Predict, &Evaluate,
+constexpr std::tuple kCalls = {&Train,   &Tune,   &Predict, &Evaluate, &Check,
                                &Inspect, &Export, &Pack,    &Generate};
 
 template <typename Kind>
@@ -120,7 +120,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
     std::cerr << SummaryText(*summary);
   }
   if (!summary->objections || summary->objections->empty()) return 0;
-  std::cerr << absl::StrCat("the release gate says no: ",
+  std::cerr << absl::StrCat("the ", GateName(*summary), " says no: ",
                             absl::StrJoin(*summary->objections, "; "), "\n");
   return 3;
 }

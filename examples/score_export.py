@@ -1,5 +1,6 @@
 """Scores CSV rows from a text export, without ftrl: score_export.py EXPORT ROWS.csv."""
 
+import bisect
 import csv
 import itertools
 import json
@@ -103,6 +104,16 @@ class Export:
                 total += self.pairs[block, f, g] * x * y * sum(map(operator.mul, u, v))
         return total / max(1, sum(x * x for _, _, x in taking_part))
 
+    def calibrated(self, margin: float) -> float:
+        if "calibration" not in self.header:
+            return margin
+        xs, ys = (self.header["calibration"][name] for name in ("margins", "calibrated"))
+        x = margin * 2**24
+        k = bisect.bisect(xs, x, 1, len(xs) - 1)
+        return (
+            float(ys[k - 1] + (x - xs[k - 1]) * (ys[k] - ys[k - 1]) / (xs[k] - xs[k - 1])) / 2**24
+        )
+
     def margin(self, cells: dict[str, str]) -> float:
         columns, dialect = self.header["schema"]["columns"], self.header["schema"]["dialect"]
         margin: float = self.header["bias"]
@@ -117,7 +128,9 @@ class Export:
         for field, role in ((column["name"], column["role"]) for column in columns):
             for name, value in features(role, cells.get(field, ""), separator):
                 fields[field][xxh3(name.encode(), xxh3(field.encode()))] += value
-        return max(-30, min(30, margin + self.linear(fields) + self.paired(fields)))
+        return self.calibrated(
+            max(-30, min(30, margin + self.linear(fields) + self.paired(fields)))
+        )
 
 
 def main(path: str, rows: str) -> None:

@@ -5,11 +5,13 @@
 #include <numeric>
 #include <utility>
 
+#include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/shared_schema.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
 #include "model/factors/factor_pass.h"
+#include "model/files/calibration.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/weights/listed_weights.h"
@@ -34,6 +36,7 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
   *header.mutable_footer() = footer;
   header.mutable_paired_fields()->Add(model.factors.fields.begin(),
                                       model.factors.fields.end());
+  if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
   return header;
 }
 
@@ -152,10 +155,37 @@ void Scorer::Score(const Row* rows, const SlotRows& features, PlacedRows placed,
               MarginOf(*sums++ + pairs, OffsetOf(bias, rows[r].base_margin));
         }
       });
+  if (!header_->has_calibration()) return;
+  for (Margin& margin : margins) margin = Finished(margin);
 }
 
 Margin Scorer::ScoreWithoutFeatures(const Row& row) const {
-  return MarginOf(0, OffsetOf(header_->bias(), row.base_margin));
+  return Finished(MarginOf(0, OffsetOf(header_->bias(), row.base_margin)));
+}
+
+Margin Scorer::Finished(Margin margin) const {
+  return header_->has_calibration() ? Calibrated(header_->calibration(), margin)
+                                    : margin;
+}
+
+Scorer Scorer::WithCalibration(Calibration map) const {
+  ExportHeader header = *header_;
+  uint64_t fingerprint = header.has_calibration()
+                             ? header.calibration().model_fingerprint()
+                             : header.footer().fingerprint();
+  header.clear_calibration();
+  if (!map.margins().empty()) {
+    map.set_model_fingerprint(fingerprint);
+    std::string points;
+    for (int k = 0; k < map.margins_size(); ++k)
+      AppendBytes(std::array{map.margins(k), map.calibrated(k)}, points);
+    fingerprint = Checksum(points, fingerprint);
+    *header.mutable_calibration() = std::move(map);
+  }
+  header.mutable_footer()->set_fingerprint(fingerprint);
+  Scorer copy = *this;
+  copy.header_ = std::make_shared<ExportHeader>(std::move(header));
+  return copy;
 }
 
 absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {

@@ -93,9 +93,14 @@ class Scorer {
   // What the row would get if none of its features had a weight.
   Margin ScoreWithoutFeatures(const Row& row) const;
 
+  // A scorer of the same weights, with `map` in place of any calibration that
+  // this has, and a fingerprint of its own. A map with no points is none.
+  Scorer WithCalibration(Calibration map) const;
   absl::Status Export(ExportStyle style, ByteSink& sink) const;
 
  private:
+  Margin Finished(Margin margin) const;
+
   Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
          Factors factors, absl::Status no_room);
 

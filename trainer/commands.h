@@ -36,6 +36,11 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
 absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
                                  const Environment& environment);
 
+// Compares rows, which need no labels, with those of good days. Drift is not an
+// error; see Summary::objections.
+absl::StatusOr<Summary> Check(const CheckRequest& request,
+                              const Environment& environment);
+
 absl::StatusOr<Summary> Inspect(const InspectRequest& request,
                                 const Environment& environment);
 

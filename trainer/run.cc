@@ -6,6 +6,7 @@
 #include <iterator>
 #include <system_error>
 
+#include "google/protobuf/util/message_differencer.h"
 #include "io/base/limits.h"
 #include "io/base/machine.h"
 #include "io/base/status_macros.h"
@@ -19,6 +20,27 @@
 #include "io/memory/arrow_rows.h"
 
 namespace ftrl {
+
+WarningLog::WarningLog(const Environment& outer)
+    : outer_(outer.observer),
+      environment_{*this, outer.stop, outer.disk, outer.attached, outer.team} {
+  if (const auto* const log = dynamic_cast<const WarningLog*>(&outer_))
+    warnings_ = log->warnings_;
+}
+
+void WarningLog::Warn(absl::string_view message) {
+  warnings_.emplace_back(message);
+  outer_.Warn(message);
+}
+
+void WarnIfInputFlagsAreIdle(const InputOptions& input,
+                             absl::string_view missing_flag,
+                             Observer& observer) {
+  if (!google::protobuf::util::MessageDifferencer::Equivalent(input,
+                                                              InputOptions()))
+    observer.Warn(absl::StrCat(
+        "the flags for input do nothing here: there is no ", missing_flag));
+}
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options) {
   const auto in_range = [](uint32_t n) { return n >= 1 && n <= kMaxThreads; };
@@ -50,6 +72,9 @@ const Attachments& NoAttachments() {
 
 absl::StatusOr<std::vector<InputPath>> FindFiles(
     const std::vector<std::string>& paths, const Environment& environment) {
+  const auto& named = environment.attached.named_rows;
+  if (paths.size() == 1 && named.contains(paths[0]))
+    return std::vector{named.at(paths[0])};
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
   std::vector<InputPath> found;
   std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(found),

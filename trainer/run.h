@@ -4,6 +4,7 @@
 #define FTRL_TRAINER_RUN_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,13 +33,18 @@ struct Attachments {
   ArrowOpener open_parquet;
   // Stands for `model`.
   std::optional<Scorer> scorer;
+  // What other paths stand for, such as that of `validation` or `baseline`.
+  // Rows must be the only path of their list.
+  std::map<std::string, InputPath> named_rows;
+  std::map<std::string, Scorer> named_scorers;
   // Train and Tune leave their model here. If one is here already, Train goes
   // on from it in place, unless the request has `init` or a checkpoint. It
   // tells any `rollback` what it changes, and the summary then has no
   // fingerprint. Without one, a failure leaves the model partly changed.
   std::shared_ptr<Model>* model = nullptr;
   Rollback* rollback = nullptr;
-  // Predict appends to it, and writes no text. A bad row gives NaN.
+  // Predict appends to it, with any contributions after each row's score, and
+  // writes no text. A bad row gives NaN.
   std::vector<double>* scores = nullptr;
 };
 
@@ -54,6 +60,11 @@ struct Environment {
   // them.
   Team* team = nullptr;
 };
+
+// For a request that has input flags, and no rows for them.
+void WarnIfInputFlagsAreIdle(const InputOptions& input,
+                             absl::string_view missing_flag,
+                             Observer& observer);
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
 
@@ -77,6 +88,27 @@ class WarningsOnly : public Observer {
 
  private:
   Observer& observer_;
+};
+
+// Stands in for the observer of an environment, and keeps its warnings for a
+// report. It starts with those of any log that it lies within.
+class WarningLog final : public Observer {
+ public:
+  explicit WarningLog(const Environment& outer);
+  WarningLog(const WarningLog&) = delete;
+  WarningLog& operator=(const WarningLog&) = delete;
+
+  const Environment& environment() const { return environment_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  void Note(absl::string_view message) override { outer_.Note(message); }
+  void Warn(absl::string_view message) override;
+  void Advance(const Progress& progress) override { outer_.Advance(progress); }
+
+ private:
+  Observer& outer_;
+  const Environment environment_;
+  std::vector<std::string> warnings_;
 };
 
 struct NamedPath {

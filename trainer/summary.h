@@ -3,6 +3,7 @@
 #ifndef FTRL_TRAINER_SUMMARY_H_
 #define FTRL_TRAINER_SUMMARY_H_
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -37,6 +38,12 @@ struct Tuning {
   double hedge_eta = 1;
 };
 
+inline bool TriesHalfLives(const Tuning& tuning) {
+  return std::any_of(
+      tuning.candidates.begin(), tuning.candidates.end(),
+      [](const Candidate& one) { return one.settings.has_half_life(); });
+}
+
 // One change that `tune --auto` has weighed.
 struct Choice {
   std::string step;  // "roles", "rates", "crosses", "factors" or "bits".
@@ -67,6 +74,14 @@ struct Slice {
   std::optional<double> click_rate;
   Quality quality;
   bool partial = false;  // Some of its rows may be among the others.
+  std::optional<Quality> baseline = std::nullopt;
+
+  // Its log loss less the baseline's.
+  std::optional<double> Difference() const {
+    if (!baseline || !baseline->log_loss || !quality.log_loss)
+      return std::nullopt;
+    return *quality.log_loss - *baseline->log_loss;
+  }
 };
 
 struct Slicing {
@@ -124,6 +139,34 @@ struct Inspection {
   std::vector<PairImportance> pairs;  // The strongest first.
 };
 
+// What one column holds in some rows.
+struct ColumnState {
+  double empty = 1;    // The share of the rows.
+  double values = 0;   // Distinct, in a day.
+  double unknown = 0;  // The share of its cells that have no weight.
+};
+
+struct ColumnDrift {
+  bool drifted() const { return severity > 1; }
+
+  std::string column;
+  ColumnState today;
+  ColumnState reference;
+  double new_values = 0;    // The share of its cells that no good day has.
+  double shift = 0;         // From the nearest good day, from 0 to 1.
+  double margin_shift = 0;  // Of the mean of its part of the log-odds.
+  double severity = 0;  // Its largest movement, over the threshold for that.
+  std::string reason = {};  // If it has drifted.
+};
+
+struct Drift {
+  std::vector<ColumnDrift> columns;  // The worst first.
+  uint64_t reference_days = 0;
+  uint64_t reference_rows = 0;
+  double mean_prediction = 0;
+  double reference_mean_prediction = 0;
+};
+
 // A field is set where it applies to the command.
 struct Summary {
   double RowsPerSecond() const {
@@ -148,9 +191,12 @@ struct Summary {
   std::vector<Slicing> slicings;
   std::optional<Grouping> grouping;
   std::optional<Comparison> comparison;
-  // Why the release gates said no. Empty if they passed.
+  // Why the release gates or the check said no. Empty if they passed.
   std::optional<std::vector<std::string>> objections;
   std::optional<Inspection> inspection;
+  std::optional<Drift> drift;
+  std::optional<Calibration> calibration_map;
+  std::optional<Quality> uncalibrated;  // On the rows that it was fitted on.
 
   double seconds = 0;
   uint64_t rows_read = 0;  // By this process, over all passes.

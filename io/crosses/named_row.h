@@ -6,6 +6,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/crosses/crosser.h"
@@ -35,6 +36,12 @@ class NamedRow {
   const std::vector<Feature>& features() const { return features_; }
   // "site=news", "price" for a numeric column, "device=ios & site=news".
   void AppendName(const Feature& feature, std::string& out) const;
+  // The field and the name of each of the features that it is a product of.
+  std::pair<absl::string_view, absl::string_view> Part(const Feature& feature,
+                                                       uint32_t k) const {
+    const uint32_t i = parts_[feature.first_part + k];
+    return {fields_[row_.fields[i]].name, (*names_)[first_name_ + i]};
+  }
   // "site", "device:site".
   std::string FieldName(const Feature& feature) const;
 

@@ -16,8 +16,9 @@ absl::StatusOr<Flow> MemoryCutter::Refill() {
   FTRL_RETURN_IF_ERROR(NextChunk(rest_));
   const bool ended = rest_.chunk == nullptr;
   const uint64_t rows = rows_done_ + rest_.end - rest_.begin;
-  for (const auto& [list, noun] :
-       {std::pair(targets_.labels, "label"), {targets_.weights, "weight"}}) {
+  for (const auto& [list, noun] : {std::pair(targets_.labels, "label"),
+                                   {targets_.weights, "weight"},
+                                   {targets_.base_margins, "base margin"}}) {
     if (list && (rows > list->size() || (ended && rows < list->size()))) {
       return DataError("it has ", ended ? "" : "at least ",
                        Counted(rows, "row"), ", but ",
@@ -46,8 +47,12 @@ absl::StatusOr<Flow> MemoryCutter::Next(size_t /*size*/, Block& block) {
   const auto from_here = [&](const auto& list) {
     return list ? list->data() + rows_done_ : nullptr;
   };
-  block.memory = {rest_.chunk, rest_.begin, rest_.begin + count,
-                  from_here(targets_.labels), from_here(targets_.weights)};
+  block.memory = {rest_.chunk,
+                  rest_.begin,
+                  rest_.begin + count,
+                  from_here(targets_.labels),
+                  from_here(targets_.weights),
+                  from_here(targets_.base_margins)};
   block.bytes.Clear();
   block.layout = layout_;
   block.place.offset = rows_done_;
@@ -75,6 +80,12 @@ std::optional<BadRow> MemoryParser::ReadTargets(Row& row) const {
     row.weight = slice_.weights[line_];
     if (!(row.weight >= 0 && row.weight <= kMaxValue))
       return BadRow{"", WhyNotWeight(absl::StrCat(row.weight))};
+  }
+  if (slice_.base_margins != nullptr) {
+    row.base_margin += slice_.base_margins[line_];
+    if (!(std::abs(row.base_margin) <= kMaxValue))
+      return BadRow{
+          "", "bad base margin: " + WhyNotValue(absl::StrCat(row.base_margin))};
   }
   return std::nullopt;
 }

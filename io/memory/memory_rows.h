@@ -18,6 +18,8 @@ namespace ftrl {
 struct Targets {
   std::optional<std::span<const float>> labels;
   std::optional<std::span<const float>> weights;
+  std::optional<std::span<const float>>
+      base_margins;  // Added to any in a column.
 };
 
 // The `size` of an input that can be read again and has no file.

@@ -119,6 +119,7 @@ struct MemorySlice {
   // If given beside the rows; index 0 is row `begin`.
   const float* labels = nullptr;
   const float* weights = nullptr;
+  const float* base_margins = nullptr;
 };
 
 struct Block {

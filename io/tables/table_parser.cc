@@ -66,7 +66,7 @@ class TableParser final : public TextParser {
         tile_(layout),
         hasher_(layout, reader_),
         only_labels_(reader_.reads_only_labels() && layout.keys.empty() &&
-                     !options.names && !options.times) {}
+                     !options.names) {}
 
   absl::Status Start(const Block& block) override {
     next_row_ = tile_.rows();
@@ -112,7 +112,7 @@ class TableParser final : public TextParser {
   CellReader reader_;
   TableTile tile_;
   ColumnHasher hasher_;
-  // Whether a row is just a label and its features.
+  // Whether a row is just a label, its features and perhaps a time.
   const bool only_labels_;
   Pieces label_cells_;
   std::array<float, TableTile::kMostRows> labels_ = {};  // By place.
@@ -195,6 +195,8 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
       (doubtful_places_ >> text.place & 1) != 0)
     return false;
   if (only_labels_ && text.lines == 1 && !std::isnan(labels_[text.place])) {
+    if (options_.times && reader_.time())
+      batch.SetTime(hasher_.moment(text.place));
     batch.rows.Add({.label = labels_[text.place], .line = line_});
     return true;
   }

@@ -27,6 +27,16 @@ absl::Status Factors::AddBlocks(const LearningSettings& settings) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Factors> Factors::Spread(uint32_t more_bits) const {
+  Factors wider = {fields, {}};
+  for (const FactorBlock& block : blocks) {
+    FTRL_ASSIGN_OR_RETURN(
+        SlotTable table, block.table.Spread(block.vectors().size(), more_bits));
+    wider.blocks.push_back({std::move(table), block.pairs});
+  }
+  return wider;
+}
+
 void Factors::AddFields(std::vector<std::string> names) {
   names.insert(names.end(), fields.begin(), fields.end());
   std::sort(names.begin(), names.end(), HashesLower);

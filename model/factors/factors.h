@@ -49,6 +49,9 @@ struct Factors {
 
   // Adds the blocks that `settings` ask for. They change no margin at first.
   absl::Status AddBlocks(const LearningSettings& settings);
+  // A copy whose tables have `more_bits`, with each vector in all the slots
+  // that its features can move to.
+  absl::StatusOr<Factors> Spread(uint32_t more_bits) const;
   // Gives pair weights to fields that have none. The others' places may rise.
   void AddFields(std::vector<std::string> names);
   // fields.size() for one that it does not have.

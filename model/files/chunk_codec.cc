@@ -127,6 +127,7 @@ ModelFooter SlotTally::Finish(const Model& model) const {
         bytes);
     footer.set_factor_vectors(factors.vectors);
   }
+  if (s.has_half_life()) AppendBytes(s.half_life(), bytes);
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(touched);
   footer.set_nonzero_weights(nonzero +

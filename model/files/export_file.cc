@@ -9,6 +9,7 @@
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
 #include "io/rows/reading_rule.h"
+#include "model/files/calibration.h"
 #include "model/files/export_text.h"
 #include "model/files/factor_records.h"
 #include "model/files/format_version.h"
@@ -98,6 +99,8 @@ absl::Status StartExport(ExportFile& file) {
       header.schema().reading_rule() > kReadingRule ||
       !CheckSettings(header.settings()).ok())
     return NewerReleaseError();
+  if (header.has_calibration() && !IsSound(header.calibration()))
+    return DamagedError("its calibration does not rise from -30 to 30");
   return StartFactors(header.settings(), header.paired_fields(), file.factors);
 }
 

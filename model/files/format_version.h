@@ -13,7 +13,14 @@ namespace ftrl {
 
 // `header` is a ModelHeader or an ExportHeader.
 uint32_t VersionOfHeader(const auto& header) {
-  return header.settings().has_factors() ? 3 : FormatVersionOf(header.schema());
+  if constexpr (requires { header.calibration(); }) {
+    if (header.has_calibration()) return 3;
+  }
+  const auto& settings = header.settings();
+  return settings.has_factors() || settings.has_half_life() ||
+                 header.has_minutes()
+             ? 3
+             : FormatVersionOf(header.schema());
 }
 
 }  // namespace ftrl

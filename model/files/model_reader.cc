@@ -136,6 +136,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
       StartFactors(header.settings(), header.paired_fields(), model.factors));
   model.schema = header.schema();
   model.bias = bias;
+  model.minutes.Swap(header.mutable_minutes());
   model.squared_gradients = header.squared_gradients();
   model.penalty_clock = header.penalty_clock();
   model.rows_learned = header.rows_learned();

@@ -29,6 +29,7 @@ absl::StatusOr<ModelFooter> WriteModel(
   AppendBytes(model.bias, *header.mutable_bias());
   header.mutable_paired_fields()->Add(model.factors.fields.begin(),
                                       model.factors.fields.end());
+  if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
   RecordWriter records(kModelFile, sink, VersionOfHeader(header));
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));

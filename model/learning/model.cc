@@ -28,6 +28,40 @@ absl::Status CheckRoomForFactors(const LearningSettings& settings,
       " is free; train with a lower --factor-bits, --factors or --bits"));
 }
 
+// Each slot is copied to all that its features can move to.
+absl::Status Grow(const LearningSettings& next, Model& model) {
+  const LearningSettings& old = model.settings;
+  FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
+  if (next.bits() > old.bits()) {
+    if (next.bits() > kMostLocalBits)
+      return UsageError("--bits cannot grow past ", kMostLocalBits);
+    FTRL_ASSIGN_OR_RETURN(
+        model.table,
+        model.table.Spread(model.table.size(), next.bits() - old.bits()));
+  }
+  if (old.has_factors() && next.factor_bits() > old.factor_bits()) {
+    FTRL_ASSIGN_OR_RETURN(
+        model.factors,
+        model.factors.Spread(next.factor_bits() - old.factor_bits()));
+  }
+  return model.factors.AddBlocks(next);
+}
+
+// Whether the slots would give other weights under `next`, as they are.
+bool MovesWeights(const LearningSettings& next, const Model& model) {
+  const LearningSettings& old = model.settings;
+  const auto box = [](const LearningSettings& settings) {
+    return settings.has_max_weight() ? settings.max_weight() : HUGE_VAL;
+  };
+  const bool new_rate =
+      next.alpha() != old.alpha() || next.beta() != old.beta();
+  if (!RuleOf(old).stores_weights) return new_rate || box(next) > box(old);
+  // Its slots hold the weights themselves, less the penalties that they owe.
+  return box(next) < box(old) ||
+         (model.penalty_clock != 0 &&
+          (new_rate || next.l1() != old.l1() || next.l2() != old.l2()));
+}
+
 }  // namespace
 
 uint64_t ModelBytes(const LearningSettings& settings) {
@@ -53,11 +87,27 @@ absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
   return model;
 }
 
+absl::StatusOr<Model> Model::Copy() const {
+  FTRL_ASSIGN_OR_RETURN(SlotTable own_table, table.Spread(table.size(), 0));
+  FTRL_ASSIGN_OR_RETURN(Factors own_factors, factors.Spread(0));
+  return Model{settings,
+               std::move(own_table),
+               first_slot,
+               holds_bias,
+               schema,
+               bias,
+               std::move(own_factors),
+               rows_learned,
+               squared_gradients,
+               penalty_clock,
+               minutes};
+}
+
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
   const LearningSettings& old = model.settings;
   const LearningSettings next = MergeSettings(old, changes);
-  if (next.bits() != old.bits())
-    return UsageError("--bits cannot change: the model has ", old.bits());
+  if (next.bits() < old.bits())
+    return UsageError("--bits cannot fall: the model has ", old.bits());
   if (next.algorithm() != old.algorithm() || next.rate() != old.rate()) {
     return UsageError(
         "--algorithm and --rate cannot change: they decide what the model's "
@@ -65,15 +115,13 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
   }
   if (next.factors() < old.factors())
     return UsageError("--factors cannot fall: the model has ", old.factors());
-  if (old.factors() > 0 && next.factor_bits() != old.factor_bits())
-    return UsageError("--factor-bits cannot change: the model has ",
+  if (old.factors() > 0 && next.factor_bits() < old.factor_bits())
+    return UsageError("--factor-bits cannot fall: the model has ",
                       old.factor_bits());
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
-  if (next.factors() > old.factors()) {
-    FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
-    FTRL_RETURN_IF_ERROR(model.factors.AddBlocks(next));
-  }
-  if (RewritesSlots(changes, model)) scalar::KeepWeightsUnder(next, model);
+  if (ModelBytes(next) > ModelBytes(old))
+    FTRL_RETURN_IF_ERROR(Grow(next, model));
+  if (MovesWeights(next, model)) scalar::KeepWeightsUnder(next, model);
   model.settings = next;
   return absl::OkStatus();
 }
@@ -81,16 +129,9 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
 bool RewritesSlots(const LearningSettings& changes, const Model& model) {
   const LearningSettings& old = model.settings;
   const LearningSettings next = MergeSettings(old, changes);
-  const auto box = [](const LearningSettings& settings) {
-    return settings.has_max_weight() ? settings.max_weight() : HUGE_VAL;
-  };
-  const bool new_rate =
-      next.alpha() != old.alpha() || next.beta() != old.beta();
-  if (!RuleOf(old).stores_weights) return new_rate || box(next) > box(old);
-  // Its slots hold the weights themselves, less the penalties that they owe.
-  return box(next) < box(old) ||
-         (model.penalty_clock != 0 &&
-          (new_rate || next.l1() != old.l1() || next.l2() != old.l2()));
+  return next.bits() != old.bits() ||
+         (old.has_factors() && next.factor_bits() != old.factor_bits()) ||
+         MovesWeights(next, model);
 }
 
 bool HasTouched(const Model& model, std::span<const uint64_t> hashes) {

@@ -22,6 +22,9 @@ struct Model {
   static absl::StatusOr<Model> Create(const LearningSettings& settings,
                                       const TableShare& share = {});
 
+  // Of a whole model with no pending rows.
+  absl::StatusOr<Model> Copy() const;
+
   // For the rules whose slots these are.
   FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
   const FtrlSlot* slots() const { return table.slots<FtrlSlot>(); }
@@ -40,6 +43,8 @@ struct Model {
   uint64_t rows_learned = 0;
   double squared_gradients = 0;
   double penalty_clock = 0;
+  // Training brings it up to date when it saves or ends.
+  LearnedMinutes minutes = {};
   // The last of the rows learned, oldest first. Only a checkpoint has any.
   std::vector<PendingRow> pending = {};
 };
@@ -50,7 +55,8 @@ uint64_t ModelBytes(const LearningSettings& settings);
 // Puts `changes` on top of the settings of a model with no pending rows, unless
 // its slots would then mean something else. A new rate keeps every weight, and
 // so does a new box where it can. New penalties apply to all that was learned,
-// but under OGD only to later rows. Factors may be added.
+// but under OGD only to later rows. Factors may be added, and the tables of a
+// whole model may grow.
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Whether that would write to the slots.

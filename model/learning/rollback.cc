@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "io/base/status_macros.h"
+#include "model/learning/forgetting.h"
 #include "model/rules/rule_table.h"
 #include "model/table/slot_rows.h"
 
@@ -16,6 +17,7 @@ Rollback::Rollback(Model& model)
       rows_learned_(model.rows_learned),
       squared_gradients_(model.squared_gradients),
       penalty_clock_(model.penalty_clock),
+      minutes_(model.minutes),
       paired_fields_(model.factors.fields),
       vectors_(model.factors.blocks.size()) {
   for (const FactorBlock& block : model.factors.blocks)
@@ -23,6 +25,7 @@ Rollback::Rollback(Model& model)
 }
 
 absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
+  if (range.size() >= RowsBeforeForgetting(model_)) return SaveAll();
   for (size_t i = features.offsets[range.begin];
        i < features.offsets[range.end]; ++i)
     FTRL_RETURN_IF_ERROR(slots_.Save(model_.table, features.slots[i]));
@@ -53,6 +56,7 @@ void Rollback::Restore() {
   model_.factors.fields.swap(paired_fields_);
   model_.settings.Swap(&settings_);
   model_.schema.Swap(&schema_);
+  model_.minutes.Swap(&minutes_);
   model_.bias = bias_;
   model_.rows_learned = rows_learned_;
   model_.squared_gradients = squared_gradients_;

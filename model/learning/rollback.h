@@ -40,6 +40,7 @@ class Rollback {
   const uint64_t rows_learned_;
   const double squared_gradients_;
   const double penalty_clock_;
+  LearnedMinutes minutes_;
   TableJournal slots_;
   std::vector<std::string> paired_fields_;
   // For each block of factors.

@@ -48,6 +48,18 @@ absl::Status CheckFactors(const LearningSettings& settings) {
   return UsageError("--factors cannot work with ", obstacle);
 }
 
+absl::Status CheckHalfLife(const LearningSettings& settings) {
+  if (settings.half_life() == 0) return absl::OkStatus();
+  if (RuleOf(settings).stores_weights)
+    return UsageError(
+        "--half-life cannot work with --algorithm ",
+        AsFlagWord(LearningSettings::Algorithm_Name(settings.algorithm())));
+  if (settings.rate() != LearningSettings::PER_COORDINATE)
+    return UsageError("--half-life cannot work with ", RateFlag(settings));
+  return CheckRange("--half-life", static_cast<double>(settings.half_life()), 0,
+                    kLongestHalfLife);
+}
+
 void MergeFactors(const LearningSettings& changes, LearningSettings& merged) {
   if (merged.factors() == 0) {
     merged.clear_factors();
@@ -88,6 +100,7 @@ std::string ObstacleToFactors(const LearningSettings& settings) {
 
 absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckFactors(settings));
+  FTRL_RETURN_IF_ERROR(CheckHalfLife(settings));
   FTRL_RETURN_IF_ERROR(CheckRange("--alpha", settings.alpha(), 1e-12, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--beta", settings.beta(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--l1", settings.l1(), 0, 1e12));
@@ -161,6 +174,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
     merged.clear_algorithm();
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
+  if (merged.half_life() == 0) merged.clear_half_life();
   MergeFactors(changes, merged);
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.

@@ -12,6 +12,8 @@
 
 namespace ftrl {
 
+inline constexpr double kLongestHalfLife = 1e15;
+
 // Errors name the flag.
 absl::Status CheckSettings(const LearningSettings& settings);
 absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);

@@ -2,14 +2,25 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include "absl/strings/str_cat.h"
+#include "io/base/bytes.h"
 #include "io/base/machine.h"
+#include "io/base/status_macros.h"
 #include "io/base/text.h"
 
 namespace ftrl {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+
+bool IsEmptySlot(const char* state, size_t bytes) {
+  uint32_t bits = 0;
+  for (size_t at = 0; at < bytes; at += sizeof(bits))
+    bits |= LoadBytes<uint32_t>(state + at);
+  return bits == 0;
+}
 
 }  // namespace
 
@@ -35,6 +46,27 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
   std::align(kHugePage, bytes, start, space);
   madvise(start, bytes, MADV_HUGEPAGE);
   return SlotTable(mapping, mapped, start, size, slot_bytes);
+}
+
+absl::StatusOr<SlotTable> SlotTable::Spread(uint64_t count,
+                                            uint32_t more_bits) const {
+  FTRL_ASSIGN_OR_RETURN(
+      SlotTable wider,
+      Create((count << more_bits) + size_ - count, slot_bytes_));
+  for (uint64_t slot = 0; slot < count; ++slot) {
+    const char* const state = slots<char>() + slot * slot_bytes_;
+    if (IsEmptySlot(state, slot_bytes_)) continue;
+    for (uint64_t copy = slot << more_bits; copy < (slot + 1) << more_bits;
+         ++copy)
+      std::memcpy(wider.slots<char>() + copy * slot_bytes_, state, slot_bytes_);
+  }
+  return wider;
+}
+
+bool SlotTable::IsCopy(uint64_t slot) const {
+  const char* const state = slots<char>() + slot * slot_bytes_;
+  return slot > 0 && !IsEmptySlot(state, slot_bytes_) &&
+         std::memcmp(state, state - slot_bytes_, slot_bytes_) == 0;
 }
 
 void SlotTable::Unmap::operator()(void* mapping) const {

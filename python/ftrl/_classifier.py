@@ -1,6 +1,8 @@
 """The scikit-learn estimator."""
 
+import copy
 import os
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Sequence
@@ -13,14 +15,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from ftrl import _tables
+from ftrl import _explaining, _tables
 from ftrl._library import StrPath, flags, warn
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
 Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
-TUNED = ("alpha", "beta", "l1", "l2")
+TUNED = ("alpha", "beta", "l1", "l2", "half_life")
 SEARCHED = (*TUNED, "bits", "factors", "factor_bits", "factor_rate")
 ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
@@ -40,6 +42,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     of a method: `fit(path, no_header=True, validation=other)`. `verbose=None` shows progress
     once a call has taken two seconds. A keyword changes no parameter; if the model stores that
     setting, `partial_fit` keeps it until the parameter is set again.
+
+    The keywords `eval_set=[(X, y)]`, `sample_weight_eval_set`, `base_margin_eval_set` and
+    `base_margin`, as an array, are XGBoost's. `X_val`, `y_val` and `sample_weight_val` are
+    scikit-learn's names for the first two.
 
     Attributes:
         classes_: The two classes; the second is the click.
@@ -64,7 +70,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     factor_bits: int = 20
     factor_rate: float = 0.15
     factor_fields: Columns = None
+    half_life: int = 0
     _from_table = False
+    _had_base_margins = False
+    # Some of the rows that it began with, until their importances are found.
+    _sample: Rows | None = None
+    _importances: NDArray[np.float64] | None = None
     # The parameters in whose place partial_fit goes by what the model has stored.
     _left_to_model: frozenset[str] = frozenset()
 
@@ -100,6 +111,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         factor_bits: int = 20,
         factor_rate: float = 0.15,
         factor_fields: Columns = None,
+        half_life: int = 0,
         threads: int | None = None,
         max_bad_rows: int = 0,
         verbose: bool | None = None,
@@ -133,6 +145,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.factor_bits = factor_bits
         self.factor_rate = factor_rate
         self.factor_fields = factor_fields
+        self.half_life = half_life
         self.threads = threads
         self.max_bad_rows = max_bad_rows
         self.verbose = verbose
@@ -141,6 +154,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         super().__setattr__(name, value)
         if name in self._left_to_model:
             self._left_to_model -= {name}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle holds none of the user's rows.
+        return dict(super().__getstate__()) | {"_sample": None, "_importances": self._weighed()}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -177,7 +194,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
                 return self._learn_afresh(X, y, sample_weight, classes, options)
             if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
                 raise ValueError(f"classes must stay {self.classes_}")
-            self._learn_more(X, self._rows(X, y, sample_weight), options)
+            self._learn_more(X, self._rows(X, y, sample_weight, options), options)
         return self
 
     def tune(
@@ -205,7 +222,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             else:
                 self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
                 best = next(candidate for candidate in self.candidates_ if candidate["chosen"])
-                chosen = {name: best[name] for name in TUNED}
+                chosen = {name: best[name] for name in TUNED if name in best}
             self.set_params(**chosen)
             self._left_to_model |= ROLES
         return self
@@ -220,7 +237,16 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         clicks = self._predict(X, options)
         return np.column_stack([1 - clicks, clicks])
 
-    def predict(self, X: Any, **options: Any) -> NDArray[Any]:
+    def predict(self, X: Any, *, pred_contribs: bool = False, **options: Any) -> NDArray[Any]:
+        """The likelier class.
+
+        With `pred_contribs`, each column's part of the log-odds instead, and last the rest of them.
+        """
+        if pred_contribs:
+            rows = self._rows(X, options=options)
+            return _explaining.contributions(
+                self._model, rows, self._reading() | options, self._verbose()
+            )
         margins = self.decision_function(X, **options)
         if np.isnan(margins).any():
             raise ValueError("a skipped row has no class; predict_proba gives it NaN")
@@ -233,16 +259,67 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         sample_weight: ArrayLike | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """What `ftrl eval --json` gives; try `by="site"`."""
-        rows = self._rows(X, y, sample_weight)
+        """What `ftrl eval --json` gives; try `by="site"`. `baseline` may be an estimator."""
+        rows = self._rows(X, y, sample_weight, options)
+        if isinstance(baseline := options.get("baseline"), FtrlClassifier):
+            check_is_fitted(baseline)
+            if y is not None and not np.array_equal(baseline.classes_, self.classes_):
+                raise ValueError(f"the baseline's classes are {baseline.classes_}")
+            options["baseline"] = baseline._model
         if y is None:
             self._warn_of_classes()
         return self._model.evaluate(rows, self._reading() | options, self._verbose())
 
+    def check(self, X: Any, reference: Any, **options: Any) -> dict[str, Any]:
+        """What `ftrl check --json` gives. `reference` is a good day's rows, or a list of days."""
+        is_list = isinstance(reference, list | tuple) and kind_of(reference) != "dicts"
+        days = [self._rows_to_describe(day) for day in (reference if is_list else [reference])]
+        options = self._reading() | options | {"reference": days}
+        return self._model.check(self._rows_to_describe(X), options, self._verbose())
+
+    def calibrate(
+        self: Self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Self:
+        """A copy that can only score, and is calibrated on these rows, which it has not learned."""
+        rows = self._rows(X, y, sample_weight, options)
+        calibrated = copy.copy(self)
+        with tempfile.TemporaryDirectory() as folder:
+            path = os.path.join(folder, "export")
+            self._model.export(path, self._reading() | options | {"calibrate": rows})
+            calibrated._model = Model.load(path)
+        return calibrated
+
+    def evals_result(self) -> dict[str, dict[str, list[float]]]:
+        """The validation metrics of each pass of the last fit, as XGBoost gives them."""
+        passes = self.metrics_.get("validation")
+        if passes is None:
+            raise ValueError("the last fit had no `eval_set`")
+        names = {"logloss": "log_loss", "auc": "auc"}
+        return {"validation_0": {own: [one[key] for one in passes] for own, key in names.items()}}
+
+    @property
+    def best_iteration(self) -> int:
+        """The pass that validation kept, from 0."""
+        if "best_pass" not in self.metrics_:
+            raise AttributeError("the last fit had no `eval_set`")
+        return int(self.metrics_["best_pass"]) - 1
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """How much each column's part of the log-odds varies, as shares that add up to 1."""
+        check_is_fitted(self)
+        if (shares := self._weighed()) is None:
+            raise AttributeError("importances need a fit on rows in memory; inspect(X) has others")
+        return shares
+
     def inspect(self, X: Any = None, **options: Any) -> dict[str, Any]:
         """What `ftrl inspect --json` gives. With X, it names the strongest weights."""
         check_is_fitted(self)
-        return self._model.inspect(None if X is None else self._rows(X), self._reading() | options)
+        return self._model.inspect(None if X is None else self._rows_to_describe(X), self._reading() | options)
 
     def named_weights(self, X: Any, top: int = 20) -> dict[str, float]:
         """The strongest weights of the features in X, such as {"site=news": 0.4}."""
@@ -259,18 +336,20 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         self._warn_of_classes()
         self._model.save(path)
 
-    def export(self, path: StrPath, *, half: bool = False, text: bool = False) -> None:
+    def export(
+        self, path: StrPath, *, half: bool = False, text: bool = False, **options: Any
+    ) -> None:
         """Writes a small model that can only score."""
         check_is_fitted(self)
         self._warn_of_classes()
-        self._model.export(path, {"half": half, "text": text})
+        self._model.export(path, {"half": half, "text": text} | options)
 
     @classmethod
     def load(cls: type[Self], path: StrPath) -> Self:
         """Reads a model, a checkpoint or an export. Its classes are 0 and 1."""
         model = Model.load(path)
         settings = model.inspect(None, {})["settings"]
-        estimator = cls(**settings | {"seed": int(settings["seed"])})
+        estimator = cls(**settings | {key: int(settings.get(key, 0)) for key in ("seed", "half_life")})
         estimator._model, estimator.classes_ = model, np.array([0, 1])
         return estimator
 
@@ -287,13 +366,16 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         keywords: dict[str, Any],
         tune: bool = False,
     ) -> Self:
-        options = self._settings() | keywords
+        margins = _take_base_margins(keywords)
         name, y = getattr(y, "name", None), _tables.plain_labels(y)
         # A blank estimator takes the new attributes, so that a failure changes nothing.
         fresh = type(self).__new__(type(self))
         fresh.classes_ = _two_classes(y if classes is None else classes)
         rows = fresh._checked_rows(X, y, weights, [], reset=True)
+        rows.base_margins, fresh._had_base_margins = margins, margins is not None
         fresh._from_table = kind_of(rows.data) == "table"
+        fresh._take_validation(keywords, _tables.column_names(rows.data))
+        options = self._settings() | keywords
         if fresh._from_table:
             fresh._name_features(X, rows)
             if y is not None and options["label"] is None:
@@ -301,6 +383,7 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
             _warn_of_periods(rows.data, options)
         fresh._model = Model()
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
+        fresh._sample, fresh._importances = _explaining.sample_of(rows), None
         fresh._left_to_model = ROLES | _stored(keywords)
         for stale in ("n_features_in_", "feature_names_in_", "candidates_", "choices_", "_columns"):
             self.__dict__.pop(stale, None)
@@ -310,17 +393,47 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
     def _learn_more(self, X: Any, rows: Rows, keywords: dict[str, Any]) -> None:
         if rows.labels is None:
             self._warn_of_classes()
+        self._take_validation(keywords, getattr(self, "_columns", []))
         adds = bool(flags({"add_columns": keywords.get("add_columns")}))
         # Roles cannot change, so only new columns need them.
         left = self._left_to_model - ROLES if adds else self._left_to_model
         options = self._settings() | dict.fromkeys(left) | keywords
         self.metrics_ = self._model.learn(rows, options, self._verbose())
+        if self._sample is None or adds:
+            self._sample = _explaining.sample_of(rows)
+        self._importances = None
         # `ignore` adds to what is stored, so its parameter can undo only `add_columns`.
         self._left_to_model |= ROLES | _stored(keywords) - (set() if adds else {"ignore"})
         if adds or "ignore" in keywords:
             self.__dict__.pop("_columns", None)
         if adds and self._from_table:
             self._name_features(X, rows)
+
+    def _take_validation(self, keywords: dict[str, Any], columns: list[str]) -> None:
+        """Makes `validation` of the keywords that give such rows in memory."""
+        sets = list(keywords.pop("eval_set", None) or [])
+        weights = keywords.pop("sample_weight_eval_set", None) or [None]
+        margins = keywords.pop("base_margin_eval_set", None) or [None]
+        X, y, own_weights = (keywords.pop(f"{n}_val", None) for n in ("X", "y", "sample_weight"))
+        if X is not None:
+            sets, weights = [*sets, (X, y)], [own_weights]
+        if not sets:
+            return
+        if len(sets) > 1 or keywords.get("validation") is not None:
+            raise ValueError("give one set of validation rows, as in eval_set=[(X, y)]")
+        X, y = sets[0]
+        rows = keywords["validation"] = self._checked_rows(X, y, weights[0], columns, reset=False)
+        rows.base_margins = _take_base_margins({"base_margin": margins[0]})
+        self._warn_of_base_margins(rows, "base_margin_eval_set")
+
+    def _warn_of_base_margins(self, rows: Rows, keyword: str) -> None:
+        if self._had_base_margins and rows.base_margins is None:
+            warn(f"the model learned on top of base margins, and these rows have no `{keyword}`")
+
+    def _weighed(self) -> NDArray[np.float64] | None:
+        if self._importances is None and self._sample is not None:
+            self._importances = _explaining.importances(self._model, self._sample, self._reading())
+        return self._importances
 
     def _name_features(self, X: Any, rows: Rows) -> None:
         if names := _tables.column_names(rows.data):
@@ -346,10 +459,19 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         return None if self.verbose is None else bool(self.verbose)
 
     def _predict(self, X: Any, options: dict[str, Any]) -> NDArray[np.float64]:
-        rows = self._rows(X)
+        rows = self._rows(X, options=options)
         return self._model.predict(rows, self._reading() | options, self._verbose())
 
-    def _rows(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
+    def _rows(
+        self, X: Any, y: Any = None, weights: Any = None, options: dict[str, Any] | None = None
+    ) -> Rows:
+        """It takes an array of base margins out of `options`."""
+        rows = self._rows_to_describe(X, y, weights)
+        rows.base_margins = _take_base_margins(options or {})
+        self._warn_of_base_margins(rows, "base_margin")
+        return rows
+
+    def _rows_to_describe(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
         check_is_fitted(self)
         if kind_of(X) != "dicts":
             return self._checked_rows(X, y, weights, [], reset=False)
@@ -386,6 +508,14 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
             if reset and not weights.any():
                 raise ValueError("sample_weight is zero for all rows")
         return Rows(X, labels, weights, faults)
+
+
+def _take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:
+    """Unless the option is the name of a column."""
+    if isinstance(options.get("base_margin"), str | None):
+        return None
+    margins: NDArray[Any] = column_or_1d(options.pop("base_margin"), dtype=float)
+    return margins
 
 
 def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """The C API's rows and models as Python objects."""
 
 import ctypes
+import itertools
 import os
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import byref, c_size_t, c_void_p
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -54,6 +55,7 @@ class Rows:
     labels: NDArray[Any] | None = None
     weights: NDArray[Any] | None = None
     faults: _tables.Faults = field(default_factory=dict)
+    base_margins: NDArray[Any] | None = None
 
     @contextmanager
     def opened(self, context: Context) -> Iterator[c_void_p]:
@@ -62,6 +64,10 @@ class Rows:
         held = self._create(context, byref(handle))
         try:
             targets = [None if t is None else _floats(t) for t in (self.labels, self.weights)]
+            if self.base_margins is not None:
+                held.append(_floats(self.base_margins))
+                margins = (handle, _address(held[-1]), c_size_t(len(held[-1])))
+                context.check(library.ftrl_rows_set_base_margins(context.handle, *margins))
             counts = {len(target) for target in targets if target is not None}
             if len(counts) > 1:
                 raise ValueError("y and sample_weight differ in length")
@@ -108,8 +114,33 @@ def _stream_of(table: Any) -> tuple[Any, int]:
     if is_instance(table, "pyarrow.dataset", "Dataset"):
         return _arrow.open_dataset(table), 0
     # Only where they are known: counting the rows of a query would run it.
-    known = is_instance(table, "pyarrow", "Table") or is_instance(table, "polars", "DataFrame")
-    return table, len(table) if known else 0
+    return table, len(table) if _tables.is_in_memory(table) else 0
+
+
+@contextmanager
+def _flags_of(options: dict[str, Any], context: Context) -> Iterator[Any]:
+    """The command's words. Rows and models among the options get names that stand for paths."""
+    with ExitStack() as lent:
+        numbers = itertools.count(1)
+
+        def named(value: Any) -> Any:
+            if isinstance(value, list):
+                return [named(item) for item in value]
+            if not isinstance(value, Rows | Model):
+                return value
+            if isinstance(value, Rows) and kind_of(value.data) == "files":
+                if value.labels is not None or value.weights is not None:
+                    raise ValueError("files hold their own labels and weights")
+                return value.data
+            name = f"(in memory, {next(numbers)})"
+            if isinstance(value, Model):
+                context.call(library.ftrl_context_name_model, c_text(name), value.handle)
+            else:
+                handle = lent.enter_context(value.opened(context))
+                context.call(library.ftrl_context_name_rows, c_text(name), handle)
+            return name
+
+        yield words(flags({name: named(value) for name, value in options.items()}))
 
 
 class Model:
@@ -145,10 +176,9 @@ class Model:
         self, rows: Rows, options: dict[str, Any], verbose: bool | None, tune: bool = False
     ) -> dict[str, Any]:
         """Trains or tunes an empty model, and updates any other."""
-        given = words(flags(options))
 
         def work(context: Context) -> dict[str, Any]:
-            with rows.opened(context) as data:
+            with rows.opened(context) as data, _flags_of(options, context) as given:
                 if self.handle:
                     return context.call(library.ftrl_update, self.handle, data, given)
                 function = library.ftrl_tune if tune else library.ftrl_train
@@ -159,11 +189,9 @@ class Model:
     def predict(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None = False
     ) -> NDArray[np.float64]:
-        given = words(flags(options))
-
         def work(context: Context) -> NDArray[np.float64]:
             scores, count = c_void_p(), c_size_t()
-            with rows.opened(context) as data:
+            with rows.opened(context) as data, _flags_of(options, context) as given:
                 arguments = (self.handle, data, given, byref(scores), byref(count))
                 context.call(library.ftrl_predict, *arguments)
             result = np.empty(count.value)
@@ -175,28 +203,31 @@ class Model:
     def evaluate(self, rows: Rows, options: dict[str, Any], verbose: bool | None) -> dict[str, Any]:
         return self._describe(library.ftrl_eval, rows, options, verbose)
 
+    def check(self, rows: Rows, options: dict[str, Any], verbose: bool | None) -> dict[str, Any]:
+        return self._describe(library.ftrl_check, rows, options, verbose)
+
     def inspect(self, rows: Rows | None, options: dict[str, Any]) -> dict[str, Any]:
         return self._describe(library.ftrl_inspect, rows, options, False)
 
     def _describe(
         self, function: Any, rows: Rows | None, options: dict[str, Any], verbose: bool | None
     ) -> dict[str, Any]:
-        given = words(flags(options))
-
         def work(context: Context) -> dict[str, Any]:
-            with nullcontext() if rows is None else rows.opened(context) as data:
+            opened = nullcontext() if rows is None else rows.opened(context)
+            with opened as data, _flags_of(options, context) as given:
                 return context.call(function, self.handle, data, given)
 
         return Context(verbose).run(work, self)
 
     def save(self, path: StrPath) -> None:
-        self._write(library.ftrl_save, c_text(path))
+        Context().run(lambda c: c.call(library.ftrl_save, self.handle, c_text(path)), self)
 
     def export(self, path: StrPath, options: dict[str, Any]) -> None:
-        self._write(library.ftrl_export, c_text(path), words(flags(options)))
+        def work(context: Context) -> None:
+            with _flags_of(options, context) as given:
+                context.call(library.ftrl_export, self.handle, c_text(path), given)
 
-    def _write(self, function: Any, *arguments: Any) -> None:
-        Context().run(lambda context: context.call(function, self.handle, *arguments), self)
+        Context().run(work, self)
 
 
 def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:

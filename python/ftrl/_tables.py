@@ -15,6 +15,10 @@ def is_instance(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def is_in_memory(table: Any) -> bool:
+    return is_instance(table, "pyarrow", "Table") or is_instance(table, "polars", "DataFrame")
+
+
 def stored_name(column: str) -> str:
     """As the library has it: trimmed, with ASCII letters in lower case."""
     return column.encode().strip().lower().decode()

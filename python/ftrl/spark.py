@@ -175,6 +175,7 @@ class FtrlSparkClassifier(
     factorBits = _param("factorBits", "there are 2^factorBits vectors", TypeConverters.toInt)
     factorRate = _param("factorRate", "the vectors' learning rate", TypeConverters.toFloat)
     factorFields = _param("factorFields", "the columns to pair", TypeConverters.toListString)
+    halfLife = _param("halfLife", "forget half in this many rows", TypeConverters.toInt)
     cross = _param("cross", "products of columns, each as a:b", TypeConverters.toListString)
     numeric = _param("numeric", "columns of magnitudes", TypeConverters.toListString)
     bucket = _param("bucket", "columns of numbers to bucket", TypeConverters.toListString)
@@ -213,7 +214,7 @@ class FtrlSparkClassifier(
         roles = targets | self._given("numeric", "bucket", "multi", "category")
         roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone")
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
-        settings |= self._given("factors", "factorBits", "factorRate", "factorFields")
+        settings |= self._given("factors", "factorBits", "factorRate", "factorFields", "halfLife")
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted(scratch) if scratch else None) as work:
             # Executors under another user must pass through; the name keeps others from the rows.

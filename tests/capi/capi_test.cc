@@ -155,16 +155,24 @@ TEST_F(CApiTest, AnArrowStreamIsCsvWithTheSameCells) {
 
 TEST_F(CApiTest, AFailedUpdateIsTakenBackHoweverFarItGot) {
   WriteFile("a.vw", RandomRows(300, 16, 1).text);
-  for (const Options& rule : {Options{},
-                              {"--delay=8"},
-                              {"--algorithm=ogd", "--l1=0.001"},
-                              {"--factors=16", "--factor-bits=12"}}) {
+  for (const Options& rule :
+       {Options{},
+        {"--delay=8"},
+        {"--algorithm=ogd", "--l1=0.001"},
+        {"--factors=16", "--factor-bits=12"},
+        {"--factors=8", "--factor-bits=9", "--half-life=2420"}}) {
     TrainOn(File("a.vw"), rule);
     const std::string before = Bytes();
     for (const int rows : {5, 4000}) {
       WriteFile("bad.vw", RandomRows(rows, 16, 2).text + "bad\n");
       EXPECT_EQ(ftrl_update(context_, model_, File("bad.vw"),
                             Options{"--alpha=2", nullptr}.data()),
+                FTRL_ERROR_DATA);
+      EXPECT_EQ(
+          ftrl_update(context_, model_, File("bad.vw"),
+                      Options{"--bits=17", "--factor-bits=13", nullptr}.data()),
+          FTRL_ERROR_DATA);
+      EXPECT_EQ(ftrl_update(context_, model_, File("bad.vw"), nullptr),
                 FTRL_ERROR_DATA);
       EXPECT_THAT(ftrl_context_message(context_),
                   HasSubstr(absl::StrCat("line ", rows + 1)));

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <span>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -47,6 +49,14 @@ class PublicDataTest : public CommandTest {
         static_cast<double>(outcome.summary.nonzero_weights.value_or(0)),
         nonzero, 0.01 * nonzero);
     return outcome.warnings;
+  }
+
+  static std::vector<std::string> LinesOf(const std::string& path) {
+    const auto source = OpenPlainBytes(path).value();
+    Buffer<char> text;
+    while (source->Read(1 << 20, text).value() != Flow::kEnd) {
+    }
+    return absl::StrSplit(View(text), '\n', absl::SkipEmpty());
   }
 
   double DelayCost(const std::string& file) {
@@ -147,19 +157,47 @@ TEST_F(PublicDataTest, TuningAloneReachesItsTargets) {
   }
 }
 
+TEST_F(PublicDataTest, ACalibrationOfCriteoHoldsOnLaterRows) {
+  const std::vector<std::string> lines = LinesOf("d/criteo-test.tsv.gz");
+  const auto middle = lines.begin() + std::ssize(lines) / 2;
+  WriteFile("first.tsv", absl::StrJoin(lines.begin(), middle, "\n"));
+  WriteFile("second.tsv", absl::StrJoin(middle, lines.end(), "\n"));
+  Ok("train d/criteo-train.tsv.zst --format criteo --bits 24 -o m");
+  Ok("export m --calibrate first.tsv -o e");
+  EXPECT_NEAR(*Ok("eval e first.tsv").summary.quality->calibration, 1, 0.01);
+  EXPECT_NEAR(*Ok("eval e second.tsv").summary.quality->calibration, 1, 0.04);
+}
+
+TEST_F(PublicDataTest, OrdinaryDaysOfFlightsPassTheCheck) {
+  const std::vector<std::string> lines = LinesOf("d/flights.csv.zst");
+  std::map<std::string, std::string> by_date;
+  for (const std::string& line : std::span(lines).subspan(1))
+    absl::StrAppend(
+        &by_date.try_emplace(line.substr(2, 8), lines[0] + "\n").first->second,
+        line, "\n");
+  std::vector<std::string> days;
+  for (const auto& [date, text] : by_date)
+    WriteFile(days.emplace_back(date + ".csv"), text);
+  // From 21 April to 15 June, over two changes of month.
+  for (auto day = days.begin() + 110; day < days.begin() + 166; ++day) {
+    const std::string week = absl::StrJoin(day - 7, day, " ");
+    Ok("train --ignore date --bucket distance -o m " + week);
+    EXPECT_THAT(
+        *Ok("check m " + *day + " --reference " + week).summary.objections,
+        testing::IsEmpty())
+        << *day;
+  }
+}
+
 TEST_F(PublicDataTest, CriteoAsLibffm) {
   Train("criteo-small.ffm", 0.59007, std::nullopt, 30);
 }
 
 TEST_F(PublicDataTest, ADelayCostsLittleEvenOnSortedRows) {
   EXPECT_LT(DelayCost("d/criteo-train.tsv.zst"), 0.0005);
-  const auto source = OpenPlainBytes("d/criteo-train.tsv.zst").value();
-  Buffer<char> text;
-  while (source->Read(1 << 20, text).value() != Flow::kEnd) {
-  }
+  const std::vector<std::string> lines = LinesOf("d/criteo-train.tsv.zst");
   std::vector<std::pair<absl::string_view, absl::string_view>> by_c2;
-  for (const absl::string_view line :
-       absl::StrSplit(View(text), '\n', absl::SkipEmpty())) {
+  for (const absl::string_view line : lines) {
     by_c2.emplace_back(*std::next(absl::StrSplit(line, '\t').begin(), 15),
                        line);
   }

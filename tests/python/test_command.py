@@ -70,8 +70,8 @@ def test_a_short_script_scores_from_the_text_export(clicks, more):
     at = np.datetime64("2024-03-01T00:00") + 7 * steps
     clicks.assign(score=steps % 5 - 1.5, at=at, base=steps % 3 / 4).to_csv("t.csv", index=False)
     command(f"train t.csv {roles} {more} --bits 9 -o m")
-    command("export m --text -o weights.tsv")
-    command("predict m t.csv -o p")
+    command("export m --text -o weights.tsv" + " --calibrate t.csv" * ("--time" in more))
+    command("predict weights.tsv t.csv -o p")
     printed = run(
         [sys.executable, ROOT / "examples/score_export.py", "weights.tsv", "t.csv"]
     ).stdout

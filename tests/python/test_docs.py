@@ -8,6 +8,7 @@ import re
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from conftest import NATIVE, ROOT, click_log, run
 
@@ -23,7 +24,10 @@ def test_examples_run(clicks, page):
     click_log(3000, 2).to_csv("test.csv", index=False)
     Path("logs").mkdir()
     for day in (1, 2, 3):
-        click_log(5000, 10 + day).to_csv(f"logs/day_{day}.csv.gz", index=False)
+        log = click_log(5000, 10 + day)
+        if page.name == "daily.md":
+            log["at"] = pd.date_range(f"2024-03-0{day}", periods=len(log), freq="17s")
+        log.to_csv(f"logs/day_{day}.csv.gz", index=False)
     counts = clicks.groupby(["site", "device"]).click.agg(clicks="sum", shown="count")
     counts.to_csv("counts.csv")
     Path("examples").symlink_to(ROOT / "examples")

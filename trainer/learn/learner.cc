@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "model/learning/forgetting.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/settings.h"
@@ -40,6 +41,18 @@ PlacedRows Learner::Meet(const SlotRows& features, RowRange range) {
 void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins) {
   Meet(features, range);
+  while (range.size() > 0) {
+    const uint64_t left = RowsBeforeForgetting(model_);
+    const size_t count = std::min<uint64_t>(range.size(), left);
+    LearnBetweenForgettings(
+        {rows, features, {range.begin, range.begin + count}, margins});
+    if (count == left) Forget(model_);
+    range.begin += count;
+  }
+}
+
+void Learner::LearnBetweenForgettings(const Job& job) {
+  const auto& [rows, features, range, margins] = job;
   // Even the first rows need the slots that other processes hold.
   size_t exact = exchange_->spans_processes() ? 0 : range.size();
   if (model_.settings.delay() > 0) {

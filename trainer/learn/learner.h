@@ -67,6 +67,7 @@ class Learner {
     Buffer<float> factor_scratch;
   };
 
+  void LearnBetweenForgettings(const Job& job);
   void LearnExactly(const Job& job);
   // These two take no aggregated rows.
   void LearnPlainRows(const Job& job);

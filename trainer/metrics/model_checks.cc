@@ -4,13 +4,27 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "io/base/globs.h"
 #include "io/base/text.h"
+#include "model/learning/forgetting.h"
 #include "model/table/slot_rows.h"
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
+namespace {
+
+// Neighbours that have learned for themselves hardly ever hold the same.
+bool HoldsCopies(const SlotTable& table) {
+  const uint64_t looked_at = std::min(table.size(), kChunkSlots);
+  uint64_t copies = 0;
+  for (uint64_t slot = 0; slot < looked_at; ++slot)
+    copies += table.IsCopy(slot);
+  return copies > 2 + looked_at / 50;
+}
+
+}  // namespace
 
 void RecentLoss::Update(const LossSums& sums) {
   if (rows_left(sums) > 0) return;
@@ -53,10 +67,23 @@ void WarnOfIdleFactors(const Model& model, Observer& observer) {
 
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer) {
-  // With hashes spread evenly, this is also the share of features that collide.
+  // With hashes spread evenly, new features land on a slot in use that often.
   const double used = static_cast<double>(footer.touched_slots()) /
                       std::ldexp(1, static_cast<int>(model.settings.bits()));
   if (used < 0.5 || model.settings.bits() >= kMostLocalBits) return;
+  const std::string fact = absl::StrFormat(
+      "the table is %.0f%% full, so that share of new features start from "
+      "another's weight. ",
+      100 * used);
+  if (HoldsCopies(model.table)) {
+    return observer.Warn(
+        fact +
+        "Some of it is copies from raising --bits, which more bits would only "
+        "copy again; " +
+        (model.settings.has_half_life()
+             ? "the half-life will clear those that no row uses"
+             : "--half-life clears those that no row uses"));
+  }
   // The features that fill that share, if it can still tell, get four slots
   // each.
   const uint32_t bits = model.settings.bits();
@@ -64,10 +91,22 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
       used < 1 ? bits + 2 +
                      static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))
                : std::max(bits + 7, LearningSettings().bits());
-  observer.Warn(absl::StrFormat(
-      "the table is %.0f%% full, so that share of features collide with "
-      "others. Give --bits %d or more",
-      100 * used, std::min(wanted, kMostLocalBits)));
+  observer.Warn(absl::StrCat(fact, "Give --bits ",
+                             std::min(wanted, kMostLocalBits),
+                             " or more; a table that grows under --init stays "
+                             "as full until --half-life clears it"));
+}
+
+void WarnIfForgettingIsSlow(const LearningSettings& settings,
+                            Observer& observer) {
+  constexpr uint64_t kMostBytesPerRow = 1 << 16;
+  const uint64_t period = ForgettingPeriod(settings);
+  if (period == 0 || ModelBytes(settings) / period <= kMostBytesPerRow) return;
+  observer.Warn(absl::StrCat(
+      "--half-life ", settings.half_life(), " passes over all ",
+      ByteSize(ModelBytes(settings)), " of the model every ",
+      Counted(period, "row"),
+      ", which is slow. It counts rows; give more, or a lower --bits"));
 }
 
 }  // namespace ftrl

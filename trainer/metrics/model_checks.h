@@ -37,6 +37,9 @@ class RecentLoss {
 // If no field, or none that `--factor-fields` names, has taken part.
 void WarnOfIdleFactors(const Model& model, Observer& observer);
 
+void WarnIfForgettingIsSlow(const LearningSettings& settings,
+                            Observer& observer);
+
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer);
 

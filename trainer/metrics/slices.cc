@@ -85,6 +85,18 @@ Slicing Slicer::Finish(std::string column, size_t top) {
   return slicing;
 }
 
+void AddBaseline(const Slicing& baseline, Slicing& slicing) {
+  HashMap<absl::string_view, const Slice*> by_value;
+  for (const Slice& slice : baseline.slices)
+    by_value.try_emplace(slice.value, &slice);
+  for (Slice& slice : slicing.slices) {
+    if (const auto found = by_value.find(slice.value); found != by_value.end())
+      slice.baseline = found->second->quality;
+  }
+  if (slicing.others && baseline.others)
+    slicing.others->baseline = baseline.others->quality;
+}
+
 GroupAuc::GroupAuc(double negative_weight)
     : negative_weight_(negative_weight) {}
 

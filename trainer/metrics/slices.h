@@ -51,6 +51,10 @@ class Slicer {
   std::vector<bool> evicted_;  // By the hash's top bits.
 };
 
+// Gives each slice the quality that it has in `baseline`, which is of the same
+// rows.
+void AddBaseline(const Slicing& baseline, Slicing& slicing);
+
 // Exact, for rows in any order, at 24 bytes a row.
 class GroupAuc {
  public:

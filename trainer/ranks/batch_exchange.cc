@@ -66,6 +66,7 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
   PutItems(&head, 1, out);
   if (!batch.status.ok()) return PutBytes(batch.status.message(), out);
   PutItems(rows.rows.data(), rows.rows.size(), out);
+  PutItems(rows.times.data(), rows.times.size(), out);
   PutItems(rows.called_totals.data(), rows.called_totals.size(), out);
   for (const auto& [row, bad] : rows.bad_rows) {
     const size_t marked = 2 * row + bad.fatal;
@@ -81,6 +82,10 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
               RowBatch& rows) {
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
+  Buffer<Moment> times;
+  TakeItems(words, times);
+  if (!times.empty()) rows.times.Fill(first, Moment());
+  rows.times.Append(times);
   Buffer<size_t> called_totals;
   TakeItems(words, called_totals);
   for (const size_t row : called_totals)

@@ -1,12 +1,14 @@
 #include "trainer/report/report_page.h"
 
-#include <algorithm>
+#include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "trainer/report/slice_order.h"
+#include "io/schema/roles.h"
+#include "trainer/report/report_charts.h"
 #include "trainer/report/summary_tables.h"
 #include "trainer/report/svg_chart.h"
 
@@ -37,25 +39,12 @@ text, circle { fill: currentColor }
 polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 .main { color: #1763c6 } .second { color: #c8600f } .guide { color: #7b8496 }
 .guide polyline { stroke-width: 1; stroke-dasharray: 4 4 }
+.third { color: #2c7a4b }
+.failed, .passed, .warned { margin: 12px 0; padding: 8px 14px; border-left: 4px solid; overflow-wrap: anywhere }
+.failed { border-color: #b3261e; background: #fcebea } .passed { border-color: #2c7a4b; background: #eaf6ee }
+.warned { border-color: #b77900; background: #fdf5e2 } ul { margin: 4px 0; padding-left: 20px }
 </style>
 )";
-
-using Bins = std::vector<AucHistogram::Bin>;
-
-ClassWeights TotalOf(const Bins& bins) {
-  ClassWeights total = {};
-  for (const AucHistogram::Bin& bin : bins) {
-    for (const int label : {0, 1}) total[label] += bin.weights[label];
-  }
-  return total;
-}
-
-std::string Section(absl::string_view title, absl::string_view body,
-                    absl::string_view note, bool wide = false) {
-  return absl::StrCat(wide ? "<section class='wide'>" : "<section>", "<h2>",
-                      EscapeHtml(title), "</h2>", body, "<p>", EscapeHtml(note),
-                      "</p></section>\n");
-}
 
 std::string TableSection(const Table& table) {
   std::string html = "<table>";
@@ -73,127 +62,42 @@ std::string TableSection(const Table& table) {
                  !table.header.empty());
 }
 
-std::string LearningCurve(const Meter& meter) {
-  ChartSeries windows = {"each window", "main", true};
-  ChartSeries running = {"all rows so far", "second", true};
-  LossSums sums;
-  for (const LossSums& window : meter.Windows()) {
-    AddSums(window, 1, sums);
-    const auto rows = static_cast<double>(sums.rows());
-    const double loss = QualityOf(window).log_loss.value_or(NAN);
-    windows.points.push_back(
-        {rows, loss,
-         absl::StrFormat("%s up to row %s: %.5g", Counted(window.rows(), "row"),
-                         WithCommas(sums.rows()), loss)});
-    running.points.push_back({rows, QualityOf(sums).log_loss.value_or(NAN)});
-  }
-  return Section("Log loss by window",
-                 SvgChart({"rows"}, {"log loss"}, {windows, running}),
-                 "Rows are in the order read. In training, each is scored "
-                 "before it is learned.");
+std::string Notice(absl::string_view style, absl::string_view title,
+                   const std::vector<std::string>& items) {
+  std::string html =
+      absl::StrCat("<div class='", style, "'><b>", title, "</b><ul>");
+  for (const std::string& item : items)
+    absl::StrAppend(&html, "<li>", EscapeHtml(item), "</li>");
+  return html + "</ul></div>\n";
 }
 
-// Groups hold equal numbers of predicted clicks, so they are about as noisy as
-// each other however rare clicks are.
-std::string CalibrationChart(const AucHistogram& histogram, const Bins& bins,
-                             uint64_t clicks) {
-  const auto predicted_in = [&](const AucHistogram::Bin& bin) {
-    return (bin.weights[0] + bin.weights[1]) *
-           Probability(histogram.Middle(bin));
-  };
-  double all_predicted = 0;
-  for (const AucHistogram::Bin& bin : bins) all_predicted += predicted_in(bin);
-  const double share =
-      all_predicted /
-      std::clamp(std::sqrt(static_cast<double>(clicks)) / 2, 2.0, 40.0);
-
-  ChartSeries groups = {"groups of rows", "main", true};
-  ChartSeries ideal = {"ideal", "guide", true};
-  double predicted = 0;
-  double weight = 0;
-  double observed = 0;
-  for (const AucHistogram::Bin& bin : bins) {
-    predicted += predicted_in(bin);
-    all_predicted -= predicted_in(bin);
-    weight += bin.weights[0] + bin.weights[1];
-    observed += bin.weights[1];
-    const bool ends_group =
-        predicted >= share && observed > 0 && all_predicted > share / 2;
-    if (!ends_group && &bin != &bins.back()) continue;
-    groups.points.push_back(
-        {predicted / weight, observed / weight,
-         absl::StrFormat("predicted %.3g, observed %.3g", predicted / weight,
-                         observed / weight)});
-    ideal.points.push_back({predicted / weight, predicted / weight});
-    predicted = weight = observed = 0;
+std::string Notices(const ReportContent& content) {
+  std::string html;
+  if (const auto& objections = content.summary.objections) {
+    const bool passed = objections->empty();
+    html = Notice(passed ? "passed" : "failed",
+                  absl::StrCat("The ", GateName(content.summary),
+                               passed ? " passed" : " FAILED"),
+                  *objections);
   }
-  return Section("Calibration",
-                 SvgChart({"predicted click rate", true},
-                          {"observed click rate", true}, {ideal, groups}),
-                 "Both scales are logarithmic. Below the line, the model "
-                 "predicts too many clicks.");
+  if (!content.warnings.empty())
+    html += Notice("warned", "Warnings", content.warnings);
+  return html;
 }
 
-std::string RocChart(const Bins& bins) {
-  const ClassWeights total = TotalOf(bins);
-  ChartSeries curve = {"model", "main", true};
-  ChartSeries chance = {"chance", "guide", true};
-  if (total[0] > 0 && total[1] > 0) {
-    chance.points = {{0, 0}, {1, 1}};
-    curve.points = {{0, 0}};
-    ChartPoint at = {0, 0};
-    for (auto bin = bins.rbegin(); bin != bins.rend(); ++bin) {
-      at.x += bin->weights[0] / total[0];
-      at.y += bin->weights[1] / total[1];
-      if (at.x + at.y > curve.points.back().x + curve.points.back().y + 0.004)
-        curve.points.push_back(at);
-    }
-    curve.points.push_back({1, 1});
+Table ModelTable(const std::vector<ReportedModel>& models) {
+  Table table = {models.size() == 1 ? "Model" : "Models",
+                 "llll",
+                 {"", "name", "fingerprint", "settings"}};
+  for (const ReportedModel& model : models) {
+    table.rows.push_back(
+        {table.rows.empty() ? "model" : "baseline",
+         model.name.empty() ? "(not saved)" : Shortened(model.name),
+         absl::StrFormat("%016x", model.fingerprint),
+         SettingsText(model.settings) +
+             (model.calibrated ? "; calibrated" : "")});
   }
-  return Section("ROC",
-                 SvgChart({"false positive rate"}, {"true positive rate"},
-                          {chance, curve}),
-                 "");
-}
-
-std::string SliceChart(const Slicing& slicing) {
-  ChartAxis x = {Shortened(slicing.column)};
-  ChartSeries observed = {"observed", "main", true};
-  ChartSeries predicted = {"predicted", "second", true};
-  for (const Slice* slice : InReadingOrder(slicing)) {
-    const auto place = static_cast<double>(x.names.size());
-    x.names.push_back(slice->value.empty() ? "(empty)"
-                                           : Shortened(slice->value, 24));
-    const double rate = slice->click_rate.value_or(NAN);
-    observed.points.push_back(
-        {place, rate,
-         absl::StrFormat("%s: %.3g in %s", x.names.back(), rate,
-                         Counted(slice->rows, "row"))});
-    predicted.points.push_back(
-        {place, rate * slice->quality.calibration.value_or(NAN)});
-  }
-  return Section("Click rate by " + x.label,
-                 SvgChart(x, {"click rate"}, {predicted, observed}), "");
-}
-
-std::string FrontierChart(const Tuning& tuning) {
-  ChartSeries frontier = {"frontier", "main", true};
-  ChartSeries others = {"others", "guide", false};
-  ChartSeries chosen = {"chosen", "second", false};
-  for (const Candidate& one : tuning.candidates) {
-    const LearningSettings& s = one.settings;
-    const ChartPoint point = {
-        static_cast<double>(one.nonzero_weights),
-        one.quality.log_loss.value_or(NAN),
-        absl::StrCat("alpha ", s.alpha(), ", beta ", s.beta(), ", l1 ", s.l1(),
-                     ", l2 ", s.l2())};
-    (one.on_frontier ? frontier : others).points.push_back(point);
-    if (one.chosen) chosen.points.push_back(point);
-  }
-  return Section("Size and accuracy",
-                 SvgChart({"nonzero weights", true}, {"log loss"},
-                          {others, frontier, chosen}),
-                 "Point at a candidate for its settings.");
+  return table;
 }
 
 }  // namespace
@@ -206,27 +110,20 @@ absl::StatusOr<ReportFile> ReportFile::Create(FileSystem& disk,
   return report;
 }
 
-absl::Status ReportFile::Write(absl::string_view title,
-                               const BlockReader& reader,
-                               const Summary& summary, const Meter& meter) {
+absl::Status ReportFile::Write(const ReportContent& content) {
   if (!file_) return absl::OkStatus();
   std::vector<std::string> files;
-  for (const InputPath& input : reader.inputs()) files.push_back(input.Name());
-  const Bins bins = meter.histogram().SortedBins();
+  for (const InputPath& input : content.reader.inputs())
+    files.push_back(input.Name());
   std::string page = absl::StrCat(
-      kPageHead, "<title>ftrl: ", title, "</title>\n<h1>", title, "</h1><p>",
+      kPageHead, "<title>ftrl: ", content.title, "</title>\n<h1>",
+      content.title, "</h1>", Notices(content), "<p>",
       EscapeHtml(ShortList(files)), "</p><p>",
-      EscapeHtml(DescribeRoles(reader.schema())), "</p>\n<main>\n");
-  absl::StrAppend(
-      &page, TableSection(Totals(summary)), LearningCurve(meter),
-      CalibrationChart(meter.histogram(), bins, meter.sums().positives()),
-      RocChart(bins));
-  if (summary.tuning) page += FrontierChart(*summary.tuning);
-  for (const Slicing& slicing : summary.slicings) {
-    if (slicing.slices.size() > 1 && HasOwnOrder(slicing))
-      page += SliceChart(slicing);
-  }
-  for (const Table& table : Details(summary)) page += TableSection(table);
+      EscapeHtml(DescribeRoles(content.reader.schema())), "</p>\n<main>\n");
+  absl::StrAppend(&page, TableSection(ModelTable(content.models)),
+                  TableSection(Totals(content.summary)), ChartsOf(content));
+  for (const Table& table : Details(content.summary))
+    page += TableSection(table);
   FTRL_RETURN_IF_ERROR(file_->Append(page + "</main></html>\n"));
   return file_->Commit();
 }

@@ -5,13 +5,44 @@
 
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "io/files/output_file.h"
 #include "io/reader/block_reader.h"
+#include "model/scorer.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/metrics/timeline.h"
 
 namespace ftrl {
+
+struct ReportedModel {
+  static ReportedModel Of(std::string name, const Scorer& scorer,
+                          const Meter* meter = nullptr,
+                          const Timeline* timeline = nullptr) {
+    const ExportHeader& header = scorer.header();
+    return {std::move(name), header.settings(), header.footer().fingerprint(),
+            meter,           timeline,          header.has_calibration()};
+  }
+
+  std::string name;  // Its path, if it has one.
+  LearningSettings settings;
+  uint64_t fingerprint;
+  // Both null if the rows had no labels.
+  const Meter* meter;
+  const Timeline* timeline;
+  bool calibrated = false;
+};
+
+struct ReportContent {
+  absl::string_view title;
+  const BlockReader& reader;
+  const Summary& summary;
+  const std::vector<std::string>& warnings;
+  std::vector<ReportedModel>
+      models;  // The command's own, and then any baseline.
+};
 
 class ReportFile {
  public:
@@ -21,8 +52,7 @@ class ReportFile {
                                            const std::string& path);
 
   // Call it once.
-  absl::Status Write(absl::string_view title, const BlockReader& reader,
-                     const Summary& summary, const Meter& meter);
+  absl::Status Write(const ReportContent& content);
 
  private:
   std::unique_ptr<OutputFile> file_;

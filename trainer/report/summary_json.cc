@@ -7,6 +7,8 @@
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
 #include "io/schema/roles.h"
+#include "model/learning/learned_minutes.h"
+#include "model/margin.h"
 #include "trainer/summary.pb.h"
 
 namespace ftrl {
@@ -27,12 +29,14 @@ void SetQuality(const Quality& quality, auto& report) {
 }
 
 void SetTuning(const Tuning& tuning, Report& report) {
+  const bool has_half_lives = TriesHalfLives(tuning);
   for (const Candidate& one : tuning.candidates) {
     CandidateReport& entry = *report.add_candidates();
     entry.set_alpha(one.settings.alpha());
     entry.set_beta(one.settings.beta());
     entry.set_l1(one.settings.l1());
     entry.set_l2(one.settings.l2());
+    if (has_half_lives) entry.set_half_life(Real(one.settings.half_life()));
     SetMetric(entry.mutable_log_loss(), one.quality.log_loss);
     SetMetric(entry.mutable_auc(), one.quality.auc);
     entry.set_nonzero_weights(Real(one.nonzero_weights));
@@ -65,6 +69,9 @@ void SetSlice(const Slice& slice, MetricsReport& report) {
   report.set_positives(Real(slice.positives));
   SetMetric(report.mutable_click_rate(), slice.click_rate);
   SetQuality(slice.quality, report);
+  if (!slice.baseline) return;
+  SetQuality(*slice.baseline, *report.mutable_baseline());
+  SetMetric(report.mutable_log_loss_difference(), slice.Difference());
 }
 
 void SetEvaluation(const Summary& summary, Report& report) {
@@ -96,6 +103,37 @@ void SetEvaluation(const Summary& summary, Report& report) {
   }
 }
 
+void SetDrift(const Drift& drift, Report& report) {
+  for (const ColumnDrift& one : drift.columns) {
+    ColumnReport& entry = *report.add_columns();
+    entry.set_column(one.column);
+    entry.set_drifted(one.drifted());
+    entry.set_severity(one.severity);
+    if (one.drifted()) entry.set_reason(one.reason);
+    entry.set_empty(one.today.empty);
+    entry.set_reference_empty(one.reference.empty);
+    entry.set_values(one.today.values);
+    entry.set_reference_values(one.reference.values);
+    entry.set_unknown(one.today.unknown);
+    entry.set_reference_unknown(one.reference.unknown);
+    entry.set_new_values(one.new_values);
+    entry.set_shift(one.shift);
+    entry.set_margin_shift(one.margin_shift);
+  }
+  report.set_reference_days(Real(drift.reference_days));
+  report.set_reference_rows(Real(drift.reference_rows));
+  report.set_mean_prediction(drift.mean_prediction);
+  report.set_reference_mean_prediction(drift.reference_mean_prediction);
+}
+
+void SetCalibration(const Calibration& map, Report& report) {
+  for (int k = 0; k < map.margins_size(); ++k) {
+    CalibrationPoint& point = *report.add_calibration_map();
+    point.set_margin(LogOdds(map.margins(k)));
+    point.set_calibrated(LogOdds(map.calibrated(k)));
+  }
+}
+
 void SetSettings(const LearningSettings& s, SettingsReport& report) {
   report.set_algorithm(
       AsFlagWord(LearningSettings::Algorithm_Name(s.algorithm())));
@@ -111,6 +149,7 @@ void SetSettings(const LearningSettings& s, SettingsReport& report) {
   report.set_delay(s.delay());
   report.set_seed(s.seed());
   report.set_sample_negatives(s.sample_negatives());
+  if (s.has_half_life()) report.set_half_life(Real(s.half_life()));
   if (!s.has_factors()) return;
   report.set_factors(s.factors());
   report.set_factor_bits(s.factor_bits());
@@ -146,6 +185,11 @@ void SetInspection(const Inspection& inspection, Report& report) {
   SetSettings(model.settings(), *report.mutable_settings());
   SetSchema(model.schema(), *report.mutable_schema());
   report.set_rows_learned(Real(model.rows_learned()));
+  if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
+      !minutes.empty()) {
+    report.set_first_learned(MinuteText(minutes[0].minute));
+    report.set_last_learned(MinuteText(minutes.back().minute));
+  }
   report.set_bias(model.bias());
   report.set_touched_slots(Real(model.footer().touched_slots()));
   report.set_table_use(inspection.table_use);
@@ -208,6 +252,10 @@ std::string SummaryJson(const Summary& summary) {
                                      summary.chosen_flags.end());
   SetEvaluation(summary, report);
   if (summary.inspection) SetInspection(*summary.inspection, report);
+  if (summary.drift) SetDrift(*summary.drift, report);
+  if (summary.calibration_map) SetCalibration(*summary.calibration_map, report);
+  if (summary.uncalibrated)
+    SetQuality(*summary.uncalibrated, *report.mutable_uncalibrated());
 
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;

@@ -10,6 +10,7 @@
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
 #include "io/schema/roles.h"
+#include "model/learning/learned_minutes.h"
 #include "trainer/report/slice_order.h"
 
 namespace ftrl {
@@ -28,29 +29,6 @@ std::string JoinNames(const auto& names, absl::string_view separator) {
 
 std::string FieldText(const std::string& field) {
   return field.empty() ? "(default)" : Shortened(field);
-}
-
-std::string SettingsText(const LearningSettings& s) {
-  std::string text = AsFlagWord(absl::StrCat(
-      "--algorithm ", LearningSettings::Algorithm_Name(s.algorithm()),
-      " --rate ", LearningSettings::Rate_Name(s.rate())));
-  absl::StrAppend(&text, " --alpha ", s.alpha(), " --beta ", s.beta(), " --l1 ",
-                  s.l1(), " --l2 ", s.l2(), " --bits ", s.bits());
-  if (s.has_max_weight())
-    absl::StrAppend(&text, " --max-weight ", s.max_weight());
-  if (s.passes() != 1) absl::StrAppend(&text, " --passes ", s.passes());
-  if (s.delay() != 0) absl::StrAppend(&text, " --delay ", s.delay());
-  if (s.seed() != 0) absl::StrAppend(&text, " --seed ", s.seed());
-  if (s.has_sample_negatives())
-    absl::StrAppend(&text, " --sample-negatives ", s.sample_negatives());
-  if (s.has_factors()) {
-    absl::StrAppend(&text, " --factors ", s.factors(), " --factor-bits ",
-                    s.factor_bits(), " --factor-rate ", s.factor_rate());
-  }
-  if (!s.factor_fields().empty())
-    absl::StrAppend(&text, " --factor-fields ",
-                    JoinNames(s.factor_fields(), ","));
-  return text;
 }
 
 void AddModel(const Inspection& inspection, Table& table) {
@@ -93,6 +71,11 @@ void AddModel(const Inspection& inspection, Table& table) {
   if (schema.has_reading_rule())
     rows.push_back({"reading rule", absl::StrCat(schema.reading_rule())});
   rows.push_back({"rows learned", WithCommas(model.rows_learned())});
+  if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
+      !minutes.empty())
+    rows.push_back(
+        {"times learned", absl::StrCat(MinuteText(minutes[0].minute), " to ",
+                                       MinuteText(minutes.back().minute))});
   rows.push_back({"bias", MetricText(model.bias())});
   rows.push_back(
       {"table use",
@@ -128,12 +111,39 @@ void AddVerdicts(const Summary& summary, Table& table) {
                                  " (95%: ", MetricText(comparison->low), " to ",
                                  MetricText(comparison->high), ")")});
   }
-  if (const auto& objections = summary.objections) {
+  if (const auto& drift = summary.drift) {
+    rows.push_back({"reference",
+                    absl::StrCat(Counted(drift->reference_rows, "row"), " of ",
+                                 Counted(drift->reference_days, "day"))});
     rows.push_back(
-        {"release gate", objections->empty()
-                             ? "passed"
-                             : "FAILED: " + absl::StrJoin(*objections, "; ")});
+        {"mean prediction",
+         absl::StrCat(MetricText(drift->mean_prediction), ", against ",
+                      MetricText(drift->reference_mean_prediction))});
   }
+  if (summary.uncalibrated)
+    rows.push_back(
+        {"calibration before", MetricText(summary.uncalibrated->calibration)});
+  if (const auto& map = summary.calibration_map) {
+    // Two more lead from the fitted margins to the ends.
+    rows.push_back({"calibrated by",
+                    "a line of " + Counted(std::max(map->margins_size() - 3, 1),
+                                           "piece")});
+  }
+  if (const auto& objections = summary.objections) {
+    rows.push_back({std::string(GateName(summary)),
+                    objections->empty()
+                        ? "passed"
+                        : "FAILED: " + absl::StrJoin(*objections, "; ")});
+  }
+}
+
+// Of numbers.
+void InsertColumn(int place, const std::string& name,
+                  const std::vector<std::string>& cells, Table& table) {
+  table.alignment.insert(place, "r");
+  table.header.insert(table.header.begin() + place, name);
+  for (size_t r = 0; r < cells.size(); ++r)
+    table.rows[r].insert(table.rows[r].begin() + place, cells[r]);
 }
 
 Table CandidateTable(const Tuning& tuning) {
@@ -150,6 +160,15 @@ Table CandidateTable(const Tuning& tuning) {
          absl::StrFormat("%.3f", one.hedge_weight),
          absl::StrCat(one.on_frontier ? "*" : "",
                       one.chosen ? " chosen" : "")});
+  }
+  if (TriesHalfLives(tuning)) {
+    std::vector<std::string> cells;
+    cells.reserve(tuning.candidates.size());
+    for (const Candidate& one : tuning.candidates)
+      cells.push_back(one.settings.has_half_life()
+                          ? WithCommas(one.settings.half_life())
+                          : "none");
+    InsertColumn(4, "half-life", cells, table);
   }
   table.note = absl::StrCat(
       "* On the frontier: no other is both smaller and better. The Hedge "
@@ -218,7 +237,13 @@ Table SliceTable(const Slicing& slicing) {
       "By " + column,
       "lrrrrr",
       {column, "rows", "click rate", "log loss", "AUC", "calibration"}};
+  std::vector<std::string> losses;
+  std::vector<std::string> differences;
   const auto add = [&](const std::string& name, const Slice& slice) {
+    losses.push_back(MetricText(slice.baseline.value_or(Quality()).log_loss));
+    differences.push_back(slice.Difference()
+                              ? absl::StrFormat("%+.5f", *slice.Difference())
+                              : "undefined");
     table.rows.push_back(
         {name, absl::StrCat(slice.partial ? "~" : "", WithCommas(slice.rows)),
          MetricText(slice.click_rate), MetricText(slice.quality.log_loss),
@@ -228,9 +253,47 @@ Table SliceTable(const Slicing& slicing) {
           "~ The column has too many values to follow, so some early rows of "
           "this one may be among the others.";
   };
-  for (const Slice* slice : InReadingOrder(slicing))
+  std::vector<const Slice*> order = InReadingOrder(slicing);
+  std::ranges::stable_sort(order, std::greater(), &Slice::Difference);
+  for (const Slice* slice : order)
     add(slice->value.empty() ? "(empty)" : Shortened(slice->value), *slice);
   if (slicing.others) add("(others)", *slicing.others);
+  if (std::ranges::none_of(order, [](const Slice* slice) {
+        return slice->baseline.has_value();
+      }))
+    return table;
+  InsertColumn(4, "baseline's", losses, table);
+  InsertColumn(5, "difference", differences, table);
+  table.title += ", those that got worse first";
+  return table;
+}
+
+Table DriftTable(const Drift& drift) {
+  Table table = {"Columns",
+                 "llrrrrrrr",
+                 {"column", "", "severity", "empty", "values", "unknown", "new",
+                  "shift", "log-odds"}};
+  const auto percent = [](double share) {
+    return absl::StrFormat("%.1f%%", 100 * share);
+  };
+  const auto pair = [](const std::string& today, const std::string& reference) {
+    return absl::StrCat(today, " (", reference, ")");
+  };
+  for (const ColumnDrift& one : drift.columns) {
+    table.rows.push_back(
+        {FieldText(one.column), one.drifted() ? "DRIFTED" : "",
+         absl::StrFormat("%.2f", one.severity),
+         pair(percent(one.today.empty), percent(one.reference.empty)),
+         pair(WithCommas(std::llrint(one.today.values)),
+              WithCommas(std::llrint(one.reference.values))),
+         pair(percent(one.today.unknown), percent(one.reference.unknown)),
+         percent(one.new_values), percent(one.shift),
+         absl::StrFormat("%+.3f", one.margin_shift)});
+  }
+  table.note =
+      "The reference is in brackets. A column has drifted if its severity is "
+      "above 1. Unknown cells have no weight, and new ones are not in the "
+      "reference.";
   return table;
 }
 
@@ -289,6 +352,34 @@ std::string TableText(Table table) {
 
 }  // namespace
 
+std::string SettingsText(const LearningSettings& s) {
+  std::string text = AsFlagWord(absl::StrCat(
+      "--algorithm ", LearningSettings::Algorithm_Name(s.algorithm()),
+      " --rate ", LearningSettings::Rate_Name(s.rate())));
+  absl::StrAppend(&text, " --alpha ", s.alpha(), " --beta ", s.beta(), " --l1 ",
+                  s.l1(), " --l2 ", s.l2(), " --bits ", s.bits());
+  if (s.has_max_weight())
+    absl::StrAppend(&text, " --max-weight ", s.max_weight());
+  if (s.passes() != 1) absl::StrAppend(&text, " --passes ", s.passes());
+  if (s.delay() != 0) absl::StrAppend(&text, " --delay ", s.delay());
+  if (s.seed() != 0) absl::StrAppend(&text, " --seed ", s.seed());
+  if (s.has_sample_negatives())
+    absl::StrAppend(&text, " --sample-negatives ", s.sample_negatives());
+  if (s.has_half_life()) absl::StrAppend(&text, " --half-life ", s.half_life());
+  if (s.has_factors()) {
+    absl::StrAppend(&text, " --factors ", s.factors(), " --factor-bits ",
+                    s.factor_bits(), " --factor-rate ", s.factor_rate());
+  }
+  if (!s.factor_fields().empty())
+    absl::StrAppend(&text, " --factor-fields ",
+                    JoinNames(s.factor_fields(), ","));
+  return text;
+}
+
+absl::string_view GateName(const Summary& summary) {
+  return summary.drift ? "check" : "release gate";
+}
+
 Table Totals(const Summary& summary) {
   Table table = {"Totals", "ll"};
   auto& rows = table.rows;
@@ -333,6 +424,7 @@ std::vector<Table> Details(const Summary& summary) {
   if (summary.tuning) tables.push_back(CandidateTable(*summary.tuning));
   if (summary.search && summary.search->trials > 0)
     tables.push_back(ChoiceTable(*summary.search));
+  if (summary.drift) tables.push_back(DriftTable(*summary.drift));
   if (summary.validation) tables.push_back(PassTable(*summary.validation));
   for (const Slicing& slicing : summary.slicings)
     tables.push_back(SliceTable(slicing));

@@ -20,9 +20,15 @@ struct Table {
   std::string note = {};
 };
 
+// As flags.
+std::string SettingsText(const LearningSettings& s);
+
+// What gave the objections: "release gate" or "check".
+absl::string_view GateName(const Summary& summary);
+
 // Names and values.
 Table Totals(const Summary& summary);
-// Candidates, passes, slices, weights and fields, where there are any.
+// Candidates, passes, slices, weights, fields and columns, where there are any.
 std::vector<Table> Details(const Summary& summary);
 
 // All of them, in columns of plain text.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "trainer/metrics/timeline.h"
 
 namespace ftrl {
 namespace {
@@ -15,6 +16,11 @@ constexpr double kPlotLeft = 64;
 constexpr double kPlotRight = 500;
 constexpr double kPlotTop = 28;
 constexpr double kPlotBottom = 296;
+
+struct Tick {
+  double at;
+  std::string text;
+};
 
 class Scale {
  public:
@@ -30,7 +36,7 @@ class Scale {
     const double margin =
         std::max((most_ - least_) / 30,
                  most_ == least_ ? std::max(std::abs(most_) / 10, 0.01)
-                                 : std::abs(most_) * 1e-4);
+                                 : std::min(std::abs(most_) * 1e-4, 1.0));
     least_ -= margin;
     most_ += margin;
   }
@@ -38,6 +44,7 @@ class Scale {
     return from_ + (Warp(value) - least_) / (most_ - least_) * (to_ - from_);
   }
   std::vector<double> Ticks() const;
+  std::vector<Tick> TicksOfTime(absl::TimeZone zone) const;
 
  private:
   double Warp(double value) const {
@@ -81,6 +88,26 @@ std::vector<double> Scale::Ticks() const {
   return ticks;
 }
 
+std::vector<Tick> Scale::TicksOfTime(absl::TimeZone zone) const {
+  constexpr int kMostTicks = 6;
+  int64_t step = 1;
+  while (static_cast<double>(step) * kMostTicks < most_ - least_)
+    step = NextRoundDuration(step);
+  const char* const format = step < 60               ? "%H:%M:%S"
+                             : step < kSecondsPerDay ? "%d %b %H:%M"
+                                                     : "%Y-%m-%d";
+  const absl::CivilSecond epoch;
+  const int64_t first =
+      zone.At(absl::FromUnixSeconds(std::llrint(least_))).cs - epoch;
+  std::vector<Tick> ticks;
+  for (int64_t shown = (FloorDivide(first, step) + 1) * step;; shown += step) {
+    const absl::Time time = absl::FromCivil(epoch + shown, zone);
+    const auto at = static_cast<double>(absl::ToUnixSeconds(time));
+    if (at > most_) return ticks;
+    ticks.push_back({at, absl::FormatTime(format, time, zone)});
+  }
+}
+
 std::string TickText(double value) {
   if (value >= 1e9) return absl::StrCat(value / 1e9, "G");
   if (value >= 1e6) return absl::StrCat(value / 1e6, "M");
@@ -93,26 +120,28 @@ void AppendLabel(double x, double y, absl::string_view style,
                         y, style, EscapeHtml(text));
 }
 
-// As many of their places as have room for the longest of them.
-std::vector<double> TicksOfNames(const std::vector<std::string>& names) {
+// Of names, as many as have room for the longest of them.
+std::vector<Tick> TicksAcross(const Scale& scale, const ChartAxis& axis) {
+  if (axis.zone) return scale.TicksOfTime(*axis.zone);
+  std::vector<Tick> ticks;
+  if (axis.names.empty()) {
+    for (const double at : scale.Ticks()) ticks.push_back({at, TickText(at)});
+  }
   size_t longest = 0;
-  for (const std::string& name : names)
+  for (const std::string& name : axis.names)
     longest = std::max(longest, name.size());
-  const size_t stride = 1 + names.size() * (longest + 2) / 64;
-  std::vector<double> ticks;
-  for (size_t i = 0; i < names.size(); i += stride)
-    ticks.push_back(static_cast<double>(i));
+  const size_t stride = 1 + axis.names.size() * (longest + 2) / 64;
+  for (size_t i = 0; i < axis.names.size(); i += stride)
+    ticks.push_back({static_cast<double>(i), axis.names[i]});
   return ticks;
 }
 
-void AppendAxes(const Scale& x, const std::vector<std::string>& names,
-                const Scale& y, std::string& svg) {
-  for (const double tick : names.empty() ? x.Ticks() : TicksOfNames(names)) {
+void AppendAxes(const Scale& x, const ChartAxis& axis, const Scale& y,
+                std::string& svg) {
+  for (const auto& [at, text] : TicksAcross(x, axis)) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%.1f %gV%g'/>",
-                          x.Place(tick), kPlotTop, kPlotBottom);
-    AppendLabel(
-        x.Place(tick), kPlotBottom + 16, "middle",
-        names.empty() ? TickText(tick) : names[static_cast<size_t>(tick)], svg);
+                          x.Place(at), kPlotTop, kPlotBottom);
+    AppendLabel(x.Place(at), kPlotBottom + 16, "middle", text, svg);
   }
   for (const double tick : y.Ticks()) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%g %.1fH%g'/>",
@@ -174,7 +203,7 @@ std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
   std::string svg =
       absl::StrCat("<svg viewBox='0 0 520 340' role='img' aria-label='",
                    EscapeHtml(y.label), " against ", EscapeHtml(x.label), "'>");
-  AppendAxes(across, x.names, up, svg);
+  AppendAxes(across, x, up, svg);
   AppendLabel((kPlotLeft + kPlotRight) / 2, 334, "middle", x.label, svg);
   svg += "<g transform='rotate(-90)'>";
   AppendLabel(-(kPlotTop + kPlotBottom) / 2, 12, "middle", y.label, svg);

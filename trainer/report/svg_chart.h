@@ -4,10 +4,12 @@
 #ifndef FTRL_TRAINER_REPORT_SVG_CHART_H_
 #define FTRL_TRAINER_REPORT_SVG_CHART_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace ftrl {
 
@@ -19,7 +21,7 @@ struct ChartPoint {
 
 struct ChartSeries {
   std::string name;
-  // `main`, `second` or `guide`.
+  // `main`, `second`, `third` or `guide`.
   std::string style;
   bool joined;
   std::vector<ChartPoint> points = {};
@@ -30,6 +32,8 @@ struct ChartAxis {
   bool logarithmic = false;
   // For the x axis: if there are any, they stand in place of 0, 1, 2 and so on.
   std::vector<std::string> names = {};
+  // For the x axis: if set, its numbers are seconds since 1970.
+  std::optional<absl::TimeZone> zone = std::nullopt;
 };
 
 // Points that an axis cannot show are left out. All text is escaped.

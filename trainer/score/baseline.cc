@@ -23,26 +23,32 @@ Baseline::Baseline(const EvalRequest& request, Scorer scorer,
                    Observer& observer)
     : negative_weight_(1 / request.input().presampled_negatives()),
       scorer_(std::move(scorer)),
-      observer_(observer),
-      meter_(negative_weight_) {}
+      observer_(observer) {}
 
 absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
     const EvalRequest& request, std::vector<InputPath> inputs,
     const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--baseline"));
-  FTRL_ASSIGN_OR_RETURN(
-      Scorer scorer,
-      LoadScorer(request.baseline(), request.run(), ModelNeeds::kWeights));
+  const auto& named = environment.attached.named_scorers;
+  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
+                        named.contains(request.baseline())
+                            ? named.at(request.baseline())
+                            : LoadScorer(request.baseline(), request.run(),
+                                         ModelNeeds::kWeights));
   auto baseline = absl::WrapUnique(
       new Baseline(request, std::move(scorer), environment.observer));
   baseline->stop_ = &environment.stop;
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.secondary = true;
+  const ExportHeader& header = baseline->scorer_.header();
+  options.lane.parse.times = header.has_minutes();
   auto stream =
       OpenScored(baseline->scorer_, std::move(inputs), std::move(options),
                  baseline->observer_, environment.stop);
   FTRL_RETURN_IF_ERROR(Located("--baseline", stream.status()));
   baseline->stream_ = *std::move(stream);
+  baseline->minutes_.emplace(header.minutes(), "the baseline",
+                             baseline->stream_->reader().inputs());
   return baseline;
 }
 
@@ -55,7 +61,9 @@ absl::StatusOr<Piece> Baseline::Next(size_t most_rows) {
   return absl::CancelledError("stopped");
 }
 
-absl::Status Baseline::Add(const Piece& piece) {
+absl::Status Baseline::Add(
+    const Piece& piece, absl::FunctionRef<void(RowRange, const Margin*)> take) {
+  aligned_.Resize(piece.range.end);
   for (size_t r = piece.range.begin; r < piece.range.end;) {
     FTRL_ASSIGN_OR_RETURN(const Piece other, Next(piece.range.end - r));
     if (other.kind == Piece::Kind::kEnd) return OutOfStep();
@@ -67,7 +75,9 @@ absl::Status Baseline::Add(const Piece& piece) {
     const Row* const rows = &piece.batch->rows.rows[r];
     const Margin* const margins =
         &other.batch->scores.margins[other.range.begin];
-    meter_.Add(rows, margins, {0, other.range.size()});
+    FTRL_RETURN_IF_ERROR(minutes_->Add(*other.batch, other.range));
+    std::copy_n(margins, other.range.size(), &aligned_[r]);
+    take({r, r + other.range.size()}, aligned_.data());
     for (size_t i = 0; i < other.range.size(); ++i, ++r) {
       if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
         return OutOfStep();
@@ -93,10 +103,11 @@ void Baseline::AddDifference(const Row& row, Margin own, Margin baseline) {
   }
 }
 
-absl::StatusOr<Comparison> Baseline::Finish() {
+absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
   FTRL_ASSIGN_OR_RETURN(const Piece last, Next(1));
   if (last.kind != Piece::Kind::kEnd) return OutOfStep();
-  Comparison comparison = {meter_.quality(), {}, {}, {}};
+  minutes_->EndFile();
+  Comparison comparison = {quality, {}, {}, {}};
   if (sum_c_ == 0) return comparison;
   const double mean = sum_cd_ / sum_c_;
   comparison.difference = mean;
@@ -126,10 +137,25 @@ absl::Status CheckGateOptions(const EvalRequest& request) {
   return absl::OkStatus();
 }
 
-void ApplyGates(const EvalRequest& request, Summary& summary) {
+void ApplyGates(const EvalRequest& request,
+                const std::vector<std::string>& overlaps, Observer& observer,
+                Summary& summary) {
   const auto& range = request.calibration_range();
-  if (!request.fail_if_worse() && range.empty()) return;
-  std::vector<std::string>& objections = summary.objections.emplace();
+  if (request.fail_if_worse() || !range.empty()) summary.objections.emplace();
+  for (const std::string& overlap : overlaps) {
+    if (overlap.empty()) continue;
+    const std::string fault = overlap + ", so its results there are too good";
+    if (request.allow_overlap()) {
+      observer.Note(fault);
+    } else if (summary.objections) {
+      summary.objections->push_back(fault +
+                                    " (--allow-overlap lets that pass)");
+    } else {
+      observer.Warn(fault);
+    }
+  }
+  if (!summary.objections) return;
+  std::vector<std::string>& objections = *summary.objections;
   if (request.fail_if_worse()) {
     const Comparison& comparison = *summary.comparison;
     if (!comparison.low) {

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -20,9 +22,17 @@ class Baseline {
       const EvalRequest& request, std::vector<InputPath> inputs,
       const Environment& environment);
 
-  // Takes each of the model's pieces of rows, skipped ones too.
-  absl::Status Add(const Piece& piece);
-  absl::StatusOr<Comparison> Finish();
+  const Scorer& scorer() const { return scorer_; }
+
+  // Takes each of the model's pieces of rows, skipped ones too. Gives `take`
+  // the rows that both have scored, with the baseline's margins at their
+  // indices.
+  absl::Status Add(const Piece& piece,
+                   absl::FunctionRef<void(RowRange, const Margin*)> take);
+  // `quality` is that of the margins that Add has given.
+  absl::StatusOr<Comparison> Finish(const Quality& quality);
+  // After Finish; see MinuteTally.
+  const std::string& overlap() const { return minutes_->overlap(); }
 
  private:
   Baseline(const EvalRequest& request, Scorer scorer, Observer& observer);
@@ -35,7 +45,8 @@ class Baseline {
   WarningsOnly observer_;
   const StopFlag* stop_ = nullptr;
   std::unique_ptr<RowStream> stream_;
-  Meter meter_;
+  std::optional<MinuteTally> minutes_;
+  Buffer<Margin> aligned_;
   // Over impressions, each of weight c with a difference in loss d.
   double count_ = 0;
   double sum_c_ = 0;
@@ -45,8 +56,11 @@ class Baseline {
 
 absl::Status CheckGateOptions(const EvalRequest& request);
 
-// Sets `summary.objections` if the request has a gate.
-void ApplyGates(const EvalRequest& request, Summary& summary);
+// Sets `summary.objections` if the request has a gate. Each of `overlaps` that
+// is not empty is one too, or else a warning.
+void ApplyGates(const EvalRequest& request,
+                const std::vector<std::string>& overlaps, Observer& observer,
+                Summary& summary);
 
 }  // namespace ftrl
 

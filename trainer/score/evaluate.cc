@@ -5,70 +5,125 @@
 #include "io/formats/format_table.h"
 #include "trainer/commands.h"
 #include "trainer/metrics/slices.h"
+#include "trainer/metrics/timeline.h"
 #include "trainer/report/report_page.h"
 #include "trainer/score/baseline.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
 
+// What is measured alike of the model and of the baseline.
+struct Measures {
+  explicit Measures(const EvalRequest& request)
+      : negative_weight(1 / request.input().presampled_negatives()),
+        meter(negative_weight),
+        timeline(negative_weight) {
+    for (int k = 0; k < request.by_size(); ++k)
+      slicers.emplace_back(negative_weight);
+  }
+
+  void Add(const RowBatch& batch, const Margin* margins, RowRange range,
+           bool by_time) {
+    const Row* const rows = batch.rows.data();
+    meter.Add(rows, margins, range);
+    if (by_time) timeline.Add(rows, batch.times, margins, range);
+    for (size_t k = 0; k < slicers.size(); ++k)
+      slicers[k].Add(rows, margins, batch.keys[k], range);
+  }
+
+  ReportedModel Of(const std::string& name, const Scorer& scorer) const {
+    return ReportedModel::Of(name, scorer, &meter, &timeline);
+  }
+
+  const double negative_weight;
+  Meter meter;
+  Timeline timeline;
+  std::vector<Slicer> slicers;
+};
+
 class Evaluation {
  public:
-  Evaluation(const EvalRequest& request, const Scorer& scorer)
+  // `baseline` may be null. All must outlive it.
+  Evaluation(const EvalRequest& request, const Scorer& scorer,
+             Baseline* baseline)
       : request_(request),
-        negative_weight_(1 / request.input().presampled_negatives()),
-        meter_(negative_weight_),
+        scorer_(scorer),
+        baseline_(baseline),
+        own_(request),
+        of_baseline_(request),
         keys_(request.by().begin(), request.by().end()) {
-    for (int k = 0; k < request.by_size(); ++k)
-      slicers_.emplace_back(negative_weight_);
     const Dialect& asked = request.input().dialect();
     const Format format =
         (asked.has_format() ? asked : scorer.schema().dialect()).format();
     if (request.has_group() || InfoOf(format).has_groups) {
       keys_.push_back(request.has_group() ? request.group() : "qid");
-      groups_.emplace(negative_weight_);
+      groups_.emplace(own_.negative_weight);
     }
   }
 
   const std::vector<std::string>& keys() const { return keys_; }
-  const Meter& meter() const { return meter_; }
+  const Meter& meter() const { return own_.meter; }
 
-  absl::Status Add(const Batch& batch, RowRange range) {
-    const Row* const rows = batch.rows.rows.data();
-    const Margin* const margins = batch.scores.margins.data();
-    meter_.Add(rows, margins, range);
-    for (size_t k = 0; k < slicers_.size(); ++k)
-      slicers_[k].Add(rows, margins, batch.rows.keys[k], range);
-    return groups_ ? groups_->Add(rows, margins,
-                                  batch.rows.keys[slicers_.size()], range)
+  absl::Status Add(const Piece& piece) {
+    const bool by_time = request_.has_report();
+    if (baseline_ != nullptr) {
+      FTRL_RETURN_IF_ERROR(
+          baseline_->Add(piece, [&](RowRange range, const Margin* margins) {
+            of_baseline_.Add(piece.batch->rows, margins, range, by_time);
+          }));
+    }
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    const RowBatch& batch = piece.batch->rows;
+    const Margin* const margins = piece.batch->scores.margins.data();
+    own_.Add(batch, margins, piece.range, by_time);
+    return groups_ ? groups_->Add(batch.rows.data(), margins,
+                                  batch.keys[own_.slicers.size()], piece.range)
                    : absl::OkStatus();
   }
 
-  void Finish(Summary& summary, Observer& observer) {
+  absl::Status Finish(Summary& summary, Observer& observer) {
     const auto warn_if_empty = [&](bool empty, const std::string& key) {
       if (empty)
         observer.Warn(absl::StrCat("no row has a value for ", Quoted(key)));
     };
-    for (size_t k = 0; k < slicers_.size(); ++k) {
-      const Slicing& slicing = summary.slicings.emplace_back(
-          slicers_[k].Finish(keys_[k], request_.top()));
+    for (size_t k = 0; k < own_.slicers.size(); ++k) {
+      Slicing& slicing = summary.slicings.emplace_back(
+          own_.slicers[k].Finish(keys_[k], request_.top()));
+      AddBaseline(of_baseline_.slicers[k].Finish(keys_[k], request_.top()),
+                  slicing);
       warn_if_empty(slicing.slices[0].value.empty() &&
                         slicing.slices[0].rows == summary.rows,
                     keys_[k]);
     }
-    if (!groups_) return;
-    const Grouping grouping = groups_->Finish();
-    if (grouping.groups > 0 || request_.has_group())
-      summary.grouping = grouping;
-    warn_if_empty(grouping.groups == 0 && request_.has_group(), keys_.back());
+    if (groups_) {
+      const Grouping grouping = groups_->Finish();
+      if (grouping.groups > 0 || request_.has_group())
+        summary.grouping = grouping;
+      warn_if_empty(grouping.groups == 0 && request_.has_group(), keys_.back());
+    }
+    if (baseline_ == nullptr) return absl::OkStatus();
+    FTRL_ASSIGN_OR_RETURN(summary.comparison,
+                          baseline_->Finish(of_baseline_.meter.quality()));
+    return absl::OkStatus();
+  }
+
+  std::vector<ReportedModel> Models() const {
+    std::vector models = {own_.Of(request_.model(), scorer_)};
+    if (baseline_ != nullptr)
+      models.push_back(
+          of_baseline_.Of(request_.baseline(), baseline_->scorer()));
+    return models;
   }
 
  private:
   const EvalRequest& request_;
-  const double negative_weight_;
-  Meter meter_;
+  const Scorer& scorer_;
+  Baseline* const baseline_;
+  Measures own_;
+  Measures of_baseline_;
   std::vector<std::string> keys_;  // Those of the slicers, and then the group.
-  std::vector<Slicer> slicers_;
   std::optional<GroupAuc> groups_;
 };
 
@@ -77,11 +132,12 @@ class Evaluation {
 absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
                                  const Environment& environment) {
   const Stopwatch watch;
+  WarningLog log(environment);
   FTRL_RETURN_IF_ERROR(CheckGateOptions(request));
   if (request.has_top() && (request.by().empty() || request.top() == 0))
     return UsageError("--top goes with --by, and is above 0");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
+                        FindInputs(request.files(), log.environment()));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(
       OutputsOf(request), inputs,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
@@ -92,39 +148,40 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   std::unique_ptr<Baseline> baseline;
   if (request.has_baseline()) {
     FTRL_ASSIGN_OR_RETURN(baseline,
-                          Baseline::Open(request, inputs, environment));
+                          Baseline::Open(request, inputs, log.environment()));
   }
 
-  Evaluation evaluation(request, scorer);
+  Evaluation evaluation(request, scorer, baseline.get());
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.keys = evaluation.keys();
+  options.lane.parse.times = FindRole(scorer.schema(), Column::TIME) != nullptr;
   options.is_known = KnownTo(scorer, request.model());
-  FTRL_ASSIGN_OR_RETURN(
-      const auto stream,
-      OpenScored(scorer, std::move(inputs), std::move(options),
-                 environment.observer, environment.stop));
+  FTRL_ASSIGN_OR_RETURN(const auto stream,
+                        OpenScored(scorer, std::move(inputs),
+                                   std::move(options), log, environment.stop));
+  MinuteTally minutes(scorer.header().minutes(), "the model",
+                      stream->reader().inputs());
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(QualityOf(evaluation.meter().sums()).log_loss);
     if (piece.kind == Piece::Kind::kRows)
-      FTRL_RETURN_IF_ERROR(evaluation.Add(*piece.batch, piece.range));
-    return baseline ? baseline->Add(piece) : absl::OkStatus();
+      FTRL_RETURN_IF_ERROR(minutes.Add(*piece.batch, piece.range));
+    return evaluation.Add(piece);
   };
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
-      DrainScored(*stream, scorer, environment.observer, take,
+      DrainScored(*stream, scorer, log, take,
                   {"metrics", "--by, --group and --baseline add to them"}));
   if (summary.rows == 0) return stream->NoRowsTo("evaluate");
 
   evaluation.meter().Summarize(stream->reader().schema(), summary);
   Summarize(scorer.header().footer(), summary);
-  evaluation.Finish(summary, environment.observer);
-  if (baseline) {
-    FTRL_ASSIGN_OR_RETURN(summary.comparison, baseline->Finish());
-  }
-  ApplyGates(request, summary);
+  FTRL_RETURN_IF_ERROR(evaluation.Finish(summary, log));
+  minutes.EndFile();
+  ApplyGates(request, {minutes.overlap(), baseline ? baseline->overlap() : ""},
+             log, summary);
   summary.seconds = watch.Seconds();
-  FTRL_RETURN_IF_ERROR(report.Write("Evaluation", stream->reader(), summary,
-                                    evaluation.meter()));
+  FTRL_RETURN_IF_ERROR(report.Write({"Evaluation", stream->reader(), summary,
+                                     log.warnings(), evaluation.Models()}));
   return summary;
 }
 

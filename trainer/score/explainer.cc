@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <span>
 
 #include "absl/strings/match.h"
@@ -67,6 +68,12 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
                           *scorer_.model(), batch.slots.whole, row)),
                 out);
   }
+  if (!request_.contributions().empty()) {
+    parts_.clear();
+    status_.Update(columns_.Append(batch, row, parts_));
+    for (const double part : parts_)
+      AppendFloat(static_cast<float>(part), out += delimiter_);
+  }
   if (!request_.explain()) return;
   contributions_.clear();
   if (!bad) FindContributions(batch, row);
@@ -111,6 +118,7 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
   amounts_[bias] = scorer_.header().bias();
   amounts_[bias + 1] = batch.rows.rows[row].base_margin;
 
+  amounts_.Add(0);  // The calibration's.
   const size_t first_pair = amounts_.size();
   std::span<const PairTerm> pairs;
   if (!scorer_.factors().empty())
@@ -118,6 +126,11 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
         pairs_.Of(scorer_.factors(), scorer_.Placed(batch.slots.whole), row);
   for (const PairTerm& pair : pairs) amounts_.Add(pair.amount);
 
+  if (scorer_.header().has_calibration()) {
+    amounts_[bias + 2] = static_cast<float>(
+        LogOdds(batch.scores.margins[row]) -
+        std::accumulate(amounts_.begin(), amounts_.end(), 0.0));
+  }
   // Sizes order as their bits do. Of two that tie, the earlier comes first.
   order_.Resize(amounts_.size());
   size_t count = 0;
@@ -133,7 +146,10 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
     contributions_.push_back(
         {i < bias ? &features[i] : nullptr,
          i >= first_pair ? &pairs[i - first_pair] : nullptr,
-         i == bias ? "(bias)" : "(base margin)", amounts_[i]});
+         i == bias       ? "(bias)"
+         : i == bias + 1 ? "(base margin)"
+                         : "(calibration)",
+         amounts_[i]});
   }
 }
 

@@ -1,4 +1,5 @@
-// The cells that `--uncertainty` and `--explain` put after a row's prediction.
+// The cells that `--uncertainty`, `--contributions` and `--explain` put after a
+// row's prediction.
 
 #ifndef FTRL_TRAINER_SCORE_EXPLAINER_H_
 #define FTRL_TRAINER_SCORE_EXPLAINER_H_
@@ -10,6 +11,7 @@
 #include "model/factors/pair_terms.h"
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
+#include "trainer/score/column_parts.h"
 #include "trainer/stream/lane.h"
 
 namespace ftrl {
@@ -22,9 +24,10 @@ class Explainer {
       : request_(request),
         scorer_(scorer),
         delimiter_(delimiter),
+        columns_(request, scorer),
         named_(scorer.shared_schema()) {}
 
-  // For `--explain`, the batch must have the names of its features.
+  // For the last two, the batch must have the names of its features.
   void Append(const Batch& batch, size_t row, std::string& out);
 
   // The first error of any Append.
@@ -45,6 +48,8 @@ class Explainer {
   const PredictRequest& request_;
   const Scorer& scorer_;
   const char delimiter_;
+  ColumnParts columns_;
+  std::vector<double> parts_;
   NamedRow named_;
   PairTerms pairs_;
   Buffer<float> amounts_;

@@ -1,6 +1,13 @@
+#include <algorithm>
+#include <utility>
+
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "io/files/compress.h"
 #include "trainer/commands.h"
+#include "trainer/metrics/calibration_fit.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -23,6 +30,55 @@ class NamedSink : public ByteSink {
   ByteSink& file_;
 };
 
+// Fits a map on the rows, and puts it into `summary` with what they showed.
+absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
+                                  const Scorer& scorer,
+                                  const Environment& environment) {
+  constexpr uint64_t kFewRowsOfClass = 100;
+  Observer& observer = environment.observer;
+  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
+                        FindInputs(request.calibrate(), environment));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
+  StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
+  options.lane.parse.times = scorer.header().has_minutes();
+  options.is_known = KnownTo(scorer, request.model());
+  FTRL_ASSIGN_OR_RETURN(
+      const auto stream,
+      OpenScored(scorer, std::move(inputs), std::move(options), observer,
+                 environment.stop));
+  Meter meter(1 / request.input().presampled_negatives());
+  MinuteTally minutes(scorer.header().minutes(), "the model",
+                      stream->reader().inputs());
+  const auto take = [&](const Piece& piece) {
+    stream->ShowProgress(QualityOf(meter.sums()).log_loss);
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    meter.Add(piece.batch->rows.rows.data(), piece.batch->scores.margins.data(),
+              piece.range);
+    return minutes.Add(*piece.batch, piece.range);
+  };
+  FTRL_ASSIGN_OR_RETURN(Summary summary,
+                        DrainScored(*stream, scorer, observer, take));
+  if (summary.rows == 0) return stream->NoRowsTo("calibrate on");
+  meter.Summarize(stream->reader().schema(), summary);
+  summary.uncalibrated = std::exchange(summary.quality, std::nullopt);
+  if (!summary.uncalibrated->normalized_entropy)
+    return DataError("--calibrate needs rows of both classes");
+  minutes.EndFile();
+  if (!minutes.overlap().empty())
+    observer.Warn(minutes.overlap() +
+                  ", so a calibration fitted there may not hold for new rows");
+  const uint64_t rarer =
+      std::min(*summary.positives,
+               summary.impressions.value_or(summary.rows) - *summary.positives);
+  if (rarer < kFewRowsOfClass)
+    observer.Warn(absl::StrCat(
+        "--calibrate has only ", Counted(rarer, "row"),
+        " of one class, so chance may put it off by more than a tenth"));
+  summary.calibration_map = FitCalibration(meter);
+  summary.limited_by.clear();
+  return summary;
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> Export(const ExportRequest& request,
@@ -32,14 +88,22 @@ absl::StatusOr<Summary> Export(const ExportRequest& request,
                                          {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
                         ScorerOf(request, environment, ModelNeeds::kWeights));
+  Summary summary;
+  summary.reads_rows = false;
+  if (request.calibrate().empty()) {
+    WarnIfInputFlagsAreIdle(request.input(), "--calibrate",
+                            environment.observer);
+  } else {
+    FTRL_ASSIGN_OR_RETURN(
+        summary, Calibrate(request, scorer.WithCalibration({}), environment));
+    scorer = scorer.WithCalibration(*summary.calibration_map);
+  }
   NamedSink sink(request.output(), *output);
   FTRL_RETURN_IF_ERROR(scorer.Export({request.half(), request.text()}, sink));
   if (environment.stop) return absl::CancelledError("stopped");
   FTRL_RETURN_IF_ERROR(output->Commit());
-  Summary summary;
-  summary.reads_rows = false;
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();
   return summary;

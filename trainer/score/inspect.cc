@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "google/protobuf/util/message_differencer.h"
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
@@ -183,12 +182,8 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
        request.top() == 0))
     return UsageError(
         "--top goes with --data or a model with factors, and is above 0");
-  if (request.files().empty() &&
-      !google::protobuf::util::MessageDifferencer::Equivalent(request.input(),
-                                                              InputOptions()))
-    environment.observer.Warn(
-        "the flags for input do nothing here: there is no --data");
-
+  if (request.files().empty())
+    WarnIfInputFlagsAreIdle(request.input(), "--data", environment.observer);
   Inspection inspection;
   inspection.model = scorer.header();
   inspection.is_export = scorer.is_export();
@@ -215,6 +210,8 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   }
   inspection.pairs = pairs.Strongest(request.top());
   summary.inspection = std::move(inspection);
+  if (scorer.header().has_calibration())
+    summary.calibration_map = scorer.header().calibration();
   Summarize(scorer.header().footer(), summary);
   summary.seconds = watch.Seconds();
   return summary;

@@ -6,6 +6,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "trainer/commands.h"
+#include "trainer/score/column_parts.h"
 #include "trainer/score/explainer.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/stream/scored_stream.h"
@@ -32,6 +33,11 @@ absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
     line += ',';
   }
   if (request.uncertainty()) line += "uncertainty,";
+  for (const std::string& column : request.contributions()) {
+    AppendCell("part_" + column, ',', line);
+    line += ',';
+  }
+  if (!request.contributions().empty()) line += "rest,";
   for (uint32_t k = 1; request.explain() && k <= request.top(); ++k)
     absl::StrAppend(&line, "feature_", k, ",contribution_", k, ",");
   line.back() = '\n';
@@ -68,8 +74,11 @@ class NumberSink final : public PredictionSink {
   NumberSink(const PredictRequest& request, std::vector<double>& scores)
       : request_(request), scores_(scores) {}
 
-  absl::Status Prepare(const Scorer& /*scorer*/,
-                       StreamOptions& /*options*/) override {
+  absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
+    if (!request_.contributions().empty()) {
+      options.input.needs_names = options.lane.parse.names = true;
+      columns_.emplace(request_, scorer);
+    }
     if (!request_.explain() && !request_.uncertainty() &&
         request_.header().empty())
       return absl::OkStatus();
@@ -83,6 +92,8 @@ class NumberSink final : public PredictionSink {
       scores_.push_back(piece.kind == Piece::Kind::kSkipped ? NAN
                         : request_.margin()                 ? LogOdds(margin)
                                             : Probability(margin));
+      if (columns_)
+        FTRL_RETURN_IF_ERROR(columns_->Append(*piece.batch, r, scores_));
     }
     return absl::OkStatus();
   }
@@ -90,6 +101,7 @@ class NumberSink final : public PredictionSink {
  private:
   const PredictRequest& request_;
   std::vector<double>& scores_;
+  std::optional<ColumnParts> columns_;
 };
 
 // The lanes write the lines.
@@ -103,10 +115,11 @@ class TextSink final : public PredictionSink {
   }
 
   absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
-    options.input.needs_names = request_.explain();
-    options.lane.parse = {.names = request_.explain(), .ids = true};
-    options.lane.make_finish = [this, &scorer]() -> LaneOptions::Finish {
-      if (!request_.explain() && !request_.uncertainty())
+    const bool names = request_.explain() || !request_.contributions().empty();
+    options.input.needs_names = names;
+    options.lane.parse = {.names = names, .ids = true};
+    options.lane.make_finish = [this, &scorer, names]() -> LaneOptions::Finish {
+      if (!names && !request_.uncertainty())
         return [this](Batch& batch) { WriteLines(style_, batch); };
       const auto explainer =
           std::make_shared<Explainer>(request_, scorer, style_.delimiter);
@@ -180,6 +193,7 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
   options.is_known = KnownTo(scorer, request.model());
   FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
+  WarnOfUnknownContributions(request, scorer.schema(), environment.observer);
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options),

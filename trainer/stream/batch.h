@@ -62,7 +62,7 @@ struct Batch {
   BlockPart part;
   RowBatch rows;
   BatchSlots slots;        // With LaneOptions::slots.
-  BatchFeatures features;  // Without that, or with ParseOptions::names.
+  BatchFeatures features;  // Without that, or if names or they are wanted.
   BatchScores scores;
 };
 

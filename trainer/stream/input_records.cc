@@ -50,6 +50,8 @@ bool StillHolds(const std::string& path, const Excerpt& excerpt) {
 absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files) {
   std::string digest;
   for (const InputPath& file : files) {
+    // Such rows go with no checkpoint, and no other process.
+    if (file.source && !file.stamp) continue;
     FTRL_ASSIGN_OR_RETURN(
         const Excerpt head,
         TakeExcerpt(file.path, 0, std::min(*file.size, kExcerptBytes)));

@@ -29,8 +29,8 @@ void ClaimRoom(Buffer<T>& buffer, size_t count) {
 
 ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
   ParseOptions parse = options.parse;
-  parse.fields |= !options.slots || parse.names || !schema.crosses().empty() ||
-                  options.slots->factors.roster;
+  parse.fields |= !options.slots || options.keeps_features || parse.names ||
+                  !schema.crosses().empty() || options.slots->factors.roster;
   return parse;
 }
 
@@ -63,7 +63,8 @@ absl::Status Lane::Parse(Batch& batch) {
   BlockPart& part = batch.part;
   if (part.starts_block) {
     FTRL_ASSIGN_OR_RETURN(parser_, parsers_.Start(block_));
-    keeps_features_ = !slots_ || options_.parse.names ||
+    keeps_features_ = !slots_ || options_.keeps_features ||
+                      options_.parse.names ||
                       block_.layout->HasKey(KeySource::Kind::kField);
     if (options_.checksums) checksum_ = Checksum(View(block_.bytes));
   }

@@ -21,6 +21,7 @@ struct LaneOptions {
   // If unset, batches keep their features, with fields.
   std::optional<SlotOptions> slots = std::nullopt;
   bool checksums = false;
+  bool keeps_features = false;  // Beside their slots.
   // More work on each batch. Each lane makes its own, which may keep state.
   using Finish = std::function<void(Batch&)>;
   std::function<Finish()> make_finish = nullptr;

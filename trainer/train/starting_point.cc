@@ -98,6 +98,10 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
                         LoadModel(request.init(), threads, parts));
   Model& model = file.model;
   const LearningSettings before = model.settings;
+  if (parts.share().count > 1 && request.settings().has_bits() &&
+      request.settings().bits() > before.bits())
+    return UsageError(
+        "--bits cannot grow across ranks; raise it in a run of ftrl");
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
   environment.observer.Note(
       absl::StrCat("going on from ", Printable(request.init()),
@@ -106,6 +110,14 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
     environment.observer.Note("changing " + change);
   }
 
+  if (model.settings.bits() > before.bits() ||
+      (before.has_factors() &&
+       model.settings.factor_bits() > before.factor_bits())) {
+    environment.observer.Note(
+        "each slot is copied to all that its features can move to, so the "
+        "table is as full as before, until --half-life clears the copies that "
+        "no row uses");
+  }
   if (model.settings.passes() > 1 && !request.settings().has_passes()) {
     environment.observer.Note(
         absl::StrCat("making ", model.settings.passes(),

@@ -16,9 +16,11 @@
 #include "trainer/learn/sampling.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/model_checks.h"
+#include "trainer/metrics/timeline.h"
 #include "trainer/ranks/peers.h"
 #include "trainer/report/report_page.h"
 #include "trainer/stream/input_records.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
@@ -48,11 +50,12 @@ LearnerThreads ThreadsToLearn(const RunOptions& options,
 
 class TrainingRun {
  public:
-  TrainingRun(const TrainRequest& request, const Environment& environment,
-              Peers& peers, int threads, StartingPoint start,
+  TrainingRun(const TrainRequest& request, const WarningLog& log, Peers& peers,
+              int threads, StartingPoint start,
               std::unique_ptr<Checkpointer> checkpointer)
       : request_(request),
-        environment_(environment),
+        log_(log),
+        environment_(log.environment()),
         peers_(peers),
         threads_(threads),
         start_(std::move(start)),
@@ -63,6 +66,7 @@ class TrainingRun {
                  peers.MakeExchange(learner_threads_.count)),
         sampling_(model_.settings, state_.presampled_negatives()),
         first_pass_(sampling_.negative_weight(), state_),
+        timeline_(sampling_.negative_weight()),
         all_passes_(state_.sums()),
         recent_(all_passes_) {}
 
@@ -81,9 +85,13 @@ class TrainingRun {
   absl::Status Validate(uint32_t passes_ended);
   absl::StatusOr<ModelFooter> WriteResult(OutputFile& output);
   absl::Status SaveCheckpoint();
+  // Brings the model's record up to date.
+  void RecordMinutes();
+  void WarnOfModel(const Summary& summary, const ModelFooter& footer) const;
   absl::Status Stop();
 
   const TrainRequest& request_;
+  const WarningLog& log_;
   const Environment& environment_;
   Peers& peers_;
   const int threads_;
@@ -100,12 +108,14 @@ class TrainingRun {
   std::string lines_;
   SlotRows kept_;
   Meter first_pass_;
+  Timeline timeline_;  // Only for a report.
   LossSums all_passes_;
   RecentLoss recent_;
   std::optional<PredictionsFile> predictions_;
   std::unique_ptr<Validator> validator_;  // May be null.
   std::optional<BestModel> best_;         // With a validator.
   std::unique_ptr<RowStream> stream_;
+  std::optional<MinuteTally> minutes_;  // If the rows have times.
 };
 
 absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
@@ -121,7 +131,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   options.input.is_live = request_.has_predictions() || checkpointer_;
   options.input.reading_rule = ReadingRuleOf(start_);
 
-  options.lane = {.parse = {.ids = request_.has_predictions()},
+  options.lane = {.parse = {.ids = request_.has_predictions(), .times = true},
                   .slots = SlotOptions{model_.settings.bits()},
                   .checksums = checkpointer_ != nullptr};
   options.factors = [this](const Schema& schema) {
@@ -152,6 +162,10 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(learner_.Employ(stream_->crew()));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model_.schema));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
+  WarnIfForgettingIsSlow(model_.settings, environment_.observer);
+  if (FindRole(model_.schema, Column::TIME) != nullptr)
+    minutes_.emplace(model_.minutes, "the model", stream_->reader().inputs(),
+                     state_);
   if (model_.settings.has_factors()) {
     environment_.observer.Note(
         absl::StrCat("the model takes ", ByteSize(ModelBytes(model_.settings)),
@@ -209,6 +223,7 @@ absl::Status TrainingRun::LearnAll() {
 absl::Status TrainingRun::Validate(uint32_t passes_ended) {
   if (!validator_ || validator_->passes() >= passes_ended)
     return absl::OkStatus();
+  RecordMinutes();
   learner_.ExportPending();
   const PendingApplied applied(model_);
   FTRL_RETURN_IF_ERROR(validator_->ScorePass());
@@ -244,6 +259,10 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   const Batch& batch = *piece.batch;
   const bool first_pass = batch.part.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
+    if (minutes_) {
+      FTRL_RETURN_IF_ERROR(minutes_->Add(batch, piece.range));
+      FTRL_RETURN_IF_ERROR(CheckNoOverlap(*minutes_, request_.allow_overlap()));
+    }
     if (Rollback* const rollback = environment_.attached.rollback)
       FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots.whole, piece.range));
     const Row* const rows = sampling_.Sample(
@@ -252,6 +271,8 @@ absl::Status TrainingRun::Take(const Piece& piece) {
           request_.has_predictions() && first_pass);
     if (first_pass) {
       first_pass_.Add(rows, margins_.data(), piece.range);
+      if (request_.has_report())
+        timeline_.Add(rows, batch.rows.times, margins_.data(), piece.range);
       all_passes_ = first_pass_.sums();
     } else {
       AddLosses(rows, margins_.data(), piece.range, sampling_.negative_weight(),
@@ -267,6 +288,10 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   return predictions_->Append(lines_);
 }
 
+void TrainingRun::RecordMinutes() {
+  if (minutes_) model_.minutes = minutes_->Total();
+}
+
 absl::Status TrainingRun::SaveCheckpoint() {
   if (predictions_) {
     FTRL_ASSIGN_OR_RETURN(*state_.mutable_predictions(), predictions_->Sync());
@@ -277,6 +302,8 @@ absl::Status TrainingRun::SaveCheckpoint() {
   FTRL_RETURN_IF_ERROR(RecordInputs(stream_->reader().inputs(), state_));
   state_.set_skipped_rows(stream_->skipped_rows());
   first_pass_.Save(state_);
+  if (minutes_) minutes_->Save(state_);
+  RecordMinutes();
   learner_.ExportPending();
   return checkpointer_->Save(model_, state_);
 }
@@ -314,6 +341,19 @@ absl::StatusOr<ModelFooter> TrainingRun::WriteResult(OutputFile& output) {
   return DescribeModel(model_, threads_, peers_.table());
 }
 
+void TrainingRun::WarnOfModel(const Summary& summary,
+                              const ModelFooter& footer) const {
+  Observer& observer = environment_.observer;
+  recent_.WarnIfWorseThanConstant(all_passes_, observer);
+  WarnIfCrowded(model_, footer, observer);
+  WarnOfIdleFactors(model_, observer);
+  const bool one_class =
+      summary.positives == 0 ||
+      summary.positives == summary.impressions.value_or(summary.rows);
+  if (one_class && environment_.attached.rollback == nullptr)
+    observer.Warn("all rows have the same label; is --label right?");
+}
+
 absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
                                             ReportFile& report,
                                             const Oversight& oversight) {
@@ -328,6 +368,11 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
       summary);
   first_pass_.Summarize(model_.schema, summary);
   if (summary.rows == 0) return stream_->NoRowsTo("learn");
+  if (minutes_) {
+    minutes_->EndFile();
+    FTRL_RETURN_IF_ERROR(CheckNoOverlap(*minutes_, request_.allow_overlap()));
+  }
+  RecordMinutes();
   if (validator_) summary.validation = validator_->Results();
 
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(output));
@@ -339,21 +384,16 @@ absl::StatusOr<Summary> TrainingRun::Finish(OutputFile& output,
   FTRL_RETURN_IF_ERROR(output.Commit());
   FTRL_RETURN_IF_ERROR(predicted);
   summary.seconds = oversight.watch.Seconds();
+  WarnOfModel(summary, footer);
   FTRL_RETURN_IF_ERROR(
-      report.Write(oversight.title, stream_->reader(), summary, first_pass_));
+      report.Write({oversight.title,
+                    stream_->reader(),
+                    summary,
+                    log_.warnings(),
+                    {{request_.output(), model_.settings, footer.fingerprint(),
+                      &first_pass_, &timeline_}}}));
   if (checkpointer_) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
   if (validator_) best_->Remove();
-
-  recent_.WarnIfWorseThanConstant(all_passes_, environment_.observer);
-  WarnIfCrowded(model_, footer, environment_.observer);
-  WarnOfIdleFactors(model_, environment_.observer);
-  const bool one_class =
-      summary.positives == 0 ||
-      summary.positives == summary.impressions.value_or(summary.rows);
-  if (one_class && environment_.attached.rollback == nullptr) {
-    environment_.observer.Warn(
-        "all rows have the same label; is --label right?");
-  }
   if (environment_.attached.model != nullptr)
     *environment_.attached.model = result_;
   return summary;
@@ -368,7 +408,9 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
 
 absl::StatusOr<Summary> TrainUnder(const Oversight& oversight,
                                    const TrainRequest& request,
-                                   const Environment& environment) {
+                                   const Environment& given) {
+  WarningLog log(given);
+  const Environment& environment = log.environment();
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   const std::unique_ptr<Peers> peers = Peers::Of(environment);
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
@@ -387,7 +429,7 @@ absl::StatusOr<Summary> TrainUnder(const Oversight& oversight,
   FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                         FindStartingPoint(request, inputs, checkpointer.get(),
                                           environment, peers->table()));
-  TrainingRun run(request, environment, *peers, threads, std::move(start),
+  TrainingRun run(request, log, *peers, threads, std::move(start),
                   std::move(checkpointer));
   FTRL_RETURN_IF_ERROR(run.Open(std::move(inputs)));
   FTRL_RETURN_IF_ERROR(run.LearnAll());

@@ -21,7 +21,7 @@ struct Oversight {
 
 absl::StatusOr<Summary> TrainUnder(const Oversight& oversight,
                                    const TrainRequest& request,
-                                   const Environment& environment);
+                                   const Environment& given);
 
 }  // namespace ftrl
 

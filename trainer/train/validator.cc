@@ -57,7 +57,9 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
 void Validator::WarnIfLearned(const std::vector<InputPath>& learned) const {
   for (const InputPath& own : inputs_) {
     for (const InputPath& other : learned) {
-      if (own.size != other.size || !SameFile(own.path, other.path)) continue;
+      if (own.size != other.size || !own.stamp ||
+          !SameFile(own.path, other.path))
+        continue;
       return environment_.observer.Warn(
           absl::StrCat("--validation ", own.Name(),
                        " is learned too, so its loss cannot show overfitting"));

@@ -39,28 +39,34 @@ TrainRequest RequestToTrain(const TuneRequest& request, const Recipe& recipe) {
   *training.mutable_settings() = recipe.settings;
   if (request.has_output()) training.set_output(request.output());
   if (request.has_report()) training.set_report(request.report());
+  if (request.has_init()) training.set_init(request.init());
+  training.set_allow_overlap(request.allow_overlap());
   return training;
 }
 
 }  // namespace
 
 absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
+                                          const Ancestor& ancestor,
                                           std::vector<InputPath> inputs,
-                                          const Environment& environment) {
+                                          const WarningLog& log) {
+  const Environment& environment = log.environment();
   Oversight oversight = {"Tuning"};
   FTRL_RETURN_IF_ERROR(CheckAutoRequest(request, inputs, environment));
-  FTRL_ASSIGN_OR_RETURN(const Sample sample,
-                        Sample::Take(request, std::move(inputs), environment));
+  FTRL_ASSIGN_OR_RETURN(
+      const Sample sample,
+      Sample::Take(request, ancestor, std::move(inputs), environment));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request.settings(), sample.schema));
   Search search;
   FTRL_ASSIGN_OR_RETURN(Recipe recipe,
                         Searcher(request, sample, environment).Run(search));
+  recipe.settings = ancestor.Stated(recipe.settings);
   search.seconds = oversight.watch.Seconds();
 
   bool is_too_large = false;
   oversight.review = [&](Summary& summary) {
     summary.search = search;
-    summary.chosen_flags = ArgumentsOf(recipe, request.run());
+    summary.chosen_flags = ArgumentsOf(recipe, request);
     const uint64_t size = summary.nonzero_weights.value_or(0);
     is_too_large = request.has_max_nonzero() && size > request.max_nonzero();
     return is_too_large

@@ -7,12 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "trainer/run.h"
+#include "trainer/tune/ancestor.h"
 
 namespace ftrl {
 
 absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
+                                          const Ancestor& ancestor,
                                           std::vector<InputPath> inputs,
-                                          const Environment& environment);
+                                          const WarningLog& log);
 
 }  // namespace ftrl
 

@@ -7,6 +7,7 @@
 
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
+#include "trainer/tune/axes.h"
 
 namespace ftrl {
 namespace {
@@ -14,25 +15,26 @@ namespace {
 using Values = std::vector<double>;
 using Settings = LearningSettings;
 
-Values GivenOr(const google::protobuf::RepeatedField<double>& given,
-               Values usual) {
-  const std::set<double> distinct(given.begin(), given.end());
-  return given.empty() ? std::move(usual)
-                       : Values(distinct.begin(), distinct.end());
-}
-
 // Charged on every row, the usual ones would be far too large.
 bool TakesPenalties(const TuneRequest& request) {
   return !RuleOf(request.settings()).charges_each_row;
 }
 
+// A model to go on from has a rung of its own.
+Ladder LadderOn(const Axis& axis, const TuneRequest& request, Values usual) {
+  if (request.has_init()) usual.push_back(axis.get(request.settings()));
+  const auto& given = (request.*axis.list)();
+  const std::set<double> rungs = given.empty()
+                                     ? std::set(usual.begin(), usual.end())
+                                     : std::set(given.begin(), given.end());
+  return {axis.get, axis.set, {rungs.begin(), rungs.end()}};
+}
+
 Ladder AlphaLadder(const TuneRequest& request) {
-  return {[](const Settings& s) { return s.alpha(); },
-          [](Settings& s, double x) { s.set_alpha(x); },
-          GivenOr(request.alpha(),
-                  {0.003, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.07,
-                   0.1,   0.15,  0.2,  0.3,   0.5,  0.7,  1,    1.5,
-                   2,     3,     5,    10,    20,   50})};
+  return LadderOn(
+      kAlphaAxis, request,
+      {0.003, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2,
+       0.3,   0.5,   0.7,  1,     1.5,  2,    3,    5,    10,  20,   50});
 }
 
 size_t NearestRung(const Ladder& ladder, const Settings& settings) {
@@ -46,28 +48,24 @@ size_t NearestRung(const Ladder& ladder, const Settings& settings) {
 }  // namespace
 
 Ladder PenaltyLadder(const TuneRequest& request) {
-  return {[](const Settings& s) { return s.l1(); },
-          [](Settings& s, double x) { s.set_l1(x); },
-          GivenOr(request.l1(), TakesPenalties(request)
-                                    ? Values{0, 0.1, 0.3, 1, 2, 4, 8, 16, 32,
-                                             64, 128, 256, 512}
-                                    : Values{0})};
+  return LadderOn(kL1Axis, request,
+                  TakesPenalties(request) ? Values{0, 0.1, 0.3, 1, 2, 4, 8, 16,
+                                                   32, 64, 128, 256, 512}
+                                          : Values{0});
 }
 
 std::vector<Ladder> RateLadders(const TuneRequest& request) {
   return {
       AlphaLadder(request),
-      {[](const Settings& s) { return s.beta(); },
-       [](Settings& s, double x) { s.set_beta(x); },
-       GivenOr(request.beta(), RateOf(request.settings()).uses_beta
-                                   ? Values{0.01, 0.03, 0.1, 0.3, 1, 3, 10}
-                                   : Values{1})},
+      LadderOn(kBetaAxis, request,
+               RateOf(request.settings()).uses_beta
+                   ? Values{0.01, 0.03, 0.1, 0.3, 1, 3, 10}
+                   : Values{1}),
       PenaltyLadder(request),
-      {[](const Settings& s) { return s.l2(); },
-       [](Settings& s, double x) { s.set_l2(x); },
-       GivenOr(request.l2(), TakesPenalties(request)
-                                 ? Values{0, 1, 3, 10, 30, 100}
-                                 : Values{0})},
+      LadderOn(
+          kL2Axis, request,
+          TakesPenalties(request) ? Values{0, 1, 3, 10, 30, 100} : Values{0}),
+      LadderOn(kHalfLifeAxis, request, {kHalfLifeAxis.get(request.settings())}),
   };
 }
 

@@ -10,6 +10,11 @@ void Round::Add(const Batch& batch, RowRange range, const Sampling& sampling,
                 uint64_t number) {
   const Row* const sampled =
       sampling.Sample(batch.rows.rows.data(), range, number, sampled_);
+  for (size_t r = range.begin; !batch.rows.times.empty() && r < range.end;
+       ++r) {
+    times.Fill(rows.size() + r - range.begin, Moment());
+    times.Add(batch.rows.time(r));
+  }
   rows.Append({sampled + range.begin, range.size()});
   if (!sampling.drops_rows()) return features.Append(batch.slots.whole, range);
   KeepWeighted(sampled, batch.slots.whole, range, kept_);
@@ -18,6 +23,7 @@ void Round::Add(const Batch& batch, RowRange range, const Sampling& sampling,
 
 void Round::Clear() {
   rows.Clear();
+  times.Clear();
   features.Clear();
 }
 
@@ -27,15 +33,7 @@ void Contestant::Learn(const Round& round, const Sampling& sampling) {
   if (!round.is_measured) return;
   sampling.Unshift(margins.data(), round.all());
   meter.Add(round.rows.data(), margins.data(), round.all());
-}
-
-absl::StatusOr<Model> ModelFor(const LearningSettings& settings,
-                               const Schema& schema) {
-  FTRL_ASSIGN_OR_RETURN(Model model, Model::Create(settings));
-  if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
-    FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(model.settings));
-  model.schema = schema;
-  return model;
+  timeline.Add(round.rows.data(), round.times, margins.data(), round.all());
 }
 
 }  // namespace ftrl

@@ -8,6 +8,7 @@
 #include "trainer/learn/learner.h"
 #include "trainer/learn/sampling.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/metrics/timeline.h"
 #include "trainer/stream/batch.h"
 
 namespace ftrl {
@@ -22,6 +23,7 @@ class Round {
   RowRange all() const { return {0, rows.size()}; }
 
   Buffer<Row> rows;
+  Buffer<Moment> times;  // If the batches have them.
   SlotRows features;
   bool is_measured = true;
 
@@ -34,21 +36,20 @@ struct Contestant {
   Contestant(Model start, const Sampling& sampling)
       : model(std::move(start)),
         learner(model),
-        meter(sampling.negative_weight()) {}
+        meter(sampling.negative_weight()),
+        timeline(sampling.negative_weight()) {}
 
-  // The round's features are sealed. If it is measured, it goes into `meter`.
+  // The round's features are sealed. If it is measured, it goes into `meter`
+  // and `timeline`.
   void Learn(const Round& round, const Sampling& sampling);
 
   Model model;
   Learner learner;
   Buffer<Margin> margins;
   Meter meter;
+  Timeline timeline;
   ModelFooter footer;
 };
-
-// A new model for rows of this schema.
-absl::StatusOr<Model> ModelFor(const LearningSettings& settings,
-                               const Schema& schema);
 
 }  // namespace ftrl
 

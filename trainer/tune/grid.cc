@@ -11,35 +11,18 @@
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
+#include "trainer/tune/axes.h"
 
 namespace ftrl {
 namespace {
 
 constexpr size_t kMostCandidates = 1024;
 
-struct Axis {
-  const char* flag;
-  const google::protobuf::RepeatedField<double>& (TuneRequest::*list)() const;
-  double (LearningSettings::*get)() const;
-  void (LearningSettings::*set)(double);
-};
-
-constexpr std::array<Axis, 4> kAxes = {{
-    {"--alpha", &TuneRequest::alpha, &LearningSettings::alpha,
-     &LearningSettings::set_alpha},
-    {"--beta", &TuneRequest::beta, &LearningSettings::beta,
-     &LearningSettings::set_beta},
-    {"--l1", &TuneRequest::l1, &LearningSettings::l1,
-     &LearningSettings::set_l1},
-    {"--l2", &TuneRequest::l2, &LearningSettings::l2,
-     &LearningSettings::set_l2},
-}};
-
 TuneRequest WithDefaultLists(TuneRequest request) {
   const auto is_list = [&](const Axis& axis) {
     return (request.*axis.list)().size() > 1;
   };
-  if (std::any_of(kAxes.begin(), kAxes.end(), is_list)) return request;
+  if (request.has_init() || std::ranges::any_of(kAxes, is_list)) return request;
   if (request.alpha().empty()) {
     for (const double alpha : {0.03, 0.1, 0.3, 1.0, 2.0})
       request.add_alpha(alpha);
@@ -55,6 +38,11 @@ TuneRequest WithDefaultLists(TuneRequest request) {
 
 absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
     const TuneRequest& request) {
+  for (const double rows : request.half_life()) {
+    if (!(rows >= 0 && rows <= kLongestHalfLife && rows == std::floor(rows)))
+      return UsageError("--half-life must be a whole number from 0 to ",
+                        kLongestHalfLife, ", not ", rows);
+  }
   const TuneRequest filled = WithDefaultLists(request);
   std::vector<LearningSettings> grid = {request.settings()};
   for (const Axis& axis : kAxes) {
@@ -63,7 +51,7 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
     for (const double value : (filled.*axis.list)()) {
       if (!std::isnan(value) && !seen.insert(value).second) continue;
       for (const LearningSettings& settings : grid)
-        (longer.emplace_back(settings).*axis.set)(value);
+        axis.set(longer.emplace_back(settings), value);
       if (longer.size() > kMostCandidates) {
         return UsageError("the grid is past the limit of ", kMostCandidates,
                           " candidates");
@@ -123,15 +111,17 @@ void WarnIfOnEdge(const LearningSettings& winner,
                   const std::vector<LearningSettings>& grid,
                   Observer& observer) {
   for (const Axis& axis : kAxes) {
-    const double value = (winner.*axis.get)();
+    const double value = axis.get(winner);
     bool has_smaller = false;
     bool has_larger = false;
     for (const LearningSettings& other : grid) {
-      has_smaller |= (other.*axis.get)() < value;
-      has_larger |= (other.*axis.get)() > value;
+      has_smaller |= axis.get(other) < value;
+      has_larger |= axis.get(other) > value;
     }
-    // Nothing lies below 0.
-    if (has_smaller == has_larger || value == 0) continue;
+    // Nothing lies below 0, and no half-life is the longest.
+    if (has_smaller == has_larger || value == 0 ||
+        (axis.get == kHalfLifeAxis.get && has_smaller))
+      continue;
     observer.Warn(absl::StrCat("the winner's ", axis.flag, ", ", value,
                                ", lies on the edge of the grid; try ",
                                has_smaller ? "larger" : "smaller", " values"));

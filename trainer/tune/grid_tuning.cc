@@ -21,6 +21,7 @@
 #include "trainer/metrics/mixture.h"
 #include "trainer/metrics/model_checks.h"
 #include "trainer/report/report_page.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
 #include "trainer/tune/contestant.h"
@@ -39,9 +40,11 @@ constexpr size_t kRoundRows = size_t{1} << 17;
 // gathered.
 class Contest {
  public:
-  Contest(size_t size, int threads, const Sampling& sampling)
+  // The contestants have learned `rows` before.
+  Contest(size_t size, int threads, const Sampling& sampling, uint64_t rows)
       : threads_(threads),
         sampling_(sampling),
+        rows_(rows),
         mixture_(size, sampling.negative_weight()) {}
 
   std::deque<Contestant>& contestants() { return contestants_; }
@@ -58,7 +61,7 @@ class Contest {
 
   const int threads_;
   const Sampling sampling_;
-  uint64_t rows_ = 0;
+  uint64_t rows_;
   std::deque<Contestant> contestants_;
   Mixture mixture_;
   std::optional<double> best_loss_;
@@ -179,8 +182,10 @@ absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
 }  // namespace
 
 absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
+                                 const Ancestor& ancestor,
                                  std::vector<InputPath> inputs,
-                                 const Environment& environment) {
+                                 const WarningLog& log) {
+  const Environment& environment = log.environment();
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
@@ -192,10 +197,11 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
   if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], environment.observer);
 
-  StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
+  StreamOptions options = ancestor.StreamOptionsFor(request);
+  options.lane.parse.times = true;
   options.lane.slots = {grid[0].bits()};
   options.factors = [&](const Schema& schema) {
-    return Factors().OptionsFor(grid[0], schema, FieldRoster::NewFields::kJoin);
+    return ancestor.FactorOptionsFor(grid[0], schema);
   };
   options.passes = grid[0].passes();
   options.survey = true;
@@ -207,25 +213,34 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckFactorFields(grid[0], schema));
   WarnIfFactorFlagsAreIdle(request.settings(), grid[0], environment.observer);
   const Sampling sampling(grid[0], request.input().presampled_negatives());
-  Contest contest(grid.size(), threads, sampling);
+  Contest contest(grid.size(), threads, sampling, ancestor.rows_learned());
   for (const LearningSettings& settings : grid) {
-    FTRL_ASSIGN_OR_RETURN(Model model, ModelFor(settings, schema));
+    FTRL_ASSIGN_OR_RETURN(
+        Model model,
+        ancestor.Start(settings, stream->reader().shared_schema()));
     contest.contestants().emplace_back(std::move(model), sampling);
   }
+  MinuteTally minutes(contest.contestants()[0].model.minutes, "the model",
+                      stream->reader().inputs());
+  const bool timed = FindRole(schema, Column::TIME) != nullptr;
   const auto take = [&](const Piece& piece) {
-    if (piece.kind == Piece::Kind::kRows)
-      contest.Add(*piece.batch, piece.range);
     stream->ShowProgress(contest.best_loss());
-    return absl::OkStatus();
+    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
+    contest.Add(*piece.batch, piece.range);
+    if (timed) FTRL_RETURN_IF_ERROR(minutes.Add(*piece.batch, piece.range));
+    return CheckNoOverlap(minutes, request.allow_overlap());
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
   if (summary.rows == 0) return stream->NoRowsTo("learn");
+  minutes.EndFile();
+  FTRL_RETURN_IF_ERROR(CheckNoOverlap(minutes, request.allow_overlap()));
   FTRL_RETURN_IF_ERROR(contest.Finish());
 
   Tuning& tuning = summary.tuning.emplace(contest.Results());
   FTRL_ASSIGN_OR_RETURN(Contestant* const winner,
                         Choose(request, contest.contestants(), tuning));
   stream->MarkReadingRule(winner->model.schema);
+  winner->model.minutes = minutes.Total();
   if (request.has_output())
     FTRL_RETURN_IF_ERROR(
         WriteModel(winner->model, std::nullopt, threads, *output).status());
@@ -236,12 +251,17 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   WarnOfIdleFactors(winner->model, environment.observer);
   winner->meter.Summarize(schema, summary);
   Summarize(winner->footer, summary);
-  summary.chosen_flags =
-      ArgumentsOf({request.input(), winner->model.settings}, request.run());
+  summary.chosen_flags = ArgumentsOf(
+      {request.input(), ancestor.Stated(winner->model.settings)}, request);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();
-  FTRL_RETURN_IF_ERROR(
-      report.Write("Tuning", stream->reader(), summary, winner->meter));
+  FTRL_RETURN_IF_ERROR(report.Write(
+      {"Tuning",
+       stream->reader(),
+       summary,
+       log.warnings(),
+       {{request.output(), winner->model.settings, winner->footer.fingerprint(),
+         &winner->meter, &winner->timeline}}}));
   if (environment.attached.model != nullptr)
     *environment.attached.model =
         std::make_shared<Model>(std::move(winner->model));

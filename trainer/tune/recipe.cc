@@ -89,12 +89,19 @@ std::string InConfigQuotes(absl::string_view value) {
 }  // namespace
 
 std::vector<std::string> ArgumentsOf(const Recipe& recipe,
-                                     const RunOptions& run) {
+                                     const TuneRequest& request) {
+  const RunOptions& run = request.run();
   LearningSettings settings = recipe.settings;
-  if (settings.passes() == 1) settings.clear_passes();
-  if (settings.delay() == 0) settings.clear_delay();
-  if (settings.seed() == 0) settings.clear_seed();
   std::vector<std::string> arguments;
+  if (request.has_init()) {
+    arguments.push_back("--init=" + request.init());
+  } else {
+    if (settings.passes() == 1) settings.clear_passes();
+    if (settings.delay() == 0) settings.clear_delay();
+    if (settings.seed() == 0) settings.clear_seed();
+    if (settings.half_life() == 0) settings.clear_half_life();
+  }
+  if (request.allow_overlap()) arguments.emplace_back("--allow-overlap");
   AddArguments(recipe.input.dialect(), arguments);
   AddArguments(recipe.input, arguments);
   AddArguments(settings, arguments);

@@ -15,9 +15,10 @@ struct Recipe {
   LearningSettings settings;
 };
 
-// Each is `--name=value`, or a switch.
+// Each is `--name=value`, or a switch. `request` gives those that no recipe
+// has.
 std::vector<std::string> ArgumentsOf(const Recipe& recipe,
-                                     const RunOptions& run = {});
+                                     const TuneRequest& request = {});
 
 // Those that say how `to` differs from `from`. Of a list, the new items.
 std::vector<std::string> NewArguments(const Recipe& from, const Recipe& to);

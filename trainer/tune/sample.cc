@@ -124,14 +124,16 @@ absl::Status ReadRows(RowStream& stream, uint64_t rows, const StopFlag& stop,
 }
 
 absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
+                                    const Ancestor& ancestor,
                                     std::vector<InputPath> inputs,
                                     const Environment& environment) {
   // The run that learns all the rows gives the warnings.
   Observer silent;
-  StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
+  StreamOptions options = ancestor.StreamOptionsFor(request);
   FTRL_ASSIGN_OR_RETURN(
       auto stream, RowStream::Open(inputs, options, silent, environment.stop));
   Sample sample;
+  sample.ancestor = ancestor;
   sample.schema = stream->reader().schema();
   Profiler profiler(sample);
   uint32_t last_file = 0;

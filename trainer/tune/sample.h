@@ -15,6 +15,7 @@
 #include "trainer/run.h"
 #include "trainer/stream/column_look.h"
 #include "trainer/stream/row_stream.h"
+#include "trainer/tune/ancestor.h"
 
 namespace ftrl {
 
@@ -40,9 +41,11 @@ struct Sample {
   static constexpr uint64_t kMostFeatures = uint64_t{24} << 20;
 
   static absl::StatusOr<Sample> Take(const TuneRequest& request,
+                                     const Ancestor& ancestor,
                                      std::vector<InputPath> inputs,
                                      const Environment& environment);
 
+  Ancestor ancestor;
   std::vector<InputPath> inputs;  // As far as it reaches.
   Schema schema;                  // Under the user's flags.
   uint64_t rows = 0;

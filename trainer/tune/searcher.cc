@@ -11,6 +11,7 @@
 #include "io/base/text.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
+#include "trainer/tune/axes.h"
 #include "trainer/tune/cross_finder.h"
 
 namespace ftrl {
@@ -125,6 +126,30 @@ absl::Status Searcher::ChooseRoles() {
   return absl::OkStatus();
 }
 
+absl::StatusOr<TrialResult> Searcher::ClimbRates(
+    const std::vector<LearningSettings>& starts) {
+  Climb climb(trials_, best_.recipe, RateLadders(request_), most_nonzero_);
+  FTRL_RETURN_IF_ERROR(climb.Start(starts));
+  bool goes_on = true;
+  for (int step = 0; goes_on && step < kMostRateSteps * (most_nonzero_ ? 3 : 1);
+       ++step) {
+    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
+  }
+  return climb.Pick();
+}
+
+absl::Status Searcher::ReviseRates() {
+  std::vector<LearningSettings> starts;
+  for (const double rows : request_.half_life())
+    kHalfLifeAxis.set(starts.emplace_back(best_.recipe.settings), rows);
+  FTRL_ASSIGN_OR_RETURN(const TrialResult best, ClimbRates(starts));
+  const bool is_too_large =
+      best_.footer.nonzero_weights() > most_nonzero_.value_or(UINT64_MAX);
+  Record("rates", "rates, penalties and the half-life", best,
+         is_too_large || Gains(best));
+  return absl::OkStatus();
+}
+
 absl::Status Searcher::ChooseRates() {
   std::vector<LearningSettings> starts;
   for (const double alpha : {0.03, 0.1, 0.3, 1.0, 3.0}) {
@@ -134,14 +159,8 @@ absl::Status Searcher::ChooseRates() {
     free.set_beta(0.1);
     starts.push_back(free);
   }
-  Climb climb(trials_, best_.recipe, RateLadders(request_), most_nonzero_);
-  FTRL_RETURN_IF_ERROR(climb.Start(starts));
-  bool goes_on = true;
-  for (int step = 0; goes_on && step < kMostRateSteps * (most_nonzero_ ? 3 : 1);
-       ++step) {
-    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
-  }
-  Record("rates", "rates and penalties", climb.Pick(), true);
+  FTRL_ASSIGN_OR_RETURN(const TrialResult best, ClimbRates(starts));
+  Record("rates", "rates and penalties", best, true);
   return absl::OkStatus();
 }
 
@@ -289,18 +308,20 @@ absl::StatusOr<Recipe> Searcher::Run(Search& search) {
   observer_.Note(absl::StrCat("searching on ",
                               sample_.is_whole ? "all " : "the first ",
                               Counted(sample_.rows, "row")));
-  // Factors come last, since they slow every trial.
-  start.settings.set_factors(0);
-  start.settings = MergeSettings({}, start.settings);
-  FTRL_ASSIGN_OR_RETURN(
-      best_, trials_.Try(WithCrosses(start, {start.input.cross().begin(),
-                                             start.input.cross().end()})));
+  std::vector steps = {&Searcher::ReviseRates};
+  if (!request_.has_init()) {
+    // Factors come last, since they slow every trial.
+    start.settings.set_factors(0);
+    start.settings = MergeSettings({}, start.settings);
+    start = WithCrosses(
+        start, {start.input.cross().begin(), start.input.cross().end()});
+    steps = {&Searcher::ChooseRoles, &Searcher::ChooseRates,
+             &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
+             &Searcher::ChooseBits};
+  }
+  FTRL_ASSIGN_OR_RETURN(best_, trials_.Try(start));
   search.first_log_loss = best_.log_loss;
-
-  for (const auto step : {&Searcher::ChooseRoles, &Searcher::ChooseRates,
-                          &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
-                          &Searcher::ChooseBits})
-    FTRL_RETURN_IF_ERROR((this->*step)());
+  for (const auto step : steps) FTRL_RETURN_IF_ERROR((this->*step)());
   search.trials = trials_.count();
   search.choices = std::move(choices_);
   return best_.recipe;

@@ -29,10 +29,14 @@ class Searcher {
   absl::Status ChooseRoles();
   absl::Status Weigh(const RoleProposal& proposal);
   absl::Status ChooseRates();
+  // All that a model to go on from leaves open.
+  absl::Status ReviseRates();
   absl::Status ChooseCrosses();
   absl::Status ChooseFactors();
   absl::Status ChooseBits();
 
+  absl::StatusOr<TrialResult> ClimbRates(
+      const std::vector<LearningSettings>& starts);
   // Unset if the rows cannot be read so.
   absl::StatusOr<std::optional<TrialResult>> TryIfPossible(
       const Recipe& recipe, const Trials::Watcher& watcher = nullptr);

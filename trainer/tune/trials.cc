@@ -22,7 +22,10 @@ constexpr uint64_t kMostHeatBytes = uint64_t{768} << 20;
 constexpr double kHopelessLag = 0.01;
 constexpr uint64_t kLeastRowsToDrop = 200;
 
-LearningSettings SettingsToTry(LearningSettings settings) {
+LearningSettings SettingsToTry(const Sample& sample,
+                               LearningSettings settings) {
+  // A model's tables cannot shrink.
+  if (sample.ancestor.model() != nullptr) return settings;
   settings.set_bits(std::min(settings.bits(), Trials::kMostBits));
   settings.set_factor_bits(
       std::min(settings.factor_bits(), Trials::kMostFactorBits));
@@ -43,7 +46,9 @@ struct Trials::Runner {
 };
 
 void Trials::Runner::Score(const Round& round, const Sampling& sampling) {
-  auto& [model, learner, margins, meter, footer] = contestant;
+  Model& model = contestant.model;
+  Learner& learner = contestant.learner;
+  Buffer<Margin>& margins = contestant.margins;
   const PlacedRows placed = learner.Meet(round.features, round.all());
   learner.ExportPending();
   const PendingApplied applied(model);
@@ -62,7 +67,7 @@ class Trials::Heat {
       : trials_(trials),
         results_(results),
         watcher_(std::move(watcher)),
-        shared_(SettingsToTry(results[0].recipe.settings)),
+        shared_(SettingsToTry(trials.sample_, results[0].recipe.settings)),
         sampling_(shared_, results[0].recipe.input.presampled_negatives()) {
     round_.is_measured = false;
   }
@@ -88,19 +93,19 @@ class Trials::Heat {
   FactorOptions factors_;  // One roster serves all passes.
   std::vector<std::unique_ptr<Runner>> runners_;
   Round round_;
-  uint64_t rows_ = 0;
+  uint64_t rows_ = trials_.sample_.ancestor.rows_learned();
 };
 
 absl::StatusOr<std::unique_ptr<RowStream>> Trials::Heat::Open() {
-  StreamOptions options = StreamOptionsOf(trials_.request_, Purpose::kTrain);
+  StreamOptions options =
+      trials_.sample_.ancestor.StreamOptionsFor(trials_.request_);
   options.input.options = results_[0].recipe.input;
   options.lane.slots = {shared_.bits()};
   options.factors = [this](const Schema& schema) {
     LearningSettings settings = shared_;
     if (watcher_) settings.set_factors(kBlockFactors);
     if (!factors_.roster)
-      factors_ =
-          Factors().OptionsFor(settings, schema, FieldRoster::NewFields::kJoin);
+      factors_ = trials_.sample_.ancestor.FactorOptionsFor(settings, schema);
     return factors_;
   };
   return RowStream::Open(trials_.sample_.inputs, std::move(options), silent_,
@@ -157,9 +162,11 @@ absl::Status Trials::Heat::Run() {
     FTRL_ASSIGN_OR_RETURN(const auto stream, Open());
     for (TrialResult& result :
          results_.subspan(runners_.empty() ? 0 : results_.size())) {
-      FTRL_ASSIGN_OR_RETURN(Model model,
-                            ModelFor(SettingsToTry(result.recipe.settings),
-                                     stream->reader().schema()));
+      FTRL_ASSIGN_OR_RETURN(
+          Model model,
+          trials_.sample_.ancestor.Start(
+              SettingsToTry(trials_.sample_, result.recipe.settings),
+              stream->reader().shared_schema()));
       runners_.push_back(
           std::make_unique<Runner>(std::move(model), sampling_, result));
     }
@@ -180,7 +187,7 @@ absl::StatusOr<std::vector<TrialResult>> Trials::Race(
   for (const Recipe& recipe : recipes) results.push_back({recipe});
   for (size_t begin = 0, end = 0; begin < results.size(); begin = end) {
     for (uint64_t bytes = 0; end < results.size(); ++end) {
-      bytes += ModelBytes(SettingsToTry(recipes[end].settings));
+      bytes += ModelBytes(SettingsToTry(sample_, recipes[end].settings));
       if (bytes > kMostHeatBytes && end > begin) break;
     }
     FTRL_RETURN_IF_ERROR(

@@ -9,17 +9,21 @@ namespace ftrl {
 
 absl::StatusOr<Summary> Tune(const TuneRequest& request,
                              const Environment& environment) {
+  WarningLog log(environment);
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
+                        FindInputs(request.files(), log.environment()));
+  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
+                                         {{"--init", request.init()}}));
   FTRL_ASSIGN_OR_RETURN(
       const auto config,
       OutputFile::Create(environment.disk, request.has_write_config()
                                                ? request.write_config()
                                                : "/dev/null"));
-  FTRL_ASSIGN_OR_RETURN(Summary summary,
-                        (request.automatic() ? TuneAutomatically : TuneGrid)(
-                            request, std::move(inputs), environment));
+  FTRL_ASSIGN_OR_RETURN(const Ancestor ancestor, Ancestor::Of(request));
+  FTRL_ASSIGN_OR_RETURN(
+      Summary summary,
+      (request.automatic() ? TuneAutomatically : TuneGrid)(
+          ancestor.Completed(request), ancestor, std::move(inputs), log));
   FTRL_RETURN_IF_ERROR(config->Append(ConfigText(summary.chosen_flags)));
   FTRL_RETURN_IF_ERROR(config->Commit());
   return summary;

@@ -116,8 +116,8 @@ TEST_F(ReproducibilityTest, GoingOnFromAModelEqualsTrainingOnBoth) {
   EXPECT_THAT(Ok("train t.csv --init first --l1 2 --cross none").notes,
               testing::AllOf(HasSubstr("--l1 from 1 to 2"),
                              HasSubstr("changing --cross")));
-  EXPECT_THAT(UsageErrorOf("train t.csv --init first --bits 20"),
-              HasSubstr("--bits cannot change"));
+  EXPECT_THAT(UsageErrorOf("train t.csv --init first --bits 12"),
+              HasSubstr("--bits cannot fall"));
   EXPECT_THAT(UsageErrorOf("train t.csv --init first --numeric i1"),
               HasSubstr("roles cannot change"));
   EXPECT_THAT(UsageErrorOf("train t.csv --init first -o first"),

@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "model/files/model_file.h"
 #include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
 #include "tests/support/thread_team.h"
@@ -57,6 +58,19 @@ TEST_F(TeamTest, ANewRateAndANewReadingRuleReachEveryRank) {
   ExpectAsOneProcess(3, "a.vw --bits 18 --delay 8");
   Ok("train a.vw --bits 18 -o first");
   ExpectAsOneProcess(3, "a.vw --init first --delay 8 --alpha 0.5 --beta 3");
+}
+
+TEST_F(TeamTest, RanksForgetAndRecordTimesAsOneProcess) {
+  WriteFile("a.csv", DayLog(1, 2000));
+  block_bytes_ = 9000;
+  ExpectAsOneProcess(
+      3, absl::StrCat("a.csv --bits 18 --delay 8 --half-life 999", kDayRoles));
+  EXPECT_THAT(std::string(OnRanks(2, "train a.csv --init m").status.message()),
+              testing::HasSubstr("overlaps"));
+  EXPECT_THAT(
+      std::string(
+          OnRanks(2, "train a.csv --init m --bits 19").status.message()),
+      testing::HasSubstr("cannot grow"));
 }
 
 TEST_F(TeamTest, FactorsAreRefusedByName) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
 #include "tests/support/reference_factors.h"
@@ -89,6 +90,19 @@ TEST_F(CheckpointTest, ResumingIsExactWithSamplingAndValidation) {
 TEST_F(CheckpointTest, ResumingIsExactWithFactorsAndFieldsThatComeLate) {
   WriteFile("t.vw", PairedRows(1300, 3, 1).text + PairedRows(1300, 11, 2).text);
   ExpectExactResuming("t.vw --factors 16 --factor-bits 8 --passes 2");
+}
+
+TEST_F(CheckpointTest, ResumingIsExactWithAHalfLifeAndIsNoOverlap) {
+  for (int day = 1; day <= 3; ++day)
+    WriteFile(absl::StrCat(day, ".csv"), DayLog(day, 1700));
+  Ok(absl::StrCat("train 1.csv --half-life 900 -o first", kDayRoles));
+  ExpectExactResuming("2.csv 3.csv --init first --delay 8 --passes 2");
+  // Nor does it hide one.
+  const std::string line =
+      "train 1.csv --init first -o m --checkpoint c --resume --checkpoint-rows "
+      "1700";
+  RunToCheckpoint(line);
+  EXPECT_THAT(Error(line), HasSubstr("overlaps"));
 }
 
 TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {

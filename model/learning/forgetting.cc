@@ -1,0 +1,64 @@
+#include "model/learning/forgetting.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+#include "model/learning/fade_slots.h"
+#include "model/learning/kernels.h"
+
+namespace ftrl {
+namespace {
+
+// A vector whose sum of squares has fallen below this is cleared.
+constexpr float kLeastVectorSquares = 1e-12F;
+
+// Below this, a slot's weight is under a thousandth of alpha.
+float LeastState(const LearningSettings& settings) {
+  return static_cast<float>(std::clamp(
+      1e-3 * (settings.beta() + settings.alpha() * settings.l2()), 1e-6, 1e-3));
+}
+
+// Lowers n, and finds the z that gives the same weight to the last bit. Some n
+// have no such z, so it tries their neighbours too.
+void FadeBias(Model& model) {
+  constexpr int kMostTries = 64;
+  const FtrlSlot old = model.bias;
+  if (old.n < kSmallestFaded) return;
+  const float weight = BiasWeight(model, model.rows_learned);
+  const double beta = model.settings.beta();
+  for (int k = 0; k < kMostTries; ++k) {
+    const float n =
+        old.n * kFadeOfSquares * (1 + static_cast<float>(k) * 0x1p-18F);
+    const auto z = static_cast<float>(old.z * (std::sqrt(double{n}) + beta) /
+                                      (std::sqrt(double{old.n}) + beta));
+    for (const float near :
+         {z, std::nextafter(z, HUGE_VALF), std::nextafter(z, -HUGE_VALF)}) {
+      model.bias = {near, n};
+      if (BiasWeight(model, model.rows_learned) == weight) return;
+    }
+  }
+  model.bias = old;
+}
+
+void FadeFactors(FactorBlock& block) {
+  for (FactorVector& vector : block.vectors()) {
+    if (!vector.in_use()) continue;
+    vector.squares *= kFadeOfSquares;
+    if (vector.squares < kLeastVectorSquares) vector = {};
+  }
+  for (PairWeights::Line& line : block.pairs.squares) {
+    for (float& squares : line.of)
+      squares = squares < kSmallestFaded ? 0 : squares * kFadeOfSquares;
+  }
+}
+
+}  // namespace
+
+void Forget(Model& model) {
+  FadeSlots({model.slots(), model.table.size()}, LeastState(model.settings));
+  FadeBias(model);
+  for (FactorBlock& block : model.factors.blocks) FadeFactors(block);
+}
+
+}  // namespace ftrl

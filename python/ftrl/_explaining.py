@@ -1,0 +1,70 @@
+"""What each column of X does to the log-odds."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ftrl import _tables
+from ftrl._library import FtrlWarning
+from ftrl._model import Model, Rows, feature_columns, kind_of
+
+SAMPLE_ROWS = 2048
+
+
+def contributions(
+    model: Model, rows: Rows, options: dict[str, Any], verbose: bool | None = False
+) -> NDArray[np.float64]:
+    """A column for each of the rows', or else each of the model's, and one for the rest."""
+    if kind_of(rows.data) == "matrix":
+        names = list(map(str, range(rows.data.shape[1])))
+    else:
+        names = _tables.column_names(rows.data)
+        names = names or feature_columns(model.inspect(None, {})["schema"].get("columns", []))
+    if not names:
+        raise ValueError("these rows have no columns; `explain` names their largest contributions")
+    if any("," in name for name in names):
+        raise ValueError("contributions need columns whose names have no comma")
+    scores = model.predict(rows, options | {"contributions": ",".join(names)}, verbose)
+    return scores.reshape(-1, len(names) + 2)[:, 1:]
+
+
+def sample_of(rows: Rows) -> Rows | None:
+    """Evenly spread rows in memory of their own; None for files and streams."""
+    data = rows.data
+    if kind_of(data) == "matrix":
+        return Rows(data[:: -(-data.shape[0] // SAMPLE_ROWS)].copy())
+    if not _tables.is_in_memory(data):
+        return None
+    places = np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))
+    sample = data.take(places) if _tables.is_instance(data, "pyarrow", "Table") else data[places]
+    return replace(rows, data=sample, labels=None, weights=None, base_margins=None)
+
+
+def importances(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
+    """The standard deviation of each column's part of the log-odds, as a share of their sum."""
+    with warnings.catch_warnings():
+        # Whatever is wrong with these rows was said when they were learned.
+        warnings.simplefilter("ignore", FtrlWarning)
+        if kind_of(rows.data) == "matrix":
+            spreads = _matrix_spreads(model, rows, options)
+        else:
+            spreads = np.nanstd(contributions(model, rows, options)[:, :-1], axis=0)
+    shares: NDArray[np.float64] = spreads / (spreads.sum() or 1)
+    return shares
+
+
+def _matrix_spreads(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
+    """From the weights alone, since a matrix may have millions of columns."""
+    from scipy.sparse import csr_array
+
+    values = csr_array(rows.data, dtype=float, copy=True)
+    values.data = np.nan_to_num(values.data)
+    weights = np.zeros(values.shape[1])
+    for entry in model.inspect(rows, options | {"top": 2**31}).get("weights", []):
+        weights[[int(name) for name in entry["names"] if name.isdigit()]] = entry["weight"]
+    variances = values.power(2).mean(axis=0) - values.mean(axis=0) ** 2
+    spreads: NDArray[np.float64] = np.abs(weights) * np.sqrt(np.maximum(variances, 0))
+    return spreads

@@ -1,0 +1,131 @@
+// `check`, on days whose faults are known.
+
+#include <cmath>
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "io/base/bytes.h"
+#include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
+#include "trainer/check/value_sample.h"
+#include "trainer/report/summary_json.h"
+
+namespace ftrl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class CheckTest : public CommandTest {
+ protected:
+  CheckTest() {
+    for (int day = 1; day <= 7; ++day)
+      WriteFile(absl::StrCat("week/", day, ".csv"), DayLog(day, 2500));
+    Ok(absl::StrCat("train week -o m", kDayRoles));
+  }
+
+  std::set<std::string> Drifted(const std::string& reference,
+                                const std::function<void(DayRow&)>& edit) {
+    WriteFile("today.csv", DayLog(8, 2000, [&](DayRow& row) {
+                row.erase("click");
+                edit(row);
+              }));
+    const Summary summary =
+        Ok("check m today.csv --reference " + reference).summary;
+    std::set<std::string> columns;
+    for (const ColumnDrift& column : summary.drift->columns) {
+      if (column.drifted()) columns.insert(column.column);
+    }
+    EXPECT_EQ(summary.objections->empty(), columns.empty());
+    EXPECT_EQ(summary.drift->columns[0].drifted(), !columns.empty());
+    return columns;
+  }
+};
+
+TEST_F(CheckTest, NamesJustTheColumnsThatBroke) {
+  for (const char* reference : {"week", "week/7.csv"}) {
+    SCOPED_TRACE(reference);
+    EXPECT_THAT(Drifted(reference, [](DayRow&) {}), IsEmpty());
+    for (const char* column :
+         {"device", "user", "price", "score", "tags", "weekday"})
+      EXPECT_THAT(Drifted(reference, [&](DayRow& row) { row[column] = ""; }),
+                  ElementsAre(column));
+    for (const char* column : {"device", "user", "article", "tags"})
+      EXPECT_THAT(
+          Drifted(reference,
+                  [&](DayRow& row) { absl::AsciiStrToUpper(&row[column]); }),
+          ElementsAre(column));
+    for (const char* column : {"price", "score"})
+      EXPECT_THAT(Drifted(reference, [&](DayRow& row) { row[column] += "e1"; }),
+                  ElementsAre(column));
+    EXPECT_THAT(
+        Drifted(reference,
+                [](DayRow& row) { std::swap(row["device"], row["browser"]); }),
+        ElementsAre("browser", "device"));
+  }
+  EXPECT_THAT(Drifted("week", [](DayRow& row) { row["weekday"] = "Mon"; }),
+              ElementsAre("weekday"));
+}
+
+TEST_F(CheckTest, ThreadsAndPackingChangeNothing) {
+  WriteFile("today.csv", DayLog(8, 9000));
+  Ok(absl::StrCat("pack today.csv -o today.pack", kDayRoles));
+  const auto result = [&](const std::string& arguments) {
+    Summary summary =
+        Ok("check m --reference week --report r.html " + arguments).summary;
+    summary.seconds = 1;
+    return SummaryJson(summary);
+  };
+  const std::string expected = result("--threads 1 today.csv");
+  block_bytes_ = 5000;
+  EXPECT_EQ(result("--threads 3 today.csv"), expected);
+  EXPECT_EQ(result("--threads 2 today.pack"), expected);
+  EXPECT_THAT(ReadFile("r.html"), HasSubstr("The check passed"));
+}
+
+TEST_F(CheckTest, AFolderIsDaysWithoutTheOneBeingChecked) {
+  EXPECT_EQ(
+      Ok("check m week/7.csv --reference week").summary.drift->reference_days,
+      6);
+  for (const char* part : {"days/d=1/a.csv", "days/d=1/b.csv", "days/d=2/a.csv",
+                           "job/part-0.csv", "job/part-1.csv"})
+    WriteFile(part, DayLog(1, 50));
+  EXPECT_EQ(Ok("check m week/7.csv --reference days job")
+                .summary.drift->reference_days,
+            3);
+  for (int day = 0; day < 65; ++day)
+    WriteFile(absl::StrCat("many/", day, ".csv"), DayLog(1, 1));
+  EXPECT_THAT(UsageErrorOf("check m week/7.csv --reference many"),
+              HasSubstr("limit of 64 days"));
+  WriteFile("none.csv", ReadLines("week/1.csv")[0] + "\n");
+  EXPECT_THAT(Error("check m week/7.csv --reference none.csv"),
+              HasSubstr("--reference has no rows"));
+  EXPECT_THAT(Error("check m none.csv --reference week"),
+              HasSubstr("no rows to check"));
+}
+
+TEST(ValueSampleTest, ItCountsManyValuesInAnyOrder) {
+  ValueSampler whole;
+  std::vector<ValueSampler> parts(3);
+  for (uint64_t i = 0; i < 300000; ++i) {
+    whole.Add(MixBits(i % 100000));
+    parts[i * i % 3].Add(MixBits(i % 100000));
+  }
+  parts[2].Merge(parts[0]);
+  parts[2].Merge(parts[1]);
+  const ValueSample sample = parts[2].Sample();
+  EXPECT_EQ(sample.limit, whole.Sample().limit);
+  EXPECT_NEAR(sample.Distinct(), 100000, 6000);
+  for (const ValueSample::Entry& entry : sample.entries)
+    ASSERT_EQ(entry.uses, 3);
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,148 @@
+// Rows that a model has learned before, and `tune --init`.
+
+#include <cmath>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+
+class OverlapTest : public CommandTest {
+ protected:
+  OverlapTest() {
+    for (int day = 1; day <= 4; ++day)
+      WriteFile(absl::StrCat(day, ".csv"), DayLog(day, 1500));
+    Ok(absl::StrCat("train 1.csv 3.csv -o m", kDayRoles));
+  }
+
+  // The header, and the rows of a file from `first` on in steps.
+  static std::string RowsOf(const std::string& path, size_t first,
+                            size_t step) {
+    const std::vector<std::string> lines = ReadLines(path);
+    std::string text = lines[0] + "\n";
+    for (size_t r = 1 + first; r < lines.size(); r += step)
+      text += lines[r] + "\n";
+    return text;
+  }
+};
+
+TEST_F(OverlapTest, ADayIsNotLearnedTwiceUnlessThatIsAllowed) {
+  Ok(absl::StrCat("pack 3.csv -o 3.pack", kDayRoles));
+  WriteFile("half.csv", RowsOf("3.csv", 0, 2));
+  for (const std::string line :
+       {"train 3.csv", "train 4.csv 3.pack", "train half.csv 4.csv --passes 2",
+        "tune 3.csv", "tune 3.csv --auto"}) {
+    EXPECT_THAT(Error(line + " --init m -o never"),
+                HasSubstr("overlaps what the model has already learned: 100% "
+                          "of its rows, from 2023-11-18T00:00Z"));
+    Ok(line + " --init m --allow-overlap");
+  }
+  EXPECT_THAT(ListFiles(), testing::Not(testing::Contains("never")));
+}
+
+TEST_F(OverlapTest, LateDaysLateRowsPassesAndPartsAreNone) {
+  Ok("train 2.csv --init m --passes 3");
+  const auto with_late_rows = [](size_t step) {
+    const std::string late = RowsOf("3.csv", 0, step);
+    WriteFile("late.csv", ReadFile("4.csv") + late.substr(late.find('\n') + 1));
+  };
+  with_late_rows(20);
+  Ok("train late.csv --init m");
+  with_late_rows(18);
+  EXPECT_THAT(Error("train late.csv --init m"), HasSubstr("5% of its rows"));
+
+  WriteFile("even.csv", RowsOf("4.csv", 0, 2));
+  WriteFile("odd.csv", RowsOf("4.csv", 1, 2));
+  Ok("train even.csv odd.csv --init m");
+  // A thin sample of a day does not stand for the day.
+  WriteFile("full.csv", DayLog(3, 9000));
+  Ok("train full.csv --init m");
+  Ok("train 1.csv --ignore at -o untimed");
+  Ok("train 1.csv --init untimed");
+}
+
+TEST_F(OverlapTest, TheRecordDoesNotDependOnTheSplitOrOnTuning) {
+  Ok(absl::StrCat("train 1.csv -o first", kDayRoles));
+  Ok("train 3.csv --init first -o second");
+  Ok(absl::StrCat("tune 1.csv 3.csv --alpha 0.1 --l1 1 --bits 16 -o tuned",
+                  kDayRoles));
+  EXPECT_TRUE(ReadFile("second") == ReadFile("m"));
+  EXPECT_TRUE(ReadFile("tuned") == ReadFile("m"));
+}
+
+TEST_F(OverlapTest, AGateDoesNotPassOnLearnedRowsOfEitherModel) {
+  Ok("train 2.csv --ignore at --bucket price -o untimed");
+  for (const std::string style : {"", " --text"}) {
+    Ok("export m -o e" + style);
+    EXPECT_THAT(Ok("eval e 3.csv").warnings,
+                HasSubstr("overlaps what the model"));
+    const std::string gate = " --calibration-range 0,9";
+    EXPECT_THAT(*Ok("eval e 3.csv" + gate).summary.objections,
+                testing::ElementsAre(HasSubstr("overlaps")));
+    EXPECT_THAT(
+        *Ok("eval untimed 3.csv --baseline e" + gate).summary.objections,
+        testing::ElementsAre(HasSubstr("what the baseline")));
+    EXPECT_THAT(*Ok("eval e 3.csv --allow-overlap" + gate).summary.objections,
+                testing::IsEmpty());
+    EXPECT_THAT(*Ok("eval e 4.csv" + gate).summary.objections,
+                testing::IsEmpty());
+  }
+}
+
+TEST_F(OverlapTest, TuningGoesOnFromAModelAsTrainDoes) {
+  Ok("train 2.csv --init m --half-life 9000 --factors 8 --factor-bits 9 "
+     "--sample-negatives 0.7 --passes 2 -o rich");
+  for (const std::string flags : {"m", "rich",
+                                  "rich --half-life 0 --alpha 0.05,0.2 --bits "
+                                  "17 --passes 1 --sample-negatives 1",
+                                  "m --auto", "rich --auto"}) {
+    SCOPED_TRACE(flags);
+    const Summary summary =
+        Ok("tune 4.csv -o tuned --write-config c --init " + flags).summary;
+    Ok("train 4.csv --config c -o trained");
+    EXPECT_TRUE(ReadFile("tuned") == ReadFile("trained"));
+    EXPECT_EQ(Ok("inspect tuned").summary.inspection->model.rows_learned(),
+              flags[0] == 'm'     ? 4500
+              : flags.size() > 20 ? 7500
+                                  : 9000);
+    if (flags == "m") {
+      EXPECT_TRUE(TriesHalfLives(*summary.tuning));
+    }
+  }
+}
+
+TEST_F(OverlapTest, AReportLeadsWithWhatToActOn) {
+  WriteFile("worse.csv", DayLog(2, 3000, [](DayRow& row) {
+              if (row["device"] == "d2") row["click"] = "0";
+            }));
+  const uint64_t fingerprint = Trained("worse.csv --init m -o new");
+  const Summary summary =
+      Ok("eval new 4.csv --baseline m --calibration-range 2,3 --by "
+         "device --report r.html")
+          .summary;
+  const std::string page = ReadFile("r.html");
+  EXPECT_LT(page.find("FAILED"), page.find("<main>"));
+  EXPECT_THAT(
+      page, HasSubstr(absl::StrCat(absl::Hex(fingerprint, absl::kZeroPad16))));
+  EXPECT_THAT(page, HasSubstr("time, UTC"));
+  EXPECT_LT(page.find(">d2<"), page.find(">d0<"));
+  const Slicing alone = Ok("eval m 4.csv --by device").summary.slicings[0];
+  for (size_t k = 0; k < alone.slices.size(); ++k)
+    EXPECT_EQ(summary.slicings[0].slices[k].baseline->log_loss,
+              alone.slices[k].quality.log_loss);
+  Ok("eval new 3.csv --report r.html");
+  EXPECT_LT(ReadFile("r.html").find("overlaps"),
+            ReadFile("r.html").find("<main>"));
+}
+
+}  // namespace
+}  // namespace ftrl

@@ -1,0 +1,23 @@
+// Judges a day against good ones. Each measure is a distance to the nearest
+// good day, so that a Sunday is held against a Sunday. Its threshold is a fixed
+// floor, or a multiple of the farthest that any good day lies from the others.
+// docs/daily.md has the numbers.
+
+#ifndef FTRL_TRAINER_CHECK_DRIFT_H_
+#define FTRL_TRAINER_CHECK_DRIFT_H_
+
+#include <span>
+
+#include "trainer/check/day_profile.h"
+#include "trainer/summary.h"
+
+namespace ftrl {
+
+// Sets the summary's drift and objections. All the days have rows, and there is
+// at least one good one.
+void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
+                Summary& summary);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_CHECK_DRIFT_H_

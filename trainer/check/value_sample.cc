@@ -1,0 +1,110 @@
+#include "trainer/check/value_sample.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ftrl {
+namespace {
+
+using Entries = std::span<const ValueSample::Entry>;
+
+Entries UpTo(const ValueSample& sample, uint64_t limit) {
+  return {sample.entries.begin(),
+          std::ranges::upper_bound(sample.entries, limit, {},
+                                   &ValueSample::Entry::hash)};
+}
+
+double UsesOf(Entries entries) {
+  uint64_t sum = 0;
+  for (const ValueSample::Entry& entry : entries) sum += entry.uses;
+  return static_cast<double>(sum);
+}
+
+// Takes the first of `entries` if it has this hash, and returns its uses.
+double TakeUses(uint64_t hash, Entries& entries) {
+  if (entries.empty() || entries[0].hash != hash) return 0;
+  const auto uses = static_cast<double>(entries[0].uses);
+  entries = entries.subspan(1);
+  return uses;
+}
+
+}  // namespace
+
+double ValueSample::Distinct() const {
+  const auto size = static_cast<double>(entries.size());
+  return is_whole()
+             ? size
+             : std::round((size - 1) * 0x1p64 / static_cast<double>(limit));
+}
+
+double ValueSample::ExpectedRecurring() const {
+  return 1 - static_cast<double>(std::ranges::count(entries, 1, &Entry::uses)) /
+                 std::max(UsesOf(entries), 1.0);
+}
+
+double ShiftBetween(const ValueSample& a, const ValueSample& b) {
+  constexpr double kDeviations = 2;
+  Entries first = UpTo(a, b.limit);
+  Entries second = UpTo(b, a.limit);
+  const double m = UsesOf(first);
+  const double n = UsesOf(second);
+  if (m == 0 || n == 0) return 0;
+  double sum = 0;
+  while (!first.empty() || !second.empty()) {
+    const uint64_t hash =
+        std::min(first.empty() ? UINT64_MAX : first[0].hash,
+                 second.empty() ? UINT64_MAX : second[0].hash);
+    const double x = TakeUses(hash, first);
+    const double y = TakeUses(hash, second);
+    const double deviation =
+        std::sqrt((x + y) * (1 - (x + y) / (m + n)) / (m * n));
+    sum += std::max(0.0, std::abs(x / m - y / n) - kDeviations * deviation);
+  }
+  return sum / 2;
+}
+
+double RecurringShare(const ValueSample& own,
+                      std::span<const ValueSample* const> others) {
+  uint64_t limit = own.limit;
+  for (const ValueSample* other : others) limit = std::min(limit, other->limit);
+  const Entries entries = UpTo(own, limit);
+  uint64_t recurring = 0;
+  for (const ValueSample::Entry& entry : entries) {
+    if (std::ranges::any_of(others, [&](const ValueSample* other) {
+          return std::ranges::binary_search(other->entries, entry.hash, {},
+                                            &ValueSample::Entry::hash);
+        }))
+      recurring += entry.uses;
+  }
+  return entries.empty() ? 1 : static_cast<double>(recurring) / UsesOf(entries);
+}
+
+void ValueSampler::AddNew(uint64_t hash, uint64_t uses) {
+  uses_.try_emplace(hash, uses);
+  if (uses_.size() < kValues * 3 / 2) return;
+  const ValueSample kept = Sample();
+  limit_ = kept.limit;
+  uses_ = {};
+  for (const ValueSample::Entry& entry : kept.entries)
+    uses_.try_emplace(entry.hash, entry.uses);
+}
+
+void ValueSampler::Merge(const ValueSampler& other) {
+  limit_ = std::min(limit_, other.limit_);
+  for (const auto& [hash, uses] : other.uses_) Add(hash, uses);
+}
+
+ValueSample ValueSampler::Sample() const {
+  ValueSample sample = {{}, limit_};
+  for (const auto& [hash, uses] : uses_) {
+    if (hash <= limit_) sample.entries.push_back({hash, uses});
+  }
+  std::ranges::sort(sample.entries, {}, &ValueSample::Entry::hash);
+  if (sample.entries.size() > kValues) {
+    sample.entries.resize(kValues);
+    sample.limit = sample.entries.back().hash;
+  }
+  return sample;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,226 @@
+#include "trainer/metrics/calibration_fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "io/base/portable_math.h"
+
+namespace ftrl {
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr double kLeastSlope = 0.05;
+constexpr double kLeastPiece = 1.0 / 16;
+// The fit keeps within this, which leaves the ends of the map room to rise.
+constexpr double kFittedReach = 25;
+
+struct FitPoint {
+  double margin;
+  ClassWeights weights;  // Scaled, so that a row of the rarer class counts 1.
+};
+
+Margin FixedPoint(double log_odds) {
+  return static_cast<Margin>(std::llrint(
+      std::clamp<double>(log_odds, -kMaxMargin, kMaxMargin) * kMarginScale));
+}
+
+// `matrix` is positive definite.
+Numbers Solve(std::vector<Numbers> matrix, Numbers right) {
+  for (size_t k = 0; k < right.size(); ++k) {
+    for (size_t i = 0; i < right.size(); ++i) {
+      if (i == k) continue;
+      const double times = matrix[i][k] / matrix[k][k];
+      for (size_t j = k; j < right.size(); ++j)
+        matrix[i][j] -= times * matrix[k][j];
+      right[i] -= times * right[k];
+    }
+  }
+  for (size_t k = 0; k < right.size(); ++k) right[k] /= matrix[k][k];
+  return right;
+}
+
+// The margin, plus a shift, plus a change of slope between each two knots.
+class PiecewiseFit {
+ public:
+  // Without `bends`, there is only the shift. `points` must outlive it.
+  PiecewiseFit(const std::vector<FitPoint>& points, Numbers knots, bool bends)
+      : points_(&points),
+        knots_(std::move(knots)),
+        changes_(bends ? knots_.size() : 1),
+        loss_(Loss(changes_)) {
+    constexpr int kMostSteps = 60;
+    for (int step = 0; step < kMostSteps && Step(); ++step) {
+    }
+  }
+
+  double Criterion(uint64_t rarer_rows) const {
+    return loss_ + static_cast<double>(changes_.size()) *
+                       LogOnePlus(static_cast<double>(rarer_rows)) / 2;
+  }
+
+  Calibration Map() const;
+
+ private:
+  // What change `k` is multiplied by.
+  double Basis(size_t k, double margin) const {
+    return k == 0
+               ? 1
+               : std::clamp(margin, knots_[k - 1], knots_[k]) - knots_[k - 1];
+  }
+  Margin At(const Numbers& changes, double margin) const;
+  // A weak prior on the slopes keeps them finite where the classes are apart.
+  double Loss(const Numbers& changes) const;
+  // Newton's, with the slopes that press against their limit held.
+  Numbers Direction() const;
+  // Returns whether the loss fell.
+  bool Step();
+
+  const std::vector<FitPoint>* points_;
+  Numbers knots_;
+  Numbers changes_;  // The shift comes first.
+  double loss_;
+};
+
+Margin PiecewiseFit::At(const Numbers& changes, double margin) const {
+  double sum = margin;
+  for (size_t k = 0; k < changes.size(); ++k)
+    sum += changes[k] * Basis(k, margin);
+  return FixedPoint(sum);
+}
+
+double PiecewiseFit::Loss(const Numbers& changes) const {
+  double loss = 0;
+  for (size_t k = 1; k < changes.size(); ++k)
+    loss += changes[k] * changes[k] / 2;
+  for (const auto& [margin, weights] : *points_) {
+    const Margin mapped = At(changes, margin);
+    loss += weights[0] * LogLoss(mapped, 0) + weights[1] * LogLoss(mapped, 1);
+  }
+  return loss;
+}
+
+Numbers PiecewiseFit::Direction() const {
+  const size_t size = changes_.size();
+  Numbers descent(size);
+  std::vector<Numbers> curvature(size, Numbers(size));
+  Numbers basis(size);
+  for (const auto& [margin, weights] : *points_) {
+    const Margin mapped = At(changes_, margin);
+    const double p = Probability(mapped);
+    const double q = Probability(-mapped);
+    for (size_t i = 0; i < size; ++i) basis[i] = Basis(i, margin);
+    for (size_t i = 0; i < size; ++i) {
+      descent[i] += (weights[1] * q - weights[0] * p) * basis[i];
+      const double bend = (weights[0] + weights[1]) * p * q * basis[i];
+      for (size_t j = 0; j < size; ++j) curvature[i][j] += bend * basis[j];
+    }
+  }
+  for (size_t k = 1; k < size; ++k) {
+    descent[k] -= changes_[k];
+    curvature[k][k] += 1;
+    if (changes_[k] > kLeastSlope - 1 || descent[k] > 0) continue;
+    descent[k] = 0;
+    for (size_t j = 0; j < size; ++j)
+      curvature[k][j] = curvature[j][k] = j == k;
+  }
+  return Solve(std::move(curvature), std::move(descent));
+}
+
+bool PiecewiseFit::Step() {
+  constexpr int kMostHalvings = 12;
+  const Numbers direction = Direction();
+  double longest = 4;
+  for (const double part : direction)
+    longest = std::max(longest, std::abs(part));
+  for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
+    Numbers next = changes_;
+    for (size_t k = 0; k < next.size(); ++k) {
+      next[k] += std::ldexp(4 * direction[k] / longest, -halvings);
+      if (k > 0) next[k] = std::max(next[k], kLeastSlope - 1);
+    }
+    const double loss = Loss(next);
+    if (!(loss < loss_)) continue;
+    changes_ = std::move(next);
+    loss_ = loss;
+    return true;
+  }
+  return false;
+}
+
+Calibration PiecewiseFit::Map() const {
+  const Margin end = FixedPoint(kMaxMargin);
+  const Margin gap = FixedPoint(kLeastSlope * kLeastPiece / 2);
+  Calibration map;
+  const auto add = [&](Margin from, Margin to) {
+    map.add_margins(from);
+    map.add_calibrated(to);
+  };
+  add(-end, -end);
+  auto left = static_cast<int>(knots_.size());
+  for (const double knot : knots_)
+    add(FixedPoint(knot),
+        std::clamp(At(changes_, knot), *map.calibrated().rbegin() + gap,
+                   end - gap * left--));
+  add(end, end);
+  return map;
+}
+
+// They span the points, and each piece has about as much to learn from.
+Numbers KnotsFor(const std::vector<FitPoint>& points, int pieces) {
+  const auto information = [](const FitPoint& point) {
+    const Margin margin = FixedPoint(point.margin);
+    return (point.weights[0] + point.weights[1]) * Probability(margin) *
+           Probability(-margin);
+  };
+  double total = 0;
+  for (const FitPoint& point : points) total += information(point);
+  Numbers knots = {std::clamp(points.front().margin - kLeastPiece,
+                              -kFittedReach, kFittedReach - 1)};
+  const double last =
+      std::clamp(points.back().margin, knots[0], kFittedReach) + kLeastPiece;
+  double sum = 0;
+  for (const FitPoint& point : points) {
+    sum += information(point);
+    if (std::ssize(knots) < pieces &&
+        sum * pieces >= total * static_cast<double>(knots.size()) &&
+        point.margin >= knots.back() + kLeastPiece &&
+        point.margin <= last - 2 * kLeastPiece)
+      knots.push_back(point.margin);
+  }
+  knots.push_back(last);
+  return knots;
+}
+
+}  // namespace
+
+Calibration FitCalibration(const Meter& meter) {
+  constexpr size_t kMostPoints = 4096;
+  constexpr int kMostPieces = 16;
+  const LossSums& sums = meter.sums();
+  const uint64_t negatives =
+      sums.rows() + sums.extra_impressions() - sums.positives();
+  const uint64_t rarer_rows =
+      std::max<uint64_t>(std::min(sums.positives(), negatives), 1);
+  const double scale = static_cast<double>(rarer_rows) /
+                       (sums.positives() <= negatives ? sums.positive_weight()
+                                                      : sums.negative_weight());
+  AucHistogram histogram(kMostPoints);
+  histogram.Merge(meter.histogram());
+  std::vector<FitPoint> points;
+  for (const AucHistogram::Bin& bin : histogram.SortedBins())
+    points.push_back({LogOdds(histogram.Middle(bin)),
+                      {scale * bin.weights[0], scale * bin.weights[1]}});
+
+  PiecewiseFit best(points, KnotsFor(points, 1), false);
+  for (int pieces = 1; pieces <= kMostPieces; pieces *= 2) {
+    PiecewiseFit fit(points, KnotsFor(points, pieces), true);
+    if (fit.Criterion(rarer_rows) < best.Criterion(rarer_rows))
+      best = std::move(fit);
+  }
+  return best.Map();
+}
+
+}  // namespace ftrl

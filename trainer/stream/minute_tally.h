@@ -1,0 +1,61 @@
+// Counts the rows of a first pass by minute, and finds a file that a model has
+// learned before. Files of one run are not compared with one another, since the
+// parts of a day share their minutes.
+
+#ifndef FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
+#define FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "io/base/hash_tables.h"
+#include "io/files/input_path.h"
+#include "model/learning/learned_minutes.h"
+#include "trainer/checkpoint.pb.h"
+#include "trainer/stream/batch.h"
+
+namespace ftrl {
+
+// Not thread-safe.
+class MinuteTally {
+ public:
+  // `learned` is the record of a model that messages call `who`, unless `saved`
+  // has that of a run to resume. `inputs` must outlive the tally.
+  MinuteTally(const LearnedMinutes& learned, std::string who,
+              const std::vector<InputPath>& inputs, const RunState& saved = {});
+
+  // The batch has times, if its rows do. It ends the file before, if there is
+  // one. Later passes add nothing.
+  absl::Status Add(const Batch& batch, RowRange range);
+  // Call it after the last row.
+  void EndFile();
+
+  // What is wrong with the first ended file that overlaps; else empty.
+  const std::string& overlap() const { return overlap_; }
+
+  // The record with all the rows so far.
+  LearnedMinutes Total() const;
+  void Save(RunState& state) const;
+
+ private:
+  using Counts = HashMap<int64_t, uint64_t>;
+
+  std::string FindOverlap() const;
+
+  const std::string who_;
+  const std::vector<InputPath>& inputs_;
+  std::vector<MinuteRows> before_;
+  Counts earlier_files_;
+  Counts current_file_;
+  uint32_t file_ = 0;
+  std::string overlap_;
+};
+
+// The error for training on rows that overlap, unless that is `allowed`.
+absl::Status CheckNoOverlap(const MinuteTally& tally, bool allowed);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_STREAM_MINUTE_TALLY_H_

@@ -1,0 +1,108 @@
+#include "trainer/tune/ancestor.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "io/base/status_macros.h"
+#include "model/files/model_file.h"
+#include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
+#include "trainer/train/starting_point.h"
+
+namespace ftrl {
+namespace {
+
+double ToTwoDigits(double number) {
+  return absl::SimpleAtod(absl::StrFormat("%.1e", number), &number) ? number
+                                                                    : 0;
+}
+
+// A half-life also bounds the size, so a model that has one is not offered
+// none.
+std::vector<double> HalfLivesAround(const Model& model) {
+  const LearningSettings& settings = model.settings;
+  if (RuleOf(settings).stores_weights ||
+      settings.rate() != LearningSettings::PER_COORDINATE)
+    return {0};
+  const auto own = static_cast<double>(settings.half_life());
+  const auto rows = static_cast<double>(model.rows_learned);
+  // A shorter one would spend most of its time on passes over the tables.
+  const double shortest =
+      std::max(static_cast<double>(ModelBytes(settings)) / 2048, 100.0);
+  std::vector<double> lives = {own};
+  for (const double life : own > 0 ? std::vector{own / 4, own * 4}
+                                   : std::vector{rows, rows / 4, rows / 16})
+    lives.push_back(
+        ToTwoDigits(std::min(std::max(life, shortest), kLongestHalfLife)));
+  return lives;
+}
+
+}  // namespace
+
+absl::StatusOr<Ancestor> Ancestor::Of(const TuneRequest& request) {
+  Ancestor ancestor;
+  if (!request.has_init()) return ancestor;
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
+  ancestor.model_ = std::make_shared<Model>(std::move(file.model));
+  return ancestor;
+}
+
+TuneRequest Ancestor::Completed(TuneRequest request) const {
+  if (!model_) return request;
+  const LearningSettings& own = *request.mutable_settings() =
+      MergeSettings(model_->settings, request.settings());
+  const bool has_list =
+      std::max({request.alpha_size(), request.beta_size(), request.l1_size(),
+                request.l2_size(), request.half_life_size()}) > 1;
+  if (request.half_life().empty() && (request.automatic() || !has_list)) {
+    for (const double life : HalfLivesAround(*model_))
+      request.add_half_life(life);
+  }
+  if (request.automatic() || has_list || !request.alpha().empty())
+    return request;
+  request.add_alpha(own.alpha());
+  for (const double times : {0.5, 2.0}) request.add_alpha(own.alpha() * times);
+  return request;
+}
+
+LearningSettings Ancestor::Stated(LearningSettings settings) const {
+  if (!model_) return settings;
+  if (model_->settings.has_half_life())
+    settings.set_half_life(settings.half_life());
+  if (model_->settings.has_sample_negatives())
+    settings.set_sample_negatives(settings.sample_negatives());
+  return settings;
+}
+
+StreamOptions Ancestor::StreamOptionsFor(const TuneRequest& request) const {
+  StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
+  if (model_) options.input.stored = SharedSchema(model_->schema);
+  return options;
+}
+
+FactorOptions Ancestor::FactorOptionsFor(const LearningSettings& settings,
+                                         const Schema& schema) const {
+  const Factors none;
+  return (model_ ? model_->factors : none)
+      .OptionsFor(settings, schema, FieldRoster::NewFields::kJoin);
+}
+
+absl::StatusOr<Model> Ancestor::Start(const LearningSettings& settings,
+                                      const SharedSchema& schema) const {
+  FTRL_ASSIGN_OR_RETURN(Model model,
+                        model_ ? model_->Copy() : Model::Create(settings));
+  if (model_) FTRL_RETURN_IF_ERROR(ChangeSettings(Stated(settings), model));
+  StartingPoint start = {
+      model_ ? StartingPoint::Kind::kInit : StartingPoint::Kind::kFresh,
+      std::make_shared<Model>(std::move(model)),
+      {}};
+  Observer silent;
+  FTRL_RETURN_IF_ERROR(AdoptSchema(schema, start, silent));
+  return std::move(*start.model);
+}
+
+}  // namespace ftrl
