@@ -76,7 +76,7 @@ class NativeDistribution(Distribution):
 
 
 setup(
-    version=find(r'kVersion = "(.*?)"', "cli/flags.h"),
+    version=find(r'kVersion = "(.*?)"', "io/base/version.h"),
     distclass=NativeDistribution,
     cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": WheelForAnyPython},
 )

@@ -34,6 +34,7 @@ _LAYERS = [
     "trainer/check",
     "trainer/data",
     "trainer",
+    "server",
 ]
 
 def after(layer):

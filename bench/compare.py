@@ -6,14 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+import daily
 import factors
 import learning
 import reading
+import serving
 from contest import Contest
 from inputs import Inputs
 
-USUAL_PARTS = {part.__name__: part for part in [*reading.PARTS, *learning.PARTS, *factors.PARTS]}
-PARTS = USUAL_PARTS | {"scaling": learning.scaling}
+USUAL_PARTS = {
+    part.__name__: part
+    for part in [*reading.PARTS, *learning.PARTS, *factors.PARTS, *daily.PARTS, serving.serving]
+}
+PARTS = USUAL_PARTS | {"scaling": learning.scaling, "soak": serving.soak}
 
 
 def print_table(heads: str, rows: dict[str, float], digits: int) -> None:
@@ -58,6 +63,7 @@ def main() -> None:
         for part in options.only:
             PARTS[part](contest)
     print_table("Work | Nanoseconds a row", dict(sorted(contest.nanoseconds.items())), 0)
+    print_table("Work | Figure", contest.figures, 1)
     print_table("Work | Ratio of medians", contest.ratios, 2)
     print_table("Work | Times as fast as Vowpal Wabbit", contest.speedups, 1)
     if options.chart:

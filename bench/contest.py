@@ -22,6 +22,7 @@ class Contest:
     ratios: dict[str, float] = field(default_factory=dict)
     speedups: dict[str, float] = field(default_factory=dict)  # Over Vowpal Wabbit.
     nanoseconds: dict[str, float] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)  # Each name has its unit.
 
     @property
     def ftrl(self) -> Path:

@@ -229,8 +229,10 @@ ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
 int ftrl_main(ftrl_context* context, const char* const* arguments) {
   int status = 1;
   ftrl::Guarded(context, {}, [&] {
-    status = ftrl::RunProgram(ftrl::Words(arguments),
-                              {context->stop, context->attached});
+    status =
+        ftrl::RunProgram(ftrl::Words(arguments), {.stop = context->stop,
+                                                  .attached = context->attached,
+                                                  .reload = &context->reload});
     if (status == ftrl::kStoppedStatus) context->stop = false;
     return absl::OkStatus();
   });

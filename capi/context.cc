@@ -116,6 +116,10 @@ void ftrl_context_stop(ftrl_context* context) {
   if (context != nullptr) context->stop = true;
 }
 
+void ftrl_context_reload(ftrl_context* context) {
+  if (context != nullptr) context->reload = true;
+}
+
 void ftrl_context_listen(ftrl_context* context, ftrl_listener listener,
                          void* data) {
   if (context == nullptr) return;

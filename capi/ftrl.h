@@ -32,7 +32,7 @@ typedef enum ftrl_status {
 // Such as "0.1.0".
 const char* ftrl_version(void);
 
-// Contexts. One thread at a time may use one, but for ftrl_context_stop. What a
+// Contexts. One thread at a time may use one, but to stop or reload. What a
 // context gives out lasts until its next call that returns a status.
 
 typedef struct ftrl_context ftrl_context;
@@ -49,6 +49,9 @@ const char* ftrl_context_result(const ftrl_context* context);
 // Makes the running call, or else the next one that reads rows, end soon with
 // FTRL_STOPPED. Any thread or signal handler may call it.
 void ftrl_context_stop(ftrl_context* context);
+// Makes a `serve` under ftrl_main load its models again. Likewise from
+// anywhere.
+void ftrl_context_reload(ftrl_context* context);
 
 typedef enum ftrl_event_kind {
   FTRL_NOTE = 0,
@@ -213,6 +216,17 @@ ftrl_status ftrl_scorer_new(ftrl_context* context, const ftrl_model* model,
 ftrl_status ftrl_score(ftrl_context* context, ftrl_scorer* scorer,
                        const ftrl_feature* features, size_t count,
                        float* probability, double* margin);
+// Scores many rows that all have the `shared` features too, with the bits of
+// ftrl_score, but hashes those and looks up their weights only once. Row r has
+// `features` from offsets[r] up to offsets[r + 1], and no column that `shared`
+// has. Each output has room for `row_count` numbers, or is null.
+ftrl_status ftrl_score_candidates(ftrl_context* context, ftrl_scorer* scorer,
+                                  const ftrl_feature* shared,
+                                  size_t shared_count,
+                                  const ftrl_feature* features,
+                                  const size_t* offsets, size_t row_count,
+                                  float* probabilities, double* margins);
+
 void ftrl_scorer_free(ftrl_scorer* scorer);
 
 // Runs a command line, printing as the program does, and returns its exit

@@ -33,6 +33,7 @@ struct ftrl_context final : ftrl::Observer {
   void* listener_data = nullptr;
   ftrl::Attachments attached;  // What every call starts with.
   ftrl::StopFlag stop = false;
+  std::atomic<bool> reload = false;
 
   std::string message;
   std::string result;

@@ -1,8 +1,10 @@
 // Loading and saving models, and scoring one row.
 
+#include <algorithm>
 #include <mutex>
 #include <ranges>
 #include <span>
+#include <vector>
 
 #include "capi/handles.h"
 #include "io/base/machine.h"
@@ -14,6 +16,9 @@
 // NOLINTNEXTLINE(readability-identifier-naming): the name is C's.
 struct ftrl_scorer : ftrl::RowScorer {
   using RowScorer::RowScorer;
+  // Of the last candidates.
+  std::vector<std::span<const ftrl_feature>> rows;
+  std::vector<ftrl::Margin> margins;
 };
 
 namespace ftrl {
@@ -40,6 +45,10 @@ Triple TripleOf(const ftrl_feature& feature) {
   return {{feature.field, feature.field_size},
           {feature.name, feature.name_size},
           feature.value};
+}
+
+auto TriplesOf(std::span<const ftrl_feature> features) {
+  return features | std::views::transform(TripleOf);
 }
 
 }  // namespace
@@ -105,12 +114,38 @@ ftrl_status ftrl_score(ftrl_context* context, ftrl_scorer* scorer,
       [&]() -> absl::Status {
         FTRL_ASSIGN_OR_RETURN(
             const ftrl::Margin scored,
-            scorer->Score(std::span(features, count) |
-                          std::views::transform(ftrl::TripleOf)));
+            scorer->Score(ftrl::TriplesOf({features, count})));
         if (probability != nullptr) *probability = ftrl::Probability(scored);
         if (margin != nullptr) *margin = ftrl::LogOdds(scored);
         return absl::OkStatus();
       });
+}
+
+ftrl_status ftrl_score_candidates(ftrl_context* context, ftrl_scorer* scorer,
+                                  const ftrl_feature* shared,
+                                  size_t shared_count,
+                                  const ftrl_feature* features,
+                                  const size_t* offsets, size_t row_count,
+                                  float* probabilities, double* margins) {
+  return ftrl::Guarded(context, {scorer, offsets}, [&]() -> absl::Status {
+    if (!std::is_sorted(offsets, offsets + row_count + 1))
+      return ftrl::UsageError("the offsets must not fall");
+    if ((shared_count > 0 && shared == nullptr) ||
+        (offsets[row_count] > 0 && features == nullptr))
+      return ftrl::UsageError("an argument is null");
+    std::vector<std::span<const ftrl_feature>>& rows = scorer->rows;
+    rows.clear();
+    for (size_t r = 0; r < row_count; ++r)
+      rows.emplace_back(features + offsets[r], features + offsets[r + 1]);
+    FTRL_RETURN_IF_ERROR(scorer->ScoreCandidates(
+        ftrl::TriplesOf({shared, shared_count}),
+        rows | std::views::transform(ftrl::TriplesOf), scorer->margins));
+    if (probabilities != nullptr)
+      std::ranges::transform(scorer->margins, probabilities, ftrl::Probability);
+    if (margins != nullptr)
+      std::ranges::transform(scorer->margins, margins, ftrl::LogOdds);
+    return absl::OkStatus();
+  });
 }
 
 void ftrl_scorer_free(ftrl_scorer* scorer) { delete scorer; }

@@ -253,6 +253,27 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
   flags.Threads(request->mutable_run());
 }
 
+void DeclareServe(CommandFlags flags, ServeRequest* request) {
+  flags
+      .Files("MODEL", request->mutable_models(),
+             "Models or exports, each as PATH or NAME=PATH")
+      ->required();
+  flags.Value("--host", "H", request, "host", "Default 127.0.0.1");
+  flags.Value("--port", "P", request, "port", "Default 8080; 0 takes any");
+  flags.Value("--token-file", "FILE", request, "token_file",
+              "Holds the bearer token that requests must have");
+  flags.Threads(request->mutable_run());
+  flags.Group("Limits");
+  flags.Value("--max-body-bytes", "N", request, "max_body_bytes",
+              "Default 16 MiB");
+  flags.Value("--max-rows", "N", request, "max_rows",
+              "In one request; default 100000");
+  flags.Value("--max-connections", "N", request, "max_connections",
+              "Default 10000");
+  flags.Value("--idle-seconds", "S", request, "idle_seconds",
+              "Between requests, or for one to arrive; default 60");
+}
+
 template <typename Kind, void (*kDeclare)(CommandFlags, Kind*)>
 void DeclareIn(CommandFlags flags, Request& request) {
   kDeclare(flags, &request.emplace<Kind>());
@@ -295,6 +316,10 @@ constexpr CommandEntry kCommands[] = {
      "  ftrl export model.ftrl --calibrate recent.csv -o model.export\n"
      "  ftrl export model.ftrl --text -o weights.tsv",
      DeclareIn<ExportRequest, DeclareExport>},
+    {"serve", "Score rows over HTTP, and reload models as they change",
+     "  ftrl serve model.ftrl\n"
+     "  ftrl serve clicks=serving.export --host 0.0.0.0 --token-file token",
+     DeclareIn<ServeRequest, DeclareServe>},
     {"pack", "Convert rows to a file that reads faster",
      "  ftrl pack clicks.csv.gz --bucket price -o clicks.pack\n"
      "  ftrl train clicks.pack --passes 3 -o model.ftrl",

@@ -9,11 +9,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/version.h"
 #include "trainer/run.pb.h"
 
 namespace ftrl {
-
-inline constexpr const char* kVersion = "0.1.0";
 
 // The help or the version.
 struct TextToPrint {
@@ -24,7 +23,7 @@ struct TextToPrint {
 using Request =
     std::variant<TextToPrint, TrainRequest, TuneRequest, PredictRequest,
                  EvalRequest, CheckRequest, InspectRequest, ExportRequest,
-                 PackRequest, GenerateRequest>;
+                 PackRequest, GenerateRequest, ServeRequest>;
 
 struct Invocation {
   // Null unless it is that command's.

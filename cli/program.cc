@@ -16,6 +16,7 @@
 #include "io/base/team.h"
 #include "io/files/descriptors.h"
 #include "io/files/output_file.h"
+#include "server/serve.h"
 #include "trainer/commands.h"
 #include "trainer/report/summary_json.h"
 #include "trainer/report/summary_tables.h"
@@ -25,7 +26,7 @@ namespace {
 
 // The library's function for each kind of request.
 constexpr std::tuple kCalls = {&Train,   &Tune,   &Predict, &Evaluate, &Check,
-                               &Inspect, &Export, &Pack,    &Generate};
+                               &Inspect, &Export, &Pack,    &Generate, &Serve};
 
 template <typename Kind>
 absl::StatusOr<Summary> CallLibrary(const Kind& request,
@@ -74,6 +75,21 @@ absl::Status Print(absl::string_view text) {
                     output.ok() ? (*output)->Append(text) : output.status());
 }
 
+// Its only result is its address, which it prints as soon as it has one.
+absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
+                              Console& console) {
+  if (host.catch_reloads) host.catch_reloads();
+  Attachments attached;
+  attached.reload = host.reload;
+  attached.announce = [&](const std::string& address) {
+    return Print(invocation.json ? R"({"address":")" + address + "\"}\n"
+                                 : "listening on " + address + "\n");
+  };
+  FTRL_RETURN_IF_ERROR(
+      RunCommand(invocation, {console, host.stop, Disk(), attached}).status());
+  return 0;
+}
+
 // Gives the exit status of a run that did not fail.
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
@@ -106,6 +122,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   if (host.handle_signals) host.handle_signals(!output_taken || trains);
   Console console(invocation.quiet,
                   !output_taken || isatty(STDOUT_FILENO) == 0);
+  if (invocation.As<ServeRequest>() != nullptr)
+    return RunServer(invocation, host, console);
   Observer silent;
   const absl::StatusOr<Summary> summary = RunCommand(
       invocation,

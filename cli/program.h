@@ -27,6 +27,9 @@ struct Host {
   // Gives the signal that stopped the run, for the exit status. Every rank
   // calls it.
   std::function<int()> stop_signal = nullptr;
+  // For `serve`. Unless `catch_reloads` is null, it is called first.
+  std::atomic<bool>* reload = nullptr;
+  std::function<void()> catch_reloads = nullptr;
 };
 
 inline constexpr int kStoppedStatus = 128;

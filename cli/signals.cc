@@ -10,10 +10,21 @@ namespace {
 
 StopFlag stop_requested;
 std::atomic<int> stop_signal;
+std::atomic<bool> reload_requested;
 
 void RequestStop(int signal) {
   stop_signal = signal;
   stop_requested = true;
+}
+
+void CatchReloads() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { reload_requested = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGHUP, &action, nullptr);
+  // A server outlives the reader of its log.
+  action.sa_handler = SIG_IGN;
+  sigaction(SIGPIPE, &action, nullptr);
 }
 
 void HandleSignals(bool stop_gently) {
@@ -38,7 +49,8 @@ int RunAsProcess(const std::vector<std::string>& arguments, Team* team,
     return AnyRank(team, stop_signal == SIGTERM) ? SIGTERM : SIGINT;
   };
   return RunProgram(arguments, {stop_requested, NoAttachments(), HandleSignals,
-                                team, default_threads, agree_on_signal});
+                                team, default_threads, agree_on_signal,
+                                &reload_requested, CatchReloads});
 }
 
 }  // namespace ftrl

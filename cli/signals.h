@@ -7,7 +7,7 @@
 
 namespace ftrl {
 
-// RunProgram, which SIGINT and SIGTERM stop.
+// RunProgram, which SIGINT and SIGTERM stop. SIGHUP reloads a server.
 int RunAsProcess(const std::vector<std::string>& arguments,
                  Team* team = nullptr, int default_threads = 0);
 

@@ -143,7 +143,6 @@ void Scorer::Score(const Row* rows, const SlotRows& features,
 
 void Scorer::Score(const Row* rows, const SlotRows& features, PlacedRows placed,
                    Buffer<Margin>& margins, Buffer<float>& scratch) const {
-  const float bias = header_->bias();
   const bool has_factors = !factors_->empty();
   margins.Resize(features.rows());
   weights_->SumTerms(
@@ -151,21 +150,20 @@ void Scorer::Score(const Row* rows, const SlotRows& features, PlacedRows placed,
         for (size_t r = range.begin; r < range.end; ++r) {
           const MarginSum pairs =
               has_factors ? SumPairs(*factors_, placed, r, scratch) : 0;
-          margins[r] =
-              MarginOf(*sums++ + pairs, OffsetOf(bias, rows[r].base_margin));
+          margins[r] = ScoreOfTerms(*sums++ + pairs, rows[r]);
         }
       });
-  if (!header_->has_calibration()) return;
-  for (Margin& margin : margins) margin = Finished(margin);
+}
+
+Margin Scorer::ScoreOfTerms(MarginSum terms, const Row& row) const {
+  const Margin margin =
+      MarginOf(terms, OffsetOf(header_->bias(), row.base_margin));
+  return header_->has_calibration() ? Calibrated(header_->calibration(), margin)
+                                    : margin;
 }
 
 Margin Scorer::ScoreWithoutFeatures(const Row& row) const {
-  return Finished(MarginOf(0, OffsetOf(header_->bias(), row.base_margin)));
-}
-
-Margin Scorer::Finished(Margin margin) const {
-  return header_->has_calibration() ? Calibrated(header_->calibration(), margin)
-                                    : margin;
+  return ScoreOfTerms(0, row);
 }
 
 Scorer Scorer::WithCalibration(Calibration map) const {

@@ -90,6 +90,8 @@ class Scorer {
   void Score(const Row* rows, const SlotRows& features, PlacedRows placed,
              Buffer<Margin>& margins, Buffer<float>& scratch) const;
 
+  // From the sum of the terms of its features and pairs.
+  Margin ScoreOfTerms(MarginSum terms, const Row& row) const;
   // What the row would get if none of its features had a weight.
   Margin ScoreWithoutFeatures(const Row& row) const;
 
@@ -99,8 +101,6 @@ class Scorer {
   absl::Status Export(ExportStyle style, ByteSink& sink) const;
 
  private:
-  Margin Finished(Margin margin) const;
-
   Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
          Factors factors, absl::Status no_room);
 

@@ -2,7 +2,9 @@
 # notices.sh: prints the licences of the libraries that ftrl bundles or compiles in.
 set -euo pipefail
 
-packages=(libabsl-dev libbz2-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev
+# The headers are in a package that is named for its version.
+boost=$(dpkg-query --search /usr/include/boost/beast.hpp | cut -d : -f 1)
+packages=(libabsl-dev "$boost" libbz2-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev
   liblzma-dev libminizip-dev libprotobuf-dev libsimdjson-dev libxxhash-dev libzstd-dev)
 
 echo "ftrl contains code from these libraries. Each notice is that of the library's Debian package,"

@@ -6,7 +6,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 # A copy keeps setuptools' files out of the checkout.
-cp -r --parents python setup.py pyproject.toml README.md cli/flags.h "$work"
+cp -r --parents python setup.py pyproject.toml README.md io/base/version.h "$work"
 # setuptools packs a file of this name.
 packaging/notices.sh >"$work/NOTICE" ||
   echo "warning: this wheel lacks its libraries' licences, which come from Debian's packages" >&2

@@ -14,10 +14,10 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/crosser.h"
 #include "io/rows/feature_hash.h"
-#include "io/schema/dialects.h"
-#include "io/schema/open_schema.h"
+#include "io/schema/named_layout.h"
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
+#include "model/candidate_scorer.h"
 #include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
 #include "model/weights/weights.h"
@@ -27,17 +27,7 @@ namespace {
 
 FileLayout LayoutOf(const Schema& schema, absl::Status& status) {
   FileLayout layout;
-  layout.columns = {schema.columns().begin(), schema.columns().end()};
-  // Any column may be given by name, but the parts of a time come last.
-  const auto parts = std::stable_partition(
-      layout.columns.begin(), layout.columns.end(), [](const Column& column) {
-        return column.source() != Column::TIME_PART;
-      });
-  layout.cells = parts - layout.columns.begin();
-  layout.names_columns = schema.open() || !schema.role_globs().empty();
-  layout.late_roles = RolesOfUnlisted(schema);
-  layout.awaited = std::make_shared<AwaitedNames>();
-  status = ApplyDialect(schema.dialect(), layout);
+  status = LayOutNamedRows(schema, layout);
   return layout;
 }
 
@@ -69,12 +59,21 @@ class RowScorer::Work {
   absl::Status Refusal(const Triple& triple);
   absl::StatusOr<Margin> Finish();
 
+  // After StartRow, for the context and then for each candidate.
+  absl::Status AddToPart(const Triple& triple);
+  absl::Status EndPart();
+  absl::Status FinishCandidates(std::vector<Margin>& margins) {
+    return candidates_.Score(features_, batch_.rows.data(), margins);
+  }
+
  private:
   static constexpr uint32_t kNoCell = ~uint32_t{0};
 
   uint32_t FindCell(absl::string_view field);
   uint32_t LookUpCell(absl::string_view field);
   void Keep(uint32_t field, uint64_t hash, float value);
+  // Closes the row in `features_` and `batch_`.
+  absl::Status EndRow(bool needs_base_margin);
   // For a column that is no feature.
   bool AddOther(uint32_t cell, const Triple& triple);
 
@@ -100,6 +99,9 @@ class RowScorer::Work {
   FactorFinder factor_finder_;
   SlotFinder slot_finder_;
 
+  CandidateScorer candidates_;
+  std::vector<bool> in_context_;  // By cell.
+  std::optional<float> context_base_margin_;
   RowBatch batch_;
   FeatureRows features_;
   FeatureRows crossed_;
@@ -115,7 +117,8 @@ RowScorer::Work::Work(Scorer scorer)
       columns_(std::in_place, layout_, ParseOptions(), fields_),
       crosser_(scorer_.shared_schema(), fields_),
       factor_finder_(scorer_.factor_options(), fields_),
-      slot_finder_(scorer_.bits()) {
+      slot_finder_(scorer_.bits()),
+      candidates_(scorer_, fields_) {
   for (const Column& column : layout_.columns) {
     cells_[column.name()] = static_cast<uint32_t>(names_.size());
     names_.emplace_back(column.name());
@@ -133,6 +136,7 @@ void RowScorer::Work::StartRow() {
     fields_.Clear();
     crosser_.ForgetFields();
     factor_finder_.ForgetFields();
+    candidates_.ForgetFields();
     columns_.emplace(layout_, ParseOptions(), fields_);
     keys_named_ = key_bytes_ = 0;
   }
@@ -140,6 +144,8 @@ void RowScorer::Work::StartRow() {
   has_time_ = false;
   fields_before_row_ = fields_.size();
   features_.Clear();
+  batch_.Clear();
+  in_context_.clear();
   next_cell_ = 0;
 }
 
@@ -252,9 +258,9 @@ absl::Status RowScorer::Work::Refusal(const Triple& triple) {
                          "with an empty name");
 }
 
-absl::StatusOr<Margin> RowScorer::Work::Finish() {
+inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
   if (!usable_.ok()) return usable_;
-  if (base_margin_column_ != nullptr && !base_margin_)
+  if (needs_base_margin && base_margin_column_ != nullptr && !base_margin_)
     return DataError("the row lacks the base margin ",
                      Quoted(base_margin_column_->name()));
   if (has_time_ && !columns_->AddDerived(features_))
@@ -262,8 +268,35 @@ absl::StatusOr<Margin> RowScorer::Work::Finish() {
   if (features_.open_row_size() > kMaxRowFeatures)
     return DataError(TooManyFeatures());
   features_.EndRow();
-  batch_.Clear();
   batch_.rows.Add({.base_margin = base_margin_.value_or(0)});
+  return absl::OkStatus();
+}
+
+absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
+  const size_t part = features_.rows();
+  if (!Add(triple)) return Located(PartName(part), Refusal(triple));
+  if (names_.empty() || std::isnan(triple.value)) return absl::OkStatus();
+  const uint32_t cell = next_cell_ - 1;
+  if (cell >= in_context_.size()) in_context_.resize(cell + 1);
+  if (part == 0) in_context_[cell] = true;
+  if (part == 0 || !in_context_[cell]) return absl::OkStatus();
+  return DataError(PartName(part), ": the field ", Quoted(triple.field),
+                   " is in the context too");
+}
+
+absl::Status RowScorer::Work::EndPart() {
+  const size_t part = features_.rows();
+  if (const absl::Status ended = EndRow(part > 0); !ended.ok())
+    return Located(PartName(part), ended);
+  if (part == 0) context_base_margin_ = base_margin_;
+  base_margin_ = context_base_margin_;
+  has_time_ = false;
+  next_cell_ = 0;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Margin> RowScorer::Work::Finish() {
+  FTRL_RETURN_IF_ERROR(EndRow(true));
   const bool crosses = !scorer_.schema().crosses().empty();
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
@@ -304,5 +337,15 @@ absl::Status RowScorer::Refusal(const Triple& triple) {
   return work_->Refusal(triple);
 }
 absl::StatusOr<Margin> RowScorer::Finish() { return work_->Finish(); }
+
+absl::Status RowScorer::AddToPart(const Triple& triple) {
+  return work_->AddToPart(triple);
+}
+
+absl::Status RowScorer::EndPart() { return work_->EndPart(); }
+
+absl::Status RowScorer::FinishCandidates(std::vector<Margin>& margins) {
+  return work_->FinishCandidates(margins);
+}
 
 }  // namespace ftrl

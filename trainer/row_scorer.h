@@ -8,6 +8,7 @@
 #define FTRL_TRAINER_ROW_SCORER_H_
 
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/margin.h"
@@ -47,8 +48,33 @@ class RowScorer {
     return Finish();
   }
 
+  // Sets `margins` to what Score gives for `context` with each of `candidates`,
+  // but hashes the context and looks up its weights only once. No column may be
+  // in both. After an error, which names the row, `margins` is unspecified.
+  template <typename Triples, typename Rows>
+  absl::Status ScoreCandidates(const Triples& context, const Rows& candidates,
+                               std::vector<Margin>& margins) {
+    StartRow();
+    absl::Status status = AddPart(context);
+    for (const auto& row : candidates) {
+      if (status.ok()) status = AddPart(row);
+    }
+    return status.ok() ? FinishCandidates(margins) : status;
+  }
+
  private:
   class Work;
+
+  template <typename Triples>
+  absl::Status AddPart(const Triples& part) {
+    for (const Triple& triple : part) {
+      if (absl::Status added = AddToPart(triple); !added.ok()) return added;
+    }
+    return EndPart();
+  }
+  absl::Status AddToPart(const Triple& triple);
+  absl::Status EndPart();
+  absl::Status FinishCandidates(std::vector<Margin>& margins);
 
   void StartRow();
   bool Add(const Triple& triple);

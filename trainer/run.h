@@ -3,7 +3,9 @@
 #ifndef FTRL_TRAINER_RUN_H_
 #define FTRL_TRAINER_RUN_H_
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -46,6 +48,10 @@ struct Attachments {
   // Predict appends to it, with any contributions after each row's score, and
   // writes no text. A bad row gives NaN.
   std::vector<double>* scores = nullptr;
+  // Serve tells this where it listens, as `http://127.0.0.1:8080`.
+  std::function<absl::Status(const std::string& address)> announce;
+  // When it is set, Serve clears it and loads its models again.
+  std::atomic<bool>* reload = nullptr;
 };
 
 const Attachments& NoAttachments();

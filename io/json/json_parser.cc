@@ -18,8 +18,8 @@ namespace {
 // end, since keys come in any order.
 class JsonParser final : public TextParser {
  public:
-  JsonParser(const FileLayout& layout, ParseOptions options,
-             FieldTable& fields);
+  JsonParser(const FileLayout& layout, ParseOptions options, FieldTable& fields,
+             bool has_context);
 
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
@@ -59,6 +59,9 @@ class JsonParser final : public TextParser {
   };
 
   void ParseRow(absl::string_view line, RowBatch& batch);
+  // Of the row that has been walked. A fault goes to `misfit_`.
+  void KeepContext();
+  void JoinContext();
   bool FindCell(JsonKey& key, BadRow& fault);
   bool AddFromList(uint32_t cell, const JsonValue& value);
   // OnValue takes the usual category itself, and leaves its hash to
@@ -67,6 +70,9 @@ class JsonParser final : public TextParser {
   void HashWaiting();
 
   const FileLayout& layout_;
+  const bool has_context_;
+  // The cells that the context has, and the text of any base margin among them.
+  std::vector<std::pair<uint32_t, std::string>> context_;
   CellReader reader_;
   JsonWalker<JsonParser> walker_;
   HashSet<absl::string_view> of_one_value_;
@@ -83,8 +89,9 @@ class JsonParser final : public TextParser {
 };
 
 JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
-                       FieldTable& fields)
+                       FieldTable& fields, bool has_context)
     : layout_(layout),
+      has_context_(has_context),
       reader_(layout, options, fields),
       walker_(*this),
       cells_(layout.columns.size()),
@@ -145,10 +152,12 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   ++row_;
   misfit_.reset();
   if (!walker_.Walk(line)) return AddBadRow(walker_.fault(), batch, features);
+  const bool is_context = has_context_ && line_ == 0;
+  if (has_context_) is_context ? KeepContext() : JoinContext();
   Row row = {.line = line_};
   if (reader_.ReadTime(*this)) {
     if (!reader_.in_window()) return LeaveOut(batch, features);
-    if (!misfit_ && reader_.ReadTargets(*this, row) &&
+    if (!misfit_ && (is_context || reader_.ReadTargets(*this, row)) &&
         reader_.AddDerived(features)) {
       features.EndRow();
       return reader_.AddRow(*this, row, batch);
@@ -158,9 +167,40 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   AddBadRow(misfit_.value_or(reader_.fault()), batch, features);
 }
 
+void JsonParser::KeepContext() {
+  context_.clear();
+  for (uint32_t number = 0; number < cells_.size(); ++number) {
+    if (cells_[number].row != row_) continue;
+    const bool is_margin = reader_.column(number).role == Column::BASE_MARGIN;
+    context_.emplace_back(
+        number, is_margin ? absl::StrCat(cells_[number].text,
+                                         std::string(kBufferSlack, ' '))
+                          : "");
+  }
+}
+
+void JsonParser::JoinContext() {
+  for (const auto& [number, text] : context_) {
+    Cell& cell = cells_[number];
+    if (cell.row == row_) {
+      misfit_ = {"", absl::StrCat("the key ", Quoted(cell.key->name),
+                                  " is in the context too")};
+    } else if (!text.empty()) {
+      cell.row = row_;
+      cell.text = absl::string_view(text).substr(0, text.size() - kBufferSlack);
+    }
+  }
+}
+
 bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
   const std::optional<uint32_t> cell = reader_.FindColumn(key.name);
-  if (!cell) {
+  if (!cell && has_context_ && !layout_.late_roles.Of(key.name)) {
+    std::vector<std::string> names;
+    names.reserve(layout_.columns.size());
+    for (const Column& column : layout_.columns) names.push_back(column.name());
+    fault = {"", absl::StrCat("the model has no column ", Quoted(key.name),
+                              DidYouMean(key.name, names))};
+  } else if (!cell) {
     fault = reader_.fault();
   } else if (*cell >= layout_.cells && *cell < layout_.columns.size()) {
     fault = {"",
@@ -241,7 +281,13 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
 std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
                                        ParseOptions options,
                                        FieldTable& fields) {
-  return std::make_unique<JsonParser>(layout, options, fields);
+  return std::make_unique<JsonParser>(layout, options, fields, false);
+}
+
+std::unique_ptr<Parser> MakeContextJsonParser(const FileLayout& layout,
+                                              ParseOptions options,
+                                              FieldTable& fields) {
+  return std::make_unique<JsonParser>(layout, options, fields, true);
 }
 
 bool LooksLikeJson(absl::string_view line) {

@@ -14,27 +14,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "io/base/text.h"
+#include "io/rows/number_text.h"
 
 namespace ftrl {
 namespace {
-
-template <typename Number>
-char* WriteNumber(Number number, char* begin, char* end) {
-  if constexpr (std::is_floating_point_v<Number>) {
-    if (std::isnan(number)) return begin;
-    // Python writes an exponent in the same cases.
-    const double size = std::abs(number);
-    const bool fixed = size == 0 || (size >= 1e-4 && size < 1e16);
-    if (size >= 1 && size < 1e7 && number == std::floor(number))
-      return std::to_chars(begin, end, static_cast<int32_t>(number)).ptr;
-    return std::to_chars(
-               begin, end, number,
-               fixed ? std::chars_format::fixed : std::chars_format::scientific)
-        .ptr;
-  } else {
-    return std::to_chars(begin, end, number).ptr;
-  }
-}
 
 template <typename Offset>
 absl::string_view StringAt(const ArrowValues& values, int64_t i) {
@@ -288,7 +271,6 @@ absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
 }
 
 absl::string_view ArrowColumn::PlainText(int64_t place, Digits& digits) const {
-  constexpr size_t kLongestNumber = 32;
   switch (values_.type) {
     case 'w':
       return {FixedAt(values_, width_, place), static_cast<size_t>(width_)};

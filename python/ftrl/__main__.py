@@ -22,6 +22,9 @@ def main() -> int:
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.argv[1:2] == ["serve"]:
+        signal.signal(signal.SIGHUP, lambda *_: library.ftrl_context_reload(context.handle))
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     arguments = words(sys.argv[1:])
     status: int = context.run(lambda _: library.ftrl_main(context.handle, arguments))
     if context.callback_error is not None:

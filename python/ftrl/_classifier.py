@@ -6,16 +6,14 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from ftrl import _explaining, _tables
+from ftrl import _explaining, _first_fit, _tables
 from ftrl._library import StrPath, flags, warn
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
@@ -227,7 +225,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self._left_to_model |= ROLES
         return self
 
-def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         """The log-odds of `classes_[1]`; NaN for a bad row that is skipped."""
         return self._predict(X, {"margin": True} | options)
 
@@ -319,7 +317,9 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
     def inspect(self, X: Any = None, **options: Any) -> dict[str, Any]:
         """What `ftrl inspect --json` gives. With X, it names the strongest weights."""
         check_is_fitted(self)
-        return self._model.inspect(None if X is None else self._rows_to_describe(X), self._reading() | options)
+        return self._model.inspect(
+            None if X is None else self._rows_to_describe(X), self._reading() | options
+        )
 
     def named_weights(self, X: Any, top: int = 20) -> dict[str, float]:
         """The strongest weights of the features in X, such as {"site=news": 0.4}."""
@@ -349,7 +349,9 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         """Reads a model, a checkpoint or an export. Its classes are 0 and 1."""
         model = Model.load(path)
         settings = model.inspect(None, {})["settings"]
-        estimator = cls(**settings | {key: int(settings.get(key, 0)) for key in ("seed", "half_life")})
+        estimator = cls(
+            **settings | {key: int(settings.get(key, 0)) for key in ("seed", "half_life")}
+        )
         estimator._model, estimator.classes_ = model, np.array([0, 1])
         return estimator
 
@@ -370,7 +372,7 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         name, y = getattr(y, "name", None), _tables.plain_labels(y)
         # A blank estimator takes the new attributes, so that a failure changes nothing.
         fresh = type(self).__new__(type(self))
-        fresh.classes_ = _two_classes(y if classes is None else classes)
+        fresh.classes_ = _first_fit.two_classes(y if classes is None else classes)
         rows = fresh._checked_rows(X, y, weights, [], reset=True)
         rows.base_margins, fresh._had_base_margins = margins, margins is not None
         fresh._from_table = kind_of(rows.data) == "table"
@@ -379,8 +381,10 @@ def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
         if fresh._from_table:
             fresh._name_features(X, rows)
             if y is not None and options["label"] is None:
-                options["label"] = _label_name(name, _tables.column_names(rows.data), options)
-            _warn_of_periods(rows.data, options)
+                options["label"] = _first_fit.label_name(
+                    name, _tables.column_names(rows.data), options
+                )
+            _first_fit.warn_of_periods(rows.data, options)
         fresh._model = Model()
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
         fresh._sample, fresh._importances = _explaining.sample_of(rows), None
@@ -538,51 +542,3 @@ def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]
 def _stored(keywords: dict[str, Any]) -> frozenset[str]:
     """Those that outlast their call."""
     return frozenset(keywords) - {*READING, "passes"}
-
-
-def _is_ignored(column: str, options: dict[str, Any]) -> bool:
-    given = [flag.removeprefix("--ignore=") for flag in flags({"ignore": options["ignore"]})]
-    globs = map(_tables.stored_name, ",".join(given).split(","))
-    return any(fnmatchcase(_tables.stored_name(column), glob) for glob in globs)
-
-
-def _label_name(name: object, columns: list[str], options: dict[str, Any]) -> str:
-    """y's name, unless a column has it."""
-    wanted = name if isinstance(name, str) and name.strip() and "*" not in name else "label"
-    taken = set(map(_tables.stored_name, columns))
-    if _tables.stored_name(wanted) not in taken:
-        return wanted
-    if not _is_ignored(wanted, options):
-        warn(
-            f"the column {wanted!r} has the label's name, and is learned as a feature; "
-            "if y comes from it, give `ignore`, and if not, name y with `label`"
-        )
-    free = "label"
-    while free in taken:
-        free += "_"
-    return free
-
-
-def _warn_of_periods(table: Any, options: dict[str, Any]) -> None:
-    for name in _tables.period_columns(table):
-        if not _is_ignored(name, options):
-            warn(
-                f"the column {name!r} holds periods, which are read as their ordinals, such as "
-                "600 for 2020-01; to match text files, convert it with astype(str)"
-            )
-
-
-def _two_classes(y: Any) -> NDArray[Any]:
-    if y is None:
-        return np.array([0, 1])
-    classes: NDArray[Any] = np.unique(
-        check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-    )
-    check_classification_targets(classes)
-    if len(classes) > 2:
-        raise ValueError(f"Only binary classification is supported; y has {len(classes)} classes")
-    if len(classes) == 2:
-        return classes
-    if classes[0] not in (0, 1):
-        raise ValueError("y has one class only; give both to partial_fit as `classes`")
-    return np.array([0, 1]).astype(classes.dtype)

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <deque>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +13,7 @@
 #include "gtest/gtest.h"
 #include "io/memory/arrow_abi.h"
 #include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
 #include "tests/support/reference.h"
 
 namespace ftrl {
@@ -230,6 +232,61 @@ TEST_F(CApiTest, ScorersOnManyThreadsGiveTheBitsOfPredict) {
       threads.emplace_back(score_all, scorer, k % 2 == 1);
     }
     ftrl_model_free(std::exchange(model_, nullptr));
+  }
+}
+
+TEST_F(CApiTest, CandidatesHaveTheBitsOfWholeRows) {
+  WriteFile("t.csv", DayLog(1, 1500, [](DayRow& row) { row["base"] = "0.1"; }));
+  const auto feature = [](absl::string_view field, absl::string_view name,
+                          double value = 1) {
+    return ftrl_feature{field.data(), field.size(), name.data(), name.size(),
+                        value};
+  };
+  const std::vector shared = {
+      feature("device", "d1"), feature("at", "", 1700100000),
+      feature("score", "", 0.37), feature("base", "", -1)};
+  std::deque<std::string> names;
+  std::vector<ftrl_feature> features;
+  std::vector<size_t> offsets = {0};
+  for (int r = 0; r < 100; offsets.push_back(features.size()), ++r) {
+    for (int k = 0; k < r % 5; ++k)
+      features.push_back(
+          feature("tags", names.emplace_back(absl::StrCat("t", r * k % 30))));
+    if (r % 3 > 0) features.push_back(feature("price", "", r));
+  }
+  for (const char* flags :
+       {"--bits 8", "--bits 8 --cross *:*", "--cross tags:at.hour",
+        "--bits 8 --factors 16 --factor-bits 6"}) {
+    Ok(absl::StrCat("train t.csv --l1 0 --base-margin base -o m ", flags,
+                    kDayRoles));
+    ftrl_model_free(std::exchange(model_, nullptr));
+    Check(ftrl_load(context_, "m", &model_));
+    ftrl_scorer* scorer = nullptr;
+    Check(ftrl_scorer_new(context_, model_, &scorer));
+    std::vector<double> margins(100);
+    const auto score = [&](size_t shared_count) {
+      return ftrl_score_candidates(
+          context_, scorer, shared.data(), shared_count, features.data(),
+          offsets.data(), 100, nullptr, margins.data());
+    };
+    EXPECT_EQ(score(3), FTRL_ERROR_DATA);
+    const ftrl_feature kept = std::exchange(features[0], shared[0]);
+    EXPECT_EQ(score(4), FTRL_ERROR_DATA);
+    EXPECT_THAT(
+        ftrl_context_message(context_),
+        HasSubstr("row 2 (rows[1]): the field 'device' is in the context too"));
+    features[0] = kept;
+    Check(score(4));
+    for (size_t r = 0; r < margins.size(); ++r) {
+      std::vector whole = shared;
+      whole.insert(whole.end(), features.begin() + offsets[r],
+                   features.begin() + offsets[r + 1]);
+      double expected = 0;
+      Check(ftrl_score(context_, scorer, whole.data(), whole.size(), nullptr,
+                       &expected));
+      EXPECT_EQ(margins[r], expected) << flags << ", row " << r;
+    }
+    ftrl_scorer_free(scorer);
   }
 }
 

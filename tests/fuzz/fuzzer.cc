@@ -1,6 +1,6 @@
 // A libFuzzer target for the reader that FTRL_FUZZ_TARGET names: csv, vw,
-// libsvm, libffm, jsonl, dialect, archive, packed, model or config. `./dev
-// fuzz` runs it.
+// libsvm, libffm, jsonl, dialect, archive, packed, model, config or request.
+// `./dev fuzz` runs it.
 
 #include <unistd.h>
 
@@ -29,6 +29,7 @@
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/scorer.h"
+#include "tests/fuzz/request_fuzzer.h"
 #include "trainer/stream/lane.h"
 
 namespace ftrl {
@@ -206,6 +207,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ftrl::FuzzModel(ftrl::Framed(ftrl::kExportFile, input));
   } else if (target == "config") {
     ftrl::ParseConfig(input).IgnoreError();
+  } else if (target == "request") {
+    ftrl::FuzzRequest(input, data[0]);
   } else if (target == "dialect") {
     ftrl::FuzzDialect(input, data[0]);
   } else if (target == "archive") {

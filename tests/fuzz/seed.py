@@ -24,6 +24,17 @@ TEXT = {
 }
 
 
+REQUESTS = [
+    b'{"context":{"site":"a","base":0.5},"rows":[{"tags":["x",2],"price":3,"ctx":{"os":null}},{}]}',
+    b'{"context":{"site":"\\u00e9"},"rows":[{"tags":"x,y","score":[1.5],"price":"NA","w":1}]}',
+    b'{"context":"|a b:2","rows":["1 2 0.5 t|n :3 :4","|c d"]}',
+    b'{"id":"1","inputs":[{"name":"price","shape":[2],"datatype":"FP32","data":[[1],[2]]},'
+    b'{"name":"site","shape":[1],"datatype":"BYTES","parameters":{"binary_data_size":5}}],'
+    b'"outputs":[{"name":"probability","parameters":{"binary_data":true}}]}####\1\0\0\0a',
+    b'{"inputs":[{"name":"text","shape":[1],"datatype":"BYTES","data":["|a b"]}]}',
+]
+
+
 def unframed(data):
     """Undoes the framing, as fuzzer.cc takes a file."""
     records, at = [], 12
@@ -47,14 +58,16 @@ def archives(text):
 
 def main(target, folder):
     pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
-    if pattern:
+    if target == "request":
+        seeds = REQUESTS
+    elif pattern:
         seeds = [unframed(path.read_bytes()) for path in GOLDEN.glob(pattern)]
     else:
         seeds = archives(TEXT["csv"]) if target == "archive" else [TEXT[target]]
     if target == "model":
         seeds += [path.read_bytes() for path in GOLDEN.glob("*-export.txt")]
     for number, seed in enumerate(seeds):
-        for choices in (0, 7, 13, 23, 70):
+        for choices in (0, 1, 2, 7, 13, 23, 70):
             (Path(folder) / f"seed-{number}-{choices}").write_bytes(bytes([choices]) + seed)
 
 

@@ -74,7 +74,7 @@ TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
 }
 
 TEST_F(FactorsTest, TheKernelLearnsAsTheReferenceOnEveryTarget) {
-  for (const auto [fields, bits] :
+  for (const auto& [fields, bits] :
        {std::pair(2, 12), {9, 12}, {9, 4}, {70, 12}}) {
     SCOPED_TRACE(absl::StrCat(fields, " fields, bits ", bits));
     const PairedRows paired(200, fields, fields + bits);

@@ -122,6 +122,22 @@ TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
   }
 }
 
+TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
+  const std::string rows = " " + Golden("rows.jsonl");
+  WriteFile("c", ReadFile(Golden("v3-daily-checkpoint.ftrl")));
+  Ok("train -o m --checkpoint c --resume" + rows);
+  EXPECT_EQ(ReadFile("m"), ReadFile(Golden("v3-daily-model.ftrl")));
+  for (const auto& [model, predictions] :
+       {std::pair("v3-daily-model.ftrl", "v3-daily-model.predictions"),
+        {"v3-calibrated-export.ftrl", "v3-calibrated-export.predictions"},
+        {"v3-calibrated-export.txt", "v3-calibrated-export.predictions"}}) {
+    Ok("predict -o p " + Golden(model) + rows);
+    EXPECT_EQ(ReadFile("p"), ReadFile(Golden(predictions))) << model;
+  }
+  EXPECT_THAT(Error("train -o m --init " + Golden("v3-daily-model.ftrl") + rows),
+              HasSubstr("already learned"));
+}
+
 TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {
   Ok("predict -o p " + Golden("v1-export.txt") + " " + Golden("rows.csv"));
   EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v1-export.predictions")));

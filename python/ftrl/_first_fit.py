@@ -1,0 +1,60 @@
+"""What a new model's fit reads off its data: the classes, the label's name, and likely mistakes."""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+from ftrl import _tables
+from ftrl._library import flags, warn
+
+
+def _is_ignored(column: str, options: dict[str, Any]) -> bool:
+    given = [flag.removeprefix("--ignore=") for flag in flags({"ignore": options["ignore"]})]
+    globs = map(_tables.stored_name, ",".join(given).split(","))
+    return any(fnmatchcase(_tables.stored_name(column), glob) for glob in globs)
+
+
+def label_name(name: object, columns: list[str], options: dict[str, Any]) -> str:
+    """y's name, unless a column has it."""
+    wanted = name if isinstance(name, str) and name.strip() and "*" not in name else "label"
+    taken = set(map(_tables.stored_name, columns))
+    if _tables.stored_name(wanted) not in taken:
+        return wanted
+    if not _is_ignored(wanted, options):
+        warn(
+            f"the column {wanted!r} has the label's name, and is learned as a feature; "
+            "if y comes from it, give `ignore`, and if not, name y with `label`"
+        )
+    free = "label"
+    while free in taken:
+        free += "_"
+    return free
+
+
+def warn_of_periods(table: Any, options: dict[str, Any]) -> None:
+    for name in _tables.period_columns(table):
+        if not _is_ignored(name, options):
+            warn(
+                f"the column {name!r} holds periods, which are read as their ordinals, such as "
+                "600 for 2020-01; to match text files, convert it with astype(str)"
+            )
+
+
+def two_classes(y: Any) -> NDArray[Any]:
+    if y is None:
+        return np.array([0, 1])
+    classes: NDArray[Any] = np.unique(
+        check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+    )
+    check_classification_targets(classes)
+    if len(classes) > 2:
+        raise ValueError(f"Only binary classification is supported; y has {len(classes)} classes")
+    if len(classes) == 2:
+        return classes
+    if classes[0] not in (0, 1):
+        raise ValueError("y has one class only; give both to partial_fit as `classes`")
+    return np.array([0, 1]).astype(classes.dtype)

@@ -1,0 +1,220 @@
+#include "server/routes.h"
+
+#include <new>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "io/base/status_macros.h"
+#include "io/base/stopwatch.h"
+#include "io/base/text.h"
+#include "io/base/version.h"
+#include "server/inference_protocol.h"
+#include "server/predict_body.h"
+
+namespace ftrl {
+
+struct Routes::Route {
+  enum class Kind : uint8_t {
+    kNone,
+    kPredict,
+    kInfer,
+    kHealth,
+    kModelReady,
+    kServerMetadata,
+    kModelMetadata,
+    kMetrics
+  };
+
+  bool scores() const { return kind == Kind::kPredict || kind == Kind::kInfer; }
+
+  Kind kind = Kind::kNone;
+  size_t model = 0;
+  std::string why_none = "there is no such route; POST /predict scores rows";
+};
+
+// What one thread needs to score with one edition.
+struct Routes::Workspace {
+  std::shared_ptr<const ModelEdition> edition;
+  std::unique_ptr<RequestScorer> scorer;
+  RequestLines lines;
+  JsonReader json = {};
+  uint64_t bytes_read = 0;
+};
+
+Routes::Routes(RouteOptions options, const ServedModels& models,
+               ServerMetrics& metrics)
+    : options_(std::move(options)),
+      models_(models),
+      metrics_(metrics),
+      workspaces_(models.size()) {}
+
+Routes::~Routes() = default;
+
+Routes::Route Routes::Find(absl::string_view target) const {
+  using Kind = Route::Kind;
+  absl::string_view path =
+      absl::StripSuffix(target.substr(0, target.find('?')), "/");
+  if (path == "/predict" && models_.size() == 1) return {Kind::kPredict, 0, ""};
+  if (path == "/v2/health/live" || path == "/v2/health/ready")
+    return {Kind::kHealth};
+  if (path == "/v2") return {Kind::kServerMetadata};
+  if (path == "/metrics") return {Kind::kMetrics};
+
+  Kind kind = Kind::kPredict;
+  if (absl::ConsumePrefix(&path, "/v2/models/")) {
+    const absl::string_view name = path.substr(0, path.find('/'));
+    const absl::string_view rest =
+        absl::StripPrefix(path.substr(name.size()), "/versions/1");
+    if (!rest.empty() && rest != "/infer" && rest != "/ready") return {};
+    kind = rest.empty()       ? Kind::kModelMetadata
+           : rest == "/infer" ? Kind::kInfer
+                              : Kind::kModelReady;
+    path = name;
+  } else if (path != "/predict" && !absl::ConsumePrefix(&path, "/predict/")) {
+    return {};
+  }
+  const std::string name = PercentDecoded(path);
+  for (size_t k = 0; k < models_.size(); ++k) {
+    if (models_[k].name() == name) return {kind, k, ""};
+  }
+  return {Kind::kNone, 0,
+          absl::StrCat(path == "/predict" ? "name a model, as in /predict/NAME"
+                                          : "there is no model " + Quoted(name),
+                       "; this server has ",
+                       ShortList(models_.size(),
+                                 [&](size_t k) { return models_[k].name(); }))};
+}
+
+bool Routes::IsAuthorized(absl::string_view authorization) const {
+  constexpr absl::string_view kScheme = "Bearer ";
+  const std::string& token = options_.token;
+  if (token.empty()) return true;
+  if (!absl::StartsWithIgnoreCase(authorization, kScheme)) return false;
+  // The time depends on the length of the guess alone.
+  const absl::string_view guess = Trim(authorization.substr(kScheme.size()));
+  volatile size_t difference = guess.size() ^ token.size();
+  for (size_t i = 0; i < guess.size(); ++i)
+    difference =
+        difference | static_cast<uint8_t>(guess[i] ^ token[i % token.size()]);
+  return difference == 0;
+}
+
+HttpReply Routes::Refuse(int status, absl::string_view why) {
+  metrics_.CountError(status);
+  return {status,
+          absl::StrCat(R"({"error":)", JsonString(Printable(why)), "}\n")};
+}
+
+std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
+  const Route route = Find(head.target);
+  const auto refuse = [&](int status, absl::string_view why,
+                          absl::string_view header) {
+    HttpReply reply = Refuse(status, why);
+    reply.headers = absl::StrCat(header, "\r\n");
+    return reply;
+  };
+  if (route.kind != Route::Kind::kHealth &&
+      route.kind != Route::Kind::kModelReady &&
+      !IsAuthorized(head.authorization))
+    return refuse(401,
+                  "this needs the header Authorization: Bearer TOKEN, with the "
+                  "server's token",
+                  "WWW-Authenticate: Bearer");
+  if (route.kind == Route::Kind::kNone) return Refuse(404, route.why_none);
+  if (route.scores() ? head.method != "POST"
+                     : head.method != "GET" && head.method != "HEAD")
+    return refuse(
+        405, route.scores() ? "this route takes POST" : "this route takes GET",
+        route.scores() ? "Allow: POST" : "Allow: GET, HEAD");
+  if (!head.content_encoding.empty() &&
+      !absl::EqualsIgnoreCase(head.content_encoding, "identity"))
+    return refuse(415, "the body must not be compressed",
+                  "Accept-Encoding: identity");
+  return std::nullopt;
+}
+
+absl::StatusOr<Routes::Workspace*> Routes::WorkspaceFor(size_t model) {
+  // Requests may bring new keys for ever, and its tables of them only grow.
+  constexpr uint64_t kMostBytesRead = 2 << 20;
+  std::shared_ptr<const ModelEdition> edition = models_[model].edition();
+  std::unique_ptr<Workspace>& own = workspaces_[model];
+  if (own && own->edition == edition && own->bytes_read < kMostBytesRead)
+    return own.get();
+  own.reset();
+  FTRL_ASSIGN_OR_RETURN(auto scorer, RequestScorer::Create(edition->scorer));
+  own = std::make_unique<Workspace>(
+      Workspace{edition, std::move(scorer),
+                RequestLines(edition->scorer.schema(), options_.max_rows)});
+  return own.get();
+}
+
+void Routes::Tidy() {
+  for (size_t k = 0; k < models_.size(); ++k) {
+    if (workspaces_[k] && workspaces_[k]->edition != models_[k].edition())
+      workspaces_[k].reset();
+  }
+}
+
+absl::StatusOr<HttpReply> Routes::Score(const Route& route,
+                                        const HttpRequest& request,
+                                        std::span<const float>& predictions) {
+  FTRL_ASSIGN_OR_RETURN(Workspace* const own, WorkspaceFor(route.model));
+  own->bytes_read += request.body.size();
+  const std::string& fingerprint = own->edition->fingerprint;
+  if (route.kind == Route::Kind::kInfer) {
+    FTRL_ASSIGN_OR_RETURN(const InferenceWishes wishes,
+                          ReadInferenceRequest(request, own->json, own->lines));
+    FTRL_ASSIGN_OR_RETURN(predictions, own->scorer->Score(own->lines));
+    return InferenceReply(wishes, models_[route.model].name(), fingerprint,
+                          predictions);
+  }
+  FTRL_RETURN_IF_ERROR(ReadPredictBody(request.body, own->json, own->lines));
+  FTRL_ASSIGN_OR_RETURN(predictions, own->scorer->Score(own->lines));
+  return HttpReply{200,
+                   absl::StrCat(R"({"predictions":)", JsonList(predictions),
+                                R"(,"fingerprint":")", fingerprint, "\"}\n")};
+}
+
+HttpReply Routes::Answer(const HttpRequest& request) {
+  const Route route = Find(request.target);
+  const ServedModel& model = models_[route.model];
+  switch (route.kind) {
+    case Route::Kind::kNone:
+      return Refuse(404, route.why_none);
+    case Route::Kind::kHealth:
+      // The specification names the first for both routes, and clients the
+      // second.
+      return {200, R"({"live":true,"ready":true})"};
+    case Route::Kind::kModelReady:
+      return {200, absl::StrCat(R"({"name":)", JsonString(model.name()),
+                                R"(,"ready":true})")};
+    case Route::Kind::kServerMetadata:
+      return {200, absl::StrCat(R"({"name":"ftrl","version":")", kVersion,
+                                R"(","extensions":["binary_tensor_data"]})")};
+    case Route::Kind::kModelMetadata:
+      return {200,
+              ModelMetadata(model.name(), model.edition()->scorer.schema())};
+    case Route::Kind::kMetrics:
+      return {200, metrics_.Text(), "text/plain; version=0.0.4; charset=utf-8"};
+    case Route::Kind::kPredict:
+    case Route::Kind::kInfer:
+      break;
+  }
+  const Stopwatch watch;
+  std::span<const float> predictions;
+  try {
+    absl::StatusOr<HttpReply> reply = Score(route, request, predictions);
+    metrics_.CountRequest(route.model, watch.Seconds(), predictions);
+    return reply.ok()
+               ? *std::move(reply)
+               : Refuse(absl::IsResourceExhausted(reply.status()) ? 413 : 400,
+                        reply.status().message());
+  } catch (const std::bad_alloc&) {
+    workspaces_[route.model].reset();
+    return Refuse(503, "the server is out of memory");
+  }
+}
+
+}  // namespace ftrl

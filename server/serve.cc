@@ -1,0 +1,152 @@
+#include "server/serve.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <filesystem>
+#include <string>
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "io/base/limits.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/files/input_file.h"
+#include "server/http_server.h"
+#include "server/routes.h"
+
+namespace ftrl {
+namespace {
+
+absl::Status CheckLimits(const ServeRequest& request) {
+  if (request.port() > UINT16_MAX)
+    return UsageError("--port must be from 0 to 65535");
+  // To the system, that would mean every address.
+  if (request.host().empty()) return UsageError("--host cannot be empty");
+  if (request.max_body_bytes() < 1 ||
+      request.max_body_bytes() > 16 * kMaxRowBytes)
+    return UsageError("--max-body-bytes must be from 1 to ", 16 * kMaxRowBytes);
+  if (request.max_rows() < 1 || request.max_connections() < 1)
+    return UsageError("--max-rows and --max-connections must be above 0");
+  if (!(request.idle_seconds() > 0 && request.idle_seconds() <= 1e6))
+    return UsageError("--idle-seconds must be above 0, and at most 1e6");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  constexpr size_t kLongestToken = 4096;
+  FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  Buffer<char> bytes;
+  for (Flow flow = Flow::kData;
+       flow != Flow::kEnd && bytes.size() <= kLongestToken;) {
+    FTRL_ASSIGN_OR_RETURN(flow, file->Read(kLongestToken, bytes));
+  }
+  const absl::string_view token = absl::StripAsciiWhitespace(
+      absl::StripPrefix(View(bytes), kByteOrderMark));
+  if (token.empty() || bytes.size() > kLongestToken ||
+      !std::ranges::all_of(token, absl::ascii_isgraph))
+    return DataError("it must hold one word of ASCII, of at most ",
+                     Counted(kLongestToken, "byte"));
+  return std::string(token);
+}
+
+absl::Status AddModel(const std::string& argument, ServedModels& models) {
+  // A path may have an = of its own, as a partition's folder does.
+  std::error_code error;
+  const size_t equals = argument.find('=');
+  const bool is_named =
+      equals < argument.find('/') && !std::filesystem::exists(argument, error);
+  const std::string name =
+      is_named ? argument.substr(0, equals)
+               : std::filesystem::path(argument).stem().string();
+  if (name.empty() || Printable(name) != name)
+    return UsageError(Quoted(argument),
+                      " gives no name that a route can have; write NAME=PATH");
+  if (std::ranges::count(models, name, &ServedModel::name) > 0)
+    return UsageError("two models are called ", Quoted(name),
+                      "; write NAME=PATH");
+  models.emplace_back(name, is_named ? argument.substr(equals + 1) : argument);
+  return absl::OkStatus();
+}
+
+// As many as are asked for, if the process can have descriptors for them.
+size_t ConnectionsThatFit(const ServeRequest& request, int threads,
+                          Observer& observer) {
+  // For files, the threads' own, and connections that are being refused.
+  const rlim_t spare = 64 + 4 * threads;
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(
+      limit.rlim_cur,
+      std::min(limit.rlim_max, 2 * rlim_t{request.max_connections()} + spare));
+  setrlimit(RLIMIT_NOFILE, &limit);
+  const size_t room = std::max(limit.rlim_cur, spare + 1) - spare;
+  if (room >= request.max_connections()) return request.max_connections();
+  observer.Warn(absl::StrCat("the limit on open files leaves room for only ",
+                             Counted(room, "connection")));
+  return room;
+}
+
+void FollowFiles(ServedModels& models, const Environment& environment) {
+  constexpr std::chrono::milliseconds kPause(50);
+  std::atomic<bool>* const reload = environment.attached.reload;
+  while (!environment.stop) {
+    std::this_thread::sleep_for(kPause);
+    const bool forced = reload != nullptr && reload->exchange(false);
+    for (ServedModel& model : models)
+      model.Follow(forced, environment.observer);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> Serve(const ServeRequest& request,
+                              const Environment& environment) {
+  Observer& observer = environment.observer;
+  FTRL_RETURN_IF_ERROR(CheckLimits(request));
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
+  const absl::StatusOr<std::string> token =
+      request.has_token_file() ? ReadToken(request.token_file()) : "";
+  FTRL_RETURN_IF_ERROR(Located(
+      "--token-file " + Printable(request.token_file()), token.status()));
+  ServedModels models;
+  for (const std::string& argument : request.models())
+    FTRL_RETURN_IF_ERROR(AddModel(argument, models));
+  if (models.empty()) return UsageError("name a model to serve");
+  for (ServedModel& model : models) FTRL_RETURN_IF_ERROR(model.Load(threads));
+
+  ServerMetrics metrics(models);
+  std::deque<Routes> routes;
+  std::vector<HttpHandler*> handlers(threads);
+  for (HttpHandler*& handler : handlers)
+    handler = &routes.emplace_back(RouteOptions{*token, request.max_rows()},
+                                   models, metrics);
+  FTRL_ASSIGN_OR_RETURN(
+      const auto server,
+      HttpServer::Start({request.host(), static_cast<uint16_t>(request.port()),
+                         request.max_body_bytes(),
+                         ConnectionsThatFit(request, threads, observer),
+                         request.idle_seconds()},
+                        handlers));
+  if (!server->is_loopback() && token->empty())
+    observer.Warn("anyone who can reach " + server->address() +
+                  " may use the models; --token-file would prevent that");
+  for (const ServedModel& model : models)
+    observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
+                               model.edition()->fingerprint, ", on ",
+                               server->address()));
+  if (environment.attached.announce)
+    FTRL_RETURN_IF_ERROR(environment.attached.announce(server->address()));
+
+  FollowFiles(models, environment);
+  observer.Note("finishing the requests in hand");
+  Summary summary;
+  summary.reads_rows = false;
+  return summary;
+}
+
+}  // namespace ftrl

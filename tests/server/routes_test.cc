@@ -1,0 +1,252 @@
+// What the server answers, without its sockets.
+
+#include "server/routes.h"
+
+#include <array>
+#include <cmath>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "io/base/bytes.h"
+#include "tests/support/command_test.h"
+#include "tests/support/day_log.h"
+#include "tests/support/reference_factors.h"
+
+namespace ftrl {
+namespace {
+
+using testing::HasSubstr;
+
+class RoutesTest : public CommandTest {
+ protected:
+  void Serve(const std::string& path, const std::string& token = "") {
+    routes_.reset();
+    models_.clear();
+    ASSERT_TRUE(models_.emplace_back("m", path).Load(1).ok());
+    routes_.emplace(RouteOptions{token, 500}, models_,
+                    metrics_.emplace(models_));
+  }
+
+  void ServeSmallTable() {
+    WriteFile("t.csv",
+              "id,click,w,site,price,at,junk\n1,1,2,a,3,2024-03-14,x\n2,0,1,b,"
+              "9,2024-03-15,y\n");
+    Ok("train t.csv --id id --weight w --bucket price --time at --ignore junk "
+       "--l1 0 -o m");
+    Serve("m");
+  }
+
+  HttpReply Send(const HttpRequest& request) {
+    const std::optional<HttpReply> refusal = routes_->Screen(request);
+    return refusal ? *refusal : routes_->Answer(request);
+  }
+  HttpReply Post(absl::string_view body,
+                 absl::string_view target = "/predict") {
+    return Send({.method = "POST", .target = target, .body = body});
+  }
+
+  // As `predict` writes them for these lines.
+  std::string Expected(const std::string& model, const std::string& name,
+                       const std::vector<std::string>& lines) {
+    WriteFile(name, absl::StrJoin(lines, "\n") + "\n");
+    Ok("predict -o p " + model + " " + name);
+    return "[" + absl::StrJoin(ReadLines("p"), ",") + "]";
+  }
+
+  ServedModels models_;
+  std::optional<ServerMetrics> metrics_;
+  std::optional<Routes> routes_;
+};
+
+TEST_F(RoutesTest, AnySplitIntoContextAndRowsHasTheBitsOfPredict) {
+  std::vector<DayRow> rows;
+  WriteFile("t.csv", DayLog(1, 1500, [&](DayRow& row) {
+              row["base"] = row["weekday"] + "e-1";
+              rows.push_back(row);
+            }));
+  std::mt19937 random(1);
+  for (const char* flags :
+       {"--bits 8", "--bits 20 --cross *:tags",
+        "--bits 8 --cross device:browser:score,at.hour:user",
+        "--bits 8 --factors 16 --factor-bits 5",
+        "--bits 18 --factors 8 --factor-bits 12 --cross user:device"}) {
+    Ok(absl::StrCat("train t.csv --l1 0 --base-margin base -o m ", flags,
+                    kDayRoles));
+    Ok("export m --calibrate t.csv -o e");
+    for (int round = 0; round < 6; ++round) {
+      const std::string model = round % 2 == 0 ? "m" : "e";
+      Serve(model);
+      const uint32_t in_context = round == 0 ? 0 : round == 1 ? ~0U : random();
+      const auto members = [&](const DayRow& row, bool of_context) {
+        std::vector<std::string> written;
+        for (uint32_t k = 0; const auto& [column, cell] : row) {
+          if (((in_context >> k++ & 1) != 0) == of_context)
+            written.push_back(absl::StrCat(
+                "\"", column,
+                "\":", cell[0] == '"' ? cell : "\"" + cell + "\""));
+        }
+        return written;
+      };
+      const std::vector<std::string> context = members(rows[round], true);
+      std::vector<std::string> own;
+      std::vector<std::string> whole;
+      for (const DayRow& row : std::span(rows).subspan(100, 80)) {
+        std::vector<std::string> cells = members(row, false);
+        own.push_back("{" + absl::StrJoin(cells, ",\n") + "\n}");
+        cells.insert(cells.end(), context.begin(), context.end());
+        whole.push_back("{" + absl::StrJoin(cells, ",") + "}");
+      }
+      EXPECT_THAT(Post(absl::StrCat(R"({"rows": [)", absl::StrJoin(own, " , "),
+                                    R"(], "context": {)",
+                                    absl::StrJoin(context, ","), "}}"))
+                      .body,
+                  HasSubstr(Expected(model, "t.jsonl", whole)))
+          << flags << ", round " << round;
+    }
+  }
+}
+
+TEST_F(RoutesTest, LinesOfTextMayRepeatTheContextsFeatures) {
+  WriteFile("t.vw", PairedRows(500, 4, 1).text);
+  for (const char* flags :
+       {"--bits 8", "--cross *:*", "--factors 8 --factor-bits 8"}) {
+    Ok(absl::StrCat("train t.vw --l1 0 -o m ", flags));
+    Serve("m");
+    const std::string expected = Expected(
+        "m", "whole.vw",
+        {"|f0 n1 n2:0.3 |f1 n2", "1 1 0.5 |f0 n1 n2:0.3 |f0 n2:0.7 |f1 n1",
+         "|f0 n1 n2:0.3 |new x"});
+    EXPECT_THAT(
+        Post(
+            R"({"context":"|f0 n1 n2:0.3","rows":["|f1 n2","1 1 0.5 |f0 n2:0.7 |f1 n1\n","|new x"]})")
+            .body,
+        HasSubstr(expected));
+  }
+  EXPECT_THAT(Post(R"({"rows":["|a b",""]})").body,
+              HasSubstr("row 2 (rows[1]) is blank"));
+  EXPECT_THAT(Post(R"({"rows":["|a b\n|c d"]})").body,
+              HasSubstr("more than one line"));
+  EXPECT_THAT(Post(R"({"rows":[{"a":"b"}]})").body,
+              HasSubstr("a line of the model's format, vw"));
+
+  Fingerprint("t.svm", "1 1:1 2:3\n0 2:1\n", "--l1 0 -o m");
+  Serve("m");
+  const std::string expected = Expected("m", "whole.svm", {"0 1:2 2:1"});
+  EXPECT_THAT(Post(R"({"rows":["1:2 2:1"]})").body, HasSubstr(expected));
+  EXPECT_THAT(
+      Post(
+          R"({"inputs":[{"name":"text","datatype":"BYTES","shape":[1],"data":["2:1"]},{"name":"context","datatype":"BYTES","shape":[1],"data":["1:2"]}]})",
+          "/v2/models/m/infer")
+          .body,
+      HasSubstr(expected));
+}
+
+TEST_F(RoutesTest, AFaultNamesItsRowAndColumnAndHarmsNoLaterRequest) {
+  ServeSmallTable();
+  const std::string good = Post(R"({"rows":[{"site":"a"}]})").body;
+  for (const auto& [body, cause] :
+       std::vector<std::pair<std::string, std::string>>{
+           {R"({"rows":[{},{"sitte":"a"}]})",
+            "row 2 (rows[1]): the model has no column 'sitte' (did you mean "
+            "'site'?)"},
+           {R"({"context":{"price":"x"},"rows":[{}]})",
+            "the context, column 'price'"},
+           {R"({"context":{"price":0},"rows":[{"PRICE":1}]})",
+            "the key 'price' is in the context too"},
+           {R"({"rows":[{"at":"soon"}]})", "column 'at'"},
+           {R"({"rows":[{"at.hour":3}]})", "the time gives"},
+           {R"({"rows":[{"site":"a","site":"b"}]})", "is repeated"},
+           {R"({"rows":[{"site":tru}]})", "not one whole JSON object"},
+           {R"({"rows":[7]})", "must be an object"},
+           {R"({"rows":{}})", "must be a list"},
+           {R"({"contxt":{},"rows":[]})", "'contxt'"},
+           {R"({"rows":[],"rows":[]})", "repeats the key"},
+           {R"({"rows":[]} {})", "more after"},
+           {R"({"context":{}})", "needs 'rows'"},
+           {R"({"rows":[{"\"<\u001b":1}]})", R"(\"<\\x1b)"},
+           {"{\"rows\":[{\"site\":\"\xFF\"}]}", "not valid JSON"},
+           {"", "not valid JSON"},
+           {R"({"rows":[{"site":)" + std::string(5000, '[') +
+                std::string(5000, ']') + "}]}",
+            "past the limit of 32"}}) {
+    const HttpReply reply = Post(body);
+    EXPECT_EQ(reply.status, 400) << body;
+    EXPECT_THAT(reply.body, HasSubstr(cause));
+    EXPECT_EQ(Post(R"({"rows":[{"site":"a"}]})").body, good);
+  }
+  EXPECT_EQ(
+      Post(
+          R"({"context":{"id":7,"junk":{"a":[1]}},"rows":[{"site":"a","click":"?","w":-1,"price":null}]})")
+          .body,
+      good);
+  EXPECT_EQ(Post(R"({"rows":[)" +
+                 absl::StrJoin(std::vector<std::string>(501, "{}"), ",") + "]}")
+                .status,
+            413);
+  EXPECT_THAT(Post(R"({"rows":[]})").body, HasSubstr(R"("predictions":[])"));
+}
+
+TEST_F(RoutesTest, TensorsAreReadAsTheirObjects) {
+  ServeSmallTable();
+  const std::string expected = Expected(
+      "m", "t.jsonl", {R"({"site":"a","price":3})", R"({"site":"a"})"});
+  const std::string json =
+      R"({"id":"\"7","inputs":[{"name":"site","shape":[1],"datatype":"BYTES","parameters":{"binary_data_size":5}},)"
+      R"({"name":"price","shape":[2,1],"datatype":"FP32","parameters":{"binary_data_size":8}}]})";
+  std::string bytes("\1\0\0\0a", 5);
+  AppendBytes(std::array{3.0F, NAN}, bytes);
+  const auto infer = [&](const std::string& head, const std::string& tail) {
+    return Send({.method = "POST",
+                 .target = "/v2/models/m/versions/1/infer",
+                 .json_length = absl::StrCat(head.size()),
+                 .body = head + tail});
+  };
+  EXPECT_THAT(infer(json, bytes).body,
+              testing::AllOf(HasSubstr(expected), HasSubstr(R"("id":"\"7")")));
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_EQ(infer(json, bytes.substr(0, size)).status, 400);
+  EXPECT_EQ(infer(json, bytes + "x").status, 400);
+  for (const auto& [from, to] : {std::pair("[2,1]", "[3]"),
+                                 {"[2,1]", "[4294967296,4294967296]"},
+                                 {"FP32", "FP16"},
+                                 {"FP32", "BYTES"},
+                                 {"price", "prise"},
+                                 {"price", "site"}})
+    EXPECT_EQ(infer(absl::StrReplaceAll(json, {{from, to}}), bytes).status, 400)
+        << to;
+  EXPECT_EQ(
+      infer(
+          R"({"inputs":[{"name":"site","shape":[99999999999,0],"datatype":"BYTES","data":[]}]})",
+          "")
+          .status,
+      413);
+}
+
+TEST_F(RoutesTest, OnlyHealthIsFreeOfTheToken) {
+  ServeSmallTable();
+  Serve("m", "secret");
+  for (const char* target :
+       {"/v2/health/live", "/v2/health/ready", "/v2/models/m/ready"})
+    EXPECT_EQ(Send({"GET", target}).status, 200);
+  for (const char* target : {"/metrics", "/v2", "/v2/", "/v2/models/m?x=1"}) {
+    for (const char* guess :
+         {"", "Bearer ", "Bearer secre", "Bearer secretsecret", "Bearer Secret",
+          "Basic secret"})
+      EXPECT_EQ(Send({"GET", target, guess}).status, 401) << guess;
+    EXPECT_EQ(Send({"GET", target, "bearer secret"}).status, 200);
+  }
+  EXPECT_EQ(Post("{}").status, 401);
+  EXPECT_EQ(Send({"GET", "/predict", "Bearer secret"}).status, 405);
+  EXPECT_EQ(Send({"POST", "/predict/../t.csv", "Bearer secret"}).status, 404);
+}
+
+}  // namespace
+}  // namespace ftrl
