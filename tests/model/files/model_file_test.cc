@@ -125,7 +125,7 @@ TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
 TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
   const std::string rows = " " + Golden("rows.jsonl");
   WriteFile("c", ReadFile(Golden("v3-daily-checkpoint.ftrl")));
-  Ok("train -o m --checkpoint c --resume" + rows);
+  Ok("train -o m --bits 10 --checkpoint c --resume" + rows);
   EXPECT_EQ(ReadFile("m"), ReadFile(Golden("v3-daily-model.ftrl")));
   for (const auto& [model, predictions] :
        {std::pair("v3-daily-model.ftrl", "v3-daily-model.predictions"),
