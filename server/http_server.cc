@@ -130,9 +130,9 @@ void Connection::Start() {
   socket_.set_option(Tcp::no_delay(true), ignored);
   if (loop_.load.connections <= loop_.options.max_connections)
     return NextRequest();
-  Refuse(503,
-         absl::StrCat("the server is at its limit of ",
-                      Counted(loop_.options.max_connections, "connection")));
+  Refuse(503, absl::StrCat("the server is at its limit of ",
+                           Counted(loop_.options.max_connections, "connection"),
+                           " (--max-connections)"));
 }
 
 void Connection::Enter(Phase phase) {
@@ -181,7 +181,7 @@ void Connection::Read() {
           return self->Refuse(408,
                               absl::StrCat("the request took more than ",
                                            self->loop_.options.idle_seconds,
-                                           " seconds to arrive"));
+                                           " s to arrive (--idle-seconds)"));
         if (fault) return;
         if (self->phase_ == Phase::kIdle) self->Enter(Phase::kReading);
         self->in_.commit(bytes);
@@ -239,7 +239,8 @@ void Connection::RefuseFor(const Fault& fault) {
   if (fault == http::error::body_limit)
     return Refuse(413,
                   absl::StrCat("the body is past the limit of ",
-                               Counted(loop_.options.max_body_bytes, "byte")));
+                               Counted(loop_.options.max_body_bytes, "byte"),
+                               " (--max-body-bytes)"));
   if (fault == http::error::header_limit)
     return Refuse(431, absl::StrCat("the headers are past the limit of ",
                                     Counted(kMaxHeaderBytes, "byte")));

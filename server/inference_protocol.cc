@@ -193,9 +193,11 @@ HttpReply InferenceReply(const InferenceWishes& wishes,
 }
 
 std::string ModelMetadata(const std::string& model, const Schema& schema) {
-  const auto tensor = [](absl::string_view name, absl::string_view datatype) {
+  const auto tensor = [](absl::string_view name, absl::string_view datatype,
+                         bool is_list = false) {
     return absl::StrCat(R"({"name":)", JsonString(name), R"(,"datatype":")",
-                        datatype, R"(","shape":[-1]})");
+                        datatype, R"(","shape":)",
+                        is_list ? "[-1,-1]}" : "[-1]}");
   };
   std::vector<std::string> inputs;
   if (!IsTable(schema.dialect().format()))
@@ -206,7 +208,8 @@ std::string ModelMetadata(const std::string& model, const Schema& schema) {
                            role == Column::BASE_MARGIN;
     if ((is_number || IsFeature(role) || role == Column::TIME) &&
         column.source() != Column::TIME_PART)
-      inputs.push_back(tensor(column.name(), is_number ? "FP64" : "BYTES"));
+      inputs.push_back(tensor(column.name(), is_number ? "FP64" : "BYTES",
+                              role == Column::MULTI));
   }
   return absl::StrCat(R"({"name":)", JsonString(model),
                       R"(,"versions":["1"],"platform":"ftrl","inputs":[)",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 
@@ -43,6 +44,7 @@ absl::Status WalkMembers(simdjson::ondemand::object& object,
 }  // namespace
 
 absl::Status JsonReader::ReadBody(absl::string_view body, TakeMember take) {
+  absl::ConsumePrefix(&body, kByteOrderMark);
   padded_.Clear();
   padded_.Append(body);
   std::fill_n(padded_.Room(simdjson::SIMDJSON_PADDING),
@@ -55,7 +57,7 @@ absl::Status JsonReader::ReadBody(absl::string_view body, TakeMember take) {
                    body.size() + simdjson::SIMDJSON_PADDING)
           .get(document);
   if (error == simdjson::SUCCESS) error = document.get_object().get(object);
-  FTRL_RETURN_IF_ERROR(JsonFault(error, "the body", "an object"));
+  FTRL_RETURN_IF_ERROR(JsonFault(error, "the body", "a JSON object"));
   FTRL_RETURN_IF_ERROR(WalkMembers(object, "the body", take));
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS
              ? absl::OkStatus()
@@ -77,6 +79,8 @@ absl::Status JsonReader::ForEachItem(
   FTRL_RETURN_IF_ERROR(JsonFault(node.get_array().get(list), what, "a list"));
   for (auto item : list) {
     FTRL_RETURN_IF_ERROR(JsonFault(item.error(), what, "a list"));
+    if (Token(item.value_unsafe()) == "]")
+      return DataError(what, " ends with a comma");
     FTRL_RETURN_IF_ERROR(take(item.value_unsafe()));
   }
   return absl::OkStatus();

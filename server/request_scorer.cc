@@ -22,7 +22,8 @@ RequestLines::RequestLines(const Schema& schema, uint64_t most_rows)
 absl::Status RequestLines::CheckRows(uint64_t rows) const {
   if (rows <= most_rows_) return absl::OkStatus();
   return absl::ResourceExhaustedError("the request is past the limit of " +
-                                      Counted(most_rows_, "row"));
+                                      Counted(most_rows_, "row") +
+                                      " (--max-rows)");
 }
 
 void RequestLines::Clear() {
@@ -104,8 +105,12 @@ absl::StatusOr<std::span<const float>> RequestScorer::Score(
     if (part == batch_.rows.size() || batch_.rows[part].line != part)
       return DataError(PartName(part), " is blank");
     // An object's has been read with the context's already.
-    if (part > 0 && !lines.of_objects())
-      batch_.rows[part].base_margin += batch_.rows[0].base_margin;
+    if (part == 0 || lines.of_objects() || batch_.rows[0].base_margin == 0)
+      continue;
+    if (batch_.rows[part].base_margin != 0)
+      return DataError(PartName(part),
+                       " has a base margin, and so has the context");
+    batch_.rows[part].base_margin = batch_.rows[0].base_margin;
   }
   FTRL_RETURN_IF_ERROR(candidates_.Score(features_, batch_.rows.data(),
                                          margins_, kMaxRequestFeatures));

@@ -31,7 +31,9 @@ struct Routes::Route {
 
   Kind kind = Kind::kNone;
   size_t model = 0;
-  std::string why_none = "there is no such route; POST /predict scores rows";
+  std::string why_none =
+      "there is no such route; try /predict, /metrics, /v2/health/ready or "
+      "/v2/models/NAME, whose one version is 1";
 };
 
 // What one thread needs to score with one edition.

@@ -47,10 +47,14 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
   }
   const absl::string_view token = absl::StripAsciiWhitespace(
       absl::StripPrefix(View(bytes), kByteOrderMark));
-  if (token.empty() || bytes.size() > kLongestToken ||
+  if (token.empty()) return DataError("it is empty");
+  if (absl::StrContains(token, '\0'))
+    return DataError("it is binary or UTF-16; save it as UTF-8");
+  if (bytes.size() > kLongestToken ||
       !std::ranges::all_of(token, absl::ascii_isgraph))
-    return DataError("it must hold one word of ASCII, of at most ",
-                     Counted(kLongestToken, "byte"));
+    return DataError(
+        "it must hold the token alone: one word of ASCII, of at most ",
+        Counted(kLongestToken, "byte"));
   return std::string(token);
 }
 

@@ -8,9 +8,21 @@
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "server/inference_protocol.h"
 #include "server/request_scorer.h"
 
 namespace ftrl {
+namespace {
+
+std::string InputsOf(const ModelEdition& edition) {
+  const Schema& schema = edition.scorer.schema();
+  const Format format = schema.dialect().format();
+  return IsTable(format) ? ModelMetadata("", schema)
+                         : std::string(FormatName(format));
+}
+
+}  // namespace
 
 std::shared_ptr<const ModelEdition> ServedModel::edition() const {
   const std::lock_guard lock(mutex_);
@@ -49,6 +61,7 @@ absl::Status ServedModel::Load(int threads) {
 
 void ServedModel::Follow(bool forced, Observer& observer) {
   if (!forced && StampNow() == tried_) return;
+  const std::shared_ptr<const ModelEdition> old = edition();
   absl::Status status;
   try {
     // The other cores are serving.
@@ -56,6 +69,10 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
   }
+  if (status.ok() && InputsOf(*old) != InputsOf(*edition()))
+    observer.Warn("the new " + name_ +
+                  " takes other columns or another format, so its clients may "
+                  "need to change");
   if (status.ok())
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
                                       edition()->fingerprint));

@@ -32,9 +32,14 @@ absl::Status Tensor::ReadData(JsonNode& node, int depth) {
                      " lists within one another");
   return JsonReader::ForEachItem(node, "'data'", [&](JsonNode& item) {
     const absl::string_view token = JsonReader::Token(item);
-    if (token == "[") return ReadData(item, depth + 1);
+    if (token == "[") {
+      FTRL_RETURN_IF_ERROR(ReadData(item, depth + 1));
+      if (depth == 1) list_ends_.push_back(size_);
+      return absl::OkStatus();
+    }
     if (token.empty() || absl::StrContains("{}],:", token[0]))
       return DataError("'data' takes strings, numbers and booleans");
+    has_strings_ |= token[0] == '"';
     Add(token);
     return absl::OkStatus();
   });
@@ -136,6 +141,13 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   if (elements != static_cast<double>(size_))
     return DataError("it has ", Counted(size_, "element"),
                      ", but its shape says ", elements);
+  if (has_strings_ && !is_text())
+    return DataError("it holds strings, but its datatype is not BYTES");
+  for (size_t k = 0; shape_.size() == 2 && k < list_ends_.size(); ++k) {
+    if (list_ends_[k] != (k + 1) * shape_[1])
+      return DataError("its shape says ", Counted(shape_[1], "element"),
+                       " a row, which data[", k, "] does not have");
+  }
   return absl::OkStatus();
 }
 

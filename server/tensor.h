@@ -47,6 +47,8 @@ class Tensor {
   std::optional<uint64_t> binary_bytes_;
   StringList elements_;
   size_t size_ = 0;
+  std::vector<size_t> list_ends_;  // Of the lists within its data.
+  bool has_strings_ = false;       // In its data.
 };
 
 }  // namespace ftrl

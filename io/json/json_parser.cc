@@ -171,7 +171,9 @@ void JsonParser::KeepContext() {
   context_.clear();
   for (uint32_t number = 0; number < cells_.size(); ++number) {
     if (cells_[number].row != row_) continue;
-    const bool is_margin = reader_.column(number).role == Column::BASE_MARGIN;
+    const Column::Role role = reader_.column(number).role;
+    if (role == Column::IGNORED) continue;
+    const bool is_margin = role == Column::BASE_MARGIN;
     context_.emplace_back(
         number, is_margin ? absl::StrCat(cells_[number].text,
                                          std::string(kBufferSlack, ' '))

@@ -46,6 +46,7 @@ void FuzzRequest(absl::string_view bytes, uint8_t choices) {
       .method = "POST", .target = target, .json_length = length, .body = body};
   // Every reply is JSON, and none depends on the requests before it.
   const HttpReply reply = server->routes.Answer(request);
+  simdjson::dom::parser parser;
   if (reply.headers.empty() &&
       parser.parse(reply.body).error() != simdjson::SUCCESS)
     std::abort();

@@ -221,6 +221,15 @@ TEST_F(ConnectionsTest, ReloadsFailNoRequestAndMixNoModels) {
   EXPECT_THAT(log_.warnings, HasSubstr("is still served"));
 }
 
+TEST_F(ConnectionsTest, AReloadThatChangesTheColumnsDrawsAWarning) {
+  Fingerprint("u.csv", "y,page\n1,a\n0,b\n", "-o paged");
+  Start("--threads 1");
+  Replace(ReadFile("paged"));
+  AwaitMetric("ftrl_reloads_total{model=\"m\"} 1");
+  Stop();
+  EXPECT_THAT(log_.warnings, HasSubstr("takes other columns"));
+}
+
 TEST_F(ConnectionsTest, StoppingFinishesTheRequestsInHand) {
   Start("--threads 2");
   const Client idle(port_);
@@ -237,7 +246,9 @@ TEST_F(ConnectionsTest, StoppingFinishesTheRequestsInHand) {
 
 TEST_F(ConnectionsTest, WhatCannotBeServedIsRefusedAtTheStart) {
   WriteFile("blank", "\n");
-  EXPECT_THAT(Error("serve m --token-file blank"), HasSubstr("one word"));
+  EXPECT_THAT(Error("serve m --token-file blank"), HasSubstr("is empty"));
+  WriteFile("header", "Bearer abc");
+  EXPECT_THAT(Error("serve m --token-file header"), HasSubstr("one word"));
   EXPECT_THAT(Error("serve absent"), HasSubstr("no such regular file"));
   EXPECT_THAT(Error("serve t.csv"), HasSubstr("not an ftrl model"));
   EXPECT_THAT(UsageErrorOf("serve m m=other"),

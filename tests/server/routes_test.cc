@@ -130,6 +130,8 @@ TEST_F(RoutesTest, LinesOfTextMayRepeatTheContextsFeatures) {
             .body,
         HasSubstr(expected));
   }
+  EXPECT_THAT(Post(R"({"context":"1 1 2 |a b","rows":["1 1 1 |c d"]})").body,
+              HasSubstr("so has the context"));
   EXPECT_THAT(Post(R"({"rows":["|a b",""]})").body,
               HasSubstr("row 2 (rows[1]) is blank"));
   EXPECT_THAT(Post(R"({"rows":["|a b\n|c d"]})").body,
@@ -166,6 +168,7 @@ TEST_F(RoutesTest, AFaultNamesItsRowAndColumnAndHarmsNoLaterRequest) {
            {R"({"rows":[{"site":"a","site":"b"}]})", "is repeated"},
            {R"({"rows":[{"site":tru}]})", "not one whole JSON object"},
            {R"({"rows":[7]})", "must be an object"},
+           {R"({"rows":[{},]})", "ends with a comma"},
            {R"({"rows":{}})", "must be a list"},
            {R"({"contxt":{},"rows":[]})", "'contxt'"},
            {R"({"rows":[],"rows":[]})", "repeats the key"},
@@ -184,13 +187,17 @@ TEST_F(RoutesTest, AFaultNamesItsRowAndColumnAndHarmsNoLaterRequest) {
   }
   EXPECT_EQ(
       Post(
-          R"({"context":{"id":7,"junk":{"a":[1]}},"rows":[{"site":"a","click":"?","w":-1,"price":null}]})")
+          R"({"context":{"id":7,"junk":{"a":[1]}},"rows":[{"id":8,"site":"a","click":"?","w":-1,"price":null}]})")
           .body,
       good);
   EXPECT_EQ(Post(R"({"rows":[)" +
                  absl::StrJoin(std::vector<std::string>(501, "{}"), ",") + "]}")
                 .status,
             413);
+  EXPECT_EQ(Post("\xEF\xBB\xBF"
+                 R"({"rows":[{"site":"a"}]})")
+                .body,
+            good);
   EXPECT_THAT(Post(R"({"rows":[]})").body, HasSubstr(R"("predictions":[])"));
 }
 
@@ -228,6 +235,25 @@ TEST_F(RoutesTest, TensorsAreReadAsTheirObjects) {
           "")
           .status,
       413);
+}
+
+TEST_F(RoutesTest, NestedDataMustFitItsShapeAndDatatype) {
+  ServeSmallTable();
+  for (const auto& [data, status] : {std::pair("[[1,2],[3,4]]", 200),
+                                     {"[1,2,3,4]", 200},
+                                     {"[[1,2,3],[4]]", 400},
+                                     {"[[],[1,2,3,4]]", 400},
+                                     {"[1,[2,3],4]", 400},
+                                     {R"([1,2,3,"4"])", 400}})
+    EXPECT_EQ(
+        Post(
+            absl::StrCat(
+                R"({"inputs":[{"name":"site","shape":[2,2],"datatype":"INT32","data":)",
+                data, "}]}"),
+            "/v2/models/m/infer")
+            .status,
+        status)
+        << data;
 }
 
 TEST_F(RoutesTest, OnlyHealthIsFreeOfTheToken) {
