@@ -166,8 +166,8 @@ void DeclarePredict(CommandFlags flags, PredictRequest* request) {
   flags.Switch("--explain", request, "explain",
                "Add the row's largest contributions");
   flags.Value("--top", "N", request, "top", "How many of those; default 5");
-  flags.Value("--contributions", "COLS", request, "contributions",
-              "Add each one's part of the log-odds, and then the rest");
+  flags.Value("--contributions", "NAMES", request, "contributions",
+              "Add each such column's part of the log-odds, and then the rest");
   DeclareInput(flags, request);
 }
 

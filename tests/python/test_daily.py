@@ -120,10 +120,13 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
         log, line = Path(f"logs/day_{day}.csv.gz"), f"bash retrain.sh {day}"
         if day == 6:
             shutil.copy("logs/day_5.csv.gz", log)
-            assert "overlaps what the model has already" in run(line, status=1, env=env).stderr
+            assert "overlaps what the model has already" in run(line, status=3, env=env).stderr
         if day == 11:
             frame.assign(device="").to_csv(log, index=False)
             assert "'device' has drifted: it is empty" in run(line, status=3, env=env).stderr
+        if day == 12:
+            frame.assign(**{header.split(",")[0]: "0"}).to_csv(log, index=False)
+            assert "calibration" in run(line, status=3, env=env).stderr
         assert not Path(f"models/day_{day}.ftrl").exists()
         frame.to_csv(log, index=False)
         run(line, env=env)

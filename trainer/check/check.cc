@@ -69,16 +69,17 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
   WarningsOnly warnings(log);
   std::vector<DayProfile> good;
   for (std::vector<InputPath>& files : days) {
+    const std::string name = files[0].Name();
     DayReading day(scorer);
     const absl::StatusOr<Summary> read =
         day.Run(std::move(files), options, warnings, environment.stop);
     FTRL_RETURN_IF_ERROR(Located("--reference", read.status()));
     summary.rows_read += read->rows_read;
-    if (read->rows > 0) good.push_back(day.profiler.Finish());
+    if (read->rows > 0) good.emplace_back(day.profiler.Finish()).name = name;
   }
   if (good.empty()) return DataError("--reference has no rows");
 
-  JudgeDrift(today.profiler.Finish(), good, summary);
+  JudgeDrift(today.profiler.Finish(), good, log, summary);
   Summarize(scorer.header().footer(), summary);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();

@@ -23,6 +23,7 @@ void ColumnCounts::Add(const ColumnCounts& more) {
   cells += more.cells;
   unknown += more.unknown;
   terms += more.terms;
+  exponents += more.exponents;
 }
 
 const ColumnProfile& DayProfile::Of(const std::string& column) const {
@@ -80,7 +81,8 @@ absl::Status DayProfiler::Counter::Add(const Weights& weights,
       const float value = features.value(i);
       tally.counts.Add({std::exchange(tally.last_row, rows) != rows, 1,
                         weights_[i] == 0,
-                        ClampMargin(ToTerm(weights_[i] * value))});
+                        ClampMargin(ToTerm(weights_[i] * value)),
+                        std::bit_cast<uint32_t>(value) >> 23 & 0xFF});
       tally.values.Add(hash == tally.unnamed_hash
                            ? MixBits(std::bit_cast<uint32_t>(value) >> 22)
                            : hash);

@@ -19,10 +19,11 @@ namespace ftrl {
 struct ColumnCounts {
   void Add(const ColumnCounts& more);
 
-  uint64_t filled = 0;   // Rows.
-  uint64_t cells = 0;    // Each item of a list is one.
-  uint64_t unknown = 0;  // Cells that have no weight.
-  MarginSum terms = 0;   // Of its own features, so without crosses and pairs.
+  uint64_t filled = 0;     // Rows.
+  uint64_t cells = 0;      // Each item of a list is one.
+  uint64_t unknown = 0;    // Cells that have no weight.
+  MarginSum terms = 0;     // Of its own features, so without crosses and pairs.
+  uint64_t exponents = 0;  // The sum of the exponent fields of its values.
 };
 
 struct ColumnProfile {
@@ -35,6 +36,7 @@ struct DayProfile {
   // An empty one if no row has had it.
   const ColumnProfile& Of(const std::string& column) const;
 
+  std::string name;  // Of its first file.
   uint64_t rows = 0;
   double predicted = 0;  // Clicks.
   std::map<std::string, ColumnProfile> columns;

@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "io/base/text.h"
 
 namespace ftrl {
@@ -31,11 +32,15 @@ constexpr double kShiftFloor = 0.15;
 constexpr double kCountFloor = 1;  // As a logarithm, like the next two.
 constexpr double kMarginFloor = 0.25;
 constexpr double kPredictionFloor = 0.25;
+constexpr double kSizeFloor = 1.5;  // In powers of two.
 // Values that come back this many times less than on any good day have been
 // lost.
 constexpr double kLostTimes = 10;
+// The cells of a column with a smaller share of the rows may be a few users'.
+constexpr double kSparseShare = 0.1;
 // A column with more has values that come and go.
 constexpr double kFewValues = 100;
+constexpr double kSurelyFilled = 20;  // Rows.
 
 double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) /
@@ -82,6 +87,8 @@ class ColumnJudge {
       : name_(name), today_(today), good_(good) {}
 
   ColumnDrift Judge();
+  // Good days on which alone it is empty, or has other values.
+  std::vector<std::string> BrokenDays() const;
   // Such as the month, which is the same for weeks and then rightly new.
   bool TellsTheDate() const;
   double MeanPart(const DayProfile& day) const {
@@ -109,6 +116,7 @@ class ColumnJudge {
   void WeighEmptiness();
   void WeighNewValues();
   void WeighDistribution();
+  void WeighSizes();
 
   const std::string& name_;
   const DayProfile& today_;
@@ -150,6 +158,23 @@ bool ColumnJudge::TellsTheDate() const {
                              "season", "year"}));
 }
 
+std::vector<std::string> ColumnJudge::BrokenDays() const {
+  std::vector<std::string> broken;
+  size_t steady = 0;
+  for (const DayProfile& day : good_) {
+    const bool is_filled =
+        static_cast<double>(Counts(day).filled) >= kSurelyFilled;
+    const double recurring = Recurring(day);
+    if (Counts(day).filled == 0 || (is_filled && recurring < 1 / kLostTimes)) {
+      broken.push_back(day.name);
+    } else if (is_filled && recurring > 1 - 1 / kLostTimes) {
+      ++steady;
+    }
+  }
+  if (TellsTheDate() || 2 * steady <= good_.size()) broken.clear();
+  return broken;
+}
+
 bool ColumnJudge::HasComeFullCircle() const {
   std::set<uint64_t> hashes;
   for (const DayProfile& day : good_) {
@@ -167,7 +192,6 @@ void ColumnJudge::Weigh(double severity, const std::string& reason) {
 }
 
 void ColumnJudge::WeighEmptiness() {
-  constexpr double kSurelyFilled = 20;  // Rows.
   const auto angle = [&](const DayProfile& day) {
     return 2 * std::asin(std::sqrt(Share(Counts(day).filled, day.rows)));
   };
@@ -224,12 +248,15 @@ void ColumnJudge::WeighDistribution() {
   constexpr double kNearlyAll = 0.45;  // Once it has been doubled.
   const bool may_come_and_go =
       good_.size() < kTellingDays && drift_.reference.values > kFewValues;
-  Weigh(Severity(today_, good_, may_come_and_go ? kNearlyAll : kShiftFloor,
-                 [&](const DayProfile& a, const DayProfile& b) {
-                   return ShiftBetween(Values(a), Values(b));
-                 }),
-        absl::StrFormat("%.0f%% of its distribution has moved to other values",
-                        100 * drift_.shift));
+  const bool is_sparse = 1 - drift_.reference.empty < kSparseShare;
+  Weigh(
+      Severity(today_, good_,
+               may_come_and_go ? kNearlyAll : kShiftFloor * (is_sparse ? 2 : 1),
+               [&](const DayProfile& a, const DayProfile& b) {
+                 return ShiftBetween(Values(a), Values(b));
+               }),
+      absl::StrFormat("%.0f%% of its distribution has moved to other values",
+                      100 * drift_.shift));
 
   // The number of values may grow with the rows, or not at all.
   const auto count_apart = [&](const DayProfile& a, const DayProfile& b) {
@@ -253,6 +280,20 @@ void ColumnJudge::WeighDistribution() {
                         drift_.margin_shift));
 }
 
+void ColumnJudge::WeighSizes() {
+  constexpr double kChance = 9;  // Three deviations, of three powers of two.
+  const auto sizes_apart = [&](const DayProfile& a, const DayProfile& b) {
+    const ColumnCounts& x = Counts(a);
+    const ColumnCounts& y = Counts(b);
+    if (x.cells == 0 || y.cells == 0) return 0.0;
+    return std::abs(Share(x.exponents, x.cells) - Share(y.exponents, y.cells)) -
+           kChance * std::sqrt(Share(1, x.cells) + Share(1, y.cells));
+  };
+  Weigh(Severity(today_, good_, kSizeFloor, sizes_apart),
+        absl::StrFormat("its numbers differ in size by about %.2g times",
+                        std::exp2(ToNearest(today_, good_, sizes_apart))));
+}
+
 ColumnDrift ColumnJudge::Judge() {
   drift_ = {name_,
             StateOver({&today_, 1}),
@@ -269,6 +310,7 @@ ColumnDrift ColumnJudge::Judge() {
   if (!TellsTheDate()) {
     WeighNewValues();
     WeighDistribution();
+    WeighSizes();
   } else if (HasComeFullCircle()) {
     Weigh(drift_.new_values / kNewValuesFloor,
           "it holds an eighth day of the week");
@@ -276,10 +318,21 @@ ColumnDrift ColumnJudge::Judge() {
   return drift_;
 }
 
+void WarnIfDoubled(const DayProfile& today, GoodDays good, Observer& observer) {
+  constexpr double kNearlyTwice = 1.7;
+  const uint64_t most =
+      std::ranges::max_element(good, {}, &DayProfile::rows)->rows;
+  if (good.size() < kTellingDays || Share(today.rows, most) < kNearlyTwice)
+    return;
+  observer.Warn(absl::StrCat("there are ", Counted(today.rows, "row"),
+                             ", and no reference day has over ",
+                             WithCommas(most), "; were some delivered twice?"));
+}
+
 }  // namespace
 
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
-                Summary& summary) {
+                Observer& observer, Summary& summary) {
   Drift& drift = summary.drift.emplace();
   std::set<std::string> names;
   const auto add_names = [&](const DayProfile& day) {
@@ -299,7 +352,14 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
     ColumnJudge judge(name, today, good);
     drift.columns.push_back(judge.Judge());
     if (judge.TellsTheDate()) dates.push_back(judge);
+    if (const std::vector<std::string> broken = judge.BrokenDays();
+        !broken.empty())
+      observer.Warn(absl::StrCat(
+          "the column ", Quoted(name), " looks broken in the reference, in ",
+          absl::StrJoin(broken, " and "),
+          ", which lets the same break pass; name only good days"));
   }
+  WarnIfDoubled(today, good, observer);
   std::ranges::stable_sort(drift.columns, std::greater(),
                            &ColumnDrift::severity);
 

@@ -8,15 +8,16 @@
 
 #include <span>
 
+#include "io/observer.h"
 #include "trainer/check/day_profile.h"
 #include "trainer/summary.h"
 
 namespace ftrl {
 
 // Sets the summary's drift and objections. All the days have rows, and there is
-// at least one good one.
+// at least one good one. It warns of good days that do not look it.
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
-                Summary& summary);
+                Observer& observer, Summary& summary);
 
 }  // namespace ftrl
 

@@ -37,7 +37,11 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
       const auto is_same = [&](const InputPath& own) {
         return own.size == file.size && SameFile(own.path, file.path);
       };
-      if (file.from_folder && std::ranges::any_of(today, is_same)) {
+      const bool is_checked = std::ranges::any_of(today, is_same);
+      if (is_checked && !file.from_folder)
+        environment.observer.Warn(file.Name() +
+                                  " is its own reference, so it cannot fail");
+      if (is_checked && file.from_folder) {
         environment.observer.Note(
             "leaving " + file.Name() +
             " out of the reference, since it is being checked");

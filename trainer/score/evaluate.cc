@@ -161,6 +161,8 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
                                    std::move(options), log, environment.stop));
   MinuteTally minutes(scorer.header().minutes(), "the model",
                       stream->reader().inputs());
+  WarnIfTimesAreUnread(scorer.header().minutes(), stream->reader().schema(),
+                       log);
   const auto take = [&](const Piece& piece) {
     stream->ShowProgress(QualityOf(evaluation.meter().sums()).log_loss);
     if (piece.kind == Piece::Kind::kRows)

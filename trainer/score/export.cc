@@ -96,6 +96,10 @@ absl::StatusOr<Summary> Export(const ExportRequest& request,
     WarnIfInputFlagsAreIdle(request.input(), "--calibrate",
                             environment.observer);
   } else {
+    if (scorer.header().has_calibration())
+      environment.observer.Note(
+          "the new calibration replaces the old one, and the figure before it "
+          "is with neither");
     FTRL_ASSIGN_OR_RETURN(
         summary, Calibrate(request, scorer.WithCalibration({}), environment));
     scorer = scorer.WithCalibration(*summary.calibration_map);

@@ -7,6 +7,7 @@
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 namespace {
@@ -40,6 +41,15 @@ MinuteTally::MinuteTally(const LearnedMinutes& learned, std::string who,
     earlier_files_[minute] = rows;
   for (const auto [minute, rows] : SavedList(saved.minutes().current_file()))
     current_file_[minute] = rows;
+}
+
+void MinuteTally::WarnOfRepeatedFiles(Observer& observer) const {
+  HashSet<std::string> paths;
+  for (const InputPath& input : inputs_) {
+    if (!paths.insert(input.path).second)
+      return observer.Warn(input.Name() +
+                           " is named twice, so it is learned twice");
+  }
 }
 
 absl::Status MinuteTally::Add(const Batch& batch, RowRange range) {
@@ -113,6 +123,15 @@ void MinuteTally::Save(RunState& state) const {
   saved.set_current_file(
       RecordOf(Joined({}, current_file_)).SerializeAsString());
   saved.set_file(file_);
+}
+
+void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
+                          Observer& observer) {
+  if (learned.rows().empty() || FindRole(schema, Column::TIME) != nullptr)
+    return;
+  observer.Warn(
+      "the column of times is not read, so rows that the model has already "
+      "learned would go unnoticed");
 }
 
 absl::Status CheckNoOverlap(const MinuteTally& tally, bool allowed) {

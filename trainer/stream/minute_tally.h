@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "io/base/hash_tables.h"
 #include "io/files/input_path.h"
+#include "io/observer.h"
 #include "model/learning/learned_minutes.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/stream/batch.h"
@@ -25,6 +26,9 @@ class MinuteTally {
   // has that of a run to resume. `inputs` must outlive the tally.
   MinuteTally(const LearnedMinutes& learned, std::string who,
               const std::vector<InputPath>& inputs, const RunState& saved = {});
+
+  // Those that are named twice.
+  void WarnOfRepeatedFiles(Observer& observer) const;
 
   // The batch has times, if its rows do. It ends the file before, if there is
   // one. Later passes add nothing.
@@ -52,6 +56,10 @@ class MinuteTally {
   uint32_t file_ = 0;
   std::string overlap_;
 };
+
+// For a model that has `learned` minutes, and rows that are read with `schema`.
+void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
+                          Observer& observer);
 
 // The error for training on rows that overlap, unless that is `allowed`.
 absl::Status CheckNoOverlap(const MinuteTally& tally, bool allowed);

@@ -163,9 +163,12 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model_.schema));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
   WarnIfForgettingIsSlow(model_.settings, environment_.observer);
-  if (FindRole(model_.schema, Column::TIME) != nullptr)
+  WarnIfTimesAreUnread(model_.minutes, model_.schema, environment_.observer);
+  if (FindRole(model_.schema, Column::TIME) != nullptr) {
     minutes_.emplace(model_.minutes, "the model", stream_->reader().inputs(),
                      state_);
+    minutes_->WarnOfRepeatedFiles(environment_.observer);
+  }
   if (model_.settings.has_factors()) {
     environment_.observer.Note(
         absl::StrCat("the model takes ", ByteSize(ModelBytes(model_.settings)),

@@ -8,6 +8,7 @@
 #include "io/base/text.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/stream/input_records.h"
+#include "trainer/stream/minute_tally.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -50,6 +51,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
   options.input.options.clear_since();
   options.input.options.clear_until();
   options.sharing = peers_.blocks();
+  options.lane.parse.times = !learned_before_.rows().empty();
   return OpenScored(scorer, inputs_, std::move(options), observer,
                     environment_.stop);
 }
@@ -84,13 +86,18 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
   FTRL_ASSIGN_OR_RETURN(const auto stream,
                         OpenRows(scorer, passes() == 0 ? warnings : silent));
   Meter meter(negative_weight_);
+  MinuteTally minutes(learned_before_, "the model", stream->reader().inputs());
   const auto take = [&](const Piece& piece) {
     if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
     meter.Add(piece.batch->rows.rows.data(), piece.batch->scores.margins.data(),
               piece.range);
-    return absl::OkStatus();
+    return minutes.Add(*piece.batch, piece.range);
   };
   FTRL_RETURN_IF_ERROR(stream->Drain(take).status());
+  minutes.EndFile();
+  if (passes() == 0 && !minutes.overlap().empty())
+    environment_.observer.Warn("--validation " + minutes.overlap() +
+                               ", so its loss cannot show overfitting");
   const Quality quality = meter.quality();
   if (!quality.log_loss) return NoRowsError();
   ValidationState::Pass pass;

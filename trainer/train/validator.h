@@ -40,7 +40,9 @@ class Validator {
         state_(*state.mutable_validation()),
         environment_(environment),
         peers_(peers),
-        negative_weight_(1 / state.presampled_negatives()) {}
+        negative_weight_(1 / state.presampled_negatives()),
+        learned_before_(state.has_minutes() ? LearnedMinutes()
+                                            : model_->minutes) {}
 
   absl::Status FindRows();
   Scorer MakeScorer() const {
@@ -58,6 +60,7 @@ class Validator {
   const Environment& environment_;
   Peers& peers_;
   const double negative_weight_;
+  const LearnedMinutes learned_before_;  // Empty in a resumed run.
   std::vector<InputPath> inputs_;
 };
 

@@ -74,6 +74,42 @@ TEST_F(CheckTest, NamesJustTheColumnsThatBroke) {
               ElementsAre("weekday"));
 }
 
+TEST_F(CheckTest, WarnsOfAReferenceThatIsNoGuide) {
+  const auto warnings = [&](const std::string& today) {
+    return Ok("check m " + today + " --reference week").warnings;
+  };
+  WriteFile("today.csv", DayLog(8, 2500));
+  EXPECT_EQ(warnings("today.csv"), "");
+  EXPECT_THAT(warnings("today.csv today.csv"), HasSubstr("delivered twice"));
+  EXPECT_THAT(Ok("check m today.csv --reference today.csv").warnings,
+              HasSubstr("its own reference"));
+  for (const char* broken : {"", "other"}) {
+    WriteFile("week/5.csv",
+              DayLog(5, 2500, [&](DayRow& row) { row["device"] = broken; }));
+    EXPECT_THAT(
+        warnings("today.csv"),
+        HasSubstr("'device' looks broken in the reference, in week/5.csv,"));
+  }
+}
+
+TEST_F(CheckTest, SeesRescaledValuesOfNamedFeatures) {
+  const auto write = [](const char* name, int first, const char* scale) {
+    std::string text;
+    for (int i = first; i < first + 2000; ++i)
+      absl::StrAppend(&text, i % 2, " |a w", MixBits(i) % 50, ":", 1 + i % 7,
+                      scale, " |b x", i % 9, "\n");
+    WriteFile(name, text);
+  };
+  write("good.vw", 0, "");
+  Ok("train good.vw -o v");
+  for (const char* scale : {"", "e2", "e-2"}) {
+    write("today.vw", 2000, scale);
+    const Summary summary = Ok("check v today.vw --reference good.vw").summary;
+    EXPECT_EQ(summary.drift->columns[0].drifted(), *scale != 0) << scale;
+    EXPECT_FALSE(summary.drift->columns[1].drifted());
+  }
+}
+
 TEST_F(CheckTest, ThreadsAndPackingChangeNothing) {
   WriteFile("today.csv", DayLog(8, 9000));
   Ok(absl::StrCat("pack today.csv -o today.pack", kDayRoles));

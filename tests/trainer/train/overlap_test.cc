@@ -98,6 +98,18 @@ TEST_F(OverlapTest, AGateDoesNotPassOnLearnedRowsOfEitherModel) {
   }
 }
 
+TEST_F(OverlapTest, WaysAroundTheGuardDrawWarnings) {
+  for (const char* line : {"train 3.csv --init m", "eval m 3.csv"})
+    EXPECT_THAT(Ok(absl::StrCat(line, " --ignore at")).warnings,
+                HasSubstr("would go unnoticed"));
+  EXPECT_THAT(Ok("train 4.csv 4.csv --init m").warnings,
+              HasSubstr("4.csv is named twice"));
+  EXPECT_THAT(Ok("train 4.csv --init m --validation 3.csv --passes 2").warnings,
+              HasSubstr("--validation 3.csv overlaps"));
+  EXPECT_THAT(Ok("train 4.csv --init m --validation 2.csv --passes 2").warnings,
+              testing::Not(HasSubstr("overlaps")));
+}
+
 TEST_F(OverlapTest, TuningGoesOnFromAModelAsTrainDoes) {
   Ok("train 2.csv --init m --half-life 9000 --factors 8 --factor-bits 9 "
      "--sample-negatives 0.7 --passes 2 -o rich");
