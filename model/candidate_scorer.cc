@@ -172,7 +172,8 @@ absl::Status CandidateScorer::Score(const FeatureRows& parts, const Row* rows,
   uint64_t features = 0;
   for (size_t part = 1; part < parts.rows(); ++part) {
     FTRL_ASSIGN_OR_RETURN(const size_t size, AddRow(parts, part));
-    if ((features += size) > most_features)
+    features += size;
+    if (features > most_features)
       return absl::ResourceExhaustedError(absl::StrCat(
           "the rows are past the limit of ", Counted(most_features, "feature"),
           ", with the context and crosses of each"));

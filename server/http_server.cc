@@ -127,7 +127,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 void Connection::Start() {
   Fault ignored;
-  socket_.set_option(Tcp::no_delay(true), ignored);
+  std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
   if (loop_.load.connections <= loop_.options.max_connections)
     return NextRequest();
   Refuse(503, absl::StrCat("the server is at its limit of ",
@@ -277,7 +277,7 @@ void Connection::Write(void (Connection::*then)()) {
 
 void Connection::Linger() {
   Fault ignored;
-  socket_.shutdown(Socket::shutdown_send, ignored);
+  std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
   in_.clear();
   Enter(Phase::kLingering);
   Read();
@@ -403,9 +403,9 @@ absl::Status BeastServer::StartThreads() {
 
 BeastServer::~BeastServer() {
   asio::post(loops_[0].io, [this] {
-    AcceptAll();
+    std::ignore = AcceptAll();
     Fault ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     for (Loop& loop : loops_)
       asio::post(loop.io, [&loop] { loop.stopping_since = Clock::now(); });
   });

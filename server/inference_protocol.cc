@@ -71,7 +71,8 @@ absl::Status AddObjects(const std::deque<Tensor>& inputs, uint64_t rows,
   FTRL_RETURN_IF_ERROR(lines.SetContext(object));
   for (size_t row = 0, bytes = 0; row < rows; ++row) {
     write(false, row);
-    if ((bytes += object.size()) > kMaxRowBytes)
+    bytes += object.size();
+    if (bytes > kMaxRowBytes)
       return absl::ResourceExhaustedError(
           "written as objects, the rows are past the limit of " +
           ByteSize(kMaxRowBytes));

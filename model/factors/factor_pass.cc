@@ -45,6 +45,9 @@ constexpr float kLargestResidual = 1e6F;
 constexpr float kLargestSquares = 1e38F;
 constexpr float kSmallestSquares = 1e-30F;
 constexpr float kSmallestValue = 1e-9F;
+// With fewer features, the vectors can say all that pair weights could, and
+// those would fall to 0 while the vectors are still noise.
+constexpr size_t kLeastToTeachPairs = 4;
 constexpr size_t kWordBits = 64;
 
 HWY_INLINE void Prefetch(const FactorVector* table, Features features) {
@@ -95,6 +98,7 @@ HWY_INLINE void Arrange(PlacedRows rows, size_t r, const FactorBlock& block,
   const size_t singles = rows.rows.singles[r];
   const uint16_t* const places = rows.places;
   row.rest = all.subspan(singles);
+  row.teaches_pairs = all.size() >= kLeastToTeachPairs;
   row.places = places;
   row.upcoming = r + 1 < rows.rows.ends.size() ? rows.rows[r + 1] : Features();
 
@@ -325,7 +329,8 @@ HWY_INLINE void LearnBlock(const VectorRule& rule, FactorBlock& block,
     const Eight values = *reinterpret_cast<const Eight*>(&row.values[first]);
     StepVectors(rule, &row.slots[first], desk.vector_columns + first,
                 desk.pull_columns + first, values * residual);
-    AddPairGradients(block.pairs, first / kEight, row, residual, desk);
+    if (row.teaches_pairs)
+      AddPairGradients(block.pairs, first / kEight, row, residual, desk);
   }
   if (!row.rest.empty()) LearnRest(rule, block, row, residual, desk);
 }

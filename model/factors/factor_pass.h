@@ -36,6 +36,7 @@ MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
 
 // One row, laid out by the places of its fields.
 struct ArrangedRow {
+  bool teaches_pairs;
   static constexpr size_t kWords = kMaxFactorFields / 64;
 
   // Of singles. Other places of its tiles have the spare slot, and the value 0.

@@ -21,7 +21,7 @@ Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2", "half_life")
-SEARCHED = (*TUNED, "bits", "factors", "factor_bits", "factor_rate")
+SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate")
 ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
 # They lie outside the estimators, which are copied and pickled.

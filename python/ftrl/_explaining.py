@@ -1,5 +1,6 @@
 """What each column of X does to the log-odds."""
 
+import contextlib
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from ftrl._library import FtrlWarning
 from ftrl._model import Model, Rows, feature_columns, kind_of
 
 SAMPLE_ROWS = 2048
+RUN_ROWS = 64
 
 
 def contributions(
@@ -38,9 +40,23 @@ def sample_of(rows: Rows) -> Rows | None:
         return Rows(data[:: -(-data.shape[0] // SAMPLE_ROWS)].copy())
     if not _tables.is_in_memory(data):
         return None
-    places = np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))
-    sample = data.take(places) if _tables.is_instance(data, "pyarrow", "Table") else data[places]
+    if _tables.is_instance(data, "pyarrow", "Table"):
+        sample = _runs_of(data)
+    else:
+        sample = data[np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))]
     return replace(rows, data=sample, labels=None, weights=None, base_margins=None)
+
+
+def _runs_of(table: Any) -> Any:
+    """By slices, since `take` joins whole columns first, and lacks some types."""
+    import pyarrow as pa
+
+    step = max(RUN_ROWS, len(table) * RUN_ROWS // SAMPLE_ROWS)
+    runs = pa.concat_tables([table.slice(start, RUN_ROWS) for start in range(0, len(table), step)])
+    # The copy lets the table go; some dictionaries cannot be joined.
+    with contextlib.suppress(pa.ArrowException):
+        runs = runs.combine_chunks()
+    return runs
 
 
 def importances(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:

@@ -130,5 +130,6 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
         assert not Path(f"models/day_{day}.ftrl").exists()
         frame.to_csv(log, index=False)
         run(line, env=env)
+    run("bash retrain.sh 3", env=env)
     whole = command(f"train logs/ {roles}")
     assert command("inspect models/day_14.ftrl")["fingerprint"] == whole["fingerprint"]

@@ -79,7 +79,7 @@ double ReferenceFactors::Learn(const FieldRow& row) {
                           std::sqrt(vector.squares + 1e-4);
   }
   for (const auto& [key, slope] : slopes.pairs)
-    pairs[key].gradient += residual * slope;
+    pairs[key].gradient += row.features.size() < 4 ? 0 : residual * slope;
   if (++rows_ % 8 != 0) return p;
   for (auto& [key, pair] : pairs) {
     pair.squares += pair.gradient * pair.gradient;

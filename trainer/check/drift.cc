@@ -39,7 +39,7 @@ constexpr double kLostTimes = 10;
 // The cells of a column with a smaller share of the rows may be a few users'.
 constexpr double kSparseShare = 0.1;
 // A column with more has values that come and go.
-constexpr double kFewValues = 100;
+constexpr double kLastingValues = 100;
 constexpr double kSurelyFilled = 20;  // Rows.
 
 double Share(uint64_t part, uint64_t whole) {
@@ -223,7 +223,8 @@ void ColumnJudge::WeighNewValues() {
       "%.3g%% of its cells hold values that the reference lacks, where up to "
       "%.3g%% is usual",
       100 * drift_.new_values, 100 * (1 - least));
-  if (good_.size() >= kTellingDays || drift_.reference.values <= kFewValues) {
+  if (good_.size() >= kTellingDays ||
+      drift_.reference.values <= kLastingValues) {
     const double chance = std::sqrt(Share(4, Counts(today_).cells));
     Weigh(drift_.new_values /
               (kNewValuesFloor + kUsualTimes * (1 - least) + chance),
@@ -247,7 +248,7 @@ void ColumnJudge::WeighNewValues() {
 void ColumnJudge::WeighDistribution() {
   constexpr double kNearlyAll = 0.45;  // Once it has been doubled.
   const bool may_come_and_go =
-      good_.size() < kTellingDays && drift_.reference.values > kFewValues;
+      good_.size() < kTellingDays && drift_.reference.values > kLastingValues;
   const bool is_sparse = 1 - drift_.reference.empty < kSparseShare;
   Weigh(
       Severity(today_, good_,

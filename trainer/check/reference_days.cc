@@ -35,7 +35,8 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
     std::optional<std::string> last_key;
     for (InputPath& file : files) {
       const auto is_same = [&](const InputPath& own) {
-        return own.size == file.size && SameFile(own.path, file.path);
+        return own.stamp && own.size == file.size &&
+               SameFile(own.path, file.path);
       };
       const bool is_checked = std::ranges::any_of(today, is_same);
       if (is_checked && !file.from_folder)

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "io/base/portable_math.h"
@@ -213,16 +214,16 @@ absl::Status Searcher::ChooseCrosses() {
   return absl::OkStatus();
 }
 
-absl::Status Searcher::ChooseFactors() {
+std::optional<Recipe> Searcher::WithFactors() const {
   const LearningSettings& given = request_.settings();
-  const bool is_asked = given.factors() > 0;
-  if (!is_asked && (given.has_factors() || most_nonzero_ ||
-                    !ObstacleToFactors(given).empty() ||
-                    FindRole(sample_.schema, Column::IMPRESSIONS) != nullptr))
-    return absl::OkStatus();
-
-  Recipe base = crosses_.empty() ? best_.recipe : WithCrosses(best_.recipe, {});
-  LearningSettings& settings = base.settings;
+  if (given.factors() == 0 &&
+      (given.has_factors() || most_nonzero_ ||
+       !ObstacleToFactors(given).empty() ||
+       FindRole(sample_.schema, Column::IMPRESSIONS) != nullptr))
+    return std::nullopt;
+  Recipe recipe =
+      crosses_.empty() ? best_.recipe : WithCrosses(best_.recipe, {});
+  LearningSettings& settings = recipe.settings;
   settings.set_factors(16);
   settings.set_factor_bits(given.has_factor_bits()
                                ? given.factor_bits()
@@ -230,12 +231,20 @@ absl::Status Searcher::ChooseFactors() {
                                          kLeastBits - 2,
                                          Trials::kMostFactorBits));
   *settings.mutable_factor_fields() = given.factor_fields();
+  return recipe;
+}
+
+absl::Status Searcher::ChooseFactors() {
+  const std::optional<Recipe> base = WithFactors();
+  if (!base) return absl::OkStatus();
+  const bool is_asked = request_.settings().factors() > 0;
+  const LearningSettings& settings = base->settings;
   // Factors take over some of the weights' work.
   std::vector<LearningSettings> starts(2, settings);
   starts[1].set_alpha(settings.alpha() / 2);
   starts[1].set_factor_rate(settings.factor_rate() / 2);
-  Climb climb(trials_, base, FactorLadders(request_), most_nonzero_);
-  if (const absl::Status started = climb.Start(starts); !started.ok()) {
+  Climb climb(trials_, *base, FactorLadders(request_), most_nonzero_);
+  if (absl::Status started = climb.Start(starts); !started.ok()) {
     if (is_asked || !IsOwnFault(started)) return started;
     observer_.Note(absl::StrCat("cannot try factors: ", started.message()));
     return absl::OkStatus();
@@ -254,6 +263,33 @@ absl::Status Searcher::ChooseFactors() {
   FTRL_ASSIGN_OR_RETURN(const TrialResult both,
                         trials_.Try(WithCrosses(best_.recipe, crosses_)));
   Record("crosses", "beside the factors", both, Gains(both));
+  return absl::OkStatus();
+}
+
+absl::Status Searcher::ChoosePasses() {
+  // They are dear, and judged on fewer rows.
+  constexpr double kLeastGain = 0.01;
+  std::optional<Recipe> base = WithFactors();
+  if (!base || !sample_.is_whole || request_.settings().has_passes())
+    return absl::OkStatus();
+  for (const uint32_t passes : {3, 6}) {
+    base->settings.set_passes(passes);
+    // The rates that suit one pass may learn the rows by heart.
+    std::vector<LearningSettings> starts(2, base->settings);
+    starts[1].set_alpha(base->settings.alpha() / 3);
+    starts[1].set_factor_rate(base->settings.factor_rate() / 2);
+    Climb climb(trials_, *base, FactorLadders(request_), most_nonzero_);
+    if (const absl::Status started = climb.Start(starts); !started.ok())
+      return IsOwnFault(started) ? absl::OkStatus() : started;
+    const TrialResult result = climb.Pick();
+    const bool kept = result.log_loss < best_.late_log_loss * (1 - kLeastGain);
+    const double whole_loss =
+        std::exchange(best_.log_loss, best_.late_log_loss);
+    Record("passes", "judged on the last fifth of the rows", result, kept);
+    if (kept) continue;
+    best_.log_loss = whole_loss;
+    break;
+  }
   return absl::OkStatus();
 }
 
@@ -315,9 +351,9 @@ absl::StatusOr<Recipe> Searcher::Run(Search& search) {
     start.settings = MergeSettings({}, start.settings);
     start = WithCrosses(
         start, {start.input.cross().begin(), start.input.cross().end()});
-    steps = {&Searcher::ChooseRoles, &Searcher::ChooseRates,
+    steps = {&Searcher::ChooseRoles,   &Searcher::ChooseRates,
              &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
-             &Searcher::ChooseBits};
+             &Searcher::ChoosePasses,  &Searcher::ChooseBits};
   }
   FTRL_ASSIGN_OR_RETURN(best_, trials_.Try(start));
   search.first_log_loss = best_.log_loss;

@@ -33,6 +33,8 @@ class Searcher {
   absl::Status ReviseRates();
   absl::Status ChooseCrosses();
   absl::Status ChooseFactors();
+  // Of factors, where the sample is the whole input.
+  absl::Status ChoosePasses();
   absl::Status ChooseBits();
 
   absl::StatusOr<TrialResult> ClimbRates(
@@ -40,6 +42,9 @@ class Searcher {
   // Unset if the rows cannot be read so.
   absl::StatusOr<std::optional<TrialResult>> TryIfPossible(
       const Recipe& recipe, const Trials::Watcher& watcher = nullptr);
+  // The best so far with 16 factors, in place of its own crosses; unset if
+  // factors are ruled out.
+  std::optional<Recipe> WithFactors() const;
   // In place of those that it has, and with room for them.
   Recipe WithCrosses(Recipe recipe,
                      const std::vector<std::string>& crosses) const;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint64_t kRounds = 10;
 constexpr uint64_t kFirstScoredRound = 4;
+constexpr uint64_t kFirstLateRound = kRounds - 2;
 // Of the models that run at once.
 constexpr uint64_t kMostHeatBytes = uint64_t{768} << 20;
 // One that trails by this share, on so many rows of the rarer class, is
@@ -38,14 +39,16 @@ struct Trials::Runner {
   Runner(Model model, const Sampling& sampling, TrialResult& own)
       : contestant(std::move(model), sampling), result(own) {}
 
-  void Score(const Round& round, const Sampling& sampling);
+  void Score(const Round& round, const Sampling& sampling, bool is_late);
 
   Contestant contestant;
   TrialResult& result;
   LossSums sums;
+  LossSums late_sums;
 };
 
-void Trials::Runner::Score(const Round& round, const Sampling& sampling) {
+void Trials::Runner::Score(const Round& round, const Sampling& sampling,
+                           bool is_late) {
   Model& model = contestant.model;
   Learner& learner = contestant.learner;
   Buffer<Margin>& margins = contestant.margins;
@@ -58,6 +61,9 @@ void Trials::Runner::Score(const Round& round, const Sampling& sampling) {
   sampling.Unshift(margins.data(), round.all());
   AddLosses(round.rows.data(), margins.data(), round.all(),
             sampling.negative_weight(), sums);
+  if (is_late)
+    AddLosses(round.rows.data(), margins.data(), round.all(),
+              sampling.negative_weight(), late_sums);
 }
 
 // Recipes that run together, on one read of the sample for each pass.
@@ -130,7 +136,7 @@ void Trials::Heat::DropLosers() {
 absl::Status Trials::Heat::Play(RowStream& stream, bool is_last_pass) {
   // No pass may learn the rows that a later one scores.
   const uint64_t first_scored =
-      shared_.passes() == 1 ? kFirstScoredRound : kRounds - 2;
+      shared_.passes() == 1 ? kFirstScoredRound : kFirstLateRound;
   const uint64_t rows = trials_.sample_.rows;
   for (uint64_t k = 0; k < (is_last_pass ? kRounds : first_scored); ++k) {
     round_.Clear();
@@ -143,7 +149,9 @@ absl::Status Trials::Heat::Play(RowStream& stream, bool is_last_pass) {
         }));
     round_.features.Seal();
     if (k >= first_scored) {
-      ForEachRunner([&](Runner& runner) { runner.Score(round_, sampling_); });
+      ForEachRunner([&](Runner& runner) {
+        runner.Score(round_, sampling_, k >= kFirstLateRound);
+      });
       if (watcher_) watcher_(round_, runners_[0]->contestant.margins.data());
       if (k + 1 == kRounds) break;
       DropLosers();
@@ -174,6 +182,8 @@ absl::Status Trials::Heat::Run() {
   }
   for (const auto& runner : runners_) {
     runner->result.log_loss = QualityOf(runner->sums).log_loss.value_or(0);
+    runner->result.late_log_loss =
+        QualityOf(runner->late_sums).log_loss.value_or(0);
     FTRL_ASSIGN_OR_RETURN(runner->result.footer,
                           DescribeModel(runner->contestant.model, threads_));
   }

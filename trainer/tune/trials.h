@@ -25,6 +25,8 @@ inline constexpr double kNearTie = 0.0005;
 struct TrialResult {
   Recipe recipe;
   double log_loss = HUGE_VAL;  // Infinite for one that was dropped early.
+  // On the last two rounds, which are all that several passes are scored on.
+  double late_log_loss = HUGE_VAL;
   ModelFooter footer = {};
 };
 

@@ -134,8 +134,9 @@ TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
     Ok("predict -o p " + Golden(model) + rows);
     EXPECT_EQ(ReadFile("p"), ReadFile(Golden(predictions))) << model;
   }
-  EXPECT_THAT(Error("train -o m --init " + Golden("v3-daily-model.ftrl") + rows),
-              HasSubstr("already learned"));
+  EXPECT_THAT(
+      Error("train -o m --init " + Golden("v3-daily-model.ftrl") + rows),
+      HasSubstr("already learned"));
 }
 
 TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {

@@ -17,10 +17,10 @@ namespace {
 
 using testing::HasSubstr;
 
-class CalibrationTest : public CommandTest {
+class CalibratedExportTest : public CommandTest {
  protected:
   // The model has learned nothing, so a row's margin is its base margin.
-  CalibrationTest() { Fingerprint("idle.vw", "1 0 |a b\n", "-o m"); }
+  CalibratedExportTest() { Fingerprint("idle.vw", "1 0 |a b\n", "-o m"); }
 
   static void WriteRows(int count, const std::function<double(double)>& truth,
                         uint64_t one_negative_in = 1) {
@@ -45,7 +45,7 @@ class CalibrationTest : public CommandTest {
   }
 };
 
-TEST_F(CalibrationTest, ItIsAsSimpleAsTheRowsAllow) {
+TEST_F(CalibratedExportTest, ItIsAsSimpleAsTheRowsAllow) {
   const auto bent = [](double x) {
     return x < -1 ? 0.3 * x - 0.7 : 1.5 * x + 0.5;
   };
@@ -66,7 +66,7 @@ TEST_F(CalibrationTest, ItIsAsSimpleAsTheRowsAllow) {
   EXPECT_NEAR(Mapped(1) - Mapped(-3), 4, 1e-5);
 }
 
-TEST_F(CalibrationTest, ItRisesWhateverTheRowsSay) {
+TEST_F(CalibratedExportTest, ItRisesWhateverTheRowsSay) {
   for (const std::function<double(double)>& truth :
        std::vector<std::function<double(double)>>{
            [](double x) { return -x; }, [](double x) { return 1e4 * x; },
@@ -88,13 +88,13 @@ TEST_F(CalibrationTest, ItRisesWhateverTheRowsSay) {
               HasSubstr("both classes"));
 }
 
-TEST_F(CalibrationTest, SampledRowsGiveTheTrueScale) {
+TEST_F(CalibratedExportTest, SampledRowsGiveTheTrueScale) {
   WriteRows(60000, [](double x) { return x - 2; }, 5);
   Ok("export m --calibrate t.vw --presampled-negatives 0.2 -o e");
   EXPECT_NEAR(Mapped(0), -2, 0.1);
 }
 
-TEST_F(CalibrationTest, EveryExportKeepsItUnderAFingerprintOfItsOwn) {
+TEST_F(CalibratedExportTest, EveryExportKeepsItUnderAFingerprintOfItsOwn) {
   WriteRows(3000, [](double x) { return x / 2; });
   const uint64_t own =
       *Ok("export m --calibrate t.vw -o e").summary.fingerprint;

@@ -113,10 +113,11 @@ TEST_F(OverlapTest, WaysAroundTheGuardDrawWarnings) {
 TEST_F(OverlapTest, TuningGoesOnFromAModelAsTrainDoes) {
   Ok("train 2.csv --init m --half-life 9000 --factors 8 --factor-bits 9 "
      "--sample-negatives 0.7 --passes 2 -o rich");
-  for (const std::string flags : {"m", "rich",
-                                  "rich --half-life 0 --alpha 0.05,0.2 --bits "
-                                  "17 --passes 1 --sample-negatives 1",
-                                  "m --auto", "rich --auto"}) {
+  const char* const changed =
+      "rich --half-life 0 --alpha 0.05,0.2 --bits 17 --passes 1 "
+      "--sample-negatives 1";
+  for (const std::string flags :
+       {"m", "rich", changed, "m --auto", "rich --auto"}) {
     SCOPED_TRACE(flags);
     const Summary summary =
         Ok("tune 4.csv -o tuned --write-config c --init " + flags).summary;
