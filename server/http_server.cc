@@ -18,6 +18,7 @@
 #include <chrono>
 #include <deque>
 #include <set>
+#include <tuple>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"

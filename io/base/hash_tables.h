@@ -40,7 +40,7 @@ class HashMap : public internal::SafeTable<absl::flat_hash_map<Key, Value>> {
   using Table = absl::flat_hash_map<Key, Value>;
 
  public:
-  using Table::at, Table::erase;
+  using Table::at, Table::erase, Table::prefetch;
 
   HashMap() = default;
   HashMap(const HashMap& other) : HashMap() {

@@ -33,6 +33,10 @@ class RankedWeights final : public Weights {
     __builtin_prefetch(&groups_[(hash >> shift_) / SlotGroup::kSlots]);
   }
 
+  void OfEach(std::span<const uint64_t> hashes, float* found) const override {
+    FindRanked(groups_.data(), weights_.data(), hashes, shift_, found);
+  }
+
   void SumTerms(const SlotRows& features, Buffer<float>& scratch,
                 TakeSums take) const override {
     std::array<MarginSum, 32> sums;

@@ -29,26 +29,45 @@ void SumEach(const SlotRows& features, RowRange range, const float* weights,
   }
 }
 
+// `slot_at` may be asked for kAhead past the end.
+template <typename SlotAt>
+HWY_INLINE void LookUp(const SlotGroup* groups, const float* weights,
+                       size_t count, SlotAt slot_at, float* found) {
+  constexpr size_t kAhead = 64;  // Within a Buffer's slack.
+  // Apart, each loop has one load that may miss, and many of those overlap.
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t rank = RankOf(groups, slot_at(i));
+    asm("" : "+r"(rank));  // Not in a vector.
+    __builtin_prefetch(groups + slot_at(i + kAhead) / SlotGroup::kSlots);
+    found[i] = std::bit_cast<float>(rank);
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i)
+    found[i] = weights[std::bit_cast<uint32_t>(found[i])];
+}
+
+void FindRanked(const SlotGroup* groups, const float* weights,
+                std::span<const uint64_t> hashes, uint32_t shift,
+                float* found) {
+  LookUp(
+      groups, weights, hashes.size(),
+      [&](size_t i) {
+        return static_cast<uint32_t>(hashes[std::min(i, hashes.size() - 1)] >>
+                                     shift);
+      },
+      found);
+}
+
 void SumRanked(const SlotGroup* groups, const float* weights,
                const SlotRows& features, RowRange range, MarginSum* sums,
                Buffer<float>& scratch) {
   const uint32_t* const slots = &features.slots[features.offsets[range.begin]];
   const size_t count =
       features.offsets[range.end] - features.offsets[range.begin];
-  constexpr size_t kAhead = 64;  // Within a Buffer's slack.
   scratch.Clear();
   float* const found = scratch.Room(count);
-  // Apart, each loop has one load that may miss, and many of those overlap.
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) {
-    uint32_t rank = RankOf(groups, slots[i]);
-    asm("" : "+r"(rank));  // Not in a vector.
-    __builtin_prefetch(groups + slots[i + kAhead] / SlotGroup::kSlots);
-    found[i] = std::bit_cast<float>(rank);
-  }
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i)
-    found[i] = weights[std::bit_cast<uint32_t>(found[i])];
+  LookUp(groups, weights, count, [slots](size_t i) { return slots[i]; }, found);
   (features.values.empty() ? SumEach<false> : SumEach<true>)(features, range,
                                                              found, sums);
 }
@@ -60,7 +79,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ftrl {
 
+HWY_EXPORT(FindRanked);
 HWY_EXPORT(SumRanked);
+
+void FindRanked(const SlotGroup* groups, const float* weights,
+                std::span<const uint64_t> hashes, uint32_t shift,
+                float* found) {
+  HWY_DYNAMIC_DISPATCH(FindRanked)(groups, weights, hashes, shift, found);
+}
 
 void SumRanked(const SlotGroup* groups, const float* weights,
                const SlotRows& features, RowRange range, MarginSum* sums,

@@ -4,6 +4,7 @@
 #define FTRL_MODEL_WEIGHTS_WEIGHT_RANKS_H_
 
 #include <cstdint>
+#include <span>
 
 #include "model/margin.h"
 #include "model/table/slot_rows.h"
@@ -26,6 +27,10 @@ struct SlotGroup {
   return (group.first + __builtin_popcount(up_to_slot) - 1) &
          -(up_to_slot >> 31);
 }
+
+// Sets `found` to the weight of each hash, whose slot is `hash >> shift`.
+void FindRanked(const SlotGroup* groups, const float* weights,
+                std::span<const uint64_t> hashes, uint32_t shift, float* found);
 
 // Sets `sums`, from index 0, to the terms of each row. `weights` go by rank.
 void SumRanked(const SlotGroup* groups, const float* weights,

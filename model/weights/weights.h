@@ -4,6 +4,7 @@
 #define FTRL_MODEL_WEIGHTS_WEIGHTS_H_
 
 #include <cstdint>
+#include <span>
 
 #include "absl/functional/function_ref.h"
 #include "io/base/buffer.h"
@@ -28,6 +29,14 @@ class Weights {
 
   virtual float Of(uint64_t hash) const = 0;
   virtual void Prefetch(uint64_t hash) const = 0;
+  // `Of` for many at once.
+  virtual void OfEach(std::span<const uint64_t> hashes, float* found) const {
+    constexpr size_t kAhead = 32;
+    for (size_t i = 0; i < hashes.size(); ++i) {
+      if (i + kAhead < hashes.size()) Prefetch(hashes[i + kAhead]);
+      found[i] = Of(hashes[i]);
+    }
+  }
 
   // Goes through all the rows in order. They must be sealed. `take` may use
   // `scratch` too.

@@ -49,12 +49,18 @@ class DayProfiler::Counter {
   std::vector<Tally> tallies;  // By the lane's numbers of fields.
 
  private:
+  struct SampledValue {
+    ValueSampler* sampler;
+    uint64_t hash;
+  };
+
   Buffer<float> weights_;  // Of the batch's features.
+  Buffer<SampledValue> sampled_;
 };
 
 absl::Status DayProfiler::Counter::Add(const Weights& weights,
                                        const Batch& batch) {
-  constexpr size_t kAhead = 32;
+  constexpr ptrdiff_t kAhead = 16;
   const std::vector<std::string>& names = batch.features.field_names;
   if (names.size() > kMostColumns)
     return DataError("the rows are past the limit of ",
@@ -66,10 +72,10 @@ absl::Status DayProfiler::Counter::Add(const Weights& weights,
   const FeatureRows& features = batch.features.rows;
   const size_t count = features.hashes.size();
   weights_.Resize(count);
-  for (size_t i = 0; i < count; ++i) {
-    if (i + kAhead < count) weights.Prefetch(features.hashes[i + kAhead]);
-    weights_[i] = weights.Of(features.hashes[i]);
-  }
+  weights.OfEach({features.hashes.data(), count}, weights_.data());
+  sampled_.Clear();
+  SampledValue* const first = sampled_.Room(count);
+  SampledValue* last = first;
   for (size_t r = 0; r < features.rows(); ++r) {
     if (batch.rows.bad_rows.contains(r)) continue;
     ++rows;
@@ -83,10 +89,17 @@ absl::Status DayProfiler::Counter::Add(const Weights& weights,
                         weights_[i] == 0,
                         ClampMargin(ToTerm(weights_[i] * value)),
                         std::bit_cast<uint32_t>(value) >> 23 & 0xFF});
-      tally.values.Add(hash == tally.unnamed_hash
-                           ? MixBits(std::bit_cast<uint32_t>(value) >> 22)
-                           : hash);
+      *last = {&tally.values,
+               hash == tally.unnamed_hash
+                   ? MixBits(std::bit_cast<uint32_t>(value) >> 22)
+                   : hash};
+      last += tally.values.Wants(last->hash);
     }
+  }
+  // Together the samples outgrow the cache.
+  for (const SampledValue* next = first; next != last; ++next) {
+    if (last - next > kAhead) next[kAhead].sampler->Prefetch(next[kAhead].hash);
+    next->sampler->Add(next->hash);
   }
   return absl::OkStatus();
 }

@@ -44,8 +44,10 @@ class ValueSampler {
  public:
   static constexpr size_t kValues = 2048;
 
+  bool Wants(uint64_t hash) const { return hash <= limit_; }
+  void Prefetch(uint64_t hash) const { uses_.prefetch(hash); }
   void Add(uint64_t hash, uint64_t uses = 1) {
-    if (hash > limit_) return;
+    if (!Wants(hash)) return;
     if (const auto found = uses_.find(hash); found != uses_.end()) {
       found->second += uses;
     } else {

@@ -272,6 +272,7 @@ absl::Status Searcher::ChoosePasses() {
   std::optional<Recipe> base = WithFactors();
   if (!base || !sample_.is_whole || request_.settings().has_passes())
     return absl::OkStatus();
+  if (best_.recipe.settings.factors() > 0) base = best_.recipe;
   for (const uint32_t passes : {3, 6}) {
     base->settings.set_passes(passes);
     // The rates that suit one pass may learn the rows by heart.
@@ -286,9 +287,8 @@ absl::Status Searcher::ChoosePasses() {
     const double whole_loss =
         std::exchange(best_.log_loss, best_.late_log_loss);
     Record("passes", "judged on the last fifth of the rows", result, kept);
-    if (kept) continue;
-    best_.log_loss = whole_loss;
-    break;
+    if (!kept) best_.log_loss = whole_loss;
+    if (result.log_loss > best_.late_log_loss) break;
   }
   return absl::OkStatus();
 }
