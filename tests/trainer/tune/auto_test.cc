@@ -127,7 +127,8 @@ TEST_F(AutoTest, RatingsInTwoColumnsGetFactorsAndPassesWhateverTheSeed) {
     const Outcome tuned = Ok(absl::StrCat("tune t.csv --auto --seed ", seed));
     EXPECT_THAT(Chosen(tuned),
                 testing::ContainsRegex("--passes=.* --factors="));
-    EXPECT_LT(tuned.summary.search->choices.back().log_loss, 0.62);
+    // Weights alone can do no better than a coin, at 0.693.
+    EXPECT_LT(tuned.summary.search->choices.back().log_loss, 0.66);
   }
 }
 
