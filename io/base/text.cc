@@ -64,10 +64,12 @@ std::string NestedName(absl::string_view parent, absl::string_view key) {
 std::string PercentDecoded(absl::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
-    const bool coded = text[i] == '%' && i + 2 < text.size() &&
-                       absl::ascii_isxdigit(text[i + 1]) &&
-                       absl::ascii_isxdigit(text[i + 2]);
-    plain += coded ? absl::HexStringToBytes(text.substr(i + 1, 2))[0] : text[i];
+    uint8_t byte = 0;
+    const char* const digits = text.data() + i + 1;
+    const bool coded =
+        text[i] == '%' && i + 2 < text.size() &&
+        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += coded ? static_cast<char>(byte) : text[i];
     i += coded ? 2 : 0;
   }
   return plain;
