@@ -71,7 +71,7 @@ def source_packages(files):
 
 
 def test_the_packages_carry_the_licences_of_the_code_in_them():
-    shipped = [ROOT / folder for folder in ("io", "model", "trainer", "cli", "capi")]
+    shipped = [ROOT / folder for folder in ("io", "model", "trainer", "server", "cli", "capi")]
     includes = run(["grep", "-rhoP", r'^#include [<"]\K[^>"]+', *shipped]).stdout.split()
     headers = {path for name in includes if (path := Path("/usr/include", name)).is_file()}
     compiled_in = source_packages(headers) - {"glibc", "linux"}
