@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from contest import VW_DEFAULTS, VW_TRAIN, Contest
-from inputs import AD_ROLES, Inputs
+from inputs import AD_ROLES
 from measure import Contender, Words, race, run
 from public_logs import FOLDER
 
@@ -26,10 +26,10 @@ def factors(contest: Contest) -> None:
 
 
 def ffm(contest: Contest) -> None:
-    few = Inputs(contest.ftrl, contest.inputs.folder, contest.inputs.rows // 8)
-    ours = contest.training("an eighth of the rows, 16 factors", few.tsv(), ["--factors=16"])
-    script: Words = [sys.executable, Path(__file__).with_name("peers.py"), "xlearn", few.ffm()]
-    peer = Contender("xLearn's FFM, one epoch", script, few.ffm(), most_runs=contest.peer_runs)
+    path, theirs = contest.inputs.tsv(), contest.inputs.ffm()
+    ours = contest.training("16 factors", path, ["--factors=16"])
+    script: Words = [sys.executable, Path(__file__).with_name("peers.py"), "xlearn", theirs]
+    peer = Contender("xLearn's FFM, one epoch", script, theirs, most_runs=contest.peer_runs)
     race([ours, peer], contest.runs)
     contest.time_over(peer, ours)
 

@@ -88,7 +88,7 @@ def train_xlearn(path: str) -> Result:
     """Of libffm text. Only its one epoch counts, as it reports that; loading does not."""
     script = (
         "import sys, xlearn; model = xlearn.create_ffm(); model.setTrain(sys.argv[1]);"
-        "model.setNoBin(); model.fit({'task': 'binary', 'epoch': 1, 'nthread': 2}, '/dev/null')"
+        "model.fit({'task': 'binary', 'epoch': 1, 'nthread': 2}, '/dev/null')"
     )
     printed = subprocess.check_output(
         [sys.executable, "-c", script, path], text=True, env=os.environ | {"USER": "bench"}
