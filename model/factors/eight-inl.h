@@ -38,8 +38,10 @@ struct Tile {
   Eight lines[kEight];
 };
 
-using LooseEight =
-    float __attribute__((vector_size(32), may_alias, aligned(4)));
+// Clang lowers an alignment only if the attribute is on the name.
+using LooseEight [[gnu::aligned(4)]] =
+    float __attribute__((vector_size(32), may_alias));
+static_assert(alignof(LooseEight) == alignof(float));
 
 HWY_INLINE Eight Load(const std::array<float, kEight>& from) {
   return *reinterpret_cast<const LooseEight*>(from.data());
