@@ -6,6 +6,8 @@ _COPTS = [
     "-fno-math-errno",
     "-Wall",
     "-Wextra",
+    # Vectors pass by value only between inlined functions.
+    "-Wno-psabi",
 ]
 
 # For code whose speed does not matter and whose templates compile slowly.
