@@ -6,10 +6,10 @@ from pathlib import Path
 
 from contest import VW_DEFAULTS, VW_TRAIN, Contest
 from inputs import CROSSED_CATEGORIES, Inputs
-from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race
+from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race, run
 
 MPIRUN = (
-    "mpirun --allow-run-as-root --mca pml ob1 --mca plm isolated"
+    "mpirun --allow-run-as-root --mca pml ob1 --mca plm_rsh_agent false"
     " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
 )
 CROSSES = [f"--cross=i*:c{k}" for k in range(1, CROSSED_CATEGORIES + 1)]
@@ -42,23 +42,35 @@ def threads(contest: Contest) -> None:
     contest.time_over(crowded, one)
 
 
+def mpi_enclosure() -> Words:
+    """Open MPI 5 keeps to loopback only where there is no other interface."""
+    if "(Open MPI) 4." in run(["mpirun", "--version"]):
+        return []
+    user = ["--map-root-user"] if os.geteuid() else []
+    return ["unshare", *user, "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
 def mpi(contest: Contest) -> None:
     inputs = rows_to_cross(contest)
     path, program = inputs.packed(inputs.tsv()), contest.binaries / "mpi" / "ftrl-mpi"
     work: Words = ["train", path, *CROSSES, "--threads=1", "--json"]
+    enclosure = mpi_enclosure()
 
-    def job(name: str, transport: str) -> Contender:
+    def job(transport: str) -> Words:
         launcher = f"{MPIRUN} --mca btl self,{transport} -n 2".split()
-        return Contender(name, [*launcher, program, *work, "--delay=256"], path)
+        return [*launcher, program, *work, "--delay=256"]
 
     exact = Contender("one exact thread", [contest.ftrl, *work], path)
-    pairs = [job("2 ranks, shared memory", "vader"), job("2 ranks, TCP", "tcp")]
-    before = loopback_traffic()
+    pairs = [
+        Contender("2 ranks, shared memory", [*enclosure, *job("vader")], path),
+        Contender("2 ranks, TCP", [*enclosure, *job("tcp")], path),
+    ]
     race([exact, *pairs], contest.runs)
     for pair in pairs:
         contest.time_over(exact, pair)
-    for unit, start, end in zip(("bytes", "packets"), before, loopback_traffic(), strict=True):
-        contest.ratios[f"2 ranks, TCP: {unit} a row"] = (end - start) / contest.runs / inputs.rows
+    traffic = loopback_traffic(job("tcp"), enclosure)
+    for unit, count in zip(("bytes", "packets"), traffic, strict=True):
+        contest.ratios[f"2 ranks, TCP: {unit} a row"] = count / inputs.rows
 
 
 def micro(contest: Contest) -> None:

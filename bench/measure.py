@@ -69,10 +69,12 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
         print(f"| {one.name} | {one.seconds:.2f} | {spread} | {one.peak_mib:.0f} | {loss} |")
 
 
-def loopback_traffic() -> tuple[int, int]:
-    """The bytes and packets that have crossed the loopback interface."""
-    counts = re.findall(r"lo: *(\d+) +(\d+)", Path("/proc/net/dev").read_text())[0]
-    return int(counts[0]), int(counts[1])
+def loopback_traffic(command: Words, enclosure: Words) -> tuple[int, int]:
+    """The bytes and packets that cross loopback while `command` runs under `enclosure`."""
+    script = 'cat /proc/net/dev && "$@" && cat /proc/net/dev'
+    output = run([*enclosure, "sh", "-c", script, "sh", *command])
+    before, after = re.findall(r"lo: *(\d+) +(\d+)", output)
+    return int(after[0]) - int(before[0]), int(after[1]) - int(before[1])
 
 
 def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, float]:

@@ -13,9 +13,13 @@ from conftest import ROOT, command, run
 
 PROGRAM = ROOT / "bazel-bin/mpi/ftrl-mpi"
 MPIRUN = (
-    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca plm isolated"
+    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca plm_rsh_agent false"
     " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
 )
+# Open MPI 5 keeps to loopback only where there is no other interface.
+if "(Open MPI) 4." not in run(["mpirun", "--version"]).stdout:
+    USER = "--map-root-user" if os.geteuid() else ""
+    MPIRUN = f"""unshare {USER} --net sh -c 'ip link set lo up && exec "$@"' sh {MPIRUN}"""
 TRAIN = "train t.pack --bits 20 --delay 64 --cross c1:c2*"
 
 
@@ -95,8 +99,9 @@ def test_a_fault_of_one_rank_ends_the_job():
     assert "No space left" in error
     Path("other").mkdir()
     command("generate --rows 9 --seed 2 -o other/t.criteo")
-    line = "train t.criteo --delay 8"
-    elsewhere = f"{on_ranks(1, line)} : -n 2 --wdir other {PROGRAM} {line}"
+    # Debian 13's mpirun crashes on `A : B`, so the ranks change folder themselves.
+    move = """sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || cd other; exec "$@"' sh"""
+    elsewhere = on_ranks(3, "train t.criteo --delay 8", before=move)
     (error,) = errors(run(elsewhere, status=1, timeout=60))
     assert "rank 1: it sees other input files" in error
 
