@@ -6,8 +6,9 @@ from pathlib import Path
 
 from contest import VW_DEFAULTS, VW_TRAIN, Contest
 from inputs import CROSSED_CATEGORIES, Inputs
-from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race, run
+from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race
 
+ON_LOOPBACK = Path(__file__).with_name("on_loopback.sh")
 MPIRUN = (
     "mpirun --allow-run-as-root --mca pml ob1 --mca plm_rsh_agent false"
     " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
@@ -42,19 +43,10 @@ def threads(contest: Contest) -> None:
     contest.time_over(crowded, one)
 
 
-def mpi_enclosure() -> Words:
-    """Open MPI 5 keeps to loopback only where there is no other interface."""
-    if "(Open MPI) 4." in run(["mpirun", "--version"]):
-        return []
-    user = ["--map-root-user"] if os.geteuid() else []
-    return ["unshare", *user, "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-
-
 def mpi(contest: Contest) -> None:
     inputs = rows_to_cross(contest)
     path, program = inputs.packed(inputs.tsv()), contest.binaries / "mpi" / "ftrl-mpi"
     work: Words = ["train", path, *CROSSES, "--threads=1", "--json"]
-    enclosure = mpi_enclosure()
 
     def job(transport: str) -> Words:
         launcher = f"{MPIRUN} --mca btl self,{transport} -n 2".split()
@@ -62,13 +54,13 @@ def mpi(contest: Contest) -> None:
 
     exact = Contender("one exact thread", [contest.ftrl, *work], path)
     pairs = [
-        Contender("2 ranks, shared memory", [*enclosure, *job("vader")], path),
-        Contender("2 ranks, TCP", [*enclosure, *job("tcp")], path),
+        Contender("2 ranks, shared memory", [ON_LOOPBACK, *job("vader")], path),
+        Contender("2 ranks, TCP", [ON_LOOPBACK, *job("tcp")], path),
     ]
     race([exact, *pairs], contest.runs)
     for pair in pairs:
         contest.time_over(exact, pair)
-    traffic = loopback_traffic(job("tcp"), enclosure)
+    traffic = loopback_traffic(job("tcp"), ON_LOOPBACK)
     for unit, count in zip(("bytes", "packets"), traffic, strict=True):
         contest.ratios[f"2 ranks, TCP: {unit} a row"] = count / inputs.rows
 

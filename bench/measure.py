@@ -69,10 +69,10 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
         print(f"| {one.name} | {one.seconds:.2f} | {spread} | {one.peak_mib:.0f} | {loss} |")
 
 
-def loopback_traffic(command: Words, enclosure: Words) -> tuple[int, int]:
+def loopback_traffic(command: Words, enclosure: Path) -> tuple[int, int]:
     """The bytes and packets that cross loopback while `command` runs under `enclosure`."""
     script = 'cat /proc/net/dev && "$@" && cat /proc/net/dev'
-    output = run([*enclosure, "sh", "-c", script, "sh", *command])
+    output = run([enclosure, "sh", "-c", script, "sh", *command])
     before, after = re.findall(r"lo: *(\d+) +(\d+)", output)
     return int(after[0]) - int(before[0]), int(after[1]) - int(before[1])
 

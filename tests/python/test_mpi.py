@@ -13,13 +13,9 @@ from conftest import ROOT, command, run
 
 PROGRAM = ROOT / "bazel-bin/mpi/ftrl-mpi"
 MPIRUN = (
-    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca plm_rsh_agent false"
-    " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
+    f"{ROOT}/bench/on_loopback.sh mpirun --allow-run-as-root --oversubscribe --mca pml ob1"
+    " --mca plm_rsh_agent false --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
 )
-# Open MPI 5 keeps to loopback only where there is no other interface.
-if "(Open MPI) 4." not in run(["mpirun", "--version"]).stdout:
-    USER = "--map-root-user" if os.geteuid() else ""
-    MPIRUN = f"""unshare {USER} --net sh -c 'ip link set lo up && exec "$@"' sh {MPIRUN}"""
 TRAIN = "train t.pack --bits 20 --delay 64 --cross c1:c2*"
 
 
