@@ -20,11 +20,11 @@ _LIBRARIES = {
     "highway": ["libhwy"],
     "isal": ["libisal"],
     "lzma": ["liblzma"],
-    "minizip": ["minizip"],
     "mpi": ["ompi-c"],
     "protobuf": ["protobuf"],
     "simdjson": ["simdjson"],
     "xxhash": ["libxxhash"],
+    "zip": ["libzip"],
     "zstd": ["libzstd"],
 }
 

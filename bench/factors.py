@@ -37,7 +37,7 @@ def ffm(contest: Contest) -> None:
 def auto(contest: Contest) -> None:
     """On ten times the rows, once."""
     path, config = contest.inputs.tsv(), contest.inputs.folder / "chosen.conf"
-    rest: Words = [*[path] * 10, "--json", "-o", contest.model]
+    rest: Words = [*[path] * 10, "--allow-overlap", "--json", "-o", contest.model]
     search: Words = ["tune", "--auto", "--write-config", config]
     tuned = Contender("`tune --auto`", [contest.ftrl, *search, *rest], path)
     winner = Contender("its winner", [contest.ftrl, "train", "--config", config, *rest], path)

@@ -190,7 +190,7 @@ ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
     ftrl::Call call(*context, {});
     FTRL_RETURN_IF_ERROR(call.Use(*model, true));
     ftrl::StringSink copy;
-    FTRL_RETURN_IF_ERROR(call.attached().scorer->Export({}, copy));
+    FTRL_RETURN_IF_ERROR(call.attached().scorer->Export({}, copy).status());
     ftrl::StringSource source(copy.bytes);
     FTRL_ASSIGN_OR_RETURN(ftrl::Scorer scorer, ftrl::Scorer::Read(source, 1));
     context->attached.named_scorers.insert_or_assign(name, std::move(scorer));

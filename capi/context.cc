@@ -5,6 +5,7 @@
 
 #include "capi/handles.h"
 #include "cli/flags.h"
+#include "io/base/text.h"
 #include "io/memory/arrow_rows.h"
 #include "io/memory/matrix_rows.h"
 
@@ -133,6 +134,22 @@ void ftrl_context_read_parquet(ftrl_context* context, ftrl_arrow_opener open,
     context->attached.open_parquet = ftrl::WrapOpener(open, data);
 }
 
+void ftrl_context_list_tables(ftrl_context* context, ftrl_table_lister list,
+                              void* data) {
+  if (context == nullptr) return;
+  context->attached.list_table = nullptr;
+  if (list == nullptr) return;
+  context->attached.list_table = [=](const std::string& kind,
+                                     const std::string& folder)
+      -> absl::StatusOr<std::vector<std::string>> {
+    const char* const* files = nullptr;
+    if (list(data, kind.c_str(), folder.c_str(), &files) == 0)
+      return ftrl::Words(files);
+    return ftrl::DataError("the table ", ftrl::Printable(folder),
+                           " cannot be read");
+  };
+}
+
 ftrl_status ftrl_rows_from_files(ftrl_context* context,
                                  const char* const* paths, ftrl_rows** rows) {
   return ftrl::MakeRows(context, {paths}, rows, [&](ftrl_rows& made) {
@@ -212,6 +229,16 @@ ftrl_status ftrl_rows_set_base_margins(ftrl_context* context, ftrl_rows* rows,
     if (!rows->files.empty())
       return ftrl::UsageError("files hold their own base margins");
     rows->targets.base_margins.emplace(margins, count);
+    return absl::OkStatus();
+  });
+}
+
+ftrl_status ftrl_rows_set_groups(ftrl_context* context, ftrl_rows* rows,
+                                 const int64_t* groups, size_t count) {
+  return ftrl::Guarded(context, {rows, groups}, [&] {
+    if (!rows->files.empty())
+      return ftrl::UsageError("files hold their own groups; name the column");
+    rows->targets.groups.emplace(groups, count);
     return absl::OkStatus();
   });
 }

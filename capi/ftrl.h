@@ -86,6 +86,16 @@ typedef int (*ftrl_arrow_opener)(void* data, const char* name,
 void ftrl_context_read_parquet(ftrl_context* context, ftrl_arrow_opener open,
                                void* data);
 
+// Sets `files` to the real paths of the live files of the table in `folder`,
+// the oldest first, and returns 0. `kind` is "Delta" or "Iceberg". The list
+// ends with a null, and must last until the next call.
+typedef int (*ftrl_table_lister)(void* data, const char* kind,
+                                 const char* folder, const char* const** files);
+
+// Makes the folders of such tables readable. Without it they are refused.
+void ftrl_context_list_tables(ftrl_context* context, ftrl_table_lister list,
+                              void* data);
+
 // Rows. Arrays are not copied, and must last as long as the handle.
 
 typedef struct ftrl_rows ftrl_rows;
@@ -121,9 +131,14 @@ ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
                                  const float* labels, const float* weights,
                                  size_t count);
 
-// The same for log-odds to add, which no model remembers.
+// The same for log-odds to add. A model that learns on top of those refuses
+// rows that have none.
 ftrl_status ftrl_rows_set_base_margins(ftrl_context* context, ftrl_rows* rows,
                                        const float* margins, size_t count);
+
+// The same for the group of each row, which `--group=qid` then refers to.
+ftrl_status ftrl_rows_set_groups(ftrl_context* context, ftrl_rows* rows,
+                                 const int64_t* groups, size_t count);
 
 void ftrl_rows_free(ftrl_rows* rows);
 
@@ -182,7 +197,14 @@ ftrl_status ftrl_load(ftrl_context* context, const char* path,
                       ftrl_model** model);
 ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
                             size_t size, ftrl_model** model);
-// The file appears whole or not at all. An export is saved as an export.
+// Stores what the labels 0 and 1 are called, as a JSON list. The model's files
+// keep it, and ftrl_inspect gives it back. Do not call it on a model that has
+// scorers.
+ftrl_status ftrl_set_classes(ftrl_context* context, ftrl_model* model,
+                             const char* classes);
+
+// The file appears whole or not at all. An export is saved as an export. It
+// refuses to replace a file of another kind.
 ftrl_status ftrl_save(ftrl_context* context, const ftrl_model* model,
                       const char* path);
 ftrl_status ftrl_save_bytes(ftrl_context* context, const ftrl_model* model,

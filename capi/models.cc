@@ -8,8 +8,10 @@
 
 #include "capi/handles.h"
 #include "io/base/machine.h"
+#include "io/base/text.h"
 #include "io/files/memory_io.h"
 #include "io/files/output_file.h"
+#include "io/formats/output_checks.h"
 #include "model/files/model_file.h"
 #include "trainer/row_scorer.h"
 
@@ -34,9 +36,19 @@ absl::Status Adopt(const absl::StatusOr<Scorer>& scorer, Observer& observer,
   return absl::OkStatus();
 }
 
+absl::Status CheckSavePath(const ftrl_model& model, const std::string& path) {
+  const std::shared_lock reading(model.mutex);
+  const absl::Status status =
+      CheckMayReplace(path, model.scorer.is_export() ? OutputKind::kExport
+                                                     : OutputKind::kModel);
+  if (status.ok()) return status;
+  return UsageError(Printable(path), ": ", status.message(),
+                    "; name another file, or delete it first");
+}
+
 absl::Status WriteHandle(const ftrl_model& model, ByteSink& sink) {
   const std::shared_lock reading(model.mutex);
-  if (model.scorer.is_export()) return model.scorer.Export({}, sink);
+  if (model.scorer.is_export()) return model.scorer.Export({}, sink).status();
   FTRL_RETURN_IF_ERROR(model.scorer.CheckHasState("saving"));
   return WriteModel(*model.model, std::nullopt, UsableCores(), sink).status();
 }
@@ -72,9 +84,24 @@ ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
   });
 }
 
+ftrl_status ftrl_set_classes(ftrl_context* context, ftrl_model* model,
+                             const char* classes) {
+  return ftrl::Guarded(context, {model, classes}, [&] {
+    if (!ftrl::IsUtf8Text(classes))
+      return ftrl::UsageError("the classes are not UTF-8 text");
+    const std::unique_lock writing(model->mutex);
+    ftrl::Scorer scorer = model->scorer.WithClasses(classes);
+    if (model->model) model->model->schema.set_classes(classes);
+    model->scorer = std::move(scorer);
+    model->described.reset();
+    return absl::OkStatus();
+  });
+}
+
 ftrl_status ftrl_save(ftrl_context* context, const ftrl_model* model,
                       const char* path) {
   return ftrl::Guarded(context, {model, path}, [&]() -> absl::Status {
+    FTRL_RETURN_IF_ERROR(ftrl::CheckSavePath(*model, path));
     FTRL_ASSIGN_OR_RETURN(const auto file,
                           ftrl::OutputFile::Create(ftrl::Disk(), path));
     FTRL_RETURN_IF_ERROR(ftrl::WriteHandle(*model, *file));

@@ -87,6 +87,9 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Value("--delimiter", "C", dialect, "delimiter",
         "Default: found in the first line");
   Switch("--no-quotes", dialect, "quotes", "Double quotes are plain text");
+  app_.add_flag_callback(
+      "--quotes", [dialect] { dialect->set_quotes(true); },
+      "Let a quoted cell hold lines that look like rows");
   Value("--escape", "C", dialect, "escape",
         "Makes a quote or delimiter after it plain text");
   Value("--encoding", "NAME", dialect, "encoding",

@@ -33,6 +33,12 @@ void DeclareInput(CommandFlags& flags, auto* request) {
   flags.Input(request->mutable_input(), request->mutable_run());
 }
 
+void DeclareForce(CommandFlags& flags, auto* request) {
+  flags.Switch("--force", request->mutable_run(), "force",
+               "Let an output replace a file of another kind, or have a name "
+               "that suggests another format");
+}
+
 void DeclarePresampling(CommandFlags& flags, InputOptions* input) {
   flags.Value("--presampled-negatives", "R", input, "presampled_negatives",
               "The files kept only this share of negatives");
@@ -40,6 +46,7 @@ void DeclarePresampling(CommandFlags& flags, InputOptions* input) {
 
 void DeclareMeasuring(CommandFlags& flags, auto* request) {
   flags.Value("--report", "FILE", request, "report", "An HTML page of charts");
+  DeclareForce(flags, request);
   DeclarePresampling(flags, request->mutable_input());
 }
 
@@ -74,7 +81,8 @@ void DeclareInit(CommandFlags& flags, auto* request) {
   flags.Value("--init", "MODEL", request, "init",
               "Go on from a model, with its settings");
   flags.Switch("--allow-overlap", request, "allow_overlap",
-               "Even if it has learned rows of these times");
+               "Allow rows from a period that the --init model was trained on, "
+               "and files that are given twice");
 }
 
 void DeclareFeatures(CommandFlags& flags, InputOptions* input) {
@@ -157,8 +165,9 @@ void DeclarePredict(CommandFlags flags, PredictRequest* request) {
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "FILE", request, "output",
               "Default: standard output; compressed if it ends in .zst or .gz");
+  DeclareForce(flags, request);
   flags.Value("--header", "ID,P", request, "header",
-              "Write a CSV with this header");
+              "Write a header with these names");
   flags.Switch("--margin", request, "margin",
                "Print log-odds, not probabilities");
   flags.Switch("--uncertainty", request, "uncertainty",
@@ -203,6 +212,7 @@ void DeclareCheck(CommandFlags flags, CheckRequest* request) {
              "Good days: a file for each, or a folder of them")
       ->required();
   flags.Value("--report", "FILE", request, "report", "An HTML page");
+  DeclareForce(flags, request);
   DeclareInput(flags, request);
 }
 
@@ -219,6 +229,7 @@ void DeclareExport(CommandFlags flags, ExportRequest* request) {
   DeclareModel(flags, request);
   flags.Value("-o,--output", "FILE", request, "output", "The export")
       ->required();
+  DeclareForce(flags, request);
   flags.Switch("--half", request, "half", "Weights of 16 bits");
   flags.Switch("--text", request, "text", "A readable table");
   flags.Files("--calibrate", request->mutable_calibrate(),
@@ -231,6 +242,7 @@ void DeclarePack(CommandFlags flags, PackRequest* request) {
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "FILE", request, "output", "The packed file")
       ->required();
+  DeclareForce(flags, request);
   flags.Switch("--names", request, "names", "Keep the names of features too");
   flags.Value("--group", "COL", request, "group",
               "Keep this column's text, for eval --group or --by");
@@ -250,6 +262,7 @@ void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {
               "criteo (the default), or ad-log: ids, text, a price and a list");
   flags.Value("--seed", "N", request, "seed",
               "Other rows from the same hidden model");
+  DeclareForce(flags, request);
   flags.Threads(request->mutable_run());
 }
 
@@ -262,6 +275,9 @@ void DeclareServe(CommandFlags flags, ServeRequest* request) {
   flags.Value("--port", "P", request, "port", "Default 8080; 0 takes any");
   flags.Value("--token-file", "FILE", request, "token_file",
               "Holds the bearer token that requests must have");
+  flags.Switch("--no-token", request, "no_token",
+               "Listen beyond loopback although anyone who can connect may use "
+               "the models");
   flags.Threads(request->mutable_run());
   flags.Group("Limits");
   flags.Value("--max-body-bytes", "N", request, "max_body_bytes",

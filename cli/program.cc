@@ -150,7 +150,7 @@ absl::StatusOr<int> RunWithinLimits(const std::vector<std::string>& arguments,
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(
         "out of memory; fewer --threads or a lower --bits would need less");
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     return absl::UnavailableError(error.what());
   }
 }

@@ -55,13 +55,13 @@ def hour_and_weekday(cell: str, dialect: dict[str, str]) -> tuple[str, str]:
 class Export:
     def __init__(self, path: str) -> None:
         with open(path, encoding="utf-8") as file:
-            _, first, _, *table, end = file.read().splitlines()
+            title, first, _, *table, checksum, end = file.read().splitlines()
         assert end == f"# end, weights: {len(table)}", "the export has lost lines"
         self.header: dict[str, Any] = json.loads(first[1:])
         self.weights: dict[int, float] = {}
         self.pairs: dict[tuple[int, ...], float] = {}  # By block and the places of two fields.
         self.vectors: dict[tuple[int, ...], list[float]] = {}  # By block and slot.
-        total = 0
+        total = xxh3(first[2:].encode(), int(title.split()[-1]))
         for line in table:
             kind, *cells = line.split("\t")
             if kind == "pair":
@@ -74,9 +74,7 @@ class Export:
             total += xxh3(
                 struct.pack("<Qf", int(kind), float(cells[0])) if is_weight else line.encode()
             )
-        if check := re.search(r'"alpha":[0-9.]{26}([0-9]+)', first):
-            total += xxh3((first[2 : check.start(1)] + first[check.end(1) :]).encode())
-            assert total % 2**64 == int(check[1]), "the export fails its checksum"
+        assert checksum == f"# checksum: {total % 2**64}", "the export fails its checksum"
 
     def linear(self, fields: Fields) -> float:
         terms = [term for own in fields.values() for term in own.items()]

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "io/base/bytes.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -16,10 +17,18 @@ namespace {
 void AppendPart(const FeatureRows& parts, size_t part, FeatureRows& out) {
   const size_t begin = parts.offsets[part];
   const size_t size = parts.offsets[part + 1] - begin;
-  if (!parts.values.empty())
+  if (!parts.values.empty()) {
+    out.values.Fill(out.hashes.size(), 1);
     out.values.Append({parts.values.data() + begin, size});
+  }
   out.hashes.Append({parts.hashes.data() + begin, size});
   out.fields.Append({parts.fields.data() + begin, size});
+}
+
+// Sums of these tell whether two sets of features are the same, in any order.
+uint64_t ChecksumOfFeature(const FeatureRows& features, size_t i) {
+  return MixBits(features.hashes[i] +
+                 std::bit_cast<uint32_t>(features.value(i)));
 }
 
 }  // namespace
@@ -43,18 +52,18 @@ void CandidateScorer::ForgetFields() {
 }
 
 absl::StatusOr<const FeatureRows*> CandidateScorer::Expand(
-    const FeatureRows& parts, bool with_context, size_t part) {
+    bool with_context, const FeatureRows* candidates, size_t r) {
   joined_.Clear();
-  if (with_context) AppendPart(parts, 0, joined_);
-  if (part > 0) AppendPart(parts, part, joined_);
+  if (with_context) AppendPart(*context_, 0, joined_);
+  if (candidates != nullptr) AppendPart(*candidates, r, joined_);
   joined_.EndRow();
-  if (part > 0 && !scorer_.factors().empty())
+  if (candidates != nullptr && !scorer_.factors().empty())
     FTRL_RETURN_IF_ERROR(factor_finder_.Add(joined_, slots_.factors));
   if (has_crosses_) {
     batch_.rows.Resize(1);
     FTRL_RETURN_IF_ERROR(crosser_.Cross(joined_, batch_, crossed_));
     if (!batch_.bad_rows.empty())
-      return DataError(PartName(part), ": ", batch_.bad_rows[0].cause);
+      return DataError(PartName(part_), ": ", batch_.bad_rows[0].cause);
   }
   FeatureRows& features = has_crosses_ ? crossed_ : joined_;
   scorer_.Renumber(features);
@@ -69,22 +78,32 @@ inline uint64_t& CandidateScorer::EntryOf(uint64_t hash) {
   }
 }
 
-absl::Status CandidateScorer::SumContext(const FeatureRows& parts) {
-  FTRL_ASSIGN_OR_RETURN(const FeatureRows* const context,
-                        Expand(parts, true, 0));
-  context_features_ = context->hashes.size();
+absl::Status CandidateScorer::Start(const FeatureRows& context,
+                                    uint64_t max_features) {
+  context_ = &context;
+  part_ = features_ = context_checksum_ = 0;
+  max_features_ = max_features;
+  batch_.Clear();
+  rest_.Clear();
+  known_terms_.Clear();
+  slots_.Clear();
+  FTRL_ASSIGN_OR_RETURN(const FeatureRows* const crossed,
+                        Expand(true, nullptr, 0));
+  context_features_ = crossed->hashes.size();
   // So sparse that a lookup seldom takes a second step.
   context_slots_.assign(
       std::bit_ceil(2 * context_features_ +
                     std::min<size_t>(30 * context_features_, 4096) + 1),
       0);
-  for (const uint64_t hash : context->hashes) {
+  for (size_t i = 0; i < context_features_; ++i) {
+    const uint64_t hash = crossed->hashes[i];
+    context_checksum_ += ChecksumOfFeature(*crossed, i);
     EntryOf(hash) = (hash >> shift_) + 1;
     scorer_.Prefetch(hash);
   }
   batch_.rows.Clear();
   batch_.rows.Add({});
-  slot_finder_.Add(*context, batch_, slots_);
+  slot_finder_.Add(*crossed, batch_, slots_);
   if (!batch_.bad_rows.empty())
     return DataError(PartName(0), ": ", batch_.bad_rows[0].cause);
   slots_.Seal();
@@ -95,29 +114,34 @@ absl::Status CandidateScorer::SumContext(const FeatureRows& parts) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& parts,
-                                               size_t part) {
-  if (parts.offsets[1] + parts.offsets[part + 1] - parts.offsets[part] >
+absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& candidates,
+                                               size_t r) {
+  if (context_->hashes.size() + candidates.offsets[r + 1] -
+          candidates.offsets[r] >
       kMaxRowFeatures)
-    return DataError(PartName(part), ": ", TooManyFeatures());
+    return DataError(PartName(part_), ": ", TooManyFeatures());
   const bool needs_whole = has_crosses_ || !scorer_.factors().empty();
   FTRL_ASSIGN_OR_RETURN(const FeatureRows* features,
-                        Expand(parts, needs_whole, part));
+                        Expand(needs_whole, &candidates, r));
   const Weights& weights = scorer_.weights();
   size_t on_context = 0;
+  uint64_t checksum = 0;
   for (size_t i = 0; i < features->hashes.size(); ++i) {
     const uint64_t hash = features->hashes[i];
     if (EntryOf(hash) != 0) {
       ++on_context;
+      checksum += ChecksumOfFeature(*features, i);
       continue;
     }
     weights.Prefetch(hash);
     rest_.Add(0, hash, features->value(i));
   }
-  const bool is_apart = on_context == (needs_whole ? context_features_ : 0);
+  const bool is_apart = needs_whole ? on_context == context_features_ &&
+                                          checksum == context_checksum_
+                                    : on_context == 0;
   if (!is_apart) {
     if (!needs_whole) {
-      FTRL_ASSIGN_OR_RETURN(features, Expand(parts, true, part));
+      FTRL_ASSIGN_OR_RETURN(features, Expand(true, &candidates, r));
     }
     rest_.AbandonRow();
     for (size_t i = 0; i < features->hashes.size(); ++i)
@@ -130,14 +154,14 @@ absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& parts,
   return size;
 }
 
-absl::Status CandidateScorer::ScoreRest(const Row* rows, size_t first,
+absl::Status CandidateScorer::ScoreRest(const Row* rows,
                                         std::vector<Margin>& margins) {
   batch_.rows.Clear();
-  batch_.rows.Append({rows + first, rest_.rows()});
+  batch_.rows.Append({rows, rest_.rows()});
   slot_finder_.Add(rest_, batch_, slots_);
   if (!batch_.bad_rows.empty()) {
     const auto& [r, fault] = *batch_.bad_rows.begin();
-    return DataError(PartName(first + r), ": ", fault.cause);
+    return DataError(PartName(part_ + 1 - rest_.rows() + r), ": ", fault.cause);
   }
   slots_.Seal();
   const Factors& factors = scorer_.factors();
@@ -148,8 +172,8 @@ absl::Status CandidateScorer::ScoreRest(const Row* rows, size_t first,
               factors.empty()
                   ? 0
                   : SumPairs(factors, scorer_.Placed(slots_), r, scratch_);
-          margins.push_back(scorer_.ScoreOfTerms(
-              known_terms_[r] + *sums++ + pairs, rows[first + r]));
+          margins.push_back(
+              scorer_.ScoreOfTerms(known_terms_[r] + *sums++ + pairs, rows[r]));
         }
       });
   rest_.Clear();
@@ -158,28 +182,22 @@ absl::Status CandidateScorer::ScoreRest(const Row* rows, size_t first,
   return absl::OkStatus();
 }
 
-absl::Status CandidateScorer::Score(const FeatureRows& parts, const Row* rows,
-                                    std::vector<Margin>& margins,
-                                    uint64_t most_features) {
+absl::Status CandidateScorer::Add(const FeatureRows& candidates,
+                                  const Row* rows,
+                                  std::vector<Margin>& margins) {
   constexpr size_t kSliceFeatures = 2048;
   constexpr size_t kSliceRows = 32;
-  margins.clear();
-  batch_.Clear();
-  rest_.Clear();
-  known_terms_.Clear();
-  slots_.Clear();
-  FTRL_RETURN_IF_ERROR(SumContext(parts));
-  uint64_t features = 0;
-  for (size_t part = 1; part < parts.rows(); ++part) {
-    FTRL_ASSIGN_OR_RETURN(const size_t size, AddRow(parts, part));
-    features += size;
-    if (features > most_features)
+  for (size_t r = 0; r < candidates.rows(); ++r) {
+    ++part_;
+    FTRL_ASSIGN_OR_RETURN(const size_t size, AddRow(candidates, r));
+    features_ += size;
+    if (features_ > max_features_)
       return absl::ResourceExhaustedError(absl::StrCat(
-          "the rows are past the limit of ", Counted(most_features, "feature"),
+          "the rows are past the limit of ", Counted(max_features_, "feature"),
           ", with the context and crosses of each"));
-    if (part + 1 == parts.rows() || rest_.rows() == kSliceRows ||
+    if (r + 1 == candidates.rows() || rest_.rows() == kSliceRows ||
         rest_.hashes.size() >= kSliceFeatures)
-      FTRL_RETURN_IF_ERROR(ScoreRest(rows, margins.size() + 1, margins));
+      FTRL_RETURN_IF_ERROR(ScoreRest(rows + r + 1 - rest_.rows(), margins));
   }
   return absl::OkStatus();
 }

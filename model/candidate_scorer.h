@@ -2,10 +2,10 @@
 // get.
 //
 // The context's weights, and those of the crosses within it, are looked up and
-// summed once. Terms are integers, so the sum serves every row, unless one of
-// the row's own features falls on a slot of the context; that row is scored
-// whole. Pairs are scaled by the whole row's norm, so factors reuse only the
-// hashes.
+// summed once. Terms are integers, so the sum serves every row, unless the row
+// changes what falls on the context's slots, by a feature of its own or by
+// cancelling one of the context's; that row is scored whole. Pairs are scaled
+// by the whole row's norm, so factors reuse only the hashes.
 
 #ifndef FTRL_MODEL_CANDIDATE_SCORER_H_
 #define FTRL_MODEL_CANDIDATE_SCORER_H_
@@ -35,27 +35,29 @@ class CandidateScorer {
   // Call it after the table of fields is cleared.
   void ForgetFields();
 
-  // `parts` has fields. Its first row is the context, and `margins` gets one
-  // for each of the others. `rows` is indexed like `parts`, and has the base
-  // margins of whole rows. Past `most_features` in all the whole rows, with
-  // their crosses, the error is kResourceExhausted.
-  absl::Status Score(const FeatureRows& parts, const Row* rows,
-                     std::vector<Margin>& margins,
-                     uint64_t most_features = UINT64_MAX);
+  // Begins a request. `context` has one row, with fields, and must last until
+  // the request's last Add. Past `max_features` in all the whole rows, with
+  // their crosses, Add gives kResourceExhausted.
+  absl::Status Start(const FeatureRows& context,
+                     uint64_t max_features = UINT64_MAX);
+
+  // Appends a margin for each of the request's next `candidates`. `rows` is
+  // indexed like those, and has the base margins of the whole rows.
+  absl::Status Add(const FeatureRows& candidates, const Row* rows,
+                   std::vector<Margin>& margins);
 
  private:
-  // Gives the features of the context, if it is wanted, and of another part, if
-  // that is not 0: with their crosses, and renumbered.
-  absl::StatusOr<const FeatureRows*> Expand(const FeatureRows& parts,
-                                            bool with_context, size_t part);
-  absl::Status SumContext(const FeatureRows& parts);
+  // Gives the features of the context, if it is wanted, and of row `r` of any
+  // `candidates`: with their crosses, and renumbered.
+  absl::StatusOr<const FeatureRows*> Expand(bool with_context,
+                                            const FeatureRows* candidates,
+                                            size_t r);
   // The entry of `context_slots_` that has this hash's slot, or would.
   uint64_t& EntryOf(uint64_t hash);
   // Adds a row to `rest_`, and returns how many features it has as a whole.
-  absl::StatusOr<size_t> AddRow(const FeatureRows& parts, size_t part);
-  // Scores and clears `rest_`, whose first row is `first`.
-  absl::Status ScoreRest(const Row* rows, size_t first,
-                         std::vector<Margin>& margins);
+  absl::StatusOr<size_t> AddRow(const FeatureRows& candidates, size_t r);
+  // Scores and clears `rest_`, whose rows are `rows`.
+  absl::Status ScoreRest(const Row* rows, std::vector<Margin>& margins);
 
   const Scorer scorer_;
   const uint32_t shift_;
@@ -64,7 +66,12 @@ class CandidateScorer {
   FactorFinder factor_finder_;
   SlotFinder slot_finder_;
 
+  const FeatureRows* context_ = nullptr;
+  size_t part_ = 0;  // The one in hand, as PartName numbers them.
+  uint64_t features_ = 0;
+  uint64_t max_features_ = 0;
   size_t context_features_ = 0;
+  uint64_t context_checksum_ = 0;
   MarginSum context_terms_ = 0;
   std::vector<uint64_t> context_slots_;  // Each plus 1, by open addressing.
 

@@ -46,6 +46,27 @@ std::shared_ptr<const FactorOptions> OptionsToScore(const ExportHeader& header,
       header.settings(), header.schema(), FieldRoster::NewFields::kTakeNoPart));
 }
 
+uint64_t UncalibratedFingerprint(const ExportHeader& header) {
+  return header.has_calibration() ? header.calibration().model_fingerprint()
+                                  : header.footer().fingerprint();
+}
+
+// Gives `header` the calibration `map`, or none if that has no points, and the
+// fingerprint that follows from it and from that of the weights.
+void SetFingerprint(uint64_t fingerprint, Calibration map,
+                    ExportHeader& header) {
+  header.clear_calibration();
+  if (!map.margins().empty()) {
+    map.set_model_fingerprint(fingerprint);
+    std::string points;
+    for (int k = 0; k < map.margins_size(); ++k)
+      AppendBytes(std::array{map.margins(k), map.calibrated(k)}, points);
+    fingerprint = Checksum(points, fingerprint);
+    *header.mutable_calibration() = std::move(map);
+  }
+  header.mutable_footer()->set_fingerprint(fingerprint);
+}
+
 // A scorer's roster numbers the fields as its model places them.
 constexpr auto kOwnPlaces = [] {
   std::array<uint16_t, kMaxFactorFields> places = {};
@@ -168,29 +189,34 @@ Margin Scorer::ScoreWithoutFeatures(const Row& row) const {
 
 Scorer Scorer::WithCalibration(Calibration map) const {
   ExportHeader header = *header_;
-  uint64_t fingerprint = header.has_calibration()
-                             ? header.calibration().model_fingerprint()
-                             : header.footer().fingerprint();
-  header.clear_calibration();
-  if (!map.margins().empty()) {
-    map.set_model_fingerprint(fingerprint);
-    std::string points;
-    for (int k = 0; k < map.margins_size(); ++k)
-      AppendBytes(std::array{map.margins(k), map.calibrated(k)}, points);
-    fingerprint = Checksum(points, fingerprint);
-    *header.mutable_calibration() = std::move(map);
-  }
-  header.mutable_footer()->set_fingerprint(fingerprint);
+  SetFingerprint(UncalibratedFingerprint(header), std::move(map), header);
   Scorer copy = *this;
   copy.header_ = std::make_shared<ExportHeader>(std::move(header));
   return copy;
 }
 
-absl::Status Scorer::Export(ExportStyle style, ByteSink& sink) const {
-  return WriteExport(
-      *header_,
+absl::StatusOr<ModelFooter> Scorer::Export(ExportStyle style,
+                                           ByteSink& sink) const {
+  ExportHeader header = *header_;
+  if (style.half && !header.half()) {
+    header.set_half(true);
+    SetFingerprint(Checksum("half", UncalibratedFingerprint(header)),
+                   header.calibration(), header);
+  }
+  FTRL_RETURN_IF_ERROR(WriteExport(
+      header,
       [&](absl::FunctionRef<void(WeightAt)> take) { weights_->ForEach(take); },
-      *factors_, style, sink);
+      *factors_, style, sink));
+  return header.footer();
+}
+
+Scorer Scorer::WithClasses(const std::string& classes) const {
+  ExportHeader header = *header_;
+  header.mutable_schema()->set_classes(classes);
+  Scorer copy = *this;
+  copy.schema_ = std::make_shared<SharedSchema>(header.schema());
+  copy.header_ = std::make_shared<ExportHeader>(std::move(header));
+  return copy;
 }
 
 }  // namespace ftrl

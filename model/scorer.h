@@ -98,7 +98,11 @@ class Scorer {
   // A scorer of the same weights, with `map` in place of any calibration that
   // this has, and a fingerprint of its own. A map with no points is none.
   Scorer WithCalibration(Calibration map) const;
-  absl::Status Export(ExportStyle style, ByteSink& sink) const;
+  // The same weights, with that Schema::classes. Any model() stays as it is.
+  Scorer WithClasses(const std::string& classes) const;
+  // Gives the footer of what it has written. Weights that are rounded to halves
+  // score differently, so they get a fingerprint of their own.
+  absl::StatusOr<ModelFooter> Export(ExportStyle style, ByteSink& sink) const;
 
  private:
   Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,

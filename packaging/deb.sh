@@ -24,7 +24,7 @@ Maintainer: The ftrl project
 Section: science
 Priority: optional
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
-Depends: ${depends#shlibs:Depends=}
+Depends: ${depends#shlibs:Depends=}, tzdata
 Description: sparse logistic regression with FTRL-Proximal
  A command and a C library that train and score click models.
 CONTROL

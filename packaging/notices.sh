@@ -5,7 +5,7 @@ set -euo pipefail
 # The headers are in a package that is named for its version.
 boost=$(dpkg-query --search /usr/include/boost/beast.hpp | cut -d : -f 1)
 packages=(libabsl-dev "$boost" libbz2-dev libcli11-dev libfast-float-dev libhwy-dev libisal-dev
-  liblzma-dev libminizip-dev libprotobuf-dev libsimdjson-dev libxxhash-dev libzstd-dev)
+  liblzma-dev libprotobuf-dev libsimdjson-dev libssl-dev libxxhash-dev libzip-dev libzstd-dev)
 
 echo "ftrl contains code from these libraries. Each notice is that of the library's Debian package,"
 echo "and also covers files that are not in ftrl. The licences that they refer to come last."

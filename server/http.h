@@ -31,16 +31,20 @@ struct HttpReply {
   std::string headers = {};  // More, each ending in CRLF.
 };
 
-// Each thread has its own.
+// Each thread of connections has its own, and makes all calls but Answer.
 class HttpHandler {
  public:
   virtual ~HttpHandler() = default;
 
   // A refusal, if the head of a request is enough for one.
   virtual std::optional<HttpReply> Screen(const HttpRequest& head) = 0;
-  // Of a whole request that has been screened.
+  // These take a whole request that has been screened. The first gives up on
+  // one that would keep the thread from its other connections. Any number of
+  // threads may call the second at once.
+  virtual std::optional<HttpReply> AnswerIfQuick(
+      const HttpRequest& request) = 0;
   virtual HttpReply Answer(const HttpRequest& request) = 0;
-  // For a fault that the connection has found.
+  // For a fault that the connection has found. Any thread may call it.
   virtual HttpReply Refuse(int status, absl::string_view why) = 0;
   // Several times a second.
   virtual void Tidy() = 0;

@@ -12,9 +12,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/status.hpp>
 #include <chrono>
 #include <deque>
 #include <set>
@@ -25,12 +23,12 @@
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "server/http_parser.h"
 
 namespace ftrl {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
 using Socket = asio::basic_stream_socket<Tcp, asio::io_context::executor_type>;
 using Clock = std::chrono::steady_clock;
@@ -40,17 +38,13 @@ constexpr std::chrono::milliseconds kTick(100);
 // Closing with bytes unread would reset the connection, and lose the reply.
 constexpr std::chrono::seconds kLinger(2);
 constexpr std::chrono::seconds kTimeToFinish(10);
-constexpr size_t kLeastRead = 4 << 10;
-constexpr size_t kMostRead = 64 << 10;
 // Bodies that have been begun share this, beyond one read each.
 constexpr uint64_t kSharedBodyBytes = uint64_t{1} << 30;
 
-absl::string_view TextOf(boost::beast::string_view text) {
-  return {text.data(), text.size()};
-}
-
-// What all the threads count together.
-struct Load {
+// What all the threads share.
+struct Shared {
+  // The queue of requests that take long.
+  asio::io_context* slow_work = nullptr;
   std::atomic<size_t> connections = 0;
   std::atomic<uint64_t> body_bytes = 0;
 };
@@ -59,15 +53,14 @@ class Connection;
 
 // One thread and its connections.
 struct Loop {
-  Loop(const HttpOptions& shared, Load& all, HttpHandler& own)
-      : options(shared), load(all), handler(own) {}
+  Loop(const HttpOptions& given, Shared& all, HttpHandler& own)
+      : options(given), shared(all), handler(own) {}
 
-  void Run();
   // Ends the connections that are due to end, and goes on while any may come.
   void Tick();
 
   const HttpOptions& options;
-  Load& load;
+  Shared& shared;
   HttpHandler& handler;
   std::set<Connection*> connections;
   std::optional<Clock::time_point> stopping_since;
@@ -77,19 +70,22 @@ struct Loop {
 
 // NOLINTBEGIN(misc-no-recursion): each step only schedules the next.
 
-// It lives for as long as it has a read or a write under way.
+// It lives for as long as it has a read, a write or a slow answer under way.
+// All its methods but AnswerSlowly run on the thread of its loop.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, Loop& loop)
-      : socket_(std::move(socket)), loop_(loop) {
+      : socket_(std::move(socket)),
+        loop_(loop),
+        parser_(loop.options.max_body_bytes) {
     loop.connections.insert(this);
-    ++loop.load.connections;
+    ++loop.shared.connections;
   }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
     Charge(0);
-    --loop_.load.connections;
+    --loop_.shared.connections;
     loop_.connections.erase(this);
   }
 
@@ -97,19 +93,31 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void CloseIfDue(Clock::time_point now);
 
  private:
-  enum class Phase : uint8_t { kIdle, kReading, kWriting, kLingering };
+  enum class Phase : uint8_t {
+    kIdle,
+    kReading,
+    kAnswering,
+    kWriting,
+    kLingering
+  };
 
   void Enter(Phase phase);
-  void NextRequest();
+  // Runs a step. If that throws, the client gets an error and the connection
+  // ends.
+  void Guarded(absl::FunctionRef<void()> step) noexcept;
+  // The refusal for the exception that is being handled.
+  HttpReply RefuseForException();
   void Read();
+  void OnRead(const Fault& fault, size_t bytes);
   // Takes in what has been read, and then reads or replies.
   void Parse();
-  HttpRequest Request() const;
-  void RefuseFor(const Fault& fault);
+  void Answer();
+  static void AnswerSlowly(std::shared_ptr<Connection> self);
   void Refuse(int status, absl::string_view why) {
     Reply(loop_.handler.Refuse(status, why), false);
   }
-  void Reply(const HttpReply& reply, bool may_go_on);
+  void Reply(const HttpReply& reply, bool may_continue);
+  void NextRequest();
   void Write(void (Connection::*then)());
   void Linger();
   // Returns whether all the bodies still fit.
@@ -119,9 +127,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Loop& loop_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point deadline_;
-  bool timed_out_ = false;
-  boost::beast::flat_buffer in_;
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::atomic<bool> timed_out_ = false;
+  HttpParser parser_;
   uint64_t charged_ = 0;
   std::string out_;
 };
@@ -129,20 +136,52 @@ class Connection : public std::enable_shared_from_this<Connection> {
 void Connection::Start() {
   Fault ignored;
   std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
-  if (loop_.load.connections <= loop_.options.max_connections)
-    return NextRequest();
-  Refuse(503, absl::StrCat("the server is at its limit of ",
-                           Counted(loop_.options.max_connections, "connection"),
-                           " (--max-connections)"));
+  Guarded([&] {
+    if (loop_.shared.connections <= loop_.options.max_connections)
+      return NextRequest();
+    Refuse(503,
+           absl::StrCat("the server is at its limit of ",
+                        Counted(loop_.options.max_connections, "connection"),
+                        " (--max-connections)"));
+  });
+}
+
+HttpReply Connection::RefuseForException() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return loop_.handler.Refuse(503, "the server is out of memory");
+  } catch (const std::exception& error) {
+    return loop_.handler.Refuse(
+        500,
+        absl::StrCat("the server has failed on this request: ", error.what()));
+  }
+}
+
+void Connection::Guarded(absl::FunctionRef<void()> step) noexcept {
+  try {
+    try {
+      step();
+    } catch (const std::exception&) {
+      Reply(RefuseForException(), false);
+    }
+  } catch (const std::bad_alloc&) {
+    // There is no memory even for the refusal.
+    Fault ignored;
+    std::ignore = socket_.close(ignored);
+  }
 }
 
 void Connection::Enter(Phase phase) {
   phase_ = phase;
   const std::chrono::duration<double> idle(loop_.options.idle_seconds);
   deadline_ =
-      Clock::now() + (phase == Phase::kLingering
-                          ? kLinger
-                          : std::chrono::duration_cast<Clock::duration>(idle));
+      phase == Phase::kAnswering
+          ? Clock::time_point::max()
+          : Clock::now() +
+                (phase == Phase::kLingering
+                     ? kLinger
+                     : std::chrono::duration_cast<Clock::duration>(idle));
 }
 
 void Connection::CloseIfDue(Clock::time_point now) {
@@ -159,127 +198,120 @@ void Connection::CloseIfDue(Clock::time_point now) {
 }
 
 void Connection::NextRequest() {
-  parser_.emplace();
-  parser_->header_limit(kMaxHeaderBytes);
-  parser_->body_limit(loop_.options.max_body_bytes);
-  Enter(in_.size() == 0 ? Phase::kIdle : Phase::kReading);
-  in_.size() == 0 ? Read() : Parse();
+  Enter(Phase::kIdle);
+  Parse();
 }
 
 void Connection::Read() {
-  const size_t wanted =
-      parser_ && parser_->is_header_done()
-          ? std::min<uint64_t>(
-                parser_->content_length_remaining().value_or(kMostRead),
-                kMostRead)
-          : 0;
+  const std::span<char> room = parser_.Room();
   socket_.async_read_some(
-      in_.prepare(std::max({wanted, kLeastRead, in_.capacity() - in_.size()})),
+      asio::buffer(room.data(), room.size()),
       [self = shared_from_this()](const Fault& fault, size_t bytes) {
-        if (self->phase_ == Phase::kLingering)
-          return fault ? void() : self->Read();
-        if (self->timed_out_ && self->phase_ == Phase::kReading)
-          return self->Refuse(408,
-                              absl::StrCat("the request took more than ",
-                                           self->loop_.options.idle_seconds,
-                                           " s to arrive (--idle-seconds)"));
-        if (fault) return;
-        if (self->phase_ == Phase::kIdle) self->Enter(Phase::kReading);
-        self->in_.commit(bytes);
-        self->Parse();
+        self->Guarded([&] { self->OnRead(fault, bytes); });
       });
 }
 
+void Connection::OnRead(const Fault& fault, size_t bytes) {
+  if (phase_ == Phase::kLingering) return fault ? void() : Read();
+  if (timed_out_ && phase_ == Phase::kReading) {
+    timed_out_ = false;
+    return Refuse(408, absl::StrCat("the request took more than ",
+                                    loop_.options.idle_seconds,
+                                    " s to arrive (--idle-seconds)"));
+  }
+  if (fault) return;
+  parser_.Commit(bytes);
+  Parse();
+}
+
 bool Connection::Charge(uint64_t body_bytes) {
-  if (body_bytes <= kMostRead) body_bytes = 0;
+  if (body_bytes <= kMaxReadBytes) body_bytes = 0;
   if (body_bytes == charged_) return true;
-  const uint64_t all = loop_.load.body_bytes +=
+  const uint64_t all = loop_.shared.body_bytes +=
       body_bytes - std::exchange(charged_, body_bytes);
   return all <= std::max(kSharedBodyBytes, loop_.options.max_body_bytes);
 }
 
 void Connection::Parse() {
-  while (!parser_->is_done()) {
-    if (in_.size() == 0) return Read();
-    const bool had_head = parser_->is_header_done();
-    Fault fault;
-    in_.consume(parser_->put(in_.data(), fault));
-    // Beast itself bounds neither a chunk's head nor the trailers.
-    if (fault == http::error::need_more && in_.size() > kMaxHeaderBytes)
-      fault = http::error::header_limit;
-    if (fault == http::error::need_more) return Read();
-    if (fault) return RefuseFor(fault);
-    if (!had_head && parser_->is_header_done()) {
-      if (const std::optional<HttpReply> refusal =
-              loop_.handler.Screen(Request()))
-        return Reply(*refusal, parser_->is_done());
-      if (!parser_->is_done() && in_.size() == 0 &&
-          absl::EqualsIgnoreCase(TextOf(parser_->get()[http::field::expect]),
-                                 "100-continue")) {
-        out_ = "HTTP/1.1 100 Continue\r\n\r\n";
-        return Write(&Connection::Read);
-      }
+  HttpParser::Event event = parser_.Advance();
+  if (phase_ == Phase::kIdle && !parser_.is_between_requests())
+    Enter(Phase::kReading);
+  if (event == HttpParser::Event::kHead) {
+    if (const std::optional<HttpReply> refusal =
+            loop_.handler.Screen(parser_.request()))
+      return Reply(*refusal, parser_.is_whole());
+    if (parser_.awaits_continue()) {
+      out_ = "HTTP/1.1 100 Continue\r\n\r\n";
+      return Write(&Connection::Read);
     }
-    if (!Charge(parser_->get().body().size()))
-      return Refuse(503, "too many large requests are arriving at once");
+    event = parser_.Advance();
   }
-  Reply(loop_.handler.Answer(Request()), true);
+  if (event == HttpParser::Event::kFault)
+    return Refuse(parser_.fault().status, parser_.fault().cause);
+  if (!Charge(parser_.body_bytes()))
+    return Refuse(503, "too many large requests are arriving at once");
+  event == HttpParser::Event::kRequest ? Answer() : Read();
 }
 
-HttpRequest Connection::Request() const {
-  const auto& message = parser_->get();
-  return {TextOf(message.method_string()),
-          TextOf(message.target()),
-          TextOf(message[http::field::authorization]),
-          TextOf(message[http::field::content_encoding]),
-          TextOf(message[kJsonLengthHeader]),
-          message.body()};
+void Connection::Answer() {
+  if (const std::optional<HttpReply> reply =
+          loop_.handler.AnswerIfQuick(parser_.request()))
+    return Reply(*reply, true);
+  Enter(Phase::kAnswering);
+  asio::post(*loop_.shared.slow_work, [self = shared_from_this()]() mutable {
+    AnswerSlowly(std::move(self));
+  });
 }
 
-void Connection::RefuseFor(const Fault& fault) {
-  if (fault == http::error::body_limit)
-    return Refuse(413,
-                  absl::StrCat("the body is past the limit of ",
-                               Counted(loop_.options.max_body_bytes, "byte"),
-                               " (--max-body-bytes)"));
-  if (fault == http::error::header_limit)
-    return Refuse(431, absl::StrCat("the headers are past the limit of ",
-                                    Counted(kMaxHeaderBytes, "byte")));
-  Refuse(400, "this is not plain HTTP/1.1: " + fault.message());
+void Connection::AnswerSlowly(std::shared_ptr<Connection> self) {
+  HttpReply reply;
+  try {
+    // Once the server has stopped and closed the socket, no one is waiting.
+    if (!self->timed_out_)
+      reply = self->loop_.handler.Answer(self->parser_.request());
+  } catch (const std::exception&) {
+    reply = self->RefuseForException();
+  }
+  // The connection must end on its own thread, so this one keeps no reference.
+  asio::io_context& io = self->loop_.io;
+  asio::post(io, [self = std::move(self), reply = std::move(reply)] {
+    self->Guarded([&] { self->Reply(reply, true); });
+  });
 }
 
-void Connection::Reply(const HttpReply& reply, bool may_go_on) {
-  const bool goes_on =
-      may_go_on && parser_->keep_alive() && !loop_.stopping_since;
-  const bool is_head = parser_ && parser_->is_header_done() &&
-                       parser_->get().method() == http::verb::head;
+void Connection::Reply(const HttpReply& reply, bool may_continue) {
+  namespace beast_http = boost::beast::http;
+  const bool continues =
+      may_continue && parser_.keeps_alive() && !loop_.stopping_since;
+  const auto reason =
+      beast_http::obsolete_reason(beast_http::int_to_status(reply.status));
   out_.clear();
   absl::StrAppend(
       &out_, "HTTP/1.1 ", reply.status, " ",
-      TextOf(http::obsolete_reason(http::int_to_status(reply.status))),
+      absl::string_view(reason.data(), reason.size()),
       "\r\nContent-Type: ", reply.content_type,
       "\r\nContent-Length: ", reply.body.size(),
-      "\r\nConnection: ", goes_on ? "keep-alive" : "close", "\r\n",
-      reply.headers, "\r\n", is_head ? absl::string_view() : reply.body);
-  parser_.reset();
+      "\r\nConnection: ", continues ? "keep-alive" : "close", "\r\n",
+      reply.headers, "\r\n",
+      parser_.request().method == "HEAD" ? absl::string_view() : reply.body);
+  parser_.NextRequest();
   Charge(0);
   Enter(Phase::kWriting);
-  Write(goes_on ? &Connection::NextRequest : &Connection::Linger);
+  Write(continues ? &Connection::NextRequest : &Connection::Linger);
 }
 
 void Connection::Write(void (Connection::*then)()) {
   asio::async_write(
       socket_, asio::buffer(out_),
       [self = shared_from_this(), then](const Fault& fault, size_t) {
-        if (self->out_.size() > kMostRead) std::string().swap(self->out_);
-        if (!fault) (*self.*then)();
+        if (self->out_.size() > kMaxReadBytes) std::string().swap(self->out_);
+        if (!fault) self->Guarded([&] { (*self.*then)(); });
       });
 }
 
 void Connection::Linger() {
   Fault ignored;
   std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
-  in_.clear();
   Enter(Phase::kLingering);
   Read();
 }
@@ -295,25 +327,16 @@ void Loop::Tick() {
   });
 }
 
-void Loop::Run() {
-  // The connection that ran short ends, and the others go on.
-  while (!io.stopped()) {
-    try {
-      io.run();
-    } catch (const std::bad_alloc&) {
-      continue;
-    }
-  }
-}
-
-class BeastServer final : public HttpServer {
+class AsioServer final : public HttpServer {
  public:
-  BeastServer(HttpOptions options, const std::vector<HttpHandler*>& handlers)
+  AsioServer(HttpOptions options, const std::vector<HttpHandler*>& handlers)
       : options_(std::move(options)),
         loops_(LoopsFor(handlers)),
         acceptor_(loops_[0].io),
-        pause_(loops_[0].io) {}
-  ~BeastServer() override;
+        pause_(loops_[0].io) {
+    shared_.slow_work = &slow_work_;
+  }
+  ~AsioServer() override;
 
   absl::Status Listen();
   absl::Status StartThreads();
@@ -324,38 +347,48 @@ class BeastServer final : public HttpServer {
                         endpoint_.address().is_v6() ? "[" + host + "]" : host,
                         ":", endpoint_.port());
   }
-  bool is_loopback() const override {
-    return endpoint_.address().is_loopback();
-  }
+  void RethrowFailure() const override { failure_.Rethrow(); }
 
  private:
   std::deque<Loop> LoopsFor(const std::vector<HttpHandler*>& handlers) {
     std::deque<Loop> loops;
     for (HttpHandler* handler : handlers)
-      loops.emplace_back(options_, load_, *handler);
+      loops.emplace_back(options_, shared_, *handler);
     return loops;
   }
+  // Runs `io` on a new thread. An exception that leaves it stops all the
+  // threads.
+  bool StartThread(asio::io_context& io, Workers& threads);
+
   // These two run on the first loop. The second returns why it has ended.
   void AwaitConnections();
   Fault AcceptAll();
 
   const HttpOptions options_;
-  Load load_;
+  Shared shared_;
   std::deque<Loop> loops_;
+  // It may hold connections, so it ends before their loops do.
+  asio::io_context slow_work_;
+  asio::executor_work_guard<asio::io_context::executor_type> awaits_slow_work_{
+      slow_work_.get_executor()};
   Tcp::acceptor acceptor_;
   asio::steady_timer pause_;
   Tcp::endpoint endpoint_;
   size_t accepted_ = 0;
+  FirstFailure failure_;
   Workers threads_;
+  Workers slow_threads_;
 };
 
-absl::Status BeastServer::Listen() {
+absl::Status AsioServer::Listen() {
   try {
     endpoint_ =
         *Tcp::resolver(loops_[0].io)
              .resolve(options_.host, absl::StrCat(options_.port),
                       Tcp::resolver::passive | Tcp::resolver::numeric_service)
              .begin();
+    if (!options_.may_leave_loopback && !endpoint_.address().is_loopback())
+      return absl::PermissionDeniedError("the address is not on loopback");
     acceptor_ = Tcp::acceptor(loops_[0].io, endpoint_);
     acceptor_.non_blocking(true);
     endpoint_ = acceptor_.local_endpoint();
@@ -367,20 +400,28 @@ absl::Status BeastServer::Listen() {
   }
 }
 
-Fault BeastServer::AcceptAll() {
+Fault AsioServer::AcceptAll() {
   while (true) {
     Loop& loop = loops_[accepted_ % threads_.size()];
-    Socket socket(loop.io.get_executor());
-    Fault fault;
-    if (acceptor_.accept(socket, fault)) return fault;
-    ++accepted_;
-    asio::post(loop.io, [&loop, own = std::move(socket)]() mutable {
-      std::make_shared<Connection>(std::move(own), loop)->Start();
-    });
+    try {
+      Socket socket(loop.io.get_executor());
+      Fault fault;
+      if (acceptor_.accept(socket, fault)) return fault;
+      ++accepted_;
+      asio::post(loop.io, [&loop, own = std::move(socket)]() mutable {
+        try {
+          std::make_shared<Connection>(std::move(own), loop)->Start();
+        } catch (const std::bad_alloc&) {
+          return;  // The socket closes, and the other connections go on.
+        }
+      });
+    } catch (const std::bad_alloc&) {
+      return asio::error::no_memory;
+    }
   }
 }
 
-void BeastServer::AwaitConnections() {
+void AsioServer::AwaitConnections() {
   const auto again = [this](const Fault& fault) {
     if (!fault && acceptor_.is_open()) AwaitConnections();
   };
@@ -391,10 +432,20 @@ void BeastServer::AwaitConnections() {
   pause_.async_wait(again);
 }
 
-absl::Status BeastServer::StartThreads() {
+bool AsioServer::StartThread(asio::io_context& io, Workers& threads) {
+  return threads.Start([this, &io] {
+    if (failure_.Try([&] { io.run(); })) return;
+    slow_work_.stop();
+    for (Loop& loop : loops_) loop.io.stop();
+  });
+}
+
+absl::Status AsioServer::StartThreads() {
   for (Loop& loop : loops_) {
     loop.Tick();
-    if (!threads_.Start([&loop] { loop.Run(); })) break;
+    if (!StartThread(slow_work_, slow_threads_) ||
+        !StartThread(loop.io, threads_))
+      break;
   }
   if (threads_.size() == 0)
     return absl::UnavailableError("the system gives no thread to serve on");
@@ -402,7 +453,7 @@ absl::Status BeastServer::StartThreads() {
   return absl::OkStatus();
 }
 
-BeastServer::~BeastServer() {
+AsioServer::~AsioServer() {
   asio::post(loops_[0].io, [this] {
     std::ignore = AcceptAll();
     Fault ignored;
@@ -411,6 +462,8 @@ BeastServer::~BeastServer() {
       asio::post(loop.io, [&loop] { loop.stopping_since = Clock::now(); });
   });
   threads_.Join();
+  awaits_slow_work_.reset();
+  slow_threads_.Join();
 }
 
 // NOLINTEND(misc-no-recursion)
@@ -419,7 +472,7 @@ BeastServer::~BeastServer() {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
     const HttpOptions& options, const std::vector<HttpHandler*>& handlers) {
-  auto server = std::make_unique<BeastServer>(options, handlers);
+  auto server = std::make_unique<AsioServer>(options, handlers);
   FTRL_RETURN_IF_ERROR(server->Listen());
   FTRL_RETURN_IF_ERROR(server->StartThreads());
   return server;

@@ -1,5 +1,7 @@
-// HTTP/1.1 on Boost.Beast. Each thread has its own connections and never waits
-// for one of them, so a slow client costs only its buffers.
+// An HTTP/1.1 server on Boost.Asio. Each thread has its own connections and
+// never waits for one of them, so a slow client costs only its buffers.
+// Requests that take long are answered by other threads, so they delay only one
+// another.
 
 #ifndef FTRL_SERVER_HTTP_SERVER_H_
 #define FTRL_SERVER_HTTP_SERVER_H_
@@ -23,13 +25,13 @@ struct HttpOptions {
   // For a connection to begin a request, to send all of it, or to take the
   // reply.
   double idle_seconds;
+  // Otherwise an address that other machines can reach is kPermissionDenied.
+  bool may_leave_loopback;
 };
-
-inline constexpr uint32_t kMaxHeaderBytes = 32 << 10;
 
 class HttpServer {
  public:
-  // Starts a thread for each handler. The handlers must outlive the server.
+  // Starts two threads for each handler. The handlers must outlive the server.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(
       const HttpOptions& options, const std::vector<HttpHandler*>& handlers);
   // Takes no more connections, and gives the requests in hand ten seconds.
@@ -37,7 +39,10 @@ class HttpServer {
 
   // "http://127.0.0.1:8080".
   virtual std::string address() const = 0;
-  virtual bool is_loopback() const = 0;
+
+  // Throws the exception that has stopped the server, if one has. An exception
+  // in the work for one connection ends only that connection.
+  virtual void RethrowFailure() const = 0;
 };
 
 }  // namespace ftrl

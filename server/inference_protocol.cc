@@ -1,6 +1,7 @@
 #include "server/inference_protocol.h"
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -11,7 +12,6 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
-#include "server/predict_body.h"
 #include "server/tensor.h"
 
 namespace ftrl {
@@ -50,57 +50,6 @@ absl::Status ReadOutput(JsonNode& output, std::optional<bool>& binary) {
       });
 }
 
-// Each row becomes an object, as it would be written for /predict.
-absl::Status AddObjects(const std::deque<Tensor>& inputs, uint64_t rows,
-                        RequestLines& lines) {
-  std::vector<std::string> keys;
-  keys.reserve(inputs.size());
-  for (const Tensor& input : inputs)
-    keys.push_back(JsonString(input.name()) + ":");
-  std::string object;
-  const auto write = [&](bool of_context, size_t row) {
-    object = "{";
-    for (size_t k = 0; k < inputs.size(); ++k) {
-      if ((inputs[k].length() == 1) != of_context) continue;
-      absl::StrAppend(&object, object.size() > 1 ? "," : "", keys[k]);
-      inputs[k].AppendCell(row, object);
-    }
-    object += '}';
-  };
-  write(true, 0);
-  FTRL_RETURN_IF_ERROR(lines.SetContext(object));
-  for (size_t row = 0, bytes = 0; row < rows; ++row) {
-    write(false, row);
-    bytes += object.size();
-    if (bytes > kMaxRowBytes)
-      return absl::ResourceExhaustedError(
-          "written as objects, the rows are past the limit of " +
-          ByteSize(kMaxRowBytes));
-    FTRL_RETURN_IF_ERROR(lines.AddRow(object));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status AddLines(const std::deque<Tensor>& inputs, JsonReader& json,
-                      RequestLines& lines) {
-  std::string body = "{";
-  for (const Tensor& input : inputs) {
-    const bool is_context =
-        input.name() == kContextInput && input.length() == 1;
-    if (!input.is_text() || (!is_context && input.name() != kLinesInput))
-      return DataError("the input ", Quoted(input.name()),
-                       " does not fit a model of ", lines.format_name(),
-                       " text, which takes BYTES called '", kLinesInput,
-                       "', and perhaps one '", kContextInput, "'");
-    absl::StrAppend(&body, body.size() > 1 ? "," : "",
-                    is_context ? R"("context":)" : R"("rows":[)");
-    for (size_t row = 0; row < input.length(); ++row)
-      input.AppendCell(row, row == 0 ? body : body += ',');
-    if (!is_context) body += ']';
-  }
-  return ReadPredictBody(body + "}", json, lines);
-}
-
 absl::StatusOr<uint64_t> RowsOf(const std::deque<Tensor>& inputs) {
   if (inputs.empty()) return DataError("the body needs 'inputs'");
   const Tensor* longest = &inputs[0];
@@ -116,9 +65,33 @@ absl::StatusOr<uint64_t> RowsOf(const std::deque<Tensor>& inputs) {
 
 }  // namespace
 
-absl::StatusOr<InferenceWishes> ReadInferenceRequest(const HttpRequest& request,
-                                                     JsonReader& json,
-                                                     RequestLines& lines) {
+absl::Status ReadLinesOf(const InferenceRequest& request, RequestLines& lines) {
+  lines.Clear();
+  std::set<std::string> names;
+  for (const Tensor& input : request.inputs) {
+    const bool is_context =
+        input.name() == kContextInput && input.length() == 1;
+    if (!input.is_text() || input.width() != 1 ||
+        (!is_context && input.name() != kLinesInput) ||
+        !names.insert(input.name()).second)
+      return DataError("the input ", Quoted(input.name()),
+                       " does not fit a model of ", lines.format_name(),
+                       " text, which takes BYTES called '", kLinesInput,
+                       "', and perhaps one '", kContextInput, "'");
+    for (size_t row = 0; row < input.length(); ++row) {
+      CellValue::Digits unused;
+      const absl::string_view line = input.At(row, 0).Text(unused);
+      FTRL_RETURN_IF_ERROR(is_context ? lines.SetContext(line)
+                                      : lines.AddRow(line));
+    }
+  }
+  return lines.rows() == request.rows
+             ? absl::OkStatus()
+             : DataError("the body needs the input '", kLinesInput, "'");
+}
+
+absl::StatusOr<InferenceRequest> ReadInferenceRequest(
+    const HttpRequest& request, JsonReader& json) {
   size_t json_bytes = request.body.size();
   if (!request.json_length.empty() &&
       (!absl::SimpleAtoi(request.json_length, &json_bytes) ||
@@ -126,8 +99,8 @@ absl::StatusOr<InferenceWishes> ReadInferenceRequest(const HttpRequest& request,
     return DataError(kJsonLengthHeader,
                      " must be a number of bytes within the body");
   absl::string_view binary = request.body.substr(json_bytes);
-  InferenceWishes wishes;
-  std::deque<Tensor> inputs;
+  InferenceRequest read;
+  std::deque<Tensor>& inputs = read.inputs;
   std::optional<bool> all_binary;
   std::optional<bool> own_binary;
   FTRL_RETURN_IF_ERROR(json.ReadBody(
@@ -153,38 +126,35 @@ absl::StatusOr<InferenceWishes> ReadInferenceRequest(const HttpRequest& request,
         if (key == "id") {
           FTRL_ASSIGN_OR_RETURN(const absl::string_view id,
                                 JsonReader::String(node, "'id'"));
-          wishes.id.emplace(id);
+          read.id.emplace(id);
         }
         return absl::OkStatus();
       }));
   if (!binary.empty())
     return DataError("the body has ", Counted(binary.size(), "byte"),
                      " after those of its inputs");
-  wishes.binary = own_binary.value_or(all_binary.value_or(false));
-  FTRL_ASSIGN_OR_RETURN(const uint64_t rows, RowsOf(inputs));
-  FTRL_RETURN_IF_ERROR(lines.CheckRows(rows));
-  lines.Clear();
-  FTRL_RETURN_IF_ERROR(lines.of_objects() ? AddObjects(inputs, rows, lines)
-                                          : AddLines(inputs, json, lines));
-  return wishes;
+  read.wants_binary = own_binary.value_or(all_binary.value_or(false));
+  FTRL_ASSIGN_OR_RETURN(read.rows, RowsOf(inputs));
+  return read;
 }
 
-HttpReply InferenceReply(const InferenceWishes& wishes,
+HttpReply InferenceReply(const InferenceRequest& request,
                          const std::string& model,
                          const std::string& fingerprint,
                          std::span<const float> probabilities) {
   HttpReply reply;
   reply.body = absl::StrCat(
       R"({"model_name":)", JsonString(model), R"(,"model_version":"1",)",
-      wishes.id ? R"("id":)" + JsonString(*wishes.id) + "," : "",
+      request.id ? R"("id":)" + JsonString(*request.id) + "," : "",
       R"("parameters":{"fingerprint":")", fingerprint,
       R"("},"outputs":[{"name":")", kOutputName,
       R"(","datatype":"FP32","shape":[)", probabilities.size(), "],",
-      wishes.binary ? absl::StrCat(R"("parameters":{"binary_data_size":)",
-                                   probabilities.size_bytes(), "}")
-                    : R"("data":)" + JsonList(probabilities),
+      request.wants_binary
+          ? absl::StrCat(R"("parameters":{"binary_data_size":)",
+                         probabilities.size_bytes(), "}")
+          : R"("data":)" + JsonList(probabilities),
       "}]}");
-  if (!wishes.binary) return reply;
+  if (!request.wants_binary) return reply;
   reply.content_type = "application/octet-stream";
   reply.headers =
       absl::StrCat(kJsonLengthHeader, ": ", reply.body.size(), "\r\n");
@@ -210,7 +180,7 @@ std::string ModelMetadata(const std::string& model, const Schema& schema) {
     if ((is_number || IsFeature(role) || role == Column::TIME) &&
         column.source() != Column::TIME_PART)
       inputs.push_back(tensor(column.name(), is_number ? "FP64" : "BYTES",
-                              role == Column::MULTI));
+                              role == Column::MULTI || column.number_lists()));
   }
   return absl::StrCat(R"({"name":)", JsonString(model),
                       R"(,"versions":["1"],"platform":"ftrl","inputs":[)",

@@ -4,6 +4,7 @@
 #ifndef FTRL_SERVER_INFERENCE_PROTOCOL_H_
 #define FTRL_SERVER_INFERENCE_PROTOCOL_H_
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,21 +14,26 @@
 #include "server/http.h"
 #include "server/json_text.h"
 #include "server/request_scorer.h"
+#include "server/tensor.h"
 
 namespace ftrl {
 
-// How a request wants its reply.
-struct InferenceWishes {
+struct InferenceRequest {
+  // An input of length 1 is context, and the others have a cell for each row.
+  std::deque<Tensor> inputs;
+  uint64_t rows = 0;
   std::optional<std::string> id;
-  bool binary = false;
+  bool wants_binary = false;
 };
 
-// An input of length 1 is context, and the others have a cell for each row.
-absl::StatusOr<InferenceWishes> ReadInferenceRequest(const HttpRequest& request,
-                                                     JsonReader& json,
-                                                     RequestLines& lines);
+// The result points into the body of `request`.
+absl::StatusOr<InferenceRequest> ReadInferenceRequest(
+    const HttpRequest& request, JsonReader& json);
 
-HttpReply InferenceReply(const InferenceWishes& wishes,
+// Sets `lines` for a model of VW, LIBSVM or libffm text.
+absl::Status ReadLinesOf(const InferenceRequest& request, RequestLines& lines);
+
+HttpReply InferenceReply(const InferenceRequest& request,
                          const std::string& model,
                          const std::string& fingerprint,
                          std::span<const float> probabilities);

@@ -64,16 +64,18 @@ void RequestLines::CopyTo(Buffer<char>& out) const {
   out.Append(lines_);
 }
 
-RequestScorer::RequestScorer(const Scorer& scorer)
-    : fields_(GlobList(scorer.schema().ignored_fields())),
+RequestScorer::RequestScorer(const Scorer& scorer, Effort effort)
+    : effort_(effort),
+      has_crosses_(!scorer.schema().crosses().empty()),
+      fields_(GlobList(scorer.schema().ignored_fields())),
       candidates_(scorer, fields_) {}
 
 absl::StatusOr<std::unique_ptr<RequestScorer>> RequestScorer::Create(
-    const Scorer& scorer) {
-  auto own = absl::WrapUnique(new RequestScorer(scorer));
+    const Scorer& scorer, const Schema& schema, Effort effort) {
+  auto own = absl::WrapUnique(new RequestScorer(scorer, effort));
   FileLayout& layout = own->layout_;
-  FTRL_RETURN_IF_ERROR(LayOutNamedRows(scorer.schema(), layout));
-  const FormatInfo& format = InfoOf(scorer.schema().dialect().format());
+  FTRL_RETURN_IF_ERROR(LayOutNamedRows(schema, layout));
+  const FormatInfo& format = InfoOf(schema.dialect().format());
   layout.names_columns = layout.has_columns = format.has_columns;
   for (Column& column : layout.columns) {
     if (!IsFeature(column.role()) && column.role() != Column::TIME &&
@@ -81,42 +83,114 @@ absl::StatusOr<std::unique_ptr<RequestScorer>> RequestScorer::Create(
       column.set_role(Column::IGNORED);
   }
   const ParserMaker make =
-      format.has_columns ? MakeContextJsonParser : format.make_parser;
+      format.has_columns ? MakeJsonParser : format.make_parser;
   if (make == nullptr) return DataError("its format is unknown");
   own->parser_ = make(layout, {.fields = true}, own->fields_);
   return own;
 }
 
-absl::StatusOr<std::span<const float>> RequestScorer::Score(
-    const RequestLines& lines) {
-  lines.CopyTo(block_.bytes);
-  batch_.Clear();
-  features_.Clear();
-  FTRL_RETURN_IF_ERROR(parser_->Start(block_));
-  while (!parser_->done() && batch_.bad_rows.empty())
-    parser_->Parse(64, batch_, features_);
+absl::Status RequestScorer::CheckQuickToCross(
+    const FeatureRows& features) const {
+  constexpr size_t kMaxQuickFeatures = 128;
+  if (effort_ != Effort::kQuick || !has_crosses_) return absl::OkStatus();
+  for (size_t r = 0; r < features.rows(); ++r) {
+    if (features.offsets[r + 1] - features.offsets[r] > kMaxQuickFeatures)
+      return absl::ResourceExhaustedError("a row may have many crosses");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::span<const float>> RequestScorer::ScoreParts(
+    size_t rows, ReadParts read) {
+  constexpr uint64_t kMaxQuickFeatures = uint64_t{1} << 18;
+  context_.Clear();
+  margins_.clear();
+  FTRL_RETURN_IF_ERROR(read(0, context_));
+  FTRL_RETURN_IF_ERROR(CheckQuickToCross(context_));
+  FTRL_RETURN_IF_ERROR(candidates_.Start(context_, effort_ == Effort::kQuick
+                                                       ? kMaxQuickFeatures
+                                                       : kMaxRequestFeatures));
+  while (margins_.size() < rows) {
+    batch_.rows.Clear();
+    features_.Clear();
+    FTRL_RETURN_IF_ERROR(read(margins_.size() + 1, features_));
+    FTRL_RETURN_IF_ERROR(CheckQuickToCross(features_));
+    FTRL_RETURN_IF_ERROR(
+        candidates_.Add(features_, batch_.rows.data(), margins_));
+  }
+  probabilities_.resize(margins_.size());
+  std::ranges::transform(margins_, probabilities_.begin(), Probability);
+  return probabilities_;
+}
+
+absl::Status RequestScorer::ParseLines(size_t first, size_t count,
+                                       FeatureRows& features) {
+  parser_->Parse(count, batch_, features);
   if (!batch_.bad_rows.empty()) {
     const auto& [r, fault] = *batch_.bad_rows.begin();
     return DataError(PartName(batch_.rows[r].line),
                      fault.column.empty() ? "" : ", ", fault.column, ": ",
                      fault.cause);
   }
-  for (size_t part = 0; part <= lines.rows(); ++part) {
-    if (part == batch_.rows.size() || batch_.rows[part].line != part)
+  for (size_t part = first; part < parser_->lines(); ++part) {
+    if (part - first == batch_.rows.size() ||
+        batch_.rows[part - first].line != part)
       return DataError(PartName(part), " is blank");
-    // An object's has been read with the context's already.
-    if (part == 0 || lines.of_objects() || batch_.rows[0].base_margin == 0)
-      continue;
-    if (batch_.rows[part].base_margin != 0)
+    // The parser of objects gives each row the context's base margin itself.
+    if (layout_.has_columns) continue;
+    float& base_margin = batch_.rows[part - first].base_margin;
+    if (part == 0) {
+      context_base_margin_ = base_margin;
+    } else if (base_margin == 0) {
+      base_margin = context_base_margin_;
+    } else if (context_base_margin_ != 0) {
       return DataError(PartName(part),
                        " has a base margin, and so has the context");
-    batch_.rows[part].base_margin = batch_.rows[0].base_margin;
+    }
   }
-  FTRL_RETURN_IF_ERROR(candidates_.Score(features_, batch_.rows.data(),
-                                         margins_, kMaxRequestFeatures));
-  probabilities_.resize(margins_.size());
-  std::ranges::transform(margins_, probabilities_.begin(), Probability);
-  return probabilities_;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::span<const float>> RequestScorer::Score(
+    const RequestLines& lines) {
+  constexpr size_t kSliceRows = 64;
+  constexpr size_t kSliceBytes = size_t{64} << 10;
+  lines.CopyTo(block_.bytes);
+  batch_.Clear();
+  FTRL_RETURN_IF_ERROR(parser_->Start(block_));
+  const size_t slice_rows = std::clamp<size_t>(
+      kSliceBytes * lines.rows() / block_.bytes.size(), 1, kSliceRows);
+  return ScoreParts(lines.rows(), [&](size_t first, FeatureRows& features) {
+    return ParseLines(first, first == 0 ? 1 : slice_rows, features);
+  });
+}
+
+absl::StatusOr<std::span<const float>> RequestScorer::Score(
+    const std::deque<Tensor>& inputs, size_t rows) {
+  constexpr size_t kSliceFeatures = 2048;
+  if (!tensors_) tensors_.emplace(layout_, fields_);
+  TensorRows& tensors = *tensors_;
+  batch_.Clear();
+  FTRL_RETURN_IF_ERROR(tensors.Start(inputs, batch_));
+  return ScoreParts(rows, [&](size_t part, FeatureRows& features) {
+    do {
+      FTRL_RETURN_IF_ERROR(tensors.Add(part, batch_, features));
+    } while (part > 0 && part++ < rows &&
+             features.hashes.size() < kSliceFeatures);
+    return absl::OkStatus();
+  });
+}
+
+std::vector<std::pair<absl::string_view, uint64_t>>
+RequestScorer::IgnoredCells() const {
+  std::vector<std::pair<absl::string_view, uint64_t>> counts;
+  counts.reserve(batch_.ignored_cells.size());
+  for (const auto& [cell, count] : batch_.ignored_cells)
+    counts.emplace_back(cell < layout_.columns.size()
+                            ? layout_.columns[cell].name()
+                            : absl::string_view(),
+                        count);
+  return counts;
 }
 
 }  // namespace ftrl

@@ -1,5 +1,4 @@
-// Scores the rows of a request as `predict` would the same lines of a file:
-// JSON Lines for a model of a table, and else its own text.
+// Scores the rows of a request as `predict` would the same rows of a file.
 
 #ifndef FTRL_SERVER_REQUEST_SCORER_H_
 #define FTRL_SERVER_REQUEST_SCORER_H_
@@ -10,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "io/rows/block.h"
 #include "io/rows/parser.h"
 #include "model/candidate_scorer.h"
+#include "server/tensor_rows.h"
 
 namespace ftrl {
 
@@ -51,24 +52,56 @@ class RequestLines {
   size_t rows_ = 0;
 };
 
+// How much work a request may take.
+enum class Effort : uint8_t {
+  kQuick,  // A few milliseconds. Past that, the error is kResourceExhausted.
+  kFull,   // Up to the stated limits.
+};
+
 // One thread at a time.
 class RequestScorer {
  public:
+  // `schema` is the model's, perhaps with more ignored columns.
   static absl::StatusOr<std::unique_ptr<RequestScorer>> Create(
-      const Scorer& scorer);
+      const Scorer& scorer, const Schema& schema, Effort effort);
 
-  // Each row's probability, until the next call. Errors name the row.
+  // These give each row's probability, until the next call. Errors name the
+  // row.
   absl::StatusOr<std::span<const float>> Score(const RequestLines& lines);
+  // For a model of a table.
+  absl::StatusOr<std::span<const float>> Score(const std::deque<Tensor>& inputs,
+                                               size_t rows);
+
+  // How many cells of each column the last request had that are not read. Those
+  // of columns that the schema does not list are under the empty name.
+  std::vector<std::pair<absl::string_view, uint64_t>> IgnoredCells() const;
 
  private:
-  explicit RequestScorer(const Scorer& scorer);
+  // Appends some parts of the request to `batch_` and its argument, from the
+  // one with this number on. For part 0, it appends the context alone.
+  using ReadParts = absl::FunctionRef<absl::Status(size_t first, FeatureRows&)>;
 
+  RequestScorer(const Scorer& scorer, Effort effort);
+
+  // Scores a few rows at a time, so that memory follows the largest row and not
+  // the whole request.
+  absl::StatusOr<std::span<const float>> ScoreParts(size_t rows,
+                                                    ReadParts read);
+  absl::Status ParseLines(size_t first, size_t count, FeatureRows& features);
+  // Refuses rows whose crosses may be too many for a quick answer.
+  absl::Status CheckQuickToCross(const FeatureRows& features) const;
+
+  const Effort effort_;
+  const bool has_crosses_;
   FileLayout layout_;
   FieldTable fields_;
   std::unique_ptr<Parser> parser_;
+  std::optional<TensorRows> tensors_;
   CandidateScorer candidates_;
   Block block_;
   RowBatch batch_;
+  float context_base_margin_ = 0;
+  FeatureRows context_;
   FeatureRows features_;
   std::vector<Margin> margins_;
   std::vector<float> probabilities_;

@@ -39,6 +39,7 @@ struct Routes::Route {
 // What one thread needs to score with one edition.
 struct Routes::Workspace {
   std::shared_ptr<const ModelEdition> edition;
+  Effort effort;
   std::unique_ptr<RequestScorer> scorer;
   RequestLines lines;
   JsonReader json = {};
@@ -137,19 +138,26 @@ std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
   return std::nullopt;
 }
 
-absl::StatusOr<Routes::Workspace*> Routes::WorkspaceFor(size_t model) {
-  // Requests may bring new keys for ever, and its tables of them only grow.
-  constexpr uint64_t kMostBytesRead = 2 << 20;
+absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::NewWorkspace(
+    size_t model, Effort effort) const {
   std::shared_ptr<const ModelEdition> edition = models_[model].edition();
-  std::unique_ptr<Workspace>& own = workspaces_[model];
-  if (own && own->edition == edition && own->bytes_read < kMostBytesRead)
-    return own.get();
-  own.reset();
-  FTRL_ASSIGN_OR_RETURN(auto scorer, RequestScorer::Create(edition->scorer));
-  own = std::make_unique<Workspace>(
-      Workspace{edition, std::move(scorer),
+  FTRL_ASSIGN_OR_RETURN(
+      auto scorer,
+      RequestScorer::Create(edition->scorer, edition->request_schema, effort));
+  return std::make_unique<Workspace>(
+      Workspace{edition, effort, std::move(scorer),
                 RequestLines(edition->scorer.schema(), options_.max_rows)});
-  return own.get();
+}
+
+absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
+    size_t model) {
+  // Requests may bring new keys for ever, and its tables of them only grow.
+  constexpr uint64_t kMaxBytesRead = 2 << 20;
+  std::unique_ptr<Workspace> own = std::move(workspaces_[model]);
+  if (own && own->edition == models_[model].edition() &&
+      own->bytes_read < kMaxBytesRead)
+    return own;
+  return NewWorkspace(model, Effort::kQuick);
 }
 
 void Routes::Tidy() {
@@ -159,32 +167,75 @@ void Routes::Tidy() {
   }
 }
 
-absl::StatusOr<HttpReply> Routes::Score(const Route& route,
-                                        const HttpRequest& request,
-                                        std::span<const float>& predictions) {
-  FTRL_ASSIGN_OR_RETURN(Workspace* const own, WorkspaceFor(route.model));
-  own->bytes_read += request.body.size();
-  const std::string& fingerprint = own->edition->fingerprint;
-  if (route.kind == Route::Kind::kInfer) {
-    FTRL_ASSIGN_OR_RETURN(const InferenceWishes wishes,
-                          ReadInferenceRequest(request, own->json, own->lines));
-    FTRL_ASSIGN_OR_RETURN(predictions, own->scorer->Score(own->lines));
-    return InferenceReply(wishes, models_[route.model].name(), fingerprint,
-                          predictions);
+absl::StatusOr<HttpReply> Routes::Score(
+    const Route& route, const HttpRequest& request, Workspace& own,
+    std::span<const float>& predictions) const {
+  own.bytes_read += request.body.size();
+  const std::string& fingerprint = own.edition->fingerprint;
+  if (route.kind == Route::Kind::kPredict) {
+    FTRL_RETURN_IF_ERROR(ReadPredictBody(request.body, own.json, own.lines));
+    // The parser's index of a large body is several times its size.
+    if (own.effort == Effort::kFull) own.json = {};
+    FTRL_ASSIGN_OR_RETURN(predictions, own.scorer->Score(own.lines));
+    return HttpReply{200,
+                     absl::StrCat(R"({"predictions":)", JsonList(predictions),
+                                  R"(,"fingerprint":")", fingerprint, "\"}\n")};
   }
-  FTRL_RETURN_IF_ERROR(ReadPredictBody(request.body, own->json, own->lines));
-  FTRL_ASSIGN_OR_RETURN(predictions, own->scorer->Score(own->lines));
-  return HttpReply{200,
-                   absl::StrCat(R"({"predictions":)", JsonList(predictions),
-                                R"(,"fingerprint":")", fingerprint, "\"}\n")};
+  FTRL_ASSIGN_OR_RETURN(const InferenceRequest inference,
+                        ReadInferenceRequest(request, own.json));
+  if (own.effort == Effort::kFull) own.json = {};
+  FTRL_RETURN_IF_ERROR(own.lines.CheckRows(inference.rows));
+  if (!own.lines.of_objects())
+    FTRL_RETURN_IF_ERROR(ReadLinesOf(inference, own.lines));
+  FTRL_ASSIGN_OR_RETURN(
+      predictions, own.lines.of_objects()
+                       ? own.scorer->Score(inference.inputs, inference.rows)
+                       : own.scorer->Score(own.lines));
+  return InferenceReply(inference, models_[route.model].name(), fingerprint,
+                        predictions);
+}
+
+std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
+                                               const HttpRequest& request,
+                                               Workspace& own) {
+  const Stopwatch watch;
+  std::span<const float> predictions;
+  absl::StatusOr<HttpReply> reply = Score(route, request, own, predictions);
+  const bool is_too_large = absl::IsResourceExhausted(reply.status());
+  if (is_too_large && own.effort == Effort::kQuick) return std::nullopt;
+  metrics_.CountRequest(route.model, watch.Seconds(), predictions);
+  if (!reply.ok())
+    return Refuse(is_too_large ? 413 : 400, reply.status().message());
+  for (const auto& [column, cells] : own.scorer->IgnoredCells())
+    metrics_.CountIgnored(route.model, column, cells);
+  return *std::move(reply);
+}
+
+std::optional<HttpReply> Routes::AnswerIfQuick(const HttpRequest& request) {
+  constexpr size_t kMaxQuickBytes = size_t{256} << 10;
+  const Route route = Find(request.target);
+  if (!route.scores()) return Describe(route);
+  if (request.body.size() > kMaxQuickBytes) return std::nullopt;
+  // It is put back only if nothing is thrown.
+  absl::StatusOr<std::unique_ptr<Workspace>> own = TakeWorkspace(route.model);
+  if (!own.ok()) return Refuse(503, own.status().message());
+  std::optional<HttpReply> reply = ScoreAndCount(route, request, **own);
+  workspaces_[route.model] = *std::move(own);
+  return reply;
 }
 
 HttpReply Routes::Answer(const HttpRequest& request) {
   const Route route = Find(request.target);
+  if (!route.scores()) return Describe(route);
+  const absl::StatusOr<std::unique_ptr<Workspace>> own =
+      NewWorkspace(route.model, Effort::kFull);
+  if (!own.ok()) return Refuse(503, own.status().message());
+  return ScoreAndCount(route, request, **own).value_or(HttpReply());
+}
+
+HttpReply Routes::Describe(const Route& route) {
   const ServedModel& model = models_[route.model];
   switch (route.kind) {
-    case Route::Kind::kNone:
-      return Refuse(404, route.why_none);
     case Route::Kind::kHealth:
       // The specification names the first for both routes, and clients the
       // second.
@@ -200,22 +251,8 @@ HttpReply Routes::Answer(const HttpRequest& request) {
               ModelMetadata(model.name(), model.edition()->scorer.schema())};
     case Route::Kind::kMetrics:
       return {200, metrics_.Text(), "text/plain; version=0.0.4; charset=utf-8"};
-    case Route::Kind::kPredict:
-    case Route::Kind::kInfer:
-      break;
-  }
-  const Stopwatch watch;
-  std::span<const float> predictions;
-  try {
-    absl::StatusOr<HttpReply> reply = Score(route, request, predictions);
-    metrics_.CountRequest(route.model, watch.Seconds(), predictions);
-    return reply.ok()
-               ? *std::move(reply)
-               : Refuse(absl::IsResourceExhausted(reply.status()) ? 413 : 400,
-                        reply.status().message());
-  } catch (const std::bad_alloc&) {
-    workspaces_[route.model].reset();
-    return Refuse(503, "the server is out of memory");
+    default:
+      return Refuse(404, route.why_none);
   }
 }
 

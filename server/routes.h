@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/http.h"
+#include "server/request_scorer.h"
 #include "server/served_model.h"
 #include "server/server_metrics.h"
 
@@ -29,6 +30,7 @@ class Routes final : public HttpHandler {
   ~Routes() override;
 
   std::optional<HttpReply> Screen(const HttpRequest& head) override;
+  std::optional<HttpReply> AnswerIfQuick(const HttpRequest& request) override;
   HttpReply Answer(const HttpRequest& request) override;
   HttpReply Refuse(int status, absl::string_view why) override;
   void Tidy() override;
@@ -39,11 +41,18 @@ class Routes final : public HttpHandler {
 
   Route Find(absl::string_view target) const;
   bool IsAuthorized(absl::string_view authorization) const;
-  // For the model's newest edition.
-  absl::StatusOr<Workspace*> WorkspaceFor(size_t model);
+  // These are for the model's newest edition. The second is this thread's own.
+  absl::StatusOr<std::unique_ptr<Workspace>> NewWorkspace(size_t model,
+                                                          Effort effort) const;
+  absl::StatusOr<std::unique_ptr<Workspace>> TakeWorkspace(size_t model);
   absl::StatusOr<HttpReply> Score(const Route& route,
-                                  const HttpRequest& request,
-                                  std::span<const float>& predictions);
+                                  const HttpRequest& request, Workspace& own,
+                                  std::span<const float>& predictions) const;
+  // Scores and counts. It gives nothing if a quick workspace was not enough.
+  std::optional<HttpReply> ScoreAndCount(const Route& route,
+                                         const HttpRequest& request,
+                                         Workspace& own);
+  HttpReply Describe(const Route& route);
 
   const RouteOptions options_;
   const ServedModels& models_;

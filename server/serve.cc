@@ -27,6 +27,8 @@ absl::Status CheckLimits(const ServeRequest& request) {
     return UsageError("--port must be from 0 to 65535");
   // To the system, that would mean every address.
   if (request.host().empty()) return UsageError("--host cannot be empty");
+  if (request.no_token() && request.has_token_file())
+    return UsageError("--no-token cannot go with --token-file");
   if (request.max_body_bytes() < 1 ||
       request.max_body_bytes() > 16 * kMaxRowBytes)
     return UsageError("--max-body-bytes must be from 1 to ", 16 * kMaxRowBytes);
@@ -95,11 +97,13 @@ size_t ConnectionsThatFit(const ServeRequest& request, int threads,
   return room;
 }
 
-void FollowFiles(ServedModels& models, const Environment& environment) {
+void FollowFiles(ServedModels& models, const HttpServer& server,
+                 const Environment& environment) {
   constexpr std::chrono::milliseconds kPause(50);
   std::atomic<bool>* const reload = environment.attached.reload;
   while (!environment.stop) {
     std::this_thread::sleep_for(kPause);
+    server.RethrowFailure();
     const bool forced = reload != nullptr && reload->exchange(false);
     for (ServedModel& model : models)
       model.Follow(forced, environment.observer);
@@ -129,16 +133,17 @@ absl::StatusOr<Summary> Serve(const ServeRequest& request,
   for (HttpHandler*& handler : handlers)
     handler = &routes.emplace_back(RouteOptions{*token, request.max_rows()},
                                    models, metrics);
-  FTRL_ASSIGN_OR_RETURN(
-      const auto server,
-      HttpServer::Start({request.host(), static_cast<uint16_t>(request.port()),
-                         request.max_body_bytes(),
-                         ConnectionsThatFit(request, threads, observer),
-                         request.idle_seconds()},
-                        handlers));
-  if (!server->is_loopback() && token->empty())
-    observer.Warn("anyone who can reach " + server->address() +
-                  " may use the models; --token-file would prevent that");
+  auto started = HttpServer::Start(
+      {request.host(), static_cast<uint16_t>(request.port()),
+       request.max_body_bytes(), ConnectionsThatFit(request, threads, observer),
+       request.idle_seconds(), request.no_token() || !token->empty()},
+      handlers);
+  if (absl::IsPermissionDenied(started.status()))
+    return UsageError(
+        "--host ", Quoted(request.host()),
+        " is not a loopback address, so anyone who can reach it could use the "
+        "models; give --token-file, or --no-token if that is what you mean");
+  FTRL_ASSIGN_OR_RETURN(const auto server, std::move(started));
   for (const ServedModel& model : models)
     observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
                                model.edition()->fingerprint, ", on ",
@@ -146,7 +151,7 @@ absl::StatusOr<Summary> Serve(const ServeRequest& request,
   if (environment.attached.announce)
     FTRL_RETURN_IF_ERROR(environment.attached.announce(server->address()));
 
-  FollowFiles(models, environment);
+  FollowFiles(models, *server, environment);
   observer.Note("finishing the requests in hand");
   Summary summary;
   summary.reads_rows = false;

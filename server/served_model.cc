@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
@@ -20,6 +22,29 @@ std::string InputsOf(const ModelEdition& edition) {
   const Format format = schema.dialect().format();
   return IsTable(format) ? ModelMetadata("", schema)
                          : std::string(FormatName(format));
+}
+
+// `schema`, with all that it lacks of `earlier` as ignored columns.
+Schema AcceptingKeysOf(const Schema& earlier, Schema schema) {
+  // An open schema takes any key, and one of tokens has none.
+  if (schema.open() || schema.columns().empty()) return schema;
+  const auto keep = [](const auto& from, auto& to) {
+    HashSet<std::string> names;
+    for (const Column& column : to) names.insert(column.name());
+    for (const Column& column : from) {
+      if (column.source() == Column::TIME_PART ||
+          !names.insert(column.name()).second)
+        continue;
+      Column& ignored = *to.Add();
+      ignored.set_name(column.name());
+      ignored.set_role(Column::IGNORED);
+    }
+  };
+  auto globs = earlier.role_globs();
+  if (earlier.open()) globs.Add()->set_name("*");
+  keep(earlier.columns(), *schema.mutable_columns());
+  keep(globs, *schema.mutable_role_globs());
+  return schema;
 }
 
 }  // namespace
@@ -46,13 +71,16 @@ absl::Status ServedModel::Load(int threads) {
                                             ": there is no such regular file"));
   FTRL_ASSIGN_OR_RETURN(Scorer scorer,
                         Scorer::Load(path_, threads, ModelNeeds::kWeights));
-  FTRL_RETURN_IF_ERROR(Located("cannot serve " + Printable(path_),
-                               RequestScorer::Create(scorer).status()));
+  const std::shared_ptr<const ModelEdition> old = edition();
+  Schema request_schema =
+      AcceptingKeysOf(old ? old->request_schema : Schema(), scorer.schema());
+  FTRL_RETURN_IF_ERROR(Located(
+      "cannot serve " + Printable(path_),
+      RequestScorer::Create(scorer, request_schema, Effort::kQuick).status()));
   const std::string fingerprint =
       absl::StrFormat("%016x", scorer.header().footer().fingerprint());
-  const std::shared_ptr<const ModelEdition> old = edition();
   const auto loaded = std::make_shared<ModelEdition>(
-      ModelEdition{std::move(scorer), fingerprint,
+      ModelEdition{std::move(scorer), std::move(request_schema), fingerprint,
                    absl::FromUnixNanos(tried_[3]), old ? old->reloads + 1 : 0});
   const std::lock_guard lock(mutex_);
   edition_ = loaded;
@@ -60,7 +88,10 @@ absl::Status ServedModel::Load(int threads) {
 }
 
 void ServedModel::Follow(bool forced, Observer& observer) {
-  if (!forced && StampNow() == tried_) return;
+  const bool is_retry = !forced && StampNow() == tried_;
+  const absl::Time start = absl::Now();
+  if (is_retry && start < retry_at_) return;
+  retry_at_ = absl::InfiniteFuture();
   const std::shared_ptr<const ModelEdition> old = edition();
   absl::Status status;
   try {
@@ -68,6 +99,8 @@ void ServedModel::Follow(bool forced, Observer& observer) {
     status = Load(1);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    status = absl::InternalError(error.what());
   }
   if (status.ok() && InputsOf(*old) != InputsOf(*edition()))
     observer.Warn("the new " + name_ +
@@ -76,6 +109,10 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   if (status.ok())
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
                                       edition()->fingerprint));
+  // Retries of a file that stays bad take at most a twentieth of a core.
+  retry_at_ =
+      absl::Now() + std::max(absl::Seconds(1), 20 * (absl::Now() - start));
+  if (is_retry) return;
   ++failed_reloads_;
   observer.Warn(absl::StrCat("the reload of ", name_, " failed, so ",
                              edition()->fingerprint,

@@ -23,6 +23,9 @@ namespace ftrl {
 // One loading of the file. A request uses just one.
 struct ModelEdition {
   Scorer scorer;
+  // The model's schema, and as ignored columns all that only earlier editions
+  // had, since clients may still send those.
+  Schema request_schema;
   std::string fingerprint;
   absl::Time written;
   uint64_t reloads;
@@ -43,6 +46,7 @@ class ServedModel {
   absl::Status Load(int threads);
   // Loads again if the file has changed, or if `forced`, and says how that
   // went.
+  // After a failure it keeps trying, since the cause may pass.
   void Follow(bool forced, Observer& observer);
 
  private:
@@ -55,6 +59,7 @@ class ServedModel {
   const std::string name_;
   const std::string path_;
   Stamp tried_ = {};
+  absl::Time retry_at_ = absl::InfiniteFuture();
   std::atomic<uint64_t> failed_reloads_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<const ModelEdition> edition_;  // Guarded by `mutex_`.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "io/base/text.h"
 #include "server/json_text.h"
 
 namespace ftrl {
@@ -51,6 +52,12 @@ void ServerMetrics::CountRequest(size_t model, double seconds,
     of_models_[model].predictions.Add(prediction);
 }
 
+void ServerMetrics::CountIgnored(size_t model, absl::string_view column,
+                                 uint64_t cells) {
+  const std::lock_guard lock(mutex_);
+  of_models_[model].ignored_cells[std::string(column)] += cells;
+}
+
 void ServerMetrics::CountError(int status) {
   const std::lock_guard lock(mutex_);
   ++errors_[status];
@@ -90,6 +97,14 @@ std::string ServerMetrics::Text() const {
   for (const auto& [status, count] : errors_)
     absl::StrAppend(&out, "ftrl_errors_total{status=\"", status, "\"} ", count,
                     "\n");
+  start("ftrl_ignored_cells_total", "counter",
+        "Cells that requests had, of columns that the model does not read.");
+  for (size_t k = 0; k < models_.size(); ++k) {
+    for (const auto& [column, cells] : of_models_[k].ignored_cells)
+      absl::StrAppend(&out, "ftrl_ignored_cells_total{", label(k),
+                      ",column=", JsonString(Printable(column)), "} ", cells,
+                      "\n");
+  }
   add_histogram("ftrl_request_duration_seconds",
                 "From a whole request to its reply.", &OfModel::seconds);
   add_histogram("ftrl_prediction", "The probabilities that were given.",

@@ -24,6 +24,8 @@ class ServerMetrics {
   // A request to score with that model. If it failed, there are no predictions.
   void CountRequest(size_t model, double seconds,
                     std::span<const float> predictions);
+  // Cells that a request had, of a column that the model does not read.
+  void CountIgnored(size_t model, absl::string_view column, uint64_t cells);
   // Of any request.
   void CountError(int status);
 
@@ -46,6 +48,7 @@ class ServerMetrics {
   struct OfModel {
     Histogram seconds;
     Histogram predictions;
+    std::map<std::string, uint64_t> ignored_cells = {};  // By column.
   };
 
   const ServedModels& models_;

@@ -11,7 +11,8 @@
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/rows/number_text.h"
+#include "io/json/json_walker.h"
+#include "io/rows/numbers.h"
 
 namespace ftrl {
 namespace {
@@ -23,7 +24,55 @@ absl::Status ReadWhole(JsonNode& node, absl::string_view what,
              : DataError(what, " takes whole numbers of 0 or more");
 }
 
+template <typename Number>
+CellValue LoadNumber(const char* bytes) {
+  if constexpr (std::is_same_v<Number, bool>) {
+    return CellValue::Of(*bytes != 0);
+  } else {
+    return CellValue::Of(LoadBytes<Number>(bytes));
+  }
+}
+
+// `text` is a JSON number, `true` or `false`.
+template <typename Number>
+CellValue ParseElement(absl::string_view text) {
+  if (text[0] == 't' || text[0] == 'f') return CellValue::Of(text[0] == 't');
+  const double number = ParseNumber(text).value_or(NAN);
+  if constexpr (std::is_same_v<Number, bool>) return CellValue::Of(number != 0);
+  if constexpr (std::is_same_v<Number, float>)
+    return CellValue::Of(static_cast<float>(number));
+  if constexpr (std::is_integral_v<Number>) {
+    std::conditional_t<std::is_signed_v<Number>, int64_t, uint64_t> whole = 0;
+    if (absl::SimpleAtoi(text, &whole)) return CellValue::Of(whole);
+  }
+  return CellValue::Of(number);
+}
+
 }  // namespace
+
+struct Tensor::NumberType {
+  template <typename Number>
+  static constexpr NumberType Of(absl::string_view name) {
+    return {name, sizeof(Number), LoadNumber<Number>, ParseElement<Number>};
+  }
+
+  // Null if no numbers have that datatype.
+  static const NumberType* Named(absl::string_view name) {
+    static constexpr NumberType kTypes[] = {
+        Of<bool>("BOOL"),       Of<int8_t>("INT8"),     Of<uint8_t>("UINT8"),
+        Of<int16_t>("INT16"),   Of<uint16_t>("UINT16"), Of<int32_t>("INT32"),
+        Of<uint32_t>("UINT32"), Of<int64_t>("INT64"),   Of<uint64_t>("UINT64"),
+        Of<float>("FP32"),      Of<double>("FP64")};
+    const NumberType* const found =
+        std::ranges::find(kTypes, name, &NumberType::name);
+    return found == std::end(kTypes) ? nullptr : found;
+  }
+
+  absl::string_view name;
+  size_t bytes;
+  CellValue (*load)(const char* bytes);
+  CellValue (*parse)(absl::string_view text);
+};
 
 // NOLINTNEXTLINE(misc-no-recursion): at most kMaxDepth deep.
 absl::Status Tensor::ReadData(JsonNode& node, int depth) {
@@ -37,10 +86,18 @@ absl::Status Tensor::ReadData(JsonNode& node, int depth) {
       if (depth == 1) list_ends_.push_back(size_);
       return absl::OkStatus();
     }
-    if (token.empty() || absl::StrContains("{}],:", token[0]))
+    if (absl::StartsWith(token, "\"")) {
+      FTRL_ASSIGN_OR_RETURN(const absl::string_view text,
+                            JsonReader::String(item, "'data'"));
+      has_strings_ = true;
+      Add(text);
+    } else if (token == "null" || token == "NaN") {
+      Add("");
+    } else if (token == "true" || token == "false" || IsJsonNumber(token)) {
+      Add(token);
+    } else {
       return DataError("'data' takes strings, numbers and booleans");
-    has_strings_ |= token[0] == '"';
-    Add(token);
+    }
     return absl::OkStatus();
   });
 }
@@ -71,22 +128,6 @@ absl::Status Tensor::ReadMember(absl::string_view key, JsonNode& node) {
       });
 }
 
-template <typename Number>
-absl::Status Tensor::ReadNumbers(absl::string_view bytes) {
-  if (bytes.size() % sizeof(Number) != 0)
-    return DataError("its bytes end within a number");
-  std::array<char, kLongestNumber> digits;
-  for (size_t at = 0; at < bytes.size(); at += sizeof(Number)) {
-    const auto number = LoadBytes<Number>(&bytes[at]);
-    const absl::string_view text(
-        digits.data(),
-        WriteNumber(number, digits.begin(), digits.end()) - digits.data());
-    std::isfinite(static_cast<double>(number)) ? Add(text)
-                                               : Add(JsonString(text));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Tensor::ReadStrings(absl::string_view bytes) {
   constexpr size_t kHead = sizeof(uint32_t);
   while (!bytes.empty()) {
@@ -97,34 +138,10 @@ absl::Status Tensor::ReadStrings(absl::string_view bytes) {
         bytes.substr(kHead, LoadBytes<uint32_t>(bytes.data()));
     if (!IsUtf8Text(text))
       return DataError("element ", size_, " is not UTF-8 text");
-    Add(JsonString(text));
+    Add(text);
     bytes.remove_prefix(kHead + text.size());
   }
   return absl::OkStatus();
-}
-
-absl::Status Tensor::ReadBinary(absl::string_view bytes) {
-  if (datatype_ == "BOOL") {
-    for (const char byte : bytes) Add(byte != 0 ? "true" : "false");
-    return absl::OkStatus();
-  }
-  for (const auto& [datatype, read] :
-       {std::pair("BYTES", &Tensor::ReadStrings),
-        {"INT8", &Tensor::ReadNumbers<int8_t>},
-        {"UINT8", &Tensor::ReadNumbers<uint8_t>},
-        {"INT16", &Tensor::ReadNumbers<int16_t>},
-        {"UINT16", &Tensor::ReadNumbers<uint16_t>},
-        {"INT32", &Tensor::ReadNumbers<int32_t>},
-        {"UINT32", &Tensor::ReadNumbers<uint32_t>},
-        {"INT64", &Tensor::ReadNumbers<int64_t>},
-        {"UINT64", &Tensor::ReadNumbers<uint64_t>},
-        {"FP32", &Tensor::ReadNumbers<float>},
-        {"FP64", &Tensor::ReadNumbers<double>}}) {
-    if (datatype_ == datatype) return (this->*read)(bytes);
-  }
-  return DataError(
-      "the datatype ", Quoted(datatype_),
-      " cannot be read; give BYTES, BOOL, an integer, FP32 or FP64");
 }
 
 absl::Status Tensor::Finish(absl::string_view& binary) {
@@ -132,8 +149,20 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   if (binary_bytes_ && (size_ > 0 || *binary_bytes_ > binary.size()))
     return DataError(size_ > 0 ? "it has both 'data' and 'binary_data_size'"
                                : "the body ends before its bytes do");
-  // With no bytes, this only checks the datatype.
-  FTRL_RETURN_IF_ERROR(ReadBinary(binary.substr(0, binary_bytes_.value_or(0))));
+  number_type_ = NumberType::Named(datatype_);
+  const absl::string_view bytes = binary.substr(0, binary_bytes_.value_or(0));
+  if (is_text()) {
+    FTRL_RETURN_IF_ERROR(ReadStrings(bytes));
+  } else if (number_type_ == nullptr) {
+    return DataError(
+        "the datatype ", Quoted(datatype_),
+        " cannot be read; give BYTES, BOOL, an integer, FP32 or FP64");
+  } else if (bytes.size() % number_type_->bytes != 0) {
+    return DataError("its bytes end within a number");
+  } else {
+    numbers_ = bytes;
+    size_ += bytes.size() / number_type_->bytes;
+  }
   binary.remove_prefix(binary_bytes_.value_or(0));
   double elements = 1;
   for (const uint64_t size : shape_) elements *= static_cast<double>(size);
@@ -163,12 +192,13 @@ absl::Status Tensor::Read(JsonNode& node, absl::string_view& binary) {
                                status);
 }
 
-void Tensor::AppendCell(size_t row, std::string& out) const {
-  const size_t width = size_ / length();
-  if (width != 1) out += '[';
-  for (size_t k = 0; k < width; ++k)
-    absl::StrAppend(&out, k == 0 ? "" : ",", elements_[row * width + k]);
-  if (width != 1) out += ']';
+CellValue Tensor::At(size_t row, size_t k) const {
+  const size_t i = row * width() + k;
+  if (!numbers_.empty())
+    return number_type_->load(&numbers_[i * number_type_->bytes]);
+  const absl::string_view text = elements_[i];
+  return number_type_ == nullptr || text.empty() ? text
+                                                 : number_type_->parse(text);
 }
 
 }  // namespace ftrl

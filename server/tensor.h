@@ -1,5 +1,4 @@
-// One input of the Open Inference Protocol, with its elements as JSON text, so
-// that they are read as the same values of a row are.
+// One input of the Open Inference Protocol, whose elements are typed cells.
 
 #ifndef FTRL_SERVER_TENSOR_H_
 #define FTRL_SERVER_TENSOR_H_
@@ -11,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "io/rows/cell_value.h"
 #include "io/rows/row_batch.h"
 #include "server/json_text.h"
 
@@ -21,22 +21,27 @@ class Tensor {
  public:
   // `binary` is the rest of the bytes after the JSON, from which it takes its
   // own.
+  // Those must outlive it.
   absl::Status Read(JsonNode& node, absl::string_view& binary);
 
   const std::string& name() const { return name_; }
   // Its first dimension.
   uint64_t length() const { return shape_.empty() ? 1 : shape_[0]; }
+  // The elements of each row.
+  uint64_t width() const { return has_two_dimensions() ? shape_[1] : 1; }
+  bool has_two_dimensions() const { return shape_.size() == 2; }
   bool is_text() const { return datatype_ == "BYTES"; }
 
-  // One element, or a list if it has several for each row.
-  void AppendCell(size_t row, std::string& out) const;
+  // Element `k` of a row. A number has the tensor's datatype, however it was
+  // sent.
+  CellValue At(size_t row, size_t k) const;
 
  private:
+  struct NumberType;
+
   absl::Status ReadMember(absl::string_view key, JsonNode& node);
   absl::Status ReadData(JsonNode& node, int depth);
-  absl::Status ReadBinary(absl::string_view bytes);
-  template <typename Number>
-  absl::Status ReadNumbers(absl::string_view bytes);
+
   absl::Status ReadStrings(absl::string_view bytes);
   absl::Status Finish(absl::string_view& binary);
   void Add(absl::string_view element) { elements_.Set(size_++, element); }
@@ -45,7 +50,9 @@ class Tensor {
   std::string datatype_;
   std::vector<uint64_t> shape_;
   std::optional<uint64_t> binary_bytes_;
-  StringList elements_;
+  const NumberType* number_type_ = nullptr;  // Null for BYTES.
+  absl::string_view numbers_;                // If they came in binary.
+  StringList elements_;                      // Otherwise their text.
   size_t size_ = 0;
   std::vector<size_t> list_ends_;  // Of the lists within its data.
   bool has_strings_ = false;       // In its data.

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "io/base/hash_tables.h"
@@ -40,12 +41,14 @@ bool SameName(absl::string_view text, absl::string_view lower) {
   return true;
 }
 
-// "3" for "[3]".
-std::optional<absl::string_view> ElementIndex(absl::string_view name) {
+// 3 for "[3]".
+std::optional<size_t> ElementIndex(absl::string_view name) {
+  size_t index = 0;
   if (!absl::ConsumePrefix(&name, "[") || !absl::ConsumeSuffix(&name, "]") ||
-      name.empty() || !std::all_of(name.begin(), name.end(), IsDigit))
+      !std::all_of(name.begin(), name.end(), IsDigit) ||
+      !absl::SimpleAtoi(name, &index))
     return std::nullopt;
-  return name;
+  return index;
 }
 
 }  // namespace
@@ -56,14 +59,17 @@ class RowScorer::Work {
 
   void StartRow();
   bool Add(const Triple& triple);
-  absl::Status Refusal(const Triple& triple);
+  // Why Add has refused `triple`.
+  absl::Status Refusal(const Triple& triple) const;
   absl::StatusOr<Margin> Finish();
 
   // After StartRow, for the context and then for each candidate.
   absl::Status AddToPart(const Triple& triple);
   absl::Status EndPart();
   absl::Status FinishCandidates(std::vector<Margin>& margins) {
-    return candidates_.Score(features_, batch_.rows.data(), margins);
+    margins.clear();
+    FTRL_RETURN_IF_ERROR(candidates_.Start(context_));
+    return candidates_.Add(features_, batch_.rows.data(), margins);
   }
 
  private:
@@ -71,11 +77,15 @@ class RowScorer::Work {
 
   uint32_t FindCell(absl::string_view field);
   uint32_t LookUpCell(absl::string_view field);
-  void Keep(uint32_t field, uint64_t hash, float value);
   // Closes the row in `features_` and `batch_`.
   absl::Status EndRow(bool needs_base_margin);
-  // For a column that is no feature.
-  bool AddOther(uint32_t cell, const Triple& triple);
+  // For a model of a table, and for one of VW, LIBSVM or libffm text.
+  bool AddCell(uint32_t cell, const Triple& triple);
+  bool AddToken(const Triple& triple);
+  bool Fail(std::string cause) {
+    cause_ = std::move(cause);
+    return false;
+  }
 
   const Scorer scorer_;
   absl::Status usable_;  // Not if this machine lacks the time zone.
@@ -86,11 +96,12 @@ class RowScorer::Work {
   HashMap<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
   size_t fields_before_row_ = 0;
-  const bool has_missing_ = layout_.spelling.has_missing();
   const Column* const base_margin_column_ =
       FindRole(scorer_.schema(), Column::BASE_MARGIN);
   std::optional<float> base_margin_;
   bool has_time_ = false;
+  // Why a triple was refused. If it is empty, `columns_` has the fault.
+  std::string cause_;
   // Of the columns that rows have brought.
   size_t keys_named_ = 0;
   size_t key_bytes_ = 0;
@@ -102,6 +113,8 @@ class RowScorer::Work {
   CandidateScorer candidates_;
   std::vector<bool> in_context_;  // By cell.
   std::optional<float> context_base_margin_;
+  FeatureRows context_;
+  size_t part_ = 0;
   RowBatch batch_;
   FeatureRows features_;
   FeatureRows crossed_;
@@ -146,12 +159,9 @@ void RowScorer::Work::StartRow() {
   features_.Clear();
   batch_.Clear();
   in_context_.clear();
+  cause_.clear();
+  part_ = 0;
   next_cell_ = 0;
-}
-
-inline void RowScorer::Work::Keep(uint32_t field, uint64_t hash, float value) {
-  scorer_.weights().Prefetch(hash);
-  features_.Add(field, hash, value);
 }
 
 inline uint32_t RowScorer::Work::FindCell(absl::string_view field) {
@@ -179,83 +189,79 @@ uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
   return cell;
 }
 
-bool RowScorer::Work::AddOther(uint32_t cell, const Triple& triple) {
+inline bool RowScorer::Work::AddCell(uint32_t cell, const Triple& triple) {
+  const absl::string_view name = Trim(triple.name);
+  const CellValue number = CellValue::Of(triple.value);
   const Column::Role role = columns_->column(cell).role;
-  if (std::isnan(triple.value)) return true;
-  if (role == Column::BASE_MARGIN) {
-    base_margin_ = static_cast<float>(triple.value);
-    return triple.name.empty() && std::abs(triple.value) <= kMaxValue;
+  if (role == Column::CATEGORY || role == Column::MULTI) {
+    if (name.empty() && triple.value != 0 && triple.value != 1)
+      return Fail("it holds categories, so give the text as the name");
+    const auto times = static_cast<float>(triple.value);
+    if (std::abs(times) > kMaxValue)
+      return Fail(WhyNotValue(absl::StrCat(triple.value)));
+    return times == 0 || columns_->AddItem(cell, name, features_, times);
   }
-  if (role != Column::TIME) return true;
-  has_time_ = true;
-  if (!triple.name.empty() || triple.value == 1)
-    return columns_->SetTime(triple.name);
-  std::array<char, 32> digits;
-  const auto [end, error] = std::to_chars(
-      digits.begin(), digits.end(), triple.value, std::chars_format::fixed);
-  return columns_->SetTime(
-      error == std::errc()
-          ? absl::string_view(digits.data(), end - digits.data())
-          : "inf");
+  if (role == Column::TIME) {
+    has_time_ = true;
+    return columns_->SetTime(!name.empty() || triple.value == 1 ? name
+                                                                : number);
+  }
+  if (!IsFeature(role) && role != Column::BASE_MARGIN) return true;
+  if (!name.empty()) {
+    const std::optional<size_t> index = ElementIndex(name);
+    if (index && role == Column::NUMERIC)
+      return columns_->AddElement(cell, *index, number, features_);
+    return Fail(
+        "it holds numbers, so give the number as the value, with an empty "
+        "name");
+  }
+  if (IsFeature(role)) return columns_->AddCell(cell, number, features_);
+  Row row;
+  if (!columns_->SetBaseMargin(number, row)) return false;
+  base_margin_ = row.base_margin;
+  return true;
+}
+
+bool RowScorer::Work::AddToken(const Triple& triple) {
+  if (fields_.size() - fields_before_row_ > kMaxFields)
+    return Fail("the row is past the limit of " + Counted(kMaxFields, "field"));
+  const FieldTable::Field& field = fields_.Find(triple.field);
+  const auto value = static_cast<float>(triple.value);
+  if (field.ignored || std::isnan(value) || value == 0) return true;
+  if (std::abs(value) > kMaxValue)
+    return Fail(WhyNotValue(absl::StrCat(triple.value)));
+  const absl::string_view name = Trim(triple.name);
+  features_.Add(
+      field.index,
+      HashFeature(field.seed, name.empty() ? name : CanonicalCategory(name)),
+      value);
+  return true;
 }
 
 inline bool RowScorer::Work::Add(const Triple& triple) {
-  CellReader::FeatureColumn column;
+  const size_t before = features_.hashes.size();
   if (names_.empty()) {
-    if (fields_.size() - fields_before_row_ > kMaxFields) return false;
-    const FieldTable::Field& field = fields_.Find(triple.field);
-    column = {field.ignored         ? Column::IGNORED
-              : triple.name.empty() ? Column::NUMERIC
-                                    : Column::CATEGORY,
-              field.index, field.seed};
+    if (!AddToken(triple)) return false;
   } else {
     const uint32_t cell = FindCell(triple.field);
     if (cell == kNoCell) return false;
     next_cell_ = cell + 1;
-    column = columns_->column(cell);
-    if (!IsFeature(column.role)) return AddOther(cell, triple);
+    if (!std::isnan(triple.value) && !AddCell(cell, triple)) return false;
   }
-  if (column.role == Column::IGNORED || std::isnan(triple.value)) return true;
-  if (column.role == Column::BUCKET) {
-    if (!triple.name.empty() || std::isinf(triple.value)) return false;
-    Keep(column.field, column.buckets->Hash(triple.value), 1);
-    return true;
-  }
-  const auto value = static_cast<float>(triple.value);
-  const absl::string_view name = Trim(triple.name);
-  const bool numeric = column.role == Column::NUMERIC;
-  if (std::abs(value) > kMaxValue) return false;
-  if (numeric) {
-    const std::optional<absl::string_view> index =
-        name.empty() ? name : ElementIndex(name);
-    if (index && value != 0)
-      Keep(column.field, HashFeature(column.seed, *index), value);
-    return index.has_value();
-  }
-  if (value == 0 || name.empty() ||
-      (has_missing_ && layout_.spelling.IsMissing(name)))
-    return true;
-  Keep(column.field, HashFeature(column.seed, CanonicalCategory(name)), value);
+  if (features_.hashes.size() > before)
+    scorer_.weights().Prefetch(features_.hashes.back());
   return true;
 }
 
-absl::Status RowScorer::Work::Refusal(const Triple& triple) {
-  if (fields_.size() - fields_before_row_ > kMaxFields)
-    return DataError("the row is past the limit of ",
-                     Counted(kMaxFields, "field"));
-  const uint32_t cell = names_.empty() ? 0 : FindCell(triple.field);
-  if (cell == kNoCell ? scorer_.schema().open() : cell == columns_->time())
-    return DataError("the field ", Quoted(triple.field), ": ",
-                     columns_->fault().cause);
-  if (cell == kNoCell) {
+absl::Status RowScorer::Work::Refusal(const Triple& triple) const {
+  if (!usable_.ok()) return usable_;
+  if (cause_.empty() && !scorer_.schema().open() &&
+      !cells_.contains(ColumnName(triple.field))) {
     return DataError("the model has no column ", Quoted(triple.field),
                      DidYouMean(triple.field, ColumnNames(scorer_.schema())));
   }
   return DataError("the field ", Quoted(triple.field), ": ",
-                   std::abs(triple.value) > kMaxValue
-                       ? WhyNotValue(absl::StrCat(triple.value))
-                       : "it holds numbers, so give the number as the value, "
-                         "with an empty name");
+                   cause_.empty() ? columns_->fault().cause : cause_);
 }
 
 inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
@@ -273,7 +279,7 @@ inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
 }
 
 absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
-  const size_t part = features_.rows();
+  const size_t part = part_;
   if (!Add(triple)) return Located(PartName(part), Refusal(triple));
   if (names_.empty() || std::isnan(triple.value)) return absl::OkStatus();
   const uint32_t cell = next_cell_ - 1;
@@ -285,10 +291,19 @@ absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
 }
 
 absl::Status RowScorer::Work::EndPart() {
-  const size_t part = features_.rows();
+  const size_t part = part_;
   if (const absl::Status ended = EndRow(part > 0); !ended.ok())
     return Located(PartName(part), ended);
-  if (part == 0) context_base_margin_ = base_margin_;
+  if (part_++ == 0) {
+    context_base_margin_ = base_margin_;
+    context_.Clear();
+    for (size_t i = 0; i < features_.hashes.size(); ++i)
+      context_.Add(features_.fields[i], features_.hashes[i],
+                   features_.value(i));
+    context_.EndRow();
+    features_.Clear();
+    batch_.Clear();
+  }
   base_margin_ = context_base_margin_;
   has_time_ = false;
   next_cell_ = 0;

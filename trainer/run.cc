@@ -16,7 +16,6 @@
 #include "io/files/input_file.h"
 #include "io/files/output_file.h"
 #include "io/formats/file_kinds.h"
-#include "io/formats/stale_files.h"
 #include "io/memory/arrow_rows.h"
 
 namespace ftrl {
@@ -76,11 +75,8 @@ absl::StatusOr<std::vector<InputPath>> FindFiles(
   if (paths.size() == 1 && named.contains(paths[0]))
     return std::vector{named.at(paths[0])};
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
-  std::vector<InputPath> found;
-  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(found),
-               [](const InputPath& input) { return input.from_folder; });
-  FTRL_ASSIGN_OR_RETURN(const std::string doubt, CheckFolders(found));
-  if (!doubt.empty()) environment.observer.Warn(doubt);
+  FTRL_RETURN_IF_ERROR(KeepLiveFiles(environment.attached.list_table, inputs));
+
   if (!environment.attached.open_parquet) return inputs;
   for (InputPath& input : inputs) {
     if (IsParquet(input.magic))
@@ -94,6 +90,19 @@ absl::StatusOr<std::vector<InputPath>> FindInputs(
     const Environment& environment) {
   if (!environment.attached.rows.empty()) return environment.attached.rows;
   return FindFiles({files.begin(), files.end()}, environment);
+}
+
+absl::Status CheckOutputKinds(const std::vector<NamedPath>& outputs) {
+  for (const NamedPath& output : outputs) {
+    if (output.path.empty() || !output.kind) continue;
+    absl::Status status = CheckMayReplace(output.path, *output.kind);
+    status.Update(CheckOutputName(output.path, *output.kind));
+    if (!status.ok())
+      return UsageError(output.flag, " ", Printable(output.path), ": ",
+                        status.message(),
+                        "; name another file, or give --force");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,

@@ -13,10 +13,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/status_macros.h"
 #include "io/base/stopwatch.h"
 #include "io/files/file_system.h"
 #include "io/files/input_path.h"
 #include "io/files/output_file.h"
+#include "io/formats/output_checks.h"
+#include "io/formats/table_folders.h"
 #include "io/observer.h"
 #include "model/learning/rollback.h"
 #include "model/scorer.h"
@@ -33,6 +36,8 @@ struct Attachments {
   std::vector<InputPath> rows;
   // If set, it reads those files that are Parquet.
   ArrowOpener open_parquet;
+  // If set, it lists the live files of Delta and Iceberg tables.
+  TableLister list_table;
   // Stands for `model`.
   std::optional<Scorer> scorer;
   // What other paths stand for, such as that of `validation` or `baseline`.
@@ -78,7 +83,8 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options);
 absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
     bool given, const std::string& path, const Environment& environment);
 
-// ListInputs, with readers for Parquet files.
+// ListInputs, with only the live files of tables, and with readers for Parquet
+// files.
 absl::StatusOr<std::vector<InputPath>> FindFiles(
     const std::vector<std::string>& paths, const Environment& environment);
 // The attached rows, or else those files.
@@ -120,7 +126,20 @@ class WarningLog final : public Observer {
 struct NamedPath {
   absl::string_view flag;
   std::string path;  // Empty if it was not given.
+  // Of an output that replaces whatever the path holds.
+  std::optional<OutputKind> kind = std::nullopt;
 };
+
+// What `-o` holds.
+template <typename Request>
+OutputKind OutputKindOf(const Request& request) {
+  if constexpr (std::is_same_v<Request, ExportRequest>)
+    return request.text() ? OutputKind::kTextExport : OutputKind::kExport;
+  return std::is_same_v<Request, PredictRequest>    ? OutputKind::kPredictions
+         : std::is_same_v<Request, GenerateRequest> ? OutputKind::kRows
+         : std::is_same_v<Request, PackRequest>     ? OutputKind::kPacked
+                                                    : OutputKind::kModel;
+}
 
 // The files that any request may write, with an empty path for each that it
 // does not.
@@ -128,13 +147,15 @@ template <typename Request>
 std::vector<NamedPath> OutputsOf(const Request& request) {
   std::vector<NamedPath> outputs;
   if constexpr (requires { request.output(); })
-    outputs.push_back({"-o", request.output()});
+    outputs.push_back({"-o", request.output(), OutputKindOf(request)});
   if constexpr (requires { request.predictions(); })
-    outputs.push_back({"--predictions", request.predictions()});
+    outputs.push_back(
+        {"--predictions", request.predictions(), OutputKind::kPredictions});
   if constexpr (requires { request.report(); })
-    outputs.push_back({"--report", request.report()});
+    outputs.push_back({"--report", request.report(), OutputKind::kReport});
   if constexpr (requires { request.write_config(); })
-    outputs.push_back({"--write-config", request.write_config()});
+    outputs.push_back(
+        {"--write-config", request.write_config(), OutputKind::kConfig});
   if constexpr (requires { request.checkpoint(); })
     outputs.push_back({"--checkpoint", request.checkpoint().path()});
   return outputs;
@@ -145,6 +166,21 @@ std::vector<NamedPath> OutputsOf(const Request& request) {
 absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<InputPath>& inputs,
                                const std::vector<NamedPath>& also_read = {});
+
+// Refuses an output that would replace a file of another kind, or whose name
+// promises another format.
+absl::Status CheckOutputKinds(const std::vector<NamedPath>& outputs);
+
+// Both of those checks, which every command makes before it writes anything.
+template <typename Request>
+absl::Status CheckOutputs(const Request& request,
+                          const std::vector<InputPath>& inputs,
+                          const std::vector<NamedPath>& also_read = {}) {
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputsApart(OutputsOf(request), inputs, also_read));
+  return request.run().force() ? absl::OkStatus()
+                               : CheckOutputKinds(OutputsOf(request));
+}
 
 }  // namespace ftrl
 

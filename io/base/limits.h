@@ -31,7 +31,8 @@ inline constexpr size_t kMaxCrossFields = 8;
 // The fields that take part in factors, over a model's life.
 inline constexpr size_t kMaxFactorFields = 512;
 
-// The minutes that the rows of one model may lie in: 31 years without a gap.
+// The minutes that the rows of one run may lie in, and that a model remembers:
+// 31 years without a gap.
 inline constexpr size_t kMaxMinutes = size_t{1} << 24;
 // The rows in one block of a packed file.
 inline constexpr size_t kMaxPackedRows = size_t{1} << 20;

@@ -13,7 +13,7 @@ bool FirstFailure::Try(absl::FunctionRef<void()> work) noexcept {
   try {
     work();
     return true;
-  } catch (const std::exception&) {
+  } catch (...) {
     if (claimed_.test_and_set()) return false;
     failure_ = std::current_exception();
     failed_ = true;
@@ -25,17 +25,20 @@ void Workers::Run(absl::FunctionRef<void()> work) noexcept {
   // In a library that was loaded at run time, a thread's first exception
   // allocates, and aborts if it cannot. This gets that done now.
   [[maybe_unused]] volatile const int none = std::uncaught_exceptions();
-  failure_.Try(work);
+  work();
 }
 
 void RunOnThreads(size_t threads, const std::function<void(int)>& work) {
+  FirstFailure failure;
   Workers helpers;
   for (size_t i = 1; i < threads; ++i) {
-    if (!helpers.Start([&work, i] { work(static_cast<int>(i)); })) break;
+    if (!helpers.Start(
+            [&, i] { failure.Try([&] { work(static_cast<int>(i)); }); }))
+      break;
   }
   work(0);
   helpers.Join();
-  helpers.RethrowFailure();
+  failure.Rethrow();
 }
 
 absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,

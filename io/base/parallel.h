@@ -33,15 +33,16 @@ class FirstFailure {
   std::atomic<bool> failed_ = false;
 };
 
-// Helper threads. An exception that left one would end the process, so it is
-// kept for their owner. Destruction joins them.
+// Helper threads. An exception that leaves one ends the process, so that it can
+// never go unnoticed; work that may throw runs under a FirstFailure.
+// Destruction joins them.
 class Workers {
  public:
   // Returns false if the system has no thread to give.
   template <typename Work>
   bool Start(Work work) noexcept {
     try {
-      threads_.emplace_back([this, work] { Run(work); });
+      threads_.emplace_back([work] { Run(work); });
       return true;
     } catch (const std::exception&) {
       return false;
@@ -50,12 +51,10 @@ class Workers {
 
   size_t size() const { return threads_.size(); }
   void Join() { threads_.clear(); }
-  void RethrowFailure() const { failure_.Rethrow(); }
 
  private:
-  void Run(absl::FunctionRef<void()> work) noexcept;
+  static void Run(absl::FunctionRef<void()> work) noexcept;
 
-  FirstFailure failure_;
   std::vector<std::jthread> threads_;
 };
 

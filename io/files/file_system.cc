@@ -52,17 +52,6 @@ class PosixFile : public WritableFile {
     return absl::OkStatus();
   }
 
-  absl::Status Amend(uint64_t offset, absl::string_view bytes) override {
-    // Under O_APPEND, even pwrite appends.
-    const int flags = fcntl(descriptor_, F_GETFL);
-    FTRL_RETURN_IF_ERROR(
-        Checked(fcntl(descriptor_, F_SETFL, flags & ~O_APPEND)));
-    if (pwrite(descriptor_, bytes.data(), bytes.size(),
-               static_cast<off_t>(offset)) != std::ssize(bytes))
-      return SystemError();
-    return Checked(fcntl(descriptor_, F_SETFL, flags));
-  }
-
   absl::Status Truncate(uint64_t size) override {
     return Checked(ftruncate(descriptor_, static_cast<off_t>(size)));
   }

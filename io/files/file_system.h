@@ -19,12 +19,6 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
   virtual absl::Status Append(absl::string_view bytes) = 0;
-
-  // Replaces bytes that were appended. A sink that cannot go back, such as a
-  // pipe, leaves them as they are.
-  virtual absl::Status Amend(uint64_t /*offset*/, absl::string_view /*bytes*/) {
-    return absl::OkStatus();
-  }
 };
 
 // An open file. Append does not buffer. Destruction closes it, and only Sync

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -43,7 +44,7 @@ absl::StatusOr<InputPath> Listed(const std::string& path,
   InputPath input = {path, std::nullopt};
   if (!S_ISREG(info.st_mode)) return input;
   const auto size = static_cast<uint64_t>(info.st_size);
-  input.stamp = {info.st_ino, size, Modified(info), 0};
+  input.stamp = {info.st_dev, info.st_ino, size, Modified(info), 0};
   const auto file = InputFile::Open(path);
   if (file.ok()) input.stamp->tail_checksum = TailChecksum(**file, size);
   if (path == "-") return input;
@@ -71,7 +72,7 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   for (fs::directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
     std::string name = entry->path().filename();
-    if (name[0] != '_' && name[0] != '.') children.push_back(std::move(name));
+    if (!IsHiddenName(name)) children.push_back(std::move(name));
   }
   if (error) return Located(where, absl::UnavailableError(error.message()));
   std::sort(children.begin(), children.end(), NaturalLess);
@@ -82,6 +83,12 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
 }
 
 }  // namespace
+
+bool IsHiddenName(absl::string_view name) {
+  return absl::StartsWith(name, ".") ||
+         (absl::StartsWith(name, "_") && !absl::StrContains(name, '=')) ||
+         absl::EndsWith(name, "._COPYING_");
+}
 
 std::string InputPath::Name() const {
   return path == "-" ? "standard input" : Printable(path);

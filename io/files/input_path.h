@@ -21,6 +21,7 @@ class RowSource;
 
 // Enough of a regular file to notice that it has changed.
 struct FileStamp {
+  uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t modified = 0;  // In nanoseconds.
@@ -33,6 +34,12 @@ struct InputPath {
   // For messages.
   std::string Name() const;
 
+  // The same for all the names of one regular file; unset for other inputs.
+  std::optional<std::pair<uint64_t, uint64_t>> FileId() const {
+    if (!stamp) return std::nullopt;
+    return std::pair(stamp->device, stamp->inode);
+  }
+
   std::string path;  // `-` is standard input.
   // Unset for what can be read only once, such as a pipe.
   std::optional<uint64_t> size;
@@ -44,9 +51,13 @@ struct InputPath {
 };
 
 // Replaces each folder with the files in and under it, in natural order,
-// leaving out names that start with `_` or `.`.
+// leaving out what Spark does: names that start with `.`, or with `_` unless
+// they hold a `=`, and those of copies in progress, which end in `._COPYING_`.
 absl::StatusOr<std::vector<InputPath>> ListInputs(
     const std::vector<std::string>& paths);
+
+// Whether ListInputs leaves out a file or a folder of this name.
+bool IsHiddenName(absl::string_view name);
 
 // Refuses a pipe, on behalf of `who` reads the inputs more than once.
 absl::Status CheckRereadable(const std::vector<InputPath>& inputs,

@@ -38,11 +38,6 @@ struct StringSink : ByteSink {
     return absl::OkStatus();
   }
 
-  absl::Status Amend(uint64_t offset, absl::string_view with) override {
-    bytes.replace(offset, with.size(), with.data(), with.size());
-    return absl::OkStatus();
-  }
-
   std::string bytes;
 };
 

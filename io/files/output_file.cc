@@ -113,11 +113,6 @@ absl::Status OutputFile::Append(absl::string_view bytes) {
   return WriteError(path_, file_->Append(bytes));
 }
 
-absl::Status OutputFile::Amend(uint64_t offset, absl::string_view bytes) {
-  if (is_stream()) return absl::OkStatus();
-  return WriteError(path_, file_->Amend(offset, bytes));
-}
-
 absl::Status OutputFile::Commit() {
   if (is_stream()) return absl::OkStatus();
   FTRL_RETURN_IF_ERROR(WriteError(path_, file_->Sync()));

@@ -35,7 +35,6 @@ class OutputFile : public ByteSink {
   bool is_stream() const { return target_.empty(); }
 
   absl::Status Append(absl::string_view bytes) override;
-  absl::Status Amend(uint64_t offset, absl::string_view bytes) override;
 
   // Syncs, renames and syncs the folder. Call it once. After an error the
   // target is the old file or the new one, whole. If the rename failed, the new

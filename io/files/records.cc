@@ -29,15 +29,6 @@ absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
   return sink_.Append(payload);
 }
 
-absl::Status RecordWriter::RaiseVersion(uint32_t version) {
-  if (version <= type_.version) return absl::OkStatus();
-  type_.version = version;
-  if (offset_ == 0) return absl::OkStatus();
-  std::string bytes;
-  AppendBytes(version, bytes);
-  return sink_.Amend(type_.magic.size(), bytes);
-}
-
 absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
   if (head.empty()) return DataError("the file is empty");
   if (!absl::StartsWith(type.magic, head.substr(0, type.magic.size()))) {

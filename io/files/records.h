@@ -18,15 +18,22 @@ namespace ftrl {
 
 struct FileType {
   absl::string_view magic;  // Eight bytes.
-  uint32_t version;         // The newest that this release reads.
+  uint32_t version;         // This release writes it, and reads all up to it.
   absl::string_view name;
 };
 
-inline constexpr FileType kModelFile = {"\211FTRLMDL", 3, "model"};
-inline constexpr FileType kExportFile = {"\211FTRLEXP", 3, "export"};
-inline constexpr FileType kPackedFile = {"\211FTRLPAK", 2, "packed file"};
+inline constexpr FileType kModelFile = {"\211FTRLMDL", 4, "model"};
+inline constexpr FileType kExportFile = {"\211FTRLEXP", 4, "export"};
+inline constexpr FileType kPackedFile = {"\211FTRLPAK", 4, "packed file"};
 
 inline constexpr size_t kPreambleBytes = 12;
+// How the two kinds of text file that ftrl knows as its own begin.
+inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
+inline constexpr absl::string_view kReportMagic = R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+)";
 inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
 
 enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
@@ -53,14 +60,9 @@ static_assert(sizeof(RecordHeader) == 24);
 
 class RecordWriter {
  public:
-  // `sink` must outlive the writer. A file gets the oldest `version` that can
-  // hold it, so that older releases open all that they can read rightly.
-  RecordWriter(const FileType& type, ByteSink& sink, uint32_t version = 1)
-      : type_{type.magic, version, type.name}, sink_(sink) {}
-
-  // For a file that turns out to need it. After the first Write, a pipe keeps
-  // the version that it began with.
-  absl::Status RaiseVersion(uint32_t version);
+  // `sink` must outlive the writer.
+  RecordWriter(const FileType& type, ByteSink& sink)
+      : type_(type), sink_(sink) {}
 
   absl::Status Write(RecordKind kind, absl::string_view payload);
 

@@ -1,14 +1,17 @@
 #include "io/files/zip_file.h"
 
-#include <minizip/unzip.h>
+#include <zip.h>
 
 #include <algorithm>
-#include <array>
+#include <cstdint>
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/file_system.h"
+#include "io/files/input_file.h"
 
 namespace ftrl {
 namespace {
@@ -22,23 +25,57 @@ bool HoldsRows(absl::string_view name) {
   return !base.empty() && base[0] != '.';
 }
 
+// Zip libraries read just one of several archives that were joined, and say
+// nothing. A lone archive ends with a record that gives the true place of what
+// precedes it: the directory, or else the end record of zip64.
+absl::Status CheckOneArchive(const std::string& path) {
+  constexpr size_t kEndBytes = 22;
+  constexpr size_t kLocatorBytes = 20;
+  constexpr size_t kTailBytes = size_t{1} << 17;  // Above the longest comment.
+  FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  const uint64_t size = file->size().value_or(0);
+  const uint64_t start = size - std::min<uint64_t>(size, kTailBytes);
+  Buffer<char> bytes;
+  FTRL_RETURN_IF_ERROR(file->ReadAt(start, kTailBytes, bytes));
+  const absl::string_view tail = View(bytes);
+  const size_t end = tail.rfind("PK\5\6", tail.size() - kEndBytes);
+  if (tail.size() < kEndBytes || end == absl::string_view::npos)
+    return DamagedZip();
+
+  bool in_place = uint64_t{LoadBytes<uint32_t>(&tail[end + 12])} +
+                      LoadBytes<uint32_t>(&tail[end + 16]) ==
+                  start + end;
+  if (end >= kLocatorBytes &&
+      absl::StartsWith(tail.substr(end - kLocatorBytes), "PK\6\7")) {
+    const size_t locator = end - kLocatorBytes;
+    in_place = LoadBytes<uint64_t>(&tail[locator + 8]) ==
+               start + tail.rfind("PK\6\6", locator);
+  }
+  const size_t after_comment =
+      end + kEndBytes + LoadBytes<uint16_t>(&tail[end + 20]);
+  if (in_place &&
+      tail.find_first_not_of('\0', after_comment) == absl::string_view::npos)
+    return absl::OkStatus();
+  return DataError(
+      "the zip file is damaged, or was joined with another file; name zip "
+      "files one by one");
+}
+
 class ZipSource final : public ByteSource {
  public:
-  explicit ZipSource(const std::string& path)
-      : zip_(unzOpen64(path.c_str()), unzClose) {
-    if (const absl::Status opened = OpenOnlyFile(); !opened.ok())
+  explicit ZipSource(const std::string& path) {
+    if (const absl::Status opened = OpenOnlyFile(path); !opened.ok())
       state_ = opened;
   }
 
   absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
     if (!state_.ok() || *state_ == Flow::kEnd) return state_;
-    const int count = unzReadCurrentFile(zip_.get(), out.Room(most),
-                                         static_cast<unsigned>(most));
+    // The library checks the CRC when it reaches the end.
+    const zip_int64_t count = zip_fread(file_.get(), out.Room(most), most);
     if (count > 0) {
       out.Keep(count);
-      offset_ = unzGetCurrentFileZStreamPos64(zip_.get());
-    } else if (count == 0 && unzeof(zip_.get()) == 1 &&
-               unzCloseCurrentFile(zip_.get()) == UNZ_OK) {
+      bytes_read_ += count;
+    } else if (count == 0 && bytes_read_ == entry_.size) {
       state_ = Flow::kEnd;
     } else {
       state_ = DamagedZip();
@@ -47,30 +84,34 @@ class ZipSource final : public ByteSource {
   }
 
   Origin origin() const override { return Origin::kCompressed; }
-  uint64_t file_offset() const override { return offset_; }
+  // An estimate, which serves to show progress.
+  uint64_t file_offset() const override {
+    const double share =
+        static_cast<double>(std::min(bytes_read_, entry_.size)) /
+        std::max(static_cast<double>(entry_.size), 1.0);
+    return static_cast<uint64_t>(share * static_cast<double>(std::min<uint64_t>(
+                                             entry_.comp_size, INT64_MAX)));
+  }
 
  private:
-  absl::Status OpenOnlyFile() {
-    unzFile zip = zip_.get();
-    if (zip == nullptr) return DamagedZip();
+  absl::Status OpenOnlyFile(const std::string& path) {
+    FTRL_RETURN_IF_ERROR(CheckOneArchive(path));
+    int error = ZIP_ER_OK;
+    archive_.reset(zip_open(path.c_str(), ZIP_RDONLY, &error));
+    if (error == ZIP_ER_MEMORY) throw std::bad_alloc();
+    if (!archive_) return error == ZIP_ER_OPEN ? SystemError() : DamagedZip();
+
     std::vector<std::string> names;
-    unz64_file_pos place = {};
-    unz_file_info64 file = {};
-    int result = unzGoToFirstFile(zip);
-    for (; result == UNZ_OK; result = unzGoToNextFile(zip)) {
-      std::array<char, 1024> name = {};
-      unz_file_info64 entry = {};
-      if (unzGetCurrentFileInfo64(zip, &entry, name.data(), name.size() - 1,
-                                  nullptr, 0, nullptr, 0) != UNZ_OK)
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
+      zip_stat_t entry = {};
+      if (zip_stat_index(archive_.get(), i, 0, &entry) != 0)
         return DamagedZip();
-      if (!HoldsRows(name.data())) continue;
-      names.emplace_back(name.data());
-      file = entry;
-      unzGetFilePos64(zip, &place);
+      if (!HoldsRows(entry.name)) continue;
+      names.emplace_back(entry.name);
+      entry_ = entry;
     }
-    if (result != UNZ_END_OF_LIST_OF_FILE) return DamagedZip();
-    if (std::count(names.begin(), names.end(), "[Content_Types].xml") +
-            std::count(names.begin(), names.end(), "mimetype") >
+    if (std::ranges::count(names, "[Content_Types].xml") +
+            std::ranges::count(names, "mimetype") >
         0)
       return DataError("this is a spreadsheet; save it as CSV");
     if (names.size() != 1) {
@@ -78,22 +119,22 @@ class ZipSource final : public ByteSource {
                        " (", ShortList(names),
                        "), and only one can be read; unzip it");
     }
-    const bool encrypted = (file.flag & 1) != 0;
-    if (encrypted || (file.compression_method != 0 &&
-                      file.compression_method != Z_DEFLATED)) {
+    const bool encrypted = entry_.encryption_method != ZIP_EM_NONE;
+    if (encrypted ||
+        zip_compression_method_supported(entry_.comp_method, 0) == 0) {
       return DataError("the zip file is ",
                        encrypted ? "encrypted" : "not packed with deflate",
                        "; read it with: unzip -p FILE | ftrl ... -");
     }
-    return unzGoToFilePos64(zip, &place) == UNZ_OK &&
-                   unzOpenCurrentFile(zip) == UNZ_OK
-               ? absl::OkStatus()
-               : DamagedZip();
+    file_.reset(zip_fopen_index(archive_.get(), entry_.index, 0));
+    return file_ ? absl::OkStatus() : DamagedZip();
   }
 
-  std::unique_ptr<void, decltype(&unzClose)> zip_;
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_{nullptr, zip_fclose};
+  zip_stat_t entry_ = {};
   absl::StatusOr<Flow> state_ = Flow::kData;
-  uint64_t offset_ = 0;
+  uint64_t bytes_read_ = 0;
 };
 
 }  // namespace

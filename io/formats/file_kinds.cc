@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "io/files/decompress.h"
 #include "io/files/records.h"
 
@@ -46,6 +47,9 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
   if (CompressionOf(head) != Compression::kNone) {
     return DataError("the file is compressed twice", kPipeIt);
   }
+  // Its magic is too short to go by, unless the rest is binary.
+  if (starts("BZh") && !IsUtf8Text(head.substr(0, head.find('\n', 64))))
+    return DataError("the bzip2 data is damaged");
   if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
     return DataError(
         "the first line has a NUL byte, so this is not UTF-8 text. It is "

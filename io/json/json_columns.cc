@@ -12,7 +12,7 @@ namespace {
 
 // Lists the keys of one row.
 struct ColumnLister {
-  static void OnNewKey(JsonKey& /*key*/) {}
+  static bool OnNewKey(JsonKey& /*key*/) { return true; }
   static bool OnMisplacedObject(JsonKey& /*key*/, BadRow& /*fault*/) {
     return true;
   }

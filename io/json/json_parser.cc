@@ -18,20 +18,21 @@ namespace {
 // end, since keys come in any order.
 class JsonParser final : public TextParser {
  public:
-  JsonParser(const FileLayout& layout, ParseOptions options, FieldTable& fields,
-             bool has_context);
+  JsonParser(const FileLayout& layout, ParseOptions options,
+             FieldTable& fields);
 
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
-  // The text of a cell of the current row.
-  absl::string_view operator[](size_t cell) const {
-    return cells_[cell].row == row_ ? cells_[cell].text : "";
+  // A cell of the current row.
+  CellValue operator[](size_t cell) const {
+    return cells_[cell].row == row_ ? cells_[cell].value : CellValue();
   }
 
   // For the walker.
-  void OnNewKey(JsonKey& key) {
-    layout_.awaited->Meet(key.name);
+  bool OnNewKey(JsonKey& key) {
+    if (layout_.awaited) layout_.awaited->Meet(key.name);
     key.takes_objects = !of_one_value_.contains(key.name);
+    return layout_.AdmitsKey(key.name);
   }
   static void OnList(JsonKey& /*key*/) {}
   bool OnValue(JsonKey& key, const JsonValue& value, BadRow& fault);
@@ -44,11 +45,14 @@ class JsonParser final : public TextParser {
   }
 
  private:
+  static constexpr size_t kMaxWaiting = 4096;
+
   struct Cell {
     uint64_t row = 0;  // The last that had it.
     const JsonKey* key = nullptr;
-    absl::string_view text;
+    CellValue value;
     bool is_sliced_by = false;
+    bool is_in_context = false;
   };
 
   // A feature that has its field's seed in place of its hash.
@@ -59,9 +63,8 @@ class JsonParser final : public TextParser {
   };
 
   void ParseRow(absl::string_view line, RowBatch& batch);
-  // Of the row that has been walked. A fault goes to `misfit_`.
+  // Of the context, which has just been walked.
   void KeepContext();
-  void JoinContext();
   bool FindCell(JsonKey& key, BadRow& fault);
   bool AddFromList(uint32_t cell, const JsonValue& value);
   // OnValue takes the usual category itself, and leaves its hash to
@@ -70,15 +73,16 @@ class JsonParser final : public TextParser {
   void HashWaiting();
 
   const FileLayout& layout_;
-  const bool has_context_;
-  // The cells that the context has, and the text of any base margin among them.
-  std::vector<std::pair<uint32_t, std::string>> context_;
+  // The column of the context's base margin, if it has one, and its text.
+  std::optional<uint32_t> context_margin_cell_;
+  std::string context_margin_;
   CellReader reader_;
   JsonWalker<JsonParser> walker_;
   HashSet<absl::string_view> of_one_value_;
   std::vector<Cell> cells_;
   uint64_t row_ = 0;
   FeatureRows* features_ = nullptr;
+  RowBatch* batch_ = nullptr;
   const bool may_wait_;
   Buffer<Waiting> waiting_;
   Pieces names_;
@@ -89,9 +93,9 @@ class JsonParser final : public TextParser {
 };
 
 JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
-                       FieldTable& fields, bool has_context)
+                       FieldTable& fields)
     : layout_(layout),
-      has_context_(has_context),
+
       reader_(layout, options, fields),
       walker_(*this),
       cells_(layout.columns.size()),
@@ -111,6 +115,7 @@ JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
 void JsonParser::Parse(size_t most_rows, RowBatch& batch,
                        FeatureRows& features) {
   features_ = &features;
+  batch_ = &batch;
   for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
     const size_t end = rest_.find('\n');
     // Files that were joined may each have begun with a mark.
@@ -118,11 +123,10 @@ void JsonParser::Parse(size_t most_rows, RowBatch& batch,
         Trim(absl::StripPrefix(rest_.substr(0, end), kByteOrderMark));
     rest_.remove_prefix(end + 1);
     if (line.empty()) continue;
-    const size_t waiting = waiting_.size();
     ParseRow(line, batch);
-    const bool abandoned = waiting < waiting_.size() &&
-                           waiting_[waiting].place >= features.hashes.size();
-    if (abandoned) waiting_.Resize(waiting);
+    // The features of a row that was abandoned wait no longer.
+    while (!waiting_.empty() && waiting_.back().place >= features.hashes.size())
+      waiting_.Resize(waiting_.size() - 1);
   }
   HashWaiting();
 }
@@ -151,9 +155,14 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   FeatureRows& features = *features_;
   ++row_;
   misfit_.reset();
+  const bool is_context = layout_.of_requests && line_ == 0;
+  if (is_context) {
+    for (Cell& cell : cells_) cell.is_in_context = false;
+    context_margin_cell_.reset();
+  }
   if (!walker_.Walk(line)) return AddBadRow(walker_.fault(), batch, features);
-  const bool is_context = has_context_ && line_ == 0;
-  if (has_context_) is_context ? KeepContext() : JoinContext();
+  if (is_context) KeepContext();
+  if (context_margin_cell_) cells_[*context_margin_cell_].row = row_;
   Row row = {.line = line_};
   if (reader_.ReadTime(*this)) {
     if (!reader_.in_window()) return LeaveOut(batch, features);
@@ -168,49 +177,27 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
 }
 
 void JsonParser::KeepContext() {
-  context_.clear();
   for (uint32_t number = 0; number < cells_.size(); ++number) {
-    if (cells_[number].row != row_) continue;
-    const Column::Role role = reader_.column(number).role;
-    if (role == Column::IGNORED) continue;
-    const bool is_margin = role == Column::BASE_MARGIN;
-    context_.emplace_back(
-        number, is_margin ? absl::StrCat(cells_[number].text,
-                                         std::string(kBufferSlack, ' '))
-                          : "");
-  }
-}
-
-void JsonParser::JoinContext() {
-  for (const auto& [number, text] : context_) {
     Cell& cell = cells_[number];
-    if (cell.row == row_) {
-      misfit_ = {"", absl::StrCat("the key ", Quoted(cell.key->name),
-                                  " is in the context too")};
-    } else if (!text.empty()) {
-      cell.row = row_;
-      cell.text = absl::string_view(text).substr(0, text.size() - kBufferSlack);
-    }
+    const Column::Role role = reader_.column(number).role;
+    cell.is_in_context = cell.row == row_ && role != Column::IGNORED;
+    if (!cell.is_in_context || role != Column::BASE_MARGIN) continue;
+    // The walker's copy of the text lasts only until the next row.
+    CellValue::Digits digits;
+    context_margin_ = std::string(cell.value.Text(digits));
+    cell.value = cell.value.is_plain_text()
+                     ? CellValue(context_margin_)
+                     : CellValue::Literal(context_margin_);
+    context_margin_cell_ = number;
   }
 }
 
 bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
-  const std::optional<uint32_t> cell = reader_.FindColumn(key.name);
-  if (!cell && has_context_ && !layout_.late_roles.Of(key.name)) {
-    std::vector<std::string> names;
-    names.reserve(layout_.columns.size());
-    for (const Column& column : layout_.columns) names.push_back(column.name());
-    fault = {"", absl::StrCat("the model has no column ", Quoted(key.name),
-                              DidYouMean(key.name, names))};
-  } else if (!cell) {
-    fault = reader_.fault();
-  } else if (*cell >= layout_.cells && *cell < layout_.columns.size()) {
-    fault = {"",
-             absl::StrCat("the key ", Quoted(key.name),
-                          " is also a column that a folder or the time gives")};
+  key.cell = reader_.FindCell(key.name);
+  if (key.cell) {
+    cells_.resize(std::max<size_t>(cells_.size(), *key.cell + 1));
   } else {
-    key.cell = cell;
-    cells_.resize(std::max<size_t>(cells_.size(), *cell + 1));
+    fault = reader_.fault();
   }
   return key.cell.has_value();
 }
@@ -226,7 +213,7 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
     return OnAnyValue(key, value, fault);
   }
   Cell& cell = cells_[*key.cell];
-  if (cell.row == row_ && cell.key != &key)
+  if ((cell.row == row_ && cell.key != &key) || cell.is_in_context)
     return OnAnyValue(key, value, fault);
   cell.row = row_;
   cell.key = &key;
@@ -234,6 +221,9 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
   waiting_.Add({text.data(), static_cast<uint32_t>(text.size()),
                 static_cast<uint32_t>(features_->hashes.size())});
   features_->Add(column.field, column.seed);
+  // A long list must not take memory for all its items at once.
+  if (waiting_.size() == kMaxWaiting) [[unlikely]]
+    HashWaiting();
   return true;
 }
 
@@ -247,15 +237,21 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
     fault = RepeatedKey(key);
     return false;
   }
+  if (cell.is_in_context) [[unlikely]] {
+    fault = {"", absl::StrCat("the key ", Quoted(key.name),
+                              " is in the context too")};
+    return false;
+  }
+  const Column::Role role = reader_.column(number).role;
+  if (role == Column::IGNORED && layout_.of_requests && cell.row != row_)
+    ++batch_->ignored_cells[number];
   cell.row = row_;
   cell.key = &key;
-  cell.text = value.text;
-  reader_.SetTyped(number, !value.is_string);
-  const Column::Role role = reader_.column(number).role;
+  cell.value = value.cell();
   const bool fits =
       value.lists > 0
           ? AddFromList(number, value)
-          : !IsFeature(role) || reader_.AddCell(number, value.text, *features_);
+          : !IsFeature(role) || reader_.AddCell(number, cell.value, *features_);
   // Text under --multi is split, unless it is an item of a list.
   if (may_wait_ && !cell.is_sliced_by)
     key.plain_from_lists = role == Column::CATEGORY ? 0
@@ -266,16 +262,13 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
 }
 
 inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
-  const Column::Role role = reader_.column(cell).role;
   if (cells_[cell].is_sliced_by)
     return reader_.Fail(cell,
                         "it holds a list, which cannot slice or group rows");
-  if (role == Column::CATEGORY || role == Column::MULTI)
-    return reader_.AddItem(cell, value.text, *features_);
-  if (role == Column::NUMERIC && value.lists == 1)
-    return reader_.AddElement(cell, value.index, value.text, *features_);
-  return role == Column::IGNORED ||
-         reader_.Fail(cell, "it holds a list, which does not fit its role");
+  if (value.lists > 1 && reader_.column(cell).role == Column::NUMERIC)
+    return reader_.Fail(
+        cell, "it holds a list of lists, which does not fit its role");
+  return reader_.AddListed(cell, value.index, cells_[cell].value, *features_);
 }
 
 }  // namespace
@@ -283,13 +276,7 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
 std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
                                        ParseOptions options,
                                        FieldTable& fields) {
-  return std::make_unique<JsonParser>(layout, options, fields, false);
-}
-
-std::unique_ptr<Parser> MakeContextJsonParser(const FileLayout& layout,
-                                              ParseOptions options,
-                                              FieldTable& fields) {
-  return std::make_unique<JsonParser>(layout, options, fields, true);
+  return std::make_unique<JsonParser>(layout, options, fields);
 }
 
 bool LooksLikeJson(absl::string_view line) {

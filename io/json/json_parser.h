@@ -10,17 +10,13 @@
 
 namespace ftrl {
 
-// `layout` must outlive the parser.
+// `layout` must outlive the parser. If it is one of requests, the first row of
+// a block is a context, which is part of each later row. Its features come
+// once, in that first row. It needs no base margin, and the others get any that
+// it has. A key with a value in both is a fault.
 std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
                                        ParseOptions options,
                                        FieldTable& fields);
-
-// The same for blocks whose first row is a context, which is part of each later
-// one. Its features come once, in that first row. It needs no base margin, and
-// the others get any that it has. A key with a value in both is a fault.
-std::unique_ptr<Parser> MakeContextJsonParser(const FileLayout& layout,
-                                              ParseOptions options,
-                                              FieldTable& fields);
 
 bool LooksLikeJson(absl::string_view line);
 

@@ -1,5 +1,8 @@
 #include "io/json/json_walker.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 
 namespace ftrl {
@@ -24,6 +27,34 @@ bool IsJsonNumber(absl::string_view text) {
     if (!take_digits()) return false;
   }
   return at == text.size();
+}
+
+absl::string_view WithoutLoneSurrogates(absl::string_view line,
+                                        Buffer<char>& copy) {
+  constexpr size_t kEscapeBytes = 6;
+  constexpr absl::string_view kHigh = "89abAB";
+  constexpr absl::string_view kLow = "cdefCDEF";
+  const auto is_half = [&](size_t at, absl::string_view digits) {
+    return at + kEscapeBytes <= line.size() && line[at] == '\\' &&
+           line[at + 1] == 'u' && (line[at + 2] | 0x20) == 'd' &&
+           absl::StrContains(digits, line[at + 3]) &&
+           absl::ascii_isxdigit(line[at + 4]) &&
+           absl::ascii_isxdigit(line[at + 5]);
+  };
+  copy.Clear();
+  for (size_t at = line.find('\\'); at != absl::string_view::npos;
+       at = line.find('\\', at + 2)) {
+    if (is_half(at, kHigh) && is_half(at + kEscapeBytes, kLow)) {
+      at += kEscapeBytes;
+    } else if (is_half(at, kHigh) || is_half(at, kLow)) {
+      if (copy.empty()) {
+        copy.Append(line);
+        copy.Add('\n');
+      }
+      std::copy_n("\\uFFFD", kEscapeBytes, &copy[at]);
+    }
+  }
+  return copy.empty() ? line : View(copy).substr(0, line.size());
 }
 
 BadRow WhyNotJson(absl::string_view line) {

@@ -15,12 +15,20 @@
 #include "io/base/limits.h"
 #include "io/base/text.h"
 #include "io/json/key_tree.h"
+#include "io/rows/cell_value.h"
 #include "io/rows/row_batch.h"
 
 namespace ftrl {
 
 struct JsonValue {
-  absl::string_view text;  // A number's is as it was written; null's is empty.
+  CellValue cell() const {
+    if (is_string) return text;
+    return text == "true" || text == "false" ? CellValue::Of(text[0] == 't')
+                                             : CellValue::Literal(text);
+  }
+
+  absl::string_view text =
+      {};  // A number's is as it was written; null's is empty.
   bool is_string = false;
   bool is_in_line = true;  // Else the text was unescaped into a copy.
   int lists = 0;           // How many it lies within.
@@ -38,11 +46,17 @@ inline bool IsShortJsonInteger(absl::string_view text) {
   return (((values + kOnes * 6) | values) & kOnes * 0xF0) == 0 &&
          ((text[0] != '0') | (text.size() == 1));
 }
+// Returns `line`, or a copy of it in `copy` in which each escape of half a
+// surrogate pair is that of U+FFFD. JavaScript writes such halves when a string
+// is cut within an emoji, and simdjson refuses them.
+absl::string_view WithoutLoneSurrogates(absl::string_view line,
+                                        Buffer<char>& copy);
+
 BadRow WhyNotJson(absl::string_view line);
 BadRow RepeatedKey(const JsonKey& key);
 
 // A visitor has these. The last two return false to stop, with `fault` set.
-//   void OnNewKey(JsonKey&);
+//   bool OnNewKey(JsonKey&);  // False if that is one key too many.
 //   void OnList(JsonKey&);
 //   bool OnValue(JsonKey&, const JsonValue&, BadRow& fault);
 //   bool OnMisplacedObject(JsonKey&, BadRow& fault);  // See takes_objects.
@@ -57,6 +71,7 @@ class JsonWalker {
   bool Walk(absl::string_view line) {
     line_ = line;
     has_escapes_ = line.find('\\') != absl::string_view::npos;
+    if (has_escapes_) line = WithoutLoneSurrogates(line, copy_);
     simdjson::ondemand::document document;
     simdjson::ondemand::object row;
     if (parser_.iterate(line.data(), line.size(),
@@ -64,7 +79,8 @@ class JsonWalker {
                 .get(document) != 0 ||
         document.get_object().get(row) != 0)
       return Malformed();
-    return WalkObject(keys_.root(), row, {}, 1) &&
+    return WalkObject(keys_.root(), row,
+                      {.is_in_line = line.data() == line_.data()}, 1) &&
            (document.current_location().error() == simdjson::OUT_OF_BOUNDS ||
             Malformed());
   }
@@ -154,11 +170,11 @@ class JsonWalker {
     const absl::string_view key(text.data(), text.size());
     if (parent.name.size() + key.size() > kMaxKeyBytes)
       return Refuse({"", KeyTooLong(key)});
-    if (keys_.size() >= kMaxFields) return Refuse({"", TooManyKeys(), true});
     bool is_new = false;
     found = &keys_.Find(parent, key, is_new);
-    if (is_new) visitor_.OnNewKey(*found);
-    return true;
+    return !is_new ||
+           (keys_.size() <= kMaxFields && visitor_.OnNewKey(*found)) ||
+           Refuse({"", TooManyKeys(), true});
   }
 
   bool Refuse(BadRow why) {
@@ -172,6 +188,7 @@ class JsonWalker {
   KeyTree keys_;
   uint64_t objects_ = 0;
   absl::string_view line_;
+  Buffer<char> copy_;
   bool has_escapes_ = false;
   BadRow fault_;
 };

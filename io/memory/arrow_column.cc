@@ -14,7 +14,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "io/base/text.h"
-#include "io/rows/number_text.h"
 
 namespace ftrl {
 namespace {
@@ -94,6 +93,12 @@ void WriteDecimal(const char* bytes, int width, int scale, std::string& out) {
 bool IsArrowList(absl::string_view format) {
   return format == "+l" || format == "+L" || format == "+m" ||
          absl::StartsWith(format, "+w:");
+}
+
+absl::string_view ArrowValues::String(int64_t i) const {
+  return type == 'u'   ? StringAt<int32_t>(*this, i)
+         : type == 'U' ? StringAt<int64_t>(*this, i)
+                       : ViewAt(*this, i);
 }
 
 uint64_t ArrowValues::PresentBits(int64_t first, int64_t count) const {
@@ -199,6 +204,8 @@ void ArrowColumn::Attach(const ArrowArray& table) {
   }
   codes_.array = array;
   values_.array = codes_.type != 0 ? array->dictionary : array;
+  is_plain_ = !is_list() && codes_.type == 0 && inner_.empty() &&
+              meaning_ == Meaning::kPlain;
 }
 
 std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
@@ -221,13 +228,6 @@ inline std::optional<int64_t> ArrowColumn::PlaceOf(int64_t item) const {
   return values_.IsNull(item) ? std::nullopt : std::optional(item);
 }
 
-std::optional<float> ArrowColumn::FindLargeFloat(int64_t item) const {
-  const std::optional<int64_t> place = PlaceOf(item);
-  const float number = place ? values_.Items<float>()[*place] : 0;
-  const double size = std::abs(number);
-  return size >= 1e6 && size < 1e16 ? std::optional(number) : std::nullopt;
-}
-
 int64_t ArrowColumn::MicrosAt(int64_t place) const {
   const int64_t count = values_.type == 'i' ? values_.Items<int32_t>()[place]
                                             : values_.Items<int64_t>()[place];
@@ -244,17 +244,17 @@ std::optional<WrittenTime> ArrowColumn::Time(int64_t item) const {
                : std::nullopt;
 }
 
-absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
+CellValue ArrowColumn::AnyValue(int64_t item, Digits& digits) const {
   const std::optional<int64_t> place = PlaceOf(item);
-  if (!place) return "";
+  if (!place) return {};
   if (meaning_ == Meaning::kPlain) [[likely]]
-    return PlainText(*place, digits);
+    return values_.Value(*place);
   if (meaning_ == Meaning::kBytes) {
-    const absl::string_view bytes = PlainText(*place, digits);
+    const absl::string_view bytes = BytesAt(*place);
     if (IsUtf8Text(bytes)) return bytes;
     digits = absl::BytesToHexString(bytes);
   } else if (meaning_ == Meaning::kUuid) {
-    digits = absl::BytesToHexString(PlainText(*place, digits));
+    digits = absl::BytesToHexString(BytesAt(*place));
     for (const size_t at : {20, 16, 12, 8}) digits.insert(at, 1, '-');
   } else if (meaning_ == Meaning::kDecimal) {
     WriteDecimal(FixedAt(values_, width_, *place), width_, scale_, digits);
@@ -267,28 +267,12 @@ absl::string_view ArrowColumn::Text(int64_t item, Digits& digits) const {
     digits = absl::FormatTime(pattern, absl::FromUnixMicros(MicrosAt(*place)),
                               absl::UTCTimeZone());
   }
-  return digits;
+  return CellValue::Literal(digits);
 }
 
-absl::string_view ArrowColumn::PlainText(int64_t place, Digits& digits) const {
-  switch (values_.type) {
-    case 'w':
-      return {FixedAt(values_, width_, place), static_cast<size_t>(width_)};
-    case 'u':
-      return StringAt<int32_t>(values_, place);
-    case 'U':
-      return StringAt<int64_t>(values_, place);
-    case 'v':
-      return ViewAt(values_, place);
-    case 'b':
-      return values_.Bit(1, place) ? "true" : "false";
-    default:
-      if (digits.size() < kLongestNumber) digits.resize(kLongestNumber);
-      const char* const end = values_.WithNumbers([&](const auto* numbers) {
-        return WriteNumber(numbers[place], digits.data(), &digits.back());
-      });
-      return {digits.data(), static_cast<size_t>(end - digits.data())};
-  }
+absl::string_view ArrowColumn::BytesAt(int64_t place) const {
+  if (values_.type != 'w') return values_.String(place);
+  return {FixedAt(values_, width_, place), static_cast<size_t>(width_)};
 }
 
 std::string DescribeType(const ArrowSchema& type) {

@@ -13,15 +13,13 @@
 #include "absl/strings/string_view.h"
 #include "io/base/bytes.h"
 #include "io/memory/arrow_abi.h"
+#include "io/rows/cell_value.h"
 #include "io/rows/moment.h"
 
 namespace ftrl {
 
 // An array with no children. Indices leave out its offset.
 struct ArrowValues {
-  bool is_text() const {
-    return type == 'u' || type == 'U' || type == 'v' || type == 'w';
-  }
   bool is_number() const { return absl::StrContains("cCsSiIlLfg", type); }
   template <typename T>
   const T* Items() const {
@@ -69,6 +67,18 @@ struct ArrowValues {
     }
   }
 
+  // If the type is one of strings or of bytes that vary in size.
+  absl::string_view String(int64_t i) const;
+
+  // Of strings, numbers, booleans or nulls.
+  CellValue Value(int64_t i) const {
+    if (IsNull(i)) return {};
+    if (type == 'u' || type == 'U' || type == 'v') return String(i);
+    if (type == 'b') return CellValue::Of(Bit(1, i));
+    return WithNumbers(
+        [&](const auto* items) { return CellValue::Of(items[i]); });
+  }
+
   // Arrow's format letter; `v` for views; `w` for bytes of a fixed size; `d`
   // for decimals; 0 for none. Bytes are typed as strings, and times as their
   // counts.
@@ -78,7 +88,7 @@ struct ArrowValues {
 
 class ArrowColumn {
  public:
-  // Room for the text of a value that is not a string.
+  // Room for the text of a value that is neither a string nor a number.
   using Digits = std::string;
 
   // `path` has the number of the child at each step from the table down to the
@@ -90,29 +100,19 @@ class ArrowColumn {
   void Attach(const ArrowArray& table);
 
   bool is_list() const { return list_.type != 0; }
-  bool is_text() const { return values_.is_text(); }
   bool is_time() const { return meaning_ == Meaning::kTime; }
   // Null unless item i is simply value i, and means what its type says.
-  const ArrowValues* plain() const {
-    return is_list() || codes_.type != 0 || !inner_.empty() ||
-                   meaning_ != Meaning::kPlain
-               ? nullptr
-               : &values_;
-  }
+  const ArrowValues* plain() const { return is_plain_ ? &values_ : nullptr; }
 
   // The items of a row are [first, second). Without lists, item i is row i.
   std::pair<int64_t, int64_t> ItemsOf(int64_t row) const;
-  // As CSV would hold it: empty for null and NaN, a number's shortest text, and
-  // hexadecimal for bytes that are not UTF-8.
-  absl::string_view Text(int64_t item, Digits& digits) const;
+  // Bytes that are not UTF-8 become hexadecimal text, and times become ISO
+  // text. Such text lies in `digits`.
+  CellValue Value(int64_t item, Digits& digits) const {
+    return is_plain_ ? values_.Value(item) : AnyValue(item, digits);
+  }
   // If is_time(); unset for null.
   std::optional<WrittenTime> Time(int64_t item) const;
-
-  // The item, if it is a float32 that pandas writes with an exponent and Text
-  // does not.
-  std::optional<float> LargeFloat(int64_t item) const {
-    return values_.type == 'f' ? FindLargeFloat(item) : std::nullopt;
-  }
 
  private:
   enum class Meaning : uint8_t {
@@ -128,8 +128,8 @@ class ArrowColumn {
   bool SetTimeType(absl::string_view format);
   // The item's place in `values_`; unset for null.
   std::optional<int64_t> PlaceOf(int64_t item) const;
-  std::optional<float> FindLargeFloat(int64_t item) const;
-  absl::string_view PlainText(int64_t place, Digits& digits) const;
+  CellValue AnyValue(int64_t item, Digits& digits) const;
+  absl::string_view BytesAt(int64_t place) const;
   int64_t MicrosAt(int64_t place) const;
 
   std::vector<int> path_;
@@ -143,6 +143,7 @@ class ArrowColumn {
   ArrowValues values_;
 
   Meaning meaning_ = Meaning::kPlain;
+  bool is_plain_ = false;
   int width_ = 0;  // In bytes, for `w` and `d`.
   int scale_ = 0;  // Of a decimal.
   int64_t nanos_per_count_ = 0;

@@ -45,9 +45,9 @@ class ArrowParser final : public MemoryParser {
   }
   void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
 
-  // The text of a cell of the current row, until the next call.
-  absl::string_view operator[](size_t cell) {
-    return Cells(cell).Text(Index(), digits_);
+  // A cell of the current row, until the next call.
+  CellValue operator[](size_t cell) {
+    return Cells(cell).Value(Index(), digits_);
   }
 
  private:
@@ -75,12 +75,10 @@ class ArrowParser final : public MemoryParser {
   template <typename Offset>
   bool LoadStrings(const ArrowValues& values, int64_t rows);
   uint64_t HashText(uint32_t cell, int64_t index);
-  // The text of an item of the category or list in the tile's row `i`.
-  absl::string_view CategoryText(uint32_t cell, int64_t item, size_t i);
 
   bool AddFeatures(size_t i, FeatureRows& features);
   bool AddCell(uint32_t cell, FeatureRows& features);
-  bool AddNumbers(uint32_t cell, FeatureRows& features);
+  bool AddList(uint32_t cell, FeatureRows& features);
   bool AddMap(uint32_t cell, FeatureRows& features);
 
   const FileLayout& layout_;
@@ -98,8 +96,8 @@ class ArrowParser final : public MemoryParser {
   Pieces names_;
   Buffer<uint64_t> hashes_;                   // Of one column.
   std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
-  std::array<bool, kTileRows> disputed_ = {};
   ArrowColumn::Digits digits_;
+  CellValue::Digits key_digits_ = {};
 };
 
 void ArrowParser::SortColumns() {
@@ -107,7 +105,6 @@ void ArrowParser::SortColumns() {
   for (uint32_t cell = 0; cell < chunk_->fields.size(); ++cell) {
     const Column::Role role = layout_.columns[cell].role();
     if (role == Column::IGNORED) continue;
-    reader_.SetTyped(cell, !Cells(cell).is_text());
     if ((role == Column::CATEGORY || role == Column::BUCKET) &&
         !options_.names && !Cells(cell).is_list() &&
         !layout_.spelling.has_missing()) {
@@ -124,7 +121,7 @@ bool ArrowParser::ReadTime() {
   if (!cell || *cell >= layout_.cells || !Cells(*cell).is_time())
     return reader_.ReadTime(*this);
   const std::optional<WrittenTime> time = Cells(*cell).Time(Index());
-  return time ? reader_.SetTime(*time) : reader_.SetTime("");
+  return time ? reader_.SetTime(*time) : reader_.SetTime(CellValue());
 }
 
 void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
@@ -143,12 +140,11 @@ void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
         reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
         AddFeatures(i, features);
     if (std::optional<BadRow> fault =
-            sound ? ReadTargets(row) : reader_.fault()) {
+            sound ? ReadTargets(row, batch) : reader_.fault()) {
       reader_.SetId(*this, batch);
       AddBadRow(*std::move(fault), batch, features);
       continue;
     }
-    if (disputed_[i]) NoteDisputed(batch);
     reader_.AddRow(*this, row, batch);
     features.EndRow();
   }
@@ -158,7 +154,7 @@ void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
   tile_.Resize(rows);
   hashes_.Resize(rows);
-  by_text_ = disputed_ = {};
+  by_text_ = {};
   for (size_t k = 0; k < hashed_.size(); ++k) {
     reader_.column(hashed_[k]).role == Column::CATEGORY
         ? HashCategories(k, static_cast<int64_t>(rows))
@@ -167,25 +163,10 @@ void ArrowParser::HashTile() {
   tile_end_ = line_ + rows;
 }
 
-absl::string_view ArrowParser::CategoryText(uint32_t cell, int64_t item,
-                                            size_t i) {
-  const std::optional<float> large = Cells(cell).LargeFloat(item);
-  if (large) disputed_[i] = true;
-  if (!large || layout_.reading_rule == kFirstReadingRule)
-    return Cells(cell).Text(item, digits_);
-  digits_.resize(32);
-  const char* const end = std::to_chars(digits_.data(), &digits_.back(), *large,
-                                        std::chars_format::scientific)
-                              .ptr;
-  return {digits_.data(), static_cast<size_t>(end - digits_.data())};
-}
-
 uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
-  const absl::string_view text =
-      Trim(CategoryText(cell, index, index - Index()));
-  return text.empty()
-             ? 0
-             : HashFeature(reader_.column(cell).seed, CanonicalCategory(text));
+  const absl::string_view name =
+      reader_.CategoryName(cell, Cells(cell).Value(index, digits_));
+  return name.empty() ? 0 : HashFeature(reader_.column(cell).seed, name);
 }
 
 template <typename Offset>
@@ -227,7 +208,7 @@ void ArrowParser::HashBuckets(size_t k, int64_t rows) {
   numbers.fill(NAN);
   if (values == nullptr || !values->is_number()) {
     for (int64_t r = 0; r < rows; ++r)
-      by_text_[r] |= !Cells(cell).Text(first + r, digits_).empty();
+      by_text_[r] |= !Cells(cell).Value(first + r, digits_).is_missing();
   } else {
     values->WithNumbers([&](const auto* items) {
       PrefetchNextTile(items + first, items + first + rows);
@@ -261,43 +242,14 @@ bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
 
 bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
   const ArrowColumn& cells = Cells(cell);
-  const CellReader::FeatureColumn& column = reader_.column(cell);
-  if (cells.is_list()) {
-    if (chunk_->fields[cell].shape == ArrowField::Shape::kMap)
-      return AddMap(cell, features);
-    if (column.role == Column::NUMERIC) return AddNumbers(cell, features);
-    const auto [begin, end] = cells.ItemsOf(Index());
-    for (int64_t item = begin; item < end; ++item) {
-      if (!reader_.AddItem(cell, CategoryText(cell, item, line_ % kTileRows),
-                           features))
-        return false;
-    }
-    return true;
-  }
-  if (column.role == Column::CATEGORY || column.role == Column::MULTI) {
-    return reader_.AddCell(cell, CategoryText(cell, Index(), line_ % kTileRows),
-                           features);
-  }
-  const ArrowValues* const values = cells.plain();
-  if (column.role == Column::NUMERIC && values != nullptr &&
-      !values->is_text() && !values->IsNull(Index()) &&
-      !layout_.spelling.has_missing()) {
-    const float value = values->type == 'b'
-                            ? static_cast<float>(values->Bit(1, Index()))
-                            : values->WithNumbers([&](const auto* numbers) {
-                                return static_cast<float>(
-                                    static_cast<double>(numbers[Index()]));
-                              });
-    if (std::abs(value) <= kMaxValue) {
-      if (value != 0)
-        features.Add(column.field, HashFeature(column.seed, ""), value);
-      return true;
-    }
-  }
-  return reader_.AddCell(cell, (*this)[cell], features);
+  if (!cells.is_list())
+    return reader_.AddCell(cell, cells.Value(Index(), digits_), features);
+  if (chunk_->fields[cell].shape == ArrowField::Shape::kMap)
+    return AddMap(cell, features);
+  return AddList(cell, features);
 }
 
-bool ArrowParser::AddNumbers(uint32_t cell, FeatureRows& features) {
+bool ArrowParser::AddList(uint32_t cell, FeatureRows& features) {
   const auto [begin, end] = Cells(cell).ItemsOf(Index());
   const bool is_vector =
       chunk_->fields[cell].shape == ArrowField::Shape::kVector;
@@ -307,10 +259,11 @@ bool ArrowParser::AddNumbers(uint32_t cell, FeatureRows& features) {
     auto index = static_cast<size_t>(i);
     if (last > first &&
         (last - first != end - begin ||
-         !absl::SimpleAtoi(Keys(cell).Text(first + i, digits_), &index)))
+         !absl::SimpleAtoi(
+             Keys(cell).Value(first + i, digits_).Text(key_digits_), &index)))
       return reader_.Fail(cell, "the vector's indices do not fit its values");
-    if (!reader_.AddElement(cell, index, Cells(cell).Text(begin + i, digits_),
-                            features))
+    if (!reader_.AddListed(cell, index, Cells(cell).Value(begin + i, digits_),
+                           features))
       return false;
   }
   return true;
@@ -320,10 +273,11 @@ bool ArrowParser::AddMap(uint32_t cell, FeatureRows& features) {
   const auto [begin, end] = Cells(cell).ItemsOf(Index());
   ++maps_;
   for (int64_t item = begin; item < end; ++item) {
-    const std::string name = NestedName(layout_.columns[cell].name(),
-                                        Keys(cell).Text(item, digits_));
-    const absl::string_view text = Cells(cell).Text(item, digits_);
-    if (text.empty()) continue;
+    const std::string name =
+        NestedName(layout_.columns[cell].name(),
+                   Keys(cell).Value(item, digits_).Text(key_digits_));
+    const CellValue value = Cells(cell).Value(item, digits_);
+    if (value.is_missing()) continue;
     const std::optional<uint32_t> own = reader_.FindColumn(name);
     if (!own) return false;
     last_map_.resize(std::max<size_t>(last_map_.size(), *own + 1));
@@ -331,9 +285,8 @@ bool ArrowParser::AddMap(uint32_t cell, FeatureRows& features) {
         std::exchange(last_map_[*own], maps_) == maps_)
       return reader_.Fail(
           cell, absl::StrCat("the key ", Quoted(name), " is repeated"));
-    reader_.SetTyped(*own, !Cells(cell).is_text());
     if (IsFeature(reader_.column(*own).role) &&
-        !reader_.AddCell(*own, text, features))
+        !reader_.AddCell(*own, value, features))
       return false;
   }
   return true;

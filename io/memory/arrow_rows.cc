@@ -69,9 +69,8 @@ absl::StatusOr<Flow> ArrowCutter::ReadHead() {
   if (absl::string_view(schema.format) != "+s")
     return absl::UnimplementedError("it is one column, not a table");
 
-  MemoryShape shape;
+  MemoryShape shape = Shape();
   shape.is_table = true;
-  shape.labels_beside = targets_.labels.has_value();
   if (source_.input.stamp) shape.path = source_.input.path;
   children_ = schema.n_children;
   fields_ = FieldsOf(schema, [&](const std::string& name) {

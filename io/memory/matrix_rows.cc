@@ -37,7 +37,7 @@ class MatrixParser final : public MemoryParser {
              FeatureRows& features) override {
     for (size_t i = 0; i < most_rows && !done(); ++i, ++line_) {
       Row row = {.line = line_};
-      std::optional<BadRow> fault = ReadTargets(row);
+      std::optional<BadRow> fault = ReadTargets(row, batch);
       if (!fault && !field_.ignored) fault = AddFeatures(features);
       if (fault) {
         AddBadRow(*std::move(fault), batch, features);
@@ -104,7 +104,7 @@ class MatrixCutter final : public MemoryCutter {
     block_rows_ = std::clamp<size_t>(
         kBlockValues * total_rows_ / (RowStart(*matrix_, total_rows_) + 1), 1,
         block_rows_);
-    FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindMemory({}));
+    FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindMemory(Shape()));
     layout.make_parser = [](const FileLayout& own, ParseOptions options,
                             FieldTable& fields) -> std::unique_ptr<Parser> {
       return std::make_unique<MatrixParser>(own, options, fields);

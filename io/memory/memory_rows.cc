@@ -11,20 +11,29 @@
 
 namespace ftrl {
 
+MemoryShape MemoryCutter::Shape() const {
+  MemoryShape shape;
+  shape.labels_beside = targets_.labels.has_value();
+  shape.base_margins_beside = targets_.base_margins.has_value();
+  shape.groups_beside = targets_.groups.has_value();
+  return shape;
+}
+
 absl::StatusOr<Flow> MemoryCutter::Refill() {
   if (rest_.begin < rest_.end) return Flow::kData;
   FTRL_RETURN_IF_ERROR(NextChunk(rest_));
   const bool ended = rest_.chunk == nullptr;
   const uint64_t rows = rows_done_ + rest_.end - rest_.begin;
-  for (const auto& [list, noun] : {std::pair(targets_.labels, "label"),
-                                   {targets_.weights, "weight"},
-                                   {targets_.base_margins, "base margin"}}) {
-    if (list && (rows > list->size() || (ended && rows < list->size()))) {
-      return DataError("it has ", ended ? "" : "at least ",
-                       Counted(rows, "row"), ", but ",
-                       Counted(list->size(), noun));
-    }
-  }
+  const auto check = [&](const auto& list, absl::string_view noun) {
+    if (!list || (ended ? rows == list->size() : rows <= list->size()))
+      return absl::OkStatus();
+    return DataError("it has ", ended ? "" : "at least ", Counted(rows, "row"),
+                     ", but ", Counted(list->size(), noun));
+  };
+  FTRL_RETURN_IF_ERROR(check(targets_.labels, "label"));
+  FTRL_RETURN_IF_ERROR(check(targets_.weights, "weight"));
+  FTRL_RETURN_IF_ERROR(check(targets_.base_margins, "base margin"));
+  FTRL_RETURN_IF_ERROR(check(targets_.groups, "group id"));
   if (ended) return Flow::kEnd;
   return rest_.begin < rest_.end ? Flow::kData : Flow::kIdle;
 }
@@ -52,7 +61,8 @@ absl::StatusOr<Flow> MemoryCutter::Next(size_t /*size*/, Block& block) {
                   rest_.begin + count,
                   from_here(targets_.labels),
                   from_here(targets_.weights),
-                  from_here(targets_.base_margins)};
+                  from_here(targets_.base_margins),
+                  from_here(targets_.groups)};
   block.bytes.Clear();
   block.layout = layout_;
   block.place.offset = rows_done_;
@@ -69,7 +79,11 @@ absl::StatusOr<Flow> MemoryCutter::Next(size_t /*size*/, Block& block) {
   return flow;
 }
 
-std::optional<BadRow> MemoryParser::ReadTargets(Row& row) const {
+std::optional<BadRow> MemoryParser::ReadTargets(Row& row,
+                                                RowBatch& batch) const {
+  if (slice_.groups != nullptr)
+    batch.groups.Set(batch.rows.size(),
+                     absl::AlphaNum(slice_.groups[line_]).Piece());
   if (slice_.labels != nullptr) {
     const float label = slice_.labels[line_];
     if ((label != 0) & (std::abs(label) != 1))

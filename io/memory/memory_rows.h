@@ -20,6 +20,7 @@ struct Targets {
   std::optional<std::span<const float>> weights;
   std::optional<std::span<const float>>
       base_margins;  // Added to any in a column.
+  std::optional<std::span<const int64_t>> groups;
 };
 
 // The `size` of an input that can be read again and has no file.
@@ -40,6 +41,9 @@ class MemoryCutter : public BlockCutter {
   // Progress is reported as a share of `size`.
   MemoryCutter(Targets targets, uint64_t size)
       : targets_(targets), size_(size) {}
+
+  // A shape that says what lies beside the rows, for the subclass to fill in.
+  MemoryShape Shape() const;
 
   // Replaces `rest` with the next chunk, or with nothing after the last.
   virtual absl::Status NextChunk(MemorySlice& rest) = 0;
@@ -68,7 +72,7 @@ class MemoryParser : public Parser {
     line_ = 0;
   }
   // Takes what lies beside the current row, or says what is wrong with it.
-  std::optional<BadRow> ReadTargets(Row& row) const;
+  std::optional<BadRow> ReadTargets(Row& row, RowBatch& batch) const;
 
   MemorySlice slice_;
 };

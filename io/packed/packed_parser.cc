@@ -151,7 +151,6 @@ absl::Status PackedParser::Start(const Block& block) {
       decompressor_.Decompress(payload, kMaxRecordBytes, plain_));
   FTRL_RETURN_IF_ERROR(ParseStrictly(View(plain_), block_));
   FTRL_RETURN_IF_ERROR(CheckRows(block_));
-  if (block_.reading_rule() > kReadingRule) return NewerReleaseError();
   if (!block_.impressions().empty() && needs_label_ && !aggregated_) {
     return DataError(
         "its rows are aggregated; give --clicks and --impressions");
@@ -274,7 +273,6 @@ void PackedParser::Parse(size_t most_rows, RowBatch& batch,
 }
 
 inline void PackedParser::KeepRow(const Row& row, RowBatch& batch) const {
-  if (block_.reading_rule() > kFirstReadingRule) NoteDisputed(batch);
   if (options_.times && !times_.empty()) batch.SetTime(times_[line_]);
   batch.rows.Add(row);
 }

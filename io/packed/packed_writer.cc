@@ -11,7 +11,6 @@
 #include "io/base/status_macros.h"
 #include "io/files/compress.h"
 #include "io/rows/feature_hash.h"
-#include "io/rows/reading_rule.h"
 
 namespace ftrl {
 namespace {
@@ -83,9 +82,8 @@ PackedField PackField(std::span<const Occurrence> occurrences,
   return packed;
 }
 
-PackedBlock PackRows(const RowBatch& batch, bool disputed) {
+PackedBlock PackRows(const RowBatch& batch) {
   PackedBlock block;
-  if (disputed) block.set_reading_rule(kReadingRule);
   block.set_rows(static_cast<uint32_t>(batch.rows.size()));
   bool weighted = false;
   bool based = false;
@@ -136,7 +134,7 @@ void CutAtPlanes(absl::string_view message, const PackedField& field,
 // Messages that are joined parse as one.
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
                          const FieldTable& fields, bool with_names,
-                         bool disputed, std::string& out) {
+                         std::string& out) {
   HashMap<uint32_t, std::vector<Occurrence>> by_field;
   for (uint32_t r = 0; r < features.rows(); ++r) {
     for (uint32_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
@@ -147,8 +145,7 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
   for (const auto& [index, unused] : by_field) {
     in_order.emplace(fields[index].name, index);
   }
-  std::deque<std::string> messages = {
-      PackRows(batch, disputed).SerializeAsString()};
+  std::deque<std::string> messages = {PackRows(batch).SerializeAsString()};
   std::vector<absl::string_view> parts = {messages[0]};
   for (const auto& [name, index] : in_order) {
     PackedBlock part;
@@ -168,7 +165,6 @@ absl::Status PackedWriter::Start(PackedHeader header) {
   header.set_hash_rule(kHashRule);
   for (const Column& column : header.schema().columns())
     timed_ |= column.role() == Column::TIME;
-  FTRL_RETURN_IF_ERROR(records_.RaiseVersion(FormatVersionOf(header.schema())));
   return records_.Write(RecordKind::kHeader, header.SerializeAsString());
 }
 
@@ -183,8 +179,6 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
     if (blocks_.empty()) blocks_.emplace_back();
     OpenBlock& block = blocks_.back();
     const size_t row = block.batch.rows.size();
-    disputed_ |= batch.disputed_line == batch.rows[r].line;
-    block.disputed = disputed_;
     if (timed_ && batch.time(r).known()) block.batch.SetTime(batch.time(r));
     block.batch.rows.Add(batch.rows[r]);
     block.batch.ids.Set(row, batch.ids[r]);
@@ -218,7 +212,6 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
 absl::Status PackedWriter::Finish() {
   if (!blocks_.empty() && blocks_.back().batch.rows.empty()) blocks_.pop_back();
   FTRL_RETURN_IF_ERROR(Flush());
-  if (disputed_) FTRL_RETURN_IF_ERROR(records_.RaiseVersion(2));
   return records_.Write(RecordKind::kFooter, "");
 }
 
@@ -227,8 +220,7 @@ absl::Status PackedWriter::Flush() {
       blocks_.size(), threads_,
       [&](size_t index, int, std::string& piece) {
         return EncodeBlock(blocks_[index].batch, blocks_[index].features,
-                           fields_, with_names_, blocks_[index].disputed,
-                           piece);
+                           fields_, with_names_, piece);
       },
       [&](size_t, const std::string& piece) {
         return records_.Write(RecordKind::kRows, piece);

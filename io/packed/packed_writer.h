@@ -37,7 +37,6 @@ class PackedWriter {
     RowBatch batch;
     FeatureRows features;
     size_t text_bytes = 0;
-    bool disputed = false;
   };
 
   absl::Status Flush();
@@ -46,7 +45,6 @@ class PackedWriter {
   int threads_;
   bool with_names_ = false;
   bool timed_ = false;
-  bool disputed_ = false;  // Any row so far.
   FieldTable fields_;
   std::vector<OpenBlock> blocks_;  // All but the last are full.
 };

@@ -48,6 +48,10 @@ class BlockCutter {
 
   virtual Origin origin() const { return Origin::kFile; }
 
+  // Once Next has given kEnd: whether it left out rows of empty cells there,
+  // under FileLayout::keeps_empty_rows.
+  virtual bool left_empty_rows() const { return false; }
+
   // Reads on and keeps nothing, even after an error, to reach a fault that lies
   // ahead.
   virtual absl::StatusOr<Flow> Discard() { return Flow::kEnd; }

@@ -17,20 +17,25 @@
 namespace ftrl {
 namespace {
 
-// A mistake in the first row of a huge file must not take long to tell.
-constexpr std::chrono::seconds kLongestSearch(3);
-
 // A compressed stream is checked only at the end of each frame, long after its
-// damage has spoilt rows.
+// damage has spoilt rows or the header. So this reads on, and sets `damaged` if
+// it finds damage.
 absl::Status BlameCompression(absl::Status error, const InputPath& input,
-                              BlockCutter& reader, const StopFlag& stop) {
+                              BlockCutter& reader, const StopFlag& stop,
+                              bool& damaged) {
   if (reader.origin() != Origin::kCompressed) return error;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestSearch;
+  // A mistake in the first row of a huge file must not take long to tell, and a
+  // mistyped flag is far likelier than a damaged header.
+  const bool of_flags = absl::IsInvalidArgument(error);
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::seconds(of_flags ? 1 : 3);
   while (!stop && std::chrono::steady_clock::now() < deadline) {
     const absl::StatusOr<Flow> flow = reader.Discard();
+    damaged = absl::IsDataLoss(flow.status());
     if (!flow.ok()) return Located(input.Name(), flow.status());
     if (*flow == Flow::kEnd) return error;
   }
+  if (of_flags) return error;
   return {error.code(),
           absl::StrCat(
               error.message(),
@@ -78,7 +83,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
   }
   if (!flow.ok()) {
     absl::Status error = Located(paths[reader->file_].Name(), flow.status());
-    if (absl::IsInvalidArgument(error)) return error;
+
     return reader->Blame(error, {.pass = reader->pass_, .file = reader->file_},
                          stop);
   }
@@ -147,9 +152,10 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
                    : std::make_unique<FileCutter>(input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
+  bool damaged = false;
   if (!flow.ok())
     return BlameCompression(Located(input.Name(), flow.status()), input,
-                            *reader, stop);
+                            *reader, stop, damaged);
   if (*flow == Flow::kEnd) empty_files_.insert(index);
   return absl::OkStatus();
 }
@@ -160,7 +166,10 @@ absl::Status BlockReader::Blame(absl::Status error, const BlockPlace& place,
   FTRL_RETURN_IF_ERROR(Located(input.Name(), CheckUnchanged(input).status()));
   // A file that has been left was read to its end.
   if (!reader_ || pass_ != place.pass || file_ != place.file) return error;
-  return BlameCompression(std::move(error), input, *reader_, stop);
+  bool damaged = false;
+  error = BlameCompression(std::move(error), input, *reader_, stop, damaged);
+  if (damaged) damaged_file_ = place.file;
+  return error;
 }
 
 void BlockReader::TellWarnings(Observer& observer) {
@@ -189,6 +198,8 @@ void BlockReader::TellWarnings(Observer& observer) {
   warnings.push_back(about(
       touched_files_,
       "modified during the run, though with the same size and last bytes"));
+  warnings.push_back(about(
+      padded_files_, "the rows of empty cells at the end get no prediction"));
   for (const std::string& warning : warnings) {
     if (is_new(warning)) observer.Warn(warning);
   }
@@ -259,6 +270,7 @@ absl::Status BlockReader::LeaveFile() {
   FTRL_RETURN_IF_ERROR(
       NoteChange(source_ && stamp && source_->file_offset() == stamp->size));
   left_pipe_ = reader_->origin() == Origin::kPipe;
+  if (reader_->left_empty_rows()) padded_files_.insert(file_);
   reader_.reset();
   source_.reset();
   if (++file_ < inputs_.size()) return absl::OkStatus();

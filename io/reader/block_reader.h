@@ -61,13 +61,15 @@ class BlockReader {
   absl::Status Blame(absl::Status error, const BlockPlace& place,
                      const StopFlag& stop);
 
+  // The compressed file in which Blame has found damage, if it has.
+  std::optional<uint32_t> damaged_file() const { return damaged_file_; }
+
   // Those that have arisen since Open, or since the last call.
   void TellWarnings(Observer& observer);
 
   const std::vector<InputPath>& inputs() const { return inputs_; }
   const Schema& schema() const { return *schema_; }
   const SharedSchema& shared_schema() const { return schema_; }
-  uint32_t reading_rule() const { return binder_.reading_rule(); }
 
   const AwaitedNames& awaited() const { return binder_.awaited(); }
 
@@ -111,6 +113,8 @@ class BlockReader {
   std::set<uint32_t> empty_files_;
   std::set<uint32_t> grown_files_;
   std::set<uint32_t> touched_files_;
+  std::set<uint32_t> padded_files_;
+  std::optional<uint32_t> damaged_file_;
   std::set<std::string> told_;
 
   uint32_t pass_ = 0;

@@ -22,6 +22,14 @@ bool EndsLinesWithReturns(absl::string_view head) {
          !absl::StrContains(head, '\n');
 }
 
+// `text` without the rows of empty cells at its end.
+absl::string_view WithoutEmptyEnd(absl::string_view text, char delimiter) {
+  const size_t last = text.find_last_not_of(std::string(" \t\r\n") + delimiter);
+  if (last == absl::string_view::npos) return "";
+  const size_t feed = text.find('\n', last);
+  return feed == absl::string_view::npos ? text : text.substr(0, feed + 1);
+}
+
 }  // namespace
 
 absl::StatusOr<Flow> FileCutter::ReadHead() {
@@ -46,6 +54,7 @@ absl::StatusOr<Flow> FileCutter::ReadMagic() {
   if (absl::StartsWith(kPackedFile.magic,
                        head.substr(0, kPackedFile.magic.size()))) {
     FTRL_RETURN_IF_ERROR(CheckPreamble(kPackedFile, head));
+    packed_version_ = LoadBytes<uint32_t>(&head[kPackedFile.magic.size()]);
     window_.Drop(kPreambleBytes);
     stage_ = Stage::kPackedHeader;
     return Flow::kData;
@@ -68,7 +77,7 @@ absl::StatusOr<Flow> FileCutter::ReadPackedHeader() {
       window_.bytes().substr(sizeof(record), record.size);
   FTRL_RETURN_IF_ERROR(CheckPayload(record, payload));
   if (record.kind != RecordKind::kHeader) return DamagedError("no header");
-  FTRL_ASSIGN_OR_RETURN(layout_, binder_.BindPacked(payload));
+  FTRL_ASSIGN_OR_RETURN(layout_, binder_.BindPacked(packed_version_, payload));
   window_.Drop(size);
   stage_ = Stage::kRows;
   return Flow::kData;
@@ -98,13 +107,20 @@ absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
         line.find_first_of("\t,;") != absl::string_view::npos;
     return Flow::kData;
   }
-  const bool may_wait = !binder_.is_live() || window_.origin() != Origin::kPipe;
-  if (may_wait && !window_.ended() && binder_.WantsMoreLines(head))
-    return Widen();
+  absl::string_view lines =
+      window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
+  if (binder_.WantsMoreLines(line)) {
+    // How much of a pipe has arrived must not matter, so a run that cannot wait
+    // goes by the first row alone.
+    if (binder_.is_live() && window_.origin() == Origin::kPipe) {
+      lines = head.substr(0, line.size() + 1);
+    } else if (!window_.ended() && binder_.WantsMoreLines(head)) {
+      return Widen();
+    }
+  }
   size_t header_bytes = 0;
-  absl::StatusOr<SharedLayout> layout = binder_.BindText(
-      path_, window_.ended() ? head : head.substr(0, head.rfind('\n') + 1),
-      header_bytes);
+  absl::StatusOr<SharedLayout> layout =
+      binder_.BindText(path_, lines, header_bytes);
   if (absl::IsOutOfRange(layout.status()) && !window_.ended()) return Widen();
   if (!layout.ok()) return layout.status();
   layout_ = *std::move(layout);
@@ -177,6 +193,11 @@ absl::StatusOr<Flow> FileCutter::PassOver(size_t size, Block& block) {
   return Flow::kData;
 }
 
+bool FileCutter::left_empty_rows() const {
+  return layout_ && layout_->keeps_empty_rows &&
+         absl::StrContains(window_.bytes(), layout_->delimiter);
+}
+
 absl::StatusOr<Flow> FileCutter::Discard() {
   window_.Drop(window_.bytes().size());
   FTRL_RETURN_IF_ERROR(window_.Fill(size_t{1} << 20));
@@ -208,7 +229,11 @@ absl::StatusOr<Flow> FileCutter::CutLines(size_t size, Buffer<char>& out) {
   if (!std::exchange(head_has_waited_, false))
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {
-    const absl::string_view text = window_.bytes();
+    absl::string_view text = window_.bytes();
+    // Spreadsheets pad a file with empty rows, so those wait in the window
+    // until another row follows.
+    if (layout_->keeps_empty_rows && text.size() < kMaxRowBytes)
+      text = WithoutEmptyEnd(text, layout_->delimiter);
     const auto whole_rows = [&](size_t most) {
       return layout_->whole_rows(text.substr(0, most), *layout_);
     };
@@ -224,7 +249,7 @@ absl::StatusOr<Flow> FileCutter::CutLines(size_t size, Buffer<char>& out) {
       return Flow::kData;
     }
     if (window_.ended()) return Flow::kEnd;
-    if (text.size() < size) return Flow::kIdle;
+    if (window_.bytes().size() < size) return Flow::kIdle;
     FTRL_ASSIGN_OR_RETURN(const Flow flow, Widen());
     if (flow == Flow::kIdle) return flow;
   }

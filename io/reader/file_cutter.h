@@ -35,6 +35,7 @@ class FileCutter final : public BlockCutter {
   void CutAlike() override { window_.AlwaysWait(); }
   void KeepChecksum() override { window_.KeepChecksum(); }
   Origin origin() const override { return window_.origin(); }
+  bool left_empty_rows() const override;
   absl::StatusOr<Flow> Discard() override;
 
  private:
@@ -54,6 +55,7 @@ class FileCutter final : public BlockCutter {
   LayoutBinder& binder_;
   Stage stage_ = Stage::kMagic;
   std::shared_ptr<const FileLayout> layout_;
+  uint32_t packed_version_ = 0;
   uint64_t title_lines_ = 0;
   uint64_t lines_above_ = 0;
   uint64_t delimiter_only_rows_ = 0;

@@ -15,7 +15,6 @@
 #include "io/input.pb.h"
 #include "io/rows/cell_spelling.h"
 #include "io/rows/late_columns.h"
-#include "io/rows/reading_rule.h"
 #include "io/rows/time_format.h"
 
 namespace ftrl {
@@ -59,13 +58,25 @@ struct FileLayout {
         [&](const Column& column) { return column.role() == role; });
   }
 
+  // Whether the run is within its limit of keys, with this one.
+  bool AdmitsKey(absl::string_view name) const {
+    return !all_keys || all_keys->Admit(name);
+  }
+
   Format format = {};  // Of the text that was packed, if `packed`.
   bool has_columns = false;
   bool is_text = false;
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
-  uint32_t reading_rule = kReadingRule;
+  // The rows are requests to score, which come one at a time and for ever.
+  bool of_requests = false;
+  // Rows in memory have their groups beside them.
+  bool has_groups_beside = false;
+  std::shared_ptr<KeyCounter> all_keys;  // Null for requests.
+  // As in Schema.
+  bool sums_unnamed_values = false;
+  bool float32_exponents = false;
   std::vector<KeySource> keys;
   ParserMaker make_parser = nullptr;
   RowCutter whole_rows = nullptr;  // Null unless the rows are text.
@@ -74,6 +85,10 @@ struct FileLayout {
   bool names_columns = false;  // Rows may, beyond `columns`.
   char delimiter = ',';
   bool quotes = false;
+  // A quoted cell may hold lines that look like rows.
+  bool trusts_quotes = false;
+  // A row of empty cells is a row, unless only such rows follow it.
+  bool keeps_empty_rows = false;
   char escape = 0;
   bool has_header = false;
   std::string multi_separator;
@@ -87,7 +102,7 @@ struct FileLayout {
   absl::TimeZone time_zone;
   TimeWindow window;
   LateRoles late_roles;                   // With `names_columns`.
-  std::shared_ptr<AwaitedNames> awaited;  // Likewise.
+  std::shared_ptr<AwaitedNames> awaited;  // Likewise; null for requests.
 };
 
 struct BlockPlace {
@@ -120,6 +135,7 @@ struct MemorySlice {
   const float* labels = nullptr;
   const float* weights = nullptr;
   const float* base_margins = nullptr;
+  const int64_t* groups = nullptr;
 };
 
 struct Block {

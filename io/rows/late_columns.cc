@@ -1,7 +1,9 @@
 #include "io/rows/late_columns.h"
 
 #include "absl/strings/str_cat.h"
+#include "io/base/limits.h"
 #include "io/base/text.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 
@@ -24,6 +26,12 @@ std::string WhyNotExpected(absl::string_view name) {
   return absl::StrCat("the column ", Quoted(name),
                       " is new; leave it out with --ignore, or start on this "
                       "file with --init and --add-columns");
+}
+
+bool KeyCounter::Admit(absl::string_view name) {
+  const std::lock_guard lock(mutex_);
+  hashes_.insert(FieldSeed(name));
+  return hashes_.size() <= kMaxFields;
 }
 
 void AwaitedNames::Await(absl::string_view flag, const std::string& glob) {

@@ -12,6 +12,7 @@
 
 #include "absl/strings/string_view.h"
 #include "io/base/globs.h"
+#include "io/base/hash_tables.h"
 #include "io/input.pb.h"
 
 namespace ftrl {
@@ -32,6 +33,18 @@ class LateRoles {
 
 // "the column 'x' is new; ...".
 std::string WhyNotExpected(absl::string_view name);
+
+// Counts the distinct keys or namespaces that all the threads of a run have
+// met, so that their limit does not depend on the threads. Thread-safe.
+class KeyCounter {
+ public:
+  // Returns false once there are more than kMaxFields, with `name`.
+  bool Admit(absl::string_view name);
+
+ private:
+  std::mutex mutex_;
+  HashSet<uint64_t> hashes_;  // Guarded by `mutex_`.
+};
 
 // The names and globs in flags that no column has matched yet. Thread-safe.
 class AwaitedNames {

@@ -46,7 +46,6 @@ class Parser {
   void AddBadRow(BadRow why, RowBatch& batch, FeatureRows& features) const {
     features.AbandonRow();
     features.EndRow();
-    if (batch.disputed_line == line_) batch.disputed_line.reset();
     batch.bad_rows.emplace(batch.rows.size(), std::move(why));
     batch.rows.Add({.line = line_});
   }
@@ -55,11 +54,6 @@ class Parser {
   void LeaveOut(RowBatch& batch, FeatureRows& features) const {
     features.AbandonRow();
     ++batch.rows_out_of_time;
-  }
-
-  // For the row that is being parsed, unless it turns out bad.
-  void NoteDisputed(RowBatch& batch) const {
-    if (!batch.disputed_line) batch.disputed_line = line_;
   }
 
   uint32_t line_ = 0;

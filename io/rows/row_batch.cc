@@ -103,10 +103,9 @@ void RowBatch::Clear() {
   groups.Truncate(0);
   for (StringList& key : keys) key.Truncate(0);
   times.Clear();
+  ignored_cells.clear();
   called_totals.clear();
   delimiter_only_rows = rows_out_of_time = 0;
-  doubtful_quote_line.reset();
-  disputed_line.reset();
 }
 
 }  // namespace ftrl

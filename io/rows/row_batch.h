@@ -160,10 +160,8 @@ struct RowBatch {
       called_totals;  // Rows of counts with a cell such as `Total`.
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
   uint32_t rows_out_of_time = 0;     // Likewise.
-  // Where a quoted cell starts whose later lines look like rows of their own.
-  std::optional<uint32_t> doubtful_quote_line;
-  // Of the first row that the reading rules differ on.
-  std::optional<uint32_t> disputed_line;
+  // For requests: by column, the rows that had a value which is ignored.
+  std::map<uint32_t, uint32_t> ignored_cells;
 };
 
 }  // namespace ftrl

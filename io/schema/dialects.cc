@@ -23,9 +23,14 @@ absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
   const bool is_name = !name.empty() && absl::ascii_isupper(name[0]) &&
                        name.find_first_of(".:") == std::string::npos;
   if (is_name && absl::LoadTimeZone(name, &zone)) return zone;
-  return UsageError("the time zone ", Quoted(name),
-                    " is unknown; --time-zone takes a name such as "
-                    "Europe/Berlin, from the system's tzdata package");
+  if (is_name && !absl::LoadTimeZone("Europe/Berlin", &zone))
+    return absl::UnavailableError(
+        absl::StrCat("the time zone ", Quoted(name),
+                     " cannot be loaded, because this machine has no time zone "
+                     "data; install the package tzdata"));
+  return UsageError(
+      "the time zone ", Quoted(name),
+      " is unknown; --time-zone takes a name such as Europe/Berlin");
 }
 
 }  // namespace
@@ -54,6 +59,7 @@ absl::Status CheckDialect(const Dialect& asked) {
 
 void MergeDialect(const Dialect& asked, Dialect& stored) {
   stored.MergeFrom(asked);
+  stored.clear_encoding();
   // A point cannot mean both.
   if (asked.thousands() == "." && !stored.has_decimal())
     stored.set_decimal(",");
@@ -74,8 +80,7 @@ std::vector<std::pair<std::string, std::string>> SpellingFlags(
     flags.emplace_back("--thousands", dialect.thousands());
   if (!dialect.escape().empty())
     flags.emplace_back("--escape", dialect.escape());
-  if (dialect.has_encoding())
-    flags.emplace_back("--encoding", dialect.encoding());
+
   if (dialect.has_time_format())
     flags.emplace_back("--time-format", dialect.time_format());
   if (dialect.has_time_zone())

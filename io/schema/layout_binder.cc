@@ -32,7 +32,10 @@ Schema WithoutCrosses(const Schema& schema) {
   *rest.mutable_ignored_fields() = schema.ignored_fields();
   *rest.mutable_role_globs() = schema.role_globs();
   if (schema.has_open()) rest.set_open(schema.open());
-  if (schema.has_reading_rule()) rest.set_reading_rule(schema.reading_rule());
+  if (schema.sums_unnamed_values()) rest.set_sums_unnamed_values(true);
+  if (schema.float32_exponents()) rest.set_float32_exponents(true);
+  if (schema.needs_base_margins()) rest.set_needs_base_margins(true);
+  if (schema.has_classes()) rest.set_classes(schema.classes());
   return rest;
 }
 
@@ -64,8 +67,7 @@ FileLayout LayoutBinder::LayoutFor(Format format) {
 
 LayoutBinder::LayoutBinder(InputRequest request)
     : request_(WithTimeParts(std::move(request))),
-      reading_rule_(request_.reading_rule.value_or(
-          request_.stored ? (*request_.stored)->reading_rule() : kReadingRule)),
+
       schema_(request_.stored) {
   const Dialect& asked = request_.options.dialect();
   if (schema_) dialect_ = (*schema_)->dialect();
@@ -96,7 +98,7 @@ std::vector<std::string> LayoutBinder::IdleFlags() const {
         {!options.columns().empty(), "--columns"},
         {asked.has_delimiter(), "--delimiter"},
         {asked.has_escape(), "--escape"},
-        {asked.has_quotes(), "--no-quotes"}}) {
+        {asked.has_quotes(), asked.quotes() ? "--quotes" : "--no-quotes"}}) {
     warn_if(given && !has_cut_cells_, flag, "the input is not a table in text");
   }
   for (const auto& [given, flag] :
@@ -161,6 +163,8 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& shape) {
     names.push_back(label);
   }
   usual_roles_ = shape.usual_roles;
+  base_margins_beside_ = shape.base_margins_beside;
+  layout.has_groups_beside = shape.groups_beside;
   FTRL_RETURN_IF_ERROR(
       Bind(names, PartitionsOf(shape.path), shape.maps, layout));
   FTRL_RETURN_IF_ERROR(BindKeys(nullptr, layout));
@@ -196,15 +200,23 @@ absl::Status LayoutBinder::Bind(const Names& names,
   has_cut_cells_ |=
       layout.is_text && layout.has_columns && !layout.names_columns;
   has_folders_ |= !layout.folder_values.empty();
-  layout.reading_rule = reading_rule_;
+  layout.sums_unnamed_values = (*schema_)->sums_unnamed_values();
+  layout.float32_exponents = (*schema_)->float32_exponents();
   const InputOptions& options = request_.options;
   const Purpose purpose = request_.purpose;
   layout.needs_label = purpose != Purpose::kPredict &&
                        (purpose != Purpose::kPack || layout.has_columns);
+  layout.all_keys = all_keys_;
+  if (layout.has_columns) {
+    FTRL_ASSIGN_OR_RETURN(layout.columns,
+                          BindColumns(options, purpose, file, **schema_));
+  }
+  FTRL_RETURN_IF_ERROR(CheckBaseMargins(layout));
   if (!layout.has_columns) return ApplyWindow(options, layout);
-  FTRL_ASSIGN_OR_RETURN(layout.columns,
-                        BindColumns(options, purpose, file, **schema_));
+
   layout.has_id_column = layout.HasRole(Column::ID);
+  layout.keeps_empty_rows =
+      request_.keeps_places && !layout.has_id_column && !layout.names_columns;
   layout.needs_label &= layout.HasRole(Column::LABEL);
   if (layout.names_columns)
     layout.late_roles = LateRolesOf(options, purpose, **schema_);
@@ -218,6 +230,16 @@ absl::Status LayoutBinder::Bind(const Names& names,
     awaited_->Meet(TimePartName(*time, TimePart::kDay));
   FTRL_RETURN_IF_ERROR(ApplyDialect(dialect_, layout));
   return ApplyWindow(options, layout);
+}
+
+absl::Status LayoutBinder::CheckBaseMargins(const FileLayout& layout) const {
+  if (!(*schema_)->needs_base_margins() || request_.only_describes ||
+      base_margins_beside_ || layout.HasRole(Column::BASE_MARGIN) ||
+      layout.format == FORMAT_VW)
+    return absl::OkStatus();
+  return UsageError(
+      "the model learned on top of base margins, and these rows have none; "
+      "give them with --base-margin");
 }
 
 absl::Status LayoutBinder::BindKeys(const PackedHeader* packed,
@@ -236,10 +258,7 @@ absl::Status LayoutBinder::Settle(const FileColumns& file,
   Dialect& dialect = *schema.mutable_dialect();
   dialect = dialect_;
   if (!dialect.has_format()) dialect.set_format(layout.format);
-  if (layout.is_text && dialect.has_encoding() &&
-      !options.dialect().has_encoding())
-    Note(absl::StrCat("the text is read as ", Quoted(dialect.encoding()),
-                      ", as in training; give --encoding if it is not"));
+
   if (HasFixedColumns(dialect.format())) dialect.set_header(false);
 
   if (!layout.has_columns) {
@@ -261,9 +280,8 @@ absl::Status LayoutBinder::Settle(const FileColumns& file,
         schema));
   }
 
+  const bool learns = purpose != Purpose::kPredict && purpose != Purpose::kEval;
   if (layout.has_columns && !layout.packed) {
-    const bool learns =
-        purpose != Purpose::kPredict && purpose != Purpose::kEval;
     if (!layout.has_header && learns) {
       // Later files with no header are read by the schema's order.
       FTRL_ASSIGN_OR_RETURN(const std::vector<Column> columns,
@@ -276,6 +294,7 @@ absl::Status LayoutBinder::Settle(const FileColumns& file,
       Note("a column with no name, such as a pandas index, is left out");
     }
   }
+  if (base_margins_beside_ && learns) schema.set_needs_base_margins(true);
   FTRL_RETURN_IF_ERROR(AdoptWithCrosses(std::move(schema)));
   if (layout.names_columns) {
     for (const auto& [flag, name] : NamesInFlags()) awaited_->Await(flag, name);

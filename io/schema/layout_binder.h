@@ -26,12 +26,15 @@ struct InputRequest {
   Purpose purpose = Purpose::kTrain;
   bool needs_names = false;            // Refuses a packed file that has none.
   std::vector<std::string> keys = {};  // Columns or fields, for RowBatch::keys.
-  // If unset, that of `stored`, or else the newest.
-  std::optional<uint32_t> reading_rule = std::nullopt;
+
   // A second input of the run, whose flags may be meant for the first.
   bool secondary = false;
   // Whoever writes the rows may be waiting for what comes of them.
   bool is_live = false;
+  // Each row gets a line of output, which is matched to it by its place.
+  bool keeps_places = false;
+  // The rows are only described, so they need not have base margins.
+  bool only_describes = false;
 };
 
 // What is known of rows in memory before they are read.
@@ -44,6 +47,8 @@ struct MemoryShape {
   std::string path;               // If it is a file's.
   // A table then gets one more column, the last, for its label.
   bool labels_beside = false;
+  bool base_margins_beside = false;
+  bool groups_beside = false;
 };
 
 // Files that follow one another with the same columns share one, and so a
@@ -55,8 +60,9 @@ class LayoutBinder {
  public:
   explicit LayoutBinder(InputRequest request);
 
-  uint32_t reading_rule() const { return reading_rule_; }
-  const std::string& encoding() const { return dialect_.encoding(); }
+  const std::string& encoding() const {
+    return request_.options.dialect().encoding();
+  }
   bool is_live() const { return request_.is_live; }
   uint64_t skip_lines() const { return dialect_.skip_lines(); }
 
@@ -76,8 +82,9 @@ class LayoutBinder {
   absl::StatusOr<SharedLayout> BindText(const std::string& path,
                                         absl::string_view head,
                                         size_t& header_bytes);
-  // `header` is the bytes of a PackedHeader.
-  absl::StatusOr<SharedLayout> BindPacked(absl::string_view header);
+  // `header` is the bytes of a PackedHeader, in a file of that version.
+  absl::StatusOr<SharedLayout> BindPacked(uint32_t version,
+                                          absl::string_view header);
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
 
   // Whether a struct or a map is left out as one column, with all that it
@@ -142,6 +149,8 @@ class LayoutBinder {
   absl::Status Settle(const FileColumns& file, const FileLayout& layout);
   // Makes `revised`, which has no crosses yet, the run's schema.
   absl::Status AdoptWithCrosses(Schema revised);
+  // Refuses rows without base margins, if the model learned on top of some.
+  absl::Status CheckBaseMargins(const FileLayout& layout) const;
   absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
   // With a header to go by, `predict` has no use for the label. Without one, a
   // bad label is the sign that the columns are shifted.
@@ -150,18 +159,20 @@ class LayoutBinder {
 
   const InputRequest request_;
   Dialect dialect_;
-  const uint32_t reading_rule_;
   std::optional<SharedSchema> schema_;
   bool settled_ = false;
   bool has_text_ = false;
   bool has_unpacked_ = false;
   bool has_cut_cells_ = false;
   bool has_folders_ = false;
+  // Whether the input that is being bound has base margins beside its columns.
+  bool base_margins_beside_ = false;
   std::string skipping_doubt_;
   std::string label_doubt_;
   std::map<std::string, Column::Role> usual_roles_;  // As in MemoryShape.
   const std::shared_ptr<AwaitedNames> awaited_ =
       std::make_shared<AwaitedNames>();
+  const std::shared_ptr<KeyCounter> all_keys_ = std::make_shared<KeyCounter>();
   std::vector<std::string> notes_;
   LastBound last_;
 };

@@ -9,7 +9,15 @@
 namespace ftrl {
 
 absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
-  layout.reading_rule = schema.reading_rule();
+  if (schema.needs_base_margins() &&
+      std::ranges::count(schema.columns(), Column::BASE_MARGIN,
+                         &Column::role) == 0) {
+    return UsageError(
+        "the model learned on top of an array of base margins, which single "
+        "rows cannot bring; train it with the base margins as a column");
+  }
+  layout.sums_unnamed_values = schema.sums_unnamed_values();
+  layout.float32_exponents = schema.float32_exponents();
   layout.columns = {schema.columns().begin(), schema.columns().end()};
   const auto parts = std::stable_partition(
       layout.columns.begin(), layout.columns.end(), [](const Column& column) {
@@ -18,7 +26,7 @@ absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
   layout.cells = parts - layout.columns.begin();
   layout.names_columns = schema.open() || !schema.role_globs().empty();
   layout.late_roles = RolesOfUnlisted(schema);
-  layout.awaited = std::make_shared<AwaitedNames>();
+  layout.of_requests = true;
   return ApplyDialect(schema.dialect(), layout);
 }
 

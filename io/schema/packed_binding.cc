@@ -8,6 +8,7 @@
 #include "io/formats/format_table.h"
 #include "io/packed/packed_parser.h"
 #include "io/rows/feature_hash.h"
+#include "io/rows/schema_upgrade.h"
 #include "io/schema/dialects.h"
 #include "io/schema/layout_binder.h"
 #include "io/schema/open_schema.h"
@@ -65,11 +66,12 @@ absl::Status CheckPackedRoles(const Schema& packed, const Schema& run,
 }  // namespace
 
 absl::StatusOr<SharedLayout> LayoutBinder::BindPacked(
-    absl::string_view header) {
+    uint32_t version, absl::string_view header) {
   if (last_.layout && last_.layout->packed && last_.header == header)
     return last_.layout;
   PackedHeader parsed;
   FTRL_RETURN_IF_ERROR(ParseStrictly(header, parsed));
+  UpgradePackedSchema(version, *parsed.mutable_schema());
   FTRL_ASSIGN_OR_RETURN(FileLayout layout, BindPackedHeader(parsed));
   last_ = {std::make_shared<FileLayout>(std::move(layout)),
            {},
@@ -105,6 +107,7 @@ absl::StatusOr<FileLayout> LayoutBinder::BindPackedHeader(
                      "give --format ",
                      FormatName(layout.format), " if the features agree");
   }
+  base_margins_beside_ = packed.needs_base_margins();
   FTRL_RETURN_IF_ERROR(Bind(ColumnNames(packed), {}, {}, layout));
   FTRL_RETURN_IF_ERROR(BindKeys(&header, layout));
   if (layout.has_columns) {

@@ -94,6 +94,13 @@ absl::Status ReviseColumn(const Claim& claim, bool retired, bool added,
                         : "; roles cannot change");
 }
 
+// A file gives a column another role than that of a category only if it holds
+// lists.
+void NoteLists(const Column& given, Column& column) {
+  if (column.role() == Column::NUMERIC && given.role() != Column::CATEGORY)
+    column.set_number_lists(true);
+}
+
 }  // namespace
 
 absl::Status CheckInputOptions(const InputOptions& options) {
@@ -133,6 +140,7 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
                     : default_role != nullptr && !given.has_source()
                         ? default_role(given.name())
                         : given.role());
+    NoteLists(given, column);
   }
   if (file.more_may_come) OpenSchema(options, schema);
   if (schema.columns().empty()) return DataError("no column has a name");
@@ -168,6 +176,7 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
     column.set_role(claim != nullptr ? claim->role
                     : is_added       ? Column::CATEGORY
                                      : Column::IGNORED);
+    NoteLists(given, column);
   }
   if (purpose != Purpose::kResume) {
     FTRL_RETURN_IF_ERROR(claims.CheckMatch(all, file.more_may_come));

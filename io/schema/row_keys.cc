@@ -75,6 +75,7 @@ absl::StatusOr<KeySource> FindKey(const std::string& name,
                                   const FileLayout& layout,
                                   const Schema& schema,
                                   const PackedHeader* packed) {
+  if (layout.has_groups_beside && name == "qid") return KeySource{Kind::kGroup};
   if (layout.has_columns)
     return FindColumnKey(ColumnName(name), layout, packed);
   const bool regrouped = packed != nullptr && packed->has_group();

@@ -61,7 +61,7 @@ bool NamesAllFeatures(const Names& cells, const Names& expected) {
 }  // namespace
 
 bool LayoutBinder::WantsMoreLines(absl::string_view head) const {
-  return !schema_ && head.size() < 2 * kBytesForKeys &&
+  return !schema_ &&
          NamesColumns(FormatOfLine(head.substr(0, head.find('\n')))) &&
          !LinesForKeys(head);
 }
@@ -199,6 +199,7 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,
                                                     size_t& header_bytes) {
   header_bytes = 0;
   has_text_ = true;
+  base_margins_beside_ = false;
   FTRL_ASSIGN_OR_RETURN(const Format format, ChooseFormat(path, head));
   const Format named = FormatOfPath(path);
   std::vector<Partition> folders = PartitionsOf(path);
@@ -230,6 +231,7 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,
                          ? DelimiterOfLine(line, expected)
                          : dialect_.delimiter()[0];
   layout.quotes = dialect_.quotes();
+  layout.trusts_quotes = dialect_.has_quotes();
   layout.escape = dialect_.escape()[0];
   if (layout.escape == layout.delimiter)
     return UsageError("--escape must differ from the delimiter");

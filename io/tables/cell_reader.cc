@@ -57,15 +57,21 @@ std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
   const auto known = by_name_.find(name);
   const bool is_late =
       known != by_name_.end() && known->second >= layout_.columns.size();
-  if (!is_late) layout_.awaited->Meet(name);
+  if (!is_late && layout_.awaited) layout_.awaited->Meet(name);
   if (known != by_name_.end()) return known->second;
   const std::optional<Column::Role> role =
       name.empty() ? Column::IGNORED : layout_.late_roles.Of(name);
-  if (!role) {
+  if (!role && layout_.of_requests) {
+    std::vector<std::string> names;
+    names.reserve(layout_.columns.size());
+    for (const Column& column : layout_.columns) names.push_back(column.name());
+    fault_ = {"", absl::StrCat("the model has no column ", Quoted(name),
+                               DidYouMean(name, names))};
+  } else if (!role) {
     fault_ = {"", WhyNotExpected(name)};
   } else if (name.size() > kMaxKeyBytes) {
     fault_ = {"", KeyTooLong(name)};
-  } else if (late_names_.size() >= kMaxFields) {
+  } else if (late_names_.size() >= kMaxFields || !layout_.AdmitsKey(name)) {
     fault_ = {"", TooManyKeys(), true};
   } else {
     const auto cell = static_cast<uint32_t>(columns_.size());
@@ -76,8 +82,18 @@ std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
   return std::nullopt;
 }
 
-bool CellReader::SetTime(absl::string_view text) {
-  text = Present(text);
+std::optional<uint32_t> CellReader::FindCell(const std::string& name) {
+  const std::optional<uint32_t> cell = FindColumn(name);
+  if (!cell || *cell < layout_.cells || *cell >= layout_.columns.size())
+    return cell;
+  fault_ = {"",
+            absl::StrCat("the key ", Quoted(name),
+                         " is also a column that a folder or the time gives")};
+  return std::nullopt;
+}
+
+bool CellReader::SetTime(const CellValue& value) {
+  const absl::string_view text = Present(value);
   if (const std::optional<WrittenTime> time =
           layout_.time_format.Parse(text, last_minute_))
     return SetTime(*time);
@@ -97,7 +113,6 @@ bool CellReader::SetTime(const WrittenTime& time) {
 }
 
 bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
-  if (columns_[cell].typed) return true;
   char* const out = respelt_.Room(text.size());
   const std::optional<size_t> size = layout_.spelling.Respell(text, out);
   if (!size) return Fail(cell, layout_.spelling.WhyNot(text));
@@ -105,8 +120,9 @@ bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
   return true;
 }
 
-bool CellReader::SetLabel(absl::string_view text, Row& row) {
-  if (!Respell(*label_, text)) return false;
+bool CellReader::SetLabel(const CellValue& value, Row& row) {
+  absl::string_view text;
+  if (!Respell(*label_, value, text)) return false;
   const std::optional<float> label = ParseLabel(text);
   if (label) row.label = *label;
   return label || (!layout_.needs_label && IsMissing(text)) ||
@@ -114,12 +130,13 @@ bool CellReader::SetLabel(absl::string_view text, Row& row) {
 }
 
 std::optional<double> CellReader::ReadCount(uint32_t cell,
-                                            absl::string_view text) {
-  if (!Respell(cell, text)) return std::nullopt;
+                                            const CellValue& value) {
+  absl::string_view text;
+  if (!Respell(cell, value, text)) return std::nullopt;
   const std::optional<double> count = ParseCount(text);
   if (!count) {
     Fail(cell, WhyNotCount(text));
-  } else if (MayMarkThousands(text) && !columns_[cell].typed &&
+  } else if (MayMarkThousands(text) && value.is_plain_text() &&
              !layout_.spelling.is_stated()) {
     Fail(cell, absl::StrCat(Quoted(text), " may be ",
                             WithCommas(static_cast<uint64_t>(*count) * 1000),
@@ -131,22 +148,24 @@ std::optional<double> CellReader::ReadCount(uint32_t cell,
   return count;
 }
 
-bool CellReader::SetCounts(double clicks, absl::string_view shown, Row& row) {
+bool CellReader::SetCounts(double clicks, const CellValue& shown, Row& row) {
   const std::optional<double> count = ReadCount(*impressions_, shown);
   return count && (row.SetCounts(clicks, *count) ||
                    Fail(*label_, std::string(kTooManyClicks)));
 }
 
-bool CellReader::SetWeight(absl::string_view text, Row& row) {
-  if (!Respell(*weight_, text)) return false;
+bool CellReader::SetWeight(const CellValue& value, Row& row) {
+  absl::string_view text;
+  if (!Respell(*weight_, value, text)) return false;
   const std::optional<float> weight = ParseWeight(text);
   if (!weight) return Fail(*weight_, WhyNotWeight(text));
   row.weight = *weight;
   return true;
 }
 
-bool CellReader::SetBaseMargin(absl::string_view text, Row& row) {
-  if (!Respell(*base_margin_, text)) return false;
+bool CellReader::SetBaseMargin(const CellValue& value, Row& row) {
+  absl::string_view text;
+  if (!Respell(*base_margin_, value, text)) return false;
   const std::optional<float> margin = ParseValue(text);
   if (!margin)
     return Fail(*base_margin_, "bad base margin: " + WhyNotValue(text));
@@ -154,35 +173,34 @@ bool CellReader::SetBaseMargin(absl::string_view text, Row& row) {
   return true;
 }
 
-bool CellReader::AddCell(uint32_t cell, absl::string_view text,
+bool CellReader::AddCell(uint32_t cell, const CellValue& value,
                          FeatureRows& features) {
   const Column::Role role = columns_[cell].role;
-  if (role == Column::CATEGORY) return AddItem(cell, text, features);
-  if (role != Column::MULTI) return AddNumber(cell, "", text, features);
+  if (role == Column::CATEGORY) return AddItem(cell, value, features);
+  if (role != Column::MULTI) return AddNumber(cell, "", value, features);
   for (const absl::string_view item :
-       absl::StrSplit(Present(text), layout_.multi_separator)) {
+       absl::StrSplit(Present(value, layout_.float32_exponents),
+                      layout_.multi_separator)) {
     if (!AddItem(cell, item, features)) return false;
   }
   return true;
 }
 
-bool CellReader::AddItem(uint32_t cell, absl::string_view text,
-                         FeatureRows& features) {
-  text = Present(text);
-  if (text.empty()) return true;
-  if (features.open_row_size() >= kMaxRowFeatures)
-    return Fail(cell, TooManyFeatures());
-  const absl::string_view name = CanonicalCategory(text);
-  if (options_.names) features.names.Set(features.hashes.size(), name);
-  features.Add(columns_[cell].field, HashFeature(columns_[cell].seed, name));
-  return true;
-}
-
-bool CellReader::AddElement(uint32_t cell, size_t index, absl::string_view text,
+bool CellReader::AddElement(uint32_t cell, size_t index, const CellValue& value,
                             FeatureRows& features) {
   if (features.open_row_size() >= kMaxRowFeatures)
     return Fail(cell, TooManyFeatures());
-  return AddNumber(cell, absl::AlphaNum(index).Piece(), text, features);
+  return AddNumber(cell, absl::AlphaNum(index).Piece(), value, features);
+}
+
+bool CellReader::AddListed(uint32_t cell, size_t index, const CellValue& value,
+                           FeatureRows& features) {
+  const Column::Role role = columns_[cell].role;
+  if (role == Column::CATEGORY || role == Column::MULTI)
+    return AddItem(cell, value, features);
+  if (role == Column::NUMERIC) return AddElement(cell, index, value, features);
+  return role == Column::IGNORED ||
+         Fail(cell, "it holds a list, which does not fit its role");
 }
 
 bool CellReader::AddDerived(FeatureRows& features) {
@@ -196,37 +214,46 @@ bool CellReader::AddDerived(FeatureRows& features) {
 }
 
 bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
-                           absl::string_view text, FeatureRows& features) {
-  if (!Respell(cell, text)) return false;
-  if (IsMissing(text)) return true;
+                           const CellValue& value, FeatureRows& features) {
+  double number = value.number();
+  if (!value.has_number() || layout_.spelling.has_missing()) {
+    absl::string_view text;
+    if (!Respell(cell, value, text)) return false;
+    if (IsMissing(text)) return true;
+    if (!value.has_number()) number = ParseNumber(text).value_or(NAN);
+  }
   const FeatureColumn& column = columns_[cell];
-  if (column.role == Column::NUMERIC) {
-    const std::optional<float> value = ParseValue(text);
-    if (!value) return Fail(cell, WhyNotValue(text));
-    if (*value == 0) return true;
+  const auto rounded = static_cast<float>(number);
+  const bool is_numeric = column.role == Column::NUMERIC;
+  if (!(is_numeric ? std::abs(rounded) <= kMaxValue : std::isfinite(number)))
+      [[unlikely]] {
+    absl::string_view text;
+    return Respell(cell, value, text) && Fail(cell, WhyNotValue(text));
+  }
+  if (!is_numeric) {
+    if (options_.names)
+      features.names.Set(features.hashes.size(), BucketName(number));
+    features.Add(column.field, column.buckets->Hash(number));
+  } else if (rounded != 0) {
     if (options_.names && !name.empty())
       features.names.Set(features.hashes.size(), name);
-    features.Add(column.field, HashFeature(column.seed, name), *value);
-    return true;
+    features.Add(column.field, HashFeature(column.seed, name), rounded);
   }
-  const std::optional<double> number = ParseNumber(text);
-  if (!number || !std::isfinite(*number)) return Fail(cell, WhyNotValue(text));
-  if (options_.names)
-    features.names.Set(features.hashes.size(), BucketName(*number));
-  features.Add(column.field, column.buckets->Hash(*number));
   return true;
 }
 
-void CellReader::SetKey(size_t k, absl::string_view text, RowBatch& batch) {
+void CellReader::SetKey(size_t k, const CellValue& value, RowBatch& batch) {
   batch.keys.resize(layout_.keys.size());
   const uint32_t cell = layout_.keys[k].cell;
-  text = Present(text);
+  absl::string_view text = Present(value);
   if (text.empty()) return;
   if (columns_[cell].role != Column::BUCKET) {
     batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
-  } else if (Respell(cell, text) && !IsMissing(text)) {
-    batch.keys[k].Set(batch.rows.size(),
-                      BucketName(ParseNumber(text).value_or(0)));
+  } else if (Respell(cell, value, text) && !IsMissing(text)) {
+    batch.keys[k].Set(
+        batch.rows.size(),
+        BucketName(value.has_number() ? value.number()
+                                      : ParseNumber(text).value_or(0)));
   }
 }
 

@@ -1,5 +1,6 @@
-// What the text of a table's cell means under its column's role, whether it
-// came from a file or from memory.
+// The one place where a table's cell becomes features, a label or a time, by
+// its column's role. Text, Arrow, JSON, tensors and single rows all come here.
+// The vectorized readers of text and Arrow are tested against it.
 
 #ifndef FTRL_IO_TABLES_CELL_READER_H_
 #define FTRL_IO_TABLES_CELL_READER_H_
@@ -9,8 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "io/base/limits.h"
 #include "io/base/text.h"
 #include "io/rows/block.h"
+#include "io/rows/cell_value.h"
+#include "io/rows/feature_hash.h"
 #include "io/rows/numbers.h"
 #include "io/rows/parser.h"
 #include "io/tables/bucket_hasher.h"
@@ -18,8 +22,8 @@
 namespace ftrl {
 
 // For each row: ReadTime, and if it is in_window(), ReadTargets, AddCell for
-// its cells, AddDerived, and AddRow. `cells[i]` gives the text of cell i.
-// Methods that return false have set fault(). One thread at a time.
+// its cells, AddDerived, and AddRow. `cells[i]` gives cell i, as text or a
+// CellValue. Methods that return false have set fault(). One thread at a time.
 class CellReader {
  public:
   struct FeatureColumn {
@@ -27,7 +31,6 @@ class CellReader {
     uint32_t field = 0;
     uint64_t seed = 0;
     const BucketHasher* buckets = nullptr;  // For that role.
-    bool typed = false;
   };
 
   // `layout` and `fields` must outlive the reader.
@@ -48,14 +51,13 @@ class CellReader {
   // The number of a column that a row names, after those of the layout if it is
   // not one of them. Unset after a fault.
   std::optional<uint32_t> FindColumn(const std::string& name);
-  // Says that a cell's text is of a number that its source gave as such, and so
-  // is not in the file's spelling.
-  void SetTyped(uint32_t cell, bool typed) { columns_[cell].typed = typed; }
+  // The same for a key of JSON or a tensor, which may not be a derived column.
+  std::optional<uint32_t> FindCell(const std::string& name);
 
   // Of any column of the layout; those that a time gives, after ReadTime.
   template <typename Cells>
-  absl::string_view Text(Cells& cells, uint32_t cell) const {
-    return cell < layout_.cells ? cells[cell] : derived(cell);
+  CellValue Value(Cells& cells, uint32_t cell) const {
+    return cell < layout_.cells ? CellValue(cells[cell]) : derived(cell);
   }
   // Of a column that is no cell. 64 bytes past it may be read.
   absl::string_view derived(uint32_t cell) const {
@@ -64,9 +66,9 @@ class CellReader {
 
   template <typename Cells>
   bool ReadTime(Cells& cells) {
-    return !time_ || SetTime(Text(cells, *time_));
+    return !time_ || SetTime(Value(cells, *time_));
   }
-  bool SetTime(absl::string_view text);
+  bool SetTime(const CellValue& value);
   bool SetTime(const WrittenTime& time);
   void SetTime(Moment moment) {
     moment_ = moment;
@@ -83,25 +85,49 @@ class CellReader {
     if (label_ && !label_beside) {
       if (impressions_) {
         const std::optional<double> clicks =
-            ReadCount(*label_, Text(cells, *label_));
-        if (!clicks || !SetCounts(*clicks, Text(cells, *impressions_), row))
+            ReadCount(*label_, Value(cells, *label_));
+        if (!clicks || !SetCounts(*clicks, Value(cells, *impressions_), row))
           return false;
-      } else if (!SetLabel(Text(cells, *label_), row)) {
+      } else if (!SetLabel(Value(cells, *label_), row)) {
         return false;
       }
     }
-    return (!weight_ || SetWeight(Text(cells, *weight_), row)) &&
-           (!base_margin_ || SetBaseMargin(Text(cells, *base_margin_), row));
+    return (!weight_ || SetWeight(Value(cells, *weight_), row)) &&
+           (!base_margin_ || SetBaseMargin(Value(cells, *base_margin_), row));
   }
 
+  bool SetBaseMargin(const CellValue& value, Row& row);
+
   // These add features to the open row: of a cell, of one item of a list of
-  // categories, of one of a list of numbers, and of the columns that are no
-  // cells.
-  bool AddCell(uint32_t cell, absl::string_view text, FeatureRows& features);
-  bool AddItem(uint32_t cell, absl::string_view text, FeatureRows& features);
-  bool AddElement(uint32_t cell, size_t index, absl::string_view text,
+  // categories that counts `times`, of one element of a list of numbers, and of
+  // the columns that are no cells.
+  bool AddCell(uint32_t cell, const CellValue& value, FeatureRows& features);
+  bool AddItem(uint32_t cell, const CellValue& value, FeatureRows& features,
+               float times = 1) {
+    const absl::string_view name = CategoryName(cell, value);
+    if (name.empty()) return true;
+    if (features.open_row_size() >= kMaxRowFeatures) [[unlikely]]
+      return Fail(cell, TooManyFeatures());
+    if (options_.names) features.names.Set(features.hashes.size(), name);
+    features.Add(columns_[cell].field, HashFeature(columns_[cell].seed, name),
+                 times);
+    return true;
+  }
+  bool AddElement(uint32_t cell, size_t index, const CellValue& value,
                   FeatureRows& features);
   bool AddDerived(FeatureRows& features);
+  // Adds the item at `index` of a list, by whichever of those fits the role.
+  bool AddListed(uint32_t cell, size_t index, const CellValue& value,
+                 FeatureRows& features);
+
+  // The name of the category that `value` is, until the next call. It is empty
+  // for a missing value.
+  absl::string_view CategoryName(uint32_t cell, const CellValue& value) {
+    // The values of maps never had exponents.
+    const absl::string_view text = Present(
+        value, layout_.float32_exponents && cell < layout_.columns.size());
+    return text.empty() ? text : CanonicalCategory(text);
+  }
 
   // Adds `row` to `batch`, with its id, keys and time.
   template <typename Cells>
@@ -109,42 +135,41 @@ class CellReader {
     SetId(cells, batch);
     for (size_t k = 0; k < layout_.keys.size(); ++k) {
       if (layout_.keys[k].kind == KeySource::Kind::kCell)
-        SetKey(k, Text(cells, layout_.keys[k].cell), batch);
+        SetKey(k, Value(cells, layout_.keys[k].cell), batch);
     }
     if (options_.times && time_) batch.SetTime(moment_);
     batch.rows.Add(row);
   }
   // Of the row that `batch` gets next.
   template <typename Cells>
-  void SetId(Cells& cells, RowBatch& batch) const {
-    if (id_) batch.ids.Set(batch.rows.size(), Text(cells, *id_));
+  void SetId(Cells& cells, RowBatch& batch) {
+    if (id_) batch.ids.Set(batch.rows.size(), Value(cells, *id_).Text(digits_));
   }
 
   bool Fail(size_t cell, std::string cause);
 
  private:
   void AddColumn(const std::string& name, Column::Role role);
-  // Trimmed, and empty if it is one of `--missing`.
-  absl::string_view Present(absl::string_view text) const {
-    text = Trim(text);
+  // The trimmed text, until the next call. It is empty for one of `--missing`.
+  absl::string_view Present(const CellValue& value,
+                            bool float32_exponents = false) {
+    const absl::string_view text = Trim(value.Text(digits_, float32_exponents));
     return layout_.spelling.IsMissing(text) ? "" : text;
   }
-  // Makes `text` present, and spelt as ParseNumber takes it, until the next
-  // call.
-  bool Respell(uint32_t cell, absl::string_view& text) {
-    text = Present(text);
-    return !layout_.spelling.respells_numbers() || RespellMarks(cell, text);
+  // Sets `text` to the present text, spelt as ParseNumber takes it.
+  bool Respell(uint32_t cell, const CellValue& value, absl::string_view& text) {
+    text = Present(value);
+    return !layout_.spelling.respells_numbers() || !value.is_plain_text() ||
+           RespellMarks(cell, text);
   }
   bool RespellMarks(uint32_t cell, absl::string_view& text);
-
-  bool SetLabel(absl::string_view text, Row& row);
-  std::optional<double> ReadCount(uint32_t cell, absl::string_view text);
-  bool SetCounts(double clicks, absl::string_view shown, Row& row);
-  bool SetWeight(absl::string_view text, Row& row);
-  bool SetBaseMargin(absl::string_view text, Row& row);
-  bool AddNumber(uint32_t cell, absl::string_view name, absl::string_view text,
+  bool SetLabel(const CellValue& value, Row& row);
+  std::optional<double> ReadCount(uint32_t cell, const CellValue& value);
+  bool SetCounts(double clicks, const CellValue& shown, Row& row);
+  bool SetWeight(const CellValue& value, Row& row);
+  bool AddNumber(uint32_t cell, absl::string_view name, const CellValue& value,
                  FeatureRows& features);
-  void SetKey(size_t k, absl::string_view text, RowBatch& batch);
+  void SetKey(size_t k, const CellValue& value, RowBatch& batch);
 
   const FileLayout& layout_;
   const ParseOptions options_;
@@ -163,6 +188,7 @@ class CellReader {
   std::optional<ZoneClock> clock_;
   LastMinute last_minute_;
   Moment moment_;
+  CellValue::Digits digits_ = {};
   Buffer<char> respelt_;
   BadRow fault_;
 };

@@ -102,10 +102,9 @@ class TableParser final : public TextParser {
 
   template <typename RowCells>
   bool IsHeader(const RowCells& cells) const;
-  void NoteIfDoubtful(absl::string_view several_lines, RowBatch& batch);
-  // Whether the first two lines of `text` would be rows, were quotes plain
-  // text.
-  bool StartsLikeTwoRows(absl::string_view text);
+  // Whether two lines of `text` in a row would be rows, were quotes plain text.
+  // Then a stray quote has probably joined them.
+  bool HoldsRows(absl::string_view text);
 
   const FileLayout& layout_;
   const ParseOptions options_;
@@ -200,10 +199,11 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     batch.rows.Add({.label = labels_[text.place], .line = line_});
     return true;
   }
+  if (text.lines > 1 && HoldsRows(rest_.substr(0, bytes))) return false;
   const TableTile::RowCells cells = tile_.cells(text.place);
   // An id is given back as it was written.
-  if (text.mended && reader_.id() &&
-      absl::EndsWith(reader_.Text(cells, *reader_.id()), " "))
+  if (text.mended && reader_.id() && *reader_.id() < cells.size() &&
+      absl::EndsWith(cells[*reader_.id()], " "))
     return false;
   Row row = {.line = line_};
   if (reader_.time() && !options_.names) {
@@ -221,7 +221,6 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     }
     features.EndRow();
   }
-  if (text.lines > 1) NoteIfDoubtful(rest_.substr(0, bytes), batch);
   AddRow(cells, row, batch);
   return true;
 }
@@ -229,7 +228,8 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
 void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
   const size_t bytes =
       cells_.Split(rest_, layout_.delimiter, layout_.quotes, layout_.escape);
-  const bool spans_lines = cells_.lines() > 1;
+  const uint32_t lines = cells_.lines();
+  const bool spans_lines = lines > 1;
   const bool unclosed = cells_.fault() == Cells::Fault::kUnclosedQuote;
   if (cells_.fault() != Cells::Fault::kNone ||
       (spans_lines && cells_.size() != layout_.cells)) {
@@ -242,19 +242,32 @@ void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
                       "; if quotes are plain text here, give --no-quotes"),
          unclosed || spans_lines},
         batch, features);
+  } else if (spans_lines && HoldsRows(rest_.substr(0, bytes))) {
+    AddBadRow({"",
+               absl::StrCat("a quoted cell runs over ", Counted(lines, "line"),
+                            " that look like rows of their own. If quotes are "
+                            "plain text here, give --no-quotes; if the cell "
+                            "really holds those lines, give --quotes"),
+               true},
+              batch, features);
   } else {
     const absl::string_view text = rest_.substr(0, bytes);
-    if (spans_lines) NoteIfDoubtful(text, batch);
     // That is how a table of one column writes an empty cell.
     const bool is_empty_cell =
         layout_.cells == 1 && Trim(absl::StripSuffix(text, "\n")) == "\"\"";
     if (is_empty_cell || !IsEmptyRow(cells_)) {
       AddCarefully(text, batch, features);
+    } else if (layout_.keeps_empty_rows &&
+               (cells_.size() > 1 || layout_.cells == 1)) {
+      // However many delimiters it has.
+      cells_.Split(std::string(layout_.cells - 1, layout_.delimiter) + '\n',
+                   layout_.delimiter, false);
+      AddCarefully(text, batch, features);
     } else {
       batch.delimiter_only_rows += cells_.size() > 1;
     }
   }
-  line_ += cells_.lines();
+  line_ += lines;
   rest_.remove_prefix(bytes);
 }
 
@@ -297,25 +310,19 @@ bool TableParser::AddCells(const RowCells& cells, FeatureRows& features) {
   return reader_.AddDerived(features);
 }
 
-void TableParser::NoteIfDoubtful(absl::string_view several_lines,
-                                 RowBatch& batch) {
-  if (!batch.doubtful_quote_line && StartsLikeTwoRows(several_lines))
-    batch.doubtful_quote_line = line_;
-}
-
-bool TableParser::StartsLikeTwoRows(absl::string_view text) {
-  if (layout_.cells < 2) return false;
+bool TableParser::HoldsRows(absl::string_view text) {
+  if (layout_.cells < 2 || layout_.trusts_quotes) return false;
   const std::optional<uint32_t>& label = reader_.label();
   Cells& cells = unquoted_;
   for (int rows = 0; rows < 2;) {
     if (text.empty()) return false;
     text.remove_prefix(cells.Split(text, layout_.delimiter, false));
     if (cells.size() == 1 && Trim(cells[0]).empty()) continue;
-    if (cells.size() != layout_.cells ||
-        (label && *label < cells.size() && !ParseNumber(Trim(cells[*label])) &&
-         !ParseLabel(Trim(cells[*label]))))
-      return false;
-    ++rows;
+    const bool is_row =
+        cells.size() == layout_.cells &&
+        (!label || *label >= cells.size() || ParseNumber(Trim(cells[*label])) ||
+         ParseLabel(Trim(cells[*label])));
+    rows = is_row ? rows + 1 : 0;
   }
   return true;
 }

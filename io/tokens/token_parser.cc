@@ -35,7 +35,7 @@ void TokenParser::Parse(size_t most_rows, RowBatch& batch,
     if (features.open_row_size() > kMaxRowFeatures) {
       outcome = Outcome::kBad;
       fault_ = {"", TooManyFeatures()};
-    } else if (fields_.size() > kMaxFields) {
+    } else if (fields_.size() > fields_counted_ && !CountFields()) {
       outcome = Outcome::kBad;
       fault_ = {"",
                 absl::StrCat("the input is past the limit of ",
@@ -60,6 +60,13 @@ void TokenParser::KeepName(size_t feature, absl::string_view name,
                            FeatureRows& features) const {
   const bool as_it_is = name.empty() || name_rule_ == NameRule::kVerbatim;
   features.names.Set(feature, as_it_is ? name : CanonicalCategory(name));
+}
+
+bool TokenParser::CountFields() {
+  for (; fields_counted_ < fields_.size(); ++fields_counted_) {
+    if (!layout_.AdmitsKey(fields_[fields_counted_].name)) return false;
+  }
+  return fields_.size() <= kMaxFields;
 }
 
 TokenParser::Outcome TokenParser::Fail(size_t column, std::string cause) {

@@ -89,6 +89,15 @@ class Tokens {
     return quick != 0 ? quick : ParseValue(piece);
   }
 
+  // Whether a tab comes before the next `|` and the end of the line.
+  bool HasTabInHead() const {
+    for (const uint32_t* mark = mark_ + 1;; ++mark) {
+      const char separator = text_[*mark];
+      if (separator == '|' || separator == '\n') return false;
+      if (separator == '\t') return true;
+    }
+  }
+
   // What follows the last piece.
   char separator() const { return separator_; }
   bool at_end() const { return separator_ == '\n'; }
@@ -120,12 +129,14 @@ class TokenParser : public TextParser {
     bool ignored = false;
   };
 
-  // `fields` must outlive the parser.
+  // `layout` and `fields` must outlive the parser.
   TokenParser(const FileLayout& layout, ParseOptions options,
               FieldTable& fields, NameRule name_rule)
       : needs_label_(layout.needs_label),
         options_(options),
+        layout_(layout),
         fields_(fields),
+        fields_counted_(fields.size()),
         name_rule_(name_rule) {}
 
   // Sets `row` and adds the features of the line after `mark`. For kBad, it has
@@ -253,7 +264,12 @@ class TokenParser : public TextParser {
   void KeepName(size_t feature, absl::string_view name,
                 FeatureRows& features) const;
 
+  // Returns false if the fields that are new put the run past its limit.
+  bool CountFields();
+
+  const FileLayout& layout_;
   FieldTable& fields_;
+  size_t fields_counted_;
   const NameRule name_rule_;
   // A cache in front of `fields_`, keyed by the bytes of the name.
   std::array<KnownField, 513> short_fields_;

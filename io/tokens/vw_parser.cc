@@ -22,14 +22,14 @@ class VwParser final : public TokenParser {
  public:
   VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
       : TokenParser(layout, options, fields, NameRule::kToken),
-        as_vw_does_(layout.reading_rule > kFirstReadingRule) {}
+        as_vw_does_(!layout.sums_unnamed_values) {}
 
  private:
   Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
                     FeatureRows& features) override {
     Tokens tokens = TokensAfter(mark);
     const Outcome outcome = ParseHead(tokens, row, batch);
-    return outcome == Outcome::kRow ? ParseNamespaces(tokens, batch, features)
+    return outcome == Outcome::kRow ? ParseNamespaces(tokens, features)
                                     : outcome;
   }
 
@@ -37,6 +37,8 @@ class VwParser final : public TokenParser {
                                            RowBatch& batch) {
     absl::string_view tag;
     int numbers = 0;
+    if (tokens.HasTabInHead()) [[unlikely]]
+      SkipKey(tokens);
     do {
       absl::string_view word = tokens.NextWithColons();
       if (word.empty()) continue;
@@ -75,9 +77,24 @@ class VwParser final : public TokenParser {
                                 "space between them"));
   }
 
-  [[gnu::always_inline]] Outcome ParseNamespaces(Tokens tokens, RowBatch& batch,
+  // Vowpal Wabbit drops all that comes before a tab in the label, such as the
+  // key that Hadoop writes there. A tab that no label follows is only a space.
+  static void SkipKey(Tokens& tokens) {
+    Tokens rest = tokens;
+    do {
+      rest.Next();
+    } while (rest.separator() != '\t');
+    Tokens ahead = rest;
+    absl::string_view word;
+    do {
+      word = ahead.NextWithColons();
+    } while (word.empty() && ahead.separator() != '|' && !ahead.at_end());
+    if (!word.empty() && word[0] != '\'' && ahead.separator() != '|')
+      tokens = rest;
+  }
+
+  [[gnu::always_inline]] Outcome ParseNamespaces(Tokens tokens,
                                                  FeatureRows& features) {
-    bool disputed = false;
     FeatureWriter writer(*this, features);
     while (!tokens.at_end()) {
       const KnownField& field = FindField(tokens.Next());
@@ -101,15 +118,12 @@ class VwParser final : public TokenParser {
           const absl::string_view text = tokens.NextWithColons();
           if (const std::optional<float> number = tokens.ValueOf(text)) {
             value *= *number;
-            if (name.empty() && unnamed++ > 0) [[unlikely]] {
-              disputed |= value != 0 && !field.ignored;
-              if (as_vw_does_) name = PositionName(unnamed - 1);
-            }
+            if (name.empty() && unnamed++ > 0 && as_vw_does_) [[unlikely]]
+              name = PositionName(unnamed - 1);
           } else if (text.empty() || ParseNumber(text)) {
             return Fail(tokens.ColumnOf(text), WhyNotValue(text));
           } else {
             name = tokens.WithColons(name);
-            disputed |= scale != 1 && !field.ignored;
             if (as_vw_does_) value = 1;
           }
         } else if (name.empty()) {
@@ -118,7 +132,6 @@ class VwParser final : public TokenParser {
         writer.Add(field, name, value);
       }
     }
-    if (disputed) NoteDisputed(batch);
     return Outcome::kRow;
   }
 

@@ -8,11 +8,10 @@
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
-#include "io/rows/reading_rule.h"
+#include "io/rows/schema_upgrade.h"
 #include "model/files/calibration.h"
 #include "model/files/export_text.h"
 #include "model/files/factor_records.h"
-#include "model/files/format_version.h"
 #include "model/files/halves.h"
 #include "model/rules/settings.h"
 
@@ -24,7 +23,7 @@ constexpr int kChunkWeights = 1 << 16;
 absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
   RecordReader records(window);
   FTRL_RETURN_IF_ERROR(records.ReadHeader(kExportFile, file.header));
-  FTRL_RETURN_IF_ERROR(StartExport(file));
+  FTRL_RETURN_IF_ERROR(StartExport(records.version(), file));
   RecordReader::Record record;
   ExportChunk chunk;
   for (uint64_t next_slot = 0;;) {
@@ -54,7 +53,7 @@ absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
 
 absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
                          const Factors& factors, bool half, ByteSink& sink) {
-  RecordWriter records(kExportFile, sink, VersionOfHeader(header));
+  RecordWriter records(kExportFile, sink);
   absl::Status status =
       records.Write(RecordKind::kHeader, header.SerializeAsString());
   ExportChunk chunk;
@@ -93,10 +92,11 @@ absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
                     : WriteBinary(header, kept, factors, style.half, sink);
 }
 
-absl::Status StartExport(ExportFile& file) {
+absl::Status StartExport(uint32_t version, ExportFile& file) {
+  UpgradeSchema(version, *file.header.mutable_schema());
   const ExportHeader& header = file.header;
   if (header.hash_rule() != kHashRule ||
-      header.schema().reading_rule() > kReadingRule ||
+
       !CheckSettings(header.settings()).ok())
     return NewerReleaseError();
   if (header.has_calibration() && !IsSound(header.calibration()))

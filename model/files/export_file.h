@@ -36,7 +36,7 @@ struct ExportFile {
 };
 
 // For a reader of either style, once it has the header.
-absl::Status StartExport(ExportFile& file);
+absl::Status StartExport(uint32_t version, ExportFile& file);
 
 // `head` is the start of a file; twelve bytes are enough.
 bool IsExport(absl::string_view head);

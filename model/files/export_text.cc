@@ -14,7 +14,6 @@
 #include "io/base/text.h"
 #include "io/files/records.h"
 #include "model/files/factor_lines.h"
-#include "model/files/format_version.h"
 
 namespace ftrl {
 namespace {
@@ -22,60 +21,12 @@ namespace {
 constexpr absl::string_view kTextColumns = "slot\tweight";
 constexpr absl::string_view kTextEnd = "# end, weights: ";
 
-// Readers of version 1 refuse any new line or key. So the checksum is written
-// as further decimals of alpha, past those that can change a double.
-constexpr absl::string_view kAlphaKey = "\"alpha\":";
-constexpr size_t kAlphaBytes = 26;  // A digit, the point and 24 decimals.
+constexpr absl::string_view kChecksumLine = "# checksum: ";
 
-struct TextRange {
-  size_t begin;
-  size_t size;
-};
-
-// Where the header has alpha's number, up to any of `ends`.
-TextRange FindAlpha(absl::string_view json, absl::string_view ends) {
-  const size_t key = json.find(kAlphaKey);
-  if (key == absl::string_view::npos) return {json.size(), 0};
-  const size_t begin = key + kAlphaKey.size();
-  return {begin,
-          json.substr(begin, json.find_first_of(ends, begin) - begin).size()};
-}
-
-// The checksum is the sum of these, of those of the lines of factors, and of
-// that of the header without it.
 uint64_t ChecksumOfWeight(WeightAt entry) {
   static_assert(offsetof(WeightAt, weight) == sizeof(entry.slot));
   return Checksum({reinterpret_cast<const char*>(&entry),
                    sizeof(entry.slot) + sizeof(entry.weight)});
-}
-
-std::string CheckDigits(absl::string_view json, uint64_t sum_of_weights) {
-  return absl::StrFormat("%020d", Checksum(json) + sum_of_weights);
-}
-
-std::string CheckedHeader(ExportHeader header, uint64_t sum_of_weights) {
-  const double alpha = header.settings().alpha();
-  header.mutable_settings()->set_alpha(alpha);
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  google::protobuf::util::MessageToJsonString(header, &json, options);
-  const TextRange number = FindAlpha(json, ",}");
-  json.replace(number.begin, number.size, absl::StrFormat("%.24e", alpha));
-  const std::string digits = CheckDigits(json, sum_of_weights);
-  return json.insert(number.begin + kAlphaBytes, digits);
-}
-
-absl::Status CheckDigitsHold(std::string json, uint64_t sum) {
-  const TextRange digits = FindAlpha(json, "e,}");
-  if (digits.size <= kAlphaBytes) return absl::OkStatus();
-  const std::string stated =
-      json.substr(digits.begin + kAlphaBytes, digits.size - kAlphaBytes);
-  json.erase(digits.begin + kAlphaBytes, stated.size());
-  if (stated == CheckDigits(json, sum)) return absl::OkStatus();
-  return DamagedError(
-      "it fails its checksum. If you edited it on purpose, shorten the number "
-      "of alpha in line 2, whose last digits are the checksum");
 }
 
 }  // namespace
@@ -84,22 +35,17 @@ absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
                              const Factors& factors, bool half,
                              ByteSink& sink) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  google::protobuf::util::MessageToJsonString(header, &json, options);
   uint64_t count = 0;
-  uint64_t sum = 0;
-  weights([&](WeightAt entry) {
-    ++count;
-    sum += ChecksumOfWeight(entry);
-  });
-  ForEachFactorLine(factors, half, [&](absl::string_view line) {
-    ++count;
-    sum += Checksum(line);
-  });
-
+  uint64_t sum = Checksum(json, kExportFile.version);
   absl::Status status;
-  std::string text =
-      absl::StrCat(kTextExportMagic, VersionOfHeader(header), "\n# ",
-                   CheckedHeader(header, sum), "\n", kTextColumns, "\n");
+  std::string text = absl::StrCat(kTextExportMagic, kExportFile.version, "\n# ",
+                                  json, "\n", kTextColumns, "\n");
   const auto end_line = [&] {
+    ++count;
     text += '\n';
     if (text.size() < kPieceBytes) return;
     if (status.ok()) status = sink.Append(text);
@@ -108,14 +54,17 @@ absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
   weights([&](WeightAt entry) {
     absl::StrAppend(&text, entry.slot, "\t");
     AppendFloat(entry.weight, text);
+    sum += ChecksumOfWeight(entry);
     end_line();
   });
   ForEachFactorLine(factors, half, [&](absl::string_view line) {
     absl::StrAppend(&text, line);
+    sum += Checksum(line);
     end_line();
   });
   FTRL_RETURN_IF_ERROR(status);
-  return sink.Append(absl::StrCat(text, kTextEnd, count, "\n"));
+  return sink.Append(
+      absl::StrCat(text, kChecksumLine, sum, "\n", kTextEnd, count, "\n"));
 }
 
 absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
@@ -123,21 +72,24 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
   bool ended = false;
   uint64_t count = 0;
   uint64_t sum = 0;
-  std::string json;
+  uint32_t version = 0;
+  std::optional<absl::string_view> stated_sum;
   const char line_end = absl::StrContains(text, '\n') ? '\n' : '\r';
   for (absl::string_view line : absl::StrSplit(text, line_end)) {
     line = Trim(line);
     if (++number == 1) {
-      uint32_t version = 0;
       if (!absl::SimpleAtoi(absl::StripPrefix(line, kTextExportMagic),
                             &version))
         return DamagedError("line 1 has no version");
       FTRL_RETURN_IF_ERROR(CheckVersion(kExportFile, version));
     } else if (number == 2) {
-      json = std::string(Trim(absl::StripPrefix(line, "#")));
+      const std::string json(Trim(absl::StripPrefix(line, "#")));
+      sum += Checksum(json, version);
       if (!google::protobuf::util::JsonStringToMessage(json, &file.header).ok())
         return DamagedError("line 2 is not a header that this release knows");
-      FTRL_RETURN_IF_ERROR(StartExport(file));
+      FTRL_RETURN_IF_ERROR(StartExport(version, file));
+    } else if (absl::ConsumePrefix(&line, kChecksumLine)) {
+      stated_sum = line;
     } else if (absl::ConsumePrefix(&line, kTextEnd)) {
       if (line != absl::StrCat(count)) {
         return DamagedError(absl::StrCat("it has ", Counted(count, "weight"),
@@ -164,7 +116,11 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
       sum += ChecksumOfWeight(entry);
     }
   }
-  return ended ? CheckDigitsHold(std::move(json), sum) : CutShortError();
+  if (!ended) return CutShortError();
+  if (!stated_sum || *stated_sum == absl::StrCat(sum)) return absl::OkStatus();
+  return DamagedError(
+      "it fails its checksum. If you edited it on purpose, delete the line "
+      "that starts with '# checksum'");
 }
 
 }  // namespace ftrl

@@ -9,8 +9,6 @@
 
 namespace ftrl {
 
-inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
-
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
                              const Factors& factors, bool half, ByteSink& sink);
 

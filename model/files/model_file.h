@@ -41,6 +41,8 @@ struct ModelFile {
   // If set, these stand for the model's table, and `no_room` says why.
   std::optional<std::vector<WeightAt>> weights = {};
   absl::Status no_room = {};
+  uint32_t version = 0;            // Of the format that it was written in.
+  std::string damaged_input = {};  // As in ModelHeader.
 };
 
 // Any damage is an error, and no memory is taken on a damaged file's word.
@@ -62,7 +64,12 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
                                         TableParts& parts = WholeTable());
 
-// Makes a checkpoint the model that stopping there would give.
+// Copies a checkpoint, and sets the `damaged_input` of its header.
+absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
+                           ByteSink& sink);
+
+// Makes a checkpoint the model that stopping there would give. It refuses one
+// that may hold damaged rows.
 absl::Status FinishCheckpoint(ModelFile& file, int threads,
                               TableParts& parts = WholeTable());
 

@@ -9,15 +9,15 @@
 #include "io/base/bytes.h"
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
-#include "io/rows/reading_rule.h"
+#include "io/rows/schema_upgrade.h"
 #include "model/files/chunk_codec.h"
 #include "model/files/export_file.h"
 #include "model/files/factor_records.h"
-#include "model/files/format_version.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/rules/rule_table.h"
@@ -115,7 +115,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
   if (header.hash_rule() != kHashRule ||
-      header.schema().reading_rule() > kReadingRule ||
+
       header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
     return NewerReleaseError();
@@ -123,8 +123,8 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   const auto bias = header.bias().size() == sizeof(FtrlSlot)
                         ? LoadBytes<FtrlSlot>(header.bias().data())
                         : FtrlSlot{0, -1};
-  if (records_.version() < VersionOfHeader(header) || !std::isfinite(bias.z) ||
-      !std::isfinite(bias.n) || bias.n < 0 || header.squared_gradients() < 0 ||
+  if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0 ||
+      header.squared_gradients() < 0 ||
       !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
       (header.has_penalty_clock() &&
        !RuleOf(header.settings()).charges_each_row)) {
@@ -135,6 +135,9 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   FTRL_RETURN_IF_ERROR(
       StartFactors(header.settings(), header.paired_fields(), model.factors));
   model.schema = header.schema();
+  file.version = records_.version();
+  file.damaged_input = header.damaged_input();
+  UpgradeSchema(file.version, model.schema);
   model.bias = bias;
   model.minutes.Swap(header.mutable_minutes());
   model.squared_gradients = header.squared_gradients();
@@ -246,6 +249,12 @@ absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
 }
 
 absl::Status FinishCheckpoint(ModelFile& file, int threads, TableParts& parts) {
+  if (!file.damaged_input.empty()) {
+    return DataError(
+        "this checkpoint was taken within ", Printable(file.damaged_input),
+        ", which proved to be damaged, so it may have learned damaged rows. "
+        "Restore that file and --resume, which checks them, or start afresh");
+  }
   if (file.model.pending.empty()) return absl::OkStatus();
   ApplyPending(file.model);
   FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads, parts));

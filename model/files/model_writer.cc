@@ -8,7 +8,6 @@
 #include "io/rows/feature_hash.h"
 #include "model/files/chunk_codec.h"
 #include "model/files/factor_records.h"
-#include "model/files/format_version.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 
@@ -30,7 +29,7 @@ absl::StatusOr<ModelFooter> WriteModel(
   header.mutable_paired_fields()->Add(model.factors.fields.begin(),
                                       model.factors.fields.end());
   if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
-  RecordWriter records(kModelFile, sink, VersionOfHeader(header));
+  RecordWriter records(kModelFile, sink);
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
@@ -54,6 +53,26 @@ absl::StatusOr<ModelFooter> WriteModel(
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kFooter, footer.SerializeAsString()));
   return footer;
+}
+
+absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
+                           ByteSink& sink) {
+  ByteWindow window(source);
+  RecordReader from(window);
+  ModelHeader header;
+  FTRL_RETURN_IF_ERROR(from.ReadHeader(kModelFile, header));
+  header.set_damaged_input(input);
+  // The other records are copied as they are, so they keep their version.
+  RecordWriter to({kModelFile.magic, from.version(), kModelFile.name}, sink);
+  FTRL_RETURN_IF_ERROR(
+      to.Write(RecordKind::kHeader, header.SerializeAsString()));
+  RecordReader::Record record;
+  do {
+    FTRL_RETURN_IF_ERROR(from.Next(record));
+    FTRL_RETURN_IF_ERROR(record.Check());
+    FTRL_RETURN_IF_ERROR(to.Write(record.kind(), record.payload()));
+  } while (record.kind() != RecordKind::kFooter);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,

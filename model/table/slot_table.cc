@@ -63,12 +63,6 @@ absl::StatusOr<SlotTable> SlotTable::Spread(uint64_t count,
   return wider;
 }
 
-bool SlotTable::IsCopy(uint64_t slot) const {
-  const char* const state = slots<char>() + slot * slot_bytes_;
-  return slot > 0 && !IsEmptySlot(state, slot_bytes_) &&
-         std::memcmp(state, state - slot_bytes_, slot_bytes_) == 0;
-}
-
 void SlotTable::Unmap::operator()(void* mapping) const {
   munmap(mapping, bytes);
 }

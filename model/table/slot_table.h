@@ -36,8 +36,6 @@ class SlotTable {
   // A table with 2^more_bits copies of each of the first `count` slots, side by
   // side, and as many empty ones as this has after those.
   absl::StatusOr<SlotTable> Spread(uint64_t count, uint32_t more_bits) const;
-  // Whether a slot is in use, and holds just what the one before it does.
-  bool IsCopy(uint64_t slot) const;
 
   uint64_t size() const { return size_; }
   size_t bytes() const { return size_ * slot_bytes_; }

@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 import copy
+import json
 import os
 import tempfile
 import threading
@@ -32,9 +33,10 @@ os.register_at_fork(after_in_child=_learning.clear)
 class FtrlClassifier(ClassifierMixin, BaseEstimator):
     """Online logistic regression over hashed features.
 
-    X is a path or a list of paths, a table (anything with an Arrow stream, or a list of
-    dicts), or a numeric matrix. A table's columns are categories unless they are listed
-    under `numeric`, `bucket` or `multi`. Leave out y if the label is a column of X.
+    X is a path or a list of paths, a table (anything with an Arrow stream, a Polars LazyFrame,
+    an iterator of pandas frames, or a list of dicts), or a numeric matrix. A table's columns
+    are categories unless they are listed under `numeric`, `bucket` or `multi`. Leave out y if the
+    label is a column of X.
 
     Each parameter is the flag of `ftrl train` with that name, and so is each extra keyword
     of a method: `fit(path, no_header=True, validation=other)`. `verbose=None` shows progress
@@ -157,6 +159,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         # A pickle holds none of the user's rows.
         return dict(super().__getstate__()) | {"_sample": None, "_importances": self._weighed()}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # The models in older pickles do not hold their classes.
+        if self.__sklearn_is_fitted__():
+            self._store_classes({})
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -171,9 +179,17 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         X: Any,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        base_margin: Any = None,
         **options: Any,
     ) -> Self:
         """Learns a new model. After an error, the estimator is as it was."""
+        # scikit-learn routes only the keywords that a signature names.
+        named = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
+        options |= named | ({} if base_margin is None else {"base_margin": base_margin})
         with self._turn():
             return self._learn_afresh(X, y, sample_weight, None, options)
 
@@ -257,8 +273,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """What `ftrl eval --json` gives; try `by="site"`. `baseline` may be an estimator."""
+        """What `ftrl eval --json` gives; try `by="site"`.
+
+        `baseline` may be an estimator, and `group` may be an array with an id for each row.
+        """
         rows = self._rows(X, y, sample_weight, options)
+        if np.ndim(options.get("group")) > 0 and not isinstance(options["group"], str):
+            rows.groups, options["group"] = _numbered(options["group"]), "qid"
         if isinstance(baseline := options.get("baseline"), FtrlClassifier):
             check_is_fitted(baseline)
             if y is not None and not np.array_equal(baseline.classes_, self.classes_):
@@ -331,7 +352,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return str(self.inspect()["fingerprint"])
 
     def save(self, path: StrPath) -> None:
-        """Writes the command's model file. Unlike a pickle, it has no `classes_`."""
+        """Writes the command's model file, which keeps `classes_` too."""
         check_is_fitted(self)
         self._warn_of_classes()
         self._model.save(path)
@@ -346,13 +367,16 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls: type[Self], path: StrPath) -> Self:
-        """Reads a model, a checkpoint or an export. Its classes are 0 and 1."""
+        """Reads a model, a checkpoint or an export."""
         model = Model.load(path)
-        settings = model.inspect(None, {})["settings"]
+        described = model.inspect(None, {})
+        settings, schema = described["settings"], described["schema"]
         estimator = cls(
             **settings | {key: int(settings.get(key, 0)) for key in ("seed", "half_life")}
         )
-        estimator._model, estimator.classes_ = model, np.array([0, 1])
+        estimator._model = model
+        estimator.classes_ = np.array(json.loads(schema.get("classes", "[0, 1]")))
+        estimator._had_base_margins = schema.get("needs_base_margins", False)
         return estimator
 
     def _turn(self) -> threading.Lock:
@@ -387,12 +411,21 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             _first_fit.warn_of_periods(rows.data, options)
         fresh._model = Model()
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
+        fresh._store_classes(options)
         fresh._sample, fresh._importances = _explaining.sample_of(rows), None
         fresh._left_to_model = ROLES | _stored(keywords)
         for stale in ("n_features_in_", "feature_names_in_", "candidates_", "choices_", "_columns"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(fresh.__dict__)
         return self
+
+    def _store_classes(self, options: dict[str, Any]) -> None:
+        """Gives them to the model, and to any file that the call's `options` had it written to."""
+        if self.classes_.tolist() == [0, 1]:
+            return
+        self._model.set_classes(self.classes_.tolist())
+        if options.get("output"):
+            self._model.save(options["output"])
 
     def _learn_more(self, X: Any, rows: Rows, keywords: dict[str, Any]) -> None:
         if rows.labels is None:
@@ -403,6 +436,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         left = self._left_to_model - ROLES if adds else self._left_to_model
         options = self._settings() | dict.fromkeys(left) | keywords
         self.metrics_ = self._model.learn(rows, options, self._verbose())
+        self._had_base_margins |= rows.base_margins is not None
         if self._sample is None or adds:
             self._sample = _explaining.sample_of(rows)
         self._importances = None
@@ -428,11 +462,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         X, y = sets[0]
         rows = keywords["validation"] = self._checked_rows(X, y, weights[0], columns, reset=False)
         rows.base_margins = _take_base_margins({"base_margin": margins[0]})
-        self._warn_of_base_margins(rows, "base_margin_eval_set")
+        self._check_base_margins(rows, "base_margin_eval_set")
 
-    def _warn_of_base_margins(self, rows: Rows, keyword: str) -> None:
+    def _check_base_margins(self, rows: Rows, keyword: str) -> None:
         if self._had_base_margins and rows.base_margins is None:
-            warn(f"the model learned on top of base margins, and these rows have no `{keyword}`")
+            raise ValueError(f"the model learned on top of base margins, so give `{keyword}`")
 
     def _weighed(self) -> NDArray[np.float64] | None:
         if self._importances is None and self._sample is not None:
@@ -472,7 +506,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         """It takes an array of base margins out of `options`."""
         rows = self._rows_to_describe(X, y, weights)
         rows.base_margins = _take_base_margins(options or {})
-        self._warn_of_base_margins(rows, "base_margin")
+        if not (options or {}).get("base_margin"):
+            self._check_base_margins(rows, "base_margin")
         return rows
 
     def _rows_to_describe(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
@@ -488,8 +523,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         faults: _tables.Faults = {}
         if kind == "dicts":
             X, faults = _tables.from_dicts(X, columns)
-        elif _tables.is_instance(X, "pandas", "DataFrame"):
-            X, faults = _tables.from_pandas(X)
+        elif kind == "table":
+            X, faults = _tables.readable(X)
         elif kind == "matrix":
             if reset and y is None:
                 raise ValueError("a matrix requires y to be passed, but the target y is None")
@@ -520,6 +555,13 @@ def _take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:
         return None
     margins: NDArray[Any] = column_or_1d(options.pop("base_margin"), dtype=float)
     return margins
+
+
+def _numbered(ids: ArrayLike) -> NDArray[np.int64]:
+    """A number for each of the distinct values."""
+    numbers: dict[Any, int] = {}
+    found = [numbers.setdefault(one, len(numbers)) for one in column_or_1d(ids).tolist()]
+    return np.array(found, dtype=np.int64)
 
 
 def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:

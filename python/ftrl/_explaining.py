@@ -44,7 +44,9 @@ def sample_of(rows: Rows) -> Rows | None:
         sample = _runs_of(data)
     else:
         sample = data[np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))]
-    return replace(rows, data=sample, labels=None, weights=None, base_margins=None)
+    # A column's part of the log-odds does not depend on the base margins.
+    margins = None if rows.base_margins is None else np.zeros(len(sample))
+    return replace(rows, data=sample, labels=None, weights=None, base_margins=margins)
 
 
 def _runs_of(table: Any) -> Any:

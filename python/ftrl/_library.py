@@ -13,10 +13,11 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ftrl import _arrow
+from ftrl import _arrow, _lakehouse
 from ftrl._job import Job
 
 T = TypeVar("T")
@@ -50,6 +51,11 @@ class Event(ctypes.Structure):
 
 Listener = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Event))
 Opener = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, POINTER(c_int64))
+Lister = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_char_p, POINTER(c_void_p))
+
+# Slim containers have no time zones, so the library gets those of the tzdata package there.
+if not os.path.isdir("/usr/share/zoneinfo") and (tzdata := find_spec("tzdata")) and tzdata.origin:
+    os.environ.setdefault("TZDIR", str(Path(tzdata.origin).with_name("zoneinfo")))
 
 # ctypes releases the GIL for each call. Every argument is passed as a ctypes object.
 library = ctypes.CDLL(str(Path(__file__).with_name("libftrl.so")))
@@ -125,6 +131,23 @@ class Context:
         self._listener = Listener(self._report.take)
         library.ftrl_context_listen(self.handle, self._listener, None)
         library.ftrl_context_read_parquet(self.handle, self.opener(_arrow.open_parquet), None)
+        library.ftrl_context_list_tables(self.handle, self._lister(), None)
+
+    def _lister(self) -> Any:
+        """An ftrl_table_lister."""
+        this = weakref.proxy(self)
+
+        def fill(_: int, kind: bytes, folder: bytes, files: Any) -> int:
+            try:
+                this._listed = words(_lakehouse.live_files(kind.decode(), os.fsdecode(folder)))
+                files[0] = ctypes.addressof(this._listed)
+            except BaseException as error:
+                this.callback_error = error
+                return 1
+            return 0
+
+        self._callbacks.append(Lister(fill))
+        return self._callbacks[-1]
 
     def opener(self, start: Callable[[str], tuple[Any, int]]) -> Any:
         """An ftrl_arrow_opener. `start` gives an object with an Arrow stream, and its rows."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import json
 import os
 import weakref
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,8 @@ def kind_of(data: Any) -> Kind:
         raise TypeError("X must be a table, not a Series; for one row, give X.iloc[[row]]")
     if (
         hasattr(data, "__arrow_c_stream__")
+        or isinstance(data, Iterator)
+        or is_instance(data, "polars", "LazyFrame")
         or is_instance(data, "pandas", "DataFrame")
         or is_instance(data, "pyarrow.dataset", "Dataset")
     ):
@@ -56,6 +59,7 @@ class Rows:
     weights: NDArray[Any] | None = None
     faults: _tables.Faults = field(default_factory=dict)
     base_margins: NDArray[Any] | None = None
+    groups: NDArray[np.int64] | None = None
 
     @contextmanager
     def opened(self, context: Context) -> Iterator[c_void_p]:
@@ -68,6 +72,9 @@ class Rows:
                 held.append(_floats(self.base_margins))
                 margins = (handle, _address(held[-1]), c_size_t(len(held[-1])))
                 context.check(library.ftrl_rows_set_base_margins(context.handle, *margins))
+            if self.groups is not None:
+                groups = (handle, _address(self.groups), c_size_t(len(self.groups)))
+                context.check(library.ftrl_rows_set_groups(context.handle, *groups))
             counts = {len(target) for target in targets if target is not None}
             if len(counts) > 1:
                 raise ValueError("y and sample_weight differ in length")
@@ -218,6 +225,10 @@ class Model:
                 return context.call(function, self.handle, data, given)
 
         return Context(verbose).run(work, self)
+
+    def set_classes(self, classes: list[Any]) -> None:
+        text = c_text(json.dumps(classes))
+        Context().run(lambda c: c.call(library.ftrl_set_classes, self.handle, text), self, True)
 
     def save(self, path: StrPath) -> None:
         Context().run(lambda c: c.call(library.ftrl_save, self.handle, c_text(path)), self)

@@ -1,5 +1,6 @@
 """Turns pandas' objects and lists of dicts into what the library reads, and names columns."""
 
+import itertools
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -45,6 +46,8 @@ def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faul
     faults: Faults = {}
     try:
         table = arrow.Table.from_struct_array(arrow.array(rows))
+        # Some versions of pyarrow sort the keys.
+        table = table.select(list(dict.fromkeys([*rows[0], *table.column_names])))
     except (arrow.ArrowException, OverflowError, UnicodeError) as error:
         if not all(isinstance(r, dict) and all(isinstance(k, str) for k in r) for r in rows):
             raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
@@ -69,6 +72,56 @@ def _nested_names(fields: Iterable[Any], prefix: str = "") -> Iterator[str]:
             yield from _nested_names(kind, name + ".")
 
 
+def readable(table: Any) -> tuple[Any, Faults]:
+    """`table` as one with an Arrow stream, or as a pyarrow dataset."""
+    if is_instance(table, "pandas", "DataFrame"):
+        return from_pandas(table)
+    if is_instance(table, "polars", "LazyFrame"):
+        table = table.collect()
+    if is_instance(table, "polars", "DataFrame"):
+        return _from_polars(table)
+    if isinstance(table, Iterator) and not hasattr(table, "__arrow_c_stream__"):
+        return _from_chunks(table), {}
+    return table, {}
+
+
+def _from_polars(frame: Any) -> tuple[Any, Faults]:
+    polars = sys.modules["polars"]
+    # Polars would export the addresses of these objects, as bytes.
+    names = [name for name, kind in frame.schema.items() if kind == polars.Object]
+    # The library refuses durations, unless it has no use for the column.
+    refused = [polars.lit(None, polars.Duration).alias(name) for name in names]
+    faults = dict.fromkeys(names, "it holds Python objects")
+    return frame.with_columns(refused) if names else frame, faults
+
+
+def _from_chunks(chunks: Iterator[Any]) -> Any:
+    """One stream of pandas' frames, such as `read_csv(chunksize=...)` gives."""
+    arrow = pyarrow()
+
+    def as_table(chunk: Any) -> Any:
+        if not is_instance(chunk, "pandas", "DataFrame"):
+            kind = type(chunk).__name__
+            raise TypeError(f"an iterator must give pandas DataFrames, not {kind}")
+        # pandas types each chunk apart, so a column may be whole numbers in one chunk and text in
+        # the next. As text, each cell means what it does in a CSV file.
+        typed = {name: "string" for name, kind in chunk.dtypes.items() if kind.kind in "biuf"}
+        table, faults = from_pandas(chunk.astype(typed))
+        for name, fault in faults.items():
+            raise TypeError(f"the column {name!r} must hold values of one type: {fault}")
+        return table
+
+    first = next(chunks, None)
+    if first is None:
+        raise ValueError("the iterator has no rows left; open it again")
+    head = as_table(first)
+    is_text = (arrow.null(), arrow.bool_(), arrow.string(), arrow.large_string())
+    schema = arrow.schema(f.with_type(arrow.string()) if f.type in is_text else f for f in head.schema)
+    tables = itertools.chain([head], map(as_table, chunks))
+    batches = (batch for table in tables for batch in table.cast(schema).to_batches())
+    return arrow.RecordBatchReader.from_batches(schema, batches)
+
+
 def from_pandas(frame: Any) -> tuple[Any, Faults]:
     return _by_column((str(name), _plain(column)) for name, column in frame.items())
 
@@ -79,6 +132,8 @@ def _plain(column: Any) -> Any:
     if isinstance(kind, pandas.SparseDtype):
         return column.sparse.to_dense()
     values = kind.categories.dtype if isinstance(kind, pandas.CategoricalDtype) else kind
+    if isinstance(values, pandas.PeriodDtype):
+        return column.astype(values)
     if isinstance(values, pandas.IntervalDtype):
         return column.astype("category").cat.rename_categories(str)
     return column

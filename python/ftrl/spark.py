@@ -298,7 +298,7 @@ class _Writer(MLWriter):
 
     def saveImpl(self, path: str) -> None:
         spark: SparkSession = self.sparkSession
-        DefaultParamsWriter.saveMetadata(self.model, path, spark)
+        DefaultParamsWriter.saveMetadata(self.model, path, spark.sparkContext)
         export = self.model.export
         pieces = [(at, export[at : at + PIECE_BYTES]) for at in range(0, len(export), PIECE_BYTES)]
         spark.createDataFrame(pieces, "offset long, bytes binary").write.parquet(f"{path}/export")
@@ -306,7 +306,7 @@ class _Writer(MLWriter):
 
 class _Reader(MLReader):
     def load(self, path: str) -> FtrlSparkModel:
-        metadata = DefaultParamsReader.loadMetadata(path, self.sparkSession)
+        metadata = DefaultParamsReader.loadMetadata(path, self.sparkSession.sparkContext)
         pieces = self.sparkSession.read.parquet(f"{path}/export").collect()
         model = FtrlSparkModel(b"".join(bytes(piece.bytes) for piece in sorted(pieces)))
         model._resetUid(metadata["uid"])

@@ -319,9 +319,10 @@ TEST_F(CApiTest, ReadersThatAlwaysOverlapLetAWriterIn) {
 
   // What the readers have found out must not outlast an update.
   Check(ftrl_inspect(context_, model_, nullptr, nullptr));
-  EXPECT_THAT(ftrl_context_result(context_),
-              HasSubstr(absl::StrCat(absl::Hex(Trained("t.vw t.vw t.vw t.vw"),
-                                               absl::kZeroPad16))));
+  EXPECT_THAT(
+      ftrl_context_result(context_),
+      HasSubstr(absl::StrCat(absl::Hex(
+          Trained("t.vw t.vw t.vw t.vw --allow-overlap"), absl::kZeroPad16))));
 }
 
 TEST_F(CApiTest, EachKindOfFailureHasItsStatus) {

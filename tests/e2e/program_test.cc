@@ -115,7 +115,7 @@ TEST_F(ProgramTest, AClosedPipeIsAQuietEnd) {
 TEST_F(ProgramTest, AFullDiskKeepsTheOldModel) {
   Ok("generate --rows 3000 -o t.txt");
   WriteFile("m", "old");
-  EXPECT_EQ(Shell("ulimit -f 8; ./ftrl train t.txt --bits 16 -o m"), 1);
+  EXPECT_EQ(Shell("ulimit -f 8; ./ftrl train t.txt --bits 16 -o m --force"), 1);
   EXPECT_EQ(ReadFile("m"), "old");
   EXPECT_FALSE(fs::exists(".m.tmp"));
 }
@@ -274,6 +274,21 @@ TEST_F(ProgramTest, KillingAtRandomMomentsChangesNothing) {
   EXPECT_TRUE(ReadFile("p") == ReadFile("whole.p"));
   EXPECT_THAT(ListFiles(),
               testing::Each(testing::Not(testing::StartsWith("."))));
+}
+
+TEST_F(ProgramTest, APauseInAPipeOfJsonChangesNoModel) {
+  WriteFile("first", R"({"y":1,"a":"b"})"
+                     "\n");
+  WriteFile("rest", R"({"y":0,"a":"c","tags":["d"],"e":"f"})"
+                    "\n");
+  for (const char* flags : {"", "--checkpoint c", "--predictions p"}) {
+    const std::string train =
+        absl::StrCat(" | ./ftrl train - --bits 8 --factors 8 --factor-bits 4 ",
+                     flags, " -o ");
+    EXPECT_EQ(Shell("cat first rest > all; cat all" + train + "at_once"), 0);
+    EXPECT_EQ(Shell("(cat first; sleep 0.3; cat rest)" + train + "paused"), 0);
+    EXPECT_TRUE(ReadFile("at_once") == ReadFile("paused")) << flags;
+  }
 }
 
 }  // namespace

@@ -209,6 +209,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ftrl::ParseConfig(input).IgnoreError();
   } else if (target == "request") {
     ftrl::FuzzRequest(input, data[0]);
+  } else if (target == "http") {
+    ftrl::FuzzHttp(input, data[0]);
   } else if (target == "dialect") {
     ftrl::FuzzDialect(input, data[0]);
   } else if (target == "archive") {

@@ -7,7 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "io/base/bytes.h"
 #include "server/routes.h"
+#include "tests/support/http_transcript.h"
 
 namespace ftrl {
 namespace {
@@ -33,6 +35,30 @@ struct FuzzedServer {
 
 }  // namespace
 
+void FuzzHttp(absl::string_view bytes, uint8_t choices) {
+  // Short inputs must reach the limits, so these two bytes stand for long runs.
+  std::string stream;
+  for (const char byte : bytes) {
+    const size_t run = stream.size() > 300000 ? 1
+                       : byte == '\1'         ? 1000
+                       : byte == '\2'         ? 32000
+                                              : 1;
+    stream.append(run, run > 1 ? 'x' : byte);
+  }
+  // A fault may be found sooner or later, but the requests before it are the
+  // same.
+  const auto requests = [](const std::string& transcript) {
+    return transcript.substr(0, transcript.rfind('\n') + 1);
+  };
+  uint64_t draws = choices;
+  const size_t largest_read =
+      std::max(size_t{1} << choices % 16, stream.size() / 500);
+  if (requests(HttpTranscript(stream, [] { return SIZE_MAX; })) !=
+      requests(HttpTranscript(
+          stream, [&] { return 1 + MixBits(++draws) % largest_read; })))
+    std::abort();
+}
+
 void FuzzRequest(absl::string_view bytes, uint8_t choices) {
   static auto* const server = new FuzzedServer;
   const std::pair<absl::string_view, absl::string_view> parts =
@@ -45,14 +71,13 @@ void FuzzRequest(absl::string_view bytes, uint8_t choices) {
   const HttpRequest request = {
       .method = "POST", .target = target, .json_length = length, .body = body};
   // Every reply is JSON, and none depends on the requests before it.
-  const HttpReply reply = server->routes.Answer(request);
+  const HttpReply reply = server->routes.AnswerIfQuick(request).value_or(
+      server->routes.Answer(request));
   simdjson::dom::parser parser;
   if (reply.headers.empty() &&
       parser.parse(reply.body).error() != simdjson::SUCCESS)
     std::abort();
-  if (Routes({"", 100}, server->models, server->metrics).Answer(request).body !=
-      reply.body)
-    std::abort();
+  if (server->routes.Answer(request).body != reply.body) std::abort();
 }
 
 }  // namespace ftrl

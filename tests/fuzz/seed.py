@@ -21,6 +21,9 @@ TEXT = {
     "dialect": b'y;t;b;n;m;c\nt;2024-03-31 02:30:00.1+01:00;1.828,09;\\N;a,b;"5\\"; x"\n'
     b"f;1710408600000;1;2;;c\n1;14102109;1;2;;c\n0;14 Mar 2024 09:30 +0100;1;2;;c\n",
     "libffm": b"1 0:12:1 3:7:0.5\n0 1:1:1\n",
+    "http": b"\r\nPOST http://h/p HTTP/1.1\r\nContent-Length: 2\r\nX: \1\r\n y\r\n\r\nab"
+    b"POST /p HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3e8;a=b\r\n\1\r\n0\r\nT: \2\r\n\r\n"
+    b"GET / HTTP/1.0\r\nAuthorization: \2\r\nConnection: keep-alive\r\n\r\n",
 }
 
 

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,18 @@ def run(command, status=0, **options):
 def command(line, program=NATIVE):
     """Runs the native program, and gives its JSON."""
     return json.loads(run([program, *shlex.split(line), "--json"]).stdout)
+
+
+@contextmanager
+def serving(*arguments, program=NATIVE):
+    with subprocess.Popen(
+        [program, "serve", *arguments, "--port=0", "--json"], stdout=subprocess.PIPE, text=True
+    ) as child:
+        try:
+            yield json.loads(child.stdout.readline())["address"], child
+        finally:
+            child.terminate()
+        assert child.wait(30) == 0
 
 
 @pytest.fixture(autouse=True)

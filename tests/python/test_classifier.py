@@ -9,13 +9,15 @@ import threading
 import numpy as np
 import pyarrow as pa
 import pytest
-from conftest import GOLDEN, command
+from conftest import GOLDEN, NATIVE, command, run
 from google.protobuf import json_format, struct_pb2
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ftrl import FtrlClassifier, FtrlWarning
@@ -199,7 +201,7 @@ def test_mistakes_that_would_mislead_are_named(clicks):
     model = FtrlClassifier(**ROLES).fit(clicks, y)
     for use_files in (model.save, model.export):
         with pytest.warns(FtrlWarning, match="predicts the class 'no click'"):
-            use_files("m")
+            use_files(use_files.__name__)
     with pytest.warns(FtrlWarning, match="predicts the class 'no click'"):
         model.evaluate("clicks.csv")
     with pytest.raises(TypeError, match="decision_function"):
@@ -216,3 +218,80 @@ def test_a_new_rate_keeps_what_was_learned():
     before = model.predict_proba(rows[:5])
     model.partial_fit(rows[:1], [True], sample_weight=[0], alpha=3, beta=0.1)
     np.testing.assert_allclose(model.predict_proba(rows[:5]), before, rtol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+@pytest.mark.parametrize("classes", [("click", "no_click"), (-1, 1), (False, True), ('"', "é,")])
+def test_every_file_keeps_the_classes(classes):
+    X, y = pa.table({"x": ["a", "b"] * 20}), np.array(classes * 20)
+    model = FtrlClassifier(bits=8).fit(X, y, output="fitted").partial_fit(X, y)
+    model.save("model")
+    model.export("export")
+    model.export("text", text=True)
+    model.calibrate(X, y).save("calibrated")
+    for path in ("fitted", "model", "export", "text", "calibrated"):
+        loaded = FtrlClassifier.load(path)
+        assert loaded.classes_.tolist() == list(classes)
+        np.testing.assert_array_equal(loaded.predict(X), y)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
+def test_the_last_releases_pickles_keep_their_classes_and_base_margins():
+    pickle.loads((GOLDEN / "60a0b0d/v2-float32.pickle").read_bytes()).save("model")
+    X = pa.table({"x": np.float32([1234567, 5])})
+    assert FtrlClassifier.load("model").predict(X).tolist() == ["click", "no_click"]
+    model = pickle.loads((GOLDEN / "60a0b0d/v3-base-margins.pickle").read_bytes())
+    X = pa.table({"x": ["a", "b"], "z": ["c", "c"]})
+    assert np.diff(model.decision_function(X, base_margin=[-1, -1])) < 0
+    with pytest.raises(ValueError, match="base margins"):
+        model.predict(X)
+
+
+@pytest.mark.parametrize("X", [pa.table({"x": ["a", "b"] * 20}), np.eye(2)[[0, 1] * 20]])
+def test_a_model_of_base_margins_scores_nothing_without_them(X):
+    y, margins = [0, 1] * 20, np.linspace(-1, 1, 40)
+    model = FtrlClassifier(bits=8).fit(X, y, base_margin=margins)
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    model.export("export")
+    expected = model.predict_proba(X, base_margin=margins)
+    for estimator in (model, pickle.loads(pickle.dumps(model)), FtrlClassifier.load("export")):
+        np.testing.assert_array_equal(estimator.predict_proba(X, base_margin=margins), expected)
+        for call in (estimator.evaluate, estimator.calibrate, estimator.partial_fit):
+            with pytest.raises(ValueError, match="base margins"):
+                call(X, y)
+        with pytest.raises(ValueError, match="base margins"):
+            estimator.predict(X)
+    assert "base margins" in run([NATIVE, "serve", "export", "--port=0"], 2).stderr
+    if isinstance(X, pa.Table):
+        X.to_pandas().assign(base=margins).to_csv("rows.csv", index=False)
+        assert "--base-margin" in run([NATIVE, "predict", "export", "rows.csv"], 2).stderr
+        command("predict export rows.csv --base-margin base -o p")
+        np.testing.assert_array_equal(np.loadtxt("p", dtype=np.float32), expected[:, 1])
+
+
+def test_saving_replaces_no_file_of_another_kind(clicks):
+    model = FtrlClassifier(bits=8).fit("clicks.csv")
+    for write in (model.save, model.export):
+        with pytest.raises(ValueError, match="it holds text"):
+            write("clicks.csv")
+    assert command("train clicks.csv")["rows"] == len(clicks)
+
+
+def test_validation_rows_are_routed_through_a_pipeline():
+    X, y = np.eye(2)[[0, 1] * 20], np.array([0, 1] * 20)
+    with config_context(enable_metadata_routing=True):
+        model = FtrlClassifier(bits=8).set_fit_request(X_val=True, y_val=True)
+        make_pipeline(FunctionTransformer(), model).fit(X, y, X_val=X, y_val=1 - y)
+    assert model.evals_result()["validation_0"]["auc"] == [0]
+
+
+def test_groups_may_be_an_array(clicks):
+    model = FtrlClassifier(**ROLES).fit(clicks)
+    expected = model.evaluate(clicks, group="user")["group_auc"]
+    for ids in (clicks.user, clicks.user.tolist(), clicks.user.factorize()[0]):
+        assert model.evaluate(clicks, group=ids)["group_auc"] == pytest.approx(expected)
+    with pytest.raises(ValueError, match="3,000 rows, but 2 group ids"):
+        model.evaluate(clicks, group=[1500, 1500])
+    X, y = np.eye(2)[[0, 1] * 20], [0, 1] * 20
+    assert FtrlClassifier().fit(X, y).evaluate(X, y, group=np.arange(40) // 4)["group_auc"] == 1

@@ -37,7 +37,7 @@ def test_a_gate_that_says_no_exits_with_3(clicks):
 @pytest.mark.parametrize(
     ("line", "charts"),
     [
-        ("train t.csv --validation t.csv", 3),
+        ("train t.csv --validation t.csv --allow-overlap", 3),
         ("tune t.csv --bits 16", 4),
         ("eval m t.csv --by <script> --by site", 3),
     ],

@@ -56,7 +56,7 @@ def test_an_array_of_base_margins_acts_as_their_column():
     assert array.fingerprint_ == column.fingerprint_
     expected = column.predict_proba(X.assign(base=base))
     np.testing.assert_array_equal(array.predict_proba(X, base_margin=base), expected)
-    with pytest.warns(FtrlWarning, match="no `base_margin`"):
+    with pytest.raises(ValueError, match="give `base_margin`"):
         array.predict_proba(X)
     with pytest.raises(ValueError, match="2 base margins"):
         array.predict_proba(X, base_margin=[0, 1])

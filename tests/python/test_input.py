@@ -12,7 +12,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
-from conftest import command
+from conftest import GOLDEN, command
 from sklearn.datasets import dump_svmlight_file
 
 from ftrl import FtrlClassifier, FtrlWarning
@@ -283,22 +283,43 @@ def test_a_model_of_a_table_refuses_a_matrix(clicks):
         FtrlClassifier(**ROLES).fit(clicks).predict(np.ones((2, 6)))
 
 
-def test_a_float32_category_is_the_text_that_pandas_writes():
-    values = np.float32([0.1, 1e-4, 999999, 1e6, 1234567, 123456789, -1e15, 1e16, np.nan] * 9)
-    text = "0.1 1e-04 999999 1e+06 1.234567e+06 1.2345679e+08 -1e+15 1e+16 ".split(" ") * 9
+def test_a_whole_float32_category_is_a_whole_number():
+    values = np.float32([0.1, 1e-4, 999999, 1e6, 1234567, 123456789, -2**40, 1e16, np.nan] * 9)
+    text = "0.1 1e-04 999999 1000000 1234567 123456792 -1099511627776 1e+16 ".split(" ") * 9
     labels = [1, 0] * 40 + [1]
     expected = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": text}), labels)
-    for column in (pa.array(values), pa.array(values).dictionary_encode()):
+    lists = pa.array([[value] for value in values], pa.list_(pa.float32()))
+    for column in (pa.array(values), pa.array(values).dictionary_encode(), lists):
         model = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": column}), labels)
         assert model.fingerprint_ == expected.fingerprint_
-        assert model.inspect()["schema"]["reading_rule"] == 2
-    lists = pa.array([[value] for value in values], pa.list_(pa.float32()))
-    model = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": lists}), labels)
-    assert model.fingerprint_ == expected.fingerprint_
 
 
-def test_a_model_of_reading_rule_1_keeps_its_float32_weights():
-    old = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": ["1234567", "5"] * 9}), [1, 0] * 9)
-    with pytest.warns(FtrlWarning, match="float32"):
-        scores = old.predict_proba(pa.table({"x": np.float32([1234567, 5])}))
-    np.testing.assert_array_equal(scores, old.predict_proba(pa.table({"x": ["1234567", "5"]})))
+def test_older_files_keep_their_spelling_of_float32():
+    stem = GOLDEN / "60a0b0d/v2-float32"
+    for old in (FtrlClassifier.load(f"{stem}.ftrl"), FtrlClassifier(l1=0).fit(f"{stem}.pack")):
+        scores = old.decision_function(pa.table({"x": np.float32([1234567, 7])}))
+        assert scores[0] < scores[1]
+        assert scores[0] == old.decision_function(pa.table({"x": ["1.234567e+06"]}))[0]
+
+
+def test_a_polars_column_of_objects_is_refused_unless_it_is_ignored():
+    frame = pl.DataFrame({"a": ["x", "y"], "b": pl.Series([object(), object()], dtype=pl.Object)})
+    with pytest.raises(TypeError, match="'b' .* Python objects"):
+        FtrlClassifier(bits=8).fit(frame, [0, 1])
+    model = FtrlClassifier(bits=8, ignore="b").fit(frame, [0, 1])
+    assert model.fingerprint_ == FtrlClassifier(bits=8).fit(frame.drop("b"), [0, 1]).fingerprint_
+
+
+def test_lazy_frames_and_chunks_give_the_model_of_their_file(clicks):
+    # pandas types this column as floats, whole numbers and text in different chunks.
+    clicks["code"] = [None] * 500 + ["1", None] * 500 + ["2"] * 500 + ["a", "0.5"] * 500
+    clicks.to_csv("clicks.csv", index=False)
+    estimator = FtrlClassifier(bits=16, l1=0, bucket="price", ignore="id")
+    expected = estimator.fit("clicks.csv").predict_proba("clicks.csv")
+    for read in (
+        lambda: pl.scan_csv("clicks.csv", infer_schema_length=None),
+        lambda: pd.read_csv("clicks.csv", chunksize=500),
+    ):
+        np.testing.assert_array_equal(estimator.fit(read()).predict_proba(read()), expected)
+    with pytest.raises(TypeError, match="must give pandas DataFrames, not int"):
+        estimator.fit(iter([1]))

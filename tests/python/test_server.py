@@ -8,31 +8,18 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import kserve
 import numpy as np
 import pytest
 import tritonclient.http as triton
-from conftest import NATIVE, ROOT, command, run
+from conftest import NATIVE, ROOT, command, run, serving
 from kserve.inference_client import InferenceRESTClient, RESTConfig
 from prometheus_client.parser import text_string_to_metric_families
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 PACKAGED = Path(sys.executable).with_name("ftrl")
-
-
-@contextmanager
-def serving(*arguments, program=NATIVE):
-    with subprocess.Popen(
-        [program, "serve", *arguments, "--port=0", "--json"], stdout=subprocess.PIPE, text=True
-    ) as child:
-        try:
-            yield json.loads(child.stdout.readline())["address"], child
-        finally:
-            child.terminate()
-        assert child.wait(30) == 0
 
 
 def metrics_of(address):

@@ -45,7 +45,7 @@ def test_packing_keeps_the_order_through_retries_and_empty_partitions(spark, fra
     rows = frame.union(frame.where("price < 0")).union(frame).union(frame)
     rows = rows.mapInArrow(fail_once_midway, rows.schema)
     assert pack(rows, "packed", bucket="price", ignore="id") == 9000
-    expected = command(f"train clicks.csv clicks.csv clicks.csv {FLAGS}")
+    expected = command(f"train clicks.csv clicks.csv clicks.csv --allow-overlap {FLAGS}")
     assert command("train packed")["fingerprint"] == expected["fingerprint"]
     assert sorted(os.listdir()) == ["clicks.csv", "failed", "packed"]
     with pytest.raises(FileExistsError):
@@ -135,10 +135,11 @@ def test_empty_parameters_and_awkward_names(frame):
         model.transform(rows.withColumnRenamed("user", "Probability"))
 
 
-def test_the_golden_model_gives_its_predictions(spark):
+@pytest.mark.parametrize(("folder_name", "version"), [("v1-spark", 1), ("60a0b0d/v3-spark", 3)])
+def test_the_golden_model_gives_its_predictions(spark, folder_name, version):
     rows = spark.read.csv(str(GOLDEN / "rows.csv"), header=True, inferSchema=True)
-    scored = FtrlSparkModel.load(str(GOLDEN / "v1-spark")).transform(rows).collect()
-    expected = np.loadtxt(GOLDEN / "v1-model.predictions", usecols=1, dtype=np.float32)
+    scored = FtrlSparkModel.load(str(GOLDEN / folder_name)).transform(rows).collect()
+    expected = np.loadtxt(GOLDEN / f"v{version}-model.predictions", usecols=1, dtype=np.float32)
     np.testing.assert_array_equal([row.probability[1] for row in scored], expected)
 
 

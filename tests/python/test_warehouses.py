@@ -4,8 +4,10 @@ import bz2
 import datetime as dt
 import gzip
 import io
+import itertools
 import json
 import lzma
+import re
 import tarfile
 import zipfile
 from decimal import Decimal
@@ -69,6 +71,30 @@ def test_archives_of_several_files_are_named(clicks):
     with tarfile.open("rows.tar.gz", "w:gz") as file:
         file.add("clicks.csv")
     assert "tar -x" in run([NATIVE, "train", "rows.tar.gz"], 1).stderr
+
+
+def test_a_zip64_file_is_read_and_joined_zip_files_are_refused(clicks):
+    run("zip -q -fz wide.zip clicks.csv")
+    assert fingerprint("wide.zip") == fingerprint("clicks.csv")
+    wide, small = Path("wide.zip").read_bytes(), zipped(b"y,a\n1,x\n")
+    for first, second in itertools.product((wide, small), (wide, small, small[:30])):
+        Path("joined.zip").write_bytes(first + second)
+        assert "joined with another" in run([NATIVE, "train", "joined.zip"], 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("suffix", "compress"), [("bz2", bz2.compress), ("gz", gzip.compress), ("zip", zipped)]
+)
+def test_damage_anywhere_is_called_damage(clicks, suffix, compress):
+    text = "".join(Path("clicks.csv").read_text().splitlines(keepends=True)[:200]).encode()
+    data, path = compress(text), Path(f"c.csv.{suffix}")
+    # The first bytes say what the file is, and the last ones of a zip file name its member.
+    for at in [*range(4, 150), *range(150, len(data) - 80, 23)]:
+        path.write_bytes(data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :])
+        try:
+            assert FtrlClassifier(bits=8).fit(path).metrics_["rows"] == 199
+        except ValueError as error:
+            assert re.search("damaged|cut short", str(error)), at
 
 
 @pytest.fixture
@@ -179,3 +205,10 @@ def test_the_options_last_through_partial_fit_and_a_file(events):
         assert resumed.fingerprint_ == fingerprint(events, missing="o1", **ROLES)
     flags = ["--missing", "o1", "--time-zone", "Europe/Oslo"]
     assert model.inspect()["schema"]["read_with"] == flags
+
+
+def test_missing_time_zone_data_is_named(clicks):
+    Path("t.csv").write_text("y,at\n1,2024-03-14\n")
+    line = [NATIVE, "train", "t.csv", "--time=at", "--time-zone=Europe/Oslo"]
+    assert "install the package tzdata" in run(line, 1, env={"TZDIR": "absent"}).stderr
+    assert "is unknown" in run([*line[:-1], "--time-zone=Europe/Olso"], 2).stderr

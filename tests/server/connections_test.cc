@@ -1,6 +1,7 @@
 // The server on loopback: slow clients, limits, reloads and stopping.
 
 #include <arpa/inet.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -10,7 +11,9 @@
 #include <deque>
 #include <filesystem>
 #include <future>
+#include <latch>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -22,6 +25,8 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "io/base/stopwatch.h"
+#include "server/http_server.h"
+#include "server/served_model.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -230,6 +235,82 @@ TEST_F(ConnectionsTest, AReloadThatChangesTheColumnsDrawsAWarning) {
   EXPECT_THAT(log_.warnings, HasSubstr("takes other columns"));
 }
 
+TEST_F(ConnectionsTest, AReloadThatFailsForAPassingReasonIsTriedAgain) {
+  ServedModel model("m", "m");
+  ASSERT_TRUE(model.Load(1).ok());
+  Replace(ReadFile("other"));
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit none = {0, limit.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  model.Follow(false, log_);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  EXPECT_EQ(model.failed_reloads(), 1);
+  for (const Stopwatch watch;
+       watch.Seconds() < 60 && model.edition()->reloads == 0;
+       std::this_thread::sleep_for(std::chrono::milliseconds(20)))
+    model.Follow(false, log_);
+  EXPECT_EQ(model.edition()->reloads, 1);
+}
+
+// It throws for the body `throw`, and holds the body `wait` until it is
+// released.
+struct FakeHandler : HttpHandler {
+  std::optional<HttpReply> Screen(const HttpRequest& /*head*/) override {
+    return std::nullopt;
+  }
+  std::optional<HttpReply> AnswerIfQuick(const HttpRequest& request) override {
+    if (request.body == "throw") throw std::length_error("quick");
+    return request.body.empty() ? std::optional(HttpReply()) : std::nullopt;
+  }
+  HttpReply Answer(const HttpRequest& request) override {
+    if (request.body != "wait") throw std::length_error("slow");
+    is_waiting.count_down();
+    released.wait();
+    return {};
+  }
+  HttpReply Refuse(int status, absl::string_view why) override {
+    return {status, std::string(why)};
+  }
+  void Tidy() override {
+    if (breaks) throw std::logic_error("broken");
+  }
+
+  std::latch is_waiting{1};
+  std::latch released{1};
+  std::atomic<bool> breaks = false;
+};
+
+TEST(HttpServerTest, NeitherASlowRequestNorAnExceptionHoldsUpOtherConnections) {
+  FakeHandler handler;
+  const auto server =
+      HttpServer::Start({"127.0.0.1", 0, 100, 100, 60, false}, {&handler})
+          .value();
+  const auto port = static_cast<uint16_t>(
+      std::stoi(server->address().substr(server->address().rfind(':') + 1)));
+  EXPECT_THAT(Client(port).Ask(PostOf("throw")),
+              testing::AllOf(StartsWith("HTTP/1.1 500"), HasSubstr("quick")));
+  EXPECT_THAT(Client(port).Ask(PostOf("later")),
+              testing::AllOf(StartsWith("HTTP/1.1 500"), HasSubstr("slow")));
+
+  const Client slow(port);
+  slow.Send(PostOf("wait") + PostOf(""));
+  handler.is_waiting.wait();
+  EXPECT_THAT(Client(port).Ask(PostOf("")), StartsWith("HTTP/1.1 200"));
+  handler.released.count_down();
+  EXPECT_THAT(slow.Receive(), StartsWith("HTTP/1.1 200"));
+  EXPECT_THAT(slow.Receive(), StartsWith("HTTP/1.1 200"));
+
+  // An exception that belongs to no connection reaches the server's owner.
+  handler.breaks = true;
+  const auto await_failure = [&] {
+    for (const Stopwatch watch; watch.Seconds() < 20;
+         std::this_thread::sleep_for(std::chrono::milliseconds(5)))
+      server->RethrowFailure();
+  };
+  EXPECT_THROW(await_failure(), std::logic_error);
+}
+
 TEST_F(ConnectionsTest, StoppingFinishesTheRequestsInHand) {
   Start("--threads 2");
   const Client idle(port_);
@@ -253,6 +334,10 @@ TEST_F(ConnectionsTest, WhatCannotBeServedIsRefusedAtTheStart) {
   EXPECT_THAT(Error("serve t.csv"), HasSubstr("not an ftrl model"));
   EXPECT_THAT(UsageErrorOf("serve m m=other"),
               HasSubstr("two models are called 'm'"));
+  // It is refused before anything is bound.
+  EXPECT_THAT(UsageErrorOf("serve m --host 0.0.0.0"), HasSubstr("--no-token"));
+  EXPECT_THAT(UsageErrorOf("serve m --no-token --token-file blank"),
+              HasSubstr("cannot go with"));
   Start("--threads 1");
   EXPECT_THAT(Error(absl::StrCat("serve m --port ", port_)),
               HasSubstr("cannot listen"));

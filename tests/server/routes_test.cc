@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <random>
 #include <span>
@@ -45,8 +46,9 @@ class RoutesTest : public CommandTest {
   }
 
   HttpReply Send(const HttpRequest& request) {
-    const std::optional<HttpReply> refusal = routes_->Screen(request);
-    return refusal ? *refusal : routes_->Answer(request);
+    std::optional<HttpReply> reply = routes_->Screen(request);
+    if (!reply) reply = routes_->AnswerIfQuick(request);
+    return reply ? *reply : routes_->Answer(request);
   }
   HttpReply Post(absl::string_view body,
                  absl::string_view target = "/predict") {
@@ -272,6 +274,114 @@ TEST_F(RoutesTest, OnlyHealthIsFreeOfTheToken) {
   EXPECT_EQ(Post("{}").status, 401);
   EXPECT_EQ(Send({"GET", "/predict", "Bearer secret"}).status, 405);
   EXPECT_EQ(Send({"POST", "/predict/../t.csv", "Bearer secret"}).status, 404);
+}
+
+TEST_F(RoutesTest, ARowMayCancelOrChangeFeaturesOfTheContext) {
+  std::mt19937 random(2);
+  const auto features = [&] {
+    std::string text;
+    for (size_t count = 1 + random() % 3; count > 0; --count)
+      absl::StrAppend(&text, random() % 4 == 0 ? " |v " : " |u ",
+                      std::array{"a", "b", "c"}[random() % 3],
+                      std::array{"", ":-1", ":2", ":-2"}[random() % 4]);
+    return text;
+  };
+  std::string rows;
+  for (int row = 0; row < 300; ++row)
+    absl::StrAppend(&rows, random() % 2, features(), "\n");
+  for (const char* flags : {"--cross u:u", "--cross u:u,u:v,u:u:u --bits 5",
+                            "--cross u:u --factors 8 --factor-bits 4"}) {
+    Fingerprint("t.vw", rows, absl::StrCat("--l1 0 -o m ", flags));
+    Serve("m");
+    for (int round = 0; round < 20; ++round) {
+      const std::string context = round == 0 ? "|u a b" : features();
+      std::vector<std::string> own = {" |u a:-1"};
+      while (own.size() < 100) own.push_back(features());
+      std::vector<std::string> whole = own;
+      for (std::string& line : whole) line.insert(0, context);
+      const std::string expected = Expected("m", "whole.vw", whole);
+      ASSERT_THAT(
+          Post(absl::StrCat(R"({"context":")", context, R"(","rows":[")",
+                            absl::StrJoin(own, R"(",")"), "\"]}"))
+              .body,
+          HasSubstr(expected))
+          << flags << context;
+    }
+  }
+}
+
+TEST_F(RoutesTest, OnlySmallWorkIsDoneOnTheThreadOfTheConnections) {
+  Fingerprint("t.csv", "y,tags,ad\n1,\"a,b\",c\n",
+              "--multi tags --cross tags:tags --l1 0 -o m");
+  Serve("m");
+  for (const auto& [tags, rows, padding, is_quick] :
+       {std::tuple(20, 200, 0, true),
+        {1000, 1, 0, false},
+        {100, 200, 0, false},
+        {1, 1, 300000, false}}) {
+    std::vector<int> items(tags);
+    std::iota(items.begin(), items.end(), 0);
+    const std::string body = absl::StrCat(
+        std::string(padding, ' '), R"({"context":{"tags":[)",
+        absl::StrJoin(items, ","), R"(]},"rows":[)",
+        absl::StrJoin(std::vector<std::string>(rows, "{}"), ","), "]}");
+    const HttpRequest request = {
+        .method = "POST", .target = "/predict", .body = body};
+    EXPECT_EQ(routes_->AnswerIfQuick(request).has_value(), is_quick) << tags;
+    EXPECT_EQ(routes_->Answer(request).status, 200);
+  }
+}
+
+TEST_F(RoutesTest, ColumnsThatAReloadDropsAreAcceptedAndCounted) {
+  ServeSmallTable();
+  Outcome log;
+  const std::string body =
+      R"({"context":{"price":3},"rows":[{"site":"a","at":"2024-03-14"},{"at":"2024-03-15"}]})";
+  for (const char* text : {"y,site\n1,a\n", "y,site\n0,a\n"}) {
+    Fingerprint("u.csv", text, "--l1 0 -o m");
+    models_[0].Follow(true, log);
+    const std::string expected =
+        Expected("m", "t.jsonl", {R"({"site":"a"})", "{}"});
+    EXPECT_THAT(Post(body).body, HasSubstr(expected));
+  }
+  EXPECT_EQ(
+      Post(
+          R"({"inputs":[{"name":"price","shape":[3],"datatype":"FP32","data":[1,2,3]}]})",
+          "/v2/models/m/infer")
+          .status,
+      200);
+  EXPECT_THAT(
+      metrics_->Text(),
+      testing::AllOf(
+          HasSubstr(R"(ftrl_ignored_cells_total{model="m",column="at"} 4)"),
+          HasSubstr(R"(column="price"} 5)")));
+  EXPECT_EQ(Post(R"({"rows":[{"sitte":"a"}]})").status, 400);
+}
+
+TEST_F(RoutesTest, AListOfNumbersHasTwoDimensions) {
+  Fingerprint("t.jsonl",
+              R"({"y":1,"v":[1,2],"x":3})"
+              "\n",
+              "--numeric v,x --l1 0 -o m");
+  Serve("m");
+  EXPECT_THAT(
+      Send({"GET", "/v2/models/m"}).body,
+      testing::AllOf(HasSubstr(R"("v","datatype":"FP64","shape":[-1,-1])"),
+                     HasSubstr(R"("x","datatype":"FP64","shape":[-1])")));
+  const auto infer = [&](const char* shape) {
+    return Post(
+               absl::StrCat(
+                   R"({"inputs":[{"name":"v","datatype":"FP64","data":[3,4],"shape":)",
+                   shape, "}]}"),
+               "/v2/models/m/infer")
+        .body;
+  };
+  EXPECT_THAT(infer("[1,2]"),
+              HasSubstr(Expected("m", "u.jsonl", {R"({"v":[3,4]})"})));
+  EXPECT_THAT(
+      infer("[2,1]"),
+      HasSubstr(Expected("m", "u.jsonl", {R"({"v":[3]})", R"({"v":[4]})"})));
+  EXPECT_THAT(infer("[2]"), HasSubstr("its shape must be [rows, numbers]"));
 }
 
 }  // namespace

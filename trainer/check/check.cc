@@ -48,8 +48,8 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
     return UsageError("check needs --reference FILE, the rows of good days");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), log.environment()));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
-                                         {{"the model", request.model()}}));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputs(request, inputs, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(auto days,
                         FindReferenceDays(request, inputs, log.environment()));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
@@ -58,6 +58,7 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
                         ScorerOf(request, environment, ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  options.input.only_describes = true;
   DayReading today(scorer);
   FTRL_ASSIGN_OR_RETURN(Summary summary, today.Run(std::move(inputs), options,
                                                    log, environment.stop));
@@ -67,6 +68,8 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
   options.input.options.clear_since();
   options.input.options.clear_until();
   WarningsOnly warnings(log);
+  const DayProfile checked = today.profiler.Finish();
+  bool has_copy = false;
   std::vector<DayProfile> good;
   for (std::vector<InputPath>& files : days) {
     const std::string name = files[0].Name();
@@ -75,11 +78,21 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
         day.Run(std::move(files), options, warnings, environment.stop);
     FTRL_RETURN_IF_ERROR(Located("--reference", read.status()));
     summary.rows_read += read->rows_read;
-    if (read->rows > 0) good.emplace_back(day.profiler.Finish()).name = name;
+    DayProfile profile = day.profiler.Finish();
+    profile.name = name;
+    if (profile.HasSameRowsAs(checked)) {
+      has_copy = true;
+      log.Warn(name +
+               " has the very rows that are being checked, so it is left out "
+               "of the reference; was a day delivered twice?");
+    } else if (profile.rows > 0) {
+      good.push_back(std::move(profile));
+    }
   }
-  if (good.empty()) return DataError("--reference has no rows");
-
-  JudgeDrift(today.profiler.Finish(), good, log, summary);
+  if (good.empty())
+    return DataError("--reference has no rows",
+                     has_copy ? " but those that are being checked" : "");
+  JudgeDrift(checked, good, log, summary);
   Summarize(scorer.header().footer(), summary);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();

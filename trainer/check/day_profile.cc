@@ -32,6 +32,15 @@ const ColumnProfile& DayProfile::Of(const std::string& column) const {
   return found == columns.end() ? *empty : found->second;
 }
 
+bool DayProfile::HasSameRowsAs(const DayProfile& other) const {
+  return rows == other.rows && predicted == other.predicted &&
+         std::ranges::equal(
+             columns, other.columns, [](const auto& a, const auto& b) {
+               return a.first == b.first &&
+                      a.second.values.entries == b.second.values.entries;
+             });
+}
+
 class DayProfiler::Counter {
  public:
   struct Tally {

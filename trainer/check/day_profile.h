@@ -35,6 +35,8 @@ struct ColumnProfile {
 struct DayProfile {
   // An empty one if no row has had it.
   const ColumnProfile& Of(const std::string& column) const;
+  // Whether it has the counts that a copy of that day would, in any order.
+  bool HasSameRowsAs(const DayProfile& other) const;
 
   std::string name;  // Of its first file.
   uint64_t rows = 0;

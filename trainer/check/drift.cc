@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -16,7 +17,8 @@
 namespace ftrl {
 namespace {
 
-using GoodDays = std::span<const DayProfile>;
+using Days = std::vector<std::reference_wrapper<const DayProfile>>;
+using GoodDays = const Days&;
 using Distance =
     absl::FunctionRef<double(const DayProfile&, const DayProfile&)>;
 
@@ -40,7 +42,8 @@ constexpr double kLostTimes = 10;
 constexpr double kSparseShare = 0.1;
 // A column with more has values that come and go.
 constexpr double kLastingValues = 100;
-constexpr double kSurelyFilled = 20;  // Rows.
+constexpr double kSurelyFilled = 20;     // Rows.
+constexpr double kSurelyRecurring = 30;  // Values.
 
 double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) /
@@ -68,10 +71,31 @@ double ToNearest(const DayProfile& day, GoodDays good, Distance distance) {
 double Severity(const DayProfile& today, GoodDays good, double floor,
                 Distance distance) {
   double threshold = good.size() < kTellingDays ? 2 * floor : floor;
-  for (const DayProfile& day : good.first(good.size() > 1 ? good.size() : 0))
-    threshold =
-        std::max(threshold, kUsualTimes * ToNearest(day, good, distance));
+  for (const DayProfile& day : good) {
+    if (good.size() > 1)
+      threshold =
+          std::max(threshold, kUsualTimes * ToNearest(day, good, distance));
+  }
   return ToNearest(today, good, distance) / threshold;
+}
+
+Days Without(Days days, const DayProfile* left_out) {
+  std::erase_if(days, [&](const DayProfile& day) { return &day == left_out; });
+  return days;
+}
+
+// The day that lies so far from all the others that it must be broken, or null.
+// A Sunday may be unlike the other days, but not by this much.
+const DayProfile* Outlier(GoodDays days, double floor, Distance distance) {
+  constexpr double kBrokenSeverity = 2;
+  if (days.size() < 3) return nullptr;
+  const DayProfile& farthest = *std::ranges::max_element(
+      days, {},
+      [&](const DayProfile& day) { return ToNearest(day, days, distance); });
+  return Severity(farthest, Without(days, &farthest), floor, distance) >
+                 kBrokenSeverity
+             ? &farthest
+             : nullptr;
 }
 
 bool HasAnyWord(absl::string_view name,
@@ -83,12 +107,13 @@ bool HasAnyWord(absl::string_view name,
 
 class ColumnJudge {
  public:
-  ColumnJudge(const std::string& name, const DayProfile& today, GoodDays good)
-      : name_(name), today_(today), good_(good) {}
+  ColumnJudge(const std::string& name, const DayProfile& today, Days good)
+      : name_(name), today_(today), good_(std::move(good)) {}
 
   ColumnDrift Judge();
-  // Good days on which alone it is empty, or has other values.
-  std::vector<std::string> BrokenDays() const;
+  // Leaves out the reference days that disagree with the rest, since they would
+  // let the same break pass. Returns their names.
+  std::vector<std::string> LeaveOutBrokenDays();
   // Such as the month, which is the same for weeks and then rightly new.
   bool TellsTheDate() const;
   double MeanPart(const DayProfile& day) const {
@@ -105,6 +130,25 @@ class ColumnJudge {
   }
 
   ColumnState StateOver(GoodDays days) const;
+  // The measures of how far apart two days are, beyond chance.
+  using Measure = double (ColumnJudge::*)(const DayProfile&,
+                                          const DayProfile&) const;
+  double EmptinessApart(const DayProfile& a, const DayProfile& b) const;
+  double ValuesApart(const DayProfile& a, const DayProfile& b) const {
+    return ShiftBetween(Values(a), Values(b));
+  }
+  double CountsApart(const DayProfile& a, const DayProfile& b) const;
+  double PartsApart(const DayProfile& a, const DayProfile& b) const {
+    return std::abs(MeanPart(a) - MeanPart(b)) - Chance(a, b);
+  }
+  double SizesApart(const DayProfile& a, const DayProfile& b) const;
+  double SeverityBy(Measure measure, double floor) const {
+    return Severity(today_, good_, floor, std::bind_front(measure, this));
+  }
+  double NearestBy(Measure measure) const {
+    return ToNearest(today_, good_, std::bind_front(measure, this));
+  }
+
   // Among the other good days.
   double Recurring(const DayProfile& day) const;
 
@@ -120,7 +164,7 @@ class ColumnJudge {
 
   const std::string& name_;
   const DayProfile& today_;
-  const GoodDays good_;
+  Days good_;
   ColumnDrift drift_;
 };
 
@@ -158,21 +202,74 @@ bool ColumnJudge::TellsTheDate() const {
                              "season", "year"}));
 }
 
-std::vector<std::string> ColumnJudge::BrokenDays() const {
-  std::vector<std::string> broken;
-  size_t steady = 0;
-  for (const DayProfile& day : good_) {
-    const bool is_filled =
-        static_cast<double>(Counts(day).filled) >= kSurelyFilled;
-    const double recurring = Recurring(day);
-    if (Counts(day).filled == 0 || (is_filled && recurring < 1 / kLostTimes)) {
-      broken.push_back(day.name);
-    } else if (is_filled && recurring > 1 - 1 / kLostTimes) {
-      ++steady;
-    }
+double ColumnJudge::EmptinessApart(const DayProfile& a,
+                                   const DayProfile& b) const {
+  const auto angle = [&](const DayProfile& day) {
+    return 2 * std::asin(std::sqrt(Share(Counts(day).filled, day.rows)));
+  };
+  return std::abs(angle(a) - angle(b)) - Chance(a, b);
+}
+
+// The number of values may grow with the rows, or not at all.
+double ColumnJudge::CountsApart(const DayProfile& a,
+                                const DayProfile& b) const {
+  const double values =
+      std::log((Values(a).Distinct() + 2) / (Values(b).Distinct() + 2));
+  const double cells =
+      std::log(Share(Counts(a).cells + 1, Counts(b).cells + 1));
+  return std::abs(
+      values - std::clamp(values, std::min(cells, 0.0), std::max(cells, 0.0)));
+}
+
+double ColumnJudge::SizesApart(const DayProfile& a, const DayProfile& b) const {
+  constexpr double kChance = 9;  // Three deviations, of three powers of two.
+  const ColumnCounts& x = Counts(a);
+  const ColumnCounts& y = Counts(b);
+  if (x.cells == 0 || y.cells == 0) return 0;
+  return std::abs(Share(x.exponents, x.cells) - Share(y.exponents, y.cells)) -
+         kChance * std::sqrt(Share(1, x.cells) + Share(1, y.cells));
+}
+
+std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
+  if (good_.size() < 3 || TellsTheDate()) return {};
+  std::set<const DayProfile*> broken;
+  for (const auto& [measure, floor] :
+       {std::pair<Measure, double>(&ColumnJudge::EmptinessApart,
+                                   kEmptinessFloor),
+        {&ColumnJudge::ValuesApart, kShiftFloor},
+        {&ColumnJudge::CountsApart, kCountFloor},
+        {&ColumnJudge::PartsApart, kMarginFloor},
+        {&ColumnJudge::SizesApart, kSizeFloor}})
+    broken.insert(Outlier(good_, floor, std::bind_front(measure, this)));
+
+  // Several days may be empty, or have lost the values that most days share.
+  std::vector<double> shares;
+  for (const DayProfile& day : good_)
+    shares.push_back(static_cast<double>(Counts(day).filled) >= kSurelyFilled
+                         ? Recurring(day)
+                         : -1);
+  std::vector<double> sorted = shares;
+  std::ranges::sort(sorted);
+  const double usual = sorted[(sorted.size() - 1) / 2];
+  for (size_t k = 0; k < good_.size() && usual >= 0; ++k) {
+    const DayProfile& day = good_[k];
+    const bool values_last =
+        usual > 1 - 1 / kLostTimes ||
+        usual * static_cast<double>(Values(day).entries.size()) >=
+            kSurelyRecurring;
+    if (Counts(day).filled == 0 ||
+        (values_last && shares[k] >= 0 && shares[k] < usual / kLostTimes))
+      broken.insert(&day);
   }
-  if (TellsTheDate() || 2 * steady <= good_.size()) broken.clear();
-  return broken;
+
+  broken.erase(nullptr);
+  if (2 * broken.size() >= good_.size()) return {};
+  std::vector<std::string> names;
+  std::erase_if(good_, [&](const DayProfile& day) {
+    if (broken.contains(&day)) names.push_back(day.name);
+    return broken.contains(&day);
+  });
+  return names;
 }
 
 bool ColumnJudge::HasComeFullCircle() const {
@@ -192,14 +289,7 @@ void ColumnJudge::Weigh(double severity, const std::string& reason) {
 }
 
 void ColumnJudge::WeighEmptiness() {
-  const auto angle = [&](const DayProfile& day) {
-    return 2 * std::asin(std::sqrt(Share(Counts(day).filled, day.rows)));
-  };
-  double severity =
-      Severity(today_, good_, kEmptinessFloor,
-               [&](const DayProfile& a, const DayProfile& b) {
-                 return std::abs(angle(a) - angle(b)) - Chance(a, b);
-               });
+  double severity = SeverityBy(&ColumnJudge::EmptinessApart, kEmptinessFloor);
   const auto promises_cells = [&](const DayProfile& day) {
     return Share(Counts(day).filled, day.rows) *
                static_cast<double>(std::min(today_.rows, day.rows)) >=
@@ -216,7 +306,6 @@ void ColumnJudge::WeighEmptiness() {
 }
 
 void ColumnJudge::WeighNewValues() {
-  constexpr double kSurelyRecurring = 30;  // Values.
   double least = 1;
   for (const DayProfile& day : good_) least = std::min(least, Recurring(day));
   const std::string reason = absl::StrFormat(
@@ -250,60 +339,33 @@ void ColumnJudge::WeighDistribution() {
   const bool may_come_and_go =
       good_.size() < kTellingDays && drift_.reference.values > kLastingValues;
   const bool is_sparse = 1 - drift_.reference.empty < kSparseShare;
-  Weigh(
-      Severity(today_, good_,
-               may_come_and_go ? kNearlyAll : kShiftFloor * (is_sparse ? 2 : 1),
-               [&](const DayProfile& a, const DayProfile& b) {
-                 return ShiftBetween(Values(a), Values(b));
-               }),
-      absl::StrFormat("%.0f%% of its distribution has moved to other values",
-                      100 * drift_.shift));
-
-  // The number of values may grow with the rows, or not at all.
-  const auto count_apart = [&](const DayProfile& a, const DayProfile& b) {
-    const double values =
-        std::log((Values(a).Distinct() + 2) / (Values(b).Distinct() + 2));
-    const double cells =
-        std::log(Share(Counts(a).cells + 1, Counts(b).cells + 1));
-    return std::abs(values - std::clamp(values, std::min(cells, 0.0),
-                                        std::max(cells, 0.0)));
-  };
-  Weigh(Severity(today_, good_, kCountFloor, count_apart),
+  Weigh(SeverityBy(
+            &ColumnJudge::ValuesApart,
+            may_come_and_go ? kNearlyAll : kShiftFloor * (is_sparse ? 2 : 1)),
+        absl::StrFormat("%.0f%% of its distribution has moved to other values",
+                        100 * drift_.shift));
+  Weigh(SeverityBy(&ColumnJudge::CountsApart, kCountFloor),
         absl::StrFormat("it has %s, against %s",
                         Counted(std::llrint(drift_.today.values), "value"),
                         WithCommas(std::llrint(drift_.reference.values))));
 
-  Weigh(Severity(today_, good_, kMarginFloor,
-                 [&](const DayProfile& a, const DayProfile& b) {
-                   return std::abs(MeanPart(a) - MeanPart(b)) - Chance(a, b);
-                 }),
+  Weigh(SeverityBy(&ColumnJudge::PartsApart, kMarginFloor),
         absl::StrFormat("its part of the log-odds has moved by %+.2f",
                         drift_.margin_shift));
 }
 
 void ColumnJudge::WeighSizes() {
-  constexpr double kChance = 9;  // Three deviations, of three powers of two.
-  const auto sizes_apart = [&](const DayProfile& a, const DayProfile& b) {
-    const ColumnCounts& x = Counts(a);
-    const ColumnCounts& y = Counts(b);
-    if (x.cells == 0 || y.cells == 0) return 0.0;
-    return std::abs(Share(x.exponents, x.cells) - Share(y.exponents, y.cells)) -
-           kChance * std::sqrt(Share(1, x.cells) + Share(1, y.cells));
-  };
-  Weigh(Severity(today_, good_, kSizeFloor, sizes_apart),
+  Weigh(SeverityBy(&ColumnJudge::SizesApart, kSizeFloor),
         absl::StrFormat("its numbers differ in size by about %.2g times",
-                        std::exp2(ToNearest(today_, good_, sizes_apart))));
+                        std::exp2(NearestBy(&ColumnJudge::SizesApart))));
 }
 
 ColumnDrift ColumnJudge::Judge() {
   drift_ = {name_,
-            StateOver({&today_, 1}),
+            StateOver({today_}),
             StateOver(good_),
             1 - Recurring(today_),
-            ToNearest(today_, good_,
-                      [&](const DayProfile& a, const DayProfile& b) {
-                        return ShiftBetween(Values(a), Values(b));
-                      }),
+            NearestBy(&ColumnJudge::ValuesApart),
             MeanPart(today_)};
   for (const DayProfile& day : good_)
     drift_.margin_shift -= MeanPart(day) / static_cast<double>(good_.size());
@@ -321,8 +383,8 @@ ColumnDrift ColumnJudge::Judge() {
 
 void WarnIfDoubled(const DayProfile& today, GoodDays good, Observer& observer) {
   constexpr double kNearlyTwice = 1.7;
-  const uint64_t most =
-      std::ranges::max_element(good, {}, &DayProfile::rows)->rows;
+  uint64_t most = 0;
+  for (const DayProfile& day : good) most = std::max(most, day.rows);
   if (good.size() < kTellingDays || Share(today.rows, most) < kNearlyTwice)
     return;
   observer.Warn(absl::StrCat("there are ", Counted(today.rows, "row"),
@@ -332,8 +394,9 @@ void WarnIfDoubled(const DayProfile& today, GoodDays good, Observer& observer) {
 
 }  // namespace
 
-void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
+void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
                 Observer& observer, Summary& summary) {
+  const Days good(reference.begin(), reference.end());
   Drift& drift = summary.drift.emplace();
   std::set<std::string> names;
   const auto add_names = [&](const DayProfile& day) {
@@ -351,14 +414,14 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
   std::vector<ColumnJudge> dates;
   for (const std::string& name : names) {
     ColumnJudge judge(name, today, good);
+    if (const std::vector<std::string> broken = judge.LeaveOutBrokenDays();
+        !broken.empty())
+      observer.Warn(absl::StrCat("the column ", Quoted(name),
+                                 " looks broken in the reference, in ",
+                                 absl::StrJoin(broken, " and "),
+                                 ", so it is judged against the other days"));
     drift.columns.push_back(judge.Judge());
     if (judge.TellsTheDate()) dates.push_back(judge);
-    if (const std::vector<std::string> broken = judge.BrokenDays();
-        !broken.empty())
-      observer.Warn(absl::StrCat(
-          "the column ", Quoted(name), " looks broken in the reference, in ",
-          absl::StrJoin(broken, " and "),
-          ", which lets the same break pass; name only good days"));
   }
   WarnIfDoubled(today, good, observer);
   std::ranges::stable_sort(drift.columns, std::greater(),
@@ -381,7 +444,9 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
   const auto predictions_apart = [&](const DayProfile& a, const DayProfile& b) {
     return std::abs(level(a) - level(b)) - Chance(a, b);
   };
-  if (Severity(today, good, kPredictionFloor, predictions_apart) > 1)
+  const Days agreeing =
+      Without(good, Outlier(good, kPredictionFloor, predictions_apart));
+  if (Severity(today, agreeing, kPredictionFloor, predictions_apart) > 1)
     objections.push_back(absl::StrFormat(
         "the mean prediction is %.3g, against %.3g", drift.mean_prediction,
         drift.reference_mean_prediction));

@@ -15,8 +15,9 @@
 namespace ftrl {
 
 // Sets the summary's drift and objections. All the days have rows, and there is
-// at least one good one. It warns of good days that do not look it.
-void JudgeDrift(const DayProfile& today, std::span<const DayProfile> good,
+// at least one good one. A reference day that disagrees with the rest on a
+// column is left out for that column, with a warning.
+void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
                 Observer& observer, Summary& summary);
 
 }  // namespace ftrl

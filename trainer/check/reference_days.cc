@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -27,6 +28,10 @@ std::string DayKey(const InputPath& file, const std::string& folder) {
 absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
     const CheckRequest& request, const std::vector<InputPath>& today,
     const Environment& environment) {
+  std::set<std::optional<std::pair<uint64_t, uint64_t>>> checked;
+  for (const InputPath& file : today) checked.insert(file.FileId());
+  checked.erase(std::nullopt);
+  std::vector<std::string> left_out;
   std::vector<std::vector<InputPath>> days;
   for (const std::string& path : request.reference()) {
     FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> files,
@@ -34,18 +39,8 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
     FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), files));
     std::optional<std::string> last_key;
     for (InputPath& file : files) {
-      const auto is_same = [&](const InputPath& own) {
-        return own.stamp && own.size == file.size &&
-               SameFile(own.path, file.path);
-      };
-      const bool is_checked = std::ranges::any_of(today, is_same);
-      if (is_checked && !file.from_folder)
-        environment.observer.Warn(file.Name() +
-                                  " is its own reference, so it cannot fail");
-      if (is_checked && file.from_folder) {
-        environment.observer.Note(
-            "leaving " + file.Name() +
-            " out of the reference, since it is being checked");
+      if (checked.contains(file.FileId())) {
+        left_out.push_back(file.Name());
         continue;
       }
       const std::string key = DayKey(file, path);
@@ -53,6 +48,13 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
       days.back().push_back(std::move(file));
     }
   }
+  if (days.empty())
+    return UsageError(
+        "--reference has only the files that are being checked; name other "
+        "days");
+  if (!left_out.empty())
+    environment.observer.Note("left out of the reference, as being checked: " +
+                              ShortList(left_out));
   if (days.size() <= kMostReferenceDays) return days;
   return UsageError(
       "--reference is past the limit of ", Counted(kMostReferenceDays, "day"),

@@ -16,6 +16,8 @@ namespace ftrl {
 
 struct ValueSample {
   struct Entry {
+    bool operator==(const Entry&) const = default;
+
     uint64_t hash;
     uint64_t uses;
   };

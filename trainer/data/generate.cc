@@ -51,6 +51,7 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
   const LogShape& shape =
       request.shape() == GenerateRequest::AD_LOG ? kAdLogShape : kCriteoShape;
   FTRL_ASSIGN_OR_RETURN(const Format format, FormatToWrite(request, shape));
+  FTRL_RETURN_IF_ERROR(CheckOutputs(request, {}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   environment.observer.Note(

@@ -2,6 +2,7 @@
 
 #include "io/base/status_macros.h"
 #include "io/files/output_file.h"
+#include "io/formats/copies.h"
 #include "io/packed/packed_writer.h"
 #include "trainer/commands.h"
 #include "trainer/metrics/metrics.h"
@@ -18,7 +19,8 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
+  FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
+  FTRL_RETURN_IF_ERROR(CheckOutputs(request, inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   StreamOptions options = StreamOptionsOf(request, Purpose::kPack);

@@ -13,18 +13,6 @@
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
-namespace {
-
-// Neighbours that have learned for themselves hardly ever hold the same.
-bool HoldsCopies(const SlotTable& table) {
-  const uint64_t looked_at = std::min(table.size(), kChunkSlots);
-  uint64_t copies = 0;
-  for (uint64_t slot = 0; slot < looked_at; ++slot)
-    copies += table.IsCopy(slot);
-  return copies > 2 + looked_at / 50;
-}
-
-}  // namespace
 
 void RecentLoss::Update(const LossSums& sums) {
   if (rows_left(sums) > 0) return;
@@ -75,15 +63,7 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
       "the table is %.0f%% full, so that share of new features start from "
       "another's weight. ",
       100 * used);
-  if (HoldsCopies(model.table)) {
-    return observer.Warn(
-        fact +
-        "Some of it is copies from raising --bits, which more bits would only "
-        "copy again; " +
-        (model.settings.has_half_life()
-             ? "the half-life will clear those that no row uses"
-             : "--half-life clears those that no row uses"));
-  }
+
   // The features that fill that share, if it can still tell, get four slots
   // each.
   const uint32_t bits = model.settings.bits();

@@ -23,8 +23,6 @@ struct BatchHead {
   uint64_t block_checksum = 0;
   uint32_t delimiter_only_rows = 0;
   uint32_t rows_out_of_time = 0;
-  std::optional<uint32_t> doubtful_quote_line = std::nullopt;
-  std::optional<uint32_t> disputed_line = std::nullopt;
   size_t bad_rows = 0;
   bool has_ids = false;
   // As much of the layout as messages and predictions need.
@@ -54,8 +52,6 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
                           batch.part.block_checksum,
                           rows.delimiter_only_rows,
                           rows.rows_out_of_time,
-                          rows.doubtful_quote_line,
-                          rows.disputed_line,
                           rows.bad_rows.size(),
                           !rows.ids.empty(),
                           layout.has_columns,
@@ -92,9 +88,7 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
     rows.called_totals.push_back(first + row);
   rows.delimiter_only_rows += head.delimiter_only_rows;
   rows.rows_out_of_time += head.rows_out_of_time;
-  if (!rows.doubtful_quote_line)
-    rows.doubtful_quote_line = head.doubtful_quote_line;
-  if (!rows.disputed_line) rows.disputed_line = head.disputed_line;
+
   for (size_t i = 0; i < head.bad_rows; ++i) {
     const auto marked = LoadBytes<size_t>(TakeBytes(words).data());
     rows.bad_rows[first + marked / 2] = {std::string(TakeBytes(words)),

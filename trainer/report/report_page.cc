@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/records.h"
 #include "io/schema/roles.h"
 #include "trainer/report/report_charts.h"
 #include "trainer/report/summary_tables.h"
@@ -15,11 +16,8 @@
 namespace ftrl {
 namespace {
 
-constexpr absl::string_view kPageHead = R"(<!DOCTYPE html>
-<html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'">
+constexpr absl::string_view kPageHead =
+    R"(  content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; background: #fff;
   max-width: 1120px; margin: 24px auto; padding: 0 20px }
@@ -116,7 +114,7 @@ absl::Status ReportFile::Write(const ReportContent& content) {
   for (const InputPath& input : content.reader.inputs())
     files.push_back(input.Name());
   std::string page = absl::StrCat(
-      kPageHead, "<title>ftrl: ", content.title, "</title>\n<h1>",
+      kReportMagic, kPageHead, "<title>ftrl: ", content.title, "</title>\n<h1>",
       content.title, "</h1>", Notices(content), "<p>",
       EscapeHtml(ShortList(files)), "</p><p>",
       EscapeHtml(DescribeRoles(content.reader.schema())), "</p>\n<main>\n");

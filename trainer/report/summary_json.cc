@@ -173,7 +173,8 @@ void SetSchema(const Schema& schema, SchemaReport& report) {
     report.add_read_with(flag);
     if (!value.empty()) report.add_read_with(value);
   }
-  if (schema.has_reading_rule()) report.set_reading_rule(schema.reading_rule());
+  if (schema.has_classes()) report.set_classes(schema.classes());
+  if (schema.needs_base_margins()) report.set_needs_base_margins(true);
   *report.mutable_ignored_fields() = schema.ignored_fields();
   for (const Cross& cross : schema.crosses())
     report.add_crosses(absl::StrJoin(cross.fields(), ":"));

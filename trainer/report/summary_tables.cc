@@ -68,8 +68,9 @@ void AddModel(const Inspection& inspection, Table& table) {
   for (const Cross& cross : schema.crosses())
     crosses.push_back(absl::StrJoin(cross.fields(), ":"));
   list("crosses", crosses);
-  if (schema.has_reading_rule())
-    rows.push_back({"reading rule", absl::StrCat(schema.reading_rule())});
+  if (schema.has_classes())
+    rows.push_back({"classes", Shortened(schema.classes())});
+  if (schema.needs_base_margins()) rows.push_back({"base margins", "needed"});
   rows.push_back({"rows learned", WithCommas(model.rows_learned())});
   if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
       !minutes.empty())

@@ -2,6 +2,7 @@
 
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/formats/copies.h"
 #include "io/formats/format_table.h"
 #include "trainer/commands.h"
 #include "trainer/metrics/slices.h"
@@ -138,8 +139,9 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
     return UsageError("--top goes with --by, and is above 0");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), log.environment()));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(
-      OutputsOf(request), inputs,
+  if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
+  FTRL_RETURN_IF_ERROR(CheckOutputs(
+      request, inputs,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));

@@ -4,6 +4,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/compress.h"
+#include "io/formats/copies.h"
 #include "trainer/commands.h"
 #include "trainer/metrics/calibration_fit.h"
 #include "trainer/metrics/metrics.h"
@@ -38,6 +39,7 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   Observer& observer = environment.observer;
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.calibrate(), environment));
+  FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.lane.parse.times = scorer.header().has_minutes();
@@ -84,8 +86,8 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
 absl::StatusOr<Summary> Export(const ExportRequest& request,
                                const Environment& environment) {
   const Stopwatch watch;
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), {},
-                                         {{"the model", request.model()}}));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputs(request, {}, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
   FTRL_ASSIGN_OR_RETURN(Scorer scorer,
@@ -105,10 +107,11 @@ absl::StatusOr<Summary> Export(const ExportRequest& request,
     scorer = scorer.WithCalibration(*summary.calibration_map);
   }
   NamedSink sink(request.output(), *output);
-  FTRL_RETURN_IF_ERROR(scorer.Export({request.half(), request.text()}, sink));
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                        scorer.Export({request.half(), request.text()}, sink));
   if (environment.stop) return absl::CancelledError("stopped");
   FTRL_RETURN_IF_ERROR(output->Commit());
-  Summarize(scorer.header().footer(), summary);
+  Summarize(footer, summary);
   summary.seconds = watch.Seconds();
   return summary;
 }

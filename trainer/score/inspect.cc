@@ -136,6 +136,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                         FindInputs(request.files(), environment));
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
   options.input.needs_names = options.lane.parse.names = true;
+  options.input.only_describes = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options),

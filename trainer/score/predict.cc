@@ -17,7 +17,8 @@ namespace {
 constexpr uint32_t kMostContributions = 10000;
 
 absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
-                                       const BlockReader& reader) {
+                                       const BlockReader& reader,
+                                       char delimiter) {
   const int names = request.header_size();
   if (names == 0) return "";
   const bool has_tags = InfoOf(reader.schema().dialect().format()).has_tags;
@@ -28,18 +29,19 @@ absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
             : "--header needs one name, or two with --id COL");
   }
   std::string line;
-  for (const std::string& name : request.header()) {
-    AppendCell(name, ',', line);
-    line += ',';
+  const auto add = [&](absl::string_view name) {
+    AppendCell(name, delimiter, line);
+    line += delimiter;
+  };
+  for (const std::string& name : request.header()) add(name);
+  if (request.uncertainty()) add("uncertainty");
+  for (const std::string& column : request.contributions())
+    add("part_" + column);
+  if (!request.contributions().empty()) add("rest");
+  for (uint32_t k = 1; request.explain() && k <= request.top(); ++k) {
+    add(absl::StrCat("feature_", k));
+    add(absl::StrCat("contribution_", k));
   }
-  if (request.uncertainty()) line += "uncertainty,";
-  for (const std::string& column : request.contributions()) {
-    AppendCell("part_" + column, ',', line);
-    line += ',';
-  }
-  if (!request.contributions().empty()) line += "rest,";
-  for (uint32_t k = 1; request.explain() && k <= request.top(); ++k)
-    absl::StrAppend(&line, "feature_", k, ",contribution_", k, ",");
   line.back() = '\n';
   return line;
 }
@@ -109,7 +111,8 @@ class TextSink final : public PredictionSink {
  public:
   TextSink(const PredictRequest& request, PredictionsFile file)
       : request_(request), file_(std::move(file)) {
-    if (!request.header().empty()) style_ = {',', request.header_size() == 2};
+    style_.delimiter = file_.DelimiterOr(request.header().empty() ? '\t' : ',');
+    if (!request.header().empty()) style_.ids = request.header_size() == 2;
     style_.margins = request.margin();
     style_.for_terminal = file_.is_terminal();
   }
@@ -135,7 +138,7 @@ class TextSink final : public PredictionSink {
 
   absl::Status Start(const BlockReader& reader) override {
     FTRL_ASSIGN_OR_RETURN(const std::string header,
-                          HeaderLine(request_, reader));
+                          HeaderLine(request_, reader, style_.delimiter));
     return file_.Append(header);
   }
 
@@ -166,8 +169,8 @@ absl::StatusOr<std::unique_ptr<PredictionSink>> CreateSink(
     const Environment& environment) {
   if (environment.attached.scores != nullptr)
     return std::make_unique<NumberSink>(request, *environment.attached.scores);
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
-                                         {{"the model", request.model()}}));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputs(request, inputs, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(
       PredictionsFile file,
       PredictionsFile::Create(environment.disk, request.output()));
@@ -191,6 +194,7 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
                                      : ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  options.input.keeps_places = true;
   options.is_known = KnownTo(scorer, request.model());
   FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
   WarnOfUnknownContributions(request, scorer.schema(), environment.observer);

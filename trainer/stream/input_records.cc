@@ -6,6 +6,7 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/schema/partitions.h"
 
 namespace ftrl {
 namespace {
@@ -60,8 +61,21 @@ absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files) {
   return Checksum(digest);
 }
 
+std::string UsedPartitions(const InputPath& input, const Schema& schema) {
+  std::string text;
+  for (const Partition& folder : PartitionsOf(input.path)) {
+    if (std::ranges::any_of(schema.columns(), [&](const Column& column) {
+          return column.source() == Column::FOLDER &&
+                 column.role() != Column::IGNORED &&
+                 column.name() == folder.key;
+        }))
+      absl::StrAppend(&text, folder.key, "=", folder.value, "/");
+  }
+  return text;
+}
+
 absl::Status RecordInputs(const std::vector<InputPath>& inputs,
-                          RunState& state) {
+                          const Schema& schema, RunState& state) {
   const StreamPosition& position = state.position();
   for (uint32_t i = 0; i < inputs.size(); ++i) {
     const auto index = static_cast<int>(i);
@@ -72,6 +86,9 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
     if (!size) continue;
     record.set_name(NameOf(inputs[i]));
     record.set_size(*size);
+    if (const std::string folders = UsedPartitions(inputs[i], schema);
+        !folders.empty())
+      record.set_partitions(folders);
     const bool finished = position.pass() > 0 || i < position.file();
     const bool current = state.has_position() && i == position.file();
     const bool has_tail =
@@ -98,7 +115,7 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
 }
 
 absl::Status CheckInputs(const std::vector<InputPath>& inputs,
-                         const RunState& state) {
+                         const Schema& schema, const RunState& state) {
   if (inputs.size() != static_cast<size_t>(state.inputs_size())) {
     return DataError("the list of files has changed: it had ",
                      Counted(state.inputs_size(), "file"), ", and now has ",
@@ -111,6 +128,12 @@ absl::Status CheckInputs(const std::vector<InputPath>& inputs,
       return DataError("the list of files has changed: ", input.Name(),
                        " stands where it had ",
                        record.has_name() ? Quoted(record.name()) : "a pipe");
+    }
+    if (record.has_partitions() &&
+        record.partitions() != UsedPartitions(input, schema)) {
+      return DataError(input.Name(), " was in the partition ",
+                       Quoted(record.partitions()),
+                       ", which gives columns of its rows");
     }
     if (record.size() != input.size.value_or(0)) {
       return DataError(input.Name(), " has changed in size, from ",

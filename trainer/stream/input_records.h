@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/files/input_file.h"
+#include "io/input.pb.h"
 #include "trainer/checkpoint.pb.h"
 
 namespace ftrl {
@@ -20,14 +21,17 @@ bool StillHolds(const std::string& path, const Excerpt& excerpt);
 // A checksum of the sizes and first 64 KiB of regular files.
 absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files);
 
+// The folders of `input` that give columns of `schema`, as "key=value/" each.
+std::string UsedPartitions(const InputPath& input, const Schema& schema);
+
 // Brings `state.inputs` up to date with `state.position`. Files that were
 // finished by an earlier call are not read again.
 absl::Status RecordInputs(const std::vector<InputPath>& inputs,
-                          RunState& state);
+                          const Schema& schema, RunState& state);
 
 // Names the first difference between `inputs` and `state.inputs`.
 absl::Status CheckInputs(const std::vector<InputPath>& inputs,
-                         const RunState& state);
+                         const Schema& schema, const RunState& state);
 
 }  // namespace ftrl
 

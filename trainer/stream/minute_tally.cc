@@ -15,10 +15,10 @@ namespace {
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 constexpr double kMostOverlap = 0.05;
 
-std::vector<MinuteRows> SavedList(const std::string& bytes) {
+LearnedMinutes SavedRecord(const std::string& bytes) {
   LearnedMinutes record;
   record.ParseFromString(bytes);
-  return ListOf(record);
+  return record;
 }
 
 std::vector<MinuteRows> Joined(std::vector<MinuteRows> list,
@@ -31,24 +31,41 @@ std::vector<MinuteRows> Joined(std::vector<MinuteRows> list,
 
 MinuteTally::MinuteTally(const LearnedMinutes& learned, std::string who,
                          const std::vector<InputPath>& inputs,
-                         const RunState& saved)
+                         const RunState& saved, size_t max_minutes)
     : who_(std::move(who)),
       inputs_(inputs),
-      before_(saved.has_minutes() ? SavedList(saved.minutes().before())
-                                  : ListOf(learned)),
+      max_minutes_(max_minutes),
+      rows_since_latest_(saved.minutes().rows_since_latest()),
+      continues_(saved.minutes().continues()),
       file_(std::min<uint32_t>(saved.minutes().file(), inputs.size() - 1)) {
-  for (const auto [minute, rows] : SavedList(saved.minutes().earlier_files()))
+  const MinuteState& state = saved.minutes();
+  const LearnedMinutes resumed = SavedRecord(state.before());
+  const LearnedMinutes& before = saved.has_minutes() ? resumed : learned;
+  before_ = ListOf(before);
+  if (before.has_latest()) latest_before_ = before.latest();
+  if (state.has_latest()) latest_ = state.latest();
+  for (const auto [minute, rows] : ListOf(SavedRecord(state.earlier_files())))
     earlier_files_[minute] = rows;
-  for (const auto [minute, rows] : SavedList(saved.minutes().current_file()))
+  minutes_ = earlier_files_.size();
+  for (const auto [minute, rows] : ListOf(SavedRecord(state.current_file()))) {
     current_file_[minute] = rows;
+    minutes_ += !earlier_files_.contains(minute);
+  }
 }
 
-void MinuteTally::WarnOfRepeatedFiles(Observer& observer) const {
-  HashSet<std::string> paths;
-  for (const InputPath& input : inputs_) {
-    if (!paths.insert(input.path).second)
-      return observer.Warn(input.Name() +
-                           " is named twice, so it is learned twice");
+void MinuteTally::AddMinute(int64_t minute, std::span<const Moment> times) {
+  uint64_t& rows = current_file_[minute];
+  minutes_ += rows == 0 && !earlier_files_.contains(minute);
+  rows += times.size();
+  for (const Moment time : times) latest_ = std::max(latest_, time.micros());
+  if (!latest_before_) return;
+  const int64_t minutes_later =
+      minute - FloorDivide(*latest_before_, kMicrosPerMinute);
+  if (minutes_later != 0 && minutes_later != 1) return;
+  for (const Moment time : times) {
+    const int64_t later = time.micros() - *latest_before_;
+    rows_since_latest_ += minutes_later == 0 && later >= 0;
+    continues_ |= later > 0 && later < kMicrosPerMinute;
   }
 }
 
@@ -67,13 +84,11 @@ absl::Status MinuteTally::Add(const Batch& batch, RowRange range) {
     while (r < end && times[r].micros() >= start &&
            times[r].micros() < start + kMicrosPerMinute)
       ++r;
-    current_file_[minute] += r - first;
+    AddMinute(minute, {&times[first], r - first});
   }
-  if (std::max({before_.size(), earlier_files_.size(), current_file_.size()}) <=
-      kMaxMinutes)
-    return absl::OkStatus();
+  if (minutes_ <= max_minutes_) return absl::OkStatus();
   return DataError("the times are past the limit of ",
-                   Counted(kMaxMinutes, "distinct minute"),
+                   Counted(max_minutes_, "distinct minute"),
                    "; is --time the time of the event?");
 }
 
@@ -89,7 +104,10 @@ std::string MinuteTally::FindOverlap() const {
     if (held == before_.end() || held->minute != minute ||
         2 * held->rows < rows)
       continue;
-    twice += rows;
+    const bool is_last = continues_ && held + 1 == before_.end();
+    const uint64_t old_rows = rows - (is_last ? rows_since_latest_ : 0);
+    if (old_rows == 0) continue;
+    twice += old_rows;
     first = std::min(first, minute);
     last = std::max(last, minute);
   }
@@ -108,16 +126,33 @@ void MinuteTally::EndFile() {
   for (const auto& [minute, rows] : current_file_)
     earlier_files_[minute] += rows;
   current_file_ = {};
+  rows_since_latest_ = 0;
+  continues_ = false;
 }
 
 LearnedMinutes MinuteTally::Total() const {
-  return RecordOf(Joined(Joined(before_, earlier_files_), current_file_));
+  LearnedMinutes record =
+      RecordOf(Joined(Joined(before_, earlier_files_), current_file_));
+  std::vector<MinuteRows> list = ListOf(record);
+  if (list.size() > max_minutes_)
+    record = RecordOf(
+        {list.end() - static_cast<ptrdiff_t>(max_minutes_), list.end()});
+  // An older file does not say when, within its last minute, its rows ended.
+  const int64_t latest = std::max(latest_, latest_before_.value_or(INT64_MIN));
+  if (!list.empty() && latest >= list.back().minute * kMicrosPerMinute)
+    record.set_latest(latest);
+  return record;
 }
 
 void MinuteTally::Save(RunState& state) const {
   if (earlier_files_.empty() && current_file_.empty()) return;
   MinuteState& saved = *state.mutable_minutes();
-  saved.set_before(RecordOf(before_).SerializeAsString());
+  LearnedMinutes before = RecordOf(before_);
+  if (latest_before_) before.set_latest(*latest_before_);
+  saved.set_before(before.SerializeAsString());
+  saved.set_latest(latest_);
+  saved.set_rows_since_latest(rows_since_latest_);
+  saved.set_continues(continues_);
   saved.set_earlier_files(
       RecordOf(Joined({}, earlier_files_)).SerializeAsString());
   saved.set_current_file(

@@ -6,11 +6,13 @@
 #define FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "io/base/hash_tables.h"
+#include "io/base/limits.h"
 #include "io/files/input_path.h"
 #include "io/observer.h"
 #include "model/learning/learned_minutes.h"
@@ -25,10 +27,8 @@ class MinuteTally {
   // `learned` is the record of a model that messages call `who`, unless `saved`
   // has that of a run to resume. `inputs` must outlive the tally.
   MinuteTally(const LearnedMinutes& learned, std::string who,
-              const std::vector<InputPath>& inputs, const RunState& saved = {});
-
-  // Those that are named twice.
-  void WarnOfRepeatedFiles(Observer& observer) const;
+              const std::vector<InputPath>& inputs, const RunState& saved = {},
+              size_t max_minutes = kMaxMinutes);
 
   // The batch has times, if its rows do. It ends the file before, if there is
   // one. Later passes add nothing.
@@ -39,18 +39,30 @@ class MinuteTally {
   // What is wrong with the first ended file that overlaps; else empty.
   const std::string& overlap() const { return overlap_; }
 
-  // The record with all the rows so far.
+  // The record with all the rows so far. Past the limit, it forgets the oldest
+  // minutes.
   LearnedMinutes Total() const;
   void Save(RunState& state) const;
 
  private:
   using Counts = HashMap<int64_t, uint64_t>;
 
+  // Counts `times`, which lie in one minute.
+  void AddMinute(int64_t minute, std::span<const Moment> times);
   std::string FindOverlap() const;
 
   const std::string who_;
   const std::vector<InputPath>& inputs_;
+  const size_t max_minutes_;
   std::vector<MinuteRows> before_;
+  std::optional<int64_t> latest_before_;  // In microseconds.
+  int64_t latest_ = INT64_MIN;            // Of this run's rows.
+  size_t minutes_ = 0;                    // Distinct, in this run.
+  // The rows of the current file that share the minute of `latest_before_` and
+  // are not before it. They are new if the file has a row soon after it, since
+  // its times are then finer than minutes.
+  uint64_t rows_since_latest_ = 0;
+  bool continues_ = false;
   Counts earlier_files_;
   Counts current_file_;
   uint32_t file_ = 0;

@@ -4,6 +4,7 @@
 #include "io/base/text.h"
 #include "io/files/compress.h"
 #include "io/files/descriptors.h"
+#include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "trainer/stream/input_records.h"
 
@@ -33,6 +34,11 @@ void AppendPredictions(const Batch& batch, const Margin* margins,
     if (style.more) style.more(batch, r, out);
     out += '\n';
   }
+}
+
+char PredictionsFile::DelimiterOr(char usual) const {
+  const Format format = FormatOfPath(path_);
+  return format == FORMAT_CSV ? ',' : format == FORMAT_TSV ? '\t' : usual;
 }
 
 absl::StatusOr<PredictionsFile> PredictionsFile::Create(

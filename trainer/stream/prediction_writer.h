@@ -42,6 +42,9 @@ class PredictionsFile {
                                                   const std::string& path,
                                                   const Excerpt& end);
 
+  // The delimiter that the name of the file promises, or else `usual`.
+  char DelimiterOr(char usual) const;
+
   absl::Status Append(absl::string_view text);
   bool is_terminal() const { return is_terminal_; }
 

@@ -19,25 +19,18 @@ constexpr uint64_t kMostLabelRuns = 4096;
 void RowNotices::Look(const Batch& batch) {
   const BlockPart& part = batch.part;
   if (part.place.pass > 0) return;
-  all_packed_ &= part.layout->packed;
+
   if (part.starts_block && part.place.may_be_cut)
     observer_.Warn(
         place_.Where(0) +
         ": the pipe ended with no line end, so this row may be cut short");
-  if (batch.rows.disputed_line)
-    NoteDisputedRow(*part.layout, *batch.rows.disputed_line);
+
   delimiter_only_rows_ +=
       batch.rows.delimiter_only_rows +
       (part.starts_block ? part.place.delimiter_only_rows_above : 0);
   rows_out_of_time_ += batch.rows.rows_out_of_time;
   if (options_.purpose == Purpose::kTrain && label_runs_ <= kMostLabelRuns)
     FollowLabels(batch);
-
-  const std::optional<uint32_t>& line = batch.rows.doubtful_quote_line;
-  if (!line || std::exchange(warned_of_quote_, true)) return;
-  observer_.Warn(place_.Where(*line) +
-                 ": a quoted cell takes in lines that look like rows of their "
-                 "own; if quotes are plain text here, give --no-quotes");
 }
 
 void RowNotices::FollowLabels(const Batch& batch) {
@@ -47,25 +40,6 @@ void RowNotices::FollowLabels(const Batch& batch) {
     ++rows_by_label_[label];
     label_runs_ += std::exchange(last_label_, label) != label;
   }
-}
-
-void RowNotices::NoteDisputedRow(const FileLayout& layout, uint32_t line) {
-  needed_new_rule_ = options_.reading_rule == kReadingRule;
-  if (needed_new_rule_ || std::exchange(warned_of_rule_, true)) return;
-  const bool table = layout.has_columns;
-  observer_.Warn(absl::StrCat(
-      place_.Where(line), ": ",
-      layout.packed ? "rows near here have " : "this row has ",
-      table ? "a float32 category of a million or more"
-            : "several unnamed values in a namespace, or a category under a "
-              "scale",
-      ". The model was not begun on such rows as ",
-      table ? "pandas writes" : "Vowpal Wabbit reads", " them, ",
-      layout.packed
-          ? "which is how they were packed, so they may not match its weights"
-      : table ? "so they are read the old way, with no exponent"
-              : "so they are read the old way, summed or scaled",
-      "; a model that is trained afresh reads them the new way"));
 }
 
 absl::Status RowNotices::Skip(const Batch& batch, size_t row) {
@@ -121,12 +95,6 @@ void RowNotices::Finish(const Schema& schema,
         "the rows are sorted by label, so the model leans to the last label "
         "and the metrics mean nothing. "
         "Shuffle the rows, or sort them by time");
-  }
-  if (all_packed_ && schema.reading_rule() == kReadingRule &&
-      !needed_new_rule_) {
-    observer_.Warn(
-        "the model reads by reading rule 2, and the packed rows have no mark "
-        "of it; if an earlier release packed them, pack them again");
   }
 
   std::vector<const Cross*> unmatched;

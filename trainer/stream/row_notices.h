@@ -22,7 +22,6 @@ class RowNotices {
   struct Options {
     uint64_t max_bad_rows;
     uint64_t skipped_before;  // By the run that this one resumes.
-    uint32_t reading_rule;
     Purpose purpose;
   };
 
@@ -41,15 +40,12 @@ class RowNotices {
 
   uint64_t skipped_rows() const { return skipped_; }
   uint64_t rows_out_of_time() const { return rows_out_of_time_; }
-  // Whether a row was read by a rule that a model must remember.
-  bool needed_new_rule() const { return needed_new_rule_; }
 
   // `matched` has a count above 0 for each cross of `schema` that a row had.
   void Finish(const Schema& schema, const std::vector<int64_t>& matched,
               uint64_t rows);
 
  private:
-  void NoteDisputedRow(const FileLayout& layout, uint32_t line);
   void FollowLabels(const Batch& batch);
 
   const Options options_;
@@ -61,10 +57,6 @@ class RowNotices {
   std::array<uint64_t, 2> rows_by_label_ = {};
   uint64_t label_runs_ = 0;
   std::optional<bool> last_label_;
-  bool warned_of_quote_ = false;
-  bool warned_of_rule_ = false;
-  bool needed_new_rule_ = false;
-  bool all_packed_ = true;
 };
 
 }  // namespace ftrl

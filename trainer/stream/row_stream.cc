@@ -64,7 +64,7 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
       place_(reader_->inputs(), options_.resume),
       notices_({.max_bad_rows = options_.run.max_bad_rows(),
                 .skipped_before = options_.skipped_before,
-                .reading_rule = reader_->reading_rule(),
+
                 .purpose = options_.input.purpose},
                place_, observer),
       pace_(*reader_, options_.passes, threads) {

@@ -85,11 +85,6 @@ class RowStream {
   const StreamPlace& place() const { return place_; }
   uint64_t skipped_rows() const { return notices_.skipped_rows(); }
 
-  // Gives a model's schema the newest reading rule, once a row has needed it.
-  void MarkReadingRule(Schema& schema) const {
-    if (notices_.needed_new_rule()) schema.set_reading_rule(kReadingRule);
-  }
-
   // Tells the observer, if it is time to.
   void ShowProgress(std::optional<double> log_loss) {
     pace_.Show({rows_read_, log_loss, std::nullopt}, observer_);

@@ -11,7 +11,8 @@ ResumePoint PointOf(const StreamPosition& position) {
                       .file = position.file(),
                       .offset = position.block_offset(),
                       .lines_above = position.lines_above()};
-  if (!position.has_disk_end()) place.checksum_above = position.disk_begin();
+  if (position.has_checksum_above())
+    place.checksum_above = position.checksum_above();
   return {place, position.block_bytes(), position.block_checksum()};
 }
 
@@ -37,8 +38,12 @@ size_t StreamPlace::Enter(const Batch& batch) {
     position.set_block_checksum(part.block_checksum);
     position.set_lines_above(lines_above_);
     position.set_rows_done(rows_to_pass_);
-    position.set_disk_begin(place.checksum_above.value_or(place.disk_begin));
-    if (!place.checksum_above) position.set_disk_end(place.disk_end);
+    if (place.checksum_above) {
+      position.set_checksum_above(*place.checksum_above);
+    } else {
+      position.set_disk_begin(place.disk_begin);
+      position.set_disk_end(place.disk_end);
+    }
   }
   const size_t done = std::min<uint64_t>(rows_to_pass_, batch.rows.rows.size());
   rows_to_pass_ -= done;

@@ -15,6 +15,25 @@
 
 namespace ftrl {
 
+namespace {
+
+// Migrates a checkpoint of format versions 1 to 3.
+void UpgradeCheckpoint(Checkpoint& checkpoint) {
+  RunState& state = checkpoint.state;
+  if (state.has_position() && !state.position().has_disk_end()) {
+    StreamPosition& position = *state.mutable_position();
+    position.set_checksum_above(position.disk_begin());
+    position.clear_disk_begin();
+  }
+  // A 0 meant a new model, which read VW text as Vowpal Wabbit does.
+  if (state.has_init_fingerprint() && state.init_fingerprint() == 0) {
+    state.clear_init_fingerprint();
+    checkpoint.model.schema.clear_sums_unnamed_values();
+  }
+}
+
+}  // namespace
+
 absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     const CheckpointOptions& options, int threads, FileSystem& disk,
     Peers& peers) {
@@ -79,6 +98,7 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
   FTRL_RETURN_IF_ERROR(
       Located(Printable(options_.path()),
               ParseStrictly(*file.run_state, checkpoint.state)));
+  if (file.version < 4) UpgradeCheckpoint(checkpoint);
   return checkpoint;
 }
 
@@ -108,6 +128,15 @@ absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
   unsaved_rows_ = 0;
   since_saved_ = {};
   return absl::OkStatus();
+}
+
+absl::Status Checkpointer::MarkDamaged(const std::string& input) {
+  if (!peers_.writes()) return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(options_.path()));
+  FTRL_ASSIGN_OR_RETURN(const auto file,
+                        OutputFile::Create(disk_, options_.path()));
+  FTRL_RETURN_IF_ERROR(CopyAsDamaged(*source, input, *file));
+  return file->Commit();
 }
 
 absl::Status Checkpointer::Remove() {

@@ -44,6 +44,9 @@ class Checkpointer {
   bool due() const;
 
   absl::Status Save(const Model& model, const RunState& state);
+  // Records in the saved checkpoint that it may hold damaged rows of `input`.
+  // Only the process that writes does anything.
+  absl::Status MarkDamaged(const std::string& input);
   absl::Status Remove();
 
  private:

@@ -9,7 +9,6 @@
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/rows/reading_rule.h"
 #include "io/schema/roles.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
@@ -69,7 +68,9 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
       return UsageError(refusal, ": its run had ", then.empty() ? "no " : "",
                         flag, then.empty() ? "" : " " + Quoted(then));
   }
-  if (const absl::Status same = CheckInputs(inputs, state); !same.ok()) {
+  if (const absl::Status same =
+          CheckInputs(inputs, checkpoint.model.schema, state);
+      !same.ok()) {
     return DataError(refusal, ": ", same.message(),
                      ". Delete the checkpoint to start afresh");
   }
@@ -83,7 +84,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
 
 RunState FirstState(const TrainRequest& request) {
   RunState state;
-  state.set_init_fingerprint(0);
+
   if (request.input().presampled_negatives() != 1)
     state.set_presampled_negatives(request.input().presampled_negatives());
   if (request.input().has_since()) state.set_since(request.input().since());
@@ -203,14 +204,6 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
   return StartingPoint{StartingPoint::Kind::kFresh,
                        std::make_shared<Model>(std::move(model)),
                        FirstState(request)};
-}
-
-uint32_t ReadingRuleOf(const StartingPoint& start) {
-  const bool began_afresh = start.kind == StartingPoint::Kind::kFresh ||
-                            (start.kind == StartingPoint::Kind::kResumed &&
-                             start.state.has_init_fingerprint() &&
-                             start.state.init_fingerprint() == 0);
-  return began_afresh ? kReadingRule : start.model->schema.reading_rule();
 }
 
 absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,

@@ -26,8 +26,6 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
     const Checkpointer* checkpointer, const Environment& environment,
     TableParts& parts);
 
-uint32_t ReadingRuleOf(const StartingPoint& start);
-
 // Gives the model this run's schema: a resumed run refuses any change, and
 // one from `--init` says what changed.
 absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,

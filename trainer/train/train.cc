@@ -88,6 +88,8 @@ class TrainingRun {
   // Brings the model's record up to date.
   void RecordMinutes();
   void WarnOfModel(const Summary& summary, const ModelFooter& footer) const;
+  // For an error of the stream.
+  absl::Status Fail(absl::Status error);
   absl::Status Stop();
 
   const TrainRequest& request_;
@@ -128,8 +130,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
                                ? known->shared_schema()
                                : SharedSchema(model_.schema);
   }
-  options.input.is_live = request_.has_predictions() || checkpointer_;
-  options.input.reading_rule = ReadingRuleOf(start_);
+  options.input.is_live = request_.has_predictions();
 
   options.lane = {.parse = {.ids = request_.has_predictions(), .times = true},
                   .slots = SlotOptions{model_.settings.bits()},
@@ -167,7 +168,6 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   if (FindRole(model_.schema, Column::TIME) != nullptr) {
     minutes_.emplace(model_.minutes, "the model", stream_->reader().inputs(),
                      state_);
-    minutes_->WarnOfRepeatedFiles(environment_.observer);
   }
   if (model_.settings.has_factors()) {
     environment_.observer.Note(
@@ -185,7 +185,7 @@ absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
         validator_,
         Validator::Open(request_, start_.model, state_, environment_, peers_));
     best_.emplace(request_, *state_.mutable_validation(), environment_, peers_);
-    validator_->WarnIfLearned(stream_->reader().inputs());
+    FTRL_RETURN_IF_ERROR(validator_->CheckHeldOut(stream_->reader().inputs()));
   }
   peers_.AdviseOn(stream_->reader(), environment_.observer);
   if (!request_.has_predictions() || !peers_.writes()) return absl::OkStatus();
@@ -211,7 +211,7 @@ absl::Status TrainingRun::LearnAll() {
     }
     const absl::StatusOr<Piece> piece = stream_->Next(most_rows);
     if (absl::IsCancelled(piece.status())) break;
-    FTRL_RETURN_IF_ERROR(piece.status());
+    if (!piece.ok()) return Fail(piece.status());
     ended = piece->kind == Piece::Kind::kEnd;
     if (ended) continue;
     FTRL_RETURN_IF_ERROR(Take(*piece));
@@ -258,7 +258,6 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   if (piece.kind == Piece::Kind::kIdle) {
     return predictions_ ? predictions_->ShowToReader() : absl::OkStatus();
   }
-  stream_->MarkReadingRule(model_.schema);
   const Batch& batch = *piece.batch;
   const bool first_pass = batch.part.place.pass == 0;
   if (piece.kind == Piece::Kind::kRows) {
@@ -287,7 +286,9 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   if (!predictions_ || !first_pass) return absl::OkStatus();
   lines_.clear();
   AppendPredictions(batch, margins_.data(), piece.range,
-                    {.for_terminal = predictions_->is_terminal()}, lines_);
+                    {.delimiter = predictions_->DelimiterOr('\t'),
+                     .for_terminal = predictions_->is_terminal()},
+                    lines_);
   return predictions_->Append(lines_);
 }
 
@@ -302,13 +303,31 @@ absl::Status TrainingRun::SaveCheckpoint() {
   if (const auto& position = stream_->place().position()) {
     *state_.mutable_position() = *position;
   }
-  FTRL_RETURN_IF_ERROR(RecordInputs(stream_->reader().inputs(), state_));
+  FTRL_RETURN_IF_ERROR(
+      RecordInputs(stream_->reader().inputs(), model_.schema, state_));
   state_.set_skipped_rows(stream_->skipped_rows());
   first_pass_.Save(state_);
   if (minutes_) minutes_->Save(state_);
   RecordMinutes();
   learner_.ExportPending();
   return checkpointer_->Save(model_, state_);
+}
+
+absl::Status TrainingRun::Fail(absl::Status error) {
+  const std::optional<uint32_t> damaged = stream_->reader().damaged_file();
+  const StreamPosition& saved = state_.position();
+  if (!checkpointer_ || !damaged || !state_.has_position() ||
+      saved.file() != *damaged || saved.pass() > 0)
+    return error;
+  const absl::Status marked =
+      checkpointer_->MarkDamaged(stream_->reader().inputs()[*damaged].Name());
+  return {
+      error.code(),
+      absl::StrCat(error.message(),
+                   marked.ok()
+                       ? ". The checkpoint may hold damaged rows, so it can "
+                         "only be resumed, once the file is restored"
+                       : ". The checkpoint may hold damaged rows; delete it")};
 }
 
 absl::Status TrainingRun::Stop() {

@@ -5,6 +5,7 @@
 
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/formats/copies.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
 
@@ -23,8 +24,7 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
       if (output.empty() || !fs::is_directory(input, error)) continue;
       const fs::path within = fs::relative(fs::absolute(output), input, error);
       const auto is_listed = [](const fs::path& part) {
-        return !part.string().starts_with('.') &&
-               !part.string().starts_with('_');
+        return !IsHiddenName(part.string());
       };
       if (error || !std::all_of(within.begin(), within.end(), is_listed))
         continue;
@@ -59,8 +59,9 @@ absl::StatusOr<std::vector<InputPath>> CheckedInputs(
     return UsageError("--checkpoint needs -o MODEL");
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
-                                         {{"--init", request.init()}}));
+  if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputs(request, inputs, {{"--init", request.init()}}));
   FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
   FTRL_RETURN_IF_ERROR(peers.CheckOutputs(request));
   FTRL_RETURN_IF_ERROR(peers.CheckInputs(inputs));

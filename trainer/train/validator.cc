@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/formats/copies.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/stream/input_records.h"
 #include "trainer/stream/minute_tally.h"
@@ -14,7 +15,12 @@
 namespace ftrl {
 namespace {
 
-absl::Status NoRowsError() { return DataError("it has no rows to evaluate"); }
+absl::Status NoRowsError(const InputOptions& input) {
+  return DataError("it has no rows to evaluate",
+                   input.has_until()   ? " from --until on"
+                   : input.has_since() ? " from --since on"
+                                       : "");
+}
 
 }  // namespace
 
@@ -35,12 +41,17 @@ absl::Status Validator::FindRows() {
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs_, "--validation"));
   FTRL_RETURN_IF_ERROR(Located("--validation", peers_.CheckInputs(inputs_)));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs_));
-  if (state_.has_inputs_checksum() && state_.inputs_checksum() != digest) {
+  std::string partitions;
+  for (const InputPath& input : inputs_)
+    partitions += UsedPartitions(input, model_->schema);
+  if ((state_.has_inputs_checksum() && state_.inputs_checksum() != digest) ||
+      (state_.has_partitions() && state_.partitions() != partitions)) {
     return DataError(
         "cannot resume: --validation has changed. Delete the checkpoint to "
         "start afresh");
   }
   state_.set_inputs_checksum(digest);
+  if (!partitions.empty()) state_.set_partitions(partitions);
   return absl::OkStatus();
 }
 
@@ -48,25 +59,26 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
     const Scorer& scorer, Observer& observer) const {
   StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
   options.input.secondary = true;
-  options.input.options.clear_since();
-  options.input.options.clear_until();
+  // Training ends at --until, so the rows from then on are the held-out ones.
+  InputOptions& input = options.input.options;
+  if (input.has_until()) input.set_since(input.until());
+  input.clear_until();
   options.sharing = peers_.blocks();
   options.lane.parse.times = !learned_before_.rows().empty();
   return OpenScored(scorer, inputs_, std::move(options), observer,
                     environment_.stop);
 }
 
-void Validator::WarnIfLearned(const std::vector<InputPath>& learned) const {
-  for (const InputPath& own : inputs_) {
-    for (const InputPath& other : learned) {
-      if (own.size != other.size || !own.stamp ||
-          !SameFile(own.path, other.path))
-        continue;
-      return environment_.observer.Warn(
-          absl::StrCat("--validation ", own.Name(),
-                       " is learned too, so its loss cannot show overfitting"));
-    }
-  }
+absl::Status Validator::CheckHeldOut(std::vector<InputPath> learned) const {
+  if (request_.input().has_until() || request_.allow_overlap())
+    return absl::OkStatus();
+  learned.insert(learned.end(), inputs_.begin(), inputs_.end());
+  const absl::Status status = CheckNoCopies(learned);
+  if (status.ok()) return status;
+  return UsageError(
+      "--validation needs rows that are not learned, or --until to split a "
+      "file by time: ",
+      status.message());
 }
 
 absl::Status Validator::CheckHasRows() const {
@@ -75,8 +87,9 @@ absl::Status Validator::CheckHasRows() const {
   FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(scorer, silent));
   const absl::StatusOr<Piece> first = stream->Next();
   stream->Close();
-  return first.ok() && first->kind == Piece::Kind::kEnd ? NoRowsError()
-                                                        : first.status();
+  return first.ok() && first->kind == Piece::Kind::kEnd
+             ? NoRowsError(request_.input())
+             : first.status();
 }
 
 absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
@@ -99,7 +112,7 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
     environment_.observer.Warn("--validation " + minutes.overlap() +
                                ", so its loss cannot show overfitting");
   const Quality quality = meter.quality();
-  if (!quality.log_loss) return NoRowsError();
+  if (!quality.log_loss) return NoRowsError(request_.input());
   ValidationState::Pass pass;
   *pass.mutable_sums() = meter.sums();
   if (quality.auc) pass.set_auc(*quality.auc);

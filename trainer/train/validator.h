@@ -21,7 +21,8 @@ class Validator {
       const TrainRequest& request, std::shared_ptr<const Model> model,
       RunState& state, const Environment& environment, Peers& peers);
 
-  void WarnIfLearned(const std::vector<InputPath>& learned) const;
+  // Refuses validation rows that are among the `learned` ones.
+  absl::Status CheckHeldOut(std::vector<InputPath> learned) const;
 
   uint32_t passes() const { return state_.passes_size(); }
   // Whether the last pass was no better than the one before.

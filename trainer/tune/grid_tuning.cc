@@ -239,7 +239,6 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   Tuning& tuning = summary.tuning.emplace(contest.Results());
   FTRL_ASSIGN_OR_RETURN(Contestant* const winner,
                         Choose(request, contest.contestants(), tuning));
-  stream->MarkReadingRule(winner->model.schema);
   winner->model.minutes = minutes.Total();
   if (request.has_output())
     FTRL_RETURN_IF_ERROR(

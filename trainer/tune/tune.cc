@@ -1,5 +1,6 @@
 #include "io/base/status_macros.h"
 #include "io/files/output_file.h"
+#include "io/formats/copies.h"
 #include "trainer/commands.h"
 #include "trainer/tune/auto_tuning.h"
 #include "trainer/tune/grid_tuning.h"
@@ -12,8 +13,9 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
   WarningLog log(environment);
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), log.environment()));
-  FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs,
-                                         {{"--init", request.init()}}));
+  if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
+  FTRL_RETURN_IF_ERROR(
+      CheckOutputs(request, inputs, {{"--init", request.init()}}));
   FTRL_ASSIGN_OR_RETURN(
       const auto config,
       OutputFile::Create(environment.disk, request.has_write_config()

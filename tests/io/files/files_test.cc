@@ -68,8 +68,8 @@ TEST(DecompressTest, RefusesDataCutAnywhereOrWithAWrongChecksum) {
 TEST_F(FilesTest, SmallFramesDecodeApartAndACutOneGivesNoModel) {
   Ok("generate --rows 50000 -o t.txt.zst");
   EXPECT_TRUE(EndOfSmallFrames(*InputFile::Open("t.txt.zst").value(), 0));
-  EXPECT_EQ(Trained("t.txt.zst t.txt.zst --threads 4"),
-            Trained("t.txt.zst t.txt.zst --threads 1"));
+  EXPECT_EQ(Trained("t.txt.zst t.txt.zst --allow-overlap --threads 4"),
+            Trained("t.txt.zst t.txt.zst --allow-overlap --threads 1"));
   const std::string whole = ReadFile("t.txt.zst");
   WriteFile("t.txt.zst", whole.substr(0, whole.size() - 1));
   for (const std::string threads : {"1", "4"}) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <map>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -82,8 +83,9 @@ TEST_F(OutputsTest, LinksAreFollowedEvenToNothing) {
 
 TEST_F(OutputsTest, TheLongestNamesWorkAndStayApart) {
   const std::string stem(254, 'n');
-  Ok(absl::StrCat("train t.csv --validation t.csv --checkpoint-rows 1 -o ",
-                  stem, "m --checkpoint ", stem, "c --report ", stem, "r"));
+  Ok(absl::StrCat(
+      "train t.csv --validation t.csv --allow-overlap --checkpoint-rows 1 -o ",
+      stem, "m --checkpoint ", stem, "c --report ", stem, "r"));
   EXPECT_THAT(ListFiles(), ElementsAre(stem + "m", stem + "r", "t.csv"));
   EXPECT_THAT(Error("train t.csv -o " + stem + "mm"), HasSubstr("too long"));
 }
@@ -125,7 +127,7 @@ TEST_F(OutputsTest, WithoutLocksTwoRunsStillWriteWholeFiles) {
   EXPECT_THAT(ListFiles(), ElementsAre("m", "t.csv"));
 
   disk_ = &disk;
-  EXPECT_THAT(Ok("train t.csv -o m --checkpoint c").warnings,
+  EXPECT_THAT(Ok("train t.csv -o n --checkpoint c").warnings,
               HasSubstr("no locks"));
 }
 
@@ -163,7 +165,7 @@ TEST_F(OutputsTest, NoFileThatARunReadsMayBeWritten) {
         "predict m t.csv -o conf", "eval m t.csv --report conf",
         "export m -o conf", "pack t.csv -o conf", "generate --rows 1 -o conf",
         "train t.csv --validation v.csv -o v.csv"}) {
-    EXPECT_THAT(UsageErrorOf(absl::StrCat(line, " --config conf")),
+    EXPECT_THAT(UsageErrorOf(absl::StrCat(line, " --config conf --force")),
                 HasSubstr("is also"))
         << line;
   }
@@ -178,6 +180,73 @@ TEST_F(OutputsTest, NoFileThatARunReadsMayBeWritten) {
       HasSubstr("not open for writing"));
   close(reading);
   EXPECT_EQ(ReadFile("conf"), "threads = 1\n");
+}
+
+TEST_F(OutputsTest, OnlyAFileOfItsOwnKindIsReplacedWithoutForce) {
+  Ok("train t.csv -o m");
+  const std::map<std::string, std::string> kinds = {
+      {"train t.csv -o ", "model"},
+      {"tune t.csv --bits 8 -o ", "model"},
+      {"export m -o ", "export"},
+      {"export m --text -o ", "text export"},
+      {"pack t.csv -o ", "pack"},
+      {"predict m t.csv -o ", "text"},
+      {"generate --rows 1 -o ", "text"},
+      {"train t.csv --predictions ", "text"},
+      {"tune t.csv --bits 8 --write-config ", "text"},
+      {"eval m t.csv --report ", "report"},
+      {"train t.csv --report ", "report"}};
+  std::multimap<std::string, std::string> files = {{"empty", ""},
+                                                   {"text", Gzip("y,a\n1,b\n")},
+                                                   {"other", "PAR1\x15"},
+                                                   {"other", "\xFF\xFEy"},
+                                                   {"other", "PK\3\4\xFF"}};
+  std::map<std::string, std::string> samples;
+  for (const auto& [line, kind] : kinds) {
+    fs::remove("out");
+    Ok(line + "out");
+    samples[kind] = ReadFile("out");
+  }
+  files.insert(samples.begin(), samples.end());
+  files.emplace("export", Zstd(samples["export"]));
+  for (const auto& [line, kind] : kinds) {
+    for (const auto& [old, bytes] : files) {
+      SCOPED_TRACE(absl::StrCat(line, "over ", old));
+      WriteFile("out", bytes);
+      const bool alike =
+          kind == old ||
+          (kind.ends_with("export") && old.ends_with("export")) ||
+          (kind == "text export" && old == "text");
+      if (alike || old == "empty") {
+        Ok(line + "out");
+        continue;
+      }
+      EXPECT_THAT(UsageErrorOf(line + "out"), HasSubstr("--force"));
+      EXPECT_TRUE(ReadFile("out") == bytes);
+      if (old == "other") Ok(line + "out --force");
+    }
+  }
+}
+
+TEST_F(OutputsTest, AFileHoldsWhatItsNameSays) {
+  Fingerprint("ids.csv", "y,id,a\n1,r1,b\n", "--id id -o m");
+  for (const char* line :
+       {"predict m ids.csv -o p.parquet", "predict m ids.csv -o p.JSONL.gz",
+        "predict m ids.csv -o p.tsv.xz", "train t.csv --predictions p.xlsx",
+        "generate --rows 1 -o p.parquet", "generate --rows 1 -o p.csv.bz2",
+        "train t.csv -o m.gz", "pack t.csv -o p.zst", "export m -o e.onnx",
+        "eval m ids.csv --report r.pdf"})
+    EXPECT_THAT(UsageErrorOf(line), HasSubstr("its name ends in")) << line;
+  for (const auto& [line, start] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"predict m ids.csv -o p.csv", "r1,0."},
+           {"train ids.csv --id id --predictions p.csv", "r1,0."},
+           {"predict m ids.csv -o p.txt", "r1\t0."},
+           {"predict m ids.csv --header id,p -o p.tsv", "id\tp\nr1\t0."}}) {
+    Ok(line);
+    EXPECT_THAT(ReadFile(line.substr(line.size() - 5)),
+                testing::StartsWith(start));
+  }
 }
 
 }  // namespace

@@ -193,7 +193,8 @@ TEST_F(JsonTest, EveryCommandTakesThem) {
     Ok("generate --shape ad-log --rows 500 -o " + file);
     Ok(absl::StrCat("tune --bucket price,age --multi segments --id user -o m ",
                     file));
-    Ok(absl::StrCat("predict m --explain -o explained.", format, " ", file));
+    Ok(absl::StrCat("predict m --explain -o explained.", format, ".txt ",
+                    file));
     EXPECT_EQ(Ok("eval m --by position:exchange --top 3 " + file)
                   .summary.slicings[0]
                   .slices.size(),
@@ -201,7 +202,25 @@ TEST_F(JsonTest, EveryCommandTakesThem) {
     EXPECT_FALSE(
         Ok("inspect m --data " + file).summary.inspection->weights.empty());
   }
-  EXPECT_EQ(ReadFile("explained.csv"), ReadFile("explained.jsonl"));
+  EXPECT_EQ(ReadFile("explained.csv.txt"), ReadFile("explained.jsonl.txt"));
+}
+
+TEST_F(JsonTest, HalfASurrogatePairIsTheReplacementCharacter) {
+  for (const auto& [written, meant] :
+       std::vector<std::pair<std::string, std::string>>{
+           {R"(\ud83d)", "\uFFFD"},
+           {R"(\uDE00x)", "\uFFFDx"},
+           {R"(\ud83d\ud83d\ude00)", "\uFFFD\U0001F600"},
+           {R"(\\ud83d)", R"(\ud83d)"},
+           {R"(\ud83d\u0041)", "\uFFFDA"}}) {
+    const std::string row =
+        absl::StrCat(R"({"y":1,"n":7,"a":")", written, R"(","junk":{")",
+                     written, R"(":")", written, "\"}}\n");
+    EXPECT_EQ(Fingerprint("t.jsonl", row + row + row, "--ignore junk"),
+              Fingerprint("t.csv", absl::StrCat("y,n,a\n1,7,", meant, "\n1,7,",
+                                                meant, "\n1,7,", meant, "\n")))
+        << written;
+  }
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ class DialectTest : public CommandTest {
     std::string roles = {};
   };
 
-  // The flags are stored in the model, its export and a packed file.
+  // The flags but --encoding are stored in the model, its export and a packed
+  // file.
   void ExpectAsClean(const std::string& name, const Spelling& spelling) {
     const uint64_t clean = Fingerprint("clean.csv", spelling.clean,
                                        "-o clean --l1 0 " + spelling.roles);
@@ -34,7 +35,9 @@ class DialectTest : public CommandTest {
     Ok("predict clean clean.csv -o expected");
     Ok("export m --text -o e");
     for (const char* model : {"m ", "e "}) {
-      Ok(absl::StrCat("predict -o p ", model, name));
+      Ok(absl::StrCat(
+          "predict -o p ", model, name, " ",
+          spelling.flags.starts_with("--encoding") ? spelling.flags : ""));
       EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
     }
   }
@@ -43,9 +46,6 @@ class DialectTest : public CommandTest {
     ExpectAsClean("t.csv", spelling);
     EXPECT_THAT(Refusal("t.csv", spelling.text, spelling.roles),
                 HasSubstr(flag));
-    EXPECT_EQ(ReadFile("m")[8], 2);
-    EXPECT_EQ(ReadFile("t.pack")[8], 2);
-    EXPECT_EQ(ReadFile("clean")[8], 1);
   }
 };
 
@@ -132,6 +132,10 @@ TEST_F(DialectTest, Encodings) {
   for (const char c : latin) wide += {c, '\0'};
   ExpectNeedsFlag("--encoding", {latin, "--encoding latin1", clean});
   ExpectNeedsFlag("--encoding", {wide, "--encoding utf-16", clean});
+  // A later file in UTF-8 is not read in the encoding of the first.
+  Ok("predict m clean.csv -o p");
+  EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
+  EXPECT_EQ(Trained("clean.csv --init m"), Trained("clean.csv --init clean"));
   EXPECT_EQ(Fingerprint("t.csv.gz", Gzip(wide), "--encoding UTF-16"),
             Trained("clean.csv"));
   EXPECT_THAT(

@@ -1,6 +1,8 @@
 // Text as people really save it gives the clean result, or a clear error.
 
+#include <array>
 #include <map>
+#include <random>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -40,7 +42,7 @@ TEST_F(TextInputTest, OtherWaysToSaveATableGiveTheSameModelAndPredictions) {
            with("\n", "\r\n"),
            with("\n", "\r"),
            with("\n", "\n\n"),
-           with("\n", "\n,,\n \n"),
+           with("\n", "\n \n") + ",,\n,,\n",
            with("\n", ",\n"),
            with(",", ";"),
            with(",", "\t"),
@@ -67,9 +69,8 @@ TEST_F(TextInputTest, OtherWaysToSaveATableGiveTheSameModelAndPredictions) {
     EXPECT_EQ(Fingerprint("t.csv", text, "--l1 0"), clean_);
     EXPECT_EQ(Predictions("t.csv", text), predictions);
   }
-  WriteFile("t.csv", with("\n", "\n,,\n"));
-  EXPECT_THAT(Ok("predict m t.csv -o p").warnings,
-              HasSubstr("4 rows of delimiters only"));
+  EXPECT_EQ(Fingerprint("t.csv", absl::StrCat(kClean, ",,\n,,\n"), "--l1 0"),
+            clean_);
 }
 
 TEST_F(TextInputTest, BadRowsAreLocated) {
@@ -153,21 +154,47 @@ TEST_F(TextInputTest, StrayQuotesThatSwallowRowsAreLocated) {
   for (const std::string& saved :
        {text, absl::StrReplaceAll(text, {{",", "\t"}, {"\n", "\r\n"}})}) {
     WriteFile("t.csv", saved);
-    for (const char* line : {"train t.csv -o q", "predict q t.csv -o p",
-                             "eval q t.csv", "pack t.csv -o p"}) {
-      EXPECT_THAT(Ok(line).warnings,
-                  AllOf(HasSubstr("t.csv, line 3: a quoted cell"),
-                        HasSubstr("--no-quotes")));
-    }
     EXPECT_EQ(Ok("train t.csv --no-quotes").summary.rows, 5);
+    EXPECT_EQ(Ok("train t.csv --quotes").summary.rows, 3);
+    Fingerprint("q.csv", "y,q,k\n1,a,b\n", "-o q");
+    for (const char* line :
+         {"train t.csv --max-bad-rows 9", "predict q t.csv -o p",
+          "eval q t.csv", "pack t.csv -o pack"}) {
+      EXPECT_THAT(Error(line), AllOf(HasSubstr("t.csv, line 3: a quoted cell"),
+                                     HasSubstr("--no-quotes")));
+    }
   }
+  EXPECT_THAT(Refusal("t.csv", "y,q,k\n1,\"a,b\",\"5\n0,c,d\n1,e,7\"\n"),
+              HasSubstr("look like rows"));
   WriteFile("t.csv", "y,q\n1,\"Dear all\nthanks, bye\"\n0,b\n");
   EXPECT_EQ(Ok("train t.csv").warnings, "");
 }
 
-TEST_F(TextInputTest, AQuotedEmptyCellIsARowOfOneColumn) {
+TEST_F(TextInputTest, RowsOfEmptyCellsKeepTheirPlacesAmongPredictions) {
   Fingerprint("t.csv", "y,os\n1,ios\n", "-o m");
-  EXPECT_EQ(Predictions("t.csv", "os\nios\n\"\"\r\n\nweb\n").size(), 3);
+  EXPECT_EQ(Predictions("t.csv", "os\nios\n\"\"\r\n\nweb\n\n").size(), 4);
+
+  Fingerprint("t.csv", kClean, "--l1 0 -o m");
+  std::mt19937 random(1);
+  for (const uint32_t block_bytes : {1, 7, 64, 4096}) {
+    block_bytes_ = block_bytes;
+    std::string text = "os,geo\n";
+    std::string objects;
+    for (int row = 0; row < 200; ++row) {
+      const bool empty = row < 3 || (row < 199 && random() % 3 > 0);
+      text += empty ? std::array{",\n", " ,\r\n", ",,,\n",
+                                 "\"\",\n\n"}[random() % 4]
+                    : "ios,fr\n";
+      objects += empty ? "{}\n"
+                       : R"({"os":"ios","geo":"fr"})"
+                         "\n";
+    }
+    const std::vector<std::string> expected = Predictions("t.jsonl", objects);
+    EXPECT_EQ(Predictions("t.csv", text), expected);
+    EXPECT_EQ(Predictions("t.csv", text + ",\n\n,\r\n,"), expected);
+    EXPECT_THAT(Ok("predict m t.csv -o p").warnings,
+                HasSubstr("at the end get no prediction"));
+  }
 }
 
 TEST_F(TextInputTest, MissingIsNoFeatureAndDiffersFromZero) {
@@ -194,7 +221,7 @@ TEST_F(TextInputTest, CategoriesAreDecidedOnTheirText) {
 TEST_F(TextInputTest, EachFileOfARunHasItsOwnOrderOfColumns) {
   WriteFile("a.csv", "y,site,ad\n1,s,t\n");
   WriteFile("b.csv", "y,ad,site\n0,u,v\n");
-  EXPECT_EQ(Trained("a.csv b.csv a.csv"),
+  EXPECT_EQ(Trained("a.csv b.csv a.csv --allow-overlap"),
             Fingerprint("c.csv", "y,site,ad\n1,s,t\n0,v,u\n1,s,t\n"));
 }
 
@@ -231,7 +258,7 @@ TEST_F(TextInputTest, AHeaderlessFileOneColumnShortHasNoLabel) {
             Predictions("v.tsv", "1\t0\t1\n")[0]);
   WriteFile("u.tsv", "\t\n0\t1\n\t\n");
   EXPECT_THAT(Ok("predict m u.tsv -o p").warnings,
-              HasSubstr("2 rows of delimiters only"));
+              HasSubstr("1 row of delimiters only"));
   for (const char* text : {"0\n", "1\t0\t1\t1\n"}) {
     WriteFile("u.tsv", text);
     EXPECT_THAT(Error("predict m u.tsv -o p"),

@@ -231,13 +231,10 @@ TEST_F(FactorsTest, WhatCannotWorkIsRefusedByName) {
               HasSubstr("limit of 512 fields"));
 }
 
-TEST_F(FactorsTest, OnlyAModelThatHasThemIsOfANewVersion) {
+TEST_F(FactorsTest, TheirSettingsLeaveNoTraceInAModelWithoutThem) {
   Ok("train t.vw -o plain");
   Ok("train t.vw --factors 0 --factor-bits 20 -o none");
-  Ok("train t.vw -o paired" + flags_);
   EXPECT_TRUE(ReadFile("plain") == ReadFile("none"));
-  EXPECT_EQ(ReadFile("plain")[8], 1);
-  EXPECT_EQ(ReadFile("paired")[8], 3);
 }
 
 }  // namespace

@@ -53,7 +53,10 @@ TEST_F(ModelFileTest, HoldsEverySlotWhateverTheThreads) {
 TEST_F(ModelFileTest, EveryCutAndEveryFlippedBitIsRefused) {
   for (const char* name :
        {"v1-model.ftrl", "v1-checkpoint.ftrl", "v3-model.ftrl"}) {
-    const std::string whole = ReadFile(Golden(name));
+    const ModelFile old = Read(ReadFile(Golden(name))).value();
+    StringSink sink;
+    ASSERT_TRUE(WriteModel(old.model, old.run_state, 1, sink).ok());
+    const std::string& whole = sink.bytes;
     ASSERT_TRUE(Read(whole).ok());
     EXPECT_FALSE(Read(whole + "x").ok());
     for (size_t i = 0; i < whole.size(); ++i) {
@@ -126,7 +129,8 @@ TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
   const std::string rows = " " + Golden("rows.jsonl");
   WriteFile("c", ReadFile(Golden("v3-daily-checkpoint.ftrl")));
   Ok("train -o m --bits 10 --checkpoint c --resume" + rows);
-  EXPECT_EQ(ReadFile("m"), ReadFile(Golden("v3-daily-model.ftrl")));
+  EXPECT_EQ(Ok("inspect m").summary.fingerprint,
+            Ok("inspect " + Golden("v3-daily-model.ftrl")).summary.fingerprint);
   for (const auto& [model, predictions] :
        {std::pair("v3-daily-model.ftrl", "v3-daily-model.predictions"),
         {"v3-calibrated-export.ftrl", "v3-calibrated-export.predictions"},
@@ -158,6 +162,33 @@ TEST_F(ModelFileTest, TheGoldenCheckpointResumes) {
       Ok("train --bits 10 --checkpoint c --resume -o m " + Golden("rows.csv"));
   EXPECT_EQ(outcome.summary.rows_read, 300);
   EXPECT_EQ(outcome.summary.fingerprint, 0x9BD06E17E34405A2U);
+}
+
+TEST_F(ModelFileTest, EveryKindOfFileOfTheLastReleaseScoresAsItDid) {
+  for (const auto& [name, format] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"60a0b0d/v2", ".vw"}, {"60a0b0d/v3", ".jsonl"}}) {
+    const std::string stem = Golden(name);
+    const auto expect = [&, rows = Golden("rows" + format)](
+                            const std::string& model, const char* as) {
+      Ok(absl::StrCat("predict -o p ", model, " ", rows));
+      EXPECT_EQ(ReadFile("p"), ReadFile(stem + as + ".predictions")) << model;
+    };
+    for (const char* kind : {".ftrl", ".export", ".txt"})
+      expect(stem + kind, ".ftrl");
+    for (const char* kind : {".half", ".ckpt"}) expect(stem + kind, kind);
+    WriteFile("c", ReadFile(stem + ".ckpt"));
+    Ok(absl::StrCat(
+        "train --bits 10 --checkpoint c --resume --max-bad-rows 1 -o m ", stem,
+        "-rows", format, ".gz"));
+    expect("m", ".ftrl");
+  }
+}
+
+TEST_F(ModelFileTest, TheEncodingOfAnOlderModelIsDropped) {
+  WriteFile("t.csv", "site\ncaf\u00E9\nunseen\n");
+  Ok("predict -o p " + Golden("60a0b0d/v2-latin1.ftrl") + " t.csv");
+  EXPECT_GT(std::stod(ReadLines("p")[0]), std::stod(ReadLines("p")[1]));
 }
 
 }  // namespace

@@ -95,7 +95,6 @@ TEST_F(ForgettingTest, ItFallsDueAfterEachEighthOfTheHalfLife) {
                           expected.slots(), expected.table.bytes()),
               0);
   }
-  EXPECT_EQ(ReadFile("m")[8], 3);
   Ok("train t.vw -o m --half-life 0");
   EXPECT_TRUE(ReadFile("m") == ReadFile("plain"));
 }
@@ -161,8 +160,7 @@ TEST_F(ForgettingTest, GrowingKeepsPredictionsAndSaysWhyTheTableIsFull) {
         Ok("train idle.vw --init small --bits 9 --factor-bits 8 -o large");
     EXPECT_THAT(grown.notes, HasSubstr("as full as before"));
     EXPECT_THAT(grown.warnings,
-                testing::AllOf(HasSubstr("copies from raising"),
-                               testing::Not(HasSubstr("Give --bits"))));
+                HasSubstr("stays as full until --half-life clears it"));
     Ok("predict small t.vw -o a");
     Ok("predict large t.vw -o b");
     const std::vector<std::string> before = ReadLines("a");

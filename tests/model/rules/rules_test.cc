@@ -217,7 +217,8 @@ TEST_F(RulesTest, NoRuleDependsOnThreadsFeatureOrderOrSaving) {
       const std::string flags = absl::StrCat(" --algorithm ", algorithm,
                                              " --rate ", rate, " --l1 0.001");
       SCOPED_TRACE(flags);
-      const uint64_t both = Trained("a.vw a.vw --threads 3" + flags);
+      const uint64_t both =
+          Trained("a.vw a.vw --allow-overlap --threads 3" + flags);
       Ok("train a.vw -o first --threads 1" + flags);
       EXPECT_EQ(Trained("a.vw --init first"), both);
       EXPECT_EQ(
@@ -227,7 +228,7 @@ TEST_F(RulesTest, NoRuleDependsOnThreadsFeatureOrderOrSaving) {
               flags),
           Trained("wide.vw" + flags));
 
-      std::string run = "a.vw a.vw a.vw" + flags;
+      std::string run = "a.vw a.vw a.vw --allow-overlap" + flags;
       if (rate == "global" || algorithm == "ogd") {
         EXPECT_THAT(UsageErrorOf("train --delay 8 " + run),
                     HasSubstr("cannot work with --delay"));

@@ -81,14 +81,39 @@ TEST_F(CheckTest, WarnsOfAReferenceThatIsNoGuide) {
   WriteFile("today.csv", DayLog(8, 2500));
   EXPECT_EQ(warnings("today.csv"), "");
   EXPECT_THAT(warnings("today.csv today.csv"), HasSubstr("delivered twice"));
-  EXPECT_THAT(Ok("check m today.csv --reference today.csv").warnings,
-              HasSubstr("its own reference"));
-  for (const char* broken : {"", "other"}) {
-    WriteFile("week/5.csv",
-              DayLog(5, 2500, [&](DayRow& row) { row["device"] = broken; }));
+  WriteFile("copy.csv", ReadFile("today.csv"));
+  EXPECT_THAT(Error("check m today.csv --reference today.csv"),
+              HasSubstr("only the files that are being checked"));
+  EXPECT_THAT(Error("check m today.csv --reference copy.csv"),
+              HasSubstr("no rows but those that are being checked"));
+  EXPECT_EQ(Ok("check m today.csv --reference week copy.csv today.csv")
+                .summary.drift->reference_days,
+            7);
+}
+
+TEST_F(CheckTest, ABreakThatOneReferenceDaySharesIsStillFound) {
+  using Edit = std::function<void(std::string&)>;
+  const Edit empty = [](std::string& cell) { cell.clear(); };
+  const Edit respell = [](std::string& cell) { absl::AsciiStrToUpper(&cell); };
+  const Edit rescale = [](std::string& cell) { cell += "e1"; };
+  for (const auto& [name, edit] :
+       std::vector<std::pair<std::string, Edit>>{{"device", empty},
+                                                 {"price", empty},
+                                                 {"device", respell},
+                                                 {"user", respell},
+                                                 {"tags", respell},
+                                                 {"price", rescale},
+                                                 {"score", rescale}}) {
+    SCOPED_TRACE(name);
+    const auto breaks = [&column = name, &change = edit](DayRow& row) {
+      change(row[column]);
+    };
+    WriteFile("week/5.csv", DayLog(5, 2500, breaks));
+    EXPECT_THAT(Drifted("week", breaks), ElementsAre(name));
+    EXPECT_THAT(Drifted("week", [](DayRow&) {}), IsEmpty());
     EXPECT_THAT(
-        warnings("today.csv"),
-        HasSubstr("'device' looks broken in the reference, in week/5.csv,"));
+        Ok("check m today.csv --reference week").warnings,
+        HasSubstr(name + "' looks broken in the reference, in week/5.csv,"));
   }
 }
 

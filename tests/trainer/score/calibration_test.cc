@@ -99,13 +99,19 @@ TEST_F(CalibratedExportTest, EveryExportKeepsItUnderAFingerprintOfItsOwn) {
   const uint64_t own =
       *Ok("export m --calibrate t.vw -o e").summary.fingerprint;
   EXPECT_NE(own, Ok("inspect m").summary.fingerprint);
-  EXPECT_EQ(ReadFile("e")[8], 3);
-  for (const char* flags :
-       {"--text", "--half", "--calibrate t.vw --threads 1"}) {
+  for (const char* flags : {"--text", "--calibrate t.vw --threads 1"}) {
     EXPECT_EQ(Ok(absl::StrCat("export e -o again ", flags)).summary.fingerprint,
               own);
     EXPECT_EQ(Mapped(-2, "again"), Mapped(-2));
   }
+  // Halves score differently, whether they are made before or after the map.
+  const uint64_t half = *Ok("export e --half -o half").summary.fingerprint;
+  EXPECT_NE(half, own);
+  EXPECT_EQ(Mapped(-2, "half"), Mapped(-2));
+  EXPECT_EQ(Ok("inspect half").summary.fingerprint, half);
+  EXPECT_EQ(Ok("export half --half -o again").summary.fingerprint, half);
+  EXPECT_NE(Ok("export m --half -o again").summary.fingerprint,
+            Ok("inspect m").summary.fingerprint);
   Ok("predict e one.vw --explain -o p");
   EXPECT_THAT(ReadFile("p"), HasSubstr("(calibration)"));
 }

@@ -44,7 +44,7 @@ TEST_F(TrapsTest, ATotalIsNeverLearned) {
         Trained(absl::StrCat("t.csv --passes 2 --max-bad-rows 1", kCounts)),
         clean);
     EXPECT_THAT(Error("eval m t.csv"), HasSubstr("a total"));
-    EXPECT_THAT(Error(absl::StrCat("pack t.csv -o p", kCounts)),
+    EXPECT_THAT(Error(absl::StrCat("pack t.csv -o pack", kCounts)),
                 HasSubstr("a total"));
     EXPECT_EQ(Ok("predict m t.csv -o p").summary.rows_read, count + 1);
   }
@@ -148,58 +148,6 @@ TEST_F(TrapsTest, XgboostsWeightsAreNeverFeatures) {
   EXPECT_THAT(Error("predict m t.libsvm -o p"), HasSubstr("weight"));
   WriteFile("t.libsvm", "1:2 10:0.5\n1:1 3:1\n");
   EXPECT_THAT(Ok("predict m t.libsvm -o p").warnings, HasSubstr("weight"));
-}
-
-class TableFormatTest : public CommandTest {
- protected:
-  static void Write(const std::filesystem::path& path,
-                    const std::string& text = "y,a\n1,x\n0,z\n") {
-    std::filesystem::create_directories(path.parent_path());
-    WriteFile(path, text);
-  }
-};
-
-TEST_F(TableFormatTest, APackBesideItsText) {
-  Write("d/x.csv");
-  Ok("pack d/x.csv -o d/x.pack");
-  EXPECT_THAT(Error("train d"), HasSubstr("twice"));
-  EXPECT_EQ(Ok("train d/x.csv d/x.pack").summary.rows, 4);
-}
-
-TEST_F(TableFormatTest, Delta) {
-  Write("d/g=1/a b.csv");
-  Write("d/_delta_log/00000000000000000000.json",
-        R"({"add":{"path":"g=1/a%20b.csv"}})");
-  EXPECT_EQ(Ok("train d -o m").warnings, "");
-  Write("d/g=1/new.csv");
-  Write("d/_delta_log/00000000000000000001.json",
-        R"({"remove":{"path":"g=1/a%20b.csv"}})"
-        "\n"
-        R"({"add":{"path":"g=1/new.csv"}})");
-  std::filesystem::create_directory_symlink("d/g=1", "link");
-  for (const std::string folder : {"d", "d/g=1", "link"})
-    EXPECT_THAT(Error("train " + folder),
-                AllOf(HasSubstr("a b.csv is dead"), HasSubstr("DeltaTable")));
-  EXPECT_EQ(Ok("train d/g=1/new.csv").summary.rows, 2);
-  std::filesystem::remove("d/_delta_log/00000000000000000000.json");
-  std::filesystem::remove("d/_delta_log/00000000000000000001.json");
-  EXPECT_THAT(Ok("train d").warnings, HasSubstr("Delta"));
-}
-
-TEST_F(TableFormatTest, IcebergAndHudi) {
-  Write("i/data/a.csv");
-  Write("i/metadata/v1.metadata.json",
-        R"({"snapshots":[{"summary":{"operation":"append"}}]})");
-  EXPECT_THAT(Ok("train i/data").warnings, HasSubstr("Iceberg"));
-  Write("i/metadata/v2.metadata.json",
-        R"({"snapshots":[{"summary":{"operation":"overwrite"}}]})");
-  EXPECT_THAT(Error("train i/data"), HasSubstr("Iceberg"));
-  Write("h/.hoodie/hoodie.properties", "");
-  Write("h/group_0-1-0_20240314.csv");
-  EXPECT_THAT(Ok("train h").warnings,
-              AllOf(HasSubstr("Hudi"), Not(HasSubstr("versions"))));
-  Write("h/group_0-2-0_20240315.csv");
-  EXPECT_THAT(Error("train h"), HasSubstr("several versions"));
 }
 
 }  // namespace

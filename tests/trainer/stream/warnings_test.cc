@@ -109,8 +109,9 @@ TEST_F(WarningsTest, AFlagThatIsOverriddenOrDoesNothing) {
     EXPECT_THAT(Ok(line).warnings, HasSubstr(warning));
   }
   for (const char* line :
-       {"train t.pack t.csv --delimiter ,",
-        "train t.csv --delimiter , --validation t.pack", "inspect m"})
+       {"train t.pack t.csv --delimiter , --allow-overlap",
+        "train t.csv --delimiter , --validation t.pack --allow-overlap",
+        "inspect m"})
     EXPECT_EQ(Ok(line).warnings, "") << line;
 }
 
@@ -204,10 +205,9 @@ TEST_F(WarningsTest, RowsThatShareNothingWithTheModel) {
   }
 }
 
-TEST_F(WarningsTest, ValidationOnRowsThatAreLearnedAndPassesThatAreInherited) {
+TEST_F(WarningsTest, PassesThatAreInherited) {
   const auto same = [](int, bool) { return "k"; };
-  EXPECT_THAT(Warnings(same, "--validation ./t.csv"),
-              HasSubstr("is learned too"));
+  Warnings(same, "");
   Ok("train t.csv --passes 2 -o m");
   EXPECT_THAT(Ok("train t.csv --init m").notes, HasSubstr("making 2 passes"));
 }
@@ -225,6 +225,15 @@ TEST_F(WarningsTest, ACrossThatNeverMatched) {
   WriteFile("t.vw", "1 |a x |b y\n0 |a x |c z\n");
   EXPECT_THAT(Ok("train t.vw --cross a:b --cross b:c --cross a:B").warnings,
               testing::EndsWith(": B:a, b:c\n"));
+}
+
+TEST_F(WarningsTest, AFreshTableOfRareFeaturesIsToldToTakeMoreBits) {
+  std::string text;
+  for (int row = 0; row < 4000; ++row)
+    absl::StrAppend(&text, row % 2, " |a v", row, "\n");
+  WriteFile("t.vw", text);
+  EXPECT_THAT(Ok("train t.vw --bits 12 --alpha 1e-9").warnings,
+              HasSubstr("Give --bits"));
 }
 
 }  // namespace

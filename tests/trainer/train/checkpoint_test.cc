@@ -61,8 +61,8 @@ TEST_F(CheckpointTest, ResumingIsExactForEveryFormatAndCompression) {
        {"csv", "tsv", "criteo", "libsvm", "libffm", "vw", "jsonl"}) {
     for (const char* suffix : {"", ".zst", ".gz"})
       Ok(absl::StrCat("generate --rows 800 -o t.", format, suffix));
-    ExpectExactResuming(absl::StrCat("--passes 2 t.", format, ".gz t.", format,
-                                     " t.", format, ".zst"));
+    ExpectExactResuming(absl::StrCat("--allow-overlap --passes 2 t.", format,
+                                     ".gz t.", format, " t.", format, ".zst"));
   }
   Ok("generate --rows 9000 -o t.criteo");
   Ok("pack t.criteo -o t.pack");
@@ -213,6 +213,36 @@ TEST_F(CheckpointTest, AnyFailedCallOrLossOfPowerLeavesWholeFiles) {
       ASSERT_THAT(ListFiles(), ElementsAre("m", "p", "t.vw"));
     }
   }
+}
+
+TEST_F(CheckpointTest, ARenamedPartitionCannotBeResumed) {
+  WriteFile("logs/geo=de/old=1/a.csv", "y,a\n1,b\n0,c\nbad\n");
+  const std::string line =
+      "train logs --category geo -o m --checkpoint c --checkpoint-rows 1 "
+      "--resume";
+  Error(line);
+  std::filesystem::rename("logs/geo=de", "logs/geo=fr");
+  EXPECT_THAT(Error(line + " --max-bad-rows 1"),
+              HasSubstr("was in the partition 'geo=de/"));
+  std::filesystem::rename("logs/geo=fr", "logs/geo=de");
+  Ok(line + " --max-bad-rows 1");
+}
+
+TEST_F(CheckpointTest, OneFromADamagedArchiveCanOnlyBeResumed) {
+  Ok("generate --rows 6000 -o log.txt");
+  const std::string good = Gzip(ReadFile("log.txt"));
+  std::string damaged = good;
+  damaged[damaged.size() - 6] ^= 1;
+  WriteFile("log.gz", damaged);
+  const std::string line =
+      "train log.gz --threads 1 -o m --checkpoint c --checkpoint-rows 1000 "
+      "--resume";
+  EXPECT_THAT(Error(line), HasSubstr("can only be resumed"));
+  for (const char* use : {"train log.txt --init c", "tune log.txt --init c",
+                          "export c -o e", "predict c log.txt -o p"})
+    EXPECT_THAT(Error(use), HasSubstr("proved to be damaged")) << use;
+  WriteFile("log.gz", good);
+  EXPECT_EQ(Ok(line).summary.fingerprint, Trained("log.txt"));
 }
 
 }  // namespace

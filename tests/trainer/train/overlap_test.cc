@@ -1,6 +1,7 @@
 // Rows that a model has learned before, and `tune --init`.
 
 #include <cmath>
+#include <filesystem>
 #include <random>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
 #include "tests/support/day_log.h"
+#include "trainer/stream/minute_tally.h"
 
 namespace ftrl {
 namespace {
@@ -102,8 +104,7 @@ TEST_F(OverlapTest, WaysAroundTheGuardDrawWarnings) {
   for (const char* line : {"train 3.csv --init m", "eval m 3.csv"})
     EXPECT_THAT(Ok(absl::StrCat(line, " --ignore at")).warnings,
                 HasSubstr("would go unnoticed"));
-  EXPECT_THAT(Ok("train 4.csv 4.csv --init m").warnings,
-              HasSubstr("4.csv is named twice"));
+
   EXPECT_THAT(Ok("train 4.csv --init m --validation 3.csv --passes 2").warnings,
               HasSubstr("--validation 3.csv overlaps"));
   EXPECT_THAT(Ok("train 4.csv --init m --validation 2.csv --passes 2").warnings,
@@ -155,6 +156,80 @@ TEST_F(OverlapTest, AReportLeadsWithWhatToActOn) {
   Ok("eval new 3.csv --report r.html");
   EXPECT_LT(ReadFile("r.html").find("overlaps"),
             ReadFile("r.html").find("<main>"));
+}
+
+TEST_F(OverlapTest, RowsLaterThanAllThatWasLearnedAreNoOverlap) {
+  // Each batch has ten seconds, and shares its first with the batch before.
+  const auto write = [](int batch) {
+    std::string text = "y,at\n";
+    for (int row = 0; row < 40; ++row)
+      absl::StrAppend(&text, row % 2, ",",
+                      1700000040 + 10 * batch + (row + 2) / 4, "\n");
+    WriteFile("batch.csv", text);
+  };
+  write(0);
+  Ok("train batch.csv --time at --time-format unix -o live");
+  for (int batch = 1; batch < 14; ++batch) {
+    write(batch);
+    Ok("train batch.csv --init live -o next");
+    std::filesystem::rename("next", "live");
+    EXPECT_THAT(Error("train batch.csv --init live"), HasSubstr("overlaps"))
+        << batch;
+  }
+  // Dates alone cannot tell a new row of the last day from a repeated one.
+  Fingerprint("d.csv", "y,at\n1,2024-03-14\n0,2024-03-14\n",
+              "--time at -o dated");
+  EXPECT_THAT(
+      Refusal("e.csv", ReadFile("d.csv") + "1,2024-03-15\n", "--init dated"),
+      HasSubstr("overlaps"));
+}
+
+TEST_F(OverlapTest, ValidationRowsAreNeverLearnedOnes) {
+  WriteFile("1.csv.gz", Gzip(ReadFile("1.csv")));
+  for (const char* held_out : {"1.csv", "./1.csv", "1.csv.gz"})
+    EXPECT_THAT(UsageErrorOf(absl::StrCat("train 1.csv 2.csv --validation ",
+                                          held_out, kDayRoles)),
+                HasSubstr("needs rows that are not learned"));
+  WriteFile("both.csv",
+            ReadFile("1.csv") +
+                RowsOf("2.csv", 0, 1).substr(ReadLines("2.csv")[0].size() + 1));
+  const auto loss = [&](const std::string& arguments) {
+    return Ok("train " + arguments + kDayRoles)
+        .summary.validation->passes[0]
+        .log_loss;
+  };
+  EXPECT_EQ(loss("both.csv --validation both.csv --until 2023-11-17"),
+            loss("1.csv --validation 2.csv"));
+  EXPECT_EQ(loss("3.csv --validation both.csv --since 2023-11-17"),
+            loss("3.csv --validation 2.csv"));
+  EXPECT_THAT(
+      Error(absl::StrCat("train 1.csv --validation 1.csv --until 2024-01-01",
+                         kDayRoles)),
+      HasSubstr("no rows to evaluate from --until on"));
+}
+
+TEST(MinuteTallyTest, TheLimitIsOnOneRunAndAModelForgetsItsOldestMinutes) {
+  const std::vector<InputPath> inputs = {{"a", 1}, {"b", 1}};
+  const auto add = [](MinuteTally& tally, uint32_t file, int first, int count) {
+    Batch batch;
+    batch.part.place.file = file;
+    for (int64_t minute = first; minute < first + count; ++minute) {
+      batch.rows.SetTime(ZoneClock(absl::UTCTimeZone())
+                             .Place({minute * 60 * kMicrosPerSecond,
+                                     WrittenTime::Kind::kInstant}));
+      batch.rows.rows.Add({});
+    }
+    return tally.Add(batch, {0, batch.rows.rows.size()}).ok();
+  };
+  MinuteTally first({}, "the model", inputs, {}, 10);
+  EXPECT_TRUE(add(first, 0, 0, 8));
+  EXPECT_TRUE(add(first, 1, 2, 8));
+  MinuteTally next(first.Total(), "the model", inputs, {}, 10);
+  EXPECT_FALSE(add(first, 1, 10, 1));
+  EXPECT_TRUE(add(next, 0, 20, 3));
+  const std::vector<MinuteRows> kept = ListOf(next.Total());
+  EXPECT_EQ(kept.size(), 10);
+  EXPECT_EQ(kept[0].minute, 3);
 }
 
 }  // namespace

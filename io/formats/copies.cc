@@ -1,0 +1,90 @@
+#include "io/formats/copies.h"
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/files/decompress.h"
+#include "io/files/input_file.h"
+#include "io/files/records.h"
+#include "io/formats/file_kinds.h"
+#include "io/formats/format_table.h"
+
+namespace ftrl {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A checksum of the first plain bytes, as far as they can be read.
+uint64_t HeadChecksum(const InputPath& input) {
+  constexpr size_t kBytesToCompare = size_t{64} << 10;
+  auto file = InputFile::Open(input.path);
+  if (!file.ok()) return Checksum(input.path);
+  const auto source = Decompress(*std::move(file), input.path);
+  Buffer<char> bytes;
+  while (bytes.size() < kBytesToCompare &&
+         source->Read(kBytesToCompare - bytes.size(), bytes)
+                 .value_or(Flow::kEnd) != Flow::kEnd) {
+  }
+  // An empty file has no rows to repeat.
+  return Checksum(bytes.empty() ? input.path : View(bytes));
+}
+
+enum class Form : uint8_t { kText, kPacked, kParquet };
+
+Form FormOf(const InputPath& input) {
+  return absl::StartsWith(input.magic, kPackedFile.magic) ? Form::kPacked
+         : IsParquet(input.magic)                         ? Form::kParquet
+                                                          : Form::kText;
+}
+
+// The path without the extensions of its compression and of its format.
+std::string StemOf(const InputPath& input) {
+  fs::path path = fs::path(input.path).lexically_normal();
+  if (FormOf(input) != Form::kText ||
+      CompressionOf(input.magic) != Compression::kNone)
+    path.replace_extension();
+  if (FormatOfPath(path.string()) != kNoFormat || path.extension() == ".txt")
+    path.replace_extension();
+  return path;
+}
+
+}  // namespace
+
+absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
+  constexpr absl::string_view kRemedy =
+      ", so the same rows would be read twice; name only the files that you "
+      "mean";
+  std::map<std::pair<uint64_t, uint64_t>, const InputPath*> by_id;
+  std::map<std::string, std::vector<const InputPath*>> by_stem;
+  for (const InputPath& input : inputs) {
+    const auto id = input.FileId();
+    if (!id || input.size.value_or(0) == 0) continue;
+    if (const auto [first, is_new] = by_id.try_emplace(*id, &input); !is_new) {
+      return DataError(input.Name(),
+                       first->second->path == input.path
+                           ? " is named twice"
+                           : " is the same file as " + first->second->Name(),
+                       kRemedy);
+    }
+    std::vector<const InputPath*>& namesakes = by_stem[StemOf(input)];
+    // Shards such as `part.0001` and `part.0002` may share a stem, in one form.
+    const auto alike = [&](const InputPath* other) {
+      return FormOf(*other) == FormOf(input) &&
+             CompressionOf(other->magic) == CompressionOf(input.magic);
+    };
+    if (std::ranges::any_of(namesakes, alike)) continue;
+    for (const InputPath* other : namesakes) {
+      if (FormOf(*other) != FormOf(input) ||
+          HeadChecksum(*other) == HeadChecksum(input))
+        return DataError(input.Name(), " lies beside ", other->Name(), kRemedy);
+    }
+    namesakes.push_back(&input);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ftrl

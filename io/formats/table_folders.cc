@@ -1,0 +1,138 @@
+#include "io/formats/table_folders.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "io/base/hash_tables.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+
+namespace ftrl {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The kind of table whose root is `folder`, or "".
+std::string KindOfTable(const fs::path& folder) {
+  std::error_code error;
+  const auto has = [&](const char* name) {
+    return fs::exists(folder / name, error);
+  };
+  if (has("_delta_log")) return "Delta";
+  if (has(".hoodie")) return "Hudi";
+  if (has("_spark_metadata")) return "Spark streaming";
+  if (has("snapshot/LATEST") && has("manifest")) return "Paimon";
+  for (fs::directory_iterator entry(folder / "metadata", error), end;
+       !error && entry != end; entry.increment(error)) {
+    // Such as 00003-UUID.metadata.json, or v3.metadata.json.
+    const std::string name = entry->path().filename();
+    if (IsDigit(name[name[0] == 'v' ? 1 : 0]) &&
+        absl::StrContains(name, ".metadata.json"))
+      return "Iceberg";
+  }
+  return "";
+}
+
+// Finds the table that each file lies in. It looks at each folder only once.
+class TableFinder {
+ public:
+  struct Place {
+    fs::path folder;  // With its links followed.
+    fs::path root;    // Of the table; empty if there is none.
+  };
+
+  const Place& PlaceOf(const fs::path& folder) {
+    const auto [found, is_new] = places_.try_emplace(folder);
+    Place& place = found->second;
+    if (!is_new) return place;
+    std::error_code error;
+    place.folder = fs::canonical(folder.empty() ? "." : folder, error);
+    for (fs::path above = place.folder;
+         above.has_relative_path() && place.root.empty();
+         above = above.parent_path()) {
+      if (!KindOf(above).empty()) place.root = above;
+    }
+    return place;
+  }
+
+  const std::string& KindOf(const fs::path& root) {
+    const auto [found, is_new] = kinds_.try_emplace(root);
+    if (is_new) found->second = KindOfTable(root);
+    return found->second;
+  }
+
+ private:
+  std::map<fs::path, Place> places_;
+  std::map<fs::path, std::string> kinds_;
+};
+
+absl::StatusOr<std::vector<std::string>> ListLiveFiles(const TableLister& list,
+                                                       const std::string& kind,
+                                                       const fs::path& root) {
+  const std::string table = absl::StrCat(
+      Printable(root.string()), " is a table in the ", kind, " format");
+  if (kind != "Delta" && kind != "Iceberg") {
+    return DataError(
+        table,
+        ", whose log ftrl cannot read, so it cannot tell which files are live. "
+        "Read it with Spark and give the rows to ftrl's Python package, or "
+        "write them out as plain Parquet");
+  }
+  if (!list) {
+    return DataError(table,
+                     ". The ftrl command of the Python package reads those: "
+                     "install the package with its ",
+                     absl::AsciiStrToLower(kind),
+                     " extra, and run python -m ftrl");
+  }
+  return list(kind, root);
+}
+
+}  // namespace
+
+absl::Status KeepLiveFiles(const TableLister& list,
+                           std::vector<InputPath>& inputs) {
+  TableFinder finder;
+  std::map<fs::path, std::vector<size_t>>
+      tables;  // Places in `inputs`, by root.
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].size) continue;
+    const fs::path& root =
+        finder.PlaceOf(fs::path(inputs[i].path).parent_path()).root;
+    if (!root.empty()) tables[root].push_back(i);
+  }
+
+  for (const auto& [root, places] : tables) {
+    FTRL_ASSIGN_OR_RETURN(const std::vector<std::string> live,
+                          ListLiveFiles(list, finder.KindOf(root), root));
+    HashMap<absl::string_view, size_t> ranks;
+    for (const std::string& path : live) ranks.try_emplace(path, ranks.size());
+    std::multimap<size_t, InputPath> kept;
+    for (const size_t i : places) {
+      const fs::path path = inputs[i].path;
+      const auto rank = ranks.find(
+          (finder.PlaceOf(path.parent_path()).folder / path.filename())
+              .string());
+      if (rank != ranks.end()) {
+        kept.emplace(rank->second, inputs[i]);
+      } else if (!inputs[i].from_folder) {
+        return DataError(
+            inputs[i].Name(), " is not a live file of the table ",
+            Printable(root.string()),
+            ". Name the table's folder, and only its live files are read");
+      }
+      inputs[i] = {};
+    }
+    auto place = places.begin();
+    for (auto& [rank, input] : kept) inputs[*place++] = std::move(input);
+  }
+  std::erase_if(inputs,
+                [](const InputPath& input) { return input.path.empty(); });
+  return inputs.empty() ? DataError("the table has no live files there")
+                        : absl::OkStatus();
+}
+
+}  // namespace ftrl

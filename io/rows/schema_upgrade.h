@@ -1,0 +1,21 @@
+// Migrates the schemas of files that earlier releases wrote.
+
+#ifndef FTRL_IO_ROWS_SCHEMA_UPGRADE_H_
+#define FTRL_IO_ROWS_SCHEMA_UPGRADE_H_
+
+#include <cstdint>
+
+#include "io/input.pb.h"
+
+namespace ftrl {
+
+// Makes `schema`, from a model or an export of that format version, one of the
+// current version which reads rows as that file did.
+void UpgradeSchema(uint32_t version, Schema& schema);
+
+// The same for the schema of a packed file.
+void UpgradePackedSchema(uint32_t version, Schema& schema);
+
+}  // namespace ftrl
+
+#endif  // FTRL_IO_ROWS_SCHEMA_UPGRADE_H_

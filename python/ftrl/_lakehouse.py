@@ -1,0 +1,123 @@
+"""Lists the live files of Delta and Iceberg tables, with those formats' own libraries.
+
+The files are then read as plain Parquet, so a table is refused unless that gives its rows.
+"""
+
+import importlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ftrl._arrow import pyarrow
+
+# The features of Delta's protocol that change nothing in the files, or that are checked below.
+DELTA_FEATURES = frozenset(
+    {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "deletionVectors", "columnMapping"}
+)
+
+
+class _UnreadableError(Exception):
+    """Its text says what the table has that plain Parquet cannot show."""
+
+
+def live_files(kind: str, folder: str) -> list[str]:
+    """The real paths, the oldest first. `kind` is "Delta" or "Iceberg"."""
+    module = "deltalake" if kind == "Delta" else "pyiceberg.table"
+    try:
+        library = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        package = module.partition(".")[0]
+        message = f"{folder} is a {kind} table, which needs {package}: pip install {package}"
+        raise ImportError(message) from error
+    root = Path(folder)
+    try:
+        files = (_delta_files if kind == "Delta" else _iceberg_files)(library, root)
+        return [_real_path(file, root) for file in files]
+    except _UnreadableError as error:
+        raise ValueError(
+            f"the {kind} table {folder} {error}, so its files cannot be read as they are. "
+            "Read it with Spark and give the rows to ftrl, or write them out as plain Parquet"
+        ) from None
+    except Exception as error:
+        raise ValueError(f"the log of the {kind} table {folder} cannot be read: {error}") from error
+
+
+def _real_path(file: Path, root: Path) -> str:
+    """As the library finds the file when it walks the table's folder."""
+    path = file.parent.resolve() / file.name
+    if not path.is_relative_to(root):
+        raise _UnreadableError(f"has the file {file}, which lies outside its folder")
+    if not path.is_file():
+        raise _UnreadableError(f"lacks its file {file}")
+    if any(re.match(r"\.|_[^=]*$", part) for part in path.relative_to(root).parts):
+        raise _UnreadableError(f"has the file {file}, whose name is one that folders hide")
+    return os.fspath(path)
+
+
+def _delta_files(deltalake: Any, root: Path) -> list[Path]:
+    table = deltalake.DeltaTable(root)
+    metadata, features = table.metadata(), set(table.protocol().reader_features or [])
+    if unknown := features - DELTA_FEATURES:
+        raise _UnreadableError(f"uses the feature {min(unknown)}")
+    if metadata.configuration.get("delta.columnMapping.mode", "none") != "none":
+        raise _UnreadableError("uses column mapping")
+    if "deletionVectors" in features and pyarrow().table(table.deletion_vectors()).num_rows > 0:
+        raise _UnreadableError("has rows that deletion vectors remove")
+    actions = pyarrow().table(table.get_add_actions())
+    # A checkpoint of the log keeps when each file was written, but not in which commit.
+    written = zip(*(actions[n].to_pylist() for n in ("modification_time", "path")), strict=True)
+    files = [Path(unquote(path).removeprefix("file://")) for _, path in sorted(written)]
+    for file in files:
+        keys = {unquote(part.partition("=")[0]) for part in file.parent.parts}
+        if absent := set(metadata.partition_columns) - keys:
+            raise _UnreadableError(f"keeps the column {min(absent)!r} only in its log")
+    return [root / file for file in files]
+
+
+def _iceberg_metadata(root: Path) -> Path:
+    """The newest. Only a catalog could tell two of one version apart."""
+    versions: dict[int, list[Path]] = {}
+    for path in (root / "metadata").glob("*.metadata.json*"):
+        if number := re.match(r"v?(\d+)", path.name):
+            versions.setdefault(int(number[1]), []).append(path)
+    newest, *others = versions[max(versions)]
+    if others:
+        raise _UnreadableError(f"has several metadata files of version {max(versions)}")
+    return newest
+
+
+def _iceberg_files(iceberg: Any, root: Path) -> list[Path]:
+    table = iceberg.StaticTable.from_metadata(os.fspath(_iceberg_metadata(root)))
+    snapshot = table.current_snapshot()
+    times = {old.snapshot_id: old.timestamp_ms for old in table.snapshots()}
+    committed = []
+    for manifest in snapshot.manifests(table.io) if snapshot else []:
+        for entry in manifest.fetch_manifest_entry(table.io):
+            file = entry.data_file
+            if file.content != 0:
+                raise _UnreadableError("has rows that delete files remove")
+            if file.file_format != "PARQUET":
+                raise _UnreadableError(f"has files in {file.file_format.name}")
+            # Version 1 of the format has no sequence numbers.
+            order = (entry.sequence_number or 0, times.get(entry.snapshot_id, 0))
+            committed.append((order, Path(re.sub("^file:(//)?", "", file.file_path))))
+    files = [path for _, path in sorted(committed)]
+    if len(table.schemas()) > 1:
+        columns = dict(_numbered_names(table.schema().as_arrow()))
+        for path in files:
+            schema = pyarrow("pyarrow.parquet").read_schema(path)
+            for number, name in _numbered_names(schema):
+                if columns.get(number) != name:
+                    raise _UnreadableError(f"has renamed or dropped the column {name!r}")
+    return files
+
+
+def _numbered_names(fields: Any) -> Iterator[tuple[bytes | None, str]]:
+    """Iceberg's id and the name of each column, and of the fields of its structs."""
+    for field in fields:
+        yield (field.metadata or {}).get(b"PARQUET:field_id"), field.name
+        if pyarrow().types.is_struct(kind := getattr(field.type, "value_type", field.type)):
+            yield from _numbered_names(kind)

@@ -1,0 +1,199 @@
+#include "server/http_parser.h"
+
+// Boost 1.74 needs this before its own headers.
+#include <utility>
+
+// So that the rest stays after it.
+#include <algorithm>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "io/base/text.h"
+
+namespace ftrl {
+namespace {
+
+namespace http = boost::beast::http;
+
+absl::string_view TextOf(boost::beast::string_view text) {
+  return {text.data(), text.size()};
+}
+
+// "/path" for "http://host/path".
+absl::string_view OriginForm(absl::string_view target) {
+  if (!absl::StartsWithIgnoreCase(target, "http://") &&
+      !absl::StartsWithIgnoreCase(target, "https://"))
+    return target;
+  const size_t path = target.find_first_of("/?", target.find("//") + 2);
+  return path == absl::string_view::npos ? "/" : target.substr(path);
+}
+
+// Beast takes a request with a coding that it does not know to have no body,
+// and would read that body as the next request.
+std::optional<HttpParser::Fault> CheckCodings(
+    const http::request_header<>& head) {
+  const auto [first, last] = head.equal_range(http::field::transfer_encoding);
+  if (first == last) return std::nullopt;
+  std::vector<absl::string_view> codings;
+  for (auto field = first; field != last; ++field) {
+    for (const absl::string_view coding :
+         absl::StrSplit(TextOf(field->value()), ',', absl::SkipWhitespace()))
+      codings.push_back(Trim(coding));
+  }
+  if (head.version() < 11 || head.count(http::field::content_length) > 0)
+    return HttpParser::Fault{
+        400,
+        "Transfer-Encoding needs HTTP/1.1, and cannot go with Content-Length"};
+  if (codings.empty() || !absl::EqualsIgnoreCase(codings.back(), "chunked"))
+    return HttpParser::Fault{400,
+                             "the length of the body is unknown, because its "
+                             "last transfer coding is not chunked"};
+  if (codings.size() > 1)
+    return HttpParser::Fault{
+        501, "the only transfer coding that is supported is chunked"};
+  return std::nullopt;
+}
+
+}  // namespace
+
+struct HttpParser::State {
+  Event Fail(int status, std::string cause) {
+    fault = {status, std::move(cause)};
+    return Event::kFault;
+  }
+  Event FailFor(const boost::system::error_code& error);
+  Event EndHead();
+
+  const uint64_t max_body_bytes;
+  boost::beast::flat_buffer in{};
+  std::optional<http::request_parser<http::string_body>> parser = {};
+  size_t head_bytes = 0;  // That the parser has taken.
+  HttpRequest request = {};
+  bool keeps_alive = false;
+  Fault fault = {};
+};
+
+HttpParser::Event HttpParser::State::FailFor(
+    const boost::system::error_code& error) {
+  if (error == http::error::body_limit)
+    return Fail(413, absl::StrCat("the body is past the limit of ",
+                                  Counted(max_body_bytes, "byte"),
+                                  " (--max-body-bytes)"));
+  if (error == http::error::header_limit)
+    return Fail(431, absl::StrCat("the headers are past the limit of ",
+                                  Counted(kMaxHeaderBytes, "byte")));
+  return Fail(400, "this is not plain HTTP/1.1: " + error.message());
+}
+
+HttpParser::Event HttpParser::State::EndHead() {
+  const auto& head = parser->get();
+  if (std::optional<Fault> refusal = CheckCodings(head))
+    return Fail(refusal->status, refusal->cause);
+  if (head.count(http::field::transfer_encoding) > 0 && !parser->chunked())
+    return FailFor(http::error::bad_transfer_encoding);
+  // Beast adds trailers to the headers, so these are taken before any come.
+  request = {TextOf(head.method_string()), OriginForm(TextOf(head.target())),
+             TextOf(head[http::field::authorization]),
+             TextOf(head[http::field::content_encoding]),
+             TextOf(head[kJsonLengthHeader])};
+  keeps_alive = parser->keep_alive();
+  return Event::kHead;
+}
+
+HttpParser::HttpParser(uint64_t max_body_bytes)
+    : state_(new State{max_body_bytes}) {
+  NextRequest();
+}
+
+HttpParser::~HttpParser() = default;
+
+void HttpParser::NextRequest() {
+  state_->request = {};
+  state_->keeps_alive = false;
+  state_->head_bytes = 0;
+  state_->parser.emplace();
+  state_->parser->header_limit(kMaxHeaderBytes);
+  state_->parser->body_limit(state_->max_body_bytes);
+}
+
+std::span<char> HttpParser::Room() {
+  // An idle connection keeps only a small buffer.
+  constexpr size_t kMinReadBytes = 4 << 10;
+  boost::beast::flat_buffer& in = state_->in;
+  const uint64_t expected =
+      state_->parser->is_header_done() && !is_whole()
+          ? state_->parser->content_length_remaining().value_or(kMaxReadBytes)
+          : 0;
+  const auto room = in.prepare(std::clamp<uint64_t>(
+      std::max<uint64_t>(expected, in.capacity() - in.size()), kMinReadBytes,
+      kMaxReadBytes));
+  return {static_cast<char*>(room.data()), room.size()};
+}
+
+void HttpParser::Commit(size_t bytes) { state_->in.commit(bytes); }
+
+HttpParser::Event HttpParser::Advance() {
+  State& state = *state_;
+  auto& parser = *state.parser;
+  while (!parser.is_done()) {
+    const absl::string_view bytes(
+        static_cast<const char*>(state.in.data().data()), state.in.size());
+    // Some clients send an empty line after a body.
+    if (!parser.got_some() && absl::StartsWith(bytes, "\r\n")) {
+      state.in.consume(2);
+      continue;
+    }
+    if (bytes.empty() || (!parser.got_some() && bytes == "\r"))
+      return Event::kNeedsBytes;
+
+    // Beast bounds neither a chunk's head nor the trailers, and throws on a
+    // field of 64 KiB. So it never sees more than the limit at once.
+    const bool had_head = parser.is_header_done();
+    const size_t limit = kMaxHeaderBytes - (had_head ? 0 : state.head_bytes);
+    boost::system::error_code error;
+    const size_t taken = parser.put(
+        boost::asio::buffer(bytes.data(), std::min(bytes.size(), limit)),
+        error);
+    state.in.consume(taken);
+    if (!had_head) state.head_bytes += taken;
+    if (error == http::error::need_more) {
+      return bytes.size() < limit ? Event::kNeedsBytes
+                                  : state.FailFor(http::error::header_limit);
+    }
+    if (error) return state.FailFor(error);
+    if (!had_head && parser.is_header_done()) return state.EndHead();
+  }
+  state.request.body = parser.get().body();
+  return Event::kRequest;
+}
+
+bool HttpParser::is_between_requests() const {
+  return !state_->parser->got_some();
+}
+
+const HttpParser::Fault& HttpParser::fault() const { return state_->fault; }
+
+const HttpRequest& HttpParser::request() const { return state_->request; }
+
+bool HttpParser::is_whole() const { return state_->parser->is_done(); }
+
+bool HttpParser::keeps_alive() const { return state_->keeps_alive; }
+
+bool HttpParser::awaits_continue() const {
+  const auto& head = state_->parser->get();
+  return !is_whole() && state_->in.size() == 0 && head.version() >= 11 &&
+         absl::EqualsIgnoreCase(TextOf(head[http::field::expect]),
+                                "100-continue");
+}
+
+size_t HttpParser::body_bytes() const {
+  return state_->parser->get().body().size();
+}
+
+}  // namespace ftrl
