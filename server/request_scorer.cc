@@ -34,6 +34,10 @@ void RequestLines::Clear() {
 
 absl::Status RequestLines::Append(absl::string_view text, size_t part,
                                   Buffer<char>& out) const {
+  if (text.size() > kMaxRequestRowBytes)
+    return absl::ResourceExhaustedError(
+        absl::StrCat(PartName(part), " is past the limit of ",
+                     ByteSize(kMaxRequestRowBytes)));
   if (!of_objects_) {
     absl::ConsumeSuffix(&text, "\n");
     if (absl::StrContains(text, '\n'))

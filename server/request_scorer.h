@@ -20,6 +20,8 @@ namespace ftrl {
 
 // Of all the whole rows of one request, with their crosses.
 inline constexpr uint64_t kMaxRequestFeatures = uint64_t{1} << 26;
+// Of the text of one row, or of the context. Scoring takes up to 50 times that.
+inline constexpr size_t kMaxRequestRowBytes = size_t{1} << 20;
 
 // A context, and then the rows. Each is one line, which is not yet checked.
 class RequestLines {

@@ -10,11 +10,13 @@ namespace ftrl {
 
 absl::Status TensorRows::Start(const std::deque<Tensor>& inputs,
                                RowBatch& batch) {
+  constexpr uint64_t kMaxRowElements = uint64_t{1} << 19;
   context_.clear();
   columns_.clear();
   context_row_ = {};
   bool has_base_margin = false;
   std::set<uint32_t> cells;
+  uint64_t elements = 0;
   for (const Tensor& tensor : inputs) {
     const std::optional<uint32_t> cell =
         reader_.FindCell(ColumnName(tensor.name()));
@@ -32,10 +34,14 @@ absl::Status TensorRows::Start(const std::deque<Tensor>& inputs,
                        "must be [rows, numbers]");
     } else if (tensor.width() > 0) {
       has_base_margin |= role == Column::BASE_MARGIN;
+      elements += std::min(tensor.width(), kMaxRowElements + 1);
       (tensor.length() == 1 ? context_ : columns_)
           .push_back({&tensor, *cell, learned_lists || tensor.width() > 1});
     }
   }
+  if (elements > kMaxRowElements)
+    return absl::ResourceExhaustedError("a row is past the limit of " +
+                                        Counted(kMaxRowElements, "element"));
   for (const Column& column : layout_.columns) {
     if (column.role() == Column::BASE_MARGIN && !has_base_margin)
       return DataError("the request lacks the base margin ",

@@ -384,5 +384,18 @@ TEST_F(RoutesTest, AListOfNumbersHasTwoDimensions) {
   EXPECT_THAT(infer("[2]"), HasSubstr("its shape must be [rows, numbers]"));
 }
 
+TEST_F(RoutesTest, ARowOfAnEndlessListIsRefused) {
+  ServeSmallTable();
+  const std::string list = absl::StrJoin(std::vector<int>(600000, 1), ",");
+  EXPECT_EQ(Post(R"({"rows":[{"site":[)" + list + "]}]}").status, 413);
+  EXPECT_EQ(
+      Post(
+          R"({"inputs":[{"name":"site","datatype":"INT8","shape":[1,600000],"data":[)" +
+              list + "]}]}",
+          "/v2/models/m/infer")
+          .status,
+      413);
+}
+
 }  // namespace
 }  // namespace ftrl
