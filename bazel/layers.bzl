@@ -25,6 +25,7 @@ _LAYERS = [
     "model",
     "trainer/metrics",
     "trainer/stream",
+    "trainer/profile",
     "trainer/learn",
     "trainer/ranks",
     "trainer/report",

@@ -57,7 +57,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
-        inputs = Inputs(options.bin / "cli" / "ftrl", folder, options.rows)
+        # The release writes the files that both read, since it cannot read later versions.
+        inputs = Inputs(options.release, folder, options.rows)
         contest = Contest(options.bin, options.release, inputs, options.runs, options.peer_runs)
         print("| Run | Median seconds | Range | Peak MiB | Log loss |\n|---|---|---|---|---|")
         for part in options.only:

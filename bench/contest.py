@@ -26,7 +26,7 @@ class Contest:
 
     @property
     def ftrl(self) -> Path:
-        return self.inputs.ftrl
+        return self.binaries / "cli" / "ftrl"
 
     @property
     def model(self) -> Path:

@@ -24,13 +24,17 @@ def daily(contest: Contest) -> None:
         ("Criteo's shape", inputs.tsv(), []),
         ("ad log", inputs.ads(), AD_ROLES),
     ]:
-        plain = contest.training(f"{name}, three times", path, [path, path, *roles])
-        fading = contest.training(f"{name}, `{HALF_LIFE}`", path, [path, path, *roles, HALF_LIFE])
+        again: Words = [path, path, *roles, "--allow-overlap"]
+        plain = contest.training(f"{name}, three times", path, again)
+        fading = contest.training(f"{name}, `{HALF_LIFE}`", path, [*again, HALF_LIFE])
         race([plain, fading], 2 * contest.runs)
         contest.time_over(fading, plain)
 
-        scoring: Words = [contest.ftrl, "predict", contest.model, path, path, "-o", "/dev/null"]
-        checking: Words = [contest.ftrl, "check", contest.model, path, "--reference", path]
+        # A day cannot be its own reference, so this one lacks the last row.
+        other = path.with_name(f"other-{path.name}")
+        other.write_bytes(path.read_bytes().rstrip(b"\n").rpartition(b"\n")[0] + b"\n")
+        scoring: Words = [contest.ftrl, "predict", contest.model, path, other, "-o", "/dev/null"]
+        checking: Words = [contest.ftrl, "check", contest.model, path, "--reference", other]
         predict = Contender(f"{name}, `predict` twice", scoring, path)
         check = Contender(f"{name}, `check`", checking, path)
         race([predict, check], contest.runs)

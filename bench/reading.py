@@ -63,7 +63,8 @@ def warehouses(contest: Contest) -> None:
 def predict(contest: Contest) -> None:
     inputs, ftrl = contest.inputs, contest.ftrl
     rows, text, out = inputs.ads(), inputs.ads_vw(), inputs.folder / "predictions"
-    model = inputs.made("ads.ftrl", lambda path: run([ftrl, "train", rows, *AD_ROLES, "-o", path]))
+    training: Words = [contest.release, "train", rows, *AD_ROLES, "-o"]
+    model = inputs.made("ads.ftrl", lambda path: run([*training, path]))
     theirs = inputs.made(
         "ads.model", lambda path: run([*VW_TRAIN, *VW_DEFAULTS, "-d", text, "-f", path])
     )
@@ -130,7 +131,7 @@ def sweep(contest: Contest) -> None:
 def long(contest: Contest) -> None:
     path = contest.inputs.tsv()
     once = contest.training("the rows once", path)
-    often = contest.training("the rows ten times", path, [path] * 9)
+    often = contest.training("the rows ten times", path, [*[path] * 9, "--allow-overlap"])
     race([once, often], contest.runs)
     contest.time_over(often, once)
 

@@ -62,7 +62,7 @@ class Traffic:
         self.folder = contest.inputs.folder
         self.model, fresh = self.folder / "ads.ftrl", self.folder / "fresh.csv"
         ads = Inputs(contest.ftrl, self.folder, contest.inputs.rows // 4).ads()
-        run([contest.ftrl, "train", ads, *AD_ROLES, *flags, "-o", self.model])
+        run([contest.release, "train", ads, *AD_ROLES, *flags, "-o", self.model])
         count = f"--rows={CANDIDATES * REQUESTS}"
         run([contest.ftrl, "generate", "--shape=ad-log", "--seed=2", count, "-o", fresh])
         with fresh.open() as file:

@@ -152,6 +152,13 @@ HttpParser::Event HttpParser::Advance() {
     if (bytes.empty() || (!parser.got_some() && bytes == "\r"))
       return Event::kNeedsBytes;
 
+    // Fewer bytes cannot end a chunked body, and Beast asserts that it has
+    // them.
+    constexpr absl::string_view kLastChunk = "0\r\n\r\n";
+    if (parser.is_header_done() && parser.chunked() &&
+        bytes.size() < kLastChunk.size())
+      return Event::kNeedsBytes;
+
     // Beast bounds neither a chunk's head nor the trailers, and throws on a
     // field of 64 KiB. So it never sees more than the limit at once.
     const bool had_head = parser.is_header_done();

@@ -123,7 +123,6 @@ struct BlockPlace {
   bool paused = false;
   // The block is a pipe's last row, which has no line end.
   bool may_be_cut = false;
-  bool ends_survey = false;  // The survey needed no block after this one.
 };
 
 // Rows `begin` to `end` of a table or matrix in memory.

@@ -104,7 +104,6 @@ void RowBatch::Clear() {
   for (StringList& key : keys) key.Truncate(0);
   times.Clear();
   ignored_cells.clear();
-  called_totals.clear();
   delimiter_only_rows = rows_out_of_time = 0;
 }
 

@@ -156,8 +156,7 @@ struct RowBatch {
   StringList ids;
   StringList groups;
   std::vector<StringList> keys;  // One for each of FileLayout::keys.
-  std::vector<size_t>
-      called_totals;  // Rows of counts with a cell such as `Total`.
+
   uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
   uint32_t rows_out_of_time = 0;     // Likewise.
   // For requests: by column, the rows that had a value which is ignored.

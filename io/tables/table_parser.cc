@@ -25,20 +25,6 @@ bool IsEmptyRow(const RowCells& cells) {
   return true;
 }
 
-// `Total`, `Grand total` or `Total: Search`, among the first cells.
-template <typename RowCells>
-bool IsCalledTotal(const RowCells& cells) {
-  for (size_t i = 0; i < std::min<size_t>(cells.size(), 3); ++i) {
-    const absl::string_view cell = Trim(cells[i]);
-    if (cell.empty() || !absl::StrContains("tTgGsS", cell[0])) continue;
-    for (const char* word : {"total", "totals", "grand total", "subtotal"}) {
-      if (absl::EqualsIgnoreCase(Trim(cell.substr(0, cell.find(':'))), word))
-        return true;
-    }
-  }
-  return false;
-}
-
 std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
   row = row.substr(0, row.find('\n') + 1);
   const auto has = [&](char next) {
@@ -90,12 +76,6 @@ class TableParser final : public TextParser {
   void AddCarefully(absl::string_view text, RowBatch& batch,
                     FeatureRows& features);
 
-  template <typename RowCells>
-  void AddRow(const RowCells& cells, const Row& row, RowBatch& batch) {
-    if (row.aggregated() && IsCalledTotal(cells))
-      batch.called_totals.push_back(batch.rows.size());
-    reader_.AddRow(cells, row, batch);
-  }
   // Returns false after a fault of `reader_`.
   template <typename RowCells>
   bool AddCells(const RowCells& cells, FeatureRows& features);
@@ -221,7 +201,7 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     }
     features.EndRow();
   }
-  AddRow(cells, row, batch);
+  reader_.AddRow(cells, row, batch);
   return true;
 }
 
@@ -287,7 +267,7 @@ void TableParser::AddCarefully(absl::string_view text, RowBatch& batch,
     if (!reader_.in_window()) return LeaveOut(batch, features);
     if (reader_.ReadTargets(cells_, row) && AddCells(cells_, features)) {
       features.EndRow();
-      return AddRow(cells_, row, batch);
+      return reader_.AddRow(cells_, row, batch);
     }
   }
   if (IsHeader(cells_)) {

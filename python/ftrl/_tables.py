@@ -116,7 +116,9 @@ def _from_chunks(chunks: Iterator[Any]) -> Any:
         raise ValueError("the iterator has no rows left; open it again")
     head = as_table(first)
     is_text = (arrow.null(), arrow.bool_(), arrow.string(), arrow.large_string())
-    schema = arrow.schema(f.with_type(arrow.string()) if f.type in is_text else f for f in head.schema)
+    schema = arrow.schema(
+        f.with_type(arrow.string()) if f.type in is_text else f for f in head.schema
+    )
     tables = itertools.chain([head], map(as_table, chunks))
     batches = (batch for table in tables for batch in table.cast(schema).to_batches())
     return arrow.RecordBatchReader.from_batches(schema, batches)

@@ -94,8 +94,7 @@ TEST_F(PublicDataTest, TuningCriteoBeatsTheDefaults) {
 }
 
 TEST_F(PublicDataTest, Avazu) {
-  EXPECT_THAT(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749),
-              testing::HasSubstr("in: hour. Give --time"));
+  EXPECT_EQ(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749), "");
   EXPECT_EQ(Ok("train d/avazu-train.csv.gz --ignore id --time hour "
                "--time-format %y%m%d%H -o timed")
                 .warnings,

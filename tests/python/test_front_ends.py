@@ -60,7 +60,9 @@ def text_of(value, role):
 
 def from_c(model, texts, role, is_list):
     context, scorer, scores = Context(), ctypes.c_void_p(), []
-    context.check(library.ftrl_scorer_new(context.handle, model._model.handle, ctypes.byref(scorer)))
+    context.check(
+        library.ftrl_scorer_new(context.handle, model._model.handle, ctypes.byref(scorer))
+    )
     for row in texts:
         features = (Feature * len(row))()
         for k, text in enumerate(row):
@@ -80,14 +82,24 @@ def from_c(model, texts, role, is_list):
 @pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
 @pytest.mark.parametrize("missing", [None, "-7"])
 @pytest.mark.parametrize(
-    ("role", "width"), [("category", 0), ("numeric", 0), ("bucket", 0), ("category", 3), ("numeric", 1), ("numeric", 3)]
+    ("role", "width"),
+    [
+        ("category", 0),
+        ("numeric", 0),
+        ("bucket", 0),
+        ("category", 3),
+        ("numeric", 1),
+        ("numeric", 3),
+    ],
 )
 def test_every_type_scores_alike_through_every_front_end(role, width, missing):
     random, cases = np.random.default_rng(width), {}
     for kind in TYPES:
         values = draw(random, kind, role, (ROWS, width or 1))
         column = pa.array(values.ravel())
-        table = pa.table({"x": pa.FixedSizeListArray.from_arrays(column, width) if width else column})
+        table = pa.table(
+            {"x": pa.FixedSizeListArray.from_arrays(column, width) if width else column}
+        )
         roles = {} if role == "category" else {role: "x"}
         model = FtrlClassifier(bits=16, l1=0, alpha=0.01, missing=missing, **roles)
         model.fit(table, random.integers(2, size=ROWS)).save(kind)
@@ -99,8 +111,12 @@ def test_every_type_scores_alike_through_every_front_end(role, width, missing):
             texts = [[text_of(value, role) for value in row] for row in values]
             scores = {"C": from_c(model, texts, role, width > 0)}
             if not width:
-                scores["dictionary"] = model.predict_proba(pa.table({"x": column.dictionary_encode()}))[:, 1]
-                Path("rows.csv").write_text("x\n" + "".join('"' + t.replace('"', '""') + '"\n' for (t,) in texts))
+                scores["dictionary"] = model.predict_proba(
+                    pa.table({"x": column.dictionary_encode()})
+                )[:, 1]
+                Path("rows.csv").write_text(
+                    "x\n" + "".join('"' + t.replace('"', '""') + '"\n' for (t,) in texts)
+                )
                 scores["CSV"] = model.predict_proba("rows.csv")[:, 1]
 
             rows = [{"x": row if width else row[0]} for row in texts]
@@ -115,7 +131,9 @@ def test_every_type_scores_alike_through_every_front_end(role, width, missing):
             for binary in (True, False):
                 tensor = triton.InferInput("x", array.shape, np_to_triton_dtype(array.dtype))
                 tensor.set_data_from_numpy(array, binary_data=binary)
-                scores[f"tensor, binary={binary}"] = client.infer(kind, [tensor]).as_numpy("probability")
+                scores[f"tensor, binary={binary}"] = client.infer(kind, [tensor]).as_numpy(
+                    "probability"
+                )
 
             expected = model.predict_proba(table)[:, 1]
             assert len(set(expected)) > 1

@@ -284,7 +284,7 @@ def test_a_model_of_a_table_refuses_a_matrix(clicks):
 
 
 def test_a_whole_float32_category_is_a_whole_number():
-    values = np.float32([0.1, 1e-4, 999999, 1e6, 1234567, 123456789, -2**40, 1e16, np.nan] * 9)
+    values = np.float32([0.1, 1e-4, 999999, 1e6, 1234567, 123456789, -(2**40), 1e16, np.nan] * 9)
     text = "0.1 1e-04 999999 1000000 1234567 123456792 -1099511627776 1e+16 ".split(" ") * 9
     labels = [1, 0] * 40 + [1]
     expected = FtrlClassifier(l1=0, bits=16).fit(pa.table({"x": text}), labels)

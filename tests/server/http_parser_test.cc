@@ -26,6 +26,8 @@ TEST(HttpParserTest, RequestsAreFramedAsRfc9112SaysHoweverTheyAreSplit) {
             "GET /a/b?c \nGET / \n"},
            {post + "Content-Length: 3\r\n\r\nabc" + get,
             "POST /p abc\nGET /g \n"},
+           {chunked + "0\r\n\r\n" + chunked + "0\r\nA: b\r\n\r\n",
+            "POST /p \nPOST /p \n"},
            {chunked + chunks + "\r\n" + get, "POST /p abc\nGET /g \n"},
            {chunked + chunks +
                 "Authorization: x\r\nInference-Header-Content-Length: "

@@ -92,7 +92,9 @@ std::string CommandTest::Refusal(const std::string& name,
 }
 
 uint64_t CommandTest::Trained(const std::string& arguments) {
-  return Ok("train " + arguments).summary.fingerprint.value_or(0);
+  const auto fingerprint = Ok("train " + arguments).summary.fingerprint;
+  EXPECT_TRUE(fingerprint.has_value()) << "no fingerprint from " << arguments;
+  return fingerprint.value_or(0);
 }
 
 void WriteFile(const std::string& path, absl::string_view bytes) {

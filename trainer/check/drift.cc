@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "io/base/text.h"
+#include "trainer/profile/traits.h"
 
 namespace ftrl {
 namespace {
@@ -51,12 +52,12 @@ double Share(uint64_t part, uint64_t whole) {
 }
 
 double MeanPrediction(const DayProfile& day) {
-  return day.predicted / static_cast<double>(day.rows);
+  return day.predicted / static_cast<double>(day.rows());
 }
 
 // What a difference between two means of spread 1 may owe to chance.
 double Chance(const DayProfile& a, const DayProfile& b) {
-  return 3 * std::sqrt(Share(1, a.rows) + Share(1, b.rows));
+  return 3 * std::sqrt(Share(1, a.rows()) + Share(1, b.rows()));
 }
 
 // Infinite if `day` is the only one.
@@ -98,13 +99,6 @@ const DayProfile* Outlier(GoodDays days, double floor, Distance distance) {
              : nullptr;
 }
 
-bool HasAnyWord(absl::string_view name,
-                std::initializer_list<absl::string_view> words) {
-  return std::ranges::any_of(words, [&](absl::string_view word) {
-    return absl::StrContains(name, word);
-  });
-}
-
 class ColumnJudge {
  public:
   ColumnJudge(const std::string& name, const DayProfile& today, Days good)
@@ -117,13 +111,17 @@ class ColumnJudge {
   // Such as the month, which is the same for weeks and then rightly new.
   bool TellsTheDate() const;
   double MeanPart(const DayProfile& day) const {
-    return static_cast<double>(Counts(day).terms) / kMarginScale /
-           static_cast<double>(day.rows);
+    return static_cast<double>(Own(day).terms) / kMarginScale /
+           static_cast<double>(day.rows());
   }
 
  private:
-  const ColumnCounts& Counts(const DayProfile& day) const {
-    return day.Of(name_).counts;
+  const ColumnProfile& Own(const DayProfile& day) const {
+    return day.Of(name_);
+  }
+  DayProfile::Traits Traits(const DayProfile& day) const {
+    const auto found = day.traits.find(name_);
+    return found == day.traits.end() ? DayProfile::Traits() : found->second;
   }
   const ValueSample& Values(const DayProfile& day) const {
     return day.Of(name_).values;
@@ -152,8 +150,8 @@ class ColumnJudge {
   // Among the other good days.
   double Recurring(const DayProfile& day) const;
 
-  // A weekday, once the good days have had all seven.
-  bool HasComeFullCircle() const;
+  // Whether a date is spelt as on no good day.
+  bool IsRespelt() const;
 
   // The first that is past its threshold gives the reason.
   void Weigh(double severity, const std::string& reason);
@@ -169,17 +167,21 @@ class ColumnJudge {
 };
 
 ColumnState ColumnJudge::StateOver(GoodDays days) const {
-  ColumnCounts all;
   uint64_t rows = 0;
+  uint64_t filled = 0;
+  uint64_t cells = 0;
+  uint64_t unknown = 0;
   double values = 0;
   for (const DayProfile& day : days) {
-    all.Add(Counts(day));
-    rows += day.rows;
+    rows += day.rows();
+    filled += Own(day).filled();
+    cells += Own(day).cells;
+    unknown += Own(day).unknown;
     values += Values(day).Distinct();
   }
-  return {1 - Share(all.filled, rows),
+  return {1 - Share(filled, rows),
           std::round(values / static_cast<double>(days.size())),
-          Share(all.unknown, all.cells)};
+          Share(unknown, cells)};
 }
 
 double ColumnJudge::Recurring(const DayProfile& day) const {
@@ -194,18 +196,15 @@ double ColumnJudge::Recurring(const DayProfile& day) const {
 bool ColumnJudge::TellsTheDate() const {
   // A day's log may run past midnight.
   const auto is_steady = [&](const DayProfile& day) {
-    return Values(day).Distinct() <= 2;
+    return Values(day).Distinct() <= 2 && Traits(day).may_be_date;
   };
-  return is_steady(today_) && std::ranges::all_of(good_, is_steady) &&
-         (name_ == "dow" || name_ == "dt" ||
-          HasAnyWord(name_, {"day", "date", "week", "month", "quarter",
-                             "season", "year"}));
+  return is_steady(today_) && std::ranges::all_of(good_, is_steady);
 }
 
 double ColumnJudge::EmptinessApart(const DayProfile& a,
                                    const DayProfile& b) const {
   const auto angle = [&](const DayProfile& day) {
-    return 2 * std::asin(std::sqrt(Share(Counts(day).filled, day.rows)));
+    return 2 * std::asin(std::sqrt(Share(Own(day).filled(), day.rows())));
   };
   return std::abs(angle(a) - angle(b)) - Chance(a, b);
 }
@@ -215,16 +214,15 @@ double ColumnJudge::CountsApart(const DayProfile& a,
                                 const DayProfile& b) const {
   const double values =
       std::log((Values(a).Distinct() + 2) / (Values(b).Distinct() + 2));
-  const double cells =
-      std::log(Share(Counts(a).cells + 1, Counts(b).cells + 1));
+  const double cells = std::log(Share(Own(a).cells + 1, Own(b).cells + 1));
   return std::abs(
       values - std::clamp(values, std::min(cells, 0.0), std::max(cells, 0.0)));
 }
 
 double ColumnJudge::SizesApart(const DayProfile& a, const DayProfile& b) const {
   constexpr double kChance = 9;  // Three deviations, of three powers of two.
-  const ColumnCounts& x = Counts(a);
-  const ColumnCounts& y = Counts(b);
+  const ColumnProfile& x = Own(a);
+  const ColumnProfile& y = Own(b);
   if (x.cells == 0 || y.cells == 0) return 0;
   return std::abs(Share(x.exponents, x.cells) - Share(y.exponents, y.cells)) -
          kChance * std::sqrt(Share(1, x.cells) + Share(1, y.cells));
@@ -245,7 +243,7 @@ std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
   // Several days may be empty, or have lost the values that most days share.
   std::vector<double> shares;
   for (const DayProfile& day : good_)
-    shares.push_back(static_cast<double>(Counts(day).filled) >= kSurelyFilled
+    shares.push_back(static_cast<double>(Own(day).filled()) >= kSurelyFilled
                          ? Recurring(day)
                          : -1);
   std::vector<double> sorted = shares;
@@ -257,7 +255,7 @@ std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
         usual > 1 - 1 / kLostTimes ||
         usual * static_cast<double>(Values(day).entries.size()) >=
             kSurelyRecurring;
-    if (Counts(day).filled == 0 ||
+    if (Own(day).filled() == 0 ||
         (values_last && shares[k] >= 0 && shares[k] < usual / kLostTimes))
       broken.insert(&day);
   }
@@ -272,15 +270,12 @@ std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
   return names;
 }
 
-bool ColumnJudge::HasComeFullCircle() const {
-  std::set<uint64_t> hashes;
-  for (const DayProfile& day : good_) {
-    for (const ValueSample::Entry& entry : Values(day).entries)
-      hashes.insert(entry.hash);
-  }
-  return hashes.size() == 7 &&
-         (name_ == "dow" ||
-          (HasAnyWord(name_, {"week"}) && HasAnyWord(name_, {"day"})));
+bool ColumnJudge::IsRespelt() const {
+  std::set<std::string> shapes;
+  for (const DayProfile& day : good_) shapes.insert(Traits(day).shape);
+  shapes.erase("");
+  const std::string shape = Traits(today_).shape;
+  return !shape.empty() && !shapes.empty() && !shapes.contains(shape);
 }
 
 void ColumnJudge::Weigh(double severity, const std::string& reason) {
@@ -291,12 +286,12 @@ void ColumnJudge::Weigh(double severity, const std::string& reason) {
 void ColumnJudge::WeighEmptiness() {
   double severity = SeverityBy(&ColumnJudge::EmptinessApart, kEmptinessFloor);
   const auto promises_cells = [&](const DayProfile& day) {
-    return Share(Counts(day).filled, day.rows) *
-               static_cast<double>(std::min(today_.rows, day.rows)) >=
+    return Share(Own(day).filled(), day.rows()) *
+               static_cast<double>(std::min(today_.rows(), day.rows())) >=
            kSurelyFilled;
   };
   // However sparse or unsteady it usually is.
-  if (Counts(today_).filled == 0 && std::ranges::all_of(good_, promises_cells))
+  if (Own(today_).filled() == 0 && std::ranges::all_of(good_, promises_cells))
     severity = std::max(severity, kLostTimes);
   // A numeric 0 is empty too, and says whether today is a holiday, say.
   if (TellsTheDate() && !std::ranges::all_of(good_, promises_cells)) return;
@@ -314,7 +309,7 @@ void ColumnJudge::WeighNewValues() {
       100 * drift_.new_values, 100 * (1 - least));
   if (good_.size() >= kTellingDays ||
       drift_.reference.values <= kLastingValues) {
-    const double chance = std::sqrt(Share(4, Counts(today_).cells));
+    const double chance = std::sqrt(Share(4, Own(today_).cells));
     Weigh(drift_.new_values /
               (kNewValuesFloor + kUsualTimes * (1 - least) + chance),
           reason);
@@ -322,11 +317,9 @@ void ColumnJudge::WeighNewValues() {
   // Many of the ids of a day are new by nature, but not all.
   const double expected =
       least * static_cast<double>(Values(today_).entries.size());
-  // One day cannot show how soon values pass, and some pass by their names.
+  // One day cannot show how soon values pass, so the rows within it must.
   const bool is_guess = good_.size() == 1;
-  if (is_guess && HasAnyWord(name_, {"request", "impression", "auction",
-                                     "session", "visit", "time"}))
-    return;
+  if (is_guess && Traits(good_[0]).is_short_lived) return;
   if (expected >= kSurelyRecurring)
     Weigh(std::min(least / kLostTimes / (is_guess ? kLostTimes : 1) /
                        std::max(1 - drift_.new_values, 1e-9),
@@ -374,9 +367,10 @@ ColumnDrift ColumnJudge::Judge() {
     WeighNewValues();
     WeighDistribution();
     WeighSizes();
-  } else if (HasComeFullCircle()) {
-    Weigh(drift_.new_values / kNewValuesFloor,
-          "it holds an eighth day of the week");
+  } else if (IsRespelt()) {
+    Weigh(kLostTimes, absl::StrCat("its values, such as ",
+                                   Quoted(Own(today_).first_cells[0]),
+                                   ", are spelt as on no reference day"));
   }
   return drift_;
 }
@@ -384,15 +378,22 @@ ColumnDrift ColumnJudge::Judge() {
 void WarnIfDoubled(const DayProfile& today, GoodDays good, Observer& observer) {
   constexpr double kNearlyTwice = 1.7;
   uint64_t most = 0;
-  for (const DayProfile& day : good) most = std::max(most, day.rows);
-  if (good.size() < kTellingDays || Share(today.rows, most) < kNearlyTwice)
+  for (const DayProfile& day : good) most = std::max(most, day.rows());
+  if (good.size() < kTellingDays || Share(today.rows(), most) < kNearlyTwice)
     return;
-  observer.Warn(absl::StrCat("there are ", Counted(today.rows, "row"),
+  observer.Warn(absl::StrCat("there are ", Counted(today.rows(), "row"),
                              ", and no reference day has over ",
                              WithCommas(most), "; were some delivered twice?"));
 }
 
 }  // namespace
+
+void DayProfile::TakeTraitsFrom(const Profile& head) {
+  for (const auto& [column_name, column] : head.columns)
+    traits[column_name] = {
+        MayBeDate(column),
+        NeverReturns(column) || !TimeFormatOf(column).empty(), ShapeOf(column)};
+}
 
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
                 Observer& observer, Summary& summary) {
@@ -406,7 +407,7 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
   for (const DayProfile& day : good) {
     add_names(day);
     ++drift.reference_days;
-    drift.reference_rows += day.rows;
+    drift.reference_rows += day.rows();
     drift.reference_mean_prediction += day.predicted;
   }
   drift.reference_mean_prediction /= static_cast<double>(drift.reference_rows);

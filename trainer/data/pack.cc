@@ -6,6 +6,7 @@
 #include "io/packed/packed_writer.h"
 #include "trainer/commands.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/stream/row_stream.h"
 
 namespace ftrl {
@@ -28,7 +29,8 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   if (request.has_group()) options.input.keys = {request.group()};
 
   options.lane.parse = {.names = request.names(), .ids = true, .times = true};
-  options.survey = true;
+  options.listener =
+      MakeAdvisor(options, {.learns = true}, environment.observer);
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       RowStream::Open(std::move(inputs), std::move(options),

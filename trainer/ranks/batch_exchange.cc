@@ -63,7 +63,6 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
   if (!batch.status.ok()) return PutBytes(batch.status.message(), out);
   PutItems(rows.rows.data(), rows.rows.size(), out);
   PutItems(rows.times.data(), rows.times.size(), out);
-  PutItems(rows.called_totals.data(), rows.called_totals.size(), out);
   for (const auto& [row, bad] : rows.bad_rows) {
     const size_t marked = 2 * row + bad.fatal;
     PutItems(&marked, 1, out);
@@ -82,10 +81,6 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
   TakeItems(words, times);
   if (!times.empty()) rows.times.Fill(first, Moment());
   rows.times.Append(times);
-  Buffer<size_t> called_totals;
-  TakeItems(words, called_totals);
-  for (const size_t row : called_totals)
-    rows.called_totals.push_back(first + row);
   rows.delimiter_only_rows += head.delimiter_only_rows;
   rows.rows_out_of_time += head.rows_out_of_time;
 

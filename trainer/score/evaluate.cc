@@ -7,6 +7,7 @@
 #include "trainer/commands.h"
 #include "trainer/metrics/slices.h"
 #include "trainer/metrics/timeline.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/report/report_page.h"
 #include "trainer/score/baseline.h"
 #include "trainer/stream/minute_tally.h"
@@ -157,7 +158,8 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.keys = evaluation.keys();
   options.lane.parse.times = FindRole(scorer.schema(), Column::TIME) != nullptr;
-  options.is_known = KnownTo(scorer, request.model());
+  options.listener =
+      MakeAdvisor(options, AdviceToScore(scorer, request.model()), log);
   FTRL_ASSIGN_OR_RETURN(const auto stream,
                         OpenScored(scorer, std::move(inputs),
                                    std::move(options), log, environment.stop));

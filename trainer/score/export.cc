@@ -8,6 +8,7 @@
 #include "trainer/commands.h"
 #include "trainer/metrics/calibration_fit.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/stream/minute_tally.h"
 #include "trainer/stream/scored_stream.h"
 
@@ -43,7 +44,8 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.lane.parse.times = scorer.header().has_minutes();
-  options.is_known = KnownTo(scorer, request.model());
+  options.listener =
+      MakeAdvisor(options, AdviceToScore(scorer, request.model()), observer);
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), observer,

@@ -6,6 +6,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "trainer/commands.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/score/column_parts.h"
 #include "trainer/score/explainer.h"
 #include "trainer/stream/prediction_writer.h"
@@ -195,7 +196,8 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
 
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
   options.input.keeps_places = true;
-  options.is_known = KnownTo(scorer, request.model());
+  options.listener = MakeAdvisor(
+      options, AdviceToScore(scorer, request.model()), environment.observer);
   FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
   WarnOfUnknownContributions(request, scorer.schema(), environment.observer);
   FTRL_ASSIGN_OR_RETURN(

@@ -28,7 +28,7 @@ class Pipeline final : public BatchSource {
  public:
   // Sees each block as it is read, before any lane does. Calls come in order,
   // from any thread.
-  using Tap = std::function<void(Block&)>;
+  using Tap = std::function<void(const Block&)>;
 
   // `reader` must outlive the pipeline. `workers` may be 0, and it does with
   // fewer if the system has no more threads. `tap` may be null.

@@ -23,7 +23,7 @@ void AppendPredictions(const Batch& batch, const Margin* margins,
                          : AppendCell(id, style.delimiter, out);
       out += style.delimiter;
     }
-    if (rows.bad_rows.contains(r)) {
+    if (margins == nullptr || rows.bad_rows.contains(r)) {
       out += "nan";
     } else {
       const Margin margin = margins[r];

@@ -24,7 +24,8 @@ struct PredictionStyle {
   std::function<void(const Batch&, size_t row, std::string&)> more = nullptr;
 };
 
-// One line for each row of `range`, from its margin; `nan` for a bad row.
+// One line for each row of `range`, from its margin; `nan` for a bad row, and
+// for all if `margins` is null.
 void AppendPredictions(const Batch& batch, const Margin* margins,
                        RowRange range, const PredictionStyle& style,
                        std::string& out);

@@ -9,12 +9,6 @@
 #include "io/base/text.h"
 
 namespace ftrl {
-namespace {
-
-// With more runs of one label than this, the rows are mixed well enough.
-constexpr uint64_t kMostLabelRuns = 4096;
-
-}  // namespace
 
 void RowNotices::Look(const Batch& batch) {
   const BlockPart& part = batch.part;
@@ -29,23 +23,12 @@ void RowNotices::Look(const Batch& batch) {
       batch.rows.delimiter_only_rows +
       (part.starts_block ? part.place.delimiter_only_rows_above : 0);
   rows_out_of_time_ += batch.rows.rows_out_of_time;
-  if (options_.purpose == Purpose::kTrain && label_runs_ <= kMostLabelRuns)
-    FollowLabels(batch);
 }
 
-void RowNotices::FollowLabels(const Batch& batch) {
-  for (const Row& row : batch.rows.rows) {
-    if (row.aggregated() || std::isnan(row.label)) continue;
-    const bool label = row.label > 0;
-    ++rows_by_label_[label];
-    label_runs_ += std::exchange(last_label_, label) != label;
-  }
-}
-
-absl::Status RowNotices::Skip(const Batch& batch, size_t row) {
+absl::Status RowNotices::Skip(const Batch& batch, size_t row,
+                              const BadRow& bad) {
   constexpr uint64_t kMostShown = 10;
   if (batch.part.place.pass > 0) return absl::OkStatus();
-  const BadRow& bad = batch.rows.bad_rows.at(row);
   const uint32_t line = batch.rows.rows[row].line;
   const std::string message =
       absl::StrCat(place_.Where(line), bad.column.empty() ? "" : ", ",
@@ -88,14 +71,6 @@ void RowNotices::Finish(const Schema& schema,
     observer_.Note(absl::StrCat("left out ", Counted(rows_out_of_time_, "row"),
                                 " by --since and --until"));
   if (rows == 0) return;
-  const uint64_t rarer = std::min(rows_by_label_[0], rows_by_label_[1]);
-  if (rarer >= 10 && label_runs_ <= kMostLabelRuns &&
-      (label_runs_ == 2 || 25 * label_runs_ <= rarer)) {
-    observer_.Warn(
-        "the rows are sorted by label, so the model leans to the last label "
-        "and the metrics mean nothing. "
-        "Shuffle the rows, or sort them by time");
-  }
 
   std::vector<const Cross*> unmatched;
   for (int i = 0; i < schema.crosses_size(); ++i) {

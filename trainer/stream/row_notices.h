@@ -36,7 +36,7 @@ class RowNotices {
   // These take the batch that `place` has reached.
   void Look(const Batch& batch);
   // An error, unless the rule for bad rows lets that one be skipped.
-  absl::Status Skip(const Batch& batch, size_t row);
+  absl::Status Skip(const Batch& batch, size_t row, const BadRow& bad);
 
   uint64_t skipped_rows() const { return skipped_; }
   uint64_t rows_out_of_time() const { return rows_out_of_time_; }
@@ -46,17 +46,12 @@ class RowNotices {
               uint64_t rows);
 
  private:
-  void FollowLabels(const Batch& batch);
-
   const Options options_;
   const StreamPlace& place_;
   Observer& observer_;
   uint64_t skipped_;
   uint64_t delimiter_only_rows_ = 0;
   uint64_t rows_out_of_time_ = 0;
-  std::array<uint64_t, 2> rows_by_label_ = {};
-  uint64_t label_runs_ = 0;
-  std::optional<bool> last_label_;
 };
 
 }  // namespace ftrl

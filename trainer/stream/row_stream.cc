@@ -75,16 +75,11 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
 
 void RowStream::StartPipeline(int threads) {
   BlockSharing* const sharing = options_.sharing;
-  const std::optional<SharedSchema>& stored = options_.input.stored;
-  if (options_.survey && (sharing == nullptr || sharing->index() == 0))
-    survey_.emplace(reader_->schema(), stored ? &**stored : nullptr,
-                    options_.input.options, options_.passes);
-  if (options_.is_known && stored && sharing == nullptr)
-    dark_columns_.emplace(reader_->schema(), **stored, options_.is_known);
-  Pipeline::Tap tap = [this](Block& block) {
-    if (survey_) survey_->Look(block);
-    if (dark_columns_) dark_columns_->Look(block);
-  };
+  Pipeline::Tap tap;
+  if (StreamListener* const listener = options_.listener.get()) {
+    listener->OnSchema(reader_->schema());
+    tap = [listener](const Block& block) { listener->OnBlock(block); };
+  }
 
   LaneOptions lane = options_.lane;
   if (options_.factors)
@@ -120,12 +115,12 @@ absl::StatusOr<Piece> RowStream::NextPiece(uint64_t most_rows) {
       return Piece{Piece::Kind::kIdle};
   }
 
-  const auto& bad_rows = batch_->rows.bad_rows;
-  const auto bad = bad_rows.lower_bound(next_row_);
+  const auto bad = bad_rows_.lower_bound(next_row_);
   const size_t good =
-      (bad == bad_rows.end() ? batch_->rows.rows.size() : bad->first) -
+      (bad == bad_rows_.end() ? batch_->rows.rows.size() : bad->first) -
       next_row_;
-  if (good == 0) FTRL_RETURN_IF_ERROR(notices_.Skip(*batch_, next_row_));
+  if (good == 0)
+    FTRL_RETURN_IF_ERROR(notices_.Skip(*batch_, next_row_, bad->second));
   const size_t count = good == 0 ? 1 : std::min<uint64_t>(good, most_rows);
   const RowRange range = {next_row_, next_row_ + count};
   next_row_ = range.end;
@@ -159,12 +154,12 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   next_row_ = place_.Enter(*batch);
   pace_.Reach(part.place);
   pause_follows_ = part.ends_block && part.place.paused;
-  if (survey_ && part.place.ends_survey &&
-      !std::exchange(survey_reported_, true))
-    survey_->Report(observer_);
-  if (!std::exchange(has_begun_, true) && dark_columns_)
-    dark_columns_->ReportUnknown(observer_);
-  if (totals_) totals_->Look(*batch);
+  if (options_.listener) options_.listener->OnBatch(*batch);
+  bad_rows_ = batch->rows.bad_rows;
+  if (totals_) {
+    for (auto& [row, total] : totals_->Find(*batch))
+      bad_rows_[row] = std::move(total);
+  }
   notices_.Look(*batch);
   if (finish_) finish_(*batch);
   return flow;
@@ -214,8 +209,7 @@ void RowStream::Close() {
 void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
   reader_->TellWarnings(observer_);
-  if (survey_ && !survey_reported_) survey_->Report(observer_);
-  if (dark_columns_) dark_columns_->ReportEmpty(observer_);
+  if (options_.listener) options_.listener->OnEnd();
   // Otherwise this process has not parsed every row.
   if (options_.sharing == nullptr && !options_.resume &&
       !options_.input.secondary && rows_read_ > 0) {

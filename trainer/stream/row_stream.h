@@ -16,15 +16,30 @@
 #include "io/reader/block_reader.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/block_sharing.h"
-#include "trainer/stream/dark_columns.h"
 #include "trainer/stream/pipeline.h"
 #include "trainer/stream/row_notices.h"
 #include "trainer/stream/stream_pace.h"
 #include "trainer/stream/stream_place.h"
-#include "trainer/stream/survey.h"
 #include "trainer/stream/total_finder.h"
 
 namespace ftrl {
+
+// Sees the input of a stream go by, and cannot change it. All calls but OnBlock
+// come from the thread that reads the stream.
+class StreamListener {
+ public:
+  virtual ~StreamListener() = default;
+
+  // The first call. `schema` lasts as long as the stream.
+  virtual void OnSchema(const Schema& schema) = 0;
+  // Each block in order, before it is parsed. Any thread may make the call, one
+  // at a time, and while OnBatch runs for an earlier block.
+  virtual void OnBlock(const Block& block) = 0;
+  // Each batch in order, before its rows are handed out.
+  virtual void OnBatch(const Batch& /*batch*/) {}
+  // The last call, if the stream reaches its end.
+  virtual void OnEnd() {}
+};
 
 struct StreamOptions {
   InputRequest input;
@@ -32,9 +47,7 @@ struct StreamOptions {
   LaneOptions lane = {};
   uint32_t passes = 1;
   int least_helpers = 0;  // In the crew, however few threads `run` gives.
-  bool survey = false;    // Warn about the columns.
-  // If set, it warns of columns of `input.stored` that have gone dark.
-  FeatureTest is_known = nullptr;
+  std::shared_ptr<StreamListener> listener = nullptr;
   // If set, it gives `lane.slots` its factors, once the schema is settled.
   std::function<FactorOptions(const Schema&)> factors = nullptr;
   std::optional<StreamPosition> resume = std::nullopt;
@@ -122,10 +135,7 @@ class RowStream {
   StreamPlace place_;
   RowNotices notices_;
   StreamPace pace_;
-  std::optional<Survey> survey_;
-  bool survey_reported_ = false;
-  std::optional<DarkColumns> dark_columns_;
-  bool has_begun_ = false;
+
   std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
   // With `options_.sharing`.
@@ -133,6 +143,7 @@ class RowStream {
   LaneOptions::Finish finish_;
 
   const Batch* batch_ = nullptr;
+  std::map<size_t, BadRow> bad_rows_;  // The batch's own, and its totals.
   size_t next_row_ = 0;
   bool pause_follows_ = false;
   uint64_t rows_read_ = 0;

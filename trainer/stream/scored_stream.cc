@@ -34,24 +34,6 @@ absl::StatusOr<Scorer> LoadScorer(const std::string& path,
   return Scorer::Load(path, threads, needs);
 }
 
-FeatureTest KnownTo(const Scorer& scorer, const std::string& path) {
-  return [&scorer, path, model = scorer.shared_model(),
-          tried =
-              scorer.is_export()](std::span<const uint64_t> hashes) mutable {
-    if (std::any_of(hashes.begin(), hashes.end(),
-                    [&](uint64_t hash) { return scorer.Weight(hash) != 0; }))
-      return true;
-    std::error_code error;
-    if (!model && !std::exchange(tried, true) &&
-        std::filesystem::is_regular_file(path, error)) {
-      if (const absl::StatusOr<Scorer> whole = Scorer::Load(path, 1);
-          whole.ok())
-        model = whole->shared_model();
-    }
-    return model && HasTouched(*model, hashes);
-  };
-}
-
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
                                     Observer& observer,
                                     const RowStream::Take& take,

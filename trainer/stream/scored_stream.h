@@ -30,11 +30,6 @@ absl::StatusOr<Scorer> ScorerOf(const auto& request,
   return LoadScorer(request.model(), request.run(), needs);
 }
 
-// For StreamOptions::is_known. Under L1 a feature that was learned may have no
-// weight, so in doubt it reads the state from `path`, if that is a model's
-// file. `scorer` must outlive it.
-FeatureTest KnownTo(const Scorer& scorer, const std::string& path);
-
 // Drain, with a warning if the rows have nothing in common with the model, as
 // when their namespaces are spelt otherwise.
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,

@@ -38,83 +38,79 @@ bool TotalFinder::IsTelling(const Counts& total, uint64_t rows, bool at_edge) {
   return rows >= 2 && total.shown >= kLeastTotal && signs >= 2;
 }
 
-void TotalFinder::Doubt(absl::string_view why, size_t row, const Batch& batch) {
-  if (std::exchange(has_warned_, true)) return;
-  observer_.Warn(absl::StrCat(place_.Where(batch.rows.rows[row].line), ": ",
-                              why, "; if it is a total, remove it"));
-}
-
-bool TotalFinder::JudgeRow(const Counts& counts, size_t row, Batch& batch) {
-  FileSums& sums = *sums_;
-  const std::vector<size_t>& called = batch.rows.called_totals;
-  const bool is_called = std::binary_search(called.begin(), called.end(), row);
+bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
+                                     const Batch& batch) {
+  const FileSums& sums = *sums_;
+  const bool sums_all = sums.rows > 0 && counts.Equals(sums.all);
+  // A file that has had one total is a report, so more are expected.
+  if (sums.section)
+    return counts.shown > 0 && (sums_all || counts.Equals(*sums.section));
+  if (!sums_all) return false;
   const bool at_edge =
       batch.part.ends_block && row + 1 == batch.rows.rows.size();
-  const bool adds_up =
-      sums.rows > 0 &&
-      (counts.Equals(sums.all) || (is_called && counts.Equals(sums.section)));
   // A few rows of one rate may well add up by design.
-  const bool is_sure =
-      adds_up &&
-      (is_called || (IsTelling(counts, sums.rows, at_edge) &&
-                     (!counts.HasRateOf(sums.last) || sums.rows >= 10)));
-  if (is_called) sums.section = {};
-  if (is_sure) {
-    batch.rows.bad_rows[row] = {"",
-                                WhyTotal(counts.clicks, counts.shown, "above")};
-  } else if (adds_up && sums.rows >= 2 && counts.shown >= kLeastTotal) {
-    Doubt("its counts are the sums of the rows above", row, batch);
-  }
-  return is_sure || (is_called && sums.rows > 0);
+  if (IsTelling(counts, sums.rows, at_edge) &&
+      (!counts.HasRateOf(sums.last) || sums.rows >= 10))
+    return true;
+  if (sums.rows >= 2 && counts.shown >= kLeastTotal &&
+      !std::exchange(has_warned_, true))
+    observer_.Warn(place_.Where(batch.rows.rows[row].line) +
+                   ": its counts are the sums of the rows above; if it is a "
+                   "total, remove it");
+  return false;
 }
 
-void TotalFinder::JudgeFirstRow(std::optional<size_t> row, Batch& batch) {
+bool TotalFinder::IsFirstRowTotal() const {
   const FileSums& sums = *sums_;
   const Counts rest = {sums.all.clicks - sums.first.clicks,
                        sums.all.shown - sums.first.shown};
-  if (!sums.first.Equals(rest) || !IsTelling(rest, sums.rows - 1, true) ||
-      (rest.HasRateOf(sums.last) && sums.rows <= 10))
-    return;
-  const std::string why = WhyTotal(rest.clicks, rest.shown, "below");
-  // Once it has been learned, it is too late to skip it.
-  batch.rows.bad_rows[row.value_or(batch.rows.rows.size() - 1)] =
-      row ? BadRow{"", why}
-          : BadRow{"", absl::StrCat("see ", sums.first_place, ": ", why), true};
-  sums_.reset();
+  return sums.first.Equals(rest) && IsTelling(rest, sums.rows - 1, true) &&
+         (!rest.HasRateOf(sums.last) || sums.rows > 10);
 }
 
-void TotalFinder::Look(Batch& batch) {
+std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
   const BlockPart& part = batch.part;
   const Buffer<Row>& rows = batch.rows.rows;
-  if (part.layout->packed || rows.empty()) return;
+  std::map<size_t, BadRow> totals;
+  if (part.layout->packed || rows.empty()) return totals;
   if (!sums_ || sums_->pass != part.place.pass ||
       sums_->file != part.place.file)
     sums_ = {part.place.pass, part.place.file};
   FileSums& sums = *sums_;
-  auto& bad_rows = batch.rows.bad_rows;
+
   std::optional<size_t> first_row;
   for (size_t r = 0; r < rows.size(); ++r) {
+    if (batch.rows.bad_rows.contains(r)) continue;
     const Counts counts = {
         std::rint(double{rows[r].label} * rows[r].impressions),
         rows[r].impressions};
-    if (bad_rows.contains(r) || JudgeRow(counts, r, batch)) continue;
+    if (IsTotalOfRowsAbove(counts, r, batch)) {
+      totals[r] = {"", WhyTotal(counts.clicks, counts.shown, "above")};
+      sums.section = Counts();
+      continue;
+    }
     if (sums.rows++ == 0) {
       sums.first = counts;
       sums.first_place = place_.Where(rows[r].line);
       first_row = r;
     }
     sums.all.Add(counts);
-    sums.section.Add(counts);
+    if (sums.section) sums.section->Add(counts);
     sums.last = counts;
   }
-  if (part.ends_block) JudgeFirstRow(first_row, batch);
-  for (const size_t r : batch.rows.called_totals) {
-    if (!bad_rows.contains(r))
-      Doubt(
-          "it is called a total, but is learned, since its counts are not the "
-          "sums of the others",
-          r, batch);
+
+  if (part.ends_block && IsFirstRowTotal()) {
+    const std::string why =
+        WhyTotal(sums.first.clicks, sums.first.shown, "below");
+    // Once it has been learned, it is too late to skip it.
+    totals[first_row.value_or(rows.size() - 1)] =
+        first_row
+            ? BadRow{"", why}
+            : BadRow{"", absl::StrCat("see ", sums.first_place, ": ", why),
+                     true};
+    sums_.reset();
   }
+  return totals;
 }
 
 }  // namespace ftrl

@@ -22,10 +22,9 @@ class TotalFinder {
   TotalFinder(const StreamPlace& place, Observer& observer)
       : place_(place), observer_(observer) {}
 
-  // Makes a bad row of each sure total in a `batch` of counts, which `place`
-  // has reached. In a file that is entered halfway, there are no sums to find
-  // one by.
-  void Look(Batch& batch);
+  // The rows of a `batch` of counts that are surely totals. `place` has reached
+  // it. In a file that is entered halfway, there are no sums to find one by.
+  std::map<size_t, BadRow> Find(const Batch& batch);
 
  private:
   struct Counts {
@@ -45,16 +44,15 @@ class TotalFinder {
     uint32_t file;
     uint64_t rows = 0;
     Counts all = {};
-    Counts section = {};  // Since the last row that was called a total.
+    // The rows since the last total, if there has been one.
+    std::optional<Counts> section = std::nullopt;
     Counts first = {};
     Counts last = {};
     std::string first_place = {};
   };
 
-  // Whether to leave a row out of the sums.
-  bool JudgeRow(const Counts& counts, size_t row, Batch& batch);
-  void JudgeFirstRow(std::optional<size_t> row, Batch& batch);
-  void Doubt(absl::string_view why, size_t row, const Batch& batch);
+  bool IsTotalOfRowsAbove(const Counts& counts, size_t row, const Batch& batch);
+  bool IsFirstRowTotal() const;
   // Whether `total` is beyond chance as the sum of so many rows.
   static bool IsTelling(const Counts& total, uint64_t rows, bool at_edge);
 

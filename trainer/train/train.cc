@@ -17,6 +17,7 @@
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/model_checks.h"
 #include "trainer/metrics/timeline.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/ranks/peers.h"
 #include "trainer/report/report_page.h"
 #include "trainer/stream/input_records.h"
@@ -142,14 +143,19 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   options.passes = model_.settings.passes();
   if (learner_threads_.insists)
     options.least_helpers = learner_threads_.count - 1;
-  options.survey = !resumed;
-  if (!resumed && model_.rows_learned > 0)
-    options.is_known = [this](std::span<const uint64_t> hashes) {
-      return HasTouched(model_, hashes);
-    };
+
   if (state_.has_position()) options.resume = state_.position();
   options.skipped_before = state_.skipped_rows();
   options.sharing = peers_.blocks();
+  Advice advice = {
+      .learns = !resumed,
+      .stored = options.input.stored ? &**options.input.stored : nullptr};
+  if (!resumed && model_.rows_learned > 0)
+    advice.is_known = [this](std::span<const uint64_t> hashes) {
+      return HasTouched(model_, hashes);
+    };
+  options.listener =
+      MakeAdvisor(options, std::move(advice), environment_.observer);
   FTRL_ASSIGN_OR_RETURN(
       stream_, RowStream::Open(std::move(inputs), std::move(options),
                                environment_.observer, environment_.stop));
@@ -285,10 +291,12 @@ absl::Status TrainingRun::Take(const Piece& piece) {
   }
   if (!predictions_ || !first_pass) return absl::OkStatus();
   lines_.clear();
-  AppendPredictions(batch, margins_.data(), piece.range,
-                    {.delimiter = predictions_->DelimiterOr('\t'),
-                     .for_terminal = predictions_->is_terminal()},
-                    lines_);
+  AppendPredictions(
+      batch, piece.kind == Piece::Kind::kSkipped ? nullptr : margins_.data(),
+      piece.range,
+      {.delimiter = predictions_->DelimiterOr('\t'),
+       .for_terminal = predictions_->is_terminal()},
+      lines_);
   return predictions_->Append(lines_);
 }
 

@@ -20,6 +20,7 @@
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/mixture.h"
 #include "trainer/metrics/model_checks.h"
+#include "trainer/profile/advisor.h"
 #include "trainer/report/report_page.h"
 #include "trainer/stream/minute_tally.h"
 #include "trainer/stream/row_stream.h"
@@ -204,7 +205,11 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
     return ancestor.FactorOptionsFor(grid[0], schema);
   };
   options.passes = grid[0].passes();
-  options.survey = true;
+  options.listener = MakeAdvisor(
+      options,
+      {.learns = true,
+       .stored = options.input.stored ? &**options.input.stored : nullptr},
+      environment.observer);
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       RowStream::Open(std::move(inputs), std::move(options),

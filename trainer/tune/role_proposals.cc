@@ -4,20 +4,24 @@
 #include <cmath>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "io/formats/format_table.h"
 #include "io/schema/claims.h"
 #include "io/schema/open_schema.h"
+#include "trainer/profile/traits.h"
 #include "trainer/tune/recipe.h"
 
 namespace ftrl {
 namespace {
 
 using Burden = RoleProposal::Burden;
+using Proposals = std::vector<RoleProposal>;
 
 enum class Among : uint8_t { kAll, kCategories };
 
-// The columns or fields that no flag names, and that pass `test`.
+// The columns or fields that no flag names and whose profiles pass `test`, in
+// the order of the rows.
 template <typename Test>
 Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
                  const Test& test) {
@@ -29,14 +33,14 @@ Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
     if (column.has_source()) derived.insert(column.name());
   }
   Names names;
-  for (const auto& [name, profile] : sample.fields) {
+  for (const std::string& name : sample.profile.Names()) {
     Column column;
     column.set_name(ColumnName(name));
     const absl::StatusOr<const Claim*> claim = claims.On(column);
     const bool fits =
         among == Among::kAll || !table || roles.Of(name) == Column::CATEGORY;
     if (fits && CanBeNamed(name) && claim.ok() && *claim == nullptr &&
-        !derived.contains(name) && test(name, profile))
+        !derived.contains(name) && test(sample.profile.Of(name)))
       names.push_back(name);
   }
   return names;
@@ -50,41 +54,22 @@ InputOptions Naming(
   return options;
 }
 
-// Whether the field's being filled, or having its commonest value, tells a
-// class for certain.
-bool GivesLabelAway(const FieldProfile& field, const ClassCounts& all) {
-  const auto only = [&](const ClassCounts& rows, size_t label) {
-    return rows[1 - label] == 0 && all[1 - label] > 0 &&
-           IsBeyondChance(rows[label], all[label], all[0] + all[1]);
-  };
-  const auto less = [](const ClassCounts& a, const ClassCounts& b) {
-    return ClassCounts{a[0] - b[0], a[1] - b[1]};
-  };
-  // Rows that are all of the commoner class are often just poor ones.
-  const size_t rare = all[1] <= all[0];
-  const bool has_lists = field.uses > field.filled[0] + field.filled[1];
-  return only(field.filled, 0) || only(field.filled, 1) ||
-         only(less(all, field.filled), rare) ||
-         (!has_lists && only(less(field.filled, field.commonest), rare));
-}
-
-RoleProposal Leaks(const Sample& sample, const InputOptions& input) {
-  const Names names = OpenFields(
-      sample, input, Among::kAll, [&](const auto&, const FieldProfile& field) {
-        return FindRole(sample.schema, Column::IMPRESSIONS) == nullptr &&
-               GivesLabelAway(field, sample.classes);
+Proposals Leaks(const Sample& sample, const InputOptions& input) {
+  const Names names =
+      OpenFields(sample, input, Among::kAll, [&](const ColumnProfile& column) {
+        return LeaksLabel(column, sample.profile);
       });
   if (names.empty()) return {};
-  return {"likely to leak the label",
-          Burden::kNone,
-          {Naming(&InputOptions::mutable_ignore, names)}};
+  return {{"likely to leak the label",
+           Burden::kNone,
+           {Naming(&InputOptions::mutable_ignore, names)}}};
 }
 
-bool IsTimeColumn(const std::string& name, const FieldProfile& field) {
-  return field.look.HoldsTimes() && !NamedAsId(name);
+bool IsTimeColumn(const ColumnProfile& column) {
+  return !TimeFormatOf(column).empty();
 }
 
-RoleProposal Times(const Sample& sample, const InputOptions& input) {
+Proposals Times(const Sample& sample, const InputOptions& input) {
   const Names names =
       OpenFields(sample, input, Among::kCategories, IsTimeColumn);
   if (names.empty()) return {};
@@ -96,20 +81,18 @@ RoleProposal Times(const Sample& sample, const InputOptions& input) {
     InputOptions timed =
         Naming(&InputOptions::mutable_ignore, {names.begin() + 1, names.end()});
     timed.set_time(names[0]);
-    const absl::string_view format =
-        sample.fields.at(names[0]).look.time_format();
+    const absl::string_view format = TimeFormatOf(sample.profile.Of(names[0]));
     if (!input.dialect().has_time_format() && format != Dialect().time_format())
       timed.mutable_dialect()->set_time_format(std::string(format));
     proposal.ways = {timed, timed};
     proposal.ways[0].add_ignore(names[0] + ".*");
   }
   proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, names));
-  return proposal;
+  return {proposal};
 }
 
 RoleProposal Bucketing(const Sample& sample, const Names& names,
                        const char* reason, Burden burden) {
-  if (names.empty()) return {};
   RoleProposal proposal = {reason,
                            burden,
                            {Naming(&InputOptions::mutable_bucket, names)},
@@ -117,7 +100,7 @@ RoleProposal Bucketing(const Sample& sample, const Names& names,
   InputOptions mixed;
   for (const std::string& name : names) {
     const bool is_scaled =
-        std::ranges::all_of(sample.fields.at(name).look.numbers(),
+        std::ranges::all_of(NumbersOf(sample.profile.Of(name)),
                             [](double x) { return std::abs(x) <= 10; });
     is_scaled ? mixed.add_numeric(name) : mixed.add_bucket(name);
   }
@@ -125,51 +108,68 @@ RoleProposal Bucketing(const Sample& sample, const Names& names,
   return proposal;
 }
 
-RoleProposal Magnitudes(const Sample& sample, const InputOptions& input) {
-  return Bucketing(
-      sample,
-      OpenFields(sample, input, Among::kCategories,
-                 [](const std::string& name, const FieldProfile& field) {
-                   return field.look.IsMagnitude(name) &&
-                          !IsTimeColumn(name, field);
-                 }),
+// Whole numbers may be ids, and only a trial can tell. So each such column gets
+// a trial of its own, unless there are too many.
+Proposals BucketingEach(const Sample& sample, const Names& names,
+                        const char* reason, Burden burden) {
+  constexpr size_t kMaxTrials = 32;
+  if (names.size() > kMaxTrials)
+    return {Bucketing(sample, names, reason, burden)};
+  Proposals proposals;
+  for (const std::string& name : names)
+    proposals.push_back(Bucketing(sample, {name}, reason, burden));
+  return proposals;
+}
+
+Proposals Fractions(const Sample& sample, const InputOptions& input) {
+  const Names names =
+      OpenFields(sample, input, Among::kCategories, HoldsFractions);
+  if (names.empty()) return {};
+  return {Bucketing(sample, names, "magnitudes", Burden::kNoLoss)};
+}
+
+Proposals Counts(const Sample& sample, const InputOptions& input) {
+  return BucketingEach(
+      sample, OpenFields(sample, input, Among::kCategories, MayHoldCounts),
       "magnitudes", Burden::kNoLoss);
 }
 
-// With few rows for each number, its size may say more than it does.
-RoleProposal RareNumbers(const Sample& sample, const InputOptions& input) {
-  constexpr uint64_t kLeastDistinct = 20;
-  constexpr uint64_t kMostUses = 100;
-  RoleProposal proposal = Bucketing(
-      sample,
-      OpenFields(sample, input, Among::kCategories,
-                 [](const std::string& name, const FieldProfile& field) {
-                   return !field.look.numbers().empty() && !NamedAsId(name) &&
-                          !IsTimeColumn(name, field) &&
-                          field.distinct >= kLeastDistinct &&
-                          field.uses <= kMostUses * field.distinct;
-                 }),
-      "numbers with many values", Burden::kGain);
-  proposal.otherwise.Clear();
-  return proposal;
+// With few rows for each number, its size may say more than it does. The size
+// of an id may win a trial too, but crosses and factors need the id itself.
+Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
+  constexpr double kMinDistinct = 20;
+  constexpr double kMaxUses = 100;
+  const Names names = OpenFields(
+      sample, input, Among::kCategories, [](const ColumnProfile& column) {
+        const double distinct = column.values.Distinct();
+        return !NumbersOf(column).empty() && !IsTimeColumn(column) &&
+               !IsNumbering(column) && distinct >= kMinDistinct &&
+               static_cast<double>(column.cells) <= kMaxUses * distinct;
+      });
+  Proposals proposals =
+      BucketingEach(sample, names, "numbers with many values", Burden::kGain);
+  for (RoleProposal& proposal : proposals) proposal.otherwise.Clear();
+  return proposals;
 }
 
-RoleProposal Lists(const Sample& sample, const InputOptions& input) {
+Proposals Lists(const Sample& sample, const InputOptions& input) {
   const Dialect& dialect = input.dialect();
   const bool is_fixed = dialect.has_multi_separator() || !input.multi().empty();
   RoleProposal proposal = {"lists", Burden::kNoLoss, {}};
-  for (const char separator : kListSeparators) {
+  for (const char separator : {',', '|', ';', '\x02', ' '}) {
     const std::string text(1, separator);
     if (is_fixed && text != dialect.multi_separator()) continue;
     const Names names = OpenFields(
-        sample, input, Among::kCategories,
-        [&](const std::string& name, const FieldProfile& field) {
+        sample, input, Among::kCategories, [&](const ColumnProfile& column) {
           // Words are worth splitting only where whole texts are rare.
           const bool is_rare =
-              separator != ' ' || field.uses <= 100 * field.distinct;
-          return field.cells > 0 &&
-                 10 * field.cells_with.at(separator) >= field.cells &&
-                 is_rare && !IsTimeColumn(name, field);
+              separator != ' ' || static_cast<double>(column.cells) <=
+                                      100 * column.values.Distinct();
+          return ShareOfCells(column,
+                              [&](absl::string_view text) {
+                                return absl::StrContains(text, separator);
+                              }) >= 0.1 &&
+                 is_rare && !IsTimeColumn(column);
         });
     if (names.empty()) continue;
     InputOptions& way =
@@ -179,41 +179,40 @@ RoleProposal Lists(const Sample& sample, const InputOptions& input) {
     if (separator == ' ' && proposal.ways.size() == 1)
       proposal.burden = Burden::kGain;
   }
-  return proposal;
+  return {proposal};
 }
 
-RoleProposal Ids(const Sample& sample, const InputOptions& input) {
+Proposals Ids(const Sample& sample, const InputOptions& input) {
   const Names open = OpenFields(sample, input, Among::kCategories,
-                                [](const auto&, const auto&) { return true; });
+                                [](const ColumnProfile&) { return true; });
   Names unique;
   Names all;
   for (const std::string& name : open) {
-    const FieldProfile& field = sample.fields.at(name);
+    const ColumnProfile& column = sample.profile.Of(name);
     // What is rare in a part of the input may recur in the rest.
-    const bool is_unique =
-        100 * field.distinct >= (sample.is_whole ? 95 : 99) * field.uses;
+    const bool is_unique = IsUnique(column, sample.is_whole ? 0.95 : 0.99);
     // As a request's id does. Users by which the rows are sorted have longer
     // runs, or else are one of few columns.
-    const bool never_returns = 50 * field.returns < field.uses &&
-                               field.uses <= 30 * field.distinct &&
-                               open.size() > 4;
-    if (field.uses < 100) continue;
+    const bool never_returns =
+        NeverReturns(column) &&
+        static_cast<double>(column.cells) <= 30 * column.values.Distinct() &&
+        open.size() > 4;
     if (is_unique) unique.push_back(name);
     if (is_unique || never_returns) all.push_back(name);
   }
-  if (all.empty() || all.size() == sample.fields.size()) return {};
+  if (all.empty() || all.size() == sample.profile.columns.size()) return {};
   RoleProposal proposal = {"ids, whose values later rows do not have",
                            Burden::kNoLoss,
                            {Naming(&InputOptions::mutable_ignore, all)}};
   if (!unique.empty() && unique != all)
     proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, unique));
-  return proposal;
+  return {proposal};
 }
 
 }  // namespace
 
 std::vector<RoleProposer> RoleProposers() {
-  return {Leaks, Times, Magnitudes, Lists, Ids, RareNumbers};
+  return {Leaks, Times, Fractions, Counts, Lists, Ids, RareNumbers};
 }
 
 }  // namespace ftrl

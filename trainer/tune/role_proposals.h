@@ -28,8 +28,8 @@ struct RoleProposal {
 };
 
 // Each proposes nothing for a column that `input` already gives a role.
-using RoleProposer = RoleProposal (*)(const Sample& sample,
-                                      const InputOptions& input);
+using RoleProposer = std::vector<RoleProposal> (*)(const Sample& sample,
+                                                   const InputOptions& input);
 
 // In the order in which to try them.
 std::vector<RoleProposer> RoleProposers();

@@ -12,29 +12,12 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "trainer/profile/profile.h"
 #include "trainer/run.h"
-#include "trainer/stream/column_look.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/tune/ancestor.h"
 
 namespace ftrl {
-
-using ClassCounts = std::array<uint64_t, 2>;  // By label.
-
-struct FieldProfile {
-  uint64_t uses = 0;
-  uint64_t distinct = 0;
-  uint64_t returns = 0;        // Uses of a value long after its first.
-  ClassCounts filled = {};     // Rows.
-  ClassCounts commonest = {};  // The uses of its commonest value.
-
-  // From the first cells, if it is a column of categories that has its text.
-  ColumnLook look;
-  uint64_t cells = 0;
-  std::map<char, uint64_t> cells_with;  // By each of kListSeparators.
-};
-
-inline constexpr std::array kListSeparators = {',', '|', ';', '\x02', ' '};
 
 struct Sample {
   static constexpr uint64_t kMostRows = uint64_t{1} << 20;
@@ -50,12 +33,11 @@ struct Sample {
   Schema schema;                  // Under the user's flags.
   uint64_t rows = 0;
   uint64_t skipped_rows = 0;
-  ClassCounts classes = {};
   bool is_whole = true;
   uint64_t distinct = 0;  // Features.
   // How many times as many there are as in its first half.
   double growth = 1;
-  std::map<std::string, FieldProfile> fields;
+  Profile profile;
 };
 
 // Gives `take` the next `rows` good rows of a stream, or fewer if it ends or

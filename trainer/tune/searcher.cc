@@ -122,8 +122,10 @@ absl::Status Searcher::Weigh(const RoleProposal& proposal) {
 }
 
 absl::Status Searcher::ChooseRoles() {
-  for (const RoleProposer propose : RoleProposers())
-    FTRL_RETURN_IF_ERROR(Weigh(propose(sample_, best_.recipe.input)));
+  for (const RoleProposer propose : RoleProposers()) {
+    for (const RoleProposal& proposal : propose(sample_, best_.recipe.input))
+      FTRL_RETURN_IF_ERROR(Weigh(proposal));
+  }
   return absl::OkStatus();
 }
 
@@ -180,7 +182,7 @@ Recipe Searcher::WithCrosses(Recipe recipe,
 }
 
 absl::Status Searcher::ChooseCrosses() {
-  if (!request_.input().cross().empty() || sample_.fields.size() < 2)
+  if (!request_.input().cross().empty() || sample_.profile.columns.size() < 2)
     return absl::OkStatus();
   CrossFinder finder(
       Sampling(best_.recipe.settings, request_.input().presampled_negatives())
@@ -333,7 +335,8 @@ absl::StatusOr<Recipe> Searcher::Run(Search& search) {
   Recipe start = {
       request_.input(),
       OnLadders(RateLadders(request_), MergeSettings({}, request_.settings()))};
-  if (std::min(sample_.classes[0], sample_.classes[1]) < kLeastRowsOfClass &&
+  if (std::min(sample_.profile.classes[0], sample_.profile.classes[1]) <
+          kLeastRowsOfClass &&
       FindRole(sample_.schema, Column::IMPRESSIONS) == nullptr) {
     observer_.Warn(absl::StrCat("--auto needs ", kLeastRowsOfClass,
                                 " rows of each class among the first ",

@@ -145,7 +145,7 @@ TEST_F(TimeTest, NothingIsGuessed) {
 TEST_F(TimeTest, TimesAsCategoriesDrawAWarning) {
   for (const std::string cell :
        {"2024-03-14 09:30:00", "2024-03-14T09:30:00.120+01:00", "1710408600",
-        "14102109"}) {
+        "20240314"}) {
     WriteFile("t.csv", absl::StrCat("y,t\n1,", cell, "\n0,", cell, "\n"));
     EXPECT_THAT(Ok("train t.csv -o m").warnings, HasSubstr("Give --time"))
         << cell;

@@ -144,8 +144,10 @@ TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
 }
 
 TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {
-  Ok("predict -o p " + Golden("v1-export.txt") + " " + Golden("rows.csv"));
-  EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v1-export.predictions")));
+  for (const char* name : {"v1-export.txt", "v1-checked-export.txt"}) {
+    Ok("predict -o p " + Golden(name) + " " + Golden("rows.csv"));
+    EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v1-export.predictions"))) << name;
+  }
 }
 
 TEST_F(ModelFileTest, TheGoldenRowsStillGiveTheGoldenModel) {
@@ -182,6 +184,22 @@ TEST_F(ModelFileTest, EveryKindOfFileOfTheLastReleaseScoresAsItDid) {
         "train --bits 10 --checkpoint c --resume --max-bad-rows 1 -o m ", stem,
         "-rows", format, ".gz"));
     expect("m", ".ftrl");
+  }
+}
+
+TEST_F(ModelFileTest, GoldenFilesOfVersion4GiveTheirPredictions) {
+  const std::string rows = " " + Golden("rows.csv");
+  const std::string expected = ReadFile(Golden("v4-model.predictions"));
+  Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags " +
+     Golden("v4.pack"));
+  WriteFile("c", ReadFile(Golden("v4-checkpoint.ftrl")));
+  Ok("train -o resumed --bits 10 --checkpoint c --resume --max-bad-rows 1 " +
+     Golden("v4-rows.csv.gz"));
+  for (const std::string& model :
+       {Golden("v4-model.ftrl"), Golden("v4-export.ftrl"),
+        Golden("v4-export.txt"), std::string("m"), std::string("resumed")}) {
+    Ok(absl::StrCat("predict -o p ", model, rows));
+    EXPECT_EQ(ReadFile("p"), expected) << model;
   }
 }
 

@@ -13,7 +13,6 @@
 #include "io/base/bytes.h"
 #include "tests/support/command_test.h"
 #include "tests/support/day_log.h"
-#include "trainer/check/value_sample.h"
 #include "trainer/report/summary_json.h"
 
 namespace ftrl {
@@ -170,22 +169,6 @@ TEST_F(CheckTest, AFolderIsDaysWithoutTheOneBeingChecked) {
               HasSubstr("--reference has no rows"));
   EXPECT_THAT(Error("check m none.csv --reference week"),
               HasSubstr("no rows to check"));
-}
-
-TEST(ValueSampleTest, ItCountsManyValuesInAnyOrder) {
-  ValueSampler whole;
-  std::vector<ValueSampler> parts(3);
-  for (uint64_t i = 0; i < 300000; ++i) {
-    whole.Add(MixBits(i % 100000));
-    parts[i * i % 3].Add(MixBits(i % 100000));
-  }
-  parts[2].Merge(parts[0]);
-  parts[2].Merge(parts[1]);
-  const ValueSample sample = parts[2].Sample();
-  EXPECT_EQ(sample.limit, whole.Sample().limit);
-  EXPECT_NEAR(sample.Distinct(), 100000, 6000);
-  for (const ValueSample::Entry& entry : sample.entries)
-    ASSERT_EQ(entry.uses, 3);
 }
 
 }  // namespace

@@ -50,23 +50,17 @@ TEST_F(TrapsTest, ATotalIsNeverLearned) {
   }
 }
 
-TEST_F(TrapsTest, RowsThatAreCalledTotals) {
-  const std::string search = "k,c,i\na,10,1000\nb,25,800\n";
-  const uint64_t clean = Fingerprint("t.csv", search + "c,3,450\n", kCounts);
+TEST_F(TrapsTest, SubtotalsAreKnownByTheirCountsInAnyLanguage) {
+  const std::string search = "k,c,i\na,10,1000\nb,25,800\nd,5,200\n";
   EXPECT_EQ(
-      Fingerprint("t.csv",
-                  search +
-                      "Total: Search,35,1800\nc,3,450\nSubtotal,3,450\nTOTAL: "
-                      "Account,38,2250\n",
-                  absl::StrCat("--max-bad-rows 3", kCounts)),
-      clean);
-  EXPECT_THAT(Refusal("t.csv", "k,c,i\na,1,10\nTotal,1,10\n", kCounts),
-              HasSubstr("a total"));
-  for (const std::string rows : {"Total,99,9000\n", "sum,35,1800\nd,7,100\n"}) {
-    WriteFile("t.csv", search + rows);
-    EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
-                AllOf(HasSubstr("line 4"), HasSubstr("if it is a total")));
-  }
+      Fingerprint(
+          "t.csv",
+          search + "Summe,40,2000\nc,3,450\nSumme,3,450\nGesamt,43,2450\n",
+          absl::StrCat("--max-bad-rows 3", kCounts)),
+      Fingerprint("t.csv", search + "c,3,450\n", kCounts));
+  WriteFile("t.csv", "k,c,i\na,10,1000\nb,25,800\nsum,35,1800\nd,7,100\n");
+  EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
+              AllOf(HasSubstr("line 4"), HasSubstr("if it is a total")));
 }
 
 TEST_F(TrapsTest, SmallCountsAddUpByChance) {

@@ -49,17 +49,7 @@ TEST_F(WarningsTest, MagnitudesAsCategoriesOrRaw) {
   EXPECT_EQ(Warnings([&](int, bool) { return 15000 + random_() % 300; }), "");
 }
 
-TEST_F(WarningsTest, IdsAreNoMagnitudes) {
-  const auto skewed = [&](int, bool) {
-    return 20000 / (1 + random_() % 2000) - 10;
-  };
-  ASSERT_THAT(Warnings(skewed), HasSubstr("magnitudes"));
-  for (const char* name : {"campaign_id", "adid", "item", "zip_code"}) {
-    EXPECT_EQ(Ok(absl::StrCat("train t.csv --columns y,site,", name,
-                              " --skip-lines 1"))
-                  .warnings,
-              "");
-  }
+TEST_F(WarningsTest, CodesAreNoMagnitudes) {
   // As pandas' factorize numbers them.
   std::map<uint64_t, size_t> codes;
   EXPECT_EQ(Warnings([&](int, bool) {

@@ -1,7 +1,8 @@
-#include "trainer/check/value_sample.h"
+#include "trainer/profile/value_sample.h"
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ftrl {
 namespace {
@@ -16,14 +17,14 @@ Entries UpTo(const ValueSample& sample, uint64_t limit) {
 
 double UsesOf(Entries entries) {
   uint64_t sum = 0;
-  for (const ValueSample::Entry& entry : entries) sum += entry.uses;
+  for (const ValueSample::Entry& entry : entries) sum += entry.uses();
   return static_cast<double>(sum);
 }
 
 // Takes the first of `entries` if it has this hash, and returns its uses.
 double TakeUses(uint64_t hash, Entries& entries) {
   if (entries.empty() || entries[0].hash != hash) return 0;
-  const auto uses = static_cast<double>(entries[0].uses);
+  const auto uses = static_cast<double>(entries[0].uses());
   entries = entries.subspan(1);
   return uses;
 }
@@ -35,6 +36,15 @@ double ValueSample::Distinct() const {
   return is_whole()
              ? size
              : std::round((size - 1) * 0x1p64 / static_cast<double>(limit));
+}
+
+uint64_t ValueSample::Uses() const {
+  return static_cast<uint64_t>(UsesOf(entries));
+}
+
+const ValueSample::Entry* ValueSample::Find(uint64_t hash) const {
+  const auto found = std::ranges::lower_bound(entries, hash, {}, &Entry::hash);
+  return found != entries.end() && found->hash == hash ? &*found : nullptr;
 }
 
 double ValueSample::ExpectedRecurring() const {
@@ -71,33 +81,42 @@ double RecurringShare(const ValueSample& own,
   uint64_t recurring = 0;
   for (const ValueSample::Entry& entry : entries) {
     if (std::ranges::any_of(others, [&](const ValueSample* other) {
-          return std::ranges::binary_search(other->entries, entry.hash, {},
-                                            &ValueSample::Entry::hash);
+          return other->Find(entry.hash) != nullptr;
         }))
-      recurring += entry.uses;
+      recurring += entry.uses();
   }
   return entries.empty() ? 1 : static_cast<double>(recurring) / UsesOf(entries);
 }
 
-void ValueSampler::AddNew(uint64_t hash, uint64_t uses) {
-  uses_.try_emplace(hash, uses);
-  if (uses_.size() < kValues * 3 / 2) return;
-  const ValueSample kept = Sample();
-  limit_ = kept.limit;
-  uses_ = {};
-  for (const ValueSample::Entry& entry : kept.entries)
-    uses_.try_emplace(entry.hash, entry.uses);
+void ValueSampler::AddNew(uint64_t hash, uint64_t row, bool label) {
+  entries_.try_emplace(
+      hash, {{uint64_t{!label}, uint64_t{label}}, static_cast<uint32_t>(row)});
+  if (entries_.size() < kValues * 3 / 2) return;
+  limit_ = Sample().limit;
+  for (const auto& [kept, counts] : std::exchange(entries_, {})) {
+    if (Wants(kept)) entries_.try_emplace(kept, counts);
+  }
 }
 
 void ValueSampler::Merge(const ValueSampler& other) {
   limit_ = std::min(limit_, other.limit_);
-  for (const auto& [hash, uses] : other.uses_) Add(hash, uses);
+  for (const auto& [hash, more] : other.entries_) {
+    const auto found = entries_.find(hash);
+    if (found == entries_.end()) {
+      entries_.try_emplace(hash, more);
+      continue;
+    }
+    for (const size_t label : {0, 1})
+      found->second.uses_by_label[label] += more.uses_by_label[label];
+  }
 }
 
 ValueSample ValueSampler::Sample() const {
   ValueSample sample = {{}, limit_};
-  for (const auto& [hash, uses] : uses_) {
-    if (hash <= limit_) sample.entries.push_back({hash, uses});
+  for (const auto& [hash, entry] : entries_) {
+    if (Wants(hash))
+      sample.entries.push_back(
+          {hash, entry.uses_by_label, entry.first_row, entry.returns});
   }
   std::ranges::sort(sample.entries, {}, &ValueSample::Entry::hash);
   if (sample.entries.size() > kValues) {

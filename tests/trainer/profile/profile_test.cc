@@ -1,0 +1,216 @@
+// The column profile and the decisions that follow from it, without a stream.
+
+#include "trainer/profile/profile.h"
+
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "io/base/bytes.h"
+#include "io/rows/feature_hash.h"
+#include "trainer/profile/traits.h"
+#include "trainer/profile/warnings.h"
+
+namespace ftrl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+using CellOf = std::function<std::string(uint64_t row, bool click)>;
+
+// The profile of one column of categories, `x`, in batches of `batch_rows`. A
+// quarter of the rows are clicks.
+Profile ProfileOf(const CellOf& cell_of, uint64_t rows = 3000,
+                  uint64_t batch_rows = 500) {
+  Profiler profiler;
+  for (uint64_t first = 0; first < rows; first += batch_rows) {
+    Batch batch;
+    batch.features.field_names = {"x"};
+    FeatureRows& features = batch.features.rows;
+    for (uint64_t row = first; row < std::min(rows, first + batch_rows);
+         ++row) {
+      const bool click = MixBits(~row) % 4 == 0;
+      if (const std::string cell = cell_of(row, click); !cell.empty()) {
+        features.names.Set(features.hashes.size(), cell);
+        features.Add(0, HashFeature(FieldSeed("x"), cell));
+      }
+      features.EndRow();
+      batch.rows.rows.Add({.label = click ? 1.0F : 0.0F});
+    }
+    profiler.Add(batch, {0, batch.rows.rows.size()});
+  }
+  return profiler.Finish();
+}
+
+// A column whose cells are `cell_of(row)`, as text.
+ColumnProfile ColumnOf(const auto& cell_of, uint64_t rows = 3000) {
+  return ProfileOf(
+             [&](uint64_t row, bool) { return absl::StrCat(cell_of(row)); },
+             rows)
+      .Of("x");
+}
+
+TEST(ProfileTest, CountsDoNotDependOnTheBatches) {
+  const CellOf cell_of = [](uint64_t row, bool) {
+    return row % 10 == 9 ? "" : absl::StrCat(row / 5 % 3);
+  };
+  for (const uint64_t batch_rows : {1, 7, 1000}) {
+    const Profile profile = ProfileOf(cell_of, 1000, batch_rows);
+    const ColumnProfile& column = profile.Of("x");
+    EXPECT_EQ(profile.rows(), 1000);
+    EXPECT_EQ(column.filled(), 900);
+    EXPECT_EQ(column.runs, 200);
+    EXPECT_EQ(column.values.Distinct(), 3);
+    EXPECT_EQ(column.first_cells.size(), 900);
+    EXPECT_TRUE(profile.HasSameRowsAs(ProfileOf(cell_of, 1000)));
+    EXPECT_FALSE(profile.HasSameRowsAs(
+        ProfileOf([](uint64_t, bool) { return "0"; }, 1000)));
+  }
+}
+
+TEST(ProfileTest, ManyValuesAreSampledWithExactCounts) {
+  const ValueSample sample =
+      ColumnOf([](uint64_t row) { return row % 50000; }, 150000).values;
+  EXPECT_EQ(sample.entries.size(), ValueSampler::kValues);
+  EXPECT_NEAR(sample.Distinct(), 50000, 4000);
+  for (const ValueSample::Entry& entry : sample.entries)
+    ASSERT_EQ(entry.uses(), 3);
+}
+
+TEST(TraitsTest, WholeNumbersAreTimesOnlyIfTheyRise) {
+  EXPECT_EQ(TimeFormatOf(ColumnOf([](uint64_t row) {
+              return 1700000000 + row + MixBits(row) % 30;
+            })),
+            "unix");
+  EXPECT_EQ(
+      TimeFormatOf(ColumnOf([](uint64_t row) { return 1700000000000 + row; })),
+      "unix-ms");
+  EXPECT_EQ(TimeFormatOf(
+                ColumnOf([](uint64_t row) { return 20240301 + row / 1000; })),
+            "%Y%m%d");
+  EXPECT_EQ(TimeFormatOf(ColumnOf([](uint64_t row) {
+              return absl::StrCat("2024-03-1", MixBits(row) % 9);
+            })),
+            "iso");
+  EXPECT_EQ(TimeFormatOf(ColumnOf([](uint64_t row) {
+              return 1700000000 + MixBits(row) % 99999999;
+            })),
+            "");
+  EXPECT_EQ(TimeFormatOf(
+                ColumnOf([](uint64_t row) { return 14102100 + row / 1000; })),
+            "");
+}
+
+TEST(TraitsTest, MagnitudesAreKnownByTheirNumbers) {
+  EXPECT_TRUE(HoldsFractions(
+      ColumnOf([](uint64_t row) { return absl::StrCat(row % 300, ".25"); })));
+  EXPECT_FALSE(HoldsFractions(
+      ColumnOf([](uint64_t row) { return absl::StrCat("16.", 1 + row % 7); })));
+  EXPECT_TRUE(MayHoldCounts(ColumnOf(
+      [](uint64_t row) { return 20000 / (1 + MixBits(row) % 2000); })));
+  EXPECT_FALSE(
+      MayHoldCounts(ColumnOf([](uint64_t row) { return MixBits(row) % 300; })));
+  EXPECT_THAT(NumbersOf(ColumnOf(
+                  [](uint64_t row) { return row == 0 ? "NA" : "7"; }, 3)),
+              ElementsAre(7, 7));
+  EXPECT_THAT(NumbersOf(ColumnOf(
+                  [](uint64_t row) { return row == 0 ? "007" : "7"; }, 3)),
+              IsEmpty());
+}
+
+TEST(TraitsTest, ANumberingHasManyValuesAndNoGaps) {
+  const auto numbers = [](uint64_t count, uint64_t step) {
+    return ColumnOf(
+        [=](uint64_t row) { return 900 + MixBits(row) % count * step; });
+  };
+  EXPECT_TRUE(IsNumbering(numbers(400, 1)));
+  EXPECT_FALSE(IsNumbering(numbers(400, 7)));
+  EXPECT_FALSE(IsNumbering(numbers(80, 1)));
+}
+
+TEST(TraitsTest, AnIdIsKnownByBeingNew) {
+  for (const uint64_t rows : {1000, 100000}) {
+    EXPECT_TRUE(
+        IsUnique(ColumnOf([](uint64_t row) { return row; }, rows), 0.99));
+    EXPECT_FALSE(IsUnique(
+        ColumnOf([](uint64_t row) { return row % 3 == 0 ? 0 : row; }, rows),
+        0.99));
+    const ColumnProfile request =
+        ColumnOf([](uint64_t row) { return row / 3; }, rows);
+    EXPECT_TRUE(NeverReturns(request) && IsGrouped(request));
+    const ColumnProfile user =
+        ColumnOf([&](uint64_t row) { return MixBits(row) % (rows / 3); }, rows);
+    EXPECT_FALSE(NeverReturns(user) || IsGrouped(user));
+  }
+}
+
+TEST(TraitsTest, ADateIsKnownByComingInRuns) {
+  for (const char* value : {"3", "2024-03", "March", "Sun", "true"})
+    EXPECT_TRUE(MayBeDate(ColumnOf([&](uint64_t) { return value; }))) << value;
+  EXPECT_TRUE(MayBeDate(ColumnOf([](uint64_t row) { return row / 2000; })));
+  EXPECT_FALSE(MayBeDate(ColumnOf([](uint64_t row) { return row % 2; })));
+  EXPECT_FALSE(MayBeDate(
+      ColumnOf([](uint64_t row) { return row % 200 == 0 ? "1" : ""; })));
+  EXPECT_FALSE(MayBeDate(ColumnOf([](uint64_t) { return "stable"; })));
+  EXPECT_EQ(ShapeOf(ColumnOf([](uint64_t) { return "14 Mar-24"; })), "9 Aa-9");
+}
+
+TEST(TraitsTest, ALeakTellsTheRarerClassForCertain) {
+  const auto leaks = [](const CellOf& cell_of) {
+    const Profile profile = ProfileOf(cell_of, 20000);
+    return LeaksLabel(profile.Of("x"), profile);
+  };
+  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "page" : ""; }));
+  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "" : "page"; }));
+  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "yes" : "no"; }));
+  EXPECT_TRUE(leaks([](uint64_t row, bool click) {
+    return click && row % 2 == 0 ? "1" : "0";
+  }));
+  EXPECT_TRUE(leaks([](uint64_t row, bool click) {
+    return click ? absl::StrCat(row) : "-1";
+  }));
+  EXPECT_FALSE(leaks([](uint64_t row, bool click) {
+    return !click && row % 9 == 0 ? "bot" : "human";
+  }));
+  EXPECT_FALSE(leaks([](uint64_t row, bool) { return absl::StrCat(row); }));
+  EXPECT_FALSE(leaks([](uint64_t, bool) { return "same"; }));
+}
+
+TEST(ProfileWarningsTest, AModelsColumnsShouldBeFilledAndKnown) {
+  Schema schema;
+  schema.add_columns()->set_name("x");
+  const std::vector<Column> learned = LearnedColumns(schema, schema);
+  const auto warnings = [&](const CellOf& cell_of, bool is_known) {
+    return WarningsOfUnknownValues(
+        ProfileOf(cell_of), learned,
+        [&](std::span<const uint64_t>) { return is_known; });
+  };
+  const CellOf sites = [](uint64_t row, bool) {
+    return row % 2 == 0 ? "NEWS" : "SHOP";
+  };
+  EXPECT_THAT(warnings(sites, false),
+              ElementsAre(HasSubstr("x (such as 'NEWS')")));
+  EXPECT_THAT(warnings(sites, true), IsEmpty());
+  EXPECT_THAT(warnings(
+                  [](uint64_t row, bool) {
+                    return absl::StrCat("visit-",
+                                        std::string(1 + row / 500, 'z'));
+                  },
+                  false),
+              IsEmpty());
+  EXPECT_THAT(WarningsOfEmptyColumns(ProfileOf(sites), learned), IsEmpty());
+  EXPECT_THAT(WarningsOfEmptyColumns(
+                  ProfileOf([](uint64_t, bool) { return ""; }), learned),
+              ElementsAre(HasSubstr("3,000 rows: x")));
+}
+
+}  // namespace
+
+}  // namespace ftrl

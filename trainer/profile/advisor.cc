@@ -1,0 +1,202 @@
+#include "trainer/profile/advisor.h"
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <tuple>
+
+#include "io/formats/format_table.h"
+#include "model/learning/model.h"
+#include "trainer/profile/head_profiler.h"
+
+namespace ftrl {
+namespace {
+
+// Follows the labels of all the rows, to notice that the rows are sorted by
+// them.
+class LabelRuns {
+ public:
+  void Add(const Batch& batch) {
+    if (runs_ > kMaxRuns) return;
+    for (const Row& row : batch.rows.rows) {
+      if (row.aggregated() || std::isnan(row.label)) continue;
+      const bool label = row.label > 0;
+      ++rows_[label];
+      runs_ += std::exchange(last_label_, label) != label;
+    }
+  }
+
+  bool AreSorted() const {
+    const uint64_t rarer = std::min(rows_[0], rows_[1]);
+    return rarer >= 10 && runs_ <= kMaxRuns &&
+           (runs_ == 2 || 25 * runs_ <= rarer);
+  }
+
+ private:
+  // With more runs of one label than this, the rows are mixed well enough.
+  static constexpr uint64_t kMaxRuns = 4096;
+
+  ClassCounts rows_ = {};
+  uint64_t runs_ = 0;
+  std::optional<bool> last_label_;
+};
+
+class Advisor final : public HeadProfiler {
+ public:
+  Advisor(const StreamOptions& options, Advice advice, Observer& observer)
+      : options_(options.input.options),
+        passes_(options.passes),
+        follows_labels_(options.input.purpose == Purpose::kTrain),
+        advice_(std::move(advice)),
+        observer_(observer) {}
+
+  void OnSchema(const Schema& schema) override {
+    HeadProfiler::OnSchema(schema);
+    schema_ = &schema;
+    if (advice_.is_known) learned_ = LearnedColumns(schema, *advice_.stored);
+  }
+
+  void OnBlock(const Block& block) override {
+    if (is_done()) return;
+    const MemorySlice& memory = block.memory;
+    // Rows in memory may be a request that someone is waiting for.
+    divisor_ = memory.chunk ? 8 : 1;
+    if (!block.layout->has_columns ||
+        (memory.chunk && memory.end - memory.begin < 20))
+      learned_.clear();
+    place_ = PlaceOf(block.place);
+    HeadProfiler::OnBlock(block);
+    // The model may learn from this block before the next one is read.
+    JudgeValues();
+    if (is_done()) JudgeForLearning();
+  }
+
+  void OnBatch(const Batch& batch) override {
+    if (follows_labels_ && batch.part.place.pass == 0) labels_.Add(batch);
+    Tell(PlaceOf(batch.part.place));
+  }
+
+  void OnEnd() override {
+    JudgeForLearning();
+    Keep(WarningsOfEmptyColumns(profiler().counts(), learned_));
+    if (labels_.AreSorted())
+      Keep(
+          {"the rows are sorted by label, so the model leans to the last label "
+           "and the metrics mean nothing. Shuffle the rows, or sort them by "
+           "time"});
+    Tell(place_);
+  }
+
+ private:
+  // The pass, the file and the offset of a block.
+  using Place = std::tuple<uint32_t, uint32_t, uint64_t>;
+
+  static Place PlaceOf(const BlockPlace& place) {
+    return {place.pass, place.file, place.offset};
+  }
+
+  bool WantsMore() override {
+    constexpr uint64_t kRowsForValues = 1024;
+    constexpr uint64_t kRowsForEmpty = 8192;
+    // Where clicks are rare, a leak shows only after a few of them.
+    constexpr uint64_t kMaxRows = 65536;
+    constexpr uint64_t kWantedOfEachClass = 10;
+    constexpr uint64_t kMaxCells = uint64_t{4} << 20;
+    const Profile& counts = profiler().counts();
+    if (counts.cells >= kMaxCells || counts.rows() >= kMaxRows ||
+        (counts.rows() >= ColumnProfile::kFirstCells &&
+         std::min(counts.classes[0], counts.classes[1]) >= kWantedOfEachClass))
+      JudgeForLearning();
+    if (counts.rows() >= kRowsForValues / divisor_) JudgeValues();
+    while (filled_ < learned_.size() &&
+           counts.columns.contains(learned_[filled_].name()))
+      ++filled_;
+    return advice_.learns || (advice_.is_known && !learned_.empty()) ||
+           (filled_ < learned_.size() &&
+            counts.rows() < kRowsForEmpty / divisor_ &&
+            counts.cells < kMaxCells);
+  }
+
+  // Each of these two acts only the first time.
+  void JudgeForLearning() {
+    if (!std::exchange(advice_.learns, false) ||
+        profiler().counts().rows() == 0)
+      return;
+    Keep(WarningsForLearning(profiler().Finish(),
+                             {*schema_, advice_.stored, options_, passes_}));
+    if (!IsTable(schema_->dialect().format()))
+      Keep(WarningsOfUnmatchedFields(fields(), *schema_));
+  }
+
+  void JudgeValues() {
+    // The test may hold a whole model, so it is let go.
+    const FeatureTest is_known = std::exchange(advice_.is_known, nullptr);
+    if (is_known && !learned_.empty())
+      Keep(WarningsOfUnknownValues(profiler().Finish(), learned_, is_known));
+  }
+
+  // Blocks are read ahead, so a warning waits until the stream reaches its
+  // block. Its place among the other messages then does not depend on timing.
+  void Keep(const Warnings& warnings) {
+    const std::lock_guard lock(mutex_);
+    for (const std::string& warning : warnings)
+      waiting_.emplace_back(place_, warning);
+  }
+
+  void Tell(const Place& reached) {
+    const std::lock_guard lock(mutex_);
+    for (; !waiting_.empty() && waiting_.front().first <= reached;
+         waiting_.pop_front())
+      observer_.Warn(waiting_.front().second);
+  }
+
+  const InputOptions options_;
+  const uint32_t passes_;
+  const bool follows_labels_;
+  Advice advice_;
+  Observer& observer_;
+  const Schema* schema_ = nullptr;
+  std::vector<Column> learned_;
+  size_t filled_ = 0;  // Rows have filled all of `learned_` before this one.
+  uint64_t divisor_ = 1;
+  Place place_;
+  LabelRuns labels_;
+
+  std::mutex mutex_;
+  std::deque<std::pair<Place, std::string>> waiting_;  // Guarded by `mutex_`.
+};
+
+}  // namespace
+
+std::shared_ptr<StreamListener> MakeAdvisor(const StreamOptions& options,
+                                            Advice advice, Observer& observer) {
+  // A process that shares the input sees only some blocks, and only the first
+  // speaks.
+  if (options.sharing != nullptr) {
+    advice.learns &= options.sharing->index() == 0;
+    advice.is_known = nullptr;
+  }
+  return std::make_shared<Advisor>(options, std::move(advice), observer);
+}
+
+Advice AdviceToScore(const Scorer& scorer, const std::string& path) {
+  FeatureTest is_known = [&scorer, path, model = scorer.shared_model(),
+                          tried = scorer.is_export()](
+                             std::span<const uint64_t> hashes) mutable {
+    if (std::ranges::any_of(
+            hashes, [&](uint64_t hash) { return scorer.Weight(hash) != 0; }))
+      return true;
+    std::error_code error;
+    if (!model && !std::exchange(tried, true) &&
+        std::filesystem::is_regular_file(path, error)) {
+      if (const absl::StatusOr<Scorer> whole = Scorer::Load(path, 1);
+          whole.ok())
+        model = whole->shared_model();
+    }
+    return model && HasTouched(*model, hashes);
+  };
+  return {.is_known = std::move(is_known), .stored = &scorer.schema()};
+}
+
+}  // namespace ftrl

@@ -1,0 +1,167 @@
+#include "trainer/profile/profile.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "io/base/bytes.h"
+#include "io/rows/feature_hash.h"
+#include "model/weights/weights.h"
+
+namespace ftrl {
+namespace {
+
+constexpr double kPredictionScale = 0x1p30;
+constexpr float kLargeValue = 100;
+constexpr float kLargeWeight = 20;
+constexpr size_t kMaxCellBytes = 256;
+
+}  // namespace
+
+const ColumnProfile& Profile::Of(const std::string& column) const {
+  static const auto* const empty = new ColumnProfile();
+  const auto found = columns.find(column);
+  return found == columns.end() ? *empty : found->second;
+}
+
+std::vector<std::string> Profile::Names() const {
+  std::vector<std::string> names(columns.size());
+  for (const auto& [name, column] : columns) names[column.number] = name;
+  return names;
+}
+
+bool Profile::HasSameRowsAs(const Profile& other) const {
+  const auto counts = [](const ValueSample::Entry& entry) {
+    return std::pair(entry.hash, entry.uses());
+  };
+  return rows() == other.rows() && predicted == other.predicted &&
+         std::ranges::equal(columns, other.columns,
+                            [&](const auto& a, const auto& b) {
+                              return a.first == b.first &&
+                                     std::ranges::equal(a.second.values.entries,
+                                                        b.second.values.entries,
+                                                        {}, counts, counts);
+                            });
+}
+
+void Profile::TakeTextFrom(const Profile& head) {
+  for (auto& [name, column] : columns)
+    column.first_cells = head.Of(name).first_cells;
+}
+
+Profiler::Tally& Profiler::TallyOf(const std::string& name) {
+  const auto [found, is_new] = profile_.columns.try_emplace(name);
+  if (is_new) {
+    found->second.number = tallies_.size();
+    tallies_.push_back({found->second, HashFeature(FieldSeed(name), "")});
+  }
+  return tallies_[found->second.number];
+}
+
+void Profiler::Add(const Batch& batch, RowRange range) {
+  const FeatureRows& features = batch.features.rows;
+  const size_t first = features.offsets[range.begin];
+  const size_t count = features.offsets[range.end] - first;
+  const bool has_names = !features.names.empty();
+  if (weights_ != nullptr) {
+    feature_weights_.Resize(count);
+    weights_->OfEach({features.hashes.data() + first, count},
+                     feature_weights_.data());
+  }
+  // Each thread numbers the fields in its own way, so they are found by name.
+  const std::vector<std::string>& names = batch.features.field_names;
+  if (names.size() <= count) {
+    tallies_by_field_.assign(names.size(), nullptr);
+  } else {
+    tallies_by_field_.resize(std::max(tallies_by_field_.size(), names.size()));
+    for (size_t i = first; i < first + count; ++i)
+      tallies_by_field_[features.fields[i]] = nullptr;
+  }
+  sampled_.Clear();
+  SampledCell* const sampled = sampled_.Room(count);
+  SampledCell* end = sampled;
+
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const Row& row = batch.rows.rows[r];
+    const bool label = row.label > 0;
+    const uint64_t number = profile_.rows();
+    ++profile_.classes[label];
+    profile_.heavy_rows += row.weight > kLargeWeight;
+    profile_.aggregated_rows += row.aggregated();
+    if (weights_ != nullptr)
+      predicted_ +=
+          std::llrint(Probability(batch.scores.margins[r]) * kPredictionScale);
+
+    for (size_t i = features.offsets[r], last = features.offsets[r + 1];
+         i < last; ++i) {
+      Tally* tally = tallies_by_field_[features.fields[i]];
+      if (tally == nullptr)
+        tally = tallies_by_field_[features.fields[i]] =
+            &TallyOf(names[features.fields[i]]);
+      ColumnProfile& column = tally->column;
+      const float amount = features.value(i);
+      const auto bits = std::bit_cast<uint32_t>(amount);
+      const uint64_t value = features.hashes[i] == tally->numeric_hash
+                                 ? MixBits(bits >> 22)
+                                 : features.hashes[i];
+      column.filled_rows[label] += tally->next_row <= number;
+      ++column.cells;
+      if (weights_ != nullptr) {
+        const float weight = feature_weights_[i - first];
+        column.unknown += weight == 0;
+        column.terms += ClampMargin(ToTerm(weight * amount));
+        column.exponents += bits >> 23 & 0xFF;
+      } else {
+        column.runs +=
+            (value != tally->last_value) | (tally->next_row < number);
+        tally->last_value = value;
+        column.large_cells += std::abs(amount) > kLargeValue;
+        if (!column.first_value[label]) column.first_value[label] = value;
+        column.varies[label] |= column.first_value[label] != value;
+        if (has_names &&
+            column.first_cells.size() < ColumnProfile::kFirstCells &&
+            !features.names[i].empty())
+          column.first_cells.emplace_back(
+              features.names[i].substr(0, kMaxCellBytes));
+      }
+      tally->next_row = number + 1;
+      *end = {&tally->sampler, value, number, label};
+      end += tally->sampler.Wants(value);
+    }
+  }
+  profile_.cells += count;
+
+  // Together the samples outgrow the cache.
+  constexpr ptrdiff_t kAhead = 16;
+  for (const SampledCell* cell = sampled; cell != end; ++cell) {
+    if (end - cell > kAhead) cell[kAhead].sampler->Prefetch(cell[kAhead].value);
+    cell->sampler->Add(cell->value, cell->row, cell->label);
+  }
+}
+
+void Profiler::Merge(const Profiler& other) {
+  for (const size_t label : {0, 1})
+    profile_.classes[label] += other.profile_.classes[label];
+  predicted_ += other.predicted_;
+  for (const auto& [name, more] : other.profile_.columns) {
+    Tally& tally = TallyOf(name);
+    ColumnProfile& column = tally.column;
+    for (const size_t label : {0, 1})
+      column.filled_rows[label] += more.filled_rows[label];
+    column.cells += more.cells;
+    column.unknown += more.unknown;
+    column.terms += more.terms;
+    column.exponents += more.exponents;
+    tally.sampler.Merge(other.tallies_[more.number].sampler);
+  }
+}
+
+Profile Profiler::Finish() const {
+  Profile profile = profile_;
+  profile.predicted = static_cast<double>(predicted_) / kPredictionScale;
+  for (auto& [name, column] : profile.columns)
+    column.values = tallies_[column.number].sampler.Sample();
+  return profile;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,218 @@
+#include "trainer/profile/traits.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/time/time.h"
+#include "io/base/text.h"
+#include "io/rows/numbers.h"
+#include "io/rows/time_format.h"
+
+namespace ftrl {
+namespace {
+
+// ISO 8601, a date such as 20240314, or a Unix time since 2001 in seconds or
+// finer. It is empty for other text.
+absl::string_view FormatOfCell(absl::string_view text) {
+  if (ParseIsoTime(text)) return "iso";
+  if (!std::ranges::all_of(text, IsDigit)) return "";
+  if (text.size() == 10 || text.size() == 13 || text.size() == 16)
+    return text[0] != '1'      ? ""
+           : text.size() == 10 ? "unix"
+           : text.size() == 13 ? "unix-ms"
+                               : "unix-us";
+  static const TimeFormat date = *TimeFormat::Named("%Y%m%d");
+  return text.size() == 8 && absl::StartsWith(text, "20") && date.Parse(text)
+             ? "%Y%m%d"
+             : "";
+}
+
+// Cells that lie far apart are compared, since logs are only roughly in order.
+bool Rises(const std::vector<std::string>& cells) {
+  const size_t half = cells.size() / 2;
+  size_t rising = 0;
+  for (size_t i = 0; i < half; ++i) rising += cells[i] <= cells[i + half];
+  return 10 * rising >= 9 * half;
+}
+
+// By number, the uses of the first cells; empty unless there are many numbers.
+std::map<double, size_t> UsesOfManyNumbers(const ColumnProfile& column) {
+  constexpr size_t kMany = 50;
+  std::map<double, size_t> uses;
+  for (const double number : NumbersOf(column)) ++uses[number];
+  if (uses.size() < kMany) uses.clear();
+  return uses;
+}
+
+bool IsPartOfDate(absl::string_view text) {
+  absl::Time time;
+  const auto reads_as = [&](const char* pattern) {
+    return absl::ParseTime(pattern, text, &time, nullptr);
+  };
+  return std::ranges::any_of(text, IsDigit) || ParseLabel(text) ||
+         reads_as("%b") || reads_as("%a");
+}
+
+// Whether `count` rows, drawn blindly from `rows`, would hardly ever all be
+// among the `of_class`.
+bool IsBeyondChance(uint64_t count, uint64_t of_class, uint64_t rows) {
+  double chance = 1;
+  for (uint64_t i = 0; i < count && chance >= 1e-7; ++i)
+    chance *= static_cast<double>(of_class - i) / static_cast<double>(rows - i);
+  return chance < 1e-7;
+}
+
+}  // namespace
+
+double ShareOfCells(const ColumnProfile& column,
+                    absl::FunctionRef<bool(absl::string_view)> test) {
+  return static_cast<double>(std::ranges::count_if(column.first_cells, test)) /
+         static_cast<double>(std::max<size_t>(column.first_cells.size(), 1));
+}
+
+std::vector<double> NumbersOf(const ColumnProfile& column) {
+  std::vector<double> numbers;
+  for (const std::string& text : column.first_cells) {
+    const std::optional<double> number = ParseNumber(text);
+    const bool is_padded =
+        text.size() > 1 && text[0] == '0' && IsDigit(text[1]);
+    if (number && std::isfinite(*number) && !is_padded) {
+      numbers.push_back(*number);
+    } else if (!IsMissing(text)) {
+      return {};
+    }
+  }
+  return numbers;
+}
+
+absl::string_view TimeFormatOf(const ColumnProfile& column) {
+  const std::vector<std::string>& cells = column.first_cells;
+  absl::string_view format;
+  for (size_t i = 0; i < std::min<size_t>(cells.size(), 10) && format.empty();
+       ++i)
+    format = FormatOfCell(cells[i]);
+  if (format.empty() || (format != "iso" && !Rises(cells))) return "";
+  return ShareOfCells(column,
+                      [&](absl::string_view text) {
+                        return FormatOfCell(text) == format;
+                      }) >= 0.9
+             ? format
+             : "";
+}
+
+bool HoldsFractions(const ColumnProfile& column) {
+  const std::map<double, size_t> uses = UsesOfManyNumbers(column);
+  return 2 * std::ranges::count_if(uses,
+                                   [](const auto& use) {
+                                     return use.first != std::floor(use.first);
+                                   }) >
+         std::ssize(uses);
+}
+
+bool MayHoldCounts(const ColumnProfile& column) {
+  constexpr double kNearZero = 50;
+  const std::map<double, size_t> uses = UsesOfManyNumbers(column);
+  if (uses.empty() || HoldsFractions(column)) return false;
+  std::vector<double> sorted = NumbersOf(column);
+  std::ranges::sort(sorted);
+  const double largest = sorted.back();
+  const double commonest =
+      std::ranges::max_element(uses, {},
+                               &std::pair<const double, size_t>::second)
+          ->first;
+  return std::distance(uses.lower_bound(0), uses.lower_bound(kNearZero)) >=
+             15 &&
+         commonest < kNearZero && largest > 10 * sorted[sorted.size() / 2] &&
+         largest > 1.1 * static_cast<double>(uses.size());
+}
+
+bool IsNumbering(const ColumnProfile& column) {
+  constexpr double kMinDistinct = 200;
+  const std::vector<double> numbers = NumbersOf(column);
+  const double distinct = column.values.Distinct();
+  if (numbers.empty() || distinct < kMinDistinct ||
+      !std::ranges::all_of(
+          numbers, [](double x) { return x == std::floor(x); }))
+    return false;
+  const auto [low, high] = std::ranges::minmax(numbers);
+  return high - low <= 1.25 * distinct;
+}
+
+bool IsUnique(const ColumnProfile& column, double share) {
+  const ValueSample& values = column.values;
+  // The sample is exact for its own values, but may lack a very common one. The
+  // estimate of all the values would miss that too, if it were off by more.
+  constexpr double kEstimateError = 0.1;
+  return column.cells >= 100 &&
+         static_cast<double>(values.entries.size()) >=
+             share * static_cast<double>(values.Uses()) &&
+         values.Distinct() >=
+             (share - kEstimateError) * static_cast<double>(column.cells);
+}
+
+bool NeverReturns(const ColumnProfile& column) {
+  uint64_t returns = 0;
+  for (const ValueSample::Entry& entry : column.values.entries)
+    returns += entry.returns;
+  return column.cells >= 100 && 50 * returns < column.values.Uses();
+}
+
+bool IsGrouped(const ColumnProfile& column) {
+  // The number of values is an estimate once the sample is full.
+  const double max_runs =
+      column.values.Distinct() * (column.values.is_whole() ? 1 : 1.1);
+  return column.runs > 1 && static_cast<double>(column.runs) <= max_runs &&
+         column.cells >= 2 * column.runs;
+}
+
+bool MayBeDate(const ColumnProfile& column) {
+  constexpr uint64_t kLongRun = 50;
+  const bool comes_in_runs =
+      column.runs <= std::max<uint64_t>(column.filled() / kLongRun, 1);
+  return (comes_in_runs &&
+          std::ranges::all_of(column.first_cells, IsPartOfDate)) ||
+         !TimeFormatOf(column).empty();
+}
+
+std::string ShapeOf(const ColumnProfile& column) {
+  std::string shape;
+  for (const char c : column.first_cells.empty() ? "" : column.first_cells[0]) {
+    const char kind = IsDigit(c)               ? '9'
+                      : absl::ascii_isupper(c) ? 'A'
+                      : absl::ascii_islower(c) ? 'a'
+                                               : c;
+    if (!shape.ends_with(kind)) shape += kind;
+  }
+  return shape;
+}
+
+bool LeaksLabel(const ColumnProfile& column, const Profile& profile) {
+  const ClassCounts& all = profile.classes;
+  const ClassCounts& filled = column.filled_rows;
+  if (all[0] == 0 || all[1] == 0 || profile.aggregated_rows > 0) return false;
+  const auto tells = [&](uint64_t rows, size_t label) {
+    return IsBeyondChance(rows, all[label], profile.rows());
+  };
+  if ((filled[0] == 0 && tells(filled[1], 1)) ||
+      (filled[1] == 0 && tells(filled[0], 0)))
+    return true;
+
+  // Rows that are all of the commoner class are often just poor ones.
+  const size_t rare = all[1] <= all[0];
+  const size_t common = 1 - rare;
+  if (filled[common] == all[common] && tells(all[rare] - filled[rare], rare))
+    return true;
+  const std::optional<uint64_t>& usual = column.first_value[common];
+  if (!usual || column.varies[common] || column.cells > column.filled())
+    return false;
+  // If the sample lacks the usual value, it is full of others.
+  const ValueSample::Entry* const entry = column.values.Find(*usual);
+  return tells(entry == nullptr ? column.values.Uses()
+                                : filled[rare] - entry->uses_by_label[rare],
+               rare);
+}
+
+}  // namespace ftrl
