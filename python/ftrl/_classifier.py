@@ -278,7 +278,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         `baseline` may be an estimator, and `group` may be an array with an id for each row.
         """
         rows = self._rows(X, y, sample_weight, options)
-        if np.ndim(options.get("group")) > 0 and not isinstance(options["group"], str):
+        if np.ndim(options.get("group", "")) > 0:
             rows.groups, options["group"] = _numbered(options["group"]), "qid"
         if isinstance(baseline := options.get("baseline"), FtrlClassifier):
             check_is_fitted(baseline)

@@ -13,7 +13,7 @@ from conftest import NATIVE, ROOT, click_log, command, run
 from scipy.sparse import csr_array
 from sklearn.feature_selection import SelectFromModel
 
-from ftrl import FtrlClassifier, FtrlWarning
+from ftrl import FtrlClassifier
 
 ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "bits": 16}
 FLAGS = "--bucket price --multi tags --ignore id --bits 16"

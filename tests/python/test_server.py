@@ -1,10 +1,8 @@
 """`ftrl serve` as a process, with the real clients of its protocols."""
 
 import asyncio
-import json
 import re
 import signal
-import subprocess
 import sys
 import time
 import urllib.request
