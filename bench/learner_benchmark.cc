@@ -57,10 +57,11 @@ void Floor(benchmark::State& state, Shape shape) {
 
 void Update(benchmark::State& state, Shape shape, int threads, uint32_t delay) {
   Model model = WarmModel(shape.bits, delay);
-  Crew crew;
-  crew.Start(threads - 1);
+  ThreadPool pool;
+  pool.Start(threads - 1);
   Learner learner(model, {threads, true});
-  if (!learner.Employ(crew).ok()) return state.SkipWithError("too few threads");
+  if (!learner.UseThreadPool(pool).ok())
+    return state.SkipWithError("too few threads");
   Buffer<Margin> margins;
   OverBatches(state, shape, [&](const WorkBatch& batch) {
     margins.Resize(batch.rows.size());

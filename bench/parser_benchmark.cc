@@ -13,7 +13,7 @@
 #include "io/formats/format_table.h"
 #include "io/reader/block_reader.h"
 #include "trainer/commands.h"
-#include "trainer/stream/lane.h"
+#include "trainer/stream/parse_worker.h"
 
 namespace ftrl {
 namespace {
@@ -59,19 +59,19 @@ void Parse(benchmark::State& state, Format format, Variant variant) {
   blocks.pop_back();
   std::filesystem::remove(path);
 
-  const LaneOptions options = {.slots = SlotOptions{24}};
-  Lane lane(reader->shared_schema(), options);
+  const WorkerOptions options = {.slots = SlotOptions{24}};
+  ParseWorker worker(reader->shared_schema(), options);
   Batch batch;
   size_t rows = 0;
   for ([[maybe_unused]] auto step : state) {
     for (Block& block : blocks) {
-      std::swap(block, lane.block());
-      lane.Start(absl::OkStatus());
-      while (lane.busy()) {
-        lane.Fill(batch);
+      std::swap(block, worker.block());
+      worker.Start(absl::OkStatus());
+      while (worker.busy()) {
+        worker.Fill(batch);
         rows += batch.rows.rows.size();
       }
-      std::swap(block, lane.block());
+      std::swap(block, worker.block());
     }
   }
   CountRows(state, rows);

@@ -45,11 +45,11 @@ Vector Gradient(Sequence sequence, uint64_t seed, uint64_t round,
   return g;
 }
 
-std::vector<uint64_t> Horizons(uint64_t most_rounds) {
+std::vector<uint64_t> Horizons(uint64_t max_rounds) {
   std::vector<uint64_t> horizons;
-  for (uint64_t power = 1; power <= most_rounds; power *= 10) {
+  for (uint64_t power = 1; power <= max_rounds; power *= 10) {
     for (const uint64_t step : {1, 2, 5}) {
-      if (step * power <= most_rounds) horizons.push_back(step * power);
+      if (step * power <= max_rounds) horizons.push_back(step * power);
     }
   }
   return horizons;
@@ -114,7 +114,7 @@ constexpr std::array<RuleCase, 7> kRuleCases = {{
 
 // These bounds hold at every round of one run.
 RegretCurve RunRule(const RuleCase& test, Sequence sequence,
-                    uint64_t most_rounds, uint64_t seed) {
+                    uint64_t max_rounds, uint64_t seed) {
   Settings settings;
   settings.set_algorithm(test.algorithm);
   settings.set_rate(test.rate);
@@ -123,7 +123,7 @@ RegretCurve RunRule(const RuleCase& test, Sequence sequence,
   settings.set_l1(0);
   settings.set_l2(0);
   settings.set_max_weight(1);
-  const std::vector<uint64_t> horizons = Horizons(most_rounds);
+  const std::vector<uint64_t> horizons = Horizons(max_rounds);
   return WithRule(settings, [&]<typename Rule>(const Rule& rule) {
     RegretCurve curve = {test.name};
     std::array<typename Rule::Slot, kDimensions> slots = {};
@@ -131,7 +131,7 @@ RegretCurve RunRule(const RuleCase& test, Sequence sequence,
     History history;
     Vector sum = {};
     double loss = 0;
-    for (uint64_t t = 1; t <= most_rounds; ++t) {
+    for (uint64_t t = 1; t <= max_rounds; ++t) {
       Vector w;
       for (size_t i = 0; i < kDimensions; ++i)
         w[i] = rule.Weight(slots[i], totals);
@@ -166,13 +166,13 @@ struct LeaderCase {
 
 // The best constant rate depends on the horizon, so each has a run of its own.
 RegretCurve RunLeader(const LeaderCase& test, Sequence sequence,
-                      uint64_t most_rounds, uint64_t seed) {
+                      uint64_t max_rounds, uint64_t seed) {
   // D_R^2 is the range of R, and G_R the largest dual norm of a gradient.
   const double range =
       std::sqrt(test.on_simplex ? std::log(kDimensions) : kB * kB / 2);
   const double norm = test.on_simplex ? 1 : kG;
   RegretCurve curve = {test.name, test.bounded};
-  for (const uint64_t horizon : Horizons(most_rounds)) {
+  for (const uint64_t horizon : Horizons(max_rounds)) {
     const double root = std::sqrt(2 * static_cast<double>(horizon));
     RegularizedLeader leader(kDimensions, test.regularizer);
     Vector sum = {};
@@ -208,18 +208,18 @@ std::string SequenceName(Sequence sequence) {
                     "adversarial"}[static_cast<size_t>(sequence)];
 }
 
-std::vector<RegretCurve> MeasureRegret(Sequence sequence, uint64_t most_rounds,
+std::vector<RegretCurve> MeasureRegret(Sequence sequence, uint64_t max_rounds,
                                        uint64_t seed) {
   std::vector<RegretCurve> curves;
   curves.reserve(kRuleCases.size() + 3);
   for (const RuleCase& test : kRuleCases)
-    curves.push_back(RunRule(test, sequence, most_rounds, seed));
+    curves.push_back(RunRule(test, sequence, max_rounds, seed));
   for (const LeaderCase& test :
        {LeaderCase{"squared norm on a ball", SquaredNormOnBall(kB), false,
                    true},
         LeaderCase{"Hedge", EntropyOnSimplex(), true, true},
         LeaderCase{"Follow the Leader", NoneOnBall(kB), false, false}}) {
-    curves.push_back(RunLeader(test, sequence, most_rounds, seed));
+    curves.push_back(RunLeader(test, sequence, max_rounds, seed));
   }
   return curves;
 }

@@ -37,7 +37,7 @@ struct RegretCurve {
   double worst_ratio = 0;
 };
 
-std::vector<RegretCurve> MeasureRegret(Sequence sequence, uint64_t most_rounds,
+std::vector<RegretCurve> MeasureRegret(Sequence sequence, uint64_t max_rounds,
                                        uint64_t seed);
 
 }  // namespace ftrl

@@ -7,7 +7,7 @@ namespace ftrl {
 
 absl::StatusOr<Invocation> OptionCache::Parse(
     const std::vector<std::string>& words) {
-  constexpr size_t kMostEntries = 8;
+  constexpr size_t kMaxEntries = 8;
   // The process may be given other cores.
   constexpr std::chrono::seconds kLifetime(1);
   const auto now = std::chrono::steady_clock::now();
@@ -26,7 +26,7 @@ absl::StatusOr<Invocation> OptionCache::Parse(
 
   const std::lock_guard lock(mutex_);
   entries_.push_front({words, invocation, now + kLifetime});
-  if (entries_.size() > kMostEntries) entries_.pop_back();
+  if (entries_.size() > kMaxEntries) entries_.pop_back();
   return invocation;
 }
 

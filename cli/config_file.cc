@@ -15,14 +15,14 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kMostConfigBytes = size_t{16} << 20;
+constexpr size_t kMaxConfigBytes = size_t{16} << 20;
 
 absl::StatusOr<std::vector<ConfigEntry>> ReadEntries(const std::string& path) {
   FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(path));
   ByteWindow window(*source);
-  FTRL_RETURN_IF_ERROR(window.Await(kMostConfigBytes));
+  FTRL_RETURN_IF_ERROR(window.Await(kMaxConfigBytes));
   if (!window.ended())
-    return UsageError("it is past the limit of ", ByteSize(kMostConfigBytes));
+    return UsageError("it is past the limit of ", ByteSize(kMaxConfigBytes));
   if (!IsUtf8Text(window.bytes())) return UsageError("it is not UTF-8 text");
   return ParseConfig(window.bytes());
 }

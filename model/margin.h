@@ -29,8 +29,8 @@ inline MarginSum ToTerm(float product) {
 }
 
 inline Margin ClampMargin(MarginSum sum) {
-  constexpr MarginSum kMost = MarginSum{kMaxMargin} << kMarginFractionBits;
-  return static_cast<Margin>(std::clamp(sum, -kMost, kMost));
+  constexpr MarginSum kMax = MarginSum{kMaxMargin} << kMarginFractionBits;
+  return static_cast<Margin>(std::clamp(sum, -kMax, kMax));
 }
 
 // All that a row's margin has beside the terms of its features.

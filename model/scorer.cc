@@ -42,8 +42,9 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
 
 std::shared_ptr<const FactorOptions> OptionsToScore(const ExportHeader& header,
                                                     const Factors& factors) {
-  return std::make_shared<FactorOptions>(factors.OptionsFor(
-      header.settings(), header.schema(), FieldRoster::NewFields::kTakeNoPart));
+  return std::make_shared<FactorOptions>(
+      factors.OptionsFor(header.settings(), header.schema(),
+                         FieldRegistry::NewFields::kTakeNoPart));
 }
 
 uint64_t UncalibratedFingerprint(const ExportHeader& header) {

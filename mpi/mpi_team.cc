@@ -57,8 +57,8 @@ std::unique_ptr<Team::Operation> MpiTeam::StartSum(std::span<int64_t> numbers) {
   return request;
 }
 
-std::unique_ptr<Team::Operation> MpiTeam::StartExchange(const Parcels& out,
-                                                        Parcels& in) {
+std::unique_ptr<Team::Operation> MpiTeam::StartExchange(const RankBuffers& out,
+                                                        RankBuffers& in) {
   auto request = std::make_unique<MpiOperation>();
   for (int rank = 0; rank < size_; ++rank) {
     request->out_starts.push_back(Count(out.starts[rank]));

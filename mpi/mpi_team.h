@@ -20,8 +20,8 @@ class MpiTeam : public Team {
   int cores() const;
 
   std::unique_ptr<Operation> StartSum(std::span<int64_t> numbers) override;
-  std::unique_ptr<Operation> StartExchange(const Parcels& out,
-                                           Parcels& in) override;
+  std::unique_ptr<Operation> StartExchange(const RankBuffers& out,
+                                           RankBuffers& in) override;
 
  private:
   int rank_ = 0;

@@ -21,7 +21,7 @@ constexpr absl::string_view kOutputName = "probability";
 // The inputs of a model of VW, LIBSVM or libffm text.
 constexpr absl::string_view kLinesInput = "text";
 constexpr absl::string_view kContextInput = "context";
-constexpr size_t kMostInputs = 10000;
+constexpr size_t kMaxInputs = 10000;
 
 // Sets `on` if the node has that parameter.
 absl::Status ReadSwitch(JsonNode& parameters, absl::string_view name,
@@ -116,11 +116,11 @@ absl::StatusOr<InferenceRequest> ReadInferenceRequest(
         if (key == "inputs") {
           return JsonReader::ForEachItem(
               node, "'inputs'", [&](JsonNode& input) {
-                return inputs.size() < kMostInputs
+                return inputs.size() < kMaxInputs
                            ? inputs.emplace_back().Read(input, binary)
                            : absl::ResourceExhaustedError(
                                  "the request is past the limit of " +
-                                 Counted(kMostInputs, "input"));
+                                 Counted(kMaxInputs, "input"));
               });
         }
         if (key == "id") {

@@ -24,7 +24,7 @@ absl::Status JsonFault(simdjson::error_code error, absl::string_view what,
 
 absl::Status WalkMembers(simdjson::ondemand::object& object,
                          absl::string_view what, JsonReader::TakeMember take) {
-  constexpr size_t kMostMembers = 256;
+  constexpr size_t kMaxMembers = 256;
   std::vector<absl::string_view> keys;
   for (auto member : object) {
     std::string_view unescaped;
@@ -33,8 +33,8 @@ absl::Status WalkMembers(simdjson::ondemand::object& object,
     const absl::string_view key(unescaped.data(), unescaped.size());
     if (std::ranges::count(keys, key) > 0)
       return DataError(what, " repeats the key ", Quoted(key));
-    if (keys.size() == kMostMembers)
-      return DataError(what, " is past the limit of ", kMostMembers, " keys");
+    if (keys.size() == kMaxMembers)
+      return DataError(what, " is past the limit of ", kMaxMembers, " keys");
     keys.push_back(key);
     FTRL_RETURN_IF_ERROR(take(key, member.value_unsafe().value()));
   }

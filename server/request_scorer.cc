@@ -14,15 +14,15 @@
 
 namespace ftrl {
 
-RequestLines::RequestLines(const Schema& schema, uint64_t most_rows)
+RequestLines::RequestLines(const Schema& schema, uint64_t max_rows)
     : of_objects_(IsTable(schema.dialect().format())),
       format_name_(FormatName(schema.dialect().format())),
-      most_rows_(most_rows) {}
+      max_rows_(max_rows) {}
 
 absl::Status RequestLines::CheckRows(uint64_t rows) const {
-  if (rows <= most_rows_) return absl::OkStatus();
+  if (rows <= max_rows_) return absl::OkStatus();
   return absl::ResourceExhaustedError("the request is past the limit of " +
-                                      Counted(most_rows_, "row") +
+                                      Counted(max_rows_, "row") +
                                       " (--max-rows)");
 }
 

@@ -26,7 +26,7 @@ inline constexpr size_t kMaxRequestRowBytes = size_t{1} << 20;
 // A context, and then the rows. Each is one line, which is not yet checked.
 class RequestLines {
  public:
-  RequestLines(const Schema& schema, uint64_t most_rows);
+  RequestLines(const Schema& schema, uint64_t max_rows);
 
   // Whether they are JSON objects.
   bool of_objects() const { return of_objects_; }
@@ -48,7 +48,7 @@ class RequestLines {
 
   const bool of_objects_;
   const std::string format_name_;
-  const uint64_t most_rows_;
+  const uint64_t max_rows_;
   Buffer<char> context_;
   Buffer<char> lines_;
   size_t rows_ = 0;

@@ -38,7 +38,7 @@ struct Routes::Route {
 
 // What one thread needs to score with one edition.
 struct Routes::Workspace {
-  std::shared_ptr<const ModelEdition> edition;
+  std::shared_ptr<const ModelVersion> version;
   Effort effort;
   std::unique_ptr<RequestScorer> scorer;
   RequestLines lines;
@@ -140,13 +140,13 @@ std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
 
 absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::NewWorkspace(
     size_t model, Effort effort) const {
-  std::shared_ptr<const ModelEdition> edition = models_[model].edition();
+  std::shared_ptr<const ModelVersion> version = models_[model].version();
   FTRL_ASSIGN_OR_RETURN(
       auto scorer,
-      RequestScorer::Create(edition->scorer, edition->request_schema, effort));
+      RequestScorer::Create(version->scorer, version->request_schema, effort));
   return std::make_unique<Workspace>(
-      Workspace{edition, effort, std::move(scorer),
-                RequestLines(edition->scorer.schema(), options_.max_rows)});
+      Workspace{version, effort, std::move(scorer),
+                RequestLines(version->scorer.schema(), options_.max_rows)});
 }
 
 absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
@@ -154,7 +154,7 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
   // Requests may bring new keys for ever, and its tables of them only grow.
   constexpr uint64_t kMaxBytesRead = 2 << 20;
   std::unique_ptr<Workspace> own = std::move(workspaces_[model]);
-  if (own && own->edition == models_[model].edition() &&
+  if (own && own->version == models_[model].version() &&
       own->bytes_read < kMaxBytesRead)
     return own;
   return NewWorkspace(model, Effort::kQuick);
@@ -162,7 +162,7 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
 
 void Routes::Tidy() {
   for (size_t k = 0; k < models_.size(); ++k) {
-    if (workspaces_[k] && workspaces_[k]->edition != models_[k].edition())
+    if (workspaces_[k] && workspaces_[k]->version != models_[k].version())
       workspaces_[k].reset();
   }
 }
@@ -171,7 +171,7 @@ absl::StatusOr<HttpReply> Routes::Score(
     const Route& route, const HttpRequest& request, Workspace& own,
     std::span<const float>& predictions) const {
   own.bytes_read += request.body.size();
-  const std::string& fingerprint = own.edition->fingerprint;
+  const std::string& fingerprint = own.version->fingerprint;
   if (route.kind == Route::Kind::kPredict) {
     FTRL_RETURN_IF_ERROR(ReadPredictBody(request.body, own.json, own.lines));
     // The parser's index of a large body is several times its size.
@@ -248,7 +248,7 @@ HttpReply Routes::Describe(const Route& route) {
                                 R"(","extensions":["binary_tensor_data"]})")};
     case Route::Kind::kModelMetadata:
       return {200,
-              ModelMetadata(model.name(), model.edition()->scorer.schema())};
+              ModelMetadata(model.name(), model.version()->scorer.schema())};
     case Route::Kind::kMetrics:
       return {200, metrics_.Text(), "text/plain; version=0.0.4; charset=utf-8"};
     default:

@@ -146,7 +146,7 @@ absl::StatusOr<Summary> Serve(const ServeRequest& request,
   FTRL_ASSIGN_OR_RETURN(const auto server, std::move(started));
   for (const ServedModel& model : models)
     observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
-                               model.edition()->fingerprint, ", on ",
+                               model.version()->fingerprint, ", on ",
                                server->address()));
   if (environment.attached.announce)
     FTRL_RETURN_IF_ERROR(environment.attached.announce(server->address()));

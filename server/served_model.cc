@@ -17,8 +17,8 @@
 namespace ftrl {
 namespace {
 
-std::string InputsOf(const ModelEdition& edition) {
-  const Schema& schema = edition.scorer.schema();
+std::string InputsOf(const ModelVersion& version) {
+  const Schema& schema = version.scorer.schema();
   const Format format = schema.dialect().format();
   return IsTable(format) ? ModelMetadata("", schema)
                          : std::string(FormatName(format));
@@ -49,9 +49,9 @@ Schema AcceptingKeysOf(const Schema& earlier, Schema schema) {
 
 }  // namespace
 
-std::shared_ptr<const ModelEdition> ServedModel::edition() const {
+std::shared_ptr<const ModelVersion> ServedModel::version() const {
   const std::lock_guard lock(mutex_);
-  return edition_;
+  return version_;
 }
 
 ServedModel::Stamp ServedModel::StampNow() const {
@@ -71,7 +71,7 @@ absl::Status ServedModel::Load(int threads) {
                                             ": there is no such regular file"));
   FTRL_ASSIGN_OR_RETURN(Scorer scorer,
                         Scorer::Load(path_, threads, ModelNeeds::kWeights));
-  const std::shared_ptr<const ModelEdition> old = edition();
+  const std::shared_ptr<const ModelVersion> old = version();
   Schema request_schema =
       AcceptingKeysOf(old ? old->request_schema : Schema(), scorer.schema());
   FTRL_RETURN_IF_ERROR(Located(
@@ -79,11 +79,11 @@ absl::Status ServedModel::Load(int threads) {
       RequestScorer::Create(scorer, request_schema, Effort::kQuick).status()));
   const std::string fingerprint =
       absl::StrFormat("%016x", scorer.header().footer().fingerprint());
-  const auto loaded = std::make_shared<ModelEdition>(
-      ModelEdition{std::move(scorer), std::move(request_schema), fingerprint,
+  const auto loaded = std::make_shared<ModelVersion>(
+      ModelVersion{std::move(scorer), std::move(request_schema), fingerprint,
                    absl::FromUnixNanos(tried_[3]), old ? old->reloads + 1 : 0});
   const std::lock_guard lock(mutex_);
-  edition_ = loaded;
+  version_ = loaded;
   return absl::OkStatus();
 }
 
@@ -92,7 +92,7 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   const absl::Time start = absl::Now();
   if (is_retry && start < retry_at_) return;
   retry_at_ = absl::InfiniteFuture();
-  const std::shared_ptr<const ModelEdition> old = edition();
+  const std::shared_ptr<const ModelVersion> old = version();
   absl::Status status;
   try {
     // The other cores are serving.
@@ -102,20 +102,20 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   } catch (const std::exception& error) {
     status = absl::InternalError(error.what());
   }
-  if (status.ok() && InputsOf(*old) != InputsOf(*edition()))
+  if (status.ok() && InputsOf(*old) != InputsOf(*version()))
     observer.Warn("the new " + name_ +
                   " takes other columns or another format, so its clients may "
                   "need to change");
   if (status.ok())
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
-                                      edition()->fingerprint));
+                                      version()->fingerprint));
   // Retries of a file that stays bad take at most a twentieth of a core.
   retry_at_ =
       absl::Now() + std::max(absl::Seconds(1), 20 * (absl::Now() - start));
   if (is_retry) return;
   ++failed_reloads_;
   observer.Warn(absl::StrCat("the reload of ", name_, " failed, so ",
-                             edition()->fingerprint,
+                             version()->fingerprint,
                              " is still served: ", status.message()));
 }
 

@@ -21,7 +21,7 @@
 namespace ftrl {
 
 // One loading of the file. A request uses just one.
-struct ModelEdition {
+struct ModelVersion {
   Scorer scorer;
   // The model's schema, and as ignored columns all that only earlier editions
   // had, since clients may still send those.
@@ -39,7 +39,7 @@ class ServedModel {
 
   const std::string& name() const { return name_; }
   // Null until a Load has succeeded.
-  std::shared_ptr<const ModelEdition> edition() const;
+  std::shared_ptr<const ModelVersion> version() const;
   uint64_t failed_reloads() const { return failed_reloads_; }
 
   // After an error, the edition is as it was.
@@ -62,7 +62,7 @@ class ServedModel {
   absl::Time retry_at_ = absl::InfiniteFuture();
   std::atomic<uint64_t> failed_reloads_ = 0;
   mutable std::mutex mutex_;
-  std::shared_ptr<const ModelEdition> edition_;  // Guarded by `mutex_`.
+  std::shared_ptr<const ModelVersion> version_;  // Guarded by `mutex_`.
 };
 
 using ServedModels = std::deque<ServedModel>;

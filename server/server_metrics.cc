@@ -112,15 +112,15 @@ std::string ServerMetrics::Text() const {
   start("ftrl_model_info", "gauge", "The model that is being served.");
   for (size_t k = 0; k < models_.size(); ++k)
     absl::StrAppend(&out, "ftrl_model_info{", label(k), ",fingerprint=\"",
-                    models_[k].edition()->fingerprint, "\"} 1\n");
+                    models_[k].version()->fingerprint, "\"} 1\n");
   add("ftrl_model_age_seconds", "gauge", "Since its file was written.",
       [&](size_t k) {
         return absl::StrFormat(
             "%.3f",
-            absl::ToDoubleSeconds(absl::Now() - models_[k].edition()->written));
+            absl::ToDoubleSeconds(absl::Now() - models_[k].version()->written));
       });
   add("ftrl_reloads_total", "counter", "Reloads that succeeded.",
-      [&](size_t k) { return models_[k].edition()->reloads; });
+      [&](size_t k) { return models_[k].version()->reloads; });
   add("ftrl_failed_reloads_total", "counter",
       "Reloads that left the old model serving.",
       [&](size_t k) { return models_[k].failed_reloads(); });

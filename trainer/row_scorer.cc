@@ -141,11 +141,11 @@ RowScorer::Work::Work(Scorer scorer)
 
 void RowScorer::Work::StartRow() {
   // Requests may bring new namespaces for ever.
-  constexpr size_t kMostKeptFields = size_t{1} << 14;
-  constexpr size_t kMostKeptBytes = size_t{1} << 20;
-  if (keys_named_ > kMostKeptFields || key_bytes_ > kMostKeptBytes ||
-      (names_.empty() && (fields_.size() > kMostKeptFields ||
-                          fields_.name_bytes() > kMostKeptBytes))) {
+  constexpr size_t kMaxKeptFields = size_t{1} << 14;
+  constexpr size_t kMaxKeptBytes = size_t{1} << 20;
+  if (keys_named_ > kMaxKeptFields || key_bytes_ > kMaxKeptBytes ||
+      (names_.empty() && (fields_.size() > kMaxKeptFields ||
+                          fields_.name_bytes() > kMaxKeptBytes))) {
     fields_.Clear();
     crosser_.ForgetFields();
     factor_finder_.ForgetFields();
@@ -317,7 +317,7 @@ absl::StatusOr<Margin> RowScorer::Work::Finish() {
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));
   FeatureRows& features = crosses ? crossed_ : features_;
   slots_.Clear();
-  if (scorer_.factor_options().roster)
+  if (scorer_.factor_options().registry)
     FTRL_RETURN_IF_ERROR(factor_finder_.Add(features_, slots_.factors));
   scorer_.Renumber(features);
   slot_finder_.Add(features, batch_, slots_);

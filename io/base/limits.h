@@ -38,7 +38,7 @@ inline constexpr size_t kMaxMinutes = size_t{1} << 24;
 inline constexpr size_t kMaxPackedRows = size_t{1} << 20;
 
 // The share of negatives that sampling keeps.
-inline constexpr double kLeastSamplingRate = 1e-6;
+inline constexpr double kMinSamplingRate = 1e-6;
 
 inline constexpr int kMaxThreads = 1024;
 

@@ -10,8 +10,8 @@ uint64_t SumOver(Team* team, uint64_t own) {
   return static_cast<uint64_t>(sum);
 }
 
-void GatherToLeader(Team& team, const Buffer<uint64_t>& own, Parcels& in) {
-  Parcels out;
+void GatherToLeader(Team& team, const Buffer<uint64_t>& own, RankBuffers& in) {
+  RankBuffers out;
   out.words.Append(own);
   out.starts.assign(team.size() + 1, own.size());
   out.starts[0] = 0;

@@ -16,7 +16,7 @@
 namespace ftrl {
 
 // One run of words for each rank, one after the other.
-struct Parcels {
+struct RankBuffers {
   std::span<const uint64_t> From(int rank) const {
     return {words.data() + starts[rank], words.data() + starts[rank + 1]};
   }
@@ -44,8 +44,8 @@ class Team {
   // Replaces each number with its wrapping sum over the ranks. Never waits.
   virtual std::unique_ptr<Operation> StartSum(std::span<int64_t> numbers) = 0;
   // Gives each rank its parcel of `out`. Waits for the others to call it too.
-  virtual std::unique_ptr<Operation> StartExchange(const Parcels& out,
-                                                   Parcels& in) = 0;
+  virtual std::unique_ptr<Operation> StartExchange(const RankBuffers& out,
+                                                   RankBuffers& in) = 0;
 };
 
 // In these, a null team is one process on its own.
@@ -61,7 +61,7 @@ inline uint64_t FromLeader(Team* team, uint64_t own) {
 }
 inline bool AnyRank(Team* team, bool own) { return SumOver(team, own) > 0; }
 // Gives rank 0 the `own` of each rank.
-void GatherToLeader(Team& team, const Buffer<uint64_t>& own, Parcels& in);
+void GatherToLeader(Team& team, const Buffer<uint64_t>& own, RankBuffers& in);
 
 // Lists of plain items as words, for a process of the same program to read.
 void PutBytes(absl::string_view bytes, Buffer<uint64_t>& out);

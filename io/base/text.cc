@@ -117,14 +117,14 @@ std::string Printable(absl::string_view text) {
   return shown;
 }
 
-absl::string_view FirstCharacters(absl::string_view text, size_t most_bytes) {
-  size_t size = std::min(text.size(), most_bytes);
+absl::string_view FirstCharacters(absl::string_view text, size_t max_bytes) {
+  size_t size = std::min(text.size(), max_bytes);
   while (size > 0 && size < text.size() && IsContinuation(text[size])) --size;
   return text.substr(0, size);
 }
 
-std::string Shortened(absl::string_view text, size_t most_bytes) {
-  const absl::string_view shown = FirstCharacters(text, most_bytes);
+std::string Shortened(absl::string_view text, size_t max_bytes) {
+  const absl::string_view shown = FirstCharacters(text, max_bytes);
   return shown.size() < text.size() ? Printable(shown) + "..."
                                     : Printable(shown);
 }
@@ -156,11 +156,11 @@ std::string ShortList(const std::vector<std::string>& items) {
 
 std::string ShortList(size_t count,
                       absl::FunctionRef<std::string(size_t)> item) {
-  constexpr size_t kMostShown = 8;
+  constexpr size_t kMaxShown = 8;
   std::string list;
-  for (size_t i = 0; i < (count <= kMostShown ? count : 3); ++i)
+  for (size_t i = 0; i < (count <= kMaxShown ? count : 3); ++i)
     absl::StrAppend(&list, i > 0 ? ", " : "", Shortened(item(i)));
-  if (count <= kMostShown) return list;
+  if (count <= kMaxShown) return list;
   return absl::StrCat(list, ", ..., ", Shortened(item(count - 1)), " (",
                       WithCommas(count), " in all)");
 }

@@ -40,11 +40,11 @@ bool NaturalLess(absl::string_view a, absl::string_view b);
 // `text` with control characters escaped, so that it cannot drive a terminal.
 std::string Printable(absl::string_view text);
 
-// The whole characters within the first `most_bytes` of `text`.
-absl::string_view FirstCharacters(absl::string_view text, size_t most_bytes);
+// The whole characters within the first `max_bytes` of `text`.
+absl::string_view FirstCharacters(absl::string_view text, size_t max_bytes);
 
 // Printable, and cut short with "..." so that it cannot flood one either.
-std::string Shortened(absl::string_view text, size_t most_bytes = 200);
+std::string Shortened(absl::string_view text, size_t max_bytes = 200);
 
 // Shortened further and in quotes, for a message.
 std::string Quoted(absl::string_view text);

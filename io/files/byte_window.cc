@@ -12,14 +12,14 @@ namespace ftrl {
 
 absl::Status ByteWindow::Fill(size_t size) {
   // A size from a damaged file must not be allocated before its bytes come.
-  constexpr size_t kMostPerRead = size_t{4} << 20;
+  constexpr size_t kMaxPerRead = size_t{4} << 20;
   bytes_.DropFront(std::exchange(dropped_, 0));
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
   while (!ended_ && bytes_.size() < size) {
     const size_t before = bytes_.size();
     FTRL_ASSIGN_OR_RETURN(
         const Flow flow,
-        source_.Read(std::min(size - before, kMostPerRead), bytes_));
+        source_.Read(std::min(size - before, kMaxPerRead), bytes_));
     ended_ = flow == Flow::kEnd;
     if (translate_returns_) {
       std::replace(bytes_.begin() + before, bytes_.end(), '\r', '\n');

@@ -34,10 +34,10 @@ class SpareContexts {
   }
 
   static void Give(ZSTD_DCtx* context) {
-    constexpr size_t kMostBytes = size_t{3} << 20;
+    constexpr size_t kMaxBytes = size_t{3} << 20;
     ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
     for (std::atomic<ZSTD_DCtx*>& spare : spares_) {
-      if (context != nullptr && ZSTD_sizeof_DCtx(context) <= kMostBytes)
+      if (context != nullptr && ZSTD_sizeof_DCtx(context) <= kMaxBytes)
         context = spare.exchange(context);
     }
     ZSTD_freeDCtx(context);
@@ -150,8 +150,8 @@ class XzDecoder : public Decoder {
 
  private:
   void StartStream() {
-    constexpr uint64_t kMostBytes = uint64_t{2} << 30;  // Above any xz setting.
-    if (lzma_stream_decoder(&stream_, kMostBytes, 0) != LZMA_OK)
+    constexpr uint64_t kMaxBytes = uint64_t{2} << 30;  // Above any xz setting.
+    if (lzma_stream_decoder(&stream_, kMaxBytes, 0) != LZMA_OK)
       throw std::bad_alloc();
     complete_ = false;
   }

@@ -33,10 +33,10 @@ int DuplicateDescriptor(int descriptor) {
 }
 
 fs::path FollowLinks(const std::string& path) {
-  constexpr int kMostLinks = 40;  // As the system allows.
+  constexpr int kMaxLinks = 40;  // As the system allows.
   std::error_code error;
   fs::path reached = fs::current_path(error) / path;
-  for (int links = 0; links < kMostLinks; ++links) {
+  for (int links = 0; links < kMaxLinks; ++links) {
     int number = 0;
     if (MatchesGlob("/proc/*/fd", FolderOfNumber(reached, number))) break;
     const fs::path target = fs::read_symlink(reached, error);

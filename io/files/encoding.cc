@@ -81,10 +81,10 @@ class ConvertingSource final : public ByteSource {
       return absl::OkStatus();
     }
     if (!converter_) return CheckEncoding(encoding_);
-    constexpr size_t kMostGrowth = 12;
+    constexpr size_t kMaxGrowth = 12;
     char* from = raw_.data();
     size_t left = raw_.size();
-    size_t room = kMostGrowth * (left + 1);
+    size_t room = kMaxGrowth * (left + 1);
     char* to = text_.Room(room);
     const bool invalid =
         iconv(converter_.get(), &from, &left, &to, &room) == SIZE_MAX &&

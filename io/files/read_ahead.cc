@@ -30,8 +30,8 @@ ReadAhead::ReadAhead(std::vector<std::string> paths, size_t first, size_t count,
                      int threads)
     : paths_(std::move(paths)),
       end_file_(first + count),
-      most_chunks_(kChunksPerThread * threads),
-      most_segments_(size_t{4} * threads),
+      max_chunks_(kChunksPerThread * threads),
+      max_segments_(size_t{4} * threads),
       next_file_(first) {}
 
 absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
@@ -88,7 +88,7 @@ bool ReadAhead::Help() {
 }
 
 bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
-  const bool has_room = queued_chunks_ < most_chunks_;
+  const bool has_room = queued_chunks_ < max_chunks_;
   for (Segment& segment : segments_) {
     if (segment.finished || segment.in_hand) continue;
     const bool is_front = &segment == &segments_.front();
@@ -100,7 +100,7 @@ bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
     return true;
   }
   if (opening_ || next_file_ == end_file_ ||
-      segments_.size() >= most_segments_ || !(has_room || segments_.empty()))
+      segments_.size() >= max_segments_ || !(has_room || segments_.empty()))
     return false;
   Decode(OpenNext(lock), lock);
   return true;

@@ -69,8 +69,8 @@ class ReadAhead : public ByteSource {
 
   const std::vector<std::string> paths_;
   const size_t end_file_;
-  const size_t most_chunks_;
-  const size_t most_segments_;
+  const size_t max_chunks_;
+  const size_t max_segments_;
 
   FirstFailure failure_;
 

@@ -10,14 +10,14 @@
 namespace ftrl {
 namespace {
 
-constexpr uint64_t kLeastBytes = uint64_t{1} << 20;
-constexpr uint64_t kMostBytes = uint64_t{16} << 20;
-constexpr int kMostHeaders = 4096;
+constexpr uint64_t kMinBytes = uint64_t{1} << 20;
+constexpr uint64_t kMaxBytes = uint64_t{16} << 20;
+constexpr int kMaxHeaders = 4096;
 
 class FrameWalker {
  public:
   FrameWalker(const InputFile& file, uint64_t offset)
-      : file_(file), offset_(offset), limit_(offset + kMostBytes) {}
+      : file_(file), offset_(offset), limit_(offset + kMaxBytes) {}
 
   uint64_t offset() const { return offset_; }
 
@@ -50,7 +50,7 @@ class FrameWalker {
 
  private:
   bool Peek(size_t count) {
-    return offset_ < limit_ && ++headers_ <= kMostHeaders &&
+    return offset_ < limit_ && ++headers_ <= kMaxHeaders &&
            file_.ReadAt(offset_, count, bytes_).ok() && bytes_.size() == count;
   }
 
@@ -66,11 +66,11 @@ class FrameWalker {
 std::optional<uint64_t> EndOfSmallFrames(const InputFile& file,
                                          uint64_t begin) {
   std::optional<uint64_t> end;
-  if (file.size() < kLeastBytes) return end;
+  if (file.size() < kMinBytes) return end;
   FrameWalker walker(file, begin);
   while (walker.AtFrame()) {
     if (walker.offset() > begin) end = walker.offset();
-    if (walker.offset() - begin >= kLeastBytes || !walker.SkipFrame()) break;
+    if (walker.offset() - begin >= kMinBytes || !walker.SkipFrame()) break;
   }
   return end;
 }

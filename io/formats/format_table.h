@@ -22,7 +22,7 @@ struct FormatInfo {
   std::array<absl::string_view, 3> extensions = {};
   // Takes the first row, with no line end.
   bool (*looks_like)(absl::string_view line) = nullptr;
-  RowCutter whole_rows = nullptr;
+  RowSplitter whole_rows = nullptr;
   ParserMaker make_parser = nullptr;  // Null for FORMAT_UNKNOWN alone.
 
   // Its features lie in columns with roles, and not in fields that rows name.

@@ -21,7 +21,7 @@ class JsonParser final : public TextParser {
   JsonParser(const FileLayout& layout, ParseOptions options,
              FieldTable& fields);
 
-  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
   // A cell of the current row.
   CellValue operator[](size_t cell) const {
@@ -85,7 +85,7 @@ class JsonParser final : public TextParser {
   RowBatch* batch_ = nullptr;
   const bool may_wait_;
   Buffer<Waiting> waiting_;
-  Pieces names_;
+  TextSpans names_;
   Buffer<uint64_t> seeds_;
   Buffer<uint64_t> hashes_;
   // It counts only if the row is in the window of time.
@@ -112,11 +112,11 @@ JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
   }
 }
 
-void JsonParser::Parse(size_t most_rows, RowBatch& batch,
+void JsonParser::Parse(size_t max_rows, RowBatch& batch,
                        FeatureRows& features) {
   features_ = &features;
   batch_ = &batch;
-  for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
+  for (size_t n = 0; n < max_rows && !done(); ++n, ++line_) {
     const size_t end = rest_.find('\n');
     // Files that were joined may each have begun with a mark.
     const absl::string_view line =

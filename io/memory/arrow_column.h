@@ -14,7 +14,7 @@
 #include "io/base/bytes.h"
 #include "io/memory/arrow_abi.h"
 #include "io/rows/cell_value.h"
-#include "io/rows/moment.h"
+#include "io/rows/timestamp.h"
 
 namespace ftrl {
 

@@ -18,7 +18,7 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kTileRows = BucketHasher::kMostNumbers;
+constexpr size_t kTileRows = BucketHasher::kMaxNumbers;
 
 // The columns are more streams than the hardware follows.
 void PrefetchNextTile(const void* begin, const void* end) {
@@ -43,7 +43,7 @@ class ArrowParser final : public MemoryParser {
     SortColumns();
     return absl::OkStatus();
   }
-  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
   // A cell of the current row, until the next call.
   CellValue operator[](size_t cell) {
@@ -93,7 +93,7 @@ class ArrowParser final : public MemoryParser {
   const ArrowChunk* chunk_ = nullptr;
   size_t tile_end_ = 0;
   FeatureColumns tile_;
-  Pieces names_;
+  TextSpans names_;
   Buffer<uint64_t> hashes_;                   // Of one column.
   std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
   ArrowColumn::Digits digits_;
@@ -124,9 +124,9 @@ bool ArrowParser::ReadTime() {
   return time ? reader_.SetTime(*time) : reader_.SetTime(CellValue());
 }
 
-void ArrowParser::Parse(size_t most_rows, RowBatch& batch,
+void ArrowParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
-  for (size_t n = 0; n < most_rows && !done(); ++n, ++line_) {
+  for (size_t n = 0; n < max_rows && !done(); ++n, ++line_) {
     if (line_ == tile_end_) HashTile();
     const size_t i = line_ % kTileRows;
     Row row = {.line = line_};

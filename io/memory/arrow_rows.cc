@@ -17,7 +17,7 @@ class ArrowSource final : public RowSource {
   ArrowSource(InputPath own, ArrowOpener opener, Targets beside)
       : input(std::move(own)), open(std::move(opener)), targets(beside) {}
 
-  std::unique_ptr<BlockCutter> Open(LayoutBinder& binder) override;
+  std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) override;
 
   const InputPath input;
   const ArrowOpener open;
@@ -25,10 +25,10 @@ class ArrowSource final : public RowSource {
   std::atomic<int64_t> rows_in_first_read = -1;
 };
 
-class ArrowCutter final : public MemoryCutter {
+class ArrowSplitter final : public MemorySplitter {
  public:
-  ArrowCutter(ArrowSource& source, LayoutBinder& binder)
-      : MemoryCutter(source.targets, source.input.size.value_or(0)),
+  ArrowSplitter(ArrowSource& source, LayoutBinder& binder)
+      : MemorySplitter(source.targets, source.input.size.value_or(0)),
         source_(source),
         binder_(binder) {}
 
@@ -46,18 +46,18 @@ class ArrowCutter final : public MemoryCutter {
   int64_t children_ = 0;
 };
 
-std::unique_ptr<BlockCutter> ArrowSource::Open(LayoutBinder& binder) {
-  return std::make_unique<ArrowCutter>(*this, binder);
+std::unique_ptr<BlockSplitter> ArrowSource::Open(LayoutBinder& binder) {
+  return std::make_unique<ArrowSplitter>(*this, binder);
 }
 
-absl::Status ArrowCutter::Checked(int code) {
+absl::Status ArrowSplitter::Checked(int code) {
   if (code == 0) return absl::OkStatus();
   const char* const message = stream_.get_last_error(&stream_);
   return DataError(
       Printable(message != nullptr ? message : "its Arrow stream failed"));
 }
 
-absl::StatusOr<Flow> ArrowCutter::ReadHead() {
+absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
   if (layout_) return Flow::kData;
   int64_t rows = 0;
   FTRL_RETURN_IF_ERROR(source_.open(source_.input.path, stream_, rows));
@@ -93,7 +93,7 @@ absl::StatusOr<Flow> ArrowCutter::ReadHead() {
   return Flow::kData;
 }
 
-absl::Status ArrowCutter::CheckTypes(const FileLayout& layout) const {
+absl::Status ArrowSplitter::CheckTypes(const FileLayout& layout) const {
   for (const KeySource& key : layout.keys) {
     if (key.kind != KeySource::Kind::kCell || key.cell >= layout.cells)
       continue;
@@ -139,7 +139,7 @@ absl::Status ArrowCutter::CheckTypes(const FileLayout& layout) const {
                    " to strings or numbers, or give --ignore"));
 }
 
-absl::Status ArrowCutter::NextChunk(MemorySlice& rest) {
+absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
   rest = {};
   auto chunk = std::make_shared<ArrowChunk>();
   const ArrowArray& array = chunk->array;

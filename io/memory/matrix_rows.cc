@@ -33,9 +33,8 @@ class MatrixParser final : public MemoryParser {
                : absl::OkStatus();
   }
 
-  void Parse(size_t most_rows, RowBatch& batch,
-             FeatureRows& features) override {
-    for (size_t i = 0; i < most_rows && !done(); ++i, ++line_) {
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override {
+    for (size_t i = 0; i < max_rows && !done(); ++i, ++line_) {
       Row row = {.line = line_};
       std::optional<BadRow> fault = ReadTargets(row, batch);
       if (!fault && !field_.ignored) fault = AddFeatures(features);
@@ -84,10 +83,10 @@ class MatrixParser final : public MemoryParser {
   const FieldTable::Field& field_;
 };
 
-class MatrixCutter final : public MemoryCutter {
+class MatrixSplitter final : public MemorySplitter {
  public:
-  MatrixCutter(const Matrix& matrix, Targets targets, LayoutBinder& binder)
-      : MemoryCutter(targets, kNominalSize),
+  MatrixSplitter(const Matrix& matrix, Targets targets, LayoutBinder& binder)
+      : MemorySplitter(targets, kNominalSize),
         matrix_(std::make_shared<Matrix>(matrix)),
         binder_(binder) {}
 
@@ -129,8 +128,8 @@ class MatrixSource final : public RowSource {
   MatrixSource(const Matrix& matrix, Targets targets)
       : matrix_(matrix), targets_(targets) {}
 
-  std::unique_ptr<BlockCutter> Open(LayoutBinder& binder) override {
-    return std::make_unique<MatrixCutter>(matrix_, targets_, binder);
+  std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) override {
+    return std::make_unique<MatrixSplitter>(matrix_, targets_, binder);
   }
 
  private:

@@ -11,7 +11,7 @@
 
 namespace ftrl {
 
-MemoryShape MemoryCutter::Shape() const {
+MemoryShape MemorySplitter::Shape() const {
   MemoryShape shape;
   shape.labels_beside = targets_.labels.has_value();
   shape.base_margins_beside = targets_.base_margins.has_value();
@@ -19,7 +19,7 @@ MemoryShape MemoryCutter::Shape() const {
   return shape;
 }
 
-absl::StatusOr<Flow> MemoryCutter::Refill() {
+absl::StatusOr<Flow> MemorySplitter::Refill() {
   if (rest_.begin < rest_.end) return Flow::kData;
   FTRL_RETURN_IF_ERROR(NextChunk(rest_));
   const bool ended = rest_.chunk == nullptr;
@@ -38,9 +38,9 @@ absl::StatusOr<Flow> MemoryCutter::Refill() {
   return rest_.begin < rest_.end ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> MemoryCutter::SkipTo(uint64_t offset,
-                                          uint64_t /*lines_above*/,
-                                          size_t /*size*/) {
+absl::StatusOr<Flow> MemorySplitter::SkipTo(uint64_t offset,
+                                            uint64_t /*lines_above*/,
+                                            size_t /*size*/) {
   FTRL_ASSIGN_OR_RETURN(const Flow flow, Refill());
   if (flow != Flow::kData) return flow;
   const size_t count = std::min(offset - rows_done_, rest_.end - rest_.begin);
@@ -49,7 +49,7 @@ absl::StatusOr<Flow> MemoryCutter::SkipTo(uint64_t offset,
   return rows_done_ == offset ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> MemoryCutter::Next(size_t /*size*/, Block& block) {
+absl::StatusOr<Flow> MemorySplitter::Next(size_t /*size*/, Block& block) {
   FTRL_ASSIGN_OR_RETURN(const Flow flow, Refill());
   if (flow != Flow::kData) return flow;
   const size_t count = std::min(block_rows_, rest_.end - rest_.begin);

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "io/files/input_file.h"
-#include "io/reader/block_cutter.h"
+#include "io/reader/block_splitter.h"
 #include "io/rows/parser.h"
 
 namespace ftrl {
@@ -26,7 +26,7 @@ struct Targets {
 // The `size` of an input that can be read again and has no file.
 inline constexpr uint64_t kNominalSize = uint64_t{1} << 30;
 
-class MemoryCutter : public BlockCutter {
+class MemorySplitter : public BlockSplitter {
  public:
   const FileLayout& layout() const final { return *layout_; }
   bool is_tiny() const final {
@@ -39,7 +39,7 @@ class MemoryCutter : public BlockCutter {
 
  protected:
   // Progress is reported as a share of `size`.
-  MemoryCutter(Targets targets, uint64_t size)
+  MemorySplitter(Targets targets, uint64_t size)
       : targets_(targets), size_(size) {}
 
   // A shape that says what lies beside the rows, for the subclass to fill in.

@@ -96,7 +96,7 @@ class PackedParser final : public Parser {
   }
 
   absl::Status Start(const Block& block) override;
-  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
   bool done() const override { return line_ >= rows_; }
 
  private:
@@ -129,7 +129,7 @@ class PackedParser final : public Parser {
   Buffer<char> plain_;
   PackedBlock block_;
   uint32_t rows_ = 0;
-  Buffer<Moment> times_;       // If they are needed.
+  Buffer<Timestamp> times_;    // If they are needed.
   bool only_singles_ = false;  // And no row is bad.
   // Singles are fields with at most one feature in a row, of value 1.
   FeatureColumns singles_;           // Of the next rows.
@@ -187,7 +187,7 @@ absl::Status PackedParser::ReadTimes() {
         !WrittenTime{micros + kDay}.in_range())
       return DamagedError("a block's times are invalid");
   }
-  if (layout_.window.is_set()) times_.Fill(block_.rows(), Moment());
+  if (layout_.window.is_set()) times_.Fill(block_.rows(), Timestamp());
   return absl::OkStatus();
 }
 
@@ -239,9 +239,9 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
                                                             : absl::OkStatus();
 }
 
-void PackedParser::Parse(size_t most_rows, RowBatch& batch,
+void PackedParser::Parse(size_t max_rows, RowBatch& batch,
                          FeatureRows& features) {
-  const size_t rows = std::min<size_t>(most_rows, rows_ - line_);
+  const size_t rows = std::min<size_t>(max_rows, rows_ - line_);
   LookUpSingles(rows);
   if (rows > 0 && only_singles_) {
     singles_.AppendRows(0, rows, options_.fields, features);

@@ -116,12 +116,12 @@ PackedBlock PackRows(const RowBatch& batch) {
 // the dictionary as it is, and fits its entropy tables to each plane.
 void CutAtPlanes(absl::string_view message, const PackedField& field,
                  std::vector<absl::string_view>& parts) {
-  constexpr size_t kLeastPart = 1024;
+  constexpr size_t kMinPart = 1024;
   constexpr size_t kTagBytes = 3;  // With the size that follows, about.
   size_t at = 3 * kTagBytes + field.name().size() +
               sizeof(uint64_t) * field.dictionary_size() + field.counts_size();
   for (const std::string& plane : field.planes()) {
-    if (at >= kLeastPart) {
+    if (at >= kMinPart) {
       parts.push_back(message.substr(0, at));
       message.remove_prefix(parts.back().size());
       at = 0;

@@ -21,7 +21,7 @@ namespace {
 // damage has spoilt rows or the header. So this reads on, and sets `damaged` if
 // it finds damage.
 absl::Status BlameCompression(absl::Status error, const InputPath& input,
-                              BlockCutter& reader, const StopFlag& stop,
+                              BlockSplitter& reader, const StopFlag& stop,
                               bool& damaged) {
   if (reader.origin() != Origin::kCompressed) return error;
   // A mistake in the first row of a huge file must not take long to tell, and a
@@ -101,7 +101,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
 }
 
 void BlockReader::StartReadAhead() {
-  constexpr int kMostDecoders = 16;
+  constexpr int kMaxDecoders = 16;
   if (!has_compressed_ || options_.threads == 1) return;
   std::vector<std::string> paths;
   size_t first = 0;
@@ -111,9 +111,8 @@ void BlockReader::StartReadAhead() {
     first += i < file_;
   }
   const size_t count = paths.size() * (options_.passes - pass_) - first;
-  read_ahead_ =
-      std::make_unique<ReadAhead>(std::move(paths), first, count,
-                                  std::min(options_.threads, kMostDecoders));
+  read_ahead_ = std::make_unique<ReadAhead>(
+      std::move(paths), first, count, std::min(options_.threads, kMaxDecoders));
 }
 
 absl::Status BlockReader::CheckLaterFiles(const StopFlag& stop) {
@@ -130,7 +129,7 @@ absl::Status BlockReader::CheckLaterFiles(const StopFlag& stop) {
     for (size_t k = 0; k < some.size(); ++k) {
       if (!some[k].size) continue;
       const bool sound =
-          !some[k].source && FileCutter(some[k].path, heads[k], binder_)
+          !some[k].source && FileSplitter(some[k].path, heads[k], binder_)
                                      .ReadHead()
                                      .value_or(Flow::kIdle) == Flow::kData;
       if (!sound) FTRL_RETURN_IF_ERROR(CheckFile(first + k, stop));
@@ -147,9 +146,9 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
     FTRL_RETURN_IF_ERROR(Located(input.Name(), opened.status()));
     bytes = *std::move(opened);
   }
-  const auto reader =
-      input.source ? input.source->Open(binder_)
-                   : std::make_unique<FileCutter>(input.path, *bytes, binder_);
+  const auto reader = input.source ? input.source->Open(binder_)
+                                   : std::make_unique<FileSplitter>(
+                                         input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
   bool damaged = false;
@@ -190,8 +189,8 @@ void BlockReader::TellWarnings(Observer& observer) {
       !text.empty())
     predicts_ ? observer.Warn(text) : observer.Note(text);
   std::vector<std::string> warnings = binder_.IdleFlags();
-  warnings.push_back(binder_.skipping_doubt());
-  warnings.push_back(binder_.label_doubt());
+  warnings.push_back(binder_.skipping_warning());
+  warnings.push_back(binder_.label_warning());
   warnings.push_back(about(grown_files_,
                            "still being written, so which rows were read "
                            "depends on timing, and the last may be cut short"));
@@ -237,7 +236,7 @@ absl::Status BlockReader::OpenFile() {
     FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
     FTRL_RETURN_IF_ERROR(NoteChange(false));
   }
-  reader_ = std::make_unique<FileCutter>(
+  reader_ = std::make_unique<FileSplitter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
   if (options_.ranks > 1) reader_->CutAlike();
   if (options_.checksums && (compressed_[file_] || !input.size))

@@ -11,7 +11,7 @@
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "io/observer.h"
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 
 namespace ftrl {
 
@@ -122,7 +122,7 @@ class BlockReader {
   uint64_t blocks_ = 0;
   std::unique_ptr<ReadAhead> read_ahead_;  // May be null.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
-  std::unique_ptr<BlockCutter> reader_;
+  std::unique_ptr<BlockSplitter> reader_;
 };
 
 }  // namespace ftrl

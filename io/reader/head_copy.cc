@@ -1,7 +1,7 @@
 #include "io/reader/head_copy.h"
 
 #include "io/files/read_ahead.h"
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 
 namespace ftrl {
 

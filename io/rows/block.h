@@ -42,7 +42,7 @@ struct ParseOptions;
 struct FileLayout;
 
 // The length of the whole rows at the start of `text`.
-using RowCutter = size_t (*)(absl::string_view text, const FileLayout&);
+using RowSplitter = size_t (*)(absl::string_view text, const FileLayout&);
 using ParserMaker = std::unique_ptr<Parser> (*)(const FileLayout&, ParseOptions,
                                                 FieldTable&);
 
@@ -79,7 +79,7 @@ struct FileLayout {
   bool float32_exponents = false;
   std::vector<KeySource> keys;
   ParserMaker make_parser = nullptr;
-  RowCutter whole_rows = nullptr;  // Null unless the rows are text.
+  RowSplitter whole_rows = nullptr;  // Null unless the rows are text.
 
   // Tables only.
   bool names_columns = false;  // Rows may, beyond `columns`.

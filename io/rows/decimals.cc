@@ -53,9 +53,9 @@ HWY_INLINE WordVector NotDigits(WordVector digits) {
                  All(kEachByte << 7));
 }
 
-using Lanes = std::array<uint64_t, kMostDecimals>;
+using Lanes = std::array<uint64_t, kMaxDecimals>;
 
-uint64_t ParseDecimals(const Pieces& texts, double* out) {
+uint64_t ParseDecimals(const TextSpans& texts, double* out) {
   alignas(64) Lanes first_bytes;
   const size_t count = texts.size();
   LoadWords(texts.starts.data(), count, first_bytes.data());
@@ -104,12 +104,12 @@ uint64_t ParseDecimals(const Pieces& texts, double* out) {
                Doubles(), out + i);
     others |= BitsOf(kWords, hn::Not(hn::Or(plain, empty))) << i;
   }
-  return count == 0 ? 0 : others & (~uint64_t{0} >> (kMostDecimals - count));
+  return count == 0 ? 0 : others & (~uint64_t{0} >> (kMaxDecimals - count));
 }
 
 #if HWY_TARGET == HWY_SCALAR
 
-void ParseValues(const Pieces& texts, float* out) {
+void ParseValues(const TextSpans& texts, float* out) {
   std::fill_n(out, texts.size(), 0);
 }
 
@@ -125,7 +125,7 @@ constexpr auto kScales = [] {
   return scales;
 }();
 
-// Reads up to kMostDecimals values, in passes that keep its chains short.
+// Reads up to kMaxDecimals values, in passes that keep its chains short.
 class ValueTile {
  public:
   HWY_INLINE void Parse(const char* const* starts, const uint64_t* sizes,
@@ -245,7 +245,7 @@ class ValueTile {
 
   // The value lies between two bounds. If they round to one float, so does it.
   HWY_INLINE void Scale(size_t i, float* out) {
-    constexpr double kMostError = 0x1p-45;
+    constexpr double kMaxError = 0x1p-45;
     const Doubles d;
     const hn::Rebind<float, Doubles> floats;
     const auto number = hn::BitCast(d, At(words_[0], i));
@@ -253,10 +253,10 @@ class ValueTile {
     const auto cut_off = hn::IfThenZeroElse(
         hn::RebindMask(d, hn::Eq(At(words_[2], i), All(0))), hn::Set(d, 1));
     const auto inner = hn::DemoteTo(
-        floats, hn::Mul(number, hn::Mul(scale, hn::Set(d, 1 - kMostError))));
+        floats, hn::Mul(number, hn::Mul(scale, hn::Set(d, 1 - kMaxError))));
     const auto outer = hn::DemoteTo(
         floats, hn::Mul(hn::Add(number, cut_off),
-                        hn::Mul(scale, hn::Set(d, 1 + kMostError))));
+                        hn::Mul(scale, hn::Set(d, 1 + kMaxError))));
     const auto sure =
         hn::And(hn::Eq(inner, outer),
                 hn::Le(hn::Abs(outer), hn::Set(floats, kMaxValue)));
@@ -269,11 +269,11 @@ class ValueTile {
   alignas(64) Lanes signs_;
 };
 
-void ParseValues(const Pieces& texts, float* out) {
+void ParseValues(const TextSpans& texts, float* out) {
   ValueTile tile;
-  for (size_t i = 0; i < texts.size(); i += kMostDecimals) {
+  for (size_t i = 0; i < texts.size(); i += kMaxDecimals) {
     tile.Parse(&texts.starts[i], &texts.sizes[i],
-               std::min(kMostDecimals, texts.size() - i), out + i);
+               std::min(kMaxDecimals, texts.size() - i), out + i);
   }
 }
 
@@ -289,11 +289,11 @@ namespace ftrl {
 HWY_EXPORT(ParseDecimals);
 HWY_EXPORT(ParseValues);
 
-void ParseValues(const Pieces& texts, float* out) {
+void ParseValues(const TextSpans& texts, float* out) {
   HWY_DYNAMIC_DISPATCH(ParseValues)(texts, out);
 }
 
-uint64_t ParseDecimals(const Pieces& texts, double* out) {
+uint64_t ParseDecimals(const TextSpans& texts, double* out) {
   return HWY_DYNAMIC_DISPATCH(ParseDecimals)(texts, out);
 }
 

@@ -162,40 +162,40 @@ HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
         kWords, tile.out + i);
   });
   if (tile.rule == NameRule::kVerbatim) return 0;
-  uint64_t doubts = 0;
+  uint64_t warnings = 0;
   pass(first_bytes, [&](size_t i, WordVector words, WordVector sizes) HWY_ATTR {
-    doubts |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
+    warnings |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
   });
-  return doubts;
+  return warnings;
 }
 
 // Whether trimming, or the rule for `731.0` or `True`, might change a name of
-// at least kLeast bytes. Each test is a branch that is seldom taken.
-template <size_t kLeast>
+// at least kMin bytes. Each test is a branch that is seldom taken.
+template <size_t kMin>
 HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
   if (static_cast<uint8_t>(name[0]) <= ' ') return true;
-  if (kLeast < 2 && size < 2) return false;
+  if (kMin < 2 && size < 2) return false;
   const auto last_two = LoadBytes<uint16_t>(name + size - 2);
   return (last_two | kPointOrZero) == kZeroFraction || last_two < '!' << 8 ||
-         (kLeast == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd);
+         (kMin == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd);
 }
 
 // Hashes the names of `which`, one by one. Knowing their sizes, the compiler
 // drops XXH3's other cases.
-template <size_t kLeast, size_t kMost, bool kOwnSeeds>
+template <size_t kMin, size_t kMax, bool kOwnSeeds>
 HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
   const uint64_t seed = tile.Seed(0);
-  uint64_t doubts = 0;
+  uint64_t warnings = 0;
   for (; which != 0; which &= which - 1) {
     const int i = std::countr_zero(which);
     const char* const name = tile.starts[i];
     const size_t size = tile.sizes[i];
-    if (size < kLeast || size > kMost) __builtin_unreachable();
-    if (MayChangeOne<kLeast>(name, size)) [[unlikely]]
-      doubts |= which & -which;
+    if (size < kMin || size > kMax) __builtin_unreachable();
+    if (MayChangeOne<kMin>(name, size)) [[unlikely]]
+      warnings |= which & -which;
     tile.out[i] = HashFeature(kOwnSeeds ? tile.Seed(i) : seed, {name, size});
   }
-  return tile.rule == NameRule::kVerbatim ? 0 : doubts;
+  return tile.rule == NameRule::kVerbatim ? 0 : warnings;
 }
 
 HWY_NOINLINE uint64_t HashWithCare(uint64_t seed, absl::string_view text,
@@ -243,28 +243,28 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   };
   const uint64_t filled = above(0);
   const uint64_t above8 = above(8);
-  uint64_t doubts = tile.rule == NameRule::kCell ? 0 : all & ~filled;
+  uint64_t warnings = tile.rule == NameRule::kCell ? 0 : all & ~filled;
   const uint64_t brief = filled & ~above8;
   const uint64_t tiny = brief == 0 ? 0 : brief & ~above(3);
   // Vectors take all the names or none, so a few are quicker one by one.
   if (std::popcount(brief) * kWordLanes > 2 * tile.count) {
-    doubts |= brief & (tiny == 0       ? HashShort<Lengths::kSmall>(tile)
-                       : tiny == brief ? HashShort<Lengths::kTiny>(tile)
-                                       : HashShort<Lengths::kBoth>(tile));
+    warnings |= brief & (tiny == 0       ? HashShort<Lengths::kSmall>(tile)
+                         : tiny == brief ? HashShort<Lengths::kTiny>(tile)
+                                         : HashShort<Lengths::kBoth>(tile));
   } else {
     if (filled != all) std::fill_n(tile.out, tile.count, 0);
-    doubts |= HashEach<1, 3>(tile, tiny);
-    doubts |= HashEach<4, 8>(tile, brief & ~tiny);
+    warnings |= HashEach<1, 3>(tile, tiny);
+    warnings |= HashEach<4, 8>(tile, brief & ~tiny);
   }
   if (above8 != 0) {
     const uint64_t above16 = above(16);
     const uint64_t above32 = above(32);
-    doubts |= HashEach<9, 16>(tile, above8 & ~above16);
-    doubts |= HashEach<17, 32>(tile, above16 & ~above32);
-    doubts |= HashEach<33, SIZE_MAX>(tile, above32);
+    warnings |= HashEach<9, 16>(tile, above8 & ~above16);
+    warnings |= HashEach<17, 32>(tile, above16 & ~above32);
+    warnings |= HashEach<33, SIZE_MAX>(tile, above32);
   }
-  for (doubts &= all; doubts != 0; doubts &= doubts - 1) {
-    const int i = std::countr_zero(doubts);
+  for (warnings &= all; warnings != 0; warnings &= warnings - 1) {
+    const int i = std::countr_zero(warnings);
     tile.out[i] =
         HashWithCare(tile.Seed(i), {tile.starts[i], tile.sizes[i]}, tile.rule);
   }
@@ -272,7 +272,7 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
 
 // Left to itself, the compiler calls the whole of XXH3 for each name.
 template <bool kOwnSeeds>
-HWY_FLATTEN void HashAll(const Pieces& names, const uint64_t* seeds,
+HWY_FLATTEN void HashAll(const TextSpans& names, const uint64_t* seeds,
                          NameRule rule, uint64_t* out) {
   for (size_t i = 0; i < names.size(); i += kTileNames) {
     HashTile(NameTile<kOwnSeeds>{
@@ -281,7 +281,7 @@ HWY_FLATTEN void HashAll(const Pieces& names, const uint64_t* seeds,
   }
 }
 
-void HashEither(const Pieces& names, const uint64_t* seeds, bool own_seeds,
+void HashEither(const TextSpans& names, const uint64_t* seeds, bool own_seeds,
                 NameRule rule, uint64_t* out) {
   (own_seeds ? HashAll<true> : HashAll<false>)(names, seeds, rule, out);
 }
@@ -295,12 +295,12 @@ namespace ftrl {
 
 HWY_EXPORT(HashEither);
 
-void HashNames(const Pieces& names, uint64_t field_seed, NameRule rule,
+void HashNames(const TextSpans& names, uint64_t field_seed, NameRule rule,
                uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(HashEither)(names, &field_seed, false, rule, out);
 }
 
-void HashNames(const Pieces& names, const Buffer<uint64_t>& field_seeds,
+void HashNames(const TextSpans& names, const Buffer<uint64_t>& field_seeds,
                NameRule rule, uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(HashEither)(names, field_seeds.data(), true, rule, out);
 }

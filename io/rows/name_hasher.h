@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "io/rows/pieces.h"
+#include "io/rows/text_spans.h"
 
 namespace ftrl {
 
@@ -20,10 +20,10 @@ enum class NameRule : uint8_t {
 
 // `out` is in a Buffer, and junk may follow the hashes. Both need only 16
 // bytes to be readable from the start of each name.
-void HashNames(const Pieces& names, uint64_t field_seed, NameRule rule,
+void HashNames(const TextSpans& names, uint64_t field_seed, NameRule rule,
                uint64_t* out);
 // With a seed for each name.
-void HashNames(const Pieces& names, const Buffer<uint64_t>& field_seeds,
+void HashNames(const TextSpans& names, const Buffer<uint64_t>& field_seeds,
                NameRule rule, uint64_t* out);
 
 }  // namespace ftrl

@@ -32,9 +32,9 @@ class Parser {
   // `block` must last until done().
   virtual absl::Status Start(const Block& block) = 0;
 
-  // Appends up to `most_rows` rows to both `batch` and `features`. A bad row is
+  // Appends up to `max_rows` rows to both `batch` and `features`. A bad row is
   // appended too, with no features, and noted in `batch.bad_rows`.
-  virtual void Parse(size_t most_rows, RowBatch& batch,
+  virtual void Parse(size_t max_rows, RowBatch& batch,
                      FeatureRows& features) = 0;
 
   virtual bool done() const = 0;

@@ -17,7 +17,7 @@
 #include "io/base/buffer.h"
 #include "io/base/globs.h"
 #include "io/base/hash_tables.h"
-#include "io/rows/moment.h"
+#include "io/rows/timestamp.h"
 
 namespace ftrl {
 
@@ -141,18 +141,18 @@ std::string KeyTooLong(absl::string_view key);
 struct RowBatch {
   void Clear();
 
-  Moment time(size_t row) const {
-    return row < times.size() ? times[row] : Moment();
+  Timestamp time(size_t row) const {
+    return row < times.size() ? times[row] : Timestamp();
   }
   // Of the row that is added next.
-  void SetTime(Moment moment) {
-    times.Fill(rows.size(), Moment());
-    times.Add(moment);
+  void SetTime(Timestamp timestamp) {
+    times.Fill(rows.size(), Timestamp());
+    times.Add(timestamp);
   }
 
   Buffer<Row> rows;  // Bad rows hold their place.
   std::map<size_t, BadRow> bad_rows;
-  Buffer<Moment> times;  // If ParseOptions::times was set.
+  Buffer<Timestamp> times;  // If ParseOptions::times was set.
   StringList ids;
   StringList groups;
   std::vector<StringList> keys;  // One for each of FileLayout::keys.

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "io/rows/moment.h"
+#include "io/rows/timestamp.h"
 
 namespace ftrl {
 

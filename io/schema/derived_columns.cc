@@ -6,15 +6,15 @@
 #include "absl/strings/str_split.h"
 #include "io/base/globs.h"
 #include "io/base/text.h"
-#include "io/schema/claims.h"
 #include "io/schema/layout_binder.h"
+#include "io/schema/role_flags.h"
 
 namespace ftrl {
 std::vector<std::pair<absl::string_view, std::string>>
 LayoutBinder::NamesInFlags() const {
   std::vector<std::pair<absl::string_view, std::string>> names;
-  for (Claim& claim : ClaimsOf(request_.options))
-    names.emplace_back(claim.flag, std::move(claim.pattern));
+  for (RoleFlag& role_flag : RoleFlagsOf(request_.options))
+    names.emplace_back(role_flag.flag, std::move(role_flag.pattern));
   const auto add_joined = [&](absl::string_view flag, const auto& items) {
     for (const std::string& item : items) {
       if (flag == "--cross" && item == "none") continue;

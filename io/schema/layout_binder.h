@@ -99,10 +99,10 @@ class LayoutBinder {
 
   // Of the first file where a row may have been taken for a title, or the other
   // way round; else empty.
-  const std::string& skipping_doubt() const { return skipping_doubt_; }
+  const std::string& skipping_warning() const { return skipping_warning_; }
 
   // Of the first file whose rows may start with a label and a weight.
-  const std::string& label_doubt() const { return label_doubt_; }
+  const std::string& label_warning() const { return label_warning_; }
 
   // What flags name and no row has had so far. Parsers tell it.
   const AwaitedNames& awaited() const { return *awaited_; }
@@ -167,8 +167,8 @@ class LayoutBinder {
   bool has_folders_ = false;
   // Whether the input that is being bound has base margins beside its columns.
   bool base_margins_beside_ = false;
-  std::string skipping_doubt_;
-  std::string label_doubt_;
+  std::string skipping_warning_;
+  std::string label_warning_;
   std::map<std::string, Column::Role> usual_roles_;  // As in MemoryShape.
   const std::shared_ptr<AwaitedNames> awaited_ =
       std::make_shared<AwaitedNames>();

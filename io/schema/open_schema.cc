@@ -5,32 +5,34 @@
 
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
-#include "io/schema/claims.h"
+#include "io/schema/role_flags.h"
 
 namespace ftrl {
 namespace {
 
 // Strongest first.
-std::vector<Claim> ClaimsOnUnlisted(const InputOptions& options,
-                                    const Schema& schema) {
+std::vector<RoleFlag> RoleFlagsOnUnlisted(const InputOptions& options,
+                                          const Schema& schema) {
   const std::vector<std::string> names = ColumnNames(schema);
   const HashSet<absl::string_view> listed(names.begin(), names.end());
-  std::vector<Claim> claims = ClaimsOf(options);
-  std::erase_if(claims, [&](const Claim& claim) {
-    return IsSingular(claim.role) || listed.contains(claim.pattern);
+  std::vector<RoleFlag> role_flags = RoleFlagsOf(options);
+  std::erase_if(role_flags, [&](const RoleFlag& role_flag) {
+    return IsSingular(role_flag.role) || listed.contains(role_flag.pattern);
   });
-  std::sort(claims.begin(), claims.end(), [](const Claim& a, const Claim& b) {
-    // Of two globs, the longer says more.
-    return std::tuple(b.Strength(), b.pattern.size(), a.pattern, a.role) <
-           std::tuple(a.Strength(), a.pattern.size(), b.pattern, b.role);
-  });
-  return claims;
+  std::sort(
+      role_flags.begin(), role_flags.end(),
+      [](const RoleFlag& a, const RoleFlag& b) {
+        // Of two globs, the longer says more.
+        return std::tuple(b.Strength(), b.pattern.size(), a.pattern, a.role) <
+               std::tuple(a.Strength(), a.pattern.size(), b.pattern, b.role);
+      });
+  return role_flags;
 }
 
-Column AsGlob(const Claim& claim) {
+Column AsGlob(const RoleFlag& role_flag) {
   Column glob;
-  glob.set_name(claim.pattern);
-  glob.set_role(claim.role);
+  glob.set_name(role_flag.pattern);
+  glob.set_role(role_flag.role);
   return glob;
 }
 
@@ -55,8 +57,8 @@ void AddUnlisted(const Schema& schema, LateRoles& roles) {
 
 void OpenSchema(const InputOptions& options, Schema& schema) {
   schema.set_open(true);
-  for (const Claim& claim : ClaimsOnUnlisted(options, schema))
-    *schema.add_role_globs() = AsGlob(claim);
+  for (const RoleFlag& role_flag : RoleFlagsOnUnlisted(options, schema))
+    *schema.add_role_globs() = AsGlob(role_flag);
 }
 
 absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema) {
@@ -64,18 +66,19 @@ absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema) {
   const GlobList added = ColumnGlobs(options.add_columns());
   auto& globs = *schema.mutable_role_globs();
   std::vector<Column> revised;
-  for (const Claim& claim : ClaimsOnUnlisted(options, schema)) {
+  for (const RoleFlag& role_flag : RoleFlagsOnUnlisted(options, schema)) {
     // A glob, taken as a name, stands for the columns that it matches.
     const Column::Role old =
-        stored.Of(claim.pattern).value_or(Column::CATEGORY);
-    if (old == claim.role) continue;
-    if (claim.role != Column::IGNORED && !added.Matches(claim.pattern)) {
-      return UsageError(claim.flag, " contradicts the stored role of ",
-                        Quoted(claim.pattern), ", which is ", RoleName(old),
+        stored.Of(role_flag.pattern).value_or(Column::CATEGORY);
+    if (old == role_flag.role) continue;
+    if (role_flag.role != Column::IGNORED &&
+        !added.Matches(role_flag.pattern)) {
+      return UsageError(role_flag.flag, " contradicts the stored role of ",
+                        Quoted(role_flag.pattern), ", which is ", RoleName(old),
                         "; roles cannot change, but a key that is new may have "
                         "one with --add-columns");
     }
-    revised.push_back(AsGlob(claim));
+    revised.push_back(AsGlob(role_flag));
   }
   revised.insert(revised.end(), globs.begin(), globs.end());
   globs = {revised.begin(), revised.end()};

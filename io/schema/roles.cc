@@ -12,28 +12,30 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
-#include "io/schema/claims.h"
 #include "io/schema/dialects.h"
 #include "io/schema/open_schema.h"
+#include "io/schema/role_flags.h"
 
 namespace ftrl {
 namespace {
 
 using NameSet = HashSet<absl::string_view>;
 
-absl::Status PickLabel(Purpose purpose, Schema& schema, const Claims& claims) {
+absl::Status PickLabel(Purpose purpose, Schema& schema,
+                       const RoleFlags& role_flags) {
   std::vector<Column*> found;
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column));
-    if (claim != nullptr && !IsGlob(claim->pattern)) continue;
+    FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(column));
+    if (role_flag != nullptr && !IsGlob(role_flag->pattern)) continue;
     for (const char* name : {"label", "click", "clicked", "target", "y"}) {
       if (column.name() == name) found.push_back(&column);
     }
   }
   if (found.empty() && !schema.dialect().header()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(schema.columns(0)));
-    if (claim != nullptr && !IsGlob(claim->pattern)) {
-      return UsageError("the first column is under ", claim->flag,
+    FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag,
+                          role_flags.On(schema.columns(0)));
+    if (role_flag != nullptr && !IsGlob(role_flag->pattern)) {
+      return UsageError("the first column is under ", role_flag->flag,
                         ", so name the label with --label");
     }
     found.push_back(schema.mutable_columns(0));
@@ -76,20 +78,21 @@ bool MayComeLater(const std::string& name, const FileColumns& file) {
                      });
 }
 
-absl::Status ReviseColumn(const Claim& claim, bool retired, bool added,
+absl::Status ReviseColumn(const RoleFlag& role_flag, bool retired, bool added,
                           Column& column) {
   const Column::Role old = column.role();
-  if (claim.role == old || (IsGlob(claim.pattern) && !IsFeature(old))) {
+  if (role_flag.role == old || (IsGlob(role_flag.pattern) && !IsFeature(old))) {
     return absl::OkStatus();
   }
-  if (IsFeature(claim.role) ? old == Column::IGNORED && added
-                            : !IsFeature(old) || retired) {
-    column.set_role(claim.role);
+  if (IsFeature(role_flag.role) ? old == Column::IGNORED && added
+                                : !IsFeature(old) || retired) {
+    column.set_role(role_flag.role);
     return absl::OkStatus();
   }
-  return UsageError(claim.flag, " contradicts the stored role of the column ",
+  return UsageError(role_flag.flag,
+                    " contradicts the stored role of the column ",
                     Quoted(column.name()), ", which is ", RoleName(old),
-                    IsSingular(claim.role)
+                    IsSingular(role_flag.role)
                         ? "; to stop using it as a feature, add --ignore"
                         : "; roles cannot change");
 }
@@ -110,14 +113,14 @@ absl::Status CheckInputOptions(const InputOptions& options) {
     return UsageError(
         "--clicks and --impressions go together, in place of --label");
   }
-  if (!(options.presampled_negatives() >= kLeastSamplingRate &&
+  if (!(options.presampled_negatives() >= kMinSamplingRate &&
         options.presampled_negatives() <= 1)) {
-    return UsageError("--presampled-negatives must be from ",
-                      kLeastSamplingRate, " to 1");
+    return UsageError("--presampled-negatives must be from ", kMinSamplingRate,
+                      " to 1");
   }
-  for (const Claim& claim : ClaimsOf(options)) {
-    if (IsSingular(claim.role) && IsGlob(claim.pattern)) {
-      return UsageError(claim.flag, " names one column, so it takes no *");
+  for (const RoleFlag& role_flag : RoleFlagsOf(options)) {
+    if (IsSingular(role_flag.role) && IsGlob(role_flag.pattern)) {
+      return UsageError(role_flag.flag, " names one column, so it takes no *");
     }
   }
   return absl::OkStatus();
@@ -128,15 +131,15 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
   if (!options.add_columns().empty()) {
     return UsageError("--add-columns needs --init");
   }
-  const Claims claims(options);
+  const RoleFlags role_flags(options);
   FTRL_RETURN_IF_ERROR(
-      claims.CheckMatch(NamesOf(file.listed), file.more_may_come));
+      role_flags.CheckMatch(NamesOf(file.listed), file.more_may_come));
   const auto default_role = InfoOf(schema.dialect().format()).default_role;
   for (const Column& given : file.listed) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(given));
-    if (given.name().empty() && claim == nullptr) continue;
+    FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(given));
+    if (given.name().empty() && role_flag == nullptr) continue;
     Column& column = *schema.add_columns() = given;
-    column.set_role(claim != nullptr ? claim->role
+    column.set_role(role_flag != nullptr ? role_flag->role
                     : default_role != nullptr && !given.has_source()
                         ? default_role(given.name())
                         : given.role());
@@ -146,12 +149,12 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
   if (schema.columns().empty()) return DataError("no column has a name");
   return options.has_label() || options.has_clicks()
              ? absl::OkStatus()
-             : PickLabel(purpose, schema, claims);
+             : PickLabel(purpose, schema, role_flags);
 }
 
 absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
                          const FileColumns& file, Schema& schema) {
-  const Claims claims(options);
+  const RoleFlags role_flags(options);
   const GlobList retired = ColumnGlobs(options.ignore());
   const GlobList added = ColumnGlobs(options.add_columns());
   const LateRoles late = RolesOfUnlisted(schema);
@@ -162,24 +165,24 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
     const std::string& name = given.name();
     if (known.contains(name)) continue;
     all.push_back(name);
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(given));
+    FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(given));
     const bool is_added = !name.empty() && added.Matches(name);
     const bool is_time_part = given.source() == Column::TIME_PART;
     // An open schema has globs for the rest, whichever file comes first.
     const bool by_glob = schema.open() && !is_time_part &&
-                         (claim == nullptr || IsGlob(claim->pattern)) &&
+                         (role_flag == nullptr || IsGlob(role_flag->pattern)) &&
                          !(is_added && late.Of(name) == Column::IGNORED);
     if (by_glob || !(is_added || is_time_part ||
-                     (claim != nullptr && !IsFeature(claim->role))))
+                     (role_flag != nullptr && !IsFeature(role_flag->role))))
       continue;
     Column& column = *schema.add_columns() = given;
-    column.set_role(claim != nullptr ? claim->role
-                    : is_added       ? Column::CATEGORY
-                                     : Column::IGNORED);
+    column.set_role(role_flag != nullptr ? role_flag->role
+                    : is_added           ? Column::CATEGORY
+                                         : Column::IGNORED);
     NoteLists(given, column);
   }
   if (purpose != Purpose::kResume) {
-    FTRL_RETURN_IF_ERROR(claims.CheckMatch(all, file.more_may_come));
+    FTRL_RETURN_IF_ERROR(role_flags.CheckMatch(all, file.more_may_come));
     const std::vector<std::string> names = NamesOf(file.listed);
     const Choices choices(names);
     for (const std::string& item : options.add_columns()) {
@@ -191,17 +194,19 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
   if (schema.open()) FTRL_RETURN_IF_ERROR(ReviseRoleGlobs(options, schema));
 
   for (Column& column : *schema.mutable_columns()) {
-    FTRL_ASSIGN_OR_RETURN(const Claim* claim, claims.On(column));
+    FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(column));
     const bool now_raw =
         column.role() == Column::IMPRESSIONS && options.has_label();
-    if (now_raw || claims.Displace(column)) {
+    if (now_raw || role_flags.Displace(column)) {
       column.set_role(Column::IGNORED);
     } else if (column.role() == Column::IGNORED &&
                added.Matches(column.name())) {
-      column.set_role(claim != nullptr ? claim->role : Column::CATEGORY);
+      column.set_role(role_flag != nullptr ? role_flag->role
+                                           : Column::CATEGORY);
     }
-    if (claim != nullptr) {
-      FTRL_RETURN_IF_ERROR(ReviseColumn(*claim, retired.Matches(column.name()),
+    if (role_flag != nullptr) {
+      FTRL_RETURN_IF_ERROR(ReviseColumn(*role_flag,
+                                        retired.Matches(column.name()),
                                         added.Matches(column.name()), column));
     }
   }
@@ -215,8 +220,8 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
 absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
   const Dialect& dialect = options.dialect();
   absl::string_view flag;
-  for (const Claim& claim : ClaimsOf(options)) {
-    if (claim.role != Column::IGNORED) flag = claim.flag;
+  for (const RoleFlag& role_flag : RoleFlagsOf(options)) {
+    if (role_flag.role != Column::IGNORED) flag = role_flag.flag;
   }
   if (!options.add_columns().empty()) flag = "--add-columns";
   if (!dialect.missing().empty()) flag = "--missing";

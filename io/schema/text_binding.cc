@@ -14,8 +14,8 @@
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "io/rows/numbers.h"
-#include "io/schema/claims.h"
 #include "io/schema/layout_binder.h"
+#include "io/schema/role_flags.h"
 #include "io/schema/title_lines.h"
 
 namespace ftrl {
@@ -88,15 +88,15 @@ bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
     // A header leaves no doubt.
     if (IsTable(dialect.format()) && dialect.header()) {
       Note(text);
-    } else if (skipping_doubt_.empty()) {
-      skipping_doubt_ =
+    } else if (skipping_warning_.empty()) {
+      skipping_warning_ =
           text + "; give --skip-lines to say how many lines are no rows";
     }
     return false;
   }
   if (kind == (asked ? LineKind::kContent : LineKind::kUnclear) &&
-      skipping_doubt_.empty()) {
-    skipping_doubt_ = absl::StrCat(
+      skipping_warning_.empty()) {
+    skipping_warning_ = absl::StrCat(
         file, ": ", asked ? "" : "the model's ", "--skip-lines passes over ",
         Quoted(line),
         ", which may be a row; give --skip-lines 0 for a file with no title");
@@ -300,8 +300,8 @@ absl::Status LayoutBinder::CheckUnlabelled(const std::string& path,
         kLabelWeightRemedy,
         ". If those are features, put any label before them");
   }
-  if (likelihood == Likelihood::kPerhaps && label_doubt_.empty()) {
-    label_doubt_ = absl::StrCat(
+  if (likelihood == Likelihood::kPerhaps && label_warning_.empty()) {
+    label_warning_ = absl::StrCat(
         InputPath{path, {}}.Name(),
         ": every row starts with 0: or 1:, which is read as a feature. ",
         kLabelWeightRemedy);

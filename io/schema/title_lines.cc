@@ -69,18 +69,18 @@ class TableJudge {
       return LineKind::kTitle;
 
     size_t numbers = 0;
-    size_t spoilt = 0;
+    size_t damaged = 0;
     for (size_t i = 0; i < cells.size(); ++i) {
       if (IsMissing(cells[i]) || !HoldsNumbers(roles[i])) continue;
       const bool is_label = roles[i] == Column::LABEL && ParseLabel(cells[i]);
-      ++(is_label || ParseNumber(cells[i]) ? numbers : spoilt);
+      ++(is_label || ParseNumber(cells[i]) ? numbers : damaged);
     }
     if (numbers > 0 || Recurs(cells, lines)) return LineKind::kContent;
     // A spreadsheet pads a title with delimiters.
     const bool padded =
         cells.size() > 1 &&
         std::count(cells.begin(), cells.end(), "") + 1 == std::ssize(cells);
-    return padded || spoilt > 0 ? LineKind::kTitle : LineKind::kUnclear;
+    return padded || damaged > 0 ? LineKind::kTitle : LineKind::kUnclear;
   }
 
  private:

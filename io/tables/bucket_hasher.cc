@@ -28,17 +28,17 @@ HWY_INLINE WordVector AllOf(double number) {
 // sign are in the order of their bits.
 uint64_t LookUpBuckets(const double* numbers, size_t count,
                        const uint64_t* table, uint64_t* out, size_t stride) {
-  alignas(64) std::array<uint64_t, BucketHasher::kMostNumbers> places;
+  alignas(64) std::array<uint64_t, BucketHasher::kMaxNumbers> places;
   uint64_t others = 0;
   for (size_t i = 0; i < count; i += kWordLanes) {
     const WordVector bits =
         hn::BitCast(kWords, hn::LoadU(hn::RebindToFloat<Words>(), numbers + i));
     const WordVector size = hn::AndNot(AllOf(-0.0), bits);
-    const WordVector power = hn::Sub(hn::ShiftRight<52>(size),
-                                     All(1023 + BucketHasher::kLeastPower));
+    const WordVector power =
+        hn::Sub(hn::ShiftRight<52>(size), All(1023 + BucketHasher::kMinPower));
     const WordMask listed = hn::AndNot(
-        Below(power, All(0)), Below(power, All(BucketHasher::kPastPower -
-                                               BucketHasher::kLeastPower)));
+        Below(power, All(0)),
+        Below(power, All(BucketHasher::kPastPower - BucketHasher::kMinPower)));
     WordVector step = hn::IfThenElseZero(
         listed, hn::Add(power, All(BucketHasher::kFirstPowerStep)));
     for (const int exact : {0, 1, 2})
@@ -66,7 +66,7 @@ HWY_EXPORT(LookUpBuckets);
 BucketHasher::BucketHasher(uint64_t field_seed) : field_seed_(field_seed) {
   static const auto* const names = [] {
     std::vector<double> sizes = {0, 1, 2};
-    for (int power = kLeastPower; power < kPastPower; ++power)
+    for (int power = kMinPower; power < kPastPower; ++power)
       sizes.push_back(std::ldexp(1.5, power));
     auto* const list = new std::vector<std::string>;
     for (const double size : sizes)
@@ -80,12 +80,12 @@ BucketHasher::BucketHasher(uint64_t field_seed) : field_seed_(field_seed) {
 uint64_t BucketHasher::Hash(double number) const {
   const auto bits = std::bit_cast<uint64_t>(number);
   const uint64_t size = bits << 1;
-  const uint64_t power = (size >> 53) - 1023 - kLeastPower;
+  const uint64_t power = (size >> 53) - 1023 - kMinPower;
   const auto is = [&](double exact) {
     return size == std::bit_cast<uint64_t>(exact) << 1;
   };
   const size_t exact_step = is(0) + 2 * is(1) + 3 * is(2);
-  if ((exact_step == 0) & (power >= kPastPower - kLeastPower)) [[unlikely]]
+  if ((exact_step == 0) & (power >= kPastPower - kMinPower)) [[unlikely]]
     return HashFeature(field_seed_, BucketName(number));
   // No branch: which bucket comes cannot be predicted.
   const size_t step =
@@ -93,7 +93,7 @@ uint64_t BucketHasher::Hash(double number) const {
   return hashes_[2 * step + (bits >> 63)];
 }
 
-void BucketHasher::Hash(std::span<const double, kMostNumbers> numbers,
+void BucketHasher::Hash(std::span<const double, kMaxNumbers> numbers,
                         size_t count, uint64_t* out, size_t stride) const {
   uint64_t others = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(
       numbers.data(), count, hashes_.data(), out, stride);

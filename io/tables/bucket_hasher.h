@@ -11,14 +11,14 @@ namespace ftrl {
 
 class BucketHasher {
  public:
-  static constexpr size_t kMostNumbers = 64;
+  static constexpr size_t kMaxNumbers = 64;
   // The table has the powers of two from the first, and below the second.
-  static constexpr int kLeastPower = -10;
+  static constexpr int kMinPower = -10;
   static constexpr int kPastPower = 32;
   // NaN, 0, 1, 2 and then the powers, each before its negative.
   static constexpr int kFirstPowerStep = 4;
   using Table = std::array<uint64_t, size_t{2} * (kFirstPowerStep + kPastPower -
-                                                  kLeastPower)>;
+                                                  kMinPower)>;
 
   explicit BucketHasher(uint64_t field_seed);
 
@@ -27,7 +27,7 @@ class BucketHasher {
 
   // For the first `count` numbers, none infinite. NaN is no feature, and gives
   // 0. The hashes lie `stride` apart.
-  void Hash(std::span<const double, kMostNumbers> numbers, size_t count,
+  void Hash(std::span<const double, kMaxNumbers> numbers, size_t count,
             uint64_t* out, size_t stride) const;
 
  private:

@@ -100,7 +100,7 @@ bool CellReader::SetTime(const CellValue& value) {
   // That is how pandas writes a time that is missing.
   if (!IsMissing(text) && text != "NaT")
     return Fail(*time_, layout_.time_format.WhyNot(text));
-  SetTime(Moment());
+  SetTime(Timestamp());
   return !layout_.window.is_set() ||
          Fail(*time_, std::string(kNoTimeForWindow));
 }

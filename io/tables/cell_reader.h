@@ -70,14 +70,14 @@ class CellReader {
   }
   bool SetTime(const CellValue& value);
   bool SetTime(const WrittenTime& time);
-  void SetTime(Moment moment) {
-    moment_ = moment;
-    const ZoneClock::Parts& parts = clock_->PartsOf(moment);
+  void SetTime(Timestamp timestamp) {
+    timestamp_ = timestamp;
+    const ZoneClock::Parts& parts = clock_->PartsOf(timestamp);
     if (hour_) derived_[*hour_] = parts.hour;
     if (weekday_) derived_[*weekday_] = parts.weekday;
   }
-  Moment moment() const { return moment_; }
-  bool in_window() const { return layout_.window.Holds(moment_); }
+  Timestamp timestamp() const { return timestamp_; }
+  bool in_window() const { return layout_.window.Holds(timestamp_); }
 
   // The label, unless `label_beside`, and any counts, weight and base margin.
   template <typename Cells>
@@ -137,7 +137,7 @@ class CellReader {
       if (layout_.keys[k].kind == KeySource::Kind::kCell)
         SetKey(k, Value(cells, layout_.keys[k].cell), batch);
     }
-    if (options_.times && time_) batch.SetTime(moment_);
+    if (options_.times && time_) batch.SetTime(timestamp_);
     batch.rows.Add(row);
   }
   // Of the row that `batch` gets next.
@@ -187,7 +187,7 @@ class CellReader {
   std::optional<uint32_t> hour_, weekday_;  // In `derived_`.
   std::optional<ZoneClock> clock_;
   LastMinute last_minute_;
-  Moment moment_;
+  Timestamp timestamp_;
   CellValue::Digits digits_ = {};
   Buffer<char> respelt_;
   BadRow fault_;

@@ -31,7 +31,7 @@ ColumnHasher::ColumnHasher(const FileLayout& layout, CellReader& reader)
       features_.single_fields.Add(column.field);
     }
   }
-  hashes_.Resize(TableTile::kMostRows);
+  hashes_.Resize(TableTile::kMaxRows);
 }
 
 uint64_t ColumnHasher::Hash(const TableTile& tile) {
@@ -39,7 +39,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   features_.Resize(rows);
   if (rows == 0) return 0;
   const std::optional<uint32_t>& time = reader_.time();
-  uint64_t doubts = time ? ReadTimes(tile, *time) : 0;
+  uint64_t warnings = time ? ReadTimes(tile, *time) : 0;
   for (size_t k = 0; k < singles_.size(); ++k) {
     const CellReader::FeatureColumn& column = reader_.column(singles_[k]);
     ReadColumn(tile, singles_[k], cells_);
@@ -47,7 +47,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
       HashNames(cells_, column.seed, NameRule::kCell, hashes_.data());
       features_.SetSingles(k, hashes_.data());
     } else {
-      doubts |= ReadNumbers(Column::BUCKET);
+      warnings |= ReadNumbers(Column::BUCKET);
       column.buckets->Hash(numbers_, rows, &features_.singles[k],
                            singles_.size());
     }
@@ -58,7 +58,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
     ReadColumn(tile, numerics_[k], cells_);
-    doubts |= ReadNumbers(Column::NUMERIC);
+    warnings |= ReadNumbers(Column::NUMERIC);
     for (size_t r = 0; r < rows; ++r) {
       features_.values[r * numerics_.size() + k] =
           std::isnan(numbers_[r]) ? 0 : static_cast<float>(numbers_[r]);
@@ -66,11 +66,11 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   }
   const size_t most =
       singles_.size() + numerics_.size() + features_.items.size();
-  return most > kMaxRowFeatures ? ~uint64_t{0} : doubts;
+  return most > kMaxRowFeatures ? ~uint64_t{0} : warnings;
 }
 
 void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
-                              Pieces& cells) const {
+                              TextSpans& cells) const {
   const size_t first_part = layout_.columns.size() - time_parts_.size();
   if (column < layout_.cells) [[likely]] {
     tile.ReadColumn(column, cells);
@@ -85,7 +85,7 @@ void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
   if (layout_.spelling.has_missing()) EmptyMissing(cells);
 }
 
-void ColumnHasher::EmptyMissing(Pieces& cells) const {
+void ColumnHasher::EmptyMissing(TextSpans& cells) const {
   for (size_t i = 0; i < cells.size(); ++i) {
     if (layout_.spelling.IsMissing(Trim(cells[i]))) cells.sizes[i] = 0;
   }
@@ -95,8 +95,8 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
   ReadColumn(tile, column, cells_);
   const auto first_part =
       static_cast<uint32_t>(layout_.columns.size() - time_parts_.size());
-  for (Pieces& part : time_parts_) part.Resize(cells_.size());
-  uint64_t doubts = 0;
+  for (TextSpans& part : time_parts_) part.Resize(cells_.size());
+  uint64_t warnings = 0;
   bool sound = false;
   out_of_time_ = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
@@ -107,32 +107,32 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
             LoadBytes<uint64_t>(cells_[r - 1].end() - 8) ||
         cell != cells_[r - 1])
       sound = reader_.SetTime(cells_[r]);
-    if (!sound) reader_.SetTime(Moment());
-    doubts |= uint64_t{!sound} << r;
+    if (!sound) reader_.SetTime(Timestamp());
+    warnings |= uint64_t{!sound} << r;
     out_of_time_ |= uint64_t{sound && !reader_.in_window()} << r;
-    moments_[r] = reader_.moment();
+    timestamps_[r] = reader_.timestamp();
     for (uint32_t k = 0; k < time_parts_.size(); ++k) {
       const absl::string_view text = reader_.derived(first_part + k);
       time_parts_[k].starts[r] = text.data();
       time_parts_[k].sizes[r] = text.size();
     }
   }
-  return doubts;
+  return warnings;
 }
 
 uint64_t ColumnHasher::Respell() {
   char* out = respelt_.Room(
       std::accumulate(cells_.sizes.begin(), cells_.sizes.end(), size_t{1}));
-  uint64_t doubts = 0;
+  uint64_t warnings = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
     const std::optional<size_t> size =
         layout_.spelling.Respell(Trim(cells_[r]), out);
-    doubts |= uint64_t{!size} << r;
+    warnings |= uint64_t{!size} << r;
     cells_.starts[r] = out;
     cells_.sizes[r] = size.value_or(0);
     out += cells_.sizes[r];
   }
-  return doubts;
+  return warnings;
 }
 
 void ColumnHasher::HashList(size_t k, uint64_t seed) {
@@ -162,7 +162,7 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   const bool are_values = role == Column::NUMERIC;
   const double limit =
       are_values ? kMaxValue : std::numeric_limits<double>::max();
-  uint64_t doubts = layout_.spelling.respells_numbers() ? Respell() : 0;
+  uint64_t warnings = layout_.spelling.respells_numbers() ? Respell() : 0;
   uint64_t left = ParseDecimals(cells_, numbers_.data());
   const bool has_values = are_values && std::popcount(left) > kFewLongNumbers;
   if (has_values) ParseValues(cells_, values_.Room(cells_.size()));
@@ -180,10 +180,10 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
     if (std::abs(number) <= limit) {
       numbers_[r] = number;
     } else {
-      doubts |= uint64_t{1} << r;
+      warnings |= uint64_t{1} << r;
     }
   }
-  return doubts;
+  return warnings;
 }
 
 }  // namespace ftrl

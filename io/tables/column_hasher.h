@@ -27,17 +27,18 @@ class ColumnHasher {
 
   // These too are of the last tile.
   const FeatureColumns& features() const { return features_; }
-  Moment moment(size_t place) const { return moments_[place]; }
+  Timestamp timestamp(size_t place) const { return timestamps_[place]; }
   // A bit for each place whose time is sound, and outside the window.
   uint64_t out_of_time() const { return out_of_time_; }
 
   // Replaces `cells` with those of any column, by place; empty where they are
   // one of `--missing`.
-  void ReadColumn(const TableTile& tile, uint32_t column, Pieces& cells) const;
+  void ReadColumn(const TableTile& tile, uint32_t column,
+                  TextSpans& cells) const;
 
  private:
   uint64_t ReadTimes(const TableTile& tile, uint32_t column);
-  void EmptyMissing(Pieces& cells) const;
+  void EmptyMissing(TextSpans& cells) const;
   // These work on `cells_`.
   void HashList(size_t k, uint64_t seed);
   // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
@@ -51,15 +52,15 @@ class ColumnHasher {
   // Cells, in the order of the fields of `features_`.
   std::vector<uint32_t> singles_, lists_, numerics_;
   FeatureColumns features_;
-  Pieces cells_;
-  Pieces items_;
+  TextSpans cells_;
+  TextSpans items_;
   Buffer<char> respelt_;
-  std::vector<Pieces> time_parts_;  // The last columns of the layout.
-  std::array<Moment, TableTile::kMostRows> moments_ = {};
+  std::vector<TextSpans> time_parts_;  // The last columns of the layout.
+  std::array<Timestamp, TableTile::kMaxRows> timestamps_ = {};
   uint64_t out_of_time_ = 0;
   Buffer<uint64_t> hashes_;
   Buffer<float> values_;
-  alignas(64) std::array<double, kMostDecimals> numbers_ = {};
+  alignas(64) std::array<double, kMaxDecimals> numbers_ = {};
 };
 
 }  // namespace ftrl

@@ -59,7 +59,7 @@ class TableParser final : public TextParser {
     next_escape_ = nullptr;
     return TextParser::Start(block);
   }
-  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) override;
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
  private:
   // The lines of `rest_` before any that has an escape, which a tile cannot
@@ -93,17 +93,17 @@ class TableParser final : public TextParser {
   ColumnHasher hasher_;
   // Whether a row is just a label, its features and perhaps a time.
   const bool only_labels_;
-  Pieces label_cells_;
-  std::array<float, TableTile::kMostRows> labels_ = {};  // By place.
+  TextSpans label_cells_;
+  std::array<float, TableTile::kMaxRows> labels_ = {};  // By place.
   size_t next_row_ = 0;
-  uint64_t doubtful_places_ = 0;
+  uint64_t irregular_places_ = 0;
   const char* next_escape_ =
       nullptr;  // Or the end of the block; null if unknown.
   Cells cells_;
   Cells unquoted_;
 };
 
-void TableParser::Parse(size_t most_rows, RowBatch& batch,
+void TableParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
   if (next_row_ == tile_.rows()) {
     const absl::string_view text = layout_.escape == 0 ? rest_ : BeforeEscape();
@@ -112,8 +112,8 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
     next_row_ = 0;
     if (tile_.rows() == 0) return ParseCarefully(batch, features);
     if (!options_.names) {
-      doubtful_places_ = hasher_.Hash(tile_);
-      doubtful_places_ |= hasher_.out_of_time();
+      irregular_places_ = hasher_.Hash(tile_);
+      irregular_places_ |= hasher_.out_of_time();
     }
     if (only_labels_) ReadLabels();
   }
@@ -126,7 +126,7 @@ void TableParser::Parse(size_t most_rows, RowBatch& batch,
     features.EndRow();
     begin = end;
   };
-  const size_t last = std::min(tile_.rows(), next_row_ + most_rows);
+  const size_t last = std::min(tile_.rows(), next_row_ + max_rows);
   for (size_t r = std::exchange(next_row_, last); r < last; ++r) {
     const TableTile::RowText& text = tile_.row(r);
     const size_t bytes = text.end - (r == 0 ? 0 : tile_.row(r - 1).end);
@@ -171,23 +171,23 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
                                      size_t bytes, RowBatch& batch,
                                      FeatureRows& features) {
   if (text.place == TableTile::kIrregular ||
-      (doubtful_places_ >> text.place & 1) != 0)
+      (irregular_places_ >> text.place & 1) != 0)
     return false;
   if (only_labels_ && text.lines == 1 && !std::isnan(labels_[text.place])) {
     if (options_.times && reader_.time())
-      batch.SetTime(hasher_.moment(text.place));
+      batch.SetTime(hasher_.timestamp(text.place));
     batch.rows.Add({.label = labels_[text.place], .line = line_});
     return true;
   }
   if (text.lines > 1 && HoldsRows(rest_.substr(0, bytes))) return false;
   const TableTile::RowCells cells = tile_.cells(text.place);
   // An id is given back as it was written.
-  if (text.mended && reader_.id() && *reader_.id() < cells.size() &&
+  if (text.repaired && reader_.id() && *reader_.id() < cells.size() &&
       absl::EndsWith(cells[*reader_.id()], " "))
     return false;
   Row row = {.line = line_};
   if (reader_.time() && !options_.names) {
-    reader_.SetTime(hasher_.moment(text.place));
+    reader_.SetTime(hasher_.timestamp(text.place));
   } else if (!reader_.ReadTime(cells) || !reader_.in_window()) {
     return false;
   }

@@ -52,12 +52,12 @@ class QuoteTracker {
     while (true) {
       bits.inside = PrefixXor(quotes) ^ inside_;
       bits.after_closing = (quotes & ~bits.inside) << 1 | after_closing_;
-      const uint64_t doubtful =
+      const uint64_t irregular =
           quotes & bits.inside &
           ~(starts | bits.after_closing | bits.padded_opening);
-      if (doubtful == 0) [[likely]]
+      if (irregular == 0) [[likely]]
         break;
-      const int place = std::countr_zero(doubtful);
+      const int place = std::countr_zero(irregular);
       (FollowsPadding(at + place) ? bits.padded_opening : quotes) ^= uint64_t{1}
                                                                      << place;
     }
@@ -106,7 +106,7 @@ HWY_NOINLINE void NoteUnusual(uint64_t bytes, uint64_t mark_bits, size_t before,
 }
 
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
-               size_t most_rows, TableMarks& marks) {
+               size_t max_rows, TableMarks& marks) {
   // A run of chunks is loaded before any of its offsets are stored; see
   // docs/architecture.md.
   constexpr size_t kRun = 8;
@@ -117,7 +117,7 @@ void ScanTable(absl::string_view text, char delimiter, bool quotes,
   QuoteTracker tracker(text.data(), delimiter);
   uint64_t past_ascii = 0;
   for (size_t start = 0;
-       start < text.size() && marks.line_ends.size() < most_rows;
+       start < text.size() && marks.line_ends.size() < max_rows;
        start += kRun * kChunk) {
     std::array<uint64_t, kRun> mark_bits;
     std::array<uint64_t, kRun> feed_bits;
@@ -155,7 +155,7 @@ void ScanTable(absl::string_view text, char delimiter, bool quotes,
     }
     WriteMarks(mark_bits, feed_bits, start, marks);
   }
-  marks.KeepLines(most_rows);
+  marks.KeepLines(max_rows);
   marks.ascii = past_ascii == 0;
 }
 
@@ -179,7 +179,7 @@ size_t WholeQuotedRowBytes(absl::string_view text, char delimiter) {
 }
 
 void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
-                size_t column, Pieces& cells) {
+                size_t column, TextSpans& cells) {
   const hn::CappedTag<uint64_t, 8> d;
   uint64_t* HWY_RESTRICT const sizes = cells.sizes.data();
   auto* const starts = reinterpret_cast<uint64_t*>(cells.starts.data());
@@ -196,8 +196,8 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
   }
 }
 
-void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
-                uint32_t* starts, Pieces& items) {
+void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
+                uint32_t* starts, TextSpans& items) {
   // Most cells then take one step, whose branch is predictable.
   constexpr int kStep = 8;
   size_t count = 0;
@@ -245,14 +245,14 @@ HWY_EXPORT(SplitItems);
 HWY_EXPORT(CellsAfter);
 
 void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
-                size_t column, Pieces& cells) {
+                size_t column, TextSpans& cells) {
   cells.Resize(first_marks.size());
   HWY_DYNAMIC_DISPATCH(CellsAfter)(text, first_marks, column, cells);
 }
 
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
-               size_t most_rows, TableMarks& marks) {
-  HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, most_rows, marks);
+               size_t max_rows, TableMarks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, max_rows, marks);
 }
 
 namespace {
@@ -290,8 +290,8 @@ size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
   return before_quote + from(before_quote);
 }
 
-void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
-                uint32_t* starts, Pieces& items) {
+void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
+                uint32_t* starts, TextSpans& items) {
   HWY_DYNAMIC_DISPATCH(SplitItems)(cells, separator, first_item, starts, items);
 }
 

@@ -9,7 +9,7 @@
 
 #include "absl/strings/string_view.h"
 #include "io/rows/marks.h"
-#include "io/rows/pieces.h"
+#include "io/rows/text_spans.h"
 
 namespace ftrl {
 
@@ -22,10 +22,10 @@ struct TableMarks : Marks {
   Buffer<uint32_t> unusual_cells;
 };
 
-// Scans up to `most_rows` rows of `text`, which ends with a line feed and lies
+// Scans up to `max_rows` rows of `text`, which ends with a line feed and lies
 // in a Buffer. It stops short of a row whose quote is never closed.
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
-               size_t most_rows, TableMarks& marks);
+               size_t max_rows, TableMarks& marks);
 
 // The length of the whole rows at the start of `text`.
 size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
@@ -33,12 +33,12 @@ size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
 // Replaces `cells` with those of `column`, quotes and all, in the rows whose
 // marks start at `first_marks`.
 void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
-                size_t column, Pieces& cells);
+                size_t column, TextSpans& cells);
 
 // Replaces `items` with the pieces of `cells` between separators, and writes
 // `first_item` plus the place of each cell's first to `starts`.
-void SplitItems(const Pieces& cells, char separator, uint32_t first_item,
-                uint32_t* starts, Pieces& items);
+void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
+                uint32_t* starts, TextSpans& items);
 
 }  // namespace ftrl
 

@@ -7,7 +7,7 @@
 namespace ftrl {
 
 void TableTile::Load(absl::string_view text) {
-  ScanTable(text, delimiter_, quotes_, kMostRows, marks_);
+  ScanTable(text, delimiter_, quotes_, kMaxRows, marks_);
   text = text.substr(0, marks_.bytes);
   text_ = text.data();
   if (!marks_.unusual_cells.empty()) {
@@ -29,7 +29,7 @@ void TableTile::Load(absl::string_view text) {
         last - first == columns_ &&
         (all_text || IsUtf8Text(text.substr(begin, row->end - begin)));
     for (; unusual != past_unusual && *unusual < last; ++unusual)
-      regular = regular && Mend(*unusual, *unusual + 1 == last, *row);
+      regular = regular && Repair(*unusual, *unusual + 1 == last, *row);
     if (regular) {
       first_marks_[places] = offsets + first;
       row->place = places++;
@@ -40,7 +40,7 @@ void TableTile::Load(absl::string_view text) {
   places_ = places;
 }
 
-bool TableTile::Mend(uint32_t mark, bool is_last, RowText& row) {
+bool TableTile::Repair(uint32_t mark, bool is_last, RowText& row) {
   char* const begin = &copy_[marks_.offsets[mark] + 1];
   char* end = &copy_[marks_.offsets[mark + 1]];
   if (is_last && end[-1] == '\r') --end;
@@ -51,13 +51,13 @@ bool TableTile::Mend(uint32_t mark, bool is_last, RowText& row) {
     *to++ = *from;
   }
   if (!std::all_of<const char*>(from + 1, end, IsPadding)) return false;
-  row.mended |= to + 1 != end;
+  row.repaired |= to + 1 != end;
   std::fill(to, end, ' ');
   *begin = end[-1] = '"';
   return true;
 }
 
-void TableTile::ReadColumn(size_t column, Pieces& cells) const {
+void TableTile::ReadColumn(size_t column, TextSpans& cells) const {
   const size_t count = places_;
   CellsAfter(text_, {first_marks_.data(), count}, column, cells);
   const char** __restrict const starts = cells.starts.data();

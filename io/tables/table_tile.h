@@ -8,7 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "io/rows/block.h"
-#include "io/rows/pieces.h"
+#include "io/rows/text_spans.h"
 #include "io/tables/table_scan.h"
 
 namespace ftrl {
@@ -18,7 +18,7 @@ namespace ftrl {
 // thread at a time.
 class TableTile {
  public:
-  static constexpr size_t kMostRows = 64;
+  static constexpr size_t kMaxRows = 64;
   static constexpr uint32_t kIrregular = ~uint32_t{0};
 
   struct RowText {
@@ -27,7 +27,7 @@ class TableTile {
     uint32_t lines;
     // Whether a cell has lost a doubled quote or outer padding, and has gained
     // spaces at its end instead.
-    bool mended;
+    bool repaired;
   };
 
   // The cells of a regular row, without their quotes.
@@ -56,7 +56,7 @@ class TableTile {
   size_t places() const { return places_; }
   RowCells cells(size_t place) const { return {*this, first_marks_[place]}; }
   // Replaces `cells` with those of one column, by place.
-  void ReadColumn(size_t column, Pieces& cells) const;
+  void ReadColumn(size_t column, TextSpans& cells) const;
 
  private:
   // The cell after `mark`.
@@ -70,7 +70,7 @@ class TableTile {
 
   // Rewrites an unusual cell of `row` in `copy_` as a plain quoted one of the
   // same length. Returns false if text follows its closing quote.
-  bool Mend(uint32_t mark, bool is_last, RowText& row);
+  bool Repair(uint32_t mark, bool is_last, RowText& row);
 
   const size_t columns_;
   const char delimiter_;
@@ -79,9 +79,9 @@ class TableTile {
   const char* text_ = nullptr;  // The caller's, or `copy_`.
   Buffer<char> copy_;
   TableMarks marks_;
-  std::array<RowText, kMostRows> rows_ = {};
+  std::array<RowText, kMaxRows> rows_ = {};
   size_t places_ = 0;
-  std::array<const uint32_t*, kMostRows> first_marks_ = {};  // By place.
+  std::array<const uint32_t*, kMaxRows> first_marks_ = {};  // By place.
 };
 
 }  // namespace ftrl

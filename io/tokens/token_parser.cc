@@ -9,9 +9,9 @@
 
 namespace ftrl {
 
-void TokenParser::Parse(size_t most_rows, RowBatch& batch,
+void TokenParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
-  ScanTokens(rest_, most_rows, marks_);
+  ScanTokens(rest_, max_rows, marks_);
   values_.Start(rest_.data(), marks_);
   features.hashes.Room(marks_.offsets.size());
   features.fields.Room(marks_.offsets.size());

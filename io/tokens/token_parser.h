@@ -117,7 +117,7 @@ class Tokens {
 
 class TokenParser : public TextParser {
  public:
-  void Parse(size_t most_rows, RowBatch& batch, FeatureRows& features) final;
+  void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) final;
 
  protected:
   enum class Outcome : uint8_t { kRow, kBlank, kBad };
@@ -278,7 +278,7 @@ class TokenParser : public TextParser {
   TokenValues values_;
   // The features of this call of Parse, from the first that it adds.
   size_t first_feature_ = 0;
-  Pieces names_;
+  TextSpans names_;
   Buffer<uint64_t> seeds_;
   BadRow fault_;
 };

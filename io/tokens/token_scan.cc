@@ -15,14 +15,14 @@ HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-void ScanTokens(absl::string_view text, size_t most_lines, TokenMarks& marks) {
+void ScanTokens(absl::string_view text, size_t max_lines, TokenMarks& marks) {
   constexpr size_t kRun = 8;
   static_assert(kRun * kChunk < kBufferSlack);
   marks.Clear();
   uint64_t comments = 0;
   uint64_t past_ascii = 0;
   for (size_t start = 0;
-       start < text.size() && marks.line_ends.size() < most_lines;
+       start < text.size() && marks.line_ends.size() < max_lines;
        start += kRun * kChunk) {
     std::array<uint64_t, kRun> mark_bits;
     std::array<uint64_t, kRun> feed_bits;
@@ -43,7 +43,7 @@ void ScanTokens(absl::string_view text, size_t most_lines, TokenMarks& marks) {
     }
     WriteMarks(mark_bits, feed_bits, start, marks);
   }
-  marks.KeepLines(most_lines);
+  marks.KeepLines(max_lines);
   marks.ascii = past_ascii == 0;
   marks.has_comments = comments != 0;
 }
@@ -57,8 +57,8 @@ namespace ftrl {
 
 HWY_EXPORT(ScanTokens);
 
-void ScanTokens(absl::string_view text, size_t most_lines, TokenMarks& marks) {
-  HWY_DYNAMIC_DISPATCH(ScanTokens)(text, most_lines, marks);
+void ScanTokens(absl::string_view text, size_t max_lines, TokenMarks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanTokens)(text, max_lines, marks);
 }
 
 }  // namespace ftrl

@@ -12,9 +12,9 @@ struct TokenMarks : Marks {
   bool has_comments = false;  // If not set, no line has a `#`.
 };
 
-// Scans the first `most_lines` lines of `text`, which ends with a line feed and
+// Scans the first `max_lines` lines of `text`, which ends with a line feed and
 // lies in a Buffer.
-void ScanTokens(absl::string_view text, size_t most_lines, TokenMarks& marks);
+void ScanTokens(absl::string_view text, size_t max_lines, TokenMarks& marks);
 
 }  // namespace ftrl
 

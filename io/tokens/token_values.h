@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "io/rows/marks.h"
-#include "io/rows/pieces.h"
+#include "io/rows/text_spans.h"
 
 namespace ftrl {
 
@@ -34,7 +34,7 @@ class TokenValues {
 
   const char* text_ = nullptr;
   const Marks* marks_ = nullptr;
-  Pieces pieces_;
+  TextSpans pieces_;
   Buffer<uint32_t> places_;  // Of their marks.
   Buffer<float> values_;
   Buffer<float> by_mark_;

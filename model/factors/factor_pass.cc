@@ -47,7 +47,7 @@ constexpr float kSmallestSquares = 1e-30F;
 constexpr float kSmallestValue = 1e-9F;
 // With fewer features, the vectors can say all that pair weights could, and
 // those would fall to 0 while the vectors are still noise.
-constexpr size_t kLeastToTeachPairs = 4;
+constexpr size_t kMinToTeachPairs = 4;
 constexpr size_t kWordBits = 64;
 
 HWY_INLINE void Prefetch(const FactorVector* table, Features features) {
@@ -59,10 +59,10 @@ HWY_INLINE void Prefetch(const FactorVector* table, Features features) {
 
 // What scoring a row in one block leaves for its update. Columns are transposed
 // tiles: their lanes are the fields, and their index is the factor.
-struct Desk {
+struct ThreadBuffers {
   static size_t Size(size_t tiles) { return tiles * (5 * kEight + 1); }
 
-  Desk(Eight* room, size_t tiles)
+  ThreadBuffers(Eight* room, size_t tiles)
       : sums(room),
         sum_columns(sums + tiles * kEight),
         vector_columns(sum_columns + tiles * kEight),
@@ -98,7 +98,7 @@ HWY_INLINE void Arrange(PlacedRows rows, size_t r, const FactorBlock& block,
   const size_t singles = rows.rows.singles[r];
   const uint16_t* const places = rows.places;
   row.rest = all.subspan(singles);
-  row.teaches_pairs = all.size() >= kLeastToTeachPairs;
+  row.teaches_pairs = all.size() >= kMinToTeachPairs;
   row.places = places;
   row.upcoming = r + 1 < rows.rows.ends.size() ? rows.rows[r + 1] : Features();
 
@@ -140,7 +140,7 @@ HWY_INLINE void Arrange(PlacedRows rows, size_t r, const FactorBlock& block,
 // Sets the sums, their columns and those of the vectors, and the own pairs.
 template <bool kToLearn>
 HWY_INLINE void Gather(const FactorVector* table, const ArrangedRow& row,
-                       const Desk& desk) {
+                       const ThreadBuffers& desk) {
   for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
     const size_t first = kEight * LowestOf(left);
     Tile vectors;
@@ -176,7 +176,8 @@ HWY_INLINE void Gather(const FactorVector* table, const ArrangedRow& row,
 
 template <bool kToLearn>
 HWY_INLINE MarginSum ScoreBlock(const FactorBlock& block,
-                                const ArrangedRow& row, const Desk& desk) {
+                                const ArrangedRow& row,
+                                const ThreadBuffers& desk) {
   Gather<kToLearn>(block.vectors().data(), row, desk);
   const PairWeights& pairs = block.pairs;
   Features upcoming = row.upcoming;
@@ -263,7 +264,7 @@ HWY_INLINE void StepVectors(const VectorRule& rule, const uint32_t* slots,
 // Those of features that share a slot sum their gradients.
 HWY_INLINE void LearnRest(const VectorRule& rule, const FactorBlock& block,
                           const ArrangedRow& row, float residual,
-                          const Desk& desk) {
+                          const ThreadBuffers& desk) {
   for (uint64_t left = row.rest_tiles; left != 0; left &= left - 1) {
     const size_t first = kEight * LowestOf(left);
     Store(Transposed(LoadTile(desk.pull_columns + first)), desk.pulls + first);
@@ -298,7 +299,7 @@ HWY_INLINE void LearnRest(const VectorRule& rule, const FactorBlock& block,
 
 HWY_INLINE void AddPairGradients(PairWeights& pairs, size_t tile,
                                  const ArrangedRow& row, float residual,
-                                 const Desk& desk) {
+                                 const ThreadBuffers& desk) {
   PairWeights::Line* const gradients = &pairs.gradients[pairs.LineOf(tile, 0)];
   const Tile columns = LoadTile(desk.sum_columns + tile * kEight);
   const size_t end = (tile + 1) * kEight;
@@ -323,7 +324,7 @@ HWY_INLINE void AddPairGradients(PairWeights& pairs, size_t tile,
 
 HWY_INLINE void LearnBlock(const VectorRule& rule, FactorBlock& block,
                            const ArrangedRow& row, float residual,
-                           const Desk& desk) {
+                           const ThreadBuffers& desk) {
   for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
     const size_t first = kEight * LowestOf(left);
     const Eight values = *reinterpret_cast<const Eight*>(&row.values[first]);
@@ -381,7 +382,7 @@ MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
   ArrangedRow row;
   Arrange(rows, r, factors.blocks[0], row);
   const size_t tiles = factors.blocks[0].pairs.tiles();
-  const Desk desk(RoomFor(Desk::Size(tiles), scratch), tiles);
+  const ThreadBuffers desk(RoomFor(ThreadBuffers::Size(tiles), scratch), tiles);
   MarginSum sum = 0;
   for (const FactorBlock& block : factors.blocks)
     sum += ScoreBlock<false>(block, row, desk);
@@ -391,11 +392,12 @@ MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
 MarginSum ScoreToLearn(FactorPass::State& state, size_t r) {
   Arrange(state.rows, r, state.blocks[0], state.row);
   const size_t tiles = state.blocks[0].pairs.tiles();
-  Eight* room = RoomFor(state.blocks.size() * Desk::Size(tiles), state.scratch);
+  Eight* room =
+      RoomFor(state.blocks.size() * ThreadBuffers::Size(tiles), state.scratch);
   MarginSum sum = 0;
   for (const FactorBlock& block : state.blocks) {
     sum += ScoreBlock<true>(block, state.row, {room, tiles});
-    room += Desk::Size(tiles);
+    room += ThreadBuffers::Size(tiles);
   }
   return sum;
 }
@@ -410,7 +412,8 @@ void LearnScored(FactorPass::State& state, float residual, bool ends_group) {
           {block.vectors().data(), MixBits(state.seed + state.first_block + k),
            state.rate},
           block, state.row, residual,
-          {Aligned(state.scratch.data()) + k * Desk::Size(tiles), tiles});
+          {Aligned(state.scratch.data()) + k * ThreadBuffers::Size(tiles),
+           tiles});
     }
     if (ends_group) StepPairs(block.pairs);
   }

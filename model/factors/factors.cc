@@ -62,10 +62,10 @@ size_t Factors::PlaceOf(const std::string& field) const {
 
 FactorOptions Factors::OptionsFor(const LearningSettings& settings,
                                   const Schema& schema,
-                                  FieldRoster::NewFields new_fields) const {
+                                  FieldRegistry::NewFields new_fields) const {
   if (settings.factors() == 0) return {};
-  return {settings.factor_bits(),
-          std::make_shared<FieldRoster>(settings, schema, fields, new_fields)};
+  return {settings.factor_bits(), std::make_shared<FieldRegistry>(
+                                      settings, schema, fields, new_fields)};
 }
 
 uint64_t FactorBytes(const LearningSettings& settings) {
@@ -73,10 +73,10 @@ uint64_t FactorBytes(const LearningSettings& settings) {
          << settings.factor_bits();
 }
 
-void FieldPlaces::Find(const FieldRoster& roster, const Factors& factors) {
-  places_.resize(roster.size());
+void FieldPlaces::Find(const FieldRegistry& registry, const Factors& factors) {
+  places_.resize(registry.size());
   for (uint32_t number = 0; number < places_.size(); ++number) {
-    const size_t place = factors.PlaceOf(roster.name(number));
+    const size_t place = factors.PlaceOf(registry.name(number));
     places_[number] = place < factors.fields.size() ? place : kNoPlace;
   }
 }
@@ -84,19 +84,19 @@ void FieldPlaces::Find(const FieldRoster& roster, const Factors& factors) {
 void FieldPlaces::Meet(const FactorRows& rows, RowRange range,
                        Factors& factors) {
   if (range.size() == 0) return;
-  if (places_.size() < rows.roster->size()) Find(*rows.roster, factors);
+  if (places_.size() < rows.registry->size()) Find(*rows.registry, factors);
   if (std::count(places_.begin(), places_.end(), kNoPlace) == 0) return;
   std::vector<std::string> names;
   for (size_t r = range.begin; r < range.end; ++r) {
     for (const FactorFeature& feature : rows[r]) {
       if (places_[feature.field] != kNoPlace) continue;
-      names.push_back(rows.roster->name(feature.field));
+      names.push_back(rows.registry->name(feature.field));
       places_[feature.field] = 0;
     }
   }
   if (names.empty()) return;
   factors.AddFields(std::move(names));
-  Find(*rows.roster, factors);
+  Find(*rows.registry, factors);
 }
 
 }  // namespace ftrl

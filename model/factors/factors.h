@@ -60,7 +60,7 @@ struct Factors {
   // For finding the features of rows that these factors are to learn or score.
   FactorOptions OptionsFor(const LearningSettings& settings,
                            const Schema& schema,
-                           FieldRoster::NewFields new_fields) const;
+                           FieldRegistry::NewFields new_fields) const;
 
   std::vector<std::string> fields;  // In rising order of their hashes.
   std::vector<FactorBlock> blocks;
@@ -83,7 +83,7 @@ class FieldPlaces {
  private:
   static constexpr uint16_t kNoPlace = 0xFFFF;
 
-  void Find(const FieldRoster& roster, const Factors& factors);
+  void Find(const FieldRegistry& registry, const Factors& factors);
 
   std::vector<uint16_t> places_;
 };

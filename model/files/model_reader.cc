@@ -86,8 +86,8 @@ absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
 
 bool ModelReader::IsSparse(const LearningSettings& settings) {
   // One thread lists the weights, and rows in flight must land in a table.
-  constexpr uint32_t kMostBits = 24;
-  if (settings.bits() > kMostBits || settings.delay() > 0) return false;
+  constexpr uint32_t kMaxBits = 24;
+  if (settings.bits() > kMaxBits || settings.delay() > 0) return false;
   // Hashing fills all chunks alike, and a touched slot takes about 7 bytes.
   Record first;
   return records_.Peek(0, first).ok() && first.header().size <= 2 * kChunkSlots;

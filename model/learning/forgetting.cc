@@ -11,7 +11,7 @@ namespace ftrl {
 namespace {
 
 // A vector whose sum of squares has fallen below this is cleared.
-constexpr float kLeastVectorSquares = 1e-12F;
+constexpr float kMinVectorSquares = 1e-12F;
 
 // Below this, a slot's weight is under a thousandth of alpha.
 float LeastState(const LearningSettings& settings) {
@@ -22,12 +22,12 @@ float LeastState(const LearningSettings& settings) {
 // Lowers n, and finds the z that gives the same weight to the last bit. Some n
 // have no such z, so it tries their neighbours too.
 void FadeBias(Model& model) {
-  constexpr int kMostTries = 64;
+  constexpr int kMaxTries = 64;
   const FtrlSlot old = model.bias;
   if (old.n < kSmallestFaded) return;
   const float weight = BiasWeight(model, model.rows_learned);
   const double beta = model.settings.beta();
-  for (int k = 0; k < kMostTries; ++k) {
+  for (int k = 0; k < kMaxTries; ++k) {
     const float n =
         old.n * kFadeOfSquares * (1 + static_cast<float>(k) * 0x1p-18F);
     const auto z = static_cast<float>(old.z * (std::sqrt(double{n}) + beta) /
@@ -45,7 +45,7 @@ void FadeFactors(FactorBlock& block) {
   for (FactorVector& vector : block.vectors()) {
     if (!vector.in_use()) continue;
     vector.squares *= kFadeOfSquares;
-    if (vector.squares < kLeastVectorSquares) vector = {};
+    if (vector.squares < kMinVectorSquares) vector = {};
   }
   for (PairWeights::Line& line : block.pairs.squares) {
     for (float& squares : line.of)

@@ -325,18 +325,18 @@ void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
   (rows, own, part, model, margins, scratch, factors);
 }
 
-void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
-             RowRange range, Prefetched prefetched, MarginSum* sums,
-             Buffer<float>& weights) {
+void SumRows(const Model& model, uint64_t rows_applied,
+             const SlotRows& features, RowRange range, Prefetched prefetched,
+             MarginSum* sums, Buffer<float>& weights) {
   if (!IsDefaultRule(model.settings))
-    return scalar::SumRows(model, rows_landed, features, range, sums, weights);
+    return scalar::SumRows(model, rows_applied, features, range, sums, weights);
   HWY_DYNAMIC_DISPATCH(SumRows)(model, features, range, prefetched, sums,
                                 weights);
 }
 
-float BiasWeight(const Model& model, uint64_t rows_landed) {
+float BiasWeight(const Model& model, uint64_t rows_applied) {
   if (!IsDefaultRule(model.settings))
-    return scalar::BiasWeight(model, rows_landed);
+    return scalar::BiasWeight(model, rows_applied);
   return HWY_DYNAMIC_DISPATCH(BiasWeight)(model);
 }
 

@@ -36,12 +36,12 @@ void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
 enum class Prefetched : uint8_t { kNone, kHalf };
 
 // Sets `sums`, from index 0, to the terms of each row's features, and `weights`
-// to their weights. `rows_landed` sets a rate that falls with the rows.
-void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
-             RowRange range, Prefetched prefetched, MarginSum* sums,
-             Buffer<float>& weights);
+// to their weights. `rows_applied` sets a rate that falls with the rows.
+void SumRows(const Model& model, uint64_t rows_applied,
+             const SlotRows& features, RowRange range, Prefetched prefetched,
+             MarginSum* sums, Buffer<float>& weights);
 
-float BiasWeight(const Model& model, uint64_t rows_landed);
+float BiasWeight(const Model& model, uint64_t rows_applied);
 float SlotWeight(const Model& model, uint64_t slot);
 
 // Lands the updates of rows that were scored earlier. `upcoming` is the rest of

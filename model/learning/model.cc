@@ -33,8 +33,8 @@ absl::Status Grow(const LearningSettings& next, Model& model) {
   const LearningSettings& old = model.settings;
   FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
   if (next.bits() > old.bits()) {
-    if (next.bits() > kMostLocalBits)
-      return UsageError("--bits cannot grow past ", kMostLocalBits);
+    if (next.bits() > kMaxLocalBits)
+      return UsageError("--bits cannot grow past ", kMaxLocalBits);
     FTRL_ASSIGN_OR_RETURN(
         model.table,
         model.table.Spread(model.table.size(), next.bits() - old.bits()));
@@ -72,10 +72,10 @@ absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
                                     const TableShare& share) {
   FTRL_RETURN_IF_ERROR(CheckSettings(settings));
   const uint32_t bits = settings.bits();
-  const int least_ranks = 1 << (bits - std::min(bits, kMostLocalBits));
-  if (share.count < least_ranks)
+  const int min_ranks = 1 << (bits - std::min(bits, kMaxLocalBits));
+  if (share.count < min_ranks)
     return UsageError("--bits ", bits, " needs ftrl-mpi with at least ",
-                      least_ranks, " ranks");
+                      min_ranks, " ranks");
   FTRL_RETURN_IF_ERROR(CheckRoomForFactors(settings, 0));
   const SlotRange own = RankRange(bits, share.index, share.count);
   FTRL_ASSIGN_OR_RETURN(

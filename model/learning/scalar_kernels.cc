@@ -139,7 +139,7 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                           Model& model, Buffer<float>& scratch) {
   constexpr double kLongestMove = 0.5;
   // Steps grow at least this fast, which bounds their number.
-  constexpr double kLeastGrowth = 1.0 / 1024;
+  constexpr double kMinGrowth = 1.0 / 1024;
   const RunningTotals totals = TotalsAt(model, model.rows_learned);
   const double y = row.label;
   const double c = row.weight;
@@ -165,7 +165,7 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                                    1 / std::max(p * q, y * (1 - y))) /
                           (c * SumOfRates(rule, model, features, r, true));
       const double s = std::min(
-          left, std::max({safe, 1.0, (row.impressions - left) * kLeastGrowth}));
+          left, std::max({safe, 1.0, (row.impressions - left) * kMinGrowth}));
       const Step step = {bias_weight,
                          s * c * error,
                          totals,
@@ -188,21 +188,22 @@ double Uncertainty(const Model& model, const SlotRows& features, size_t r) {
   });
 }
 
-void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
-             RowRange range, MarginSum* sums, Buffer<float>& weights) {
+void SumRows(const Model& model, uint64_t rows_applied,
+             const SlotRows& features, RowRange range, MarginSum* sums,
+             Buffer<float>& weights) {
   const size_t first = features.offsets[range.begin];
   weights.Resize(features.offsets[range.end] - first);
   WithRule(model.settings, [&](const auto& rule) {
     for (size_t r = range.begin; r < range.end; ++r) {
-      *sums++ = SumRow(rule, model, TotalsAt(model, rows_landed), features, r,
+      *sums++ = SumRow(rule, model, TotalsAt(model, rows_applied), features, r,
                        &weights[features.offsets[r] - first]);
     }
   });
 }
 
-float BiasWeight(const Model& model, uint64_t rows_landed) {
+float BiasWeight(const Model& model, uint64_t rows_applied) {
   return WithRule(model.settings, [&]<typename Rule>(const Rule&) {
-    return Bias<Rule>(model).Weight(TotalsAt(model, rows_landed));
+    return Bias<Rule>(model).Weight(TotalsAt(model, rows_applied));
   });
 }
 

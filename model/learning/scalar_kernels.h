@@ -16,10 +16,11 @@ namespace ftrl::scalar {
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch);
 
-void SumRows(const Model& model, uint64_t rows_landed, const SlotRows& features,
-             RowRange range, MarginSum* sums, Buffer<float>& weights);
+void SumRows(const Model& model, uint64_t rows_applied,
+             const SlotRows& features, RowRange range, MarginSum* sums,
+             Buffer<float>& weights);
 
-float BiasWeight(const Model& model, uint64_t rows_landed);
+float BiasWeight(const Model& model, uint64_t rows_applied);
 
 void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
 

@@ -108,9 +108,8 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckRange("--bits", settings.bits(), 1, 40));
   FTRL_RETURN_IF_ERROR(CheckRange("--passes", settings.passes(), 1, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--delay", settings.delay(), 0, 65536));
-  FTRL_RETURN_IF_ERROR(CheckRange("--sample-negatives",
-                                  settings.sample_negatives(),
-                                  kLeastSamplingRate, 1));
+  FTRL_RETURN_IF_ERROR(CheckRange(
+      "--sample-negatives", settings.sample_negatives(), kMinSamplingRate, 1));
   if (settings.has_max_weight()) {
     FTRL_RETURN_IF_ERROR(
         CheckRange("--max-weight", settings.max_weight(), 1e-12, 1e12));

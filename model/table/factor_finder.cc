@@ -39,11 +39,11 @@ absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
     uint32_t& number = numbers_[in.fields[i]];
     if (number != kUnmet) continue;
     FTRL_ASSIGN_OR_RETURN(number,
-                          roster_->NumberOf(fields_[in.fields[i]].name));
-    all_take_part_ &= number != FieldRoster::kNoPart;
+                          registry_->NumberOf(fields_[in.fields[i]].name));
+    all_take_part_ &= number != FieldRegistry::kNoPart;
     ++met_;
   }
-  out.roster = roster_.get();
+  out.registry = registry_.get();
   out.features.Room(in.hashes.size());
   for (size_t r = 0; r < in.rows(); ++r) {
     FactorFeature* const begin = out.features.end();
@@ -89,7 +89,7 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
     const uint32_t number = numbers[fields[i]];
     // What is left for a list's later items is 0.
     const bool single = std::exchange(uses[fields[i]], 0) == 1;
-    if (number == FieldRoster::kNoPart) continue;
+    if (number == FieldRegistry::kNoPart) continue;
     if (single) {
       *out++ = {static_cast<uint32_t>(hashes[i] >> shift), number,
                 in.value(begin + i)};
@@ -118,7 +118,7 @@ void FactorFinder::TakeAll(const FeatureRows& in, size_t r) {
   unsorted_.Clear();
   for (size_t i = in.offsets[r]; i < in.offsets[r + 1]; ++i) {
     const uint32_t number = numbers_[in.fields[i]];
-    if (number != FieldRoster::kNoPart)
+    if (number != FieldRegistry::kNoPart)
       unsorted_.Add({in.hashes[i], number, in.value(i)});
   }
 }
@@ -139,13 +139,13 @@ FactorFeature* FactorFinder::CopySorted(FactorFeature* out) {
 }
 
 void FactorFinder::SortByHash() {
-  constexpr size_t kMostRanked = 128;
+  constexpr size_t kMaxRanked = 128;
   const size_t size = unsorted_.size();
   const auto before = [](const Hashed& a, const Hashed& b) {
     return std::tie(a.hash, a.value) < std::tie(b.hash, b.value);
   };
   sorted_.Resize(size);
-  if (size > kMostRanked) {
+  if (size > kMaxRanked) {
     std::copy_n(unsorted_.begin(), size, sorted_.begin());
     std::sort(sorted_.begin(), sorted_.end(), before);
     return;
@@ -154,10 +154,10 @@ void FactorFinder::SortByHash() {
   // of a hash and then its index, so only near-ties are left out of order.
   constexpr size_t kKeysAtOnce = 8;
   using Keys = int16_t __attribute__((vector_size(2 * kKeysAtOnce)));
-  std::array<Keys, kMostRanked / kKeysAtOnce> keys = {};
+  std::array<Keys, kMaxRanked / kKeysAtOnce> keys = {};
   for (size_t i = 0; i < size; ++i) {
     keys[i / kKeysAtOnce][i % kKeysAtOnce] = static_cast<int16_t>(
-        ((unsorted_[i].hash >> 55) * kMostRanked + i) ^ 0x8000);
+        ((unsorted_[i].hash >> 55) * kMaxRanked + i) ^ 0x8000);
   }
   for (size_t first = 0; first < size; first += kKeysAtOnce) {
     const Keys own = keys[first / kKeysAtOnce];

@@ -10,14 +10,14 @@
 #include "absl/status/status.h"
 #include "io/rows/repeat_filter.h"
 #include "io/rows/row_batch.h"
-#include "model/table/field_roster.h"
+#include "model/table/field_registry.h"
 #include "model/table/slot_rows.h"
 
 namespace ftrl {
 
 struct FactorOptions {
-  uint32_t bits = 0;                              // Of the table of vectors.
-  std::shared_ptr<FieldRoster> roster = nullptr;  // Null without factors.
+  uint32_t bits = 0;  // Of the table of vectors.
+  std::shared_ptr<FieldRegistry> registry = nullptr;  // Null without factors.
 };
 
 // One thread at a time.
@@ -25,7 +25,7 @@ class FactorFinder {
  public:
   // `fields` must outlive the finder, and may grow between calls.
   FactorFinder(FactorOptions options, const FieldTable& fields)
-      : roster_(std::move(options.roster)),
+      : registry_(std::move(options.registry)),
         shift_(64 - options.bits),
         fields_(fields) {}
 
@@ -39,7 +39,7 @@ class FactorFinder {
   absl::Status Add(const FeatureRows& in, FactorRows& out);
 
  private:
-  static constexpr uint32_t kUnmet = FieldRoster::kNoPart - 1;
+  static constexpr uint32_t kUnmet = FieldRegistry::kNoPart - 1;
 
   struct Hashed {
     uint64_t hash;
@@ -59,7 +59,7 @@ class FactorFinder {
   // From `unsorted_` into `sorted_`.
   void SortByHash();
 
-  const std::shared_ptr<FieldRoster> roster_;
+  const std::shared_ptr<FieldRegistry> registry_;
   const uint32_t shift_;
   const FieldTable& fields_;
   std::vector<uint32_t> numbers_;  // By field.

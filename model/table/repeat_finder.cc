@@ -128,9 +128,9 @@ HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
 
 HWY_INLINE void FindInWideRow(const uint32_t* slots, size_t begin, size_t end,
                               RepeatFinder& finder) {
-  if (end - begin > kMostSearchedFeatures)
+  if (end - begin > kMaxSearchedFeatures)
     return finder.repeats.Add(static_cast<uint32_t>(begin));
-  std::array<uint32_t, kMostSearchedFeatures> suspects;
+  std::array<uint32_t, kMaxSearchedFeatures> suspects;
   const uint32_t* next =
       FilterRow(slots, begin, end, finder.filter.StartRow(), suspects.data());
   while (next != suspects.data()) {

@@ -12,7 +12,7 @@
 namespace ftrl {
 
 // In a longer row, looking for repeats costs more than merging does.
-inline constexpr size_t kMostSearchedFeatures = 600;
+inline constexpr size_t kMaxSearchedFeatures = 600;
 
 // One thread at a time.
 struct RepeatFinder {
@@ -21,7 +21,7 @@ struct RepeatFinder {
   void Find(const FeatureRows& in, uint32_t shift, uint32_t* slots);
 
   // Rising places in `slots`: each whose slot comes again later in its row, and
-  // of a row past kMostSearchedFeatures, only the first.
+  // of a row past kMaxSearchedFeatures, only the first.
   Buffer<uint32_t> repeats;
 
   Buffer<uint16_t> keys;

@@ -58,12 +58,12 @@ void SlotFinder::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
   const bool check_all =
       in.values.empty() ? !WithinLimit(&one, 1, sum_of_all)
                         : !WithinLimit(in.values.data(), count, sum_of_all);
-  if (check_all || !finder_.repeats.empty()) Mend(in, check_all, batch, out);
+  if (check_all || !finder_.repeats.empty()) Repair(in, check_all, batch, out);
   if (!had_values && out.slots.size() == before + count) out.values.Clear();
 }
 
-void SlotFinder::Mend(const FeatureRows& in, bool check_all, RowBatch& batch,
-                      SlotRows& out) {
+void SlotFinder::Repair(const FeatureRows& in, bool check_all, RowBatch& batch,
+                        SlotRows& out) {
   const size_t before = out.slots.size() - in.hashes.size();
   uint32_t* const slots = &out.slots[before];
   float* const values = &out.values[before];
@@ -89,7 +89,7 @@ void SlotFinder::Mend(const FeatureRows& in, bool check_all, RowBatch& batch,
     const RowFeatures row = {slots + begin, values + begin, end - begin};
     size_t kept = row.size;
     if (!repeats.empty()) {
-      repeats.size() > kFewRepeats || row.size > kMostSearchedFeatures
+      repeats.size() > kFewRepeats || row.size > kMaxSearchedFeatures
           ? SumMany(row)
           : SumFew(row, repeats, begin);
       // Only a cross that has underflowed is 0 before the first repeat.

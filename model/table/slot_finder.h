@@ -32,8 +32,8 @@ class SlotFinder {
   };
 
   // Merges the repeats in the rows of `in`, which are the last of `out`.
-  void Mend(const FeatureRows& in, bool check_all, RowBatch& batch,
-            SlotRows& out);
+  void Repair(const FeatureRows& in, bool check_all, RowBatch& batch,
+              SlotRows& out);
   // These leave each sum with the first feature of its slot, and 0 with the
   // others. Adding in the order of the values makes the row's order irrelevant.
   // `repeats` are places that are `origin` past those in the row.

@@ -10,14 +10,14 @@ SlotRouter::SlotRouter(uint32_t bits, int ranks)
     : bits_(bits),
       parts_(ranks),
       next_(ranks),
-      slot_finder_(std::min(bits, kMostLocalBits)) {
+      slot_finder_(std::min(bits, kMaxLocalBits)) {
   for (int rank = 0; rank < ranks; ++rank)
     first_slots_.push_back(RankRange(bits, rank, ranks).begin);
 }
 
 void SlotRouter::Add(const FeatureRows& in, RowBatch& batch,
                      std::span<SlotRows> out) {
-  if (bits_ > kMostLocalBits) return AddByHash(in, batch, out);
+  if (bits_ > kMaxLocalBits) return AddByHash(in, batch, out);
   whole_.Clear();
   slot_finder_.Add(in, batch, whole_);
   const auto ranks = static_cast<int>(out.size());
@@ -49,7 +49,7 @@ void SlotRouter::AddByHash(const FeatureRows& in, RowBatch& batch,
       // The inverse of RankRange.
       const uint64_t rank =
           (((slot >> kChunkBits) + 1) * ranks - 1) >> chunk_count_bits;
-      *next[rank]++ = (slot - first_slots[rank]) << (64 - kMostLocalBits);
+      *next[rank]++ = (slot - first_slots[rank]) << (64 - kMaxLocalBits);
       if (valued) parts_[rank].values.Add(in.values[i]);
     }
     for (size_t k = 0; k < ranks; ++k) {

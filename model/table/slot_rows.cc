@@ -22,7 +22,7 @@ SlotRange RankRange(uint32_t bits, int rank, int ranks) {
 
 void FactorRows::Append(const FactorRows& from, RowRange range) {
   if (from.ends.empty()) return;
-  roster = from.roster;
+  registry = from.registry;
   skips_unweighted = from.skips_unweighted;
   for (size_t r = range.begin; r < range.end; ++r) {
     features.Append(from[r]);

@@ -14,7 +14,7 @@ namespace ftrl {
 inline constexpr int kChunkBits = 16;
 inline constexpr uint64_t kChunkSlots = uint64_t{1} << kChunkBits;
 // One process numbers its slots with this many bits.
-inline constexpr uint32_t kMostLocalBits = 32;
+inline constexpr uint32_t kMaxLocalBits = 32;
 
 struct SlotRange {
   uint64_t size() const { return end - begin; }
@@ -36,7 +36,7 @@ SlotRange ShardRange(uint64_t table_size, int shard, int shards);
 // The part of a table of 2^bits slots that a rank holds. It may be empty.
 SlotRange RankRange(uint32_t bits, int rank, int ranks);
 
-class FieldRoster;
+class FieldRegistry;
 
 struct FactorFeature {
   uint32_t slot;   // In the table of vectors.
@@ -59,7 +59,7 @@ struct FactorRows {
   Buffer<uint32_t> ends;     // Of each row; empty without factors.
   Buffer<uint32_t> singles;  // How many each row has.
   Buffer<FactorFeature> features;
-  const FieldRoster* roster = nullptr;
+  const FieldRegistry* registry = nullptr;
   // Whether nobody wants the margins of rows that have no weight.
   bool skips_unweighted = false;
 };

@@ -54,10 +54,10 @@ class ListedWeights : public Weights {
 // numbered in order, and the others get numbers above them all.
 class WideWeights final : public ListedWeights {
  public:
-  static constexpr uint32_t kMostWeights = uint32_t{1} << 31;
+  static constexpr uint32_t kMaxWeights = uint32_t{1} << 31;
 
   WideWeights(const std::vector<WeightAt>& list, uint32_t bits)
-      : ListedWeights(Numbered(list), kMostLocalBits), wide_shift_(64 - bits) {
+      : ListedWeights(Numbered(list), kMaxLocalBits), wide_shift_(64 - bits) {
     for (const WeightAt& entry : list) {
       numbers_[entry.slot] = static_cast<uint32_t>(slots_.size());
       slots_.push_back(entry.slot);
@@ -88,8 +88,8 @@ class WideWeights final : public ListedWeights {
     const auto found = numbers_.find(slot);
     const uint32_t number = found != numbers_.end()
                                 ? found->second
-                                : static_cast<uint32_t>(slot) | kMostWeights;
-    return uint64_t{number} << (64 - kMostLocalBits);
+                                : static_cast<uint32_t>(slot) | kMaxWeights;
+    return uint64_t{number} << (64 - kMaxLocalBits);
   }
 
   const uint32_t wide_shift_;
@@ -102,13 +102,12 @@ class WideWeights final : public ListedWeights {
 absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
     const std::vector<WeightAt>& list, uint32_t bits) {
   // Ranks then take at most 68 bytes a weight.
-  constexpr size_t kMostSlotsPerWeight = 256;
-  if (bits < kMostLocalBits &&
-      size_t{1} << bits <= kMostSlotsPerWeight * list.size())
+  constexpr size_t kMaxSlotsPerWeight = 256;
+  if (bits < kMaxLocalBits &&
+      size_t{1} << bits <= kMaxSlotsPerWeight * list.size())
     return RankWeights(list, bits);
-  if (bits <= kMostLocalBits)
-    return std::make_shared<ListedWeights>(list, bits);
-  if (list.size() > WideWeights::kMostWeights) {
+  if (bits <= kMaxLocalBits) return std::make_shared<ListedWeights>(list, bits);
+  if (list.size() > WideWeights::kMaxWeights) {
     return DataError(
         "it is past the limit of 2^31 nonzero weights for scoring; train with "
         "a larger --l1");

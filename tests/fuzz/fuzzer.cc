@@ -24,13 +24,13 @@
 #include "io/files/memory_io.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 #include "io/rows/feature_hash.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/scorer.h"
 #include "tests/fuzz/request_fuzzer.h"
-#include "trainer/stream/lane.h"
+#include "trainer/stream/parse_worker.h"
 
 namespace ftrl {
 namespace {
@@ -45,20 +45,20 @@ std::string Digest(absl::string_view bytes, const std::string& path,
                    bool names) {
   StringSource source(bytes);
   LayoutBinder binder(request);
-  FileCutter reader(path, source, binder);
+  FileSplitter reader(path, source, binder);
   if (reader.ReadHead().value_or(Flow::kEnd) != Flow::kData) return "";
   LearningSettings settings;
   settings.set_bits(6);
   Model model = Model::Create(settings).value();
-  const LaneOptions options = {.parse = {.names = names, .ids = true},
-                               .slots = SlotOptions{6}};
-  Lane lane(*binder.schema(), options);
+  const WorkerOptions options = {.parse = {.names = names, .ids = true},
+                                 .slots = SlotOptions{6}};
+  ParseWorker worker(*binder.schema(), options);
   Batch batch;
   std::string digest;
-  while (reader.Next(block_bytes, lane.block()).value_or(Flow::kEnd) ==
+  while (reader.Next(block_bytes, worker.block()).value_or(Flow::kEnd) ==
          Flow::kData) {
-    for (lane.Start(absl::OkStatus()); lane.busy();) {
-      lane.Fill(batch);
+    for (worker.Start(absl::OkStatus()); worker.busy();) {
+      worker.Fill(batch);
       if (!batch.status.ok()) return digest;
       batch.scores.margins.Resize(batch.rows.rows.size());
       for (size_t r = 0; r < batch.rows.rows.size(); ++r) {

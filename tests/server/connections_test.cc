@@ -247,10 +247,10 @@ TEST_F(ConnectionsTest, AReloadThatFailsForAPassingReasonIsTriedAgain) {
   setrlimit(RLIMIT_NOFILE, &limit);
   EXPECT_EQ(model.failed_reloads(), 1);
   for (const Stopwatch watch;
-       watch.Seconds() < 60 && model.edition()->reloads == 0;
+       watch.Seconds() < 60 && model.version()->reloads == 0;
        std::this_thread::sleep_for(std::chrono::milliseconds(20)))
     model.Follow(false, log_);
-  EXPECT_EQ(model.edition()->reloads, 1);
+  EXPECT_EQ(model.version()->reloads, 1);
 }
 
 // It throws for the body `throw`, and holds the body `wait` until it is

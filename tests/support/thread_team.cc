@@ -9,11 +9,11 @@ namespace {
 
 struct Meeting {
   explicit Meeting(int ranks)
-      : barrier(ranks), numbers(ranks), parcels(ranks) {}
+      : barrier(ranks), numbers(ranks), buffers(ranks) {}
 
   std::barrier<> barrier;
   std::vector<std::vector<int64_t>> numbers;
-  std::vector<const Parcels*> parcels;
+  std::vector<const RankBuffers*> buffers;
 };
 
 // A result appears only at Wait, as it may under MPI.
@@ -47,13 +47,13 @@ class ThreadTeam : public Team {
         [=] { std::copy(sums.begin(), sums.end(), numbers.begin()); });
   }
 
-  std::unique_ptr<Operation> StartExchange(const Parcels& out,
-                                           Parcels& in) override {
-    meeting_.parcels[rank_] = &out;
+  std::unique_ptr<Operation> StartExchange(const RankBuffers& out,
+                                           RankBuffers& in) override {
+    meeting_.buffers[rank_] = &out;
     meeting_.barrier.arrive_and_wait();
-    const auto received = std::make_shared<Parcels>();
+    const auto received = std::make_shared<RankBuffers>();
     received->starts = {0};
-    for (const Parcels* other : meeting_.parcels) {
+    for (const RankBuffers* other : meeting_.buffers) {
       received->words.Append(other->From(rank_));
       received->starts.push_back(received->words.size());
     }

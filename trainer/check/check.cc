@@ -43,8 +43,8 @@ absl::StatusOr<Summary> ReadDay(const Scorer& scorer,
   // The stream shares these, since its threads outlive an error.
   const auto profilers = std::make_shared<std::deque<Profiler>>();
   options.listener = head;
-  options.lane.keeps_features = true;
-  options.lane.make_finish = [&scorer, profilers]() -> LaneOptions::Finish {
+  options.worker.keeps_features = true;
+  options.worker.make_finish = [&scorer, profilers]() -> WorkerOptions::Finish {
     return [profilers,
             own = &profilers->emplace_back(&scorer.weights())](Batch& batch) {
       batch.scores.status = AddGoodRows(batch, *own);
@@ -52,10 +52,9 @@ absl::StatusOr<Summary> ReadDay(const Scorer& scorer,
   };
   FTRL_ASSIGN_OR_RETURN(stream, OpenScored(scorer, std::move(inputs),
                                            std::move(options), observer, stop));
-  const auto take = [&](const Piece& piece) {
+  const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
-    return piece.batch == nullptr ? absl::OkStatus()
-                                  : piece.batch->scores.status;
+    return item.batch == nullptr ? absl::OkStatus() : item.batch->scores.status;
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary,
                         DrainScored(*stream, scorer, observer, take));

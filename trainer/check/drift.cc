@@ -436,9 +436,9 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
   }
   // In log-odds, less what the date explains.
   const auto level = [&](const DayProfile& day) {
-    constexpr double kLeast = 1e-9;
-    double log_odds = std::log((MeanPrediction(day) + kLeast) /
-                               (1 + kLeast - MeanPrediction(day)));
+    constexpr double kMin = 1e-9;
+    double log_odds = std::log((MeanPrediction(day) + kMin) /
+                               (1 + kMin - MeanPrediction(day)));
     for (const ColumnJudge& date : dates) log_odds -= date.MeanPart(day);
     return log_odds;
   };

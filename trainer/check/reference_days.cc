@@ -55,9 +55,9 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
   if (!left_out.empty())
     environment.observer.Note("left out of the reference, as being checked: " +
                               ShortList(left_out));
-  if (days.size() <= kMostReferenceDays) return days;
+  if (days.size() <= kMaxReferenceDays) return days;
   return UsageError(
-      "--reference is past the limit of ", Counted(kMostReferenceDays, "day"),
+      "--reference is past the limit of ", Counted(kMaxReferenceDays, "day"),
       ": each file or folder within it is one. Name the last week or two");
 }
 

@@ -12,7 +12,7 @@
 
 namespace ftrl {
 
-inline constexpr size_t kMostReferenceDays = 64;
+inline constexpr size_t kMaxReferenceDays = 64;
 
 // A named file is a day, and so is each entry of a named folder, but for a
 // job's `part-` files, which are one together. A folder's files that are among

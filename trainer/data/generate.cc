@@ -17,7 +17,7 @@ namespace {
 
 // Each piece is a frame or member of its own, so all threads compress.
 constexpr uint64_t kPieceRows = 16384;
-constexpr uint64_t kMostRows = 1'000'000'000'000;
+constexpr uint64_t kMaxRows = 1'000'000'000'000;
 
 struct DrawnRows {
   std::vector<Row> rows;
@@ -45,7 +45,7 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   const uint64_t total = request.rows();
-  if (total < 1 || total > kMostRows) {
+  if (total < 1 || total > kMaxRows) {
     return UsageError("--rows must be from 1 to 10^12");
   }
   const LogShape& shape =

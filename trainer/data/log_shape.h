@@ -39,18 +39,18 @@ class ZipfLaw {
  public:
   ZipfLaw() = default;
   explicit ZipfLaw(uint32_t values)
-      : values_(values), least_tail_(std::pow(values + 1.0, -0.2)) {}
+      : values_(values), min_tail_(std::pow(values + 1.0, -0.2)) {}
 
   // Inverts the continuous form of the law, whose tail is rank^-0.2.
   uint32_t Rank(uint64_t bits) const {
-    const double tail = 1 - UniformOf(bits) * (1 - least_tail_);
+    const double tail = 1 - UniformOf(bits) * (1 - min_tail_);
     const double rank = 1 / (tail * tail * tail * tail * tail);
     return std::clamp(static_cast<uint32_t>(rank), 1U, values_);
   }
 
  private:
   uint32_t values_ = 1;
-  double least_tail_ = 1;
+  double min_tail_ = 1;
 };
 
 // The hidden model's weight for the feature that these bits stand for.

@@ -28,7 +28,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   options.input.needs_names = request.names();
   if (request.has_group()) options.input.keys = {request.group()};
 
-  options.lane.parse = {.names = request.names(), .ids = true, .times = true};
+  options.worker.parse = {.names = request.names(), .ids = true, .times = true};
   options.listener =
       MakeAdvisor(options, {.learns = true}, environment.observer);
   FTRL_ASSIGN_OR_RETURN(
@@ -42,16 +42,16 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   if (request.has_group()) header.set_group(request.group());
   FTRL_RETURN_IF_ERROR(writer.Start(std::move(header)));
   uint64_t positives = 0;
-  const auto take = [&](const Piece& piece) {
+  const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    const Batch& batch = *piece.batch;
-    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    const Batch& batch = *item.batch;
+    for (size_t r = item.range.begin; r < item.range.end; ++r) {
       positives += Clicks(batch.rows.rows[r]);
     }
     return writer.Add(batch.rows, batch.features.rows,
-                      batch.features.field_names, piece.range.begin,
-                      piece.range.end);
+                      batch.features.field_names, item.range.begin,
+                      item.range.end);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
   if (summary.rows == 0) return stream->NoRowsTo("pack");

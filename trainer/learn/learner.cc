@@ -15,20 +15,20 @@ namespace ftrl {
 Learner::Learner(Model& model, LearnerThreads threads,
                  std::unique_ptr<MarginExchange> exchange)
     : model_(model),
-      desks_(threads.count),
-      policy_(threads.count, threads.insists),
+      buffers_(threads.count),
+      policy_(threads.count, threads.is_required),
       exchange_(exchange ? std::move(exchange)
                          : MakeThreadExchange(threads.count)) {
   for (int k = 0; model.settings.delay() > 0 && k < threads.count; ++k)
     shards_.emplace_back(model, k, threads.count, *exchange_);
 }
 
-absl::Status Learner::Employ(Crew& crew) {
-  crew_ = &crew;
-  if (static_cast<int>(shards_.size()) <= crew.helpers() + 1)
+absl::Status Learner::UseThreadPool(ThreadPool& pool) {
+  pool_ = &pool;
+  if (static_cast<int>(shards_.size()) <= pool.helpers() + 1)
     return absl::OkStatus();
   return absl::UnavailableError(absl::StrCat(
-      "the system gives no thread for learner ", crew.helpers() + 2, " of ",
+      "the system gives no thread for learner ", pool.helpers() + 2, " of ",
       shards_.size(), "; give fewer --learner-threads"));
 }
 
@@ -73,7 +73,7 @@ void Learner::LearnExactly(const Job& job) {
     if (end > begin) LearnPlainRows({rows, features, {begin, end}, margins});
     if (end < range.end)
       margins[end] = scalar::LearnAggregatedRow(rows[end], features, end,
-                                                model_, desks_[0].scratch);
+                                                model_, buffers_[0].scratch);
     begin = end + 1;
   }
 }
@@ -85,16 +85,16 @@ std::optional<FactorPass> Learner::PassOf(const Job& job,
   return std::optional<FactorPass>(
       std::in_place, model_.settings, model_.factors, share,
       PlacedRows{job.features.factors, places_.data()}, first_row,
-      desks_[share.index].factor_scratch);
+      buffers_[share.index].factor_scratch);
 }
 
 void Learner::LearnPlainRows(const Job& job) {
   const auto learn_alone = [&] {
     std::optional<FactorPass> factors = PassOf(job, {}, 0);
     LearnRows(job.rows, job.features, job.range, model_, job.margins,
-              desks_[0].scratch, factors ? &*factors : nullptr);
+              buffers_[0].scratch, factors ? &*factors : nullptr);
   };
-  if (crew_ == nullptr || crew_->helpers() == 0 || !shards_.empty() ||
+  if (pool_ == nullptr || pool_->helpers() == 0 || !shards_.empty() ||
       !IsDefaultRule(model_.settings))
     return learn_alone();
 
@@ -104,10 +104,10 @@ void Learner::LearnPlainRows(const Job& job) {
                                                 model_.factors.blocks.size()},
                                                clock_.Seconds()) -
                                    1,
-                               crew_->helpers());
-  crew_->Expect({helpers, policy_.insists()});
-  if (policy_.insists()) crew_->Summon(helpers);
-  const int threads = 1 + std::min(helpers, crew_->count_on_call());
+                               pool_->helpers());
+  pool_->Expect({helpers, policy_.is_required()});
+  if (policy_.is_required()) pool_->WaitForAvailable(helpers);
+  const int threads = 1 + std::min(helpers, pool_->count_available());
   const double start = clock_.Seconds();
   double stalled = 0;
   if (threads == 1) {
@@ -122,15 +122,15 @@ void Learner::LearnPlainRows(const Job& job) {
 double Learner::LearnInStep(const Job& job, int threads) {
   double stalled = 0;
   step_.Reset(threads);
-  crew_->Run(threads, [&](int k) {
+  pool_->Run(threads, [&](int k) {
     LockStep::Part part(step_, k, threads);
     const bool learned = failure_.Try([&] {
       std::optional<FactorPass> factors =
           PassOf(job, {static_cast<size_t>(k), static_cast<size_t>(threads)},
                  job.range.begin);
       LearnRowsInStep(job.rows + job.range.begin, Select(job, k, threads), part,
-                      model_, job.margins + job.range.begin, desks_[k].scratch,
-                      factors ? &*factors : nullptr);
+                      model_, job.margins + job.range.begin,
+                      buffers_[k].scratch, factors ? &*factors : nullptr);
     });
     if (!learned) part.Abandon();
     if (k == 0) stalled = part.seconds_stalled();
@@ -155,16 +155,16 @@ void Learner::LearnWithDelay(const Job& job) {
   if (shards == 1) {
     learn(0);
   } else {
-    crew_->Expect({shards - 1, true});
-    crew_->Summon(shards - 1);
-    crew_->Run(shards, learn);
+    pool_->Expect({shards - 1, true});
+    pool_->WaitForAvailable(shards - 1);
+    pool_->Run(shards, learn);
   }
   failure_.Rethrow();
   model_.rows_learned += job.range.size();
 }
 
 const SlotRows& Learner::Select(const Job& job, int part, int parts) {
-  SlotRows& own = desks_[part].own;
+  SlotRows& own = buffers_[part].own;
   own.Clear();
   SelectSlots(job.features, job.range,
               ShardRange(model_.table.size(), part, parts), 0, own);

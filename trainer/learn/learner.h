@@ -10,8 +10,8 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "io/base/crew.h"
 #include "io/base/stopwatch.h"
+#include "io/base/thread_pool.h"
 #include "model/factors/factor_pass.h"
 #include "model/learning/lock_step.h"
 #include "trainer/learn/shard_learner.h"
@@ -23,7 +23,7 @@ struct LearnerThreads {
   int count = 1;
   // If not set, `count` is only the most; it then takes the helpers that are
   // free. A delay always insists.
-  bool insists = false;
+  bool is_required = false;
 };
 
 // One thread at a time. Between calls, no other thread touches the model.
@@ -34,9 +34,9 @@ class Learner {
   explicit Learner(Model& model, LearnerThreads threads = {},
                    std::unique_ptr<MarginExchange> exchange = nullptr);
 
-  // With several threads, call it once before Learn. `crew` must last until the
+  // With several threads, call it once before Learn. `pool` must last until the
   // last Learn. It fails if a delay's shards outnumber the threads.
-  absl::Status Employ(Crew& crew);
+  absl::Status UseThreadPool(ThreadPool& pool);
 
   // Sets `margins` to those that scored the rows of `range`. Aggregated rows
   // need settings that fit them. After an exception, the model is worthless.
@@ -61,7 +61,7 @@ class Learner {
     Margin* margins;
   };
   // What one thread works in.
-  struct alignas(128) Desk {
+  struct alignas(128) ThreadBuffers {
     SlotRows own;
     Buffer<float> scratch;
     Buffer<float> factor_scratch;
@@ -81,8 +81,8 @@ class Learner {
   const SlotRows& Select(const Job& job, int part, int parts);
 
   Model& model_;
-  Crew* crew_ = nullptr;
-  std::deque<Desk> desks_;
+  ThreadPool* pool_ = nullptr;
+  std::deque<ThreadBuffers> buffers_;
   FieldPlaces places_;
   FirstFailure failure_;
 

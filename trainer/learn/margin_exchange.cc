@@ -38,9 +38,9 @@ class ThreadExchange : public MarginExchange {
   void Abandon(int shard) override { shards_[shard].published.Abandon(); }
 
  private:
-  // To make post p, a shard has collected p - kMostOpenPosts. So the others
-  // have made that post, and have collected p - 2 kMostOpenPosts.
-  static constexpr size_t kRing = size_t{2} * kMostOpenPosts;
+  // To make post p, a shard has collected p - kMaxOpenPosts. So the others
+  // have made that post, and have collected p - 2 kMaxOpenPosts.
+  static constexpr size_t kRing = size_t{2} * kMaxOpenPosts;
 
   struct Shard {
     Counter published;

@@ -15,14 +15,14 @@ namespace ftrl {
 // thread at a time.
 class MarginExchange {
  public:
-  static constexpr int kMostOpenPosts = 4;
+  static constexpr int kMaxOpenPosts = 4;
 
   virtual ~MarginExchange() = default;
 
   // Whether other processes hold shards too.
   virtual bool spans_processes() const { return false; }
 
-  // Never waits. A shard may have kMostOpenPosts that it has not collected.
+  // Never waits. A shard may have kMaxOpenPosts that it has not collected.
   virtual void Post(int shard, std::span<const MarginSum> parts) = 0;
 
   // Waits for all shards' parts of this shard's oldest open post, and sums

@@ -43,12 +43,12 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     const uint64_t group =
         exact ? 1 : GroupSize(number, model_.settings.delay());
     const uint64_t group_start = number & ~(group - 1);
-    const uint64_t rows_landed = exact ? number : group_start - group;
+    const uint64_t rows_applied = exact ? number : group_start - group;
     std::span<const uint32_t> upcoming(&features.slots[features.offsets[r]],
                                        features.slots.end());
     Prefetched prefetched = Prefetched::kNone;
     while (!pending_.empty() &&
-           pending_.front()->scored.first_row < rows_landed) {
+           pending_.front()->scored.first_row < rows_applied) {
       upcoming = LandOldest(rows, margins, upcoming);
       prefetched = Prefetched::kHalf;
     }
@@ -58,10 +58,10 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     piece.range = {r, r + count};
     piece.scored.first_row = number;
     sums_.Resize(count);
-    SumRows(model_, rows_landed, features, piece.range, prefetched,
+    SumRows(model_, rows_applied, features, piece.range, prefetched,
             sums_.data(), piece.scored.weights);
     if (has_bias_) {
-      piece.scored.bias_weight = BiasWeight(model_, rows_landed);
+      piece.scored.bias_weight = BiasWeight(model_, rows_applied);
       // The others have no bias, so the offset travels with this part.
       for (size_t i = 0; i < count; ++i)
         sums_[i] += OffsetOf(piece.scored.bias_weight, rows[r + i].base_margin);

@@ -13,11 +13,12 @@ namespace ftrl {
 // Times are in seconds, from any one start.
 class StepPolicy {
  public:
-  // No more than `most` threads learn. If `insists`, that many do, whatever the
-  // rows, unless they keep losing their cores.
-  StepPolicy(int most, bool insists) : most_(most), insists_(insists) {}
+  // No more than `most` threads learn. If `is_required`, that many do, whatever
+  // the rows, unless they keep losing their cores.
+  StepPolicy(int most, bool is_required)
+      : most_(most), is_required_(is_required) {}
 
-  bool insists() const { return insists_; }
+  bool is_required() const { return is_required_; }
 
   struct Work {
     size_t rows;
@@ -40,7 +41,7 @@ class StepPolicy {
   static constexpr double kShortestRest = 0.02;
 
   const int most_;
-  const bool insists_;
+  const bool is_required_;
   std::optional<double> alone_;  // What a feature takes one thread.
   double saved_ = 0;             // By lock step, of late.
   double rest_ = kShortestRest;

@@ -12,8 +12,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-constexpr double kLeastSlope = 0.05;
-constexpr double kLeastPiece = 1.0 / 16;
+constexpr double kMinSlope = 0.05;
+constexpr double kMinPiece = 1.0 / 16;
 // The fit keeps within this, which leaves the ends of the map room to rise.
 constexpr double kFittedReach = 25;
 
@@ -51,8 +51,8 @@ class PiecewiseFit {
         knots_(std::move(knots)),
         changes_(bends ? knots_.size() : 1),
         loss_(Loss(changes_)) {
-    constexpr int kMostSteps = 60;
-    for (int step = 0; step < kMostSteps && Step(); ++step) {
+    constexpr int kMaxSteps = 60;
+    for (int step = 0; step < kMaxSteps && Step(); ++step) {
     }
   }
 
@@ -121,7 +121,7 @@ Numbers PiecewiseFit::Direction() const {
   for (size_t k = 1; k < size; ++k) {
     descent[k] -= changes_[k];
     curvature[k][k] += 1;
-    if (changes_[k] > kLeastSlope - 1 || descent[k] > 0) continue;
+    if (changes_[k] > kMinSlope - 1 || descent[k] > 0) continue;
     descent[k] = 0;
     for (size_t j = 0; j < size; ++j)
       curvature[k][j] = curvature[j][k] = j == k;
@@ -130,16 +130,16 @@ Numbers PiecewiseFit::Direction() const {
 }
 
 bool PiecewiseFit::Step() {
-  constexpr int kMostHalvings = 12;
+  constexpr int kMaxHalvings = 12;
   const Numbers direction = Direction();
   double longest = 4;
   for (const double part : direction)
     longest = std::max(longest, std::abs(part));
-  for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
+  for (int halvings = 0; halvings < kMaxHalvings; ++halvings) {
     Numbers next = changes_;
     for (size_t k = 0; k < next.size(); ++k) {
       next[k] += std::ldexp(4 * direction[k] / longest, -halvings);
-      if (k > 0) next[k] = std::max(next[k], kLeastSlope - 1);
+      if (k > 0) next[k] = std::max(next[k], kMinSlope - 1);
     }
     const double loss = Loss(next);
     if (!(loss < loss_)) continue;
@@ -152,7 +152,7 @@ bool PiecewiseFit::Step() {
 
 Calibration PiecewiseFit::Map() const {
   const Margin end = FixedPoint(kMaxMargin);
-  const Margin gap = FixedPoint(kLeastSlope * kLeastPiece / 2);
+  const Margin gap = FixedPoint(kMinSlope * kMinPiece / 2);
   Calibration map;
   const auto add = [&](Margin from, Margin to) {
     map.add_margins(from);
@@ -177,17 +177,17 @@ Numbers KnotsFor(const std::vector<FitPoint>& points, int pieces) {
   };
   double total = 0;
   for (const FitPoint& point : points) total += information(point);
-  Numbers knots = {std::clamp(points.front().margin - kLeastPiece,
-                              -kFittedReach, kFittedReach - 1)};
+  Numbers knots = {std::clamp(points.front().margin - kMinPiece, -kFittedReach,
+                              kFittedReach - 1)};
   const double last =
-      std::clamp(points.back().margin, knots[0], kFittedReach) + kLeastPiece;
+      std::clamp(points.back().margin, knots[0], kFittedReach) + kMinPiece;
   double sum = 0;
   for (const FitPoint& point : points) {
     sum += information(point);
     if (std::ssize(knots) < pieces &&
         sum * pieces >= total * static_cast<double>(knots.size()) &&
-        point.margin >= knots.back() + kLeastPiece &&
-        point.margin <= last - 2 * kLeastPiece)
+        point.margin >= knots.back() + kMinPiece &&
+        point.margin <= last - 2 * kMinPiece)
       knots.push_back(point.margin);
   }
   knots.push_back(last);
@@ -196,10 +196,10 @@ Numbers KnotsFor(const std::vector<FitPoint>& points, int pieces) {
 
 }  // namespace
 
-Calibration FitCalibration(const Meter& meter) {
-  constexpr size_t kMostPoints = 4096;
-  constexpr int kMostPieces = 16;
-  const LossSums& sums = meter.sums();
+Calibration FitCalibration(const Metrics& metrics) {
+  constexpr size_t kMaxPoints = 4096;
+  constexpr int kMaxPieces = 16;
+  const LossSums& sums = metrics.sums();
   const uint64_t negatives =
       sums.rows() + sums.extra_impressions() - sums.positives();
   const uint64_t rarer_rows =
@@ -207,15 +207,15 @@ Calibration FitCalibration(const Meter& meter) {
   const double scale = static_cast<double>(rarer_rows) /
                        (sums.positives() <= negatives ? sums.positive_weight()
                                                       : sums.negative_weight());
-  AucHistogram histogram(kMostPoints);
-  histogram.Merge(meter.histogram());
+  AucHistogram histogram(kMaxPoints);
+  histogram.Merge(metrics.histogram());
   std::vector<FitPoint> points;
   for (const AucHistogram::Bin& bin : histogram.SortedBins())
     points.push_back({LogOdds(histogram.Middle(bin)),
                       {scale * bin.weights[0], scale * bin.weights[1]}});
 
   PiecewiseFit best(points, KnotsFor(points, 1), false);
-  for (int pieces = 1; pieces <= kMostPieces; pieces *= 2) {
+  for (int pieces = 1; pieces <= kMaxPieces; pieces *= 2) {
     PiecewiseFit fit(points, KnotsFor(points, pieces), true);
     if (fit.Criterion(rarer_rows) < best.Criterion(rarer_rows))
       best = std::move(fit);

@@ -12,7 +12,7 @@
 namespace ftrl {
 
 // The meter has seen some weight of each class.
-Calibration FitCalibration(const Meter& meter);
+Calibration FitCalibration(const Metrics& metrics);
 
 }  // namespace ftrl
 

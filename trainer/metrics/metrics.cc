@@ -95,7 +95,7 @@ inline void AucHistogram::Put(int32_t key, ClassWeights weights) {
   bin.weights[0] += weights[0];
   bin.weights[1] += weights[1];
   while (2 * used_ > size_t{1} << place_bits_) [[unlikely]] {
-    used_ > most_bins_ ? Rebuild(place_bits_, 1) : Rebuild(place_bits_ + 1, 0);
+    used_ > max_bins_ ? Rebuild(place_bits_, 1) : Rebuild(place_bits_ + 1, 0);
   }
 }
 
@@ -118,7 +118,7 @@ AucHistogram::AucHistogram(const MarginHistogram& saved) : AucHistogram() {
   shift_ = std::min(saved.shift(), 30U);
   const int count =
       std::min({saved.bins_size(), saved.negatives_size(),
-                saved.positives_size(), static_cast<int>(most_bins_)});
+                saved.positives_size(), static_cast<int>(max_bins_)});
   for (int i = 0; i < count; ++i)
     Put(saved.bins(i), {saved.negatives(i), saved.positives(i)});
 }
@@ -178,15 +178,15 @@ MarginHistogram AucHistogram::Save() const {
   return saved;
 }
 
-Meter::Meter(double negative_weight, const RunState& saved)
+Metrics::Metrics(double negative_weight, const RunState& saved)
     : negative_weight_(negative_weight),
       sums_(saved.sums()),
       histogram_(saved.histogram()),
       window_rows_(std::max<uint64_t>(saved.window_rows(), 1)),
       marks_(saved.marks().begin(), saved.marks().end()) {}
 
-void Meter::Add(const Row* rows, const Margin* margins, RowRange range) {
-  constexpr size_t kMostMarks = 64;
+void Metrics::Add(const Row* rows, const Margin* margins, RowRange range) {
+  constexpr size_t kMaxMarks = 64;
   histogram_.Add(rows, margins, range, negative_weight_);
   while (range.size() > 0) {
     const size_t count =
@@ -195,7 +195,7 @@ void Meter::Add(const Row* rows, const Margin* margins, RowRange range) {
               negative_weight_, sums_);
     range.begin += count;
     if (sums_.rows() % window_rows_ == 0) marks_.push_back(sums_);
-    if (marks_.size() < kMostMarks) continue;
+    if (marks_.size() < kMaxMarks) continue;
     window_rows_ *= 2;
     std::erase_if(marks_, [&](const LossSums& mark) {
       return mark.rows() % window_rows_ != 0;
@@ -203,20 +203,20 @@ void Meter::Add(const Row* rows, const Margin* margins, RowRange range) {
   }
 }
 
-void Meter::Save(RunState& state) const {
+void Metrics::Save(RunState& state) const {
   *state.mutable_sums() = sums_;
   *state.mutable_histogram() = histogram_.Save();
   state.set_window_rows(window_rows_);
   *state.mutable_marks() = {marks_.begin(), marks_.end()};
 }
 
-Quality Meter::quality() const {
+Quality Metrics::quality() const {
   Quality quality = QualityOf(sums_);
   quality.auc = histogram_.Auc();
   return quality;
 }
 
-std::vector<LossSums> Meter::Windows() const {
+std::vector<LossSums> Metrics::Windows() const {
   std::vector<LossSums> windows = marks_;
   // A short last window would be mostly noise, so it joins the one before.
   if (!windows.empty() &&
@@ -228,7 +228,7 @@ std::vector<LossSums> Meter::Windows() const {
   return windows;
 }
 
-void Meter::Summarize(const Schema& schema, Summary& summary) const {
+void Metrics::Summarize(const Schema& schema, Summary& summary) const {
   summary.rows = sums_.rows();
   summary.positives = sums_.positives();
   if (FindRole(schema, Column::IMPRESSIONS) != nullptr)

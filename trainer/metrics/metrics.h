@@ -51,8 +51,8 @@ class AucHistogram {
     ClassWeights weights = {};
   };
 
-  explicit AucHistogram(size_t most_bins = size_t{1} << 14)
-      : most_bins_(most_bins) {}
+  explicit AucHistogram(size_t max_bins = size_t{1} << 14)
+      : max_bins_(max_bins) {}
   explicit AucHistogram(const MarginHistogram& saved);
 
   void Add(const Row* rows, const Margin* margins, RowRange range,
@@ -70,7 +70,7 @@ class AucHistogram {
   Bin& Find(int32_t key);
   void Rebuild(uint32_t place_bits, uint32_t widening);
 
-  size_t most_bins_;
+  size_t max_bins_;
   uint32_t place_bits_ = 2;
   std::vector<Bin> bins_ = std::vector<Bin>(4);  // With open addressing.
   size_t used_ = 0;
@@ -81,9 +81,9 @@ class AucHistogram {
 std::optional<double> AucOf(const std::vector<AucHistogram::Bin>& bins);
 
 // All the metrics of one stream of rows, with its learning curve.
-class Meter {
+class Metrics {
  public:
-  explicit Meter(double negative_weight, const RunState& saved = {});
+  explicit Metrics(double negative_weight, const RunState& saved = {});
 
   void Add(const Row* rows, const Margin* margins, RowRange range);
   void Save(RunState& state) const;

@@ -58,7 +58,7 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
   // With hashes spread evenly, new features land on a slot in use that often.
   const double used = static_cast<double>(footer.touched_slots()) /
                       std::ldexp(1, static_cast<int>(model.settings.bits()));
-  if (used < 0.5 || model.settings.bits() >= kMostLocalBits) return;
+  if (used < 0.5 || model.settings.bits() >= kMaxLocalBits) return;
   const std::string fact = absl::StrFormat(
       "the table is %.0f%% full, so that share of new features start from "
       "another's weight. ",
@@ -72,16 +72,16 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                      static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))
                : std::max(bits + 7, LearningSettings().bits());
   observer.Warn(absl::StrCat(fact, "Give --bits ",
-                             std::min(wanted, kMostLocalBits),
+                             std::min(wanted, kMaxLocalBits),
                              " or more; a table that grows under --init stays "
                              "as full until --half-life clears it"));
 }
 
 void WarnIfForgettingIsSlow(const LearningSettings& settings,
                             Observer& observer) {
-  constexpr uint64_t kMostBytesPerRow = 1 << 16;
+  constexpr uint64_t kMaxBytesPerRow = 1 << 16;
   const uint64_t period = ForgettingPeriod(settings);
-  if (period == 0 || ModelBytes(settings) / period <= kMostBytesPerRow) return;
+  if (period == 0 || ModelBytes(settings) / period <= kMaxBytesPerRow) return;
   observer.Warn(absl::StrCat(
       "--half-life ", settings.half_life(), " passes over all ",
       ByteSize(ModelBytes(settings)), " of the model every ",

@@ -44,19 +44,19 @@ Slicer::Tally& Slicer::Find(absl::string_view value) {
   const uint64_t hash = Checksum(value);
   if (const auto found = tallies_.find(hash); found != tallies_.end())
     return *found->second;
-  if (tallies_.size() == kMostValues) KeepLargest(kMostValues / 2, true);
+  if (tallies_.size() == kMaxValues) KeepLargest(kMaxValues / 2, true);
   Tally& tally = *(tallies_[hash] = std::make_unique<Tally>());
   tally.value = CutValue(value);
   tally.hash = hash;
   tally.partial = !evicted_.empty() && evicted_[hash >> (64 - kEvictedBits)];
-  tally.most_missed = most_evicted_;
+  tally.max_missed = max_evicted_;
   return tally;
 }
 
 std::vector<Slicer::Tally*> Slicer::KeepLargest(size_t count,
                                                 bool with_missed) {
   const auto size = [&](const Tally* tally) {
-    return tally->sums.rows() + (with_missed ? tally->most_missed : 0);
+    return tally->sums.rows() + (with_missed ? tally->max_missed : 0);
   };
   std::vector<Tally*> order;
   order.reserve(tallies_.size());
@@ -69,7 +69,7 @@ std::vector<Slicer::Tally*> Slicer::KeepLargest(size_t count,
     const Tally& tally = *order.back();
     AddSums(tally.sums, 1, others_.sums);
     others_.histogram.Merge(tally.histogram);
-    most_evicted_ = std::max(most_evicted_, size(&tally));
+    max_evicted_ = std::max(max_evicted_, size(&tally));
     evicted_.resize(size_t{1} << kEvictedBits);
     evicted_[tally.hash >> (64 - kEvictedBits)] = true;
     tallies_.erase(uint64_t{tally.hash});
@@ -111,11 +111,11 @@ absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
          {static_cast<float>(negative), static_cast<float>(positive)}});
   }
   if (entries_.empty()) return absl::OkStatus();
-  if (most_entries_ == 0) most_entries_ = UsableMemory() / 2 / sizeof(Entry);
-  if (entries_.size() <= most_entries_) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "AUC by group has memory for ", Counted(most_entries_, "row"),
-      "; evaluate a sample of the groups"));
+  if (max_entries_ == 0) max_entries_ = UsableMemory() / 2 / sizeof(Entry);
+  if (entries_.size() <= max_entries_) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("AUC by group has memory for ", Counted(max_entries_, "row"),
+                   "; evaluate a sample of the groups"));
 }
 
 Grouping GroupAuc::Finish() {

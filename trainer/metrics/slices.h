@@ -14,12 +14,12 @@
 
 namespace ftrl {
 
-// Follows at most kMostValues at once. Past that, the rarer half joins "the
+// Follows at most kMaxValues at once. Past that, the rarer half joins "the
 // others", by the Space-Saving rule of Metwally et al., so a value with more
-// than 2 / kMostValues of the rows is always there at the end.
+// than 2 / kMaxValues of the rows is always there at the end.
 class Slicer {
  public:
-  static constexpr size_t kMostValues = 8192;
+  static constexpr size_t kMaxValues = 8192;
 
   explicit Slicer(double negative_weight) : negative_weight_(negative_weight) {}
 
@@ -34,7 +34,7 @@ class Slicer {
 
     std::string value;
     uint64_t hash = 0;
-    uint64_t most_missed = 0;  // Rows from before it was followed.
+    uint64_t max_missed = 0;  // Rows from before it was followed.
     bool partial = false;
     LossSums sums;
     AucHistogram histogram{1024};
@@ -47,7 +47,7 @@ class Slicer {
   double negative_weight_;
   HashMap<uint64_t, std::unique_ptr<Tally>> tallies_;  // By hash.
   Tally others_;
-  uint64_t most_evicted_ = 0;
+  uint64_t max_evicted_ = 0;
   std::vector<bool> evicted_;  // By the hash's top bits.
 };
 
@@ -73,7 +73,7 @@ class GroupAuc {
   };
 
   double negative_weight_;
-  uint64_t most_entries_ = 0;  // Found once there are any.
+  uint64_t max_entries_ = 0;  // Found once there are any.
   std::deque<Entry> entries_;
 };
 

@@ -12,9 +12,9 @@ int64_t NextRoundDuration(int64_t seconds) {
   return 2 * seconds;
 }
 
-void Timeline::Add(const Row* rows, const Buffer<Moment>& times,
+void Timeline::Add(const Row* rows, const Buffer<Timestamp>& times,
                    const Margin* margins, RowRange range) {
-  constexpr size_t kMostWindows = 64;
+  constexpr size_t kMaxWindows = 64;
   const auto window_of = [&](size_t r) {
     return FloorDivide(times[r].micros(), width_ * kMicrosPerSecond);
   };
@@ -27,7 +27,7 @@ void Timeline::Add(const Row* rows, const Buffer<Moment>& times,
     while (r < end && window_of(r) == window) ++r;
     AddLosses(rows, margins, {first, r}, negative_weight_,
               windows_[window * width_]);
-    while (windows_.size() > kMostWindows) Widen();
+    while (windows_.size() > kMaxWindows) Widen();
   }
 }
 

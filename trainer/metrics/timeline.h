@@ -7,7 +7,7 @@
 #include <map>
 
 #include "io/base/buffer.h"
-#include "io/rows/moment.h"
+#include "io/rows/timestamp.h"
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
@@ -21,9 +21,9 @@ class Timeline {
   explicit Timeline(double negative_weight)
       : negative_weight_(negative_weight) {}
 
-  // As for a Meter. Rows past the end of `times` have none.
-  void Add(const Row* rows, const Buffer<Moment>& times, const Margin* margins,
-           RowRange range);
+  // As for a Metrics. Rows past the end of `times` have none.
+  void Add(const Row* rows, const Buffer<Timestamp>& times,
+           const Margin* margins, RowRange range);
 
   // All that were added, with a time or not.
   uint64_t rows() const { return rows_; }

@@ -11,8 +11,8 @@
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
 #include "io/rows/numbers.h"
-#include "io/schema/claims.h"
 #include "io/schema/open_schema.h"
+#include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
 #include "trainer/profile/traits.h"
 

@@ -9,7 +9,7 @@ namespace ftrl {
 namespace {
 
 // A block with more features travels in several rounds.
-constexpr size_t kMostRoundFeatures = size_t{4} << 20;
+constexpr size_t kMaxRoundFeatures = size_t{4} << 20;
 
 // What a batch holds beside its lists.
 struct BatchHead {
@@ -77,9 +77,9 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
               RowBatch& rows) {
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
-  Buffer<Moment> times;
+  Buffer<Timestamp> times;
   TakeItems(words, times);
-  if (!times.empty()) rows.times.Fill(first, Moment());
+  if (!times.empty()) rows.times.Fill(first, Timestamp());
   rows.times.Append(times);
   rows.delimiter_only_rows += head.delimiter_only_rows;
   rows.rows_out_of_time += head.rows_out_of_time;
@@ -175,7 +175,7 @@ void BatchExchange::StartRound() {
 }
 
 void BatchExchange::PackBlock() {
-  for (size_t features = 0; features < kMostRoundFeatures;) {
+  for (size_t features = 0; features < kMaxRoundFeatures;) {
     Batch* batch = nullptr;
     const Flow flow = pipeline_.Next(batch);
     if (flow == Flow::kIdle) continue;

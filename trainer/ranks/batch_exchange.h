@@ -42,8 +42,8 @@ class BatchExchange final : public BatchSource {
 
   std::vector<Buffer<uint64_t>> packed_;  // By the rank that it is for.
   bool sent_end_ = false;
-  Parcels out_;
-  Parcels in_;
+  RankBuffers out_;
+  RankBuffers in_;
   std::unique_ptr<Team::Operation> round_;
 
   // By the rank that parsed them. Null marks the end.

@@ -51,7 +51,7 @@ class TeamExchange : public MarginExchange {
   Team& team_;
   const std::unique_ptr<MarginExchange> inward_;
   const std::unique_ptr<MarginExchange> outward_;
-  std::array<Flight, kMostOpenPosts> flights_;
+  std::array<Flight, kMaxOpenPosts> flights_;
   uint64_t posted_ = 0;
   uint64_t collected_ = 0;
 };

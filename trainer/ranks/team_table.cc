@@ -20,18 +20,18 @@ absl::Status TeamTable::RelayChunks(const Model& model,
 absl::Status TeamTable::RelayFrom(int sender, const Model& model,
                                   std::vector<ChunkCodec>& codecs,
                                   RecordWriter& records) {
-  constexpr uint64_t kChunksInParcel = 64;  // Up to 32 MiB of slots.
+  constexpr uint64_t kChunksInBuffer = 64;  // Up to 32 MiB of slots.
   const SlotRange range =
       RankRange(model.settings.bits(), sender, team_.size());
   const uint64_t first = range.begin / kChunkSlots;
   const uint64_t count = (range.size() + kChunkSlots - 1) / kChunkSlots;
   Buffer<uint64_t> own;
-  Parcels all;
-  for (uint64_t done = 0; done < count; done += kChunksInParcel) {
+  RankBuffers all;
+  for (uint64_t done = 0; done < count; done += kChunksInBuffer) {
     own.Clear();
     if (team_.rank() == sender) {
       FTRL_RETURN_IF_ERROR(EncodeChunks(model, first + done,
-                                        std::min(kChunksInParcel, count - done),
+                                        std::min(kChunksInBuffer, count - done),
                                         codecs, [&](const std::string& chunk) {
                                           PutBytes(chunk, own);
                                           return absl::OkStatus();
@@ -54,7 +54,7 @@ std::vector<PendingRow> TeamTable::WholePendingRows(const Model& model) {
     rows[i].clear_bias_weight();
     PutBytes(rows[i].SerializeAsString(), own);
   }
-  Parcels all;
+  RankBuffers all;
   GatherToLeader(team_, own, all);
   for (int rank = 1; leads && rank < team_.size(); ++rank) {
     std::span<const uint64_t> words = all.From(rank);

@@ -37,7 +37,7 @@ std::string CurveByRows(Models models) {
   for (const ReportedModel& model : models) {
     ChartSeries& windows = series.emplace_back(SeriesOf(series.size()));
     LossSums sums;
-    for (const LossSums& window : model.meter->Windows()) {
+    for (const LossSums& window : model.metrics->Windows()) {
       AddSums(window, 1, sums);
       const auto rows = static_cast<double>(sums.rows());
       const double loss = QualityOf(window).log_loss.value_or(NAN);
@@ -60,7 +60,7 @@ std::string CurveByRows(Models models) {
 
 // Unless a resumed run has seen only some of the rows, or they share one time.
 bool CanShowTime(const ReportedModel& model) {
-  return model.timeline->rows() == model.meter->sums().rows() &&
+  return model.timeline->rows() == model.metrics->sums().rows() &&
          model.timeline->windows().size() > 1;
 }
 
@@ -94,17 +94,17 @@ std::string CurveByTime(Models models, const std::string& zone_name,
 
 // Groups hold equal numbers of predicted clicks, so they are about as noisy as
 // each other however rare clicks are.
-void AddCalibrationGroups(const Meter& meter, ChartSeries& groups) {
-  const Bins bins = meter.histogram().SortedBins();
+void AddCalibrationGroups(const Metrics& metrics, ChartSeries& groups) {
+  const Bins bins = metrics.histogram().SortedBins();
   const auto predicted_in = [&](const AucHistogram::Bin& bin) {
     return (bin.weights[0] + bin.weights[1]) *
-           Probability(meter.histogram().Middle(bin));
+           Probability(metrics.histogram().Middle(bin));
   };
   double all_predicted = 0;
   for (const AucHistogram::Bin& bin : bins) all_predicted += predicted_in(bin);
   const double share =
       all_predicted /
-      std::clamp(std::sqrt(static_cast<double>(meter.sums().positives())) / 2,
+      std::clamp(std::sqrt(static_cast<double>(metrics.sums().positives())) / 2,
                  2.0, 40.0);
   double predicted = 0;
   double weight = 0;
@@ -128,7 +128,7 @@ void AddCalibrationGroups(const Meter& meter, ChartSeries& groups) {
 std::string CalibrationChart(Models models) {
   std::vector<ChartSeries> series = {{"ideal", "guide", true}};
   for (size_t k = 0; k < models.size(); ++k)
-    AddCalibrationGroups(*models[k].meter, series.emplace_back(SeriesOf(k)));
+    AddCalibrationGroups(*models[k].metrics, series.emplace_back(SeriesOf(k)));
   for (const ChartPoint& point : series[1].points)
     series[0].points.push_back({point.x, point.x});
   return Section("Calibration",
@@ -141,7 +141,7 @@ std::string CalibrationChart(Models models) {
 std::string RocChart(Models models) {
   std::vector<ChartSeries> series = {{"chance", "guide", true}};
   for (size_t k = 0; k < models.size(); ++k) {
-    const Bins bins = models[k].meter->histogram().SortedBins();
+    const Bins bins = models[k].metrics->histogram().SortedBins();
     const ClassWeights total = TotalOf(bins);
     if (total[0] == 0 || total[1] == 0) break;
     series[0].points = {{0, 0}, {1, 1}};
@@ -217,7 +217,7 @@ std::string Section(absl::string_view title, absl::string_view body,
 
 std::string ChartsOf(const ReportContent& content) {
   const Models models = content.models;
-  if (models[0].meter == nullptr) return "";
+  if (models[0].metrics == nullptr) return "";
   const std::string& zone = content.reader.schema().dialect().time_zone();
   std::string html =
       CanShowTime(models[0])

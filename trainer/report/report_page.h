@@ -19,18 +19,18 @@ namespace ftrl {
 
 struct ReportedModel {
   static ReportedModel Of(std::string name, const Scorer& scorer,
-                          const Meter* meter = nullptr,
+                          const Metrics* metrics = nullptr,
                           const Timeline* timeline = nullptr) {
     const ExportHeader& header = scorer.header();
     return {std::move(name), header.settings(), header.footer().fingerprint(),
-            meter,           timeline,          header.has_calibration()};
+            metrics,         timeline,          header.has_calibration()};
   }
 
   std::string name;  // Its path, if it has one.
   LearningSettings settings;
   uint64_t fingerprint;
   // Both null if the rows had no labels.
-  const Meter* meter;
+  const Metrics* metrics;
   const Timeline* timeline;
   bool calibrated = false;
 };

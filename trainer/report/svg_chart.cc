@@ -89,9 +89,9 @@ std::vector<double> Scale::Ticks() const {
 }
 
 std::vector<Tick> Scale::TicksOfTime(absl::TimeZone zone) const {
-  constexpr int kMostTicks = 6;
+  constexpr int kMaxTicks = 6;
   int64_t step = 1;
-  while (static_cast<double>(step) * kMostTicks < most_ - least_)
+  while (static_cast<double>(step) * kMaxTicks < most_ - least_)
     step = NextRoundDuration(step);
   const char* const format = step < 60               ? "%H:%M:%S"
                              : step < kSecondsPerDay ? "%d %b %H:%M"

@@ -41,7 +41,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.secondary = true;
   const ExportHeader& header = baseline->scorer_.header();
-  options.lane.parse.times = header.has_minutes();
+  options.worker.parse.times = header.has_minutes();
   auto stream =
       OpenScored(baseline->scorer_, std::move(inputs), std::move(options),
                  baseline->observer_, environment.stop);
@@ -52,27 +52,29 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   return baseline;
 }
 
-absl::StatusOr<Piece> Baseline::Next(size_t most_rows) {
+absl::StatusOr<StreamItem> Baseline::Next(size_t max_rows) {
   while (!*stop_) {
-    absl::StatusOr<Piece> piece = stream_->Next(most_rows);
-    FTRL_RETURN_IF_ERROR(Located("--baseline", piece.status()));
-    if (piece->kind != Piece::Kind::kIdle) return piece;
+    absl::StatusOr<StreamItem> item = stream_->Next(max_rows);
+    FTRL_RETURN_IF_ERROR(Located("--baseline", item.status()));
+    if (item->kind != StreamItem::Kind::kIdle) return item;
   }
   return absl::CancelledError("stopped");
 }
 
 absl::Status Baseline::Add(
-    const Piece& piece, absl::FunctionRef<void(RowRange, const Margin*)> take) {
-  aligned_.Resize(piece.range.end);
-  for (size_t r = piece.range.begin; r < piece.range.end;) {
-    FTRL_ASSIGN_OR_RETURN(const Piece other, Next(piece.range.end - r));
-    if (other.kind == Piece::Kind::kEnd) return OutOfStep();
+    const StreamItem& item,
+    absl::FunctionRef<void(RowRange, const Margin*)> take) {
+  aligned_.Resize(item.range.end);
+  for (size_t r = item.range.begin; r < item.range.end;) {
+    FTRL_ASSIGN_OR_RETURN(const StreamItem other, Next(item.range.end - r));
+    if (other.kind == StreamItem::Kind::kEnd) return OutOfStep();
     // A row that either model skips is no part of the comparison.
-    if (piece.kind != Piece::Kind::kRows || other.kind != Piece::Kind::kRows) {
+    if (item.kind != StreamItem::Kind::kRows ||
+        other.kind != StreamItem::Kind::kRows) {
       r += other.range.size();
       continue;
     }
-    const Row* const rows = &piece.batch->rows.rows[r];
+    const Row* const rows = &item.batch->rows.rows[r];
     const Margin* const margins =
         &other.batch->scores.margins[other.range.begin];
     FTRL_RETURN_IF_ERROR(minutes_->Add(*other.batch, other.range));
@@ -81,7 +83,7 @@ absl::Status Baseline::Add(
     for (size_t i = 0; i < other.range.size(); ++i, ++r) {
       if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
         return OutOfStep();
-      AddDifference(rows[i], piece.batch->scores.margins[r], margins[i]);
+      AddDifference(rows[i], item.batch->scores.margins[r], margins[i]);
     }
   }
   return absl::OkStatus();
@@ -104,8 +106,8 @@ void Baseline::AddDifference(const Row& row, Margin own, Margin baseline) {
 }
 
 absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
-  FTRL_ASSIGN_OR_RETURN(const Piece last, Next(1));
-  if (last.kind != Piece::Kind::kEnd) return OutOfStep();
+  FTRL_ASSIGN_OR_RETURN(const StreamItem last, Next(1));
+  if (last.kind != StreamItem::Kind::kEnd) return OutOfStep();
   minutes_->EndFile();
   Comparison comparison = {quality, {}, {}, {}};
   if (sum_c_ == 0) return comparison;

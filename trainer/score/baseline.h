@@ -9,7 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -27,17 +27,17 @@ class Baseline {
   // Takes each of the model's pieces of rows, skipped ones too. Gives `take`
   // the rows that both have scored, with the baseline's margins at their
   // indices.
-  absl::Status Add(const Piece& piece,
+  absl::Status Add(const StreamItem& item,
                    absl::FunctionRef<void(RowRange, const Margin*)> take);
   // `quality` is that of the margins that Add has given.
   absl::StatusOr<Comparison> Finish(const Quality& quality);
-  // After Finish; see MinuteTally.
+  // After Finish; see MinuteCounter.
   const std::string& overlap() const { return minutes_->overlap(); }
 
  private:
   Baseline(const EvalRequest& request, Scorer scorer, Observer& observer);
 
-  absl::StatusOr<Piece> Next(size_t most_rows);
+  absl::StatusOr<StreamItem> Next(size_t max_rows);
   void AddDifference(const Row& row, Margin own, Margin baseline);
 
   const double negative_weight_;
@@ -45,7 +45,7 @@ class Baseline {
   WarningsOnly observer_;
   const StopFlag* stop_ = nullptr;
   std::unique_ptr<RowStream> stream_;
-  std::optional<MinuteTally> minutes_;
+  std::optional<MinuteCounter> minutes_;
   Buffer<Margin> aligned_;
   // Over impressions, each of weight c with a difference in loss d.
   double count_ = 0;

@@ -10,7 +10,7 @@
 #include "trainer/profile/advisor.h"
 #include "trainer/report/report_page.h"
 #include "trainer/score/baseline.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -20,7 +20,7 @@ namespace {
 struct Measures {
   explicit Measures(const EvalRequest& request)
       : negative_weight(1 / request.input().presampled_negatives()),
-        meter(negative_weight),
+        metrics(negative_weight),
         timeline(negative_weight) {
     for (int k = 0; k < request.by_size(); ++k)
       slicers.emplace_back(negative_weight);
@@ -29,18 +29,18 @@ struct Measures {
   void Add(const RowBatch& batch, const Margin* margins, RowRange range,
            bool by_time) {
     const Row* const rows = batch.rows.data();
-    meter.Add(rows, margins, range);
+    metrics.Add(rows, margins, range);
     if (by_time) timeline.Add(rows, batch.times, margins, range);
     for (size_t k = 0; k < slicers.size(); ++k)
       slicers[k].Add(rows, margins, batch.keys[k], range);
   }
 
   ReportedModel Of(const std::string& name, const Scorer& scorer) const {
-    return ReportedModel::Of(name, scorer, &meter, &timeline);
+    return ReportedModel::Of(name, scorer, &metrics, &timeline);
   }
 
   const double negative_weight;
-  Meter meter;
+  Metrics metrics;
   Timeline timeline;
   std::vector<Slicer> slicers;
 };
@@ -66,22 +66,22 @@ class Evaluation {
   }
 
   const std::vector<std::string>& keys() const { return keys_; }
-  const Meter& meter() const { return own_.meter; }
+  const Metrics& metrics() const { return own_.metrics; }
 
-  absl::Status Add(const Piece& piece) {
+  absl::Status Add(const StreamItem& item) {
     const bool by_time = request_.has_report();
     if (baseline_ != nullptr) {
       FTRL_RETURN_IF_ERROR(
-          baseline_->Add(piece, [&](RowRange range, const Margin* margins) {
-            of_baseline_.Add(piece.batch->rows, margins, range, by_time);
+          baseline_->Add(item, [&](RowRange range, const Margin* margins) {
+            of_baseline_.Add(item.batch->rows, margins, range, by_time);
           }));
     }
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    const RowBatch& batch = piece.batch->rows;
-    const Margin* const margins = piece.batch->scores.margins.data();
-    own_.Add(batch, margins, piece.range, by_time);
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    const RowBatch& batch = item.batch->rows;
+    const Margin* const margins = item.batch->scores.margins.data();
+    own_.Add(batch, margins, item.range, by_time);
     return groups_ ? groups_->Add(batch.rows.data(), margins,
-                                  batch.keys[own_.slicers.size()], piece.range)
+                                  batch.keys[own_.slicers.size()], item.range)
                    : absl::OkStatus();
   }
 
@@ -107,7 +107,7 @@ class Evaluation {
     }
     if (baseline_ == nullptr) return absl::OkStatus();
     FTRL_ASSIGN_OR_RETURN(summary.comparison,
-                          baseline_->Finish(of_baseline_.meter.quality()));
+                          baseline_->Finish(of_baseline_.metrics.quality()));
     return absl::OkStatus();
   }
 
@@ -157,21 +157,22 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   Evaluation evaluation(request, scorer, baseline.get());
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
   options.input.keys = evaluation.keys();
-  options.lane.parse.times = FindRole(scorer.schema(), Column::TIME) != nullptr;
+  options.worker.parse.times =
+      FindRole(scorer.schema(), Column::TIME) != nullptr;
   options.listener =
       MakeAdvisor(options, AdviceToScore(scorer, request.model()), log);
   FTRL_ASSIGN_OR_RETURN(const auto stream,
                         OpenScored(scorer, std::move(inputs),
                                    std::move(options), log, environment.stop));
-  MinuteTally minutes(scorer.header().minutes(), "the model",
-                      stream->reader().inputs());
+  MinuteCounter minutes(scorer.header().minutes(), "the model",
+                        stream->reader().inputs());
   WarnIfTimesAreUnread(scorer.header().minutes(), stream->reader().schema(),
                        log);
-  const auto take = [&](const Piece& piece) {
-    stream->ShowProgress(QualityOf(evaluation.meter().sums()).log_loss);
-    if (piece.kind == Piece::Kind::kRows)
-      FTRL_RETURN_IF_ERROR(minutes.Add(*piece.batch, piece.range));
-    return evaluation.Add(piece);
+  const auto take = [&](const StreamItem& item) {
+    stream->ShowProgress(QualityOf(evaluation.metrics().sums()).log_loss);
+    if (item.kind == StreamItem::Kind::kRows)
+      FTRL_RETURN_IF_ERROR(minutes.Add(*item.batch, item.range));
+    return evaluation.Add(item);
   };
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
@@ -179,7 +180,7 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
                   {"metrics", "--by, --group and --baseline add to them"}));
   if (summary.rows == 0) return stream->NoRowsTo("evaluate");
 
-  evaluation.meter().Summarize(stream->reader().schema(), summary);
+  evaluation.metrics().Summarize(stream->reader().schema(), summary);
   Summarize(scorer.header().footer(), summary);
   FTRL_RETURN_IF_ERROR(evaluation.Finish(summary, log));
   minutes.EndFile();

@@ -16,11 +16,11 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kMostNameBytes = 1024;
+constexpr size_t kMaxNameBytes = 1024;
 
 // Whether a name is a cell as it stands, as nearly all are.
 bool IsPlain(absl::string_view name) {
-  uint8_t unusual = name.empty() || name.size() > kMostNameBytes ||
+  uint8_t unusual = name.empty() || name.size() > kMaxNameBytes ||
                     name[0] < '0' || name[0] == '=' || name[0] == '@';
   for (const char c : name)
     unusual |=
@@ -30,8 +30,8 @@ bool IsPlain(absl::string_view name) {
 
 // Of distinct keys, only the first `count` are then in order.
 void SortLargestFirst(std::span<uint64_t> keys, size_t count) {
-  constexpr size_t kMostBubbled = 8;
-  if (count > kMostBubbled) {
+  constexpr size_t kMaxBubbled = 8;
+  if (count > kMaxBubbled) {
     std::partial_sort(keys.begin(), keys.begin() + count, keys.end(),
                       std::greater());
     return;
@@ -53,7 +53,7 @@ std::string AsText(absl::string_view name, bool for_spreadsheet) {
   // The apostrophe keeps a spreadsheet from running it as a formula.
   const bool is_formula =
       for_spreadsheet && !start.empty() && absl::StrContains("=+-@", start);
-  std::string text = Shortened(name, kMostNameBytes);
+  std::string text = Shortened(name, kMaxNameBytes);
   return is_formula ? "'" + text : text;
 }
 

@@ -12,7 +12,7 @@
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/score/column_parts.h"
-#include "trainer/stream/lane.h"
+#include "trainer/stream/parse_worker.h"
 
 namespace ftrl {
 

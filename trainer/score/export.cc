@@ -9,7 +9,7 @@
 #include "trainer/metrics/calibration_fit.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/profile/advisor.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -43,27 +43,27 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
-  options.lane.parse.times = scorer.header().has_minutes();
+  options.worker.parse.times = scorer.header().has_minutes();
   options.listener =
       MakeAdvisor(options, AdviceToScore(scorer, request.model()), observer);
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), observer,
                  environment.stop));
-  Meter meter(1 / request.input().presampled_negatives());
-  MinuteTally minutes(scorer.header().minutes(), "the model",
-                      stream->reader().inputs());
-  const auto take = [&](const Piece& piece) {
-    stream->ShowProgress(QualityOf(meter.sums()).log_loss);
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    meter.Add(piece.batch->rows.rows.data(), piece.batch->scores.margins.data(),
-              piece.range);
-    return minutes.Add(*piece.batch, piece.range);
+  Metrics metrics(1 / request.input().presampled_negatives());
+  MinuteCounter minutes(scorer.header().minutes(), "the model",
+                        stream->reader().inputs());
+  const auto take = [&](const StreamItem& item) {
+    stream->ShowProgress(QualityOf(metrics.sums()).log_loss);
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    metrics.Add(item.batch->rows.rows.data(), item.batch->scores.margins.data(),
+                item.range);
+    return minutes.Add(*item.batch, item.range);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary,
                         DrainScored(*stream, scorer, observer, take));
   if (summary.rows == 0) return stream->NoRowsTo("calibrate on");
-  meter.Summarize(stream->reader().schema(), summary);
+  metrics.Summarize(stream->reader().schema(), summary);
   summary.uncalibrated = std::exchange(summary.quality, std::nullopt);
   if (!summary.uncalibrated->normalized_entropy)
     return DataError("--calibrate needs rows of both classes");
@@ -78,7 +78,7 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
     observer.Warn(absl::StrCat(
         "--calibrate has only ", Counted(rarer, "row"),
         " of one class, so chance may put it off by more than a tenth"));
-  summary.calibration_map = FitCalibration(meter);
+  summary.calibration_map = FitCalibration(metrics);
   summary.limited_by.clear();
   return summary;
 }

@@ -33,7 +33,7 @@ class StrongestWeights {
     entry.named.rows += std::exchange(entry.last_row, row) != row;
     if (std::count(entry.hashes.begin(), entry.hashes.end(), feature.hash) ==
         0) {
-      entry.named.more_names = entry.hashes.size() == kMostNames;
+      entry.named.more_names = entry.hashes.size() == kMaxNames;
       if (!entry.named.more_names) {
         entry.hashes.push_back(feature.hash);
         named.AppendName(feature, entry.named.names.emplace_back());
@@ -51,7 +51,7 @@ class StrongestWeights {
   }
 
  private:
-  static constexpr size_t kMostNames = 1000;
+  static constexpr size_t kMaxNames = 1000;
   using Rank = std::pair<float, uint64_t>;
 
   struct Entry {
@@ -135,7 +135,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
   StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
-  options.input.needs_names = options.lane.parse.names = true;
+  options.input.needs_names = options.worker.parse.names = true;
   options.input.only_describes = true;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
@@ -145,13 +145,13 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
   StrongestWeights weights(request.top());
   FieldSpreads fields;
   uint64_t row = 0;
-  const auto take = [&](const Piece& piece) {
+  const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    pairs.Add(piece.batch->slots.whole, piece.range);
-    for (size_t r = piece.range.begin; r < piece.range.end; ++r, ++row) {
-      FTRL_RETURN_IF_ERROR(named.Read(piece.batch->features.rows,
-                                      piece.batch->features.field_names, r));
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    pairs.Add(item.batch->slots.whole, item.range);
+    for (size_t r = item.range.begin; r < item.range.end; ++r, ++row) {
+      FTRL_RETURN_IF_ERROR(named.Read(item.batch->features.rows,
+                                      item.batch->features.field_names, r));
       for (const NamedRow::Feature& feature : named.features()) {
         const float weight = scorer.Weight(feature.hash);
         weights.Add(row,

@@ -15,7 +15,7 @@
 namespace ftrl {
 namespace {
 
-constexpr uint32_t kMostContributions = 10000;
+constexpr uint32_t kMaxContributions = 10000;
 
 absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
                                        const BlockReader& reader,
@@ -49,9 +49,9 @@ absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
 
 absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
   if (request.has_top() && (!request.explain() || request.top() < 1 ||
-                            request.top() > kMostContributions)) {
+                            request.top() > kMaxContributions)) {
     return UsageError("--top goes with --explain, and is from 1 to ",
-                      kMostContributions);
+                      kMaxContributions);
   }
   return request.uncertainty() ? scorer.CheckHasState("--uncertainty")
                                : absl::OkStatus();
@@ -68,7 +68,7 @@ class PredictionSink {
   virtual absl::Status Start(const BlockReader& /*reader*/) {
     return absl::OkStatus();
   }
-  virtual absl::Status Take(const Piece& piece) = 0;
+  virtual absl::Status Take(const StreamItem& item) = 0;
   virtual absl::Status Finish() { return absl::OkStatus(); }
 };
 
@@ -79,7 +79,7 @@ class NumberSink final : public PredictionSink {
 
   absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
     if (!request_.contributions().empty()) {
-      options.input.needs_names = options.lane.parse.names = true;
+      options.input.needs_names = options.worker.parse.names = true;
       columns_.emplace(request_, scorer);
     }
     if (!request_.explain() && !request_.uncertainty() &&
@@ -89,14 +89,14 @@ class NumberSink final : public PredictionSink {
         "--explain, --uncertainty and --header need --output FILE");
   }
 
-  absl::Status Take(const Piece& piece) override {
-    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
-      const Margin margin = piece.batch->scores.margins[r];
-      scores_.push_back(piece.kind == Piece::Kind::kSkipped ? NAN
-                        : request_.margin()                 ? LogOdds(margin)
+  absl::Status Take(const StreamItem& item) override {
+    for (size_t r = item.range.begin; r < item.range.end; ++r) {
+      const Margin margin = item.batch->scores.margins[r];
+      scores_.push_back(item.kind == StreamItem::Kind::kSkipped ? NAN
+                        : request_.margin() ? LogOdds(margin)
                                             : Probability(margin));
       if (columns_)
-        FTRL_RETURN_IF_ERROR(columns_->Append(*piece.batch, r, scores_));
+        FTRL_RETURN_IF_ERROR(columns_->Append(*item.batch, r, scores_));
     }
     return absl::OkStatus();
   }
@@ -121,8 +121,9 @@ class TextSink final : public PredictionSink {
   absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
     const bool names = request_.explain() || !request_.contributions().empty();
     options.input.needs_names = names;
-    options.lane.parse = {.names = names, .ids = true};
-    options.lane.make_finish = [this, &scorer, names]() -> LaneOptions::Finish {
+    options.worker.parse = {.names = names, .ids = true};
+    options.worker.make_finish = [this, &scorer,
+                                  names]() -> WorkerOptions::Finish {
       if (!names && !request_.uncertainty())
         return [this](Batch& batch) { WriteLines(style_, batch); };
       const auto explainer =
@@ -143,12 +144,11 @@ class TextSink final : public PredictionSink {
     return file_.Append(header);
   }
 
-  absl::Status Take(const Piece& piece) override {
-    if (piece.kind == Piece::Kind::kIdle) return file_.ShowToReader();
-    if (piece.range.end < piece.batch->rows.rows.size())
-      return absl::OkStatus();
-    FTRL_RETURN_IF_ERROR(piece.batch->scores.status);
-    return file_.Append(piece.batch->scores.text);
+  absl::Status Take(const StreamItem& item) override {
+    if (item.kind == StreamItem::Kind::kIdle) return file_.ShowToReader();
+    if (item.range.end < item.batch->rows.rows.size()) return absl::OkStatus();
+    FTRL_RETURN_IF_ERROR(item.batch->scores.status);
+    return file_.Append(item.batch->scores.text);
   }
 
   absl::Status Finish() override { return file_.Commit(); }
@@ -205,9 +205,9 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
       OpenScored(scorer, std::move(inputs), std::move(options),
                  environment.observer, environment.stop));
   FTRL_RETURN_IF_ERROR(sink->Start(stream->reader()));
-  const auto take = [&](const Piece& piece) {
+  const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
-    return sink->Take(piece);
+    return sink->Take(item);
   };
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,

@@ -48,7 +48,7 @@ struct BatchFeatures {
   std::vector<std::string> field_names;
 };
 
-// What a LaneOptions::Finish makes of the rows.
+// What a WorkerOptions::Finish makes of the rows.
 struct BatchScores {
   Buffer<Margin> margins;
   Buffer<float> scratch;
@@ -61,7 +61,7 @@ struct Batch {
   absl::Status status;
   BlockPart part;
   RowBatch rows;
-  BatchSlots slots;        // With LaneOptions::slots.
+  BatchSlots slots;        // With WorkerOptions::slots.
   BatchFeatures features;  // Without that, or if names or they are wanted.
   BatchScores scores;
 };

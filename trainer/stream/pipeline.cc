@@ -9,11 +9,11 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kMostBatchesInLane = 64;
+constexpr size_t kMaxBatchesPerWorker = 64;
 
 }  // namespace
 
-Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
+Pipeline::Pipeline(BlockReader& reader, WorkerOptions options, int workers,
                    Tap tap)
     : options_(std::move(options)), tap_(std::move(tap)), reader_(reader) {
   for (int i = 0; i <= workers; ++i) {
@@ -21,7 +21,7 @@ Pipeline::Pipeline(BlockReader& reader, LaneOptions options, int workers,
   }
   for (const InputPath& input : reader.inputs())
     has_pipe_ |= !input.size && !input.source;
-  crew_.Start(workers, [this](int worker) { Work(worker); });
+  pool_.Start(workers, [this](int worker) { Work(worker); });
 }
 
 Pipeline::~Pipeline() { Close(); }
@@ -31,37 +31,37 @@ void Pipeline::Close() {
     const std::lock_guard lock(mutex_);
     ended_ = closing_ = true;
   }
-  crew_.Close();
+  pool_.Close();
 }
 
 bool Pipeline::HasWork(const Track& track) const {
-  return !closing_ && track.has_room() && (track.lane.busy() || !ended_);
+  return !closing_ && track.has_room() && (track.worker.busy() || !ended_);
 }
 
 void Pipeline::DismissWorkers(bool all) {
-  for (int k = 1; k <= crew_.helpers(); ++k) {
+  for (int k = 1; k <= pool_.helpers(); ++k) {
     const Track& track = tracks_[k];
-    if (crew_.on_call(k) && HasWork(track) &&
+    if (pool_.is_available(k) && HasWork(track) &&
         (all || track.full.size() <= track.capacity / 2))
-      crew_.Dismiss(k);
+      pool_.Dismiss(k);
   }
 }
 
 Flow Pipeline::Next(Batch*& batch) {
   std::unique_lock lock(mutex_);
   if (lent_) lender_->spare.push_back(std::move(lent_));
-  if (!crew_.insists()) DismissWorkers(false);
+  if (!pool_.is_required()) DismissWorkers(false);
   const auto can_answer = [&] {
     return order_.empty() ? ended_.load() : !order_.front()->full.empty();
   };
   Track& own = tracks_.front();
   // A consumer that needs the workers parses too, until their queues are full.
-  while (!can_answer() || (crew_.short_handed() && HasWork(own))) {
-    crew_.RethrowFailure();
+  while (!can_answer() || (pool_.lacks_helpers() && HasWork(own))) {
+    pool_.RethrowFailure();
     if (!can_answer()) DismissWorkers(true);
     const Flow flow = HasWork(own) ? Produce(own, lock) : Flow::kIdle;
     if (flow != Flow::kIdle) continue;
-    if (crew_.helpers() == 0 ? can_answer()
+    if (pool_.helpers() == 0 ? can_answer()
                              : ready_.wait_for(lock, kLongestWait, can_answer))
       break;
     return Flow::kIdle;
@@ -78,10 +78,11 @@ Flow Pipeline::Next(Batch*& batch) {
 void Pipeline::Work(int worker) {
   Track& track = tracks_[worker];
   while (true) {
-    const bool may_go_on = !crew_.summoned(worker);
-    if (may_go_on && !ended_ && !track.lane.busy() && reader_.Help()) continue;
+    const bool may_go_on = !pool_.is_requested(worker);
+    if (may_go_on && !ended_ && !track.worker.busy() && reader_.Help())
+      continue;
     std::unique_lock lock(mutex_);
-    if (!may_go_on || !HasWork(track)) return crew_.Report(worker);
+    if (!may_go_on || !HasWork(track)) return pool_.Report(worker);
     Produce(track, lock);
   }
 }
@@ -91,8 +92,8 @@ Flow Pipeline::Produce(Track& track, std::unique_lock<std::mutex>& lock) {
   std::unique_ptr<Batch> batch = std::move(track.spare.back());
   track.spare.pop_back();
   lock.unlock();
-  const Flow flow = track.lane.busy() ? Flow::kData : Read(track);
-  if (flow == Flow::kData) track.lane.Fill(*batch);
+  const Flow flow = track.worker.busy() ? Flow::kData : Read(track);
+  if (flow == Flow::kData) track.worker.Fill(*batch);
   lock.lock();
   if (flow != Flow::kData) {
     track.spare.push_back(std::move(batch));
@@ -100,7 +101,7 @@ Flow Pipeline::Produce(Track& track, std::unique_lock<std::mutex>& lock) {
   }
   // A lane runs beside the others only if it can hold a whole block.
   track.capacity = std::clamp(2 * ++track.batches_in_block, track.capacity,
-                              kMostBatchesInLane);
+                              kMaxBatchesPerWorker);
   track.full.push_back(std::move(batch));
   if (order_.front() == &track) ready_.notify_one();
   return flow;
@@ -110,7 +111,7 @@ bool Pipeline::LockToRead(const Track& track,
                           std::unique_lock<std::mutex>& reading) {
   // Waiting on an idle pipe, it would hold back the batches that are ready.
   const bool shy =
-      has_pipe_ && &track == &tracks_.front() && crew_.helpers() > 0;
+      has_pipe_ && &track == &tracks_.front() && pool_.helpers() > 0;
   // A read from the page cache ends sooner than a sleeping thread wakes.
   if (SpinUntil([&] { return reading.try_lock(); })) return !shy || flowing_;
   if (!shy) reading.lock();
@@ -123,13 +124,13 @@ Flow Pipeline::Read(Track& track) {
   if (ended_) return Flow::kEnd;
   if (std::exchange(lost_block_, true)) return Flow::kIdle;
   const Stopwatch watch;
-  const absl::StatusOr<Flow> read = reader_.Next(track.lane.block());
+  const absl::StatusOr<Flow> read = reader_.Next(track.worker.block());
   seconds_reading_ += watch.Seconds();
   const Flow flow = read.value_or(Flow::kData);
-  flowing_ = flow == Flow::kData && !track.lane.block().place.paused;
+  flowing_ = flow == Flow::kData && !track.worker.block().place.paused;
   if (flow == Flow::kData) {
-    if (tap_ && read.ok()) tap_(track.lane.block());
-    track.lane.Start(read.status());
+    if (tap_ && read.ok()) tap_(track.worker.block());
+    track.worker.Start(read.status());
     track.batches_in_block = 0;
   }
   const std::lock_guard lock(mutex_);
@@ -146,7 +147,7 @@ std::vector<bool> Pipeline::MatchedCrosses() const {
   std::vector<bool> matched(reader_.schema().crosses_size());
   for (const Track& track : tracks_) {
     if (matched.empty()) break;
-    const std::vector<bool> own = track.lane.crosser()->Matched();
+    const std::vector<bool> own = track.worker.crosser()->Matched();
     for (size_t i = 0; i < matched.size(); ++i) {
       if (own[i]) matched[i] = true;
     }

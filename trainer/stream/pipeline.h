@@ -17,9 +17,9 @@
 #include <mutex>
 #include <vector>
 
-#include "io/base/crew.h"
+#include "io/base/thread_pool.h"
 #include "io/reader/block_reader.h"
-#include "trainer/stream/lane.h"
+#include "trainer/stream/parse_worker.h"
 
 namespace ftrl {
 
@@ -32,7 +32,7 @@ class Pipeline final : public BatchSource {
 
   // `reader` must outlive the pipeline. `workers` may be 0, and it does with
   // fewer if the system has no more threads. `tap` may be null.
-  Pipeline(BlockReader& reader, LaneOptions options, int workers, Tap tap);
+  Pipeline(BlockReader& reader, WorkerOptions options, int workers, Tap tap);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() override;
@@ -43,7 +43,7 @@ class Pipeline final : public BatchSource {
   void Close() override;
 
   // The workers. They can take a job between two calls of Next.
-  Crew& crew() { return crew_; }
+  ThreadPool& pool() { return pool_; }
 
   // These need Close.
   std::vector<bool> MatchedCrosses() const;
@@ -53,10 +53,10 @@ class Pipeline final : public BatchSource {
 
  private:
   struct Track {
-    Track(const SharedSchema& schema, const LaneOptions& options)
-        : lane(schema, options) {}
+    Track(const SharedSchema& schema, const WorkerOptions& options)
+        : worker(schema, options) {}
 
-    Lane lane;  // Only its thread uses this and `batches_in_block`.
+    ParseWorker worker;  // Only its thread uses this and `batches_in_block`.
     size_t batches_in_block = 0;
     // Guarded by `mutex_`.
     std::deque<std::unique_ptr<Batch>> full;
@@ -77,7 +77,7 @@ class Pipeline final : public BatchSource {
   // Returns false if the consumer had better leave the reading to a worker.
   bool LockToRead(const Track& track, std::unique_lock<std::mutex>& reading);
 
-  const LaneOptions options_;
+  const WorkerOptions options_;
   std::deque<Track> tracks_;  // The first is the consumer's.
   bool has_pipe_ = false;
   const Tap tap_;
@@ -97,7 +97,7 @@ class Pipeline final : public BatchSource {
 
   std::unique_ptr<Batch> lent_;
   Track* lender_ = nullptr;
-  Crew crew_;
+  ThreadPool pool_;
 };
 
 }  // namespace ftrl

@@ -27,7 +27,7 @@ void RowNotices::Look(const Batch& batch) {
 
 absl::Status RowNotices::Skip(const Batch& batch, size_t row,
                               const BadRow& bad) {
-  constexpr uint64_t kMostShown = 10;
+  constexpr uint64_t kMaxShown = 10;
   if (batch.part.place.pass > 0) return absl::OkStatus();
   const uint32_t line = batch.rows.rows[row].line;
   const std::string message =
@@ -37,7 +37,7 @@ absl::Status RowNotices::Skip(const Batch& batch, size_t row,
 
   const uint64_t most = options_.max_bad_rows;
   if (skipped_ < most) {
-    if (++skipped_ <= options_.skipped_before + kMostShown)
+    if (++skipped_ <= options_.skipped_before + kMaxShown)
       observer_.Warn("skipped " + message);
     return absl::OkStatus();
   }

@@ -21,7 +21,7 @@ ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
   read.passes = options.passes;
   read.threads = threads;
   read.block_bytes = options.run.block_bytes();
-  read.checksums = options.lane.checksums;
+  read.checksums = options.worker.checksums;
   if (options.resume) read.resume = PointOf(*options.resume);
   if (options.sharing != nullptr) {
     read.rank = options.sharing->index();
@@ -81,38 +81,40 @@ void RowStream::StartPipeline(int threads) {
     tap = [listener](const Block& block) { listener->OnBlock(block); };
   }
 
-  LaneOptions lane = options_.lane;
+  WorkerOptions worker = options_.worker;
   if (options_.factors)
-    lane.slots->factors = options_.factors(reader_->schema());
+    worker.slots->factors = options_.factors(reader_->schema());
   if (sharing != nullptr) {
-    lane.slots->ranks = sharing->count();
-    if (lane.make_finish) finish_ = std::exchange(lane.make_finish, nullptr)();
+    worker.slots->ranks = sharing->count();
+    if (worker.make_finish)
+      finish_ = std::exchange(worker.make_finish, nullptr)();
   }
   const int workers =
-      std::max(reader_->is_tiny() ? 0 : threads - 1, options_.least_helpers);
-  pipeline_.emplace(*reader_, std::move(lane), workers, std::move(tap));
+      std::max(reader_->is_tiny() ? 0 : threads - 1, options_.min_helpers);
+  pipeline_.emplace(*reader_, std::move(worker), workers, std::move(tap));
   if (sharing != nullptr) exchange_ = sharing->Exchange(*pipeline_);
 }
 
-absl::StatusOr<Piece> RowStream::Next(uint64_t most_rows) {
-  absl::StatusOr<Piece> piece = NextPiece(most_rows);
-  if (piece.ok()) return piece;
+absl::StatusOr<StreamItem> RowStream::Next(uint64_t max_rows) {
+  absl::StatusOr<StreamItem> item = NextItem(max_rows);
+  if (item.ok()) return item;
   Close();
   if (stop_ && !exchange_) return Stopped();
-  return reader_->Blame(piece.status(), batch_->part.place, stop_);
+  return reader_->Blame(item.status(), batch_->part.place, stop_);
 }
 
-absl::StatusOr<Piece> RowStream::NextPiece(uint64_t most_rows) {
+absl::StatusOr<StreamItem> RowStream::NextItem(uint64_t max_rows) {
   const auto has_rows = [&] {
     return batch_ != nullptr && next_row_ < batch_->rows.rows.size();
   };
   if (!has_rows()) {
-    if (std::exchange(pause_follows_, false)) return Piece{Piece::Kind::kIdle};
+    if (std::exchange(pause_follows_, false))
+      return StreamItem{StreamItem::Kind::kIdle};
     const uint32_t pass_before = place_.pass();
     FTRL_ASSIGN_OR_RETURN(const Flow flow, NextBatch());
-    if (flow == Flow::kEnd) return Piece{Piece::Kind::kEnd};
+    if (flow == Flow::kEnd) return StreamItem{StreamItem::Kind::kEnd};
     if (place_.pass() != pass_before || !has_rows())
-      return Piece{Piece::Kind::kIdle};
+      return StreamItem{StreamItem::Kind::kIdle};
   }
 
   const auto bad = bad_rows_.lower_bound(next_row_);
@@ -121,13 +123,14 @@ absl::StatusOr<Piece> RowStream::NextPiece(uint64_t most_rows) {
       next_row_;
   if (good == 0)
     FTRL_RETURN_IF_ERROR(notices_.Skip(*batch_, next_row_, bad->second));
-  const size_t count = good == 0 ? 1 : std::min<uint64_t>(good, most_rows);
+  const size_t count = good == 0 ? 1 : std::min<uint64_t>(good, max_rows);
   const RowRange range = {next_row_, next_row_ + count};
   next_row_ = range.end;
   rows_read_ += count;
   place_.CountRows(count);
-  return Piece{good == 0 ? Piece::Kind::kSkipped : Piece::Kind::kRows, batch_,
-               range};
+  return StreamItem{
+      good == 0 ? StreamItem::Kind::kSkipped : StreamItem::Kind::kRows, batch_,
+      range};
 }
 
 absl::StatusOr<Flow> RowStream::NextBatch() {
@@ -181,15 +184,16 @@ bool RowStream::AgreesToStop() const {
 absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
   Summary summary;
   while (true) {
-    const absl::StatusOr<Piece> piece = Next();
+    const absl::StatusOr<StreamItem> item = Next();
     if (AgreesToStop()) {
       Close();
       return Stopped();
     }
-    FTRL_RETURN_IF_ERROR(piece.status());
-    if (piece->kind == Piece::Kind::kEnd) break;
-    if (piece->kind == Piece::Kind::kRows) summary.rows += piece->range.size();
-    FTRL_RETURN_IF_ERROR(take(*piece));
+    FTRL_RETURN_IF_ERROR(item.status());
+    if (item->kind == StreamItem::Kind::kEnd) break;
+    if (item->kind == StreamItem::Kind::kRows)
+      summary.rows += item->range.size();
+    FTRL_RETURN_IF_ERROR(take(*item));
   }
   Finish(consumer, summary);
   return summary;

@@ -44,9 +44,9 @@ class StreamListener {
 struct StreamOptions {
   InputRequest input;
   RunOptions run;
-  LaneOptions lane = {};
+  WorkerOptions worker = {};
   uint32_t passes = 1;
-  int least_helpers = 0;  // In the crew, however few threads `run` gives.
+  int min_helpers = 0;  // In the crew, however few threads `run` gives.
   std::shared_ptr<StreamListener> listener = nullptr;
   // If set, it gives `lane.slots` its factors, once the schema is settled.
   std::function<FactorOptions(const Schema&)> factors = nullptr;
@@ -64,7 +64,7 @@ StreamOptions StreamOptionsOf(const Request& request, Purpose purpose) {
 }
 
 // Rows of one batch, which lasts until the next piece.
-struct Piece {
+struct StreamItem {
   enum class Kind : uint8_t {
     kRows,
     kSkipped,  // One bad row.
@@ -87,12 +87,12 @@ class RowStream {
 
   const BlockReader& reader() const { return *reader_; }
   // The other threads, which can take a job between two pieces.
-  Crew& crew() { return pipeline_->crew(); }
+  ThreadPool& pool() { return pipeline_->pool(); }
 
   // An error closes the stream. kCancelled means that the stop flag is set, and
   // its signal may have cut a pipe short.
-  absl::StatusOr<Piece> Next(
-      uint64_t most_rows = std::numeric_limits<uint64_t>::max());
+  absl::StatusOr<StreamItem> Next(
+      uint64_t max_rows = std::numeric_limits<uint64_t>::max());
 
   // Just after the last piece.
   const StreamPlace& place() const { return place_; }
@@ -114,7 +114,7 @@ class RowStream {
   // The error for an input that gave no rows, to `verb` them.
   absl::Status NoRowsTo(absl::string_view verb) const;
 
-  using Take = std::function<absl::Status(const Piece&)>;
+  using Take = std::function<absl::Status(const StreamItem&)>;
   // Gives every piece but the end to `take`, and then calls Finish.
   absl::StatusOr<Summary> Drain(const Take& take, Consumer consumer = {});
 
@@ -123,7 +123,7 @@ class RowStream {
             int threads, Observer& observer, const StopFlag& stop);
 
   void StartPipeline(int threads);
-  absl::StatusOr<Piece> NextPiece(uint64_t most_rows);
+  absl::StatusOr<StreamItem> NextItem(uint64_t max_rows);
   absl::StatusOr<Flow> NextBatch();
   // The signal that ended a pipe's writer may be on its way to this process.
   bool StopsWithin(std::chrono::milliseconds wait) const;
@@ -140,7 +140,7 @@ class RowStream {
   std::optional<Pipeline> pipeline_;
   // With `options_.sharing`.
   std::unique_ptr<BatchSource> exchange_;
-  LaneOptions::Finish finish_;
+  WorkerOptions::Finish finish_;
 
   const Batch* batch_ = nullptr;
   std::map<size_t, BadRow> bad_rows_;  // The batch's own, and its totals.

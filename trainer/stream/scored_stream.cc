@@ -13,12 +13,12 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
-  options.lane.slots = {
+  options.worker.slots = {
       .bits = scorer.bits(),
       .renumber =
           [&scorer](FeatureRows& features) { scorer.Renumber(features); },
       .factors = scorer.factor_options()};
-  options.lane.make_finish = [&scorer, make = options.lane.make_finish] {
+  options.worker.make_finish = [&scorer, make = options.worker.make_finish] {
     return [&scorer, then = make ? make() : nullptr](Batch& batch) {
       scorer.Score(batch.rows.rows.data(), batch.slots.whole,
                    batch.scores.margins, batch.scores.scratch);
@@ -39,14 +39,14 @@ absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
                                     const RowStream::Take& take,
                                     Consumer consumer) {
   uint64_t unmatched = 0;
-  const auto count_and_take = [&](const Piece& piece) {
-    if (piece.kind != Piece::Kind::kRows) return take(piece);
-    const Batch& batch = *piece.batch;
-    for (size_t r = piece.range.begin; r < piece.range.end; ++r) {
+  const auto count_and_take = [&](const StreamItem& item) {
+    if (item.kind != StreamItem::Kind::kRows) return take(item);
+    const Batch& batch = *item.batch;
+    for (size_t r = item.range.begin; r < item.range.end; ++r) {
       unmatched += batch.scores.margins[r] ==
                    scorer.ScoreWithoutFeatures(batch.rows.rows[r]);
     }
-    return take(piece);
+    return take(item);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary,
                         stream.Drain(count_and_take, consumer));

@@ -12,7 +12,7 @@ SlotStage::SlotStage(const SharedSchema& schema, const FieldTable& fields,
       finder_(options.bits),
       router_(options.bits, options.ranks) {
   if (!schema->crosses().empty()) crosser_.emplace(schema, fields);
-  if (options.factors.roster) factor_finder_.emplace(options.factors, fields);
+  if (options.factors.registry) factor_finder_.emplace(options.factors, fields);
 }
 
 void SlotStage::Start(BatchSlots& out) const {
@@ -23,7 +23,7 @@ void SlotStage::Start(BatchSlots& out) const {
 
 absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
                             BatchSlots& out) {
-  constexpr size_t kMostSliceRows = 64;
+  constexpr size_t kMaxSliceRows = 64;
   if (factor_finder_)
     FTRL_RETURN_IF_ERROR(factor_finder_->Add(slice, out.whole.factors));
   if (crosser_) FTRL_RETURN_IF_ERROR(crosser_->Cross(slice, rows, crossed_));
@@ -33,7 +33,7 @@ absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
                      : router_.Add(features, rows, out.routed);
   slice_rows_ = std::clamp<size_t>(
       kSliceFeatures * features.rows() / (features.hashes.size() + 1) + 1, 1,
-      kMostSliceRows);
+      kMaxSliceRows);
   return absl::OkStatus();
 }
 

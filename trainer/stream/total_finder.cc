@@ -11,7 +11,7 @@ namespace ftrl {
 namespace {
 
 // Smaller counts add up by chance.
-constexpr double kLeastTotal = 50;
+constexpr double kMinTotal = 50;
 
 // A Row holds its counts as floats.
 bool IsSameCount(double a, double b) { return std::abs(a - b) <= 4e-7 * b; }
@@ -35,7 +35,7 @@ bool TotalFinder::Counts::HasRateOf(const Counts& other) const {
 
 bool TotalFinder::IsTelling(const Counts& total, uint64_t rows, bool at_edge) {
   const int signs = int{at_edge} + int{rows >= 3} + int{total.shown >= 1000};
-  return rows >= 2 && total.shown >= kLeastTotal && signs >= 2;
+  return rows >= 2 && total.shown >= kMinTotal && signs >= 2;
 }
 
 bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
@@ -52,7 +52,7 @@ bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
   if (IsTelling(counts, sums.rows, at_edge) &&
       (!counts.HasRateOf(sums.last) || sums.rows >= 10))
     return true;
-  if (sums.rows >= 2 && counts.shown >= kLeastTotal &&
+  if (sums.rows >= 2 && counts.shown >= kMinTotal &&
       !std::exchange(has_warned_, true))
     observer_.Warn(place_.Where(batch.rows.rows[row].line) +
                    ": its counts are the sums of the rows above; if it is a "

@@ -92,9 +92,10 @@ RunState FirstState(const TrainRequest& request) {
   return state;
 }
 
-absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
-                                   const Environment& environment,
-                                   TableParts& parts) {
+absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
+                                               int threads,
+                                               const Environment& environment,
+                                               TableParts& parts) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
                         LoadModel(request.init(), threads, parts));
   Model& model = file.model;
@@ -130,8 +131,8 @@ absl::StatusOr<StartingPoint> GoOn(const TrainRequest& request, int threads,
                        std::make_shared<Model>(std::move(model)), state};
 }
 
-absl::StatusOr<StartingPoint> GoOnInPlace(const TrainRequest& request,
-                                          const Attachments& attached) {
+absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
+                                              const Attachments& attached) {
   if (request.has_init() || request.checkpoint().has_path())
     return UsageError(
         "--init and --checkpoint cannot go with a model in memory");
@@ -192,13 +193,14 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
   const bool has_other_start = request.has_init() || checkpointer != nullptr;
   if (attached.model != nullptr && *attached.model &&
       (attached.rollback != nullptr || !has_other_start))
-    return GoOnInPlace(request, attached);
+    return ContinueInPlace(request, attached);
 
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
     return Resume(request, inputs, *checkpointer, threads, environment, parts);
   }
-  if (request.has_init()) return GoOn(request, threads, environment, parts);
+  if (request.has_init())
+    return ContinueFromFile(request, threads, environment, parts);
   FTRL_ASSIGN_OR_RETURN(Model model,
                         Model::Create(request.settings(), parts.share()));
   return StartingPoint{StartingPoint::Kind::kFresh,

@@ -21,7 +21,7 @@
 #include "trainer/ranks/peers.h"
 #include "trainer/report/report_page.h"
 #include "trainer/stream/input_records.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
@@ -77,7 +77,7 @@ class TrainingRun {
                                  const Oversight& oversight);
 
  private:
-  absl::Status Take(const Piece& piece);
+  absl::Status Take(const StreamItem& item);
   absl::Status OpenStream(std::vector<InputPath> inputs);
   // Sets `margins_`.
   void Learn(const Row* rows, const SlotRows& slots, RowRange range,
@@ -110,7 +110,7 @@ class TrainingRun {
   Buffer<Margin> margins_;
   std::string lines_;
   SlotRows kept_;
-  Meter first_pass_;
+  Metrics first_pass_;
   Timeline timeline_;  // Only for a report.
   LossSums all_passes_;
   RecentLoss recent_;
@@ -118,7 +118,7 @@ class TrainingRun {
   std::unique_ptr<Validator> validator_;  // May be null.
   std::optional<BestModel> best_;         // With a validator.
   std::unique_ptr<RowStream> stream_;
-  std::optional<MinuteTally> minutes_;  // If the rows have times.
+  std::optional<MinuteCounter> minutes_;  // If the rows have times.
 };
 
 absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
@@ -133,16 +133,16 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
   }
   options.input.is_live = request_.has_predictions();
 
-  options.lane = {.parse = {.ids = request_.has_predictions(), .times = true},
-                  .slots = SlotOptions{model_.settings.bits()},
-                  .checksums = checkpointer_ != nullptr};
+  options.worker = {.parse = {.ids = request_.has_predictions(), .times = true},
+                    .slots = SlotOptions{model_.settings.bits()},
+                    .checksums = checkpointer_ != nullptr};
   options.factors = [this](const Schema& schema) {
     return model_.factors.OptionsFor(model_.settings, schema,
-                                     FieldRoster::NewFields::kJoin);
+                                     FieldRegistry::NewFields::kJoin);
   };
   options.passes = model_.settings.passes();
-  if (learner_threads_.insists)
-    options.least_helpers = learner_threads_.count - 1;
+  if (learner_threads_.is_required)
+    options.min_helpers = learner_threads_.count - 1;
 
   if (state_.has_position()) options.resume = state_.position();
   options.skipped_before = state_.skipped_rows();
@@ -166,7 +166,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs) {
 absl::Status TrainingRun::Open(std::vector<InputPath> inputs) {
   FTRL_RETURN_IF_ERROR(peers_.CheckSettings(model_.settings));
   FTRL_RETURN_IF_ERROR(OpenStream(std::move(inputs)));
-  FTRL_RETURN_IF_ERROR(learner_.Employ(stream_->crew()));
+  FTRL_RETURN_IF_ERROR(learner_.UseThreadPool(stream_->pool()));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model_.schema));
   WarnOfIdleFlags(request_, model_.settings, environment_.observer);
   WarnIfForgettingIsSlow(model_.settings, environment_.observer);
@@ -211,16 +211,16 @@ absl::Status TrainingRun::LearnAll() {
     if (absl::IsCancelled(validated)) break;
     if (!validated.ok() || ended || (validator_ && validator_->done()))
       return validated;
-    uint64_t most_rows = recent_.rows_left(all_passes_);
+    uint64_t max_rows = recent_.rows_left(all_passes_);
     if (checkpointer_) {
-      most_rows = std::min(most_rows, checkpointer_->rows_left());
+      max_rows = std::min(max_rows, checkpointer_->rows_left());
     }
-    const absl::StatusOr<Piece> piece = stream_->Next(most_rows);
-    if (absl::IsCancelled(piece.status())) break;
-    if (!piece.ok()) return Fail(piece.status());
-    ended = piece->kind == Piece::Kind::kEnd;
+    const absl::StatusOr<StreamItem> item = stream_->Next(max_rows);
+    if (absl::IsCancelled(item.status())) break;
+    if (!item.ok()) return Fail(item.status());
+    ended = item->kind == StreamItem::Kind::kEnd;
     if (ended) continue;
-    FTRL_RETURN_IF_ERROR(Take(*piece));
+    FTRL_RETURN_IF_ERROR(Take(*item));
     if (checkpointer_ && checkpointer_->due()) {
       FTRL_RETURN_IF_ERROR(SaveCheckpoint());
     }
@@ -239,10 +239,10 @@ absl::Status TrainingRun::Validate(uint32_t passes_ended) {
   if (validator_->done()) return absl::OkStatus();
 
   // The file is the one that asking for so many passes would give.
-  const uint32_t most_passes = model_.settings.passes();
+  const uint32_t max_passes = model_.settings.passes();
   model_.settings.set_passes(validator_->passes());
   absl::Status kept = best_->Replace(model_);
-  model_.settings.set_passes(most_passes);
+  model_.settings.set_passes(max_passes);
   return kept;
 }
 
@@ -260,40 +260,41 @@ void TrainingRun::Learn(const Row* rows, const SlotRows& slots, RowRange range,
   sampling_.Unshift(margins, range);
 }
 
-absl::Status TrainingRun::Take(const Piece& piece) {
-  if (piece.kind == Piece::Kind::kIdle) {
+absl::Status TrainingRun::Take(const StreamItem& item) {
+  if (item.kind == StreamItem::Kind::kIdle) {
     return predictions_ ? predictions_->ShowToReader() : absl::OkStatus();
   }
-  const Batch& batch = *piece.batch;
+  const Batch& batch = *item.batch;
   const bool first_pass = batch.part.place.pass == 0;
-  if (piece.kind == Piece::Kind::kRows) {
+  if (item.kind == StreamItem::Kind::kRows) {
     if (minutes_) {
-      FTRL_RETURN_IF_ERROR(minutes_->Add(batch, piece.range));
+      FTRL_RETURN_IF_ERROR(minutes_->Add(batch, item.range));
       FTRL_RETURN_IF_ERROR(CheckNoOverlap(*minutes_, request_.allow_overlap()));
     }
     if (Rollback* const rollback = environment_.attached.rollback)
-      FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots.whole, piece.range));
-    const Row* const rows = sampling_.Sample(
-        batch.rows.rows.data(), piece.range, model_.rows_learned, sampled_);
-    Learn(rows, batch.slots.whole, piece.range,
+      FTRL_RETURN_IF_ERROR(rollback->Save(batch.slots.whole, item.range));
+    const Row* const rows = sampling_.Sample(batch.rows.rows.data(), item.range,
+                                             model_.rows_learned, sampled_);
+    Learn(rows, batch.slots.whole, item.range,
           request_.has_predictions() && first_pass);
     if (first_pass) {
-      first_pass_.Add(rows, margins_.data(), piece.range);
+      first_pass_.Add(rows, margins_.data(), item.range);
       if (request_.has_report())
-        timeline_.Add(rows, batch.rows.times, margins_.data(), piece.range);
+        timeline_.Add(rows, batch.rows.times, margins_.data(), item.range);
       all_passes_ = first_pass_.sums();
     } else {
-      AddLosses(rows, margins_.data(), piece.range, sampling_.negative_weight(),
+      AddLosses(rows, margins_.data(), item.range, sampling_.negative_weight(),
                 all_passes_);
     }
     recent_.Update(all_passes_);
-    if (checkpointer_) checkpointer_->CountRows(piece.range.size());
+    if (checkpointer_) checkpointer_->CountRows(item.range.size());
   }
   if (!predictions_ || !first_pass) return absl::OkStatus();
   lines_.clear();
   AppendPredictions(
-      batch, piece.kind == Piece::Kind::kSkipped ? nullptr : margins_.data(),
-      piece.range,
+      batch,
+      item.kind == StreamItem::Kind::kSkipped ? nullptr : margins_.data(),
+      item.range,
       {.delimiter = predictions_->DelimiterOr('\t'),
        .for_terminal = predictions_->is_terminal()},
       lines_);

@@ -9,7 +9,7 @@
 #include "io/formats/copies.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/stream/input_records.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
@@ -64,7 +64,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
   if (input.has_until()) input.set_since(input.until());
   input.clear_until();
   options.sharing = peers_.blocks();
-  options.lane.parse.times = !learned_before_.rows().empty();
+  options.worker.parse.times = !learned_before_.rows().empty();
   return OpenScored(scorer, inputs_, std::move(options), observer,
                     environment_.stop);
 }
@@ -85,9 +85,9 @@ absl::Status Validator::CheckHasRows() const {
   const Scorer scorer = MakeScorer();
   Observer silent;
   FTRL_ASSIGN_OR_RETURN(const auto stream, OpenRows(scorer, silent));
-  const absl::StatusOr<Piece> first = stream->Next();
+  const absl::StatusOr<StreamItem> first = stream->Next();
   stream->Close();
-  return first.ok() && first->kind == Piece::Kind::kEnd
+  return first.ok() && first->kind == StreamItem::Kind::kEnd
              ? NoRowsError(request_.input())
              : first.status();
 }
@@ -98,23 +98,24 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
   WarningsOnly warnings(environment_.observer);
   FTRL_ASSIGN_OR_RETURN(const auto stream,
                         OpenRows(scorer, passes() == 0 ? warnings : silent));
-  Meter meter(negative_weight_);
-  MinuteTally minutes(learned_before_, "the model", stream->reader().inputs());
-  const auto take = [&](const Piece& piece) {
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    meter.Add(piece.batch->rows.rows.data(), piece.batch->scores.margins.data(),
-              piece.range);
-    return minutes.Add(*piece.batch, piece.range);
+  Metrics metrics(negative_weight_);
+  MinuteCounter minutes(learned_before_, "the model",
+                        stream->reader().inputs());
+  const auto take = [&](const StreamItem& item) {
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    metrics.Add(item.batch->rows.rows.data(), item.batch->scores.margins.data(),
+                item.range);
+    return minutes.Add(*item.batch, item.range);
   };
   FTRL_RETURN_IF_ERROR(stream->Drain(take).status());
   minutes.EndFile();
   if (passes() == 0 && !minutes.overlap().empty())
     environment_.observer.Warn("--validation " + minutes.overlap() +
                                ", so its loss cannot show overfitting");
-  const Quality quality = meter.quality();
+  const Quality quality = metrics.quality();
   if (!quality.log_loss) return NoRowsError(request_.input());
   ValidationState::Pass pass;
-  *pass.mutable_sums() = meter.sums();
+  *pass.mutable_sums() = metrics.sums();
   if (quality.auc) pass.set_auc(*quality.auc);
   return pass;
 }

@@ -31,12 +31,13 @@ absl::Status CheckAutoRequest(const TuneRequest& request,
              : absl::OkStatus();
 }
 
-TrainRequest RequestToTrain(const TuneRequest& request, const Recipe& recipe) {
+TrainRequest RequestToTrain(const TuneRequest& request,
+                            const TrainConfig& config) {
   TrainRequest training;
   *training.mutable_files() = request.files();
-  *training.mutable_input() = recipe.input;
+  *training.mutable_input() = config.input;
   *training.mutable_run() = request.run();
-  *training.mutable_settings() = recipe.settings;
+  *training.mutable_settings() = config.settings;
   if (request.has_output()) training.set_output(request.output());
   if (request.has_report()) training.set_report(request.report());
   if (request.has_init()) training.set_init(request.init());
@@ -47,7 +48,7 @@ TrainRequest RequestToTrain(const TuneRequest& request, const Recipe& recipe) {
 }  // namespace
 
 absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
-                                          const Ancestor& ancestor,
+                                          const BaseModel& base,
                                           std::vector<InputPath> inputs,
                                           const WarningLog& log) {
   const Environment& environment = log.environment();
@@ -55,18 +56,18 @@ absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckAutoRequest(request, inputs, environment));
   FTRL_ASSIGN_OR_RETURN(
       const Sample sample,
-      Sample::Take(request, ancestor, std::move(inputs), environment));
+      Sample::Take(request, base, std::move(inputs), environment));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request.settings(), sample.schema));
   Search search;
-  FTRL_ASSIGN_OR_RETURN(Recipe recipe,
+  FTRL_ASSIGN_OR_RETURN(TrainConfig config,
                         Searcher(request, sample, environment).Run(search));
-  recipe.settings = ancestor.Stated(recipe.settings);
+  config.settings = base.Stated(config.settings);
   search.seconds = oversight.watch.Seconds();
 
   bool is_too_large = false;
   oversight.review = [&](Summary& summary) {
     summary.search = search;
-    summary.chosen_flags = ArgumentsOf(recipe, request);
+    summary.chosen_flags = ArgumentsOf(config, request);
     const uint64_t size = summary.nonzero_weights.value_or(0);
     is_too_large = request.has_max_nonzero() && size > request.max_nonzero();
     return is_too_large
@@ -75,19 +76,19 @@ absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
                : absl::OkStatus();
   };
   // All the rows give more weights than the search saw.
-  const std::vector<double> penalties = PenaltyLadder(request).values;
+  const std::vector<double> penalties = L1Axis(request).values;
   while (true) {
     environment.observer.Note("learning all the rows");
     absl::StatusOr<Summary> summary =
-        TrainUnder(oversight, RequestToTrain(request, recipe), environment);
+        TrainUnder(oversight, RequestToTrain(request, config), environment);
     const auto higher =
-        std::ranges::upper_bound(penalties, recipe.settings.l1());
+        std::ranges::upper_bound(penalties, config.settings.l1());
     if (!std::exchange(is_too_large, false) || higher == penalties.end() ||
         IsStream(request.output()))
       return summary;
     environment.observer.Note(
         absl::StrCat(summary.status().message(), "; trying --l1 ", *higher));
-    recipe.settings.set_l1(*higher);
+    config.settings.set_l1(*higher);
   }
 }
 

@@ -12,7 +12,7 @@ void Round::Add(const Batch& batch, RowRange range, const Sampling& sampling,
       sampling.Sample(batch.rows.rows.data(), range, number, sampled_);
   for (size_t r = range.begin; !batch.rows.times.empty() && r < range.end;
        ++r) {
-    times.Fill(rows.size() + r - range.begin, Moment());
+    times.Fill(rows.size() + r - range.begin, Timestamp());
     times.Add(batch.rows.time(r));
   }
   rows.Append({sampled + range.begin, range.size()});
@@ -32,7 +32,7 @@ void Contestant::Learn(const Round& round, const Sampling& sampling) {
   learner.Learn(round.rows.data(), round.features, round.all(), margins.data());
   if (!round.is_measured) return;
   sampling.Unshift(margins.data(), round.all());
-  meter.Add(round.rows.data(), margins.data(), round.all());
+  metrics.Add(round.rows.data(), margins.data(), round.all());
   timeline.Add(round.rows.data(), round.times, margins.data(), round.all());
 }
 

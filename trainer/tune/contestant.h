@@ -23,7 +23,7 @@ class Round {
   RowRange all() const { return {0, rows.size()}; }
 
   Buffer<Row> rows;
-  Buffer<Moment> times;  // If the batches have them.
+  Buffer<Timestamp> times;  // If the batches have them.
   SlotRows features;
   bool is_measured = true;
 
@@ -36,17 +36,17 @@ struct Contestant {
   Contestant(Model start, const Sampling& sampling)
       : model(std::move(start)),
         learner(model),
-        meter(sampling.negative_weight()),
+        metrics(sampling.negative_weight()),
         timeline(sampling.negative_weight()) {}
 
-  // The round's features are sealed. If it is measured, it goes into `meter`
+  // The round's features are sealed. If it is measured, it goes into `metrics`
   // and `timeline`.
   void Learn(const Round& round, const Sampling& sampling);
 
   Model model;
   Learner learner;
   Buffer<Margin> margins;
-  Meter meter;
+  Metrics metrics;
   Timeline timeline;
   ModelFooter footer;
 };

@@ -7,14 +7,14 @@
 #include "absl/strings/str_cat.h"
 #include "io/base/parallel.h"
 #include "io/rows/feature_hash.h"
-#include "model/table/field_roster.h"
-#include "trainer/tune/recipe.h"
+#include "model/table/field_registry.h"
+#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 namespace {
 
 constexpr size_t kRowsOfRound = 12000;
-constexpr size_t kMostCrossedFields = 64;
+constexpr size_t kMaxCrossedFields = 64;
 constexpr int kCellBits = 15;
 // Keeps the steps of rare cells short.
 constexpr float kCellDamping = 10;
@@ -35,7 +35,7 @@ void CrossFinder::Add(const Round& round, const Margin* margins) {
     for (const FactorFeature& feature : features[r]) {
       Cells*& cells = by_number[feature.field];
       if (cells == nullptr)
-        cells = &fields_[features.roster->name(feature.field)];
+        cells = &fields_[features.registry->name(feature.field)];
       cells->resize(slopes_.size());
       cells->back() = std::max(cells->back(), feature.slot + 1);
     }
@@ -76,7 +76,7 @@ std::vector<std::string> CrossFinder::Best(size_t most, int threads) const {
                         std::max(Gain(cells, cells), 0.0)});
   }
   std::ranges::stable_sort(fields, {}, &Field::empty_rows);
-  fields.resize(std::min(fields.size(), kMostCrossedFields));
+  fields.resize(std::min(fields.size(), kMaxCrossedFields));
 
   std::vector<std::tuple<double, size_t, size_t>>
       pairs;  // Each with its change of loss.

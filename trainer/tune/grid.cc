@@ -16,7 +16,7 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kMostCandidates = 1024;
+constexpr size_t kMaxCandidates = 1024;
 
 TuneRequest WithDefaultLists(TuneRequest request) {
   const auto is_list = [&](const Axis& axis) {
@@ -52,8 +52,8 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
       if (!std::isnan(value) && !seen.insert(value).second) continue;
       for (const LearningSettings& settings : grid)
         axis.set(longer.emplace_back(settings), value);
-      if (longer.size() > kMostCandidates) {
-        return UsageError("the grid is past the limit of ", kMostCandidates,
+      if (longer.size() > kMaxCandidates) {
+        return UsageError("the grid is past the limit of ", kMaxCandidates,
                           " candidates");
       }
     }

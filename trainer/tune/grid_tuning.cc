@@ -22,12 +22,12 @@
 #include "trainer/metrics/model_checks.h"
 #include "trainer/profile/advisor.h"
 #include "trainer/report/report_page.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 #include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
 #include "trainer/tune/contestant.h"
 #include "trainer/tune/grid.h"
-#include "trainer/tune/recipe.h"
+#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 namespace {
@@ -87,7 +87,7 @@ void Contest::AwaitRound() {
   played_.get();
   for (const Contestant& contestant : contestants_) {
     const std::optional<double> loss =
-        QualityOf(contestant.meter.sums()).log_loss;
+        QualityOf(contestant.metrics.sums()).log_loss;
     if (&contestant == &contestants_.front() || loss < best_loss_)
       best_loss_ = loss;
   }
@@ -129,14 +129,14 @@ Tuning Contest::Results() {
   Tuning tuning;
   const std::span<const double> weights = mixture_.Weights();
   for (const Contestant& one : contestants_) {
-    Candidate candidate = {one.model.settings, one.meter.quality(),
+    Candidate candidate = {one.model.settings, one.metrics.quality(),
                            one.footer.nonzero_weights(),
                            weights[tuning.candidates.size()]};
 
     tuning.candidates.push_back(std::move(candidate));
   }
   Rank(tuning.candidates);
-  const LossSums& sums = contestants_.front().meter.sums();
+  const LossSums& sums = contestants_.front().metrics.sums();
   const double weight = sums.positive_weight() + sums.negative_weight();
   if (weight > 0) tuning.mixture_log_loss = mixture_.total_loss() / weight;
   tuning.hedge_eta = mixture_.eta();
@@ -183,7 +183,7 @@ absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
 }  // namespace
 
 absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
-                                 const Ancestor& ancestor,
+                                 const BaseModel& base,
                                  std::vector<InputPath> inputs,
                                  const WarningLog& log) {
   const Environment& environment = log.environment();
@@ -198,11 +198,11 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
   if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], environment.observer);
 
-  StreamOptions options = ancestor.StreamOptionsFor(request);
-  options.lane.parse.times = true;
-  options.lane.slots = {grid[0].bits()};
+  StreamOptions options = base.StreamOptionsFor(request);
+  options.worker.parse.times = true;
+  options.worker.slots = {grid[0].bits()};
   options.factors = [&](const Schema& schema) {
-    return ancestor.FactorOptionsFor(grid[0], schema);
+    return base.FactorOptionsFor(grid[0], schema);
   };
   options.passes = grid[0].passes();
   options.listener = MakeAdvisor(
@@ -218,21 +218,20 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckFactorFields(grid[0], schema));
   WarnIfFactorFlagsAreIdle(request.settings(), grid[0], environment.observer);
   const Sampling sampling(grid[0], request.input().presampled_negatives());
-  Contest contest(grid.size(), threads, sampling, ancestor.rows_learned());
+  Contest contest(grid.size(), threads, sampling, base.rows_learned());
   for (const LearningSettings& settings : grid) {
     FTRL_ASSIGN_OR_RETURN(
-        Model model,
-        ancestor.Start(settings, stream->reader().shared_schema()));
+        Model model, base.Start(settings, stream->reader().shared_schema()));
     contest.contestants().emplace_back(std::move(model), sampling);
   }
-  MinuteTally minutes(contest.contestants()[0].model.minutes, "the model",
-                      stream->reader().inputs());
+  MinuteCounter minutes(contest.contestants()[0].model.minutes, "the model",
+                        stream->reader().inputs());
   const bool timed = FindRole(schema, Column::TIME) != nullptr;
-  const auto take = [&](const Piece& piece) {
+  const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(contest.best_loss());
-    if (piece.kind != Piece::Kind::kRows) return absl::OkStatus();
-    contest.Add(*piece.batch, piece.range);
-    if (timed) FTRL_RETURN_IF_ERROR(minutes.Add(*piece.batch, piece.range));
+    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
+    contest.Add(*item.batch, item.range);
+    if (timed) FTRL_RETURN_IF_ERROR(minutes.Add(*item.batch, item.range));
     return CheckNoOverlap(minutes, request.allow_overlap());
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
@@ -253,10 +252,10 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
   NoteWhatElseToTry(request, tuning, environment.observer);
   WarnIfCrowded(winner->model, winner->footer, environment.observer);
   WarnOfIdleFactors(winner->model, environment.observer);
-  winner->meter.Summarize(schema, summary);
+  winner->metrics.Summarize(schema, summary);
   Summarize(winner->footer, summary);
   summary.chosen_flags = ArgumentsOf(
-      {request.input(), ancestor.Stated(winner->model.settings)}, request);
+      {request.input(), base.Stated(winner->model.settings)}, request);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(report.Write(
@@ -265,7 +264,7 @@ absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
        summary,
        log.warnings(),
        {{request.output(), winner->model.settings, winner->footer.fingerprint(),
-         &winner->meter, &winner->timeline}}}));
+         &winner->metrics, &winner->timeline}}}));
   if (environment.attached.model != nullptr)
     *environment.attached.model =
         std::make_shared<Model>(std::move(winner->model));

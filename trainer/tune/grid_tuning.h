@@ -7,12 +7,12 @@
 
 #include "absl/status/statusor.h"
 #include "trainer/run.h"
-#include "trainer/tune/ancestor.h"
+#include "trainer/tune/base_model.h"
 
 namespace ftrl {
 
 absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
-                                 const Ancestor& ancestor,
+                                 const BaseModel& base,
                                  std::vector<InputPath> inputs,
                                  const WarningLog& log);
 

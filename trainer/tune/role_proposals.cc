@@ -7,15 +7,15 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "io/formats/format_table.h"
-#include "io/schema/claims.h"
 #include "io/schema/open_schema.h"
+#include "io/schema/role_flags.h"
 #include "trainer/profile/traits.h"
-#include "trainer/tune/recipe.h"
+#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 namespace {
 
-using Burden = RoleProposal::Burden;
+using Requirement = RoleProposal::Requirement;
 using Proposals = std::vector<RoleProposal>;
 
 enum class Among : uint8_t { kAll, kCategories };
@@ -25,7 +25,7 @@ enum class Among : uint8_t { kAll, kCategories };
 template <typename Test>
 Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
                  const Test& test) {
-  const Claims claims(input);
+  const RoleFlags role_flags(input);
   const LateRoles roles = LateRolesOf({}, Purpose::kTrain, sample.schema);
   const bool table = IsTable(sample.schema.dialect().format());
   std::set<std::string> derived;
@@ -36,10 +36,10 @@ Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
   for (const std::string& name : sample.profile.Names()) {
     Column column;
     column.set_name(ColumnName(name));
-    const absl::StatusOr<const Claim*> claim = claims.On(column);
+    const absl::StatusOr<const RoleFlag*> role_flag = role_flags.On(column);
     const bool fits =
         among == Among::kAll || !table || roles.Of(name) == Column::CATEGORY;
-    if (fits && CanBeNamed(name) && claim.ok() && *claim == nullptr &&
+    if (fits && CanBeNamed(name) && role_flag.ok() && *role_flag == nullptr &&
         !derived.contains(name) && test(sample.profile.Of(name)))
       names.push_back(name);
   }
@@ -61,7 +61,7 @@ Proposals Leaks(const Sample& sample, const InputOptions& input) {
       });
   if (names.empty()) return {};
   return {{"likely to leak the label",
-           Burden::kNone,
+           Requirement::kNone,
            {Naming(&InputOptions::mutable_ignore, names)}}};
 }
 
@@ -74,7 +74,7 @@ Proposals Times(const Sample& sample, const InputOptions& input) {
       OpenFields(sample, input, Among::kCategories, IsTimeColumn);
   if (names.empty()) return {};
   RoleProposal proposal = {"times",
-                           Burden::kNoLoss,
+                           Requirement::kNoLoss,
                            {},
                            Naming(&InputOptions::mutable_category, names)};
   if (!input.has_time()) {
@@ -92,9 +92,9 @@ Proposals Times(const Sample& sample, const InputOptions& input) {
 }
 
 RoleProposal Bucketing(const Sample& sample, const Names& names,
-                       const char* reason, Burden burden) {
+                       const char* reason, Requirement requirement) {
   RoleProposal proposal = {reason,
-                           burden,
+                           requirement,
                            {Naming(&InputOptions::mutable_bucket, names)},
                            Naming(&InputOptions::mutable_category, names)};
   InputOptions mixed;
@@ -111,13 +111,13 @@ RoleProposal Bucketing(const Sample& sample, const Names& names,
 // Whole numbers may be ids, and only a trial can tell. So each such column gets
 // a trial of its own, unless there are too many.
 Proposals BucketingEach(const Sample& sample, const Names& names,
-                        const char* reason, Burden burden) {
+                        const char* reason, Requirement requirement) {
   constexpr size_t kMaxTrials = 32;
   if (names.size() > kMaxTrials)
-    return {Bucketing(sample, names, reason, burden)};
+    return {Bucketing(sample, names, reason, requirement)};
   Proposals proposals;
   for (const std::string& name : names)
-    proposals.push_back(Bucketing(sample, {name}, reason, burden));
+    proposals.push_back(Bucketing(sample, {name}, reason, requirement));
   return proposals;
 }
 
@@ -125,13 +125,13 @@ Proposals Fractions(const Sample& sample, const InputOptions& input) {
   const Names names =
       OpenFields(sample, input, Among::kCategories, HoldsFractions);
   if (names.empty()) return {};
-  return {Bucketing(sample, names, "magnitudes", Burden::kNoLoss)};
+  return {Bucketing(sample, names, "magnitudes", Requirement::kNoLoss)};
 }
 
 Proposals Counts(const Sample& sample, const InputOptions& input) {
   return BucketingEach(
       sample, OpenFields(sample, input, Among::kCategories, MayHoldCounts),
-      "magnitudes", Burden::kNoLoss);
+      "magnitudes", Requirement::kNoLoss);
 }
 
 // With few rows for each number, its size may say more than it does. The size
@@ -146,8 +146,8 @@ Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
                !IsNumbering(column) && distinct >= kMinDistinct &&
                static_cast<double>(column.cells) <= kMaxUses * distinct;
       });
-  Proposals proposals =
-      BucketingEach(sample, names, "numbers with many values", Burden::kGain);
+  Proposals proposals = BucketingEach(sample, names, "numbers with many values",
+                                      Requirement::kGain);
   for (RoleProposal& proposal : proposals) proposal.otherwise.Clear();
   return proposals;
 }
@@ -155,7 +155,7 @@ Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
 Proposals Lists(const Sample& sample, const InputOptions& input) {
   const Dialect& dialect = input.dialect();
   const bool is_fixed = dialect.has_multi_separator() || !input.multi().empty();
-  RoleProposal proposal = {"lists", Burden::kNoLoss, {}};
+  RoleProposal proposal = {"lists", Requirement::kNoLoss, {}};
   for (const char separator : {',', '|', ';', '\x02', ' '}) {
     const std::string text(1, separator);
     if (is_fixed && text != dialect.multi_separator()) continue;
@@ -177,7 +177,7 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
     if (text != dialect.multi_separator())
       way.mutable_dialect()->set_multi_separator(text);
     if (separator == ' ' && proposal.ways.size() == 1)
-      proposal.burden = Burden::kGain;
+      proposal.requirement = Requirement::kGain;
   }
   return {proposal};
 }
@@ -202,7 +202,7 @@ Proposals Ids(const Sample& sample, const InputOptions& input) {
   }
   if (all.empty() || all.size() == sample.profile.columns.size()) return {};
   RoleProposal proposal = {"ids, whose values later rows do not have",
-                           Burden::kNoLoss,
+                           Requirement::kNoLoss,
                            {Naming(&InputOptions::mutable_ignore, all)}};
   if (!unique.empty() && unique != all)
     proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, unique));

@@ -13,14 +13,14 @@
 namespace ftrl {
 
 struct RoleProposal {
-  enum class Burden : uint8_t {
+  enum class Requirement : uint8_t {
     kNone,    // It is kept whatever its loss.
     kNoLoss,  // A near-tie is enough.
     kGain,
   };
 
   std::string reason;
-  Burden burden;
+  Requirement requirement;
   // Flags to add. The best is taken, and in a near-tie the earlier.
   std::vector<InputOptions> ways;
   // To add if none is taken.

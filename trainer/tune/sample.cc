@@ -35,29 +35,29 @@ void CountFeatures(Sample& sample) {
 absl::Status ReadRows(RowStream& stream, uint64_t rows, const StopFlag& stop,
                       absl::FunctionRef<bool(const Batch&, RowRange)> take) {
   while (rows > 0) {
-    FTRL_ASSIGN_OR_RETURN(const Piece piece, stream.Next(rows));
+    FTRL_ASSIGN_OR_RETURN(const StreamItem item, stream.Next(rows));
     if (stop) return absl::CancelledError("stopped; no model was saved");
-    if (piece.kind == Piece::Kind::kEnd) break;
-    if (piece.kind != Piece::Kind::kRows) continue;
-    if (!take(*piece.batch, piece.range)) break;
-    rows -= piece.range.size();
+    if (item.kind == StreamItem::Kind::kEnd) break;
+    if (item.kind != StreamItem::Kind::kRows) continue;
+    if (!take(*item.batch, item.range)) break;
+    rows -= item.range.size();
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
-                                    const Ancestor& ancestor,
+                                    const BaseModel& base,
                                     std::vector<InputPath> inputs,
                                     const Environment& environment) {
   // The run that learns all the rows gives the warnings.
   Observer silent;
-  StreamOptions options = ancestor.StreamOptionsFor(request);
+  StreamOptions options = base.StreamOptionsFor(request);
   const auto head = std::make_shared<HeadProfiler>();
   options.listener = head;
   FTRL_ASSIGN_OR_RETURN(
       auto stream, RowStream::Open(inputs, options, silent, environment.stop));
   Sample sample;
-  sample.ancestor = ancestor;
+  sample.base = base;
   sample.schema = stream->reader().schema();
   Profiler profiler;
   uint32_t last_file = 0;
@@ -66,13 +66,13 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
     // The sample ends at a row that does not depend on the batches.
     const uint32_t* const offsets = batch.features.rows.offsets.data();
     const uint64_t room =
-        kMostFeatures - std::min(kMostFeatures, profiler.counts().cells);
+        kMaxFeatures - std::min(kMaxFeatures, profiler.counts().cells);
     size_t end = range.begin;
     while (end < range.end && offsets[end] - offsets[range.begin] < room) ++end;
     profiler.Add(batch, {range.begin, end});
     return sample.is_whole = end == range.end;
   };
-  FTRL_RETURN_IF_ERROR(ReadRows(*stream, kMostRows, environment.stop, take));
+  FTRL_RETURN_IF_ERROR(ReadRows(*stream, kMaxRows, environment.stop, take));
   stream->Close();
   sample.profile = profiler.Finish();
   sample.rows = sample.profile.rows();
@@ -81,7 +81,7 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
   if (!stream->reader().packed() && IsTable(sample.schema.dialect().format()))
     sample.profile.TakeTextFrom(head->profiler().counts());
   CountFeatures(sample);
-  sample.is_whole &= sample.rows < kMostRows;
+  sample.is_whole &= sample.rows < kMaxRows;
   sample.skipped_rows = stream->skipped_rows();
   inputs.resize(last_file + 1);
   sample.inputs = std::move(inputs);

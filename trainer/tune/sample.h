@@ -15,20 +15,20 @@
 #include "trainer/profile/profile.h"
 #include "trainer/run.h"
 #include "trainer/stream/row_stream.h"
-#include "trainer/tune/ancestor.h"
+#include "trainer/tune/base_model.h"
 
 namespace ftrl {
 
 struct Sample {
-  static constexpr uint64_t kMostRows = uint64_t{1} << 20;
-  static constexpr uint64_t kMostFeatures = uint64_t{24} << 20;
+  static constexpr uint64_t kMaxRows = uint64_t{1} << 20;
+  static constexpr uint64_t kMaxFeatures = uint64_t{24} << 20;
 
   static absl::StatusOr<Sample> Take(const TuneRequest& request,
-                                     const Ancestor& ancestor,
+                                     const BaseModel& base,
                                      std::vector<InputPath> inputs,
                                      const Environment& environment);
 
-  Ancestor ancestor;
+  BaseModel base;
   std::vector<InputPath> inputs;  // As far as it reaches.
   Schema schema;                  // Under the user's flags.
   uint64_t rows = 0;

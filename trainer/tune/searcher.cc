@@ -19,12 +19,12 @@ namespace ftrl {
 namespace {
 
 // Fewer of either class cannot tell settings apart.
-constexpr uint64_t kLeastRowsOfClass = 20;
-constexpr int kMostRateSteps = 5;
-constexpr int kMostFactorSteps = 3;
-constexpr size_t kMostNewCrosses = 8;
-constexpr uint32_t kLeastBits = 18;
-constexpr uint32_t kMostChosenBits = 26;
+constexpr uint64_t kMinRowsOfClass = 20;
+constexpr int kMaxRateSteps = 5;
+constexpr int kMaxFactorSteps = 3;
+constexpr size_t kMaxNewCrosses = 8;
+constexpr uint32_t kMinBits = 18;
+constexpr uint32_t kMaxChosenBits = 26;
 
 uint32_t BitsFor(double slots, uint32_t least, uint32_t most) {
   return std::clamp<uint32_t>(
@@ -51,20 +51,20 @@ Searcher::Searcher(const TuneRequest& request, const Sample& sample,
     : request_(request),
       sample_(sample),
       observer_(environment.observer),
-      most_nonzero_(request.has_max_nonzero()
-                        ? std::optional(request.max_nonzero())
-                        : std::nullopt),
+      max_nonzero_(request.has_max_nonzero()
+                       ? std::optional(request.max_nonzero())
+                       : std::nullopt),
       trials_(request, sample, environment) {}
 
 absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
-    const Recipe& recipe, const Trials::Watcher& watcher) {
-  absl::StatusOr<TrialResult> result = trials_.Try(recipe, watcher);
+    const TrainConfig& config, const Trials::Watcher& watcher) {
+  absl::StatusOr<TrialResult> result = trials_.Try(config, watcher);
   if (result.ok()) return *std::move(result);
   if (!IsOwnFault(result.status())) return result.status();
   if (!watcher) {
     observer_.Note(
         absl::StrCat("cannot try ",
-                     Shortened(ShellWords(NewArguments(best_.recipe, recipe))),
+                     Shortened(ShellWords(NewArguments(best_.config, config))),
                      ": ", result.status().message()));
   }
   return std::nullopt;
@@ -72,13 +72,13 @@ absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
 
 bool Searcher::Gains(const TrialResult& result) const {
   return !IsNoWorse(best_, result) &&
-         result.footer.nonzero_weights() <= most_nonzero_.value_or(UINT64_MAX);
+         result.footer.nonzero_weights() <= max_nonzero_.value_or(UINT64_MAX);
 }
 
 void Searcher::Record(const char* step, const std::string& reason,
                       const TrialResult& result, bool kept) {
   const Choice choice = {step,
-                         NewArguments(best_.recipe, result.recipe),
+                         NewArguments(best_.config, result.config),
                          reason,
                          result.log_loss,
                          best_.log_loss - result.log_loss,
@@ -95,23 +95,23 @@ absl::Status Searcher::Weigh(const RoleProposal& proposal) {
   std::optional<TrialResult> best;
   const InputOptions* taken = nullptr;
   for (const InputOptions& way : proposal.ways) {
-    Recipe recipe = best_.recipe;
-    recipe.input.MergeFrom(way);
+    TrainConfig config = best_.config;
+    config.input.MergeFrom(way);
     FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
-                          TryIfPossible(recipe));
+                          TryIfPossible(config));
     if (!result || (best && IsNoWorse(*best, *result))) continue;
     best = std::move(result);
     taken = &way;
   }
   if (!best) return absl::OkStatus();
-  using Burden = RoleProposal::Burden;
+  using Requirement = RoleProposal::Requirement;
   const bool kept =
-      proposal.burden == Burden::kNone ||
-      (proposal.burden == Burden::kNoLoss ? IsNoWorse(*best, best_)
-                                          : !IsNoWorse(best_, *best));
+      proposal.requirement == Requirement::kNone ||
+      (proposal.requirement == Requirement::kNoLoss ? IsNoWorse(*best, best_)
+                                                    : !IsNoWorse(best_, *best));
   Record("roles", proposal.reason, *best, kept);
-  if (!kept) best_.recipe.input.MergeFrom(proposal.otherwise);
-  if (proposal.burden == Burden::kNone) {
+  if (!kept) best_.config.input.MergeFrom(proposal.otherwise);
+  if (proposal.requirement == Requirement::kNone) {
     observer_.Warn(absl::StrCat(
         "leaving out what is ", proposal.reason, ": ",
         ShortList({taken->ignore().begin(), taken->ignore().end()}),
@@ -123,31 +123,32 @@ absl::Status Searcher::Weigh(const RoleProposal& proposal) {
 
 absl::Status Searcher::ChooseRoles() {
   for (const RoleProposer propose : RoleProposers()) {
-    for (const RoleProposal& proposal : propose(sample_, best_.recipe.input))
+    for (const RoleProposal& proposal : propose(sample_, best_.config.input))
       FTRL_RETURN_IF_ERROR(Weigh(proposal));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<TrialResult> Searcher::ClimbRates(
+absl::StatusOr<TrialResult> Searcher::SearchRates(
     const std::vector<LearningSettings>& starts) {
-  Climb climb(trials_, best_.recipe, RateLadders(request_), most_nonzero_);
-  FTRL_RETURN_IF_ERROR(climb.Start(starts));
+  CoordinateSearch descent(trials_, best_.config, RateAxes(request_),
+                           max_nonzero_);
+  FTRL_RETURN_IF_ERROR(descent.Start(starts));
   bool goes_on = true;
-  for (int step = 0; goes_on && step < kMostRateSteps * (most_nonzero_ ? 3 : 1);
+  for (int step = 0; goes_on && step < kMaxRateSteps * (max_nonzero_ ? 3 : 1);
        ++step) {
-    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
+    FTRL_ASSIGN_OR_RETURN(goes_on, descent.Step());
   }
-  return climb.Pick();
+  return descent.Pick();
 }
 
 absl::Status Searcher::ReviseRates() {
   std::vector<LearningSettings> starts;
   for (const double rows : request_.half_life())
-    kHalfLifeAxis.set(starts.emplace_back(best_.recipe.settings), rows);
-  FTRL_ASSIGN_OR_RETURN(const TrialResult best, ClimbRates(starts));
+    kHalfLifeAxis.set(starts.emplace_back(best_.config.settings), rows);
+  FTRL_ASSIGN_OR_RETURN(const TrialResult best, SearchRates(starts));
   const bool is_too_large =
-      best_.footer.nonzero_weights() > most_nonzero_.value_or(UINT64_MAX);
+      best_.footer.nonzero_weights() > max_nonzero_.value_or(UINT64_MAX);
   Record("rates", "rates, penalties and the half-life", best,
          is_too_large || Gains(best));
   return absl::OkStatus();
@@ -156,43 +157,43 @@ absl::Status Searcher::ReviseRates() {
 absl::Status Searcher::ChooseRates() {
   std::vector<LearningSettings> starts;
   for (const double alpha : {0.03, 0.1, 0.3, 1.0, 3.0}) {
-    LearningSettings& damped = starts.emplace_back(best_.recipe.settings);
+    LearningSettings& damped = starts.emplace_back(best_.config.settings);
     damped.set_alpha(alpha);
     LearningSettings free = WithoutPenalties(damped);
     free.set_beta(0.1);
     starts.push_back(free);
   }
-  FTRL_ASSIGN_OR_RETURN(const TrialResult best, ClimbRates(starts));
+  FTRL_ASSIGN_OR_RETURN(const TrialResult best, SearchRates(starts));
   Record("rates", "rates and penalties", best, true);
   return absl::OkStatus();
 }
 
-Recipe Searcher::WithCrosses(Recipe recipe,
-                             const std::vector<std::string>& crosses) const {
-  recipe.input.mutable_cross()->Assign(crosses.begin(), crosses.end());
-  if (request_.settings().has_bits()) return recipe;
+TrainConfig Searcher::WithCrosses(
+    TrainConfig config, const std::vector<std::string>& crosses) const {
+  config.input.mutable_cross()->Assign(crosses.begin(), crosses.end());
+  if (request_.settings().has_bits()) return config;
   // The user's crosses may be globs, of any number.
-  recipe.settings.set_bits(
+  config.settings.set_bits(
       request_.input().cross().empty()
           ? BitsFor(
                 RoomFor(sample_.distinct + crosses.size() * sample_.rows / 4),
-                kLeastBits, Trials::kMostBits)
-          : Trials::kMostBits);
-  return recipe;
+                kMinBits, Trials::kMaxBits)
+          : Trials::kMaxBits);
+  return config;
 }
 
 absl::Status Searcher::ChooseCrosses() {
   if (!request_.input().cross().empty() || sample_.profile.columns.size() < 2)
     return absl::OkStatus();
   CrossFinder finder(
-      Sampling(best_.recipe.settings, request_.input().presampled_negatives())
+      Sampling(best_.config.settings, request_.input().presampled_negatives())
           .negative_weight());
   FTRL_RETURN_IF_ERROR(
-      TryIfPossible(best_.recipe, std::bind_front(&CrossFinder::Add, &finder))
+      TryIfPossible(best_.config, std::bind_front(&CrossFinder::Add, &finder))
           .status());
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
   const std::vector<std::string> promising =
-      finder.Best(kMostNewCrosses, threads);
+      finder.Best(kMaxNewCrosses, threads);
 
   std::optional<TrialResult> best;
   for (size_t count = 0; count < promising.size();) {
@@ -200,7 +201,7 @@ absl::Status Searcher::ChooseCrosses() {
     const std::vector<std::string> crosses(promising.begin(),
                                            promising.begin() + count);
     FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
-                          TryIfPossible(WithCrosses(best_.recipe, crosses)));
+                          TryIfPossible(WithCrosses(best_.config, crosses)));
     if (!result || (best && Gains(*best) &&
                     (IsNoWorse(*best, *result) || !Gains(*result))))
       break;
@@ -210,34 +211,33 @@ absl::Status Searcher::ChooseCrosses() {
   if (!best) return absl::OkStatus();
   const bool kept = Gains(*best);
   if (kept)
-    crosses_.assign(best->recipe.input.cross().begin(),
-                    best->recipe.input.cross().end());
+    crosses_.assign(best->config.input.cross().begin(),
+                    best->config.input.cross().end());
   Record("crosses", "the most promising pairs", *best, kept);
   return absl::OkStatus();
 }
 
-std::optional<Recipe> Searcher::WithFactors() const {
+std::optional<TrainConfig> Searcher::WithFactors() const {
   const LearningSettings& given = request_.settings();
   if (given.factors() == 0 &&
-      (given.has_factors() || most_nonzero_ ||
+      (given.has_factors() || max_nonzero_ ||
        !ObstacleToFactors(given).empty() ||
        FindRole(sample_.schema, Column::IMPRESSIONS) != nullptr))
     return std::nullopt;
-  Recipe recipe =
-      crosses_.empty() ? best_.recipe : WithCrosses(best_.recipe, {});
-  LearningSettings& settings = recipe.settings;
+  TrainConfig config =
+      crosses_.empty() ? best_.config : WithCrosses(best_.config, {});
+  LearningSettings& settings = config.settings;
   settings.set_factors(16);
   settings.set_factor_bits(given.has_factor_bits()
                                ? given.factor_bits()
                                : BitsFor(RoomFor(sample_.distinct),
-                                         kLeastBits - 2,
-                                         Trials::kMostFactorBits));
+                                         kMinBits - 2, Trials::kMaxFactorBits));
   *settings.mutable_factor_fields() = given.factor_fields();
-  return recipe;
+  return config;
 }
 
 absl::Status Searcher::ChooseFactors() {
-  const std::optional<Recipe> base = WithFactors();
+  const std::optional<TrainConfig> base = WithFactors();
   if (!base) return absl::OkStatus();
   const bool is_asked = request_.settings().factors() > 0;
   const LearningSettings& settings = base->settings;
@@ -245,47 +245,48 @@ absl::Status Searcher::ChooseFactors() {
   std::vector<LearningSettings> starts(2, settings);
   starts[1].set_alpha(settings.alpha() / 2);
   starts[1].set_factor_rate(settings.factor_rate() / 2);
-  Climb climb(trials_, *base, FactorLadders(request_), most_nonzero_);
-  if (absl::Status started = climb.Start(starts); !started.ok()) {
+  CoordinateSearch descent(trials_, *base, FactorAxes(request_), max_nonzero_);
+  if (absl::Status started = descent.Start(starts); !started.ok()) {
     if (is_asked || !IsOwnFault(started)) return started;
     observer_.Note(absl::StrCat("cannot try factors: ", started.message()));
     return absl::OkStatus();
   }
   // Factors are dear, so only those that show promise get more trials.
-  bool goes_on = is_asked || IsNoWorse(climb.Pick(), best_);
-  for (int step = 0; goes_on && step < kMostFactorSteps; ++step) {
-    FTRL_ASSIGN_OR_RETURN(goes_on, climb.Step());
-    goes_on &= is_asked || Gains(climb.Pick());
+  bool goes_on = is_asked || IsNoWorse(descent.Pick(), best_);
+  for (int step = 0; goes_on && step < kMaxFactorSteps; ++step) {
+    FTRL_ASSIGN_OR_RETURN(goes_on, descent.Step());
+    goes_on &= is_asked || Gains(descent.Pick());
   }
-  const bool kept = is_asked || Gains(climb.Pick());
+  const bool kept = is_asked || Gains(descent.Pick());
   Record("factors",
          crosses_.empty() ? "all pairs of fields" : "in place of the crosses",
-         climb.Pick(), kept);
+         descent.Pick(), kept);
   if (!kept || crosses_.empty()) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(const TrialResult both,
-                        trials_.Try(WithCrosses(best_.recipe, crosses_)));
+                        trials_.Try(WithCrosses(best_.config, crosses_)));
   Record("crosses", "beside the factors", both, Gains(both));
   return absl::OkStatus();
 }
 
 absl::Status Searcher::ChoosePasses() {
   // They are dear, and judged on fewer rows.
-  constexpr double kLeastGain = 0.01;
-  std::optional<Recipe> base = WithFactors();
+  constexpr double kMinGain = 0.01;
+  std::optional<TrainConfig> base = WithFactors();
   if (!base || !sample_.is_whole || request_.settings().has_passes())
     return absl::OkStatus();
-  if (best_.recipe.settings.factors() > 0) base = best_.recipe;
+  if (best_.config.settings.factors() > 0) base = best_.config;
   for (const uint32_t passes : {3, 6}) {
     base->settings.set_passes(passes);
     // The rates that suit one pass may learn the rows by heart.
     std::vector<LearningSettings> starts(2, base->settings);
     starts[1].set_alpha(base->settings.alpha() / 3);
     starts[1].set_factor_rate(base->settings.factor_rate() / 2);
-    Climb climb(trials_, *base, FactorLadders(request_), most_nonzero_);
-    if (const absl::Status started = climb.Start(starts); !started.ok())
+    CoordinateSearch descent(trials_, *base, FactorAxes(request_),
+                             max_nonzero_);
+    if (const absl::Status started = descent.Start(starts); !started.ok())
       return IsOwnFault(started) ? absl::OkStatus() : started;
-    const TrialResult result = climb.Pick();
-    const bool kept = result.log_loss < best_.late_log_loss * (1 - kLeastGain);
+    const TrialResult result = descent.Pick();
+    const bool kept = result.log_loss < best_.late_log_loss * (1 - kMinGain);
     const double whole_loss =
         std::exchange(best_.log_loss, best_.late_log_loss);
     Record("passes", "judged on the last fifth of the rows", result, kept);
@@ -298,7 +299,7 @@ absl::Status Searcher::ChoosePasses() {
 absl::Status Searcher::ChooseBits() {
   if (request_.settings().has_bits()) return absl::OkStatus();
   const double slots =
-      std::ldexp(1, static_cast<int>(best_.recipe.settings.bits()));
+      std::ldexp(1, static_cast<int>(best_.config.settings.bits()));
   const double use = std::min(
       static_cast<double>(best_.footer.touched_slots()) / slots, 0.999);
   // As many features would fill that share.
@@ -309,36 +310,36 @@ absl::Status Searcher::ChooseBits() {
     // compression change the model. So this allows for six more doublings.
     double all = features;
     for (int doubling = 0; doubling < 6; ++doubling) all *= sample_.growth;
-    sized.recipe.settings.set_bits(
-        BitsFor(std::max(all, 4 * features), kLeastBits, kMostChosenBits));
+    sized.config.settings.set_bits(
+        BitsFor(std::max(all, 4 * features), kMinBits, kMaxChosenBits));
     Record("bits", "room for the rest of the input", sized, true);
     return absl::OkStatus();
   }
   const uint32_t roomy = BitsFor(RoomFor(static_cast<uint64_t>(features)),
-                                 kLeastBits, LearningSettings().bits());
-  sized.recipe.settings.set_bits(roomy);
-  if (std::min(roomy, Trials::kMostBits) != best_.recipe.settings.bits()) {
-    FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.recipe));
+                                 kMinBits, LearningSettings().bits());
+  sized.config.settings.set_bits(roomy);
+  if (std::min(roomy, Trials::kMaxBits) != best_.config.settings.bits()) {
+    FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   }
   Record("bits", "room for the features", sized, true);
-  if (roomy < kLeastBits + 2) return absl::OkStatus();
-  sized.recipe.settings.set_bits(roomy - 2);
-  if (roomy - 2 >= Trials::kMostBits) return absl::OkStatus();
-  FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.recipe));
+  if (roomy < kMinBits + 2) return absl::OkStatus();
+  sized.config.settings.set_bits(roomy - 2);
+  if (roomy - 2 >= Trials::kMaxBits) return absl::OkStatus();
+  FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   Record("bits", "a smaller table", sized,
          sized.log_loss <= best_.log_loss * (1 + kNearTie / 4));
   return absl::OkStatus();
 }
 
-absl::StatusOr<Recipe> Searcher::Run(Search& search) {
+absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
   search.rows = sample_.rows;
-  Recipe start = {
+  TrainConfig start = {
       request_.input(),
-      OnLadders(RateLadders(request_), MergeSettings({}, request_.settings()))};
+      SnapToAxes(RateAxes(request_), MergeSettings({}, request_.settings()))};
   if (std::min(sample_.profile.classes[0], sample_.profile.classes[1]) <
-          kLeastRowsOfClass &&
+          kMinRowsOfClass &&
       FindRole(sample_.schema, Column::IMPRESSIONS) == nullptr) {
-    observer_.Warn(absl::StrCat("--auto needs ", kLeastRowsOfClass,
+    observer_.Warn(absl::StrCat("--auto needs ", kMinRowsOfClass,
                                 " rows of each class among the first ",
                                 WithCommas(sample_.rows),
                                 " to compare settings, so it chooses nothing"));
@@ -363,7 +364,7 @@ absl::StatusOr<Recipe> Searcher::Run(Search& search) {
   for (const auto step : steps) FTRL_RETURN_IF_ERROR((this->*step)());
   search.trials = trials_.count();
   search.choices = std::move(choices_);
-  return best_.recipe;
+  return best_.config;
 }
 
 }  // namespace ftrl

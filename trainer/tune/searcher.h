@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "trainer/run.h"
-#include "trainer/tune/climb.h"
+#include "trainer/tune/coordinate_search.h"
 #include "trainer/tune/role_proposals.h"
 #include "trainer/tune/sample.h"
 #include "trainer/tune/trials.h"
@@ -23,7 +23,7 @@ class Searcher {
 
   // Call it once. It tells the observer of each choice, and adds it to
   // `search`.
-  absl::StatusOr<Recipe> Run(Search& search);
+  absl::StatusOr<TrainConfig> Run(Search& search);
 
  private:
   absl::Status ChooseRoles();
@@ -37,17 +37,17 @@ class Searcher {
   absl::Status ChoosePasses();
   absl::Status ChooseBits();
 
-  absl::StatusOr<TrialResult> ClimbRates(
+  absl::StatusOr<TrialResult> SearchRates(
       const std::vector<LearningSettings>& starts);
   // Unset if the rows cannot be read so.
   absl::StatusOr<std::optional<TrialResult>> TryIfPossible(
-      const Recipe& recipe, const Trials::Watcher& watcher = nullptr);
+      const TrainConfig& config, const Trials::Watcher& watcher = nullptr);
   // The best so far with 16 factors, in place of its own crosses; unset if
   // factors are ruled out.
-  std::optional<Recipe> WithFactors() const;
+  std::optional<TrainConfig> WithFactors() const;
   // In place of those that it has, and with room for them.
-  Recipe WithCrosses(Recipe recipe,
-                     const std::vector<std::string>& crosses) const;
+  TrainConfig WithCrosses(TrainConfig config,
+                          const std::vector<std::string>& crosses) const;
   bool Gains(const TrialResult& result) const;
   void Record(const char* step, const std::string& reason,
               const TrialResult& result, bool kept);
@@ -55,7 +55,7 @@ class Searcher {
   const TuneRequest& request_;
   const Sample& sample_;
   Observer& observer_;
-  const std::optional<uint64_t> most_nonzero_;
+  const std::optional<uint64_t> max_nonzero_;
   Trials trials_;
   TrialResult best_;
   std::vector<std::string> crosses_;  // Those of `best_` that it has chosen.

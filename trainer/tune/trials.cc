@@ -17,19 +17,19 @@ constexpr uint64_t kRounds = 10;
 constexpr uint64_t kFirstScoredRound = 4;
 constexpr uint64_t kFirstLateRound = kRounds - 2;
 // Of the models that run at once.
-constexpr uint64_t kMostHeatBytes = uint64_t{768} << 20;
+constexpr uint64_t kMaxGroupBytes = uint64_t{768} << 20;
 // One that trails by this share, on so many rows of the rarer class, is
 // dropped.
 constexpr double kHopelessLag = 0.01;
-constexpr uint64_t kLeastRowsToDrop = 200;
+constexpr uint64_t kMinRowsToDrop = 200;
 
 LearningSettings SettingsToTry(const Sample& sample,
                                LearningSettings settings) {
   // A model's tables cannot shrink.
-  if (sample.ancestor.model() != nullptr) return settings;
-  settings.set_bits(std::min(settings.bits(), Trials::kMostBits));
+  if (sample.base.model() != nullptr) return settings;
+  settings.set_bits(std::min(settings.bits(), Trials::kMaxBits));
   settings.set_factor_bits(
-      std::min(settings.factor_bits(), Trials::kMostFactorBits));
+      std::min(settings.factor_bits(), Trials::kMaxFactorBits));
   return settings;
 }
 
@@ -67,14 +67,14 @@ void Trials::Runner::Score(const Round& round, const Sampling& sampling,
 }
 
 // Recipes that run together, on one read of the sample for each pass.
-class Trials::Heat {
+class Trials::Group {
  public:
-  Heat(const Trials& trials, std::span<TrialResult> results, Watcher watcher)
+  Group(const Trials& trials, std::span<TrialResult> results, Watcher watcher)
       : trials_(trials),
         results_(results),
         watcher_(std::move(watcher)),
-        shared_(SettingsToTry(trials.sample_, results[0].recipe.settings)),
-        sampling_(shared_, results[0].recipe.input.presampled_negatives()) {
+        shared_(SettingsToTry(trials.sample_, results[0].config.settings)),
+        sampling_(shared_, results[0].config.input.presampled_negatives()) {
     round_.is_measured = false;
   }
 
@@ -99,31 +99,31 @@ class Trials::Heat {
   FactorOptions factors_;  // One roster serves all passes.
   std::vector<std::unique_ptr<Runner>> runners_;
   Round round_;
-  uint64_t rows_ = trials_.sample_.ancestor.rows_learned();
+  uint64_t rows_ = trials_.sample_.base.rows_learned();
 };
 
-absl::StatusOr<std::unique_ptr<RowStream>> Trials::Heat::Open() {
+absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
   StreamOptions options =
-      trials_.sample_.ancestor.StreamOptionsFor(trials_.request_);
-  options.input.options = results_[0].recipe.input;
-  options.lane.slots = {shared_.bits()};
+      trials_.sample_.base.StreamOptionsFor(trials_.request_);
+  options.input.options = results_[0].config.input;
+  options.worker.slots = {shared_.bits()};
   options.factors = [this](const Schema& schema) {
     LearningSettings settings = shared_;
     if (watcher_) settings.set_factors(kBlockFactors);
-    if (!factors_.roster)
-      factors_ = trials_.sample_.ancestor.FactorOptionsFor(settings, schema);
+    if (!factors_.registry)
+      factors_ = trials_.sample_.base.FactorOptionsFor(settings, schema);
     return factors_;
   };
   return RowStream::Open(trials_.sample_.inputs, std::move(options), silent_,
                          trials_.environment_.stop);
 }
 
-void Trials::Heat::DropLosers() {
+void Trials::Group::DropLosers() {
   const LossSums& first = runners_[0]->sums;
   // Under a limit of size, a model that trails may be the only one that fits.
   if (trials_.request_.has_max_nonzero() ||
       std::min(first.positives(), first.rows() - first.positives()) <
-          kLeastRowsToDrop)
+          kMinRowsToDrop)
     return;
   double least = HUGE_VAL;
   for (const auto& runner : runners_)
@@ -133,7 +133,7 @@ void Trials::Heat::DropLosers() {
   });
 }
 
-absl::Status Trials::Heat::Play(RowStream& stream, bool is_last_pass) {
+absl::Status Trials::Group::Play(RowStream& stream, bool is_last_pass) {
   // No pass may learn the rows that a later one scores.
   const uint64_t first_scored =
       shared_.passes() == 1 ? kFirstScoredRound : kFirstLateRound;
@@ -164,7 +164,7 @@ absl::Status Trials::Heat::Play(RowStream& stream, bool is_last_pass) {
   return absl::OkStatus();
 }
 
-absl::Status Trials::Heat::Run() {
+absl::Status Trials::Group::Run() {
   FTRL_ASSIGN_OR_RETURN(threads_, ThreadCount(trials_.request_.run()));
   for (uint32_t pass = 0; pass < shared_.passes(); ++pass) {
     FTRL_ASSIGN_OR_RETURN(const auto stream, Open());
@@ -172,8 +172,8 @@ absl::Status Trials::Heat::Run() {
          results_.subspan(runners_.empty() ? 0 : results_.size())) {
       FTRL_ASSIGN_OR_RETURN(
           Model model,
-          trials_.sample_.ancestor.Start(
-              SettingsToTry(trials_.sample_, result.recipe.settings),
+          trials_.sample_.base.Start(
+              SettingsToTry(trials_.sample_, result.config.settings),
               stream->reader().shared_schema()));
       runners_.push_back(
           std::make_unique<Runner>(std::move(model), sampling_, result));
@@ -191,27 +191,27 @@ absl::Status Trials::Heat::Run() {
 }
 
 absl::StatusOr<std::vector<TrialResult>> Trials::Race(
-    const std::vector<Recipe>& recipes) {
+    const std::vector<TrainConfig>& configs) {
   std::vector<TrialResult> results;
-  results.reserve(recipes.size());
-  for (const Recipe& recipe : recipes) results.push_back({recipe});
+  results.reserve(configs.size());
+  for (const TrainConfig& config : configs) results.push_back({config});
   for (size_t begin = 0, end = 0; begin < results.size(); begin = end) {
     for (uint64_t bytes = 0; end < results.size(); ++end) {
-      bytes += ModelBytes(SettingsToTry(sample_, recipes[end].settings));
-      if (bytes > kMostHeatBytes && end > begin) break;
+      bytes += ModelBytes(SettingsToTry(sample_, configs[end].settings));
+      if (bytes > kMaxGroupBytes && end > begin) break;
     }
     FTRL_RETURN_IF_ERROR(
-        Heat(*this, std::span(results).subspan(begin, end - begin), nullptr)
+        Group(*this, std::span(results).subspan(begin, end - begin), nullptr)
             .Run());
   }
   count_ += results.size();
   return results;
 }
 
-absl::StatusOr<TrialResult> Trials::Try(const Recipe& recipe,
+absl::StatusOr<TrialResult> Trials::Try(const TrainConfig& config,
                                         const Watcher& watcher) {
-  TrialResult result = {recipe};
-  FTRL_RETURN_IF_ERROR(Heat(*this, {&result, 1}, watcher).Run());
+  TrialResult result = {config};
+  FTRL_RETURN_IF_ERROR(Group(*this, {&result, 1}, watcher).Run());
   ++count_;
   return result;
 }

@@ -14,8 +14,8 @@
 #include "absl/status/statusor.h"
 #include "trainer/run.h"
 #include "trainer/tune/contestant.h"
-#include "trainer/tune/recipe.h"
 #include "trainer/tune/sample.h"
+#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 
@@ -23,7 +23,7 @@ namespace ftrl {
 inline constexpr double kNearTie = 0.0005;
 
 struct TrialResult {
-  Recipe recipe;
+  TrainConfig config;
   double log_loss = HUGE_VAL;  // Infinite for one that was dropped early.
   // On the last two rounds, which are all that several passes are scored on.
   double late_log_loss = HUGE_VAL;
@@ -33,8 +33,8 @@ struct TrialResult {
 class Trials {
  public:
   // The most that a search gives its tables, whatever the recipes say.
-  static constexpr uint32_t kMostBits = 22;
-  static constexpr uint32_t kMostFactorBits = 20;
+  static constexpr uint32_t kMaxBits = 22;
+  static constexpr uint32_t kMaxFactorBits = 20;
 
   // All must outlive it.
   Trials(const TuneRequest& request, const Sample& sample,
@@ -47,15 +47,15 @@ class Trials {
   // The recipes differ only in their rates, penalties and number of factors.
   // The results do not depend on the threads.
   absl::StatusOr<std::vector<TrialResult>> Race(
-      const std::vector<Recipe>& recipes);
-  absl::StatusOr<TrialResult> Try(const Recipe& recipe,
+      const std::vector<TrainConfig>& configs);
+  absl::StatusOr<TrialResult> Try(const TrainConfig& config,
                                   const Watcher& watcher = nullptr);
 
   uint64_t count() const { return count_; }
 
  private:
   struct Runner;
-  class Heat;
+  class Group;
 
   const TuneRequest& request_;
   const Sample& sample_;

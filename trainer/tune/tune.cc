@@ -4,7 +4,7 @@
 #include "trainer/commands.h"
 #include "trainer/tune/auto_tuning.h"
 #include "trainer/tune/grid_tuning.h"
-#include "trainer/tune/recipe.h"
+#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 
@@ -21,11 +21,11 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
       OutputFile::Create(environment.disk, request.has_write_config()
                                                ? request.write_config()
                                                : "/dev/null"));
-  FTRL_ASSIGN_OR_RETURN(const Ancestor ancestor, Ancestor::Of(request));
+  FTRL_ASSIGN_OR_RETURN(const BaseModel base, BaseModel::Of(request));
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
       (request.automatic() ? TuneAutomatically : TuneGrid)(
-          ancestor.Completed(request), ancestor, std::move(inputs), log));
+          base.Completed(request), base, std::move(inputs), log));
   FTRL_RETURN_IF_ERROR(config->Append(ConfigText(summary.chosen_flags)));
   FTRL_RETURN_IF_ERROR(config->Commit());
   return summary;

@@ -7,7 +7,7 @@
 #include "io/files/decompress.h"
 #include "io/files/memory_io.h"
 #include "io/files/zstd_frames.h"
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
 
@@ -139,7 +139,7 @@ TEST(LimitsTest, AnEndlessRowIsRefusedAfterTheLimit) {
   for (const char* start : {"y,", "y,a\n1,", "y,a\n1,\"\n"}) {
     EndlessLine source(start);
     LayoutBinder binder({});
-    FileCutter reader("t.csv", source, binder);
+    FileSplitter reader("t.csv", source, binder);
     absl::StatusOr<Flow> flow;
     Block block;
     do {

@@ -15,7 +15,7 @@
 #include "io/base/text.h"
 #include "io/crosses/crosser.h"
 #include "io/files/memory_io.h"
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 #include "io/reader/parser_cache.h"
 #include "io/rows/cells.h"
 #include "io/rows/feature_hash.h"
@@ -35,7 +35,7 @@ std::vector<Features> Parse(const std::string& path, const std::string& text,
                             size_t block_bytes = 4096) {
   StringSource source(text, 1 + block_bytes / 3);
   LayoutBinder binder({options, std::nullopt});
-  FileCutter reader(path, source, binder);
+  FileSplitter reader(path, source, binder);
   Flow flow = Flow::kIdle;
   while (flow == Flow::kIdle) flow = reader.ReadHead().value();
   ParserCache parsers(**binder.schema(), {.fields = true});

@@ -73,12 +73,13 @@ TEST(ZoneClockTest, AgreesWithAbseilAroundEveryChangeOfTheClocks) {
          second < 1293840000 + 400 * kSecondsPerDay; second += 1700) {
       const absl::CivilSecond shown =
           absl::ToCivilSecond(absl::FromUnixSeconds(second), zone);
-      const Moment moment = Moment::At(second * kMicrosPerSecond, false);
-      ASSERT_EQ(clock.PartsOf(moment).hour, absl::StrCat(shown.hour()))
+      const Timestamp timestamp =
+          Timestamp::At(second * kMicrosPerSecond, false);
+      ASSERT_EQ(clock.PartsOf(timestamp).hour, absl::StrCat(shown.hour()))
           << name << second;
-      ASSERT_EQ(clock.PartsOf(moment).weekday,
+      ASSERT_EQ(clock.PartsOf(timestamp).weekday,
                 absl::StrCat(1 + static_cast<int>(absl::GetWeekday(shown))));
-      ASSERT_EQ(clock.Text(moment, TimePart::kDay),
+      ASSERT_EQ(clock.Text(timestamp, TimePart::kDay),
                 absl::FormatCivilTime(absl::CivilDay(shown)));
       ASSERT_EQ(
           clock

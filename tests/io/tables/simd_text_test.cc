@@ -39,7 +39,7 @@ struct JoinedPieces {
   }
 
   Buffer<char> bytes;
-  Pieces pieces;
+  TextSpans pieces;
 };
 
 uint64_t HashSlowly(uint64_t seed, absl::string_view name, NameRule rule) {
@@ -88,12 +88,12 @@ TEST(ParseDecimalsTest, GivesTheBitsOfParseNumberOrLeavesTheTextToIt) {
     std::mt19937 random(2);
     int taken = 0;
     for (int round = 0; round < 300; ++round) {
-      std::vector<std::string> texts(1 + random() % kMostDecimals);
+      std::vector<std::string> texts(1 + random() % kMaxDecimals);
       for (std::string& text : texts) {
         text = Drawn(random, random() % 11,
                      round % 2 == 0 ? "0123456789." : "0123456789.-/: e\xB0");
       }
-      std::array<double, kMostDecimals> numbers;
+      std::array<double, kMaxDecimals> numbers;
       const uint64_t left =
           ParseDecimals(JoinedPieces(texts).pieces, numbers.data());
       for (size_t i = 0; i < texts.size(); ++i) {
@@ -145,12 +145,12 @@ TEST(ParseValuesTest, GivesTheBitsOfParseValueOrLeavesTheTextToIt) {
     usual.push_back(absl::StrFormat("%.6f", low + 1));
     usual.push_back(absl::StrFormat("%.17g", low / 3.0));
   }
-  size_t most_taken = 0;
+  size_t max_taken = 0;
   ForEachSimdTarget([&] {
     ExpectValuesOrZero(odd);
-    most_taken = std::max(most_taken, ExpectValuesOrZero(usual));
+    max_taken = std::max(max_taken, ExpectValuesOrZero(usual));
   });
-  EXPECT_GT(most_taken, 29000);
+  EXPECT_GT(max_taken, 29000);
 }
 
 TEST(BucketHasherTest, AgreesWithBucketName) {
@@ -159,7 +159,7 @@ TEST(BucketHasherTest, AgreesWithBucketName) {
   ForEachSimdTarget([&] {
     std::mt19937 random(3);
     for (int round = 0; round < 200; ++round) {
-      std::array<double, BucketHasher::kMostNumbers> numbers;
+      std::array<double, BucketHasher::kMaxNumbers> numbers;
       for (double& number : numbers) {
         const int power = round % 2 == 0 ? static_cast<int>(random() % 4) - 2
                                          : static_cast<int>(random() % 60) - 20;
@@ -215,7 +215,7 @@ size_t ExpectCellsOfSplit(const TableTile& tile, absl::string_view text) {
     if (row.place == TableTile::kIrregular) continue;
     EXPECT_EQ(row.lines, cells.lines());
     for (size_t c = 0; c < cells.size(); ++c) {
-      Pieces column;
+      TextSpans column;
       tile.ReadColumn(c, column);
       EXPECT_EQ(Trim(column[row.place]), Trim(cells[c]));
       EXPECT_EQ(tile.cells(row.place)[c], column[row.place]);

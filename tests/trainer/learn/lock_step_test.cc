@@ -38,10 +38,10 @@ std::string LearnedBytes(const WideRows& wide, uint32_t bits, int threads) {
   LearningSettings settings;
   settings.set_bits(bits);
   Model model = Model::Create(settings).value();
-  Crew crew;
-  crew.Start(threads - 1);
+  ThreadPool pool;
+  pool.Start(threads - 1);
   Learner learner(model, {threads, true});
-  EXPECT_TRUE(learner.Employ(crew).ok());
+  EXPECT_TRUE(learner.UseThreadPool(pool).ok());
   std::vector<Margin> margins(wide.slots.rows());
   for (const RowRange range : {RowRange{0, 150}, {150, 151}, {151, 200}})
     learner.Learn(wide.batch.rows.data(), wide.slots, range, margins.data());
@@ -138,8 +138,8 @@ double SecondsFor10000Batches(StepPolicy& policy, double& now,
 }
 
 TEST(StepPolicyTest, StepsBackFromABusyNeighbourAndReturnsAfterIt) {
-  for (const bool insists : {false, true}) {
-    StepPolicy policy(2, insists);
+  for (const bool is_required : {false, true}) {
+    StepPolicy policy(2, is_required);
     double now = 0;
     EXPECT_LT(SecondsFor10000Batches(policy, now, 6e-4), 6.1);
     EXPECT_LT(SecondsFor10000Batches(policy, now, 2e-2), 10.5);
@@ -147,20 +147,20 @@ TEST(StepPolicyTest, StepsBackFromABusyNeighbourAndReturnsAfterIt) {
   }
 }
 
-TEST(CrewTest, AHelperWhoseChoreFailsStillTakesJobs) {
-  Crew crew;
-  crew.Start(2, [&](int helper) {
+TEST(ThreadPoolTest, AHelperWhoseChoreFailsStillTakesJobs) {
+  ThreadPool pool;
+  pool.Start(2, [&](int helper) {
     if (helper == 1) throw std::bad_alloc();
-    crew.Report(helper);
+    pool.Report(helper);
   });
   for (int round = 0; round < 3; ++round) {
-    crew.Summon(2);
+    pool.WaitForAvailable(2);
     std::array<int, 3> ran = {};
-    crew.Run(3, [&](int part) { ++ran[part]; });
+    pool.Run(3, [&](int part) { ++ran[part]; });
     EXPECT_THAT(ran, testing::Each(1));
-    crew.Dismiss(1 + round % 2);
+    pool.Dismiss(1 + round % 2);
   }
-  EXPECT_THROW(crew.RethrowFailure(), std::bad_alloc);
+  EXPECT_THROW(pool.RethrowFailure(), std::bad_alloc);
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ TEST_F(EvaluateTest, NumbersThatDifferAreNeverOneSlice) {
 
 TEST_F(EvaluateTest, ACommonValueSurvivesAnyNumberOfRareOnes) {
   std::string text = "y,site,ad,user\n";
-  for (size_t r = 0; r < 5 * Slicer::kMostValues; ++r) {
+  for (size_t r = 0; r < 5 * Slicer::kMaxValues; ++r) {
     absl::StrAppend(&text, r % 2, ",s1,a1,",
                     r % 100 == 99 ? "common" : absl::StrCat(r), "\n");
   }

@@ -110,7 +110,7 @@ TEST_F(TrapsTest, RowsSortedByLabel) {
   }
 }
 
-TEST_F(TrapsTest, AColumnGoneDark) {
+TEST_F(TrapsTest, AColumnThatIsNowEmpty) {
   const auto log = [](int day) {
     std::string text = "y,geo,os,ad,session\n";
     for (int r = 0; r < 600; ++r)

@@ -173,10 +173,11 @@ TEST_F(WarningsTest, VwValuesThatAreNearlyNumbers) {
   for (const std::string value :
        {"2,5", "NA", "50%", "$3", "news", "2.5", "10.0.0.1"}) {
     WriteFile("t.vw", "1 |a x:" + value + "\n0 |a k\n");
-    const bool spoilt = value != "news" && value.find('.') == std::string::npos;
+    const bool damaged =
+        value != "news" && value.find('.') == std::string::npos;
     EXPECT_EQ(
         absl::StrContains(Ok("train t.vw").warnings, "as categories in: a"),
-        spoilt)
+        damaged)
         << value;
   }
 }

@@ -201,8 +201,8 @@ TEST_F(CheckpointTest, AnyFailedCallOrLossOfPowerLeavesWholeFiles) {
       EXPECT_TRUE(ReadFile("m") == new_model ||
                   (!status.ok() && ReadFile("m") == old_model));
 
-      FaultyDisk mended;
-      disk_ = &mended;
+      FaultyDisk repaired;
+      disk_ = &repaired;
       Ok(line);
       EXPECT_TRUE(ReadFile("m") == new_model);
       EXPECT_TRUE(ReadFile("p") == predictions);

@@ -11,7 +11,7 @@
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
 #include "tests/support/day_log.h"
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 
 namespace ftrl {
 namespace {
@@ -208,9 +208,10 @@ TEST_F(OverlapTest, ValidationRowsAreNeverLearnedOnes) {
       HasSubstr("no rows to evaluate from --until on"));
 }
 
-TEST(MinuteTallyTest, TheLimitIsOnOneRunAndAModelForgetsItsOldestMinutes) {
+TEST(MinuteCounterTest, TheLimitIsOnOneRunAndAModelForgetsItsOldestMinutes) {
   const std::vector<InputPath> inputs = {{"a", 1}, {"b", 1}};
-  const auto add = [](MinuteTally& tally, uint32_t file, int first, int count) {
+  const auto add = [](MinuteCounter& tally, uint32_t file, int first,
+                      int count) {
     Batch batch;
     batch.part.place.file = file;
     for (int64_t minute = first; minute < first + count; ++minute) {
@@ -221,10 +222,10 @@ TEST(MinuteTallyTest, TheLimitIsOnOneRunAndAModelForgetsItsOldestMinutes) {
     }
     return tally.Add(batch, {0, batch.rows.rows.size()}).ok();
   };
-  MinuteTally first({}, "the model", inputs, {}, 10);
+  MinuteCounter first({}, "the model", inputs, {}, 10);
   EXPECT_TRUE(add(first, 0, 0, 8));
   EXPECT_TRUE(add(first, 1, 2, 8));
-  MinuteTally next(first.Total(), "the model", inputs, {}, 10);
+  MinuteCounter next(first.Total(), "the model", inputs, {}, 10);
   EXPECT_FALSE(add(first, 1, 10, 1));
   EXPECT_TRUE(add(next, 0, 20, 3));
   const std::vector<MinuteRows> kept = ListOf(next.Total());

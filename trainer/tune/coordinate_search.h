@@ -1,8 +1,8 @@
 // A search along ladders of values: from the best so far, it tries a step up
 // and down on each.
 
-#ifndef FTRL_TRAINER_TUNE_CLIMB_H_
-#define FTRL_TRAINER_TUNE_CLIMB_H_
+#ifndef FTRL_TRAINER_TUNE_COORDINATE_SEARCH_H_
+#define FTRL_TRAINER_TUNE_COORDINATE_SEARCH_H_
 
 #include <cstdint>
 #include <map>
@@ -14,30 +14,31 @@
 
 namespace ftrl {
 
-struct Ladder {
+struct SearchAxis {
   double (*get)(const LearningSettings&);
   void (*set)(LearningSettings&, double);
   std::vector<double> values;  // Rising. If there is one, the setting is fixed.
 };
 
 // Each has the values that the user has given, if any.
-Ladder PenaltyLadder(const TuneRequest& request);  // Of L1.
-std::vector<Ladder> RateLadders(const TuneRequest& request);
-std::vector<Ladder> FactorLadders(const TuneRequest& request);
+SearchAxis L1Axis(const TuneRequest& request);  // Of L1.
+std::vector<SearchAxis> RateAxes(const TuneRequest& request);
+std::vector<SearchAxis> FactorAxes(const TuneRequest& request);
 
 // With the nearest values of the ladders.
-LearningSettings OnLadders(const std::vector<Ladder>& ladders,
-                           LearningSettings settings);
+LearningSettings SnapToAxes(const std::vector<SearchAxis>& axes,
+                            LearningSettings settings);
 
-class Climb {
+class CoordinateSearch {
  public:
   // `base` gives all that the ladders do not. `trials` must outlive it.
-  Climb(Trials& trials, Recipe base, std::vector<Ladder> ladders,
-        std::optional<uint64_t> most_nonzero)
+  CoordinateSearch(Trials& trials, TrainConfig base,
+                   std::vector<SearchAxis> axes,
+                   std::optional<uint64_t> max_nonzero)
       : trials_(trials),
         base_(std::move(base)),
-        ladders_(std::move(ladders)),
-        most_nonzero_(most_nonzero) {}
+        axes_(std::move(axes)),
+        max_nonzero_(max_nonzero) {}
 
   // Call it first.
   absl::Status Start(const std::vector<LearningSettings>& starts);
@@ -48,21 +49,21 @@ class Climb {
   const TrialResult& Pick() const;
 
  private:
-  using Rungs = std::vector<size_t>;  // One for each ladder.
+  using Point = std::vector<size_t>;  // One for each ladder.
 
-  absl::Status Visit(const std::vector<Rungs>& points);
+  absl::Status Visit(const std::vector<Point>& points);
   // Lower is better. Being too large counts first, and factors must earn their
   // cost.
   std::pair<uint64_t, double> Rank(const TrialResult& result) const;
-  const std::pair<const Rungs, TrialResult>& Leader() const;
+  const std::pair<const Point, TrialResult>& Leader() const;
 
   Trials& trials_;
-  const Recipe base_;
-  const std::vector<Ladder> ladders_;
-  const std::optional<uint64_t> most_nonzero_;
-  std::map<Rungs, TrialResult> tried_;
+  const TrainConfig base_;
+  const std::vector<SearchAxis> axes_;
+  const std::optional<uint64_t> max_nonzero_;
+  std::map<Point, TrialResult> tried_;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_TUNE_CLIMB_H_
+#endif  // FTRL_TRAINER_TUNE_COORDINATE_SEARCH_H_

@@ -1,4 +1,4 @@
-#include "trainer/stream/lane.h"
+#include "trainer/stream/parse_worker.h"
 
 #include <utility>
 
@@ -16,7 +16,7 @@ constexpr size_t kBatchRows = 4096;
 // The learner's core last held a recycled batch, and each store would wait for
 // its cache line to come back.
 template <typename T>
-void ClaimRoom(Buffer<T>& buffer, size_t count) {
+void PrefetchForWriting(Buffer<T>& buffer, size_t count) {
   const char* const room = reinterpret_cast<const char*>(buffer.Room(count));
   for (size_t at = 0; at < count * sizeof(T); at += 64) {
 #if defined(__x86_64__)
@@ -27,28 +27,30 @@ void ClaimRoom(Buffer<T>& buffer, size_t count) {
   }
 }
 
-ParseOptions ForLane(const Schema& schema, const LaneOptions& options) {
+ParseOptions ParseOptionsFor(const Schema& schema,
+                             const WorkerOptions& options) {
   ParseOptions parse = options.parse;
   parse.fields |= !options.slots || options.keeps_features || parse.names ||
-                  !schema.crosses().empty() || options.slots->factors.roster;
+                  !schema.crosses().empty() || options.slots->factors.registry;
   return parse;
 }
 
 }  // namespace
 
-Lane::Lane(const SharedSchema& schema, const LaneOptions& options)
-    : options_(options), parsers_(*schema, ForLane(*schema, options)) {
+ParseWorker::ParseWorker(const SharedSchema& schema,
+                         const WorkerOptions& options)
+    : options_(options), parsers_(*schema, ParseOptionsFor(*schema, options)) {
   if (options.slots) slots_.emplace(schema, parsers_.fields(), *options.slots);
   if (options.make_finish) finish_ = options.make_finish();
 }
 
-void Lane::Start(absl::Status read) {
+void ParseWorker::Start(absl::Status read) {
   read_ = std::move(read);
   parser_ = nullptr;
   busy_ = true;
 }
 
-void Lane::Fill(Batch& batch) {
+void ParseWorker::Fill(Batch& batch) {
   batch.part.place = block_.place;
   batch.part.starts_block = parser_ == nullptr;
   batch.rows.Clear();
@@ -59,7 +61,7 @@ void Lane::Fill(Batch& batch) {
   busy_ = !batch.part.ends_block;
 }
 
-absl::Status Lane::Parse(Batch& batch) {
+absl::Status ParseWorker::Parse(Batch& batch) {
   BlockPart& part = batch.part;
   if (part.starts_block) {
     FTRL_ASSIGN_OR_RETURN(parser_, parsers_.Start(block_));
@@ -90,14 +92,14 @@ absl::Status Lane::Parse(Batch& batch) {
   return absl::OkStatus();
 }
 
-absl::Status Lane::AddSlice(Batch& batch) {
+absl::Status ParseWorker::AddSlice(Batch& batch) {
   if (!slots_) {
     parser_->Parse(kUnslottedSliceRows, batch.rows, batch.features.rows);
     return absl::OkStatus();
   }
   slice_.Clear();
-  ClaimRoom(batch.rows.rows, slots_->slice_rows());
-  ClaimRoom(batch.slots.whole.slots, SlotStage::kSliceFeatures);
+  PrefetchForWriting(batch.rows.rows, slots_->slice_rows());
+  PrefetchForWriting(batch.slots.whole.slots, SlotStage::kSliceFeatures);
   parser_->Parse(slots_->slice_rows(), batch.rows, slice_);
   if (keeps_features_) batch.features.rows.AppendNamed(slice_);
   return slots_->Add(slice_, batch.rows, batch.slots);

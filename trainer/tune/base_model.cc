@@ -1,4 +1,4 @@
-#include "trainer/tune/ancestor.h"
+#include "trainer/tune/base_model.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -42,16 +42,16 @@ std::vector<double> HalfLivesAround(const Model& model) {
 
 }  // namespace
 
-absl::StatusOr<Ancestor> Ancestor::Of(const TuneRequest& request) {
-  Ancestor ancestor;
-  if (!request.has_init()) return ancestor;
+absl::StatusOr<BaseModel> BaseModel::Of(const TuneRequest& request) {
+  BaseModel base;
+  if (!request.has_init()) return base;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
-  ancestor.model_ = std::make_shared<Model>(std::move(file.model));
-  return ancestor;
+  base.model_ = std::make_shared<Model>(std::move(file.model));
+  return base;
 }
 
-TuneRequest Ancestor::Completed(TuneRequest request) const {
+TuneRequest BaseModel::Completed(TuneRequest request) const {
   if (!model_) return request;
   const LearningSettings& own = *request.mutable_settings() =
       MergeSettings(model_->settings, request.settings());
@@ -69,7 +69,7 @@ TuneRequest Ancestor::Completed(TuneRequest request) const {
   return request;
 }
 
-LearningSettings Ancestor::Stated(LearningSettings settings) const {
+LearningSettings BaseModel::Stated(LearningSettings settings) const {
   if (!model_) return settings;
   if (model_->settings.has_half_life())
     settings.set_half_life(settings.half_life());
@@ -78,21 +78,21 @@ LearningSettings Ancestor::Stated(LearningSettings settings) const {
   return settings;
 }
 
-StreamOptions Ancestor::StreamOptionsFor(const TuneRequest& request) const {
+StreamOptions BaseModel::StreamOptionsFor(const TuneRequest& request) const {
   StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
   if (model_) options.input.stored = SharedSchema(model_->schema);
   return options;
 }
 
-FactorOptions Ancestor::FactorOptionsFor(const LearningSettings& settings,
-                                         const Schema& schema) const {
+FactorOptions BaseModel::FactorOptionsFor(const LearningSettings& settings,
+                                          const Schema& schema) const {
   const Factors none;
   return (model_ ? model_->factors : none)
-      .OptionsFor(settings, schema, FieldRoster::NewFields::kJoin);
+      .OptionsFor(settings, schema, FieldRegistry::NewFields::kJoin);
 }
 
-absl::StatusOr<Model> Ancestor::Start(const LearningSettings& settings,
-                                      const SharedSchema& schema) const {
+absl::StatusOr<Model> BaseModel::Start(const LearningSettings& settings,
+                                       const SharedSchema& schema) const {
   FTRL_ASSIGN_OR_RETURN(Model model,
                         model_ ? model_->Copy() : Model::Create(settings));
   if (model_) FTRL_RETURN_IF_ERROR(ChangeSettings(Stated(settings), model));

@@ -1,4 +1,4 @@
-#include "io/rows/moment.h"
+#include "io/rows/timestamp.h"
 
 #include <algorithm>
 
@@ -46,60 +46,62 @@ inline const ZoneClock::Day& ZoneClock::DayOf(int64_t seconds) {
   return day;
 }
 
-Moment ZoneClock::PlaceOnClock(WrittenTime time) {
+Timestamp ZoneClock::PlaceOnClock(WrittenTime time) {
   const int64_t seconds = FloorDivide(time.micros, kMicrosPerSecond);
   const Day& day = DayOf(seconds);
   const int64_t offset =
       day.offset ? *day.offset
-      : day.change == Moment::kNone
+      : day.change == Timestamp::kNone
           ? seconds -
                 absl::ToUnixSeconds(zone_.At(absl::CivilSecond() + seconds).pre)
       : seconds < day.change + std::max(day.before, day.after) ? day.before
                                                                : day.after;
-  return Moment::At(time.micros - offset * kMicrosPerSecond,
-                    time.kind == WrittenTime::Kind::kDate);
+  return Timestamp::At(time.micros - offset * kMicrosPerSecond,
+                       time.kind == WrittenTime::Kind::kDate);
 }
 
-inline int64_t ZoneClock::ClockSeconds(Moment moment) {
-  const int64_t seconds = FloorDivide(moment.micros(), kMicrosPerSecond);
+inline int64_t ZoneClock::ClockSeconds(Timestamp timestamp) {
+  const int64_t seconds = FloorDivide(timestamp.micros(), kMicrosPerSecond);
   const Day& day = DayOf(seconds);
   return seconds + (day.offset ? *day.offset
-                    : day.change == Moment::kNone
+                    : day.change == Timestamp::kNone
                         ? zone_.At(absl::FromUnixSeconds(seconds)).offset
                     : seconds < day.change ? day.before
                                            : day.after);
 }
 
-void ZoneClock::FindParts(Moment moment) {
-  hour_begin_ = hour_end_ = Moment();
-  if (!moment.known()) {
+void ZoneClock::FindParts(Timestamp timestamp) {
+  hour_begin_ = hour_end_ = Timestamp();
+  if (!timestamp.known()) {
     parts_ = {SmallNumber(0).substr(0, 0), SmallNumber(0).substr(0, 0)};
     return;
   }
   // From a Monday long before any moment, so that nothing is negative.
   constexpr int64_t kFirstMonday = (4 - int64_t{7} * 10000000) * kSecondsPerDay;
-  const auto shown = static_cast<uint64_t>(ClockSeconds(moment) - kFirstMonday);
+  const auto shown =
+      static_cast<uint64_t>(ClockSeconds(timestamp) - kFirstMonday);
   const uint64_t hours = shown / 3600;
-  parts_ = {SmallNumber(hours % 24).substr(0, moment.date_only() ? 0 : 2),
+  parts_ = {SmallNumber(hours % 24).substr(0, timestamp.date_only() ? 0 : 2),
             SmallNumber(hours / 24 % 7 + 1)};
 
-  const int64_t seconds = FloorDivide(moment.micros(), kMicrosPerSecond);
+  const int64_t seconds = FloorDivide(timestamp.micros(), kMicrosPerSecond);
   const int64_t begin = seconds - static_cast<int64_t>(shown % 3600);
   const Day& day = DayOf(seconds);
   const bool is_steady =
-      day.offset || (day.change != Moment::kNone &&
+      day.offset || (day.change != Timestamp::kNone &&
                      (day.change <= begin || day.change >= begin + 3600));
-  if (moment.date_only() || !is_steady) return;
-  hour_begin_ = Moment::At(begin * kMicrosPerSecond, false);
-  hour_end_ = Moment::At((begin + 3600) * kMicrosPerSecond, false);
+  if (timestamp.date_only() || !is_steady) return;
+  hour_begin_ = Timestamp::At(begin * kMicrosPerSecond, false);
+  hour_end_ = Timestamp::At((begin + 3600) * kMicrosPerSecond, false);
 }
 
-std::string ZoneClock::Text(Moment moment, TimePart part) {
-  if (part == TimePart::kDay && moment.known()) {
+std::string ZoneClock::Text(Timestamp timestamp, TimePart part) {
+  if (part == TimePart::kDay && timestamp.known()) {
     return absl::FormatCivilTime(
-        absl::CivilDay() + FloorDivide(ClockSeconds(moment), kSecondsPerDay));
+        absl::CivilDay() +
+        FloorDivide(ClockSeconds(timestamp), kSecondsPerDay));
   }
-  const Parts& parts = PartsOf(moment);
+  const Parts& parts = PartsOf(timestamp);
   return std::string(part == TimePart::kHour ? parts.hour : parts.weekday);
 }
 

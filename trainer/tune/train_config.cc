@@ -1,4 +1,4 @@
-#include "trainer/tune/recipe.h"
+#include "trainer/tune/train_config.h"
 
 #include <algorithm>
 #include <array>
@@ -88,10 +88,10 @@ std::string InConfigQuotes(absl::string_view value) {
 
 }  // namespace
 
-std::vector<std::string> ArgumentsOf(const Recipe& recipe,
+std::vector<std::string> ArgumentsOf(const TrainConfig& config,
                                      const TuneRequest& request) {
   const RunOptions& run = request.run();
-  LearningSettings settings = recipe.settings;
+  LearningSettings settings = config.settings;
   std::vector<std::string> arguments;
   if (request.has_init()) {
     arguments.push_back("--init=" + request.init());
@@ -102,16 +102,17 @@ std::vector<std::string> ArgumentsOf(const Recipe& recipe,
     if (settings.half_life() == 0) settings.clear_half_life();
   }
   if (request.allow_overlap()) arguments.emplace_back("--allow-overlap");
-  AddArguments(recipe.input.dialect(), arguments);
-  AddArguments(recipe.input, arguments);
+  AddArguments(config.input.dialect(), arguments);
+  AddArguments(config.input, arguments);
   AddArguments(settings, arguments);
   if (run.max_bad_rows() > 0)
     arguments.push_back(absl::StrCat("--max-bad-rows=", run.max_bad_rows()));
   return arguments;
 }
 
-std::vector<std::string> NewArguments(const Recipe& from, const Recipe& to) {
-  Recipe added = to;
+std::vector<std::string> NewArguments(const TrainConfig& from,
+                                      const TrainConfig& to) {
+  TrainConfig added = to;
   const auto drop_old = [](const auto& old, auto* items) {
     items->erase(std::remove_if(items->begin(), items->end(),
                                 [&](const std::string& item) {

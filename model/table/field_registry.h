@@ -1,8 +1,8 @@
 // The fields that take part in factors, under numbers that all the lanes of a
 // run share.
 
-#ifndef FTRL_MODEL_TABLE_FIELD_ROSTER_H_
-#define FTRL_MODEL_TABLE_FIELD_ROSTER_H_
+#ifndef FTRL_MODEL_TABLE_FIELD_REGISTRY_H_
+#define FTRL_MODEL_TABLE_FIELD_REGISTRY_H_
 
 #include <cstdint>
 #include <mutex>
@@ -20,15 +20,15 @@ namespace ftrl {
 
 // Thread-safe. New fields are numbered as lanes meet them, so no result may
 // depend on a number.
-class FieldRoster {
+class FieldRegistry {
  public:
   static constexpr uint32_t kNoPart = ~uint32_t{0};
 
   enum class NewFields : uint8_t { kJoin, kTakeNoPart };
 
   // The fields that a model has are `known`, and keep their places as numbers.
-  FieldRoster(const LearningSettings& settings, const Schema& schema,
-              std::span<const std::string> known, NewFields new_fields);
+  FieldRegistry(const LearningSettings& settings, const Schema& schema,
+                std::span<const std::string> known, NewFields new_fields);
 
   // An error once there are too many.
   absl::StatusOr<uint32_t> NumberOf(const std::string& field);
@@ -56,4 +56,4 @@ absl::Status CheckFactorFields(const LearningSettings& given,
 
 }  // namespace ftrl
 
-#endif  // FTRL_MODEL_TABLE_FIELD_ROSTER_H_
+#endif  // FTRL_MODEL_TABLE_FIELD_REGISTRY_H_

@@ -1,8 +1,8 @@
 // What every candidate of `tune` starts from: nothing, or the model of
 // `--init`.
 
-#ifndef FTRL_TRAINER_TUNE_ANCESTOR_H_
-#define FTRL_TRAINER_TUNE_ANCESTOR_H_
+#ifndef FTRL_TRAINER_TUNE_BASE_MODEL_H_
+#define FTRL_TRAINER_TUNE_BASE_MODEL_H_
 
 #include <memory>
 
@@ -15,9 +15,9 @@
 namespace ftrl {
 
 // Cheap to copy.
-class Ancestor {
+class BaseModel {
  public:
-  static absl::StatusOr<Ancestor> Of(const TuneRequest& request);
+  static absl::StatusOr<BaseModel> Of(const TuneRequest& request);
 
   // Null without `--init`.
   const Model* model() const { return model_.get(); }
@@ -45,4 +45,4 @@ class Ancestor {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_TUNE_ANCESTOR_H_
+#endif  // FTRL_TRAINER_TUNE_BASE_MODEL_H_

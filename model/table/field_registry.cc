@@ -1,4 +1,4 @@
-#include "model/table/field_roster.h"
+#include "model/table/field_registry.h"
 
 #include <algorithm>
 
@@ -10,9 +10,10 @@
 
 namespace ftrl {
 
-FieldRoster::FieldRoster(const LearningSettings& settings, const Schema& schema,
-                         std::span<const std::string> known,
-                         NewFields new_fields)
+FieldRegistry::FieldRegistry(const LearningSettings& settings,
+                             const Schema& schema,
+                             std::span<const std::string> known,
+                             NewFields new_fields)
     : new_fields_(new_fields),
       has_globs_(!settings.factor_fields().empty()),
       roles_(LateRolesOf({}, Purpose::kTrain, schema)),
@@ -23,12 +24,12 @@ FieldRoster::FieldRoster(const LearningSettings& settings, const Schema& schema,
   for (uint32_t i = 0; i < names_.size(); ++i) numbers_[names_[i]] = i;
 }
 
-bool FieldRoster::Admits(const std::string& field) const {
+bool FieldRegistry::Admits(const std::string& field) const {
   return has_globs_ ? globs_.Matches(field)
                     : roles_.Of(field) != Column::NUMERIC;
 }
 
-absl::StatusOr<uint32_t> FieldRoster::NumberOf(const std::string& field) {
+absl::StatusOr<uint32_t> FieldRegistry::NumberOf(const std::string& field) {
   if (!Admits(field)) return kNoPart;
   const std::lock_guard lock(mutex_);
   if (const auto found = numbers_.find(field); found != numbers_.end())
@@ -43,12 +44,12 @@ absl::StatusOr<uint32_t> FieldRoster::NumberOf(const std::string& field) {
   return numbers_[field] = static_cast<uint32_t>(names_.size() - 1);
 }
 
-size_t FieldRoster::size() const {
+size_t FieldRegistry::size() const {
   const std::lock_guard lock(mutex_);
   return names_.size();
 }
 
-std::string FieldRoster::name(uint32_t number) const {
+std::string FieldRegistry::name(uint32_t number) const {
   const std::lock_guard lock(mutex_);
   return names_[number];
 }

@@ -2,8 +2,8 @@
 // crossing and finding slots. Rows go through in slices that stay in the
 // first-level cache, and come out in batches of bounded size.
 
-#ifndef FTRL_TRAINER_STREAM_LANE_H_
-#define FTRL_TRAINER_STREAM_LANE_H_
+#ifndef FTRL_TRAINER_STREAM_PARSE_WORKER_H_
+#define FTRL_TRAINER_STREAM_PARSE_WORKER_H_
 
 #include <cstdint>
 #include <functional>
@@ -16,7 +16,7 @@
 
 namespace ftrl {
 
-struct LaneOptions {
+struct WorkerOptions {
   ParseOptions parse = {};
   // If unset, batches keep their features, with fields.
   std::optional<SlotOptions> slots = std::nullopt;
@@ -28,10 +28,10 @@ struct LaneOptions {
 };
 
 // One thread at a time.
-class Lane {
+class ParseWorker {
  public:
   // `options` must outlive the lane.
-  Lane(const SharedSchema& schema, const LaneOptions& options);
+  ParseWorker(const SharedSchema& schema, const WorkerOptions& options);
 
   // Read into this while not busy(), then call Start with how that went.
   Block& block() { return block_; }
@@ -51,10 +51,10 @@ class Lane {
   absl::Status Parse(Batch& batch);
   absl::Status AddSlice(Batch& batch);
 
-  const LaneOptions& options_;
+  const WorkerOptions& options_;
   ParserCache parsers_;
   std::optional<SlotStage> slots_;
-  LaneOptions::Finish finish_;
+  WorkerOptions::Finish finish_;
 
   Block block_;
   absl::Status read_;
@@ -67,4 +67,4 @@ class Lane {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_STREAM_LANE_H_
+#endif  // FTRL_TRAINER_STREAM_PARSE_WORKER_H_

@@ -1,7 +1,7 @@
 // All that decides a model but its rows, and the flags of `train` that say it.
 
-#ifndef FTRL_TRAINER_TUNE_RECIPE_H_
-#define FTRL_TRAINER_TUNE_RECIPE_H_
+#ifndef FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
+#define FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
 
 #include <string>
 #include <vector>
@@ -10,18 +10,19 @@
 
 namespace ftrl {
 
-struct Recipe {
+struct TrainConfig {
   InputOptions input;
   LearningSettings settings;
 };
 
 // Each is `--name=value`, or a switch. `request` gives those that no recipe
 // has.
-std::vector<std::string> ArgumentsOf(const Recipe& recipe,
+std::vector<std::string> ArgumentsOf(const TrainConfig& config,
                                      const TuneRequest& request = {});
 
 // Those that say how `to` differs from `from`. Of a list, the new items.
-std::vector<std::string> NewArguments(const Recipe& from, const Recipe& to);
+std::vector<std::string> NewArguments(const TrainConfig& from,
+                                      const TrainConfig& to);
 
 // Arguments as a file for `--config`.
 std::string ConfigText(const std::vector<std::string>& arguments);
@@ -31,4 +32,4 @@ bool CanBeNamed(const std::string& field);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_TUNE_RECIPE_H_
+#endif  // FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_

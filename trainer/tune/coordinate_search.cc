@@ -1,4 +1,4 @@
-#include "trainer/tune/climb.h"
+#include "trainer/tune/coordinate_search.h"
 
 #include <algorithm>
 #include <bit>
@@ -21,58 +21,61 @@ bool TakesPenalties(const TuneRequest& request) {
 }
 
 // A model to go on from has a rung of its own.
-Ladder LadderOn(const Axis& axis, const TuneRequest& request, Values usual) {
+SearchAxis SearchAxisFor(const Axis& axis, const TuneRequest& request,
+                         Values usual) {
   if (request.has_init()) usual.push_back(axis.get(request.settings()));
   const auto& given = (request.*axis.list)();
-  const std::set<double> rungs = given.empty()
-                                     ? std::set(usual.begin(), usual.end())
-                                     : std::set(given.begin(), given.end());
-  return {axis.get, axis.set, {rungs.begin(), rungs.end()}};
+  const std::set<double> values = given.empty()
+                                      ? std::set(usual.begin(), usual.end())
+                                      : std::set(given.begin(), given.end());
+  return {axis.get, axis.set, {values.begin(), values.end()}};
 }
 
-Ladder AlphaLadder(const TuneRequest& request) {
-  return LadderOn(
+SearchAxis AlphaAxis(const TuneRequest& request) {
+  return SearchAxisFor(
       kAlphaAxis, request,
       {0.003, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2,
        0.3,   0.5,   0.7,  1,     1.5,  2,    3,    5,    10,  20,   50});
 }
 
-size_t NearestRung(const Ladder& ladder, const Settings& settings) {
-  const double wanted = ladder.get(settings);
+size_t NearestIndex(const SearchAxis& axis, const Settings& settings) {
+  const double wanted = axis.get(settings);
   return std::ranges::min_element(
-             ladder.values, {},
+             axis.values, {},
              [&](double value) { return std::abs(value - wanted); }) -
-         ladder.values.begin();
+         axis.values.begin();
 }
 
 }  // namespace
 
-Ladder PenaltyLadder(const TuneRequest& request) {
-  return LadderOn(kL1Axis, request,
-                  TakesPenalties(request) ? Values{0, 0.1, 0.3, 1, 2, 4, 8, 16,
-                                                   32, 64, 128, 256, 512}
-                                          : Values{0});
+SearchAxis L1Axis(const TuneRequest& request) {
+  return SearchAxisFor(
+      kL1Axis, request,
+      TakesPenalties(request)
+          ? Values{0, 0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512}
+          : Values{0});
 }
 
-std::vector<Ladder> RateLadders(const TuneRequest& request) {
+std::vector<SearchAxis> RateAxes(const TuneRequest& request) {
   return {
-      AlphaLadder(request),
-      LadderOn(kBetaAxis, request,
-               RateOf(request.settings()).uses_beta
-                   ? Values{0.01, 0.03, 0.1, 0.3, 1, 3, 10}
-                   : Values{1}),
-      PenaltyLadder(request),
-      LadderOn(
+      AlphaAxis(request),
+      SearchAxisFor(kBetaAxis, request,
+                    RateOf(request.settings()).uses_beta
+                        ? Values{0.01, 0.03, 0.1, 0.3, 1, 3, 10}
+                        : Values{1}),
+      L1Axis(request),
+      SearchAxisFor(
           kL2Axis, request,
           TakesPenalties(request) ? Values{0, 1, 3, 10, 30, 100} : Values{0}),
-      LadderOn(kHalfLifeAxis, request, {kHalfLifeAxis.get(request.settings())}),
+      SearchAxisFor(kHalfLifeAxis, request,
+                    {kHalfLifeAxis.get(request.settings())}),
   };
 }
 
-std::vector<Ladder> FactorLadders(const TuneRequest& request) {
+std::vector<SearchAxis> FactorAxes(const TuneRequest& request) {
   const Settings& given = request.settings();
   return {
-      AlphaLadder(request),
+      AlphaAxis(request),
       {[](const Settings& s) -> double { return s.factors(); },
        [](Settings& s, double x) { s.set_factors(static_cast<uint32_t>(x)); },
        given.has_factors() ? Values{static_cast<double>(given.factors())}
@@ -85,66 +88,69 @@ std::vector<Ladder> FactorLadders(const TuneRequest& request) {
   };
 }
 
-LearningSettings OnLadders(const std::vector<Ladder>& ladders,
-                           LearningSettings settings) {
-  for (const Ladder& ladder : ladders)
-    ladder.set(settings, ladder.values[NearestRung(ladder, settings)]);
+LearningSettings SnapToAxes(const std::vector<SearchAxis>& axes,
+                            LearningSettings settings) {
+  for (const SearchAxis& axis : axes)
+    axis.set(settings, axis.values[NearestIndex(axis, settings)]);
   return settings;
 }
 
-absl::Status Climb::Visit(const std::vector<Rungs>& points) {
-  std::vector<Rungs> fresh;
-  std::vector<Recipe> recipes;
-  for (const Rungs& point : points) {
+absl::Status CoordinateSearch::Visit(const std::vector<Point>& points) {
+  std::vector<Point> fresh;
+  std::vector<TrainConfig> configs;
+  for (const Point& point : points) {
     if (tried_.contains(point) || std::ranges::count(fresh, point) > 0)
       continue;
     fresh.push_back(point);
-    Recipe& recipe = recipes.emplace_back(base_);
-    for (size_t k = 0; k < ladders_.size(); ++k)
-      ladders_[k].set(recipe.settings, ladders_[k].values[point[k]]);
+    TrainConfig& config = configs.emplace_back(base_);
+    for (size_t k = 0; k < axes_.size(); ++k)
+      axes_[k].set(config.settings, axes_[k].values[point[k]]);
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<TrialResult> results,
-                        trials_.Race(recipes));
+                        trials_.Race(configs));
   for (size_t i = 0; i < fresh.size(); ++i)
     tried_.emplace(fresh[i], std::move(results[i]));
   return absl::OkStatus();
 }
 
-absl::Status Climb::Start(const std::vector<LearningSettings>& starts) {
-  std::vector<Rungs> points;
+absl::Status CoordinateSearch::Start(
+    const std::vector<LearningSettings>& starts) {
+  std::vector<Point> points;
   for (const LearningSettings& settings : starts) {
-    Rungs& point = points.emplace_back();
-    for (const Ladder& ladder : ladders_)
-      point.push_back(NearestRung(ladder, settings));
+    Point& point = points.emplace_back();
+    for (const SearchAxis& axis : axes_)
+      point.push_back(NearestIndex(axis, settings));
   }
   return Visit(points);
 }
 
-std::pair<uint64_t, double> Climb::Rank(const TrialResult& result) const {
+std::pair<uint64_t, double> CoordinateSearch::Rank(
+    const TrialResult& result) const {
   const uint64_t size = result.footer.nonzero_weights();
   return {
-      size - std::min(size, most_nonzero_.value_or(size)),
+      size - std::min(size, max_nonzero_.value_or(size)),
       result.log_loss *
-          (1 + kNearTie * std::bit_width(result.recipe.settings.factors()))};
+          (1 + kNearTie * std::bit_width(result.config.settings.factors()))};
 }
 
-const std::pair<const Climb::Rungs, TrialResult>& Climb::Leader() const {
+const std::pair<const CoordinateSearch::Point, TrialResult>&
+CoordinateSearch::Leader() const {
   return *std::ranges::min_element(
       tried_, {}, [&](const auto& entry) { return Rank(entry.second); });
 }
 
-absl::StatusOr<bool> Climb::Step() {
-  const Rungs from = Leader().first;
+absl::StatusOr<bool> CoordinateSearch::Step() {
+  const Point from = Leader().first;
   const auto before = Rank(Leader().second);
-  std::vector<Rungs> points;
-  for (size_t k = 0; k < ladders_.size(); ++k) {
+  std::vector<Point> points;
+  for (size_t k = 0; k < axes_.size(); ++k) {
     if (from[k] > 0) --points.emplace_back(from)[k];
-    if (from[k] + 1 < ladders_[k].values.size()) ++points.emplace_back(from)[k];
+    if (from[k] + 1 < axes_[k].values.size()) ++points.emplace_back(from)[k];
   }
   FTRL_RETURN_IF_ERROR(Visit(points));
   // Steps on several ladders that each gain may gain more together.
-  Rungs joined = from;
-  for (const Rungs& point : points) {
+  Point joined = from;
+  for (const Point& point : points) {
     const size_t k = std::ranges::mismatch(point, from).in1 - point.begin();
     if (Rank(tried_.at(point)) < before) joined[k] = point[k];
   }
@@ -154,10 +160,10 @@ absl::StatusOr<bool> Climb::Step() {
          after.second < before.second * (1 - kNearTie / 4);
 }
 
-const TrialResult& Climb::Pick() const {
+const TrialResult& CoordinateSearch::Pick() const {
   const TrialResult& leader = Leader().second;
   const auto size = [](const TrialResult& result) {
-    return std::pair(result.recipe.settings.factors(),
+    return std::pair(result.config.settings.factors(),
                      result.footer.nonzero_weights());
   };
   // A few weights less are not worth any loss.

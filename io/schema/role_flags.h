@@ -1,7 +1,7 @@
 // What the flags that give roles say of each column.
 
-#ifndef FTRL_IO_SCHEMA_CLAIMS_H_
-#define FTRL_IO_SCHEMA_CLAIMS_H_
+#ifndef FTRL_IO_SCHEMA_ROLE_FLAGS_H_
+#define FTRL_IO_SCHEMA_ROLE_FLAGS_H_
 
 #include <string>
 #include <vector>
@@ -19,7 +19,7 @@ constexpr bool IsSingular(Column::Role role) {
 }
 
 // One item of one flag.
-struct Claim {
+struct RoleFlag {
   // An exact name beats a glob, and leaving a column out beats using it.
   int Strength() const;
 
@@ -28,7 +28,7 @@ struct Claim {
   Column::Role role;
 };
 
-std::vector<Claim> ClaimsOf(const InputOptions& options);
+std::vector<RoleFlag> RoleFlagsOf(const InputOptions& options);
 
 GlobList ColumnGlobs(
     const google::protobuf::RepeatedPtrField<std::string>& items);
@@ -48,9 +48,9 @@ class Choices {
 };
 
 // All the items of the flags that give roles.
-class Claims {
+class RoleFlags {
  public:
-  explicit Claims(const InputOptions& options);
+  explicit RoleFlags(const InputOptions& options);
 
   // With `more_may_come`, rows may yet name a feature that is not among
   // `names`.
@@ -59,16 +59,16 @@ class Claims {
 
   // The strongest claim on a column, if any. A glob may leave out a part of a
   // time, but gives it no other role.
-  absl::StatusOr<const Claim*> On(const Column& column) const;
+  absl::StatusOr<const RoleFlag*> On(const Column& column) const;
 
   // Whether the role of `column`, which only one can have, goes to another.
   bool Displace(const Column& column) const;
 
  private:
-  const std::vector<Claim> all_;
+  const std::vector<RoleFlag> all_;
   GlobList patterns_;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_SCHEMA_CLAIMS_H_
+#endif  // FTRL_IO_SCHEMA_ROLE_FLAGS_H_

@@ -2,8 +2,8 @@
 // learned before. Files of one run are not compared with one another, since the
 // parts of a day share their minutes.
 
-#ifndef FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
-#define FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
+#ifndef FTRL_TRAINER_STREAM_MINUTE_COUNTER_H_
+#define FTRL_TRAINER_STREAM_MINUTE_COUNTER_H_
 
 #include <cstdint>
 #include <optional>
@@ -22,13 +22,13 @@
 namespace ftrl {
 
 // Not thread-safe.
-class MinuteTally {
+class MinuteCounter {
  public:
   // `learned` is the record of a model that messages call `who`, unless `saved`
   // has that of a run to resume. `inputs` must outlive the tally.
-  MinuteTally(const LearnedMinutes& learned, std::string who,
-              const std::vector<InputPath>& inputs, const RunState& saved = {},
-              size_t max_minutes = kMaxMinutes);
+  MinuteCounter(const LearnedMinutes& learned, std::string who,
+                const std::vector<InputPath>& inputs,
+                const RunState& saved = {}, size_t max_minutes = kMaxMinutes);
 
   // The batch has times, if its rows do. It ends the file before, if there is
   // one. Later passes add nothing.
@@ -48,7 +48,7 @@ class MinuteTally {
   using Counts = HashMap<int64_t, uint64_t>;
 
   // Counts `times`, which lie in one minute.
-  void AddMinute(int64_t minute, std::span<const Moment> times);
+  void AddMinute(int64_t minute, std::span<const Timestamp> times);
   std::string FindOverlap() const;
 
   const std::string who_;
@@ -74,8 +74,8 @@ void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
                           Observer& observer);
 
 // The error for training on rows that overlap, unless that is `allowed`.
-absl::Status CheckNoOverlap(const MinuteTally& tally, bool allowed);
+absl::Status CheckNoOverlap(const MinuteCounter& tally, bool allowed);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_STREAM_MINUTE_TALLY_H_
+#endif  // FTRL_TRAINER_STREAM_MINUTE_COUNTER_H_

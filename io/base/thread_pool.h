@@ -1,8 +1,8 @@
 // Threads that do work of their own, and join their leader in a job whenever
 // they have none. So a core is never tied to one stage of a run.
 
-#ifndef FTRL_IO_BASE_CREW_H_
-#define FTRL_IO_BASE_CREW_H_
+#ifndef FTRL_IO_BASE_THREAD_POOL_H_
+#define FTRL_IO_BASE_THREAD_POOL_H_
 
 #include <atomic>
 #include <cstdint>
@@ -17,19 +17,19 @@ namespace ftrl {
 
 // Helpers are numbered from 1. The thread that made the crew leads it, and
 // makes all calls but those marked for helpers.
-class Crew {
+class ThreadPool {
  public:
   // A helper's own work. It ends with a call of Report, or with an exception.
-  using Chore = std::function<void(int helper)>;
+  using Task = std::function<void(int helper)>;
 
-  Crew() = default;
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew() { Close(); }
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool() { Close(); }
 
   // Once only. It does with fewer helpers if the system has no more threads.
   // Without a chore, they are always on call.
-  void Start(int helpers, Chore chore = nullptr);
+  void Start(int helpers, Task task = nullptr);
   // Waits for the chores in hand to end.
   void Close();
   int helpers() const { return static_cast<int>(workers_.size()); }
@@ -39,33 +39,35 @@ class Crew {
   // For helpers: puts one on call, until it is dismissed.
   void Report(int helper);
   // For helpers: whether the leader waits for this one to report.
-  bool summoned(int helper) const { return helper <= summoned_; }
+  bool is_requested(int helper) const { return helper <= requested_; }
 
-  bool on_call(int helper) const;
-  int count_on_call() const;
+  bool is_available(int helper) const;
+  int count_available() const;
   // Sends a helper back to its chore, if it is on call.
   void Dismiss(int helper);
 
   // What the next jobs will ask for, so that chores can be fitted around them.
   struct Demand {
     int helpers = 0;
-    bool insists = false;  // It will wait for them, and not do with fewer.
+    bool is_required = false;  // It will wait for them, and not do with fewer.
   };
   void Expect(Demand demand);
   // Whether a job would now have to wait for a helper.
-  bool short_handed() const {
-    return demand_.insists && count_on_call() < demand_.helpers;
+  bool lacks_helpers() const {
+    return demand_.is_required && count_available() < demand_.helpers;
   }
-  bool insists() const { return demand_.insists && demand_.helpers > 0; }
+  bool is_required() const {
+    return demand_.is_required && demand_.helpers > 0;
+  }
 
   // Waits until `count` helpers are on call.
-  void Summon(int count);
+  void WaitForAvailable(int count);
   // Runs job(0) here, and job(1) to job(threads - 1) on helpers, of which that
   // many must be on call. Returns when all have. `job` must not throw.
   void Run(int threads, absl::FunctionRef<void(int)> job);
 
  private:
-  struct Seat {
+  struct HelperState {
     Counter reports;
     Counter orders;
     Counter finished;  // The number of the last order that was a job.
@@ -77,16 +79,16 @@ class Crew {
 
   void Work(int helper);
 
-  Chore chore_;
-  std::deque<Seat> seats_;  // That of helper 1 first.
+  Task task_;
+  std::deque<HelperState> states_;  // That of helper 1 first.
   Demand demand_;
   bool has_cores_ = false;  // One for each thread.
   std::atomic<bool> spin_ = false;
-  std::atomic<int> summoned_ = 0;
+  std::atomic<int> requested_ = 0;
   FirstFailure failure_;
   Workers workers_;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_BASE_CREW_H_
+#endif  // FTRL_IO_BASE_THREAD_POOL_H_

@@ -1,4 +1,4 @@
-#include "io/schema/claims.h"
+#include "io/schema/role_flags.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace ftrl {
 
-int Claim::Strength() const {
+int RoleFlag::Strength() const {
   const int rank = IsSingular(role)                              ? 3
                    : role == Column::IGNORED                     ? 2
                    : role == Column::CATEGORY && IsGlob(pattern) ? 1
@@ -16,12 +16,12 @@ int Claim::Strength() const {
   return (IsGlob(pattern) ? 0 : 4) + rank;
 }
 
-std::vector<Claim> ClaimsOf(const InputOptions& options) {
-  std::vector<Claim> claims;
+std::vector<RoleFlag> RoleFlagsOf(const InputOptions& options) {
+  std::vector<RoleFlag> role_flags;
   const auto add = [&](absl::string_view flag, const auto& items,
                        Column::Role role) {
     for (const std::string& item : items)
-      claims.push_back({flag, ColumnName(item), role});
+      role_flags.push_back({flag, ColumnName(item), role});
   };
   const auto add_if = [&](bool given, absl::string_view flag,
                           const std::string& item, Column::Role role) {
@@ -41,7 +41,7 @@ std::vector<Claim> ClaimsOf(const InputOptions& options) {
   add("--bucket", options.bucket(), Column::BUCKET);
   add("--multi", options.multi(), Column::MULTI);
   add("--ignore", options.ignore(), Column::IGNORED);
-  return claims;
+  return role_flags;
 }
 
 GlobList ColumnGlobs(
@@ -65,42 +65,44 @@ absl::Status Choices::CheckMatches(absl::string_view flag,
       "; if that line is a title above the header, give --skip-lines");
 }
 
-Claims::Claims(const InputOptions& options) : all_(ClaimsOf(options)) {
-  for (const Claim& claim : all_) patterns_.Add(claim.pattern);
+RoleFlags::RoleFlags(const InputOptions& options) : all_(RoleFlagsOf(options)) {
+  for (const RoleFlag& role_flag : all_) patterns_.Add(role_flag.pattern);
 }
 
-absl::Status Claims::CheckMatch(const std::vector<std::string>& names,
-                                bool more_may_come) const {
+absl::Status RoleFlags::CheckMatch(const std::vector<std::string>& names,
+                                   bool more_may_come) const {
   if (all_.empty()) return absl::OkStatus();
   const Choices choices(names);
-  for (const Claim& claim : all_) {
-    if (!more_may_come || IsSingular(claim.role))
-      FTRL_RETURN_IF_ERROR(choices.CheckMatches(claim.flag, claim.pattern));
+  for (const RoleFlag& role_flag : all_) {
+    if (!more_may_come || IsSingular(role_flag.role))
+      FTRL_RETURN_IF_ERROR(
+          choices.CheckMatches(role_flag.flag, role_flag.pattern));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<const Claim*> Claims::On(const Column& column) const {
+absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {
   const std::string& name = column.name();
-  const Claim* best = nullptr;
-  const Claim* rival = nullptr;
+  const RoleFlag* best = nullptr;
+  const RoleFlag* rival = nullptr;
   for (const uint32_t number : patterns_.Matching(name)) {
-    const Claim& claim = all_[number];
-    if (name.empty() && IsGlob(claim.pattern)) continue;
-    if (column.source() == Column::TIME_PART && claim.role != Column::IGNORED &&
-        claim.role != Column::CATEGORY) {
-      if (IsGlob(claim.pattern)) continue;
+    const RoleFlag& role_flag = all_[number];
+    if (name.empty() && IsGlob(role_flag.pattern)) continue;
+    if (column.source() == Column::TIME_PART &&
+        role_flag.role != Column::IGNORED &&
+        role_flag.role != Column::CATEGORY) {
+      if (IsGlob(role_flag.pattern)) continue;
       return UsageError(
           Quoted(name),
           " is a category that --time gives, so it cannot be under ",
-          claim.flag);
+          role_flag.flag);
     }
-    if (best == nullptr || claim.Strength() > best->Strength()) {
-      best = &claim;
+    if (best == nullptr || role_flag.Strength() > best->Strength()) {
+      best = &role_flag;
       rival = nullptr;
-    } else if (claim.Strength() == best->Strength() &&
-               claim.role != best->role) {
-      rival = &claim;
+    } else if (role_flag.Strength() == best->Strength() &&
+               role_flag.role != best->role) {
+      rival = &role_flag;
     }
   }
   if (rival == nullptr) return best;
@@ -108,10 +110,11 @@ absl::StatusOr<const Claim*> Claims::On(const Column& column) const {
                     " and ", rival->flag);
 }
 
-bool Claims::Displace(const Column& column) const {
+bool RoleFlags::Displace(const Column& column) const {
   return IsSingular(column.role()) &&
-         std::any_of(all_.begin(), all_.end(), [&](const Claim& claim) {
-           return claim.role == column.role() && claim.pattern != column.name();
+         std::any_of(all_.begin(), all_.end(), [&](const RoleFlag& role_flag) {
+           return role_flag.role == column.role() &&
+                  role_flag.pattern != column.name();
          });
 }
 

@@ -1,4 +1,4 @@
-#include "io/reader/file_cutter.h"
+#include "io/reader/file_splitter.h"
 
 #include <algorithm>
 #include <utility>
@@ -32,7 +32,7 @@ absl::string_view WithoutEmptyEnd(absl::string_view text, char delimiter) {
 
 }  // namespace
 
-absl::StatusOr<Flow> FileCutter::ReadHead() {
+absl::StatusOr<Flow> FileSplitter::ReadHead() {
   while (stage_ != Stage::kRows) {
     absl::StatusOr<Flow> flow = stage_ == Stage::kMagic ? ReadMagic()
                                 : stage_ == Stage::kFirstLine
@@ -43,7 +43,7 @@ absl::StatusOr<Flow> FileCutter::ReadHead() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileCutter::ReadMagic() {
+absl::StatusOr<Flow> FileSplitter::ReadMagic() {
   FTRL_RETURN_IF_ERROR(window_.Fill(kHeadBytes));
   const absl::string_view head = window_.bytes();
   if (head.size() < kPreambleBytes && !window_.ended() &&
@@ -68,7 +68,7 @@ absl::StatusOr<Flow> FileCutter::ReadMagic() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileCutter::ReadPackedHeader() {
+absl::StatusOr<Flow> FileSplitter::ReadPackedHeader() {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
   if (flow != Flow::kData) return flow;
@@ -83,7 +83,7 @@ absl::StatusOr<Flow> FileCutter::ReadPackedHeader() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
+absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   const absl::string_view head = window_.bytes();
   const size_t feed = head.find('\n');
   if (feed == absl::string_view::npos && EndsLinesWithReturns(head)) {
@@ -131,7 +131,7 @@ absl::StatusOr<Flow> FileCutter::ReadFirstLine() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileCutter::Widen() {
+absl::StatusOr<Flow> FileSplitter::Widen() {
   const size_t size = window_.bytes().size();
   if (size >= kMaxRowBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
@@ -149,8 +149,8 @@ absl::StatusOr<Flow> FileCutter::Widen() {
   return worth_a_look ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileCutter::SkipTo(uint64_t offset, uint64_t lines_above,
-                                        size_t size) {
+absl::StatusOr<Flow> FileSplitter::SkipTo(uint64_t offset, uint64_t lines_above,
+                                          size_t size) {
   lines_above_ = lines_above;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, window_.SkipTo(offset));
   if (flow != Flow::kData) return flow;
@@ -160,7 +160,7 @@ absl::StatusOr<Flow> FileCutter::SkipTo(uint64_t offset, uint64_t lines_above,
   return whole ? Flow::kData : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileCutter::Next(size_t size, Block& block) {
+absl::StatusOr<Flow> FileSplitter::Next(size_t size, Block& block) {
   const uint64_t offset = window_.offset();
   block.place.checksum_above = window_.checksum();
   if (!gave_block_) {
@@ -181,7 +181,7 @@ absl::StatusOr<Flow> FileCutter::Next(size_t size, Block& block) {
   return flow;
 }
 
-absl::StatusOr<Flow> FileCutter::PassOver(size_t size, Block& block) {
+absl::StatusOr<Flow> FileSplitter::PassOver(size_t size, Block& block) {
   if (!layout_->packed) return Next(size, block);
   FTRL_RETURN_IF_ERROR(window_.Await(sizeof(RecordHeader)));
   FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
@@ -193,18 +193,18 @@ absl::StatusOr<Flow> FileCutter::PassOver(size_t size, Block& block) {
   return Flow::kData;
 }
 
-bool FileCutter::left_empty_rows() const {
+bool FileSplitter::left_empty_rows() const {
   return layout_ && layout_->keeps_empty_rows &&
          absl::StrContains(window_.bytes(), layout_->delimiter);
 }
 
-absl::StatusOr<Flow> FileCutter::Discard() {
+absl::StatusOr<Flow> FileSplitter::Discard() {
   window_.Drop(window_.bytes().size());
   FTRL_RETURN_IF_ERROR(window_.Fill(size_t{1} << 20));
   return window_.ended() ? Flow::kEnd : Flow::kData;
 }
 
-absl::StatusOr<Flow> FileCutter::CutRecord(Buffer<char>& out) {
+absl::StatusOr<Flow> FileSplitter::CutRecord(Buffer<char>& out) {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
   if (flow != Flow::kData) return flow;
@@ -225,7 +225,7 @@ absl::StatusOr<Flow> FileCutter::CutRecord(Buffer<char>& out) {
   return window_.ended() ? Flow::kEnd : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileCutter::CutLines(size_t size, Buffer<char>& out) {
+absl::StatusOr<Flow> FileSplitter::CutLines(size_t size, Buffer<char>& out) {
   if (!std::exchange(head_has_waited_, false))
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {

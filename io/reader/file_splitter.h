@@ -1,14 +1,14 @@
 // Cuts one file of text or packed rows into blocks of whole rows.
 
-#ifndef FTRL_IO_READER_FILE_CUTTER_H_
-#define FTRL_IO_READER_FILE_CUTTER_H_
+#ifndef FTRL_IO_READER_FILE_SPLITTER_H_
+#define FTRL_IO_READER_FILE_SPLITTER_H_
 
 #include <memory>
 #include <string>
 
 #include "io/files/byte_window.h"
 #include "io/files/encoding.h"
-#include "io/reader/block_cutter.h"
+#include "io/reader/block_splitter.h"
 #include "io/rows/block.h"
 #include "io/schema/layout_binder.h"
 
@@ -17,10 +17,10 @@ namespace ftrl {
 // What ReadHead reads, unless the first line is longer.
 inline constexpr size_t kHeadBytes = size_t{16} << 10;
 
-class FileCutter final : public BlockCutter {
+class FileSplitter final : public BlockSplitter {
  public:
   // `source` and `binder` must outlive the reader.
-  FileCutter(std::string path, ByteSource& source, LayoutBinder& binder)
+  FileSplitter(std::string path, ByteSource& source, LayoutBinder& binder)
       : path_(std::move(path)),
         converted_(AsUtf8(source, binder.encoding())),
         window_(converted_ ? *converted_ : source),
@@ -67,4 +67,4 @@ class FileCutter final : public BlockCutter {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_READER_FILE_CUTTER_H_
+#endif  // FTRL_IO_READER_FILE_SPLITTER_H_

@@ -1,7 +1,7 @@
 // How any one input, on disk or in memory, gives its rows.
 
-#ifndef FTRL_IO_READER_BLOCK_CUTTER_H_
-#define FTRL_IO_READER_BLOCK_CUTTER_H_
+#ifndef FTRL_IO_READER_BLOCK_SPLITTER_H_
+#define FTRL_IO_READER_BLOCK_SPLITTER_H_
 
 #include <memory>
 
@@ -14,9 +14,9 @@ namespace ftrl {
 
 // No call waits long: after kIdle, call again. Errors give the cause without
 // the path; kResourceExhausted is about the next row. One thread at a time.
-class BlockCutter {
+class BlockSplitter {
  public:
-  virtual ~BlockCutter() = default;
+  virtual ~BlockSplitter() = default;
 
   // Reads up to the first row and binds the file. kEnd means that it is empty.
   virtual absl::StatusOr<Flow> ReadHead() = 0;
@@ -63,9 +63,9 @@ class RowSource {
   virtual ~RowSource() = default;
 
   // Starts from the first row. `binder` and the source must outlive the result.
-  virtual std::unique_ptr<BlockCutter> Open(LayoutBinder& binder) = 0;
+  virtual std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) = 0;
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_READER_BLOCK_CUTTER_H_
+#endif  // FTRL_IO_READER_BLOCK_SPLITTER_H_

@@ -1,4 +1,4 @@
-#include "trainer/stream/minute_tally.h"
+#include "trainer/stream/minute_counter.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +13,7 @@ namespace ftrl {
 namespace {
 
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
-constexpr double kMostOverlap = 0.05;
+constexpr double kMaxOverlap = 0.05;
 
 LearnedMinutes SavedRecord(const std::string& bytes) {
   LearnedMinutes record;
@@ -29,9 +29,9 @@ std::vector<MinuteRows> Joined(std::vector<MinuteRows> list,
 
 }  // namespace
 
-MinuteTally::MinuteTally(const LearnedMinutes& learned, std::string who,
-                         const std::vector<InputPath>& inputs,
-                         const RunState& saved, size_t max_minutes)
+MinuteCounter::MinuteCounter(const LearnedMinutes& learned, std::string who,
+                             const std::vector<InputPath>& inputs,
+                             const RunState& saved, size_t max_minutes)
     : who_(std::move(who)),
       inputs_(inputs),
       max_minutes_(max_minutes),
@@ -53,28 +53,29 @@ MinuteTally::MinuteTally(const LearnedMinutes& learned, std::string who,
   }
 }
 
-void MinuteTally::AddMinute(int64_t minute, std::span<const Moment> times) {
+void MinuteCounter::AddMinute(int64_t minute,
+                              std::span<const Timestamp> times) {
   uint64_t& rows = current_file_[minute];
   minutes_ += rows == 0 && !earlier_files_.contains(minute);
   rows += times.size();
-  for (const Moment time : times) latest_ = std::max(latest_, time.micros());
+  for (const Timestamp time : times) latest_ = std::max(latest_, time.micros());
   if (!latest_before_) return;
   const int64_t minutes_later =
       minute - FloorDivide(*latest_before_, kMicrosPerMinute);
   if (minutes_later != 0 && minutes_later != 1) return;
-  for (const Moment time : times) {
+  for (const Timestamp time : times) {
     const int64_t later = time.micros() - *latest_before_;
     rows_since_latest_ += minutes_later == 0 && later >= 0;
     continues_ |= later > 0 && later < kMicrosPerMinute;
   }
 }
 
-absl::Status MinuteTally::Add(const Batch& batch, RowRange range) {
+absl::Status MinuteCounter::Add(const Batch& batch, RowRange range) {
   const BlockPlace& place = batch.part.place;
   if (place.file != file_ || place.pass > 0) EndFile();
   if (place.pass > 0) return absl::OkStatus();
   file_ = place.file;
-  const Buffer<Moment>& times = batch.rows.times;
+  const Buffer<Timestamp>& times = batch.rows.times;
   const size_t end = std::min(range.end, times.size());
   for (size_t r = range.begin; r < end;) {
     const size_t first = r++;
@@ -92,7 +93,7 @@ absl::Status MinuteTally::Add(const Batch& batch, RowRange range) {
                    "; is --time the time of the event?");
 }
 
-std::string MinuteTally::FindOverlap() const {
+std::string MinuteCounter::FindOverlap() const {
   uint64_t all = 0;
   uint64_t twice = 0;
   int64_t first = INT64_MAX;
@@ -112,7 +113,7 @@ std::string MinuteTally::FindOverlap() const {
     last = std::max(last, minute);
   }
   const double share = static_cast<double>(twice) / static_cast<double>(all);
-  if (share <= kMostOverlap) return "";
+  if (share <= kMaxOverlap) return "";
   return absl::StrFormat(
       "%s overlaps what %s has already learned: %.0f%% of its rows, from %s to "
       "%s",
@@ -120,7 +121,7 @@ std::string MinuteTally::FindOverlap() const {
       MinuteText(last));
 }
 
-void MinuteTally::EndFile() {
+void MinuteCounter::EndFile() {
   if (current_file_.empty()) return;
   if (overlap_.empty()) overlap_ = FindOverlap();
   for (const auto& [minute, rows] : current_file_)
@@ -130,7 +131,7 @@ void MinuteTally::EndFile() {
   continues_ = false;
 }
 
-LearnedMinutes MinuteTally::Total() const {
+LearnedMinutes MinuteCounter::Total() const {
   LearnedMinutes record =
       RecordOf(Joined(Joined(before_, earlier_files_), current_file_));
   std::vector<MinuteRows> list = ListOf(record);
@@ -144,7 +145,7 @@ LearnedMinutes MinuteTally::Total() const {
   return record;
 }
 
-void MinuteTally::Save(RunState& state) const {
+void MinuteCounter::Save(RunState& state) const {
   if (earlier_files_.empty() && current_file_.empty()) return;
   MinuteState& saved = *state.mutable_minutes();
   LearnedMinutes before = RecordOf(before_);
@@ -169,7 +170,7 @@ void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
       "learned would go unnoticed");
 }
 
-absl::Status CheckNoOverlap(const MinuteTally& tally, bool allowed) {
+absl::Status CheckNoOverlap(const MinuteCounter& tally, bool allowed) {
   if (allowed || tally.overlap().empty()) return absl::OkStatus();
   return DataError(
       tally.overlap(),

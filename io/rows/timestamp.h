@@ -1,7 +1,7 @@
 // A row's time, and what a clock and a calendar show then in a zone.
 
-#ifndef FTRL_IO_ROWS_MOMENT_H_
-#define FTRL_IO_ROWS_MOMENT_H_
+#ifndef FTRL_IO_ROWS_TIMESTAMP_H_
+#define FTRL_IO_ROWS_TIMESTAMP_H_
 
 #include <array>
 #include <cstdint>
@@ -22,10 +22,10 @@ constexpr int64_t FloorDivide(int64_t a, int64_t positive) {
 }
 
 // An instant, or a date alone, which stands for its first instant.
-struct Moment {
+struct Timestamp {
   static constexpr int64_t kNone = std::numeric_limits<int64_t>::min();
 
-  static Moment At(int64_t micros, bool date_only) {
+  static Timestamp At(int64_t micros, bool date_only) {
     return {2 * micros + date_only};
   }
   bool known() const { return code != kNone; }
@@ -57,8 +57,8 @@ std::string TimePartName(absl::string_view column, TimePart part);
 
 // The rows that --since and --until keep.
 struct TimeWindow {
-  bool Holds(Moment moment) const {
-    return moment.micros() >= since && moment.micros() < until;
+  bool Holds(Timestamp timestamp) const {
+    return timestamp.micros() >= since && timestamp.micros() < until;
   }
   bool is_set() const { return *this != TimeWindow(); }
   bool operator==(const TimeWindow&) const = default;
@@ -85,47 +85,47 @@ class ZoneClock {
 
   // A time that the clock shows twice is the first, and one that it skips is
   // read with the offset from before the change.
-  Moment Place(WrittenTime time) {
+  Timestamp Place(WrittenTime time) {
     return time.kind == WrittenTime::Kind::kInstant
-               ? Moment::At(time.micros, false)
+               ? Timestamp::At(time.micros, false)
                : PlaceOnClock(time);
   }
 
   // They last until the next call.
-  const Parts& PartsOf(Moment moment) {
+  const Parts& PartsOf(Timestamp timestamp) {
     // Most rows of a log are in the hour of the one before.
-    if (moment.date_only() || moment.code < hour_begin_.code ||
-        moment.code >= hour_end_.code)
-      FindParts(moment);
+    if (timestamp.date_only() || timestamp.code < hour_begin_.code ||
+        timestamp.code >= hour_end_.code)
+      FindParts(timestamp);
     return parts_;
   }
   // A day is as in 2024-03-14.
-  std::string Text(Moment moment, TimePart part);
+  std::string Text(Timestamp timestamp, TimePart part);
 
  private:
   struct Day {
-    int64_t number = Moment::kNone;
+    int64_t number = Timestamp::kNone;
     // Unset if it changes within a day of this one.
     std::optional<int> offset = std::nullopt;
     // Then: the second when, or kNone if twice; and the offsets around it.
-    int64_t change = Moment::kNone;
+    int64_t change = Timestamp::kNone;
     int before = 0;
     int after = 0;
   };
 
   const Day& DayOf(int64_t seconds);
   Day LookUp(int64_t number) const;
-  Moment PlaceOnClock(WrittenTime time);
-  void FindParts(Moment moment);
-  int64_t ClockSeconds(Moment moment);
+  Timestamp PlaceOnClock(WrittenTime time);
+  void FindParts(Timestamp timestamp);
+  int64_t ClockSeconds(Timestamp timestamp);
 
   absl::TimeZone zone_;
   Parts parts_;
-  Moment hour_begin_;  // Of the instants that have `parts_`.
-  Moment hour_end_;
+  Timestamp hour_begin_;  // Of the instants that have `parts_`.
+  Timestamp hour_end_;
   std::array<Day, 512> days_ = {};
 };
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ROWS_MOMENT_H_
+#endif  // FTRL_IO_ROWS_TIMESTAMP_H_

@@ -1,7 +1,7 @@
 // Many pieces of text, laid out for SIMD code to work on all at once.
 
-#ifndef FTRL_IO_ROWS_PIECES_H_
-#define FTRL_IO_ROWS_PIECES_H_
+#ifndef FTRL_IO_ROWS_TEXT_SPANS_H_
+#define FTRL_IO_ROWS_TEXT_SPANS_H_
 
 #include <cstdint>
 
@@ -11,7 +11,7 @@
 namespace ftrl {
 
 // 64 bytes must be readable from the start of each piece, and from its end.
-struct Pieces {
+struct TextSpans {
   size_t size() const { return starts.size(); }
   absl::string_view operator[](size_t i) const { return {starts[i], sizes[i]}; }
 
@@ -30,4 +30,4 @@ struct Pieces {
 
 }  // namespace ftrl
 
-#endif  // FTRL_IO_ROWS_PIECES_H_
+#endif  // FTRL_IO_ROWS_TEXT_SPANS_H_
