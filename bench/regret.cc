@@ -7,7 +7,7 @@
 
 #include "io/base/bytes.h"
 #include "model/rules/rule_table.h"
-#include "trainer/metrics/regularized_leader.h"
+#include "trainer/metrics/mixture.h"
 
 namespace ftrl {
 namespace {

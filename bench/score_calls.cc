@@ -16,7 +16,7 @@
 
 #include "absl/strings/str_split.h"
 #include "capi/ftrl.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 
 #define FTRL_FROM(library, function) \
   reinterpret_cast<decltype(&(function))>(dlsym(library, #function))

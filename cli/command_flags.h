@@ -5,9 +5,11 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "CLI/CLI.hpp"
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "cli/flags.h"
 
 namespace ftrl {
@@ -45,6 +47,14 @@ std::vector<std::string> OverriddenFlags(const CLI::App& command);
 
 // Names the first word that `program` did not know, with the near match.
 absl::Status CheckNoneLeft(const CLI::App& program);
+
+// Hints for people who type Vowpal Wabbit's flags from habit.
+
+// Such as " (Vowpal Wabbit's -b is --bits here)"; empty for any other word.
+std::string VwFlagHint(absl::string_view flag);
+
+// Refuses `-q ab`, which would be read as --quiet and a file.
+absl::Status CheckNoQuadratic(const std::vector<std::string>& arguments);
 
 }  // namespace ftrl
 

@@ -6,7 +6,6 @@
 
 #include "cli/command_flags.h"
 #include "cli/flag_values.h"
-#include "cli/vw_flags.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "model/learning/kernels.h"

@@ -14,7 +14,7 @@
 #include "cli/flags.h"
 #include "io/base/status_macros.h"
 #include "io/base/team.h"
-#include "io/files/descriptors.h"
+#include "io/files/file_system.h"
 #include "io/files/output_file.h"
 #include "server/serve.h"
 #include "trainer/commands.h"

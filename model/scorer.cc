@@ -14,8 +14,7 @@
 #include "model/files/calibration.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
-#include "model/weights/listed_weights.h"
-#include "model/weights/table_weights.h"
+#include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {

@@ -16,8 +16,8 @@
 #include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
 #include "model/export.pb.h"
-#include "model/files/export_style.h"
-#include "model/files/model_needs.h"
+#include "model/files/export_file.h"
+#include "model/files/model_file.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 

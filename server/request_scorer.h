@@ -10,10 +10,13 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "io/rows/block.h"
 #include "io/rows/parser.h"
 #include "model/candidate_scorer.h"
+#include "server/json_text.h"
 #include "server/tensor_rows.h"
 
 namespace ftrl {
@@ -108,6 +111,10 @@ class RequestScorer {
   std::vector<Margin> margins_;
   std::vector<float> probabilities_;
 };
+
+// The body of `POST /predict`.
+absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
+                             RequestLines& lines);
 
 }  // namespace ftrl
 

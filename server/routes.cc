@@ -6,12 +6,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "io/base/machine.h"
 #include "io/base/status_macros.h"
-#include "io/base/stopwatch.h"
 #include "io/base/text.h"
 #include "io/base/version.h"
 #include "server/inference_protocol.h"
-#include "server/predict_body.h"
+#include "server/request_scorer.h"
 
 namespace ftrl {
 

@@ -12,10 +12,10 @@
 #include "io/base/status_macros.h"
 #include "io/base/team.h"
 #include "io/base/text.h"
-#include "io/files/descriptors.h"
+#include "io/files/file_system.h"
 #include "io/files/input_file.h"
 #include "io/files/output_file.h"
-#include "io/formats/file_kinds.h"
+#include "io/formats/format_table.h"
 #include "io/memory/arrow_rows.h"
 
 namespace ftrl {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/machine.h"
 #include "io/base/status_macros.h"
-#include "io/base/stopwatch.h"
 #include "io/files/file_system.h"
 #include "io/files/input_path.h"
 #include "io/files/output_file.h"

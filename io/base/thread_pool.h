@@ -11,7 +11,6 @@
 
 #include "absl/functional/function_ref.h"
 #include "io/base/parallel.h"
-#include "io/base/spin.h"
 
 namespace ftrl {
 

@@ -18,7 +18,7 @@
 #include "io/base/limits.h"
 #include "io/crosses/cross_plan.h"
 #include "io/crosses/shared_schema.h"
-#include "io/rows/repeat_filter.h"
+#include "io/rows/feature_hash.h"
 #include "io/rows/row_batch.h"
 
 namespace ftrl {

@@ -5,10 +5,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "io/files/byte_source.h"
+#include "io/files/input_file.h"
 
 namespace ftrl {
 
@@ -22,6 +24,19 @@ Compression CompressionOf(absl::string_view head);
 // end, so it is left as it is unless `path` says where it lies on disk.
 std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> raw,
                                        std::string path = "");
+
+// Finds where zstd frames end without decoding them (RFC 8878, section 3.1).
+
+// The end of a few MiB of whole frames from byte `begin` of a regular file,
+// where another frame starts. Nothing if the frames are large, last or not
+// zstd; a decoder then takes the rest of the file, and reports any damage.
+std::optional<uint64_t> EndOfSmallFrames(const InputFile& file, uint64_t begin);
+
+// The one file inside a zip file.
+
+// Folders and hidden files, such as macOS adds, do not count. With any other
+// number of files, the first Read gives an error that lists them.
+std::unique_ptr<ByteSource> ReadZipFile(const std::string& path);
 
 }  // namespace ftrl
 

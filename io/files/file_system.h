@@ -5,7 +5,9 @@
 #define FTRL_IO_FILES_FILE_SYSTEM_H_
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -59,6 +61,21 @@ absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(int descriptor);
 
 // An error that holds the system's text for `errno`.
 absl::Status SystemError();
+
+// File descriptors, and the paths that stand for them.
+
+// As open and dup, but never giving 0, 1 or 2: if one of those is closed, what
+// is printed would land in the file. Both close on exec.
+int OpenDescriptor(const std::string& path, int flags);
+int DuplicateDescriptor(int descriptor);
+
+// The absolute path that writing to `path` reaches, even if nothing is there
+// yet. It stops at a link that stands for a process's descriptor.
+std::filesystem::path FollowLinks(const std::string& path);
+
+// The descriptor of this process that an output's path stands for: 1 for `-`,
+// /dev/stdout, /dev/fd/1 or /proc/self/fd/1.
+std::optional<int> OutputDescriptor(const std::string& path);
 
 }  // namespace ftrl
 

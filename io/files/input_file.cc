@@ -12,7 +12,6 @@
 
 #include "absl/memory/memory.h"
 #include "io/base/status_macros.h"
-#include "io/files/descriptors.h"
 #include "io/files/file_system.h"
 
 namespace ftrl {

@@ -13,7 +13,7 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/files/descriptors.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/base/spin.h"
+#include "io/base/machine.h"
+#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
-#include "io/base/stopwatch.h"
 #include "io/files/decompress.h"
-#include "io/files/zstd_frames.h"
 
 namespace ftrl {
 namespace {

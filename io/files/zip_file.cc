@@ -1,5 +1,3 @@
-#include "io/files/zip_file.h"
-
 #include <zip.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/decompress.h"
 #include "io/files/file_system.h"
 #include "io/files/input_file.h"
 

@@ -10,7 +10,6 @@
 #include "io/files/decompress.h"
 #include "io/files/input_file.h"
 #include "io/files/records.h"
-#include "io/formats/file_kinds.h"
 #include "io/formats/format_table.h"
 
 namespace ftrl {

@@ -8,9 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "io/input.pb.h"
-#include "io/json/json_columns.h"
+#include "io/json/json_parser.h"
 #include "io/rows/block.h"
 #include "io/tokens/libsvm_parser.h"
 
@@ -80,6 +81,15 @@ Format FormatOfPath(absl::string_view path);
 // From the first row; kNoFormat if it is unclear. With `own_names`, the user
 // names the columns, so formats that fix them are left out.
 Format FormatOfLine(absl::string_view line, bool own_names = false);
+
+// Files that are no text in any of our formats, by their first bytes.
+
+// `head` is the start of a file; five bytes are enough.
+bool IsParquet(absl::string_view head);
+
+// An error that says what `head`, the start of a file, is if it is not UTF-8
+// text.
+absl::Status CheckLooksLikeText(absl::string_view head);
 
 }  // namespace ftrl
 

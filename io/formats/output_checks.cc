@@ -10,7 +10,7 @@
 #include "io/files/input_file.h"
 #include "io/files/output_file.h"
 #include "io/files/records.h"
-#include "io/formats/file_kinds.h"
+#include "io/formats/format_table.h"
 
 namespace ftrl {
 namespace {

@@ -4,8 +4,13 @@
 #ifndef FTRL_IO_JSON_JSON_PARSER_H_
 #define FTRL_IO_JSON_JSON_PARSER_H_
 
+#include <cstddef>
 #include <memory>
+#include <string>
+#include <vector>
 
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "io/rows/parser.h"
 
 namespace ftrl {
@@ -19,6 +24,19 @@ std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
                                        FieldTable& fields);
 
 bool LooksLikeJson(absl::string_view line);
+
+// The columns that the first rows of JSON show.
+struct NamedColumn {
+  std::string name;
+  bool is_list = false;
+  bool is_null = true;
+};
+
+// Of the sound rows among `lines`: the keys of the first, those that hold
+// lists, and those that a quarter of them fill. If none is sound, the error
+// tells of the first.
+absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
+    absl::string_view lines);
 
 }  // namespace ftrl
 

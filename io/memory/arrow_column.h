@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "io/base/bytes.h"
@@ -154,6 +155,27 @@ bool IsArrowList(absl::string_view format);
 
 // "durations", for a type that cannot be read.
 std::string DescribeType(const ArrowSchema& type);
+
+// The columns of an Arrow table, with what is nested named as in JSON.
+struct ArrowField {
+  enum class Shape : uint8_t {
+    kColumn,
+    kMap,     // Each key gives a column.
+    kVector,  // Spark's, dense or sparse.
+  };
+
+  std::string name;
+  Shape shape = Shape::kColumn;
+  std::optional<ArrowColumn> values = std::nullopt;
+  std::optional<ArrowColumn> keys =
+      std::nullopt;             // A map's, or a vector's indices.
+  std::string unreadable = {};  // What it holds, if `values` is unset.
+};
+
+// A struct or a map for which `is_left_out` holds stays one field.
+std::vector<ArrowField> FieldsOf(
+    const ArrowSchema& table,
+    absl::FunctionRef<bool(const std::string&)> is_left_out);
 
 }  // namespace ftrl
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "io/memory/arrow_fields.h"
+#include "io/memory/arrow_column.h"
 #include "io/rows/block.h"
 #include "io/rows/parser.h"
 

@@ -12,7 +12,7 @@
 #include "io/base/text.h"
 #include "io/files/decompress.h"
 #include "io/formats/format_table.h"
-#include "io/reader/head_copy.h"
+#include "io/reader/file_splitter.h"
 
 namespace ftrl {
 namespace {
@@ -323,6 +323,21 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
   }
   options_.resume.reset();
   return flow;
+}
+
+absl::StatusOr<Parser*> ParserCache::Start(const Block& block) {
+  if (block.layout != layout_) {
+    parser_.reset();
+    layout_ = block.layout;
+    ParseOptions options = options_;
+    options.ids |= !layout_->keys.empty();
+    options.times |= layout_->HasKey(KeySource::Kind::kTime);
+    if (layout_->HasKey(KeySource::Kind::kField))
+      options.fields = options.names = true;
+    parser_ = layout_->make_parser(*layout_, options, fields_);
+  }
+  FTRL_RETURN_IF_ERROR(parser_->Start(block));
+  return parser_.get();
 }
 
 }  // namespace ftrl

@@ -8,10 +8,12 @@
 #include <set>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "io/observer.h"
 #include "io/reader/file_splitter.h"
+#include "io/rows/parser.h"
 
 namespace ftrl {
 
@@ -123,6 +125,28 @@ class BlockReader {
   std::unique_ptr<ReadAhead> read_ahead_;  // May be null.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
   std::unique_ptr<BlockSplitter> reader_;
+};
+
+// Keeps a parser for the file that the latest block came from, and the fields
+// of all of them.
+
+// One thread at a time.
+class ParserCache {
+ public:
+  ParserCache(const Schema& schema, ParseOptions options)
+      : options_(options), fields_(GlobList(schema.ignored_fields())) {}
+
+  // A parser that has started on `block`. It is valid until the next call.
+  absl::StatusOr<Parser*> Start(const Block& block);
+
+  // What FeatureRows::fields refers to.
+  const FieldTable& fields() const { return fields_; }
+
+ private:
+  ParseOptions options_;
+  FieldTable fields_;
+  std::shared_ptr<const FileLayout> layout_;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace ftrl

@@ -8,8 +8,9 @@
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/read_ahead.h"
 #include "io/files/records.h"
-#include "io/formats/file_kinds.h"
+#include "io/formats/format_table.h"
 
 namespace ftrl {
 namespace {
@@ -253,6 +254,28 @@ absl::StatusOr<Flow> FileSplitter::CutLines(size_t size, Buffer<char>& out) {
     FTRL_ASSIGN_OR_RETURN(const Flow flow, Widen());
     if (flow == Flow::kIdle) return flow;
   }
+}
+
+void HeadCopy::Fetch(const std::string& path) {
+  bytes_.Clear();
+  const auto source = OpenPlainBytes(path);
+  absl::StatusOr<Flow> flow = Flow::kData;
+  if (!source.ok()) flow = source.status();
+  while (flow.ok() && *flow != Flow::kEnd && bytes_.size() < kHeadBytes)
+    flow = (*source)->Read(kHeadBytes - bytes_.size(), bytes_);
+  whole_ = flow.ok() && *flow == Flow::kEnd;
+  unread_ = View(bytes_);
+}
+
+absl::StatusOr<Flow> HeadCopy::Read(size_t most, Buffer<char>& out) {
+  if (unread_.empty()) {
+    if (whole_) return Flow::kEnd;
+    return absl::UnavailableError("the copy ends here");
+  }
+  const absl::string_view piece = unread_.substr(0, most);
+  out.Append(piece);
+  unread_.remove_prefix(piece.size());
+  return Flow::kData;
 }
 
 }  // namespace ftrl

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "io/files/byte_source.h"
 #include "io/files/byte_window.h"
 #include "io/files/encoding.h"
 #include "io/reader/block_splitter.h"
@@ -63,6 +64,25 @@ class FileSplitter final : public BlockSplitter {
   bool head_has_waited_ = false;  // So that the first rows need not.
   bool lacked_line_end_ = false;
   uint64_t disk_offset_ = 0;
+};
+
+// The start of a file, decompressed, so that many can be fetched at once and
+// then checked in order.
+
+// It fails where the copy ends and the file does not, and on any other trouble;
+// reading the file itself then tells what is wrong, if anything.
+class HeadCopy final : public ByteSource {
+ public:
+  // `path` is of a regular file.
+  void Fetch(const std::string& path);
+
+  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
+  uint64_t file_offset() const override { return 0; }
+
+ private:
+  Buffer<char> bytes_;
+  absl::string_view unread_;
+  bool whole_ = false;
 };
 
 }  // namespace ftrl

@@ -13,8 +13,8 @@
 
 #include "io/base/buffer.h"
 #include "io/input.pb.h"
-#include "io/rows/cell_spelling.h"
 #include "io/rows/late_columns.h"
+#include "io/rows/numbers.h"
 #include "io/rows/time_format.h"
 
 namespace ftrl {

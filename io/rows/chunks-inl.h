@@ -14,7 +14,7 @@
 
 #include "hwy/highway.h"
 #include "io/base/keep_lanes-inl.h"
-#include "io/rows/marks.h"
+#include "io/rows/text_spans.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {

@@ -14,6 +14,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
+#include <vector>
+
 namespace ftrl {
 
 inline constexpr uint32_t kHashRule = 1;
@@ -60,6 +63,43 @@ inline absl::string_view CanonicalCategory(absl::string_view text) {
 // The name of the bucket of a finite number: `0`, `1`, `2`, `-1` or `-2` for
 // those values, and otherwise `2^K` or `-2^K` with K = floor(log2 |number|).
 std::string BucketName(double number);
+
+// A quick test for repeats within a row, which is never wrong about "no".
+class RepeatFilter {
+ public:
+  // Lives for one row, in registers.
+  class Pass {
+   public:
+    Pass(uint8_t* stamps, uint8_t stamp) : stamps_(stamps), stamp_(stamp) {}
+
+    // Whether a key with the same low bits came before.
+    bool MayRepeat(uint64_t key) const {
+      uint8_t& stamp = stamps_[key % kSize];
+      const bool seen = stamp == stamp_;
+      stamp = stamp_;
+      return seen;
+    }
+
+   private:
+    uint8_t* stamps_;
+    uint8_t stamp_;
+  };
+
+  Pass StartRow() {
+    if (++stamp_ == 0) {
+      std::fill(stamps_.begin(), stamps_.end(), 0);
+      stamp_ = 1;
+    }
+    return {stamps_.data(), stamp_};
+  }
+
+ private:
+  // Larger gives fewer false alarms, and leaves the first-level cache.
+  static constexpr size_t kSize = size_t{1} << 14;
+
+  std::vector<uint8_t> stamps_ = std::vector<uint8_t>(kSize);
+  uint8_t stamp_ = 0;
+};
 
 }  // namespace ftrl
 

@@ -3,6 +3,7 @@
 #ifndef FTRL_IO_ROWS_TEXT_SPANS_H_
 #define FTRL_IO_ROWS_TEXT_SPANS_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
@@ -26,6 +27,29 @@ struct TextSpans {
 
   Buffer<const char*> starts;
   Buffer<uint64_t> sizes;
+};
+
+// Where the separators lie in some lines of text. SIMD scanners find them, so
+// that parsers step from cell to cell and never from byte to byte.
+struct Marks {
+  void Clear() {
+    offsets.Clear();
+    offsets.Add(~uint32_t{0});
+    line_ends.Clear();
+  }
+  // Forgets any lines after the first `most`.
+  void KeepLines(size_t most) {
+    line_ends.Resize(std::min(line_ends.size(), most));
+    bytes = line_ends.empty() ? 0 : offsets[line_ends.back()] + 1;
+  }
+
+  // Of each separator and line feed, after a first item of -1 that stands for
+  // the line feed before the text.
+  Buffer<uint32_t> offsets;
+  Buffer<uint32_t> line_ends;  // Which of `offsets` are line feeds.
+  size_t bytes = 0;            // In those lines.
+  // If set, they have no NUL and no byte past ASCII.
+  bool ascii = false;
 };
 
 }  // namespace ftrl

@@ -10,7 +10,7 @@
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/crosses/combinations.h"
+#include "io/crosses/cross_plan.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
 #include "io/schema/roles.h"

@@ -4,7 +4,11 @@
 #define FTRL_IO_TABLES_TABLE_PARSER_H_
 
 #include <memory>
+#include <string>
+#include <vector>
 
+#include "absl/strings/string_view.h"
+#include "io/input.pb.h"
 #include "io/rows/parser.h"
 
 namespace ftrl {
@@ -19,6 +23,15 @@ size_t WholeTableRows(absl::string_view text, const FileLayout& layout);
 
 bool LooksLikeTsv(absl::string_view line);
 bool LooksLikeCsv(absl::string_view line);
+
+// The table of Criteo Labs' display-ad data: tabs, no header, and fixed
+// columns.
+inline constexpr int kCriteoCounts = 13;
+inline constexpr int kCriteoCategories = 26;
+
+bool LooksLikeCriteo(absl::string_view line);
+std::vector<std::string> CriteoColumns();
+Column::Role CriteoRole(absl::string_view column);
 
 }  // namespace ftrl
 

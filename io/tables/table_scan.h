@@ -8,7 +8,6 @@
 #include <span>
 
 #include "absl/strings/string_view.h"
-#include "io/rows/marks.h"
 #include "io/rows/text_spans.h"
 
 namespace ftrl {

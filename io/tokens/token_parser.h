@@ -15,10 +15,41 @@
 #include "io/rows/name_hasher.h"
 #include "io/rows/numbers.h"
 #include "io/rows/parser.h"
+#include "io/rows/text_spans.h"
 #include "io/tokens/token_scan.h"
-#include "io/tokens/token_values.h"
 
 namespace ftrl {
+
+// The values of `name:value` in some lines, read all at once when the first is
+// needed. One at a time, they take half of a run where every feature has one.
+class TokenValues {
+ public:
+  // Both must last until the next call.
+  void Start(const char* text, const Marks& marks) {
+    text_ = text;
+    marks_ = &marks;
+    by_mark_.Clear();
+  }
+
+  // What ParseValue gives for the piece after `mark`, if that is a colon and
+  // the next is none; or 0, which leaves the piece to ParseValue. Those of the
+  // later marks follow it.
+  const float* After(const uint32_t* mark) {
+    if (by_mark_.empty()) [[unlikely]]
+      ParseAll();
+    return &by_mark_[mark - marks_->offsets.data()];
+  }
+
+ private:
+  void ParseAll();
+
+  const char* text_ = nullptr;
+  const Marks* marks_ = nullptr;
+  TextSpans pieces_;
+  Buffer<uint32_t> places_;  // Of their marks.
+  Buffer<float> values_;
+  Buffer<float> by_mark_;
+};
 
 // Steps through the pieces of one line that lie between separators.
 class Tokens {

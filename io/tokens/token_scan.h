@@ -4,7 +4,7 @@
 #define FTRL_IO_TOKENS_TOKEN_SCAN_H_
 
 #include "absl/strings/string_view.h"
-#include "io/rows/marks.h"
+#include "io/rows/text_spans.h"
 
 namespace ftrl {
 

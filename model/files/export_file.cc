@@ -12,7 +12,6 @@
 #include "model/files/calibration.h"
 #include "model/files/export_text.h"
 #include "model/files/factor_records.h"
-#include "model/files/halves.h"
 #include "model/rules/settings.h"
 
 namespace ftrl {

@@ -12,9 +12,14 @@
 #include "io/files/file_system.h"
 #include "model/export.pb.h"
 #include "model/factors/factors.h"
-#include "model/files/export_style.h"
 
 namespace ftrl {
+
+// The forms that an export may take.
+struct ExportStyle {
+  bool half = false;
+  bool text = false;
+};
 
 struct WeightAt {
   uint64_t slot;

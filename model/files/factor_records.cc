@@ -8,7 +8,6 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/rows/feature_hash.h"
-#include "model/files/halves.h"
 
 namespace ftrl {
 namespace {

@@ -4,6 +4,7 @@
 #ifndef FTRL_MODEL_FILES_MODEL_FILE_H_
 #define FTRL_MODEL_FILES_MODEL_FILE_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,11 +16,17 @@
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "model/files/export_file.h"
-#include "model/files/model_needs.h"
 #include "model/files/table_parts.h"
 #include "model/learning/model.h"
 
 namespace ftrl {
+
+// How much of a model's file its reader must keep.
+enum class ModelNeeds : uint8_t {
+  kState,
+  kStateIfItFits,  // Or else the weights.
+  kWeights,        // In whichever form scores soonest.
+};
 
 // Of a table in `parts`, every process calls each of these. Each reads only its
 // own chunks, and only the first one's sink is used.

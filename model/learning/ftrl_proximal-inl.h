@@ -21,7 +21,7 @@
 
 #include "hwy/highway.h"
 #include "model/model.pb.h"
-#include "model/rules/dither.h"
+#include "model/rules/rule_base.h"
 #include "model/table/slot_table.h"
 
 HWY_BEFORE_NAMESPACE();

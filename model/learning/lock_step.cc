@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 
 namespace ftrl {
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "io/base/spin.h"
+#include "io/base/parallel.h"
 #include "model/margin.h"
 
 namespace ftrl {

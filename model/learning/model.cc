@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/time/time.h"
 #include "io/base/machine.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -174,6 +175,38 @@ PendingApplied::~PendingApplied() {
     states_.copy(places_[i], slot_bytes_, i * slot_bytes_);
   model_.bias = bias_;
   model_.pending = std::move(pending_);
+}
+
+std::vector<MinuteRows> ListOf(const LearnedMinutes& record) {
+  std::vector<MinuteRows> list(
+      std::min(record.steps_size(), record.rows_size()));
+  uint64_t minute = 0;
+  for (int i = 0; i < std::ssize(list); ++i)
+    list[i] = {static_cast<int64_t>(minute += record.steps(i)), record.rows(i)};
+  return list;
+}
+
+LearnedMinutes RecordOf(std::vector<MinuteRows> list) {
+  std::ranges::stable_sort(list, {}, &MinuteRows::minute);
+  LearnedMinutes record;
+  uint64_t last = 0;
+  for (const auto [minute, rows] : list) {
+    const auto step =
+        static_cast<int64_t>(minute - std::exchange(last, minute));
+    if (step == 0 && !record.rows().empty()) {
+      *record.mutable_rows()->rbegin() += rows;
+    } else {
+      record.add_steps(step);
+      record.add_rows(rows);
+    }
+  }
+  return record;
+}
+
+std::string MinuteText(int64_t minute) {
+  return absl::FormatTime("%Y-%m-%dT%H:%MZ",
+                          absl::UnixEpoch() + absl::Minutes(minute),
+                          absl::UTCTimeZone());
 }
 
 }  // namespace ftrl

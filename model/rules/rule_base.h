@@ -23,13 +23,31 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
+#include "io/base/bytes.h"
 #include "model/model.pb.h"
-#include "model/rules/dither.h"
 #include "model/table/slot_table.h"
 
 namespace ftrl {
+
+// The noise of stochastic rounding.
+
+// Noise of up to half a float's last place, as a share of its power of two.
+// Added before rounding, it keeps on average the gradients that are too small
+// to move an old slot.
+struct Dither {
+  Dither(uint64_t row_number, uint64_t mixed_seed) {
+    const uint64_t bits = MixBits(row_number + mixed_seed);
+    z = static_cast<float>(static_cast<int32_t>(bits) >> 8 | 1) * 0x1p-47F;
+    n = static_cast<float>(static_cast<int32_t>(bits >> 32) >> 8 | 1) *
+        0x1p-47F;
+  }
+
+  float z;
+  float n;
+};
 
 // What the rules keep beside their slots.
 struct RunningTotals {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/rows/repeat_filter.h"
+#include "io/rows/feature_hash.h"
 #include "io/rows/row_batch.h"
 #include "model/table/field_registry.h"
 #include "model/table/slot_rows.h"

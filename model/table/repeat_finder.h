@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "io/base/buffer.h"
-#include "io/rows/repeat_filter.h"
+#include "io/rows/feature_hash.h"
 #include "io/rows/row_batch.h"
 
 namespace ftrl {

@@ -1,11 +1,9 @@
-#include "model/weights/listed_weights.h"
-
 #include <algorithm>
 
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
-#include "model/weights/ranked_weights.h"
 #include "model/weights/sparse_weights.h"
+#include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {

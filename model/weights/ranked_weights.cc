@@ -1,10 +1,9 @@
-#include "model/weights/ranked_weights.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "model/weights/weight_ranks.h"
+#include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {

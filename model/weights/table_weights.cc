@@ -1,5 +1,3 @@
-#include "model/weights/table_weights.h"
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "io/base/bytes.h"
 #include "model/learning/kernels.h"
 #include "model/rules/rule_table.h"
+#include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {

@@ -24,7 +24,7 @@
 #include "cli/program.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 #include "server/http_server.h"
 #include "server/served_model.h"
 #include "tests/support/command_test.h"

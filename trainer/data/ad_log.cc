@@ -1,5 +1,3 @@
-#include "trainer/data/ad_log.h"
-
 #include <algorithm>
 #include <array>
 
@@ -10,6 +8,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "io/rows/feature_hash.h"
+#include "trainer/data/log_shape.h"
 
 namespace ftrl {
 namespace {

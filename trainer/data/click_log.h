@@ -9,7 +9,7 @@
 #include <string>
 
 #include "io/formats/format_table.h"
-#include "io/tables/criteo.h"
+#include "io/tables/table_parser.h"
 #include "trainer/data/log_shape.h"
 
 namespace ftrl {

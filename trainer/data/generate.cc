@@ -8,8 +8,8 @@
 #include "io/files/output_file.h"
 #include "io/formats/format_table.h"
 #include "trainer/commands.h"
-#include "trainer/data/ad_log.h"
 #include "trainer/data/click_log.h"
+#include "trainer/data/log_shape.h"
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {

@@ -62,6 +62,11 @@ inline bool DrawClick(float margin, uint64_t bits) {
   return UniformOf(bits) < 1 / (1 + std::exp(-margin));
 }
 
+// A synthetic click log as an ad server writes one: UUIDs, domains, titles,
+// codes, integer ids, a price, an age and a list. Its roles are
+// `--bucket price,age --multi segments`.
+extern const LogShape kAdLogShape;
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_DATA_LOG_SHAPE_H_

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 #include "io/base/thread_pool.h"
 #include "model/factors/factor_pass.h"
 #include "model/learning/lock_step.h"

@@ -6,7 +6,7 @@
 
 #include "io/base/buffer.h"
 #include "io/base/machine.h"
-#include "io/base/spin.h"
+#include "io/base/parallel.h"
 
 namespace ftrl {
 namespace {

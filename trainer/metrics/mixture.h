@@ -7,14 +7,58 @@
 #ifndef FTRL_TRAINER_METRICS_MIXTURE_H_
 #define FTRL_TRAINER_METRICS_MIXTURE_H_
 
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "io/rows/row_batch.h"
 #include "model/margin.h"
-#include "trainer/metrics/regularized_leader.h"
 
 namespace ftrl {
+
+// Follow the Regularised Leader in general, for linear losses g_t . w:
+//
+//   w_(t+1) = argmin over w in W of  eta g_(1:t) . w + R(w)
+//
+// A regulariser is a function that solves this for its R and its feasible set
+// W.
+using Regularizer = std::function<void(std::span<const double> gradient_sum,
+                                       double eta, std::span<double> point)>;
+
+// R = |w|^2 / 2 on a ball: gradient descent with lazy projection.
+Regularizer SquaredNormOnBall(double radius);
+
+// R = sum_i w_i ln w_i on the simplex: Hedge, with w in proportion to
+// exp(-eta g_(1:t)).
+Regularizer EntropyOnSimplex();
+
+// R = 0 on a ball: Follow the Leader, whose regret can grow linearly.
+Regularizer NoneOnBall(double radius);
+
+class RegularizedLeader {
+ public:
+  RegularizedLeader(size_t dimensions, Regularizer regularizer)
+      : regularizer_(std::move(regularizer)),
+        gradient_sum_(dimensions),
+        point_(dimensions) {}
+
+  // Valid until the next call.
+  std::span<const double> Play(double eta) {
+    regularizer_(gradient_sum_, eta, point_);
+    return point_;
+  }
+
+  void Observe(std::span<const double> gradient) {
+    for (size_t i = 0; i < gradient.size(); ++i)
+      gradient_sum_[i] += gradient[i];
+  }
+
+ private:
+  Regularizer regularizer_;
+  std::vector<double> gradient_sum_;
+  std::vector<double> point_;
+};
 
 class Mixture {
  public:

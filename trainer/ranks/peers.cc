@@ -5,7 +5,7 @@
 #include "trainer/ranks/batch_exchange.h"
 #include "trainer/ranks/team_margins.h"
 #include "trainer/ranks/team_table.h"
-#include "trainer/stream/input_records.h"
+#include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 namespace {

@@ -13,7 +13,7 @@
 #include "model/files/table_parts.h"
 #include "trainer/learn/margin_exchange.h"
 #include "trainer/run.h"
-#include "trainer/stream/block_sharing.h"
+#include "trainer/stream/batch.h"
 
 namespace ftrl {
 

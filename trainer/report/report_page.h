@@ -13,7 +13,6 @@
 #include "io/reader/block_reader.h"
 #include "model/scorer.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/metrics/timeline.h"
 
 namespace ftrl {
 

@@ -7,7 +7,7 @@
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
 #include "io/schema/roles.h"
-#include "model/learning/learned_minutes.h"
+#include "model/learning/model.h"
 #include "model/margin.h"
 #include "trainer/summary.pb.h"
 

@@ -10,7 +10,7 @@
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
 #include "io/schema/roles.h"
-#include "model/learning/learned_minutes.h"
+#include "model/learning/model.h"
 #include "trainer/report/slice_order.h"
 
 namespace ftrl {

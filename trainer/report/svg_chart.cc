@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "trainer/metrics/timeline.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {

@@ -9,7 +9,6 @@
 #include "io/crosses/named_row.h"
 #include "trainer/commands.h"
 #include "trainer/score/pair_ranking.h"
-#include "trainer/score/spread.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "trainer/score/spread.h"
-
 namespace ftrl {
 
 PairRanking::PairRanking(const Scorer& scorer)

@@ -7,7 +7,6 @@
 #include "io/rows/cells.h"
 #include "trainer/commands.h"
 #include "trainer/profile/advisor.h"
-#include "trainer/score/column_parts.h"
 #include "trainer/score/explainer.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/stream/scored_stream.h"

@@ -15,7 +15,7 @@
 #include "io/base/limits.h"
 #include "io/files/input_path.h"
 #include "io/observer.h"
-#include "model/learning/learned_minutes.h"
+#include "model/learning/model.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/stream/batch.h"
 

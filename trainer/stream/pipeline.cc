@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/base/spin.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
+#include "io/base/parallel.h"
 
 namespace ftrl {
 namespace {

@@ -3,10 +3,10 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/compress.h"
-#include "io/files/descriptors.h"
+#include "io/files/file_system.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
-#include "trainer/stream/input_records.h"
+#include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 

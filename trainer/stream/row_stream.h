@@ -15,7 +15,7 @@
 #include "io/observer.h"
 #include "io/reader/block_reader.h"
 #include "trainer/run.pb.h"
-#include "trainer/stream/block_sharing.h"
+#include "trainer/stream/batch.h"
 #include "trainer/stream/pipeline.h"
 #include "trainer/stream/row_notices.h"
 #include "trainer/stream/stream_pace.h"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 #include "io/observer.h"
 #include "io/reader/block_reader.h"
 #include "trainer/summary.h"

@@ -1,8 +1,13 @@
 #include "trainer/stream/stream_place.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "io/base/bytes.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/schema/partitions.h"
 
 namespace ftrl {
 
@@ -53,6 +58,147 @@ size_t StreamPlace::Enter(const Batch& batch) {
 std::string StreamPlace::Where(uint32_t line_in_block) const {
   return absl::StrCat(File(), counts_rows_ ? ", row " : ", line ",
                       lines_above_ + line_in_block + 1);
+}
+
+namespace {
+
+constexpr uint64_t kExcerptBytes = uint64_t{64} << 10;
+
+absl::StatusOr<uint64_t> ChecksumOf(const std::string& path,
+                                    const Excerpt& excerpt) {
+  FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  const uint64_t size = file->size().value_or(0);
+  if (excerpt.offset() > size || excerpt.size() > size - excerpt.offset()) {
+    return DataError("it has shrunk");
+  }
+  Buffer<char> bytes;
+  FTRL_RETURN_IF_ERROR(file->ReadAt(excerpt.offset(), excerpt.size(), bytes));
+  return Checksum(View(bytes));
+}
+
+// Without the folder, so that the data may be mounted elsewhere.
+std::string NameOf(const InputPath& input) {
+  return input.size ? std::filesystem::path(input.path).filename() : "";
+}
+
+}  // namespace
+
+absl::StatusOr<Excerpt> TakeExcerpt(const std::string& path, uint64_t begin,
+                                    uint64_t end) {
+  Excerpt excerpt;
+  excerpt.set_offset(begin - std::min(begin, kExcerptBytes));
+  excerpt.set_size(end - excerpt.offset());
+  const absl::StatusOr<uint64_t> checksum = ChecksumOf(path, excerpt);
+  if (!checksum.ok()) return Located(Printable(path), checksum.status());
+  excerpt.set_checksum(*checksum);
+  return excerpt;
+}
+
+bool StillHolds(const std::string& path, const Excerpt& excerpt) {
+  const absl::StatusOr<uint64_t> checksum = ChecksumOf(path, excerpt);
+  return checksum.ok() && *checksum == excerpt.checksum();
+}
+
+absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files) {
+  std::string digest;
+  for (const InputPath& file : files) {
+    // Such rows go with no checkpoint, and no other process.
+    if (file.source && !file.stamp) continue;
+    FTRL_ASSIGN_OR_RETURN(
+        const Excerpt head,
+        TakeExcerpt(file.path, 0, std::min(*file.size, kExcerptBytes)));
+    AppendBytes(std::array{*file.size, head.checksum()}, digest);
+  }
+  return Checksum(digest);
+}
+
+std::string UsedPartitions(const InputPath& input, const Schema& schema) {
+  std::string text;
+  for (const Partition& folder : PartitionsOf(input.path)) {
+    if (std::ranges::any_of(schema.columns(), [&](const Column& column) {
+          return column.source() == Column::FOLDER &&
+                 column.role() != Column::IGNORED &&
+                 column.name() == folder.key;
+        }))
+      absl::StrAppend(&text, folder.key, "=", folder.value, "/");
+  }
+  return text;
+}
+
+absl::Status RecordInputs(const std::vector<InputPath>& inputs,
+                          const Schema& schema, RunState& state) {
+  const StreamPosition& position = state.position();
+  for (uint32_t i = 0; i < inputs.size(); ++i) {
+    const auto index = static_cast<int>(i);
+    InputRecord& record = index < state.inputs_size()
+                              ? *state.mutable_inputs(index)
+                              : *state.add_inputs();
+    const std::optional<uint64_t> size = inputs[i].size;
+    if (!size) continue;
+    record.set_name(NameOf(inputs[i]));
+    record.set_size(*size);
+    if (const std::string folders = UsedPartitions(inputs[i], schema);
+        !folders.empty())
+      record.set_partitions(folders);
+    const bool finished = position.pass() > 0 || i < position.file();
+    const bool current = state.has_position() && i == position.file();
+    const bool has_tail =
+        record.excerpts_size() == 2 &&
+        record.excerpts(1).offset() + record.excerpts(1).size() == *size;
+    if (!current && (!finished || has_tail)) continue;
+
+    // Excerpts must be of the bytes that were learned.
+    FTRL_RETURN_IF_ERROR(
+        Located(inputs[i].Name(), CheckUnchanged(inputs[i]).status()));
+    record.clear_excerpts();
+    const auto add = [&](uint64_t begin, uint64_t end) -> absl::Status {
+      FTRL_ASSIGN_OR_RETURN(*record.add_excerpts(),
+                            TakeExcerpt(inputs[i].path, begin, end));
+      return absl::OkStatus();
+    };
+    FTRL_RETURN_IF_ERROR(add(0, std::min(*size, kExcerptBytes)));
+    if (finished) FTRL_RETURN_IF_ERROR(add(*size, *size));
+    if (current && position.has_disk_end()) {
+      FTRL_RETURN_IF_ERROR(add(position.disk_begin(), position.disk_end()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckInputs(const std::vector<InputPath>& inputs,
+                         const Schema& schema, const RunState& state) {
+  if (inputs.size() != static_cast<size_t>(state.inputs_size())) {
+    return DataError("the list of files has changed: it had ",
+                     Counted(state.inputs_size(), "file"), ", and now has ",
+                     WithCommas(inputs.size()));
+  }
+  for (int i = 0; i < state.inputs_size(); ++i) {
+    const InputRecord& record = state.inputs(i);
+    const InputPath& input = inputs[i];
+    if (record.name() != NameOf(input)) {
+      return DataError("the list of files has changed: ", input.Name(),
+                       " stands where it had ",
+                       record.has_name() ? Quoted(record.name()) : "a pipe");
+    }
+    if (record.has_partitions() &&
+        record.partitions() != UsedPartitions(input, schema)) {
+      return DataError(input.Name(), " was in the partition ",
+                       Quoted(record.partitions()),
+                       ", which gives columns of its rows");
+    }
+    if (record.size() != input.size.value_or(0)) {
+      return DataError(input.Name(), " has changed in size, from ",
+                       WithCommas(record.size()), " to ",
+                       Counted(input.size.value_or(0), "byte"));
+    }
+    for (const Excerpt& excerpt : record.excerpts()) {
+      if (StillHolds(input.path, excerpt)) continue;
+      return DataError(input.Name(), " has changed: the checksum of its ",
+                       excerpt.offset() == 0 ? "first" : "last-read",
+                       " bytes differs");
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace ftrl

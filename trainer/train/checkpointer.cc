@@ -8,7 +8,7 @@
 #include "absl/memory/memory.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/files/descriptors.h"
+#include "io/files/file_system.h"
 #include "io/files/output_file.h"
 #include "io/files/records.h"
 #include "model/files/model_file.h"

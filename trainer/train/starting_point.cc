@@ -13,7 +13,7 @@
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
-#include "trainer/stream/input_records.h"
+#include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "io/base/stopwatch.h"
+#include "io/base/machine.h"
 #include "trainer/run.h"
 
 namespace ftrl {

@@ -8,9 +8,9 @@
 #include "io/base/text.h"
 #include "io/formats/copies.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/stream/input_records.h"
 #include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
+#include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 namespace {

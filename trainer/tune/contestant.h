@@ -8,7 +8,6 @@
 #include "trainer/learn/learner.h"
 #include "trainer/learn/sampling.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/metrics/timeline.h"
 #include "trainer/stream/batch.h"
 
 namespace ftrl {

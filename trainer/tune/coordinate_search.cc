@@ -7,7 +7,7 @@
 
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
-#include "trainer/tune/axes.h"
+#include "trainer/tune/grid.h"
 
 namespace ftrl {
 namespace {

@@ -11,7 +11,6 @@
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
-#include "trainer/tune/axes.h"
 
 namespace ftrl {
 namespace {

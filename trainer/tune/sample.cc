@@ -7,7 +7,7 @@
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/formats/format_table.h"
-#include "trainer/profile/head_profiler.h"
+#include "trainer/profile/advisor.h"
 
 namespace ftrl {
 namespace {

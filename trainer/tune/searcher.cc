@@ -12,8 +12,8 @@
 #include "io/base/text.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
-#include "trainer/tune/axes.h"
 #include "trainer/tune/cross_finder.h"
+#include "trainer/tune/grid.h"
 
 namespace ftrl {
 namespace {

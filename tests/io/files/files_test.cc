@@ -6,7 +6,6 @@
 #include "io/base/limits.h"
 #include "io/files/decompress.h"
 #include "io/files/memory_io.h"
-#include "io/files/zstd_frames.h"
 #include "io/reader/file_splitter.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference.h"
