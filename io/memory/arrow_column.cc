@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <span>
 #include <utility>
 
@@ -15,6 +13,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
+#include "io/base/bytes.h"
 #include "io/base/limits.h"
 #include "io/base/text.h"
 
@@ -77,13 +77,15 @@ void WriteDecimal(const char* bytes, int width, int scale, std::string& out) {
       : width == 8 ? LoadBytes<int64_t>(bytes)
                    : absl::MakeInt128(LoadBytes<int64_t>(bytes + 8),
                                       LoadBytes<uint64_t>(bytes));
-  const absl::uint128 size =
+  const absl::uint128 magnitude =
       number < 0 ? -absl::uint128(number) : absl::uint128(number);
   out.clear();
-  absl::Uint128High64(size) == 0
-      ? absl::StrAppend(&out, absl::Uint128Low64(size))
-      : (void)absl::StrAppendFormat(&out, "%d", size);
-  if (scale < 0 && size != 0) out.append(-scale, '0');
+  if (absl::Uint128High64(magnitude) == 0) {
+    absl::StrAppend(&out, absl::Uint128Low64(magnitude));
+  } else {
+    absl::StrAppendFormat(&out, "%d", magnitude);
+  }
+  if (scale < 0 && magnitude != 0) out.append(-scale, '0');
   if (scale > 0) {
     out.insert(0, std::max<ptrdiff_t>(scale + 1 - std::ssize(out), 0), '0');
     out.insert(out.size() - scale, 1, '.');
@@ -91,12 +93,94 @@ void WriteDecimal(const char* bytes, int width, int scale, std::string& out) {
   if (number < 0) out.insert(0, 1, '-');
 }
 
-}  // namespace
-
 bool IsArrowList(absl::string_view format) {
   return format == "+l" || format == "+L" || format == "+m" ||
          absl::StartsWith(format, "+w:");
 }
+
+std::string DescribeType(const ArrowSchema& type) {
+  const absl::string_view format =
+      (type.dictionary != nullptr ? type.dictionary : &type)->format;
+  for (const auto& [prefix, words] :
+       {std::pair("tD", "durations"),
+        {"ti", "intervals"},
+        {"d:", "256-bit decimals"},
+        {"e", "16-bit floats"},
+        {"+s", "empty or too deep structs"},
+        {"+m", "maps within lists, or of more than plain values"},
+        {"+l", "lists within lists"},
+        {"+L", "lists within lists"},
+        {"+w", "lists within lists"},
+        {"+u", "unions"}}) {
+    if (absl::StartsWith(format, prefix)) return words;
+  }
+  return "the Arrow type " + Quoted(format);
+}
+
+using ChildPath = std::vector<int>;
+
+ChildPath Below(ChildPath path, std::initializer_list<int> steps) {
+  path.insert(path.end(), steps);
+  return path;
+}
+
+absl::string_view NameOf(const ArrowSchema& type) {
+  return type.name != nullptr ? type.name : "";
+}
+
+bool IsSparkVector(const ArrowSchema& type) {
+  constexpr std::array<absl::string_view, 4> kNames = {"type", "size",
+                                                       "indices", "values"};
+  return std::ranges::equal(
+             std::span(type.children, type.n_children), kNames,
+             [](const ArrowSchema* child, absl::string_view name) {
+               return NameOf(*child) == name;
+             }) &&
+         IsArrowList(type.children[2]->format) &&
+         IsArrowList(type.children[3]->format);
+}
+
+struct FieldFinder {
+  // NOLINTNEXTLINE(misc-no-recursion): at most kMaxDepth deep.
+  void Add(const ArrowSchema& type, const std::string& name,
+           const ChildPath& path, bool in_list) {
+    const absl::string_view format = type.format;
+    const bool expands =
+        format[0] == '+' && path.size() < kMaxDepth && !name.empty() &&
+        ((format != "+s" && format != "+m") || !is_ignored(name));
+    if (expands && IsArrowList(format) && format != "+m" && !in_list)
+      return Add(*type.children[0], name, Below(path, {0}), true);
+    ArrowField field = {name};
+    if (expands && format == "+m") {
+      field = {name, ArrowField::Shape::kMap, At(Below(path, {0, 1})),
+               At(Below(path, {0, 0}))};
+    } else if (expands && format == "+s" && IsSparkVector(type)) {
+      field = {name, ArrowField::Shape::kVector, At(Below(path, {3, 0})),
+               At(Below(path, {2, 0}))};
+    } else if (expands && format == "+s" && type.n_children > 0) {
+      for (int i = 0; i < type.n_children; ++i)
+        Add(*type.children[i], NestedName(name, NameOf(*type.children[i])),
+            Below(path, {i}), in_list);
+      return;
+    } else {
+      field.values = At(path);
+    }
+    if (!field.values ||
+        (field.shape != ArrowField::Shape::kColumn && !field.keys))
+      field = {.name = name, .unreadable = DescribeType(type)};
+    fields.push_back(std::move(field));
+  }
+
+  std::optional<ArrowColumn> At(ChildPath path) const {
+    return ArrowColumn::OfType(table, std::move(path));
+  }
+
+  const ArrowSchema& table;
+  absl::FunctionRef<bool(const std::string&)> is_ignored;
+  std::vector<ArrowField> fields = {};
+};
+
+}  // namespace
 
 absl::string_view ArrowValues::String(int64_t i) const {
   return type == 'u'   ? StringAt<int32_t>(*this, i)
@@ -221,7 +305,7 @@ std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
   return {first, first + list_size_};
 }
 
-inline std::optional<int64_t> ArrowColumn::PlaceOf(int64_t item) const {
+inline std::optional<int64_t> ArrowColumn::ValueIndex(int64_t item) const {
   if (!Descend(inner_, item)) return std::nullopt;
   if (codes_.type != 0) {
     if (codes_.IsNull(item)) return std::nullopt;
@@ -231,9 +315,9 @@ inline std::optional<int64_t> ArrowColumn::PlaceOf(int64_t item) const {
   return values_.IsNull(item) ? std::nullopt : std::optional(item);
 }
 
-int64_t ArrowColumn::MicrosAt(int64_t place) const {
-  const int64_t count = values_.type == 'i' ? values_.Items<int32_t>()[place]
-                                            : values_.Items<int64_t>()[place];
+int64_t ArrowColumn::MicrosAt(int64_t index) const {
+  const int64_t count = values_.type == 'i' ? values_.Items<int32_t>()[index]
+                                            : values_.Items<int64_t>()[index];
   if (nanos_per_count_ == 1) return FloorDivide(count, 1000);
   int64_t micros = 0;
   return __builtin_mul_overflow(count, nanos_per_count_ / 1000, &micros)
@@ -242,132 +326,47 @@ int64_t ArrowColumn::MicrosAt(int64_t place) const {
 }
 
 std::optional<WrittenTime> ArrowColumn::Time(int64_t item) const {
-  const std::optional<int64_t> place = PlaceOf(item);
-  return place ? std::optional(WrittenTime{MicrosAt(*place), time_kind_})
-               : std::nullopt;
+  const std::optional<int64_t> index = ValueIndex(item);
+  if (!index) return std::nullopt;
+  return WrittenTime{MicrosAt(*index), time_kind_};
 }
 
-CellValue ArrowColumn::AnyValue(int64_t item, Digits& digits) const {
-  const std::optional<int64_t> place = PlaceOf(item);
-  if (!place) return {};
+CellValue ArrowColumn::ConvertedValue(int64_t item,
+                                      std::string& scratch) const {
+  const std::optional<int64_t> index = ValueIndex(item);
+  if (!index) return {};
   if (meaning_ == Meaning::kPlain) [[likely]]
-    return values_.Value(*place);
+    return values_.Value(*index);
   if (meaning_ == Meaning::kBytes) {
-    const absl::string_view bytes = BytesAt(*place);
+    const absl::string_view bytes = BytesAt(*index);
     if (IsUtf8Text(bytes)) return bytes;
-    digits = absl::BytesToHexString(bytes);
+    scratch = absl::BytesToHexString(bytes);
   } else if (meaning_ == Meaning::kUuid) {
-    digits = absl::BytesToHexString(BytesAt(*place));
-    for (const size_t at : {20, 16, 12, 8}) digits.insert(at, 1, '-');
+    scratch = absl::BytesToHexString(BytesAt(*index));
+    for (const size_t at : {20, 16, 12, 8}) scratch.insert(at, 1, '-');
   } else if (meaning_ == Meaning::kDecimal) {
-    WriteDecimal(FixedAt(values_, width_, *place), width_, scale_, digits);
+    WriteDecimal(FixedAt(values_, width_, *index), width_, scale_, scratch);
   } else {
     const char* const pattern =
         meaning_ == Meaning::kTimeOfDay             ? "%H:%M:%E*S"
         : time_kind_ == WrittenTime::Kind::kDate    ? "%E4Y-%m-%d"
         : time_kind_ == WrittenTime::Kind::kInstant ? "%E4Y-%m-%d %H:%M:%E*S%Ez"
                                                     : "%E4Y-%m-%d %H:%M:%E*S";
-    digits = absl::FormatTime(pattern, absl::FromUnixMicros(MicrosAt(*place)),
-                              absl::UTCTimeZone());
+    scratch = absl::FormatTime(pattern, absl::FromUnixMicros(MicrosAt(*index)),
+                               absl::UTCTimeZone());
   }
-  return CellValue::Literal(digits);
+  return CellValue::Literal(scratch);
 }
 
-absl::string_view ArrowColumn::BytesAt(int64_t place) const {
-  if (values_.type != 'w') return values_.String(place);
-  return {FixedAt(values_, width_, place), static_cast<size_t>(width_)};
+absl::string_view ArrowColumn::BytesAt(int64_t index) const {
+  if (values_.type != 'w') return values_.String(index);
+  return {FixedAt(values_, width_, index), static_cast<size_t>(width_)};
 }
-
-std::string DescribeType(const ArrowSchema& type) {
-  const absl::string_view format =
-      (type.dictionary != nullptr ? type.dictionary : &type)->format;
-  for (const auto& [prefix, words] :
-       {std::pair("tD", "durations"),
-        {"ti", "intervals"},
-        {"d:", "256-bit decimals"},
-        {"e", "16-bit floats"},
-        {"+s", "empty or too deep structs"},
-        {"+m", "maps within lists, or of more than plain values"},
-        {"+l", "lists within lists"},
-        {"+L", "lists within lists"},
-        {"+w", "lists within lists"},
-        {"+u", "unions"}}) {
-    if (absl::StartsWith(format, prefix)) return words;
-  }
-  return "the Arrow type " + Quoted(format);
-}
-
-namespace {
-
-using ChildPath = std::vector<int>;
-
-ChildPath Below(ChildPath path, std::initializer_list<int> steps) {
-  path.insert(path.end(), steps);
-  return path;
-}
-
-absl::string_view NameOf(const ArrowSchema& type) {
-  return type.name != nullptr ? type.name : "";
-}
-
-bool IsSparkVector(const ArrowSchema& type) {
-  constexpr std::array<absl::string_view, 4> kNames = {"type", "size",
-                                                       "indices", "values"};
-  return std::ranges::equal(
-             std::span(type.children, type.n_children), kNames,
-             [](const ArrowSchema* child, absl::string_view name) {
-               return NameOf(*child) == name;
-             }) &&
-         IsArrowList(type.children[2]->format) &&
-         IsArrowList(type.children[3]->format);
-}
-
-struct FieldFinder {
-  // NOLINTNEXTLINE(misc-no-recursion): at most kMaxDepth deep.
-  void Add(const ArrowSchema& type, const std::string& name,
-           const ChildPath& path, bool in_list) {
-    const absl::string_view format = type.format;
-    const bool opens =
-        format[0] == '+' && path.size() < kMaxDepth && !name.empty() &&
-        ((format != "+s" && format != "+m") || !is_left_out(name));
-    if (opens && IsArrowList(format) && format != "+m" && !in_list)
-      return Add(*type.children[0], name, Below(path, {0}), true);
-    ArrowField field = {name};
-    if (opens && format == "+m") {
-      field = {name, ArrowField::Shape::kMap, At(Below(path, {0, 1})),
-               At(Below(path, {0, 0}))};
-    } else if (opens && format == "+s" && IsSparkVector(type)) {
-      field = {name, ArrowField::Shape::kVector, At(Below(path, {3, 0})),
-               At(Below(path, {2, 0}))};
-    } else if (opens && format == "+s" && type.n_children > 0) {
-      for (int i = 0; i < type.n_children; ++i)
-        Add(*type.children[i], NestedName(name, NameOf(*type.children[i])),
-            Below(path, {i}), in_list);
-      return;
-    } else {
-      field.values = At(path);
-    }
-    if (!field.values ||
-        (field.shape != ArrowField::Shape::kColumn && !field.keys))
-      field = {.name = name, .unreadable = DescribeType(type)};
-    fields.push_back(std::move(field));
-  }
-
-  std::optional<ArrowColumn> At(ChildPath path) const {
-    return ArrowColumn::OfType(table, std::move(path));
-  }
-
-  const ArrowSchema& table;
-  absl::FunctionRef<bool(const std::string&)> is_left_out;
-  std::vector<ArrowField> fields = {};
-};
-
-}  // namespace
 
 std::vector<ArrowField> FieldsOf(
     const ArrowSchema& table,
-    absl::FunctionRef<bool(const std::string&)> is_left_out) {
-  FieldFinder finder = {table, is_left_out};
+    absl::FunctionRef<bool(const std::string&)> is_ignored) {
+  FieldFinder finder = {table, is_ignored};
   for (int i = 0; i < table.n_children; ++i) {
     const absl::string_view name = NameOf(*table.children[i]);
     // That is how pandas stores an index with no name.

@@ -4,6 +4,7 @@
 #ifndef FTRL_IO_MEMORY_ARROW_COLUMN_H_
 #define FTRL_IO_MEMORY_ARROW_COLUMN_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,7 +13,6 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
-#include "io/base/bytes.h"
 #include "io/memory/arrow_abi.h"
 #include "io/rows/cell_value.h"
 #include "io/rows/timestamp.h"
@@ -89,9 +89,6 @@ struct ArrowValues {
 
 class ArrowColumn {
  public:
-  // Room for the text of a value that is neither a string nor a number.
-  using Digits = std::string;
-
   // `path` has the number of the child at each step from the table down to the
   // values, through structs and at most one list or map. Unset if the values'
   // type cannot be read.
@@ -108,9 +105,9 @@ class ArrowColumn {
   // The items of a row are [first, second). Without lists, item i is row i.
   std::pair<int64_t, int64_t> ItemsOf(int64_t row) const;
   // Bytes that are not UTF-8 become hexadecimal text, and times become ISO
-  // text. Such text lies in `digits`.
-  CellValue Value(int64_t item, Digits& digits) const {
-    return is_plain_ ? values_.Value(item) : AnyValue(item, digits);
+  // text. Such text lies in `scratch`.
+  CellValue Value(int64_t item, std::string& scratch) const {
+    return is_plain_ ? values_.Value(item) : ConvertedValue(item, scratch);
   }
   // If is_time(); unset for null.
   std::optional<WrittenTime> Time(int64_t item) const;
@@ -127,11 +124,11 @@ class ArrowColumn {
 
   bool SetValueType(absl::string_view format);
   bool SetTimeType(absl::string_view format);
-  // The item's place in `values_`; unset for null.
-  std::optional<int64_t> PlaceOf(int64_t item) const;
-  CellValue AnyValue(int64_t item, Digits& digits) const;
-  absl::string_view BytesAt(int64_t place) const;
-  int64_t MicrosAt(int64_t place) const;
+  // The item's index in `values_`; unset for null.
+  std::optional<int64_t> ValueIndex(int64_t item) const;
+  CellValue ConvertedValue(int64_t item, std::string& scratch) const;
+  absl::string_view BytesAt(int64_t index) const;
+  int64_t MicrosAt(int64_t index) const;
 
   std::vector<int> path_;
   size_t list_step_ = 0;
@@ -151,11 +148,6 @@ class ArrowColumn {
   WrittenTime::Kind time_kind_ = {};
 };
 
-bool IsArrowList(absl::string_view format);
-
-// "durations", for a type that cannot be read.
-std::string DescribeType(const ArrowSchema& type);
-
 // The columns of an Arrow table, with what is nested named as in JSON.
 struct ArrowField {
   enum class Shape : uint8_t {
@@ -172,10 +164,10 @@ struct ArrowField {
   std::string unreadable = {};  // What it holds, if `values` is unset.
 };
 
-// A struct or a map for which `is_left_out` holds stays one field.
+// A struct or a map for which `is_ignored` holds stays one field.
 std::vector<ArrowField> FieldsOf(
     const ArrowSchema& table,
-    absl::FunctionRef<bool(const std::string&)> is_left_out);
+    absl::FunctionRef<bool(const std::string&)> is_ignored);
 
 }  // namespace ftrl
 

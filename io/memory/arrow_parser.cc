@@ -1,14 +1,14 @@
 #include "io/memory/arrow_parser.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "io/base/limits.h"
+#include "io/base/text.h"
 #include "io/memory/memory_rows.h"
 #include "io/rows/feature_columns.h"
 #include "io/rows/feature_hash.h"
@@ -40,14 +40,14 @@ class ArrowParser final : public MemoryParser {
     Begin(block);
     chunk_ = static_cast<const ArrowChunk*>(slice_.chunk.get());
     tile_end_ = 0;
-    SortColumns();
+    ClassifyColumns();
     return absl::OkStatus();
   }
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
   // A cell of the current row, until the next call.
   CellValue operator[](size_t cell) {
-    return Cells(cell).Value(Index(), digits_);
+    return Cells(cell).Value(Index(), scratch_);
   }
 
  private:
@@ -65,7 +65,7 @@ class ArrowParser final : public MemoryParser {
   }
 
   // Once the first chunk has shown their types.
-  void SortColumns();
+  void ClassifyColumns();
   bool ReadTime();
   void HashTile();
   // For column `k` of `hashed_`.
@@ -86,22 +86,23 @@ class ArrowParser final : public MemoryParser {
   CellReader reader_;
   std::vector<uint32_t> hashed_;
   std::vector<uint32_t> others_;
-  bool sorted_ = false;
-  uint64_t maps_ = 0;
+  bool classified_ = false;
+  uint64_t map_count_ = 0;
   std::vector<uint64_t> last_map_;  // That had each column.
 
   const ArrowChunk* chunk_ = nullptr;
   size_t tile_end_ = 0;
   FeatureColumns tile_;
   TextSpans names_;
-  Buffer<uint64_t> hashes_;                   // Of one column.
-  std::array<bool, kTileRows> by_text_ = {};  // Rows that it does not cover.
-  ArrowColumn::Digits digits_;
+  Buffer<uint64_t> hashes_;  // Of one column.
+  std::array<bool, kTileRows> needs_slow_path_ =
+      {};  // Rows that it does not cover.
+  std::string scratch_;
   CellValue::Digits key_digits_ = {};
 };
 
-void ArrowParser::SortColumns() {
-  if (std::exchange(sorted_, true)) return;
+void ArrowParser::ClassifyColumns() {
+  if (std::exchange(classified_, true)) return;
   for (uint32_t cell = 0; cell < chunk_->fields.size(); ++cell) {
     const Column::Role role = layout_.columns[cell].role();
     if (role == Column::IGNORED) continue;
@@ -130,17 +131,17 @@ void ArrowParser::Parse(size_t max_rows, RowBatch& batch,
     if (line_ == tile_end_) HashTile();
     const size_t i = line_ % kTileRows;
     Row row = {.line = line_};
-    const bool has_sound_time = ReadTime();
-    if (has_sound_time && !reader_.in_window()) {
+    const bool has_valid_time = ReadTime();
+    if (has_valid_time && !reader_.in_window()) {
       LeaveOut(batch, features);
       continue;
     }
-    const bool sound =
-        has_sound_time &&
+    const bool valid =
+        has_valid_time &&
         reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
         AddFeatures(i, features);
     if (std::optional<BadRow> fault =
-            sound ? ReadTargets(row, batch) : reader_.fault()) {
+            valid ? ReadTargets(row, batch) : reader_.fault()) {
       reader_.SetId(*this, batch);
       AddBadRow(*std::move(fault), batch, features);
       continue;
@@ -154,18 +155,20 @@ void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
   tile_.Resize(rows);
   hashes_.Resize(rows);
-  by_text_ = {};
+  needs_slow_path_ = {};
   for (size_t k = 0; k < hashed_.size(); ++k) {
-    reader_.column(hashed_[k]).role == Column::CATEGORY
-        ? HashCategories(k, static_cast<int64_t>(rows))
-        : HashBuckets(k, static_cast<int64_t>(rows));
+    if (reader_.column(hashed_[k]).role == Column::CATEGORY) {
+      HashCategories(k, static_cast<int64_t>(rows));
+    } else {
+      HashBuckets(k, static_cast<int64_t>(rows));
+    }
   }
   tile_end_ = line_ + rows;
 }
 
 uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
   const absl::string_view name =
-      reader_.CategoryName(cell, Cells(cell).Value(index, digits_));
+      reader_.CategoryName(cell, Cells(cell).Value(index, scratch_));
   return name.empty() ? 0 : HashFeature(reader_.column(cell).seed, name);
 }
 
@@ -208,7 +211,8 @@ void ArrowParser::HashBuckets(size_t k, int64_t rows) {
   numbers.fill(NAN);
   if (values == nullptr || !values->is_number()) {
     for (int64_t r = 0; r < rows; ++r)
-      by_text_[r] |= !Cells(cell).Value(first + r, digits_).is_missing();
+      needs_slow_path_[r] |=
+          !Cells(cell).Value(first + r, scratch_).is_missing();
   } else {
     values->WithNumbers([&](const auto* items) {
       PrefetchNextTile(items + first, items + first + rows);
@@ -218,7 +222,7 @@ void ArrowParser::HashBuckets(size_t k, int64_t rows) {
         const int r = std::countr_zero(left);
         const auto number = static_cast<double>(items[first + r]);
         if (std::isinf(number)) [[unlikely]] {
-          by_text_[r] = true;
+          needs_slow_path_[r] = true;
         } else {
           numbers[r] = number;
         }
@@ -231,7 +235,7 @@ void ArrowParser::HashBuckets(size_t k, int64_t rows) {
 
 bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
   const auto add = [&](uint32_t cell) { return AddCell(cell, features); };
-  if (!by_text_[i]) {
+  if (!needs_slow_path_[i]) {
     tile_.AppendRows(i, i + 1, options_.fields, features);
   } else if (!std::all_of(hashed_.begin(), hashed_.end(), add)) {
     return false;
@@ -243,7 +247,7 @@ bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
 bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {
   const ArrowColumn& cells = Cells(cell);
   if (!cells.is_list())
-    return reader_.AddCell(cell, cells.Value(Index(), digits_), features);
+    return reader_.AddCell(cell, cells.Value(Index(), scratch_), features);
   if (chunk_->fields[cell].shape == ArrowField::Shape::kMap)
     return AddMap(cell, features);
   return AddList(cell, features);
@@ -260,9 +264,9 @@ bool ArrowParser::AddList(uint32_t cell, FeatureRows& features) {
     if (last > first &&
         (last - first != end - begin ||
          !absl::SimpleAtoi(
-             Keys(cell).Value(first + i, digits_).Text(key_digits_), &index)))
+             Keys(cell).Value(first + i, scratch_).Text(key_digits_), &index)))
       return reader_.Fail(cell, "the vector's indices do not fit its values");
-    if (!reader_.AddListed(cell, index, Cells(cell).Value(begin + i, digits_),
+    if (!reader_.AddListed(cell, index, Cells(cell).Value(begin + i, scratch_),
                            features))
       return false;
   }
@@ -271,22 +275,22 @@ bool ArrowParser::AddList(uint32_t cell, FeatureRows& features) {
 
 bool ArrowParser::AddMap(uint32_t cell, FeatureRows& features) {
   const auto [begin, end] = Cells(cell).ItemsOf(Index());
-  ++maps_;
+  ++map_count_;
   for (int64_t item = begin; item < end; ++item) {
     const std::string name =
         NestedName(layout_.columns[cell].name(),
-                   Keys(cell).Value(item, digits_).Text(key_digits_));
-    const CellValue value = Cells(cell).Value(item, digits_);
+                   Keys(cell).Value(item, scratch_).Text(key_digits_));
+    const CellValue value = Cells(cell).Value(item, scratch_);
     if (value.is_missing()) continue;
-    const std::optional<uint32_t> own = reader_.FindColumn(name);
-    if (!own) return false;
-    last_map_.resize(std::max<size_t>(last_map_.size(), *own + 1));
-    if (*own < layout_.columns.size() ||
-        std::exchange(last_map_[*own], maps_) == maps_)
+    const std::optional<uint32_t> column = reader_.FindColumn(name);
+    if (!column) return false;
+    last_map_.resize(std::max<size_t>(last_map_.size(), *column + 1));
+    if (*column < layout_.columns.size() ||
+        std::exchange(last_map_[*column], map_count_) == map_count_)
       return reader_.Fail(
           cell, absl::StrCat("the key ", Quoted(name), " is repeated"));
-    if (IsFeature(reader_.column(*own).role) &&
-        !reader_.AddCell(*own, value, features))
+    if (IsFeature(reader_.column(*column).role) &&
+        !reader_.AddCell(*column, value, features))
       return false;
   }
   return true;

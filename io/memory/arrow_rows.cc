@@ -1,8 +1,9 @@
 #include "io/memory/arrow_rows.h"
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "io/base/status_macros.h"
@@ -14,8 +15,8 @@ namespace {
 
 class ArrowSource final : public RowSource {
  public:
-  ArrowSource(InputPath own, ArrowOpener opener, Targets beside)
-      : input(std::move(own)), open(std::move(opener)), targets(beside) {}
+  ArrowSource(InputPath input, ArrowOpener open, Targets targets)
+      : input(std::move(input)), open(std::move(open)), targets(targets) {}
 
   std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) override;
 
@@ -37,20 +38,20 @@ class ArrowSplitter final : public MemorySplitter {
  private:
   absl::Status NextChunk(MemorySlice& rest) override;
   absl::Status CheckTypes(const FileLayout& layout) const;
-  absl::Status Checked(int code);
+  absl::Status StreamStatus(int code);
 
   ArrowSource& source_;
   LayoutBinder& binder_;
   Owned<ArrowArrayStream> stream_;
   std::vector<ArrowField> fields_;
-  int64_t children_ = 0;
+  int64_t column_count_ = 0;
 };
 
 std::unique_ptr<BlockSplitter> ArrowSource::Open(LayoutBinder& binder) {
   return std::make_unique<ArrowSplitter>(*this, binder);
 }
 
-absl::Status ArrowSplitter::Checked(int code) {
+absl::Status ArrowSplitter::StreamStatus(int code) {
   if (code == 0) return absl::OkStatus();
   const char* const message = stream_.get_last_error(&stream_);
   return DataError(
@@ -65,14 +66,14 @@ absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
     return UsageError("its Arrow stream has been used up");
   total_rows_ = std::max<int64_t>(rows, 0);
   Owned<ArrowSchema> schema;
-  FTRL_RETURN_IF_ERROR(Checked(stream_.get_schema(&stream_, &schema)));
+  FTRL_RETURN_IF_ERROR(StreamStatus(stream_.get_schema(&stream_, &schema)));
   if (absl::string_view(schema.format) != "+s")
     return absl::UnimplementedError("it is one column, not a table");
 
   MemoryShape shape = Shape();
   shape.is_table = true;
   if (source_.input.stamp) shape.path = source_.input.path;
-  children_ = schema.n_children;
+  column_count_ = schema.n_children;
   fields_ = FieldsOf(schema, [&](const std::string& name) {
     return binder_.IgnoresWhole(name);
   });
@@ -143,7 +144,7 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
   rest = {};
   auto chunk = std::make_shared<ArrowChunk>();
   const ArrowArray& array = chunk->array;
-  FTRL_RETURN_IF_ERROR(Checked(stream_.get_next(&stream_, &chunk->array)));
+  FTRL_RETURN_IF_ERROR(StreamStatus(stream_.get_next(&stream_, &chunk->array)));
   if (array.release == nullptr) {
     const int64_t before =
         source_.rows_in_first_read.exchange(static_cast<int64_t>(rows_done_));
@@ -153,7 +154,7 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
                      WithCommas(rows_done_),
                      "; --passes needs rows that can be read again");
   }
-  if (array.n_children != children_)
+  if (array.n_children != column_count_)
     return DataError("a batch has other columns than its stream");
   for (int64_t r = 0; array.null_count != 0 && r < array.length; ++r) {
     if (ArrowValues{'+', &array}.IsNull(r))

@@ -3,10 +3,7 @@
 #ifndef FTRL_IO_MEMORY_ARROW_ROWS_H_
 #define FTRL_IO_MEMORY_ARROW_ROWS_H_
 
-#include <functional>
-#include <string>
-
-#include "absl/status/status.h"
+#include "io/files/input_path.h"
 #include "io/memory/arrow_abi.h"
 #include "io/memory/memory_rows.h"
 

@@ -104,9 +104,9 @@ class MatrixSplitter final : public MemorySplitter {
         kBlockValues * total_rows_ / (RowStart(*matrix_, total_rows_) + 1), 1,
         block_rows_);
     FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindMemory(Shape()));
-    layout.make_parser = [](const FileLayout& own, ParseOptions options,
+    layout.make_parser = [](const FileLayout& bound, ParseOptions options,
                             FieldTable& fields) -> std::unique_ptr<Parser> {
-      return std::make_unique<MatrixParser>(own, options, fields);
+      return std::make_unique<MatrixParser>(bound, options, fields);
     };
     layout_ = std::make_shared<FileLayout>(std::move(layout));
     return Flow::kData;

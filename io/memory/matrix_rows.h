@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "io/files/input_path.h"
 #include "io/memory/memory_rows.h"
 
 namespace ftrl {

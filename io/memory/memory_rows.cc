@@ -1,9 +1,9 @@
 #include "io/memory/memory_rows.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "io/base/bytes.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"

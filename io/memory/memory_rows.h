@@ -4,11 +4,11 @@
 #ifndef FTRL_IO_MEMORY_MEMORY_ROWS_H_
 #define FTRL_IO_MEMORY_MEMORY_ROWS_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 
-#include "io/files/input_file.h"
 #include "io/reader/block_splitter.h"
 #include "io/rows/parser.h"
 
