@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "io/base/hash_tables.h"
@@ -33,7 +34,7 @@ class JsonParser final : public TextParser {
   // For the walker.
   bool OnNewKey(JsonKey& key) {
     if (layout_.awaited) layout_.awaited->Meet(key.name);
-    key.takes_objects = !of_one_value_.contains(key.name);
+    key.takes_objects = !scalar_columns_.contains(key.name);
     return layout_.AdmitsKey(key.name);
   }
   static void OnList(JsonKey& /*key*/) {}
@@ -47,18 +48,18 @@ class JsonParser final : public TextParser {
   }
 
  private:
-  static constexpr size_t kMaxWaiting = 4096;
+  static constexpr size_t kMaxPending = 4096;
 
   struct Cell {
     uint64_t row = 0;  // The last that had it.
     const JsonKey* key = nullptr;
     CellValue value;
-    bool is_sliced_by = false;
+    bool is_key = false;
     bool is_in_context = false;
   };
 
   // A feature that has its field's seed in place of its hash.
-  struct Waiting {
+  struct PendingFeature {
     const char* name;
     uint32_t size;
     uint32_t place;
@@ -67,12 +68,11 @@ class JsonParser final : public TextParser {
   void ParseRow(absl::string_view line, RowBatch& batch);
   // Of the context, which has just been walked.
   void KeepContext();
-  bool FindCell(JsonKey& key, BadRow& fault);
   bool AddFromList(uint32_t cell, const JsonValue& value);
   // OnValue takes the usual category itself, and leaves its hash to
-  // HashWaiting.
-  bool OnAnyValue(JsonKey& key, JsonValue value, BadRow& fault);
-  void HashWaiting();
+  // HashPending.
+  bool OnValueSlowly(JsonKey& key, JsonValue value, BadRow& fault);
+  void HashPending();
 
   const FileLayout& layout_;
   // The column of the context's base margin, if it has one, and its text.
@@ -80,37 +80,35 @@ class JsonParser final : public TextParser {
   std::string context_margin_;
   CellReader reader_;
   JsonWalker<JsonParser> walker_;
-  HashSet<absl::string_view> of_one_value_;
+  HashSet<absl::string_view> scalar_columns_;
   std::vector<Cell> cells_;
   uint64_t row_ = 0;
   FeatureRows* features_ = nullptr;
   RowBatch* batch_ = nullptr;
-  const bool may_wait_;
-  Buffer<Waiting> waiting_;
+  const bool may_defer_hashes_;
+  Buffer<PendingFeature> pending_;
   TextSpans names_;
   Buffer<uint64_t> seeds_;
   Buffer<uint64_t> hashes_;
   // It counts only if the row is in the window of time.
-  std::optional<BadRow> misfit_;
+  std::optional<BadRow> value_fault_;
 };
 
 JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
                        FieldTable& fields)
     : layout_(layout),
-
       reader_(layout, options, fields),
       walker_(*this),
       cells_(layout.columns.size()),
-      may_wait_(!options.names && !layout.spelling.has_missing()) {
+      may_defer_hashes_(!options.names && !layout.spelling.has_missing()) {
   for (const Column& column : layout.columns) {
     const Column::Role role = column.role();
     if (role != Column::CATEGORY && role != Column::MULTI &&
         role != Column::IGNORED)
-      of_one_value_.insert(column.name());
+      scalar_columns_.insert(column.name());
   }
   for (const KeySource& key : layout.keys) {
-    if (key.kind == KeySource::Kind::kCell)
-      cells_[key.cell].is_sliced_by = true;
+    if (key.kind == KeySource::Kind::kCell) cells_[key.cell].is_key = true;
   }
 }
 
@@ -127,36 +125,36 @@ void JsonParser::Parse(size_t max_rows, RowBatch& batch,
     if (line.empty()) continue;
     ParseRow(line, batch);
     // The features of a row that was abandoned wait no longer.
-    while (!waiting_.empty() && waiting_.back().place >= features.hashes.size())
-      waiting_.Resize(waiting_.size() - 1);
+    while (!pending_.empty() && pending_.back().place >= features.hashes.size())
+      pending_.Resize(pending_.size() - 1);
   }
-  HashWaiting();
+  HashPending();
 }
 
-void JsonParser::HashWaiting() {
-  const size_t count = waiting_.size();
-  const Waiting* const waiting = waiting_.data();
-  uint64_t* const own = features_->hashes.data();
+void JsonParser::HashPending() {
+  const size_t count = pending_.size();
+  const PendingFeature* const pending = pending_.data();
+  uint64_t* const row_hashes = features_->hashes.data();
   names_.Resize(count);
   seeds_.Resize(count);
   const char** __restrict const starts = names_.starts.data();
   uint64_t* __restrict const sizes = names_.sizes.data();
   uint64_t* __restrict const seeds = seeds_.data();
   for (size_t i = 0; i < count; ++i) {
-    starts[i] = waiting[i].name;
-    sizes[i] = waiting[i].size;
-    seeds[i] = own[waiting[i].place];
+    starts[i] = pending[i].name;
+    sizes[i] = pending[i].size;
+    seeds[i] = row_hashes[pending[i].place];
   }
   uint64_t* const hashes = hashes_.Room(count);
   HashNames(names_, seeds_, NameRule::kToken, hashes);
-  for (size_t i = 0; i < count; ++i) own[waiting[i].place] = hashes[i];
-  waiting_.Clear();
+  for (size_t i = 0; i < count; ++i) row_hashes[pending[i].place] = hashes[i];
+  pending_.Clear();
 }
 
 void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   FeatureRows& features = *features_;
   ++row_;
-  misfit_.reset();
+  value_fault_.reset();
   const bool is_context = layout_.of_requests && line_ == 0;
   if (is_context) {
     for (Cell& cell : cells_) cell.is_in_context = false;
@@ -168,14 +166,14 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   Row row = {.line = line_};
   if (reader_.ReadTime(*this)) {
     if (!reader_.in_window()) return LeaveOut(batch, features);
-    if (!misfit_ && (is_context || reader_.ReadTargets(*this, row)) &&
+    if (!value_fault_ && (is_context || reader_.ReadTargets(*this, row)) &&
         reader_.AddDerived(features)) {
       features.EndRow();
       return reader_.AddRow(*this, row, batch);
     }
   }
   reader_.SetId(*this, batch);
-  AddBadRow(misfit_.value_or(reader_.fault()), batch, features);
+  AddBadRow(value_fault_.value_or(reader_.fault()), batch, features);
 }
 
 void JsonParser::KeepContext() {
@@ -194,45 +192,42 @@ void JsonParser::KeepContext() {
   }
 }
 
-bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
-  key.cell = reader_.FindCell(key.name);
-  if (key.cell) {
-    cells_.resize(std::max<size_t>(cells_.size(), *key.cell + 1));
-  } else {
-    fault = reader_.fault();
-  }
-  return key.cell.has_value();
-}
-
 [[gnu::always_inline]] inline bool JsonParser::OnValue(JsonKey& key,
                                                        const JsonValue& value,
                                                        BadRow& fault) {
   const absl::string_view text = value.text;
   if (text.empty()) return true;
-  if (value.lists < key.plain_from_lists || !value.is_in_line ||
+  if (value.lists < key.fast_path_depth || !value.is_in_line ||
       IsPadding(text.front()) || IsPadding(text.back()) ||
       features_->open_row_size() >= kMaxRowFeatures) {
-    return OnAnyValue(key, value, fault);
+    return OnValueSlowly(key, value, fault);
   }
   Cell& cell = cells_[*key.cell];
   if ((cell.row == row_ && cell.key != &key) || cell.is_in_context)
-    return OnAnyValue(key, value, fault);
+    return OnValueSlowly(key, value, fault);
   cell.row = row_;
   cell.key = &key;
   const CellReader::FeatureColumn& column = reader_.column(*key.cell);
-  waiting_.Add({text.data(), static_cast<uint32_t>(text.size()),
+  pending_.Add({text.data(), static_cast<uint32_t>(text.size()),
                 static_cast<uint32_t>(features_->hashes.size())});
   features_->Add(column.field, column.seed);
   // A long list must not take memory for all its items at once.
-  if (waiting_.size() == kMaxWaiting) [[unlikely]]
-    HashWaiting();
+  if (pending_.size() == kMaxPending) [[unlikely]]
+    HashPending();
   return true;
 }
 
-[[gnu::noinline]] bool JsonParser::OnAnyValue(JsonKey& key, JsonValue value,
-                                              BadRow& fault) {
-  if (!key.cell && !FindCell(key, fault)) return false;
-  const uint32_t number = key.cell.value_or(0);
+[[gnu::noinline]] bool JsonParser::OnValueSlowly(JsonKey& key, JsonValue value,
+                                                 BadRow& fault) {
+  if (!key.cell) {
+    key.cell = reader_.FindCell(key.name);
+    if (!key.cell) {
+      fault = reader_.fault();
+      return false;
+    }
+    cells_.resize(std::max<size_t>(cells_.size(), *key.cell + 1));
+  }
+  const uint32_t number = *key.cell;
   Cell& cell = cells_[number];
   // As by `a.b` beside a `b` within `a`, or by `A` beside `a`.
   if (cell.row == row_ && cell.key != &key) [[unlikely]] {
@@ -255,16 +250,16 @@ bool JsonParser::FindCell(JsonKey& key, BadRow& fault) {
           ? AddFromList(number, value)
           : !IsFeature(role) || reader_.AddCell(number, cell.value, *features_);
   // Text under --multi is split, unless it is an item of a list.
-  if (may_wait_ && !cell.is_sliced_by)
-    key.plain_from_lists = role == Column::CATEGORY ? 0
-                           : role == Column::MULTI  ? 1
-                                                    : kMaxDepth;
-  if (!fits && !misfit_) misfit_ = reader_.fault();
+  if (may_defer_hashes_ && !cell.is_key)
+    key.fast_path_depth = role == Column::CATEGORY ? 0
+                          : role == Column::MULTI  ? 1
+                                                   : kMaxDepth;
+  if (!fits && !value_fault_) value_fault_ = reader_.fault();
   return true;
 }
 
 inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
-  if (cells_[cell].is_sliced_by)
+  if (cells_[cell].is_key)
     return reader_.Fail(cell,
                         "it holds a list, which cannot slice or group rows");
   if (value.lists > 1 && reader_.column(cell).role == Column::NUMERIC)
@@ -272,24 +267,6 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
         cell, "it holds a list of lists, which does not fit its role");
   return reader_.AddListed(cell, value.index, cells_[cell].value, *features_);
 }
-
-}  // namespace
-
-std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
-                                       ParseOptions options,
-                                       FieldTable& fields) {
-  return std::make_unique<JsonParser>(layout, options, fields);
-}
-
-bool LooksLikeJson(absl::string_view line) {
-  line = Trim(line);
-  if (line == "{" || line == "[" || absl::StartsWith(line, "[{\"")) return true;
-  if (!absl::ConsumePrefix(&line, "{") || !absl::EndsWith(line, "}"))
-    return false;
-  return Trim(line) == "}" || Trim(line)[0] == '"';
-}
-
-namespace {
 
 // Lists the keys of one row.
 struct ColumnLister {
@@ -322,6 +299,20 @@ struct KeyUse {
 };
 
 }  // namespace
+
+std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
+                                       ParseOptions options,
+                                       FieldTable& fields) {
+  return std::make_unique<JsonParser>(layout, options, fields);
+}
+
+bool LooksLikeJson(absl::string_view line) {
+  line = Trim(line);
+  if (line == "{" || line == "[" || absl::StartsWith(line, "[{\"")) return true;
+  if (!absl::ConsumePrefix(&line, "{") || !absl::EndsWith(line, "}"))
+    return false;
+  return Trim(line) == "}" || Trim(line)[0] == '"';
+}
 
 absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
     absl::string_view lines) {

@@ -4,7 +4,6 @@
 #ifndef FTRL_IO_JSON_JSON_PARSER_H_
 #define FTRL_IO_JSON_JSON_PARSER_H_
 
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>

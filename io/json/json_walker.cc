@@ -7,6 +7,26 @@
 
 namespace ftrl {
 
+JsonKey& KeyTree::Find(const JsonKey& parent, absl::string_view key,
+                       bool& is_new) {
+  const auto address = reinterpret_cast<uintptr_t>(&parent);
+  path_.assign(reinterpret_cast<const char*>(&address), sizeof(address));
+  path_.append(key.data(), key.size());
+  JsonKey*& found = by_path_[path_];
+  is_new = found == nullptr;
+  if (!is_new) return *found;
+  found = &keys_.emplace_back();
+  found->name =
+      &parent == &root_ ? ColumnName(key) : NestedName(parent.name, key);
+  if (key.size() < kBufferSlack &&
+      key.find_first_of("\"\\") == absl::string_view::npos)
+    found->spelling = absl::StrCat(key, "\"");
+  const size_t size = std::min(found->spelling.size(), sizeof(found->head));
+  std::memcpy(found->head.data(), found->spelling.data(), size);
+  std::memset(found->head_mask.data(), 0xFF, size);
+  return *found;
+}
+
 bool IsJsonNumber(absl::string_view text) {
   size_t at = 0;
   const auto take = [&](char a, char b) {

@@ -6,19 +6,67 @@
 
 #include <simdjson.h>
 
+#include <array>
 #include <cstdint>
+#include <cstring>
+#include <deque>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "io/base/buffer.h"
 #include "io/base/bytes.h"
+#include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/text.h"
-#include "io/json/key_tree.h"
 #include "io/rows/cell_value.h"
 #include "io/rows/row_batch.h"
 
 namespace ftrl {
+
+struct JsonKey {
+  // `raw` is the text after a key's opening quote, in a Buffer.
+  bool IsAt(const char* raw) const {
+    if (spelling.size() - 1 >= sizeof(head))
+      return !spelling.empty() &&
+             std::memcmp(raw, spelling.data(), spelling.size()) == 0;
+    return (((LoadBytes<uint64_t>(raw) ^ head[0]) & head_mask[0]) |
+            ((LoadBytes<uint64_t>(raw + 8) ^ head[1]) & head_mask[1])) == 0;
+  }
+
+  std::string name;      // Of its column, as in `ctx.os`.
+  std::string spelling;  // With its closing quote; empty if it needs escapes.
+  // A short `spelling` as words, and which of their bits it fills.
+  std::array<uint64_t, 2> head = {};
+  std::array<uint64_t, 2> head_mask = {};
+  JsonKey* first_inside = nullptr;  // When it last held an object.
+  JsonKey* next = nullptr;          // When it was last met.
+  uint64_t last_object = 0;         // That it was met in.
+  std::optional<uint32_t> cell;     // Once it has held a value.
+  bool takes_objects = true;
+  // Within so many lists, a value is just a category, and no other use is made
+  // of it.
+  int fast_path_depth = kMaxDepth;
+};
+
+// One thread at a time.
+class KeyTree {
+ public:
+  JsonKey& root() { return root_; }
+  size_t size() const { return keys_.size(); }
+
+  // `key` is unescaped. The reference stays valid.
+  JsonKey& Find(const JsonKey& parent, absl::string_view key, bool& is_new);
+
+ private:
+  JsonKey root_;
+  std::deque<JsonKey> keys_;
+  // The parent's address, and the key.
+  HashMap<std::string, JsonKey*> by_path_;
+  std::string path_;
+};
 
 struct JsonValue {
   CellValue cell() const {
@@ -27,8 +75,8 @@ struct JsonValue {
                                              : CellValue::Literal(text);
   }
 
-  absl::string_view text =
-      {};  // A number's is as it was written; null's is empty.
+  // A number's is as it was written; null's is empty.
+  absl::string_view text = {};
   bool is_string = false;
   bool is_in_line = true;  // Else the text was unescaped into a copy.
   int lists = 0;           // How many it lies within.
@@ -100,7 +148,7 @@ class JsonWalker {
         if (!FindKey(parent, field, *expected)) return false;
       }
       JsonKey& key = **expected;
-      if (key.last_object == number) return Refuse(RepeatedKey(key));
+      if (key.last_object == number) return Fail(RepeatedKey(key));
       key.last_object = number;
       if (!WalkValue(key, field.value(), place, depth)) return false;
       expected = &key.next;
@@ -137,9 +185,8 @@ class JsonWalker {
   bool WalkInside(JsonKey& key, simdjson::ondemand::value& value, char bracket,
                   JsonValue place, int depth) {
     if (depth > kMaxDepth) {
-      return Refuse(
-          {"", absl::StrCat("the row is past the limit of ", kMaxDepth,
-                            " objects and lists within one another")});
+      return Fail({"", absl::StrCat("the row is past the limit of ", kMaxDepth,
+                                    " objects and lists within one another")});
     }
     if (bracket == '{') {
       simdjson::ondemand::object object;
@@ -169,19 +216,19 @@ class JsonWalker {
     if (field.unescaped_key().get(text) != 0) return Malformed();
     const absl::string_view key(text.data(), text.size());
     if (parent.name.size() + key.size() > kMaxKeyBytes)
-      return Refuse({"", KeyTooLong(key)});
+      return Fail({"", KeyTooLong(key)});
     bool is_new = false;
     found = &keys_.Find(parent, key, is_new);
     return !is_new ||
            (keys_.size() <= kMaxFields && visitor_.OnNewKey(*found)) ||
-           Refuse({"", TooManyKeys(), true});
+           Fail({"", TooManyKeys(), true});
   }
 
-  bool Refuse(BadRow why) {
+  bool Fail(BadRow why) {
     fault_ = std::move(why);
     return false;
   }
-  [[gnu::cold]] bool Malformed() { return Refuse(WhyNotJson(line_)); }
+  [[gnu::cold]] bool Malformed() { return Fail(WhyNotJson(line_)); }
 
   Visitor& visitor_;
   simdjson::ondemand::parser parser_;

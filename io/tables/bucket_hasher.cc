@@ -28,30 +28,31 @@ HWY_INLINE WordVector AllOf(double number) {
 // sign are in the order of their bits.
 uint64_t LookUpBuckets(const double* numbers, size_t count,
                        const uint64_t* table, uint64_t* out, size_t stride) {
-  alignas(64) std::array<uint64_t, BucketHasher::kMaxNumbers> places;
-  uint64_t others = 0;
+  alignas(64) std::array<uint64_t, BucketHasher::kMaxNumbers> indices;
+  uint64_t unlisted = 0;
   for (size_t i = 0; i < count; i += kWordLanes) {
     const WordVector bits =
         hn::BitCast(kWords, hn::LoadU(hn::RebindToFloat<Words>(), numbers + i));
-    const WordVector size = hn::AndNot(AllOf(-0.0), bits);
-    const WordVector power =
-        hn::Sub(hn::ShiftRight<52>(size), All(1023 + BucketHasher::kMinPower));
+    const WordVector magnitude = hn::AndNot(AllOf(-0.0), bits);
+    const WordVector power = hn::Sub(hn::ShiftRight<52>(magnitude),
+                                     All(1023 + BucketHasher::kMinPower));
     const WordMask listed = hn::AndNot(
         Below(power, All(0)),
-        Below(power, All(BucketHasher::kPastPower - BucketHasher::kMinPower)));
+        Below(power, All(BucketHasher::kEndPower - BucketHasher::kMinPower)));
     WordVector step = hn::IfThenElseZero(
         listed, hn::Add(power, All(BucketHasher::kFirstPowerStep)));
     for (const int exact : {0, 1, 2})
-      step = hn::IfThenElse(hn::Eq(size, AllOf(exact)), All(1 + exact), step);
+      step =
+          hn::IfThenElse(hn::Eq(magnitude, AllOf(exact)), All(1 + exact), step);
     hn::Store(hn::Add(hn::Add(step, step), hn::ShiftRight<63>(bits)), kWords,
-              &places[i]);
-    others |= BitsOf(kWords, hn::And(hn::Eq(step, All(0)),
-                                     Below(size, AllOf(HUGE_VAL))))
-              << i;
+              &indices[i]);
+    unlisted |= BitsOf(kWords, hn::And(hn::Eq(step, All(0)),
+                                       Below(magnitude, AllOf(HUGE_VAL))))
+                << i;
   }
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) out[i * stride] = table[places[i]];
-  return others;
+  for (size_t i = 0; i < count; ++i) out[i * stride] = table[indices[i]];
+  return unlisted;
 }
 
 }  // namespace
@@ -65,12 +66,13 @@ HWY_EXPORT(LookUpBuckets);
 
 BucketHasher::BucketHasher(uint64_t field_seed) : field_seed_(field_seed) {
   static const auto* const names = [] {
-    std::vector<double> sizes = {0, 1, 2};
-    for (int power = kMinPower; power < kPastPower; ++power)
-      sizes.push_back(std::ldexp(1.5, power));
+    std::vector<double> magnitudes = {0, 1, 2};
+    for (int power = kMinPower; power < kEndPower; ++power)
+      magnitudes.push_back(std::ldexp(1.5, power));
     auto* const list = new std::vector<std::string>;
-    for (const double size : sizes)
-      list->insert(list->end(), {BucketName(size), BucketName(-size)});
+    for (const double magnitude : magnitudes)
+      list->insert(list->end(),
+                   {BucketName(magnitude), BucketName(-magnitude)});
     return list;
   }();
   for (size_t i = 0; i < names->size(); ++i)
@@ -79,13 +81,13 @@ BucketHasher::BucketHasher(uint64_t field_seed) : field_seed_(field_seed) {
 
 uint64_t BucketHasher::Hash(double number) const {
   const auto bits = std::bit_cast<uint64_t>(number);
-  const uint64_t size = bits << 1;
-  const uint64_t power = (size >> 53) - 1023 - kMinPower;
+  const uint64_t magnitude = bits << 1;
+  const uint64_t power = (magnitude >> 53) - 1023 - kMinPower;
   const auto is = [&](double exact) {
-    return size == std::bit_cast<uint64_t>(exact) << 1;
+    return magnitude == std::bit_cast<uint64_t>(exact) << 1;
   };
   const size_t exact_step = is(0) + 2 * is(1) + 3 * is(2);
-  if ((exact_step == 0) & (power >= kPastPower - kMinPower)) [[unlikely]]
+  if ((exact_step == 0) & (power >= kEndPower - kMinPower)) [[unlikely]]
     return HashFeature(field_seed_, BucketName(number));
   // No branch: which bucket comes cannot be predicted.
   const size_t step =
@@ -95,10 +97,10 @@ uint64_t BucketHasher::Hash(double number) const {
 
 void BucketHasher::Hash(std::span<const double, kMaxNumbers> numbers,
                         size_t count, uint64_t* out, size_t stride) const {
-  uint64_t others = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(
+  uint64_t unlisted = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(
       numbers.data(), count, hashes_.data(), out, stride);
-  for (; others != 0; others &= others - 1) {
-    const size_t i = std::countr_zero(others);
+  for (; unlisted != 0; unlisted &= unlisted - 1) {
+    const size_t i = std::countr_zero(unlisted);
     if (i < count) out[i * stride] = Hash(numbers[i]);
   }
 }

@@ -14,11 +14,9 @@ class BucketHasher {
   static constexpr size_t kMaxNumbers = 64;
   // The table has the powers of two from the first, and below the second.
   static constexpr int kMinPower = -10;
-  static constexpr int kPastPower = 32;
+  static constexpr int kEndPower = 32;
   // NaN, 0, 1, 2 and then the powers, each before its negative.
   static constexpr int kFirstPowerStep = 4;
-  using Table = std::array<uint64_t, size_t{2} * (kFirstPowerStep + kPastPower -
-                                                  kMinPower)>;
 
   explicit BucketHasher(uint64_t field_seed);
 
@@ -32,7 +30,8 @@ class BucketHasher {
 
  private:
   uint64_t field_seed_;
-  Table hashes_ = {};
+  std::array<uint64_t, size_t{2} * (kFirstPowerStep + kEndPower - kMinPower)>
+      hashes_ = {};
 };
 
 }  // namespace ftrl

@@ -113,7 +113,7 @@ bool CellReader::SetTime(const WrittenTime& time) {
 }
 
 bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
-  char* const out = respelt_.Room(text.size());
+  char* const out = respelled_.Room(text.size());
   const std::optional<size_t> size = layout_.spelling.Respell(text, out);
   if (!size) return Fail(cell, layout_.spelling.WhyNot(text));
   text = {out, *size};
@@ -148,8 +148,9 @@ std::optional<double> CellReader::ReadCount(uint32_t cell,
   return count;
 }
 
-bool CellReader::SetCounts(double clicks, const CellValue& shown, Row& row) {
-  const std::optional<double> count = ReadCount(*impressions_, shown);
+bool CellReader::SetCounts(double clicks, const CellValue& impressions,
+                           Row& row) {
+  const std::optional<double> count = ReadCount(*impressions_, impressions);
   return count && (row.SetCounts(clicks, *count) ||
                    Fail(*label_, std::string(kTooManyClicks)));
 }
@@ -261,9 +262,9 @@ bool CellReader::Fail(size_t cell, std::string cause) {
   const size_t listed = layout_.columns.size();
   const std::string name = Quoted(cell < listed ? layout_.columns[cell].name()
                                                 : late_names_[cell - listed]);
-  const bool has_place = cell < layout_.cells && !layout_.names_columns;
-  fault_ = {has_place ? absl::StrCat("column ", cell + 1, " (", name, ")")
-                      : "column " + name,
+  const bool has_position = cell < layout_.cells && !layout_.names_columns;
+  fault_ = {has_position ? absl::StrCat("column ", cell + 1, " (", name, ")")
+                         : "column " + name,
             std::move(cause)};
   return false;
 }

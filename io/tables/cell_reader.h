@@ -79,10 +79,10 @@ class CellReader {
   Timestamp timestamp() const { return timestamp_; }
   bool in_window() const { return layout_.window.Holds(timestamp_); }
 
-  // The label, unless `label_beside`, and any counts, weight and base margin.
+  // The label, unless `skip_label`, and any counts, weight and base margin.
   template <typename Cells>
-  bool ReadTargets(Cells& cells, Row& row, bool label_beside = false) {
-    if (label_ && !label_beside) {
+  bool ReadTargets(Cells& cells, Row& row, bool skip_label = false) {
+    if (label_ && !skip_label) {
       if (impressions_) {
         const std::optional<double> clicks =
             ReadCount(*label_, Value(cells, *label_));
@@ -165,7 +165,7 @@ class CellReader {
   bool RespellMarks(uint32_t cell, absl::string_view& text);
   bool SetLabel(const CellValue& value, Row& row);
   std::optional<double> ReadCount(uint32_t cell, const CellValue& value);
-  bool SetCounts(double clicks, const CellValue& shown, Row& row);
+  bool SetCounts(double clicks, const CellValue& impressions, Row& row);
   bool SetWeight(const CellValue& value, Row& row);
   bool AddNumber(uint32_t cell, absl::string_view name, const CellValue& value,
                  FeatureRows& features);
@@ -189,7 +189,7 @@ class CellReader {
   LastMinute last_minute_;
   Timestamp timestamp_;
   CellValue::Digits digits_ = {};
-  Buffer<char> respelt_;
+  Buffer<char> respelled_;
   BadRow fault_;
 };
 

@@ -39,7 +39,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   features_.Resize(rows);
   if (rows == 0) return 0;
   const std::optional<uint32_t>& time = reader_.time();
-  uint64_t warnings = time ? ReadTimes(tile, *time) : 0;
+  uint64_t suspect = time ? ReadTimes(tile, *time) : 0;
   for (size_t k = 0; k < singles_.size(); ++k) {
     const CellReader::FeatureColumn& column = reader_.column(singles_[k]);
     ReadColumn(tile, singles_[k], cells_);
@@ -47,7 +47,7 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
       HashNames(cells_, column.seed, NameRule::kCell, hashes_.data());
       features_.SetSingles(k, hashes_.data());
     } else {
-      warnings |= ReadNumbers(Column::BUCKET);
+      suspect |= ReadNumbers(Column::BUCKET);
       column.buckets->Hash(numbers_, rows, &features_.singles[k],
                            singles_.size());
     }
@@ -58,15 +58,15 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
     ReadColumn(tile, numerics_[k], cells_);
-    warnings |= ReadNumbers(Column::NUMERIC);
+    suspect |= ReadNumbers(Column::NUMERIC);
     for (size_t r = 0; r < rows; ++r) {
       features_.values[r * numerics_.size() + k] =
           std::isnan(numbers_[r]) ? 0 : static_cast<float>(numbers_[r]);
     }
   }
-  const size_t most =
+  const size_t max_features =
       singles_.size() + numerics_.size() + features_.items.size();
-  return most > kMaxRowFeatures ? ~uint64_t{0} : warnings;
+  return max_features > kMaxRowFeatures ? ~uint64_t{0} : suspect;
 }
 
 void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
@@ -82,10 +82,11 @@ void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
     cells.starts.Append(time_parts_[column - first_part].starts);
     cells.sizes.Append(time_parts_[column - first_part].sizes);
   }
-  if (layout_.spelling.has_missing()) EmptyMissing(cells);
+  ClearMissing(cells);
 }
 
-void ColumnHasher::EmptyMissing(TextSpans& cells) const {
+void ColumnHasher::ClearMissing(TextSpans& cells) const {
+  if (!layout_.spelling.has_missing()) return;
   for (size_t i = 0; i < cells.size(); ++i) {
     if (layout_.spelling.IsMissing(Trim(cells[i]))) cells.sizes[i] = 0;
   }
@@ -96,9 +97,9 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
   const auto first_part =
       static_cast<uint32_t>(layout_.columns.size() - time_parts_.size());
   for (TextSpans& part : time_parts_) part.Resize(cells_.size());
-  uint64_t warnings = 0;
-  bool sound = false;
-  out_of_time_ = 0;
+  uint64_t suspect = 0;
+  bool valid = false;
+  out_of_window_ = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
     // A log has many rows of one second. Those that differ mostly do so late.
     const absl::string_view cell = cells_[r];
@@ -106,10 +107,10 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
         LoadBytes<uint64_t>(cell.end() - 8) !=
             LoadBytes<uint64_t>(cells_[r - 1].end() - 8) ||
         cell != cells_[r - 1])
-      sound = reader_.SetTime(cells_[r]);
-    if (!sound) reader_.SetTime(Timestamp());
-    warnings |= uint64_t{!sound} << r;
-    out_of_time_ |= uint64_t{sound && !reader_.in_window()} << r;
+      valid = reader_.SetTime(cells_[r]);
+    if (!valid) reader_.SetTime(Timestamp());
+    suspect |= uint64_t{!valid} << r;
+    out_of_window_ |= uint64_t{valid && !reader_.in_window()} << r;
     timestamps_[r] = reader_.timestamp();
     for (uint32_t k = 0; k < time_parts_.size(); ++k) {
       const absl::string_view text = reader_.derived(first_part + k);
@@ -117,22 +118,22 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
       time_parts_[k].sizes[r] = text.size();
     }
   }
-  return warnings;
+  return suspect;
 }
 
 uint64_t ColumnHasher::Respell() {
-  char* out = respelt_.Room(
+  char* out = respelled_.Room(
       std::accumulate(cells_.sizes.begin(), cells_.sizes.end(), size_t{1}));
-  uint64_t warnings = 0;
+  uint64_t suspect = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
     const std::optional<size_t> size =
         layout_.spelling.Respell(Trim(cells_[r]), out);
-    warnings |= uint64_t{!size} << r;
+    suspect |= uint64_t{!size} << r;
     cells_.starts[r] = out;
     cells_.sizes[r] = size.value_or(0);
     out += cells_.sizes[r];
   }
-  return warnings;
+  return suspect;
 }
 
 void ColumnHasher::HashList(size_t k, uint64_t seed) {
@@ -150,7 +151,7 @@ void ColumnHasher::HashList(size_t k, uint64_t seed) {
         items_.Add(item);
     }
   }
-  if (layout_.spelling.has_missing()) EmptyMissing(items_);
+  ClearMissing(items_);
   HashNames(items_, seed, NameRule::kCell, features_.items.Room(items_.size()));
   features_.items.Keep(items_.size());
   starts[features_.rows] = static_cast<uint32_t>(features_.items.size());
@@ -162,7 +163,7 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   const bool are_values = role == Column::NUMERIC;
   const double limit =
       are_values ? kMaxValue : std::numeric_limits<double>::max();
-  uint64_t warnings = layout_.spelling.respells_numbers() ? Respell() : 0;
+  uint64_t suspect = layout_.spelling.respells_numbers() ? Respell() : 0;
   uint64_t left = ParseDecimals(cells_, numbers_.data());
   const bool has_values = are_values && std::popcount(left) > kFewLongNumbers;
   if (has_values) ParseValues(cells_, values_.Room(cells_.size()));
@@ -180,10 +181,10 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
     if (std::abs(number) <= limit) {
       numbers_[r] = number;
     } else {
-      warnings |= uint64_t{1} << r;
+      suspect |= uint64_t{1} << r;
     }
   }
-  return warnings;
+  return suspect;
 }
 
 }  // namespace ftrl

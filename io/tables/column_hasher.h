@@ -29,7 +29,7 @@ class ColumnHasher {
   const FeatureColumns& features() const { return features_; }
   Timestamp timestamp(size_t place) const { return timestamps_[place]; }
   // A bit for each place whose time is sound, and outside the window.
-  uint64_t out_of_time() const { return out_of_time_; }
+  uint64_t out_of_window() const { return out_of_window_; }
 
   // Replaces `cells` with those of any column, by place; empty where they are
   // one of `--missing`.
@@ -38,7 +38,7 @@ class ColumnHasher {
 
  private:
   uint64_t ReadTimes(const TableTile& tile, uint32_t column);
-  void EmptyMissing(TextSpans& cells) const;
+  void ClearMissing(TextSpans& cells) const;
   // These work on `cells_`.
   void HashList(size_t k, uint64_t seed);
   // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
@@ -54,10 +54,10 @@ class ColumnHasher {
   FeatureColumns features_;
   TextSpans cells_;
   TextSpans items_;
-  Buffer<char> respelt_;
+  Buffer<char> respelled_;
   std::vector<TextSpans> time_parts_;  // The last columns of the layout.
   std::array<Timestamp, TableTile::kMaxRows> timestamps_ = {};
-  uint64_t out_of_time_ = 0;
+  uint64_t out_of_window_ = 0;
   Buffer<uint64_t> hashes_;
   Buffer<float> values_;
   alignas(64) std::array<double, kMaxDecimals> numbers_ = {};

@@ -43,7 +43,7 @@ std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
 }
 
 // Rows go a tile at a time. Any that is out of the ordinary is read again by
-// ParseCarefully, which alone finds faults and words them.
+// ParseRowSlowly, which alone finds faults and words them.
 class TableParser final : public TextParser {
  public:
   TableParser(const FileLayout& layout, ParseOptions options,
@@ -71,11 +71,11 @@ class TableParser final : public TextParser {
   void ReadLabels();
   // Adds all of a row of the tile but its features, or else returns false and
   // adds nothing. With names, it does add the features.
-  bool AddOrdinary(const TableTile::RowText& text, size_t bytes,
-                   RowBatch& batch, FeatureRows& features);
+  bool TryAddRow(const TableTile::RowText& text, size_t bytes, RowBatch& batch,
+                 FeatureRows& features);
   // Takes one row off `rest_`.
-  void ParseCarefully(RowBatch& batch, FeatureRows& features);
-  void AddCarefully(absl::string_view text, RowBatch& batch,
+  void ParseRowSlowly(RowBatch& batch, FeatureRows& features);
+  void AddRowSlowly(absl::string_view text, RowBatch& batch,
                     FeatureRows& features);
 
   // Returns false after a fault of `reader_`.
@@ -86,7 +86,7 @@ class TableParser final : public TextParser {
   bool IsHeader(const RowCells& cells) const;
   // Whether two lines of `text` in a row would be rows, were quotes plain text.
   // Then a stray quote has probably joined them.
-  bool HoldsRows(absl::string_view text);
+  bool LooksLikeSeveralRows(absl::string_view text);
 
   const FileLayout& layout_;
   const ParseOptions options_;
@@ -98,9 +98,9 @@ class TableParser final : public TextParser {
   TextSpans label_cells_;
   std::array<float, TableTile::kMaxRows> labels_ = {};  // By place.
   size_t next_row_ = 0;
-  uint64_t irregular_places_ = 0;
-  const char* next_escape_ =
-      nullptr;  // Or the end of the block; null if unknown.
+  uint64_t slow_places_ = 0;
+  // Or the end of the block; null if unknown.
+  const char* next_escape_ = nullptr;
   Cells cells_;
   Cells unquoted_;
 };
@@ -109,13 +109,13 @@ void TableParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
   if (next_row_ == tile_.rows()) {
     const absl::string_view text = layout_.escape == 0 ? rest_ : BeforeEscape();
-    if (text.empty()) return ParseCarefully(batch, features);
+    if (text.empty()) return ParseRowSlowly(batch, features);
     tile_.Load(text);
     next_row_ = 0;
-    if (tile_.rows() == 0) return ParseCarefully(batch, features);
+    if (tile_.rows() == 0) return ParseRowSlowly(batch, features);
     if (!options_.names) {
-      irregular_places_ = hasher_.Hash(tile_);
-      irregular_places_ |= hasher_.out_of_time();
+      slow_places_ = hasher_.Hash(tile_);
+      slow_places_ |= hasher_.out_of_window();
     }
     if (only_labels_) ReadLabels();
   }
@@ -132,20 +132,20 @@ void TableParser::Parse(size_t max_rows, RowBatch& batch,
   for (size_t r = std::exchange(next_row_, last); r < last; ++r) {
     const TableTile::RowText& text = tile_.row(r);
     const size_t bytes = text.end - (r == 0 ? 0 : tile_.row(r - 1).end);
-    if (hasher_.out_of_time() != 0 && text.place != TableTile::kIrregular &&
-        text.lines == 1 && (hasher_.out_of_time() >> text.place & 1) != 0) {
+    if (hasher_.out_of_window() != 0 && text.place != TableTile::kIrregular &&
+        text.lines == 1 && (hasher_.out_of_window() >> text.place & 1) != 0) {
       add_features();
       LeaveOut(batch, features);
       ++line_;
       rest_.remove_prefix(bytes);
-    } else if (AddOrdinary(text, bytes, batch, features)) [[likely]] {
+    } else if (TryAddRow(text, bytes, batch, features)) [[likely]] {
       if (begin == end) begin = text.place;
       end = text.place + 1;
       line_ += text.lines;
       rest_.remove_prefix(bytes);
     } else {
       add_features();
-      ParseCarefully(batch, features);
+      ParseRowSlowly(batch, features);
     }
   }
   add_features();
@@ -160,7 +160,7 @@ absl::string_view TableParser::BeforeEscape() {
 }
 
 void TableParser::ReadLabels() {
-  hasher_.ReadColumn(tile_, reader_.label().value_or(0), label_cells_);
+  hasher_.ReadColumn(tile_, *reader_.label(), label_cells_);
   // `1.000` may be a thousand, and `.0` no number.
   const size_t longest = layout_.spelling.respells_numbers() ? 1 : SIZE_MAX;
   for (size_t place = 0; place < tile_.places(); ++place)
@@ -169,11 +169,10 @@ void TableParser::ReadLabels() {
                          : LabelOrNan(label_cells_[place]);
 }
 
-inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
-                                     size_t bytes, RowBatch& batch,
-                                     FeatureRows& features) {
+inline bool TableParser::TryAddRow(const TableTile::RowText& text, size_t bytes,
+                                   RowBatch& batch, FeatureRows& features) {
   if (text.place == TableTile::kIrregular ||
-      (irregular_places_ >> text.place & 1) != 0)
+      (slow_places_ >> text.place & 1) != 0)
     return false;
   if (only_labels_ && text.lines == 1 && !std::isnan(labels_[text.place])) {
     if (options_.times && reader_.time())
@@ -181,7 +180,8 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
     batch.rows.Add({.label = labels_[text.place], .line = line_});
     return true;
   }
-  if (text.lines > 1 && HoldsRows(rest_.substr(0, bytes))) return false;
+  if (text.lines > 1 && LooksLikeSeveralRows(rest_.substr(0, bytes)))
+    return false;
   const TableTile::RowCells cells = tile_.cells(text.place);
   // An id is given back as it was written.
   if (text.repaired && reader_.id() && *reader_.id() < cells.size() &&
@@ -207,12 +207,16 @@ inline bool TableParser::AddOrdinary(const TableTile::RowText& text,
   return true;
 }
 
-void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
+void TableParser::ParseRowSlowly(RowBatch& batch, FeatureRows& features) {
   const size_t bytes =
       cells_.Split(rest_, layout_.delimiter, layout_.quotes, layout_.escape);
+  const absl::string_view text = rest_.substr(0, bytes);
   const uint32_t lines = cells_.lines();
   const bool spans_lines = lines > 1;
   const bool unclosed = cells_.fault() == Cells::Fault::kUnclosedQuote;
+  // That is how a table of one column writes an empty cell.
+  const bool is_empty_cell =
+      layout_.cells == 1 && Trim(absl::StripSuffix(text, "\n")) == "\"\"";
   if (cells_.fault() != Cells::Fault::kNone ||
       (spans_lines && cells_.size() != layout_.cells)) {
     AddBadRow(
@@ -220,11 +224,11 @@ void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
          absl::StrCat(unclosed      ? "a quote is never closed"
                       : spans_lines ? "a quote runs into other rows"
                                     : "text follows a closing quote",
-                      EscapeHint(rest_.substr(0, bytes), layout_),
+                      EscapeHint(text, layout_),
                       "; if quotes are plain text here, give --no-quotes"),
          unclosed || spans_lines},
         batch, features);
-  } else if (spans_lines && HoldsRows(rest_.substr(0, bytes))) {
+  } else if (spans_lines && LooksLikeSeveralRows(text)) {
     AddBadRow({"",
                absl::StrCat("a quoted cell runs over ", Counted(lines, "line"),
                             " that look like rows of their own. If quotes are "
@@ -232,28 +236,22 @@ void TableParser::ParseCarefully(RowBatch& batch, FeatureRows& features) {
                             "really holds those lines, give --quotes"),
                true},
               batch, features);
+  } else if (is_empty_cell || !IsEmptyRow(cells_)) {
+    AddRowSlowly(text, batch, features);
+  } else if (layout_.keeps_empty_rows &&
+             (cells_.size() > 1 || layout_.cells == 1)) {
+    // However many delimiters it has.
+    cells_.Split(std::string(layout_.cells - 1, layout_.delimiter) + '\n',
+                 layout_.delimiter, false);
+    AddRowSlowly(text, batch, features);
   } else {
-    const absl::string_view text = rest_.substr(0, bytes);
-    // That is how a table of one column writes an empty cell.
-    const bool is_empty_cell =
-        layout_.cells == 1 && Trim(absl::StripSuffix(text, "\n")) == "\"\"";
-    if (is_empty_cell || !IsEmptyRow(cells_)) {
-      AddCarefully(text, batch, features);
-    } else if (layout_.keeps_empty_rows &&
-               (cells_.size() > 1 || layout_.cells == 1)) {
-      // However many delimiters it has.
-      cells_.Split(std::string(layout_.cells - 1, layout_.delimiter) + '\n',
-                   layout_.delimiter, false);
-      AddCarefully(text, batch, features);
-    } else {
-      batch.delimiter_only_rows += cells_.size() > 1;
-    }
+    batch.delimiter_only_rows += cells_.size() > 1;
   }
   line_ += lines;
   rest_.remove_prefix(bytes);
 }
 
-void TableParser::AddCarefully(absl::string_view text, RowBatch& batch,
+void TableParser::AddRowSlowly(absl::string_view text, RowBatch& batch,
                                FeatureRows& features) {
   if (!IsUtf8Text(text)) return AddBadRow(NotText(text), batch, features);
   if (cells_.size() != layout_.cells) {
@@ -292,7 +290,7 @@ bool TableParser::AddCells(const RowCells& cells, FeatureRows& features) {
   return reader_.AddDerived(features);
 }
 
-bool TableParser::HoldsRows(absl::string_view text) {
+bool TableParser::LooksLikeSeveralRows(absl::string_view text) {
   if (layout_.cells < 2 || layout_.trusts_quotes) return false;
   const std::optional<uint32_t>& label = reader_.label();
   Cells& cells = unquoted_;
@@ -314,9 +312,8 @@ bool TableParser::IsHeader(const RowCells& cells) const {
   if (!layout_.has_header || cells.size() < 2) return false;
   // Backwards, since a byte-order mark may spoil the first cell.
   for (size_t i = cells.size() - 1; i > 0; --i) {
-    if (!absl::EqualsIgnoreCase(Trim(cells[i]), layout_.columns[i].name())) {
+    if (!absl::EqualsIgnoreCase(Trim(cells[i]), layout_.columns[i].name()))
       return false;
-    }
   }
   return absl::EqualsIgnoreCase(
       Trim(absl::StripPrefix(cells[0], kByteOrderMark)),

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "io/base/bytes.h"
 #include "io/base/text.h"
@@ -35,7 +34,7 @@ class QuoteTracker {
       : text_(text), delimiter_(delimiter) {}
 
   // Whether a chunk with no quotes would change nothing.
-  bool at_rest() const { return (inside_ | after_closing_) == 0; }
+  bool is_idle() const { return (inside_ | after_closing_) == 0; }
 
   // Before the chunk at `at`, if the one before it took no Step.
   void SkipTo(size_t at) {
@@ -58,8 +57,8 @@ class QuoteTracker {
       if (irregular == 0) [[likely]]
         break;
       const int place = std::countr_zero(irregular);
-      (FollowsPadding(at + place) ? bits.padded_opening : quotes) ^= uint64_t{1}
-                                                                     << place;
+      const uint64_t bit = uint64_t{1} << place;
+      (FollowsPadding(at + place) ? bits.padded_opening : quotes) ^= bit;
     }
     inside_ = -(bits.inside >> 63);
     after_closing_ = (quotes & ~bits.inside) >> 63;
@@ -96,8 +95,8 @@ class QuoteTracker {
 };
 
 // `before` is the number of marks before this chunk's.
-HWY_NOINLINE void NoteUnusual(uint64_t bytes, uint64_t mark_bits, size_t before,
-                              Buffer<uint32_t>& cells) {
+HWY_NOINLINE void RecordUnusualCells(uint64_t bytes, uint64_t mark_bits,
+                                     size_t before, Buffer<uint32_t>& cells) {
   for (; bytes != 0; bytes &= bytes - 1) {
     const auto cell = static_cast<uint32_t>(
         before - 1 + std::popcount(mark_bits & (bytes - 1) & ~bytes));
@@ -133,7 +132,7 @@ void ScanTable(absl::string_view text, char delimiter, bool quotes,
       feed_bits[k] = feeds;
       mark_bits[k] = feeds | delimiters;
     }
-    if (quotes && (any_quotes != 0 || !tracker.at_rest())) {
+    if (quotes && (any_quotes != 0 || !tracker.is_idle())) {
       marks.quoted = true;
       tracker.SkipTo(start);
       size_t before = marks.offsets.size();
@@ -149,7 +148,8 @@ void ScanTable(absl::string_view text, char delimiter, bool quotes,
         mark_bits[k] &= ~bits.inside;
         feed_bits[k] &= ~bits.inside;
         if (unusual != 0) [[unlikely]]
-          NoteUnusual(unusual, mark_bits[k], before, marks.unusual_cells);
+          RecordUnusualCells(unusual, mark_bits[k], before,
+                             marks.unusual_cells);
         before += std::popcount(mark_bits[k]);
       }
     }
@@ -238,28 +238,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ftrl {
-
-HWY_EXPORT(ScanTable);
-HWY_EXPORT(WholeQuotedRowBytes);
-HWY_EXPORT(SplitItems);
-HWY_EXPORT(CellsAfter);
-
-void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
-                size_t column, TextSpans& cells) {
-  cells.Resize(first_marks.size());
-  HWY_DYNAMIC_DISPATCH(CellsAfter)(text, first_marks, column, cells);
-}
-
-void ScanTable(absl::string_view text, char delimiter, bool quotes,
-               size_t max_rows, TableMarks& marks) {
-  HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, max_rows, marks);
-}
-
 namespace {
 
 // A separator at or after `from` that lies outside quotes whatever came before,
 // or npos. A lone quote after ordinary text either closes a cell or is plain.
-size_t SureSeparator(absl::string_view text, size_t from, char delimiter) {
+size_t FindUnquotedSeparator(absl::string_view text, size_t from,
+                             char delimiter) {
   const std::array separators = {delimiter, '\n'};
   for (size_t at = text.find('"', from); at < text.size() - 1;
        at = text.find('"', at + 1)) {
@@ -273,6 +257,16 @@ size_t SureSeparator(absl::string_view text, size_t from, char delimiter) {
 
 }  // namespace
 
+HWY_EXPORT(ScanTable);
+HWY_EXPORT(WholeQuotedRowBytes);
+HWY_EXPORT(SplitItems);
+HWY_EXPORT(CellsAfter);
+
+void ScanTable(absl::string_view text, char delimiter, bool quotes,
+               size_t max_rows, TableMarks& marks) {
+  HWY_DYNAMIC_DISPATCH(ScanTable)(text, delimiter, quotes, max_rows, marks);
+}
+
 size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
   const size_t quote = quotes ? text.find('"') : absl::string_view::npos;
   const size_t before_quote = text.rfind('\n', quote) + 1;
@@ -283,11 +277,18 @@ size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
   };
   // Only one thread can cut a file, so it reads just the end where it can.
   for (size_t back = 128; back < text.size() - quote; back *= 8) {
-    const size_t start = SureSeparator(text, text.size() - back, delimiter);
+    const size_t start =
+        FindUnquotedSeparator(text, text.size() - back, delimiter);
     if (start == absl::string_view::npos) continue;
     if (const size_t whole = from(start); whole > 0) return start + whole;
   }
   return before_quote + from(before_quote);
+}
+
+void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
+                size_t column, TextSpans& cells) {
+  cells.Resize(first_marks.size());
+  HWY_DYNAMIC_DISPATCH(CellsAfter)(text, first_marks, column, cells);
 }
 
 void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,

@@ -72,10 +72,9 @@ class LibsvmParser final : public TokenParser {
         continue;
       }
       if (blank && needs_label_) {
-        return Fail(
-            1,
-            absl::StrCat("the row has no label", ParseLabel(first) ? "; " : "",
-                         ParseLabel(first) ? kLabelWeightRemedy : ""));
+        if (!ParseLabel(first)) return Fail(1, "the row has no label");
+        return Fail(1,
+                    absl::StrCat("the row has no label; ", kLabelWeightRemedy));
       }
       blank = false;
       absl::string_view field = first.substr(0, 0);
@@ -91,8 +90,8 @@ class LibsvmParser final : public TokenParser {
         name = text;
         text = before_comment(tokens.Next());
       }
-      const bool goes_on = tokens.separator() > ' ' && !in_comment;
-      if (first.empty() || name.empty() || goes_on) return malformed();
+      const bool has_extra = tokens.separator() > ' ' && !in_comment;
+      if (first.empty() || name.empty() || has_extra) return malformed();
       const std::optional<float> value = tokens.ValueOf(text);
       if (!value) return Fail(tokens.ColumnOf(text), WhyNotValue(text));
       if (!has_fields_ && !only_field_) only_field_ = FindField(field);
@@ -105,14 +104,17 @@ class LibsvmParser final : public TokenParser {
   std::optional<KnownField> only_field_;  // Otherwise, once it has been met.
 };
 
+auto WordsBeforeComment(absl::string_view line) {
+  return absl::StrSplit(line.substr(0, line.find('#')),
+                        absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+}
+
 // Whether there are features, each with so many colons and then a number.
 bool HasOnlyPairs(absl::string_view line, int colons) {
   if (absl::StrContains(line, '|')) return false;
   bool first = true;
   bool any = false;
-  for (const absl::string_view word :
-       absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"),
-                      absl::SkipEmpty())) {
+  for (const absl::string_view word : WordsBeforeComment(line)) {
     if (std::exchange(first, false) && ParseNumber(word)) continue;
     if (absl::StartsWith(word, "qid:")) continue;
     if (std::count(word.begin(), word.end(), ':') != colons ||
@@ -144,9 +146,7 @@ Likelihood HasLabelWeights(absl::string_view lines) {
   bool followed_by_next = false;
   bool weighted = false;
   for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
-    const std::vector<absl::string_view> words =
-        absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"),
-                       absl::SkipEmpty());
+    const std::vector<absl::string_view> words = WordsBeforeComment(line);
     if (words.empty()) continue;
     const size_t colon = words[0].find(':');
     const double first = ParseNumber(words[0].substr(0, colon)).value_or(NAN);

@@ -4,11 +4,11 @@
 #include <bit>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "io/base/limits.h"
 #include "io/base/text.h"
 #include "io/rows/decimals.h"
+#include "io/rows/feature_hash.h"
 
 namespace ftrl {
 
@@ -19,10 +19,10 @@ void TokenValues::ParseAll() {
   const uint32_t* const offsets = marks_->offsets.data();
   const size_t last = marks_->line_ends.back();
   pieces_.Resize(last);
-  places_.Resize(last);
+  mark_indices_.Resize(last);
   const char** const starts = pieces_.starts.data();
   uint64_t* const sizes = pieces_.sizes.data();
-  uint32_t* const places = places_.data();
+  uint32_t* const places = mark_indices_.data();
   size_t count = 0;
   for (size_t first = 1; first < last; first += kStep) {
     uint64_t colons = 0;
@@ -93,10 +93,10 @@ void TokenParser::Parse(size_t max_rows, RowBatch& batch,
   rest_.remove_prefix(marks_.bytes);
 }
 
-void TokenParser::KeepName(size_t feature, absl::string_view name,
-                           FeatureRows& features) const {
-  const bool as_it_is = name.empty() || name_rule_ == NameRule::kVerbatim;
-  features.names.Set(feature, as_it_is ? name : CanonicalCategory(name));
+void TokenParser::StoreName(size_t feature, absl::string_view name,
+                            FeatureRows& features) const {
+  const bool verbatim = name.empty() || name_rule_ == NameRule::kVerbatim;
+  features.names.Set(feature, verbatim ? name : CanonicalCategory(name));
 }
 
 bool TokenParser::CountFields() {
@@ -111,9 +111,9 @@ TokenParser::Outcome TokenParser::Fail(size_t column, std::string cause) {
   return Outcome::kBad;
 }
 
-const TokenParser::KnownField& TokenParser::Remember(absl::string_view name,
-                                                     uint64_t key,
-                                                     KnownField& known) {
+const TokenParser::KnownField& TokenParser::CacheField(absl::string_view name,
+                                                       uint64_t key,
+                                                       KnownField& known) {
   const FieldTable::Field& field = fields_.Find(name);
   known = {key, field.seed, field.index, field.ignored};
   return known;

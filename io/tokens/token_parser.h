@@ -11,7 +11,6 @@
 
 #include "io/base/bytes.h"
 #include "io/base/text.h"
-#include "io/rows/feature_hash.h"
 #include "io/rows/name_hasher.h"
 #include "io/rows/numbers.h"
 #include "io/rows/parser.h"
@@ -46,7 +45,7 @@ class TokenValues {
   const char* text_ = nullptr;
   const Marks* marks_ = nullptr;
   TextSpans pieces_;
-  Buffer<uint32_t> places_;  // Of their marks.
+  Buffer<uint32_t> mark_indices_;  // Of their marks.
   Buffer<float> values_;
   Buffer<float> by_mark_;
 };
@@ -93,8 +92,8 @@ class Tokens {
   // The same for `name:value`, while the name starts with a byte from `least`
   // to `most` and the value is a quick one.
   template <typename Take>
-  [[gnu::always_inline]] void TakePairs(uint8_t least, uint8_t most,
-                                        const Take& take) {
+  [[gnu::always_inline]] void TakePairs(uint8_t min_initial,
+                                        uint8_t max_initial, const Take& take) {
     if (text_[mark_[1]] != ':') return;
     const float* value = values_->After(mark_ + 1);
     // A value that is not 0 follows a colon.
@@ -102,8 +101,8 @@ class Tokens {
       const size_t colon = mark_[1];
       const size_t end = mark_[2];
       const auto initial = static_cast<uint8_t>(text_[begin]);
-      if (text_[end] != ' ' || colon == begin || initial < least ||
-          initial > most)
+      if (text_[end] != ' ' || colon == begin || initial < min_initial ||
+          initial > max_initial)
         return;
       take(absl::string_view(text_ + begin, colon - begin), *value);
       begin = end + 1;
@@ -183,15 +182,14 @@ class TokenParser : public TextParser {
 
   // Valid until the next call. Eight bytes from `name` must be readable.
   const KnownField& FindField(absl::string_view name) {
-    if (name.size() > 7) [[unlikely]] {
-      return Remember(name, 0, long_field_);
-    }
+    if (name.size() > 7) [[unlikely]]
+      return CacheField(name, 0, long_field_);
     const uint64_t key = LoadBytes<uint64_t>(name.data()) &
                          ((uint64_t{1} << (8 * name.size())) - 1);
     KnownField* const pair = &short_fields_[key * 0x9E3779B97F4A7C15 >> 55];
     if (pair[0].key == key) return pair[0];
     if (pair[1].key == key) return pair[1];
-    return Remember(name, key, pair[pair[0].key != KnownField().key]);
+    return CacheField(name, key, pair[pair[0].key != KnownField().key]);
   }
 
   // Adds a line's features through pointers that stay in registers. There is
@@ -225,7 +223,7 @@ class TokenParser : public TextParser {
         features_.values.Add(value);
       }
       if (with_names_) [[unlikely]]
-        parser_.KeepName(first_ + next_, name, features_);
+        parser_.StoreName(first_ + next_, name, features_);
       starts_[next_] = name.data();
       sizes_[next_] = name.size();
       seeds_[next_] = field.seed;
@@ -289,11 +287,11 @@ class TokenParser : public TextParser {
   const ParseOptions options_;
 
  private:
-  const KnownField& Remember(absl::string_view name, uint64_t key,
-                             KnownField& known);
+  const KnownField& CacheField(absl::string_view name, uint64_t key,
+                               KnownField& known);
 
-  void KeepName(size_t feature, absl::string_view name,
-                FeatureRows& features) const;
+  void StoreName(size_t feature, absl::string_view name,
+                 FeatureRows& features) const;
 
   // Returns false if the fields that are new put the run past its limit.
   bool CountFields();

@@ -2,14 +2,12 @@
 
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <deque>
 #include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "io/base/limits.h"
 #include "io/base/text.h"
 #include "io/rows/numbers.h"
 #include "io/tokens/token_parser.h"
@@ -22,7 +20,7 @@ class VwParser final : public TokenParser {
  public:
   VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
       : TokenParser(layout, options, fields, NameRule::kToken),
-        as_vw_does_(!layout.sums_unnamed_values) {}
+        vw_compatible_(!layout.sums_unnamed_values) {}
 
  private:
   Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
@@ -118,13 +116,13 @@ class VwParser final : public TokenParser {
           const absl::string_view text = tokens.NextWithColons();
           if (const std::optional<float> number = tokens.ValueOf(text)) {
             value *= *number;
-            if (name.empty() && unnamed++ > 0 && as_vw_does_) [[unlikely]]
+            if (name.empty() && unnamed++ > 0 && vw_compatible_) [[unlikely]]
               name = PositionName(unnamed - 1);
           } else if (text.empty() || ParseNumber(text)) {
             return Fail(tokens.ColumnOf(text), WhyNotValue(text));
           } else {
             name = tokens.WithColons(name);
-            if (as_vw_does_) value = 1;
+            if (vw_compatible_) value = 1;
           }
         } else if (name.empty()) {
           continue;
@@ -145,7 +143,7 @@ class VwParser final : public TokenParser {
     return positions_[position].data();
   }
 
-  const bool as_vw_does_;
+  const bool vw_compatible_;
   std::deque<std::array<char, 16>> positions_;  // Each ends with NULs.
 };
 

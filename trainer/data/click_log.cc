@@ -3,9 +3,11 @@
 #include <bit>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "io/base/bytes.h"
-#include "io/rows/block.h"
+#include "io/formats/format_table.h"
 #include "io/rows/feature_hash.h"
+#include "trainer/data/log_shape.h"
 
 namespace ftrl {
 namespace {
@@ -89,19 +91,12 @@ ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column) {
 
 std::string ClickLogHeader(Format format) {
   if (format != FORMAT_CSV && format != FORMAT_TSV) return "";
-  std::string header = "label";
-  for (int column = 0; column < kClickColumns; ++column) {
-    absl::StrAppend(&header, format == FORMAT_CSV ? "," : "\t",
-                    NameOfColumn(column));
-  }
-  return header + "\n";
+  return absl::StrJoin(CriteoColumns(), format == FORMAT_CSV ? "," : "\t") +
+         "\n";
 }
 
 void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
-  if (format == FORMAT_JSONL) {
-    AppendClickObject(row, out);
-    return;
-  }
+  if (format == FORMAT_JSONL) return AppendClickObject(row, out);
   out += row.clicked ? "1" : format == FORMAT_VW ? "-1" : "0";
   uint32_t first_index = 1;
   for (int column = 0; column < kClickColumns; ++column) {
@@ -115,9 +110,8 @@ void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
       if (format == FORMAT_LIBFFM) absl::StrAppend(&out, column, ":");
       absl::StrAppend(&out, first_index + FeatureIndex(column, rank), ":1");
     } else {
-      if (format == FORMAT_VW) {
+      if (format == FORMAT_VW)
         absl::StrAppend(&out, " |", NameOfColumn(column), " ");
-      }
       if (!is_count) {
         AppendCategory(column, rank, out);
       } else if (format == FORMAT_VW) {

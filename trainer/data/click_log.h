@@ -10,7 +10,6 @@
 
 #include "io/formats/format_table.h"
 #include "io/tables/table_parser.h"
-#include "trainer/data/log_shape.h"
 
 namespace ftrl {
 
@@ -33,8 +32,6 @@ uint64_t ClickFeatureId(int column, uint32_t rank);
 // As in LogShape. The roles are those of --format criteo.
 std::string ClickLogHeader(Format format);
 void AppendClickRow(const ClickRow& row, Format format, std::string& out);
-
-extern const LogShape kCriteoShape;
 
 }  // namespace ftrl
 

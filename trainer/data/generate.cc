@@ -8,14 +8,13 @@
 #include "io/files/output_file.h"
 #include "io/formats/format_table.h"
 #include "trainer/commands.h"
-#include "trainer/data/click_log.h"
 #include "trainer/data/log_shape.h"
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
 
-// Each piece is a frame or member of its own, so all threads compress.
+// Each piece is a frame or member of its part, so all threads compress.
 constexpr uint64_t kPieceRows = 16384;
 constexpr uint64_t kMaxRows = 1'000'000'000'000;
 
@@ -45,9 +44,8 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   const uint64_t total = request.rows();
-  if (total < 1 || total > kMaxRows) {
+  if (total < 1 || total > kMaxRows)
     return UsageError("--rows must be from 1 to 10^12");
-  }
   const LogShape& shape =
       request.shape() == GenerateRequest::AD_LOG ? kAdLogShape : kCriteoShape;
   FTRL_ASSIGN_OR_RETURN(const Format format, FormatToWrite(request, shape));
@@ -66,24 +64,24 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
     if (environment.stop) return absl::CancelledError("stopped");
     const uint64_t first = sums.rows();
     const auto make = [&](size_t index, int, std::string& piece) {
-      DrawnRows& own = drawn[index];
+      DrawnRows& part = drawn[index];
       const uint64_t begin = first + index * kPieceRows;
-      own.rows.clear();
-      own.margins.clear();
-      own.text = begin == 0 ? shape.header(format) : "";
+      part.rows.clear();
+      part.margins.clear();
+      part.text = begin == 0 ? shape.header(format) : "";
       for (uint64_t r = begin; r < std::min(begin + kPieceRows, total); ++r) {
         const DrawnLabel row =
-            shape.append_row(request.seed(), r, format, own.text);
-        own.rows.push_back({.label = row.clicked ? 1.0F : 0.0F});
-        own.margins.push_back(ClampMargin(ToTerm(row.margin)));
+            shape.append_row(request.seed(), r, format, part.text);
+        part.rows.push_back({.label = row.clicked ? 1.0F : 0.0F});
+        part.margins.push_back(ClampMargin(ToTerm(row.margin)));
       }
-      return AppendAsNamed(request.output(), own.text, piece);
+      return AppendAsNamed(request.output(), part.text, piece);
     };
     const auto take = [&](size_t index, const std::string& piece) {
-      const DrawnRows& own = drawn[index];
-      AddLosses(own.rows.data(), own.margins.data(), {0, own.rows.size()}, 1,
+      const DrawnRows& part = drawn[index];
+      AddLosses(part.rows.data(), part.margins.data(), {0, part.rows.size()}, 1,
                 sums);
-      auc.Add(own.rows.data(), own.margins.data(), {0, own.rows.size()});
+      auc.Add(part.rows.data(), part.margins.data(), {0, part.rows.size()});
       return output->Append(piece);
     };
     const uint64_t pieces = (total - first + kPieceRows - 1) / kPieceRows;

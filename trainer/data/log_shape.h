@@ -62,6 +62,8 @@ inline bool DrawClick(float margin, uint64_t bits) {
   return UniformOf(bits) < 1 / (1 + std::exp(-margin));
 }
 
+extern const LogShape kCriteoShape;
+
 // A synthetic click log as an ad server writes one: UUIDs, domains, titles,
 // codes, integer ids, a price, an age and a list. Its roles are
 // `--bucket price,age --multi segments`.
