@@ -28,9 +28,9 @@ bool MatchesGlob(absl::string_view pattern, absl::string_view text) {
 
 void GlobList::Add(absl::string_view pattern) {
   if (!IsGlob(pattern)) return AddName(pattern);
-  const absl::string_view start = pattern.substr(0, pattern.find('*'));
-  wildcards_[start].emplace_back(std::string(pattern), size_++);
-  start_sizes_.insert(start.size());
+  const absl::string_view prefix = pattern.substr(0, pattern.find('*'));
+  wildcards_[prefix].emplace_back(std::string(pattern), size_++);
+  prefix_sizes_.insert(prefix.size());
 }
 
 void GlobList::AddName(absl::string_view name) {
@@ -41,7 +41,7 @@ std::vector<uint32_t> GlobList::Matching(absl::string_view name) const {
   std::vector<uint32_t> numbers;
   if (const auto found = names_.find(name); found != names_.end())
     numbers = found->second;
-  for (const size_t size : start_sizes_) {
+  for (const size_t size : prefix_sizes_) {
     if (size > name.size()) break;
     const auto found = wildcards_.find(name.substr(0, size));
     if (found == wildcards_.end()) continue;
@@ -55,15 +55,15 @@ std::vector<uint32_t> GlobList::Matching(absl::string_view name) const {
 
 std::vector<uint32_t> MatchingNames(absl::string_view pattern,
                                     const std::vector<std::string>& sorted) {
-  const std::string start(pattern.substr(0, pattern.find('*')));
-  std::vector<uint32_t> places;
-  for (auto name = std::lower_bound(sorted.begin(), sorted.end(), start);
-       name != sorted.end() && name->starts_with(start); ++name) {
+  const std::string prefix(pattern.substr(0, pattern.find('*')));
+  std::vector<uint32_t> indices;
+  for (auto name = std::lower_bound(sorted.begin(), sorted.end(), prefix);
+       name != sorted.end() && name->starts_with(prefix); ++name) {
     if (MatchesGlob(pattern, *name))
-      places.push_back(static_cast<uint32_t>(name - sorted.begin()));
+      indices.push_back(static_cast<uint32_t>(name - sorted.begin()));
     if (!IsGlob(pattern)) break;
   }
-  return places;
+  return indices;
 }
 
 }  // namespace ftrl

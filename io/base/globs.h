@@ -43,7 +43,7 @@ class GlobList {
   uint32_t size_ = 0;
   HashMap<std::string, std::vector<uint32_t>> names_;
   HashMap<std::string, std::vector<Wildcard>> wildcards_;  // By their start.
-  std::set<size_t> start_sizes_;
+  std::set<size_t> prefix_sizes_;
 };
 
 // The places of the distinct names in `sorted` that match.

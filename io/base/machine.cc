@@ -51,8 +51,8 @@ std::vector<ControlGroup> ControlGroups(const std::string& root,
 }
 
 // The number that follows the word `key`, or else starts the file.
-std::optional<int64_t> NumberIn(const std::string& path,
-                                absl::string_view key = "") {
+std::optional<int64_t> ReadNumber(const std::string& path,
+                                  absl::string_view key = "") {
   std::ifstream file(path);
   for (std::string word; word != key && file >> word;) {
   }
@@ -64,9 +64,9 @@ std::optional<int64_t> CoreQuota(const ControlGroup& group) {
   int64_t quota = 0;
   int64_t period = 0;
   if (group.version_1) {
-    quota = NumberIn(group.folder + "/cpu.cfs_quota_us").value_or(0);
+    quota = ReadNumber(group.folder + "/cpu.cfs_quota_us").value_or(0);
     if (quota > 0)
-      period = NumberIn(group.folder + "/cpu.cfs_period_us").value_or(0);
+      period = ReadNumber(group.folder + "/cpu.cfs_period_us").value_or(0);
   } else {
     std::ifstream(group.folder + "/cpu.max") >> quota >> period;
   }
@@ -77,15 +77,15 @@ std::optional<int64_t> CoreQuota(const ControlGroup& group) {
 std::optional<int64_t> MemoryLeft(const ControlGroup& group) {
   const std::string files = group.folder + "/memory.";
   const std::optional<int64_t> limit =
-      NumberIn(files + (group.version_1 ? "limit_in_bytes" : "max"));
+      ReadNumber(files + (group.version_1 ? "limit_in_bytes" : "max"));
   if (!limit) return std::nullopt;
   int64_t used =
-      NumberIn(files + (group.version_1 ? "usage_in_bytes" : "current"))
+      ReadNumber(files + (group.version_1 ? "usage_in_bytes" : "current"))
           .value_or(0);
   // The system gives cached files back when memory is needed.
   for (const char* cache : {"active_file", "inactive_file"}) {
-    used -= NumberIn(files + "stat",
-                     absl::StrCat(group.version_1 ? "total_" : "", cache))
+    used -= ReadNumber(files + "stat",
+                       absl::StrCat(group.version_1 ? "total_" : "", cache))
                 .value_or(0);
   }
   return *limit - std::clamp<int64_t>(used, 0, *limit);
@@ -105,7 +105,7 @@ int UsableCores(const std::string& root) {
 
 uint64_t UsableMemory(const std::string& root) {
   const std::optional<int64_t> kibibytes =
-      NumberIn(root + "/proc/meminfo", "MemAvailable:");
+      ReadNumber(root + "/proc/meminfo", "MemAvailable:");
   int64_t usable =
       kibibytes ? *kibibytes << 10 : std::numeric_limits<int64_t>::max();
   for (const ControlGroup& group : ControlGroups(root, "memory"))

@@ -61,8 +61,6 @@ class Workers {
   std::vector<std::jthread> threads_;
 };
 
-// In the loops, the calling thread works too, and gets any exception.
-
 // Runs `work` once on each of up to `threads` threads, with its number.
 void RunOnThreads(size_t threads, const std::function<void(int)>& work);
 
@@ -80,8 +78,6 @@ absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
 // Runs `work` for each index below `count`, in any order.
 void ForEachInParallel(size_t count, int threads,
                        const std::function<void(size_t)>& work);
-
-// Waiting for what is expected within microseconds.
 
 // Polls for about as long as a sleep and a wake-up would take, then gives up.
 template <typename Done>

@@ -32,14 +32,14 @@
 namespace ftrl {
 
 // The request cannot work as it was made. Only these are kInvalidArgument.
-template <typename... TextSpans>
-absl::Status UsageError(const TextSpans&... pieces) {
+template <typename... Pieces>
+absl::Status UsageError(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
 // A file does not hold what it should.
-template <typename... TextSpans>
-absl::Status DataError(const TextSpans&... pieces) {
+template <typename... Pieces>
+absl::Status DataError(const Pieces&... pieces) {
   return absl::DataLossError(absl::StrCat(pieces...));
 }
 

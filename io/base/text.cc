@@ -136,13 +136,13 @@ std::string Quoted(absl::string_view text) {
 std::string DidYouMean(absl::string_view text,
                        const std::vector<std::string>& choices) {
   text = text.substr(0, kMaxShownBytes);
-  size_t least = std::min<size_t>(text.size(), text.size() <= 3 ? 2 : 3);
+  size_t min_distance = std::min<size_t>(text.size(), text.size() <= 3 ? 2 : 3);
   const std::string* closest = nullptr;
   for (const std::string& choice : choices) {
     const size_t distance =
         EditDistance(text, absl::string_view(choice).substr(0, kMaxShownBytes));
-    if (distance < least) {
-      least = distance;
+    if (distance < min_distance) {
+      min_distance = distance;
       closest = &choice;
     }
   }

@@ -9,7 +9,7 @@ namespace ftrl {
 void ThreadPool::Start(int helpers, Task task) {
   if (helpers == 0) return;
   task_ = std::move(task);
-  has_cores_ = helpers < UsableCores();
+  has_core_per_thread_ = helpers < UsableCores();
   states_.resize(helpers);
   for (int k = 1; k <= helpers; ++k) {
     if (!workers_.Start([this, k] { Work(k); })) break;
@@ -63,14 +63,15 @@ void ThreadPool::Dismiss(int helper) {
 
 void ThreadPool::Expect(Demand demand) {
   demand_ = demand;
-  spin_.store(has_cores_ && demand.helpers > 0, std::memory_order_relaxed);
+  spin_.store(has_core_per_thread_ && demand.helpers > 0,
+              std::memory_order_relaxed);
 }
 
 void ThreadPool::WaitForAvailable(int count) {
   if (count_available() >= count) return;
   requested_ = count;
   for (int k = 0; k < count; ++k)
-    states_[k].reports.Await(states_[k].dismissals + 1, has_cores_);
+    states_[k].reports.Await(states_[k].dismissals + 1, has_core_per_thread_);
   requested_ = 0;
 }
 
@@ -89,7 +90,7 @@ void ThreadPool::Run(int threads, absl::FunctionRef<void(int)> job) {
   for (int k = 0; k < last; ++k) {
     HelperState& state = states_[k];
     if (state.job != nullptr)
-      state.finished.Await(state.orders.count(), has_cores_);
+      state.finished.Await(state.orders.count(), has_core_per_thread_);
   }
 }
 

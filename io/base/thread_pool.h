@@ -81,7 +81,7 @@ class ThreadPool {
   Task task_;
   std::deque<HelperState> states_;  // That of helper 1 first.
   Demand demand_;
-  bool has_cores_ = false;  // One for each thread.
+  bool has_core_per_thread_ = false;  // One for each thread.
   std::atomic<bool> spin_ = false;
   std::atomic<int> requested_ = 0;
   FirstFailure failure_;

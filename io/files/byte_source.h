@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
 
 namespace ftrl {
@@ -33,8 +34,8 @@ class ByteSource {
  public:
   virtual ~ByteSource() = default;
 
-  // Appends at most `most` bytes to `out`.
-  virtual absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) = 0;
+  // Appends at most `max_bytes` bytes to `out`.
+  virtual absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) = 0;
 
   // Moves to byte `offset` of the stream, if that needs no reading.
   virtual bool Seek(uint64_t /*offset*/) { return false; }
@@ -45,6 +46,14 @@ class ByteSource {
   // How far into the file on disk the bytes read so far reach.
   virtual uint64_t file_offset() const = 0;
 };
+
+// Moves up to `max_bytes` from the front of `from` to the end of `out`.
+inline void MoveBytes(absl::string_view& from, size_t max_bytes,
+                      Buffer<char>& out) {
+  const absl::string_view bytes = from.substr(0, max_bytes);
+  out.Append(bytes);
+  from.remove_prefix(bytes.size());
+}
 
 }  // namespace ftrl
 

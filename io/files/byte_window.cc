@@ -44,10 +44,10 @@ void ByteWindow::Take(size_t count, Buffer<char>& out) {
   bytes_.Clear();
   bytes_.Append(View(out).substr(count));
   out.Resize(count);
-  HandOn(View(out));
+  Advance(View(out));
 }
 
-void ByteWindow::HandOn(absl::string_view bytes) {
+void ByteWindow::Advance(absl::string_view bytes) {
   offset_ += bytes.size();
   if (!checksum_) return;
   checksum_ = crc64_ecma_refl(

@@ -37,7 +37,7 @@ class ByteWindow {
   // From now on, Fill is Await.
   void AlwaysWait() { always_wait_ = true; }
   void Drop(size_t count) {
-    HandOn(bytes().substr(0, count));
+    Advance(bytes().substr(0, count));
     dropped_ += count;
   }
 
@@ -51,7 +51,7 @@ class ByteWindow {
   void TranslateReturns();
 
  private:
-  void HandOn(absl::string_view bytes);
+  void Advance(absl::string_view bytes);
 
   ByteSource& source_;
   Buffer<char> bytes_;

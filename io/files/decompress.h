@@ -25,14 +25,10 @@ Compression CompressionOf(absl::string_view head);
 std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> raw,
                                        std::string path = "");
 
-// Finds where zstd frames end without decoding them (RFC 8878, section 3.1).
-
 // The end of a few MiB of whole frames from byte `begin` of a regular file,
 // where another frame starts. Nothing if the frames are large, last or not
 // zstd; a decoder then takes the rest of the file, and reports any damage.
 std::optional<uint64_t> EndOfSmallFrames(const InputFile& file, uint64_t begin);
-
-// The one file inside a zip file.
 
 // Folders and hidden files, such as macOS adds, do not count. With any other
 // number of files, the first Read gives an error that lists them.

@@ -2,9 +2,9 @@
 
 #include <iconv.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -47,18 +47,16 @@ class ConvertingSource final : public ByteSource {
         encoding_(encoding),
         converter_(OpenConverter(encoding)) {}
 
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override {
     while (unread_.empty()) {
-      FTRL_RETURN_IF_ERROR(fault_);
+      FTRL_RETURN_IF_ERROR(error_);
       if (ended_) return Flow::kEnd;
-      FTRL_ASSIGN_OR_RETURN(const Flow flow, source_.Read(most, raw_));
+      FTRL_ASSIGN_OR_RETURN(const Flow flow, source_.Read(max_bytes, raw_));
       if (flow == Flow::kIdle) return flow;
       ended_ = flow == Flow::kEnd;
-      fault_ = Convert();
+      error_ = Convert();
     }
-    const absl::string_view piece = unread_.substr(0, most);
-    out.Append(piece);
-    unread_.remove_prefix(piece.size());
+    MoveBytes(unread_, max_bytes, out);
     return Flow::kData;
   }
 
@@ -105,7 +103,7 @@ class ConvertingSource final : public ByteSource {
   Buffer<char> raw_;
   Buffer<char> text_;
   absl::string_view unread_;  // The end of `text_`.
-  absl::Status fault_;        // Of what follows it.
+  absl::Status error_;        // Of what follows it.
   uint64_t converted_ = 0;
   bool packed_ = false;
   bool ended_ = false;

@@ -19,6 +19,15 @@
 namespace ftrl {
 namespace {
 
+namespace fs = std::filesystem;
+
+// The folder of `path` with its links resolved, if `path` may be a descriptor.
+std::string DescriptorFolder(const fs::path& path, int& number) {
+  std::error_code error;
+  if (!absl::SimpleAtoi(path.filename().string(), &number)) return "";
+  return fs::weakly_canonical(path.parent_path(), error);
+}
+
 absl::Status Checked(int result) {
   return result == 0 ? absl::OkStatus() : SystemError();
 }
@@ -158,19 +167,6 @@ absl::Status SystemError() {
           std::generic_category().message(code)};
 }
 
-namespace {
-
-namespace fs = std::filesystem;
-
-// The folder of `path` with its links resolved, if `path` may be a descriptor.
-std::string FolderOfNumber(const fs::path& path, int& number) {
-  std::error_code error;
-  if (!absl::SimpleAtoi(path.filename().string(), &number)) return "";
-  return fs::weakly_canonical(path.parent_path(), error);
-}
-
-}  // namespace
-
 int OpenDescriptor(const std::string& path, int flags) {
   const int opened = open(path.c_str(), flags | O_CLOEXEC, 0666);
   if (opened < 0 || opened > STDERR_FILENO) return opened;
@@ -189,7 +185,7 @@ fs::path FollowLinks(const std::string& path) {
   fs::path reached = fs::current_path(error) / path;
   for (int links = 0; links < kMaxLinks; ++links) {
     int number = 0;
-    if (MatchesGlob("/proc/*/fd", FolderOfNumber(reached, number))) break;
+    if (MatchesGlob("/proc/*/fd", DescriptorFolder(reached, number))) break;
     const fs::path target = fs::read_symlink(reached, error);
     if (error) break;
     reached = reached.parent_path() / target;
@@ -200,7 +196,7 @@ fs::path FollowLinks(const std::string& path) {
 std::optional<int> OutputDescriptor(const std::string& path) {
   if (path == "-") return STDOUT_FILENO;
   int number = 0;
-  const std::string folder = FolderOfNumber(FollowLinks(path), number);
+  const std::string folder = DescriptorFolder(FollowLinks(path), number);
   if (folder.empty()) return std::nullopt;
   for (const char* own : {"/dev/fd", "/proc/self/fd", "/proc/thread-self/fd"}) {
     std::error_code error;

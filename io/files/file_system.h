@@ -62,8 +62,6 @@ absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(int descriptor);
 // An error that holds the system's text for `errno`.
 absl::Status SystemError();
 
-// File descriptors, and the paths that stand for them.
-
 // As open and dup, but never giving 0, 1 or 2: if one of those is closed, what
 // is printed would land in the file. Both close on exec.
 int OpenDescriptor(const std::string& path, int flags);

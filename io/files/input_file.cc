@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "absl/memory/memory.h"
@@ -35,9 +34,9 @@ absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(
 
 InputFile::~InputFile() { close(descriptor_); }
 
-absl::StatusOr<Flow> InputFile::Read(size_t most, Buffer<char>& out) {
+absl::StatusOr<Flow> InputFile::Read(size_t max_bytes, Buffer<char>& out) {
   if (offset_ >= end_) return Flow::kEnd;
-  most = std::min<uint64_t>(most, end_ - offset_);
+  max_bytes = std::min<uint64_t>(max_bytes, end_ - offset_);
   if (origin_ == Origin::kPipe) {
     // A writer that pauses may be waiting for the answer to what it has sent,
     // so the first pause is told almost at once.
@@ -50,10 +49,10 @@ absl::StatusOr<Flow> InputFile::Read(size_t most, Buffer<char>& out) {
     if (ready < 0 && errno != EINTR) return SystemError();
     if (ready <= 0) return Flow::kIdle;
   }
-  const ssize_t count = read(descriptor_, out.Room(most), most);
+  const ssize_t count = read(descriptor_, out.Room(max_bytes), max_bytes);
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return Flow::kIdle;
   if (count < 0) return SystemError();
-  out.Resize(out.size() + count);
+  out.Keep(count);
   offset_ += count;
   flowing_ = true;
   return count == 0 ? Flow::kEnd : Flow::kData;
@@ -77,7 +76,7 @@ absl::Status InputFile::ReadAt(uint64_t offset, size_t count,
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) return SystemError();
     if (got == 0) break;
-    out.Resize(out.size() + got);
+    out.Keep(got);
   }
   return absl::OkStatus();
 }

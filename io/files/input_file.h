@@ -24,7 +24,7 @@ class InputFile : public ByteSource {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile() override;
 
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override;
   bool Seek(uint64_t offset) override;
   Origin origin() const override { return origin_; }
   uint64_t file_offset() const override { return offset_; }

@@ -20,31 +20,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Standard input may be a regular file too.
-std::string OnDisk(const std::string& path) {
-  return path == "-" ? "/dev/stdin" : path;
-}
-
-int64_t Modified(const struct stat& info) {
+int64_t ModifiedTime(const struct stat& info) {
   return info.st_mtim.tv_sec * int64_t{1000000000} + info.st_mtim.tv_nsec;
 }
 
-constexpr uint64_t kTailBytes = 4096;
-
 // Of the bytes just before `end`; 0 if they cannot be read.
 uint64_t TailChecksum(const InputFile& file, uint64_t end) {
+  constexpr uint64_t kTailBytes = 4096;
   const uint64_t count = std::min(end, kTailBytes);
   Buffer<char> bytes;
   return file.ReadAt(end - count, count, bytes).ok() ? Checksum(View(bytes))
                                                      : 0;
 }
 
-absl::StatusOr<InputPath> Listed(const std::string& path,
-                                 const struct stat& info) {
+absl::StatusOr<InputPath> DescribeInput(const std::string& path,
+                                        const struct stat& info) {
   InputPath input = {path, std::nullopt};
   if (!S_ISREG(info.st_mode)) return input;
   const auto size = static_cast<uint64_t>(info.st_size);
-  input.stamp = {info.st_dev, info.st_ino, size, Modified(info), 0};
+  input.stamp = {info.st_dev, info.st_ino, size, ModifiedTime(info), 0};
   const auto file = InputFile::Open(path);
   if (file.ok()) input.stamp->tail_checksum = TailChecksum(**file, size);
   if (path == "-") return input;
@@ -64,7 +58,7 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return Located(where, SystemError());
   if (!S_ISDIR(info.st_mode)) {
-    FTRL_ASSIGN_OR_RETURN(out.emplace_back(), Listed(path, info));
+    FTRL_ASSIGN_OR_RETURN(out.emplace_back(), DescribeInput(path, info));
     return absl::OkStatus();
   }
   std::vector<std::string> children;
@@ -107,7 +101,7 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
       struct stat info = {};
       if (fstat(STDIN_FILENO, &info) != 0)
         return Located("cannot read standard input", SystemError());
-      FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), Listed(path, info));
+      FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), DescribeInput(path, info));
     } else {
       FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
     }
@@ -137,7 +131,8 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
   if (!input.stamp) return FileChange::kNone;
   const FileStamp& stamp = *input.stamp;
   struct stat info = {};
-  if (stat(OnDisk(input.path).c_str(), &info) != 0) {
+  // Standard input may be a regular file too.
+  if (stat(input.path == "-" ? "/dev/stdin" : input.path.c_str(), &info) != 0) {
     // A file that is open can still be read whole once it is removed.
     if (errno == ENOENT) return FileChange::kNone;
     return SystemError();
@@ -150,7 +145,7 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
                      WithCommas(stamp.size), " to ", Counted(size, "byte"));
   }
   const FileChange change = size > stamp.size ? FileChange::kGrown
-                            : Modified(info) != stamp.modified
+                            : ModifiedTime(info) != stamp.modified
                                 ? FileChange::kTouched
                                 : FileChange::kNone;
   // Some network file systems renumber a file that has not changed.

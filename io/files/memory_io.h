@@ -17,9 +17,9 @@ class StringSource : public ByteSource {
   explicit StringSource(absl::string_view bytes, size_t step = ~size_t{0})
       : bytes_(bytes), step_(step) {}
 
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override {
     const absl::string_view piece =
-        bytes_.substr(offset_, std::min(most, step_));
+        bytes_.substr(offset_, std::min(max_bytes, step_));
     out.Append(piece);
     offset_ += piece.size();
     return piece.empty() ? Flow::kEnd : Flow::kData;

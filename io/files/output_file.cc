@@ -118,12 +118,12 @@ absl::Status OutputFile::Commit() {
   FTRL_RETURN_IF_ERROR(WriteError(path_, file_->Sync()));
   file_->CopyAccess(target_, 0);
   const absl::Status renamed = disk_.Rename(temporary_, target_);
-  if (!renamed.ok()) return WriteError(path_, KeepAside(renamed));
+  if (!renamed.ok()) return WriteError(path_, KeepTemporary(renamed));
   temporary_.clear();
   return WriteError(path_, disk_.SyncFolder(fs::path(target_).parent_path()));
 }
 
-absl::Status OutputFile::KeepAside(const absl::Status& cause) {
+absl::Status OutputFile::KeepTemporary(const absl::Status& cause) {
   const std::string temporary = std::exchange(temporary_, "");
   // The next run would write over the temporary name.
   std::string kept = HiddenSibling(target_, "kept");

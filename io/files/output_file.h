@@ -47,7 +47,7 @@ class OutputFile : public ByteSink {
 
   absl::Status Open();
   absl::Status OpenTemporary(absl::string_view suffix);
-  absl::Status KeepAside(const absl::Status& cause);
+  absl::Status KeepTemporary(const absl::Status& cause);
 
   FileSystem& disk_;
   std::string path_;

@@ -33,7 +33,7 @@ ReadAhead::ReadAhead(std::vector<std::string> paths, size_t first, size_t count,
       max_segments_(size_t{4} * threads),
       next_file_(first) {}
 
-absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
+absl::StatusOr<Flow> ReadAhead::Read(size_t max_bytes, Buffer<char>& out) {
   if (unread_.empty()) {
     std::unique_lock lock(mutex_);
     if (current_) spare_.push_back(std::move(current_));
@@ -59,9 +59,7 @@ absl::StatusOr<Flow> ReadAhead::Read(size_t most, Buffer<char>& out) {
     unread_ = View(current_->bytes);
     file_offset_ = current_->file_offset;
   }
-  const absl::string_view piece = unread_.substr(0, most);
-  out.Append(piece);
-  unread_.remove_prefix(piece.size());
+  MoveBytes(unread_, max_bytes, out);
   return Flow::kData;
 }
 
@@ -72,7 +70,7 @@ bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   SpinUntil(changed, 8192);
   lock.lock();
-  return data_.wait_for(lock, kLongestWait, changed);
+  return changed_.wait_for(lock, kLongestWait, changed);
 }
 
 bool ReadAhead::Help() {
@@ -89,7 +87,7 @@ bool ReadAhead::Help() {
 bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
   const bool has_room = queued_chunks_ < max_chunks_;
   for (Segment& segment : segments_) {
-    if (segment.finished || segment.in_hand) continue;
+    if (segment.finished || segment.busy) continue;
     const bool is_front = &segment == &segments_.front();
     if (is_front ? segment.chunks.size() >= kFrontChunks : !has_room) {
       // Later segments would only crowd the cache, while this one is ahead.
@@ -107,7 +105,7 @@ bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
 
 ReadAhead::Segment& ReadAhead::OpenNext(std::unique_lock<std::mutex>& lock) {
   Segment& segment = segments_.emplace_back();
-  segment.in_hand = opening_ = true;
+  segment.busy = opening_ = true;
   lock.unlock();
   std::optional<uint64_t> end;
   const std::string& path = paths_[next_file_ % paths_.size()];
@@ -129,7 +127,7 @@ ReadAhead::Segment& ReadAhead::OpenNext(std::unique_lock<std::mutex>& lock) {
 }
 
 void ReadAhead::Decode(Segment& segment, std::unique_lock<std::mutex>& lock) {
-  segment.in_hand = true;
+  segment.busy = true;
   if (spare_.empty()) spare_.push_back(std::make_unique<Chunk>());
   std::unique_ptr<Chunk> chunk = std::move(spare_.back());
   spare_.pop_back();
@@ -138,22 +136,22 @@ void ReadAhead::Decode(Segment& segment, std::unique_lock<std::mutex>& lock) {
   bytes.Clear();
   absl::StatusOr<Flow> flow = Flow::kData;
   if (!segment.source) flow = segment.status;
-  const auto goes_on = [&] { return flow.ok() && *flow != Flow::kEnd; };
-  while (goes_on() && bytes.size() < kChunkBytes) {
+  const auto has_more = [&] { return flow.ok() && *flow != Flow::kEnd; };
+  while (has_more() && bytes.size() < kChunkBytes) {
     flow = segment.source->Read(kChunkBytes - bytes.size(), bytes);
     chunk->file_offset = segment.source->file_offset();
   }
-  if (!goes_on()) segment.source.reset();
+  if (!has_more()) segment.source.reset();
   lock.lock();
   if (!bytes.empty()) {
     segment.chunks.push_back(std::move(chunk));
     ++queued_chunks_;
   }
   segment.status = flow.status();
-  segment.finished = !goes_on();
-  segment.in_hand = false;
+  segment.finished = !has_more();
+  segment.busy = false;
   ++changes_;
-  data_.notify_one();
+  changed_.notify_one();
 }
 
 }  // namespace ftrl

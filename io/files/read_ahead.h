@@ -40,7 +40,7 @@ class ReadAhead : public ByteSource {
   bool Help();
   double seconds_helping() const { return seconds_helping_; }
 
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override;
   Origin origin() const override { return Origin::kCompressed; }
   uint64_t file_offset() const override { return file_offset_; }
 
@@ -52,7 +52,7 @@ class ReadAhead : public ByteSource {
   struct Segment {
     std::unique_ptr<ByteSource> source;
     std::deque<std::unique_ptr<Chunk>> chunks;
-    bool in_hand = false;  // A thread is decoding it.
+    bool busy = false;  // A thread is decoding it.
     bool ends_file = true;
     bool finished = false;
     absl::Status status;
@@ -75,7 +75,7 @@ class ReadAhead : public ByteSource {
   FirstFailure failure_;
 
   std::mutex mutex_;  // Guards the next group of fields.
-  std::condition_variable data_;
+  std::condition_variable changed_;
   bool opening_ = false;  // So the next two are not known yet.
   size_t next_file_;
   uint64_t next_offset_ = 0;

@@ -59,6 +59,17 @@ absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
   return header;
 }
 
+absl::Status CheckPayload(const RecordHeader& header,
+                          absl::string_view payload) {
+  if (payload.size() < header.size) return CutShortError();
+  if (Checksum(payload, static_cast<uint64_t>(header.kind)) !=
+      header.checksum) {
+    return DamagedError(absl::StrCat("the record at byte ", header.offset,
+                                     " fails its checksum"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size) {
   const auto not_yet = [&]() -> absl::StatusOr<Flow> {
     if (window.ended()) return CutShortError();
@@ -81,10 +92,6 @@ absl::Status SkipRecord(ByteWindow& window, const RecordHeader& header) {
         flow, window.SkipTo(header.offset + sizeof(header) + header.size));
   }
   return flow == Flow::kEnd ? CutShortError() : absl::OkStatus();
-}
-
-absl::Status RecordReader::Record::Check() const {
-  return CheckPayload(header(), payload());
 }
 
 absl::Status RecordReader::ReadHeader(const FileType& type,
@@ -127,17 +134,6 @@ absl::Status RecordReader::CheckEnd() {
   FTRL_RETURN_IF_ERROR(window_.Await(1));
   return window_.bytes().empty() ? absl::OkStatus()
                                  : DamagedError("bytes follow its end");
-}
-
-absl::Status CheckPayload(const RecordHeader& header,
-                          absl::string_view payload) {
-  if (payload.size() < header.size) return CutShortError();
-  if (Checksum(payload, static_cast<uint64_t>(header.kind)) !=
-      header.checksum) {
-    return DamagedError(absl::StrCat("the record at byte ", header.offset,
-                                     " fails its checksum"));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status ParseStrictly(absl::string_view payload,

@@ -27,6 +27,8 @@ inline constexpr FileType kExportFile = {"\211FTRLEXP", 4, "export"};
 inline constexpr FileType kPackedFile = {"\211FTRLPAK", 4, "packed file"};
 
 inline constexpr size_t kPreambleBytes = 12;
+inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
+
 // How the two kinds of text file that ftrl knows as its own begin.
 inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
 inline constexpr absl::string_view kReportMagic = R"(<!DOCTYPE html>
@@ -34,7 +36,6 @@ inline constexpr absl::string_view kReportMagic = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
 )";
-inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
 
 enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kHeader = 1,
@@ -81,6 +82,9 @@ absl::Status CheckPreamble(const FileType& type, absl::string_view head);
 absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
                                                uint64_t offset);
 
+absl::Status CheckPayload(const RecordHeader& header,
+                          absl::string_view payload);
+
 // Makes `window` start with a whole record, and gives its size with its header.
 // Never gives kEnd, since a footer comes first.
 absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size);
@@ -99,7 +103,7 @@ class RecordReader {
     absl::string_view payload() const {
       return View(bytes).substr(sizeof(RecordHeader));
     }
-    absl::Status Check() const;
+    absl::Status Check() const { return CheckPayload(header(), payload()); }
 
     Buffer<char> bytes;
   };
@@ -127,9 +131,6 @@ class RecordReader {
   ByteWindow& window_;
   uint32_t version_ = 0;
 };
-
-absl::Status CheckPayload(const RecordHeader& header,
-                          absl::string_view payload);
 
 // Refuses fields that this release does not know: a later one added them, and
 // ignoring a setting would give wrong results in silence.

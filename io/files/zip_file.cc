@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
@@ -19,7 +20,7 @@ absl::Status DamagedZip() {
   return DataError("the zip file is damaged or cut short");
 }
 
-bool HoldsRows(absl::string_view name) {
+bool IsDataFile(absl::string_view name) {
   const absl::string_view base = name.substr(name.rfind('/') + 1);
   return !base.empty() && base[0] != '.';
 }
@@ -67,10 +68,11 @@ class ZipSource final : public ByteSource {
       state_ = opened;
   }
 
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override {
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override {
     if (!state_.ok() || *state_ == Flow::kEnd) return state_;
     // The library checks the CRC when it reaches the end.
-    const zip_int64_t count = zip_fread(file_.get(), out.Room(most), most);
+    const zip_int64_t count =
+        zip_fread(file_.get(), out.Room(max_bytes), max_bytes);
     if (count > 0) {
       out.Keep(count);
       bytes_read_ += count;
@@ -105,13 +107,12 @@ class ZipSource final : public ByteSource {
       zip_stat_t entry = {};
       if (zip_stat_index(archive_.get(), i, 0, &entry) != 0)
         return DamagedZip();
-      if (!HoldsRows(entry.name)) continue;
+      if (!IsDataFile(entry.name)) continue;
       names.emplace_back(entry.name);
       entry_ = entry;
     }
-    if (std::ranges::count(names, "[Content_Types].xml") +
-            std::ranges::count(names, "mimetype") >
-        0)
+    if (absl::c_linear_search(names, "[Content_Types].xml") ||
+        absl::c_linear_search(names, "mimetype"))
       return DataError("this is a spreadsheet; save it as CSV");
     if (names.size() != 1) {
       return DataError("the zip file holds ", Counted(names.size(), "file"),

@@ -1,8 +1,10 @@
 #include "io/formats/copies.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "io/base/bytes.h"
@@ -54,7 +56,7 @@ std::string StemOf(const InputPath& input) {
 }  // namespace
 
 absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
-  constexpr absl::string_view kRemedy =
+  constexpr absl::string_view kAdvice =
       ", so the same rows would be read twice; name only the files that you "
       "mean";
   std::map<std::pair<uint64_t, uint64_t>, const InputPath*> by_id;
@@ -67,21 +69,21 @@ absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
                        first->second->path == input.path
                            ? " is named twice"
                            : " is the same file as " + first->second->Name(),
-                       kRemedy);
+                       kAdvice);
     }
-    std::vector<const InputPath*>& namesakes = by_stem[StemOf(input)];
+    std::vector<const InputPath*>& same_stem = by_stem[StemOf(input)];
     // Shards such as `part.0001` and `part.0002` may share a stem, in one form.
     const auto alike = [&](const InputPath* other) {
       return FormOf(*other) == FormOf(input) &&
              CompressionOf(other->magic) == CompressionOf(input.magic);
     };
-    if (std::ranges::any_of(namesakes, alike)) continue;
-    for (const InputPath* other : namesakes) {
+    if (std::ranges::any_of(same_stem, alike)) continue;
+    for (const InputPath* other : same_stem) {
       if (FormOf(*other) != FormOf(input) ||
           HeadChecksum(*other) == HeadChecksum(input))
-        return DataError(input.Name(), " lies beside ", other->Name(), kRemedy);
+        return DataError(input.Name(), " lies beside ", other->Name(), kAdvice);
     }
-    namesakes.push_back(&input);
+    same_stem.push_back(&input);
   }
   return absl::OkStatus();
 }

@@ -4,7 +4,6 @@
 #define FTRL_IO_FORMATS_COPIES_H_
 
 #include <span>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "io/files/input_path.h"

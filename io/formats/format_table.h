@@ -82,8 +82,6 @@ Format FormatOfPath(absl::string_view path);
 // names the columns, so formats that fix them are left out.
 Format FormatOfLine(absl::string_view line, bool own_names = false);
 
-// Files that are no text in any of our formats, by their first bytes.
-
 // `head` is the start of a file; five bytes are enough.
 bool IsParquet(absl::string_view head);
 

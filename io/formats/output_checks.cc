@@ -49,17 +49,16 @@ Content ContentOf(OutputKind kind) {
 
 // `file` is a regular file that is not empty.
 absl::StatusOr<Content> ReadContent(std::unique_ptr<InputFile> file) {
-  constexpr size_t kBytesToJudge = 4096;
+  constexpr size_t kHeadBytes = 4096;
   Buffer<char> bytes;
-  FTRL_RETURN_IF_ERROR(file->ReadAt(0, kBytesToJudge, bytes));
+  FTRL_RETURN_IF_ERROR(file->ReadAt(0, kHeadBytes, bytes));
   const Compression compression = CompressionOf(View(bytes));
   if (compression == Compression::kGzip || compression == Compression::kZstd) {
     bytes.Clear();
     // A file that is cut short is judged by as much as it has.
     const auto source = Decompress(std::move(file));
-    while (bytes.size() < kBytesToJudge &&
-           source->Read(kBytesToJudge, bytes).value_or(Flow::kEnd) !=
-               Flow::kEnd) {
+    while (bytes.size() < kHeadBytes &&
+           source->Read(kHeadBytes, bytes).value_or(Flow::kEnd) != Flow::kEnd) {
     }
   }
   const absl::string_view head = View(bytes);
@@ -71,8 +70,7 @@ absl::StatusOr<Content> ReadContent(std::unique_ptr<InputFile> file) {
         {kReportMagic, Content::kReport}}) {
     if (absl::StartsWith(head, magic)) return content;
   }
-  return !IsParquet(head) &&
-                 IsUtf8Text(FirstCharacters(head, kBytesToJudge - 4))
+  return !IsParquet(head) && IsUtf8Text(FirstCharacters(head, kHeadBytes - 4))
              ? Content::kText
              : Content::kOther;
 }

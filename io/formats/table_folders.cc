@@ -39,23 +39,23 @@ std::string KindOfTable(const fs::path& folder) {
 // Finds the table that each file lies in. It looks at each folder only once.
 class TableFinder {
  public:
-  struct Place {
+  struct Location {
     fs::path folder;  // With its links followed.
     fs::path root;    // Of the table; empty if there is none.
   };
 
-  const Place& PlaceOf(const fs::path& folder) {
-    const auto [found, is_new] = places_.try_emplace(folder);
-    Place& place = found->second;
-    if (!is_new) return place;
+  const Location& Locate(const fs::path& folder) {
+    const auto [found, is_new] = locations_.try_emplace(folder);
+    Location& location = found->second;
+    if (!is_new) return location;
     std::error_code error;
-    place.folder = fs::canonical(folder.empty() ? "." : folder, error);
-    for (fs::path above = place.folder;
-         above.has_relative_path() && place.root.empty();
+    location.folder = fs::canonical(folder.empty() ? "." : folder, error);
+    for (fs::path above = location.folder;
+         above.has_relative_path() && location.root.empty();
          above = above.parent_path()) {
-      if (!KindOf(above).empty()) place.root = above;
+      if (!KindOf(above).empty()) location.root = above;
     }
-    return place;
+    return location;
   }
 
   const std::string& KindOf(const fs::path& root) {
@@ -65,7 +65,7 @@ class TableFinder {
   }
 
  private:
-  std::map<fs::path, Place> places_;
+  std::map<fs::path, Location> locations_;
   std::map<fs::path, std::string> kinds_;
 };
 
@@ -96,25 +96,25 @@ absl::StatusOr<std::vector<std::string>> ListLiveFiles(const TableLister& list,
 absl::Status KeepLiveFiles(const TableLister& list,
                            std::vector<InputPath>& inputs) {
   TableFinder finder;
-  std::map<fs::path, std::vector<size_t>>
-      tables;  // Places in `inputs`, by root.
+  // The indices in `inputs` of each table's files, by the table's root.
+  std::map<fs::path, std::vector<size_t>> tables;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].size) continue;
     const fs::path& root =
-        finder.PlaceOf(fs::path(inputs[i].path).parent_path()).root;
+        finder.Locate(fs::path(inputs[i].path).parent_path()).root;
     if (!root.empty()) tables[root].push_back(i);
   }
 
-  for (const auto& [root, places] : tables) {
+  for (const auto& [root, indices] : tables) {
     FTRL_ASSIGN_OR_RETURN(const std::vector<std::string> live,
                           ListLiveFiles(list, finder.KindOf(root), root));
     HashMap<absl::string_view, size_t> ranks;
     for (const std::string& path : live) ranks.try_emplace(path, ranks.size());
     std::multimap<size_t, InputPath> kept;
-    for (const size_t i : places) {
+    for (const size_t i : indices) {
       const fs::path path = inputs[i].path;
       const auto rank = ranks.find(
-          (finder.PlaceOf(path.parent_path()).folder / path.filename())
+          (finder.Locate(path.parent_path()).folder / path.filename())
               .string());
       if (rank != ranks.end()) {
         kept.emplace(rank->second, inputs[i]);
@@ -126,8 +126,8 @@ absl::Status KeepLiveFiles(const TableLister& list,
       }
       inputs[i] = {};
     }
-    auto place = places.begin();
-    for (auto& [rank, input] : kept) inputs[*place++] = std::move(input);
+    auto index = indices.begin();
+    for (auto& [rank, input] : kept) inputs[*index++] = std::move(input);
   }
   std::erase_if(inputs,
                 [](const InputPath& input) { return input.path.empty(); });
