@@ -17,8 +17,9 @@
 namespace ftrl {
 namespace {
 
-// Features are added as their values are met. The rest of a row waits for its
-// end, since keys come in any order.
+// Adds each feature as soon as its value is visited. The label, time and other
+// special columns are read at the end of the row, since keys may come in any
+// order.
 class JsonParser final : public TextParser {
  public:
   JsonParser(const FileLayout& layout, ParseOptions options,
@@ -26,12 +27,12 @@ class JsonParser final : public TextParser {
 
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
-  // A cell of the current row.
+  // Returns a cell of the current row. CellReader reads the row through this.
   CellValue operator[](size_t cell) const {
     return cells_[cell].row == row_ ? cells_[cell].value : CellValue();
   }
 
-  // For the walker.
+  // These four methods are the visitor interface of JsonWalker.
   bool OnNewKey(JsonKey& key) {
     if (layout_.awaited) layout_.awaited->Meet(key.name);
     key.takes_objects = !scalar_columns_.contains(key.name);
@@ -51,14 +52,15 @@ class JsonParser final : public TextParser {
   static constexpr size_t kMaxPending = 4096;
 
   struct Cell {
-    uint64_t row = 0;  // The last that had it.
+    uint64_t row = 0;  // The last row that had a value in this column.
     const JsonKey* key = nullptr;
     CellValue value;
-    bool is_key = false;
+    bool is_slice_key = false;  // True if rows are sliced or grouped by it.
     bool is_in_context = false;
   };
 
-  // A feature that has its field's seed in place of its hash.
+  // A feature whose name has not been hashed yet. Until HashPending runs,
+  // `features_->hashes[place]` holds the seed of its field.
   struct PendingFeature {
     const char* name;
     uint32_t size;
@@ -66,11 +68,11 @@ class JsonParser final : public TextParser {
   };
 
   void ParseRow(absl::string_view line, RowBatch& batch);
-  // Of the context, which has just been walked.
+  // Records the row that was just walked as the context of a request.
   void KeepContext();
   bool AddFromList(uint32_t cell, const JsonValue& value);
-  // OnValue takes the usual category itself, and leaves its hash to
-  // HashPending.
+  // Handles any value. OnValue is the fast path for plain categories, whose
+  // hashing it leaves to HashPending.
   bool OnValueSlowly(JsonKey& key, JsonValue value, BadRow& fault);
   void HashPending();
 
@@ -90,7 +92,8 @@ class JsonParser final : public TextParser {
   TextSpans names_;
   Buffer<uint64_t> seeds_;
   Buffer<uint64_t> hashes_;
-  // It counts only if the row is in the window of time.
+  // The first invalid feature value of the row. It is reported only if the row
+  // is inside the time window.
   std::optional<BadRow> value_fault_;
 };
 
@@ -108,7 +111,8 @@ JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
       scalar_columns_.insert(column.name());
   }
   for (const KeySource& key : layout.keys) {
-    if (key.kind == KeySource::Kind::kCell) cells_[key.cell].is_key = true;
+    if (key.kind == KeySource::Kind::kCell)
+      cells_[key.cell].is_slice_key = true;
   }
 }
 
@@ -118,13 +122,13 @@ void JsonParser::Parse(size_t max_rows, RowBatch& batch,
   batch_ = &batch;
   for (size_t n = 0; n < max_rows && !done(); ++n, ++line_) {
     const size_t end = rest_.find('\n');
-    // Files that were joined may each have begun with a mark.
+    // Concatenated files may each begin with a byte-order mark.
     const absl::string_view line =
         Trim(absl::StripPrefix(rest_.substr(0, end), kByteOrderMark));
     rest_.remove_prefix(end + 1);
     if (line.empty()) continue;
     ParseRow(line, batch);
-    // The features of a row that was abandoned wait no longer.
+    // Drop the pending features of a row that was abandoned.
     while (!pending_.empty() && pending_.back().place >= features.hashes.size())
       pending_.Resize(pending_.size() - 1);
   }
@@ -211,7 +215,7 @@ void JsonParser::KeepContext() {
   pending_.Add({text.data(), static_cast<uint32_t>(text.size()),
                 static_cast<uint32_t>(features_->hashes.size())});
   features_->Add(column.field, column.seed);
-  // A long list must not take memory for all its items at once.
+  // This bounds the extra memory that a long list needs.
   if (pending_.size() == kMaxPending) [[unlikely]]
     HashPending();
   return true;
@@ -229,7 +233,8 @@ void JsonParser::KeepContext() {
   }
   const uint32_t number = *key.cell;
   Cell& cell = cells_[number];
-  // As by `a.b` beside a `b` within `a`, or by `A` beside `a`.
+  // Different keys can name the same column: `a.b` and a `b` nested in `a`, or
+  // `A` and `a`.
   if (cell.row == row_ && cell.key != &key) [[unlikely]] {
     fault = RepeatedKey(key);
     return false;
@@ -249,8 +254,9 @@ void JsonParser::KeepContext() {
       value.lists > 0
           ? AddFromList(number, value)
           : !IsFeature(role) || reader_.AddCell(number, cell.value, *features_);
-  // Text under --multi is split, unless it is an item of a list.
-  if (may_defer_hashes_ && !cell.is_key)
+  // The text of a `--multi` column must be split, so only its list items can
+  // take the fast path.
+  if (may_defer_hashes_ && !cell.is_slice_key)
     key.fast_path_depth = role == Column::CATEGORY ? 0
                           : role == Column::MULTI  ? 1
                                                    : kMaxDepth;
@@ -259,7 +265,7 @@ void JsonParser::KeepContext() {
 }
 
 inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
-  if (cells_[cell].is_key)
+  if (cells_[cell].is_slice_key)
     return reader_.Fail(cell,
                         "it holds a list, which cannot slice or group rows");
   if (value.lists > 1 && reader_.column(cell).role == Column::NUMERIC)
@@ -268,7 +274,7 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
   return reader_.AddListed(cell, value.index, cells_[cell].value, *features_);
 }
 
-// Lists the keys of one row.
+// A JsonWalker visitor that lists the keys of one row.
 struct ColumnLister {
   static bool OnNewKey(JsonKey& /*key*/) { return true; }
   static bool OnMisplacedObject(JsonKey& /*key*/, BadRow& /*fault*/) {
@@ -344,8 +350,8 @@ absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
   }
   if (rows == 0) return DataError("the first row: ", first_cause);
 
-  // A key that holds objects is no column, though it may be null or an empty
-  // list.
+  // A key that holds objects is not a column, even if some rows give it null or
+  // an empty list.
   HashSet<absl::string_view> parents;
   for (const KeyUse& use : uses) {
     const absl::string_view name = use.column.name;

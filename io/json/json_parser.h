@@ -1,5 +1,6 @@
-// JSON Lines: a table whose rows name their columns. A value has the features
-// of its text in CSV.
+// Parsing and format detection for JSON Lines. The input is treated as a table
+// whose rows name their columns, and a value produces the same features as its
+// text would in CSV.
 
 #ifndef FTRL_IO_JSON_JSON_PARSER_H_
 #define FTRL_IO_JSON_JSON_PARSER_H_
@@ -14,26 +15,29 @@
 
 namespace ftrl {
 
-// `layout` must outlive the parser. If it is one of requests, the first row of
-// a block is a context, which is part of each later row. Its features come
-// once, in that first row. It needs no base margin, and the others get any that
-// it has. A key with a value in both is a fault.
+// Returns a parser of JSON Lines. `layout` and `fields` must outlive it.
+//
+// If `layout.of_requests` is set, the first row of each block is a context that
+// the later rows share. Its features are output only once, in that first row.
+// The context needs no base margin, but if it has one, the later rows inherit
+// it. A key that has a value in both the context and a later row is an error.
 std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
                                        ParseOptions options,
                                        FieldTable& fields);
 
+// Guesses from one line whether a file is JSON.
 bool LooksLikeJson(absl::string_view line);
 
-// The columns that the first rows of JSON show.
+// A column that was found in the first rows of a JSON file.
 struct NamedColumn {
   std::string name;
-  bool is_list = false;
-  bool is_null = true;
+  bool is_list = false;  // True if any row holds a list in it.
+  bool is_null = true;   // True if all its values are null or empty.
 };
 
-// Of the sound rows among `lines`: the keys of the first, those that hold
-// lists, and those that a quarter of them fill. If none is sound, the error
-// tells of the first.
+// Infers columns from the valid rows in `lines`. A key becomes a column if it
+// is in the first such row, holds a list, or has a value in at least a quarter
+// of the rows. If no row is valid, returns the error of the first row.
 absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
     absl::string_view lines);
 

@@ -1,5 +1,6 @@
-// Checks one line of JSON with simdjson, and tells a visitor of each value with
-// its key.
+// Validates one line of JSON with simdjson, and passes each value and its key
+// to a visitor. The walker remembers the order of the keys in earlier rows, so
+// it usually identifies a key with a single comparison.
 
 #ifndef FTRL_IO_JSON_JSON_WALKER_H_
 #define FTRL_IO_JSON_JSON_WALKER_H_
@@ -26,8 +27,10 @@
 
 namespace ftrl {
 
+// One key within one parent object, and what is remembered about it.
 struct JsonKey {
-  // `raw` is the text after a key's opening quote, in a Buffer.
+  // Returns true if `raw`, the text after an opening quote, starts with
+  // `spelling`. `raw` must be in a Buffer, because this may read past the line.
   bool IsAt(const char* raw) const {
     if (spelling.size() - 1 >= sizeof(head))
       return !spelling.empty() &&
@@ -36,38 +39,48 @@ struct JsonKey {
             ((LoadBytes<uint64_t>(raw + 8) ^ head[1]) & head_mask[1])) == 0;
   }
 
-  std::string name;      // Of its column, as in `ctx.os`.
-  std::string spelling;  // With its closing quote; empty if it needs escapes.
-  // A short `spelling` as words, and which of their bits it fills.
+  std::string name;  // The column name, such as `ctx.os`.
+  // The key and its closing quote. Empty if the key is long or needs escapes.
+  std::string spelling;
+  // The first 16 bytes of `spelling`, and a mask of the bits that they fill.
   std::array<uint64_t, 2> head = {};
   std::array<uint64_t, 2> head_mask = {};
-  JsonKey* first_inside = nullptr;  // When it last held an object.
-  JsonKey* next = nullptr;          // When it was last met.
-  uint64_t last_object = 0;         // That it was met in.
-  std::optional<uint32_t> cell;     // Once it has held a value.
+  // Predictions from earlier rows: the first key inside this key's object, and
+  // the key that follows this one.
+  JsonKey* first_inside = nullptr;
+  JsonKey* next = nullptr;
+  // The serial number of the last object that had this key, to detect repeats.
+  uint64_t last_object = 0;
+
+  // The remaining members are set by the visitor. `cell` is the column index,
+  // once the key has held a value.
+  std::optional<uint32_t> cell;
+  // If false, an object under this key is reported to OnMisplacedObject.
   bool takes_objects = true;
-  // Within so many lists, a value is just a category, and no other use is made
-  // of it.
+  // A value inside at least this many lists is a plain category with no other
+  // use, so JsonParser can take its fast path.
   int fast_path_depth = kMaxDepth;
 };
 
-// One thread at a time.
+// Owns all keys that a walker has seen. This class is not thread-safe.
 class KeyTree {
  public:
   JsonKey& root() { return root_; }
   size_t size() const { return keys_.size(); }
 
-  // `key` is unescaped. The reference stays valid.
+  // Returns the entry for the unescaped `key` within `parent`, and sets
+  // `is_new` if it had to be created. The reference lives as long as the tree.
   JsonKey& Find(const JsonKey& parent, absl::string_view key, bool& is_new);
 
  private:
   JsonKey root_;
   std::deque<JsonKey> keys_;
-  // The parent's address, and the key.
+  // Keyed by the parent's address followed by the key's text.
   HashMap<std::string, JsonKey*> by_path_;
   std::string path_;
 };
 
+// A string, number, boolean or null, and its position within any lists.
 struct JsonValue {
   CellValue cell() const {
     if (is_string) return text;
@@ -75,17 +88,19 @@ struct JsonValue {
                                              : CellValue::Literal(text);
   }
 
-  // A number's is as it was written; null's is empty.
+  // A number keeps its original spelling. The text of null is empty.
   absl::string_view text = {};
   bool is_string = false;
-  bool is_in_line = true;  // Else the text was unescaped into a copy.
-  int lists = 0;           // How many it lies within.
-  size_t index = 0;        // In the innermost of them.
+  bool is_in_line = true;  // False if `text` points into a temporary copy.
+  int lists = 0;           // The number of enclosing lists.
+  size_t index = 0;        // The position in the innermost list.
 };
 
+// Returns true if `text` is a number in JSON's grammar.
 bool IsJsonNumber(absl::string_view text);
-// Of up to eight digits, with no branch on their count. `text` lies in a
-// Buffer.
+
+// Returns true if `text` is an unsigned JSON integer of up to eight digits. It
+// tests all digits at once, so `text` must be in a Buffer.
 inline bool IsShortJsonInteger(absl::string_view text) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   if (text.size() - 1 >= 8) return false;
@@ -94,28 +109,32 @@ inline bool IsShortJsonInteger(absl::string_view text) {
   return (((values + kOnes * 6) | values) & kOnes * 0xF0) == 0 &&
          ((text[0] != '0') | (text.size() == 1));
 }
-// Returns `line`, or a copy of it in `copy` in which each escape of half a
-// surrogate pair is that of U+FFFD. JavaScript writes such halves when a string
-// is cut within an emoji, and simdjson refuses them.
+
+// Returns `line` with each escaped unpaired surrogate replaced by U+FFFD, using
+// `copy` as storage if anything changes. JavaScript writes such escapes when a
+// string is cut in the middle of an emoji, and simdjson rejects them.
 absl::string_view WithoutLoneSurrogates(absl::string_view line,
                                         Buffer<char>& copy);
 
+// These build the errors for a malformed line and for a duplicate key.
 BadRow WhyNotJson(absl::string_view line);
 BadRow RepeatedKey(const JsonKey& key);
 
-// A visitor has these. The last two return false to stop, with `fault` set.
-//   bool OnNewKey(JsonKey&);  // False if that is one key too many.
+// A Visitor must have the methods below. The last two may set `fault` and
+// return false to stop the walk.
+//   bool OnNewKey(JsonKey&);  // Returns false if there are too many keys.
 //   void OnList(JsonKey&);
 //   bool OnValue(JsonKey&, const JsonValue&, BadRow& fault);
 //   bool OnMisplacedObject(JsonKey&, BadRow& fault);  // See takes_objects.
-// One thread at a time.
+// The visitor must outlive the walker. This class is not thread-safe.
 template <typename Visitor>
 class JsonWalker {
  public:
   explicit JsonWalker(Visitor& visitor) : visitor_(visitor) {}
 
-  // `line` is trimmed and not empty, and lies in a Buffer. The texts of values
-  // last until the next call. Returns false after setting fault().
+  // Visits the values of `line`, which must be trimmed, nonempty and stored in
+  // a Buffer. Their text stays valid until the next call. On an error, sets
+  // fault() and returns false; some values may have been visited by then.
   bool Walk(absl::string_view line) {
     line_ = line;
     has_escapes_ = line.find('\\') != absl::string_view::npos;
@@ -175,7 +194,7 @@ class JsonWalker {
       place.text = {place.text.data() + 1, place.text.size() - 2};
     } else if (!IsShortJsonInteger(place.text) && !IsJsonNumber(place.text) &&
                place.text != "true" && place.text != "false") {
-      // Python writes NaN, though JSON has none.
+      // NaN is not valid JSON, but Python writes it.
       if (place.text != "null" && place.text != "NaN") return Malformed();
       place.text = "";
     }

@@ -24,8 +24,9 @@ HWY_INLINE WordVector AllOf(double number) {
   return All(std::bit_cast<uint64_t>(number));
 }
 
-// Returns a bit for each number that the table does not have. Doubles of one
-// sign are in the order of their bits.
+// Looks up each number's hash in `table`, and returns a bit mask of the numbers
+// whose buckets are not in it. Doubles of the same sign are ordered like their
+// bit patterns, so integer comparisons are enough.
 uint64_t LookUpBuckets(const double* numbers, size_t count,
                        const uint64_t* table, uint64_t* out, size_t stride) {
   alignas(64) std::array<uint64_t, BucketHasher::kMaxNumbers> indices;
@@ -89,7 +90,7 @@ uint64_t BucketHasher::Hash(double number) const {
   const size_t exact_step = is(0) + 2 * is(1) + 3 * is(2);
   if ((exact_step == 0) & (power >= kEndPower - kMinPower)) [[unlikely]]
     return HashFeature(field_seed_, BucketName(number));
-  // No branch: which bucket comes cannot be predicted.
+  // This is branch-free because the bucket is unpredictable.
   const size_t step =
       exact_step | ((power + kFirstPowerStep) & -uint64_t{exact_step == 0});
   return hashes_[2 * step + (bits >> 63)];

@@ -1,4 +1,5 @@
-// Hashes the buckets of one column's numbers, the usual ones from a table.
+// Hashes the bucket features of a numeric column. The hashes of the common
+// buckets are computed once, so most numbers cost only a table lookup.
 
 #ifndef FTRL_IO_TABLES_BUCKET_HASHER_H_
 #define FTRL_IO_TABLES_BUCKET_HASHER_H_
@@ -9,22 +10,25 @@
 
 namespace ftrl {
 
+// Computes HashFeature(field_seed, BucketName(number)) for one field. It is
+// immutable after construction.
 class BucketHasher {
  public:
   static constexpr size_t kMaxNumbers = 64;
-  // The table has the powers of two from the first, and below the second.
+  // The table covers the buckets 2^K with kMinPower <= K < kEndPower.
   static constexpr int kMinPower = -10;
   static constexpr int kEndPower = 32;
-  // NaN, 0, 1, 2 and then the powers, each before its negative.
+  // The table has one step each for NaN, 0, 1 and 2, and then one for each
+  // power. A step is two entries: the positive bucket, then the negative one.
   static constexpr int kFirstPowerStep = 4;
 
   explicit BucketHasher(uint64_t field_seed);
 
-  // Of a finite number.
+  // Returns the hash of the bucket of `number`, which must be finite.
   uint64_t Hash(double number) const;
 
-  // For the first `count` numbers, none infinite. NaN is no feature, and gives
-  // 0. The hashes lie `stride` apart.
+  // Writes the hash of `numbers[i]` to `out[i * stride]` for each i < `count`.
+  // No number may be infinite. NaN is a missing value, and gives the hash 0.
   void Hash(std::span<const double, kMaxNumbers> numbers, size_t count,
             uint64_t* out, size_t stride) const;
 

@@ -97,7 +97,7 @@ bool CellReader::SetTime(const CellValue& value) {
   if (const std::optional<WrittenTime> time =
           layout_.time_format.Parse(text, last_minute_))
     return SetTime(*time);
-  // That is how pandas writes a time that is missing.
+  // pandas writes a missing time as "NaT".
   if (!IsMissing(text) && text != "NaT")
     return Fail(*time_, layout_.time_format.WhyNot(text));
   SetTime(Timestamp());

@@ -1,6 +1,7 @@
-// The one place where a table's cell becomes features, a label or a time, by
-// its column's role. Text, Arrow, JSON, tensors and single rows all come here.
-// The vectorized readers of text and Arrow are tested against it.
+// Converts the cells of a table into features, labels and timestamps, according
+// to the role of each column. Text, Arrow, JSON, tensors and single rows all
+// use this code, so they produce the same features. The vectorized readers of
+// text and Arrow are tested against it.
 
 #ifndef FTRL_IO_TABLES_CELL_READER_H_
 #define FTRL_IO_TABLES_CELL_READER_H_
@@ -21,16 +22,23 @@
 
 namespace ftrl {
 
-// For each row: ReadTime, and if it is in_window(), ReadTargets, AddCell for
-// its cells, AddDerived, and AddRow. `cells[i]` gives cell i, as text or a
-// CellValue. Methods that return false have set fault(). One thread at a time.
+// To read a row, call ReadTime. If the row is in_window(), then call
+// ReadTargets, AddCell for each feature cell, AddDerived, and AddRow.
+//
+// A `cell` argument is a column index. In the templates, `cells[i]` must return
+// cell i of the row, as text or as a CellValue. A derived column is one whose
+// value comes from a folder name or from the timestamp instead of a cell.
+//
+// The methods that read a value return false if it is invalid, and fault() then
+// describes the error. This class is not thread-safe.
 class CellReader {
  public:
+  // What is needed to hash the values of one column.
   struct FeatureColumn {
     Column::Role role = Column::IGNORED;
     uint32_t field = 0;
     uint64_t seed = 0;
-    const BucketHasher* buckets = nullptr;  // For that role.
+    const BucketHasher* buckets = nullptr;  // Set only for the BUCKET role.
   };
 
   // `layout` and `fields` must outlive the reader.
@@ -38,36 +46,44 @@ class CellReader {
              FieldTable& fields);
 
   const FeatureColumn& column(uint32_t cell) const { return columns_[cell]; }
+  // The indices of the columns with these roles, if there are any. id() is also
+  // unset unless ParseOptions::ids was set.
   const std::optional<uint32_t>& label() const { return label_; }
   const std::optional<uint32_t>& time() const { return time_; }
-  // If ids are wanted.
   const std::optional<uint32_t>& id() const { return id_; }
-  // Whether rows have a label, and no counts, weight, base margin or id.
+  // Returns true if rows have a label, but no impression count, weight, base
+  // margin or id.
   bool reads_only_labels() const {
     return label_ && !impressions_ && !weight_ && !base_margin_ && !id_;
   }
   const BadRow& fault() const { return fault_; }
 
-  // The number of a column that a row names, after those of the layout if it is
-  // not one of them. Unset after a fault.
+  // Returns the index of the column called `name`, for rows that name their
+  // columns. A name that is not in the layout gets the next free index. If the
+  // name is not allowed or exceeds a limit, sets fault() and returns nullopt.
   std::optional<uint32_t> FindColumn(const std::string& name);
-  // The same for a key of JSON or a tensor, which may not be a derived column.
+  // Like FindColumn, but rejects the name of a derived column. Use it for JSON
+  // keys and tensor names.
   std::optional<uint32_t> FindCell(const std::string& name);
 
-  // Of any column of the layout; those that a time gives, after ReadTime.
+  // Returns the value of any column of the layout. Columns that are derived
+  // from the timestamp are valid only after ReadTime.
   template <typename Cells>
   CellValue Value(Cells& cells, uint32_t cell) const {
     return cell < layout_.cells ? CellValue(cells[cell]) : derived(cell);
   }
-  // Of a column that is no cell. 64 bytes past it may be read.
+  // Returns the text of a derived column. The 64 bytes after it are readable.
   absl::string_view derived(uint32_t cell) const {
     return derived_[cell - layout_.cells];
   }
 
+  // Reads the row's timestamp, if the layout has a time column.
   template <typename Cells>
   bool ReadTime(Cells& cells) {
     return !time_ || SetTime(Value(cells, *time_));
   }
+  // These set timestamp() and the columns derived from it. The layout must have
+  // a time column. A missing time is an error only if a time window is set.
   bool SetTime(const CellValue& value);
   bool SetTime(const WrittenTime& time);
   void SetTime(Timestamp timestamp) {
@@ -79,7 +95,9 @@ class CellReader {
   Timestamp timestamp() const { return timestamp_; }
   bool in_window() const { return layout_.window.Holds(timestamp_); }
 
-  // The label, unless `skip_label`, and any counts, weight and base margin.
+  // Reads the label, impression count, weight and base margin into `row`, where
+  // the layout has them. `skip_label` leaves out the first two, for callers
+  // that get their labels separately.
   template <typename Cells>
   bool ReadTargets(Cells& cells, Row& row, bool skip_label = false) {
     if (label_ && !skip_label) {
@@ -98,10 +116,10 @@ class CellReader {
 
   bool SetBaseMargin(const CellValue& value, Row& row);
 
-  // These add features to the open row: of a cell, of one item of a list of
-  // categories that counts `times`, of one element of a list of numbers, and of
-  // the columns that are no cells.
+  // Adds the features of a cell to the open row of `features`. The column must
+  // have a feature role. A missing value adds nothing.
   bool AddCell(uint32_t cell, const CellValue& value, FeatureRows& features);
+  // Adds one category, without splitting it, with `times` as its feature value.
   bool AddItem(uint32_t cell, const CellValue& value, FeatureRows& features,
                float times = 1) {
     const absl::string_view name = CategoryName(cell, value);
@@ -113,23 +131,27 @@ class CellReader {
                  times);
     return true;
   }
+  // Adds one element of a list of numbers. `index` is the name of its feature.
   bool AddElement(uint32_t cell, size_t index, const CellValue& value,
                   FeatureRows& features);
+  // Adds the features of all derived columns.
   bool AddDerived(FeatureRows& features);
-  // Adds the item at `index` of a list, by whichever of those fits the role.
+  // Adds the item at `index` of a list with AddItem or AddElement, depending on
+  // the column's role. Fails if the role does not accept lists.
   bool AddListed(uint32_t cell, size_t index, const CellValue& value,
                  FeatureRows& features);
 
-  // The name of the category that `value` is, until the next call. It is empty
-  // for a missing value.
+  // Returns the feature name of `value` as a category, or an empty string if it
+  // is missing. The result is valid until the reader reads another value.
   absl::string_view CategoryName(uint32_t cell, const CellValue& value) {
-    // The values of maps never had exponents.
+    // `float32_exponents` does not apply to columns outside the layout, such as
+    // the keys of a map.
     const absl::string_view text = Present(
         value, layout_.float32_exponents && cell < layout_.columns.size());
     return text.empty() ? text : CanonicalCategory(text);
   }
 
-  // Adds `row` to `batch`, with its id, keys and time.
+  // Appends `row` to `batch`, with its id, timestamp, and slice or group keys.
   template <typename Cells>
   void AddRow(Cells& cells, const Row& row, RowBatch& batch) {
     SetId(cells, batch);
@@ -140,23 +162,26 @@ class CellReader {
     if (options_.times && time_) batch.SetTime(timestamp_);
     batch.rows.Add(row);
   }
-  // Of the row that `batch` gets next.
+  // Sets the id of the next row that is appended to `batch`.
   template <typename Cells>
   void SetId(Cells& cells, RowBatch& batch) {
     if (id_) batch.ids.Set(batch.rows.size(), Value(cells, *id_).Text(digits_));
   }
 
+  // Sets fault() to an error in column `cell`, and returns false.
   bool Fail(size_t cell, std::string cause);
 
  private:
   void AddColumn(const std::string& name, Column::Role role);
-  // The trimmed text, until the next call. It is empty for one of `--missing`.
+  // Returns the trimmed text of `value`, or an empty string if it is listed in
+  // `--missing`. The result is valid until the next call.
   absl::string_view Present(const CellValue& value,
                             bool float32_exponents = false) {
     const absl::string_view text = Trim(value.Text(digits_, float32_exponents));
     return layout_.spelling.IsMissing(text) ? "" : text;
   }
-  // Sets `text` to the present text, spelt as ParseNumber takes it.
+  // Sets `text` to Present(value), with the input's decimal and thousands marks
+  // converted to the form that ParseNumber accepts.
   bool Respell(uint32_t cell, const CellValue& value, absl::string_view& text) {
     text = Present(value);
     return !layout_.spelling.respells_numbers() || !value.is_plain_text() ||
@@ -176,15 +201,16 @@ class CellReader {
   FieldTable& fields_;
   std::optional<uint32_t> label_, impressions_, weight_, base_margin_, id_,
       time_;
-  std::vector<FeatureColumn> columns_;  // By cell.
+  std::vector<FeatureColumn> columns_;  // Indexed by cell.
   std::deque<BucketHasher> buckets_;
-  // With FileLayout::names_columns.
+  // These two are used if FileLayout::names_columns is set. `late_names_` holds
+  // the names of the columns that rows have added to those of the layout.
   std::deque<std::string> late_names_;
   HashMap<absl::string_view, uint32_t> by_name_;
 
   Buffer<char> folder_text_;
   std::vector<absl::string_view> derived_;
-  std::optional<uint32_t> hour_, weekday_;  // In `derived_`.
+  std::optional<uint32_t> hour_, weekday_;  // Indices into `derived_`.
   std::optional<ZoneClock> clock_;
   LastMinute last_minute_;
   Timestamp timestamp_;

@@ -101,7 +101,9 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
   bool valid = false;
   out_of_window_ = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
-    // A log has many rows of one second. Those that differ mostly do so late.
+    // Consecutive rows often have the same time, which is then parsed only
+    // once. Times usually differ in their last bytes, so those are compared
+    // first.
     const absl::string_view cell = cells_[r];
     if (r == 0 || cell.size() < 8 || cell.size() != cells_.sizes[r - 1] ||
         LoadBytes<uint64_t>(cell.end() - 8) !=
@@ -159,7 +161,7 @@ void ColumnHasher::HashList(size_t k, uint64_t seed) {
 
 uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   constexpr int kFewLongNumbers = 8;
-  // A bucket goes by the exact number, and a value is only a float.
+  // A bucket depends on the exact number, but a feature value is only a float.
   const bool are_values = role == Column::NUMERIC;
   const double limit =
       are_values ? kMaxValue : std::numeric_limits<double>::max();
@@ -169,7 +171,8 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   if (has_values) ParseValues(cells_, values_.Room(cells_.size()));
   for (; left != 0; left &= left - 1) {
     const int r = std::countr_zero(left);
-    // At the limit, only the exact number tells which side it is on.
+    // A float that has rounded to the limit may come from either side of it, so
+    // that number is parsed again exactly.
     if (has_values && values_[r] != 0 && std::abs(values_[r]) < kMaxValue) {
       numbers_[r] = values_[r];
       continue;

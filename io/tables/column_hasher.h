@@ -1,5 +1,5 @@
-// Turns the cells of a tile into features a column at a time, with SIMD. It
-// gives what CellReader does, in another order.
+// Converts the cells of a TableTile into features one column at a time, with
+// SIMD. It produces the same features as CellReader, in a different order.
 
 #ifndef FTRL_IO_TABLES_COLUMN_HASHER_H_
 #define FTRL_IO_TABLES_COLUMN_HASHER_H_
@@ -15,41 +15,46 @@
 
 namespace ftrl {
 
-// One thread at a time.
+// Rows are identified by their place in the tile (see TableTile), and bit i of
+// a mask stands for place i. This class is not thread-safe.
 class ColumnHasher {
  public:
-  // Both must outlive the hasher.
+  // `layout` and `reader` must outlive the hasher.
   ColumnHasher(const FileLayout& layout, CellReader& reader);
 
-  // Sets features(), whose rows are the tile's places. Returns a bit for each
-  // place with a cell that CellReader may refuse; its features are junk.
+  // Computes features() for the regular rows of `tile`. Returns a mask of the
+  // rows that CellReader might reject. Their features are unspecified, and the
+  // caller must read those rows again with CellReader.
   uint64_t Hash(const TableTile& tile);
 
-  // These too are of the last tile.
+  // These three describe the tile that was last passed to Hash.
   const FeatureColumns& features() const { return features_; }
   Timestamp timestamp(size_t place) const { return timestamps_[place]; }
-  // A bit for each place whose time is sound, and outside the window.
+  // Returns a mask of the rows whose time is valid but outside the time window.
   uint64_t out_of_window() const { return out_of_window_; }
 
-  // Replaces `cells` with those of any column, by place; empty where they are
-  // one of `--missing`.
+  // Replaces `cells` with the cells of `column`, which may be a derived column.
+  // Values that are listed in `--missing` become empty.
   void ReadColumn(const TableTile& tile, uint32_t column,
                   TextSpans& cells) const;
 
  private:
+  // Sets `timestamps_`, `time_parts_` and `out_of_window_`. Returns a mask of
+  // the rows whose time is invalid.
   uint64_t ReadTimes(const TableTile& tile, uint32_t column);
   void ClearMissing(TextSpans& cells) const;
-  // These work on `cells_`.
+  // Splits `cells_` into items, and hashes them as list `k` of `features_`.
   void HashList(size_t k, uint64_t seed);
-  // Sets `numbers_`, with NaN for no value. Returns a bit for each cell that is
-  // no number that `role` takes.
+  // Parses `cells_` into `numbers_`, with NaN for a missing value. Returns a
+  // mask of the cells that are not valid numbers for `role`.
   uint64_t ReadNumbers(Column::Role role);
-  // Returns a bit for each cell with a mark out of place.
+  // Converts the decimal and thousands marks in `cells_`. Returns a mask of the
+  // cells that have a misplaced mark.
   uint64_t Respell();
 
   const FileLayout& layout_;
   CellReader& reader_;
-  // Cells, in the order of the fields of `features_`.
+  // Column indices, in the same order as the fields of `features_`.
   std::vector<uint32_t> singles_, lists_, numerics_;
   FeatureColumns features_;
   TextSpans cells_;

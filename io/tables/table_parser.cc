@@ -27,6 +27,8 @@ bool IsEmptyRow(const RowCells& cells) {
   return true;
 }
 
+// Returns advice to append to an error message if the first line of `row`
+// suggests that `--escape` is missing or is the cause, or else an empty string.
 std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
   row = row.substr(0, row.find('\n') + 1);
   const auto has = [&](char next) {
@@ -42,8 +44,9 @@ std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
              : "";
 }
 
-// Rows go a tile at a time. Any that is out of the ordinary is read again by
-// ParseRowSlowly, which alone finds faults and words them.
+// Parses rows a tile at a time with SIMD. Any row that this fast path cannot
+// handle is read again by ParseRowSlowly, which is the only code that reports
+// errors.
 class TableParser final : public TextParser {
  public:
   TableParser(const FileLayout& layout, ParseOptions options,
@@ -64,28 +67,31 @@ class TableParser final : public TextParser {
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
  private:
-  // The lines of `rest_` before any that has an escape, which a tile cannot
-  // read.
+  // Returns the lines of `rest_` before the first one with an escape character,
+  // which a tile cannot read.
   absl::string_view BeforeEscape();
-  // Sets `labels_`, with NaN for any that needs care.
+  // Sets `labels_`, with NaN for each label that is left to `reader_`.
   void ReadLabels();
-  // Adds all of a row of the tile but its features, or else returns false and
-  // adds nothing. With names, it does add the features.
+  // Appends a row of the tile to `batch`, or returns false and adds nothing if
+  // the row needs the slow path. The caller adds the row's features, unless
+  // ParseOptions::names is set, in which case they are added here.
   bool TryAddRow(const TableTile::RowText& text, size_t bytes, RowBatch& batch,
                  FeatureRows& features);
-  // Takes one row off `rest_`.
+  // Consumes one row of `rest_`, splitting it byte by byte into `cells_`.
   void ParseRowSlowly(RowBatch& batch, FeatureRows& features);
+  // Appends the row in `cells_`, whose source is `text`, or reports it as bad.
   void AddRowSlowly(absl::string_view text, RowBatch& batch,
                     FeatureRows& features);
 
-  // Returns false after a fault of `reader_`.
+  // Adds all features of a row. On an error, returns false and leaves the cause
+  // in `reader_.fault()`.
   template <typename RowCells>
   bool AddCells(const RowCells& cells, FeatureRows& features);
 
   template <typename RowCells>
   bool IsHeader(const RowCells& cells) const;
-  // Whether two lines of `text` in a row would be rows, were quotes plain text.
-  // Then a stray quote has probably joined them.
+  // Returns true if two consecutive lines of `text` would be valid rows with
+  // quotes read as plain text. A stray quote has then probably joined them.
   bool LooksLikeSeveralRows(absl::string_view text);
 
   const FileLayout& layout_;
@@ -93,13 +99,14 @@ class TableParser final : public TextParser {
   CellReader reader_;
   TableTile tile_;
   ColumnHasher hasher_;
-  // Whether a row is just a label, its features and perhaps a time.
+  // True if a row needs nothing but its label, its features and its timestamp.
   const bool only_labels_;
   TextSpans label_cells_;
-  std::array<float, TableTile::kMaxRows> labels_ = {};  // By place.
-  size_t next_row_ = 0;
-  uint64_t slow_places_ = 0;
-  // Or the end of the block; null if unknown.
+  std::array<float, TableTile::kMaxRows> labels_ = {};  // Indexed by place.
+  size_t next_row_ = 0;       // The next row of `tile_` to parse.
+  uint64_t slow_places_ = 0;  // A mask of the places that TryAddRow rejects.
+  // The next escape character, or the end of the block if there is none. It is
+  // null until the block has been searched.
   const char* next_escape_ = nullptr;
   Cells cells_;
   Cells unquoted_;
@@ -119,7 +126,8 @@ void TableParser::Parse(size_t max_rows, RowBatch& batch,
     }
     if (only_labels_) ReadLabels();
   }
-  // The places of the rows whose features are still to be added.
+  // Features are appended for a range of rows at once. [begin, end) holds the
+  // places of the accepted rows whose features have not been appended yet.
   size_t begin = 0;
   size_t end = 0;
   const auto add_features = [&] {
@@ -161,7 +169,8 @@ absl::string_view TableParser::BeforeEscape() {
 
 void TableParser::ReadLabels() {
   hasher_.ReadColumn(tile_, *reader_.label(), label_cells_);
-  // `1.000` may be a thousand, and `.0` no number.
+  // With custom number marks, `1.000` may be a thousand and `.0` may be
+  // invalid, so only labels of one character are read here.
   const size_t longest = layout_.spelling.respells_numbers() ? 1 : SIZE_MAX;
   for (size_t place = 0; place < tile_.places(); ++place)
     labels_[place] = label_cells_.sizes[place] > longest
@@ -183,7 +192,7 @@ inline bool TableParser::TryAddRow(const TableTile::RowText& text, size_t bytes,
   if (text.lines > 1 && LooksLikeSeveralRows(rest_.substr(0, bytes)))
     return false;
   const TableTile::RowCells cells = tile_.cells(text.place);
-  // An id is given back as it was written.
+  // An id must be output exactly as written, but a repair may have padded it.
   if (text.repaired && reader_.id() && *reader_.id() < cells.size() &&
       absl::EndsWith(cells[*reader_.id()], " "))
     return false;
@@ -214,7 +223,7 @@ void TableParser::ParseRowSlowly(RowBatch& batch, FeatureRows& features) {
   const uint32_t lines = cells_.lines();
   const bool spans_lines = lines > 1;
   const bool unclosed = cells_.fault() == Cells::Fault::kUnclosedQuote;
-  // That is how a table of one column writes an empty cell.
+  // A table with one column writes an empty cell as `""`.
   const bool is_empty_cell =
       layout_.cells == 1 && Trim(absl::StripSuffix(text, "\n")) == "\"\"";
   if (cells_.fault() != Cells::Fault::kNone ||
@@ -240,7 +249,7 @@ void TableParser::ParseRowSlowly(RowBatch& batch, FeatureRows& features) {
     AddRowSlowly(text, batch, features);
   } else if (layout_.keeps_empty_rows &&
              (cells_.size() > 1 || layout_.cells == 1)) {
-    // However many delimiters it has.
+    // Treat it as a full row of empty cells, however many delimiters it has.
     cells_.Split(std::string(layout_.cells - 1, layout_.delimiter) + '\n',
                  layout_.delimiter, false);
     AddRowSlowly(text, batch, features);
@@ -310,7 +319,7 @@ bool TableParser::LooksLikeSeveralRows(absl::string_view text) {
 template <typename RowCells>
 bool TableParser::IsHeader(const RowCells& cells) const {
   if (!layout_.has_header || cells.size() < 2) return false;
-  // Backwards, since a byte-order mark may spoil the first cell.
+  // The first cell is compared last, since it may start with a byte-order mark.
   for (size_t i = cells.size() - 1; i > 0; --i) {
     if (!absl::EqualsIgnoreCase(Trim(cells[i]), layout_.columns[i].name()))
       return false;

@@ -1,4 +1,4 @@
-// The parser of CSV, TSV and Criteo text.
+// Parsing and format detection for delimited text: CSV, TSV and Criteo.
 
 #ifndef FTRL_IO_TABLES_TABLE_PARSER_H_
 #define FTRL_IO_TABLES_TABLE_PARSER_H_
@@ -13,24 +13,28 @@
 
 namespace ftrl {
 
-// `layout` must outlive the parser.
+// Returns a parser of delimited text. `layout` and `fields` must outlive it.
 std::unique_ptr<Parser> MakeTableParser(const FileLayout& layout,
                                         ParseOptions options,
                                         FieldTable& fields);
 
-// For quoted cells, which may hold line ends.
+// Returns the length of the complete rows at the start of `text`. A line feed
+// that is quoted or escaped does not end a row.
 size_t WholeTableRows(absl::string_view text, const FileLayout& layout);
 
+// These guess the format of a file from one of its lines.
 bool LooksLikeTsv(absl::string_view line);
 bool LooksLikeCsv(absl::string_view line);
 
-// The table of Criteo Labs' display-ad data: tabs, no header, and fixed
-// columns.
+// Criteo Labs' display advertising data is tab-separated and has no header.
+// Each row holds a label, the counts, and then the categories.
 inline constexpr int kCriteoCounts = 13;
 inline constexpr int kCriteoCategories = 26;
 
 bool LooksLikeCriteo(absl::string_view line);
+// Returns the column names: `label`, `i1` to `i13`, and `c1` to `c26`.
 std::vector<std::string> CriteoColumns();
+// Returns the role of a feature column: BUCKET for a count, or else CATEGORY.
 Column::Role CriteoRole(absl::string_view column);
 
 }  // namespace ftrl

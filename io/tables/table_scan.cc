@@ -21,33 +21,36 @@ HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-// Follows the quotes of a text from the start of a row, chunk after chunk.
+// Tracks which bytes are inside quotes, one 64-byte chunk at a time. The text
+// must begin at the start of a row, or at a separator outside quotes.
 class QuoteTracker {
  public:
+  // Masks with one bit for each byte of a chunk.
   struct Bits {
-    uint64_t inside;  // With each opening quote, and without the closing one.
-    uint64_t after_closing;
-    uint64_t padded_opening;
+    uint64_t inside;          // Includes opening quotes, but not closing ones.
+    uint64_t after_closing;   // The bytes that follow a closing quote.
+    uint64_t padded_opening;  // Opening quotes that follow padding.
   };
 
   QuoteTracker(const char* text, char delimiter)
       : text_(text), delimiter_(delimiter) {}
 
-  // Whether a chunk with no quotes would change nothing.
+  // Returns true if a chunk without quotes can be skipped.
   bool is_idle() const { return (inside_ | after_closing_) == 0; }
 
-  // Before the chunk at `at`, if the one before it took no Step.
+  // Prepares for the chunk at offset `at`, after chunks that were skipped.
   void SkipTo(size_t at) {
     starts_cell_ = at == 0 || IsSeparator(text_[at - 1]);
   }
 
-  // For the chunk at `at`. `separators` are its delimiters and line feeds.
+  // Processes the chunk at offset `at`. `quotes` is the mask of its quotes, and
+  // `separators` the mask of its delimiters and line feeds.
   HWY_INLINE Bits Step(size_t at, uint64_t quotes, uint64_t separators) {
     const uint64_t starts = separators << 1 | starts_cell_;
     starts_cell_ = separators >> 63;
     Bits bits = {};
-    // Quotes are taken to pair up. The first that then opens in the middle of a
-    // cell is plain text, and the rest pair up anew.
+    // Assume that the quotes pair up. If one would then open in the middle of a
+    // cell, treat it as plain text and pair the remaining quotes again.
     while (true) {
       bits.inside = PrefixXor(quotes) ^ inside_;
       bits.after_closing = (quotes & ~bits.inside) << 1 | after_closing_;
@@ -80,7 +83,7 @@ class QuoteTracker {
 
   bool IsSeparator(char c) const { return (c == delimiter_) | (c == '\n'); }
 
-  // Whether only padding lies between the start of its cell and `at`.
+  // Returns true if there is only padding between the cell's start and `at`.
   bool FollowsPadding(size_t at) const {
     while (at > 0 && !IsSeparator(text_[at - 1]) && IsPadding(text_[at - 1]))
       --at;
@@ -94,7 +97,8 @@ class QuoteTracker {
   uint64_t starts_cell_ = 1;
 };
 
-// `before` is the number of marks before this chunk's.
+// Appends to `cells` each cell that contains a byte of the mask `bytes`.
+// `before` is the number of marks in the earlier chunks.
 HWY_NOINLINE void RecordUnusualCells(uint64_t bytes, uint64_t mark_bits,
                                      size_t before, Buffer<uint32_t>& cells) {
   for (; bytes != 0; bytes &= bytes - 1) {
@@ -106,8 +110,8 @@ HWY_NOINLINE void RecordUnusualCells(uint64_t bytes, uint64_t mark_bits,
 
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
                size_t max_rows, TableMarks& marks) {
-  // A run of chunks is loaded before any of its offsets are stored; see
-  // docs/architecture.md.
+  // Several chunks are loaded before any of their offsets are stored. See "Load
+  // first, then store" in docs/architecture.md.
   constexpr size_t kRun = 8;
   static_assert(kRun * kChunk < kBufferSlack);
   marks.Clear();
@@ -183,7 +187,7 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
   const hn::CappedTag<uint64_t, 8> d;
   uint64_t* HWY_RESTRICT const sizes = cells.sizes.data();
   auto* const starts = reinterpret_cast<uint64_t*>(cells.starts.data());
-  // A cell's two marks are one load.
+  // The marks before and after a cell are adjacent, so one load fetches both.
   LoadWords(first_marks.data(), first_marks.size(), sizes,
             column * sizeof(uint32_t));
   const auto base = hn::Set(d, reinterpret_cast<uintptr_t>(text));
@@ -198,7 +202,8 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
 
 void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
                 uint32_t* starts, TextSpans& items) {
-  // Most cells then take one step, whose branch is predictable.
+  // Items are written eight at a time. Most cells then need only one iteration,
+  // which makes the loop's branch predictable.
   constexpr int kStep = 8;
   size_t count = 0;
   for (size_t c = 0; c < cells.size(); ++c) {
@@ -240,8 +245,9 @@ HWY_AFTER_NAMESPACE();
 namespace ftrl {
 namespace {
 
-// A separator at or after `from` that lies outside quotes whatever came before,
-// or npos. A lone quote after ordinary text either closes a cell or is plain.
+// Returns the offset of a separator at or after `from` that is outside quotes
+// regardless of the earlier text, or npos. An undoubled quote after ordinary
+// text either closes a cell or is plain text, so the next separator qualifies.
 size_t FindUnquotedSeparator(absl::string_view text, size_t from,
                              char delimiter) {
   const std::array separators = {delimiter, '\n'};
@@ -275,7 +281,8 @@ size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes) {
     return HWY_DYNAMIC_DISPATCH(WholeQuotedRowBytes)(text.substr(start),
                                                      delimiter);
   };
-  // Only one thread can cut a file, so it reads just the end where it can.
+  // Splitting a file into blocks runs on one thread, so try to scan only the
+  // end of the text.
   for (size_t back = 128; back < text.size() - quote; back *= 8) {
     const size_t start =
         FindUnquotedSeparator(text, text.size() - back, delimiter);

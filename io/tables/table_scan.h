@@ -1,5 +1,5 @@
-// Finds the rows, cells and list items of a table with SIMD. Quotes mean what
-// they do to Cells::Split, which is the slow and obvious form.
+// Finds the rows, cells and list items of delimited text with SIMD. Quotes
+// follow the same rules as in Cells::Split, the simple scalar implementation.
 
 #ifndef FTRL_IO_TABLES_TABLE_SCAN_H_
 #define FTRL_IO_TABLES_TABLE_SCAN_H_
@@ -12,30 +12,32 @@
 
 namespace ftrl {
 
-// The marks are the delimiters and line feeds outside quotes, so a line here is
-// a whole row.
+// The positions of the delimiters and line feeds that are outside quotes. A
+// "line" of Marks is therefore a whole row, even if a cell contains line feeds.
 struct TableMarks : Marks {
-  bool quoted = false;  // If not set, no cell is in quotes.
-  // Cells in quotes that have a quote or a line feed within, or anything around
-  // them: the place in `offsets` of the mark before each, rising.
+  bool quoted = false;  // If false, no cell is quoted.
+  // The quoted cells that contain a quote or a line feed, or that have text or
+  // padding outside their quotes. Each entry is the index in `offsets` of the
+  // mark before the cell. The entries are in increasing order.
   Buffer<uint32_t> unusual_cells;
 };
 
-// Scans up to `max_rows` rows of `text`, which ends with a line feed and lies
-// in a Buffer. It stops short of a row whose quote is never closed.
+// Replaces `marks` with those of the first `max_rows` rows of `text`, or fewer
+// if the text ends or a quote is never closed. `text` must end with a line feed
+// and be stored in a Buffer, because the scan reads past its end.
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
                size_t max_rows, TableMarks& marks);
 
-// The length of the whole rows at the start of `text`.
+// Returns the length of the complete rows at the start of `text`.
 size_t WholeRowBytes(absl::string_view text, char delimiter, bool quotes);
 
-// Replaces `cells` with those of `column`, quotes and all, in the rows whose
-// marks start at `first_marks`.
+// Replaces `cells` with the cells of `column`, including their quotes. For each
+// row, `first_marks` points to the mark before its first cell.
 void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
                 size_t column, TextSpans& cells);
 
-// Replaces `items` with the pieces of `cells` between separators, and writes
-// `first_item` plus the place of each cell's first to `starts`.
+// Splits each of `cells` at `separator`, and replaces `items` with the pieces.
+// Sets `starts[i]` to `first_item` plus the index of cell i's first piece.
 void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
                 uint32_t* starts, TextSpans& items);
 

@@ -67,7 +67,8 @@ void TableTile::ReadColumn(size_t column, TextSpans& cells) const {
       sizes[i] -= sizes[i] > 0 && starts[i][sizes[i] - 1] == '\r';
   }
   if (!marks_.quoted) return;
-  // Most columns have no quotes at all, and so a branch that never misses.
+  // Most columns have no quotes, so this search is well predicted and leaves
+  // nothing for the second loop to do.
   size_t first = 0;
 #pragma GCC unroll 8
   for (; first < count; ++first) {

@@ -1,4 +1,5 @@
-// Up to 64 rows of a table, split into cells, to be read by row or by column.
+// A tile holds up to 64 rows of delimited text, split into cells that can be
+// read by row or by column.
 
 #ifndef FTRL_IO_TABLES_TABLE_TILE_H_
 #define FTRL_IO_TABLES_TABLE_TILE_H_
@@ -13,20 +14,20 @@
 
 namespace ftrl {
 
-// A row is regular if it is text, has a cell for each column, and has sound
-// quotes. Only those have cells here; they are numbered apart, as places. One
-// thread at a time.
+// A row is regular if it is UTF-8 text, has one cell for each column, and has
+// valid quoting. Only the cells of regular rows can be read. A row's "place" is
+// its index among the tile's regular rows. This class is not thread-safe.
 class TableTile {
  public:
   static constexpr size_t kMaxRows = 64;
   static constexpr uint32_t kIrregular = ~uint32_t{0};
 
   struct RowText {
-    uint32_t end;  // In the text, after its line feed.
-    uint32_t place;
+    uint32_t end;    // The offset just past the row's final line feed.
+    uint32_t place;  // kIrregular if the row is not regular.
     uint32_t lines;
-    // Whether a cell has lost a doubled quote or outer padding, and has gained
-    // spaces at its end instead.
+    // True if a doubled quote or outer padding was removed from a cell, which
+    // was then filled to its original length with trailing spaces.
     bool repaired;
   };
 
@@ -46,20 +47,22 @@ class TableTile {
         delimiter_(layout.delimiter),
         quotes_(layout.quotes) {}
 
-  // Takes rows from the start of `text`, which ends with a line feed, lies in a
-  // Buffer and must last. It takes none if the first has an unclosed quote.
+  // Replaces the tile with the first rows of `text`, which must end with a line
+  // feed, be stored in a Buffer, and stay valid while the tile is read. Loads
+  // no rows if the first one has an unclosed quote.
   void Load(absl::string_view text);
 
   size_t rows() const { return marks_.line_ends.size(); }
   const RowText& row(size_t r) const { return rows_[r]; }
 
+  // Returns the number of regular rows.
   size_t places() const { return places_; }
   RowCells cells(size_t place) const { return {*this, first_marks_[place]}; }
-  // Replaces `cells` with those of one column, by place.
+  // Replaces `cells` with the unquoted cells of `column`, indexed by place.
   void ReadColumn(size_t column, TextSpans& cells) const;
 
  private:
-  // The cell after `mark`.
+  // Returns the cell after `mark`, without quotes or a final carriage return.
   absl::string_view Cell(const uint32_t* mark, bool is_last) const {
     const uint32_t begin = mark[0] + 1;
     uint32_t end = mark[1];
@@ -68,20 +71,21 @@ class TableTile {
     return {text_ + begin + quoted, end - begin - 2 * quoted};
   }
 
-  // Rewrites an unusual cell of `row` in `copy_` as a plain quoted one of the
-  // same length. Returns false if text follows its closing quote.
+  // Rewrites one of TableMarks::unusual_cells in `copy_` as a simple quoted
+  // cell of the same length. Returns false if text follows its closing quote.
   bool Repair(uint32_t mark, bool is_last, RowText& row);
 
   const size_t columns_;
   const char delimiter_;
   const bool quotes_;
 
-  const char* text_ = nullptr;  // The caller's, or `copy_`.
+  const char* text_ = nullptr;  // The caller's text, or `copy_`.
   Buffer<char> copy_;
   TableMarks marks_;
   std::array<RowText, kMaxRows> rows_ = {};
   size_t places_ = 0;
-  std::array<const uint32_t*, kMaxRows> first_marks_ = {};  // By place.
+  // The mark before the first cell of each regular row, indexed by place.
+  std::array<const uint32_t*, kMaxRows> first_marks_ = {};
 };
 
 }  // namespace ftrl

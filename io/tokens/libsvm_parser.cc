@@ -17,7 +17,8 @@
 namespace ftrl {
 namespace {
 
-// [label] [qid:group] [field:]index:value ... [# comment]
+// Parses lines of this form:
+//   [label] [qid:group] [field:]index:value ... [# comment]
 class LibsvmParser final : public TokenParser {
  public:
   LibsvmParser(const FileLayout& layout, ParseOptions options,
@@ -32,7 +33,7 @@ class LibsvmParser final : public TokenParser {
     FeatureWriter writer(*this, features);
     bool blank = true;
     bool in_comment = false;
-    // A comment may start anywhere, even inside a piece.
+    // A comment may start anywhere, even in the middle of a token.
     const auto before_comment = [&](absl::string_view piece) {
       if (!has_comments()) return piece;
       for (size_t i = 0; i < piece.size(); ++i) {
@@ -101,7 +102,8 @@ class LibsvmParser final : public TokenParser {
   }
 
   const bool has_fields_;
-  std::optional<KnownField> only_field_;  // Otherwise, once it has been met.
+  // LIBSVM has a single unnamed field, which is looked up at the first feature.
+  std::optional<KnownField> only_field_;
 };
 
 auto WordsBeforeComment(absl::string_view line) {
@@ -109,7 +111,8 @@ auto WordsBeforeComment(absl::string_view line) {
                         absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
 }
 
-// Whether there are features, each with so many colons and then a number.
+// Returns true if `line` has at least one feature, and each feature has exactly
+// `colons` colons and ends with a number.
 bool HasOnlyPairs(absl::string_view line, int colons) {
   if (absl::StrContains(line, '|')) return false;
   bool first = true;
@@ -163,7 +166,8 @@ Likelihood HasLabelWeights(absl::string_view lines) {
   }
   if (out_of_order || (labels[0] && labels[1] && weighted && !followed_by_next))
     return Likelihood::kYes;
-  // Dense rows all start with their first two features.
+  // Dense unlabeled rows also start with `0:` or `1:`, but the next index
+  // follows.
   return (labels[0] || labels[1]) && weighted && !followed_by_next
              ? Likelihood::kPerhaps
              : Likelihood::kNo;

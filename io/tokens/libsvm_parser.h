@@ -1,4 +1,4 @@
-// The parser of LIBSVM and libffm text.
+// Parsing and format detection for LIBSVM and libffm text.
 
 #ifndef FTRL_IO_TOKENS_LIBSVM_PARSER_H_
 #define FTRL_IO_TOKENS_LIBSVM_PARSER_H_
@@ -9,7 +9,8 @@
 
 namespace ftrl {
 
-// `fields` must outlive the parser.
+// These return a parser of `index:value` or of `field:index:value` features.
+// `layout` and `fields` must outlive the parser.
 std::unique_ptr<Parser> MakeLibsvmParser(const FileLayout& layout,
                                          ParseOptions options,
                                          FieldTable& fields);
@@ -18,13 +19,14 @@ std::unique_ptr<Parser> MakeLibffmParser(const FileLayout& layout,
                                          ParseOptions options,
                                          FieldTable& fields);
 
+// These guess the format of a file from one of its lines.
 bool LooksLikeLibsvm(absl::string_view line);
 bool LooksLikeLibffm(absl::string_view line);
 
 enum class Likelihood : uint8_t { kNo, kPerhaps, kYes };
 
-// Whether all of `lines` start with XGBoost's `label:weight`, which looks like
-// a feature in a row that has no label.
+// Estimates whether all of `lines` start with XGBoost's `label:weight`, which
+// could otherwise be mistaken for the first feature of an unlabeled row.
 Likelihood HasLabelWeights(absl::string_view lines);
 
 inline constexpr absl::string_view kLabelWeightRemedy =

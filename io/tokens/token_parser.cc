@@ -13,7 +13,7 @@
 namespace ftrl {
 
 void TokenValues::ParseAll() {
-  // Each step also looks at the mark after its own.
+  // Each step also examines the mark after its last, so 63 marks fill a mask.
   constexpr size_t kStep = 63;
   const char* const text = text_;
   const uint32_t* const offsets = marks_->offsets.data();

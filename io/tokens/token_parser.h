@@ -1,5 +1,7 @@
-// The base of the parsers whose rows are lines of tokens: Vowpal Wabbit, LIBSVM
-// and libffm.
+// The code shared by the parsers of Vowpal Wabbit, LIBSVM and libffm text,
+// whose rows are lines of tokens. ScanTokens finds the separators ("marks"),
+// Tokens iterates over the text between them, and TokenParser collects and
+// hashes the features that a subclass finds in each line.
 
 #ifndef FTRL_IO_TOKENS_TOKEN_PARSER_H_
 #define FTRL_IO_TOKENS_TOKEN_PARSER_H_
@@ -19,20 +21,23 @@
 
 namespace ftrl {
 
-// The values of `name:value` in some lines, read all at once when the first is
-// needed. One at a time, they take half of a run where every feature has one.
+// Parses the values of all `name:value` pairs in the scanned lines together,
+// when the first one is needed. Parsing them one at a time takes half of the
+// run time on input where every feature has a value.
 class TokenValues {
  public:
-  // Both must last until the next call.
+  // Switches to new lines. `text` and `marks` must stay valid until the next
+  // call.
   void Start(const char* text, const Marks& marks) {
     text_ = text;
     marks_ = &marks;
     by_mark_.Clear();
   }
 
-  // What ParseValue gives for the piece after `mark`, if that is a colon and
-  // the next is none; or 0, which leaves the piece to ParseValue. Those of the
-  // later marks follow it.
+  // Returns a pointer to the value of the token after `mark`. The entries for
+  // later marks follow it. An entry is nonzero only if its mark is a colon and
+  // the next mark is not, and it then equals ParseValue's result. For an entry
+  // of 0, the caller must use ParseValue.
   const float* After(const uint32_t* mark) {
     if (by_mark_.empty()) [[unlikely]]
       ParseAll();
@@ -45,18 +50,19 @@ class TokenValues {
   const char* text_ = nullptr;
   const Marks* marks_ = nullptr;
   TextSpans pieces_;
-  Buffer<uint32_t> mark_indices_;  // Of their marks.
+  Buffer<uint32_t> mark_indices_;  // The mark before each of `pieces_`.
   Buffer<float> values_;
   Buffer<float> by_mark_;
 };
 
-// Steps through the pieces of one line that lie between separators.
+// An iterator over the tokens of one line, which are the pieces of text between
+// separators. Copy it to look ahead.
 class Tokens {
  public:
   Tokens(const char* text, const uint32_t* mark, TokenValues& values)
       : text_(text), mark_(mark), values_(&values), line_start_(*mark + 1) {}
 
-  // The next piece, which may be empty. Call it only before the line's end.
+  // Returns the next token, which may be empty. Requires !at_end().
   absl::string_view Next() {
     const uint32_t begin = *mark_ + 1;
     const uint32_t end = *++mark_;
@@ -64,21 +70,26 @@ class Tokens {
     return {text_ + begin, end - begin};
   }
 
-  // The next piece, with those that are joined to it by colons.
+  // Returns the next token together with any that colons join to it.
   absl::string_view NextWithColons() { return WithColons(Next()); }
+  // Extends `piece`, an earlier token, through the current one and any that
+  // colons join to it.
   absl::string_view WithColons(absl::string_view piece) {
     while (separator_ == ':') Next();
     return {piece.data(), static_cast<size_t>(text_ + *mark_ - piece.data())};
   }
 
-  // Gives `take` the pieces from here on that a space follows. After a space.
+  // Consumes tokens as long as a space follows them, and calls `take(token)`
+  // for each. This and the next two methods require that separator() is a
+  // space.
   template <typename Take>
   [[gnu::always_inline]] void TakeWords(const Take& take) {
     for (size_t begin = *mark_ + 1, end = 0; text_[end = mark_[1]] == ' ';
          begin = end + 1, ++mark_)
       take(absl::string_view(text_ + begin, end - begin));
   }
-  // The same for numbers that `:1` and a space follow.
+  // Like TakeWords, for tokens that start with a digit and are followed by `:1`
+  // and a space.
   template <typename Take>
   [[gnu::always_inline]] void TakeIndicesOfOne(const Take& take) {
     const auto one = LoadBytes<uint32_t>(":1 ");
@@ -89,14 +100,15 @@ class Tokens {
       take(absl::string_view(text_ + begin, end - begin));
   }
 
-  // The same for `name:value`, while the name starts with a byte from `least`
-  // to `most` and the value is a quick one.
+  // Like TakeWords, for `name:value` pairs, and calls `take(name, value)`.
+  // Stops at a name whose first byte is outside [min_initial, max_initial], or
+  // at a value that TokenValues did not parse.
   template <typename Take>
   [[gnu::always_inline]] void TakePairs(uint8_t min_initial,
                                         uint8_t max_initial, const Take& take) {
     if (text_[mark_[1]] != ':') return;
     const float* value = values_->After(mark_ + 1);
-    // A value that is not 0 follows a colon.
+    // A nonzero value implies that its mark is a colon.
     for (size_t begin = *mark_ + 1; *value != 0; mark_ += 2, value += 2) {
       const size_t colon = mark_[1];
       const size_t end = mark_[2];
@@ -109,8 +121,8 @@ class Tokens {
     }
   }
 
-  // ParseValue, for all that lies between a colon and the last separator, less
-  // any comment.
+  // Returns ParseValue(piece), from TokenValues if possible. `piece` must be
+  // the text from a colon to the current separator, without any comment.
   [[gnu::always_inline]] std::optional<float> ValueOf(
       absl::string_view piece) const {
     const bool is_one_piece = piece.data() == text_ + mark_[-1] + 1;
@@ -119,7 +131,7 @@ class Tokens {
     return quick != 0 ? quick : ParseValue(piece);
   }
 
-  // Whether a tab comes before the next `|` and the end of the line.
+  // Returns true if a tab comes before the next `|` or the end of the line.
   bool HasTabInHead() const {
     for (const uint32_t* mark = mark_ + 1;; ++mark) {
       const char separator = text_[*mark];
@@ -128,11 +140,11 @@ class Tokens {
     }
   }
 
-  // What follows the last piece.
+  // Returns the separator after the token that was read last.
   char separator() const { return separator_; }
   bool at_end() const { return separator_ == '\n'; }
 
-  // The place of `piece` in its line, from 1.
+  // Returns the 1-based byte position of `piece` in its line.
   size_t ColumnOf(absl::string_view piece) const {
     return piece.data() - text_ - line_start_ + 1;
   }
@@ -145,6 +157,8 @@ class Tokens {
   char separator_ = ' ';
 };
 
+// The base class of the token parsers. It checks the encoding and the limits,
+// records bad rows and hashes feature names. Subclasses implement ParseLine.
 class TokenParser : public TextParser {
  public:
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) final;
@@ -152,6 +166,7 @@ class TokenParser : public TextParser {
  protected:
   enum class Outcome : uint8_t { kRow, kBlank, kBad };
 
+  // A cached entry of the FieldTable. `key` holds the bytes of a short name.
   struct KnownField {
     uint64_t key = ~uint64_t{0};
     uint64_t seed = 0;
@@ -169,8 +184,8 @@ class TokenParser : public TextParser {
         fields_counted_(fields.size()),
         name_rule_(name_rule) {}
 
-  // Sets `row` and adds the features of the line after `mark`. For kBad, it has
-  // called Fail.
+  // Parses the line after `mark` into `row`, and adds its features with a
+  // FeatureWriter. To report an error, return the result of Fail.
   virtual Outcome ParseLine(const uint32_t* mark, Row& row, RowBatch& batch,
                             FeatureRows& features) = 0;
 
@@ -178,9 +193,11 @@ class TokenParser : public TextParser {
     return {rest_.data(), mark, values_};
   }
 
+  // Records an error at byte position `column` of the line, and returns kBad.
   Outcome Fail(size_t column, std::string cause);
 
-  // Valid until the next call. Eight bytes from `name` must be readable.
+  // Returns the field called `name`, adding it if it is new. The result is
+  // valid until the next call. Eight bytes must be readable at `name.data()`.
   const KnownField& FindField(absl::string_view name) {
     if (name.size() > 7) [[unlikely]]
       return CacheField(name, 0, long_field_);
@@ -192,8 +209,9 @@ class TokenParser : public TextParser {
     return CacheField(name, key, pair[pair[0].key != KnownField().key]);
   }
 
-  // Adds a line's features through pointers that stay in registers. There is
-  // room for one at each separator. They are hashed later, all at once.
+  // Adds the features of one line through pointers that can stay in registers.
+  // Parse reserves room for one feature per separator, and hashes all names
+  // together at its end. The destructor updates the sizes in `features`.
   class FeatureWriter {
    public:
     FeatureWriter(TokenParser& parser, FeatureRows& features)
@@ -213,7 +231,9 @@ class TokenParser : public TextParser {
       features_.hashes.Keep(first_ + next_ - features_.hashes.size());
     }
 
-    // `name` must last until Parse returns, with 16 bytes readable.
+    // Adds a feature, unless its field is ignored or its value is 0. `name`
+    // must stay valid until Parse returns, with 16 bytes readable from its
+    // start.
     [[gnu::always_inline]] void Add(const KnownField& field,
                                     absl::string_view name, float value) {
       if (field.ignored) return;
@@ -230,8 +250,10 @@ class TokenParser : public TextParser {
       fields_[next_++] = field.index;
     }
 
-    // Adds, with the value 1, the names that `source` gives to its argument,
-    // but for empty ones. If that takes more than a few stores, it leaves them.
+    // A fast path for consecutive features of value 1. Calls `source(add)`,
+    // which must call `add(name)` for each one. Empty names are skipped. If the
+    // field is ignored or names are kept, `source` is not called, and the
+    // caller must use Add instead.
     template <typename Source>
     [[gnu::always_inline]] void AddRun(const KnownField& field,
                                        const Source& source) {
@@ -250,8 +272,9 @@ class TokenParser : public TextParser {
       next_ = next;
     }
 
-    // The same for names with values that are not 0. It also leaves them unless
-    // the last feature had a value, so that rows of ones keep none.
+    // Like AddRun, with `add(name, value)` for nonempty names and nonzero
+    // values. It also does nothing unless a value was stored for the previous
+    // feature, so that input whose values are all 1 stores none.
     template <typename Source>
     [[gnu::always_inline]] void AddValuedRun(const KnownField& field,
                                              const Source& source) {
@@ -274,7 +297,7 @@ class TokenParser : public TextParser {
     FeatureRows& features_;
     const bool with_names_;
     const size_t first_;
-    size_t next_;  // From `first_`.
+    size_t next_;  // Relative to `first_`.
     const char** const starts_;
     uint64_t* const sizes_;
     uint64_t* const seeds_;
@@ -293,19 +316,21 @@ class TokenParser : public TextParser {
   void StoreName(size_t feature, absl::string_view name,
                  FeatureRows& features) const;
 
-  // Returns false if the fields that are new put the run past its limit.
+  // Counts any new fields toward the run's limit, and returns false if the
+  // limit is exceeded.
   bool CountFields();
 
   const FileLayout& layout_;
   FieldTable& fields_;
   size_t fields_counted_;
   const NameRule name_rule_;
-  // A cache in front of `fields_`, keyed by the bytes of the name.
+  // A two-way cache in front of `fields_`, for names of up to seven bytes.
   std::array<KnownField, 513> short_fields_;
   KnownField long_field_;
   TokenMarks marks_;
   TokenValues values_;
-  // The features of this call of Parse, from the first that it adds.
+  // The names and field seeds of the features that the current call of Parse
+  // has added. `first_feature_` is the index of the first in FeatureRows.
   size_t first_feature_ = 0;
   TextSpans names_;
   Buffer<uint64_t> seeds_;

@@ -1,4 +1,5 @@
-// Finds the separators in lines of tokens: white space, `:` and `|`.
+// Finds the separators in lines of tokens with SIMD. The separators are space,
+// tab, carriage return, line feed, `:` and `|`.
 
 #ifndef FTRL_IO_TOKENS_TOKEN_SCAN_H_
 #define FTRL_IO_TOKENS_TOKEN_SCAN_H_
@@ -9,11 +10,12 @@
 namespace ftrl {
 
 struct TokenMarks : Marks {
-  bool has_comments = false;  // If not set, no line has a `#`.
+  bool has_comments = false;  // If false, no line contains a `#`.
 };
 
-// Scans the first `max_lines` lines of `text`, which ends with a line feed and
-// lies in a Buffer.
+// Replaces `marks` with those of the first `max_lines` lines of `text`. `text`
+// must end with a line feed and be stored in a Buffer, because the scan reads
+// past its end.
 void ScanTokens(absl::string_view text, size_t max_lines, TokenMarks& marks);
 
 }  // namespace ftrl

@@ -15,7 +15,8 @@
 namespace ftrl {
 namespace {
 
-// [label [importance [base]]] ['tag]|namespace[:scale] name[:value] ... |...
+// Parses lines of this form:
+//   [label [importance [base]]] ['tag]|namespace[:scale] name[:value] ... |...
 class VwParser final : public TokenParser {
  public:
   VwParser(const FileLayout& layout, ParseOptions options, FieldTable& fields)
@@ -31,6 +32,7 @@ class VwParser final : public TokenParser {
                                     : outcome;
   }
 
+  // Parses the part of the line before the first `|`.
   [[gnu::always_inline]] Outcome ParseHead(Tokens& tokens, Row& row,
                                            RowBatch& batch) {
     absl::string_view tag;
@@ -75,8 +77,9 @@ class VwParser final : public TokenParser {
                                 "space between them"));
   }
 
-  // Vowpal Wabbit drops all that comes before a tab in the label, such as the
-  // key that Hadoop writes there. A tab that no label follows is only a space.
+  // Vowpal Wabbit ignores everything before a tab in the label section, such as
+  // the key that Hadoop writes there. If no label follows the tab, it counts as
+  // a space instead.
   static void SkipKey(Tokens& tokens) {
     Tokens rest = tokens;
     do {
@@ -133,7 +136,8 @@ class VwParser final : public TokenParser {
     return Outcome::kRow;
   }
 
-  // As in Vowpal Wabbit, the second unnamed value is the feature `1`.
+  // Returns the feature name of an unnamed value. As in Vowpal Wabbit, the
+  // second unnamed value of a namespace is the feature `1`.
   absl::string_view PositionName(uint32_t position) {
     while (positions_.size() <= position) {
       const size_t number = positions_.size();
@@ -144,7 +148,7 @@ class VwParser final : public TokenParser {
   }
 
   const bool vw_compatible_;
-  std::deque<std::array<char, 16>> positions_;  // Each ends with NULs.
+  std::deque<std::array<char, 16>> positions_;  // Padded with NULs.
 };
 
 }  // namespace

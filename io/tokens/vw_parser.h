@@ -1,4 +1,4 @@
-// The parser of Vowpal Wabbit text.
+// Parsing and format detection for Vowpal Wabbit text.
 
 #ifndef FTRL_IO_TOKENS_VW_PARSER_H_
 #define FTRL_IO_TOKENS_VW_PARSER_H_
@@ -9,10 +9,11 @@
 
 namespace ftrl {
 
-// `fields` must outlive the parser.
+// Returns a parser of VW text. `layout` and `fields` must outlive it.
 std::unique_ptr<Parser> MakeVwParser(const FileLayout& layout,
                                      ParseOptions options, FieldTable& fields);
 
+// Guesses from one line whether a file is VW text.
 bool LooksLikeVw(absl::string_view line);
 
 }  // namespace ftrl

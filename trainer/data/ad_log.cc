@@ -53,7 +53,8 @@ constexpr std::array<AdColumn, 20> kAdColumns = {{
     {"segments", AdColumn::kList, 500},
 }};
 
-// `count` letters from `bits`, with a space for every so many.
+// Appends `count` random letters, seeded by `bits`. If `spaces` is not 0, about
+// one in `spaces` of the inner letters becomes a space.
 void AppendLetters(uint64_t bits, uint64_t count, uint64_t spaces,
                    std::string& out) {
   for (uint64_t i = 0; i < count; ++i) {
@@ -64,16 +65,16 @@ void AppendLetters(uint64_t bits, uint64_t count, uint64_t spaces,
   }
 }
 
-// A cell, or an item of a list.
+// The value of a cell, or of one item of a list.
 struct AdValue {
   std::string text;
-  std::string name;  // Of its feature.
+  std::string name;  // The name of its feature.
 };
 
 AdValue AdValueOf(size_t place, uint32_t rank) {
   const AdColumn& column = kAdColumns[place];
   const uint64_t bits = MixBits(uint64_t{rank} * kAdColumns.size() + place);
-  // Common values are no shorter than rare ones.
+  // Scatter the ranks, so that common values are not shorter than rare ones.
   const auto scattered =
       static_cast<uint32_t>(uint64_t{rank} * 104'729 % column.values + 1);
   std::string text;
@@ -142,7 +143,7 @@ DrawnLabel AppendAdRow(uint64_t seed, uint64_t index, Format format,
       const uint64_t id = HashFeature(c, value.name);
       margin += HiddenWeight(id);
       if (format == FORMAT_JSONL) {
-        // No text here needs an escape.
+        // The generated text never needs JSON escapes.
         const char* const quote =
             IsDigit(value.text[0]) && column.kind != AdColumn::kUuid ? ""
                                                                      : "\"";
@@ -150,7 +151,7 @@ DrawnLabel AppendAdRow(uint64_t seed, uint64_t index, Format format,
       } else if (IsTable(format)) {
         absl::StrAppend(&cell, i > 0 ? "," : "", value.text);
       } else if (format == FORMAT_VW) {
-        // A name there can have no space.
+        // A VW feature name cannot contain a space.
         std::replace(value.name.begin(), value.name.end(), ' ', '_');
         absl::StrAppend(&rest, " ", value.name);
       } else {

@@ -12,8 +12,9 @@
 namespace ftrl {
 namespace {
 
-// Of Criteo's 2014 display advertising data: each count's range, each
-// category's distinct values, and about how many cells in a hundred are empty.
+// Statistics of Criteo's 2014 display advertising data: the range of each count
+// or the cardinality of each category, and the approximate percentage of empty
+// cells in each column.
 constexpr std::array<uint32_t, kClickColumns> kValues = {
     5776,    257676,  65536, 970,   23159457, 431038, 56312, 6048,
     29020,   12,      232,   4009,  7394,     1460,   583,   10131227,
@@ -36,7 +37,8 @@ uint32_t DrawRank(int column, uint64_t bits) {
   return laws[column].Rank(bits);
 }
 
-// Numbers a column's features from 0. A count's features are its buckets.
+// Returns the 0-based index of a value's feature within its column. The
+// features of a count are its buckets.
 uint32_t FeatureIndex(int column, uint32_t rank) {
   const uint32_t value = rank - 1;
   if (column >= kCriteoCounts || value < 3) return value;
@@ -104,7 +106,7 @@ void AppendClickRow(const ClickRow& row, Format format, std::string& out) {
     const bool is_count = column < kCriteoCounts;
     if (IsTable(format)) out += format == FORMAT_CSV ? ',' : '\t';
     if (rank == 0) {
-      // An empty cell is no feature.
+      // An empty cell produces no feature.
     } else if (format == FORMAT_LIBSVM || format == FORMAT_LIBFFM) {
       out += ' ';
       if (format == FORMAT_LIBFFM) absl::StrAppend(&out, column, ":");

@@ -1,5 +1,6 @@
-// A synthetic click log in the shape of Criteo's: 13 counts and 26 categories
-// with its cardinalities and gaps, drawn from Zipf's law with exponent 1.2.
+// Generates a synthetic click log like Criteo's. It has 13 counts and 26
+// categories, with Criteo's cardinalities and rates of missing values. Values
+// are drawn from Zipf's law with exponent 1.2.
 
 #ifndef FTRL_TRAINER_DATA_CLICK_LOG_H_
 #define FTRL_TRAINER_DATA_CLICK_LOG_H_
@@ -16,20 +17,22 @@ namespace ftrl {
 inline constexpr int kClickColumns = kCriteoCounts + kCriteoCategories;
 
 struct ClickRow {
-  // Of each column's value, by frequency, from 1; 0 for an empty cell.
+  // The frequency rank of each column's value, from 1, or 0 for an empty cell.
   std::array<uint32_t, kClickColumns> ranks;
-  float margin;  // Of the hidden model.
+  float margin;  // The hidden model's log-odds.
   bool clicked;
 };
 
-// Row `index` of the log with this seed, in which the columns before
-// `first_column` are empty. Any thread may call it.
+// Returns row `index` of the log with this seed. The columns before
+// `first_column` are left empty. It is thread-safe.
 ClickRow DrawClickRow(uint64_t seed, uint64_t index, int first_column = 0);
 
-// Well-mixed bits that stand for the feature which a value gives.
+// Returns a well-mixed hash that identifies the feature for the value with this
+// rank. Counts in the same bucket share a feature.
 uint64_t ClickFeatureId(int column, uint32_t rank);
 
-// As in LogShape. The roles are those of --format criteo.
+// These write the log as text, as LogShape specifies. The columns have the
+// roles that `--format criteo` gives them.
 std::string ClickLogHeader(Format format);
 void AppendClickRow(const ClickRow& row, Format format, std::string& out);
 

@@ -14,7 +14,8 @@
 namespace ftrl {
 namespace {
 
-// Each piece is a frame or member of its part, so all threads compress.
+// The output is made in pieces of this many rows. Each is a separate zstd frame
+// or gzip member, so that all threads can compress at once.
 constexpr uint64_t kPieceRows = 16384;
 constexpr uint64_t kMaxRows = 1'000'000'000'000;
 
@@ -56,7 +57,8 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
       absl::StrCat("writing ", FormatName(format),
                    "; the metrics are the hidden model's, the best possible"));
 
-  // One round of pieces at a time, so that this thread can report between them.
+  // Pieces are made in rounds, so that this thread can report progress and
+  // check for a stop between them.
   std::vector<DrawnRows> drawn(size_t{2} * threads);
   LossSums sums;
   AucHistogram auc;
