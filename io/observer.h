@@ -1,4 +1,5 @@
-// How the libraries, which never print, tell their caller what is going on.
+// How a caller follows and stops a run. The libraries never print, so they
+// report notes, warnings and progress to an Observer.
 
 #ifndef FTRL_IO_OBSERVER_H_
 #define FTRL_IO_OBSERVER_H_
@@ -12,13 +13,13 @@
 namespace ftrl {
 
 struct Progress {
-  uint64_t rows = 0;  // Read by this process, over all passes.
+  uint64_t rows = 0;  // Rows read by this process, over all passes.
   std::optional<double> log_loss;
-  std::optional<double> fraction;  // Of the whole job; unknown for a pipe.
+  std::optional<double> fraction;  // Share of the job done; unset for a pipe.
 };
 
-// The base class ignores everything. Calls come from the thread that started
-// the run.
+// Receives the messages and progress of a run, always on the thread that
+// started it. The base class ignores them.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -28,8 +29,8 @@ class Observer {
   virtual void Advance(const Progress& /*progress*/) {}
 };
 
-// Set it from any thread, or a signal handler, and the run ends soon with
-// kCancelled.
+// Setting this flag makes the run end soon with kCancelled. It may be set from
+// any thread or from a signal handler.
 using StopFlag = std::atomic<bool>;
 
 }  // namespace ftrl

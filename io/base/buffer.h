@@ -1,6 +1,6 @@
-// A growable flat array for hot loops. Unlike std::vector it leaves new
-// elements unset, and kBufferSlack bytes past its end may always be read, so
-// vector code needs no scalar tail.
+// A growable flat array for hot loops. Unlike std::vector, it leaves new
+// elements uninitialized, and kBufferSlack bytes past its end may always be
+// read, so SIMD code needs no scalar loop for the tail.
 
 #ifndef FTRL_IO_BASE_BUFFER_H_
 #define FTRL_IO_BASE_BUFFER_H_
@@ -38,8 +38,10 @@ class Buffer {
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 
-  // Makes room for `count` more elements and returns the end. What is written
-  // there is kept by a later Keep or Resize, but not by a later Room.
+  // Reserves space for `count` more elements and returns end(). Elements
+  // written there become part of the buffer with a later Keep or Resize, but
+  // another Room may discard them. Growing invalidates pointers into the
+  // buffer.
   T* Room(size_t count) {
     if (size_ + count > capacity_) [[unlikely]] {
       Reallocate(std::max(size_ + count, 2 * capacity_));
@@ -47,7 +49,7 @@ class Buffer {
     return end();
   }
 
-  // Takes in `count` elements that were written at the end, after a Room.
+  // Adds to the size `count` elements that were written after a call to Room.
   void Keep(size_t count) { size_ += count; }
 
   void Resize(size_t size) {
@@ -55,7 +57,7 @@ class Buffer {
     size_ = size;
   }
 
-  // Grows to `size`, setting the new elements to `value`.
+  // Grows to `size`, setting the new elements to `value`. It never shrinks.
   void Fill(size_t size, T value) {
     if (size <= size_) return;
     std::fill_n(Room(size - size_), size - size_, value);

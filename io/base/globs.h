@@ -1,5 +1,5 @@
-// Patterns for names, in which `*` stands for any run of characters and nothing
-// else is special.
+// Matches names against glob patterns, in which `*` stands for any run of
+// characters and no other character is special.
 
 #ifndef FTRL_IO_BASE_GLOBS_H_
 #define FTRL_IO_BASE_GLOBS_H_
@@ -18,8 +18,9 @@ namespace ftrl {
 bool IsGlob(absl::string_view pattern);
 bool MatchesGlob(absl::string_view pattern, absl::string_view text);
 
-// Patterns, numbered from 0 as they are added. A lookup tries only those whose
-// text before any `*` fits, so users may list thousands.
+// A list of patterns, numbered from 0 in the order in which they are added. A
+// lookup tries only the patterns whose prefix (the text before the first `*`)
+// matches, so it stays fast with thousands of them.
 class GlobList {
  public:
   GlobList() = default;
@@ -29,12 +30,12 @@ class GlobList {
   }
 
   void Add(absl::string_view pattern);
-  // Even a `*` in it stands for itself.
+  // Adds a literal name, in which `*` is an ordinary character.
   void AddName(absl::string_view name);
 
   bool has_wildcards() const { return !wildcards_.empty(); }
   bool Matches(absl::string_view name) const { return !Matching(name).empty(); }
-  // The numbers of the patterns that match, rising.
+  // Returns the numbers of the patterns that match `name`, in ascending order.
   std::vector<uint32_t> Matching(absl::string_view name) const;
 
  private:
@@ -42,11 +43,12 @@ class GlobList {
 
   uint32_t size_ = 0;
   HashMap<std::string, std::vector<uint32_t>> names_;
-  HashMap<std::string, std::vector<Wildcard>> wildcards_;  // By their start.
+  HashMap<std::string, std::vector<Wildcard>> wildcards_;  // By prefix.
   std::set<size_t> prefix_sizes_;
 };
 
-// The places of the distinct names in `sorted` that match.
+// Returns the indices of the names that match `pattern`. The names must be
+// sorted and distinct.
 std::vector<uint32_t> MatchingNames(absl::string_view pattern,
                                     const std::vector<std::string>& sorted);
 

@@ -1,6 +1,7 @@
-// Abseil's flat tables, made safe against a failed allocation. Theirs are left
-// corrupt if one fails while they grow or build an element, and their
-// destructor then crashes. These allocate first, and only move afterwards.
+// Wrappers that make Abseil's flat hash tables safe against std::bad_alloc. If
+// an allocation fails while an Abseil table grows or constructs an element, the
+// table is left corrupt and its destructor crashes. These wrappers allocate
+// first, and then only move elements.
 
 #ifndef FTRL_IO_BASE_HASH_TABLES_H_
 #define FTRL_IO_BASE_HASH_TABLES_H_
@@ -25,7 +26,7 @@ class SafeTable : protected Table {
   SafeTable& operator=(SafeTable&&) noexcept = default;
 
   void reserve(size_t count) {
-    // Abseil fills up to seven eighths of a table.
+    // Abseil grows a table that is 7/8 full, so we grow it earlier, at 3/4.
     if (count <= Table::capacity() / 4 * 3) return;
     Table grown(count + count / 3 + 4);
     grown.merge(static_cast<Table&>(*this));

@@ -1,5 +1,5 @@
-// A stand-in for Highway's Compress, which under GCC copies its lookup table of
-// several KiB onto the stack at every call (Highway 1.0.3).
+// A replacement for Highway's Compress, which under GCC copies a lookup table
+// of several KiB onto the stack on every call (as of Highway 1.0.3).
 
 // Highway includes this once for each target.
 #if defined(FTRL_IO_BASE_KEEP_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -19,7 +19,7 @@ namespace ftrl::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Bit i is lane i of `mask`.
+// Returns `mask` as an integer, in which bit i is lane i.
 template <class D>
 HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> mask) {
   uint64_t bits = 0;
@@ -27,7 +27,7 @@ HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> mask) {
   return bits;
 }
 
-// For each set of lanes, their 32-bit parts in order.
+// For each bit mask of lanes, lists the indices of those lanes' 32-bit parts.
 template <size_t kLanes, size_t kParts>
 inline constexpr auto kKeptParts = [] {
   std::array<std::array<uint8_t, kLanes * kParts>, size_t{1} << kLanes> table =
@@ -43,8 +43,8 @@ inline constexpr auto kKeptParts = [] {
   return table;
 }();
 
-// Moves the lanes whose `bits` are set to the front; junk follows them. For up
-// to eight lanes of 32 or 64 bits.
+// Moves the lanes whose `bits` are set to the front, and leaves the rest
+// unspecified. It supports up to eight lanes of 32 or 64 bits.
 template <class D>
 HWY_INLINE hn::Vec<D> KeepLanes([[maybe_unused]] D d, hn::Vec<D> lanes,
                                 [[maybe_unused]] uint64_t bits) {

@@ -22,8 +22,8 @@ struct ControlGroup {
   bool version_1;
 };
 
-// This process's group for `controller`, and those above it, any of which may
-// set a limit. A container may see its own group as the top one.
+// Returns this process's cgroup for `controller` and all its ancestors, since
+// any of them may set a limit. A container may see its own group as the root.
 std::vector<ControlGroup> ControlGroups(const std::string& root,
                                         absl::string_view controller) {
   const std::string top = root + "/sys/fs/cgroup";
@@ -50,7 +50,8 @@ std::vector<ControlGroup> ControlGroups(const std::string& root,
   return groups;
 }
 
-// The number that follows the word `key`, or else starts the file.
+// Returns the number that follows the word `key` in a file. With no key,
+// returns the number at the start of the file.
 std::optional<int64_t> ReadNumber(const std::string& path,
                                   absl::string_view key = "") {
   std::ifstream file(path);
@@ -82,7 +83,7 @@ std::optional<int64_t> MemoryLeft(const ControlGroup& group) {
   int64_t used =
       ReadNumber(files + (group.version_1 ? "usage_in_bytes" : "current"))
           .value_or(0);
-  // The system gives cached files back when memory is needed.
+  // The kernel frees the page cache on demand, so it does not count as used.
   for (const char* cache : {"active_file", "inactive_file"}) {
     used -= ReadNumber(files + "stat",
                        absl::StrCat(group.version_1 ? "total_" : "", cache))

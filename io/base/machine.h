@@ -1,5 +1,5 @@
-// How much of the machine this process may use, under control groups of either
-// version. `root` is where /proc and /sys lie.
+// Finds how many cores and how much memory this process may use, respecting the
+// limits of cgroups v1 and v2, and measures elapsed time.
 
 #ifndef FTRL_IO_BASE_MACHINE_H_
 #define FTRL_IO_BASE_MACHINE_H_
@@ -10,12 +10,15 @@
 
 namespace ftrl {
 
+// Returns the number of cores that the CPU affinity and quota allow, from 1 to
+// kMaxThreads. `root` is the folder that holds /proc and /sys.
 int UsableCores(const std::string& root = "");
 
-// Bytes that could be taken now without swapping or being killed.
+// Returns how many bytes could be allocated now without swapping or being
+// killed. `root` is as for UsableCores.
 uint64_t UsableMemory(const std::string& root = "");
 
-// Seconds since it was made.
+// Measures the wall time since its construction.
 class Stopwatch {
  public:
   double Seconds() const {

@@ -22,8 +22,8 @@ bool FirstFailure::Try(absl::FunctionRef<void()> work) noexcept {
 }
 
 void Workers::Run(absl::FunctionRef<void()> work) noexcept {
-  // In a library that was loaded at run time, a thread's first exception
-  // allocates, and aborts if it cannot. This gets that done now.
+  // In a dynamically loaded library, a thread's first exception allocates
+  // thread-local state, and aborts if that fails. This call allocates it early.
   [[maybe_unused]] volatile const int none = std::uncaught_exceptions();
   work();
 }

@@ -1,4 +1,5 @@
-// Threads that may fail to start or run out of memory, and parallel loops.
+// Basic threading tools: threads that cope with a failure to start or to
+// allocate, parallel loops, and waits that spin before they sleep.
 
 #ifndef FTRL_IO_BASE_PARALLEL_H_
 #define FTRL_IO_BASE_PARALLEL_H_
@@ -19,13 +20,14 @@
 
 namespace ftrl {
 
-// Keeps the first exception of work on any threads, for their owner.
+// Catches exceptions on any number of threads, and keeps the first so that
+// another thread can rethrow it. Thread-safe.
 class FirstFailure {
  public:
-  // Returns false if `work` threw.
+  // Runs `work`, and returns false if it threw.
   bool Try(absl::FunctionRef<void()> work) noexcept;
 
-  // Any thread may call it.
+  // Rethrows the first exception that Try caught, if there was one.
   void Rethrow() const {
     if (failed_) std::rethrow_exception(failure_);
   }
@@ -36,12 +38,12 @@ class FirstFailure {
   std::atomic<bool> failed_ = false;
 };
 
-// Helper threads. An exception that leaves one ends the process, so that it can
-// never go unnoticed; work that may throw runs under a FirstFailure.
-// Destruction joins them.
+// A set of helper threads, which the destructor joins. An exception that
+// escapes from one ends the process, so that it cannot go unnoticed. Run work
+// that may throw under a FirstFailure.
 class Workers {
  public:
-  // Returns false if the system has no thread to give.
+  // Runs `work` on a new thread. Returns false if none could be created.
   template <typename Work>
   bool Start(Work work) noexcept {
     try {
@@ -61,13 +63,16 @@ class Workers {
   std::vector<std::jthread> threads_;
 };
 
-// Runs `work` once on each of up to `threads` threads, with its number.
+// Runs `work` once on each of up to `threads` threads, passing the thread's
+// number. The calling thread is number 0. If `work` throws on any thread, the
+// exception reaches the caller.
 void RunOnThreads(size_t threads, const std::function<void(int)>& work);
 
 // Runs `make` for each index below `count` on up to `threads` threads, and
-// gives each result to `take` in the order of the indices, one call at a time.
-// Each thread holds one result and passes its own number, below `threads`, as
-// `worker`. Stops at the error with the lowest index, and returns it.
+// passes the results to `take` in index order, one call at a time. Each thread
+// holds one result at a time, and passes its own number as `worker`. Stops at
+// the error with the lowest index and returns it. Threads and exceptions are
+// handled as in RunOnThreads.
 using MakePiece =
     std::function<absl::Status(size_t index, int worker, std::string& piece)>;
 using TakePiece =
@@ -75,11 +80,14 @@ using TakePiece =
 absl::Status MakeInOrder(size_t count, int threads, const MakePiece& make,
                          const TakePiece& take);
 
-// Runs `work` for each index below `count`, in any order.
+// Runs `work` for each index below `count`, in any order. Threads and
+// exceptions are handled as in RunOnThreads.
 void ForEachInParallel(size_t count, int threads,
                        const std::function<void(size_t)>& work);
 
-// Polls for about as long as a sleep and a wake-up would take, then gives up.
+// Busy-waits for a condition that is expected within microseconds. Returns
+// false if `done` is still false after `polls` tries, which by default take
+// about as long as sleeping and being woken would.
 template <typename Done>
 bool SpinUntil(const Done& done, int polls = 1024) {
   for (int i = 0; i < polls; ++i) {
@@ -91,9 +99,10 @@ bool SpinUntil(const Done& done, int polls = 1024) {
   return false;
 }
 
-// A count that one thread raises and others wait for.
+// A counter that one thread increases and other threads wait on.
 class alignas(128) Counter {
  public:
+  // Sets the counter to `count`, and wakes the threads that wait on it.
   void Raise(uint64_t count) {
     count_ = count;
     if (sleepers_ == 0) return;
@@ -103,11 +112,12 @@ class alignas(128) Counter {
 
   uint64_t count() const { return count_; }
 
-  // Ends every wait, now and later, for a thread that has failed.
+  // Ends all current and future waits, such as when the raising thread fails.
   void Abandon() { Raise(kAbandoned); }
   bool abandoned() const { return count_ == kAbandoned; }
 
-  // Spinning is waste unless the raising thread has a core of its own.
+  // Blocks until the counter reaches `count` or is abandoned. Set `spin` only
+  // if the raising thread has its own core; otherwise spinning is wasted.
   void Await(uint64_t count, bool spin) {
     const auto reached = [&] { return count_ >= count; };
     if (SpinUntil(reached, spin ? 4096 : 16)) return;

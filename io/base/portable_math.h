@@ -1,5 +1,6 @@
-// Arithmetic that gives the same bits on every machine, which the C library
-// does not promise, and in any order.
+// Math functions that give bit-identical results on every machine, which the C
+// library does not guarantee, and a sum that does not depend on the order of
+// its terms.
 
 #ifndef FTRL_IO_BASE_PORTABLE_MATH_H_
 #define FTRL_IO_BASE_PORTABLE_MATH_H_
@@ -11,8 +12,8 @@
 
 namespace ftrl {
 
-// For x from 1 up. At compile time it is Newton's method, good to the last
-// place or so.
+// Returns the square root of x >= 1. At compile time it uses Newton's method,
+// which is accurate to about one unit in the last place.
 constexpr double SquareRoot(double x) {
   if (!std::is_constant_evaluated()) return std::sqrt(x);
   double root = x;
@@ -21,17 +22,17 @@ constexpr double SquareRoot(double x) {
   return root;
 }
 
-// These two halve their argument, which is not negative, until a short series
-// is exact to double precision.
+// The next two functions require x >= 0. They halve x until a short Taylor
+// series is accurate to double precision.
 
-// ln(1 + x).
+// Returns ln(1 + x).
 constexpr double LogOnePlus(double x) {
   double scale = 1;
   for (; x > 0x1p-10; scale *= 2) x /= 1 + SquareRoot(1 + x);
   return scale * x * (1 - x * (0.5 - x * (1.0 / 3 - x * (0.25 - x * 0.2))));
 }
 
-// 1 - e^-x.
+// Returns 1 - e^-x.
 inline double OneMinusExp(double x) {
   if (!(x < 40)) return 1;
   int halvings = 0;
@@ -42,8 +43,9 @@ inline double OneMinusExp(double x) {
   return result;
 }
 
-// The sum of term(i) from `begin` up to `end`: at most 2^22 terms, none
-// negative. They are added as integers, on a scale set by the largest.
+// Returns the sum of term(i) for i in [begin, end). There may be at most 2^22
+// terms, and none may be negative. They are scaled by the largest and added as
+// integers, so their order does not affect the result.
 template <typename Term>
 double OrderFreeSum(size_t begin, size_t end, const Term& term) {
   double largest = 0;

@@ -1,5 +1,5 @@
-// Early returns for absl::Status, and the two kinds of error that callers tell
-// apart.
+// Macros that return early on an error status, and constructors for the two
+// kinds of error that callers distinguish.
 
 #ifndef FTRL_IO_BASE_STATUS_MACROS_H_
 #define FTRL_IO_BASE_STATUS_MACROS_H_
@@ -31,19 +31,20 @@
 
 namespace ftrl {
 
-// The request cannot work as it was made. Only these are kInvalidArgument.
+// Returns the error for an invalid request, such as a bad flag. No other error
+// has the code kInvalidArgument.
 template <typename... Pieces>
 absl::Status UsageError(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
-// A file does not hold what it should.
+// Returns the error for a file whose contents are malformed or damaged.
 template <typename... Pieces>
 absl::Status DataError(const Pieces&... pieces) {
   return absl::DataLossError(absl::StrCat(pieces...));
 }
 
-// Puts "`where`: " before the message of an error.
+// Prefixes an error's message with "`where`: ". An OK status is unchanged.
 inline absl::Status Located(absl::string_view where,
                             const absl::Status& status) {
   if (status.ok()) return status;

@@ -1,5 +1,6 @@
-// The processes that share one training run, and all that passes between them.
-// Every rank makes the same calls in the same order, from one thread.
+// The interface through which the processes (ranks) of a distributed training
+// run communicate, and helpers to encode their messages. Every rank must make
+// the same calls in the same order, from one thread.
 
 #ifndef FTRL_IO_BASE_TEAM_H_
 #define FTRL_IO_BASE_TEAM_H_
@@ -15,19 +16,20 @@
 
 namespace ftrl {
 
-// One run of words for each rank, one after the other.
+// One message of 64-bit words for each rank, stored end to end.
 struct RankBuffers {
   std::span<const uint64_t> From(int rank) const {
     return {words.data() + starts[rank], words.data() + starts[rank + 1]};
   }
 
   Buffer<uint64_t> words;
-  std::vector<size_t> starts;  // One more than there are ranks.
+  std::vector<size_t> starts;  // Each rank's offset, and then the end.
 };
 
 class Team {
  public:
-  // What it was started with must not be touched until Wait returns.
+  // A collective operation in progress. The buffers that it was started with
+  // must not be touched until Wait returns.
   class Operation {
    public:
     virtual ~Operation() = default;
@@ -38,39 +40,44 @@ class Team {
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
-  // The bytes that this rank may take.
+  // Returns how many bytes of memory this rank may use.
   virtual uint64_t memory() const = 0;
 
-  // Replaces each number with its wrapping sum over the ranks. Never waits.
+  // Starts replacing each number with its sum over all ranks, wrapping on
+  // overflow. This call does not block.
   virtual std::unique_ptr<Operation> StartSum(std::span<int64_t> numbers) = 0;
-  // Gives each rank its parcel of `out`. Waits for the others to call it too.
+  // Starts sending each rank its part of `out`, and receiving every rank's
+  // message into `in`. It blocks until the other ranks have called it too.
   virtual std::unique_ptr<Operation> StartExchange(const RankBuffers& out,
                                                    RankBuffers& in) = 0;
 };
 
-// In these, a null team is one process on its own.
+// In the functions below, a null `team` means a single process.
 
-// Rank 0 alone writes files and speaks to the user.
+// Returns whether this is rank 0, the only rank that writes files and prints.
 inline bool Leads(const Team* team) {
   return team == nullptr || team->rank() == 0;
 }
+// Returns the sum of `own` over all ranks.
 uint64_t SumOver(Team* team, uint64_t own);
-// The value of rank 0.
+// Returns the `own` of rank 0 on every rank.
 inline uint64_t FromLeader(Team* team, uint64_t own) {
   return SumOver(team, Leads(team) ? own : 0);
 }
 inline bool AnyRank(Team* team, bool own) { return SumOver(team, own) > 0; }
-// Gives rank 0 the `own` of each rank.
+// Collects every rank's `own` into `in` on rank 0.
 void GatherToLeader(Team& team, const Buffer<uint64_t>& own, RankBuffers& in);
 
-// Lists of plain items as words, for a process of the same program to read.
+// These append a length-prefixed list of bytes or of trivially copyable items
+// to a message. Only another process of the same program may read it.
 void PutBytes(absl::string_view bytes, Buffer<uint64_t>& out);
 template <typename T>
 void PutItems(const T* items, size_t count, Buffer<uint64_t>& out) {
   PutBytes({reinterpret_cast<const char*>(items), count * sizeof(T)}, out);
 }
 
-// Each takes the first list off `words`.
+// These remove the first list from `words`. The result of TakeBytes points into
+// the message.
 absl::string_view TakeBytes(std::span<const uint64_t>& words);
 template <typename T>
 void TakeItems(std::span<const uint64_t>& words, Buffer<T>& append_to) {

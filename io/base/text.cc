@@ -41,7 +41,8 @@ size_t EditDistance(absl::string_view a, absl::string_view b) {
   return costs.back();
 }
 
-// Takes the leading digits off `text` and returns them without leading zeros.
+// Removes the leading digits from `text`, and returns them without leading
+// zeros.
 absl::string_view TakeNumber(absl::string_view& text) {
   while (absl::ConsumePrefix(&text, "0")) {
   }
@@ -106,7 +107,7 @@ std::string Printable(absl::string_view text) {
   if (!IsUtf8Text(text)) return absl::CHexEscape(text);
   std::string shown;
   while (!text.empty()) {
-    // U+0080 to U+009F are controls too.
+    // U+0080 to U+009F are also control characters.
     const bool is_c1 =
         text[0] == '\xC2' && static_cast<uint8_t>(text[1]) < 0xA0;
     const absl::string_view piece = text.substr(0, is_c1 ? 2 : 1);

@@ -1,4 +1,5 @@
-// Small helpers for users' text: trimming, matching and showing it.
+// Helpers for text that comes from users: normalizing names, comparing strings,
+// and formatting text and numbers for messages.
 
 #ifndef FTRL_IO_BASE_TEXT_H_
 #define FTRL_IO_BASE_TEXT_H_
@@ -23,57 +24,62 @@ inline absl::string_view Trim(absl::string_view text) {
   return text;
 }
 
-// Trimmed and ASCII-lower-cased.
+// Returns `text` as a column name: trimmed, with ASCII letters in lower case.
 std::string ColumnName(absl::string_view text);
-// Of a key within the object, struct or map that is the column `parent`.
+// Returns "parent.key", the column name of a key inside the object, struct or
+// map column `parent`.
 std::string NestedName(absl::string_view parent, absl::string_view key);
 
-// Whether `text` is well-formed UTF-8 without a NUL.
+// Returns whether `text` is valid UTF-8 and contains no NUL.
 bool IsUtf8Text(absl::string_view text);
 
-// With each `%2F` as the byte that it stands for.
+// Decodes escapes such as `%2F`, and leaves malformed ones as they are.
 std::string PercentDecoded(absl::string_view text);
 
-// Orders runs of digits by their value, so `day_2` comes before `day_10`.
+// Compares strings with runs of digits ordered by value, so that `day_2` comes
+// before `day_10`.
 bool NaturalLess(absl::string_view a, absl::string_view b);
 
-// `text` with control characters escaped, so that it cannot drive a terminal.
+// Escapes control characters and invalid UTF-8, so that `text` is safe to print
+// on a terminal.
 std::string Printable(absl::string_view text);
 
-// The whole characters within the first `max_bytes` of `text`.
+// Truncates `text` to at most `max_bytes` without splitting a UTF-8 character.
 absl::string_view FirstCharacters(absl::string_view text, size_t max_bytes);
 
-// Printable, and cut short with "..." so that it cannot flood one either.
+// Like Printable, but truncates text longer than `max_bytes` and adds "...".
 std::string Shortened(absl::string_view text, size_t max_bytes = 200);
 
-// Shortened further and in quotes, for a message.
+// Returns a short, printable form of `text` in single quotes, for a message.
 std::string Quoted(absl::string_view text);
 
-// " (did you mean 'x'?)" for the closest of `choices`, or "" if none is close.
+// Returns " (did you mean 'x'?)" for the closest of `choices`, or "" if none is
+// close.
 std::string DidYouMean(absl::string_view text,
                        const std::vector<std::string>& choices);
 
-// "a, b, c", with the middle of a long list left out.
+// Formats items as "a, b, c", omitting the middle of a long list.
 std::string ShortList(const std::vector<std::string>& items);
 std::string ShortList(size_t count,
                       absl::FunctionRef<std::string(size_t)> item);
 
-// The words as a shell takes them, in quotes where they need any.
+// Joins `words` into a shell command line, quoting those that need it.
 std::string ShellWords(const std::vector<std::string>& words);
 
-// "max_weight" as "max-weight", and "DUAL_AVERAGING" as "dual-averaging".
+// Converts "max_weight" to "max-weight", and "DUAL_AVERAGING" to
+// "dual-averaging".
 std::string AsFlagWord(absl::string_view name);
 
-// With the fewest digits that read back as the same float.
+// Appends the shortest text that parses back to the same float.
 void AppendFloat(float number, std::string& out);
 
-// "1,234,567".
+// Formats a number as in "1,234,567".
 std::string WithCommas(uint64_t number);
 
-// "1 row", "2,000 rows".
+// Formats a count as in "1 row" or "2,000 rows".
 std::string Counted(uint64_t count, absl::string_view noun);
 
-// "12.5 MiB".
+// Formats a size as in "12.5 MiB".
 std::string ByteSize(uint64_t bytes);
 
 }  // namespace ftrl

@@ -1,5 +1,6 @@
-// Threads that do work of their own, and join their leader in a job whenever
-// they have none. So a core is never tied to one stage of a run.
+// A thread pool whose helper threads run a background task, such as parsing,
+// and join the owning thread in a parallel job when the task has nothing to do.
+// This way no core is tied to one stage of a run.
 
 #ifndef FTRL_IO_BASE_THREAD_POOL_H_
 #define FTRL_IO_BASE_THREAD_POOL_H_
@@ -14,11 +15,14 @@
 
 namespace ftrl {
 
-// Helpers are numbered from 1. The thread that made the crew leads it, and
-// makes all calls but those marked for helpers.
+// Helpers are numbered from 1. A helper is either running its task or available
+// for jobs. Only the thread that owns the pool may call its methods, except for
+// those that are marked as called by helpers.
 class ThreadPool {
  public:
-  // A helper's own work. It ends with a call of Report, or with an exception.
+  // The background work of a helper. It must call Report before it returns, and
+  // runs again after each Dismiss. A helper whose task throws becomes
+  // available, and does not run the task again.
   using Task = std::function<void(int helper)>;
 
   ThreadPool() = default;
@@ -26,32 +30,33 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() { Close(); }
 
-  // Once only. It does with fewer helpers if the system has no more threads.
-  // Without a chore, they are always on call.
+  // Starts the helpers, or as many as the system allows. Call it only once.
+  // Without a task, the helpers are always available.
   void Start(int helpers, Task task = nullptr);
-  // Waits for the chores in hand to end.
+  // Waits for the running tasks to return, and joins the helpers.
   void Close();
   int helpers() const { return static_cast<int>(workers_.size()); }
-  // Throws what the first chore to fail did, if any has.
+  // Rethrows the first exception that a task threw, if there was one.
   void RethrowFailure() const { failure_.Rethrow(); }
 
-  // For helpers: puts one on call, until it is dismissed.
+  // Called by a helper to make itself available until it is dismissed.
   void Report(int helper);
-  // For helpers: whether the leader waits for this one to report.
+  // Called by a helper to learn whether the owner is waiting for it to Report.
   bool is_requested(int helper) const { return helper <= requested_; }
 
   bool is_available(int helper) const;
   int count_available() const;
-  // Sends a helper back to its chore, if it is on call.
+  // Sends a helper back to its task. Does nothing unless it is available.
   void Dismiss(int helper);
 
-  // What the next jobs will ask for, so that chores can be fitted around them.
+  // The helpers that upcoming jobs will need, so that tasks can be scheduled
+  // around them.
   struct Demand {
     int helpers = 0;
-    bool is_required = false;  // It will wait for them, and not do with fewer.
+    bool is_required = false;  // The jobs cannot run with fewer helpers.
   };
   void Expect(Demand demand);
-  // Whether a job would now have to wait for a helper.
+  // Returns whether a job that started now would have to wait for a helper.
   bool lacks_helpers() const {
     return demand_.is_required && count_available() < demand_.helpers;
   }
@@ -59,29 +64,30 @@ class ThreadPool {
     return demand_.is_required && demand_.helpers > 0;
   }
 
-  // Waits until `count` helpers are on call.
+  // Blocks until at least `count` helpers are available.
   void WaitForAvailable(int count);
-  // Runs job(0) here, and job(1) to job(threads - 1) on helpers, of which that
-  // many must be on call. Returns when all have. `job` must not throw.
+  // Runs job(0) on this thread and job(1) to job(threads - 1) on helpers, and
+  // returns when all have finished. At least threads - 1 helpers must be
+  // available. `job` must not throw.
   void Run(int threads, absl::FunctionRef<void(int)> job);
 
  private:
   struct HelperState {
-    Counter reports;
-    Counter orders;
+    Counter reports;   // How often the helper has become available.
+    Counter orders;    // How many jobs and dismissals it has been sent.
     Counter finished;  // The number of the last order that was a job.
-    // The leader writes these, before it raises `orders`.
+    // The owner writes these fields before it raises `orders`.
     uint64_t dismissals = 0;
-    const absl::FunctionRef<void(int)>* job = nullptr;  // Null dismisses.
+    const absl::FunctionRef<void(int)>* job = nullptr;  // Null to dismiss.
     int part = 0;
   };
 
   void Work(int helper);
 
   Task task_;
-  std::deque<HelperState> states_;  // That of helper 1 first.
+  std::deque<HelperState> states_;  // Helper k is at index k - 1.
   Demand demand_;
-  bool has_core_per_thread_ = false;  // One for each thread.
+  bool has_core_per_thread_ = false;
   std::atomic<bool> spin_ = false;
   std::atomic<int> requested_ = 0;
   FirstFailure failure_;

@@ -1,5 +1,5 @@
-// A stream of bytes that never makes its reader wait for long, so that a run on
-// an idle pipe can still stop and take checkpoints.
+// The interface for reading a stream of bytes. A read never blocks for long, so
+// that a run on an idle pipe can still stop and write checkpoints.
 
 #ifndef FTRL_IO_FILES_BYTE_SOURCE_H_
 #define FTRL_IO_FILES_BYTE_SOURCE_H_
@@ -14,22 +14,24 @@
 
 namespace ftrl {
 
+// The maximum time that a read waits for data.
 inline constexpr std::chrono::milliseconds kLongestWait(50);
 
-// What vouches for the bytes of a stream.
+// Where a stream comes from, which determines how truncation and damage show.
 enum class Origin : uint8_t {
   kFile,
-  kPipe,        // Its end looks the same whether its writer finished or died.
+  kPipe,        // It ends the same way whether the writer finished or died.
   kCompressed,  // Damage may show only at the end of a frame.
 };
 
+// The outcome of a read that did not fail.
 enum class Flow : uint8_t {
   kData,  // Something was read.
-  kIdle,  // Nothing came for a while, at most kLongestWait; try again.
-  kEnd,   // The stream ended, whole.
+  kIdle,  // No data arrived in time; try again.
+  kEnd,   // The stream ended normally.
 };
 
-// One thread at a time. Errors give the cause without the path.
+// A stream of bytes. Not thread-safe. Error messages do not include the path.
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
@@ -37,13 +39,15 @@ class ByteSource {
   // Appends at most `max_bytes` bytes to `out`.
   virtual absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) = 0;
 
-  // Moves to byte `offset` of the stream, if that needs no reading.
+  // Moves to byte `offset` of the stream. Returns false, and stays where it is,
+  // if the source cannot seek.
   virtual bool Seek(uint64_t /*offset*/) { return false; }
 
-  // Known once something has been read.
+  // The result is valid only after some data has been read.
   virtual Origin origin() const { return Origin::kFile; }
 
-  // How far into the file on disk the bytes read so far reach.
+  // Returns the position in the underlying, possibly compressed, file that
+  // corresponds to the bytes read so far.
   virtual uint64_t file_offset() const = 0;
 };
 

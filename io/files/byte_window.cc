@@ -11,7 +11,7 @@
 namespace ftrl {
 
 absl::Status ByteWindow::Fill(size_t size) {
-  // A size from a damaged file must not be allocated before its bytes come.
+  // `size` may come from a damaged file, so allocate only as the data arrives.
   constexpr size_t kMaxPerRead = size_t{4} << 20;
   bytes_.DropFront(std::exchange(dropped_, 0));
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;

@@ -1,4 +1,5 @@
-// The bytes of one input that have been read but not yet handed on.
+// A sliding window over a ByteSource. It holds the bytes that have been read
+// but not yet consumed. Not thread-safe.
 
 #ifndef FTRL_IO_FILES_BYTE_WINDOW_H_
 #define FTRL_IO_FILES_BYTE_WINDOW_H_
@@ -16,38 +17,46 @@ class ByteWindow {
   explicit ByteWindow(ByteSource& source) : source_(source) {}
 
   absl::string_view bytes() const { return View(bytes_).substr(dropped_); }
-  uint64_t offset() const { return offset_; }  // Of bytes() in the input.
-  bool ended() const { return ended_; }        // Nothing follows bytes().
+  // Returns the position in the input at which bytes() starts.
+  uint64_t offset() const { return offset_; }
+  // Returns whether bytes() reaches the end of the input.
+  bool ended() const { return ended_; }
   uint64_t file_offset() const { return source_.file_offset(); }
   Origin origin() const { return source_.origin(); }
 
-  // Whether the last Fill gave up waiting.
+  // Returns whether the last Fill timed out before it had enough bytes.
   bool paused() const { return paused_; }
 
-  // The CRC-64 of all the bytes before offset(), if it was asked for before any
-  // were handed on. The source must be one that does not seek.
+  // After KeepChecksum, checksum() is the CRC-64 of all bytes before offset().
+  // Call it before consuming any bytes, and only if the source does not seek.
   void KeepChecksum() { checksum_ = 0; }
   const std::optional<uint64_t>& checksum() const { return checksum_; }
 
-  // Reads until there are `size` bytes, the input ends or kLongestWait passes.
+  // Reads until the window holds `size` bytes, the input ends, the source is
+  // idle, or kLongestWait has passed.
   absl::Status Fill(size_t size);
-  // The same, however long it takes.
+  // Reads until the window holds `size` bytes or the input ends, however long
+  // that takes.
   absl::Status Await(size_t size);
 
-  // From now on, Fill is Await.
+  // Makes every later Fill behave like Await.
   void AlwaysWait() { always_wait_ = true; }
+  // Discards the first `count` bytes.
   void Drop(size_t count) {
     Advance(bytes().substr(0, count));
     dropped_ += count;
   }
 
-  // Moves the first `count` bytes into `out`, copying only the rest.
+  // Replaces `out` with the first `count` bytes, and consumes them. It swaps
+  // buffers, so only the remaining bytes are copied.
   void Take(size_t count, Buffer<char>& out);
 
-  // Goes towards `offset`, by seeking if it can. Call it again after kIdle.
+  // Skips towards `offset`, by seeking if possible. Returns kData once it is
+  // there, kEnd if the input ends first, and kIdle if it must be called again.
   absl::StatusOr<Flow> SkipTo(uint64_t offset);
 
-  // From now on, gives each carriage return as a line feed.
+  // Replaces each carriage return with a line feed, both in the window and in
+  // all later input.
   void TranslateReturns();
 
  private:

@@ -1,4 +1,5 @@
-// Whole zstd frames and gzip members, in memory.
+// In-memory compression and decompression of whole zstd frames, and compression
+// of gzip members. For streaming input, see decompress.h.
 
 #ifndef FTRL_IO_FILES_COMPRESS_H_
 #define FTRL_IO_FILES_COMPRESS_H_
@@ -16,17 +17,19 @@
 
 namespace ftrl {
 
-// zstd gives a null context where `new` would throw.
+// Returns a newly created zstd `context`, or throws std::bad_alloc if it is
+// null, as `new` would.
 template <typename Context>
 Context* Allocated(Context* context) {
   if (context == nullptr) throw std::bad_alloc();
   return context;
 }
 
-// For an error code of zstd's decoder: damage, unless memory ran out.
+// Converts an error code of zstd's decoder to a status. Every error but a
+// failed allocation is reported as damaged data.
 absl::Status ZstdDecodingError(size_t code);
 
-// Keeps its work space between calls. One thread at a time.
+// Compresses zstd frames, reusing its memory between calls. Not thread-safe.
 class FrameCompressor {
  public:
   enum class Tuning : uint8_t {
@@ -36,8 +39,8 @@ class FrameCompressor {
 
   explicit FrameCompressor(Tuning tuning);
 
-  // Appends one frame that holds `parts` joined, and states its size. Each part
-  // gets its own entropy tables.
+  // Appends one frame that holds the concatenated `parts` and records their
+  // total size. Each part gets its own entropy tables.
   absl::Status Compress(std::span<const absl::string_view> parts,
                         std::string& out);
 
@@ -45,11 +48,11 @@ class FrameCompressor {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_;
 };
 
-// Keeps its work space between calls. One thread at a time.
+// Decompresses zstd frames, reusing its memory between calls. Not thread-safe.
 class FrameDecompressor {
  public:
-  // Replaces `out` with the content of one frame that states a size of at most
-  // `limit` bytes.
+  // Replaces `out` with the content of one frame. Fails unless the frame's
+  // header records a size of at most `limit` bytes.
   absl::Status Decompress(absl::string_view frame, size_t limit,
                           Buffer<char>& out);
 
@@ -58,11 +61,11 @@ class FrameDecompressor {
       Allocated(ZSTD_createDCtx()), ZSTD_freeDCtx};
 };
 
-// Appends one gzip member that holds `text`, which is under 2 GiB.
+// Appends one gzip member that holds `text`, which must be under 2 GiB.
 absl::Status AppendGzipMember(absl::string_view text, std::string& out);
 
-// Appends `text` as a file of that name should hold it: as a member if it ends
-// in .gz or .gzip, a frame if in .zst or .zstd, and otherwise as it is.
+// Appends `text`, compressed according to the extension of `path`: with gzip
+// for .gz or .gzip, with zstd for .zst or .zstd, and otherwise not at all.
 absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
                            std::string& out);
 

@@ -23,26 +23,28 @@ namespace {
 constexpr size_t kMagicBytes = 10;
 constexpr size_t kInputBytes = size_t{256} << 10;
 
-// Joined frames, members and streams read as one. After an error, it must not
-// be used again. One thread at a time.
+// A streaming decoder for one kind of compression. It reads concatenated
+// frames, members or streams as one, and must not be used after an error.
 class Decoder {
  public:
   virtual ~Decoder() = default;
-  // Takes bytes off the front of `in`, and returns how many it put in `out`.
+  // Consumes bytes from the front of `in`, and returns how many it wrote to
+  // `out`.
   virtual absl::StatusOr<size_t> Decode(absl::string_view& in,
                                         std::span<char> out) = 0;
-  // Whether the input could end here.
+  // Returns whether the input could validly end here.
   virtual bool complete() const = 0;
 };
 
-// Tape and block devices pad a file with zeros.
+// Skips the zeros with which tape and block devices pad a file, and returns
+// whether any input remains.
 bool AnotherStreamFollows(absl::string_view& in) {
   in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
   return !in.empty();
 }
 
-// Making a context asks the CPU what it is, which in a virtual machine takes as
-// long as decoding a small file. So a few small ones are kept.
+// Keeps a few small zstd contexts for reuse. Creating one queries the CPU's
+// features, which in a virtual machine takes as long as decoding a small file.
 class ContextCache {
  public:
   static ZSTD_DCtx* Acquire() {
@@ -123,8 +125,8 @@ class GzipDecoder : public Decoder {
   }
 
  private:
-  // The header is read apart because isal_inflate forgets its flags when it
-  // arrives in pieces.
+  // We parse the header separately because isal_inflate loses the header's
+  // flags if it arrives in pieces.
   void StartMember() {
     isal_inflate_init(&state_);
     isal_gzip_header_init(&header_);
@@ -150,7 +152,7 @@ class XzDecoder : public Decoder {
       if (!AnotherStreamFollows(in)) return 0;
       StartStream();
     }
-    // Twice in a row, having nothing to do would be an error.
+    // liblzma reports an error if two calls in a row make no progress.
     if (in.empty() && stream_.avail_out > 0) return 0;
     stream_.next_in = reinterpret_cast<const uint8_t*>(in.data());
     stream_.avail_in = in.size();
@@ -255,7 +257,8 @@ class DecompressingSource : public ByteSource {
  private:
   absl::StatusOr<Flow> Sniff() {
     FTRL_ASSIGN_OR_RETURN(const Flow flow, raw_->Read(kMagicBytes, input_));
-    // No magic has a line end, and a short row may be waiting for its answer.
+    // Stop at a newline, which no magic contains: the writer of a short row may
+    // be waiting for its prediction.
     if (flow != Flow::kEnd && input_.size() < kMagicBytes &&
         !absl::StrContains(View(input_), '\n'))
       return flow;
@@ -304,17 +307,18 @@ class DecompressingSource : public ByteSource {
 
   std::unique_ptr<ByteSource> raw_;
   const std::string path_;
-  std::unique_ptr<Decoder> decoder_;  // Null for plain bytes.
+  std::unique_ptr<Decoder> decoder_;  // Null for uncompressed input.
   absl::StatusOr<Flow> decoded_ = Flow::kData;
   bool sniffed_ = false;
   Buffer<char> input_;
-  absl::string_view unread_;  // The end of `input_`.
+  absl::string_view unread_;  // The unconsumed suffix of `input_`.
 };
 
 constexpr uint64_t kMinSegmentBytes = uint64_t{1} << 20;
 constexpr uint64_t kMaxSegmentBytes = uint64_t{16} << 20;
 constexpr int kMaxHeaders = 4096;
 
+// Finds where zstd frames end from their headers alone (RFC 8878, section 3.1).
 class FrameWalker {
  public:
   FrameWalker(const InputFile& file, uint64_t offset)
@@ -326,7 +330,8 @@ class FrameWalker {
     return Peek(8) && CompressionOf(View(bytes_)) == Compression::kZstd;
   }
 
-  // Needs AtFrame.
+  // Moves past the frame that AtFrame just found. Returns false if a block
+  // header is unreadable or beyond the limits.
   bool SkipFrame() {
     if (LoadBytes<uint32_t>(bytes_.data()) != ZSTD_MAGICNUMBER) {
       offset_ += uint64_t{8} + LoadBytes<uint32_t>(bytes_.data() + 4);
@@ -368,7 +373,8 @@ Compression CompressionOf(absl::string_view head) {
   if (absl::StartsWith(head, "\x1f\x8b")) return Compression::kGzip;
   if (absl::StartsWith(head, {"\3757zXZ\0", 6})) return Compression::kXz;
   if (absl::StartsWith(head, "PK\3\4")) return Compression::kZip;
-  // The mark of a first block, or of the end, tells bzip2 from a header.
+  // A CSV header could start with "BZh", so also require the magic of bzip2's
+  // first block or of its end of stream.
   if (absl::StartsWith(head, "BZh") && head.size() >= kMagicBytes &&
       (head.substr(4, 6) == "1AY&SY" || head.substr(4, 6) == "\027rE8P\220"))
     return Compression::kBzip2;

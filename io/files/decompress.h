@@ -1,4 +1,5 @@
-// Undoes zstd, gzip, xz, bzip2 or zip, which are known by their magic bytes.
+// Streaming decompression of zstd, gzip, xz, bzip2 and zip input. The format is
+// detected from the magic bytes, not from the file name.
 
 #ifndef FTRL_IO_FILES_DECOMPRESS_H_
 #define FTRL_IO_FILES_DECOMPRESS_H_
@@ -16,22 +17,25 @@ namespace ftrl {
 
 enum class Compression : uint8_t { kNone, kZstd, kGzip, kXz, kBzip2, kZip };
 
-// `head` is the start of a file; ten bytes are enough.
+// Detects the compression from the start of a file. Ten bytes are enough.
 Compression CompressionOf(absl::string_view head);
 
-// The plain bytes of `raw`, compressed or not. Joined frames and members read
-// as one stream; one that is cut short is an error. A zip file is read from its
-// end, so it is left as it is unless `path` says where it lies on disk.
+// Returns a source of the decompressed bytes of `raw`; uncompressed data passes
+// through. Concatenated frames or members are read as one stream, and a
+// truncated one is an error. A zip file has its index at the end, so it is
+// decompressed only if `path` gives its location on disk.
 std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> raw,
                                        std::string path = "");
 
-// The end of a few MiB of whole frames from byte `begin` of a regular file,
-// where another frame starts. Nothing if the frames are large, last or not
-// zstd; a decoder then takes the rest of the file, and reports any damage.
+// Splits a regular zstd file for parallel decoding, without decoding it.
+// Returns the offset of a frame that starts at most a few MiB after the frame
+// at `begin`. Returns nullopt if that frame is large, is the last, or is not
+// zstd; one decoder must then read the rest of the file and report any damage.
 std::optional<uint64_t> EndOfSmallFrames(const InputFile& file, uint64_t begin);
 
-// Folders and hidden files, such as macOS adds, do not count. With any other
-// number of files, the first Read gives an error that lists them.
+// Returns a source of the single file inside the zip archive at `path`. Folders
+// and hidden files, such as those that macOS adds, are ignored. If there is not
+// exactly one file, the first Read returns an error that lists them.
 std::unique_ptr<ByteSource> ReadZipFile(const std::string& path);
 
 }  // namespace ftrl

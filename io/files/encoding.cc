@@ -31,7 +31,8 @@ bool IsUtf8(const std::string& name) {
 
 Converter OpenConverter(const std::string& name) {
   for (const std::string& spelling : {name, WithoutDashes(name)}) {
-    // To iconv, no name is the locale's, and `//IGNORE` drops bytes.
+    // iconv takes an empty name as the locale's encoding, and a suffix such as
+    // `//IGNORE` would silently drop bytes.
     if (spelling.empty() || absl::StrContains(spelling, '/')) break;
     iconv_t converter = iconv_open("UTF-8", spelling.c_str());
     if (reinterpret_cast<intptr_t>(converter) != -1)
@@ -64,7 +65,7 @@ class ConvertingSource final : public ByteSource {
   uint64_t file_offset() const override { return source_.file_offset(); }
 
  private:
-  // Moves the whole characters of `raw_` to `unread_`.
+  // Converts the complete characters in `raw_`, and points `unread_` at them.
   absl::Status Convert() {
     if (converted_ == 0 && !packed_) {
       packed_ = absl::StartsWith(View(raw_), kPackedFile.magic);
@@ -102,8 +103,8 @@ class ConvertingSource final : public ByteSource {
   const Converter converter_;
   Buffer<char> raw_;
   Buffer<char> text_;
-  absl::string_view unread_;  // The end of `text_`.
-  absl::Status error_;        // Of what follows it.
+  absl::string_view unread_;  // The unconsumed suffix of `text_`.
+  absl::Status error_;        // Returned once `unread_` is consumed.
   uint64_t converted_ = 0;
   bool packed_ = false;
   bool ended_ = false;

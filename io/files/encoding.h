@@ -1,4 +1,4 @@
-// Text in another encoding, as UTF-8.
+// Converts input text from other character encodings to UTF-8, using iconv.
 
 #ifndef FTRL_IO_FILES_ENCODING_H_
 #define FTRL_IO_FILES_ENCODING_H_
@@ -11,10 +11,12 @@
 
 namespace ftrl {
 
+// Returns a usage error unless `name` is a supported encoding.
 absl::Status CheckEncoding(const std::string& name);
 
-// The text of `source`, which must outlive the result; null if `encoding` is
-// UTF-8. A packed file passes through as it is.
+// Returns a source that converts `source` from `encoding` to UTF-8, or null if
+// `encoding` is already UTF-8. `source` must outlive the result. A packed file
+// passes through unchanged.
 std::unique_ptr<ByteSource> AsUtf8(ByteSource& source,
                                    const std::string& encoding);
 

@@ -21,7 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The folder of `path` with its links resolved, if `path` may be a descriptor.
+// If the file name in `path` is a number, as a descriptor's is, sets `number`
+// and returns the folder with its links resolved. Otherwise returns "".
 std::string DescriptorFolder(const fs::path& path, int& number) {
   std::error_code error;
   if (!absl::SimpleAtoi(path.filename().string(), &number)) return "";
@@ -53,7 +54,7 @@ class PosixFile : public WritableFile {
       bytes.remove_prefix(written);
       unflushed_ += written;
     }
-    // Starting the disk early overlaps it with our work and shortens Sync.
+    // Starting write-back early overlaps it with our work and shortens Sync.
     constexpr size_t kFlushBytes = size_t{4} << 20;
     if (unflushed_ >= kFlushBytes) {
       sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -67,7 +68,7 @@ class PosixFile : public WritableFile {
   }
 
   absl::Status Sync() override {
-    // EINVAL: a pipe, a device or a folder that has nothing to sync.
+    // EINVAL means that this pipe, device or folder cannot be synced.
     if (fsync(descriptor_) == 0 || errno == EINVAL) return absl::OkStatus();
     return SystemError();
   }
@@ -87,7 +88,8 @@ class PosixFile : public WritableFile {
     mode_t mode = (old.st_mode & 0777) | extra;
     if (fchown(descriptor_, old.st_uid, old.st_gid) != 0 &&
         fchown(descriptor_, -1, old.st_gid) != 0) {
-      // The file is now of another group, which gets only what all others had.
+      // The group could not be kept, so the new group gets only the permissions
+      // that other users had.
       mode = (mode & ~S_IRWXG) | (mode & S_IRWXO) << 3;
     }
     constexpr const char* kAcl = "system.posix_acl_access";
@@ -118,7 +120,8 @@ class PosixFileSystem : public FileSystem {
       if (!S_ISREG(opened.st_mode)) return file;
       FTRL_RETURN_IF_ERROR(file->Lock());
       if (!file->locked()) return file;
-      // The last holder may have renamed or removed it before we got the lock.
+      // The previous holder may have renamed or removed the file before we got
+      // the lock. In that case, open it again.
       struct stat named = {};
       const bool found = stat(path.c_str(), &named) == 0;
       if (found && named.st_ino == opened.st_ino) return file;
@@ -180,7 +183,7 @@ int DuplicateDescriptor(int descriptor) {
 }
 
 fs::path FollowLinks(const std::string& path) {
-  constexpr int kMaxLinks = 40;  // As the system allows.
+  constexpr int kMaxLinks = 40;  // The same limit as Linux has.
   std::error_code error;
   fs::path reached = fs::current_path(error) / path;
   for (int links = 0; links < kMaxLinks; ++links) {

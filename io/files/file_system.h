@@ -1,5 +1,6 @@
-// The one interface through which anything is written to disk, so that tests
-// can fail each call and drop what was never synced.
+// The interface through which all files are written, so that tests can fail any
+// call and drop unsynced data. It also has helpers for file descriptors and for
+// the paths that refer to them.
 
 #ifndef FTRL_IO_FILES_FILE_SYSTEM_H_
 #define FTRL_IO_FILES_FILE_SYSTEM_H_
@@ -16,25 +17,26 @@
 
 namespace ftrl {
 
-// Anything that bytes can be appended to.
+// A destination that bytes can be appended to.
 class ByteSink {
  public:
   virtual ~ByteSink() = default;
   virtual absl::Status Append(absl::string_view bytes) = 0;
 };
 
-// An open file. Append does not buffer. Destruction closes it, and only Sync
-// proves that the bytes arrived. Errors give the cause without the path.
+// A file that is open for writing. Append does not buffer. The destructor
+// closes the file, but only a successful Sync guarantees that the data is on
+// disk. Error messages do not include the path.
 class WritableFile : public ByteSink {
  public:
   virtual absl::Status Truncate(uint64_t size) = 0;
   virtual absl::Status Sync() = 0;
 
-  // False on a file system that has no locks.
+  // Returns false if the file system does not support locks.
   virtual bool locked() const { return true; }
 
-  // Takes the owner and permissions of the file at `path`, if there is one, as
-  // far as the system allows. It adds the mode bits `extra`.
+  // Copies the owner and permissions of the file at `path`, if it exists, as
+  // far as the system allows. The mode bits `extra` are added.
   virtual void CopyAccess(const std::string& /*path*/, int /*extra*/) {}
 };
 
@@ -42,37 +44,39 @@ class FileSystem {
  public:
   virtual ~FileSystem() = default;
 
-  // Opens `path` for appending, creating it if need be. A regular file stays
-  // locked until it is closed; kAborted means that someone else holds it.
+  // Opens `path` for appending, creating it if necessary. A regular file stays
+  // locked until it is closed. Returns kAborted if it is already locked.
   virtual absl::StatusOr<std::unique_ptr<WritableFile>> Open(
       const std::string& path) = 0;
   virtual absl::Status Rename(const std::string& from,
                               const std::string& to) = 0;
-  // A file that is not there is no error.
+  // Removes a file. Succeeds if the file does not exist.
   virtual absl::Status Remove(const std::string& path) = 0;
   virtual absl::Status SyncFolder(const std::string& folder) = 0;
 };
 
-// The operating system's. It holds no state.
+// Returns the real file system, which is stateless and thread-safe.
 FileSystem& Disk();
 
-// Writes to a descriptor that the process has open, and leaves it open.
+// Returns a file that writes to a duplicate of `descriptor`, so the original
+// stays open.
 absl::StatusOr<std::unique_ptr<WritableFile>> WriteToDescriptor(int descriptor);
 
-// An error that holds the system's text for `errno`.
+// Returns an error with the system's message for the current `errno`.
 absl::Status SystemError();
 
-// As open and dup, but never giving 0, 1 or 2: if one of those is closed, what
-// is printed would land in the file. Both close on exec.
+// These work like open() and dup(), but set close-on-exec and never return 0, 1
+// or 2. Otherwise, if a standard stream were closed, printed text would end up
+// in the file.
 int OpenDescriptor(const std::string& path, int flags);
 int DuplicateDescriptor(int descriptor);
 
-// The absolute path that writing to `path` reaches, even if nothing is there
-// yet. It stops at a link that stands for a process's descriptor.
+// Returns the absolute path that a write to `path` would reach, even if no file
+// exists there yet. It does not follow the links in /proc/PID/fd.
 std::filesystem::path FollowLinks(const std::string& path);
 
-// The descriptor of this process that an output's path stands for: 1 for `-`,
-// /dev/stdout, /dev/fd/1 or /proc/self/fd/1.
+// Returns the descriptor of this process that the output `path` refers to, if
+// any. For example, `-`, /dev/stdout, /dev/fd/1 and /proc/self/fd/1 all give 1.
 std::optional<int> OutputDescriptor(const std::string& path);
 
 }  // namespace ftrl

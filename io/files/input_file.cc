@@ -17,7 +17,7 @@ namespace ftrl {
 
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(
     const std::string& path) {
-  // O_NONBLOCK: opening a named pipe would wait for its writer.
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer.
   const int descriptor = path == "-"
                              ? DuplicateDescriptor(STDIN_FILENO)
                              : OpenDescriptor(path, O_RDONLY | O_NONBLOCK);
@@ -27,7 +27,7 @@ absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(
   if (fstat(descriptor, &info) != 0) return SystemError();
   if (S_ISREG(info.st_mode) && path != "-") file->size_ = info.st_size;
   if (!S_ISREG(info.st_mode)) file->origin_ = Origin::kPipe;
-  // A larger pipe means fewer switches between its writer and us.
+  // A larger pipe buffer means fewer context switches with the writer.
   if (S_ISFIFO(info.st_mode)) fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
   return file;
 }
@@ -38,8 +38,8 @@ absl::StatusOr<Flow> InputFile::Read(size_t max_bytes, Buffer<char>& out) {
   if (offset_ >= end_) return Flow::kEnd;
   max_bytes = std::min<uint64_t>(max_bytes, end_ - offset_);
   if (origin_ == Origin::kPipe) {
-    // A writer that pauses may be waiting for the answer to what it has sent,
-    // so the first pause is told almost at once.
+    // A writer that pauses may be waiting for predictions for the rows that it
+    // has sent, so we report the first pause almost immediately.
     constexpr std::chrono::microseconds kPause(100);
     const std::chrono::nanoseconds wait =
         std::exchange(flowing_, false) ? kPause : kLongestWait;

@@ -1,4 +1,4 @@
-// The raw bytes of a file or a pipe.
+// Reads the raw bytes of a file or a pipe, without decompressing them.
 
 #ifndef FTRL_IO_FILES_INPUT_FILE_H_
 #define FTRL_IO_FILES_INPUT_FILE_H_
@@ -14,9 +14,10 @@
 
 namespace ftrl {
 
-// A file or pipe. Errors give the cause without the path.
+// An open file or pipe. Error messages do not include the path.
 class InputFile : public ByteSource {
  public:
+  // Opens `path`, or standard input if it is `-`.
   static absl::StatusOr<std::unique_ptr<InputFile>> Open(
       const std::string& path);
 
@@ -29,14 +30,15 @@ class InputFile : public ByteSource {
   Origin origin() const override { return origin_; }
   uint64_t file_offset() const override { return offset_; }
 
-  // The rest is for regular files.
+  // Returns the size of a regular file that was opened by name, or nullopt. The
+  // methods below are for regular files only.
   std::optional<uint64_t> size() const { return size_; }
 
-  // Makes Read end at byte `end`.
+  // Makes Read treat byte `end` as the end of the file.
   void EndAt(uint64_t end) { end_ = end; }
 
-  // Replaces `out` with `count` bytes from `offset`, or fewer if the file ends.
-  // Any number of threads may call it.
+  // Replaces `out` with the `count` bytes at `offset`, or fewer if the file
+  // ends. Thread-safe.
   absl::Status ReadAt(uint64_t offset, size_t count, Buffer<char>& out) const;
 
  private:
@@ -44,7 +46,7 @@ class InputFile : public ByteSource {
 
   int descriptor_;
   Origin origin_ = Origin::kFile;
-  bool flowing_ = false;  // The last Read gave something.
+  bool flowing_ = false;  // The last Read returned data.
   std::optional<uint64_t> size_;
   uint64_t offset_ = 0;
   uint64_t end_ = std::numeric_limits<uint64_t>::max();

@@ -24,7 +24,7 @@ int64_t ModifiedTime(const struct stat& info) {
   return info.st_mtim.tv_sec * int64_t{1000000000} + info.st_mtim.tv_nsec;
 }
 
-// Of the bytes just before `end`; 0 if they cannot be read.
+// Returns a checksum of the bytes just before `end`, or 0 if the read fails.
 uint64_t TailChecksum(const InputFile& file, uint64_t end) {
   constexpr uint64_t kTailBytes = 4096;
   const uint64_t count = std::min(end, kTailBytes);
@@ -51,8 +51,8 @@ absl::StatusOr<InputPath> DescribeInput(const std::string& path,
   return input;
 }
 
-// A link that leads back up ends in the system's "too many levels" error.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders.
+// A cycle of symbolic links ends with the system's "too many levels" error.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by the depth of the folders.
 absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   const std::string where = absl::StrCat("cannot read ", Printable(path));
   struct stat info = {};
@@ -133,7 +133,7 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
   struct stat info = {};
   // Standard input may be a regular file too.
   if (stat(input.path == "-" ? "/dev/stdin" : input.path.c_str(), &info) != 0) {
-    // A file that is open can still be read whole once it is removed.
+    // An open file can still be read to its end after it is removed.
     if (errno == ENOENT) return FileChange::kNone;
     return SystemError();
   }
@@ -148,7 +148,8 @@ absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
                             : ModifiedTime(info) != stamp.modified
                                 ? FileChange::kTouched
                                 : FileChange::kNone;
-  // Some network file systems renumber a file that has not changed.
+  // Some network file systems give an unchanged file a new inode number, so a
+  // new number alone is not an error.
   if (change == FileChange::kNone && !renamed) return change;
   const auto file = InputFile::Open(input.path);
   if (!file.ok() || TailChecksum(**file, stamp.size) != stamp.tail_checksum)

@@ -1,4 +1,4 @@
-// The inputs of a run: finding them, and noticing that they have changed.
+// Lists the input files of a run, and detects files that change during it.
 
 #ifndef FTRL_IO_FILES_INPUT_PATH_H_
 #define FTRL_IO_FILES_INPUT_PATH_H_
@@ -20,7 +20,7 @@ namespace ftrl {
 
 class RowSource;
 
-// Enough of a regular file to notice that it has changed.
+// The properties of a regular file that are compared to detect a change.
 struct FileStamp {
   uint64_t device = 0;
   uint64_t inode = 0;
@@ -31,53 +31,60 @@ struct FileStamp {
 
 inline constexpr size_t kFileMagicBytes = 12;
 
+// One input of a run: a file, a pipe, or a source of rows in memory.
 struct InputPath {
-  // For messages.
+  // Returns a printable name for use in messages.
   std::string Name() const;
 
-  // The same for all the names of one regular file; unset for other inputs.
+  // Returns the device and inode, which are the same for all paths to one file,
+  // or nullopt if the input is not a regular file.
   std::optional<std::pair<uint64_t, uint64_t>> FileId() const {
     if (!stamp) return std::nullopt;
     return std::pair(stamp->device, stamp->inode);
   }
 
   std::string path;  // `-` is standard input.
-  // Unset for what can be read only once, such as a pipe.
+  // The size is unset for an input that can be read only once, such as a pipe.
   std::optional<uint64_t> size;
-  // If set, it gives the rows, and `path` need only name them.
+  // If set, the rows come from this source, and `path` is only a name for them.
   std::shared_ptr<RowSource> source = nullptr;
-  std::optional<FileStamp> stamp = std::nullopt;  // From when it was listed.
-  std::string magic = {};    // The first kFileMagicBytes, if it has a size.
-  bool from_folder = false;  // It was found, not named.
+  std::optional<FileStamp> stamp = std::nullopt;  // Taken when it was listed.
+  std::string magic = {};    // The first kFileMagicBytes, if `size` is set.
+  bool from_folder = false;  // Found in a folder, not named by the user.
 };
 
-// Replaces each folder with the files in and under it, in natural order,
-// leaving out what Spark does: names that start with `.`, or with `_` unless
-// they hold a `=`, and those of copies in progress, which end in `._COPYING_`.
+// Lists the inputs at `paths`, expanding folders recursively in natural order
+// and skipping hidden names in them. Fails if a path cannot be read or names a
+// folder with no files.
 absl::StatusOr<std::vector<InputPath>> ListInputs(
     const std::vector<std::string>& paths);
 
-// Whether ListInputs leaves out a file or a folder of this name.
+// Returns whether ListInputs skips a file or folder of this name. Like Spark,
+// it skips names that start with `.`, names that start with `_` and contain no
+// `=`, and unfinished copies, whose names end in `._COPYING_`.
 bool IsHiddenName(absl::string_view name);
 
-// Refuses a pipe, on behalf of `who` reads the inputs more than once.
+// Returns a usage error if any input can be read only once. `who` names, for
+// the message, the flag or command that needs to read them again.
 absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
                              absl::string_view who);
 
 enum class FileChange : uint8_t {
   kNone,
-  kTouched,  // It has a new time, with its size and last bytes.
+  kTouched,  // The time changed, but the size and last bytes did not.
   kGrown,
 };
 
-// An error, without the path, if the file no longer holds the bytes that it had
-// when it was listed. `read_whole` says that it was checked once it was open,
-// and has been read to its old end, so that it may since have lost its name.
+// Reports how a file has changed since it was listed. Returns an error, which
+// does not include the path, if it has shrunk or been rewritten. Set
+// `read_whole` if the file was checked after it was opened and has been read to
+// its listed size; it is then no error if another file has taken its name.
 absl::StatusOr<FileChange> CheckUnchanged(const InputPath& input,
                                           bool read_whole = false);
 
-// Starts a stream of record batches from the first row of the table `name`, and
-// sets `rows` if it knows them. Any thread may call it, and the stream.
+// A callback that opens a stream of Arrow record batches at the first row of
+// the table `name`, and sets `rows` if the count is known. Both the callback
+// and the stream may be called from any thread.
 using ArrowOpener = std::function<absl::Status(
     const std::string& name, ArrowArrayStream& stream, int64_t& rows)>;
 

@@ -1,4 +1,4 @@
-// Sources and sinks over strings.
+// A ByteSource that reads from a string, and a ByteSink that appends to one.
 
 #ifndef FTRL_IO_FILES_MEMORY_IO_H_
 #define FTRL_IO_FILES_MEMORY_IO_H_
@@ -13,7 +13,7 @@ namespace ftrl {
 
 class StringSource : public ByteSource {
  public:
-  // Gives at most `step` bytes at a time. `bytes` must outlive the source.
+  // Each Read returns at most `step` bytes. `bytes` must outlive the source.
   explicit StringSource(absl::string_view bytes, size_t step = ~size_t{0})
       : bytes_(bytes), step_(step) {}
 

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 
 bool IsStream(const std::string& path) {
   std::error_code error;
-  // A link that is left stands for an open file, which a rename would orphan.
+  // A link that FollowLinks leaves unresolved refers to a file that a process
+  // has open. After a rename, that process would still have the old file.
   return OutputDescriptor(path) || fs::is_other(path, error) ||
          (fs::is_symlink(FollowLinks(path), error) && fs::exists(path, error));
 }
@@ -93,7 +94,7 @@ absl::Status OutputFile::Open() {
     FTRL_RETURN_IF_ERROR(
         OpenTemporary(absl::StrFormat("%08x.tmp", std::random_device()())));
   }
-  // The next run must be able to write what a killed one leaves.
+  // If this run is killed, the next one must be able to overwrite the file.
   file_->CopyAccess(target_, S_IWUSR);
   return file_->Truncate(0);
 }
@@ -125,7 +126,7 @@ absl::Status OutputFile::Commit() {
 
 absl::Status OutputFile::KeepTemporary(const absl::Status& cause) {
   const std::string temporary = std::exchange(temporary_, "");
-  // The next run would write over the temporary name.
+  // Rename the file, since the next run would overwrite the temporary name.
   std::string kept = HiddenSibling(target_, "kept");
   std::error_code error;
   for (int number = 2; fs::exists(kept, error); ++number)

@@ -66,7 +66,8 @@ absl::StatusOr<Flow> ReadAhead::Read(size_t max_bytes, Buffer<char>& out) {
 bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
   const uint64_t before = changes_;
   const auto changed = [&] { return changes_ != before; };
-  // The decoder is then the slowest stage, and waking a sleeper would slow it.
+  // A reader that waits means that decoding is the slowest stage. Spin first,
+  // since having to wake a sleeping reader would slow the decoder further.
   lock.unlock();
   SpinUntil(changed, 8192);
   lock.lock();
@@ -90,7 +91,8 @@ bool ReadAhead::DecodeAny(std::unique_lock<std::mutex>& lock) {
     if (segment.finished || segment.busy) continue;
     const bool is_front = &segment == &segments_.front();
     if (is_front ? segment.chunks.size() >= kFrontChunks : !has_room) {
-      // Later segments would only crowd the cache, while this one is ahead.
+      // Decoding is far enough ahead, and later segments would only fill the
+      // CPU cache.
       return false;
     }
     Decode(segment, lock);

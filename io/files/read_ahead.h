@@ -1,9 +1,11 @@
-// Opens the inputs of a run in turn, decompressing them ahead of their reader.
+// Reads compressed input files in order, while idle threads decompress ahead of
+// the reader.
 //
-// Threads with time to spare take segments in order: whole files, or runs of
-// the frames of a zstd file whose frames are small. Rows must come out in order
-// and memory is bounded, so a later segment gets only so far ahead: many small
-// files or frames decode at once, and one large frame on one thread at a time.
+// The unit of work is a segment: a whole file, or a run of frames of a zstd
+// file whose frames are small. Bytes must come out in order and memory is
+// bounded, so a later segment can get only a limited distance ahead. Many small
+// files or frames therefore decode in parallel, but one large frame decodes on
+// one thread at a time.
 
 #ifndef FTRL_IO_FILES_READ_AHEAD_H_
 #define FTRL_IO_FILES_READ_AHEAD_H_
@@ -22,21 +24,23 @@
 
 namespace ftrl {
 
-// The plain bytes of `path`, decompressed by whoever reads them.
+// Opens `path` as a source of decompressed bytes, with no read-ahead: the
+// thread that calls Read does the decompression.
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenPlainBytes(
     const std::string& path);
 
-// As a ByteSource, it gives the plain bytes of one file after another, with
-// kEnd after each. One reader at a time.
+// A ByteSource that returns the decompressed bytes of one file after another,
+// with kEnd after each file. Only one thread at a time may call Read.
 class ReadAhead : public ByteSource {
  public:
-  // `paths` are of regular files, and compressed. It gives `count` files, from
-  // number `first` and round again after the last. `threads` sets its memory.
+  // Reads `count` files, starting at `paths[first]` and wrapping around after
+  // the last. All must be compressed regular files. The amount of buffered data
+  // is proportional to `threads`.
   ReadAhead(std::vector<std::string> paths, size_t first, size_t count,
             int threads);
 
-  // Decodes a little, or returns false if there is nothing to do. Any thread
-  // may call it, at any time. If it fails, Read throws.
+  // Decodes one chunk, or returns false if there is nothing to do. Any thread
+  // may call it at any time. An exception in it is rethrown by Read.
   bool Help();
   double seconds_helping() const { return seconds_helping_; }
 
@@ -58,13 +62,15 @@ class ReadAhead : public ByteSource {
     absl::Status status;
   };
 
-  // In these, `lock` holds `mutex_`, and may be released for a while.
+  // The methods below require `lock` to hold `mutex_`, and may release it
+  // temporarily.
   //
-  // Decodes one chunk of the earliest segment that is free and has room.
+  // Decodes one chunk of the earliest segment that is not busy and has room.
+  // Returns false if there is none.
   bool DecodeAny(std::unique_lock<std::mutex>& lock);
   void Decode(Segment& segment, std::unique_lock<std::mutex>& lock);
   Segment& OpenNext(std::unique_lock<std::mutex>& lock);
-  // Returns false if no other thread ends a chunk within kLongestWait.
+  // Returns false if no other thread finishes a chunk within kLongestWait.
   bool AwaitChange(std::unique_lock<std::mutex>& lock);
 
   const std::vector<std::string> paths_;
@@ -76,7 +82,7 @@ class ReadAhead : public ByteSource {
 
   std::mutex mutex_;  // Guards the next group of fields.
   std::condition_variable changed_;
-  bool opening_ = false;  // So the next two are not known yet.
+  bool opening_ = false;  // While true, the next two fields are out of date.
   size_t next_file_;
   uint64_t next_offset_ = 0;
   std::deque<Segment> segments_;
@@ -85,7 +91,7 @@ class ReadAhead : public ByteSource {
   double seconds_helping_ = 0;
   std::atomic<uint64_t> changes_ = 0;
 
-  // The reader's own.
+  // Only the thread that calls Read uses these fields.
   std::unique_ptr<Chunk> current_;
   absl::string_view unread_;
   uint64_t file_offset_ = 0;

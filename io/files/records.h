@@ -1,6 +1,6 @@
-// The framing that models, checkpoints and packed files share: a magic, a
-// version, and checksummed records, the last of which is a footer.
-// docs/file-formats.md has the bytes.
+// Reads and writes the framing that models, checkpoints, exports and packed
+// files share: a magic string, a format version, and checksummed records, the
+// last of which is a footer. docs/file-formats.md specifies the bytes.
 
 #ifndef FTRL_IO_FILES_RECORDS_H_
 #define FTRL_IO_FILES_RECORDS_H_
@@ -18,7 +18,7 @@ namespace ftrl {
 
 struct FileType {
   absl::string_view magic;  // Eight bytes.
-  uint32_t version;         // This release writes it, and reads all up to it.
+  uint32_t version;         // The version written, and the newest one read.
   absl::string_view name;
 };
 
@@ -26,10 +26,11 @@ inline constexpr FileType kModelFile = {"\211FTRLMDL", 4, "model"};
 inline constexpr FileType kExportFile = {"\211FTRLEXP", 4, "export"};
 inline constexpr FileType kPackedFile = {"\211FTRLPAK", 4, "packed file"};
 
+// The size of the magic and version at the start of a file.
 inline constexpr size_t kPreambleBytes = 12;
 inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
 
-// How the two kinds of text file that ftrl knows as its own begin.
+// The prefixes by which ftrl recognizes its text exports and HTML reports.
 inline constexpr absl::string_view kTextExportMagic = "# ftrl export ";
 inline constexpr absl::string_view kReportMagic = R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8">
@@ -49,16 +50,18 @@ enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kVectors = 9,
 };
 
-// As it lies in a file, before the payload.
+// The header that precedes each record's payload, in its on-disk layout.
 struct RecordHeader {
   RecordKind kind;
   uint32_t size;
-  // Of this header in the file, which exposes a lost, repeated or moved record.
+  // The header's own position in the file, which reveals a lost, repeated or
+  // moved record.
   uint64_t offset;
   uint64_t checksum;
 };
 static_assert(sizeof(RecordHeader) == 24);
 
+// Writes records to a sink. The first Write also writes the magic and version.
 class RecordWriter {
  public:
   // `sink` must outlive the writer.
@@ -73,26 +76,30 @@ class RecordWriter {
   uint64_t offset_ = 0;
 };
 
+// Returns an error if `version` is 0 or is newer than this release can read.
 absl::Status CheckVersion(const FileType& type, uint32_t version);
 
 // Checks the magic and version at the start of `head`.
 absl::Status CheckPreamble(const FileType& type, absl::string_view head);
 
-// Reads the header at the start of `bytes`, which lie at `offset` in the file.
+// Parses the record header at the start of `bytes`, which were read from
+// `offset` in the file.
 absl::StatusOr<RecordHeader> ParseRecordHeader(absl::string_view bytes,
                                                uint64_t offset);
 
+// Returns an error if `payload` is truncated or fails the header's checksum.
 absl::Status CheckPayload(const RecordHeader& header,
                           absl::string_view payload);
 
-// Makes `window` start with a whole record, and gives its size with its header.
-// Never gives kEnd, since a footer comes first.
+// Reads until `window` starts with a complete record, and sets `size` to its
+// size, including the header. Returns kIdle if it must be called again. It
+// never returns kEnd, since a file that ends before its footer is an error.
 absl::StatusOr<Flow> FillRecord(ByteWindow& window, size_t& size);
 
-// Passes over the record at the start of `window`, by seeking if it can.
+// Skips the record at the start of `window`, by seeking if possible.
 absl::Status SkipRecord(ByteWindow& window, const RecordHeader& header);
 
-// Reads a whole file's records in turn, waiting for them if need be.
+// Reads the records of a file in order, blocking until each has arrived.
 class RecordReader {
  public:
   struct Record {
@@ -111,20 +118,23 @@ class RecordReader {
   // `window` must outlive the reader.
   explicit RecordReader(ByteWindow& window) : window_(window) {}
 
+  // Checks the magic and version, and parses the first record into `header`.
+  // Call it before any other method.
   absl::Status ReadHeader(const FileType& type,
                           google::protobuf::Message& header);
-  // After ReadHeader.
+  // Returns the file's format version.
   uint32_t version() const { return version_; }
-  // Leaves the checksum to Record::Check, which any thread may call.
+  // Reads the next record. It does not verify the checksum, so that the caller
+  // can run Record::Check on another thread.
   absl::Status Next(Record& record);
-  // The next record, with at most `payload_bytes` of its payload. It stays
-  // next.
+  // Copies the next record's header and at most `payload_bytes` of its payload
+  // into `start`, without consuming the record.
   absl::Status Peek(size_t payload_bytes, Record& start);
-  // Passes over the record that Peek gave.
+  // Skips the record that Peek returned.
   absl::Status Skip(const Record& start) {
     return SkipRecord(window_, start.header());
   }
-  // Call it after the footer.
+  // Returns an error if any bytes remain. Call it after reading the footer.
   absl::Status CheckEnd();
 
  private:
@@ -132,11 +142,13 @@ class RecordReader {
   uint32_t version_ = 0;
 };
 
-// Refuses fields that this release does not know: a later one added them, and
-// ignoring a setting would give wrong results in silence.
+// Parses `payload`, and fails if it has unknown fields. Those come from a newer
+// release, and ignoring a setting would silently give wrong results.
 absl::Status ParseStrictly(absl::string_view payload,
                            google::protobuf::Message& message);
 
+// These return the errors for a truncated file, a damaged file, and a file that
+// needs a newer release.
 absl::Status CutShortError();
 absl::Status DamagedError(absl::string_view detail);
 absl::Status NewerReleaseError();

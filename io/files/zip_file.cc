@@ -1,3 +1,5 @@
+// Implements ReadZipFile, which decompress.h declares, using libzip.
+
 #include <zip.h>
 
 #include <algorithm>
@@ -25,9 +27,9 @@ bool IsDataFile(absl::string_view name) {
   return !base.empty() && base[0] != '.';
 }
 
-// Zip libraries read just one of several archives that were joined, and say
-// nothing. A lone archive ends with a record that gives the true place of what
-// precedes it: the directory, or else the end record of zip64.
+// Rejects concatenated archives, of which zip libraries silently read only one.
+// In a single archive, the end record gives the true offset of what precedes
+// it: the central directory, or the zip64 end record.
 absl::Status CheckOneArchive(const std::string& path) {
   constexpr size_t kEndBytes = 22;
   constexpr size_t kLocatorBytes = 20;
@@ -85,7 +87,7 @@ class ZipSource final : public ByteSource {
   }
 
   Origin origin() const override { return Origin::kCompressed; }
-  // An estimate, which serves to show progress.
+  // This is only an estimate, which is good enough to show progress.
   uint64_t file_offset() const override {
     const double share =
         static_cast<double>(std::min(bytes_read_, entry_.size)) /

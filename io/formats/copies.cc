@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A checksum of the first plain bytes, as far as they can be read.
+// Returns a checksum of the first decompressed bytes, ignoring read errors.
 uint64_t HeadChecksum(const InputPath& input) {
   constexpr size_t kBytesToCompare = size_t{64} << 10;
   auto file = InputFile::Open(input.path);
@@ -30,7 +30,7 @@ uint64_t HeadChecksum(const InputPath& input) {
          source->Read(kBytesToCompare - bytes.size(), bytes)
                  .value_or(Flow::kEnd) != Flow::kEnd) {
   }
-  // An empty file has no rows to repeat.
+  // An empty file has no rows to repeat, so it must not match any other file.
   return Checksum(bytes.empty() ? input.path : View(bytes));
 }
 
@@ -42,7 +42,7 @@ Form FormOf(const InputPath& input) {
                                                           : Form::kText;
 }
 
-// The path without the extensions of its compression and of its format.
+// Returns the path without its compression and format extensions.
 std::string StemOf(const InputPath& input) {
   fs::path path = fs::path(input.path).lexically_normal();
   if (FormOf(input) != Form::kText ||
@@ -72,7 +72,8 @@ absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
                        kAdvice);
     }
     std::vector<const InputPath*>& same_stem = by_stem[StemOf(input)];
-    // Shards such as `part.0001` and `part.0002` may share a stem, in one form.
+    // Shards such as `part.0001` and `part.0002` may share a stem, but they
+    // have the same form and compression.
     const auto alike = [&](const InputPath* other) {
       return FormOf(*other) == FormOf(input) &&
              CompressionOf(other->magic) == CompressionOf(input.magic);

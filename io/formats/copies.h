@@ -1,4 +1,4 @@
-// Finds inputs that would give the same rows twice.
+// Detects inputs that would supply the same rows twice.
 
 #ifndef FTRL_IO_FORMATS_COPIES_H_
 #define FTRL_IO_FORMATS_COPIES_H_
@@ -10,8 +10,9 @@
 
 namespace ftrl {
 
-// Refuses a file that is among `inputs` twice, under any names, or that lies
-// beside a copy of itself in another compression, packed, or as Parquet.
+// Returns an error if a file appears in `inputs` twice, under any names, or if
+// `inputs` also has a copy of it in the same folder that is compressed
+// differently, packed, or stored as Parquet.
 absl::Status CheckNoCopies(std::span<const InputPath> inputs);
 
 }  // namespace ftrl

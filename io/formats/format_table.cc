@@ -21,7 +21,7 @@ size_t WholeLines(absl::string_view text, const FileLayout& /*layout*/) {
   return text.rfind('\n') + 1;
 }
 
-// A first line is tried against them in this order.
+// FormatOfLine tries the formats in this order.
 constexpr FormatInfo kFormats[] = {
     {.format = FORMAT_JSONL,
      .name = "jsonl",
@@ -161,7 +161,7 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
   if (CompressionOf(head) != Compression::kNone) {
     return DataError("the file is compressed twice", kPipeIt);
   }
-  // Its magic is too short to go by, unless the rest is binary.
+  // "BZh" could also start a line of text, so the rest must be binary too.
   if (starts("BZh") && !IsUtf8Text(head.substr(0, head.find('\n', 64))))
     return DataError("the bzip2 data is damaged");
   if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {

@@ -1,5 +1,5 @@
-// The formats of text, each described once. Other code asks what a format has,
-// and never which one it is.
+// The table of text input formats, and the detection of a file's format. Other
+// code asks what properties a format has, and never which format it is.
 
 #ifndef FTRL_IO_FORMATS_FORMAT_TABLE_H_
 #define FTRL_IO_FORMATS_FORMAT_TABLE_H_
@@ -19,36 +19,41 @@ namespace ftrl {
 
 struct FormatInfo {
   Format format;
-  absl::string_view name;  // As `--format` spells it.
+  absl::string_view name;  // The value of `--format`.
   std::array<absl::string_view, 3> extensions = {};
-  // Takes the first row, with no line end.
+  // Returns whether a first row, without its line ending, is in this format.
   bool (*looks_like)(absl::string_view line) = nullptr;
   RowSplitter whole_rows = nullptr;
-  ParserMaker make_parser = nullptr;  // Null for FORMAT_UNKNOWN alone.
+  ParserMaker make_parser = nullptr;  // Null only for FORMAT_UNKNOWN.
 
-  // Its features lie in columns with roles, and not in fields that rows name.
+  // Whether features come from columns that have roles, rather than from fields
+  // that each row names.
   bool has_columns = false;
-  // Set if its rows name their columns. It takes the first lines.
+  // Finds the columns in a file's first lines. Set only for formats whose rows
+  // name their own columns.
   absl::StatusOr<std::vector<NamedColumn>> (*first_columns)(
       absl::string_view lines) = nullptr;
-  char delimiter = ',';  // Unless the first line has more of another.
-  // Set if its files have no header.
+  char delimiter = ',';  // Used unless the first line has more of another.
+  // Returns the column names. Set only for formats that have no header line.
   std::vector<std::string> (*fixed_columns)() = nullptr;
-  // Of a column that no flag names. If null, it is a category.
+  // Returns the role of a column that no flag names. If this is null, such
+  // columns are categories.
   Column::Role (*default_role)(absl::string_view column) = nullptr;
 
   bool has_tags = false;    // A row may start with its id.
   bool has_groups = false;  // A row may have a `qid`.
-  // Whether the first lines, where rows need no label, start with label:weight.
+  // Returns how likely it is that the first lines start with `label:weight`,
+  // which looks like a feature when rows need no label. May be null.
   Likelihood (*has_label_weights)(absl::string_view lines) = nullptr;
 };
 
-// What rows in memory are read as, and text of which only a delimiter is known.
+// Tables in memory, and text of which only the delimiter is known, are read as
+// kTableFormat. Matrices in memory are read as kMatrixFormat.
 inline constexpr Format kTableFormat = FORMAT_CSV;
 inline constexpr Format kMatrixFormat = FORMAT_LIBSVM;
 inline constexpr Format kNoFormat = FORMAT_UNKNOWN;
 
-// A format with no row in the table is described as kNoFormat is.
+// Returns the description of `format`, or of kNoFormat if the table lacks it.
 const FormatInfo& InfoOf(Format format);
 
 inline bool IsTable(Format format) { return InfoOf(format).has_columns; }
@@ -59,34 +64,37 @@ inline std::string FormatName(Format format) {
 inline bool HasFixedColumns(Format format) {
   return InfoOf(format).fixed_columns != nullptr;
 }
-// Whether the schema lists every field that a row can have.
+// Returns whether the schema lists every field that a row can have.
 inline bool HasFixedFields(const Schema& schema) {
   return IsTable(schema.dialect().format()) && !schema.open();
 }
+// Returns whether each row names its own columns, as in JSON Lines.
 inline bool NamesColumns(Format format) {
   return InfoOf(format).first_columns != nullptr;
 }
 
-// Whether rows of both formats give features of the same kind.
+// Returns whether rows in the two formats give the same kind of features.
 inline bool SameFamily(Format a, Format b) {
   return a == b || (IsTable(a) && IsTable(b));
 }
 
-// Those that have a row, in the order of their numbers.
+// Returns the formats in the table, ordered by enum value.
 std::vector<Format> KnownFormats();
 
-// From the extension under any suffix of compression; else kNoFormat.
+// Detects the format from the extension, ignoring a compression suffix. Returns
+// kNoFormat if the extension is unknown.
 Format FormatOfPath(absl::string_view path);
 
-// From the first row; kNoFormat if it is unclear. With `own_names`, the user
-// names the columns, so formats that fix them are left out.
+// Detects the format from the first row, or returns kNoFormat. `own_names`
+// means that the user names the columns, which rules out formats with fixed
+// columns.
 Format FormatOfLine(absl::string_view line, bool own_names = false);
 
-// `head` is the start of a file; five bytes are enough.
+// Detects Parquet from the start of a file. Five bytes are enough.
 bool IsParquet(absl::string_view head);
 
-// An error that says what `head`, the start of a file, is if it is not UTF-8
-// text.
+// Returns an error that says what the file is, if its first bytes show that it
+// is not UTF-8 text: for example UTF-16, an archive, Parquet or a model.
 absl::Status CheckLooksLikeText(absl::string_view head);
 
 }  // namespace ftrl

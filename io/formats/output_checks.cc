@@ -15,7 +15,7 @@
 namespace ftrl {
 namespace {
 
-// What a file holds, as far as its first bytes tell.
+// The kind of content that a file's first bytes indicate.
 enum class Content : uint8_t {
   kText,
   kModel,
@@ -47,7 +47,7 @@ Content ContentOf(OutputKind kind) {
   }
 }
 
-// `file` is a regular file that is not empty.
+// Classifies `file`, which must be a regular file that is not empty.
 absl::StatusOr<Content> ReadContent(std::unique_ptr<InputFile> file) {
   constexpr size_t kHeadBytes = 4096;
   Buffer<char> bytes;
@@ -55,7 +55,7 @@ absl::StatusOr<Content> ReadContent(std::unique_ptr<InputFile> file) {
   const Compression compression = CompressionOf(View(bytes));
   if (compression == Compression::kGzip || compression == Compression::kZstd) {
     bytes.Clear();
-    // A file that is cut short is judged by as much as it has.
+    // A truncated file is classified by the bytes that can be decompressed.
     const auto source = Decompress(std::move(file));
     while (bytes.size() < kHeadBytes &&
            source->Read(kHeadBytes, bytes).value_or(Flow::kEnd) != Flow::kEnd) {

@@ -1,5 +1,5 @@
-// Keeps a mistyped command from destroying a file, or from writing one whose
-// name misleads.
+// Checks on output paths that keep a mistyped command from destroying a file,
+// or from writing one with a misleading name.
 
 #ifndef FTRL_IO_FORMATS_OUTPUT_CHECKS_H_
 #define FTRL_IO_FORMATS_OUTPUT_CHECKS_H_
@@ -16,19 +16,21 @@ enum class OutputKind : uint8_t {
   kRows,         // Generated rows, as text.
   kPredictions,  // Text.
   kConfig,       // Text.
-  kModel,        // Or a checkpoint.
+  kModel,        // A model or a checkpoint.
   kExport,
   kTextExport,
   kPacked,
   kReport,
 };
 
-// Refuses a `path` that holds a file of another kind. Text may replace text,
-// and anything may replace an empty file. The message does not name the path.
+// Returns an error if `path` is an existing file with another kind of content.
+// Text may replace text, and anything may replace an empty file. The message
+// does not include the path.
 absl::Status CheckMayReplace(const std::string& path, OutputKind kind);
 
-// Refuses a `path` whose extension promises a format or a compression that this
-// kind of output is not written in. The message does not name the path.
+// Returns an error if the extension of `path` implies a format or compression
+// that this kind of output is not written in. The message does not include the
+// path.
 absl::Status CheckOutputName(const std::string& path, OutputKind kind);
 
 }  // namespace ftrl

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The kind of table whose root is `folder`, or "".
+// Returns the format of the table whose root is `folder`, or "" if it is none.
 std::string KindOfTable(const fs::path& folder) {
   std::error_code error;
   const auto has = [&](const char* name) {
@@ -27,7 +27,7 @@ std::string KindOfTable(const fs::path& folder) {
   if (has("snapshot/LATEST") && has("manifest")) return "Paimon";
   for (fs::directory_iterator entry(folder / "metadata", error), end;
        !error && entry != end; entry.increment(error)) {
-    // Such as 00003-UUID.metadata.json, or v3.metadata.json.
+    // Iceberg uses names like 00003-UUID.metadata.json and v3.metadata.json.
     const std::string name = entry->path().filename();
     if (IsDigit(name[name[0] == 'v' ? 1 : 0]) &&
         absl::StrContains(name, ".metadata.json"))
@@ -36,12 +36,12 @@ std::string KindOfTable(const fs::path& folder) {
   return "";
 }
 
-// Finds the table that each file lies in. It looks at each folder only once.
+// Finds the table that contains a folder. It examines each folder only once.
 class TableFinder {
  public:
   struct Location {
-    fs::path folder;  // With its links followed.
-    fs::path root;    // Of the table; empty if there is none.
+    fs::path folder;  // The canonical path.
+    fs::path root;    // The table's root; empty if there is no table.
   };
 
   const Location& Locate(const fs::path& folder) {

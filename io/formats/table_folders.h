@@ -1,5 +1,6 @@
-// Delta, Iceberg and other tables keep a log beside their files. Only the log
-// says which files are live, so such a folder cannot be read as it lies.
+// Selects the live files of tables in formats such as Delta and Iceberg. Their
+// folders also hold files that are no longer part of the table, and only the
+// table's log tells which are which.
 
 #ifndef FTRL_IO_FORMATS_TABLE_FOLDERS_H_
 #define FTRL_IO_FORMATS_TABLE_FOLDERS_H_
@@ -13,16 +14,16 @@
 
 namespace ftrl {
 
-// Gives the real paths of the live files of the table in `folder`, the oldest
-// first. `kind` is "Delta" or "Iceberg". It must fail unless the rows of those
-// files are exactly those of the table.
+// A callback that returns the canonical paths of the live files of the table in
+// `folder`, oldest first. `kind` is "Delta" or "Iceberg". It must fail unless
+// the rows of those files are exactly the rows of the table.
 using TableLister = std::function<absl::StatusOr<std::vector<std::string>>(
     const std::string& kind, const std::string& folder)>;
 
-// Of the `inputs` that lie in a table, it drops the dead ones that were found
-// in a folder, and puts the others in the order of their commits. It refuses a
-// dead file that was named, and a table that `list`, which may be null, cannot
-// list.
+// Removes from `inputs` the files of tables that are not live, and sorts each
+// table's live files into commit order. Fails if the user named such a dead
+// file directly, if no inputs remain, or if `list`, which may be null, cannot
+// list a table.
 absl::Status KeepLiveFiles(const TableLister& list,
                            std::vector<InputPath>& inputs);
 
