@@ -84,7 +84,7 @@ absl::Status CandidateScorer::Start(const FeatureRows& context,
   part_ = features_ = context_checksum_ = 0;
   max_features_ = max_features;
   batch_.Clear();
-  rest_.Clear();
+  queued_.Clear();
   known_terms_.Clear();
   slots_.Clear();
   FTRL_ASSIGN_OR_RETURN(const FeatureRows* const crossed,
@@ -134,34 +134,35 @@ absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& candidates,
       continue;
     }
     weights.Prefetch(hash);
-    rest_.Add(0, hash, features->value(i));
+    queued_.Add(0, hash, features->value(i));
   }
-  const bool is_apart = needs_whole ? on_context == context_features_ &&
-                                          checksum == context_checksum_
-                                    : on_context == 0;
-  if (!is_apart) {
+  const bool reuses_context = needs_whole ? on_context == context_features_ &&
+                                                checksum == context_checksum_
+                                          : on_context == 0;
+  if (!reuses_context) {
     if (!needs_whole) {
       FTRL_ASSIGN_OR_RETURN(features, Expand(true, &candidates, r));
     }
-    rest_.AbandonRow();
+    queued_.AbandonRow();
     for (size_t i = 0; i < features->hashes.size(); ++i)
-      rest_.Add(0, features->hashes[i], features->value(i));
+      queued_.Add(0, features->hashes[i], features->value(i));
   }
   const size_t size =
-      rest_.open_row_size() + (is_apart ? context_features_ : 0);
-  rest_.EndRow();
-  known_terms_.Add(is_apart ? context_terms_ : 0);
+      queued_.open_row_size() + (reuses_context ? context_features_ : 0);
+  queued_.EndRow();
+  known_terms_.Add(reuses_context ? context_terms_ : 0);
   return size;
 }
 
-absl::Status CandidateScorer::ScoreRest(const Row* rows,
-                                        std::vector<Margin>& margins) {
+absl::Status CandidateScorer::ScoreQueued(const Row* rows,
+                                          std::vector<Margin>& margins) {
   batch_.rows.Clear();
-  batch_.rows.Append({rows, rest_.rows()});
-  slot_finder_.Add(rest_, batch_, slots_);
+  batch_.rows.Append({rows, queued_.rows()});
+  slot_finder_.Add(queued_, batch_, slots_);
   if (!batch_.bad_rows.empty()) {
     const auto& [r, fault] = *batch_.bad_rows.begin();
-    return DataError(PartName(part_ + 1 - rest_.rows() + r), ": ", fault.cause);
+    return DataError(PartName(part_ + 1 - queued_.rows() + r), ": ",
+                     fault.cause);
   }
   slots_.Seal();
   const Factors& factors = scorer_.factors();
@@ -176,7 +177,7 @@ absl::Status CandidateScorer::ScoreRest(const Row* rows,
               scorer_.ScoreOfTerms(known_terms_[r] + *sums++ + pairs, rows[r]));
         }
       });
-  rest_.Clear();
+  queued_.Clear();
   known_terms_.Clear();
   slots_.Clear();
   return absl::OkStatus();
@@ -195,9 +196,9 @@ absl::Status CandidateScorer::Add(const FeatureRows& candidates,
       return absl::ResourceExhaustedError(absl::StrCat(
           "the rows are past the limit of ", Counted(max_features_, "feature"),
           ", with the context and crosses of each"));
-    if (r + 1 == candidates.rows() || rest_.rows() == kSliceRows ||
-        rest_.hashes.size() >= kSliceFeatures)
-      FTRL_RETURN_IF_ERROR(ScoreRest(rows + r + 1 - rest_.rows(), margins));
+    if (r + 1 == candidates.rows() || queued_.rows() == kSliceRows ||
+        queued_.hashes.size() >= kSliceFeatures)
+      FTRL_RETURN_IF_ERROR(ScoreQueued(rows + r + 1 - queued_.rows(), margins));
   }
   return absl::OkStatus();
 }

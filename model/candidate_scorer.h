@@ -54,10 +54,10 @@ class CandidateScorer {
                                             size_t r);
   // The entry of `context_slots_` that has this hash's slot, or would.
   uint64_t& EntryOf(uint64_t hash);
-  // Adds a row to `rest_`, and returns how many features it has as a whole.
+  // Adds a row to `queued_`, and returns how many features it has as a whole.
   absl::StatusOr<size_t> AddRow(const FeatureRows& candidates, size_t r);
-  // Scores and clears `rest_`, whose rows are `rows`.
-  absl::Status ScoreRest(const Row* rows, std::vector<Margin>& margins);
+  // Scores and clears `queued_`, whose rows are `rows`.
+  absl::Status ScoreQueued(const Row* rows, std::vector<Margin>& margins);
 
   const Scorer scorer_;
   const uint32_t shift_;
@@ -77,7 +77,7 @@ class CandidateScorer {
 
   FeatureRows joined_;
   FeatureRows crossed_;
-  FeatureRows rest_;               // What is still to be looked up.
+  FeatureRows queued_;             // What is still to be looked up.
   Buffer<MarginSum> known_terms_;  // For each row of that.
   RowBatch batch_;
   SlotRows slots_;

@@ -73,17 +73,19 @@ inline float Probability(Margin margin) {
 }
 
 // The margin of the class that did not happen.
-inline Margin Against(Margin margin, float label) {
+inline Margin WrongClassMargin(Margin margin, float label) {
   return margin * (1 - 2 * static_cast<int>(label));
 }
 
 // importance * (p - label), without the cancellation of 1 - p.
 inline float Residual(Margin margin, float label, float importance) {
-  return (importance * (1 - 2 * label)) * Probability(Against(margin, label));
+  return (importance * (1 - 2 * label)) *
+         Probability(WrongClassMargin(margin, label));
 }
 
 inline float LogLoss(Margin margin, float label) {
-  return internal::Evaluate(internal::kSoftplus, Against(margin, label));
+  return internal::Evaluate(internal::kSoftplus,
+                            WrongClassMargin(margin, label));
 }
 
 }  // namespace ftrl

@@ -12,7 +12,6 @@
 #include "io/rows/feature_hash.h"
 #include "model/factors/factor_pass.h"
 #include "model/files/calibration.h"
-#include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/weights/weights.h"
 
@@ -39,7 +38,7 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
   return header;
 }
 
-std::shared_ptr<const FactorOptions> OptionsToScore(const ExportHeader& header,
+std::shared_ptr<const FactorOptions> ScoringOptions(const ExportHeader& header,
                                                     const Factors& factors) {
   return std::make_shared<FactorOptions>(
       factors.OptionsFor(header.settings(), header.schema(),
@@ -68,7 +67,7 @@ void SetFingerprint(uint64_t fingerprint, Calibration map,
 }
 
 // A scorer's roster numbers the fields as its model places them.
-constexpr auto kOwnPlaces = [] {
+constexpr auto kIdentityPlaces = [] {
   std::array<uint16_t, kMaxFactorFields> places = {};
   std::iota(places.begin(), places.end(), 0);
   return places;
@@ -118,7 +117,7 @@ Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
                                         : SharedSchema(model->schema))),
       weights_(WeightsOfTable(model, parts)),
       factors_(model, &model->factors),
-      factor_options_(OptionsToScore(*header_, *factors_)),
+      factor_options_(ScoringOptions(*header_, *factors_)),
       model_(std::move(model)) {}
 
 Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
@@ -127,7 +126,7 @@ Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
       schema_(std::make_shared<SharedSchema>(header_->schema())),
       weights_(std::move(weights)),
       factors_(std::make_shared<Factors>(std::move(factors))),
-      factor_options_(OptionsToScore(*header_, *factors_)),
+      factor_options_(ScoringOptions(*header_, *factors_)),
       no_room_(std::move(no_room)) {}
 
 absl::Status Scorer::CheckHasState(absl::string_view who) const {
@@ -154,7 +153,7 @@ float Scorer::Weight(uint64_t hash) const { return weights_->Of(hash); }
 void Scorer::Prefetch(uint64_t hash) const { weights_->Prefetch(hash); }
 
 PlacedRows Scorer::Placed(const SlotRows& features) const {
-  return {features.factors, kOwnPlaces.data()};
+  return {features.factors, kIdentityPlaces.data()};
 }
 
 void Scorer::Score(const Row* rows, const SlotRows& features,

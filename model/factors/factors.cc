@@ -8,6 +8,13 @@
 #include "io/rows/feature_hash.h"
 
 namespace ftrl {
+namespace {
+
+bool HashesLower(const std::string& a, const std::string& b) {
+  return FieldSeed(a) < FieldSeed(b);
+}
+
+}  // namespace
 
 PairWeights::PairWeights(size_t fields)
     : tiles_((fields + kBlockFactors - 1) / kBlockFactors) {
@@ -41,14 +48,6 @@ void PairWeights::Set(size_t f, size_t g, PairState state) {
       waiting[g / kBlockFactors] |= uint64_t{1} << f / kBlockFactors;
   }
 }
-
-namespace {
-
-bool HashesLower(const std::string& a, const std::string& b) {
-  return FieldSeed(a) < FieldSeed(b);
-}
-
-}  // namespace
 
 absl::Status Factors::AddBlocks(const LearningSettings& settings) {
   while (blocks.size() < settings.factors() / kBlockFactors) {
@@ -119,7 +118,7 @@ void FieldPlaces::Meet(const FactorRows& rows, RowRange range,
                        Factors& factors) {
   if (range.size() == 0) return;
   if (places_.size() < rows.registry->size()) Find(*rows.registry, factors);
-  if (std::count(places_.begin(), places_.end(), kNoPlace) == 0) return;
+  if (std::ranges::find(places_, kNoPlace) == places_.end()) return;
   std::vector<std::string> names;
   for (size_t r = range.begin; r < range.end; ++r) {
     for (const FactorFeature& feature : rows[r]) {

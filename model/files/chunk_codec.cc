@@ -97,16 +97,23 @@ void SlotTally::Add(const SlotTally& other) {
   checksum += other.checksum;
 }
 
-ModelFooter SlotTally::Finish(const Model& model) const {
+ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
+                     TableParts& parts) {
+  SlotTally tally;
+  for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
+  auto totals = std::bit_cast<std::array<int64_t, 3>>(tally);
+  parts.Sum(totals);
+  tally = std::bit_cast<SlotTally>(totals);
+
   const LearningSettings& s = model.settings;
   std::string bytes;
   for (const double real : {s.alpha(), s.beta(), s.l1(), s.l2()}) {
     AppendBytes(real, bytes);
   }
-  for (const uint64_t whole : std::initializer_list<uint64_t>{
+  for (const uint64_t integer : std::initializer_list<uint64_t>{
            s.bits(), s.passes(), s.delay(), s.seed(), model.rows_learned,
-           std::bit_cast<uint64_t>(model.bias), checksum}) {
-    AppendBytes(whole, bytes);
+           std::bit_cast<uint64_t>(model.bias), tally.checksum}) {
+    AppendBytes(integer, bytes);
   }
   if (!IsDefaultRule(s)) {
     AppendBytes(std::array<uint64_t, 2>{static_cast<uint64_t>(s.algorithm()),
@@ -129,8 +136,8 @@ ModelFooter SlotTally::Finish(const Model& model) const {
   }
   if (s.has_half_life()) AppendBytes(s.half_life(), bytes);
   footer.set_fingerprint(Checksum(bytes));
-  footer.set_touched_slots(touched);
-  footer.set_nonzero_weights(nonzero +
+  footer.set_touched_slots(tally.touched);
+  footer.set_nonzero_weights(tally.nonzero +
                              (BiasWeight(model, model.rows_learned) != 0));
   return footer;
 }
@@ -151,15 +158,6 @@ absl::Status EncodeChunks(
                      [&](size_t, const std::string& piece) {
                        return piece.empty() ? absl::OkStatus() : take(piece);
                      });
-}
-
-ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
-                     TableParts& parts) {
-  SlotTally tally;
-  for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
-  auto totals = std::bit_cast<std::array<int64_t, 3>>(tally);
-  parts.Sum(totals);
-  return std::bit_cast<SlotTally>(totals).Finish(model);
 }
 
 void ChunkCodec::Count(const Model& model, uint64_t index) {

@@ -25,8 +25,6 @@ inline uint64_t ChunkCount(const Model& model) {
 // Totals over chunks, which may be added in any order.
 struct SlotTally {
   void Add(const SlotTally& other);
-  // The counts and the fingerprint of the model whose chunks these are.
-  ModelFooter Finish(const Model& model) const;
 
   uint64_t touched = 0;
   uint64_t nonzero = 0;

@@ -1,6 +1,5 @@
 #include "model/files/export_file.h"
 
-#include <bit>
 #include <cmath>
 
 #include "absl/strings/match.h"
@@ -94,9 +93,7 @@ absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
 absl::Status StartExport(uint32_t version, ExportFile& file) {
   UpgradeSchema(version, *file.header.mutable_schema());
   const ExportHeader& header = file.header;
-  if (header.hash_rule() != kHashRule ||
-
-      !CheckSettings(header.settings()).ok())
+  if (header.hash_rule() != kHashRule || !CheckSettings(header.settings()).ok())
     return NewerReleaseError();
   if (header.has_calibration() && !IsSound(header.calibration()))
     return DamagedError("its calibration does not rise from -30 to 30");
@@ -118,14 +115,14 @@ absl::StatusOr<ExportFile> ReadExport(ByteWindow& window) {
     FTRL_RETURN_IF_ERROR(ReadBinary(window, file));
   }
   const ExportHeader& header = file.header;
-  uint64_t least = 0;
+  uint64_t min_slot = 0;
   for (const auto [slot, weight] : file.weights) {
-    if (slot < least || slot >> header.settings().bits() != 0 ||
+    if (slot < min_slot || slot >> header.settings().bits() != 0 ||
         !std::isfinite(weight)) {
       return DamagedError(absl::StrCat(
           "slot ", slot, " is out of place, or its weight is not finite"));
     }
-    least = slot + 1;
+    min_slot = slot + 1;
   }
   if (!std::isfinite(header.bias()))
     return DamagedError("its bias is not finite");

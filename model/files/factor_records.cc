@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/rows/feature_hash.h"
@@ -22,9 +21,8 @@ absl::Status InvalidFactors() {
   return DamagedError("its factors are invalid");
 }
 
-absl::Status ForEachPairChunk(
-    const Factors& factors, FactorDetail detail,
-    absl::FunctionRef<absl::Status(const PairChunk&)> take) {
+absl::Status WritePairs(const Factors& factors, FactorDetail detail,
+                        RecordWriter& records) {
   for (uint32_t block = 0; block < factors.blocks.size(); ++block) {
     PairChunk chunk;
     chunk.set_block(block);
@@ -35,14 +33,14 @@ absl::Status ForEachPairChunk(
       chunk.add_squares(state.squares);
       chunk.add_gradients(state.gradient);
     });
-    FTRL_RETURN_IF_ERROR(take(chunk));
+    FTRL_RETURN_IF_ERROR(
+        records.Write(RecordKind::kPairs, chunk.SerializeAsString()));
   }
   return absl::OkStatus();
 }
 
-absl::Status ForEachVectorChunk(
-    const Factors& factors, FactorDetail detail,
-    absl::FunctionRef<absl::Status(const VectorChunk&)> take) {
+absl::Status WriteVectors(const Factors& factors, FactorDetail detail,
+                          RecordWriter& records) {
   VectorChunk chunk;
   for (uint32_t block = 0; block < factors.blocks.size(); ++block) {
     const std::span<const FactorVector> vectors =
@@ -64,13 +62,17 @@ absl::Status ForEachVectorChunk(
         for (const float value : vector.values)
           AppendBytes(ToHalf(value), *chunk.mutable_halves());
       }
-      if (!chunk.gaps().empty()) FTRL_RETURN_IF_ERROR(take(chunk));
+      if (chunk.gaps().empty()) continue;
+      FTRL_RETURN_IF_ERROR(
+          records.Write(RecordKind::kVectors, chunk.SerializeAsString()));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadChunk(const PairChunk& chunk, Factors& factors) {
+absl::Status ReadPairs(absl::string_view payload, Factors& factors) {
+  PairChunk chunk;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, chunk));
   const auto count = static_cast<int>(PairCount(factors.fields.size()));
   const bool has_state = !chunk.squares().empty();
   if (chunk.block() >= factors.blocks.size() || chunk.weights_size() != count ||
@@ -92,7 +94,9 @@ absl::Status ReadChunk(const PairChunk& chunk, Factors& factors) {
   return absl::OkStatus();
 }
 
-absl::Status ReadChunk(const VectorChunk& chunk, Factors& factors) {
+absl::Status ReadVectors(absl::string_view payload, Factors& factors) {
+  VectorChunk chunk;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, chunk));
   const size_t count = chunk.gaps_size();
   const size_t values = chunk.has_halves()
                             ? chunk.halves().size() / sizeof(uint16_t)
@@ -123,24 +127,12 @@ absl::Status ReadChunk(const VectorChunk& chunk, Factors& factors) {
   return absl::OkStatus();
 }
 
-template <typename Chunk>
-absl::Status ParseChunk(absl::string_view payload, Factors& factors) {
-  Chunk chunk;
-  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, chunk));
-  return ReadChunk(chunk, factors);
-}
-
 }  // namespace
 
 absl::Status WriteFactors(const Factors& factors, FactorDetail detail,
                           RecordWriter& records) {
-  FTRL_RETURN_IF_ERROR(
-      ForEachPairChunk(factors, detail, [&](const PairChunk& chunk) {
-        return records.Write(RecordKind::kPairs, chunk.SerializeAsString());
-      }));
-  return ForEachVectorChunk(factors, detail, [&](const VectorChunk& chunk) {
-    return records.Write(RecordKind::kVectors, chunk.SerializeAsString());
-  });
+  FTRL_RETURN_IF_ERROR(WritePairs(factors, detail, records));
+  return WriteVectors(factors, detail, records);
 }
 
 absl::Status StartFactors(
@@ -157,9 +149,9 @@ absl::Status StartFactors(
 absl::Status ReadFactorRecord(const RecordReader::Record& record,
                               Factors& factors) {
   if (record.kind() == RecordKind::kPairs)
-    return ParseChunk<PairChunk>(record.payload(), factors);
+    return ReadPairs(record.payload(), factors);
   if (record.kind() == RecordKind::kVectors)
-    return ParseChunk<VectorChunk>(record.payload(), factors);
+    return ReadVectors(record.payload(), factors);
   return NewerReleaseError();
 }
 

@@ -10,8 +10,6 @@
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/files/input_file.h"
-#include "io/files/read_ahead.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
 #include "io/rows/schema_upgrade.h"
@@ -56,8 +54,8 @@ class ModelReader {
   bool IsSparse(const LearningSettings& settings);
   // Takes in other records until it has a chunk or the footer.
   absl::Status NextChunk(Record& record, ModelFile& file);
-  absl::Status TakeIn(const Record& record, ModelFile& file);
-  void Work(ChunkCodec& codec, ModelFile& file);
+  absl::Status ReadOtherRecord(const Record& record, ModelFile& file);
+  void DecodeChunks(ChunkCodec& codec, ModelFile& file);
 
   TableParts& parts_;
   const ModelNeeds needs_;
@@ -115,7 +113,6 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
   if (header.hash_rule() != kHashRule ||
-
       header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
     return NewerReleaseError();
@@ -166,12 +163,13 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
     }
     FTRL_RETURN_IF_ERROR(records_.Next(record));
     FTRL_RETURN_IF_ERROR(record.Check());
-    FTRL_RETURN_IF_ERROR(TakeIn(record, file));
+    FTRL_RETURN_IF_ERROR(ReadOtherRecord(record, file));
   }
   return absl::OkStatus();
 }
 
-absl::Status ModelReader::TakeIn(const Record& record, ModelFile& file) {
+absl::Status ModelReader::ReadOtherRecord(const Record& record,
+                                          ModelFile& file) {
   Model& model = file.model;
   switch (record.kind()) {
     case RecordKind::kPendingRow:
@@ -194,7 +192,7 @@ absl::Status ModelReader::TakeIn(const Record& record, ModelFile& file) {
   }
 }
 
-void ModelReader::Work(ChunkCodec& codec, ModelFile& file) {
+void ModelReader::DecodeChunks(ChunkCodec& codec, ModelFile& file) {
   Record record;
   std::unique_lock lock(mutex_);
   while (status_.ok()) {
@@ -213,7 +211,7 @@ void ModelReader::Work(ChunkCodec& codec, ModelFile& file) {
 absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadHeader());
   std::vector<ChunkCodec> codecs = CodecsFor(file.model, threads);
-  RunOnThreads(codecs.size(), [&](int i) { Work(codecs[i], file); });
+  RunOnThreads(codecs.size(), [&](int i) { DecodeChunks(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
   if (FooterOf(file.model, codecs, parts_).fingerprint() !=
       file.footer.fingerprint()) {

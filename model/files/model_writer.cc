@@ -1,7 +1,5 @@
 // The writing half of model_file.h.
 
-#include <algorithm>
-
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/files/records.h"

@@ -33,15 +33,16 @@ void Normalize(std::span<FactorFeature> row, size_t ones) {
 absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
   // The table also lists fields that are ignored or empty, which must not
   // count.
-  numbers_.resize(fields_.size(), kUnmet);
-  uses_.Fill(fields_.size(), 0);
-  for (size_t i = 0; met_ < numbers_.size() && i < in.hashes.size(); ++i) {
+  numbers_.resize(fields_.size(), kUnseen);
+  field_counts_.Fill(fields_.size(), 0);
+  for (size_t i = 0; seen_fields_ < numbers_.size() && i < in.hashes.size();
+       ++i) {
     uint32_t& number = numbers_[in.fields[i]];
-    if (number != kUnmet) continue;
+    if (number != kUnseen) continue;
     FTRL_ASSIGN_OR_RETURN(number,
                           registry_->NumberOf(fields_[in.fields[i]].name));
     all_take_part_ &= number != FieldRegistry::kNoPart;
-    ++met_;
+    ++seen_fields_;
   }
   out.registry = registry_.get();
   out.features.Room(in.hashes.size());
@@ -50,7 +51,7 @@ absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
     FactorFeature* rest = CopySingles(in, r, begin);
     FactorFeature* end = CopySorted(rest);
     if (MayShareSlots(begin, end)) [[unlikely]] {
-      TakeAll(in, r);
+      CollectAll(in, r);
       rest = begin;
       end = CopySorted(rest);
     }
@@ -72,9 +73,9 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
   const uint32_t shift = shift_;
   unsorted_.Clear();
   // Rows mostly have their fields once, in the order in which they were met.
-  uint32_t falls = !all_take_part_;
-  for (size_t i = 1; i < size; ++i) falls |= fields[i] <= fields[i - 1];
-  if (falls == 0) {
+  uint32_t irregular = !all_take_part_;
+  for (size_t i = 1; i < size; ++i) irregular |= fields[i] <= fields[i - 1];
+  if (irregular == 0) {
     for (size_t i = 0; i < size; ++i)
       out[i] = {static_cast<uint32_t>(hashes[i] >> shift), numbers[fields[i]],
                 1};
@@ -83,12 +84,12 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
     return out + size;
   }
 
-  uint32_t* const uses = uses_.data();
-  for (size_t i = 0; i < size; ++i) ++uses[fields[i]];
+  uint32_t* const counts = field_counts_.data();
+  for (size_t i = 0; i < size; ++i) ++counts[fields[i]];
   for (size_t i = 0; i < size; ++i) {
     const uint32_t number = numbers[fields[i]];
     // What is left for a list's later items is 0.
-    const bool single = std::exchange(uses[fields[i]], 0) == 1;
+    const bool single = std::exchange(counts[fields[i]], 0) == 1;
     if (number == FieldRegistry::kNoPart) continue;
     if (single) {
       *out++ = {static_cast<uint32_t>(hashes[i] >> shift), number,
@@ -114,7 +115,7 @@ bool FactorFinder::MayShareSlots(const FactorFeature* begin,
   return may_share;
 }
 
-void FactorFinder::TakeAll(const FeatureRows& in, size_t r) {
+void FactorFinder::CollectAll(const FeatureRows& in, size_t r) {
   unsorted_.Clear();
   for (size_t i = in.offsets[r]; i < in.offsets[r + 1]; ++i) {
     const uint32_t number = numbers_[in.fields[i]];
@@ -126,8 +127,8 @@ void FactorFinder::TakeAll(const FeatureRows& in, size_t r) {
 FactorFeature* FactorFinder::CopySorted(FactorFeature* out) {
   if (unsorted_.empty()) return out;
   SortByHash();
-  for (const Hashed* next = sorted_.begin(); next != sorted_.end();) {
-    const Hashed first = *next;
+  for (const HashedFeature* next = sorted_.begin(); next != sorted_.end();) {
+    const HashedFeature first = *next;
     double sum = 0;
     for (; next != sorted_.end() && next->hash == first.hash; ++next)
       sum += next->value;
@@ -141,7 +142,7 @@ FactorFeature* FactorFinder::CopySorted(FactorFeature* out) {
 void FactorFinder::SortByHash() {
   constexpr size_t kMaxRanked = 128;
   const size_t size = unsorted_.size();
-  const auto before = [](const Hashed& a, const Hashed& b) {
+  const auto before = [](const HashedFeature& a, const HashedFeature& b) {
     return std::tie(a.hash, a.value) < std::tie(b.hash, b.value);
   };
   sorted_.Resize(size);

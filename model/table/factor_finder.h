@@ -32,16 +32,16 @@ class FactorFinder {
   // Call it after the table of fields is cleared.
   void ForgetFields() {
     numbers_.clear();
-    met_ = 0;
+    seen_fields_ = 0;
   }
 
   // Appends the rows of `in`, which has fields and no crosses, to `out`.
   absl::Status Add(const FeatureRows& in, FactorRows& out);
 
  private:
-  static constexpr uint32_t kUnmet = FieldRegistry::kNoPart - 1;
+  static constexpr uint32_t kUnseen = FieldRegistry::kNoPart - 1;
 
-  struct Hashed {
+  struct HashedFeature {
     uint64_t hash;
     uint32_t field;
     float value;
@@ -52,7 +52,7 @@ class FactorFinder {
   FactorFeature* CopySingles(const FeatureRows& in, size_t r,
                              FactorFeature* out);
   // All that take part go to `unsorted_`.
-  void TakeAll(const FeatureRows& in, size_t r);
+  void CollectAll(const FeatureRows& in, size_t r);
   // Writes `unsorted_`, in order and with repeats summed.
   FactorFeature* CopySorted(FactorFeature* out);
   bool MayShareSlots(const FactorFeature* begin, const FactorFeature* end);
@@ -63,12 +63,12 @@ class FactorFinder {
   const uint32_t shift_;
   const FieldTable& fields_;
   std::vector<uint32_t> numbers_;  // By field.
-  size_t met_ = 0;
+  size_t seen_fields_ = 0;
   bool all_take_part_ = true;
   RepeatFilter filter_;
-  Buffer<uint32_t> uses_;  // By field; 0 between rows.
-  Buffer<Hashed> unsorted_;
-  Buffer<Hashed> sorted_;
+  Buffer<uint32_t> field_counts_;  // By field; 0 between rows.
+  Buffer<HashedFeature> unsorted_;
+  Buffer<HashedFeature> sorted_;
 };
 
 }  // namespace ftrl

@@ -24,13 +24,10 @@ FieldRegistry::FieldRegistry(const LearningSettings& settings,
   for (uint32_t i = 0; i < names_.size(); ++i) numbers_[names_[i]] = i;
 }
 
-bool FieldRegistry::Admits(const std::string& field) const {
-  return has_globs_ ? globs_.Matches(field)
-                    : roles_.Of(field) != Column::NUMERIC;
-}
-
 absl::StatusOr<uint32_t> FieldRegistry::NumberOf(const std::string& field) {
-  if (!Admits(field)) return kNoPart;
+  const bool selected =
+      has_globs_ ? globs_.Matches(field) : roles_.Of(field) != Column::NUMERIC;
+  if (!selected) return kNoPart;
   const std::lock_guard lock(mutex_);
   if (const auto found = numbers_.find(field); found != numbers_.end())
     return found->second;

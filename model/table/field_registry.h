@@ -36,9 +36,6 @@ class FieldRegistry {
   size_t size() const;
   std::string name(uint32_t number) const;
 
-  // Whether the settings let a field take part.
-  bool Admits(const std::string& field) const;
-
  private:
   const NewFields new_fields_;
   const bool has_globs_;

@@ -17,15 +17,15 @@ HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
 namespace {
 
-using Wholes = hn::CappedTag<uint32_t, 16>;
+using FullSlots = hn::CappedTag<uint32_t, 16>;
 using Keys = hn::CappedTag<uint16_t, 32>;
-constexpr size_t kWholeLanes = hn::MaxLanes(Wholes());
+constexpr size_t kFullSlotLanes = hn::MaxLanes(FullSlots());
 constexpr size_t kKeyLanes = hn::MaxLanes(Keys());
 
-HWY_INLINE bool ComesAgain(const uint32_t* slots, size_t at, size_t end) {
-  const Wholes d;
+HWY_INLINE bool RepeatsLater(const uint32_t* slots, size_t at, size_t end) {
+  const FullSlots d;
   const auto slot = hn::Set(d, slots[at]);
-  for (size_t i = at + 1; i < end; i += kWholeLanes) {
+  for (size_t i = at + 1; i < end; i += kFullSlotLanes) {
     const uint64_t same = BitsOf(d, hn::Eq(hn::LoadU(d, slots + i), slot));
     if (same != 0) return i + std::countr_zero(same) < end;
   }
@@ -35,15 +35,16 @@ HWY_INLINE bool ComesAgain(const uint32_t* slots, size_t at, size_t end) {
 // Sixteen bits of each slot, with a salt that sets its row apart from the next.
 HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
                           size_t widest, uint16_t* keys) {
-  const hn::RebindToSigned<Wholes> d;
-  const hn::Rebind<uint16_t, Wholes> halves;
+  const hn::RebindToSigned<FullSlots> d;
+  const hn::Rebind<uint16_t, FullSlots> halves;
   const uint32_t* const offsets = in.offsets.data();
   auto salt = hn::Zero(d);
   for (size_t r = 0, rows = in.rows(); r < rows; ++r) {
     // Writing on into the next row keeps the loop's branch predictable.
-    for (size_t i = offsets[r], end = i + widest; i < end; i += kWholeLanes) {
+    for (size_t i = offsets[r], end = i + widest; i < end;
+         i += kFullSlotLanes) {
       const auto key =
-          hn::Xor(hn::BitCast(d, hn::LoadU(Wholes(), slots + i)), salt);
+          hn::Xor(hn::BitCast(d, hn::LoadU(FullSlots(), slots + i)), salt);
       hn::StoreU(hn::DemoteTo(halves, hn::And(key, hn::Set(d, 0xFFFF))), halves,
                  keys + i);
     }
@@ -63,37 +64,37 @@ HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
   std::fill_n(keys, kStep, 0);
   WriteKeys(in, slots, widest, keys + kStep);
   const uint32_t* row_end = in.offsets.data();
-  uint64_t alike = 0;  // A bit for each key from i on.
-  for (size_t i = 0; i < end; i += kKeyLanes, alike >>= kKeyLanes) {
+  uint64_t matches = 0;  // A bit for each key from i on.
+  for (size_t i = 0; i < end; i += kKeyLanes, matches >>= kKeyLanes) {
     const auto own0 = hn::LoadU(d, keys + i);
     const auto own1 = hn::LoadU(d, keys + i + 1);
     const auto own2 = hn::LoadU(d, keys + i + 2);
     const auto own3 = hn::LoadU(d, keys + i + 3);
-    auto least0 = hn::Set(d, 1);
-    auto least1 = least0;
-    auto least2 = least0;
-    auto least3 = least0;
+    auto min0 = hn::Set(d, 1);
+    auto min1 = min0;
+    auto min2 = min0;
+    auto min3 = min0;
     for (size_t at = i + kStep; at < i + widest + kStep - 1; at += kStep) {
       const auto later = hn::LoadU(d, keys + at);
-      least0 = hn::Min(least0, hn::Xor(own0, later));
-      least1 = hn::Min(least1, hn::Xor(own1, later));
-      least2 = hn::Min(least2, hn::Xor(own2, later));
-      least3 = hn::Min(least3, hn::Xor(own3, later));
+      min0 = hn::Min(min0, hn::Xor(own0, later));
+      min1 = hn::Min(min1, hn::Xor(own1, later));
+      min2 = hn::Min(min2, hn::Xor(own2, later));
+      min3 = hn::Min(min3, hn::Xor(own3, later));
     }
-    const auto zeros = [&](hn::Vec<Keys> least)
-                           HWY_ATTR { return hn::Eq(least, hn::Zero(d)); };
-    if (alike == 0 && hn::AllFalse(d, zeros(hn::Min(hn::Min(least0, least1),
-                                                    hn::Min(least2, least3)))))
+    const auto zeros = [&](hn::Vec<Keys> min)
+                           HWY_ATTR { return hn::Eq(min, hn::Zero(d)); };
+    if (matches == 0 && hn::AllFalse(d, zeros(hn::Min(hn::Min(min0, min1),
+                                                      hn::Min(min2, min3)))))
       continue;
-    alike |= BitsOf(d, zeros(least0)) | BitsOf(d, zeros(least1)) << 1 |
-             BitsOf(d, zeros(least2)) << 2 | BitsOf(d, zeros(least3)) << 3;
-    for (uint64_t left = alike & ((uint64_t{1} << kKeyLanes) - 1); left != 0;
+    matches |= BitsOf(d, zeros(min0)) | BitsOf(d, zeros(min1)) << 1 |
+               BitsOf(d, zeros(min2)) << 2 | BitsOf(d, zeros(min3)) << 3;
+    for (uint64_t left = matches & ((uint64_t{1} << kKeyLanes) - 1); left != 0;
          left &= left - 1) {
       const size_t key = i + std::countr_zero(left);
       if (key < kStep || key >= end) continue;
       const size_t at = key - kStep;
       while (*row_end <= at) ++row_end;
-      if (ComesAgain(slots, at, *row_end))
+      if (RepeatsLater(slots, at, *row_end))
         finder.repeats.Add(static_cast<uint32_t>(at));
     }
   }
@@ -103,10 +104,10 @@ HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
 // end. It is apart so that its loop stays in registers.
 HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
                                  size_t end, RepeatFilter::Pass filter,
-                                 uint32_t* suspects) {
+                                 uint32_t* candidates) {
   const auto look = [&](size_t at, uint32_t slot) HWY_ATTR {
     if (filter.MayRepeat(slot)) [[unlikely]]
-      *suspects++ = static_cast<uint32_t>(at);
+      *candidates++ = static_cast<uint32_t>(at);
   };
   // Several loads go before their stores; see docs/architecture.md.
   constexpr size_t kStep = 6;
@@ -123,18 +124,18 @@ HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
     for (size_t k = 0; k < kStep; ++k) look(i - 1 - k, some[k]);
   }
   for (; i > begin; --i) look(i - 1, slots[i - 1]);
-  return suspects;
+  return candidates;
 }
 
 HWY_INLINE void FindInWideRow(const uint32_t* slots, size_t begin, size_t end,
                               RepeatFinder& finder) {
   if (end - begin > kMaxSearchedFeatures)
     return finder.repeats.Add(static_cast<uint32_t>(begin));
-  std::array<uint32_t, kMaxSearchedFeatures> suspects;
+  std::array<uint32_t, kMaxSearchedFeatures> candidates;
   const uint32_t* next =
-      FilterRow(slots, begin, end, finder.filter.StartRow(), suspects.data());
-  while (next != suspects.data()) {
-    if (ComesAgain(slots, *--next, end)) finder.repeats.Add(*next);
+      FilterRow(slots, begin, end, finder.filter.StartRow(), candidates.data());
+  while (next != candidates.data()) {
+    if (RepeatsLater(slots, *--next, end)) finder.repeats.Add(*next);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "io/base/limits.h"
 
@@ -14,9 +15,9 @@ namespace {
 constexpr size_t kFewRepeats = 8;
 
 bool WithinLimit(const float* values, size_t count, float importance) {
-  const float most = kMaxValue / std::max(importance, 1.0F);
+  const float limit = kMaxValue / std::max(importance, 1.0F);
   uint32_t past = 0;
-  for (size_t i = 0; i < count; ++i) past |= !(std::abs(values[i]) <= most);
+  for (size_t i = 0; i < count; ++i) past |= !(std::abs(values[i]) <= limit);
   return past == 0;
 }
 
@@ -37,49 +38,50 @@ void SlotFinder::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
   const size_t rows = in.rows();
   const size_t count = in.hashes.size();
   const auto before = static_cast<uint32_t>(out.slots.size());
-  finder_.Find(in, shift_, out.slots.Room(count));
+  repeat_finder_.Find(in, shift_, out.slots.Room(count));
   out.slots.Keep(count);
   uint32_t* const offsets = out.offsets.Room(rows);
   for (size_t r = 0; r < rows; ++r) offsets[r] = before + in.offsets[r + 1];
   out.offsets.Keep(rows);
-  if (in.values.empty() && finder_.repeats.empty() && out.values.empty())
+  if (in.values.empty() && repeat_finder_.repeats.empty() && out.values.empty())
     return;
 
   const bool had_values = !in.values.empty() || !out.values.empty();
   out.values.Fill(before, 1);
   out.values.Append(in.values);
   out.values.Fill(before + count, 1);
-  float heaviest = 1;
+  float max_weight = 1;
   for (const Row& row : std::span(batch.rows).last(rows))
-    heaviest = std::max(heaviest, row.weight);
+    max_weight = std::max(max_weight, row.weight);
   // Below this, no sum of repeats can pass the limit either.
-  const float sum_of_all = heaviest * static_cast<float>(2 * count);
+  const float sum_of_all = max_weight * static_cast<float>(2 * count);
   const float one = 1;
   const bool check_all =
       in.values.empty() ? !WithinLimit(&one, 1, sum_of_all)
                         : !WithinLimit(in.values.data(), count, sum_of_all);
-  if (check_all || !finder_.repeats.empty()) Repair(in, check_all, batch, out);
+  if (check_all || !repeat_finder_.repeats.empty())
+    MergeRepeats(in, check_all, batch, out);
   if (!had_values && out.slots.size() == before + count) out.values.Clear();
 }
 
-void SlotFinder::Repair(const FeatureRows& in, bool check_all, RowBatch& batch,
-                        SlotRows& out) {
+void SlotFinder::MergeRepeats(const FeatureRows& in, bool check_all,
+                              RowBatch& batch, SlotRows& out) {
   const size_t before = out.slots.size() - in.hashes.size();
   uint32_t* const slots = &out.slots[before];
   float* const values = &out.values[before];
   uint32_t* const ends = out.offsets.end() - in.rows();
   const size_t first_row = batch.rows.size() - in.rows();
-  // The features from `unmoved` on are still to be moved back by `gone`.
+  // The features from `unmoved` on are still to be moved back by `removed`.
   size_t unmoved = 0;
-  uint32_t gone = 0;
+  uint32_t removed = 0;
   const auto move_up_to = [&](size_t end) {
-    if (gone == 0) return;
-    std::copy(slots + unmoved, slots + end, slots + unmoved - gone);
-    std::copy(values + unmoved, values + end, values + unmoved - gone);
+    if (removed == 0) return;
+    std::copy(slots + unmoved, slots + end, slots + unmoved - removed);
+    std::copy(values + unmoved, values + end, values + unmoved - removed);
   };
-  finder_.repeats.Add(~uint32_t{0});
-  const uint32_t* next = finder_.repeats.data();
-  for (size_t r = 0; r < in.rows(); ends[r++] -= gone) {
+  repeat_finder_.repeats.Add(~uint32_t{0});
+  const uint32_t* next = repeat_finder_.repeats.data();
+  for (size_t r = 0; r < in.rows(); ends[r++] -= removed) {
     const size_t begin = in.offsets[r];
     const size_t end = in.offsets[r + 1];
     if (*next >= end && !check_all) continue;
@@ -107,10 +109,10 @@ void SlotFinder::Repair(const FeatureRows& in, bool check_all, RowBatch& batch,
     }
     move_up_to(begin + kept);
     unmoved = end;
-    gone += row.size - kept;
+    removed += row.size - kept;
   }
   move_up_to(in.hashes.size());
-  out.slots.Resize(out.slots.size() - gone);
+  out.slots.Resize(out.slots.size() - removed);
   out.values.Resize(out.slots.size());
 }
 

@@ -32,8 +32,8 @@ class SlotFinder {
   };
 
   // Merges the repeats in the rows of `in`, which are the last of `out`.
-  void Repair(const FeatureRows& in, bool check_all, RowBatch& batch,
-              SlotRows& out);
+  void MergeRepeats(const FeatureRows& in, bool check_all, RowBatch& batch,
+                    SlotRows& out);
   // These leave each sum with the first feature of its slot, and 0 with the
   // others. Adding in the order of the values makes the row's order irrelevant.
   // `repeats` are places that are `origin` past those in the row.
@@ -42,7 +42,7 @@ class SlotFinder {
   void SumMany(RowFeatures row);
 
   uint32_t shift_;
-  RepeatFinder finder_;
+  RepeatFinder repeat_finder_;
   std::vector<uint32_t> first_with_slot_;
   std::vector<std::pair<uint32_t, float>> repeats_;
 };

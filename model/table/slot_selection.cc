@@ -32,12 +32,12 @@ void Select(const SlotRows& in, RowRange range, SlotRange owned,
             uint32_t origin, SlotRows& out) {
   const Slots d;
   const hn::RebindToFloat<Slots> floats;
-  const size_t most = in.offsets[range.end] - in.offsets[range.begin];
+  const size_t max_count = in.offsets[range.end] - in.offsets[range.begin];
   const size_t before = out.slots.size();
-  out.slots.Room(most);
+  out.slots.Room(max_count);
   if (kValued) {
     out.values.Fill(before, 1);
-    out.values.Room(most);
+    out.values.Room(max_count);
   }
   uint32_t* const offsets = out.offsets.Room(range.size());
   uint32_t* const slots = out.slots.data();
@@ -52,14 +52,14 @@ void Select(const SlotRows& in, RowRange range, SlotRange owned,
     // Several loads go before their stores; see docs/architecture.md.
     constexpr size_t kRun = 4;
     for (size_t i = in.offsets[r]; i < end; i += kRun * kSlotLanes) {
-      hn::Vec<Slots> some[kRun];     // NOLINT(modernize-avoid-c-arrays)
-      hn::Vec<Slots> amounts[kRun];  // NOLINT(modernize-avoid-c-arrays)
+      hn::Vec<Slots> slot_lanes[kRun];   // NOLINT(modernize-avoid-c-arrays)
+      hn::Vec<Slots> value_lanes[kRun];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 4
       for (size_t k = 0; k < kRun; ++k) {
         const size_t at = i + k * kSlotLanes;
-        some[k] = hn::LoadU(d, in_slots + at);
+        slot_lanes[k] = hn::LoadU(d, in_slots + at);
         if (kValued)
-          amounts[k] = hn::BitCast(d, hn::LoadU(floats, in_values + at));
+          value_lanes[k] = hn::BitCast(d, hn::LoadU(floats, in_values + at));
       }
       const hn::RebindToSigned<Slots> ints;
       const auto left = hn::Set(ints, static_cast<int32_t>(end - i));
@@ -68,11 +68,12 @@ void Select(const SlotRows& in, RowRange range, SlotRange owned,
         const auto inside =
             hn::RebindMask(d, hn::Lt(hn::Iota(ints, k * kSlotLanes), left));
         const auto keep = hn::And(
-            inside, hn::Eq(some[k], hn::Min(hn::Max(some[k], first), last)));
-        hn::StoreU(Kept(hn::Sub(some[k], hn::Set(d, origin)), keep), d,
+            inside, hn::Eq(slot_lanes[k],
+                           hn::Min(hn::Max(slot_lanes[k], first), last)));
+        hn::StoreU(Kept(hn::Sub(slot_lanes[k], hn::Set(d, origin)), keep), d,
                    slots + count);
         if (kValued)
-          hn::StoreU(hn::BitCast(floats, Kept(amounts[k], keep)), floats,
+          hn::StoreU(hn::BitCast(floats, Kept(value_lanes[k], keep)), floats,
                      values + count);
         count += hn::CountTrue(d, keep);
       }

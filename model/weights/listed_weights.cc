@@ -1,12 +1,92 @@
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+#include <vector>
 
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
-#include "model/weights/sparse_weights.h"
 #include "model/weights/weights.h"
 
 namespace ftrl {
 namespace {
+
+// A lookup nearly always reads one cache line, and takes no branch on whether
+// the slot is there. Any number of threads may read at once.
+class SparseWeights {
+ public:
+  // Slots are distinct, and below 2^32.
+  explicit SparseWeights(std::span<const WeightAt> weights);
+
+  void Prefetch(uint32_t slot) const {
+    __builtin_prefetch(&buckets_[Home(slot)]);
+  }
+
+  float operator[](uint32_t slot) const {
+    for (size_t at = Home(slot);; ++at) {
+      const Bucket& bucket = buckets_[at];
+      Words found = (bucket.slots[0] == slot) & bucket.weights[0];
+      found |= (bucket.slots[1] == slot) & bucket.weights[1];
+      const uint32_t bits = (found[0] | found[1]) | (found[2] | found[3]);
+      if (!bucket.full() || bits != 0) [[likely]]
+        return std::bit_cast<float>(bits);
+    }
+  }
+
+  // In rising order of slot.
+  std::vector<WeightAt> Sorted() const;
+
+ private:
+  using Words = uint32_t __attribute__((vector_size(16)));
+  static constexpr size_t kBucketSize = 8;
+
+  struct alignas(64) Bucket {
+    bool full() const { return weights[1][3] != 0; }
+
+    std::array<Words, 2> slots = {};
+    std::array<Words, 2> weights = {};  // As bits; 0 marks a free place.
+  };
+
+  size_t Home(uint32_t slot) const {
+    const uint32_t mixed = slot * 0x9E3779B9U;
+    return mixed * homes_ >> 32;
+  }
+
+  uint64_t homes_;
+  std::vector<Bucket> buckets_;  // The homes and more; the last is never full.
+};
+
+SparseWeights::SparseWeights(std::span<const WeightAt> weights)
+    : homes_(weights.size() / 3 + 1) {
+  buckets_.reserve(homes_ + 16);
+  buckets_.resize(homes_);
+  for (const auto [slot, weight] : weights) {
+    if (weight == 0) continue;
+    size_t at = Home(static_cast<uint32_t>(slot));
+    while (buckets_[at].full()) ++at;
+    Bucket& bucket = buckets_[at];
+    size_t i = 0;
+    while (bucket.weights[i / 4][i % 4] != 0) ++i;
+    bucket.slots[i / 4][i % 4] = static_cast<uint32_t>(slot);
+    bucket.weights[i / 4][i % 4] = std::bit_cast<uint32_t>(weight);
+    if (buckets_.back().full()) buckets_.emplace_back();
+  }
+}
+
+std::vector<WeightAt> SparseWeights::Sorted() const {
+  std::vector<WeightAt> weights;
+  for (const Bucket& bucket : buckets_) {
+    for (size_t i = 0; i < kBucketSize; ++i) {
+      const uint32_t bits = bucket.weights[i / 4][i % 4];
+      if (bits != 0)
+        weights.push_back(
+            {bucket.slots[i / 4][i % 4], std::bit_cast<float>(bits)});
+    }
+  }
+  std::sort(weights.begin(), weights.end(),
+            [](WeightAt a, WeightAt b) { return a.slot < b.slot; });
+  return weights;
+}
 
 class ListedWeights : public Weights {
  public:

@@ -5,7 +5,85 @@
 #include "model/weights/weight_ranks.h"
 #include "model/weights/weights.h"
 
+// The code needs a vector's width at compile time.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/weights/ranked_weights.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "model/learning/row_terms-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+template <bool kValued>
+void SumEach(const SlotRows& features, RowRange range, const float* weights,
+             MarginSum* sums) {
+  for (size_t r = range.begin; r < range.end; ++r) {
+    const RowView<kValued> row(features, r);
+    TermSum sum;
+    for (size_t i = 0; i < row.size; i += kLanes)
+      sum.Add(row.Times(hn::LoadU(kFloats, weights + i), i));
+    *sums++ = sum.Total(row, weights);
+    weights += row.size;
+  }
+}
+
+// `slot_at` may be asked for kAhead past the end.
+template <typename SlotAt>
+HWY_INLINE void LookUp(const SlotGroup* groups, const float* weights,
+                       size_t count, SlotAt slot_at, float* found) {
+  constexpr size_t kAhead = 64;  // Within a Buffer's slack.
+  // Apart, each loop has one load that may miss, and many of those overlap.
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t rank = RankOf(groups, slot_at(i));
+    asm("" : "+r"(rank));  // Not in a vector.
+    __builtin_prefetch(groups + slot_at(i + kAhead) / SlotGroup::kSlots);
+    found[i] = std::bit_cast<float>(rank);
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i)
+    found[i] = weights[std::bit_cast<uint32_t>(found[i])];
+}
+
+void FindRanked(const SlotGroup* groups, const float* weights,
+                std::span<const uint64_t> hashes, uint32_t shift,
+                float* found) {
+  LookUp(
+      groups, weights, hashes.size(),
+      [&](size_t i) {
+        return static_cast<uint32_t>(hashes[std::min(i, hashes.size() - 1)] >>
+                                     shift);
+      },
+      found);
+}
+
+void SumRanked(const SlotGroup* groups, const float* weights,
+               const SlotRows& features, RowRange range, MarginSum* sums,
+               Buffer<float>& scratch) {
+  const uint32_t* const slots = &features.slots[features.offsets[range.begin]];
+  const size_t count =
+      features.offsets[range.end] - features.offsets[range.begin];
+  scratch.Clear();
+  float* const found = scratch.Room(count);
+  LookUp(groups, weights, count, [slots](size_t i) { return slots[i]; }, found);
+  (features.values.empty() ? SumEach<false> : SumEach<true>)(features, range,
+                                                             found, sums);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ftrl {
+
+HWY_EXPORT(FindRanked);
+HWY_EXPORT(SumRanked);
+
 namespace {
 
 class RankedWeights final : public Weights {
@@ -33,7 +111,8 @@ class RankedWeights final : public Weights {
   }
 
   void OfEach(std::span<const uint64_t> hashes, float* found) const override {
-    FindRanked(groups_.data(), weights_.data(), hashes, shift_, found);
+    HWY_DYNAMIC_DISPATCH(FindRanked)(groups_.data(), weights_.data(), hashes,
+                                     shift_, found);
   }
 
   void SumTerms(const SlotRows& features, Buffer<float>& scratch,
@@ -42,8 +121,8 @@ class RankedWeights final : public Weights {
     for (size_t begin = 0; begin < features.rows(); begin += sums.size()) {
       const RowRange range = {begin,
                               std::min(begin + sums.size(), features.rows())};
-      SumRanked(groups_.data(), weights_.data(), features, range, sums.data(),
-                scratch);
+      HWY_DYNAMIC_DISPATCH(SumRanked)(groups_.data(), weights_.data(), features,
+                                      range, sums.data(), scratch);
       take(range, sums.data());
     }
   }
@@ -71,3 +150,4 @@ std::shared_ptr<const Weights> RankWeights(const std::vector<WeightAt>& list,
 }
 
 }  // namespace ftrl
+#endif

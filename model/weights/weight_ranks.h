@@ -4,10 +4,6 @@
 #define FTRL_MODEL_WEIGHTS_WEIGHT_RANKS_H_
 
 #include <cstdint>
-#include <span>
-
-#include "model/margin.h"
-#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
@@ -27,15 +23,6 @@ struct SlotGroup {
   return (group.first + __builtin_popcount(up_to_slot) - 1) &
          -(up_to_slot >> 31);
 }
-
-// Sets `found` to the weight of each hash, whose slot is `hash >> shift`.
-void FindRanked(const SlotGroup* groups, const float* weights,
-                std::span<const uint64_t> hashes, uint32_t shift, float* found);
-
-// Sets `sums`, from index 0, to the terms of each row. `weights` go by rank.
-void SumRanked(const SlotGroup* groups, const float* weights,
-               const SlotRows& features, RowRange range, MarginSum* sums,
-               Buffer<float>& scratch);
 
 }  // namespace ftrl
 
