@@ -4,16 +4,16 @@
 #include <numeric>
 #include <tuple>
 
+#include "absl/algorithm/container.h"
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 
 namespace ftrl {
-
 namespace {
 
-Combination With(Combination combination, uint32_t item) {
+Combination WithItem(Combination combination, uint32_t item) {
   uint32_t at = combination.size++;
   for (; at > 0 && combination.places[at - 1] > item; --at)
     combination.places[at] = combination.places[at - 1];
@@ -25,8 +25,7 @@ Combination With(Combination combination, uint32_t item) {
 
 absl::Status AddCombinations(std::span<const std::span<const uint32_t>> lists,
                              std::vector<Combination>& out) {
-  if (std::any_of(lists.begin(), lists.end(),
-                  [](const auto& list) { return list.empty(); }))
+  if (absl::c_any_of(lists, [](const auto& list) { return list.empty(); }))
     return absl::OkStatus();
 
   std::vector<Combination> partial(1);
@@ -38,7 +37,7 @@ absl::Status AddCombinations(std::span<const std::span<const uint32_t>> lists,
     longer.clear();
     longer.reserve(partial.size() * list.size());
     for (const Combination& start : partial) {
-      for (const uint32_t item : list) longer.push_back(With(start, item));
+      for (const uint32_t item : list) longer.push_back(WithItem(start, item));
     }
     FTRL_RETURN_IF_ERROR(KeepDistinct(longer));
     partial.swap(longer);
@@ -74,10 +73,10 @@ absl::StatusOr<std::shared_ptr<const CrossPlan>> CrossPlan::Of(
   std::sort(globs.begin(), globs.end());
 
   auto plan = std::make_shared<CrossPlan>();
-  const bool table = HasFixedFields(schema);
+  const bool fixed = HasFixedFields(schema);
   for (uint32_t place = 0; place < globs.size(); ++place) {
     places[globs[place]] = place;
-    table ? plan->globs_.AddName(globs[place]) : plan->globs_.Add(globs[place]);
+    fixed ? plan->globs_.AddName(globs[place]) : plan->globs_.Add(globs[place]);
   }
   plan->crosses_.reserve(schema.crosses_size());
   for (const Cross& cross : schema.crosses()) {

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/cross_hashes.h"
 #include "io/rows/feature_hash.h"
@@ -18,21 +19,21 @@ Crosser::Crosser(SharedSchema schema, const FieldTable& fields)
 absl::Status Crosser::ClassifyNewFields() {
   if (!plan_) {
     FTRL_ASSIGN_OR_RETURN(auto first, schema_.cross_plan());
-    Adopt(std::move(first));
+    SetPlan(std::move(first));
   }
   while (kind_of_.size() < fields_.size()) {
     const std::string& name = fields_[kind_of_.size()].name;
     if (const std::optional<uint32_t> kind = plan_->KindOf(name)) {
       kind_of_.push_back(*kind);
     } else {
-      FTRL_ASSIGN_OR_RETURN(auto wider, plan_->With(name));
-      Adopt(std::move(wider));
+      FTRL_ASSIGN_OR_RETURN(auto extended, plan_->With(name));
+      SetPlan(std::move(extended));
     }
   }
   return absl::OkStatus();
 }
 
-void Crosser::Adopt(std::shared_ptr<const CrossPlan> plan) {
+void Crosser::SetPlan(std::shared_ptr<const CrossPlan> plan) {
   matched_before_ = Matched();
   seen_.assign(plan->combinations(), false);
   unseen_.clear();
@@ -81,15 +82,15 @@ bool Crosser::Walk(const Group& group, Span tail, size_t depth, uint64_t sum,
     span.begin = picked_[depth - 1] + 1;
   for (uint32_t i = span.begin; i < span.end; ++i) {
     picked_[depth] = i;
-    const uint64_t own_sum = sum + hashes_[i];
-    const double own_product = valued_ ? product * values_[i] : 1;
-    const bool goes_on =
+    const uint64_t next_sum = sum + hashes_[i];
+    const double next_product = has_values_ ? product * values_[i] : 1;
+    const bool keep_going =
         depth + 1 < prefix.size
-            ? Walk(group, tail, depth + 1, own_sum, own_product, emit)
-            : emit(group, own_sum, own_product,
+            ? Walk(group, tail, depth + 1, next_sum, next_product, emit)
+            : emit(group, next_sum, next_product,
                    group.tail == CrossPlan::kSameKind ? Span{i + 1, span.end}
                                                       : tail);
-    if (!goes_on) return false;
+    if (!keep_going) return false;
   }
   return true;
 }
@@ -110,7 +111,7 @@ bool Crosser::ForEachGroup(const VisitGroup& visit) {
                             : CollectTail(group.tail);
       if (tail.size() == 0) continue;
       if (unseen_[g] > 0) [[unlikely]]
-        NoteMatches(g);
+        RecordMatches(g);
       if (!visit(group, tail)) return false;
     }
   }
@@ -127,7 +128,8 @@ absl::Status Crosser::List(const FeatureRows& in, size_t row, Visit visit) {
     for (size_t k = 0; k < last; ++k) parts[k] = hashes_[picked_[k]];
     for (uint32_t i = tail.begin; i < tail.end; ++i) {
       parts[last] = hashes_[i];
-      visit({parts.data(), last + 1}, valued_ ? Value(group, product, i) : 1);
+      visit({parts.data(), last + 1},
+            has_values_ ? Value(group, product, i) : 1);
     }
     return true;
   };
@@ -152,22 +154,23 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
   const auto emit = [&](const Group& group, uint64_t sum, double product,
                         Span tail) {
     if (!add({&sum, 1}, tail)) return false;
-    for (uint32_t i = tail.begin; valued_ && i < tail.end; ++i)
+    for (uint32_t i = tail.begin; has_values_ && i < tail.end; ++i)
       out.values.Add(Value(group, product, i));
     return true;
   };
   // Pairs of value 1 wait in `firsts_`, for as long as their tail is the same.
-  Span waiting;
-  const auto add_waiting = [&] {
-    const bool fits = firsts_.empty() || add(firsts_, waiting);
+  Span pending_tail;
+  const auto flush_pairs = [&] {
+    const bool fits = firsts_.empty() || add(firsts_, pending_tail);
     firsts_.Clear();
     return fits;
   };
   const auto add_group = [&](const Group& group, Span tail) {
-    if (valued_ || group.prefix.size > 1 || group.tail == CrossPlan::kSameKind)
-      return add_waiting() && Walk(group, tail, 0, 0, 1, emit);
-    if (tail.begin != waiting.begin && !add_waiting()) return false;
-    waiting = tail;
+    if (has_values_ || group.prefix.size > 1 ||
+        group.tail == CrossPlan::kSameKind)
+      return flush_pairs() && Walk(group, tail, 0, 0, 1, emit);
+    if (tail.begin != pending_tail.begin && !flush_pairs()) return false;
+    pending_tail = tail;
     const Span firsts = spans_[group.prefix.places[0]];
     for (uint32_t i = firsts.begin; i < firsts.end; ++i)
       firsts_.Add(hashes_[i]);
@@ -178,12 +181,12 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
     Arrange(in, row);
     const size_t begin = in.offsets[row];
     const size_t size = in.offsets[row + 1] - begin;
-    if (valued_) {
+    if (has_values_) {
       out.values.Fill(out.hashes.size(), 1);
       for (size_t i = 0; i < size; ++i) out.values.Add(in.value(begin + i));
     }
     out.hashes.Append({in.hashes.data() + begin, size});
-    if (!ForEachGroup(add_group) || !add_waiting()) [[unlikely]] {
+    if (!ForEachGroup(add_group) || !flush_pairs()) [[unlikely]] {
       out.AbandonRow();
       batch.bad_rows.try_emplace(
           batch.rows.size() - in.rows() + row,
@@ -194,23 +197,23 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
   return absl::OkStatus();
 }
 
-void Crosser::ForgetRow() {
+void Crosser::ClearRow() {
   for (const uint32_t kind : present_) spans_[kind] = {};
   present_.Clear();
 }
 
 void Crosser::Arrange(const FeatureRows& in, size_t row) {
-  ForgetRow();
+  ClearRow();
   ++row_number_;
   const uint32_t begin = in.offsets[row];
   const uint32_t size = in.offsets[row + 1] - begin;
-  valued_ = !in.values.empty();
-  if (valued_ && plan_->longest() > 3) return ArrangeBySorting(in, row);
+  has_values_ = !in.values.empty();
+  if (has_values_ && plan_->longest() > 3) return ArrangeBySorting(in, row);
 
   hashes_.Clear();
   hashes_.Append({in.hashes.data() + begin, size});
   values_.Clear();
-  if (valued_) values_.Append({in.values.data() + begin, size});
+  if (has_values_) values_.Append({in.values.data() + begin, size});
 
   const uint32_t* const fields = in.fields.data() + begin;
   bool scattered = false;
@@ -247,7 +250,7 @@ void Crosser::GatherByKind(const FeatureRows& in, size_t row) {
     if (kind == CrossPlan::kUncrossed) continue;
     const uint32_t at = spans_[kind].end++;
     hashes_[at] = in.hashes[i];
-    if (valued_) values_[at] = in.values[i];
+    if (has_values_) values_[at] = in.values[i];
   }
 }
 
@@ -263,7 +266,7 @@ bool Crosser::MayRepeat() {
 }
 
 void Crosser::ArrangeBySorting(const FeatureRows& in, size_t row) {
-  ForgetRow();
+  ClearRow();
   sorted_.clear();
   for (uint32_t i = in.offsets[row]; i < in.offsets[row + 1]; ++i) {
     const uint32_t field = in.fields[i];
@@ -288,7 +291,7 @@ void Crosser::ArrangeBySorting(const FeatureRows& in, size_t row) {
       sum += next->value;
     }
     if (sum == 0) continue;
-    valued_ |= sum != 1;
+    has_values_ |= sum != 1;
     Span& span = spans_[first.kind];
     const auto at = static_cast<uint32_t>(hashes_.size());
     if (span.end == 0) present_.Add(first.kind);
@@ -300,10 +303,10 @@ void Crosser::ArrangeBySorting(const FeatureRows& in, size_t row) {
 }
 
 Crosser::Span Crosser::CollectTail(uint32_t tail) {
-  Tail& own = tails_[tail];
+  Tail& cached = tails_[tail];
   const std::vector<uint32_t>& kinds = plan_->tails()[tail];
-  own = {row_number_, spans_[kinds[0]]};
-  if (kinds.size() == 1) return own.span;
+  cached = {row_number_, spans_[kinds[0]]};
+  if (kinds.size() == 1) return cached.span;
 
   const auto begin = static_cast<uint32_t>(hashes_.size());
   uint64_t* const out = hashes_.Room(begin + 1);
@@ -314,11 +317,11 @@ Crosser::Span Crosser::CollectTail(uint32_t tail) {
     count += span.end != 0;
     for (uint32_t i = span.begin + 1; i < span.end; ++i)
       out[count++] = hashes_[i];
-    for (uint32_t i = span.begin; valued_ && i < span.end; ++i)
+    for (uint32_t i = span.begin; has_values_ && i < span.end; ++i)
       values_.Add(values_[i]);
   });
   hashes_.Keep(count);
-  return own.span = {begin, static_cast<uint32_t>(hashes_.size())};
+  return cached.span = {begin, static_cast<uint32_t>(hashes_.size())};
 }
 
 float Crosser::ValueInNameOrder(const Group& group, uint32_t last) const {
@@ -335,7 +338,7 @@ float Crosser::ValueInNameOrder(const Group& group, uint32_t last) const {
   return static_cast<float>(product);
 }
 
-void Crosser::NoteMatches(uint32_t group_index) {
+void Crosser::RecordMatches(uint32_t group_index) {
   const Group& group = plan_->groups()[group_index];
   const std::span<const uint32_t> prefix = group.prefix.items();
   const bool repeats_last = group.tail == CrossPlan::kSameKind;

@@ -68,14 +68,14 @@ class Crosser {
   };
 
   absl::Status ClassifyNewFields();
-  void Adopt(std::shared_ptr<const CrossPlan> plan);
+  void SetPlan(std::shared_ptr<const CrossPlan> plan);
 
   // Copies a row into `hashes_` and `values_`, a kind's features together and
   // repeats merged, and sets `spans_` and `present_`.
   void Arrange(const FeatureRows& in, size_t row);
   void GatherByKind(const FeatureRows& in, size_t row);
   void ArrangeBySorting(const FeatureRows& in, size_t row);
-  void ForgetRow();
+  void ClearRow();
   bool MayRepeat();
 
   // Calls `visit` with the place and the span of each of `kinds` that the row
@@ -105,7 +105,7 @@ class Crosser {
   }
   float ValueInNameOrder(const Group& group, uint32_t last) const;
 
-  void NoteMatches(uint32_t group_index);
+  void RecordMatches(uint32_t group_index);
 
   const SharedSchema schema_;
   const FieldTable& fields_;
@@ -121,7 +121,7 @@ class Crosser {
   // The current row.
   uint64_t row_number_ = 0;
   RepeatFilter filter_;
-  bool valued_ = false;
+  bool has_values_ = false;
   Buffer<uint64_t> hashes_;
   Buffer<float> values_;
   Buffer<uint32_t> present_;  // Kinds.

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "io/rows/feature_hash.h"
 
 namespace ftrl {
 
-inline uint32_t& NamedRow::PlaceOf(uint64_t hash) {
+inline uint32_t& NamedRow::IndexOf(uint64_t hash) {
   for (size_t at = hash;; ++at) {
-    uint32_t& place = by_hash_[at & (by_hash_.size() - 1)];
-    if (place == kNoPlace || features_[place].hash == hash) return place;
+    uint32_t& index = by_hash_[at & (by_hash_.size() - 1)];
+    if (index == kEmpty || features_[index].hash == hash) return index;
   }
 }
 
@@ -25,21 +24,21 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
   known_.resize(field_names.size());
   const size_t size = rows.offsets[row + 1] - first_name_;
   row_.Clear();
-  by_hash_.assign(std::bit_ceil(4 * size + 1), kNoPlace);
+  by_hash_.assign(std::bit_ceil(4 * size + 1), kEmpty);
   features_.clear();
   parts_.clear();
   for (size_t i = first_name_; i < first_name_ + size; ++i) {
     KnownField& known = known_[rows.fields[i]];
     if (known.batch != batches_)
       known = {&fields_.Find(field_names[rows.fields[i]]), batches_};
-    uint32_t& place = PlaceOf(rows.hashes[i]);
-    if (place == kNoPlace) {
-      place = static_cast<uint32_t>(features_.size());
+    uint32_t& index = IndexOf(rows.hashes[i]);
+    if (index == kEmpty) {
+      index = static_cast<uint32_t>(features_.size());
       features_.push_back(
-          {rows.hashes[i], known.field->seed, rows.value(i), place, 1});
+          {rows.hashes[i], known.field->seed, rows.value(i), index, 1});
       parts_.push_back(static_cast<uint32_t>(i - first_name_));
     } else {
-      features_[place].value += rows.value(i);
+      features_[index].value += rows.value(i);
     }
     row_.Add(known.field->index, rows.hashes[i], rows.value(i));
   }
@@ -50,7 +49,7 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
         Feature cross = {0, 0, value, static_cast<uint32_t>(parts_.size()),
                          static_cast<uint32_t>(hashes.size())};
         for (const uint64_t hash : hashes) {
-          const Feature& part = features_[PlaceOf(hash)];
+          const Feature& part = features_[IndexOf(hash)];
           cross.hash += hash;
           cross.field_key += part.field_key;
           parts_.push_back(parts_[part.first_part]);

@@ -46,14 +46,14 @@ class NamedRow {
   std::string FieldName(const Feature& feature) const;
 
  private:
-  static constexpr uint32_t kNoPlace = ~uint32_t{0};
+  static constexpr uint32_t kEmpty = ~uint32_t{0};
 
   struct KnownField {
     const FieldTable::Field* field = nullptr;
     uint64_t batch = 0;  // Each lane numbers fields in its own way.
   };
 
-  uint32_t& PlaceOf(uint64_t hash);
+  uint32_t& IndexOf(uint64_t hash);
   void AppendPart(uint32_t i, std::string& out) const;
 
   const bool has_crosses_;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "io/base/bytes.h"
 #include "io/base/hash_tables.h"
 #include "io/base/limits.h"
@@ -20,20 +20,24 @@ namespace ftrl {
 namespace {
 
 template <typename List>
-bool AllWithin(const List& numbers, float least, float most) {
-  return std::all_of(numbers.begin(), numbers.end(),
-                     [&](float x) { return x >= least && x <= most; });
+bool AllWithin(const List& numbers, float min, float max) {
+  return absl::c_all_of(numbers, [&](float x) { return x >= min && x <= max; });
 }
 
-bool LabelsAreSound(const PackedBlock& block) {
+template <typename List>
+bool EmptyOrSized(const List& list, size_t size) {
+  return list.empty() || static_cast<size_t>(list.size()) == size;
+}
+
+bool LabelsAreValid(const PackedBlock& block) {
   const auto is_label = [](float y) { return (y == 0) | (y == 1) | (y != y); };
   if (block.impressions().empty())
-    return std::all_of(block.labels().begin(), block.labels().end(), is_label);
+    return absl::c_all_of(block.labels(), is_label);
   for (int r = 0; r < block.labels_size(); ++r) {
     const float share = block.labels(r);
-    const float shown = block.impressions(r);
-    if (shown != std::floor(shown) ||
-        !(is_label(share) || (shown > 1 && share > 0 && share < 1)))
+    const float impressions = block.impressions(r);
+    if (impressions != std::floor(impressions) ||
+        !(is_label(share) || (impressions > 1 && share > 0 && share < 1)))
       return false;
   }
   return true;
@@ -41,17 +45,17 @@ bool LabelsAreSound(const PackedBlock& block) {
 
 absl::Status CheckRows(const PackedBlock& block) {
   const auto fits = [&](const auto& list) {
-    return list.empty() || static_cast<uint32_t>(list.size()) == block.rows();
+    return EmptyOrSized(list, block.rows());
   };
-  const bool sound = block.rows() <= kMaxPackedRows && fits(block.labels()) &&
+  const bool valid = block.rows() <= kMaxPackedRows && fits(block.labels()) &&
                      fits(block.weights()) && fits(block.base_margins()) &&
                      fits(block.impressions()) && fits(block.groups()) &&
                      fits(block.ids()) && fits(block.time_steps()) &&
-                     LabelsAreSound(block) &&
+                     LabelsAreValid(block) &&
                      AllWithin(block.weights(), 0, kMaxValue) &&
                      AllWithin(block.impressions(), 0, kMaxValue) &&
                      AllWithin(block.base_margins(), -kMaxValue, kMaxValue);
-  return sound ? absl::OkStatus() : DamagedError("a block's rows are invalid");
+  return valid ? absl::OkStatus() : DamagedError("a block's rows are invalid");
 }
 
 // Appends the entries of a field, and returns the largest. Inlined after all
@@ -82,17 +86,15 @@ class PackedParser final : public Parser {
   PackedParser(const FileLayout& layout, ParseOptions options,
                FieldTable& fields)
       : layout_(layout),
-        needs_label_(layout.needs_label),
         options_(options),
-        fields_(fields) {
+        fields_(fields),
+        use_weights_(!layout.has_columns || layout.HasRole(Column::WEIGHT)),
+        use_base_margins_(!layout.has_columns ||
+                          layout.HasRole(Column::BASE_MARGIN)),
+        use_impressions_(layout.HasRole(Column::IMPRESSIONS)) {
     for (const Column& column : layout.columns) {
-      if (!IsFeature(column.role())) unused_.insert(column.name());
-      weighted_ |= column.role() == Column::WEIGHT;
-      based_ |= column.role() == Column::BASE_MARGIN;
-      aggregated_ |= column.role() == Column::IMPRESSIONS;
+      if (!IsFeature(column.role())) skipped_fields_.insert(column.name());
     }
-    weighted_ |= !layout.has_columns;
-    based_ |= !layout.has_columns;
   }
 
   absl::Status Start(const Block& block) override;
@@ -100,7 +102,7 @@ class PackedParser final : public Parser {
   bool done() const override { return line_ >= rows_; }
 
  private:
-  struct Listed {
+  struct ListField {
     const PackedField* packed;
     size_t first_entry;
     uint32_t index;
@@ -113,20 +115,19 @@ class PackedParser final : public Parser {
   Row ReadRow(RowBatch& batch) const;
   void KeepRow(const Row& row, RowBatch& batch) const;
   void LookUpSingles(size_t rows);
-  void AddListed(Listed& field, FeatureRows& features) const;
+  void AddListFeatures(ListField& field, FeatureRows& features) const;
 
   const FileLayout& layout_;
-  const bool needs_label_;
   const ParseOptions options_;
   FieldTable& fields_;
-  HashSet<std::string> unused_;
-  bool weighted_ = false;
-  bool based_ = false;
-  bool aggregated_ = false;
-  HashSet<uint32_t> judged_;  // Fields, by the roles of late columns.
+  const bool use_weights_;
+  const bool use_base_margins_;
+  const bool use_impressions_;
+  HashSet<std::string> skipped_fields_;
+  HashSet<uint32_t> checked_fields_;  // Fields, by the roles of late columns.
 
   FrameDecompressor decompressor_;
-  Buffer<char> plain_;
+  Buffer<char> decompressed_;
   PackedBlock block_;
   uint32_t rows_ = 0;
   Buffer<Timestamp> times_;    // If they are needed.
@@ -138,7 +139,7 @@ class PackedParser final : public Parser {
   std::vector<size_t> dictionary_starts_;
   // The other fields.
   Buffer<uint32_t> entries_;
-  std::vector<Listed> listed_;
+  std::vector<ListField> list_fields_;
 };
 
 absl::Status PackedParser::Start(const Block& block) {
@@ -148,10 +149,11 @@ absl::Status PackedParser::Start(const Block& block) {
   FTRL_RETURN_IF_ERROR(
       CheckPayload(LoadBytes<RecordHeader>(bytes.data()), payload));
   FTRL_RETURN_IF_ERROR(
-      decompressor_.Decompress(payload, kMaxRecordBytes, plain_));
-  FTRL_RETURN_IF_ERROR(ParseStrictly(View(plain_), block_));
+      decompressor_.Decompress(payload, kMaxRecordBytes, decompressed_));
+  FTRL_RETURN_IF_ERROR(ParseStrictly(View(decompressed_), block_));
   FTRL_RETURN_IF_ERROR(CheckRows(block_));
-  if (!block_.impressions().empty() && needs_label_ && !aggregated_) {
+  if (!block_.impressions().empty() && layout_.needs_label &&
+      !use_impressions_) {
     return DataError(
         "its rows are aggregated; give --clicks and --impressions");
   }
@@ -160,7 +162,7 @@ absl::Status PackedParser::Start(const Block& block) {
   single_entries_.Clear();
   dictionaries_.Clear();
   dictionary_starts_.clear();
-  listed_.clear();
+  list_fields_.clear();
   for (const PackedField& packed : block_.fields()) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
   }
@@ -168,8 +170,8 @@ absl::Status PackedParser::Start(const Block& block) {
   rows_ = block_.rows();
   const bool labelled =
       !block_.labels().empty() && AllWithin(block_.labels(), 0, 1);
-  only_singles_ = listed_.empty() && !layout_.window.is_set() &&
-                  (labelled || !needs_label_) &&
+  only_singles_ = list_fields_.empty() && !layout_.window.is_set() &&
+                  (labelled || !layout_.needs_label) &&
                   singles_.single_fields.size() <= kMaxRowFeatures;
   return absl::OkStatus();
 }
@@ -197,46 +199,44 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
   };
   if (fields_.size() > kMaxRowFeatures) return invalid();
   const FieldTable::Field& field = fields_.Find(packed.name());
-  if (layout_.names_columns && judged_.insert(field.index).second) {
+  if (layout_.names_columns && checked_fields_.insert(field.index).second) {
     layout_.awaited->Meet(field.name);
     const std::optional<Column::Role> role = layout_.late_roles.Of(field.name);
     if (!role) return DataError(WhyNotExpected(field.name));
-    if (role == Column::IGNORED) unused_.insert(field.name);
+    if (role == Column::IGNORED) skipped_fields_.insert(field.name);
   }
-  if (field.ignored || unused_.contains(field.name)) return absl::OkStatus();
+  if (field.ignored || skipped_fields_.contains(field.name))
+    return absl::OkStatus();
   const auto& counts = packed.counts();
   const size_t size =
-      counts.empty() ? block_.rows()
-                     : std::accumulate(counts.begin(), counts.end(), size_t{0});
-  const auto sized = [](const auto& list, size_t wanted) {
-    return static_cast<size_t>(list.size()) == wanted;
-  };
-  if (!(counts.empty() || sized(counts, block_.rows())) ||
-      packed.planes().empty() || packed.planes().size() > 3 ||
-      !std::all_of(packed.planes().begin(), packed.planes().end(),
-                   [&](const auto& plane) { return sized(plane, size); }) ||
-      !(packed.values().empty() || sized(packed.values(), size)) ||
-      !(packed.names().empty() ||
-        sized(packed.names(), packed.dictionary_size())) ||
+      counts.empty() ? block_.rows() : absl::c_accumulate(counts, size_t{0});
+  if (!EmptyOrSized(counts, block_.rows()) || packed.planes().empty() ||
+      packed.planes().size() > 3 ||
+      !absl::c_all_of(
+          packed.planes(),
+          [&](const auto& plane) { return plane.size() == size; }) ||
+      !EmptyOrSized(packed.values(), size) ||
+      !EmptyOrSized(packed.names(), packed.dictionary_size()) ||
       !AllWithin(packed.values(), -kMaxValue * kMaxValue,
                  kMaxValue * kMaxValue)) {
     return invalid();
   }
-  const std::span<const uint64_t> words(packed.dictionary().data(),
-                                        packed.dictionary_size());
+  const std::span<const uint64_t> dictionary(packed.dictionary().data(),
+                                             packed.dictionary_size());
   if (!counts.empty() || !packed.values().empty() || options_.names ||
       packed.planes_size() > 2 ||
-      std::count(words.begin(), words.end(), 0) > 0) {
-    listed_.push_back({&packed, entries_.size(), field.index});
-    return JoinPlanes(packed, entries_) > words.size() ? invalid()
-                                                       : absl::OkStatus();
+      std::count(dictionary.begin(), dictionary.end(), 0) > 0) {
+    list_fields_.push_back({&packed, entries_.size(), field.index});
+    return JoinPlanes(packed, entries_) > dictionary.size() ? invalid()
+                                                            : absl::OkStatus();
   }
   singles_.single_fields.Add(field.index);
   dictionary_starts_.push_back(dictionaries_.size());
   dictionaries_.Add(0);
-  dictionaries_.Append(words);
-  return JoinPlanes(packed, single_entries_) > words.size() ? invalid()
-                                                            : absl::OkStatus();
+  dictionaries_.Append(dictionary);
+  return JoinPlanes(packed, single_entries_) > dictionary.size()
+             ? invalid()
+             : absl::OkStatus();
 }
 
 void PackedParser::Parse(size_t max_rows, RowBatch& batch,
@@ -251,7 +251,7 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
   }
   for (size_t i = 0; i < rows; ++i, ++line_) {
     singles_.AppendRows(i, i + 1, options_.fields, features);
-    for (Listed& field : listed_) AddListed(field, features);
+    for (ListField& field : list_fields_) AddListFeatures(field, features);
     if (layout_.window.is_set() && !times_[line_].known()) {
       AddBadRow({"", std::string(kNoTimeForWindow)}, batch, features);
       continue;
@@ -263,7 +263,7 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
     const Row row = ReadRow(batch);
     if (features.open_row_size() > kMaxRowFeatures) {
       AddBadRow({"", TooManyFeatures()}, batch, features);
-    } else if (needs_label_ && std::isnan(row.label)) {
+    } else if (layout_.needs_label && std::isnan(row.label)) {
       AddBadRow({"", "the row has no label"}, batch, features);
     } else {
       KeepRow(row, batch);
@@ -281,8 +281,8 @@ inline Row PackedParser::ReadRow(RowBatch& batch) const {
   const int r = static_cast<int>(line_);
   Row row = {.line = line_};
   if (!block_.labels().empty()) row.label = block_.labels(r);
-  if (!block_.weights().empty() && weighted_) row.weight = block_.weights(r);
-  if (!block_.base_margins().empty() && based_) {
+  if (!block_.weights().empty() && use_weights_) row.weight = block_.weights(r);
+  if (!block_.base_margins().empty() && use_base_margins_) {
     row.base_margin = block_.base_margins(r);
   }
   if (!block_.impressions().empty()) row.impressions = block_.impressions(r);
@@ -308,20 +308,21 @@ void PackedParser::LookUpSingles(size_t rows) {
   }
 }
 
-void PackedParser::AddListed(Listed& field, FeatureRows& features) const {
+void PackedParser::AddListFeatures(ListField& field,
+                                   FeatureRows& features) const {
   const PackedField& packed = *field.packed;
   const uint32_t count =
       packed.counts().empty() ? 1 : packed.counts(static_cast<int>(line_));
   for (uint32_t i = 0; i < count; ++i, ++field.next) {
-    const int word =
+    const int index =
         static_cast<int>(entries_[field.first_entry + field.next]) - 1;
     const float value = packed.values().empty() ? 1 : packed.values(field.next);
-    if (word < 0 || value == 0) continue;
+    if (index < 0 || value == 0) continue;
     if (options_.names) {
       features.names.Set(features.hashes.size(),
-                         packed.names().empty() ? "" : packed.names(word));
+                         packed.names().empty() ? "" : packed.names(index));
     }
-    features.Add(field.index, packed.dictionary(word), value);
+    features.Add(field.index, packed.dictionary(index), value);
   }
 }
 

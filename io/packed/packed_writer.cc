@@ -17,11 +17,11 @@ namespace {
 
 // A block ends at the first of these. More rows would share the dictionaries
 // better, but push them out of the decoder's cache.
-constexpr size_t kBlockRows = 8192;
-constexpr size_t kBlockFeatures = size_t{1} << 20;
-constexpr size_t kBlockTextBytes = size_t{16} << 20;
+constexpr size_t kMaxBlockRows = 8192;
+constexpr size_t kMaxBlockFeatures = size_t{1} << 20;
+constexpr size_t kMaxBlockTextBytes = size_t{16} << 20;
 // Every field costs a byte in every row of a block.
-constexpr size_t kBlockCells = size_t{1} << 24;
+constexpr size_t kMaxBlockCells = size_t{1} << 24;
 
 struct Occurrence {
   uint32_t row;
@@ -30,53 +30,54 @@ struct Occurrence {
 
 PackedField PackField(std::span<const Occurrence> occurrences,
                       const FeatureRows& features, bool with_names) {
-  struct Word {
+  struct Term {
     uint32_t feature;  // The first with this hash.
     uint32_t uses;
     uint32_t entry;
   };
-  std::vector<Word> words;
-  std::vector<uint32_t> word_of(occurrences.size());
+  std::vector<Term> terms;
+  std::vector<uint32_t> term_of(occurrences.size());
   std::vector<uint32_t> counts(features.rows());
   HashMap<uint64_t, uint32_t> by_hash;
-  bool listed = false;
-  bool valued = false;
+  bool has_lists = false;
+  bool has_values = false;
   for (size_t i = 0; i < occurrences.size(); ++i) {
     const auto [row, feature] = occurrences[i];
     const auto [found, is_new] =
-        by_hash.try_emplace(features.hashes[feature], words.size());
-    if (is_new) words.push_back({feature, 0, 0});
-    word_of[i] = found->second;
-    ++words[found->second].uses;
-    listed |= ++counts[row] > 1;
-    valued |= features.value(feature) != 1;
+        by_hash.try_emplace(features.hashes[feature], terms.size());
+    if (is_new) terms.push_back({feature, 0, 0});
+    term_of[i] = found->second;
+    ++terms[found->second].uses;
+    has_lists |= ++counts[row] > 1;
+    has_values |= features.value(feature) != 1;
   }
 
   // Small entries for the common features leave the upper planes nearly zero.
-  std::vector<uint32_t> order(words.size());
+  std::vector<uint32_t> order(terms.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
-    return words[a].uses != words[b].uses ? words[a].uses > words[b].uses
+    return terms[a].uses != terms[b].uses ? terms[a].uses > terms[b].uses
                                           : a < b;
   });
   PackedField packed;
   for (const uint32_t index : order) {
-    Word& word = words[index];
-    packed.add_dictionary(features.hashes[word.feature]);
-    word.entry = packed.dictionary_size();
-    if (with_names) packed.add_names(std::string(features.names[word.feature]));
+    Term& term = terms[index];
+    packed.add_dictionary(features.hashes[term.feature]);
+    term.entry = packed.dictionary_size();
+    if (with_names) packed.add_names(std::string(features.names[term.feature]));
   }
 
-  const size_t size = listed ? occurrences.size() : features.rows();
-  if (listed) packed.mutable_counts()->Add(counts.begin(), counts.end());
-  if (valued) packed.mutable_values()->Resize(static_cast<int>(size), 1);
-  for (int shift = 0; words.size() >> shift != 0; shift += 8) {
+  const size_t size = has_lists ? occurrences.size() : features.rows();
+  if (has_lists) packed.mutable_counts()->Add(counts.begin(), counts.end());
+  if (has_values) packed.mutable_values()->Resize(static_cast<int>(size), 1);
+  for (int shift = 0; terms.size() >> shift != 0; shift += 8) {
     std::string& plane = *packed.add_planes();
     plane.resize(size);
     for (size_t i = 0; i < occurrences.size(); ++i) {
-      const auto at = static_cast<int>(listed ? i : occurrences[i].row);
-      plane[at] = static_cast<char>(words[word_of[i]].entry >> shift);
-      if (valued) packed.set_values(at, features.value(occurrences[i].feature));
+      const auto at = static_cast<int>(has_lists ? i : occurrences[i].row);
+      plane[at] = static_cast<char>(terms[term_of[i]].entry >> shift);
+      if (has_values)
+        packed.set_values(at, features.value(occurrences[i].feature));
     }
   }
   return packed;
@@ -85,8 +86,8 @@ PackedField PackField(std::span<const Occurrence> occurrences,
 PackedBlock PackRows(const RowBatch& batch) {
   PackedBlock block;
   block.set_rows(static_cast<uint32_t>(batch.rows.size()));
-  bool weighted = false;
-  bool based = false;
+  bool has_weights = false;
+  bool has_base_margins = false;
   bool aggregated = false;
   uint64_t last_time = 0;
   for (size_t r = 0; r < batch.rows.size(); ++r) {
@@ -96,8 +97,8 @@ PackedBlock PackRows(const RowBatch& batch) {
     block.add_base_margins(row.base_margin);
     block.add_impressions(row.impressions);
     aggregated |= row.aggregated();
-    weighted |= row.weight != 1;
-    based |= row.base_margin != 0;
+    has_weights |= row.weight != 1;
+    has_base_margins |= row.base_margin != 0;
     if (!batch.times.empty()) {
       const auto code = static_cast<uint64_t>(batch.time(r).code);
       block.add_time_steps(
@@ -107,15 +108,15 @@ PackedBlock PackRows(const RowBatch& batch) {
     if (!batch.groups.empty()) block.add_groups(std::string(batch.groups[r]));
   }
   if (!aggregated) block.clear_impressions();
-  if (!weighted) block.clear_weights();
-  if (!based) block.clear_base_margins();
+  if (!has_weights) block.clear_weights();
+  if (!has_base_margins) block.clear_base_margins();
   return block;
 }
 
 // Cuts the bytes of a field near the start of each plane, so that zstd stores
 // the dictionary as it is, and fits its entropy tables to each plane.
-void CutAtPlanes(absl::string_view message, const PackedField& field,
-                 std::vector<absl::string_view>& parts) {
+void SplitAtPlanes(absl::string_view message, const PackedField& field,
+                   std::vector<absl::string_view>& parts) {
   constexpr size_t kMinPart = 1024;
   constexpr size_t kTagBytes = 3;  // With the size that follows, about.
   size_t at = 3 * kTagBytes + field.name().size() +
@@ -152,7 +153,8 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
     PackedField& field = *part.add_fields();
     field = PackField(by_field[index], features, with_names);
     field.set_name(std::string(name));
-    CutAtPlanes(messages.emplace_back(part.SerializeAsString()), field, parts);
+    SplitAtPlanes(messages.emplace_back(part.SerializeAsString()), field,
+                  parts);
   }
   return FrameCompressor(FrameCompressor::Tuning::kColumns)
       .Compress(parts, out);
@@ -164,7 +166,7 @@ absl::Status PackedWriter::Start(PackedHeader header) {
   with_names_ = header.has_names();
   header.set_hash_rule(kHashRule);
   for (const Column& column : header.schema().columns())
-    timed_ |= column.role() == Column::TIME;
+    has_times_ |= column.role() == Column::TIME;
   return records_.Write(RecordKind::kHeader, header.SerializeAsString());
 }
 
@@ -174,18 +176,18 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
                                size_t begin, size_t end) {
   constexpr uint32_t kUnknown = ~uint32_t{0};
   const StringList& groups = batch.keys.empty() ? batch.groups : batch.keys[0];
-  std::vector<uint32_t> own_index(field_names.size(), kUnknown);
+  std::vector<uint32_t> field_indices(field_names.size(), kUnknown);
   for (size_t r = begin; r < end; ++r) {
     if (blocks_.empty()) blocks_.emplace_back();
-    OpenBlock& block = blocks_.back();
+    PendingBlock& block = blocks_.back();
     const size_t row = block.batch.rows.size();
-    if (timed_ && batch.time(r).known()) block.batch.SetTime(batch.time(r));
+    if (has_times_ && batch.time(r).known()) block.batch.SetTime(batch.time(r));
     block.batch.rows.Add(batch.rows[r]);
     block.batch.ids.Set(row, batch.ids[r]);
     block.batch.groups.Set(row, groups[r]);
     block.text_bytes += batch.ids[r].size() + groups[r].size();
     for (size_t i = features.offsets[r]; i < features.offsets[r + 1]; ++i) {
-      uint32_t& field = own_index[features.fields[i]];
+      uint32_t& field = field_indices[features.fields[i]];
       if (field == kUnknown) {
         field = fields_.Find(field_names[features.fields[i]]).index;
       }
@@ -197,9 +199,10 @@ absl::Status PackedWriter::Add(const RowBatch& batch,
       block.features.Add(field, features.hashes[i], features.value(i));
     }
     block.features.EndRow();
-    if (row + 1 == kBlockRows || (row + 1) * fields_.size() >= kBlockCells ||
-        block.features.hashes.size() >= kBlockFeatures ||
-        block.text_bytes >= kBlockTextBytes) {
+    if (row + 1 == kMaxBlockRows ||
+        (row + 1) * fields_.size() >= kMaxBlockCells ||
+        block.features.hashes.size() >= kMaxBlockFeatures ||
+        block.text_bytes >= kMaxBlockTextBytes) {
       if (blocks_.size() >= static_cast<size_t>(threads_)) {
         FTRL_RETURN_IF_ERROR(Flush());
       }

@@ -33,7 +33,7 @@ class PackedWriter {
   absl::Status Finish();
 
  private:
-  struct OpenBlock {
+  struct PendingBlock {
     RowBatch batch;
     FeatureRows features;
     size_t text_bytes = 0;
@@ -44,9 +44,9 @@ class PackedWriter {
   RecordWriter records_;
   int threads_;
   bool with_names_ = false;
-  bool timed_ = false;
+  bool has_times_ = false;
   FieldTable fields_;
-  std::vector<OpenBlock> blocks_;  // All but the last are full.
+  std::vector<PendingBlock> blocks_;  // All but the last are full.
 };
 
 }  // namespace ftrl

@@ -4,13 +4,13 @@
 #ifndef FTRL_IO_ROWS_BLOCK_H_
 #define FTRL_IO_ROWS_BLOCK_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "io/base/buffer.h"
 #include "io/input.pb.h"
 #include "io/rows/late_columns.h"
@@ -37,9 +37,8 @@ struct KeySource {
 
 class FieldTable;
 class Parser;
-struct ParseOptions;
-
 struct FileLayout;
+struct ParseOptions;
 
 // The length of the whole rows at the start of `text`.
 using RowSplitter = size_t (*)(absl::string_view text, const FileLayout&);
@@ -48,14 +47,13 @@ using ParserMaker = std::unique_ptr<Parser> (*)(const FileLayout&, ParseOptions,
 
 struct FileLayout {
   bool HasKey(KeySource::Kind kind) const {
-    return std::any_of(keys.begin(), keys.end(),
-                       [&](const KeySource& key) { return key.kind == kind; });
+    return absl::c_any_of(
+        keys, [&](const KeySource& key) { return key.kind == kind; });
   }
 
   bool HasRole(Column::Role role) const {
-    return std::any_of(
-        columns.begin(), columns.end(),
-        [&](const Column& column) { return column.role() == role; });
+    return absl::c_any_of(
+        columns, [&](const Column& column) { return column.role() == role; });
   }
 
   // Whether the run is within its limit of keys, with this one.

@@ -4,8 +4,8 @@
 
 namespace ftrl {
 
-absl::string_view CellValue::Spell(Digits& digits,
-                                   bool float32_exponents) const {
+absl::string_view CellValue::FormatNumber(Digits& digits,
+                                          bool float32_exponents) const {
   const auto write = [&](auto... arguments) {
     const char* const end =
         std::to_chars(digits.begin(), digits.end(), arguments...).ptr;
@@ -15,13 +15,13 @@ absl::string_view CellValue::Spell(Digits& digits,
   if (type_ == Type::kUnsigned) return write(integer_);
 
   const bool is_float = type_ == Type::kFloat;
-  const double size = std::abs(number_);
+  const double magnitude = std::abs(number_);
   // Python writes an exponent in the same cases.
-  const bool fixed =
-      size == 0 ||
-      (size >= 1e-4 && size < (is_float && float32_exponents ? 1e6 : 1e16));
+  const bool fixed = magnitude == 0 ||
+                     (magnitude >= 1e-4 &&
+                      magnitude < (is_float && float32_exponents ? 1e6 : 1e16));
   // Whole numbers are common as categories, and are quicker to write as such.
-  if (fixed && size >= 1 && number_ == std::floor(number_))
+  if (fixed && magnitude >= 1 && number_ == std::floor(number_))
     return write(static_cast<int64_t>(number_));
   const auto format =
       fixed ? std::chars_format::fixed : std::chars_format::scientific;

@@ -60,7 +60,8 @@ class CellValue {
   // read back in its own type, and they are written to `digits`. See
   // Schema::float32_exponents for the last argument.
   absl::string_view Text(Digits& digits, bool float32_exponents = false) const {
-    return type_ <= Type::kBoolean ? text_ : Spell(digits, float32_exponents);
+    return type_ <= Type::kBoolean ? text_
+                                   : FormatNumber(digits, float32_exponents);
   }
 
  private:
@@ -77,7 +78,7 @@ class CellValue {
   CellValue(Type type, absl::string_view text, double number)
       : type_(type), text_(text), number_(number) {}
 
-  absl::string_view Spell(Digits& digits, bool float32_exponents) const;
+  absl::string_view FormatNumber(Digits& digits, bool float32_exponents) const;
 
   Type type_ = Type::kText;
   absl::string_view text_;

@@ -231,12 +231,12 @@ class ValueTile {
     const WordVector high = At(words_[0], i);
     const WordVector low = At(words_[1], i);
     const WordVector place = hn::Add(At(powers_, i), All(kScaleOfOne - 16));
-    const WordMask sound = hn::And(
+    const WordMask valid = hn::And(
         hn::Eq(hn::Or(hn::Or(NotDigits(high), NotDigits(low)),
                       NotDigits(At(words_[2], i))),
                All(0)),
         hn::And(Below(All(0), place), Below(place, All(kScales.size()))));
-    Put(hn::IfThenElseZero(sound, place), powers_, i);
+    Put(hn::IfThenElseZero(valid, place), powers_, i);
     Put(hn::BitCast(kWords,
                     hn::Add(hn::Mul(JoinDigits(high), hn::Set(Doubles(), 1e8)),
                             JoinDigits(low))),
@@ -257,10 +257,10 @@ class ValueTile {
     const auto outer = hn::DemoteTo(
         floats, hn::Mul(hn::Add(number, cut_off),
                         hn::Mul(scale, hn::Set(d, 1 + kMaxError))));
-    const auto sure =
+    const auto exact =
         hn::And(hn::Eq(inner, outer),
                 hn::Le(hn::Abs(outer), hn::Set(floats, kMaxValue)));
-    hn::StoreU(hn::IfThenElseZero(sure, inner), floats, out + i);
+    hn::StoreU(hn::IfThenElseZero(exact, inner), floats, out + i);
   }
 
   alignas(64) std::array<Lanes, 3> words_;

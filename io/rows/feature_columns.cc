@@ -27,11 +27,11 @@ struct ColumnWriter {
                              const FieldsAt& fields_at) {
     size_t i = 0;
     do {
-      const WordVector some = hn::LoadU(kWords, from + i);
+      const WordVector chunk = hn::LoadU(kWords, from + i);
       const uint64_t keep =
-          BitsOf(kWords, hn::Ne(some, All(0))) &
+          BitsOf(kWords, hn::Ne(chunk, All(0))) &
           ((uint64_t{1} << std::min(size - i, kWordLanes)) - 1);
-      hn::StoreU(KeepLanes(kWords, some, keep), kWords, hashes + count);
+      hn::StoreU(KeepLanes(kWords, chunk, keep), kWords, hashes + count);
       if constexpr (kWithFields)
         hn::StoreU(KeepLanes(Halves(), fields_at(i), keep), Halves(),
                    fields + count);
@@ -53,13 +53,13 @@ void Append(const FeatureColumns& in, size_t begin, size_t end,
   const size_t lists = in.list_fields.size();
   const size_t numerics = in.numeric_fields.size();
   const uint32_t* const item_starts = in.item_starts.data();
-  size_t most = (end - begin) * (singles + numerics);
+  size_t max_features = (end - begin) * (singles + numerics);
   for (size_t k = 0; k < lists; ++k)
-    most += item_starts[k * rows + end] - item_starts[k * rows + begin];
+    max_features += item_starts[k * rows + end] - item_starts[k * rows + begin];
   const size_t before = out.hashes.size();
-  out.hashes.Room(most);
-  if (kWithFields) out.fields.Room(most);
-  if (numerics > 0) out.values.Fill(before + most, 1);
+  out.hashes.Room(max_features);
+  if (kWithFields) out.fields.Room(max_features);
+  if (numerics > 0) out.values.Fill(before + max_features, 1);
   uint32_t* const offsets = out.offsets.Room(end - begin);
 
   ColumnWriter<kWithFields> writer = {out.hashes.data(), out.fields.data(),

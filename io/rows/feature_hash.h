@@ -6,16 +6,15 @@
 #ifndef FTRL_IO_ROWS_FEATURE_HASH_H_
 #define FTRL_IO_ROWS_FEATURE_HASH_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#include <algorithm>
-#include <vector>
 
 namespace ftrl {
 

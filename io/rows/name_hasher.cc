@@ -162,11 +162,11 @@ HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
         kWords, tile.out + i);
   });
   if (tile.rule == NameRule::kVerbatim) return 0;
-  uint64_t warnings = 0;
+  uint64_t recheck = 0;
   pass(first_bytes, [&](size_t i, WordVector words, WordVector sizes) HWY_ATTR {
-    warnings |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
+    recheck |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
   });
-  return warnings;
+  return recheck;
 }
 
 // Whether trimming, or the rule for `731.0` or `True`, might change a name of
@@ -185,21 +185,21 @@ HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
 template <size_t kMin, size_t kMax, bool kOwnSeeds>
 HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
   const uint64_t seed = tile.Seed(0);
-  uint64_t warnings = 0;
+  uint64_t recheck = 0;
   for (; which != 0; which &= which - 1) {
     const int i = std::countr_zero(which);
     const char* const name = tile.starts[i];
     const size_t size = tile.sizes[i];
     if (size < kMin || size > kMax) __builtin_unreachable();
     if (MayChangeOne<kMin>(name, size)) [[unlikely]]
-      warnings |= which & -which;
+      recheck |= which & -which;
     tile.out[i] = HashFeature(kOwnSeeds ? tile.Seed(i) : seed, {name, size});
   }
-  return tile.rule == NameRule::kVerbatim ? 0 : warnings;
+  return tile.rule == NameRule::kVerbatim ? 0 : recheck;
 }
 
-HWY_NOINLINE uint64_t HashWithCare(uint64_t seed, absl::string_view text,
-                                   NameRule rule) {
+HWY_NOINLINE uint64_t HashCanonical(uint64_t seed, absl::string_view text,
+                                    NameRule rule) {
   if (rule == NameRule::kCell) text = Trim(text);
   if (!text.empty()) return HashFeature(seed, CanonicalCategory(text));
   return rule == NameRule::kCell ? 0 : HashFeature(seed, "");
@@ -241,32 +241,32 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   const auto above = [&](int8_t size) HWY_ATTR {
     return SizesAbove(small_sizes, size) & all;
   };
-  const uint64_t filled = above(0);
+  const uint64_t nonempty = above(0);
   const uint64_t above8 = above(8);
-  uint64_t warnings = tile.rule == NameRule::kCell ? 0 : all & ~filled;
-  const uint64_t brief = filled & ~above8;
-  const uint64_t tiny = brief == 0 ? 0 : brief & ~above(3);
+  uint64_t recheck = tile.rule == NameRule::kCell ? 0 : all & ~nonempty;
+  const uint64_t up_to8 = nonempty & ~above8;
+  const uint64_t tiny = up_to8 == 0 ? 0 : up_to8 & ~above(3);
   // Vectors take all the names or none, so a few are quicker one by one.
-  if (std::popcount(brief) * kWordLanes > 2 * tile.count) {
-    warnings |= brief & (tiny == 0       ? HashShort<Lengths::kSmall>(tile)
-                         : tiny == brief ? HashShort<Lengths::kTiny>(tile)
-                                         : HashShort<Lengths::kBoth>(tile));
+  if (std::popcount(up_to8) * kWordLanes > 2 * tile.count) {
+    recheck |= up_to8 & (tiny == 0        ? HashShort<Lengths::kSmall>(tile)
+                         : tiny == up_to8 ? HashShort<Lengths::kTiny>(tile)
+                                          : HashShort<Lengths::kBoth>(tile));
   } else {
-    if (filled != all) std::fill_n(tile.out, tile.count, 0);
-    warnings |= HashEach<1, 3>(tile, tiny);
-    warnings |= HashEach<4, 8>(tile, brief & ~tiny);
+    if (nonempty != all) std::fill_n(tile.out, tile.count, 0);
+    recheck |= HashEach<1, 3>(tile, tiny);
+    recheck |= HashEach<4, 8>(tile, up_to8 & ~tiny);
   }
   if (above8 != 0) {
     const uint64_t above16 = above(16);
     const uint64_t above32 = above(32);
-    warnings |= HashEach<9, 16>(tile, above8 & ~above16);
-    warnings |= HashEach<17, 32>(tile, above16 & ~above32);
-    warnings |= HashEach<33, SIZE_MAX>(tile, above32);
+    recheck |= HashEach<9, 16>(tile, above8 & ~above16);
+    recheck |= HashEach<17, 32>(tile, above16 & ~above32);
+    recheck |= HashEach<33, SIZE_MAX>(tile, above32);
   }
-  for (warnings &= all; warnings != 0; warnings &= warnings - 1) {
-    const int i = std::countr_zero(warnings);
+  for (recheck &= all; recheck != 0; recheck &= recheck - 1) {
+    const int i = std::countr_zero(recheck);
     tile.out[i] =
-        HashWithCare(tile.Seed(i), {tile.starts[i], tile.sizes[i]}, tile.rule);
+        HashCanonical(tile.Seed(i), {tile.starts[i], tile.sizes[i]}, tile.rule);
   }
 }
 

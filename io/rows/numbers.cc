@@ -15,11 +15,11 @@
 namespace ftrl {
 namespace {
 
-constexpr absl::string_view kNameTheMarks =
+constexpr absl::string_view kSeparatorHint =
     " has a comma or another mark; in a table, say what each means with "
     "--decimal and --thousands";
 
-bool HasMarks(absl::string_view text) {
+bool IsNumberWithSeparators(absl::string_view text) {
   return !ParseNumber(text) &&
          ParseNumber(absl::StrReplaceAll(
              text, {{",", ""}, {".", ""}, {"'", ""}, {" ", ""}}));
@@ -79,7 +79,8 @@ std::string WhyNotValue(absl::string_view text) {
                                           ? " is past the limit of 1e12"
                                           : " is not a finite number");
   }
-  if (HasMarks(text)) return absl::StrCat(Quoted(text), kNameTheMarks);
+  if (IsNumberWithSeparators(text))
+    return absl::StrCat(Quoted(text), kSeparatorHint);
   return absl::StrCat(Quoted(text), " is not a number");
 }
 
@@ -95,7 +96,8 @@ std::optional<double> ParseCount(absl::string_view text) {
 }
 
 std::string WhyNotCount(absl::string_view text) {
-  if (HasMarks(text)) return absl::StrCat(Quoted(text), kNameTheMarks);
+  if (IsNumberWithSeparators(text))
+    return absl::StrCat(Quoted(text), kSeparatorHint);
   return absl::StrCat(
       Quoted(text), " is not a whole number from 0 to 1e12",
       MayMarkThousands(text)

@@ -3,12 +3,12 @@
 #ifndef FTRL_IO_ROWS_NUMBERS_H_
 #define FTRL_IO_ROWS_NUMBERS_H_
 
-#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/string_view.h"
 #include "io/base/text.h"
 #include "io/input.pb.h"
@@ -72,8 +72,7 @@ class CellSpelling {
 
   bool has_missing() const { return !missing_.empty(); }
   bool IsMissing(absl::string_view text) const {
-    return std::any_of(missing_.begin(), missing_.end(),
-                       [&](absl::string_view word) { return word == text; });
+    return absl::c_linear_search(missing_, text);
   }
 
   // Whether the user has said what a point means.

@@ -1,7 +1,6 @@
 #include "io/rows/row_batch.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "io/base/limits.h"

@@ -4,11 +4,11 @@
 #ifndef FTRL_IO_ROWS_ROW_BATCH_H_
 #define FTRL_IO_ROWS_ROW_BATCH_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <limits>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>

@@ -38,8 +38,8 @@ struct Marks {
     line_ends.Clear();
   }
   // Forgets any lines after the first `most`.
-  void KeepLines(size_t most) {
-    line_ends.Resize(std::min(line_ends.size(), most));
+  void KeepLines(size_t max_lines) {
+    line_ends.Resize(std::min(line_ends.size(), max_lines));
     bytes = line_ends.empty() ? 0 : offsets[line_ends.back()] + 1;
   }
 

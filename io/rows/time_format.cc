@@ -132,22 +132,22 @@ std::optional<WrittenTime> ParseIsoStart(absl::string_view text) {
 }
 
 // Empty unless the pattern has only plain numbers.
-std::string StencilOf(absl::string_view pattern) {
-  std::string stencil;
+std::string FixedWidthTemplate(absl::string_view pattern) {
+  std::string result;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] != '%') {
-      stencil += pattern[i];
+      result += pattern[i];
       continue;
     }
     const size_t code = ++i < pattern.size()
                             ? absl::string_view("YymdHMS").find(pattern[i])
                             : std::string::npos;
     if (code == std::string::npos ||
-        absl::StrContains(stencil, static_cast<char>(code)))
+        absl::StrContains(result, static_cast<char>(code)))
       return "";
-    stencil.append(code == kYear ? 4 : 2, static_cast<char>(code));
+    result.append(code == kYear ? 4 : 2, static_cast<char>(code));
   }
-  return stencil;
+  return result;
 }
 
 // The letters of a pattern's directives.
@@ -172,10 +172,10 @@ std::optional<WrittenTime> ParseIsoTime(absl::string_view text) {
 absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
   TimeFormat format;
   format.name_ = name;
-  format.micros_per_count_ = name == "unix"      ? kMicrosPerSecond
-                             : name == "unix-ms" ? 1000
-                                                 : name == "unix-us";
-  if (name == "iso" || format.micros_per_count_ > 0) return format;
+  format.micros_per_unit_ = name == "unix"      ? kMicrosPerSecond
+                            : name == "unix-ms" ? 1000
+                                                : name == "unix-us";
+  if (name == "iso" || format.micros_per_unit_ > 0) return format;
   const std::string letters = DirectivesOf(name);
   const auto has = [&](const char* any) {
     return letters.find_first_of(any) != std::string::npos;
@@ -191,10 +191,11 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
   const bool says_utc = absl::EndsWith(name, "Z") ||
                         absl::StrContains(name, "UTC") ||
                         absl::StrContains(name, "GMT");
-  format.kind_ = has("zs") || (says_utc && has("HIklRTr")) ? TimeKind::kInstant
-                 : has("HIklRTr") ? TimeKind::kWallClock
-                                  : TimeKind::kDate;
-  format.stencil_ = StencilOf(name);
+  const bool has_hour = has("HIklRTr");
+  format.kind_ = has("zs") || (says_utc && has_hour) ? TimeKind::kInstant
+                 : has_hour                          ? TimeKind::kWallClock
+                                                     : TimeKind::kDate;
+  format.fixed_width_ = FixedWidthTemplate(name);
   // Abseil's own %Y takes every digit that follows, and it has no %f.
   format.pattern_ = absl::StrReplaceAll(name, {{"%%", "%%"},
                                                {"%Y", "%E4Y"},
@@ -211,13 +212,13 @@ std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text) const {
 
 std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text,
                                              LastMinute& last) const {
-  if (micros_per_count_ > 0) return ParseCount(text);
+  if (micros_per_unit_ > 0) return ParseUnixTime(text);
   if (pattern_.empty()) return ParseIso(text, last);
-  const std::optional<WrittenTime> time = ParseByStencil(text);
+  const std::optional<WrittenTime> time = ParseFixedWidth(text);
   return time ? time : ParseByPattern(text);
 }
 
-std::optional<WrittenTime> TimeFormat::ParseCount(
+std::optional<WrittenTime> TimeFormat::ParseUnixTime(
     absl::string_view text) const {
   const bool negative = absl::ConsumePrefix(&text, "-");
   uint64_t count = 0;
@@ -227,32 +228,32 @@ std::optional<WrittenTime> TimeFormat::ParseCount(
   const int64_t fraction = TakeFraction(text);
   WrittenTime time;
   if (error != std::errc() || !text.empty() ||
-      __builtin_mul_overflow(count, micros_per_count_, &time.micros) ||
+      __builtin_mul_overflow(count, micros_per_unit_, &time.micros) ||
       !time.in_range())
     return std::nullopt;
-  time.micros += fraction * micros_per_count_ / kMicrosPerSecond;
+  time.micros += fraction * micros_per_unit_ / kMicrosPerSecond;
   if (negative) time.micros = -time.micros;
   // A count in a larger unit would land in the first weeks of 1970.
   const bool in_larger_unit =
-      micros_per_count_ < kMicrosPerSecond && count > 100000000 && !negative &&
+      micros_per_unit_ < kMicrosPerSecond && count > 100000000 && !negative &&
       time.micros < 100 * kSecondsPerDay * kMicrosPerSecond;
   return time.in_range() && !in_larger_unit ? std::optional(time)
                                             : std::nullopt;
 }
 
-std::optional<WrittenTime> TimeFormat::ParseByStencil(
+std::optional<WrittenTime> TimeFormat::ParseFixedWidth(
     absl::string_view text) const {
-  if (text.size() != stencil_.size()) return std::nullopt;
+  if (text.size() != fixed_width_.size()) return std::nullopt;
   CivilFields at = {};
   bool short_year = false;
   for (size_t i = 0; i < text.size(); ++i) {
-    const auto code = static_cast<uint8_t>(stencil_[i]);
+    const auto code = static_cast<uint8_t>(fixed_width_[i]);
     if (code < kFieldCount) {
       const uint32_t digits = TwoDigits(&text[i++]);
       if (digits > 99) return std::nullopt;
       at[code] = 100 * at[code] + digits;
       short_year |= code == kShortYear;
-    } else if (text[i] != stencil_[i]) {
+    } else if (text[i] != fixed_width_[i]) {
       return std::nullopt;
     }
   }
@@ -264,8 +265,8 @@ std::optional<WrittenTime> TimeFormat::ParseByStencil(
 std::optional<WrittenTime> TimeFormat::ParseByPattern(
     absl::string_view text) const {
   // Digits with nothing between them are clear only at their full width.
-  if (!stencil_.empty() &&
-      std::all_of(stencil_.begin(), stencil_.end(),
+  if (!fixed_width_.empty() &&
+      std::all_of(fixed_width_.begin(), fixed_width_.end(),
                   [](uint8_t code) { return code < kFieldCount; }))
     return std::nullopt;
   absl::Time parsed;
@@ -278,7 +279,7 @@ std::string TimeFormat::WhyNot(absl::string_view text) const {
   if (name_ != "iso") {
     return absl::StrCat(Quoted(text), " is not a time by --time-format ",
                         Quoted(name_),
-                        micros_per_count_ > 0 && ParseNumber(text)
+                        micros_per_unit_ > 0 && ParseNumber(text)
                             ? "; the unit may be unix, unix-ms or unix-us"
                             : "");
   }

@@ -38,17 +38,17 @@ class TimeFormat {
   std::string WhyNot(absl::string_view text) const;
 
  private:
-  std::optional<WrittenTime> ParseCount(absl::string_view text) const;
-  std::optional<WrittenTime> ParseByStencil(absl::string_view text) const;
+  std::optional<WrittenTime> ParseUnixTime(absl::string_view text) const;
+  std::optional<WrittenTime> ParseFixedWidth(absl::string_view text) const;
   std::optional<WrittenTime> ParseByPattern(absl::string_view text) const;
 
   std::string name_ = "iso";
-  int64_t micros_per_count_ = 0;  // For the unix formats.
-  std::string pattern_;           // As Abseil takes it.
+  int64_t micros_per_unit_ = 0;  // For the unix formats.
+  std::string pattern_;          // As Abseil takes it.
   WrittenTime::Kind kind_ = WrittenTime::Kind::kInstant;
   // Of a pattern that has only plain numbers: one character for each of the
   // text, with a small code in place of each digit.
-  std::string stencil_;
+  std::string fixed_width_;
 };
 
 }  // namespace ftrl

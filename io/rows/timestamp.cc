@@ -46,7 +46,7 @@ inline const ZoneClock::Day& ZoneClock::DayOf(int64_t seconds) {
   return day;
 }
 
-Timestamp ZoneClock::PlaceOnClock(WrittenTime time) {
+Timestamp ZoneClock::FromLocalTime(WrittenTime time) {
   const int64_t seconds = FloorDivide(time.micros, kMicrosPerSecond);
   const Day& day = DayOf(seconds);
   const int64_t offset =
@@ -60,7 +60,7 @@ Timestamp ZoneClock::PlaceOnClock(WrittenTime time) {
                        time.kind == WrittenTime::Kind::kDate);
 }
 
-inline int64_t ZoneClock::ClockSeconds(Timestamp timestamp) {
+inline int64_t ZoneClock::LocalSeconds(Timestamp timestamp) {
   const int64_t seconds = FloorDivide(timestamp.micros(), kMicrosPerSecond);
   const Day& day = DayOf(seconds);
   return seconds + (day.offset ? *day.offset
@@ -78,14 +78,14 @@ void ZoneClock::FindParts(Timestamp timestamp) {
   }
   // From a Monday long before any moment, so that nothing is negative.
   constexpr int64_t kFirstMonday = (4 - int64_t{7} * 10000000) * kSecondsPerDay;
-  const auto shown =
-      static_cast<uint64_t>(ClockSeconds(timestamp) - kFirstMonday);
-  const uint64_t hours = shown / 3600;
+  const auto local =
+      static_cast<uint64_t>(LocalSeconds(timestamp) - kFirstMonday);
+  const uint64_t hours = local / 3600;
   parts_ = {SmallNumber(hours % 24).substr(0, timestamp.date_only() ? 0 : 2),
             SmallNumber(hours / 24 % 7 + 1)};
 
   const int64_t seconds = FloorDivide(timestamp.micros(), kMicrosPerSecond);
-  const int64_t begin = seconds - static_cast<int64_t>(shown % 3600);
+  const int64_t begin = seconds - static_cast<int64_t>(local % 3600);
   const Day& day = DayOf(seconds);
   const bool is_steady =
       day.offset || (day.change != Timestamp::kNone &&
@@ -99,7 +99,7 @@ std::string ZoneClock::Text(Timestamp timestamp, TimePart part) {
   if (part == TimePart::kDay && timestamp.known()) {
     return absl::FormatCivilTime(
         absl::CivilDay() +
-        FloorDivide(ClockSeconds(timestamp), kSecondsPerDay));
+        FloorDivide(LocalSeconds(timestamp), kSecondsPerDay));
   }
   const Parts& parts = PartsOf(timestamp);
   return std::string(part == TimePart::kHour ? parts.hour : parts.weekday);

@@ -88,7 +88,7 @@ class ZoneClock {
   Timestamp Place(WrittenTime time) {
     return time.kind == WrittenTime::Kind::kInstant
                ? Timestamp::At(time.micros, false)
-               : PlaceOnClock(time);
+               : FromLocalTime(time);
   }
 
   // They last until the next call.
@@ -115,9 +115,9 @@ class ZoneClock {
 
   const Day& DayOf(int64_t seconds);
   Day LookUp(int64_t number) const;
-  Timestamp PlaceOnClock(WrittenTime time);
+  Timestamp FromLocalTime(WrittenTime time);
   void FindParts(Timestamp timestamp);
-  int64_t ClockSeconds(Timestamp timestamp);
+  int64_t LocalSeconds(Timestamp timestamp);
 
   absl::TimeZone zone_;
   Parts parts_;
