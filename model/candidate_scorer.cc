@@ -25,7 +25,7 @@ void AppendPart(const FeatureRows& parts, size_t part, FeatureRows& out) {
   out.fields.Append({parts.fields.data() + begin, size});
 }
 
-// Sums of these tell whether two sets of features are the same, in any order.
+// The sum of these checksums identifies a set of features, in any order.
 uint64_t ChecksumOfFeature(const FeatureRows& features, size_t i) {
   return MixBits(features.hashes[i] +
                  std::bit_cast<uint32_t>(features.value(i)));
@@ -90,7 +90,7 @@ absl::Status CandidateScorer::Start(const FeatureRows& context,
   FTRL_ASSIGN_OR_RETURN(const FeatureRows* const crossed,
                         Expand(true, nullptr, 0));
   context_features_ = crossed->hashes.size();
-  // So sparse that a lookup seldom takes a second step.
+  // The set is kept sparse, so that a lookup rarely needs a second probe.
   context_slots_.assign(
       std::bit_ceil(2 * context_features_ +
                     std::min<size_t>(30 * context_features_, 4096) + 1),

@@ -1,11 +1,12 @@
-// Scores rows that share a context, with the bits that each whole row would
-// get.
+// Scores many candidate rows that share one context, such as the ads for one
+// page view. Each margin is bit for bit what Scorer gives for the context and
+// the candidate joined into one row.
 //
-// The context's weights, and those of the crosses within it, are looked up and
-// summed once. Terms are integers, so the sum serves every row, unless the row
-// changes what falls on the context's slots, by a feature of its own or by
-// cancelling one of the context's; that row is scored whole. Pairs are scaled
-// by the whole row's norm, so factors reuse only the hashes.
+// The weights of the context, and of the crosses within it, are looked up and
+// summed once. Terms are integers, so every candidate can reuse that sum. The
+// exception is a candidate that changes the values in the context's slots, by a
+// collision or by cancelling a feature; it is scored as a full row. Pair terms
+// are scaled by the norm of the full row, so factors reuse only the hashes.
 
 #ifndef FTRL_MODEL_CANDIDATE_SCORER_H_
 #define FTRL_MODEL_CANDIDATE_SCORER_H_
@@ -24,39 +25,44 @@
 
 namespace ftrl {
 
-// For messages: "the context" for part 0, and then "row 1 (rows[0])".
+// Returns the name of a part of a request for error messages: "the context" for
+// part 0, "row 1 (rows[0])" for part 1, and so on.
 std::string PartName(size_t part);
 
-// One thread at a time.
+// Not thread-safe.
 class CandidateScorer {
  public:
-  // `fields` must outlive it, and may grow between calls.
+  // `fields` must outlive this object, and may grow between calls.
   CandidateScorer(Scorer scorer, const FieldTable& fields);
-  // Call it after the table of fields is cleared.
+  // Must be called after the field table is cleared.
   void ForgetFields();
 
-  // Begins a request. `context` has one row, with fields, and must last until
-  // the request's last Add. Past `max_features` in all the whole rows, with
-  // their crosses, Add gives kResourceExhausted.
+  // Begins a request. `context` holds one row, with its fields, and must stay
+  // valid until the request's last Add. Add returns kResourceExhausted once the
+  // full rows, including crosses, have more than `max_features` in total.
   absl::Status Start(const FeatureRows& context,
                      uint64_t max_features = UINT64_MAX);
 
-  // Appends a margin for each of the request's next `candidates`. `rows` is
-  // indexed like those, and has the base margins of the whole rows.
+  // Appends one margin for each row of `candidates`. It may be called several
+  // times in a request. `rows` is indexed like `candidates`, and supplies the
+  // base margins. After an error, call Start again.
   absl::Status Add(const FeatureRows& candidates, const Row* rows,
                    std::vector<Margin>& margins);
 
  private:
-  // Gives the features of the context, if it is wanted, and of row `r` of any
-  // `candidates`: with their crosses, and renumbered.
+  // Joins the context (if `with_context`) and row `r` of `candidates` (if not
+  // null) into one row, adds its crosses and renumbers it. The result is valid
+  // until the next call.
   absl::StatusOr<const FeatureRows*> Expand(bool with_context,
                                             const FeatureRows* candidates,
                                             size_t r);
-  // The entry of `context_slots_` that has this hash's slot, or would.
+  // Returns the entry of `context_slots_` that holds this hash's slot, or else
+  // the free entry where it would go.
   uint64_t& EntryOf(uint64_t hash);
-  // Adds a row to `queued_`, and returns how many features it has as a whole.
+  // Adds a candidate to `queued_`, and returns the feature count of its full
+  // row.
   absl::StatusOr<size_t> AddRow(const FeatureRows& candidates, size_t r);
-  // Scores and clears `queued_`, whose rows are `rows`.
+  // Scores and clears `queued_`. `rows` is indexed like it.
   absl::Status ScoreQueued(const Row* rows, std::vector<Margin>& margins);
 
   const Scorer scorer_;
@@ -67,18 +73,19 @@ class CandidateScorer {
   SlotFinder slot_finder_;
 
   const FeatureRows* context_ = nullptr;
-  size_t part_ = 0;  // The one in hand, as PartName numbers them.
+  size_t part_ = 0;  // The current part, as PartName numbers them.
   uint64_t features_ = 0;
   uint64_t max_features_ = 0;
   size_t context_features_ = 0;
   uint64_t context_checksum_ = 0;
   MarginSum context_terms_ = 0;
-  std::vector<uint64_t> context_slots_;  // Each plus 1, by open addressing.
+  // An open-addressing set of the context's slots, each stored as slot + 1.
+  std::vector<uint64_t> context_slots_;
 
   FeatureRows joined_;
   FeatureRows crossed_;
-  FeatureRows queued_;             // What is still to be looked up.
-  Buffer<MarginSum> known_terms_;  // For each row of that.
+  FeatureRows queued_;             // The features that still need a lookup.
+  Buffer<MarginSum> known_terms_;  // The reused sum of each queued row.
   RowBatch batch_;
   SlotRows slots_;
   Buffer<float> scratch_;

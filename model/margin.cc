@@ -5,7 +5,7 @@
 namespace ftrl::internal {
 namespace {
 
-// e^-x, for x >= 0.
+// Returns e^-x, for x >= 0.
 constexpr double ExpMinus(double x) {
   constexpr int kSquarings = 6;
   double term = 1;
@@ -18,7 +18,8 @@ constexpr double ExpMinus(double x) {
   return 1 / sum;
 }
 
-// Softplus is derivative 0, and the sigmoid derivative 1.
+// Tabulates a derivative of softplus: 0 is softplus itself, and 1 is the
+// sigmoid.
 constexpr Curve MakeCurve(size_t derivative) {
   Curve curve = {};
   for (size_t i = 0; i < curve.size(); ++i) {

@@ -1,9 +1,9 @@
-// Margins (log-odds) in fixed point, and the functions of them.
+// Margins (log-odds) in fixed point, and the probability and loss of a margin.
 //
-// Integers add to the same sum in any order, so a margin depends on neither the
-// order of features, the vector width nor the number of shards. The functions
-// are tables and plain arithmetic, so they give the same bits on every machine,
-// which the C library's exp does not promise.
+// Integer addition is associative, so a margin does not depend on the order of
+// features, the vector width or the number of shards. The functions use lookup
+// tables and basic arithmetic, so they give the same bits on every machine,
+// which the C library's exp does not guarantee.
 
 #ifndef FTRL_MODEL_MARGIN_H_
 #define FTRL_MODEL_MARGIN_H_
@@ -17,13 +17,15 @@ namespace ftrl {
 
 inline constexpr int kMarginFractionBits = 24;
 inline constexpr float kMarginScale = 1 << kMarginFractionBits;
-// With 2^22 terms at most, a sum stays within 2^62 + 2^41.
+// Terms are clamped to this, so that a sum of up to 2^22 terms stays within
+// 2^62 + 2^41.
 inline constexpr float kMaxTerm = 65536;
 inline constexpr int kMaxMargin = 30;
 
 using MarginSum = int64_t;
-using Margin = int32_t;  // A sum, clamped to kMaxMargin.
+using Margin = int32_t;  // A sum, clamped to +/- kMaxMargin.
 
+// Converts the product of a weight and a value to fixed point.
 inline MarginSum ToTerm(float product) {
   return std::llrint(std::clamp(product, -kMaxTerm, kMaxTerm) * kMarginScale);
 }
@@ -33,13 +35,14 @@ inline Margin ClampMargin(MarginSum sum) {
   return static_cast<Margin>(std::clamp(sum, -kMax, kMax));
 }
 
-// All that a row's margin has beside the terms of its features.
+// Returns the part of a row's margin that does not come from its features.
 inline MarginSum OffsetOf(float bias_weight, float base_margin) {
   return ToTerm(bias_weight) + ToTerm(base_margin);
 }
 
-// The one formula, for learning and scoring alike. `terms` is the sum of
-// ToTerm(weight * value) over the row's features, and of each block of factors.
+// Returns a row's margin; learning and scoring both use this. `terms` is the
+// sum of ToTerm(weight * value) over the row's features, plus one term for each
+// block of factors.
 inline Margin MarginOf(MarginSum terms, MarginSum offset) {
   return ClampMargin(terms + offset);
 }
@@ -48,7 +51,7 @@ inline double LogOdds(Margin margin) { return margin / double{kMarginScale}; }
 
 namespace internal {
 
-// Cubic Taylor series about each multiple of 1/16.
+// A curve stores a cubic Taylor polynomial around each multiple of 1/16.
 inline constexpr int kCurveStepBits = 4;
 using Cubic = std::array<float, 4>;
 using Curve = std::array<Cubic, (2 * kMaxMargin << kCurveStepBits) + 1>;
@@ -67,17 +70,17 @@ inline float Evaluate(const Curve& curve, Margin margin) {
 
 }  // namespace internal
 
-// Within 3 parts in 10^7.
+// Returns the sigmoid of `margin`, with a relative error of at most 3e-7.
 inline float Probability(Margin margin) {
   return internal::Evaluate(internal::kSigmoid, margin);
 }
 
-// The margin of the class that did not happen.
+// Returns the log-odds of the class opposite to `label`, which is 0 or 1.
 inline Margin WrongClassMargin(Margin margin, float label) {
   return margin * (1 - 2 * static_cast<int>(label));
 }
 
-// importance * (p - label), without the cancellation of 1 - p.
+// Returns importance * (p - label), avoiding the cancellation in 1 - p.
 inline float Residual(Margin margin, float label, float importance) {
   return (importance * (1 - 2 * label)) *
          Probability(WrongClassMargin(margin, label));

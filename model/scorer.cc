@@ -22,6 +22,7 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
                       TableParts& parts) {
   const float own_bias =
       model.holds_bias ? BiasWeight(model, model.rows_learned) : 0;
+  // Only one process holds the bias, so a sum of the bits broadcasts it.
   int64_t bias_bits = std::bit_cast<uint32_t>(own_bias);
   parts.Sum({&bias_bits, 1});
 
@@ -50,8 +51,9 @@ uint64_t UncalibratedFingerprint(const ExportHeader& header) {
                                   : header.footer().fingerprint();
 }
 
-// Gives `header` the calibration `map`, or none if that has no points, and the
-// fingerprint that follows from it and from that of the weights.
+// Sets the calibration of `header` to `map`, or clears it if `map` has no
+// points. Then sets the footer's fingerprint, from the calibration and from
+// `fingerprint`, which is that of the weights.
 void SetFingerprint(uint64_t fingerprint, Calibration map,
                     ExportHeader& header) {
   header.clear_calibration();
@@ -66,7 +68,7 @@ void SetFingerprint(uint64_t fingerprint, Calibration map,
   header.mutable_footer()->set_fingerprint(fingerprint);
 }
 
-// A scorer's roster numbers the fields as its model places them.
+// A scorer's own field registry numbers the fields in the model's order.
 constexpr auto kIdentityPlaces = [] {
   std::array<uint16_t, kMaxFactorFields> places = {};
   std::iota(places.begin(), places.end(), 0);
@@ -137,7 +139,7 @@ absl::Status Scorer::CheckHasState(absl::string_view who) const {
         " needs the model's learning state, which an export leaves out; "
         "an export can only score, so use the model that it came from");
   }
-  // Advice on training does not belong here.
+  // The text after the semicolon is advice on training, which does not apply.
   const absl::string_view cause = no_room_.message();
   return absl::ResourceExhaustedError(absl::StrCat(
       who,

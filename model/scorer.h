@@ -1,6 +1,6 @@
-// The one predictor: every command, validation and the libraries score through
-// it. It comes from a model, a checkpoint or an export. A model and its export
-// give the same bits.
+// Scorer turns rows into margins. Every command, validation and the libraries
+// score through it. It can be loaded from a model, a checkpoint or an export,
+// and a model and its export give identical results.
 //
 //   FTRL_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Load("model.ftrl", threads));
 //   scorer.Score(rows, features, margins, scratch);
@@ -35,21 +35,24 @@ struct PlacedRows;
 struct Row;
 struct SlotRows;
 
-// Any number of threads may use one at once. Copies share the weights.
+// Safe for concurrent use. Copies are cheap, and share the weights.
 class Scorer {
  public:
+  // Reads a model, a checkpoint or an export, detecting which from its bytes.
   static absl::StatusOr<Scorer> Read(
       ByteSource& source, int threads,
       ModelNeeds needs = ModelNeeds::kStateIfItFits);
-  // The same, with the path in errors.
+  // Like Read, but opens `path` and names it in errors.
   static absl::StatusOr<Scorer> Load(
       const std::string& path, int threads,
       ModelNeeds needs = ModelNeeds::kStateIfItFits);
 
-  // `model` has no pending rows, and must not change while the scorer is used.
+  // `model` must have no pending rows, and must not change while the scorer is
+  // in use.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
-  // It shares `earlier` if the model has that schema. Of a table in several
-  // `parts`, every process makes a scorer and scores the same rows.
+  // As above, but reuses `earlier` if it equals the model's schema. If the
+  // table is split into several `parts`, every process must create a scorer and
+  // score the same rows.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
          const SharedSchema& earlier, TableParts& parts);
 
@@ -59,49 +62,52 @@ class Scorer {
   const Weights& weights() const { return *weights_; }
 
   const Factors& factors() const { return *factors_; }
-  // For finding the features of rows that take part in factors. A field that
-  // the model has never learned takes none.
+  // Returns the options for a FactorFinder that feeds this scorer. Fields that
+  // the model has never learned are left out of the factors.
   const FactorOptions& factor_options() const { return *factor_options_; }
-  // Rows that were found so.
+  // Returns the factor features of rows that were built with factor_options().
   PlacedRows Placed(const SlotRows& features) const;
 
-  // Null for an export, or if only the weights were loaded.
+  // Returns null for an export, or if only the weights were loaded.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
   bool is_export() const { return !model_ && no_room_.ok(); }
 
-  // If model() is null, an error that says why `who` cannot have it.
+  // Returns OK if model() is available, and otherwise an error that explains
+  // why `who`, a command or flag, cannot have it.
   absl::Status CheckHasState(absl::string_view who) const;
 
-  // Rows need slots of this many bits, after Renumber.
+  // Returns the number of bits that the slots of rows must have, after
+  // Renumber.
   uint32_t bits() const;
-  // Rewrites the hashes if the table has more slots than one process can
-  // number.
+  // Rewrites the hashes if the table has more than 2^kMaxLocalBits slots. Call
+  // it before finding the slots.
   void Renumber(FeatureRows& features) const;
 
   float Weight(uint64_t hash) const;
-  // Starts to fetch a weight that is about to be needed.
+  // Prefetches a weight that will be needed soon.
   void Prefetch(uint64_t hash) const;
 
-  // Sets `margins` to those of all the rows, which must be sealed.
+  // Sets `margins` to the margin of each row. `features` must be sealed.
   void Score(const Row* rows, const SlotRows& features, Buffer<Margin>& margins,
              Buffer<float>& scratch) const;
-  // The same for rows whose fields another roster has numbered.
+  // As above, for rows whose fields were numbered by another field registry.
   void Score(const Row* rows, const SlotRows& features, PlacedRows placed,
              Buffer<Margin>& margins, Buffer<float>& scratch) const;
 
-  // From the sum of the terms of its features and pairs.
+  // Returns a row's margin, given the sum of its feature and pair terms. It
+  // adds the bias and the base margin, and applies any calibration.
   Margin ScoreOfTerms(MarginSum terms, const Row& row) const;
-  // What the row would get if none of its features had a weight.
+  // Returns the margin that the row would get if all its weights were zero.
   Margin ScoreWithoutFeatures(const Row& row) const;
 
-  // A scorer of the same weights, with `map` in place of any calibration that
-  // this has, and a fingerprint of its own. A map with no points is none.
+  // Returns a copy whose calibration is `map`, with a fingerprint to match. A
+  // map with no points removes the calibration.
   Scorer WithCalibration(Calibration map) const;
-  // The same weights, with that Schema::classes. Any model() stays as it is.
+  // Returns a copy with Schema::classes set. Its model() is not changed.
   Scorer WithClasses(const std::string& classes) const;
-  // Gives the footer of what it has written. Weights that are rounded to halves
-  // score differently, so they get a fingerprint of their own.
+  // Writes an export and returns its footer. Rounding the weights to 16 bits
+  // changes the scores, so such an export gets its own fingerprint.
   absl::StatusOr<ModelFooter> Export(ExportStyle style, ByteSink& sink) const;
 
  private:

@@ -1,6 +1,6 @@
-// Vectors of exactly eight floats, and tiles of eight such vectors. They are
-// the compiler's own, which splits them where the CPU's are narrower, so every
-// target does the same sums in the same order.
+// Vectors of exactly eight floats, and tiles of eight such vectors. They use
+// the compiler's vector extension, which splits them on CPUs with narrower
+// registers, so every target does the same sums in the same order.
 
 // Highway includes this once for each target.
 #if defined(FTRL_MODEL_FACTORS_EIGHT_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -19,7 +19,7 @@
 // Such vectors pass only between functions that are inlined.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
-// Unrolled, so that a tile stays in registers.
+// The loop is unrolled, so that a tile stays in registers.
 #define FTRL_EACH_OF_EIGHT(k) \
   _Pragma("GCC unroll 8") for (size_t k = 0; (k) < kEight; ++(k))
 
@@ -121,7 +121,7 @@ HWY_INLINE bool HasZero(Eight values) {
 #endif
 }
 
-// By size.
+// Zeroes the lanes whose absolute value is below `least`.
 HWY_INLINE Eight ZeroIfBelow(Eight values, float least) {
   const auto sizes =
       reinterpret_cast<Eight>(reinterpret_cast<EightBits>(values) & INT32_MAX);

@@ -45,8 +45,9 @@ constexpr float kLargestResidual = 1e6F;
 constexpr float kLargestSquares = 1e38F;
 constexpr float kSmallestSquares = 1e-30F;
 constexpr float kSmallestValue = 1e-9F;
-// With fewer features, the vectors can say all that pair weights could, and
-// those would fall to 0 while the vectors are still noise.
+// Rows with fewer features do not update the pair weights. The vectors alone
+// can fit such rows, and the pair weights would fall to 0 while the vectors are
+// still noise.
 constexpr size_t kMinToTeachPairs = 4;
 constexpr size_t kWordBits = 64;
 
@@ -57,8 +58,9 @@ HWY_INLINE void Prefetch(const FactorVector* table, Features features) {
   }
 }
 
-// What scoring a row in one block leaves for its update. Columns are transposed
-// tiles: their lanes are the fields, and their index is the factor.
+// The intermediate results that scoring a row in one block keeps for its
+// update. Columns are transposed tiles: their lanes are the fields, and their
+// index is the factor.
 struct ThreadBuffers {
   static size_t Size(size_t tiles) { return tiles * (5 * kEight + 1); }
 
@@ -74,7 +76,7 @@ struct ThreadBuffers {
   Eight* sum_columns;
   Eight* vector_columns;  // v of the singles.
   Eight* pull_columns;    // t.
-  // These two only in the tiles of the rest.
+  // These two are valid only in the row's `rest_tiles`.
   Eight* pulls;      // t, by field; until then, the sums of (x v)^2.
   Eight* own_pairs;  // q, by tile.
 };
@@ -137,7 +139,8 @@ HWY_INLINE void Arrange(PlacedRows rows, size_t r, const FactorBlock& block,
   }
 }
 
-// Sets the sums, their columns and those of the vectors, and the own pairs.
+// Fills in `sums`, `sum_columns` and `own_pairs`, and with kToLearn also
+// `vector_columns`.
 template <bool kToLearn>
 HWY_INLINE void Gather(const FactorVector* table, const ArrangedRow& row,
                        const ThreadBuffers& desk) {
@@ -183,7 +186,7 @@ HWY_INLINE MarginSum ScoreBlock(const FactorBlock& block,
   Features upcoming = row.upcoming;
   float total = 0;
   for (uint64_t left = row.tiles; left != 0; left &= left - 1) {
-    // A few at a time, so that they never wait for one another.
+    // Prefetch a few vectors at a time, so that the prefetches do not stall.
     const size_t fetched = left == (left & -left)
                                ? upcoming.size()
                                : std::min(upcoming.size(), kEight);
@@ -213,14 +216,14 @@ HWY_INLINE MarginSum ScoreBlock(const FactorBlock& block,
   return ToTerm(total);
 }
 
-// How the vectors of one block learn.
+// The parameters for updating the vectors of one block.
 struct VectorRule {
   FactorVector* table;
   uint64_t seed;
   float rate;
 };
 
-// Gives the vectors that are not in use their first values.
+// Gives pseudo-random initial values to the vectors that are not yet in use.
 HWY_NOINLINE void StartVectors(const VectorRule& rule, const uint32_t* slots,
                                Eight* columns) {
   for (size_t lane = 0; lane < kEight; ++lane) {
@@ -261,7 +264,8 @@ HWY_INLINE void StepVectors(const VectorRule& rule, const uint32_t* slots,
   }
 }
 
-// Those of features that share a slot sum their gradients.
+// Updates the vectors of `row.rest`. Features that share a slot sum their
+// gradients.
 HWY_INLINE void LearnRest(const VectorRule& rule, const FactorBlock& block,
                           const ArrangedRow& row, float residual,
                           const ThreadBuffers& desk) {
@@ -336,7 +340,7 @@ HWY_INLINE void LearnBlock(const VectorRule& rule, FactorBlock& block,
   if (!row.rest.empty()) LearnRest(rule, block, row, residual, desk);
 }
 
-// Returns the new weights.
+// Applies the accumulated gradients of one line, and returns its new weights.
 HWY_INLINE Eight StepLine(PairWeights& pairs, size_t line) {
   const Eight gradient = Load(pairs.gradients[line].of);
   const Eight squares = AtMost(
@@ -353,7 +357,7 @@ void StepPairs(PairWeights& pairs) {
   for (size_t tile = 0; tile < pairs.tiles(); ++tile) {
     const uint64_t waiting = std::exchange(pairs.waiting[tile], 0);
     if (waiting == 0) continue;
-    // What has gathered there is |s|^2, which is no gradient.
+    // The diagonal has accumulated |s|^2, which is not a gradient.
     FTRL_EACH_OF_EIGHT(k)
     pairs.gradients[pairs.LineOf(tile, tile * kEight + k)].of[k] = 0;
     StepLine(pairs, pairs.LineOf(tile, pairs.own_line()));

@@ -1,7 +1,7 @@
-// Scoring and learning factors, in SIMD code that is chosen for the CPU at run
-// time. Every choice gives the same bits.
+// The kernels that score and learn factors. The SIMD code is chosen for the CPU
+// at run time, and every choice gives identical results.
 //
-//   const MarginSum pairs = pass.Score(row);
+//   const MarginSum pairs = pass.Score(r, row);
 //   pass.Learn(residual, rows_learned);
 
 #ifndef FTRL_MODEL_FACTORS_FACTOR_PASS_H_
@@ -20,17 +20,18 @@
 
 namespace ftrl {
 
-// Pair weights take a step after every so many rows of a model's life, from the
-// sum of their gradients. A step costs more than the rest of a row.
+// Pair weights are updated once per this many rows of a model's life, from the
+// sum of their gradients, because the update costs more than the rest of a row.
 inline constexpr uint64_t kPairStepRows = 8;
 
-// Rows, and where a model has their fields.
+// Rows, together with the places of their fields in a model.
 struct PlacedRows {
   const FactorRows& rows;
-  const uint16_t* places;  // By the roster's number.
+  const uint16_t* places;  // Indexed by the field registry's numbers.
 };
 
-// The part of row `r`'s margin that comes from pairs.
+// Returns the part of row `r`'s margin that comes from pairs. `factors` must
+// not be empty.
 MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r,
                    Buffer<float>& scratch);
 
@@ -39,20 +40,22 @@ struct ArrangedRow {
   bool teaches_pairs;
   static constexpr size_t kWords = kMaxFactorFields / 64;
 
-  // Of singles. Other places of its tiles have the spare slot, and the value 0.
+  // The slots and values of the singles. The other places in the row's tiles
+  // have the spare slot and the value 0.
   alignas(32) std::array<uint32_t, kMaxFactorFields> slots;
   alignas(32) std::array<float, kMaxFactorFields> values;
-  std::span<const FactorFeature> rest;  // Those that are not singles.
+  std::span<const FactorFeature> rest;  // The features that are not singles.
   const uint16_t* places;
-  // A bit for each field that it has, for each tile of those, and for each tile
-  // of the rest.
+  // Bit sets of the row's fields, of the tiles that contain them, and of the
+  // tiles that contain the fields of `rest`.
   std::array<uint64_t, kWords> fields;
   uint64_t tiles;
   uint64_t rest_tiles;
-  std::span<const FactorFeature> upcoming;  // To prefetch.
+  std::span<const FactorFeature> upcoming;  // The next row, to prefetch.
 };
 
-// One thread's work on consecutive rows, in blocks that no other thread uses.
+// Scores and learns consecutive rows on one thread, in blocks of factors that
+// no other thread uses.
 class FactorPass {
  public:
   struct Share {
@@ -60,17 +63,17 @@ class FactorPass {
     size_t count = 1;
   };
 
-  // It takes its `share` of the blocks. Its row 0 is row `first_row` of `rows`.
-  // The references must outlive it.
+  // The pass works on its `share` of the blocks. Its row 0 is row `first_row`
+  // of `rows`. `factors`, `rows` and `scratch` must outlive it.
   FactorPass(const LearningSettings& settings, Factors& factors, Share share,
              PlacedRows rows, size_t first_row, Buffer<float>& scratch);
 
-  // Call these two for each row in turn. `number` counts the model's rows
-  // before this one.
+  // Call Score and then Learn for each row in turn. `number` is how many rows
+  // the model learned before this one.
   MarginSum Score(size_t r, const Row& row);
   void Learn(float residual, uint64_t number);
 
-  // What the kernels share.
+  // The state that is passed to the SIMD kernels.
   struct State {
     std::span<FactorBlock> blocks;
     PlacedRows rows;

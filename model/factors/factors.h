@@ -22,34 +22,36 @@
 
 namespace ftrl {
 
-// The weights of the pairs of fields in one block of factors.
-
-// The numbers in a vector of one block, and the fields in a tile.
+// Factors are stored in blocks of this many dimensions. It is also the number
+// of fields in a tile of PairWeights.
 inline constexpr size_t kBlockFactors = 8;
 
+// The learning state of one pair of fields.
 struct PairState {
   float weight = 0.3F;
   float squares = 0;   // The sum of squared gradients.
   float gradient = 0;  // Summed over the rows since the last step.
 };
 
-// Fields are known by their places among the model's.
+// The weights of all pairs of fields in one block of factors. A field is
+// identified by its "place", which is its index in Factors::fields.
 class PairWeights {
  public:
-  // Of one field against the eight of a tile.
+  // The values for the pairs of one field with the eight fields of a tile.
   struct alignas(32) Line {
     std::array<float, kBlockFactors> of;
   };
 
-  // All pairs start afresh.
+  // Every pair starts with the default PairState.
   explicit PairWeights(size_t fields = 0);
 
-  // In either order. A field may be paired with itself.
+  // The order of `f` and `g` does not matter, and they may be equal.
   PairState Get(size_t f, size_t g) const;
   void Set(size_t f, size_t g, PairState state);
 
-  // The rest is the kernel's. A tile has a line for each field, in which the
-  // field's pair with itself is 0, and then one line with those own pairs.
+  // The remaining members are for the kernel. A tile has one line for each
+  // field, in which that field's pair with itself is 0, and then one line that
+  // holds those self-pairs.
   size_t tiles() const { return tiles_; }
   size_t own_line() const { return tiles_ * kBlockFactors; }
   size_t LineOf(size_t tile, size_t field) const {
@@ -57,7 +59,7 @@ class PairWeights {
   }
 
   std::vector<Line> weights;
-  // These two are kept only in the lines of fields up to the tile's last.
+  // These two are valid only in the lines of fields up to the tile's last.
   std::vector<Line> squares;
   std::vector<Line> gradients;
   // For each tile, a bit for each tile with which it may have gradients.
@@ -67,7 +69,7 @@ class PairWeights {
   size_t tiles_;
 };
 
-// Calls `visit` with each pair of places f <= g, in the order of files.
+// Calls `visit` with each pair of places f <= g, in the order that files use.
 template <typename Visit>
 void ForEachPair(size_t fields, const Visit& visit) {
   for (size_t g = 0; g < fields; ++g) {
@@ -76,9 +78,10 @@ void ForEachPair(size_t fields, const Visit& visit) {
 }
 
 constexpr size_t PairCount(size_t fields) { return fields * (fields + 1) / 2; }
+// Returns the position of the pair f <= g in the order of ForEachPair.
 constexpr size_t PairIndex(size_t f, size_t g) { return PairCount(g) + f; }
 
-// All zero until its first update.
+// One slot of a table of vectors. It is all zero until its first update.
 struct FactorVector {
   bool in_use() const { return squares > 0; }
 
@@ -86,7 +89,8 @@ struct FactorVector {
   float squares;  // The sum of mean squared gradients.
 };
 
-// Blocks share only the margin, so each may belong to another thread.
+// Eight dimensions of the model. Blocks interact only through the margin, so
+// different threads may learn different blocks.
 struct alignas(128) FactorBlock {
   std::span<FactorVector> vectors() {
     return {table.slots<FactorVector>(), table.size() - 1};
@@ -95,46 +99,50 @@ struct alignas(128) FactorBlock {
     return {table.slots<FactorVector>(), table.size() - 1};
   }
 
-  // It ends in a spare vector, which the kernel uses for a field that is
-  // absent.
+  // The last slot is a spare vector, which the kernel uses for absent fields.
   SlotTable table;
   PairWeights pairs;
 };
 
+// All the factor state of a model. It is empty if the model has no factors.
 struct Factors {
   bool empty() const { return blocks.empty(); }
 
-  // Adds the blocks that `settings` ask for. They change no margin at first.
+  // Adds blocks until there are as many as `settings` ask for. New blocks do
+  // not change any margin until they learn.
   absl::Status AddBlocks(const LearningSettings& settings);
-  // A copy whose tables have `more_bits`, with each vector in all the slots
-  // that its features can move to.
+  // Returns a copy whose tables are 2^more_bits times as large. Each vector is
+  // copied to every slot that its features can now hash to.
   absl::StatusOr<Factors> Spread(uint32_t more_bits) const;
-  // Gives pair weights to fields that have none. The others' places may rise.
+  // Adds the fields that are new, with default pair weights. This may change
+  // the places of existing fields.
   void AddFields(std::vector<std::string> names);
-  // fields.size() for one that it does not have.
+  // Returns the index of `field` in `fields`, or fields.size() if it is absent.
   size_t PlaceOf(const std::string& field) const;
 
-  // For finding the features of rows that these factors are to learn or score.
+  // Returns the options for a FactorFinder whose rows these factors will learn
+  // or score, with a new field registry.
   FactorOptions OptionsFor(const LearningSettings& settings,
                            const Schema& schema,
                            FieldRegistry::NewFields new_fields) const;
 
-  std::vector<std::string> fields;  // In rising order of their hashes.
+  std::vector<std::string> fields;  // Sorted by hash.
   std::vector<FactorBlock> blocks;
 };
 
-// Of all the tables of vectors.
+// Returns the total size of the tables of vectors.
 uint64_t FactorBytes(const LearningSettings& settings);
 
-// From a roster's numbers to the places of fields in a model.
+// Maps the numbers of a field registry to the places of fields in a model.
 class FieldPlaces {
  public:
-  // Adds the new fields of the rows in `range` to `factors`, so that a model
-  // has those of the rows that it has learned, whatever lanes have read ahead.
-  // Calls must have the same `factors`, and one roster.
+  // Adds the new fields of the rows in `range` to `factors`. A model thus has
+  // only the fields of rows that it has learned, however far the parse workers
+  // have read ahead. All calls must use the same `factors` and registry.
   void Meet(const FactorRows& rows, RowRange range, Factors& factors);
 
-  // Valid for the fields that have been met.
+  // Returns the places by registry number. Only the entries of fields that Meet
+  // has seen are valid.
   const uint16_t* data() const { return places_.data(); }
 
  private:

@@ -1,4 +1,5 @@
-// The pairs' part of a margin, pair by pair, for people.
+// Breaks the factors' part of a margin down by pair of fields, for explanations
+// and reports.
 
 #ifndef FTRL_MODEL_FACTORS_PAIR_TERMS_H_
 #define FTRL_MODEL_FACTORS_PAIR_TERMS_H_
@@ -14,29 +15,29 @@
 namespace ftrl {
 
 struct PairTerm {
-  // Places among the model's fields, with f <= g.
+  // The places of the two fields in the model, with f <= g.
   uint16_t f;
   uint16_t g;
   float amount;
 };
 
-// One thread at a time.
+// Not thread-safe.
 class PairTerms {
  public:
-  // Those of row `r` that are not 0, over all blocks. They add up to SumPairs,
-  // but for rounding, and last until the next call.
+  // Returns the nonzero terms of row `r`, summed over all blocks. They add up
+  // to SumPairs, apart from rounding. The result is valid until the next call.
   std::span<const PairTerm> Of(const Factors& factors, PlacedRows rows,
                                size_t r);
 
  private:
   std::vector<uint16_t> places_;
-  // In one block, for each of `places_`.
+  // These two hold sums for the current block, and are indexed like `places_`.
   std::vector<std::array<float, kBlockFactors>> sums_;
   std::vector<float> own_pairs_;
   std::vector<PairTerm> terms_;
 };
 
-// "device:site".
+// Returns a name such as "device:site", with the fields in alphabetical order.
 std::string PairName(const Factors& factors, size_t f, size_t g);
 
 }  // namespace ftrl

@@ -1,5 +1,5 @@
-// The map that an export may put its margins through. It is integer arithmetic,
-// so it gives the same bits everywhere.
+// Applies an export's calibration, a piecewise linear map of margins. It uses
+// integer arithmetic, so every machine gives the same result.
 
 #ifndef FTRL_MODEL_FILES_CALIBRATION_H_
 #define FTRL_MODEL_FILES_CALIBRATION_H_
@@ -12,6 +12,8 @@
 
 namespace ftrl {
 
+// Returns whether both lists have the same length, and increase strictly from
+// the minimum margin to the maximum.
 inline bool IsSound(const Calibration& map) {
   const auto rises = [](const auto& points) {
     constexpr Margin kEnd = kMaxMargin << kMarginFractionBits;
@@ -23,7 +25,7 @@ inline bool IsSound(const Calibration& map) {
          rises(map.calibrated());
 }
 
-// `map` is sound.
+// Returns the calibrated margin. IsSound(map) must be true.
 inline Margin Calibrated(const Calibration& map, Margin margin) {
   const auto& from = map.margins();
   const auto& to = map.calibrated();

@@ -34,7 +34,7 @@ size_t PlaneCount(size_t words) {
   return sizeof(uint16_t) + words * sizeof(uint64_t);
 }
 
-// Returns how many of the `size` slots are touched, and writes their places.
+// Writes the offsets of the touched slots, and returns how many there are.
 size_t FindTouched(const char* slots, size_t size, size_t words,
                    uint16_t* places) {
   const size_t stride = words * sizeof(uint64_t);
@@ -65,8 +65,8 @@ absl::string_view BytesOf(const Buffer<T>& items) {
           items.size() * sizeof(T)};
 }
 
-// Plane k holds byte k of every item. Exponents then lie together and compress,
-// and the noise of the low bytes is stored as it is, quickly.
+// Plane k holds byte k of every item. This groups the exponents, which compress
+// well, apart from the noisy low bytes, which zstd quickly stores as they are.
 template <typename T>
 void SplitPlanes(const T* __restrict items, size_t count,
                  char* __restrict out) {

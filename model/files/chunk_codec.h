@@ -1,5 +1,5 @@
-// The touched slots of one fixed range of the table, as a model file holds
-// them.
+// Encodes and decodes the chunks of a model file. A chunk holds the touched
+// (not all-zero) slots of one fixed range of the table.
 
 #ifndef FTRL_MODEL_FILES_CHUNK_CODEC_H_
 #define FTRL_MODEL_FILES_CHUNK_CODEC_H_
@@ -17,7 +17,7 @@
 
 namespace ftrl {
 
-// Of those that `model` holds.
+// Returns the number of chunks in this process's part of the table.
 inline uint64_t ChunkCount(const Model& model) {
   return (model.table.size() + kChunkSlots - 1) / kChunkSlots;
 }
@@ -31,23 +31,25 @@ struct SlotTally {
   uint64_t checksum = 0;
 };
 
-// Work space for one thread. Indices count chunks from the start of the whole
-// table.
+// Holds one thread's buffers and running totals. Chunk indices count from the
+// start of the whole table, even if the model holds only a part of it.
 class ChunkCodec {
  public:
-  // Sets `payload` to the record of chunk `index`; to nothing if it is empty.
-  // A null `payload` only counts.
+  // Appends the record of chunk `index` to `payload`, or nothing if the chunk
+  // is empty. If `payload` is null, it only updates the tally.
   absl::Status Encode(const Model& model, uint64_t index, std::string* payload);
 
-  // The chunk that a record's payload says it is.
+  // Returns the index of the chunk in a record's payload.
   static absl::StatusOr<uint64_t> IndexOf(absl::string_view payload);
 
-  // Puts the slots of a record into `model`.
+  // Stores the slots of a record in `model`. If the record is damaged, it
+  // returns an error and may have stored some of them.
   absl::Status Decode(absl::string_view payload, Model& model);
 
-  // Of all the chunks so far.
+  // Returns the totals of all the chunks encoded or decoded so far.
   const SlotTally& tally() const { return tally_; }
-  // The touched slots of the chunk that was last decoded.
+  // Returns the offsets of the touched slots in the chunk that was last
+  // decoded.
   const Buffer<uint16_t>& places() const { return places_; }
 
  private:
@@ -55,22 +57,24 @@ class ChunkCodec {
 
   FrameCompressor compressor_{FrameCompressor::Tuning::kColumns};
   FrameDecompressor decompressor_;
-  Buffer<uint16_t> places_;  // Within the chunk.
+  Buffer<uint16_t> places_;  // Offsets within the chunk.
   Buffer<uint64_t> states_;  // Every slot's first word, then its second.
   Buffer<char> planes_;
   SlotTally tally_;
 };
 
-// One for each thread that has a chunk to work on, and at least one.
+// Returns one codec for each thread that will have a chunk, and at least one.
 std::vector<ChunkCodec> CodecsFor(const Model& model, int threads);
-// Gives `take` the records of `count` chunks from `first` in order, less the
-// empty ones. With a null `take`, the codecs only count.
+// Encodes `count` chunks from `first` in parallel, and passes the records of
+// the nonempty ones to `take` in order. If `take` is null, it only updates the
+// tallies.
 absl::Status EncodeChunks(
     const Model& model, uint64_t first, uint64_t count,
     std::vector<ChunkCodec>& codecs,
     const std::function<absl::Status(const std::string&)>& take);
 
-// Once `codecs` have seen all its chunks.
+// Returns the model's counts and fingerprint. `codecs` must have seen all the
+// chunks of this process, and every process of `parts` must call it.
 ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
                      TableParts& parts);
 

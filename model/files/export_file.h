@@ -1,4 +1,5 @@
-// Writing and reading exports; docs/export.md has the bytes.
+// Writes and reads exports, which are models that can only score.
+// docs/export.md specifies the format.
 
 #ifndef FTRL_MODEL_FILES_EXPORT_FILE_H_
 #define FTRL_MODEL_FILES_EXPORT_FILE_H_
@@ -15,7 +16,8 @@
 
 namespace ftrl {
 
-// The forms that an export may take.
+// The form of an export. `half` rounds the weights to 16 bits, and `text`
+// writes lines of text instead of binary records.
 struct ExportStyle {
   bool half = false;
   bool text = false;
@@ -26,27 +28,32 @@ struct WeightAt {
   float weight;
 };
 
-// Gives its argument each weight, in rising order of slot. It may be called
-// more than once.
+// Calls its argument with each weight, in increasing order of slot. It may be
+// called more than once.
 using WeightSource = absl::FunctionRef<void(absl::FunctionRef<void(WeightAt)>)>;
 
+// Writes an export to `sink`. Weights that are zero after any rounding are left
+// out.
 absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
                          const Factors& factors, ExportStyle style,
                          ByteSink& sink);
 
 struct ExportFile {
   ExportHeader header;
-  std::vector<WeightAt> weights;  // Slots rise.
+  std::vector<WeightAt> weights;  // In increasing order of slot.
   Factors factors;
 };
 
-// For a reader of either style, once it has the header.
+// Upgrades and validates `file.header`, and allocates `file.factors`. The
+// binary and text readers call it once they have read the header.
 absl::Status StartExport(uint32_t version, ExportFile& file);
 
-// `head` is the start of a file; twelve bytes are enough.
+// Returns whether a file that starts with `head` is an export. Twelve bytes are
+// enough to tell.
 bool IsExport(absl::string_view head);
 
-// Of any style. Any damage is an error, but in a text that has no checksum.
+// Reads an export of any style. Any damage is an error, except that it may go
+// undetected in a text export without a checksum line.
 absl::StatusOr<ExportFile> ReadExport(ByteWindow& window);
 
 }  // namespace ftrl

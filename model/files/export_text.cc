@@ -33,6 +33,7 @@ uint64_t ChecksumOfWeight(WeightAt entry) {
                    sizeof(entry.slot) + sizeof(entry.weight)});
 }
 
+// Calls `take` with the line of each pair and vector, without a line feed.
 void ForEachFactorLine(const Factors& factors, bool half,
                        absl::FunctionRef<void(absl::string_view)> take) {
   std::string line;
@@ -59,6 +60,8 @@ bool IsFactorLine(absl::string_view line) {
          absl::StartsWith(line, kVectorLine);
 }
 
+// Returns false if the line is malformed or does not fit `factors`, which
+// StartFactors has allocated.
 bool ReadFactorLine(absl::string_view line, Factors& factors) {
   const std::vector<absl::string_view> cells = absl::StrSplit(line, '\t');
   const bool is_pair = absl::StartsWith(line, kPairLine);

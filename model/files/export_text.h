@@ -1,4 +1,5 @@
-// The text form of an export; docs/export.md describes it.
+// The text form of an export, which docs/export.md describes. Other code
+// reaches it through WriteExport and ReadExport.
 
 #ifndef FTRL_MODEL_FILES_EXPORT_TEXT_H_
 #define FTRL_MODEL_FILES_EXPORT_TEXT_H_
@@ -13,6 +14,7 @@ namespace ftrl {
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
                              const Factors& factors, bool half, ByteSink& sink);
 
+// Parses a whole file. The caller must still check the slots and weights.
 absl::Status ParseTextExport(absl::string_view text, ExportFile& file);
 
 }  // namespace ftrl

@@ -1,4 +1,4 @@
-// Factors as models and exports hold them.
+// Writes and reads the records that hold factors in model files and exports.
 
 #ifndef FTRL_MODEL_FILES_FACTOR_RECORDS_H_
 #define FTRL_MODEL_FILES_FACTOR_RECORDS_H_
@@ -14,37 +14,41 @@
 
 namespace ftrl {
 
-// How much of them a file keeps.
+// What a file keeps: the full learning state, only the weights, or the weights
+// with the vectors rounded to 16 bits.
 enum class FactorDetail : uint8_t { kState, kWeights, kHalves };
 
 absl::Status WriteFactors(const Factors& factors, FactorDetail detail,
                           RecordWriter& records);
 
-// Makes room for what a header announces. Its settings have been checked.
+// Allocates the factors that a file's header describes. `settings` must have
+// passed CheckSettings.
 absl::Status StartFactors(
     const LearningSettings& settings,
     const google::protobuf::RepeatedPtrField<std::string>& fields,
     Factors& factors);
 
-// Into factors that have been started. A record that holds no factors is a
-// newer release's.
+// Reads one record into factors that StartFactors has allocated. Any other kind
+// of record is reported as coming from a newer release.
 absl::Status ReadFactorRecord(const RecordReader::Record& record,
                               Factors& factors);
 
-// Far above what learning can reach, and low enough that no sum overflows.
+// The limit is far above what learning can reach, and low enough that no sum
+// overflows.
 inline bool IsSoundFactor(float value) { return std::abs(value) <= 1e9F; }
 
-// An export's vector needs some sum of squares to count as in use.
+// Exports store no sums of squares, but a vector needs a positive one to count
+// as in use.
 inline constexpr float kUnknownSquares = 1;
 
 struct FactorTally {
-  uint64_t vectors = 0;  // In use, in the fullest block.
+  uint64_t vectors = 0;  // The number in use in the fullest block.
   uint64_t checksum = 0;
 };
 FactorTally TallyOf(const Factors& factors);
 
-// Floats of 16 bits. bfloat16 keeps a float's range, so that the small weight
-// of a large value does not vanish.
+// These convert to and from bfloat16. It has the range of a float, so the small
+// weight of a feature with large values does not round to zero.
 inline uint16_t ToHalf(float weight) {
   const auto bits = std::bit_cast<uint32_t>(weight);
   return static_cast<uint16_t>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);

@@ -1,5 +1,8 @@
-// Saving and loading models and checkpoints; docs/file-formats.md has the
-// bytes. Both use `threads` threads and about 2 MiB of extra memory for each.
+// Saves and loads models and checkpoints. docs/file-formats.md specifies the
+// format. Both use `threads` threads, and about 2 MiB of extra memory for each.
+//
+// If the table is split into `parts`, every process must make the same calls.
+// Each reads only its own chunks, and only the first process's sink is used.
 
 #ifndef FTRL_MODEL_FILES_MODEL_FILE_H_
 #define FTRL_MODEL_FILES_MODEL_FILE_H_
@@ -21,23 +24,24 @@
 
 namespace ftrl {
 
-// How much of a model's file its reader must keep.
+// How much of a model file the caller needs in memory.
 enum class ModelNeeds : uint8_t {
+  // The full learning state.
   kState,
-  kStateIfItFits,  // Or else the weights.
-  kWeights,        // In whichever form scores soonest.
+  // The full state if it fits in memory, and otherwise only the weights.
+  kStateIfItFits,
+  // Only the weights, in whichever form is ready to score soonest.
+  kWeights,
 };
 
-// Of a table in `parts`, every process calls each of these. Each reads only its
-// own chunks, and only the first one's sink is used.
-
-// A `run_state`, which means nothing here, makes the file a checkpoint. The
-// bytes do not depend on `threads`.
+// Writes `model` to `sink`, and returns its footer. A `run_state`, which is
+// opaque here, makes the file a checkpoint. The bytes do not depend on
+// `threads`.
 absl::StatusOr<ModelFooter> WriteModel(
     const Model& model, std::optional<absl::string_view> run_state, int threads,
     ByteSink& sink, TableParts& parts = WholeTable());
 
-// What WriteModel would return.
+// Returns the footer that WriteModel would return, without writing anything.
 absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,
                                           TableParts& parts = WholeTable());
 
@@ -45,21 +49,24 @@ struct ModelFile {
   Model model;
   ModelFooter footer = {};
   std::optional<std::string> run_state = {};
-  // If set, these stand for the model's table, and `no_room` says why.
+  // If set, only these weights were loaded and the model's table is not usable.
+  // `no_room` gives the reason.
   std::optional<std::vector<WeightAt>> weights = {};
   absl::Status no_room = {};
-  uint32_t version = 0;            // Of the format that it was written in.
+  uint32_t version = 0;            // The file's format version.
   std::string damaged_input = {};  // As in ModelHeader.
 };
 
-// Any damage is an error, and no memory is taken on a damaged file's word.
+// Reads a model or a checkpoint. An export or a damaged file is an error. Sizes
+// in the file are verified before memory is allocated for them.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
                                     TableParts& parts = WholeTable());
-// The same, but it may keep only the weights, and finishes a checkpoint.
+// Like ReadModel followed by FinishCheckpoint, but it may keep only the
+// weights, as `needs` allows.
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
                                            ModelNeeds needs);
 
-// Gives `read` the bytes of a file, and names the path in errors.
+// Opens `path` and calls `read` with its bytes. Errors name the path.
 template <typename T, typename Read>
 absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
   const auto source = OpenPlainBytes(path);
@@ -68,6 +75,7 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
   return Located("cannot load " + InputPath{path, {}}.Name(), result.status());
 }
 
+// Like ReadModel, but opens `path` and names it in errors.
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
                                         TableParts& parts = WholeTable());
 
@@ -75,12 +83,12 @@ absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
 absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
                            ByteSink& sink);
 
-// Makes a checkpoint the model that stopping there would give. It refuses one
-// that may hold damaged rows.
+// Applies a checkpoint's pending updates, which gives the model that stopping
+// there would have saved. Fails if it may have learned damaged rows.
 absl::Status FinishCheckpoint(ModelFile& file, int threads,
                               TableParts& parts = WholeTable());
 
-// ReadModelFile, and then FinishCheckpoint.
+// Calls ReadModelFile and then FinishCheckpoint.
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
                                     TableParts& parts = WholeTable());
 

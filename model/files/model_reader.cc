@@ -1,4 +1,4 @@
-// The reading half of model_file.h.
+// Implements the reading functions of model_file.h.
 
 #include <algorithm>
 #include <cmath>
@@ -50,23 +50,28 @@ class ModelReader {
 
   absl::StatusOr<ModelFile> ReadHeader();
   absl::StatusOr<ModelFile> Allocate(const LearningSettings& settings);
-  // Whether the weights alone take less time and room than the table.
+  // Returns whether listing the weights takes less time and memory than loading
+  // the table.
   bool IsSparse(const LearningSettings& settings);
-  // Takes in other records until it has a chunk or the footer.
+  // Advances to the next chunk that this process holds, or to the footer, and
+  // handles the other records on the way. Requires `mutex_`.
   absl::Status NextChunk(Record& record, ModelFile& file);
   absl::Status ReadOtherRecord(const Record& record, ModelFile& file);
+  // Runs on each thread until the file ends or any thread fails.
   void DecodeChunks(ChunkCodec& codec, ModelFile& file);
 
   TableParts& parts_;
   const ModelNeeds needs_;
-  std::mutex mutex_;  // Guards the rest, and all of the file but its slots.
+  // Guards the members below, and all of the ModelFile except its slots.
+  std::mutex mutex_;
   RecordReader records_;
   uint64_t next_chunk_ = 0;
   bool ended_ = false;
   absl::Status status_;
 };
 
-// Passes a chunk through a table of one chunk, and keeps its nonzero weights.
+// Decodes a chunk into a table the size of one chunk, appends its nonzero
+// weights to `file.weights`, and clears the table again.
 absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
                          ModelFile& file) {
   Model& model = file.model;
@@ -83,10 +88,11 @@ absl::Status KeepWeights(absl::string_view payload, ChunkCodec& codec,
 }
 
 bool ModelReader::IsSparse(const LearningSettings& settings) {
-  // One thread lists the weights, and rows in flight must land in a table.
+  // Only one thread can list the weights, and pending updates need a table.
   constexpr uint32_t kMaxBits = 24;
   if (settings.bits() > kMaxBits || settings.delay() > 0) return false;
-  // Hashing fills all chunks alike, and a touched slot takes about 7 bytes.
+  // Hashing fills all chunks evenly, so the first is a good sample. A touched
+  // slot takes about 7 bytes.
   Record first;
   return records_.Peek(0, first).ok() && first.header().size <= 2 * kChunkSlots;
 }
@@ -147,7 +153,7 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
   while (!ended_) {
     FTRL_RETURN_IF_ERROR(records_.Peek(sizeof(uint64_t), record));
     if (record.kind() == RecordKind::kSlots) {
-      // Rising places keep two threads out of one chunk.
+      // Requiring increasing indices keeps two threads from writing one chunk.
       FTRL_ASSIGN_OR_RETURN(const uint64_t index,
                             ChunkCodec::IndexOf(record.payload()));
       if (index < next_chunk_) return DamagedError("chunks are out of order");
@@ -157,7 +163,7 @@ absl::Status ModelReader::NextChunk(Record& record, ModelFile& file) {
       if (file.weights ||
           index * kChunkSlots - file.model.first_slot < file.model.table.size())
         return records_.Next(record);
-      // The process that holds it checks it.
+      // The process that holds this chunk verifies it.
       FTRL_RETURN_IF_ERROR(records_.Skip(record));
       continue;
     }

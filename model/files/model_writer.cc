@@ -1,4 +1,4 @@
-// The writing half of model_file.h.
+// Implements the writing functions of model_file.h.
 
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"

@@ -1,5 +1,6 @@
-// How a process that holds a share of a table reaches the other shares. The
-// base class is for one that holds it all.
+// The collective operations that saving, loading and scoring need when a table
+// is split across processes. The base class implements them for one process
+// that holds the whole table.
 
 #ifndef FTRL_MODEL_FILES_TABLE_PARTS_H_
 #define FTRL_MODEL_FILES_TABLE_PARTS_H_
@@ -16,7 +17,7 @@ namespace ftrl {
 class ChunkCodec;
 class RecordWriter;
 
-// Every process makes the same calls in the same order.
+// Every process must make the same calls in the same order.
 class TableParts {
  public:
   virtual ~TableParts() = default;
@@ -26,20 +27,22 @@ class TableParts {
   // Replaces each number with its wrapping sum over the processes.
   virtual void Sum(std::span<int64_t> /*numbers*/) {}
 
-  // The first process writes the others' chunks after its own.
+  // Sends the other processes' chunks to the first process, which writes them
+  // to `records` after its own.
   virtual absl::Status RelayChunks(const Model& /*model*/,
                                    std::vector<ChunkCodec>& /*codecs*/,
                                    RecordWriter& /*records*/) {
     return absl::OkStatus();
   }
 
-  // Gives the first process the pending rows with all their features.
+  // On the first process, returns the pending rows with the features of all
+  // processes.
   virtual std::vector<PendingRow> WholePendingRows(const Model& model) {
     return model.pending;
   }
 };
 
-// It holds no state.
+// Returns the shared, stateless instance for a table that is not split.
 inline TableParts& WholeTable() {
   static auto* const whole = new TableParts;
   return *whole;

@@ -13,7 +13,8 @@
 namespace ftrl {
 namespace {
 
-// The first `ones` have the value 1.
+// Scales `row` down to a norm of 1 if its norm is larger. The first `ones`
+// features are known to have the value 1.
 void Normalize(std::span<FactorFeature> row, size_t ones) {
   const auto is_one = [](const FactorFeature& feature) {
     return feature.value == 1;
@@ -31,8 +32,8 @@ void Normalize(std::span<FactorFeature> row, size_t ones) {
 }  // namespace
 
 absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
-  // The table also lists fields that are ignored or empty, which must not
-  // count.
+  // A field is registered only when a feature uses it, because the field table
+  // also lists ignored and empty fields, which must not count toward the limit.
   numbers_.resize(fields_.size(), kUnseen);
   field_counts_.Fill(fields_.size(), 0);
   for (size_t i = 0; seen_fields_ < numbers_.size() && i < in.hashes.size();
@@ -72,7 +73,7 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
   const uint32_t* const numbers = numbers_.data();
   const uint32_t shift = shift_;
   unsorted_.Clear();
-  // Rows mostly have their fields once, in the order in which they were met.
+  // Most rows have each field once, in the order of the field table.
   uint32_t irregular = !all_take_part_;
   for (size_t i = 1; i < size; ++i) irregular |= fields[i] <= fields[i - 1];
   if (irregular == 0) {
@@ -88,7 +89,7 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
   for (size_t i = 0; i < size; ++i) ++counts[fields[i]];
   for (size_t i = 0; i < size; ++i) {
     const uint32_t number = numbers[fields[i]];
-    // What is left for a list's later items is 0.
+    // The later features of a repeated field see a count of 0.
     const bool single = std::exchange(counts[fields[i]], 0) == 1;
     if (number == FieldRegistry::kNoPart) continue;
     if (single) {
@@ -105,7 +106,7 @@ bool FactorFinder::MayShareSlots(const FactorFeature* begin,
                                  const FactorFeature* end) {
   const RepeatFilter::Pass slots = filter_.StartRow();
   bool may_share = false;
-  // Four loads, and then their stores.
+  // Loading four slots before the filter's stores keeps the loads from waiting.
   for (; end - begin >= 4; begin += 4) {
     for (const uint32_t slot :
          {begin[0].slot, begin[1].slot, begin[2].slot, begin[3].slot})
@@ -151,8 +152,9 @@ void FactorFinder::SortByHash() {
     std::sort(sorted_.begin(), sorted_.end(), before);
     return;
   }
-  // Counting the smaller keys takes no branch that can miss. A key is the top
-  // of a hash and then its index, so only near-ties are left out of order.
+  // Ranking each key by counting the smaller ones avoids mispredicted branches.
+  // A key is the top bits of a hash followed by its index, so only near-ties
+  // are left for the insertion sort below.
   constexpr size_t kKeysAtOnce = 8;
   using Keys = int16_t __attribute__((vector_size(2 * kKeysAtOnce)));
   std::array<Keys, kMaxRanked / kKeysAtOnce> keys = {};

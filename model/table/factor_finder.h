@@ -1,4 +1,4 @@
-// Turns hashed features into those that factors take.
+// Converts hashed features into the input of the factor kernel.
 
 #ifndef FTRL_MODEL_TABLE_FACTOR_FINDER_H_
 #define FTRL_MODEL_TABLE_FACTOR_FINDER_H_
@@ -16,11 +16,12 @@
 namespace ftrl {
 
 struct FactorOptions {
-  uint32_t bits = 0;  // Of the table of vectors.
+  uint32_t bits = 0;  // The table of vectors has 2^bits slots.
   std::shared_ptr<FieldRegistry> registry = nullptr;  // Null without factors.
 };
 
-// One thread at a time.
+// Selects the features whose fields have factors, sums repeats, and scales each
+// row to a norm of at most 1. Not thread-safe.
 class FactorFinder {
  public:
   // `fields` must outlive the finder, and may grow between calls.
@@ -29,13 +30,14 @@ class FactorFinder {
         shift_(64 - options.bits),
         fields_(fields) {}
 
-  // Call it after the table of fields is cleared.
+  // Must be called after the field table is cleared.
   void ForgetFields() {
     numbers_.clear();
     seen_fields_ = 0;
   }
 
-  // Appends the rows of `in`, which has fields and no crosses, to `out`.
+  // Appends the rows of `in` to `out`. `in` must have fields and no crosses.
+  // Fails if the rows bring too many fields.
   absl::Status Add(const FeatureRows& in, FactorRows& out);
 
  private:
@@ -47,26 +49,27 @@ class FactorFinder {
     float value;
   };
 
-  // Writes the features of row `r` that are alone in their fields, and returns
-  // the end of them. The others go to `unsorted_`.
+  // Writes the features of row `r` that are the only ones in their fields, and
+  // returns the end of the output. The other features go to `unsorted_`.
   FactorFeature* CopySingles(const FeatureRows& in, size_t r,
                              FactorFeature* out);
-  // All that take part go to `unsorted_`.
+  // Puts all the features of row `r` that have factors in `unsorted_`.
   void CollectAll(const FeatureRows& in, size_t r);
-  // Writes `unsorted_`, in order and with repeats summed.
+  // Writes `unsorted_` in hash order with repeats summed, and returns the end
+  // of the output.
   FactorFeature* CopySorted(FactorFeature* out);
   bool MayShareSlots(const FactorFeature* begin, const FactorFeature* end);
-  // From `unsorted_` into `sorted_`.
+  // Sorts `unsorted_` into `sorted_`.
   void SortByHash();
 
   const std::shared_ptr<FieldRegistry> registry_;
   const uint32_t shift_;
   const FieldTable& fields_;
-  std::vector<uint32_t> numbers_;  // By field.
+  std::vector<uint32_t> numbers_;  // Registry numbers, by field index.
   size_t seen_fields_ = 0;
   bool all_take_part_ = true;
   RepeatFilter filter_;
-  Buffer<uint32_t> field_counts_;  // By field; 0 between rows.
+  Buffer<uint32_t> field_counts_;  // All zero between rows.
   Buffer<HashedFeature> unsorted_;
   Buffer<HashedFeature> sorted_;
 };

@@ -1,5 +1,5 @@
-// The fields that take part in factors, under numbers that all the lanes of a
-// run share.
+// Assigns numbers to the fields that have factors. All the parse workers of a
+// run share one registry.
 
 #ifndef FTRL_MODEL_TABLE_FIELD_REGISTRY_H_
 #define FTRL_MODEL_TABLE_FIELD_REGISTRY_H_
@@ -18,19 +18,22 @@
 
 namespace ftrl {
 
-// Thread-safe. New fields are numbered as lanes meet them, so no result may
-// depend on a number.
+// Thread-safe. New fields are numbered in the order in which workers see them,
+// which varies from run to run, so no result may depend on the numbers.
 class FieldRegistry {
  public:
+  // The number of a field that has no factors.
   static constexpr uint32_t kNoPart = ~uint32_t{0};
 
+  // Whether fields that the model does not have yet get factors.
   enum class NewFields : uint8_t { kJoin, kTakeNoPart };
 
-  // The fields that a model has are `known`, and keep their places as numbers.
+  // `known` lists the model's fields. Each is numbered by its position there.
   FieldRegistry(const LearningSettings& settings, const Schema& schema,
                 std::span<const std::string> known, NewFields new_fields);
 
-  // An error once there are too many.
+  // Returns the field's number, registering it if necessary, or kNoPart. Fails
+  // if there would be more than kMaxFactorFields.
   absl::StatusOr<uint32_t> NumberOf(const std::string& field);
 
   size_t size() const;
@@ -42,12 +45,13 @@ class FieldRegistry {
   GlobList globs_;
   LateRoles roles_;
 
-  mutable std::mutex mutex_;  // Guards the rest.
+  mutable std::mutex mutex_;  // Guards the members below.
   std::vector<std::string> names_;
   HashMap<std::string, uint32_t> numbers_;
 };
 
-// Refuses a `--factor-fields` that no column of a table can match.
+// Returns an error if a `--factor-fields` glob matches no feature column. It
+// checks only schemas whose columns are all known in advance.
 absl::Status CheckFactorFields(const LearningSettings& given,
                                const Schema& schema);
 

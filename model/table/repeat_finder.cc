@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-// The code needs a vector's width at compile time.
+// This code needs the vector width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/table/repeat_finder.cc"
@@ -32,7 +32,8 @@ HWY_INLINE bool RepeatsLater(const uint32_t* slots, size_t at, size_t end) {
   return false;
 }
 
-// Sixteen bits of each slot, with a salt that sets its row apart from the next.
+// Writes a 16-bit key for each slot. The keys are salted by row, so that equal
+// slots in neighbouring rows do not match.
 HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
                           size_t widest, uint16_t* keys) {
   const hn::RebindToSigned<FullSlots> d;
@@ -40,7 +41,7 @@ HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
   const uint32_t* const offsets = in.offsets.data();
   auto salt = hn::Zero(d);
   for (size_t r = 0, rows = in.rows(); r < rows; ++r) {
-    // Writing on into the next row keeps the loop's branch predictable.
+    // Overrunning into the next row keeps the loop's branch predictable.
     for (size_t i = offsets[r], end = i + widest; i < end;
          i += kFullSlotLanes) {
       const auto key =
@@ -52,9 +53,9 @@ HWY_INLINE void WriteKeys(const FeatureRows& in, const uint32_t* slots,
   }
 }
 
-// Compares each key with the `widest` that follow it, blind to where rows end.
-// A load that spans cache lines is dear, so each is compared with four
-// neighbours.
+// Compares each key with the `widest` keys after it, ignoring row boundaries,
+// and then verifies the matches. Loads that span cache lines are expensive, so
+// each loaded vector is compared at four offsets.
 HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
                                  size_t widest, RepeatFinder& finder) {
   constexpr size_t kStep = 4;
@@ -100,8 +101,9 @@ HWY_INLINE void FindInNarrowRows(const FeatureRows& in, const uint32_t* slots,
   }
 }
 
-// Writes the places in a row that may come again, falling, and returns their
-// end. It is apart so that its loop stays in registers.
+// Writes the indices in a row whose slots may occur again, in decreasing order,
+// and returns the end of the output. It is not inlined, so that its loop's
+// variables stay in registers.
 HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
                                  size_t end, RepeatFilter::Pass filter,
                                  uint32_t* candidates) {
@@ -117,7 +119,7 @@ HWY_NOINLINE uint32_t* FilterRow(const uint32_t* slots, size_t begin,
 #pragma GCC unroll 6
     for (size_t k = 0; k < kStep; ++k) {
       uint32_t slot = slots[i - 1 - k];
-      asm("" : "+r"(slot));  // Not in a vector.
+      asm("" : "+r"(slot));  // Prevents vectorization.
       some[k] = slot;
     }
 #pragma GCC unroll 6

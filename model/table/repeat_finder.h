@@ -11,19 +11,21 @@
 
 namespace ftrl {
 
-// In a longer row, looking for repeats costs more than merging does.
+// In a longer row, searching for repeats costs more than merging them does.
 inline constexpr size_t kMaxSearchedFeatures = 600;
 
-// One thread at a time.
+// Not thread-safe.
 struct RepeatFinder {
-  // Writes each hash of `in`, shifted right by `shift`, to `slots`, which is in
-  // a Buffer, and sets `repeats`.
+  // Writes each hash of `in`, shifted right by `shift`, to `slots`, and sets
+  // `repeats`. `slots` must point into a Buffer, since it is read past its end.
   void Find(const FeatureRows& in, uint32_t shift, uint32_t* slots);
 
-  // Rising places in `slots`: each whose slot comes again later in its row, and
-  // of a row past kMaxSearchedFeatures, only the first.
+  // The increasing indices in `slots` of the features whose slot occurs again
+  // later in the same row. A row longer than kMaxSearchedFeatures is not
+  // searched, and contributes only its first index.
   Buffer<uint32_t> repeats;
 
+  // Scratch space.
   Buffer<uint16_t> keys;
   RepeatFilter filter;
 };

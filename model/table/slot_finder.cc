@@ -53,7 +53,8 @@ void SlotFinder::Add(const FeatureRows& in, RowBatch& batch, SlotRows& out) {
   float max_weight = 1;
   for (const Row& row : std::span(batch.rows).last(rows))
     max_weight = std::max(max_weight, row.weight);
-  // Below this, no sum of repeats can pass the limit either.
+  // If the values pass with this weight, no sum of repeats can exceed the
+  // limit.
   const float sum_of_all = max_weight * static_cast<float>(2 * count);
   const float one = 1;
   const bool check_all =
@@ -71,7 +72,7 @@ void SlotFinder::MergeRepeats(const FeatureRows& in, bool check_all,
   float* const values = &out.values[before];
   uint32_t* const ends = out.offsets.end() - in.rows();
   const size_t first_row = batch.rows.size() - in.rows();
-  // The features from `unmoved` on are still to be moved back by `removed`.
+  // The features from `unmoved` on have yet to be moved back by `removed`.
   size_t unmoved = 0;
   uint32_t removed = 0;
   const auto move_up_to = [&](size_t end) {
@@ -94,7 +95,7 @@ void SlotFinder::MergeRepeats(const FeatureRows& in, bool check_all,
       repeats.size() > kFewRepeats || row.size > kMaxSearchedFeatures
           ? SumMany(row)
           : SumFew(row, repeats, begin);
-      // Only a cross that has underflowed is 0 before the first repeat.
+      // A value before the first repeat can be 0 only if a cross underflowed.
       kept = DropZeros(row.slots, row.values,
                        in.values.empty() ? repeats[0] - begin : 0, row.size);
     }

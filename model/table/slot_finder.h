@@ -1,4 +1,5 @@
-// Turns hashed features into slots, summing those of a row that share one.
+// Converts hashed features into table slots. Features of one row that share a
+// slot are merged by summing their values.
 
 #ifndef FTRL_MODEL_TABLE_SLOT_FINDER_H_
 #define FTRL_MODEL_TABLE_SLOT_FINDER_H_
@@ -14,13 +15,14 @@
 
 namespace ftrl {
 
-// One thread at a time.
+// Not thread-safe.
 class SlotFinder {
  public:
   explicit SlotFinder(uint32_t bits) : shift_(64 - bits) {}
 
-  // Appends the rows of `in` to `out`, unsealed. They are the last rows of
-  // `batch`, where one with a value past kMaxValue is marked as bad.
+  // Appends the rows of `in` to `out`, without sealing it. They must be the
+  // last rows of `batch`. A row with a value above kMaxValue is left empty, and
+  // added to `batch.bad_rows`.
   void Add(const FeatureRows& in, RowBatch& batch, SlotRows& out);
 
  private:
@@ -31,12 +33,13 @@ class SlotFinder {
     size_t size;
   };
 
-  // Merges the repeats in the rows of `in`, which are the last of `out`.
+  // Merges the repeats in the rows of `in`, which are the last rows of `out`.
+  // With `check_all`, it also checks every row against kMaxValue.
   void MergeRepeats(const FeatureRows& in, bool check_all, RowBatch& batch,
                     SlotRows& out);
-  // These leave each sum with the first feature of its slot, and 0 with the
-  // others. Adding in the order of the values makes the row's order irrelevant.
-  // `repeats` are places that are `origin` past those in the row.
+  // These two store each slot's sum in its first feature, and zero the others.
+  // They add in order of value, so the order of the row does not affect the
+  // sum. Subtracting `origin` from `repeats` gives indices in the row.
   static void SumFew(RowFeatures row, std::span<const uint32_t> repeats,
                      size_t origin);
   void SumMany(RowFeatures row);

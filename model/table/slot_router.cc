@@ -46,7 +46,7 @@ void SlotRouter::AddByHash(const FeatureRows& in, RowBatch& batch,
       next[k] = parts_[k].hashes.Room(end - begin);
     for (size_t i = begin; i < end; ++i) {
       const uint64_t slot = hashes[i] >> shift;
-      // The inverse of RankRange.
+      // This is the inverse of RankRange.
       const uint64_t rank =
           (((slot >> kChunkBits) + 1) * ranks - 1) >> chunk_count_bits;
       *next[rank]++ = (slot - first_slots[rank]) << (64 - kMaxLocalBits);

@@ -1,4 +1,4 @@
-// Splits the features of rows among the ranks that own their slots.
+// Splits the features of rows among the MPI ranks that own their slots.
 
 #ifndef FTRL_MODEL_TABLE_SLOT_ROUTER_H_
 #define FTRL_MODEL_TABLE_SLOT_ROUTER_H_
@@ -12,17 +12,17 @@
 
 namespace ftrl {
 
-// One thread at a time.
+// Not thread-safe.
 class SlotRouter {
  public:
   SlotRouter(uint32_t bits, int ranks);
 
-  // As SlotFinder::Add, with one of `out` for each rank, in that rank's local
-  // slots.
+  // Like SlotFinder::Add, but `out` has one element for each rank, and slots
+  // are relative to the start of that rank's range.
   void Add(const FeatureRows& in, RowBatch& batch, std::span<SlotRows> out);
 
  private:
-  // For a table whose slots are too many to number in one process.
+  // Handles a table of more than 2^kMaxLocalBits slots.
   void AddByHash(const FeatureRows& in, RowBatch& batch,
                  std::span<SlotRows> out);
 

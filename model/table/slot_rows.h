@@ -1,4 +1,6 @@
-// Rows as the kernels take them: slots of the table, each at most once a row.
+// Rows in the form that the kernels take: lists of table slots, in which a slot
+// occurs at most once per row. This header also defines how the table is
+// divided among threads and ranks.
 
 #ifndef FTRL_MODEL_TABLE_SLOT_ROWS_H_
 #define FTRL_MODEL_TABLE_SLOT_ROWS_H_
@@ -10,10 +12,10 @@
 
 namespace ftrl {
 
-// Files hold the table in chunks, and no chunk is split between ranks.
+// Files store the table in chunks. A chunk is never split between ranks.
 inline constexpr int kChunkBits = 16;
 inline constexpr uint64_t kChunkSlots = uint64_t{1} << kChunkBits;
-// One process numbers its slots with this many bits.
+// Within one process, a slot index has at most this many bits.
 inline constexpr uint32_t kMaxLocalBits = 32;
 
 struct SlotRange {
@@ -30,24 +32,25 @@ struct RowRange {
   size_t end;
 };
 
-// Shard `shard` of `shards` of a table. No two share a cache line.
+// Returns the slots of one of `shards` shards. No two share a cache line.
 SlotRange ShardRange(uint64_t table_size, int shard, int shards);
 
-// The part of a table of 2^bits slots that a rank holds. It may be empty.
+// Returns the part of a table of 2^bits slots that a rank holds. It may be
+// empty.
 SlotRange RankRange(uint32_t bits, int rank, int ranks);
 
 class FieldRegistry;
 
 struct FactorFeature {
-  uint32_t slot;   // In the table of vectors.
-  uint32_t field;  // As the roster numbers it.
-  // Over the row's norm, so that the row's pairs need no scaling.
+  uint32_t slot;   // The index in the table of vectors.
+  uint32_t field;  // The field's number in the field registry.
+  // The value is already normalized, so the row's pairs need no scaling.
   float value;
 };
 
-// The features of rows that take part in factors. A row has each at most once.
-// It starts with singles, which share neither a field nor a slot, in any order.
-// The rest are in the order of their hashes.
+// The features of consecutive rows that have factors. A feature occurs at most
+// once per row. Each row starts with its "singles", in any order: features that
+// share neither a field nor a slot with another. The rest follow in hash order.
 struct FactorRows {
   std::span<const FactorFeature> operator[](size_t r) const {
     const uint32_t begin = r == 0 ? 0 : ends[r - 1];
@@ -56,22 +59,23 @@ struct FactorRows {
 
   void Append(const FactorRows& from, RowRange range);
 
-  Buffer<uint32_t> ends;     // Of each row; empty without factors.
-  Buffer<uint32_t> singles;  // How many each row has.
+  Buffer<uint32_t> ends;     // Row ends; empty without factors.
+  Buffer<uint32_t> singles;  // The number of singles in each row.
   Buffer<FactorFeature> features;
   const FieldRegistry* registry = nullptr;
-  // Whether nobody wants the margins of rows that have no weight.
+  // If true, the pair terms of rows with a weight of 0 are not computed.
   bool skips_unweighted = false;
 };
 
+// The slots and values of consecutive rows.
 struct SlotRows {
   SlotRows() { Clear(); }
 
   size_t rows() const { return offsets.size() - 1; }
   void Clear();
   void Append(const SlotRows& from, RowRange range);
-  // Kernels read a whole vector at the end of a row. Call this after the last
-  // row, so that what they find past it is the last slot again.
+  // Pads `slots` with copies of the last slot, because the kernels read whole
+  // vectors past the end of a row. Call it after adding the last row.
   void Seal();
 
   Buffer<uint32_t> offsets;  // Row r is [offsets[r], offsets[r + 1]).
@@ -80,24 +84,25 @@ struct SlotRows {
   FactorRows factors;
 };
 
-// Consecutive rows between their scoring and their update.
+// Consecutive rows that have been scored, and whose updates are not yet
+// applied.
 struct ScoredRows {
   // Replaces the features with those of `range` in `from`.
   void CopyFeatures(const SlotRows& from, RowRange range);
-  // In these two, `row` numbers slots in the whole table, where the local slot
-  // 0 is `first_slot`.
-  //
-  // Becomes the part of `row` that lies in `owned`.
+  // Replaces the contents with the features of `row` whose local slots are in
+  // `owned`. `number` becomes `first_row`. A PendingRow numbers slots in the
+  // whole table, where local slot 0 is `first_slot`.
   void Restore(const PendingRow& row, uint64_t number, SlotRange owned,
                uint64_t first_slot);
-  // Adds the features of row `index` to `row`.
+  // Appends the features of row `index` to `row`, adding `first_slot` to each
+  // slot.
   void Export(size_t index, uint64_t first_slot, PendingRow& row) const;
 
-  uint64_t first_row = 0;  // The rows that were learned before these.
+  uint64_t first_row = 0;  // The number of rows learned before these.
   SlotRows features;
-  Buffer<float> weights;  // That scored each feature.
+  Buffer<float> weights;  // The weight that each feature was scored with.
   float bias_weight = 0;
-  Buffer<float> residuals;  // For each row.
+  Buffer<float> residuals;  // One for each row.
 };
 
 }  // namespace ftrl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-// The code needs a vector's width at compile time.
+// This code needs the vector width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/table/slot_selection.cc"

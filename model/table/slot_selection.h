@@ -9,8 +9,9 @@
 
 namespace ftrl {
 
-// Appends the rows `range` of `in` to `out`, unsealed, with only the features
-// whose slots lie in `owned`. `origin` is taken from each slot.
+// Appends the rows `range` of `in` to `out`, without sealing it. It keeps only
+// the features whose slots are in `owned`, and subtracts `origin` from each
+// slot.
 void SelectSlots(const SlotRows& in, RowRange range, SlotRange owned,
                  uint32_t origin, SlotRows& out);
 

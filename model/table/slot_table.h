@@ -11,30 +11,34 @@
 
 namespace ftrl {
 
-// Side by side, so that a feature costs one cache line.
+// The state of one FTRL weight. Its two numbers are stored together, so that a
+// feature touches only one cache line.
 struct FtrlSlot {
   float z = 0;
   float n = 0;  // The sum of squared gradients.
 };
 
-// The part of a table that one process holds.
+// Says which of `count` parts of a table this process holds, and how many bytes
+// of memory it may use.
 struct TableShare {
   int index = 0;
   int count = 1;
   std::optional<uint64_t> memory = std::nullopt;  // If unset, all that is free.
 };
 
-// Slots of all-zero bytes, on huge pages if the system gives them: with
-// small pages, nearly every access to the table misses the TLB.
+// An array of zero-initialized slots. It uses huge pages if the system allows,
+// because with small pages nearly every access misses the TLB.
 class SlotTable {
  public:
-  // Fails now if it would not fit in `memory`, or else in what is free.
+  // Allocates `size` slots. Returns kResourceExhausted if they need more than
+  // `memory` bytes, which defaults to the free memory.
   static absl::StatusOr<SlotTable> Create(
       uint64_t size, size_t slot_bytes,
       std::optional<uint64_t> memory = std::nullopt);
 
-  // A table with 2^more_bits copies of each of the first `count` slots, side by
-  // side, and as many empty ones as this has after those.
+  // Returns a larger table, in which each of the first `count` slots is
+  // repeated 2^more_bits times in a row. Each remaining slot becomes one empty
+  // slot at the end.
   absl::StatusOr<SlotTable> Spread(uint64_t count, uint32_t more_bits) const;
 
   uint64_t size() const { return size_; }

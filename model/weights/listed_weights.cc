@@ -1,3 +1,5 @@
+// Implements WeightsOfList, which is declared in weights.h.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,11 +13,11 @@
 namespace ftrl {
 namespace {
 
-// A lookup nearly always reads one cache line, and takes no branch on whether
-// the slot is there. Any number of threads may read at once.
+// A read-only hash table from slot to nonzero weight. A lookup nearly always
+// reads one cache line, and does not branch on whether the slot is present.
 class SparseWeights {
  public:
-  // Slots are distinct, and below 2^32.
+  // The slots must be distinct, and below 2^32.
   explicit SparseWeights(std::span<const WeightAt> weights);
 
   void Prefetch(uint32_t slot) const {
@@ -33,7 +35,7 @@ class SparseWeights {
     }
   }
 
-  // In rising order of slot.
+  // Returns the weights in increasing order of slot.
   std::vector<WeightAt> Sorted() const;
 
  private:
@@ -44,7 +46,7 @@ class SparseWeights {
     bool full() const { return weights[1][3] != 0; }
 
     std::array<Words, 2> slots = {};
-    std::array<Words, 2> weights = {};  // As bits; 0 marks a free place.
+    std::array<Words, 2> weights = {};  // Float bits; 0 if unused.
   };
 
   size_t Home(uint32_t slot) const {
@@ -53,7 +55,9 @@ class SparseWeights {
   }
 
   uint64_t homes_;
-  std::vector<Bucket> buckets_;  // The homes and more; the last is never full.
+  // The `homes_` buckets that slots hash to, and then overflow buckets. The
+  // last bucket is never full, so every probe ends.
+  std::vector<Bucket> buckets_;
 };
 
 SparseWeights::SparseWeights(std::span<const WeightAt> weights)
@@ -128,8 +132,8 @@ class ListedWeights : public Weights {
   const SparseWeights weights_;
 };
 
-// For more slots than one process can number. Those that have a weight are
-// numbered in order, and the others get numbers above them all.
+// Weights for a table of more than 2^kMaxLocalBits slots. The slots that have a
+// weight are renumbered from 0, and all others get numbers from 2^31 up.
 class WideWeights final : public ListedWeights {
  public:
   static constexpr uint32_t kMaxWeights = uint32_t{1} << 31;
@@ -179,7 +183,8 @@ class WideWeights final : public ListedWeights {
 
 absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
     const std::vector<WeightAt>& list, uint32_t bits) {
-  // Ranks then take at most 68 bytes a weight.
+  // At this density or above, the ranked form takes at most 68 bytes per
+  // weight.
   constexpr size_t kMaxSlotsPerWeight = 256;
   if (bits < kMaxLocalBits &&
       size_t{1} << bits <= kMaxSlotsPerWeight * list.size())

@@ -1,3 +1,5 @@
+// Implements RankWeights, which is declared in weights.h.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -5,7 +7,7 @@
 #include "model/weights/weight_ranks.h"
 #include "model/weights/weights.h"
 
-// The code needs a vector's width at compile time.
+// This code needs the vector width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/weights/ranked_weights.cc"
@@ -31,16 +33,18 @@ void SumEach(const SlotRows& features, RowRange range, const float* weights,
   }
 }
 
-// `slot_at` may be asked for kAhead past the end.
+// Sets found[i] to the weight of slot_at(i). For prefetching, `slot_at` is also
+// called with indices up to kAhead past the end.
 template <typename SlotAt>
 HWY_INLINE void LookUp(const SlotGroup* groups, const float* weights,
                        size_t count, SlotAt slot_at, float* found) {
-  constexpr size_t kAhead = 64;  // Within a Buffer's slack.
-  // Apart, each loop has one load that may miss, and many of those overlap.
+  constexpr size_t kAhead = 64;  // This fits in a Buffer's slack.
+  // With two loops, each has only one load that can miss the cache, so many
+  // misses overlap.
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) {
     uint32_t rank = RankOf(groups, slot_at(i));
-    asm("" : "+r"(rank));  // Not in a vector.
+    asm("" : "+r"(rank));  // Prevents vectorization.
     __builtin_prefetch(groups + slot_at(i + kAhead) / SlotGroup::kSlots);
     found[i] = std::bit_cast<float>(rank);
   }
@@ -139,7 +143,7 @@ class RankedWeights final : public Weights {
  private:
   const uint32_t shift_;
   std::vector<SlotGroup> groups_;
-  std::vector<float> weights_;  // By rank.
+  std::vector<float> weights_;  // Indexed by rank; element 0 is zero.
 };
 
 }  // namespace

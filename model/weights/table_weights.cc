@@ -1,3 +1,5 @@
+// Implements WeightsOfTable, which is declared in weights.h.
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -38,7 +40,7 @@ class TableWeights final : public Weights {
       take(range, sums);
     };
     if (is_split_) {
-      // The processes meet for each sum, so all rows go at once.
+      // Each sum synchronizes the processes, so all rows are summed at once.
       std::vector<MarginSum> sums(features.rows());
       return sum({0, sums.size()}, sums.data());
     }

@@ -1,4 +1,6 @@
-// Where a scorer finds its weights.
+// Read-only access to a model's weights, for scoring. There are three
+// representations: the training table itself, a hash table of the nonzero
+// weights, and an array of the nonzero weights that is indexed by a bitmap.
 
 #ifndef FTRL_MODEL_WEIGHTS_WEIGHTS_H_
 #define FTRL_MODEL_WEIGHTS_WEIGHTS_H_
@@ -20,21 +22,24 @@
 
 namespace ftrl {
 
-// Any number of threads may read at once.
+// Safe for concurrent use, except as noted at WeightsOfTable.
 class Weights {
  public:
-  // Takes some rows, and the sum of the terms of each.
+  // Receives a range of rows, and the sum of each row's terms from index 0.
   using TakeSums = absl::FunctionRef<void(RowRange, const MarginSum*)>;
 
   virtual ~Weights() = default;
 
-  // Rows need slots of this many bits, after Renumber.
+  // Returns the number of bits that the slots of rows must have, after
+  // Renumber.
   virtual uint32_t bits() const = 0;
+  // Rewrites the hashes if the table has more than 2^kMaxLocalBits slots.
   virtual void Renumber(FeatureRows& /*features*/) const {}
 
+  // Returns the weight of a feature, from a hash that has not been renumbered.
   virtual float Of(uint64_t hash) const = 0;
   virtual void Prefetch(uint64_t hash) const = 0;
-  // `Of` for many at once.
+  // Sets found[i] to Of(hashes[i]).
   virtual void OfEach(std::span<const uint64_t> hashes, float* found) const {
     constexpr size_t kAhead = 32;
     for (size_t i = 0; i < hashes.size(); ++i) {
@@ -43,34 +48,34 @@ class Weights {
     }
   }
 
-  // Goes through all the rows in order. They must be sealed. `take` may use
-  // `scratch` too.
+  // Sums the terms of every row, and passes the sums to `take` in row order.
+  // `features` must be sealed. `take` may also use `scratch`.
   virtual void SumTerms(const SlotRows& features, Buffer<float>& scratch,
                         TakeSums take) const = 0;
 
-  // In rising order of slot. Some may be 0.
+  // Calls `take` with the weights in increasing order of slot. It visits every
+  // nonzero weight, and may visit some that are zero.
   virtual void ForEach(absl::FunctionRef<void(WeightAt)> take) const = 0;
 };
 
-// The nonzero weights alone: those of an export, or of a model whose table is
-// not wanted or does not fit.
-
-// The slots rise, and are those of a table of 2^bits.
+// Stores only the nonzero weights, in the representation that suits their
+// density. This serves exports, and models whose table is not needed or does
+// not fit. The slots must be increasing and below 2^bits. Fails if `bits` is
+// above kMaxLocalBits and there are more than 2^31 weights.
 absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
     const std::vector<WeightAt>& list, uint32_t bits);
 
-// The nonzero weights in the order of their slots, behind one bit for each
-// slot. At a quarter of a byte a slot, it stays in the cache where a table does
-// not.
-
-// The slots rise, and are those of a table of 2^bits, up to 2^31.
+// Stores the nonzero weights in slot order, with a bitmap of the slots that
+// have one. The index takes a quarter of a byte per slot, so it stays in the
+// cache where a table would not. The slots must be increasing and below 2^bits,
+// and `bits` must be at most 31.
 std::shared_ptr<const Weights> RankWeights(const std::vector<WeightAt>& list,
                                            uint32_t bits);
 
-// The weights of a model, worked out from its slots as they are needed.
-
-// `model` has no pending rows, and must not change while they are used. If it
-// is one of several `parts`, every process sums the same rows, from one thread.
+// Computes each weight from the model's slot on demand. `model` must have no
+// pending rows, and must not change while the result is in use. If its table is
+// one of several `parts`, every process must sum the same rows, from one
+// thread. `parts` must outlive the result.
 std::shared_ptr<const Weights> WeightsOfTable(
     std::shared_ptr<const Model> model, TableParts& parts);
 
