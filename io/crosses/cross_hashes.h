@@ -1,4 +1,4 @@
-// HashCross for many crosses at once.
+// A SIMD version of HashCross for many crosses at once.
 
 #ifndef FTRL_IO_CROSSES_CROSS_HASHES_H_
 #define FTRL_IO_CROSSES_CROSS_HASHES_H_
@@ -8,8 +8,9 @@
 
 namespace ftrl {
 
-// Writes the cross of each of `sums` with each of `lasts`, in that order, and
-// junk after them. `lasts` and `out` lie in Buffers.
+// For each of `sums` in turn, writes HashCross(sum + last) for each of `lasts`.
+// `lasts` and `out` must point into Buffers, because it reads and writes past
+// their ends.
 void HashCrosses(std::span<const uint64_t> sums,
                  std::span<const uint64_t> lasts, uint64_t* out);
 

@@ -13,6 +13,7 @@
 namespace ftrl {
 namespace {
 
+// Returns `combination` with `item` inserted in sorted order.
 Combination WithItem(Combination combination, uint32_t item) {
   uint32_t at = combination.size++;
   for (; at > 0 && combination.places[at - 1] > item; --at)
@@ -31,7 +32,8 @@ absl::Status AddCombinations(std::span<const std::span<const uint32_t>> lists,
   std::vector<Combination> partial(1);
   std::vector<Combination> longer;
   for (const std::span<const uint32_t> list : lists) {
-    // A combination comes about in at most as many ways as it has items.
+    // A combination is generated at most once for each of its items, so this
+    // many candidates must exceed the limit even without duplicates.
     if (partial.size() * list.size() > (partial[0].size + 1) * kMaxCrosses)
       return TooManyCrosses();
     longer.clear();
@@ -86,7 +88,8 @@ absl::StatusOr<std::shared_ptr<const CrossPlan>> CrossPlan::Of(
     plan->longest_ = std::max<size_t>(plan->longest_, own.size);
   }
 
-  // A glob, taken as a name, is of the kind that most of its fields are.
+  // Most fields that match a glob have the same kind as the glob's own text, so
+  // adding those kinds now avoids replanning later.
   plan->kinds_of_glob_.resize(globs.size());
   plan->kinds_[{}] = kUncrossed;
   for (const absl::string_view glob : globs) plan->AddKind(glob);

@@ -158,7 +158,8 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
       out.values.Add(Value(group, product, i));
     return true;
   };
-  // Pairs of value 1 wait in `firsts_`, for as long as their tail is the same.
+  // For pairs with value 1, first features accumulate in `firsts_` while the
+  // tail stays the same, so that one call hashes them all.
   Span pending_tail;
   const auto flush_pairs = [&] {
     const bool fits = firsts_.empty() || add(firsts_, pending_tail);
@@ -237,7 +238,8 @@ void Crosser::Arrange(const FeatureRows& in, size_t row) {
   if ((has_lists || scattered) && MayRepeat()) ArrangeBySorting(in, row);
 }
 
-// The spans come with the right sizes.
+// Makes each kind's features contiguous. On entry, `spans_` must have the right
+// sizes.
 void Crosser::GatherByKind(const FeatureRows& in, size_t row) {
   uint32_t start = 0;
   for (const uint32_t kind : present_) {
@@ -312,7 +314,8 @@ Crosser::Span Crosser::CollectTail(uint32_t tail) {
   uint64_t* const out = hashes_.Room(begin + 1);
   size_t count = 0;
   ForEachOf(kinds, [&](size_t, Span span) {
-    // Most kinds have one feature or none, which then takes no branch.
+    // Most kinds have at most one feature, so that case is handled without a
+    // branch.
     out[count] = hashes_[span.begin];
     count += span.end != 0;
     for (uint32_t i = span.begin + 1; i < span.end; ++i)

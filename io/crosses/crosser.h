@@ -1,6 +1,7 @@
-// Adds crosses to rows: the products of distinct features, one from each field
-// of a cross, each unordered combination once. A row costs time for the fields
-// that it has, not for all that there are.
+// Crosser adds feature crosses to rows. A cross is a product of distinct
+// features, one from each of its fields, and each unordered combination is
+// generated once. The time for a row depends on the fields that it has, not on
+// all known fields. cross_plan.h defines kinds, groups and tails.
 
 #ifndef FTRL_IO_CROSSES_CROSSER_H_
 #define FTRL_IO_CROSSES_CROSSER_H_
@@ -23,31 +24,33 @@
 
 namespace ftrl {
 
-// One thread at a time.
+// Not thread-safe.
 class Crosser {
  public:
   // `fields` must outlive the crosser, and may grow between calls.
   Crosser(SharedSchema schema, const FieldTable& fields);
 
-  // Call it after the table of fields is cleared.
+  // Must be called after `fields` is cleared.
   void ForgetFields() { kind_of_.clear(); }
 
-  // Replaces `out` with the rows of `in` and their crosses, without fields or
-  // names. `in` belongs to the last rows of `batch`, where a row that grows too
-  // large is marked as bad.
+  // Replaces `out` with the rows of `in` plus their crosses, without fields or
+  // names. `in` must hold the features of the last rows of `batch`. A row that
+  // exceeds kMaxRowFeatures is left empty and recorded in `batch.bad_rows`.
   absl::Status Cross(const FeatureRows& in, RowBatch& batch, FeatureRows& out);
 
-  // Gives `visit` each cross of one row in turn, slowly: the hashes of its
-  // features, and its value.
+  // Calls `visit` for each cross of one row, with the hashes of its features
+  // and its value. This is slower than Cross.
   using Visit = absl::FunctionRef<void(std::span<const uint64_t>, float)>;
   absl::Status List(const FeatureRows& in, size_t row, Visit visit);
 
-  // For each cross of the schema, whether any row has had all its fields.
+  // Returns, for each cross of the schema, whether any row so far had all its
+  // fields.
   std::vector<bool> Matched() const;
 
  private:
   using Group = CrossPlan::Group;
 
+  // A range of indices into `hashes_` and `values_`.
   struct Span {
     uint32_t size() const { return end - begin; }
 
@@ -56,7 +59,7 @@ class Crosser {
   };
 
   struct Tail {
-    uint64_t row = 0;  // That `span` is for.
+    uint64_t row = 0;  // The row number that `span` is valid for.
     Span span;
   };
 
@@ -70,24 +73,26 @@ class Crosser {
   absl::Status ClassifyNewFields();
   void SetPlan(std::shared_ptr<const CrossPlan> plan);
 
-  // Copies a row into `hashes_` and `values_`, a kind's features together and
-  // repeats merged, and sets `spans_` and `present_`.
+  // Copies a row into `hashes_` and `values_`, with the features grouped by
+  // kind and repeats merged. Sets `spans_` and `present_`.
   void Arrange(const FeatureRows& in, size_t row);
   void GatherByKind(const FeatureRows& in, size_t row);
   void ArrangeBySorting(const FeatureRows& in, size_t row);
   void ClearRow();
   bool MayRepeat();
 
-  // Calls `visit` with the place and the span of each of `kinds` that the row
-  // has, and perhaps with empty spans too.
+  // Calls `visit` with the index in `kinds` and the span of each kind that the
+  // row has. It may also be called with empty spans for the other kinds.
   template <typename VisitKind>
   void ForEachOf(const std::vector<uint32_t>& kinds, const VisitKind& visit);
-  // Once for a row.
+  // Gathers the features of a tail's kinds into one span, and caches it for the
+  // current row.
   Span CollectTail(uint32_t tail);
 
-  // These stop when their function returns false.
+  // ForEachGroup and Walk stop and return false when their callback returns
+  // false.
   //
-  // Calls `visit` with each group that the row has, and its last features.
+  // Calls `visit` with each group that the row has, and the span of its tail.
   template <typename VisitGroup>
   bool ForEachGroup(const VisitGroup& visit);
   // Calls `emit` for each way to pick a group's prefix, which is then in
@@ -97,7 +102,8 @@ class Crosser {
   bool Walk(const Group& group, Span tail, size_t depth, uint64_t sum,
             double product, const Emit& emit);
 
-  // Of the picked features and the one at `last`.
+  // Returns the value of the cross of the picked features and the one at
+  // `last`.
   float Value(const Group& group, double product, uint32_t last) const {
     return by_name_ && group.prefix.size > 2
                ? ValueInNameOrder(group, last)
@@ -110,13 +116,18 @@ class Crosser {
   const SharedSchema schema_;
   const FieldTable& fields_;
   std::shared_ptr<const CrossPlan> plan_;
-  std::vector<uint32_t> kind_of_;  // By field.
-  // Four values multiply to a result that depends on their order.
+  std::vector<uint32_t> kind_of_;  // Indexed by field.
+  // A product of four or more values is rounded differently in different
+  // orders. If this is set, they are multiplied in the order of their fields'
+  // names.
   bool by_name_ = false;
 
-  std::vector<bool> matched_before_;  // By cross, under earlier plans.
-  std::vector<bool> seen_;            // By combination.
-  std::vector<uint32_t> unseen_;      // How many combinations, by group.
+  // The state behind Matched(): the crosses that matched under earlier plans,
+  // the combinations seen under this plan, and each group's count of unseen
+  // ones.
+  std::vector<bool> matched_before_;
+  std::vector<bool> seen_;
+  std::vector<uint32_t> unseen_;
 
   // The current row.
   uint64_t row_number_ = 0;
@@ -124,12 +135,12 @@ class Crosser {
   bool has_values_ = false;
   Buffer<uint64_t> hashes_;
   Buffer<float> values_;
-  Buffer<uint32_t> present_;  // Kinds.
-  std::vector<Span> spans_;   // By kind.
+  Buffer<uint32_t> present_;  // The kinds that the row has.
+  std::vector<Span> spans_;   // Indexed by kind.
   std::vector<Tail> tails_;
   Buffer<uint64_t> firsts_;
   std::vector<Feature> sorted_;
-  HashMap<uint64_t, uint32_t> field_of_hash_;  // If `by_name_`.
+  HashMap<uint64_t, uint32_t> field_of_hash_;  // Used if `by_name_`.
   std::array<uint32_t, kMaxCrossFields> picked_ = {};
 };
 

@@ -1,5 +1,5 @@
-// The features of one row, crosses too, with the names that people know them
-// by.
+// NamedRow lists the features of one row, including its crosses, with
+// human-readable names.
 
 #ifndef FTRL_IO_CROSSES_NAMED_ROW_H_
 #define FTRL_IO_CROSSES_NAMED_ROW_H_
@@ -13,7 +13,7 @@
 
 namespace ftrl {
 
-// One thread at a time.
+// Not thread-safe.
 class NamedRow {
  public:
   struct Feature {
@@ -28,21 +28,24 @@ class NamedRow {
   explicit NamedRow(const SharedSchema& schema)
       : has_crosses_(!schema->crosses().empty()), crosser_(schema, fields_) {}
 
-  // Becomes row `row` of `rows`, which has names and whose fields are indices
-  // into `field_names`. Repeats are summed. `rows` must last while it is named.
+  // Loads row `row` of `rows`, and sums the values of repeated features. `rows`
+  // must have names, its fields must be indices into `field_names`, and it must
+  // stay alive while names are requested.
   absl::Status Read(const FeatureRows& rows,
                     std::span<const std::string> field_names, size_t row);
 
   const std::vector<Feature>& features() const { return features_; }
-  // "site=news", "price" for a numeric column, "device=ios & site=news".
+  // Appends the feature's name: "site=news", "price" for a numeric column, or
+  // "device=ios & site=news" for a cross.
   void AppendName(const Feature& feature, std::string& out) const;
-  // The field and the name of each of the features that it is a product of.
+  // Returns the field and name of part `k` of `feature`. A cross has one part
+  // for each feature that it combines; any other feature has one part.
   std::pair<absl::string_view, absl::string_view> Part(const Feature& feature,
                                                        uint32_t k) const {
     const uint32_t i = parts_[feature.first_part + k];
     return {fields_[row_.fields[i]].name, (*names_)[first_name_ + i]};
   }
-  // "site", "device:site".
+  // Returns the feature's field, such as "site", or "device:site" for a cross.
   std::string FieldName(const Feature& feature) const;
 
  private:
@@ -50,7 +53,9 @@ class NamedRow {
 
   struct KnownField {
     const FieldTable::Field* field = nullptr;
-    uint64_t batch = 0;  // Each lane numbers fields in its own way.
+    // The batch that `field` is valid for. Each parse worker numbers fields
+    // differently.
+    uint64_t batch = 0;
   };
 
   uint32_t& IndexOf(uint64_t hash);
@@ -58,15 +63,16 @@ class NamedRow {
 
   const bool has_crosses_;
   FieldTable fields_;
-  std::vector<KnownField> known_;  // By place in `field_names`.
+  std::vector<KnownField> known_;  // Indexed like `field_names`.
   uint64_t batches_ = 0;
   Crosser crosser_;
   FeatureRows row_;
   const StringList* names_ = nullptr;
   size_t first_name_ = 0;
-  std::vector<uint32_t> by_hash_;  // Places in `features_`, by open addressing.
+  // An open-addressing hash table of indices into `features_`.
+  std::vector<uint32_t> by_hash_;
   std::vector<Feature> features_;
-  std::vector<uint32_t> parts_;  // Places in `row_`.
+  std::vector<uint32_t> parts_;  // Indices into `row_`.
 };
 
 }  // namespace ftrl

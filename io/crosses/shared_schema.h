@@ -1,5 +1,5 @@
-// A schema that no longer changes, so that lanes, scorers and one call after
-// another can share it, with the work of planning its crosses.
+// SharedSchema is an immutable schema. Parse workers, scorers and successive
+// calls share it, so that its crosses are planned only once.
 
 #ifndef FTRL_IO_CROSSES_SHARED_SCHEMA_H_
 #define FTRL_IO_CROSSES_SHARED_SCHEMA_H_
@@ -13,7 +13,7 @@ namespace ftrl {
 
 class CrossPlan;
 
-// Cheap to copy. Any number of threads may use one.
+// Thread-safe and cheap to copy.
 class SharedSchema {
  public:
   explicit SharedSchema(Schema schema = {});
@@ -21,11 +21,12 @@ class SharedSchema {
   const Schema& operator*() const { return *schema_; }
   const Schema* operator->() const { return schema_; }
 
-  // This one, if `schema` is the same, and otherwise a new one.
+  // Returns a copy of this object if `schema` equals it, which keeps the cross
+  // plan. Otherwise returns a new SharedSchema.
   SharedSchema Becoming(Schema schema) const;
   bool Equals(const Schema& schema) const;
 
-  // Made by the first call.
+  // Returns the plan of the schema's crosses, which the first call builds.
   absl::StatusOr<std::shared_ptr<const CrossPlan>> cross_plan() const;
 
  private:

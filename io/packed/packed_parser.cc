@@ -58,8 +58,9 @@ absl::Status CheckRows(const PackedBlock& block) {
   return valid ? absl::OkStatus() : DamagedError("a block's rows are invalid");
 }
 
-// Appends the entries of a field, and returns the largest. Inlined after all
-// the checks, it would be taken for cold code and not be vectorised.
+// Joins the byte planes of a field, appends the entries, and returns the
+// largest. If this were inlined after all the checks, the compiler would treat
+// it as cold code and not vectorise it.
 template <typename Entry>
 [[gnu::noinline, gnu::hot]] Entry JoinPlanes(const PackedField& packed,
                                              Buffer<Entry>& entries) {
@@ -102,6 +103,7 @@ class PackedParser final : public Parser {
   bool done() const override { return line_ >= rows_; }
 
  private:
+  // A field that is not a single (see below), and is decoded row by row.
   struct ListField {
     const PackedField* packed;
     size_t first_entry;
@@ -111,7 +113,8 @@ class PackedParser final : public Parser {
 
   absl::Status ReadTimes();
   absl::Status AddField(const PackedField& packed);
-  // All but the features of the next row.
+  // Returns the next row without its features, and sets its id and group in
+  // `batch`.
   Row ReadRow(RowBatch& batch) const;
   void KeepRow(const Row& row, RowBatch& batch) const;
   void LookUpSingles(size_t rows);
@@ -124,20 +127,22 @@ class PackedParser final : public Parser {
   const bool use_base_margins_;
   const bool use_impressions_;
   HashSet<std::string> skipped_fields_;
-  HashSet<uint32_t> checked_fields_;  // Fields, by the roles of late columns.
+  // The fields that have been checked against the roles of late columns.
+  HashSet<uint32_t> checked_fields_;
 
   FrameDecompressor decompressor_;
   Buffer<char> decompressed_;
   PackedBlock block_;
   uint32_t rows_ = 0;
-  Buffer<Timestamp> times_;    // If they are needed.
-  bool only_singles_ = false;  // And no row is bad.
+  Buffer<Timestamp> times_;  // Empty unless times are needed.
+  // True if all fields are singles and no row can be bad or skipped.
+  bool only_singles_ = false;
   // Singles are fields with at most one feature in a row, of value 1.
-  FeatureColumns singles_;           // Of the next rows.
+  FeatureColumns singles_;           // The rows being parsed.
   Buffer<uint16_t> single_entries_;  // Field after field.
   Buffer<uint64_t> dictionaries_;    // Each starts with 0, for no feature.
   std::vector<size_t> dictionary_starts_;
-  // The other fields.
+  // These hold the fields that are not singles.
   Buffer<uint32_t> entries_;
   std::vector<ListField> list_fields_;
 };
@@ -301,7 +306,7 @@ void PackedParser::LookUpSingles(size_t rows) {
     const uint16_t* const entries = &single_entries_[f * rows_ + line_];
     const uint64_t* const dictionary = &dictionaries_[dictionary_starts_[f]];
     uint64_t* const out = &singles_.singles[f];
-    // The fields are more streams than the hardware follows.
+    // There are more fields than the hardware prefetcher can track.
     __builtin_prefetch(entries + 96);
 #pragma GCC unroll 4
     for (size_t r = 0; r < rows; ++r) out[r * width] = dictionary[entries[r]];

@@ -15,14 +15,15 @@
 namespace ftrl {
 namespace {
 
-// A block ends at the first of these. More rows would share the dictionaries
-// better, but push them out of the decoder's cache.
+// A block ends when it reaches any of these limits. More rows would share the
+// dictionaries better, but push them out of the decoder's cache.
 constexpr size_t kMaxBlockRows = 8192;
 constexpr size_t kMaxBlockFeatures = size_t{1} << 20;
 constexpr size_t kMaxBlockTextBytes = size_t{16} << 20;
 // Every field costs a byte in every row of a block.
 constexpr size_t kMaxBlockCells = size_t{1} << 24;
 
+// One use of a feature: its row, and its index in FeatureRows.
 struct Occurrence {
   uint32_t row;
   uint32_t feature;
@@ -30,8 +31,9 @@ struct Occurrence {
 
 PackedField PackField(std::span<const Occurrence> occurrences,
                       const FeatureRows& features, bool with_names) {
+  // One distinct feature of the dictionary.
   struct Term {
-    uint32_t feature;  // The first with this hash.
+    uint32_t feature;  // The first feature with this hash.
     uint32_t uses;
     uint32_t entry;
   };
@@ -52,7 +54,7 @@ PackedField PackField(std::span<const Occurrence> occurrences,
     has_values |= features.value(feature) != 1;
   }
 
-  // Small entries for the common features leave the upper planes nearly zero.
+  // Giving frequent features small entries leaves the upper planes mostly zero.
   std::vector<uint32_t> order(terms.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
@@ -83,6 +85,7 @@ PackedField PackField(std::span<const Occurrence> occurrences,
   return packed;
 }
 
+// Packs everything but the features, and omits lists that hold only defaults.
 PackedBlock PackRows(const RowBatch& batch) {
   PackedBlock block;
   block.set_rows(static_cast<uint32_t>(batch.rows.size()));
@@ -113,12 +116,13 @@ PackedBlock PackRows(const RowBatch& batch) {
   return block;
 }
 
-// Cuts the bytes of a field near the start of each plane, so that zstd stores
-// the dictionary as it is, and fits its entropy tables to each plane.
+// Splits a serialized field near the start of each plane, so that zstd stores
+// the dictionary uncompressed and fits its entropy tables to each plane.
 void SplitAtPlanes(absl::string_view message, const PackedField& field,
                    std::vector<absl::string_view>& parts) {
   constexpr size_t kMinPart = 1024;
-  constexpr size_t kTagBytes = 3;  // With the size that follows, about.
+  // Approximately, including the length after the tag.
+  constexpr size_t kTagBytes = 3;
   size_t at = 3 * kTagBytes + field.name().size() +
               sizeof(uint64_t) * field.dictionary_size() + field.counts_size();
   for (const std::string& plane : field.planes()) {
@@ -132,7 +136,8 @@ void SplitAtPlanes(absl::string_view message, const PackedField& field,
   parts.push_back(message);
 }
 
-// Messages that are joined parse as one.
+// Appends a compressed PackedBlock to `out`. The fields are serialized
+// separately, which works because concatenated protobuf messages parse as one.
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
                          const FieldTable& fields, bool with_names,
                          std::string& out) {

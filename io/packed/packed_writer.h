@@ -1,5 +1,5 @@
-// Writes a packed file. Its bytes depend on the rows alone: not on the threads,
-// nor on how the rows are split between calls.
+// Writes a packed file. Its bytes depend only on the header and the rows, not
+// on the number of threads or on how the rows are split between calls.
 
 #ifndef FTRL_IO_PACKED_PACKED_WRITER_H_
 #define FTRL_IO_PACKED_PACKED_WRITER_H_
@@ -14,22 +14,24 @@
 
 namespace ftrl {
 
-// Not thread-safe.
+// Call Start, then Add any number of times, then Finish. Not thread-safe.
 class PackedWriter {
  public:
-  // `sink` must outlive the writer.
+  // `sink` must outlive the writer. Up to `threads` blocks are encoded at once.
   PackedWriter(ByteSink& sink, int threads)
       : records_(kPackedFile, sink), threads_(threads) {}
 
+  // Writes `header`, after setting its hash rule.
   absl::Status Start(PackedHeader header);
 
-  // Adds rows `begin` to `end` of `batch` and of `features`, whose fields are
-  // indices into `field_names`. If the batch has a key, that is the group.
+  // Adds rows [begin, end) of `batch` and `features`. The fields of `features`
+  // are indices into `field_names`. If the batch has keys, the first is stored
+  // as each row's group.
   absl::Status Add(const RowBatch& batch, const FeatureRows& features,
                    std::span<const std::string> field_names, size_t begin,
                    size_t end);
 
-  // Writes the last rows and the footer.
+  // Writes the buffered rows and the footer. The file is incomplete without it.
   absl::Status Finish();
 
  private:

@@ -1,5 +1,5 @@
-// A run of whole rows, not yet parsed, with what a parser needs to know of the
-// file that they came from.
+// The input of a parser: a Block of whole, unparsed rows, and the FileLayout
+// that says how to read the file that they came from.
 
 #ifndef FTRL_IO_ROWS_BLOCK_H_
 #define FTRL_IO_ROWS_BLOCK_H_
@@ -24,15 +24,17 @@ constexpr bool IsFeature(Column::Role role) {
          role == Column::BUCKET || role == Column::MULTI;
 }
 
-// Where a file has the text that rows are sliced or grouped by.
+// Says where to find a key, which is the text that rows are sliced or grouped
+// by.
 struct KeySource {
   enum class Kind : uint8_t { kCell, kId, kGroup, kField, kTime, kPair };
 
   Kind kind;
+  // For kCell, the index of the cell. For kPair, an index into
+  // FileLayout::keys; the pair joins that key and the next one.
   uint32_t cell = 0;
   std::string field = {};
   TimePart part = {};
-  // A pair joins the key that `cell` numbers with the next one.
 };
 
 class FieldTable;
@@ -40,11 +42,12 @@ class Parser;
 struct FileLayout;
 struct ParseOptions;
 
-// The length of the whole rows at the start of `text`.
+// Returns the length in bytes of the complete rows at the start of `text`.
 using RowSplitter = size_t (*)(absl::string_view text, const FileLayout&);
 using ParserMaker = std::unique_ptr<Parser> (*)(const FileLayout&, ParseOptions,
                                                 FieldTable&);
 
+// Describes how one file is read. Its blocks share it and do not change it.
 struct FileLayout {
   bool HasKey(KeySource::Kind kind) const {
     return absl::c_any_of(
@@ -56,42 +59,46 @@ struct FileLayout {
         columns, [&](const Column& column) { return column.role() == role; });
   }
 
-  // Whether the run is within its limit of keys, with this one.
+  // Counts `name` among the run's distinct keys, and returns false if that puts
+  // the run over the limit.
   bool AdmitsKey(absl::string_view name) const {
     return !all_keys || all_keys->Admit(name);
   }
 
-  Format format = {};  // Of the text that was packed, if `packed`.
+  Format format = {};  // If `packed`, the format of the original text.
   bool has_columns = false;
   bool is_text = false;
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
-  // The rows are requests to score, which come one at a time and for ever.
+  // The rows are scoring requests, which arrive one at a time and never end.
   bool of_requests = false;
-  // Rows in memory have their groups beside them.
+  // The rows are in memory, and MemorySlice::groups holds their groups.
   bool has_groups_beside = false;
   std::shared_ptr<KeyCounter> all_keys;  // Null for requests.
-  // As in Schema.
+  // Compatibility settings for older models; see Schema in io/input.proto.
   bool sums_unnamed_values = false;
   bool float32_exponents = false;
   std::vector<KeySource> keys;
   ParserMaker make_parser = nullptr;
   RowSplitter whole_rows = nullptr;  // Null unless the rows are text.
 
-  // Tables only.
-  bool names_columns = false;  // Rows may, beyond `columns`.
+  // The remaining members apply only to tables.
+  //
+  // Whether rows may name columns that are not in `columns`.
+  bool names_columns = false;
   char delimiter = ',';
   bool quotes = false;
-  // A quoted cell may hold lines that look like rows.
+  // Whether a quoted cell may contain lines that look like rows.
   bool trusts_quotes = false;
-  // A row of empty cells is a row, unless only such rows follow it.
+  // Whether a row of empty cells counts as a row. Such rows at the end of the
+  // file never count.
   bool keeps_empty_rows = false;
   char escape = 0;
   bool has_header = false;
   std::string multi_separator;
-  // With this run's roles: the file's cells in their order, then the columns
-  // that its folders give, and then the parts of its time.
+  // The columns, with their roles in this run: first the file's cells in order,
+  // then the columns taken from folder names, then the parts of the time.
   std::vector<Column> columns;
   size_t cells = 0;
   std::vector<std::string> folder_values;
@@ -99,10 +106,12 @@ struct FileLayout {
   TimeFormat time_format;
   absl::TimeZone time_zone;
   TimeWindow window;
-  LateRoles late_roles;                   // With `names_columns`.
-  std::shared_ptr<AwaitedNames> awaited;  // Likewise; null for requests.
+  // These two are used only if `names_columns`. `awaited` is null for requests.
+  LateRoles late_roles;
+  std::shared_ptr<AwaitedNames> awaited;
 };
 
+// The position of a block in the input.
 struct BlockPlace {
   uint32_t pass = 0;
   uint32_t file = 0;
@@ -110,25 +119,28 @@ struct BlockPlace {
   // How far the file on disk had been read before and after this block.
   uint64_t disk_begin = 0;
   uint64_t disk_end = 0;
-  // The lines above the block. Known only for the first that a file gives.
+  // The number of lines before the block. Set only for the first block that is
+  // read from a file.
   std::optional<uint64_t> lines_above = std::nullopt;
-  // Those of them that are rows of delimiters only.
+  // How many of those lines contain nothing but delimiters.
   uint64_t delimiter_only_rows_above = 0;
-  // Of all the bytes before the block, if it was asked for and the file cannot
-  // seek.
+  // The checksum of all bytes before the block. Set only if it was requested
+  // and the file cannot seek.
   std::optional<uint64_t> checksum_above = std::nullopt;
-  // Nothing followed for a while, so the writer may be waiting for answers.
+  // The input paused after this block, so its writer may be waiting for
+  // results.
   bool paused = false;
   // The block is a pipe's last row, which has no line end.
   bool may_be_cut = false;
 };
 
-// Rows `begin` to `end` of a table or matrix in memory.
+// Refers to rows [begin, end) of a table or matrix in memory.
 struct MemorySlice {
   std::shared_ptr<const void> chunk;  // Its parser knows the type.
   size_t begin = 0;
   size_t end = 0;
-  // If given beside the rows; index 0 is row `begin`.
+  // Optional arrays that the caller passed with the rows. Index 0 is row
+  // `begin`.
   const float* labels = nullptr;
   const float* weights = nullptr;
   const float* base_margins = nullptr;
@@ -136,7 +148,8 @@ struct MemorySlice {
 };
 
 struct Block {
-  // Lines, each with its line feed; or one record of a packed file.
+  // Holds lines of text, each with its line feed, or one record of a packed
+  // file.
   Buffer<char> bytes;
   MemorySlice memory;
   BlockPlace place;

@@ -20,7 +20,8 @@ absl::string_view CellValue::FormatNumber(Digits& digits,
   const bool fixed = magnitude == 0 ||
                      (magnitude >= 1e-4 &&
                       magnitude < (is_float && float32_exponents ? 1e6 : 1e16));
-  // Whole numbers are common as categories, and are quicker to write as such.
+  // Whole numbers are common as categories, and are faster to format as
+  // integers.
   if (fixed && magnitude >= 1 && number_ == std::floor(number_))
     return write(static_cast<int64_t>(number_));
   const auto format =

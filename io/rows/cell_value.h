@@ -1,5 +1,5 @@
-// One cell of a table, or one item of a list, in the type that its source gave.
-// Every front end hands its cells to CellReader in this form.
+// CellValue is one cell of a table, or one item of a list, in the type that its
+// source gave it. Every front end passes cells to CellReader in this form.
 
 #ifndef FTRL_IO_ROWS_CELL_VALUE_H_
 #define FTRL_IO_ROWS_CELL_VALUE_H_
@@ -13,25 +13,25 @@
 
 namespace ftrl {
 
-// It does not own its text. It is cheap to copy.
+// A CellValue does not own its text, and is cheap to copy.
 class CellValue {
  public:
-  // Room for the text of a number.
+  // A buffer that is large enough for the text of any number.
   using Digits = std::array<char, 32>;
 
-  // A missing value.
+  // Constructs a missing value.
   CellValue() = default;
-  // Text, which a column of numbers reads with the file's decimal mark.
+  // Wraps text. A numeric column reads it with the file's decimal mark.
   // NOLINTNEXTLINE(google-explicit-constructor): most cells are text.
   CellValue(absl::string_view text) : text_(text) {}
 
-  // Text that its source has typed, such as a JSON number or an Arrow decimal,
-  // so that its decimal mark is always a point.
+  // Wraps the text of a typed value, such as a JSON number or an Arrow decimal.
+  // Its decimal mark is always a point.
   static CellValue Literal(absl::string_view text) {
     return {Type::kLiteral, text, 0};
   }
 
-  // A binary number or a boolean. NaN is a missing value.
+  // Wraps a number or a boolean. NaN becomes a missing value.
   template <typename Number>
   static CellValue Of(Number number) {
     if constexpr (std::is_same_v<Number, bool>) {
@@ -53,12 +53,12 @@ class CellValue {
   bool is_missing() const { return !has_number() && text_.empty(); }
   bool is_plain_text() const { return type_ == Type::kText; }
   bool has_number() const { return type_ >= Type::kBoolean; }
-  // If has_number().
+  // Requires has_number().
   double number() const { return number_; }
 
-  // The cell as a CSV file would hold it. A number gets the fewest digits that
-  // read back in its own type, and they are written to `digits`. See
-  // Schema::float32_exponents for the last argument.
+  // Returns the cell as a CSV file would hold it. A number is written to
+  // `digits`, in the fewest digits that read back as the same value of its
+  // type. For the last argument, see Schema::float32_exponents.
   absl::string_view Text(Digits& digits, bool float32_exponents = false) const {
     return type_ <= Type::kBoolean ? text_
                                    : FormatNumber(digits, float32_exponents);
@@ -83,7 +83,7 @@ class CellValue {
   Type type_ = Type::kText;
   absl::string_view text_;
   double number_ = 0;
-  uint64_t integer_ = 0;  // A double cannot hold every one.
+  uint64_t integer_ = 0;  // A double cannot hold every 64-bit integer.
 };
 
 }  // namespace ftrl

@@ -1,5 +1,5 @@
-// Rows of a table that may have quoted cells (RFC 4180). A quote is special
-// only at the start of a cell, after any padding.
+// Splits and writes rows of delimited text whose cells may be quoted (RFC
+// 4180). A quote is special only at the start of a cell, after any padding.
 
 #ifndef FTRL_IO_ROWS_CELLS_H_
 #define FTRL_IO_ROWS_CELLS_H_
@@ -12,14 +12,16 @@
 
 namespace ftrl {
 
-// The cells of one row, without their quotes.
+// Holds a copy of the cells of one row, with their quotes removed.
 class Cells {
  public:
   enum class Fault : uint8_t { kNone, kUnclosedQuote, kTextAfterQuote };
 
-  // Splits the first row of `text`, which is not empty, and returns how many
-  // bytes it takes with its line end. An `escape` makes plain text of a quote,
-  // a delimiter, a line end or itself; before anything else, it is plain text.
+  // Splits the first row of `text`, which must not be empty, and returns the
+  // row's size in bytes, including its line end. Check fault() afterwards.
+  //
+  // `escape` makes a following quote, delimiter, line end or escape literal.
+  // Before any other character, it is literal itself.
   size_t Split(absl::string_view text, char delimiter, bool quotes,
                char escape = 0);
 
@@ -29,13 +31,14 @@ class Cells {
     return {text_.data() + begin, ends_[i + 1] - begin};
   }
   Fault fault() const { return fault_; }
+  // Returns the number of lines that the row spans.
   uint32_t lines() const { return lines_; }
-  // Whether the row reached a line end of its own.
+  // Returns true if the row ended with a line feed that is not part of a cell.
   bool ended() const { return ended_; }
 
  private:
-  // Keeps the bytes from `at` to the first of which `stops` is true, and
-  // returns its place or the end of `text`.
+  // Copies bytes from `at` until `stops` returns true for one. Returns the
+  // index of that byte, or the size of `text`.
   template <typename Stops>
   size_t TakeUntil(absl::string_view text, size_t at, const Stops& stops);
 
@@ -48,8 +51,8 @@ class Cells {
   uint32_t lines_ = 0;
 };
 
-// The commonest of , ; | and tab outside quotes in `line`. A tab wins if it is
-// `expected`, and so does any `expected` in a tie.
+// Returns the most frequent of comma, tab, semicolon and `|` outside quotes in
+// `line`. `expected` wins a tie, and an expected tab wins if it occurs at all.
 char DelimiterOfLine(absl::string_view line, char expected);
 
 // Appends `text` as one cell, in quotes if it needs them.

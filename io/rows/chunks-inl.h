@@ -1,4 +1,5 @@
-// Text in chunks of 64 bytes, with one bit for each byte.
+// SIMD helpers that scan text in chunks of 64 bytes. A result is a 64-bit mask
+// with one bit for each byte.
 
 // Highway includes this once for each target.
 #if defined(FTRL_IO_ROWS_CHUNKS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -28,7 +29,8 @@ HWY_INLINE hn::Mask<Bytes> Is(ByteVector bytes, char c) {
   return hn::Eq(bytes, hn::Set(Bytes(), static_cast<int8_t>(c)));
 }
 
-// The bytes of the chunk that pass `test`, which takes a vector of them.
+// Returns the mask of the bytes that pass `test`, which takes a vector of
+// bytes.
 template <typename Test>
 HWY_INLINE uint64_t BitsWhere(const char* chunk, const Test& test) {
   uint64_t bits = 0;
@@ -45,22 +47,24 @@ HWY_INLINE uint64_t BitsOfByte(const char* chunk, char c) {
                    [c](ByteVector bytes) HWY_ATTR { return Is(bytes, c); });
 }
 
-// NUL too. The bytes are signed, so one test takes in both.
+// Returns the mask of the bytes that are NUL or not ASCII. The bytes are
+// signed, so one comparison finds both.
 HWY_INLINE uint64_t BitsPastAscii(const char* chunk) {
   return BitsWhere(chunk, [](ByteVector bytes) HWY_ATTR {
     return hn::Lt(bytes, hn::Set(Bytes(), 1));
   });
 }
 
-// The bytes of the chunk at `at` that lie in a text of `size` bytes.
+// Returns the mask of the bytes, in the chunk at offset `at`, that lie within a
+// text of `size` bytes.
 HWY_INLINE uint64_t BitsWithin(size_t at, size_t size) {
   if (at + kChunk <= size) [[likely]]
     return ~uint64_t{0};
   return at < size ? ~(~uint64_t{0} << (size - at)) : 0;
 }
 
-// Junk if there is none. std::countr_zero would take a branch for that case,
-// which often misses.
+// Returns the index of the lowest set bit, or an unspecified value if there is
+// none. std::countr_zero would branch on that case, and often mispredict.
 HWY_INLINE uint32_t LowestBit(uint64_t bits) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
   return static_cast<uint32_t>(_tzcnt_u64(bits));
@@ -69,7 +73,8 @@ HWY_INLINE uint32_t LowestBit(uint64_t bits) {
 #endif
 }
 
-// Writes `base` plus the place of each set bit, and junk after those.
+// Writes `base` plus the index of each set bit to `out`. May write garbage
+// after them.
 HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   const hn::ScalableTag<uint32_t> d;
@@ -109,7 +114,8 @@ HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
 #endif
 }
 
-// Appends the marks of a run of chunks, and notes which of them are line feeds.
+// Appends to `marks` the separators of kRun consecutive chunks, which begin at
+// offset `start`, and records which of them are line feeds.
 template <size_t kRun>
 HWY_INLINE void WriteMarks(const std::array<uint64_t, kRun>& mark_bits,
                            const std::array<uint64_t, kRun>& feed_bits,
@@ -124,8 +130,8 @@ HWY_INLINE void WriteMarks(const std::array<uint64_t, kRun>& mark_bits,
     uint64_t feeds = feed_bits[k];
     WriteOffsets(bits, static_cast<uint32_t>(start + k * kChunk),
                  offsets + count);
-    // It takes two steps even for no line feed, which spares a branch that
-    // would often miss.
+    // Taking two steps even when there is no line feed avoids a branch that
+    // would often be mispredicted.
     do {
 #pragma GCC unroll 2
       for (int step = 0; step < 2; ++step, feeds &= feeds - 1) {

@@ -22,9 +22,11 @@ namespace {
 
 using Doubles = hn::RebindToFloat<Words>;
 
-// The number whose eight digits are the bytes, the lowest byte first.
+// Returns the number whose eight decimal digits are the bytes of each word. The
+// lowest byte is the most significant digit.
 HWY_INLINE hn::Vec<Doubles> JoinDigits(WordVector digits) {
-  // Joins neighbours: 8 digits, 4 pairs, 2 fours, 1 number.
+  // Combines adjacent digits into four pairs, then two groups of four, then one
+  // number.
 #if HWY_TARGET == HWY_SCALAR
   digits = hn::And(hn::ShiftRight<8>(hn::Mul(digits, All(10 << 8 | 1))),
                    All(0x00FF00FF00FF00FF));
@@ -47,7 +49,7 @@ HWY_INLINE hn::Vec<Doubles> JoinDigits(WordVector digits) {
   return hn::Sub(hn::BitCast(Doubles(), shifted), hn::Set(Doubles(), 0x1p52));
 }
 
-// The top bit of each byte that is above 9.
+// Sets the top bit of each byte that is greater than 9.
 HWY_INLINE WordVector NotDigits(WordVector digits) {
   return hn::And(hn::Or(hn::Add(digits, All(kEachByte * 0x76)), digits),
                  All(kEachByte << 7));
@@ -115,8 +117,8 @@ void ParseValues(const TextSpans& texts, float* out) {
 
 #else
 
-// A value is its first 16 digits, read as a whole number, times one of these.
-// The first is for a text that is refused.
+// A value equals its first 16 digits, read as an integer, times one of these
+// scales. Scale 0 is zero, and marks a text that is rejected.
 constexpr size_t kScaleOfOne = 47;
 constexpr auto kScales = [] {
   std::array<double, kScaleOfOne + 1> scales = {};
@@ -125,7 +127,8 @@ constexpr auto kScales = [] {
   return scales;
 }();
 
-// Reads up to kMaxDecimals values, in passes that keep its chains short.
+// Parses up to kMaxDecimals values. It makes several passes to keep the
+// dependency chains short.
 class ValueTile {
  public:
   HWY_INLINE void Parse(const char* const* starts, const uint64_t* sizes,
@@ -138,7 +141,7 @@ class ValueTile {
       auto third = LoadBytes<uint64_t>(text + 16);
       uint64_t tail =
           LoadBytes<uint32_t>(text + std::max<uint64_t>(sizes[i], 4) - 4);
-      // As in LoadWords.
+      // Keeps the compiler from turning the loads into gathers.
       asm("" : "+r"(first), "+r"(second), "+r"(third), "+r"(tail));
       words_[0][i] = first;
       words_[1][i] = second;
@@ -168,7 +171,8 @@ class ValueTile {
     hn::Store(words, kWords, &lanes[i]);
   }
 
-  // Of a text that ends like `e-02`.
+  // Moves a trailing exponent such as `e-02` into `powers_`, and stores the
+  // size of the rest in `sizes_`.
   HWY_INLINE void TakeExponent(size_t i, WordVector sizes) {
     const WordVector tail = hn::Xor(hn::Or(At(powers_, i), All(' ')),
                                     All(LoadBytes<uint32_t>("e+00")));
@@ -188,8 +192,8 @@ class ValueTile {
         sizes_, i);
   }
 
-  // Leaves digits alone, with a 0 in front for each of a minus and a point, and
-  // zeros behind.
+  // Reduces the text to its digits. A minus and a point each become a leading
+  // 0, and the bytes past the end become zeros.
   HWY_INLINE void TakePoint(size_t i) {
     alignas(16) static constexpr std::array<uint64_t, 2> kLowBytes = {
         0, kEachByte * 8};
@@ -226,7 +230,8 @@ class ValueTile {
         powers_, i);
   }
 
-  // Leaves the number in the first word, and its scale's place in `powers_`.
+  // Stores the digits as one number in `words_[0]`, and the index of its scale
+  // in `powers_`.
   HWY_INLINE void Join(size_t i) {
     const WordVector high = At(words_[0], i);
     const WordVector low = At(words_[1], i);
@@ -243,7 +248,8 @@ class ValueTile {
         words_[0], i);
   }
 
-  // The value lies between two bounds. If they round to one float, so does it.
+  // Computes a lower and an upper bound of the value. If both round to the same
+  // float, so does the value; otherwise the result is 0.
   HWY_INLINE void Scale(size_t i, float* out) {
     constexpr double kMaxError = 0x1p-45;
     const Doubles d;

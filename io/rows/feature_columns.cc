@@ -18,10 +18,12 @@ namespace {
 
 using Halves = hn::Rebind<uint32_t, Words>;
 
-// Writes features through pointers that stay in registers, and junk after them.
+// Writes features through pointers that can stay in registers. It may write
+// garbage after the last feature.
 template <bool kWithFields>
 struct ColumnWriter {
-  // `fields_at` gives the fields of a vector of the hashes.
+  // Appends the nonzero hashes. `fields_at(i)` returns the fields for the
+  // vector of hashes that starts at index i.
   template <typename FieldsAt>
   HWY_INLINE void AddNonzero(const uint64_t* from, size_t size,
                              const FieldsAt& fields_at) {

@@ -1,5 +1,5 @@
-// The features of some rows as they are made, a column at a time, and their
-// turning into rows.
+// Collects features that are computed one column at a time, and transposes them
+// into rows.
 
 #ifndef FTRL_IO_ROWS_FEATURE_COLUMNS_H_
 #define FTRL_IO_ROWS_FEATURE_COLUMNS_H_
@@ -11,33 +11,35 @@
 
 namespace ftrl {
 
-// Throughout, a hash or a value of 0 is no feature.
+// In all members, a hash or a value of 0 means that there is no feature.
 struct FeatureColumns {
-  // Makes room for `count` rows of the fields below, and for no items.
+  // Sizes the arrays for `count` rows of the current fields, and clears
+  // `items`.
   void Resize(size_t count);
-  // Sets single column `k` from one hash for each row.
+  // Sets single column `k` from `hashes`, which has one hash for each row.
   void SetSingles(size_t k, const uint64_t* hashes);
 
-  // Appends the rows from `begin` up to `end` to `out`. The last stays open.
+  // Appends rows [begin, end) to `out`. The last row is left open, so the
+  // caller must call EndRow.
   void AppendRows(size_t begin, size_t end, bool with_fields,
                   FeatureRows& out) const;
 
   size_t rows = 0;
 
-  // Columns with at most one feature in a row, of value 1.
+  // Single columns have at most one feature in a row, with value 1.
   Buffer<uint32_t> single_fields;
-  Buffer<uint64_t> singles;  // Row after row.
+  Buffer<uint64_t> singles;  // In row-major order.
 
-  // Columns with any number of them. Row r of list k starts at the item
-  // `item_starts[k * rows + r]`, and ends where the next starts.
+  // List columns have any number of such features. Row r of list k starts at
+  // item `item_starts[k * rows + r]`, and ends where the next row starts.
   Buffer<uint32_t> list_fields;
   Buffer<uint32_t> item_starts;
   Buffer<uint64_t> items;
 
-  // Columns with one feature, whose value varies.
+  // Numeric columns have one feature, whose value varies from row to row.
   Buffer<uint32_t> numeric_fields;
   Buffer<uint64_t> numeric_hashes;
-  Buffer<float> values;  // Row after row.
+  Buffer<float> values;  // In row-major order.
 };
 
 }  // namespace ftrl

@@ -1,5 +1,5 @@
-// The rule that turns a feature, a pair (field, name), into 64 bits. Stored
-// models depend on every detail here; docs/algorithm.md has test vectors.
+// Hashes a feature, which is a pair (field, name), to 64 bits. Stored models
+// depend on every detail here; docs/algorithm.md has test vectors.
 //
 //   HashFeature(FieldSeed("site"), CanonicalCategory("news"))
 
@@ -18,6 +18,7 @@
 
 namespace ftrl {
 
+// The version of the hashing scheme, which files record.
 inline constexpr uint32_t kHashRule = 1;
 
 [[gnu::always_inline]] inline uint64_t HashFeature(uint64_t field_seed,
@@ -31,8 +32,8 @@ inline uint64_t FieldSeed(absl::string_view field) {
 
 inline constexpr uint64_t kCrossMultiplier = 0x9E3779B97F4A7C15;
 
-// The hash of a cross, from the wrapping sum of its features' hashes, which
-// makes their order irrelevant.
+// Returns the hash of a cross, given the wrapping sum of its features' hashes.
+// Using the sum makes their order irrelevant.
 constexpr uint64_t HashCross(uint64_t sum) {
   return (sum ^ (sum >> 32)) * kCrossMultiplier;
 }
@@ -41,13 +42,14 @@ namespace internal {
 absl::string_view RewriteCategory(absl::string_view text);
 }  // namespace internal
 
-// Whether `text`, which is not empty, could be `true` or `false` in some case.
+// Returns false if `text` cannot be `true` or `false` in any letter case.
+// `text` must not be empty.
 inline bool MayBeBoolean(absl::string_view text) {
   return (text.size() - 4 < 2) & ((text.back() | 0x20) == 'e');
 }
 
-// The name of a category whose trimmed text, not empty, is `text`: `731.0`
-// becomes `731`, and `True` becomes `true`.
+// Returns the canonical name of a category: `731.0` becomes `731`, and `True`
+// becomes `true`. `text` must be trimmed and not empty.
 inline absl::string_view CanonicalCategory(absl::string_view text) {
   const size_t size = text.size();
   const bool may_have_zero_fraction =
@@ -59,19 +61,21 @@ inline absl::string_view CanonicalCategory(absl::string_view text) {
   return text;
 }
 
-// The name of the bucket of a finite number: `0`, `1`, `2`, `-1` or `-2` for
+// Returns the name of a finite number's bucket: `0`, `1`, `2`, `-1` or `-2` for
 // those values, and otherwise `2^K` or `-2^K` with K = floor(log2 |number|).
 std::string BucketName(double number);
 
-// A quick test for repeats within a row, which is never wrong about "no".
+// A fast filter for repeated keys within a row. It has false positives, but no
+// false negatives.
 class RepeatFilter {
  public:
-  // Lives for one row, in registers.
+  // The filter for one row. It is small enough to stay in registers.
   class Pass {
    public:
     Pass(uint8_t* stamps, uint8_t stamp) : stamps_(stamps), stamp_(stamp) {}
 
-    // Whether a key with the same low bits came before.
+    // Records `key`, and returns true if the row already had a key with the
+    // same low bits.
     bool MayRepeat(uint64_t key) const {
       uint8_t& stamp = stamps_[key % kSize];
       const bool seen = stamp == stamp_;
@@ -93,7 +97,8 @@ class RepeatFilter {
   }
 
  private:
-  // Larger gives fewer false alarms, and leaves the first-level cache.
+  // A larger table would give fewer false positives, but not fit in the L1
+  // cache.
   static constexpr size_t kSize = size_t{1} << 14;
 
   std::vector<uint8_t> stamps_ = std::vector<uint8_t>(kSize);

@@ -1,5 +1,6 @@
-// Columns that rows name for themselves, as the keys of JSON objects and of
-// Arrow's maps do, and that may first appear in any row.
+// Support for late columns, whose names come from the rows and not from a
+// header, such as the keys of JSON objects and Arrow maps. One may first appear
+// in any row.
 
 #ifndef FTRL_IO_ROWS_LATE_COLUMNS_H_
 #define FTRL_IO_ROWS_LATE_COLUMNS_H_
@@ -17,13 +18,13 @@
 
 namespace ftrl {
 
-// The roles of such columns. Of the entries that match, the first counts.
+// Maps the names of late columns to roles. The first entry that matches wins.
 class LateRoles {
  public:
   void AddName(absl::string_view name, Column::Role role);
   void AddGlob(absl::string_view glob, Column::Role role);
 
-  // Unset for a column that the run does not expect.
+  // Returns the role of the column, or nullopt if the run does not expect it.
   std::optional<Column::Role> Of(absl::string_view name) const;
 
  private:
@@ -31,14 +32,14 @@ class LateRoles {
   std::vector<Column::Role> roles_;
 };
 
-// "the column 'x' is new; ...".
+// Returns the error message for a column that the run does not expect.
 std::string WhyNotExpected(absl::string_view name);
 
-// Counts the distinct keys or namespaces that all the threads of a run have
-// met, so that their limit does not depend on the threads. Thread-safe.
+// Counts the distinct keys or namespaces seen by all threads of a run, so that
+// the limit on them does not depend on the number of threads. Thread-safe.
 class KeyCounter {
  public:
-  // Returns false once there are more than kMaxFields, with `name`.
+  // Records `name`. Returns false once there are more than kMaxFields names.
   bool Admit(absl::string_view name);
 
  private:
@@ -46,15 +47,19 @@ class KeyCounter {
   HashSet<uint64_t> hashes_;  // Guarded by `mutex_`.
 };
 
-// The names and globs in flags that no column has matched yet. Thread-safe.
+// Tracks the names and globs in flags that no column has matched yet.
+// Thread-safe.
 class AwaitedNames {
  public:
+  // Adds a name or glob that was given to `flag`.
   void Await(absl::string_view flag, const std::string& glob);
+  // Removes the entries that match the column `name`.
   void Meet(absl::string_view name);
-  // "--numeric 'prise'", for each.
+  // Returns the remaining entries, each in the form "--numeric 'prise'".
   std::vector<std::string> Unmet() const;
 
  private:
+  // Guards all the members below.
   mutable std::mutex mutex_;
   GlobList globs_;
   uint32_t count_ = 0;

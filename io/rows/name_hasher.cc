@@ -24,16 +24,17 @@ namespace {
 constexpr size_t kTileNames = 64;
 using TileWords = std::array<uint64_t, kTileNames>;
 
-// Of a name's last two bytes. `00` and `.0` differ only in the first's bits.
+// These test the last two bytes of a name. `00` and `.0` differ only in the
+// bits of kPointOrZero, and both equal kZeroFraction once those are set.
 constexpr uint16_t kPointOrZero = 0x1E;
 constexpr uint16_t kZeroFraction = 0x303E;
-// What `ue` and `se` share, in any case, once the bits that they differ in are
-// set.
+// Likewise, `ue` and `se` in any letter case equal kBooleanEnd once the bits of
+// kBooleanEndsDiffer are set.
 constexpr uint16_t kBooleanEndsDiffer = 0x2026;
 constexpr uint16_t kBooleanEnd = 0x6577;
 
-// Up to kTileNames names. With `kOwnSeeds` each has a seed, and otherwise all
-// have the first.
+// A group of up to kTileNames names. With `kOwnSeeds` each has its own seed;
+// otherwise all use the first.
 template <bool kOwnSeeds>
 struct NameTile {
   uint64_t Seed(size_t i) const { return seeds[kOwnSeeds ? i : 0]; }
@@ -71,7 +72,8 @@ HWY_INLINE WordMask AreShort(WordVector sizes) {
   return hn::Eq(hn::ShiftRight<3>(hn::Sub(sizes, All(1))), All(0));
 }
 
-// XXH3 of 1 to 8 bytes, from its specification, up to its first multiplication.
+// Computes XXH3 of 1 to 8 bytes up to its first multiplication, following the
+// XXH3 specification.
 template <Lengths kLengths>
 HWY_INLINE WordVector Keyed(WordVector words, WordVector sizes,
                             WordVector seeds) {
@@ -97,7 +99,7 @@ HWY_INLINE WordVector Keyed(WordVector words, WordVector sizes,
 
 constexpr uint64_t kSmallMultiplier = 0x9FB21C651E98DF25;
 
-// The two rounds that follow.
+// FirstRound and LastRound finish the hash that Keyed starts.
 template <Lengths kLengths>
 HWY_INLINE WordVector FirstRound(WordVector x, WordVector sizes) {
   x = hn::Mul(
@@ -113,7 +115,7 @@ HWY_INLINE WordVector LastRound(WordVector x, WordVector sizes) {
       x, Pick<kLengths>(sizes, hn::ShiftRight<32>(x), hn::ShiftRight<28>(x)));
 }
 
-// Whether trimming, or the rule for `731.0` or `True`, might change a name.
+// Returns the lanes whose name Trim or CanonicalCategory might change.
 template <Lengths kLengths>
 HWY_INLINE WordMask MayChange(WordVector words, WordVector sizes) {
   const WordVector unused_bits = UnusedBits(sizes);
@@ -134,9 +136,10 @@ HWY_INLINE WordMask MayChange(WordVector words, WordVector sizes) {
   return hn::Or(padded, hn::Or(zero_fraction, capital_boolean));
 }
 
-// Hashes the names of 1 to 8 bytes and gives 0 for the others. Like HashEach,
-// it returns a bit for each name whose hash may be wrong. One loop would be a
-// chain too long for the CPU to overlap its steps.
+// Hashes the names of 1 to 8 bytes and writes 0 for the others. Like HashEach,
+// it returns a mask of the names that HashCanonical must hash again. It makes
+// several passes, because one loop would be a dependency chain too long for the
+// CPU to overlap its iterations.
 template <Lengths kLengths, bool kOwnSeeds>
 HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
   alignas(64) TileWords first_bytes;
@@ -169,8 +172,8 @@ HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
   return recheck;
 }
 
-// Whether trimming, or the rule for `731.0` or `True`, might change a name of
-// at least kMin bytes. Each test is a branch that is seldom taken.
+// Returns true if Trim or CanonicalCategory might change a name of at least
+// kMin bytes. Each test is a branch that is rarely taken.
 template <size_t kMin>
 HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
   if (static_cast<uint8_t>(name[0]) <= ' ') return true;
@@ -180,8 +183,8 @@ HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
          (kMin == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd);
 }
 
-// Hashes the names of `which`, one by one. Knowing their sizes, the compiler
-// drops XXH3's other cases.
+// Hashes the names in the mask `which` one by one. Their sizes must be in
+// [kMin, kMax], which lets the compiler drop XXH3's other cases.
 template <size_t kMin, size_t kMax, bool kOwnSeeds>
 HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
   const uint64_t seed = tile.Seed(0);
@@ -205,7 +208,8 @@ HWY_NOINLINE uint64_t HashCanonical(uint64_t seed, absl::string_view text,
   return rule == NameRule::kCell ? 0 : HashFeature(seed, "");
 }
 
-// The sizes of a tile's names, up to 127, so that one test takes in many.
+// The sizes of a tile's names, capped at 127 so that one comparison covers
+// many.
 using SmallSizes = std::array<int8_t, kTileNames>;
 
 HWY_INLINE SmallSizes Narrowed(const uint64_t* sizes) {
@@ -246,7 +250,8 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   uint64_t recheck = tile.rule == NameRule::kCell ? 0 : all & ~nonempty;
   const uint64_t up_to8 = nonempty & ~above8;
   const uint64_t tiny = up_to8 == 0 ? 0 : up_to8 & ~above(3);
-  // Vectors take all the names or none, so a few are quicker one by one.
+  // The vector code processes the whole tile, so a few short names are faster
+  // to hash one by one.
   if (std::popcount(up_to8) * kWordLanes > 2 * tile.count) {
     recheck |= up_to8 & (tiny == 0        ? HashShort<Lengths::kSmall>(tile)
                          : tiny == up_to8 ? HashShort<Lengths::kTiny>(tile)
@@ -270,7 +275,7 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   }
 }
 
-// Left to itself, the compiler calls the whole of XXH3 for each name.
+// Without HWY_FLATTEN, the compiler calls the general XXH3 for each name.
 template <bool kOwnSeeds>
 HWY_FLATTEN void HashAll(const TextSpans& names, const uint64_t* seeds,
                          NameRule rule, uint64_t* out) {

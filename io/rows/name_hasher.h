@@ -1,6 +1,6 @@
-// HashFeature for many names at once. Names of up to 8 bytes share vectors,
-// and longer ones are taken in groups of like length, so that no branch hangs
-// on one name's length.
+// A SIMD version of HashFeature for many names at once. Names of up to 8 bytes
+// are hashed in vectors. Longer ones are grouped by length, so that no branch
+// depends on the length of a single name.
 
 #ifndef FTRL_IO_ROWS_NAME_HASHER_H_
 #define FTRL_IO_ROWS_NAME_HASHER_H_
@@ -11,18 +11,22 @@
 
 namespace ftrl {
 
-// What a piece of text is to its feature's name.
+// How the name of a feature is derived from its text.
 enum class NameRule : uint8_t {
+  // The name is the text itself.
   kVerbatim,
-  kToken,  // The name is its CanonicalCategory, or empty.
-  kCell,   // The same once trimmed; but if empty it is no feature, and gives 0.
+  // The name is CanonicalCategory(text), or empty if the text is empty.
+  kToken,
+  // Like kToken after trimming, but empty text is no feature and hashes to 0.
+  kCell,
 };
 
-// `out` is in a Buffer, and junk may follow the hashes. Both need only 16
-// bytes to be readable from the start of each name.
+// Writes the hash of each name to `out`, which must point into a Buffer,
+// because garbage may be written after the hashes. Unlike other users of
+// TextSpans, it needs only 16 bytes to be readable from the start of each name.
 void HashNames(const TextSpans& names, uint64_t field_seed, NameRule rule,
                uint64_t* out);
-// With a seed for each name.
+// Like the above, with a separate seed for each name.
 void HashNames(const TextSpans& names, const Buffer<uint64_t>& field_seeds,
                NameRule rule, uint64_t* out);
 

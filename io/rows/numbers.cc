@@ -34,7 +34,7 @@ std::optional<double> ParseNumber(absl::string_view text) {
   const char* end = text.data() + text.size();
   double number = 0;
   const auto result = fast_float::from_chars(text.data(), end, number);
-  // Out of range is no refusal: the number has become 0 or infinite.
+  // A number that is out of range is accepted; it has become 0 or infinite.
   if (result.ec == std::errc::invalid_argument || result.ptr != end) {
     return std::nullopt;
   }
@@ -133,7 +133,7 @@ std::optional<size_t> CellSpelling::Respell(absl::string_view text,
   if (!text.empty() && (text[0] == '-' || text[0] == '+'))
     out[size++] = text[at++];
   const size_t first_digit = at;
-  size_t digits = 0;  // Since the last mark.
+  size_t digits = 0;  // Since the last separator.
   bool grouped = false;
   for (; at < text.size() && (IsDigit(text[at]) || text[at] == thousands_);
        ++at) {

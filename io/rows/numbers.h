@@ -1,4 +1,5 @@
-// Numbers, labels and missing values, as users write them. All text is trimmed.
+// Parses numbers, labels and missing values as users write them. All text
+// passed to this file's functions must already be trimmed.
 
 #ifndef FTRL_IO_ROWS_NUMBERS_H_
 #define FTRL_IO_ROWS_NUMBERS_H_
@@ -15,12 +16,12 @@
 
 namespace ftrl {
 
-// A decimal number that fills `text`. It may be infinite or NaN.
+// Parses all of `text` as a decimal number. The result may be infinite or NaN.
 std::optional<double> ParseNumber(absl::string_view text);
 
 namespace internal {
-// These give NaN for a refusal. An optional would come back through memory, and
-// stall even the paths that make no call.
+// These return NaN for invalid text. An optional would be returned through
+// memory, and stall even the paths that make no call.
 float ParseLongValue(absl::string_view text);
 float ParseLongLabel(absl::string_view text);
 
@@ -30,20 +31,22 @@ inline std::optional<float> UnlessNan(float number) {
 }
 }  // namespace internal
 
-// A number within kMaxValue; a weight is not negative either.
+// Parses a number whose magnitude is at most kMaxValue.
 inline std::optional<float> ParseValue(absl::string_view text) {
   return internal::UnlessNan(text.size() == 1 && IsDigit(text[0])
                                  ? static_cast<float>(text[0] - '0')
                                  : internal::ParseLongValue(text));
 }
+// Like ParseValue, but also rejects negative numbers.
 std::optional<float> ParseWeight(absl::string_view text);
-// A whole number from 0 to kMaxValue.
+// Parses a whole number from 0 to kMaxValue.
 std::optional<double> ParseCount(absl::string_view text);
-// Whether it is as `12.000` is, which in much of the world is twelve thousand.
+// Returns true for text like `12.000`, which in many countries means twelve
+// thousand.
 bool MayMarkThousands(absl::string_view text);
 
-// 1 for `1`, `+1`, `1.0`, `true`, `t` or `yes`; 0 for `0`, `-1`, `false`, `f`
-// or `no`.
+// Returns 1 for `1`, `+1`, `1.0`, `true`, `t` or `yes`; 0 for `0`, `-1`,
+// `false`, `f` or `no`; and NaN for text that is not a label.
 inline float LabelOrNan(absl::string_view text) {
   if (text.size() == 1 && (text[0] | 1) == '1')
     return static_cast<float>(text[0] - '0');
@@ -53,33 +56,35 @@ inline std::optional<float> ParseLabel(absl::string_view text) {
   return internal::UnlessNan(LabelOrNan(text));
 }
 
-// Empty, or a usual spelling of "no value" such as `NA`, `NaN` or `null`.
+// Returns true if `text` is empty or a common spelling of a missing value, such
+// as `NA`, `NaN` or `null`.
 bool IsMissing(absl::string_view text);
 
-// The causes to report when the functions above refuse `text`.
+// These return the error message for text that the matching parser rejected.
 std::string WhyNotValue(absl::string_view text);
 std::string WhyNotWeight(absl::string_view text);
 std::string WhyNotCount(absl::string_view text);
 std::string WhyNotLabel(absl::string_view text);
 
-// How a file spells numbers and missing values, where flags say so.
-
-// All text is trimmed.
+// How a file writes numbers and missing values, as set by flags.
 class CellSpelling {
  public:
   CellSpelling() = default;
   explicit CellSpelling(const Dialect& dialect);
 
   bool has_missing() const { return !missing_.empty(); }
+  // Returns true if `text` is one of the user's own spellings of a missing
+  // value.
   bool IsMissing(absl::string_view text) const {
     return absl::c_linear_search(missing_, text);
   }
 
-  // Whether the user has said what a point means.
+  // Returns true if the user gave a decimal mark or a thousands separator.
   bool is_stated() const { return is_stated_; }
   bool respells_numbers() const { return decimal_ != '.' || thousands_ != 0; }
-  // Writes `text` at `out`, with a decimal point and no thousands marks, and
-  // returns its size, which is no larger. Unset if a mark is out of place.
+  // Copies `text` to `out` with a decimal point and no thousands separators,
+  // and returns the new size, which is never larger. Returns nullopt if a
+  // separator is misplaced; WhyNot then gives the error message.
   std::optional<size_t> Respell(absl::string_view text, char* out) const;
   std::string WhyNot(absl::string_view text) const;
 

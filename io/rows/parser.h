@@ -1,4 +1,4 @@
-// What the parsers of all formats have in common.
+// The interface that the parsers of all formats implement.
 //
 //   FTRL_RETURN_IF_ERROR(parser.Start(block));
 //   while (!parser.done()) parser.Parse(64, batch, features);
@@ -16,33 +16,36 @@
 
 namespace ftrl {
 
-// What to keep beside labels, weights, hashes and values.
+// Selects what a parser outputs in addition to labels, weights, hashes and
+// values.
 struct ParseOptions {
   bool fields = false;
   bool names = false;
-  bool ids = false;  // And groups.
+  bool ids = false;  // Also selects groups.
   bool times = false;
 };
 
-// Serves one FileLayout. One thread at a time.
+// Parses the blocks of one FileLayout. Not thread-safe.
 class Parser {
  public:
   virtual ~Parser() = default;
 
-  // `block` must last until done().
+  // Starts parsing `block`, which must stay alive until done() returns true.
   virtual absl::Status Start(const Block& block) = 0;
 
   // Appends up to `max_rows` rows to both `batch` and `features`. A bad row is
-  // appended too, with no features, and noted in `batch.bad_rows`.
+  // appended too, with no features, and is recorded in `batch.bad_rows`.
   virtual void Parse(size_t max_rows, RowBatch& batch,
                      FeatureRows& features) = 0;
 
   virtual bool done() const = 0;
 
-  // The lines of the block that have been parsed; if it is not text, the rows.
+  // Returns how many lines of the block have been parsed, or how many rows if
+  // the block is not text.
   uint32_t lines() const { return line_; }
 
  protected:
+  // Discards the features of the open row, and appends it as a bad row.
   void AddBadRow(BadRow why, RowBatch& batch, FeatureRows& features) const {
     features.AbandonRow();
     features.EndRow();
@@ -50,7 +53,7 @@ class Parser {
     batch.rows.Add({.line = line_});
   }
 
-  // For a row that is outside the window of time.
+  // Discards and counts a row that is outside the time window.
   void LeaveOut(RowBatch& batch, FeatureRows& features) const {
     features.AbandonRow();
     ++batch.rows_out_of_time;
@@ -59,7 +62,7 @@ class Parser {
   uint32_t line_ = 0;
 };
 
-// A parser of lines of text.
+// The base class of the parsers that read lines of text.
 class TextParser : public Parser {
  public:
   absl::Status Start(const Block& block) override {
@@ -70,6 +73,7 @@ class TextParser : public Parser {
   bool done() const final { return rest_.empty(); }
 
  protected:
+  // Returns the error for a row that has a NUL byte or is not valid UTF-8.
   static BadRow NotText(absl::string_view row) {
     if (absl::StrContains(row, '\0'))
       return {"", "the row has a NUL byte, so it is not UTF-8 text"};

@@ -1,5 +1,6 @@
-// The batch that every front end fills: rows and their hashed features, in flat
-// arrays that keep their memory from one use to the next.
+// The output of a parser: rows (RowBatch) and their hashed features
+// (FeatureRows). Both use flat arrays that keep their memory when they are
+// reused.
 
 #ifndef FTRL_IO_ROWS_ROW_BATCH_H_
 #define FTRL_IO_ROWS_ROW_BATCH_H_
@@ -25,7 +26,8 @@ inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 struct Row {
   bool aggregated() const { return impressions != 1; }
-  // Returns false for more clicks than impressions.
+  // Sets the label and impressions of an aggregated row. Returns false if there
+  // are more clicks than impressions.
   bool SetCounts(double clicks, double shown) {
     label = static_cast<float>(clicks / std::max(shown, 1.0));
     impressions = static_cast<float>(shown);
@@ -36,20 +38,21 @@ struct Row {
   float weight = 1;
   float base_margin = 0;
   float impressions = 1;
-  uint32_t line = 0;  // Lines of the block before this row.
+  uint32_t line = 0;  // The number of lines before this row in its block.
 };
 
 inline constexpr absl::string_view kTooManyClicks =
     "there are more clicks than impressions";
 
-// Strings by index. Those never set are empty.
+// A list of strings in one buffer. An index that was never set reads as empty.
 class StringList {
  public:
-  // Indices must not fall. Setting the last one again replaces it.
+  // Sets the string at `index`, and removes any strings after it.
   void Set(size_t index, absl::string_view text);
-  // Sets all of `more`, from index `first`.
+  // Replaces the strings from index `first` onwards with those of `more`.
   void Append(size_t first, const StringList& more);
   absl::string_view operator[](size_t index) const;
+  // Returns true if every string is empty.
   bool empty() const { return text_.empty(); }
   void Truncate(size_t size);
 
@@ -58,7 +61,8 @@ class StringList {
   Buffer<size_t> ends_;
 };
 
-// Numbers the fields that a parser has met. Numbers last until Clear.
+// Assigns consecutive indices to the fields that a parser has seen. Indices and
+// references stay valid until Clear. Not thread-safe.
 class FieldTable {
  public:
   struct Field {
@@ -73,7 +77,7 @@ class FieldTable {
   FieldTable(const FieldTable&) = delete;
   FieldTable& operator=(const FieldTable&) = delete;
 
-  // The reference stays valid.
+  // Returns the field called `name`, and adds it if it is new.
   const Field& Find(absl::string_view name);
   const Field& operator[](size_t index) const { return fields_[index]; }
   size_t size() const { return fields_.size(); }
@@ -109,10 +113,10 @@ struct FeatureRows {
     if (!values.empty()) values.Fill(hashes.size(), 1);
     offsets.Add(static_cast<uint32_t>(hashes.size()));
   }
-  // Forgets the features added since the last EndRow.
+  // Discards the features added since the last EndRow.
   void AbandonRow();
 
-  // Appends all the rows of `more`, which has fields and names.
+  // Appends all rows of `more`, which must have fields and names.
   void AppendNamed(const FeatureRows& more);
   void Clear();
 
@@ -123,43 +127,45 @@ struct FeatureRows {
   StringList names;         // Valid if ParseOptions::names was set.
 };
 
+// Says why a row could not be read.
 struct BadRow {
   std::string column;  // Such as "column 3 ('price')"; may be empty.
   std::string cause;
-  // Where the next row starts is in doubt, so this one cannot be skipped.
+  // The start of the next row is uncertain, so this row cannot be skipped.
   bool fatal = false;
 };
 
-// The cause for a row that is past kMaxRowFeatures.
+// These return the error messages for exceeding kMaxRowFeatures, kMaxFields and
+// kMaxKeyBytes, in that order.
 std::string TooManyFeatures();
-// The same for kMaxFields and kMaxKeyBytes.
 std::string TooManyKeys();
 std::string KeyTooLong(absl::string_view key);
 
-// All that is known of consecutive rows but their features, which pass through
-// in smaller slices that stay in the cache.
+// Holds everything about consecutive rows except their features, which are
+// processed in smaller slices that stay in the cache.
 struct RowBatch {
   void Clear();
 
   Timestamp time(size_t row) const {
     return row < times.size() ? times[row] : Timestamp();
   }
-  // Of the row that is added next.
+  // Sets the time of the row that will be added next.
   void SetTime(Timestamp timestamp) {
     times.Fill(rows.size(), Timestamp());
     times.Add(timestamp);
   }
 
-  Buffer<Row> rows;  // Bad rows hold their place.
+  Buffer<Row> rows;  // Includes a placeholder for each bad row.
   std::map<size_t, BadRow> bad_rows;
-  Buffer<Timestamp> times;  // If ParseOptions::times was set.
+  Buffer<Timestamp> times;  // Filled if ParseOptions::times was set.
   StringList ids;
   StringList groups;
   std::vector<StringList> keys;  // One for each of FileLayout::keys.
 
-  uint32_t delimiter_only_rows = 0;  // Left out of `rows`.
-  uint32_t rows_out_of_time = 0;     // Likewise.
-  // For requests: by column, the rows that had a value which is ignored.
+  // These two count rows that were skipped and are not in `rows`.
+  uint32_t delimiter_only_rows = 0;
+  uint32_t rows_out_of_time = 0;
+  // For requests only: how many rows had a value in each ignored column.
   std::map<uint32_t, uint32_t> ignored_cells;
 };
 

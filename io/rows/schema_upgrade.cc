@@ -14,8 +14,8 @@ void UpgradeSchema(uint32_t version, Schema& schema) {
 
 void UpgradePackedSchema(uint32_t version, Schema& schema) {
   if (version >= 4) return;
-  // Only the blocks said which rule they needed, but version 2 always had
-  // rule 2.
+  // These files recorded the reading rule only in their blocks, but version 2
+  // always used rule 2.
   schema.set_reading_rule(version == 1 ? 1 : 2);
   UpgradeSchema(version, schema);
 }

@@ -9,11 +9,11 @@
 
 namespace ftrl {
 
-// Makes `schema`, from a model or an export of that format version, one of the
-// current version which reads rows as that file did.
+// Converts `schema`, from a model or an export of format `version`, to the
+// current version. The result reads rows exactly as the original did.
 void UpgradeSchema(uint32_t version, Schema& schema);
 
-// The same for the schema of a packed file.
+// Does the same for the schema of a packed file.
 void UpgradePackedSchema(uint32_t version, Schema& schema);
 
 }  // namespace ftrl

@@ -1,4 +1,4 @@
-// Many pieces of text, laid out for SIMD code to work on all at once.
+// Positions within text, stored as flat arrays for SIMD code.
 
 #ifndef FTRL_IO_ROWS_TEXT_SPANS_H_
 #define FTRL_IO_ROWS_TEXT_SPANS_H_
@@ -11,7 +11,8 @@
 
 namespace ftrl {
 
-// 64 bytes must be readable from the start of each piece, and from its end.
+// A list of pieces of text, which it does not own. 64 bytes must be readable
+// from the start of each piece, and from its end.
 struct TextSpans {
   size_t size() const { return starts.size(); }
   absl::string_view operator[](size_t i) const { return {starts[i], sizes[i]}; }
@@ -29,26 +30,26 @@ struct TextSpans {
   Buffer<uint64_t> sizes;
 };
 
-// Where the separators lie in some lines of text. SIMD scanners find them, so
-// that parsers step from cell to cell and never from byte to byte.
+// The positions of the separators in some lines of text. SIMD scanners find
+// them, so that parsers can step from cell to cell without reading every byte.
 struct Marks {
   void Clear() {
     offsets.Clear();
     offsets.Add(~uint32_t{0});
     line_ends.Clear();
   }
-  // Forgets any lines after the first `most`.
+  // Discards any lines after the first `max_lines`, and updates `bytes`.
   void KeepLines(size_t max_lines) {
     line_ends.Resize(std::min(line_ends.size(), max_lines));
     bytes = line_ends.empty() ? 0 : offsets[line_ends.back()] + 1;
   }
 
-  // Of each separator and line feed, after a first item of -1 that stands for
-  // the line feed before the text.
+  // The offset of each separator and line feed. The first item is -1, and
+  // stands for a line feed before the text.
   Buffer<uint32_t> offsets;
   Buffer<uint32_t> line_ends;  // Which of `offsets` are line feeds.
-  size_t bytes = 0;            // In those lines.
-  // If set, they have no NUL and no byte past ASCII.
+  size_t bytes = 0;            // The total size of the lines.
+  // If true, the lines contain only ASCII and no NUL.
   bool ascii = false;
 };
 

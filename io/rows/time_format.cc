@@ -17,7 +17,7 @@ namespace {
 
 using TimeKind = WrittenTime::Kind;
 
-// A stencil's codes, and places in CivilFields.
+// The field codes of a fixed-width template, which also index CivilFields.
 enum : uint8_t {
   kYear,
   kShortYear,
@@ -30,7 +30,8 @@ enum : uint8_t {
 };
 using CivilFields = std::array<uint32_t, kFieldCount>;
 
-// Above any field's range unless both are digits.
+// Returns the value of two digits, or a number above every field's range if
+// either character is not a digit.
 uint32_t TwoDigits(const char* text) {
   const uint32_t tens = static_cast<uint8_t>(text[0] - '0');
   const uint32_t ones = static_cast<uint8_t>(text[1] - '0');
@@ -61,7 +62,8 @@ uint32_t TwoDigits(const char* text) {
       kind};
 }
 
-// Takes the digits after a point, as millionths.
+// Consumes a decimal fraction from the start of `text`, and returns it in
+// millionths. Returns 0 if there is none.
 [[gnu::always_inline]] inline int64_t TakeFraction(absl::string_view& text) {
   if (text.size() < 2 || (text[0] != '.' && text[0] != ',') ||
       !IsDigit(text[1]))
@@ -77,7 +79,7 @@ uint32_t TwoDigits(const char* text) {
   return millionths;
 }
 
-// In seconds east of UTC.
+// Parses a UTC offset, and returns it in seconds east of UTC.
 std::optional<int64_t> ParseOffset(absl::string_view text) {
   absl::ConsumePrefix(&text, " ");
   if (text == "Z" || text == "z" || text == "UTC") return 0;
@@ -91,7 +93,7 @@ std::optional<int64_t> ParseOffset(absl::string_view text) {
   return (text[0] == '-' ? -60 : 60) * (60 * hours + minutes);
 }
 
-// Of `2024-03-14` or `2024-03-14 09:30`.
+// Parses `2024-03-14` or `2024-03-14 09:30`.
 std::optional<WrittenTime> ParseIsoStart(absl::string_view text) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
   CivilFields at = {100 * TwoDigits(text.data()) + TwoDigits(&text[2]), 0,
@@ -131,7 +133,7 @@ std::optional<WrittenTime> ParseIsoStart(absl::string_view text) {
   return WrittenTime{micros - *offset * kMicrosPerSecond, TimeKind::kInstant};
 }
 
-// Empty unless the pattern has only plain numbers.
+// Returns the value of TimeFormat::fixed_width_ for `pattern`.
 std::string FixedWidthTemplate(absl::string_view pattern) {
   std::string result;
   for (size_t i = 0; i < pattern.size(); ++i) {
@@ -150,7 +152,7 @@ std::string FixedWidthTemplate(absl::string_view pattern) {
   return result;
 }
 
-// The letters of a pattern's directives.
+// Returns the letters of a pattern's directives.
 std::string DirectivesOf(absl::string_view pattern) {
   std::string letters;
   for (size_t at = pattern.find('%'); at < pattern.size();
@@ -180,7 +182,7 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
   const auto has = [&](const char* any) {
     return letters.find_first_of(any) != std::string::npos;
   };
-  // Abseil passes over a zone's name, and a day of the year.
+  // Abseil ignores a zone name (%Z) and a day of the year (%j).
   if (!(has("FDs") || (has("Yy") && has("mbBh") && has("de"))) || has("Zj") ||
       (has("Il") && !has("p")) || Printable(name) != name) {
     return UsageError(
@@ -233,7 +235,8 @@ std::optional<WrittenTime> TimeFormat::ParseUnixTime(
     return std::nullopt;
   time.micros += fraction * micros_per_unit_ / kMicrosPerSecond;
   if (negative) time.micros = -time.micros;
-  // A count in a larger unit would land in the first weeks of 1970.
+  // A time that is really in a larger unit would fall in the first weeks of
+  // 1970.
   const bool in_larger_unit =
       micros_per_unit_ < kMicrosPerSecond && count > 100000000 && !negative &&
       time.micros < 100 * kSecondsPerDay * kMicrosPerSecond;
@@ -264,7 +267,7 @@ std::optional<WrittenTime> TimeFormat::ParseFixedWidth(
 
 std::optional<WrittenTime> TimeFormat::ParseByPattern(
     absl::string_view text) const {
-  // Digits with nothing between them are clear only at their full width.
+  // Numbers without separators are unambiguous only at their full width.
   if (!fixed_width_.empty() &&
       std::all_of(fixed_width_.begin(), fixed_width_.end(),
                   [](uint8_t code) { return code < kFieldCount; }))

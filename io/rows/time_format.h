@@ -1,4 +1,5 @@
-// Reads the text of a time by `--time-format`. Nothing is guessed.
+// Parses times in the format that `--time-format` names. The format is never
+// guessed.
 
 #ifndef FTRL_IO_ROWS_TIME_FORMAT_H_
 #define FTRL_IO_ROWS_TIME_FORMAT_H_
@@ -13,11 +14,12 @@
 
 namespace ftrl {
 
-// A date; or a date, `T` or a space, a time to the minute or finer, and perhaps
-// an offset, `Z` or `UTC`.
+// Parses an ISO 8601 date. It may be followed by `T` or a space, a time to the
+// minute or finer, and optionally a UTC offset, `Z` or `UTC`.
 std::optional<WrittenTime> ParseIsoTime(absl::string_view text);
 
-// The minute of the last ISO time, which the next row of a log mostly shares.
+// Caches the minute of the last ISO time, which the next row of a log usually
+// shares.
 struct LastMinute {
   std::array<char, 16> text = {};
   std::optional<int64_t> micros;
@@ -25,16 +27,19 @@ struct LastMinute {
 
 class TimeFormat {
  public:
-  // ISO 8601.
+  // Constructs the ISO 8601 format.
   TimeFormat() = default;
-  // `name` is `iso`, `unix`, `unix-ms`, `unix-us`, or a pattern of strftime.
+  // Returns the format called `name`: `iso`, `unix`, `unix-ms`, `unix-us`, or a
+  // strftime pattern. Returns a usage error for an unsupported pattern.
   static absl::StatusOr<TimeFormat> Named(const std::string& name);
 
-  // `text` is trimmed. What is finer than a microsecond is dropped.
+  // Parses `text`, which must be trimmed, and drops digits finer than a
+  // microsecond. Returns nullopt if it is not a valid time in this format.
   std::optional<WrittenTime> Parse(absl::string_view text) const;
-  // The same, sooner for times in order.
+  // Like the above, but faster when consecutive ISO times share a minute.
   std::optional<WrittenTime> Parse(absl::string_view text,
                                    LastMinute& last) const;
+  // Returns the error message for text that Parse rejected.
   std::string WhyNot(absl::string_view text) const;
 
  private:
@@ -44,10 +49,10 @@ class TimeFormat {
 
   std::string name_ = "iso";
   int64_t micros_per_unit_ = 0;  // For the unix formats.
-  std::string pattern_;          // As Abseil takes it.
+  std::string pattern_;          // In the syntax of absl::ParseTime.
   WrittenTime::Kind kind_ = WrittenTime::Kind::kInstant;
-  // Of a pattern that has only plain numbers: one character for each of the
-  // text, with a small code in place of each digit.
+  // For a pattern whose directives are all fixed-width numbers, a template of
+  // the text with a small field code in place of each digit. Otherwise empty.
   std::string fixed_width_;
 };
 

@@ -8,6 +8,7 @@
 namespace ftrl {
 namespace {
 
+// Returns the text of a number from 0 to 23, padded for SIMD reads.
 absl::string_view SmallNumber(uint64_t number) {
   static constexpr char kDigits[48 + 64] =
       "000102030405060708091011121314151617181920212223";
@@ -76,7 +77,7 @@ void ZoneClock::FindParts(Timestamp timestamp) {
     parts_ = {SmallNumber(0).substr(0, 0), SmallNumber(0).substr(0, 0)};
     return;
   }
-  // From a Monday long before any moment, so that nothing is negative.
+  // Counting from a Monday long before any timestamp keeps the result positive.
   constexpr int64_t kFirstMonday = (4 - int64_t{7} * 10000000) * kSecondsPerDay;
   const auto local =
       static_cast<uint64_t>(LocalSeconds(timestamp) - kFirstMonday);

@@ -1,4 +1,5 @@
-// A row's time, and what a clock and a calendar show then in a zone.
+// Timestamps of rows, and their conversion to and from local time in a time
+// zone.
 
 #ifndef FTRL_IO_ROWS_TIMESTAMP_H_
 #define FTRL_IO_ROWS_TIMESTAMP_H_
@@ -21,7 +22,8 @@ constexpr int64_t FloorDivide(int64_t a, int64_t positive) {
   return a / positive - (a % positive < 0);
 }
 
-// An instant, or a date alone, which stands for its first instant.
+// An instant, or a date without a time, which stands for the start of that day.
+// The default value is an unknown time.
 struct Timestamp {
   static constexpr int64_t kNone = std::numeric_limits<int64_t>::min();
 
@@ -32,30 +34,30 @@ struct Timestamp {
   bool date_only() const { return (code & 1) != 0; }
   int64_t micros() const { return code >> 1; }  // Since 1970, in UTC.
 
-  int64_t code = kNone;  // As packed files hold it.
+  int64_t code = kNone;  // Packed files store this encoding.
 };
 
-// A time as its source gives it.
+// A time as it is written in the input, before a time zone is applied.
 struct WrittenTime {
   enum class Kind : uint8_t { kInstant, kWallClock, kDate };
 
-  // Within the years 1 to 9999.
+  // Returns true if the time is within the years 1 to 9999.
   bool in_range() const {
     return micros >= -62135596800 * kMicrosPerSecond &&
            micros < 253402300800 * kMicrosPerSecond;
   }
 
-  int64_t micros = 0;  // Since 1970; unless an instant, on the zone's clock.
+  int64_t micros = 0;  // Since 1970; in local time unless `kind` is kInstant.
   Kind kind = Kind::kInstant;
 };
 
-// The first two are columns; the last only slices rows.
+// The hour and the weekday can be columns. The day is used only to slice rows.
 enum class TimePart : uint8_t { kHour, kWeekday, kDay };
 
-// "when.hour".
+// Returns the name of a part of a time column, such as "when.hour".
 std::string TimePartName(absl::string_view column, TimePart part);
 
-// The rows that --since and --until keep.
+// The range [since, until) that --since and --until select, in microseconds.
 struct TimeWindow {
   bool Holds(Timestamp timestamp) const {
     return timestamp.micros() >= since && timestamp.micros() < until;
@@ -70,44 +72,46 @@ struct TimeWindow {
 inline constexpr absl::string_view kNoTimeForWindow =
     "the time is missing, and --since and --until need it";
 
-// It remembers the zone's offset on the days that it has seen. One thread at a
-// time.
+// Converts between timestamps and local time in one time zone. It caches the
+// zone's UTC offset by day. Not thread-safe.
 class ZoneClock {
  public:
-  // Empty for what a moment lacks. They last for ever, and 64 bytes past each
-  // may be read.
+  // A part is empty if the timestamp lacks it. The text is static, and 64 bytes
+  // past the end of each part may be read.
   struct Parts {
     absl::string_view hour;     // 0 to 23.
-    absl::string_view weekday;  // 1, which is Monday, to 7.
+    absl::string_view weekday;  // 1 (Monday) to 7.
   };
 
   explicit ZoneClock(absl::TimeZone zone) : zone_(zone) {}
 
-  // A time that the clock shows twice is the first, and one that it skips is
-  // read with the offset from before the change.
+  // Converts `time` to a timestamp. A local time that occurs twice means the
+  // first occurrence. One that the clock skips uses the offset from before the
+  // change.
   Timestamp Place(WrittenTime time) {
     return time.kind == WrittenTime::Kind::kInstant
                ? Timestamp::At(time.micros, false)
                : FromLocalTime(time);
   }
 
-  // They last until the next call.
+  // Returns the local hour and weekday. The next call overwrites the result.
   const Parts& PartsOf(Timestamp timestamp) {
-    // Most rows of a log are in the hour of the one before.
+    // Most rows of a log are in the same hour as the previous row.
     if (timestamp.date_only() || timestamp.code < hour_begin_.code ||
         timestamp.code >= hour_end_.code)
       FindParts(timestamp);
     return parts_;
   }
-  // A day is as in 2024-03-14.
+  // Returns one part of `timestamp` as text. A day has the form 2024-03-14.
   std::string Text(Timestamp timestamp, TimePart part);
 
  private:
   struct Day {
     int64_t number = Timestamp::kNone;
-    // Unset if it changes within a day of this one.
+    // The UTC offset in seconds. Unset if it changes within a day of this day.
     std::optional<int> offset = std::nullopt;
-    // Then: the second when, or kNone if twice; and the offsets around it.
+    // If `offset` is unset: the Unix time of the change, or kNone if there are
+    // several, and the offsets before and after it.
     int64_t change = Timestamp::kNone;
     int before = 0;
     int after = 0;
@@ -121,7 +125,8 @@ class ZoneClock {
 
   absl::TimeZone zone_;
   Parts parts_;
-  Timestamp hour_begin_;  // Of the instants that have `parts_`.
+  // `parts_` is valid for instants in [hour_begin_, hour_end_).
+  Timestamp hour_begin_;
   Timestamp hour_end_;
   std::array<Day, 512> days_ = {};
 };

@@ -1,4 +1,5 @@
-// Vectors of 64-bit words, each with the first bytes of a piece of text.
+// SIMD helpers for vectors of 64-bit words, where each word holds the first
+// bytes of a piece of text.
 
 // Highway includes this once for each target.
 #if defined(FTRL_IO_ROWS_WORDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -27,31 +28,34 @@ inline constexpr uint64_t kEachByte = 0x0101010101010101;
 
 HWY_INLINE WordVector All(uint64_t word) { return hn::Set(kWords, word); }
 
-// For words below 2^63.
+// Compares a < b. Both must be below 2^63.
 HWY_INLINE WordMask Below(WordVector a, WordVector b) {
   const hn::RebindToSigned<Words> d;
   return hn::RebindMask(kWords, hn::Lt(hn::BitCast(d, a), hn::BitCast(d, b)));
 }
 
-// The shift that brings the last byte of a text of 1 to 8 bytes to the top.
+// Returns the left shift that moves the last byte of a text of 1 to 8 bytes to
+// the top of its word.
 HWY_INLINE WordVector UnusedBits(WordVector sizes) {
   return hn::And(hn::Sub(All(64), hn::ShiftLeft<3>(sizes)), All(63));
 }
 
-// Sets the top bit of the lowest byte that is `c`, and perhaps of some above.
+// Sets the top bit of the lowest byte that equals `c`. Higher bytes may be
+// flagged falsely.
 HWY_INLINE WordVector FindByte(WordVector words, char c) {
   const WordVector others = hn::Xor(words, All(kEachByte * c));
   return hn::And(hn::AndNot(others, hn::Sub(others, All(kEachByte))),
                  All(kEachByte << 7));
 }
 
-// The word at `skip` bytes from each start. Junk may follow, to a whole vector.
+// Loads the word at `skip` bytes past each of `starts`. May write garbage after
+// the last word, up to a whole vector.
 template <typename T>
 HWY_INLINE void LoadWords(const T* const* HWY_RESTRICT starts, size_t count,
                           uint64_t* HWY_RESTRICT words, size_t skip = 0) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
-  // Gathers are slow on AMD, and on the Intel CPUs before those with FP16,
-  // whose microcode slows them against Downfall.
+  // Gathers are slow on AMD, and on Intel CPUs older than those with FP16,
+  // whose microcode slows them down to mitigate Downfall.
   if (__builtin_cpu_supports("avx512fp16")) {
     for (size_t i = 0; i < count; i += kWordLanes) {
       const auto wanted = static_cast<__mmask8>(
