@@ -368,9 +368,9 @@ ColumnDrift ColumnJudge::Judge() {
     WeighDistribution();
     WeighSizes();
   } else if (IsRespelt()) {
-    Weigh(kLostTimes, absl::StrCat("its values, such as ",
-                                   Quoted(Own(today_).first_cells[0]),
-                                   ", are spelt as on no reference day"));
+    Weigh(kLostTimes,
+          absl::StrCat("its values, such as ", Quoted(Traits(today_).example),
+                       ", are spelt as on no reference day"));
   }
   return drift_;
 }
@@ -392,7 +392,8 @@ void DayProfile::TakeTraitsFrom(const Profile& head) {
   for (const auto& [column_name, column] : head.columns)
     traits[column_name] = {
         MayBeDate(column),
-        NeverReturns(column) || !TimeFormatOf(column).empty(), ShapeOf(column)};
+        NeverReturns(column) || !TimeFormatOf(column).empty(), ShapeOf(column),
+        column.first_cells.empty() ? "" : column.first_cells[0]};
 }
 
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,

@@ -21,6 +21,7 @@ struct DayProfile : Profile {
     bool may_be_date = false;
     bool is_short_lived = false;  // Its values do not return, as times do not.
     std::string shape;
+    std::string example;  // The text of its first cell.
   };
 
   void TakeTraitsFrom(const Profile& head);
