@@ -45,7 +45,7 @@ class HttpHandler {
       const HttpRequest& request) = 0;
   virtual HttpReply Answer(const HttpRequest& request) = 0;
   // For a fault that the connection has found. Any thread may call it.
-  virtual HttpReply Refuse(int status, absl::string_view why) = 0;
+  virtual HttpReply Refuse(int status, absl::string_view message) = 0;
   // Several times a second.
   virtual void Tidy() = 0;
 };

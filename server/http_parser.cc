@@ -21,7 +21,7 @@ namespace {
 
 namespace http = boost::beast::http;
 
-absl::string_view TextOf(boost::beast::string_view text) {
+absl::string_view ToView(boost::beast::string_view text) {
   return {text.data(), text.size()};
 }
 
@@ -36,14 +36,14 @@ absl::string_view OriginForm(absl::string_view target) {
 
 // Beast takes a request with a coding that it does not know to have no body,
 // and would read that body as the next request.
-std::optional<HttpParser::Fault> CheckCodings(
+std::optional<HttpParser::Fault> CheckTransferCodings(
     const http::request_header<>& head) {
   const auto [first, last] = head.equal_range(http::field::transfer_encoding);
   if (first == last) return std::nullopt;
   std::vector<absl::string_view> codings;
   for (auto field = first; field != last; ++field) {
     for (const absl::string_view coding :
-         absl::StrSplit(TextOf(field->value()), ',', absl::SkipWhitespace()))
+         absl::StrSplit(ToView(field->value()), ',', absl::SkipWhitespace()))
       codings.push_back(Trim(coding));
   }
   if (head.version() < 11 || head.count(http::field::content_length) > 0)
@@ -67,7 +67,7 @@ struct HttpParser::State {
     fault = {status, std::move(cause)};
     return Event::kFault;
   }
-  Event FailFor(const boost::system::error_code& error);
+  Event FailWithError(const boost::system::error_code& error);
   Event EndHead();
 
   const uint64_t max_body_bytes;
@@ -79,7 +79,7 @@ struct HttpParser::State {
   Fault fault = {};
 };
 
-HttpParser::Event HttpParser::State::FailFor(
+HttpParser::Event HttpParser::State::FailWithError(
     const boost::system::error_code& error) {
   if (error == http::error::body_limit)
     return Fail(413, absl::StrCat("the body is past the limit of ",
@@ -93,15 +93,15 @@ HttpParser::Event HttpParser::State::FailFor(
 
 HttpParser::Event HttpParser::State::EndHead() {
   const auto& head = parser->get();
-  if (std::optional<Fault> refusal = CheckCodings(head))
-    return Fail(refusal->status, refusal->cause);
+  if (const std::optional<Fault> invalid = CheckTransferCodings(head))
+    return Fail(invalid->status, invalid->cause);
   if (head.count(http::field::transfer_encoding) > 0 && !parser->chunked())
-    return FailFor(http::error::bad_transfer_encoding);
+    return FailWithError(http::error::bad_transfer_encoding);
   // Beast adds trailers to the headers, so these are taken before any come.
-  request = {TextOf(head.method_string()), OriginForm(TextOf(head.target())),
-             TextOf(head[http::field::authorization]),
-             TextOf(head[http::field::content_encoding]),
-             TextOf(head[kJsonLengthHeader])};
+  request = {ToView(head.method_string()), OriginForm(ToView(head.target())),
+             ToView(head[http::field::authorization]),
+             ToView(head[http::field::content_encoding]),
+             ToView(head[kJsonLengthHeader])};
   keeps_alive = parser->keep_alive();
   return Event::kHead;
 }
@@ -127,7 +127,7 @@ std::span<char> HttpParser::Room() {
   constexpr size_t kMinReadBytes = 4 << 10;
   boost::beast::flat_buffer& in = state_->in;
   const uint64_t expected =
-      state_->parser->is_header_done() && !is_whole()
+      state_->parser->is_header_done() && !is_complete()
           ? state_->parser->content_length_remaining().value_or(kMaxReadBytes)
           : 0;
   const auto room = in.prepare(std::clamp<uint64_t>(
@@ -164,16 +164,17 @@ HttpParser::Event HttpParser::Advance() {
     const bool had_head = parser.is_header_done();
     const size_t limit = kMaxHeaderBytes - (had_head ? 0 : state.head_bytes);
     boost::system::error_code error;
-    const size_t taken = parser.put(
+    const size_t consumed = parser.put(
         boost::asio::buffer(bytes.data(), std::min(bytes.size(), limit)),
         error);
-    state.in.consume(taken);
-    if (!had_head) state.head_bytes += taken;
+    state.in.consume(consumed);
+    if (!had_head) state.head_bytes += consumed;
     if (error == http::error::need_more) {
-      return bytes.size() < limit ? Event::kNeedsBytes
-                                  : state.FailFor(http::error::header_limit);
+      return bytes.size() < limit
+                 ? Event::kNeedsBytes
+                 : state.FailWithError(http::error::header_limit);
     }
-    if (error) return state.FailFor(error);
+    if (error) return state.FailWithError(error);
     if (!had_head && parser.is_header_done()) return state.EndHead();
   }
   state.request.body = parser.get().body();
@@ -188,14 +189,14 @@ const HttpParser::Fault& HttpParser::fault() const { return state_->fault; }
 
 const HttpRequest& HttpParser::request() const { return state_->request; }
 
-bool HttpParser::is_whole() const { return state_->parser->is_done(); }
+bool HttpParser::is_complete() const { return state_->parser->is_done(); }
 
 bool HttpParser::keeps_alive() const { return state_->keeps_alive; }
 
-bool HttpParser::awaits_continue() const {
+bool HttpParser::expects_continue() const {
   const auto& head = state_->parser->get();
-  return !is_whole() && state_->in.size() == 0 && head.version() >= 11 &&
-         absl::EqualsIgnoreCase(TextOf(head[http::field::expect]),
+  return !is_complete() && state_->in.size() == 0 && head.version() >= 11 &&
+         absl::EqualsIgnoreCase(ToView(head[http::field::expect]),
                                 "100-continue");
 }
 

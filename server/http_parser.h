@@ -55,10 +55,10 @@ class HttpParser {
   // The rest are valid from kHead until NextRequest. A target in absolute form
   // has lost its scheme and host. Trailers are dropped.
   const HttpRequest& request() const;
-  bool is_whole() const;
+  bool is_complete() const;
   bool keeps_alive() const;
   // Whether the client waits for "100 Continue" before it sends the body.
-  bool awaits_continue() const;
+  bool expects_continue() const;
   size_t body_bytes() const;
 
  private:

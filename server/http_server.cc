@@ -32,17 +32,17 @@ namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
 using Socket = asio::basic_stream_socket<Tcp, asio::io_context::executor_type>;
 using Clock = std::chrono::steady_clock;
-using Fault = boost::system::error_code;
+using ErrorCode = boost::system::error_code;
 
 constexpr std::chrono::milliseconds kTick(100);
 // Closing with bytes unread would reset the connection, and lose the reply.
-constexpr std::chrono::seconds kLinger(2);
-constexpr std::chrono::seconds kTimeToFinish(10);
+constexpr std::chrono::seconds kLingerTimeout(2);
+constexpr std::chrono::seconds kShutdownTimeout(10);
 // Bodies that have been begun share this, beyond one read each.
 constexpr uint64_t kSharedBodyBytes = uint64_t{1} << 30;
 
 // What all the threads share.
-struct Shared {
+struct SharedState {
   // The queue of requests that take long.
   asio::io_context* slow_work = nullptr;
   std::atomic<size_t> connections = 0;
@@ -52,15 +52,16 @@ struct Shared {
 class Connection;
 
 // One thread and its connections.
-struct Loop {
-  Loop(const HttpOptions& given, Shared& all, HttpHandler& own)
-      : options(given), shared(all), handler(own) {}
+struct EventLoop {
+  EventLoop(const HttpOptions& http_options, SharedState& state,
+            HttpHandler& http_handler)
+      : options(http_options), shared(state), handler(http_handler) {}
 
   // Ends the connections that are due to end, and goes on while any may come.
   void Tick();
 
   const HttpOptions& options;
-  Shared& shared;
+  SharedState& shared;
   HttpHandler& handler;
   std::set<Connection*> connections;
   std::optional<Clock::time_point> stopping_since;
@@ -74,7 +75,7 @@ struct Loop {
 // All its methods but AnswerSlowly run on the thread of its loop.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, Loop& loop)
+  Connection(Socket socket, EventLoop& loop)
       : socket_(std::move(socket)),
         loop_(loop),
         parser_(loop.options.max_body_bytes) {
@@ -84,13 +85,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
-    Charge(0);
+    ReserveBodyBytes(0);
     --loop_.shared.connections;
     loop_.connections.erase(this);
   }
 
   void Start();
-  void CloseIfDue(Clock::time_point now);
+  void CloseIfExpired(Clock::time_point now);
 
  private:
   enum class Phase : uint8_t {
@@ -101,42 +102,42 @@ class Connection : public std::enable_shared_from_this<Connection> {
     kLingering
   };
 
-  void Enter(Phase phase);
+  void SetPhase(Phase phase);
   // Runs a step. If that throws, the client gets an error and the connection
   // ends.
-  void Guarded(absl::FunctionRef<void()> step) noexcept;
+  void RunGuarded(absl::FunctionRef<void()> step) noexcept;
   // The refusal for the exception that is being handled.
   HttpReply RefuseForException();
   void Read();
-  void OnRead(const Fault& fault, size_t bytes);
+  void OnRead(const ErrorCode& error, size_t bytes);
   // Takes in what has been read, and then reads or replies.
   void Parse();
   void Answer();
-  static void AnswerSlowly(std::shared_ptr<Connection> self);
-  void Refuse(int status, absl::string_view why) {
-    Reply(loop_.handler.Refuse(status, why), false);
+  static void AnswerOnWorker(std::shared_ptr<Connection> self);
+  void Refuse(int status, absl::string_view message) {
+    Reply(loop_.handler.Refuse(status, message), false);
   }
-  void Reply(const HttpReply& reply, bool may_continue);
+  void Reply(const HttpReply& reply, bool may_keep_alive);
   void NextRequest();
   void Write(void (Connection::*then)());
   void Linger();
   // Returns whether all the bodies still fit.
-  bool Charge(uint64_t body_bytes);
+  bool ReserveBodyBytes(uint64_t body_bytes);
 
   Socket socket_;
-  Loop& loop_;
+  EventLoop& loop_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point deadline_;
   std::atomic<bool> timed_out_ = false;
   HttpParser parser_;
-  uint64_t charged_ = 0;
+  uint64_t reserved_bytes_ = 0;
   std::string out_;
 };
 
 void Connection::Start() {
-  Fault ignored;
+  ErrorCode ignored;
   std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
-  Guarded([&] {
+  RunGuarded([&] {
     if (loop_.shared.connections <= loop_.options.max_connections)
       return NextRequest();
     Refuse(503,
@@ -158,7 +159,7 @@ HttpReply Connection::RefuseForException() {
   }
 }
 
-void Connection::Guarded(absl::FunctionRef<void()> step) noexcept {
+void Connection::RunGuarded(absl::FunctionRef<void()> step) noexcept {
   try {
     try {
       step();
@@ -167,29 +168,30 @@ void Connection::Guarded(absl::FunctionRef<void()> step) noexcept {
     }
   } catch (const std::bad_alloc&) {
     // There is no memory even for the refusal.
-    Fault ignored;
+    ErrorCode ignored;
     std::ignore = socket_.close(ignored);
   }
 }
 
-void Connection::Enter(Phase phase) {
+void Connection::SetPhase(Phase phase) {
   phase_ = phase;
-  const std::chrono::duration<double> idle(loop_.options.idle_seconds);
-  deadline_ =
-      phase == Phase::kAnswering
-          ? Clock::time_point::max()
-          : Clock::now() +
-                (phase == Phase::kLingering
-                     ? kLinger
-                     : std::chrono::duration_cast<Clock::duration>(idle));
+  if (phase == Phase::kAnswering) {
+    deadline_ = Clock::time_point::max();
+  } else if (phase == Phase::kLingering) {
+    deadline_ = Clock::now() + kLingerTimeout;
+  } else {
+    const std::chrono::duration<double> idle(loop_.options.idle_seconds);
+    deadline_ =
+        Clock::now() + std::chrono::duration_cast<Clock::duration>(idle);
+  }
 }
 
-void Connection::CloseIfDue(Clock::time_point now) {
-  Fault ignored;
+void Connection::CloseIfExpired(Clock::time_point now) {
+  ErrorCode ignored;
   if (const auto& since = loop_.stopping_since) {
-    const bool has_nothing = phase_ == Phase::kIdle && now > *since + kTick &&
-                             socket_.available(ignored) == 0;
-    deadline_ = std::min(deadline_, has_nothing ? now : *since + kTimeToFinish);
+    const bool is_idle = phase_ == Phase::kIdle && now > *since + kTick &&
+                         socket_.available(ignored) == 0;
+    deadline_ = std::min(deadline_, is_idle ? now : *since + kShutdownTimeout);
   }
   if (now < deadline_) return;
   timed_out_ = true;
@@ -198,7 +200,7 @@ void Connection::CloseIfDue(Clock::time_point now) {
 }
 
 void Connection::NextRequest() {
-  Enter(Phase::kIdle);
+  SetPhase(Phase::kIdle);
   Parse();
 }
 
@@ -206,41 +208,41 @@ void Connection::Read() {
   const std::span<char> room = parser_.Room();
   socket_.async_read_some(
       asio::buffer(room.data(), room.size()),
-      [self = shared_from_this()](const Fault& fault, size_t bytes) {
-        self->Guarded([&] { self->OnRead(fault, bytes); });
+      [self = shared_from_this()](const ErrorCode& error, size_t bytes) {
+        self->RunGuarded([&] { self->OnRead(error, bytes); });
       });
 }
 
-void Connection::OnRead(const Fault& fault, size_t bytes) {
-  if (phase_ == Phase::kLingering) return fault ? void() : Read();
+void Connection::OnRead(const ErrorCode& error, size_t bytes) {
+  if (phase_ == Phase::kLingering) return error ? void() : Read();
   if (timed_out_ && phase_ == Phase::kReading) {
     timed_out_ = false;
     return Refuse(408, absl::StrCat("the request took more than ",
                                     loop_.options.idle_seconds,
                                     " s to arrive (--idle-seconds)"));
   }
-  if (fault) return;
+  if (error) return;
   parser_.Commit(bytes);
   Parse();
 }
 
-bool Connection::Charge(uint64_t body_bytes) {
+bool Connection::ReserveBodyBytes(uint64_t body_bytes) {
   if (body_bytes <= kMaxReadBytes) body_bytes = 0;
-  if (body_bytes == charged_) return true;
-  const uint64_t all = loop_.shared.body_bytes +=
-      body_bytes - std::exchange(charged_, body_bytes);
-  return all <= std::max(kSharedBodyBytes, loop_.options.max_body_bytes);
+  if (body_bytes == reserved_bytes_) return true;
+  const uint64_t total = loop_.shared.body_bytes +=
+      body_bytes - std::exchange(reserved_bytes_, body_bytes);
+  return total <= std::max(kSharedBodyBytes, loop_.options.max_body_bytes);
 }
 
 void Connection::Parse() {
   HttpParser::Event event = parser_.Advance();
   if (phase_ == Phase::kIdle && !parser_.is_between_requests())
-    Enter(Phase::kReading);
+    SetPhase(Phase::kReading);
   if (event == HttpParser::Event::kHead) {
     if (const std::optional<HttpReply> refusal =
             loop_.handler.Screen(parser_.request()))
-      return Reply(*refusal, parser_.is_whole());
-    if (parser_.awaits_continue()) {
+      return Reply(*refusal, parser_.is_complete());
+    if (parser_.expects_continue()) {
       out_ = "HTTP/1.1 100 Continue\r\n\r\n";
       return Write(&Connection::Read);
     }
@@ -248,7 +250,7 @@ void Connection::Parse() {
   }
   if (event == HttpParser::Event::kFault)
     return Refuse(parser_.fault().status, parser_.fault().cause);
-  if (!Charge(parser_.body_bytes()))
+  if (!ReserveBodyBytes(parser_.body_bytes()))
     return Refuse(503, "too many large requests are arriving at once");
   event == HttpParser::Event::kRequest ? Answer() : Read();
 }
@@ -257,13 +259,13 @@ void Connection::Answer() {
   if (const std::optional<HttpReply> reply =
           loop_.handler.AnswerIfQuick(parser_.request()))
     return Reply(*reply, true);
-  Enter(Phase::kAnswering);
+  SetPhase(Phase::kAnswering);
   asio::post(*loop_.shared.slow_work, [self = shared_from_this()]() mutable {
-    AnswerSlowly(std::move(self));
+    AnswerOnWorker(std::move(self));
   });
 }
 
-void Connection::AnswerSlowly(std::shared_ptr<Connection> self) {
+void Connection::AnswerOnWorker(std::shared_ptr<Connection> self) {
   HttpReply reply;
   try {
     // Once the server has stopped and closed the socket, no one is waiting.
@@ -275,14 +277,14 @@ void Connection::AnswerSlowly(std::shared_ptr<Connection> self) {
   // The connection must end on its own thread, so this one keeps no reference.
   asio::io_context& io = self->loop_.io;
   asio::post(io, [self = std::move(self), reply = std::move(reply)] {
-    self->Guarded([&] { self->Reply(reply, true); });
+    self->RunGuarded([&] { self->Reply(reply, true); });
   });
 }
 
-void Connection::Reply(const HttpReply& reply, bool may_continue) {
+void Connection::Reply(const HttpReply& reply, bool may_keep_alive) {
   namespace beast_http = boost::beast::http;
-  const bool continues =
-      may_continue && parser_.keeps_alive() && !loop_.stopping_since;
+  const bool keep_alive =
+      may_keep_alive && parser_.keeps_alive() && !loop_.stopping_since;
   const auto reason =
       beast_http::obsolete_reason(beast_http::int_to_status(reply.status));
   out_.clear();
@@ -291,38 +293,38 @@ void Connection::Reply(const HttpReply& reply, bool may_continue) {
       absl::string_view(reason.data(), reason.size()),
       "\r\nContent-Type: ", reply.content_type,
       "\r\nContent-Length: ", reply.body.size(),
-      "\r\nConnection: ", continues ? "keep-alive" : "close", "\r\n",
+      "\r\nConnection: ", keep_alive ? "keep-alive" : "close", "\r\n",
       reply.headers, "\r\n",
       parser_.request().method == "HEAD" ? absl::string_view() : reply.body);
   parser_.NextRequest();
-  Charge(0);
-  Enter(Phase::kWriting);
-  Write(continues ? &Connection::NextRequest : &Connection::Linger);
+  ReserveBodyBytes(0);
+  SetPhase(Phase::kWriting);
+  Write(keep_alive ? &Connection::NextRequest : &Connection::Linger);
 }
 
 void Connection::Write(void (Connection::*then)()) {
   asio::async_write(
       socket_, asio::buffer(out_),
-      [self = shared_from_this(), then](const Fault& fault, size_t) {
+      [self = shared_from_this(), then](const ErrorCode& error, size_t) {
         if (self->out_.size() > kMaxReadBytes) std::string().swap(self->out_);
-        if (!fault) self->Guarded([&] { (*self.*then)(); });
+        if (!error) self->RunGuarded([&] { (*self.*then)(); });
       });
 }
 
 void Connection::Linger() {
-  Fault ignored;
+  ErrorCode ignored;
   std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
-  Enter(Phase::kLingering);
+  SetPhase(Phase::kLingering);
   Read();
 }
 
-void Loop::Tick() {
+void EventLoop::Tick() {
   timer.expires_after(kTick);
-  timer.async_wait([this](const Fault&) {
+  timer.async_wait([this](const ErrorCode&) {
     if (stopping_since && connections.empty()) return;
     Tick();
     const Clock::time_point now = Clock::now();
-    for (Connection* connection : connections) connection->CloseIfDue(now);
+    for (Connection* connection : connections) connection->CloseIfExpired(now);
     handler.Tidy();
   });
 }
@@ -331,9 +333,9 @@ class AsioServer final : public HttpServer {
  public:
   AsioServer(HttpOptions options, const std::vector<HttpHandler*>& handlers)
       : options_(std::move(options)),
-        loops_(LoopsFor(handlers)),
+        loops_(MakeLoops(handlers)),
         acceptor_(loops_[0].io),
-        pause_(loops_[0].io) {
+        retry_timer_(loops_[0].io) {
     shared_.slow_work = &slow_work_;
   }
   ~AsioServer() override;
@@ -350,8 +352,8 @@ class AsioServer final : public HttpServer {
   void RethrowFailure() const override { failure_.Rethrow(); }
 
  private:
-  std::deque<Loop> LoopsFor(const std::vector<HttpHandler*>& handlers) {
-    std::deque<Loop> loops;
+  std::deque<EventLoop> MakeLoops(const std::vector<HttpHandler*>& handlers) {
+    std::deque<EventLoop> loops;
     for (HttpHandler* handler : handlers)
       loops.emplace_back(options_, shared_, *handler);
     return loops;
@@ -362,22 +364,22 @@ class AsioServer final : public HttpServer {
 
   // These two run on the first loop. The second returns why it has ended.
   void AwaitConnections();
-  Fault AcceptAll();
+  ErrorCode AcceptAll();
 
   const HttpOptions options_;
-  Shared shared_;
-  std::deque<Loop> loops_;
+  SharedState shared_;
+  std::deque<EventLoop> loops_;
   // It may hold connections, so it ends before their loops do.
   asio::io_context slow_work_;
-  asio::executor_work_guard<asio::io_context::executor_type> awaits_slow_work_{
+  asio::executor_work_guard<asio::io_context::executor_type> slow_work_guard_{
       slow_work_.get_executor()};
   Tcp::acceptor acceptor_;
-  asio::steady_timer pause_;
+  asio::steady_timer retry_timer_;
   Tcp::endpoint endpoint_;
   size_t accepted_ = 0;
   FirstFailure failure_;
-  Workers threads_;
-  Workers slow_threads_;
+  Workers loop_threads_;
+  Workers worker_threads_;
 };
 
 absl::Status AsioServer::Listen() {
@@ -400,17 +402,17 @@ absl::Status AsioServer::Listen() {
   }
 }
 
-Fault AsioServer::AcceptAll() {
+ErrorCode AsioServer::AcceptAll() {
   while (true) {
-    Loop& loop = loops_[accepted_ % threads_.size()];
+    EventLoop& loop = loops_[accepted_ % loop_threads_.size()];
     try {
       Socket socket(loop.io.get_executor());
-      Fault fault;
-      if (acceptor_.accept(socket, fault)) return fault;
+      ErrorCode error;
+      if (acceptor_.accept(socket, error)) return error;
       ++accepted_;
-      asio::post(loop.io, [&loop, own = std::move(socket)]() mutable {
+      asio::post(loop.io, [&loop, accepted = std::move(socket)]() mutable {
         try {
-          std::make_shared<Connection>(std::move(own), loop)->Start();
+          std::make_shared<Connection>(std::move(accepted), loop)->Start();
         } catch (const std::bad_alloc&) {
           return;  // The socket closes, and the other connections go on.
         }
@@ -422,32 +424,32 @@ Fault AsioServer::AcceptAll() {
 }
 
 void AsioServer::AwaitConnections() {
-  const auto again = [this](const Fault& fault) {
-    if (!fault && acceptor_.is_open()) AwaitConnections();
+  const auto again = [this](const ErrorCode& error) {
+    if (!error && acceptor_.is_open()) AwaitConnections();
   };
   if (AcceptAll() == asio::error::would_block)
     return acceptor_.async_wait(Tcp::acceptor::wait_read, again);
   // Such as when descriptors have run out.
-  pause_.expires_after(kTick);
-  pause_.async_wait(again);
+  retry_timer_.expires_after(kTick);
+  retry_timer_.async_wait(again);
 }
 
 bool AsioServer::StartThread(asio::io_context& io, Workers& threads) {
   return threads.Start([this, &io] {
     if (failure_.Try([&] { io.run(); })) return;
     slow_work_.stop();
-    for (Loop& loop : loops_) loop.io.stop();
+    for (EventLoop& loop : loops_) loop.io.stop();
   });
 }
 
 absl::Status AsioServer::StartThreads() {
-  for (Loop& loop : loops_) {
+  for (EventLoop& loop : loops_) {
     loop.Tick();
-    if (!StartThread(slow_work_, slow_threads_) ||
-        !StartThread(loop.io, threads_))
+    if (!StartThread(slow_work_, worker_threads_) ||
+        !StartThread(loop.io, loop_threads_))
       break;
   }
-  if (threads_.size() == 0)
+  if (loop_threads_.size() == 0)
     return absl::UnavailableError("the system gives no thread to serve on");
   asio::post(loops_[0].io, [this] { AwaitConnections(); });
   return absl::OkStatus();
@@ -456,14 +458,14 @@ absl::Status AsioServer::StartThreads() {
 AsioServer::~AsioServer() {
   asio::post(loops_[0].io, [this] {
     std::ignore = AcceptAll();
-    Fault ignored;
+    ErrorCode ignored;
     std::ignore = acceptor_.close(ignored);
-    for (Loop& loop : loops_)
+    for (EventLoop& loop : loops_)
       asio::post(loop.io, [&loop] { loop.stopping_since = Clock::now(); });
   });
-  threads_.Join();
-  awaits_slow_work_.reset();
-  slow_threads_.Join();
+  loop_threads_.Join();
+  slow_work_guard_.reset();
+  worker_threads_.Join();
 }
 
 // NOLINTEND(misc-no-recursion)

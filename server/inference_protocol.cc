@@ -1,6 +1,5 @@
 #include "server/inference_protocol.h"
 
-#include <deque>
 #include <set>
 #include <vector>
 
@@ -8,11 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "io/base/bytes.h"
-#include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
-#include "server/tensor.h"
 
 namespace ftrl {
 namespace {
@@ -24,14 +21,13 @@ constexpr absl::string_view kContextInput = "context";
 constexpr size_t kMaxInputs = 10000;
 
 // Sets `on` if the node has that parameter.
-absl::Status ReadSwitch(JsonNode& parameters, absl::string_view name,
-                        std::optional<bool>& on) {
-  return JsonReader::ForEachMember(parameters, "'parameters'",
-                                   [&](absl::string_view key, JsonNode& value) {
-                                     if (key == name)
-                                       on = JsonReader::Token(value) == "true";
-                                     return absl::OkStatus();
-                                   });
+absl::Status ReadBoolParameter(JsonNode& parameters, absl::string_view name,
+                               std::optional<bool>& flag) {
+  const auto visit = [&](absl::string_view key, JsonNode& value) {
+    if (key == name) flag = JsonReader::Token(value) == "true";
+    return absl::OkStatus();
+  };
+  return JsonReader::ForEachMember(parameters, "'parameters'", visit);
 }
 
 absl::Status ReadOutput(JsonNode& output, std::optional<bool>& binary) {
@@ -39,7 +35,7 @@ absl::Status ReadOutput(JsonNode& output, std::optional<bool>& binary) {
       output, "an output",
       [&](absl::string_view key, JsonNode& value) -> absl::Status {
         if (key == "parameters" && JsonReader::Token(value) != "null")
-          return ReadSwitch(value, "binary_data", binary);
+          return ReadBoolParameter(value, "binary_data", binary);
         if (key != "name") return absl::OkStatus();
         FTRL_ASSIGN_OR_RETURN(const absl::string_view name,
                               JsonReader::String(value, "an output's name"));
@@ -50,7 +46,7 @@ absl::Status ReadOutput(JsonNode& output, std::optional<bool>& binary) {
       });
 }
 
-absl::StatusOr<uint64_t> RowsOf(const std::deque<Tensor>& inputs) {
+absl::StatusOr<uint64_t> CountRows(const std::deque<Tensor>& inputs) {
   if (inputs.empty()) return DataError("the body needs 'inputs'");
   const Tensor* longest = &inputs[0];
   for (const Tensor& input : inputs) {
@@ -65,7 +61,57 @@ absl::StatusOr<uint64_t> RowsOf(const std::deque<Tensor>& inputs) {
 
 }  // namespace
 
-absl::Status ReadLinesOf(const InferenceRequest& request, RequestLines& lines) {
+absl::StatusOr<InferenceRequest> ReadInferenceRequest(
+    const HttpRequest& request, JsonReader& json) {
+  size_t json_bytes = request.body.size();
+  if (!request.json_length.empty() &&
+      (!absl::SimpleAtoi(request.json_length, &json_bytes) ||
+       json_bytes > request.body.size()))
+    return DataError(kJsonLengthHeader,
+                     " must be a number of bytes within the body");
+  absl::string_view binary = request.body.substr(json_bytes);
+  InferenceRequest result;
+  std::deque<Tensor>& inputs = result.inputs;
+  std::optional<bool> default_binary;
+  std::optional<bool> output_binary;
+  FTRL_RETURN_IF_ERROR(json.ReadBody(
+      request.body.substr(0, json_bytes),
+      [&](absl::string_view key, JsonNode& node) -> absl::Status {
+        if (JsonReader::Token(node) == "null") return absl::OkStatus();
+        if (key == "parameters")
+          return ReadBoolParameter(node, "binary_data_output", default_binary);
+        if (key == "outputs")
+          return JsonReader::ForEachItem(
+              node, "'outputs'", [&](JsonNode& output) {
+                return ReadOutput(output, output_binary);
+              });
+        if (key == "inputs") {
+          return JsonReader::ForEachItem(
+              node, "'inputs'", [&](JsonNode& input) {
+                return inputs.size() < kMaxInputs
+                           ? inputs.emplace_back().Read(input, binary)
+                           : absl::ResourceExhaustedError(
+                                 "the request is past the limit of " +
+                                 Counted(kMaxInputs, "input"));
+              });
+        }
+        if (key == "id") {
+          FTRL_ASSIGN_OR_RETURN(const absl::string_view id,
+                                JsonReader::String(node, "'id'"));
+          result.id.emplace(id);
+        }
+        return absl::OkStatus();
+      }));
+  if (!binary.empty())
+    return DataError("the body has ", Counted(binary.size(), "byte"),
+                     " after those of its inputs");
+  result.wants_binary = output_binary.value_or(default_binary.value_or(false));
+  FTRL_ASSIGN_OR_RETURN(result.rows, CountRows(inputs));
+  return result;
+}
+
+absl::Status ReadTextInputs(const InferenceRequest& request,
+                            RequestLines& lines) {
   lines.Clear();
   std::set<std::string> names;
   for (const Tensor& input : request.inputs) {
@@ -88,54 +134,6 @@ absl::Status ReadLinesOf(const InferenceRequest& request, RequestLines& lines) {
   return lines.rows() == request.rows
              ? absl::OkStatus()
              : DataError("the body needs the input '", kLinesInput, "'");
-}
-
-absl::StatusOr<InferenceRequest> ReadInferenceRequest(
-    const HttpRequest& request, JsonReader& json) {
-  size_t json_bytes = request.body.size();
-  if (!request.json_length.empty() &&
-      (!absl::SimpleAtoi(request.json_length, &json_bytes) ||
-       json_bytes > request.body.size()))
-    return DataError(kJsonLengthHeader,
-                     " must be a number of bytes within the body");
-  absl::string_view binary = request.body.substr(json_bytes);
-  InferenceRequest read;
-  std::deque<Tensor>& inputs = read.inputs;
-  std::optional<bool> all_binary;
-  std::optional<bool> own_binary;
-  FTRL_RETURN_IF_ERROR(json.ReadBody(
-      request.body.substr(0, json_bytes),
-      [&](absl::string_view key, JsonNode& node) -> absl::Status {
-        if (JsonReader::Token(node) == "null") return absl::OkStatus();
-        if (key == "parameters")
-          return ReadSwitch(node, "binary_data_output", all_binary);
-        if (key == "outputs")
-          return JsonReader::ForEachItem(
-              node, "'outputs'",
-              [&](JsonNode& output) { return ReadOutput(output, own_binary); });
-        if (key == "inputs") {
-          return JsonReader::ForEachItem(
-              node, "'inputs'", [&](JsonNode& input) {
-                return inputs.size() < kMaxInputs
-                           ? inputs.emplace_back().Read(input, binary)
-                           : absl::ResourceExhaustedError(
-                                 "the request is past the limit of " +
-                                 Counted(kMaxInputs, "input"));
-              });
-        }
-        if (key == "id") {
-          FTRL_ASSIGN_OR_RETURN(const absl::string_view id,
-                                JsonReader::String(node, "'id'"));
-          read.id.emplace(id);
-        }
-        return absl::OkStatus();
-      }));
-  if (!binary.empty())
-    return DataError("the body has ", Counted(binary.size(), "byte"),
-                     " after those of its inputs");
-  read.wants_binary = own_binary.value_or(all_binary.value_or(false));
-  FTRL_ASSIGN_OR_RETURN(read.rows, RowsOf(inputs));
-  return read;
 }
 
 HttpReply InferenceReply(const InferenceRequest& request,

@@ -31,7 +31,8 @@ absl::StatusOr<InferenceRequest> ReadInferenceRequest(
     const HttpRequest& request, JsonReader& json);
 
 // Sets `lines` for a model of VW, LIBSVM or libffm text.
-absl::Status ReadLinesOf(const InferenceRequest& request, RequestLines& lines);
+absl::Status ReadTextInputs(const InferenceRequest& request,
+                            RequestLines& lines);
 
 HttpReply InferenceReply(const InferenceRequest& request,
                          const std::string& model,

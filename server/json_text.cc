@@ -13,8 +13,8 @@
 namespace ftrl {
 namespace {
 
-absl::Status JsonFault(simdjson::error_code error, absl::string_view what,
-                       absl::string_view kind) {
+absl::Status JsonStatus(simdjson::error_code error, absl::string_view what,
+                        absl::string_view kind) {
   if (error == simdjson::SUCCESS) return absl::OkStatus();
   if (error == simdjson::INCORRECT_TYPE)
     return DataError(what, " must be ", kind);
@@ -22,28 +22,29 @@ absl::Status JsonFault(simdjson::error_code error, absl::string_view what,
                    " is not valid JSON: ", simdjson::error_message(error));
 }
 
-absl::Status WalkMembers(simdjson::ondemand::object& object,
-                         absl::string_view what, JsonReader::TakeMember take) {
+absl::Status VisitMembers(simdjson::ondemand::object& object,
+                          absl::string_view what,
+                          JsonReader::MemberVisitor visit) {
   constexpr size_t kMaxMembers = 256;
   std::vector<absl::string_view> keys;
   for (auto member : object) {
     std::string_view unescaped;
     FTRL_RETURN_IF_ERROR(
-        JsonFault(member.unescaped_key().get(unescaped), what, "an object"));
+        JsonStatus(member.unescaped_key().get(unescaped), what, "an object"));
     const absl::string_view key(unescaped.data(), unescaped.size());
     if (std::ranges::count(keys, key) > 0)
       return DataError(what, " repeats the key ", Quoted(key));
     if (keys.size() == kMaxMembers)
       return DataError(what, " is past the limit of ", kMaxMembers, " keys");
     keys.push_back(key);
-    FTRL_RETURN_IF_ERROR(take(key, member.value_unsafe().value()));
+    FTRL_RETURN_IF_ERROR(visit(key, member.value_unsafe().value()));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status JsonReader::ReadBody(absl::string_view body, TakeMember take) {
+absl::Status JsonReader::ReadBody(absl::string_view body, MemberVisitor visit) {
   absl::ConsumePrefix(&body, kByteOrderMark);
   padded_.Clear();
   padded_.Append(body);
@@ -57,31 +58,31 @@ absl::Status JsonReader::ReadBody(absl::string_view body, TakeMember take) {
                    body.size() + simdjson::SIMDJSON_PADDING)
           .get(document);
   if (error == simdjson::SUCCESS) error = document.get_object().get(object);
-  FTRL_RETURN_IF_ERROR(JsonFault(error, "the body", "a JSON object"));
-  FTRL_RETURN_IF_ERROR(WalkMembers(object, "the body", take));
+  FTRL_RETURN_IF_ERROR(JsonStatus(error, "the body", "a JSON object"));
+  FTRL_RETURN_IF_ERROR(VisitMembers(object, "the body", visit));
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS
              ? absl::OkStatus()
              : DataError("the body has more after its object");
 }
 
 absl::Status JsonReader::ForEachMember(JsonNode& node, absl::string_view what,
-                                       TakeMember take) {
+                                       MemberVisitor visit) {
   simdjson::ondemand::object object;
   FTRL_RETURN_IF_ERROR(
-      JsonFault(node.get_object().get(object), what, "an object"));
-  return WalkMembers(object, what, take);
+      JsonStatus(node.get_object().get(object), what, "an object"));
+  return VisitMembers(object, what, visit);
 }
 
 absl::Status JsonReader::ForEachItem(
     JsonNode& node, absl::string_view what,
-    absl::FunctionRef<absl::Status(JsonNode&)> take) {
+    absl::FunctionRef<absl::Status(JsonNode&)> visit) {
   simdjson::ondemand::array list;
-  FTRL_RETURN_IF_ERROR(JsonFault(node.get_array().get(list), what, "a list"));
+  FTRL_RETURN_IF_ERROR(JsonStatus(node.get_array().get(list), what, "a list"));
   for (auto item : list) {
-    FTRL_RETURN_IF_ERROR(JsonFault(item.error(), what, "a list"));
+    FTRL_RETURN_IF_ERROR(JsonStatus(item.error(), what, "a list"));
     if (Token(item.value_unsafe()) == "]")
       return DataError(what, " ends with a comma");
-    FTRL_RETURN_IF_ERROR(take(item.value_unsafe()));
+    FTRL_RETURN_IF_ERROR(visit(item.value_unsafe()));
   }
   return absl::OkStatus();
 }
@@ -90,7 +91,7 @@ absl::StatusOr<absl::string_view> JsonReader::String(JsonNode& node,
                                                      absl::string_view what) {
   std::string_view text;
   FTRL_RETURN_IF_ERROR(
-      JsonFault(node.get_string().get(text), what, "a string"));
+      JsonStatus(node.get_string().get(text), what, "a string"));
   return absl::string_view(text.data(), text.size());
 }
 
@@ -100,7 +101,7 @@ absl::StatusOr<absl::string_view> JsonReader::ObjectText(
   std::string_view text;
   simdjson::error_code error = node.get_object().get(object);
   if (error == simdjson::SUCCESS) error = object.raw_json().get(text);
-  FTRL_RETURN_IF_ERROR(JsonFault(error, what, "an object"));
+  FTRL_RETURN_IF_ERROR(JsonStatus(error, what, "an object"));
   return absl::string_view(text.data(), text.size());
 }
 
@@ -124,8 +125,10 @@ std::string JsonString(absl::string_view text) {
 
 std::string JsonList(std::span<const float> numbers) {
   std::string out = "[";
-  for (const float number : numbers)
-    AppendFloat(number, out.size() == 1 ? out : out += ',');
+  for (const float number : numbers) {
+    if (out.size() > 1) out += ',';
+    AppendFloat(number, out);
+  }
   return out += ']';
 }
 

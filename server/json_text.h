@@ -21,18 +21,18 @@ using JsonNode = simdjson::ondemand::value;
 // time.
 class JsonReader {
  public:
-  using TakeMember =
+  using MemberVisitor =
       absl::FunctionRef<absl::Status(absl::string_view key, JsonNode&)>;
 
   // All the texts that it gives last until the next call.
-  absl::Status ReadBody(absl::string_view body, TakeMember take);
+  absl::Status ReadBody(absl::string_view body, MemberVisitor visit);
 
   // A repeated key is an error.
   static absl::Status ForEachMember(JsonNode& node, absl::string_view what,
-                                    TakeMember take);
+                                    MemberVisitor visit);
   static absl::Status ForEachItem(
       JsonNode& node, absl::string_view what,
-      absl::FunctionRef<absl::Status(JsonNode&)> take);
+      absl::FunctionRef<absl::Status(JsonNode&)> visit);
   static absl::StatusOr<absl::string_view> String(JsonNode& node,
                                                   absl::string_view what);
   // Of an object, as it was written; what lies within it is not checked.

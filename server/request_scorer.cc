@@ -13,9 +13,32 @@
 #include "io/schema/named_layout.h"
 
 namespace ftrl {
+namespace {
+
+// Of all the whole rows of one request, with their crosses.
+constexpr uint64_t kMaxRequestFeatures = uint64_t{1} << 26;
+// Of the text of one row, or of the context. Scoring takes up to 50 times that.
+constexpr size_t kMaxRequestRowBytes = size_t{1} << 20;
+
+absl::StatusOr<absl::string_view> ReadRowText(JsonNode& node, size_t part,
+                                              const RequestLines& lines) {
+  const absl::string_view token = JsonReader::Token(node);
+  if (lines.is_table()) {
+    if (!absl::StartsWith(token, "{"))
+      return DataError(PartName(part), " must be an object");
+    return JsonReader::ObjectText(node, "the body");
+  }
+  if (!absl::StartsWith(token, "\""))
+    return DataError(PartName(part),
+                     " must be a string with a line of the model's format, ",
+                     lines.format_name());
+  return JsonReader::String(node, "the body");
+}
+
+}  // namespace
 
 RequestLines::RequestLines(const Schema& schema, uint64_t max_rows)
-    : of_objects_(IsTable(schema.dialect().format())),
+    : is_table_(IsTable(schema.dialect().format())),
       format_name_(FormatName(schema.dialect().format())),
       max_rows_(max_rows) {}
 
@@ -38,7 +61,7 @@ absl::Status RequestLines::Append(absl::string_view text, size_t part,
     return absl::ResourceExhaustedError(
         absl::StrCat(PartName(part), " is past the limit of ",
                      ByteSize(kMaxRequestRowBytes)));
-  if (!of_objects_) {
+  if (!is_table_) {
     absl::ConsumeSuffix(&text, "\n");
     if (absl::StrContains(text, '\n'))
       return DataError(PartName(part), " has more than one line");
@@ -62,10 +85,36 @@ absl::Status RequestLines::AddRow(absl::string_view text) {
 void RequestLines::CopyTo(Buffer<char>& out) const {
   out.Clear();
   // A label alone is a row with no features, in each of the other formats.
-  out.Append(!context_.empty()
-                 ? View(context_)
-                 : absl::string_view(of_objects_ ? "{}\n" : "0\n"));
+  out.Append(!context_.empty() ? View(context_)
+                               : absl::string_view(is_table_ ? "{}\n" : "0\n"));
   out.Append(lines_);
+}
+
+absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
+                             RequestLines& lines) {
+  lines.Clear();
+  bool has_rows = false;
+  const auto add_row = [&](JsonNode& node) -> absl::Status {
+    FTRL_ASSIGN_OR_RETURN(const absl::string_view line,
+                          ReadRowText(node, lines.rows() + 1, lines));
+    return lines.AddRow(line);
+  };
+  FTRL_RETURN_IF_ERROR(json.ReadBody(
+      body, [&](absl::string_view key, JsonNode& node) -> absl::Status {
+        if (key == "rows") {
+          has_rows = true;
+          return JsonReader::ForEachItem(node, "'rows'", add_row);
+        }
+        if (key != "context")
+          return DataError("the body has the key ", Quoted(key),
+                           ", but takes only 'rows' and 'context'");
+        if (JsonReader::Token(node) == "null") return absl::OkStatus();
+        FTRL_ASSIGN_OR_RETURN(const absl::string_view line,
+                              ReadRowText(node, 0, lines));
+        return lines.SetContext(line);
+      }));
+  return has_rows ? absl::OkStatus()
+                  : DataError("the body needs 'rows', a list");
 }
 
 RequestScorer::RequestScorer(const Scorer& scorer, Effort effort)
@@ -76,8 +125,8 @@ RequestScorer::RequestScorer(const Scorer& scorer, Effort effort)
 
 absl::StatusOr<std::unique_ptr<RequestScorer>> RequestScorer::Create(
     const Scorer& scorer, const Schema& schema, Effort effort) {
-  auto own = absl::WrapUnique(new RequestScorer(scorer, effort));
-  FileLayout& layout = own->layout_;
+  auto result = absl::WrapUnique(new RequestScorer(scorer, effort));
+  FileLayout& layout = result->layout_;
   FTRL_RETURN_IF_ERROR(LayOutNamedRows(schema, layout));
   const FormatInfo& format = InfoOf(schema.dialect().format());
   layout.names_columns = layout.has_columns = format.has_columns;
@@ -89,16 +138,16 @@ absl::StatusOr<std::unique_ptr<RequestScorer>> RequestScorer::Create(
   const ParserMaker make =
       format.has_columns ? MakeJsonParser : format.make_parser;
   if (make == nullptr) return DataError("its format is unknown");
-  own->parser_ = make(layout, {.fields = true}, own->fields_);
-  return own;
+  result->parser_ = make(layout, {.fields = true}, result->fields_);
+  return result;
 }
 
-absl::Status RequestScorer::CheckQuickToCross(
+absl::Status RequestScorer::CheckQuickCrossLimit(
     const FeatureRows& features) const {
-  constexpr size_t kMaxQuickFeatures = 128;
+  constexpr size_t kMaxQuickRowFeatures = 128;
   if (effort_ != Effort::kQuick || !has_crosses_) return absl::OkStatus();
   for (size_t r = 0; r < features.rows(); ++r) {
-    if (features.offsets[r + 1] - features.offsets[r] > kMaxQuickFeatures)
+    if (features.offsets[r + 1] - features.offsets[r] > kMaxQuickRowFeatures)
       return absl::ResourceExhaustedError("a row may have many crosses");
   }
   return absl::OkStatus();
@@ -110,7 +159,7 @@ absl::StatusOr<std::span<const float>> RequestScorer::ScoreParts(
   context_.Clear();
   margins_.clear();
   FTRL_RETURN_IF_ERROR(read(0, context_));
-  FTRL_RETURN_IF_ERROR(CheckQuickToCross(context_));
+  FTRL_RETURN_IF_ERROR(CheckQuickCrossLimit(context_));
   FTRL_RETURN_IF_ERROR(candidates_.Start(context_, effort_ == Effort::kQuick
                                                        ? kMaxQuickFeatures
                                                        : kMaxRequestFeatures));
@@ -118,7 +167,7 @@ absl::StatusOr<std::span<const float>> RequestScorer::ScoreParts(
     batch_.rows.Clear();
     features_.Clear();
     FTRL_RETURN_IF_ERROR(read(margins_.size() + 1, features_));
-    FTRL_RETURN_IF_ERROR(CheckQuickToCross(features_));
+    FTRL_RETURN_IF_ERROR(CheckQuickCrossLimit(features_));
     FTRL_RETURN_IF_ERROR(
         candidates_.Add(features_, batch_.rows.data(), margins_));
   }
@@ -157,30 +206,29 @@ absl::Status RequestScorer::ParseLines(size_t first, size_t count,
 
 absl::StatusOr<std::span<const float>> RequestScorer::Score(
     const RequestLines& lines) {
-  constexpr size_t kSliceRows = 64;
-  constexpr size_t kSliceBytes = size_t{64} << 10;
+  constexpr size_t kMaxBatchRows = 64;
+  constexpr size_t kBatchBytes = size_t{64} << 10;
   lines.CopyTo(block_.bytes);
   batch_.Clear();
   FTRL_RETURN_IF_ERROR(parser_->Start(block_));
-  const size_t slice_rows = std::clamp<size_t>(
-      kSliceBytes * lines.rows() / block_.bytes.size(), 1, kSliceRows);
+  const size_t batch_rows = std::clamp<size_t>(
+      kBatchBytes * lines.rows() / block_.bytes.size(), 1, kMaxBatchRows);
   return ScoreParts(lines.rows(), [&](size_t first, FeatureRows& features) {
-    return ParseLines(first, first == 0 ? 1 : slice_rows, features);
+    return ParseLines(first, first == 0 ? 1 : batch_rows, features);
   });
 }
 
 absl::StatusOr<std::span<const float>> RequestScorer::Score(
     const std::deque<Tensor>& inputs, size_t rows) {
-  constexpr size_t kSliceFeatures = 2048;
+  constexpr size_t kBatchFeatures = 2048;
   if (!tensors_) tensors_.emplace(layout_, fields_);
-  TensorRows& tensors = *tensors_;
   batch_.Clear();
-  FTRL_RETURN_IF_ERROR(tensors.Start(inputs, batch_));
+  FTRL_RETURN_IF_ERROR(tensors_->Start(inputs, batch_));
   return ScoreParts(rows, [&](size_t part, FeatureRows& features) {
     do {
-      FTRL_RETURN_IF_ERROR(tensors.Add(part, batch_, features));
+      FTRL_RETURN_IF_ERROR(tensors_->Add(part, batch_, features));
     } while (part > 0 && part++ < rows &&
-             features.hashes.size() < kSliceFeatures);
+             features.hashes.size() < kBatchFeatures);
     return absl::OkStatus();
   });
 }
@@ -195,50 +243,6 @@ RequestScorer::IgnoredCells() const {
                             : absl::string_view(),
                         count);
   return counts;
-}
-
-namespace {
-
-absl::StatusOr<absl::string_view> LineOf(JsonNode& node, size_t part,
-                                         const RequestLines& lines) {
-  if (!absl::StartsWith(JsonReader::Token(node),
-                        lines.of_objects() ? "{" : "\""))
-    return DataError(PartName(part), " must be ",
-                     lines.of_objects()
-                         ? "an object"
-                         : "a string with a line of the model's format, " +
-                               lines.format_name());
-  return lines.of_objects() ? JsonReader::ObjectText(node, "the body")
-                            : JsonReader::String(node, "the body");
-}
-
-}  // namespace
-
-absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
-                             RequestLines& lines) {
-  lines.Clear();
-  bool has_rows = false;
-  const auto add_row = [&](JsonNode& node) -> absl::Status {
-    FTRL_ASSIGN_OR_RETURN(const absl::string_view line,
-                          LineOf(node, lines.rows() + 1, lines));
-    return lines.AddRow(line);
-  };
-  FTRL_RETURN_IF_ERROR(json.ReadBody(
-      body, [&](absl::string_view key, JsonNode& node) -> absl::Status {
-        if (key == "rows") {
-          has_rows = true;
-          return JsonReader::ForEachItem(node, "'rows'", add_row);
-        }
-        if (key != "context")
-          return DataError("the body has the key ", Quoted(key),
-                           ", but takes only 'rows' and 'context'");
-        if (JsonReader::Token(node) == "null") return absl::OkStatus();
-        FTRL_ASSIGN_OR_RETURN(const absl::string_view line,
-                              LineOf(node, 0, lines));
-        return lines.SetContext(line);
-      }));
-  return has_rows ? absl::OkStatus()
-                  : DataError("the body needs 'rows', a list");
 }
 
 }  // namespace ftrl

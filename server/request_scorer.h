@@ -4,7 +4,9 @@
 #define FTRL_SERVER_REQUEST_SCORER_H_
 
 #include <cstdint>
+#include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,18 +23,13 @@
 
 namespace ftrl {
 
-// Of all the whole rows of one request, with their crosses.
-inline constexpr uint64_t kMaxRequestFeatures = uint64_t{1} << 26;
-// Of the text of one row, or of the context. Scoring takes up to 50 times that.
-inline constexpr size_t kMaxRequestRowBytes = size_t{1} << 20;
-
 // A context, and then the rows. Each is one line, which is not yet checked.
 class RequestLines {
  public:
   RequestLines(const Schema& schema, uint64_t max_rows);
 
   // Whether they are JSON objects.
-  bool of_objects() const { return of_objects_; }
+  bool is_table() const { return is_table_; }
   const std::string& format_name() const { return format_name_; }
   // Past the limit, the error is kResourceExhausted.
   absl::Status CheckRows(uint64_t rows) const;
@@ -49,13 +46,17 @@ class RequestLines {
   absl::Status Append(absl::string_view text, size_t part,
                       Buffer<char>& out) const;
 
-  const bool of_objects_;
+  const bool is_table_;
   const std::string format_name_;
   const uint64_t max_rows_;
   Buffer<char> context_;
   Buffer<char> lines_;
   size_t rows_ = 0;
 };
+
+// The body of `POST /predict`.
+absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
+                             RequestLines& lines);
 
 // How much work a request may take.
 enum class Effort : uint8_t {
@@ -94,7 +95,7 @@ class RequestScorer {
                                                     ReadParts read);
   absl::Status ParseLines(size_t first, size_t count, FeatureRows& features);
   // Refuses rows whose crosses may be too many for a quick answer.
-  absl::Status CheckQuickToCross(const FeatureRows& features) const;
+  absl::Status CheckQuickCrossLimit(const FeatureRows& features) const;
 
   const Effort effort_;
   const bool has_crosses_;
@@ -111,10 +112,6 @@ class RequestScorer {
   std::vector<Margin> margins_;
   std::vector<float> probabilities_;
 };
-
-// The body of `POST /predict`.
-absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
-                             RequestLines& lines);
 
 }  // namespace ftrl
 

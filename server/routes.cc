@@ -1,6 +1,5 @@
 #include "server/routes.h"
 
-#include <new>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -11,13 +10,12 @@
 #include "io/base/text.h"
 #include "io/base/version.h"
 #include "server/inference_protocol.h"
-#include "server/request_scorer.h"
 
 namespace ftrl {
 
 struct Routes::Route {
   enum class Kind : uint8_t {
-    kNone,
+    kNotFound,
     kPredict,
     kInfer,
     kHealth,
@@ -29,9 +27,9 @@ struct Routes::Route {
 
   bool scores() const { return kind == Kind::kPredict || kind == Kind::kInfer; }
 
-  Kind kind = Kind::kNone;
+  Kind kind = Kind::kNotFound;
   size_t model = 0;
-  std::string why_none =
+  std::string not_found_message =
       "there is no such route; try /predict, /metrics, /v2/health/ready or "
       "/v2/models/NAME, whose one version is 1";
 };
@@ -82,7 +80,7 @@ Routes::Route Routes::Find(absl::string_view target) const {
   for (size_t k = 0; k < models_.size(); ++k) {
     if (models_[k].name() == name) return {kind, k, ""};
   }
-  return {Kind::kNone, 0,
+  return {Kind::kNotFound, 0,
           absl::StrCat(path == "/predict" ? "name a model, as in /predict/NAME"
                                           : "there is no model " + Quoted(name),
                        "; this server has ",
@@ -104,17 +102,17 @@ bool Routes::IsAuthorized(absl::string_view authorization) const {
   return difference == 0;
 }
 
-HttpReply Routes::Refuse(int status, absl::string_view why) {
+HttpReply Routes::Refuse(int status, absl::string_view message) {
   metrics_.CountError(status);
   return {status,
-          absl::StrCat(R"({"error":)", JsonString(Printable(why)), "}\n")};
+          absl::StrCat(R"({"error":)", JsonString(Printable(message)), "}\n")};
 }
 
 std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
   const Route route = Find(head.target);
-  const auto refuse = [&](int status, absl::string_view why,
+  const auto refuse = [&](int status, absl::string_view message,
                           absl::string_view header) {
-    HttpReply reply = Refuse(status, why);
+    HttpReply reply = Refuse(status, message);
     reply.headers = absl::StrCat(header, "\r\n");
     return reply;
   };
@@ -125,12 +123,12 @@ std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
                   "this needs the header Authorization: Bearer TOKEN, with the "
                   "server's token",
                   "WWW-Authenticate: Bearer");
-  if (route.kind == Route::Kind::kNone) return Refuse(404, route.why_none);
-  if (route.scores() ? head.method != "POST"
-                     : head.method != "GET" && head.method != "HEAD")
-    return refuse(
-        405, route.scores() ? "this route takes POST" : "this route takes GET",
-        route.scores() ? "Allow: POST" : "Allow: GET, HEAD");
+  if (route.kind == Route::Kind::kNotFound)
+    return Refuse(404, route.not_found_message);
+  if (route.scores() && head.method != "POST")
+    return refuse(405, "this route takes POST", "Allow: POST");
+  if (!route.scores() && head.method != "GET" && head.method != "HEAD")
+    return refuse(405, "this route takes GET", "Allow: GET, HEAD");
   if (!head.content_encoding.empty() &&
       !absl::EqualsIgnoreCase(head.content_encoding, "identity"))
     return refuse(415, "the body must not be compressed",
@@ -153,10 +151,10 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
     size_t model) {
   // Requests may bring new keys for ever, and its tables of them only grow.
   constexpr uint64_t kMaxBytesRead = 2 << 20;
-  std::unique_ptr<Workspace> own = std::move(workspaces_[model]);
-  if (own && own->version == models_[model].version() &&
-      own->bytes_read < kMaxBytesRead)
-    return own;
+  std::unique_ptr<Workspace> workspace = std::move(workspaces_[model]);
+  if (workspace && workspace->version == models_[model].version() &&
+      workspace->bytes_read < kMaxBytesRead)
+    return workspace;
   return NewWorkspace(model, Effort::kQuick);
 }
 
@@ -168,45 +166,50 @@ void Routes::Tidy() {
 }
 
 absl::StatusOr<HttpReply> Routes::Score(
-    const Route& route, const HttpRequest& request, Workspace& own,
+    const Route& route, const HttpRequest& request, Workspace& workspace,
     std::span<const float>& predictions) const {
-  own.bytes_read += request.body.size();
-  const std::string& fingerprint = own.version->fingerprint;
+  workspace.bytes_read += request.body.size();
+  const std::string& fingerprint = workspace.version->fingerprint;
   if (route.kind == Route::Kind::kPredict) {
-    FTRL_RETURN_IF_ERROR(ReadPredictBody(request.body, own.json, own.lines));
+    FTRL_RETURN_IF_ERROR(
+        ReadPredictBody(request.body, workspace.json, workspace.lines));
     // The parser's index of a large body is several times its size.
-    if (own.effort == Effort::kFull) own.json = {};
-    FTRL_ASSIGN_OR_RETURN(predictions, own.scorer->Score(own.lines));
+    if (workspace.effort == Effort::kFull) workspace.json = {};
+    FTRL_ASSIGN_OR_RETURN(predictions,
+                          workspace.scorer->Score(workspace.lines));
     return HttpReply{200,
                      absl::StrCat(R"({"predictions":)", JsonList(predictions),
                                   R"(,"fingerprint":")", fingerprint, "\"}\n")};
   }
   FTRL_ASSIGN_OR_RETURN(const InferenceRequest inference,
-                        ReadInferenceRequest(request, own.json));
-  if (own.effort == Effort::kFull) own.json = {};
-  FTRL_RETURN_IF_ERROR(own.lines.CheckRows(inference.rows));
-  if (!own.lines.of_objects())
-    FTRL_RETURN_IF_ERROR(ReadLinesOf(inference, own.lines));
-  FTRL_ASSIGN_OR_RETURN(
-      predictions, own.lines.of_objects()
-                       ? own.scorer->Score(inference.inputs, inference.rows)
-                       : own.scorer->Score(own.lines));
+                        ReadInferenceRequest(request, workspace.json));
+  if (workspace.effort == Effort::kFull) workspace.json = {};
+  FTRL_RETURN_IF_ERROR(workspace.lines.CheckRows(inference.rows));
+  if (workspace.lines.is_table()) {
+    FTRL_ASSIGN_OR_RETURN(
+        predictions, workspace.scorer->Score(inference.inputs, inference.rows));
+  } else {
+    FTRL_RETURN_IF_ERROR(ReadTextInputs(inference, workspace.lines));
+    FTRL_ASSIGN_OR_RETURN(predictions,
+                          workspace.scorer->Score(workspace.lines));
+  }
   return InferenceReply(inference, models_[route.model].name(), fingerprint,
                         predictions);
 }
 
 std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
                                                const HttpRequest& request,
-                                               Workspace& own) {
+                                               Workspace& workspace) {
   const Stopwatch watch;
   std::span<const float> predictions;
-  absl::StatusOr<HttpReply> reply = Score(route, request, own, predictions);
+  absl::StatusOr<HttpReply> reply =
+      Score(route, request, workspace, predictions);
   const bool is_too_large = absl::IsResourceExhausted(reply.status());
-  if (is_too_large && own.effort == Effort::kQuick) return std::nullopt;
+  if (is_too_large && workspace.effort == Effort::kQuick) return std::nullopt;
   metrics_.CountRequest(route.model, watch.Seconds(), predictions);
   if (!reply.ok())
     return Refuse(is_too_large ? 413 : 400, reply.status().message());
-  for (const auto& [column, cells] : own.scorer->IgnoredCells())
+  for (const auto& [column, cells] : workspace.scorer->IgnoredCells())
     metrics_.CountIgnored(route.model, column, cells);
   return *std::move(reply);
 }
@@ -214,26 +217,27 @@ std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
 std::optional<HttpReply> Routes::AnswerIfQuick(const HttpRequest& request) {
   constexpr size_t kMaxQuickBytes = size_t{256} << 10;
   const Route route = Find(request.target);
-  if (!route.scores()) return Describe(route);
+  if (!route.scores()) return AnswerGet(route);
   if (request.body.size() > kMaxQuickBytes) return std::nullopt;
   // It is put back only if nothing is thrown.
-  absl::StatusOr<std::unique_ptr<Workspace>> own = TakeWorkspace(route.model);
-  if (!own.ok()) return Refuse(503, own.status().message());
-  std::optional<HttpReply> reply = ScoreAndCount(route, request, **own);
-  workspaces_[route.model] = *std::move(own);
+  absl::StatusOr<std::unique_ptr<Workspace>> workspace =
+      TakeWorkspace(route.model);
+  if (!workspace.ok()) return Refuse(503, workspace.status().message());
+  std::optional<HttpReply> reply = ScoreAndCount(route, request, **workspace);
+  workspaces_[route.model] = *std::move(workspace);
   return reply;
 }
 
 HttpReply Routes::Answer(const HttpRequest& request) {
   const Route route = Find(request.target);
-  if (!route.scores()) return Describe(route);
-  const absl::StatusOr<std::unique_ptr<Workspace>> own =
+  if (!route.scores()) return AnswerGet(route);
+  const absl::StatusOr<std::unique_ptr<Workspace>> workspace =
       NewWorkspace(route.model, Effort::kFull);
-  if (!own.ok()) return Refuse(503, own.status().message());
-  return ScoreAndCount(route, request, **own).value_or(HttpReply());
+  if (!workspace.ok()) return Refuse(503, workspace.status().message());
+  return ScoreAndCount(route, request, **workspace).value_or(HttpReply());
 }
 
-HttpReply Routes::Describe(const Route& route) {
+HttpReply Routes::AnswerGet(const Route& route) {
   const ServedModel& model = models_[route.model];
   switch (route.kind) {
     case Route::Kind::kHealth:
@@ -252,7 +256,7 @@ HttpReply Routes::Describe(const Route& route) {
     case Route::Kind::kMetrics:
       return {200, metrics_.Text(), "text/plain; version=0.0.4; charset=utf-8"};
     default:
-      return Refuse(404, route.why_none);
+      return Refuse(404, route.not_found_message);
   }
 }
 

@@ -32,7 +32,7 @@ class Routes final : public HttpHandler {
   std::optional<HttpReply> Screen(const HttpRequest& head) override;
   std::optional<HttpReply> AnswerIfQuick(const HttpRequest& request) override;
   HttpReply Answer(const HttpRequest& request) override;
-  HttpReply Refuse(int status, absl::string_view why) override;
+  HttpReply Refuse(int status, absl::string_view message) override;
   void Tidy() override;
 
  private:
@@ -46,13 +46,14 @@ class Routes final : public HttpHandler {
                                                           Effort effort) const;
   absl::StatusOr<std::unique_ptr<Workspace>> TakeWorkspace(size_t model);
   absl::StatusOr<HttpReply> Score(const Route& route,
-                                  const HttpRequest& request, Workspace& own,
+                                  const HttpRequest& request,
+                                  Workspace& workspace,
                                   std::span<const float>& predictions) const;
   // Scores and counts. It gives nothing if a quick workspace was not enough.
   std::optional<HttpReply> ScoreAndCount(const Route& route,
                                          const HttpRequest& request,
-                                         Workspace& own);
-  HttpReply Describe(const Route& route);
+                                         Workspace& workspace);
+  HttpReply AnswerGet(const Route& route);
 
   const RouteOptions options_;
   const ServedModels& models_;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <new>
 
 #include "absl/strings/str_cat.h"
@@ -17,7 +18,7 @@
 namespace ftrl {
 namespace {
 
-std::string InputsOf(const ModelVersion& version) {
+std::string DescribeInputs(const ModelVersion& version) {
   const Schema& schema = version.scorer.schema();
   const Format format = schema.dialect().format();
   return IsTable(format) ? ModelMetadata("", schema)
@@ -25,10 +26,10 @@ std::string InputsOf(const ModelVersion& version) {
 }
 
 // `schema`, with all that it lacks of `earlier` as ignored columns.
-Schema AcceptingKeysOf(const Schema& earlier, Schema schema) {
+Schema WithDroppedColumns(const Schema& earlier, Schema schema) {
   // An open schema takes any key, and one of tokens has none.
   if (schema.open() || schema.columns().empty()) return schema;
-  const auto keep = [](const auto& from, auto& to) {
+  const auto add_missing = [](const auto& from, auto& to) {
     HashSet<std::string> names;
     for (const Column& column : to) names.insert(column.name());
     for (const Column& column : from) {
@@ -42,8 +43,8 @@ Schema AcceptingKeysOf(const Schema& earlier, Schema schema) {
   };
   auto globs = earlier.role_globs();
   if (earlier.open()) globs.Add()->set_name("*");
-  keep(earlier.columns(), *schema.mutable_columns());
-  keep(globs, *schema.mutable_role_globs());
+  add_missing(earlier.columns(), *schema.mutable_columns());
+  add_missing(globs, *schema.mutable_role_globs());
   return schema;
 }
 
@@ -54,26 +55,24 @@ std::shared_ptr<const ModelVersion> ServedModel::version() const {
   return version_;
 }
 
-ServedModel::Stamp ServedModel::StampNow() const {
+ServedModel::FileStamp ServedModel::ReadStamp() const {
   struct stat info = {};
   if (stat(path_.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return {};
-  const auto nanoseconds = [](timespec time) {
-    return absl::ToUnixNanos(absl::TimeFromTimespec(time));
-  };
-  return {static_cast<int64_t>(info.st_dev), static_cast<int64_t>(info.st_ino),
-          info.st_size, nanoseconds(info.st_mtim), nanoseconds(info.st_ctim)};
+  return {info.st_dev, info.st_ino, info.st_size,
+          absl::TimeFromTimespec(info.st_mtim),
+          absl::TimeFromTimespec(info.st_ctim)};
 }
 
 absl::Status ServedModel::Load(int threads) {
-  tried_ = StampNow();
-  if (tried_ == Stamp())
+  last_tried_ = ReadStamp();
+  if (last_tried_ == FileStamp())
     return absl::NotFoundError(absl::StrCat("cannot load ", Printable(path_),
                                             ": there is no such regular file"));
   FTRL_ASSIGN_OR_RETURN(Scorer scorer,
                         Scorer::Load(path_, threads, ModelNeeds::kWeights));
   const std::shared_ptr<const ModelVersion> old = version();
   Schema request_schema =
-      AcceptingKeysOf(old ? old->request_schema : Schema(), scorer.schema());
+      WithDroppedColumns(old ? old->request_schema : Schema(), scorer.schema());
   FTRL_RETURN_IF_ERROR(Located(
       "cannot serve " + Printable(path_),
       RequestScorer::Create(scorer, request_schema, Effort::kQuick).status()));
@@ -81,14 +80,14 @@ absl::Status ServedModel::Load(int threads) {
       absl::StrFormat("%016x", scorer.header().footer().fingerprint());
   const auto loaded = std::make_shared<ModelVersion>(
       ModelVersion{std::move(scorer), std::move(request_schema), fingerprint,
-                   absl::FromUnixNanos(tried_[3]), old ? old->reloads + 1 : 0});
+                   last_tried_.modified, old ? old->reloads + 1 : 0});
   const std::lock_guard lock(mutex_);
   version_ = loaded;
   return absl::OkStatus();
 }
 
 void ServedModel::Follow(bool forced, Observer& observer) {
-  const bool is_retry = !forced && StampNow() == tried_;
+  const bool is_retry = !forced && ReadStamp() == last_tried_;
   const absl::Time start = absl::Now();
   if (is_retry && start < retry_at_) return;
   retry_at_ = absl::InfiniteFuture();
@@ -102,13 +101,15 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   } catch (const std::exception& error) {
     status = absl::InternalError(error.what());
   }
-  if (status.ok() && InputsOf(*old) != InputsOf(*version()))
-    observer.Warn("the new " + name_ +
-                  " takes other columns or another format, so its clients may "
-                  "need to change");
-  if (status.ok())
+  if (status.ok()) {
+    if (DescribeInputs(*old) != DescribeInputs(*version()))
+      observer.Warn(
+          "the new " + name_ +
+          " takes other columns or another format, so its clients may "
+          "need to change");
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
                                       version()->fingerprint));
+  }
   // Retries of a file that stays bad take at most a twentieth of a core.
   retry_at_ =
       absl::Now() + std::max(absl::Seconds(1), 20 * (absl::Now() - start));

@@ -3,13 +3,11 @@
 #ifndef FTRL_SERVER_SERVED_MODEL_H_
 #define FTRL_SERVER_SERVED_MODEL_H_
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -51,14 +49,22 @@ class ServedModel {
 
  private:
   // The device, the inode, the size, and when it was written and last changed.
-  using Stamp = std::array<int64_t, 5>;
+  struct FileStamp {
+    bool operator==(const FileStamp&) const = default;
+
+    uint64_t device = 0;
+    uint64_t inode = 0;
+    int64_t size = 0;
+    absl::Time modified;
+    absl::Time changed;
+  };
 
   // Zeros if it is no regular file.
-  Stamp StampNow() const;
+  FileStamp ReadStamp() const;
 
   const std::string name_;
   const std::string path_;
-  Stamp tried_ = {};
+  FileStamp last_tried_;
   absl::Time retry_at_ = absl::InfiniteFuture();
   std::atomic<uint64_t> failed_reloads_ = 0;
   mutable std::mutex mutex_;

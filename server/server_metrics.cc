@@ -30,32 +30,32 @@ void ServerMetrics::Histogram::Add(double value) {
 void ServerMetrics::Histogram::AppendTo(const std::string& name,
                                         const std::string& label,
                                         std::string& out) const {
-  uint64_t below = 0;
+  uint64_t cumulative = 0;
   for (size_t k = 0; k < counts.size(); ++k)
     absl::StrAppend(&out, name, "_bucket{", label, ",le=\"",
                     k < bounds.size() ? absl::StrCat(bounds[k]) : "+Inf",
-                    "\"} ", below += counts[k], "\n");
+                    "\"} ", cumulative += counts[k], "\n");
   absl::StrAppendFormat(&out, "%s_sum{%s} %.17g\n%s_count{%s} %d\n", name,
                         label, sum, name, label, count);
 }
 
 ServerMetrics::ServerMetrics(const ServedModels& models)
     : models_(models),
-      of_models_(models.size(),
+      per_model_(models.size(),
                  {Histogram(kSecondsBounds), Histogram(kPredictionBounds)}) {}
 
 void ServerMetrics::CountRequest(size_t model, double seconds,
                                  std::span<const float> predictions) {
   const std::lock_guard lock(mutex_);
-  of_models_[model].seconds.Add(seconds);
+  per_model_[model].seconds.Add(seconds);
   for (const float prediction : predictions)
-    of_models_[model].predictions.Add(prediction);
+    per_model_[model].predictions.Add(prediction);
 }
 
 void ServerMetrics::CountIgnored(size_t model, absl::string_view column,
                                  uint64_t cells) {
   const std::lock_guard lock(mutex_);
-  of_models_[model].ignored_cells[std::string(column)] += cells;
+  per_model_[model].ignored_cells[std::string(column)] += cells;
 }
 
 void ServerMetrics::CountError(int status) {
@@ -66,8 +66,8 @@ void ServerMetrics::CountError(int status) {
 std::string ServerMetrics::Text() const {
   const std::lock_guard lock(mutex_);
   std::string out;
-  const auto start = [&](const std::string& name, const char* type,
-                         const char* help) {
+  const auto add_header = [&](const std::string& name, const char* type,
+                              const char* help) {
     absl::StrAppend(&out, "# HELP ", name, " ", help, "\n# TYPE ", name, " ",
                     type, "\n");
   };
@@ -77,39 +77,40 @@ std::string ServerMetrics::Text() const {
   };
   const auto add = [&](const std::string& name, const char* type,
                        const char* help, const auto& value_of) {
-    start(name, type, help);
+    add_header(name, type, help);
     for (size_t k = 0; k < models_.size(); ++k)
       absl::StrAppend(&out, name, "{", label(k), "} ", value_of(k), "\n");
   };
   const auto add_histogram = [&](const std::string& name, const char* help,
-                                 Histogram OfModel::* histogram) {
-    start(name, "histogram", help);
+                                 Histogram ModelMetrics::* histogram) {
+    add_header(name, "histogram", help);
     for (size_t k = 0; k < models_.size(); ++k)
-      (of_models_[k].*histogram).AppendTo(name, label(k), out);
+      (per_model_[k].*histogram).AppendTo(name, label(k), out);
   };
 
   add("ftrl_requests_total", "counter", "Requests to score.",
-      [&](size_t k) { return of_models_[k].seconds.count; });
+      [&](size_t k) { return per_model_[k].seconds.count; });
   add("ftrl_rows_total", "counter", "Rows scored.",
-      [&](size_t k) { return of_models_[k].predictions.count; });
-  start("ftrl_errors_total", "counter",
-        "Requests of any kind that were refused.");
+      [&](size_t k) { return per_model_[k].predictions.count; });
+  add_header("ftrl_errors_total", "counter",
+             "Requests of any kind that were refused.");
   for (const auto& [status, count] : errors_)
     absl::StrAppend(&out, "ftrl_errors_total{status=\"", status, "\"} ", count,
                     "\n");
-  start("ftrl_ignored_cells_total", "counter",
-        "Cells that requests had, of columns that the model does not read.");
+  add_header(
+      "ftrl_ignored_cells_total", "counter",
+      "Cells that requests had, of columns that the model does not read.");
   for (size_t k = 0; k < models_.size(); ++k) {
-    for (const auto& [column, cells] : of_models_[k].ignored_cells)
+    for (const auto& [column, cells] : per_model_[k].ignored_cells)
       absl::StrAppend(&out, "ftrl_ignored_cells_total{", label(k),
                       ",column=", JsonString(Printable(column)), "} ", cells,
                       "\n");
   }
   add_histogram("ftrl_request_duration_seconds",
-                "From a whole request to its reply.", &OfModel::seconds);
+                "From a whole request to its reply.", &ModelMetrics::seconds);
   add_histogram("ftrl_prediction", "The probabilities that were given.",
-                &OfModel::predictions);
-  start("ftrl_model_info", "gauge", "The model that is being served.");
+                &ModelMetrics::predictions);
+  add_header("ftrl_model_info", "gauge", "The model that is being served.");
   for (size_t k = 0; k < models_.size(); ++k)
     absl::StrAppend(&out, "ftrl_model_info{", label(k), ",fingerprint=\"",
                     models_[k].version()->fingerprint, "\"} 1\n");

@@ -45,7 +45,7 @@ class ServerMetrics {
     uint64_t count = 0;
     double sum = 0;
   };
-  struct OfModel {
+  struct ModelMetrics {
     Histogram seconds;
     Histogram predictions;
     std::map<std::string, uint64_t> ignored_cells = {};  // By column.
@@ -53,7 +53,7 @@ class ServerMetrics {
 
   const ServedModels& models_;
   mutable std::mutex mutex_;  // Guards the rest.
-  std::vector<OfModel> of_models_;
+  std::vector<ModelMetrics> per_model_;
   std::map<int, uint64_t> errors_ = {{400, 0}};
 };
 

@@ -1,6 +1,6 @@
 #include "server/tensor.h"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -17,8 +17,8 @@
 namespace ftrl {
 namespace {
 
-absl::Status ReadWhole(JsonNode& node, absl::string_view what,
-                       uint64_t& number) {
+absl::Status ReadUint64(JsonNode& node, absl::string_view what,
+                        uint64_t& number) {
   return absl::SimpleAtoi(JsonReader::Token(node), &number)
              ? absl::OkStatus()
              : DataError(what, " takes whole numbers of 0 or more");
@@ -42,8 +42,8 @@ CellValue ParseElement(absl::string_view text) {
   if constexpr (std::is_same_v<Number, float>)
     return CellValue::Of(static_cast<float>(number));
   if constexpr (std::is_integral_v<Number>) {
-    std::conditional_t<std::is_signed_v<Number>, int64_t, uint64_t> whole = 0;
-    if (absl::SimpleAtoi(text, &whole)) return CellValue::Of(whole);
+    std::conditional_t<std::is_signed_v<Number>, int64_t, uint64_t> integer = 0;
+    if (absl::SimpleAtoi(text, &integer)) return CellValue::Of(integer);
   }
   return CellValue::Of(number);
 }
@@ -57,7 +57,7 @@ struct Tensor::NumberType {
   }
 
   // Null if no numbers have that datatype.
-  static const NumberType* Named(absl::string_view name) {
+  static const NumberType* Find(absl::string_view name) {
     static constexpr NumberType kTypes[] = {
         Of<bool>("BOOL"),       Of<int8_t>("INT8"),     Of<uint8_t>("UINT8"),
         Of<int16_t>("INT16"),   Of<uint16_t>("UINT16"), Of<int32_t>("INT32"),
@@ -114,7 +114,7 @@ absl::Status Tensor::ReadMember(absl::string_view key, JsonNode& node) {
                                              : ReadData(node, 1);
   if (key == "shape")
     return JsonReader::ForEachItem(node, "'shape'", [&](JsonNode& item) {
-      return ReadWhole(item, "'shape'", shape_.emplace_back());
+      return ReadUint64(item, "'shape'", shape_.emplace_back());
     });
   if (key != "parameters")
     return DataError("an input takes no key ", Quoted(key));
@@ -122,24 +122,24 @@ absl::Status Tensor::ReadMember(absl::string_view key, JsonNode& node) {
   return JsonReader::ForEachMember(
       node, "'parameters'", [&](absl::string_view parameter, JsonNode& value) {
         return parameter == "binary_data_size"
-                   ? ReadWhole(value, "'binary_data_size'",
-                               binary_bytes_.emplace())
+                   ? ReadUint64(value, "'binary_data_size'",
+                                binary_bytes_.emplace())
                    : absl::OkStatus();
       });
 }
 
-absl::Status Tensor::ReadStrings(absl::string_view bytes) {
-  constexpr size_t kHead = sizeof(uint32_t);
+absl::Status Tensor::ReadBinaryStrings(absl::string_view bytes) {
+  constexpr size_t kPrefixBytes = sizeof(uint32_t);
   while (!bytes.empty()) {
-    if (bytes.size() < kHead ||
-        LoadBytes<uint32_t>(bytes.data()) > bytes.size() - kHead)
+    if (bytes.size() < kPrefixBytes ||
+        LoadBytes<uint32_t>(bytes.data()) > bytes.size() - kPrefixBytes)
       return DataError("its bytes end within an element");
     const absl::string_view text =
-        bytes.substr(kHead, LoadBytes<uint32_t>(bytes.data()));
+        bytes.substr(kPrefixBytes, LoadBytes<uint32_t>(bytes.data()));
     if (!IsUtf8Text(text))
       return DataError("element ", size_, " is not UTF-8 text");
     Add(text);
-    bytes.remove_prefix(kHead + text.size());
+    bytes.remove_prefix(kPrefixBytes + text.size());
   }
   return absl::OkStatus();
 }
@@ -149,10 +149,10 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   if (binary_bytes_ && (size_ > 0 || *binary_bytes_ > binary.size()))
     return DataError(size_ > 0 ? "it has both 'data' and 'binary_data_size'"
                                : "the body ends before its bytes do");
-  number_type_ = NumberType::Named(datatype_);
+  number_type_ = NumberType::Find(datatype_);
   const absl::string_view bytes = binary.substr(0, binary_bytes_.value_or(0));
   if (is_text()) {
-    FTRL_RETURN_IF_ERROR(ReadStrings(bytes));
+    FTRL_RETURN_IF_ERROR(ReadBinaryStrings(bytes));
   } else if (number_type_ == nullptr) {
     return DataError(
         "the datatype ", Quoted(datatype_),
@@ -160,7 +160,7 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   } else if (bytes.size() % number_type_->bytes != 0) {
     return DataError("its bytes end within a number");
   } else {
-    numbers_ = bytes;
+    binary_numbers_ = bytes;
     size_ += bytes.size() / number_type_->bytes;
   }
   binary.remove_prefix(binary_bytes_.value_or(0));
@@ -194,8 +194,8 @@ absl::Status Tensor::Read(JsonNode& node, absl::string_view& binary) {
 
 CellValue Tensor::At(size_t row, size_t k) const {
   const size_t i = row * width() + k;
-  if (!numbers_.empty())
-    return number_type_->load(&numbers_[i * number_type_->bytes]);
+  if (!binary_numbers_.empty())
+    return number_type_->load(&binary_numbers_[i * number_type_->bytes]);
   const absl::string_view text = elements_[i];
   return number_type_ == nullptr || text.empty() ? text
                                                  : number_type_->parse(text);

@@ -41,8 +41,7 @@ class Tensor {
 
   absl::Status ReadMember(absl::string_view key, JsonNode& node);
   absl::Status ReadData(JsonNode& node, int depth);
-
-  absl::Status ReadStrings(absl::string_view bytes);
+  absl::Status ReadBinaryStrings(absl::string_view bytes);
   absl::Status Finish(absl::string_view& binary);
   void Add(absl::string_view element) { elements_.Set(size_++, element); }
 
@@ -51,7 +50,7 @@ class Tensor {
   std::vector<uint64_t> shape_;
   std::optional<uint64_t> binary_bytes_;
   const NumberType* number_type_ = nullptr;  // Null for BYTES.
-  absl::string_view numbers_;                // If they came in binary.
+  absl::string_view binary_numbers_;         // If they came in binary.
   StringList elements_;                      // Otherwise their text.
   size_t size_ = 0;
   std::vector<size_t> list_ends_;  // Of the lists within its data.

@@ -1,5 +1,6 @@
 #include "server/tensor_rows.h"
 
+#include <algorithm>
 #include <set>
 
 #include "io/base/status_macros.h"

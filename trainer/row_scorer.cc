@@ -1,8 +1,6 @@
 #include "trainer/row_scorer.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
@@ -26,14 +24,14 @@
 namespace ftrl {
 namespace {
 
-FileLayout LayoutOf(const Schema& schema, absl::Status& status) {
+FileLayout MakeLayout(const Schema& schema, absl::Status& status) {
   FileLayout layout;
   status = LayOutNamedRows(schema, layout);
   return layout;
 }
 
 // `lower` is in lower case. Names are short, so a loop beats a call.
-bool SameName(absl::string_view text, absl::string_view lower) {
+bool EqualsLowercase(absl::string_view text, absl::string_view lower) {
   if (text.size() != lower.size()) return false;
   for (size_t i = text.size(); i-- > 0;) {
     if (absl::ascii_tolower(text[i]) != lower[i]) return false;
@@ -88,10 +86,10 @@ class RowScorer::Work {
   }
 
   const Scorer scorer_;
-  absl::Status usable_;  // Not if this machine lacks the time zone.
+  absl::Status layout_status_;  // Not if this machine lacks the time zone.
   const FileLayout layout_;
   FieldTable fields_;
-  std::optional<CellReader> columns_;
+  std::optional<CellReader> reader_;
   std::vector<absl::string_view> names_;  // By cell.
   HashMap<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
@@ -103,9 +101,9 @@ class RowScorer::Work {
   // Why a triple was refused. If it is empty, `columns_` has the fault.
   std::string cause_;
   // Of the columns that rows have brought.
-  size_t keys_named_ = 0;
-  size_t key_bytes_ = 0;
-  std::string lowered_;
+  size_t new_keys_ = 0;
+  size_t new_key_bytes_ = 0;
+  std::string lowercase_name_;
   Crosser crosser_;
   FactorFinder factor_finder_;
   SlotFinder slot_finder_;
@@ -125,9 +123,9 @@ class RowScorer::Work {
 
 RowScorer::Work::Work(Scorer scorer)
     : scorer_(std::move(scorer)),
-      layout_(LayoutOf(scorer_.schema(), usable_)),
+      layout_(MakeLayout(scorer_.schema(), layout_status_)),
       fields_(GlobList(scorer_.schema().ignored_fields())),
-      columns_(std::in_place, layout_, ParseOptions(), fields_),
+      reader_(std::in_place, layout_, ParseOptions(), fields_),
       crosser_(scorer_.shared_schema(), fields_),
       factor_finder_(scorer_.factor_options(), fields_),
       slot_finder_(scorer_.bits()),
@@ -135,7 +133,7 @@ RowScorer::Work::Work(Scorer scorer)
   for (const Column& column : layout_.columns) {
     cells_[column.name()] = static_cast<uint32_t>(names_.size());
     names_.emplace_back(column.name());
-    lowered_.reserve(column.name().size());
+    lowercase_name_.reserve(column.name().size());
   }
 }
 
@@ -143,15 +141,15 @@ void RowScorer::Work::StartRow() {
   // Requests may bring new namespaces for ever.
   constexpr size_t kMaxKeptFields = size_t{1} << 14;
   constexpr size_t kMaxKeptBytes = size_t{1} << 20;
-  if (keys_named_ > kMaxKeptFields || key_bytes_ > kMaxKeptBytes ||
+  if (new_keys_ > kMaxKeptFields || new_key_bytes_ > kMaxKeptBytes ||
       (names_.empty() && (fields_.size() > kMaxKeptFields ||
                           fields_.name_bytes() > kMaxKeptBytes))) {
     fields_.Clear();
     crosser_.ForgetFields();
     factor_finder_.ForgetFields();
     candidates_.ForgetFields();
-    columns_.emplace(layout_, ParseOptions(), fields_);
-    keys_named_ = key_bytes_ = 0;
+    reader_.emplace(layout_, ParseOptions(), fields_);
+    new_keys_ = new_key_bytes_ = 0;
   }
   base_margin_.reset();
   has_time_ = false;
@@ -168,23 +166,24 @@ inline uint32_t RowScorer::Work::FindCell(absl::string_view field) {
   // Callers mostly keep the order of the columns, and leave out a few.
   for (uint32_t cell = next_cell_;
        cell < std::min<size_t>(next_cell_ + 3, names_.size()); ++cell) {
-    if (SameName(field, names_[cell])) return cell;
+    if (EqualsLowercase(field, names_[cell])) return cell;
   }
   return LookUpCell(field);
 }
 
 uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
   field = Trim(field);
-  lowered_.assign(field.data(), field.size());
-  absl::AsciiStrToLower(&lowered_);
-  const auto found = cells_.find(lowered_);
+  lowercase_name_.assign(field.data(), field.size());
+  absl::AsciiStrToLower(&lowercase_name_);
+  const auto found = cells_.find(lowercase_name_);
   if (found != cells_.end()) return found->second;
-  const uint32_t cell = layout_.names_columns
-                            ? columns_->FindColumn(lowered_).value_or(kNoCell)
-                            : kNoCell;
-  if (cell == names_.size() + keys_named_) {
-    ++keys_named_;
-    key_bytes_ += lowered_.size();
+  const uint32_t cell =
+      layout_.names_columns
+          ? reader_->FindColumn(lowercase_name_).value_or(kNoCell)
+          : kNoCell;
+  if (cell == names_.size() + new_keys_) {
+    ++new_keys_;
+    new_key_bytes_ += lowercase_name_.size();
   }
   return cell;
 }
@@ -192,32 +191,31 @@ uint32_t RowScorer::Work::LookUpCell(absl::string_view field) {
 inline bool RowScorer::Work::AddCell(uint32_t cell, const Triple& triple) {
   const absl::string_view name = Trim(triple.name);
   const CellValue number = CellValue::Of(triple.value);
-  const Column::Role role = columns_->column(cell).role;
+  const Column::Role role = reader_->column(cell).role;
   if (role == Column::CATEGORY || role == Column::MULTI) {
     if (name.empty() && triple.value != 0 && triple.value != 1)
       return Fail("it holds categories, so give the text as the name");
-    const auto times = static_cast<float>(triple.value);
-    if (std::abs(times) > kMaxValue)
+    const auto count = static_cast<float>(triple.value);
+    if (std::abs(count) > kMaxValue)
       return Fail(WhyNotValue(absl::StrCat(triple.value)));
-    return times == 0 || columns_->AddItem(cell, name, features_, times);
+    return count == 0 || reader_->AddItem(cell, name, features_, count);
   }
   if (role == Column::TIME) {
     has_time_ = true;
-    return columns_->SetTime(!name.empty() || triple.value == 1 ? name
-                                                                : number);
+    return reader_->SetTime(!name.empty() || triple.value == 1 ? name : number);
   }
   if (!IsFeature(role) && role != Column::BASE_MARGIN) return true;
   if (!name.empty()) {
     const std::optional<size_t> index = ElementIndex(name);
     if (index && role == Column::NUMERIC)
-      return columns_->AddElement(cell, *index, number, features_);
+      return reader_->AddElement(cell, *index, number, features_);
     return Fail(
         "it holds numbers, so give the number as the value, with an empty "
         "name");
   }
-  if (IsFeature(role)) return columns_->AddCell(cell, number, features_);
+  if (IsFeature(role)) return reader_->AddCell(cell, number, features_);
   Row row;
-  if (!columns_->SetBaseMargin(number, row)) return false;
+  if (!reader_->SetBaseMargin(number, row)) return false;
   base_margin_ = row.base_margin;
   return true;
 }
@@ -254,23 +252,23 @@ inline bool RowScorer::Work::Add(const Triple& triple) {
 }
 
 absl::Status RowScorer::Work::Refusal(const Triple& triple) const {
-  if (!usable_.ok()) return usable_;
+  if (!layout_status_.ok()) return layout_status_;
   if (cause_.empty() && !scorer_.schema().open() &&
       !cells_.contains(ColumnName(triple.field))) {
     return DataError("the model has no column ", Quoted(triple.field),
                      DidYouMean(triple.field, ColumnNames(scorer_.schema())));
   }
   return DataError("the field ", Quoted(triple.field), ": ",
-                   cause_.empty() ? columns_->fault().cause : cause_);
+                   cause_.empty() ? reader_->fault().cause : cause_);
 }
 
 inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
-  if (!usable_.ok()) return usable_;
+  if (!layout_status_.ok()) return layout_status_;
   if (needs_base_margin && base_margin_column_ != nullptr && !base_margin_)
     return DataError("the row lacks the base margin ",
                      Quoted(base_margin_column_->name()));
-  if (has_time_ && !columns_->AddDerived(features_))
-    return DataError(columns_->fault().cause);
+  if (has_time_ && !reader_->AddDerived(features_))
+    return DataError(reader_->fault().cause);
   if (features_.open_row_size() > kMaxRowFeatures)
     return DataError(TooManyFeatures());
   features_.EndRow();
@@ -279,21 +277,22 @@ inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
 }
 
 absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
-  const size_t part = part_;
-  if (!Add(triple)) return Located(PartName(part), Refusal(triple));
+  if (!Add(triple)) return Located(PartName(part_), Refusal(triple));
   if (names_.empty() || std::isnan(triple.value)) return absl::OkStatus();
   const uint32_t cell = next_cell_ - 1;
   if (cell >= in_context_.size()) in_context_.resize(cell + 1);
-  if (part == 0) in_context_[cell] = true;
-  if (part == 0 || !in_context_[cell]) return absl::OkStatus();
-  return DataError(PartName(part), ": the field ", Quoted(triple.field),
-                   " is in the context too");
+  if (part_ == 0) {
+    in_context_[cell] = true;
+  } else if (in_context_[cell]) {
+    return DataError(PartName(part_), ": the field ", Quoted(triple.field),
+                     " is in the context too");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status RowScorer::Work::EndPart() {
-  const size_t part = part_;
-  if (const absl::Status ended = EndRow(part > 0); !ended.ok())
-    return Located(PartName(part), ended);
+  if (const absl::Status ended = EndRow(part_ > 0); !ended.ok())
+    return Located(PartName(part_), ended);
   if (part_++ == 0) {
     context_base_margin_ = base_margin_;
     context_.Clear();
@@ -347,10 +346,13 @@ RowScorer::RowScorer(Scorer scorer) : work_(std::make_unique<Work>(scorer)) {
 RowScorer::~RowScorer() = default;
 
 void RowScorer::StartRow() { work_->StartRow(); }
+
 bool RowScorer::Add(const Triple& triple) { return work_->Add(triple); }
+
 absl::Status RowScorer::Refusal(const Triple& triple) {
   return work_->Refusal(triple);
 }
+
 absl::StatusOr<Margin> RowScorer::Finish() { return work_->Finish(); }
 
 absl::Status RowScorer::AddToPart(const Triple& triple) {

@@ -26,8 +26,8 @@ SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate")
 ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
 # They lie outside the estimators, which are copied and pickled.
-_learning: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
-os.register_at_fork(after_in_child=_learning.clear)
+_fit_locks: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_fit_locks.clear)
 
 
 class FtrlClassifier(ClassifierMixin, BaseEstimator):
@@ -157,7 +157,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         # A pickle holds none of the user's rows.
-        return dict(super().__getstate__()) | {"_sample": None, "_importances": self._weighed()}
+        return dict(super().__getstate__()) | {
+            "_sample": None,
+            "_importances": self._cached_importances(),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -190,8 +193,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         # scikit-learn routes only the keywords that a signature names.
         named = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
         options |= named | ({} if base_margin is None else {"base_margin": base_margin})
-        with self._turn():
-            return self._learn_afresh(X, y, sample_weight, None, options)
+        with self._fit_lock():
+            return self._fit_new_model(X, y, sample_weight, None, options)
 
     def partial_fit(
         self: Self,
@@ -203,12 +206,12 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Learns one more pass over X. After an error, the model is as it was."""
         options = {"passes": 1} | options
-        with self._turn():
+        with self._fit_lock():
             if not self.__sklearn_is_fitted__():
-                return self._learn_afresh(X, y, sample_weight, classes, options)
+                return self._fit_new_model(X, y, sample_weight, classes, options)
             if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
                 raise ValueError(f"classes must stay {self.classes_}")
-            self._learn_more(X, self._rows(X, y, sample_weight, options), options)
+            self._update_model(X, self._rows(X, y, sample_weight, options), options)
         return self
 
     def tune(
@@ -228,11 +231,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         defaults = FtrlClassifier().get_params()
         searched = SEARCHED if auto else TUNED
         unset = {name: None for name in searched if getattr(self, name) == defaults[name]}
-        with self._turn():
-            self._learn_afresh(X, y, sample_weight, None, unset | options | {"auto": auto}, True)
+        with self._fit_lock():
+            self._fit_new_model(X, y, sample_weight, None, unset | options | {"auto": auto}, True)
             if auto:
                 self.choices_: list[dict[str, Any]] = self.metrics_["search"].get("choices", [])
-                chosen = _parameters_in(self.metrics_["chosen_flags"], defaults.keys() - {"label"})
+                chosen = _parameters_from_flags(
+                    self.metrics_["chosen_flags"], defaults.keys() - {"label"}
+                )
             else:
                 self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
                 best = next(candidate for candidate in self.candidates_ if candidate["chosen"])
@@ -259,7 +264,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if pred_contribs:
             rows = self._rows(X, options=options)
             return _explaining.contributions(
-                self._model, rows, self._reading() | options, self._verbose()
+                self._model, rows, self._read_options() | options, self._verbose()
             )
         margins = self.decision_function(X, **options)
         if np.isnan(margins).any():
@@ -279,7 +284,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         """
         rows = self._rows(X, y, sample_weight, options)
         if np.ndim(options.get("group", "")) > 0:
-            rows.groups, options["group"] = _numbered(options["group"]), "qid"
+            rows.groups, options["group"] = _factorize(options["group"]), "qid"
         if isinstance(baseline := options.get("baseline"), FtrlClassifier):
             check_is_fitted(baseline)
             if y is not None and not np.array_equal(baseline.classes_, self.classes_):
@@ -287,14 +292,14 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             options["baseline"] = baseline._model
         if y is None:
             self._warn_of_classes()
-        return self._model.evaluate(rows, self._reading() | options, self._verbose())
+        return self._model.evaluate(rows, self._read_options() | options, self._verbose())
 
     def check(self, X: Any, reference: Any, **options: Any) -> dict[str, Any]:
         """What `ftrl check --json` gives. `reference` is a good day's rows, or a list of days."""
         is_list = isinstance(reference, list | tuple) and kind_of(reference) != "dicts"
-        days = [self._rows_to_describe(day) for day in (reference if is_list else [reference])]
-        options = self._reading() | options | {"reference": days}
-        return self._model.check(self._rows_to_describe(X), options, self._verbose())
+        days = [self._rows_without_margins(day) for day in (reference if is_list else [reference])]
+        options = self._read_options() | options | {"reference": days}
+        return self._model.check(self._rows_without_margins(X), options, self._verbose())
 
     def calibrate(
         self: Self,
@@ -308,7 +313,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         calibrated = copy.copy(self)
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, "export")
-            self._model.export(path, self._reading() | options | {"calibrate": rows})
+            self._model.export(path, self._read_options() | options | {"calibrate": rows})
             calibrated._model = Model.load(path)
         return calibrated
 
@@ -331,7 +336,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def feature_importances_(self) -> NDArray[np.float64]:
         """How much each column's part of the log-odds varies, as shares that add up to 1."""
         check_is_fitted(self)
-        if (shares := self._weighed()) is None:
+        if (shares := self._cached_importances()) is None:
             raise AttributeError("importances need a fit on rows in memory; inspect(X) has others")
         return shares
 
@@ -339,7 +344,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         """What `ftrl inspect --json` gives. With X, it names the strongest weights."""
         check_is_fitted(self)
         return self._model.inspect(
-            None if X is None else self._rows_to_describe(X), self._reading() | options
+            None if X is None else self._rows_without_margins(X), self._read_options() | options
         )
 
     def named_weights(self, X: Any, top: int = 20) -> dict[str, float]:
@@ -379,11 +384,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         estimator._had_base_margins = schema.get("needs_base_margins", False)
         return estimator
 
-    def _turn(self) -> threading.Lock:
+    def _fit_lock(self) -> threading.Lock:
         """One thread at a time learns; else two could each begin a model, and one be lost."""
-        return _learning.setdefault(self, threading.Lock())
+        return _fit_locks.setdefault(self, threading.Lock())
 
-    def _learn_afresh(
+    def _fit_new_model(
         self: Self,
         X: Any,
         y: Any,
@@ -403,7 +408,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         fresh._take_validation(keywords, _tables.column_names(rows.data))
         options = self._settings() | keywords
         if fresh._from_table:
-            fresh._name_features(X, rows)
+            fresh._set_feature_names(X, rows)
             if y is not None and options["label"] is None:
                 options["label"] = _first_fit.label_name(
                     name, _tables.column_names(rows.data), options
@@ -413,7 +418,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         fresh.metrics_ = fresh._model.learn(rows, options, self._verbose(), tune)
         fresh._store_classes(options)
         fresh._sample, fresh._importances = _explaining.sample_of(rows), None
-        fresh._left_to_model = ROLES | _stored(keywords)
+        fresh._left_to_model = ROLES | _stored_keywords(keywords)
         for stale in ("n_features_in_", "feature_names_in_", "candidates_", "choices_", "_columns"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(fresh.__dict__)
@@ -427,7 +432,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if options.get("output"):
             self._model.save(options["output"])
 
-    def _learn_more(self, X: Any, rows: Rows, keywords: dict[str, Any]) -> None:
+    def _update_model(self, X: Any, rows: Rows, keywords: dict[str, Any]) -> None:
         if rows.labels is None:
             self._warn_of_classes()
         self._take_validation(keywords, getattr(self, "_columns", []))
@@ -441,11 +446,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self._sample = _explaining.sample_of(rows)
         self._importances = None
         # `ignore` adds to what is stored, so its parameter can undo only `add_columns`.
-        self._left_to_model |= ROLES | _stored(keywords) - (set() if adds else {"ignore"})
+        self._left_to_model |= ROLES | _stored_keywords(keywords) - (set() if adds else {"ignore"})
         if adds or "ignore" in keywords:
             self.__dict__.pop("_columns", None)
         if adds and self._from_table:
-            self._name_features(X, rows)
+            self._set_feature_names(X, rows)
 
     def _take_validation(self, keywords: dict[str, Any], columns: list[str]) -> None:
         """Makes `validation` of the keywords that give such rows in memory."""
@@ -468,12 +473,14 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if self._had_base_margins and rows.base_margins is None:
             raise ValueError(f"the model learned on top of base margins, so give `{keyword}`")
 
-    def _weighed(self) -> NDArray[np.float64] | None:
+    def _cached_importances(self) -> NDArray[np.float64] | None:
         if self._importances is None and self._sample is not None:
-            self._importances = _explaining.importances(self._model, self._sample, self._reading())
+            self._importances = _explaining.importances(
+                self._model, self._sample, self._read_options()
+            )
         return self._importances
 
-    def _name_features(self, X: Any, rows: Rows) -> None:
+    def _set_feature_names(self, X: Any, rows: Rows) -> None:
         if names := _tables.column_names(rows.data):
             self.n_features_in_ = len(names)
             # As in scikit-learn, pandas' numbers for columns are not names.
@@ -490,7 +497,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "verbose"}
 
-    def _reading(self) -> dict[str, Any]:
+    def _read_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in READING}
 
     def _verbose(self) -> bool | None:
@@ -498,19 +505,20 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     def _predict(self, X: Any, options: dict[str, Any]) -> NDArray[np.float64]:
         rows = self._rows(X, options=options)
-        return self._model.predict(rows, self._reading() | options, self._verbose())
+        return self._model.predict(rows, self._read_options() | options, self._verbose())
 
     def _rows(
         self, X: Any, y: Any = None, weights: Any = None, options: dict[str, Any] | None = None
     ) -> Rows:
         """It takes an array of base margins out of `options`."""
-        rows = self._rows_to_describe(X, y, weights)
-        rows.base_margins = _take_base_margins(options or {})
-        if not (options or {}).get("base_margin"):
+        rows = self._rows_without_margins(X, y, weights)
+        options = options or {}
+        rows.base_margins = _take_base_margins(options)
+        if not options.get("base_margin"):
             self._check_base_margins(rows, "base_margin")
         return rows
 
-    def _rows_to_describe(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
+    def _rows_without_margins(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
         check_is_fitted(self)
         if kind_of(X) != "dicts":
             return self._checked_rows(X, y, weights, [], reset=False)
@@ -557,14 +565,14 @@ def _take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:
     return margins
 
 
-def _numbered(ids: ArrayLike) -> NDArray[np.int64]:
+def _factorize(ids: ArrayLike) -> NDArray[np.int64]:
     """A number for each of the distinct values."""
     numbers: dict[Any, int] = {}
     found = [numbers.setdefault(one, len(numbers)) for one in column_or_1d(ids).tolist()]
     return np.array(found, dtype=np.int64)
 
 
-def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:
+def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:
     """Those of `names` that flags such as --factor-bits=18 give."""
     found: dict[str, list[str]] = {}
     for argument in arguments:
@@ -581,6 +589,6 @@ def _parameters_in(arguments: list[str], names: Iterable[str]) -> dict[str, Any]
     return parameters
 
 
-def _stored(keywords: dict[str, Any]) -> frozenset[str]:
+def _stored_keywords(keywords: dict[str, Any]) -> frozenset[str]:
     """Those that outlast their call."""
     return frozenset(keywords) - {*READING, "passes"}

@@ -41,7 +41,7 @@ def sample_of(rows: Rows) -> Rows | None:
     if not _tables.is_in_memory(data):
         return None
     if _tables.is_instance(data, "pyarrow", "Table"):
-        sample = _runs_of(data)
+        sample = _sample_slices(data)
     else:
         sample = data[np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))]
     # A column's part of the log-odds does not depend on the base margins.
@@ -49,7 +49,7 @@ def sample_of(rows: Rows) -> Rows | None:
     return replace(rows, data=sample, labels=None, weights=None, base_margins=margins)
 
 
-def _runs_of(table: Any) -> Any:
+def _sample_slices(table: Any) -> Any:
     """By slices, since `take` joins whole columns first, and lacks some types."""
     import pyarrow as pa
 
@@ -67,14 +67,14 @@ def importances(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np
         # Whatever is wrong with these rows was said when they were learned.
         warnings.simplefilter("ignore", FtrlWarning)
         if kind_of(rows.data) == "matrix":
-            spreads = _matrix_spreads(model, rows, options)
+            deviations = _matrix_deviations(model, rows, options)
         else:
-            spreads = np.nanstd(contributions(model, rows, options)[:, :-1], axis=0)
-    shares: NDArray[np.float64] = spreads / (spreads.sum() or 1)
+            deviations = np.nanstd(contributions(model, rows, options)[:, :-1], axis=0)
+    shares: NDArray[np.float64] = deviations / (deviations.sum() or 1)
     return shares
 
 
-def _matrix_spreads(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
+def _matrix_deviations(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
     """From the weights alone, since a matrix may have millions of columns."""
     from scipy.sparse import csr_array
 
@@ -84,5 +84,5 @@ def _matrix_spreads(model: Model, rows: Rows, options: dict[str, Any]) -> NDArra
     for entry in model.inspect(rows, options | {"top": 2**31}).get("weights", []):
         weights[[int(name) for name in entry["names"] if name.isdigit()]] = entry["weight"]
     variances = values.power(2).mean(axis=0) - values.mean(axis=0) ** 2
-    spreads: NDArray[np.float64] = np.abs(weights) * np.sqrt(np.maximum(variances, 0))
-    return spreads
+    deviations: NDArray[np.float64] = np.abs(weights) * np.sqrt(np.maximum(variances, 0))
+    return deviations

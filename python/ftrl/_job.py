@@ -24,19 +24,19 @@ class Job(Generic[T]):
 
     def run(self, stop: Callable[[], None]) -> T:
         """If a signal's handler raises, this calls `stop`, and still waits for the work."""
-        for job in _left_by_fork:
+        for job in _interrupted_by_fork:
             if job.model is self.model and (job.writes or self.writes):
                 raise RuntimeError(
                     "this process was forked while another thread was using the model; "
                     "fork once that call has ended"
                 )
         if threading.get_ident() != threading.main_thread().ident:
-            return self._perform()
+            return self._run_work()
         # Only the main thread runs handlers, and it cannot while it is in the library.
         try:
             try:
                 # Ctrl-C inside threading's Thread.start or Event.wait can leave their lock held.
-                _thread.start_new_thread(self._serve, ())
+                _thread.start_new_thread(self._thread_main, ())
                 # A signal that another thread receives does not wake this one.
                 while not self._unfinished.acquire(timeout=0.1):
                     pass
@@ -51,8 +51,8 @@ class Job(Generic[T]):
             raise self._errors.pop()
         return self._results.pop()
 
-    def _perform(self) -> T:
-        with _forking:
+    def _run_work(self) -> T:
+        with _fork_lock:
             self.start = time.monotonic()
             _running.add(self)
         try:
@@ -61,10 +61,10 @@ class Job(Generic[T]):
             _running.discard(self)
             self.model = None
 
-    def _serve(self) -> None:
+    def _thread_main(self) -> None:
         with self._busy:
             try:
-                self._results.append(self._perform())
+                self._results.append(self._run_work())
             except BaseException as error:
                 self._errors.append(error)
         self._unfinished.release()
@@ -82,9 +82,9 @@ class Job(Generic[T]):
                 continue
 
 
-_forking = threading.Lock()
+_fork_lock = threading.Lock()
 _running: set[Job[Any]] = set()
-_left_by_fork: list[Job[Any]] = []
+_interrupted_by_fork: list[Job[Any]] = []
 
 
 def _before_fork() -> None:
@@ -92,15 +92,17 @@ def _before_fork() -> None:
 
     A long one is not waited for: its rows may come from that very child.
     """
-    _forking.acquire()
+    _fork_lock.acquire()
     while any(time.monotonic() - job.start < SECONDS_A_FORK_WAITS for job in _running.copy()):
         time.sleep(0.001)
 
 
-def _in_child() -> None:
-    _left_by_fork.extend(job for job in _running if job.model is not None)
+def _after_fork_in_child() -> None:
+    _interrupted_by_fork.extend(job for job in _running if job.model is not None)
     _running.clear()
-    _forking.release()
+    _fork_lock.release()
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=_forking.release, after_in_child=_in_child)
+os.register_at_fork(
+    before=_before_fork, after_in_parent=_fork_lock.release, after_in_child=_after_fork_in_child
+)

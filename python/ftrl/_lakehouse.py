@@ -106,18 +106,18 @@ def _iceberg_files(iceberg: Any, root: Path) -> list[Path]:
             committed.append((order, Path(re.sub("^file:(//)?", "", file.file_path))))
     files = [path for _, path in sorted(committed)]
     if len(table.schemas()) > 1:
-        columns = dict(_numbered_names(table.schema().as_arrow()))
+        columns = dict(_field_ids_and_names(table.schema().as_arrow()))
         for path in files:
             schema = pyarrow("pyarrow.parquet").read_schema(path)
-            for number, name in _numbered_names(schema):
+            for number, name in _field_ids_and_names(schema):
                 if columns.get(number) != name:
                     raise _UnreadableError(f"has renamed or dropped the column {name!r}")
     return files
 
 
-def _numbered_names(fields: Any) -> Iterator[tuple[bytes | None, str]]:
+def _field_ids_and_names(fields: Any) -> Iterator[tuple[bytes | None, str]]:
     """Iceberg's id and the name of each column, and of the fields of its structs."""
     for field in fields:
         yield (field.metadata or {}).get(b"PARQUET:field_id"), field.name
         if pyarrow().types.is_struct(kind := getattr(field.type, "value_type", field.type)):
-            yield from _numbered_names(kind)
+            yield from _field_ids_and_names(kind)

@@ -98,7 +98,7 @@ def flags(options: dict[str, Any]) -> list[str]:
     return result
 
 
-def _in_python_terms(message: bytes) -> str:
+def _python_message(message: bytes) -> str:
     """Turns --max-bad-rows into `max_bad_rows`, outside quoted text."""
     message = re.sub(rb"; see (ftrl \w+ )?--help$", b"", message)
     return re.sub(
@@ -127,8 +127,8 @@ class Context:
         self._free.atexit = False
         self.callback_error: BaseException | None = None
         self._callbacks: list[object] = []
-        self._report = _Report(verbose)
-        self._listener = Listener(self._report.take)
+        self._reporter = _ProgressReporter(verbose)
+        self._listener = Listener(self._reporter.take)
         library.ftrl_context_listen(self.handle, self._listener, None)
         library.ftrl_context_read_parquet(self.handle, self.opener(_arrow.open_parquet), None)
         library.ftrl_context_list_tables(self.handle, self._lister(), None)
@@ -173,19 +173,19 @@ class Context:
         try:
             result = Job(lambda: work(self), model, writes).run(self.stop)
         except Exception:
-            self._give_warnings()
+            self._emit_warnings()
             raise
         finally:
-            self._report.erase()
+            self._reporter.erase()
         # Python would swallow a Ctrl-C that came while the collector freed the context.
         self.handle.value = None
         self._free()
-        self._give_warnings()
+        self._emit_warnings()
         return result
 
-    def _give_warnings(self) -> None:
-        self._report.erase()
-        for message in self._report.warnings:
+    def _emit_warnings(self) -> None:
+        self._reporter.erase()
+        for message in self._reporter.warnings:
             warn(message)
 
     def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
@@ -200,11 +200,11 @@ class Context:
             return
         if self.callback_error is not None:
             raise self.callback_error
-        message = _in_python_terms(library.ftrl_context_message(self.handle))
+        message = _python_message(library.ftrl_context_message(self.handle))
         raise ERRORS.get(status, RuntimeError)(message)
 
 
-class _Report:
+class _ProgressReporter:
     def __init__(self, verbose: bool | None) -> None:
         self.verbose = verbose
         self.start = time.monotonic()
@@ -216,10 +216,10 @@ class _Report:
         event = pointer.contents
         seconds = time.monotonic() - self.start
         if event.kind == WARNING:
-            self.warnings.append(_in_python_terms(event.message))
+            self.warnings.append(_python_message(event.message))
         elif event.kind == NOTE and self.verbose:
             self.erase()
-            print(_in_python_terms(event.message), file=sys.stderr)
+            print(_python_message(event.message), file=sys.stderr)
         elif event.kind == PROGRESS and self.verbose is not False and seconds >= self.next_show:
             self._show(event, seconds)
 

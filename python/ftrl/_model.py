@@ -125,9 +125,9 @@ def _stream_of(table: Any) -> tuple[Any, int]:
 
 
 @contextmanager
-def _flags_of(options: dict[str, Any], context: Context) -> Iterator[Any]:
+def _command_arguments(options: dict[str, Any], context: Context) -> Iterator[Any]:
     """The command's words. Rows and models among the options get names that stand for paths."""
-    with ExitStack() as lent:
+    with ExitStack() as stack:
         numbers = itertools.count(1)
 
         def named(value: Any) -> Any:
@@ -143,7 +143,7 @@ def _flags_of(options: dict[str, Any], context: Context) -> Iterator[Any]:
             if isinstance(value, Model):
                 context.call(library.ftrl_context_name_model, c_text(name), value.handle)
             else:
-                handle = lent.enter_context(value.opened(context))
+                handle = stack.enter_context(value.opened(context))
                 context.call(library.ftrl_context_name_rows, c_text(name), handle)
             return name
 
@@ -185,11 +185,11 @@ class Model:
         """Trains or tunes an empty model, and updates any other."""
 
         def work(context: Context) -> dict[str, Any]:
-            with rows.opened(context) as data, _flags_of(options, context) as given:
+            with rows.opened(context) as data, _command_arguments(options, context) as argv:
                 if self.handle:
-                    return context.call(library.ftrl_update, self.handle, data, given)
+                    return context.call(library.ftrl_update, self.handle, data, argv)
                 function = library.ftrl_tune if tune else library.ftrl_train
-                return context.call(function, data, given, byref(self.handle))
+                return context.call(function, data, argv, byref(self.handle))
 
         return Context(verbose).run(work, self, writes=True)
 
@@ -198,8 +198,8 @@ class Model:
     ) -> NDArray[np.float64]:
         def work(context: Context) -> NDArray[np.float64]:
             scores, count = c_void_p(), c_size_t()
-            with rows.opened(context) as data, _flags_of(options, context) as given:
-                arguments = (self.handle, data, given, byref(scores), byref(count))
+            with rows.opened(context) as data, _command_arguments(options, context) as argv:
+                arguments = (self.handle, data, argv, byref(scores), byref(count))
                 context.call(library.ftrl_predict, *arguments)
             result = np.empty(count.value)
             ctypes.memmove(result.ctypes.data, scores, result.nbytes)
@@ -221,8 +221,8 @@ class Model:
     ) -> dict[str, Any]:
         def work(context: Context) -> dict[str, Any]:
             opened = nullcontext() if rows is None else rows.opened(context)
-            with opened as data, _flags_of(options, context) as given:
-                return context.call(function, self.handle, data, given)
+            with opened as data, _command_arguments(options, context) as argv:
+                return context.call(function, self.handle, data, argv)
 
         return Context(verbose).run(work, self)
 
@@ -235,8 +235,8 @@ class Model:
 
     def export(self, path: StrPath, options: dict[str, Any]) -> None:
         def work(context: Context) -> None:
-            with _flags_of(options, context) as given:
-                context.call(library.ftrl_export, self.handle, c_text(path), given)
+            with _command_arguments(options, context) as argv:
+                context.call(library.ftrl_export, self.handle, c_text(path), argv)
 
         Context().run(work, self)
 

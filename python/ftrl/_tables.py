@@ -125,10 +125,10 @@ def _from_chunks(chunks: Iterator[Any]) -> Any:
 
 
 def from_pandas(frame: Any) -> tuple[Any, Faults]:
-    return _by_column((str(name), _plain(column)) for name, column in frame.items())
+    return _by_column((str(name), _arrow_compatible(column)) for name, column in frame.items())
 
 
-def _plain(column: Any) -> Any:
+def _arrow_compatible(column: Any) -> Any:
     """Arrow has no sparse arrays, and would make structs of intervals, such as pd.cut's."""
     pandas, kind = sys.modules["pandas"], column.dtype
     if isinstance(kind, pandas.SparseDtype):

@@ -61,7 +61,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     `options` are flags of `ftrl pack`. The folder must not hold anything yet, and appears whole
     or not at all. Its files are read in the order of the partitions.
     """
-    target, names = _mounted(folder), df.columns
+    target, names = _mounted_path(folder), df.columns
     _check_distinct(names, names)
     if target.exists() and any(target.iterdir()):
         raise FileExistsError(f"{target} is not empty")
@@ -82,18 +82,18 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
         reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
         result = _model.pack(_model.Rows(reader), inbox / name, {"threads": 1} | options)
         if (inbox / name).stat().st_uid != inbox.stat().st_uid:
-            _permit(inbox / name, 0o644)
+            _try_chmod(inbox / name, 0o644)
         written = {"part": TaskContext.get().partitionId(), "name": name, "rows": result["rows"]}
         yield pa.RecordBatch.from_pylist([written])
 
     try:
         (attempts / "kept").mkdir(parents=True)
         inbox.mkdir()
-        _permit(attempts, 0o711)
-        _permit(inbox, 0o777)
+        _try_chmod(attempts, 0o711)
+        _try_chmod(inbox, 0o777)
         # Spark gives the result of one attempt for each partition.
         results = "part long, name string, rows long"
-        parts = _numbered(df).mapInArrow(pack_partition, results).collect()
+        parts = _with_numbered_columns(df).mapInArrow(pack_partition, results).collect()
         if not parts:
             raise ValueError("the DataFrame has no rows to pack")
         for part in parts:
@@ -104,7 +104,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     return sum(part.rows for part in parts)
 
 
-def _mounted(path: StrPath) -> Path:
+def _mounted_path(path: StrPath) -> Path:
     """Else Python would take dbfs:/rows for a folder called `dbfs:` in the current one."""
     text = re.sub("^file:(//)?(?=/)", "", os.fspath(path))
     if re.match("[A-Za-z][A-Za-z0-9+.-]*:/", text):
@@ -114,7 +114,7 @@ def _mounted(path: StrPath) -> Path:
     return Path(text).absolute()
 
 
-def _permit(path: Path, mode: int) -> None:
+def _try_chmod(path: Path, mode: int) -> None:
     # Mounts of object stores have no modes to set.
     with suppress(OSError):
         path.chmod(mode | path.stat().st_mode & stat.S_ISGID)
@@ -129,7 +129,7 @@ def _check_distinct(columns: Iterable[str], needed: Iterable[str]) -> None:
         raise ValueError(f"several columns are called {min(twice)!r}; rename or drop all but one")
 
 
-def _numbered(df: DataFrame) -> DataFrame:
+def _with_numbered_columns(df: DataFrame) -> DataFrame:
     """mapInArrow looks each column up by name, which fails if that repeats or has a dot."""
     return df.toDF(*map(str, range(len(df.columns))))
 
@@ -216,9 +216,9 @@ class FtrlSparkClassifier(
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
         settings |= self._given("factors", "factorBits", "factorRate", "factorFields", "halfLife")
         scratch = self._given("scratchDir").get("scratchDir")
-        with tempfile.TemporaryDirectory(dir=_mounted(scratch) if scratch else None) as work:
+        with tempfile.TemporaryDirectory(dir=_mounted_path(scratch) if scratch else None) as work:
             # Executors under another user must pass through; the name keeps others from the rows.
-            _permit(Path(work), 0o711)
+            _try_chmod(Path(work), 0o711)
             rows = Path(work, uuid.uuid4().hex)
             pack(df.select(*map(_column, columns.values())), rows, **_as_options(roles))
             trained = _model.Model()
@@ -248,7 +248,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
     def from_file(cls, path: StrPath) -> "FtrlSparkModel":
         """From a model or an export of a table, such as `ftrl-mpi` has trained."""
         with tempfile.TemporaryDirectory() as work:
-            _model.Model.load(_mounted(path)).export(Path(work, "export"), {})
+            _model.Model.load(_mounted_path(path)).export(Path(work, "export"), {})
             return cls(Path(work, "export").read_bytes())
 
     def _transform(self, df: DataFrame) -> DataFrame:
@@ -271,7 +271,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
                 scores = [model.predict(rows, {"margin": m, "threads": 1}) for m in (True, False)]
                 yield pa.record_batch([*batch.columns, *scores], [*batch.schema.names, *SCORES])
 
-        numbered = _numbered(df)
+        numbered = _with_numbered_columns(df)
         added = [StructField(name, DoubleType()) for name in SCORES]
         scored = numbered.mapInArrow(score_partition, StructType([*numbered.schema.fields, *added]))
         margin, click = map(_column, SCORES)
