@@ -49,7 +49,7 @@ BlockReader::BlockReader(std::vector<InputPath> inputs, InputRequest request,
                          const ReadOptions& options)
     : inputs_(std::move(inputs)),
       options_(options),
-      predicts_(request.purpose == Purpose::kPredict),
+      predicts_(request.labels == Labels::kUnused),
       schema_(request.stored.value_or(SharedSchema())),
       binder_(std::move(request)),
       compressed_(inputs_.size()) {
@@ -188,9 +188,7 @@ void BlockReader::TellWarnings(Observer& observer) {
   if (const std::string text = about(empty_files_, "passed over as empty");
       !text.empty())
     predicts_ ? observer.Warn(text) : observer.Note(text);
-  std::vector<std::string> warnings = binder_.IdleFlags();
-  warnings.push_back(binder_.skipping_warning());
-  warnings.push_back(binder_.label_warning());
+  std::vector<std::string> warnings = binder_.Warnings();
   warnings.push_back(about(grown_files_,
                            "still being written, so which rows were read "
                            "depends on timing, and the last may be cut short"));

@@ -64,7 +64,7 @@ absl::StatusOr<Flow> FileSplitter::ReadMagic() {
   if (absl::StartsWith(head, kByteOrderMark)) {
     window_.Drop(kByteOrderMark.size());
   }
-  title_lines_ = binder_.skip_lines();
+  title_lines_ = binder_.input().dialect.skip_lines();
   stage_ = Stage::kFirstLine;
   return Flow::kData;
 }
@@ -110,12 +110,12 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   }
   absl::string_view lines =
       window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
-  if (binder_.WantsMoreLines(line)) {
+  if (WantsMoreLines(binder_.input(), line)) {
     // How much of a pipe has arrived must not matter, so a run that cannot wait
     // goes by the first row alone.
-    if (binder_.is_live() && window_.origin() == Origin::kPipe) {
+    if (binder_.input().request.is_live && window_.origin() == Origin::kPipe) {
       lines = head.substr(0, line.size() + 1);
-    } else if (!window_.ended() && binder_.WantsMoreLines(head)) {
+    } else if (!window_.ended() && WantsMoreLines(binder_.input(), head)) {
       return Widen();
     }
   }

@@ -23,7 +23,8 @@ class FileSplitter final : public BlockSplitter {
   // `source` and `binder` must outlive the reader.
   FileSplitter(std::string path, ByteSource& source, LayoutBinder& binder)
       : path_(std::move(path)),
-        converted_(AsUtf8(source, binder.encoding())),
+        converted_(AsUtf8(source,
+                          binder.input().request.options.dialect().encoding())),
         window_(converted_ ? *converted_ : source),
         binder_(binder) {}
 

@@ -1,12 +1,17 @@
-// Decides how each file of a run is read. The first file settles the run's
-// Schema, and every file is then bound to it by the names of its columns.
+// Decides how each file of a run is read, in three steps:
+//
+//   1. sniffer.h finds the file's format, dialect and column names.
+//   2. schema_resolver.h settles the run's schema, on the first file only.
+//   3. file_binding.h binds the file's columns to that schema by name.
+//
+// This class runs the steps, and keeps what must last between files.
 
 #ifndef FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 #define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 
+#include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,166 +20,76 @@
 #include "io/crosses/shared_schema.h"
 #include "io/packed.pb.h"
 #include "io/rows/block.h"
-#include "io/schema/partitions.h"
-#include "io/schema/roles.h"
+#include "io/schema/input_request.h"
+#include "io/schema/sniffer.h"
 
 namespace ftrl {
 
-struct InputRequest {
-  InputOptions options;
-  std::optional<SharedSchema> stored;  // From a model.
-  Purpose purpose = Purpose::kTrain;
-  bool needs_names = false;            // Refuses a packed file that has none.
-  std::vector<std::string> keys = {};  // Columns or fields, for RowBatch::keys.
-
-  // A second input of the run, whose flags may be meant for the first.
-  bool secondary = false;
-  // Whoever writes the rows may be waiting for what comes of them.
-  bool is_live = false;
-  // Each row gets a line of output, which is matched to it by its place.
-  bool keeps_places = false;
-  // The rows are only described, so they need not have base margins.
-  bool only_describes = false;
-};
-
-// What is known of rows in memory before they are read.
-struct MemoryShape {
-  bool is_table = false;  // Else a matrix.
-  std::vector<std::string> columns;
-  // Of those of the columns that are no categories unless a flag says so.
-  std::map<std::string, Column::Role> usual_roles;
-  std::vector<std::string> maps;  // Those of them that hold others.
-  std::string path;               // If it is a file's.
-  // A table then gets one more column, the last, for its label.
-  bool labels_beside = false;
-  bool base_margins_beside = false;
-  bool groups_beside = false;
-};
-
-// Files that follow one another with the same columns share one, and so a
-// parser.
+// Consecutive files with the same columns share a layout, and so a parser.
 using SharedLayout = std::shared_ptr<const FileLayout>;
 
 // Not thread-safe. Errors give the cause without the path.
 class LayoutBinder {
  public:
-  explicit LayoutBinder(InputRequest request);
+  explicit LayoutBinder(InputRequest request) : input_(std::move(request)) {}
 
-  const std::string& encoding() const {
-    return request_.options.dialect().encoding();
+  const InputState& input() const { return input_; }
+  // Null until a file has been bound. After that the schema never changes.
+  const SharedSchema* schema() const {
+    return input_.is_settled ? &*input_.schema : nullptr;
   }
-  bool is_live() const { return request_.is_live; }
-  uint64_t skip_lines() const { return dialect_.skip_lines(); }
 
-  // Whether to pass over the first line of `head`, with `left` of those to go.
-  // A model's `--skip-lines` stops at
-  // the first row of a file that has no title.
+  // Returns whether to skip the first line of `head`, when `left` lines of a
+  // title are still expected. A model's --skip-lines stops at the first row of
+  // a file that has no title.
   bool SkipsLine(const std::string& path, absl::string_view head,
                  uint64_t left);
 
-  // Whether BindText should have more lines than `head`, if there are any. The
-  // first rows of JSON settle a new schema.
-  bool WantsMoreLines(absl::string_view head) const;
-
-  // `head` starts with the first line that is not blank, and holds all of it.
-  // Sets `header_bytes` to how much of it is a header. kOutOfRange means that a
-  // quote is still open at the end of `head`.
+  // Takes the arguments of SniffText, and sets `header_bytes` to the length of
+  // the header in `head`.
   absl::StatusOr<SharedLayout> BindText(const std::string& path,
                                         absl::string_view head,
                                         size_t& header_bytes);
-  // `header` is the bytes of a PackedHeader, in a file of that version.
+  // `header` is a serialized PackedHeader, from a file of that version.
   absl::StatusOr<SharedLayout> BindPacked(uint32_t version,
                                           absl::string_view header);
-  absl::StatusOr<FileLayout> BindMemory(const MemoryShape& shape);
+  absl::StatusOr<FileLayout> BindMemory(const MemoryShape& memory);
 
-  // Whether a struct or a map is left out as one column, with all that it
-  // holds.
+  // Returns whether a struct or a map is ignored with all that it holds.
   bool IgnoresWhole(const std::string& name) const;
 
-  // Null until a file has been bound; then it never changes.
-  const SharedSchema* schema() const { return settled_ ? &*schema_ : nullptr; }
-
-  // What was assumed about the first file, for the user.
+  // What was assumed about the first file.
   const std::vector<std::string>& notes() const { return notes_; }
-
-  // Of the first file where a row may have been taken for a title, or the other
-  // way round; else empty.
-  const std::string& skipping_warning() const { return skipping_warning_; }
-
-  // Of the first file whose rows may start with a label and a weight.
-  const std::string& label_warning() const { return label_warning_; }
-
-  // What flags name and no row has had so far. Parsers tell it.
+  // Returns the warnings about the files so far: flags that none has had a use
+  // for, and the first file whose title or labels were unclear.
+  std::vector<std::string> Warnings() const;
+  // The columns that flags name and no row has had yet. Parsers update it.
   const AwaitedNames& awaited() const { return *awaited_; }
 
-  // "--delimiter does nothing here: ...", for each flag that no file bound so
-  // far has had a use for.
-  std::vector<std::string> IdleFlags() const;
-
  private:
-  // The last file, to spare binding thousands like it.
-  struct LastBound {
-    SharedLayout layout;
-    Format named = {};  // By its path.
-    std::string header;
-    std::vector<std::string> names;
-    std::vector<Partition> folders;
-  };
+  // Runs the second and third steps.
+  absl::StatusOr<FileLayout> Bind(FileShape shape, const PackedHeader* packed);
+  // Lets the layout's parsers report the keys that they meet.
+  void TrackKeys(FileLayout& layout);
 
-  static FileLayout LayoutFor(Format format);
-
-  absl::StatusOr<FileLayout> BindPackedHeader(const PackedHeader& header);
-  absl::Status CheckUnlabelled(const std::string& path, absl::string_view head,
-                               Format format);
-  // For a format whose rows name their columns.
-  absl::StatusOr<SharedLayout> BindNamedColumns(absl::string_view head,
-                                                FileLayout layout,
-                                                LastBound file);
-  // Ends BindText.
-  absl::StatusOr<SharedLayout> BindColumnsOf(FileLayout layout, LastBound file);
-  absl::StatusOr<Format> ChooseFormat(const std::string& path,
-                                      absl::string_view head);
-  absl::StatusOr<std::vector<std::string>> NameColumns(Format format,
-                                                       size_t count) const;
-  // Settles the schema if this is the first file, and fills in `layout`.
-  absl::Status Bind(const Names& names, const std::vector<Partition>& folders,
-                    const Names& maps, FileLayout& layout);
-  void AddDerivedColumns(std::vector<Partition> folders, FileColumns& file,
-                         FileLayout& layout);
-  // Each name or glob of columns that the request has, after its flag.
-  std::vector<std::pair<absl::string_view, std::string>> NamesInFlags() const;
-  std::optional<std::string> TimeColumn() const;
-  // Whether a key of the first rows lies in an object that --ignore names.
-  bool IsWithinIgnored(const std::string& name) const;
-  absl::Status Settle(const FileColumns& file, const FileLayout& layout);
-  // Makes `revised`, which has no crosses yet, the run's schema.
-  absl::Status AdoptWithCrosses(Schema revised);
-  // Refuses rows without base margins, if the model learned on top of some.
-  absl::Status CheckBaseMargins(const FileLayout& layout) const;
-  absl::Status BindKeys(const PackedHeader* packed, FileLayout& layout) const;
-  // With a header to go by, `predict` has no use for the label. Without one, a
-  // bad label is the sign that the columns are shifted.
-  void DropUnusedLabel(FileLayout& layout) const;
-  void Note(std::string note);
-
-  const InputRequest request_;
-  Dialect dialect_;
-  std::optional<SharedSchema> schema_;
-  bool settled_ = false;
-  bool has_text_ = false;
-  bool has_unpacked_ = false;
-  bool has_cut_cells_ = false;
-  bool has_folders_ = false;
-  // Whether the input that is being bound has base margins beside its columns.
-  bool base_margins_beside_ = false;
-  std::string skipping_warning_;
-  std::string label_warning_;
-  std::map<std::string, Column::Role> usual_roles_;  // As in MemoryShape.
+  InputState input_;
   const std::shared_ptr<AwaitedNames> awaited_ =
       std::make_shared<AwaitedNames>();
   const std::shared_ptr<KeyCounter> all_keys_ = std::make_shared<KeyCounter>();
+
   std::vector<std::string> notes_;
-  LastBound last_;
+  std::string title_warning_;
+  std::string label_warning_;
+  // The kinds of file that have been bound, which decide the unused flags.
+  bool has_text_ = false;
+  bool has_text_table_ = false;
+  bool has_unpacked_ = false;
+  bool has_folders_ = false;
+
+  // The last file, since thousands like it may follow.
+  SharedLayout last_layout_;
+  FileShape last_text_;
+  std::string last_packed_header_;
 };
 
 }  // namespace ftrl

@@ -91,17 +91,20 @@ LateRoles RolesOfUnlisted(const Schema& schema) {
   return roles;
 }
 
-LateRoles LateRolesOf(const InputOptions& options, Purpose purpose,
-                      const Schema& schema) {
+LateRoles RolesOfAll(const Schema& schema) {
   LateRoles roles;
   for (const Column& column : schema.columns())
     roles.AddName(column.name(),
                   IsFeature(column.role()) ? column.role() : Column::IGNORED);
   AddUnlisted(schema, roles);
-  for (const std::string& item : options.ignore())
+  return roles;
+}
+
+LateRoles RolesInRun(const InputRequest& request, const Schema& schema) {
+  LateRoles roles = RolesOfAll(schema);
+  for (const std::string& item : request.options.ignore())
     roles.AddGlob(ColumnName(item), Column::IGNORED);
-  if (purpose == Purpose::kEval || purpose == Purpose::kPredict)
-    roles.AddGlob("*", Column::IGNORED);
+  if (!request.extends_schema) roles.AddGlob("*", Column::IGNORED);
   return roles;
 }
 

@@ -22,9 +22,11 @@ absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema);
 // By the schema alone. What lies within an ignored column is ignored.
 LateRoles RolesOfUnlisted(const Schema& schema);
 
-// In a run, of any column, listed or not.
-LateRoles LateRolesOf(const InputOptions& options, Purpose purpose,
-                      const Schema& schema);
+// Returns the role of any column, listed or not, by the schema alone.
+LateRoles RolesOfAll(const Schema& schema);
+
+// Returns the same in a run, whose flags may ignore further columns.
+LateRoles RolesInRun(const InputRequest& request, const Schema& schema);
 
 }  // namespace ftrl
 

@@ -21,7 +21,7 @@ namespace {
 
 using NameSet = HashSet<absl::string_view>;
 
-absl::Status PickLabel(Purpose purpose, Schema& schema,
+absl::Status PickLabel(Labels labels, Schema& schema,
                        const RoleFlags& role_flags) {
   std::vector<Column*> found;
   for (Column& column : *schema.mutable_columns()) {
@@ -46,7 +46,7 @@ absl::Status PickLabel(Purpose purpose, Schema& schema,
                       " could be the label; choose one with --label");
   }
   if (!found.empty()) found[0]->set_role(Column::LABEL);
-  if (!found.empty() || purpose == Purpose::kPack) return absl::OkStatus();
+  if (!found.empty() || labels != Labels::kRequired) return absl::OkStatus();
   if (NamesColumns(schema.dialect().format())) {
     return UsageError(
         "no key is called label, click, clicked, target or y. The first rows "
@@ -126,8 +126,9 @@ absl::Status CheckInputOptions(const InputOptions& options) {
   return absl::OkStatus();
 }
 
-absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
-                         const FileColumns& file, Schema& schema) {
+absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
+                         Schema& schema) {
+  const InputOptions& options = request.options;
   if (!options.add_columns().empty()) {
     return UsageError("--add-columns needs --init");
   }
@@ -149,11 +150,12 @@ absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
   if (schema.columns().empty()) return DataError("no column has a name");
   return options.has_label() || options.has_clicks()
              ? absl::OkStatus()
-             : PickLabel(purpose, schema, role_flags);
+             : PickLabel(request.labels, schema, role_flags);
 }
 
-absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
-                         const FileColumns& file, Schema& schema) {
+absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
+                         Schema& schema) {
+  const InputOptions& options = request.options;
   const RoleFlags role_flags(options);
   const GlobList retired = ColumnGlobs(options.ignore());
   const GlobList added = ColumnGlobs(options.add_columns());
@@ -181,7 +183,7 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
                                          : Column::IGNORED);
     NoteLists(given, column);
   }
-  if (purpose != Purpose::kResume) {
+  if (!request.resumes) {
     FTRL_RETURN_IF_ERROR(role_flags.CheckMatch(all, file.more_may_come));
     const std::vector<std::string> names = NamesOf(file.listed);
     const Choices choices(names);
@@ -210,7 +212,7 @@ absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
                                         added.Matches(column.name()), column));
     }
   }
-  if (purpose != Purpose::kPredict && purpose != Purpose::kPack &&
+  if (request.labels == Labels::kRequired &&
       FindRole(schema, Column::LABEL) == nullptr) {
     return UsageError("the rows have no label column");
   }
@@ -243,10 +245,11 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
-                                                Purpose purpose,
+absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const FileColumns& file,
                                                 const Schema& schema) {
+  const InputOptions& options = request.options;
+  const bool uses_labels = request.labels != Labels::kUnused;
   const std::vector<std::string> names = NamesOf(file.listed);
   const Column* const time = FindRole(schema, Column::TIME);
   const NameSet present(names.begin(), names.end());
@@ -256,7 +259,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
     const Column::Role role = column.role();
     roles[column.name()] = role;
     if (present.contains(column.name())) continue;
-    if (role == Column::LABEL && purpose != Purpose::kPredict) {
+    if (role == Column::LABEL && uses_labels) {
       return DataError("the label column ", Quoted(column.name()),
                        " is missing", DidYouMean(column.name(), names),
                        "; name it with --label, or give --skip-lines for a "
@@ -272,7 +275,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
     } else if ((IsFeature(role) && !MayComeLater(column.name(), file)) ||
                role == Column::BASE_MARGIN ||
                ((role == Column::WEIGHT || role == Column::IMPRESSIONS) &&
-                purpose != Purpose::kPredict) ||
+                uses_labels) ||
                (role == Column::ID && options.has_id())) {
       missing.push_back(column.name());
     }
@@ -287,7 +290,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
                          : "",
                      EncodingHint(schema));
   }
-  const LateRoles late = LateRolesOf(options, purpose, schema);
+  const LateRoles late = RolesInRun(request, schema);
   std::vector<Column> columns = file.listed;
   for (Column& column : columns) {
     const std::string& name = column.name();
@@ -298,7 +301,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
         : column.source() == Column::MAP ? Column::CATEGORY
                                          : late.Of(name);
     if (!role) return DataError(WhyNotExpected(name));
-    const bool unused = purpose == Purpose::kPredict && role == Column::WEIGHT;
+    const bool unused = !uses_labels && role == Column::WEIGHT;
     column.set_role(unused ? Column::IGNORED : *role);
   }
   return columns;

@@ -11,18 +11,11 @@
 #include "absl/status/statusor.h"
 #include "io/base/text.h"
 #include "io/input.pb.h"
+#include "io/schema/input_request.h"
 
 namespace ftrl {
 
 using Names = std::vector<std::string>;
-
-enum class Purpose : uint8_t {
-  kTrain,
-  kResume,  // As kTrain, where the model has already seen these options.
-  kPack,
-  kEval,
-  kPredict,
-};
 
 // The columns of one file, before they are bound.
 struct FileColumns {
@@ -37,20 +30,19 @@ struct FileColumns {
 absl::Status CheckInputOptions(const InputOptions& options);
 
 // Gives the columns of a first file their roles, with no model.
-absl::Status AssignRoles(const InputOptions& options, Purpose purpose,
-                         const FileColumns& file, Schema& schema);
+absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
+                         Schema& schema);
 
 // Applies the options to a stored `schema`, given the columns of the first
 // file: columns may be retired or added, but keep their roles.
-absl::Status ReviseRoles(const InputOptions& options, Purpose purpose,
-                         const FileColumns& file, Schema& schema);
+absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
+                         Schema& schema);
 
 // The counterpart of those two for formats that have fields and no columns.
 absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema);
 
 // The role in this run of each of the columns of any file.
-absl::StatusOr<std::vector<Column>> BindColumns(const InputOptions& options,
-                                                Purpose purpose,
+absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const FileColumns& file,
                                                 const Schema& schema);
 

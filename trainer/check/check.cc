@@ -155,7 +155,7 @@ absl::StatusOr<Summary> Check(const CheckRequest& request,
   FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
                         ScorerOf(request, environment, ModelNeeds::kWeights));
 
-  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.only_describes = true;
   DayProfile checked;
   std::unique_ptr<RowStream> stream;

@@ -24,7 +24,7 @@ absl::StatusOr<Summary> Pack(const PackRequest& request,
   FTRL_RETURN_IF_ERROR(CheckOutputs(request, inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  StreamOptions options = StreamOptionsOf(request, Purpose::kPack);
+  StreamOptions options = StreamOptionsOf(request, Labels::kOptional);
   options.input.needs_names = request.names();
   if (request.has_group()) options.input.keys = {request.group()};
 

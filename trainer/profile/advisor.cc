@@ -46,7 +46,7 @@ class Advisor final : public HeadProfiler {
   Advisor(const StreamOptions& options, Advice advice, Observer& observer)
       : options_(options.input.options),
         passes_(options.passes),
-        follows_labels_(options.input.purpose == Purpose::kTrain),
+        follows_labels_(advice.learns && options.input.labels == Labels::kRequired),
         advice_(std::move(advice)),
         observer_(observer) {}
 

@@ -42,7 +42,7 @@ struct Finding {
 
 Warnings WarningsForLearning(const Profile& profile, const LearningPlan& plan) {
   const bool is_table = IsTable(plan.schema.dialect().format());
-  const LateRoles roles = LateRolesOf({}, Purpose::kTrain, plan.schema);
+  const LateRoles roles = RolesOfAll( plan.schema);
   const GlobList stated_categories = ColumnGlobs(plan.options.category());
   std::set<std::string> derived;
   for (const Column& column : plan.schema.columns()) {

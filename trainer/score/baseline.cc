@@ -38,7 +38,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   auto baseline = absl::WrapUnique(
       new Baseline(request, std::move(scorer), environment.observer));
   baseline->stop_ = &environment.stop;
-  StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
+  StreamOptions options = StreamOptionsOf(request);
   options.input.secondary = true;
   const ExportHeader& header = baseline->scorer_.header();
   options.worker.parse.times = header.has_minutes();

@@ -155,7 +155,7 @@ absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
   }
 
   Evaluation evaluation(request, scorer, baseline.get());
-  StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
+  StreamOptions options = StreamOptionsOf(request);
   options.input.keys = evaluation.keys();
   options.worker.parse.times =
       FindRole(scorer.schema(), Column::TIME) != nullptr;

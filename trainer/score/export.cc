@@ -42,7 +42,7 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
                         FindInputs(request.calibrate(), environment));
   FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
-  StreamOptions options = StreamOptionsOf(request, Purpose::kEval);
+  StreamOptions options = StreamOptionsOf(request);
   options.worker.parse.times = scorer.header().has_minutes();
   options.listener =
       MakeAdvisor(options, AdviceToScore(scorer, request.model()), observer);

@@ -133,7 +133,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     Inspection& inspection) {
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
                         FindInputs(request.files(), environment));
-  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.needs_names = options.worker.parse.names = true;
   options.input.only_describes = true;
   FTRL_ASSIGN_OR_RETURN(

@@ -193,7 +193,7 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
                request.uncertainty() ? ModelNeeds::kStateIfItFits
                                      : ModelNeeds::kWeights));
 
-  StreamOptions options = StreamOptionsOf(request, Purpose::kPredict);
+  StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.keeps_places = true;
   options.listener = MakeAdvisor(
       options, AdviceToScore(scorer, request.model()), environment.observer);

@@ -63,7 +63,7 @@ void RowNotices::Finish(const Schema& schema,
         absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
                      " of delimiters only");
     // A caller may be pairing predictions with rows by their places.
-    options_.purpose == Purpose::kPredict
+    options_.predicts
         ? observer_.Warn(message + ", with no prediction")
         : observer_.Note(message);
   }

@@ -22,7 +22,7 @@ class RowNotices {
   struct Options {
     uint64_t max_bad_rows;
     uint64_t skipped_before;  // By the run that this one resumes.
-    Purpose purpose;
+    bool predicts;
   };
 
   // Both must outlive it.

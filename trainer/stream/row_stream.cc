@@ -65,10 +65,10 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
       notices_({.max_bad_rows = options_.run.max_bad_rows(),
                 .skipped_before = options_.skipped_before,
 
-                .purpose = options_.input.purpose},
+                .predicts = options_.input.labels == Labels::kUnused},
                place_, observer),
       pace_(*reader_, options_.passes, threads) {
-  if (options_.input.purpose != Purpose::kPredict &&
+  if (options_.input.labels != Labels::kUnused &&
       FindRole(reader_->schema(), Column::IMPRESSIONS) != nullptr)
     totals_.emplace(place_, observer);
 }
@@ -140,7 +140,7 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   pace_.AddWait(watch.Seconds());
   batch_ = batch;
   if (flow == Flow::kEnd && reader_->ended_in_pipe() &&
-      options_.input.purpose != Purpose::kPredict && StopsWithin(kWaitAfterRow))
+      options_.input.labels != Labels::kUnused && StopsWithin(kWaitAfterRow))
     return Stopped();
   if (flow != Flow::kData) return flow;
 

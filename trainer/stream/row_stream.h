@@ -57,10 +57,11 @@ struct StreamOptions {
   BlockSharing* sharing = nullptr;
 };
 
-// The options that the fields `input` and `run` of a request give.
+// Returns the options that the fields `input` and `run` of a request give.
 template <typename Request>
-StreamOptions StreamOptionsOf(const Request& request, Purpose purpose) {
-  return {{request.input(), std::nullopt, purpose}, request.run()};
+StreamOptions StreamOptionsOf(const Request& request,
+                              Labels labels = Labels::kRequired) {
+  return {{.options = request.input(), .labels = labels}, request.run()};
 }
 
 // Rows of one batch, which lasts until the next piece.

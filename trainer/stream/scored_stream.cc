@@ -13,6 +13,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
+ options.input.extends_schema = false;
   options.worker.slots = {
       .bits = scorer.bits(),
       .renumber =

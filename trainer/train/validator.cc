@@ -57,7 +57,7 @@ absl::Status Validator::FindRows() {
 
 absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
     const Scorer& scorer, Observer& observer) const {
-  StreamOptions options = StreamOptionsOf(request_, Purpose::kEval);
+  StreamOptions options = StreamOptionsOf(request_);
   options.input.secondary = true;
   // Training ends at --until, so the rows from then on are the held-out ones.
   InputOptions& input = options.input.options;

@@ -79,7 +79,7 @@ LearningSettings BaseModel::Stated(LearningSettings settings) const {
 }
 
 StreamOptions BaseModel::StreamOptionsFor(const TuneRequest& request) const {
-  StreamOptions options = StreamOptionsOf(request, Purpose::kTrain);
+  StreamOptions options = StreamOptionsOf(request);
   if (model_) options.input.stored = SharedSchema(model_->schema);
   return options;
 }

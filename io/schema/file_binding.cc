@@ -1,0 +1,120 @@
+#include "io/schema/file_binding.h"
+
+#include <algorithm>
+#include <string>
+
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/schema/dialects.h"
+#include "io/schema/open_schema.h"
+#include "io/schema/row_keys.h"
+
+namespace ftrl {
+namespace {
+
+absl::Status CheckPackedRole(const Schema& packed, const Column& needed,
+                             Column::Role packed_role) {
+  // A key's lists are read as such under either role.
+  const auto plain = [&](Column::Role role) {
+    return packed.open() && role == Column::MULTI ? Column::CATEGORY : role;
+  };
+  if (needed.role() == Column::IGNORED ||
+      plain(needed.role()) == plain(packed_role))
+    return absl::OkStatus();
+  return DataError("the column ", Quoted(needed.name()), " was packed as ",
+                   RoleName(packed_role), ", but is needed as ",
+                   RoleName(needed.role()),
+                   "; pack the text again with that role");
+}
+
+absl::Status CheckPackedRoles(const Schema& packed, const Schema& run,
+                              const FileLayout& layout) {
+  bool has_time_parts = false;
+  for (int i = 0; i < packed.columns_size(); ++i) {
+    FTRL_RETURN_IF_ERROR(
+        CheckPackedRole(packed, layout.columns[i], packed.columns(i).role()));
+    has_time_parts |= packed.columns(i).source() == Column::TIME_PART &&
+                      IsFeature(layout.columns[i].role());
+  }
+  if (has_time_parts &&
+      packed.dialect().time_zone() != run.dialect().time_zone()) {
+    return DataError("its hours were packed in the time zone ",
+                     Quoted(packed.dialect().time_zone()),
+                     ", but are needed in ", Quoted(run.dialect().time_zone()),
+                     "; pack the text again");
+  }
+  if (!packed.open()) return absl::OkStatus();
+  // A glob, taken as a name, stands for the columns that it matches.
+  const LateRoles as_packed = RolesOfAll(packed);
+  for (const auto* columns :
+       {&run.columns(), &run.role_globs(), &packed.role_globs()}) {
+    for (Column needed : *columns) {
+      needed.set_role(
+          layout.late_roles.Of(needed.name()).value_or(Column::IGNORED));
+      FTRL_RETURN_IF_ERROR(CheckPackedRole(
+          packed, needed,
+          as_packed.Of(needed.name()).value_or(Column::IGNORED)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Refuses a packed file whose features are not those that the run needs.
+absl::Status CheckPackedFits(const Schema& packed, const Schema& run,
+                             const FileLayout& layout) {
+  if (layout.has_columns)
+    FTRL_RETURN_IF_ERROR(CheckPackedRoles(packed, run, layout));
+  for (const std::string& glob : packed.ignored_fields()) {
+    if (!std::ranges::binary_search(run.ignored_fields(), glob))
+      return DataError("it was packed without the fields ", Quoted(glob),
+                       "; pack it again, or give the same --ignore");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<FileLayout> BindFile(const InputState& input,
+                                    const FileShape& shape,
+                                    const FileColumns& file,
+                                    const PackedHeader* packed) {
+  const InputRequest& request = input.request;
+  const Schema& schema = **input.schema;
+  FileLayout layout = shape.layout;
+  layout.cells = shape.names.size();
+  layout.sums_unnamed_values = schema.sums_unnamed_values();
+  layout.float32_exponents = schema.float32_exponents();
+  layout.needs_label = request.labels == Labels::kRequired;
+  if (layout.has_columns) {
+    FTRL_ASSIGN_OR_RETURN(layout.columns, BindColumns(request, file, schema));
+    layout.has_id_column = layout.HasRole(Column::ID);
+    layout.keeps_empty_rows =
+        request.keeps_places && !layout.has_id_column && !layout.names_columns;
+    layout.needs_label =
+        request.labels != Labels::kUnused && layout.HasRole(Column::LABEL);
+    if (layout.names_columns) layout.late_roles = RolesInRun(request, schema);
+    FTRL_RETURN_IF_ERROR(ApplyDialect(input.dialect, layout));
+  }
+  if (schema.needs_base_margins() && !request.only_describes &&
+      !shape.base_margins_beside && !layout.HasRole(Column::BASE_MARGIN) &&
+      layout.format != FORMAT_VW)
+    return UsageError(
+        "the model learned on top of base margins, and these rows have none; "
+        "give them with --base-margin");
+  FTRL_RETURN_IF_ERROR(ApplyWindow(request.options, layout));
+  FTRL_ASSIGN_OR_RETURN(layout.keys,
+                        FindKeys(request.keys, layout, schema, packed));
+  if (packed != nullptr)
+    FTRL_RETURN_IF_ERROR(CheckPackedFits(packed->schema(), schema, layout));
+
+  // Without a header the unused label is still parsed, since a bad one is the
+  // only sign that the columns are shifted.
+  if (request.labels == Labels::kUnused && layout.has_header) {
+    for (Column& column : layout.columns) {
+      if (column.role() == Column::LABEL) column.set_role(Column::IGNORED);
+    }
+  }
+  return layout;
+}
+
+}  // namespace ftrl
