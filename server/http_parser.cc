@@ -3,7 +3,7 @@
 // Boost 1.74 needs this before its own headers.
 #include <utility>
 
-// So that the rest stays after it.
+// This comment keeps clang-format from sorting <utility> into the list below.
 #include <algorithm>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -25,7 +25,7 @@ absl::string_view ToView(boost::beast::string_view text) {
   return {text.data(), text.size()};
 }
 
-// "/path" for "http://host/path".
+// Converts a target such as "http://host/path" to "/path".
 absl::string_view OriginForm(absl::string_view target) {
   if (!absl::StartsWithIgnoreCase(target, "http://") &&
       !absl::StartsWithIgnoreCase(target, "https://"))
@@ -34,8 +34,9 @@ absl::string_view OriginForm(absl::string_view target) {
   return path == absl::string_view::npos ? "/" : target.substr(path);
 }
 
-// Beast takes a request with a coding that it does not know to have no body,
-// and would read that body as the next request.
+// Rejects any transfer coding other than a single "chunked". Beast assumes that
+// a request with an unknown coding has no body, and would parse that body as
+// the next request.
 std::optional<HttpParser::Fault> CheckTransferCodings(
     const http::request_header<>& head) {
   const auto [first, last] = head.equal_range(http::field::transfer_encoding);
@@ -73,7 +74,7 @@ struct HttpParser::State {
   const uint64_t max_body_bytes;
   boost::beast::flat_buffer in{};
   std::optional<http::request_parser<http::string_body>> parser = {};
-  size_t head_bytes = 0;  // That the parser has taken.
+  size_t head_bytes = 0;  // Head bytes that `parser` has consumed.
   HttpRequest request = {};
   bool keeps_alive = false;
   Fault fault = {};
@@ -97,7 +98,8 @@ HttpParser::Event HttpParser::State::EndHead() {
     return Fail(invalid->status, invalid->cause);
   if (head.count(http::field::transfer_encoding) > 0 && !parser->chunked())
     return FailWithError(http::error::bad_transfer_encoding);
-  // Beast adds trailers to the headers, so these are taken before any come.
+  // Beast adds trailers to the headers, so copy these before any trailer
+  // arrives.
   request = {ToView(head.method_string()), OriginForm(ToView(head.target())),
              ToView(head[http::field::authorization]),
              ToView(head[http::field::content_encoding]),
@@ -152,15 +154,15 @@ HttpParser::Event HttpParser::Advance() {
     if (bytes.empty() || (!parser.got_some() && bytes == "\r"))
       return Event::kNeedsBytes;
 
-    // Fewer bytes cannot end a chunked body, and Beast asserts that it has
-    // them.
+    // A chunked body cannot end in fewer bytes than this, and Beast asserts
+    // that they are available.
     constexpr absl::string_view kLastChunk = "0\r\n\r\n";
     if (parser.is_header_done() && parser.chunked() &&
         bytes.size() < kLastChunk.size())
       return Event::kNeedsBytes;
 
-    // Beast bounds neither a chunk's head nor the trailers, and throws on a
-    // field of 64 KiB. So it never sees more than the limit at once.
+    // Beast limits neither chunk headers nor trailers, and throws on a field of
+    // 64 KiB, so never give it more than the limit at once.
     const bool had_head = parser.is_header_done();
     const size_t limit = kMaxHeaderBytes - (had_head ? 0 : state.head_bytes);
     boost::system::error_code error;

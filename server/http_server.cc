@@ -3,7 +3,7 @@
 // Boost 1.74 needs this before its own headers.
 #include <utility>
 
-// So that the rest stays after it.
+// This comment keeps clang-format from sorting <utility> into the list below.
 #include <algorithm>
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
@@ -35,15 +35,16 @@ using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
 
 constexpr std::chrono::milliseconds kTick(100);
-// Closing with bytes unread would reset the connection, and lose the reply.
+// How long to keep discarding input after the last reply. Closing a socket with
+// unread bytes would reset the connection, and the client could lose the reply.
 constexpr std::chrono::seconds kLingerTimeout(2);
 constexpr std::chrono::seconds kShutdownTimeout(10);
-// Bodies that have been begun share this, beyond one read each.
+// The memory budget for all the request bodies that the server holds. A body
+// that fits in one read does not count.
 constexpr uint64_t kSharedBodyBytes = uint64_t{1} << 30;
 
-// What all the threads share.
 struct SharedState {
-  // The queue of requests that take long.
+  // The queue of expensive requests, which the worker threads run.
   asio::io_context* slow_work = nullptr;
   std::atomic<size_t> connections = 0;
   std::atomic<uint64_t> body_bytes = 0;
@@ -51,13 +52,14 @@ struct SharedState {
 
 class Connection;
 
-// One thread and its connections.
+// The state of one connection thread.
 struct EventLoop {
   EventLoop(const HttpOptions& http_options, SharedState& state,
             HttpHandler& http_handler)
       : options(http_options), shared(state), handler(http_handler) {}
 
-  // Ends the connections that are due to end, and goes on while any may come.
+  // Schedules a periodic check that closes expired connections. The checks end
+  // once the server is stopping and no connection is left.
   void Tick();
 
   const HttpOptions& options;
@@ -71,8 +73,9 @@ struct EventLoop {
 
 // NOLINTBEGIN(misc-no-recursion): each step only schedules the next.
 
-// It lives for as long as it has a read, a write or a slow answer under way.
-// All its methods but AnswerSlowly run on the thread of its loop.
+// One client connection. Its pending read, write or worker task owns it, so it
+// is destroyed when none is left. Only AnswerOnWorker, and the
+// RefuseForException that it calls, run outside the event loop's thread.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, EventLoop& loop)
@@ -102,15 +105,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     kLingering
   };
 
+  // Enters `phase` and sets the deadline for it.
   void SetPhase(Phase phase);
-  // Runs a step. If that throws, the client gets an error and the connection
-  // ends.
+  // Runs `step`. If it throws, sends an error reply and closes the connection.
   void RunGuarded(absl::FunctionRef<void()> step) noexcept;
-  // The refusal for the exception that is being handled.
+  // Returns the error reply for the current exception. Call it in a catch
+  // block.
   HttpReply RefuseForException();
   void Read();
   void OnRead(const ErrorCode& error, size_t bytes);
-  // Takes in what has been read, and then reads or replies.
+  // Parses the buffered input, and then either reads more or replies.
   void Parse();
   void Answer();
   static void AnswerOnWorker(std::shared_ptr<Connection> self);
@@ -119,9 +123,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
   void Reply(const HttpReply& reply, bool may_keep_alive);
   void NextRequest();
+  // Sends `out_`, and calls `then` if that succeeds.
   void Write(void (Connection::*then)());
+  // Shuts down the sending side, and discards input until the client closes or
+  // kLingerTimeout passes.
   void Linger();
-  // Returns whether all the bodies still fit.
+  // Sets this connection's share of the budget for bodies. Returns false if the
+  // total is now over the budget.
   bool ReserveBodyBytes(uint64_t body_bytes);
 
   Socket socket_;
@@ -167,7 +175,7 @@ void Connection::RunGuarded(absl::FunctionRef<void()> step) noexcept {
       Reply(RefuseForException(), false);
     }
   } catch (const std::bad_alloc&) {
-    // There is no memory even for the refusal.
+    // There is not even enough memory for the error reply.
     ErrorCode ignored;
     std::ignore = socket_.close(ignored);
   }
@@ -195,7 +203,8 @@ void Connection::CloseIfExpired(Clock::time_point now) {
   }
   if (now < deadline_) return;
   timed_out_ = true;
-  // Within a request, the read that is cancelled sends the refusal.
+  // In the middle of a request, only cancel the read, so that OnRead can send a
+  // 408 reply.
   phase_ == Phase::kReading ? socket_.cancel(ignored) : socket_.close(ignored);
 }
 
@@ -268,13 +277,15 @@ void Connection::Answer() {
 void Connection::AnswerOnWorker(std::shared_ptr<Connection> self) {
   HttpReply reply;
   try {
-    // Once the server has stopped and closed the socket, no one is waiting.
+    // If shutdown has already closed the socket, nobody is waiting for the
+    // reply.
     if (!self->timed_out_)
       reply = self->loop_.handler.Answer(self->parser_.request());
   } catch (const std::exception&) {
     reply = self->RefuseForException();
   }
-  // The connection must end on its own thread, so this one keeps no reference.
+  // The connection must be destroyed on its event loop's thread, so give up
+  // this thread's reference.
   asio::io_context& io = self->loop_.io;
   asio::post(io, [self = std::move(self), reply = std::move(reply)] {
     self->RunGuarded([&] { self->Reply(reply, true); });
@@ -358,18 +369,19 @@ class AsioServer final : public HttpServer {
       loops.emplace_back(options_, shared_, *handler);
     return loops;
   }
-  // Runs `io` on a new thread. An exception that leaves it stops all the
-  // threads.
+  // Runs `io` on a new thread, and returns false if the thread cannot start. An
+  // exception that escapes from `io` stops all the threads.
   bool StartThread(asio::io_context& io, Workers& threads);
 
-  // These two run on the first loop. The second returns why it has ended.
+  // These two run on the first event loop. AcceptAll accepts connections until
+  // that fails or would block, and returns the error.
   void AwaitConnections();
   ErrorCode AcceptAll();
 
   const HttpOptions options_;
   SharedState shared_;
   std::deque<EventLoop> loops_;
-  // It may hold connections, so it ends before their loops do.
+  // This queue may own connections, so it must be destroyed before `loops_`.
   asio::io_context slow_work_;
   asio::executor_work_guard<asio::io_context::executor_type> slow_work_guard_{
       slow_work_.get_executor()};
@@ -414,7 +426,7 @@ ErrorCode AsioServer::AcceptAll() {
         try {
           std::make_shared<Connection>(std::move(accepted), loop)->Start();
         } catch (const std::bad_alloc&) {
-          return;  // The socket closes, and the other connections go on.
+          return;  // Drop this socket, and keep serving the others.
         }
       });
     } catch (const std::bad_alloc&) {
@@ -429,7 +441,7 @@ void AsioServer::AwaitConnections() {
   };
   if (AcceptAll() == asio::error::would_block)
     return acceptor_.async_wait(Tcp::acceptor::wait_read, again);
-  // Such as when descriptors have run out.
+  // Retry later after any other error, such as running out of descriptors.
   retry_timer_.expires_after(kTick);
   retry_timer_.async_wait(again);
 }

@@ -1,6 +1,6 @@
-// An HTTP/1.1 server on Boost.Asio. Each thread has its own connections and
-// never waits for one of them, so a slow client costs only its buffers.
-// Requests that take long are answered by other threads, so they delay only one
+// An HTTP/1.1 server built on Boost.Asio. Each connection thread runs an event
+// loop and never blocks on a socket, so a slow client costs only its buffers.
+// Expensive requests go to separate worker threads, where they delay only one
 // another.
 
 #ifndef FTRL_SERVER_HTTP_SERVER_H_
@@ -22,26 +22,31 @@ struct HttpOptions {
   uint16_t port;
   uint64_t max_body_bytes;
   size_t max_connections;
-  // For a connection to begin a request, to send all of it, or to take the
-  // reply.
+  // The timeout for each of three stages: waiting for a request to begin,
+  // receiving all of it, and sending the reply.
   double idle_seconds;
-  // Otherwise an address that other machines can reach is kPermissionDenied.
+  // If this is false, Start returns kPermissionDenied for an address that is
+  // not a loopback address.
   bool may_leave_loopback;
 };
 
 class HttpServer {
  public:
-  // Starts two threads for each handler. The handlers must outlive the server.
+  // Starts listening, with a connection thread and a worker thread for each
+  // handler. The handlers must outlive the server. Returns kUnavailable if it
+  // cannot listen or cannot start a thread.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(
       const HttpOptions& options, const std::vector<HttpHandler*>& handlers);
-  // Takes no more connections, and gives the requests in hand ten seconds.
+  // Stops accepting connections, and gives the requests in progress ten seconds
+  // to finish.
   virtual ~HttpServer() = default;
 
+  // Returns the URL that the server listens on, such as
   // "http://127.0.0.1:8080".
   virtual std::string address() const = 0;
 
-  // Throws the exception that has stopped the server, if one has. An exception
-  // in the work for one connection ends only that connection.
+  // Rethrows the exception that stopped the server, if there is one. An
+  // exception in the work for one connection closes only that connection.
   virtual void RethrowFailure() const = 0;
 };
 

@@ -15,12 +15,12 @@ namespace ftrl {
 namespace {
 
 constexpr absl::string_view kOutputName = "probability";
-// The inputs of a model of VW, LIBSVM or libffm text.
+// The input names for a model of VW, LIBSVM or libffm text.
 constexpr absl::string_view kLinesInput = "text";
 constexpr absl::string_view kContextInput = "context";
 constexpr size_t kMaxInputs = 10000;
 
-// Sets `on` if the node has that parameter.
+// Sets `flag` if `parameters` has a member called `name`.
 absl::Status ReadBoolParameter(JsonNode& parameters, absl::string_view name,
                                std::optional<bool>& flag) {
   const auto visit = [&](absl::string_view key, JsonNode& value) {
@@ -46,6 +46,8 @@ absl::Status ReadOutput(JsonNode& output, std::optional<bool>& binary) {
       });
 }
 
+// Returns the number of rows. All inputs whose length is not 1 must agree on
+// it.
 absl::StatusOr<uint64_t> CountRows(const std::deque<Tensor>& inputs) {
   if (inputs.empty()) return DataError("the body needs 'inputs'");
   const Tensor* longest = &inputs[0];

@@ -1,5 +1,5 @@
-// The messages of the Open Inference Protocol's REST form, with its binary
-// tensors.
+// Reads and writes the REST messages of the Open Inference Protocol, including
+// its binary tensor extension.
 
 #ifndef FTRL_SERVER_INFERENCE_PROTOCOL_H_
 #define FTRL_SERVER_INFERENCE_PROTOCOL_H_
@@ -19,26 +19,33 @@
 namespace ftrl {
 
 struct InferenceRequest {
-  // An input of length 1 is context, and the others have a cell for each row.
+  // An input of length 1 is context, which all rows share. Every other input
+  // has one entry for each row.
   std::deque<Tensor> inputs;
   uint64_t rows = 0;
   std::optional<std::string> id;
+  // Whether the client asked for the output as binary data.
   bool wants_binary = false;
 };
 
-// The result points into the body of `request`.
+// Parses the body of an inference request. The result points into
+// `request.body`, which must outlive it.
 absl::StatusOr<InferenceRequest> ReadInferenceRequest(
     const HttpRequest& request, JsonReader& json);
 
-// Sets `lines` for a model of VW, LIBSVM or libffm text.
+// Fills `lines` from the inputs "text" and, optionally, "context". This is for
+// models of VW, LIBSVM or libffm text. Any other input is an error.
 absl::Status ReadTextInputs(const InferenceRequest& request,
                             RequestLines& lines);
 
+// Returns the reply to `request`, with the probabilities in JSON or in binary,
+// as the request asked.
 HttpReply InferenceReply(const InferenceRequest& request,
                          const std::string& model,
                          const std::string& fingerprint,
                          std::span<const float> probabilities);
 
+// Returns the JSON that lists the inputs and the output of a model.
 std::string ModelMetadata(const std::string& model, const Schema& schema);
 
 }  // namespace ftrl

@@ -1,4 +1,5 @@
-// Reading and writing the JSON of requests and replies.
+// Helpers that read the JSON of requests, using simdjson, and write the JSON of
+// replies.
 
 #ifndef FTRL_SERVER_JSON_TEXT_H_
 #define FTRL_SERVER_JSON_TEXT_H_
@@ -17,29 +18,33 @@ namespace ftrl {
 
 using JsonNode = simdjson::ondemand::value;
 
-// Walks a body that is one object. Errors call the node `what`. One thread at a
-// time.
+// Reads a request body that consists of one JSON object. A `what` argument is
+// the name of the node in error messages. The first error from a visitor ends
+// the traversal and is returned. Not thread-safe.
 class JsonReader {
  public:
   using MemberVisitor =
       absl::FunctionRef<absl::Status(absl::string_view key, JsonNode&)>;
 
-  // All the texts that it gives last until the next call.
+  // Calls `visit` for each member of the object in `body`. All string views
+  // that come from the body stay valid until the next call.
   absl::Status ReadBody(absl::string_view body, MemberVisitor visit);
 
-  // A repeated key is an error.
+  // Calls `visit` for each member of an object. A repeated key is an error.
   static absl::Status ForEachMember(JsonNode& node, absl::string_view what,
                                     MemberVisitor visit);
+  // Calls `visit` for each element of an array.
   static absl::Status ForEachItem(
       JsonNode& node, absl::string_view what,
       absl::FunctionRef<absl::Status(JsonNode&)> visit);
+  // Returns the unescaped value of a string.
   static absl::StatusOr<absl::string_view> String(JsonNode& node,
                                                   absl::string_view what);
-  // Of an object, as it was written; what lies within it is not checked.
+  // Returns the source text of an object, without validating its contents.
   static absl::StatusOr<absl::string_view> ObjectText(JsonNode& node,
                                                       absl::string_view what);
-  // The same of a string, a number or a word. Of an object or a list, its
-  // bracket.
+  // Returns the source text of a string, number or literal, or the opening
+  // bracket of an object or array.
   static absl::string_view Token(JsonNode& node);
 
  private:
@@ -47,9 +52,9 @@ class JsonReader {
   simdjson::ondemand::parser parser_;
 };
 
-// In quotes. `text` is UTF-8.
+// Returns `text`, which must be UTF-8, as a quoted and escaped JSON string.
 std::string JsonString(absl::string_view text);
-// In brackets, with the digits that read back as the same floats.
+// Returns a JSON array, with enough digits to read back the same floats.
 std::string JsonList(std::span<const float> numbers);
 
 }  // namespace ftrl

@@ -15,9 +15,11 @@
 namespace ftrl {
 namespace {
 
-// Of all the whole rows of one request, with their crosses.
+// The maximum number of features in a request, counting crosses, and counting
+// the context once for each row.
 constexpr uint64_t kMaxRequestFeatures = uint64_t{1} << 26;
-// Of the text of one row, or of the context. Scoring takes up to 50 times that.
+// The maximum size of the text of one row or of the context. Scoring a row
+// takes up to 50 times that much memory.
 constexpr size_t kMaxRequestRowBytes = size_t{1} << 20;
 
 absl::StatusOr<absl::string_view> ReadRowText(JsonNode& node, size_t part,
@@ -84,7 +86,8 @@ absl::Status RequestLines::AddRow(absl::string_view text) {
 
 void RequestLines::CopyTo(Buffer<char>& out) const {
   out.Clear();
-  // A label alone is a row with no features, in each of the other formats.
+  // In the formats that are not tables, a label alone is a row with no
+  // features.
   out.Append(!context_.empty() ? View(context_)
                                : absl::string_view(is_table_ ? "{}\n" : "0\n"));
   out.Append(lines_);
@@ -189,7 +192,7 @@ absl::Status RequestScorer::ParseLines(size_t first, size_t count,
     if (part - first == batch_.rows.size() ||
         batch_.rows[part - first].line != part)
       return DataError(PartName(part), " is blank");
-    // The parser of objects gives each row the context's base margin itself.
+    // The JSON parser already copies the context's base margin to each row.
     if (layout_.has_columns) continue;
     float& base_margin = batch_.rows[part - first].base_margin;
     if (part == 0) {

@@ -1,4 +1,9 @@
-// Scores the rows of a request as `predict` would the same rows of a file.
+// Scores the rows of a server request, with the same results that `predict`
+// gives for those rows in a file.
+//
+// A request has a context, whose features all rows share, followed by the rows.
+// These are called its parts: part 0 is the context, and part k is the k-th
+// row.
 
 #ifndef FTRL_SERVER_REQUEST_SCORER_H_
 #define FTRL_SERVER_REQUEST_SCORER_H_
@@ -23,23 +28,27 @@
 
 namespace ftrl {
 
-// A context, and then the rows. Each is one line, which is not yet checked.
+// Collects the context and the rows of a request as unparsed lines of text.
+// Exceeding a limit on size or on rows gives kResourceExhausted.
 class RequestLines {
  public:
   RequestLines(const Schema& schema, uint64_t max_rows);
 
-  // Whether they are JSON objects.
+  // Returns true for a model of a table, whose rows arrive as JSON objects.
+  // Otherwise the rows are lines in the model's own format.
   bool is_table() const { return is_table_; }
   const std::string& format_name() const { return format_name_; }
-  // Past the limit, the error is kResourceExhausted.
+  // Returns an error if `rows` is more than `max_rows`.
   absl::Status CheckRows(uint64_t rows) const;
 
-  // With an empty context.
+  // Removes the context and all the rows.
   void Clear();
   absl::Status SetContext(absl::string_view text);
   absl::Status AddRow(absl::string_view text);
 
   size_t rows() const { return rows_; }
+  // Replaces the contents of `out` with one line for the context, even if that
+  // is empty, and one line for each row.
   void CopyTo(Buffer<char>& out) const;
 
  private:
@@ -54,47 +63,49 @@ class RequestLines {
   size_t rows_ = 0;
 };
 
-// The body of `POST /predict`.
+// Parses the body of `POST /predict`, and replaces the contents of `lines`.
 absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
                              RequestLines& lines);
 
 // How much work a request may take.
 enum class Effort : uint8_t {
-  kQuick,  // A few milliseconds. Past that, the error is kResourceExhausted.
-  kFull,   // Up to the stated limits.
+  kQuick,  // Up to a few milliseconds; more gives kResourceExhausted.
+  kFull,   // Up to the server's documented limits.
 };
 
-// One thread at a time.
+// Scores requests with one model, and reuses its buffers between them. Not
+// thread-safe.
 class RequestScorer {
  public:
-  // `schema` is the model's, perhaps with more ignored columns.
+  // `schema` is the model's schema, possibly with extra ignored columns. Fails
+  // if the format is unknown or this machine lacks the model's time zone.
   static absl::StatusOr<std::unique_ptr<RequestScorer>> Create(
       const Scorer& scorer, const Schema& schema, Effort effort);
 
-  // These give each row's probability, until the next call. Errors name the
-  // row.
+  // Returns the probability of each row. The result is valid until the next
+  // call to Score. An error about a row names that row.
   absl::StatusOr<std::span<const float>> Score(const RequestLines& lines);
-  // For a model of a table.
+  // Does the same for tensors. The model must be a model of a table.
   absl::StatusOr<std::span<const float>> Score(const std::deque<Tensor>& inputs,
                                                size_t rows);
 
-  // How many cells of each column the last request had that are not read. Those
-  // of columns that the schema does not list are under the empty name.
+  // Returns, for each ignored column, how many cells the last request had in
+  // it. Columns that the schema does not list have an empty name.
   std::vector<std::pair<absl::string_view, uint64_t>> IgnoredCells() const;
 
  private:
-  // Appends some parts of the request to `batch_` and its argument, from the
-  // one with this number on. For part 0, it appends the context alone.
+  // Appends one or more parts, starting at part `first`, to `batch_` and to the
+  // FeatureRows. If `first` is 0, it appends only the context.
   using ReadParts = absl::FunctionRef<absl::Status(size_t first, FeatureRows&)>;
 
   RequestScorer(const Scorer& scorer, Effort effort);
 
-  // Scores a few rows at a time, so that memory follows the largest row and not
-  // the whole request.
+  // Scores a few rows at a time, so that memory use depends on the largest row
+  // and not on the size of the request.
   absl::StatusOr<std::span<const float>> ScoreParts(size_t rows,
                                                     ReadParts read);
   absl::Status ParseLines(size_t first, size_t count, FeatureRows& features);
-  // Refuses rows whose crosses may be too many for a quick answer.
+  // Under Effort::kQuick, rejects rows that may have too many crossed features.
   absl::Status CheckQuickCrossLimit(const FeatureRows& features) const;
 
   const Effort effort_;

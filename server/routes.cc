@@ -34,7 +34,7 @@ struct Routes::Route {
       "/v2/models/NAME, whose one version is 1";
 };
 
-// What one thread needs to score with one edition.
+// The state that one thread needs to score with one model version.
 struct Routes::Workspace {
   std::shared_ptr<const ModelVersion> version;
   Effort effort;
@@ -93,7 +93,8 @@ bool Routes::IsAuthorized(absl::string_view authorization) const {
   const std::string& token = options_.token;
   if (token.empty()) return true;
   if (!absl::StartsWithIgnoreCase(authorization, kScheme)) return false;
-  // The time depends on the length of the guess alone.
+  // To avoid leaking the token, the time depends only on the length of the
+  // guess.
   const absl::string_view guess = Trim(authorization.substr(kScheme.size()));
   volatile size_t difference = guess.size() ^ token.size();
   for (size_t i = 0; i < guess.size(); ++i)
@@ -149,7 +150,8 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::NewWorkspace(
 
 absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
     size_t model) {
-  // Requests may bring new keys for ever, and its tables of them only grow.
+  // Requests can keep bringing new keys, and a workspace's tables of keys never
+  // shrink, so replace it after this many bytes.
   constexpr uint64_t kMaxBytesRead = 2 << 20;
   std::unique_ptr<Workspace> workspace = std::move(workspaces_[model]);
   if (workspace && workspace->version == models_[model].version() &&
@@ -219,7 +221,7 @@ std::optional<HttpReply> Routes::AnswerIfQuick(const HttpRequest& request) {
   const Route route = Find(request.target);
   if (!route.scores()) return AnswerGet(route);
   if (request.body.size() > kMaxQuickBytes) return std::nullopt;
-  // It is put back only if nothing is thrown.
+  // If scoring throws, the workspace is discarded instead of being put back.
   absl::StatusOr<std::unique_ptr<Workspace>> workspace =
       TakeWorkspace(route.model);
   if (!workspace.ok()) return Refuse(503, workspace.status().message());
@@ -241,8 +243,8 @@ HttpReply Routes::AnswerGet(const Route& route) {
   const ServedModel& model = models_[route.model];
   switch (route.kind) {
     case Route::Kind::kHealth:
-      // The specification names the first for both routes, and clients the
-      // second.
+      // The specification uses the key "live" for both health routes, but
+      // clients expect "ready".
       return {200, R"({"live":true,"ready":true})"};
     case Route::Kind::kModelReady:
       return {200, absl::StrCat(R"({"name":)", JsonString(model.name()),

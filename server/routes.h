@@ -1,4 +1,5 @@
-// From a request to its reply. docs/serving.md lists the routes.
+// Maps each HTTP request to its reply: routing, authentication, scoring and
+// metrics. docs/serving.md lists the routes.
 
 #ifndef FTRL_SERVER_ROUTES_H_
 #define FTRL_SERVER_ROUTES_H_
@@ -17,14 +18,15 @@
 namespace ftrl {
 
 struct RouteOptions {
-  std::string token;  // Empty if none is needed.
+  std::string token;  // The bearer token, or empty if none is required.
   uint64_t max_rows;
 };
 
-// One for each thread.
+// The server's request handler. Each connection thread has its own instance.
 class Routes final : public HttpHandler {
  public:
-  // The models are loaded. The references must outlive it.
+  // The models must already be loaded. `models` and `metrics` must outlive this
+  // object.
   Routes(RouteOptions options, const ServedModels& models,
          ServerMetrics& metrics);
   ~Routes() override;
@@ -41,25 +43,29 @@ class Routes final : public HttpHandler {
 
   Route Find(absl::string_view target) const;
   bool IsAuthorized(absl::string_view authorization) const;
-  // These are for the model's newest edition. The second is this thread's own.
+  // Creates a workspace for the current version of a model.
   absl::StatusOr<std::unique_ptr<Workspace>> NewWorkspace(size_t model,
                                                           Effort effort) const;
+  // Moves this thread's quick workspace out of `workspaces_`, or creates one if
+  // it is missing or stale.
   absl::StatusOr<std::unique_ptr<Workspace>> TakeWorkspace(size_t model);
   absl::StatusOr<HttpReply> Score(const Route& route,
                                   const HttpRequest& request,
                                   Workspace& workspace,
                                   std::span<const float>& predictions) const;
-  // Scores and counts. It gives nothing if a quick workspace was not enough.
+  // Scores a request and records its metrics. Returns nullopt if the request is
+  // too large for a quick workspace.
   std::optional<HttpReply> ScoreAndCount(const Route& route,
                                          const HttpRequest& request,
                                          Workspace& workspace);
+  // Answers the routes that do not score: health, metadata and metrics.
   HttpReply AnswerGet(const Route& route);
 
   const RouteOptions options_;
   const ServedModels& models_;
   ServerMetrics& metrics_;
-  std::vector<std::unique_ptr<Workspace>>
-      workspaces_;  // By model; null until needed.
+  // Indexed by model. An entry is null until a quick request needs it.
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
 };
 
 }  // namespace ftrl

@@ -18,6 +18,7 @@
 namespace ftrl {
 namespace {
 
+// Returns text that differs between two versions if their inputs differ.
 std::string DescribeInputs(const ModelVersion& version) {
   const Schema& schema = version.scorer.schema();
   const Format format = schema.dialect().format();
@@ -25,9 +26,10 @@ std::string DescribeInputs(const ModelVersion& version) {
                          : std::string(FormatName(format));
 }
 
-// `schema`, with all that it lacks of `earlier` as ignored columns.
+// Returns `schema` with the columns that only `earlier` has added as ignored
+// columns.
 Schema WithDroppedColumns(const Schema& earlier, Schema schema) {
-  // An open schema takes any key, and one of tokens has none.
+  // An open schema already accepts any key, and a token format has no columns.
   if (schema.open() || schema.columns().empty()) return schema;
   const auto add_missing = [](const auto& from, auto& to) {
     HashSet<std::string> names;
@@ -94,7 +96,7 @@ void ServedModel::Follow(bool forced, Observer& observer) {
   const std::shared_ptr<const ModelVersion> old = version();
   absl::Status status;
   try {
-    // The other cores are serving.
+    // Use one thread, because the other cores are serving requests.
     status = Load(1);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
@@ -110,7 +112,7 @@ void ServedModel::Follow(bool forced, Observer& observer) {
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
                                       version()->fingerprint));
   }
-  // Retries of a file that stays bad take at most a twentieth of a core.
+  // Back off so that retrying a bad file takes at most a twentieth of a core.
   retry_at_ =
       absl::Now() + std::max(absl::Seconds(1), 20 * (absl::Now() - start));
   if (is_retry) return;

@@ -1,4 +1,5 @@
-// A model that is served under a name, and follows its file.
+// Holds a model that is served under a name, and reloads it when its file
+// changes.
 
 #ifndef FTRL_SERVER_SERVED_MODEL_H_
 #define FTRL_SERVER_SERVED_MODEL_H_
@@ -18,37 +19,42 @@
 
 namespace ftrl {
 
-// One loading of the file. A request uses just one.
+// The result of loading the model file once. A request uses a single version
+// from start to finish, even if a reload happens meanwhile.
 struct ModelVersion {
   Scorer scorer;
-  // The model's schema, and as ignored columns all that only earlier editions
-  // had, since clients may still send those.
+  // The model's schema, plus the columns that only earlier versions had.
+  // Clients may still send those, so they are accepted and ignored.
   Schema request_schema;
   std::string fingerprint;
+  // The modification time of the file.
   absl::Time written;
+  // The number of versions that were loaded before this one.
   uint64_t reloads;
 };
 
-// One thread may load and watch it, while any others read it.
+// Only one thread may call Load and Follow. Any thread may call the const
+// methods at the same time.
 class ServedModel {
  public:
   ServedModel(std::string name, std::string path)
       : name_(std::move(name)), path_(std::move(path)) {}
 
   const std::string& name() const { return name_; }
-  // Null until a Load has succeeded.
+  // Returns the current version, or null until a Load has succeeded.
   std::shared_ptr<const ModelVersion> version() const;
   uint64_t failed_reloads() const { return failed_reloads_; }
 
-  // After an error, the edition is as it was.
+  // Loads the file as the new current version. On failure, the current version
+  // is unchanged.
   absl::Status Load(int threads);
-  // Loads again if the file has changed, or if `forced`, and says how that
-  // went.
-  // After a failure it keeps trying, since the cause may pass.
+  // Reloads the model if its file has changed or `forced` is true, and reports
+  // the outcome to `observer`. After a failure, later calls retry from time to
+  // time, since the cause may be temporary. A Load must have succeeded first.
   void Follow(bool forced, Observer& observer);
 
  private:
-  // The device, the inode, the size, and when it was written and last changed.
+  // The file attributes that are compared to detect a change.
   struct FileStamp {
     bool operator==(const FileStamp&) const = default;
 
@@ -59,7 +65,7 @@ class ServedModel {
     absl::Time changed;
   };
 
-  // Zeros if it is no regular file.
+  // Returns a default FileStamp if the path is not a regular file.
   FileStamp ReadStamp() const;
 
   const std::string name_;

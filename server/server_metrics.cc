@@ -71,7 +71,7 @@ std::string ServerMetrics::Text() const {
     absl::StrAppend(&out, "# HELP ", name, " ", help, "\n# TYPE ", name, " ",
                     type, "\n");
   };
-  // A name has no control character, so it is quoted just as in JSON.
+  // Model names have no control characters, so JSON quoting is also valid here.
   const auto label = [&](size_t k) {
     return "model=" + JsonString(models_[k].name());
   };

@@ -1,5 +1,5 @@
-// What the server counts, as Prometheus's text. No label holds a request's
-// text.
+// Collects the server's metrics, and writes them in the Prometheus text format.
+// No label contains text from a request.
 
 #ifndef FTRL_SERVER_SERVER_METRICS_H_
 #define FTRL_SERVER_SERVER_METRICS_H_
@@ -18,17 +18,19 @@ namespace ftrl {
 // Thread-safe.
 class ServerMetrics {
  public:
-  // `models` must outlive it.
+  // `models` must outlive this object. The `model` arguments below index it.
   explicit ServerMetrics(const ServedModels& models);
 
-  // A request to score with that model. If it failed, there are no predictions.
+  // Records a scoring request. `predictions` is empty if the request failed.
   void CountRequest(size_t model, double seconds,
                     std::span<const float> predictions);
-  // Cells that a request had, of a column that the model does not read.
+  // Records that a request had `cells` cells in a column that the model
+  // ignores.
   void CountIgnored(size_t model, absl::string_view column, uint64_t cells);
-  // Of any request.
+  // Records an error reply to a request of any kind.
   void CountError(int status);
 
+  // Returns the body of the reply to `GET /metrics`.
   std::string Text() const;
 
  private:
@@ -52,7 +54,7 @@ class ServerMetrics {
   };
 
   const ServedModels& models_;
-  mutable std::mutex mutex_;  // Guards the rest.
+  mutable std::mutex mutex_;  // Guards the members below.
   std::vector<ModelMetrics> per_model_;
   std::map<int, uint64_t> errors_ = {{400, 0}};
 };

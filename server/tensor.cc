@@ -56,7 +56,7 @@ struct Tensor::NumberType {
     return {name, sizeof(Number), LoadNumber<Number>, ParseElement<Number>};
   }
 
-  // Null if no numbers have that datatype.
+  // Returns null if `name` is not a supported numeric datatype.
   static const NumberType* Find(absl::string_view name) {
     static constexpr NumberType kTypes[] = {
         Of<bool>("BOOL"),       Of<int8_t>("INT8"),     Of<uint8_t>("UINT8"),

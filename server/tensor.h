@@ -1,4 +1,5 @@
-// One input of the Open Inference Protocol, whose elements are typed cells.
+// Parses one input tensor of the Open Inference Protocol, from JSON or binary
+// data, and presents its elements as typed table cells.
 
 #ifndef FTRL_SERVER_TENSOR_H_
 #define FTRL_SERVER_TENSOR_H_
@@ -16,24 +17,25 @@
 
 namespace ftrl {
 
-// Errors name it.
+// A tensor of at most two dimensions: rows, and elements within a row.
 class Tensor {
  public:
-  // `binary` is the rest of the bytes after the JSON, from which it takes its
-  // own.
-  // Those must outlive it.
+  // Reads and validates the tensor that `node` describes. Call it only once.
+  // `binary` holds the unread bytes after the request's JSON. The tensor
+  // removes its own data from the front, and those bytes must outlive it.
+  // Errors name the tensor.
   absl::Status Read(JsonNode& node, absl::string_view& binary);
 
   const std::string& name() const { return name_; }
-  // Its first dimension.
+  // Returns the number of rows, which is 1 for a scalar.
   uint64_t length() const { return shape_.empty() ? 1 : shape_[0]; }
-  // The elements of each row.
+  // Returns the number of elements in each row.
   uint64_t width() const { return has_two_dimensions() ? shape_[1] : 1; }
   bool has_two_dimensions() const { return shape_.size() == 2; }
   bool is_text() const { return datatype_ == "BYTES"; }
 
-  // Element `k` of a row. A number has the tensor's datatype, however it was
-  // sent.
+  // Returns element `k` of `row`. A number has the tensor's datatype, whether
+  // it was sent as JSON or as binary data.
   CellValue At(size_t row, size_t k) const;
 
  private:
@@ -42,6 +44,8 @@ class Tensor {
   absl::Status ReadMember(absl::string_view key, JsonNode& node);
   absl::Status ReadData(JsonNode& node, int depth);
   absl::Status ReadBinaryStrings(absl::string_view bytes);
+  // Consumes the binary data, and checks the elements against the shape and the
+  // datatype.
   absl::Status Finish(absl::string_view& binary);
   void Add(absl::string_view element) { elements_.Set(size_++, element); }
 
@@ -50,11 +54,12 @@ class Tensor {
   std::vector<uint64_t> shape_;
   std::optional<uint64_t> binary_bytes_;
   const NumberType* number_type_ = nullptr;  // Null for BYTES.
-  absl::string_view binary_numbers_;         // If they came in binary.
-  StringList elements_;                      // Otherwise their text.
+  absl::string_view binary_numbers_;  // Numbers that came as binary data.
+  StringList elements_;               // The text of all other elements.
   size_t size_ = 0;
-  std::vector<size_t> list_ends_;  // Of the lists within its data.
-  bool has_strings_ = false;       // In its data.
+  // The value of `size_` at the end of each list directly within "data".
+  std::vector<size_t> list_ends_;
+  bool has_strings_ = false;  // Whether "data" contains a string.
 };
 
 }  // namespace ftrl

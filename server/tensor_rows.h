@@ -1,4 +1,4 @@
-// Reads the tensors of a request as the rows of a table.
+// Converts the tensors of an inference request into rows of hashed features.
 
 #ifndef FTRL_SERVER_TENSOR_ROWS_H_
 #define FTRL_SERVER_TENSOR_ROWS_H_
@@ -15,20 +15,21 @@
 
 namespace ftrl {
 
-// Each tensor is a column. Those of length 1 are the context. One thread at a
-// time.
+// Treats each tensor as a column of a table. Tensors of length 1 form the
+// context. Not thread-safe.
 class TensorRows {
  public:
-  // `layout` is one of requests. Both arguments must outlive it.
+  // `layout` must come from LayOutNamedRows. Both arguments must outlive this
+  // object.
   TensorRows(const FileLayout& layout, FieldTable& fields)
       : layout_(layout), reader_(layout, {.fields = true}, fields) {}
 
-  // Finds the columns of `inputs`, which must last for the request, and counts
-  // the cells of those that are ignored in `batch`.
+  // Begins a request by matching `inputs` to columns, and adds the cell counts
+  // of ignored columns to `batch`. `inputs` must stay valid until the last Add.
   absl::Status Start(const std::deque<Tensor>& inputs, RowBatch& batch);
 
-  // Appends the context, for part 0, and then each row, as PartName numbers
-  // them.
+  // Appends one part of the request to `batch` and `features`. Part 0 is the
+  // context, which must be added first, and part k is the k-th row.
   absl::Status Add(size_t part, RowBatch& batch, FeatureRows& features);
 
  private:
@@ -38,7 +39,7 @@ class TensorRows {
     bool holds_lists;
   };
 
-  // Returns false after a fault of `reader_`.
+  // Returns false on an error, which `reader_.fault()` describes.
   bool AddInput(const Input& input, size_t index, Row& row,
                 FeatureRows& features);
 

@@ -30,7 +30,8 @@ FileLayout MakeLayout(const Schema& schema, absl::Status& status) {
   return layout;
 }
 
-// `lower` is in lower case. Names are short, so a loop beats a call.
+// Compares `text`, ignoring case, with `lower`, which is in lower case. Names
+// are short, so this loop is faster than a library call.
 bool EqualsLowercase(absl::string_view text, absl::string_view lower) {
   if (text.size() != lower.size()) return false;
   for (size_t i = text.size(); i-- > 0;) {
@@ -39,7 +40,7 @@ bool EqualsLowercase(absl::string_view text, absl::string_view lower) {
   return true;
 }
 
-// 3 for "[3]".
+// Parses the name of a list element, such as "[3]".
 std::optional<size_t> ElementIndex(absl::string_view name) {
   size_t index = 0;
   if (!absl::ConsumePrefix(&name, "[") || !absl::ConsumeSuffix(&name, "]") ||
@@ -51,17 +52,20 @@ std::optional<size_t> ElementIndex(absl::string_view name) {
 
 }  // namespace
 
+// Implements RowScorer. To score one row, call StartRow, Add for each triple,
+// and Finish.
 class RowScorer::Work {
  public:
   explicit Work(Scorer scorer);
 
   void StartRow();
   bool Add(const Triple& triple);
-  // Why Add has refused `triple`.
+  // Returns the reason why Add has just returned false for `triple`.
   absl::Status Refusal(const Triple& triple) const;
   absl::StatusOr<Margin> Finish();
 
-  // After StartRow, for the context and then for each candidate.
+  // To score candidates, call StartRow, then AddToPart and EndPart for the
+  // context and for each candidate in turn, and then FinishCandidates.
   absl::Status AddToPart(const Triple& triple);
   absl::Status EndPart();
   absl::Status FinishCandidates(std::vector<Margin>& margins) {
@@ -73,11 +77,14 @@ class RowScorer::Work {
  private:
   static constexpr uint32_t kNoCell = ~uint32_t{0};
 
+  // These return the index of the column called `field`, or kNoCell. FindCell
+  // tries the next few columns before it falls back on LookUpCell's hash table.
   uint32_t FindCell(absl::string_view field);
   uint32_t LookUpCell(absl::string_view field);
   // Closes the row in `features_` and `batch_`.
   absl::Status EndRow(bool needs_base_margin);
-  // For a model of a table, and for one of VW, LIBSVM or libffm text.
+  // AddCell is for a model of a table, and AddToken for a model of VW, LIBSVM
+  // or libffm text.
   bool AddCell(uint32_t cell, const Triple& triple);
   bool AddToken(const Triple& triple);
   bool Fail(std::string cause) {
@@ -86,11 +93,12 @@ class RowScorer::Work {
   }
 
   const Scorer scorer_;
-  absl::Status layout_status_;  // Not if this machine lacks the time zone.
+  // An error if this machine lacks the model's time zone.
+  absl::Status layout_status_;
   const FileLayout layout_;
   FieldTable fields_;
   std::optional<CellReader> reader_;
-  std::vector<absl::string_view> names_;  // By cell.
+  std::vector<absl::string_view> names_;  // Indexed by cell.
   HashMap<absl::string_view, uint32_t> cells_;
   uint32_t next_cell_ = 0;
   size_t fields_before_row_ = 0;
@@ -98,9 +106,10 @@ class RowScorer::Work {
       FindRole(scorer_.schema(), Column::BASE_MARGIN);
   std::optional<float> base_margin_;
   bool has_time_ = false;
-  // Why a triple was refused. If it is empty, `columns_` has the fault.
+  // Why a triple was rejected. If this is empty, see `reader_->fault()`.
   std::string cause_;
-  // Of the columns that rows have brought.
+  // The number of columns that rows have added to an open schema, and the total
+  // size of their names.
   size_t new_keys_ = 0;
   size_t new_key_bytes_ = 0;
   std::string lowercase_name_;
@@ -109,7 +118,7 @@ class RowScorer::Work {
   SlotFinder slot_finder_;
 
   CandidateScorer candidates_;
-  std::vector<bool> in_context_;  // By cell.
+  std::vector<bool> in_context_;  // Indexed by cell.
   std::optional<float> context_base_margin_;
   FeatureRows context_;
   size_t part_ = 0;
@@ -138,7 +147,8 @@ RowScorer::Work::Work(Scorer scorer)
 }
 
 void RowScorer::Work::StartRow() {
-  // Requests may bring new namespaces for ever.
+  // Requests can keep bringing new namespaces and keys, so forget them all once
+  // there are too many.
   constexpr size_t kMaxKeptFields = size_t{1} << 14;
   constexpr size_t kMaxKeptBytes = size_t{1} << 20;
   if (new_keys_ > kMaxKeptFields || new_key_bytes_ > kMaxKeptBytes ||
@@ -163,7 +173,7 @@ void RowScorer::Work::StartRow() {
 }
 
 inline uint32_t RowScorer::Work::FindCell(absl::string_view field) {
-  // Callers mostly keep the order of the columns, and leave out a few.
+  // Callers usually give the columns in order, and omit only a few.
   for (uint32_t cell = next_cell_;
        cell < std::min<size_t>(next_cell_ + 3, names_.size()); ++cell) {
     if (EqualsLowercase(field, names_[cell])) return cell;
@@ -329,7 +339,8 @@ absl::StatusOr<Margin> RowScorer::Work::Finish() {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is public.
 RowScorer::RowScorer(Scorer scorer) : work_(std::make_unique<Work>(scorer)) {
-  // Rows with every column, with and without repeats, grow all the buffers now.
+  // Score a row with every column, with and without repeats, so that the
+  // buffers grow now and not during the first requests.
   std::vector<Triple> widest;
   for (const Column& column : scorer.schema().columns()) {
     const bool named =

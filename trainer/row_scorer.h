@@ -1,4 +1,5 @@
-// Scores one row at a time, for a server.
+// Scores rows that are given as named features, one row or one list of
+// candidates at a time. Use it to embed a model in your own server.
 //
 //   RowScorer scorer(Scorer::Load("model.export", 1).value());
 //   const Triple row[] = {{"site", "news"}, {"price", "", 3.5}};
@@ -16,20 +17,24 @@
 
 namespace ftrl {
 
-// A category or an item of a list has a name, and usually the value 1. A
-// numeric or bucketed column has an empty name, and its number as the value,
-// and so has a base margin. An element of a list of numbers has a name such as
-// `[3]`. A time is the name, written as in the model's files, or a Unix time is
-// the value.
+// One feature of a row. `field` is the column or namespace, and the other two
+// members depend on its role:
+//  - A category, or an item of a list, is the name. The value is usually 1.
+//  - A numeric or bucketed column, or a base margin, has an empty name and its
+//    number as the value.
+//  - An element of a list of numbers has a name such as `[3]`.
+//  - A time is either the name, written as in the training files, or the value,
+//    as a Unix time.
 struct Triple {
   absl::string_view field;
   absl::string_view name;
   double value = 1;
 };
 
-// Give each thread its own; they share the weights. It allocates only for an
-// error, a row larger than any before, or a namespace that it has not met
-// lately.
+// Not thread-safe: give each thread its own RowScorer. Instances made from
+// copies of one Scorer share the weights. Scoring allocates memory only for an
+// error, for a row larger than any before, or for a namespace that it has not
+// seen recently.
 class RowScorer {
  public:
   explicit RowScorer(Scorer scorer);
@@ -37,8 +42,9 @@ class RowScorer {
   RowScorer& operator=(const RowScorer&) = delete;
   ~RowScorer();
 
-  // A field that a model of a table does not know is an error, unless the model
-  // is of JSON Lines, whose rows may bring new keys.
+  // Returns the margin (log-odds) of `row`, which is a range of Triples. For a
+  // model of a table, an unknown field is an error, unless the model was
+  // trained on JSON Lines, whose rows may have new keys.
   template <typename Triples>
   absl::StatusOr<Margin> Score(const Triples& row) {
     StartRow();
@@ -48,9 +54,10 @@ class RowScorer {
     return Finish();
   }
 
-  // Sets `margins` to what Score gives for `context` with each of `candidates`,
-  // but hashes the context and looks up its weights only once. No column may be
-  // in both. After an error, which names the row, `margins` is unspecified.
+  // Sets `margins` to what Score would return for `context` joined with each of
+  // `candidates`, but hashes the context and looks up its weights only once. A
+  // column may not be in both the context and a candidate. An error names the
+  // row at fault, and leaves `margins` unspecified.
   template <typename Triples, typename Rows>
   absl::Status ScoreCandidates(const Triples& context, const Rows& candidates,
                                std::vector<Margin>& margins) {

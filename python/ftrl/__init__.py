@@ -12,7 +12,7 @@ __version__ = version()
 
 
 def __getattr__(name: str) -> Any:
-    # scikit-learn takes a second to import, which the command must not pay.
+    # Import lazily: scikit-learn takes a second to load, which would slow down the command.
     if name == "FtrlClassifier":
         from ftrl._classifier import FtrlClassifier
 

@@ -16,7 +16,7 @@ def main() -> int:
     def stop(number: int, _: FrameType | None) -> None:
         received[0] = number
         context.stop()
-        # A run that waits for the reader of its output needs a second signal.
+        # A run that is blocked on its output cannot stop, so let a second signal end the process.
         signal.signal(number, signal.SIG_DFL)
 
     signal.signal(signal.SIGINT, stop)

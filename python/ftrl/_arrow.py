@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-# Four functions and their data; the fourth function releases the stream.
+# ArrowArrayStream holds four function pointers and a data pointer. The fourth is `release`.
 Stream = ctypes.c_void_p * 5
 RELEASE = 3
 BATCH_ROWS = 65536
@@ -32,14 +32,14 @@ def move_stream(table: Any, address: int) -> None:
 
 def open_parquet(path: str) -> tuple[Any, int]:
     # Without a buffer size, a whole row group would be read at once. In nanoseconds, Spark's
-    # times would wrap round outside the years 1677 to 2262.
+    # timestamps would overflow outside the years 1677 to 2262.
     file = pyarrow("pyarrow.parquet").ParquetFile(
         path, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
     )
     reader = pyarrow().RecordBatchReader.from_batches(
         file.schema_arrow, file.iter_batches(BATCH_ROWS)
     )
-    # Spark's INT96 times are in UTC, but say nothing of it.
+    # Spark's INT96 timestamps are in UTC, but the file does not record that.
     instants = {column.path for column in file.schema if column.physical_type == "INT96"}
     if instants and b"ARROW:schema" not in (file.metadata.metadata or {}):
         reader = reader.cast(pyarrow().schema(_in_utc(file.schema_arrow, instants)))

@@ -25,7 +25,7 @@ TUNED = ("alpha", "beta", "l1", "l2", "half_life")
 SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate")
 ROLES = frozenset({"numeric", "bucket", "multi", "category"})
 
-# They lie outside the estimators, which are copied and pickled.
+# The locks are kept outside the estimators, because a lock cannot be copied or pickled.
 _fit_locks: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
 os.register_at_fork(after_in_child=_fit_locks.clear)
 
@@ -58,7 +58,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     metrics_: dict[str, Any]
     _model: Model
-    # The defaults here serve older pickles.
+    # These class-level defaults fill in attributes that older pickles lack.
     category: Columns = None
     time: str | None = None
     time_format: str | None = None
@@ -73,10 +73,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     half_life: int = 0
     _from_table = False
     _had_base_margins = False
-    # Some of the rows that it began with, until their importances are found.
+    # A sample of the training rows, from which the feature importances are computed on demand.
     _sample: Rows | None = None
     _importances: NDArray[np.float64] | None = None
-    # The parameters in whose place partial_fit goes by what the model has stored.
+    # For these parameters, partial_fit uses the model's stored setting and not the attribute.
     _left_to_model: frozenset[str] = frozenset()
 
     def __init__(
@@ -156,7 +156,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self._left_to_model -= {name}
 
     def __getstate__(self) -> dict[str, Any]:
-        # A pickle holds none of the user's rows.
+        # A pickle must not contain the user's rows, so store the importances instead of the sample.
         return dict(super().__getstate__()) | {
             "_sample": None,
             "_importances": self._cached_importances(),
@@ -189,7 +189,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         base_margin: Any = None,
         **options: Any,
     ) -> Self:
-        """Learns a new model. After an error, the estimator is as it was."""
+        """Trains a new model. After an error, the estimator is unchanged."""
         # scikit-learn routes only the keywords that a signature names.
         named = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
         options |= named | ({} if base_margin is None else {"base_margin": base_margin})
@@ -204,7 +204,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         **options: Any,
     ) -> Self:
-        """Learns one more pass over X. After an error, the model is as it was."""
+        """Trains for one more pass over X. After an error, the model is unchanged."""
         options = {"passes": 1} | options
         with self._fit_lock():
             if not self.__sklearn_is_fitted__():
@@ -247,7 +247,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Any, **options: Any) -> NDArray[np.float64]:
-        """The log-odds of `classes_[1]`; NaN for a bad row that is skipped."""
+        """Returns the log-odds of `classes_[1]`, or NaN for a bad row that is skipped."""
         return self._predict(X, {"margin": True} | options)
 
     def predict_proba(self, X: Any, **options: Any) -> NDArray[np.float64]:
@@ -257,9 +257,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - clicks, clicks])
 
     def predict(self, X: Any, *, pred_contribs: bool = False, **options: Any) -> NDArray[Any]:
-        """The likelier class.
+        """Returns the more likely class of each row.
 
-        With `pred_contribs`, each column's part of the log-odds instead, and last the rest of them.
+        With `pred_contribs`, it returns each column's contribution to the log-odds instead,
+        followed by the remainder.
         """
         if pred_contribs:
             rows = self._rows(X, options=options)
@@ -278,7 +279,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """What `ftrl eval --json` gives; try `by="site"`.
+        """Returns what `ftrl eval --json` prints. Try `by="site"` for metrics by segment.
 
         `baseline` may be an estimator, and `group` may be an array with an id for each row.
         """
@@ -295,7 +296,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return self._model.evaluate(rows, self._read_options() | options, self._verbose())
 
     def check(self, X: Any, reference: Any, **options: Any) -> dict[str, Any]:
-        """What `ftrl check --json` gives. `reference` is a good day's rows, or a list of days."""
+        """Returns what `ftrl check --json` prints.
+
+        `reference` is the rows of a good day, or a list of such days.
+        """
         is_list = isinstance(reference, list | tuple) and kind_of(reference) != "dicts"
         days = [self._rows_without_margins(day) for day in (reference if is_list else [reference])]
         options = self._read_options() | options | {"reference": days}
@@ -308,7 +312,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         **options: Any,
     ) -> Self:
-        """A copy that can only score, and is calibrated on these rows, which it has not learned."""
+        """Returns a copy that is calibrated on these rows and can only score.
+
+        The model must not have been trained on the rows.
+        """
         rows = self._rows(X, y, sample_weight, options)
         calibrated = copy.copy(self)
         with tempfile.TemporaryDirectory() as folder:
@@ -318,7 +325,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return calibrated
 
     def evals_result(self) -> dict[str, dict[str, list[float]]]:
-        """The validation metrics of each pass of the last fit, as XGBoost gives them."""
+        """Returns the validation metrics of each pass of the last fit, in XGBoost's layout."""
         passes = self.metrics_.get("validation")
         if passes is None:
             raise ValueError("the last fit had no `eval_set`")
@@ -327,28 +334,28 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def best_iteration(self) -> int:
-        """The pass that validation kept, from 0."""
+        """Returns the index, from 0, of the pass that validation kept."""
         if "best_pass" not in self.metrics_:
             raise AttributeError("the last fit had no `eval_set`")
         return int(self.metrics_["best_pass"]) - 1
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """How much each column's part of the log-odds varies, as shares that add up to 1."""
+        """Returns how much each column's contribution to the log-odds varies, as shares of 1."""
         check_is_fitted(self)
         if (shares := self._cached_importances()) is None:
             raise AttributeError("importances need a fit on rows in memory; inspect(X) has others")
         return shares
 
     def inspect(self, X: Any = None, **options: Any) -> dict[str, Any]:
-        """What `ftrl inspect --json` gives. With X, it names the strongest weights."""
+        """Returns what `ftrl inspect --json` prints. With X, it names the strongest weights."""
         check_is_fitted(self)
         return self._model.inspect(
             None if X is None else self._rows_without_margins(X), self._read_options() | options
         )
 
     def named_weights(self, X: Any, top: int = 20) -> dict[str, float]:
-        """The strongest weights of the features in X, such as {"site=news": 0.4}."""
+        """Returns the strongest weights of the features in X, such as {"site=news": 0.4}."""
         entries = self.inspect(X, top=top).get("weights", [])
         return {name: entry["weight"] for entry in entries for name in entry["names"]}
 
@@ -385,7 +392,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return estimator
 
     def _fit_lock(self) -> threading.Lock:
-        """One thread at a time learns; else two could each begin a model, and one be lost."""
+        """Returns the lock for fitting. Without it, one of two concurrent first fits is lost."""
         return _fit_locks.setdefault(self, threading.Lock())
 
     def _fit_new_model(
@@ -399,7 +406,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         margins = _take_base_margins(keywords)
         name, y = getattr(y, "name", None), _tables.plain_labels(y)
-        # A blank estimator takes the new attributes, so that a failure changes nothing.
+        # Set the new attributes on a blank estimator, so that a failure leaves this one unchanged.
         fresh = type(self).__new__(type(self))
         fresh.classes_ = _first_fit.two_classes(y if classes is None else classes)
         rows = fresh._checked_rows(X, y, weights, [], reset=True)
@@ -425,7 +432,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _store_classes(self, options: dict[str, Any]) -> None:
-        """Gives them to the model, and to any file that the call's `options` had it written to."""
+        """Stores `classes_` in the model, and rewrites the file named by `output`, if any."""
         if self.classes_.tolist() == [0, 1]:
             return
         self._model.set_classes(self.classes_.tolist())
@@ -445,7 +452,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if self._sample is None or adds:
             self._sample = _explaining.sample_of(rows)
         self._importances = None
-        # `ignore` adds to what is stored, so its parameter can undo only `add_columns`.
+        # `ignore` only adds to the stored list, so passing the parameter again is harmless unless
+        # it would undo `add_columns`.
         self._left_to_model |= ROLES | _stored_keywords(keywords) - (set() if adds else {"ignore"})
         if adds or "ignore" in keywords:
             self.__dict__.pop("_columns", None)
@@ -453,7 +461,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self._set_feature_names(X, rows)
 
     def _take_validation(self, keywords: dict[str, Any], columns: list[str]) -> None:
-        """Makes `validation` of the keywords that give such rows in memory."""
+        """Replaces `eval_set`, `X_val` and their related keywords with `validation`, in place."""
         sets = list(keywords.pop("eval_set", None) or [])
         weights = keywords.pop("sample_weight_eval_set", None) or [None]
         margins = keywords.pop("base_margin_eval_set", None) or [None]
@@ -483,13 +491,13 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def _set_feature_names(self, X: Any, rows: Rows) -> None:
         if names := _tables.column_names(rows.data):
             self.n_features_in_ = len(names)
-            # As in scikit-learn, pandas' numbers for columns are not names.
+            # As in scikit-learn, pandas' integer column labels do not count as feature names.
             numbered = _tables.is_instance(X, "pandas", "DataFrame") and list(X) != names
             if not numbered:
                 self.feature_names_in_ = np.array(names, dtype=object)
 
     def _warn_of_classes(self) -> None:
-        """Files know only the labels 0 and 1."""
+        """Warns if the positive class is not what the label 1 means in a file."""
         positive = str(self.classes_[1])
         if positive.lower() not in ("1", "1.0", "true", "yes"):
             warn(f"this model predicts the class {positive!r}, which in files is the label 1")
@@ -510,7 +518,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def _rows(
         self, X: Any, y: Any = None, weights: Any = None, options: dict[str, Any] | None = None
     ) -> Rows:
-        """It takes an array of base margins out of `options`."""
+        """Returns rows for a fitted model. An array of base margins is moved out of `options`."""
         rows = self._rows_without_margins(X, y, weights)
         options = options or {}
         rows.base_margins = _take_base_margins(options)
@@ -538,7 +546,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError("a matrix requires y to be passed, but the target y is None")
             accepted = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
             if self._from_table:
-                # Its columns are matched by name, so their count says nothing of a matrix.
+                # The model was fitted on named columns, so their count does not apply to a matrix.
                 X = check_array(X, **accepted)
             else:
                 X = validate_data(self, X, reset=reset, **accepted)
@@ -558,7 +566,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:
-    """Unless the option is the name of a column."""
+    """Removes and returns `base_margin` if it is an array. A column name stays in `options`."""
     if isinstance(options.get("base_margin"), str | None):
         return None
     margins: NDArray[Any] = column_or_1d(options.pop("base_margin"), dtype=float)
@@ -566,14 +574,14 @@ def _take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:
 
 
 def _factorize(ids: ArrayLike) -> NDArray[np.int64]:
-    """A number for each of the distinct values."""
+    """Replaces each distinct value with an integer, in order of first appearance."""
     numbers: dict[Any, int] = {}
     found = [numbers.setdefault(one, len(numbers)) for one in column_or_1d(ids).tolist()]
     return np.array(found, dtype=np.int64)
 
 
 def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[str, Any]:
-    """Those of `names` that flags such as --factor-bits=18 give."""
+    """Converts flags such as --factor-bits=18 to parameters, and keeps those in `names`."""
     found: dict[str, list[str]] = {}
     for argument in arguments:
         flag, _, text = argument.partition("=")
@@ -590,5 +598,5 @@ def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[s
 
 
 def _stored_keywords(keywords: dict[str, Any]) -> frozenset[str]:
-    """Those that outlast their call."""
+    """Returns the names of the keywords whose effect lasts beyond the call."""
     return frozenset(keywords) - {*READING, "passes"}

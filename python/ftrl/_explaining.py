@@ -1,4 +1,4 @@
-"""What each column of X does to the log-odds."""
+"""Computes feature contributions and importances: how each column of X affects the log-odds."""
 
 import contextlib
 import warnings
@@ -19,7 +19,10 @@ RUN_ROWS = 64
 def contributions(
     model: Model, rows: Rows, options: dict[str, Any], verbose: bool | None = False
 ) -> NDArray[np.float64]:
-    """A column for each of the rows', or else each of the model's, and one for the rest."""
+    """Returns each column's contribution to each row's log-odds, followed by the remainder.
+
+    The columns are those of `rows`, or those of the model if the rows' names are not known.
+    """
     if kind_of(rows.data) == "matrix":
         names = list(map(str, range(rows.data.shape[1])))
     else:
@@ -34,7 +37,7 @@ def contributions(
 
 
 def sample_of(rows: Rows) -> Rows | None:
-    """Evenly spread rows in memory of their own; None for files and streams."""
+    """Returns an evenly spaced sample of the rows, or None for files and streams."""
     data = rows.data
     if kind_of(data) == "matrix":
         return Rows(data[:: -(-data.shape[0] // SAMPLE_ROWS)].copy())
@@ -44,27 +47,27 @@ def sample_of(rows: Rows) -> Rows | None:
         sample = _sample_slices(data)
     else:
         sample = data[np.arange(0, len(data), -(-len(data) // SAMPLE_ROWS))]
-    # A column's part of the log-odds does not depend on the base margins.
+    # Contributions do not depend on the base margins, so zeros will do.
     margins = None if rows.base_margins is None else np.zeros(len(sample))
     return replace(rows, data=sample, labels=None, weights=None, base_margins=margins)
 
 
 def _sample_slices(table: Any) -> Any:
-    """By slices, since `take` joins whole columns first, and lacks some types."""
+    """Samples by slicing, since `take` concatenates whole columns first and lacks some types."""
     import pyarrow as pa
 
     step = max(RUN_ROWS, len(table) * RUN_ROWS // SAMPLE_ROWS)
     runs = pa.concat_tables([table.slice(start, RUN_ROWS) for start in range(0, len(table), step)])
-    # The copy lets the table go; some dictionaries cannot be joined.
+    # Copying lets the full table be freed, but some dictionary columns cannot be combined.
     with contextlib.suppress(pa.ArrowException):
         runs = runs.combine_chunks()
     return runs
 
 
 def importances(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
-    """The standard deviation of each column's part of the log-odds, as a share of their sum."""
+    """Returns the standard deviation of each column's contribution, normalized to sum to 1."""
     with warnings.catch_warnings():
-        # Whatever is wrong with these rows was said when they were learned.
+        # Any warnings about these rows were already given during training.
         warnings.simplefilter("ignore", FtrlWarning)
         if kind_of(rows.data) == "matrix":
             deviations = _matrix_deviations(model, rows, options)
@@ -75,7 +78,7 @@ def importances(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np
 
 
 def _matrix_deviations(model: Model, rows: Rows, options: dict[str, Any]) -> NDArray[np.float64]:
-    """From the weights alone, since a matrix may have millions of columns."""
+    """Computes the deviations from the weights, since a matrix may have millions of columns."""
     from scipy.sparse import csr_array
 
     values = csr_array(rows.data, dtype=float, copy=True)

@@ -1,4 +1,4 @@
-"""What a new model's fit reads off its data: the classes, the label's name, and likely mistakes."""
+"""Finds the classes, the label's name and likely mistakes in the data of a first fit."""
 
 from fnmatch import fnmatchcase
 from typing import Any
@@ -19,7 +19,7 @@ def _is_ignored(column: str, options: dict[str, Any]) -> bool:
 
 
 def label_name(name: object, columns: list[str], options: dict[str, Any]) -> str:
-    """y's name, unless a column has it."""
+    """Returns a name for the label: the name of y if it is usable and no column has it."""
     wanted = name if isinstance(name, str) and name.strip() and "*" not in name else "label"
     taken = set(map(_tables.stored_name, columns))
     if _tables.stored_name(wanted) not in taken:

@@ -1,4 +1,4 @@
-"""Runs work in the library so that neither Ctrl-C nor a fork can catch it half done."""
+"""Runs calls into the library so that neither Ctrl-C nor a fork can leave one half done."""
 
 import _thread
 import os
@@ -12,7 +12,11 @@ SECONDS_A_FORK_WAITS = 1
 
 
 class Job(Generic[T]):
-    """`work` opens and frees all that it lends the library. It uses `model`, if one is given."""
+    """One unit of work in the library, which can be run once.
+
+    `work` must itself create and free everything that it passes to the library. `model` is the
+    model that it uses, or None, and `writes` says whether it changes that model.
+    """
 
     def __init__(self, work: Callable[[], T], model: object, writes: bool) -> None:
         self.model, self.writes = model, writes
@@ -23,7 +27,11 @@ class Job(Generic[T]):
         self._unfinished.acquire()
 
     def run(self, stop: Callable[[], None]) -> T:
-        """If a signal's handler raises, this calls `stop`, and still waits for the work."""
+        """Runs the work and returns its result.
+
+        If a signal handler raises an exception, this calls `stop` and waits for the work to end
+        before it passes the exception on.
+        """
         for job in _interrupted_by_fork:
             if job.model is self.model and (job.writes or self.writes):
                 raise RuntimeError(
@@ -32,12 +40,13 @@ class Job(Generic[T]):
                 )
         if threading.get_ident() != threading.main_thread().ident:
             return self._run_work()
-        # Only the main thread runs handlers, and it cannot while it is in the library.
+        # Signal handlers run only on the main thread, and not while it is inside the library, so do
+        # the work on another thread.
         try:
             try:
                 # Ctrl-C inside threading's Thread.start or Event.wait can leave their lock held.
                 _thread.start_new_thread(self._thread_main, ())
-                # A signal that another thread receives does not wake this one.
+                # Poll, because a signal delivered to another thread does not wake this one.
                 while not self._unfinished.acquire(timeout=0.1):
                     pass
             except BaseException:
@@ -88,9 +97,9 @@ _interrupted_by_fork: list[Job[Any]] = []
 
 
 def _before_fork() -> None:
-    """A child inherits locks but not the threads that hold them, so short jobs end first.
+    """Waits for short jobs, because a child inherits locks but not the threads that hold them.
 
-    A long one is not waited for: its rows may come from that very child.
+    It does not wait for a long job, whose rows may have to come from that very child.
     """
     _fork_lock.acquire()
     while any(time.monotonic() - job.start < SECONDS_A_FORK_WAITS for job in _running.copy()):

@@ -1,6 +1,6 @@
-"""Lists the live files of Delta and Iceberg tables, with those formats' own libraries.
+"""Lists the live files of Delta and Iceberg tables, using those formats' own libraries.
 
-The files are then read as plain Parquet, so a table is refused unless that gives its rows.
+The files are then read as plain Parquet, so a table is rejected if that would give wrong rows.
 """
 
 import importlib
@@ -13,18 +13,18 @@ from urllib.parse import unquote
 
 from ftrl._arrow import pyarrow
 
-# The features of Delta's protocol that change nothing in the files, or that are checked below.
+# These Delta reader features either do not affect the data files or are checked below.
 DELTA_FEATURES = frozenset(
     {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "deletionVectors", "columnMapping"}
 )
 
 
 class _UnreadableError(Exception):
-    """Its text says what the table has that plain Parquet cannot show."""
+    """The table cannot be read as plain Parquet. The message completes "the table ..."."""
 
 
 def live_files(kind: str, folder: str) -> list[str]:
-    """The real paths, the oldest first. `kind` is "Delta" or "Iceberg"."""
+    """Returns the real paths of the live files, oldest first. `kind` is "Delta" or "Iceberg"."""
     module = "deltalake" if kind == "Delta" else "pyiceberg.table"
     try:
         library = importlib.import_module(module)
@@ -46,7 +46,7 @@ def live_files(kind: str, folder: str) -> list[str]:
 
 
 def _real_path(file: Path, root: Path) -> str:
-    """As the library finds the file when it walks the table's folder."""
+    """Returns the path under which the library finds `file` when it walks the table's folder."""
     path = file.parent.resolve() / file.name
     if not path.is_relative_to(root):
         raise _UnreadableError(f"has the file {file}, which lies outside its folder")
@@ -67,7 +67,7 @@ def _delta_files(deltalake: Any, root: Path) -> list[Path]:
     if "deletionVectors" in features and pyarrow().table(table.deletion_vectors()).num_rows > 0:
         raise _UnreadableError("has rows that deletion vectors remove")
     actions = pyarrow().table(table.get_add_actions())
-    # A checkpoint of the log keeps when each file was written, but not in which commit.
+    # Sort by time, since a log checkpoint records when a file was written but not in which commit.
     written = zip(*(actions[n].to_pylist() for n in ("modification_time", "path")), strict=True)
     files = [Path(unquote(path).removeprefix("file://")) for _, path in sorted(written)]
     for file in files:
@@ -78,7 +78,7 @@ def _delta_files(deltalake: Any, root: Path) -> list[Path]:
 
 
 def _iceberg_metadata(root: Path) -> Path:
-    """The newest. Only a catalog could tell two of one version apart."""
+    """Returns the newest metadata file. A tie is an error, since only a catalog could break it."""
     versions: dict[int, list[Path]] = {}
     for path in (root / "metadata").glob("*.metadata.json*"):
         if number := re.match(r"v?(\d+)", path.name):
@@ -116,7 +116,7 @@ def _iceberg_files(iceberg: Any, root: Path) -> list[Path]:
 
 
 def _field_ids_and_names(fields: Any) -> Iterator[tuple[bytes | None, str]]:
-    """Iceberg's id and the name of each column, and of the fields of its structs."""
+    """Yields the Iceberg field id and the name of each column, including nested struct fields."""
     for field in fields:
         yield (field.metadata or {}).get(b"PARQUET:field_id"), field.name
         if pyarrow().types.is_struct(kind := getattr(field.type, "value_type", field.type)):

@@ -1,4 +1,4 @@
-"""Calls into libftrl.so: declarations, errors and progress."""
+"""Loads libftrl.so, and converts its options, errors, warnings and progress for Python."""
 
 import ctypes
 import datetime
@@ -36,7 +36,7 @@ ERRORS: dict[int, type[BaseException]] = {
 
 
 class FtrlWarning(UserWarning):
-    """A likely mistake in the data or the settings."""
+    """Warns of a likely mistake in the data or the settings."""
 
 
 class Event(ctypes.Structure):
@@ -53,7 +53,7 @@ Listener = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Event))
 Opener = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, POINTER(c_int64))
 Lister = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_char_p, POINTER(c_void_p))
 
-# Slim containers have no time zones, so the library gets those of the tzdata package there.
+# Slim containers have no time zone database, so point the library to the tzdata package's copy.
 if not os.path.isdir("/usr/share/zoneinfo") and (tzdata := find_spec("tzdata")) and tzdata.origin:
     os.environ.setdefault("TZDIR", str(Path(tzdata.origin).with_name("zoneinfo")))
 
@@ -82,7 +82,10 @@ def words(texts: Iterable[StrPath]) -> "ctypes.Array[c_char_p]":
 
 
 def flags(options: dict[str, Any]) -> list[str]:
-    """{"max_weight": 2, "ignore": ["a", "b"], "half": True} as the command's flags."""
+    """Converts options such as {"max_weight": 2, "half": True} to command-line flags.
+
+    A list repeats its flag. None and False give no flag.
+    """
     result = []
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
@@ -99,7 +102,7 @@ def flags(options: dict[str, Any]) -> list[str]:
 
 
 def _python_message(message: bytes) -> str:
-    """Turns --max-bad-rows into `max_bad_rows`, outside quoted text."""
+    """Rewrites flags such as --max-bad-rows as `max_bad_rows`, except within quoted text."""
     message = re.sub(rb"; see (ftrl \w+ )?--help$", b"", message)
     return re.sub(
         r"(?<!\w)'[^']*'|(?<![\w/-])--([a-z][a-z0-9-]*)",
@@ -109,7 +112,7 @@ def _python_message(message: bytes) -> str:
 
 
 def warn(message: str) -> None:
-    """Points at the user's line."""
+    """Issues an FtrlWarning that is attributed to the first caller outside this package."""
     level = 1
     while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
         level += 1
@@ -117,7 +120,10 @@ def warn(message: str) -> None:
 
 
 class Context:
-    """It serves one `run`. `verbose` None shows progress only once that is slow."""
+    """Wraps an ftrl_context, which is good for one call to `run`.
+
+    If `verbose` is None, progress is shown only once the call has taken a while.
+    """
 
     def __init__(self, verbose: bool | None = False) -> None:
         self.handle = c_void_p(library.ftrl_context_new())
@@ -134,7 +140,7 @@ class Context:
         library.ftrl_context_list_tables(self.handle, self._lister(), None)
 
     def _lister(self) -> Any:
-        """An ftrl_table_lister."""
+        """Returns an ftrl_table_lister callback, which this context keeps alive."""
         this = weakref.proxy(self)
 
         def fill(_: int, kind: bytes, folder: bytes, files: Any) -> int:
@@ -150,7 +156,10 @@ class Context:
         return self._callbacks[-1]
 
     def opener(self, start: Callable[[str], tuple[Any, int]]) -> Any:
-        """An ftrl_arrow_opener. `start` gives an object with an Arrow stream, and its rows."""
+        """Returns an ftrl_arrow_opener callback, which this context keeps alive.
+
+        `start` takes a name, and returns an object with an Arrow stream and its number of rows.
+        """
         this = weakref.proxy(self)
 
         def fill(_: int, name: bytes, stream: int, rows: Any) -> int:
@@ -169,7 +178,7 @@ class Context:
         library.ftrl_context_stop(self.handle)
 
     def run(self, work: Callable[["Context"], T], model: object = None, writes: bool = False) -> T:
-        """Does `work`, which may be slow, as a Job, and then gives its warnings."""
+        """Runs `work` as an interruptible Job, and then issues the warnings that it produced."""
         try:
             result = Job(lambda: work(self), model, writes).run(self.stop)
         except Exception:
@@ -177,7 +186,8 @@ class Context:
             raise
         finally:
             self._reporter.erase()
-        # Python would swallow a Ctrl-C that came while the collector freed the context.
+        # Free the context now: Python would swallow a Ctrl-C that arrived during garbage
+        # collection.
         self.handle.value = None
         self._free()
         self._emit_warnings()
@@ -189,7 +199,7 @@ class Context:
             warn(message)
 
     def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
-        """Gives the function's result. It belongs inside the work of `run`."""
+        """Calls a library function and returns its JSON result. Use it only within `run`."""
         self.check(function(self.handle, *arguments))
         text = library.ftrl_context_result(self.handle)
         result: dict[str, Any] = json.loads(text) if text else {}
@@ -227,7 +237,7 @@ class _ProgressReporter:
         line = f"ftrl: {event.rows:,} rows, {event.rows / seconds:,.0f} a second"
         line += "" if math.isnan(event.log_loss) else f", loss {event.log_loss:.4g}"
         line += f", {event.fraction:.0%}" if event.fraction > 0 else ""
-        # A terminal and a notebook can draw over a line; a log cannot.
+        # A terminal or a notebook can overwrite a line, but a log file cannot.
         redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
         print(line.ljust(self.width), end="\r" if redraws else "\n", file=sys.stderr, flush=True)
         self.width = len(line) if redraws else 0

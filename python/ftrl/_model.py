@@ -1,4 +1,4 @@
-"""The C API's rows and models as Python objects."""
+"""Wraps the C API's rows and models as Python objects."""
 
 import ctypes
 import itertools
@@ -45,14 +45,17 @@ def _address(array: NDArray[Any] | None) -> c_void_p:
 
 
 def _floats(values: Any) -> NDArray[np.float32]:
-    # A value that becomes infinite is then refused, with its place.
+    # The library rejects a value that overflows to infinity, and reports where it is.
     with np.errstate(over="ignore"):
         return np.ascontiguousarray(values, dtype=np.float32)
 
 
 @dataclass
 class Rows:
-    """`data` is paths, an Arrow table or dataset, a CSR matrix or a 2-D array."""
+    """Holds input rows, along with any labels, weights and other arrays that go with them.
+
+    `data` is one or more paths, an Arrow table or dataset, a CSR matrix or a 2-D array.
+    """
 
     data: Any
     labels: NDArray[Any] | None = None
@@ -83,7 +86,8 @@ class Rows:
                 context.check(library.ftrl_rows_set_labels(context.handle, *arguments))
             yield handle
         except TypeError as error:
-            # The library knows the roles, and so whether a column without a type is needed.
+            # Only the library knows whether a column that could not be converted is needed. If it
+            # rejects one, report the original conversion error.
             for name, fault in self.faults.items():
                 if f"the column '{_tables.stored_name(name)}'" in str(error):
                     message = f"the column {name!r} must hold values of one type, or be ignored"
@@ -120,13 +124,16 @@ class Rows:
 def _stream_of(table: Any) -> tuple[Any, int]:
     if is_instance(table, "pyarrow.dataset", "Dataset"):
         return _arrow.open_dataset(table), 0
-    # Only where they are known: counting the rows of a query would run it.
+    # Give the row count only if it is already known, since counting would run a query.
     return table, len(table) if _tables.is_in_memory(table) else 0
 
 
 @contextmanager
 def _command_arguments(options: dict[str, Any], context: Context) -> Iterator[Any]:
-    """The command's words. Rows and models among the options get names that stand for paths."""
+    """Yields `options` as an argv array.
+
+    In-memory rows and models among the values are registered under names that stand in for paths.
+    """
     with ExitStack() as stack:
         numbers = itertools.count(1)
 
@@ -151,7 +158,10 @@ def _command_arguments(options: dict[str, Any], context: Context) -> Iterator[An
 
 
 class Model:
-    """Each `options` is a dict of the command's flags. It pickles as its file's bytes."""
+    """Owns an ftrl_model, and pickles as the bytes of its model file.
+
+    Every `options` argument is a dict of command-line flags.
+    """
 
     def __init__(self) -> None:
         self.handle = c_void_p()
@@ -182,7 +192,7 @@ class Model:
     def learn(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None, tune: bool = False
     ) -> dict[str, Any]:
-        """Trains or tunes an empty model, and updates any other."""
+        """Trains or tunes a new model if this one is empty, and otherwise continues training it."""
 
         def work(context: Context) -> dict[str, Any]:
             with rows.opened(context) as data, _command_arguments(options, context) as argv:
@@ -250,7 +260,7 @@ def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def feature_columns(columns: Sequence[dict[str, str]]) -> list[str]:
-    """Those of an inspected schema's `columns` that a table needs to be scored."""
+    """Returns the names of the schema's `columns` that a table needs in order to be scored."""
     roles = ("category", "numeric", "bucket", "multi", "time", "base margin")
     times = [column["name"] for column in columns if column["role"] == "time"]
     parts = {f"{time}.{part}" for time in times for part in ("hour", "weekday")}

@@ -1,4 +1,4 @@
-"""Turns pandas' objects and lists of dicts into what the library reads, and names columns."""
+"""Converts pandas and Polars objects and lists of dicts to Arrow, and finds column names."""
 
 import itertools
 import sys
@@ -7,12 +7,12 @@ from typing import Any
 
 from ftrl._arrow import pyarrow
 
-# Why each of some columns has no Arrow type.
+# Maps the name of each column that could not be converted to Arrow to the reason.
 Faults = dict[str, str]
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:
-    """Imports nothing: if the module is not loaded, the value is not its."""
+    """Checks the type without importing `module`. If it is not loaded, the answer is False."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
@@ -21,12 +21,12 @@ def is_in_memory(table: Any) -> bool:
 
 
 def stored_name(column: str) -> str:
-    """As the library has it: trimmed, with ASCII letters in lower case."""
+    """Returns the name as the library stores it: trimmed, with ASCII letters in lower case."""
     return column.encode().strip().lower().decode()
 
 
 def column_names(table: Any) -> list[str]:
-    """Empty if only its stream could tell."""
+    """Returns the column names, or an empty list if finding them would mean opening the stream."""
     schema = getattr(table, "schema", None)
     is_arrow = is_instance(schema, "pyarrow", "Schema")
     names = getattr(schema, "names", None) if is_arrow else getattr(table, "columns", None)
@@ -41,7 +41,7 @@ def period_columns(table: Any) -> list[str]:
 
 
 def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faults]:
-    """A key that no row has is an empty cell, if it is among `absent`."""
+    """Converts dicts to an Arrow table. Names in `absent` that no row has become null columns."""
     arrow = pyarrow()
     faults: Faults = {}
     try:
@@ -53,7 +53,8 @@ def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faul
             raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
         keys = {key: None for row in rows for key in row}
         table, faults = _by_column((key, [row.get(key) for row in rows]) for key in keys)
-    # A key that is None or {} in every row says nothing of the keys within it.
+    # A key that is None or {} in every row does not show its nested keys, so drop it and add them
+    # as missing columns below.
     parents = {name.partition(".")[0] for name in absent} - set(absent)
     empty = [field.name for field in table.schema if field.type in (arrow.null(), arrow.struct([]))]
     table = table.drop_columns([name for name in empty if stored_name(name) in parents])
@@ -73,7 +74,7 @@ def _nested_names(fields: Iterable[Any], prefix: str = "") -> Iterator[str]:
 
 
 def readable(table: Any) -> tuple[Any, Faults]:
-    """`table` as one with an Arrow stream, or as a pyarrow dataset."""
+    """Converts `table` to an object with an Arrow stream, or leaves it as a pyarrow dataset."""
     if is_instance(table, "pandas", "DataFrame"):
         return from_pandas(table)
     if is_instance(table, "polars", "LazyFrame"):
@@ -89,22 +90,22 @@ def _from_polars(frame: Any) -> tuple[Any, Faults]:
     polars = sys.modules["polars"]
     # Polars would export the addresses of these objects, as bytes.
     names = [name for name, kind in frame.schema.items() if kind == polars.Object]
-    # The library refuses durations, unless it has no use for the column.
+    # Substitute durations, which the library rejects unless it does not need the column.
     refused = [polars.lit(None, polars.Duration).alias(name) for name in names]
     faults = dict.fromkeys(names, "it holds Python objects")
     return frame.with_columns(refused) if names else frame, faults
 
 
 def _from_chunks(chunks: Iterator[Any]) -> Any:
-    """One stream of pandas' frames, such as `read_csv(chunksize=...)` gives."""
+    """Joins pandas frames, such as those of `read_csv(chunksize=...)`, into one Arrow stream."""
     arrow = pyarrow()
 
     def as_table(chunk: Any) -> Any:
         if not is_instance(chunk, "pandas", "DataFrame"):
             kind = type(chunk).__name__
             raise TypeError(f"an iterator must give pandas DataFrames, not {kind}")
-        # pandas types each chunk apart, so a column may be whole numbers in one chunk and text in
-        # the next. As text, each cell means what it does in a CSV file.
+        # pandas infers types for each chunk, so a column may hold integers in one chunk and text in
+        # the next. As text, each cell means what it would in a CSV file.
         typed = {name: "string" for name, kind in chunk.dtypes.items() if kind.kind in "biuf"}
         table, faults = from_pandas(chunk.astype(typed))
         for name, fault in faults.items():
@@ -129,7 +130,7 @@ def from_pandas(frame: Any) -> tuple[Any, Faults]:
 
 
 def _arrow_compatible(column: Any) -> Any:
-    """Arrow has no sparse arrays, and would make structs of intervals, such as pd.cut's."""
+    """Converts columns that Arrow lacks a type for, or would turn into structs (intervals)."""
     pandas, kind = sys.modules["pandas"], column.dtype
     if isinstance(kind, pandas.SparseDtype):
         return column.sparse.to_dense()
@@ -149,14 +150,14 @@ def _by_column(columns: Iterable[tuple[str, Any]]) -> tuple[Any, Faults]:
         try:
             arrays.append(arrow.array(values, from_pandas=True))
         except (arrow.ArrowException, OverflowError, UnicodeError) as error:
-            # The library refuses this type, unless it has no use for the column.
+            # Substitute a type that the library rejects unless it does not need the column.
             arrays.append(arrow.nulls(len(values), arrow.struct([])))
             faults[name] = str(error)
     return arrow.table(arrays, names=names), faults
 
 
 def plain_labels(y: Any) -> Any:
-    """scikit-learn would make floats of pandas' nullable types, and trip over their NA."""
+    """Converts a Series to NumPy. scikit-learn makes floats of nullable types and fails on NA."""
     if not is_instance(y, "pandas", "Series"):
         return y
     kind = y.dtype

@@ -50,7 +50,7 @@ from ftrl._tables import stored_name
 
 __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
 
-# Well below the size of a Spark record or broadcast block.
+# A saved model is split into pieces well below the size limit of a Spark record or broadcast block.
 PIECE_BYTES = 16 << 20
 SCORES = ("margin", "click")
 
@@ -67,7 +67,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
         raise FileExistsError(f"{target} is not empty")
     target.parent.mkdir(parents=True, exist_ok=True)
     attempts = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-    # Executors may run as another user. Anyone may write here, but only they are told the name.
+    # Executors may run as another user, so anyone may write here, but only they know the name.
     inbox = attempts / uuid.uuid4().hex
 
     def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -76,7 +76,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
             return
         if not inbox.is_dir():
             raise FileNotFoundError(f"the executors must share {target.parent} with the driver")
-        # Attempts at one partition may run at once, so each has a file of its own.
+        # Several attempts at one partition may run at once, so each writes its own file.
         name = uuid.uuid4().hex
         named = (batch.rename_columns(names) for batch in itertools.chain([first], batches))
         reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
@@ -105,7 +105,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
 
 
 def _mounted_path(path: StrPath) -> Path:
-    """Else Python would take dbfs:/rows for a folder called `dbfs:` in the current one."""
+    """Returns an absolute path. URIs are rejected, or dbfs:/rows would name a folder `dbfs:`."""
     text = re.sub("^file:(//)?(?=/)", "", os.fspath(path))
     if re.match("[A-Za-z][A-Za-z0-9+.-]*:/", text):
         raise ValueError(
@@ -115,7 +115,7 @@ def _mounted_path(path: StrPath) -> Path:
 
 
 def _try_chmod(path: Path, mode: int) -> None:
-    # Mounts of object stores have no modes to set.
+    # Mounted object stores do not support file modes.
     with suppress(OSError):
         path.chmod(mode | path.stat().st_mode & stat.S_ISGID)
 
@@ -130,7 +130,7 @@ def _check_distinct(columns: Iterable[str], needed: Iterable[str]) -> None:
 
 
 def _with_numbered_columns(df: DataFrame) -> DataFrame:
-    """mapInArrow looks each column up by name, which fails if that repeats or has a dot."""
+    """Renames columns to their positions, as mapInArrow fails on repeated or dotted names."""
     return df.toDF(*map(str, range(len(df.columns))))
 
 
@@ -217,7 +217,8 @@ class FtrlSparkClassifier(
         settings |= self._given("factors", "factorBits", "factorRate", "factorFields", "halfLife")
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted_path(scratch) if scratch else None) as work:
-            # Executors under another user must pass through; the name keeps others from the rows.
+            # Executors that run as another user must traverse this folder. The random name below
+            # keeps other users away from the rows.
             _try_chmod(Path(work), 0o711)
             rows = Path(work, uuid.uuid4().hex)
             pack(df.select(*map(_column, columns.values())), rows, **_as_options(roles))
@@ -246,7 +247,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
 
     @classmethod
     def from_file(cls, path: StrPath) -> "FtrlSparkModel":
-        """From a model or an export of a table, such as `ftrl-mpi` has trained."""
+        """Loads a model or an export that was trained on a table, for example by `ftrl-mpi`."""
         with tempfile.TemporaryDirectory() as work:
             _model.Model.load(_mounted_path(path)).export(Path(work, "export"), {})
             return cls(Path(work, "export").read_bytes())
