@@ -43,7 +43,8 @@ struct ArrowArrayStream {
 
 namespace ftrl {
 
-// Any of the three, released when it goes.
+// Holds one of the three structures, and calls its `release` callback, if it
+// has one, on destruction.
 template <typename Structure>
 struct Owned : Structure {
   Owned() : Structure() {}

@@ -33,7 +33,8 @@ const char* FixedAt(const ArrowValues& values, int width, int64_t i) {
          (values.array->offset + i) * width;
 }
 
-// A view holds its size, and then up to 12 bytes, or else where they lie.
+// A view holds the size, and then either up to 12 bytes inline, or a prefix, a
+// buffer index and an offset.
 absl::string_view ViewAt(const ArrowValues& values, int64_t i) {
   const std::array<int32_t, 4>& view =
       values.Items<std::array<int32_t, 4>>()[i];
@@ -45,7 +46,8 @@ absl::string_view ViewAt(const ArrowValues& values, int64_t i) {
   return {text, static_cast<size_t>(view[0])};
 }
 
-// Follows `index` down through structs. Returns false at one that is null.
+// Translates `index` down through nested structs. Returns false if one of them
+// is null there.
 bool Descend(const std::vector<ArrowValues>& structs, int64_t& index) {
   for (const ArrowValues& level : structs) {
     if (level.IsNull(index)) return false;
@@ -54,7 +56,8 @@ bool Descend(const std::vector<ArrowValues>& structs, int64_t& index) {
   return true;
 }
 
-// Metadata is a count of pairs, and then each key and value after its size.
+// Metadata is encoded as a count of pairs, and then each key and value with its
+// size in front.
 absl::string_view ExtensionName(const ArrowSchema& type) {
   if (type.metadata == nullptr) return "";
   const char* at = type.metadata + sizeof(int32_t);
@@ -98,6 +101,7 @@ bool IsArrowList(absl::string_view format) {
          absl::StartsWith(format, "+w:");
 }
 
+// Names an unsupported type for an error message.
 std::string DescribeType(const ArrowSchema& type) {
   const absl::string_view format =
       (type.dictionary != nullptr ? type.dictionary : &type)->format;
@@ -140,6 +144,7 @@ bool IsSparkVector(const ArrowSchema& type) {
          IsArrowList(type.children[3]->format);
 }
 
+// Walks a schema depth first, and collects its flattened fields.
 struct FieldFinder {
   // NOLINTNEXTLINE(misc-no-recursion): at most kMaxDepth deep.
   void Add(const ArrowSchema& type, const std::string& name,
@@ -245,7 +250,7 @@ bool ArrowColumn::SetValueType(absl::string_view format) {
     return absl::SimpleAtoi(format, &width_);
   if (!absl::ConsumePrefix(&format, "d:")) return SetTimeType(format);
 
-  // The precision, the scale and perhaps the bits.
+  // A decimal's format lists its precision, its scale and optionally its bits.
   const std::vector<absl::string_view> numbers = absl::StrSplit(format, ',');
   int bits = 128;
   meaning_ = Meaning::kDecimal;
@@ -369,7 +374,8 @@ std::vector<ArrowField> FieldsOf(
   FieldFinder finder = {table, is_ignored};
   for (int i = 0; i < table.n_children; ++i) {
     const absl::string_view name = NameOf(*table.children[i]);
-    // That is how pandas stores an index with no name.
+    // pandas stores an unnamed index under such a name. Columns with an empty
+    // name are ignored.
     finder.Add(*table.children[i],
                absl::StartsWith(name, "__index_level_") ? "" : ColumnName(name),
                {i}, false);

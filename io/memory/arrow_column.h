@@ -1,5 +1,6 @@
-// Reads the cells of one Arrow column: values, which may be in a dictionary,
-// which may be in lists, with structs on either side of those.
+// Flattens an Arrow table into columns, and reads their cells. The values of a
+// column may be dictionary-encoded, and may be nested in structs and in at most
+// one list or map. The arrays are trusted to follow the Arrow format.
 
 #ifndef FTRL_IO_MEMORY_ARROW_COLUMN_H_
 #define FTRL_IO_MEMORY_ARROW_COLUMN_H_
@@ -19,7 +20,8 @@
 
 namespace ftrl {
 
-// An array with no children. Indices leave out its offset.
+// A typed view of the buffers of one array, which it does not own. Indices are
+// logical: the methods add the array's offset.
 struct ArrowValues {
   bool is_number() const { return absl::StrContains("cCsSiIlLfg", type); }
   template <typename T>
@@ -38,10 +40,11 @@ struct ArrowValues {
                            array->buffers[0] != nullptr && !Bit(0, i));
   }
 
-  // Bit k says whether item `first` + k is not null, for up to 64 items.
+  // Returns a mask whose bit k is set if item `first` + k is not null. `count`
+  // must be from 1 to 64.
   uint64_t PresentBits(int64_t first, int64_t count) const;
 
-  // Gives `visit` the items of a numeric array, in their own type.
+  // Calls `visit` with a typed pointer to the items. Requires is_number().
   template <typename Visit>
   auto WithNumbers(const Visit& visit) const {
     switch (type) {
@@ -68,10 +71,10 @@ struct ArrowValues {
     }
   }
 
-  // If the type is one of strings or of bytes that vary in size.
+  // Requires a variable-length string or binary type.
   absl::string_view String(int64_t i) const;
 
-  // Of strings, numbers, booleans or nulls.
+  // Requires a string, number, boolean or null type.
   CellValue Value(int64_t i) const {
     if (IsNull(i)) return {};
     if (type == 'u' || type == 'U' || type == 'v') return String(i);
@@ -80,36 +83,43 @@ struct ArrowValues {
         [&](const auto* items) { return CellValue::Of(items[i]); });
   }
 
-  // Arrow's format letter; `v` for views; `w` for bytes of a fixed size; `d`
-  // for decimals; 0 for none. Bytes are typed as strings, and times as their
-  // counts.
+  // The first letter of Arrow's format string, or 0 if there is no array. So
+  // `v` is a view, `w` is fixed-size binary and `d` is a decimal.
+  // Variable-length binary uses the letters of strings, and times use those of
+  // their integers.
   char type = 0;
   const ArrowArray* array = nullptr;
 };
 
+// Reads one column of a record batch. Once it is attached, any number of
+// threads may call its const methods.
 class ArrowColumn {
  public:
-  // `path` has the number of the child at each step from the table down to the
-  // values, through structs and at most one list or map. Unset if the values'
-  // type cannot be read.
+  // Returns the column at `path`, or nullopt if its type is not supported.
+  // `path` holds the child index at each level from the table down to the
+  // values.
   static std::optional<ArrowColumn> OfType(const ArrowSchema& table,
                                            std::vector<int> path);
-  // `table` must be of that type, and outlive the calls below.
+  // Points the column at a record batch, which must have the schema that OfType
+  // was given, and must outlive the calls below.
   void Attach(const ArrowArray& table);
 
   bool is_list() const { return list_.type != 0; }
   bool is_time() const { return meaning_ == Meaning::kTime; }
-  // Null unless item i is simply value i, and means what its type says.
+  // Returns the values if item i is simply value i and needs no conversion, and
+  // otherwise null.
   const ArrowValues* plain() const { return is_plain_ ? &values_ : nullptr; }
 
-  // The items of a row are [first, second). Without lists, item i is row i.
+  // Returns the range [first, second) of the items of a row, which is empty for
+  // a null. Requires is_list(); in other columns, item i is row i.
   std::pair<int64_t, int64_t> ItemsOf(int64_t row) const;
-  // Bytes that are not UTF-8 become hexadecimal text, and times become ISO
-  // text. Such text lies in `scratch`.
+  // Returns the value of an item. Decimals, UUIDs, times (as ISO 8601) and
+  // binary that is not UTF-8 (as hexadecimal) are converted to text, and the
+  // result then points into `scratch`.
   CellValue Value(int64_t item, std::string& scratch) const {
     return is_plain_ ? values_.Value(item) : ConvertedValue(item, scratch);
   }
-  // If is_time(); unset for null.
+  // Returns nullopt for a null. Requires is_time().
   std::optional<WrittenTime> Time(int64_t item) const;
 
  private:
@@ -122,9 +132,10 @@ class ArrowColumn {
     kTimeOfDay
   };
 
+  // These return false if the format is not supported.
   bool SetValueType(absl::string_view format);
   bool SetTimeType(absl::string_view format);
-  // The item's index in `values_`; unset for null.
+  // Returns the item's index in `values_`, or nullopt for a null.
   std::optional<int64_t> ValueIndex(int64_t item) const;
   CellValue ConvertedValue(int64_t item, std::string& scratch) const;
   absl::string_view BytesAt(int64_t index) const;
@@ -132,39 +143,43 @@ class ArrowColumn {
 
   std::vector<int> path_;
   size_t list_step_ = 0;
-  // The structs above any list, and the rest, if they have nulls or an offset.
+  // The structs above the list, and the other structs on the path. Those with
+  // no nulls and no offset are left out.
   std::vector<ArrowValues> outer_, inner_;
-  ArrowValues
-      list_;  // Of type `i` or `l` by its offsets, or `w` for a fixed size.
+  // The type is that of its offsets, `i` or `l`, or `w` for a fixed size.
+  ArrowValues list_;
   int64_t list_size_ = 0;
-  ArrowValues codes_;
+  ArrowValues codes_;  // The indices into a dictionary, if there is one.
   ArrowValues values_;
 
   Meaning meaning_ = Meaning::kPlain;
   bool is_plain_ = false;
-  int width_ = 0;  // In bytes, for `w` and `d`.
-  int scale_ = 0;  // Of a decimal.
+  int width_ = 0;  // The bytes in a fixed-size binary value or a decimal.
+  int scale_ = 0;  // A decimal's digits after the point.
   int64_t nanos_per_count_ = 0;
   WrittenTime::Kind time_kind_ = {};
 };
 
-// The columns of an Arrow table, with what is nested named as in JSON.
+// One column of a flattened table. Nested columns are named as in JSON Lines,
+// such as `a.b`.
 struct ArrowField {
   enum class Shape : uint8_t {
     kColumn,
     kMap,     // Each key gives a column.
-    kVector,  // Spark's, dense or sparse.
+    kVector,  // A Spark ML vector, dense or sparse.
   };
 
   std::string name;
   Shape shape = Shape::kColumn;
   std::optional<ArrowColumn> values = std::nullopt;
-  std::optional<ArrowColumn> keys =
-      std::nullopt;             // A map's, or a vector's indices.
-  std::string unreadable = {};  // What it holds, if `values` is unset.
+  // The keys of a map, or the indices of a vector.
+  std::optional<ArrowColumn> keys = std::nullopt;
+  // If `values` is unset, describes the unsupported type, as in "durations".
+  std::string unreadable = {};
 };
 
-// A struct or a map for which `is_ignored` holds stays one field.
+// Flattens the schema of a table. A struct or a map for which `is_ignored`
+// returns true is not expanded, and stays one field.
 std::vector<ArrowField> FieldsOf(
     const ArrowSchema& table,
     absl::FunctionRef<bool(const std::string&)> is_ignored);

@@ -20,7 +20,8 @@ namespace {
 
 constexpr size_t kTileRows = BucketHasher::kMaxNumbers;
 
-// The columns are more streams than the hardware follows.
+// Prefetches the bytes after a tile. A table can have more columns than the
+// hardware prefetcher has streams.
 void PrefetchNextTile(const void* begin, const void* end) {
   const auto* const next = static_cast<const char*>(end);
   const ptrdiff_t size =
@@ -29,7 +30,8 @@ void PrefetchNextTile(const void* begin, const void* end) {
     __builtin_prefetch(next + at, 0, 2);
 }
 
-// Hashes categories and buckets a column at a time, and does the rest by row.
+// Hashes category and bucket columns one column at a time, in tiles of up to
+// kTileRows rows. Other columns are read row by row.
 class ArrowParser final : public MemoryParser {
  public:
   ArrowParser(const FileLayout& layout, ParseOptions options,
@@ -45,33 +47,34 @@ class ArrowParser final : public MemoryParser {
   }
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
 
-  // A cell of the current row, until the next call.
+  // Returns a cell of the current row, which is valid until the next call.
   CellValue operator[](size_t cell) {
     return Cells(cell).Value(Index(), scratch_);
   }
 
  private:
-  // Binding has refused a column that is used and cannot be read.
-  // NOLINTBEGIN(bugprone-unchecked-optional-access)
+  // ArrowSplitter has already refused any unreadable column that is in use.
   const ArrowColumn& Cells(size_t cell) const {
     return *chunk_->fields[cell].values;
   }
   const ArrowColumn& Keys(size_t cell) const {
     return *chunk_->fields[cell].keys;
   }
-  // NOLINTEND(bugprone-unchecked-optional-access)
+  // Returns the current row's index in the children of the record batch.
   int64_t Index() const {
     return chunk_->array.offset + static_cast<int64_t>(slice_.begin + line_);
   }
 
-  // Once the first chunk has shown their types.
+  // Fills `hashed_` and `others_` on the first call. It needs a chunk, since
+  // only the fields of one have the types.
   void ClassifyColumns();
   bool ReadTime();
   void HashTile();
-  // For column `k` of `hashed_`.
+  // These hash the current tile of the column `hashed_[k]`.
   void HashCategories(size_t k, int64_t rows);
   void HashBuckets(size_t k, int64_t rows);
-  // Returns false if the text is too near the end of its buffer.
+  // Points `names_` at the strings of the tile. Returns false if they are too
+  // near the end of their buffer, since HashNames reads past short strings.
   template <typename Offset>
   bool LoadStrings(const ArrowValues& values, int64_t rows);
   uint64_t HashText(uint32_t cell, int64_t index);
@@ -84,19 +87,21 @@ class ArrowParser final : public MemoryParser {
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
-  std::vector<uint32_t> hashed_;
-  std::vector<uint32_t> others_;
+  std::vector<uint32_t> hashed_;  // The columns that are hashed by tile.
+  std::vector<uint32_t> others_;  // The other feature columns.
   bool classified_ = false;
   uint64_t map_count_ = 0;
-  std::vector<uint64_t> last_map_;  // That had each column.
+  // For each column, the number of the last map that had it as a key. This
+  // detects repeated keys.
+  std::vector<uint64_t> last_map_;
 
   const ArrowChunk* chunk_ = nullptr;
   size_t tile_end_ = 0;
   FeatureColumns tile_;
   TextSpans names_;
-  Buffer<uint64_t> hashes_;  // Of one column.
-  std::array<bool, kTileRows> needs_slow_path_ =
-      {};  // Rows that it does not cover.
+  Buffer<uint64_t> hashes_;  // One column of the tile.
+  // Marks the rows of the tile with a bucket cell that is not a finite number.
+  std::array<bool, kTileRows> needs_slow_path_ = {};
   std::string scratch_;
   CellValue::Digits key_digits_ = {};
 };

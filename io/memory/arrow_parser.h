@@ -1,5 +1,5 @@
-// The parser of Arrow record batches. A cell has the features of its text in
-// CSV.
+// The parser of Arrow record batches. Each cell gives the same features as its
+// text would in CSV.
 
 #ifndef FTRL_IO_MEMORY_ARROW_PARSER_H_
 #define FTRL_IO_MEMORY_ARROW_PARSER_H_
@@ -13,10 +13,10 @@
 
 namespace ftrl {
 
-// What the MemorySlice of an Arrow table holds.
+// One record batch. MemorySlice::chunk points to this type for an Arrow table.
 struct ArrowChunk {
   Owned<ArrowArray> array;
-  std::vector<ArrowField> fields;  // Attached to it.
+  std::vector<ArrowField> fields;  // These are attached to `array`.
 };
 
 // `layout` must outlive the parser.

@@ -23,6 +23,7 @@ class ArrowSource final : public RowSource {
   const InputPath input;
   const ArrowOpener open;
   const Targets targets;
+  // This detects a stream that gives other rows on a later pass.
   std::atomic<int64_t> rows_in_first_read = -1;
 };
 
@@ -37,7 +38,9 @@ class ArrowSplitter final : public MemorySplitter {
 
  private:
   absl::Status NextChunk(MemorySlice& rest) override;
+  // Checks that the type of each column suits its role.
   absl::Status CheckTypes(const FileLayout& layout) const;
+  // Converts the result of a stream callback to a status.
   absl::Status StreamStatus(int code);
 
   ArrowSource& source_;

@@ -1,4 +1,4 @@
-// A table that comes through the Arrow C stream interface, as input.
+// Reads a table from the Arrow C stream interface.
 
 #ifndef FTRL_IO_MEMORY_ARROW_ROWS_H_
 #define FTRL_IO_MEMORY_ARROW_ROWS_H_
@@ -9,9 +9,9 @@
 
 namespace ftrl {
 
-// Makes `open` the source of `input`, which needs a size if it is to be read
-// more than once. A column of a type that cannot be read is kUnimplemented,
-// unless it is ignored.
+// Returns `input` with `open` as the source of its rows. `input` needs a size
+// if it is to be read more than once. Reading fails with kUnimplemented if a
+// column that is not ignored has an unsupported type.
 InputPath ArrowInput(InputPath input, ArrowOpener open, Targets targets = {});
 
 }  // namespace ftrl

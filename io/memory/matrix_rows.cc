@@ -66,7 +66,8 @@ class MatrixParser final : public MemoryParser {
       }
       if (features.open_row_size() >= kMaxRowFeatures)
         return BadRow{"", TooManyFeatures()};
-      // As long as any branch of the hash may seem to read.
+      // This is larger than an index needs, so that no branch of the inlined
+      // hash seems to the compiler to read past it.
       std::array<char, 256> digits;
       const absl::string_view name(
           digits.data(),
@@ -119,7 +120,7 @@ class MatrixSplitter final : public MemorySplitter {
     return absl::OkStatus();
   }
 
-  std::shared_ptr<const Matrix> matrix_;  // Null once it is given out.
+  std::shared_ptr<const Matrix> matrix_;  // Null after the first NextChunk.
   LayoutBinder& binder_;
 };
 

@@ -1,5 +1,5 @@
-// A numeric matrix as input. It has the features of LIBSVM text with the same
-// indices. NaN is a missing value.
+// Reads a dense or sparse matrix of floats. It gives the same features as
+// LIBSVM text with the same indices. NaN is a missing value.
 
 #ifndef FTRL_IO_MEMORY_MATRIX_ROWS_H_
 #define FTRL_IO_MEMORY_MATRIX_ROWS_H_
@@ -11,14 +11,14 @@
 
 namespace ftrl {
 
-// Compressed sparse rows; or, with null `offsets`, dense row after row. The
-// arrays must outlive the run.
+// A matrix in compressed sparse row (CSR) form, or a dense one in row-major
+// order if `offsets` is null. The arrays must outlive the run.
 struct Matrix {
   size_t rows = 0;
-  size_t columns = 0;  // Of a dense one.
+  size_t columns = 0;  // Only a dense matrix uses this.
   const float* values = nullptr;
-  const int64_t* offsets = nullptr;  // rows + 1 of them.
-  // One of these.
+  const int64_t* offsets = nullptr;  // It has rows + 1 items.
+  // A sparse matrix has its column indices in exactly one of these.
   const int32_t* indices = nullptr;
   const int64_t* wide_indices = nullptr;
 };
