@@ -181,8 +181,9 @@ template <typename Offset>
 bool ArrowParser::LoadStrings(const ArrowValues& values, int64_t rows) {
   const Offset* const offsets = values.Items<Offset>() + Index();
   const char* const text = static_cast<const char*>(values.array->buffers[2]);
-  if (offsets[rows] > values.Items<Offset>()[values.array->length] - 8)
-    return false;
+  constexpr Offset kReadableBytes = 16;  // HashNames requires this many.
+  const Offset text_end = values.Items<Offset>()[values.array->length];
+  if (offsets[rows] > text_end - kReadableBytes) return false;
   PrefetchNextTile(offsets, offsets + rows);
   PrefetchNextTile(text + offsets[0], text + offsets[rows]);
   const uint64_t present = values.PresentBits(Index(), rows);
