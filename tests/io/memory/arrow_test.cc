@@ -28,7 +28,7 @@
 #include "tests/support/arrow_builder.h"
 #include "tests/support/command_test.h"
 #include "trainer/commands.h"
-#include "trainer/train/train.h"
+#include "trainer/core.h"
 
 namespace ftrl {
 namespace {
