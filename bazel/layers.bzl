@@ -27,7 +27,6 @@ _LAYERS = [
     "trainer/stream",
     "trainer/profile",
     "trainer/learn",
-    "trainer/ranks",
     "trainer/report",
     "trainer/train",
     "trainer/tune",

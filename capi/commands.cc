@@ -1,116 +1,144 @@
-// The commands: options to a request, as on the command line, with what is in
-// memory attached.
+// The C functions that run a command. Each parses its options into the
+// command's request, and calls the function of trainer/core.h on what its
+// handles hold.
 
 #include <mutex>
+#include <shared_mutex>
 
 #include "absl/cleanup/cleanup.h"
 #include "capi/handles.h"
 #include "cli/program.h"
 #include "io/base/machine.h"
-#include "io/base/text.h"
 #include "io/files/memory_io.h"
 #include "model/files/model_file.h"
+#include "trainer/core.h"
 #include "trainer/report/summary_json.h"
 
 namespace ftrl {
 namespace {
 
-class Call {
- public:
-  // `words` is the command, with a stand-in for each path that it requires.
-  Call(ftrl_context& context, std::vector<std::string> words)
-      : context_(context),
-        words_(std::move(words)),
-        attached_(context.attached) {}
-
-  Attachments& attached() { return attached_; }
-  const Invocation& invocation() const { return invocation_; }
-
-  // `rows` and `model` may be null.
-  absl::Status Parse(const char* const* options, const ftrl_rows* rows,
-                     const ftrl_model* model = nullptr);
-  // With the counts and the fingerprint, if `described`.
-  absl::Status Use(const ftrl_model& model, bool described);
-  absl::Status Run();
-
- private:
-  ftrl_context& context_;
-  std::vector<std::string> words_;
-  Invocation invocation_;
-  Attachments attached_;
-  std::shared_lock<TurnLock> reading_;
-};
-
-absl::Status Call::Parse(const char* const* options, const ftrl_rows* rows,
-                         const ftrl_model* model) {
-  for (std::string& word : Words(options)) words_.push_back(std::move(word));
-  FTRL_ASSIGN_OR_RETURN(invocation_, model != nullptr
-                                         ? model->options.Parse(words_)
-                                         : ParseCommandLine(words_));
-  if (invocation_.As<TextToPrint>() != nullptr)
-    return UsageError("--help is not an option here");
-  const auto* const training = invocation_.As<TrainRequest>();
-  if (training != nullptr && training->checkpoint().has_path() &&
-      attached_.named_rows.contains(training->validation()))
-    return UsageError("--checkpoint needs --validation in files");
-  if (rows == nullptr) return absl::OkStatus();
-  auto& files = *invocation_.files();
-  if (files.size() > 1)
-    return UsageError("the option ", Quoted(files[1]), " is not a flag");
-  if (!rows->files.empty()) {
-    files = {rows->files.begin(), rows->files.end()};
-  } else if (training != nullptr && training->checkpoint().has_path()) {
-    return UsageError("--checkpoint needs rows in files");
-  } else {
-    attached_.rows = {InputOf(*rows)};
-  }
-  return absl::OkStatus();
+absl::StatusOr<Invocation> ParseOrRecall(ftrl_context& context,
+                                         const std::string& command,
+                                         const char* const* options) {
+  // The process may be given other cores, and a config file may change.
+  constexpr double kMaxSeconds = 1;
+  std::vector<std::string> words = Words(options);
+  ftrl_context::ParsedOptions& last = context.parsed[command];
+  if (last.invocation.run_options() != nullptr && last.words == words &&
+      last.invocation.config.empty() && last.age.Seconds() < kMaxSeconds)
+    return last.invocation;
+  FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseOptionsOf(command, words));
+  RunOptions& run = *invocation.run_options();
+  if (!run.has_threads()) run.set_threads(UsableCores());
+  last = {std::move(words), invocation};
+  return invocation;
 }
 
-absl::Status Call::Use(const ftrl_model& model, bool described) {
-  reading_ = std::shared_lock(model.mutex);
-  attached_.scorer = model.scorer;
-  if (!described || !model.model ||
-      model.scorer.header().footer().has_fingerprint())
-    return absl::OkStatus();
+// The arguments of one function of trainer/core.h, but for its model.
+template <typename Request>
+struct Call {
+  // `rows` and `output` may be null.
+  static absl::StatusOr<Call> Of(ftrl_context& context, const char* command,
+                                 const char* const* options,
+                                 const ftrl_rows* rows,
+                                 const char* output = nullptr) {
+    FTRL_ASSIGN_OR_RETURN(Invocation invocation,
+                          ParseOrRecall(context, command, options));
+    Request& request = *invocation.As<Request>();
+    if constexpr (requires { request.output(); }) {
+      if (output != nullptr) request.set_output(output);
+    }
+    FTRL_RETURN_IF_ERROR(CheckInvocation(invocation, context));
+    std::vector<InputPath> inputs;
+    if constexpr (requires { request.files(); }) {
+      if (rows != nullptr)
+        request.mutable_files()->Assign(rows->files.begin(), rows->files.end());
+      if (!request.files().empty()) {
+        FTRL_ASSIGN_OR_RETURN(inputs,
+                              context.catalog.FindRows(request.files()));
+      } else if (rows != nullptr) {
+        inputs = {InputOf(*rows)};
+      }
+    }
+    return Call{std::move(request),
+                std::move(inputs),
+                {context, context.stop, Disk(), context.catalog}};
+  }
+
+  Request request;
+  std::vector<InputPath> inputs;
+  Environment environment;
+};
+
+absl::Status SetResult(const absl::StatusOr<Summary>& summary,
+                       ftrl_context& context) {
+  if (summary.ok()) context.result = SummaryJson(*summary);
+  return summary.status();
+}
+
+// Returns the model's scorer with its counts and its fingerprint. The caller
+// must hold the model's lock.
+absl::StatusOr<Scorer> Described(const ftrl_model& model) {
+  if (!model.model || model.scorer.header().footer().has_fingerprint())
+    return model.scorer;
   const std::lock_guard lock(model.describing);
   if (!model.described) {
     FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
                           DescribeModel(*model.model, UsableCores()));
     model.described.emplace(model.model, footer, model.scorer.shared_schema(),
-                            WholeTable());
+                            nullptr);
   }
-  attached_.scorer = model.described;
+  return *model.described;
+}
+
+// Runs TrainOn or TuneOn.
+template <typename Request>
+absl::Status NewModel(const auto& learn, const char* command,
+                      ftrl_context& context, const ftrl_rows* rows,
+                      const char* const* options, ftrl_model** model) {
+  FTRL_ASSIGN_OR_RETURN(auto call,
+                        Call<Request>::Of(context, command, options, rows));
+  FTRL_ASSIGN_OR_RETURN(const TrainResult result,
+                        learn(call.request, std::move(call.inputs),
+                              call.environment, ReturnModel::kYes));
+  context.result = SummaryJson(result.summary);
+  *model = new ftrl_model(Scorer(result.model, {}));
   return absl::OkStatus();
 }
 
-absl::Status Call::Run() {
+// Runs EvaluateOn, CheckOn or InspectOn.
+template <typename Request>
+absl::Status Examine(const auto& examine, const char* command,
+                     ftrl_context& context, const ftrl_model& model,
+                     const ftrl_rows* rows, const char* const* options) {
+  FTRL_ASSIGN_OR_RETURN(auto call,
+                        Call<Request>::Of(context, command, options, rows));
+  const std::shared_lock reading(model.mutex);
+  const auto get_scorer = [&](ModelNeeds) { return Described(model); };
+  return SetResult(examine(call.request, get_scorer, std::move(call.inputs),
+                           call.environment),
+                   context);
+}
+
+absl::Status Update(ftrl_context& context, ftrl_model& model,
+                    const ftrl_rows* rows, const char* const* options) {
   FTRL_ASSIGN_OR_RETURN(
-      const Summary summary,
-      RunCommand(invocation_, {context_, context_.stop, Disk(), attached_}));
-  context_.result = SummaryJson(summary);
+      auto call, Call<TrainRequest>::Of(context, "train", options, rows));
+  const std::unique_lock writing(model.mutex);
+  FTRL_RETURN_IF_ERROR(model.scorer.CheckHasState("updating"));
+  // Until the handle holds the new scorer, any failure takes the update back.
+  Rollback rollback(*model.model);
+  absl::Cleanup restore = [&] { rollback.Restore(); };
+  const SharedSchema& schema = model.scorer.shared_schema();
+  FTRL_ASSIGN_OR_RETURN(const TrainResult result,
+                        UpdateOn(call.request, {model.model, schema, rollback},
+                                 std::move(call.inputs), call.environment));
+  context.result = SummaryJson(result.summary);
+  model.scorer = Scorer(result.model, {}, schema, nullptr);
+  model.described.reset();
+  model.model = result.model;
+  std::move(restore).Cancel();
   return absl::OkStatus();
-}
-
-ftrl_status Learn(const char* command, ftrl_context* context,
-                  const ftrl_rows* rows, const char* const* options,
-                  ftrl_model** model) {
-  return Guarded(context, {rows, model}, [&] {
-    Call call(*context, {command, "(rows)"});
-    std::shared_ptr<Model> learned;
-    call.attached().model = &learned;
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
-    FTRL_RETURN_IF_ERROR(call.Run());
-    *model = new ftrl_model(Scorer(learned, {}));
-    return absl::OkStatus();
-  });
-}
-
-absl::Status Describe(Call call, const ftrl_model& model, const ftrl_rows* rows,
-                      const char* const* options) {
-  FTRL_RETURN_IF_ERROR(call.Parse(options, rows, &model));
-  FTRL_RETURN_IF_ERROR(call.Use(model, true));
-  return call.Run();
 }
 
 }  // namespace
@@ -118,35 +146,24 @@ absl::Status Describe(Call call, const ftrl_model& model, const ftrl_rows* rows,
 
 ftrl_status ftrl_train(ftrl_context* context, const ftrl_rows* rows,
                        const char* const* options, ftrl_model** model) {
-  return ftrl::Learn("train", context, rows, options, model);
+  return ftrl::Guarded(context, {rows, model}, [&] {
+    return ftrl::NewModel<ftrl::TrainRequest>(ftrl::TrainOn, "train", *context,
+                                              rows, options, model);
+  });
 }
 
 ftrl_status ftrl_tune(ftrl_context* context, const ftrl_rows* rows,
                       const char* const* options, ftrl_model** model) {
-  return ftrl::Learn("tune", context, rows, options, model);
+  return ftrl::Guarded(context, {rows, model}, [&] {
+    return ftrl::NewModel<ftrl::TuneRequest>(ftrl::TuneOn, "tune", *context,
+                                             rows, options, model);
+  });
 }
 
 ftrl_status ftrl_update(ftrl_context* context, ftrl_model* model,
                         const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model, rows}, [&] {
-    ftrl::Call call(*context, {"train", "(rows)"});
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows, model));
-    const std::unique_lock writing(model->mutex);
-    FTRL_RETURN_IF_ERROR(model->scorer.CheckHasState("updating"));
-
-    std::shared_ptr<ftrl::Model> learned = model->model;
-    ftrl::Rollback rollback(*model->model);
-    absl::Cleanup on_failure = [&] { rollback.Restore(); };
-    call.attached().scorer = model->scorer;
-    call.attached().model = &learned;
-    call.attached().rollback = &rollback;
-    FTRL_RETURN_IF_ERROR(call.Run());
-    model->scorer = ftrl::Scorer(learned, {}, model->scorer.shared_schema(),
-                                 ftrl::WholeTable());
-    model->described.reset();
-    model->model = learned;
-    std::move(on_failure).Cancel();
-    return absl::OkStatus();
+    return ftrl::Update(*context, *model, rows, options);
   });
 }
 
@@ -154,13 +171,16 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options,
                          const double** scores, size_t* count) {
   return ftrl::Guarded(context, {model, rows, scores, count}, [&] {
-    ftrl::Call call(*context, {"predict", "(model)", "(rows)"});
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows, model));
-    FTRL_RETURN_IF_ERROR(call.Use(*model, false));
+    FTRL_ASSIGN_OR_RETURN(auto call, ftrl::Call<ftrl::PredictRequest>::Of(
+                                         *context, "predict", options, rows));
+    const std::shared_lock reading(model->mutex);
     context->scores.clear();
-    if (!call.invocation().As<ftrl::PredictRequest>()->has_output())
-      call.attached().scores = &context->scores;
-    FTRL_RETURN_IF_ERROR(call.Run());
+    FTRL_RETURN_IF_ERROR(ftrl::SetResult(
+        ftrl::PredictOn(
+            call.request, [&](ftrl::ModelNeeds) { return model->scorer; },
+            std::move(call.inputs), call.environment,
+            call.request.has_output() ? nullptr : &context->scores),
+        *context));
     *scores = context->scores.data();
     *count = context->scores.size();
     return absl::OkStatus();
@@ -170,59 +190,66 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
 ftrl_status ftrl_eval(ftrl_context* context, const ftrl_model* model,
                       const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model, rows}, [&] {
-    return ftrl::Describe({*context, {"eval", "(model)", "(rows)"}}, *model,
-                          rows, options);
+    return ftrl::Examine<ftrl::EvalRequest>(ftrl::EvaluateOn, "eval", *context,
+                                            *model, rows, options);
   });
 }
 
 ftrl_status ftrl_check(ftrl_context* context, const ftrl_model* model,
                        const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model, rows}, [&] {
-    return ftrl::Describe({*context, {"check", "(model)", "(rows)"}}, *model,
-                          rows, options);
-  });
-}
-
-ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
-                                    const ftrl_model* model) {
-  return ftrl::Guarded(context, {name, model}, [&]() -> absl::Status {
-    // With a copy, no call ever holds the locks of two models.
-    ftrl::Call call(*context, {});
-    FTRL_RETURN_IF_ERROR(call.Use(*model, true));
-    ftrl::StringSink copy;
-    FTRL_RETURN_IF_ERROR(call.attached().scorer->Export({}, copy).status());
-    ftrl::StringSource source(copy.bytes);
-    FTRL_ASSIGN_OR_RETURN(ftrl::Scorer scorer, ftrl::Scorer::Read(source, 1));
-    context->attached.named_scorers.insert_or_assign(name, std::move(scorer));
-    return absl::OkStatus();
+    return ftrl::Examine<ftrl::CheckRequest>(ftrl::CheckOn, "check", *context,
+                                             *model, rows, options);
   });
 }
 
 ftrl_status ftrl_inspect(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options) {
   return ftrl::Guarded(context, {model}, [&] {
-    std::vector<std::string> words = {"inspect", "(model)"};
-    if (rows != nullptr) words.emplace_back("--data=(rows)");
-    return ftrl::Describe({*context, words}, *model, rows, options);
+    return ftrl::Examine<ftrl::InspectRequest>(ftrl::InspectOn, "inspect",
+                                               *context, *model, rows, options);
   });
 }
 
 ftrl_status ftrl_export(ftrl_context* context, const ftrl_model* model,
                         const char* path, const char* const* options) {
   return ftrl::Guarded(context, {model, path}, [&] {
-    return ftrl::Describe(
-        {*context, {"export", "(model)", std::string("--output=") + path}},
-        *model, nullptr, options);
+    FTRL_ASSIGN_OR_RETURN(const auto call,
+                          ftrl::Call<ftrl::ExportRequest>::Of(
+                              *context, "export", options, nullptr, path));
+    const std::shared_lock reading(model->mutex);
+    const auto get_scorer = [&](ftrl::ModelNeeds) {
+      return ftrl::Described(*model);
+    };
+    return ftrl::SetResult(
+        ftrl::ExportOn(call.request, get_scorer, call.environment), *context);
   });
 }
 
 ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
                       const char* path, const char* const* options) {
   return ftrl::Guarded(context, {rows, path}, [&] {
-    ftrl::Call call(*context,
-                    {"pack", "(rows)", std::string("--output=") + path});
-    FTRL_RETURN_IF_ERROR(call.Parse(options, rows));
-    return call.Run();
+    FTRL_ASSIGN_OR_RETURN(
+        auto call, ftrl::Call<ftrl::PackRequest>::Of(*context, "pack", options,
+                                                     rows, path));
+    return ftrl::SetResult(
+        ftrl::PackOn(call.request, std::move(call.inputs), call.environment),
+        *context);
+  });
+}
+
+ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
+                                    const ftrl_model* model) {
+  return ftrl::Guarded(context, {name, model}, [&] {
+    // With a copy, no call ever holds the locks of two models.
+    const std::shared_lock reading(model->mutex);
+    FTRL_ASSIGN_OR_RETURN(const ftrl::Scorer own, ftrl::Described(*model));
+    ftrl::StringSink bytes;
+    FTRL_RETURN_IF_ERROR(own.Export({}, bytes).status());
+    ftrl::StringSource source(bytes.bytes);
+    FTRL_ASSIGN_OR_RETURN(ftrl::Scorer copy, ftrl::Scorer::Read(source, 1));
+    context->catalog.named_scorers.insert_or_assign(name, std::move(copy));
+    return absl::OkStatus();
   });
 }
 
@@ -231,7 +258,7 @@ int ftrl_main(ftrl_context* context, const char* const* arguments) {
   ftrl::Guarded(context, {}, [&] {
     status =
         ftrl::RunProgram(ftrl::Words(arguments), {.stop = context->stop,
-                                                  .attached = context->attached,
+                                                  .catalog = context->catalog,
                                                   .reload = &context->reload});
     if (status == ftrl::kStoppedStatus) context->stop = false;
     return absl::OkStatus();

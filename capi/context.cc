@@ -131,16 +131,16 @@ void ftrl_context_listen(ftrl_context* context, ftrl_listener listener,
 void ftrl_context_read_parquet(ftrl_context* context, ftrl_arrow_opener open,
                                void* data) {
   if (context != nullptr)
-    context->attached.open_parquet = ftrl::WrapOpener(open, data);
+    context->catalog.open_parquet = ftrl::WrapOpener(open, data);
 }
 
 void ftrl_context_list_tables(ftrl_context* context, ftrl_table_lister list,
                               void* data) {
   if (context == nullptr) return;
-  context->attached.list_table = nullptr;
+  context->catalog.list_table = nullptr;
   if (list == nullptr) return;
-  context->attached.list_table = [=](const std::string& kind,
-                                     const std::string& folder)
+  context->catalog.list_table = [=](const std::string& kind,
+                                    const std::string& folder)
       -> absl::StatusOr<std::vector<std::string>> {
     const char* const* files = nullptr;
     if (list(data, kind.c_str(), folder.c_str(), &files) == 0)
@@ -248,7 +248,7 @@ ftrl_status ftrl_context_name_rows(ftrl_context* context, const char* name,
   return ftrl::Guarded(context, {name, rows}, [&] {
     if (!rows->files.empty())
       return ftrl::UsageError("files go by their own paths");
-    context->attached.named_rows.insert_or_assign(name, ftrl::InputOf(*rows));
+    context->catalog.named_rows.insert_or_assign(name, ftrl::InputOf(*rows));
     return absl::OkStatus();
   });
 }

@@ -4,6 +4,7 @@
 #define FTRL_CAPI_HANDLES_H_
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -13,8 +14,9 @@
 #include <vector>
 
 #include "capi/ftrl.h"
-#include "capi/option_cache.h"
 #include "capi/turn_lock.h"
+#include "cli/flags.h"
+#include "io/base/machine.h"
 #include "io/base/status_macros.h"
 #include "io/memory/arrow_rows.h"
 #include "io/memory/matrix_rows.h"
@@ -31,7 +33,7 @@ struct ftrl_context final : ftrl::Observer {
 
   ftrl_listener listener = nullptr;
   void* listener_data = nullptr;
-  ftrl::Attachments attached;  // What every call starts with.
+  ftrl::Catalog catalog;
   ftrl::StopFlag stop = false;
   std::atomic<bool> reload = false;
 
@@ -39,6 +41,15 @@ struct ftrl_context final : ftrl::Observer {
   std::string result;
   std::string bytes;
   std::vector<double> scores;
+
+  // The options of each command's latest call. Parsing them and counting the
+  // cores would cost a call on a few rows many times what the rows do.
+  struct ParsedOptions {
+    std::vector<std::string> words;
+    ftrl::Invocation invocation;
+    ftrl::Stopwatch age = {};
+  };
+  std::map<std::string, ParsedOptions> parsed;
 };
 
 // It has files, a matrix or a table.
@@ -55,8 +66,6 @@ struct ftrl_model {
   explicit ftrl_model(ftrl::Scorer own)
       : model(std::const_pointer_cast<ftrl::Model>(own.shared_model())),
         scorer(std::move(own)) {}
-
-  mutable ftrl::OptionCache options;
 
   mutable ftrl::TurnLock mutex;        // Guards the rest.
   std::shared_ptr<ftrl::Model> model;  // Null if only the weights are here.

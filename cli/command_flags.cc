@@ -14,15 +14,19 @@ namespace ftrl {
 
 CommandFlags::CommandFlags(CLI::App& program, const char* name,
                            const char* purpose, const char* examples,
-                           Invocation& invocation, absl::Status& status)
-    : app_(*program.add_subcommand(name, purpose)), status_(status) {
+                           bool takes_operands, Invocation& invocation,
+                           absl::Status& status)
+    : app_(*program.add_subcommand(name, purpose)),
+      takes_operands_(takes_operands),
+      status_(status) {
   app_.footer(absl::StrCat("Examples:\n", examples));
   // Callbacks run in this order, so the file can still fill all that follow.
   app_.add_option_function<std::string>(
           "--config",
-          [&app = app_, &invocation, &status](const std::string& path) {
+          [&app = app_, takes_operands, &invocation,
+           &status](const std::string& path) {
             invocation.config = path;
-            status = ApplyConfigFile(path, app, status);
+            status = ApplyConfigFile(path, takes_operands, app, status);
           },
           "Lines of name = value; the command line wins")
       ->type_name("FILE");

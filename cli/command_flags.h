@@ -18,8 +18,12 @@ class CommandFlags {
  public:
   // The first bad value goes to `status`. The last two must outlive `program`.
   CommandFlags(CLI::App& program, const char* name, const char* purpose,
-               const char* examples, Invocation& invocation,
-               absl::Status& status);
+               const char* examples, bool takes_operands,
+               Invocation& invocation, absl::Status& status);
+
+  // Whether the command line names the model and the files. In the C API it
+  // does not.
+  bool takes_operands() const { return takes_operands_; }
 
   // The heading of the flags that follow.
   void Group(const char* title) { app_.option_defaults()->group(title); }
@@ -39,6 +43,7 @@ class CommandFlags {
 
  private:
   CLI::App& app_;
+  const bool takes_operands_;
   absl::Status& status_;
 };
 

@@ -120,8 +120,8 @@ absl::Status Apply(Setting setting, absl::Status& set) {
   return std::exchange(set, absl::OkStatus());
 }
 
-absl::Status ApplyEntries(const std::string& path, CLI::App& command,
-                          absl::Status& set) {
+absl::Status ApplyEntries(const std::string& path, bool takes_operands,
+                          CLI::App& command, absl::Status& set) {
   FTRL_ASSIGN_OR_RETURN(const std::vector<ConfigEntry> entries,
                         ReadEntries(path));
   const auto at = [](size_t line, const absl::Status& status) {
@@ -132,6 +132,8 @@ absl::Status ApplyEntries(const std::string& path, CLI::App& command,
     std::vector<Setting> settings;
     for (const ConfigEntry& entry : entries) {
       if (entry.heading.empty() == in_section) continue;
+      const std::string name = AsFlagWord(entry.name);
+      if (!takes_operands && (name == "files" || name == "model")) continue;
       const absl::StatusOr<CLI::Option*> option = OptionOf(entry, command);
       FTRL_RETURN_IF_ERROR(at(entry.line, option.status()));
       if (*option == nullptr || !(*option)->empty()) continue;
@@ -145,9 +147,9 @@ absl::Status ApplyEntries(const std::string& path, CLI::App& command,
 
 }  // namespace
 
-absl::Status ApplyConfigFile(const std::string& path, CLI::App& command,
-                             absl::Status& set) {
-  const absl::Status status = ApplyEntries(path, command, set);
+absl::Status ApplyConfigFile(const std::string& path, bool takes_operands,
+                             CLI::App& command, absl::Status& set) {
+  const absl::Status status = ApplyEntries(path, takes_operands, command, set);
   return status.ok()
              ? status
              : UsageError("--config ", Printable(path), ": ", status.message());

@@ -13,9 +13,10 @@ namespace ftrl {
 
 // Gives values to those flags of `command` that the command line left out.
 // Errors name the path and the line, and are kInvalidArgument.
+// Without `takes_operands`, lines that name the model or the files are skipped.
 // `set` is where the flags put the fault of a bad value.
-absl::Status ApplyConfigFile(const std::string& path, CLI::App& command,
-                             absl::Status& set);
+absl::Status ApplyConfigFile(const std::string& path, bool takes_operands,
+                             CLI::App& command, absl::Status& set);
 
 }  // namespace ftrl
 

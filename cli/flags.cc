@@ -14,6 +14,7 @@ namespace ftrl {
 namespace {
 
 void DeclareFiles(CommandFlags& flags, auto* request) {
+  if (!flags.takes_operands()) return;
   flags
       .Files("FILE", request->mutable_files(),
              "Files, folders, pipes or -; plain, compressed or packed")
@@ -21,6 +22,7 @@ void DeclareFiles(CommandFlags& flags, auto* request) {
 }
 
 void DeclareModel(CommandFlags& flags, auto* request) {
+  if (!flags.takes_operands()) return;
   flags
       .Value("MODEL", "", request, "model",
              "A model, a checkpoint or an export")
@@ -227,7 +229,7 @@ void DeclareInspect(CommandFlags flags, InspectRequest* request) {
 void DeclareExport(CommandFlags flags, ExportRequest* request) {
   DeclareModel(flags, request);
   flags.Value("-o,--output", "FILE", request, "output", "The export")
-      ->required();
+      ->required(flags.takes_operands());
   DeclareForce(flags, request);
   flags.Switch("--half", request, "half", "Weights of 16 bits");
   flags.Switch("--text", request, "text", "A readable table");
@@ -240,7 +242,7 @@ void DeclareExport(CommandFlags flags, ExportRequest* request) {
 void DeclarePack(CommandFlags flags, PackRequest* request) {
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "FILE", request, "output", "The packed file")
-      ->required();
+      ->required(flags.takes_operands());
   DeclareForce(flags, request);
   flags.Switch("--names", request, "names", "Keep the names of features too");
   flags.Value("--group", "COL", request, "group",
@@ -360,29 +362,8 @@ const CommandEntry* OnlyCommandNeeded(
   return nullptr;
 }
 
-}  // namespace
-
-RunOptions* Invocation::run_options() {
-  return std::visit(
-      [](auto& own) -> RunOptions* {
-        if constexpr (requires { own.mutable_run(); }) return own.mutable_run();
-        return nullptr;
-      },
-      request);
-}
-
-google::protobuf::RepeatedPtrField<std::string>* Invocation::files() {
-  return std::visit(
-      [](auto& own) -> google::protobuf::RepeatedPtrField<std::string>* {
-        if constexpr (requires { own.mutable_files(); })
-          return own.mutable_files();
-        return nullptr;
-      },
-      request);
-}
-
-absl::StatusOr<Invocation> ParseCommandLine(
-    const std::vector<std::string>& arguments) {
+absl::StatusOr<Invocation> Parse(const std::vector<std::string>& arguments,
+                                 bool takes_operands) {
   Invocation invocation;
   absl::Status status;
   CLI::App program("Trains sparse logistic regression with FTRL-Proximal.",
@@ -402,7 +383,7 @@ absl::StatusOr<Invocation> ParseCommandLine(
   for (const CommandEntry& entry : kCommands) {
     if (only != nullptr && only != &entry) continue;
     entry.declare({program, entry.name, entry.purpose, entry.examples,
-                   invocation, status},
+                   takes_operands, invocation, status},
                   requests[entry.name]);
   }
 
@@ -434,6 +415,31 @@ absl::StatusOr<Invocation> ParseCommandLine(
   const CLI::App& command = *program.get_subcommands()[0];
   invocation.request = std::move(requests[command.get_name()]);
   invocation.warnings = OverriddenFlags(command);
+  return invocation;
+}
+
+}  // namespace
+
+RunOptions* Invocation::run_options() {
+  return std::visit(
+      [](auto& own) -> RunOptions* {
+        if constexpr (requires { own.mutable_run(); }) return own.mutable_run();
+        return nullptr;
+      },
+      request);
+}
+
+absl::StatusOr<Invocation> ParseCommandLine(
+    const std::vector<std::string>& arguments) {
+  return Parse(arguments, true);
+}
+
+absl::StatusOr<Invocation> ParseOptionsOf(const std::string& command,
+                                          std::vector<std::string> options) {
+  options.insert(options.begin(), command);
+  FTRL_ASSIGN_OR_RETURN(Invocation invocation, Parse(options, false));
+  if (invocation.As<TextToPrint>() != nullptr)
+    return UsageError("--help is not an option here");
   return invocation;
 }
 

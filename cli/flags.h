@@ -38,7 +38,6 @@ struct Invocation {
 
   // Null if the request has none.
   RunOptions* run_options();
-  google::protobuf::RepeatedPtrField<std::string>* files();
 
   Request request;
   bool json = false;
@@ -47,9 +46,16 @@ struct Invocation {
   std::vector<std::string> warnings;
 };
 
-// `arguments` leaves out the program's name. Errors are kInvalidArgument.
+// Parses a command line, without the program's name. Errors are
+// kInvalidArgument.
 absl::StatusOr<Invocation> ParseCommandLine(
     const std::vector<std::string>& arguments);
+
+// Parses the flags of one command, for a caller that has the model, the rows
+// and any required output by other means. The result holds that command's
+// request.
+absl::StatusOr<Invocation> ParseOptionsOf(const std::string& command,
+                                          std::vector<std::string> options);
 
 }  // namespace ftrl
 

@@ -26,18 +26,18 @@ namespace {
 
 // The library's function for each kind of request.
 constexpr std::tuple kCalls = {&Train,   &Tune,   &Predict, &Evaluate, &Check,
-                               &Inspect, &Export, &Pack,    &Generate, &Serve};
+                               &Inspect, &Export, &Pack,    &Generate};
 
 template <typename Kind>
 absl::StatusOr<Summary> CallLibrary(const Kind& request,
                                     const Environment& environment) {
-  return std::get<absl::StatusOr<Summary> (*)(const Kind&, const Environment&)>(
-      kCalls)(request, environment);
-}
-
-absl::StatusOr<Summary> CallLibrary(const TextToPrint& /*request*/,
-                                    const Environment& /*environment*/) {
-  return UsageError("name a command");
+  using Call = absl::StatusOr<Summary> (*)(const Kind&, const Environment&);
+  if constexpr (std::is_same_v<Kind, TextToPrint> ||
+                std::is_same_v<Kind, ServeRequest>) {
+    return UsageError("this command gives no summary");
+  } else {
+    return std::get<Call>(kCalls)(request, environment);
+  }
 }
 
 std::vector<NamedPath> AllOutputs(const Invocation& invocation) {
@@ -79,14 +79,13 @@ absl::Status Print(absl::string_view text) {
 absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
                               Console& console) {
   if (host.catch_reloads) host.catch_reloads();
-  Attachments attached;
-  attached.reload = host.reload;
-  attached.announce = [&](const std::string& address) {
+  const auto announce = [&](const std::string& address) {
     return Print(invocation.json ? R"({"address":")" + address + "\"}\n"
                                  : "listening on " + address + "\n");
   };
-  FTRL_RETURN_IF_ERROR(
-      RunCommand(invocation, {console, host.stop, Disk(), attached}).status());
+  FTRL_RETURN_IF_ERROR(CheckInvocation(invocation, console));
+  FTRL_RETURN_IF_ERROR(Serve(*invocation.As<ServeRequest>(),
+                             {announce, host.reload}, {console, host.stop}));
   return 0;
 }
 
@@ -127,7 +126,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   Observer silent;
   const absl::StatusOr<Summary> summary = RunCommand(
       invocation,
-      {speaks ? console : silent, host.stop, Disk(), host.attached, host.team});
+      {speaks ? console : silent, host.stop, Disk(), host.catalog, host.team});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
   if (!speaks) return 0;
@@ -157,14 +156,16 @@ absl::StatusOr<int> RunWithinLimits(const std::vector<std::string>& arguments,
 
 }  // namespace
 
+absl::Status CheckInvocation(const Invocation& invocation, Observer& observer) {
+  for (const std::string& warning : invocation.warnings) observer.Warn(warning);
+  if (invocation.config.empty()) return absl::OkStatus();
+  return CheckOutputsApart(AllOutputs(invocation), {},
+                           {{"--config", invocation.config}});
+}
+
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment) {
-  if (!invocation.config.empty()) {
-    FTRL_RETURN_IF_ERROR(CheckOutputsApart(AllOutputs(invocation), {},
-                                           {{"--config", invocation.config}}));
-  }
-  for (const std::string& warning : invocation.warnings)
-    environment.observer.Warn(warning);
+  FTRL_RETURN_IF_ERROR(CheckInvocation(invocation, environment.observer));
   return std::visit(
       [&](const auto& request) { return CallLibrary(request, environment); },
       invocation.request);

@@ -11,14 +11,19 @@
 
 namespace ftrl {
 
-// Makes the library call that a parsed command line stands for.
+// Refuses an output that would replace the config file, and passes on the
+// parser's warnings. Call it before acting on `invocation`.
+absl::Status CheckInvocation(const Invocation& invocation, Observer& observer);
+
+// Checks `invocation`, and calls the library function that it stands for. It
+// refuses those that give no summary, which are help and `serve`.
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment);
 
 // What the process lends to the program.
 struct Host {
   const StopFlag& stop;
-  const Attachments& attached;
+  const Catalog& catalog;
   // Told whether a signal must wait for the run to save or remove something.
   std::function<void(bool stop_gently)> handle_signals = nullptr;
   // With a team, only `train` works, and only rank 0 prints.

@@ -48,7 +48,7 @@ int RunAsProcess(const std::vector<std::string>& arguments, Team* team,
   const auto agree_on_signal = [team] {
     return AnyRank(team, stop_signal == SIGTERM) ? SIGTERM : SIGINT;
   };
-  return RunProgram(arguments, {stop_requested, NoAttachments(), HandleSignals,
+  return RunProgram(arguments, {stop_requested, Catalog::Files(), HandleSignals,
                                 team, default_threads, agree_on_signal,
                                 &reload_requested, CatchReloads});
 }

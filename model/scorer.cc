@@ -19,12 +19,12 @@ namespace ftrl {
 namespace {
 
 ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
-                      TableParts& parts) {
+                      Team* team) {
   const float own_bias =
       model.holds_bias ? BiasWeight(model, model.rows_learned) : 0;
   // Only one process holds the bias, so a sum of the bits broadcasts it.
   int64_t bias_bits = std::bit_cast<uint32_t>(own_bias);
-  parts.Sum({&bias_bits, 1});
+  SumEachOver(team, {&bias_bits, 1});
 
   ExportHeader header;
   header.set_hash_rule(kHashRule);
@@ -91,7 +91,7 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads,
     if (!file.weights)
       return Scorer(std::make_shared<Model>(std::move(file.model)),
                     file.footer);
-    listed = {HeaderOf(file.model, file.footer, WholeTable()),
+    listed = {HeaderOf(file.model, file.footer, nullptr),
               *std::move(file.weights), std::move(file.model.factors)};
     no_room = file.no_room;
   }
@@ -109,15 +109,15 @@ absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads,
 }
 
 Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer)
-    : Scorer(std::move(model), footer, SharedSchema(), WholeTable()) {}
+    : Scorer(std::move(model), footer, SharedSchema(), nullptr) {}
 
 Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
-               const SharedSchema& earlier, TableParts& parts)
-    : header_(std::make_shared<ExportHeader>(HeaderOf(*model, footer, parts))),
+               const SharedSchema& earlier, Team* team)
+    : header_(std::make_shared<ExportHeader>(HeaderOf(*model, footer, team))),
       schema_(std::make_shared<SharedSchema>(
           earlier.Equals(model->schema) ? earlier
                                         : SharedSchema(model->schema))),
-      weights_(WeightsOfTable(model, parts)),
+      weights_(WeightsOfTable(model, team)),
       factors_(model, &model->factors),
       factor_options_(ScoringOptions(*header_, *factors_)),
       model_(std::move(model)) {}

@@ -26,7 +26,7 @@ namespace ftrl {
 class ByteSink;
 class ByteSource;
 class SharedSchema;
-class TableParts;
+class Team;
 class Weights;
 struct FactorOptions;
 struct Factors;
@@ -51,10 +51,10 @@ class Scorer {
   // in use.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer);
   // As above, but reuses `earlier` if it equals the model's schema. If the
-  // table is split into several `parts`, every process must create a scorer and
+  // table is split into several `team`, every process must create a scorer and
   // score the same rows.
   Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
-         const SharedSchema& earlier, TableParts& parts);
+         const SharedSchema& earlier, Team* team);
 
   const ExportHeader& header() const { return *header_; }
   const Schema& schema() const { return header_->schema(); }

@@ -158,7 +158,7 @@ HttpParser::Event HttpParser::Advance() {
     // that they are available.
     constexpr absl::string_view kLastChunk = "0\r\n\r\n";
     if (parser.is_header_done() && parser.chunked() &&
-        bytes.size() < kLastChunk.size())
+        bytes[0] == kLastChunk[0] && bytes.size() < kLastChunk.size())
       return Event::kNeedsBytes;
 
     // Beast limits neither chunk headers nor trailers, and throws on a field of

@@ -110,19 +110,6 @@ absl::string_view JsonReader::Token(JsonNode& node) {
   return absl::StripTrailingAsciiWhitespace({token.data(), token.size()});
 }
 
-std::string JsonString(absl::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    if (static_cast<uint8_t>(c) < ' ') {
-      absl::StrAppendFormat(&out, "\\u%04x", c);
-    } else {
-      out += c;
-    }
-  }
-  return out += '"';
-}
-
 std::string JsonList(std::span<const float> numbers) {
   std::string out = "[";
   for (const float number : numbers) {

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
@@ -52,8 +53,6 @@ class JsonReader {
   simdjson::ondemand::parser parser_;
 };
 
-// Returns `text`, which must be UTF-8, as a quoted and escaped JSON string.
-std::string JsonString(absl::string_view text);
 // Returns a JSON array, with enough digits to read back the same floats.
 std::string JsonList(std::span<const float> numbers);
 

@@ -98,9 +98,9 @@ size_t ConnectionsThatFit(const ServeRequest& request, int threads,
 }
 
 void FollowFiles(ServedModels& models, const HttpServer& server,
-                 const Environment& environment) {
+                 std::atomic<bool>* reload, const Environment& environment) {
   constexpr std::chrono::milliseconds kPause(50);
-  std::atomic<bool>* const reload = environment.attached.reload;
+
   while (!environment.stop) {
     std::this_thread::sleep_for(kPause);
     server.RethrowFailure();
@@ -112,8 +112,8 @@ void FollowFiles(ServedModels& models, const HttpServer& server,
 
 }  // namespace
 
-absl::StatusOr<Summary> Serve(const ServeRequest& request,
-                              const Environment& environment) {
+absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
+                   const Environment& environment) {
   Observer& observer = environment.observer;
   FTRL_RETURN_IF_ERROR(CheckLimits(request));
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
@@ -148,14 +148,11 @@ absl::StatusOr<Summary> Serve(const ServeRequest& request,
     observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
                                model.version()->fingerprint, ", on ",
                                server->address()));
-  if (environment.attached.announce)
-    FTRL_RETURN_IF_ERROR(environment.attached.announce(server->address()));
+  FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
 
-  FollowFiles(models, *server, environment);
+  FollowFiles(models, *server, hooks.reload, environment);
   observer.Note("finishing the requests in hand");
-  Summary summary;
-  summary.reads_rows = false;
-  return summary;
+  return absl::OkStatus();
 }
 
 }  // namespace ftrl

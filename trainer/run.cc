@@ -10,7 +10,6 @@
 #include "io/base/limits.h"
 #include "io/base/machine.h"
 #include "io/base/status_macros.h"
-#include "io/base/team.h"
 #include "io/base/text.h"
 #include "io/files/file_system.h"
 #include "io/files/input_file.h"
@@ -22,7 +21,7 @@ namespace ftrl {
 
 WarningLog::WarningLog(const Environment& outer)
     : outer_(outer.observer),
-      environment_{*this, outer.stop, outer.disk, outer.attached, outer.team} {
+      environment_{*this, outer.stop, outer.disk, outer.catalog, outer.team} {
   if (const auto* const log = dynamic_cast<const WarningLog*>(&outer_))
     warnings_ = log->warnings_;
 }
@@ -56,40 +55,30 @@ absl::StatusOr<int> ThreadCount(const RunOptions& options) {
                                : UsableCores();
 }
 
-absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
-    bool given, const std::string& path, const Environment& environment) {
-  if (!given && environment.attached.model == nullptr)
-    environment.observer.Note("without -o, the model is not saved");
-  return OutputFile::Create(
-      environment.disk, given && Leads(environment.team) ? path : "/dev/null");
+const Catalog& Catalog::Files() {
+  static const auto* const files = new Catalog();
+  return *files;
 }
 
-const Attachments& NoAttachments() {
-  static const auto* const none = new Attachments();
-  return *none;
-}
-
-absl::StatusOr<std::vector<InputPath>> FindFiles(
-    const std::vector<std::string>& paths, const Environment& environment) {
-  const auto& named = environment.attached.named_rows;
-  if (paths.size() == 1 && named.contains(paths[0]))
-    return std::vector{named.at(paths[0])};
+absl::StatusOr<std::vector<InputPath>> Catalog::FindRows(
+    const std::vector<std::string>& paths) const {
+  if (paths.size() == 1 && named_rows.contains(paths[0]))
+    return std::vector{named_rows.at(paths[0])};
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs, ListInputs(paths));
-  FTRL_RETURN_IF_ERROR(KeepLiveFiles(environment.attached.list_table, inputs));
-
-  if (!environment.attached.open_parquet) return inputs;
+  FTRL_RETURN_IF_ERROR(KeepLiveFiles(list_table, inputs));
   for (InputPath& input : inputs) {
-    if (IsParquet(input.magic))
-      input = ArrowInput(input, environment.attached.open_parquet);
+    if (open_parquet && IsParquet(input.magic))
+      input = ArrowInput(input, open_parquet);
   }
   return inputs;
 }
 
-absl::StatusOr<std::vector<InputPath>> FindInputs(
-    const google::protobuf::RepeatedPtrField<std::string>& files,
-    const Environment& environment) {
-  if (!environment.attached.rows.empty()) return environment.attached.rows;
-  return FindFiles({files.begin(), files.end()}, environment);
+absl::StatusOr<Scorer> Catalog::LoadScorer(const std::string& path,
+                                           const RunOptions& run,
+                                           ModelNeeds needs) const {
+  if (named_scorers.contains(path)) return named_scorers.at(path);
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(run));
+  return Scorer::Load(path, threads, needs);
 }
 
 absl::Status CheckOutputKinds(const std::vector<NamedPath>& outputs) {

@@ -1,13 +1,11 @@
-// What all the commands of the library take and give.
+// What all the commands of the library share: the environment that they run in,
+// and the checks of their outputs.
 
 #ifndef FTRL_TRAINER_RUN_H_
 #define FTRL_TRAINER_RUN_H_
 
-#include <atomic>
 #include <cstdint>
-#include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,60 +13,51 @@
 #include "absl/status/statusor.h"
 #include "io/base/machine.h"
 #include "io/base/status_macros.h"
+#include "io/base/team.h"
 #include "io/files/file_system.h"
 #include "io/files/input_path.h"
-#include "io/files/output_file.h"
 #include "io/formats/output_checks.h"
 #include "io/formats/table_folders.h"
 #include "io/observer.h"
-#include "model/learning/rollback.h"
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/summary.h"
 
 namespace ftrl {
 
-class Team;
+// Finds the rows and the models that the paths in a request name. By default it
+// knows only files; a front end can give it readers and objects in memory.
+struct Catalog {
+  // Returns a catalog of files alone, which lasts forever.
+  static const Catalog& Files();
 
-// What a front end holds in memory, in place of the paths of a request.
-struct Attachments {
-  // If there are any, they stand for `files`.
-  std::vector<InputPath> rows;
-  // If set, it reads those files that are Parquet.
-  ArrowOpener open_parquet;
-  // If set, it lists the live files of Delta and Iceberg tables.
-  TableLister list_table;
-  // Stands for `model`.
-  std::optional<Scorer> scorer;
-  // What other paths stand for, such as that of `validation` or `baseline`.
-  // Rows must be the only path of their list.
+  // Lists the files in and under `paths`, keeping only the live files of a
+  // Delta or Iceberg table. A name in `named_rows` must be the only path.
+  absl::StatusOr<std::vector<InputPath>> FindRows(
+      const std::vector<std::string>& paths) const;
+  absl::StatusOr<std::vector<InputPath>> FindRows(
+      const google::protobuf::RepeatedPtrField<std::string>& paths) const {
+    return FindRows(std::vector(paths.begin(), paths.end()));
+  }
+  absl::StatusOr<Scorer> LoadScorer(const std::string& path,
+                                    const RunOptions& run,
+                                    ModelNeeds needs) const;
+
+  ArrowOpener open_parquet;  // If unset, Parquet files are refused.
+  TableLister list_table;    // If unset, Delta and Iceberg tables are refused.
   std::map<std::string, InputPath> named_rows;
   std::map<std::string, Scorer> named_scorers;
-  // Train and Tune leave their model here. If one is here already, Train goes
-  // on from it in place, unless the request has `init` or a checkpoint. It
-  // tells any `rollback` what it changes, and the summary then has no
-  // fingerprint. Without one, a failure leaves the model partly changed.
-  std::shared_ptr<Model>* model = nullptr;
-  Rollback* rollback = nullptr;
-  // Predict appends to it, with any contributions after each row's score, and
-  // writes no text. A bad row gives NaN.
-  std::vector<double>* scores = nullptr;
-  // Serve tells this where it listens, as `http://127.0.0.1:8080`.
-  std::function<absl::Status(const std::string& address)> announce;
-  // When it is set, Serve clears it and loads its models again.
-  std::atomic<bool>* reload = nullptr;
 };
 
-const Attachments& NoAttachments();
-
+// Everything outside a command that it talks to. All must outlive the call.
 struct Environment {
   Observer& observer;
   const StopFlag& stop;
   FileSystem& disk = Disk();
-  const Attachments& attached = NoAttachments();
-  // For Train alone. Every rank makes the same request, and rank 0 has the
-  // results. After an error the others may be waiting, so the caller must end
-  // them.
+  const Catalog& catalog = Catalog::Files();
+  // Only Train takes a team. Every rank makes the same request, and rank 0 gets
+  // the results. After an error the other ranks may be waiting, so the caller
+  // must end them.
   Team* team = nullptr;
 };
 
@@ -78,19 +67,6 @@ void WarnIfInputFlagsAreIdle(const InputOptions& input,
                              Observer& observer);
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
-
-// Where a model goes; nowhere, aloud, if no path was `given`.
-absl::StatusOr<std::unique_ptr<OutputFile>> CreateModelOutput(
-    bool given, const std::string& path, const Environment& environment);
-
-// ListInputs, with only the live files of tables, and with readers for Parquet
-// files.
-absl::StatusOr<std::vector<InputPath>> FindFiles(
-    const std::vector<std::string>& paths, const Environment& environment);
-// The attached rows, or else those files.
-absl::StatusOr<std::vector<InputPath>> FindInputs(
-    const google::protobuf::RepeatedPtrField<std::string>& files,
-    const Environment& environment);
 
 // Passes on the warnings of a side job, and nothing else.
 class WarningsOnly : public Observer {

@@ -60,6 +60,11 @@ inline bool Leads(const Team* team) {
 }
 // Returns the sum of `own` over all ranks.
 uint64_t SumOver(Team* team, uint64_t own);
+
+// Replaces each number with its sum over all ranks.
+inline void SumEachOver(Team* team, std::span<int64_t> numbers) {
+  if (team != nullptr) team->StartSum(numbers)->Wait();
+}
 // Returns the `own` of rank 0 on every rank.
 inline uint64_t FromLeader(Team* team, uint64_t own) {
   return SumOver(team, Leads(team) ? own : 0);

@@ -212,4 +212,19 @@ std::string ByteSize(uint64_t bytes) {
       " KMGTPE"[power]);
 }
 
+std::string JsonString(absl::string_view text) {
+  if (!simdjson::validate_utf8(text.data(), text.size()))
+    return JsonString(absl::CHexEscape(text));
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') out += '\\';
+    if (static_cast<uint8_t>(c) < ' ') {
+      absl::StrAppendFormat(&out, "\\u%04x", c);
+    } else {
+      out += c;
+    }
+  }
+  return out += '"';
+}
+
 }  // namespace ftrl

@@ -82,6 +82,10 @@ std::string Counted(uint64_t count, absl::string_view noun);
 // Formats a size as in "12.5 MiB".
 std::string ByteSize(uint64_t bytes);
 
+// Returns `text` as a quoted and escaped JSON string. Text that is not UTF-8 is
+// first written with C escapes, such as \xe9.
+std::string JsonString(absl::string_view text);
+
 }  // namespace ftrl
 
 #endif  // FTRL_IO_BASE_TEXT_H_

@@ -35,6 +35,7 @@ inline constexpr size_t kFileMagicBytes = 12;
 struct InputPath {
   // Returns a printable name for use in messages.
   std::string Name() const;
+  bool is_in_memory() const { return source != nullptr && !stamp; }
 
   // Returns the device and inode, which are the same for all paths to one file,
   // or nullopt if the input is not a regular file.

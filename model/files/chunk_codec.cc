@@ -98,11 +98,11 @@ void SlotTally::Add(const SlotTally& other) {
 }
 
 ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
-                     TableParts& parts) {
+                     Team* team) {
   SlotTally tally;
   for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
   auto totals = std::bit_cast<std::array<int64_t, 3>>(tally);
-  parts.Sum(totals);
+  SumEachOver(team, totals);
   tally = std::bit_cast<SlotTally>(totals);
 
   const LearningSettings& s = model.settings;

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "io/base/buffer.h"
+#include "io/base/team.h"
 #include "io/files/compress.h"
-#include "model/files/table_parts.h"
 #include "model/learning/model.h"
 #include "model/table/slot_rows.h"
 
@@ -74,9 +74,9 @@ absl::Status EncodeChunks(
     const std::function<absl::Status(const std::string&)>& take);
 
 // Returns the model's counts and fingerprint. `codecs` must have seen all the
-// chunks of this process, and every process of `parts` must call it.
+// chunks of this process, and every process of `team` must call it.
 ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
-                     TableParts& parts);
+                     Team* team);
 
 }  // namespace ftrl
 

@@ -1,7 +1,7 @@
 // Saves and loads models and checkpoints. docs/file-formats.md specifies the
 // format. Both use `threads` threads, and about 2 MiB of extra memory for each.
 //
-// If the table is split into `parts`, every process must make the same calls.
+// If the table is split into `team`, every process must make the same calls.
 // Each reads only its own chunks, and only the first process's sink is used.
 
 #ifndef FTRL_MODEL_FILES_MODEL_FILE_H_
@@ -13,13 +13,13 @@
 #include <vector>
 
 #include "io/base/status_macros.h"
+#include "io/base/team.h"
 #include "io/files/byte_source.h"
 #include "io/files/byte_window.h"
 #include "io/files/file_system.h"
 #include "io/files/input_file.h"
 #include "io/files/read_ahead.h"
 #include "model/files/export_file.h"
-#include "model/files/table_parts.h"
 #include "model/learning/model.h"
 
 namespace ftrl {
@@ -39,11 +39,11 @@ enum class ModelNeeds : uint8_t {
 // `threads`.
 absl::StatusOr<ModelFooter> WriteModel(
     const Model& model, std::optional<absl::string_view> run_state, int threads,
-    ByteSink& sink, TableParts& parts = WholeTable());
+    ByteSink& sink, Team* team = nullptr);
 
 // Returns the footer that WriteModel would return, without writing anything.
 absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,
-                                          TableParts& parts = WholeTable());
+                                          Team* team = nullptr);
 
 struct ModelFile {
   Model model;
@@ -60,7 +60,7 @@ struct ModelFile {
 // Reads a model or a checkpoint. An export or a damaged file is an error. Sizes
 // in the file are verified before memory is allocated for them.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
-                                    TableParts& parts = WholeTable());
+                                    Team* team = nullptr);
 // Like ReadModel followed by FinishCheckpoint, but it may keep only the
 // weights, as `needs` allows.
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
@@ -77,7 +77,7 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
 
 // Like ReadModel, but opens `path` and names it in errors.
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
-                                        TableParts& parts = WholeTable());
+                                        Team* team = nullptr);
 
 // Copies a checkpoint, and sets the `damaged_input` of its header.
 absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
@@ -86,11 +86,11 @@ absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
 // Applies a checkpoint's pending updates, which gives the model that stopping
 // there would have saved. Fails if it may have learned damaged rows.
 absl::Status FinishCheckpoint(ModelFile& file, int threads,
-                              TableParts& parts = WholeTable());
+                              Team* team = nullptr);
 
 // Calls ReadModelFile and then FinishCheckpoint.
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
-                                    TableParts& parts = WholeTable());
+                                    Team* team = nullptr);
 
 }  // namespace ftrl
 

@@ -40,8 +40,8 @@ bool IsSound(const PendingRow& row, const Model& model) {
 
 class ModelReader {
  public:
-  ModelReader(ByteWindow& window, TableParts& parts, ModelNeeds needs)
-      : parts_(parts), needs_(needs), records_(window) {}
+  ModelReader(ByteWindow& window, Team* team, ModelNeeds needs)
+      : team_(team), needs_(needs), records_(window) {}
 
   absl::StatusOr<ModelFile> Read(int threads);
 
@@ -60,7 +60,7 @@ class ModelReader {
   // Runs on each thread until the file ends or any thread fails.
   void DecodeChunks(ChunkCodec& codec, ModelFile& file);
 
-  TableParts& parts_;
+  Team* team_;
   const ModelNeeds needs_;
   // Guards the members below, and all of the ModelFile except its slots.
   std::mutex mutex_;
@@ -103,7 +103,7 @@ absl::StatusOr<ModelFile> ModelReader::Allocate(
   absl::StatusOr<Model> model =
       absl::FailedPreconditionError("it was loaded only to score");
   if (needs_ != ModelNeeds::kWeights || !has_chunks || !IsSparse(settings))
-    model = Model::Create(settings, parts_.share());
+    model = Model::Create(settings, TableShare::Of(team_));
   if (model.ok()) return ModelFile{*std::move(model)};
   if (needs_ == ModelNeeds::kState || !has_chunks) return model.status();
   FTRL_ASSIGN_OR_RETURN(SlotTable one_chunk,
@@ -219,7 +219,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   std::vector<ChunkCodec> codecs = CodecsFor(file.model, threads);
   RunOnThreads(codecs.size(), [&](int i) { DecodeChunks(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
-  if (FooterOf(file.model, codecs, parts_).fingerprint() !=
+  if (FooterOf(file.model, codecs, team_).fingerprint() !=
       file.footer.fingerprint()) {
     return DamagedError("its slots do not match its fingerprint");
   }
@@ -231,7 +231,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
                                            ModelNeeds needs) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ModelReader(window, WholeTable(), needs).Read(threads));
+                        ModelReader(window, nullptr, needs).Read(threads));
   if (file.weights && !file.model.pending.empty()) {
     return DataError(
         "this checkpoint has updates in flight, and its table is too large to "
@@ -242,17 +242,17 @@ absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
 }
 
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
-                                    TableParts& parts) {
+                                    Team* team) {
   ByteWindow window(source);
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
   if (IsExport(window.bytes()))
     return DataError(
         "this is an export, which can only score; use the model that it came "
         "from");
-  return ModelReader(window, parts, ModelNeeds::kState).Read(threads);
+  return ModelReader(window, team, ModelNeeds::kState).Read(threads);
 }
 
-absl::Status FinishCheckpoint(ModelFile& file, int threads, TableParts& parts) {
+absl::Status FinishCheckpoint(ModelFile& file, int threads, Team* team) {
   if (!file.damaged_input.empty()) {
     return DataError(
         "this checkpoint was taken within ", Printable(file.damaged_input),
@@ -261,21 +261,21 @@ absl::Status FinishCheckpoint(ModelFile& file, int threads, TableParts& parts) {
   }
   if (file.model.pending.empty()) return absl::OkStatus();
   ApplyPending(file.model);
-  FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads, parts));
+  FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads, team));
   return absl::OkStatus();
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
-                                        TableParts& parts) {
+                                        Team* team) {
   return ReadPath<ModelFile>(path, [&](ByteSource& source) {
-    return ReadModel(source, threads, parts);
+    return ReadModel(source, threads, team);
   });
 }
 
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
-                                    TableParts& parts) {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads, parts));
-  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads, parts));
+                                    Team* team) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(path, threads, team));
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads, team));
   return file;
 }
 

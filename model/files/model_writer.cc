@@ -1,5 +1,7 @@
 // Implements the writing functions of model_file.h.
 
+#include <algorithm>
+
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
@@ -8,12 +10,68 @@
 #include "model/files/factor_records.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
+#include "model/table/slot_rows.h"
 
 namespace ftrl {
 
+namespace {
+
+// Has rank 0 write the chunks of every other rank, in order.
+absl::Status RelayChunks(Team* team, const Model& model,
+                         std::vector<ChunkCodec>& codecs,
+                         RecordWriter& records) {
+  constexpr uint64_t kChunksAtOnce = 64;  // Up to 32 MiB of slots.
+  Buffer<uint64_t> own;
+  RankBuffers all;
+  const auto put = [&](const std::string& chunk) {
+    PutBytes(chunk, own);
+    return absl::OkStatus();
+  };
+  for (int sender = 1; team != nullptr && sender < team->size(); ++sender) {
+    const SlotRange range =
+        RankRange(model.settings.bits(), sender, team->size());
+    const uint64_t first = range.begin / kChunkSlots;
+    const uint64_t count = (range.size() + kChunkSlots - 1) / kChunkSlots;
+    for (uint64_t done = 0; done < count; done += kChunksAtOnce) {
+      own.Clear();
+      if (team->rank() == sender)
+        FTRL_RETURN_IF_ERROR(EncodeChunks(model, first + done,
+                                          std::min(kChunksAtOnce, count - done),
+                                          codecs, put));
+      GatherToLeader(*team, own, all);
+      for (std::span<const uint64_t> words = all.From(sender); !words.empty();)
+        FTRL_RETURN_IF_ERROR(
+            records.Write(RecordKind::kSlots, TakeBytes(words)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Each rank has every pending row, but only with the features that it owns. On
+// rank 0, this returns the rows with all their features.
+std::vector<PendingRow> WholePendingRows(Team* team, const Model& model) {
+  std::vector<PendingRow> rows = model.pending;
+  if (team == nullptr) return rows;
+  Buffer<uint64_t> own;
+  for (size_t i = 0; !Leads(team) && i < rows.size(); ++i) {
+    rows[i].clear_bias_weight();
+    PutBytes(rows[i].SerializeAsString(), own);
+  }
+  RankBuffers all;
+  GatherToLeader(*team, own, all);
+  for (int rank = 1; Leads(team) && rank < team->size(); ++rank) {
+    std::span<const uint64_t> words = all.From(rank);
+    for (PendingRow& row : rows)
+      row.MergeFromString(std::string(TakeBytes(words)));
+  }
+  return rows;
+}
+
+}  // namespace
+
 absl::StatusOr<ModelFooter> WriteModel(
     const Model& model, std::optional<absl::string_view> run_state, int threads,
-    ByteSink& sink, TableParts& parts) {
+    ByteSink& sink, Team* team) {
   ModelHeader header;
   *header.mutable_settings() = model.settings;
   *header.mutable_schema() = model.schema;
@@ -31,17 +89,17 @@ absl::StatusOr<ModelFooter> WriteModel(
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
-  if (parts.share().index == 0) {
+  if (Leads(team)) {
     FTRL_RETURN_IF_ERROR(EncodeChunks(
         model, 0, ChunkCount(model), codecs, [&](const std::string& chunk) {
           return records.Write(RecordKind::kSlots, chunk);
         }));
   }
-  FTRL_RETURN_IF_ERROR(parts.RelayChunks(model, codecs, records));
+  FTRL_RETURN_IF_ERROR(RelayChunks(team, model, codecs, records));
   FTRL_RETURN_IF_ERROR(
       WriteFactors(model.factors, FactorDetail::kState, records));
-  ModelFooter footer = FooterOf(model, codecs, parts);
-  for (const PendingRow& row : parts.WholePendingRows(model)) {
+  ModelFooter footer = FooterOf(model, codecs, team);
+  for (const PendingRow& row : WholePendingRows(team, model)) {
     FTRL_RETURN_IF_ERROR(
         records.Write(RecordKind::kPendingRow, row.SerializeAsString()));
   }
@@ -74,11 +132,11 @@ absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
 }
 
 absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,
-                                          TableParts& parts) {
+                                          Team* team) {
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
   FTRL_RETURN_IF_ERROR(EncodeChunks(model, model.first_slot / kChunkSlots,
                                     ChunkCount(model), codecs, nullptr));
-  return FooterOf(model, codecs, parts);
+  return FooterOf(model, codecs, team);
 }
 
 }  // namespace ftrl

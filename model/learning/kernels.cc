@@ -14,9 +14,9 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/highway.h"
-#include "model/learning/ftrl_proximal-inl.h"
 #include "model/learning/row_terms-inl.h"
 #include "model/learning/slot_access-inl.h"
+#include "model/rules/ftrl_proximal-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -133,10 +133,12 @@ struct NoFactors {
   static void Learn(float /*residual*/, uint64_t /*number*/) {}
 };
 
+// The loop that default runs spend their time in: it scores each row, and then
+// updates its slots.
 template <bool kValued, typename Part, typename Pass>
-void Learn(const Row* rows, const SlotRows& features, RowRange range,
-           Part& part, Pass& factors, Model& model, Margin* margins,
-           Buffer<float>& scratch) {
+void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
+                    Part& part, Pass& factors, Model& model, Margin* margins,
+                    Buffer<float>& scratch) {
   const Rule rule(model.settings);
   Bias bias(model);
   FtrlSlot* const table = model.slots();
@@ -191,18 +193,24 @@ void Learn(const Row* rows, const SlotRows& features, RowRange range,
   model.rows_learned = number;
 }
 
-template <typename Part>
-void LearnAny(const Row* rows, const SlotRows& features, RowRange range,
-              Part& part, FactorPass* factors, Model& model, Margin* margins,
-              Buffer<float>& scratch) {
-  const auto learn = [&]<typename Pass>(Pass& pass) HWY_ATTR {
-    (features.values.empty() ? Learn<false, Part, Pass>
-                             : Learn<true, Part, Pass>)(rows, features, range,
-                                                        part, pass, model,
-                                                        margins, scratch);
+// Chooses the instance of ScoreAndUpdate that suits the arguments.
+void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
+               Model& model, Margin* margins, Buffer<float>& scratch,
+               FactorPass* factors, LockStep::Part* step) {
+  const auto run = [&]<typename Part, typename Pass>(Part& part,
+                                                     Pass& pass) HWY_ATTR {
+    (features.values.empty()
+         ? ScoreAndUpdate<false, Part, Pass>
+         : ScoreAndUpdate<true, Part, Pass>)(rows, features, range, part, pass,
+                                             model, margins, scratch);
   };
+  Alone alone;
   NoFactors none;
-  factors == nullptr ? learn(none) : learn(*factors);
+  if (step == nullptr) {
+    factors == nullptr ? run(alone, none) : run(alone, *factors);
+  } else {
+    factors == nullptr ? run(*step, none) : run(*step, *factors);
+  }
 }
 
 template <bool kValued>
@@ -257,19 +265,6 @@ void Update(const ScoredRows& rows, bool with_bias,
   model.bias = bias.slot();
 }
 
-void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
-               Model& model, Margin* margins, Buffer<float>& scratch,
-               FactorPass* factors) {
-  Alone alone;
-  LearnAny(rows, features, range, alone, factors, model, margins, scratch);
-}
-
-void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch,
-                     FactorPass* factors) {
-  LearnAny(rows, own, {0, own.rows()}, part, factors, model, margins, scratch);
-}
-
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
              Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
   (features.values.empty() ? Sum<false> : Sum<true>)(model, features, range,
@@ -306,23 +301,16 @@ HWY_EXPORT(SumRows);
 HWY_EXPORT(UpdateRows);
 HWY_EXPORT(BiasWeight);
 HWY_EXPORT(SlotWeight);
-HWY_EXPORT(LearnRowsInStep);
+
 HWY_EXPORT(Target);
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch,
-               FactorPass* factors) {
+               FactorPass* factors, LockStep::Part* step) {
   if (!IsDefaultRule(model.settings))
     return scalar::LearnRows(rows, features, range, model, margins, scratch);
-  HWY_DYNAMIC_DISPATCH(LearnRows)
-  (rows, features, range, model, margins, scratch, factors);
-}
-
-void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch,
-                     FactorPass* factors) {
-  HWY_DYNAMIC_DISPATCH(LearnRowsInStep)
-  (rows, own, part, model, margins, scratch, factors);
+  HWY_DYNAMIC_DISPATCH(LearnRows)(rows, features, range, model, margins,
+                                  scratch, factors, step);
 }
 
 void SumRows(const Model& model, uint64_t rows_applied,

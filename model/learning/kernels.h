@@ -20,15 +20,13 @@ namespace ftrl {
 // Scores and learns the rows of `range`, one after the other, and counts them
 // as learned. `rows` and `margins` are indexed as `features` is, and so is
 // `factors`, which a model needs if it has any.
+//
+// With `step`, which needs the default rule, this is one of several threads
+// that learn the same rows in lock step. `features` then holds only its own
+// slots, and only the leading thread sets `margins`.
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch,
-               FactorPass* factors = nullptr);
-
-// One thread's part in LearnRows, for the default rule. `own` has its slots of
-// `rows`, from index 0. Only the part that leads sets `margins`.
-void LearnRowsInStep(const Row* rows, const SlotRows& own, LockStep::Part& part,
-                     Model& model, Margin* margins, Buffer<float>& scratch,
-                     FactorPass* factors);
+               FactorPass* factors = nullptr, LockStep::Part* step = nullptr);
 
 // Memory sets the pace for long rows, so it must be kept busy while rows are
 // updated as well as while they are scored. UpdateRows can therefore prefetch

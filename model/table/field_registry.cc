@@ -16,7 +16,7 @@ FieldRegistry::FieldRegistry(const LearningSettings& settings,
                              NewFields new_fields)
     : new_fields_(new_fields),
       has_globs_(!settings.factor_fields().empty()),
-      roles_(RolesOfAll( schema)),
+      roles_(RolesOfAll(schema)),
       names_(known.begin(), known.end()) {
   const bool table = IsTable(schema.dialect().format());
   for (const std::string& glob : settings.factor_fields())

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "io/base/team.h"
 
 namespace ftrl {
 
@@ -21,6 +22,11 @@ struct FtrlSlot {
 // Says which of `count` parts of a table this process holds, and how many bytes
 // of memory it may use.
 struct TableShare {
+  // Returns this rank's share, or the whole table if `team` is null.
+  static TableShare Of(const Team* team) {
+    if (team == nullptr) return {};
+    return {team->rank(), team->size(), team->memory()};
+  }
   int index = 0;
   int count = 1;
   std::optional<uint64_t> memory = std::nullopt;  // If unset, all that is free.

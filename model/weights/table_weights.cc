@@ -15,10 +15,10 @@ namespace {
 
 class TableWeights final : public Weights {
  public:
-  TableWeights(std::shared_ptr<const Model> model, TableParts& parts)
+  TableWeights(std::shared_ptr<const Model> model, Team* team)
       : model_(std::move(model)),
-        parts_(parts),
-        is_split_(parts.share().count > 1),
+        team_(team),
+        is_split_(TableShare::Of(team).count > 1),
         shift_(64 - model_->settings.bits()),
         slot_bytes_(SlotBytes(model_->settings)) {}
 
@@ -36,7 +36,7 @@ class TableWeights final : public Weights {
     const auto sum = [&](RowRange range, MarginSum* sums) {
       SumRows(*model_, model_->rows_learned, features, range, Prefetched::kNone,
               sums, scratch);
-      if (is_split_) parts_.Sum({sums, range.size()});
+      if (is_split_) SumEachOver(team_, {sums, range.size()});
       take(range, sums);
     };
     if (is_split_) {
@@ -59,7 +59,7 @@ class TableWeights final : public Weights {
 
  private:
   const std::shared_ptr<const Model> model_;
-  TableParts& parts_;
+  Team* team_;
   const bool is_split_;
   const uint32_t shift_;
   const size_t slot_bytes_;
@@ -68,8 +68,8 @@ class TableWeights final : public Weights {
 }  // namespace
 
 std::shared_ptr<const Weights> WeightsOfTable(
-    std::shared_ptr<const Model> model, TableParts& parts) {
-  return std::make_shared<TableWeights>(std::move(model), parts);
+    std::shared_ptr<const Model> model, Team* team) {
+  return std::make_shared<TableWeights>(std::move(model), team);
 }
 
 }  // namespace ftrl

@@ -13,9 +13,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "io/base/buffer.h"
+#include "io/base/team.h"
 #include "io/rows/row_batch.h"
 #include "model/files/export_file.h"
-#include "model/files/table_parts.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 #include "model/table/slot_rows.h"
@@ -74,10 +74,10 @@ std::shared_ptr<const Weights> RankWeights(const std::vector<WeightAt>& list,
 
 // Computes each weight from the model's slot on demand. `model` must have no
 // pending rows, and must not change while the result is in use. If its table is
-// one of several `parts`, every process must sum the same rows, from one
-// thread. `parts` must outlive the result.
+// one of several `team`, every process must sum the same rows, from one
+// thread. `team` must outlive the result.
 std::shared_ptr<const Weights> WeightsOfTable(
-    std::shared_ptr<const Model> model, TableParts& parts);
+    std::shared_ptr<const Model> model, Team* team);
 
 }  // namespace ftrl
 

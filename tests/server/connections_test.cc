@@ -26,6 +26,7 @@
 #include "gtest/gtest.h"
 #include "io/base/machine.h"
 #include "server/http_server.h"
+#include "server/serve.h"
 #include "server/served_model.h"
 #include "tests/support/command_test.h"
 
@@ -95,8 +96,8 @@ class ConnectionsTest : public CommandTest {
   ~ConnectionsTest() override { Stop(); }
 
   void Start(const std::string& flags) {
-    attached_.reload = &reload_;
-    attached_.announce = [this](const std::string& address) {
+    hooks_.reload = &reload_;
+    hooks_.announce = [this](const std::string& address) {
       announced_.set_value(std::stoi(address.substr(address.rfind(':') + 1)));
       return absl::OkStatus();
     };
@@ -104,7 +105,7 @@ class ConnectionsTest : public CommandTest {
         ParseCommandLine(absl::StrSplit("serve m --port 0 " + flags, ' '))
             .value();
     served_ = std::async(std::launch::async, [this, call] {
-      return RunCommand(call, {log_, stopping_, Disk(), attached_}).status();
+      return Serve(*call.As<ServeRequest>(), hooks_, {log_, stopping_});
     });
     port_ = announced_.get_future().get();
   }
@@ -133,7 +134,7 @@ class ConnectionsTest : public CommandTest {
 
   uint16_t port_ = 0;
   Outcome log_;
-  Attachments attached_;
+  ServeHooks hooks_;
   StopFlag stopping_ = false;
   std::atomic<bool> reload_ = false;
   std::promise<int> announced_;

@@ -50,7 +50,7 @@ Outcome CommandTest::Try(const std::string& line, Team* team) {
     run->set_block_bytes(block_bytes_);
   const absl::StatusOr<Summary> summary = RunCommand(
       *call,
-      {outcome, stop_, Leads(team) ? *disk_ : Disk(), NoAttachments(), team});
+      {outcome, stop_, Leads(team) ? *disk_ : Disk(), Catalog::Files(), team});
   outcome.status = summary.status();
   outcome.summary = summary.value_or(Summary());
   return outcome;

@@ -16,7 +16,7 @@
 #include "io/files/input_path.h"
 #include "io/files/output_file.h"
 #include "trainer/check/drift.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/profile/advisor.h"
 #include "trainer/report/report_page.h"
 #include "trainer/run.h"
@@ -58,7 +58,7 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
   std::vector<std::vector<InputPath>> days;
   for (const std::string& path : request.reference()) {
     FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> files,
-                          FindFiles({path}, environment));
+                          environment.catalog.FindRows(std::vector{path}));
     FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), files));
     std::optional<std::string> last_key;
     for (InputPath& file : files) {
@@ -138,22 +138,21 @@ absl::StatusOr<Summary> ReadDay(const Scorer& scorer,
 
 }  // namespace
 
-absl::StatusOr<Summary> Check(const CheckRequest& request,
-                              const Environment& environment) {
+absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
+                                GetScorer get_scorer,
+                                std::vector<InputPath> inputs,
+                                const Environment& environment) {
   const Stopwatch watch;
   WarningLog log(environment);
   if (request.reference().empty())
     return UsageError("check needs --reference FILE, the rows of good days");
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), log.environment()));
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, inputs, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(auto days,
                         FindReferenceDays(request, inputs, log.environment()));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        ScorerOf(request, environment, ModelNeeds::kWeights));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, get_scorer(ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.only_describes = true;

@@ -4,22 +4,21 @@
 #include "io/files/output_file.h"
 #include "io/formats/copies.h"
 #include "io/packed/packed_writer.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/profile/advisor.h"
 #include "trainer/stream/row_stream.h"
 
 namespace ftrl {
 
-absl::StatusOr<Summary> Pack(const PackRequest& request,
-                             const Environment& environment) {
+absl::StatusOr<Summary> PackOn(const PackRequest& request,
+                               std::vector<InputPath> inputs,
+                               const Environment& environment) {
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (!request.input().cross().empty()) {
     return UsageError("crosses are made when training; give --cross to train");
   }
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
   FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputs(request, inputs));
   FTRL_ASSIGN_OR_RETURN(const auto output,

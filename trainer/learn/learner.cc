@@ -1,6 +1,7 @@
 #include "trainer/learn/learner.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,13 +13,11 @@
 
 namespace ftrl {
 
-Learner::Learner(Model& model, LearnerThreads threads,
-                 std::unique_ptr<MarginExchange> exchange)
+Learner::Learner(Model& model, LearnerThreads threads, Team* team)
     : model_(model),
       buffers_(threads.count),
       policy_(threads.count, threads.is_required),
-      exchange_(exchange ? std::move(exchange)
-                         : MakeThreadExchange(threads.count)) {
+      exchange_(MakeMarginExchange(threads.count, team)) {
   for (int k = 0; model.settings.delay() > 0 && k < threads.count; ++k)
     shards_.emplace_back(model, k, threads.count, *exchange_);
 }
@@ -38,43 +37,33 @@ PlacedRows Learner::Meet(const SlotRows& features, RowRange range) {
   return {features.factors, places_.data()};
 }
 
+uint64_t Learner::ExactRowsLeft() const {
+  // Even the first rows need the slots that other processes hold.
+  if (exchange_->spans_processes()) return 0;
+  if (model_.settings.delay() == 0) return UINT64_MAX;
+  return kFirstDelayedRow - std::min(kFirstDelayedRow, model_.rows_learned);
+}
+
 void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins) {
   Meet(features, range);
-  while (range.size() > 0) {
-    const uint64_t left = RowsBeforeForgetting(model_);
-    const size_t count = std::min<uint64_t>(range.size(), left);
-    LearnBetweenForgettings(
-        {rows, features, {range.begin, range.begin + count}, margins});
-    if (count == left) Forget(model_);
-    range.begin += count;
-  }
-}
-
-void Learner::LearnBetweenForgettings(const Job& job) {
-  const auto& [rows, features, range, margins] = job;
-  // Even the first rows need the slots that other processes hold.
-  size_t exact = exchange_->spans_processes() ? 0 : range.size();
-  if (model_.settings.delay() > 0) {
-    exact = std::min(exact, kFirstDelayedRow - std::min(kFirstDelayedRow,
-                                                        model_.rows_learned));
-  }
-  const size_t middle = range.begin + exact;
-  LearnExactly({rows, features, {range.begin, middle}, margins});
-  if (middle < range.end)
-    LearnWithDelay({rows, features, {middle, range.end}, margins});
-}
-
-void Learner::LearnExactly(const Job& job) {
-  const auto& [rows, features, range, margins] = job;
-  for (size_t begin = range.begin; begin < range.end;) {
-    size_t end = begin;
-    while (end < range.end && !rows[end].aggregated()) ++end;
-    if (end > begin) LearnPlainRows({rows, features, {begin, end}, margins});
-    if (end < range.end)
-      margins[end] = scalar::LearnAggregatedRow(rows[end], features, end,
-                                                model_, buffers_[0].scratch);
-    begin = end + 1;
+  for (size_t r = range.begin, end = r; r < range.end; r = end) {
+    const uint64_t before_forgetting = RowsBeforeForgetting(model_);
+    const uint64_t exact = ExactRowsLeft();
+    end = r + std::min<uint64_t>(range.end - r, before_forgetting);
+    if (exact == 0) {
+      LearnWithDelay({rows, features, {r, end}, margins});
+    } else if (rows[r].aggregated()) {
+      end = r + 1;
+      margins[r] = scalar::LearnAggregatedRow(rows[r], features, r, model_,
+                                              buffers_[0].scratch);
+    } else {
+      end = r + std::min<uint64_t>(end - r, exact);
+      end = std::find_if(rows + r, rows + end, std::mem_fn(&Row::aggregated)) -
+            rows;
+      LearnExactly({rows, features, {r, end}, margins});
+    }
+    if (end - r == before_forgetting) Forget(model_);
   }
 }
 
@@ -88,7 +77,7 @@ std::optional<FactorPass> Learner::PassOf(const Job& job,
       buffers_[share.index].factor_scratch);
 }
 
-void Learner::LearnPlainRows(const Job& job) {
+void Learner::LearnExactly(const Job& job) {
   const auto learn_alone = [&] {
     std::optional<FactorPass> factors = PassOf(job, {}, 0);
     LearnRows(job.rows, job.features, job.range, model_, job.margins,
@@ -128,9 +117,9 @@ double Learner::LearnInStep(const Job& job, int threads) {
       std::optional<FactorPass> factors =
           PassOf(job, {static_cast<size_t>(k), static_cast<size_t>(threads)},
                  job.range.begin);
-      LearnRowsInStep(job.rows + job.range.begin, Select(job, k, threads), part,
-                      model_, job.margins + job.range.begin,
-                      buffers_[k].scratch, factors ? &*factors : nullptr);
+      LearnRows(job.rows + job.range.begin, Select(job, k, threads),
+                {0, job.range.size()}, model_, job.margins + job.range.begin,
+                buffers_[k].scratch, factors ? &*factors : nullptr, &part);
     });
     if (!learned) part.Abandon();
     if (k == 0) stalled = part.seconds_stalled();

@@ -29,10 +29,11 @@ struct LearnerThreads {
 // One thread at a time. Between calls, no other thread touches the model.
 class Learner {
  public:
-  // `model` must outlive the learner. `exchange` is for `threads.count` shards;
-  // one with other processes needs a delay. If null, there are no others.
+  // `model` must outlive the learner. If `team` is set, the model is this
+  // rank's
+  // share of the table, and must have a delay.
   explicit Learner(Model& model, LearnerThreads threads = {},
-                   std::unique_ptr<MarginExchange> exchange = nullptr);
+                   Team* team = nullptr);
 
   // With several threads, call it once before Learn. `pool` must last until the
   // last Learn. It fails if a delay's shards outnumber the threads.
@@ -67,16 +68,17 @@ class Learner {
     Buffer<float> factor_scratch;
   };
 
-  void LearnBetweenForgettings(const Job& job);
+  // Returns how many of the next rows are learned before a delay takes effect.
+  uint64_t ExactRowsLeft() const;
+  // Learns rows that are not aggregated, on as many threads as are worth using.
   void LearnExactly(const Job& job);
-  // These two take no aggregated rows.
-  void LearnPlainRows(const Job& job);
-  // Empty without factors. Its row 0 is `first_row` of the job.
-  std::optional<FactorPass> PassOf(const Job& job, FactorPass::Share share,
-                                   size_t first_row);
-  // Returns the seconds for which it was stalled.
+  // Returns the seconds for which the calling thread waited for the others.
   double LearnInStep(const Job& job, int threads);
   void LearnWithDelay(const Job& job);
+  // Returns nothing without factors. Row 0 of the pass is `first_row` of the
+  // job.
+  std::optional<FactorPass> PassOf(const Job& job, FactorPass::Share share,
+                                   size_t first_row);
   // The job's features in range `part` of `parts` of the table, from row 0.
   const SlotRows& Select(const Job& job, int part, int parts);
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "io/base/team.h"
 #include "model/margin.h"
 
 namespace ftrl {
@@ -34,8 +35,9 @@ class MarginExchange {
   virtual void Abandon(int shard) = 0;
 };
 
-// For threads of one process.
-std::unique_ptr<MarginExchange> MakeThreadExchange(int shards);
+// Returns an exchange for `shards` threads in each rank of `team`, or in this
+// process alone if `team` is null.
+std::unique_ptr<MarginExchange> MakeMarginExchange(int shards, Team* team);
 
 }  // namespace ftrl
 

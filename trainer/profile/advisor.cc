@@ -172,8 +172,8 @@ std::shared_ptr<StreamListener> MakeAdvisor(const StreamOptions& options,
                                             Advice advice, Observer& observer) {
   // A process that shares the input sees only some blocks, and only the first
   // speaks.
-  if (options.sharing != nullptr) {
-    advice.learns &= options.sharing->index() == 0;
+  if (options.team != nullptr) {
+    advice.learns &= Leads(options.team);
     advice.is_known = nullptr;
   }
   return std::make_shared<Advisor>(options, std::move(advice), observer);

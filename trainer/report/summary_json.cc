@@ -1,268 +1,325 @@
 #include "trainer/report/summary_json.h"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "google/protobuf/util/json_util.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
 #include "io/schema/roles.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
-#include "trainer/summary.pb.h"
 
 namespace ftrl {
 namespace {
 
-double Real(uint64_t count) { return static_cast<double>(count); }
+// A JSON object that is built member by member.
+class Json {
+ public:
+  // An empty std::optional becomes null.
+  Json& Set(absl::string_view key, const auto& value) {
+    return SetText(key, TextOf(value));
+  }
+  Json& SetIf(bool condition, absl::string_view key, const auto& value) {
+    return condition ? Set(key, value) : *this;
+  }
+  // These two leave the key out if there is no value, or no item.
+  template <typename T>
+  Json& SetIfAny(absl::string_view key, const std::optional<T>& value) {
+    return SetIf(value.has_value(), key, value);
+  }
+  template <typename Convert = std::identity>
+  Json& SetList(absl::string_view key, const auto& items,
+                const Convert& convert = {}) {
+    std::string list;
+    for (const auto& item : items)
+      absl::StrAppend(&list, list.empty() ? "[" : ",", TextOf(convert(item)));
+    return list.empty() ? *this : SetText(key, list + "]");
+  }
+  Json& SetQuality(const Quality& quality) {
+    return Set("log_loss", quality.log_loss)
+        .Set("auc", quality.auc)
+        .Set("normalized_entropy", quality.normalized_entropy)
+        .Set("calibration", quality.calibration);
+  }
 
-void SetMetric(google::protobuf::Value* to, std::optional<double> value) {
-  value ? to->set_number_value(*value)
-        : to->set_null_value(google::protobuf::NULL_VALUE);
-}
+  std::string text() const { return "{" + members_ + "}"; }
 
-void SetQuality(const Quality& quality, auto& report) {
-  SetMetric(report.mutable_log_loss(), quality.log_loss);
-  SetMetric(report.mutable_auc(), quality.auc);
-  SetMetric(report.mutable_normalized_entropy(), quality.normalized_entropy);
-  SetMetric(report.mutable_calibration(), quality.calibration);
-}
+ private:
+  static std::string TextOf(const Json& object) { return object.text(); }
+  static std::string TextOf(absl::string_view text) { return JsonString(text); }
+  static std::string TextOf(std::integral auto number) {
+    if constexpr (std::is_same_v<decltype(number), bool>)
+      return number ? "true" : "false";
+    return std::to_string(number);
+  }
+  static std::string TextOf(std::floating_point auto given) {
+    const double number = given;
+    if (std::isnan(number)) return R"("NaN")";
+    if (std::isinf(number))
+      return number > 0 ? R"("Infinity")" : R"("-Infinity")";
+    // A whole number gets no exponent, so that readers can take it as an
+    // integer.
+    if (number == std::round(number) && std::abs(number) < 1e15)
+      return std::to_string(std::llrint(number));
+    std::array<char, 32> digits;
+    return {digits.data(),
+            std::to_chars(digits.begin(), digits.end(), number).ptr};
+  }
+  template <typename T>
+  static std::string TextOf(const std::optional<T>& value) {
+    return value ? TextOf(*value) : "null";
+  }
 
-void SetTuning(const Tuning& tuning, Report& report) {
+  Json& SetText(absl::string_view key, absl::string_view text) {
+    absl::StrAppend(&members_, members_.empty() ? "\"" : ",\"", key,
+                    "\":", text);
+    return *this;
+  }
+
+  std::string members_;
+};
+
+Json QualityJson(const Quality& quality) { return Json().SetQuality(quality); }
+
+void AddTuning(const Tuning& tuning, Json& json) {
   const bool has_half_lives = TriesHalfLives(tuning);
-  for (const Candidate& one : tuning.candidates) {
-    CandidateReport& entry = *report.add_candidates();
-    entry.set_alpha(one.settings.alpha());
-    entry.set_beta(one.settings.beta());
-    entry.set_l1(one.settings.l1());
-    entry.set_l2(one.settings.l2());
-    if (has_half_lives) entry.set_half_life(Real(one.settings.half_life()));
-    SetMetric(entry.mutable_log_loss(), one.quality.log_loss);
-    SetMetric(entry.mutable_auc(), one.quality.auc);
-    entry.set_nonzero_weights(Real(one.nonzero_weights));
-    entry.set_hedge_weight(one.hedge_weight);
-    entry.set_frontier(one.on_frontier);
-    entry.set_chosen(one.chosen);
-  }
-  SetMetric(report.mutable_mixture_log_loss(), tuning.mixture_log_loss);
-  report.set_hedge_eta(tuning.hedge_eta);
+  json.SetList("candidates", tuning.candidates, [&](const Candidate& one) {
+    return Json()
+        .Set("alpha", one.settings.alpha())
+        .Set("beta", one.settings.beta())
+        .Set("l1", one.settings.l1())
+        .Set("l2", one.settings.l2())
+        .Set("log_loss", one.quality.log_loss)
+        .Set("auc", one.quality.auc)
+        .Set("nonzero_weights", one.nonzero_weights)
+        .Set("hedge_weight", one.hedge_weight)
+        .Set("frontier", one.on_frontier)
+        .Set("chosen", one.chosen)
+        .SetIf(has_half_lives, "half_life", one.settings.half_life());
+  });
+  json.Set("mixture_log_loss", tuning.mixture_log_loss)
+      .Set("hedge_eta", tuning.hedge_eta);
 }
 
-void SetSearch(const Search& search, SearchReport& report) {
-  report.set_rows(Real(search.rows));
-  report.set_trials(Real(search.trials));
-  report.set_seconds(search.seconds);
-  if (search.trials > 0) report.set_first_log_loss(search.first_log_loss);
-  for (const Choice& choice : search.choices) {
-    ChoiceReport& entry = *report.add_choices();
-    entry.set_step(choice.step);
-    entry.mutable_flags()->Add(choice.flags.begin(), choice.flags.end());
-    entry.set_reason(choice.reason);
-    entry.set_log_loss(choice.log_loss);
-    entry.set_gain(choice.gain);
-    entry.set_kept(choice.kept);
-  }
+Json SearchJson(const Search& search) {
+  return Json()
+      .Set("rows", search.rows)
+      .Set("trials", search.trials)
+      .Set("seconds", search.seconds)
+      .SetIf(search.trials > 0, "first_log_loss", search.first_log_loss)
+      .SetList("choices", search.choices, [](const Choice& choice) {
+        return Json()
+            .Set("step", choice.step)
+            .SetList("flags", choice.flags)
+            .Set("reason", choice.reason)
+            .Set("log_loss", choice.log_loss)
+            .Set("gain", choice.gain)
+            .Set("kept", choice.kept);
+      });
 }
 
-void SetSlice(const Slice& slice, MetricsReport& report) {
-  report.set_rows(Real(slice.rows));
-  report.set_positives(Real(slice.positives));
-  SetMetric(report.mutable_click_rate(), slice.click_rate);
-  SetQuality(slice.quality, report);
-  if (!slice.baseline) return;
-  SetQuality(*slice.baseline, *report.mutable_baseline());
-  SetMetric(report.mutable_log_loss_difference(), slice.Difference());
+// The slice of all other values has no value of its own.
+Json SliceJson(const Slice& slice, bool has_value) {
+  Json json;
+  json.SetIf(has_value, "value", slice.value)
+      .Set("rows", slice.rows)
+      .Set("positives", slice.positives)
+      .Set("click_rate", slice.click_rate)
+      .SetQuality(slice.quality)
+      .SetIf(has_value, "partial", slice.partial);
+  if (slice.baseline)
+    json.Set("baseline", QualityJson(*slice.baseline))
+        .Set("log_loss_difference", slice.Difference());
+  return json;
 }
 
-void SetEvaluation(const Summary& summary, Report& report) {
-  for (const Slicing& slicing : summary.slicings) {
-    SlicingReport& entry = *report.add_slices();
-    entry.set_column(slicing.column);
-    for (const Slice& slice : slicing.slices) {
-      MetricsReport& value = *entry.add_values();
-      value.set_value(slice.value);
-      value.set_partial(slice.partial);
-      SetSlice(slice, value);
-    }
-    if (slicing.others) SetSlice(*slicing.others, *entry.mutable_others());
-  }
-  if (const auto& grouping = summary.grouping) {
-    SetMetric(report.mutable_group_auc(), grouping->auc);
-    report.set_groups(Real(grouping->groups));
-    report.set_scored_groups(Real(grouping->scored_groups));
-  }
-  if (const auto& comparison = summary.comparison) {
-    SetQuality(comparison->baseline, *report.mutable_baseline());
-    SetMetric(report.mutable_log_loss_difference(), comparison->difference);
-    SetMetric(report.mutable_log_loss_difference_low(), comparison->low);
-    SetMetric(report.mutable_log_loss_difference_high(), comparison->high);
-  }
-  if (const auto& objections = summary.objections) {
-    report.set_gate_passed(objections->empty());
-    report.mutable_objections()->Add(objections->begin(), objections->end());
-  }
+void AddEvaluation(const Summary& summary, Json& json) {
+  json.SetList("slices", summary.slicings, [](const Slicing& slicing) {
+    Json entry;
+    entry.Set("column", slicing.column)
+        .SetList("values", slicing.slices,
+                 [](const Slice& slice) { return SliceJson(slice, true); });
+    if (slicing.others) entry.Set("others", SliceJson(*slicing.others, false));
+    return entry;
+  });
+  if (const auto& grouping = summary.grouping)
+    json.Set("group_auc", grouping->auc)
+        .Set("groups", grouping->groups)
+        .Set("scored_groups", grouping->scored_groups);
+  if (const auto& comparison = summary.comparison)
+    json.Set("baseline", QualityJson(comparison->baseline))
+        .Set("log_loss_difference", comparison->difference)
+        .Set("log_loss_difference_low", comparison->low)
+        .Set("log_loss_difference_high", comparison->high);
+  if (const auto& objections = summary.objections)
+    json.Set("gate_passed", objections->empty())
+        .SetList("objections", *objections);
 }
 
-void SetDrift(const Drift& drift, Report& report) {
-  for (const ColumnDrift& one : drift.columns) {
-    ColumnReport& entry = *report.add_columns();
-    entry.set_column(one.column);
-    entry.set_drifted(one.drifted());
-    entry.set_severity(one.severity);
-    if (one.drifted()) entry.set_reason(one.reason);
-    entry.set_empty(one.today.empty);
-    entry.set_reference_empty(one.reference.empty);
-    entry.set_values(one.today.values);
-    entry.set_reference_values(one.reference.values);
-    entry.set_unknown(one.today.unknown);
-    entry.set_reference_unknown(one.reference.unknown);
-    entry.set_new_values(one.new_values);
-    entry.set_shift(one.shift);
-    entry.set_margin_shift(one.margin_shift);
+void AddDrift(const Drift& drift, Json& json) {
+  json.SetList("columns", drift.columns, [](const ColumnDrift& one) {
+    return Json()
+        .Set("column", one.column)
+        .Set("drifted", one.drifted())
+        .Set("severity", one.severity)
+        .SetIf(one.drifted(), "reason", one.reason)
+        .Set("empty", one.today.empty)
+        .Set("reference_empty", one.reference.empty)
+        .Set("values", one.today.values)
+        .Set("reference_values", one.reference.values)
+        .Set("unknown", one.today.unknown)
+        .Set("reference_unknown", one.reference.unknown)
+        .Set("new_values", one.new_values)
+        .Set("shift", one.shift)
+        .Set("margin_shift", one.margin_shift);
+  });
+  json.Set("reference_days", drift.reference_days)
+      .Set("reference_rows", drift.reference_rows)
+      .Set("mean_prediction", drift.mean_prediction)
+      .Set("reference_mean_prediction", drift.reference_mean_prediction);
+}
+
+void AddCalibration(const Calibration& map, Json& json) {
+  std::vector<Json> points(map.margins_size());
+  for (int k = 0; k < map.margins_size(); ++k)
+    points[k]
+        .Set("margin", LogOdds(map.margins(k)))
+        .Set("calibrated", LogOdds(map.calibrated(k)));
+  json.SetList("calibration_map", points);
+}
+
+Json SettingsJson(const LearningSettings& s) {
+  Json json;
+  json.Set("algorithm",
+           AsFlagWord(LearningSettings::Algorithm_Name(s.algorithm())))
+      .Set("rate", AsFlagWord(LearningSettings::Rate_Name(s.rate())))
+      .Set("alpha", s.alpha())
+      .Set("beta", s.beta())
+      .Set("l1", s.l1())
+      .Set("l2", s.l2())
+      .Set("max_weight",
+           s.has_max_weight() ? std::optional(s.max_weight()) : std::nullopt)
+      .Set("bits", s.bits())
+      .Set("passes", s.passes())
+      .Set("delay", s.delay())
+      // Many readers would round a number of 64 bits.
+      .Set("seed", std::to_string(s.seed()))
+      .Set("sample_negatives", s.sample_negatives());
+  if (s.has_factors())
+    json.Set("factors", s.factors())
+        .Set("factor_bits", s.factor_bits())
+        .Set("factor_rate", s.factor_rate())
+        .SetList("factor_fields", s.factor_fields());
+  return json.SetIf(s.has_half_life(), "half_life", s.half_life());
+}
+
+Json SchemaJson(const Schema& schema) {
+  std::vector<Column> other_keys(schema.role_globs().begin(),
+                                 schema.role_globs().end());
+  if (schema.open()) {
+    other_keys.emplace_back().set_name("*");
+    other_keys.back().set_role(Column::CATEGORY);
   }
-  report.set_reference_days(Real(drift.reference_days));
-  report.set_reference_rows(Real(drift.reference_rows));
-  report.set_mean_prediction(drift.mean_prediction);
-  report.set_reference_mean_prediction(drift.reference_mean_prediction);
-}
-
-void SetCalibration(const Calibration& map, Report& report) {
-  for (int k = 0; k < map.margins_size(); ++k) {
-    CalibrationPoint& point = *report.add_calibration_map();
-    point.set_margin(LogOdds(map.margins(k)));
-    point.set_calibrated(LogOdds(map.calibrated(k)));
-  }
-}
-
-void SetSettings(const LearningSettings& s, SettingsReport& report) {
-  report.set_algorithm(
-      AsFlagWord(LearningSettings::Algorithm_Name(s.algorithm())));
-  report.set_rate(AsFlagWord(LearningSettings::Rate_Name(s.rate())));
-  report.set_alpha(s.alpha());
-  report.set_beta(s.beta());
-  report.set_l1(s.l1());
-  report.set_l2(s.l2());
-  SetMetric(report.mutable_max_weight(),
-            s.has_max_weight() ? std::optional(s.max_weight()) : std::nullopt);
-  report.set_bits(s.bits());
-  report.set_passes(s.passes());
-  report.set_delay(s.delay());
-  report.set_seed(s.seed());
-  report.set_sample_negatives(s.sample_negatives());
-  if (s.has_half_life()) report.set_half_life(Real(s.half_life()));
-  if (!s.has_factors()) return;
-  report.set_factors(s.factors());
-  report.set_factor_bits(s.factor_bits());
-  report.set_factor_rate(s.factor_rate());
-  *report.mutable_factor_fields() = s.factor_fields();
-}
-
-void SetSchema(const Schema& schema, SchemaReport& report) {
-  report.set_format(FormatName(schema.dialect().format()));
-  const auto set = [](SchemaReport::Column* entry, const std::string& name,
-                      Column::Role role) {
-    entry->set_name(name);
-    entry->set_role(std::string(RoleName(role)));
-  };
-  for (const Column& column : schema.columns())
-    set(report.add_columns(), column.name(), column.role());
-  for (const Column& glob : schema.role_globs())
-    set(report.add_other_keys(), glob.name(), glob.role());
-  if (schema.open()) set(report.add_other_keys(), "*", Column::CATEGORY);
+  std::vector<std::string> read_with;
   for (const auto& [flag, value] : SpellingFlags(schema.dialect())) {
-    report.add_read_with(flag);
-    if (!value.empty()) report.add_read_with(value);
+    read_with.push_back(flag);
+    if (!value.empty()) read_with.push_back(value);
   }
-  if (schema.has_classes()) report.set_classes(schema.classes());
-  if (schema.needs_base_margins()) report.set_needs_base_margins(true);
-  *report.mutable_ignored_fields() = schema.ignored_fields();
-  for (const Cross& cross : schema.crosses())
-    report.add_crosses(absl::StrJoin(cross.fields(), ":"));
+  const auto column_json = [](const Column& column) {
+    return Json()
+        .Set("name", column.name())
+        .Set("role", RoleName(column.role()));
+  };
+  return Json()
+      .Set("format", FormatName(schema.dialect().format()))
+      .SetList("columns", schema.columns(), column_json)
+      .SetList("ignored_fields", schema.ignored_fields())
+      .SetList(
+          "crosses", schema.crosses(),
+          [](const Cross& cross) { return absl::StrJoin(cross.fields(), ":"); })
+      .SetIf(schema.has_classes(), "classes", schema.classes())
+      .SetList("other_keys", other_keys, column_json)
+      .SetList("read_with", read_with)
+      .SetIf(schema.needs_base_margins(), "needs_base_margins", true);
 }
 
-void SetInspection(const Inspection& inspection, Report& report) {
+void AddInspection(const Inspection& inspection, Json& json) {
   const ExportHeader& model = inspection.model;
-  report.set_kind(inspection.is_export ? "export" : "model");
-  SetSettings(model.settings(), *report.mutable_settings());
-  SetSchema(model.schema(), *report.mutable_schema());
-  report.set_rows_learned(Real(model.rows_learned()));
+  json.Set("kind", inspection.is_export ? "export" : "model")
+      .Set("settings", SettingsJson(model.settings()))
+      .Set("schema", SchemaJson(model.schema()))
+      .Set("rows_learned", model.rows_learned())
+      .Set("bias", model.bias())
+      .Set("touched_slots", model.footer().touched_slots())
+      .Set("table_use", inspection.table_use)
+      .Set("estimated_features", inspection.estimated_features)
+      .Set("estimated_collisions", inspection.estimated_collisions);
+  json.SetList("weights", inspection.weights, [](const NamedWeight& named) {
+    return Json()
+        .SetList("names", named.names)
+        .SetIf(named.more_names, "more_names", true)
+        .Set("weight", named.weight)
+        .Set("slot", named.slot)
+        .Set("rows", named.rows);
+  });
+  json.SetList("fields", inspection.fields, [](const FieldImportance& field) {
+    return Json()
+        .Set("field", field.field)
+        .Set("importance", field.importance)
+        .Set("rows", field.rows);
+  });
+  json.SetList("pairs", inspection.pairs, [](const PairImportance& pair) {
+    return Json()
+        .SetList("fields", pair.fields)
+        .Set("weight", pair.weight)
+        .SetIfAny("importance", pair.importance)
+        .SetIf(pair.importance.has_value(), "rows", pair.rows);
+  });
   if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
-      !minutes.empty()) {
-    report.set_first_learned(MinuteText(minutes[0].minute));
-    report.set_last_learned(MinuteText(minutes.back().minute));
-  }
-  report.set_bias(model.bias());
-  report.set_touched_slots(Real(model.footer().touched_slots()));
-  report.set_table_use(inspection.table_use);
-  SetMetric(report.mutable_estimated_features(), inspection.estimated_features);
-  SetMetric(report.mutable_estimated_collisions(),
-            inspection.estimated_collisions);
-  for (const NamedWeight& named : inspection.weights) {
-    WeightReport& entry = *report.add_weights();
-    entry.mutable_names()->Add(named.names.begin(), named.names.end());
-    if (named.more_names) entry.set_more_names(true);
-    entry.set_weight(named.weight);
-    entry.set_slot(Real(named.slot));
-    entry.set_rows(Real(named.rows));
-  }
-  for (const FieldImportance& field : inspection.fields) {
-    FieldReport& entry = *report.add_fields();
-    entry.set_field(field.field);
-    entry.set_importance(field.importance);
-    entry.set_rows(Real(field.rows));
-  }
-  for (const PairImportance& pair : inspection.pairs) {
-    PairReport& entry = *report.add_pairs();
-    entry.mutable_fields()->Add(pair.fields.begin(), pair.fields.end());
-    entry.set_weight(pair.weight);
-    if (!pair.importance) continue;
-    entry.set_importance(*pair.importance);
-    entry.set_rows(Real(pair.rows));
-  }
+      !minutes.empty())
+    json.Set("first_learned", MinuteText(minutes[0].minute))
+        .Set("last_learned", MinuteText(minutes.back().minute));
 }
 
 }  // namespace
 
 std::string SummaryJson(const Summary& summary) {
-  Report report;
-  if (summary.reads_rows) {
-    report.set_rows(Real(summary.rows));
-    report.set_rows_per_second(summary.RowsPerSecond());
-  }
-  if (summary.impressions) report.set_impressions(Real(*summary.impressions));
-  if (summary.positives) report.set_positives(Real(*summary.positives));
-  if (summary.skipped_rows)
-    report.set_skipped_rows(Real(*summary.skipped_rows));
-  if (summary.quality) SetQuality(*summary.quality, report);
-  if (summary.nonzero_weights)
-    report.set_nonzero_weights(Real(*summary.nonzero_weights));
-  if (summary.factor_vectors)
-    report.set_factor_vectors(Real(*summary.factor_vectors));
+  Json json;
+  json.SetIf(summary.reads_rows, "rows", summary.rows)
+      .SetIfAny("impressions", summary.impressions)
+      .SetIfAny("positives", summary.positives)
+      .SetIfAny("skipped_rows", summary.skipped_rows);
+  if (summary.quality) json.SetQuality(*summary.quality);
+  json.SetIfAny("nonzero_weights", summary.nonzero_weights);
   if (summary.fingerprint)
-    report.set_fingerprint(absl::StrFormat("%016x", *summary.fingerprint));
-  report.set_seconds(summary.seconds);
-  if (!summary.limited_by.empty()) report.set_limited_by(summary.limited_by);
-  if (summary.validation) {
-    for (const Quality& pass : summary.validation->passes)
-      SetQuality(pass, *report.add_validation());
-    report.set_best_pass(Real(summary.validation->best_pass));
-  }
-  if (summary.tuning) SetTuning(*summary.tuning, report);
-  if (summary.search) SetSearch(*summary.search, *report.mutable_search());
-  report.mutable_chosen_flags()->Add(summary.chosen_flags.begin(),
-                                     summary.chosen_flags.end());
-  SetEvaluation(summary, report);
-  if (summary.inspection) SetInspection(*summary.inspection, report);
-  if (summary.drift) SetDrift(*summary.drift, report);
-  if (summary.calibration_map) SetCalibration(*summary.calibration_map, report);
+    json.Set("fingerprint", absl::StrFormat("%016x", *summary.fingerprint));
+  json.Set("seconds", summary.seconds)
+      .SetIf(summary.reads_rows, "rows_per_second", summary.RowsPerSecond())
+      .SetIf(!summary.limited_by.empty(), "limited_by", summary.limited_by)
+      .SetIfAny("factor_vectors", summary.factor_vectors);
+  if (const auto& validation = summary.validation)
+    json.SetList("validation", validation->passes, QualityJson)
+        .Set("best_pass", validation->best_pass);
+  if (summary.tuning) AddTuning(*summary.tuning, json);
+  if (summary.search) json.Set("search", SearchJson(*summary.search));
+  json.SetList("chosen_flags", summary.chosen_flags);
+  AddEvaluation(summary, json);
+  if (summary.inspection) AddInspection(*summary.inspection, json);
+  if (summary.calibration_map) AddCalibration(*summary.calibration_map, json);
   if (summary.uncalibrated)
-    SetQuality(*summary.uncalibrated, *report.mutable_uncalibrated());
-
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  google::protobuf::util::MessageToJsonString(report, &json, options);
-  return json + "\n";
+    json.Set("uncalibrated", QualityJson(*summary.uncalibrated));
+  if (summary.drift) AddDrift(*summary.drift, json);
+  return json.text() + "\n";
 }
 
 }  // namespace ftrl

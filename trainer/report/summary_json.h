@@ -9,7 +9,7 @@
 
 namespace ftrl {
 
-// One object of summary.proto, on one line.
+// Returns one JSON object, on one line. docs/results.md explains its keys.
 std::string SummaryJson(const Summary& summary);
 
 }  // namespace ftrl

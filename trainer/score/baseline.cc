@@ -29,12 +29,9 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
     const EvalRequest& request, std::vector<InputPath> inputs,
     const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--baseline"));
-  const auto& named = environment.attached.named_scorers;
-  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
-                        named.contains(request.baseline())
-                            ? named.at(request.baseline())
-                            : LoadScorer(request.baseline(), request.run(),
-                                         ModelNeeds::kWeights));
+  FTRL_ASSIGN_OR_RETURN(Scorer scorer, environment.catalog.LoadScorer(
+                                           request.baseline(), request.run(),
+                                           ModelNeeds::kWeights));
   auto baseline = absl::WrapUnique(
       new Baseline(request, std::move(scorer), environment.observer));
   baseline->stop_ = &environment.stop;

@@ -4,7 +4,7 @@
 #include "io/base/text.h"
 #include "io/formats/copies.h"
 #include "io/formats/format_table.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/slices.h"
 #include "trainer/profile/advisor.h"
@@ -131,23 +131,22 @@ class Evaluation {
 
 }  // namespace
 
-absl::StatusOr<Summary> Evaluate(const EvalRequest& request,
-                                 const Environment& environment) {
+absl::StatusOr<Summary> EvaluateOn(const EvalRequest& request,
+                                   GetScorer get_scorer,
+                                   std::vector<InputPath> inputs,
+                                   const Environment& environment) {
   const Stopwatch watch;
   WarningLog log(environment);
   FTRL_RETURN_IF_ERROR(CheckGateOptions(request));
   if (request.has_top() && (request.by().empty() || request.top() == 0))
     return UsageError("--top goes with --by, and is above 0");
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), log.environment()));
   if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputs(
       request, inputs,
       {{"the model", request.model()}, {"--baseline", request.baseline()}}));
   FTRL_ASSIGN_OR_RETURN(ReportFile report,
                         ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
-                        ScorerOf(request, environment, ModelNeeds::kWeights));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer, get_scorer(ModelNeeds::kWeights));
   std::unique_ptr<Baseline> baseline;
   if (request.has_baseline()) {
     FTRL_ASSIGN_OR_RETURN(baseline,

@@ -5,7 +5,7 @@
 #include "io/base/text.h"
 #include "io/files/compress.h"
 #include "io/formats/copies.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/metrics/calibration_fit.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/profile/advisor.h"
@@ -39,7 +39,7 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   constexpr uint64_t kFewRowsOfClass = 100;
   Observer& observer = environment.observer;
   FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.calibrate(), environment));
+                        environment.catalog.FindRows(request.calibrate()));
   FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   StreamOptions options = StreamOptionsOf(request);
@@ -85,15 +85,15 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
 
 }  // namespace
 
-absl::StatusOr<Summary> Export(const ExportRequest& request,
-                               const Environment& environment) {
+absl::StatusOr<Summary> ExportOn(const ExportRequest& request,
+                                 GetScorer get_scorer,
+                                 const Environment& environment) {
   const Stopwatch watch;
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, {}, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(const auto output,
                         OutputFile::Create(environment.disk, request.output()));
-  FTRL_ASSIGN_OR_RETURN(Scorer scorer,
-                        ScorerOf(request, environment, ModelNeeds::kWeights));
+  FTRL_ASSIGN_OR_RETURN(Scorer scorer, get_scorer(ModelNeeds::kWeights));
   Summary summary;
   summary.reads_rows = false;
   if (request.calibrate().empty()) {

@@ -7,7 +7,7 @@
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/score/pair_ranking.h"
 #include "trainer/stream/scored_stream.h"
 
@@ -128,11 +128,10 @@ void WarnOfStrayNames(const Inspection& inspection, double slots,
 
 absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     const Scorer& scorer,
+                                    std::vector<InputPath> inputs,
                                     const Environment& environment,
                                     PairRanking& pairs,
                                     Inspection& inspection) {
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.needs_names = options.worker.parse.names = true;
   options.input.only_describes = true;
@@ -171,18 +170,18 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
 
 }  // namespace
 
-absl::StatusOr<Summary> Inspect(const InspectRequest& request,
-                                const Environment& environment) {
+absl::StatusOr<Summary> InspectOn(const InspectRequest& request,
+                                  GetScorer get_scorer,
+                                  std::vector<InputPath> inputs,
+                                  const Environment& environment) {
   const Stopwatch watch;
-  FTRL_ASSIGN_OR_RETURN(
-      const Scorer scorer,
-      ScorerOf(request, environment, ModelNeeds::kStateIfItFits));
+  FTRL_ASSIGN_OR_RETURN(const Scorer scorer,
+                        get_scorer(ModelNeeds::kStateIfItFits));
   if (request.has_top() &&
-      ((request.files().empty() && scorer.factors().empty()) ||
-       request.top() == 0))
+      ((inputs.empty() && scorer.factors().empty()) || request.top() == 0))
     return UsageError(
         "--top goes with --data or a model with factors, and is above 0");
-  if (request.files().empty())
+  if (inputs.empty())
     WarnIfInputFlagsAreIdle(request.input(), "--data", environment.observer);
   Inspection inspection;
   inspection.model = scorer.header();
@@ -203,9 +202,10 @@ absl::StatusOr<Summary> Inspect(const InspectRequest& request,
   PairRanking pairs(scorer);
   Summary summary;
   summary.reads_rows = false;
-  if (!request.files().empty()) {
+  if (!inputs.empty()) {
     FTRL_ASSIGN_OR_RETURN(
-        summary, NameWeights(request, scorer, environment, pairs, inspection));
+        summary, NameWeights(request, scorer, std::move(inputs), environment,
+                             pairs, inspection));
     WarnOfStrayNames(inspection, slots, environment.observer);
   }
   inspection.pairs = pairs.Strongest(request.top());

@@ -5,7 +5,7 @@
 #include "io/base/status_macros.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
-#include "trainer/commands.h"
+#include "trainer/core.h"
 #include "trainer/profile/advisor.h"
 #include "trainer/score/explainer.h"
 #include "trainer/stream/prediction_writer.h"
@@ -166,32 +166,30 @@ class TextSink final : public PredictionSink {
 
 absl::StatusOr<std::unique_ptr<PredictionSink>> CreateSink(
     const PredictRequest& request, const std::vector<InputPath>& inputs,
-    const Environment& environment) {
-  if (environment.attached.scores != nullptr)
-    return std::make_unique<NumberSink>(request, *environment.attached.scores);
+    FileSystem& disk, std::vector<double>* scores) {
+  if (scores != nullptr) return std::make_unique<NumberSink>(request, *scores);
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, inputs, {{"the model", request.model()}}));
-  FTRL_ASSIGN_OR_RETURN(
-      PredictionsFile file,
-      PredictionsFile::Create(environment.disk, request.output()));
+  FTRL_ASSIGN_OR_RETURN(PredictionsFile file,
+                        PredictionsFile::Create(disk, request.output()));
   return std::make_unique<TextSink>(request, std::move(file));
 }
 
 }  // namespace
 
-absl::StatusOr<Summary> Predict(const PredictRequest& request,
-                                const Environment& environment) {
+absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
+                                  GetScorer get_scorer,
+                                  std::vector<InputPath> inputs,
+                                  const Environment& environment,
+                                  std::vector<double>* scores) {
   const Stopwatch watch;
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
-  // A bad output is refused before the model, which may be large, is loaded.
+  const bool is_in_memory = inputs[0].is_in_memory();
   FTRL_ASSIGN_OR_RETURN(const auto sink,
-                        CreateSink(request, inputs, environment));
+                        CreateSink(request, inputs, environment.disk, scores));
   FTRL_ASSIGN_OR_RETURN(
       const Scorer scorer,
-      ScorerOf(request, environment,
-               request.uncertainty() ? ModelNeeds::kStateIfItFits
-                                     : ModelNeeds::kWeights));
+      get_scorer(request.uncertainty() ? ModelNeeds::kStateIfItFits
+                                       : ModelNeeds::kWeights));
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.keeps_places = true;
@@ -213,7 +211,7 @@ absl::StatusOr<Summary> Predict(const PredictRequest& request,
       DrainScored(*stream, scorer, environment.observer, take));
   FTRL_RETURN_IF_ERROR(sink->Finish());
 
-  if (summary.rows_read == 0 && environment.attached.rows.empty())
+  if (summary.rows_read == 0 && !is_in_memory)
     environment.observer.Warn(
         "the input has no rows, so there are no predictions");
   Summarize(scorer.header().footer(), summary);

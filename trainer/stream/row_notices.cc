@@ -63,9 +63,8 @@ void RowNotices::Finish(const Schema& schema,
         absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
                      " of delimiters only");
     // A caller may be pairing predictions with rows by their places.
-    options_.predicts
-        ? observer_.Warn(message + ", with no prediction")
-        : observer_.Note(message);
+    options_.predicts ? observer_.Warn(message + ", with no prediction")
+                      : observer_.Note(message);
   }
   if (rows_out_of_time_ > 0)
     observer_.Note(absl::StrCat("left out ", Counted(rows_out_of_time_, "row"),

@@ -8,6 +8,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "trainer/run.h"
+#include "trainer/stream/batch_exchange.h"
 
 namespace ftrl {
 namespace {
@@ -23,9 +24,9 @@ ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
   read.block_bytes = options.run.block_bytes();
   read.checksums = options.worker.checksums;
   if (options.resume) read.resume = PointOf(*options.resume);
-  if (options.sharing != nullptr) {
-    read.rank = options.sharing->index();
-    read.ranks = options.sharing->count();
+  if (options.team != nullptr) {
+    read.rank = options.team->rank();
+    read.ranks = options.team->size();
   }
   return read;
 }
@@ -45,10 +46,9 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
   // Processes must stop together, and their files never make them wait.
   const StopFlag never = false;
   FTRL_ASSIGN_OR_RETURN(
-      auto reader,
-      BlockReader::Open(std::move(inputs), options.input,
-                        ReadOptionsOf(options, threads), observer,
-                        options.sharing != nullptr ? never : stop));
+      auto reader, BlockReader::Open(std::move(inputs), options.input,
+                                     ReadOptionsOf(options, threads), observer,
+                                     options.team != nullptr ? never : stop));
   auto stream = absl::WrapUnique(new RowStream(
       std::move(reader), std::move(options), threads, observer, stop));
   stream->StartPipeline(threads);
@@ -74,7 +74,7 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
 }
 
 void RowStream::StartPipeline(int threads) {
-  BlockSharing* const sharing = options_.sharing;
+  Team* const team = options_.team;
   Pipeline::Tap tap;
   if (StreamListener* const listener = options_.listener.get()) {
     listener->OnSchema(reader_->schema());
@@ -84,15 +84,16 @@ void RowStream::StartPipeline(int threads) {
   WorkerOptions worker = options_.worker;
   if (options_.factors)
     worker.slots->factors = options_.factors(reader_->schema());
-  if (sharing != nullptr) {
-    worker.slots->ranks = sharing->count();
+  if (team != nullptr) {
+    worker.slots->ranks = team->size();
     if (worker.make_finish)
       finish_ = std::exchange(worker.make_finish, nullptr)();
   }
   const int workers =
       std::max(reader_->is_tiny() ? 0 : threads - 1, options_.min_helpers);
   pipeline_.emplace(*reader_, std::move(worker), workers, std::move(tap));
-  if (sharing != nullptr) exchange_ = sharing->Exchange(*pipeline_);
+  if (team != nullptr)
+    exchange_ = std::make_unique<BatchExchange>(*pipeline_, *team);
 }
 
 absl::StatusOr<StreamItem> RowStream::Next(uint64_t max_rows) {
@@ -175,11 +176,7 @@ bool RowStream::StopsWithin(std::chrono::milliseconds wait) const {
   return stop_;
 }
 
-bool RowStream::AgreesToStop() const {
-  int64_t votes = stop_ ? 1 : 0;
-  if (options_.sharing != nullptr) options_.sharing->Sum({&votes, 1});
-  return votes > 0;
-}
+bool RowStream::AgreesToStop() const { return AnyRank(options_.team, stop_); }
 
 absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
   Summary summary;
@@ -215,7 +212,7 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
   reader_->TellWarnings(observer_);
   if (options_.listener) options_.listener->OnEnd();
   // Otherwise this process has not parsed every row.
-  if (options_.sharing == nullptr && !options_.resume &&
+  if (options_.team == nullptr && !options_.resume &&
       !options_.input.secondary && rows_read_ > 0) {
     if (const std::vector<std::string> unmet = reader_->awaited().Unmet();
         !unmet.empty())
@@ -224,7 +221,7 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
   }
   const std::vector<bool> own = pipeline_->MatchedCrosses();
   std::vector<int64_t> matched(own.begin(), own.end());
-  if (options_.sharing != nullptr) options_.sharing->Sum(matched);
+  SumEachOver(options_.team, matched);
   notices_.Finish(reader_->schema(), matched, rows_read_);
 
   summary.skipped_rows = notices_.skipped_rows();

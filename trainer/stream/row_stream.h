@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/team.h"
 #include "io/observer.h"
 #include "io/reader/block_reader.h"
 #include "trainer/run.pb.h"
@@ -54,7 +55,7 @@ struct StreamOptions {
   uint64_t skipped_before = 0;
   // If set, every process makes the same calls, and gets the same pieces and
   // errors. The calling thread then finishes the batches.
-  BlockSharing* sharing = nullptr;
+  Team* team = nullptr;
 };
 
 // Returns the options that the fields `input` and `run` of a request give.
@@ -139,7 +140,7 @@ class RowStream {
 
   std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
-  // With `options_.sharing`.
+  // With `options_.team`.
   std::unique_ptr<BatchSource> exchange_;
   WorkerOptions::Finish finish_;
 

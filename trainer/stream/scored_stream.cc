@@ -13,7 +13,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
- options.input.extends_schema = false;
+  options.input.extends_schema = false;
   options.worker.slots = {
       .bits = scorer.bits(),
       .renumber =
@@ -27,12 +27,6 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     };
   };
   return RowStream::Open(std::move(inputs), std::move(options), observer, stop);
-}
-
-absl::StatusOr<Scorer> LoadScorer(const std::string& path,
-                                  const RunOptions& run, ModelNeeds needs) {
-  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(run));
-  return Scorer::Load(path, threads, needs);
 }
 
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,

@@ -19,17 +19,6 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop);
 
-absl::StatusOr<Scorer> LoadScorer(const std::string& path,
-                                  const RunOptions& run, ModelNeeds needs);
-
-// The attached scorer, or else the request's `model`.
-absl::StatusOr<Scorer> ScorerOf(const auto& request,
-                                const Environment& environment,
-                                ModelNeeds needs) {
-  if (environment.attached.scorer) return *environment.attached.scorer;
-  return LoadScorer(request.model(), request.run(), needs);
-}
-
 // Drain, with a warning if the rows have nothing in common with the model, as
 // when their namespaces are spelt otherwise.
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,

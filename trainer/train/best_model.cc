@@ -7,14 +7,16 @@
 
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/output_file.h"
 #include "io/files/records.h"
 #include "model/files/model_file.h"
 
 namespace ftrl {
 namespace {
 
-std::string BestPath(const TrainRequest& request, const Peers& peers) {
-  if (!peers.writes()) return "";
+std::string BestPath(const TrainRequest& request,
+                     const Environment& environment) {
+  if (!Leads(environment.team)) return "";
   if (request.checkpoint().has_path())
     return HiddenSibling(request.checkpoint().path(), "best");
   return request.has_output() && !IsStream(request.output())
@@ -58,16 +60,16 @@ absl::Status CopyFile(const std::string& path, ByteSink& sink) {
 }  // namespace
 
 BestModel::BestModel(const TrainRequest& request, ValidationState& state,
-                     const Environment& environment, Peers& peers)
+                     const Environment& environment, ReturnModel returns)
     : request_(request),
       state_(state),
       environment_(environment),
-      peers_(peers),
-      path_(BestPath(request, peers)) {}
+      is_wanted_(request.has_output() || returns == ReturnModel::kYes),
+      path_(BestPath(request, environment)) {}
 
 void BestModel::RemoveStray(const TrainRequest& request,
-                            const Environment& environment, Peers& peers) {
-  const std::string path = BestPath(request, peers);
+                            const Environment& environment) {
+  const std::string path = BestPath(request, environment);
   std::error_code error;
   if (!request.checkpoint().has_path() && std::filesystem::exists(path, error))
     environment.disk.Remove(path).IgnoreError();
@@ -86,15 +88,14 @@ absl::Status BestModel::Replace(const Model& model) {
     // from it comes this way again, so it never needs that one.
     FTRL_ASSIGN_OR_RETURN(file, OutputFile::Create(environment_.disk, path_));
     sink = file.get();
-  } else if (peers_.writes() && (request_.has_output() ||
-                                 environment_.attached.model != nullptr)) {
+  } else if (Leads(environment_.team) && is_wanted_) {
     memory_.bytes.clear();
     sink = &memory_;
   }
   ChecksumSink summed(sink);
   FTRL_ASSIGN_OR_RETURN(
       const ModelFooter footer,
-      WriteModel(model, std::nullopt, threads, summed, peers_.table()));
+      WriteModel(model, std::nullopt, threads, summed, environment_.team));
   state_.set_best_footer(footer.SerializeAsString());
   state_.set_best_checksum(summed.checksum());
   return file ? file->Commit() : absl::OkStatus();
@@ -116,6 +117,14 @@ absl::StatusOr<ModelFooter> BestModel::CopyTo(ByteSink& sink) const {
   ModelFooter footer;
   FTRL_RETURN_IF_ERROR(ParseStrictly(state_.best_footer(), footer));
   return footer;
+}
+
+absl::StatusOr<std::shared_ptr<Model>> BestModel::Read(int threads) const {
+  StringSink copy;
+  FTRL_RETURN_IF_ERROR(CopyTo(copy).status());
+  StringSource source(copy.bytes);
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModel(source, threads));
+  return std::make_shared<Model>(std::move(file.model));
 }
 
 void BestModel::Remove() {

@@ -11,7 +11,7 @@
 
 #include "io/files/memory_io.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/ranks/peers.h"
+#include "trainer/core.h"
 #include "trainer/run.h"
 
 namespace ftrl {
@@ -19,9 +19,9 @@ namespace ftrl {
 // All the peers make each call, and the one that writes has the bytes.
 class BestModel {
  public:
-  // All four must outlive it. `state` may come from a checkpoint.
+  // The references must outlive it. `state` may come from a checkpoint.
   BestModel(const TrainRequest& request, ValidationState& state,
-            const Environment& environment, Peers& peers);
+            const Environment& environment, ReturnModel returns);
   BestModel(const BestModel&) = delete;
   BestModel& operator=(const BestModel&) = delete;
   // Removes the file, unless a checkpoint may need it.
@@ -29,18 +29,19 @@ class BestModel {
 
   // Removes what a killed run left beside the output, which the caller holds.
   static void RemoveStray(const TrainRequest& request,
-                          const Environment& environment, Peers& peers);
+                          const Environment& environment);
 
   absl::Status Replace(const Model& model);
   // Fails, after writing, if the bytes are not those that `state` names.
   absl::StatusOr<ModelFooter> CopyTo(ByteSink& sink) const;
+  absl::StatusOr<std::shared_ptr<Model>> Read(int threads) const;
   void Remove();
 
  private:
   const TrainRequest& request_;
   ValidationState& state_;
   const Environment& environment_;
-  Peers& peers_;
+  const bool is_wanted_;    // Whether the run saves or returns a model.
   const std::string path_;  // Empty if the bytes are in `memory_`, or nowhere.
   StringSink memory_;
 };

@@ -1,7 +1,6 @@
 #include "trainer/train/checkpointer.h"
 
 #include <filesystem>
-#include <limits>
 #include <system_error>
 #include <utility>
 
@@ -35,8 +34,9 @@ void UpgradeCheckpoint(Checkpoint& checkpoint) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
-    const CheckpointOptions& options, int threads, FileSystem& disk,
-    Peers& peers) {
+    const CheckpointOptions& options, int threads,
+    const Environment& environment) {
+  FileSystem& disk = environment.disk;
   const std::string& path = options.path();
   if (!options.has_path()) {
     if (!options.has_rows() && !options.has_seconds() && !options.resume()) {
@@ -54,9 +54,9 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   }
   if (IsStream(path)) return UsageError("--checkpoint must be a regular file");
   auto checkpointer =
-      absl::WrapUnique(new Checkpointer(options, threads, disk, peers));
-  if (!peers.writes()) {
-    checkpointer->exists_ = peers.Agreed(0) != 0;
+      absl::WrapUnique(new Checkpointer(options, threads, environment));
+  if (!Leads(environment.team)) {
+    checkpointer->exists_ = FromLeader(environment.team, 0) != 0;
     return checkpointer;
   }
   checkpointer->lock_path_ = HiddenSibling(path, "lock");
@@ -65,6 +65,10 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     return WriteError(path, lock.status());
   }
   if (lock.ok()) checkpointer->lock_ = *std::move(lock);
+  if (checkpointer->lock_ && !checkpointer->lock_->locked())
+    environment.observer.Warn(
+        "the checkpoint's file system has no locks, so nothing keeps a second "
+        "run off it");
   // Proves that it can be written, and clears what a killed run left.
   FTRL_RETURN_IF_ERROR(OutputFile::Create(disk, path).status());
   std::error_code error;
@@ -78,17 +82,17 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     return UsageError("the checkpoint ", Printable(path),
                       " exists; give --resume to go on from it, or delete it");
   }
-  peers.Agreed(checkpointer->exists_);
+  FromLeader(environment.team, checkpointer->exists_);
   return checkpointer;
 }
 
 Checkpointer::~Checkpointer() {
-  if (lock_) disk_.Remove(lock_path_).IgnoreError();
+  if (lock_) environment_.disk.Remove(lock_path_).IgnoreError();
 }
 
 absl::StatusOr<Checkpoint> Checkpointer::Load() const {
-  FTRL_ASSIGN_OR_RETURN(
-      ModelFile file, ReadModelFile(options_.path(), threads_, peers_.table()));
+  FTRL_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(options_.path(), threads_,
+                                                      environment_.team));
   if (!file.run_state) {
     return UsageError(Printable(options_.path()),
                       " is a finished model, not a checkpoint; give it to "
@@ -102,47 +106,35 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
   return checkpoint;
 }
 
-uint64_t Checkpointer::rows_left() const {
-  return options_.has_rows() ? options_.rows() - unsaved_rows_
-                             : std::numeric_limits<uint64_t>::max();
-}
-
-bool Checkpointer::due() const {
-  const bool timed = options_.has_seconds() || !options_.has_rows();
-  return rows_left() == 0 ||
-         (timed && unsaved_rows_ > 0 &&
-          peers_.Agreed(since_saved_.Seconds() >= options_.seconds()) != 0);
-}
-
 absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
   FTRL_ASSIGN_OR_RETURN(
       const auto file,
-      OutputFile::Create(disk_,
-                         peers_.writes() ? options_.path() : "/dev/null"));
+      OutputFile::Create(environment_.disk, Leads(environment_.team)
+                                                ? options_.path()
+                                                : "/dev/null"));
   FTRL_RETURN_IF_ERROR(WriteModel(model, state.SerializeAsString(), threads_,
-                                  *file, peers_.table())
+                                  *file, environment_.team)
                            .status());
   FTRL_RETURN_IF_ERROR(file->Commit());
   // No process may go on, or end the job, before the file is safe.
-  peers_.Agreed(0);
-  unsaved_rows_ = 0;
-  since_saved_ = {};
+  FromLeader(environment_.team, 0);
+
   return absl::OkStatus();
 }
 
 absl::Status Checkpointer::MarkDamaged(const std::string& input) {
-  if (!peers_.writes()) return absl::OkStatus();
+  if (!Leads(environment_.team)) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(options_.path()));
   FTRL_ASSIGN_OR_RETURN(const auto file,
-                        OutputFile::Create(disk_, options_.path()));
+                        OutputFile::Create(environment_.disk, options_.path()));
   FTRL_RETURN_IF_ERROR(CopyAsDamaged(*source, input, *file));
   return file->Commit();
 }
 
 absl::Status Checkpointer::Remove() {
-  if (!peers_.writes()) return absl::OkStatus();
+  if (!Leads(environment_.team)) return absl::OkStatus();
   return Located("cannot remove " + Printable(options_.path()),
-                 disk_.Remove(FollowLinks(options_.path())));
+                 environment_.disk.Remove(FollowLinks(options_.path())));
 }
 
 }  // namespace ftrl

@@ -1,5 +1,4 @@
-// The checkpoint file of one training run: when it is due, and writing, reading
-// and removing it.
+// The checkpoint file of one training run: writing, reading and removing it.
 
 #ifndef FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
 #define FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
@@ -9,7 +8,6 @@
 
 #include "model/learning/model.h"
 #include "trainer/checkpoint.pb.h"
-#include "trainer/ranks/peers.h"
 #include "trainer/run.h"
 
 namespace ftrl {
@@ -26,22 +24,16 @@ class Checkpointer {
   // Null if `options` has no path. Refuses a file that is there already, unless
   // the run is to resume.
   static absl::StatusOr<std::unique_ptr<Checkpointer>> Open(
-      const CheckpointOptions& options, int threads, FileSystem& disk,
-      Peers& peers);
+      const CheckpointOptions& options, int threads,
+      const Environment& environment);
 
   Checkpointer(const Checkpointer&) = delete;
   Checkpointer& operator=(const Checkpointer&) = delete;
   ~Checkpointer();
 
   bool exists() const { return exists_; }
-  // Whether nothing keeps a second run off the path.
-  bool unguarded() const { return lock_ && !lock_->locked(); }
-  absl::StatusOr<Checkpoint> Load() const;
 
-  // How many more rows may be learned before one is due.
-  uint64_t rows_left() const;
-  void CountRows(uint64_t rows) { unsaved_rows_ += rows; }
-  bool due() const;
+  absl::StatusOr<Checkpoint> Load() const;
 
   absl::Status Save(const Model& model, const RunState& state);
   // Records in the saved checkpoint that it may hold damaged rows of `input`.
@@ -50,22 +42,18 @@ class Checkpointer {
   absl::Status Remove();
 
  private:
-  Checkpointer(CheckpointOptions options, int threads, FileSystem& disk,
-               Peers& peers)
+  Checkpointer(CheckpointOptions options, int threads,
+               const Environment& environment)
       : options_(std::move(options)),
         threads_(threads),
-        disk_(disk),
-        peers_(peers) {}
+        environment_(environment) {}
 
   const CheckpointOptions options_;
   const int threads_;
-  FileSystem& disk_;
-  Peers& peers_;
+  const Environment environment_;
   std::string lock_path_;
   std::unique_ptr<WritableFile> lock_;
   bool exists_ = false;
-  uint64_t unsaved_rows_ = 0;
-  Stopwatch since_saved_;
 };
 
 }  // namespace ftrl

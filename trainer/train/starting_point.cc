@@ -24,15 +24,14 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
                                      const std::vector<InputPath>& inputs,
                                      const Checkpointer& checkpointer,
                                      int threads,
-                                     const Environment& environment,
-                                     TableParts& parts) {
+                                     const Environment& environment) {
   const std::string path = Printable(request.checkpoint().path());
   const std::string refusal = "cannot resume from " + path;
   std::optional<uint64_t> init;
   if (request.has_init()) {
     // It is freed before the checkpoint is loaded.
     FTRL_ASSIGN_OR_RETURN(const ModelFile file,
-                          LoadModel(request.init(), threads, parts));
+                          LoadModel(request.init(), threads, environment.team));
     init = file.footer.fingerprint();
   }
   FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
@@ -94,13 +93,13 @@ RunState FirstState(const TrainRequest& request) {
 
 absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
                                                int threads,
-                                               const Environment& environment,
-                                               TableParts& parts) {
+                                               const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        LoadModel(request.init(), threads, parts));
+                        LoadModel(request.init(), threads, environment.team));
   Model& model = file.model;
   const LearningSettings before = model.settings;
-  if (parts.share().count > 1 && request.settings().has_bits() &&
+  if (TableShare::Of(environment.team).count > 1 &&
+      request.settings().has_bits() &&
       request.settings().bits() > before.bits())
     return UsageError(
         "--bits cannot grow across ranks; raise it in a run of ftrl");
@@ -129,19 +128,6 @@ absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
   state.set_init_fingerprint(file.footer.fingerprint());
   return StartingPoint{StartingPoint::Kind::kInit,
                        std::make_shared<Model>(std::move(model)), state};
-}
-
-absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
-                                              const Attachments& attached) {
-  if (request.has_init() || request.checkpoint().has_path())
-    return UsageError(
-        "--init and --checkpoint cannot go with a model in memory");
-  Model& model = **attached.model;
-  if (attached.rollback != nullptr && RewritesSlots(request.settings(), model))
-    FTRL_RETURN_IF_ERROR(attached.rollback->SaveAll());
-  FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
-  return StartingPoint{StartingPoint::Kind::kInit, *attached.model,
-                       FirstState(request)};
 }
 
 std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
@@ -187,24 +173,30 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
 
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, const Environment& environment,
-    TableParts& parts) {
-  const Attachments& attached = environment.attached;
-  const bool has_other_start = request.has_init() || checkpointer != nullptr;
-  if (attached.model != nullptr && *attached.model &&
-      (attached.rollback != nullptr || !has_other_start))
-    return ContinueInPlace(request, attached);
-
+    const Checkpointer* checkpointer, const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (checkpointer != nullptr && checkpointer->exists()) {
-    return Resume(request, inputs, *checkpointer, threads, environment, parts);
+    return Resume(request, inputs, *checkpointer, threads, environment);
   }
   if (request.has_init())
-    return ContinueFromFile(request, threads, environment, parts);
-  FTRL_ASSIGN_OR_RETURN(Model model,
-                        Model::Create(request.settings(), parts.share()));
+    return ContinueFromFile(request, threads, environment);
+  FTRL_ASSIGN_OR_RETURN(
+      Model model,
+      Model::Create(request.settings(), TableShare::Of(environment.team)));
   return StartingPoint{StartingPoint::Kind::kFresh,
                        std::make_shared<Model>(std::move(model)),
+                       FirstState(request)};
+}
+
+absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
+                                              const ModelInMemory& update) {
+  if (request.has_init() || request.checkpoint().has_path())
+    return UsageError(
+        "--init and --checkpoint cannot go with a model in memory");
+  if (RewritesSlots(request.settings(), *update.model))
+    FTRL_RETURN_IF_ERROR(update.rollback.SaveAll());
+  FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), *update.model));
+  return StartingPoint{StartingPoint::Kind::kInit, update.model,
                        FirstState(request)};
 }
 

@@ -14,7 +14,7 @@ namespace ftrl {
 struct StartingPoint {
   enum class Kind : uint8_t { kFresh, kInit, kResumed };
 
-  Kind kind;
+  Kind kind = Kind::kFresh;
   std::shared_ptr<Model>
       model;  // With this run's settings, and the stored schema if any.
   RunState state;
@@ -23,8 +23,11 @@ struct StartingPoint {
 // `checkpointer` may be null. Refuses settings or files that do not fit.
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
-    const Checkpointer* checkpointer, const Environment& environment,
-    TableParts& parts);
+    const Checkpointer* checkpointer, const Environment& environment);
+
+// Applies the request's settings to the model, and starts from it.
+absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
+                                              const ModelInMemory& update);
 
 // Gives the model this run's schema: a resumed run refuses any change, and
 // one from `--init` says what changed.

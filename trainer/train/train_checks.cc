@@ -5,9 +5,12 @@
 
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/files/output_file.h"
 #include "io/formats/copies.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
+#include "trainer/metrics/model_checks.h"
+#include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 namespace {
@@ -38,34 +41,68 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
 
 }  // namespace
 
-void WarnOfIdleFlags(const TrainRequest& request,
-                     const LearningSettings& settings, Observer& observer) {
-  if (request.run().learner_threads() > 1 && settings.delay() == 0 &&
-      !IsDefaultRule(settings))
-    observer.Warn(
-        "--learner-threads does nothing here: without --delay, only the "
-        "default "
-        "rule and rate can be shared among threads");
-  WarnIfFactorFlagsAreIdle(request.settings(), settings, observer);
-  if (request.settings().beta() != LearningSettings().beta())
-    WarnIfBetaIsIdle(settings, observer);
-}
-
-absl::StatusOr<std::vector<InputPath>> CheckedInputs(
-    const TrainRequest& request, const Environment& environment, Peers& peers) {
+absl::Status CheckTrainRequest(const TrainRequest& request,
+                               const std::vector<InputPath>& inputs,
+                               Team* team) {
   FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
   FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
-  if (request.checkpoint().has_path() && !request.has_output())
+  const bool has_checkpoint = request.checkpoint().has_path();
+  if (has_checkpoint && inputs[0].is_in_memory())
+    return UsageError("--checkpoint needs rows in files");
+  if (has_checkpoint && !request.has_output())
     return UsageError("--checkpoint needs -o MODEL");
-  FTRL_ASSIGN_OR_RETURN(std::vector<InputPath> inputs,
-                        FindInputs(request.files(), environment));
   if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, inputs, {{"--init", request.init()}}));
   FTRL_RETURN_IF_ERROR(CheckOutsideInputFolders(request));
-  FTRL_RETURN_IF_ERROR(peers.CheckOutputs(request));
-  FTRL_RETURN_IF_ERROR(peers.CheckInputs(inputs));
-  return inputs;
+  if (team != nullptr && request.has_validation() && !has_checkpoint &&
+      IsStream(request.output()))
+    return UsageError(
+        "--validation across ranks keeps the best model on disk, so -o must be "
+        "a regular file, or give --checkpoint");
+  return CheckSameOnAllRanks(inputs, team);
+}
+
+absl::Status CheckSameOnAllRanks(const std::vector<InputPath>& inputs,
+                                 Team* team) {
+  if (team == nullptr) return absl::OkStatus();
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "every rank"));
+  FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
+  if (FromLeader(team, digest) == digest) return absl::OkStatus();
+  return DataError(
+      "it sees other input files than rank 0; they must lie on a shared file "
+      "system");
+}
+
+absl::Status CheckSuitsRanks(const LearningSettings& settings) {
+  if (settings.has_factors())
+    return UsageError("--factors cannot work across ranks; train with ftrl");
+  if (settings.delay() > 0) return absl::OkStatus();
+  return UsageError(
+      "ranks need a delay in which to exchange margins; give --delay 256");
+}
+
+void AdviseOnTraining(const TrainRequest& request,
+                      const LearningSettings& settings,
+                      const BlockReader& reader,
+                      const Environment& environment) {
+  Observer& observer = environment.observer;
+  if (request.run().learner_threads() > 1 && settings.delay() == 0 &&
+      !IsDefaultRule(settings))
+    observer.Warn(
+        "--learner-threads does nothing here: without --delay, only the "
+        "default rule and rate can be shared among threads");
+  if (request.settings().beta() != LearningSettings().beta())
+    WarnIfBetaIsIdle(settings, observer);
+  WarnIfForgettingIsSlow(settings, observer);
+  if (settings.has_factors())
+    observer.Note(absl::StrCat(
+        "the model takes ", ByteSize(ModelBytes(settings)),
+        " of memory, of which factors take ", ByteSize(FactorBytes(settings))));
+  if (environment.team != nullptr && !reader.packed())
+    observer.Note(
+        "every rank reads and decompresses all of a text file; ftrl pack would "
+        "let each read only its share");
 }
 
 }  // namespace ftrl

@@ -1,23 +1,34 @@
-// What can be refused or warned of before a training run reads a row.
+// What a training run can refuse or warn of before it learns a row.
 
 #ifndef FTRL_TRAINER_TRAIN_TRAIN_CHECKS_H_
 #define FTRL_TRAINER_TRAIN_TRAIN_CHECKS_H_
 
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "trainer/ranks/peers.h"
+#include "io/reader/block_reader.h"
 #include "trainer/run.h"
 
 namespace ftrl {
 
-// The inputs of `request`, if it can work with them.
-absl::StatusOr<std::vector<InputPath>> CheckedInputs(
-    const TrainRequest& request, const Environment& environment, Peers& peers);
+// Refuses settings, inputs and outputs that cannot work, alone or together.
+absl::Status CheckTrainRequest(const TrainRequest& request,
+                               const std::vector<InputPath>& inputs,
+                               Team* team);
 
-// Of flags that do nothing under the model's `settings`.
-void WarnOfIdleFlags(const TrainRequest& request,
-                     const LearningSettings& settings, Observer& observer);
+// Refuses inputs that are not the same files on every rank of `team`, if that
+// is set. Every rank must call it.
+absl::Status CheckSameOnAllRanks(const std::vector<InputPath>& inputs,
+                                 Team* team);
+
+// Refuses settings under which ranks cannot share a model.
+absl::Status CheckSuitsRanks(const LearningSettings& settings);
+
+// Warns of flags that do nothing under the model's `settings`, and notes what
+// will take much time or memory.
+void AdviseOnTraining(const TrainRequest& request,
+                      const LearningSettings& settings,
+                      const BlockReader& reader,
+                      const Environment& environment);
 
 }  // namespace ftrl
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -11,6 +10,7 @@
 #include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 #include "trainer/stream/stream_place.h"
+#include "trainer/train/train_checks.h"
 
 namespace ftrl {
 namespace {
@@ -24,22 +24,34 @@ absl::Status NoRowsError(const InputOptions& input) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Validator>> Validator::Open(
-    const TrainRequest& request, std::shared_ptr<const Model> model,
-    RunState& state, const Environment& environment, Peers& peers) {
-  auto validator = absl::WrapUnique(
-      new Validator(request, std::move(model), state, environment, peers));
-  FTRL_RETURN_IF_ERROR(validator->FindRows());
-  FTRL_RETURN_IF_ERROR(Located("--validation", validator->CheckHasRows()));
-  return validator;
+Validator::Validator(TrainingRun& run, TrainingLoop& loop, StartingPoint& start,
+                     ReturnModel returns)
+    : run_(run),
+      loop_(loop),
+      request_(run.request()),
+      environment_(run.environment()),
+      model_(start.model),
+      state_(*start.state.mutable_validation()),
+      negative_weight_(1 / start.state.presampled_negatives()),
+      learned_before_(start.state.has_minutes() ? LearnedMinutes()
+                                                : model_->minutes),
+      best_(request_, state_, environment_, returns) {}
+
+absl::Status Validator::Open() {
+  FTRL_RETURN_IF_ERROR(FindRows());
+  FTRL_RETURN_IF_ERROR(Located("--validation", CheckHasRows()));
+  return CheckHeldOut();
 }
 
 absl::Status Validator::FindRows() {
-  FTRL_ASSIGN_OR_RETURN(inputs_,
-                        FindFiles({request_.validation()}, environment_));
+  FTRL_ASSIGN_OR_RETURN(inputs_, environment_.catalog.FindRows(
+                                     std::vector{request_.validation()}));
+  if (request_.checkpoint().has_path() && inputs_[0].is_in_memory())
+    return UsageError("--checkpoint needs --validation in files");
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request_), inputs_));
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs_, "--validation"));
-  FTRL_RETURN_IF_ERROR(Located("--validation", peers_.CheckInputs(inputs_)));
+  FTRL_RETURN_IF_ERROR(
+      Located("--validation", CheckSameOnAllRanks(inputs_, environment_.team)));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs_));
   std::string partitions;
   for (const InputPath& input : inputs_)
@@ -63,15 +75,16 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
   InputOptions& input = options.input.options;
   if (input.has_until()) input.set_since(input.until());
   input.clear_until();
-  options.sharing = peers_.blocks();
+  options.team = environment_.team;
   options.worker.parse.times = !learned_before_.rows().empty();
   return OpenScored(scorer, inputs_, std::move(options), observer,
                     environment_.stop);
 }
 
-absl::Status Validator::CheckHeldOut(std::vector<InputPath> learned) const {
+absl::Status Validator::CheckHeldOut() const {
   if (request_.input().has_until() || request_.allow_overlap())
     return absl::OkStatus();
+  std::vector<InputPath> learned = run_.stream().reader().inputs();
   learned.insert(learned.end(), inputs_.begin(), inputs_.end());
   const absl::Status status = CheckNoCopies(learned);
   if (status.ok()) return status;
@@ -120,14 +133,25 @@ absl::StatusOr<ValidationState::Pass> Validator::Measure() const {
   return pass;
 }
 
-absl::Status Validator::ScorePass() {
+absl::Status Validator::OnPassesEnded(uint32_t passes_ended) {
+  if (passes() >= passes_ended) return absl::OkStatus();
+  Model& model = loop_.CurrentModel();
+  const PendingApplied applied(model);
   const absl::StatusOr<ValidationState::Pass> pass = Measure();
   FTRL_RETURN_IF_ERROR(Located("--validation", pass.status()));
   *state_.add_passes() = *pass;
-  environment_.observer.Note(absl::StrFormat(
-      "pass %d: validation log loss %#.5g%s", passes(),
-      *QualityOf(pass->sums()).log_loss, done() ? ", which is no better" : ""));
-  return absl::OkStatus();
+  environment_.observer.Note(
+      absl::StrFormat("pass %d: validation log loss %#.5g%s", passes(),
+                      *QualityOf(pass->sums()).log_loss,
+                      wants_to_end() ? ", which is no better" : ""));
+  if (wants_to_end()) return absl::OkStatus();
+
+  // The file must be the one that asking for this many passes would give.
+  const uint32_t max_passes = model.settings.passes();
+  model.settings.set_passes(passes());
+  absl::Status kept = best_.Replace(model);
+  model.settings.set_passes(max_passes);
+  return kept;
 }
 
 size_t Validator::BestPass() const {

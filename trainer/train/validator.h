@@ -1,4 +1,5 @@
-// Scores held-out rows after each pass of training. It only reads the model.
+// The listener behind --validation. It scores held-out rows after each pass,
+// keeps the best model, and ends the run when a pass brings no gain.
 
 #ifndef FTRL_TRAINER_TRAIN_VALIDATOR_H_
 #define FTRL_TRAINER_TRAIN_VALIDATOR_H_
@@ -6,63 +7,52 @@
 #include <memory>
 #include <vector>
 
-#include "trainer/checkpoint.pb.h"
-#include "trainer/ranks/peers.h"
-#include "trainer/stream/row_stream.h"
+#include "model/scorer.h"
+#include "trainer/train/best_model.h"
+#include "trainer/train/training_loop.h"
 
 namespace ftrl {
 
-// All the peers make each call. Not thread-safe.
-class Validator {
+// It keeps its results in the state of the run, so a checkpoint holds them.
+class Validator final : public TrainingListener {
  public:
-  // Checks that the rows can be read. It keeps its results in `state`, which
-  // may come from a checkpoint. The references must outlive it.
-  static absl::StatusOr<std::unique_ptr<Validator>> Open(
-      const TrainRequest& request, std::shared_ptr<const Model> model,
-      RunState& state, const Environment& environment, Peers& peers);
+  // The references must outlive it.
+  Validator(TrainingRun& run, TrainingLoop& loop, StartingPoint& start,
+            ReturnModel returns);
 
-  // Refuses validation rows that are among the `learned` ones.
-  absl::Status CheckHeldOut(std::vector<InputPath> learned) const;
+  // Call it first. It checks that the held-out rows can be read, and that they
+  // are not among those that the run learns.
+  absl::Status Open();
 
-  uint32_t passes() const { return state_.passes_size(); }
-  // Whether the last pass was no better than the one before.
-  bool done() const { return BestPass() < passes(); }
-
-  // Call it when the model has learned one more pass, and has no pending rows.
-  absl::Status ScorePass();
+  absl::Status OnPassesEnded(uint32_t passes_ended) override;
+  bool wants_to_end() const override { return BestPass() < passes(); }
 
   Validation Results() const;
+  BestModel& best() { return best_; }
 
  private:
-  Validator(const TrainRequest& request, std::shared_ptr<const Model> model,
-            RunState& state, const Environment& environment, Peers& peers)
-      : request_(request),
-        model_(std::move(model)),
-        state_(*state.mutable_validation()),
-        environment_(environment),
-        peers_(peers),
-        negative_weight_(1 / state.presampled_negatives()),
-        learned_before_(state.has_minutes() ? LearnedMinutes()
-                                            : model_->minutes) {}
-
+  uint32_t passes() const { return state_.passes_size(); }
+  size_t BestPass() const;
   absl::Status FindRows();
+  absl::Status CheckHasRows() const;
+  absl::Status CheckHeldOut() const;
   Scorer MakeScorer() const {
-    return {model_, {}, SharedSchema(), peers_.table()};
+    return {model_, {}, SharedSchema(), environment_.team};
   }
   absl::StatusOr<std::unique_ptr<RowStream>> OpenRows(const Scorer& scorer,
                                                       Observer& observer) const;
-  absl::Status CheckHasRows() const;
   absl::StatusOr<ValidationState::Pass> Measure() const;
-  size_t BestPass() const;
 
+  TrainingRun& run_;
+  TrainingLoop& loop_;
   const TrainRequest& request_;
+  const Environment& environment_;
   const std::shared_ptr<const Model> model_;
   ValidationState& state_;
-  const Environment& environment_;
-  Peers& peers_;
   const double negative_weight_;
-  const LearnedMinutes learned_before_;  // Empty in a resumed run.
+  const LearnedMinutes learned_before_;  // It is empty in a resumed run.
   std::vector<InputPath> inputs_;
+  BestModel best_;
 };
 
 }  // namespace ftrl

@@ -1,5 +1,3 @@
-#include "trainer/tune/auto_tuning.h"
-
 #include <algorithm>
 
 #include "io/base/status_macros.h"
@@ -10,6 +8,7 @@
 #include "trainer/train/train.h"
 #include "trainer/tune/grid.h"
 #include "trainer/tune/searcher.h"
+#include "trainer/tune/tune.h"
 
 namespace ftrl {
 namespace {
@@ -31,41 +30,26 @@ absl::Status CheckAutoRequest(const TuneRequest& request,
              : absl::OkStatus();
 }
 
-TrainRequest RequestToTrain(const TuneRequest& request,
-                            const TrainConfig& config) {
-  TrainRequest training;
-  *training.mutable_files() = request.files();
-  *training.mutable_input() = config.input;
-  *training.mutable_run() = request.run();
-  *training.mutable_settings() = config.settings;
-  if (request.has_output()) training.set_output(request.output());
-  if (request.has_report()) training.set_report(request.report());
-  if (request.has_init()) training.set_init(request.init());
-  training.set_allow_overlap(request.allow_overlap());
-  return training;
-}
-
 }  // namespace
 
-absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
-                                          const BaseModel& base,
-                                          std::vector<InputPath> inputs,
-                                          const WarningLog& log) {
-  const Environment& environment = log.environment();
-  Oversight oversight = {"Tuning"};
+absl::StatusOr<TrainResult> TuneAutomatically(const TuneRequest& request,
+                                              const BaseModel& base,
+                                              std::vector<InputPath> inputs,
+                                              const TrainOptions& options,
+                                              const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckAutoRequest(request, inputs, environment));
-  FTRL_ASSIGN_OR_RETURN(
-      const Sample sample,
-      Sample::Take(request, base, std::move(inputs), environment));
+  FTRL_ASSIGN_OR_RETURN(const Sample sample,
+                        Sample::Take(request, base, inputs, environment));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request.settings(), sample.schema));
   Search search;
   FTRL_ASSIGN_OR_RETURN(TrainConfig config,
                         Searcher(request, sample, environment).Run(search));
   config.settings = base.Stated(config.settings);
-  search.seconds = oversight.watch.Seconds();
+  search.seconds = options.watch.Seconds();
 
   bool is_too_large = false;
-  oversight.review = [&](Summary& summary) {
+  TrainOptions reviewed = options;
+  reviewed.review = [&](Summary& summary) {
     summary.search = search;
     summary.chosen_flags = ArgumentsOf(config, request);
     const uint64_t size = summary.nonzero_weights.value_or(0);
@@ -79,15 +63,15 @@ absl::StatusOr<Summary> TuneAutomatically(const TuneRequest& request,
   const std::vector<double> penalties = L1Axis(request).values;
   while (true) {
     environment.observer.Note("learning all the rows");
-    absl::StatusOr<Summary> summary =
-        TrainUnder(oversight, RequestToTrain(request, config), environment);
+    absl::StatusOr<TrainResult> result = RunTraining(
+        RequestToTrain(request, config), inputs, reviewed, environment);
     const auto higher =
         std::ranges::upper_bound(penalties, config.settings.l1());
     if (!std::exchange(is_too_large, false) || higher == penalties.end() ||
         IsStream(request.output()))
-      return summary;
+      return result;
     environment.observer.Note(
-        absl::StrCat(summary.status().message(), "; trying --l1 ", *higher));
+        absl::StrCat(result.status().message(), "; trying --l1 ", *higher));
     config.settings.set_l1(*higher);
   }
 }

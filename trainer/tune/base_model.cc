@@ -91,18 +91,15 @@ FactorOptions BaseModel::FactorOptionsFor(const LearningSettings& settings,
       .OptionsFor(settings, schema, FieldRegistry::NewFields::kJoin);
 }
 
-absl::StatusOr<Model> BaseModel::Start(const LearningSettings& settings,
-                                       const SharedSchema& schema) const {
+absl::StatusOr<StartingPoint> BaseModel::Start(
+    const LearningSettings& settings) const {
   FTRL_ASSIGN_OR_RETURN(Model model,
                         model_ ? model_->Copy() : Model::Create(settings));
   if (model_) FTRL_RETURN_IF_ERROR(ChangeSettings(Stated(settings), model));
-  StartingPoint start = {
+  return StartingPoint{
       model_ ? StartingPoint::Kind::kInit : StartingPoint::Kind::kFresh,
       std::make_shared<Model>(std::move(model)),
       {}};
-  Observer silent;
-  FTRL_RETURN_IF_ERROR(AdoptSchema(schema, start, silent));
-  return std::move(*start.model);
 }
 
 }  // namespace ftrl

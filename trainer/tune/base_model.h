@@ -11,6 +11,7 @@
 #include "model/learning/model.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/row_stream.h"
+#include "trainer/train/starting_point.h"
 
 namespace ftrl {
 
@@ -35,9 +36,8 @@ class BaseModel {
   StreamOptions StreamOptionsFor(const TuneRequest& request) const;
   FactorOptions FactorOptionsFor(const LearningSettings& settings,
                                  const Schema& schema) const;
-  // A candidate, as `train` would start it on rows of this schema.
-  absl::StatusOr<Model> Start(const LearningSettings& settings,
-                              const SharedSchema& schema) const;
+  // Returns a candidate as `train` would start it, before it has seen any rows.
+  absl::StatusOr<StartingPoint> Start(const LearningSettings& settings) const;
 
  private:
   std::shared_ptr<const Model> model_;

@@ -107,7 +107,7 @@ absl::Status CoordinateSearch::Visit(const std::vector<Point>& points) {
       axes_[k].set(config.settings, axes_[k].values[point[k]]);
   }
   FTRL_ASSIGN_OR_RETURN(std::vector<TrialResult> results,
-                        trials_.Race(configs));
+                        trials_.TryAll(configs));
   for (size_t i = 0; i < fresh.size(); ++i)
     tried_.emplace(fresh[i], std::move(results[i]));
   return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "io/base/parallel.h"
 #include "io/rows/feature_hash.h"
 #include "model/table/field_registry.h"
+#include "trainer/metrics/metrics.h"
 #include "trainer/tune/train_config.h"
 
 namespace ftrl {

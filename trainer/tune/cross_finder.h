@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "model/margin.h"
-#include "trainer/tune/contestant.h"
+#include "trainer/tune/race.h"
 
 namespace ftrl {
 

@@ -1,142 +1,105 @@
-#include "trainer/tune/grid_tuning.h"
-
 #include <algorithm>
-#include <array>
-#include <deque>
-#include <future>
-#include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "io/base/machine.h"
-#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/files/output_file.h"
 #include "model/files/model_file.h"
-#include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
-#include "trainer/learn/learner.h"
-#include "trainer/learn/sampling.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/mixture.h"
-#include "trainer/metrics/model_checks.h"
-#include "trainer/profile/advisor.h"
-#include "trainer/report/report_page.h"
-#include "trainer/stream/minute_counter.h"
-#include "trainer/stream/row_stream.h"
 #include "trainer/stream/scored_stream.h"
-#include "trainer/tune/contestant.h"
 #include "trainer/tune/grid.h"
-#include "trainer/tune/train_config.h"
+#include "trainer/tune/race.h"
+#include "trainer/tune/tune.h"
 
 namespace ftrl {
 namespace {
 
-// A candidate learns this much at a time, so that its busy slots, which the
-// others have pushed out of the cache, are worth fetching again.
+// A candidate learns this much at a time. The other candidates have pushed its
+// frequent slots out of the cache, and a long round pays for fetching them.
 constexpr size_t kRoundFeatures = size_t{4} << 20;
 constexpr size_t kRoundRows = size_t{1} << 17;
 
-// All contestants learn one round, on other threads, while the next is
-// gathered.
-class Contest {
+// A race that measures each candidate's progressive metrics in the first pass.
+class GridRace {
  public:
-  // The contestants have learned `rows` before.
-  Contest(size_t size, int threads, const Sampling& sampling, uint64_t rows)
-      : threads_(threads),
-        sampling_(sampling),
-        rows_(rows),
-        mixture_(size, sampling.negative_weight()) {}
+  GridRace(size_t size, const Sampling& sampling, uint64_t rows_learned,
+           int threads)
+      : metrics_(size, Metrics(sampling.negative_weight())),
+        timelines_(size, Timeline(sampling.negative_weight())),
+        mixture_(size, sampling.negative_weight()),
+        race_(sampling, rows_learned, threads) {}
 
-  std::deque<Contestant>& contestants() { return contestants_; }
+  Race& race() { return race_; }
+  const Metrics& metrics(const Racer& racer) const {
+    return metrics_[racer.number];
+  }
+  const Timeline& timeline(const Racer& racer) const {
+    return timelines_[racer.number];
+  }
   std::optional<double> best_loss() const { return best_loss_; }
 
   void Add(const Batch& batch, RowRange range);
-  absl::Status Finish();
-  Tuning Results();
+  // Learns the last rows, and returns the candidates with the best first.
+  absl::StatusOr<Tuning> Finish();
 
  private:
-  void StartRound();
-  void AwaitRound();
-  void Play(const Round& round);
+  void PlayRound();
 
-  const int threads_;
-  const Sampling sampling_;
-  uint64_t rows_;
-  std::deque<Contestant> contestants_;
+  std::vector<Metrics> metrics_;
+  std::vector<Timeline> timelines_;
   Mixture mixture_;
   std::optional<double> best_loss_;
-  Round gathering_;
-  Round playing_;
-  std::future<void> played_;  // Last, since its destructor waits for the round.
+  bool in_first_pass_ = true;
+  Race race_;
 };
 
-void Contest::Add(const Batch& batch, RowRange range) {
-  const bool first_pass = batch.part.place.pass == 0;
-  if (gathering_.rows.size() >= kRoundRows ||
-      gathering_.features.slots.size() >= kRoundFeatures ||
-      gathering_.is_measured != first_pass)
-    StartRound();
-  gathering_.is_measured = first_pass;
-  gathering_.Add(batch, range, sampling_, rows_);
-  rows_ += range.size();
+void GridRace::Add(const Batch& batch, RowRange range) {
+  const bool in_first_pass = batch.part.place.pass == 0;
+  const Round& round = race_.gathered();
+  if (round.rows.size() >= kRoundRows ||
+      round.features.slots.size() >= kRoundFeatures ||
+      in_first_pass != in_first_pass_)
+    PlayRound();
+  in_first_pass_ = in_first_pass;
+  race_.Add(batch, range);
 }
 
-void Contest::AwaitRound() {
-  if (!played_.valid()) return;
-  played_.get();
-  for (const Contestant& contestant : contestants_) {
-    const std::optional<double> loss =
-        QualityOf(contestant.metrics.sums()).log_loss;
-    if (&contestant == &contestants_.front() || loss < best_loss_)
-      best_loss_ = loss;
-  }
+void GridRace::PlayRound() {
+  race_.Wait();
+  const auto loss = [](const Metrics& of) {
+    return QualityOf(of.sums()).log_loss;
+  };
+  best_loss_ = loss(*std::ranges::min_element(metrics_, {}, loss));
+  race_.Play([this, measures = in_first_pass_](const Round& round) {
+    std::vector<const Margin*> margins(metrics_.size());
+    race_.ForEachRacer([&](Racer& racer) {
+      racer.Learn(round);
+      if (!measures) return;
+      const size_t k = racer.number;
+      margins[k] = racer.margins.data();
+      metrics_[k].Add(round.rows.data(), margins[k], round.all());
+      timelines_[k].Add(round.rows.data(), round.times, margins[k],
+                        round.all());
+    });
+    if (measures) mixture_.Add(round.rows, margins);
+  });
 }
 
-void Contest::StartRound() {
-  AwaitRound();
-  std::swap(gathering_, playing_);
-  gathering_.Clear();
-  playing_.features.Seal();
-  // Deferred only if no thread can start.
-  played_ = std::async(std::launch::async | std::launch::deferred,
-                       [this] { Play(playing_); });
-}
-
-void Contest::Play(const Round& round) {
-  ForEachInParallel(contestants_.size(), threads_,
-                    [&](size_t k) { contestants_[k].Learn(round, sampling_); });
-  if (!round.is_measured) return;
-  std::vector<const Margin*> margins;
-  margins.reserve(contestants_.size());
-  for (const Contestant& one : contestants_)
-    margins.push_back(one.margins.data());
-  mixture_.Add(round.rows, margins);
-}
-
-absl::Status Contest::Finish() {
-  StartRound();
-  AwaitRound();
-  for (Contestant& one : contestants_) {
-    one.learner.ExportPending();
-    ApplyPending(one.model);
-    FTRL_ASSIGN_OR_RETURN(one.footer, DescribeModel(one.model, threads_));
-  }
-  return absl::OkStatus();
-}
-
-Tuning Contest::Results() {
+absl::StatusOr<Tuning> GridRace::Finish() {
+  PlayRound();
+  FTRL_RETURN_IF_ERROR(race_.Finish());
   Tuning tuning;
   const std::span<const double> weights = mixture_.Weights();
-  for (const Contestant& one : contestants_) {
-    Candidate candidate = {one.model.settings, one.metrics.quality(),
-                           one.footer.nonzero_weights(),
-                           weights[tuning.candidates.size()]};
-
-    tuning.candidates.push_back(std::move(candidate));
-  }
+  for (const auto& racer : race_.racers())
+    tuning.candidates.push_back(
+        {racer->model->settings, metrics(*racer).quality(),
+         racer->footer.nonzero_weights(), weights[racer->number]});
   Rank(tuning.candidates);
-  const LossSums& sums = contestants_.front().metrics.sums();
+  const LossSums& sums = metrics_[0].sums();
   const double weight = sums.positive_weight() + sums.negative_weight();
   if (weight > 0) tuning.mixture_log_loss = mixture_.total_loss() / weight;
   tuning.hedge_eta = mixture_.eta();
@@ -159,21 +122,23 @@ absl::Status CheckMemory(const std::vector<LearningSettings>& grid,
   return absl::OkStatus();
 }
 
-// Marks the best candidate that is small enough, and returns its contestant.
-absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
-                                   std::deque<Contestant>& contestants,
-                                   Tuning& tuning) {
-  uint64_t fewest = ~uint64_t{0};
+// Marks the best candidate that is small enough, and returns its racer.
+absl::StatusOr<const Racer*> Choose(const TuneRequest& request, Race& race,
+                                    Tuning& tuning) {
+  uint64_t fewest = UINT64_MAX;
   for (Candidate& candidate : tuning.candidates) {
     fewest = std::min(fewest, candidate.nonzero_weights);
     if (request.has_max_nonzero() &&
         candidate.nonzero_weights > request.max_nonzero())
       continue;
     candidate.chosen = true;
-    return &*std::find_if(
-        contestants.begin(), contestants.end(), [&](const Contestant& one) {
-          return SettingChanges(one.model.settings, candidate.settings).empty();
-        });
+    return std::ranges::find_if(race.racers(),
+                                [&](const auto& racer) {
+                                  return SettingChanges(racer->model->settings,
+                                                        candidate.settings)
+                                      .empty();
+                                })
+        ->get();
   }
   return DataError("no candidate is within --max-nonzero ",
                    request.max_nonzero(), ": the smallest has ",
@@ -182,93 +147,63 @@ absl::StatusOr<Contestant*> Choose(const TuneRequest& request,
 
 }  // namespace
 
-absl::StatusOr<Summary> TuneGrid(const TuneRequest& request,
-                                 const BaseModel& base,
-                                 std::vector<InputPath> inputs,
-                                 const WarningLog& log) {
-  const Environment& environment = log.environment();
-  const Stopwatch watch;
+absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
+                                     const BaseModel& base,
+                                     std::vector<InputPath> inputs,
+                                     const TrainOptions& options,
+                                     const Environment& environment) {
+  const TrainRequest shared =
+      RequestToTrain(request, {request.input(), request.settings()});
+  StartingPoint first;
+  TrainingRun run(shared, options, environment);
+  Observer& observer = run.environment().observer;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
-  FTRL_ASSIGN_OR_RETURN(ReportFile report,
-                        ReportFile::Create(environment.disk, request.report()));
-  FTRL_ASSIGN_OR_RETURN(
-      const auto output,
-      CreateModelOutput(request.has_output(), request.output(), environment));
-  FTRL_RETURN_IF_ERROR(CheckMemory(grid, environment.observer));
-  if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], environment.observer);
+  FTRL_RETURN_IF_ERROR(run.CreateOutputs());
+  FTRL_RETURN_IF_ERROR(CheckMemory(grid, observer));
+  if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], observer);
+  FTRL_ASSIGN_OR_RETURN(first, base.Start(grid[0]));
+  FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
 
-  StreamOptions options = base.StreamOptionsFor(request);
-  options.worker.parse.times = true;
-  options.worker.slots = {grid[0].bits()};
-  options.factors = [&](const Schema& schema) {
-    return base.FactorOptionsFor(grid[0], schema);
-  };
-  options.passes = grid[0].passes();
-  options.listener = MakeAdvisor(
-      options,
-      {.learns = true,
-       .stored = options.input.stored ? &**options.input.stored : nullptr},
-      environment.observer);
-  FTRL_ASSIGN_OR_RETURN(
-      const auto stream,
-      RowStream::Open(std::move(inputs), std::move(options),
-                      environment.observer, environment.stop));
-  const Schema& schema = stream->reader().schema();
-  FTRL_RETURN_IF_ERROR(CheckFactorFields(grid[0], schema));
-  WarnIfFactorFlagsAreIdle(request.settings(), grid[0], environment.observer);
-  const Sampling sampling(grid[0], request.input().presampled_negatives());
-  Contest contest(grid.size(), threads, sampling, base.rows_learned());
-  for (const LearningSettings& settings : grid) {
-    FTRL_ASSIGN_OR_RETURN(
-        Model model, base.Start(settings, stream->reader().shared_schema()));
-    contest.contestants().emplace_back(std::move(model), sampling);
+  GridRace candidates(grid.size(),
+                      Sampling(grid[0], request.input().presampled_negatives()),
+                      base.rows_learned(), threads);
+  for (size_t k = 0; k < grid.size(); ++k) {
+    FTRL_ASSIGN_OR_RETURN(StartingPoint start,
+                          k == 0 ? first : base.Start(grid[k]));
+    FTRL_RETURN_IF_ERROR(candidates.race().Enter(
+        std::move(start), run.stream().reader().shared_schema()));
   }
-  MinuteCounter minutes(contest.contestants()[0].model.minutes, "the model",
-                        stream->reader().inputs());
-  const bool timed = FindRole(schema, Column::TIME) != nullptr;
   const auto take = [&](const StreamItem& item) {
-    stream->ShowProgress(contest.best_loss());
+    run.stream().ShowProgress(candidates.best_loss());
     if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
-    contest.Add(*item.batch, item.range);
-    if (timed) FTRL_RETURN_IF_ERROR(minutes.Add(*item.batch, item.range));
-    return CheckNoOverlap(minutes, request.allow_overlap());
+    candidates.Add(*item.batch, item.range);
+    return run.CountMinutes(item);
   };
-  FTRL_ASSIGN_OR_RETURN(Summary summary, stream->Drain(take));
-  if (summary.rows == 0) return stream->NoRowsTo("learn");
-  minutes.EndFile();
-  FTRL_RETURN_IF_ERROR(CheckNoOverlap(minutes, request.allow_overlap()));
-  FTRL_RETURN_IF_ERROR(contest.Finish());
+  FTRL_ASSIGN_OR_RETURN(Summary summary, run.stream().Drain(take));
+  FTRL_RETURN_IF_ERROR(run.EndInput(summary));
+  FTRL_ASSIGN_OR_RETURN(summary.tuning, candidates.Finish());
+  FTRL_ASSIGN_OR_RETURN(const Racer* const winner,
+                        Choose(request, candidates.race(), *summary.tuning));
 
-  Tuning& tuning = summary.tuning.emplace(contest.Results());
-  FTRL_ASSIGN_OR_RETURN(Contestant* const winner,
-                        Choose(request, contest.contestants(), tuning));
-  winner->model.minutes = minutes.Total();
+  Model& model = *winner->model;
+  run.RecordMinutes(model);
   if (request.has_output())
     FTRL_RETURN_IF_ERROR(
-        WriteModel(winner->model, std::nullopt, threads, *output).status());
-  FTRL_RETURN_IF_ERROR(output->Commit());
-  WarnIfOnEdge(winner->model.settings, grid, environment.observer);
-  NoteWhatElseToTry(request, tuning, environment.observer);
-  WarnIfCrowded(winner->model, winner->footer, environment.observer);
-  WarnOfIdleFactors(winner->model, environment.observer);
-  winner->metrics.Summarize(schema, summary);
+        WriteModel(model, std::nullopt, threads, run.output()).status());
+  WarnIfOnEdge(model.settings, grid, observer);
+  NoteWhatElseToTry(request, *summary.tuning, observer);
+  candidates.metrics(*winner).Summarize(model.schema, summary);
   Summarize(winner->footer, summary);
-  summary.chosen_flags = ArgumentsOf(
-      {request.input(), base.Stated(winner->model.settings)}, request);
+  summary.chosen_flags =
+      ArgumentsOf({request.input(), base.Stated(model.settings)}, request);
   summary.limited_by.clear();
-  summary.seconds = watch.Seconds();
-  FTRL_RETURN_IF_ERROR(report.Write(
-      {"Tuning",
-       stream->reader(),
-       summary,
-       log.warnings(),
-       {{request.output(), winner->model.settings, winner->footer.fingerprint(),
-         &winner->metrics, &winner->timeline}}}));
-  if (environment.attached.model != nullptr)
-    *environment.attached.model =
-        std::make_shared<Model>(std::move(winner->model));
-  return summary;
+  FTRL_RETURN_IF_ERROR(run.Finish(model, winner->footer,
+                                  candidates.metrics(*winner),
+                                  candidates.timeline(*winner), summary));
+  return TrainResult{std::move(summary), options.returns == ReturnModel::kYes
+                                             ? winner->model
+                                             : nullptr};
 }
 
 }  // namespace ftrl

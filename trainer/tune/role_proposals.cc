@@ -26,7 +26,7 @@ template <typename Test>
 Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
                  const Test& test) {
   const RoleFlags role_flags(input);
-  const LateRoles roles = RolesOfAll( sample.schema);
+  const LateRoles roles = RolesOfAll(sample.schema);
   const bool table = IsTable(sample.schema.dialect().format());
   std::set<std::string> derived;
   for (const Column& column : sample.schema.columns()) {

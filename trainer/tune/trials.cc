@@ -4,11 +4,9 @@
 #include <memory>
 #include <span>
 
-#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
-#include "model/files/model_file.h"
 #include "model/rules/settings.h"
-#include "model/scorer.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
@@ -35,162 +33,135 @@ LearningSettings SettingsToTry(const Sample& sample,
 
 }  // namespace
 
-struct Trials::Runner {
-  Runner(Model model, const Sampling& sampling, TrialResult& own)
-      : contestant(std::move(model), sampling), result(own) {}
-
-  void Score(const Round& round, const Sampling& sampling, bool is_late);
-
-  Contestant contestant;
-  TrialResult& result;
-  LossSums sums;
-  LossSums late_sums;
-};
-
-void Trials::Runner::Score(const Round& round, const Sampling& sampling,
-                           bool is_late) {
-  Model& model = contestant.model;
-  Learner& learner = contestant.learner;
-  Buffer<Margin>& margins = contestant.margins;
-  const PlacedRows placed = learner.Meet(round.features, round.all());
-  learner.ExportPending();
-  const PendingApplied applied(model);
-  Buffer<float> scratch;
-  Scorer({std::shared_ptr<void>(), &model}, {})
-      .Score(round.rows.data(), round.features, placed, margins, scratch);
-  sampling.Unshift(margins.data(), round.all());
-  AddLosses(round.rows.data(), margins.data(), round.all(),
-            sampling.negative_weight(), sums);
-  if (is_late)
-    AddLosses(round.rows.data(), margins.data(), round.all(),
-              sampling.negative_weight(), late_sums);
-}
-
-// Recipes that run together, on one read of the sample for each pass.
+// Configs that race together, on one read of the sample for each pass.
 class Trials::Group {
  public:
   Group(const Trials& trials, std::span<TrialResult> results, Watcher watcher)
-      : trials_(trials),
+      : request_(trials.request_),
+        sample_(trials.sample_),
+        stop_(trials.environment_.stop),
         results_(results),
         watcher_(std::move(watcher)),
-        shared_(SettingsToTry(trials.sample_, results[0].config.settings)),
-        sampling_(shared_, results[0].config.input.presampled_negatives()) {
-    round_.is_measured = false;
-  }
+        shared_(SettingsToTry(sample_, results[0].config.settings)),
+        sums_(results.size()),
+        late_sums_(results.size()),
+        race_(Sampling(shared_, results[0].config.input.presampled_negatives()),
+              sample_.base.rows_learned(),
+              ThreadCount(request_.run()).value_or(1)) {}
 
   absl::Status Run();
 
  private:
   absl::StatusOr<std::unique_ptr<RowStream>> Open();
-  absl::Status Play(RowStream& stream, bool is_last_pass);
+  absl::Status PlayPass(RowStream& stream, bool is_last_pass);
+  void Score(const Round& round, bool is_late);
   void DropLosers();
-  void ForEachRunner(const std::function<void(Runner&)>& work) {
-    ForEachInParallel(runners_.size(), threads_,
-                      [&](size_t k) { work(*runners_[k]); });
-  }
 
-  const Trials& trials_;
+  const TuneRequest& request_;
+  const Sample& sample_;
+  const StopFlag& stop_;
   const std::span<TrialResult> results_;
   const Watcher watcher_;
-  const LearningSettings shared_;
-  const Sampling sampling_;
-  int threads_ = 1;
+  const LearningSettings shared_;  // What all the configs have in common.
   Observer silent_;
-  FactorOptions factors_;  // One roster serves all passes.
-  std::vector<std::unique_ptr<Runner>> runners_;
-  Round round_;
-  uint64_t rows_ = trials_.sample_.base.rows_learned();
+  FactorOptions factors_;  // One field registry serves all passes.
+  // The losses on the scored rounds and on the late ones, by Racer::number.
+  std::vector<LossSums> sums_;
+  std::vector<LossSums> late_sums_;
+  Race race_;
 };
 
 absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
-  StreamOptions options =
-      trials_.sample_.base.StreamOptionsFor(trials_.request_);
+  StreamOptions options = sample_.base.StreamOptionsFor(request_);
   options.input.options = results_[0].config.input;
   options.worker.slots = {shared_.bits()};
   options.factors = [this](const Schema& schema) {
     LearningSettings settings = shared_;
     if (watcher_) settings.set_factors(kBlockFactors);
     if (!factors_.registry)
-      factors_ = trials_.sample_.base.FactorOptionsFor(settings, schema);
+      factors_ = sample_.base.FactorOptionsFor(settings, schema);
     return factors_;
   };
-  return RowStream::Open(trials_.sample_.inputs, std::move(options), silent_,
-                         trials_.environment_.stop);
+  return RowStream::Open(sample_.inputs, std::move(options), silent_, stop_);
+}
+
+void Trials::Group::Score(const Round& round, bool is_late) {
+  race_.ForEachRacer([&](Racer& racer) {
+    racer.Score(round);
+    const auto add_to = [&](std::vector<LossSums>& sums) {
+      AddLosses(round.rows.data(), racer.margins.data(), round.all(),
+                race_.negative_weight(), sums[racer.number]);
+    };
+    add_to(sums_);
+    if (is_late) add_to(late_sums_);
+  });
+  if (watcher_) watcher_(round, race_.racers()[0]->margins.data());
 }
 
 void Trials::Group::DropLosers() {
-  const LossSums& first = runners_[0]->sums;
+  const LossSums& first = sums_[race_.racers()[0]->number];
   // Under a limit of size, a model that trails may be the only one that fits.
-  if (trials_.request_.has_max_nonzero() ||
+  if (request_.has_max_nonzero() ||
       std::min(first.positives(), first.rows() - first.positives()) <
           kMinRowsToDrop)
     return;
-  double least = HUGE_VAL;
-  for (const auto& runner : runners_)
-    least = std::min(least, runner->sums.loss());
-  std::erase_if(runners_, [&](const auto& runner) {
-    return runner->sums.loss() > least * (1 + kHopelessLag);
+  double best = HUGE_VAL;
+  for (const auto& racer : race_.racers())
+    best = std::min(best, sums_[racer->number].loss());
+  std::erase_if(race_.racers(), [&](const auto& racer) {
+    return sums_[racer->number].loss() > best * (1 + kHopelessLag);
   });
 }
 
-absl::Status Trials::Group::Play(RowStream& stream, bool is_last_pass) {
+absl::Status Trials::Group::PlayPass(RowStream& stream, bool is_last_pass) {
   // No pass may learn the rows that a later one scores.
   const uint64_t first_scored =
       shared_.passes() == 1 ? kFirstScoredRound : kFirstLateRound;
-  const uint64_t rows = trials_.sample_.rows;
+  const uint64_t rows = sample_.rows;
   for (uint64_t k = 0; k < (is_last_pass ? kRounds : first_scored); ++k) {
-    round_.Clear();
-    FTRL_RETURN_IF_ERROR(ReadRows(
-        stream, rows * (k + 1) / kRounds - rows * k / kRounds,
-        trials_.environment_.stop, [&](const Batch& batch, RowRange range) {
-          round_.Add(batch, range, sampling_, rows_);
-          rows_ += range.size();
-          return true;
-        }));
-    round_.features.Seal();
-    if (k >= first_scored) {
-      ForEachRunner([&](Runner& runner) {
-        runner.Score(round_, sampling_, k >= kFirstLateRound);
-      });
-      if (watcher_) watcher_(round_, runners_[0]->contestant.margins.data());
-      if (k + 1 == kRounds) break;
-      DropLosers();
-    }
-    ForEachRunner(
-        [&](Runner& runner) { runner.contestant.Learn(round_, sampling_); });
+    FTRL_RETURN_IF_ERROR(
+        ReadRows(stream, rows * (k + 1) / kRounds - rows * k / kRounds, stop_,
+                 [&](const Batch& batch, RowRange range) {
+                   race_.Add(batch, range);
+                   return true;
+                 }));
+    race_.Play([this, k, first_scored](const Round& round) {
+      if (k >= first_scored) Score(round, k >= kFirstLateRound);
+      if (k + 1 == kRounds) return;
+      if (k >= first_scored) DropLosers();
+      race_.ForEachRacer([&](Racer& racer) { racer.Learn(round); });
+    });
   }
-  if (stream.skipped_rows() > trials_.sample_.skipped_rows)
+  race_.Wait();
+  if (stream.skipped_rows() > sample_.skipped_rows)
     return DataError("it makes more rows bad");
   return absl::OkStatus();
 }
 
 absl::Status Trials::Group::Run() {
-  FTRL_ASSIGN_OR_RETURN(threads_, ThreadCount(trials_.request_.run()));
   for (uint32_t pass = 0; pass < shared_.passes(); ++pass) {
     FTRL_ASSIGN_OR_RETURN(const auto stream, Open());
-    for (TrialResult& result :
-         results_.subspan(runners_.empty() ? 0 : results_.size())) {
-      FTRL_ASSIGN_OR_RETURN(
-          Model model,
-          trials_.sample_.base.Start(
-              SettingsToTry(trials_.sample_, result.config.settings),
-              stream->reader().shared_schema()));
-      runners_.push_back(
-          std::make_unique<Runner>(std::move(model), sampling_, result));
+    for (size_t k = 0; pass == 0 && k < results_.size(); ++k) {
+      FTRL_ASSIGN_OR_RETURN(StartingPoint start,
+                            sample_.base.Start(SettingsToTry(
+                                sample_, results_[k].config.settings)));
+      FTRL_RETURN_IF_ERROR(
+          race_.Enter(std::move(start), stream->reader().shared_schema()));
     }
-    FTRL_RETURN_IF_ERROR(Play(*stream, pass + 1 == shared_.passes()));
+    FTRL_RETURN_IF_ERROR(PlayPass(*stream, pass + 1 == shared_.passes()));
   }
-  for (const auto& runner : runners_) {
-    runner->result.log_loss = QualityOf(runner->sums).log_loss.value_or(0);
-    runner->result.late_log_loss =
-        QualityOf(runner->late_sums).log_loss.value_or(0);
-    FTRL_ASSIGN_OR_RETURN(runner->result.footer,
-                          DescribeModel(runner->contestant.model, threads_));
+  FTRL_RETURN_IF_ERROR(race_.Finish());
+  for (const auto& racer : race_.racers()) {
+    TrialResult& result = results_[racer->number];
+    result.log_loss = QualityOf(sums_[racer->number]).log_loss.value_or(0);
+    result.late_log_loss =
+        QualityOf(late_sums_[racer->number]).log_loss.value_or(0);
+    result.footer = racer->footer;
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<TrialResult>> Trials::Race(
+absl::StatusOr<std::vector<TrialResult>> Trials::TryAll(
     const std::vector<TrainConfig>& configs) {
   std::vector<TrialResult> results;
   results.reserve(configs.size());

@@ -13,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "trainer/run.h"
-#include "trainer/tune/contestant.h"
+#include "trainer/tune/race.h"
 #include "trainer/tune/sample.h"
 #include "trainer/tune/train_config.h"
 
@@ -46,7 +46,7 @@ class Trials {
 
   // The recipes differ only in their rates, penalties and number of factors.
   // The results do not depend on the threads.
-  absl::StatusOr<std::vector<TrialResult>> Race(
+  absl::StatusOr<std::vector<TrialResult>> TryAll(
       const std::vector<TrainConfig>& configs);
   absl::StatusOr<TrialResult> Try(const TrainConfig& config,
                                   const Watcher& watcher = nullptr);
@@ -54,7 +54,6 @@ class Trials {
   uint64_t count() const { return count_; }
 
  private:
-  struct Runner;
   class Group;
 
   const TuneRequest& request_;

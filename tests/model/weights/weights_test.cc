@@ -13,7 +13,7 @@
 
 #include "gtest/gtest.h"
 #include "io/rows/row_batch.h"
-#include "model/files/table_parts.h"
+#include "io/base/team.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 #include "model/table/slot_rows.h"
@@ -149,7 +149,7 @@ std::shared_ptr<const Weights> MakeTable(const WeightMap& map) {
   auto model = std::make_shared<Model>(Model::Create(settings).value());
   for (const auto& [slot, weight] : map.weights)
     model->slots()[slot].z = -weight;
-  return WeightsOfTable(std::move(model), WholeTable());
+  return WeightsOfTable(std::move(model), nullptr);
 }
 
 std::shared_ptr<const Weights> MakeList(const WeightMap& map) {

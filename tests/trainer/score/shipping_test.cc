@@ -185,21 +185,6 @@ TEST_F(ShippingTest, NamesStayTextInASpreadsheetAndOnATerminal) {
   close(terminal);
 }
 
-TEST_F(ShippingTest, TrainGoesOnFromAnAttachedModel) {
-  WriteFile("t.csv", "y,a\n1,p\n0,q\n");
-  std::shared_ptr<Model> model;
-  Attachments attached;
-  attached.model = &model;
-  TrainRequest request;
-  request.add_files("t.csv");
-  request.mutable_settings()->set_bits(16);
-  Observer quiet;
-  EXPECT_EQ(Train(request, {quiet, stop_, Disk(), attached})->fingerprint,
-            Trained("t.csv"));
-  EXPECT_EQ(Train(request, {quiet, stop_, Disk(), attached})->fingerprint,
-            Trained("t.csv t.csv --allow-overlap"));
-}
-
 TEST_F(ShippingTest, OutputsAreCompressedAsTheirNamesSay) {
   WriteFile("t.vw", RandomRows(8000, 16, 1).text);
   WriteFile("empty.vw", "");

@@ -9,12 +9,11 @@
 // targets agree. Stored models depend on their order.
 
 // Highway includes this once for each target.
-#if defined(FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_) == \
-    defined(HWY_TARGET_TOGGLE)
-#ifdef FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
-#undef FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
+#if defined(FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_
+#undef FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_
 #else
-#define FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
+#define FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_
 #endif
 
 #include <cstdint>
@@ -83,4 +82,4 @@ class FtrlProximal {
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#endif  // FTRL_MODEL_LEARNING_FTRL_PROXIMAL_INL_H_
+#endif  // FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_

@@ -4,8 +4,8 @@
 // The ranks parse the blocks in turn. In a round, each sends its next block to
 // all, and that travels while the round before is learned.
 
-#ifndef FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_
-#define FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_
+#ifndef FTRL_TRAINER_STREAM_BATCH_EXCHANGE_H_
+#define FTRL_TRAINER_STREAM_BATCH_EXCHANGE_H_
 
 #include <deque>
 #include <memory>
@@ -56,4 +56,4 @@ class BatchExchange final : public BatchSource {
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_RANKS_BATCH_EXCHANGE_H_
+#endif  // FTRL_TRAINER_STREAM_BATCH_EXCHANGE_H_

@@ -9,7 +9,6 @@
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
 #include "tests/support/thread_team.h"
-#include "trainer/ranks/team_table.h"
 
 namespace ftrl {
 namespace {
@@ -186,8 +185,8 @@ TEST_F(TeamTest, EachRankReadsOnlyItsShareOfAModel) {
   const size_t size = ReadFile("m").size();
   RunAsTeam(4, uint64_t{1} << 30, [&](Team& team) {
     CountingSource source;
-    TeamTable table(team);
-    EXPECT_TRUE(ReadModel(source, 1, table).ok());
+
+    EXPECT_TRUE(ReadModel(source, 1, &team).ok());
     EXPECT_LT(source.bytes, size / 3);
   });
 }

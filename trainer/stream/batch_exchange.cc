@@ -1,4 +1,4 @@
-#include "trainer/ranks/batch_exchange.h"
+#include "trainer/stream/batch_exchange.h"
 
 #include <utility>
 

@@ -1,0 +1,90 @@
+// The listeners of a training run that keep its metrics, write its predictions
+// and save its checkpoints. validator.h has the one that scores held-out rows.
+// The arguments of their constructors must outlive them.
+
+#ifndef FTRL_TRAINER_TRAIN_LISTENERS_H_
+#define FTRL_TRAINER_TRAIN_LISTENERS_H_
+
+#include <string>
+#include <utility>
+
+#include "trainer/metrics/metrics.h"
+#include "trainer/metrics/model_checks.h"
+#include "trainer/stream/prediction_writer.h"
+#include "trainer/train/checkpointer.h"
+#include "trainer/train/training_loop.h"
+
+namespace ftrl {
+
+// Keeps the progressive metrics, and shows them as progress.
+class MetricsListener final : public TrainingListener {
+ public:
+  // Continues from the metrics in `saved`, if it has any.
+  MetricsListener(TrainingRun& run, double negative_weight,
+                  const RunState& saved);
+
+  uint64_t RowsUntilDue() const override {
+    return recent_.rows_left(all_passes_);
+  }
+  absl::Status OnItem(const LearnedItem& learned) override;
+  absl::Status Save(RunState& state) override;
+
+  const Metrics& first_pass() const { return first_pass_; }
+  // It is empty unless the run writes a report.
+  const Timeline& timeline() const { return timeline_; }
+  void WarnIfWorseThanConstant(Observer& observer) const {
+    recent_.WarnIfWorseThanConstant(all_passes_, observer);
+  }
+
+ private:
+  TrainingRun& run_;
+  const double negative_weight_;
+  Metrics first_pass_;
+  Timeline timeline_;
+  LossSums all_passes_;
+  RecentLoss recent_;
+};
+
+// Writes the prediction that each row got in the first pass.
+class PredictionListener final : public TrainingListener {
+ public:
+  explicit PredictionListener(PredictionsFile file) : file_(std::move(file)) {}
+
+  absl::Status OnItem(const LearnedItem& learned) override;
+  absl::Status Save(RunState& state) override;
+  absl::Status Commit() { return file_.Commit(); }
+
+ private:
+  PredictionsFile file_;
+  std::string lines_;
+};
+
+// Saves a checkpoint whenever enough rows or seconds have passed. Add it after
+// the other listeners, so that they have seen the rows that it saves.
+class CheckpointListener final : public TrainingListener {
+ public:
+  CheckpointListener(TrainingRun& run, TrainingLoop& loop,
+                     Checkpointer& checkpointer)
+      : options_(run.request().checkpoint()),
+        team_(run.environment().team),
+        loop_(loop),
+        checkpointer_(checkpointer) {}
+
+  uint64_t RowsUntilDue() const override {
+    return options_.has_rows() ? options_.rows() - unsaved_rows_ : UINT64_MAX;
+  }
+  absl::Status OnItem(const LearnedItem& learned) override;
+  absl::Status SaveNow();
+
+ private:
+  const CheckpointOptions& options_;
+  Team* const team_;
+  TrainingLoop& loop_;
+  Checkpointer& checkpointer_;
+  uint64_t unsaved_rows_ = 0;
+  Stopwatch since_saved_;
+};
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TRAIN_LISTENERS_H_
