@@ -42,7 +42,7 @@ CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
   const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
   const auto set = [=, &status = status_](const CLI::results_t& texts) {
     for (const std::string& text : texts)
-      status.Update(Located(flag, SetField(*message, *field, text)));
+      status.Update(WithContext(flag, SetField(*message, *field, text)));
     return true;
   };
   return app_.add_option(flag, set, help)

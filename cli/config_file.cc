@@ -112,7 +112,7 @@ absl::Status Apply(Setting setting, absl::Status& set) {
   if (setting.values.empty()) return absl::OkStatus();
   if (option.get_expected_max() == 0) {
     const absl::StatusOr<bool> on = ParseSwitch(setting.values[0]);
-    FTRL_RETURN_IF_ERROR(Located(option.get_name(), on.status()));
+    FTRL_RETURN_IF_ERROR(WithContext(option.get_name(), on.status()));
     setting.values = {*on ? "true" : "false"};
   }
   option.add_result(setting.values);
@@ -125,7 +125,7 @@ absl::Status ApplyEntries(const std::string& path, bool takes_operands,
   FTRL_ASSIGN_OR_RETURN(const std::vector<ConfigEntry> entries,
                         ReadEntries(path));
   const auto at = [](size_t line, const absl::Status& status) {
-    return Located(absl::StrCat("line ", line), status);
+    return WithContext(absl::StrCat("line ", line), status);
   };
   // A command's own section wins over the lines above all headings.
   for (const bool in_section : {true, false}) {

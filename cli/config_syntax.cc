@@ -28,7 +28,7 @@ class ConfigParser {
           entries.emplace_back(ConfigEntry{line_, heading_, {}, {}});
       const absl::Status read =
           rest_[0] == '[' ? ReadHeading(entry) : ReadSetting(entry);
-      FTRL_RETURN_IF_ERROR(Located(absl::StrCat("line ", line_), read));
+      FTRL_RETURN_IF_ERROR(WithContext(absl::StrCat("line ", line_), read));
     }
     return entries;
   }

@@ -93,7 +93,7 @@ absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
   FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(arguments));
-  const bool speaks = Leads(host.team);
+  const bool speaks = IsLeader(host.team);
   if (const auto* const help = invocation.As<TextToPrint>()) {
     if (speaks) FTRL_RETURN_IF_ERROR(Print(help->text));
     return 0;
@@ -179,7 +179,7 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
   const int stopped_status =
       kStoppedStatus + (stopped && host.stop_signal ? host.stop_signal() : 0);
   std::string who;
-  if (!Leads(host.team)) {
+  if (!IsLeader(host.team)) {
     // The first rank to speak ends the job, which signals the others within
     // about a second. So an error that many share is told once.
     std::this_thread::sleep_for(std::chrono::milliseconds(

@@ -41,9 +41,8 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
 
 std::shared_ptr<const FactorOptions> ScoringOptions(const ExportHeader& header,
                                                     const Factors& factors) {
-  return std::make_shared<FactorOptions>(
-      factors.OptionsFor(header.settings(), header.schema(),
-                         FieldRegistry::NewFields::kTakeNoPart));
+  return std::make_shared<FactorOptions>(factors.OptionsFor(
+      header.settings(), header.schema(), FieldRegistry::NewFields::kExclude));
 }
 
 uint64_t UncalibratedFingerprint(const ExportHeader& header) {

@@ -44,18 +44,18 @@ class HttpHandler {
 
   // Checks the method, target and headers before the body is read. Returns an
   // error reply to reject the request, or nullopt to accept it.
-  virtual std::optional<HttpReply> Screen(const HttpRequest& head) = 0;
-  // Answers a complete request that Screen accepted. Returns nullopt if the
-  // work would delay the thread's other connections; the server then calls
+  virtual std::optional<HttpReply> CheckHeaders(const HttpRequest& head) = 0;
+  // Answers a complete request that CheckHeaders accepted. Returns nullopt if
+  // the work would delay the thread's other connections; the server then calls
   // Answer on a worker thread.
   virtual std::optional<HttpReply> AnswerIfQuick(
       const HttpRequest& request) = 0;
   // Answers such a request however long it takes. Thread-safe.
   virtual HttpReply Answer(const HttpRequest& request) = 0;
   // Builds the reply for an error that the connection found. Thread-safe.
-  virtual HttpReply Refuse(int status, absl::string_view message) = 0;
+  virtual HttpReply ErrorReply(int status, absl::string_view message) = 0;
   // Is called several times a second, so that the handler can free stale state.
-  virtual void Tidy() = 0;
+  virtual void OnTick() = 0;
 };
 
 }  // namespace ftrl

@@ -118,8 +118,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Parse();
   void Answer();
   static void AnswerOnWorker(std::shared_ptr<Connection> self);
-  void Refuse(int status, absl::string_view message) {
-    Reply(loop_.handler.Refuse(status, message), false);
+  void ErrorReply(int status, absl::string_view message) {
+    Reply(loop_.handler.ErrorReply(status, message), false);
   }
   void Reply(const HttpReply& reply, bool may_keep_alive);
   void NextRequest();
@@ -148,10 +148,10 @@ void Connection::Start() {
   RunGuarded([&] {
     if (loop_.shared.connections <= loop_.options.max_connections)
       return NextRequest();
-    Refuse(503,
-           absl::StrCat("the server is at its limit of ",
-                        Counted(loop_.options.max_connections, "connection"),
-                        " (--max-connections)"));
+    ErrorReply(
+        503, absl::StrCat("the server is at its limit of ",
+                          Counted(loop_.options.max_connections, "connection"),
+                          " (--max-connections)"));
   });
 }
 
@@ -159,9 +159,9 @@ HttpReply Connection::RefuseForException() {
   try {
     throw;
   } catch (const std::bad_alloc&) {
-    return loop_.handler.Refuse(503, "the server is out of memory");
+    return loop_.handler.ErrorReply(503, "the server is out of memory");
   } catch (const std::exception& error) {
-    return loop_.handler.Refuse(
+    return loop_.handler.ErrorReply(
         500,
         absl::StrCat("the server has failed on this request: ", error.what()));
   }
@@ -226,9 +226,9 @@ void Connection::OnRead(const ErrorCode& error, size_t bytes) {
   if (phase_ == Phase::kLingering) return error ? void() : Read();
   if (timed_out_ && phase_ == Phase::kReading) {
     timed_out_ = false;
-    return Refuse(408, absl::StrCat("the request took more than ",
-                                    loop_.options.idle_seconds,
-                                    " s to arrive (--idle-seconds)"));
+    return ErrorReply(408, absl::StrCat("the request took more than ",
+                                        loop_.options.idle_seconds,
+                                        " s to arrive (--idle-seconds)"));
   }
   if (error) return;
   parser_.Commit(bytes);
@@ -249,7 +249,7 @@ void Connection::Parse() {
     SetPhase(Phase::kReading);
   if (event == HttpParser::Event::kHead) {
     if (const std::optional<HttpReply> refusal =
-            loop_.handler.Screen(parser_.request()))
+            loop_.handler.CheckHeaders(parser_.request()))
       return Reply(*refusal, parser_.is_complete());
     if (parser_.expects_continue()) {
       out_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -258,9 +258,9 @@ void Connection::Parse() {
     event = parser_.Advance();
   }
   if (event == HttpParser::Event::kFault)
-    return Refuse(parser_.fault().status, parser_.fault().cause);
+    return ErrorReply(parser_.fault().status, parser_.fault().cause);
   if (!ReserveBodyBytes(parser_.body_bytes()))
-    return Refuse(503, "too many large requests are arriving at once");
+    return ErrorReply(503, "too many large requests are arriving at once");
   event == HttpParser::Event::kRequest ? Answer() : Read();
 }
 
@@ -336,7 +336,7 @@ void EventLoop::Tick() {
     Tick();
     const Clock::time_point now = Clock::now();
     for (Connection* connection : connections) connection->CloseIfExpired(now);
-    handler.Tidy();
+    handler.OnTick();
   });
 }
 

@@ -103,17 +103,17 @@ bool Routes::IsAuthorized(absl::string_view authorization) const {
   return difference == 0;
 }
 
-HttpReply Routes::Refuse(int status, absl::string_view message) {
+HttpReply Routes::ErrorReply(int status, absl::string_view message) {
   metrics_.CountError(status);
   return {status,
           absl::StrCat(R"({"error":)", JsonString(Printable(message)), "}\n")};
 }
 
-std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
+std::optional<HttpReply> Routes::CheckHeaders(const HttpRequest& head) {
   const Route route = Find(head.target);
   const auto refuse = [&](int status, absl::string_view message,
                           absl::string_view header) {
-    HttpReply reply = Refuse(status, message);
+    HttpReply reply = ErrorReply(status, message);
     reply.headers = absl::StrCat(header, "\r\n");
     return reply;
   };
@@ -125,7 +125,7 @@ std::optional<HttpReply> Routes::Screen(const HttpRequest& head) {
                   "server's token",
                   "WWW-Authenticate: Bearer");
   if (route.kind == Route::Kind::kNotFound)
-    return Refuse(404, route.not_found_message);
+    return ErrorReply(404, route.not_found_message);
   if (route.scores() && head.method != "POST")
     return refuse(405, "this route takes POST", "Allow: POST");
   if (!route.scores() && head.method != "GET" && head.method != "HEAD")
@@ -160,7 +160,7 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
   return NewWorkspace(model, Effort::kQuick);
 }
 
-void Routes::Tidy() {
+void Routes::OnTick() {
   for (size_t k = 0; k < models_.size(); ++k) {
     if (workspaces_[k] && workspaces_[k]->version != models_[k].version())
       workspaces_[k].reset();
@@ -210,7 +210,7 @@ std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
   if (is_too_large && workspace.effort == Effort::kQuick) return std::nullopt;
   metrics_.CountRequest(route.model, watch.Seconds(), predictions);
   if (!reply.ok())
-    return Refuse(is_too_large ? 413 : 400, reply.status().message());
+    return ErrorReply(is_too_large ? 413 : 400, reply.status().message());
   for (const auto& [column, cells] : workspace.scorer->IgnoredCells())
     metrics_.CountIgnored(route.model, column, cells);
   return *std::move(reply);
@@ -224,7 +224,7 @@ std::optional<HttpReply> Routes::AnswerIfQuick(const HttpRequest& request) {
   // If scoring throws, the workspace is discarded instead of being put back.
   absl::StatusOr<std::unique_ptr<Workspace>> workspace =
       TakeWorkspace(route.model);
-  if (!workspace.ok()) return Refuse(503, workspace.status().message());
+  if (!workspace.ok()) return ErrorReply(503, workspace.status().message());
   std::optional<HttpReply> reply = ScoreAndCount(route, request, **workspace);
   workspaces_[route.model] = *std::move(workspace);
   return reply;
@@ -235,7 +235,7 @@ HttpReply Routes::Answer(const HttpRequest& request) {
   if (!route.scores()) return AnswerGet(route);
   const absl::StatusOr<std::unique_ptr<Workspace>> workspace =
       NewWorkspace(route.model, Effort::kFull);
-  if (!workspace.ok()) return Refuse(503, workspace.status().message());
+  if (!workspace.ok()) return ErrorReply(503, workspace.status().message());
   return ScoreAndCount(route, request, **workspace).value_or(HttpReply());
 }
 
@@ -258,7 +258,7 @@ HttpReply Routes::AnswerGet(const Route& route) {
     case Route::Kind::kMetrics:
       return {200, metrics_.Text(), "text/plain; version=0.0.4; charset=utf-8"};
     default:
-      return Refuse(404, route.not_found_message);
+      return ErrorReply(404, route.not_found_message);
   }
 }
 

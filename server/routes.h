@@ -31,11 +31,11 @@ class Routes final : public HttpHandler {
          ServerMetrics& metrics);
   ~Routes() override;
 
-  std::optional<HttpReply> Screen(const HttpRequest& head) override;
+  std::optional<HttpReply> CheckHeaders(const HttpRequest& head) override;
   std::optional<HttpReply> AnswerIfQuick(const HttpRequest& request) override;
   HttpReply Answer(const HttpRequest& request) override;
-  HttpReply Refuse(int status, absl::string_view message) override;
-  void Tidy() override;
+  HttpReply ErrorReply(int status, absl::string_view message) override;
+  void OnTick() override;
 
  private:
   struct Route;

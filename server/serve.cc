@@ -40,23 +40,23 @@ absl::Status CheckLimits(const ServeRequest& request) {
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  constexpr size_t kLongestToken = 4096;
+  constexpr size_t kMaxTokenBytes = 4096;
   FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
   Buffer<char> bytes;
   for (Flow flow = Flow::kData;
-       flow != Flow::kEnd && bytes.size() <= kLongestToken;) {
-    FTRL_ASSIGN_OR_RETURN(flow, file->Read(kLongestToken, bytes));
+       flow != Flow::kEnd && bytes.size() <= kMaxTokenBytes;) {
+    FTRL_ASSIGN_OR_RETURN(flow, file->Read(kMaxTokenBytes, bytes));
   }
   const absl::string_view token = absl::StripAsciiWhitespace(
       absl::StripPrefix(View(bytes), kByteOrderMark));
   if (token.empty()) return DataError("it is empty");
   if (absl::StrContains(token, '\0'))
     return DataError("it is binary or UTF-16; save it as UTF-8");
-  if (bytes.size() > kLongestToken ||
+  if (bytes.size() > kMaxTokenBytes ||
       !std::ranges::all_of(token, absl::ascii_isgraph))
     return DataError(
         "it must hold the token alone: one word of ASCII, of at most ",
-        Counted(kLongestToken, "byte"));
+        Counted(kMaxTokenBytes, "byte"));
   return std::string(token);
 }
 
@@ -106,7 +106,7 @@ void FollowFiles(ServedModels& models, const HttpServer& server,
     server.RethrowFailure();
     const bool forced = reload != nullptr && reload->exchange(false);
     for (ServedModel& model : models)
-      model.Follow(forced, environment.observer);
+      model.ReloadIfChanged(forced, environment.observer);
   }
 }
 
@@ -119,7 +119,7 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   const absl::StatusOr<std::string> token =
       request.has_token_file() ? ReadToken(request.token_file()) : "";
-  FTRL_RETURN_IF_ERROR(Located(
+  FTRL_RETURN_IF_ERROR(WithContext(
       "--token-file " + Printable(request.token_file()), token.status()));
   ServedModels models;
   for (const std::string& argument : request.models())

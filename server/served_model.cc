@@ -75,7 +75,7 @@ absl::Status ServedModel::Load(int threads) {
   const std::shared_ptr<const ModelVersion> old = version();
   Schema request_schema =
       WithDroppedColumns(old ? old->request_schema : Schema(), scorer.schema());
-  FTRL_RETURN_IF_ERROR(Located(
+  FTRL_RETURN_IF_ERROR(WithContext(
       "cannot serve " + Printable(path_),
       RequestScorer::Create(scorer, request_schema, Effort::kQuick).status()));
   const std::string fingerprint =
@@ -88,7 +88,7 @@ absl::Status ServedModel::Load(int threads) {
   return absl::OkStatus();
 }
 
-void ServedModel::Follow(bool forced, Observer& observer) {
+void ServedModel::ReloadIfChanged(bool forced, Observer& observer) {
   const bool is_retry = !forced && ReadStamp() == last_tried_;
   const absl::Time start = absl::Now();
   if (is_retry && start < retry_at_) return;

@@ -33,8 +33,8 @@ struct ModelVersion {
   uint64_t reloads;
 };
 
-// Only one thread may call Load and Follow. Any thread may call the const
-// methods at the same time.
+// Only one thread may call Load and ReloadIfChanged. Any thread may call the
+// const methods at the same time.
 class ServedModel {
  public:
   ServedModel(std::string name, std::string path)
@@ -51,7 +51,7 @@ class ServedModel {
   // Reloads the model if its file has changed or `forced` is true, and reports
   // the outcome to `observer`. After a failure, later calls retry from time to
   // time, since the cause may be temporary. A Load must have succeeded first.
-  void Follow(bool forced, Observer& observer);
+  void ReloadIfChanged(bool forced, Observer& observer);
 
  private:
   // The file attributes that are compared to detect a change.

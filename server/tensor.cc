@@ -187,9 +187,9 @@ absl::Status Tensor::Read(JsonNode& node, absl::string_view& binary) {
       });
   if (status.ok()) status = Finish(binary);
   return status.ok() ? status
-                     : Located(name_.empty() ? "an input"
-                                             : "the input " + Quoted(name_),
-                               status);
+                     : WithContext(name_.empty() ? "an input"
+                                                 : "the input " + Quoted(name_),
+                                   status);
 }
 
 CellValue Tensor::At(size_t row, size_t k) const {

@@ -55,8 +55,8 @@ bool TensorRows::AddInput(const Input& input, size_t index, Row& row,
                           FeatureRows& features) {
   if (input.holds_lists) {
     for (size_t k = 0; k < input.tensor->width(); ++k) {
-      if (!reader_.AddListed(input.cell, k, input.tensor->At(index, k),
-                             features))
+      if (!reader_.AddListItem(input.cell, k, input.tensor->At(index, k),
+                               features))
         return false;
     }
     return true;

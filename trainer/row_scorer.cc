@@ -287,7 +287,7 @@ inline absl::Status RowScorer::Work::EndRow(bool needs_base_margin) {
 }
 
 absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
-  if (!Add(triple)) return Located(PartName(part_), Refusal(triple));
+  if (!Add(triple)) return WithContext(PartName(part_), Refusal(triple));
   if (names_.empty() || std::isnan(triple.value)) return absl::OkStatus();
   const uint32_t cell = next_cell_ - 1;
   if (cell >= in_context_.size()) in_context_.resize(cell + 1);
@@ -302,7 +302,7 @@ absl::Status RowScorer::Work::AddToPart(const Triple& triple) {
 
 absl::Status RowScorer::Work::EndPart() {
   if (const absl::Status ended = EndRow(part_ > 0); !ended.ok())
-    return Located(PartName(part_), ended);
+    return WithContext(PartName(part_), ended);
   if (part_++ == 0) {
     context_base_margin_ = base_margin_;
     context_.Clear();

@@ -31,9 +31,9 @@ void WarningLog::Warn(absl::string_view message) {
   outer_.Warn(message);
 }
 
-void WarnIfInputFlagsAreIdle(const InputOptions& input,
-                             absl::string_view missing_flag,
-                             Observer& observer) {
+void WarnOfUnusedInputFlags(const InputOptions& input,
+                            absl::string_view missing_flag,
+                            Observer& observer) {
   if (!google::protobuf::util::MessageDifferencer::Equivalent(input,
                                                               InputOptions()))
     observer.Warn(absl::StrCat(

@@ -62,9 +62,8 @@ struct Environment {
 };
 
 // For a request that has input flags, and no rows for them.
-void WarnIfInputFlagsAreIdle(const InputOptions& input,
-                             absl::string_view missing_flag,
-                             Observer& observer);
+void WarnOfUnusedInputFlags(const InputOptions& input,
+                            absl::string_view missing_flag, Observer& observer);
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
 

@@ -45,8 +45,8 @@ absl::Status DataError(const Pieces&... pieces) {
 }
 
 // Prefixes an error's message with "`where`: ". An OK status is unchanged.
-inline absl::Status Located(absl::string_view where,
-                            const absl::Status& status) {
+inline absl::Status WithContext(absl::string_view where,
+                                const absl::Status& status) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(where, ": ", status.message())};
 }

@@ -55,7 +55,7 @@ class Team {
 // In the functions below, a null `team` means a single process.
 
 // Returns whether this is rank 0, the only rank that writes files and prints.
-inline bool Leads(const Team* team) {
+inline bool IsLeader(const Team* team) {
   return team == nullptr || team->rank() == 0;
 }
 // Returns the sum of `own` over all ranks.
@@ -67,7 +67,7 @@ inline void SumEachOver(Team* team, std::span<int64_t> numbers) {
 }
 // Returns the `own` of rank 0 on every rank.
 inline uint64_t FromLeader(Team* team, uint64_t own) {
-  return SumOver(team, Leads(team) ? own : 0);
+  return SumOver(team, IsLeader(team) ? own : 0);
 }
 inline bool AnyRank(Team* team, bool own) { return SumOver(team, own) > 0; }
 // Collects every rank's `own` into `in` on rank 0.

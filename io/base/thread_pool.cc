@@ -26,7 +26,7 @@ void ThreadPool::Work(int helper) {
   bool has_task = task_ != nullptr;
   for (uint64_t order = 0;;) {
     has_task = has_task && failure_.Try([&] { task_(helper); });
-    if (!has_task) Report(helper);
+    if (!has_task) MarkAvailable(helper);
     while (true) {
       state.orders.Await(++order, spin_);
       if (state.orders.abandoned()) return;
@@ -37,7 +37,7 @@ void ThreadPool::Work(int helper) {
   }
 }
 
-void ThreadPool::Report(int helper) {
+void ThreadPool::MarkAvailable(int helper) {
   Counter& reports = states_[helper - 1].reports;
   reports.Raise(reports.count() + 1);
 }

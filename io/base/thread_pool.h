@@ -20,9 +20,9 @@ namespace ftrl {
 // those that are marked as called by helpers.
 class ThreadPool {
  public:
-  // The background work of a helper. It must call Report before it returns, and
-  // runs again after each Dismiss. A helper whose task throws becomes
-  // available, and does not run the task again.
+  // The background work of a helper. It must call MarkAvailable before it
+  // returns, and runs again after each Dismiss. A helper whose task throws
+  // becomes available, and does not run the task again.
   using Task = std::function<void(int helper)>;
 
   ThreadPool() = default;
@@ -40,8 +40,9 @@ class ThreadPool {
   void RethrowFailure() const { failure_.Rethrow(); }
 
   // Called by a helper to make itself available until it is dismissed.
-  void Report(int helper);
-  // Called by a helper to learn whether the owner is waiting for it to Report.
+  void MarkAvailable(int helper);
+  // Called by a helper to learn whether the owner is waiting for it to
+  // MarkAvailable.
   bool is_requested(int helper) const { return helper <= requested_; }
 
   bool is_available(int helper) const;

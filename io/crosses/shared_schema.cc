@@ -19,7 +19,7 @@ SharedSchema::SharedSchema(Schema schema)
   state_->schema = std::move(schema);
 }
 
-SharedSchema SharedSchema::Becoming(Schema schema) const {
+SharedSchema SharedSchema::ChangedTo(Schema schema) const {
   return Equals(schema) ? *this : SharedSchema(std::move(schema));
 }
 

@@ -23,7 +23,7 @@ class SharedSchema {
 
   // Returns a copy of this object if `schema` equals it, which keeps the cross
   // plan. Otherwise returns a new SharedSchema.
-  SharedSchema Becoming(Schema schema) const;
+  SharedSchema ChangedTo(Schema schema) const;
   bool Equals(const Schema& schema) const;
 
   // Returns the plan of the schema's crosses, which the first call builds.

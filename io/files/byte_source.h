@@ -15,7 +15,7 @@
 namespace ftrl {
 
 // The maximum time that a read waits for data.
-inline constexpr std::chrono::milliseconds kLongestWait(50);
+inline constexpr std::chrono::milliseconds kMaxWait(50);
 
 // Where a stream comes from, which determines how truncation and damage show.
 enum class Origin : uint8_t {

@@ -14,7 +14,7 @@ absl::Status ByteWindow::Fill(size_t size) {
   // `size` may come from a damaged file, so allocate only as the data arrives.
   constexpr size_t kMaxPerRead = size_t{4} << 20;
   bytes_.DropFront(std::exchange(dropped_, 0));
-  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+  const auto deadline = std::chrono::steady_clock::now() + kMaxWait;
   while (!ended_ && bytes_.size() < size) {
     const size_t before = bytes_.size();
     FTRL_ASSIGN_OR_RETURN(

@@ -33,7 +33,7 @@ class ByteWindow {
   const std::optional<uint64_t>& checksum() const { return checksum_; }
 
   // Reads until the window holds `size` bytes, the input ends, the source is
-  // idle, or kLongestWait has passed.
+  // idle, or kMaxWait has passed.
   absl::Status Fill(size_t size);
   // Reads until the window holds `size` bytes or the input ends, however long
   // that takes.

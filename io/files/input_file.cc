@@ -42,7 +42,7 @@ absl::StatusOr<Flow> InputFile::Read(size_t max_bytes, Buffer<char>& out) {
     // has sent, so we report the first pause almost immediately.
     constexpr std::chrono::microseconds kPause(100);
     const std::chrono::nanoseconds wait =
-        std::exchange(flowing_, false) ? kPause : kLongestWait;
+        std::exchange(flowing_, false) ? kPause : kMaxWait;
     const timespec timeout = {.tv_sec = 0, .tv_nsec = wait.count()};
     pollfd readable = {.fd = descriptor_, .events = POLLIN, .revents = 0};
     const int ready = ppoll(&readable, 1, &timeout, nullptr);

@@ -43,7 +43,7 @@ absl::StatusOr<InputPath> DescribeInput(const std::string& path,
   if (file.ok()) input.stamp->tail_checksum = TailChecksum(**file, size);
   if (path == "-") return input;
   Buffer<char> magic;
-  FTRL_RETURN_IF_ERROR(Located(
+  FTRL_RETURN_IF_ERROR(WithContext(
       "cannot read " + input.Name(),
       file.ok() ? (*file)->ReadAt(0, kFileMagicBytes, magic) : file.status()));
   input.size = size;
@@ -56,7 +56,7 @@ absl::StatusOr<InputPath> DescribeInput(const std::string& path,
 absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   const std::string where = absl::StrCat("cannot read ", Printable(path));
   struct stat info = {};
-  if (stat(path.c_str(), &info) != 0) return Located(where, SystemError());
+  if (stat(path.c_str(), &info) != 0) return WithContext(where, SystemError());
   if (!S_ISDIR(info.st_mode)) {
     FTRL_ASSIGN_OR_RETURN(out.emplace_back(), DescribeInput(path, info));
     return absl::OkStatus();
@@ -68,7 +68,7 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
     std::string name = entry->path().filename();
     if (!IsHiddenName(name)) children.push_back(std::move(name));
   }
-  if (error) return Located(where, absl::UnavailableError(error.message()));
+  if (error) return WithContext(where, absl::UnavailableError(error.message()));
   std::sort(children.begin(), children.end(), NaturalLess);
   for (const std::string& child : children) {
     FTRL_RETURN_IF_ERROR(AddInputs(fs::path(path) / child, out));
@@ -100,7 +100,7 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
     if (path == "-") {
       struct stat info = {};
       if (fstat(STDIN_FILENO, &info) != 0)
-        return Located("cannot read standard input", SystemError());
+        return WithContext("cannot read standard input", SystemError());
       FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), DescribeInput(path, info));
     } else {
       FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));

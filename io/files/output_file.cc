@@ -57,9 +57,10 @@ std::string HiddenSibling(const std::string& path, absl::string_view suffix) {
 
 absl::Status WriteError(const std::string& path, const absl::Status& status) {
   if (status.ok()) return status;
-  return Located(absl::StrCat("cannot write ", path == "-" ? "standard output"
-                                                           : Printable(path)),
-                 status);
+  return WithContext(
+      absl::StrCat("cannot write ",
+                   path == "-" ? "standard output" : Printable(path)),
+      status);
 }
 
 absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(

@@ -71,7 +71,7 @@ bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   SpinUntil(changed, 8192);
   lock.lock();
-  return changed_.wait_for(lock, kLongestWait, changed);
+  return changed_.wait_for(lock, kMaxWait, changed);
 }
 
 bool ReadAhead::Help() {

@@ -70,7 +70,7 @@ class ReadAhead : public ByteSource {
   bool DecodeAny(std::unique_lock<std::mutex>& lock);
   void Decode(Segment& segment, std::unique_lock<std::mutex>& lock);
   Segment& OpenNext(std::unique_lock<std::mutex>& lock);
-  // Returns false if no other thread finishes a chunk within kLongestWait.
+  // Returns false if no other thread finishes a chunk within kMaxWait.
   bool AwaitChange(std::unique_lock<std::mutex>& lock);
 
   const std::vector<std::string> paths_;

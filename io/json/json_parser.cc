@@ -34,7 +34,7 @@ class JsonParser final : public TextParser {
 
   // These four methods are the visitor interface of JsonWalker.
   bool OnNewKey(JsonKey& key) {
-    if (layout_.awaited) layout_.awaited->Meet(key.name);
+    if (layout_.awaited) layout_.awaited->MarkSeen(key.name);
     key.takes_objects = !scalar_columns_.contains(key.name);
     return layout_.AdmitsKey(key.name);
   }
@@ -159,7 +159,7 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   FeatureRows& features = *features_;
   ++row_;
   value_fault_.reset();
-  const bool is_context = layout_.of_requests && line_ == 0;
+  const bool is_context = layout_.is_request && line_ == 0;
   if (is_context) {
     for (Cell& cell : cells_) cell.is_in_context = false;
     context_margin_cell_.reset();
@@ -169,7 +169,7 @@ void JsonParser::ParseRow(absl::string_view line, RowBatch& batch) {
   if (context_margin_cell_) cells_[*context_margin_cell_].row = row_;
   Row row = {.line = line_};
   if (reader_.ReadTime(*this)) {
-    if (!reader_.in_window()) return LeaveOut(batch, features);
+    if (!reader_.in_window()) return SkipOutsideWindow(batch, features);
     if (!value_fault_ && (is_context || reader_.ReadTargets(*this, row)) &&
         reader_.AddDerived(features)) {
       features.EndRow();
@@ -245,7 +245,7 @@ void JsonParser::KeepContext() {
     return false;
   }
   const Column::Role role = reader_.column(number).role;
-  if (role == Column::IGNORED && layout_.of_requests && cell.row != row_)
+  if (role == Column::IGNORED && layout_.is_request && cell.row != row_)
     ++batch_->ignored_cells[number];
   cell.row = row_;
   cell.key = &key;
@@ -271,7 +271,7 @@ inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
   if (value.lists > 1 && reader_.column(cell).role == Column::NUMERIC)
     return reader_.Fail(
         cell, "it holds a list of lists, which does not fit its role");
-  return reader_.AddListed(cell, value.index, cells_[cell].value, *features_);
+  return reader_.AddListItem(cell, value.index, cells_[cell].value, *features_);
 }
 
 // A JsonWalker visitor that lists the keys of one row.

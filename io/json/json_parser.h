@@ -17,7 +17,7 @@ namespace ftrl {
 
 // Returns a parser of JSON Lines. `layout` and `fields` must outlive it.
 //
-// If `layout.of_requests` is set, the first row of each block is a context that
+// If `layout.is_request` is set, the first row of each block is a context that
 // the later rows share. Its features are output only once, in that first row.
 // The context needs no base margin, but if it has one, the later rows inherit
 // it. A key that has a value in both the context and a later row is an error.

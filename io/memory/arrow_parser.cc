@@ -138,7 +138,7 @@ void ArrowParser::Parse(size_t max_rows, RowBatch& batch,
     Row row = {.line = line_};
     const bool has_valid_time = ReadTime();
     if (has_valid_time && !reader_.in_window()) {
-      LeaveOut(batch, features);
+      SkipOutsideWindow(batch, features);
       continue;
     }
     const bool valid =
@@ -272,8 +272,8 @@ bool ArrowParser::AddList(uint32_t cell, FeatureRows& features) {
          !absl::SimpleAtoi(
              Keys(cell).Value(first + i, scratch_).Text(key_digits_), &index)))
       return reader_.Fail(cell, "the vector's indices do not fit its values");
-    if (!reader_.AddListed(cell, index, Cells(cell).Value(begin + i, scratch_),
-                           features))
+    if (!reader_.AddListItem(cell, index,
+                             Cells(cell).Value(begin + i, scratch_), features))
       return false;
   }
   return true;

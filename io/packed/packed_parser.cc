@@ -205,7 +205,7 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
   if (fields_.size() > kMaxRowFeatures) return invalid();
   const FieldTable::Field& field = fields_.Find(packed.name());
   if (layout_.names_columns && checked_fields_.insert(field.index).second) {
-    layout_.awaited->Meet(field.name);
+    layout_.awaited->MarkSeen(field.name);
     const std::optional<Column::Role> role = layout_.late_roles.Of(field.name);
     if (!role) return DataError(WhyNotExpected(field.name));
     if (role == Column::IGNORED) skipped_fields_.insert(field.name);
@@ -262,7 +262,7 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
       continue;
     }
     if (layout_.window.is_set() && !layout_.window.Holds(times_[line_])) {
-      LeaveOut(batch, features);
+      SkipOutsideWindow(batch, features);
       continue;
     }
     const Row row = ReadRow(batch);

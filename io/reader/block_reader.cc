@@ -20,9 +20,9 @@ namespace {
 // A compressed stream is checked only at the end of each frame, long after its
 // damage has spoilt rows or the header. So this reads on, and sets `damaged` if
 // it finds damage.
-absl::Status BlameCompression(absl::Status error, const InputPath& input,
-                              BlockSplitter& reader, const StopFlag& stop,
-                              bool& damaged) {
+absl::Status CheckForDamage(absl::Status error, const InputPath& input,
+                            BlockSplitter& reader, const StopFlag& stop,
+                            bool& damaged) {
   if (reader.origin() != Origin::kCompressed) return error;
   // A mistake in the first row of a huge file must not take long to tell, and a
   // mistyped flag is far likelier than a damaged header.
@@ -32,7 +32,7 @@ absl::Status BlameCompression(absl::Status error, const InputPath& input,
   while (!stop && std::chrono::steady_clock::now() < deadline) {
     const absl::StatusOr<Flow> flow = reader.Discard();
     damaged = absl::IsDataLoss(flow.status());
-    if (!flow.ok()) return Located(input.Name(), flow.status());
+    if (!flow.ok()) return WithContext(input.Name(), flow.status());
     if (*flow == Flow::kEnd) return error;
   }
   if (of_flags) return error;
@@ -82,10 +82,11 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     flow = reader->EnterFile();
   }
   if (!flow.ok()) {
-    absl::Status error = Located(paths[reader->file_].Name(), flow.status());
+    absl::Status error =
+        WithContext(paths[reader->file_].Name(), flow.status());
 
-    return reader->Blame(error, {.pass = reader->pass_, .file = reader->file_},
-                         stop);
+    return reader->ExplainError(
+        error, {.pass = reader->pass_, .file = reader->file_}, stop);
   }
   if (*flow == Flow::kData) {
     reader->schema_ = *reader->binder_.schema();
@@ -96,7 +97,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
     reader->Describe(observer);
   }
-  reader->TellWarnings(observer);
+  reader->ReportWarnings(observer);
   return reader;
 }
 
@@ -143,7 +144,7 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
   std::unique_ptr<ByteSource> bytes;
   if (!input.source) {
     auto opened = OpenPlainBytes(input.path);
-    FTRL_RETURN_IF_ERROR(Located(input.Name(), opened.status()));
+    FTRL_RETURN_IF_ERROR(WithContext(input.Name(), opened.status()));
     bytes = *std::move(opened);
   }
   const auto reader = input.source ? input.source->Open(binder_)
@@ -153,25 +154,27 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
   while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
   bool damaged = false;
   if (!flow.ok())
-    return BlameCompression(Located(input.Name(), flow.status()), input,
-                            *reader, stop, damaged);
+    return CheckForDamage(WithContext(input.Name(), flow.status()), input,
+                          *reader, stop, damaged);
   if (*flow == Flow::kEnd) empty_files_.insert(index);
   return absl::OkStatus();
 }
 
-absl::Status BlockReader::Blame(absl::Status error, const BlockPlace& place,
-                                const StopFlag& stop) {
+absl::Status BlockReader::ExplainError(absl::Status error,
+                                       const BlockPlace& place,
+                                       const StopFlag& stop) {
   const InputPath& input = inputs_[place.file];
-  FTRL_RETURN_IF_ERROR(Located(input.Name(), CheckUnchanged(input).status()));
+  FTRL_RETURN_IF_ERROR(
+      WithContext(input.Name(), CheckUnchanged(input).status()));
   // A file that has been left was read to its end.
   if (!reader_ || pass_ != place.pass || file_ != place.file) return error;
   bool damaged = false;
-  error = BlameCompression(std::move(error), input, *reader_, stop, damaged);
+  error = CheckForDamage(std::move(error), input, *reader_, stop, damaged);
   if (damaged) damaged_file_ = place.file;
   return error;
 }
 
-void BlockReader::TellWarnings(Observer& observer) {
+void BlockReader::ReportWarnings(Observer& observer) {
   const auto is_new = [&](const std::string& text) {
     return !text.empty() && told_.insert(text).second;
   };
@@ -236,7 +239,7 @@ absl::Status BlockReader::OpenFile() {
   }
   reader_ = std::make_unique<FileSplitter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
-  if (options_.ranks > 1) reader_->CutAlike();
+  if (options_.ranks > 1) reader_->SplitDeterministically();
   if (options_.checksums && (compressed_[file_] || !input.size))
     reader_->KeepChecksum();
   return absl::OkStatus();
@@ -285,7 +288,7 @@ absl::StatusOr<Flow> BlockReader::Next(Block& block) {
         static_cast<int>(blocks_ % options_.ranks) == options_.rank;
     flow = options_.resume ? ReadResumeBlock(block)
            : own           ? reader_->Next(options_.block_bytes, block)
-                           : reader_->PassOver(options_.block_bytes, block);
+                           : reader_->SkipBlock(options_.block_bytes, block);
     if (!flow.ok() || *flow == Flow::kIdle) return flow;
     if (*flow == Flow::kEnd) {
       FTRL_RETURN_IF_ERROR(LeaveFile());

@@ -60,14 +60,14 @@ class BlockReader {
   // `error`, which arose at `place`, unless the fault is the file's as a whole:
   // it has changed, or its compression is damaged. To learn that, it may read
   // on for a few seconds. Next must not be called again.
-  absl::Status Blame(absl::Status error, const BlockPlace& place,
-                     const StopFlag& stop);
+  absl::Status ExplainError(absl::Status error, const BlockPlace& place,
+                            const StopFlag& stop);
 
-  // The compressed file in which Blame has found damage, if it has.
+  // The compressed file in which ExplainError has found damage, if it has.
   std::optional<uint32_t> damaged_file() const { return damaged_file_; }
 
   // Those that have arisen since Open, or since the last call.
-  void TellWarnings(Observer& observer);
+  void ReportWarnings(Observer& observer);
 
   const std::vector<InputPath>& inputs() const { return inputs_; }
   const Schema& schema() const { return *schema_; }

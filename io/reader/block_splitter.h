@@ -33,11 +33,11 @@ class BlockSplitter {
   // but its pass and file.
   virtual absl::StatusOr<Flow> Next(size_t size, Block& block) = 0;
   // As Next, for a block that is another rank's. It reads no more than it must.
-  virtual absl::StatusOr<Flow> PassOver(size_t size, Block& block) {
+  virtual absl::StatusOr<Flow> SkipBlock(size_t size, Block& block) {
     return Next(size, block);
   }
   // Makes calls wait for their bytes, so that blocks never depend on timing.
-  virtual void CutAlike() {}
+  virtual void SplitDeterministically() {}
 
   // Before ReadHead, for bytes that cannot seek: makes blocks come with
   // BlockPlace::checksum_above.

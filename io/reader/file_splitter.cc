@@ -170,7 +170,7 @@ absl::StatusOr<Flow> FileSplitter::Next(size_t size, Block& block) {
         layout_->has_header ? 0 : delimiter_only_rows_;
   }
   absl::StatusOr<Flow> flow =
-      layout_->packed ? CutRecord(block.bytes) : CutLines(size, block.bytes);
+      layout_->packed ? TakeRecord(block.bytes) : TakeLines(size, block.bytes);
   if (!flow.ok() || *flow != Flow::kData) return flow;
   block.layout = layout_;
   block.place.offset = offset;
@@ -182,7 +182,7 @@ absl::StatusOr<Flow> FileSplitter::Next(size_t size, Block& block) {
   return flow;
 }
 
-absl::StatusOr<Flow> FileSplitter::PassOver(size_t size, Block& block) {
+absl::StatusOr<Flow> FileSplitter::SkipBlock(size_t size, Block& block) {
   if (!layout_->packed) return Next(size, block);
   FTRL_RETURN_IF_ERROR(window_.Await(sizeof(RecordHeader)));
   FTRL_ASSIGN_OR_RETURN(const RecordHeader header,
@@ -205,7 +205,7 @@ absl::StatusOr<Flow> FileSplitter::Discard() {
   return window_.ended() ? Flow::kEnd : Flow::kData;
 }
 
-absl::StatusOr<Flow> FileSplitter::CutRecord(Buffer<char>& out) {
+absl::StatusOr<Flow> FileSplitter::TakeRecord(Buffer<char>& out) {
   size_t size = 0;
   FTRL_ASSIGN_OR_RETURN(const Flow flow, FillRecord(window_, size));
   if (flow != Flow::kData) return flow;
@@ -226,7 +226,7 @@ absl::StatusOr<Flow> FileSplitter::CutRecord(Buffer<char>& out) {
   return window_.ended() ? Flow::kEnd : Flow::kIdle;
 }
 
-absl::StatusOr<Flow> FileSplitter::CutLines(size_t size, Buffer<char>& out) {
+absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
   if (!std::exchange(head_has_waited_, false))
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {

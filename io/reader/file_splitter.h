@@ -33,8 +33,8 @@ class FileSplitter final : public BlockSplitter {
   absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
                               size_t size) override;
   absl::StatusOr<Flow> Next(size_t size, Block& block) override;
-  absl::StatusOr<Flow> PassOver(size_t size, Block& block) override;
-  void CutAlike() override { window_.AlwaysWait(); }
+  absl::StatusOr<Flow> SkipBlock(size_t size, Block& block) override;
+  void SplitDeterministically() override { window_.AlwaysWait(); }
   void KeepChecksum() override { window_.KeepChecksum(); }
   Origin origin() const override { return window_.origin(); }
   bool left_empty_rows() const override;
@@ -48,8 +48,8 @@ class FileSplitter final : public BlockSplitter {
   absl::StatusOr<Flow> ReadFirstLine();
   // Reads on because the window ends inside a row.
   absl::StatusOr<Flow> Widen();
-  absl::StatusOr<Flow> CutRecord(Buffer<char>& out);
-  absl::StatusOr<Flow> CutLines(size_t size, Buffer<char>& out);
+  absl::StatusOr<Flow> TakeRecord(Buffer<char>& out);
+  absl::StatusOr<Flow> TakeLines(size_t size, Buffer<char>& out);
 
   std::string path_;
   std::unique_ptr<ByteSource> converted_;  // Null for UTF-8.

@@ -72,7 +72,7 @@ struct FileLayout {
   bool needs_label = false;
   bool has_id_column = false;
   // The rows are scoring requests, which arrive one at a time and never end.
-  bool of_requests = false;
+  bool is_request = false;
   // The rows are in memory, and MemorySlice::groups holds their groups.
   bool has_groups_beside = false;
   std::shared_ptr<KeyCounter> all_keys;  // Null for requests.

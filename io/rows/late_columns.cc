@@ -40,12 +40,12 @@ void AwaitedNames::Await(absl::string_view flag, const std::string& glob) {
   unmet_[count_++] = absl::StrCat(flag, " ", Quoted(glob));
 }
 
-void AwaitedNames::Meet(absl::string_view name) {
+void AwaitedNames::MarkSeen(absl::string_view name) {
   const std::lock_guard lock(mutex_);
   for (const uint32_t number : globs_.Matching(name)) unmet_.erase(number);
 }
 
-std::vector<std::string> AwaitedNames::Unmet() const {
+std::vector<std::string> AwaitedNames::Unseen() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> texts;
   texts.reserve(unmet_.size());

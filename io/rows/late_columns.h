@@ -54,9 +54,9 @@ class AwaitedNames {
   // Adds a name or glob that was given to `flag`.
   void Await(absl::string_view flag, const std::string& glob);
   // Removes the entries that match the column `name`.
-  void Meet(absl::string_view name);
+  void MarkSeen(absl::string_view name);
   // Returns the remaining entries, each in the form "--numeric 'prise'".
-  std::vector<std::string> Unmet() const;
+  std::vector<std::string> Unseen() const;
 
  private:
   // Guards all the members below.

@@ -126,8 +126,8 @@ CellSpelling::CellSpelling(const Dialect& dialect)
       thousands_(dialect.thousands()[0]),
       is_stated_(dialect.has_decimal() || thousands_ != 0) {}
 
-std::optional<size_t> CellSpelling::Respell(absl::string_view text,
-                                            char* out) const {
+std::optional<size_t> CellSpelling::Normalize(absl::string_view text,
+                                              char* out) const {
   size_t size = 0;
   size_t at = 0;
   if (!text.empty() && (text[0] == '-' || text[0] == '+'))

@@ -85,7 +85,7 @@ class CellSpelling {
   // Copies `text` to `out` with a decimal point and no thousands separators,
   // and returns the new size, which is never larger. Returns nullopt if a
   // separator is misplaced; WhyNot then gives the error message.
-  std::optional<size_t> Respell(absl::string_view text, char* out) const;
+  std::optional<size_t> Normalize(absl::string_view text, char* out) const;
   std::string WhyNot(absl::string_view text) const;
 
  private:

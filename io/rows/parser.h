@@ -54,9 +54,9 @@ class Parser {
   }
 
   // Discards and counts a row that is outside the time window.
-  void LeaveOut(RowBatch& batch, FeatureRows& features) const {
+  void SkipOutsideWindow(RowBatch& batch, FeatureRows& features) const {
     features.AbandonRow();
-    ++batch.rows_out_of_time;
+    ++batch.rows_outside_window;
   }
 
   uint32_t line_ = 0;

@@ -103,7 +103,7 @@ void RowBatch::Clear() {
   for (StringList& key : keys) key.Truncate(0);
   times.Clear();
   ignored_cells.clear();
-  delimiter_only_rows = rows_out_of_time = 0;
+  delimiter_only_rows = rows_outside_window = 0;
 }
 
 }  // namespace ftrl

@@ -164,7 +164,7 @@ struct RowBatch {
 
   // These two count rows that were skipped and are not in `rows`.
   uint32_t delimiter_only_rows = 0;
-  uint32_t rows_out_of_time = 0;
+  uint32_t rows_outside_window = 0;
   // For requests only: how many rows had a value in each ignored column.
   std::map<uint32_t, uint32_t> ignored_cells;
 };

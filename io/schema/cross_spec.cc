@@ -125,7 +125,7 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
     }
     std::sort(globs.begin(), globs.end());
     if (table) {
-      FTRL_RETURN_IF_ERROR(Located(flag, of_columns.Add(globs)));
+      FTRL_RETURN_IF_ERROR(WithContext(flag, of_columns.Add(globs)));
     } else {
       of_fields.insert(globs);
     }

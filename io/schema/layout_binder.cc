@@ -53,9 +53,9 @@ void LayoutBinder::TrackKeys(FileLayout& layout) {
   const size_t first_sure =
       layout.is_text && layout.names_columns ? layout.cells : 0;
   for (size_t i = first_sure; i < layout.columns.size(); ++i)
-    awaited_->Meet(layout.columns[i].name());
+    awaited_->MarkSeen(layout.columns[i].name());
   if (const std::optional<std::string> time = input_.TimeColumn())
-    awaited_->Meet(TimePartName(*time, TimePart::kDay));
+    awaited_->MarkSeen(TimePartName(*time, TimePart::kDay));
 }
 
 absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,

@@ -26,7 +26,7 @@ absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
   layout.cells = parts - layout.columns.begin();
   layout.names_columns = schema.open() || !schema.role_globs().empty();
   layout.late_roles = RolesOfUnlisted(schema);
-  layout.of_requests = true;
+  layout.is_request = true;
   return ApplyDialect(schema.dialect(), layout);
 }
 

@@ -97,7 +97,7 @@ absl::StatusOr<SharedSchema> WithCrosses(const InputState& input,
     *schema.mutable_crosses() = (*stored)->crosses();
   }
   FTRL_RETURN_IF_ERROR(ResolveCrosses(input.request.options, schema));
-  return stored.value_or(SharedSchema()).Becoming(std::move(schema));
+  return stored.value_or(SharedSchema()).ChangedTo(std::move(schema));
 }
 
 }  // namespace

@@ -284,7 +284,7 @@ absl::Status CheckUnlabelled(const std::string& path, absl::string_view head,
         "every row starts with what looks like a label and a weight. ",
         kLabelWeightRemedy,
         ". If those are features, put any label before them");
-  if (likelihood == Likelihood::kPerhaps)
+  if (likelihood == Likelihood::kMaybe)
     shape.warning = absl::StrCat(
         InputPath{path, {}}.Name(),
         ": every row starts with 0: or 1:, which is read as a feature. ",

@@ -57,11 +57,11 @@ std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
   const auto known = by_name_.find(name);
   const bool is_late =
       known != by_name_.end() && known->second >= layout_.columns.size();
-  if (!is_late && layout_.awaited) layout_.awaited->Meet(name);
+  if (!is_late && layout_.awaited) layout_.awaited->MarkSeen(name);
   if (known != by_name_.end()) return known->second;
   const std::optional<Column::Role> role =
       name.empty() ? Column::IGNORED : layout_.late_roles.Of(name);
-  if (!role && layout_.of_requests) {
+  if (!role && layout_.is_request) {
     std::vector<std::string> names;
     names.reserve(layout_.columns.size());
     for (const Column& column : layout_.columns) names.push_back(column.name());
@@ -114,7 +114,7 @@ bool CellReader::SetTime(const WrittenTime& time) {
 
 bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
   char* const out = respelled_.Room(text.size());
-  const std::optional<size_t> size = layout_.spelling.Respell(text, out);
+  const std::optional<size_t> size = layout_.spelling.Normalize(text, out);
   if (!size) return Fail(cell, layout_.spelling.WhyNot(text));
   text = {out, *size};
   return true;
@@ -122,7 +122,7 @@ bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
 
 bool CellReader::SetLabel(const CellValue& value, Row& row) {
   absl::string_view text;
-  if (!Respell(*label_, value, text)) return false;
+  if (!Normalize(*label_, value, text)) return false;
   const std::optional<float> label = ParseLabel(text);
   if (label) row.label = *label;
   return label || (!layout_.needs_label && IsMissing(text)) ||
@@ -132,7 +132,7 @@ bool CellReader::SetLabel(const CellValue& value, Row& row) {
 std::optional<double> CellReader::ReadCount(uint32_t cell,
                                             const CellValue& value) {
   absl::string_view text;
-  if (!Respell(cell, value, text)) return std::nullopt;
+  if (!Normalize(cell, value, text)) return std::nullopt;
   const std::optional<double> count = ParseCount(text);
   if (!count) {
     Fail(cell, WhyNotCount(text));
@@ -157,7 +157,7 @@ bool CellReader::SetCounts(double clicks, const CellValue& impressions,
 
 bool CellReader::SetWeight(const CellValue& value, Row& row) {
   absl::string_view text;
-  if (!Respell(*weight_, value, text)) return false;
+  if (!Normalize(*weight_, value, text)) return false;
   const std::optional<float> weight = ParseWeight(text);
   if (!weight) return Fail(*weight_, WhyNotWeight(text));
   row.weight = *weight;
@@ -166,7 +166,7 @@ bool CellReader::SetWeight(const CellValue& value, Row& row) {
 
 bool CellReader::SetBaseMargin(const CellValue& value, Row& row) {
   absl::string_view text;
-  if (!Respell(*base_margin_, value, text)) return false;
+  if (!Normalize(*base_margin_, value, text)) return false;
   const std::optional<float> margin = ParseValue(text);
   if (!margin)
     return Fail(*base_margin_, "bad base margin: " + WhyNotValue(text));
@@ -194,8 +194,8 @@ bool CellReader::AddElement(uint32_t cell, size_t index, const CellValue& value,
   return AddNumber(cell, absl::AlphaNum(index).Piece(), value, features);
 }
 
-bool CellReader::AddListed(uint32_t cell, size_t index, const CellValue& value,
-                           FeatureRows& features) {
+bool CellReader::AddListItem(uint32_t cell, size_t index,
+                             const CellValue& value, FeatureRows& features) {
   const Column::Role role = columns_[cell].role;
   if (role == Column::CATEGORY || role == Column::MULTI)
     return AddItem(cell, value, features);
@@ -219,7 +219,7 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   double number = value.number();
   if (!value.has_number() || layout_.spelling.has_missing()) {
     absl::string_view text;
-    if (!Respell(cell, value, text)) return false;
+    if (!Normalize(cell, value, text)) return false;
     if (IsMissing(text)) return true;
     if (!value.has_number()) number = ParseNumber(text).value_or(NAN);
   }
@@ -229,7 +229,7 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   if (!(is_numeric ? std::abs(rounded) <= kMaxValue : std::isfinite(number)))
       [[unlikely]] {
     absl::string_view text;
-    return Respell(cell, value, text) && Fail(cell, WhyNotValue(text));
+    return Normalize(cell, value, text) && Fail(cell, WhyNotValue(text));
   }
   if (!is_numeric) {
     if (options_.names)
@@ -250,7 +250,7 @@ void CellReader::SetKey(size_t k, const CellValue& value, RowBatch& batch) {
   if (text.empty()) return;
   if (columns_[cell].role != Column::BUCKET) {
     batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
-  } else if (Respell(cell, value, text) && !IsMissing(text)) {
+  } else if (Normalize(cell, value, text) && !IsMissing(text)) {
     batch.keys[k].Set(
         batch.rows.size(),
         BucketName(value.has_number() ? value.number()

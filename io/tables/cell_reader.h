@@ -138,8 +138,8 @@ class CellReader {
   bool AddDerived(FeatureRows& features);
   // Adds the item at `index` of a list with AddItem or AddElement, depending on
   // the column's role. Fails if the role does not accept lists.
-  bool AddListed(uint32_t cell, size_t index, const CellValue& value,
-                 FeatureRows& features);
+  bool AddListItem(uint32_t cell, size_t index, const CellValue& value,
+                   FeatureRows& features);
 
   // Returns the feature name of `value` as a category, or an empty string if it
   // is missing. The result is valid until the reader reads another value.
@@ -182,7 +182,8 @@ class CellReader {
   }
   // Sets `text` to Present(value), with the input's decimal and thousands marks
   // converted to the form that ParseNumber accepts.
-  bool Respell(uint32_t cell, const CellValue& value, absl::string_view& text) {
+  bool Normalize(uint32_t cell, const CellValue& value,
+                 absl::string_view& text) {
     text = Present(value);
     return !layout_.spelling.respells_numbers() || !value.is_plain_text() ||
            RespellMarks(cell, text);

@@ -123,13 +123,13 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
   return suspect;
 }
 
-uint64_t ColumnHasher::Respell() {
+uint64_t ColumnHasher::Normalize() {
   char* out = respelled_.Room(
       std::accumulate(cells_.sizes.begin(), cells_.sizes.end(), size_t{1}));
   uint64_t suspect = 0;
   for (size_t r = 0; r < cells_.size(); ++r) {
     const std::optional<size_t> size =
-        layout_.spelling.Respell(Trim(cells_[r]), out);
+        layout_.spelling.Normalize(Trim(cells_[r]), out);
     suspect |= uint64_t{!size} << r;
     cells_.starts[r] = out;
     cells_.sizes[r] = size.value_or(0);
@@ -165,7 +165,7 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
   const bool are_values = role == Column::NUMERIC;
   const double limit =
       are_values ? kMaxValue : std::numeric_limits<double>::max();
-  uint64_t suspect = layout_.spelling.respells_numbers() ? Respell() : 0;
+  uint64_t suspect = layout_.spelling.respells_numbers() ? Normalize() : 0;
   uint64_t left = ParseDecimals(cells_, numbers_.data());
   const bool has_values = are_values && std::popcount(left) > kFewLongNumbers;
   if (has_values) ParseValues(cells_, values_.Room(cells_.size()));

@@ -50,7 +50,7 @@ class ColumnHasher {
   uint64_t ReadNumbers(Column::Role role);
   // Converts the decimal and thousands marks in `cells_`. Returns a mask of the
   // cells that have a misplaced mark.
-  uint64_t Respell();
+  uint64_t Normalize();
 
   const FileLayout& layout_;
   CellReader& reader_;

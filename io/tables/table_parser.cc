@@ -143,7 +143,7 @@ void TableParser::Parse(size_t max_rows, RowBatch& batch,
     if (hasher_.out_of_window() != 0 && text.place != TableTile::kIrregular &&
         text.lines == 1 && (hasher_.out_of_window() >> text.place & 1) != 0) {
       add_features();
-      LeaveOut(batch, features);
+      SkipOutsideWindow(batch, features);
       ++line_;
       rest_.remove_prefix(bytes);
     } else if (TryAddRow(text, bytes, batch, features)) [[likely]] {
@@ -273,7 +273,7 @@ void TableParser::AddRowSlowly(absl::string_view text, RowBatch& batch,
   }
   Row row = {.line = line_};
   if ((reader_.label() || !IsHeader(cells_)) && reader_.ReadTime(cells_)) {
-    if (!reader_.in_window()) return LeaveOut(batch, features);
+    if (!reader_.in_window()) return SkipOutsideWindow(batch, features);
     if (reader_.ReadTargets(cells_, row) && AddCells(cells_, features)) {
       features.EndRow();
       return reader_.AddRow(cells_, row, batch);

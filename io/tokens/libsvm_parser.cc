@@ -169,7 +169,7 @@ Likelihood HasLabelWeights(absl::string_view lines) {
   // Dense unlabeled rows also start with `0:` or `1:`, but the next index
   // follows.
   return (labels[0] || labels[1]) && weighted && !followed_by_next
-             ? Likelihood::kPerhaps
+             ? Likelihood::kMaybe
              : Likelihood::kNo;
 }
 

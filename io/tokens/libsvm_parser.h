@@ -23,7 +23,7 @@ std::unique_ptr<Parser> MakeLibffmParser(const FileLayout& layout,
 bool LooksLikeLibsvm(absl::string_view line);
 bool LooksLikeLibffm(absl::string_view line);
 
-enum class Likelihood : uint8_t { kNo, kPerhaps, kYes };
+enum class Likelihood : uint8_t { kNo, kMaybe, kYes };
 
 // Estimates whether all of `lines` start with XGBoost's `label:weight`, which
 // could otherwise be mistaken for the first feature of an unlabeled row.

@@ -114,8 +114,8 @@ void FieldPlaces::Find(const FieldRegistry& registry, const Factors& factors) {
   }
 }
 
-void FieldPlaces::Meet(const FactorRows& rows, RowRange range,
-                       Factors& factors) {
+void FieldPlaces::AddFields(const FactorRows& rows, RowRange range,
+                            Factors& factors) {
   if (range.size() == 0) return;
   if (places_.size() < rows.registry->size()) Find(*rows.registry, factors);
   if (std::ranges::find(places_, kNoPlace) == places_.end()) return;

@@ -139,10 +139,10 @@ class FieldPlaces {
   // Adds the new fields of the rows in `range` to `factors`. A model thus has
   // only the fields of rows that it has learned, however far the parse workers
   // have read ahead. All calls must use the same `factors` and registry.
-  void Meet(const FactorRows& rows, RowRange range, Factors& factors);
+  void AddFields(const FactorRows& rows, RowRange range, Factors& factors);
 
-  // Returns the places by registry number. Only the entries of fields that Meet
-  // has seen are valid.
+  // Returns the places by registry number. Only the entries of fields that
+  // AddFields has seen are valid.
   const uint16_t* data() const { return places_.data(); }
 
  private:

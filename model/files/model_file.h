@@ -72,7 +72,8 @@ absl::StatusOr<T> ReadPath(const std::string& path, const Read& read) {
   const auto source = OpenPlainBytes(path);
   absl::StatusOr<T> result = source.ok() ? read(**source) : source.status();
   if (result.ok()) return result;
-  return Located("cannot load " + InputPath{path, {}}.Name(), result.status());
+  return WithContext("cannot load " + InputPath{path, {}}.Name(),
+                     result.status());
 }
 
 // Like ReadModel, but opens `path` and names it in errors.

@@ -53,13 +53,13 @@ std::vector<PendingRow> WholePendingRows(Team* team, const Model& model) {
   std::vector<PendingRow> rows = model.pending;
   if (team == nullptr) return rows;
   Buffer<uint64_t> own;
-  for (size_t i = 0; !Leads(team) && i < rows.size(); ++i) {
+  for (size_t i = 0; !IsLeader(team) && i < rows.size(); ++i) {
     rows[i].clear_bias_weight();
     PutBytes(rows[i].SerializeAsString(), own);
   }
   RankBuffers all;
   GatherToLeader(*team, own, all);
-  for (int rank = 1; Leads(team) && rank < team->size(); ++rank) {
+  for (int rank = 1; IsLeader(team) && rank < team->size(); ++rank) {
     std::span<const uint64_t> words = all.From(rank);
     for (PendingRow& row : rows)
       row.MergeFromString(std::string(TakeBytes(words)));
@@ -89,7 +89,7 @@ absl::StatusOr<ModelFooter> WriteModel(
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
-  if (Leads(team)) {
+  if (IsLeader(team)) {
     FTRL_RETURN_IF_ERROR(EncodeChunks(
         model, 0, ChunkCount(model), codecs, [&](const std::string& chunk) {
           return records.Write(RecordKind::kSlots, chunk);

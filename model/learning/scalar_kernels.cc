@@ -137,7 +137,7 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
 // and moves the margin by at most s c |p - y| sum_i eta_i x_i^2.
 Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                           Model& model, Buffer<float>& scratch) {
-  constexpr double kLongestMove = 0.5;
+  constexpr double kMaxMove = 0.5;
   // Steps grow at least this fast, which bounds their number.
   constexpr double kMinGrowth = 1.0 / 1024;
   const RunningTotals totals = TotalsAt(model, model.rows_learned);
@@ -161,7 +161,7 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
       const double q = Probability(-margin);
       const double error = (1 - y) * p - y * q;
       // The second bound keeps a step from passing the row's own optimum.
-      const double safe = std::min(kLongestMove / std::abs(error),
+      const double safe = std::min(kMaxMove / std::abs(error),
                                    1 / std::max(p * q, y * (1 - y))) /
                           (c * SumOfRates(rule, model, features, r, true));
       const double s = std::min(

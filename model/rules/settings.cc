@@ -57,7 +57,7 @@ absl::Status CheckHalfLife(const LearningSettings& settings) {
   if (settings.rate() != LearningSettings::PER_COORDINATE)
     return UsageError("--half-life cannot work with ", RateFlag(settings));
   return CheckRange("--half-life", static_cast<double>(settings.half_life()), 0,
-                    kLongestHalfLife);
+                    kMaxHalfLife);
 }
 
 void MergeFactors(const LearningSettings& changes, LearningSettings& merged) {
@@ -141,15 +141,15 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
                     "is learned in several steps");
 }
 
-void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer) {
+void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer) {
   if (RateOf(settings).uses_beta) return;
   observer.Warn(absl::StrCat("--beta does nothing here: ", RateFlag(settings),
                              " uses --alpha alone"));
 }
 
-void WarnIfFactorFlagsAreIdle(const LearningSettings& given,
-                              const LearningSettings& settings,
-                              Observer& observer) {
+void WarnOfUnusedFactorFlags(const LearningSettings& given,
+                             const LearningSettings& settings,
+                             Observer& observer) {
   const LearningSettings usual;
   const char* const flag =
       given.factor_bits() != usual.factor_bits()   ? "--factor-bits"

@@ -12,7 +12,7 @@
 
 namespace ftrl {
 
-inline constexpr double kLongestHalfLife = 1e15;
+inline constexpr double kMaxHalfLife = 1e15;
 
 // Errors name the flag.
 absl::Status CheckSettings(const LearningSettings& settings);
@@ -22,12 +22,12 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);
 std::string ObstacleToFactors(const LearningSettings& settings);
 
 // `given` are those of `settings` that the user has just set.
-void WarnIfFactorFlagsAreIdle(const LearningSettings& given,
-                              const LearningSettings& settings,
-                              Observer& observer);
+void WarnOfUnusedFactorFlags(const LearningSettings& given,
+                             const LearningSettings& settings,
+                             Observer& observer);
 
 // For a run that was given `--beta`.
-void WarnIfBetaIsIdle(const LearningSettings& settings, Observer& observer);
+void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer);
 
 // `base` with the set fields of `changes` on top, in the one form that a model
 // stores: giving a default explicitly changes no byte.

@@ -42,7 +42,7 @@ absl::Status FactorFinder::Add(const FeatureRows& in, FactorRows& out) {
     if (number != kUnseen) continue;
     FTRL_ASSIGN_OR_RETURN(number,
                           registry_->NumberOf(fields_[in.fields[i]].name));
-    all_take_part_ &= number != FieldRegistry::kNoPart;
+    all_take_part_ &= number != FieldRegistry::kExcluded;
     ++seen_fields_;
   }
   out.registry = registry_.get();
@@ -91,7 +91,7 @@ FactorFeature* FactorFinder::CopySingles(const FeatureRows& in, size_t r,
     const uint32_t number = numbers[fields[i]];
     // The later features of a repeated field see a count of 0.
     const bool single = std::exchange(counts[fields[i]], 0) == 1;
-    if (number == FieldRegistry::kNoPart) continue;
+    if (number == FieldRegistry::kExcluded) continue;
     if (single) {
       *out++ = {static_cast<uint32_t>(hashes[i] >> shift), number,
                 in.value(begin + i)};
@@ -120,7 +120,7 @@ void FactorFinder::CollectAll(const FeatureRows& in, size_t r) {
   unsorted_.Clear();
   for (size_t i = in.offsets[r]; i < in.offsets[r + 1]; ++i) {
     const uint32_t number = numbers_[in.fields[i]];
-    if (number != FieldRegistry::kNoPart)
+    if (number != FieldRegistry::kExcluded)
       unsorted_.Add({in.hashes[i], number, in.value(i)});
   }
 }

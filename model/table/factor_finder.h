@@ -41,7 +41,7 @@ class FactorFinder {
   absl::Status Add(const FeatureRows& in, FactorRows& out);
 
  private:
-  static constexpr uint32_t kUnseen = FieldRegistry::kNoPart - 1;
+  static constexpr uint32_t kUnseen = FieldRegistry::kExcluded - 1;
 
   struct HashedFeature {
     uint64_t hash;

@@ -27,11 +27,11 @@ FieldRegistry::FieldRegistry(const LearningSettings& settings,
 absl::StatusOr<uint32_t> FieldRegistry::NumberOf(const std::string& field) {
   const bool selected =
       has_globs_ ? globs_.Matches(field) : roles_.Of(field) != Column::NUMERIC;
-  if (!selected) return kNoPart;
+  if (!selected) return kExcluded;
   const std::lock_guard lock(mutex_);
   if (const auto found = numbers_.find(field); found != numbers_.end())
     return found->second;
-  if (new_fields_ == NewFields::kTakeNoPart) return kNoPart;
+  if (new_fields_ == NewFields::kExclude) return kExcluded;
   if (names_.size() == kMaxFactorFields) {
     return DataError("the rows are past the limit of ",
                      Counted(kMaxFactorFields, "field"),

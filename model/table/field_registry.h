@@ -23,17 +23,17 @@ namespace ftrl {
 class FieldRegistry {
  public:
   // The number of a field that has no factors.
-  static constexpr uint32_t kNoPart = ~uint32_t{0};
+  static constexpr uint32_t kExcluded = ~uint32_t{0};
 
   // Whether fields that the model does not have yet get factors.
-  enum class NewFields : uint8_t { kJoin, kTakeNoPart };
+  enum class NewFields : uint8_t { kJoin, kExclude };
 
   // `known` lists the model's fields. Each is numbered by its position there.
   FieldRegistry(const LearningSettings& settings, const Schema& schema,
                 std::span<const std::string> known, NewFields new_fields);
 
-  // Returns the field's number, registering it if necessary, or kNoPart. Fails
-  // if there would be more than kMaxFactorFields.
+  // Returns the field's number, registering it if necessary, or kExcluded.
+  // Fails if there would be more than kMaxFactorFields.
   absl::StatusOr<uint32_t> NumberOf(const std::string& field);
 
   size_t size() const;

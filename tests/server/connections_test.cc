@@ -244,20 +244,20 @@ TEST_F(ConnectionsTest, AReloadThatFailsForAPassingReasonIsTriedAgain) {
   getrlimit(RLIMIT_NOFILE, &limit);
   const rlimit none = {0, limit.rlim_max};
   setrlimit(RLIMIT_NOFILE, &none);
-  model.Follow(false, log_);
+  model.ReloadIfChanged(false, log_);
   setrlimit(RLIMIT_NOFILE, &limit);
   EXPECT_EQ(model.failed_reloads(), 1);
   for (const Stopwatch watch;
        watch.Seconds() < 60 && model.version()->reloads == 0;
        std::this_thread::sleep_for(std::chrono::milliseconds(20)))
-    model.Follow(false, log_);
+    model.ReloadIfChanged(false, log_);
   EXPECT_EQ(model.version()->reloads, 1);
 }
 
 // It throws for the body `throw`, and holds the body `wait` until it is
 // released.
 struct FakeHandler : HttpHandler {
-  std::optional<HttpReply> Screen(const HttpRequest& /*head*/) override {
+  std::optional<HttpReply> CheckHeaders(const HttpRequest& /*head*/) override {
     return std::nullopt;
   }
   std::optional<HttpReply> AnswerIfQuick(const HttpRequest& request) override {
@@ -270,10 +270,10 @@ struct FakeHandler : HttpHandler {
     released.wait();
     return {};
   }
-  HttpReply Refuse(int status, absl::string_view why) override {
+  HttpReply ErrorReply(int status, absl::string_view why) override {
     return {status, std::string(why)};
   }
-  void Tidy() override {
+  void OnTick() override {
     if (breaks) throw std::logic_error("broken");
   }
 

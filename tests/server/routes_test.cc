@@ -46,7 +46,7 @@ class RoutesTest : public CommandTest {
   }
 
   HttpReply Send(const HttpRequest& request) {
-    std::optional<HttpReply> reply = routes_->Screen(request);
+    std::optional<HttpReply> reply = routes_->CheckHeaders(request);
     if (!reply) reply = routes_->AnswerIfQuick(request);
     return reply ? *reply : routes_->Answer(request);
   }
@@ -339,7 +339,7 @@ TEST_F(RoutesTest, ColumnsThatAReloadDropsAreAcceptedAndCounted) {
       R"({"context":{"price":3},"rows":[{"site":"a","at":"2024-03-14"},{"at":"2024-03-15"}]})";
   for (const char* text : {"y,site\n1,a\n", "y,site\n0,a\n"}) {
     Fingerprint("u.csv", text, "--l1 0 -o m");
-    models_[0].Follow(true, log);
+    models_[0].ReloadIfChanged(true, log);
     const std::string expected =
         Expected("m", "t.jsonl", {R"({"site":"a"})", "{}"});
     EXPECT_THAT(Post(body).body, HasSubstr(expected));

@@ -48,9 +48,9 @@ Outcome CommandTest::Try(const std::string& line, Team* team) {
   }
   if (RunOptions* const run = call->run_options())
     run->set_block_bytes(block_bytes_);
-  const absl::StatusOr<Summary> summary = RunCommand(
-      *call,
-      {outcome, stop_, Leads(team) ? *disk_ : Disk(), Catalog::Files(), team});
+  const absl::StatusOr<Summary> summary =
+      RunCommand(*call, {outcome, stop_, IsLeader(team) ? *disk_ : Disk(),
+                         Catalog::Files(), team});
   outcome.status = summary.status();
   outcome.summary = summary.value_or(Summary());
   return outcome;

@@ -175,7 +175,7 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
     const absl::StatusOr<Summary> read =
         ReadDay(scorer, std::move(files), options, warnings, environment.stop,
                 profile, own);
-    FTRL_RETURN_IF_ERROR(Located("--reference", read.status()));
+    FTRL_RETURN_IF_ERROR(WithContext("--reference", read.status()));
     summary.rows_read += read->rows_read;
 
     if (profile.HasSameRowsAs(checked)) {

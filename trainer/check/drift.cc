@@ -151,7 +151,7 @@ class ColumnJudge {
   double Recurring(const DayProfile& day) const;
 
   // Whether a date is spelt as on no good day.
-  bool IsRespelt() const;
+  bool HasNewSpelling() const;
 
   // The first that is past its threshold gives the reason.
   void Weigh(double severity, const std::string& reason);
@@ -270,7 +270,7 @@ std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
   return names;
 }
 
-bool ColumnJudge::IsRespelt() const {
+bool ColumnJudge::HasNewSpelling() const {
   std::set<std::string> shapes;
   for (const DayProfile& day : good_) shapes.insert(Traits(day).shape);
   shapes.erase("");
@@ -367,7 +367,7 @@ ColumnDrift ColumnJudge::Judge() {
     WeighNewValues();
     WeighDistribution();
     WeighSizes();
-  } else if (IsRespelt()) {
+  } else if (HasNewSpelling()) {
     Weigh(kLostTimes,
           absl::StrCat("its values, such as ", Quoted(Traits(today_).example),
                        ", are spelt as on no reference day"));

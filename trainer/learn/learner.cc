@@ -31,9 +31,9 @@ absl::Status Learner::UseThreadPool(ThreadPool& pool) {
       shards_.size(), "; give fewer --learner-threads"));
 }
 
-PlacedRows Learner::Meet(const SlotRows& features, RowRange range) {
+PlacedRows Learner::AddFields(const SlotRows& features, RowRange range) {
   if (!model_.factors.empty())
-    places_.Meet(features.factors, range, model_.factors);
+    places_.AddFields(features.factors, range, model_.factors);
   return {features.factors, places_.data()};
 }
 
@@ -46,7 +46,7 @@ uint64_t Learner::ExactRowsLeft() const {
 
 void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
                     Margin* margins) {
-  Meet(features, range);
+  AddFields(features, range);
   for (size_t r = range.begin, end = r; r < range.end; r = end) {
     const uint64_t before_forgetting = RowsBeforeForgetting(model_);
     const uint64_t exact = ExactRowsLeft();

@@ -46,7 +46,7 @@ class Learner {
 
   // Gives the model the fields of these rows, as Learn would, so that it can
   // score them.
-  PlacedRows Meet(const SlotRows& features, RowRange range);
+  PlacedRows AddFields(const SlotRows& features, RowRange range);
 
   // Brings the model's pending rows up to date, for saving or applying them.
   void ExportPending();

@@ -34,7 +34,7 @@ void RecentLoss::WarnIfWorseThanConstant(const LossSums& sums,
       Counted(rows, "row"), ratio));
 }
 
-void WarnOfIdleFactors(const Model& model, Observer& observer) {
+void WarnOfUnusedFactors(const Model& model, Observer& observer) {
   if (model.factors.empty()) return;
   const std::vector<std::string>& fields = model.factors.fields;
   for (const std::string& glob : model.settings.factor_fields()) {

@@ -35,7 +35,7 @@ class RecentLoss {
 };
 
 // If no field, or none that `--factor-fields` names, has taken part.
-void WarnOfIdleFactors(const Model& model, Observer& observer);
+void WarnOfUnusedFactors(const Model& model, Observer& observer);
 
 void WarnIfForgettingIsSlow(const LearningSettings& settings,
                             Observer& observer);

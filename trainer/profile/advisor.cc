@@ -46,7 +46,8 @@ class Advisor final : public HeadProfiler {
   Advisor(const StreamOptions& options, Advice advice, Observer& observer)
       : options_(options.input.options),
         passes_(options.passes),
-        follows_labels_(advice.learns && options.input.labels == Labels::kRequired),
+        follows_labels_(advice.learns &&
+                        options.input.labels == Labels::kRequired),
         advice_(std::move(advice)),
         observer_(observer) {}
 
@@ -173,7 +174,7 @@ std::shared_ptr<StreamListener> MakeAdvisor(const StreamOptions& options,
   // A process that shares the input sees only some blocks, and only the first
   // speaks.
   if (options.team != nullptr) {
-    advice.learns &= Leads(options.team);
+    advice.learns &= IsLeader(options.team);
     advice.is_known = nullptr;
   }
   return std::make_shared<Advisor>(options, std::move(advice), observer);
@@ -216,7 +217,7 @@ void HeadProfiler::OnBlock(const Block& block) {
     batch_.rows.Clear();
     batch_.features.rows.Clear();
     (*parser)->Parse(1, batch_.rows, batch_.features.rows);
-    left_out = batch_.rows.rows_out_of_time > 0 ? left_out + 1 : 0;
+    left_out = batch_.rows.rows_outside_window > 0 ? left_out + 1 : 0;
     if (batch_.rows.rows.empty() || !batch_.rows.bad_rows.empty()) continue;
     std::vector<std::string>& names = batch_.features.field_names;
     while (names.size() < fields().size())

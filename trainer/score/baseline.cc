@@ -42,7 +42,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   auto stream =
       OpenScored(baseline->scorer_, std::move(inputs), std::move(options),
                  baseline->observer_, environment.stop);
-  FTRL_RETURN_IF_ERROR(Located("--baseline", stream.status()));
+  FTRL_RETURN_IF_ERROR(WithContext("--baseline", stream.status()));
   baseline->stream_ = *std::move(stream);
   baseline->minutes_.emplace(header.minutes(), "the baseline",
                              baseline->stream_->reader().inputs());
@@ -52,7 +52,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
 absl::StatusOr<StreamItem> Baseline::Next(size_t max_rows) {
   while (!*stop_) {
     absl::StatusOr<StreamItem> item = stream_->Next(max_rows);
-    FTRL_RETURN_IF_ERROR(Located("--baseline", item.status()));
+    FTRL_RETURN_IF_ERROR(WithContext("--baseline", item.status()));
     if (item->kind != StreamItem::Kind::kIdle) return item;
   }
   return absl::CancelledError("stopped");

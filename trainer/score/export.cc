@@ -97,8 +97,8 @@ absl::StatusOr<Summary> ExportOn(const ExportRequest& request,
   Summary summary;
   summary.reads_rows = false;
   if (request.calibrate().empty()) {
-    WarnIfInputFlagsAreIdle(request.input(), "--calibrate",
-                            environment.observer);
+    WarnOfUnusedInputFlags(request.input(), "--calibrate",
+                           environment.observer);
   } else {
     if (scorer.header().has_calibration())
       environment.observer.Note(

@@ -182,7 +182,7 @@ absl::StatusOr<Summary> InspectOn(const InspectRequest& request,
     return UsageError(
         "--top goes with --data or a model with factors, and is above 0");
   if (inputs.empty())
-    WarnIfInputFlagsAreIdle(request.input(), "--data", environment.observer);
+    WarnOfUnusedInputFlags(request.input(), "--data", environment.observer);
   Inspection inspection;
   inspection.model = scorer.header();
   inspection.is_export = scorer.is_export();

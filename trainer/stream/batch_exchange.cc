@@ -22,7 +22,7 @@ struct BatchHead {
   uint64_t block_bytes = 0;
   uint64_t block_checksum = 0;
   uint32_t delimiter_only_rows = 0;
-  uint32_t rows_out_of_time = 0;
+  uint32_t rows_outside_window = 0;
   size_t bad_rows = 0;
   bool has_ids = false;
   // As much of the layout as messages and predictions need.
@@ -51,7 +51,7 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
                           batch.part.block_bytes,
                           batch.part.block_checksum,
                           rows.delimiter_only_rows,
-                          rows.rows_out_of_time,
+                          rows.rows_outside_window,
                           rows.bad_rows.size(),
                           !rows.ids.empty(),
                           layout.has_columns,
@@ -82,7 +82,7 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
   if (!times.empty()) rows.times.Fill(first, Timestamp());
   rows.times.Append(times);
   rows.delimiter_only_rows += head.delimiter_only_rows;
-  rows.rows_out_of_time += head.rows_out_of_time;
+  rows.rows_outside_window += head.rows_outside_window;
 
   for (size_t i = 0; i < head.bad_rows; ++i) {
     const auto marked = LoadBytes<size_t>(TakeBytes(words).data());

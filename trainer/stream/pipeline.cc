@@ -62,7 +62,7 @@ Flow Pipeline::Next(Batch*& batch) {
     const Flow flow = HasWork(own) ? Produce(own, lock) : Flow::kIdle;
     if (flow != Flow::kIdle) continue;
     if (pool_.helpers() == 0 ? can_answer()
-                             : ready_.wait_for(lock, kLongestWait, can_answer))
+                             : ready_.wait_for(lock, kMaxWait, can_answer))
       break;
     return Flow::kIdle;
   }
@@ -78,11 +78,11 @@ Flow Pipeline::Next(Batch*& batch) {
 void Pipeline::Work(int worker) {
   Track& track = tracks_[worker];
   while (true) {
-    const bool may_go_on = !pool_.is_requested(worker);
-    if (may_go_on && !ended_ && !track.worker.busy() && reader_.Help())
+    const bool may_continue = !pool_.is_requested(worker);
+    if (may_continue && !ended_ && !track.worker.busy() && reader_.Help())
       continue;
     std::unique_lock lock(mutex_);
-    if (!may_go_on || !HasWork(track)) return pool_.Report(worker);
+    if (!may_continue || !HasWork(track)) return pool_.MarkAvailable(worker);
     Produce(track, lock);
   }
 }

@@ -10,7 +10,7 @@
 
 namespace ftrl {
 
-void RowNotices::Look(const Batch& batch) {
+void RowNotices::CountOmissions(const Batch& batch) {
   const BlockPart& part = batch.part;
   if (part.place.pass > 0) return;
 
@@ -22,7 +22,7 @@ void RowNotices::Look(const Batch& batch) {
   delimiter_only_rows_ +=
       batch.rows.delimiter_only_rows +
       (part.starts_block ? part.place.delimiter_only_rows_above : 0);
-  rows_out_of_time_ += batch.rows.rows_out_of_time;
+  rows_outside_window_ += batch.rows.rows_outside_window;
 }
 
 absl::Status RowNotices::Skip(const Batch& batch, size_t row,
@@ -66,8 +66,9 @@ void RowNotices::Finish(const Schema& schema,
     options_.predicts ? observer_.Warn(message + ", with no prediction")
                       : observer_.Note(message);
   }
-  if (rows_out_of_time_ > 0)
-    observer_.Note(absl::StrCat("left out ", Counted(rows_out_of_time_, "row"),
+  if (rows_outside_window_ > 0)
+    observer_.Note(absl::StrCat("left out ",
+                                Counted(rows_outside_window_, "row"),
                                 " by --since and --until"));
   if (rows == 0) return;
 

@@ -34,12 +34,12 @@ class RowNotices {
         skipped_(options.skipped_before) {}
 
   // These take the batch that `place` has reached.
-  void Look(const Batch& batch);
+  void CountOmissions(const Batch& batch);
   // An error, unless the rule for bad rows lets that one be skipped.
   absl::Status Skip(const Batch& batch, size_t row, const BadRow& bad);
 
   uint64_t skipped_rows() const { return skipped_; }
-  uint64_t rows_out_of_time() const { return rows_out_of_time_; }
+  uint64_t rows_outside_window() const { return rows_outside_window_; }
 
   // `matched` has a count above 0 for each cross of `schema` that a row had.
   void Finish(const Schema& schema, const std::vector<int64_t>& matched,
@@ -51,7 +51,7 @@ class RowNotices {
   Observer& observer_;
   uint64_t skipped_;
   uint64_t delimiter_only_rows_ = 0;
-  uint64_t rows_out_of_time_ = 0;
+  uint64_t rows_outside_window_ = 0;
 };
 
 }  // namespace ftrl

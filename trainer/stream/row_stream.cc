@@ -101,7 +101,7 @@ absl::StatusOr<StreamItem> RowStream::Next(uint64_t max_rows) {
   if (item.ok()) return item;
   Close();
   if (stop_ && !exchange_) return Stopped();
-  return reader_->Blame(item.status(), batch_->part.place, stop_);
+  return reader_->ExplainError(item.status(), batch_->part.place, stop_);
 }
 
 absl::StatusOr<StreamItem> RowStream::NextItem(uint64_t max_rows) {
@@ -148,9 +148,10 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
   const BlockPart& part = batch->part;
   place_.Reach(*batch);
   if (!batch->status.ok()) {
-    return Located(absl::IsResourceExhausted(batch->status) ? place_.Where(0)
-                                                            : place_.File(),
-                   batch->status);
+    return WithContext(absl::IsResourceExhausted(batch->status)
+                           ? place_.Where(0)
+                           : place_.File(),
+                       batch->status);
   }
   if (part.starts_block && part.place.may_be_cut && StopsWithin(kWaitWithinRow))
     return Stopped();
@@ -164,7 +165,7 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
     for (auto& [row, total] : totals_->Find(*batch))
       bad_rows_[row] = std::move(total);
   }
-  notices_.Look(*batch);
+  notices_.CountOmissions(*batch);
   if (finish_) finish_(*batch);
   return flow;
 }
@@ -199,7 +200,7 @@ absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
 absl::Status RowStream::NoRowsTo(absl::string_view verb) const {
   return DataError(
       "the input has no rows to ", verb,
-      notices_.rows_out_of_time() > 0 ? " within --since and --until" : "");
+      notices_.rows_outside_window() > 0 ? " within --since and --until" : "");
 }
 
 void RowStream::Close() {
@@ -209,12 +210,12 @@ void RowStream::Close() {
 
 void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
-  reader_->TellWarnings(observer_);
+  reader_->ReportWarnings(observer_);
   if (options_.listener) options_.listener->OnEnd();
   // Otherwise this process has not parsed every row.
   if (options_.team == nullptr && !options_.resume &&
       !options_.input.secondary && rows_read_ > 0) {
-    if (const std::vector<std::string> unmet = reader_->awaited().Unmet();
+    if (const std::vector<std::string> unmet = reader_->awaited().Unseen();
         !unmet.empty())
       observer_.Warn(
           absl::StrCat("no row has a column that matches ", ShortList(unmet)));

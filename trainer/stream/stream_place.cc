@@ -89,7 +89,7 @@ absl::StatusOr<Excerpt> TakeExcerpt(const std::string& path, uint64_t begin,
   excerpt.set_offset(begin - std::min(begin, kExcerptBytes));
   excerpt.set_size(end - excerpt.offset());
   const absl::StatusOr<uint64_t> checksum = ChecksumOf(path, excerpt);
-  if (!checksum.ok()) return Located(Printable(path), checksum.status());
+  if (!checksum.ok()) return WithContext(Printable(path), checksum.status());
   excerpt.set_checksum(*checksum);
   return excerpt;
 }
@@ -149,7 +149,7 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
 
     // Excerpts must be of the bytes that were learned.
     FTRL_RETURN_IF_ERROR(
-        Located(inputs[i].Name(), CheckUnchanged(inputs[i]).status()));
+        WithContext(inputs[i].Name(), CheckUnchanged(inputs[i]).status()));
     record.clear_excerpts();
     const auto add = [&](uint64_t begin, uint64_t end) -> absl::Status {
       FTRL_ASSIGN_OR_RETURN(*record.add_excerpts(),

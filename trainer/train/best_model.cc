@@ -16,7 +16,7 @@ namespace {
 
 std::string BestPath(const TrainRequest& request,
                      const Environment& environment) {
-  if (!Leads(environment.team)) return "";
+  if (!IsLeader(environment.team)) return "";
   if (request.checkpoint().has_path())
     return HiddenSibling(request.checkpoint().path(), "best");
   return request.has_output() && !IsStream(request.output())
@@ -48,10 +48,10 @@ absl::Status CopyFile(const std::string& path, ByteSink& sink) {
   const std::string where = "cannot read " + Printable(path);
   const auto file = InputFile::Open(path);
   if (absl::IsNotFound(file.status())) return absl::OkStatus();
-  FTRL_RETURN_IF_ERROR(Located(where, file.status()));
+  FTRL_RETURN_IF_ERROR(WithContext(where, file.status()));
   Buffer<char> bytes;
   for (uint64_t at = 0; at < (*file)->size(); at += kStep) {
-    FTRL_RETURN_IF_ERROR(Located(where, (*file)->ReadAt(at, kStep, bytes)));
+    FTRL_RETURN_IF_ERROR(WithContext(where, (*file)->ReadAt(at, kStep, bytes)));
     FTRL_RETURN_IF_ERROR(sink.Append(View(bytes)));
   }
   return absl::OkStatus();
@@ -88,7 +88,7 @@ absl::Status BestModel::Replace(const Model& model) {
     // from it comes this way again, so it never needs that one.
     FTRL_ASSIGN_OR_RETURN(file, OutputFile::Create(environment_.disk, path_));
     sink = file.get();
-  } else if (Leads(environment_.team) && is_wanted_) {
+  } else if (IsLeader(environment_.team) && is_wanted_) {
     memory_.bytes.clear();
     sink = &memory_;
   }

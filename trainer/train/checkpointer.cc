@@ -55,7 +55,7 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   if (IsStream(path)) return UsageError("--checkpoint must be a regular file");
   auto checkpointer =
       absl::WrapUnique(new Checkpointer(options, threads, environment));
-  if (!Leads(environment.team)) {
+  if (!IsLeader(environment.team)) {
     checkpointer->exists_ = FromLeader(environment.team, 0) != 0;
     return checkpointer;
   }
@@ -100,8 +100,8 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
   }
   Checkpoint checkpoint = {std::move(file.model), {}};
   FTRL_RETURN_IF_ERROR(
-      Located(Printable(options_.path()),
-              ParseStrictly(*file.run_state, checkpoint.state)));
+      WithContext(Printable(options_.path()),
+                  ParseStrictly(*file.run_state, checkpoint.state)));
   if (file.version < 4) UpgradeCheckpoint(checkpoint);
   return checkpoint;
 }
@@ -109,7 +109,7 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
 absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
   FTRL_ASSIGN_OR_RETURN(
       const auto file,
-      OutputFile::Create(environment_.disk, Leads(environment_.team)
+      OutputFile::Create(environment_.disk, IsLeader(environment_.team)
                                                 ? options_.path()
                                                 : "/dev/null"));
   FTRL_RETURN_IF_ERROR(WriteModel(model, state.SerializeAsString(), threads_,
@@ -123,7 +123,7 @@ absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
 }
 
 absl::Status Checkpointer::MarkDamaged(const std::string& input) {
-  if (!Leads(environment_.team)) return absl::OkStatus();
+  if (!IsLeader(environment_.team)) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(const auto source, OpenPlainBytes(options_.path()));
   FTRL_ASSIGN_OR_RETURN(const auto file,
                         OutputFile::Create(environment_.disk, options_.path()));
@@ -132,9 +132,9 @@ absl::Status Checkpointer::MarkDamaged(const std::string& input) {
 }
 
 absl::Status Checkpointer::Remove() {
-  if (!Leads(environment_.team)) return absl::OkStatus();
-  return Located("cannot remove " + Printable(options_.path()),
-                 environment_.disk.Remove(FollowLinks(options_.path())));
+  if (!IsLeader(environment_.team)) return absl::OkStatus();
+  return WithContext("cannot remove " + Printable(options_.path()),
+                     environment_.disk.Remove(FollowLinks(options_.path())));
 }
 
 }  // namespace ftrl

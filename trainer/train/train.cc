@@ -78,7 +78,7 @@ absl::Status Training::AddListeners() {
         validator_.emplace(run_, loop_, start_, options_.returns));
     FTRL_RETURN_IF_ERROR(validator_->Open());
   }
-  if (request.has_predictions() && Leads(run_.environment().team)) {
+  if (request.has_predictions() && IsLeader(run_.environment().team)) {
     FTRL_ASSIGN_OR_RETURN(
         PredictionsFile file,
         checkpointer_ != nullptr

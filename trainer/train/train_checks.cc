@@ -93,7 +93,7 @@ void AdviseOnTraining(const TrainRequest& request,
         "--learner-threads does nothing here: without --delay, only the "
         "default rule and rate can be shared among threads");
   if (request.settings().beta() != LearningSettings().beta())
-    WarnIfBetaIsIdle(settings, observer);
+    WarnIfBetaIsUnused(settings, observer);
   WarnIfForgettingIsSlow(settings, observer);
   if (settings.has_factors())
     observer.Note(absl::StrCat(

@@ -13,7 +13,7 @@ absl::Status TrainingRun::CreateOutputs() {
   if (!request_.has_output() && options_.returns == ReturnModel::kNo)
     log_.Note("without -o, the model is not saved");
   FileSystem& disk = environment().disk;
-  const bool writes = Leads(environment().team);
+  const bool writes = IsLeader(environment().team);
   FTRL_ASSIGN_OR_RETURN(output_,
                         OutputFile::Create(disk, writes && request_.has_output()
                                                      ? request_.output()
@@ -62,7 +62,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   FTRL_RETURN_IF_ERROR(
       AdoptSchema(stream_->reader().shared_schema(), start, log_));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model.schema));
-  WarnIfFactorFlagsAreIdle(request_.settings(), model.settings, log_);
+  WarnOfUnusedFactorFlags(request_.settings(), model.settings, log_);
   WarnIfTimesAreUnread(model.minutes, model.schema, log_);
   if (FindRole(model.schema, Column::TIME) != nullptr)
     minutes_.emplace(model.minutes, "the model", stream_->reader().inputs(),
@@ -95,7 +95,7 @@ absl::Status TrainingRun::Finish(const Model& model, const ModelFooter& footer,
   FTRL_RETURN_IF_ERROR(output_->Commit());
   summary.seconds = options_.watch.Seconds();
   WarnIfCrowded(model, footer, log_);
-  WarnOfIdleFactors(model, log_);
+  WarnOfUnusedFactors(model, log_);
   // A small update may well have only one class.
   if (options_.update == nullptr &&
       (summary.positives == 0 ||

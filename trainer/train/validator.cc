@@ -39,7 +39,7 @@ Validator::Validator(TrainingRun& run, TrainingLoop& loop, StartingPoint& start,
 
 absl::Status Validator::Open() {
   FTRL_RETURN_IF_ERROR(FindRows());
-  FTRL_RETURN_IF_ERROR(Located("--validation", CheckHasRows()));
+  FTRL_RETURN_IF_ERROR(WithContext("--validation", CheckHasRows()));
   return CheckHeldOut();
 }
 
@@ -50,8 +50,8 @@ absl::Status Validator::FindRows() {
     return UsageError("--checkpoint needs --validation in files");
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request_), inputs_));
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs_, "--validation"));
-  FTRL_RETURN_IF_ERROR(
-      Located("--validation", CheckSameOnAllRanks(inputs_, environment_.team)));
+  FTRL_RETURN_IF_ERROR(WithContext(
+      "--validation", CheckSameOnAllRanks(inputs_, environment_.team)));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs_));
   std::string partitions;
   for (const InputPath& input : inputs_)
@@ -138,7 +138,7 @@ absl::Status Validator::OnPassesEnded(uint32_t passes_ended) {
   Model& model = loop_.CurrentModel();
   const PendingApplied applied(model);
   const absl::StatusOr<ValidationState::Pass> pass = Measure();
-  FTRL_RETURN_IF_ERROR(Located("--validation", pass.status()));
+  FTRL_RETURN_IF_ERROR(WithContext("--validation", pass.status()));
   *state_.add_passes() = *pass;
   environment_.observer.Note(
       absl::StrFormat("pass %d: validation log loss %#.5g%s", passes(),

@@ -36,7 +36,7 @@ std::vector<double> HalfLivesAround(const Model& model) {
   for (const double life : own > 0 ? std::vector{own / 4, own * 4}
                                    : std::vector{rows, rows / 4, rows / 16})
     lives.push_back(
-        ToTwoDigits(std::min(std::max(life, shortest), kLongestHalfLife)));
+        ToTwoDigits(std::min(std::max(life, shortest), kMaxHalfLife)));
   return lives;
 }
 

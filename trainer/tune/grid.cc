@@ -38,9 +38,9 @@ TuneRequest WithDefaultLists(TuneRequest request) {
 absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
     const TuneRequest& request) {
   for (const double rows : request.half_life()) {
-    if (!(rows >= 0 && rows <= kLongestHalfLife && rows == std::floor(rows)))
+    if (!(rows >= 0 && rows <= kMaxHalfLife && rows == std::floor(rows)))
       return UsageError("--half-life must be a whole number from 0 to ",
-                        kLongestHalfLife, ", not ", rows);
+                        kMaxHalfLife, ", not ", rows);
   }
   const TuneRequest filled = WithDefaultLists(request);
   std::vector<LearningSettings> grid = {request.settings()};

@@ -161,7 +161,7 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   FTRL_ASSIGN_OR_RETURN(const auto grid, ExpandGrid(request));
   FTRL_RETURN_IF_ERROR(run.CreateOutputs());
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, observer));
-  if (!request.beta().empty()) WarnIfBetaIsIdle(grid[0], observer);
+  if (!request.beta().empty()) WarnIfBetaIsUnused(grid[0], observer);
   FTRL_ASSIGN_OR_RETURN(first, base.Start(grid[0]));
   FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
 

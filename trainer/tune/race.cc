@@ -14,7 +14,7 @@ void Racer::Learn(const Round& round) {
 }
 
 void Racer::Score(const Round& round) {
-  const PlacedRows placed = learner.Meet(round.features, round.all());
+  const PlacedRows placed = learner.AddFields(round.features, round.all());
   learner.ExportPending();
   const PendingApplied applied(*model);
   Buffer<float> scratch;

@@ -134,10 +134,10 @@ absl::StatusOr<TrialResult> Searcher::SearchRates(
   CoordinateSearch descent(trials_, best_.config, RateAxes(request_),
                            max_nonzero_);
   FTRL_RETURN_IF_ERROR(descent.Start(starts));
-  bool goes_on = true;
-  for (int step = 0; goes_on && step < kMaxRateSteps * (max_nonzero_ ? 3 : 1);
+  bool continues = true;
+  for (int step = 0; continues && step < kMaxRateSteps * (max_nonzero_ ? 3 : 1);
        ++step) {
-    FTRL_ASSIGN_OR_RETURN(goes_on, descent.Step());
+    FTRL_ASSIGN_OR_RETURN(continues, descent.Step());
   }
   return descent.Pick();
 }
@@ -252,10 +252,10 @@ absl::Status Searcher::ChooseFactors() {
     return absl::OkStatus();
   }
   // Factors are dear, so only those that show promise get more trials.
-  bool goes_on = is_asked || IsNoWorse(descent.Pick(), best_);
-  for (int step = 0; goes_on && step < kMaxFactorSteps; ++step) {
-    FTRL_ASSIGN_OR_RETURN(goes_on, descent.Step());
-    goes_on &= is_asked || Gains(descent.Pick());
+  bool continues = is_asked || IsNoWorse(descent.Pick(), best_);
+  for (int step = 0; continues && step < kMaxFactorSteps; ++step) {
+    FTRL_ASSIGN_OR_RETURN(continues, descent.Step());
+    continues &= is_asked || Gains(descent.Pick());
   }
   const bool kept = is_asked || Gains(descent.Pick());
   Record("factors",

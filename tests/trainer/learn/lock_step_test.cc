@@ -151,7 +151,7 @@ TEST(ThreadPoolTest, AHelperWhoseChoreFailsStillTakesJobs) {
   ThreadPool pool;
   pool.Start(2, [&](int helper) {
     if (helper == 1) throw std::bad_alloc();
-    pool.Report(helper);
+    pool.MarkAvailable(helper);
   });
   for (int round = 0; round < 3; ++round) {
     pool.WaitForAvailable(2);
