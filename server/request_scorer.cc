@@ -10,7 +10,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/json/json_parser.h"
-#include "io/schema/named_layout.h"
+#include "io/schema/file_binding.h"
 
 namespace ftrl {
 namespace {

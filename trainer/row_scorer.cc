@@ -13,7 +13,7 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/crosser.h"
 #include "io/rows/feature_hash.h"
-#include "io/schema/named_layout.h"
+#include "io/schema/file_binding.h"
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
 #include "model/candidate_scorer.h"

@@ -4,7 +4,9 @@
 #ifndef FTRL_IO_SCHEMA_FILE_BINDING_H_
 #define FTRL_IO_SCHEMA_FILE_BINDING_H_
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "io/input.pb.h"
 #include "io/packed.pb.h"
 #include "io/rows/block.h"
 #include "io/schema/input_request.h"
@@ -19,6 +21,13 @@ absl::StatusOr<FileLayout> BindFile(const InputState& input,
                                     const FileShape& shape,
                                     const FileColumns& file,
                                     const PackedHeader* packed);
+
+// How to read rows that come one at a time and name their columns, as those of
+// a server do.
+
+// Any column may be given by name, but the parts of a time. It fails if this
+// machine lacks the time zone; `layout` is then whole but for its dialect.
+absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout);
 
 }  // namespace ftrl
 

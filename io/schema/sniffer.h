@@ -15,10 +15,21 @@
 #include "io/packed.pb.h"
 #include "io/rows/block.h"
 #include "io/schema/input_request.h"
-#include "io/schema/partitions.h"
 #include "io/schema/roles.h"
 
 namespace ftrl {
+
+// Folders named `key=value`, as Hive, Spark and DuckDB write them.
+struct Partition {
+  bool operator==(const Partition&) const = default;
+
+  std::string key;    // As a column's name.
+  std::string value;  // Empty for null.
+};
+
+// Those of the folders in `path`, outermost first. Of two with one key, the
+// inner counts.
+std::vector<Partition> PartitionsOf(absl::string_view path);
 
 // What a file shows of itself, before any column has a role.
 struct FileShape {

@@ -7,7 +7,7 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/schema/partitions.h"
+#include "io/schema/sniffer.h"
 
 namespace ftrl {
 
