@@ -29,6 +29,7 @@
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/scorer.h"
+#include "tests/fuzz/arrow_fuzzer.h"
 #include "tests/fuzz/request_fuzzer.h"
 #include "trainer/stream/parse_worker.h"
 
@@ -211,6 +212,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ftrl::FuzzRequest(input, data[0]);
   } else if (target == "http") {
     ftrl::FuzzHttp(input, data[0]);
+  } else if (target == "arrow") {
+    ftrl::FuzzArrow(input);
   } else if (target == "dialect") {
     ftrl::FuzzDialect(input, data[0]);
   } else if (target == "archive") {

@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import random
 import struct
 import subprocess
 import sys
@@ -63,6 +64,8 @@ def main(target, folder):
     pattern = {"model": "*.ftrl", "packed": "*.pack"}.get(target)
     if target == "request":
         seeds = REQUESTS
+    elif target == "arrow":
+        seeds = [random.Random(seed).randbytes(500) for seed in range(20)]
     elif pattern:
         seeds = [unframed(path.read_bytes()) for path in GOLDEN.glob(pattern)]
     else:

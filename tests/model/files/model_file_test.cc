@@ -193,8 +193,9 @@ TEST_F(ModelFileTest, GoldenFilesOfVersion4GiveTheirPredictions) {
   Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags " +
      Golden("v4.pack"));
   WriteFile("c", ReadFile(Golden("v4-checkpoint.ftrl")));
-  Ok("train -o resumed --bits 10 --checkpoint c --resume --max-bad-rows 1 " +
-     Golden("v4-rows.csv.gz"));
+  WriteFile("rows.csv.gz", ReadFile(Golden("v4-rows.csv.gz")));
+  Ok("train rows.csv.gz -o resumed --bits 10 --checkpoint c --resume "
+     "--max-bad-rows 1");
   for (const std::string& model :
        {Golden("v4-model.ftrl"), Golden("v4-export.ftrl"),
         Golden("v4-export.txt"), std::string("m"), std::string("resumed")}) {

@@ -2,6 +2,8 @@
 
 #include "trainer/profile/profile.h"
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <random>
 #include <string>
@@ -55,6 +57,28 @@ ColumnProfile ColumnOf(const auto& cell_of, uint64_t rows = 3000) {
              [&](uint64_t row, bool) { return absl::StrCat(cell_of(row)); },
              rows)
       .Of("x");
+}
+
+TEST(ProfileTest, MergedSamplersEqualOneThatSawAllTheCells) {
+  for (const uint64_t values : {100, 20000}) {
+    ValueSampler whole;
+    std::array<ValueSampler, 3> parts;
+    std::mt19937_64 random(values);
+    for (uint64_t row = 0; row < 50000; ++row) {
+      const uint64_t hash = MixBits(1 + random() % values);
+      whole.Add(hash, row, row % 4 == 0);
+      // The parts differ in size, so their limits do too.
+      parts[std::min<uint64_t>(random() % 10, 2)].Add(hash, row, row % 4 == 0);
+    }
+    ValueSampler merged;
+    for (const ValueSampler& part : parts) merged.Merge(part);
+    const auto counts = [](const ValueSample::Entry& entry) {
+      return std::pair(entry.hash, entry.uses_by_label);
+    };
+    EXPECT_EQ(merged.Sample().limit, whole.Sample().limit);
+    EXPECT_TRUE(std::ranges::equal(merged.Sample().entries,
+                                   whole.Sample().entries, {}, counts, counts));
+  }
 }
 
 TEST(ProfileTest, CountsDoNotDependOnTheBatches) {
