@@ -15,35 +15,47 @@
 #include "trainer/report/summary_json.h"
 
 namespace ftrl {
-namespace {
 
-absl::StatusOr<Invocation> ParseOrRecall(ftrl_context& context,
-                                         const std::string& command,
-                                         const char* const* options) {
-  // The process may be given other cores, and a config file may change.
+absl::StatusOr<Invocation> OptionCache::Parse(
+    const std::string& command, std::vector<std::string> options) {
+  constexpr size_t kMaxEntries = 8;
+  // Entries expire because the process may be given other cores.
   constexpr double kMaxSeconds = 1;
-  std::vector<std::string> words = Words(options);
-  ftrl_context::ParsedOptions& last = context.parsed[command];
-  if (last.invocation.run_options() != nullptr && last.words == words &&
-      last.invocation.config.empty() && last.age.Seconds() < kMaxSeconds)
-    return last.invocation;
-  FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseOptionsOf(command, words));
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Entry& entry : entries_) {
+      if (entry.command == command && entry.options == options &&
+          entry.age.Seconds() < kMaxSeconds)
+        return entry.invocation;
+    }
+  }
+  FTRL_ASSIGN_OR_RETURN(Invocation invocation,
+                        ParseOptionsOf(command, options));
   RunOptions& run = *invocation.run_options();
   if (!run.has_threads()) run.set_threads(UsableCores());
-  last = {std::move(words), invocation};
+  // A config file may change between calls.
+  if (!invocation.config.empty()) return invocation;
+
+  const std::lock_guard lock(mutex_);
+  entries_.push_front({command, std::move(options), invocation});
+  if (entries_.size() > kMaxEntries) entries_.pop_back();
   return invocation;
 }
+
+namespace {
 
 // The arguments of one function of trainer/core.h, but for its model.
 template <typename Request>
 struct Call {
-  // `rows` and `output` may be null.
+  // `model`, `rows` and `output` may be null.
   static absl::StatusOr<Call> Of(ftrl_context& context, const char* command,
                                  const char* const* options,
-                                 const ftrl_rows* rows,
+                                 const ftrl_model* model, const ftrl_rows* rows,
                                  const char* output = nullptr) {
     FTRL_ASSIGN_OR_RETURN(Invocation invocation,
-                          ParseOrRecall(context, command, options));
+                          model != nullptr
+                              ? model->options.Parse(command, Words(options))
+                              : ParseOptionsOf(command, Words(options)));
     Request& request = *invocation.As<Request>();
     if constexpr (requires { request.output(); }) {
       if (output != nullptr) request.set_output(output);
@@ -96,8 +108,8 @@ template <typename Request>
 absl::Status NewModel(const auto& learn, const char* command,
                       ftrl_context& context, const ftrl_rows* rows,
                       const char* const* options, ftrl_model** model) {
-  FTRL_ASSIGN_OR_RETURN(auto call,
-                        Call<Request>::Of(context, command, options, rows));
+  FTRL_ASSIGN_OR_RETURN(
+      auto call, Call<Request>::Of(context, command, options, nullptr, rows));
   FTRL_ASSIGN_OR_RETURN(const TrainResult result,
                         learn(call.request, std::move(call.inputs),
                               call.environment, ReturnModel::kYes));
@@ -111,8 +123,8 @@ template <typename Request>
 absl::Status Examine(const auto& examine, const char* command,
                      ftrl_context& context, const ftrl_model& model,
                      const ftrl_rows* rows, const char* const* options) {
-  FTRL_ASSIGN_OR_RETURN(auto call,
-                        Call<Request>::Of(context, command, options, rows));
+  FTRL_ASSIGN_OR_RETURN(
+      auto call, Call<Request>::Of(context, command, options, &model, rows));
   const std::shared_lock reading(model.mutex);
   const auto get_scorer = [&](ModelNeeds) { return Described(model); };
   return SetResult(examine(call.request, get_scorer, std::move(call.inputs),
@@ -123,7 +135,8 @@ absl::Status Examine(const auto& examine, const char* command,
 absl::Status Update(ftrl_context& context, ftrl_model& model,
                     const ftrl_rows* rows, const char* const* options) {
   FTRL_ASSIGN_OR_RETURN(
-      auto call, Call<TrainRequest>::Of(context, "train", options, rows));
+      auto call,
+      Call<TrainRequest>::Of(context, "train", options, &model, rows));
   const std::unique_lock writing(model.mutex);
   FTRL_RETURN_IF_ERROR(model.scorer.CheckHasState("updating"));
   // Until the handle holds the new scorer, any failure takes the update back.
@@ -171,8 +184,9 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
                          const ftrl_rows* rows, const char* const* options,
                          const double** scores, size_t* count) {
   return ftrl::Guarded(context, {model, rows, scores, count}, [&] {
-    FTRL_ASSIGN_OR_RETURN(auto call, ftrl::Call<ftrl::PredictRequest>::Of(
-                                         *context, "predict", options, rows));
+    FTRL_ASSIGN_OR_RETURN(
+        auto call, ftrl::Call<ftrl::PredictRequest>::Of(*context, "predict",
+                                                        options, model, rows));
     const std::shared_lock reading(model->mutex);
     context->scores.clear();
     FTRL_RETURN_IF_ERROR(ftrl::SetResult(
@@ -214,9 +228,9 @@ ftrl_status ftrl_inspect(ftrl_context* context, const ftrl_model* model,
 ftrl_status ftrl_export(ftrl_context* context, const ftrl_model* model,
                         const char* path, const char* const* options) {
   return ftrl::Guarded(context, {model, path}, [&] {
-    FTRL_ASSIGN_OR_RETURN(const auto call,
-                          ftrl::Call<ftrl::ExportRequest>::Of(
-                              *context, "export", options, nullptr, path));
+    FTRL_ASSIGN_OR_RETURN(const auto call, ftrl::Call<ftrl::ExportRequest>::Of(
+                                               *context, "export", options,
+                                               model, nullptr, path));
     const std::shared_lock reading(model->mutex);
     const auto get_scorer = [&](ftrl::ModelNeeds) {
       return ftrl::Described(*model);
@@ -231,7 +245,7 @@ ftrl_status ftrl_pack(ftrl_context* context, const ftrl_rows* rows,
   return ftrl::Guarded(context, {rows, path}, [&] {
     FTRL_ASSIGN_OR_RETURN(
         auto call, ftrl::Call<ftrl::PackRequest>::Of(*context, "pack", options,
-                                                     rows, path));
+                                                     nullptr, rows, path));
     return ftrl::SetResult(
         ftrl::PackOn(call.request, std::move(call.inputs), call.environment),
         *context);

@@ -3,8 +3,8 @@
 #ifndef FTRL_CAPI_HANDLES_H_
 #define FTRL_CAPI_HANDLES_H_
 
+#include <deque>
 #include <exception>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -24,6 +24,32 @@
 #include "model/scorer.h"
 #include "trainer/run.h"
 
+namespace ftrl {
+
+// Remembers the options of a model's latest calls. Parsing them and counting
+// the cores would take far longer than scoring a few rows. The cache belongs to
+// the model because a caller may make a new context for every call, as the
+// Python package does. Thread-safe.
+class OptionCache {
+ public:
+  // Does what ParseOptionsOf does, and fills in the default of --threads.
+  absl::StatusOr<Invocation> Parse(const std::string& command,
+                                   std::vector<std::string> options);
+
+ private:
+  struct Entry {
+    std::string command;
+    std::vector<std::string> options;
+    Invocation invocation;
+    Stopwatch age = {};
+  };
+
+  std::mutex mutex_;
+  std::deque<Entry> entries_;  // Newest first. Guarded by `mutex_`.
+};
+
+}  // namespace ftrl
+
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 
 struct ftrl_context final : ftrl::Observer {
@@ -41,15 +67,6 @@ struct ftrl_context final : ftrl::Observer {
   std::string result;
   std::string bytes;
   std::vector<double> scores;
-
-  // The options of each command's latest call. Parsing them and counting the
-  // cores would cost a call on a few rows many times what the rows do.
-  struct ParsedOptions {
-    std::vector<std::string> words;
-    ftrl::Invocation invocation;
-    ftrl::Stopwatch age = {};
-  };
-  std::map<std::string, ParsedOptions> parsed;
 };
 
 // It has files, a matrix or a table.
@@ -76,6 +93,8 @@ struct ftrl_model {
   // The same with its footer, from the first reader that needs that.
   mutable std::mutex describing;
   mutable std::optional<ftrl::Scorer> described;
+
+  mutable ftrl::OptionCache options;
 };
 
 // NOLINTEND(readability-identifier-naming)

@@ -148,7 +148,7 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
     observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
                                model.version()->fingerprint, ", on ",
                                server->address()));
-  FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
+  if (hooks.announce) FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
 
   FollowFiles(models, *server, hooks.reload, environment);
   observer.Note("finishing the requests in hand");
