@@ -1,8 +1,8 @@
 // The command `check`.
 
-#include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,7 +14,6 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/input_path.h"
-#include "io/files/output_file.h"
 #include "trainer/check/drift.h"
 #include "trainer/core.h"
 #include "trainer/profile/advisor.h"
@@ -24,18 +23,11 @@
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
-
-// From the paths of `--reference` to the files of each good day.
-inline constexpr size_t kMaxReferenceDays = 64;
-
-// A named file is a day, and so is each entry of a named folder, but for a
-// job's `part-` files, which are one together. A folder's files that are among
-// `today` are left out, aloud.
-absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
-    const CheckRequest& request, const std::vector<InputPath>& today,
-    const Environment& environment);
-
 namespace {
+
+constexpr size_t kMaxReferenceDays = 64;
+// So many rows show a date, and whether ids come back.
+constexpr uint64_t kHeadRows = 16384;
 
 // The same for the files of one day.
 std::string DayKey(const InputPath& file, const std::string& folder) {
@@ -46,8 +38,9 @@ std::string DayKey(const InputPath& file, const std::string& folder) {
   return entry.starts_with("part-") ? "" : entry;
 }
 
-}  // namespace
-
+// A named file is a day, and so is each entry of a named folder, but for a
+// job's `part-` files, which are one together. A folder's files that are among
+// `today` are left out, aloud.
 absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
     const CheckRequest& request, const std::vector<InputPath>& today,
     const Environment& environment) {
@@ -84,31 +77,30 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
       ": each file or folder within it is one. Name the last week or two");
 }
 
-namespace {
-
-// So many rows show a date, and whether ids come back.
-constexpr uint64_t kHeadRows = 16384;
-
 absl::Status AddGoodRows(const Batch& batch, Profiler& profiler) {
   constexpr size_t kMaxColumns = 10000;
   if (batch.features.field_names.size() > kMaxColumns)
     return DataError("the rows are past the limit of ",
                      Counted(kMaxColumns, "column"), " to check");
   size_t begin = 0;
-  for (const auto& [bad_row, fault] : batch.rows.bad_rows)
+  for (const auto& [bad_row, error] : batch.rows.bad_rows)
     profiler.Add(batch, {std::exchange(begin, bad_row + 1), bad_row});
   profiler.Add(batch, {begin, batch.rows.rows.size()});
   return absl::OkStatus();
 }
 
-// Reads one day's rows into `day`, and leaves their stream, closed, in
-// `stream`.
-absl::StatusOr<Summary> ReadDay(const Scorer& scorer,
-                                std::vector<InputPath> inputs,
-                                StreamOptions options, Observer& observer,
-                                const StopFlag& stop, DayProfile& day,
-                                std::unique_ptr<RowStream>& stream) {
-  day.name = inputs[0].Name();
+struct ProfiledDay {
+  DayProfile profile;
+  Summary summary;
+  std::unique_ptr<RowStream> stream;  // Closed.
+};
+
+absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
+                                    std::vector<InputPath> inputs,
+                                    StreamOptions options, Observer& observer,
+                                    const StopFlag& stop) {
+  ProfiledDay day;
+  day.profile.name = inputs[0].Name();
   const auto head = std::make_shared<HeadProfiler>(kHeadRows);
   // The stream shares these, since its threads outlive an error.
   const auto profilers = std::make_shared<std::deque<Profiler>>();
@@ -120,20 +112,21 @@ absl::StatusOr<Summary> ReadDay(const Scorer& scorer,
       batch.scores.status = AddGoodRows(batch, *own);
     };
   };
-  FTRL_ASSIGN_OR_RETURN(stream, OpenScored(scorer, std::move(inputs),
-                                           std::move(options), observer, stop));
+  FTRL_ASSIGN_OR_RETURN(
+      day.stream, OpenScored(scorer, std::move(inputs), std::move(options),
+                             observer, stop));
   const auto take = [&](const StreamItem& item) {
-    stream->ShowProgress(std::nullopt);
+    day.stream->ShowProgress(std::nullopt);
     return item.batch == nullptr ? absl::OkStatus() : item.batch->scores.status;
   };
-  FTRL_ASSIGN_OR_RETURN(Summary summary,
-                        DrainScored(*stream, scorer, observer, take));
+  FTRL_ASSIGN_OR_RETURN(day.summary,
+                        DrainScored(*day.stream, scorer, observer, take));
   Profiler whole(&scorer.weights());
   for (const Profiler& part : *profilers) whole.Merge(part);
   profilers->clear();
-  static_cast<Profile&>(day) = whole.Finish();
-  day.TakeTraitsFrom(head->profiler().Finish());
-  return summary;
+  static_cast<Profile&>(day.profile) = whole.Finish();
+  day.profile.TakeTraitsFrom(head->profiler().Finish());
+  return day;
 }
 
 }  // namespace
@@ -156,12 +149,11 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.only_describes = true;
-  DayProfile checked;
-  std::unique_ptr<RowStream> stream;
-  FTRL_ASSIGN_OR_RETURN(Summary summary,
-                        ReadDay(scorer, std::move(inputs), options, log,
-                                environment.stop, checked, stream));
-  if (summary.rows == 0) return stream->NoRowsTo("check");
+  FTRL_ASSIGN_OR_RETURN(
+      ProfiledDay today,
+      ReadDay(scorer, std::move(inputs), options, log, environment.stop));
+  Summary& summary = today.summary;
+  if (summary.rows == 0) return today.stream->NoRowsTo("check");
 
   options.input.secondary = true;
   options.input.options.clear_since();
@@ -170,15 +162,12 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
   bool has_copy = false;
   std::vector<DayProfile> good;
   for (std::vector<InputPath>& files : days) {
-    DayProfile profile;
-    std::unique_ptr<RowStream> own;
-    const absl::StatusOr<Summary> read =
-        ReadDay(scorer, std::move(files), options, warnings, environment.stop,
-                profile, own);
-    FTRL_RETURN_IF_ERROR(WithContext("--reference", read.status()));
-    summary.rows_read += read->rows_read;
-
-    if (profile.HasSameRowsAs(checked)) {
+    absl::StatusOr<ProfiledDay> day =
+        ReadDay(scorer, std::move(files), options, warnings, environment.stop);
+    FTRL_RETURN_IF_ERROR(WithContext("--reference", day.status()));
+    summary.rows_read += day->summary.rows_read;
+    DayProfile& profile = day->profile;
+    if (profile.HasSameRowsAs(today.profile)) {
       has_copy = true;
       log.Warn(profile.name +
                " has the very rows that are being checked, so it is left out "
@@ -190,13 +179,13 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
   if (good.empty())
     return DataError("--reference has no rows",
                      has_copy ? " but those that are being checked" : "");
-  JudgeDrift(checked, good, log, summary);
+  JudgeDrift(today.profile, good, log, summary);
   Summarize(scorer.header().footer(), summary);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();
   FTRL_RETURN_IF_ERROR(
       report.Write({"Check",
-                    stream->reader(),
+                    today.stream->reader(),
                     summary,
                     log.warnings(),
                     {ReportedModel::Of(request.model(), scorer)}}));

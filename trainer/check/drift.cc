@@ -5,11 +5,11 @@
 #include <functional>
 #include <set>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "io/base/text.h"
@@ -19,15 +19,14 @@ namespace ftrl {
 namespace {
 
 using Days = std::vector<std::reference_wrapper<const DayProfile>>;
-using GoodDays = const Days&;
 using Distance =
     absl::FunctionRef<double(const DayProfile&, const DayProfile&)>;
 
 // Times the usual movement.
-constexpr double kUsualTimes = 3;
+constexpr double kUsualDistanceFactor = 3;
 // With fewer good days, the usual movement is mostly unknown, and floors
 // double.
-constexpr size_t kTellingDays = 4;
+constexpr size_t kMinReliableDays = 4;
 constexpr double kEmptinessFloor =
     0.3;  // As Cohen's h: from 0% to 2%, or 50% to 65%.
 constexpr double kNewValuesFloor = 0.1;
@@ -38,13 +37,13 @@ constexpr double kPredictionFloor = 0.25;
 constexpr double kSizeFloor = 1.5;  // In powers of two.
 // Values that come back this many times less than on any good day have been
 // lost.
-constexpr double kLostTimes = 10;
+constexpr double kLostFactor = 10;
 // The cells of a column with a smaller share of the rows may be a few users'.
 constexpr double kSparseShare = 0.1;
 // A column with more has values that come and go.
-constexpr double kLastingValues = 100;
-constexpr double kSurelyFilled = 20;     // Rows.
-constexpr double kSurelyRecurring = 30;  // Values.
+constexpr double kMaxStableValues = 100;
+constexpr double kMinFilledRows = 20;       // Rows.
+constexpr double kMinRecurringValues = 30;  // Values.
 
 double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) /
@@ -56,28 +55,30 @@ double MeanPrediction(const DayProfile& day) {
 }
 
 // What a difference between two means of spread 1 may owe to chance.
-double Chance(const DayProfile& a, const DayProfile& b) {
+double SamplingError(const DayProfile& a, const DayProfile& b) {
   return 3 * std::sqrt(Share(1, a.rows()) + Share(1, b.rows()));
 }
 
 // Infinite if `day` is the only one.
-double ToNearest(const DayProfile& day, GoodDays good, Distance distance) {
-  double least = HUGE_VAL;
+double DistanceToNearest(const DayProfile& day, const Days& good,
+                         Distance distance) {
+  double nearest = HUGE_VAL;
   for (const DayProfile& other : good) {
-    if (&other != &day) least = std::min(least, distance(day, other));
+    if (&other != &day) nearest = std::min(nearest, distance(day, other));
   }
-  return std::max(least, 0.0);
+  return std::max(nearest, 0.0);
 }
 
-double Severity(const DayProfile& today, GoodDays good, double floor,
+double Severity(const DayProfile& today, const Days& good, double floor,
                 Distance distance) {
-  double threshold = good.size() < kTellingDays ? 2 * floor : floor;
+  double threshold = good.size() < kMinReliableDays ? 2 * floor : floor;
   for (const DayProfile& day : good) {
     if (good.size() > 1)
       threshold =
-          std::max(threshold, kUsualTimes * ToNearest(day, good, distance));
+          std::max(threshold, kUsualDistanceFactor *
+                                  DistanceToNearest(day, good, distance));
   }
-  return ToNearest(today, good, distance) / threshold;
+  return DistanceToNearest(today, good, distance) / threshold;
 }
 
 Days Without(Days days, const DayProfile* left_out) {
@@ -87,12 +88,13 @@ Days Without(Days days, const DayProfile* left_out) {
 
 // The day that lies so far from all the others that it must be broken, or null.
 // A Sunday may be unlike the other days, but not by this much.
-const DayProfile* Outlier(GoodDays days, double floor, Distance distance) {
+const DayProfile* Outlier(const Days& days, double floor, Distance distance) {
   constexpr double kBrokenSeverity = 2;
   if (days.size() < 3) return nullptr;
-  const DayProfile& farthest = *std::ranges::max_element(
-      days, {},
-      [&](const DayProfile& day) { return ToNearest(day, days, distance); });
+  const DayProfile& farthest =
+      *std::ranges::max_element(days, {}, [&](const DayProfile& day) {
+        return DistanceToNearest(day, days, distance);
+      });
   return Severity(farthest, Without(days, &farthest), floor, distance) >
                  kBrokenSeverity
              ? &farthest
@@ -107,16 +109,16 @@ class ColumnJudge {
   ColumnDrift Judge();
   // Leaves out the reference days that disagree with the rest, since they would
   // let the same break pass. Returns their names.
-  std::vector<std::string> LeaveOutBrokenDays();
+  std::vector<std::string> ExcludeBrokenDays();
   // Such as the month, which is the same for weeks and then rightly new.
-  bool TellsTheDate() const;
-  double MeanPart(const DayProfile& day) const {
-    return static_cast<double>(Own(day).terms) / kMarginScale /
+  bool IsDateLike() const;
+  double MeanTerm(const DayProfile& day) const {
+    return static_cast<double>(ColumnOf(day).terms) / kMarginScale /
            static_cast<double>(day.rows());
   }
 
  private:
-  const ColumnProfile& Own(const DayProfile& day) const {
+  const ColumnProfile& ColumnOf(const DayProfile& day) const {
     return day.Of(name_);
   }
   DayProfile::Traits Traits(const DayProfile& day) const {
@@ -124,27 +126,27 @@ class ColumnJudge {
     return found == day.traits.end() ? DayProfile::Traits() : found->second;
   }
   const ValueSample& Values(const DayProfile& day) const {
-    return day.Of(name_).values;
+    return ColumnOf(day).values;
   }
 
-  ColumnState StateOver(GoodDays days) const;
+  ColumnState StateOver(const Days& days) const;
   // The measures of how far apart two days are, beyond chance.
   using Measure = double (ColumnJudge::*)(const DayProfile&,
                                           const DayProfile&) const;
-  double EmptinessApart(const DayProfile& a, const DayProfile& b) const;
-  double ValuesApart(const DayProfile& a, const DayProfile& b) const {
+  double EmptinessDistance(const DayProfile& a, const DayProfile& b) const;
+  double ValueDistance(const DayProfile& a, const DayProfile& b) const {
     return ShiftBetween(Values(a), Values(b));
   }
-  double CountsApart(const DayProfile& a, const DayProfile& b) const;
-  double PartsApart(const DayProfile& a, const DayProfile& b) const {
-    return std::abs(MeanPart(a) - MeanPart(b)) - Chance(a, b);
+  double CountDistance(const DayProfile& a, const DayProfile& b) const;
+  double TermDistance(const DayProfile& a, const DayProfile& b) const {
+    return std::abs(MeanTerm(a) - MeanTerm(b)) - SamplingError(a, b);
   }
-  double SizesApart(const DayProfile& a, const DayProfile& b) const;
+  double SizeDistance(const DayProfile& a, const DayProfile& b) const;
   double SeverityBy(Measure measure, double floor) const {
     return Severity(today_, good_, floor, std::bind_front(measure, this));
   }
   double NearestBy(Measure measure) const {
-    return ToNearest(today_, good_, std::bind_front(measure, this));
+    return DistanceToNearest(today_, good_, std::bind_front(measure, this));
   }
 
   // Among the other good days.
@@ -154,11 +156,11 @@ class ColumnJudge {
   bool HasNewSpelling() const;
 
   // The first that is past its threshold gives the reason.
-  void Weigh(double severity, const std::string& reason);
-  void WeighEmptiness();
-  void WeighNewValues();
-  void WeighDistribution();
-  void WeighSizes();
+  void Record(double severity, const std::string& reason);
+  void CheckEmptiness();
+  void CheckNewValues();
+  void CheckDistribution();
+  void CheckSizes();
 
   const std::string& name_;
   const DayProfile& today_;
@@ -166,7 +168,7 @@ class ColumnJudge {
   ColumnDrift drift_;
 };
 
-ColumnState ColumnJudge::StateOver(GoodDays days) const {
+ColumnState ColumnJudge::StateOver(const Days& days) const {
   uint64_t rows = 0;
   uint64_t filled = 0;
   uint64_t cells = 0;
@@ -174,9 +176,9 @@ ColumnState ColumnJudge::StateOver(GoodDays days) const {
   double values = 0;
   for (const DayProfile& day : days) {
     rows += day.rows();
-    filled += Own(day).filled();
-    cells += Own(day).cells;
-    unknown += Own(day).unknown;
+    filled += ColumnOf(day).filled();
+    cells += ColumnOf(day).cells;
+    unknown += ColumnOf(day).unknown;
     values += Values(day).Distinct();
   }
   return {1 - Share(filled, rows),
@@ -193,7 +195,7 @@ double ColumnJudge::Recurring(const DayProfile& day) const {
                         : RecurringShare(Values(day), others);
 }
 
-bool ColumnJudge::TellsTheDate() const {
+bool ColumnJudge::IsDateLike() const {
   // A day's log may run past midnight.
   const auto is_steady = [&](const DayProfile& day) {
     return Values(day).Distinct() <= 2 && Traits(day).may_be_date;
@@ -201,49 +203,52 @@ bool ColumnJudge::TellsTheDate() const {
   return is_steady(today_) && std::ranges::all_of(good_, is_steady);
 }
 
-double ColumnJudge::EmptinessApart(const DayProfile& a,
-                                   const DayProfile& b) const {
+double ColumnJudge::EmptinessDistance(const DayProfile& a,
+                                      const DayProfile& b) const {
   const auto angle = [&](const DayProfile& day) {
-    return 2 * std::asin(std::sqrt(Share(Own(day).filled(), day.rows())));
+    return 2 * std::asin(std::sqrt(Share(ColumnOf(day).filled(), day.rows())));
   };
-  return std::abs(angle(a) - angle(b)) - Chance(a, b);
+  return std::abs(angle(a) - angle(b)) - SamplingError(a, b);
 }
 
 // The number of values may grow with the rows, or not at all.
-double ColumnJudge::CountsApart(const DayProfile& a,
-                                const DayProfile& b) const {
+double ColumnJudge::CountDistance(const DayProfile& a,
+                                  const DayProfile& b) const {
   const double values =
       std::log((Values(a).Distinct() + 2) / (Values(b).Distinct() + 2));
-  const double cells = std::log(Share(Own(a).cells + 1, Own(b).cells + 1));
+  const double cells =
+      std::log(Share(ColumnOf(a).cells + 1, ColumnOf(b).cells + 1));
   return std::abs(
       values - std::clamp(values, std::min(cells, 0.0), std::max(cells, 0.0)));
 }
 
-double ColumnJudge::SizesApart(const DayProfile& a, const DayProfile& b) const {
+double ColumnJudge::SizeDistance(const DayProfile& a,
+                                 const DayProfile& b) const {
   constexpr double kChance = 9;  // Three deviations, of three powers of two.
-  const ColumnProfile& x = Own(a);
-  const ColumnProfile& y = Own(b);
+  const ColumnProfile& x = ColumnOf(a);
+  const ColumnProfile& y = ColumnOf(b);
   if (x.cells == 0 || y.cells == 0) return 0;
   return std::abs(Share(x.exponents, x.cells) - Share(y.exponents, y.cells)) -
          kChance * std::sqrt(Share(1, x.cells) + Share(1, y.cells));
 }
 
-std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
-  if (good_.size() < 3 || TellsTheDate()) return {};
+std::vector<std::string> ColumnJudge::ExcludeBrokenDays() {
+  if (good_.size() < 3 || IsDateLike()) return {};
   std::set<const DayProfile*> broken;
   for (const auto& [measure, floor] :
-       {std::pair<Measure, double>(&ColumnJudge::EmptinessApart,
+       {std::pair<Measure, double>(&ColumnJudge::EmptinessDistance,
                                    kEmptinessFloor),
-        {&ColumnJudge::ValuesApart, kShiftFloor},
-        {&ColumnJudge::CountsApart, kCountFloor},
-        {&ColumnJudge::PartsApart, kMarginFloor},
-        {&ColumnJudge::SizesApart, kSizeFloor}})
+        {&ColumnJudge::ValueDistance, kShiftFloor},
+        {&ColumnJudge::CountDistance, kCountFloor},
+        {&ColumnJudge::TermDistance, kMarginFloor},
+        {&ColumnJudge::SizeDistance, kSizeFloor}})
     broken.insert(Outlier(good_, floor, std::bind_front(measure, this)));
 
   // Several days may be empty, or have lost the values that most days share.
   std::vector<double> shares;
   for (const DayProfile& day : good_)
-    shares.push_back(static_cast<double>(Own(day).filled()) >= kSurelyFilled
+    shares.push_back(static_cast<double>(ColumnOf(day).filled()) >=
+                             kMinFilledRows
                          ? Recurring(day)
                          : -1);
   std::vector<double> sorted = shares;
@@ -252,11 +257,11 @@ std::vector<std::string> ColumnJudge::LeaveOutBrokenDays() {
   for (size_t k = 0; k < good_.size() && usual >= 0; ++k) {
     const DayProfile& day = good_[k];
     const bool values_last =
-        usual > 1 - 1 / kLostTimes ||
+        usual > 1 - 1 / kLostFactor ||
         usual * static_cast<double>(Values(day).entries.size()) >=
-            kSurelyRecurring;
-    if (Own(day).filled() == 0 ||
-        (values_last && shares[k] >= 0 && shares[k] < usual / kLostTimes))
+            kMinRecurringValues;
+    if (ColumnOf(day).filled() == 0 ||
+        (values_last && shares[k] >= 0 && shares[k] < usual / kLostFactor))
       broken.insert(&day);
   }
 
@@ -278,79 +283,83 @@ bool ColumnJudge::HasNewSpelling() const {
   return !shape.empty() && !shapes.empty() && !shapes.contains(shape);
 }
 
-void ColumnJudge::Weigh(double severity, const std::string& reason) {
+void ColumnJudge::Record(double severity, const std::string& reason) {
   if (severity > 1 && !drift_.drifted()) drift_.reason = reason;
   drift_.severity = std::max(drift_.severity, severity);
 }
 
-void ColumnJudge::WeighEmptiness() {
-  double severity = SeverityBy(&ColumnJudge::EmptinessApart, kEmptinessFloor);
-  const auto promises_cells = [&](const DayProfile& day) {
-    return Share(Own(day).filled(), day.rows()) *
+void ColumnJudge::CheckEmptiness() {
+  double severity =
+      SeverityBy(&ColumnJudge::EmptinessDistance, kEmptinessFloor);
+  const auto predicts_cells = [&](const DayProfile& day) {
+    return Share(ColumnOf(day).filled(), day.rows()) *
                static_cast<double>(std::min(today_.rows(), day.rows())) >=
-           kSurelyFilled;
+           kMinFilledRows;
   };
   // However sparse or unsteady it usually is.
-  if (Own(today_).filled() == 0 && std::ranges::all_of(good_, promises_cells))
-    severity = std::max(severity, kLostTimes);
+  if (ColumnOf(today_).filled() == 0 &&
+      std::ranges::all_of(good_, predicts_cells))
+    severity = std::max(severity, kLostFactor);
   // A numeric 0 is empty too, and says whether today is a holiday, say.
-  if (TellsTheDate() && !std::ranges::all_of(good_, promises_cells)) return;
-  Weigh(severity, absl::StrFormat(
-                      "it is empty in %.3g%% of the rows, against %.3g%%",
-                      100 * drift_.today.empty, 100 * drift_.reference.empty));
+  if (IsDateLike() && !std::ranges::all_of(good_, predicts_cells)) return;
+  Record(severity, absl::StrFormat(
+                       "it is empty in %.3g%% of the rows, against %.3g%%",
+                       100 * drift_.today.empty, 100 * drift_.reference.empty));
 }
 
-void ColumnJudge::WeighNewValues() {
-  double least = 1;
-  for (const DayProfile& day : good_) least = std::min(least, Recurring(day));
+void ColumnJudge::CheckNewValues() {
+  double min_recurring = 1;
+  for (const DayProfile& day : good_)
+    min_recurring = std::min(min_recurring, Recurring(day));
   const std::string reason = absl::StrFormat(
       "%.3g%% of its cells hold values that the reference lacks, where up to "
       "%.3g%% is usual",
-      100 * drift_.new_values, 100 * (1 - least));
-  if (good_.size() >= kTellingDays ||
-      drift_.reference.values <= kLastingValues) {
-    const double chance = std::sqrt(Share(4, Own(today_).cells));
-    Weigh(drift_.new_values /
-              (kNewValuesFloor + kUsualTimes * (1 - least) + chance),
-          reason);
+      100 * drift_.new_values, 100 * (1 - min_recurring));
+  if (good_.size() >= kMinReliableDays ||
+      drift_.reference.values <= kMaxStableValues) {
+    const double chance = std::sqrt(Share(4, ColumnOf(today_).cells));
+    Record(drift_.new_values /
+               (kNewValuesFloor + kUsualDistanceFactor * (1 - min_recurring) +
+                chance),
+           reason);
   }
   // Many of the ids of a day are new by nature, but not all.
   const double expected =
-      least * static_cast<double>(Values(today_).entries.size());
+      min_recurring * static_cast<double>(Values(today_).entries.size());
   // One day cannot show how soon values pass, so the rows within it must.
   const bool is_guess = good_.size() == 1;
   if (is_guess && Traits(good_[0]).is_short_lived) return;
-  if (expected >= kSurelyRecurring)
-    Weigh(std::min(least / kLostTimes / (is_guess ? kLostTimes : 1) /
-                       std::max(1 - drift_.new_values, 1e-9),
-                   kLostTimes),
-          reason);
+  if (expected >= kMinRecurringValues)
+    Record(std::min(min_recurring / kLostFactor / (is_guess ? kLostFactor : 1) /
+                        std::max(1 - drift_.new_values, 1e-9),
+                    kLostFactor),
+           reason);
 }
 
-void ColumnJudge::WeighDistribution() {
+void ColumnJudge::CheckDistribution() {
   constexpr double kNearlyAll = 0.45;  // Once it has been doubled.
-  const bool may_come_and_go =
-      good_.size() < kTellingDays && drift_.reference.values > kLastingValues;
+  const bool may_come_and_go = good_.size() < kMinReliableDays &&
+                               drift_.reference.values > kMaxStableValues;
   const bool is_sparse = 1 - drift_.reference.empty < kSparseShare;
-  Weigh(SeverityBy(
-            &ColumnJudge::ValuesApart,
-            may_come_and_go ? kNearlyAll : kShiftFloor * (is_sparse ? 2 : 1)),
-        absl::StrFormat("%.0f%% of its distribution has moved to other values",
-                        100 * drift_.shift));
-  Weigh(SeverityBy(&ColumnJudge::CountsApart, kCountFloor),
-        absl::StrFormat("it has %s, against %s",
-                        Counted(std::llrint(drift_.today.values), "value"),
-                        WithCommas(std::llrint(drift_.reference.values))));
+  Record(SeverityBy(
+             &ColumnJudge::ValueDistance,
+             may_come_and_go ? kNearlyAll : kShiftFloor * (is_sparse ? 2 : 1)),
+         absl::StrFormat("%.0f%% of its distribution has moved to other values",
+                         100 * drift_.shift));
+  Record(SeverityBy(&ColumnJudge::CountDistance, kCountFloor),
+         absl::StrFormat("it has %s, against %s",
+                         Counted(std::llrint(drift_.today.values), "value"),
+                         WithCommas(std::llrint(drift_.reference.values))));
 
-  Weigh(SeverityBy(&ColumnJudge::PartsApart, kMarginFloor),
-        absl::StrFormat("its part of the log-odds has moved by %+.2f",
-                        drift_.margin_shift));
+  Record(SeverityBy(&ColumnJudge::TermDistance, kMarginFloor),
+         absl::StrFormat("its part of the log-odds has moved by %+.2f",
+                         drift_.margin_shift));
 }
 
-void ColumnJudge::WeighSizes() {
-  Weigh(SeverityBy(&ColumnJudge::SizesApart, kSizeFloor),
-        absl::StrFormat("its numbers differ in size by about %.2g times",
-                        std::exp2(NearestBy(&ColumnJudge::SizesApart))));
+void ColumnJudge::CheckSizes() {
+  Record(SeverityBy(&ColumnJudge::SizeDistance, kSizeFloor),
+         absl::StrFormat("its numbers differ in size by about %.2g times",
+                         std::exp2(NearestBy(&ColumnJudge::SizeDistance))));
 }
 
 ColumnDrift ColumnJudge::Judge() {
@@ -358,32 +367,35 @@ ColumnDrift ColumnJudge::Judge() {
             StateOver({today_}),
             StateOver(good_),
             1 - Recurring(today_),
-            NearestBy(&ColumnJudge::ValuesApart),
-            MeanPart(today_)};
+            NearestBy(&ColumnJudge::ValueDistance),
+            MeanTerm(today_)};
   for (const DayProfile& day : good_)
-    drift_.margin_shift -= MeanPart(day) / static_cast<double>(good_.size());
-  WeighEmptiness();
-  if (!TellsTheDate()) {
-    WeighNewValues();
-    WeighDistribution();
-    WeighSizes();
+    drift_.margin_shift -= MeanTerm(day) / static_cast<double>(good_.size());
+  CheckEmptiness();
+  if (!IsDateLike()) {
+    CheckNewValues();
+    CheckDistribution();
+    CheckSizes();
   } else if (HasNewSpelling()) {
-    Weigh(kLostTimes,
-          absl::StrCat("its values, such as ", Quoted(Traits(today_).example),
-                       ", are spelt as on no reference day"));
+    Record(kLostFactor,
+           absl::StrCat("its values, such as ", Quoted(Traits(today_).example),
+                        ", are spelt as on no reference day"));
   }
   return drift_;
 }
 
-void WarnIfDoubled(const DayProfile& today, GoodDays good, Observer& observer) {
+void WarnIfDoubled(const DayProfile& today, const Days& good,
+                   Observer& observer) {
   constexpr double kNearlyTwice = 1.7;
-  uint64_t most = 0;
-  for (const DayProfile& day : good) most = std::max(most, day.rows());
-  if (good.size() < kTellingDays || Share(today.rows(), most) < kNearlyTwice)
+  uint64_t max_rows = 0;
+  for (const DayProfile& day : good) max_rows = std::max(max_rows, day.rows());
+  if (good.size() < kMinReliableDays ||
+      Share(today.rows(), max_rows) < kNearlyTwice)
     return;
   observer.Warn(absl::StrCat("there are ", Counted(today.rows(), "row"),
                              ", and no reference day has over ",
-                             WithCommas(most), "; were some delivered twice?"));
+                             WithCommas(max_rows),
+                             "; were some delivered twice?"));
 }
 
 }  // namespace
@@ -407,23 +419,23 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
   add_names(today);
   for (const DayProfile& day : good) {
     add_names(day);
-    ++drift.reference_days;
     drift.reference_rows += day.rows();
     drift.reference_mean_prediction += day.predicted;
   }
+  drift.reference_days = good.size();
   drift.reference_mean_prediction /= static_cast<double>(drift.reference_rows);
   drift.mean_prediction = MeanPrediction(today);
   std::vector<ColumnJudge> dates;
   for (const std::string& name : names) {
     ColumnJudge judge(name, today, good);
-    if (const std::vector<std::string> broken = judge.LeaveOutBrokenDays();
+    if (const std::vector<std::string> broken = judge.ExcludeBrokenDays();
         !broken.empty())
       observer.Warn(absl::StrCat("the column ", Quoted(name),
                                  " looks broken in the reference, in ",
                                  absl::StrJoin(broken, " and "),
                                  ", so it is judged against the other days"));
     drift.columns.push_back(judge.Judge());
-    if (judge.TellsTheDate()) dates.push_back(judge);
+    if (judge.IsDateLike()) dates.push_back(judge);
   }
   WarnIfDoubled(today, good, observer);
   std::ranges::stable_sort(drift.columns, std::greater(),
@@ -440,15 +452,16 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
     constexpr double kMin = 1e-9;
     double log_odds = std::log((MeanPrediction(day) + kMin) /
                                (1 + kMin - MeanPrediction(day)));
-    for (const ColumnJudge& date : dates) log_odds -= date.MeanPart(day);
+    for (const ColumnJudge& date : dates) log_odds -= date.MeanTerm(day);
     return log_odds;
   };
-  const auto predictions_apart = [&](const DayProfile& a, const DayProfile& b) {
-    return std::abs(level(a) - level(b)) - Chance(a, b);
+  const auto prediction_distance = [&](const DayProfile& a,
+                                       const DayProfile& b) {
+    return std::abs(level(a) - level(b)) - SamplingError(a, b);
   };
   const Days agreeing =
-      Without(good, Outlier(good, kPredictionFloor, predictions_apart));
-  if (Severity(today, agreeing, kPredictionFloor, predictions_apart) > 1)
+      Without(good, Outlier(good, kPredictionFloor, prediction_distance));
+  if (Severity(today, agreeing, kPredictionFloor, prediction_distance) > 1)
     objections.push_back(absl::StrFormat(
         "the mean prediction is %.3g, against %.3g", drift.mean_prediction,
         drift.reference_mean_prediction));

@@ -13,9 +13,9 @@ namespace {
 using Numbers = std::vector<double>;
 
 constexpr double kMinSlope = 0.05;
-constexpr double kMinPiece = 1.0 / 16;
+constexpr double kMinPieceWidth = 1.0 / 16;
 // The fit keeps within this, which leaves the ends of the map room to rise.
-constexpr double kFittedReach = 25;
+constexpr double kMaxKnot = 25;
 
 struct FitPoint {
   double margin;
@@ -32,10 +32,10 @@ Numbers Solve(std::vector<Numbers> matrix, Numbers right) {
   for (size_t k = 0; k < right.size(); ++k) {
     for (size_t i = 0; i < right.size(); ++i) {
       if (i == k) continue;
-      const double times = matrix[i][k] / matrix[k][k];
+      const double factor = matrix[i][k] / matrix[k][k];
       for (size_t j = k; j < right.size(); ++j)
-        matrix[i][j] -= times * matrix[k][j];
-      right[i] -= times * right[k];
+        matrix[i][j] -= factor * matrix[k][j];
+      right[i] -= factor * right[k];
     }
   }
   for (size_t k = 0; k < right.size(); ++k) right[k] /= matrix[k][k];
@@ -45,18 +45,19 @@ Numbers Solve(std::vector<Numbers> matrix, Numbers right) {
 // The margin, plus a shift, plus a change of slope between each two knots.
 class PiecewiseFit {
  public:
-  // Without `bends`, there is only the shift. `points` must outlive it.
-  PiecewiseFit(const std::vector<FitPoint>& points, Numbers knots, bool bends)
+  // Without `fit_slopes`, there is only the shift. `points` must outlive it.
+  PiecewiseFit(const std::vector<FitPoint>& points, Numbers knots,
+               bool fit_slopes)
       : points_(&points),
         knots_(std::move(knots)),
-        changes_(bends ? knots_.size() : 1),
+        changes_(fit_slopes ? knots_.size() : 1),
         loss_(Loss(changes_)) {
     constexpr int kMaxSteps = 60;
     for (int step = 0; step < kMaxSteps && Step(); ++step) {
     }
   }
 
-  double Criterion(uint64_t rarer_rows) const {
+  double Bic(uint64_t rarer_rows) const {
     return loss_ + static_cast<double>(changes_.size()) *
                        LogOnePlus(static_cast<double>(rarer_rows)) / 2;
   }
@@ -74,7 +75,7 @@ class PiecewiseFit {
   // A weak prior on the slopes keeps them finite where the classes are apart.
   double Loss(const Numbers& changes) const;
   // Newton's, with the slopes that press against their limit held.
-  Numbers Direction() const;
+  Numbers NewtonDirection() const;
   // Returns whether the loss fell.
   bool Step();
 
@@ -102,10 +103,10 @@ double PiecewiseFit::Loss(const Numbers& changes) const {
   return loss;
 }
 
-Numbers PiecewiseFit::Direction() const {
+Numbers PiecewiseFit::NewtonDirection() const {
   const size_t size = changes_.size();
   Numbers descent(size);
-  std::vector<Numbers> curvature(size, Numbers(size));
+  std::vector<Numbers> hessian(size, Numbers(size));
   Numbers basis(size);
   for (const auto& [margin, weights] : *points_) {
     const Margin mapped = At(changes_, margin);
@@ -114,24 +115,23 @@ Numbers PiecewiseFit::Direction() const {
     for (size_t i = 0; i < size; ++i) basis[i] = Basis(i, margin);
     for (size_t i = 0; i < size; ++i) {
       descent[i] += (weights[1] * q - weights[0] * p) * basis[i];
-      const double bend = (weights[0] + weights[1]) * p * q * basis[i];
-      for (size_t j = 0; j < size; ++j) curvature[i][j] += bend * basis[j];
+      const double curvature = (weights[0] + weights[1]) * p * q * basis[i];
+      for (size_t j = 0; j < size; ++j) hessian[i][j] += curvature * basis[j];
     }
   }
   for (size_t k = 1; k < size; ++k) {
     descent[k] -= changes_[k];
-    curvature[k][k] += 1;
+    hessian[k][k] += 1;
     if (changes_[k] > kMinSlope - 1 || descent[k] > 0) continue;
     descent[k] = 0;
-    for (size_t j = 0; j < size; ++j)
-      curvature[k][j] = curvature[j][k] = j == k;
+    for (size_t j = 0; j < size; ++j) hessian[k][j] = hessian[j][k] = j == k;
   }
-  return Solve(std::move(curvature), std::move(descent));
+  return Solve(std::move(hessian), std::move(descent));
 }
 
 bool PiecewiseFit::Step() {
   constexpr int kMaxHalvings = 12;
-  const Numbers direction = Direction();
+  const Numbers direction = NewtonDirection();
   double longest = 4;
   for (const double part : direction)
     longest = std::max(longest, std::abs(part));
@@ -152,7 +152,7 @@ bool PiecewiseFit::Step() {
 
 Calibration PiecewiseFit::Map() const {
   const Margin end = FixedPoint(kMaxMargin);
-  const Margin gap = FixedPoint(kMinSlope * kMinPiece / 2);
+  const Margin gap = FixedPoint(kMinSlope * kMinPieceWidth / 2);
   Calibration map;
   const auto add = [&](Margin from, Margin to) {
     map.add_margins(from);
@@ -177,17 +177,17 @@ Numbers KnotsFor(const std::vector<FitPoint>& points, int pieces) {
   };
   double total = 0;
   for (const FitPoint& point : points) total += information(point);
-  Numbers knots = {std::clamp(points.front().margin - kMinPiece, -kFittedReach,
-                              kFittedReach - 1)};
+  Numbers knots = {std::clamp(points.front().margin - kMinPieceWidth, -kMaxKnot,
+                              kMaxKnot - 1)};
   const double last =
-      std::clamp(points.back().margin, knots[0], kFittedReach) + kMinPiece;
+      std::clamp(points.back().margin, knots[0], kMaxKnot) + kMinPieceWidth;
   double sum = 0;
   for (const FitPoint& point : points) {
     sum += information(point);
     if (std::ssize(knots) < pieces &&
         sum * pieces >= total * static_cast<double>(knots.size()) &&
-        point.margin >= knots.back() + kMinPiece &&
-        point.margin <= last - 2 * kMinPiece)
+        point.margin >= knots.back() + kMinPieceWidth &&
+        point.margin <= last - 2 * kMinPieceWidth)
       knots.push_back(point.margin);
   }
   knots.push_back(last);
@@ -217,8 +217,7 @@ Calibration FitCalibration(const Metrics& metrics) {
   PiecewiseFit best(points, KnotsFor(points, 1), false);
   for (int pieces = 1; pieces <= kMaxPieces; pieces *= 2) {
     PiecewiseFit fit(points, KnotsFor(points, pieces), true);
-    if (fit.Criterion(rarer_rows) < best.Criterion(rarer_rows))
-      best = std::move(fit);
+    if (fit.Bic(rarer_rows) < best.Bic(rarer_rows)) best = std::move(fit);
   }
   return best.Map();
 }

@@ -69,41 +69,41 @@ Quality QualityOf(const LossSums& sums) {
 }
 
 // Neighbouring keys stay together, which keeps the busy bins in the cache.
-inline uint32_t AucHistogram::FirstPlace(int32_t key) const {
+inline uint32_t AucHistogram::HomeIndex(int32_t key) const {
   const auto bits = static_cast<uint32_t>(key);
-  return (bits + (bits >> place_bits_) * 0x9E3779B9) &
-         ((1U << place_bits_) - 1);
+  return (bits + (bits >> index_bits_) * 0x9E3779B9) &
+         ((1U << index_bits_) - 1);
 }
 
 inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
-  const uint32_t mask = (1U << place_bits_) - 1;
-  uint32_t place = FirstPlace(key);
-  while (bins_[place].key != key) {
-    if (bins_[place].key == kFree) {
-      bins_[place].key = key;
+  const uint32_t mask = (1U << index_bits_) - 1;
+  uint32_t index = HomeIndex(key);
+  while (bins_[index].key != key) {
+    if (bins_[index].key == kFree) {
+      bins_[index].key = key;
       ++used_;
       break;
     }
     // A long odd stride leaves a dense run of keys at once.
-    place = (place + 20251) & mask;
+    index = (index + 20251) & mask;
   }
-  return bins_[place];
+  return bins_[index];
 }
 
 inline void AucHistogram::Put(int32_t key, ClassWeights weights) {
   Bin& bin = Find(key);
   bin.weights[0] += weights[0];
   bin.weights[1] += weights[1];
-  while (2 * used_ > size_t{1} << place_bits_) [[unlikely]] {
-    used_ > max_bins_ ? Rebuild(place_bits_, 1) : Rebuild(place_bits_ + 1, 0);
+  while (2 * used_ > size_t{1} << index_bits_) [[unlikely]] {
+    used_ > max_bins_ ? Rebuild(index_bits_, 1) : Rebuild(index_bits_ + 1, 0);
   }
 }
 
 // At most two bins join, so the order in which they are met changes no sum.
-void AucHistogram::Rebuild(uint32_t place_bits, uint32_t widening) {
+void AucHistogram::Rebuild(uint32_t index_bits, uint32_t widening) {
   const std::vector<Bin> old =
-      std::exchange(bins_, std::vector<Bin>(size_t{1} << place_bits));
-  place_bits_ = place_bits;
+      std::exchange(bins_, std::vector<Bin>(size_t{1} << index_bits));
+  index_bits_ = index_bits;
   used_ = 0;
   shift_ += widening;
   for (const Bin& bin : old) {
@@ -128,14 +128,14 @@ void AucHistogram::Add(const Row* rows, const Margin* margins, RowRange range,
   for (size_t r = range.begin; r < range.end; ++r) {
     constexpr size_t kAhead = 16;
     const Margin later = margins[std::min(r + kAhead, range.end - 1)];
-    __builtin_prefetch(&bins_[FirstPlace(later >> shift_)]);
+    __builtin_prefetch(&bins_[HomeIndex(later >> shift_)]);
     if (rows[r].weight != 0)
       Put(margins[r] >> shift_, WeightsOf(rows[r], negative_weight));
   }
 }
 
 void AucHistogram::Merge(const AucHistogram& other) {
-  while (shift_ < other.shift_) Rebuild(place_bits_, 1);
+  while (shift_ < other.shift_) Rebuild(index_bits_, 1);
   for (const Bin& bin : other.SortedBins())
     Put(bin.key >> (shift_ - other.shift_), bin.weights);
 }

@@ -70,12 +70,12 @@ class AucHistogram {
 
  private:
   void Put(int32_t key, ClassWeights weights);
-  uint32_t FirstPlace(int32_t key) const;
+  uint32_t HomeIndex(int32_t key) const;
   Bin& Find(int32_t key);
-  void Rebuild(uint32_t place_bits, uint32_t widening);
+  void Rebuild(uint32_t index_bits, uint32_t widening);
 
   size_t max_bins_;
-  uint32_t place_bits_ = 2;
+  uint32_t index_bits_ = 2;
   std::vector<Bin> bins_ = std::vector<Bin>(4);  // With open addressing.
   size_t used_ = 0;
   uint32_t shift_ = 0;

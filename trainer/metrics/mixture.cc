@@ -8,7 +8,6 @@
 #include "trainer/metrics/metrics.h"
 
 namespace ftrl {
-
 namespace {
 
 // Sets `point` to -eta `sum`, drawn back into the ball.
@@ -38,10 +37,10 @@ Regularizer EntropyOnSimplex() {
   return [](std::span<const double> sum, double eta, std::span<double> point) {
     // Most experts soon fall this far behind, and then cost no exp.
     constexpr double kNegligible = 100;
-    const double least = *std::min_element(sum.begin(), sum.end());
+    const double min_sum = *std::min_element(sum.begin(), sum.end());
     double total = 0;
     for (size_t i = 0; i < sum.size(); ++i) {
-      const double behind = eta * (sum[i] - least);
+      const double behind = eta * (sum[i] - min_sum);
       total += point[i] = behind > kNegligible ? 0 : std::exp(-behind);
     }
     const double scale = 1 / total;
@@ -63,18 +62,18 @@ void Mixture::Add(std::span<const Row> rows,
       const auto loss = [&](size_t k) -> double {
         return LogLoss(margins[k][r], static_cast<float>(label));
       };
-      double least = kMaxMargin + 1;
+      double min_loss = kMaxMargin + 1;
       for (size_t k = 0; k < losses_.size(); ++k) {
-        if (weights[k] > 0) least = std::min(least, loss(k));
+        if (weights[k] > 0) min_loss = std::min(min_loss, loss(k));
       }
       // Each probability is taken back from its loss, so that the two cannot
       // differ by a rounding which would add up over billions of rows.
       double mixed = 0;
       for (size_t k = 0; k < losses_.size(); ++k) {
-        if (weights[k] > 0) mixed += weights[k] * std::exp(least - loss(k));
+        if (weights[k] > 0) mixed += weights[k] * std::exp(min_loss - loss(k));
         losses_[k] += classes[label] * loss(k);
       }
-      total_loss_ += classes[label] * (least - std::log(mixed));
+      total_loss_ += classes[label] * (min_loss - std::log(mixed));
     }
     hedge_.Observe(losses_);
   }

@@ -56,25 +56,21 @@ void WarnOfUnusedFactors(const Model& model, Observer& observer) {
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer) {
   // With hashes spread evenly, new features land on a slot in use that often.
+  const uint32_t bits = model.settings.bits();
   const double used = static_cast<double>(footer.touched_slots()) /
-                      std::ldexp(1, static_cast<int>(model.settings.bits()));
-  if (used < 0.5 || model.settings.bits() >= kMaxLocalBits) return;
-  const std::string fact = absl::StrFormat(
-      "the table is %.0f%% full, so that share of new features start from "
-      "another's weight. ",
-      100 * used);
-
+                      std::ldexp(1, static_cast<int>(bits));
+  if (used < 0.5 || bits >= kMaxLocalBits) return;
   // The features that fill that share, if it can still tell, get four slots
   // each.
-  const uint32_t bits = model.settings.bits();
   const uint32_t wanted =
       used < 1 ? bits + 2 +
                      static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))
                : std::max(bits + 7, LearningSettings().bits());
-  observer.Warn(absl::StrCat(fact, "Give --bits ",
-                             std::min(wanted, kMaxLocalBits),
-                             " or more; a table that grows under --init stays "
-                             "as full until --half-life clears it"));
+  observer.Warn(absl::StrFormat(
+      "the table is %.0f%% full, so that share of new features start from "
+      "another's weight. Give --bits %d or more; a table that grows under "
+      "--init stays as full until --half-life clears it",
+      100 * used, std::min(wanted, kMaxLocalBits)));
 }
 
 void WarnIfForgettingIsSlow(const LearningSettings& settings,

@@ -14,12 +14,6 @@ namespace {
 
 constexpr int kEvictedBits = 26;
 
-// Not escaped, since JSON takes it too.
-std::string CutValue(absl::string_view text) {
-  const absl::string_view kept = FirstCharacters(text, 256);
-  return absl::StrCat(kept, kept.size() < text.size() ? "..." : "");
-}
-
 }  // namespace
 
 Slice Slicer::Tally::ToSlice() const {
@@ -46,7 +40,9 @@ Slicer::Tally& Slicer::Find(absl::string_view value) {
     return *found->second;
   if (tallies_.size() == kMaxValues) KeepLargest(kMaxValues / 2, true);
   Tally& tally = *(tallies_[hash] = std::make_unique<Tally>());
-  tally.value = CutValue(value);
+  // Not escaped, since JSON takes it too.
+  const absl::string_view kept = FirstCharacters(value, 256);
+  tally.value = absl::StrCat(kept, kept.size() < value.size() ? "..." : "");
   tally.hash = hash;
   tally.partial = !evicted_.empty() && evicted_[hash >> (64 - kEvictedBits)];
   tally.max_missed = max_evicted_;
@@ -96,9 +92,6 @@ void AddBaseline(const Slicing& baseline, Slicing& slicing) {
   if (slicing.others && baseline.others)
     slicing.others->baseline = baseline.others->quality;
 }
-
-GroupAuc::GroupAuc(double negative_weight)
-    : negative_weight_(negative_weight) {}
 
 absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
                            const StringList& groups, RowRange range) {

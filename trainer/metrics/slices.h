@@ -3,6 +3,7 @@
 #ifndef FTRL_TRAINER_METRICS_SLICES_H_
 #define FTRL_TRAINER_METRICS_SLICES_H_
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <string>
@@ -58,7 +59,8 @@ void AddBaseline(const Slicing& baseline, Slicing& slicing);
 // Exact, for rows in any order, at 24 bytes a row.
 class GroupAuc {
  public:
-  explicit GroupAuc(double negative_weight);
+  explicit GroupAuc(double negative_weight)
+      : negative_weight_(negative_weight) {}
 
   // Leaves out rows whose group is empty. Fails before memory runs out.
   absl::Status Add(const Row* rows, const Margin* margins,

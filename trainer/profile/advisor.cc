@@ -1,10 +1,14 @@
 #include "trainer/profile/advisor.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "io/formats/format_table.h"
 #include "model/learning/model.h"
@@ -68,24 +72,24 @@ class Advisor final : public HeadProfiler {
     place_ = PlaceOf(block.place);
     HeadProfiler::OnBlock(block);
     // The model may learn from this block before the next one is read.
-    JudgeValues();
-    if (is_done()) JudgeForLearning();
+    CheckValues();
+    if (is_done()) CheckForLearning();
   }
 
   void OnBatch(const Batch& batch) override {
     if (follows_labels_ && batch.part.place.pass == 0) labels_.Add(batch);
-    Tell(PlaceOf(batch.part.place));
+    ReportUpTo(PlaceOf(batch.part.place));
   }
 
   void OnEnd() override {
-    JudgeForLearning();
-    Keep(WarningsOfEmptyColumns(profiler().counts(), learned_));
+    CheckForLearning();
+    Enqueue(WarningsOfEmptyColumns(profiler().counts(), learned_));
     if (labels_.AreSorted())
-      Keep(
+      Enqueue(
           {"the rows are sorted by label, so the model leans to the last label "
            "and the metrics mean nothing. Shuffle the rows, or sort them by "
            "time"});
-    Tell(place_);
+    ReportUpTo(place_);
   }
 
  private:
@@ -107,8 +111,8 @@ class Advisor final : public HeadProfiler {
     if (counts.cells >= kMaxCells || counts.rows() >= kMaxRows ||
         (counts.rows() >= ColumnProfile::kFirstCells &&
          std::min(counts.classes[0], counts.classes[1]) >= kWantedOfEachClass))
-      JudgeForLearning();
-    if (counts.rows() >= kRowsForValues / divisor_) JudgeValues();
+      CheckForLearning();
+    if (counts.rows() >= kRowsForValues / divisor_) CheckValues();
     while (filled_ < learned_.size() &&
            counts.columns.contains(learned_[filled_].name()))
       ++filled_;
@@ -119,36 +123,36 @@ class Advisor final : public HeadProfiler {
   }
 
   // Each of these two acts only the first time.
-  void JudgeForLearning() {
+  void CheckForLearning() {
     if (!std::exchange(advice_.learns, false) ||
         profiler().counts().rows() == 0)
       return;
-    Keep(WarningsForLearning(profiler().Finish(),
-                             {*schema_, advice_.stored, options_, passes_}));
+    Enqueue(WarningsForLearning(profiler().Finish(),
+                                {*schema_, advice_.stored, options_, passes_}));
     if (!IsTable(schema_->dialect().format()))
-      Keep(WarningsOfUnmatchedFields(fields(), *schema_));
+      Enqueue(WarningsOfUnmatchedFields(fields(), *schema_));
   }
 
-  void JudgeValues() {
+  void CheckValues() {
     // The test may hold a whole model, so it is let go.
     const FeatureTest is_known = std::exchange(advice_.is_known, nullptr);
     if (is_known && !learned_.empty())
-      Keep(WarningsOfUnknownValues(profiler().Finish(), learned_, is_known));
+      Enqueue(WarningsOfUnknownValues(profiler().Finish(), learned_, is_known));
   }
 
   // Blocks are read ahead, so a warning waits until the stream reaches its
   // block. Its place among the other messages then does not depend on timing.
-  void Keep(const Warnings& warnings) {
+  void Enqueue(const Warnings& warnings) {
     const std::lock_guard lock(mutex_);
     for (const std::string& warning : warnings)
-      waiting_.emplace_back(place_, warning);
+      pending_.emplace_back(place_, warning);
   }
 
-  void Tell(const Place& reached) {
+  void ReportUpTo(const Place& reached) {
     const std::lock_guard lock(mutex_);
-    for (; !waiting_.empty() && waiting_.front().first <= reached;
-         waiting_.pop_front())
-      observer_.Warn(waiting_.front().second);
+    for (; !pending_.empty() && pending_.front().first <= reached;
+         pending_.pop_front())
+      observer_.Warn(pending_.front().second);
   }
 
   const InputOptions options_;
@@ -164,7 +168,7 @@ class Advisor final : public HeadProfiler {
   LabelRuns labels_;
 
   std::mutex mutex_;
-  std::deque<std::pair<Place, std::string>> waiting_;  // Guarded by `mutex_`.
+  std::deque<std::pair<Place, std::string>> pending_;  // Guarded by `mutex_`.
 };
 
 }  // namespace
@@ -211,13 +215,13 @@ void HeadProfiler::OnBlock(const Block& block) {
   const absl::StatusOr<Parser*> parser = parsers_->Start(block);
   // Rows are slow to read one at a time, and --since may leave out most of a
   // file.
-  constexpr int kMaxLeftOut = 64;
-  for (int left_out = 0; parser.ok() && !(*parser)->done() && !is_done_ &&
-                         left_out < kMaxLeftOut;) {
+  constexpr int kMaxSkipped = 64;
+  for (int skipped = 0; parser.ok() && !(*parser)->done() && !is_done_ &&
+                        skipped < kMaxSkipped;) {
     batch_.rows.Clear();
     batch_.features.rows.Clear();
     (*parser)->Parse(1, batch_.rows, batch_.features.rows);
-    left_out = batch_.rows.rows_outside_window > 0 ? left_out + 1 : 0;
+    skipped = batch_.rows.rows_outside_window > 0 ? skipped + 1 : 0;
     if (batch_.rows.rows.empty() || !batch_.rows.bad_rows.empty()) continue;
     std::vector<std::string>& names = batch_.features.field_names;
     while (names.size() < fields().size())

@@ -6,9 +6,8 @@
 #ifndef FTRL_TRAINER_PROFILE_ADVISOR_H_
 #define FTRL_TRAINER_PROFILE_ADVISOR_H_
 
-#include <functional>
+#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "io/observer.h"

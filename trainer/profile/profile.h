@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "io/base/hash_tables.h"
+#include "io/base/buffer.h"
 #include "model/margin.h"
 #include "trainer/profile/value_sample.h"
 #include "trainer/stream/batch.h"

@@ -193,26 +193,28 @@ bool LeaksLabel(const ColumnProfile& column, const Profile& profile) {
   const ClassCounts& all = profile.classes;
   const ClassCounts& filled = column.filled_rows;
   if (all[0] == 0 || all[1] == 0 || profile.aggregated_rows > 0) return false;
-  const auto tells = [&](uint64_t rows, size_t label) {
+  const auto is_significant = [&](uint64_t rows, size_t label) {
     return IsBeyondChance(rows, all[label], profile.rows());
   };
-  if ((filled[0] == 0 && tells(filled[1], 1)) ||
-      (filled[1] == 0 && tells(filled[0], 0)))
+  if ((filled[0] == 0 && is_significant(filled[1], 1)) ||
+      (filled[1] == 0 && is_significant(filled[0], 0)))
     return true;
 
   // Rows that are all of the commoner class are often just poor ones.
   const size_t rare = all[1] <= all[0];
   const size_t common = 1 - rare;
-  if (filled[common] == all[common] && tells(all[rare] - filled[rare], rare))
+  if (filled[common] == all[common] &&
+      is_significant(all[rare] - filled[rare], rare))
     return true;
   const std::optional<uint64_t>& usual = column.first_value[common];
   if (!usual || column.varies[common] || column.cells > column.filled())
     return false;
   // If the sample lacks the usual value, it is full of others.
   const ValueSample::Entry* const entry = column.values.Find(*usual);
-  return tells(entry == nullptr ? column.values.Uses()
-                                : filled[rare] - entry->uses_by_label[rare],
-               rare);
+  return is_significant(entry == nullptr
+                            ? column.values.Uses()
+                            : filled[rare] - entry->uses_by_label[rare],
+                        rare);
 }
 
 }  // namespace ftrl

@@ -101,11 +101,8 @@ void ValueSampler::AddNew(uint64_t hash, uint64_t row, bool label) {
 void ValueSampler::Merge(const ValueSampler& other) {
   limit_ = std::min(limit_, other.limit_);
   for (const auto& [hash, more] : other.entries_) {
-    const auto found = entries_.find(hash);
-    if (found == entries_.end()) {
-      entries_.try_emplace(hash, more);
-      continue;
-    }
+    const auto [found, is_new] = entries_.try_emplace(hash, more);
+    if (is_new) continue;
     for (const size_t label : {0, 1})
       found->second.uses_by_label[label] += more.uses_by_label[label];
   }

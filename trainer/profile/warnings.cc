@@ -42,17 +42,17 @@ struct Finding {
 
 Warnings WarningsForLearning(const Profile& profile, const LearningPlan& plan) {
   const bool is_table = IsTable(plan.schema.dialect().format());
-  const LateRoles roles = RolesOfAll( plan.schema);
+  const LateRoles roles = RolesOfAll(plan.schema);
   const GlobList stated_categories = ColumnGlobs(plan.options.category());
   std::set<std::string> derived;
   for (const Column& column : plan.schema.columns()) {
     if (column.has_source()) derived.insert(column.name());
   }
   std::set<std::string> fixed;
-  for (const Column& column :
-       (plan.stored != nullptr ? *plan.stored : Schema::default_instance())
-           .columns()) {
-    if (IsFeature(column.role())) fixed.insert(column.name());
+  if (plan.stored != nullptr) {
+    for (const Column& column : plan.stored->columns()) {
+      if (IsFeature(column.role())) fixed.insert(column.name());
+    }
   }
 
   std::vector<Finding> findings;

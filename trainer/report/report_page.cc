@@ -1,20 +1,28 @@
 #include "trainer/report/report_page.h"
 
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/time.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/records.h"
 #include "io/schema/roles.h"
-#include "trainer/report/report_charts.h"
+#include "trainer/report/slice_order.h"
 #include "trainer/report/summary_tables.h"
 #include "trainer/report/svg_chart.h"
 
 namespace ftrl {
 namespace {
+
+using Bins = std::vector<AucHistogram::Bin>;
+using Models = std::span<const ReportedModel>;
 
 constexpr absl::string_view kPageHead =
     R"(  content="default-src 'none'; style-src 'unsafe-inline'">
@@ -43,6 +51,13 @@ polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 .warned { border-color: #b77900; background: #fdf5e2 } ul { margin: 4px 0; padding-left: 20px }
 </style>
 )";
+
+std::string Section(absl::string_view title, absl::string_view body,
+                    absl::string_view note, bool wide = false) {
+  return absl::StrCat(wide ? "<section class='wide'>" : "<section>", "<h2>",
+                      EscapeHtml(title), "</h2>", body, "<p>", EscapeHtml(note),
+                      "</p></section>\n");
+}
 
 std::string TableSection(const Table& table) {
   std::string html = "<table>";
@@ -83,7 +98,7 @@ std::string Notices(const ReportContent& content) {
   return html;
 }
 
-Table ModelTable(const std::vector<ReportedModel>& models) {
+Table ModelTable(Models models) {
   Table table = {models.size() == 1 ? "Model" : "Models",
                  "llll",
                  {"", "name", "fingerprint", "settings"}};
@@ -96,6 +111,208 @@ Table ModelTable(const std::vector<ReportedModel>& models) {
              (model.calibrated ? "; calibrated" : "")});
   }
   return table;
+}
+
+// For the model, or with `k` 1 for the baseline.
+ChartSeries SeriesOf(size_t k) {
+  return k == 0 ? ChartSeries{"model", "main", true}
+                : ChartSeries{"baseline", "second", true};
+}
+
+std::string CurveByRows(Models models) {
+  std::vector<ChartSeries> series;
+  ChartSeries running = {"all rows so far", "second", true};
+  for (const ReportedModel& model : models) {
+    ChartSeries& windows = series.emplace_back(SeriesOf(series.size()));
+    LossSums sums;
+    for (const LossSums& window : model.metrics->Windows()) {
+      AddSums(window, 1, sums);
+      const auto rows = static_cast<double>(sums.rows());
+      const double loss = QualityOf(window).log_loss.value_or(NAN);
+      windows.points.push_back(
+          {rows, loss,
+           absl::StrFormat("%s up to row %s: %.5g",
+                           Counted(window.rows(), "row"),
+                           WithCommas(sums.rows()), loss)});
+      running.points.push_back({rows, QualityOf(sums).log_loss.value_or(NAN)});
+    }
+  }
+  if (models.size() == 1) {
+    series[0].name = "each window";
+    series.push_back(running);
+  }
+  return Section("Log loss by window", SvgChart({"rows"}, {"log loss"}, series),
+                 "Rows are in the order read. In training, each is scored "
+                 "before it is learned.");
+}
+
+// Unless a resumed run has seen only some of the rows, or they share one time.
+bool CanShowTime(const ReportedModel& model) {
+  return model.timeline->rows() == model.metrics->sums().rows() &&
+         model.timeline->windows().size() > 1;
+}
+
+std::string CurveByTime(Models models, const std::string& zone_name,
+                        const std::string& measure,
+                        std::optional<double> Quality::* metric) {
+  ChartAxis x = {"time, " + zone_name};
+  absl::LoadTimeZone(zone_name, &x.zone.emplace());
+  std::vector<ChartSeries> series;
+  for (const ReportedModel& model : models) {
+    ChartSeries& windows = series.emplace_back(SeriesOf(series.size()));
+    for (const auto& [start, sums] : model.timeline->windows()) {
+      const double value = (QualityOf(sums).*metric).value_or(NAN);
+      windows.points.push_back(
+          {static_cast<double>(start), value,
+           absl::StrFormat(
+               "%s from %s: %.5g", Counted(sums.rows(), "row"),
+               absl::FormatTime("%Y-%m-%d %H:%M", absl::FromUnixSeconds(start),
+                                *x.zone),
+               value)});
+    }
+  }
+  return Section(
+      absl::StrCat("The ", measure, " over time"),
+      SvgChart(x, {measure}, series),
+      absl::StrCat("Each point starts a window of ",
+                   absl::FormatDuration(
+                       absl::Seconds(models[0].timeline->window_seconds())),
+                   ". In training, a row is scored before it is learned."));
+}
+
+// Groups hold equal numbers of predicted clicks, so they are about as noisy as
+// each other however rare clicks are.
+void AddCalibrationGroups(const Metrics& metrics, ChartSeries& groups) {
+  const Bins bins = metrics.histogram().SortedBins();
+  const auto predicted_in = [&](const AucHistogram::Bin& bin) {
+    return (bin.weights[0] + bin.weights[1]) *
+           Probability(metrics.histogram().Middle(bin));
+  };
+  double all_predicted = 0;
+  for (const AucHistogram::Bin& bin : bins) all_predicted += predicted_in(bin);
+  const double share =
+      all_predicted /
+      std::clamp(std::sqrt(static_cast<double>(metrics.sums().positives())) / 2,
+                 2.0, 40.0);
+  double predicted = 0;
+  double weight = 0;
+  double observed = 0;
+  for (const AucHistogram::Bin& bin : bins) {
+    predicted += predicted_in(bin);
+    all_predicted -= predicted_in(bin);
+    weight += bin.weights[0] + bin.weights[1];
+    observed += bin.weights[1];
+    const bool ends_group =
+        predicted >= share && observed > 0 && all_predicted > share / 2;
+    if (!ends_group && &bin != &bins.back()) continue;
+    groups.points.push_back(
+        {predicted / weight, observed / weight,
+         absl::StrFormat("predicted %.3g, observed %.3g", predicted / weight,
+                         observed / weight)});
+    predicted = weight = observed = 0;
+  }
+}
+
+std::string CalibrationChart(Models models) {
+  std::vector<ChartSeries> series = {{"ideal", "guide", true}};
+  for (size_t k = 0; k < models.size(); ++k)
+    AddCalibrationGroups(*models[k].metrics, series.emplace_back(SeriesOf(k)));
+  for (const ChartPoint& point : series[1].points)
+    series[0].points.push_back({point.x, point.x});
+  return Section("Calibration",
+                 SvgChart({"predicted click rate", true},
+                          {"observed click rate", true}, series),
+                 "Both scales are logarithmic. Below the line, the model "
+                 "predicts too many clicks.");
+}
+
+std::string RocChart(Models models) {
+  std::vector<ChartSeries> series = {{"chance", "guide", true}};
+  for (size_t k = 0; k < models.size(); ++k) {
+    const Bins bins = models[k].metrics->histogram().SortedBins();
+    ClassWeights total = {};
+    for (const AucHistogram::Bin& bin : bins) {
+      for (const int label : {0, 1}) total[label] += bin.weights[label];
+    }
+    if (total[0] == 0 || total[1] == 0) break;
+    series[0].points = {{0, 0}, {1, 1}};
+    std::vector<ChartPoint>& curve = series.emplace_back(SeriesOf(k)).points;
+    ChartPoint at = {0, 0};
+    curve = {at};
+    for (auto bin = bins.rbegin(); bin != bins.rend(); ++bin) {
+      at.x += bin->weights[0] / total[0];
+      at.y += bin->weights[1] / total[1];
+      if (at.x + at.y > curve.back().x + curve.back().y + 0.004)
+        curve.push_back(at);
+    }
+    curve.push_back({1, 1});
+  }
+  return Section(
+      "ROC", SvgChart({"false positive rate"}, {"true positive rate"}, series),
+      "");
+}
+
+std::string SliceChart(const Slicing& slicing) {
+  ChartAxis x = {Shortened(slicing.column)};
+  ChartSeries observed = {"observed", "third", true};
+  ChartSeries predicted = SeriesOf(0);
+  ChartSeries baseline = SeriesOf(1);
+  for (const Slice* slice : InDisplayOrder(slicing)) {
+    const auto place = static_cast<double>(x.names.size());
+    x.names.push_back(slice->value.empty() ? "(empty)"
+                                           : Shortened(slice->value, 24));
+    const double rate = slice->click_rate.value_or(NAN);
+    observed.points.push_back(
+        {place, rate,
+         absl::StrFormat("%s: %.3g in %s", x.names.back(), rate,
+                         Counted(slice->rows, "row"))});
+    predicted.points.push_back(
+        {place, rate * slice->quality.calibration.value_or(NAN)});
+    baseline.points.push_back(
+        {place,
+         rate * slice->baseline.value_or(Quality()).calibration.value_or(NAN)});
+  }
+  return Section("Click rate by " + x.label,
+                 SvgChart(x, {"click rate"}, {predicted, baseline, observed}),
+                 "");
+}
+
+std::string FrontierChart(const Tuning& tuning) {
+  ChartSeries frontier = {"frontier", "main", true};
+  ChartSeries others = {"others", "guide", false};
+  ChartSeries chosen = {"chosen", "second", false};
+  for (const Candidate& one : tuning.candidates) {
+    const LearningSettings& s = one.settings;
+    const ChartPoint point = {
+        static_cast<double>(one.nonzero_weights),
+        one.quality.log_loss.value_or(NAN),
+        absl::StrCat("alpha ", s.alpha(), ", beta ", s.beta(), ", l1 ", s.l1(),
+                     ", l2 ", s.l2())};
+    (one.on_frontier ? frontier : others).points.push_back(point);
+    if (one.chosen) chosen.points.push_back(point);
+  }
+  return Section("Size and accuracy",
+                 SvgChart({"nonzero weights", true}, {"log loss"},
+                          {others, frontier, chosen}),
+                 "Point at a candidate for its settings.");
+}
+
+std::string ChartsOf(const ReportContent& content) {
+  const Models models = content.models;
+  if (models[0].metrics == nullptr) return "";
+  const std::string& zone = content.reader.schema().dialect().time_zone();
+  std::string html =
+      CanShowTime(models[0])
+          ? CurveByTime(models, zone, "log loss", &Quality::log_loss) +
+                CurveByTime(models, zone, "calibration", &Quality::calibration)
+          : CurveByRows(models);
+  absl::StrAppend(&html, CalibrationChart(models), RocChart(models));
+  if (content.summary.tuning) html += FrontierChart(*content.summary.tuning);
+  for (const Slicing& slicing : content.summary.slicings) {
+    if (slicing.slices.size() > 1 && HasNaturalOrder(slicing))
+      html += SliceChart(slicing);
+  }
+  return html;
 }
 
 }  // namespace

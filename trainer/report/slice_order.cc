@@ -17,7 +17,7 @@ namespace ftrl {
 namespace {
 
 // Infinite for the empty value.
-std::optional<double> PlaceOfValue(absl::string_view value) {
+std::optional<double> SortKey(absl::string_view value) {
   if (value.empty()) return HUGE_VAL;
   if (const std::optional<WrittenTime> time = ParseIsoTime(value))
     return static_cast<double>(time->micros);
@@ -36,32 +36,27 @@ std::pair<absl::string_view, absl::string_view> HalvesOf(const Slice& slice) {
 
 }  // namespace
 
-bool HasOwnOrder(const Slicing& slicing) {
-  const auto all_placed = [&](bool second) {
-    return std::all_of(
-        slicing.slices.begin(), slicing.slices.end(), [&](const Slice& slice) {
-          if (second && !absl::StrContains(slice.value, kPairSeparator))
-            return false;
-          return PlaceOfValue(second ? HalvesOf(slice).second
-                                     : HalvesOf(slice).first)
-              .has_value();
-        });
+bool HasNaturalOrder(const Slicing& slicing) {
+  const auto first_is_ordered = [](const Slice& slice) {
+    return SortKey(HalvesOf(slice).first).has_value();
   };
-  return all_placed(false) || all_placed(true);
+  const auto second_is_ordered = [](const Slice& slice) {
+    return absl::StrContains(slice.value, kPairSeparator) &&
+           SortKey(HalvesOf(slice).second).has_value();
+  };
+  return std::ranges::all_of(slicing.slices, first_is_ordered) ||
+         std::ranges::all_of(slicing.slices, second_is_ordered);
 }
 
-std::vector<const Slice*> InReadingOrder(const Slicing& slicing) {
+std::vector<const Slice*> InDisplayOrder(const Slicing& slicing) {
   std::vector<const Slice*> order;
   order.reserve(slicing.slices.size());
   for (const Slice& slice : slicing.slices) order.push_back(&slice);
-  if (!HasOwnOrder(slicing)) return order;
-  const auto key = [](const Slice* slice) {
+  if (!HasNaturalOrder(slicing)) return order;
+  std::ranges::stable_sort(order, {}, [](const Slice* slice) {
     const auto [first, second] = HalvesOf(*slice);
-    return std::tuple(PlaceOfValue(first), first, PlaceOfValue(second), second);
-  };
-  std::stable_sort(
-      order.begin(), order.end(),
-      [&](const Slice* a, const Slice* b) { return key(a) < key(b); });
+    return std::tuple(SortKey(first), first, SortKey(second), second);
+  });
   return order;
 }
 

@@ -11,10 +11,10 @@ namespace ftrl {
 
 // Whether the values have an order of their own: they are hours or other small
 // whole numbers, dates or buckets, or pairs with one of those in the same half.
-bool HasOwnOrder(const Slicing& slicing);
+bool HasNaturalOrder(const Slicing& slicing);
 
 // In that order, with the empty value last; or else the largest first.
-std::vector<const Slice*> InReadingOrder(const Slicing& slicing);
+std::vector<const Slice*> InDisplayOrder(const Slicing& slicing);
 
 }  // namespace ftrl
 

@@ -1,15 +1,14 @@
 #include "trainer/report/summary_json.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <concepts>
 #include <functional>
 #include <optional>
-#include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "io/base/text.h"
@@ -58,7 +57,7 @@ class Json {
   static std::string TextOf(const Json& object) { return object.text(); }
   static std::string TextOf(absl::string_view text) { return JsonString(text); }
   static std::string TextOf(std::integral auto number) {
-    if constexpr (std::is_same_v<decltype(number), bool>)
+    if constexpr (std::same_as<decltype(number), bool>)
       return number ? "true" : "false";
     return std::to_string(number);
   }

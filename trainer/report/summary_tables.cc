@@ -1,6 +1,9 @@
 #include "trainer/report/summary_tables.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -31,7 +34,7 @@ std::string FieldText(const std::string& field) {
   return field.empty() ? "(default)" : Shortened(field);
 }
 
-void AddModel(const Inspection& inspection, Table& table) {
+void AddModelRows(const Inspection& inspection, Table& table) {
   const ExportHeader& model = inspection.model;
   const Schema& schema = model.schema();
   auto& rows = table.rows;
@@ -94,7 +97,7 @@ void AddModel(const Inspection& inspection, Table& table) {
            : "too many to estimate"});
 }
 
-void AddVerdicts(const Summary& summary, Table& table) {
+void AddEvaluationRows(const Summary& summary, Table& table) {
   auto& rows = table.rows;
   if (const auto& grouping = summary.grouping) {
     rows.push_back({"AUC by group",
@@ -138,39 +141,33 @@ void AddVerdicts(const Summary& summary, Table& table) {
   }
 }
 
-// Of numbers.
-void InsertColumn(int place, const std::string& name,
-                  const std::vector<std::string>& cells, Table& table) {
-  table.alignment.insert(place, "r");
-  table.header.insert(table.header.begin() + place, name);
-  for (size_t r = 0; r < cells.size(); ++r)
-    table.rows[r].insert(table.rows[r].begin() + place, cells[r]);
+void RemoveColumns(int first, int count, Table& table) {
+  const auto remove_from = [&](auto& cells) {
+    cells.erase(cells.begin() + first, cells.begin() + first + count);
+  };
+  remove_from(table.alignment);
+  remove_from(table.header);
+  for (auto& row : table.rows) remove_from(row);
 }
 
 Table CandidateTable(const Tuning& tuning) {
-  Table table = {
-      "Candidates",
-      "rrrrrrrrl",
-      {"alpha", "beta", "l1", "l2", "log loss", "AUC", "nonzero", "Hedge", ""}};
+  Table table = {"Candidates",
+                 "rrrrrrrrrl",
+                 {"alpha", "beta", "l1", "l2", "half-life", "log loss", "AUC",
+                  "nonzero", "Hedge", ""}};
   for (const Candidate& one : tuning.candidates) {
     const LearningSettings& s = one.settings;
     table.rows.push_back(
         {absl::StrCat(s.alpha()), absl::StrCat(s.beta()), absl::StrCat(s.l1()),
-         absl::StrCat(s.l2()), MetricText(one.quality.log_loss),
-         MetricText(one.quality.auc), WithCommas(one.nonzero_weights),
+         absl::StrCat(s.l2()),
+         s.has_half_life() ? WithCommas(s.half_life()) : "none",
+         MetricText(one.quality.log_loss), MetricText(one.quality.auc),
+         WithCommas(one.nonzero_weights),
          absl::StrFormat("%.3f", one.hedge_weight),
          absl::StrCat(one.on_frontier ? "*" : "",
                       one.chosen ? " chosen" : "")});
   }
-  if (TriesHalfLives(tuning)) {
-    std::vector<std::string> cells;
-    cells.reserve(tuning.candidates.size());
-    for (const Candidate& one : tuning.candidates)
-      cells.push_back(one.settings.has_half_life()
-                          ? WithCommas(one.settings.half_life())
-                          : "none");
-    InsertColumn(4, "half-life", cells, table);
-  }
+  if (!TriesHalfLives(tuning)) RemoveColumns(4, 1, table);
   table.note = absl::StrCat(
       "* On the frontier: no other is both smaller and better. The Hedge "
       "mixture's log loss is ",
@@ -198,22 +195,16 @@ Table ChoiceTable(const Search& search) {
 }
 
 Table PairTable(const Inspection& inspection) {
-  const bool measured = inspection.pairs[0].importance.has_value();
   Table table = {
       "Strongest pairs", "rrrl", {"importance", "rows", "weight", "pair"}};
   for (const PairImportance& pair : inspection.pairs) {
     table.rows.push_back(
         {MetricText(pair.importance), WithCommas(pair.rows),
          MetricText(pair.weight),
-         absl::StrJoin(pair.fields, ":",
-                       [](std::string* out, const std::string& field) {
-                         *out += FieldText(field);
-                       })});
+         FieldText(pair.fields[0]) + ":" + FieldText(pair.fields[1])});
   }
-  if (measured) return table;
-  table.alignment.erase(0, 2);
-  table.header.erase(table.header.begin(), table.header.begin() + 2);
-  for (auto& row : table.rows) row.erase(row.begin(), row.begin() + 2);
+  if (inspection.pairs[0].importance) return table;
+  RemoveColumns(0, 2, table);
   table.note =
       "A weight scales the product of two vectors. Give --data to rank the "
       "pairs by their part of the log-odds.";
@@ -234,38 +225,35 @@ Table PassTable(const Validation& validation) {
 
 Table SliceTable(const Slicing& slicing) {
   const std::string column = Shortened(slicing.column);
-  Table table = {
-      "By " + column,
-      "lrrrrr",
-      {column, "rows", "click rate", "log loss", "AUC", "calibration"}};
-  std::vector<std::string> losses;
-  std::vector<std::string> differences;
+  Table table = {"By " + column,
+                 "lrrrrrrr",
+                 {column, "rows", "click rate", "log loss", "baseline's",
+                  "difference", "AUC", "calibration"}};
   const auto add = [&](const std::string& name, const Slice& slice) {
-    losses.push_back(MetricText(slice.baseline.value_or(Quality()).log_loss));
-    differences.push_back(slice.Difference()
-                              ? absl::StrFormat("%+.5f", *slice.Difference())
-                              : "undefined");
+    const std::optional<double> difference = slice.Difference();
     table.rows.push_back(
         {name, absl::StrCat(slice.partial ? "~" : "", WithCommas(slice.rows)),
          MetricText(slice.click_rate), MetricText(slice.quality.log_loss),
+         MetricText(slice.baseline.value_or(Quality()).log_loss),
+         difference ? absl::StrFormat("%+.5f", *difference) : "undefined",
          MetricText(slice.quality.auc), MetricText(slice.quality.calibration)});
     if (slice.partial)
       table.note =
           "~ The column has too many values to follow, so some early rows of "
           "this one may be among the others.";
   };
-  std::vector<const Slice*> order = InReadingOrder(slicing);
+  std::vector<const Slice*> order = InDisplayOrder(slicing);
   std::ranges::stable_sort(order, std::greater(), &Slice::Difference);
   for (const Slice* slice : order)
     add(slice->value.empty() ? "(empty)" : Shortened(slice->value), *slice);
   if (slicing.others) add("(others)", *slicing.others);
-  if (std::ranges::none_of(order, [](const Slice* slice) {
-        return slice->baseline.has_value();
-      }))
-    return table;
-  InsertColumn(4, "baseline's", losses, table);
-  InsertColumn(5, "difference", differences, table);
-  table.title += ", those that got worse first";
+  if (std::ranges::any_of(slicing.slices, [](const Slice& slice) {
+        return slice.baseline.has_value();
+      })) {
+    table.title += ", those that got worse first";
+  } else {
+    RemoveColumns(4, 2, table);
+  }
   return table;
 }
 
@@ -311,7 +299,7 @@ Table WeightTable(const Inspection& inspection) {
   return table;
 }
 
-Table FieldTableOf(const Inspection& inspection) {
+Table FieldImportanceTable(const Inspection& inspection) {
   Table table = {"Fields", "rrl", {"importance", "rows", "field"}};
   for (const FieldImportance& field : inspection.fields) {
     table.rows.push_back({MetricText(field.importance), WithCommas(field.rows),
@@ -323,7 +311,7 @@ Table FieldTableOf(const Inspection& inspection) {
   return table;
 }
 
-size_t Characters(absl::string_view text) {
+size_t CountCharacters(absl::string_view text) {
   return std::count_if(text.begin(), text.end(),
                        [](char c) { return (c & 0xC0) != 0x80; });
 }
@@ -334,14 +322,14 @@ std::string TableText(Table table) {
   std::vector<size_t> widths(table.alignment.size());
   for (const auto& row : table.rows) {
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], Characters(row[i]));
+      widths[i] = std::max(widths[i], CountCharacters(row[i]));
   }
   std::string text;
   for (const auto& row : table.rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
       const bool ends_line = i + 1 == row.size() && table.alignment[i] == 'l';
-      const std::string gap(ends_line ? 0 : widths[i] - Characters(row[i]),
+      const std::string gap(ends_line ? 0 : widths[i] - CountCharacters(row[i]),
                             ' ');
       absl::StrAppend(
           &line, table.alignment[i] == 'l' ? row[i] + gap : gap + row[i], "  ");
@@ -387,7 +375,7 @@ Table Totals(const Summary& summary) {
   const auto count = [&](const char* name, std::optional<uint64_t> value) {
     if (value) rows.push_back({name, WithCommas(*value)});
   };
-  if (summary.inspection) AddModel(*summary.inspection, table);
+  if (summary.inspection) AddModelRows(*summary.inspection, table);
   if (summary.reads_rows) count("rows", summary.rows);
   count("impressions", summary.impressions);
   count("positives", summary.positives);
@@ -399,7 +387,7 @@ Table Totals(const Summary& summary) {
         {"normalized entropy", MetricText(quality->normalized_entropy)});
     rows.push_back({"calibration", MetricText(quality->calibration)});
   }
-  AddVerdicts(summary, table);
+  AddEvaluationRows(summary, table);
   if (summary.search)
     rows.push_back(
         {"chosen flags", Printable(ShellWords(summary.chosen_flags))});
@@ -431,7 +419,7 @@ std::vector<Table> Details(const Summary& summary) {
     tables.push_back(SliceTable(slicing));
   if (summary.inspection && summary.reads_rows) {
     tables.push_back(WeightTable(*summary.inspection));
-    tables.push_back(FieldTableOf(*summary.inspection));
+    tables.push_back(FieldImportanceTable(*summary.inspection));
   }
   if (summary.inspection && !summary.inspection->pairs.empty())
     tables.push_back(PairTable(*summary.inspection));

@@ -22,96 +22,96 @@ struct Tick {
   std::string text;
 };
 
+Tick NumberTick(double value) {
+  if (value >= 1e9) return {value, absl::StrCat(value / 1e9, "G")};
+  if (value >= 1e6) return {value, absl::StrCat(value / 1e6, "M")};
+  if (value >= 1e3) return {value, absl::StrCat(value / 1e3, "k")};
+  return {value, absl::StrCat(value)};
+}
+
 class Scale {
  public:
   Scale(bool logarithmic, double from, double to)
       : logarithmic_(logarithmic), from_(from), to_(to) {}
 
-  bool CanShow(double value) const { return std::isfinite(Warp(value)); }
+  bool CanShow(double value) const { return std::isfinite(Transform(value)); }
   void Include(double value) {
-    least_ = std::min(least_, Warp(value));
-    most_ = std::max(most_, Warp(value));
+    min_ = std::min(min_, Transform(value));
+    max_ = std::max(max_, Transform(value));
   }
-  void AddMargins() {
-    const double margin =
-        std::max((most_ - least_) / 30,
-                 most_ == least_ ? std::max(std::abs(most_) / 10, 0.01)
-                                 : std::min(std::abs(most_) * 1e-4, 1.0));
-    least_ -= margin;
-    most_ += margin;
+  void AddPadding() {
+    const double padding =
+        std::max((max_ - min_) / 30,
+                 max_ == min_ ? std::max(std::abs(max_) / 10, 0.01)
+                              : std::min(std::abs(max_) * 1e-4, 1.0));
+    min_ -= padding;
+    max_ += padding;
   }
-  double Place(double value) const {
-    return from_ + (Warp(value) - least_) / (most_ - least_) * (to_ - from_);
+  double Position(double value) const {
+    return from_ + (Transform(value) - min_) / (max_ - min_) * (to_ - from_);
   }
-  std::vector<double> Ticks() const;
-  std::vector<Tick> TicksOfTime(absl::TimeZone zone) const;
+  std::vector<Tick> NumberTicks() const;
+  std::vector<Tick> TimeTicks(absl::TimeZone zone) const;
 
  private:
-  double Warp(double value) const {
+  double Transform(double value) const {
     return logarithmic_ ? std::log10(value) : value;
   }
 
   bool logarithmic_;
   double from_;
   double to_;
-  double least_ = HUGE_VAL;
-  double most_ = -HUGE_VAL;
+  double min_ = HUGE_VAL;
+  double max_ = -HUGE_VAL;
 };
 
-std::vector<double> Scale::Ticks() const {
-  std::vector<double> ticks;
-  const double span = most_ - least_;
+std::vector<Tick> Scale::NumberTicks() const {
+  std::vector<Tick> ticks;
+  const double span = max_ - min_;
   if (logarithmic_ && span > 0.8) {
     const int stride = 1 + static_cast<int>(span / 7);
-    for (auto power = static_cast<int>(std::floor(least_)); power <= most_;
+    for (auto power = static_cast<int>(std::floor(min_)); power <= max_;
          power += stride) {
       for (const double digit : {1, 2, 5}) {
         const double tick = digit * std::pow(10, power);
-        if ((digit == 1 || span < 2.5) && Warp(tick) >= least_ &&
-            Warp(tick) <= most_)
-          ticks.push_back(tick);
+        if ((digit == 1 || span < 2.5) && Transform(tick) >= min_ &&
+            Transform(tick) <= max_)
+          ticks.push_back(NumberTick(tick));
       }
     }
     return ticks;
   }
-  const double least = logarithmic_ ? std::pow(10, least_) : least_;
-  const double most = logarithmic_ ? std::pow(10, most_) : most_;
-  const double decade =
-      std::pow(10, std::floor(std::log10((most - least) / 7)));
+  const double low = logarithmic_ ? std::pow(10, min_) : min_;
+  const double high = logarithmic_ ? std::pow(10, max_) : max_;
+  const double decade = std::pow(10, std::floor(std::log10((high - low) / 7)));
   double step = 0;
   for (const double digit : {10, 5, 2}) {
-    if (digit * decade * 7 >= most - least || step == 0) step = digit * decade;
+    if (digit * decade * 7 >= high - low || step == 0) step = digit * decade;
   }
-  for (int64_t i = std::llrint(std::ceil(least / step));
-       static_cast<double>(i) * step <= most; ++i)
-    ticks.push_back(static_cast<double>(i) * step);
+  for (int64_t i = std::llrint(std::ceil(low / step));
+       static_cast<double>(i) * step <= high; ++i)
+    ticks.push_back(NumberTick(static_cast<double>(i) * step));
   return ticks;
 }
 
-std::vector<Tick> Scale::TicksOfTime(absl::TimeZone zone) const {
+std::vector<Tick> Scale::TimeTicks(absl::TimeZone zone) const {
   constexpr int kMaxTicks = 6;
   int64_t step = 1;
-  while (static_cast<double>(step) * kMaxTicks < most_ - least_)
+  while (static_cast<double>(step) * kMaxTicks < max_ - min_)
     step = NextRoundDuration(step);
   const char* const format = step < 60               ? "%H:%M:%S"
                              : step < kSecondsPerDay ? "%d %b %H:%M"
                                                      : "%Y-%m-%d";
   const absl::CivilSecond epoch;
   const int64_t first =
-      zone.At(absl::FromUnixSeconds(std::llrint(least_))).cs - epoch;
+      zone.At(absl::FromUnixSeconds(std::llrint(min_))).cs - epoch;
   std::vector<Tick> ticks;
   for (int64_t shown = (FloorDivide(first, step) + 1) * step;; shown += step) {
     const absl::Time time = absl::FromCivil(epoch + shown, zone);
     const auto at = static_cast<double>(absl::ToUnixSeconds(time));
-    if (at > most_) return ticks;
+    if (at > max_) return ticks;
     ticks.push_back({at, absl::FormatTime(format, time, zone)});
   }
-}
-
-std::string TickText(double value) {
-  if (value >= 1e9) return absl::StrCat(value / 1e9, "G");
-  if (value >= 1e6) return absl::StrCat(value / 1e6, "M");
-  return value >= 1e3 ? absl::StrCat(value / 1e3, "k") : absl::StrCat(value);
 }
 
 void AppendLabel(double x, double y, absl::string_view style,
@@ -121,16 +121,14 @@ void AppendLabel(double x, double y, absl::string_view style,
 }
 
 // Of names, as many as have room for the longest of them.
-std::vector<Tick> TicksAcross(const Scale& scale, const ChartAxis& axis) {
-  if (axis.zone) return scale.TicksOfTime(*axis.zone);
-  std::vector<Tick> ticks;
-  if (axis.names.empty()) {
-    for (const double at : scale.Ticks()) ticks.push_back({at, TickText(at)});
-  }
+std::vector<Tick> XAxisTicks(const Scale& scale, const ChartAxis& axis) {
+  if (axis.zone) return scale.TimeTicks(*axis.zone);
+  if (axis.names.empty()) return scale.NumberTicks();
   size_t longest = 0;
   for (const std::string& name : axis.names)
     longest = std::max(longest, name.size());
   const size_t stride = 1 + axis.names.size() * (longest + 2) / 64;
+  std::vector<Tick> ticks;
   for (size_t i = 0; i < axis.names.size(); i += stride)
     ticks.push_back({static_cast<double>(i), axis.names[i]});
   return ticks;
@@ -138,15 +136,15 @@ std::vector<Tick> TicksAcross(const Scale& scale, const ChartAxis& axis) {
 
 void AppendAxes(const Scale& x, const ChartAxis& axis, const Scale& y,
                 std::string& svg) {
-  for (const auto& [at, text] : TicksAcross(x, axis)) {
+  for (const auto& [at, text] : XAxisTicks(x, axis)) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%.1f %gV%g'/>",
-                          x.Place(at), kPlotTop, kPlotBottom);
-    AppendLabel(x.Place(at), kPlotBottom + 16, "middle", text, svg);
+                          x.Position(at), kPlotTop, kPlotBottom);
+    AppendLabel(x.Position(at), kPlotBottom + 16, "middle", text, svg);
   }
-  for (const double tick : y.Ticks()) {
+  for (const auto& [at, text] : y.NumberTicks()) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%g %.1fH%g'/>",
-                          kPlotLeft, y.Place(tick), kPlotRight);
-    AppendLabel(kPlotLeft - 6, y.Place(tick) + 4, "end", TickText(tick), svg);
+                          kPlotLeft, y.Position(at), kPlotRight);
+    AppendLabel(kPlotLeft - 6, y.Position(at) + 4, "end", text, svg);
   }
 }
 
@@ -156,12 +154,12 @@ void AppendSeries(const ChartSeries& series, const Scale& x, const Scale& y,
   std::string dots;
   for (const ChartPoint& point : series.points) {
     if (series.joined)
-      absl::StrAppendFormat(&line, "%.1f,%.1f ", x.Place(point.x),
-                            y.Place(point.y));
+      absl::StrAppendFormat(&line, "%.1f,%.1f ", x.Position(point.x),
+                            y.Position(point.y));
     if (point.tip.empty()) continue;
     absl::StrAppendFormat(
         &dots, "<circle cx='%.1f' cy='%.1f' r='3'><title>%s</title></circle>",
-        x.Place(point.x), y.Place(point.y), EscapeHtml(point.tip));
+        x.Position(point.x), y.Position(point.y), EscapeHtml(point.tip));
   }
   absl::StrAppend(&svg, "<g class='", series.style, "'><polyline points='",
                   line, "'/>", dots, "</g>\n");
@@ -179,38 +177,38 @@ std::string EscapeHtml(absl::string_view text) {
 
 std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
                      std::vector<ChartSeries> series) {
-  Scale across(x.logarithmic, kPlotLeft, kPlotRight);
-  Scale up(y.logarithmic, kPlotBottom, kPlotTop);
+  Scale x_scale(x.logarithmic, kPlotLeft, kPlotRight);
+  Scale y_scale(y.logarithmic, kPlotBottom, kPlotTop);
   for (ChartSeries& one : series) {
     std::erase_if(one.points, [&](const ChartPoint& point) {
-      return !across.CanShow(point.x) || !up.CanShow(point.y);
+      return !x_scale.CanShow(point.x) || !y_scale.CanShow(point.y);
     });
     for (const ChartPoint& point : one.points) {
-      across.Include(point.x);
-      up.Include(point.y);
+      x_scale.Include(point.x);
+      y_scale.Include(point.y);
     }
   }
   std::erase_if(series,
                 [](const ChartSeries& one) { return one.points.empty(); });
   if (series.empty()) return "<p>Undefined for these rows.</p>";
   if (!x.names.empty()) {
-    across.Include(0);
-    across.Include(static_cast<double>(x.names.size() - 1));
+    x_scale.Include(0);
+    x_scale.Include(static_cast<double>(x.names.size() - 1));
   }
-  across.AddMargins();
-  up.AddMargins();
+  x_scale.AddPadding();
+  y_scale.AddPadding();
 
   std::string svg =
       absl::StrCat("<svg viewBox='0 0 520 340' role='img' aria-label='",
                    EscapeHtml(y.label), " against ", EscapeHtml(x.label), "'>");
-  AppendAxes(across, x, up, svg);
+  AppendAxes(x_scale, x, y_scale, svg);
   AppendLabel((kPlotLeft + kPlotRight) / 2, 334, "middle", x.label, svg);
   svg += "<g transform='rotate(-90)'>";
   AppendLabel(-(kPlotTop + kPlotBottom) / 2, 12, "middle", y.label, svg);
   svg += "</g>";
   double legend = kPlotLeft;
   for (const ChartSeries& one : series) {
-    AppendSeries(one, across, up, svg);
+    AppendSeries(one, x_scale, y_scale, svg);
     AppendLabel(legend, 16, one.style, "\u25A0 " + one.name, svg);
     legend += 30 + 6.5 * static_cast<double>(one.name.size());
   }
