@@ -67,9 +67,9 @@ void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
   }
 }
 
-std::optional<FactorPass> Learner::PassOf(const Job& job,
-                                          FactorPass::Share share,
-                                          size_t first_row) {
+std::optional<FactorPass> Learner::MakeFactorPass(const Job& job,
+                                                  FactorPass::Share share,
+                                                  size_t first_row) {
   if (model_.factors.empty()) return std::nullopt;
   return std::optional<FactorPass>(
       std::in_place, model_.settings, model_.factors, share,
@@ -79,7 +79,7 @@ std::optional<FactorPass> Learner::PassOf(const Job& job,
 
 void Learner::LearnExactly(const Job& job) {
   const auto learn_alone = [&] {
-    std::optional<FactorPass> factors = PassOf(job, {}, 0);
+    std::optional<FactorPass> factors = MakeFactorPass(job, {}, 0);
     LearnRows(job.rows, job.features, job.range, model_, job.margins,
               buffers_[0].scratch, factors ? &*factors : nullptr);
   };
@@ -89,11 +89,10 @@ void Learner::LearnExactly(const Job& job) {
 
   const size_t features = job.features.offsets[job.range.end] -
                           job.features.offsets[job.range.begin];
-  const int helpers = std::min(policy_.Threads({job.range.size(), features,
-                                                model_.factors.blocks.size()},
-                                               clock_.Seconds()) -
-                                   1,
-                               pool_->helpers());
+  const int wanted = policy_.Threads(
+      {job.range.size(), features, model_.factors.blocks.size()},
+      clock_.Seconds());
+  const int helpers = std::min(wanted - 1, pool_->helpers());
   pool_->Expect({helpers, policy_.is_required()});
   if (policy_.is_required()) pool_->WaitForAvailable(helpers);
   const int threads = 1 + std::min(helpers, pool_->count_available());
@@ -114,10 +113,10 @@ double Learner::LearnInStep(const Job& job, int threads) {
   pool_->Run(threads, [&](int k) {
     LockStep::Part part(step_, k, threads);
     const bool learned = failure_.Try([&] {
-      std::optional<FactorPass> factors =
-          PassOf(job, {static_cast<size_t>(k), static_cast<size_t>(threads)},
-                 job.range.begin);
-      LearnRows(job.rows + job.range.begin, Select(job, k, threads),
+      std::optional<FactorPass> factors = MakeFactorPass(
+          job, {static_cast<size_t>(k), static_cast<size_t>(threads)},
+          job.range.begin);
+      LearnRows(job.rows + job.range.begin, SelectShard(job, k, threads),
                 {0, job.range.size()}, model_, job.margins + job.range.begin,
                 buffers_[k].scratch, factors ? &*factors : nullptr, &part);
     });
@@ -135,7 +134,7 @@ void Learner::LearnWithDelay(const Job& job) {
     const bool learned = failure_.Try([&] {
       if (shards == 1)
         return shards_[0].Learn(job.rows, job.features, job.range, job.margins);
-      shards_[k].Learn(job.rows + job.range.begin, Select(job, k, shards),
+      shards_[k].Learn(job.rows + job.range.begin, SelectShard(job, k, shards),
                        {0, job.range.size()},
                        k == 0 ? job.margins + job.range.begin : nullptr);
     });
@@ -152,13 +151,13 @@ void Learner::LearnWithDelay(const Job& job) {
   model_.rows_learned += job.range.size();
 }
 
-const SlotRows& Learner::Select(const Job& job, int part, int parts) {
-  SlotRows& own = buffers_[part].own;
-  own.Clear();
+const SlotRows& Learner::SelectShard(const Job& job, int part, int parts) {
+  SlotRows& selected = buffers_[part].selected;
+  selected.Clear();
   SelectSlots(job.features, job.range,
-              ShardRange(model_.table.size(), part, parts), 0, own);
-  own.Seal();
-  return own;
+              ShardRange(model_.table.size(), part, parts), 0, selected);
+  selected.Seal();
+  return selected;
 }
 
 void Learner::ExportPending() {

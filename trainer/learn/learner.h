@@ -63,7 +63,7 @@ class Learner {
   };
   // What one thread works in.
   struct alignas(128) ThreadBuffers {
-    SlotRows own;
+    SlotRows selected;
     Buffer<float> scratch;
     Buffer<float> factor_scratch;
   };
@@ -77,10 +77,11 @@ class Learner {
   void LearnWithDelay(const Job& job);
   // Returns nothing without factors. Row 0 of the pass is `first_row` of the
   // job.
-  std::optional<FactorPass> PassOf(const Job& job, FactorPass::Share share,
-                                   size_t first_row);
+  std::optional<FactorPass> MakeFactorPass(const Job& job,
+                                           FactorPass::Share share,
+                                           size_t first_row);
   // The job's features in range `part` of `parts` of the table, from row 0.
-  const SlotRows& Select(const Job& job, int part, int parts);
+  const SlotRows& SelectShard(const Job& job, int part, int parts);
 
   Model& model_;
   ThreadPool* pool_ = nullptr;

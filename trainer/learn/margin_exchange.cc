@@ -18,7 +18,7 @@ class ThreadExchange : public MarginExchange {
 
   void Post(int shard, std::span<const MarginSum> parts) override {
     Shard& own = shards_[shard];
-    Buffer<MarginSum>& post = own.posts[own.post_count % kRing];
+    Buffer<MarginSum>& post = own.posts[own.post_count % kRingSize];
     if (post.size() < parts.size()) post.Resize(parts.size());
     std::copy(parts.begin(), parts.end(), post.data());
     own.published.Raise(++own.post_count);
@@ -30,7 +30,7 @@ class ThreadExchange : public MarginExchange {
     for (Shard& other : shards_) {
       other.published.Await(index + 1, spin_);
       if (other.published.abandoned()) continue;
-      const MarginSum* const parts = other.posts[index % kRing].data();
+      const MarginSum* const parts = other.posts[index % kRingSize].data();
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += parts[i];
     }
   }
@@ -40,11 +40,11 @@ class ThreadExchange : public MarginExchange {
  private:
   // To make post p, a shard has collected p - kMaxOpenPosts. So the others
   // have made that post, and have collected p - 2 kMaxOpenPosts.
-  static constexpr size_t kRing = size_t{2} * kMaxOpenPosts;
+  static constexpr size_t kRingSize = size_t{2} * kMaxOpenPosts;
 
   struct Shard {
     Counter published;
-    alignas(128) std::array<Buffer<MarginSum>, kRing> posts;
+    alignas(128) std::array<Buffer<MarginSum>, kRingSize> posts;
     alignas(128) uint64_t post_count = 0;
     uint64_t collect_count = 0;
   };
@@ -58,46 +58,46 @@ class ThreadExchange : public MarginExchange {
 class TeamExchange : public MarginExchange {
  public:
   TeamExchange(Team& team, int shards)
-      : team_(team), inward_(shards), outward_(shards) {}
+      : team_(team), gather_(shards), broadcast_(shards) {}
 
   bool spans_processes() const override { return true; }
 
   void Post(int shard, std::span<const MarginSum> parts) override {
-    inward_.Post(shard, parts);
+    gather_.Post(shard, parts);
     if (shard > 0) return;
-    Flight& flight = flights_[posted_++ % flights_.size()];
-    flight.sums.resize(parts.size());
-    inward_.Collect(0, flight.sums);
-    flight.operation = team_.StartSum(flight.sums);
+    PendingSum& pending = pending_[posted_++ % pending_.size()];
+    pending.sums.resize(parts.size());
+    gather_.Collect(0, pending.sums);
+    pending.operation = team_.StartSum(pending.sums);
   }
 
   // The totals reach the other shards as shard 0's part of a second sum.
   void Collect(int shard, std::span<MarginSum> sums) override {
     std::fill(sums.begin(), sums.end(), 0);
     if (shard == 0) {
-      Flight& flight = flights_[collected_++ % flights_.size()];
-      flight.operation->Wait();
-      std::copy(flight.sums.begin(), flight.sums.end(), sums.begin());
+      PendingSum& pending = pending_[collected_++ % pending_.size()];
+      pending.operation->Wait();
+      std::copy(pending.sums.begin(), pending.sums.end(), sums.begin());
     }
-    outward_.Post(shard, sums);
-    outward_.Collect(shard, sums);
+    broadcast_.Post(shard, sums);
+    broadcast_.Collect(shard, sums);
   }
 
   void Abandon(int shard) override {
-    inward_.Abandon(shard);
-    outward_.Abandon(shard);
+    gather_.Abandon(shard);
+    broadcast_.Abandon(shard);
   }
 
  private:
-  struct Flight {
+  struct PendingSum {
     std::vector<MarginSum> sums;
     std::unique_ptr<Team::Operation> operation;
   };
 
   Team& team_;
-  ThreadExchange inward_;
-  ThreadExchange outward_;
-  std::array<Flight, kMaxOpenPosts> flights_;
+  ThreadExchange gather_;
+  ThreadExchange broadcast_;
+  std::array<PendingSum, kMaxOpenPosts> pending_;
   uint64_t posted_ = 0;
   uint64_t collected_ = 0;
 };

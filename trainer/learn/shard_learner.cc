@@ -22,14 +22,14 @@ ShardLearner::ShardLearner(Model& model, int shard, int shards,
       exchange_(exchange) {
   uint64_t number = model.rows_learned - model.pending.size();
   for (const PendingRow& row : model.pending) {
-    AddPiece().scored.Restore(row, number++,
-                              ShardRange(model.table.size(), shard, shards),
-                              model.first_slot);
+    AddSegment().scored.Restore(row, number++,
+                                ShardRange(model.table.size(), shard, shards),
+                                model.first_slot);
   }
 }
 
-ShardLearner::Piece& ShardLearner::AddPiece() {
-  if (spare_.empty()) spare_.push_back(std::make_unique<Piece>());
+ShardLearner::Segment& ShardLearner::AddSegment() {
+  if (spare_.empty()) spare_.push_back(std::make_unique<Segment>());
   pending_.push_back(std::move(spare_.back()));
   spare_.pop_back();
   return *pending_.back();
@@ -49,35 +49,36 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
     Prefetched prefetched = Prefetched::kNone;
     while (!pending_.empty() &&
            pending_.front()->scored.first_row < rows_applied) {
-      upcoming = LandOldest(rows, margins, upcoming);
+      upcoming = ApplyOldest(rows, margins, upcoming);
       prefetched = Prefetched::kHalf;
     }
 
     const size_t count = std::min(range.end - r, group_start + group - number);
-    Piece& piece = AddPiece();
-    piece.range = {r, r + count};
-    piece.scored.first_row = number;
+    Segment& segment = AddSegment();
+    segment.range = {r, r + count};
+    segment.scored.first_row = number;
     sums_.Resize(count);
-    SumRows(model_, rows_applied, features, piece.range, prefetched,
-            sums_.data(), piece.scored.weights);
+    SumRows(model_, rows_applied, features, segment.range, prefetched,
+            sums_.data(), segment.scored.weights);
     if (has_bias_) {
-      piece.scored.bias_weight = BiasWeight(model_, rows_applied);
+      segment.scored.bias_weight = BiasWeight(model_, rows_applied);
       // The others have no bias, so the offset travels with this part.
       for (size_t i = 0; i < count; ++i)
-        sums_[i] += OffsetOf(piece.scored.bias_weight, rows[r + i].base_margin);
+        sums_[i] +=
+            OffsetOf(segment.scored.bias_weight, rows[r + i].base_margin);
     }
     exchange_.Post(shard_, {sums_.data(), count});
-    piece.scored.CopyFeatures(features, piece.range);
-    if (exact) LandOldest(rows, margins, {});
+    segment.scored.CopyFeatures(features, segment.range);
+    if (exact) ApplyOldest(rows, margins, {});
     r += count;
     number += count;
   }
-  for (const auto& piece : pending_) Resolve(*piece, rows, margins);
+  for (const auto& segment : pending_) CollectMargins(*segment, rows, margins);
 }
 
-std::span<const uint32_t> ShardLearner::LandOldest(
+std::span<const uint32_t> ShardLearner::ApplyOldest(
     const Row* rows, Margin* margins, std::span<const uint32_t> upcoming) {
-  Resolve(*pending_.front(), rows, margins);
+  CollectMargins(*pending_.front(), rows, margins);
   const ScoredRows& due = pending_.front()->scored;
   UpdateRows(due, has_bias_, upcoming, model_);
   upcoming = upcoming.subspan(std::min(upcoming.size(), due.weights.size()));
@@ -86,24 +87,25 @@ std::span<const uint32_t> ShardLearner::LandOldest(
   return upcoming;
 }
 
-void ShardLearner::Resolve(Piece& piece, const Row* rows, Margin* margins) {
-  const RowRange range = std::exchange(piece.range, {});
+void ShardLearner::CollectMargins(Segment& segment, const Row* rows,
+                                  Margin* margins) {
+  const RowRange range = std::exchange(segment.range, {});
   if (range.size() == 0) return;
   sums_.Resize(range.size());
   exchange_.Collect(shard_, {sums_.data(), range.size()});
-  piece.scored.residuals.Resize(range.size());
+  segment.scored.residuals.Resize(range.size());
   for (size_t r = range.begin; r < range.end; ++r) {
     const Margin margin = MarginOf(sums_[r - range.begin], 0);
     if (margins != nullptr) margins[r] = margin;
-    piece.scored.residuals[r - range.begin] =
+    segment.scored.residuals[r - range.begin] =
         Residual(margin, rows[r].label, rows[r].weight);
   }
 }
 
 void ShardLearner::ExportPending(std::vector<PendingRow>& pending) const {
   size_t index = 0;
-  for (const auto& piece : pending_) {
-    const ScoredRows& scored = piece->scored;
+  for (const auto& segment : pending_) {
+    const ScoredRows& scored = segment->scored;
     for (size_t r = 0; r < scored.residuals.size(); ++r, ++index) {
       if (shard_ == 0) {
         PendingRow& row = pending.emplace_back();

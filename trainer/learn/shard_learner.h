@@ -45,23 +45,23 @@ class alignas(128) ShardLearner {
 
  private:
   // Rows of one group and of one call.
-  struct Piece {
+  struct Segment {
     ScoredRows scored;
     RowRange range = {};  // Empty once the residuals are known.
   };
 
-  Piece& AddPiece();
+  Segment& AddSegment();
   // Prefetches some of `upcoming`, and returns the rest.
-  std::span<const uint32_t> LandOldest(const Row* rows, Margin* margins,
-                                       std::span<const uint32_t> upcoming);
-  void Resolve(Piece& piece, const Row* rows, Margin* margins);
+  std::span<const uint32_t> ApplyOldest(const Row* rows, Margin* margins,
+                                        std::span<const uint32_t> upcoming);
+  void CollectMargins(Segment& segment, const Row* rows, Margin* margins);
 
   Model& model_;
   const int shard_;
   const bool has_bias_;
   MarginExchange& exchange_;
-  std::deque<std::unique_ptr<Piece>> pending_;
-  std::vector<std::unique_ptr<Piece>> spare_;
+  std::deque<std::unique_ptr<Segment>> pending_;
+  std::vector<std::unique_ptr<Segment>> spare_;
   Buffer<MarginSum> sums_;
 };
 

@@ -13,10 +13,10 @@ namespace ftrl {
 // Times are in seconds, from any one start.
 class StepPolicy {
  public:
-  // No more than `most` threads learn. If `is_required`, that many do, whatever
-  // the rows, unless they keep losing their cores.
-  StepPolicy(int most, bool is_required)
-      : most_(most), is_required_(is_required) {}
+  // No more than `max_threads` threads learn. If `is_required`, that many do,
+  // whatever the rows, unless they keep losing their cores.
+  StepPolicy(int max_threads, bool is_required)
+      : max_threads_(max_threads), is_required_(is_required) {}
 
   bool is_required() const { return is_required_; }
 
@@ -38,14 +38,14 @@ class StepPolicy {
   void Record(const Outcome& outcome, double now);
 
  private:
-  static constexpr double kShortestRest = 0.02;
+  static constexpr double kMinBackoff = 0.02;
 
-  const int most_;
+  const int max_threads_;
   const bool is_required_;
-  std::optional<double> alone_;  // What a feature takes one thread.
-  double saved_ = 0;             // By lock step, of late.
-  double rest_ = kShortestRest;
-  double rest_ends_ = 0;
+  std::optional<double> serial_cost_;  // What a feature takes one thread.
+  double seconds_saved_ = 0;           // By lock step, of late.
+  double backoff_ = kMinBackoff;
+  double backoff_ends_ = 0;
 };
 
 }  // namespace ftrl

@@ -11,7 +11,7 @@
 namespace ftrl {
 namespace {
 
-absl::Status OutOfStep() {
+absl::Status MismatchError() {
   return DataError(
       "the model and --baseline read other rows or labels from these files; "
       "give the flags for input that both need");
@@ -20,10 +20,11 @@ absl::Status OutOfStep() {
 }  // namespace
 
 Baseline::Baseline(const EvalRequest& request, Scorer scorer,
-                   Observer& observer)
+                   const Environment& environment)
     : negative_weight_(1 / request.input().presampled_negatives()),
       scorer_(std::move(scorer)),
-      observer_(observer) {}
+      observer_(environment.observer),
+      stop_(environment.stop) {}
 
 absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
     const EvalRequest& request, std::vector<InputPath> inputs,
@@ -32,9 +33,8 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
   FTRL_ASSIGN_OR_RETURN(Scorer scorer, environment.catalog.LoadScorer(
                                            request.baseline(), request.run(),
                                            ModelNeeds::kWeights));
-  auto baseline = absl::WrapUnique(
-      new Baseline(request, std::move(scorer), environment.observer));
-  baseline->stop_ = &environment.stop;
+  auto baseline =
+      absl::WrapUnique(new Baseline(request, std::move(scorer), environment));
   StreamOptions options = StreamOptionsOf(request);
   options.input.secondary = true;
   const ExportHeader& header = baseline->scorer_.header();
@@ -50,7 +50,7 @@ absl::StatusOr<std::unique_ptr<Baseline>> Baseline::Open(
 }
 
 absl::StatusOr<StreamItem> Baseline::Next(size_t max_rows) {
-  while (!*stop_) {
+  while (!stop_) {
     absl::StatusOr<StreamItem> item = stream_->Next(max_rows);
     FTRL_RETURN_IF_ERROR(WithContext("--baseline", item.status()));
     if (item->kind != StreamItem::Kind::kIdle) return item;
@@ -64,7 +64,7 @@ absl::Status Baseline::Add(
   aligned_.Resize(item.range.end);
   for (size_t r = item.range.begin; r < item.range.end;) {
     FTRL_ASSIGN_OR_RETURN(const StreamItem other, Next(item.range.end - r));
-    if (other.kind == StreamItem::Kind::kEnd) return OutOfStep();
+    if (other.kind == StreamItem::Kind::kEnd) return MismatchError();
     // A row that either model skips is no part of the comparison.
     if (item.kind != StreamItem::Kind::kRows ||
         other.kind != StreamItem::Kind::kRows) {
@@ -79,7 +79,7 @@ absl::Status Baseline::Add(
     take({r, r + other.range.size()}, aligned_.data());
     for (size_t i = 0; i < other.range.size(); ++i, ++r) {
       if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
-        return OutOfStep();
+        return MismatchError();
       AddDifference(rows[i], item.batch->scores.margins[r], margins[i]);
     }
   }
@@ -96,15 +96,15 @@ void Baseline::AddDifference(const Row& row, Margin own, Margin baseline) {
     count_ += count;
     sum_c_ += count * c;
     sum_cd_ += count * c * d;
-    sum_cc_[0] += count * c * c;
-    sum_cc_[1] += count * c * c * d;
-    sum_cc_[2] += count * c * c * d * d;
+    sum_cc_ += count * c * c;
+    sum_ccd_ += count * c * c * d;
+    sum_ccdd_ += count * c * c * d * d;
   }
 }
 
 absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
   FTRL_ASSIGN_OR_RETURN(const StreamItem last, Next(1));
-  if (last.kind != StreamItem::Kind::kEnd) return OutOfStep();
+  if (last.kind != StreamItem::Kind::kEnd) return MismatchError();
   minutes_->EndFile();
   Comparison comparison = {quality, {}, {}, {}};
   if (sum_c_ == 0) return comparison;
@@ -112,13 +112,12 @@ absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
   comparison.difference = mean;
   if (count_ < 1.5) return comparison;
   // The normal interval of a weighted mean of paired differences.
-  const double squares =
-      sum_cc_[2] - mean * (2 * sum_cc_[1] - mean * sum_cc_[0]);
-  const double reach =
+  const double squares = sum_ccdd_ - mean * (2 * sum_ccd_ - mean * sum_cc_);
+  const double half_width =
       1.959964 * std::sqrt(std::max(squares, 0.0) * count_ / (count_ - 1)) /
       sum_c_;
-  comparison.low = mean - reach;
-  comparison.high = mean + reach;
+  comparison.low = mean - half_width;
+  comparison.high = mean + half_width;
   return comparison;
 }
 
@@ -143,14 +142,14 @@ void ApplyGates(const EvalRequest& request,
   if (request.fail_if_worse() || !range.empty()) summary.objections.emplace();
   for (const std::string& overlap : overlaps) {
     if (overlap.empty()) continue;
-    const std::string fault = overlap + ", so its results there are too good";
+    const std::string problem = overlap + ", so its results there are too good";
     if (request.allow_overlap()) {
-      observer.Note(fault);
+      observer.Note(problem);
     } else if (summary.objections) {
-      summary.objections->push_back(fault +
+      summary.objections->push_back(problem +
                                     " (--allow-overlap lets that pass)");
     } else {
-      observer.Warn(fault);
+      observer.Warn(problem);
     }
   }
   if (!summary.objections) return;

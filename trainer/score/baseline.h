@@ -4,6 +4,7 @@
 #define FTRL_TRAINER_SCORE_BASELINE_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,8 @@ class Baseline {
   const std::string& overlap() const { return minutes_->overlap(); }
 
  private:
-  Baseline(const EvalRequest& request, Scorer scorer, Observer& observer);
+  Baseline(const EvalRequest& request, Scorer scorer,
+           const Environment& environment);
 
   absl::StatusOr<StreamItem> Next(size_t max_rows);
   void AddDifference(const Row& row, Margin own, Margin baseline);
@@ -43,7 +45,7 @@ class Baseline {
   const double negative_weight_;
   const Scorer scorer_;
   WarningsOnly observer_;
-  const StopFlag* stop_ = nullptr;
+  const StopFlag& stop_;
   std::unique_ptr<RowStream> stream_;
   std::optional<MinuteCounter> minutes_;
   Buffer<Margin> aligned_;
@@ -51,7 +53,9 @@ class Baseline {
   double count_ = 0;
   double sum_c_ = 0;
   double sum_cd_ = 0;
-  std::array<double, 3> sum_cc_ = {};  // Of c^2, c^2 d and c^2 d^2.
+  double sum_cc_ = 0;
+  double sum_ccd_ = 0;
+  double sum_ccdd_ = 0;
 };
 
 absl::Status CheckGateOptions(const EvalRequest& request);

@@ -17,17 +17,17 @@ namespace ftrl {
 namespace {
 
 // What is measured alike of the model and of the baseline.
-struct Measures {
-  explicit Measures(const EvalRequest& request)
+struct ModelMetrics {
+  explicit ModelMetrics(const EvalRequest& request)
       : negative_weight(1 / request.input().presampled_negatives()),
+        by_time(request.has_report()),
         metrics(negative_weight),
         timeline(negative_weight) {
     for (int k = 0; k < request.by_size(); ++k)
       slicers.emplace_back(negative_weight);
   }
 
-  void Add(const RowBatch& batch, const Margin* margins, RowRange range,
-           bool by_time) {
+  void Add(const RowBatch& batch, const Margin* margins, RowRange range) {
     const Row* const rows = batch.rows.data();
     metrics.Add(rows, margins, range);
     if (by_time) timeline.Add(rows, batch.times, margins, range);
@@ -35,11 +35,12 @@ struct Measures {
       slicers[k].Add(rows, margins, batch.keys[k], range);
   }
 
-  ReportedModel Of(const std::string& name, const Scorer& scorer) const {
+  ReportedModel ForReport(const std::string& name, const Scorer& scorer) const {
     return ReportedModel::Of(name, scorer, &metrics, &timeline);
   }
 
   const double negative_weight;
+  const bool by_time;
   Metrics metrics;
   Timeline timeline;
   std::vector<Slicer> slicers;
@@ -69,17 +70,16 @@ class Evaluation {
   const Metrics& metrics() const { return own_.metrics; }
 
   absl::Status Add(const StreamItem& item) {
-    const bool by_time = request_.has_report();
     if (baseline_ != nullptr) {
       FTRL_RETURN_IF_ERROR(
           baseline_->Add(item, [&](RowRange range, const Margin* margins) {
-            of_baseline_.Add(item.batch->rows, margins, range, by_time);
+            of_baseline_.Add(item.batch->rows, margins, range);
           }));
     }
     if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
     const RowBatch& batch = item.batch->rows;
     const Margin* const margins = item.batch->scores.margins.data();
-    own_.Add(batch, margins, item.range, by_time);
+    own_.Add(batch, margins, item.range);
     return groups_ ? groups_->Add(batch.rows.data(), margins,
                                   batch.keys[own_.slicers.size()], item.range)
                    : absl::OkStatus();
@@ -112,10 +112,10 @@ class Evaluation {
   }
 
   std::vector<ReportedModel> Models() const {
-    std::vector models = {own_.Of(request_.model(), scorer_)};
+    std::vector models = {own_.ForReport(request_.model(), scorer_)};
     if (baseline_ != nullptr)
       models.push_back(
-          of_baseline_.Of(request_.baseline(), baseline_->scorer()));
+          of_baseline_.ForReport(request_.baseline(), baseline_->scorer()));
     return models;
   }
 
@@ -123,8 +123,8 @@ class Evaluation {
   const EvalRequest& request_;
   const Scorer& scorer_;
   Baseline* const baseline_;
-  Measures own_;
-  Measures of_baseline_;
+  ModelMetrics own_;
+  ModelMetrics of_baseline_;
   std::vector<std::string> keys_;  // Those of the slicers, and then the group.
   std::optional<GroupAuc> groups_;
 };

@@ -15,7 +15,6 @@
 #include "model/scorer.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/batch.h"
-#include "trainer/stream/parse_worker.h"
 
 namespace ftrl {
 
@@ -36,11 +35,11 @@ class ColumnParts {
  private:
   // `count_` if it is not listed. `ts.hour` belongs to `ts`, unless it is
   // listed itself, and a feature with no field is known by its name.
-  size_t PlaceOf(absl::string_view field, absl::string_view name) const;
+  size_t IndexOf(absl::string_view field, absl::string_view name) const;
 
   const Scorer& scorer_;
   const size_t count_;
-  HashMap<std::string, size_t> places_;
+  HashMap<std::string, size_t> indices_;
   NamedRow named_;
   PairTerms pairs_;
 };

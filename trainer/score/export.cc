@@ -16,9 +16,9 @@ namespace ftrl {
 namespace {
 
 // Compresses what it passes on, if the name of the file says so.
-class NamedSink : public ByteSink {
+class CompressingSink : public ByteSink {
  public:
-  NamedSink(absl::string_view path, ByteSink& file)
+  CompressingSink(absl::string_view path, ByteSink& file)
       : path_(path), file_(file) {}
 
   absl::Status Append(absl::string_view bytes) override {
@@ -108,7 +108,7 @@ absl::StatusOr<Summary> ExportOn(const ExportRequest& request,
         summary, Calibrate(request, scorer.WithCalibration({}), environment));
     scorer = scorer.WithCalibration(*summary.calibration_map);
   }
-  NamedSink sink(request.output(), *output);
+  CompressingSink sink(request.output(), *output);
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
                         scorer.Export({request.half(), request.text()}, sink));
   if (environment.stop) return absl::CancelledError("stopped");

@@ -1,18 +1,27 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
+#include "model/factors/pair_terms.h"
 #include "trainer/core.h"
-#include "trainer/score/pair_ranking.h"
 #include "trainer/stream/scored_stream.h"
 
 namespace ftrl {
 namespace {
+
+// The standard deviation, from the sums of the parts and of their squares.
+double StandardDeviation(double sum, double squares, uint64_t rows) {
+  const double mean = sum / static_cast<double>(rows);
+  const double variance = squares / static_cast<double>(rows) - mean * mean;
+  // Below this it is the rounding error of a constant.
+  return variance > 1e-10 * mean * mean ? std::sqrt(variance) : 0;
+}
 
 // Keeps the strongest slots that the rows use. Weights do not change, so a slot
 // that is among them at the end has been since it was first met.
@@ -30,8 +39,7 @@ class StrongestWeights {
     entry.named.slot = slot;
     entry.named.weight = weight;
     entry.named.rows += std::exchange(entry.last_row, row) != row;
-    if (std::count(entry.hashes.begin(), entry.hashes.end(), feature.hash) ==
-        0) {
+    if (std::ranges::count(entry.hashes, feature.hash) == 0) {
       entry.named.more_names = entry.hashes.size() == kMaxNames;
       if (!entry.named.more_names) {
         entry.hashes.push_back(feature.hash);
@@ -63,36 +71,36 @@ class StrongestWeights {
   std::map<Rank, Entry> entries_;
 };
 
-class FieldSpreads {
+class FieldRanking {
  public:
   void Add(uint64_t row, double amount, const NamedRow& named,
            const NamedRow::Feature& feature) {
-    const auto [found, is_new] = spreads_.try_emplace(feature.field_key);
-    Spread& spread = found->second;
-    if (is_new) spread.name = named.FieldName(feature);
-    if (is_new || spread.last_row != row) {
-      spread.EndRow();
-      spread.last_row = row;
-      ++spread.rows;
+    const auto [found, is_new] = sums_.try_emplace(feature.field_key);
+    Sums& sums = found->second;
+    if (is_new) sums.name = named.FieldName(feature);
+    if (is_new || sums.last_row != row) {
+      sums.EndRow();
+      sums.last_row = row;
+      ++sums.rows;
     }
-    spread.in_row += amount;
+    sums.in_row += amount;
   }
 
   std::vector<FieldImportance> Finish(uint64_t rows) {
     std::vector<FieldImportance> fields;
-    for (auto& [key, spread] : spreads_) {
-      spread.EndRow();
-      fields.push_back({spread.name, spread.rows,
-                        SpreadOf(spread.sum, spread.squares, rows)});
+    for (auto& [key, sums] : sums_) {
+      sums.EndRow();
+      fields.push_back({sums.name, sums.rows,
+                        StandardDeviation(sums.sum, sums.squares, rows)});
     }
-    std::sort(fields.begin(), fields.end(), [](const auto& a, const auto& b) {
+    std::ranges::sort(fields, [](const auto& a, const auto& b) {
       return std::tie(b.importance, a.field) < std::tie(a.importance, b.field);
     });
     return fields;
   }
 
  private:
-  struct Spread {
+  struct Sums {
     void EndRow() {
       sum += in_row;
       squares += in_row * in_row;
@@ -107,17 +115,80 @@ class FieldSpreads {
     double squares = 0;
   };
 
-  HashMap<uint64_t, Spread> spreads_;
+  HashMap<uint64_t, Sums> sums_;
+};
+
+class PairRanking {
+ public:
+  explicit PairRanking(const Scorer& scorer)
+      : scorer_(scorer), sums_(PairCount(scorer.factors().fields.size())) {}
+
+  void Add(const SlotRows& features, RowRange range) {
+    if (scorer_.factors().empty()) return;
+    rows_ += range.size();
+    for (size_t r = range.begin; r < range.end; ++r) {
+      for (const PairTerm& term :
+           terms_.Of(scorer_.factors(), scorer_.Placed(features), r)) {
+        Sums& sums = sums_[PairIndex(term.f, term.g)];
+        ++sums.rows;
+        sums.amounts += term.amount;
+        sums.squares += double{term.amount} * term.amount;
+      }
+    }
+  }
+
+  std::vector<PairImportance> Strongest(size_t top) const {
+    const Factors& factors = scorer_.factors();
+    std::vector<PairImportance> pairs;
+    ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
+      double squares = 0;
+      bool has_learned = false;
+      for (const FactorBlock& block : factors.blocks) {
+        const float weight = block.pairs.Get(f, g).weight;
+        squares += double{weight} * weight;
+        has_learned |= weight != PairState().weight;
+      }
+      const Sums& sums = sums_[PairIndex(f, g)];
+      if (rows_ > 0 ? sums.rows == 0 : !has_learned) return;
+      const auto& [first, second] =
+          std::minmax(factors.fields[f], factors.fields[g]);
+      pairs.push_back(
+          {{first, second},
+           std::sqrt(squares / static_cast<double>(factors.blocks.size())),
+           rows_ > 0 ? std::optional(
+                           StandardDeviation(sums.amounts, sums.squares, rows_))
+                     : std::nullopt,
+           sums.rows});
+    });
+    std::ranges::sort(pairs, [](const auto& a, const auto& b) {
+      return std::tie(b.importance, b.weight, a.fields) <
+             std::tie(a.importance, a.weight, b.fields);
+    });
+    pairs.resize(std::min(top, pairs.size()));
+    return pairs;
+  }
+
+ private:
+  struct Sums {
+    uint64_t rows = 0;
+    double amounts = 0;
+    double squares = 0;
+  };
+
+  const Scorer& scorer_;
+  PairTerms terms_;
+  std::vector<Sums> sums_;  // By pair.
+  uint64_t rows_ = 0;
 };
 
 // A model keeps no names, so it cannot tell which of them it has learned.
-void WarnOfStrayNames(const Inspection& inspection, double slots,
+void WarnOfCollisions(const Inspection& inspection, double slots,
                       Observer& observer) {
   const double chance =
       static_cast<double>(inspection.model.footer().nonzero_weights()) / slots;
-  const bool shared =
-      std::any_of(inspection.weights.begin(), inspection.weights.end(),
-                  [](const NamedWeight& one) { return one.names.size() > 1; });
+  const bool shared = std::ranges::any_of(
+      inspection.weights,
+      [](const NamedWeight& one) { return one.names.size() > 1; });
   if (inspection.weights.empty() || (chance < 0.01 && !shared)) return;
   observer.Warn(absl::StrFormat(
       "a listed name may never have been learned, and merely share the slot of "
@@ -141,7 +212,7 @@ absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                  environment.observer, environment.stop));
   NamedRow named(stream->reader().shared_schema());
   StrongestWeights weights(request.top());
-  FieldSpreads fields;
+  FieldRanking fields;
   uint64_t row = 0;
   const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
@@ -206,7 +277,7 @@ absl::StatusOr<Summary> InspectOn(const InspectRequest& request,
     FTRL_ASSIGN_OR_RETURN(
         summary, NameWeights(request, scorer, std::move(inputs), environment,
                              pairs, inspection));
-    WarnOfStrayNames(inspection, slots, environment.observer);
+    WarnOfCollisions(inspection, slots, environment.observer);
   }
   inspection.pairs = pairs.Strongest(request.top());
   summary.inspection = std::move(inspection);

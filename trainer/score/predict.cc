@@ -1,4 +1,6 @@
 #include <cmath>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -56,123 +58,61 @@ absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
                                : absl::OkStatus();
 }
 
-// Where the predictions go.
-class PredictionSink {
- public:
-  virtual ~PredictionSink() = default;
-
-  // Asks the lanes for what it needs.
-  virtual absl::Status Prepare(const Scorer& scorer,
-                               StreamOptions& options) = 0;
-  virtual absl::Status Start(const BlockReader& /*reader*/) {
-    return absl::OkStatus();
-  }
-  virtual absl::Status Take(const StreamItem& item) = 0;
-  virtual absl::Status Finish() { return absl::OkStatus(); }
-};
-
-class NumberSink final : public PredictionSink {
- public:
-  NumberSink(const PredictRequest& request, std::vector<double>& scores)
-      : request_(request), scores_(scores) {}
-
-  absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
-    if (!request_.contributions().empty()) {
-      options.input.needs_names = options.worker.parse.names = true;
-      columns_.emplace(request_, scorer);
-    }
-    if (!request_.explain() && !request_.uncertainty() &&
-        request_.header().empty())
-      return absl::OkStatus();
+absl::Status CheckNoTextOptions(const PredictRequest& request) {
+  if (request.explain() || request.uncertainty() || !request.header().empty())
     return UsageError(
         "--explain, --uncertainty and --header need --output FILE");
+  return absl::OkStatus();
+}
+
+bool NeedsNames(const PredictRequest& request) {
+  return request.explain() || !request.contributions().empty();
+}
+
+PredictionStyle StyleOf(const PredictRequest& request,
+                        const PredictionsFile& file) {
+  PredictionStyle style;
+  style.delimiter = file.DelimiterOr(request.header().empty() ? '\t' : ',');
+  if (!request.header().empty()) style.ids = request.header_size() == 2;
+  style.margins = request.margin();
+  style.for_terminal = file.is_terminal();
+  return style;
+}
+
+WorkerOptions::Finish MakeLineFormatter(const PredictRequest& request,
+                                        const Scorer& scorer,
+                                        PredictionStyle style) {
+  std::shared_ptr<Explainer> explainer;
+  if (NeedsNames(request) || request.uncertainty()) {
+    explainer = std::make_shared<Explainer>(request, scorer, style.delimiter);
+    style.more = std::bind_front(&Explainer::Append, explainer);
   }
-
-  absl::Status Take(const StreamItem& item) override {
-    for (size_t r = item.range.begin; r < item.range.end; ++r) {
-      const Margin margin = item.batch->scores.margins[r];
-      scores_.push_back(item.kind == StreamItem::Kind::kSkipped ? NAN
-                        : request_.margin() ? LogOdds(margin)
-                                            : Probability(margin));
-      if (columns_)
-        FTRL_RETURN_IF_ERROR(columns_->Append(*item.batch, r, scores_));
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  const PredictRequest& request_;
-  std::vector<double>& scores_;
-  std::optional<ColumnParts> columns_;
-};
-
-// The lanes write the lines.
-class TextSink final : public PredictionSink {
- public:
-  TextSink(const PredictRequest& request, PredictionsFile file)
-      : request_(request), file_(std::move(file)) {
-    style_.delimiter = file_.DelimiterOr(request.header().empty() ? '\t' : ',');
-    if (!request.header().empty()) style_.ids = request.header_size() == 2;
-    style_.margins = request.margin();
-    style_.for_terminal = file_.is_terminal();
-  }
-
-  absl::Status Prepare(const Scorer& scorer, StreamOptions& options) override {
-    const bool names = request_.explain() || !request_.contributions().empty();
-    options.input.needs_names = names;
-    options.worker.parse = {.names = names, .ids = true};
-    options.worker.make_finish = [this, &scorer,
-                                  names]() -> WorkerOptions::Finish {
-      if (!names && !request_.uncertainty())
-        return [this](Batch& batch) { WriteLines(style_, batch); };
-      const auto explainer =
-          std::make_shared<Explainer>(request_, scorer, style_.delimiter);
-      PredictionStyle style = style_;
-      style.more = std::bind_front(&Explainer::Append, explainer);
-      return [style, explainer](Batch& batch) {
-        WriteLines(style, batch);
-        batch.scores.status = explainer->status();
-      };
-    };
-    return CheckExtras(request_, scorer);
-  }
-
-  absl::Status Start(const BlockReader& reader) override {
-    FTRL_ASSIGN_OR_RETURN(const std::string header,
-                          HeaderLine(request_, reader, style_.delimiter));
-    return file_.Append(header);
-  }
-
-  absl::Status Take(const StreamItem& item) override {
-    if (item.kind == StreamItem::Kind::kIdle) return file_.ShowToReader();
-    if (item.range.end < item.batch->rows.rows.size()) return absl::OkStatus();
-    FTRL_RETURN_IF_ERROR(item.batch->scores.status);
-    return file_.Append(item.batch->scores.text);
-  }
-
-  absl::Status Finish() override { return file_.Commit(); }
-
- private:
-  static void WriteLines(const PredictionStyle& style, Batch& batch) {
+  return [style = std::move(style), explainer](Batch& batch) {
     batch.scores.text.clear();
     AppendPredictions(batch, batch.scores.margins.data(),
                       {0, batch.rows.rows.size()}, style, batch.scores.text);
+    if (explainer) batch.scores.status = explainer->status();
+  };
+}
+
+absl::Status WriteLines(const StreamItem& item, PredictionsFile& file) {
+  if (item.kind == StreamItem::Kind::kIdle) return file.ShowToReader();
+  if (item.range.end < item.batch->rows.rows.size()) return absl::OkStatus();
+  FTRL_RETURN_IF_ERROR(item.batch->scores.status);
+  return file.Append(item.batch->scores.text);
+}
+
+absl::Status AppendScores(const PredictRequest& request, const StreamItem& item,
+                          std::optional<ColumnParts>& columns,
+                          std::vector<double>& scores) {
+  for (size_t r = item.range.begin; r < item.range.end; ++r) {
+    const Margin margin = item.batch->scores.margins[r];
+    scores.push_back(item.kind == StreamItem::Kind::kSkipped ? NAN
+                     : request.margin()                      ? LogOdds(margin)
+                                        : Probability(margin));
+    if (columns) FTRL_RETURN_IF_ERROR(columns->Append(*item.batch, r, scores));
   }
-
-  const PredictRequest& request_;
-  PredictionsFile file_;
-  PredictionStyle style_;
-};
-
-absl::StatusOr<std::unique_ptr<PredictionSink>> CreateSink(
-    const PredictRequest& request, const std::vector<InputPath>& inputs,
-    FileSystem& disk, std::vector<double>* scores) {
-  if (scores != nullptr) return std::make_unique<NumberSink>(request, *scores);
-  FTRL_RETURN_IF_ERROR(
-      CheckOutputs(request, inputs, {{"the model", request.model()}}));
-  FTRL_ASSIGN_OR_RETURN(PredictionsFile file,
-                        PredictionsFile::Create(disk, request.output()));
-  return std::make_unique<TextSink>(request, std::move(file));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -184,32 +124,56 @@ absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
                                   std::vector<double>* scores) {
   const Stopwatch watch;
   const bool is_in_memory = inputs[0].is_in_memory();
-  FTRL_ASSIGN_OR_RETURN(const auto sink,
-                        CreateSink(request, inputs, environment.disk, scores));
+  std::optional<PredictionsFile> file;
+  if (scores == nullptr) {
+    FTRL_RETURN_IF_ERROR(
+        CheckOutputs(request, inputs, {{"the model", request.model()}}));
+    FTRL_ASSIGN_OR_RETURN(
+        file, PredictionsFile::Create(environment.disk, request.output()));
+  }
   FTRL_ASSIGN_OR_RETURN(
       const Scorer scorer,
       get_scorer(request.uncertainty() ? ModelNeeds::kStateIfItFits
                                        : ModelNeeds::kWeights));
+  FTRL_RETURN_IF_ERROR(file ? CheckExtras(request, scorer)
+                            : CheckNoTextOptions(request));
+  WarnOfUnknownContributions(request, scorer.schema(), environment.observer);
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.keeps_places = true;
   options.listener = MakeAdvisor(
       options, AdviceToScore(scorer, request.model()), environment.observer);
-  FTRL_RETURN_IF_ERROR(sink->Prepare(scorer, options));
-  WarnOfUnknownContributions(request, scorer.schema(), environment.observer);
+  options.input.needs_names = options.worker.parse.names = NeedsNames(request);
+  PredictionStyle style;
+  std::optional<ColumnParts> columns;
+  if (file) {
+    style = StyleOf(request, *file);
+    options.worker.parse.ids = true;
+    options.worker.make_finish = [&] {
+      return MakeLineFormatter(request, scorer, style);
+    };
+  } else if (!request.contributions().empty()) {
+    columns.emplace(request, scorer);
+  }
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options),
                  environment.observer, environment.stop));
-  FTRL_RETURN_IF_ERROR(sink->Start(stream->reader()));
+  if (file) {
+    FTRL_ASSIGN_OR_RETURN(
+        const std::string header,
+        HeaderLine(request, stream->reader(), style.delimiter));
+    FTRL_RETURN_IF_ERROR(file->Append(header));
+  }
   const auto take = [&](const StreamItem& item) {
     stream->ShowProgress(std::nullopt);
-    return sink->Take(item);
+    return file ? WriteLines(item, *file)
+                : AppendScores(request, item, columns, *scores);
   };
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
       DrainScored(*stream, scorer, environment.observer, take));
-  FTRL_RETURN_IF_ERROR(sink->Finish());
+  if (file) FTRL_RETURN_IF_ERROR(file->Commit());
 
   if (summary.rows_read == 0 && !is_in_memory)
     environment.observer.Warn(

@@ -6,12 +6,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/files/byte_source.h"
 #include "io/rows/block.h"
 #include "io/rows/row_batch.h"
 #include "model/margin.h"
@@ -65,17 +63,6 @@ struct Batch {
   BatchSlots slots;        // With WorkerOptions::slots.
   BatchFeatures features;  // Without that, or if names or they are wanted.
   BatchScores scores;
-};
-
-// Batches in the order of their rows. One thread at a time.
-class BatchSource {
- public:
-  virtual ~BatchSource() = default;
-
-  // On kData, `batch` is the caller's until the next call. Never waits long.
-  virtual Flow Next(Batch*& batch) = 0;
-  // Next must not be called again.
-  virtual void Close() = 0;
 };
 
 }  // namespace ftrl

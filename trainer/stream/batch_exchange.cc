@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMaxRoundFeatures = size_t{4} << 20;
 
 // What a batch holds beside its lists.
-struct BatchHead {
+struct BatchHeader {
   bool is_end = false;
   absl::StatusCode status = {};
   BlockPlace place = {};
@@ -42,38 +42,37 @@ void PutRows(const Batch& batch, Buffer<uint64_t>& out) {
   const RowBatch& rows = batch.rows;
   const FileLayout none;
   const FileLayout& layout = batch.status.ok() ? *batch.part.layout : none;
-  const BatchHead head = {false,
-                          batch.status.code(),
-                          batch.part.place,
-                          batch.part.starts_block,
-                          batch.part.ends_block,
-                          batch.part.lines,
-                          batch.part.block_bytes,
-                          batch.part.block_checksum,
-                          rows.delimiter_only_rows,
-                          rows.rows_outside_window,
-                          rows.bad_rows.size(),
-                          !rows.ids.empty(),
-                          layout.has_columns,
-                          layout.is_text,
-                          layout.packed,
-                          layout.has_header,
-                          layout.has_id_column};
-  PutItems(&head, 1, out);
+  const BatchHeader header = {.status = batch.status.code(),
+                              .place = batch.part.place,
+                              .starts_block = batch.part.starts_block,
+                              .ends_block = batch.part.ends_block,
+                              .lines = batch.part.lines,
+                              .block_bytes = batch.part.block_bytes,
+                              .block_checksum = batch.part.block_checksum,
+                              .delimiter_only_rows = rows.delimiter_only_rows,
+                              .rows_outside_window = rows.rows_outside_window,
+                              .bad_rows = rows.bad_rows.size(),
+                              .has_ids = !rows.ids.empty(),
+                              .has_columns = layout.has_columns,
+                              .is_text = layout.is_text,
+                              .packed = layout.packed,
+                              .has_header = layout.has_header,
+                              .has_id_column = layout.has_id_column};
+  PutItems(&header, 1, out);
   if (!batch.status.ok()) return PutBytes(batch.status.message(), out);
   PutItems(rows.rows.data(), rows.rows.size(), out);
   PutItems(rows.times.data(), rows.times.size(), out);
   for (const auto& [row, bad] : rows.bad_rows) {
-    const size_t marked = 2 * row + bad.fatal;
-    PutItems(&marked, 1, out);
+    const size_t row_and_fatal = 2 * row + bad.fatal;
+    PutItems(&row_and_fatal, 1, out);
     PutBytes(bad.column, out);
     PutBytes(bad.cause, out);
   }
-  for (size_t r = 0; head.has_ids && r < rows.rows.size(); ++r)
+  for (size_t r = 0; header.has_ids && r < rows.rows.size(); ++r)
     PutBytes(rows.ids[r], out);
 }
 
-void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
+void TakeRows(const BatchHeader& header, std::span<const uint64_t>& words,
               RowBatch& rows) {
   const size_t first = rows.rows.size();
   TakeItems(words, rows.rows);
@@ -81,16 +80,16 @@ void TakeRows(const BatchHead& head, std::span<const uint64_t>& words,
   TakeItems(words, times);
   if (!times.empty()) rows.times.Fill(first, Timestamp());
   rows.times.Append(times);
-  rows.delimiter_only_rows += head.delimiter_only_rows;
-  rows.rows_outside_window += head.rows_outside_window;
+  rows.delimiter_only_rows += header.delimiter_only_rows;
+  rows.rows_outside_window += header.rows_outside_window;
 
-  for (size_t i = 0; i < head.bad_rows; ++i) {
-    const auto marked = LoadBytes<size_t>(TakeBytes(words).data());
-    rows.bad_rows[first + marked / 2] = {std::string(TakeBytes(words)),
-                                         std::string(TakeBytes(words)),
-                                         marked % 2 == 1};
+  for (size_t i = 0; i < header.bad_rows; ++i) {
+    const auto row_and_fatal = LoadBytes<size_t>(TakeBytes(words).data());
+    rows.bad_rows[first + row_and_fatal / 2] = {std::string(TakeBytes(words)),
+                                                std::string(TakeBytes(words)),
+                                                row_and_fatal % 2 == 1};
   }
-  for (size_t r = first; head.has_ids && r < rows.rows.size(); ++r)
+  for (size_t r = first; header.has_ids && r < rows.rows.size(); ++r)
     rows.ids.Set(r, TakeBytes(words));
 }
 
@@ -124,26 +123,26 @@ void TakeFeatures(std::span<const uint64_t>& words, SlotRows& part) {
 
 }  // namespace
 
-BatchExchange::BatchExchange(BatchSource& pipeline, Team& team)
+BatchExchange::BatchExchange(Pipeline& pipeline, Team& team)
     : pipeline_(pipeline),
       team_(team),
       packed_(team.size()),
       queues_(team.size()) {}
 
 Flow BatchExchange::Next(Batch*& batch) {
-  if (lent_) spare_.push_back(std::move(lent_));
+  if (current_) spare_.push_back(std::move(current_));
   std::deque<std::unique_ptr<Batch>>& queue = queues_[turn_];
   while (queue.empty()) {
     if (!round_) StartRound();
     FinishRound();
   }
   if (!queue.front()) return Flow::kEnd;
-  lent_ = std::move(queue.front());
+  current_ = std::move(queue.front());
   queue.pop_front();
-  if (lent_->part.ends_block) turn_ = (turn_ + 1) % team_.size();
-  CheckFollows(*lent_);
-  if (!round_ && lent_->status.ok()) StartRound();
-  batch = lent_.get();
+  if (current_->part.ends_block) turn_ = (turn_ + 1) % team_.size();
+  CheckContiguous(*current_);
+  if (!round_ && current_->status.ok()) StartRound();
+  batch = current_.get();
   return Flow::kData;
 }
 
@@ -151,7 +150,7 @@ void BatchExchange::Close() {
   if (round_) std::exchange(round_, nullptr)->Wait();
 }
 
-void BatchExchange::CheckFollows(Batch& batch) {
+void BatchExchange::CheckContiguous(Batch& batch) {
   if (!batch.status.ok() || !batch.part.starts_block) return;
   const BlockPlace& place = batch.part.place;
   if (next_place_ && next_place_->pass == place.pass &&
@@ -180,8 +179,8 @@ void BatchExchange::PackBlock() {
     const Flow flow = pipeline_.Next(batch);
     if (flow == Flow::kIdle) continue;
     if (flow == Flow::kEnd) {
-      const BatchHead head = {.is_end = true};
-      for (Buffer<uint64_t>& words : packed_) PutItems(&head, 1, words);
+      const BatchHeader header = {.is_end = true};
+      for (Buffer<uint64_t>& words : packed_) PutItems(&header, 1, words);
       sent_end_ = true;
       return;
     }
@@ -203,7 +202,7 @@ void BatchExchange::FinishRound() {
     if (words.empty()) continue;
     std::unique_ptr<Batch>& batch = queues_[rank].emplace_back();
     if (std::span<const uint64_t> peek = words;
-        LoadBytes<BatchHead>(TakeBytes(peek).data()).is_end)
+        LoadBytes<BatchHeader>(TakeBytes(peek).data()).is_end)
       continue;
     if (spare_.empty()) spare_.push_back(std::make_unique<Batch>());
     batch = std::move(spare_.back());
@@ -218,29 +217,29 @@ void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
   batch.slots.whole.Clear();
   batch.status = absl::OkStatus();
   batch.part.starts_block = false;
-  BatchHead head;
+  BatchHeader header;
   while (!words.empty()) {
-    head = LoadBytes<BatchHead>(TakeBytes(words).data());
-    batch.part.starts_block |= head.starts_block;
-    if (head.status != absl::StatusCode::kOk) {
-      batch.status = {head.status, TakeBytes(words)};
+    header = LoadBytes<BatchHeader>(TakeBytes(words).data());
+    batch.part.starts_block |= header.starts_block;
+    if (header.status != absl::StatusCode::kOk) {
+      batch.status = {header.status, TakeBytes(words)};
       break;
     }
-    TakeRows(head, words, batch.rows);
+    TakeRows(header, words, batch.rows);
     TakeFeatures(words, batch.slots.whole);
   }
   batch.slots.whole.Seal();
-  batch.part.place = head.place;
-  batch.part.ends_block = head.ends_block;
-  batch.part.lines = head.lines;
-  batch.part.block_bytes = head.block_bytes;
-  batch.part.block_checksum = head.block_checksum;
+  batch.part.place = header.place;
+  batch.part.ends_block = header.ends_block;
+  batch.part.lines = header.lines;
+  batch.part.block_bytes = header.block_bytes;
+  batch.part.block_checksum = header.block_checksum;
   const auto layout = std::make_shared<FileLayout>();
-  layout->has_columns = head.has_columns;
-  layout->is_text = head.is_text;
-  layout->packed = head.packed;
-  layout->has_header = head.has_header;
-  layout->has_id_column = head.has_id_column;
+  layout->has_columns = header.has_columns;
+  layout->is_text = header.is_text;
+  layout->packed = header.packed;
+  layout->has_header = header.has_header;
+  layout->has_id_column = header.has_id_column;
   batch.part.layout = layout;
 }
 

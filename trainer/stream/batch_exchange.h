@@ -10,34 +10,36 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "io/base/team.h"
 #include "trainer/stream/batch.h"
+#include "trainer/stream/pipeline.h"
 
 namespace ftrl {
 
 // All ranks get the same batches but for their slots, so they take the same
 // steps.
-class BatchExchange final : public BatchSource {
+class BatchExchange {
  public:
   // `pipeline` has this rank's blocks, routed to all the ranks.
   // Both must outlive the exchange.
-  BatchExchange(BatchSource& pipeline, Team& team);
+  BatchExchange(Pipeline& pipeline, Team& team);
 
   // It is never idle.
-  Flow Next(Batch*& batch) override;
+  Flow Next(Batch*& batch);
   // Call it last, on every rank or on none.
-  void Close() override;
+  void Close();
 
  private:
   void StartRound();
   void PackBlock();
   void FinishRound();
   void Unpack(std::span<const uint64_t> words, Batch& batch);
-  void CheckFollows(Batch& batch);
+  void CheckContiguous(Batch& batch);
 
-  BatchSource& pipeline_;
+  Pipeline& pipeline_;
   Team& team_;
 
   std::vector<Buffer<uint64_t>> packed_;  // By the rank that it is for.
@@ -49,7 +51,7 @@ class BatchExchange final : public BatchSource {
   // By the rank that parsed them. Null marks the end.
   std::vector<std::deque<std::unique_ptr<Batch>>> queues_;
   int turn_ = 0;
-  std::unique_ptr<Batch> lent_;
+  std::unique_ptr<Batch> current_;
   std::vector<std::unique_ptr<Batch>> spare_;
   std::optional<BlockPlace> next_place_;
 };

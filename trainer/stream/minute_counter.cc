@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/schema/roles.h"
@@ -15,7 +14,7 @@ namespace {
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 constexpr double kMaxOverlap = 0.05;
 
-LearnedMinutes SavedRecord(const std::string& bytes) {
+LearnedMinutes ParseRecord(const std::string& bytes) {
   LearnedMinutes record;
   record.ParseFromString(bytes);
   return record;
@@ -39,15 +38,15 @@ MinuteCounter::MinuteCounter(const LearnedMinutes& learned, std::string who,
       continues_(saved.minutes().continues()),
       file_(std::min<uint32_t>(saved.minutes().file(), inputs.size() - 1)) {
   const MinuteState& state = saved.minutes();
-  const LearnedMinutes resumed = SavedRecord(state.before());
+  const LearnedMinutes resumed = ParseRecord(state.before());
   const LearnedMinutes& before = saved.has_minutes() ? resumed : learned;
   before_ = ListOf(before);
   if (before.has_latest()) latest_before_ = before.latest();
   if (state.has_latest()) latest_ = state.latest();
-  for (const auto [minute, rows] : ListOf(SavedRecord(state.earlier_files())))
+  for (const auto [minute, rows] : ListOf(ParseRecord(state.earlier_files())))
     earlier_files_[minute] = rows;
   minutes_ = earlier_files_.size();
-  for (const auto [minute, rows] : ListOf(SavedRecord(state.current_file()))) {
+  for (const auto [minute, rows] : ListOf(ParseRecord(state.current_file()))) {
     current_file_[minute] = rows;
     minutes_ += !earlier_files_.contains(minute);
   }
@@ -95,24 +94,24 @@ absl::Status MinuteCounter::Add(const Batch& batch, RowRange range) {
 
 std::string MinuteCounter::FindOverlap() const {
   uint64_t all = 0;
-  uint64_t twice = 0;
+  uint64_t repeated = 0;
   int64_t first = INT64_MAX;
   int64_t last = INT64_MIN;
   for (const auto& [minute, rows] : current_file_) {
     all += rows;
-    const auto held =
+    const auto learned =
         std::ranges::lower_bound(before_, minute, {}, &MinuteRows::minute);
-    if (held == before_.end() || held->minute != minute ||
-        2 * held->rows < rows)
+    if (learned == before_.end() || learned->minute != minute ||
+        2 * learned->rows < rows)
       continue;
-    const bool is_last = continues_ && held + 1 == before_.end();
+    const bool is_last = continues_ && learned + 1 == before_.end();
     const uint64_t old_rows = rows - (is_last ? rows_since_latest_ : 0);
     if (old_rows == 0) continue;
-    twice += old_rows;
+    repeated += old_rows;
     first = std::min(first, minute);
     last = std::max(last, minute);
   }
-  const double share = static_cast<double>(twice) / static_cast<double>(all);
+  const double share = static_cast<double>(repeated) / static_cast<double>(all);
   if (share <= kMaxOverlap) return "";
   return absl::StrFormat(
       "%s overlaps what %s has already learned: %.0f%% of its rows, from %s to "
@@ -170,11 +169,11 @@ void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
       "learned would go unnoticed");
 }
 
-absl::Status CheckNoOverlap(const MinuteCounter& tally, bool allowed) {
-  if (allowed || tally.overlap().empty()) return absl::OkStatus();
+absl::Status CheckNoOverlap(const MinuteCounter& counter, bool allowed) {
+  if (allowed || counter.overlap().empty()) return absl::OkStatus();
   return DataError(
-      tally.overlap(),
-      ". Was it delivered twice? --allow-overlap learns it all the same");
+      counter.overlap(),
+      ". Was it delivered repeated? --allow-overlap learns it all the same");
 }
 
 }  // namespace ftrl

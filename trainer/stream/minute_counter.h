@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ namespace ftrl {
 class MinuteCounter {
  public:
   // `learned` is the record of a model that messages call `who`, unless `saved`
-  // has that of a run to resume. `inputs` must outlive the tally.
+  // has that of a run to resume. `inputs` must outlive the counter.
   MinuteCounter(const LearnedMinutes& learned, std::string who,
                 const std::vector<InputPath>& inputs,
                 const RunState& saved = {}, size_t max_minutes = kMaxMinutes);
@@ -74,7 +75,7 @@ void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
                           Observer& observer);
 
 // The error for training on rows that overlap, unless that is `allowed`.
-absl::Status CheckNoOverlap(const MinuteCounter& tally, bool allowed);
+absl::Status CheckNoOverlap(const MinuteCounter& counter, bool allowed);
 
 }  // namespace ftrl
 

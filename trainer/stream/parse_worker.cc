@@ -8,41 +8,9 @@
 #include "io/schema/row_keys.h"
 
 namespace ftrl {
-
-SlotStage::SlotStage(const SharedSchema& schema, const FieldTable& fields,
-                     const SlotOptions& options)
-    : options_(options),
-      finder_(options.bits),
-      router_(options.bits, options.ranks) {
-  if (!schema->crosses().empty()) crosser_.emplace(schema, fields);
-  if (options.factors.registry) factor_finder_.emplace(options.factors, fields);
-}
-
-void SlotStage::Start(BatchSlots& out) const {
-  out.whole.Clear();
-  out.routed.resize(options_.ranks);
-  for (SlotRows& part : out.routed) part.Clear();
-}
-
-absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
-                            BatchSlots& out) {
-  constexpr size_t kMaxSliceRows = 64;
-  if (factor_finder_)
-    FTRL_RETURN_IF_ERROR(factor_finder_->Add(slice, out.whole.factors));
-  if (crosser_) FTRL_RETURN_IF_ERROR(crosser_->Cross(slice, rows, crossed_));
-  FeatureRows& features = crosser_ ? crossed_ : slice;
-  if (options_.renumber) options_.renumber(features);
-  out.routed.empty() ? finder_.Add(features, rows, out.whole)
-                     : router_.Add(features, rows, out.routed);
-  slice_rows_ = std::clamp<size_t>(
-      kSliceFeatures * features.rows() / (features.hashes.size() + 1) + 1, 1,
-      kMaxSliceRows);
-  return absl::OkStatus();
-}
-
 namespace {
 
-constexpr size_t kUnslottedSliceRows = 64;
+constexpr size_t kMaxSliceRows = 64;
 constexpr size_t kBatchFeatures = size_t{1} << 15;
 constexpr size_t kBatchRows = 4096;
 
@@ -70,6 +38,36 @@ ParseOptions ParseOptionsFor(const Schema& schema,
 
 }  // namespace
 
+SlotStage::SlotStage(const SharedSchema& schema, const FieldTable& fields,
+                     const SlotOptions& options)
+    : options_(options),
+      finder_(options.bits),
+      router_(options.bits, options.ranks) {
+  if (!schema->crosses().empty()) crosser_.emplace(schema, fields);
+  if (options.factors.registry) factor_finder_.emplace(options.factors, fields);
+}
+
+void SlotStage::Start(BatchSlots& out) const {
+  out.whole.Clear();
+  out.routed.resize(options_.ranks);
+  for (SlotRows& part : out.routed) part.Clear();
+}
+
+absl::Status SlotStage::Add(FeatureRows& slice, RowBatch& rows,
+                            BatchSlots& out) {
+  if (factor_finder_)
+    FTRL_RETURN_IF_ERROR(factor_finder_->Add(slice, out.whole.factors));
+  if (crosser_) FTRL_RETURN_IF_ERROR(crosser_->Cross(slice, rows, crossed_));
+  FeatureRows& features = crosser_ ? crossed_ : slice;
+  if (options_.renumber) options_.renumber(features);
+  out.routed.empty() ? finder_.Add(features, rows, out.whole)
+                     : router_.Add(features, rows, out.routed);
+  slice_rows_ = std::clamp<size_t>(
+      kSliceFeatures * features.rows() / (features.hashes.size() + 1) + 1, 1,
+      kMaxSliceRows);
+  return absl::OkStatus();
+}
+
 ParseWorker::ParseWorker(const SharedSchema& schema,
                          const WorkerOptions& options)
     : options_(options), parsers_(*schema, ParseOptionsFor(*schema, options)) {
@@ -78,7 +76,7 @@ ParseWorker::ParseWorker(const SharedSchema& schema,
 }
 
 void ParseWorker::Start(absl::Status read) {
-  read_ = std::move(read);
+  read_status_ = std::move(read);
   parser_ = nullptr;
   busy_ = true;
 }
@@ -89,7 +87,7 @@ void ParseWorker::Fill(Batch& batch) {
   batch.rows.Clear();
   batch.features.rows.Clear();
   if (slots_) slots_->Start(batch.slots);
-  batch.status = read_.ok() ? Parse(batch) : read_;
+  batch.status = read_status_.ok() ? Parse(batch) : read_status_;
   batch.part.ends_block = !batch.status.ok() || parser_->done();
   busy_ = !batch.part.ends_block;
 }
@@ -127,7 +125,7 @@ absl::Status ParseWorker::Parse(Batch& batch) {
 
 absl::Status ParseWorker::AddSlice(Batch& batch) {
   if (!slots_) {
-    parser_->Parse(kUnslottedSliceRows, batch.rows, batch.features.rows);
+    parser_->Parse(kMaxSliceRows, batch.rows, batch.features.rows);
     return absl::OkStatus();
   }
   slice_.Clear();

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "io/crosses/crosser.h"
@@ -101,7 +100,7 @@ class ParseWorker {
   WorkerOptions::Finish finish_;
 
   Block block_;
-  absl::Status read_;
+  absl::Status read_status_;
   bool busy_ = false;
   uint64_t checksum_ = 0;
   Parser* parser_ = nullptr;  // Null until the block is started.

@@ -14,17 +14,16 @@ constexpr size_t kMaxBatchesPerWorker = 64;
 }  // namespace
 
 Pipeline::Pipeline(BlockReader& reader, WorkerOptions options, int workers,
-                   Tap tap)
-    : options_(std::move(options)), tap_(std::move(tap)), reader_(reader) {
-  for (int i = 0; i <= workers; ++i) {
-    tracks_.emplace_back(reader.shared_schema(), options_);
-  }
+                   BlockCallback on_block)
+    : options_(std::move(options)),
+      on_block_(std::move(on_block)),
+      reader_(reader) {
+  for (int i = 0; i <= workers; ++i)
+    states_.emplace_back(reader.shared_schema(), options_);
   for (const InputPath& input : reader.inputs())
     has_pipe_ |= !input.size && !input.source;
   pool_.Start(workers, [this](int worker) { Work(worker); });
 }
-
-Pipeline::~Pipeline() { Close(); }
 
 void Pipeline::Close() {
   {
@@ -34,27 +33,28 @@ void Pipeline::Close() {
   pool_.Close();
 }
 
-bool Pipeline::HasWork(const Track& track) const {
-  return !closing_ && track.has_room() && (track.worker.busy() || !ended_);
+bool Pipeline::HasWork(const WorkerState& state) const {
+  return !closing_ && state.queue.size() < state.capacity &&
+         (state.worker.busy() || !ended_);
 }
 
 void Pipeline::DismissWorkers(bool all) {
   for (int k = 1; k <= pool_.helpers(); ++k) {
-    const Track& track = tracks_[k];
-    if (pool_.is_available(k) && HasWork(track) &&
-        (all || track.full.size() <= track.capacity / 2))
+    const WorkerState& state = states_[k];
+    if (pool_.is_available(k) && HasWork(state) &&
+        (all || state.queue.size() <= state.capacity / 2))
       pool_.Dismiss(k);
   }
 }
 
 Flow Pipeline::Next(Batch*& batch) {
   std::unique_lock lock(mutex_);
-  if (lent_) lender_->spare.push_back(std::move(lent_));
+  if (current_) current_owner_->spare.push_back(std::move(current_));
   if (!pool_.is_required()) DismissWorkers(false);
   const auto can_answer = [&] {
-    return order_.empty() ? ended_.load() : !order_.front()->full.empty();
+    return order_.empty() ? ended_.load() : !order_.front()->queue.empty();
   };
-  Track& own = tracks_.front();
+  WorkerState& own = states_.front();
   // A consumer that needs the workers parses too, until their queues are full.
   while (!can_answer() || (pool_.lacks_helpers() && HasWork(own))) {
     pool_.RethrowFailure();
@@ -67,74 +67,75 @@ Flow Pipeline::Next(Batch*& batch) {
     return Flow::kIdle;
   }
   if (order_.empty()) return Flow::kEnd;
-  lender_ = order_.front();
-  lent_ = std::move(lender_->full.front());
-  lender_->full.pop_front();
-  if (lent_->part.ends_block) order_.pop_front();
-  batch = lent_.get();
+  current_owner_ = order_.front();
+  current_ = std::move(current_owner_->queue.front());
+  current_owner_->queue.pop_front();
+  if (current_->part.ends_block) order_.pop_front();
+  batch = current_.get();
   return Flow::kData;
 }
 
 void Pipeline::Work(int worker) {
-  Track& track = tracks_[worker];
+  WorkerState& state = states_[worker];
   while (true) {
     const bool may_continue = !pool_.is_requested(worker);
-    if (may_continue && !ended_ && !track.worker.busy() && reader_.Help())
+    if (may_continue && !ended_ && !state.worker.busy() && reader_.Help())
       continue;
     std::unique_lock lock(mutex_);
-    if (!may_continue || !HasWork(track)) return pool_.MarkAvailable(worker);
-    Produce(track, lock);
+    if (!may_continue || !HasWork(state)) return pool_.MarkAvailable(worker);
+    Produce(state, lock);
   }
 }
 
-Flow Pipeline::Produce(Track& track, std::unique_lock<std::mutex>& lock) {
-  if (track.spare.empty()) track.spare.push_back(std::make_unique<Batch>());
-  std::unique_ptr<Batch> batch = std::move(track.spare.back());
-  track.spare.pop_back();
+Flow Pipeline::Produce(WorkerState& state, std::unique_lock<std::mutex>& lock) {
+  if (state.spare.empty()) state.spare.push_back(std::make_unique<Batch>());
+  std::unique_ptr<Batch> batch = std::move(state.spare.back());
+  state.spare.pop_back();
   lock.unlock();
-  const Flow flow = track.worker.busy() ? Flow::kData : Read(track);
-  if (flow == Flow::kData) track.worker.Fill(*batch);
+  const Flow flow = state.worker.busy() ? Flow::kData : Read(state);
+  if (flow == Flow::kData) state.worker.Fill(*batch);
   lock.lock();
   if (flow != Flow::kData) {
-    track.spare.push_back(std::move(batch));
+    state.spare.push_back(std::move(batch));
     return flow;
   }
   // A lane runs beside the others only if it can hold a whole block.
-  track.capacity = std::clamp(2 * ++track.batches_in_block, track.capacity,
+  state.capacity = std::clamp(2 * ++state.batches_in_block, state.capacity,
                               kMaxBatchesPerWorker);
-  track.full.push_back(std::move(batch));
-  if (order_.front() == &track) ready_.notify_one();
+  state.queue.push_back(std::move(batch));
+  if (order_.front() == &state) ready_.notify_one();
   return flow;
 }
 
-bool Pipeline::LockToRead(const Track& track,
+bool Pipeline::LockToRead(const WorkerState& state,
                           std::unique_lock<std::mutex>& reading) {
   // Waiting on an idle pipe, it would hold back the batches that are ready.
-  const bool shy =
-      has_pipe_ && &track == &tracks_.front() && pool_.helpers() > 0;
+  const bool must_not_wait =
+      has_pipe_ && &state == &states_.front() && pool_.helpers() > 0;
   // A read from the page cache ends sooner than a sleeping thread wakes.
-  if (SpinUntil([&] { return reading.try_lock(); })) return !shy || flowing_;
-  if (!shy) reading.lock();
-  return !shy;
+  if (SpinUntil([&] { return reading.try_lock(); }))
+    return !must_not_wait || input_is_flowing_;
+  if (!must_not_wait) reading.lock();
+  return !must_not_wait;
 }
 
-Flow Pipeline::Read(Track& track) {
+Flow Pipeline::Read(WorkerState& state) {
   std::unique_lock reading(read_mutex_, std::defer_lock);
-  if (!LockToRead(track, reading)) return Flow::kIdle;
+  if (!LockToRead(state, reading)) return Flow::kIdle;
   if (ended_) return Flow::kEnd;
   if (std::exchange(lost_block_, true)) return Flow::kIdle;
   const Stopwatch watch;
-  const absl::StatusOr<Flow> read = reader_.Next(track.worker.block());
+  const absl::StatusOr<Flow> read = reader_.Next(state.worker.block());
   seconds_reading_ += watch.Seconds();
   const Flow flow = read.value_or(Flow::kData);
-  flowing_ = flow == Flow::kData && !track.worker.block().place.paused;
+  input_is_flowing_ = flow == Flow::kData && !state.worker.block().place.paused;
   if (flow == Flow::kData) {
-    if (tap_ && read.ok()) tap_(track.worker.block());
-    track.worker.Start(read.status());
-    track.batches_in_block = 0;
+    if (on_block_ && read.ok()) on_block_(state.worker.block());
+    state.worker.Start(read.status());
+    state.batches_in_block = 0;
   }
   const std::lock_guard lock(mutex_);
-  if (flow == Flow::kData) order_.push_back(&track);
+  if (flow == Flow::kData) order_.push_back(&state);
   if (flow == Flow::kEnd || !read.ok()) {
     ended_ = true;
     ready_.notify_one();
@@ -143,14 +144,12 @@ Flow Pipeline::Read(Track& track) {
   return flow;
 }
 
-std::vector<bool> Pipeline::MatchedCrosses() const {
-  std::vector<bool> matched(reader_.schema().crosses_size());
-  for (const Track& track : tracks_) {
-    if (matched.empty()) break;
-    const std::vector<bool> own = track.worker.crosser()->Matched();
-    for (size_t i = 0; i < matched.size(); ++i) {
-      if (own[i]) matched[i] = true;
-    }
+std::vector<int64_t> Pipeline::MatchedCrosses() const {
+  std::vector<int64_t> matched(reader_.schema().crosses_size());
+  if (matched.empty()) return matched;
+  for (const WorkerState& state : states_) {
+    const std::vector<bool> own = state.worker.crosser()->Matched();
+    for (size_t i = 0; i < matched.size(); ++i) matched[i] += own[i];
   }
   return matched;
 }

@@ -3,6 +3,7 @@
 #ifndef FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
 #define FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>

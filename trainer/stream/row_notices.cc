@@ -1,9 +1,5 @@
 #include "trainer/stream/row_notices.h"
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 #include "absl/strings/str_join.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -35,15 +31,15 @@ absl::Status RowNotices::Skip(const Batch& batch, size_t row,
                    bad.column, ": ", bad.cause);
   if (bad.fatal) return DataError(message);
 
-  const uint64_t most = options_.max_bad_rows;
-  if (skipped_ < most) {
+  const uint64_t limit = options_.max_bad_rows;
+  if (skipped_ < limit) {
     if (++skipped_ <= options_.skipped_before + kMaxShown)
       observer_.Warn("skipped " + message);
     return absl::OkStatus();
   }
-  if (most > 0) {
+  if (limit > 0) {
     return DataError(message, "; that is more than the ",
-                     Counted(most, "bad row"), " that --max-bad-rows allows");
+                     Counted(limit, "bad row"), " that --max-bad-rows allows");
   }
   const FileLayout& layout = *batch.part.layout;
   const bool may_be_title =

@@ -4,9 +4,7 @@
 #ifndef FTRL_TRAINER_STREAM_ROW_NOTICES_H_
 #define FTRL_TRAINER_STREAM_ROW_NOTICES_H_
 
-#include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"

@@ -8,7 +8,6 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "trainer/run.h"
-#include "trainer/stream/batch_exchange.h"
 
 namespace ftrl {
 namespace {
@@ -17,13 +16,23 @@ namespace {
 constexpr std::chrono::milliseconds kWaitAfterRow(10);
 constexpr std::chrono::milliseconds kWaitWithinRow(200);
 
+ResumePoint ResumePointOf(const StreamPosition& position) {
+  BlockPlace place = {.pass = position.pass(),
+                      .file = position.file(),
+                      .offset = position.block_offset(),
+                      .lines_above = position.lines_above()};
+  if (position.has_checksum_above())
+    place.checksum_above = position.checksum_above();
+  return {place, position.block_bytes(), position.block_checksum()};
+}
+
 ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
   ReadOptions read;
   read.passes = options.passes;
   read.threads = threads;
   read.block_bytes = options.run.block_bytes();
   read.checksums = options.worker.checksums;
-  if (options.resume) read.resume = PointOf(*options.resume);
+  if (options.resume) read.resume = ResumePointOf(*options.resume);
   if (options.team != nullptr) {
     read.rank = options.team->rank();
     read.ranks = options.team->size();
@@ -49,10 +58,8 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
       auto reader, BlockReader::Open(std::move(inputs), options.input,
                                      ReadOptionsOf(options, threads), observer,
                                      options.team != nullptr ? never : stop));
-  auto stream = absl::WrapUnique(new RowStream(
-      std::move(reader), std::move(options), threads, observer, stop));
-  stream->StartPipeline(threads);
-  return stream;
+  return absl::WrapUnique(new RowStream(std::move(reader), std::move(options),
+                                        threads, observer, stop));
 }
 
 RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
@@ -64,23 +71,20 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
       place_(reader_->inputs(), options_.resume),
       notices_({.max_bad_rows = options_.run.max_bad_rows(),
                 .skipped_before = options_.skipped_before,
-
                 .predicts = options_.input.labels == Labels::kUnused},
                place_, observer),
       pace_(*reader_, options_.passes, threads) {
   if (options_.input.labels != Labels::kUnused &&
       FindRole(reader_->schema(), Column::IMPRESSIONS) != nullptr)
     totals_.emplace(place_, observer);
-}
 
-void RowStream::StartPipeline(int threads) {
-  Team* const team = options_.team;
-  Pipeline::Tap tap;
+  Pipeline::BlockCallback on_block;
   if (StreamListener* const listener = options_.listener.get()) {
     listener->OnSchema(reader_->schema());
-    tap = [listener](const Block& block) { listener->OnBlock(block); };
+    on_block = [listener](const Block& block) { listener->OnBlock(block); };
   }
 
+  Team* const team = options_.team;
   WorkerOptions worker = options_.worker;
   if (options_.factors)
     worker.slots->factors = options_.factors(reader_->schema());
@@ -91,9 +95,8 @@ void RowStream::StartPipeline(int threads) {
   }
   const int workers =
       std::max(reader_->is_tiny() ? 0 : threads - 1, options_.min_helpers);
-  pipeline_.emplace(*reader_, std::move(worker), workers, std::move(tap));
-  if (team != nullptr)
-    exchange_ = std::make_unique<BatchExchange>(*pipeline_, *team);
+  pipeline_.emplace(*reader_, std::move(worker), workers, std::move(on_block));
+  if (team != nullptr) exchange_.emplace(*pipeline_, *team);
 }
 
 absl::StatusOr<StreamItem> RowStream::Next(uint64_t max_rows) {
@@ -215,13 +218,12 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
   // Otherwise this process has not parsed every row.
   if (options_.team == nullptr && !options_.resume &&
       !options_.input.secondary && rows_read_ > 0) {
-    if (const std::vector<std::string> unmet = reader_->awaited().Unseen();
-        !unmet.empty())
+    if (const std::vector<std::string> unseen = reader_->awaited().Unseen();
+        !unseen.empty())
       observer_.Warn(
-          absl::StrCat("no row has a column that matches ", ShortList(unmet)));
+          absl::StrCat("no row has a column that matches ", ShortList(unseen)));
   }
-  const std::vector<bool> own = pipeline_->MatchedCrosses();
-  std::vector<int64_t> matched(own.begin(), own.end());
+  std::vector<int64_t> matched = pipeline_->MatchedCrosses();
   SumEachOver(options_.team, matched);
   notices_.Finish(reader_->schema(), matched, rows_read_);
 

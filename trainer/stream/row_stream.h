@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -17,6 +18,7 @@
 #include "io/reader/block_reader.h"
 #include "trainer/run.pb.h"
 #include "trainer/stream/batch.h"
+#include "trainer/stream/batch_exchange.h"
 #include "trainer/stream/pipeline.h"
 #include "trainer/stream/row_notices.h"
 #include "trainer/stream/stream_pace.h"
@@ -124,7 +126,6 @@ class RowStream {
   RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
             int threads, Observer& observer, const StopFlag& stop);
 
-  void StartPipeline(int threads);
   absl::StatusOr<StreamItem> NextItem(uint64_t max_rows);
   absl::StatusOr<Flow> NextBatch();
   // The signal that ended a pipe's writer may be on its way to this process.
@@ -141,7 +142,7 @@ class RowStream {
   std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
   // With `options_.team`.
-  std::unique_ptr<BatchSource> exchange_;
+  std::optional<BatchExchange> exchange_;
   WorkerOptions::Finish finish_;
 
   const Batch* batch_ = nullptr;

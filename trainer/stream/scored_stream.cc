@@ -1,7 +1,5 @@
 #include "trainer/stream/scored_stream.h"
 
-#include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "io/base/status_macros.h"

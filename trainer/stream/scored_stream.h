@@ -3,7 +3,6 @@
 #ifndef FTRL_TRAINER_STREAM_SCORED_STREAM_H_
 #define FTRL_TRAINER_STREAM_SCORED_STREAM_H_
 
-#include <functional>
 #include <memory>
 #include <vector>
 

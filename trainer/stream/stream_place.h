@@ -16,9 +16,6 @@
 
 namespace ftrl {
 
-// The block that a run which resumes at `position` starts with.
-ResumePoint PointOf(const StreamPosition& position);
-
 // Not thread-safe.
 class StreamPlace {
  public:
@@ -27,7 +24,7 @@ class StreamPlace {
               const std::optional<StreamPosition>& resume)
       : inputs_(inputs),
         position_(resume),
-        rows_to_pass_(resume ? resume->rows_done() : 0) {}
+        rows_to_skip_(resume ? resume->rows_done() : 0) {}
 
   // Makes `batch` the one that lines are counted in. The position stays.
   void Reach(const Batch& batch);
@@ -52,7 +49,7 @@ class StreamPlace {
  private:
   const std::vector<InputPath>& inputs_;
   std::optional<StreamPosition> position_;
-  uint64_t rows_to_pass_;
+  uint64_t rows_to_skip_;
   uint32_t file_ = 0;
   uint64_t lines_above_ = 0;
   uint32_t lines_in_block_ = 0;  // So far.

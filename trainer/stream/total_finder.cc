@@ -1,6 +1,5 @@
 #include "trainer/stream/total_finder.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -16,9 +15,10 @@ constexpr double kMinTotal = 50;
 // A Row holds its counts as floats.
 bool IsSameCount(double a, double b) { return std::abs(a - b) <= 4e-7 * b; }
 
-std::string WhyTotal(double clicks, double shown, absl::string_view where) {
+std::string TotalMessage(double clicks, double impressions,
+                         absl::string_view where) {
   return absl::StrCat("its ", Counted(std::llrint(clicks), "click"), " and ",
-                      Counted(std::llrint(shown), "impression"),
+                      Counted(std::llrint(impressions), "impression"),
                       " are the sums of the rows ", where,
                       ", so it is a total; remove it");
 }
@@ -26,16 +26,19 @@ std::string WhyTotal(double clicks, double shown, absl::string_view where) {
 }  // namespace
 
 bool TotalFinder::Counts::Equals(const Counts& other) const {
-  return IsSameCount(clicks, other.clicks) && IsSameCount(shown, other.shown);
+  return IsSameCount(clicks, other.clicks) &&
+         IsSameCount(impressions, other.impressions);
 }
 
 bool TotalFinder::Counts::HasRateOf(const Counts& other) const {
-  return IsSameCount(clicks * other.shown, other.clicks * shown);
+  return IsSameCount(clicks * other.impressions, other.clicks * impressions);
 }
 
-bool TotalFinder::IsTelling(const Counts& total, uint64_t rows, bool at_edge) {
-  const int signs = int{at_edge} + int{rows >= 3} + int{total.shown >= 1000};
-  return rows >= 2 && total.shown >= kMinTotal && signs >= 2;
+bool TotalFinder::IsConclusive(const Counts& total, uint64_t rows,
+                               bool at_edge) {
+  const int signs =
+      int{at_edge} + int{rows >= 3} + int{total.impressions >= 1000};
+  return rows >= 2 && total.impressions >= kMinTotal && signs >= 2;
 }
 
 bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
@@ -44,15 +47,15 @@ bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
   const bool sums_all = sums.rows > 0 && counts.Equals(sums.all);
   // A file that has had one total is a report, so more are expected.
   if (sums.section)
-    return counts.shown > 0 && (sums_all || counts.Equals(*sums.section));
+    return counts.impressions > 0 && (sums_all || counts.Equals(*sums.section));
   if (!sums_all) return false;
   const bool at_edge =
       batch.part.ends_block && row + 1 == batch.rows.rows.size();
   // A few rows of one rate may well add up by design.
-  if (IsTelling(counts, sums.rows, at_edge) &&
+  if (IsConclusive(counts, sums.rows, at_edge) &&
       (!counts.HasRateOf(sums.last) || sums.rows >= 10))
     return true;
-  if (sums.rows >= 2 && counts.shown >= kMinTotal &&
+  if (sums.rows >= 2 && counts.impressions >= kMinTotal &&
       !std::exchange(has_warned_, true))
     observer_.Warn(place_.Where(batch.rows.rows[row].line) +
                    ": its counts are the sums of the rows above; if it is a "
@@ -63,8 +66,8 @@ bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
 bool TotalFinder::IsFirstRowTotal() const {
   const FileSums& sums = *sums_;
   const Counts rest = {sums.all.clicks - sums.first.clicks,
-                       sums.all.shown - sums.first.shown};
-  return sums.first.Equals(rest) && IsTelling(rest, sums.rows - 1, true) &&
+                       sums.all.impressions - sums.first.impressions};
+  return sums.first.Equals(rest) && IsConclusive(rest, sums.rows - 1, true) &&
          (!rest.HasRateOf(sums.last) || sums.rows > 10);
 }
 
@@ -85,7 +88,8 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
         std::rint(double{rows[r].label} * rows[r].impressions),
         rows[r].impressions};
     if (IsTotalOfRowsAbove(counts, r, batch)) {
-      totals[r] = {"", WhyTotal(counts.clicks, counts.shown, "above")};
+      totals[r] = {"",
+                   TotalMessage(counts.clicks, counts.impressions, "above")};
       sums.section = Counts();
       continue;
     }
@@ -101,7 +105,7 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
 
   if (part.ends_block && IsFirstRowTotal()) {
     const std::string why =
-        WhyTotal(sums.first.clicks, sums.first.shown, "below");
+        TotalMessage(sums.first.clicks, sums.first.impressions, "below");
     // Once it has been learned, it is too late to skip it.
     totals[first_row.value_or(rows.size() - 1)] =
         first_row

@@ -4,8 +4,8 @@
 #ifndef FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
 #define FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
 
-#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -31,12 +31,12 @@ class TotalFinder {
     bool Equals(const Counts& other) const;
     void Add(const Counts& other) {
       clicks += other.clicks;
-      shown += other.shown;
+      impressions += other.impressions;
     }
     bool HasRateOf(const Counts& other) const;
 
     double clicks = 0;
-    double shown = 0;
+    double impressions = 0;
   };
 
   struct FileSums {
@@ -54,7 +54,7 @@ class TotalFinder {
   bool IsTotalOfRowsAbove(const Counts& counts, size_t row, const Batch& batch);
   bool IsFirstRowTotal() const;
   // Whether `total` is beyond chance as the sum of so many rows.
-  static bool IsTelling(const Counts& total, uint64_t rows, bool at_edge);
+  static bool IsConclusive(const Counts& total, uint64_t rows, bool at_edge);
 
   const StreamPlace& place_;
   Observer& observer_;
