@@ -1,4 +1,5 @@
-// The command `check`.
+// The `check` command: profiles one day's rows and those of the reference days,
+// and reports the columns that have drifted.
 
 #include <deque>
 #include <filesystem>
@@ -26,10 +27,10 @@ namespace ftrl {
 namespace {
 
 constexpr size_t kMaxReferenceDays = 64;
-// So many rows show a date, and whether ids come back.
+// This many rows are enough to recognize a date, and to see whether ids recur.
 constexpr uint64_t kHeadRows = 16384;
 
-// The same for the files of one day.
+// Returns a key that is equal for the files of one day within `folder`.
 std::string DayKey(const InputPath& file, const std::string& folder) {
   if (!file.from_folder) return "";
   const std::filesystem::path within =
@@ -38,9 +39,9 @@ std::string DayKey(const InputPath& file, const std::string& folder) {
   return entry.starts_with("part-") ? "" : entry;
 }
 
-// A named file is a day, and so is each entry of a named folder, but for a
-// job's `part-` files, which are one together. A folder's files that are among
-// `today` are left out, aloud.
+// Groups the files of `--reference` into days. A named file is one day, and so
+// is each entry of a named folder, except that a job's `part-` files form one
+// day together. Files that are among `today` are skipped, with a note.
 absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
     const CheckRequest& request, const std::vector<InputPath>& today,
     const Environment& environment) {
@@ -77,6 +78,7 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
       ": each file or folder within it is one. Name the last week or two");
 }
 
+// Profiles the rows of `batch` that were parsed without an error.
 absl::Status AddGoodRows(const Batch& batch, Profiler& profiler) {
   constexpr size_t kMaxColumns = 10000;
   if (batch.features.field_names.size() > kMaxColumns)
@@ -92,9 +94,11 @@ absl::Status AddGoodRows(const Batch& batch, Profiler& profiler) {
 struct ProfiledDay {
   DayProfile profile;
   Summary summary;
-  std::unique_ptr<RowStream> stream;  // Closed.
+  std::unique_ptr<RowStream> stream;  // Already closed.
 };
 
+// Scores and profiles one day. Each parse worker fills a profiler of its own,
+// and these are merged at the end.
 absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
                                     std::vector<InputPath> inputs,
                                     StreamOptions options, Observer& observer,
@@ -102,7 +106,8 @@ absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
   ProfiledDay day;
   day.profile.name = inputs[0].Name();
   const auto head = std::make_shared<HeadProfiler>(kHeadRows);
-  // The stream shares these, since its threads outlive an error.
+  // The stream shares ownership, since its threads may still run after an
+  // error.
   const auto profilers = std::make_shared<std::deque<Profiler>>();
   options.listener = head;
   options.worker.keeps_features = true;

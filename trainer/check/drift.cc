@@ -22,28 +22,33 @@ using Days = std::vector<std::reference_wrapper<const DayProfile>>;
 using Distance =
     absl::FunctionRef<double(const DayProfile&, const DayProfile&)>;
 
-// Times the usual movement.
+// A threshold is at least this multiple of the distance between good days.
 constexpr double kUsualDistanceFactor = 3;
-// With fewer good days, the usual movement is mostly unknown, and floors
-// double.
+// With fewer good days the usual distance is poorly known, so floors double.
 constexpr size_t kMinReliableDays = 4;
-constexpr double kEmptinessFloor =
-    0.3;  // As Cohen's h: from 0% to 2%, or 50% to 65%.
+
+// The floors are the minimum thresholds of the measures. Emptiness is measured
+// as Cohen's h, where 0.3 is a change from 0% to 2%, or from 50% to 65%.
+constexpr double kEmptinessFloor = 0.3;
 constexpr double kNewValuesFloor = 0.1;
 constexpr double kShiftFloor = 0.15;
-constexpr double kCountFloor = 1;  // As a logarithm, like the next two.
-constexpr double kMarginFloor = 0.25;
-constexpr double kPredictionFloor = 0.25;
-constexpr double kSizeFloor = 1.5;  // In powers of two.
-// Values that come back this many times less than on any good day have been
-// lost.
+constexpr double kCountFloor = 1;          // The natural logarithm of a ratio.
+constexpr double kMarginFloor = 0.25;      // In log-odds.
+constexpr double kPredictionFloor = 0.25;  // In log-odds.
+constexpr double kSizeFloor = 1.5;         // In powers of two.
+
+// A column has lost its values if they recur this many times less often than on
+// any good day.
 constexpr double kLostFactor = 10;
-// The cells of a column with a smaller share of the rows may be a few users'.
+// A column that is filled in a smaller share of the rows may reflect only a few
+// users, so it is allowed to move more.
 constexpr double kSparseShare = 0.1;
-// A column with more has values that come and go.
+// In a column with more distinct values, values are expected to come and go.
 constexpr double kMaxStableValues = 100;
-constexpr double kMinFilledRows = 20;       // Rows.
-constexpr double kMinRecurringValues = 30;  // Values.
+// When this many filled rows or recurring values are expected, their absence is
+// not chance.
+constexpr double kMinFilledRows = 20;
+constexpr double kMinRecurringValues = 30;
 
 double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) /
@@ -54,12 +59,13 @@ double MeanPrediction(const DayProfile& day) {
   return day.predicted / static_cast<double>(day.rows());
 }
 
-// What a difference between two means of spread 1 may owe to chance.
+// Returns three standard errors of the difference between the two days' means
+// of a variable with variance 1.
 double SamplingError(const DayProfile& a, const DayProfile& b) {
   return 3 * std::sqrt(Share(1, a.rows()) + Share(1, b.rows()));
 }
 
-// Infinite if `day` is the only one.
+// Returns infinity if `good` has no day other than `day`.
 double DistanceToNearest(const DayProfile& day, const Days& good,
                          Distance distance) {
   double nearest = HUGE_VAL;
@@ -69,6 +75,7 @@ double DistanceToNearest(const DayProfile& day, const Days& good,
   return std::max(nearest, 0.0);
 }
 
+// Returns today's distance divided by its threshold, so above 1 means drift.
 double Severity(const DayProfile& today, const Days& good, double floor,
                 Distance distance) {
   double threshold = good.size() < kMinReliableDays ? 2 * floor : floor;
@@ -86,8 +93,8 @@ Days Without(Days days, const DayProfile* left_out) {
   return days;
 }
 
-// The day that lies so far from all the others that it must be broken, or null.
-// A Sunday may be unlike the other days, but not by this much.
+// Returns the day that lies so far from all the others that it must be broken,
+// or null. A Sunday may differ from the other days, but not by this much.
 const DayProfile* Outlier(const Days& days, double floor, Distance distance) {
   constexpr double kBrokenSeverity = 2;
   if (days.size() < 3) return nullptr;
@@ -101,17 +108,20 @@ const DayProfile* Outlier(const Days& days, double floor, Distance distance) {
              : nullptr;
 }
 
+// Measures the drift of one column. The name and the days must outlive it.
 class ColumnJudge {
  public:
   ColumnJudge(const std::string& name, const DayProfile& today, Days good)
       : name_(name), today_(today), good_(std::move(good)) {}
 
   ColumnDrift Judge();
-  // Leaves out the reference days that disagree with the rest, since they would
-  // let the same break pass. Returns their names.
+  // Excludes the reference days that disagree with the rest, since they would
+  // hide the same breakage today. Returns their names. Call it before Judge.
   std::vector<std::string> ExcludeBrokenDays();
-  // Such as the month, which is the same for weeks and then rightly new.
+  // Returns whether the column behaves like part of a date. The month, for
+  // example, is constant for weeks and then legitimately changes.
   bool IsDateLike() const;
+  // Returns the column's mean contribution to the log-odds of a row.
   double MeanTerm(const DayProfile& day) const {
     return static_cast<double>(ColumnOf(day).terms) / kMarginScale /
            static_cast<double>(day.rows());
@@ -130,7 +140,7 @@ class ColumnJudge {
   }
 
   ColumnState StateOver(const Days& days) const;
-  // The measures of how far apart two days are, beyond chance.
+  // A measure returns the distance between two days, less what chance explains.
   using Measure = double (ColumnJudge::*)(const DayProfile&,
                                           const DayProfile&) const;
   double EmptinessDistance(const DayProfile& a, const DayProfile& b) const;
@@ -149,13 +159,15 @@ class ColumnJudge {
     return DistanceToNearest(today_, good_, std::bind_front(measure, this));
   }
 
-  // Among the other good days.
+  // Returns the share of the day's cells whose values occur on another good
+  // day. If there is no other day, it is estimated from this day alone.
   double Recurring(const DayProfile& day) const;
 
-  // Whether a date is spelt as on no good day.
+  // Returns whether today's dates are written differently from every good
+  // day's.
   bool HasNewSpelling() const;
 
-  // The first that is past its threshold gives the reason.
+  // Keeps the maximum severity, and the reason for the first one above 1.
   void Record(double severity, const std::string& reason);
   void CheckEmptiness();
   void CheckNewValues();
@@ -196,7 +208,7 @@ double ColumnJudge::Recurring(const DayProfile& day) const {
 }
 
 bool ColumnJudge::IsDateLike() const {
-  // A day's log may run past midnight.
+  // Two values are allowed, since a day's log may run past midnight.
   const auto is_steady = [&](const DayProfile& day) {
     return Values(day).Distinct() <= 2 && Traits(day).may_be_date;
   };
@@ -211,7 +223,8 @@ double ColumnJudge::EmptinessDistance(const DayProfile& a,
   return std::abs(angle(a) - angle(b)) - SamplingError(a, b);
 }
 
-// The number of values may grow with the rows, or not at all.
+// The number of distinct values may grow in proportion to the cells, or not at
+// all. Only a change outside that range counts.
 double ColumnJudge::CountDistance(const DayProfile& a,
                                   const DayProfile& b) const {
   const double values =
@@ -224,7 +237,8 @@ double ColumnJudge::CountDistance(const DayProfile& a,
 
 double ColumnJudge::SizeDistance(const DayProfile& a,
                                  const DayProfile& b) const {
-  constexpr double kChance = 9;  // Three deviations, of three powers of two.
+  // Three standard errors, taking the standard deviation of an exponent as 3.
+  constexpr double kChance = 9;
   const ColumnProfile& x = ColumnOf(a);
   const ColumnProfile& y = ColumnOf(b);
   if (x.cells == 0 || y.cells == 0) return 0;
@@ -244,7 +258,8 @@ std::vector<std::string> ColumnJudge::ExcludeBrokenDays() {
         {&ColumnJudge::SizeDistance, kSizeFloor}})
     broken.insert(Outlier(good_, floor, std::bind_front(measure, this)));
 
-  // Several days may be empty, or have lost the values that most days share.
+  // Outlier finds only one day, but several may be empty, or may have lost the
+  // values that most days share.
   std::vector<double> shares;
   for (const DayProfile& day : good_)
     shares.push_back(static_cast<double>(ColumnOf(day).filled()) >=
@@ -296,11 +311,13 @@ void ColumnJudge::CheckEmptiness() {
                static_cast<double>(std::min(today_.rows(), day.rows())) >=
            kMinFilledRows;
   };
-  // However sparse or unsteady it usually is.
+  // A column that is entirely empty has drifted, however sparse or variable it
+  // usually is.
   if (ColumnOf(today_).filled() == 0 &&
       std::ranges::all_of(good_, predicts_cells))
     severity = std::max(severity, kLostFactor);
-  // A numeric 0 is empty too, and says whether today is a holiday, say.
+  // A numeric 0 counts as empty, so a flag such as "is a holiday" is
+  // legitimately empty on some days.
   if (IsDateLike() && !std::ranges::all_of(good_, predicts_cells)) return;
   Record(severity, absl::StrFormat(
                        "it is empty in %.3g%% of the rows, against %.3g%%",
@@ -323,10 +340,11 @@ void ColumnJudge::CheckNewValues() {
                 chance),
            reason);
   }
-  // Many of the ids of a day are new by nature, but not all.
+  // It is normal for many of a day's ids to be new, but not for all of them.
   const double expected =
       min_recurring * static_cast<double>(Values(today_).entries.size());
-  // One day cannot show how soon values pass, so the rows within it must.
+  // A single good day cannot show how quickly values are replaced, so rely on
+  // the order of the rows within it.
   const bool is_guess = good_.size() == 1;
   if (is_guess && Traits(good_[0]).is_short_lived) return;
   if (expected >= kMinRecurringValues)
@@ -337,7 +355,7 @@ void ColumnJudge::CheckNewValues() {
 }
 
 void ColumnJudge::CheckDistribution() {
-  constexpr double kNearlyAll = 0.45;  // Once it has been doubled.
+  constexpr double kNearlyAll = 0.45;  // Severity doubles this to 0.9.
   const bool may_come_and_go = good_.size() < kMinReliableDays &&
                                drift_.reference.values > kMaxStableValues;
   const bool is_sparse = 1 - drift_.reference.empty < kSparseShare;
@@ -447,7 +465,7 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
       objections.push_back(absl::StrCat("the column ", Quoted(column.column),
                                         " has drifted: ", column.reason));
   }
-  // In log-odds, less what the date explains.
+  // Compare mean predictions in log-odds, without the terms of date columns.
   const auto level = [&](const DayProfile& day) {
     constexpr double kMin = 1e-9;
     double log_odds = std::log((MeanPrediction(day) + kMin) /

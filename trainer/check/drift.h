@@ -1,7 +1,8 @@
-// Judges a day against good ones. Each measure is a distance to the nearest
-// good day, so that a Sunday is held against a Sunday. Its threshold is a fixed
-// floor, or a multiple of the farthest that any good day lies from the others.
-// docs/daily.md has the numbers.
+// Detects drift by comparing one day's profile with those of good reference
+// days. Each measure is a distance to the nearest good day, so that a Sunday is
+// compared with a Sunday. Its threshold is the larger of a fixed floor and a
+// multiple of the farthest that any good day lies from its own nearest
+// neighbor. docs/daily.md has the numbers.
 
 #ifndef FTRL_TRAINER_CHECK_DRIFT_H_
 #define FTRL_TRAINER_CHECK_DRIFT_H_
@@ -16,23 +17,24 @@
 namespace ftrl {
 
 struct DayProfile : Profile {
-  // What the first rows of a column show, by their text and their order.
+  // What the text and the order of a column's first cells show.
   struct Traits {
     bool may_be_date = false;
-    bool is_short_lived = false;  // Its values do not return, as times do not.
-    std::string shape;
-    std::string example;  // The text of its first cell.
+    bool is_short_lived = false;  // Old values do not recur, as with times.
+    std::string shape;            // See ShapeOf.
+    std::string example;          // The text of its first cell.
   };
 
+  // Fills `traits` from a profile of the day's first rows that has their text.
   void TakeTraitsFrom(const Profile& head);
 
-  std::string name;  // Of the day's first file.
-  std::map<std::string, Traits> traits;
+  std::string name;                      // The name of the day's first file.
+  std::map<std::string, Traits> traits;  // Keyed by column name.
 };
 
-// Sets the summary's drift and objections. All the days have rows, and there is
-// at least one good one. A reference day that disagrees with the rest on a
-// column is left out for that column, with a warning.
+// Sets `drift` and `objections` in `summary`. Every day must have rows, and
+// `reference` must not be empty. A reference day that disagrees with the others
+// on a column is excluded for that column, with a warning.
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
                 Observer& observer, Summary& summary);
 

@@ -14,12 +14,14 @@ using Numbers = std::vector<double>;
 
 constexpr double kMinSlope = 0.05;
 constexpr double kMinPieceWidth = 1.0 / 16;
-// The fit keeps within this, which leaves the ends of the map room to rise.
+// Knots stay near or within this margin, which leaves room for the map to keep
+// rising from the outer knots to its ends.
 constexpr double kMaxKnot = 25;
 
 struct FitPoint {
   double margin;
-  ClassWeights weights;  // Scaled, so that a row of the rarer class counts 1.
+  // Scaled so that an average row of the rarer class has weight 1.
+  ClassWeights weights;
 };
 
 Margin FixedPoint(double log_odds) {
@@ -27,7 +29,8 @@ Margin FixedPoint(double log_odds) {
       std::clamp<double>(log_odds, -kMaxMargin, kMaxMargin) * kMarginScale));
 }
 
-// `matrix` is positive definite.
+// Solves `matrix` x = `right` by Gauss-Jordan elimination. The matrix must be
+// positive definite, so no pivoting is needed.
 Numbers Solve(std::vector<Numbers> matrix, Numbers right) {
   for (size_t k = 0; k < right.size(); ++k) {
     for (size_t i = 0; i < right.size(); ++i) {
@@ -42,10 +45,12 @@ Numbers Solve(std::vector<Numbers> matrix, Numbers right) {
   return right;
 }
 
-// The margin, plus a shift, plus a change of slope between each two knots.
+// Fits one map by Newton's method. The map adds to the margin a shift, and a
+// change of slope between each pair of adjacent knots.
 class PiecewiseFit {
  public:
-  // Without `fit_slopes`, there is only the shift. `points` must outlive it.
+  // Runs the fit, of the shift alone unless `fit_slopes` is true. `points` must
+  // outlive this object.
   PiecewiseFit(const std::vector<FitPoint>& points, Numbers knots,
                bool fit_slopes)
       : points_(&points),
@@ -57,6 +62,7 @@ class PiecewiseFit {
     }
   }
 
+  // Returns half the Bayesian information criterion. Lower is better.
   double Bic(uint64_t rarer_rows) const {
     return loss_ + static_cast<double>(changes_.size()) *
                        LogOnePlus(static_cast<double>(rarer_rows)) / 2;
@@ -65,23 +71,25 @@ class PiecewiseFit {
   Calibration Map() const;
 
  private:
-  // What change `k` is multiplied by.
+  // Returns the basis function that multiplies parameter `k`.
   double Basis(size_t k, double margin) const {
     return k == 0
                ? 1
                : std::clamp(margin, knots_[k - 1], knots_[k]) - knots_[k - 1];
   }
   Margin At(const Numbers& changes, double margin) const;
-  // A weak prior on the slopes keeps them finite where the classes are apart.
+  // Returns the log loss plus a weak prior on the slopes, which keeps them
+  // finite where the classes are separable.
   double Loss(const Numbers& changes) const;
-  // Newton's, with the slopes that press against their limit held.
+  // A slope that is at its minimum and would fall further is held fixed.
   Numbers NewtonDirection() const;
-  // Returns whether the loss fell.
+  // Takes one step with a backtracking line search, and returns whether the
+  // loss fell.
   bool Step();
 
   const std::vector<FitPoint>* points_;
   Numbers knots_;
-  Numbers changes_;  // The shift comes first.
+  Numbers changes_;  // The shift, followed by the changes of slope.
   double loss_;
 };
 
@@ -168,7 +176,8 @@ Calibration PiecewiseFit::Map() const {
   return map;
 }
 
-// They span the points, and each piece has about as much to learn from.
+// Returns knots that span the points and divide them into at most `pieces`
+// pieces of about equal Fisher information.
 Numbers KnotsFor(const std::vector<FitPoint>& points, int pieces) {
   const auto information = [](const FitPoint& point) {
     const Margin margin = FixedPoint(point.margin);

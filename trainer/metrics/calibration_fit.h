@@ -1,7 +1,8 @@
-// Fits a strictly increasing map of margins to labels, by maximum likelihood.
-// It tries a shift, a line, and lines of up to 16 pieces, and takes more pieces
-// only if they gain more than Schwarz's criterion asks. The arithmetic is
-// portable, so the same rows give the same map on every machine.
+// Fits a calibration map: a strictly increasing, piecewise linear function of
+// the margin that maximizes the likelihood of the labels. The fit tries a
+// shift, a line, and lines of up to 16 pieces, and chooses among them by the
+// Bayesian information criterion. The arithmetic is portable, so the same rows
+// give the same map on every machine.
 
 #ifndef FTRL_TRAINER_METRICS_CALIBRATION_FIT_H_
 #define FTRL_TRAINER_METRICS_CALIBRATION_FIT_H_
@@ -11,7 +12,8 @@
 
 namespace ftrl {
 
-// The meter has seen some weight of each class.
+// Fits the map to the margin histogram of `metrics`, which must hold a positive
+// weight of both classes.
 Calibration FitCalibration(const Metrics& metrics);
 
 }  // namespace ftrl

@@ -68,7 +68,7 @@ Quality QualityOf(const LossSums& sums) {
   return quality;
 }
 
-// Neighbouring keys stay together, which keeps the busy bins in the cache.
+// Adjacent keys get adjacent entries, which keeps the busy bins in the cache.
 inline uint32_t AucHistogram::HomeIndex(int32_t key) const {
   const auto bits = static_cast<uint32_t>(key);
   return (bits + (bits >> index_bits_) * 0x9E3779B9) &
@@ -84,7 +84,8 @@ inline AucHistogram::Bin& AucHistogram::Find(int32_t key) {
       ++used_;
       break;
     }
-    // A long odd stride leaves a dense run of keys at once.
+    // A long stride escapes a dense run of keys in one probe, and an odd one
+    // visits every entry.
     index = (index + 20251) & mask;
   }
   return bins_[index];
@@ -99,7 +100,8 @@ inline void AucHistogram::Put(int32_t key, ClassWeights weights) {
   }
 }
 
-// At most two bins join, so the order in which they are met changes no sum.
+// At most two bins merge into one, so the order of the entries does not affect
+// any floating-point sum.
 void AucHistogram::Rebuild(uint32_t index_bits, uint32_t widening) {
   const std::vector<Bin> old =
       std::exchange(bins_, std::vector<Bin>(size_t{1} << index_bits));

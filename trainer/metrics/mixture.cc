@@ -10,7 +10,7 @@
 namespace ftrl {
 namespace {
 
-// Sets `point` to -eta `sum`, drawn back into the ball.
+// Sets `point` to -`eta` * `sum`, projected onto the ball of this radius.
 void StepWithinBall(std::span<const double> sum, double eta, double radius,
                     std::span<double> point) {
   const double norm =
@@ -35,7 +35,8 @@ Regularizer NoneOnBall(double radius) {
 
 Regularizer EntropyOnSimplex() {
   return [](std::span<const double> sum, double eta, std::span<double> point) {
-    // Most experts soon fall this far behind, and then cost no exp.
+    // Most experts soon fall this far behind, so skipping them saves most calls
+    // of exp.
     constexpr double kNegligible = 100;
     const double min_sum = *std::min_element(sum.begin(), sum.end());
     double total = 0;
@@ -66,8 +67,8 @@ void Mixture::Add(std::span<const Row> rows,
       for (size_t k = 0; k < losses_.size(); ++k) {
         if (weights[k] > 0) min_loss = std::min(min_loss, loss(k));
       }
-      // Each probability is taken back from its loss, so that the two cannot
-      // differ by a rounding which would add up over billions of rows.
+      // Each probability is derived from its loss. Computed separately, the two
+      // could differ by a rounding error that adds up over billions of rows.
       double mixed = 0;
       for (size_t k = 0; k < losses_.size(); ++k) {
         if (weights[k] > 0) mixed += weights[k] * std::exp(min_loss - loss(k));

@@ -1,8 +1,5 @@
-// Mixes several learners' probabilities online, with Hedge on their log losses.
-//
-// eta is 1 over the largest weight of a row so far, and at most 1. Log loss is
-// then mixable, so the mixture's total loss exceeds the best learner's by at
-// most ln(learners) / eta.
+// Online learning with Follow the Regularized Leader in its general form, and a
+// mixture of several learners' predictions that is built on it.
 
 #ifndef FTRL_TRAINER_METRICS_MIXTURE_H_
 #define FTRL_TRAINER_METRICS_MIXTURE_H_
@@ -17,12 +14,13 @@
 
 namespace ftrl {
 
-// Follow the Regularised Leader in general, for linear losses g_t . w:
+// For linear losses g_t . w, Follow the Regularized Leader chooses
 //
 //   w_(t+1) = argmin over w in W of  eta g_(1:t) . w + R(w)
 //
-// A regulariser is a function that solves this for its R and its feasible set
-// W.
+// where g_(1:t) is the sum of the gradients so far and eta is the learning
+// rate. A Regularizer solves this for its own R and feasible set W, and writes
+// the solution to `point`.
 using Regularizer = std::function<void(std::span<const double> gradient_sum,
                                        double eta, std::span<double> point)>;
 
@@ -43,7 +41,7 @@ class RegularizedLeader {
         gradient_sum_(dimensions),
         point_(dimensions) {}
 
-  // Valid until the next call.
+  // Returns the next point, w_(t+1). The span is valid until the next call.
   std::span<const double> Play(double eta) {
     regularizer_(gradient_sum_, eta, point_);
     return point_;
@@ -60,6 +58,12 @@ class RegularizedLeader {
   std::vector<double> point_;
 };
 
+// Mixes several learners' probabilities online, using Hedge on their log
+// losses.
+//
+// The rate eta is 1 over the largest row weight so far, and at most 1. Log loss
+// is then mixable, so the mixture's total loss exceeds the best learner's by at
+// most ln(learners) / eta.
 class Mixture {
  public:
   explicit Mixture(size_t learners, double negative_weight = 1)
@@ -67,11 +71,14 @@ class Mixture {
         hedge_(learners, EntropyOnSimplex()),
         losses_(learners) {}
 
-  // Learner k scored rows[r] with margins[k][r].
+  // Scores the mixture on each row, and then updates its weights.
+  // `margins[k][r]` is the prediction of learner k for `rows[r]`.
   void Add(std::span<const Row> rows, std::span<const Margin* const> margins);
 
   double total_loss() const { return total_loss_; }
   double eta() const { return eta_; }
+  // Returns the learners' weights, which sum to 1. The span is valid until the
+  // next call of Weights or Add.
   std::span<const double> Weights() { return hedge_.Play(eta_); }
 
  private:

@@ -55,13 +55,14 @@ void WarnOfUnusedFactors(const Model& model, Observer& observer) {
 
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer) {
-  // With hashes spread evenly, new features land on a slot in use that often.
+  // Hashes are uniform, so `used` is also the chance that a new feature
+  // collides.
   const uint32_t bits = model.settings.bits();
   const double used = static_cast<double>(footer.touched_slots()) /
                       std::ldexp(1, static_cast<int>(bits));
   if (used < 0.5 || bits >= kMaxLocalBits) return;
-  // The features that fill that share, if it can still tell, get four slots
-  // each.
+  // Suggest four slots for each feature. Unless the table is full, the features
+  // number about -ln(1 - used) times the slots.
   const uint32_t wanted =
       used < 1 ? bits + 2 +
                      static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))

@@ -1,4 +1,4 @@
-// Warnings about a model that has just been trained.
+// Checks that warn about a poorly trained model or unsuitable settings.
 
 #ifndef FTRL_TRAINER_METRICS_MODEL_CHECKS_H_
 #define FTRL_TRAINER_METRICS_MODEL_CHECKS_H_
@@ -11,20 +11,23 @@
 
 namespace ftrl {
 
-// Judges a model by its latest half to three quarters of rows, since it is
-// expected to be poor on the first ones.
+// Tracks the loss on the most recent half to three quarters of the rows, since
+// a model is expected to be poor on the first ones. Every `sums` argument is
+// the running total of the whole run.
 class RecentLoss {
  public:
-  // `sums` are running sums, here and below.
   explicit RecentLoss(const LossSums& sums)
       : first_row_(sums.rows()), older_(sums), newer_(sums) {}
 
-  // Call Update at least after this many more rows.
+  // Returns the maximum number of rows that may be added before the next call
+  // of Update.
   uint64_t rows_left(const LossSums& sums) const {
     return first_row_ + next_mark_ - sums.rows();
   }
   void Update(const LossSums& sums);
 
+  // Warns if the recent loss is over 1% above that of predicting the click rate
+  // of the same rows. Fewer than 100 rows give no warning.
   void WarnIfWorseThanConstant(const LossSums& sums, Observer& observer) const;
 
  private:
@@ -34,12 +37,16 @@ class RecentLoss {
   LossSums newer_;
 };
 
-// If no field, or none that `--factor-fields` names, has taken part.
+// Warns of each `--factor-fields` pattern that matched no field or, without
+// that flag, if no field has factors.
 void WarnOfUnusedFactors(const Model& model, Observer& observer);
 
+// Warns if `--half-life` is so short for the size of the model that decaying it
+// will slow training.
 void WarnIfForgettingIsSlow(const LearningSettings& settings,
                             Observer& observer);
 
+// Warns if at least half the slots are in use and the table can be larger.
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer);
 

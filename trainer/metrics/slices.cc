@@ -40,7 +40,7 @@ Slicer::Tally& Slicer::Find(absl::string_view value) {
     return *found->second;
   if (tallies_.size() == kMaxValues) KeepLargest(kMaxValues / 2, true);
   Tally& tally = *(tallies_[hash] = std::make_unique<Tally>());
-  // Not escaped, since JSON takes it too.
+  // The value is not escaped here, since JSON and tables escape it differently.
   const absl::string_view kept = FirstCharacters(value, 256);
   tally.value = absl::StrCat(kept, kept.size() < value.size() ? "..." : "");
   tally.hash = hash;

@@ -1,4 +1,5 @@
-// Metrics for each value of a column, and AUC within groups of rows.
+// Metrics for each value of a column, and the AUC within groups of rows. The
+// arguments follow the conventions of metrics.h.
 
 #ifndef FTRL_TRAINER_METRICS_SLICES_H_
 #define FTRL_TRAINER_METRICS_SLICES_H_
@@ -15,18 +16,21 @@
 
 namespace ftrl {
 
-// Follows at most kMaxValues at once. Past that, the rarer half joins "the
-// others", by the Space-Saving rule of Metwally et al., so a value with more
-// than 2 / kMaxValues of the rows is always there at the end.
+// Accumulates metrics for each value of a column, tracking at most kMaxValues
+// values at once. At the limit, the rarer half is merged into one slice of
+// other values by the Space-Saving rule of Metwally et al. A value that has
+// more than 2 / kMaxValues of the rows is therefore always tracked at the end.
 class Slicer {
  public:
   static constexpr size_t kMaxValues = 8192;
 
   explicit Slicer(double negative_weight) : negative_weight_(negative_weight) {}
 
+  // `values[i]` is the value of the column in `rows[i]`.
   void Add(const Row* rows, const Margin* margins, const StringList& values,
            RowRange range);
-  // Lists the `top` largest. Call it once.
+  // Returns the `top` slices with the most rows, and merges the rest into
+  // `others`. Call it only once.
   Slicing Finish(std::string column, size_t top);
 
  private:
@@ -35,34 +39,39 @@ class Slicer {
 
     std::string value;
     uint64_t hash = 0;
-    uint64_t max_missed = 0;  // Rows from before it was followed.
-    bool partial = false;
+    // An upper bound on the rows that had this value before it was tracked.
+    uint64_t max_missed = 0;
+    bool partial = false;  // The value may have been evicted earlier.
     LossSums sums;
     AucHistogram histogram{1024};
   };
 
   Tally& Find(absl::string_view value);
-  // Keeps the `count` largest, and returns them in order.
+  // Evicts all but the `count` largest tallies, and returns those in order of
+  // decreasing size. If `with_missed`, a size includes `max_missed`.
   std::vector<Tally*> KeepLargest(size_t count, bool with_missed);
 
   double negative_weight_;
-  HashMap<uint64_t, std::unique_ptr<Tally>> tallies_;  // By hash.
+  HashMap<uint64_t, std::unique_ptr<Tally>> tallies_;  // Keyed by hash.
   Tally others_;
   uint64_t max_evicted_ = 0;
-  std::vector<bool> evicted_;  // By the hash's top bits.
+  std::vector<bool> evicted_;  // Indexed by the top bits of the hash.
 };
 
-// Gives each slice the quality that it has in `baseline`, which is of the same
-// rows.
+// Sets the `baseline` of each slice in `slicing` from the matching slice in
+// `baseline`. Both must describe the same rows.
 void AddBaseline(const Slicing& baseline, Slicing& slicing);
 
-// Exact, for rows in any order, at 24 bytes a row.
+// Computes the weighted mean of the exact AUC within each group. Rows may
+// arrive in any order, and each takes 24 bytes of memory.
 class GroupAuc {
  public:
   explicit GroupAuc(double negative_weight)
       : negative_weight_(negative_weight) {}
 
-  // Leaves out rows whose group is empty. Fails before memory runs out.
+  // `groups[i]` is the group of `rows[i]`, and a row with an empty group is
+  // skipped. Returns ResourceExhausted once the rows fill half the usable
+  // memory.
   absl::Status Add(const Row* rows, const Margin* margins,
                    const StringList& groups, RowRange range);
   Grouping Finish();
@@ -75,7 +84,7 @@ class GroupAuc {
   };
 
   double negative_weight_;
-  uint64_t max_entries_ = 0;  // Found once there are any.
+  uint64_t max_entries_ = 0;  // Computed when first needed.
   std::deque<Entry> entries_;
 };
 

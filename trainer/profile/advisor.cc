@@ -16,8 +16,7 @@
 namespace ftrl {
 namespace {
 
-// Follows the labels of all the rows, to notice that the rows are sorted by
-// them.
+// Counts runs of equal labels, to detect input that is sorted by label.
 class LabelRuns {
  public:
   void Add(const Batch& batch) {
@@ -64,7 +63,7 @@ class Advisor final : public HeadProfiler {
   void OnBlock(const Block& block) override {
     if (is_done()) return;
     const MemorySlice& memory = block.memory;
-    // Rows in memory may be a request that someone is waiting for.
+    // Rows in memory may be a latency-sensitive request, so profile fewer.
     divisor_ = memory.chunk ? 8 : 1;
     if (!block.layout->has_columns ||
         (memory.chunk && memory.end - memory.begin < 20))
@@ -103,7 +102,8 @@ class Advisor final : public HeadProfiler {
   bool WantsMore() override {
     constexpr uint64_t kRowsForValues = 1024;
     constexpr uint64_t kRowsForEmpty = 8192;
-    // Where clicks are rare, a leak shows only after a few of them.
+    // When clicks are rare, a leak shows only after several of them, so wait
+    // for both classes.
     constexpr uint64_t kMaxRows = 65536;
     constexpr uint64_t kWantedOfEachClass = 10;
     constexpr uint64_t kMaxCells = uint64_t{4} << 20;
@@ -122,7 +122,7 @@ class Advisor final : public HeadProfiler {
             counts.cells < kMaxCells);
   }
 
-  // Each of these two acts only the first time.
+  // CheckForLearning and CheckValues do nothing after their first call.
   void CheckForLearning() {
     if (!std::exchange(advice_.learns, false) ||
         profiler().counts().rows() == 0)
@@ -134,14 +134,15 @@ class Advisor final : public HeadProfiler {
   }
 
   void CheckValues() {
-    // The test may hold a whole model, so it is let go.
+    // Release the test after use, since it may own a whole model.
     const FeatureTest is_known = std::exchange(advice_.is_known, nullptr);
     if (is_known && !learned_.empty())
       Enqueue(WarningsOfUnknownValues(profiler().Finish(), learned_, is_known));
   }
 
-  // Blocks are read ahead, so a warning waits until the stream reaches its
-  // block. Its place among the other messages then does not depend on timing.
+  // Blocks are read ahead, so a warning is queued until the stream reaches its
+  // block. Its position among the other messages then does not depend on
+  // timing.
   void Enqueue(const Warnings& warnings) {
     const std::lock_guard lock(mutex_);
     for (const std::string& warning : warnings)
@@ -162,8 +163,8 @@ class Advisor final : public HeadProfiler {
   Observer& observer_;
   const Schema* schema_ = nullptr;
   std::vector<Column> learned_;
-  size_t filled_ = 0;  // Rows have filled all of `learned_` before this one.
-  uint64_t divisor_ = 1;
+  size_t filled_ = 0;     // This many leading columns of `learned_` have cells.
+  uint64_t divisor_ = 1;  // Reduces the number of rows that checks wait for.
   Place place_;
   LabelRuns labels_;
 
@@ -175,8 +176,8 @@ class Advisor final : public HeadProfiler {
 
 std::shared_ptr<StreamListener> MakeAdvisor(const StreamOptions& options,
                                             Advice advice, Observer& observer) {
-  // A process that shares the input sees only some blocks, and only the first
-  // speaks.
+  // A process that shares the input with others sees only some of the blocks,
+  // and only the leader reports warnings.
   if (options.team != nullptr) {
     advice.learns &= IsLeader(options.team);
     advice.is_known = nullptr;
@@ -213,8 +214,8 @@ void HeadProfiler::OnBlock(const Block& block) {
   if (is_done_) return;
   // The stream itself reports any error.
   const absl::StatusOr<Parser*> parser = parsers_->Start(block);
-  // Rows are slow to read one at a time, and --since may leave out most of a
-  // file.
+  // Parsing one row at a time is slow, and --since may exclude most of a file,
+  // so give up on a block after this many consecutive excluded rows.
   constexpr int kMaxSkipped = 64;
   for (int skipped = 0; parser.ok() && !(*parser)->done() && !is_done_ &&
                         skipped < kMaxSkipped;) {

@@ -1,5 +1,6 @@
-// Watches a stream, and passes on the warnings of warnings.h as soon as it has
-// seen enough rows for them.
+// Stream listeners that profile the first rows. HeadProfiler only builds the
+// profile. The advisor also reports the warnings of warnings.h, as soon as it
+// has seen enough rows for each.
 //
 //   options.listener = MakeAdvisor(options, {.learns = true}, observer);
 
@@ -19,31 +20,34 @@
 
 namespace ftrl {
 
-// Which warnings to give.
+// Selects the warnings that an advisor gives.
 struct Advice {
-  // Those for rows that a model is about to learn.
+  // Enables the warnings about rows that a model is about to learn from.
   bool learns = false;
-  // If set, those for rows that do not fit a model of the schema `stored`. It
-  // is called before the stream gives its first row.
+  // If set, enables the warnings about rows that do not fit an existing model.
+  // It is called before the stream returns its first row.
   FeatureTest is_known = nullptr;
+  // The schema of the existing model, if any. It is required with `is_known`.
   const Schema* stored = nullptr;
 };
 
-// A listener for a stream with these options. `observer` must outlive it.
+// Returns an advisor for a stream with these options. `observer` must outlive
+// it.
 std::shared_ptr<StreamListener> MakeAdvisor(const StreamOptions& options,
                                             Advice advice, Observer& observer);
 
-// The advice for rows that `scorer` is about to score. Under L1 a feature that
-// was learned may have no weight, so in doubt it reads the state from `path`,
-// if that is a model's file. `scorer` must outlive the result.
+// Returns the advice for rows that `scorer` is about to score. Under L1 a
+// feature that was learned may have no weight. So before it calls features
+// unknown, the test consults the training state, which it loads from `path` if
+// that is a model file. `scorer` must outlive the result.
 Advice AdviceToScore(const Scorer& scorer, const std::string& path);
 
-// Profiles the first rows of a stream with the text of their cells. The
-// stream's own batches have only hashes, so this parses those rows a second
+// Profiles the first rows of a stream, including the text of their cells. The
+// stream's own batches hold only hashes, so these rows are parsed a second
 // time.
-
-// The rows that it takes depend on the input alone, and not on threads or
-// blocks. Read its results only in OnBlock, or once the stream is closed.
+//
+// The profiled rows depend only on the input, and not on threads or block
+// boundaries. Read the results only in OnBlock, or after the stream is closed.
 class HeadProfiler : public StreamListener {
  public:
   explicit HeadProfiler(uint64_t rows = ColumnProfile::kFirstCells)
@@ -55,10 +59,11 @@ class HeadProfiler : public StreamListener {
   const Profiler& profiler() const { return profiler_; }
 
  protected:
-  // Whether to take another row. After it says no, it is not asked again.
+  // Returns whether to profile another row. It is not called again after it
+  // returns false.
   virtual bool WantsMore() { return profiler_.counts().rows() < rows_; }
   bool is_done() const { return is_done_; }
-  // All that the rows have had, with the ignored ones.
+  // Returns every field seen so far, including the ignored ones.
   const FieldTable& fields() const { return parsers_->fields(); }
 
  private:

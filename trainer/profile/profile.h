@@ -1,9 +1,9 @@
-// What some rows hold, column by column. The warnings of a run, the roles that
-// `tune --auto` tries and the verdict of `check` are all functions of a
-// Profile.
+// Statistics of a set of rows, column by column. The warnings of a run, the
+// roles that `tune --auto` tries and the verdict of `check` are all computed
+// from a Profile.
 //
 //   Profiler profiler;
-//   for (each piece of a stream) profiler.Add(*piece.batch, piece.range);
+//   for (each item of a stream) profiler.Add(*item.batch, item.range);
 //   const Profile profile = profiler.Finish();
 
 #ifndef FTRL_TRAINER_PROFILE_PROFILE_H_
@@ -26,81 +26,88 @@ namespace ftrl {
 
 class Weights;
 
-// A column, or for VW text and libffm a namespace or field. Each item of a list
-// is a cell, and a numeric 0 is no cell. The value of a numeric cell is its
-// sign and size, in halves of powers of two.
+// The statistics of one column, or of one namespace or field in VW text and
+// libffm. Each item of a list counts as a cell, and a numeric 0 does not. The
+// value of a numeric cell is its sign and magnitude, with two steps for each
+// power of two.
 struct ColumnProfile {
-  // So many cells are enough to tell numbers, times and lists by their text.
+  // This many cells are enough to recognize numbers, times and lists by their
+  // text.
   static constexpr size_t kFirstCells = 2048;
 
   uint64_t filled() const { return filled_rows[0] + filled_rows[1]; }
 
   // Columns are numbered in the order of their first cells.
   size_t number = 0;
-  ClassCounts filled_rows = {};
+  ClassCounts filled_rows = {};  // The rows that have at least one cell.
   uint64_t cells = 0;
   ValueSample values;
 
-  // These are counted only without a model.
+  // The following are filled only by a Profiler without weights.
   uint64_t runs = 0;  // Stretches of consecutive rows that have one value.
-  uint64_t large_cells = 0;  // Whose numbers are above 100 in size.
-  // By label: the first value, and whether there has been another.
+  uint64_t large_cells = 0;  // Cells with a magnitude above 100.
+  // For each label, the first value and whether any other value has occurred.
   std::array<std::optional<uint64_t>, 2> first_value;
   std::array<bool, 2> varies = {};
-  // The text of the first cells, cut to 256 bytes each, if the rows had names.
+  // The text of the first cells, truncated to 256 bytes each. It is empty
+  // unless the batches kept feature names.
   std::vector<std::string> first_cells;
 
-  // These need a model. They count the cells that have no weight, and sum the
-  // column's own terms of the margin, without crosses and pairs.
-  uint64_t unknown = 0;
-  MarginSum terms = 0;
+  // The following are filled only by a Profiler with weights.
+  uint64_t unknown = 0;    // Cells that have no weight.
+  MarginSum terms = 0;     // The sum of its terms, without crosses and pairs.
   uint64_t exponents = 0;  // The sum of the exponent fields of the numbers.
 };
 
 struct Profile {
   uint64_t rows() const { return classes[0] + classes[1]; }
-  // An empty profile if no row has had that column.
+  // Returns an empty profile if no row has had that column.
   const ColumnProfile& Of(const std::string& column) const;
-  // The names of the columns, by ColumnProfile::number.
+  // Returns the names of the columns, indexed by ColumnProfile::number.
   std::vector<std::string> Names() const;
-  // Whether it has the counts that a copy of those rows would, in any order.
+  // Returns whether the counts match those of `other`, as they do for the same
+  // rows in any order.
   bool HasSameRowsAs(const Profile& other) const;
-  // Copies the text of the first cells from a profile of the same input's head.
+  // Copies each column's `first_cells` from `head`, a profile of the first rows
+  // of the same input.
   void TakeTextFrom(const Profile& head);
 
   ClassCounts classes = {};
   uint64_t cells = 0;
-  uint64_t heavy_rows = 0;  // With an importance above 20.
+  uint64_t heavy_rows = 0;  // Rows with an importance above 20.
   uint64_t aggregated_rows = 0;
-  double predicted = 0;  // The clicks that a model expects, if there is one.
+  double predicted = 0;  // The clicks that the model expects, if there is one.
   std::map<std::string, ColumnProfile> columns;
 };
 
-// Fills a profile from batches, which it only reads. Not thread-safe.
+// Builds a Profile from batches, without changing them. It is not thread-safe.
 class Profiler {
  public:
-  // With `weights`, which must outlive it, batches must have been scored. It
-  // then counts only what does not depend on the order of the rows, so that
-  // each thread can profile its own batches.
+  // If `weights` is given, it must outlive the profiler, and batches must have
+  // been scored. The profiler then counts only what does not depend on the
+  // order of the rows, so each thread can profile its own batches for a later
+  // Merge.
   explicit Profiler(const Weights* weights = nullptr) : weights_(weights) {}
 
-  // Takes the next good rows, in order. The batch must have its features.
+  // Adds the next rows, in input order. `range` must hold no bad rows, and the
+  // batch must have kept its features.
   void Add(const Batch& batch, RowRange range);
 
-  // Adds the counts of other rows. Both profilers must have weights.
+  // Adds the counts of `other`. Both profilers must have weights.
   void Merge(const Profiler& other);
 
-  // The counts so far. The columns have no `values` until Finish.
+  // Returns the counts so far. Only Finish fills in `predicted` and the
+  // columns' `values`.
   const Profile& counts() const { return profile_; }
 
-  // The profile of the rows so far. More may be added afterwards.
+  // Returns the profile of the rows so far. More rows may be added afterwards.
   Profile Finish() const;
 
  private:
   struct Tally {
     ColumnProfile& column;
-    const uint64_t numeric_hash;  // That of a numeric column's one feature.
-    uint64_t next_row = 0;        // One past the last that had a cell.
+    const uint64_t numeric_hash;  // The hash of a numeric column's feature.
+    uint64_t next_row = 0;        // One past the last row that had a cell.
     uint64_t last_value = 0;
     ValueSampler sampler = {};
   };
@@ -115,9 +122,9 @@ class Profiler {
 
   const Weights* const weights_;
   Profile profile_;
-  uint64_t predicted_ = 0;     // In fixed point, so that it sums in any order.
-  std::deque<Tally> tallies_;  // By ColumnProfile::number.
-  // These last for one call of Add.
+  uint64_t predicted_ = 0;     // In fixed point, so order does not matter.
+  std::deque<Tally> tallies_;  // Indexed by ColumnProfile::number.
+  // Scratch space for Add.
   std::vector<Tally*> tallies_by_field_;
   Buffer<float> feature_weights_;
   Buffer<SampledCell> sampled_;

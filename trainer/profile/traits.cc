@@ -14,8 +14,8 @@
 namespace ftrl {
 namespace {
 
-// ISO 8601, a date such as 20240314, or a Unix time since 2001 in seconds or
-// finer. It is empty for other text.
+// Returns the time format of `text`: ISO 8601, a date such as 20240314, or a
+// Unix time since 2001 in seconds or finer. Returns "" for other text.
 absl::string_view FormatOfCell(absl::string_view text) {
   if (ParseIsoTime(text)) return "iso";
   if (!std::ranges::all_of(text, IsDigit)) return "";
@@ -30,7 +30,7 @@ absl::string_view FormatOfCell(absl::string_view text) {
              : "";
 }
 
-// Cells that lie far apart are compared, since logs are only roughly in order.
+// Compares cells that are far apart, since logs are only roughly in order.
 bool Rises(const std::vector<std::string>& cells) {
   const size_t half = cells.size() / 2;
   size_t rising = 0;
@@ -38,7 +38,8 @@ bool Rises(const std::vector<std::string>& cells) {
   return 10 * rising >= 9 * half;
 }
 
-// By number, the uses of the first cells; empty unless there are many numbers.
+// Returns how often each number occurs in the first cells, or an empty map if
+// there are few distinct numbers.
 std::map<double, size_t> UsesOfManyNumbers(const ColumnProfile& column) {
   constexpr size_t kMany = 50;
   std::map<double, size_t> uses;
@@ -56,8 +57,8 @@ bool IsPartOfDate(absl::string_view text) {
          reads_as("%b") || reads_as("%a");
 }
 
-// Whether `count` rows, drawn blindly from `rows`, would hardly ever all be
-// among the `of_class`.
+// Returns whether `count` rows, drawn at random from `rows`, are very unlikely
+// to all belong to a class that has `of_class` rows.
 bool IsBeyondChance(uint64_t count, uint64_t of_class, uint64_t rows) {
   double chance = 1;
   for (uint64_t i = 0; i < count && chance >= 1e-7; ++i)
@@ -143,8 +144,8 @@ bool IsNumbering(const ColumnProfile& column) {
 
 bool IsUnique(const ColumnProfile& column, double share) {
   const ValueSample& values = column.values;
-  // The sample is exact for its own values, but may lack a very common one. The
-  // estimate of all the values would miss that too, if it were off by more.
+  // The sample's counts are exact, but it may lack a very common value. The
+  // estimate of distinct values is checked too, to catch that case.
   constexpr double kEstimateError = 0.1;
   return column.cells >= 100 &&
          static_cast<double>(values.entries.size()) >=
@@ -200,7 +201,8 @@ bool LeaksLabel(const ColumnProfile& column, const Profile& profile) {
       (filled[1] == 0 && is_significant(filled[0], 0)))
     return true;
 
-  // Rows that are all of the commoner class are often just poor ones.
+  // Only the rarer class is tested from here on. A subset of rows that are all
+  // of the common class often just has a low click rate.
   const size_t rare = all[1] <= all[0];
   const size_t common = 1 - rare;
   if (filled[common] == all[common] &&
@@ -209,7 +211,7 @@ bool LeaksLabel(const ColumnProfile& column, const Profile& profile) {
   const std::optional<uint64_t>& usual = column.first_value[common];
   if (!usual || column.varies[common] || column.cells > column.filled())
     return false;
-  // If the sample lacks the usual value, it is full of others.
+  // If the sample lacks the usual value, all its cells hold unusual ones.
   const ValueSample::Entry* const entry = column.values.Find(*usual);
   return is_significant(entry == nullptr
                             ? column.values.Uses()

@@ -1,5 +1,6 @@
-// What the values of a column show it to be. These functions are never told the
-// column's name, so no decision can rest on one.
+// Infers what kind of data a column holds from its profile. These functions
+// never see the column's name, so no decision can depend on it. "The first
+// cells" are those of ColumnProfile::first_cells.
 
 #ifndef FTRL_TRAINER_PROFILE_TRAITS_H_
 #define FTRL_TRAINER_PROFILE_TRAITS_H_
@@ -13,49 +14,56 @@
 
 namespace ftrl {
 
-// The share of the first cells whose text passes `test`; 0 if there are none.
+// Returns the share of the first cells whose text passes `test`, or 0 if there
+// are none.
 double ShareOfCells(const ColumnProfile& column,
                     absl::FunctionRef<bool(absl::string_view)> test);
 
-// The numbers of the first cells; none if any of those holds other text.
+// Returns the numbers in the first cells, skipping missing values. The result
+// is empty if any cell holds other text, such as the zero-padded code 007.
 std::vector<double> NumbersOf(const ColumnProfile& column);
 
-// The `--time-format` that reads the column, or "" if it holds no times. Whole
-// numbers are times only if they rise with the rows, since ids look like them.
+// Returns the `--time-format` that parses the column, or "" if it does not hold
+// times. Whole numbers count as times only if they increase with the rows,
+// since ids look the same.
 absl::string_view TimeFormatOf(const ColumnProfile& column);
 
-// Whether it has many numbers, most of which are not whole.
+// Returns whether the column has many distinct numbers, most of which are not
+// whole.
 bool HoldsFractions(const ColumnProfile& column);
 
-// Whether it has many whole numbers that are commonest near zero, with a long
-// tail that has gaps. Counts do, and so do ids that are numbered by popularity.
+// Returns whether the column has many whole numbers that are most frequent near
+// zero, with a long, sparse tail. This is true of counts, but also of ids that
+// are numbered by popularity.
 bool MayHoldCounts(const ColumnProfile& column);
 
-// Whether it has hundreds of whole numbers and hardly a gap between them, as
-// ids do that were given out in turn.
+// Returns whether the column has hundreds of whole numbers with few gaps
+// between them, like sequentially assigned ids.
 bool IsNumbering(const ColumnProfile& column);
 
-// Whether at least this share of its cells, of 100 or more, have a new value.
+// Returns whether the column has at least 100 cells, and at least `share` of
+// them hold a value that was not seen before.
 bool IsUnique(const ColumnProfile& column, double share);
 
-// Whether hardly any value comes back long after it was first seen.
+// Returns whether values almost never recur long after they were first seen.
 bool NeverReturns(const ColumnProfile& column);
 
-// Whether it has several values, each in one run of rows, as a column does by
-// which the rows are sorted, or the id of a request.
+// Returns whether the column has several values, each in a single run of rows.
+// This is true of a sort key or a request id.
 bool IsGrouped(const ColumnProfile& column);
 
-// Whether its values may rightly give way to others, as a date's do. They come
-// in long runs or are times, and are numbers, booleans, text with a digit, or
-// names of months or weekdays.
+// Returns whether the values may legitimately be replaced over time, like a
+// date's. Either they are times, or they come in long runs and are booleans,
+// text with a digit, or names of months or weekdays.
 bool MayBeDate(const ColumnProfile& column);
 
-// The kinds of characters in its first cell, such as "9-9-9" for 2024-03-14 and
-// "Aa" for March. A date that is respelt changes its shape.
+// Returns the pattern of character classes in the first cell, such as "9-9-9"
+// for 2024-03-14 and "Aa" for March. It changes when a date's format does.
 std::string ShapeOf(const ColumnProfile& column);
 
-// Whether the column gives the label away, beyond chance: it is filled for one
-// class only, or it is empty or unlike the other rows only in the rarer class.
+// Returns whether the column reveals the label more than chance can explain.
+// That is so if it is filled for one class only, or if only rows of the rarer
+// class leave it empty or depart from its usual value.
 bool LeaksLabel(const ColumnProfile& column, const Profile& profile);
 
 }  // namespace ftrl

@@ -21,7 +21,8 @@ double UsesOf(Entries entries) {
   return static_cast<double>(sum);
 }
 
-// Takes the first of `entries` if it has this hash, and returns its uses.
+// If the first of `entries` has this hash, removes it and returns its uses.
+// Otherwise returns 0.
 double TakeUses(uint64_t hash, Entries& entries) {
   if (entries.empty() || entries[0].hash != hash) return 0;
   const auto uses = static_cast<double>(entries[0].uses());

@@ -1,7 +1,7 @@
-// The values of a column in bounded memory: exact counts of those with the
-// lowest hashes. Any two samples are of the same values, so they can be
-// compared, and which values they hold does not depend on the order of the
-// rows.
+// Summarizes the values of a column in bounded memory, by keeping exact counts
+// of the values with the lowest hashes (a bottom-k sketch). All samples select
+// values by the same rule, so any two can be compared, and the selection does
+// not depend on the order of the rows.
 
 #ifndef FTRL_TRAINER_PROFILE_VALUE_SAMPLE_H_
 #define FTRL_TRAINER_PROFILE_VALUE_SAMPLE_H_
@@ -16,41 +16,45 @@
 
 namespace ftrl {
 
-// Two counts: of rows without a click, and of rows with one.
+// Counts indexed by label: rows without a click, then rows with one.
 using ClassCounts = std::array<uint64_t, 2>;
 
 struct ValueSample {
   struct Entry {
+    // Returns the number of cells that held this value.
     uint64_t uses() const { return uses_by_label[0] + uses_by_label[1]; }
 
     uint64_t hash = 0;
     ClassCounts uses_by_label = {};
     uint64_t first_row = 0;
-    // Its uses in rows whose number is more than a tenth above `first_row`.
+    // The uses in rows whose number is more than about a tenth above
+    // `first_row`.
     uint64_t returns = 0;
   };
 
+  // Returns whether the sample holds every value of the column.
   bool is_whole() const { return limit == ~uint64_t{0}; }
-  // Exact if it is whole, and else within a few percent.
+  // Returns the column's number of distinct values. It is exact if is_whole(),
+  // and otherwise within a few percent.
   double Distinct() const;
-  // The uses of the values that it holds.
+  // Returns the total uses of the sampled values.
   uint64_t Uses() const;
-  // Null if it does not hold that value.
+  // Returns null if the sample does not hold that value.
   const Entry* Find(uint64_t hash) const;
-  // The share of its cells that other rows of just the same kind would have had
-  // too, by Good and Turing's estimate.
+  // Returns the Good-Turing estimate of the share of cells whose values would
+  // also occur in another set of rows from the same distribution.
   double ExpectedRecurring() const;
 
-  std::vector<Entry> entries;     // Hashes rise.
-  uint64_t limit = ~uint64_t{0};  // It has every value with a hash up to this.
+  std::vector<Entry> entries;     // Sorted by hash.
+  uint64_t limit = ~uint64_t{0};  // Every hash up to this one is sampled.
 };
 
-// The total variation distance, from 0 to 1, less what chance can explain. It
-// is 0 if either is empty.
+// Returns the total variation distance, from 0 to 1, less what chance can
+// explain. Returns 0 if either sample is empty.
 double ShiftBetween(const ValueSample& a, const ValueSample& b);
 
-// The share of the cells of `own` whose values any of `others` has; 1 if it has
-// no cells.
+// Returns the share of the cells of `own` whose values occur in any of
+// `others`, or 1 if `own` has no cells.
 double RecurringShare(const ValueSample& own,
                       std::span<const ValueSample* const> others);
 
@@ -60,7 +64,7 @@ class ValueSampler {
   // A sample holds up to this many values.
   static constexpr size_t kValues = 2048;
 
-  // Whether Add would count this value.
+  // Returns whether Add would count this value.
   bool Wants(uint64_t hash) const { return hash <= limit_; }
   void Prefetch(uint64_t hash) const { entries_.prefetch(hash); }
   void Add(uint64_t hash, uint64_t row, bool label) {
@@ -71,7 +75,8 @@ class ValueSampler {
     found->second.returns += found->second.first_row < row - row / 10;
   }
 
-  // Adds the uses that `other` has counted. `returns` then means nothing.
+  // Adds the uses that `other` has counted. Afterwards, `first_row` and
+  // `returns` are meaningless.
   void Merge(const ValueSampler& other);
 
   ValueSample Sample() const;
@@ -79,8 +84,8 @@ class ValueSampler {
  private:
   void AddNew(uint64_t hash, uint64_t row, bool label);
 
-  // Half a cache line with its hash. Rows are profiled in order only from the
-  // head of the input, so 32 bits can number them.
+  // An entry and its hash fill half a cache line. Row numbers matter only when
+  // the first rows of the input are profiled, so 32 bits are enough.
   struct Counts {
     ClassCounts uses_by_label;
     uint32_t first_row;

@@ -59,6 +59,8 @@ Warnings WarningsForLearning(const Profile& profile, const LearningPlan& plan) {
   for (const std::string& name : profile.Names()) {
     const ColumnProfile& column = profile.Of(name);
     size_t next = 0;
+    // Every column makes the same calls in the same order, so the nth call
+    // always belongs to the nth finding.
     const auto warn_if = [&](bool applies, absl::string_view symptom,
                              absl::string_view remedy) {
       if (next == findings.size()) findings.push_back({symptom, remedy});
@@ -192,7 +194,8 @@ std::vector<Column> LearnedColumns(const Schema& schema, const Schema& stored) {
   }
   std::vector<Column> learned;
   for (const Column& column : schema.columns()) {
-    // A numeric column of zeros has no cells, and a date has no hour.
+    // Numeric and most derived columns may legitimately be empty: a 0 makes no
+    // cell, and a plain date has no hour.
     const bool is_weekday =
         column.source() == Column::TIME_PART &&
         absl::EndsWith(column.name(), TimePartName("", TimePart::kWeekday));
@@ -218,7 +221,7 @@ Warnings WarningsOfUnknownValues(const Profile& profile,
         hashes.size() > kFewValues ||
         column.cells < std::max(kMinRowsToJudge, 4 * hashes.size()))
       continue;
-    // Each day brings new dates, requests and visits.
+    // Dates and the ids of requests or visits are expected to be new each day.
     if (MayBeDate(column) || IsGrouped(column) || is_known(hashes)) continue;
     unknown.push_back(
         Shortened(own.name()) +

@@ -1,5 +1,5 @@
-// The likely mistakes that a profile of the first rows shows. Each function
-// gives whole messages for the user, and changes nothing.
+// Finds likely mistakes in a profile of the first rows. The functions return
+// complete messages for the user, and have no side effects.
 
 #ifndef FTRL_TRAINER_PROFILE_WARNINGS_H_
 #define FTRL_TRAINER_PROFILE_WARNINGS_H_
@@ -18,36 +18,39 @@ namespace ftrl {
 
 using Warnings = std::vector<std::string>;
 
-// How the rows are about to be learned.
+// Describes the training run that the rows are for.
 struct LearningPlan {
   const Schema& schema;
-  const Schema*
-      stored;  // Of the model that is continued, whose roles are fixed.
+  // The schema of the base model, whose roles cannot change, or null.
+  const Schema* stored;
   const InputOptions& options;
   uint32_t passes;
 };
 
-// Columns that seem to have the wrong role, or to leak the label.
+// Warns of columns that seem to have the wrong role or to leak the label, and
+// of other signs that the rows will train badly.
 Warnings WarningsForLearning(const Profile& profile, const LearningPlan& plan);
 
-// The globs of `--ignore` and `--cross` that match none of `fields`, for a
-// format that has no columns.
+// Warns of globs in `--ignore` and `--cross` that match none of `fields`. It is
+// meant for formats that have no columns.
 Warnings WarningsOfUnmatchedFields(const FieldTable& fields,
                                    const Schema& schema);
 
-// Whether a model has learned from any of the features with these hashes.
+// Returns whether a model has learned from any feature with one of these
+// hashes.
 using FeatureTest = std::function<bool(std::span<const uint64_t> hashes)>;
 
-// The columns that a model of `stored` has learned, and that rows of `schema`
-// should therefore fill.
+// Returns the columns of `schema` that a model with the schema `stored` has
+// learned from, and that the rows are therefore expected to fill.
 std::vector<Column> LearnedColumns(const Schema& schema, const Schema& stored);
 
-// Those of the `learned` columns that have a few values, none of them known.
+// Warns of `learned` columns that have only a few values, none of which the
+// model knows.
 Warnings WarningsOfUnknownValues(const Profile& profile,
                                  std::span<const Column> learned,
                                  const FeatureTest& is_known);
 
-// Those of the `learned` columns that no row has filled.
+// Warns of `learned` columns that are empty in every row.
 Warnings WarningsOfEmptyColumns(const Profile& profile,
                                 std::span<const Column> learned);
 

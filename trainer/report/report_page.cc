@@ -52,6 +52,7 @@ polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 </style>
 )";
 
+// Returns a section of the page. `body` is HTML, and the other text is escaped.
 std::string Section(absl::string_view title, absl::string_view body,
                     absl::string_view note, bool wide = false) {
   return absl::StrCat(wide ? "<section class='wide'>" : "<section>", "<h2>",
@@ -113,7 +114,7 @@ Table ModelTable(Models models) {
   return table;
 }
 
-// For the model, or with `k` 1 for the baseline.
+// Returns an empty series for model `k`, where 1 is the baseline.
 ChartSeries SeriesOf(size_t k) {
   return k == 0 ? ChartSeries{"model", "main", true}
                 : ChartSeries{"baseline", "second", true};
@@ -146,7 +147,8 @@ std::string CurveByRows(Models models) {
                  "before it is learned.");
 }
 
-// Unless a resumed run has seen only some of the rows, or they share one time.
+// A chart over time needs several windows, and a timeline of all the rows.
+// After a resume, the timeline has only the later rows.
 bool CanShowTime(const ReportedModel& model) {
   return model.timeline->rows() == model.metrics->sums().rows() &&
          model.timeline->windows().size() > 1;
@@ -180,8 +182,8 @@ std::string CurveByTime(Models models, const std::string& zone_name,
                    ". In training, a row is scored before it is learned."));
 }
 
-// Groups hold equal numbers of predicted clicks, so they are about as noisy as
-// each other however rare clicks are.
+// Adds a point for each group of bins. The groups hold about equal numbers of
+// predicted clicks, so they are equally noisy however rare clicks are.
 void AddCalibrationGroups(const Metrics& metrics, ChartSeries& groups) {
   const Bins bins = metrics.histogram().SortedBins();
   const auto predicted_in = [&](const AucHistogram::Bin& bin) {
@@ -297,6 +299,7 @@ std::string FrontierChart(const Tuning& tuning) {
                  "Point at a candidate for its settings.");
 }
 
+// Returns a section for each chart that `content` has the data for.
 std::string ChartsOf(const ReportContent& content) {
   const Models models = content.models;
   if (models[0].metrics == nullptr) return "";

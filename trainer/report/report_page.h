@@ -1,4 +1,5 @@
-// The page that `--report` writes: one HTML file, with no script and no link.
+// Writes the page that `--report` asks for: one self-contained HTML file of
+// tables and charts, with no scripts or links.
 
 #ifndef FTRL_TRAINER_REPORT_REPORT_PAGE_H_
 #define FTRL_TRAINER_REPORT_REPORT_PAGE_H_
@@ -16,6 +17,7 @@
 
 namespace ftrl {
 
+// A model to show in the report, and its metrics, which are not owned.
 struct ReportedModel {
   static ReportedModel Of(std::string name, const Scorer& scorer,
                           const Metrics* metrics = nullptr,
@@ -25,10 +27,10 @@ struct ReportedModel {
             metrics,         timeline,          header.has_calibration()};
   }
 
-  std::string name;  // Its path, if it has one.
+  std::string name;  // The model's path, or empty if it was not saved.
   LearningSettings settings;
   uint64_t fingerprint;
-  // Both null if the rows had no labels.
+  // Both are null if the rows had no labels.
   const Metrics* metrics;
   const Timeline* timeline;
   bool calibrated = false;
@@ -39,18 +41,18 @@ struct ReportContent {
   const BlockReader& reader;
   const Summary& summary;
   const std::vector<std::string>& warnings;
-  std::vector<ReportedModel>
-      models;  // The command's own, and then any baseline.
+  // The command's own model, followed by the baseline if there is one.
+  std::vector<ReportedModel> models;
 };
 
 class ReportFile {
  public:
-  // Fails now if `path` cannot be written. With an empty one, Write does
-  // nothing.
+  // Opens the output, so that an unwritable path fails before the command does
+  // its work. If `path` is empty, Write does nothing.
   static absl::StatusOr<ReportFile> Create(FileSystem& disk,
                                            const std::string& path);
 
-  // Call it once.
+  // Writes the page and commits the file. Call it only once.
   absl::Status Write(const ReportContent& content);
 
  private:

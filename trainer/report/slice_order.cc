@@ -16,7 +16,8 @@
 namespace ftrl {
 namespace {
 
-// Infinite for the empty value.
+// Returns the position of `value` in the natural order, or nullopt if it has
+// none. The empty value sorts last.
 std::optional<double> SortKey(absl::string_view value) {
   if (value.empty()) return HUGE_VAL;
   if (const std::optional<WrittenTime> time = ParseIsoTime(value))
@@ -26,7 +27,8 @@ std::optional<double> SortKey(absl::string_view value) {
   int number = 0;
   if (!absl::SimpleAtoi(value, &number) || (!is_power && number > 99))
     return std::nullopt;
-  // The bucket 2^k holds what is above 2^k, so it follows 1 and 2 themselves.
+  // The bucket 2^k holds numbers above 2^k, so 2^0 and 2^1 must sort after the
+  // exact values 1 and 2.
   return sign * (is_power ? std::ldexp(1.5, number) : number);
 }
 

@@ -1,4 +1,4 @@
-// The order in which people read slices.
+// Chooses the order in which tables and charts show the slices of a column.
 
 #ifndef FTRL_TRAINER_REPORT_SLICE_ORDER_H_
 #define FTRL_TRAINER_REPORT_SLICE_ORDER_H_
@@ -9,11 +9,12 @@
 
 namespace ftrl {
 
-// Whether the values have an order of their own: they are hours or other small
-// whole numbers, dates or buckets, or pairs with one of those in the same half.
+// Returns whether all the values are small whole numbers (such as hours), dates
+// or buckets. Pairs qualify if all their first halves do, or all their second.
 bool HasNaturalOrder(const Slicing& slicing);
 
-// In that order, with the empty value last; or else the largest first.
+// Returns pointers into `slicing`. They are in the natural order if there is
+// one, with the empty value last, and otherwise the largest slice is first.
 std::vector<const Slice*> InDisplayOrder(const Slicing& slicing);
 
 }  // namespace ftrl

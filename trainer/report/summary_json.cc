@@ -21,7 +21,7 @@
 namespace ftrl {
 namespace {
 
-// A JSON object that is built member by member.
+// Builds a JSON object member by member. Keys are not escaped.
 class Json {
  public:
   // An empty std::optional becomes null.
@@ -31,7 +31,8 @@ class Json {
   Json& SetIf(bool condition, absl::string_view key, const auto& value) {
     return condition ? Set(key, value) : *this;
   }
-  // These two leave the key out if there is no value, or no item.
+  // SetIfAny omits the key if there is no value, and SetList omits it if there
+  // are no items.
   template <typename T>
   Json& SetIfAny(absl::string_view key, const std::optional<T>& value) {
     return SetIf(value.has_value(), key, value);
@@ -127,7 +128,7 @@ Json SearchJson(const Search& search) {
       });
 }
 
-// The slice of all other values has no value of its own.
+// `has_value` is false for the slice that merges all other values.
 Json SliceJson(const Slice& slice, bool has_value) {
   Json json;
   json.SetIf(has_value, "value", slice.value)
@@ -211,7 +212,7 @@ Json SettingsJson(const LearningSettings& s) {
       .Set("bits", s.bits())
       .Set("passes", s.passes())
       .Set("delay", s.delay())
-      // Many readers would round a number of 64 bits.
+      // The seed is a string, since many JSON readers round 64-bit numbers.
       .Set("seed", std::to_string(s.seed()))
       .Set("sample_negatives", s.sample_negatives());
   if (s.has_factors())

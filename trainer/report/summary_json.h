@@ -1,4 +1,4 @@
-// The result of a command, for programs.
+// Formats the result of a command as JSON.
 
 #ifndef FTRL_TRAINER_REPORT_SUMMARY_JSON_H_
 #define FTRL_TRAINER_REPORT_SUMMARY_JSON_H_

@@ -128,7 +128,7 @@ void AddEvaluationRows(const Summary& summary, Table& table) {
     rows.push_back(
         {"calibration before", MetricText(summary.uncalibrated->calibration)});
   if (const auto& map = summary.calibration_map) {
-    // Two more lead from the fitted margins to the ends.
+    // The two pieces that join the fitted range to the ends are not counted.
     rows.push_back({"calibrated by",
                     "a line of " + Counted(std::max(map->margins_size() - 3, 1),
                                            "piece")});
@@ -311,6 +311,7 @@ Table FieldImportanceTable(const Inspection& inspection) {
   return table;
 }
 
+// Counts UTF-8 code points.
 size_t CountCharacters(absl::string_view text) {
   return std::count_if(text.begin(), text.end(),
                        [](char c) { return (c & 0xC0) != 0x80; });

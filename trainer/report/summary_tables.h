@@ -1,4 +1,4 @@
-// The result of a command, for people: tables that a terminal or a page shows.
+// Formats the result of a command as tables, for the terminal and the report.
 
 #ifndef FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_
 #define FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_
@@ -10,28 +10,30 @@
 
 namespace ftrl {
 
-// Cells are Printable, and not yet escaped for any markup.
+// A table of text. The cells are safe to print on a terminal, but are not
+// escaped for HTML.
 struct Table {
   std::string title;
-  // `l` or `r` for each column.
+  // One letter for each column: `l` to align it left, or `r` to align it right.
   std::string alignment;
   std::vector<std::string> header = {};  // May be empty.
   std::vector<std::vector<std::string>> rows = {};
   std::string note = {};
 };
 
-// As flags.
+// Returns the settings as command-line flags.
 std::string SettingsText(const LearningSettings& s);
 
-// What gave the objections: "release gate" or "check".
+// Returns what the summary's objections come from: "release gate" or "check".
 absl::string_view GateName(const Summary& summary);
 
-// Names and values.
+// Returns the overall results, as a table of names and values.
 Table Totals(const Summary& summary);
-// Candidates, passes, slices, weights, fields and columns, where there are any.
+// Returns a table for each kind of detail that the summary has, such as
+// candidates, validation passes, slices and weights.
 std::vector<Table> Details(const Summary& summary);
 
-// All of them, in columns of plain text.
+// Returns the details and then the totals, as aligned plain text.
 std::string SummaryText(const Summary& summary);
 
 }  // namespace ftrl

@@ -11,7 +11,7 @@
 namespace ftrl {
 namespace {
 
-// The edges of the plot, in a picture of 520 by 340.
+// These are the edges of the plot area, in a picture of 520 by 340 units.
 constexpr double kPlotLeft = 64;
 constexpr double kPlotRight = 500;
 constexpr double kPlotTop = 28;
@@ -29,6 +29,7 @@ Tick NumberTick(double value) {
   return {value, absl::StrCat(value)};
 }
 
+// Maps the values of one axis to coordinates between `from` and `to`.
 class Scale {
  public:
   Scale(bool logarithmic, double from, double to)
@@ -61,6 +62,7 @@ class Scale {
   bool logarithmic_;
   double from_;
   double to_;
+  // The range of the transformed values.
   double min_ = HUGE_VAL;
   double max_ = -HUGE_VAL;
 };
@@ -120,7 +122,7 @@ void AppendLabel(double x, double y, absl::string_view style,
                         y, style, EscapeHtml(text));
 }
 
-// Of names, as many as have room for the longest of them.
+// On an axis of names, only as many are labeled as fit without overlapping.
 std::vector<Tick> XAxisTicks(const Scale& scale, const ChartAxis& axis) {
   if (axis.zone) return scale.TimeTicks(*axis.zone);
   if (axis.names.empty()) return scale.NumberTicks();

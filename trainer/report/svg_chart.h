@@ -1,5 +1,5 @@
-// Line and scatter charts as inline SVG, styled by the classes of
-// report_page.cc.
+// Draws line and scatter charts as inline SVG. The CSS classes that style them
+// are defined in report_page.cc.
 
 #ifndef FTRL_TRAINER_REPORT_SVG_CHART_H_
 #define FTRL_TRAINER_REPORT_SVG_CHART_H_
@@ -16,27 +16,31 @@ namespace ftrl {
 struct ChartPoint {
   double x;
   double y;
-  std::string tip = {};  // A point that has one is drawn as a dot.
+  std::string tip = {};  // The tooltip. Only a point with one gets a dot.
 };
 
 struct ChartSeries {
   std::string name;
-  // `main`, `second`, `third` or `guide`.
+  // The CSS class: `main`, `second`, `third` or `guide`.
   std::string style;
-  bool joined;
+  bool joined;  // Whether a line connects the points.
   std::vector<ChartPoint> points = {};
 };
 
 struct ChartAxis {
   std::string label;
   bool logarithmic = false;
-  // For the x axis: if there are any, they stand in place of 0, 1, 2 and so on.
+  // If not empty, these label the positions 0, 1, 2 and so on. Only the x axis
+  // uses them.
   std::vector<std::string> names = {};
-  // For the x axis: if set, its numbers are seconds since 1970.
+  // If set, values are seconds since 1970, shown in this time zone. Only the x
+  // axis uses it.
   std::optional<absl::TimeZone> zone = std::nullopt;
 };
 
-// Points that an axis cannot show are left out. All text is escaped.
+// Returns the chart as HTML, with all text escaped. Points that an axis cannot
+// show, such as NaN, are skipped. If none remain, returns a paragraph that says
+// so.
 std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
                      std::vector<ChartSeries> series);
 
