@@ -17,25 +17,60 @@
 namespace ftrl {
 namespace {
 
+// The start of a file, decompressed, so that many can be fetched at once and
+// then checked in order.
+class HeadCopy final : public ByteSource {
+ public:
+  // `path` is of a regular file.
+  void Fetch(const std::string& path) {
+    bytes_.Clear();
+    const auto source = OpenPlainBytes(path);
+    absl::StatusOr<Flow> flow = Flow::kData;
+    if (!source.ok()) flow = source.status();
+    while (flow.ok() && *flow != Flow::kEnd && bytes_.size() < kHeadBytes)
+      flow = (*source)->Read(kHeadBytes - bytes_.size(), bytes_);
+    is_whole_file_ = flow.ok() && *flow == Flow::kEnd;
+    unread_ = View(bytes_);
+  }
+
+  absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override {
+    if (unread_.empty()) {
+      if (is_whole_file_) return Flow::kEnd;
+      return absl::UnavailableError("the copy ends here");
+    }
+    const absl::string_view piece = unread_.substr(0, max_bytes);
+    out.Append(piece);
+    unread_.remove_prefix(piece.size());
+    return Flow::kData;
+  }
+
+  uint64_t file_offset() const override { return 0; }
+
+ private:
+  Buffer<char> bytes_;
+  absl::string_view unread_;
+  bool is_whole_file_ = false;
+};
+
 // A compressed stream is checked only at the end of each frame, long after its
 // damage has spoilt rows or the header. So this reads on, and sets `damaged` if
 // it finds damage.
 absl::Status CheckForDamage(absl::Status error, const InputPath& input,
-                            BlockSplitter& reader, const StopFlag& stop,
+                            BlockSplitter& splitter, const StopFlag& stop,
                             bool& damaged) {
-  if (reader.origin() != Origin::kCompressed) return error;
+  if (splitter.origin() != Origin::kCompressed) return error;
   // A mistake in the first row of a huge file must not take long to tell, and a
   // mistyped flag is far likelier than a damaged header.
-  const bool of_flags = absl::IsInvalidArgument(error);
-  const auto deadline =
-      std::chrono::steady_clock::now() + std::chrono::seconds(of_flags ? 1 : 3);
+  const bool is_usage_error = absl::IsInvalidArgument(error);
+  const auto deadline = std::chrono::steady_clock::now() +
+                        std::chrono::seconds(is_usage_error ? 1 : 3);
   while (!stop && std::chrono::steady_clock::now() < deadline) {
-    const absl::StatusOr<Flow> flow = reader.Discard();
+    const absl::StatusOr<Flow> flow = splitter.Discard();
     damaged = absl::IsDataLoss(flow.status());
     if (!flow.ok()) return WithContext(input.Name(), flow.status());
     if (*flow == Flow::kEnd) return error;
   }
-  if (of_flags) return error;
+  if (is_usage_error) return error;
   return {error.code(),
           absl::StrCat(
               error.message(),
@@ -82,18 +117,16 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     flow = reader->EnterFile();
   }
   if (!flow.ok()) {
-    absl::Status error =
-        WithContext(paths[reader->file_].Name(), flow.status());
-
     return reader->ExplainError(
-        error, {.pass = reader->pass_, .file = reader->file_}, stop);
+        WithContext(paths[reader->file_].Name(), flow.status()),
+        {.pass = reader->pass_, .file = reader->file_}, stop);
   }
   if (*flow == Flow::kData) {
     reader->schema_ = *reader->binder_.schema();
-    reader->is_tiny_ =
-        paths.size() == 1 && options.passes == 1 && reader->reader_->is_tiny();
-    reader->packed_ = reader->reader_->layout().packed;
-    reader->has_id_column_ = reader->reader_->layout().has_id_column;
+    reader->is_tiny_ = paths.size() == 1 && options.passes == 1 &&
+                       reader->splitter_->is_tiny();
+    reader->packed_ = reader->splitter_->layout().packed;
+    reader->has_id_column_ = reader->splitter_->layout().has_id_column;
     FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
     reader->Describe(observer);
   }
@@ -122,18 +155,18 @@ absl::Status BlockReader::CheckLaterFiles(const StopFlag& stop) {
       std::min(kFilesAtOnce, inputs_.size() - file_ - 1));
   for (size_t first = file_ + 1; first < inputs_.size() && !stop;
        first += heads.size()) {
-    const auto some = std::span(inputs_).subspan(
+    const auto group = std::span(inputs_).subspan(
         first, std::min(heads.size(), inputs_.size() - first));
-    ForEachInParallel(some.size(), options_.threads, [&](size_t k) {
-      if (some[k].size && !some[k].source) heads[k].Fetch(some[k].path);
+    ForEachInParallel(group.size(), options_.threads, [&](size_t k) {
+      if (group[k].size && !group[k].source) heads[k].Fetch(group[k].path);
     });
-    for (size_t k = 0; k < some.size(); ++k) {
-      if (!some[k].size) continue;
-      const bool sound =
-          !some[k].source && FileSplitter(some[k].path, heads[k], binder_)
-                                     .ReadHead()
-                                     .value_or(Flow::kIdle) == Flow::kData;
-      if (!sound) FTRL_RETURN_IF_ERROR(CheckFile(first + k, stop));
+    for (size_t k = 0; k < group.size(); ++k) {
+      if (!group[k].size) continue;
+      const bool is_valid =
+          !group[k].source && FileSplitter(group[k].path, heads[k], binder_)
+                                      .ReadHead()
+                                      .value_or(Flow::kIdle) == Flow::kData;
+      if (!is_valid) FTRL_RETURN_IF_ERROR(CheckFile(first + k, stop));
     }
   }
   return absl::OkStatus();
@@ -147,15 +180,15 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
     FTRL_RETURN_IF_ERROR(WithContext(input.Name(), opened.status()));
     bytes = *std::move(opened);
   }
-  const auto reader = input.source ? input.source->Open(binder_)
-                                   : std::make_unique<FileSplitter>(
-                                         input.path, *bytes, binder_);
+  const auto splitter = input.source ? input.source->Open(binder_)
+                                     : std::make_unique<FileSplitter>(
+                                           input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
-  while (flow.ok() && *flow == Flow::kIdle) flow = reader->ReadHead();
+  while (flow.ok() && *flow == Flow::kIdle) flow = splitter->ReadHead();
   bool damaged = false;
   if (!flow.ok())
     return CheckForDamage(WithContext(input.Name(), flow.status()), input,
-                          *reader, stop, damaged);
+                          *splitter, stop, damaged);
   if (*flow == Flow::kEnd) empty_files_.insert(index);
   return absl::OkStatus();
 }
@@ -167,18 +200,19 @@ absl::Status BlockReader::ExplainError(absl::Status error,
   FTRL_RETURN_IF_ERROR(
       WithContext(input.Name(), CheckUnchanged(input).status()));
   // A file that has been left was read to its end.
-  if (!reader_ || pass_ != place.pass || file_ != place.file) return error;
+  if (!splitter_ || pass_ != place.pass || file_ != place.file) return error;
   bool damaged = false;
-  error = CheckForDamage(std::move(error), input, *reader_, stop, damaged);
+  error = CheckForDamage(std::move(error), input, *splitter_, stop, damaged);
   if (damaged) damaged_file_ = place.file;
   return error;
 }
 
 void BlockReader::ReportWarnings(Observer& observer) {
   const auto is_new = [&](const std::string& text) {
-    return !text.empty() && told_.insert(text).second;
+    return !text.empty() && reported_.insert(text).second;
   };
-  const auto about = [&](std::set<uint32_t>& files, absl::string_view text) {
+  const auto list_files = [&](std::set<uint32_t>& files,
+                              absl::string_view text) {
     std::vector<std::string> names;
     for (const uint32_t file : std::exchange(files, {})) {
       if (is_new(absl::StrCat(text, file)))
@@ -188,17 +222,18 @@ void BlockReader::ReportWarnings(Observer& observer) {
   };
 
   // A caller may be pairing predictions with rows.
-  if (const std::string text = about(empty_files_, "passed over as empty");
+  if (const std::string text = list_files(empty_files_, "passed over as empty");
       !text.empty())
     predicts_ ? observer.Warn(text) : observer.Note(text);
   std::vector<std::string> warnings = binder_.Warnings();
-  warnings.push_back(about(grown_files_,
-                           "still being written, so which rows were read "
-                           "depends on timing, and the last may be cut short"));
-  warnings.push_back(about(
+  warnings.push_back(
+      list_files(grown_files_,
+                 "still being written, so which rows were read "
+                 "depends on timing, and the last may be cut short"));
+  warnings.push_back(list_files(
       touched_files_,
       "modified during the run, though with the same size and last bytes"));
-  warnings.push_back(about(
+  warnings.push_back(list_files(
       padded_files_, "the rows of empty cells at the end get no prediction"));
   for (const std::string& warning : warnings) {
     if (is_new(warning)) observer.Warn(warning);
@@ -210,7 +245,7 @@ void BlockReader::Describe(Observer& observer) const {
   std::string text = "reading " + ShortList(inputs_.size(), [&](size_t i) {
                        return inputs_[i].Name();
                      });
-  const Format own = reader_->layout().format;
+  const Format own = splitter_->layout().format;
   if (!inputs_[file_].source)
     absl::StrAppend(
         &text, " as ", packed_ ? "packed " : "",
@@ -229,26 +264,26 @@ void BlockReader::Describe(Observer& observer) const {
 absl::Status BlockReader::OpenFile() {
   const InputPath& input = inputs_[file_];
   if (input.source) {
-    reader_ = input.source->Open(binder_);
+    splitter_ = input.source->Open(binder_);
     return absl::OkStatus();
   }
   const bool ahead = compressed_[file_] && read_ahead_;
   if (!ahead) {
     FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
-    FTRL_RETURN_IF_ERROR(NoteChange(false));
+    FTRL_RETURN_IF_ERROR(CheckForChange(false));
   }
-  reader_ = std::make_unique<FileSplitter>(
+  splitter_ = std::make_unique<FileSplitter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
-  if (options_.ranks > 1) reader_->SplitDeterministically();
+  if (options_.ranks > 1) splitter_->SplitDeterministically();
   if (options_.checksums && (compressed_[file_] || !input.size))
-    reader_->KeepChecksum();
+    splitter_->KeepChecksum();
   return absl::OkStatus();
 }
 
 absl::StatusOr<Flow> BlockReader::EnterFile() {
   while (pass_ < options_.passes) {
-    if (!reader_) FTRL_RETURN_IF_ERROR(OpenFile());
-    FTRL_ASSIGN_OR_RETURN(const Flow flow, reader_->ReadHead());
+    if (!splitter_) FTRL_RETURN_IF_ERROR(OpenFile());
+    FTRL_ASSIGN_OR_RETURN(const Flow flow, splitter_->ReadHead());
     if (flow != Flow::kEnd) return flow;
     if (options_.resume) return DataError("it is empty, so it cannot resume");
     empty_files_.insert(file_);
@@ -257,7 +292,7 @@ absl::StatusOr<Flow> BlockReader::EnterFile() {
   return Flow::kEnd;
 }
 
-absl::Status BlockReader::NoteChange(bool read_whole) {
+absl::Status BlockReader::CheckForChange(bool read_whole) {
   FTRL_ASSIGN_OR_RETURN(const FileChange change,
                         CheckUnchanged(inputs_[file_], read_whole));
   if (change == FileChange::kGrown) grown_files_.insert(file_);
@@ -267,11 +302,11 @@ absl::Status BlockReader::NoteChange(bool read_whole) {
 
 absl::Status BlockReader::LeaveFile() {
   const std::optional<FileStamp>& stamp = inputs_[file_].stamp;
-  FTRL_RETURN_IF_ERROR(
-      NoteChange(source_ && stamp && source_->file_offset() == stamp->size));
-  left_pipe_ = reader_->origin() == Origin::kPipe;
-  if (reader_->left_empty_rows()) padded_files_.insert(file_);
-  reader_.reset();
+  FTRL_RETURN_IF_ERROR(CheckForChange(source_ && stamp &&
+                                      source_->file_offset() == stamp->size));
+  ended_in_pipe_ = splitter_->origin() == Origin::kPipe;
+  if (splitter_->left_empty_rows()) padded_files_.insert(file_);
+  splitter_.reset();
   source_.reset();
   if (++file_ < inputs_.size()) return absl::OkStatus();
   file_ = 0;
@@ -287,8 +322,8 @@ absl::StatusOr<Flow> BlockReader::Next(Block& block) {
     const bool own =
         static_cast<int>(blocks_ % options_.ranks) == options_.rank;
     flow = options_.resume ? ReadResumeBlock(block)
-           : own           ? reader_->Next(options_.block_bytes, block)
-                           : reader_->SkipBlock(options_.block_bytes, block);
+           : own           ? splitter_->Next(options_.block_bytes, block)
+                           : splitter_->SkipBlock(options_.block_bytes, block);
     if (!flow.ok() || *flow == Flow::kIdle) return flow;
     if (*flow == Flow::kEnd) {
       FTRL_RETURN_IF_ERROR(LeaveFile());
@@ -303,10 +338,10 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
   const ResumePoint point = options_.resume.value_or(ResumePoint());
   FTRL_ASSIGN_OR_RETURN(
       Flow flow,
-      reader_->SkipTo(point.place.offset, point.place.lines_above.value_or(0),
-                      point.bytes));
+      splitter_->SkipTo(point.place.offset, point.place.lines_above.value_or(0),
+                        point.bytes));
   if (flow == Flow::kData) {
-    FTRL_ASSIGN_OR_RETURN(flow, reader_->Next(point.bytes, block));
+    FTRL_ASSIGN_OR_RETURN(flow, splitter_->Next(point.bytes, block));
   }
   if (flow == Flow::kIdle) return flow;
   const std::optional<uint64_t>& above = point.place.checksum_above;

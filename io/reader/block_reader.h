@@ -77,7 +77,7 @@ class BlockReader {
 
   bool has_compressed() const { return has_compressed_; }
   // Once Next has given kEnd.
-  bool ended_in_pipe() const { return left_pipe_; }
+  bool ended_in_pipe() const { return ended_in_pipe_; }
   // Whether the whole run is one block or so.
   bool is_tiny() const { return is_tiny_; }
   // Of the first file.
@@ -96,7 +96,7 @@ class BlockReader {
   // Goes to the first row of the current file, or of a later one if it is
   // empty.
   absl::StatusOr<Flow> EnterFile();
-  absl::Status NoteChange(bool read_whole);
+  absl::Status CheckForChange(bool read_whole);
   absl::Status LeaveFile();
   absl::StatusOr<Flow> ReadResumeBlock(Block& block);
 
@@ -107,7 +107,7 @@ class BlockReader {
   LayoutBinder binder_;
   std::vector<bool> compressed_;
   bool has_compressed_ = false;
-  bool left_pipe_ = false;
+  bool ended_in_pipe_ = false;
   bool is_tiny_ = false;
   bool packed_ = false;
   bool has_id_column_ = false;
@@ -117,14 +117,14 @@ class BlockReader {
   std::set<uint32_t> touched_files_;
   std::set<uint32_t> padded_files_;
   std::optional<uint32_t> damaged_file_;
-  std::set<std::string> told_;
+  std::set<std::string> reported_;
 
   uint32_t pass_ = 0;
   uint32_t file_ = 0;
   uint64_t blocks_ = 0;
   std::unique_ptr<ReadAhead> read_ahead_;  // May be null.
   std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
-  std::unique_ptr<BlockSplitter> reader_;
+  std::unique_ptr<BlockSplitter> splitter_;
 };
 
 // Keeps a parser for the file that the latest block came from, and the fields
@@ -145,7 +145,7 @@ class ParserCache {
  private:
   ParseOptions options_;
   FieldTable fields_;
-  std::shared_ptr<const FileLayout> layout_;
+  SharedLayout layout_;
   std::unique_ptr<Parser> parser_;
 };
 

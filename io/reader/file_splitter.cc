@@ -8,7 +8,6 @@
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/files/read_ahead.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
 
@@ -24,11 +23,13 @@ bool EndsLinesWithReturns(absl::string_view head) {
 }
 
 // `text` without the rows of empty cells at its end.
-absl::string_view WithoutEmptyEnd(absl::string_view text, char delimiter) {
+absl::string_view WithoutTrailingEmptyRows(absl::string_view text,
+                                           char delimiter) {
   const size_t last = text.find_last_not_of(std::string(" \t\r\n") + delimiter);
   if (last == absl::string_view::npos) return "";
-  const size_t feed = text.find('\n', last);
-  return feed == absl::string_view::npos ? text : text.substr(0, feed + 1);
+  const size_t newline = text.find('\n', last);
+  return newline == absl::string_view::npos ? text
+                                            : text.substr(0, newline + 1);
 }
 
 }  // namespace
@@ -86,22 +87,22 @@ absl::StatusOr<Flow> FileSplitter::ReadPackedHeader() {
 
 absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   const absl::string_view head = window_.bytes();
-  const size_t feed = head.find('\n');
-  if (feed == absl::string_view::npos && EndsLinesWithReturns(head)) {
+  const size_t newline = head.find('\n');
+  if (newline == absl::string_view::npos && EndsLinesWithReturns(head)) {
     window_.TranslateReturns();
     return Flow::kData;
   }
-  if (feed == absl::string_view::npos && !window_.ended()) return Widen();
+  if (newline == absl::string_view::npos && !window_.ended()) return ReadMore();
   if (head.empty()) return Flow::kEnd;
-  const absl::string_view line = head.substr(0, feed);
+  const absl::string_view line = head.substr(0, newline);
   // Excel may write `sep=;` above the header.
-  const bool says_nothing =
+  const bool is_filler =
       line.find_first_not_of(" \t\r,;") == absl::string_view::npos ||
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="));
-  if (lines_above_ < title_lines_ && !says_nothing &&
+  if (lines_above_ < title_lines_ && !is_filler &&
       !binder_.SkipsLine(path_, head, title_lines_ - lines_above_))
     title_lines_ = 0;
-  if (lines_above_ < title_lines_ || says_nothing) {
+  if (lines_above_ < title_lines_ || is_filler) {
     window_.Drop(std::min(line.size() + 1, head.size()));
     delimiter_only_rows_ +=
         ++lines_above_ > title_lines_ &&
@@ -116,13 +117,14 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
     if (binder_.input().request.is_live && window_.origin() == Origin::kPipe) {
       lines = head.substr(0, line.size() + 1);
     } else if (!window_.ended() && WantsMoreLines(binder_.input(), head)) {
-      return Widen();
+      return ReadMore();
     }
   }
   size_t header_bytes = 0;
   absl::StatusOr<SharedLayout> layout =
       binder_.BindText(path_, lines, header_bytes);
-  if (absl::IsOutOfRange(layout.status()) && !window_.ended()) return Widen();
+  if (absl::IsOutOfRange(layout.status()) && !window_.ended())
+    return ReadMore();
   if (!layout.ok()) return layout.status();
   layout_ = *std::move(layout);
   lines_above_ += std::count(head.begin(), head.begin() + header_bytes, '\n');
@@ -132,7 +134,7 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   return Flow::kData;
 }
 
-absl::StatusOr<Flow> FileSplitter::Widen() {
+absl::StatusOr<Flow> FileSplitter::ReadMore() {
   const size_t size = window_.bytes().size();
   if (size >= kMaxRowBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
@@ -145,9 +147,9 @@ absl::StatusOr<Flow> FileSplitter::Widen() {
   const size_t wanted = std::clamp(2 * size, kHeadBytes, kMaxRowBytes);
   FTRL_RETURN_IF_ERROR(window_.Fill(wanted));
   const absl::string_view added = window_.bytes().substr(size);
-  const bool worth_a_look = window_.ended() || size + added.size() == wanted ||
+  const bool may_hold_row = window_.ended() || size + added.size() == wanted ||
                             absl::StrContains(added, '\n');
-  return worth_a_look ? Flow::kData : Flow::kIdle;
+  return may_hold_row ? Flow::kData : Flow::kIdle;
 }
 
 absl::StatusOr<Flow> FileSplitter::SkipTo(uint64_t offset, uint64_t lines_above,
@@ -234,13 +236,13 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
     // Spreadsheets pad a file with empty rows, so those wait in the window
     // until another row follows.
     if (layout_->keeps_empty_rows && text.size() < kMaxRowBytes)
-      text = WithoutEmptyEnd(text, layout_->delimiter);
-    const auto whole_rows = [&](size_t most) {
-      return layout_->whole_rows(text.substr(0, most), *layout_);
+      text = WithoutTrailingEmptyRows(text, layout_->delimiter);
+    const auto whole_rows = [&](size_t max_bytes) {
+      return layout_->whole_rows(text.substr(0, max_bytes), *layout_);
     };
     size_t whole = whole_rows(size);
-    for (size_t most = size; whole == 0 && most < text.size();) {
-      whole = whole_rows(most *= 2);
+    for (size_t max_bytes = size; whole == 0 && max_bytes < text.size();) {
+      whole = whole_rows(max_bytes *= 2);
     }
     if (whole == 0 && window_.ended()) whole = text.size();
     if (whole > 0) {
@@ -251,31 +253,9 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
     }
     if (window_.ended()) return Flow::kEnd;
     if (window_.bytes().size() < size) return Flow::kIdle;
-    FTRL_ASSIGN_OR_RETURN(const Flow flow, Widen());
+    FTRL_ASSIGN_OR_RETURN(const Flow flow, ReadMore());
     if (flow == Flow::kIdle) return flow;
   }
-}
-
-void HeadCopy::Fetch(const std::string& path) {
-  bytes_.Clear();
-  const auto source = OpenPlainBytes(path);
-  absl::StatusOr<Flow> flow = Flow::kData;
-  if (!source.ok()) flow = source.status();
-  while (flow.ok() && *flow != Flow::kEnd && bytes_.size() < kHeadBytes)
-    flow = (*source)->Read(kHeadBytes - bytes_.size(), bytes_);
-  whole_ = flow.ok() && *flow == Flow::kEnd;
-  unread_ = View(bytes_);
-}
-
-absl::StatusOr<Flow> HeadCopy::Read(size_t most, Buffer<char>& out) {
-  if (unread_.empty()) {
-    if (whole_) return Flow::kEnd;
-    return absl::UnavailableError("the copy ends here");
-  }
-  const absl::string_view piece = unread_.substr(0, most);
-  out.Append(piece);
-  unread_.remove_prefix(piece.size());
-  return Flow::kData;
 }
 
 }  // namespace ftrl

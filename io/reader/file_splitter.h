@@ -47,7 +47,7 @@ class FileSplitter final : public BlockSplitter {
   absl::StatusOr<Flow> ReadPackedHeader();
   absl::StatusOr<Flow> ReadFirstLine();
   // Reads on because the window ends inside a row.
-  absl::StatusOr<Flow> Widen();
+  absl::StatusOr<Flow> ReadMore();
   absl::StatusOr<Flow> TakeRecord(Buffer<char>& out);
   absl::StatusOr<Flow> TakeLines(size_t size, Buffer<char>& out);
 
@@ -56,7 +56,7 @@ class FileSplitter final : public BlockSplitter {
   ByteWindow window_;
   LayoutBinder& binder_;
   Stage stage_ = Stage::kMagic;
-  std::shared_ptr<const FileLayout> layout_;
+  SharedLayout layout_;
   uint32_t packed_version_ = 0;
   uint64_t title_lines_ = 0;
   uint64_t lines_above_ = 0;
@@ -65,25 +65,6 @@ class FileSplitter final : public BlockSplitter {
   bool head_has_waited_ = false;  // So that the first rows need not.
   bool lacked_line_end_ = false;
   uint64_t disk_offset_ = 0;
-};
-
-// The start of a file, decompressed, so that many can be fetched at once and
-// then checked in order.
-
-// It fails where the copy ends and the file does not, and on any other trouble;
-// reading the file itself then tells what is wrong, if anything.
-class HeadCopy final : public ByteSource {
- public:
-  // `path` is of a regular file.
-  void Fetch(const std::string& path);
-
-  absl::StatusOr<Flow> Read(size_t most, Buffer<char>& out) override;
-  uint64_t file_offset() const override { return 0; }
-
- private:
-  Buffer<char> bytes_;
-  absl::string_view unread_;
-  bool whole_ = false;
 };
 
 }  // namespace ftrl

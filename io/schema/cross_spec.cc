@@ -26,7 +26,7 @@ class ColumnCrosses {
       if (IsFeature(column.role())) features_.push_back(column.name());
       if (column.role() == Column::MULTI) lists_.insert(column.name());
     }
-    std::sort(features_.begin(), features_.end());
+    std::ranges::sort(features_);
   }
 
   absl::Status Add(const Names& globs) {
@@ -57,10 +57,9 @@ class ColumnCrosses {
   // In the order of their names.
   absl::Status Store(Schema& schema) {
     FTRL_RETURN_IF_ERROR(KeepDistinct(crosses_));
-    std::sort(
-        crosses_.begin(), crosses_.end(), [](const auto& a, const auto& b) {
-          return std::ranges::lexicographical_compare(a.items(), b.items());
-        });
+    std::ranges::sort(crosses_, [](const auto& a, const auto& b) {
+      return std::ranges::lexicographical_compare(a.items(), b.items());
+    });
     for (const Combination& columns : crosses_) {
       Cross& cross = *schema.add_crosses();
       for (const uint32_t i : columns.items()) cross.add_fields(features_[i]);
@@ -85,18 +84,18 @@ class ColumnCrosses {
   std::vector<Combination> crosses_;
 };
 
-void DropRetiredCrosses(Schema& schema) {
+void DropUnusableCrosses(Schema& schema) {
   HashSet<absl::string_view> features;
   for (const Column& column : schema.columns()) {
     if (IsFeature(column.role())) features.insert(column.name());
   }
-  const auto is_retired = [&](const Cross& cross) {
-    return !std::all_of(
-        cross.fields().begin(), cross.fields().end(),
-        [&](const auto& name) { return features.contains(name); });
+  const auto is_unusable = [&](const Cross& cross) {
+    return !std::ranges::all_of(cross.fields(), [&](const auto& name) {
+      return features.contains(name);
+    });
   };
   auto& crosses = *schema.mutable_crosses();
-  crosses.erase(std::remove_if(crosses.begin(), crosses.end(), is_retired),
+  crosses.erase(std::remove_if(crosses.begin(), crosses.end(), is_unusable),
                 crosses.end());
 }
 
@@ -105,12 +104,12 @@ void DropRetiredCrosses(Schema& schema) {
 absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
   const bool table = HasFixedFields(schema);
   if (options.cross().empty()) {
-    if (table) DropRetiredCrosses(schema);
+    if (table) DropUnusableCrosses(schema);
     return absl::OkStatus();
   }
 
-  ColumnCrosses of_columns(schema);
-  std::set<Names> of_fields;
+  ColumnCrosses column_crosses(schema);
+  std::set<Names> field_crosses;
   for (const std::string& text : options.cross()) {
     if (text == "none") continue;
     const std::string flag = "--cross " + Quoted(text);
@@ -123,19 +122,19 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
       return UsageError(flag, " must join 2 to ", kMaxCrossFields,
                         " fields with colons, as in site:device");
     }
-    std::sort(globs.begin(), globs.end());
+    std::ranges::sort(globs);
     if (table) {
-      FTRL_RETURN_IF_ERROR(WithContext(flag, of_columns.Add(globs)));
+      FTRL_RETURN_IF_ERROR(WithContext(flag, column_crosses.Add(globs)));
     } else {
-      of_fields.insert(globs);
+      field_crosses.insert(globs);
     }
-    if (of_fields.size() > kMaxCrosses) return TooManyCrosses();
+    if (field_crosses.size() > kMaxCrosses) return TooManyCrosses();
   }
 
   schema.clear_crosses();
-  for (const Names& globs : of_fields)
+  for (const Names& globs : field_crosses)
     schema.add_crosses()->mutable_fields()->Add(globs.begin(), globs.end());
-  return of_columns.Store(schema);
+  return column_crosses.Store(schema);
 }
 
 }  // namespace ftrl

@@ -12,7 +12,7 @@
 namespace ftrl {
 namespace {
 
-bool IsOneMark(const std::string& text) {
+bool IsValidSeparator(const std::string& text) {
   return text.size() == 1 && IsUtf8Text(text) &&
          text.find_first_of("\"\r\n") == std::string::npos;
 }
@@ -36,7 +36,7 @@ absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
 }  // namespace
 
 absl::Status CheckDialect(const Dialect& asked) {
-  if (asked.has_delimiter() && !IsOneMark(asked.delimiter()))
+  if (asked.has_delimiter() && !IsValidSeparator(asked.delimiter()))
     return UsageError(
         "--delimiter must be one ASCII character, and not a quote or a line "
         "end");
@@ -46,8 +46,9 @@ absl::Status CheckDialect(const Dialect& asked) {
   for (const auto& [flag, mark] : {std::pair("--decimal", asked.decimal()),
                                    {"--thousands", asked.thousands()},
                                    {"--escape", asked.escape()}}) {
-    if (!mark.empty() && (!IsOneMark(mark) || absl::ascii_isalnum(mark[0]) ||
-                          mark == "-" || mark == "+"))
+    if (!mark.empty() &&
+        (!IsValidSeparator(mark) || absl::ascii_isalnum(mark[0]) ||
+         mark == "-" || mark == "+"))
       return UsageError(flag,
                         " must be one ASCII character, and not a letter, a "
                         "digit, a sign, a quote or a line end");

@@ -1,7 +1,6 @@
 #include "io/schema/file_binding.h"
 
 #include <algorithm>
-#include <memory>
 #include <string>
 
 #include "io/base/status_macros.h"

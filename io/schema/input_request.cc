@@ -5,7 +5,6 @@
 #include "absl/strings/str_split.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
-#include "io/rows/feature_hash.h"
 #include "io/rows/timestamp.h"
 #include "io/schema/dialects.h"
 #include "io/schema/role_flags.h"

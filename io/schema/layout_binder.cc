@@ -9,7 +9,6 @@
 #include "io/files/input_path.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
-#include "io/rows/feature_hash.h"
 #include "io/rows/schema_upgrade.h"
 #include "io/schema/dialects.h"
 #include "io/schema/file_binding.h"
@@ -18,55 +17,15 @@
 
 namespace ftrl {
 
-absl::StatusOr<FileLayout> LayoutBinder::Bind(FileShape shape,
-                                              const PackedHeader* packed) {
-  if (!input_.schema && !input_.dialect.has_partition_columns() &&
-      shape.layout.has_columns && FlagsNameAFolder(input_.request, shape))
-    input_.dialect.set_partition_columns(true);
-  FTRL_ASSIGN_OR_RETURN(const FileColumns file, ListColumns(input_, shape));
-  if (!input_.is_settled) {
-    FTRL_ASSIGN_OR_RETURN(input_.schema, ResolveSchema(input_, shape, file));
-    input_.is_settled = true;
-    notes_.insert(notes_.end(), shape.notes.begin(), shape.notes.end());
-    if (shape.layout.names_columns) {
-      for (const auto& [flag, name] : NamesInFlags(input_.request))
-        awaited_->Await(flag, name);
-    }
-  }
-  FTRL_ASSIGN_OR_RETURN(FileLayout layout,
-                        BindFile(input_, shape, file, packed));
-  TrackKeys(layout);
-  has_text_ |= layout.is_text;
-  has_text_table_ |=
-      layout.is_text && layout.has_columns && !layout.names_columns;
-  has_unpacked_ |= !layout.packed;
-  has_folders_ |= !layout.folder_values.empty();
-  return layout;
-}
-
-void LayoutBinder::TrackKeys(FileLayout& layout) {
-  layout.all_keys = all_keys_;
-  if (!layout.has_columns) return;
-  layout.awaited = awaited_;
-  // A layout of JSON lists every column that a flag names, so only a row can
-  // show that one exists.
-  const size_t first_sure =
-      layout.is_text && layout.names_columns ? layout.cells : 0;
-  for (size_t i = first_sure; i < layout.columns.size(); ++i)
-    awaited_->MarkSeen(layout.columns[i].name());
-  if (const std::optional<std::string> time = input_.TimeColumn())
-    awaited_->MarkSeen(TimePartName(*time, TimePart::kDay));
-}
-
 absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,
                                                     absl::string_view head,
                                                     size_t& header_bytes) {
   FTRL_ASSIGN_OR_RETURN(FileShape shape, SniffText(input_, path, head));
   header_bytes = shape.header_bytes;
   if (label_warning_.empty()) label_warning_ = shape.warning;
-  const auto key = [](const FileShape& of) {
-    return std::tie(of.layout.format, of.layout.delimiter, of.layout.has_header,
-                    of.names, of.folders);
+  const auto key = [](const FileShape& file) {
+    return std::tie(file.layout.format, file.layout.delimiter,
+                    file.layout.has_header, file.names, file.folders);
   };
   if (last_layout_ && last_layout_->is_text && key(last_text_) == key(shape))
     return last_layout_;
@@ -107,6 +66,46 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& memory) {
   return layout;
 }
 
+absl::StatusOr<FileLayout> LayoutBinder::Bind(FileShape shape,
+                                              const PackedHeader* packed) {
+  if (!input_.schema && !input_.dialect.has_partition_columns() &&
+      shape.layout.has_columns && FlagsNameAFolder(input_.request, shape))
+    input_.dialect.set_partition_columns(true);
+  FTRL_ASSIGN_OR_RETURN(const FileColumns file, ListColumns(input_, shape));
+  if (!input_.is_settled) {
+    FTRL_ASSIGN_OR_RETURN(input_.schema, ResolveSchema(input_, shape, file));
+    input_.is_settled = true;
+    notes_.insert(notes_.end(), shape.notes.begin(), shape.notes.end());
+    if (shape.layout.names_columns) {
+      for (const auto& [flag, name] : NamesInFlags(input_.request))
+        awaited_->Await(flag, name);
+    }
+  }
+  FTRL_ASSIGN_OR_RETURN(FileLayout layout,
+                        BindFile(input_, shape, file, packed));
+  TrackKeys(layout);
+  has_text_ |= layout.is_text;
+  has_text_table_ |=
+      layout.is_text && layout.has_columns && !layout.names_columns;
+  has_unpacked_ |= !layout.packed;
+  has_folders_ |= !layout.folder_values.empty();
+  return layout;
+}
+
+void LayoutBinder::TrackKeys(FileLayout& layout) {
+  layout.all_keys = all_keys_;
+  if (!layout.has_columns) return;
+  layout.awaited = awaited_;
+  // A layout of JSON lists every column that a flag names, so only a row can
+  // show that one exists.
+  const size_t first_certain =
+      layout.is_text && layout.names_columns ? layout.cells : 0;
+  for (size_t i = first_certain; i < layout.columns.size(); ++i)
+    awaited_->MarkSeen(layout.columns[i].name());
+  if (const std::optional<std::string> time = input_.TimeColumn())
+    awaited_->MarkSeen(TimePartName(*time, TimePart::kDay));
+}
+
 bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
                              uint64_t left) {
   if (!input_.schema) return true;
@@ -117,8 +116,8 @@ bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
   Names names;
   for (const std::string& name : options.columns())
     names.push_back(ColumnName(name));
-  const LineKind kind = JudgeLine(head, left, dialect, schema,
-                                  names.empty() ? CellNames(schema) : names);
+  const LineKind kind = ClassifyLine(head, left, dialect, schema,
+                                     names.empty() ? CellNames(schema) : names);
 
   const bool asked = options.dialect().has_skip_lines();
   const std::string file = InputPath{path, {}}.Name();
@@ -165,9 +164,9 @@ std::vector<std::string> LayoutBinder::Warnings() const {
   std::vector<std::string> warnings = {title_warning_, label_warning_};
   std::erase(warnings, "");
   if (!input_.is_settled || input_.request.secondary) return warnings;
-  const auto warn_if = [&](bool idle, absl::string_view flag,
+  const auto warn_if = [&](bool unused, absl::string_view flag,
                            absl::string_view why) {
-    if (idle)
+    if (unused)
       warnings.push_back(absl::StrCat(flag, " does nothing here: ", why));
   };
   const InputOptions& options = input_.request.options;

@@ -10,7 +10,6 @@
 #define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>

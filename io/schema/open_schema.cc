@@ -13,19 +13,17 @@ namespace {
 // Strongest first.
 std::vector<RoleFlag> RoleFlagsOnUnlisted(const InputOptions& options,
                                           const Schema& schema) {
-  const std::vector<std::string> names = ColumnNames(schema);
+  const Names names = ColumnNames(schema);
   const HashSet<absl::string_view> listed(names.begin(), names.end());
   std::vector<RoleFlag> role_flags = RoleFlagsOf(options);
   std::erase_if(role_flags, [&](const RoleFlag& role_flag) {
     return IsSingular(role_flag.role) || listed.contains(role_flag.pattern);
   });
-  std::sort(
-      role_flags.begin(), role_flags.end(),
-      [](const RoleFlag& a, const RoleFlag& b) {
-        // Of two globs, the longer says more.
-        return std::tuple(b.Strength(), b.pattern.size(), a.pattern, a.role) <
-               std::tuple(a.Strength(), a.pattern.size(), b.pattern, b.role);
-      });
+  std::ranges::sort(role_flags, [](const RoleFlag& a, const RoleFlag& b) {
+    // Of two globs, the longer says more.
+    return std::tuple(b.Strength(), b.pattern.size(), a.pattern, a.role) <
+           std::tuple(a.Strength(), a.pattern.size(), b.pattern, b.role);
+  });
   return role_flags;
 }
 

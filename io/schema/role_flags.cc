@@ -51,13 +51,13 @@ GlobList ColumnGlobs(
   return globs;
 }
 
-Choices::Choices(const std::vector<std::string>& names)
+ColumnMatcher::ColumnMatcher(const std::vector<std::string>& names)
     : names_(names), sorted_(names) {
-  std::sort(sorted_.begin(), sorted_.end());
+  std::ranges::sort(sorted_);
 }
 
-absl::Status Choices::CheckMatches(absl::string_view flag,
-                                   const std::string& pattern) const {
+absl::Status ColumnMatcher::CheckMatches(absl::string_view flag,
+                                         const std::string& pattern) const {
   if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
   return UsageError(
       flag, " ", Quoted(pattern), " matches no column",
@@ -69,14 +69,14 @@ RoleFlags::RoleFlags(const InputOptions& options) : all_(RoleFlagsOf(options)) {
   for (const RoleFlag& role_flag : all_) patterns_.Add(role_flag.pattern);
 }
 
-absl::Status RoleFlags::CheckMatch(const std::vector<std::string>& names,
-                                   bool more_may_come) const {
+absl::Status RoleFlags::CheckAllMatch(const std::vector<std::string>& names,
+                                      bool more_may_come) const {
   if (all_.empty()) return absl::OkStatus();
-  const Choices choices(names);
+  const ColumnMatcher matcher(names);
   for (const RoleFlag& role_flag : all_) {
     if (!more_may_come || IsSingular(role_flag.role))
       FTRL_RETURN_IF_ERROR(
-          choices.CheckMatches(role_flag.flag, role_flag.pattern));
+          matcher.CheckMatches(role_flag.flag, role_flag.pattern));
   }
   return absl::OkStatus();
 }
@@ -84,7 +84,7 @@ absl::Status RoleFlags::CheckMatch(const std::vector<std::string>& names,
 absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {
   const std::string& name = column.name();
   const RoleFlag* best = nullptr;
-  const RoleFlag* rival = nullptr;
+  const RoleFlag* conflict = nullptr;
   for (const uint32_t number : patterns_.Matching(name)) {
     const RoleFlag& role_flag = all_[number];
     if (name.empty() && IsGlob(role_flag.pattern)) continue;
@@ -99,20 +99,20 @@ absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {
     }
     if (best == nullptr || role_flag.Strength() > best->Strength()) {
       best = &role_flag;
-      rival = nullptr;
+      conflict = nullptr;
     } else if (role_flag.Strength() == best->Strength() &&
                role_flag.role != best->role) {
-      rival = &role_flag;
+      conflict = &role_flag;
     }
   }
-  if (rival == nullptr) return best;
+  if (conflict == nullptr) return best;
   return UsageError("the column ", Quoted(name), " is under both ", best->flag,
-                    " and ", rival->flag);
+                    " and ", conflict->flag);
 }
 
-bool RoleFlags::Displace(const Column& column) const {
+bool RoleFlags::Reassigns(const Column& column) const {
   return IsSingular(column.role()) &&
-         std::any_of(all_.begin(), all_.end(), [&](const RoleFlag& role_flag) {
+         std::ranges::any_of(all_, [&](const RoleFlag& role_flag) {
            return role_flag.role == column.role() &&
                   role_flag.pattern != column.name();
          });

@@ -34,10 +34,10 @@ GlobList ColumnGlobs(
     const google::protobuf::RepeatedPtrField<std::string>& items);
 
 // The columns that a flag may name.
-class Choices {
+class ColumnMatcher {
  public:
   // `names` must outlive this.
-  explicit Choices(const std::vector<std::string>& names);
+  explicit ColumnMatcher(const std::vector<std::string>& names);
 
   absl::Status CheckMatches(absl::string_view flag,
                             const std::string& pattern) const;
@@ -54,15 +54,15 @@ class RoleFlags {
 
   // With `more_may_come`, rows may yet name a feature that is not among
   // `names`.
-  absl::Status CheckMatch(const std::vector<std::string>& names,
-                          bool more_may_come) const;
+  absl::Status CheckAllMatch(const std::vector<std::string>& names,
+                             bool more_may_come) const;
 
   // The strongest claim on a column, if any. A glob may leave out a part of a
   // time, but gives it no other role.
   absl::StatusOr<const RoleFlag*> On(const Column& column) const;
 
   // Whether the role of `column`, which only one can have, goes to another.
-  bool Displace(const Column& column) const;
+  bool Reassigns(const Column& column) const;
 
  private:
   const std::vector<RoleFlag> all_;

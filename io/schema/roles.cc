@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "io/base/globs.h"
 #include "io/base/hash_tables.h"
@@ -72,20 +71,19 @@ std::string EncodingHint(const Schema& schema) {
 // Whether a row may name a column that the file does not list.
 bool MayComeLater(const std::string& name, const FileColumns& file) {
   return (file.more_may_come && file.maps.empty()) ||
-         std::any_of(file.maps.begin(), file.maps.end(),
-                     [&](const std::string& map) {
-                       return absl::StartsWith(name, NestedName(map, ""));
-                     });
+         std::ranges::any_of(file.maps, [&](const std::string& map) {
+           return name.starts_with(NestedName(map, ""));
+         });
 }
 
-absl::Status ReviseColumn(const RoleFlag& role_flag, bool retired, bool added,
+absl::Status ReviseColumn(const RoleFlag& role_flag, bool ignored, bool added,
                           Column& column) {
   const Column::Role old = column.role();
   if (role_flag.role == old || (IsGlob(role_flag.pattern) && !IsFeature(old))) {
     return absl::OkStatus();
   }
   if (IsFeature(role_flag.role) ? old == Column::IGNORED && added
-                                : !IsFeature(old) || retired) {
+                                : !IsFeature(old) || ignored) {
     column.set_role(role_flag.role);
     return absl::OkStatus();
   }
@@ -99,7 +97,7 @@ absl::Status ReviseColumn(const RoleFlag& role_flag, bool retired, bool added,
 
 // A file gives a column another role than that of a category only if it holds
 // lists.
-void NoteLists(const Column& given, Column& column) {
+void MarkNumberLists(const Column& given, Column& column) {
   if (column.role() == Column::NUMERIC && given.role() != Column::CATEGORY)
     column.set_number_lists(true);
 }
@@ -134,7 +132,7 @@ absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
   }
   const RoleFlags role_flags(options);
   FTRL_RETURN_IF_ERROR(
-      role_flags.CheckMatch(NamesOf(file.listed), file.more_may_come));
+      role_flags.CheckAllMatch(NamesOf(file.listed), file.more_may_come));
   const auto default_role = InfoOf(schema.dialect().format()).default_role;
   for (const Column& given : file.listed) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(given));
@@ -144,7 +142,7 @@ absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
                     : default_role != nullptr && !given.has_source()
                         ? default_role(given.name())
                         : given.role());
-    NoteLists(given, column);
+    MarkNumberLists(given, column);
   }
   if (file.more_may_come) OpenSchema(options, schema);
   if (schema.columns().empty()) return DataError("no column has a name");
@@ -157,12 +155,12 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
                          Schema& schema) {
   const InputOptions& options = request.options;
   const RoleFlags role_flags(options);
-  const GlobList retired = ColumnGlobs(options.ignore());
+  const GlobList ignored = ColumnGlobs(options.ignore());
   const GlobList added = ColumnGlobs(options.add_columns());
   const LateRoles late = RolesOfUnlisted(schema);
-  const std::vector<std::string> stored = ColumnNames(schema);
+  const Names stored = ColumnNames(schema);
   const NameSet known(stored.begin(), stored.end());
-  std::vector<std::string> all = stored;
+  Names all = stored;
   for (const Column& given : file.listed) {
     const std::string& name = given.name();
     if (known.contains(name)) continue;
@@ -181,25 +179,25 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
     column.set_role(role_flag != nullptr ? role_flag->role
                     : is_added           ? Column::CATEGORY
                                          : Column::IGNORED);
-    NoteLists(given, column);
+    MarkNumberLists(given, column);
   }
   if (!request.resumes) {
-    FTRL_RETURN_IF_ERROR(role_flags.CheckMatch(all, file.more_may_come));
-    const std::vector<std::string> names = NamesOf(file.listed);
-    const Choices choices(names);
+    FTRL_RETURN_IF_ERROR(role_flags.CheckAllMatch(all, file.more_may_come));
+    const Names names = NamesOf(file.listed);
+    const ColumnMatcher matcher(names);
     for (const std::string& item : options.add_columns()) {
       if (!(schema.open() && file.more_may_come))
         FTRL_RETURN_IF_ERROR(
-            choices.CheckMatches("--add-columns", ColumnName(item)));
+            matcher.CheckMatches("--add-columns", ColumnName(item)));
     }
   }
   if (schema.open()) FTRL_RETURN_IF_ERROR(ReviseRoleGlobs(options, schema));
 
   for (Column& column : *schema.mutable_columns()) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(column));
-    const bool now_raw =
+    const bool no_longer_aggregated =
         column.role() == Column::IMPRESSIONS && options.has_label();
-    if (now_raw || role_flags.Displace(column)) {
+    if (no_longer_aggregated || role_flags.Reassigns(column)) {
       column.set_role(Column::IGNORED);
     } else if (column.role() == Column::IGNORED &&
                added.Matches(column.name())) {
@@ -208,7 +206,7 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
     }
     if (role_flag != nullptr) {
       FTRL_RETURN_IF_ERROR(ReviseColumn(*role_flag,
-                                        retired.Matches(column.name()),
+                                        ignored.Matches(column.name()),
                                         added.Matches(column.name()), column));
     }
   }
@@ -250,11 +248,11 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const Schema& schema) {
   const InputOptions& options = request.options;
   const bool uses_labels = request.labels != Labels::kUnused;
-  const std::vector<std::string> names = NamesOf(file.listed);
+  const Names names = NamesOf(file.listed);
   const Column* const time = FindRole(schema, Column::TIME);
   const NameSet present(names.begin(), names.end());
   HashMap<absl::string_view, Column::Role> roles;
-  std::vector<std::string> missing;
+  Names missing;
   for (const Column& column : schema.columns()) {
     const Column::Role role = column.role();
     roles[column.name()] = role;
@@ -307,12 +305,10 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
   return columns;
 }
 
-std::vector<std::string> ColumnNames(const Schema& schema) {
-  return NamesOf(schema.columns());
-}
+Names ColumnNames(const Schema& schema) { return NamesOf(schema.columns()); }
 
-std::vector<std::string> CellNames(const Schema& schema) {
-  std::vector<std::string> names;
+Names CellNames(const Schema& schema) {
+  Names names;
   for (const Column& column : schema.columns()) {
     if (column.source() == Column::CELL) names.push_back(column.name());
   }
@@ -334,12 +330,12 @@ absl::string_view RoleName(Column::Role role) {
 }
 
 std::string DescribeRoles(const Schema& schema) {
-  std::vector<std::string> parts;
+  Names parts;
   for (const Column::Role role :
        {Column::LABEL, Column::IMPRESSIONS, Column::WEIGHT, Column::BASE_MARGIN,
         Column::TIME, Column::ID, Column::NUMERIC, Column::BUCKET,
         Column::CATEGORY, Column::MULTI, Column::IGNORED}) {
-    std::vector<std::string> names;
+    Names names;
     for (const Column& column : schema.columns()) {
       if (column.role() == role) names.push_back(column.name());
     }

@@ -4,7 +4,6 @@
 #ifndef FTRL_IO_SCHEMA_ROLES_H_
 #define FTRL_IO_SCHEMA_ROLES_H_
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -22,8 +21,8 @@ struct FileColumns {
   // In the order of FileLayout::columns. A role is the one that no flag needs
   // to give.
   std::vector<Column> listed;
-  bool more_may_come = false;     // Rows may name others.
-  std::vector<std::string> maps;  // Those that hold others.
+  bool more_may_come = false;  // Rows may name others.
+  Names maps;                  // Those that hold others.
 };
 
 // Checks the options by themselves, and rewrites nothing.
@@ -47,15 +46,15 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const Schema& schema);
 
 template <typename Columns>
-std::vector<std::string> NamesOf(const Columns& columns) {
-  std::vector<std::string> names;
+Names NamesOf(const Columns& columns) {
+  Names names;
   names.reserve(columns.size());
   for (const Column& column : columns) names.push_back(column.name());
   return names;
 }
-std::vector<std::string> ColumnNames(const Schema& schema);
+Names ColumnNames(const Schema& schema);
 // Of those that a file with no header has, in its order.
-std::vector<std::string> CellNames(const Schema& schema);
+Names CellNames(const Schema& schema);
 const Column* FindRole(const Schema& schema, Column::Role role);
 
 // "bucket", "label".

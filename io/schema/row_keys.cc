@@ -25,8 +25,8 @@ absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
                                         const FileLayout& layout,
                                         const PackedHeader* packed) {
   const Names names = NamesOf(layout.columns);
-  const auto cell = static_cast<uint32_t>(
-      std::find(names.begin(), names.end(), name) - names.begin());
+  const auto cell =
+      static_cast<uint32_t>(std::ranges::find(names, name) - names.begin());
   if (packed != nullptr && packed->has_group() &&
       ColumnName(packed->group()) == name)
     return KeySource{Kind::kGroup};
@@ -102,7 +102,7 @@ absl::StatusOr<std::vector<KeySource>> FindKeys(const Names& names,
   for (size_t k = 0; k < names.size(); ++k) {
     const Names halves = absl::StrSplit(names[k], ':');
     if (halves.size() != 2 ||
-        std::count(columns.begin(), columns.end(), ColumnName(names[k])) > 0 ||
+        std::ranges::count(columns, ColumnName(names[k])) > 0 ||
         (packed != nullptr && packed->group() == names[k])) {
       FTRL_ASSIGN_OR_RETURN(keys[k], FindKey(names[k], layout, schema, packed));
       continue;

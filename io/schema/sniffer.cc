@@ -20,40 +20,16 @@
 #include "io/rows/numbers.h"
 
 namespace ftrl {
-
-std::vector<Partition> PartitionsOf(absl::string_view path) {
-  std::vector<Partition> partitions;
-  for (const absl::string_view folder :
-       absl::StrSplit(path.substr(0, path.rfind('/') + 1), '/')) {
-    const size_t equals = folder.find('=');
-    if (equals == 0 || equals == absl::string_view::npos) continue;
-    Partition partition = {ColumnName(PercentDecoded(folder.substr(0, equals))),
-                           PercentDecoded(folder.substr(equals + 1))};
-    if (!IsUtf8Text(partition.key) || !IsUtf8Text(partition.value))
-      partition = {ColumnName(Printable(folder.substr(0, equals))),
-                   Printable(folder.substr(equals + 1))};
-    // The second is DuckDB's.
-    if (partition.value == "__HIVE_DEFAULT_PARTITION__" ||
-        partition.value == "NULL")
-      partition.value.clear();
-    std::erase_if(partitions, [&](const Partition& outer) {
-      return outer.key == partition.key;
-    });
-    partitions.push_back(std::move(partition));
-  }
-  return partitions;
-}
-
 namespace {
+
+constexpr size_t kLinesForKeys = 64;
+constexpr size_t kBytesForKeys = size_t{1} << 20;
 
 Names Numbered(size_t count) {
   Names names;
   for (size_t i = 1; i <= count; ++i) names.push_back(absl::StrCat(i));
   return names;
 }
-
-constexpr size_t kLinesForKeys = 64;
-constexpr size_t kBytesForKeys = size_t{1} << 20;
 
 // The lines that keys are taken from; unset if `head` ends before they do.
 std::optional<absl::string_view> LinesForKeys(absl::string_view head) {
@@ -67,18 +43,16 @@ std::optional<absl::string_view> LinesForKeys(absl::string_view head) {
 }
 
 bool LooksLikeHive(absl::string_view line) {
-  const auto count = [&](char c) {
-    return std::count(line.begin(), line.end(), c);
-  };
-  return count('\x01') > 0 &&
-         count('\x01') >= count(DelimiterOfLine(line, ','));
+  const auto count = std::ranges::count(line, '\x01');
+  return count > 0 &&
+         count >= std::ranges::count(line, DelimiterOfLine(line, ','));
 }
 
 // Whether a file that was to have no header has one after all.
 bool NamesAllFeatures(const Names& cells, const Names& expected) {
   const HashSet<absl::string_view> present(cells.begin(), cells.end());
   return expected.size() > 1 &&
-         std::all_of(expected.begin(), expected.end(), [&](const auto& name) {
+         std::ranges::all_of(expected, [&](const auto& name) {
            return !ParseNumber(name) && present.contains(name);
          });
 }
@@ -317,6 +291,29 @@ absl::Status CheckUnlabelled(const std::string& path, absl::string_view head,
 }
 
 }  // namespace
+
+std::vector<Partition> PartitionsOf(absl::string_view path) {
+  std::vector<Partition> partitions;
+  for (const absl::string_view folder :
+       absl::StrSplit(path.substr(0, path.rfind('/') + 1), '/')) {
+    const size_t equals = folder.find('=');
+    if (equals == 0 || equals == absl::string_view::npos) continue;
+    Partition partition = {ColumnName(PercentDecoded(folder.substr(0, equals))),
+                           PercentDecoded(folder.substr(equals + 1))};
+    if (!IsUtf8Text(partition.key) || !IsUtf8Text(partition.value))
+      partition = {ColumnName(Printable(folder.substr(0, equals))),
+                   Printable(folder.substr(equals + 1))};
+    // The second is DuckDB's.
+    if (partition.value == "__HIVE_DEFAULT_PARTITION__" ||
+        partition.value == "NULL")
+      partition.value.clear();
+    std::erase_if(partitions, [&](const Partition& outer) {
+      return outer.key == partition.key;
+    });
+    partitions.push_back(std::move(partition));
+  }
+  return partitions;
+}
 
 bool WantsMoreLines(const InputState& input, absl::string_view head) {
   return !input.schema && NamesColumns(FormatOfLine(FirstLine(head))) &&

@@ -19,7 +19,7 @@ namespace {
 
 using Lines = std::vector<absl::string_view>;
 
-LineKind JudgeTokens(absl::string_view line, Format format) {
+LineKind ClassifyTokenLine(absl::string_view line, Format format) {
   const bool has_tags = InfoOf(format).has_tags;
   line = Trim(has_tags ? line : line.substr(0, line.find('#')));
   if (ParseLabel(line)) return LineKind::kUnclear;
@@ -36,16 +36,17 @@ LineKind JudgeTokens(absl::string_view line, Format format) {
                                                    : LineKind::kUnclear;
 }
 
-class TableJudge {
+class TableLineClassifier {
  public:
-  TableJudge(const Dialect& dialect, const Schema& schema) : dialect_(dialect) {
+  TableLineClassifier(const Dialect& dialect, const Schema& schema)
+      : dialect_(dialect) {
     for (const Column& column : schema.columns())
       roles_[column.name()] = column.role();
   }
 
   // A title may name the columns too, so the header is the line that names the
   // most of them, or in a tie the one where it was expected.
-  LineKind UnderHeader(const Lines& lines, uint64_t title_lines) const {
+  LineKind WithHeader(const Lines& lines, uint64_t title_lines) const {
     const size_t named = CountNames(Split(lines[0]));
     const size_t expected =
         title_lines < lines.size() ? CountNames(Split(lines[title_lines])) : 0;
@@ -53,8 +54,7 @@ class TableJudge {
                                                          : LineKind::kTitle;
   }
 
-  LineKind WithoutHeader(const Lines& lines,
-                         const std::vector<std::string>& names) const {
+  LineKind WithoutHeader(const Lines& lines, const Names& names) const {
     const std::vector<std::string> cells = Split(lines[0]);
     std::vector<Column::Role> roles;
     for (const std::string& name : names) {
@@ -75,11 +75,10 @@ class TableJudge {
       const bool is_label = roles[i] == Column::LABEL && ParseLabel(cells[i]);
       ++(is_label || ParseNumber(cells[i]) ? numbers : damaged);
     }
-    if (numbers > 0 || Recurs(cells, lines)) return LineKind::kContent;
+    if (numbers > 0 || RepeatsBelow(cells, lines)) return LineKind::kContent;
     // A spreadsheet pads a title with delimiters.
-    const bool padded =
-        cells.size() > 1 &&
-        std::count(cells.begin(), cells.end(), "") + 1 == std::ssize(cells);
+    const bool padded = cells.size() > 1 &&
+                        std::ranges::count(cells, "") + 1 == std::ssize(cells);
     return padded || damaged > 0 ? LineKind::kTitle : LineKind::kUnclear;
   }
 
@@ -113,14 +112,14 @@ class TableJudge {
   }
 
   size_t CountNames(const std::vector<std::string>& cells) const {
-    return std::count_if(
-        cells.begin(), cells.end(), [&](const std::string& cell) {
-          return !ParseNumber(cell) && roles_.contains(ColumnName(cell));
-        });
+    return std::ranges::count_if(cells, [&](const std::string& cell) {
+      return !ParseNumber(cell) && roles_.contains(ColumnName(cell));
+    });
   }
 
   // A row's categories come again under it, and a header's words do not.
-  bool Recurs(const std::vector<std::string>& cells, const Lines& lines) const {
+  bool RepeatsBelow(const std::vector<std::string>& cells,
+                    const Lines& lines) const {
     for (size_t k = 1; k < lines.size(); ++k) {
       const std::vector<std::string> later = Split(lines[k]);
       for (size_t i = 0; later.size() == cells.size() && i < cells.size();
@@ -137,20 +136,19 @@ class TableJudge {
 
 }  // namespace
 
-LineKind JudgeLine(absl::string_view head, uint64_t title_lines,
-                   const Dialect& dialect, const Schema& schema,
-                   const std::vector<std::string>& names) {
+LineKind ClassifyLine(absl::string_view head, uint64_t title_lines,
+                      const Dialect& dialect, const Schema& schema,
+                      const Names& names) {
   const FormatInfo& format = InfoOf(dialect.format());
-  if (!format.has_columns)
-    return JudgeTokens(head.substr(0, head.find('\n')), format.format);
-  if (NamesColumns(FormatOfLine(head.substr(0, head.find('\n')))))
-    return LineKind::kContent;
+  const absl::string_view line = head.substr(0, head.find('\n'));
+  if (!format.has_columns) return ClassifyTokenLine(line, format.format);
+  if (NamesColumns(FormatOfLine(line))) return LineKind::kContent;
   if (NamesColumns(format.format)) return LineKind::kTitle;
   const Lines lines = absl::StrSplit(head, '\n');
-  const TableJudge judge(dialect, schema);
+  const TableLineClassifier classifier(dialect, schema);
   return dialect.header() && format.fixed_columns == nullptr
-             ? judge.UnderHeader(lines, title_lines)
-             : judge.WithoutHeader(lines, names);
+             ? classifier.WithHeader(lines, title_lines)
+             : classifier.WithoutHeader(lines, names);
 }
 
 }  // namespace ftrl

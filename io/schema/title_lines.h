@@ -22,9 +22,9 @@ enum class LineKind : uint8_t {
 // Judges the first line of `head`, which is not blank, with the help of those
 // under it. `title_lines` are still expected, that one among them. `names` are
 // the columns of a file with no header.
-LineKind JudgeLine(absl::string_view head, uint64_t title_lines,
-                   const Dialect& dialect, const Schema& schema,
-                   const std::vector<std::string>& names);
+LineKind ClassifyLine(absl::string_view head, uint64_t title_lines,
+                      const Dialect& dialect, const Schema& schema,
+                      const std::vector<std::string>& names);
 
 }  // namespace ftrl
 

@@ -18,21 +18,22 @@ namespace ftrl::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-HWY_INLINE void FadeSlot(FtrlSlot& slot, float least) {
+HWY_INLINE void FadeSlot(FtrlSlot& slot, float threshold) {
   const float z = slot.z * kFade;
   const float n = slot.n * kFadeOfSquares;
-  const bool stays = std::abs(z) >= least || n >= least * least;
-  slot = {stays && std::abs(z) >= kSmallestFaded ? z : 0,
-          stays && n >= kSmallestFaded ? n : 0};
+  const bool stays = std::abs(z) >= threshold || n >= threshold * threshold;
+  slot = {stays && std::abs(z) >= kMinFaded ? z : 0,
+          stays && n >= kMinFaded ? n : 0};
 }
 
-void FadeSlots(std::span<FtrlSlot> slots, float least) {
+void FadeSlots(std::span<FtrlSlot> slots, float threshold) {
 #if HWY_TARGET != HWY_SCALAR
   constexpr size_t kPageSlots = 4096 / sizeof(FtrlSlot);
   const hn::ScalableTag<float> d;
   const hn::Repartition<uint64_t, decltype(d)> words;
   const auto fades = hn::OddEven(hn::Set(d, kFadeOfSquares), hn::Set(d, kFade));
-  const auto limits = hn::OddEven(hn::Set(d, least * least), hn::Set(d, least));
+  const auto limits =
+      hn::OddEven(hn::Set(d, threshold * threshold), hn::Set(d, threshold));
   for (; slots.size() >= kPageSlots; slots = slots.subspan(kPageSlots)) {
     float* const end = &slots[0].z + 2 * kPageSlots;
     float* at = &slots[0].z;
@@ -44,17 +45,17 @@ void FadeSlots(std::span<FtrlSlot> slots, float least) {
       // The hardware's own prefetching stops at the end of a page.
       __builtin_prefetch(at + 2 * kPageSlots);
       const auto faded = hn::Mul(hn::Load(d, at), fades);
-      const auto sizes = hn::Abs(faded);
-      const auto large = hn::VecFromMask(d, hn::Ge(sizes, limits));
+      const auto magnitudes = hn::Abs(faded);
+      const auto large = hn::VecFromMask(d, hn::Ge(magnitudes, limits));
       const auto stays = hn::Or(large, hn::Reverse2(d, large));
-      hn::Store(hn::IfThenElseZero(hn::Ge(sizes, hn::Set(d, kSmallestFaded)),
+      hn::Store(hn::IfThenElseZero(hn::Ge(magnitudes, hn::Set(d, kMinFaded)),
                                    hn::And(faded, stays)),
                 d, at);
     }
   }
 #endif
   for (FtrlSlot& slot : slots) {
-    if (LoadBytes<uint64_t>(&slot) != 0) FadeSlot(slot, least);
+    if (LoadBytes<uint64_t>(&slot) != 0) FadeSlot(slot, threshold);
   }
 }
 
@@ -66,8 +67,8 @@ namespace ftrl {
 
 HWY_EXPORT(FadeSlots);
 
-void FadeSlots(std::span<FtrlSlot> slots, float least) {
-  HWY_DYNAMIC_DISPATCH(FadeSlots)(slots, least);
+void FadeSlots(std::span<FtrlSlot> slots, float threshold) {
+  HWY_DYNAMIC_DISPATCH(FadeSlots)(slots, threshold);
 }
 
 }  // namespace ftrl

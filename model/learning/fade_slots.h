@@ -13,11 +13,11 @@ namespace ftrl {
 inline constexpr float kFade = 0.917004043F;  // 2^(-1/8).
 inline constexpr float kFadeOfSquares = kFade * kFade;
 // Less than this becomes 0, long before it would be a slow denormal.
-inline constexpr float kSmallestFaded = 1e-30F;
+inline constexpr float kMinFaded = 1e-30F;
 
 // Fades each z and n, and clears a slot if |z| and sqrt(n) are then both below
 // `least`. Memory that was never written stays so.
-void FadeSlots(std::span<FtrlSlot> slots, float least);
+void FadeSlots(std::span<FtrlSlot> slots, float threshold);
 
 }  // namespace ftrl
 

@@ -14,7 +14,7 @@ namespace {
 constexpr float kMinVectorSquares = 1e-12F;
 
 // Below this, a slot's weight is under a thousandth of alpha.
-float LeastState(const LearningSettings& settings) {
+float ClearingThreshold(const LearningSettings& settings) {
   return static_cast<float>(std::clamp(
       1e-3 * (settings.beta() + settings.alpha() * settings.l2()), 1e-6, 1e-3));
 }
@@ -24,7 +24,7 @@ float LeastState(const LearningSettings& settings) {
 void FadeBias(Model& model) {
   constexpr int kMaxTries = 64;
   const FtrlSlot old = model.bias;
-  if (old.n < kSmallestFaded) return;
+  if (old.n < kMinFaded) return;
   const float weight = BiasWeight(model, model.rows_learned);
   const double beta = model.settings.beta();
   for (int k = 0; k < kMaxTries; ++k) {
@@ -32,9 +32,9 @@ void FadeBias(Model& model) {
         old.n * kFadeOfSquares * (1 + static_cast<float>(k) * 0x1p-18F);
     const auto z = static_cast<float>(old.z * (std::sqrt(double{n}) + beta) /
                                       (std::sqrt(double{old.n}) + beta));
-    for (const float near :
+    for (const float candidate :
          {z, std::nextafter(z, HUGE_VALF), std::nextafter(z, -HUGE_VALF)}) {
-      model.bias = {near, n};
+      model.bias = {candidate, n};
       if (BiasWeight(model, model.rows_learned) == weight) return;
     }
   }
@@ -49,14 +49,15 @@ void FadeFactors(FactorBlock& block) {
   }
   for (PairWeights::Line& line : block.pairs.squares) {
     for (float& squares : line.of)
-      squares = squares < kSmallestFaded ? 0 : squares * kFadeOfSquares;
+      squares = squares < kMinFaded ? 0 : squares * kFadeOfSquares;
   }
 }
 
 }  // namespace
 
 void Forget(Model& model) {
-  FadeSlots({model.slots(), model.table.size()}, LeastState(model.settings));
+  FadeSlots({model.slots(), model.table.size()},
+            ClearingThreshold(model.settings));
   FadeBias(model);
   for (FactorBlock& block : model.factors.blocks) FadeFactors(block);
 }

@@ -1,8 +1,6 @@
 #include "model/learning/kernels.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/settings.h"
@@ -51,8 +49,8 @@ class Bias {
  public:
   explicit Bias(const Model& model)
       : rule_(WithoutPenalties(model.settings)),
-        state_(BiasRule::Open(hn::Set(kOne, model.bias.z),
-                              hn::Set(kOne, model.bias.n))) {}
+        state_(BiasRule::MakeState(hn::Set(kOne, model.bias.z),
+                                   hn::Set(kOne, model.bias.n))) {}
 
   HWY_INLINE float Weight() const { return hn::GetLane(rule_.Weight(state_)); }
   HWY_INLINE void Update(float weight, float residual, Dither dither) {
@@ -81,7 +79,7 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
     Vector z;
     Vector n;
     LoadSlots(kFloats, table, row.slots + i, z, n);
-    const Rule::State state = Rule::Open(z, n);
+    const Rule::State state = Rule::MakeState(z, n);
     const Vector w = rule.Weight(state);
     hn::StoreU(w, kFloats, weights + i);
     sum.Add(row.Times(w, i));
@@ -119,7 +117,7 @@ HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
 }
 
 // In place of a LockStep::Part, for a thread that has all the slots.
-struct Alone {
+struct SingleThread {
   static bool leads() { return true; }
   void Post(MarginSum own) { sum = own; }
   MarginSum Collect() const { return sum; }
@@ -153,14 +151,14 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
   float* weights = scratch.Room(4 * stride + 16);
   weights += (64 - reinterpret_cast<uintptr_t>(weights) % 64) / sizeof(float);
   float* const states = weights + stride;
-  const auto keep = [&](const uint32_t* slots, size_t i,
-                        const Rule::State& state) HWY_ATTR {
+  const auto save_state = [&](const uint32_t* slots, size_t i,
+                              const Rule::State& state) HWY_ATTR {
     Prefetch<0, kLanes / 2>(table, slots);
     hn::Store(state.z, kFloats, states + 3 * i);
     hn::Store(state.n, kFloats, states + 3 * i + kLanes);
-    hn::Store(state.root, kFloats, states + 3 * i + 2 * kLanes);
+    hn::Store(state.sqrt_n, kFloats, states + 3 * i + 2 * kLanes);
   };
-  const auto kept = [&](size_t i) HWY_ATTR {
+  const auto saved_state = [&](size_t i) HWY_ATTR {
     return Rule::State{hn::Load(kFloats, states + 3 * i),
                        hn::Load(kFloats, states + 3 * i + kLanes),
                        hn::Load(kFloats, states + 3 * i + 2 * kLanes)};
@@ -169,7 +167,7 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
     const RowView<kValued> row(features, r);
     const float bias_weight = bias.Weight();
     const MarginSum offset = OffsetOf(bias_weight, rows[r].base_margin);
-    const MarginSum terms = SumRow(rule, table, row, weights, keep);
+    const MarginSum terms = SumRow(rule, table, row, weights, save_state);
     part.Post(terms + factors.Score(r, rows[r]));
     const Margin margin = MarginOf(part.Collect(), offset);
     if (part.leads()) margins[r] = margin;
@@ -183,7 +181,7 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
               [&](size_t i) HWY_ATTR {
                 // Half are left until now, so that memory is never idle.
                 Prefetch<kLanes / 2, kLanes>(table, row.slots + i);
-                return kept(i);
+                return saved_state(i);
               });
     bias.Update(bias_weight, residual, dither);
   }
@@ -204,18 +202,19 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
          : ScoreAndUpdate<true, Part, Pass>)(rows, features, range, part, pass,
                                              model, margins, scratch);
   };
-  Alone alone;
+  SingleThread single;
   NoFactors none;
   if (step == nullptr) {
-    factors == nullptr ? run(alone, none) : run(alone, *factors);
+    factors == nullptr ? run(single, none) : run(single, *factors);
   } else {
     factors == nullptr ? run(*step, none) : run(*step, *factors);
   }
 }
 
 template <bool kValued>
-void Sum(const Model& model, const SlotRows& features, RowRange range,
-         Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
+void SumRowsImpl(const Model& model, const SlotRows& features, RowRange range,
+                 Prefetched prefetched, MarginSum* sums,
+                 Buffer<float>& weights) {
   const Rule rule(model.settings);
   const FtrlSlot* const table = model.slots();
   weights.Clear();
@@ -235,8 +234,8 @@ void Sum(const Model& model, const SlotRows& features, RowRange range,
 }
 
 template <bool kValued>
-void Update(const ScoredRows& rows, bool with_bias,
-            std::span<const uint32_t> upcoming, Model& model) {
+void UpdateRowsImpl(const ScoredRows& rows, bool with_bias,
+                    std::span<const uint32_t> upcoming, Model& model) {
   const Rule rule(model.settings);
   FtrlSlot* const table = model.slots();
   const uint64_t seed = MixBits(model.settings.seed());
@@ -252,7 +251,7 @@ void Update(const ScoredRows& rows, bool with_bias,
                 Vector z;
                 Vector n;
                 LoadSlots(kFloats, table, row.slots + i, z, n);
-                return Rule::Open(z, n);
+                return Rule::MakeState(z, n);
               });
   }
   if (!with_bias) return;
@@ -267,15 +266,16 @@ void Update(const ScoredRows& rows, bool with_bias,
 
 void SumRows(const Model& model, const SlotRows& features, RowRange range,
              Prefetched prefetched, MarginSum* sums, Buffer<float>& weights) {
-  (features.values.empty() ? Sum<false> : Sum<true>)(model, features, range,
-                                                     prefetched, sums, weights);
+  (features.values.empty()
+       ? SumRowsImpl<false>
+       : SumRowsImpl<true>)(model, features, range, prefetched, sums, weights);
 }
 
 void UpdateRows(const ScoredRows& rows, bool with_bias,
                 std::span<const uint32_t> upcoming, Model& model) {
-  (rows.features.values.empty() ? Update<false> : Update<true>)(rows, with_bias,
-                                                                upcoming,
-                                                                model);
+  (rows.features.values.empty()
+       ? UpdateRowsImpl<false>
+       : UpdateRowsImpl<true>)(rows, with_bias, upcoming, model);
 }
 
 float BiasWeight(const Model& model) { return Bias(model).Weight(); }
@@ -283,7 +283,7 @@ float BiasWeight(const Model& model) { return Bias(model).Weight(); }
 float SlotWeight(const Model& model, uint64_t slot) {
   const FtrlProximal<OneFloat> rule(model.settings);
   const FtrlSlot state = model.slots()[slot];
-  return hn::GetLane(rule.Weight(FtrlProximal<OneFloat>::Open(
+  return hn::GetLane(rule.Weight(FtrlProximal<OneFloat>::MakeState(
       hn::Set(OneFloat(), state.z), hn::Set(OneFloat(), state.n))));
 }
 
@@ -301,7 +301,6 @@ HWY_EXPORT(SumRows);
 HWY_EXPORT(UpdateRows);
 HWY_EXPORT(BiasWeight);
 HWY_EXPORT(SlotWeight);
-
 HWY_EXPORT(Target);
 
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,

@@ -7,21 +7,21 @@
 namespace ftrl {
 
 void LockStep::Reset(int threads) {
-  if (boards_.size() < static_cast<size_t>(threads))
-    boards_ = decltype(boards_)(threads);
-  for (auto& board : boards_) {
-    for (Note& note : board) note.row = 0;
+  if (mailboxes_.size() < static_cast<size_t>(threads))
+    mailboxes_ = decltype(mailboxes_)(threads);
+  for (auto& mailbox : mailboxes_) {
+    for (Message& message : mailbox) message.row = 0;
   }
 }
 
 void LockStep::Part::Abandon() {
-  for (Note& note : step_.boards_[index_]) note.row = ~uint64_t{0};
+  for (Message& message : step_.mailboxes_[index_]) message.row = ~uint64_t{0};
 }
 
-void LockStep::Part::AwaitLate(const Note& note) {
+void LockStep::Part::YieldUntilPosted(const Message& message) {
   const Stopwatch watch;
   // The other may be waiting for this very core.
-  while (!note.Has(row_)) std::this_thread::yield();
+  while (!message.Has(row_)) std::this_thread::yield();
   seconds_stalled_ += watch.Seconds();
 }
 

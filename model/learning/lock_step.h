@@ -16,7 +16,7 @@
 namespace ftrl {
 
 class LockStep {
-  struct Note;
+  struct Message;
 
  public:
   // One thread's view. For each row it calls Post and then Collect.
@@ -28,9 +28,9 @@ class LockStep {
     bool leads() const { return index_ == 0; }
 
     void Post(MarginSum own) {
-      Note& note = step_.boards_[index_][++row_ % kRing];
-      note.sum = own_ = own;
-      note.row.store(row_, std::memory_order_release);
+      Message& message = step_.mailboxes_[index_][++row_ % kRing];
+      message.sum = own_ = own;
+      message.row.store(row_, std::memory_order_release);
     }
 
     // The sum of all the parts.
@@ -38,10 +38,10 @@ class LockStep {
       MarginSum sum = own_;
       for (int k = 0; k < count_; ++k) {
         if (k == index_) continue;
-        const Note& note = step_.boards_[k][row_ % kRing];
-        if (!SpinUntil([&] { return note.Has(row_); }, kPolls)) [[unlikely]]
-          AwaitLate(note);
-        sum += note.sum;
+        const Message& message = step_.mailboxes_[k][row_ % kRing];
+        if (!SpinUntil([&] { return message.Has(row_); }, kPolls)) [[unlikely]]
+          YieldUntilPosted(message);
+        sum += message.sum;
       }
       return sum;
     }
@@ -56,7 +56,7 @@ class LockStep {
    private:
     static constexpr int kPolls = 512;
 
-    void AwaitLate(const Note& note);
+    void YieldUntilPosted(const Message& message);
 
     LockStep& step_;
     const int index_;
@@ -73,7 +73,7 @@ class LockStep {
   // A thread is at most one row ahead of another.
   static constexpr size_t kRing = 2;
 
-  struct alignas(128) Note {
+  struct alignas(128) Message {
     bool Has(uint64_t wanted) const {
       return row.load(std::memory_order_acquire) >= wanted;
     }
@@ -82,7 +82,7 @@ class LockStep {
     MarginSum sum = 0;
   };
 
-  std::vector<std::array<Note, kRing>> boards_;  // By thread.
+  std::vector<std::array<Message, kRing>> mailboxes_;  // By thread.
 };
 
 }  // namespace ftrl

@@ -14,7 +14,6 @@
 #include "model/rules/settings.h"
 
 namespace ftrl {
-
 namespace {
 
 // Tables take their memory only as they fill, so each alone would seem to fit.
@@ -163,16 +162,16 @@ PendingApplied::PendingApplied(Model& model)
     for (const uint64_t slot : row.slots()) {
       const uint64_t local = slot - model.first_slot;
       if (local >= model.table.size()) continue;
-      places_.push_back(model.table.slots<char>() + local * slot_bytes_);
-      states_.append(places_.back(), slot_bytes_);
+      addresses_.push_back(model.table.slots<char>() + local * slot_bytes_);
+      states_.append(addresses_.back(), slot_bytes_);
     }
   }
   ApplyPending(model);
 }
 
 PendingApplied::~PendingApplied() {
-  for (size_t i = 0; i < places_.size(); ++i)
-    states_.copy(places_[i], slot_bytes_, i * slot_bytes_);
+  for (size_t i = 0; i < addresses_.size(); ++i)
+    states_.copy(addresses_[i], slot_bytes_, i * slot_bytes_);
   model_.bias = bias_;
   model_.pending = std::move(pending_);
 }

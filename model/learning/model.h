@@ -82,8 +82,8 @@ class PendingApplied {
   const size_t slot_bytes_;
   const FtrlSlot bias_;
   std::vector<PendingRow> pending_;
-  std::vector<char*> places_;  // Of the slots of `pending_` in the table.
-  std::string states_;         // What each of them held.
+  std::vector<char*> addresses_;  // Of the slots of `pending_` in the table.
+  std::string states_;            // What each of them held.
 };
 
 // A model's record of when its rows were, as a list.

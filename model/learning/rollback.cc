@@ -5,8 +5,6 @@
 
 #include "io/base/status_macros.h"
 #include "model/learning/forgetting.h"
-#include "model/rules/rule_table.h"
-#include "model/table/slot_rows.h"
 
 namespace ftrl {
 

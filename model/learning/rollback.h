@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "io/base/buffer.h"
 #include "model/learning/model.h"
+#include "model/table/slot_rows.h"
 #include "model/table/slot_table.h"
 
 namespace ftrl {
@@ -35,9 +36,6 @@ class TableJournal {
   Buffer<char> states_;  // What each of `slots_` held.
   std::optional<SlotTable> copy_;
 };
-
-struct RowRange;
-struct SlotRows;
 
 // Small runs cost time in proportion to their rows. A long one takes a copy of
 // the table.

@@ -71,10 +71,11 @@ HWY_INLINE hn::Vec<Ints> Rounded(Vector numbers) {
 
 class TermSum {
  public:
-  HWY_INLINE TermSum() : sums_(hn::Zero(Ints())), sizes_(hn::Zero(kFloats)) {}
+  HWY_INLINE TermSum()
+      : sums_(hn::Zero(Ints())), magnitudes_(hn::Zero(kFloats)) {}
 
   HWY_INLINE void Add(Vector terms) {
-    sizes_ = hn::Add(sizes_, hn::Abs(terms));
+    magnitudes_ = hn::Add(magnitudes_, hn::Abs(terms));
     sums_ =
         hn::Add(sums_, Rounded(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
   }
@@ -84,7 +85,7 @@ class TermSum {
   HWY_INLINE MarginSum Total(RowView<kValued> row, const float* weights) const {
     // Below this, the sum cannot overflow 32 bits, however the lanes are added.
     const Vector safe = hn::Set(kFloats, 120.0F / kLanes);
-    if (!hn::AllTrue(kFloats, hn::Lt(sizes_, safe))) [[unlikely]] {
+    if (!hn::AllTrue(kFloats, hn::Lt(magnitudes_, safe))) [[unlikely]] {
       return SumLargeTerms(row, weights);
     }
     return hn::GetLane(hn::SumOfLanes(Ints(), sums_));
@@ -92,7 +93,7 @@ class TermSum {
 
  private:
   hn::Vec<Ints> sums_;
-  Vector sizes_;
+  Vector magnitudes_;
 };
 
 }  // namespace ftrl::HWY_NAMESPACE

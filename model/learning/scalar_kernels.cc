@@ -149,14 +149,14 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
   std::optional<Margin> first;
   WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {
     Bias<Rule> bias(model);
-    for (double left = row.impressions; !first || left > 0;
+    for (double remaining = row.impressions; !first || remaining > 0;
          seed = MixBits(seed)) {
       const float bias_weight = bias.Weight(totals);
       const Margin margin =
           MarginOf(SumRow(rule, model, totals, features, r, weights),
                    OffsetOf(bias_weight, row.base_margin));
       first = first.value_or(margin);
-      if (left * c == 0) return;
+      if (remaining * c == 0) return;
       const double p = Probability(margin);
       const double q = Probability(-margin);
       const double error = (1 - y) * p - y * q;
@@ -165,7 +165,8 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                                    1 / std::max(p * q, y * (1 - y))) /
                           (c * SumOfRates(rule, model, features, r, true));
       const double s = std::min(
-          left, std::max({safe, 1.0, (row.impressions - left) * kMinGrowth}));
+          remaining,
+          std::max({safe, 1.0, (row.impressions - remaining) * kMinGrowth}));
       const Step step = {bias_weight,
                          s * c * error,
                          totals,
@@ -175,7 +176,7 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
       UpdateRow(rule, features, r, weights, step, model);
       bias.Update(step);
       model.bias = bias.slot();
-      left -= s;
+      remaining -= s;
     }
   });
   ++model.rows_learned;
@@ -251,12 +252,12 @@ void KeepWeightsUnder(const LearningSettings& next, Model& model) {
     for (uint64_t i = 0; i < model.table.size(); ++i) {
       // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): as files do.
       if (std::memcmp(&table[i], &untouched, sizeof(Slot)) != 0)
-        rule.Adopt(table[i], old, totals);
+        rule.Migrate(table[i], old, totals);
     }
 
     Slot bias = {model.bias.z, model.bias.n};
     Rule(WithoutPenalties(next))
-        .Adopt(bias, Rule(WithoutPenalties(model.settings)), totals);
+        .Migrate(bias, Rule(WithoutPenalties(model.settings)), totals);
     model.bias = LoadBytes<FtrlSlot>(&bias);
   });
   model.penalty_clock = 0;

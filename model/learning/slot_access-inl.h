@@ -18,7 +18,7 @@
 
 #include "hwy/highway.h"
 #include "io/base/bytes.h"
-#include "model/learning/model.h"
+#include "model/table/slot_table.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -103,11 +103,11 @@ template <class D, class V>
 HWY_INLINE void StoreSlots(D d, V z, V n, const uint32_t* slots,
                            FtrlSlot* table) {
   // All loads go before the stores; see docs/architecture.md.
-  std::array<uint32_t, hn::MaxLanes(D())> places;
+  std::array<uint32_t, hn::MaxLanes(D())> indices;
 #pragma GCC unroll 16
-  for (size_t i = 0; i < places.size(); ++i) places[i] = slots[i];
+  for (size_t i = 0; i < indices.size(); ++i) indices[i] = slots[i];
   StorePairs(d, hn::InterleaveLower(d, z, n), hn::InterleaveUpper(d, z, n),
-             places.data(), table);
+             indices.data(), table);
 }
 
 #endif

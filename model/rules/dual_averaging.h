@@ -24,9 +24,9 @@ class DualAveragingRule : public RuleBase {
     slot.z = Round(slot.z + step.gradient, step.dither.z);
   }
 
-  void Adopt(Slot& slot, const RuleBase& old,
-             const RunningTotals& totals) const {
-    slot.z = KeepingWeight(slot.z, RateSum(slot.n, totals), old);
+  void Migrate(Slot& slot, const RuleBase& old,
+               const RunningTotals& totals) const {
+    slot.z = ZForSameWeight(slot.z, RateSum(slot.n, totals), old);
   }
 };
 

@@ -16,12 +16,9 @@
 #define FTRL_MODEL_RULES_FTRL_PROXIMAL_INL_H_
 #endif
 
-#include <cstdint>
-
 #include "hwy/highway.h"
 #include "model/model.pb.h"
 #include "model/rules/rule_base.h"
-#include "model/table/slot_table.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ftrl::HWY_NAMESPACE {
@@ -31,26 +28,25 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class D>
 class FtrlProximal {
  public:
-  using Slot = FtrlSlot;
   using V = hn::Vec<D>;
 
   struct State {
     V z;
     V n;
-    V root;  // Of n.
+    V sqrt_n;  // Of n.
   };
 
   explicit FtrlProximal(const LearningSettings& s)
-      : alpha_(Of(s.alpha())),
-        inverse_alpha_(Of(1 / s.alpha())),
-        offset_(Of(s.beta() + s.alpha() * s.l2())),
-        l1_(Of(s.l1())) {}
+      : alpha_(Broadcast(s.alpha())),
+        inverse_alpha_(Broadcast(1 / s.alpha())),
+        offset_(Broadcast(s.beta() + s.alpha() * s.l2())),
+        l1_(Broadcast(s.l1())) {}
 
-  HWY_INLINE static State Open(V z, V n) { return {z, n, hn::Sqrt(n)}; }
+  HWY_INLINE static State MakeState(V z, V n) { return {z, n, hn::Sqrt(n)}; }
 
   HWY_INLINE V Weight(const State& s) const {
     const V shrunk = hn::Sub(hn::Min(hn::Max(s.z, hn::Neg(l1_)), l1_), s.z);
-    const V denominator = hn::Add(s.root, offset_);
+    const V denominator = hn::Add(s.sqrt_n, offset_);
     return hn::IfThenZeroElse(hn::Eq(denominator, hn::Zero(D())),
                               hn::Div(hn::Mul(shrunk, alpha_), denominator));
   }
@@ -58,19 +54,22 @@ class FtrlProximal {
   // `w` is the weight that scored the row.
   HWY_INLINE State Updated(const State& s, V w, V g, Dither dither) const {
     const V n = hn::Add(s.n, hn::Add(hn::Mul(g, g), Noise(s.n, dither.n)));
-    const V root = hn::Sqrt(n);
-    const V pull = hn::Mul(hn::Mul(w, inverse_alpha_), hn::Sub(root, s.root));
-    const V step = hn::Sub(hn::Add(g, Noise(s.z, dither.z)), pull);
-    return {hn::Add(s.z, step), n, root};
+    const V sqrt_n = hn::Sqrt(n);
+    const V sigma_w =
+        hn::Mul(hn::Mul(w, inverse_alpha_), hn::Sub(sqrt_n, s.sqrt_n));
+    const V step = hn::Sub(hn::Add(g, Noise(s.z, dither.z)), sigma_w);
+    return {hn::Add(s.z, step), n, sqrt_n};
   }
 
  private:
-  static V Of(double value) { return hn::Set(D(), static_cast<float>(value)); }
+  static V Broadcast(double value) {
+    return hn::Set(D(), static_cast<float>(value));
+  }
 
-  HWY_INLINE static V Noise(V value, float share) {
+  HWY_INLINE static V Noise(V value, float scale) {
     const V exponent_bits =
         hn::BitCast(D(), hn::Set(hn::RebindToUnsigned<D>(), 0x7F800000));
-    return hn::Mul(hn::And(value, exponent_bits), hn::Set(D(), share));
+    return hn::Mul(hn::And(value, exponent_bits), hn::Set(D(), scale));
   }
 
   V alpha_;

@@ -29,9 +29,9 @@ class FtrlProximalRule : public RuleBase {
     slot.z = Round(slot.z + step.gradient - sigma * step.weight, step.dither.z);
   }
 
-  void Adopt(Slot& slot, const RuleBase& old,
-             const RunningTotals& /*totals*/) const {
-    slot.z = KeepingWeight(slot.z, slot.n, old);
+  void Migrate(Slot& slot, const RuleBase& old,
+               const RunningTotals& /*totals*/) const {
+    slot.z = ZForSameWeight(slot.z, slot.n, old);
   }
 };
 

@@ -44,10 +44,10 @@ class GradientDescentRule : public RuleBase {
   }
 
   // Charges what the slot owes, so the penalty clock must then start from 0.
-  void Adopt(Slot& slot, const GradientDescentRule& old,
-             const RunningTotals& totals) const {
-    slot.w =
-        static_cast<float>(std::clamp(old.Weight(slot, totals), -box_, box_));
+  void Migrate(Slot& slot, const GradientDescentRule& old,
+               const RunningTotals& totals) const {
+    slot.w = static_cast<float>(
+        std::clamp(old.Weight(slot, totals), -max_weight_, max_weight_));
     slot.clock = 0;
   }
 

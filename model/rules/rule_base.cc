@@ -8,7 +8,7 @@ RuleBase::RuleBase(const LearningSettings& settings, bool charges_each_row)
     : l1_(settings.l1()),
       l2_(settings.l2()),
       // Without a box, this keeps a weight finite as a float.
-      box_(settings.has_max_weight() ? settings.max_weight() : 1e18),
+      max_weight_(settings.has_max_weight() ? settings.max_weight() : 1e18),
       rate_(settings.rate()),
       inverse_alpha_(1 / settings.alpha()),
       beta_(settings.beta()),
@@ -26,15 +26,16 @@ RunningTotals RuleBase::Advance(RunningTotals totals,
   return totals;
 }
 
-float RuleBase::KeepingWeight(float z, double sum, const RuleBase& old) const {
-  constexpr double kLargest = 1e37;
+float RuleBase::ZForSameWeight(float z, double sum, const RuleBase& old) const {
+  constexpr double kMaxZ = 1e37;
   const double curvature = InverseRate(sum);
   const double w = old.Minimizer(z, old.InverseRate(sum));
   // What pressed a weight against the old box must not throw it into the new.
-  const double kept = box_ > old.box_ && std::abs(w) == old.box_
-                          ? -std::copysign(l1_, w) - (curvature + l2_) * w
-                          : z - (curvature - old.InverseRate(sum)) * w;
-  return static_cast<float>(std::clamp(kept, -kLargest, kLargest));
+  const double kept =
+      max_weight_ > old.max_weight_ && std::abs(w) == old.max_weight_
+          ? -std::copysign(l1_, w) - (curvature + l2_) * w
+          : z - (curvature - old.InverseRate(sum)) * w;
+  return static_cast<float>(std::clamp(kept, -kMaxZ, kMaxZ));
 }
 
 double RuleBase::PenaltyTime(double inverse_rate) const {

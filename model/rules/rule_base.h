@@ -24,7 +24,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 
 #include "io/base/bytes.h"
 #include "model/model.pb.h"
@@ -77,14 +76,14 @@ class RuleBase {
   RunningTotals Advance(RunningTotals totals, double squared_norm) const;
 
   // eta, given the coordinate's own sum of squared gradients.
-  double Rate(double own, const RunningTotals& totals) const {
-    return 1 / InverseRate(RateSum(own, totals));
+  double Rate(double n, const RunningTotals& totals) const {
+    return 1 / InverseRate(RateSum(n, totals));
   }
 
  protected:
   // s, given the coordinate's own sum of squared gradients.
-  double RateSum(double own, const RunningTotals& totals) const {
-    if (per_coordinate()) return own;
+  double RateSum(double n, const RunningTotals& totals) const {
+    if (per_coordinate()) return n;
     return rate_ == LearningSettings::GLOBAL ? totals.squared_gradients
                                              : static_cast<double>(totals.rows);
   }
@@ -99,12 +98,12 @@ class RuleBase {
     const double denominator = curvature + l2_;
     if (denominator == 0) return 0;
     const double shrunk = std::min(std::max(z, -l1_), l1_) - z;
-    return std::min(std::max(shrunk / denominator, -box_), box_);
+    return std::min(std::max(shrunk / denominator, -max_weight_), max_weight_);
   }
 
   // A z whose minimiser under this rule is that of `z` under `old`, as far as
   // the box allows. The rules have the same penalties.
-  float KeepingWeight(float z, double sum, const RuleBase& old) const;
+  float ZForSameWeight(float z, double sum, const RuleBase& old) const;
 
   bool per_coordinate() const {
     return rate_ == LearningSettings::PER_COORDINATE;
@@ -128,7 +127,7 @@ class RuleBase {
 
   double l1_;
   double l2_;
-  double box_;
+  double max_weight_;
 
  private:
   LearningSettings::Rate rate_;

@@ -60,13 +60,13 @@ static_assert(kRates.size() == LearningSettings::Rate_ARRAYSIZE);
 // Calls `work` with the row of the rule that `settings` name.
 template <size_t kRow = 0, typename Work>
 decltype(auto) WithRuleRow(const LearningSettings& settings, const Work& work) {
-  constexpr const auto& kOwn = std::get<kRow>(kRules);
-  static_assert(kOwn.algorithm == kRow);
+  constexpr const auto& kEntry = std::get<kRow>(kRules);
+  static_assert(kEntry.algorithm == kRow);
   if constexpr (kRow + 1 < std::tuple_size_v<decltype(kRules)>) {
-    if (settings.algorithm() != kOwn.algorithm)
+    if (settings.algorithm() != kEntry.algorithm)
       return WithRuleRow<kRow + 1>(settings, work);
   }
-  return work(kOwn);
+  return work(kEntry);
 }
 
 // Calls `work` with the rule itself.

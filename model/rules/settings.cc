@@ -12,11 +12,15 @@
 namespace ftrl {
 namespace {
 
-absl::Status CheckRange(const char* flag, double value, double least,
-                        double most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return UsageError(flag, " must be from ", least, " to ", most, ", not ",
-                    value);
+absl::Status CheckRange(const char* flag, double value, double min,
+                        double max) {
+  if (value >= min && value <= max) return absl::OkStatus();
+  return UsageError(flag, " must be from ", min, " to ", max, ", not ", value);
+}
+
+std::string AlgorithmFlag(const LearningSettings& settings) {
+  return "--algorithm " +
+         AsFlagWord(LearningSettings::Algorithm_Name(settings.algorithm()));
 }
 
 std::string RateFlag(const LearningSettings& settings) {
@@ -24,14 +28,11 @@ std::string RateFlag(const LearningSettings& settings) {
 }
 
 // The flags that make the rule charge penalties on every row; else empty.
-std::string ChargingFlags(const LearningSettings& settings) {
+std::string PerRowPenaltyFlags(const LearningSettings& settings) {
   const LearningSettings merged = MergeSettings({}, settings);
   if (!RuleOf(merged).charges_each_row || merged.l1() + merged.l2() == 0)
     return "";
-  return absl::StrCat(
-      "--algorithm ",
-      AsFlagWord(LearningSettings::Algorithm_Name(merged.algorithm())),
-      " with --l1 or --l2");
+  return AlgorithmFlag(merged) + " with --l1 or --l2";
 }
 
 absl::Status CheckFactors(const LearningSettings& settings) {
@@ -51,16 +52,15 @@ absl::Status CheckFactors(const LearningSettings& settings) {
 absl::Status CheckHalfLife(const LearningSettings& settings) {
   if (settings.half_life() == 0) return absl::OkStatus();
   if (RuleOf(settings).stores_weights)
-    return UsageError(
-        "--half-life cannot work with --algorithm ",
-        AsFlagWord(LearningSettings::Algorithm_Name(settings.algorithm())));
+    return UsageError("--half-life cannot work with ", AlgorithmFlag(settings));
   if (settings.rate() != LearningSettings::PER_COORDINATE)
     return UsageError("--half-life cannot work with ", RateFlag(settings));
   return CheckRange("--half-life", static_cast<double>(settings.half_life()), 0,
                     kMaxHalfLife);
 }
 
-void MergeFactors(const LearningSettings& changes, LearningSettings& merged) {
+void MergeFactorSettings(const LearningSettings& changes,
+                         LearningSettings& merged) {
   if (merged.factors() == 0) {
     merged.clear_factors();
     merged.clear_factor_bits();
@@ -120,7 +120,7 @@ absl::Status CheckSettings(const LearningSettings& settings) {
                       " cannot work with --delay: each step needs the gradient "
                       "of the whole row");
   }
-  if (const std::string flags = ChargingFlags(settings); !flags.empty()) {
+  if (const std::string flags = PerRowPenaltyFlags(settings); !flags.empty()) {
     return UsageError(
         flags,
         " cannot work with --delay: it charges every weight on every row");
@@ -134,7 +134,7 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
                             : s.sample_negatives() < 1 ? "--sample-negatives"
                             : !RateOf(s).takes_aggregated_rows
                                 ? "a --rate other than per-coordinate"
-                                : ChargingFlags(s);
+                                : PerRowPenaltyFlags(s);
   if (flags.empty()) return absl::OkStatus();
   return UsageError(flags,
                     " cannot work with --impressions, since an aggregated row "
@@ -150,12 +150,12 @@ void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer) {
 void WarnOfUnusedFactorFlags(const LearningSettings& given,
                              const LearningSettings& settings,
                              Observer& observer) {
-  const LearningSettings usual;
+  const LearningSettings defaults;
   const char* const flag =
-      given.factor_bits() != usual.factor_bits()   ? "--factor-bits"
-      : given.factor_rate() != usual.factor_rate() ? "--factor-rate"
-      : !given.factor_fields().empty()             ? "--factor-fields"
-                                                   : nullptr;
+      given.factor_bits() != defaults.factor_bits()   ? "--factor-bits"
+      : given.factor_rate() != defaults.factor_rate() ? "--factor-rate"
+      : !given.factor_fields().empty()                ? "--factor-fields"
+                                                      : nullptr;
   if (flag != nullptr && settings.factors() == 0)
     observer.Warn(
         absl::StrCat(flag, " does nothing here: there is no --factors"));
@@ -174,7 +174,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
   if (merged.half_life() == 0) merged.clear_half_life();
-  MergeFactors(changes, merged);
+  MergeFactorSettings(changes, merged);
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.
   merged.set_beta(merged.beta() + 0.0);
