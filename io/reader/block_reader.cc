@@ -17,11 +17,13 @@
 namespace ftrl {
 namespace {
 
-// The start of a file, decompressed, so that many can be fetched at once and
-// then checked in order.
+// A decompressed copy of the start of a file, so that many files can be fetched
+// in parallel and then checked in order. If the copy is not the whole file, for
+// any reason, Read fails at its end. The caller then reads the file itself to
+// find out whether anything is wrong.
 class HeadCopy final : public ByteSource {
  public:
-  // `path` is of a regular file.
+  // `path` must name a regular file.
   void Fetch(const std::string& path) {
     bytes_.Clear();
     const auto source = OpenPlainBytes(path);
@@ -52,15 +54,16 @@ class HeadCopy final : public ByteSource {
   bool is_whole_file_ = false;
 };
 
-// A compressed stream is checked only at the end of each frame, long after its
-// damage has spoilt rows or the header. So this reads on, and sets `damaged` if
+// A compressed stream is verified only at the end of each frame, so damage can
+// show up first as a bad row or header. This reads on for a limited time, and
+// returns the read error if there is one, or else `error`. It sets `damaged` if
 // it finds damage.
 absl::Status CheckForDamage(absl::Status error, const InputPath& input,
                             BlockSplitter& splitter, const StopFlag& stop,
                             bool& damaged) {
   if (splitter.origin() != Origin::kCompressed) return error;
-  // A mistake in the first row of a huge file must not take long to tell, and a
-  // mistyped flag is far likelier than a damaged header.
+  // The time is limited so that a mistake in the first row of a huge file is
+  // reported quickly. A mistyped flag is far more likely than a damaged header.
   const bool is_usage_error = absl::IsInvalidArgument(error);
   const auto deadline = std::chrono::steady_clock::now() +
                         std::chrono::seconds(is_usage_error ? 1 : 3);
@@ -199,7 +202,7 @@ absl::Status BlockReader::ExplainError(absl::Status error,
   const InputPath& input = inputs_[place.file];
   FTRL_RETURN_IF_ERROR(
       WithContext(input.Name(), CheckUnchanged(input).status()));
-  // A file that has been left was read to its end.
+  // If the reader has moved on, the file was read to its end without damage.
   if (!splitter_ || pass_ != place.pass || file_ != place.file) return error;
   bool damaged = false;
   error = CheckForDamage(std::move(error), input, *splitter_, stop, damaged);
@@ -221,7 +224,8 @@ void BlockReader::ReportWarnings(Observer& observer) {
     return names.empty() ? "" : absl::StrCat(text, ": ", ShortList(names));
   };
 
-  // A caller may be pairing predictions with rows.
+  // When predicting, this is a warning, because the caller may be matching
+  // predictions to rows.
   if (const std::string text = list_files(empty_files_, "passed over as empty");
       !text.empty())
     predicts_ ? observer.Warn(text) : observer.Note(text);

@@ -1,4 +1,5 @@
-// Reads all the inputs of a run, pass after pass, as one sequence of blocks.
+// BlockReader reads all the inputs of a run, for all its passes, as one
+// sequence of blocks. ParserCache provides the parser for each block.
 
 #ifndef FTRL_IO_READER_BLOCK_READER_H_
 #define FTRL_IO_READER_BLOCK_READER_H_
@@ -17,7 +18,8 @@
 
 namespace ftrl {
 
-// The block that a resumed run starts with.
+// Identifies the block that a resumed run starts with. Its size and checksum
+// show whether the input has changed.
 struct ResumePoint {
   BlockPlace place;
   uint64_t bytes = 0;
@@ -26,61 +28,67 @@ struct ResumePoint {
 
 struct ReadOptions {
   uint32_t passes = 1;
-  // That may call Help. With more than one, files are decompressed ahead.
+  // The number of threads that may call Help. If there is more than one, files
+  // are decompressed ahead of time.
   int threads = 1;
   size_t block_bytes = size_t{128} << 10;
   std::optional<ResumePoint> resume;
-  bool checksums = false;  // For BlockPlace::checksum_above.
-  // It gives only every `ranks`th block, from block `rank`.
+  bool checksums = false;  // Whether to set BlockPlace::checksum_above.
+  // The reader returns only the blocks whose index modulo `ranks` is `rank`.
   int rank = 0;
   int ranks = 1;
 };
 
-// One thread at a time, but for Help and the const methods.
+// Only one thread may use a BlockReader at a time, except for Help and the
+// const methods.
 class BlockReader {
  public:
-  // Settles the schema, and checks the head of every regular file, so that a
-  // mistake in the last one does not show after hours. Tells `observer` what it
-  // will read. Errors name the file.
+  // Determines the schema, and checks the start of every regular file, so that
+  // a mistake in the last one is not found hours later. Tells `observer` what
+  // will be read. Error messages name the file.
   static absl::StatusOr<std::unique_ptr<BlockReader>> Open(
       std::vector<InputPath> inputs, InputRequest request, ReadOptions options,
       Observer& observer, const StopFlag& stop);
 
-  // Never waits long. Sets the block's pass and file even on an error, whose
-  // message leaves out the path; kResourceExhausted is about the next row.
+  // Reads the next block. Returns kIdle instead of waiting long, and kEnd after
+  // the last pass. On an error it still sets the block's pass and file, and the
+  // message does not include the path. kResourceExhausted refers to the next
+  // row.
   absl::StatusOr<Flow> Next(Block& block);
 
-  // Decompresses a little for a later Next, or returns false if there is no
-  // need.
+  // Decompresses some input for a later call of Next. Returns false if there is
+  // nothing to do.
   bool Help() { return read_ahead_ && read_ahead_->Help(); }
   double seconds_helping() const {
     return read_ahead_ ? read_ahead_->seconds_helping() : 0;
   }
 
-  // `error`, which arose at `place`, unless the fault is the file's as a whole:
-  // it has changed, or its compression is damaged. To learn that, it may read
-  // on for a few seconds. Next must not be called again.
+  // Returns the error to report for `error`, which occurred at `place`. If the
+  // file has changed or its compression is damaged, that is reported instead.
+  // Finding out may take a few seconds of reading. Do not call Next afterwards.
   absl::Status ExplainError(absl::Status error, const BlockPlace& place,
                             const StopFlag& stop);
 
-  // The compressed file in which ExplainError has found damage, if it has.
+  // Returns the index of the compressed file in which ExplainError found
+  // damage, if any.
   std::optional<uint32_t> damaged_file() const { return damaged_file_; }
 
-  // Those that have arisen since Open, or since the last call.
+  // Reports the warnings that have not been reported yet.
   void ReportWarnings(Observer& observer);
 
   const std::vector<InputPath>& inputs() const { return inputs_; }
   const Schema& schema() const { return *schema_; }
   const SharedSchema& shared_schema() const { return schema_; }
 
+  // Returns the column names in flags that no row has had yet.
   const AwaitedNames& awaited() const { return binder_.awaited(); }
 
   bool has_compressed() const { return has_compressed_; }
-  // Once Next has given kEnd.
+  // After Next has returned kEnd, returns whether the last input was a pipe.
   bool ended_in_pipe() const { return ended_in_pipe_; }
-  // Whether the whole run is one block or so.
+  // Returns whether the whole run is known to be about one block or less.
   bool is_tiny() const { return is_tiny_; }
-  // Of the first file.
+  // These two describe the first file that was read.
   bool packed() const { return packed_; }
   bool has_id_column() const { return has_id_column_; }
 
@@ -89,13 +97,15 @@ class BlockReader {
               const ReadOptions& options);
 
   void StartReadAhead();
+  // Checks that every regular file after the current one fits the schema.
   absl::Status CheckLaterFiles(const StopFlag& stop);
   absl::Status CheckFile(uint32_t index, const StopFlag& stop);
   void Describe(Observer& observer) const;
   absl::Status OpenFile();
-  // Goes to the first row of the current file, or of a later one if it is
-  // empty.
+  // Opens the current file if necessary and reads up to its first row, skipping
+  // empty files.
   absl::StatusOr<Flow> EnterFile();
+  // Fails if the current file was rewritten, and records lesser changes.
   absl::Status CheckForChange(bool read_whole);
   absl::Status LeaveFile();
   absl::StatusOr<Flow> ReadResumeBlock(Block& block);
@@ -112,6 +122,8 @@ class BlockReader {
   bool packed_ = false;
   bool has_id_column_ = false;
 
+  // The files that ReportWarnings has yet to mention, as indices into
+  // `inputs_`.
   std::set<uint32_t> empty_files_;
   std::set<uint32_t> grown_files_;
   std::set<uint32_t> touched_files_;
@@ -123,23 +135,22 @@ class BlockReader {
   uint32_t file_ = 0;
   uint64_t blocks_ = 0;
   std::unique_ptr<ReadAhead> read_ahead_;  // May be null.
-  std::unique_ptr<ByteSource> source_;     // If the file is not read ahead.
+  std::unique_ptr<ByteSource> source_;     // Null if the file is read ahead.
   std::unique_ptr<BlockSplitter> splitter_;
 };
 
-// Keeps a parser for the file that the latest block came from, and the fields
-// of all of them.
-
-// One thread at a time.
+// Keeps the parser for the layout of the most recent block, and the table of
+// the fields seen in all blocks. Not thread-safe.
 class ParserCache {
  public:
   ParserCache(const Schema& schema, ParseOptions options)
       : options_(options), fields_(GlobList(schema.ignored_fields())) {}
 
-  // A parser that has started on `block`. It is valid until the next call.
+  // Returns a parser that has been started on `block`. The cache owns it, and
+  // it is valid until the next call.
   absl::StatusOr<Parser*> Start(const Block& block);
 
-  // What FeatureRows::fields refers to.
+  // Returns the table that FeatureRows::fields indexes.
   const FieldTable& fields() const { return fields_; }
 
  private:

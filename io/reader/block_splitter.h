@@ -1,4 +1,5 @@
-// How any one input, on disk or in memory, gives its rows.
+// The interface through which one input, on disk or in memory, is split into
+// blocks of whole rows.
 
 #ifndef FTRL_IO_READER_BLOCK_SPLITTER_H_
 #define FTRL_IO_READER_BLOCK_SPLITTER_H_
@@ -12,57 +13,63 @@
 
 namespace ftrl {
 
-// No call waits long: after kIdle, call again. Errors give the cause without
-// the path; kResourceExhausted is about the next row. One thread at a time.
+// Splits one input into blocks. Not thread-safe.
+//
+// By default no call waits long: if it returns kIdle, call it again. Error
+// messages do not include the path. kResourceExhausted refers to the next row.
 class BlockSplitter {
  public:
   virtual ~BlockSplitter() = default;
 
-  // Reads up to the first row and binds the file. kEnd means that it is empty.
+  // Reads up to the first row and determines the input's layout. Returns kEnd
+  // if the input is empty.
   virtual absl::StatusOr<Flow> ReadHead() = 0;
 
-  // The rest need a ReadHead that gave kData.
+  // This and the methods that read blocks require that ReadHead returned kData.
   virtual const FileLayout& layout() const = 0;
 
-  // Goes to a block of `size` bytes that an earlier reader gave, so that Next
-  // can give it again. kEnd means that the input is shorter.
+  // Moves to a block of `size` bytes that an earlier splitter returned, so that
+  // Next can return it again. Returns kEnd if the input is too short.
   virtual absl::StatusOr<Flow> SkipTo(uint64_t offset, uint64_t lines_above,
                                       size_t size) = 0;
 
-  // Gives about `size` bytes, or more to hold one row. Sets all of the block
-  // but its pass and file.
+  // Reads a block of about `size` bytes, or more if one row needs it. Sets
+  // every field of `block` except its pass and file.
   virtual absl::StatusOr<Flow> Next(size_t size, Block& block) = 0;
-  // As Next, for a block that is another rank's. It reads no more than it must.
+  // Like Next, but for a block that belongs to another rank, so it may skip the
+  // contents.
   virtual absl::StatusOr<Flow> SkipBlock(size_t size, Block& block) {
     return Next(size, block);
   }
-  // Makes calls wait for their bytes, so that blocks never depend on timing.
+  // Makes calls wait for their bytes, so that block boundaries never depend on
+  // timing.
   virtual void SplitDeterministically() {}
 
-  // Before ReadHead, for bytes that cannot seek: makes blocks come with
-  // BlockPlace::checksum_above.
+  // Makes Next set BlockPlace::checksum_above, for an input that cannot seek.
+  // Call it before ReadHead.
   virtual void KeepChecksum() {}
 
-  // Whether all the rows are known to be too few to share among threads.
+  // Returns whether the input is known to be too small to share among threads.
   virtual bool is_tiny() const { return false; }
 
   virtual Origin origin() const { return Origin::kFile; }
 
-  // Once Next has given kEnd: whether it left out rows of empty cells there,
-  // under FileLayout::keeps_empty_rows.
+  // After Next has returned kEnd, returns whether rows of empty cells were
+  // dropped from the end despite FileLayout::keeps_empty_rows.
   virtual bool left_empty_rows() const { return false; }
 
-  // Reads on and keeps nothing, even after an error, to reach a fault that lies
-  // ahead.
+  // Reads and discards some input, in order to detect damage further on. It may
+  // be called after an error.
   virtual absl::StatusOr<Flow> Discard() { return Flow::kEnd; }
 };
 
-// Rows that are not read from a file's bytes.
+// A source of rows other than a file's bytes, such as a table in memory.
 class RowSource {
  public:
   virtual ~RowSource() = default;
 
-  // Starts from the first row. `binder` and the source must outlive the result.
+  // Returns a splitter that starts at the first row. `binder` and this source
+  // must outlive it.
   virtual std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) = 0;
 };
 

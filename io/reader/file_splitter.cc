@@ -14,7 +14,7 @@
 namespace ftrl {
 namespace {
 
-// Old Macs end lines with a carriage return alone.
+// Detects classic Mac OS text, whose lines end with a carriage return alone.
 bool EndsLinesWithReturns(absl::string_view head) {
   const size_t end = head.find_first_of("\r\n");
   const size_t next = head.find_first_not_of('\r', end);
@@ -22,7 +22,7 @@ bool EndsLinesWithReturns(absl::string_view head) {
          !absl::StrContains(head, '\n');
 }
 
-// `text` without the rows of empty cells at its end.
+// Returns `text` without the rows of empty cells at its end.
 absl::string_view WithoutTrailingEmptyRows(absl::string_view text,
                                            char delimiter) {
   const size_t last = text.find_last_not_of(std::string(" \t\r\n") + delimiter);
@@ -112,8 +112,8 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   absl::string_view lines =
       window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
   if (WantsMoreLines(binder_.input(), line)) {
-    // How much of a pipe has arrived must not matter, so a run that cannot wait
-    // goes by the first row alone.
+    // The result must not depend on how much of a pipe has arrived, so a run
+    // that cannot wait for more rows uses only the first.
     if (binder_.input().request.is_live && window_.origin() == Origin::kPipe) {
       lines = head.substr(0, line.size() + 1);
     } else if (!window_.ended() && WantsMoreLines(binder_.input(), head)) {
@@ -233,8 +233,8 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
   while (true) {
     absl::string_view text = window_.bytes();
-    // Spreadsheets pad a file with empty rows, so those wait in the window
-    // until another row follows.
+    // Spreadsheets pad the end of a file with empty rows, so such rows stay in
+    // the window until a row with content follows.
     if (layout_->keeps_empty_rows && text.size() < kMaxRowBytes)
       text = WithoutTrailingEmptyRows(text, layout_->delimiter);
     const auto whole_rows = [&](size_t max_bytes) {

@@ -1,4 +1,4 @@
-// Cuts one file of text or packed rows into blocks of whole rows.
+// Splits one text or packed file into blocks of whole rows.
 
 #ifndef FTRL_IO_READER_FILE_SPLITTER_H_
 #define FTRL_IO_READER_FILE_SPLITTER_H_
@@ -15,12 +15,13 @@
 
 namespace ftrl {
 
-// What ReadHead reads, unless the first line is longer.
+// The number of bytes that ReadHead reads first. It reads more if it needs to,
+// such as for a long first line.
 inline constexpr size_t kHeadBytes = size_t{16} << 10;
 
 class FileSplitter final : public BlockSplitter {
  public:
-  // `source` and `binder` must outlive the reader.
+  // `source` and `binder` must outlive the splitter.
   FileSplitter(std::string path, ByteSource& source, LayoutBinder& binder)
       : path_(std::move(path)),
         converted_(AsUtf8(source,
@@ -43,10 +44,12 @@ class FileSplitter final : public BlockSplitter {
  private:
   enum class Stage : uint8_t { kMagic, kPackedHeader, kFirstLine, kRows };
 
+  // The stages of ReadHead. Each returns kData if it made progress.
   absl::StatusOr<Flow> ReadMagic();
   absl::StatusOr<Flow> ReadPackedHeader();
   absl::StatusOr<Flow> ReadFirstLine();
-  // Reads on because the window ends inside a row.
+  // Reads more bytes because the window ends inside a row. Fails if the row is
+  // too long.
   absl::StatusOr<Flow> ReadMore();
   absl::StatusOr<Flow> TakeRecord(Buffer<char>& out);
   absl::StatusOr<Flow> TakeLines(size_t size, Buffer<char>& out);
@@ -58,11 +61,14 @@ class FileSplitter final : public BlockSplitter {
   Stage stage_ = Stage::kMagic;
   SharedLayout layout_;
   uint32_t packed_version_ = 0;
+  // The number of lines to skip, from --skip-lines.
   uint64_t title_lines_ = 0;
   uint64_t lines_above_ = 0;
   uint64_t delimiter_only_rows_ = 0;
   bool gave_block_ = false;
-  bool head_has_waited_ = false;  // So that the first rows need not.
+  // Whether the input paused during ReadHead. If so, the first block is
+  // returned without waiting again.
+  bool head_has_waited_ = false;
   bool lacked_line_end_ = false;
   uint64_t disk_offset_ = 0;
 };

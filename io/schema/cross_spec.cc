@@ -18,7 +18,7 @@
 namespace ftrl {
 namespace {
 
-// Turns globs into crosses of a table's feature columns.
+// Expands globs into crosses of a table's feature columns.
 class ColumnCrosses {
  public:
   explicit ColumnCrosses(const Schema& schema) {
@@ -54,7 +54,7 @@ class ColumnCrosses {
                                              : absl::OkStatus();
   }
 
-  // In the order of their names.
+  // Adds the distinct crosses to `schema`, sorted by their column names.
   absl::Status Store(Schema& schema) {
     FTRL_RETURN_IF_ERROR(KeepDistinct(crosses_));
     std::ranges::sort(crosses_, [](const auto& a, const auto& b) {
@@ -68,7 +68,7 @@ class ColumnCrosses {
   }
 
  private:
-  // Only a list has two features to pair within one column.
+  // A column can be crossed with itself only if it holds lists.
   bool IsPossible(const Combination& columns) const {
     for (uint32_t k = 1; k < columns.size; ++k) {
       const uint32_t column = columns.places[k];

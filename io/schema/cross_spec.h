@@ -1,4 +1,4 @@
-// From `--cross` to the crosses of a Schema.
+// Turns the --cross flags into the crosses of a Schema.
 
 #ifndef FTRL_IO_SCHEMA_CROSS_SPEC_H_
 #define FTRL_IO_SCHEMA_CROSS_SPEC_H_
@@ -8,8 +8,9 @@
 
 namespace ftrl {
 
-// Sets the crosses of `schema`, whose columns are final, if `options` has any.
-// Otherwise drops those that name a column which is no longer a feature.
+// If `options` has crosses, replaces those of `schema` with them. Otherwise
+// drops the crosses that use a column which is no longer a feature. The columns
+// of `schema` must be final.
 absl::Status ResolveCrosses(const InputOptions& options, Schema& schema);
 
 }  // namespace ftrl

@@ -19,7 +19,8 @@ bool IsValidSeparator(const std::string& text) {
 
 absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
   absl::TimeZone zone;
-  // The machine's own zone, or a file's, would not travel with the model.
+  // Refuse the local zone and file paths, which would mean something else on
+  // another machine that loads the model.
   const bool is_name = !name.empty() && absl::ascii_isupper(name[0]) &&
                        name.find_first_of(".:") == std::string::npos;
   if (is_name && absl::LoadTimeZone(name, &zone)) return zone;
@@ -61,7 +62,7 @@ absl::Status CheckDialect(const Dialect& asked) {
 void MergeDialect(const Dialect& asked, Dialect& stored) {
   stored.MergeFrom(asked);
   stored.clear_encoding();
-  // A point cannot mean both.
+  // A point cannot be both the thousands separator and the decimal mark.
   if (asked.thousands() == "." && !stored.has_decimal())
     stored.set_decimal(",");
   if (asked.missing().empty()) return;

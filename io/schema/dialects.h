@@ -1,4 +1,5 @@
-// How text is spelt: checking the flags that say so, and putting them to work.
+// Validates, merges and applies a Dialect, which says how a text file is
+// written: its delimiter, number format, missing values, time format and so on.
 
 #ifndef FTRL_IO_SCHEMA_DIALECTS_H_
 #define FTRL_IO_SCHEMA_DIALECTS_H_
@@ -13,20 +14,24 @@
 
 namespace ftrl {
 
-// Checks each flag by itself.
+// Checks each dialect flag on its own.
 absl::Status CheckDialect(const Dialect& asked);
 
-// What is `asked` replaces what is `stored`.
+// Overrides `stored` with the fields that are set in `asked`. The encoding is
+// never stored.
 void MergeDialect(const Dialect& asked, Dialect& stored);
 
-// The flags of format version 2 that give `dialect`, each with any value.
+// Returns the flags that reproduce how `dialect` reads missing values, numbers,
+// escapes, times and partition folders. Each comes with its value, or "" if it
+// takes none.
 std::vector<std::pair<std::string, std::string>> SpellingFlags(
     const Dialect& dialect);
 
-// Sets how `layout` reads numbers, missing values and times.
+// Sets how `layout` reads numbers, lists, missing values and times.
 absl::Status ApplyDialect(const Dialect& dialect, FileLayout& layout);
 
-// Sets the window of `layout`, which has its columns and its dialect.
+// Sets the time window of `layout` from --since and --until. The layout must
+// already have its columns and its dialect.
 absl::Status ApplyWindow(const InputOptions& options, FileLayout& layout);
 
 }  // namespace ftrl

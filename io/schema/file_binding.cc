@@ -14,7 +14,7 @@ namespace {
 
 absl::Status CheckPackedRole(const Schema& packed, const Column& needed,
                              Column::Role packed_role) {
-  // A key's lists are read as such under either role.
+  // In an open schema, lists are read the same way under either role.
   const auto plain = [&](Column::Role role) {
     return packed.open() && role == Column::MULTI ? Column::CATEGORY : role;
   };
@@ -44,7 +44,8 @@ absl::Status CheckPackedRoles(const Schema& packed, const Schema& run,
                      "; pack the text again");
   }
   if (!packed.open()) return absl::OkStatus();
-  // A glob, taken as a name, stands for the columns that it matches.
+  // Looking up a glob as if it were a name gives the role of the columns that
+  // it matches.
   const LateRoles as_packed = RolesOfAll(packed);
   for (const auto* columns :
        {&run.columns(), &run.role_globs(), &packed.role_globs()}) {

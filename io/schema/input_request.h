@@ -1,5 +1,6 @@
-// What a command asks of its input, and what the files so far have settled.
-// The three steps of LayoutBinder all read these.
+// InputRequest says what a command needs from its input, and InputState adds
+// what is known from the files opened so far. All three steps of LayoutBinder
+// read them.
 
 #ifndef FTRL_IO_SCHEMA_INPUT_REQUEST_H_
 #define FTRL_IO_SCHEMA_INPUT_REQUEST_H_
@@ -18,7 +19,7 @@ namespace ftrl {
 
 enum class Labels : uint8_t {
   kRequired,
-  kOptional,  // They are kept if the rows have them.
+  kOptional,  // Labels are read if the rows have them.
   kUnused,    // Weights and impressions are then unused too.
 };
 
@@ -34,7 +35,7 @@ struct InputRequest {
   // Whether `stored` already reflects `options`, as in a resumed run.
   bool resumes = false;
 
-  // Refuses a packed file that has no feature names.
+  // If set, a packed file that has no feature names is refused.
   bool needs_names = false;
   // The columns or fields whose text goes into RowBatch::keys.
   std::vector<std::string> keys = {};
@@ -52,19 +53,20 @@ struct InputRequest {
 std::vector<std::pair<absl::string_view, std::string>> NamesInFlags(
     const InputRequest& request);
 
-// What is known of a run's input before its next file is opened.
+// What is known about a run's input before its next file is opened.
 struct InputState {
   explicit InputState(InputRequest asked);
 
-  // Returns the schema's column of this role, or null if there is none.
+  // Returns the schema's column with this role, or null if there is none.
   const Column* Find(Column::Role role) const;
   // Returns the name of the time column, from --time or else from the schema.
   std::optional<std::string> TimeColumn() const;
 
   InputRequest request;
-  // The stored dialect, with the request's flags on top of it.
+  // The stored dialect, overridden by the request's flags.
   Dialect dialect;
-  // Any stored schema, until the first file settles the run's own.
+  // The stored schema, if any, until the first file is bound. After that, this
+  // is the run's own schema, and `is_settled` is true.
   std::optional<SharedSchema> schema;
   bool is_settled = false;
 };

@@ -96,8 +96,8 @@ void LayoutBinder::TrackKeys(FileLayout& layout) {
   layout.all_keys = all_keys_;
   if (!layout.has_columns) return;
   layout.awaited = awaited_;
-  // A layout of JSON lists every column that a flag names, so only a row can
-  // show that one exists.
+  // A JSON layout lists every column that a flag names, so only a row can show
+  // that such a column exists.
   const size_t first_certain =
       layout.is_text && layout.names_columns ? layout.cells : 0;
   for (size_t i = first_certain; i < layout.columns.size(); ++i)

@@ -1,10 +1,8 @@
 // Decides how each file of a run is read, in three steps:
 //
 //   1. sniffer.h finds the file's format, dialect and column names.
-//   2. schema_resolver.h settles the run's schema, on the first file only.
+//   2. schema_resolver.h decides the run's schema, on the first file only.
 //   3. file_binding.h binds the file's columns to that schema by name.
-//
-// This class runs the steps, and keeps what must last between files.
 
 #ifndef FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
 #define FTRL_IO_SCHEMA_LAYOUT_BINDER_H_
@@ -27,13 +25,15 @@ namespace ftrl {
 // Consecutive files with the same columns share a layout, and so a parser.
 using SharedLayout = std::shared_ptr<const FileLayout>;
 
-// Not thread-safe. Errors give the cause without the path.
+// Runs the three steps for each file, and keeps the state that lasts between
+// files. Not thread-safe. Error messages do not include the path.
 class LayoutBinder {
  public:
   explicit LayoutBinder(InputRequest request) : input_(std::move(request)) {}
 
   const InputState& input() const { return input_; }
-  // Null until a file has been bound. After that the schema never changes.
+  // Returns null until a file has been bound. After that the schema never
+  // changes.
   const SharedSchema* schema() const {
     return input_.is_settled ? &*input_.schema : nullptr;
   }
@@ -44,31 +44,35 @@ class LayoutBinder {
   bool SkipsLine(const std::string& path, absl::string_view head,
                  uint64_t left);
 
-  // Takes the arguments of SniffText, and sets `header_bytes` to the length of
-  // the header in `head`.
+  // Returns the layout of a text file, and sets `header_bytes` to the length of
+  // its header. See SniffText for `head` and for the kOutOfRange error.
   absl::StatusOr<SharedLayout> BindText(const std::string& path,
                                         absl::string_view head,
                                         size_t& header_bytes);
-  // `header` is a serialized PackedHeader, from a file of that version.
+  // Returns the layout of a packed file. `header` is its serialized
+  // PackedHeader, and `version` is its format version.
   absl::StatusOr<SharedLayout> BindPacked(uint32_t version,
                                           absl::string_view header);
+  // Returns the layout of a table or matrix in memory.
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& memory);
 
-  // Returns whether a struct or a map is ignored with all that it holds.
+  // Returns whether the struct or map column `name` is ignored, along with
+  // everything nested in it.
   bool IgnoresWhole(const std::string& name) const;
 
-  // What was assumed about the first file.
+  // Returns messages that say what was assumed about the first file.
   const std::vector<std::string>& notes() const { return notes_; }
-  // Returns the warnings about the files so far: flags that none has had a use
-  // for, and the first file whose title or labels were unclear.
+  // Returns the warnings about the files so far: flags that had no effect on
+  // any of them, and the first file whose title or labels were ambiguous.
   std::vector<std::string> Warnings() const;
-  // The columns that flags name and no row has had yet. Parsers update it.
+  // Returns the column names in flags that no row has had yet. Parsers update
+  // them.
   const AwaitedNames& awaited() const { return *awaited_; }
 
  private:
   // Runs the second and third steps.
   absl::StatusOr<FileLayout> Bind(FileShape shape, const PackedHeader* packed);
-  // Lets the layout's parsers report the keys that they meet.
+  // Lets the layout's parsers report the keys that they see.
   void TrackKeys(FileLayout& layout);
 
   InputState input_;
@@ -79,13 +83,14 @@ class LayoutBinder {
   std::vector<std::string> notes_;
   std::string title_warning_;
   std::string label_warning_;
-  // The kinds of file that have been bound, which decide the unused flags.
+  // The kinds of file bound so far, which determine the flags that had no
+  // effect.
   bool has_text_ = false;
   bool has_text_table_ = false;
   bool has_unpacked_ = false;
   bool has_folders_ = false;
 
-  // The last file, since thousands like it may follow.
+  // The most recent file, cached because thousands like it may follow.
   SharedLayout last_layout_;
   FileShape last_text_;
   std::string last_packed_header_;

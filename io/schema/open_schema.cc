@@ -10,7 +10,7 @@
 namespace ftrl {
 namespace {
 
-// Strongest first.
+// Returns the role flags that can apply to unlisted columns, strongest first.
 std::vector<RoleFlag> RoleFlagsOnUnlisted(const InputOptions& options,
                                           const Schema& schema) {
   const Names names = ColumnNames(schema);
@@ -20,7 +20,7 @@ std::vector<RoleFlag> RoleFlagsOnUnlisted(const InputOptions& options,
     return IsSingular(role_flag.role) || listed.contains(role_flag.pattern);
   });
   std::ranges::sort(role_flags, [](const RoleFlag& a, const RoleFlag& b) {
-    // Of two globs, the longer says more.
+    // Of two equally strong globs, the longer is more specific.
     return std::tuple(b.Strength(), b.pattern.size(), a.pattern, a.role) <
            std::tuple(a.Strength(), a.pattern.size(), b.pattern, b.role);
   });
@@ -65,7 +65,8 @@ absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema) {
   auto& globs = *schema.mutable_role_globs();
   std::vector<Column> revised;
   for (const RoleFlag& role_flag : RoleFlagsOnUnlisted(options, schema)) {
-    // A glob, taken as a name, stands for the columns that it matches.
+    // Looking up a glob as if it were a name gives the role of the columns that
+    // it matches.
     const Column::Role old =
         stored.Of(role_flag.pattern).value_or(Column::CATEGORY);
     if (old == role_flag.role) continue;

@@ -1,5 +1,6 @@
-// The roles of columns that a schema does not list, since a row of JSON or a
-// map may name a new one at any time.
+// Gives roles to the columns that a schema does not list. A JSON row or a map
+// may name a new column at any time, so an "open" schema stores globs that give
+// the roles of such columns.
 
 #ifndef FTRL_IO_SCHEMA_OPEN_SCHEMA_H_
 #define FTRL_IO_SCHEMA_OPEN_SCHEMA_H_
@@ -12,20 +13,24 @@
 
 namespace ftrl {
 
-// Opens a new `schema`, whose columns have their roles, and keeps in it what
-// the flags say of any others.
+// Marks a new `schema` as open, and stores the role flags that do not name one
+// of its columns as its role globs. Its columns must already have their roles.
 void OpenSchema(const InputOptions& options, Schema& schema);
 
-// For a stored schema that is open. As for listed columns, roles cannot change.
+// Applies the role flags to the globs of a stored, open schema. As with listed
+// columns, changing a role is an error, unless the columns become ignored or
+// --add-columns names them.
 absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema);
 
-// By the schema alone. What lies within an ignored column is ignored.
+// Returns the roles that the schema gives to unlisted columns. Anything nested
+// in an ignored column is ignored.
 LateRoles RolesOfUnlisted(const Schema& schema);
 
-// Returns the role of any column, listed or not, by the schema alone.
+// Returns the roles that the schema gives to all columns, listed or not.
+// Columns that are not features, such as the label, count as ignored.
 LateRoles RolesOfAll(const Schema& schema);
 
-// Returns the same in a run, whose flags may ignore further columns.
+// Like RolesOfAll, but for a run, whose request may ignore further columns.
 LateRoles RolesInRun(const InputRequest& request, const Schema& schema);
 
 }  // namespace ftrl

@@ -1,4 +1,4 @@
-// What the flags that give roles say of each column.
+// Matches the role flags, such as --label, --numeric and --ignore, to columns.
 
 #ifndef FTRL_IO_SCHEMA_ROLE_FLAGS_H_
 #define FTRL_IO_SCHEMA_ROLE_FLAGS_H_
@@ -13,14 +13,16 @@
 
 namespace ftrl {
 
-// Whether only one column can have it.
+// Returns whether at most one column can have this role.
 constexpr bool IsSingular(Column::Role role) {
   return !IsFeature(role) && role != Column::IGNORED;
 }
 
-// One item of one flag.
+// One column name or glob that was given to a role flag.
 struct RoleFlag {
-  // An exact name beats a glob, and leaving a column out beats using it.
+  // Returns the precedence among flags that match one column; the highest wins.
+  // An exact name beats a glob, and ignoring a column beats using it as a
+  // feature.
   int Strength() const;
 
   absl::string_view flag;
@@ -30,15 +32,17 @@ struct RoleFlag {
 
 std::vector<RoleFlag> RoleFlagsOf(const InputOptions& options);
 
+// Returns the items of a flag as globs, normalized like column names.
 GlobList ColumnGlobs(
     const google::protobuf::RepeatedPtrField<std::string>& items);
 
-// The columns that a flag may name.
+// Checks the patterns in flags against a list of column names.
 class ColumnMatcher {
  public:
-  // `names` must outlive this.
+  // `names` must outlive this object.
   explicit ColumnMatcher(const std::vector<std::string>& names);
 
+  // Returns a usage error that names `flag` if `pattern` matches no column.
   absl::Status CheckMatches(absl::string_view flag,
                             const std::string& pattern) const;
 
@@ -47,21 +51,24 @@ class ColumnMatcher {
   std::vector<std::string> sorted_;
 };
 
-// All the items of the flags that give roles.
+// All the role flags of a run.
 class RoleFlags {
  public:
   explicit RoleFlags(const InputOptions& options);
 
-  // With `more_may_come`, rows may yet name a feature that is not among
-  // `names`.
+  // Returns an error if a flag matches none of `names`. If `more_may_come`,
+  // later rows may name other columns, so only singular roles are checked.
   absl::Status CheckAllMatch(const std::vector<std::string>& names,
                              bool more_may_come) const;
 
-  // The strongest claim on a column, if any. A glob may leave out a part of a
-  // time, but gives it no other role.
+  // Returns the strongest flag that matches `column`, or null if none does.
+  // Fails if two equally strong flags give different roles. A column derived
+  // from the time can only be a category or ignored: globs for other roles skip
+  // it, and naming it exactly is an error.
   absl::StatusOr<const RoleFlag*> On(const Column& column) const;
 
-  // Whether the role of `column`, which only one can have, goes to another.
+  // Returns whether `column` has a singular role that a flag gives to another
+  // column.
   bool Reassigns(const Column& column) const;
 
  private:

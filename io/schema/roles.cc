@@ -20,6 +20,7 @@ namespace {
 
 using NameSet = HashSet<absl::string_view>;
 
+// Chooses the label column when no flag names it.
 absl::Status PickLabel(Labels labels, Schema& schema,
                        const RoleFlags& role_flags) {
   std::vector<Column*> found;
@@ -68,7 +69,8 @@ std::string EncodingHint(const Schema& schema) {
              : "";
 }
 
-// Whether a row may name a column that the file does not list.
+// Returns whether a row may name this column although the file does not list
+// it.
 bool MayComeLater(const std::string& name, const FileColumns& file) {
   return (file.more_may_come && file.maps.empty()) ||
          std::ranges::any_of(file.maps, [&](const std::string& map) {
@@ -76,6 +78,8 @@ bool MayComeLater(const std::string& name, const FileColumns& file) {
          });
 }
 
+// Applies a flag to a stored column, or fails if its role cannot change that
+// way. `ignored` and `added` say whether --ignore and --add-columns match it.
 absl::Status ReviseColumn(const RoleFlag& role_flag, bool ignored, bool added,
                           Column& column) {
   const Column::Role old = column.role();
@@ -95,8 +99,8 @@ absl::Status ReviseColumn(const RoleFlag& role_flag, bool ignored, bool added,
                         : "; roles cannot change");
 }
 
-// A file gives a column another role than that of a category only if it holds
-// lists.
+// Marks a numeric column that holds lists. A file's own role for a column is
+// something other than CATEGORY only if the column holds lists.
 void MarkNumberLists(const Column& given, Column& column) {
   if (column.role() == Column::NUMERIC && given.role() != Column::CATEGORY)
     column.set_number_lists(true);
@@ -168,7 +172,8 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(given));
     const bool is_added = !name.empty() && added.Matches(name);
     const bool is_time_part = given.source() == Column::TIME_PART;
-    // An open schema has globs for the rest, whichever file comes first.
+    // An open schema leaves the other columns to its globs, so that it does not
+    // depend on which file comes first.
     const bool by_glob = schema.open() && !is_time_part &&
                          (role_flag == nullptr || IsGlob(role_flag->pattern)) &&
                          !(is_added && late.Of(name) == Column::IGNORED);

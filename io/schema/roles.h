@@ -1,5 +1,6 @@
-// Works the user's options into the columns of a file, or into what a model
-// remembers, to give a Schema. Nothing here reads a file.
+// Gives columns their roles, by combining the user's options with the columns
+// of a file and with any schema that a model stores. It also has helpers to
+// query and describe a Schema. Nothing here reads a file.
 
 #ifndef FTRL_IO_SCHEMA_ROLES_H_
 #define FTRL_IO_SCHEMA_ROLES_H_
@@ -18,29 +19,32 @@ using Names = std::vector<std::string>;
 
 // The columns of one file, before they are bound.
 struct FileColumns {
-  // In the order of FileLayout::columns. A role is the one that no flag needs
-  // to give.
+  // The columns, in the order of FileLayout::columns. Each has the role that it
+  // takes if no flag gives another.
   std::vector<Column> listed;
-  bool more_may_come = false;  // Rows may name others.
-  Names maps;                  // Those that hold others.
+  bool more_may_come = false;  // Whether rows may name other columns.
+  Names maps;                  // The columns that contain other columns.
 };
 
-// Checks the options by themselves, and rewrites nothing.
+// Checks what can be checked about the options without seeing a file.
 absl::Status CheckInputOptions(const InputOptions& options);
 
-// Gives the columns of a first file their roles, with no model.
+// Adds the columns of the first file to a new `schema`, and gives them roles.
 absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
                          Schema& schema);
 
 // Applies the options to a stored `schema`, given the columns of the first
-// file: columns may be retired or added, but keep their roles.
+// file. Columns may be added or become ignored, but a feature cannot change its
+// role.
 absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
                          Schema& schema);
 
-// The counterpart of those two for formats that have fields and no columns.
+// Takes the place of AssignRoles and ReviseRoles for formats that have fields
+// instead of columns. It applies --ignore, and refuses flags that need a table.
 absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema);
 
-// The role in this run of each of the columns of any file.
+// Returns the columns of a file with the roles that they have in this run.
+// Fails if a required column is missing or an unexpected one is present.
 absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const FileColumns& file,
                                                 const Schema& schema);
@@ -53,14 +57,17 @@ Names NamesOf(const Columns& columns) {
   return names;
 }
 Names ColumnNames(const Schema& schema);
-// Of those that a file with no header has, in its order.
+// Returns the names of the columns that are read from cells, in the order that
+// a file with no header has them.
 Names CellNames(const Schema& schema);
+// Returns the first column with this role, or null if there is none.
 const Column* FindRole(const Schema& schema, Column::Role role);
 
-// "bucket", "label".
+// Returns a role's name for messages, such as "bucket" or "label".
 absl::string_view RoleName(Column::Role role);
 
-// "label: click; categories: a, b", for the start of a run.
+// Returns a summary for the start of a run, such as "label: click; category: a,
+// b".
 std::string DescribeRoles(const Schema& schema);
 
 }  // namespace ftrl

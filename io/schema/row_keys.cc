@@ -51,7 +51,7 @@ absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
   if (packed == nullptr) return KeySource{Kind::kCell, cell};
   if (packed->schema().columns(static_cast<int>(cell)).role() == Column::ID)
     return KeySource{Kind::kId};
-  // A value has been rounded to a float, which would join distinct ids.
+  // Packing rounds a numeric value to a float, which could merge distinct ids.
   const Column::Role role = layout.columns[cell].role();
   if (!packed->has_names() || !IsFeature(role) || role == Column::NUMERIC)
     return NotPacked(name);
@@ -119,7 +119,7 @@ absl::StatusOr<std::vector<KeySource>> FindKeys(const Names& names,
 void FillKeys(const FileLayout& layout, const FieldTable& fields,
               const FeatureRows& features, RowBatch& batch) {
   batch.keys.resize(layout.keys.size());
-  // Backwards, since a pair needs its halves.
+  // Go backwards, because a pair needs its halves, which come after it.
   for (size_t k = layout.keys.size(); k-- > 0;) {
     const KeySource& key = layout.keys[k];
     if (key.kind == Kind::kCell) continue;

@@ -1,5 +1,6 @@
-// The text that rows are sliced or grouped by: a cell of a table, the names of
-// a field's features, or LIBSVM's qid.
+// Finds and fills in row keys. A key is the text that rows are sliced or
+// grouped by, such as a table cell, the names of a field's features, or
+// LIBSVM's qid.
 
 #ifndef FTRL_IO_SCHEMA_ROW_KEYS_H_
 #define FTRL_IO_SCHEMA_ROW_KEYS_H_
@@ -14,18 +15,19 @@
 
 namespace ftrl {
 
-// Finds each of `names` in a file: a column, a field, a part of its time, or a
-// pair `a:b` of those, whose halves come after all the rest. `packed` is null
-// for text.
+// Returns where to find each of `names` in a file. A name is a column, a field,
+// a part of the time, or a pair `a:b` of those. The result has one entry for
+// each name, followed by the halves of the pairs. `packed` is null unless the
+// file is packed.
 absl::StatusOr<std::vector<KeySource>> FindKeys(
     const std::vector<std::string>& names, const FileLayout& layout,
     const Schema& schema, const PackedHeader* packed);
 
-// Between the texts of a pair.
+// Separates the two halves in the text of a pair.
 inline constexpr absl::string_view kPairSeparator = " : ";
 
-// Sets those keys of `batch` that are not cells, which the parser has set.
-// `features` has the same rows, with names, if any key is a field.
+// Sets the keys of `batch`, except for cells, which the parser has already set.
+// If any key is a field, `features` must hold the same rows, with names.
 void FillKeys(const FileLayout& layout, const FieldTable& fields,
               const FeatureRows& features, RowBatch& batch);
 

@@ -60,7 +60,7 @@ void AddTimeColumns(const std::string& time, FileColumns& file) {
   }
 }
 
-// A model may have very many crosses, so they are never copied needlessly.
+// Copies all of `schema` except its crosses, of which there may be very many.
 Schema WithoutCrosses(const Schema& schema) {
   Schema rest;
   *rest.mutable_dialect() = schema.dialect();
@@ -87,6 +87,8 @@ void DropColumns(Schema& schema) {
   schema.clear_role_globs();
 }
 
+// Completes `schema` with its crosses. Returns the stored schema itself if
+// nothing has changed.
 absl::StatusOr<SharedSchema> WithCrosses(const InputState& input,
                                          Schema schema) {
   const std::optional<SharedSchema>& stored = input.schema;

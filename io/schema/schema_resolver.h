@@ -1,5 +1,5 @@
-// The second step of binding a file: the first file of a run, the flags and any
-// stored schema together decide the schema of the run.
+// The second step of binding a file (see layout_binder.h): deciding the run's
+// schema from its first file, the flags and any stored schema.
 
 #ifndef FTRL_IO_SCHEMA_SCHEMA_RESOLVER_H_
 #define FTRL_IO_SCHEMA_SCHEMA_RESOLVER_H_
@@ -12,11 +12,13 @@
 
 namespace ftrl {
 
-// Returns whether a flag names the key of one of the file's folders.
+// Returns whether a flag names the key of one of the file's partition folders,
+// and the file has no column of that name.
 bool FlagsNameAFolder(const InputRequest& request, const FileShape& shape);
 
-// Returns the columns of any file: its cells, and then those that its folders
-// and its time column give. It adds the folders' values and a note to `shape`.
+// Returns the columns of a file: its cells, followed by the columns derived
+// from its folders and its time column. Adds the folders' values and any notes
+// to `shape`.
 absl::StatusOr<FileColumns> ListColumns(const InputState& input,
                                         FileShape& shape);
 

@@ -31,7 +31,8 @@ Names Numbered(size_t count) {
   return names;
 }
 
-// The lines that keys are taken from; unset if `head` ends before they do.
+// Returns the first lines of `head`, from which a new schema takes its keys, or
+// nullopt if `head` is too short.
 std::optional<absl::string_view> LinesForKeys(absl::string_view head) {
   size_t end = 0;
   for (size_t lines = 0; lines < kLinesForKeys && end < kBytesForKeys;
@@ -48,7 +49,8 @@ bool LooksLikeHive(absl::string_view line) {
          count >= std::ranges::count(line, DelimiterOfLine(line, ','));
 }
 
-// Whether a file that was to have no header has one after all.
+// Returns whether `cells` include all the `expected` names, which shows that a
+// supposedly headerless file has a header.
 bool NamesAllFeatures(const Names& cells, const Names& expected) {
   const HashSet<absl::string_view> present(cells.begin(), cells.end());
   return expected.size() > 1 &&
@@ -68,7 +70,8 @@ FileShape ShapeFor(Format format) {
   return shape;
 }
 
-// Returns the format that rows must be compatible with, or else `own`.
+// Returns the format that rows must be compatible with, or `own` if neither the
+// flags nor a schema give one.
 Format ExpectedFormat(const InputState& input, Format own) {
   if (input.dialect.has_format()) return input.dialect.format();
   return input.schema ? (*input.schema)->dialect().format() : own;
@@ -78,7 +81,7 @@ Format ExpectedFormat(const InputState& input, Format own) {
 absl::StatusOr<Format> FormatUnderSchema(const InputState& input, Format named,
                                          absl::string_view line) {
   const Format format = (*input.schema)->dialect().format();
-  // A model of a table takes JSON too, and the other way round.
+  // A model that was trained on a table accepts JSON too, and vice versa.
   if (named == kNoFormat && IsTable(format)) {
     const Format seen = FormatOfLine(line);
     if (NamesColumns(seen) ||
@@ -115,7 +118,8 @@ absl::StatusOr<Format> ChooseFormat(const InputState& input, Format named,
   Format seen = kNoFormat;
   for (const absl::string_view line : absl::StrSplit(head, '\n')) {
     seen = FormatOfLine(line, own_names);
-    // A comment or a label alone shows no format, but the next line may.
+    // A comment or a lone label does not reveal the format, but the next line
+    // may.
     if (absl::StartsWith(line, "#") && !IsTable(seen)) continue;
     if (seen != kNoFormat || !ParseLabel(Trim(line))) break;
   }
@@ -303,7 +307,7 @@ std::vector<Partition> PartitionsOf(absl::string_view path) {
     if (!IsUtf8Text(partition.key) || !IsUtf8Text(partition.value))
       partition = {ColumnName(Printable(folder.substr(0, equals))),
                    Printable(folder.substr(equals + 1))};
-    // The second is DuckDB's.
+    // Hive writes the first of these for null, and DuckDB the second.
     if (partition.value == "__HIVE_DEFAULT_PARTITION__" ||
         partition.value == "NULL")
       partition.value.clear();

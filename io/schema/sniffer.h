@@ -1,6 +1,6 @@
-// The first step of binding a file: finding its format, its dialect and the
-// names of its columns, from its first bytes. These functions change no state,
-// and their errors give the cause without the path.
+// The first step of binding a file (see layout_binder.h): finding its format,
+// its dialect and the names of its columns from its first bytes. These
+// functions change no state, and their error messages do not include the path.
 
 #ifndef FTRL_IO_SCHEMA_SNIFFER_H_
 #define FTRL_IO_SCHEMA_SNIFFER_H_
@@ -19,28 +19,28 @@
 
 namespace ftrl {
 
-// Folders named `key=value`, as Hive, Spark and DuckDB write them.
+// A folder named `key=value`, as Hive, Spark and DuckDB write them.
 struct Partition {
   bool operator==(const Partition&) const = default;
 
-  std::string key;    // As a column's name.
+  std::string key;    // Normalized like a column name.
   std::string value;  // Empty for null.
 };
 
-// Those of the folders in `path`, outermost first. Of two with one key, the
-// inner counts.
+// Returns the partition folders in `path`, outermost first. If two have the
+// same key, the inner one wins.
 std::vector<Partition> PartitionsOf(absl::string_view path);
 
-// What a file shows of itself, before any column has a role.
+// What can be learned from a file itself, before any column has a role.
 struct FileShape {
   // Has the format and the dialect, but no columns yet.
   FileLayout layout;
   Names names = {};
-  // The roles of those columns that hold lists, unless a flag gives another.
+  // The default roles of the columns that hold lists. Flags override them.
   std::map<std::string, Column::Role> usual_roles = {};
   Names maps = {};  // The columns whose rows name further columns.
   std::vector<Partition> folders = {};
-  // Whether base margins come in an array, and not in a column.
+  // Whether base margins come in a separate array instead of a column.
   bool base_margins_beside = false;
   size_t header_bytes = 0;
   // What was assumed about the file, and what may be wrong with it.
@@ -48,12 +48,13 @@ struct FileShape {
   std::string warning = {};
 };
 
-// Returns whether SniffText needs more lines than `head`, if the file has any.
-// The first rows of JSON decide a new schema.
+// Returns whether SniffText should be given more lines than `head`, if the file
+// has more. A new schema for JSON is based on several rows.
 bool WantsMoreLines(const InputState& input, absl::string_view head);
 
-// `head` starts with the first line that is not blank, and holds all of it.
-// Returns kOutOfRange if a quote is still open at the end of `head`.
+// Returns the shape of a text file. `head` must start with the first line that
+// is not blank, and contain all of it. Returns kOutOfRange if a quote in the
+// first row is still open at the end of `head`.
 absl::StatusOr<FileShape> SniffText(const InputState& input,
                                     const std::string& path,
                                     absl::string_view head);
@@ -61,7 +62,7 @@ absl::StatusOr<FileShape> SniffText(const InputState& input,
 absl::StatusOr<FileShape> SniffPacked(const InputState& input,
                                       const PackedHeader& header);
 
-// What is known of rows in memory before they are read.
+// What is known about rows in memory before they are read.
 struct MemoryShape {
   bool is_table = false;  // Otherwise it is a matrix.
   // These three are as in FileShape.
@@ -69,8 +70,8 @@ struct MemoryShape {
   std::map<std::string, Column::Role> usual_roles;
   Names maps;
   std::string path;  // Empty unless the rows come from a file.
-  // Which arrays come beside the rows. With labels, a table gets one more
-  // column, the last, to hold them.
+  // Which separate arrays accompany the rows. If labels do, a table gets an
+  // extra last column to hold them.
   bool labels_beside = false;
   bool base_margins_beside = false;
   bool groups_beside = false;

@@ -31,7 +31,7 @@ LineKind ClassifyTokenLine(absl::string_view line, Format format) {
                ? LineKind::kUnclear
                : LineKind::kTitle;
   }
-  // `rows:100` may be either.
+  // A line such as `rows:100` could be a title or a row.
   return has_tags || !absl::ascii_isalpha(line[0]) ? LineKind::kContent
                                                    : LineKind::kUnclear;
 }
@@ -44,8 +44,9 @@ class TableLineClassifier {
       roles_[column.name()] = column.role();
   }
 
-  // A title may name the columns too, so the header is the line that names the
-  // most of them, or in a tie the one where it was expected.
+  // A title may mention columns too. So the first line is the header only if it
+  // names most of the columns, and more than the line where the header was
+  // expected.
   LineKind WithHeader(const Lines& lines, uint64_t title_lines) const {
     const size_t named = CountNames(Split(lines[0]));
     const size_t expected =
@@ -89,7 +90,7 @@ class TableLineClassifier {
            role != Column::IGNORED;
   }
 
-  // As the header that pandas gives columns with no names.
+  // Detects the header 0, 1, 2, ... that pandas writes for unnamed columns.
   static bool CountsUp(const std::vector<std::string>& cells) {
     for (size_t i = 0; i < cells.size(); ++i) {
       if (cells[i] != absl::StrCat(i)) return false;
@@ -117,7 +118,8 @@ class TableLineClassifier {
     });
   }
 
-  // A row's categories come again under it, and a header's words do not.
+  // Returns whether a cell appears again in the same column of a later line. A
+  // row's categories tend to repeat, but a header's words do not.
   bool RepeatsBelow(const std::vector<std::string>& cells,
                     const Lines& lines) const {
     for (size_t k = 1; k < lines.size(); ++k) {

@@ -1,5 +1,5 @@
-// Tells a title from the rows under it, for a file that may not have the title
-// which `--skip-lines` expects.
+// Distinguishes title lines from data, because a file may lack the title that
+// --skip-lines expects.
 
 #ifndef FTRL_IO_SCHEMA_TITLE_LINES_H_
 #define FTRL_IO_SCHEMA_TITLE_LINES_H_
@@ -19,9 +19,10 @@ enum class LineKind : uint8_t {
   kUnclear,
 };
 
-// Judges the first line of `head`, which is not blank, with the help of those
-// under it. `title_lines` are still expected, that one among them. `names` are
-// the columns of a file with no header.
+// Classifies the first line of `head`, which must not be blank, using the lines
+// below it as evidence. `title_lines` is the number of title lines still
+// expected, including this one. `names` are the columns of a file that has no
+// header.
 LineKind ClassifyLine(absl::string_view head, uint64_t title_lines,
                       const Dialect& dialect, const Schema& schema,
                       const std::vector<std::string>& names);

@@ -13,14 +13,15 @@ namespace {
 // A vector whose sum of squares has fallen below this is cleared.
 constexpr float kMinVectorSquares = 1e-12F;
 
-// Below this, a slot's weight is under a thousandth of alpha.
+// Returns the threshold for FadeSlots. Unless beta + alpha l2 is below 0.001, a
+// slot under it has a weight of less than a thousandth of alpha.
 float ClearingThreshold(const LearningSettings& settings) {
   return static_cast<float>(std::clamp(
       1e-3 * (settings.beta() + settings.alpha() * settings.l2()), 1e-6, 1e-3));
 }
 
-// Lowers n, and finds the z that gives the same weight to the last bit. Some n
-// have no such z, so it tries their neighbours too.
+// Decays the bias's n, and finds a z that gives exactly the same weight. For
+// some n there is no such z, so it also tries nearby values of n.
 void FadeBias(Model& model) {
   constexpr int kMaxTries = 64;
   const FtrlSlot old = model.bias;

@@ -1,5 +1,6 @@
-// Discounted FTRL, for `--half-life`. docs/algorithm.md has the rule, on which
-// stored models depend.
+// Discounted FTRL, for --half-life: the model's state decays at regular
+// intervals, so that old rows count for less. docs/algorithm.md specifies the
+// rule, and stored models depend on it.
 
 #ifndef FTRL_MODEL_LEARNING_FORGETTING_H_
 #define FTRL_MODEL_LEARNING_FORGETTING_H_
@@ -10,13 +11,13 @@
 
 namespace ftrl {
 
-// The rows between two calls of Forget.
+// Returns the number of rows between calls of Forget, or 0 with no half-life.
 inline uint64_t ForgettingPeriod(const LearningSettings& settings) {
   return (settings.half_life() + 7) / 8;
 }
 
-// How many more rows the model may learn before Forget is due; the largest
-// number if it has no half-life.
+// Returns how many more rows the model may learn before Forget is due, or the
+// maximum uint64_t if it has no half-life.
 inline uint64_t RowsBeforeForgetting(const Model& model) {
   const uint64_t period = ForgettingPeriod(model.settings);
   return period == 0 ? ~uint64_t{0} : period - model.rows_learned % period;

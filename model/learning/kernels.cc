@@ -1,3 +1,5 @@
+// The SIMD kernels of the default rule. Start reading at ScoreAndUpdate.
+
 #include "model/learning/kernels.h"
 
 #include <algorithm>
@@ -23,10 +25,12 @@ namespace {
 using OneFloat = hn::CappedTag<float, 1>;
 using Rule = FtrlProximal<Floats>;
 
-// In features. It must stay within a Buffer's slack.
+// How many features ahead to prefetch. This must stay within the padding at the
+// end of a Buffer.
 constexpr size_t kPrefetchDistance = 192;
 
-// To the second-level cache, which can wait for more misses at once.
+// Prefetches upcoming slots into the L2 cache, which can have more misses
+// outstanding than L1.
 template <size_t kBegin = 0, size_t kEnd = kLanes>
 HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
 #pragma GCC unroll 16
@@ -35,7 +39,8 @@ HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
   }
 }
 
-// The same for those at even (0) or odd (1) places in memory.
+// Like Prefetch, but only for the entries of `slots` at even (`parity` 0) or
+// odd (1) positions in memory.
 HWY_INLINE void PrefetchHalf(const FtrlSlot* table, const uint32_t* slots,
                              size_t parity) {
   slots += (reinterpret_cast<uintptr_t>(slots) / sizeof(uint32_t) + parity) % 2;
@@ -45,6 +50,7 @@ HWY_INLINE void PrefetchHalf(const FtrlSlot* table, const uint32_t* slots,
   }
 }
 
+// A local copy of the model's bias, which is learned without penalties.
 class Bias {
  public:
   explicit Bias(const Model& model)
@@ -69,7 +75,9 @@ class Bias {
   BiasRule::State state_;
 };
 
-// Sums a row's terms and writes its weights. Gives `visit` each vector's state.
+// Returns the sum of a row's terms, and writes its weights to `weights`. Calls
+// `visit` with the state of each vector of slots. In this file, `kValued` is
+// false if all feature values are 1.
 template <bool kValued, typename Visit>
 HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
                             RowView<kValued> row, float* weights,
@@ -88,7 +96,8 @@ HWY_INLINE MarginSum SumRow(const Rule& rule, const FtrlSlot* table,
   return sum.Total(row, weights);
 }
 
-// Updates a row's slots, taking each vector's state from `state_at`.
+// Updates a row's slots. `state_at(i)` returns the current state of the vector
+// of slots that starts at feature i.
 template <bool kValued, typename StateAt>
 HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
                           RowView<kValued> row, const float* weights,
@@ -100,8 +109,9 @@ HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
                         kValued ? row.Times(residuals, i) : residuals, dither);
   };
   const size_t whole = row.size / kLanes * kLanes;
-  // The lanes past the row's end hold the next row's slots. They are written
-  // back unchanged, before any slot of this row, which takes no branch.
+  // The lanes past the end of the row hold the next row's slots, which this row
+  // may have too. Writing them back unchanged before any slot of this row is
+  // stored avoids a branch.
   if (whole < row.size) {
     const Rule::State old = state_at(whole);
     const Rule::State state = updated(old, whole);
@@ -116,7 +126,7 @@ HWY_INLINE void UpdateRow(const Rule& rule, FtrlSlot* table,
   }
 }
 
-// In place of a LockStep::Part, for a thread that has all the slots.
+// Stands in for LockStep::Part when one thread owns all the slots.
 struct SingleThread {
   static bool leads() { return true; }
   void Post(MarginSum own) { sum = own; }
@@ -125,14 +135,14 @@ struct SingleThread {
   MarginSum sum = 0;
 };
 
-// In place of a FactorPass.
+// Stands in for FactorPass when the model has no factors.
 struct NoFactors {
   static MarginSum Score(size_t /*r*/, const Row& /*row*/) { return 0; }
   static void Learn(float /*residual*/, uint64_t /*number*/) {}
 };
 
-// The loop that default runs spend their time in: it scores each row, and then
-// updates its slots.
+// The loop that default runs spend their time in. It scores each row, and then
+// updates the row's slots with the rule in model/rules/ftrl_proximal-inl.h.
 template <bool kValued, typename Part, typename Pass>
 void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
                     Part& part, Pass& factors, Model& model, Margin* margins,
@@ -147,6 +157,8 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
     longest = std::max<size_t>(longest,
                                features.offsets[r + 1] - features.offsets[r]);
   }
+  // `scratch` holds one row's weights and then its states, aligned to a cache
+  // line, so that the update need not load the slots again.
   const size_t stride = hwy::RoundUpTo(longest, 16);
   float* weights = scratch.Room(4 * stride + 16);
   weights += (64 - reinterpret_cast<uintptr_t>(weights) % 64) / sizeof(float);
@@ -179,19 +191,20 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
     const Dither dither(number, seed);
     UpdateRow(rule, table, row, weights, residual, dither,
               [&](size_t i) HWY_ATTR {
-                // Half are left until now, so that memory is never idle.
+                // The second half is prefetched here, so that memory is never
+                // idle.
                 Prefetch<kLanes / 2, kLanes>(table, row.slots + i);
                 return saved_state(i);
               });
     bias.Update(bias_weight, residual, dither);
   }
-  // Every part has kept the same bias.
+  // All threads have computed the same bias, so only one stores it.
   if (!part.leads()) return;
   model.bias = bias.slot();
   model.rows_learned = number;
 }
 
-// Chooses the instance of ScoreAndUpdate that suits the arguments.
+// Calls the instantiation of ScoreAndUpdate that fits the arguments.
 void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
                Model& model, Margin* margins, Buffer<float>& scratch,
                FactorPass* factors, LockStep::Part* step) {

@@ -20,7 +20,7 @@ void LockStep::Part::Abandon() {
 
 void LockStep::Part::YieldUntilPosted(const Message& message) {
   const Stopwatch watch;
-  // The other may be waiting for this very core.
+  // Yield, because the other thread may be waiting for this core.
   while (!message.Has(row_)) std::this_thread::yield();
   seconds_stalled_ += watch.Seconds();
 }

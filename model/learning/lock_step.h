@@ -1,6 +1,7 @@
-// How threads that own ranges of slots learn the same rows with no delay: for
-// each row they trade their parts of the margin, and wait for one another.
-// Parts are integers, so the model has the bytes that one thread gives.
+// Lets several threads, each of which owns a range of slots, learn the same
+// rows with no delay. For each row, they exchange their partial sums of the
+// margin and wait for one another. The sums are integers, so the model is
+// identical to the one that a single thread would produce.
 
 #ifndef FTRL_MODEL_LEARNING_LOCK_STEP_H_
 #define FTRL_MODEL_LEARNING_LOCK_STEP_H_
@@ -19,21 +20,24 @@ class LockStep {
   struct Message;
 
  public:
-  // One thread's view. For each row it calls Post and then Collect.
+  // One thread's handle. For each row, the thread calls Post and then Collect.
   class Part {
    public:
+    // This is thread `index` of `count`. `step` must outlive the Part.
     Part(LockStep& step, int index, int count)
         : step_(step), index_(index), count_(count) {}
 
     bool leads() const { return index_ == 0; }
 
+    // Publishes this thread's partial sum for the next row.
     void Post(MarginSum own) {
       Message& message = step_.mailboxes_[index_][++row_ % kRing];
       message.sum = own_ = own;
       message.row.store(row_, std::memory_order_release);
     }
 
-    // The sum of all the parts.
+    // Waits for the other threads to post, and returns the sum over all
+    // threads.
     MarginSum Collect() {
       MarginSum sum = own_;
       for (int k = 0; k < count_; ++k) {
@@ -46,11 +50,12 @@ class LockStep {
       return sum;
     }
 
-    // In place of all its Posts, for a thread that has failed. The others' sums
-    // are then worthless.
+    // Called by a thread that has failed, so that the others stop waiting for
+    // it. The sums that they collect afterwards are meaningless.
     void Abandon();
 
-    // Spent waiting for threads that had lost their cores.
+    // Returns the time spent waiting for threads that did not post within the
+    // spin limit, usually because they had been descheduled.
     double seconds_stalled() const { return seconds_stalled_; }
 
    private:
@@ -66,11 +71,12 @@ class LockStep {
     double seconds_stalled_ = 0;
   };
 
-  // Before each run of rows, while no Part is in use.
+  // Prepares for a new sequence of rows. No Part may be in use.
   void Reset(int threads);
 
  private:
-  // A thread is at most one row ahead of another.
+  // Two messages per thread are enough, since no thread can be more than one
+  // row ahead of another.
   static constexpr size_t kRing = 2;
 
   struct alignas(128) Message {
@@ -82,7 +88,7 @@ class LockStep {
     MarginSum sum = 0;
   };
 
-  std::vector<std::array<Message, kRing>> mailboxes_;  // By thread.
+  std::vector<std::array<Message, kRing>> mailboxes_;  // One for each thread.
 };
 
 }  // namespace ftrl

@@ -16,7 +16,8 @@
 namespace ftrl {
 namespace {
 
-// Tables take their memory only as they fill, so each alone would seem to fit.
+// Checks the total size of the tables. They take up memory only as they fill,
+// so each one alone would appear to fit.
 absl::Status CheckRoomForFactors(const LearningSettings& settings,
                                  uint64_t bytes_held) {
   if (settings.factors() == 0) return absl::OkStatus();
@@ -28,7 +29,8 @@ absl::Status CheckRoomForFactors(const LearningSettings& settings,
       " is free; train with a lower --factor-bits, --factors or --bits"));
 }
 
-// Each slot is copied to all that its features can move to.
+// Enlarges the tables. Each slot is copied to every slot that its features can
+// map to with the additional hash bits.
 absl::Status Grow(const LearningSettings& next, Model& model) {
   const LearningSettings& old = model.settings;
   FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
@@ -47,7 +49,8 @@ absl::Status Grow(const LearningSettings& next, Model& model) {
   return model.factors.AddBlocks(next);
 }
 
-// Whether the slots would give other weights under `next`, as they are.
+// Returns whether the slots must be rewritten to keep their weights under
+// `next`.
 bool MovesWeights(const LearningSettings& next, const Model& model) {
   const LearningSettings& old = model.settings;
   const auto box = [](const LearningSettings& settings) {
@@ -56,7 +59,7 @@ bool MovesWeights(const LearningSettings& next, const Model& model) {
   const bool new_rate =
       next.alpha() != old.alpha() || next.beta() != old.beta();
   if (!RuleOf(old).stores_weights) return new_rate || box(next) > box(old);
-  // Its slots hold the weights themselves, less the penalties that they owe.
+  // This rule stores the weights themselves, before any outstanding penalties.
   return box(next) < box(old) ||
          (model.penalty_clock != 0 &&
           (new_rate || next.l1() != old.l1() || next.l2() != old.l2()));

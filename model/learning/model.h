@@ -1,4 +1,6 @@
-// A model in memory.
+// A model in memory, and the operations on it other than learning rows:
+// creating it, changing its settings, and applying delayed updates. The
+// functions that learn are in kernels.h.
 
 #ifndef FTRL_MODEL_LEARNING_MODEL_H_
 #define FTRL_MODEL_LEARNING_MODEL_H_
@@ -16,60 +18,67 @@
 
 namespace ftrl {
 
+// All the state that training changes. It has no locks; kernels.h says how
+// threads may share it. Under MPI, each rank holds one share of the table.
 struct Model {
-  // A model that has learned nothing, or a share of one, after checking
-  // `settings`.
+  // Returns an untrained model, or one share of it. Fails if `settings` are
+  // invalid or there is not enough memory.
   static absl::StatusOr<Model> Create(const LearningSettings& settings,
                                       const TableShare& share = {});
 
-  // Of a whole model with no pending rows.
+  // Returns a deep copy. The model must be whole and have no pending rows.
   absl::StatusOr<Model> Copy() const;
 
-  // For the rules whose slots these are.
+  // These are valid only if the rule's Slot type is FtrlSlot.
   FtrlSlot* slots() { return table.slots<FtrlSlot>(); }
   const FtrlSlot* slots() const { return table.slots<FtrlSlot>(); }
 
   LearningSettings settings;
   SlotTable table;
-  // Where `table` lies in the whole table. Only the first share learns the
-  // bias.
+  // The index in the whole table of the first slot of `table`.
   uint64_t first_slot = 0;
-  bool holds_bias = true;
+  bool holds_bias = true;  // Only the first share learns the bias.
   Schema schema = {};
   FtrlSlot bias = {};
   Factors factors = {};
 
-  // The running totals.
+  // See RunningTotals in model/rules/rule_base.h.
   uint64_t rows_learned = 0;
   double squared_gradients = 0;
   double penalty_clock = 0;
-  // Training brings it up to date when it saves or ends.
+  // The number of rows learned from each minute of the time column. Training
+  // updates it only when it saves or finishes.
   LearnedMinutes minutes = {};
-  // The last of the rows learned, oldest first. Only a checkpoint has any.
+  // The most recent rows, oldest first, which count as learned but whose
+  // delayed updates are not yet applied. Only a checkpoint has any.
   std::vector<PendingRow> pending = {};
 };
 
-// Of the whole table, and of the tables of factors.
+// Returns the size in bytes of the whole slot table and the factor tables.
 uint64_t ModelBytes(const LearningSettings& settings);
 
-// Puts `changes` on top of the settings of a model with no pending rows, unless
-// its slots would then mean something else. A new rate keeps every weight, and
-// so does a new box where it can. New penalties apply to all that was learned,
-// but under OGD only to later rows. Factors may be added, and the tables of a
-// whole model may grow.
+// Applies `changes` to the settings of a model that has no pending rows. Fails
+// if a change would alter the meaning of the slots or shrink a table.
+//
+// A new alpha or beta preserves every weight, and so does a new maximum weight
+// where possible. New penalties apply to everything learned so far, except
+// under OGD, where they apply only to later rows. Factors may be added, and the
+// tables of a whole model may grow.
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
-// Whether that would write to the slots.
+// Returns whether ChangeSettings would write to the slots.
 bool RewritesSlots(const LearningSettings& changes, const Model& model);
 
-// Whether any row has changed the slot of any of these hashes. The model is
-// whole.
+// Returns whether training has changed the slot of any of these feature hashes.
+// The model must be whole.
 bool HasTouched(const Model& model, std::span<const uint64_t> hashes);
 
-// Lands the updates of the pending rows, which makes a checkpoint a model.
+// Applies the updates of the pending rows, which turns a checkpoint into a
+// finished model.
 void ApplyPending(Model& model);
 
-// Does the same for as long as it lives, and then takes it back.
+// Applies the pending rows for the lifetime of this object, and undoes that on
+// destruction. `model` must outlive it, and must not learn in the meantime.
 class PendingApplied {
  public:
   explicit PendingApplied(Model& model);
@@ -82,22 +91,22 @@ class PendingApplied {
   const size_t slot_bytes_;
   const FtrlSlot bias_;
   std::vector<PendingRow> pending_;
-  std::vector<char*> addresses_;  // Of the slots of `pending_` in the table.
-  std::string states_;            // What each of them held.
+  std::vector<char*> addresses_;  // The slots that `pending_` touches.
+  std::string states_;            // Their original bytes.
 };
 
-// A model's record of when its rows were, as a list.
+// One entry of Model::minutes, decoded.
 struct MinuteRows {
-  int64_t minute;  // Since 1970.
+  int64_t minute;  // Minutes since the Unix epoch.
   uint64_t rows;
 };
 
-// Minutes rise.
+// Decodes `record` into a list in increasing order of minute.
 std::vector<MinuteRows> ListOf(const LearnedMinutes& record);
-// `list` may be in any order, and may repeat a minute.
+// Encodes `list`, which may be in any order and may repeat a minute.
 LearnedMinutes RecordOf(std::vector<MinuteRows> list);
 
-// "2024-03-14T09:30Z".
+// Formats a minute in UTC, such as "2024-03-14T09:30Z".
 std::string MinuteText(int64_t minute);
 
 }  // namespace ftrl

@@ -10,7 +10,7 @@ namespace ftrl {
 
 absl::Status TableJournal::Save(const SlotTable& table, uint32_t slot) {
   if (copy_ || slots_.size() > table.size() / 8) return SaveAll(table);
-  slots_.Room(1);  // So that neither list can grow without the other.
+  slots_.Room(1);  // Reserve first, so that both lists grow or neither does.
   states_.Append(
       {table.slots<char>() + slot * table.slot_bytes(), table.slot_bytes()});
   slots_.Add(slot);
@@ -26,7 +26,7 @@ absl::Status TableJournal::SaveAll(const SlotTable& table) {
   return absl::OkStatus();
 }
 
-// Backwards, so that a slot's oldest state wins.
+// Goes through the log backwards, so that a slot's oldest state wins.
 void TableJournal::Replay(SlotTable& table) {
   for (size_t i = slots_.size(); i-- > 0;) {
     const size_t bytes = table.slot_bytes();
@@ -57,6 +57,7 @@ Rollback::Rollback(Model& model)
 }
 
 absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
+  // Forgetting changes every slot.
   if (range.size() >= RowsBeforeForgetting(model_)) return SaveAll();
   for (size_t i = features.offsets[range.begin];
        i < features.offsets[range.end]; ++i)

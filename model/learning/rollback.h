@@ -1,4 +1,4 @@
-// Takes back a training run that changed a model in place, and then failed.
+// Undoes a training run that changed a model in place and then failed.
 
 #ifndef FTRL_MODEL_LEARNING_ROLLBACK_H_
 #define FTRL_MODEL_LEARNING_ROLLBACK_H_
@@ -16,39 +16,44 @@
 
 namespace ftrl {
 
-// Remembers what the slots of a table held, so that changes can be taken back.
-
-// A few slots cost time in proportion. For many, it takes a copy of the table.
-// Every call must be given the same table.
+// An undo log for one SlotTable. It records slots one by one until the log is
+// an eighth as long as the table, and then copies the table instead. Every call
+// must be given the same table.
 class TableJournal {
  public:
-  // Call one of these before a slot changes.
+  // Call one of these before changing a slot. They fail if there is no memory
+  // for a copy of the table.
   absl::Status Save(const SlotTable& table, uint32_t slot);
   absl::Status SaveAll(const SlotTable& table);
 
-  // Call it once, at most. It allocates nothing, since memory may have run out.
+  // Undoes the changes. Call it at most once. It does not allocate, since the
+  // run may have failed for lack of memory.
   void Restore(SlotTable& table);
 
  private:
+  // Writes the logged slots to `table`, and clears the log.
   void Replay(SlotTable& table);
 
   Buffer<uint32_t> slots_;
-  Buffer<char> states_;  // What each of `slots_` held.
+  Buffer<char> states_;  // The saved bytes of each of `slots_`.
   std::optional<SlotTable> copy_;
 };
 
-// Small runs cost time in proportion to their rows. A long one takes a copy of
-// the table.
+// Saves enough of a model to restore it. For a short run, the cost is
+// proportional to the number of rows; a long run copies the tables. Not
+// thread-safe.
 class Rollback {
  public:
-  // `model` has no pending rows, and must outlive this.
+  // `model` must have no pending rows, and must outlive this object.
   explicit Rollback(Model& model);
 
-  // Call one of these before any slot changes.
+  // Call Save before learning the rows of `range`, and SaveAll before any other
+  // change to the slots.
   absl::Status Save(const SlotRows& features, RowRange range);
   absl::Status SaveAll();
 
-  // Call it once, at most. It allocates nothing, since memory may have run out.
+  // Undoes the changes. Call it at most once. It does not allocate, since the
+  // run may have failed for lack of memory.
   void Restore();
 
  private:
@@ -62,7 +67,7 @@ class Rollback {
   LearnedMinutes minutes_;
   TableJournal slots_;
   std::vector<std::string> paired_fields_;
-  // For each block of factors.
+  // These have one entry for each block of factors.
   std::vector<PairWeights> pairs_;
   std::vector<TableJournal> vectors_;
 };

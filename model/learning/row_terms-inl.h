@@ -1,4 +1,5 @@
-// The sum of a row's terms, a vector of features at a time.
+// Sums the terms of a row (weight times value) in fixed point, one SIMD vector
+// of features at a time.
 
 // Highway includes this once for each target.
 #if defined(FTRL_MODEL_LEARNING_ROW_TERMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -27,7 +28,8 @@ using Vector = hn::Vec<Floats>;
 inline constexpr Floats kFloats;
 inline constexpr size_t kLanes = hn::MaxLanes(kFloats);
 
-// The features of one row. `values` is used only if `kValued`.
+// A view of one row's features. If `kValued` is false, all values are 1 and
+// `values` is null.
 template <bool kValued>
 struct RowView {
   RowView(const SlotRows& rows, size_t r)
@@ -35,7 +37,8 @@ struct RowView {
         values(kValued ? rows.values.data() + rows.offsets[r] : nullptr),
         size(rows.offsets[r + 1] - rows.offsets[r]) {}
 
-  // `factors` times the values from feature `i`, with 0 past the row's end.
+  // Returns `factors` times the values that start at feature `i`. Lanes past
+  // the end of the row are 0.
   HWY_INLINE Vector Times(Vector factors, size_t i) const {
     const auto inside = hn::FirstN(kFloats, std::min(size - i, kLanes));
     if constexpr (kValued) {
@@ -60,7 +63,8 @@ HWY_NOINLINE MarginSum SumLargeTerms(RowView<kValued> row,
   return sum;
 }
 
-// Junk past 32 bits, which spares NearestInt's steps for that case.
+// Rounds to the nearest integer. The result is unspecified if it does not fit
+// in 32 bits, which saves the instructions that NearestInt spends on that case.
 HWY_INLINE hn::Vec<Ints> Rounded(Vector numbers) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   return {_mm256_cvtps_epi32(numbers.raw)};
@@ -69,6 +73,8 @@ HWY_INLINE hn::Vec<Ints> Rounded(Vector numbers) {
 #endif
 }
 
+// Adds up terms in 32-bit lanes, and falls back to 64-bit scalar code if they
+// might overflow.
 class TermSum {
  public:
   HWY_INLINE TermSum()
@@ -80,10 +86,12 @@ class TermSum {
         hn::Add(sums_, Rounded(hn::Mul(terms, hn::Set(kFloats, kMarginScale))));
   }
 
-  // Once all the terms of `row`, which has `weights`, have been added.
+  // Returns the sum. Call it after adding all the terms of `row`, whose weights
+  // are `weights`.
   template <bool kValued>
   HWY_INLINE MarginSum Total(RowView<kValued> row, const float* weights) const {
-    // Below this, the sum cannot overflow 32 bits, however the lanes are added.
+    // If every lane is below this limit, the sum cannot overflow 32 bits in any
+    // order of addition.
     const Vector safe = hn::Set(kFloats, 120.0F / kLanes);
     if (!hn::AllTrue(kFloats, hn::Lt(magnitudes_, safe))) [[unlikely]] {
       return SumLargeTerms(row, weights);

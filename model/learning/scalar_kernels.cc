@@ -18,7 +18,7 @@ float ValueAt(const SlotRows& rows, size_t i) {
   return rows.values.empty() ? 1 : rows.values[i];
 }
 
-// Of a row with its bias.
+// Returns the squared norm of a row's values, including a 1 for the bias.
 double SquaredNorm(const SlotRows& rows, size_t r) {
   if (rows.values.empty()) return rows.offsets[r + 1] - rows.offsets[r] + 1;
   return 1 + OrderFreeSum(rows.offsets[r], rows.offsets[r + 1], [&](size_t i) {
@@ -26,7 +26,8 @@ double SquaredNorm(const SlotRows& rows, size_t r) {
          });
 }
 
-// The bias is the first eight bytes of a slot, since it needs no clock.
+// A local copy of the model's bias. The model stores only the first eight bytes
+// of its slot, since it has no penalties and so needs no penalty clock.
 template <typename Rule>
 class Bias {
  public:
@@ -45,7 +46,7 @@ class Bias {
   typename Rule::Slot slot_;
 };
 
-// Writes the row's weights, and sums its terms.
+// Returns the sum of a row's terms, and writes its weights to `weights`.
 template <typename Rule>
 MarginSum SumRow(const Rule& rule, const Model& model,
                  const RunningTotals& totals, const SlotRows& rows, size_t r,
@@ -62,7 +63,8 @@ MarginSum SumRow(const Rule& rule, const Model& model,
   return sum;
 }
 
-// `step` is the bias's, whose gradient is the residual.
+// Updates a row's slots. `step` is the update of the bias, whose gradient is
+// the residual; each feature scales it by its value.
 template <typename Rule>
 void UpdateRow(const Rule& rule, const SlotRows& rows, size_t r,
                const float* weights, Step step, Model& model) {
@@ -82,7 +84,8 @@ RunningTotals TotalsAt(const Model& model, uint64_t rows) {
   return {rows, model.squared_gradients, model.penalty_clock};
 }
 
-// The sum of eta_i |x_i|, or of eta_i x_i^2, over a row with its bias.
+// Returns the sum of eta_i |x_i|, or of eta_i x_i^2 if `squared`, over a row's
+// features and the bias.
 template <typename Rule>
 double SumOfRates(const Rule& rule, const Model& model, const SlotRows& rows,
                   size_t r, bool squared) {
@@ -130,15 +133,21 @@ void LearnRows(const Row* rows, const SlotRows& features, RowRange range,
   model.penalty_clock = totals.penalty_clock;
 }
 
-// A step of s impressions, whose share of clicks is y, has
+// Let y be the row's click rate, c its importance, p the predicted probability,
+// and x_i and eta_i the value and the learning rate of feature i. A step that
+// learns s of the impressions has the gradient g_i, and adds to the sum of
+// squared gradients n_i:
 //
-//   g = s c (p - y) x        n += s c^2 (y (1 - p)^2 + (1 - y) p^2) x^2
+//   g_i = s c (p - y) x_i
+//   n_i += s c^2 (y (1 - p)^2 + (1 - y) p^2) x_i^2
 //
-// and moves the margin by at most s c |p - y| sum_i eta_i x_i^2.
+// It moves the margin by at most s c |p - y| sum_i eta_i x_i^2, and s is chosen
+// to keep that small.
 Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                           Model& model, Buffer<float>& scratch) {
   constexpr double kMaxMove = 0.5;
-  // Steps grow at least this fast, which bounds their number.
+  // Each step covers at least this fraction of the impressions learned so far,
+  // which bounds the number of steps.
   constexpr double kMinGrowth = 1.0 / 1024;
   const RunningTotals totals = TotalsAt(model, model.rows_learned);
   const double y = row.label;
@@ -160,7 +169,7 @@ Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
       const double p = Probability(margin);
       const double q = Probability(-margin);
       const double error = (1 - y) * p - y * q;
-      // The second bound keeps a step from passing the row's own optimum.
+      // The second bound keeps a step from overshooting the row's own optimum.
       const double safe = std::min(kMaxMove / std::abs(error),
                                    1 / std::max(p * q, y * (1 - y))) /
                           (c * SumOfRates(rule, model, features, r, true));
@@ -208,7 +217,8 @@ float BiasWeight(const Model& model, uint64_t rows_applied) {
   });
 }
 
-// The settings that allow a delay need no totals but the count of rows.
+// With the settings that allow a delay, the row count is the only running total
+// that matters.
 void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model) {
   const uint64_t seed = MixBits(model.settings.seed());
   WithRule(model.settings, [&]<typename Rule>(const Rule& rule) {

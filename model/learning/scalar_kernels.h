@@ -1,5 +1,6 @@
-// The functions of kernels.h for any rule of rule_table.h, in scalar code.
-// kernels.h calls them for all but the default rule.
+// Scalar versions of the functions in kernels.h, with the same contracts, for
+// any rule in model/rules/rule_table.h. The kernels forward to them when
+// IsDefaultRule is false.
 
 #ifndef FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_
 #define FTRL_MODEL_LEARNING_SCALAR_KERNELS_H_
@@ -26,19 +27,23 @@ void UpdateRows(const ScoredRows& rows, bool with_bias, Model& model);
 
 float SlotWeight(const Model& model, uint64_t slot);
 
-// The rest serves the default rule too.
+// The remaining functions have no SIMD version, so they are used with the
+// default rule too.
 
-// Learns row `r` in steps, counts it as one row, and returns the margin from
-// before the first step. The settings must fit aggregated rows.
+// Learns the aggregated row `r` in one or more steps, and counts it as one row.
+// Returns its margin before the first step. The settings must pass
+// CheckFitsAggregatedRows.
 Margin LearnAggregatedRow(const Row& row, const SlotRows& features, size_t r,
                           Model& model, Buffer<float>& scratch);
 
-// The sum of eta_i |x_i| over row `r` and the bias: McMahan et al.'s bound on
-// how far learning the row could move its margin.
+// Returns the sum of eta_i |x_i| over the features of row `r` and the bias,
+// where eta_i is a feature's learning rate and x_i is its value. This is
+// McMahan et al.'s bound on how far learning the row could move its margin.
 double Uncertainty(const Model& model, const SlotRows& features, size_t r);
 
-// Rewrites the slots and the bias so that their weights stay as they are under
-// the rate and box of `next`, and charges any penalties that they owe.
+// Rewrites the slots and the bias so that their weights stay the same under the
+// learning rate and maximum weight of `next`, and applies any outstanding
+// penalties. It does not change `model.settings`.
 void KeepWeightsUnder(const LearningSettings& next, Model& model);
 
 }  // namespace ftrl::scalar

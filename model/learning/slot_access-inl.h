@@ -1,6 +1,6 @@
-// Moves slots of two floats between the table and vectors. It uses plain loads
-// and stores: gather and scatter instructions are microcoded on AMD, and slow
-// on Intel since the Downfall mitigation.
+// Moves FtrlSlots between the table and SIMD vectors of z and n. It uses plain
+// loads and stores, because gather and scatter instructions are microcoded on
+// AMD, and slow on Intel since the Downfall mitigation.
 
 // Highway includes this once for each target.
 #if defined(FTRL_MODEL_LEARNING_SLOT_ACCESS_INL_H_) == \
@@ -42,12 +42,12 @@ HWY_INLINE void StoreSlots(D /*d*/, V z, V n, const uint32_t* slots,
 
 #else
 
-// Two slots. The compiler moves each half of this type to or from memory in one
-// instruction, which it does not for Highway's operations on halves.
+// Holds two slots. The compiler moves each half of this type to or from memory
+// in one instruction, which it does not do for Highway's operations on halves.
 using SlotPair = double __attribute__((vector_size(16)));
 
-// Each block of four lanes gets two of every four slots, which is the order
-// that shuffles within blocks can take apart and put together again.
+// Loads two of every four slots into each block of four lanes. In this order,
+// shuffles within a block can separate z from n, and interleave them again.
 template <class D>
 HWY_INLINE hn::Vec<D> LoadPairs(D d, const FtrlSlot* table,
                                 const uint32_t* slots) {
@@ -86,7 +86,8 @@ HWY_INLINE void StorePairs(D /*d*/, hn::Vec<D> first, hn::Vec<D> second,
   }
 }
 
-// Reads a whole vector of `slots`.
+// Loads one slot per lane. It reads a full vector's worth of `slots`, even past
+// the end of a row.
 template <class D, class V>
 HWY_INLINE void LoadSlots(D d, const FtrlSlot* table, const uint32_t* slots,
                           V& z, V& n) {
@@ -98,11 +99,13 @@ HWY_INLINE void LoadSlots(D d, const FtrlSlot* table, const uint32_t* slots,
   n = hn::InterleaveUpper(d, low, high);
 }
 
-// Writes the last lane first, so the first of two lanes with one slot wins.
+// Stores one slot per lane, in reverse order, so that if two lanes have the
+// same slot, the first one wins.
 template <class D, class V>
 HWY_INLINE void StoreSlots(D d, V z, V n, const uint32_t* slots,
                            FtrlSlot* table) {
-  // All loads go before the stores; see docs/architecture.md.
+  // Load all the indices before any store; see "Load first, then store" in
+  // docs/architecture.md.
   std::array<uint32_t, hn::MaxLanes(D())> indices;
 #pragma GCC unroll 16
   for (size_t i = 0; i < indices.size(); ++i) indices[i] = slots[i];

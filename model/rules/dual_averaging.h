@@ -1,4 +1,5 @@
-// The rule of `--algorithm dual-averaging`.
+// The update rule of `--algorithm dual-averaging`. rule_base.h describes the
+// interface and defines the symbols.
 
 #ifndef FTRL_MODEL_RULES_DUAL_AVERAGING_H_
 #define FTRL_MODEL_RULES_DUAL_AVERAGING_H_
@@ -7,9 +8,12 @@
 
 namespace ftrl {
 
-// w = argmin  g_(1:t) w + sigma_(1:t) w^2 / 2 + l1 |w| + l2 w^2 / 2
+// After row t, the weight is the w that minimizes
 //
-// z = g_(1:t). With L1 this is a form of Xiao's regularised dual averaging.
+//   g_(1:t) w + sigma_(1:t) w^2 / 2 + l1 |w| + l2 w^2 / 2
+//
+// A slot stores z = g_(1:t), and sigma_(1:t) is 1 / eta_t. With L1, this is a
+// form of Xiao's regularized dual averaging.
 class DualAveragingRule : public RuleBase {
  public:
   using Slot = FtrlSlot;

@@ -1,4 +1,10 @@
-// The default rule, for any rate and box.
+// The scalar form of FTRL-Proximal. Default runs do not execute this update;
+// theirs is the SIMD form in ftrl_proximal-inl.h. This one learns only with a
+// --rate other than per-coordinate or with --max-weight, where IsDefaultRule
+// (settings.h) is false, and from aggregated rows (--impressions).
+//
+// Two jobs that learn no rows use this class under the default settings too:
+// keeping the weights when a model's settings change, and --uncertainty.
 
 #ifndef FTRL_MODEL_RULES_FTRL_PROXIMAL_H_
 #define FTRL_MODEL_RULES_FTRL_PROXIMAL_H_
@@ -7,11 +13,23 @@
 
 namespace ftrl {
 
-// w = argmin  g_(1:t) w + sum_s sigma_s (w - w_s)^2 / 2 + l1 |w| + l2 w^2 / 2
+// After row t, a feature's weight is the w in [-max_weight, max_weight] that
+// minimizes
 //
-// z = g_(1:t) - sum_s sigma_s w_s. Under a shared rate, a row with no gradient
-// adds a term centred on the present w, which therefore stays the minimiser. So
-// n holds s as it was at the slot's last update, and one step catches up.
+//   g_(1:t) w + sum_s sigma_s (w - w_s)^2 / 2 + l1 |w| + l2 w^2 / 2
+//
+//   s        a row, from 1 to t
+//   w_s      the weight that row s was scored with
+//   g_(1:t)  the sum of the gradients of those rows' losses with respect to w
+//   sigma_s  the increase in the inverse of the learning rate at row s
+//   l1, l2   the strengths of the L1 and L2 penalties
+//
+// A slot stores z = g_(1:t) - sum_s sigma_s w_s, and in n the sum S that sets
+// the learning rate (see rule_base.h).
+//
+// If all features share one rate, a row without this feature adds a term that
+// is centered on the current w, so w stays the minimizer. Therefore n can hold
+// S as of the slot's last update, and the next update catches up in one step.
 class FtrlProximalRule : public RuleBase {
  public:
   using Slot = FtrlSlot;

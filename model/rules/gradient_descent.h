@@ -1,4 +1,5 @@
-// The rule of `--algorithm ogd`.
+// The update rule of `--algorithm ogd`, online gradient descent. rule_base.h
+// describes the interface and defines the symbols.
 
 #ifndef FTRL_MODEL_RULES_GRADIENT_DESCENT_H_
 #define FTRL_MODEL_RULES_GRADIENT_DESCENT_H_
@@ -15,13 +16,17 @@ struct DescentSlot {
   double clock = 0;  // The penalty clock when `w` was written.
 };
 
-// w' = argmin  g w' + (w' - w)^2 / (2 eta) + l1 |w'| + l2 w'^2 / 2
+// Given the weight w and a row's gradient g, the next weight is the w' that
+// minimizes
 //
-// With penalties this is Duchi and Singer's FOBOS, which charges them on every
-// row. A row with no gradient divides |w| + l1 / l2 by 1 + eta l2, or takes
-// eta l1 off |w| if l2 is 0, until w is 0. So a clock that sums ln(1 + eta l2),
-// or eta, tells what any run of such rows does. Under a per-coordinate rate,
-// eta is constant during the run, and the clock counts rows.
+//   g w' + (w' - w)^2 / (2 eta) + l1 |w'| + l2 w'^2 / 2
+//
+// With penalties this is Duchi and Singer's FOBOS, which penalizes every weight
+// on every row. We apply the penalties lazily. A row without the feature
+// divides |w| + l1 / l2 by 1 + eta l2, or subtracts eta l1 from |w| if l2 is 0,
+// until w reaches 0. So a "penalty clock" that sums ln(1 + eta l2), or eta if
+// l2 is 0, gives the effect of any sequence of such rows. With a per-coordinate
+// rate, eta is constant during the sequence, and the clock just counts rows.
 class GradientDescentRule : public RuleBase {
  public:
   using Slot = DescentSlot;
@@ -43,7 +48,8 @@ class GradientDescentRule : public RuleBase {
     slot.clock = step.after.penalty_clock;
   }
 
-  // Charges what the slot owes, so the penalty clock must then start from 0.
+  // Applies the slot's outstanding penalties. The caller must then reset the
+  // penalty clock to 0.
   void Migrate(Slot& slot, const GradientDescentRule& old,
                const RunningTotals& totals) const {
     slot.w = static_cast<float>(
@@ -52,6 +58,7 @@ class GradientDescentRule : public RuleBase {
   }
 
  private:
+  // Returns the weight after the penalties since the slot was last written.
   double Penalized(const Slot& slot, const RunningTotals& totals) const;
 };
 

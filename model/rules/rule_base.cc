@@ -7,7 +7,7 @@ namespace ftrl {
 RuleBase::RuleBase(const LearningSettings& settings, bool charges_each_row)
     : l1_(settings.l1()),
       l2_(settings.l2()),
-      // Without a box, this keeps a weight finite as a float.
+      // The default limit keeps a weight finite as a float.
       max_weight_(settings.has_max_weight() ? settings.max_weight() : 1e18),
       rate_(settings.rate()),
       inverse_alpha_(1 / settings.alpha()),
@@ -30,7 +30,8 @@ float RuleBase::ZForSameWeight(float z, double sum, const RuleBase& old) const {
   constexpr double kMaxZ = 1e37;
   const double curvature = InverseRate(sum);
   const double w = old.Minimizer(z, old.InverseRate(sum));
-  // What pressed a weight against the old box must not throw it into the new.
+  // If the weight was clamped at the old limit, drop the excess in z. Otherwise
+  // the weight would jump when the limit is raised.
   const double kept =
       max_weight_ > old.max_weight_ && std::abs(w) == old.max_weight_
           ? -std::copysign(l1_, w) - (curvature + l2_) * w
@@ -39,7 +40,7 @@ float RuleBase::ZForSameWeight(float z, double sum, const RuleBase& old) const {
 }
 
 double RuleBase::PenaltyTime(double inverse_rate) const {
-  // No gradient has come yet, so there is no weight to charge.
+  // There has been no gradient yet, so there is no weight to penalize.
   if (inverse_rate < 1e-100) return 0;
   return l2_ == 0 ? 1 / inverse_rate : LogOnePlus(l2_ / inverse_rate);
 }

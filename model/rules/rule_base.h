@@ -1,21 +1,31 @@
-// What all update rules share. They work one coordinate at a time.
-// docs/theory.md has the objectives. In each, with s the sum that the rate
-// names:
+// The base class and the shared types of the scalar update rules. Default runs
+// use the SIMD update in ftrl_proximal-inl.h instead.
 //
-//   1 / eta_t = (beta + sqrt(s_t)) / alpha, or 1 / alpha at a constant rate
-//   sigma_t   = 1 / eta_t - 1 / eta_(t-1)
+// A rule works on one coordinate, or slot, at a time. docs/theory.md compares
+// their objectives. All of them use these symbols:
 //
-// A row costs only its own features, so each rule also says how a slot catches
-// up with the rows that passed it by. Weight never changes a slot.
+//   w            the coordinate's weight
+//   g_t          the gradient of the loss of row t with respect to w
+//   eta_t        the learning rate at row t: alpha / (beta + sqrt(S_t)), or
+//                alpha if the rate is constant
+//   alpha, beta  the settings of those names
+//   S_t          the sum that --rate selects: of the coordinate's squared
+//                gradients, of whole gradients' squared norms, or of rows
+//   sigma_t      1 / eta_t - 1 / eta_(t-1)
+//   x_(1:t)      x_1 + ... + x_t, for any x
+//   l1, l2       the strengths of the L1 and L2 penalties
+//
+// A rule defines a Slot type and the methods Weight, Update and Migrate. A row
+// touches only the slots of its own features, so each rule must let a slot
+// catch up with the rows that did not touch it. Weight never changes a slot.
 //
 //   const double w = rule.Weight(slot, totals);
 //   const RunningTotals after = rule.Advance(totals, g * g);
 //   rule.Update(slot, {w, g, totals, after, dither});
 //
-// When settings change, `next.Adopt(slot, rule, totals)` keeps the weight under
-// the new rate and box. `next` has the old penalties.
-//
-// The default settings take the SIMD form in ftrl_proximal-inl.h instead.
+// When the settings change, `next.Migrate(slot, rule, totals)` rewrites a slot
+// so that it keeps its weight under the new rate and maximum weight. `next`
+// must have the old penalties.
 
 #ifndef FTRL_MODEL_RULES_RULE_BASE_H_
 #define FTRL_MODEL_RULES_RULE_BASE_H_
@@ -31,11 +41,10 @@
 
 namespace ftrl {
 
-// The noise of stochastic rounding.
-
-// Noise of up to half a float's last place, as a share of its power of two.
-// Added before rounding, it keeps on average the gradients that are too small
-// to move an old slot.
+// The noise for stochastic rounding of z and n, which depends only on the row
+// number and the seed. Multiplied by a float's power of two, it is at most half
+// a unit in the last place. Adding it before rounding preserves, on average,
+// gradients that are too small to change a large sum.
 struct Dither {
   Dither(uint64_t row_number, uint64_t mixed_seed) {
     const uint64_t bits = MixBits(row_number + mixed_seed);
@@ -48,52 +57,57 @@ struct Dither {
   float n;
 };
 
-// What the rules keep beside their slots.
+// The state that all slots of a model share.
 struct RunningTotals {
   uint64_t rows = 0;
   double squared_gradients = 0;
   double penalty_clock = 0;
 };
 
+// The inputs of one update of one slot.
 struct Step {
-  double weight;  // That scored the row.
+  double weight;  // The weight that the row was scored with.
   double gradient;
   const RunningTotals& before;
   const RunningTotals& after;
   Dither dither;
-  // Of the examples that the step stands for, summed.
+  // The sum over the examples in this step. Only a step of an aggregated row
+  // has more than one.
   double squared_gradients = gradient * gradient;
 };
 
-// The rate, the penalties and the feasible set.
+// Holds the learning rate, the penalties and the maximum weight.
 class RuleBase {
  public:
-  // `charges_each_row` is for a rule whose penalties need a clock.
+  // Set `charges_each_row` if the rule needs the penalty clock.
   explicit RuleBase(const LearningSettings& settings,
                     bool charges_each_row = false);
 
-  // The totals after one more row, whose gradient has this squared norm.
+  // Returns the totals after one more row, whose gradient has this squared
+  // norm.
   RunningTotals Advance(RunningTotals totals, double squared_norm) const;
 
-  // eta, given the coordinate's own sum of squared gradients.
+  // Returns eta. `n` is the coordinate's own sum of squared gradients.
   double Rate(double n, const RunningTotals& totals) const {
     return 1 / InverseRate(RateSum(n, totals));
   }
 
  protected:
-  // s, given the coordinate's own sum of squared gradients.
+  // Returns S. `n` is the coordinate's own sum of squared gradients.
   double RateSum(double n, const RunningTotals& totals) const {
     if (per_coordinate()) return n;
     return rate_ == LearningSettings::GLOBAL ? totals.squared_gradients
                                              : static_cast<double>(totals.rows);
   }
 
+  // Returns 1 / eta, where `sum` is S.
   double InverseRate(double sum) const {
     if (rate_ == LearningSettings::CONSTANT) return inverse_alpha_;
     return (beta_ + std::sqrt(sum)) * inverse_alpha_;
   }
 
-  // argmin over the box of  z w + (curvature + l2) w^2 / 2 + l1 |w|.
+  // Returns the w in [-max_weight, max_weight] that minimizes
+  //   z w + (curvature + l2) w^2 / 2 + l1 |w|.
   double Minimizer(double z, double curvature) const {
     const double denominator = curvature + l2_;
     if (denominator == 0) return 0;
@@ -101,20 +115,22 @@ class RuleBase {
     return std::min(std::max(shrunk / denominator, -max_weight_), max_weight_);
   }
 
-  // A z whose minimiser under this rule is that of `z` under `old`, as far as
-  // the box allows. The rules have the same penalties.
+  // Returns a z that gives the same weight under this rule as `z` does under
+  // `old`, as far as the maximum weight allows. The two rules must have the
+  // same penalties.
   float ZForSameWeight(float z, double sum, const RuleBase& old) const;
 
   bool per_coordinate() const {
     return rate_ == LearningSettings::PER_COORDINATE;
   }
 
-  // Adds a gradient to a coordinate's own sum, if the rate uses it.
+  // Adds the step's squared gradients to `n`, if the rate is per-coordinate.
   void Accumulate(float& n, const Step& step) const {
     if (per_coordinate())
       n = Round(std::min(n + step.squared_gradients, 1e38), step.dither.n);
   }
 
+  // Rounds `value` to a float stochastically; see Dither.
   static float Round(double value, float dither) {
     constexpr uint64_t kExponentBits = uint64_t{0x7FF} << 52;
     return static_cast<float>(
@@ -122,7 +138,8 @@ class RuleBase {
                                                kExponentBits));
   }
 
-  // What one row at this rate adds to the clock of GradientDescent.
+  // Returns what one row at this rate adds to the penalty clock; see
+  // gradient_descent.h.
   double PenaltyTime(double inverse_rate) const;
 
   double l1_;

@@ -1,5 +1,8 @@
-// The update rules and the rates, each described once. Other code asks what one
-// supports, and never which one it is.
+// The tables of update rules and learning rates. Other code looks up what a
+// rule or a rate supports here, instead of testing which one it is.
+//
+// The rule classes here are scalar. Default runs use the SIMD update in
+// ftrl_proximal-inl.h.
 
 #ifndef FTRL_MODEL_RULES_RULE_TABLE_H_
 #define FTRL_MODEL_RULES_RULE_TABLE_H_
@@ -17,10 +20,12 @@ namespace ftrl {
 
 struct RuleInfo {
   LearningSettings::Algorithm algorithm;
-  // Its slots hold weights, which a new rate therefore leaves as they are.
+  // Whether slots store the weights themselves, so that a new learning rate
+  // does not change them.
   bool stores_weights = false;
-  // Its penalties fall on every weight at every row, by a clock. They default
-  // to 0, and cannot work with a delay or with aggregated rows.
+  // Whether the penalties apply to every weight on every row, through the
+  // penalty clock. Such penalties default to 0, and do not work with a delay or
+  // with aggregated rows.
   bool charges_each_row = false;
 };
 
@@ -40,7 +45,9 @@ inline constexpr std::tuple kRules = {
 struct RateInfo {
   LearningSettings::Rate rate;
   bool uses_beta = true;
-  bool needs_whole_row = false;  // Which a delay does not have.
+  // Whether an update needs the gradient of the whole row, which is not
+  // available under a delay.
+  bool needs_whole_row = false;
   bool takes_aggregated_rows = false;
 };
 
@@ -52,12 +59,12 @@ inline constexpr std::array kRates = {
     RateInfo{.rate = LearningSettings::CONSTANT, .uses_beta = false},
 };
 
-// An algorithm or a rate with no row would be learned as another.
+// Without an entry, a new algorithm or rate would be mistaken for another.
 static_assert(std::tuple_size_v<decltype(kRules)> ==
               LearningSettings::Algorithm_ARRAYSIZE);
 static_assert(kRates.size() == LearningSettings::Rate_ARRAYSIZE);
 
-// Calls `work` with the row of the rule that `settings` name.
+// Calls `work` with the entry of kRules that `settings` select.
 template <size_t kRow = 0, typename Work>
 decltype(auto) WithRuleRow(const LearningSettings& settings, const Work& work) {
   constexpr const auto& kEntry = std::get<kRow>(kRules);
@@ -69,7 +76,7 @@ decltype(auto) WithRuleRow(const LearningSettings& settings, const Work& work) {
   return work(kEntry);
 }
 
-// Calls `work` with the rule itself.
+// Constructs the rule that `settings` select, and calls `work` with it.
 template <typename Work>
 auto WithRule(const LearningSettings& settings, const Work& work) {
   return WithRuleRow(settings, [&]<typename Row>(const Row&) {
@@ -85,7 +92,7 @@ inline const RateInfo& RateOf(const LearningSettings& settings) {
   return kRates[settings.rate()];
 }
 
-// A multiple of 8.
+// Returns the size of a slot in bytes, which is a multiple of 8.
 inline size_t SlotBytes(const LearningSettings& settings) {
   return WithRuleRow(settings, []<typename Row>(const Row&) {
     return sizeof(typename Row::Rule::Slot);

@@ -27,7 +27,8 @@ std::string RateFlag(const LearningSettings& settings) {
   return "--rate " + AsFlagWord(LearningSettings::Rate_Name(settings.rate()));
 }
 
-// The flags that make the rule charge penalties on every row; else empty.
+// Returns the flags that make the rule penalize every weight on every row, or
+// "" if it does not.
 std::string PerRowPenaltyFlags(const LearningSettings& settings) {
   const LearningSettings merged = MergeSettings({}, settings);
   if (!RuleOf(merged).charges_each_row || merged.l1() + merged.l2() == 0)
@@ -175,6 +176,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
   if (merged.half_life() == 0) merged.clear_half_life();
   MergeFactorSettings(changes, merged);
+  // Store the defaults explicitly.
   merged.set_alpha(merged.alpha());
   // Adding 0 turns -0 into 0.
   merged.set_beta(merged.beta() + 0.0);

@@ -1,4 +1,4 @@
-// The limits of the learning settings, and how two sets of them differ.
+// Validates, merges and compares LearningSettings.
 
 #ifndef FTRL_MODEL_RULES_SETTINGS_H_
 #define FTRL_MODEL_RULES_SETTINGS_H_
@@ -14,37 +14,43 @@ namespace ftrl {
 
 inline constexpr double kMaxHalfLife = 1e15;
 
+// Checks that each setting is in range and that the settings work together.
 // Errors name the flag.
 absl::Status CheckSettings(const LearningSettings& settings);
+// Returns an error if the settings cannot be used with --impressions.
 absl::Status CheckFitsAggregatedRows(const LearningSettings& settings);
 
-// The flag that keeps factors from working; empty if there is none.
+// Returns text that names the flag which rules out factors, or "" if none does.
 std::string ObstacleToFactors(const LearningSettings& settings);
 
-// `given` are those of `settings` that the user has just set.
+// Warns if `given`, the settings that the user specified, has factor flags
+// although the merged `settings` have no factors.
 void WarnOfUnusedFactorFlags(const LearningSettings& given,
                              const LearningSettings& settings,
                              Observer& observer);
 
-// For a run that was given `--beta`.
+// Warns if the learning rate does not use beta. Call it if --beta was given.
 void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer);
 
-// `base` with the set fields of `changes` on top, in the one form that a model
-// stores: giving a default explicitly changes no byte.
+// Returns `base` overridden by the fields that are set in `changes`. The result
+// is in the canonical form that models store, so specifying a default value
+// does not change the model file.
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes);
 
-// The bias has no L1 or L2.
+// Returns `settings` with L1 and L2 set to 0, as the bias uses them.
 LearningSettings WithoutPenalties(LearningSettings settings);
 
-// Whether the SIMD kernels apply.
+// Returns whether the SIMD update in ftrl_proximal-inl.h applies. If not, the
+// kernels use a scalar rule from rule_table.h. Aggregated rows always use a
+// scalar rule.
 inline bool IsDefaultRule(const LearningSettings& settings) {
   return settings.algorithm() == LearningSettings::FTRL_PROXIMAL &&
          settings.rate() == LearningSettings::PER_COORDINATE &&
          !settings.has_max_weight();
 }
 
-// For each difference, "--alpha from 0.1 to 0.2".
+// Describes each difference, in the form "--alpha from 0.1 to 0.2".
 std::vector<std::string> SettingChanges(const LearningSettings& from,
                                         const LearningSettings& to);
 
