@@ -1,3 +1,6 @@
+// The `pack` command, which stores parsed rows in a binary file that is faster
+// to read than text.
+
 #include <utility>
 
 #include "io/base/status_macros.h"

@@ -1,6 +1,7 @@
-// Learns rows in order, exactly or under the model's delay, with the table
-// split among threads where that pays. The model is the same for any number of
-// them, and however the rows are split between calls.
+// Trains a model on rows in order, either exactly or with the model's update
+// delay, and splits the table among threads when that is faster. The result
+// does not depend on the number of threads, or on how the rows are divided
+// between calls.
 
 #ifndef FTRL_TRAINER_LEARN_LEARNER_H_
 #define FTRL_TRAINER_LEARN_LEARNER_H_
@@ -21,37 +22,38 @@ namespace ftrl {
 
 struct LearnerThreads {
   int count = 1;
-  // If not set, `count` is only the most; it then takes the helpers that are
-  // free. A delay always insists.
+  // If false, `count` is only a maximum, and the learner uses the helper
+  // threads that are free. With a delay, all `count` threads are always used.
   bool is_required = false;
 };
 
-// One thread at a time. Between calls, no other thread touches the model.
+// Not thread-safe. No helper thread touches the model between calls.
 class Learner {
  public:
-  // `model` must outlive the learner. If `team` is set, the model is this
-  // rank's
+  // `model` must outlive the learner. If `team` is set, `model` is this rank's
   // share of the table, and must have a delay.
   explicit Learner(Model& model, LearnerThreads threads = {},
                    Team* team = nullptr);
 
-  // With several threads, call it once before Learn. `pool` must last until the
-  // last Learn. It fails if a delay's shards outnumber the threads.
+  // To use several threads, call this once before Learn. `pool` must outlive
+  // the last call of Learn. Fails if a delay needs more threads than there are.
   absl::Status UseThreadPool(ThreadPool& pool);
 
-  // Sets `margins` to those that scored the rows of `range`. Aggregated rows
-  // need settings that fit them. After an exception, the model is worthless.
+  // Trains on the rows of `range`, and sets `margins[r]` to the margin that row
+  // r had before its update. Aggregated rows need settings that support them.
+  // If it throws, the model must be discarded.
   void Learn(const Row* rows, const SlotRows& features, RowRange range,
              Margin* margins);
 
-  // Gives the model the fields of these rows, as Learn would, so that it can
-  // score them.
+  // Adds the fields of these rows to the model's factors, as Learn would, so
+  // that the rows can be scored first.
   PlacedRows AddFields(const SlotRows& features, RowRange range);
 
-  // Brings the model's pending rows up to date, for saving or applying them.
+  // Stores the rows whose updates are still delayed in `model.pending`, so that
+  // they can be saved or applied.
   void ExportPending();
 
-  // How many rows several threads have learned in lock step.
+  // Returns how many rows were learned by several threads in lock step.
   uint64_t rows_in_step() const { return rows_in_step_; }
 
  private:
@@ -61,7 +63,7 @@ class Learner {
     RowRange range;
     Margin* margins;
   };
-  // What one thread works in.
+  // One thread's scratch space, aligned to avoid false sharing.
   struct alignas(128) ThreadBuffers {
     SlotRows selected;
     Buffer<float> scratch;
@@ -72,15 +74,17 @@ class Learner {
   uint64_t ExactRowsLeft() const;
   // Learns rows that are not aggregated, on as many threads as are worth using.
   void LearnExactly(const Job& job);
-  // Returns the seconds for which the calling thread waited for the others.
+  // Learns on `threads` threads in lock step. Returns the seconds for which the
+  // calling thread waited for the others.
   double LearnInStep(const Job& job, int threads);
   void LearnWithDelay(const Job& job);
-  // Returns nothing without factors. Row 0 of the pass is `first_row` of the
-  // job.
+  // Returns nullopt if the model has no factors. Row 0 of the pass is row
+  // `first_row` of the job's features.
   std::optional<FactorPass> MakeFactorPass(const Job& job,
                                            FactorPass::Share share,
                                            size_t first_row);
-  // The job's features in range `part` of `parts` of the table, from row 0.
+  // Returns the job's features that fall in shard `part` of `parts`, with the
+  // rows renumbered from 0.
   const SlotRows& SelectShard(const Job& job, int part, int parts);
 
   Model& model_;

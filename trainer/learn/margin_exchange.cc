@@ -11,6 +11,7 @@
 namespace ftrl {
 namespace {
 
+// Sums the parts over the threads of one process.
 class ThreadExchange : public MarginExchange {
  public:
   explicit ThreadExchange(int shards)
@@ -38,8 +39,9 @@ class ThreadExchange : public MarginExchange {
   void Abandon(int shard) override { shards_[shard].published.Abandon(); }
 
  private:
-  // To make post p, a shard has collected p - kMaxOpenPosts. So the others
-  // have made that post, and have collected p - 2 kMaxOpenPosts.
+  // A shard that makes post p has collected post p - kMaxOpenPosts. So the
+  // others have made that post too, and have collected p - 2 * kMaxOpenPosts,
+  // whose buffer can be reused.
   static constexpr size_t kRingSize = size_t{2} * kMaxOpenPosts;
 
   struct Shard {

@@ -1,5 +1,5 @@
-// How the shards of a table sum their parts of each row's margin. It is all
-// that they share while they learn.
+// Adds up the parts of each row's margin that the shards of a table compute.
+// The shards share nothing else while they learn with a delay.
 
 #ifndef FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_
 #define FTRL_TRAINER_LEARN_MARGIN_EXCHANGE_H_
@@ -12,26 +12,28 @@
 
 namespace ftrl {
 
-// Every shard makes the same sequence of calls, with the same sizes, from one
-// thread at a time.
+// Every shard must make the same sequence of calls with the same sizes. Shards
+// may call concurrently, but each from only one thread at a time.
 class MarginExchange {
  public:
   static constexpr int kMaxOpenPosts = 4;
 
   virtual ~MarginExchange() = default;
 
-  // Whether other processes hold shards too.
+  // Returns whether other processes hold shards too.
   virtual bool spans_processes() const { return false; }
 
-  // Never waits. A shard may have kMaxOpenPosts that it has not collected.
+  // Publishes this shard's parts of some margins. A shard may have up to
+  // kMaxOpenPosts posts that it has not collected. Post never waits, except
+  // that shard 0 of a team waits for the other shards of its process.
   virtual void Post(int shard, std::span<const MarginSum> parts) = 0;
 
-  // Waits for all shards' parts of this shard's oldest open post, and sums
-  // them.
+  // Waits until all shards have made this shard's oldest uncollected post, and
+  // sets `sums` to the sums of their parts.
   virtual void Collect(int shard, std::span<MarginSum> sums) = 0;
 
-  // For a shard that has failed. The others wait for it no more, and their sums
-  // are worthless.
+  // Marks a shard as failed. The others stop waiting for it, and their sums are
+  // meaningless from then on.
   virtual void Abandon(int shard) = 0;
 };
 

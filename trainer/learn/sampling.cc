@@ -9,7 +9,7 @@ Sampling::Sampling(const LearningSettings& settings, double presampled)
     : rate_(settings.sample_negatives()),
       negative_weight_(1 / (rate_ * presampled)),
       shift_(static_cast<float>(LogOnePlus(negative_weight_ - 1))),
-      // Apart from the stream of stochastic rounding.
+      // The complement keeps these draws independent of stochastic rounding's.
       seed_(MixBits(~settings.seed())) {}
 
 const Row* Sampling::Sample(const Row* rows, RowRange range, uint64_t number,
@@ -40,7 +40,7 @@ void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,
       out.Append(features, {r, r + 1});
     } else {
       out.offsets.Add(out.offsets.back());
-      // The model must meet the same fields, whether rows are left out or not.
+      // The model must see the same fields whether or not rows are dropped.
       out.factors.Append(features.factors, {r, r + 1});
     }
   }

@@ -17,21 +17,23 @@ namespace ftrl {
 
 class Sampling {
  public:
-  // `presampled` is the share of negatives that the files kept.
+  // `presampled` is the share of negatives that were kept when the input files
+  // were written.
   Sampling(const LearningSettings& settings, double presampled);
 
   bool drops_rows() const { return rate_ < 1; }
-  // How many negatives each one that is kept stands for.
+  // Returns how many original negatives each kept one represents.
   double negative_weight() const { return negative_weight_; }
 
-  // The rows of `range` as they are to be learned, at their own indices: with
-  // shifted base margins, and no weight if they are dropped. They lie in `room`
-  // if they differ. `number` counts the model's rows before these, and alone
-  // decides which are dropped.
+  // Returns the rows to train on, indexed like `rows`. Those in `range` have
+  // shifted base margins, and weight 0 if they are dropped. The result is
+  // `rows` itself if nothing changes, and otherwise points into `room`.
+  // `number` is how many rows the model has learned before these; with the
+  // seed, it decides which are dropped.
   const Row* Sample(const Row* rows, RowRange range, uint64_t number,
                     Buffer<Row>& room) const;
 
-  // Takes the shift out of margins.
+  // Removes the shift from the margins of sampled rows.
   void Unshift(Margin* margins, RowRange range) const;
 
  private:
@@ -41,8 +43,8 @@ class Sampling {
   uint64_t seed_;
 };
 
-// Sets `out` to the rows of `range`, from index 0 and sealed, with no features
-// in those of no weight. Learning them gives the same model, sooner.
+// Sets `out` to the features of `range`, renumbered from row 0 and sealed, with
+// none for rows of weight 0. Training on them gives the same model faster.
 void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,
                   SlotRows& out);
 

@@ -62,7 +62,7 @@ void ShardLearner::Learn(const Row* rows, const SlotRows& features,
             sums_.data(), segment.scored.weights);
     if (has_bias_) {
       segment.scored.bias_weight = BiasWeight(model_, rows_applied);
-      // The others have no bias, so the offset travels with this part.
+      // Only this shard has the bias, so it adds the offset to its part.
       for (size_t i = 0; i < count; ++i)
         sums_[i] +=
             OffsetOf(segment.scored.bias_weight, rows[r + i].base_margin);

@@ -6,9 +6,9 @@ namespace ftrl {
 namespace {
 
 constexpr size_t kMinFeaturesPerThread = 48;
-// What one block of factors adds to the cost of a feature, roughly.
+// Roughly what one block of factors adds to the cost of a feature.
 constexpr size_t kCostPerFactorBlock = 4;
-// Fewer would not repay the call to the helpers.
+// With fewer features, waking the helper threads costs more than it saves.
 constexpr size_t kMinFeaturesPerCall = 4096;
 constexpr double kMaxSecondsSaved = 0.01;
 constexpr double kMaxSecondsLost = 0.002;
@@ -21,7 +21,7 @@ int StepPolicy::Threads(Work work, double now) const {
   if (is_required_) return max_threads_;
   if (!serial_cost_ || work.features < kMinFeaturesPerCall) return 1;
   const size_t width = work.features / work.rows;
-  // Threads own whole blocks.
+  // A block of factors cannot be split between threads.
   const size_t for_factors = std::min(
       work.factor_blocks,
       width * work.factor_blocks * kCostPerFactorBlock / kMinFeaturesPerThread);
@@ -34,7 +34,8 @@ void StepPolicy::Record(const Outcome& outcome, double now) {
   if (outcome.threads == 1) {
     if (outcome.features < kMinFeaturesPerCall) return;
     const double cost = outcome.seconds / features;
-    // One batch that lost its core must not make one thread look slow.
+    // The cap keeps one descheduled batch from making a single thread look
+    // slow.
     serial_cost_ =
         serial_cost_
             ? *serial_cost_ +

@@ -1,6 +1,7 @@
-// Decides how many threads learn the next rows in lock step. Trading a margin
-// takes longer than learning a narrow row, and a thread that loses its core
-// holds up all the others, so it goes by the rows' width and by the clock.
+// Decides how many threads learn the next rows in lock step. Exchanging a
+// margin takes longer than learning a narrow row, and a thread that is
+// descheduled stalls all the others. So the policy looks at the width of the
+// rows, and backs off to one thread when lock step is measured to be slower.
 
 #ifndef FTRL_TRAINER_LEARN_STEP_POLICY_H_
 #define FTRL_TRAINER_LEARN_STEP_POLICY_H_
@@ -10,11 +11,11 @@
 
 namespace ftrl {
 
-// Times are in seconds, from any one start.
+// Times are in seconds from any fixed origin. Not thread-safe.
 class StepPolicy {
  public:
-  // No more than `max_threads` threads learn. If `is_required`, that many do,
-  // whatever the rows, unless they keep losing their cores.
+  // At most `max_threads` threads learn. If `is_required`, that many are used
+  // for any rows, unless they stall too often.
   StepPolicy(int max_threads, bool is_required)
       : max_threads_(max_threads), is_required_(is_required) {}
 
@@ -26,7 +27,7 @@ class StepPolicy {
     size_t factor_blocks = 0;
   };
 
-  // How many threads would pay, were they free.
+  // Returns how many threads are worth using for `work`, if they are free.
   int Threads(Work work, double now) const;
 
   struct Outcome {
@@ -35,6 +36,7 @@ class StepPolicy {
     double seconds;
     double seconds_stalled;
   };
+  // Records how long a call took, to inform later decisions.
   void Record(const Outcome& outcome, double now);
 
  private:
@@ -42,8 +44,9 @@ class StepPolicy {
 
   const int max_threads_;
   const bool is_required_;
-  std::optional<double> serial_cost_;  // What a feature takes one thread.
-  double seconds_saved_ = 0;           // By lock step, of late.
+  // A moving average of the seconds that one thread takes per feature.
+  std::optional<double> serial_cost_;
+  double seconds_saved_ = 0;  // Recent time saved by lock step.
   double backoff_ = kMinBackoff;
   double backoff_ends_ = 0;
 };

@@ -65,7 +65,7 @@ absl::Status Baseline::Add(
   for (size_t r = item.range.begin; r < item.range.end;) {
     FTRL_ASSIGN_OR_RETURN(const StreamItem other, Next(item.range.end - r));
     if (other.kind == StreamItem::Kind::kEnd) return MismatchError();
-    // A row that either model skips is no part of the comparison.
+    // A row that either model skips is left out of the comparison.
     if (item.kind != StreamItem::Kind::kRows ||
         other.kind != StreamItem::Kind::kRows) {
       r += other.range.size();
@@ -111,7 +111,7 @@ absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
   const double mean = sum_cd_ / sum_c_;
   comparison.difference = mean;
   if (count_ < 1.5) return comparison;
-  // The normal interval of a weighted mean of paired differences.
+  // This is the 95% normal interval for a weighted mean of paired differences.
   const double squares = sum_ccdd_ - mean * (2 * sum_ccd_ - mean * sum_cc_);
   const double half_width =
       1.959964 * std::sqrt(std::max(squares, 0.0) * count_ / (count_ - 1)) /

@@ -1,4 +1,5 @@
-// Compares a model with a baseline on the same rows, and gates its release.
+// Compares a model with a baseline model on the same rows, and applies the
+// release gates of `eval`: --fail-if-worse and --calibration-range.
 
 #ifndef FTRL_TRAINER_SCORE_BASELINE_H_
 #define FTRL_TRAINER_SCORE_BASELINE_H_
@@ -15,30 +16,36 @@
 
 namespace ftrl {
 
-// Reads the files a second time, in step with the caller, since the baseline
-// may have other roles, crosses and bits.
+// Scores the rows with the baseline model. It reads the files a second time, in
+// step with the caller, because the baseline may have different roles, crosses
+// and bits. Not thread-safe.
 class Baseline {
  public:
+  // Fails if `inputs` cannot be read twice. The observer and stop flag of
+  // `environment` must outlive the result.
   static absl::StatusOr<std::unique_ptr<Baseline>> Open(
       const EvalRequest& request, std::vector<InputPath> inputs,
       const Environment& environment);
 
   const Scorer& scorer() const { return scorer_; }
 
-  // Takes each of the model's pieces of rows, skipped ones too. Gives `take`
-  // the rows that both have scored, with the baseline's margins at their
-  // indices.
+  // Call it with every item of the main model's stream, including skipped rows.
+  // It passes `take` the rows that both models scored, and the baseline's
+  // margins, indexed like the item's batch. Fails if the two streams have
+  // different rows or labels.
   absl::Status Add(const StreamItem& item,
                    absl::FunctionRef<void(RowRange, const Margin*)> take);
-  // `quality` is that of the margins that Add has given.
+  // Returns the difference in log loss, with its 95% confidence interval.
+  // `quality` must describe the margins that Add passed on.
   absl::StatusOr<Comparison> Finish(const Quality& quality);
-  // After Finish; see MinuteCounter.
+  // Returns MinuteCounter::overlap for the baseline. Call it after Finish.
   const std::string& overlap() const { return minutes_->overlap(); }
 
  private:
   Baseline(const EvalRequest& request, Scorer scorer,
            const Environment& environment);
 
+  // Returns the baseline's next item that is not kIdle.
   absl::StatusOr<StreamItem> Next(size_t max_rows);
   void AddDifference(const Row& row, Margin own, Margin baseline);
 
@@ -49,7 +56,8 @@ class Baseline {
   std::unique_ptr<RowStream> stream_;
   std::optional<MinuteCounter> minutes_;
   Buffer<Margin> aligned_;
-  // Over impressions, each of weight c with a difference in loss d.
+  // Sums over all impressions, where c is an impression's weight and d is its
+  // loss under the model minus its loss under the baseline.
   double count_ = 0;
   double sum_c_ = 0;
   double sum_cd_ = 0;
@@ -58,10 +66,12 @@ class Baseline {
   double sum_ccdd_ = 0;
 };
 
+// Returns a usage error if the flags of the gates are invalid.
 absl::Status CheckGateOptions(const EvalRequest& request);
 
-// Sets `summary.objections` if the request has a gate. Each of `overlaps` that
-// is not empty is one too, or else a warning.
+// If the request has a gate, sets `summary.objections` to the reasons why the
+// model fails, if any. Each nonempty message in `overlaps` becomes an
+// objection, a warning if there is no gate, or a note under --allow-overlap.
 void ApplyGates(const EvalRequest& request,
                 const std::vector<std::string>& overlaps, Observer& observer,
                 Summary& summary);

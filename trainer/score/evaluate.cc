@@ -1,3 +1,5 @@
+// The `eval` command, which measures a model on labeled rows.
+
 #include <utility>
 
 #include "io/base/status_macros.h"
@@ -16,7 +18,7 @@
 namespace ftrl {
 namespace {
 
-// What is measured alike of the model and of the baseline.
+// The metrics that are computed for both the model and the baseline.
 struct ModelMetrics {
   explicit ModelMetrics(const EvalRequest& request)
       : negative_weight(1 / request.input().presampled_negatives()),
@@ -46,9 +48,10 @@ struct ModelMetrics {
   std::vector<Slicer> slicers;
 };
 
+// Accumulates everything that `eval` reports from the items of a scored stream.
 class Evaluation {
  public:
-  // `baseline` may be null. All must outlive it.
+  // `baseline` may be null. All arguments must outlive this object.
   Evaluation(const EvalRequest& request, const Scorer& scorer,
              Baseline* baseline)
       : request_(request),
@@ -125,7 +128,8 @@ class Evaluation {
   Baseline* const baseline_;
   ModelMetrics own_;
   ModelMetrics of_baseline_;
-  std::vector<std::string> keys_;  // Those of the slicers, and then the group.
+  // The columns of --by, followed by the group column if there is one.
+  std::vector<std::string> keys_;
   std::optional<GroupAuc> groups_;
 };
 

@@ -21,7 +21,7 @@ namespace {
 
 constexpr size_t kMaxNameBytes = 1024;
 
-// Whether a name is a cell as it stands, as nearly all are.
+// Returns whether a name needs no escaping or quoting, as is nearly always so.
 bool IsPlain(absl::string_view name) {
   uint8_t unusual = name.empty() || name.size() > kMaxNameBytes ||
                     name[0] < '0' || name[0] == '=' || name[0] == '@';
@@ -31,7 +31,8 @@ bool IsPlain(absl::string_view name) {
   return unusual == 0;
 }
 
-// Of distinct keys, only the first `count` are then in order.
+// Moves the `count` largest keys to the front, in descending order. The keys
+// must be distinct.
 void SortLargestFirst(std::span<uint64_t> keys, size_t count) {
   constexpr size_t kMaxBubbled = 8;
   if (count > kMaxBubbled) {
@@ -39,7 +40,7 @@ void SortLargestFirst(std::span<uint64_t> keys, size_t count) {
                       std::greater());
     return;
   }
-  // This takes more steps than a heap, but no branch that can miss.
+  // This takes more steps than a heap, but has no branches to mispredict.
   for (size_t k = 0; k < count; ++k) {
     uint64_t largest = keys[k];
     for (uint64_t& key : keys.subspan(k + 1)) {
@@ -53,7 +54,8 @@ void SortLargestFirst(std::span<uint64_t> keys, size_t count) {
 
 std::string AsText(absl::string_view name, bool for_spreadsheet) {
   const absl::string_view start = Trim(name).substr(0, 1);
-  // The apostrophe keeps a spreadsheet from running it as a formula.
+  // A leading apostrophe stops a spreadsheet from running the name as a
+  // formula.
   const bool is_formula =
       for_spreadsheet && !start.empty() && absl::StrContains("=+-@", start);
   std::string text = Shortened(name, kMaxNameBytes);
@@ -183,7 +185,7 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
   amounts_[bias] = scorer_.header().bias();
   amounts_[bias + 1] = batch.rows.rows[row].base_margin;
 
-  amounts_.Add(0);  // The calibration's.
+  amounts_.Add(0);  // The calibration's term, which is set below.
   const size_t first_pair = amounts_.size();
   std::span<const PairTerm> pairs;
   if (!scorer_.factors().empty())
@@ -196,7 +198,8 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
         LogOdds(batch.scores.margins[row]) -
         std::accumulate(amounts_.begin(), amounts_.end(), 0.0));
   }
-  // Sizes order as their bits do. Of two that tie, the earlier comes first.
+  // Nonnegative floats sort like their bit patterns. The inverted index in the
+  // low half puts the earlier term first in a tie.
   order_.Resize(amounts_.size());
   size_t count = 0;
   for (uint32_t i = 0; i < amounts_.size(); ++i) {

@@ -1,5 +1,5 @@
-// The cells that `--uncertainty`, `--contributions` and `--explain` put after a
-// row's prediction.
+// Computes the cells that --uncertainty, --contributions and --explain add
+// after a row's prediction.
 
 #ifndef FTRL_TRAINER_SCORE_EXPLAINER_H_
 #define FTRL_TRAINER_SCORE_EXPLAINER_H_
@@ -18,23 +18,22 @@
 
 namespace ftrl {
 
-// A row's margin, split among the columns of `--contributions`. A cross or a
-// pair is shared equally among its columns, which is its Shapley value against
-// an empty row.
-
-// One thread at a time.
+// Splits a row's margin among the columns of --contributions. A cross or a pair
+// is shared equally among its columns, which gives their Shapley values against
+// an empty row. Not thread-safe.
 class ColumnParts {
  public:
-  // `scorer` must outlive it.
+  // `scorer` must outlive this object.
   ColumnParts(const PredictRequest& request, const Scorer& scorer);
 
-  // Appends each column's part, and then the rest of the margin; NaN for a bad
-  // row. The batch is scored, and has the names of its features.
+  // Appends each column's part to `out`, and then the rest of the margin. All
+  // are NaN for a bad row. `batch` must be scored and have feature names.
   absl::Status Append(const Batch& batch, size_t row, std::vector<double>& out);
 
  private:
-  // `count_` if it is not listed. `ts.hour` belongs to `ts`, unless it is
-  // listed itself, and a feature with no field is known by its name.
+  // Returns the index of a feature's column, or `count_` if it is not listed.
+  // `ts.hour` belongs to `ts` unless it is listed itself. A feature without a
+  // field is looked up by its name.
   size_t IndexOf(absl::string_view field, absl::string_view name) const;
 
   const Scorer& scorer_;
@@ -44,14 +43,14 @@ class ColumnParts {
   PairTerms pairs_;
 };
 
-// Of those that the model can never have.
+// Warns about each column of --contributions that the model cannot have.
 void WarnOfUnknownContributions(const PredictRequest& request,
                                 const Schema& schema, Observer& observer);
 
-// One thread at a time.
+// Formats the extra cells of a prediction's line. Not thread-safe.
 class Explainer {
  public:
-  // The first two must outlive it.
+  // `request` and `scorer` must outlive this object.
   Explainer(const PredictRequest& request, const Scorer& scorer, char delimiter)
       : request_(request),
         scorer_(scorer),
@@ -59,21 +58,24 @@ class Explainer {
         columns_(request, scorer),
         named_(scorer.shared_schema()) {}
 
-  // For the last two, the batch must have the names of its features.
+  // Appends the cells for `row`, each after a delimiter. `batch` must be
+  // scored, and must have feature names for --contributions and --explain.
   void Append(const Batch& batch, size_t row, std::string& out);
 
-  // The first error of any Append.
+  // Returns the first error that any call of Append met.
   const absl::Status& status() const { return status_; }
 
  private:
+  // One term of a margin. It is named by the first of `feature`, `pair` and
+  // `name` that is not null.
   struct Contribution {
     const NamedRow::Feature* feature;
-    // If that is null, one of these.
     const PairTerm* pair;
     const char* name;
     float amount;
   };
 
+  // Adds the row's largest terms to `contributions_`, in order.
   void FindContributions(const Batch& batch, size_t row);
   void AppendName(const Contribution& contribution, std::string& out) const;
 

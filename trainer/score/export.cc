@@ -1,3 +1,6 @@
+// The `export` command, which writes a model's weights for serving, and can
+// calibrate it first.
+
 #include <algorithm>
 #include <utility>
 
@@ -15,7 +18,8 @@
 namespace ftrl {
 namespace {
 
-// Compresses what it passes on, if the name of the file says so.
+// Writes to `file`, compressing the bytes if the extension of `path` asks for
+// it.
 class CompressingSink : public ByteSink {
  public:
   CompressingSink(absl::string_view path, ByteSink& file)
@@ -32,7 +36,8 @@ class CompressingSink : public ByteSink {
   ByteSink& file_;
 };
 
-// Fits a map on the rows, and puts it into `summary` with what they showed.
+// Scores the rows of --calibrate, and returns their summary with the fitted
+// `calibration_map`.
 absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
                                   const Scorer& scorer,
                                   const Environment& environment) {

@@ -1,3 +1,6 @@
+// The `inspect` command, which describes a model and ranks its weights, fields
+// and pairs of fields.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -15,16 +18,18 @@
 namespace ftrl {
 namespace {
 
-// The standard deviation, from the sums of the parts and of their squares.
+// Returns the standard deviation of `rows` values, given their sum and the sum
+// of their squares.
 double StandardDeviation(double sum, double squares, uint64_t rows) {
   const double mean = sum / static_cast<double>(rows);
   const double variance = squares / static_cast<double>(rows) - mean * mean;
-  // Below this it is the rounding error of a constant.
+  // A smaller variance is only the rounding error of a constant.
   return variance > 1e-10 * mean * mean ? std::sqrt(variance) : 0;
 }
 
-// Keeps the strongest slots that the rows use. Weights do not change, so a slot
-// that is among them at the end has been since it was first met.
+// Finds the largest weights that the rows use, and their feature names. Weights
+// do not change, so a slot that is in the final list has been there since it
+// was first seen, and its counts are complete.
 class StrongestWeights {
  public:
   explicit StrongestWeights(size_t top) : top_(top) {}
@@ -71,6 +76,7 @@ class StrongestWeights {
   std::map<Rank, Entry> entries_;
 };
 
+// Ranks fields by how much their part of the margin varies between rows.
 class FieldRanking {
  public:
   void Add(uint64_t row, double amount, const NamedRow& named,
@@ -118,6 +124,8 @@ class FieldRanking {
   HashMap<uint64_t, Sums> sums_;
 };
 
+// Ranks the pairs of fields of a model with factors. The scorer must outlive
+// it.
 class PairRanking {
  public:
   explicit PairRanking(const Scorer& scorer)
@@ -137,6 +145,8 @@ class PairRanking {
     }
   }
 
+  // Ranks by how much each pair's term varies if rows were added, and otherwise
+  // by the pair weights.
   std::vector<PairImportance> Strongest(size_t top) const {
     const Factors& factors = scorer_.factors();
     std::vector<PairImportance> pairs;
@@ -177,11 +187,12 @@ class PairRanking {
 
   const Scorer& scorer_;
   PairTerms terms_;
-  std::vector<Sums> sums_;  // By pair.
+  std::vector<Sums> sums_;  // Indexed by PairIndex.
   uint64_t rows_ = 0;
 };
 
-// A model keeps no names, so it cannot tell which of them it has learned.
+// A model stores no names, so a listed name may only share the slot of a
+// feature that was learned. Warns if that is likely.
 void WarnOfCollisions(const Inspection& inspection, double slots,
                       Observer& observer) {
   const double chance =
@@ -197,6 +208,8 @@ void WarnOfCollisions(const Inspection& inspection, double slots,
       100 * std::min(chance, 1.0)));
 }
 
+// Reads the rows of --data, sets the weights and fields of `inspection`, and
+// adds the rows to `pairs`.
 absl::StatusOr<Summary> NameWeights(const InspectRequest& request,
                                     const Scorer& scorer,
                                     std::vector<InputPath> inputs,
@@ -263,8 +276,7 @@ absl::StatusOr<Summary> InspectOn(const InspectRequest& request,
       static_cast<double>(scorer.header().footer().touched_slots());
   inspection.table_use = touched / slots;
   if (touched < slots) {
-    // n features, spread evenly, leave a share exp(-n / slots) of the table
-    // empty.
+    // Hashing n features leaves a share exp(-n / slots) of the table empty.
     inspection.estimated_features =
         std::round(-slots * std::log1p(-touched / slots));
     inspection.estimated_collisions = *inspection.estimated_features - touched;

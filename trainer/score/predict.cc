@@ -1,3 +1,6 @@
+// The `predict` command. It either writes a file, whose lines the parse workers
+// format in parallel, or appends numbers to a vector for the C API.
+
 #include <cmath>
 #include <functional>
 #include <memory>
@@ -18,6 +21,7 @@ namespace {
 
 constexpr uint32_t kMaxContributions = 10000;
 
+// Returns the first line of the output, or "" without --header.
 absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
                                        const BlockReader& reader,
                                        char delimiter) {
@@ -79,6 +83,8 @@ PredictionStyle StyleOf(const PredictRequest& request,
   return style;
 }
 
+// Returns the function with which one parse worker formats its batches into
+// `scores.text`.
 WorkerOptions::Finish MakeLineFormatter(const PredictRequest& request,
                                         const Scorer& scorer,
                                         PredictionStyle style) {
@@ -95,6 +101,7 @@ WorkerOptions::Finish MakeLineFormatter(const PredictRequest& request,
   };
 }
 
+// Writes a batch's lines all at once, when `item` reaches its last row.
 absl::Status WriteLines(const StreamItem& item, PredictionsFile& file) {
   if (item.kind == StreamItem::Kind::kIdle) return file.ShowToReader();
   if (item.range.end < item.batch->rows.rows.size()) return absl::OkStatus();

@@ -1,5 +1,5 @@
-// What a lane makes of consecutive rows of one block. Stages after the lanes
-// only read it.
+// A Batch holds consecutive parsed rows of one block. A parse worker fills it,
+// and later stages only read it.
 
 #ifndef FTRL_TRAINER_STREAM_BATCH_H_
 #define FTRL_TRAINER_STREAM_BATCH_H_
@@ -17,18 +17,19 @@
 
 namespace ftrl {
 
-// Where the rows lie in the input.
+// Describes where a batch's rows are in the input.
 struct BlockPart {
   BlockPlace place;
   std::shared_ptr<const FileLayout> layout;
   bool starts_block = false;
   bool ends_block = false;
-  uint32_t lines = 0;  // Of the block, up to the end of these rows.
+  // The number of lines in the block up to the end of this batch.
+  uint32_t lines = 0;
   uint64_t block_bytes = 0;
   uint64_t block_checksum = 0;
 };
 
-// The rows' features, crosses too, as slots of a table.
+// Holds the rows' features, including crosses, as slots of the weight table.
 struct BatchSlots {
   size_t size() const {
     size_t count = whole.slots.size();
@@ -37,17 +38,18 @@ struct BatchSlots {
   }
 
   SlotRows whole;
-  // In its place with SlotOptions::ranks: the part of each rank.
+  // If SlotOptions::ranks is set, this holds each rank's features instead of
+  // `whole`.
   std::vector<SlotRows> routed;
 };
 
-// The rows' features as they were parsed, with no crosses.
+// Holds the rows' features as they were parsed, without crosses.
 struct BatchFeatures {
   FeatureRows rows;
   std::vector<std::string> field_names;
 };
 
-// What a WorkerOptions::Finish makes of the rows.
+// Holds the results of a WorkerOptions::Finish function.
 struct BatchScores {
   Buffer<Margin> margins;
   Buffer<float> scratch;
@@ -56,12 +58,15 @@ struct BatchScores {
 };
 
 struct Batch {
-  // If not OK, the input ends here, and only `part.place` is valid.
+  // If this is not OK, the input ends here, and of the other fields only
+  // `part.place` is valid.
   absl::Status status;
   BlockPart part;
   RowBatch rows;
-  BatchSlots slots;        // With WorkerOptions::slots.
-  BatchFeatures features;  // Without that, or if names or they are wanted.
+  BatchSlots slots;  // Filled if WorkerOptions::slots is set.
+  // Filled if there are no slots, or if the features, their names or a key from
+  // a field are needed too.
+  BatchFeatures features;
   BatchScores scores;
 };
 

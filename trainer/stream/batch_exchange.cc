@@ -8,10 +8,10 @@
 namespace ftrl {
 namespace {
 
-// A block with more features travels in several rounds.
+// A block with more features than this is sent in several rounds.
 constexpr size_t kMaxRoundFeatures = size_t{4} << 20;
 
-// What a batch holds beside its lists.
+// The fixed-size part of a serialized batch.
 struct BatchHeader {
   bool is_end = false;
   absl::StatusCode status = {};
@@ -25,7 +25,7 @@ struct BatchHeader {
   uint32_t rows_outside_window = 0;
   size_t bad_rows = 0;
   bool has_ids = false;
-  // As much of the layout as messages and predictions need.
+  // The parts of the FileLayout that messages and predictions need.
   bool has_columns = false;
   bool is_text = false;
   bool packed = false;
@@ -96,8 +96,8 @@ void TakeRows(const BatchHeader& header, std::span<const uint64_t>& words,
 void PutFeatures(const SlotRows& part, Buffer<uint64_t>& out) {
   PutItems(part.offsets.data() + 1, part.rows(), out);
   PutItems(part.slots.data(), part.slots.size(), out);
-  // Most values that are not 1 come from a rare collision, so only those
-  // travel.
+  // Most values are 1, except after a rare collision, so only the others are
+  // sent.
   Buffer<SparseValue> values;
   for (uint32_t i = 0; i < part.values.size(); ++i) {
     if (part.values[i] != 1) values.Add({i, part.values[i]});
@@ -211,7 +211,8 @@ void BatchExchange::FinishRound() {
   }
 }
 
-// The batches of a round become one, since the ranks meet at the end of each.
+// Merges a rank's batches of one round into one batch, because the ranks
+// synchronize at the end of each batch.
 void BatchExchange::Unpack(std::span<const uint64_t> words, Batch& batch) {
   batch.rows.Clear();
   batch.slots.whole.Clear();

@@ -12,6 +12,7 @@ namespace ftrl {
 namespace {
 
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
+// A file overlaps if more than this share of its rows were already learned.
 constexpr double kMaxOverlap = 0.05;
 
 LearnedMinutes ParseRecord(const std::string& bytes) {
@@ -137,7 +138,8 @@ LearnedMinutes MinuteCounter::Total() const {
   if (list.size() > max_minutes_)
     record = RecordOf(
         {list.end() - static_cast<ptrdiff_t>(max_minutes_), list.end()});
-  // An older file does not say when, within its last minute, its rows ended.
+  // An older model file does not record its latest timestamp, so that may be
+  // unknown.
   const int64_t latest = std::max(latest_, latest_before_.value_or(INT64_MIN));
   if (!list.empty() && latest >= list.back().minute * kMicrosPerMinute)
     record.set_latest(latest);

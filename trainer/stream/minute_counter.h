@@ -1,6 +1,7 @@
-// Counts the rows of a first pass by minute, and finds a file that a model has
-// learned before. Files of one run are not compared with one another, since the
-// parts of a day share their minutes.
+// Counts the rows of a run's first pass by the minute of their timestamps, to
+// detect a file that a model has already been trained on. Files of the same run
+// are not compared with each other, because the parts of one day's log cover
+// the same minutes.
 
 #ifndef FTRL_TRAINER_STREAM_MINUTE_COUNTER_H_
 #define FTRL_TRAINER_STREAM_MINUTE_COUNTER_H_
@@ -25,43 +26,49 @@ namespace ftrl {
 // Not thread-safe.
 class MinuteCounter {
  public:
-  // `learned` is the record of a model that messages call `who`, unless `saved`
-  // has that of a run to resume. `inputs` must outlive the counter.
+  // Compares files with `learned`, the record of a model that messages call
+  // `who`. If `saved` has counts from a checkpoint, it continues from those and
+  // ignores `learned`. `inputs` must outlive the counter.
   MinuteCounter(const LearnedMinutes& learned, std::string who,
                 const std::vector<InputPath>& inputs,
                 const RunState& saved = {}, size_t max_minutes = kMaxMinutes);
 
-  // The batch has times, if its rows do. It ends the file before, if there is
-  // one. Later passes add nothing.
+  // Counts the rows of `range` that have a timestamp. A batch from a new file
+  // ends the previous file. Rows of later passes are not counted. Fails if the
+  // run has more than `max_minutes` distinct minutes.
   absl::Status Add(const Batch& batch, RowRange range);
-  // Call it after the last row.
+  // Checks the current file for overlap. Call it after the last row.
   void EndFile();
 
-  // What is wrong with the first ended file that overlaps; else empty.
+  // Describes the first ended file that overlaps the model's record, or is
+  // empty if there is none.
   const std::string& overlap() const { return overlap_; }
 
-  // The record with all the rows so far. Past the limit, it forgets the oldest
-  // minutes.
+  // Returns the model's record with this run's rows added. Only the latest
+  // `max_minutes` minutes are kept.
   LearnedMinutes Total() const;
+  // Stores the counts in a checkpoint's state.
   void Save(RunState& state) const;
 
  private:
   using Counts = HashMap<int64_t, uint64_t>;
 
-  // Counts `times`, which lie in one minute.
+  // Counts `times`, which must all be in `minute`.
   void AddMinute(int64_t minute, std::span<const Timestamp> times);
   std::string FindOverlap() const;
 
   const std::string who_;
   const std::vector<InputPath>& inputs_;
   const size_t max_minutes_;
-  std::vector<MinuteRows> before_;
-  std::optional<int64_t> latest_before_;  // In microseconds.
-  int64_t latest_ = INT64_MIN;            // Of this run's rows.
-  size_t minutes_ = 0;                    // Distinct, in this run.
-  // The rows of the current file that share the minute of `latest_before_` and
-  // are not before it. They are new if the file has a row soon after it, since
-  // its times are then finer than minutes.
+  std::vector<MinuteRows> before_;  // The model's record, sorted by minute.
+  // The latest timestamps of the model and of this run, in microseconds.
+  std::optional<int64_t> latest_before_;
+  int64_t latest_ = INT64_MIN;
+  size_t minutes_ = 0;  // The number of distinct minutes in this run.
+  // The number of rows in the current file that are in the same minute as
+  // `latest_before_` and not before it. They count as new if `continues_` is
+  // set: the file has a row less than a minute after `latest_before_`, so its
+  // timestamps are finer than minutes.
   uint64_t rows_since_latest_ = 0;
   bool continues_ = false;
   Counts earlier_files_;
@@ -70,11 +77,12 @@ class MinuteCounter {
   std::string overlap_;
 };
 
-// For a model that has `learned` minutes, and rows that are read with `schema`.
+// Warns if a model has `learned` minutes but `schema` has no time column, so
+// that an overlap could not be detected.
 void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
                           Observer& observer);
 
-// The error for training on rows that overlap, unless that is `allowed`.
+// Returns an error if `counter` found an overlap, unless that is `allowed`.
 absl::Status CheckNoOverlap(const MinuteCounter& counter, bool allowed);
 
 }  // namespace ftrl

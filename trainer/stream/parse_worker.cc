@@ -14,8 +14,8 @@ constexpr size_t kMaxSliceRows = 64;
 constexpr size_t kBatchFeatures = size_t{1} << 15;
 constexpr size_t kBatchRows = 4096;
 
-// The learner's core last held a recycled batch, and each store would wait for
-// its cache line to come back.
+// A recycled batch was last in the cache of the learner's core. Without a
+// prefetch, each store would wait for its cache line to come back.
 template <typename T>
 void PrefetchForWriting(Buffer<T>& buffer, size_t count) {
   const char* const room = reinterpret_cast<const char*>(buffer.Room(count));

@@ -1,6 +1,6 @@
-// The work that any thread can do on a block, out of order: parsing, hashing,
-// crossing and finding slots. Rows go through in slices that stay in the
-// first-level cache, and come out in batches of bounded size.
+// The work on a block that any thread can do in any order: parsing, hashing,
+// crossing and finding slots. Rows are processed in slices that fit the L1
+// cache, and are returned in batches of bounded size.
 
 #ifndef FTRL_TRAINER_STREAM_PARSE_WORKER_H_
 #define FTRL_TRAINER_STREAM_PARSE_WORKER_H_
@@ -19,34 +19,35 @@
 
 namespace ftrl {
 
-// The second half of a lane's work: crossing parsed rows, and finding their
-// slots.
+// Options for turning parsed features into slots.
 struct SlotOptions {
-  uint32_t bits;  // Of the table.
-  // With any, features are routed to that many ranks.
+  uint32_t bits;  // The table has 2^bits slots.
+  // If positive, the features are split among this many ranks.
   int ranks = 0;
-  // May rewrite the hashes of crossed rows before they become slots.
+  // If set, it may rewrite the hashes after crossing, before slots are found.
   std::function<void(FeatureRows&)> renumber = nullptr;
   FactorOptions factors = {};
 };
 
-// One thread at a time.
+// Adds crosses to parsed rows and finds their slots. Not thread-safe.
 class SlotStage {
  public:
   static constexpr size_t kSliceFeatures = 1024;
 
-  // The last two must outlive it.
+  // `fields` and `options` must outlive the stage.
   SlotStage(const SharedSchema& schema, const FieldTable& fields,
             const SlotOptions& options);
 
+  // Clears `out` for a new batch.
   void Start(BatchSlots& out) const;
-  // `slice` has the features of the last rows of `rows`, and may be changed.
+  // Appends the slots of `slice` to `out`. `slice` holds the features of the
+  // last rows of `rows`, and may be modified.
   absl::Status Add(FeatureRows& slice, RowBatch& rows, BatchSlots& out);
 
-  // How many rows make a slice that stays in the first-level cache.
+  // Returns how many rows the next slice should have to fit the L1 cache.
   size_t slice_rows() const { return slice_rows_; }
 
-  // Null without crosses.
+  // Returns null if the schema has no crosses.
   const Crosser* crosser() const { return crosser_ ? &*crosser_ : nullptr; }
 
  private:
@@ -61,31 +62,35 @@ class SlotStage {
 
 struct WorkerOptions {
   ParseOptions parse = {};
-  // If unset, batches keep their features, with fields.
+  // If unset, batches hold their features and fields instead of slots.
   std::optional<SlotOptions> slots = std::nullopt;
-  bool checksums = false;
-  bool keeps_features = false;  // Beside their slots.
-  // More work on each batch. Each lane makes its own, which may keep state.
+  bool checksums = false;       // Compute BlockPart::block_checksum.
+  bool keeps_features = false;  // Keep the features as well as the slots.
+  // Optional extra work on each batch, such as scoring. `make_finish` is called
+  // once for each parse worker, so its result may keep state without locking.
   using Finish = std::function<void(Batch&)>;
   std::function<Finish()> make_finish = nullptr;
 };
 
-// One thread at a time.
+// Turns one block at a time into batches. Not thread-safe.
 class ParseWorker {
  public:
-  // `options` must outlive the lane.
+  // `options` must outlive the worker.
   ParseWorker(const SharedSchema& schema, const WorkerOptions& options);
 
-  // Read into this while not busy(), then call Start with how that went.
+  // While the worker is not busy(), read the next block into block(), and then
+  // call Start with the status of that read.
   Block& block() { return block_; }
   void Start(absl::Status read);
 
+  // Returns whether the block has more batches to give.
   bool busy() const { return busy_; }
 
-  // Replaces `batch` with the next rows. Needs busy().
+  // Replaces `batch` with the block's next rows. An error is stored in
+  // `batch.status`, and ends the block. Requires busy().
   void Fill(Batch& batch);
 
-  // Null without crosses.
+  // Returns null if the schema has no crosses, or no slots are wanted.
   const Crosser* crosser() const {
     return slots_ ? slots_->crosser() : nullptr;
   }

@@ -55,7 +55,8 @@ Flow Pipeline::Next(Batch*& batch) {
     return order_.empty() ? ended_.load() : !order_.front()->queue.empty();
   };
   WorkerState& own = states_.front();
-  // A consumer that needs the workers parses too, until their queues are full.
+  // If the consumer's next job needs the helpers, it parses too until their
+  // queues are full and they become available.
   while (!can_answer() || (pool_.lacks_helpers() && HasWork(own))) {
     pool_.RethrowFailure();
     if (!can_answer()) DismissWorkers(true);
@@ -99,7 +100,7 @@ Flow Pipeline::Produce(WorkerState& state, std::unique_lock<std::mutex>& lock) {
     state.spare.push_back(std::move(batch));
     return flow;
   }
-  // A lane runs beside the others only if it can hold a whole block.
+  // Workers run in parallel only if each queue can hold a whole block.
   state.capacity = std::clamp(2 * ++state.batches_in_block, state.capacity,
                               kMaxBatchesPerWorker);
   state.queue.push_back(std::move(batch));
@@ -109,10 +110,12 @@ Flow Pipeline::Produce(WorkerState& state, std::unique_lock<std::mutex>& lock) {
 
 bool Pipeline::LockToRead(const WorkerState& state,
                           std::unique_lock<std::mutex>& reading) {
-  // Waiting on an idle pipe, it would hold back the batches that are ready.
+  // If the consumer waited on an idle pipe, it would delay the batches that are
+  // ready.
   const bool must_not_wait =
       has_pipe_ && &state == &states_.front() && pool_.helpers() > 0;
-  // A read from the page cache ends sooner than a sleeping thread wakes.
+  // Spin first, since a read from the page cache takes less time than waking a
+  // thread.
   if (SpinUntil([&] { return reading.try_lock(); }))
     return !must_not_wait || input_is_flowing_;
   if (!must_not_wait) reading.lock();

@@ -1,11 +1,13 @@
-// Turns blocks into batches on several threads, and gives them out in order.
+// Parses blocks into batches on several threads, and returns them in input
+// order.
 //
-// Each thread has a lane: it reads a block, under a lock, and works through it
-// into a bounded queue of its own. The consumer takes from the lanes in the
-// order in which they read. No core idles, whichever stage is slowest: workers
-// decompress before they parse, and are on call for the consumer while their
-// queues are full; the consumer works its lane when its next batch is not
-// ready.
+// Each thread has a ParseWorker. It reads a block under a lock, and parses it
+// into a bounded queue of its own. The consumer takes batches from the queues
+// in the order in which the blocks were read.
+//
+// No core is idle, whichever stage is slowest. Helper threads decompress first,
+// then parse, and are available for the consumer's jobs while their queues are
+// full. The consumer parses too when its next batch is not ready.
 
 #ifndef FTRL_TRAINER_STREAM_PIPELINE_H_
 #define FTRL_TRAINER_STREAM_PIPELINE_H_
@@ -26,31 +28,35 @@
 
 namespace ftrl {
 
-// Only the thread that made it may call it.
+// Only the consumer, which is the thread that created it, may call its methods.
 class Pipeline {
  public:
-  // Sees each block as it is read, before any lane does. Calls come in order,
-  // from any thread.
+  // Called with each block before it is parsed. Calls are made one at a time
+  // and in order, but from any thread.
   using BlockCallback = std::function<void(const Block&)>;
 
-  // `reader` must outlive the pipeline. `workers` may be 0, and it does with
-  // fewer if the system has no more threads. `tap` may be null.
+  // Starts `workers` helper threads (possibly 0), or fewer if the system
+  // refuses more. `reader` must outlive the pipeline. `on_block` may be null.
   Pipeline(BlockReader& reader, WorkerOptions options, int workers,
            BlockCallback on_block);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() { Close(); }
 
-  // It throws what a worker did.
+  // On kData, sets `batch`, which stays valid until the next call. Returns
+  // kIdle rather than wait long for input. Rethrows an exception from a helper
+  // thread.
   Flow Next(Batch*& batch);
-  // Ends the workers.
+  // Stops and joins the helper threads. Next must not be called afterwards.
   void Close();
 
-  // The workers. They can take a job between two calls of Next.
+  // Returns the helper threads, which can run a job between two calls of Next.
   ThreadPool& pool() { return pool_; }
 
-  // These need Close.
+  // Returns a count for each cross of the schema, which is positive if any row
+  // had the cross. Call it only after Close.
   std::vector<int64_t> MatchedCrosses() const;
+  // Returns the time spent reading and decompressing. Call it only after Close.
   double seconds_reading() const {
     return seconds_reading_ + reader_.seconds_helping();
   }
@@ -60,45 +66,55 @@ class Pipeline {
     WorkerState(const SharedSchema& schema, const WorkerOptions& options)
         : worker(schema, options) {}
 
-    ParseWorker worker;  // Only its thread uses this and `batches_in_block`.
+    // Only the worker's own thread uses these two.
+    ParseWorker worker;
     size_t batches_in_block = 0;
-    // Guarded by `mutex_`.
+    // The rest are guarded by `mutex_`.
     std::deque<std::unique_ptr<Batch>> queue;
     std::vector<std::unique_ptr<Batch>> spare;
     size_t capacity = 8;
   };
 
+  // The background task of a helper thread.
   void Work(int worker);
-  // These two need `mutex_`.
+  // Requires `mutex_`.
   bool HasWork(const WorkerState& state) const;
+  // Sends available helpers back to parsing: all that have work, or else only
+  // those whose queues are at most half full. Requires `mutex_`.
   void DismissWorkers(bool all);
-  // Makes one batch, after reading a block if need be. `lock` holds `mutex_`,
-  // which is released meanwhile. kIdle means that no block came.
+  // Queues one batch, reading a block first if necessary. `lock` must hold
+  // `mutex_`, which is released during the work. Returns kIdle if no block
+  // arrived.
   Flow Produce(WorkerState& state, std::unique_lock<std::mutex>& lock);
   Flow Read(WorkerState& state);
-  // Returns false if the consumer had better leave the reading to a worker.
+  // Locks `reading`. Returns false if the consumer should leave the read to a
+  // helper thread instead.
   bool LockToRead(const WorkerState& state,
                   std::unique_lock<std::mutex>& reading);
 
   const WorkerOptions options_;
-  std::deque<WorkerState> states_;  // The first is the consumer's.
+  std::deque<WorkerState> states_;  // Index 0 is the consumer's.
   bool has_pipe_ = false;
   const BlockCallback on_block_;
 
-  std::mutex read_mutex_;  // Guards the next four. Taken before `mutex_`.
+  // Guards the next four members. It is locked before `mutex_`.
+  std::mutex read_mutex_;
   BlockReader& reader_;
   double seconds_reading_ = 0;
-  bool input_is_flowing_ = true;  // The last read did not wait for its bytes.
-  bool lost_block_ = false;       // To an exception, so none may follow.
+  bool input_is_flowing_ = true;  // The last read did not have to wait.
+  // Stays set if a read throws, since no block may follow a lost one.
+  bool lost_block_ = false;
 
+  // Guards `order_`, `closing_` and the queues.
   std::mutex mutex_;
   std::condition_variable ready_;
-  std::deque<WorkerState*> order_;  // One for each block that is not used up.
-  // No more blocks will be read. Written under `mutex_`.
+  // The worker of each block that is not fully consumed, in input order.
+  std::deque<WorkerState*> order_;
+  // Set, under `mutex_`, once no more blocks will be read.
   std::atomic<bool> ended_ = false;
   bool closing_ = false;
 
-  std::unique_ptr<Batch> current_;
+  std::unique_ptr<Batch> current_;  // The batch that Next last returned.
   WorkerState* current_owner_ = nullptr;
   ThreadPool pool_;
 };

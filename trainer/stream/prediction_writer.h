@@ -1,4 +1,4 @@
-// Predictions as text, and the file that `train` writes them to.
+// Formats predictions as lines of text, and writes them to a file.
 
 #ifndef FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
 #define FTRL_TRAINER_STREAM_PREDICTION_WRITER_H_
@@ -16,44 +16,46 @@ namespace ftrl {
 
 struct PredictionStyle {
   char delimiter = '\t';
-  // If unset, a row shows its id if it has one, or its file has a column of
-  // them.
+  // Whether each line starts with the row's id. If unset, it does when the file
+  // has an id column or the row has a tag.
   std::optional<bool> ids = std::nullopt;
-  bool margins = false;       // In place of probabilities.
-  bool for_terminal = false;  // Ids are escaped and cut, not echoed exactly.
-  // Appends more cells, each after a delimiter, to the line of a row.
+  bool margins = false;       // Write log-odds instead of probabilities.
+  bool for_terminal = false;  // Escape and shorten the ids.
+  // If set, it appends extra cells to a row's line, each after a delimiter.
   std::function<void(const Batch&, size_t row, std::string&)> more = nullptr;
 };
 
-// One line for each row of `range`, from its margin; `nan` for a bad row, and
-// for all if `margins` is null.
+// Appends a line to `out` for each row of `range`. The prediction is `nan` for
+// a bad row, and for every row if `margins` is null.
 void AppendPredictions(const Batch& batch, const Margin* margins,
                        RowRange range, const PredictionStyle& style,
                        std::string& out);
 
-// Compressed if its name ends in .gz or .zst. Errors name the path. Not
-// thread-safe.
+// A buffered output file, which is compressed if its name ends in .gz or .zst.
+// Errors name the path. Not thread-safe.
 class PredictionsFile {
  public:
-  // A file that appears whole, at Commit.
+  // Creates a file that appears atomically at Commit.
   static absl::StatusOr<PredictionsFile> Create(FileSystem& disk,
                                                 const std::string& path);
-  // A file that grows in place, so that it outlives a killed run. It goes on
-  // from `end`, which Sync gave; with an empty one it starts afresh.
+  // Opens a file that is written in place, so that it survives a killed run.
+  // The file is truncated to `end`, a result of Sync, or emptied if `end` is
+  // empty. Fails if `path` is not a regular file, or no longer matches `end`.
   static absl::StatusOr<PredictionsFile> Continue(FileSystem& disk,
                                                   const std::string& path,
                                                   const Excerpt& end);
 
-  // The delimiter that the name of the file promises, or else `usual`.
+  // Returns the delimiter that the file's extension implies, or else `usual`.
   char DelimiterOr(char usual) const;
 
   absl::Status Append(absl::string_view text);
   bool is_terminal() const { return is_terminal_; }
 
-  // For when no more is coming soon: passes on what is buffered, if anyone can
-  // see it before Commit.
+  // Flushes the buffer if a reader can see the output before Commit. Call it
+  // when the input pauses.
   absl::Status ShowToReader();
-  // For a file from Continue.
+  // Makes the contents durable, and returns the excerpt to continue from. Only
+  // for a file that Continue opened.
   absl::StatusOr<Excerpt> Sync();
   absl::Status Commit();
 

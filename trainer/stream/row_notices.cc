@@ -58,7 +58,8 @@ void RowNotices::Finish(const Schema& schema,
     const std::string message =
         absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
                      " of delimiters only");
-    // A caller may be pairing predictions with rows by their places.
+    // This deserves a warning if the caller may match predictions to rows by
+    // position.
     options_.predicts ? observer_.Warn(message + ", with no prediction")
                       : observer_.Note(message);
   }

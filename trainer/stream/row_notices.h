@@ -1,5 +1,5 @@
-// What the user must hear of a stream's rows: those that are bad, left out, or
-// open to doubt. It hears only of the first pass.
+// Reports the rows of a stream that are bad, left out or possibly truncated,
+// and enforces --max-bad-rows. Only the first pass is reported.
 
 #ifndef FTRL_TRAINER_STREAM_ROW_NOTICES_H_
 #define FTRL_TRAINER_STREAM_ROW_NOTICES_H_
@@ -19,11 +19,11 @@ class RowNotices {
  public:
   struct Options {
     uint64_t max_bad_rows;
-    uint64_t skipped_before;  // By the run that this one resumes.
-    bool predicts;
+    uint64_t skipped_before;  // Rows skipped before the checkpoint.
+    bool predicts;            // The caller expects a prediction for every row.
   };
 
-  // Both must outlive it.
+  // `place` and `observer` must outlive this object.
   RowNotices(const Options& options, const StreamPlace& place,
              Observer& observer)
       : options_(options),
@@ -31,15 +31,18 @@ class RowNotices {
         observer_(observer),
         skipped_(options.skipped_before) {}
 
-  // These take the batch that `place` has reached.
+  // Counts the rows that were left out of `batch`. Here and in Skip, `batch`
+  // must be the one that `place` last reached.
   void CountOmissions(const Batch& batch);
-  // An error, unless the rule for bad rows lets that one be skipped.
+  // Skips a bad row, with a warning for the first few. Returns an error if the
+  // row is fatal or exceeds the limit.
   absl::Status Skip(const Batch& batch, size_t row, const BadRow& bad);
 
   uint64_t skipped_rows() const { return skipped_; }
   uint64_t rows_outside_window() const { return rows_outside_window_; }
 
-  // `matched` has a count above 0 for each cross of `schema` that a row had.
+  // Reports the totals, and the crosses that none of the `rows` had. `matched`
+  // has a positive count for each cross of `schema` that some row had.
   void Finish(const Schema& schema, const std::vector<int64_t>& matched,
               uint64_t rows);
 

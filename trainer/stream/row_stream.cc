@@ -12,7 +12,7 @@
 namespace ftrl {
 namespace {
 
-// For a signal, once a pipe has ended.
+// How long to wait for a signal when a pipe ends after a row, or within one.
 constexpr std::chrono::milliseconds kWaitAfterRow(10);
 constexpr std::chrono::milliseconds kWaitWithinRow(200);
 
@@ -52,7 +52,8 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
                          options.resume->pass() >= options.passes))
     return DataError("the checkpoint's place is not in the input");
 
-  // Processes must stop together, and their files never make them wait.
+  // The processes of a team must stop together, and their files never block, so
+  // they ignore the flag here.
   const StopFlag never = false;
   FTRL_ASSIGN_OR_RETURN(
       auto reader, BlockReader::Open(std::move(inputs), options.input,
@@ -215,7 +216,7 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
   Close();
   reader_->ReportWarnings(observer_);
   if (options_.listener) options_.listener->OnEnd();
-  // Otherwise this process has not parsed every row.
+  // A column is known to be missing only if this process parsed every row.
   if (options_.team == nullptr && !options_.resume &&
       !options_.input.secondary && rows_read_ > 0) {
     if (const std::vector<std::string> unseen = reader_->awaited().Unseen();

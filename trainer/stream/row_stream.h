@@ -1,4 +1,5 @@
-// The rows of a run in order, as every command takes them.
+// RowStream is how every command reads its input. It parses on several threads,
+// returns the rows in order, and deals with bad rows, progress and stopping.
 
 #ifndef FTRL_TRAINER_STREAM_ROW_STREAM_H_
 #define FTRL_TRAINER_STREAM_ROW_STREAM_H_
@@ -27,20 +28,20 @@
 
 namespace ftrl {
 
-// Sees the input of a stream go by, and cannot change it. All calls but OnBlock
-// come from the thread that reads the stream.
+// Observes a stream's input without changing it. All methods except OnBlock are
+// called on the thread that reads the stream.
 class StreamListener {
  public:
   virtual ~StreamListener() = default;
 
-  // The first call. `schema` lasts as long as the stream.
+  // Called first. `schema` stays valid as long as the stream.
   virtual void OnSchema(const Schema& schema) = 0;
-  // Each block in order, before it is parsed. Any thread may make the call, one
-  // at a time, and while OnBatch runs for an earlier block.
+  // Called for each block in order, before it is parsed. Calls come one at a
+  // time from any thread, and may overlap OnBatch for an earlier block.
   virtual void OnBlock(const Block& block) = 0;
-  // Each batch in order, before its rows are handed out.
+  // Called for each batch in order, before its rows are returned.
   virtual void OnBatch(const Batch& /*batch*/) {}
-  // The last call, if the stream reaches its end.
+  // Called last, by RowStream::Finish.
   virtual void OnEnd() {}
 };
 
@@ -49,30 +50,35 @@ struct StreamOptions {
   RunOptions run;
   WorkerOptions worker = {};
   uint32_t passes = 1;
-  int min_helpers = 0;  // In the crew, however few threads `run` gives.
+  // The minimum number of helper threads, however few threads `run` asks for.
+  int min_helpers = 0;
   std::shared_ptr<StreamListener> listener = nullptr;
-  // If set, it gives `lane.slots` its factors, once the schema is settled.
+  // If set, it is called once the schema is known, to set
+  // `worker.slots->factors`.
   std::function<FactorOptions(const Schema&)> factors = nullptr;
+  // The position to continue from, and the number of bad rows before it.
   std::optional<StreamPosition> resume = std::nullopt;
   uint64_t skipped_before = 0;
-  // If set, every process makes the same calls, and gets the same pieces and
-  // errors. The calling thread then finishes the batches.
+  // If set, all processes of the team must make the same calls, and they get
+  // the same items and errors. `worker.make_finish` then runs on the calling
+  // thread.
   Team* team = nullptr;
 };
 
-// Returns the options that the fields `input` and `run` of a request give.
+// Returns stream options from the `input` and `run` fields of a request.
 template <typename Request>
 StreamOptions StreamOptionsOf(const Request& request,
                               Labels labels = Labels::kRequired) {
   return {{.options = request.input(), .labels = labels}, request.run()};
 }
 
-// Rows of one batch, which lasts until the next piece.
+// A range of rows in one batch, or an event without rows. The batch stays valid
+// until the next call of RowStream::Next.
 struct StreamItem {
   enum class Kind : uint8_t {
     kRows,
     kSkipped,  // One bad row.
-    kIdle,     // Nothing came for a while, or a pass begins. No batch.
+    kIdle,     // No rows are ready, or a new pass begins. There is no batch.
     kEnd,
   };
 
@@ -84,42 +90,47 @@ struct StreamItem {
 // Not thread-safe. Errors name the file and the line.
 class RowStream {
  public:
-  // The last two must outlive the stream.
+  // `observer` and `stop` must outlive the stream.
   static absl::StatusOr<std::unique_ptr<RowStream>> Open(
       std::vector<InputPath> inputs, StreamOptions options, Observer& observer,
       const StopFlag& stop);
 
   const BlockReader& reader() const { return *reader_; }
-  // The other threads, which can take a job between two pieces.
+  // Returns the helper threads, which can run a job between two calls of Next.
   ThreadPool& pool() { return pipeline_->pool(); }
 
-  // An error closes the stream. kCancelled means that the stop flag is set, and
-  // its signal may have cut a pipe short.
+  // Returns the next item, which has at most `max_rows` rows. An error closes
+  // the stream. The error is kCancelled if the stop flag is set, because the
+  // signal that set it may also have truncated a pipe.
   absl::StatusOr<StreamItem> Next(
       uint64_t max_rows = std::numeric_limits<uint64_t>::max());
 
-  // Just after the last piece.
+  // Returns the position just after the last item.
   const StreamPlace& place() const { return place_; }
   uint64_t skipped_rows() const { return notices_.skipped_rows(); }
 
-  // Tells the observer, if it is time to.
+  // Reports progress to the observer, at most ten times a second.
   void ShowProgress(std::optional<double> log_loss) {
     pace_.Show({rows_read_, log_loss, std::nullopt}, observer_);
   }
 
-  // Whether the stop flag is set, here or in any process that shares the input.
+  // Returns whether the stop flag is set in this or any other process of the
+  // team. All of them must call it together.
   bool AgreesToStop() const;
 
+  // Stops the helper threads. Next must not be called afterwards.
   void Close();
 
-  // Closes it, and gives the last warnings, the counts and the slowest stage.
+  // Closes the stream, gives the final warnings, and sets the row counts and
+  // the slowest stage in `summary`.
   void Finish(Consumer consumer, Summary& summary);
 
-  // The error for an input that gave no rows, to `verb` them.
+  // Returns the error "the input has no rows to `verb`".
   absl::Status NoRowsTo(absl::string_view verb) const;
 
   using Take = std::function<absl::Status(const StreamItem&)>;
-  // Gives every piece but the end to `take`, and then calls Finish.
+  // Passes every item except kEnd to `take`, and then calls Finish. Returns
+  // early on an error from either, or when the stop flag is set.
   absl::StatusOr<Summary> Drain(const Take& take, Consumer consumer = {});
 
  private:
@@ -128,7 +139,8 @@ class RowStream {
 
   absl::StatusOr<StreamItem> NextItem(uint64_t max_rows);
   absl::StatusOr<Flow> NextBatch();
-  // The signal that ended a pipe's writer may be on its way to this process.
+  // Waits up to `wait` for the stop flag, and returns it. A signal that killed
+  // a pipe's writer may reach this process slightly later.
   bool StopsWithin(std::chrono::milliseconds wait) const;
 
   const StreamOptions options_;
@@ -141,12 +153,13 @@ class RowStream {
 
   std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
-  // With `options_.team`.
+  // These two are used only with `options_.team`.
   std::optional<BatchExchange> exchange_;
   WorkerOptions::Finish finish_;
 
   const Batch* batch_ = nullptr;
-  std::map<size_t, BadRow> bad_rows_;  // The batch's own, and its totals.
+  // The bad rows of `batch_`, including those that `totals_` found.
+  std::map<size_t, BadRow> bad_rows_;
   size_t next_row_ = 0;
   bool pause_follows_ = false;
   uint64_t rows_read_ = 0;

@@ -1,4 +1,4 @@
-// A stream of rows that the lanes have scored.
+// Streams whose rows are scored by the parse workers, in parallel.
 
 #ifndef FTRL_TRAINER_STREAM_SCORED_STREAM_H_
 #define FTRL_TRAINER_STREAM_SCORED_STREAM_H_
@@ -12,21 +12,22 @@
 
 namespace ftrl {
 
-// Batches come with their margins, set before `options.lane` finishes them.
-// `scorer` gives the schema and bits, and must outlive the stream.
+// Opens a stream whose batches have `scores.margins` set, before any Finish
+// function of `options.worker` runs. `scorer` supplies the schema and the table
+// size, and must outlive the stream.
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop);
 
-// Drain, with a warning if the rows have nothing in common with the model, as
-// when their namespaces are spelt otherwise.
+// Works like RowStream::Drain, but warns if nearly all rows have no feature
+// that the model knows, as happens when namespaces are spelled differently.
 absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
                                     Observer& observer,
                                     const RowStream::Take& take,
                                     Consumer consumer = {});
 
-// Sets the count of nonzero weights and the fingerprint, if the footer has
-// them.
+// Copies the fingerprint and the counts of weights and factor vectors to
+// `summary`, if the footer has them.
 void Summarize(const ModelFooter& footer, Summary& summary);
 
 }  // namespace ftrl

@@ -1,4 +1,4 @@
-// How fast a stream goes: its progress, and the stage that holds it back.
+// Reports a stream's progress, and finds the stage that limits its speed.
 
 #ifndef FTRL_TRAINER_STREAM_STREAM_PACE_H_
 #define FTRL_TRAINER_STREAM_STREAM_PACE_H_
@@ -15,7 +15,7 @@
 
 namespace ftrl {
 
-// The caller's work between pieces, for a summary in which it is the slowest
+// How the summary describes the caller's own work, if that is the slowest
 // stage.
 struct Consumer {
   absl::string_view name = "output";
@@ -25,15 +25,19 @@ struct Consumer {
 // Not thread-safe.
 class StreamPace {
  public:
-  // `reader` must outlive it.
+  // `reader` must outlive this object.
   StreamPace(const BlockReader& reader, uint32_t passes, int threads);
 
+  // Records the block that the stream has reached.
   void Reach(const BlockPlace& place) { place_ = place; }
+  // Records time that the caller spent waiting for a batch.
   void AddWait(double seconds) { seconds_waiting_ += seconds; }
 
-  // Tells the observer, if it is time to.
+  // Adds the fraction done to `progress` and reports it, at most ten times a
+  // second.
   void Show(Progress progress, Observer& observer);
 
+  // Sets `summary.limited_by` and `summary.advice`.
   void NameSlowestStage(Consumer consumer, double seconds_reading,
                         Summary& summary) const;
 
@@ -41,8 +45,9 @@ class StreamPace {
   const BlockReader& reader_;
   const uint32_t passes_;
   const int threads_;
-  std::vector<uint64_t>
-      bytes_before_;  // By file, and then the total; empty with a pipe.
+  // The total size of the files before each file, and then of all files. Empty
+  // if an input has no size, as with a pipe.
+  std::vector<uint64_t> bytes_before_;
   std::optional<BlockPlace> place_;
   Stopwatch watch_;
   double seconds_waiting_ = 0;

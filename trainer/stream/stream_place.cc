@@ -27,7 +27,7 @@ absl::StatusOr<uint64_t> ChecksumOf(const std::string& path,
   return Checksum(View(bytes));
 }
 
-// Without the folder, so that the data may be mounted elsewhere.
+// Omits the folder, so that a run can resume with the data mounted elsewhere.
 std::string NameOf(const InputPath& input) {
   return input.size ? std::filesystem::path(input.path).filename() : "";
 }
@@ -92,7 +92,7 @@ bool StillHolds(const std::string& path, const Excerpt& excerpt) {
 absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files) {
   std::string digest;
   for (const InputPath& file : files) {
-    // Such rows go with no checkpoint, and no other process.
+    // Rows in memory are never checkpointed or shared between processes.
     if (file.source && !file.stamp) continue;
     FTRL_ASSIGN_OR_RETURN(
         const Excerpt head,
@@ -137,7 +137,7 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
         record.excerpts(1).offset() + record.excerpts(1).size() == *size;
     if (!current && (!finished || has_tail)) continue;
 
-    // Excerpts must be of the bytes that were learned.
+    // The excerpts must describe the bytes that were actually learned.
     FTRL_RETURN_IF_ERROR(
         WithContext(inputs[i].Name(), CheckUnchanged(inputs[i]).status()));
     record.clear_excerpts();

@@ -1,4 +1,6 @@
-// Where a stream is in its input: for a checkpoint, and for messages.
+// Tracks a stream's position in its input, for checkpoints and error messages,
+// and records enough about the input files to detect that they have changed
+// when a run resumes.
 
 #ifndef FTRL_TRAINER_STREAM_STREAM_PLACE_H_
 #define FTRL_TRAINER_STREAM_STREAM_PLACE_H_
@@ -19,23 +21,25 @@ namespace ftrl {
 // Not thread-safe.
 class StreamPlace {
  public:
-  // `inputs` must outlive it.
+  // `inputs` must outlive this object.
   StreamPlace(const std::vector<InputPath>& inputs,
               const std::optional<StreamPosition>& resume)
       : inputs_(inputs),
         position_(resume),
         rows_to_skip_(resume ? resume->rows_done() : 0) {}
 
-  // Makes `batch` the one that lines are counted in. The position stays.
+  // Makes File and Where refer to `batch`. Does not change position().
   void Reach(const Batch& batch);
-  // Moves the position into that batch, and returns how many of its rows a
-  // resumed run had done.
+  // Moves position() into `batch`, after Reach. Returns how many of its rows to
+  // skip because they were processed before the checkpoint.
   size_t Enter(const Batch& batch);
+  // Advances position() by `rows`.
   void CountRows(uint64_t rows) {
     position_->set_rows_done(position_->rows_done() + rows);
   }
 
-  // Just after the last row; unset before the first.
+  // Returns the position after the last counted row. It is unset before the
+  // first batch, unless the run resumes.
   const std::optional<StreamPosition>& position() const { return position_; }
   uint32_t pass() const { return position_ ? position_->pass() : 0; }
 
@@ -43,7 +47,7 @@ class StreamPlace {
   bool IsFirstLine(uint32_t line_in_block) const {
     return lines_above_ + line_in_block == 0;
   }
-  // "logs.csv, line 7".
+  // Returns a location such as "logs.csv, line 7".
   std::string Where(uint32_t line_in_block) const;
 
  private:
@@ -52,30 +56,33 @@ class StreamPlace {
   uint64_t rows_to_skip_;
   uint32_t file_ = 0;
   uint64_t lines_above_ = 0;
-  uint32_t lines_in_block_ = 0;  // So far.
-  bool counts_rows_ = false;     // In place of lines.
+  uint32_t lines_in_block_ = 0;  // Up to the end of the current batch.
+  bool counts_rows_ = false;     // Where says "row" instead of "line".
 };
 
-// What a checkpoint remembers of the input files, to notice that they changed.
-
-// Of the bytes from 64 KiB before `begin` up to `end`. Errors name the path.
+// Returns the range and checksum of the file's bytes from 64 KiB before `begin`
+// up to `end`. Errors name the path.
 absl::StatusOr<Excerpt> TakeExcerpt(const std::string& path, uint64_t begin,
                                     uint64_t end);
 
+// Returns whether the file can be read and still matches `excerpt`.
 bool StillHolds(const std::string& path, const Excerpt& excerpt);
 
-// A checksum of the sizes and first 64 KiB of regular files.
+// Returns a checksum of the sizes and first 64 KiB of `files`, which must not
+// be pipes.
 absl::StatusOr<uint64_t> DigestOf(const std::vector<InputPath>& files);
 
-// The folders of `input` that give columns of `schema`, as "key=value/" each.
+// Returns the partition folders of `input` that supply columns of `schema`,
+// each as "key=value/".
 std::string UsedPartitions(const InputPath& input, const Schema& schema);
 
-// Brings `state.inputs` up to date with `state.position`. Files that were
-// finished by an earlier call are not read again.
+// Updates `state.inputs` to match `state.position`. Files that an earlier call
+// recorded as finished are not read again.
 absl::Status RecordInputs(const std::vector<InputPath>& inputs,
                           const Schema& schema, RunState& state);
 
-// Names the first difference between `inputs` and `state.inputs`.
+// Returns an error that describes the first difference between `inputs` and
+// `state.inputs`, if there is one.
 absl::Status CheckInputs(const std::vector<InputPath>& inputs,
                          const Schema& schema, const RunState& state);
 

@@ -9,10 +9,10 @@
 namespace ftrl {
 namespace {
 
-// Smaller counts add up by chance.
+// Smaller counts often add up by chance.
 constexpr double kMinTotal = 50;
 
-// A Row holds its counts as floats.
+// Allows for rounding, since a Row stores its counts as floats.
 bool IsSameCount(double a, double b) { return std::abs(a - b) <= 4e-7 * b; }
 
 std::string TotalMessage(double clicks, double impressions,
@@ -51,7 +51,7 @@ bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
   if (!sums_all) return false;
   const bool at_edge =
       batch.part.ends_block && row + 1 == batch.rows.rows.size();
-  // A few rows of one rate may well add up by design.
+  // A few rows with the same click rate may add up by design.
   if (IsConclusive(counts, sums.rows, at_edge) &&
       (!counts.HasRateOf(sums.last) || sums.rows >= 10))
     return true;
@@ -106,7 +106,8 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
   if (part.ends_block && IsFirstRowTotal()) {
     const std::string why =
         TotalMessage(sums.first.clicks, sums.first.impressions, "below");
-    // Once it has been learned, it is too late to skip it.
+    // If the first row was in an earlier batch, it is too late to skip it, so
+    // the error is fatal.
     totals[first_row.value_or(rows.size() - 1)] =
         first_row
             ? BadRow{"", why}

@@ -1,5 +1,5 @@
-// Finds the row of a report whose clicks and impressions are the sums of the
-// other rows of its file.
+// Detects "total" rows in aggregated reports: rows whose clicks and impressions
+// are the sums of other rows in the file, and would be counted twice.
 
 #ifndef FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
 #define FTRL_TRAINER_STREAM_TOTAL_FINDER_H_
@@ -18,12 +18,13 @@ namespace ftrl {
 // Not thread-safe.
 class TotalFinder {
  public:
-  // Both must outlive it.
+  // `place` and `observer` must outlive this object.
   TotalFinder(const StreamPlace& place, Observer& observer)
       : place_(place), observer_(observer) {}
 
-  // The rows of a `batch` of counts that are surely totals. `place` has reached
-  // it. In a file that is entered halfway, there are no sums to find one by.
+  // Returns the rows of `batch` that are certainly totals, by index. `batch`
+  // must be the one that `place` last reached. Totals are missed in a file that
+  // is resumed partway, since the earlier sums are unknown.
   std::map<size_t, BadRow> Find(const Batch& batch);
 
  private:
@@ -44,7 +45,7 @@ class TotalFinder {
     uint32_t file;
     uint64_t rows = 0;
     Counts all = {};
-    // The rows since the last total, if there has been one.
+    // The sums since the last total, if there has been one.
     std::optional<Counts> section = std::nullopt;
     Counts first = {};
     Counts last = {};
@@ -53,7 +54,9 @@ class TotalFinder {
 
   bool IsTotalOfRowsAbove(const Counts& counts, size_t row, const Batch& batch);
   bool IsFirstRowTotal() const;
-  // Whether `total` is beyond chance as the sum of so many rows.
+  // Returns whether `total` is unlikely to equal the sum of `rows` rows by
+  // chance. `at_edge` is set for the first row of a file or the last of a
+  // block.
   static bool IsConclusive(const Counts& total, uint64_t rows, bool at_edge);
 
   const StreamPlace& place_;
