@@ -195,7 +195,7 @@ def test_ctrl_c_stops_a_long_fit_which_shows_progress(clicks):
 
 
 def test_mistakes_that_would_mislead_are_named(clicks):
-    with pytest.warns(FtrlWarning, match="label under another name.*click"):
+    with pytest.warns(FtrlWarning, match="probably leaks, in: click"):
         FtrlClassifier(**ROLES).fit(clicks, clicks.click.to_numpy())
     y = clicks.pop("click").map({0: "no click", 1: "click"})
     model = FtrlClassifier(**ROLES).fit(clicks, y)

@@ -37,7 +37,8 @@ def errors(done):
     ("ranks", "transport"), [(1, "vader"), (2, "vader"), (3, "tcp"), (4, "vader")]
 )
 def test_any_ranks_give_the_bytes_of_one_machine(ranks, transport):
-    line = TRAIN if ranks != 2 else f"{TRAIN} --threads 3 --learner-threads 2 t.criteo"
+    line = TRAIN if ranks != 2 else f"{TRAIN} --threads 3 --learner-threads 2 u.criteo"
+    command("generate --rows 40000 --seed 2 -o u.criteo")
     command(f"{line} -o alone")
     assert run(on_ranks(ranks, f"{line} -o m --json", transport)).stdout.count("fingerprint") == 1
     assert Path("m").read_bytes() == Path("alone").read_bytes()

@@ -79,7 +79,9 @@ def test_the_packages_carry_the_licences_of_the_code_in_them():
 
     wheel = zipfile.ZipFile(next(DIST.glob("*.whl")))
     names = "\n".join(wheel.namelist())
-    bundled = source_packages(f"*/{name}.so" for name in re.findall(r"libs/(.+)-\w{8}\.", names))
+    # Java has a libzip.so of its own, in another folder.
+    copied = re.findall(r"libs/(.+)-\w{8}\.", names)
+    bundled = source_packages(f"*-linux-gnu/{name}.so" for name in copied)
     assert "protobuf" in bundled
     in_wheel = wheel.read(re.search(r".*dist-info/.*NOTICE", names)[0]).decode()
     run(f"dpkg-deb --extract {next(DIST.glob('*.deb'))} root")
