@@ -90,17 +90,17 @@ absl::Status SetResult(const absl::StatusOr<Summary>& summary,
 
 // Returns the model's scorer with its counts and its fingerprint. The caller
 // must hold the model's lock.
-absl::StatusOr<Scorer> Described(const ftrl_model& model) {
+absl::StatusOr<Scorer> ScorerWithFooter(const ftrl_model& model) {
   if (!model.model || model.scorer.header().footer().has_fingerprint())
     return model.scorer;
-  const std::lock_guard lock(model.describing);
-  if (!model.described) {
+  const std::lock_guard lock(model.footer_mutex);
+  if (!model.with_footer) {
     FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
                           DescribeModel(*model.model, UsableCores()));
-    model.described.emplace(model.model, footer, model.scorer.shared_schema(),
-                            nullptr);
+    model.with_footer.emplace(model.model, footer, model.scorer.shared_schema(),
+                              nullptr);
   }
-  return *model.described;
+  return *model.with_footer;
 }
 
 // Runs TrainOn or TuneOn.
@@ -126,7 +126,7 @@ absl::Status Examine(const auto& examine, const char* command,
   FTRL_ASSIGN_OR_RETURN(
       auto call, Call<Request>::Of(context, command, options, &model, rows));
   const std::shared_lock reading(model.mutex);
-  const auto get_scorer = [&](ModelNeeds) { return Described(model); };
+  const auto get_scorer = [&](ModelNeeds) { return ScorerWithFooter(model); };
   return SetResult(examine(call.request, get_scorer, std::move(call.inputs),
                            call.environment),
                    context);
@@ -148,7 +148,7 @@ absl::Status Update(ftrl_context& context, ftrl_model& model,
                                  std::move(call.inputs), call.environment));
   context.result = SummaryJson(result.summary);
   model.scorer = Scorer(result.model, {}, schema, nullptr);
-  model.described.reset();
+  model.with_footer.reset();
   model.model = result.model;
   std::move(restore).Cancel();
   return absl::OkStatus();
@@ -233,7 +233,7 @@ ftrl_status ftrl_export(ftrl_context* context, const ftrl_model* model,
                                                model, nullptr, path));
     const std::shared_lock reading(model->mutex);
     const auto get_scorer = [&](ftrl::ModelNeeds) {
-      return ftrl::Described(*model);
+      return ftrl::ScorerWithFooter(*model);
     };
     return ftrl::SetResult(
         ftrl::ExportOn(call.request, get_scorer, call.environment), *context);
@@ -257,7 +257,8 @@ ftrl_status ftrl_context_name_model(ftrl_context* context, const char* name,
   return ftrl::Guarded(context, {name, model}, [&] {
     // With a copy, no call ever holds the locks of two models.
     const std::shared_lock reading(model->mutex);
-    FTRL_ASSIGN_OR_RETURN(const ftrl::Scorer own, ftrl::Described(*model));
+    FTRL_ASSIGN_OR_RETURN(const ftrl::Scorer own,
+                          ftrl::ScorerWithFooter(*model));
     ftrl::StringSink bytes;
     FTRL_RETURN_IF_ERROR(own.Export({}, bytes).status());
     ftrl::StringSource source(bytes.bytes);

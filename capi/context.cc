@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "capi/handles.h"
-#include "cli/flags.h"
 #include "io/base/text.h"
+#include "io/base/version.h"
 #include "io/memory/arrow_rows.h"
 #include "io/memory/matrix_rows.h"
 
 namespace ftrl {
 namespace {
 
-void Tell(const ftrl_context& context, ftrl_event_kind kind,
-          const std::string& text, const Progress& progress = {}) {
+void Notify(const ftrl_context& context, ftrl_event_kind kind,
+            const std::string& text, const Progress& progress = {}) {
   const ftrl_event event = {kind, text.c_str(), progress.rows,
                             progress.log_loss.value_or(NAN),
                             progress.fraction.value_or(NAN)};
@@ -88,15 +88,15 @@ ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
 }  // namespace ftrl
 
 void ftrl_context::Note(absl::string_view text) {
-  ftrl::Tell(*this, FTRL_NOTE, std::string(text));
+  ftrl::Notify(*this, FTRL_NOTE, std::string(text));
 }
 
 void ftrl_context::Warn(absl::string_view text) {
-  ftrl::Tell(*this, FTRL_WARNING, std::string(text));
+  ftrl::Notify(*this, FTRL_WARNING, std::string(text));
 }
 
 void ftrl_context::Advance(const ftrl::Progress& progress) {
-  ftrl::Tell(*this, FTRL_PROGRESS, "", progress);
+  ftrl::Notify(*this, FTRL_PROGRESS, "", progress);
 }
 
 const char* ftrl_version() { return ftrl::kVersion; }

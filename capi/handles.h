@@ -91,8 +91,8 @@ struct ftrl_model {
   ftrl::Scorer scorer;
 
   // The same with its footer, from the first reader that needs that.
-  mutable std::mutex describing;
-  mutable std::optional<ftrl::Scorer> described;
+  mutable std::mutex footer_mutex;
+  mutable std::optional<ftrl::Scorer> with_footer;
 
   mutable ftrl::OptionCache options;
 };

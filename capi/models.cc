@@ -26,8 +26,8 @@ struct ftrl_scorer : ftrl::RowScorer {
 namespace ftrl {
 namespace {
 
-absl::Status Adopt(const absl::StatusOr<Scorer>& scorer, Observer& observer,
-                   ftrl_model** model) {
+absl::Status NewHandle(const absl::StatusOr<Scorer>& scorer, Observer& observer,
+                       ftrl_model** model) {
   FTRL_RETURN_IF_ERROR(scorer.status());
   if (const absl::Status whole = scorer->CheckHasState("saving or updating");
       !whole.ok() && !scorer->is_export())
@@ -69,8 +69,8 @@ auto TriplesOf(std::span<const ftrl_feature> features) {
 ftrl_status ftrl_load(ftrl_context* context, const char* path,
                       ftrl_model** model) {
   return ftrl::Guarded(context, {path, model}, [&] {
-    return ftrl::Adopt(ftrl::Scorer::Load(path, ftrl::UsableCores()), *context,
-                       model);
+    return ftrl::NewHandle(ftrl::Scorer::Load(path, ftrl::UsableCores()),
+                           *context, model);
   });
 }
 
@@ -79,8 +79,8 @@ ftrl_status ftrl_load_bytes(ftrl_context* context, const void* bytes,
   return ftrl::Guarded(context, {bytes, model}, [&] {
     ftrl::StringSource source(
         absl::string_view(static_cast<const char*>(bytes), size));
-    return ftrl::Adopt(ftrl::Scorer::Read(source, ftrl::UsableCores()),
-                       *context, model);
+    return ftrl::NewHandle(ftrl::Scorer::Read(source, ftrl::UsableCores()),
+                           *context, model);
   });
 }
 
@@ -93,7 +93,7 @@ ftrl_status ftrl_set_classes(ftrl_context* context, ftrl_model* model,
     ftrl::Scorer scorer = model->scorer.WithClasses(classes);
     if (model->model) model->model->schema.set_classes(classes);
     model->scorer = std::move(scorer);
-    model->described.reset();
+    model->with_footer.reset();
     return absl::OkStatus();
   });
 }

@@ -3,7 +3,6 @@
 #ifndef FTRL_CLI_COMMAND_FLAGS_H_
 #define FTRL_CLI_COMMAND_FLAGS_H_
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "cli/flags.h"
+#include "google/protobuf/message.h"
 
 namespace ftrl {
 
@@ -47,16 +47,15 @@ class CommandFlags {
   absl::Status& status_;
 };
 
+// Lists an enum's values as "a, b or c", with `mark` after the first.
+std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
+                      absl::string_view mark = "");
+
 // A warning for each flag whose later value has replaced another.
 std::vector<std::string> OverriddenFlags(const CLI::App& command);
 
 // Names the first word that `program` did not know, with the near match.
-absl::Status CheckNoneLeft(const CLI::App& program);
-
-// Hints for people who type Vowpal Wabbit's flags from habit.
-
-// Such as " (Vowpal Wabbit's -b is --bits here)"; empty for any other word.
-std::string VwFlagHint(absl::string_view flag);
+absl::Status CheckNoUnknownArguments(const CLI::App& program);
 
 // Refuses `-q ab`, which would be read as --quiet and a file.
 absl::Status CheckNoQuadratic(const std::vector<std::string>& arguments);

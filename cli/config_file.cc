@@ -31,7 +31,7 @@ absl::Status CheckHeading(const std::string& heading, const CLI::App& program) {
   std::vector<std::string> commands;
   for (const CLI::App* command : program.get_subcommands({}))
     commands.push_back(command->get_name());
-  if (std::count(commands.begin(), commands.end(), AsFlagWord(heading)) > 0)
+  if (std::ranges::count(commands, AsFlagWord(heading)) > 0)
     return absl::OkStatus();
   return UsageError(Quoted(heading), " is not a command",
                     DidYouMean(heading, commands));
@@ -92,9 +92,7 @@ struct Setting {
 
 absl::Status AddEntry(const ConfigEntry& entry, CLI::Option& option,
                       std::vector<Setting>& settings) {
-  auto own =
-      std::find_if(settings.begin(), settings.end(),
-                   [&](const Setting& one) { return one.option == &option; });
+  auto own = std::ranges::find(settings, &option, &Setting::option);
   if (own == settings.end()) own = settings.insert(own, {&option, entry.line});
   own->values.insert(own->values.end(), entry.values.begin(),
                      entry.values.end());
@@ -107,7 +105,7 @@ absl::Status AddEntry(const ConfigEntry& entry, CLI::Option& option,
       " takes one value; give it once, in quotes if it has a space or a comma");
 }
 
-absl::Status Apply(Setting setting, absl::Status& set) {
+absl::Status Apply(Setting setting, absl::Status& value_error) {
   CLI::Option& option = *setting.option;
   if (setting.values.empty()) return absl::OkStatus();
   if (option.get_expected_max() == 0) {
@@ -117,11 +115,11 @@ absl::Status Apply(Setting setting, absl::Status& set) {
   }
   option.add_result(setting.values);
   option.run_callback();
-  return std::exchange(set, absl::OkStatus());
+  return std::exchange(value_error, absl::OkStatus());
 }
 
 absl::Status ApplyEntries(const std::string& path, bool takes_operands,
-                          CLI::App& command, absl::Status& set) {
+                          CLI::App& command, absl::Status& value_error) {
   FTRL_ASSIGN_OR_RETURN(const std::vector<ConfigEntry> entries,
                         ReadEntries(path));
   const auto at = [](size_t line, const absl::Status& status) {
@@ -140,7 +138,7 @@ absl::Status ApplyEntries(const std::string& path, bool takes_operands,
       FTRL_RETURN_IF_ERROR(at(entry.line, AddEntry(entry, **option, settings)));
     }
     for (const Setting& setting : settings)
-      FTRL_RETURN_IF_ERROR(at(setting.line, Apply(setting, set)));
+      FTRL_RETURN_IF_ERROR(at(setting.line, Apply(setting, value_error)));
   }
   return absl::OkStatus();
 }
@@ -148,8 +146,9 @@ absl::Status ApplyEntries(const std::string& path, bool takes_operands,
 }  // namespace
 
 absl::Status ApplyConfigFile(const std::string& path, bool takes_operands,
-                             CLI::App& command, absl::Status& set) {
-  const absl::Status status = ApplyEntries(path, takes_operands, command, set);
+                             CLI::App& command, absl::Status& value_error) {
+  const absl::Status status =
+      ApplyEntries(path, takes_operands, command, value_error);
   return status.ok()
              ? status
              : UsageError("--config ", Printable(path), ": ", status.message());

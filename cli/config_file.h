@@ -16,7 +16,7 @@ namespace ftrl {
 // Without `takes_operands`, lines that name the model or the files are skipped.
 // `set` is where the flags put the fault of a bad value.
 absl::Status ApplyConfigFile(const std::string& path, bool takes_operands,
-                             CLI::App& command, absl::Status& set);
+                             CLI::App& command, absl::Status& value_error);
 
 }  // namespace ftrl
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "cli/command_flags.h"
-#include "cli/flag_values.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "model/learning/kernels.h"
@@ -378,8 +377,8 @@ absl::StatusOr<Invocation> Parse(const std::vector<std::string>& arguments,
       "  ftrl train clicks.txt.zst -o model.ftrl\n\n"
       "ftrl COMMAND --help shows a command's flags.");
   const CommandEntry* const only = OnlyCommandNeeded(arguments);
-  std::map<std::string, Request>
-      requests;  // By command, for its flags to fill.
+  // Each command's flags write into its own request.
+  std::map<std::string, Request> requests;
   for (const CommandEntry& entry : kCommands) {
     if (only != nullptr && only != &entry) continue;
     entry.declare({program, entry.name, entry.purpose, entry.examples,
@@ -404,10 +403,10 @@ absl::StatusOr<Invocation> Parse(const std::vector<std::string>& arguments,
     return invocation;
   } catch (const CLI::Error& error) {
     FTRL_RETURN_IF_ERROR(status);
-    FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
+    FTRL_RETURN_IF_ERROR(CheckNoUnknownArguments(program));
     return UsageError(Shortened(error.what()), "; see --help");
   }
-  FTRL_RETURN_IF_ERROR(CheckNoneLeft(program));
+  FTRL_RETURN_IF_ERROR(CheckNoUnknownArguments(program));
   FTRL_RETURN_IF_ERROR(status);
   if (program.get_subcommands().empty()) {
     return UsageError("name a command\n\n", Trim(program.help()));

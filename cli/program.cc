@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
-#include <system_error>
 #include <thread>
 #include <tuple>
 
@@ -55,18 +54,10 @@ bool WritesBinaryToStandardOutput(const Invocation& invocation) {
       invocation.As<GenerateRequest>() != nullptr ||
       (exporting != nullptr && exporting->text()))
     return false;
-  const std::vector<NamedPath> outputs = AllOutputs(invocation);
-  return std::any_of(
-      outputs.begin(), outputs.end(), [](const NamedPath& output) {
+  return std::ranges::any_of(
+      AllOutputs(invocation), [](const NamedPath& output) {
         return output.flag == "-o" && IsStandardOutput(output.path);
       });
-}
-
-bool WritesDataToStandardOutput(const Invocation& invocation) {
-  const std::vector<NamedPath> outputs = AllOutputs(invocation);
-  return std::any_of(
-      outputs.begin(), outputs.end(),
-      [](const NamedPath& output) { return IsStandardOutput(output.path); });
 }
 
 absl::Status Print(absl::string_view text) {
@@ -93,9 +84,9 @@ absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
   FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(arguments));
-  const bool speaks = IsLeader(host.team);
+  const bool is_leader = IsLeader(host.team);
   if (const auto* const help = invocation.As<TextToPrint>()) {
-    if (speaks) FTRL_RETURN_IF_ERROR(Print(help->text));
+    if (is_leader) FTRL_RETURN_IF_ERROR(Print(help->text));
     return 0;
   }
   const bool trains = invocation.As<TrainRequest>() != nullptr;
@@ -106,8 +97,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
     RunOptions& run = *invocation.run_options();
     if (!run.has_threads()) run.set_threads(host.default_threads);
   }
-  const bool output_taken = WritesDataToStandardOutput(invocation);
-  if (output_taken && invocation.json) {
+  const bool data_on_stdout = std::ranges::any_of(
+      AllOutputs(invocation), IsStandardOutput, &NamedPath::path);
+  if (data_on_stdout && invocation.json) {
     return UsageError(
         "--json needs standard output for itself; write the data "
         "to a file with -o FILE");
@@ -118,19 +110,19 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
         "FILE");
   // With nothing to save or remove, a signal may end the process at once, even
   // while it waits for the reader of a pipe.
-  if (host.handle_signals) host.handle_signals(!output_taken || trains);
+  if (host.handle_signals) host.handle_signals(!data_on_stdout || trains);
   Console console(invocation.quiet,
-                  !output_taken || isatty(STDOUT_FILENO) == 0);
+                  !data_on_stdout || isatty(STDOUT_FILENO) == 0);
   if (invocation.As<ServeRequest>() != nullptr)
     return RunServer(invocation, host, console);
   Observer silent;
-  const absl::StatusOr<Summary> summary = RunCommand(
-      invocation,
-      {speaks ? console : silent, host.stop, Disk(), host.catalog, host.team});
+  const absl::StatusOr<Summary> summary =
+      RunCommand(invocation, {is_leader ? console : silent, host.stop, Disk(),
+                              host.catalog, host.team});
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
-  if (!speaks) return 0;
-  if (!output_taken) {
+  if (!is_leader) return 0;
+  if (!data_on_stdout) {
     FTRL_RETURN_IF_ERROR(
         Print(invocation.json ? SummaryJson(*summary) : SummaryText(*summary)));
   } else if (!invocation.quiet && invocation.As<PredictRequest>() == nullptr) {
@@ -142,8 +134,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   return 3;
 }
 
-absl::StatusOr<int> RunWithinLimits(const std::vector<std::string>& arguments,
-                                    const Host& host) {
+absl::StatusOr<int> RunCatchingExceptions(
+    const std::vector<std::string>& arguments, const Host& host) {
   try {
     return Run(arguments, host);
   } catch (const std::bad_alloc&) {
@@ -172,7 +164,7 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
 }
 
 int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
-  const absl::StatusOr<int> ended = RunWithinLimits(arguments, host);
+  const absl::StatusOr<int> ended = RunCatchingExceptions(arguments, host);
   if (ended.ok()) return *ended;
   const absl::Status& status = ended.status();
   const bool stopped = absl::IsCancelled(status);

@@ -3,6 +3,8 @@
 #ifndef FTRL_CLI_PROGRAM_H_
 #define FTRL_CLI_PROGRAM_H_
 
+#include <atomic>
+#include <functional>
 #include <string>
 #include <vector>
 

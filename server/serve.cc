@@ -97,10 +97,10 @@ size_t ConnectionsThatFit(const ServeRequest& request, int threads,
   return room;
 }
 
-void FollowFiles(ServedModels& models, const HttpServer& server,
-                 std::atomic<bool>* reload, const Environment& environment) {
+void WatchModelFiles(ServedModels& models, const HttpServer& server,
+                     std::atomic<bool>* reload,
+                     const Environment& environment) {
   constexpr std::chrono::milliseconds kPause(50);
-
   while (!environment.stop) {
     std::this_thread::sleep_for(kPause);
     server.RethrowFailure();
@@ -150,7 +150,7 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
                                server->address()));
   if (hooks.announce) FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
 
-  FollowFiles(models, *server, hooks.reload, environment);
+  WatchModelFiles(models, *server, hooks.reload, environment);
   observer.Note("finishing the requests in hand");
   return absl::OkStatus();
 }

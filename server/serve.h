@@ -7,10 +7,9 @@
 #include <functional>
 #include <string>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "trainer/run.h"
 #include "trainer/run.pb.h"
-#include "trainer/summary.h"
 
 namespace ftrl {
 

@@ -2,10 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <iterator>
-#include <system_error>
-
 #include "google/protobuf/util/message_differencer.h"
 #include "io/base/limits.h"
 #include "io/base/machine.h"

@@ -39,9 +39,9 @@ struct Tuning {
 };
 
 inline bool TriesHalfLives(const Tuning& tuning) {
-  return std::any_of(
-      tuning.candidates.begin(), tuning.candidates.end(),
-      [](const Candidate& one) { return one.settings.has_half_life(); });
+  return std::ranges::any_of(tuning.candidates, [](const Candidate& one) {
+    return one.settings.has_half_life();
+  });
 }
 
 // One change that `tune --auto` has weighed.

@@ -67,8 +67,8 @@ BestModel::BestModel(const TrainRequest& request, ValidationState& state,
       is_wanted_(request.has_output() || returns == ReturnModel::kYes),
       path_(BestPath(request, environment)) {}
 
-void BestModel::RemoveStray(const TrainRequest& request,
-                            const Environment& environment) {
+void BestModel::RemoveLeftover(const TrainRequest& request,
+                               const Environment& environment) {
   const std::string path = BestPath(request, environment);
   std::error_code error;
   if (!request.checkpoint().has_path() && std::filesystem::exists(path, error))

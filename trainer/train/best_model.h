@@ -28,8 +28,8 @@ class BestModel {
   ~BestModel();
 
   // Removes what a killed run left beside the output, which the caller holds.
-  static void RemoveStray(const TrainRequest& request,
-                          const Environment& environment);
+  static void RemoveLeftover(const TrainRequest& request,
+                             const Environment& environment);
 
   absl::Status Replace(const Model& model);
   // Fails, after writing, if the bytes are not those that `state` names.

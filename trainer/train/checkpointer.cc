@@ -13,7 +13,6 @@
 #include "model/files/model_file.h"
 
 namespace ftrl {
-
 namespace {
 
 // Migrates a checkpoint of format versions 1 to 3.
@@ -118,7 +117,6 @@ absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
   FTRL_RETURN_IF_ERROR(file->Commit());
   // No process may go on, or end the job, before the file is safe.
   FromLeader(environment_.team, 0);
-
   return absl::OkStatus();
 }
 

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_join.h"
+#include "absl/strings/str_cat.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
@@ -47,25 +47,25 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   if (!changes.empty()) {
     return UsageError(refusal, ": that would change ", ShortList(changes));
   }
-  for (const auto& [flag, then, now] :
+  for (const auto& [flag, saved, given] :
        {std::tuple{"--predictions", state.has_predictions(),
                    request.has_predictions()},
         {"--validation", state.has_validation(), request.has_validation()}}) {
-    if (then != now)
+    if (saved != given)
       return UsageError(refusal, ": its run was started ",
-                        then ? "with " : "without ", flag);
+                        saved ? "with " : "without ", flag);
   }
   if (request.input().has_presampled_negatives() &&
       request.input().presampled_negatives() != state.presampled_negatives()) {
     return UsageError(refusal, ": its run had --presampled-negatives ",
                       state.presampled_negatives());
   }
-  for (const auto& [flag, then, now] :
+  for (const auto& [flag, saved, given] :
        {std::tuple{"--since", state.since(), request.input().since()},
         {"--until", state.until(), request.input().until()}}) {
-    if (then != now)
-      return UsageError(refusal, ": its run had ", then.empty() ? "no " : "",
-                        flag, then.empty() ? "" : " " + Quoted(then));
+    if (saved != given)
+      return UsageError(refusal, ": its run had ", saved.empty() ? "no " : "",
+                        flag, saved.empty() ? "" : " " + Quoted(saved));
   }
   if (const absl::Status same =
           CheckInputs(inputs, checkpoint.model.schema, state);
@@ -83,7 +83,6 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
 
 RunState FirstState(const TrainRequest& request) {
   RunState state;
-
   if (request.input().presampled_negatives() != 1)
     state.set_presampled_negatives(request.input().presampled_negatives());
   if (request.input().has_since()) state.set_since(request.input().since());

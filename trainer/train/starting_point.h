@@ -15,8 +15,8 @@ struct StartingPoint {
   enum class Kind : uint8_t { kFresh, kInit, kResumed };
 
   Kind kind = Kind::kFresh;
-  std::shared_ptr<Model>
-      model;  // With this run's settings, and the stored schema if any.
+  // It has this run's settings, and any schema that was stored with it.
+  std::shared_ptr<Model> model;
   RunState state;
 };
 

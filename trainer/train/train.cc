@@ -192,7 +192,7 @@ absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
       checkpointer,
       Checkpointer::Open(request.checkpoint(), threads, run.environment()));
   FTRL_RETURN_IF_ERROR(run.CreateOutputs());
-  BestModel::RemoveStray(request, environment);
+  BestModel::RemoveLeftover(request, environment);
   FTRL_ASSIGN_OR_RETURN(
       start, options.update != nullptr
                  ? ContinueInPlace(request, *options.update)

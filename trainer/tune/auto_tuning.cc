@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -44,7 +45,7 @@ absl::StatusOr<TrainResult> TuneAutomatically(const TuneRequest& request,
   Search search;
   FTRL_ASSIGN_OR_RETURN(TrainConfig config,
                         Searcher(request, sample, environment).Run(search));
-  config.settings = base.Stated(config.settings);
+  config.settings = base.WithExplicitResets(config.settings);
   search.seconds = options.watch.Seconds();
 
   bool is_too_large = false;

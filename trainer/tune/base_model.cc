@@ -10,7 +10,6 @@
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
-#include "trainer/train/starting_point.h"
 
 namespace ftrl {
 namespace {
@@ -51,7 +50,7 @@ absl::StatusOr<BaseModel> BaseModel::Of(const TuneRequest& request) {
   return base;
 }
 
-TuneRequest BaseModel::Completed(TuneRequest request) const {
+TuneRequest BaseModel::WithDefaults(TuneRequest request) const {
   if (!model_) return request;
   const LearningSettings& own = *request.mutable_settings() =
       MergeSettings(model_->settings, request.settings());
@@ -69,7 +68,8 @@ TuneRequest BaseModel::Completed(TuneRequest request) const {
   return request;
 }
 
-LearningSettings BaseModel::Stated(LearningSettings settings) const {
+LearningSettings BaseModel::WithExplicitResets(
+    LearningSettings settings) const {
   if (!model_) return settings;
   if (model_->settings.has_half_life())
     settings.set_half_life(settings.half_life());
@@ -95,7 +95,8 @@ absl::StatusOr<StartingPoint> BaseModel::Start(
     const LearningSettings& settings) const {
   FTRL_ASSIGN_OR_RETURN(Model model,
                         model_ ? model_->Copy() : Model::Create(settings));
-  if (model_) FTRL_RETURN_IF_ERROR(ChangeSettings(Stated(settings), model));
+  if (model_)
+    FTRL_RETURN_IF_ERROR(ChangeSettings(WithExplicitResets(settings), model));
   return StartingPoint{
       model_ ? StartingPoint::Kind::kInit : StartingPoint::Kind::kFresh,
       std::make_shared<Model>(std::move(model)),

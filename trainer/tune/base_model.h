@@ -27,10 +27,10 @@ class BaseModel {
 
   // With the model's settings where the request is silent, and lists around
   // them if it has none.
-  TuneRequest Completed(TuneRequest request) const;
+  TuneRequest WithDefaults(TuneRequest request) const;
   // `settings`, with a switch that they leave off stated if the model has it
   // on.
-  LearningSettings Stated(LearningSettings settings) const;
+  LearningSettings WithExplicitResets(LearningSettings settings) const;
 
   // For reading rows as the candidates need them.
   StreamOptions StreamOptionsFor(const TuneRequest& request) const;

@@ -134,14 +134,14 @@ std::pair<uint64_t, double> CoordinateSearch::Rank(
 }
 
 const std::pair<const CoordinateSearch::Point, TrialResult>&
-CoordinateSearch::Leader() const {
+CoordinateSearch::Best() const {
   return *std::ranges::min_element(
       tried_, {}, [&](const auto& entry) { return Rank(entry.second); });
 }
 
 absl::StatusOr<bool> CoordinateSearch::Step() {
-  const Point from = Leader().first;
-  const auto before = Rank(Leader().second);
+  const Point from = Best().first;
+  const auto before = Rank(Best().second);
   std::vector<Point> points;
   for (size_t k = 0; k < axes_.size(); ++k) {
     if (from[k] > 0) --points.emplace_back(from)[k];
@@ -155,23 +155,23 @@ absl::StatusOr<bool> CoordinateSearch::Step() {
     if (Rank(tried_.at(point)) < before) joined[k] = point[k];
   }
   FTRL_RETURN_IF_ERROR(Visit({joined}));
-  const auto after = Rank(Leader().second);
+  const auto after = Rank(Best().second);
   return after.first < before.first ||
          after.second < before.second * (1 - kNearTie / 4);
 }
 
 const TrialResult& CoordinateSearch::Pick() const {
-  const TrialResult& leader = Leader().second;
+  const TrialResult& best = Best().second;
   const auto size = [](const TrialResult& result) {
     return std::pair(result.config.settings.factors(),
                      result.footer.nonzero_weights());
   };
   // A few weights less are not worth any loss.
-  const std::pair far_smaller(size(leader).first, size(leader).second / 2);
-  const TrialResult* pick = &leader;
+  const std::pair far_smaller(size(best).first, size(best).second / 2);
+  const TrialResult* pick = &best;
   for (const auto& [point, result] : tried_) {
-    if (result.log_loss <= leader.log_loss * (1 + kNearTie) &&
-        Rank(result).first <= Rank(leader).first &&
+    if (result.log_loss <= best.log_loss * (1 + kNearTie) &&
+        Rank(result).first <= Rank(best).first &&
         size(result) < std::min(far_smaller, size(*pick)))
       pick = &result;
   }

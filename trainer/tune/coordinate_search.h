@@ -55,7 +55,7 @@ class CoordinateSearch {
   // Lower is better. Being too large counts first, and factors must earn their
   // cost.
   std::pair<uint64_t, double> Rank(const TrialResult& result) const;
-  const std::pair<const Point, TrialResult>& Leader() const;
+  const std::pair<const Point, TrialResult>& Best() const;
 
   Trials& trials_;
   const TrainConfig base_;

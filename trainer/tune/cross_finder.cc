@@ -14,7 +14,7 @@
 namespace ftrl {
 namespace {
 
-constexpr size_t kRowsOfRound = 12000;
+constexpr size_t kMaxRowsPerRound = 12000;
 constexpr size_t kMaxCrossedFields = 64;
 constexpr int kCellBits = 15;
 // Keeps the steps of rare cells short.
@@ -24,7 +24,7 @@ constexpr float kCellDamping = 10;
 
 void CrossFinder::Add(const Round& round, const Margin* margins) {
   const FactorRows& features = round.features.factors;
-  const size_t rows = std::min(round.rows.size(), kRowsOfRound);
+  const size_t rows = std::min(round.rows.size(), kMaxRowsPerRound);
   std::vector<Cells*> by_number(kMaxFactorFields);
   for (size_t k = 0; k < rows; ++k) {
     const size_t r = k * round.rows.size() / rows;
@@ -63,7 +63,8 @@ double CrossFinder::Gain(const Cells& first, const Cells& second) const {
   return gain;
 }
 
-std::vector<std::string> CrossFinder::Best(size_t most, int threads) const {
+std::vector<std::string> CrossFinder::Best(size_t max_crosses,
+                                           int threads) const {
   struct Field {
     const std::string* name;
     const Cells* cells;
@@ -79,8 +80,8 @@ std::vector<std::string> CrossFinder::Best(size_t most, int threads) const {
   std::ranges::stable_sort(fields, {}, &Field::empty_rows);
   fields.resize(std::min(fields.size(), kMaxCrossedFields));
 
-  std::vector<std::tuple<double, size_t, size_t>>
-      pairs;  // Each with its change of loss.
+  // Each entry is the estimated change in loss, and the indices of two fields.
+  std::vector<std::tuple<double, size_t, size_t>> pairs;
   for (size_t g = 0; g < fields.size(); ++g) {
     for (size_t f = 0; f < g; ++f) pairs.emplace_back(0, f, g);
   }
@@ -89,10 +90,10 @@ std::vector<std::string> CrossFinder::Best(size_t most, int threads) const {
     loss = std::max(fields[f].gain, fields[g].gain) -
            Gain(*fields[f].cells, *fields[g].cells);
   });
-  std::sort(pairs.begin(), pairs.end());
+  std::ranges::sort(pairs);
   std::vector<std::string> crosses;
   for (const auto& [loss, f, g] : pairs) {
-    if (loss < 0 && crosses.size() < most)
+    if (loss < 0 && crosses.size() < max_crosses)
       crosses.push_back(absl::StrCat(*fields[f].name, ":", *fields[g].name));
   }
   return crosses;

@@ -24,7 +24,7 @@ class CrossFinder {
   void Add(const Round& round, const Margin* margins);
 
   // Up to `most` crosses, such as "device:site", the most promising first.
-  std::vector<std::string> Best(size_t most, int threads) const;
+  std::vector<std::string> Best(size_t max_crosses, int threads) const;
 
  private:
   // A value for each row; 0 for none. Of a list, one item stands for all.

@@ -1,11 +1,9 @@
 #include "trainer/tune/grid.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <set>
-#include <tuple>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
@@ -66,12 +64,10 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
 }
 
 void Rank(std::vector<Candidate>& candidates) {
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& a, const Candidate& b) {
-                     return std::tie(a.quality.log_loss, a.nonzero_weights) <
-                            std::tie(b.quality.log_loss, b.nonzero_weights);
-                   });
-  uint64_t fewest = std::numeric_limits<uint64_t>::max();
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
+    return std::pair(one.quality.log_loss, one.nonzero_weights);
+  });
+  uint64_t fewest = UINT64_MAX;
   for (Candidate& candidate : candidates) {
     candidate.on_frontier = candidate.nonzero_weights < fewest;
     fewest = std::min(fewest, candidate.nonzero_weights);

@@ -132,13 +132,10 @@ absl::StatusOr<const Racer*> Choose(const TuneRequest& request, Race& race,
         candidate.nonzero_weights > request.max_nonzero())
       continue;
     candidate.chosen = true;
-    return std::ranges::find_if(race.racers(),
-                                [&](const auto& racer) {
-                                  return SettingChanges(racer->model->settings,
-                                                        candidate.settings)
-                                      .empty();
-                                })
-        ->get();
+    for (const auto& racer : race.racers()) {
+      if (SettingChanges(racer->model->settings, candidate.settings).empty())
+        return racer.get();
+    }
   }
   return DataError("no candidate is within --max-nonzero ",
                    request.max_nonzero(), ": the smallest has ",
@@ -195,8 +192,8 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   NoteWhatElseToTry(request, *summary.tuning, observer);
   candidates.metrics(*winner).Summarize(model.schema, summary);
   Summarize(winner->footer, summary);
-  summary.chosen_flags =
-      ArgumentsOf({request.input(), base.Stated(model.settings)}, request);
+  summary.chosen_flags = ArgumentsOf(
+      {request.input(), base.WithExplicitResets(model.settings)}, request);
   summary.limited_by.clear();
   FTRL_RETURN_IF_ERROR(run.Finish(model, winner->footer,
                                   candidates.metrics(*winner),

@@ -23,8 +23,8 @@ enum class Among : uint8_t { kAll, kCategories };
 // The columns or fields that no flag names and whose profiles pass `test`, in
 // the order of the rows.
 template <typename Test>
-Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
-                 const Test& test) {
+Names FieldsWithoutRole(const Sample& sample, const InputOptions& input,
+                        Among among, const Test& test) {
   const RoleFlags role_flags(input);
   const LateRoles roles = RolesOfAll(sample.schema);
   const bool table = IsTable(sample.schema.dialect().format());
@@ -46,7 +46,7 @@ Names OpenFields(const Sample& sample, const InputOptions& input, Among among,
   return names;
 }
 
-InputOptions Naming(
+InputOptions OptionsWith(
     google::protobuf::RepeatedPtrField<std::string>* (InputOptions::*flag)(),
     const Names& names) {
   InputOptions options;
@@ -55,14 +55,14 @@ InputOptions Naming(
 }
 
 Proposals Leaks(const Sample& sample, const InputOptions& input) {
-  const Names names =
-      OpenFields(sample, input, Among::kAll, [&](const ColumnProfile& column) {
+  const Names names = FieldsWithoutRole(
+      sample, input, Among::kAll, [&](const ColumnProfile& column) {
         return LeaksLabel(column, sample.profile);
       });
   if (names.empty()) return {};
   return {{"likely to leak the label",
            Requirement::kNone,
-           {Naming(&InputOptions::mutable_ignore, names)}}};
+           {OptionsWith(&InputOptions::mutable_ignore, names)}}};
 }
 
 bool IsTimeColumn(const ColumnProfile& column) {
@@ -71,23 +71,24 @@ bool IsTimeColumn(const ColumnProfile& column) {
 
 Proposals Times(const Sample& sample, const InputOptions& input) {
   const Names names =
-      OpenFields(sample, input, Among::kCategories, IsTimeColumn);
+      FieldsWithoutRole(sample, input, Among::kCategories, IsTimeColumn);
   if (names.empty()) return {};
   RoleProposal proposal = {"times",
                            Requirement::kNoLoss,
                            {},
-                           Naming(&InputOptions::mutable_category, names)};
+                           OptionsWith(&InputOptions::mutable_category, names)};
   if (!input.has_time()) {
-    InputOptions timed =
-        Naming(&InputOptions::mutable_ignore, {names.begin() + 1, names.end()});
+    InputOptions timed = OptionsWith(&InputOptions::mutable_ignore,
+                                     {names.begin() + 1, names.end()});
     timed.set_time(names[0]);
     const absl::string_view format = TimeFormatOf(sample.profile.Of(names[0]));
     if (!input.dialect().has_time_format() && format != Dialect().time_format())
       timed.mutable_dialect()->set_time_format(std::string(format));
-    proposal.ways = {timed, timed};
-    proposal.ways[0].add_ignore(names[0] + ".*");
+    proposal.alternatives = {timed, timed};
+    proposal.alternatives[0].add_ignore(names[0] + ".*");
   }
-  proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, names));
+  proposal.alternatives.push_back(
+      OptionsWith(&InputOptions::mutable_ignore, names));
   return {proposal};
 }
 
@@ -95,8 +96,8 @@ RoleProposal Bucketing(const Sample& sample, const Names& names,
                        const char* reason, Requirement requirement) {
   RoleProposal proposal = {reason,
                            requirement,
-                           {Naming(&InputOptions::mutable_bucket, names)},
-                           Naming(&InputOptions::mutable_category, names)};
+                           {OptionsWith(&InputOptions::mutable_bucket, names)},
+                           OptionsWith(&InputOptions::mutable_category, names)};
   InputOptions mixed;
   for (const std::string& name : names) {
     const bool is_scaled =
@@ -104,7 +105,7 @@ RoleProposal Bucketing(const Sample& sample, const Names& names,
                             [](double x) { return std::abs(x) <= 10; });
     is_scaled ? mixed.add_numeric(name) : mixed.add_bucket(name);
   }
-  if (!mixed.numeric().empty()) proposal.ways.push_back(mixed);
+  if (!mixed.numeric().empty()) proposal.alternatives.push_back(mixed);
   return proposal;
 }
 
@@ -123,14 +124,15 @@ Proposals BucketingEach(const Sample& sample, const Names& names,
 
 Proposals Fractions(const Sample& sample, const InputOptions& input) {
   const Names names =
-      OpenFields(sample, input, Among::kCategories, HoldsFractions);
+      FieldsWithoutRole(sample, input, Among::kCategories, HoldsFractions);
   if (names.empty()) return {};
   return {Bucketing(sample, names, "magnitudes", Requirement::kNoLoss)};
 }
 
 Proposals Counts(const Sample& sample, const InputOptions& input) {
   return BucketingEach(
-      sample, OpenFields(sample, input, Among::kCategories, MayHoldCounts),
+      sample,
+      FieldsWithoutRole(sample, input, Among::kCategories, MayHoldCounts),
       "magnitudes", Requirement::kNoLoss);
 }
 
@@ -139,7 +141,7 @@ Proposals Counts(const Sample& sample, const InputOptions& input) {
 Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
   constexpr double kMinDistinct = 20;
   constexpr double kMaxUses = 100;
-  const Names names = OpenFields(
+  const Names names = FieldsWithoutRole(
       sample, input, Among::kCategories, [](const ColumnProfile& column) {
         const double distinct = column.values.Distinct();
         return !NumbersOf(column).empty() && !IsTimeColumn(column) &&
@@ -148,7 +150,7 @@ Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
       });
   Proposals proposals = BucketingEach(sample, names, "numbers with many values",
                                       Requirement::kGain);
-  for (RoleProposal& proposal : proposals) proposal.otherwise.Clear();
+  for (RoleProposal& proposal : proposals) proposal.fallback.Clear();
   return proposals;
 }
 
@@ -159,7 +161,7 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
   for (const char separator : {',', '|', ';', '\x02', ' '}) {
     const std::string text(1, separator);
     if (is_fixed && text != dialect.multi_separator()) continue;
-    const Names names = OpenFields(
+    const Names names = FieldsWithoutRole(
         sample, input, Among::kCategories, [&](const ColumnProfile& column) {
           // Words are worth splitting only where whole texts are rare.
           const bool is_rare =
@@ -172,25 +174,27 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
                  is_rare && !IsTimeColumn(column);
         });
     if (names.empty()) continue;
-    InputOptions& way =
-        proposal.ways.emplace_back(Naming(&InputOptions::mutable_multi, names));
+    InputOptions& alternative = proposal.alternatives.emplace_back(
+        OptionsWith(&InputOptions::mutable_multi, names));
     if (text != dialect.multi_separator())
-      way.mutable_dialect()->set_multi_separator(text);
-    if (separator == ' ' && proposal.ways.size() == 1)
+      alternative.mutable_dialect()->set_multi_separator(text);
+    if (separator == ' ' && proposal.alternatives.size() == 1)
       proposal.requirement = Requirement::kGain;
   }
   return {proposal};
 }
 
 Proposals Ids(const Sample& sample, const InputOptions& input) {
-  const Names open = OpenFields(sample, input, Among::kCategories,
-                                [](const ColumnProfile&) { return true; });
+  const Names open =
+      FieldsWithoutRole(sample, input, Among::kCategories,
+                        [](const ColumnProfile&) { return true; });
   Names unique;
   Names all;
   for (const std::string& name : open) {
     const ColumnProfile& column = sample.profile.Of(name);
     // What is rare in a part of the input may recur in the rest.
-    const bool is_unique = IsUnique(column, sample.is_whole ? 0.95 : 0.99);
+    const bool is_unique =
+        IsUnique(column, sample.is_whole_input ? 0.95 : 0.99);
     // As a request's id does. Users by which the rows are sorted have longer
     // runs, or else are one of few columns.
     const bool never_returns =
@@ -203,9 +207,10 @@ Proposals Ids(const Sample& sample, const InputOptions& input) {
   if (all.empty() || all.size() == sample.profile.columns.size()) return {};
   RoleProposal proposal = {"ids, whose values later rows do not have",
                            Requirement::kNoLoss,
-                           {Naming(&InputOptions::mutable_ignore, all)}};
+                           {OptionsWith(&InputOptions::mutable_ignore, all)}};
   if (!unique.empty() && unique != all)
-    proposal.ways.push_back(Naming(&InputOptions::mutable_ignore, unique));
+    proposal.alternatives.push_back(
+        OptionsWith(&InputOptions::mutable_ignore, unique));
   return {proposal};
 }
 

@@ -22,9 +22,9 @@ struct RoleProposal {
   std::string reason;
   Requirement requirement;
   // Flags to add. The best is taken, and in a near-tie the earlier.
-  std::vector<InputOptions> ways;
+  std::vector<InputOptions> alternatives;
   // To add if none is taken.
-  InputOptions otherwise = {};
+  InputOptions fallback = {};
 };
 
 // Each proposes nothing for a column that `input` already gives a role.

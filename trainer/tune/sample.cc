@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
-#include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/formats/format_table.h"
 #include "trainer/profile/advisor.h"
@@ -70,7 +68,7 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
     size_t end = range.begin;
     while (end < range.end && offsets[end] - offsets[range.begin] < room) ++end;
     profiler.Add(batch, {range.begin, end});
-    return sample.is_whole = end == range.end;
+    return sample.is_whole_input = end == range.end;
   };
   FTRL_RETURN_IF_ERROR(ReadRows(*stream, kMaxRows, environment.stop, take));
   stream->Close();
@@ -81,7 +79,7 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
   if (!stream->reader().packed() && IsTable(sample.schema.dialect().format()))
     sample.profile.TakeTextFrom(head->profiler().counts());
   CountFeatures(sample);
-  sample.is_whole &= sample.rows < kMaxRows;
+  sample.is_whole_input &= sample.rows < kMaxRows;
   sample.skipped_rows = stream->skipped_rows();
   inputs.resize(last_file + 1);
   sample.inputs = std::move(inputs);

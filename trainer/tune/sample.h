@@ -4,10 +4,7 @@
 #ifndef FTRL_TRAINER_TUNE_SAMPLE_H_
 #define FTRL_TRAINER_TUNE_SAMPLE_H_
 
-#include <array>
 #include <cstdint>
-#include <map>
-#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -33,7 +30,7 @@ struct Sample {
   Schema schema;                  // Under the user's flags.
   uint64_t rows = 0;
   uint64_t skipped_rows = 0;
-  bool is_whole = true;
+  bool is_whole_input = true;
   uint64_t distinct = 0;  // Features.
   // How many times as many there are as in its first half.
   double growth = 1;

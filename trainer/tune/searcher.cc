@@ -26,10 +26,10 @@ constexpr size_t kMaxNewCrosses = 8;
 constexpr uint32_t kMinBits = 18;
 constexpr uint32_t kMaxChosenBits = 26;
 
-uint32_t BitsFor(double slots, uint32_t least, uint32_t most) {
+uint32_t BitsFor(double slots, uint32_t min_bits, uint32_t max_bits) {
   return std::clamp<uint32_t>(
-      std::bit_width(static_cast<uint64_t>(std::min(slots, 0x1p40))), least,
-      most);
+      std::bit_width(static_cast<uint64_t>(std::min(slots, 0x1p40))), min_bits,
+      max_bits);
 }
 
 // New features of later rows should seldom land on a slot in use.
@@ -40,7 +40,7 @@ bool IsNoWorse(const TrialResult& result, const TrialResult& other) {
 }
 
 // The run was not stopped, and memory did not run out.
-bool IsOwnFault(const absl::Status& status) {
+bool IsConfigError(const absl::Status& status) {
   return !absl::IsCancelled(status) && !absl::IsResourceExhausted(status);
 }
 
@@ -60,7 +60,7 @@ absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
     const TrainConfig& config, const Trials::Watcher& watcher) {
   absl::StatusOr<TrialResult> result = trials_.Try(config, watcher);
   if (result.ok()) return *std::move(result);
-  if (!IsOwnFault(result.status())) return result.status();
+  if (!IsConfigError(result.status())) return result.status();
   if (!watcher) {
     observer_.Note(
         absl::StrCat("cannot try ",
@@ -91,17 +91,17 @@ void Searcher::Record(const char* step, const std::string& reason,
       Shortened(ShellWords(choice.flags)), result.log_loss));
 }
 
-absl::Status Searcher::Weigh(const RoleProposal& proposal) {
+absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
   std::optional<TrialResult> best;
   const InputOptions* taken = nullptr;
-  for (const InputOptions& way : proposal.ways) {
+  for (const InputOptions& alternative : proposal.alternatives) {
     TrainConfig config = best_.config;
-    config.input.MergeFrom(way);
+    config.input.MergeFrom(alternative);
     FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
                           TryIfPossible(config));
     if (!result || (best && IsNoWorse(*best, *result))) continue;
     best = std::move(result);
-    taken = &way;
+    taken = &alternative;
   }
   if (!best) return absl::OkStatus();
   using Requirement = RoleProposal::Requirement;
@@ -110,7 +110,7 @@ absl::Status Searcher::Weigh(const RoleProposal& proposal) {
       (proposal.requirement == Requirement::kNoLoss ? IsNoWorse(*best, best_)
                                                     : !IsNoWorse(best_, *best));
   Record("roles", proposal.reason, *best, kept);
-  if (!kept) best_.config.input.MergeFrom(proposal.otherwise);
+  if (!kept) best_.config.input.MergeFrom(proposal.fallback);
   if (proposal.requirement == Requirement::kNone) {
     observer_.Warn(absl::StrCat(
         "leaving out what is ", proposal.reason, ": ",
@@ -124,25 +124,25 @@ absl::Status Searcher::Weigh(const RoleProposal& proposal) {
 absl::Status Searcher::ChooseRoles() {
   for (const RoleProposer propose : RoleProposers()) {
     for (const RoleProposal& proposal : propose(sample_, best_.config.input))
-      FTRL_RETURN_IF_ERROR(Weigh(proposal));
+      FTRL_RETURN_IF_ERROR(TryProposal(proposal));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<TrialResult> Searcher::SearchRates(
     const std::vector<LearningSettings>& starts) {
-  CoordinateSearch descent(trials_, best_.config, RateAxes(request_),
-                           max_nonzero_);
-  FTRL_RETURN_IF_ERROR(descent.Start(starts));
+  CoordinateSearch search(trials_, best_.config, RateAxes(request_),
+                          max_nonzero_);
+  FTRL_RETURN_IF_ERROR(search.Start(starts));
   bool continues = true;
   for (int step = 0; continues && step < kMaxRateSteps * (max_nonzero_ ? 3 : 1);
        ++step) {
-    FTRL_ASSIGN_OR_RETURN(continues, descent.Step());
+    FTRL_ASSIGN_OR_RETURN(continues, search.Step());
   }
-  return descent.Pick();
+  return search.Pick();
 }
 
-absl::Status Searcher::ReviseRates() {
+absl::Status Searcher::RetuneBaseModel() {
   std::vector<LearningSettings> starts;
   for (const double rows : request_.half_life())
     kHalfLifeAxis.set(starts.emplace_back(best_.config.settings), rows);
@@ -245,22 +245,22 @@ absl::Status Searcher::ChooseFactors() {
   std::vector<LearningSettings> starts(2, settings);
   starts[1].set_alpha(settings.alpha() / 2);
   starts[1].set_factor_rate(settings.factor_rate() / 2);
-  CoordinateSearch descent(trials_, *base, FactorAxes(request_), max_nonzero_);
-  if (absl::Status started = descent.Start(starts); !started.ok()) {
-    if (is_asked || !IsOwnFault(started)) return started;
+  CoordinateSearch search(trials_, *base, FactorAxes(request_), max_nonzero_);
+  if (absl::Status started = search.Start(starts); !started.ok()) {
+    if (is_asked || !IsConfigError(started)) return started;
     observer_.Note(absl::StrCat("cannot try factors: ", started.message()));
     return absl::OkStatus();
   }
   // Factors are dear, so only those that show promise get more trials.
-  bool continues = is_asked || IsNoWorse(descent.Pick(), best_);
+  bool continues = is_asked || IsNoWorse(search.Pick(), best_);
   for (int step = 0; continues && step < kMaxFactorSteps; ++step) {
-    FTRL_ASSIGN_OR_RETURN(continues, descent.Step());
-    continues &= is_asked || Gains(descent.Pick());
+    FTRL_ASSIGN_OR_RETURN(continues, search.Step());
+    continues &= is_asked || Gains(search.Pick());
   }
-  const bool kept = is_asked || Gains(descent.Pick());
+  const bool kept = is_asked || Gains(search.Pick());
   Record("factors",
          crosses_.empty() ? "all pairs of fields" : "in place of the crosses",
-         descent.Pick(), kept);
+         search.Pick(), kept);
   if (!kept || crosses_.empty()) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(const TrialResult both,
                         trials_.Try(WithCrosses(best_.config, crosses_)));
@@ -272,7 +272,7 @@ absl::Status Searcher::ChoosePasses() {
   // They are dear, and judged on fewer rows.
   constexpr double kMinGain = 0.01;
   std::optional<TrainConfig> base = WithFactors();
-  if (!base || !sample_.is_whole || request_.settings().has_passes())
+  if (!base || !sample_.is_whole_input || request_.settings().has_passes())
     return absl::OkStatus();
   if (best_.config.settings.factors() > 0) base = best_.config;
   for (const uint32_t passes : {3, 6}) {
@@ -281,11 +281,10 @@ absl::Status Searcher::ChoosePasses() {
     std::vector<LearningSettings> starts(2, base->settings);
     starts[1].set_alpha(base->settings.alpha() / 3);
     starts[1].set_factor_rate(base->settings.factor_rate() / 2);
-    CoordinateSearch descent(trials_, *base, FactorAxes(request_),
-                             max_nonzero_);
-    if (const absl::Status started = descent.Start(starts); !started.ok())
-      return IsOwnFault(started) ? absl::OkStatus() : started;
-    const TrialResult result = descent.Pick();
+    CoordinateSearch search(trials_, *base, FactorAxes(request_), max_nonzero_);
+    if (const absl::Status started = search.Start(starts); !started.ok())
+      return IsConfigError(started) ? absl::OkStatus() : started;
+    const TrialResult result = search.Pick();
     const bool kept = result.log_loss < best_.late_log_loss * (1 - kMinGain);
     const double whole_loss =
         std::exchange(best_.log_loss, best_.late_log_loss);
@@ -305,7 +304,7 @@ absl::Status Searcher::ChooseBits() {
   // As many features would fill that share.
   const double features = slots * LogOnePlus(use / (1 - use));
   TrialResult sized = best_;
-  if (!sample_.is_whole) {
+  if (!sample_.is_whole_input) {
     // The input's size in rows is not known, and its size in bytes would let
     // compression change the model. So this allows for six more doublings.
     double all = features;
@@ -346,9 +345,9 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
     return start;
   }
   observer_.Note(absl::StrCat("searching on ",
-                              sample_.is_whole ? "all " : "the first ",
+                              sample_.is_whole_input ? "all " : "the first ",
                               Counted(sample_.rows, "row")));
-  std::vector steps = {&Searcher::ReviseRates};
+  std::vector steps = {&Searcher::RetuneBaseModel};
   if (!request_.has_init()) {
     // Factors come last, since they slow every trial.
     start.settings.set_factors(0);

@@ -27,10 +27,10 @@ class Searcher {
 
  private:
   absl::Status ChooseRoles();
-  absl::Status Weigh(const RoleProposal& proposal);
+  absl::Status TryProposal(const RoleProposal& proposal);
   absl::Status ChooseRates();
   // All that a model to go on from leaves open.
-  absl::Status ReviseRates();
+  absl::Status RetuneBaseModel();
   absl::Status ChooseCrosses();
   absl::Status ChooseFactors();
   // Of factors, where the sample is the whole input.

@@ -146,7 +146,7 @@ std::string ConfigText(const std::vector<std::string>& arguments) {
 
 bool CanBeNamed(const std::string& field) {
   return !field.empty() && IsUtf8Text(field) &&
-         std::none_of(field.begin(), field.end(), [](char c) {
+         std::ranges::none_of(field, [](char c) {
            return c == ',' || c == '*' || absl::ascii_iscntrl(c);
          });
 }

@@ -18,7 +18,7 @@ constexpr uint64_t kFirstLateRound = kRounds - 2;
 constexpr uint64_t kMaxGroupBytes = uint64_t{768} << 20;
 // One that trails by this share, on so many rows of the rarer class, is
 // dropped.
-constexpr double kHopelessLag = 0.01;
+constexpr double kMaxLossGap = 0.01;
 constexpr uint64_t kMinRowsToDrop = 200;
 
 LearningSettings SettingsToTry(const Sample& sample,
@@ -109,7 +109,7 @@ void Trials::Group::DropLosers() {
   for (const auto& racer : race_.racers())
     best = std::min(best, sums_[racer->number].loss());
   std::erase_if(race_.racers(), [&](const auto& racer) {
-    return sums_[racer->number].loss() > best * (1 + kHopelessLag);
+    return sums_[racer->number].loss() > best * (1 + kMaxLossGap);
   });
 }
 

@@ -40,8 +40,8 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
 
   const auto tune = request.automatic() ? TuneAutomatically : TuneGrid;
   FTRL_ASSIGN_OR_RETURN(TrainResult result,
-                        tune(base.Completed(request), base, std::move(inputs),
-                             options, log.environment()));
+                        tune(base.WithDefaults(request), base,
+                             std::move(inputs), options, log.environment()));
   FTRL_RETURN_IF_ERROR(config->Append(ConfigText(result.summary.chosen_flags)));
   FTRL_RETURN_IF_ERROR(config->Commit());
   return result;
