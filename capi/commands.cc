@@ -44,7 +44,7 @@ absl::StatusOr<Invocation> OptionCache::Parse(
 
 namespace {
 
-// The arguments of one function of trainer/core.h, but for its model.
+// The arguments for a function of trainer/core.h, apart from the model.
 template <typename Request>
 struct Call {
   // `model`, `rows` and `output` may be null.
@@ -139,7 +139,7 @@ absl::Status Update(ftrl_context& context, ftrl_model& model,
       Call<TrainRequest>::Of(context, "train", options, &model, rows));
   const std::unique_lock writing(model.mutex);
   FTRL_RETURN_IF_ERROR(model.scorer.CheckHasState("updating"));
-  // Until the handle holds the new scorer, any failure takes the update back.
+  // Any failure before the handle holds the new scorer undoes the update.
   Rollback rollback(*model.model);
   absl::Cleanup restore = [&] { rollback.Restore(); };
   const SharedSchema& schema = model.scorer.shared_schema();

@@ -1,4 +1,4 @@
-// Contexts and rows.
+// The C functions for contexts and rows.
 
 #include <cmath>
 #include <utility>
@@ -21,7 +21,7 @@ void Notify(const ftrl_context& context, ftrl_event_kind kind,
     context.listener(context.listener_data, &event);
 }
 
-// `fill` takes the new rows, and returns an absl::Status.
+// Creates a handle, and stores it in `rows` if `fill` succeeds on it.
 template <typename Fill>
 ftrl_status MakeRows(ftrl_context* context,
                      std::initializer_list<const void*> needed,

@@ -1,4 +1,5 @@
-// What lies behind the handles of ftrl.h.
+// The structs behind the opaque handles of ftrl.h, and the helpers that the C
+// functions share.
 
 #ifndef FTRL_CAPI_HANDLES_H_
 #define FTRL_CAPI_HANDLES_H_
@@ -63,34 +64,37 @@ struct ftrl_context final : ftrl::Observer {
   ftrl::StopFlag stop = false;
   std::atomic<bool> reload = false;
 
+  // The pointers that the C functions return point into these.
   std::string message;
   std::string result;
   std::string bytes;
   std::vector<double> scores;
 };
 
-// It has files, a matrix or a table.
+// Exactly one of `files`, `matrix` and `table` is set.
 struct ftrl_rows {
   std::vector<std::string> files;
   std::optional<ftrl::Matrix> matrix;
   ftrl::ArrowOpener table;
+  // Whether `table` can be opened more than once.
   bool reopens = false;
   ftrl::Targets targets;
 };
 
 struct ftrl_model {
-  // The scorer made the model, if there is one, and no one else holds either.
+  // Nothing else may hold the scorer's model, since updates change it in place.
   explicit ftrl_model(ftrl::Scorer own)
       : model(std::const_pointer_cast<ftrl::Model>(own.shared_model())),
         scorer(std::move(own)) {}
 
-  mutable ftrl::TurnLock mutex;        // Guards the rest.
-  std::shared_ptr<ftrl::Model> model;  // Null if only the weights are here.
-  // Its footer is empty after an update, since that takes a pass over the
-  // table.
+  mutable ftrl::TurnLock mutex;        // Guards `model` and `scorer`.
+  std::shared_ptr<ftrl::Model> model;  // Null if only the weights were loaded.
+  // The scorer's footer is empty after training or an update, since computing
+  // it takes a pass over the table.
   ftrl::Scorer scorer;
 
-  // The same with its footer, from the first reader that needs that.
+  // A copy of `scorer` with its footer, made by the first reader that needs
+  // one. Readers hold `footer_mutex` as well as `mutex` to use it.
   mutable std::mutex footer_mutex;
   mutable std::optional<ftrl::Scorer> with_footer;
 
@@ -101,10 +105,13 @@ struct ftrl_model {
 
 namespace ftrl {
 
+// Stores the error's message in `context`, and returns its C status. After
+// kCancelled it also clears the stop flag.
 ftrl_status Fail(ftrl_context& context, const absl::Status& status) noexcept;
 
-// The edge of the library: runs `work`, which returns an absl::Status, unless
-// one of `needed` is null, and lets no exception through.
+// Wraps the body of a C function. It fails if a pointer in `needed` is null,
+// and otherwise runs `work`, which returns an absl::Status. Exceptions become
+// statuses.
 template <typename Work>
 ftrl_status Guarded(ftrl_context* context,
                     std::initializer_list<const void*> needed,
@@ -120,18 +127,20 @@ ftrl_status Guarded(ftrl_context* context,
     const absl::Status status = work();
     return status.ok() ? FTRL_OK : Fail(*context, status);
   } catch (const std::bad_alloc&) {
-    context->message = "out of memory";  // Short enough to need none.
+    // This fits in the string without allocating.
+    context->message = "out of memory";
     return FTRL_ERROR_MEMORY;
   } catch (const std::exception& error) {
     return Fail(*context, absl::UnavailableError(error.what()));
   }
 }
 
-// From a list that is null or ends with a null.
+// Copies a null-terminated list of strings. `list` itself may be null.
 std::vector<std::string> Words(const char* const* list);
 
-// Of a matrix or a table.
+// Returns the input that reads `rows`, which must be a matrix or a table.
 InputPath InputOf(const ftrl_rows& rows);
+// Adapts a C callback. Returns null if `open` is null.
 ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data);
 
 }  // namespace ftrl

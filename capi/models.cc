@@ -1,4 +1,4 @@
-// Loading and saving models, and scoring one row.
+// The C functions that load and save models, and that score single rows.
 
 #include <algorithm>
 #include <mutex>
@@ -18,7 +18,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming): the name is C's.
 struct ftrl_scorer : ftrl::RowScorer {
   using RowScorer::RowScorer;
-  // Of the last candidates.
+  // These buffers are reused by each call of ftrl_score_candidates.
   std::vector<std::span<const ftrl_feature>> rows;
   std::vector<ftrl::Margin> margins;
 };
@@ -26,6 +26,8 @@ struct ftrl_scorer : ftrl::RowScorer {
 namespace ftrl {
 namespace {
 
+// Wraps a loaded model in a handle, and warns if its learning state did not fit
+// in memory.
 absl::Status NewHandle(const absl::StatusOr<Scorer>& scorer, Observer& observer,
                        ftrl_model** model) {
   FTRL_RETURN_IF_ERROR(scorer.status());

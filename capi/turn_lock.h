@@ -1,5 +1,5 @@
-// A lock for many readers or one writer, under which neither can starve. With
-// std::shared_mutex alone, readers that overlap keep a writer out for ever.
+// A fair reader-writer lock. With std::shared_mutex, readers that keep
+// overlapping can starve a writer.
 
 #ifndef FTRL_CAPI_TURN_LOCK_H_
 #define FTRL_CAPI_TURN_LOCK_H_
@@ -10,7 +10,7 @@
 
 namespace ftrl {
 
-// Callers are let in in the order in which they came. It suits
+// Callers get the lock in the order in which they asked for it. It works with
 // std::shared_lock and std::unique_lock.
 class TurnLock {
  public:
@@ -47,6 +47,7 @@ class TurnLock {
   std::condition_variable changed_;
   uint64_t tickets_ = 0;
   uint64_t turn_ = 0;
+  // The number of readers that hold the lock, or kWriter.
   uint64_t holders_ = 0;
 };
 

@@ -24,7 +24,7 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-// Takes `1e6` too.
+// Parses a whole number up to `max`. It accepts forms such as `1e6` too.
 absl::StatusOr<uint64_t> ParseUnsigned(absl::string_view text, uint64_t max) {
   uint64_t count = 0;
   if (!absl::SimpleAtoi(text, &count)) {
@@ -38,7 +38,7 @@ absl::StatusOr<uint64_t> ParseUnsigned(absl::string_view text, uint64_t max) {
   return count;
 }
 
-// Each with its number.
+// Returns the name and the number of each value of an enum.
 std::vector<std::pair<std::string, int>> NamedChoices(
     const google::protobuf::EnumDescriptor& choices) {
   std::vector<std::pair<std::string, int>> named;
@@ -65,7 +65,8 @@ absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
                     DidYouMean(text, names));
 }
 
-// A control character is hard to type.
+// Turns `tab`, `\t` or a code such as `\x01` into that character, since control
+// characters are hard to type. Other text is returned unchanged.
 std::string UnescapeCharacter(absl::string_view text) {
   if (text == "\\t" || text == "tab") return "\t";
   std::string character;
@@ -171,7 +172,8 @@ CommandFlags::CommandFlags(CLI::App& program, const char* name,
       takes_operands_(takes_operands),
       status_(status) {
   app_.footer(absl::StrCat("Examples:\n", examples));
-  // Callbacks run in this order, so the file can still fill all that follow.
+  // Callbacks run in the order of declaration, so --config comes first in order
+  // to fill in the other flags.
   app_.add_option_function<std::string>(
           "--config",
           [&app = app_, takes_operands, &invocation,

@@ -1,4 +1,5 @@
-// Declares one command's flags to CLI11, each as a field of a request.
+// Declares a command's flags to CLI11, binding each to a field of a request,
+// and gives advice on flags that were mistyped or repeated.
 
 #ifndef FTRL_CLI_COMMAND_FLAGS_H_
 #define FTRL_CLI_COMMAND_FLAGS_H_
@@ -16,28 +17,32 @@ namespace ftrl {
 
 class CommandFlags {
  public:
-  // The first bad value goes to `status`. The last two must outlive `program`.
+  // Adds the command `name` to `program`, with the flags that all commands
+  // share. The error for the first bad value is stored in `status`.
+  // `invocation` and `status` must outlive `program`.
   CommandFlags(CLI::App& program, const char* name, const char* purpose,
                const char* examples, bool takes_operands,
                Invocation& invocation, absl::Status& status);
 
-  // Whether the command line names the model and the files. In the C API it
-  // does not.
+  // Returns whether the arguments name the model and the files. In the C API
+  // they do not.
   bool takes_operands() const { return takes_operands_; }
 
-  // The heading of the flags that follow.
+  // Sets the heading under which the help lists the flags that follow.
   void Group(const char* title) { app_.option_defaults()->group(title); }
-  // `flag` sets the field `field_name` of `message`.
+  // Declares a flag that sets the field `field_name` of `message`.
   CLI::Option* Value(const char* flag, const char* placeholder,
                      google::protobuf::Message* message, const char* field_name,
                      const std::string& help);
-  // Gives a boolean field the opposite of its default.
+  // Declares a flag that sets a boolean field to the opposite of its default.
   void Switch(const char* flag, google::protobuf::Message* message,
               const char* field_name, const char* help);
 
+  // Declares a flag or a positional argument that takes a list of paths.
   CLI::Option* Files(const char* flag,
                      google::protobuf::RepeatedPtrField<std::string>* files,
                      const char* help);
+  // Declares all the flags that say how rows are read.
   void Input(InputOptions* input, RunOptions* run);
   void Threads(RunOptions* run);
 
@@ -51,13 +56,15 @@ class CommandFlags {
 std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
                       absl::string_view mark = "");
 
-// A warning for each flag whose later value has replaced another.
+// Returns a warning for each flag that takes one value and was given different
+// ones.
 std::vector<std::string> OverriddenFlags(const CLI::App& command);
 
-// Names the first word that `program` did not know, with the near match.
+// Fails on the first argument that `program` did not recognize, and suggests a
+// near match.
 absl::Status CheckNoUnknownArguments(const CLI::App& program);
 
-// Refuses `-q ab`, which would be read as --quiet and a file.
+// Refuses Vowpal Wabbit's `-q ab`, which would be read as --quiet and a file.
 absl::Status CheckNoQuadratic(const std::vector<std::string>& arguments);
 
 }  // namespace ftrl

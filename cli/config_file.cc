@@ -37,7 +37,8 @@ absl::Status CheckHeading(const std::string& heading, const CLI::App& program) {
                     DidYouMean(heading, commands));
 }
 
-// Null for a heading, or a line of another command.
+// Returns the flag that `entry` sets, or null if it is a heading or belongs to
+// another command.
 absl::StatusOr<CLI::Option*> OptionOf(const ConfigEntry& entry,
                                       CLI::App& command) {
   if (!entry.heading.empty()) {
@@ -83,7 +84,7 @@ absl::StatusOr<bool> ParseSwitch(const std::string& text) {
   return UsageError(Quoted(text), " is not true or false");
 }
 
-// The lines of one flag.
+// The values that the file gives to one flag, and the line of the first.
 struct Setting {
   CLI::Option* option;
   size_t line;

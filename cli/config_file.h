@@ -1,5 +1,5 @@
-// `--config FILE`: flags as lines of `name = value`, for every command or under
-// a heading such as `[train]`.
+// Implements --config. The file holds flags as lines of `name = value`, either
+// for every command or under a heading such as `[train]`.
 
 #ifndef FTRL_CLI_CONFIG_FILE_H_
 #define FTRL_CLI_CONFIG_FILE_H_
@@ -11,10 +11,10 @@
 
 namespace ftrl {
 
-// Gives values to those flags of `command` that the command line left out.
-// Errors name the path and the line, and are kInvalidArgument.
-// Without `takes_operands`, lines that name the model or the files are skipped.
-// `set` is where the flags put the fault of a bad value.
+// Sets the flags of `command` that the command line left out. Errors are
+// kInvalidArgument, and name the path and the line. Without `takes_operands`,
+// lines that name the model or the files are skipped. `value_error` is the
+// status in which the flags' callbacks report a bad value.
 absl::Status ApplyConfigFile(const std::string& path, bool takes_operands,
                              CLI::App& command, absl::Status& value_error);
 

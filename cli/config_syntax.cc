@@ -14,7 +14,7 @@ constexpr absl::string_view kQuotes = "\"'`";
 
 class ConfigParser {
  public:
-  // Each line of `text` ends in a line feed.
+  // Every line of `text` must end in a line feed.
   explicit ConfigParser(absl::string_view text) : rest_(text) {}
 
   absl::StatusOr<std::vector<ConfigEntry>> Parse() {
@@ -40,7 +40,8 @@ class ConfigParser {
     ++line_;
   }
 
-  // Up to a comment, the line's end or one of `stops`; trimmed.
+  // Consumes text up to a comment, the end of the line or one of `stops`, and
+  // returns it trimmed.
   absl::string_view TakeBare(absl::string_view stops) {
     const absl::string_view bare =
         rest_.substr(0, rest_.find_first_of(absl::StrCat(stops, "#\n")));
@@ -81,7 +82,7 @@ class ConfigParser {
     }
     SkipPadding();
     if (absl::ConsumePrefix(&rest_, "[")) return ReadBracketed(entry.values);
-    // Commas part the values if there are any, and otherwise spaces do.
+    // Values are separated by commas if there are any, and otherwise by spaces.
     const absl::string_view start = rest_;
     if (ReadValues(",", entry.values).ok() && commas_ > 0) {
       if (entry.values == std::vector<std::string>{""} && Trim(start)[0] == ',')
@@ -95,7 +96,7 @@ class ConfigParser {
     return absl::OkStatus();
   }
 
-  // To the end of the line, or to a `]` if that is among the `stops`.
+  // Reads values to the end of the line, or to a `]` if that is among `stops`.
   absl::Status ReadValues(absl::string_view stops,
                           std::vector<std::string>& values) {
     const bool spaced = absl::StrContains(stops, ' ');
@@ -105,7 +106,7 @@ class ConfigParser {
              (rest_[0] == ']' && absl::StrContains(stops, ']'));
     };
     for (commas_ = 0; !at_end();) {
-      // A quote that stands alone is the value, as for a separator.
+      // A lone quote character is itself the value, as for a separator.
       const bool quoted = absl::StrContains(kQuotes, rest_[0]) &&
                           Trim(rest_.substr(0, rest_.find('\n'))).size() > 1;
       if (quoted) {
@@ -123,7 +124,8 @@ class ConfigParser {
     return absl::OkStatus();
   }
 
-  // A backslash keeps the quote after it, and is otherwise plain text.
+  // Reads a quoted value. A backslash escapes the quote after it, unless that
+  // is the last one on the line, and is otherwise plain text.
   absl::Status ReadQuoted(std::string& value) {
     const char quote = rest_[0];
     for (size_t i = 1; rest_[i] != '\n'; ++i) {
@@ -159,7 +161,7 @@ class ConfigParser {
 
   absl::string_view rest_;
   size_t line_ = 1;
-  size_t commas_ = 0;  // That the last ReadValues passed.
+  size_t commas_ = 0;  // How many commas the last ReadValues consumed.
   std::string heading_;
 };
 

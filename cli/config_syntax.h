@@ -1,4 +1,4 @@
-// The lines of a config file, before any is matched to a flag.
+// Parses the syntax of a config file, without matching its names to flags.
 //
 //   # A comment.
 //   [heading]
@@ -18,13 +18,13 @@
 namespace ftrl {
 
 struct ConfigEntry {
-  size_t line = 0;                  // From 1.
+  size_t line = 0;                  // Counted from 1.
   std::string heading;              // Empty above all headings.
   std::string name;                 // Empty for the heading's own line.
-  std::vector<std::string> values;  // `true` for a name alone.
+  std::vector<std::string> values;  // A name alone has the value `true`.
 };
 
-// Lines may end in any way. Errors start with the line's number.
+// Lines may end in LF, CRLF or CR. Error messages start with the line number.
 absl::StatusOr<std::vector<ConfigEntry>> ParseConfig(absl::string_view text);
 
 }  // namespace ftrl

@@ -1,5 +1,5 @@
-// Notes, warnings and progress on standard error: a bar on a terminal, and a
-// line now and then in a log.
+// Prints notes, warnings and progress to standard error. Progress is a bar on a
+// terminal, and an occasional line elsewhere.
 
 #ifndef FTRL_CLI_CONSOLE_H_
 #define FTRL_CLI_CONSOLE_H_
@@ -13,14 +13,15 @@ namespace ftrl {
 
 class Console : public Observer {
  public:
-  // `quiet` leaves only the warnings. `allow_bar` is false if results are being
-  // written to the terminal meanwhile.
+  // With `quiet`, only warnings are printed. `allow_bar` must be false if the
+  // command writes its results to the terminal as it runs.
   Console(bool quiet, bool allow_bar);
 
   void Note(absl::string_view message) override;
   void Warn(absl::string_view message) override;
   void Advance(const Progress& progress) override;
 
+  // Call this before anything else is printed to the terminal.
   void EraseBar();
 
  private:

@@ -347,9 +347,9 @@ constexpr CommandEntry kCommands[] = {
      DeclareIn<GenerateRequest, DeclareGenerate>},
 };
 
-// Declaring flags is most of the cost of a small call from C. Help, a near
-// match and the headings of a config file need all the commands; then this is
-// null.
+// Returns the only command whose flags must be declared, which saves most of
+// the cost of a small call from C. Returns null if all are needed: for the main
+// help, for suggesting a command, or for the headings of a config file.
 const CommandEntry* OnlyCommandNeeded(
     const std::vector<std::string>& arguments) {
   for (const std::string& word : arguments) {
@@ -387,7 +387,7 @@ absl::StatusOr<Invocation> Parse(const std::vector<std::string>& arguments,
   }
 
   FTRL_RETURN_IF_ERROR(CheckNoQuadratic(arguments));
-  // CLI11 takes the words from the back.
+  // CLI11 expects the arguments in reverse order.
   std::vector<std::string> words(arguments.rbegin(), arguments.rend());
   if (!words.empty() && words.back() == "help") {
     words.pop_back();

@@ -1,4 +1,4 @@
-// From the words of a command line to a request for the library.
+// Parses a command line into a request for the library.
 
 #ifndef FTRL_CLI_FLAGS_H_
 #define FTRL_CLI_FLAGS_H_
@@ -14,7 +14,7 @@
 
 namespace ftrl {
 
-// The help or the version.
+// The result of --help or --version.
 struct TextToPrint {
   std::string text;
 };
@@ -26,7 +26,7 @@ using Request =
                  PackRequest, GenerateRequest, ServeRequest>;
 
 struct Invocation {
-  // Null unless it is that command's.
+  // Returns the request if it has type `Kind`, and null otherwise.
   template <typename Kind>
   Kind* As() {
     return std::get_if<Kind>(&request);
@@ -36,13 +36,13 @@ struct Invocation {
     return std::get_if<Kind>(&request);
   }
 
-  // Null if the request has none.
+  // Returns null for TextToPrint, which has no options.
   RunOptions* run_options();
 
   Request request;
   bool json = false;
   bool quiet = false;
-  std::string config;  // The path of the file that was read, if any.
+  std::string config;  // The path that was given to --config, if any.
   std::vector<std::string> warnings;
 };
 

@@ -66,7 +66,8 @@ absl::Status Print(absl::string_view text) {
                     output.ok() ? (*output)->Append(text) : output.status());
 }
 
-// Its only result is its address, which it prints as soon as it has one.
+// Runs `serve`. Its only output is its address, which is printed as soon as it
+// listens.
 absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
                               Console& console) {
   if (host.catch_reloads) host.catch_reloads();
@@ -80,7 +81,7 @@ absl::StatusOr<int> RunServer(const Invocation& invocation, const Host& host,
   return 0;
 }
 
-// Gives the exit status of a run that did not fail.
+// Returns the exit status, or an error for the caller to print.
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
                         const Host& host) {
   FTRL_ASSIGN_OR_RETURN(Invocation invocation, ParseCommandLine(arguments));
@@ -172,8 +173,9 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
       kStoppedStatus + (stopped && host.stop_signal ? host.stop_signal() : 0);
   std::string who;
   if (!IsLeader(host.team)) {
-    // The first rank to speak ends the job, which signals the others within
-    // about a second. So an error that many share is told once.
+    // The first rank to report an error ends the job, which signals the others
+    // within about a second. Waiting by rank means that a shared error is
+    // printed only once.
     std::this_thread::sleep_for(std::chrono::milliseconds(
         1000 + 1500 * std::min(host.team->rank(), 8)));
     if (host.stop) return stopped ? stopped_status : 1;

@@ -22,7 +22,7 @@ void CatchReloads() {
   action.sa_handler = [](int) { reload_requested = true; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGHUP, &action, nullptr);
-  // A server outlives the reader of its log.
+  // A server must keep running if the reader of its log exits.
   action.sa_handler = SIG_IGN;
   sigaction(SIGPIPE, &action, nullptr);
 }

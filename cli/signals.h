@@ -1,4 +1,5 @@
-// The signals of a process that is nothing but the program.
+// Runs the program with signal handlers, for executables that own their
+// process.
 
 #ifndef FTRL_CLI_SIGNALS_H_
 #define FTRL_CLI_SIGNALS_H_
@@ -7,7 +8,8 @@
 
 namespace ftrl {
 
-// RunProgram, which SIGINT and SIGTERM stop. SIGHUP reloads a server.
+// Calls RunProgram with handlers under which SIGINT and SIGTERM stop the run,
+// and SIGHUP makes a server reload its models.
 int RunAsProcess(const std::vector<std::string>& arguments,
                  Team* team = nullptr, int default_threads = 0);
 

@@ -21,17 +21,19 @@ struct MpiOperation : Team::Operation {
   void Wait() override { MPI_Wait(&handle, MPI_STATUS_IGNORE); }
 
   MPI_Request handle = MPI_REQUEST_NULL;
-  // Of an exchange, which reads them until it ends.
+  // The arguments of an exchange, which MPI reads until it has finished.
   std::vector<int> out_counts, out_starts, in_counts, in_starts;
 };
 
+// Converts a size to MPI's int, and aborts the job if it does not fit.
 int Count(size_t words) {
   if (words <= INT_MAX) return static_cast<int>(words);
   std::cerr << "error: one exchange is past MPI's limit of 16 GiB\n";
   return MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-// Needs MPI to be initialised.
+// The ranks of the MPI job as a Team. MPI must be initialized first. A failed
+// MPI call ends the job.
 class MpiTeam : public Team {
  public:
   // The ranks of a host share `host_memory`.
@@ -40,7 +42,7 @@ class MpiTeam : public Team {
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   uint64_t memory() const override { return host_memory_ / ranks_on_host_; }
-  // This rank's share of its host.
+  // Returns this rank's share of its host's cores.
   int cores() const;
 
   std::unique_ptr<Operation> StartSum(std::span<int64_t> numbers) override;

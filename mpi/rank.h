@@ -1,4 +1,4 @@
-// The whole life of one process of an MPI job.
+// The entry point of each process of `ftrl-mpi`.
 
 #ifndef FTRL_MPI_RANK_H_
 #define FTRL_MPI_RANK_H_
@@ -7,8 +7,8 @@
 
 namespace ftrl {
 
-// Runs the command line, and gives the exit status. A failure ends every rank.
-// The ranks of this host share `host_memory`.
+// Initializes MPI, runs the command line and returns the exit status. A failure
+// aborts every rank. The ranks on this host share `host_memory` bytes.
 int RunAsRank(int argc, char** argv, uint64_t host_memory);
 
 }  // namespace ftrl

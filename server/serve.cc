@@ -25,7 +25,7 @@ namespace {
 absl::Status CheckLimits(const ServeRequest& request) {
   if (request.port() > UINT16_MAX)
     return UsageError("--port must be from 0 to 65535");
-  // To the system, that would mean every address.
+  // The system would take an empty host to mean every address.
   if (request.host().empty()) return UsageError("--host cannot be empty");
   if (request.no_token() && request.has_token_file())
     return UsageError("--no-token cannot go with --token-file");
@@ -60,8 +60,9 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
   return std::string(token);
 }
 
+// Adds the model of an argument, which is PATH or NAME=PATH.
 absl::Status AddModel(const std::string& argument, ServedModels& models) {
-  // A path may have an = of its own, as a partition's folder does.
+  // A path may itself contain =, as the folder of a partition does.
   std::error_code error;
   const size_t equals = argument.find('=');
   const bool is_named =
@@ -79,10 +80,12 @@ absl::Status AddModel(const std::string& argument, ServedModels& models) {
   return absl::OkStatus();
 }
 
-// As many as are asked for, if the process can have descriptors for them.
+// Raises the limit on open files if it can, and returns how many of the
+// requested connections fit within it.
 size_t ConnectionsThatFit(const ServeRequest& request, int threads,
                           Observer& observer) {
-  // For files, the threads' own, and connections that are being refused.
+  // Descriptors are also needed for files, for the threads, and for connections
+  // that are being refused.
   const rlim_t spare = 64 + 4 * threads;
   rlimit limit = {};
   getrlimit(RLIMIT_NOFILE, &limit);

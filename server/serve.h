@@ -1,4 +1,5 @@
-// The command `serve`.
+// The `serve` command, which scores rows over HTTP and reloads models when
+// their files change.
 
 #ifndef FTRL_SERVER_SERVE_H_
 #define FTRL_SERVER_SERVE_H_
@@ -13,10 +14,10 @@
 
 namespace ftrl {
 
-// How the process that hosts a server hears from it and controls it.
+// Connects a server to the process that hosts it.
 struct ServeHooks {
-  // Called once the server listens, with an address like
-  // `http://127.0.0.1:8080`.
+  // If set, this is called once the server listens, with an address such as
+  // `http://127.0.0.1:8080`. An error from it stops the server.
   std::function<absl::Status(const std::string& address)> announce;
   // Whenever this is set, the server clears it and reloads its models. It may
   // be null.

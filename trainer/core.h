@@ -2,8 +2,8 @@
 // functions of commands.h call these on the files that a request names, and the
 // C API calls them on its handles. commands.h states what each one does.
 //
-// They read `inputs`, which is never empty unless a comment allows it, and not
-// the `files` of the request.
+// Each function reads its rows from `inputs`, and does not open the request's
+// `files`. `inputs` must not be empty unless a comment allows it.
 
 #ifndef FTRL_TRAINER_CORE_H_
 #define FTRL_TRAINER_CORE_H_
@@ -23,7 +23,8 @@ struct TrainResult {
   std::shared_ptr<Model> model;  // Null under ReturnModel::kNo.
 };
 
-// With validation, returning the best model needs memory for a second one.
+// Whether the caller wants the trained model back. With validation, returning
+// the best model needs memory for a second model.
 enum class ReturnModel : bool { kNo, kYes };
 
 absl::StatusOr<TrainResult> TrainOn(const TrainRequest& request,
@@ -40,13 +41,15 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
 struct ModelInMemory {
   std::shared_ptr<Model> model;
   const SharedSchema& schema;  // The model's own.
-  // It is told of each change, so that the caller can undo a failed update.
+  // The run saves slots here before it changes them, so that the caller can
+  // undo a failed update.
   Rollback& rollback;
 };
 
-// With validation, the model to keep is that of the result. The summary has no
-// fingerprint unless the model is saved, since that would take a pass over the
-// whole table.
+// Trains `update.model` in place. After an error the model may be partly
+// changed, and the caller must restore it from the rollback. With validation,
+// the model to keep is the one in the result. The summary has no fingerprint
+// unless the model is saved, since that would take a pass over the whole table.
 absl::StatusOr<TrainResult> UpdateOn(const TrainRequest& request,
                                      const ModelInMemory& update,
                                      std::vector<InputPath> inputs,

@@ -97,7 +97,8 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
   for (const NamedPath& output : outputs) {
     if (output.path.empty()) continue;
     const std::optional<int> descriptor = OutputDescriptor(output.path);
-    // Later, it might be a file that this run has opened.
+    // Check the descriptor now. If it is closed, its number could later be
+    // reused for a file that this run opens.
     if (descriptor)
       FTRL_RETURN_IF_ERROR(
           WriteError(output.path, WriteToDescriptor(*descriptor).status()));
@@ -113,7 +114,8 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
 
     for (const NamedPath& read : also_read)
       FTRL_RETURN_IF_ERROR(check(read.flag, overwrites(read.path)));
-    // Inputs may be thousands, and their stamps spare asking about each.
+    // There may be thousands of inputs, so compare their known inodes first to
+    // avoid a system call for each.
     struct stat info = {};
     const bool exists = stat(path.c_str(), &info) == 0;
     for (const InputPath& input : inputs) {
@@ -123,7 +125,8 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                 overwrites(input.path)));
     }
     for (const NamedPath& other : written) {
-      // What goes through descriptors is appended, and may be meant to mix.
+      // Writes to descriptors append, so the user may mean two of them to share
+      // a file.
       const bool shares =
           descriptor && OutputDescriptor(other.path)
               ? output.path == "-" && other.path == "-"

@@ -28,7 +28,7 @@ namespace ftrl {
 // Finds the rows and the models that the paths in a request name. By default it
 // knows only files; a front end can give it readers and objects in memory.
 struct Catalog {
-  // Returns a catalog of files alone, which lasts forever.
+  // Returns a catalog that knows only files. It is never destroyed.
   static const Catalog& Files();
 
   // Lists the files in and under `paths`, keeping only the live files of a
@@ -39,6 +39,7 @@ struct Catalog {
       const google::protobuf::RepeatedPtrField<std::string>& paths) const {
     return FindRows(std::vector(paths.begin(), paths.end()));
   }
+  // Returns the entry of `named_scorers` for `path`, or else loads that file.
   absl::StatusOr<Scorer> LoadScorer(const std::string& path,
                                     const RunOptions& run,
                                     ModelNeeds needs) const;
@@ -49,7 +50,8 @@ struct Catalog {
   std::map<std::string, Scorer> named_scorers;
 };
 
-// Everything outside a command that it talks to. All must outlive the call.
+// What a command uses of the process around it. All of it must outlive the
+// call.
 struct Environment {
   Observer& observer;
   const StopFlag& stop;
@@ -61,13 +63,15 @@ struct Environment {
   Team* team = nullptr;
 };
 
-// For a request that has input flags, and no rows for them.
+// Warns if `input` has any flag set. Call it when the request has no rows for
+// them to apply to, because `missing_flag` was not given.
 void WarnOfUnusedInputFlags(const InputOptions& input,
                             absl::string_view missing_flag, Observer& observer);
 
+// Checks `options`, and returns the number of threads to use.
 absl::StatusOr<int> ThreadCount(const RunOptions& options);
 
-// Passes on the warnings of a side job, and nothing else.
+// An observer that forwards warnings, and drops notes and progress.
 class WarningsOnly : public Observer {
  public:
   explicit WarningsOnly(Observer& observer) : observer_(observer) {}
@@ -77,14 +81,16 @@ class WarningsOnly : public Observer {
   Observer& observer_;
 };
 
-// Stands in for the observer of an environment, and keeps its warnings for a
-// report. It starts with those of any log that it lies within.
+// An observer that forwards everything to that of `outer`, and also keeps the
+// warnings for a report. If that observer is itself a WarningLog, this one
+// starts with a copy of its warnings.
 class WarningLog final : public Observer {
  public:
   explicit WarningLog(const Environment& outer);
   WarningLog(const WarningLog&) = delete;
   WarningLog& operator=(const WarningLog&) = delete;
 
+  // Returns the outer environment with this log as its observer.
   const Environment& environment() const { return environment_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -98,14 +104,15 @@ class WarningLog final : public Observer {
   std::vector<std::string> warnings_;
 };
 
+// A path, and the flag that names it in error messages.
 struct NamedPath {
   absl::string_view flag;
-  std::string path;  // Empty if it was not given.
-  // Of an output that replaces whatever the path holds.
+  std::string path;  // Empty if the flag was not given.
+  // What will be written. It is set for outputs that replace an existing file.
   std::optional<OutputKind> kind = std::nullopt;
 };
 
-// What `-o` holds.
+// Returns the kind of file that the request writes to `-o`.
 template <typename Request>
 OutputKind OutputKindOf(const Request& request) {
   if constexpr (std::is_same_v<Request, ExportRequest>)
@@ -116,8 +123,8 @@ OutputKind OutputKindOf(const Request& request) {
                                                     : OutputKind::kModel;
 }
 
-// The files that any request may write, with an empty path for each that it
-// does not.
+// Returns every output that this type of request can have. The path is empty
+// for those that were not asked for.
 template <typename Request>
 std::vector<NamedPath> OutputsOf(const Request& request) {
   std::vector<NamedPath> outputs;
@@ -143,10 +150,11 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
                                const std::vector<NamedPath>& also_read = {});
 
 // Refuses an output that would replace a file of another kind, or whose name
-// promises another format.
+// suggests another format.
 absl::Status CheckOutputKinds(const std::vector<NamedPath>& outputs);
 
-// Both of those checks, which every command makes before it writes anything.
+// Makes both checks above, or only the first under --force. Every command calls
+// this before it writes anything.
 template <typename Request>
 absl::Status CheckOutputs(const Request& request,
                           const std::vector<InputPath>& inputs,

@@ -1,4 +1,4 @@
-// What a command found.
+// The result of a command. The program prints a Summary as tables or as JSON.
 
 #ifndef FTRL_TRAINER_SUMMARY_H_
 #define FTRL_TRAINER_SUMMARY_H_
@@ -15,7 +15,8 @@
 
 namespace ftrl {
 
-// Weighted, in nats; unset where undefined.
+// Metrics of predictions, weighted by the importance of the rows. Losses are in
+// nats. A metric is unset where it is undefined.
 struct Quality {
   std::optional<double> log_loss;
   std::optional<double> auc;
@@ -23,60 +24,69 @@ struct Quality {
   std::optional<double> calibration;
 };
 
+// One combination of settings in the grid of `tune`, and its results.
 struct Candidate {
   LearningSettings settings;
   Quality quality;
   uint64_t nonzero_weights = 0;
+  // Its final weight in the Hedge mixture of all the candidates.
   double hedge_weight = 0;
+  // Whether no other candidate beats it in both loss and size.
   bool on_frontier = false;
   bool chosen = false;
 };
 
 struct Tuning {
-  std::vector<Candidate> candidates;  // The best first.
+  std::vector<Candidate> candidates;  // Sorted with the best first.
   std::optional<double> mixture_log_loss;
   double hedge_eta = 1;
 };
 
+// Returns whether any candidate has a half-life set.
 inline bool TriesHalfLives(const Tuning& tuning) {
   return std::ranges::any_of(tuning.candidates, [](const Candidate& one) {
     return one.settings.has_half_life();
   });
 }
 
-// One change that `tune --auto` has weighed.
+// One change that `tune --auto` has tried.
 struct Choice {
-  std::string step;  // "roles", "rates", "crosses", "factors" or "bits".
-  std::vector<std::string> flags;  // As arguments.
+  // One of "roles", "rates", "crosses", "factors", "passes" and "bits".
+  std::string step;
+  std::vector<std::string> flags;  // The change, as arguments of `train`.
   std::string reason;
-  double log_loss = 0;  // Of frozen models on later rows.
-  double gain = 0;      // The loss before it, less that.
+  double log_loss = 0;  // Measured on rows before they were learned.
+  double gain = 0;      // The loss before the change, minus `log_loss`.
   bool kept = false;
 };
 
+// What `tune --auto` did.
 struct Search {
-  uint64_t rows = 0;  // That it tried settings on.
+  uint64_t rows = 0;  // The number of rows that the trials ran on.
   uint64_t trials = 0;
   double seconds = 0;
-  double first_log_loss = 0;  // With the user's flags alone.
+  double first_log_loss = 0;  // The loss with only the user's flags.
   std::vector<Choice> choices;
 };
 
+// The metrics on the held-out rows after each pass.
 struct Validation {
   std::vector<Quality> passes;
-  size_t best_pass = 0;  // From 1.
+  size_t best_pass = 0;  // Counted from 1.
 };
 
+// The rows that have one value in a column of `eval --by`.
 struct Slice {
   std::string value;
   uint64_t rows = 0;
   uint64_t positives = 0;
   std::optional<double> click_rate;
   Quality quality;
-  bool partial = false;  // Some of its rows may be among the others.
+  // Whether some of its rows may be counted in Slicing::others instead.
+  bool partial = false;
   std::optional<Quality> baseline = std::nullopt;
 
-  // Its log loss less the baseline's.
+  // Returns the log loss minus the baseline's, if both are defined.
   std::optional<double> Difference() const {
     if (!baseline || !baseline->log_loss || !quality.log_loss)
       return std::nullopt;
@@ -86,95 +96,108 @@ struct Slice {
 
 struct Slicing {
   std::string column;
-  std::vector<Slice> slices;  // The largest first.
+  std::vector<Slice> slices;  // Sorted with the largest first.
+  // All the rows whose values are not listed in `slices`.
   std::optional<Slice> others;
 };
 
+// The result of `eval --group`.
 struct Grouping {
   uint64_t groups = 0;
-  uint64_t scored_groups = 0;  // Those with both classes.
-  std::optional<double> auc;   // Their mean, by weight.
+  uint64_t scored_groups = 0;  // Groups that have rows of both classes.
+  std::optional<double> auc;   // The weighted mean AUC of those groups.
 };
 
+// The result of `eval --baseline`.
 struct Comparison {
   Quality baseline;
-  // The log loss less the baseline's, and its 95% interval.
+  // The log loss minus the baseline's, and its 95% confidence interval.
   std::optional<double> difference;
   std::optional<double> low;
   std::optional<double> high;
 };
 
+// A weight, with the names of the features that hash to its slot.
 struct NamedWeight {
   uint64_t slot = 0;
   float weight = 0;
   uint64_t rows = 0;
-  std::vector<std::string> names;  // All that share the slot,
-  bool more_names = false;         // unless they are too many.
+  std::vector<std::string> names;
+  bool more_names = false;  // Whether `names` was cut short.
 };
 
 struct FieldImportance {
   std::string field;
   uint64_t rows = 0;
-  // The standard deviation, over all rows, of its part of the margin.
+  // The standard deviation, over all rows, of the field's part of the margin.
   double importance = 0;
 };
 
 struct PairImportance {
   std::array<std::string, 2> fields;
-  double weight = 0;  // The root mean square over the blocks.
-  // From rows: as for a field.
+  // The root mean square of the pair's weights over the blocks of factors.
+  double weight = 0;
+  // As in FieldImportance. It is set only if rows were given.
   std::optional<double> importance;
   uint64_t rows = 0;
 };
 
+// The result of `inspect`.
 struct Inspection {
   ExportHeader model;
   bool is_export = false;
   double table_use = 0;
-  std::optional<double> estimated_features;    // Unset if the table is full.
-  std::optional<double> estimated_collisions;  // Features less slots in use.
-  // From rows; the largest first.
+  std::optional<double> estimated_features;  // Unset if the table is full.
+  // The estimated features minus the slots in use.
+  std::optional<double> estimated_collisions;
+  // These two are filled only if rows were given, with the largest first.
   std::vector<NamedWeight> weights;
   std::vector<FieldImportance> fields;
-  std::vector<PairImportance> pairs;  // The strongest first.
+  std::vector<PairImportance> pairs;  // Sorted with the strongest first.
 };
 
-// What one column holds in some rows.
+// Statistics of one column over a set of rows.
 struct ColumnState {
-  double empty = 1;    // The share of the rows.
-  double values = 0;   // Distinct, in a day.
+  double empty = 1;    // The share of rows in which it is empty.
+  double values = 0;   // The number of distinct values in a day.
   double unknown = 0;  // The share of its cells that have no weight.
 };
 
+// How a column in the checked rows differs from that in the reference days.
 struct ColumnDrift {
   bool drifted() const { return severity > 1; }
 
   std::string column;
   ColumnState today;
   ColumnState reference;
-  double new_values = 0;    // The share of its cells that no good day has.
-  double shift = 0;         // From the nearest good day, from 0 to 1.
-  double margin_shift = 0;  // Of the mean of its part of the log-odds.
-  double severity = 0;  // Its largest movement, over the threshold for that.
-  std::string reason = {};  // If it has drifted.
+  // The share of its cells whose value no reference day has.
+  double new_values = 0;
+  // The distance from the nearest reference day, from 0 to 1.
+  double shift = 0;
+  // The change in the mean of its part of the log-odds.
+  double margin_shift = 0;
+  // Its largest change, as a multiple of the threshold for that change.
+  double severity = 0;
+  std::string reason = {};  // Empty unless it has drifted.
 };
 
+// The result of `check`.
 struct Drift {
-  std::vector<ColumnDrift> columns;  // The worst first.
+  std::vector<ColumnDrift> columns;  // Sorted with the worst first.
   uint64_t reference_days = 0;
   uint64_t reference_rows = 0;
   double mean_prediction = 0;
   double reference_mean_prediction = 0;
 };
 
-// A field is set where it applies to the command.
+// Each command sets only the fields that apply to it.
 struct Summary {
   double RowsPerSecond() const {
     return std::round(static_cast<double>(rows_read) / seconds);
   }
 
   bool reads_rows = true;
-  uint64_t rows = 0;  // Of one pass, without the skipped ones.
+  uint64_t rows = 0;  // The rows in one pass, not counting skipped ones.
   std::optional<uint64_t> impressions;
   std::optional<uint64_t> positives;
   std::optional<uint64_t> skipped_rows;
@@ -185,21 +208,22 @@ struct Summary {
 
   std::optional<Tuning> tuning;
   std::optional<Search> search;
-  // Of `tune`: with these arguments, `train` gives the same model.
+  // The arguments with which `train` gives the same model as `tune` did.
   std::vector<std::string> chosen_flags;
   std::optional<Validation> validation;
   std::vector<Slicing> slicings;
   std::optional<Grouping> grouping;
   std::optional<Comparison> comparison;
-  // Why the release gates or the check said no. Empty if they passed.
+  // Why a release gate or `check` failed. The list is empty if all passed.
   std::optional<std::vector<std::string>> objections;
   std::optional<Inspection> inspection;
   std::optional<Drift> drift;
   std::optional<Calibration> calibration_map;
-  std::optional<Quality> uncalibrated;  // On the rows that it was fitted on.
+  // The metrics without `calibration_map`, on the rows that it was fitted on.
+  std::optional<Quality> uncalibrated;
 
   double seconds = 0;
-  uint64_t rows_read = 0;  // By this process, over all passes.
+  uint64_t rows_read = 0;  // The rows that this process read in all passes.
   // The slowest stage, and what would speed it up.
   std::string limited_by;
   std::string advice;

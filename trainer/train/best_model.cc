@@ -24,7 +24,7 @@ std::string BestPath(const TrainRequest& request,
              : "";
 }
 
-// Passes bytes on to `sink`, unless that is null.
+// Computes a checksum of the bytes, and forwards them to `sink` if it is set.
 class ChecksumSink : public ByteSink {
  public:
   explicit ChecksumSink(ByteSink* sink) : sink_(sink) {
@@ -42,7 +42,7 @@ class ChecksumSink : public ByteSink {
   ByteSink* const sink_;
 };
 
-// A file that is not there counts as empty.
+// Appends the file to `sink`. A missing file counts as empty.
 absl::Status CopyFile(const std::string& path, ByteSink& sink) {
   constexpr size_t kStep = size_t{1} << 20;
   const std::string where = "cannot read " + Printable(path);
@@ -84,8 +84,8 @@ absl::Status BestModel::Replace(const Model& model) {
   std::unique_ptr<OutputFile> file;
   ByteSink* sink = nullptr;
   if (!path_.empty()) {
-    // An older checkpoint may still name the pass before. A run that resumes
-    // from it comes this way again, so it never needs that one.
+    // The last checkpoint may still refer to the previous best model. That is
+    // safe to replace, since a run that resumes from there gets here again.
     FTRL_ASSIGN_OR_RETURN(file, OutputFile::Create(environment_.disk, path_));
     sink = file.get();
   } else if (IsLeader(environment_.team) && is_wanted_) {

@@ -1,8 +1,8 @@
-// The best model of a validated run so far, as the bytes of its file.
+// Keeps the best model so far of a run with --validation, in serialized form.
 //
-// They lie in `.NAME.best` beside the checkpoint, or else beside the output, so
-// that no process needs room for a second model. A run with neither file keeps
-// them in memory.
+// The bytes are stored in `.NAME.best` beside the checkpoint, or else beside
+// the output, so that no process needs memory for a second model. A run with
+// neither file keeps them in memory.
 
 #ifndef FTRL_TRAINER_TRAIN_BEST_MODEL_H_
 #define FTRL_TRAINER_TRAIN_BEST_MODEL_H_
@@ -16,10 +16,12 @@
 
 namespace ftrl {
 
-// All the peers make each call, and the one that writes has the bytes.
+// In a team, every rank makes each call, but only rank 0 holds the bytes. Not
+// thread-safe.
 class BestModel {
  public:
-  // The references must outlive it. `state` may come from a checkpoint.
+  // The references must outlive this object. `state` may come from a
+  // checkpoint.
   BestModel(const TrainRequest& request, ValidationState& state,
             const Environment& environment, ReturnModel returns);
   BestModel(const BestModel&) = delete;
@@ -27,13 +29,17 @@ class BestModel {
   // Removes the file, unless a checkpoint may need it.
   ~BestModel();
 
-  // Removes what a killed run left beside the output, which the caller holds.
+  // Removes the file that a killed run may have left beside the output. The
+  // caller must have created the output, whose lock keeps other runs away.
   static void RemoveLeftover(const TrainRequest& request,
                              const Environment& environment);
 
+  // Stores `model` as the best, and records its checksum and footer in `state`.
   absl::Status Replace(const Model& model);
-  // Fails, after writing, if the bytes are not those that `state` names.
+  // Writes the best model to `sink`. If the stored file no longer matches the
+  // checksum in `state`, this fails, but only after writing it.
   absl::StatusOr<ModelFooter> CopyTo(ByteSink& sink) const;
+  // Loads the best model into memory.
   absl::StatusOr<std::shared_ptr<Model>> Read(int threads) const;
   void Remove();
 
@@ -42,7 +48,7 @@ class BestModel {
   ValidationState& state_;
   const Environment& environment_;
   const bool is_wanted_;    // Whether the run saves or returns a model.
-  const std::string path_;  // Empty if the bytes are in `memory_`, or nowhere.
+  const std::string path_;  // Empty unless the bytes are kept in a file.
   StringSink memory_;
 };
 

@@ -23,7 +23,8 @@ void UpgradeCheckpoint(Checkpoint& checkpoint) {
     position.set_checksum_above(position.disk_begin());
     position.clear_disk_begin();
   }
-  // A 0 meant a new model, which read VW text as Vowpal Wabbit does.
+  // In these versions, a fingerprint of 0 marks a new model, which reads VW
+  // text as Vowpal Wabbit does.
   if (state.has_init_fingerprint() && state.init_fingerprint() == 0) {
     state.clear_init_fingerprint();
     checkpoint.model.schema.clear_sums_unnamed_values();
@@ -68,7 +69,8 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
     environment.observer.Warn(
         "the checkpoint's file system has no locks, so nothing keeps a second "
         "run off it");
-  // Proves that it can be written, and clears what a killed run left.
+  // This proves that the path is writable, and removes any temporary file that
+  // a killed run left.
   FTRL_RETURN_IF_ERROR(OutputFile::Create(disk, path).status());
   std::error_code error;
   checkpointer->exists_ = std::filesystem::exists(path, error);
@@ -115,7 +117,8 @@ absl::Status Checkpointer::Save(const Model& model, const RunState& state) {
                                   *file, environment_.team)
                            .status());
   FTRL_RETURN_IF_ERROR(file->Commit());
-  // No process may go on, or end the job, before the file is safe.
+  // This is a barrier: no rank may continue, or end the job, until the file has
+  // been committed.
   FromLeader(environment_.team, 0);
   return absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// The checkpoint file of one training run: writing, reading and removing it.
+// Writes, reads and removes the checkpoint file of a training run.
 
 #ifndef FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
 #define FTRL_TRAINER_TRAIN_CHECKPOINTER_H_
@@ -17,12 +17,12 @@ struct Checkpoint {
   RunState state;
 };
 
-// Holds a lock while it lives, so no two runs use one path. All the peers make
-// each call. Not thread-safe.
+// Holds a file lock for its lifetime, so that no two runs use the same path. In
+// a team, every rank makes each call. Not thread-safe.
 class Checkpointer {
  public:
-  // Null if `options` has no path. Refuses a file that is there already, unless
-  // the run is to resume.
+  // Checks `options` and takes the lock. Returns null if `options` has no path.
+  // Fails if the checkpoint exists and the run is not asked to resume.
   static absl::StatusOr<std::unique_ptr<Checkpointer>> Open(
       const CheckpointOptions& options, int threads,
       const Environment& environment);
@@ -31,13 +31,15 @@ class Checkpointer {
   Checkpointer& operator=(const Checkpointer&) = delete;
   ~Checkpointer();
 
+  // Returns whether the checkpoint existed when Open was called.
   bool exists() const { return exists_; }
 
   absl::StatusOr<Checkpoint> Load() const;
 
+  // Replaces the checkpoint atomically.
   absl::Status Save(const Model& model, const RunState& state);
   // Records in the saved checkpoint that it may hold damaged rows of `input`.
-  // Only the process that writes does anything.
+  // This does nothing on ranks other than 0.
   absl::Status MarkDamaged(const std::string& input);
   absl::Status Remove();
 

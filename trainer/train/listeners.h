@@ -30,7 +30,7 @@ class MetricsListener final : public TrainingListener {
   absl::Status Save(RunState& state) override;
 
   const Metrics& first_pass() const { return first_pass_; }
-  // It is empty unless the run writes a report.
+  // The timeline is empty unless the run writes a report.
   const Timeline& timeline() const { return timeline_; }
   void WarnIfWorseThanConstant(Observer& observer) const {
     recent_.WarnIfWorseThanConstant(all_passes_, observer);

@@ -29,7 +29,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   const std::string refusal = "cannot resume from " + path;
   std::optional<uint64_t> init;
   if (request.has_init()) {
-    // It is freed before the checkpoint is loaded.
+    // This model is freed before the checkpoint is loaded, to save memory.
     FTRL_ASSIGN_OR_RETURN(const ModelFile file,
                           LoadModel(request.init(), threads, environment.team));
     init = file.footer.fingerprint();
@@ -81,6 +81,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
                        std::move(checkpoint.state)};
 }
 
+// Returns the state of a run that has not read any rows.
 RunState FirstState(const TrainRequest& request) {
   RunState state;
   if (request.input().presampled_negatives() != 1)
@@ -129,6 +130,7 @@ absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
                        std::make_shared<Model>(std::move(model)), state};
 }
 
+// Describes the differences between two schemas, in terms of flags and columns.
 std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
   std::vector<std::string> changes;
   const google::protobuf::Descriptor& dialect = *Dialect::descriptor();
@@ -159,7 +161,8 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
   };
   if (differs("ignored_fields")) changes.emplace_back("--ignore");
   if (differs("role_globs")) changes.emplace_back("the roles of keys");
-  // It settles what `12.000` means.
+  // Even giving the default mark is a change, as it decides what `12.000`
+  // means.
   if (changes.empty() &&
       from.dialect().has_decimal() != to.dialect().has_decimal())
     changes.emplace_back("--decimal");

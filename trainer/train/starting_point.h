@@ -1,4 +1,5 @@
-// Where a training run starts: afresh, from a model, or from its checkpoint.
+// Finds the model that a training run starts with: a new one, that of --init,
+// one in memory, or the one in its checkpoint.
 
 #ifndef FTRL_TRAINER_TRAIN_STARTING_POINT_H_
 #define FTRL_TRAINER_TRAIN_STARTING_POINT_H_
@@ -20,17 +21,19 @@ struct StartingPoint {
   RunState state;
 };
 
-// `checkpointer` may be null. Refuses settings or files that do not fit.
+// Resumes from the checkpoint if one exists, or else loads --init, or else
+// creates a model. Fails if the request's settings or files conflict with the
+// stored ones. `checkpointer` may be null.
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
     const Checkpointer* checkpointer, const Environment& environment);
 
-// Applies the request's settings to the model, and starts from it.
+// Applies the request's settings to a model in memory, and starts from that.
 absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
                                               const ModelInMemory& update);
 
-// Gives the model this run's schema: a resumed run refuses any change, and
-// one from `--init` says what changed.
+// Gives the model the schema of this run's rows. If that differs from the
+// stored schema, a resumed run fails, and one from --init notes the changes.
 absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
                          Observer& observer);
 

@@ -18,6 +18,8 @@
 namespace ftrl {
 namespace {
 
+// Chooses how many threads update the weights. Under a delay, all ranks take
+// the number that rank 0 chose.
 LearnerThreads ThreadsToLearn(const RunOptions& options,
                               const LearningSettings& settings, int threads,
                               Team* team) {
@@ -37,7 +39,7 @@ LearnerThreads ThreadsToLearn(const RunOptions& options,
 // The training loop, with the listeners that a request asks for.
 class Training {
  public:
-  // `checkpointer` may be null. All must outlive this.
+  // `checkpointer` may be null. All the arguments must outlive this object.
   Training(TrainingRun& run, const TrainOptions& options, StartingPoint& start,
            LearnerThreads threads, Checkpointer* checkpointer)
       : run_(run),
@@ -55,7 +57,8 @@ class Training {
  private:
   // Saves any checkpoint, and returns the error of a run that was stopped.
   absl::Status Stop();
-  // Writes the model to keep, and sets it in `result` if that is asked for.
+  // Writes the final or best model, and puts it in `result` if the caller wants
+  // it back.
   absl::StatusOr<ModelFooter> WriteResult(int threads, TrainResult& result);
 
   TrainingRun& run_;

@@ -1,4 +1,5 @@
-// The command `train`, in the form that `tune --auto` and updates adapt.
+// The `train` command, with the options that `tune --auto` and in-place updates
+// need.
 
 #ifndef FTRL_TRAINER_TRAIN_TRAIN_H_
 #define FTRL_TRAINER_TRAIN_TRAIN_H_
@@ -10,7 +11,7 @@
 
 namespace ftrl {
 
-// Does what TrainOn does, as `options` say.
+// Does what TrainOn does, adapted by `options`.
 absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
                                         std::vector<InputPath> inputs,
                                         const TrainOptions& options,

@@ -15,7 +15,8 @@
 namespace ftrl {
 namespace {
 
-// A resumed run would find such a file among its inputs.
+// Refuses outputs inside an input folder if there is a checkpoint, because a
+// resumed run would find them among its inputs.
 absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
   namespace fs = std::filesystem;
   if (!request.checkpoint().has_path()) return absl::OkStatus();

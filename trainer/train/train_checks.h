@@ -1,4 +1,4 @@
-// What a training run can refuse or warn of before it learns a row.
+// The checks and warnings that a training run makes before it learns any rows.
 
 #ifndef FTRL_TRAINER_TRAIN_TRAIN_CHECKS_H_
 #define FTRL_TRAINER_TRAIN_TRAIN_CHECKS_H_

@@ -1,5 +1,6 @@
-// The loop of `train`: it takes the next rows from the stream, learns them, and
-// tells its listeners. All else that happens during a run is a listener.
+// The main loop of `train`. It takes rows from the stream, learns them, and
+// notifies its listeners, which handle metrics, validation, predictions and
+// checkpoints.
 
 #ifndef FTRL_TRAINER_TRAIN_TRAINING_LOOP_H_
 #define FTRL_TRAINER_TRAIN_TRAINING_LOOP_H_
@@ -21,14 +22,15 @@ struct LearnedItem {
   bool in_first_pass() const { return item.batch->part.place.pass == 0; }
 
   const StreamItem& item;
-  // The rows as they were sampled, and the margins that scored them before they
-  // were learned, at the batch's indices. Both are null unless it has good
-  // rows.
+  // The rows after sampling, and their margins from just before they were
+  // learned. Both are indexed like the batch, and are null unless the item is
+  // of kind kRows.
   const Row* rows = nullptr;
   const Margin* margins = nullptr;
 };
 
-// Follows a training run. An error from any method ends the run.
+// Receives the events of a training run, on the thread that runs the loop. An
+// error from any method ends the run.
 class TrainingListener {
  public:
   virtual ~TrainingListener() = default;
@@ -36,6 +38,7 @@ class TrainingListener {
   // Limits the rows of the next item, so that a listener can act at an exact
   // row.
   virtual uint64_t RowsUntilDue() const { return UINT64_MAX; }
+  // Called after each item, including skipped rows and idle periods.
   virtual absl::Status OnItem(const LearnedItem& /*learned*/) {
     return absl::OkStatus();
   }
@@ -43,6 +46,7 @@ class TrainingListener {
   virtual absl::Status OnPassesEnded(uint32_t /*passes*/) {
     return absl::OkStatus();
   }
+  // Returns true to end the run early, which is not an error.
   virtual bool wants_to_end() const { return false; }
   // Adds what the listener needs in order to resume from a checkpoint.
   virtual absl::Status Save(RunState& /*state*/) { return absl::OkStatus(); }
@@ -51,8 +55,8 @@ class TrainingListener {
 // In a team, every rank makes each call. Not thread-safe.
 class TrainingLoop {
  public:
-  // The stream of `run` must be open. `rollback`, which may be null, is told of
-  // each change to the model. All must outlive the loop.
+  // The stream of `run` must be open. If `rollback` is set, slots are saved to
+  // it before they change. All the arguments must outlive the loop.
   TrainingLoop(TrainingRun& run, StartingPoint& start, LearnerThreads threads,
                Rollback* rollback);
 
@@ -84,7 +88,7 @@ class TrainingLoop {
   const Sampling sampling_;
   std::vector<TrainingListener*> listeners_;
 
-  // These hold one item at a time.
+  // These buffers are reused for each item.
   Buffer<Row> sampled_rows_;
   SlotRows sampled_slots_;
   Buffer<Margin> margins_;

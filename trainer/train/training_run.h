@@ -23,8 +23,9 @@ namespace ftrl {
 struct TrainOptions {
   ReturnModel returns = ReturnModel::kYes;
   absl::string_view title = "Training";  // The title of the report.
-  Stopwatch watch = {};                  // It starts with the command.
-  // Sees the summary before any output is replaced, and may add to it or fail.
+  Stopwatch watch = {};                  // Started when the command starts.
+  // If set, this is called before any output is replaced. It may add to the
+  // summary, or return an error to fail the run.
   std::function<absl::Status(Summary&)> review = nullptr;
   // If set, the run continues this model in place.
   const ModelInMemory* update = nullptr;

@@ -13,15 +13,15 @@
 
 namespace ftrl {
 
-// It keeps its results in the state of the run, so a checkpoint holds them.
+// The results are kept in the state of the run, so checkpoints include them.
 class Validator final : public TrainingListener {
  public:
-  // The references must outlive it.
+  // The references must outlive this object.
   Validator(TrainingRun& run, TrainingLoop& loop, StartingPoint& start,
             ReturnModel returns);
 
-  // Call it first. It checks that the held-out rows can be read, and that they
-  // are not among those that the run learns.
+  // Checks that the held-out rows can be read, and that they are not among the
+  // training rows. Call it before any other method.
   absl::Status Open();
 
   absl::Status OnPassesEnded(uint32_t passes_ended) override;
@@ -32,6 +32,8 @@ class Validator final : public TrainingListener {
 
  private:
   uint32_t passes() const { return state_.passes_size(); }
+  // Counts from 1. The run ends at the first pass without a gain, so the best
+  // is one of the last two.
   size_t BestPass() const;
   absl::Status FindRows();
   absl::Status CheckHasRows() const;
@@ -50,7 +52,9 @@ class Validator final : public TrainingListener {
   const std::shared_ptr<const Model> model_;
   ValidationState& state_;
   const double negative_weight_;
-  const LearnedMinutes learned_before_;  // It is empty in a resumed run.
+  // The minutes that the model had learned before this run. This is empty if
+  // the run resumed from a checkpoint with minutes.
+  const LearnedMinutes learned_before_;
   std::vector<InputPath> inputs_;
   BestModel best_;
 };

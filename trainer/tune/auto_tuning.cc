@@ -14,7 +14,7 @@
 namespace ftrl {
 namespace {
 
-// Before the search has taken its time.
+// Finds the errors that would otherwise show only after the long search.
 absl::Status CheckAutoRequest(const TuneRequest& request,
                               const std::vector<InputPath>& inputs,
                               const Environment& environment) {
@@ -60,7 +60,8 @@ absl::StatusOr<TrainResult> TuneAutomatically(const TuneRequest& request,
                            ", past --max-nonzero ", request.max_nonzero())
                : absl::OkStatus();
   };
-  // All the rows give more weights than the search saw.
+  // The whole input gives more weights than the sample did, so raise --l1 until
+  // the model is within --max-nonzero.
   const std::vector<double> penalties = L1Axis(request).values;
   while (true) {
     environment.observer.Note("learning all the rows");

@@ -19,8 +19,8 @@ double ToTwoDigits(double number) {
                                                                     : 0;
 }
 
-// A half-life also bounds the size, so a model that has one is not offered
-// none.
+// Returns the half-lives to try. If the model has one, turning it off is not
+// among them, because a half-life also bounds the model's size.
 std::vector<double> HalfLivesAround(const Model& model) {
   const LearningSettings& settings = model.settings;
   if (RuleOf(settings).stores_weights ||
@@ -28,7 +28,7 @@ std::vector<double> HalfLivesAround(const Model& model) {
     return {0};
   const auto own = static_cast<double>(settings.half_life());
   const auto rows = static_cast<double>(model.rows_learned);
-  // A shorter one would spend most of its time on passes over the tables.
+  // With a shorter half-life, most of the time would go to decaying the tables.
   const double shortest =
       std::max(static_cast<double>(ModelBytes(settings)) / 2048, 100.0);
   std::vector<double> lives = {own};

@@ -1,5 +1,5 @@
-// What every candidate of `tune` starts from: nothing, or the model of
-// `--init`.
+// The base model, from which every candidate of `tune` starts. It is the model
+// of --init, or else an empty one.
 
 #ifndef FTRL_TRAINER_TUNE_BASE_MODEL_H_
 #define FTRL_TRAINER_TUNE_BASE_MODEL_H_
@@ -15,24 +15,25 @@
 
 namespace ftrl {
 
-// Cheap to copy.
+// It is immutable, and cheap to copy.
 class BaseModel {
  public:
+  // Loads the model of --init, if the request has one.
   static absl::StatusOr<BaseModel> Of(const TuneRequest& request);
 
-  // Null without `--init`.
+  // Returns null without --init.
   const Model* model() const { return model_.get(); }
 
   uint64_t rows_learned() const { return model_ ? model_->rows_learned : 0; }
 
-  // With the model's settings where the request is silent, and lists around
-  // them if it has none.
+  // Fills the settings that `request` leaves unset from the model. If the
+  // request has no lists, this adds default lists around the model's values.
   TuneRequest WithDefaults(TuneRequest request) const;
-  // `settings`, with a switch that they leave off stated if the model has it
-  // on.
+  // Sets the half-life and the sampling rate explicitly if the model has them.
+  // Left unset, they would be inherited from the model instead of turned off.
   LearningSettings WithExplicitResets(LearningSettings settings) const;
 
-  // For reading rows as the candidates need them.
+  // These return the options for reading rows as the candidates need them.
   StreamOptions StreamOptionsFor(const TuneRequest& request) const;
   FactorOptions FactorOptionsFor(const LearningSettings& settings,
                                  const Schema& schema) const;

@@ -15,12 +15,14 @@ namespace {
 using Values = std::vector<double>;
 using Settings = LearningSettings;
 
-// Charged on every row, the usual ones would be far too large.
+// Some rules apply the penalties on every row, and the usual values would be
+// far too large for them.
 bool TakesPenalties(const TuneRequest& request) {
   return !RuleOf(request.settings()).charges_each_row;
 }
 
-// A model to go on from has a rung of its own.
+// Returns the user's values for `axis`, or else `usual` together with the base
+// model's own value.
 SearchAxis SearchAxisFor(const Axis& axis, const TuneRequest& request,
                          Values usual) {
   if (request.has_init()) usual.push_back(axis.get(request.settings()));
@@ -148,7 +150,7 @@ absl::StatusOr<bool> CoordinateSearch::Step() {
     if (from[k] + 1 < axes_[k].values.size()) ++points.emplace_back(from)[k];
   }
   FTRL_RETURN_IF_ERROR(Visit(points));
-  // Steps on several ladders that each gain may gain more together.
+  // Moves that each gain on their own axis may gain more together.
   Point joined = from;
   for (const Point& point : points) {
     const size_t k = std::ranges::mismatch(point, from).in1 - point.begin();
@@ -166,7 +168,7 @@ const TrialResult& CoordinateSearch::Pick() const {
     return std::pair(result.config.settings.factors(),
                      result.footer.nonzero_weights());
   };
-  // A few weights less are not worth any loss.
+  // Only fewer factors, or under half the weights, justify a higher loss.
   const std::pair far_smaller(size(best).first, size(best).second / 2);
   const TrialResult* pick = &best;
   for (const auto& [point, result] : tried_) {

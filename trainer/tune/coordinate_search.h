@@ -1,5 +1,5 @@
-// A search along ladders of values: from the best so far, it tries a step up
-// and down on each.
+// A coordinate search over learning settings. Each setting has an axis of
+// values, and each step tries the neighbours of the best point on every axis.
 
 #ifndef FTRL_TRAINER_TUNE_COORDINATE_SEARCH_H_
 #define FTRL_TRAINER_TUNE_COORDINATE_SEARCH_H_
@@ -17,21 +17,24 @@ namespace ftrl {
 struct SearchAxis {
   double (*get)(const LearningSettings&);
   void (*set)(LearningSettings&, double);
-  std::vector<double> values;  // Rising. If there is one, the setting is fixed.
+  // In ascending order. A single value fixes the setting.
+  std::vector<double> values;
 };
 
-// Each has the values that the user has given, if any.
-SearchAxis L1Axis(const TuneRequest& request);  // Of L1.
+// These return the axes to search. An axis has the values that the user gave
+// for it, or else a default range.
+SearchAxis L1Axis(const TuneRequest& request);
 std::vector<SearchAxis> RateAxes(const TuneRequest& request);
 std::vector<SearchAxis> FactorAxes(const TuneRequest& request);
 
-// With the nearest values of the ladders.
+// Moves each setting to the nearest value of its axis.
 LearningSettings SnapToAxes(const std::vector<SearchAxis>& axes,
                             LearningSettings settings);
 
 class CoordinateSearch {
  public:
-  // `base` gives all that the ladders do not. `trials` must outlive it.
+  // `base` gives everything that the axes do not. `trials` must outlive this
+  // object.
   CoordinateSearch(Trials& trials, TrainConfig base,
                    std::vector<SearchAxis> axes,
                    std::optional<uint64_t> max_nonzero)
@@ -40,20 +43,23 @@ class CoordinateSearch {
         axes_(std::move(axes)),
         max_nonzero_(max_nonzero) {}
 
-  // Call it first.
+  // Tries the points nearest to `starts`. Call it before the other methods.
   absl::Status Start(const std::vector<LearningSettings>& starts);
-  // Returns whether another step is worth taking.
+  // Tries the neighbours of the best point, and returns whether they gained
+  // enough to be worth another step.
   absl::StatusOr<bool> Step();
 
-  // The smallest of those in a near-tie with the best.
+  // Returns the best result, or that of a much smaller model in a near-tie with
+  // it.
   const TrialResult& Pick() const;
 
  private:
-  using Point = std::vector<size_t>;  // One for each ladder.
+  using Point = std::vector<size_t>;  // An index into each axis.
 
+  // Runs a trial for each of `points` that has not been tried.
   absl::Status Visit(const std::vector<Point>& points);
-  // Lower is better. Being too large counts first, and factors must earn their
-  // cost.
+  // Returns a sort key, for which lower is better: the number of weights over
+  // the limit, and then the loss with a small penalty for factors.
   std::pair<uint64_t, double> Rank(const TrialResult& result) const;
   const std::pair<const Point, TrialResult>& Best() const;
 

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxRowsPerRound = 12000;
 constexpr size_t kMaxCrossedFields = 64;
 constexpr int kCellBits = 15;
-// Keeps the steps of rare cells short.
+// This keeps the Newton steps of rare combinations short.
 constexpr float kCellDamping = 10;
 
 }  // namespace
@@ -69,7 +69,7 @@ std::vector<std::string> CrossFinder::Best(size_t max_crosses,
     const std::string* name;
     const Cells* cells;
     ptrdiff_t empty_rows;
-    double gain;  // Which a cross would have without any interaction.
+    double gain;  // What the field gains alone, without any interaction.
   };
   std::vector<Field> fields;
   for (const auto& [name, cells] : fields_) {

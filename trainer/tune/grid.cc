@@ -24,7 +24,7 @@ TuneRequest WithDefaultLists(TuneRequest request) {
     for (const double alpha : {0.03, 0.1, 0.3, 1.0, 2.0})
       request.add_alpha(alpha);
   }
-  // Charged on every row, these would be far too large.
+  // These would be far too large for a rule that applies them on every row.
   if (request.l1().empty() && !RuleOf(request.settings()).charges_each_row) {
     for (const double l1 : {0, 1, 4}) request.add_l1(l1);
   }
@@ -113,7 +113,8 @@ void WarnIfOnEdge(const LearningSettings& winner,
       has_smaller |= axis.get(other) < value;
       has_larger |= axis.get(other) > value;
     }
-    // Nothing lies below 0, and no half-life is the longest.
+    // There is nothing to try below 0. A half-life of 0 means never forgetting,
+    // so it already stands for the longest one.
     if (has_smaller == has_larger || value == 0 ||
         (axis.get == kHalfLifeAxis.get && has_smaller))
       continue;

@@ -1,4 +1,5 @@
-// The settings that `tune` tries, and what to make of their results.
+// Builds the grid of settings that `tune` tries, ranks the results, and gives
+// advice on them.
 
 #ifndef FTRL_TRAINER_TUNE_GRID_H_
 #define FTRL_TRAINER_TUNE_GRID_H_
@@ -13,23 +14,26 @@
 
 namespace ftrl {
 
-// Every combination of the request's lists, each checked, none twice.
+// Returns every distinct combination of the request's lists. Fails if one is
+// invalid, or if there are too many.
 absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
     const TuneRequest& request);
 
 // Sorts by log loss, and marks those that no other beats in both loss and size.
 void Rank(std::vector<Candidate>& candidates);
 
-// Of a far smaller model that is nearly as good as the chosen one, and of beta.
+// Notes a much smaller candidate that is nearly as good as the chosen one, and
+// suggests --auto if beta was not varied. One candidate must be marked chosen.
 void NoteWhatElseToTry(const TuneRequest& request, const Tuning& tuning,
                        Observer& observer);
 
-// A better setting may lie beyond the winner's.
+// Warns of each setting for which the winner is at an end of the grid, since a
+// better value may lie beyond it.
 void WarnIfOnEdge(const LearningSettings& winner,
                   const std::vector<LearningSettings>& grid,
                   Observer& observer);
 
-// The settings of which `tune` takes lists.
+// A setting for which `tune` takes a list of values.
 struct Axis {
   const char* flag;
   const google::protobuf::RepeatedField<double>& (TuneRequest::*list)() const;

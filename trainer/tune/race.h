@@ -29,7 +29,7 @@ struct Round {
   RowRange all() const { return {0, rows.size()}; }
 
   Buffer<Row> rows;
-  Buffer<Timestamp> times;  // It is empty unless the batches have times.
+  Buffer<Timestamp> times;  // Empty unless the batches have timestamps.
   SlotRows features;
 };
 
@@ -72,6 +72,7 @@ class Race {
   // the background, so that the caller can gather the next one. What `step`
   // refers to must outlive the race.
   void Play(std::function<void(const Round&)> step);
+  // Waits for the current step, and rethrows any exception from it.
   void Wait();
 
   // Call these only from a step, or while no step runs. A step may remove
@@ -93,7 +94,9 @@ class Race {
   SlotRows sampled_slots_;
   Round gathering_;
   Round playing_;
-  std::future<void> step_;  // It is last, since its destructor waits.
+  // This is declared last so that its destructor waits for the step before the
+  // other members are destroyed.
+  std::future<void> step_;
 };
 
 }  // namespace ftrl

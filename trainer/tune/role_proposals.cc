@@ -20,8 +20,8 @@ using Proposals = std::vector<RoleProposal>;
 
 enum class Among : uint8_t { kAll, kCategories };
 
-// The columns or fields that no flag names and whose profiles pass `test`, in
-// the order of the rows.
+// Returns the columns or fields that no flag names and whose profiles pass
+// `test`, in the order in which the rows have them.
 template <typename Test>
 Names FieldsWithoutRole(const Sample& sample, const InputOptions& input,
                         Among among, const Test& test) {
@@ -46,6 +46,7 @@ Names FieldsWithoutRole(const Sample& sample, const InputOptions& input,
   return names;
 }
 
+// Returns options in which `flag` lists `names`.
 InputOptions OptionsWith(
     google::protobuf::RepeatedPtrField<std::string>* (InputOptions::*flag)(),
     const Names& names) {
@@ -136,8 +137,9 @@ Proposals Counts(const Sample& sample, const InputOptions& input) {
       "magnitudes", Requirement::kNoLoss);
 }
 
-// With few rows for each number, its size may say more than it does. The size
-// of an id may win a trial too, but crosses and factors need the id itself.
+// When each number occurs in few rows, its magnitude may predict better than
+// its identity. Bucketing an id may also win a trial, but crosses and factors
+// need the id itself, so this must show a real gain.
 Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
   constexpr double kMinDistinct = 20;
   constexpr double kMaxUses = 100;
@@ -195,8 +197,8 @@ Proposals Ids(const Sample& sample, const InputOptions& input) {
     // What is rare in a part of the input may recur in the rest.
     const bool is_unique =
         IsUnique(column, sample.is_whole_input ? 0.95 : 0.99);
-    // As a request's id does. Users by which the rows are sorted have longer
-    // runs, or else are one of few columns.
+    // A request id fills a short run of rows and never returns. A user id by
+    // which the rows are sorted has longer runs, or else is one of few columns.
     const bool never_returns =
         NeverReturns(column) &&
         static_cast<double>(column.cells) <= 30 * column.values.Distinct() &&

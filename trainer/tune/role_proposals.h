@@ -1,4 +1,5 @@
-// Roles that the columns of a sample may want, for trials to judge.
+// Proposes roles for columns from their profiles in a sample, such as bucketing
+// numbers or ignoring ids. `tune --auto` then tests each proposal in trials.
 
 #ifndef FTRL_TRAINER_TUNE_ROLE_PROPOSALS_H_
 #define FTRL_TRAINER_TUNE_ROLE_PROPOSALS_H_
@@ -13,6 +14,7 @@
 namespace ftrl {
 
 struct RoleProposal {
+  // What a proposal's loss must show for it to be kept.
   enum class Requirement : uint8_t {
     kNone,    // It is kept whatever its loss.
     kNoLoss,  // A near-tie is enough.
@@ -21,17 +23,18 @@ struct RoleProposal {
 
   std::string reason;
   Requirement requirement;
-  // Flags to add. The best is taken, and in a near-tie the earlier.
+  // Alternative sets of flags to add. The best is taken, or the earlier one in
+  // a near-tie.
   std::vector<InputOptions> alternatives;
-  // To add if none is taken.
+  // The flags to add if no alternative is kept.
   InputOptions fallback = {};
 };
 
-// Each proposes nothing for a column that `input` already gives a role.
+// A proposer skips the columns to which `input` already gives a role.
 using RoleProposer = std::vector<RoleProposal> (*)(const Sample& sample,
                                                    const InputOptions& input);
 
-// In the order in which to try them.
+// Returns the proposers in the order in which to try them.
 std::vector<RoleProposer> RoleProposers();
 
 }  // namespace ftrl

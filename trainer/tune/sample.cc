@@ -47,7 +47,7 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
                                     const BaseModel& base,
                                     std::vector<InputPath> inputs,
                                     const Environment& environment) {
-  // The run that learns all the rows gives the warnings.
+  // The final run on all the rows gives the warnings.
   Observer silent;
   StreamOptions options = base.StreamOptionsFor(request);
   const auto head = std::make_shared<HeadProfiler>();

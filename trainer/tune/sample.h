@@ -1,5 +1,5 @@
-// The part of the input that `tune --auto` searches on, its first rows, and
-// what their fields hold.
+// The sample on which `tune --auto` searches: the first rows of the input, with
+// a profile of their columns. Trials read the rows again from the files.
 
 #ifndef FTRL_TRAINER_TUNE_SAMPLE_H_
 #define FTRL_TRAINER_TUNE_SAMPLE_H_
@@ -20,25 +20,26 @@ struct Sample {
   static constexpr uint64_t kMaxRows = uint64_t{1} << 20;
   static constexpr uint64_t kMaxFeatures = uint64_t{24} << 20;
 
+  // Reads and profiles rows up to either limit above. Fails if there are none.
   static absl::StatusOr<Sample> Take(const TuneRequest& request,
                                      const BaseModel& base,
                                      std::vector<InputPath> inputs,
                                      const Environment& environment);
 
   BaseModel base;
-  std::vector<InputPath> inputs;  // As far as it reaches.
-  Schema schema;                  // Under the user's flags.
+  std::vector<InputPath> inputs;  // Only the inputs that the sample reaches.
+  Schema schema;                  // The schema under the user's flags.
   uint64_t rows = 0;
   uint64_t skipped_rows = 0;
   bool is_whole_input = true;
-  uint64_t distinct = 0;  // Features.
-  // How many times as many there are as in its first half.
+  uint64_t distinct = 0;  // The estimated number of distinct features.
+  // The ratio of `distinct` to the same count for the first half of the rows.
   double growth = 1;
   Profile profile;
 };
 
-// Gives `take` the next `rows` good rows of a stream, or fewer if it ends or
-// `take` returns false.
+// Passes the next `rows` good rows of a stream to `take`, or fewer if the
+// stream ends or `take` returns false. Returns kCancelled if `stop` is set.
 absl::Status ReadRows(RowStream& stream, uint64_t rows, const StopFlag& stop,
                       absl::FunctionRef<bool(const Batch&, RowRange)> take);
 

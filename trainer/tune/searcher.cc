@@ -18,7 +18,7 @@
 namespace ftrl {
 namespace {
 
-// Fewer of either class cannot tell settings apart.
+// With fewer rows of either class, trials cannot tell settings apart.
 constexpr uint64_t kMinRowsOfClass = 20;
 constexpr int kMaxRateSteps = 5;
 constexpr int kMaxFactorSteps = 3;
@@ -32,14 +32,15 @@ uint32_t BitsFor(double slots, uint32_t min_bits, uint32_t max_bits) {
       max_bits);
 }
 
-// New features of later rows should seldom land on a slot in use.
+// Returns enough slots that new features will seldom collide with these.
 double RoomFor(uint64_t features) { return 16 * static_cast<double>(features); }
 
 bool IsNoWorse(const TrialResult& result, const TrialResult& other) {
   return result.log_loss <= other.log_loss * (1 + kNearTie);
 }
 
-// The run was not stopped, and memory did not run out.
+// Returns whether a trial failed because of its config, and not because the run
+// was stopped or ran out of memory.
 bool IsConfigError(const absl::Status& status) {
   return !absl::IsCancelled(status) && !absl::IsResourceExhausted(status);
 }
@@ -172,7 +173,7 @@ TrainConfig Searcher::WithCrosses(
     TrainConfig config, const std::vector<std::string>& crosses) const {
   config.input.mutable_cross()->Assign(crosses.begin(), crosses.end());
   if (request_.settings().has_bits()) return config;
-  // The user's crosses may be globs, of any number.
+  // The user's crosses may be globs, so their number is unknown.
   config.settings.set_bits(
       request_.input().cross().empty()
           ? BitsFor(
@@ -251,7 +252,7 @@ absl::Status Searcher::ChooseFactors() {
     observer_.Note(absl::StrCat("cannot try factors: ", started.message()));
     return absl::OkStatus();
   }
-  // Factors are dear, so only those that show promise get more trials.
+  // Factors are expensive, so they get more trials only if they show promise.
   bool continues = is_asked || IsNoWorse(search.Pick(), best_);
   for (int step = 0; continues && step < kMaxFactorSteps; ++step) {
     FTRL_ASSIGN_OR_RETURN(continues, search.Step());
@@ -269,7 +270,7 @@ absl::Status Searcher::ChooseFactors() {
 }
 
 absl::Status Searcher::ChoosePasses() {
-  // They are dear, and judged on fewer rows.
+  // Extra passes are slow and are scored on fewer rows, so they must gain 1%.
   constexpr double kMinGain = 0.01;
   std::optional<TrainConfig> base = WithFactors();
   if (!base || !sample_.is_whole_input || request_.settings().has_passes())
@@ -277,7 +278,7 @@ absl::Status Searcher::ChoosePasses() {
   if (best_.config.settings.factors() > 0) base = best_.config;
   for (const uint32_t passes : {3, 6}) {
     base->settings.set_passes(passes);
-    // The rates that suit one pass may learn the rows by heart.
+    // The rates that suit one pass may overfit in several.
     std::vector<LearningSettings> starts(2, base->settings);
     starts[1].set_alpha(base->settings.alpha() / 3);
     starts[1].set_factor_rate(base->settings.factor_rate() / 2);
@@ -301,7 +302,7 @@ absl::Status Searcher::ChooseBits() {
       std::ldexp(1, static_cast<int>(best_.config.settings.bits()));
   const double use = std::min(
       static_cast<double>(best_.footer.touched_slots()) / slots, 0.999);
-  // As many features would fill that share.
+  // This many distinct features would be expected to fill that share of slots.
   const double features = slots * LogOnePlus(use / (1 - use));
   TrialResult sized = best_;
   if (!sample_.is_whole_input) {

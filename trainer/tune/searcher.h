@@ -1,4 +1,5 @@
-// The steps of `tune --auto`, from the user's flags to a whole recipe.
+// The search of `tune --auto`. Starting from the user's flags, it chooses
+// roles, rates, crosses, factors, passes and the table size, one after another.
 
 #ifndef FTRL_TRAINER_TUNE_SEARCHER_H_
 #define FTRL_TRAINER_TUNE_SEARCHER_H_
@@ -17,38 +18,41 @@ namespace ftrl {
 
 class Searcher {
  public:
-  // All must outlive it.
+  // All the arguments must outlive this object.
   Searcher(const TuneRequest& request, const Sample& sample,
            const Environment& environment);
 
-  // Call it once. It tells the observer of each choice, and adds it to
-  // `search`.
+  // Returns the best config. Each choice is reported to the observer and added
+  // to `search`. Call it only once.
   absl::StatusOr<TrainConfig> Run(Search& search);
 
  private:
   absl::Status ChooseRoles();
   absl::Status TryProposal(const RoleProposal& proposal);
   absl::Status ChooseRates();
-  // All that a model to go on from leaves open.
+  // Tunes only the settings that may change under --init.
   absl::Status RetuneBaseModel();
   absl::Status ChooseCrosses();
   absl::Status ChooseFactors();
-  // Of factors, where the sample is the whole input.
+  // Tries several passes with factors, if the sample is the whole input.
   absl::Status ChoosePasses();
   absl::Status ChooseBits();
 
   absl::StatusOr<TrialResult> SearchRates(
       const std::vector<LearningSettings>& starts);
-  // Unset if the rows cannot be read so.
+  // Runs a trial. Returns nullopt if the rows cannot be read with `config`.
   absl::StatusOr<std::optional<TrialResult>> TryIfPossible(
       const TrainConfig& config, const Trials::Watcher& watcher = nullptr);
-  // The best so far with 16 factors, in place of its own crosses; unset if
-  // factors are ruled out.
+  // Returns the best config with 16 factors in place of any crosses that the
+  // search chose, or nullopt if factors are ruled out.
   std::optional<TrainConfig> WithFactors() const;
-  // In place of those that it has, and with room for them.
+  // Replaces the crosses of `config`, and sizes its table for them unless the
+  // user gave --bits.
   TrainConfig WithCrosses(TrainConfig config,
                           const std::vector<std::string>& crosses) const;
+  // Returns whether `result` clearly beats the best, within --max-nonzero.
   bool Gains(const TrialResult& result) const;
+  // Reports a choice, and makes `result` the best if it is `kept`.
   void Record(const char* step, const std::string& reason,
               const TrialResult& result, bool kept);
 
@@ -58,7 +62,8 @@ class Searcher {
   const std::optional<uint64_t> max_nonzero_;
   Trials trials_;
   TrialResult best_;
-  std::vector<std::string> crosses_;  // Those of `best_` that it has chosen.
+  // The crosses of `best_` that the search chose.
+  std::vector<std::string> crosses_;
   std::vector<Choice> choices_;
 };
 

@@ -21,7 +21,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-// Of a field that is neither a list nor a switch.
+// Formats the value of a field that is neither repeated nor boolean.
 std::string ValueText(const Message& message, const FieldDescriptor& field) {
   const google::protobuf::Reflection& fields = *message.GetReflection();
   switch (field.cpp_type()) {
@@ -67,7 +67,7 @@ void AddArguments(const Message& message, std::vector<std::string>& arguments) {
       continue;
     }
     const auto items = fields.GetRepeatedFieldRef<std::string>(message, field);
-    // Only a dialect's lists are not split at commas.
+    // The parser splits lists at commas, except for those of a Dialect.
     if (message.GetDescriptor() != Dialect::descriptor()) {
       arguments.push_back(absl::StrCat(
           "--", name, "=", absl::StrJoin(items.begin(), items.end(), ",")));

@@ -1,4 +1,5 @@
-// All that decides a model but its rows, and the flags of `train` that say it.
+// A config, which is everything but the rows that determines a model, and its
+// conversion to the flags of `train`.
 
 #ifndef FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
 #define FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
@@ -15,19 +16,20 @@ struct TrainConfig {
   LearningSettings settings;
 };
 
-// Each is `--name=value`, or a switch. `request` gives those that no recipe
-// has.
+// Returns the arguments of `train` for `config`, each `--name=value` or a
+// switch. `request` supplies --init, --allow-overlap and --max-bad-rows.
 std::vector<std::string> ArgumentsOf(const TrainConfig& config,
                                      const TuneRequest& request = {});
 
-// Those that say how `to` differs from `from`. Of a list, the new items.
+// Returns the arguments of `to` that `from` lacks. For the lists of columns
+// that the search adds to, only the new items are given.
 std::vector<std::string> NewArguments(const TrainConfig& from,
                                       const TrainConfig& to);
 
-// Arguments as a file for `--config`.
+// Formats arguments as a file for --config.
 std::string ConfigText(const std::vector<std::string>& arguments);
 
-// Whether a flag can name just this column or field.
+// Returns whether a flag can name exactly this column or field.
 bool CanBeNamed(const std::string& field);
 
 }  // namespace ftrl

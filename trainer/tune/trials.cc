@@ -14,16 +14,16 @@ namespace {
 constexpr uint64_t kRounds = 10;
 constexpr uint64_t kFirstScoredRound = 4;
 constexpr uint64_t kFirstLateRound = kRounds - 2;
-// Of the models that run at once.
+// The memory limit for the models that run at once.
 constexpr uint64_t kMaxGroupBytes = uint64_t{768} << 20;
-// One that trails by this share, on so many rows of the rarer class, is
-// dropped.
+// A model whose loss trails the best by this share is dropped, once this many
+// rows of the rarer class have been scored.
 constexpr double kMaxLossGap = 0.01;
 constexpr uint64_t kMinRowsToDrop = 200;
 
 LearningSettings SettingsToTry(const Sample& sample,
                                LearningSettings settings) {
-  // A model's tables cannot shrink.
+  // The tables of a base model cannot shrink.
   if (sample.base.model() != nullptr) return settings;
   settings.set_bits(std::min(settings.bits(), Trials::kMaxBits));
   settings.set_factor_bits(
@@ -100,7 +100,7 @@ void Trials::Group::Score(const Round& round, bool is_late) {
 
 void Trials::Group::DropLosers() {
   const LossSums& first = sums_[race_.racers()[0]->number];
-  // Under a limit of size, a model that trails may be the only one that fits.
+  // Under --max-nonzero, a model that trails may be the only one that fits.
   if (request_.has_max_nonzero() ||
       std::min(first.positives(), first.rows() - first.positives()) <
           kMinRowsToDrop)

@@ -1,7 +1,7 @@
-// Tries settings on a sample. Each model goes through it in ten rounds, and
-// from the fifth on it scores a round frozen before it learns it. A progressive
-// loss would reward chasing neighbouring rows that are alike, and one split at
-// the end would leave few rows to judge by.
+// Measures configs on a sample. Each model goes through the sample in ten
+// rounds. From the fifth on, it scores the whole round before it learns any of
+// it. A progressive loss would instead reward fitting runs of similar rows, and
+// a single held-out split would leave few rows to measure on.
 
 #ifndef FTRL_TRAINER_TUNE_TRIALS_H_
 #define FTRL_TRAINER_TUNE_TRIALS_H_
@@ -24,33 +24,38 @@ inline constexpr double kNearTie = 0.0005;
 
 struct TrialResult {
   TrainConfig config;
-  double log_loss = HUGE_VAL;  // Infinite for one that was dropped early.
-  // On the last two rounds, which are all that several passes are scored on.
+  double log_loss = HUGE_VAL;  // It is infinite if the trial was dropped early.
+  // The loss on the last two rounds. A config with several passes is scored
+  // only on those.
   double late_log_loss = HUGE_VAL;
   ModelFooter footer = {};
 };
 
 class Trials {
  public:
-  // The most that a search gives its tables, whatever the recipes say.
+  // The maximum table sizes of a trial, whatever its config says. A base model
+  // keeps its own sizes.
   static constexpr uint32_t kMaxBits = 22;
   static constexpr uint32_t kMaxFactorBits = 20;
 
-  // All must outlive it.
+  // All the arguments must outlive this object.
   Trials(const TuneRequest& request, const Sample& sample,
          const Environment& environment)
       : request_(request), sample_(sample), environment_(environment) {}
 
-  // Sees each scored round, with its features by field, and its margins.
+  // Receives each scored round, with its features by field, and its margins. It
+  // may be called on another thread, but for one round at a time.
   using Watcher = std::function<void(const Round&, const Margin*)>;
 
-  // The recipes differ only in their rates, penalties and number of factors.
-  // The results do not depend on the threads.
+  // Tries configs side by side, and returns their results in the same order.
+  // They may differ only in their rates, penalties and number of factors. The
+  // results do not depend on the number of threads.
   absl::StatusOr<std::vector<TrialResult>> TryAll(
       const std::vector<TrainConfig>& configs);
   absl::StatusOr<TrialResult> Try(const TrainConfig& config,
                                   const Watcher& watcher = nullptr);
 
+  // Returns the number of trials so far.
   uint64_t count() const { return count_; }
 
  private:
