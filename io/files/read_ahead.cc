@@ -74,7 +74,7 @@ bool ReadAhead::AwaitChange(std::unique_lock<std::mutex>& lock) {
   return changed_.wait_for(lock, kMaxWait, changed);
 }
 
-bool ReadAhead::Help() {
+bool ReadAhead::DecompressAhead() {
   const Stopwatch watch;
   bool helped = false;
   failure_.Try([&] {

@@ -41,7 +41,7 @@ class ReadAhead : public ByteSource {
 
   // Decodes one chunk, or returns false if there is nothing to do. Any thread
   // may call it at any time. An exception in it is rethrown by Read.
-  bool Help();
+  bool DecompressAhead();
   double seconds_helping() const { return seconds_helping_; }
 
   absl::StatusOr<Flow> Read(size_t max_bytes, Buffer<char>& out) override;

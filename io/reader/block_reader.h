@@ -28,8 +28,8 @@ struct ResumePoint {
 
 struct ReadOptions {
   uint32_t passes = 1;
-  // The number of threads that may call Help. If there is more than one, files
-  // are decompressed ahead of time.
+  // The number of threads that may call DecompressAhead. If there is more than
+  // one, files are decompressed ahead of time.
   int threads = 1;
   size_t block_bytes = size_t{128} << 10;
   std::optional<ResumePoint> resume;
@@ -39,8 +39,8 @@ struct ReadOptions {
   int ranks = 1;
 };
 
-// Only one thread may use a BlockReader at a time, except for Help and the
-// const methods.
+// Only one thread may use a BlockReader at a time, except for DecompressAhead
+// and the const methods.
 class BlockReader {
  public:
   // Determines the schema, and checks the start of every regular file, so that
@@ -58,7 +58,9 @@ class BlockReader {
 
   // Decompresses some input for a later call of Next. Returns false if there is
   // nothing to do.
-  bool Help() { return read_ahead_ && read_ahead_->Help(); }
+  bool DecompressAhead() {
+    return read_ahead_ && read_ahead_->DecompressAhead();
+  }
   double seconds_helping() const {
     return read_ahead_ ? read_ahead_->seconds_helping() : 0;
   }

@@ -179,7 +179,7 @@ PendingApplied::~PendingApplied() {
   model_.pending = std::move(pending_);
 }
 
-std::vector<MinuteRows> ListOf(const LearnedMinutes& record) {
+std::vector<MinuteRows> DecodeMinutes(const LearnedMinutes& record) {
   std::vector<MinuteRows> list(
       std::min(record.steps_size(), record.rows_size()));
   uint64_t minute = 0;
@@ -188,7 +188,7 @@ std::vector<MinuteRows> ListOf(const LearnedMinutes& record) {
   return list;
 }
 
-LearnedMinutes RecordOf(std::vector<MinuteRows> list) {
+LearnedMinutes EncodeMinutes(std::vector<MinuteRows> list) {
   std::ranges::stable_sort(list, {}, &MinuteRows::minute);
   LearnedMinutes record;
   uint64_t last = 0;

@@ -102,9 +102,9 @@ struct MinuteRows {
 };
 
 // Decodes `record` into a list in increasing order of minute.
-std::vector<MinuteRows> ListOf(const LearnedMinutes& record);
+std::vector<MinuteRows> DecodeMinutes(const LearnedMinutes& record);
 // Encodes `list`, which may be in any order and may repeat a minute.
-LearnedMinutes RecordOf(std::vector<MinuteRows> list);
+LearnedMinutes EncodeMinutes(std::vector<MinuteRows> list);
 
 // Formats a minute in UTC, such as "2024-03-14T09:30Z".
 std::string MinuteText(int64_t minute);

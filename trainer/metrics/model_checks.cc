@@ -15,7 +15,7 @@
 namespace ftrl {
 
 void RecentLoss::Update(const LossSums& sums) {
-  if (rows_left(sums) > 0) return;
+  if (RowsUntilUpdate(sums) > 0) return;
   older_ = std::exchange(newer_, sums);
   next_mark_ *= 2;
 }

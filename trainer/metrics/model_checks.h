@@ -21,7 +21,7 @@ class RecentLoss {
 
   // Returns the maximum number of rows that may be added before the next call
   // of Update.
-  uint64_t rows_left(const LossSums& sums) const {
+  uint64_t RowsUntilUpdate(const LossSums& sums) const {
     return first_row_ + next_mark_ - sums.rows();
   }
   void Update(const LossSums& sums);

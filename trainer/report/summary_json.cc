@@ -285,7 +285,7 @@ void AddInspection(const Inspection& inspection, Json& json) {
         .SetIfAny("importance", pair.importance)
         .SetIf(pair.importance.has_value(), "rows", pair.rows);
   });
-  if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
+  if (const std::vector<MinuteRows> minutes = DecodeMinutes(model.minutes());
       !minutes.empty())
     json.Set("first_learned", MinuteText(minutes[0].minute))
         .Set("last_learned", MinuteText(minutes.back().minute));

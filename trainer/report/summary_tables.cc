@@ -75,7 +75,7 @@ void AddModelRows(const Inspection& inspection, Table& table) {
     rows.push_back({"classes", Shortened(schema.classes())});
   if (schema.needs_base_margins()) rows.push_back({"base margins", "needed"});
   rows.push_back({"rows learned", WithCommas(model.rows_learned())});
-  if (const std::vector<MinuteRows> minutes = ListOf(model.minutes());
+  if (const std::vector<MinuteRows> minutes = DecodeMinutes(model.minutes());
       !minutes.empty())
     rows.push_back(
         {"times learned", absl::StrCat(MinuteText(minutes[0].minute), " to ",

@@ -41,13 +41,15 @@ MinuteCounter::MinuteCounter(const LearnedMinutes& learned, std::string who,
   const MinuteState& state = saved.minutes();
   const LearnedMinutes resumed = ParseRecord(state.before());
   const LearnedMinutes& before = saved.has_minutes() ? resumed : learned;
-  before_ = ListOf(before);
+  before_ = DecodeMinutes(before);
   if (before.has_latest()) latest_before_ = before.latest();
   if (state.has_latest()) latest_ = state.latest();
-  for (const auto [minute, rows] : ListOf(ParseRecord(state.earlier_files())))
+  for (const auto [minute, rows] :
+       DecodeMinutes(ParseRecord(state.earlier_files())))
     earlier_files_[minute] = rows;
   minutes_ = earlier_files_.size();
-  for (const auto [minute, rows] : ListOf(ParseRecord(state.current_file()))) {
+  for (const auto [minute, rows] :
+       DecodeMinutes(ParseRecord(state.current_file()))) {
     current_file_[minute] = rows;
     minutes_ += !earlier_files_.contains(minute);
   }
@@ -133,10 +135,10 @@ void MinuteCounter::EndFile() {
 
 LearnedMinutes MinuteCounter::Total() const {
   LearnedMinutes record =
-      RecordOf(Joined(Joined(before_, earlier_files_), current_file_));
-  std::vector<MinuteRows> list = ListOf(record);
+      EncodeMinutes(Joined(Joined(before_, earlier_files_), current_file_));
+  std::vector<MinuteRows> list = DecodeMinutes(record);
   if (list.size() > max_minutes_)
-    record = RecordOf(
+    record = EncodeMinutes(
         {list.end() - static_cast<ptrdiff_t>(max_minutes_), list.end()});
   // An older model file does not record its latest timestamp, so that may be
   // unknown.
@@ -149,16 +151,16 @@ LearnedMinutes MinuteCounter::Total() const {
 void MinuteCounter::Save(RunState& state) const {
   if (earlier_files_.empty() && current_file_.empty()) return;
   MinuteState& saved = *state.mutable_minutes();
-  LearnedMinutes before = RecordOf(before_);
+  LearnedMinutes before = EncodeMinutes(before_);
   if (latest_before_) before.set_latest(*latest_before_);
   saved.set_before(before.SerializeAsString());
   saved.set_latest(latest_);
   saved.set_rows_since_latest(rows_since_latest_);
   saved.set_continues(continues_);
   saved.set_earlier_files(
-      RecordOf(Joined({}, earlier_files_)).SerializeAsString());
+      EncodeMinutes(Joined({}, earlier_files_)).SerializeAsString());
   saved.set_current_file(
-      RecordOf(Joined({}, current_file_)).SerializeAsString());
+      EncodeMinutes(Joined({}, current_file_)).SerializeAsString());
   saved.set_file(file_);
 }
 

@@ -80,7 +80,8 @@ void Pipeline::Work(int worker) {
   WorkerState& state = states_[worker];
   while (true) {
     const bool may_continue = !pool_.is_requested(worker);
-    if (may_continue && !ended_ && !state.worker.busy() && reader_.Help())
+    if (may_continue && !ended_ && !state.worker.busy() &&
+        reader_.DecompressAhead())
       continue;
     std::unique_lock lock(mutex_);
     if (!may_continue || !HasWork(state)) return pool_.MarkAvailable(worker);

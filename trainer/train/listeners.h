@@ -24,7 +24,7 @@ class MetricsListener final : public TrainingListener {
                   const RunState& saved);
 
   uint64_t RowsUntilDue() const override {
-    return recent_.rows_left(all_passes_);
+    return recent_.RowsUntilUpdate(all_passes_);
   }
   absl::Status OnItem(const LearnedItem& learned) override;
   absl::Status Save(RunState& state) override;

@@ -60,6 +60,8 @@ class Race {
   // The racers have all learned `rows_learned` rows before the race.
   Race(const Sampling& sampling, uint64_t rows_learned, int threads)
       : sampling_(sampling), rows_learned_(rows_learned), threads_(threads) {}
+  Race(const Race&) = delete;
+  Race& operator=(const Race&) = delete;
 
   // Adds a racer, and gives it the schema of the rows.
   absl::Status Enter(StartingPoint start, const SharedSchema& schema);

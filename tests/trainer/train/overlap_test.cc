@@ -228,7 +228,7 @@ TEST(MinuteCounterTest, TheLimitIsOnOneRunAndAModelForgetsItsOldestMinutes) {
   MinuteCounter next(first.Total(), "the model", inputs, {}, 10);
   EXPECT_FALSE(add(first, 1, 10, 1));
   EXPECT_TRUE(add(next, 0, 20, 3));
-  const std::vector<MinuteRows> kept = ListOf(next.Total());
+  const std::vector<MinuteRows> kept = DecodeMinutes(next.Total());
   EXPECT_EQ(kept.size(), 10);
   EXPECT_EQ(kept[0].minute, 3);
 }
