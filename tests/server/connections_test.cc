@@ -327,20 +327,27 @@ TEST_F(ConnectionsTest, StoppingFinishesTheRequestsInHand) {
 }
 
 TEST_F(ConnectionsTest, WhatCannotBeServedIsRefusedAtTheStart) {
+  const auto error_of = [this](const std::string& arguments) {
+    const Invocation call =
+        ParseCommandLine(absl::StrSplit("serve " + arguments, ' ')).value();
+    return Serve(*call.As<ServeRequest>(), {}, {log_, stop_}).ToString();
+  };
   WriteFile("blank", "\n");
-  EXPECT_THAT(Error("serve m --token-file blank"), HasSubstr("is empty"));
+  EXPECT_THAT(error_of("m --token-file blank"), HasSubstr("is empty"));
   WriteFile("header", "Bearer abc");
-  EXPECT_THAT(Error("serve m --token-file header"), HasSubstr("one word"));
-  EXPECT_THAT(Error("serve absent"), HasSubstr("no such regular file"));
-  EXPECT_THAT(Error("serve t.csv"), HasSubstr("not an ftrl model"));
-  EXPECT_THAT(UsageErrorOf("serve m m=other"),
-              HasSubstr("two models are called 'm'"));
+  EXPECT_THAT(error_of("m --token-file header"), HasSubstr("one word"));
+  EXPECT_THAT(error_of("absent"), HasSubstr("no such regular file"));
+  EXPECT_THAT(error_of("t.csv"), HasSubstr("not an ftrl model"));
+  EXPECT_THAT(
+      error_of("m m=other"),
+      testing::ContainsRegex("^INVALID_ARGUMENT.*two models are called 'm'"));
   // It is refused before anything is bound.
-  EXPECT_THAT(UsageErrorOf("serve m --host 0.0.0.0"), HasSubstr("--no-token"));
-  EXPECT_THAT(UsageErrorOf("serve m --no-token --token-file blank"),
-              HasSubstr("cannot go with"));
+  EXPECT_THAT(error_of("m --host 0.0.0.0"),
+              testing::ContainsRegex("^INVALID_ARGUMENT.*--no-token"));
+  EXPECT_THAT(error_of("m --no-token --token-file blank"),
+              testing::ContainsRegex("^INVALID_ARGUMENT.*cannot go with"));
   Start("--threads 1");
-  EXPECT_THAT(Error(absl::StrCat("serve m --port ", port_)),
+  EXPECT_THAT(error_of(absl::StrCat("m --port ", port_)),
               HasSubstr("cannot listen"));
 }
 

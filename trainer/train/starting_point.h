@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/crosses/shared_schema.h"
+#include "trainer/core.h"
 #include "trainer/train/checkpointer.h"
 
 namespace ftrl {

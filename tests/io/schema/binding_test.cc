@@ -114,7 +114,7 @@ TEST(FileBindingTest, RowsToScoreNeedOnlyTheFeatures) {
               ElementsAre(Column::IGNORED, Column::CATEGORY, Column::IGNORED));
   EXPECT_TRUE(BindToStored(scoring, "site\n").ok());
   EXPECT_THAT(BindToStored(scoring, "click,w\n").status().message(),
-              HasSubstr("'site' is missing"));
+              HasSubstr("site is missing"));
 }
 
 TEST(LayoutBinderTest, FilesWithTheSameColumnsShareALayout) {
