@@ -53,85 +53,110 @@ Profiler::Tally& Profiler::TallyOf(const std::string& name) {
   const auto [found, is_new] = profile_.columns.try_emplace(name);
   if (is_new) {
     found->second.number = tallies_.size();
-    tallies_.push_back({found->second, HashFeature(FieldSeed(name), "")});
+    tallies_.push_back(
+        {found->first, found->second, HashFeature(FieldSeed(name), "")});
   }
   return tallies_[found->second.number];
+}
+
+void Profiler::FindTallies(const BatchFeatures& features, size_t first,
+                           size_t last) {
+  // Each thread numbers the fields in its own way, so the names are checked.
+  const std::vector<std::string>& names = features.field_names;
+  tallies_by_field_.resize(std::max(tallies_by_field_.size(), names.size()));
+  const auto check = [&](size_t field) {
+    Tally*& tally = tallies_by_field_[field];
+    if (tally != nullptr && tally->name != names[field]) tally = nullptr;
+  };
+  if (names.size() <= last - first) {
+    for (size_t field = 0; field < names.size(); ++field) check(field);
+    if (std::ranges::count(tallies_by_field_, nullptr) == 0) return;
+  } else {
+    for (size_t i = first; i < last; ++i) check(features.rows.fields[i]);
+  }
+  for (size_t i = first; i < last; ++i) {
+    const uint32_t field = features.rows.fields[i];
+    if (tallies_by_field_[field] == nullptr) [[unlikely]]
+      tallies_by_field_[field] = &TallyOf(names[field]);
+  }
+}
+
+template <bool kHasWeights>
+Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
+                                            size_t r, bool label,
+                                            const float* weights,
+                                            SampledCell* out) {
+  const uint64_t number = profile_.rows();
+  const size_t first = features.offsets[r];
+  const size_t size = features.offsets[r + 1] - first;
+  for (size_t k = 0; k < size; ++k) {
+    const size_t i = first + k;
+    Tally& tally = *tallies_by_field_[features.fields[i]];
+    ColumnProfile& column = tally.column;
+    const float amount = features.value(i);
+    const auto bits = std::bit_cast<uint32_t>(amount);
+    const uint64_t value = features.hashes[i] == tally.numeric_hash
+                               ? MixBits(bits >> 22)
+                               : features.hashes[i];
+    *out = {&tally.sampler, value, static_cast<uint32_t>(number), label};
+    out += tally.sampler.Wants(value);
+    column.filled_rows[label] += tally.next_row <= number;
+    ++column.cells;
+    if constexpr (kHasWeights) {
+      column.unknown += weights[k] == 0;
+      column.terms += ClampMargin(ToTerm(weights[k] * amount));
+      column.exponents += bits >> 23 & 0xFF;
+    } else {
+      column.runs += (value != tally.last_value) | (tally.next_row < number);
+      tally.last_value = value;
+      column.large_cells += std::abs(amount) > kLargeValue;
+      if (!column.first_value[label]) column.first_value[label] = value;
+      column.varies[label] |= column.first_value[label] != value;
+      if (!features.names.empty() &&
+          column.first_cells.size() < ColumnProfile::kFirstCells &&
+          !features.names[i].empty())
+        column.first_cells.emplace_back(
+            features.names[i].substr(0, kMaxCellBytes));
+    }
+    tally.next_row = number + 1;
+  }
+  return out;
 }
 
 void Profiler::Add(const Batch& batch, RowRange range) {
   const FeatureRows& features = batch.features.rows;
   const size_t first = features.offsets[range.begin];
   const size_t count = features.offsets[range.end] - first;
-  const bool has_names = !features.names.empty();
+  FindTallies(batch.features, first, first + count);
   if (weights_ != nullptr) {
     feature_weights_.Resize(count);
     weights_->OfEach({features.hashes.data() + first, count},
                      feature_weights_.data());
   }
-  // Each thread numbers the fields in its own way, so they are found by name.
-  const std::vector<std::string>& names = batch.features.field_names;
-  if (names.size() <= count) {
-    tallies_by_field_.assign(names.size(), nullptr);
-  } else {
-    tallies_by_field_.resize(std::max(tallies_by_field_.size(), names.size()));
-    for (size_t i = first; i < first + count; ++i)
-      tallies_by_field_[features.fields[i]] = nullptr;
-  }
+
   sampled_.Clear();
   SampledCell* const sampled = sampled_.Room(count);
   SampledCell* end = sampled;
-
   for (size_t r = range.begin; r < range.end; ++r) {
     const Row& row = batch.rows.rows[r];
     const bool label = row.label > 0;
-    const uint64_t number = profile_.rows();
+    if (weights_ == nullptr) {
+      end = CountCells<false>(features, r, label, nullptr, end);
+    } else {
+      end = CountCells<true>(
+          features, r, label,
+          feature_weights_.data() + (features.offsets[r] - first), end);
+      predicted_ +=
+          std::llrint(Probability(batch.scores.margins[r]) * kPredictionScale);
+    }
     ++profile_.classes[label];
     profile_.heavy_rows += row.weight > kLargeWeight;
     profile_.aggregated_rows += row.aggregated();
-    if (weights_ != nullptr)
-      predicted_ +=
-          std::llrint(Probability(batch.scores.margins[r]) * kPredictionScale);
-
-    for (size_t i = features.offsets[r], last = features.offsets[r + 1];
-         i < last; ++i) {
-      Tally* tally = tallies_by_field_[features.fields[i]];
-      if (tally == nullptr)
-        tally = tallies_by_field_[features.fields[i]] =
-            &TallyOf(names[features.fields[i]]);
-      ColumnProfile& column = tally->column;
-      const float amount = features.value(i);
-      const auto bits = std::bit_cast<uint32_t>(amount);
-      const uint64_t value = features.hashes[i] == tally->numeric_hash
-                                 ? MixBits(bits >> 22)
-                                 : features.hashes[i];
-      column.filled_rows[label] += tally->next_row <= number;
-      ++column.cells;
-      if (weights_ != nullptr) {
-        const float weight = feature_weights_[i - first];
-        column.unknown += weight == 0;
-        column.terms += ClampMargin(ToTerm(weight * amount));
-        column.exponents += bits >> 23 & 0xFF;
-      } else {
-        column.runs +=
-            (value != tally->last_value) | (tally->next_row < number);
-        tally->last_value = value;
-        column.large_cells += std::abs(amount) > kLargeValue;
-        if (!column.first_value[label]) column.first_value[label] = value;
-        column.varies[label] |= column.first_value[label] != value;
-        if (has_names &&
-            column.first_cells.size() < ColumnProfile::kFirstCells &&
-            !features.names[i].empty())
-          column.first_cells.emplace_back(
-              features.names[i].substr(0, kMaxCellBytes));
-      }
-      tally->next_row = number + 1;
-      *end = {&tally->sampler, value, number, label};
-      end += tally->sampler.Wants(value);
-    }
   }
   profile_.cells += count;
 
-  // Together the samples outgrow the cache.
+  // Together the samples are larger than the cache, so their entries are
+  // prefetched.
   constexpr ptrdiff_t kAhead = 16;
   for (const SampledCell* cell = sampled; cell != end; ++cell) {
     if (end - cell > kAhead) cell[kAhead].sampler->Prefetch(cell[kAhead].value);
@@ -142,6 +167,9 @@ void Profiler::Add(const Batch& batch, RowRange range) {
 void Profiler::Merge(const Profiler& other) {
   for (const size_t label : {0, 1})
     profile_.classes[label] += other.profile_.classes[label];
+  profile_.cells += other.profile_.cells;
+  profile_.heavy_rows += other.profile_.heavy_rows;
+  profile_.aggregated_rows += other.profile_.aggregated_rows;
   predicted_ += other.predicted_;
   for (const auto& [name, more] : other.profile_.columns) {
     Tally& tally = TallyOf(name);

@@ -105,6 +105,7 @@ class Profiler {
 
  private:
   struct Tally {
+    const std::string& name;
     ColumnProfile& column;
     const uint64_t numeric_hash;  // The hash of a numeric column's feature.
     uint64_t next_row = 0;        // One past the last row that had a cell.
@@ -114,11 +115,19 @@ class Profiler {
   struct SampledCell {
     ValueSampler* sampler;
     uint64_t value;
-    uint64_t row;
+    uint32_t row;
     bool label;
   };
 
   Tally& TallyOf(const std::string& name);
+  // Sets `tallies_by_field_` for the features from `first` up to `last`.
+  void FindTallies(const BatchFeatures& features, size_t first, size_t last);
+  // Counts the cells of row `r`, which is the profile's next row. It writes
+  // those that belong in a sample to `out`, and returns the end of what it
+  // wrote.
+  template <bool kHasWeights>
+  SampledCell* CountCells(const FeatureRows& features, size_t r, bool label,
+                          const float* weights, SampledCell* out);
 
   const Weights* const weights_;
   Profile profile_;

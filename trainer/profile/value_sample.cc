@@ -89,32 +89,43 @@ double RecurringShare(const ValueSample& own,
   return entries.empty() ? 1 : static_cast<double>(recurring) / UsesOf(entries);
 }
 
-void ValueSampler::AddNew(uint64_t hash, uint64_t row, bool label) {
-  entries_.try_emplace(
-      hash, {{uint64_t{!label}, uint64_t{label}}, static_cast<uint32_t>(row)});
-  if (entries_.size() < kValues * 3 / 2) return;
-  limit_ = Sample().limit;
-  for (const auto& [kept, counts] : std::exchange(entries_, {})) {
-    if (Wants(kept)) entries_.try_emplace(kept, counts);
+void ValueSampler::Insert(const Entry& entry) {
+  if (!Wants(entry.hash)) return;
+  Find(entry.hash) = entry;
+  const bool has_too_many = ++size_ >= kValues * 3 / 2;
+  if (!has_too_many && 2 * size_ <= table_.size()) return;
+
+  const ValueSample kept =
+      has_too_many ? Sample() : ValueSample{table_, limit_};
+  limit_ = kept.limit;
+  table_.assign(has_too_many ? table_.size() : 2 * table_.size(), {});
+  mask_ = table_.size() - 1;
+  size_ = 0;
+  for (const Entry& old : kept.entries) {
+    if (old.uses() == 0) continue;
+    Find(old.hash) = old;
+    ++size_;
   }
 }
 
 void ValueSampler::Merge(const ValueSampler& other) {
   limit_ = std::min(limit_, other.limit_);
-  for (const auto& [hash, more] : other.entries_) {
-    const auto [found, is_new] = entries_.try_emplace(hash, more);
-    if (is_new) continue;
-    for (const size_t label : {0, 1})
-      found->second.uses_by_label[label] += more.uses_by_label[label];
+  for (const Entry& more : other.table_) {
+    if (more.uses() == 0) continue;
+    Entry& own = Find(more.hash);
+    if (own.uses() == 0) {
+      Insert(more);
+    } else {
+      for (const size_t label : {0, 1})
+        own.uses_by_label[label] += more.uses_by_label[label];
+    }
   }
 }
 
 ValueSample ValueSampler::Sample() const {
   ValueSample sample = {{}, limit_};
-  for (const auto& [hash, entry] : entries_) {
-    if (Wants(hash))
-      sample.entries.push_back(
-          {hash, entry.uses_by_label, entry.first_row, entry.returns});
+  for (const Entry& entry : table_) {
+    if (entry.uses() != 0 && Wants(entry.hash)) sample.entries.push_back(entry);
   }
   std::ranges::sort(sample.entries, {}, &ValueSample::Entry::hash);
   if (sample.entries.size() > kValues) {

@@ -12,24 +12,23 @@
 #include <span>
 #include <vector>
 
-#include "io/base/hash_tables.h"
-
 namespace ftrl {
 
 // Counts indexed by label: rows without a click, then rows with one.
 using ClassCounts = std::array<uint64_t, 2>;
 
 struct ValueSample {
-  struct Entry {
+  struct alignas(32) Entry {
     // Returns the number of cells that held this value.
     uint64_t uses() const { return uses_by_label[0] + uses_by_label[1]; }
 
     uint64_t hash = 0;
     ClassCounts uses_by_label = {};
-    uint64_t first_row = 0;
+    // Row numbers matter only in the head of the input, so 32 bits are enough.
+    uint32_t first_row = 0;
     // The uses in rows whose number is more than about a tenth above
     // `first_row`.
-    uint64_t returns = 0;
+    uint32_t returns = 0;
   };
 
   // Returns whether the sample holds every value of the column.
@@ -66,13 +65,17 @@ class ValueSampler {
 
   // Returns whether Add would count this value.
   bool Wants(uint64_t hash) const { return hash <= limit_; }
-  void Prefetch(uint64_t hash) const { entries_.prefetch(hash); }
+  void Prefetch(uint64_t hash) const {
+    __builtin_prefetch(&table_[hash & mask_]);
+  }
   void Add(uint64_t hash, uint64_t row, bool label) {
-    if (!Wants(hash)) return;
-    const auto found = entries_.find(hash);
-    if (found == entries_.end()) return AddNew(hash, row, label);
-    ++found->second.uses_by_label[label];
-    found->second.returns += found->second.first_row < row - row / 10;
+    Entry& entry = Find(hash);
+    if (entry.uses() == 0) [[unlikely]]
+      return Insert({hash,
+                     {uint64_t{!label}, uint64_t{label}},
+                     static_cast<uint32_t>(row)});
+    ++entry.uses_by_label[label];
+    entry.returns += entry.first_row < row - row / 10;
   }
 
   // Adds the uses that `other` has counted. Afterwards, `first_row` and
@@ -82,17 +85,23 @@ class ValueSampler {
   ValueSample Sample() const;
 
  private:
-  void AddNew(uint64_t hash, uint64_t row, bool label);
+  using Entry = ValueSample::Entry;
 
-  // An entry and its hash fill half a cache line. Row numbers matter only when
-  // the first rows of the input are profiled, so 32 bits are enough.
-  struct Counts {
-    ClassCounts uses_by_label;
-    uint32_t first_row;
-    uint32_t returns = 0;
-  };
+  // Returns the entry of `hash`, or else the unused one where it belongs.
+  Entry& Find(uint64_t hash) {
+    size_t at = hash & mask_;
+    while (table_[at].hash != hash && table_[at].uses() != 0)
+      at = (at + 1) & mask_;
+    return table_[at];
+  }
+  // Adds a value that the table lacks, if it is wanted.
+  void Insert(const Entry& entry);
 
-  HashMap<uint64_t, Counts> entries_;
+  // The table is at most half full, and uses linear probing. Nearly every
+  // lookup reads one cache line, where a HashMap reads two.
+  std::vector<Entry> table_ = std::vector<Entry>(2);
+  size_t mask_ = 1;
+  size_t size_ = 0;
   uint64_t limit_ = ~uint64_t{0};
 };
 
