@@ -1,6 +1,6 @@
 """Exposes the distribution's libraries as `@system//:NAME`, through pkg-config."""
 
-# Target name -> pkg-config modules.
+# Maps each target name to its pkg-config modules.
 _LIBRARIES = {
     "absl": [
         "absl_cleanup",

@@ -1,4 +1,4 @@
-"""The order of the folders. Each may use only those before it."""
+"""Defines the order of the source folders. Each may depend only on those before it."""
 
 load(":rules.bzl", "ftrl_library")
 
@@ -38,12 +38,12 @@ _LAYERS = [
 ]
 
 def after(layer):
-    """The visibility of what the folders after `layer`, and the front ends, may use."""
+    """Returns a visibility list of the folders after `layer` and the front ends."""
     later = _LAYERS[_LAYERS.index(layer) + 1:]
     return ["//%s:__pkg__" % folder for folder in later] + ["//:front_ends"]
 
 def ftrl_layer(deps, simd_srcs = []):
-    """All the sources of this folder, as a library of its name."""
+    """Builds all the sources of this folder as one library, named after the folder."""
     folder = native.package_name()
     ftrl_library(
         name = folder.split("/")[-1],

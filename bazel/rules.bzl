@@ -10,7 +10,7 @@ _COPTS = [
     "-Wno-psabi",
 ]
 
-# For code whose speed does not matter and whose templates compile slowly.
+# These options are for code whose speed does not matter and whose templates compile slowly.
 QUICK_TO_COMPILE = ["-O0", "-U_FORTIFY_SOURCE"]
 
 def _joined(name, srcs, deps, simd_srcs = [], copts = []):
@@ -33,7 +33,7 @@ def _joined(name, srcs, deps, simd_srcs = [], copts = []):
     return {"srcs": [name + ".joined.cc"] + headers + simd_srcs, "deps": deps + [name + "_parts"], "copts": _COPTS + copts}
 
 def ftrl_library(name, srcs = [], simd_srcs = [], deps = [], copts = [], **kwargs):
-    """A library. `simd_srcs` include themselves once for each SIMD target, so they are compiled apart."""
+    """Builds a library. `simd_srcs` include themselves for each SIMD target, so they compile separately."""
     native.cc_library(name = name, linkstatic = True, **dict(_joined(name, srcs, deps, simd_srcs, copts), **kwargs))
 
 def ftrl_binary(name, srcs = [], deps = [], linkopts = [], **kwargs):

@@ -1,4 +1,4 @@
-"""What the parts of a comparison share: the programs, the inputs and the results."""
+"""The programs, inputs and results that all benchmarks in a comparison share."""
 
 import sys
 from dataclasses import dataclass, field
@@ -20,9 +20,9 @@ class Contest:
     runs: int
     peer_runs: int
     ratios: dict[str, float] = field(default_factory=dict)
-    speedups: dict[str, float] = field(default_factory=dict)  # Over Vowpal Wabbit.
+    speedups: dict[str, float] = field(default_factory=dict)  # Relative to Vowpal Wabbit.
     nanoseconds: dict[str, float] = field(default_factory=dict)
-    figures: dict[str, float] = field(default_factory=dict)  # Each name has its unit.
+    figures: dict[str, float] = field(default_factory=dict)  # Each key names its unit.
 
     @property
     def ftrl(self) -> Path:
@@ -42,7 +42,7 @@ class Contest:
         return Contender(f"{ours.name}, the release", [self.release, *ours.command[1:]], ours.reads)
 
     def compare(self, ours: Contender, vw: Contender | None = None) -> None:
-        """Races `ours` against the release, and against `vw` if that is given."""
+        """Times `ours` against the last release, and against `vw` if it is given."""
         released = self.released(ours)
         race([ours, released, *([vw] if vw else [])], self.runs)
         if ours.fingerprint is None or ours.fingerprint != released.fingerprint:

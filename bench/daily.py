@@ -1,4 +1,4 @@
-"""The parts of a comparison about a daily job: forgetting, and `check`."""
+"""Benchmarks for a daily training job: `--half-life` and `check`."""
 
 import json
 import shutil
@@ -30,7 +30,7 @@ def daily(contest: Contest) -> None:
         race([plain, fading], 2 * contest.runs)
         contest.time_over(fading, plain)
 
-        # A day cannot be its own reference, so this one lacks the last row.
+        # A file cannot be its own reference, so this copy omits the last row.
         other = path.with_name(f"other-{path.name}")
         other.write_bytes(path.read_bytes().rstrip(b"\n").rpartition(b"\n")[0] + b"\n")
         scoring: Words = [contest.ftrl, "predict", contest.model, path, other, "-o", "/dev/null"]
@@ -42,7 +42,7 @@ def daily(contest: Contest) -> None:
 
 
 def stream_day(day: int) -> Any:
-    """Ads last for about a million rows, and never come back."""
+    """Returns one day's rows. Each ad appears for about a million rows and never returns."""
     random = np.random.default_rng(day)
     site = random.integers(1000, size=DAY_ROWS)
     ad = (day * DAY_ROWS + np.arange(DAY_ROWS)) // 20 + random.integers(50_000, size=DAY_ROWS)
@@ -51,7 +51,7 @@ def stream_day(day: int) -> Any:
 
 
 def forgetting(contest: Contest) -> None:
-    """On 100 million rows, a day at a time."""
+    """Trains on 100 million rows, a day at a time, with and without a half-life."""
     folder, ftrl = contest.inputs.folder, contest.ftrl
     log, probe = folder / "day.csv", folder / "probe.csv"
     probe.write_text("site,ad\n0,\n")

@@ -1,4 +1,4 @@
-// What delays cost in log loss, against exact learning on the same stream:
+// Measures the log loss that delayed updates add, compared with exact learning:
 //
 //   delay_cost ROWS COLUMNS DELAY...
 //

@@ -1,4 +1,4 @@
-"""The parts of a comparison about factors and `tune --auto`."""
+"""Benchmarks for factors and `tune --auto`."""
 
 import gzip
 import json
@@ -35,7 +35,7 @@ def ffm(contest: Contest) -> None:
 
 
 def auto(contest: Contest) -> None:
-    """On ten times the rows, once."""
+    """Times one run of `tune --auto` on ten times the rows, against training its result."""
     path, config = contest.inputs.tsv(), contest.inputs.folder / "chosen.conf"
     rest: Words = [*[path] * 10, "--allow-overlap", "--json", "-o", contest.model]
     search: Words = ["tune", "--auto", "--write-config", config]
@@ -57,7 +57,7 @@ def split_avazu(folder: Path) -> tuple[Path, Path]:
 
 
 def accuracy(contest: Contest) -> None:
-    """The last column is the loss on the test file."""
+    """Runs `tune --auto` on the public logs, and reports the log loss on each test file."""
     if not FOLDER.is_dir():
         print(f"The public logs are skipped: there is no {FOLDER}", file=sys.stderr)
         return

@@ -1,4 +1,4 @@
-"""Generated rows in each form that a contender reads, made on first use."""
+"""Generates the benchmark rows, on first use, in each format that a contender reads."""
 
 import csv
 import itertools
@@ -27,7 +27,7 @@ def quote_cells(source: Path, target: Path) -> None:
 
 
 def add_times(source: Path, target: Path) -> None:
-    """A first column of ISO times, which rise over weeks."""
+    """Copies a CSV file, adding a first column of ISO timestamps that increase over weeks."""
     start, step = datetime(2024, 3, 20), timedelta(milliseconds=437)
     with source.open() as lines, target.open("w") as out:
         out.write("ts," + lines.readline())
@@ -36,7 +36,7 @@ def add_times(source: Path, target: Path) -> None:
 
 
 def join_ad_namespaces(source: Path, target: Path) -> None:
-    """One namespace for the columns, each known by a letter, and one for the list."""
+    """Puts the columns in one namespace, with one-letter prefixes, and the list in another."""
     with source.open("rb") as lines, target.open("wb") as out:
         columns = re.findall(rb"\|\w+ ", lines.readline())[:-1]
         lines.seek(0)
@@ -47,7 +47,7 @@ def join_ad_namespaces(source: Path, target: Path) -> None:
 
 
 def regroup_namespaces(source: Path, target: Path) -> None:
-    """Vowpal Wabbit is faster on three namespaces than on one for each column."""
+    """Regroups the columns into three namespaces, on which Vowpal Wabbit is faster."""
     last_crossed = re.compile(rb"( c%d_\w+)" % CROSSED_CATEGORIES)
     with source.open("rb") as lines, target.open("wb") as out:
         while chunk := lines.read(1 << 18) + lines.readline():
@@ -59,7 +59,7 @@ def regroup_namespaces(source: Path, target: Path) -> None:
 
 
 def fold_ffm_indices(source: Path, target: Path) -> None:
-    """An FFM holds a vector for each index and field, so it gets 2^18 indices."""
+    """Reduces indices modulo 2^18, because an FFM stores a vector for each index and field."""
     with source.open("rb") as lines, target.open("wb") as out:
         for line in lines:
             out.write(re.sub(rb":(\d+):", lambda found: b":%d:" % (int(found[1]) % 2**18), line))
@@ -130,7 +130,7 @@ class Inputs:
         return self.made(name, lambda path: run([self.ftrl, "pack", source, *flags, "-o", path]))
 
     def small_files(self) -> Path:
-        """A folder with the ad log in SMALL_FILES parts."""
+        """Returns a folder that holds the ad log, split into SMALL_FILES files."""
 
         def make(folder: Path) -> None:
             folder.mkdir()
@@ -162,7 +162,7 @@ class Inputs:
         return self.made("small-packed", make)
 
     def sweep(self, cell_bytes: int, quoted_share: float, rows: int) -> Path:
-        """SWEEP_COLUMNS columns, each with one of 50 names of that length."""
+        """Returns a file of SWEEP_COLUMNS columns, each with 50 names of `cell_bytes` bytes."""
         draw = random.Random(1)
         names = ["".join(draw.choices(string.ascii_letters, k=cell_bytes)) for _ in range(50)]
         lines = [",".join(["click", *COLUMNS[:SWEEP_COLUMNS]])]

@@ -1,5 +1,5 @@
-// The update loop and scoring, beside the least that touching the same slots
-// can cost. Names are WORK/bits:B/features:F/VARIANT.
+// Benchmarks the update loop and scoring, along with the minimum cost of
+// touching the same slots. Benchmark names are WORK/bits:B/features:F/VARIANT.
 
 #include <benchmark/benchmark.h>
 

@@ -1,4 +1,4 @@
-"""The parts of a comparison that vary the learner, on rows in Criteo's shape."""
+"""Benchmarks that vary the learner's settings, on Criteo-shaped rows."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ CROSSES = [f"--cross=i*:c{k}" for k in range(1, CROSSED_CATEGORIES + 1)]
 
 
 def rows_to_cross(contest: Contest) -> Inputs:
-    """A quarter of the rows, which still have more features than the others."""
+    """Returns a quarter of the rows. Crossed, they still have more features than the full set."""
     return Inputs(contest.ftrl, contest.inputs.folder, contest.inputs.rows // 4)
 
 

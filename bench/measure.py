@@ -44,7 +44,7 @@ class Contender:
         start = time.perf_counter()
         output = run(["/usr/bin/time", "-f", "\npeak %M", *self.command])
         seconds = time.perf_counter() - start
-        # A script may time the part that matters itself.
+        # A script may report its own time, which covers only the part that matters.
         own = re.search(r'"timed_seconds": ([0-9.]+)', output)
         self.times.append(float(own[1]) if own else seconds)
         self.peak_mib = max(self.peak_mib, int(output.split()[-1]) / 1024)
@@ -55,9 +55,9 @@ class Contender:
 
 
 def race(contenders: Sequence[Contender], runs: int) -> None:
-    """Runs them in turn, so that the machine's noise falls on all alike.
+    """Runs the contenders in turn, so that machine noise affects them all equally.
 
-    The order is drawn anew each time, since a run that follows a long one gets colder memory.
+    The order is shuffled each round, since a run that follows a long one gets colder memory.
     """
     for done in range(runs):
         for contender in random.sample(contenders, len(contenders)):
@@ -70,7 +70,7 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
 
 
 def loopback_traffic(command: Words, enclosure: Path) -> tuple[int, int]:
-    """The bytes and packets that cross loopback while `command` runs under `enclosure`."""
+    """Returns the bytes and packets sent on loopback while `command` runs under `enclosure`."""
     script = 'cat /proc/net/dev && "$@" && cat /proc/net/dev'
     output = run([enclosure, "sh", "-c", script, "sh", *command])
     before, after = re.findall(r"lo: *(\d+) +(\d+)", output)
@@ -78,7 +78,7 @@ def loopback_traffic(command: Words, enclosure: Path) -> tuple[int, int]:
 
 
 def nanoseconds_per_row(program: Path, pattern: str, runs: int) -> dict[str, float]:
-    """The medians of those Google Benchmarks that match, run in a random order."""
+    """Runs the Google Benchmarks that match `pattern` in random order; returns their medians."""
     flags = [
         f"--benchmark_filter={pattern}",
         f"--benchmark_repetitions={max(runs, 2)}",

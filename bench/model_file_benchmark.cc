@@ -1,5 +1,6 @@
-// The pause for a checkpoint, and the time to load it, with every slot touched.
-// The argument is the table's bits. The file goes in $TMPDIR.
+// Measures how long a checkpoint pauses training, and how long it takes to
+// load, with every slot in use. The argument is the table size in bits. The
+// file is written to $TMPDIR.
 
 #include <benchmark/benchmark.h>
 #include <unistd.h>

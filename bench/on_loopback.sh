@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command that starts mpirun, for the benchmark and the tests.
-# Open MPI 4 keeps to loopback when told to; 5 only where there is no other interface.
+# Open MPI 4 stays on loopback when told to. Open MPI 5 does so only if there is no other interface.
 set -euo pipefail
 
 [[ $(mpirun --version) != *"(Open MPI) 4."* ]] || exec "$@"

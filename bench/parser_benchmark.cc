@@ -1,5 +1,5 @@
-// One thread's work on blocks of each format: parsing, hashing and finding
-// slots. Names are parse/INPUT/TARGET.
+// Benchmarks parsing, hashing and slot lookup on one thread, for blocks of each
+// format. Benchmark names are parse/INPUT/TARGET.
 
 #include <benchmark/benchmark.h>
 

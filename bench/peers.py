@@ -1,4 +1,4 @@
-"""One pass over Criteo-shaped rows from Python: peers.py CONTENDER FILE.
+"""Trains for one pass over Criteo-shaped rows from Python: peers.py CONTENDER FILE.
 
 All get the same features: counts in log2 buckets, and categories. Each times its
 own work, without imports, and without loading if the rows end up in memory.
@@ -17,7 +17,7 @@ import numpy as np
 
 BITS = 24
 COUNTS = range(1, 14)
-# When the timed work started, and its progressive log loss.
+# A result holds the start time of the timed work and its progressive log loss.
 Result = tuple[float, float | None]
 
 
@@ -85,7 +85,7 @@ def decode_parquet(path: str) -> Result:
 
 
 def train_xlearn(path: str) -> Result:
-    """Of libffm text. Only its one epoch counts, as it reports that; loading does not."""
+    """Trains on libffm text. Uses the time that xLearn reports for its epoch, without loading."""
     script = (
         "import sys, xlearn; model = xlearn.create_ffm(); model.setTrain(sys.argv[1]);"
         "model.fit({'task': 'binary', 'epoch': 1, 'nthread': 2}, '/dev/null')"

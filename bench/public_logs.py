@@ -20,7 +20,7 @@ def bucket(cell: str) -> str:
 
 @dataclass
 class PublicLog:
-    """With no `label`, the file is VW text already."""
+    """A public click log. If it has no `label`, the file is already VW text."""
 
     name: str
     file: str
@@ -37,7 +37,7 @@ class PublicLog:
         return subprocess.check_output(["zstd", "-dcf", FOLDER / self.file])
 
     def as_vw(self) -> bytes:
-        """The same features, in one namespace, with a letter for each column."""
+        """Returns the same features as VW text, in one namespace, with a letter per column."""
         lines = []
         for row in csv.DictReader(io.StringIO(self.text().decode())):
             words = ["1 |a" if row.pop(self.label) in ("1", "True") else "-1 |a"]
@@ -52,9 +52,9 @@ class PublicLog:
         return "".join(lines).encode()
 
     def files(self, inputs: Inputs) -> tuple[Path, Path]:
-        """The file for ftrl, and that for Vowpal Wabbit."""
+        """Returns the input files for ftrl and for Vowpal Wabbit."""
         if not self.label:
-            # Its rows are long, and a quarter as many fill as large a file.
+            # These rows are long, so a quarter as many make a file of the same size.
             path = inputs.repeated(f"{self.name}.vw", b"", self.text(), inputs.rows // 4)
             return path, path
         header, _, body = self.text().partition(b"\n")

@@ -1,4 +1,4 @@
-"""The server that a user would write around the estimator: python_server.py MODEL."""
+"""A typical hand-written server around the estimator: python_server.py MODEL."""
 
 import socket
 import sys

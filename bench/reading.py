@@ -1,4 +1,4 @@
-"""The parts of a comparison that vary the input."""
+"""Benchmarks that vary the input."""
 
 import json
 import sys

@@ -164,7 +164,8 @@ struct LeaderCase {
   bool bounded;
 };
 
-// The best constant rate depends on the horizon, so each has a run of its own.
+// The best constant rate depends on the horizon, so each horizon gets its own
+// run.
 RegretCurve RunLeader(const LeaderCase& test, Sequence sequence,
                       uint64_t max_rounds, uint64_t seed) {
   // D_R^2 is the range of R, and G_R the largest dual norm of a gradient.

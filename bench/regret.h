@@ -11,10 +11,10 @@
 namespace ftrl {
 
 enum class Sequence : uint8_t {
-  kRandom,       // Noise about a small drift.
-  kSparse,       // Coordinate i is in 1 of 4^i rounds.
+  kRandom,       // Noise around a small drift.
+  kSparse,       // Coordinate i appears in 1 of 4^i rounds.
   kAlternating,  // 1/2, -1, 1, -1, ...: the leader is always wrong.
-  kAdversarial,  // Chosen after seeing the point, to cost it the most.
+  kAdversarial,  // Chosen after seeing the point, to maximize its loss.
 };
 
 inline constexpr Sequence kSequences[] = {Sequence::kRandom, Sequence::kSparse,
@@ -33,7 +33,8 @@ struct RegretCurve {
   std::string learner;
   bool bounded = true;             // If not, `bound` is only for comparison.
   std::vector<Point> points = {};  // At 1, 2, 5, 10, 20, ... rounds.
-  // The largest regret over bound, at every horizon that the bound covers.
+  // The maximum ratio of regret to bound, over all horizons that the bound
+  // covers.
   double worst_ratio = 0;
 };
 

@@ -1,8 +1,8 @@
-// Times ftrl_score of any build of the library, as the median microseconds for
-// a group of rows: score_calls LIBRARY MODEL ROWS GROUP.
+// Times ftrl_score in any build of the library, and prints the median
+// microseconds per group of rows: score_calls LIBRARY MODEL ROWS GROUP.
 //
-// A line of ROWS has a field, a name and a value for each feature, all between
-// tabs.
+// Each line of ROWS has a field, a name and a value for each feature, all
+// separated by tabs.
 
 #include <dlfcn.h>
 

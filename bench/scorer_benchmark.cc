@@ -1,4 +1,4 @@
-// The latency of scoring one Criteo-shaped row through the C API.
+// Measures the latency of scoring one Criteo-shaped row through the C API.
 
 #include <algorithm>
 #include <chrono>
@@ -20,7 +20,7 @@ namespace {
 constexpr uint64_t kTrainingRows = 1'000'000;
 constexpr uint64_t kScoredRows = 200'000;
 
-// Leaves `rows` pointing into `text`.
+// Splits `text` into `rows`, whose features point into `text`.
 void SplitRows(absl::string_view text,
                std::vector<std::vector<ftrl_feature>>& rows) {
   const std::vector<absl::string_view> lines =
@@ -40,7 +40,7 @@ void SplitRows(absl::string_view text,
   }
 }
 
-// Null after a failure.
+// Returns null on failure.
 ftrl_scorer* TrainedScorer(ftrl_context* context, absl::string_view text,
                            bool exported, const char* factors) {
   const std::string path =
@@ -80,8 +80,8 @@ void ScoreOneRow(benchmark::State& state, bool exported, const char* factors) {
   times.reserve(kScoredRows);
   for ([[maybe_unused]] auto step : state) {
     const std::vector<ftrl_feature>& row = rows[times.size()];
-    // A server has just made the row, so it is in the cache; the weights are
-    // not.
+    // In a server the row has just been built, so it is in the cache, while the
+    // weights are not.
     for (const ftrl_feature& feature : row)
       benchmark::DoNotOptimize(char{*feature.name});
     float probability = 0;

@@ -1,4 +1,4 @@
-"""The parts of a comparison that load `ftrl serve` with wrk, each on a core of its own."""
+"""Benchmarks that load `ftrl serve` with wrk. The two programs run on separate cores."""
 
 import csv
 import itertools
@@ -36,7 +36,7 @@ def on_core(place: int, command: Words) -> Words:
 
 @contextmanager
 def server(command: Words) -> Iterator[tuple[str, int]]:
-    """Gives its address and its process's id."""
+    """Starts a server, and yields its address and process id."""
     with subprocess.Popen(on_core(0, command), stdout=subprocess.PIPE, text=True) as child:
         try:
             assert child.stdout is not None
@@ -82,7 +82,7 @@ class Traffic:
         return self.written("singles", (json.dumps({"rows": [row]}) for row in self.rows[:1000]))
 
     def auctions(self) -> Iterator[tuple[Row, list[Row]]]:
-        """Every other column is context."""
+        """Yields each auction's context and candidates. Every second column is context."""
         shared = list(self.rows[0])[1::2]
         for first in range(0, len(self.rows), CANDIDATES):
             rows = self.rows[first : first + CANDIDATES]
@@ -145,7 +145,7 @@ def serving(contest: Contest) -> None:
 
 
 def soak(contest: Contest) -> None:
-    """Many connections, and another model every second, for ten minutes."""
+    """Holds many connections for ten minutes, and replaces the model every second."""
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4 * SOAK_CONNECTIONS), most))
     models = [contest.inputs.folder / f"soak-{k}.export" for k in range(2)]

@@ -63,7 +63,7 @@ Model WarmModel(uint32_t bits, uint32_t delay) {
   settings.set_delay(delay);
   Model model = Model::Create(settings).value();
   std::fill_n(model.slots(), model.table.size(), FtrlSlot());
-  // Old enough for the whole delay to apply.
+  // This makes the model old enough for the full delay to apply.
   model.rows_learned = uint64_t{1} << 30;
   return model;
 }
@@ -78,7 +78,7 @@ std::string ClickText(Format format, uint64_t rows) {
 
 void RegisterOnTarget(const std::string& name, int64_t target,
                       const std::function<void(benchmark::State&)>& run) {
-  // The library owns it.
+  // The benchmark library owns the registered benchmark.
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
   benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
     hwy::SetSupportedTargetsForTest(target);

@@ -1,4 +1,4 @@
-// Rows for the benchmarks, from the generator's click log.
+// Provides rows from the generated click log, and helpers for the benchmarks.
 
 #ifndef FTRL_BENCH_WORKLOAD_H_
 #define FTRL_BENCH_WORKLOAD_H_
@@ -22,18 +22,19 @@ struct WorkBatch {
   SlotRows slots;
 };
 
-// Batches of the size that the pipeline makes, with 32 million features in all,
-// which is too many for their slots to stay in the cache. A row has about 35
-// features, or with `crossed` about 250. The reference lasts until the next
-// call.
+// Returns batches of the size that the pipeline makes. They hold 32 million
+// features in all, which is too many for their slots to stay in the cache. A
+// row has about 35 features, or about 250 if `crossed` is set. The reference is
+// valid until the next call.
 const std::vector<WorkBatch>& Workload(uint32_t bits, bool crossed);
 
-// With all its pages touched.
+// Returns a model whose memory pages have all been touched.
 Model WarmModel(uint32_t bits, uint32_t delay = 0);
 
 std::string ClickText(Format format, uint64_t rows);
 
-// `run` is timed by the clock, with only that Highway target; 0 means all.
+// Registers `run` as a benchmark that is timed by the wall clock. It may use
+// only the Highway target `target`, or any target if that is 0.
 void RegisterOnTarget(const std::string& name, int64_t target,
                       const std::function<void(benchmark::State&)>& run);
 

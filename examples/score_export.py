@@ -19,7 +19,7 @@ from xxhash import xxh3_64_intdigest as xxh3
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?"}
 UNIX = {"unix": 1, "unix-ms": 1e3, "unix-us": 1e6}
 
-# For each field, the value of each hash.
+# Maps each field to its features, as a dictionary from hash to value.
 Fields = dict[str, dict[int, float]]
 
 
@@ -59,8 +59,8 @@ class Export:
         assert end == f"# end, weights: {len(table)}", "the export has lost lines"
         self.header: dict[str, Any] = json.loads(first[1:])
         self.weights: dict[int, float] = {}
-        self.pairs: dict[tuple[int, ...], float] = {}  # By block and the places of two fields.
-        self.vectors: dict[tuple[int, ...], list[float]] = {}  # By block and slot.
+        self.pairs: dict[tuple[int, ...], float] = {}  # Keyed by block and two field indices.
+        self.vectors: dict[tuple[int, ...], list[float]] = {}  # Keyed by block and slot.
         total = xxh3(first[2:].encode(), int(title.split()[-1]))
         for line in table:
             kind, *cells = line.split("\t")

@@ -11,7 +11,7 @@ gzip -9n "$root/usr/share/man/man1/ftrl.1"
 packaging/notices.sh | install -D -m 644 /dev/stdin "$root/usr/share/doc/ftrl/copyright"
 strip "$root/usr/bin/ftrl" "$root/usr/lib/libftrl.so"
 mkdir "$root/DEBIAN"
-# dpkg-shlibdeps wants to be in a source package.
+# dpkg-shlibdeps must run inside a source package.
 touch "$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root/usr/bin/ftrl" "$root/usr/lib/libftrl.so")
 

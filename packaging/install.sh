@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# install.sh PREFIX [ROOT]: copies the built program, library and their
-# companions to ROOT/PREFIX. Run it in the checkout.
+# install.sh PREFIX [ROOT]: copies the built program, the library and their supporting files to
+# ROOT/PREFIX. Run it in the checkout.
 set -euo pipefail
 
 prefix=$1

@@ -1,4 +1,4 @@
-// Scores one row with the model or export that is named.
+// Scores one row with the model or export given on the command line.
 
 #include <array>
 #include <iomanip>

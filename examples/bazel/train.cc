@@ -1,4 +1,4 @@
-// Trains on the file that is named first, and saves the model to the second.
+// Trains on the file in the first argument, and saves the model to the second.
 
 #include <iostream>
 

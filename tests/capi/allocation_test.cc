@@ -1,5 +1,5 @@
-// Scoring a row allocates nothing, a scorer stays flat, and any allocation may
-// fail.
+// Tests that scoring a row allocates nothing, that a scorer's memory does not
+// grow, and that failed allocations are handled.
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -113,7 +113,8 @@ TEST_F(AllocationTest, AFailureOnAnyThreadIsAnErrorAndChangesNothing) {
   const std::array<const char*, 5> options = {
       "--threads=5", "--learner-threads=3", "--delay=8", "--passes=1"};
 
-  // Small allocations are also those of other libraries, which may not recover.
+  // Small allocations may come from other libraries, which may not recover from
+  // a failure.
   failing_size = 1024;
   int failures = 0;
   for (int64_t place = 1, left = 0; left == 0; place += 1 + place / 40) {

@@ -1,4 +1,4 @@
-// The C API gives what the command does.
+// Tests that the C API gives the same results as the command line.
 
 #include <array>
 #include <atomic>
@@ -84,8 +84,8 @@ TEST_F(CApiTest, AMatrixIsLibsvmWithTheSameIndices) {
   }
 }
 
-// One batch of a column of strings, whose buffers are exactly as long as need
-// be.
+// A stream of one batch with one string column. Its buffers have no spare
+// bytes.
 struct StringStream {
   ArrowArrayStream Stream() {
     const auto schema = [](ArrowArrayStream* own, ArrowSchema* out) {
@@ -293,8 +293,8 @@ TEST_F(CApiTest, CandidatesHaveTheBitsOfWholeRows) {
 TEST_F(CApiTest, ReadersThatAlwaysOverlapLetAWriterIn) {
   WriteFile("t.vw", RandomRows(50, 16, 1).text);
   TrainOn(File("t.vw"));
-  // Each reader stays inside its call until a later one has come in, or for a
-  // while.
+  // Each reader stays inside its call until a later reader enters, or for 20
+  // ms.
   std::atomic<int> entered = 0;
   const auto linger = [](void* data, const ftrl_event*) {
     auto& count = *static_cast<std::atomic<int>*>(data);
@@ -317,7 +317,7 @@ TEST_F(CApiTest, ReadersThatAlwaysOverlapLetAWriterIn) {
     Check(ftrl_update(context_, model_, File("t.vw"), nullptr));
   readers.clear();
 
-  // What the readers have found out must not outlast an update.
+  // An update must invalidate anything that the readers have cached.
   Check(ftrl_inspect(context_, model_, nullptr, nullptr));
   EXPECT_THAT(
       ftrl_context_result(context_),

@@ -1,4 +1,4 @@
-// --config.
+// Tests the --config flag.
 
 #include <filesystem>
 

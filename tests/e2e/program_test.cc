@@ -1,4 +1,4 @@
-// The real program: signals, pipes, exit statuses and what it prints.
+// Tests the real program: signals, pipes, exit statuses and printed output.
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -258,8 +258,8 @@ TEST_F(ProgramTest, KillingAtRandomMomentsChangesNothing) {
                                    " -o m --predictions p --checkpoint c "
                                    "--checkpoint-rows 1000 --resume --threads ",
                                    1 + random() % 4));
-    // Two runs in three get past a checkpoint, so that the test ends. Most of a
-    // run's time goes on saving.
+    // Two runs in three get past a checkpoint, so that the test ends. A run
+    // spends most of its time saving.
     if (random() % 3 > 0) {
       ASSERT_TRUE(
           Eventually([&] { return RowsIn("c") > before || fs::exists("m"); }));

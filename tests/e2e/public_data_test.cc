@@ -1,6 +1,6 @@
-// Results on public click data, against those of a double-precision learner
-// with no hashing. The data is not in the repository: it is looked for in
-// $FTRL_DATA, or else in ../shared/data beside the checkout.
+// Compares results on public click data with those of a double-precision
+// learner without hashing. The data is not in the repository. It is read from
+// $FTRL_DATA, or else from ../shared/data beside the checkout.
 
 #include <algorithm>
 #include <cstdlib>
@@ -107,7 +107,7 @@ TEST_F(PublicDataTest, AWindowOfEbnerdIsAsItsSplitFile) {
   const std::string both = " d/ebnerd-train.csv.zst d/ebnerd-test.csv.zst";
   const std::string flags =
       " --time time --time-format unix --ignore impression";
-  // The shared files part within this second, after 15 of its rows.
+  // The shared files are split within this second, after 15 of its rows.
   const std::string border = " 1685483988";
   const uint64_t expected =
       Trained("d/ebnerd-train.csv.zst --until" + border + flags);
@@ -177,7 +177,7 @@ TEST_F(PublicDataTest, OrdinaryDaysOfFlightsPassTheCheck) {
   std::vector<std::string> days;
   for (const auto& [date, text] : by_date)
     WriteFile(days.emplace_back(date + ".csv"), text);
-  // From 21 April to 15 June, over two changes of month.
+  // These days run from 21 April to 15 June, across two month boundaries.
   for (auto day = days.begin() + 110; day < days.begin() + 166; ++day) {
     const std::string week = absl::StrJoin(day - 7, day, " ");
     Ok("train --ignore date --bucket distance -o m " + week);

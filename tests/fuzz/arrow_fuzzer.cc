@@ -20,13 +20,13 @@
 namespace ftrl {
 namespace {
 
-// What a row, or one item of an array, should give.
+// The expected result for a row, or for one item of an array.
 struct ParsedRow {
   void Add(const ParsedRow& part) {
     is_bad |= part.is_bad;
     features.insert(features.end(), part.features.begin(), part.features.end());
   }
-  // The order of the features does not count, nor do those of a bad row.
+  // Ignores the order of the features, and the features of a bad row.
   bool Matches(const ParsedRow& other) const {
     return is_bad == other.is_bad &&
            (is_bad || std::ranges::is_permutation(features, other.features));

@@ -82,7 +82,8 @@ std::string Digest(absl::string_view bytes, const std::string& path,
   return digest;
 }
 
-// Neither the cutting into blocks nor the scalar path may change the result.
+// Checks that the result depends neither on how the input is split into blocks
+// nor on whether the scalar path is used.
 void FuzzRows(absl::string_view bytes, const std::string& path,
               uint8_t choices) {
   InputRequest request;
@@ -139,8 +140,8 @@ void LimitTables(std::string& payload) {
   payload = header.SerializeAsString();
 }
 
-// Gives the input's records right checksums and compression, so that the fuzzer
-// reaches what lies behind them. Each record starts with its kind.
+// Gives the input's records valid checksums and compression, so that the fuzzer
+// reaches the code behind those checks. Each record starts with its kind.
 std::string Framed(const FileType& type, absl::string_view input) {
   static auto* const compressor =
       new FrameCompressor(FrameCompressor::Tuning::kColumns);
@@ -164,7 +165,7 @@ std::string Framed(const FileType& type, absl::string_view input) {
   return file.bytes;
 }
 
-// Nothing may depend on how much is asked for at a time.
+// Checks that the result does not depend on the size of each read.
 void FuzzArchive(absl::string_view bytes) {
   static const std::string path = std::filesystem::temp_directory_path() /
                                   absl::StrCat("ftrl-fuzz-", getpid());

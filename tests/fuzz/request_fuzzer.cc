@@ -45,8 +45,8 @@ void FuzzHttp(absl::string_view bytes, uint8_t choices) {
                                               : 1;
     stream.append(run, run > 1 ? 'x' : byte);
   }
-  // A fault may be found sooner or later, but the requests before it are the
-  // same.
+  // An error may be detected earlier or later, but the requests before it must
+  // be the same.
   const auto requests = [](const std::string& transcript) {
     return transcript.substr(0, transcript.rfind('\n') + 1);
   };

@@ -40,7 +40,7 @@ REQUESTS = [
 
 
 def unframed(data):
-    """Undoes the framing, as fuzzer.cc takes a file."""
+    """Removes a file's record framing, which gives the form that fuzzer.cc takes."""
     records, at = [], 12
     while at < len(data):
         kind, size = struct.unpack_from("<II", data, at)

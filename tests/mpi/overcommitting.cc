@@ -1,5 +1,5 @@
-// ftrl-mpi, told that its host has 1 TiB. A table takes real memory only where
-// it is touched, so a few rows can test one of any size.
+// A build of ftrl-mpi that assumes its host has 1 TiB of memory. A table uses
+// real memory only where it is touched, so a few rows can test any size.
 
 #include "mpi/rank.h"
 

@@ -19,7 +19,7 @@ os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 
 
 def click_log(rows, seed):
-    """Made-up rows with the columns that the docs use."""
+    """Returns synthetic rows with the columns that the docs use."""
     random = np.random.default_rng(seed)
     site, device = random.integers(4, size=rows), random.integers(3, size=rows)
     price = np.round(random.lognormal(3, 1, rows), 2)
@@ -45,7 +45,7 @@ def run(command, status=0, **options):
 
 
 def command(line, program=NATIVE):
-    """Runs the native program, and gives its JSON."""
+    """Runs the native program, and returns its JSON output."""
     return json.loads(run([program, *shlex.split(line), "--json"]).stdout)
 
 

@@ -1,4 +1,4 @@
-"""FtrlClassifier as a scikit-learn estimator, and as a guest in a Python process."""
+"""Tests FtrlClassifier as a scikit-learn estimator, and alongside other code in a process."""
 
 import pickle
 import signal

@@ -1,4 +1,4 @@
-"""What the program gives to other programs: JSON, pages, exports, and its Parquet twin."""
+"""Tests JSON output, HTML reports, text exports, and the packaged command that reads Parquet."""
 
 import json
 import re

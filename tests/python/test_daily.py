@@ -1,4 +1,4 @@
-"""What a daily job needs of the estimator, and the manual's job on real days."""
+"""Tests the estimator features that a daily job needs, and the manual's job on real data."""
 
 import os
 import pickle

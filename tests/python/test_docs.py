@@ -1,4 +1,4 @@
-"""The `sh` and `python` examples of each page run, in order, and its links lead somewhere.
+"""Runs the `sh` and `python` examples of each page in order, and checks its links.
 
 Examples that need a checkout, a cluster or root are marked `console`.
 """

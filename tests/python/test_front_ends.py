@@ -1,4 +1,4 @@
-"""One row has one score, whatever its type and whichever way it comes in."""
+"""Tests that a row gets the same score for every data type and through every front end."""
 
 import ctypes
 import json
@@ -30,7 +30,7 @@ class Feature(ctypes.Structure):
 
 
 def draw(random, kind, role, shape):
-    """Values of that type which the role can take, with its edge cases."""
+    """Returns values of the given type that are valid for `role`, including edge cases."""
     largest = 1000 if role == "numeric" else np.inf
     if kind == "object":
         words = ["a", " b ", "TRUE", "731.0", 'é"\\', "-7", ""]
@@ -48,7 +48,7 @@ def draw(random, kind, role, shape):
 
 
 def text_of(value, role):
-    """As a user would write it in CSV."""
+    """Returns `value` as a user would write it in CSV."""
     if isinstance(value, str):
         return value
     if isinstance(value, np.bool_):

@@ -1,4 +1,4 @@
-"""The package among signals, threads and forks. What could crash or hang runs in a child."""
+"""Tests the package with signals, threads and forks. Code that may crash runs in a subprocess."""
 
 import pickle
 import sys

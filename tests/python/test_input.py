@@ -1,4 +1,4 @@
-"""Every kind of input gives the model that the command gives for the same rows."""
+"""Tests that every kind of input trains the same model as the command does on the same rows."""
 
 import datetime
 from pathlib import Path

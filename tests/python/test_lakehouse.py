@@ -1,4 +1,4 @@
-"""Delta and Iceberg tables, as those formats' own libraries write them."""
+"""Tests Delta and Iceberg tables that are written by those formats' own libraries."""
 
 import json
 import shutil
@@ -85,7 +85,7 @@ def test_a_delta_table_with_column_mapping_is_refused():
 def test_a_delta_table_is_refused_once_it_has_a_deletion_vector():
     table = delta_table(configuration={"delta.enableDeletionVectors": "true"})
     assert fingerprint("delta") == fingerprint(DAYS)
-    # The library writes no such vectors, so this commit adds one that deletes the first row.
+    # The library writes no deletion vectors, so this commit adds one for the first row.
     log = Path("delta/_delta_log")
     lines = (log / f"{table.version():020}.json").read_text().splitlines()
     added = next(action["add"] for action in map(json.loads, lines) if "add" in action)

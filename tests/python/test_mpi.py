@@ -1,4 +1,4 @@
-"""ftrl-mpi under a real mpirun, on this host's loopback."""
+"""Tests ftrl-mpi under a real mpirun, on the loopback interface."""
 
 import json
 import os
@@ -62,7 +62,7 @@ def test_a_table_past_32_bits_is_the_same_on_any_ranks_and_scores_on_one_machine
     for ranks in (2, 3):
         run(on_ranks(ranks, f"{line} --bits 33 -o wide{ranks}", program=program))
     assert Path("wide2").read_bytes() == Path("wide3").read_bytes()
-    # So few features share no slot in 24 bits either.
+    # There are so few features that they do not collide in 24 bits either.
     command(f"{line} --bits 24 -o narrow")
     command("export wide2 -o export")
     assert command("eval export t.vw")["log_loss"] == command("eval narrow t.vw")["log_loss"]

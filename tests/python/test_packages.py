@@ -1,4 +1,4 @@
-"""Each way to install works outside the checkout."""
+"""Tests that each installation method works outside the checkout."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""`ftrl serve` as a process, with the real clients of its protocols."""
+"""Tests `ftrl serve` as a process, using real clients for its protocols."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ def metrics_of(address):
 
 @pytest.fixture
 def tensors(clicks):
-    """Columns for 50 candidates of one user, and what `predict` gives them."""
+    """Returns the columns for 50 candidates of one user, and their scores from `predict`."""
     roles = "--ignore id --bucket price --multi tags --cross site:user --factors 8 --factor-bits 10"
     command(f"train clicks.csv {roles} -o clicks.ftrl")
     rows = clicks[:50].assign(user="u7")

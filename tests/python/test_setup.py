@@ -1,4 +1,4 @@
-"""Bazel follows the machine's packages, and starts without a warning."""
+"""Tests that Bazel notices changes to the installed packages, and starts without a warning."""
 
 import os
 import shutil

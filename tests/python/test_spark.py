@@ -1,4 +1,4 @@
-"""ftrl.spark on a real Spark, against the command on the same ordered rows."""
+"""Tests ftrl.spark on a real Spark, comparing it with the command on the same ordered rows."""
 
 import os
 import stat
@@ -23,7 +23,7 @@ FLAGS = "--bucket price --multi tags --ignore id"
 
 @pytest.fixture(scope="module")
 def spark():
-    # Two cores, and two attempts at each task.
+    # Spark gets two cores, and two attempts at each task.
     builder = SparkSession.builder.master("local[2,2]").config("spark.ui.enabled", "false")
     session = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
     yield session

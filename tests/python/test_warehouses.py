@@ -1,4 +1,4 @@
-"""Files as warehouses write them, by their real writers."""
+"""Tests files in the formats that data warehouses export, produced by the real writers."""
 
 import bz2
 import datetime as dt
@@ -99,7 +99,7 @@ def test_damage_anywhere_is_called_damage(clicks, suffix, compress):
 
 @pytest.fixture
 def events():
-    """Across the night that Oslo's clocks went forward. It writes them as JSON Lines too."""
+    """Makes events that span Oslo's change to summer time, and writes them as JSON Lines too."""
     start = dt.datetime(2024, 3, 29, tzinfo=dt.UTC)
     rows = [
         {

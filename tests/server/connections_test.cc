@@ -1,4 +1,4 @@
-// The server on loopback: slow clients, limits, reloads and stopping.
+// Tests the server on loopback: slow clients, limits, reloads and shutdown.
 
 #include <arpa/inet.h>
 #include <sys/resource.h>
@@ -63,7 +63,7 @@ class Client {
               bytes.size());
   }
 
-  // One reply; empty if the server has closed.
+  // Returns one reply, or an empty string if the server closed the connection.
   std::string Receive() const {
     std::string reply;
     char byte = 0;
@@ -254,8 +254,8 @@ TEST_F(ConnectionsTest, AReloadThatFailsForAPassingReasonIsTriedAgain) {
   EXPECT_EQ(model.version()->reloads, 1);
 }
 
-// It throws for the body `throw`, and holds the body `wait` until it is
-// released.
+// A handler that throws if the body is `throw`, and blocks until it is released
+// if the body is `wait`.
 struct FakeHandler : HttpHandler {
   std::optional<HttpReply> CheckHeaders(const HttpRequest& /*head*/) override {
     return std::nullopt;
@@ -341,7 +341,7 @@ TEST_F(ConnectionsTest, WhatCannotBeServedIsRefusedAtTheStart) {
   EXPECT_THAT(
       error_of("m m=other"),
       testing::ContainsRegex("^INVALID_ARGUMENT.*two models are called 'm'"));
-  // It is refused before anything is bound.
+  // The address is rejected before any socket is bound.
   EXPECT_THAT(error_of("m --host 0.0.0.0"),
               testing::ContainsRegex("^INVALID_ARGUMENT.*--no-token"));
   EXPECT_THAT(error_of("m --no-token --token-file blank"),

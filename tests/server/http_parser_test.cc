@@ -1,4 +1,4 @@
-// The framing of requests, without sockets.
+// Tests the framing of HTTP requests, without sockets.
 
 #include <random>
 #include <string>

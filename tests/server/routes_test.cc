@@ -1,4 +1,4 @@
-// What the server answers, without its sockets.
+// Tests the server's replies, without sockets.
 
 #include "server/routes.h"
 
@@ -55,7 +55,7 @@ class RoutesTest : public CommandTest {
     return Send({.method = "POST", .target = target, .body = body});
   }
 
-  // As `predict` writes them for these lines.
+  // Returns the scores that `predict` writes for `lines`, as a JSON array.
   std::string Expected(const std::string& model, const std::string& name,
                        const std::vector<std::string>& lines) {
     WriteFile(name, absl::StrJoin(lines, "\n") + "\n");

@@ -30,22 +30,25 @@ class CommandTest : public testing::Test {
   CommandTest();
   ~CommandTest() override;
 
-  // `line` is split at spaces. `--bits 16` is the default here, for speed.
+  // Runs the command `line`, which is split at spaces. For speed, `--bits`
+  // defaults to 16.
   Outcome Try(const std::string& line, Team* team = nullptr);
-  // These add a failure if the outcome is of the other kind.
+  // Like Try, but these fail the test unless the outcome is the one named.
   Outcome Ok(const std::string& line);
   std::string Error(const std::string& line);
   std::string UsageErrorOf(const std::string& line);
 
-  // Of training on `text` in a file called `name`.
+  // Writes `text` to the file `name`, trains on it, and returns the model's
+  // fingerprint.
   uint64_t Fingerprint(const std::string& name, const std::string& text,
                        const std::string& flags = "");
-  // The error of the same, which must leave no model.
+  // Like Fingerprint, but expects training to fail and leave no model. Returns
+  // the error message.
   std::string Refusal(const std::string& name, const std::string& text,
                       const std::string& flags = "");
   uint64_t Trained(const std::string& arguments);
 
-  // The checkout, for files that tests read.
+  // The root of the checkout, for tests that read its files.
   const std::string root_;
   FileSystem* disk_ = &Disk();
   StopFlag stop_ = false;
@@ -55,13 +58,14 @@ class CommandTest : public testing::Test {
 void WriteFile(const std::string& path, absl::string_view bytes);
 std::string ReadFile(const std::string& path);
 std::vector<std::string> ReadLines(const std::string& path);
-// Sorted, with the hidden ones.
+// Returns the sorted file names in the current folder, including hidden ones.
 std::vector<std::string> ListFiles();
 
 std::string Zstd(absl::string_view text);
 std::string Gzip(absl::string_view text);
 
-// Calls `test` with each SIMD target of this CPU in force.
+// Calls `test` once for each SIMD target that this CPU supports, with that
+// target selected.
 void ForEachSimdTarget(const std::function<void()>& test);
 
 }  // namespace ftrl

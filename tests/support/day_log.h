@@ -1,4 +1,4 @@
-// Made-up days of a click log.
+// Generates days of a synthetic click log.
 
 #ifndef FTRL_TESTS_SUPPORT_DAY_LOG_H_
 #define FTRL_TESTS_SUPPORT_DAY_LOG_H_
@@ -12,12 +12,12 @@ namespace ftrl {
 inline constexpr const char* kDayRoles =
     " --time at --time-format unix --bucket price --numeric score --multi tags";
 
-// One row's cells, by column.
+// Maps each column name to one row's cell.
 using DayRow = std::map<std::string, std::string>;
 
-// CSV with times that span the day. Its weekday, articles and users change by
-// nature; `device`, `browser`, `price`, `score` and `tags` are steady. Each row
-// goes through `edit`, if there is one.
+// Returns CSV whose timestamps span the day. The weekday, articles and users
+// change from day to day, while `device`, `browser`, `price`, `score` and
+// `tags` keep their distributions. If `edit` is set, it is applied to each row.
 std::string DayLog(int day, int rows = 4000,
                    const std::function<void(DayRow&)>& edit = nullptr);
 

@@ -16,7 +16,7 @@ class FaultyDisk::File : public WritableFile {
       : disk_(disk), path_(std::move(path)), real_(std::move(real)) {}
 
   absl::Status Append(absl::string_view bytes) override {
-    // A full disk takes a part.
+    // A failing append writes half of the bytes, as a full disk might.
     absl::Status status = disk_.Count("append");
     FTRL_RETURN_IF_ERROR(
         real_->Append(bytes.substr(0, bytes.size() / (status.ok() ? 1 : 2))));

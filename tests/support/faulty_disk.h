@@ -1,4 +1,4 @@
-// A disk that fails one call, or loses power.
+// A file system for tests that simulates failed calls and power loss.
 
 #ifndef FTRL_TESTS_SUPPORT_FAULTY_DISK_H_
 #define FTRL_TESTS_SUPPORT_FAULTY_DISK_H_
@@ -13,11 +13,11 @@
 
 namespace ftrl {
 
-// It writes through to the real disk, and tracks what has been synced.
+// Writes through to the real disk, and tracks what has been synced.
 class FaultyDisk : public FileSystem {
  public:
-  // Call `failing_call`, from 1, fails. With `stays_down`, so do all later
-  // ones.
+  // Makes call number `failing_call` fail, counting from 1. If `stays_down` is
+  // set, all later calls fail too.
   explicit FaultyDisk(int failing_call = 0, bool stays_down = false)
       : failing_call_(failing_call), stays_down_(stays_down) {}
 
@@ -27,12 +27,12 @@ class FaultyDisk : public FileSystem {
   absl::Status Remove(const std::string& path) override;
   absl::Status SyncFolder(const std::string& folder) override;
 
-  // Cuts each file back to its last sync. With `undo_renames`, a rename that no
-  // folder sync followed is lost too.
+  // Truncates each file to its size at its last sync. If `undo_renames` is set,
+  // also undoes each rename that was not followed by a folder sync.
   void LosePower(bool undo_renames);
 
   int calls() const { return calls_; }
-  // What the failing call was; empty if it was never made.
+  // Returns the name of the call that failed, or an empty string if none did.
   const std::string& failed() const { return failed_; }
 
   std::function<void()> after_folder_sync;
@@ -48,7 +48,7 @@ class FaultyDisk : public FileSystem {
   int calls_ = 0;
   std::string failed_;
   std::map<std::string, uint64_t> synced_sizes_;
-  // What each renamed-over path held before.
+  // The previous contents of each path that a rename replaced.
   std::map<std::string, std::optional<std::string>> replaced_;
 };
 

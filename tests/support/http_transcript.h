@@ -1,4 +1,4 @@
-// Shows what HttpParser makes of a stream of bytes.
+// Describes how HttpParser parses a stream of bytes.
 
 #ifndef FTRL_TESTS_SUPPORT_HTTP_TRANSCRIPT_H_
 #define FTRL_TESTS_SUPPORT_HTTP_TRANSCRIPT_H_
@@ -11,8 +11,9 @@
 
 namespace ftrl {
 
-// A line such as "POST /predict body" for each request in `bytes`, and then the
-// status of any fault. The bytes come in reads of up to `next_size()` each.
+// Returns a line such as "POST /predict body" for each request in `bytes`,
+// followed by the status of any error. The bytes arrive in reads of up to
+// `next_size()` bytes each.
 std::string HttpTranscript(absl::string_view bytes,
                            const std::function<size_t()>& next_size);
 

@@ -1,4 +1,5 @@
-// The learner as the paper gives it: slow, obvious, and in double precision.
+// A reference learner that follows the paper directly. It is slow and simple,
+// and uses double precision.
 
 #ifndef FTRL_TESTS_SUPPORT_REFERENCE_H_
 #define FTRL_TESTS_SUPPORT_REFERENCE_H_
@@ -32,7 +33,7 @@ class ReferenceLearner {
   explicit ReferenceLearner(LearningSettings settings)
       : settings_(std::move(settings)) {}
 
-  // Returns the probability that scored the row.
+  // Learns from `row`, and returns the probability predicted before the update.
   double Learn(const ReferenceRow& row);
 
   Slot& slot(uint64_t index) { return slots_[index]; }
@@ -53,8 +54,8 @@ class ReferenceLearner {
   uint64_t scored_ = 0;
 };
 
-// Seeded rows with values, importances, base margins and repeats, as VW text
-// and as the reference takes them.
+// Seeded random rows with values, importances, base margins and repeated
+// features, both as VW text and as input for the reference learner.
 struct RandomRows {
   RandomRows(int count, uint32_t bits, uint64_t seed);
 

@@ -97,7 +97,8 @@ PairedRows::PairedRows(int count, int fields, uint64_t seed) {
     std::string backwards;
     uint64_t parity = 0;
     for (int f = 0; f < fields; ++f) {
-      // The later fields of a wide row are rare, so they join as it learns.
+      // The later fields of a wide row are rare, so they first appear partway
+      // through training.
       const uint64_t items = f < 2                             ? 1
                              : random() % (f < 6 ? 2 : 8) != 0 ? 0
                              : f % 3 == 0 ? 1 + random() % 4

@@ -1,4 +1,5 @@
-// Factors as docs/factors.md gives them: pair by pair, and in double precision.
+// A reference implementation of factors that follows docs/factors.md. It works
+// pair by pair, in double precision.
 
 #ifndef FTRL_TESTS_SUPPORT_REFERENCE_FACTORS_H_
 #define FTRL_TESTS_SUPPORT_REFERENCE_FACTORS_H_
@@ -19,13 +20,13 @@ namespace ftrl {
 struct FieldRow {
   double label = 0;
   double importance = 1;
-  // By field and name.
+  // Feature values, keyed by field and name.
   std::map<std::pair<std::string, std::string>, double> features = {};
 };
 
 class ReferenceFactors {
  public:
-  // A block, and then a slot or two fields in order.
+  // Each key is a block followed by a slot, or by two fields in order.
   using VectorKey = std::pair<uint32_t, uint64_t>;
   using PairKey = std::tuple<uint32_t, std::string, std::string>;
   using Eight = std::array<double, 8>;
@@ -51,7 +52,7 @@ class ReferenceFactors {
 
   Slopes SlopesOf(const FieldRow& row);
 
-  // Returns the probability that scored the row.
+  // Learns from `row`, and returns the probability predicted before the update.
   double Learn(const FieldRow& row);
 
   std::map<VectorKey, Vector> vectors;
@@ -65,12 +66,12 @@ class ReferenceFactors {
   uint64_t rows_ = 0;
 };
 
-// Seeded rows whose labels hang on a pair of fields. A field may be absent, or
-// hold a list, a repeat or a value.
+// Seeded random rows whose labels depend on a pair of fields. A field may be
+// absent, or may hold a list, a repeated feature or a value.
 struct PairedRows {
   PairedRows(int count, int fields, uint64_t seed);
 
-  std::string text;      // For VW.
+  std::string text;      // The rows as VW text.
   std::string reversed;  // The same, with fields and items in the other order.
   std::vector<FieldRow> rows;
 };

@@ -10,7 +10,8 @@
 
 namespace ftrl {
 
-// Calls `work` for each rank, at once. Each is told that it has `memory` bytes.
+// Calls `work` concurrently for each rank. Each rank is told that it has
+// `memory` bytes.
 void RunAsTeam(int ranks, uint64_t memory,
                const std::function<void(Team&)>& work);
 

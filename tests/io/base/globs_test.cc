@@ -1,4 +1,4 @@
-// The indexed lookups agree with trying every pattern on every name.
+// Tests that indexed lookups agree with trying every pattern on every name.
 
 #include "io/base/globs.h"
 

@@ -1,4 +1,4 @@
-// The limits of control groups, on made-up /proc and /sys folders.
+// Tests the reading of cgroup limits, using fake /proc and /sys folders.
 
 #include "io/base/machine.h"
 

@@ -1,4 +1,4 @@
-// Compression, folders, packed files and the limits of size.
+// Tests compression, folders, packed files and size limits.
 
 #include <map>
 
@@ -27,7 +27,7 @@ absl::StatusOr<std::string> Decoded(const std::string& bytes, size_t step) {
   }
 }
 
-// As the gzip program writes it, with the file's name in the header.
+// Compresses `text` as the gzip program does, with a file name in the header.
 std::string NamedGzip(const std::string& text) {
   std::string member = Gzip(text);
   member[3] = 8;

@@ -1,4 +1,5 @@
-// An output goes where a shell's > would send it, and harms nothing else.
+// Tests that an output goes where a shell's > would send it, and that no other
+// file is damaged.
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -107,7 +108,7 @@ TEST_F(OutputsTest, AFolderNeedNotBeListable) {
   fs::create_directory("drop");
   chmod("drop", 0333);
   const int folder = open("drop", O_PATH);
-  // Root may list anything, and no one else may pass through the test's folder.
+  // Root may list any folder, and no other user may traverse the test's folder.
   const bool as_other = geteuid() == 0 && seteuid(65534) == 0;
   EXPECT_TRUE(Write(absl::StrCat("/proc/self/fd/", folder, "/m"), "new").ok());
   ASSERT_TRUE(!as_other || seteuid(0) == 0);

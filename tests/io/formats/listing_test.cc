@@ -1,4 +1,4 @@
-// Which files a run reads, and which it refuses.
+// Tests which files a run reads and which it rejects.
 
 #include <filesystem>
 #include <string>
@@ -52,7 +52,8 @@ TEST_F(ListingTest, NoRowsAreReadTwice) {
         << copy;
     std::filesystem::remove(copy);
   }
-  // These only have the same name, or the same rows in another partition.
+  // These are not duplicates: one only shares a name, and the other has the
+  // same rows in another partition.
   WriteFile("d/x.csv.gz", Gzip("y,a\n1,other\n"));
   WriteFile("d/geo=de/x.csv", kTwoRows);
   EXPECT_EQ(Ok("train d").summary.rows, 5);

@@ -1,5 +1,5 @@
-// JSON Lines give the model of the same rows as CSV, or a bad row with its
-// line.
+// Tests that JSON Lines train the same model as the same rows in CSV, and that
+// a bad row is reported with its line number.
 
 #include <algorithm>
 #include <map>

@@ -494,7 +494,7 @@ TEST_F(ArrowTest, DictionariesWithEachTypeOfIndex) {
   ExpectLikeCsv(Encoded("i", Irregular(IntegerLimits<int64_t>("l"))));
 }
 
-// pandas leaves -1 there.
+// pandas stores -1 as the index of a null.
 TEST_F(ArrowTest, TheIndexUnderANullIsNotFollowed) {
   const ArrowData column =
       WithNulls(DictionaryArray("c", {0, -1, 100}, LeafArray("u", {"a"})),
@@ -732,7 +732,7 @@ TEST(ArrowFuzzTest, RandomTablesGiveTheFeaturesOfTheirValues) {
     std::mt19937 random(seed);
     std::string bytes(seed % 100, '\0');
     for (char& byte : bytes) byte = static_cast<char>(random());
-    // It aborts on a mismatch.
+    // FuzzArrow aborts on a mismatch.
     FuzzArrow(bytes);
   }
 }

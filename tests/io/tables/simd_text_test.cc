@@ -1,5 +1,5 @@
-// Each piece of SIMD code that reads text, against its slow and obvious form,
-// on every target.
+// Compares each SIMD text routine with a simple scalar version, on every SIMD
+// target.
 
 #include <bit>
 #include <cmath>
@@ -27,7 +27,8 @@ std::string Drawn(std::mt19937& random, size_t size, absl::string_view from) {
   return text;
 }
 
-// Side by side in one Buffer, so that reading too far gives wrong results.
+// Stores pieces of text side by side in one Buffer, so that reading too far
+// gives wrong results.
 struct JoinedPieces {
   explicit JoinedPieces(const std::vector<std::string>& texts) {
     for (const std::string& text : texts) bytes.Append(text);
@@ -110,7 +111,8 @@ TEST(ParseDecimalsTest, GivesTheBitsOfParseNumberOrLeavesTheTextToIt) {
   });
 }
 
-// How many of `texts` ParseValues reads.
+// Checks that ParseValues gives each text its value or zero. Returns the number
+// of nonzero results.
 size_t ExpectValuesOrZero(const std::vector<std::string>& texts) {
   Buffer<float> values;
   ParseValues(JoinedPieces(texts).pieces, values.Room(texts.size()));
@@ -178,7 +180,7 @@ TEST(BucketHasherTest, AgreesWithBucketName) {
   });
 }
 
-// Rows of three cells, mostly, with quotes wherever people put them.
+// Returns rows that mostly have three cells, with quotes in irregular places.
 std::string UnrulyTable(std::mt19937& random) {
   std::string text;
   for (int cell = 1; cell <= 120; ++cell) {
@@ -201,7 +203,7 @@ std::string UnrulyTable(std::mt19937& random) {
   return text;
 }
 
-// Returns the bytes of the tile's rows.
+// Compares the tile with Cells::Split. Returns the size of its rows in bytes.
 size_t ExpectCellsOfSplit(const TableTile& tile, absl::string_view text) {
   size_t at = 0;
   for (size_t r = 0; r < tile.rows(); ++r) {

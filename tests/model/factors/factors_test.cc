@@ -1,4 +1,4 @@
-// Factors: against the slow reference, and in every command.
+// Tests factors against the reference implementation, and in every command.
 
 #include <cmath>
 #include <string>
@@ -45,7 +45,7 @@ LearningSettings FactorSettings(uint32_t factor_bits) {
 }
 
 TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
-  // With eight vectors, features of a row share them.
+  // With only eight vectors, the features of a row collide.
   for (const uint32_t bits : {3, 12}) {
     const PairedRows paired(60, 8, bits);
     ReferenceFactors reference(FactorSettings(bits));

@@ -1,4 +1,4 @@
-// Model files: damage is refused, and released formats open.
+// Tests that damaged model files are rejected and that released formats load.
 
 #include "model/files/model_file.h"
 
@@ -29,7 +29,7 @@ TEST_F(ModelFileTest, HoldsEverySlotWhateverTheThreads) {
   LearningSettings settings;
   settings.set_bits(19);
   Model model = Model::Create(settings).value();
-  // Chunks that are full, sparse and empty.
+  // This produces full, sparse and empty chunks.
   for (uint64_t i = 0; i < model.table.size(); ++i) {
     const bool touched = i < 65536 || (i > 200000 && MixBits(i) % 50 == 0) ||
                          i + 1 == model.table.size();

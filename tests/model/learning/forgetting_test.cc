@@ -1,4 +1,4 @@
-// `--half-life`, and tables that grow.
+// Tests `--half-life` and growing a table.
 
 #include "model/learning/forgetting.h"
 

@@ -1,4 +1,4 @@
-// The kernels against the reference learner.
+// Compares the learning kernels with the reference learner.
 
 #include <algorithm>
 #include <cmath>
@@ -99,12 +99,13 @@ TEST(MarginTest, CurvesMatchTheExactFunctions) {
 struct Stream {
   double click_rate;
   uint32_t fields;
-  uint32_t values;  // In each field.
+  uint32_t values;  // The number of values in each field.
 };
 
 class CalibrationTest : public testing::TestWithParam<Stream> {};
 
-// Plain floats stop adding the negatives' small gradients at this age.
+// After this many rows, plain floats would lose the small gradients of negative
+// rows.
 TEST_P(CalibrationTest, AnOldModelFollowsDoublePrecision) {
   const auto [rate, fields, values] = GetParam();
   constexpr double kAge = 1e9;

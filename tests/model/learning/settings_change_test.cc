@@ -1,4 +1,5 @@
-// Going on from a model with other settings keeps what it has learned.
+// Tests that continuing from a model with different settings keeps what it has
+// learned.
 
 #include <cmath>
 
@@ -20,7 +21,7 @@ class SettingsChangeTest : public CommandTest {
     WriteFile("one.vw", "1 |unseen x\n");
   }
 
-  // The bias comes last.
+  // Returns all the model's weights, with the bias last.
   static std::vector<float> Weights(const Model& model) {
     std::vector<float> weights;
     weights.reserve(model.table.size() + 1);
@@ -30,7 +31,8 @@ class SettingsChangeTest : public CommandTest {
     return weights;
   }
 
-  // Each weight of the model `m` must become its nearest within `box`.
+  // Applies `changes` to the model `m`, and checks that each weight keeps its
+  // value, clamped to [-box, box].
   static void ExpectKept(const LearningSettings& changes,
                          float box = HUGE_VALF) {
     Model model = LoadModel("m", 1).value().model;

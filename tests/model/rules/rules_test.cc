@@ -1,4 +1,4 @@
-// Each rule of the family against a direct search for its argmin.
+// Compares each update rule with a direct search for its objective's minimum.
 
 #include <algorithm>
 #include <array>
@@ -133,7 +133,8 @@ class RulesTest : public CommandTest {
     return predictions;
   }
 
-  // The largest difference between ftrl-proximal and another algorithm.
+  // Returns the maximum difference between the predictions of ftrl-proximal and
+  // `algorithm`.
   double Gap(const std::string& algorithm, const std::string& flags) {
     const std::vector<double> a = Predictions(flags);
     const std::vector<double> b =
@@ -238,7 +239,7 @@ TEST_F(RulesTest, NoRuleDependsOnThreadsFeatureOrderOrSaving) {
                : algorithm == "ogd"                     ? ""
                                                         : " --delay 8";
       const uint64_t whole = Trained(run);
-      // The output fails, which leaves the last checkpoint.
+      // Writing the output fails, which leaves the last checkpoint in place.
       Error(
           "train -o /dev/full --checkpoint c --checkpoint-rows 4321 "
           "--learner-threads 3 " +

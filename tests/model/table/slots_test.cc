@@ -1,5 +1,5 @@
-// From hashes to slots: summing repeats and picking ranges, against plain
-// loops.
+// Tests the mapping from hashes to slots. Summing repeated slots and selecting
+// ranges are compared with plain loops.
 
 #include <algorithm>
 #include <map>
@@ -23,8 +23,8 @@ SlotList ListOf(const SlotRows& rows, size_t r) {
   return list;
 }
 
-// Each slot once, where it first came. The values are small enough to add
-// exactly.
+// Returns each slot once, in order of first appearance, with its values summed.
+// The values are small enough to add exactly.
 SlotList SumSlowly(const FeatureRows& rows, size_t r, uint32_t bits) {
   SlotList list;
   std::map<uint32_t, size_t> places;
@@ -78,7 +78,7 @@ TEST(SlotFinderTest, AgreesWithAMapAtEveryWidth) {
 }
 
 TEST(SlotFinderTest, TheOrderOfRepeatsChangesNoSum) {
-  // Even as doubles, these add to other sums in other orders.
+  // The sum of these values depends on their order, even in double precision.
   std::array<float, 4> values = {-1e11F, 1e-9F, 1e-3F, 1e11F};
   std::set<SlotList> results;
   do {

@@ -1,4 +1,4 @@
-// `check`, on days whose faults are known.
+// Tests `check` on daily logs with known problems.
 
 #include <cmath>
 #include <random>

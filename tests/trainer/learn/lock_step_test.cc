@@ -1,4 +1,4 @@
-// Exact learning on several threads, and the choice of how many.
+// Tests exact learning on several threads, and how the thread count is chosen.
 
 #include <random>
 
@@ -33,7 +33,7 @@ struct WideRows {
   SlotRows slots;
 };
 
-// The table, the bias and the margins.
+// Returns the bytes of the table, the bias and the margins after training.
 std::string LearnedBytes(const WideRows& wide, uint32_t bits, int threads) {
   LearningSettings settings;
   settings.set_bits(bits);
@@ -121,8 +121,8 @@ TEST(StepPolicyTest, GoesByTheWidthOfRowsUnlessItInsists) {
   EXPECT_EQ(StepPolicy(4, true).Threads({1000, 5000}, 1), 4);
 }
 
-// On a made-up clock, one thread takes a millisecond a batch, and two take
-// `together`.
+// Returns the total time on a simulated clock, where a batch takes a
+// millisecond on one thread and `together` seconds on two.
 double SecondsFor10000Batches(StepPolicy& policy, double& now,
                               double together) {
   const double start = now;

@@ -1,4 +1,5 @@
-// The same rows and settings give the same bytes, however they are run.
+// Tests that the same rows and settings give the same bytes, however training
+// is run.
 
 #include <algorithm>
 #include <random>
@@ -23,7 +24,7 @@ class ReproducibilityTest : public CommandTest {
     Ok("generate --rows 6000 -o t.csv");
   }
 
-  // The model and the predictions.
+  // Returns the bytes of the model and the predictions.
   std::string Bytes(const std::string& arguments) {
     Ok("train -o m --predictions p " + arguments);
     return ReadFile("m") + ReadFile("p");

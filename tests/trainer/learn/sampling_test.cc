@@ -1,4 +1,5 @@
-// Sampled negatives and aggregated rows give the model of the raw log.
+// Tests that sampled negatives and aggregated rows train the same model as the
+// raw log.
 
 #include <cmath>
 #include <map>
@@ -69,7 +70,8 @@ TEST_F(RareClickTest, SampledModelsAndTheirMetricsAreOnTheTrueScale) {
     const Summary sampled = Ok("train -o m " + rows).summary;
     EXPECT_NE(sampled.fingerprint, whole.fingerprint);
     EXPECT_EQ(sampled.positives, whole.positives);
-    // From a trained model, since sampled rows take longer to learn the bias.
+    // This starts from a trained model, since sampled rows take longer to learn
+    // the bias.
     const Quality estimate = Measured("train --init whole " + rows);
     EXPECT_NEAR(*estimate.log_loss / *again.log_loss, 1, 0.02);
     EXPECT_NEAR(*estimate.auc, *again.auc, 0.01);

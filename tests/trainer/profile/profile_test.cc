@@ -1,4 +1,4 @@
-// The column profile and the decisions that follow from it, without a stream.
+// Tests the column profile and the decisions based on it, without a stream.
 
 #include "trainer/profile/profile.h"
 
@@ -27,8 +27,8 @@ using testing::IsEmpty;
 
 using CellOf = std::function<std::string(uint64_t row, bool click)>;
 
-// The profile of one column of categories, `x`, in batches of `batch_rows`. A
-// quarter of the rows are clicks.
+// Returns the profile of one categorical column, `x`, read in batches of
+// `batch_rows`. A quarter of the rows are clicks.
 Profile ProfileOf(const CellOf& cell_of, uint64_t rows = 3000,
                   uint64_t batch_rows = 500) {
   Profiler profiler;
@@ -51,7 +51,7 @@ Profile ProfileOf(const CellOf& cell_of, uint64_t rows = 3000,
   return profiler.Finish();
 }
 
-// A column whose cells are `cell_of(row)`, as text.
+// Returns the profile of a column whose cells are `cell_of(row)`, as text.
 ColumnProfile ColumnOf(const auto& cell_of, uint64_t rows = 3000) {
   return ProfileOf(
              [&](uint64_t row, bool) { return absl::StrCat(cell_of(row)); },

@@ -1,5 +1,5 @@
-// Warnings, `check` and `tune --auto` go by what columns hold, and not by their
-// names.
+// Tests that warnings, `check` and `tune --auto` depend on the contents of
+// columns and not on their names.
 
 #include <algorithm>
 #include <random>
@@ -43,7 +43,8 @@ class RenamingTest : public CommandTest {
     WriteFile(path, text);
   }
 
-  // All that the commands decide, with each column called by its place.
+  // Returns all that the commands decide, with each column's name replaced by
+  // its position.
   std::string Decisions(const std::vector<std::string>& names) {
     WriteDay("1.csv", 1, names, false);
     WriteDay("2.csv", 2, names, false);

@@ -1,4 +1,4 @@
-// `export --calibrate`, on margins whose true meaning is known.
+// Tests `export --calibrate` on margins whose true probabilities are known.
 
 #include <cmath>
 #include <functional>
@@ -104,7 +104,8 @@ TEST_F(CalibratedExportTest, EveryExportKeepsItUnderAFingerprintOfItsOwn) {
               own);
     EXPECT_EQ(Mapped(-2, "again"), Mapped(-2));
   }
-  // Halves score differently, whether they are made before or after the map.
+  // Half-precision weights score differently, whether they are made before or
+  // after calibration.
   const uint64_t half = *Ok("export e --half -o half").summary.fingerprint;
   EXPECT_NE(half, own);
   EXPECT_EQ(Mapped(-2, "half"), Mapped(-2));

@@ -1,4 +1,4 @@
-// Slices, groups, baselines, gates and validation.
+// Tests evaluation: slices, groups, baselines, gates and validation.
 
 #include <cmath>
 #include <map>

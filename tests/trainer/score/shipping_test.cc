@@ -1,4 +1,4 @@
-// Exports, explanations and inspection.
+// Tests exports, explanations and model inspection.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ TEST_F(ShippingTest, TheWeightsAloneGiveTheBitsOfTheTable) {
   for (const std::string flags :
        {"--bits 4", "--bits 8 --cross *:*", "--bits 20 --l1 0"}) {
     Ok("train t.vw -o m " + flags);
-    // Uncertainty needs the table, and follows each margin.
+    // Uncertainty needs the full table, and is printed after each margin.
     Ok("predict m t.vw --margin --uncertainty -o whole");
     std::vector<std::string> expected = ReadLines("whole");
     for (std::string& line : expected) line.resize(line.find('\t'));
@@ -83,7 +83,7 @@ TEST_F(ShippingTest, ExportsAreSmallAndHalvesCostLittle) {
 }
 
 TEST_F(ShippingTest, ACutOrDamagedExportIsRefused) {
-  // Unset if it is refused.
+  // Loads an export and writes it again. Returns nullopt if it is rejected.
   const auto content =
       [](const std::string& bytes) -> std::optional<std::string> {
     StringSource source(bytes);
@@ -98,7 +98,7 @@ TEST_F(ShippingTest, ACutOrDamagedExportIsRefused) {
     Ok(absl::StrCat("export ", root_, "/tests/golden/v1-model.ftrl -o ", name,
                     flag));
     const std::string whole = ReadFile(name);
-    // Text may be spelt otherwise, as with a capital E, and mean the same.
+    // Changed text may still mean the same, such as a number with a capital E.
     const auto allowed = testing::AnyOf(
         std::nullopt, name.ends_with(".txt") ? content(whole) : std::nullopt);
     ASSERT_TRUE(content(whole));

@@ -1,4 +1,4 @@
-// Stopping, failing and resuming lose nothing.
+// Tests that nothing is lost when training stops or fails and is then resumed.
 
 #include <filesystem>
 #include <map>
@@ -97,7 +97,7 @@ TEST_F(CheckpointTest, ResumingIsExactWithAHalfLifeAndIsNoOverlap) {
     WriteFile(absl::StrCat(day, ".csv"), DayLog(day, 1700));
   Ok(absl::StrCat("train 1.csv --half-life 900 -o first", kDayRoles));
   ExpectExactResuming("2.csv 3.csv --init first --delay 8 --passes 2");
-  // Nor does it hide one.
+  // Resuming must not hide a real overlap either.
   const std::string line =
       "train 1.csv --init first -o m --checkpoint c --resume --checkpoint-rows "
       "1700";
@@ -164,7 +164,7 @@ TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
     WriteFile(name, text);
   }
   EXPECT_TRUE(ReadFile("c") == checkpoint);
-  // New times, and another folder, are no change.
+  // New modification times and a different folder do not count as a change.
   WriteFile("moved/a.csv", text);
   EXPECT_EQ(Ok(resume + " moved/a.csv b.csv").summary.fingerprint,
             Trained("a.csv b.csv --bucket i*"));
@@ -193,7 +193,7 @@ TEST_F(CheckpointTest, AnyFailedCallOrLossOfPowerLeavesWholeFiles) {
       const absl::Status status = Try(line).status;
       SCOPED_TRACE(
           absl::StrCat("call ", call, ", ", disk.failed(), ", fault ", fault));
-      // A stray hidden file that cannot be removed is no failure.
+      // Failing to remove a stray hidden file is not an error.
       if (disk.failed() != "remove") {
         EXPECT_TRUE(absl::IsUnavailable(status)) << status;
       }

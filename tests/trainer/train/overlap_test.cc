@@ -1,4 +1,5 @@
-// Rows that a model has learned before, and `tune --init`.
+// Tests the detection of rows that a model has already learned, and `tune
+// --init`.
 
 #include <cmath>
 #include <filesystem>
@@ -26,7 +27,7 @@ class OverlapTest : public CommandTest {
     Ok(absl::StrCat("train 1.csv 3.csv -o m", kDayRoles));
   }
 
-  // The header, and the rows of a file from `first` on in steps.
+  // Returns the file's header and every `step`th row, starting at row `first`.
   static std::string RowsOf(const std::string& path, size_t first,
                             size_t step) {
     const std::vector<std::string> lines = ReadLines(path);
@@ -65,7 +66,7 @@ TEST_F(OverlapTest, LateDaysLateRowsPassesAndPartsAreNone) {
   WriteFile("even.csv", RowsOf("4.csv", 0, 2));
   WriteFile("odd.csv", RowsOf("4.csv", 1, 2));
   Ok("train even.csv odd.csv --init m");
-  // A thin sample of a day does not stand for the day.
+  // A small sample of a day does not count as having learned that day.
   WriteFile("full.csv", DayLog(3, 9000));
   Ok("train full.csv --init m");
   Ok("train 1.csv --ignore at -o untimed");
@@ -159,7 +160,8 @@ TEST_F(OverlapTest, AReportLeadsWithWhatToActOn) {
 }
 
 TEST_F(OverlapTest, RowsLaterThanAllThatWasLearnedAreNoOverlap) {
-  // Each batch has ten seconds, and shares its first with the batch before.
+  // Each batch spans ten seconds, and shares its first second with the previous
+  // batch.
   const auto write = [](int batch) {
     std::string text = "y,at\n";
     for (int row = 0; row < 40; ++row)

@@ -1,4 +1,4 @@
-// A table that is split over ranks gives the model of one process.
+// Tests that a table split across ranks trains the same model as one process.
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
@@ -25,7 +25,8 @@ std::vector<std::optional<double>> ValidationLosses(const Summary& summary) {
 
 class TeamTest : public CommandTest {
  protected:
-  // The outcome of rank 0, whose status all ranks must share.
+  // Runs `line` on every rank, and returns the outcome of rank 0. All ranks
+  // must end with the same status.
   Outcome OnRanks(int ranks, const std::string& line) {
     std::vector<Outcome> outcomes(ranks);
     RunAsTeam(ranks, uint64_t{1} << 40,
@@ -200,7 +201,7 @@ TEST_F(TeamTest, ABlockOfManyFeaturesTravelsInSeveralRounds) {
   ExpectAsOneProcess(2, "t.pack --bits 20 --delay 8 --cross *:*");
 }
 
-// The table is never more than touched, so it needs little real memory.
+// Only a few slots are touched, so the table needs little real memory.
 TEST_F(TeamTest, ATablePast32BitsIsLearnedExportedAndScored) {
   const RandomRows data(1500, 33, 1);
   WriteFile("t.vw", data.text);
@@ -215,7 +216,7 @@ TEST_F(TeamTest, ATablePast32BitsIsLearnedExportedAndScored) {
   for (size_t r = 0; r < data.rows.size(); ++r)
     EXPECT_NEAR(std::stod(lines.at(r)), reference.Learn(data.rows[r]), 1e-4);
 
-  // So few features do not collide in 24 bits either.
+  // There are so few features that they do not collide in 24 bits either.
   Ok("train t.vw --bits 24 --delay 1 -o narrow");
   const double loss = *Ok("eval narrow t.vw").summary.quality->log_loss;
   Ok("export m -o export");

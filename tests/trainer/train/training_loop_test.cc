@@ -1,4 +1,5 @@
-// The training loop and the typed core, on a matrix and without a command line.
+// Tests the training loop and the typed API on a matrix, without a command
+// line.
 
 #include "trainer/train/training_loop.h"
 

@@ -1,4 +1,4 @@
-// `tune --auto`, on made-up logs whose right choices are known.
+// Tests `tune --auto` on synthetic logs whose correct choices are known.
 
 #include <algorithm>
 #include <bit>
@@ -19,7 +19,8 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-// Clicks hang on a price, an item of a list, the hour, and a pair of columns.
+// Returns a log whose clicks depend on a price, an item of a list, the hour,
+// and a pair of columns.
 std::string RawLog(int rows, uint64_t seed) {
   std::mt19937_64 random(seed);
   const auto share = [&] {
@@ -116,7 +117,7 @@ TEST_F(AutoTest, RatingsInTwoColumnsGetFactorsAndPassesWhateverTheSeed) {
   for (int r = 0; r < 20000; ++r) {
     const uint64_t user = random() % 400;
     const uint64_t item = random() % 400;
-    // They agree on most of five tastes.
+    // This is true if the two agree on most of five tastes.
     const bool likes =
         std::popcount((MixBits(user) ^ MixBits(item + 999)) & 31) < 3;
     absl::StrAppend(&text, likes != (random() % 10 == 0), ",u", user, ",i",
@@ -127,7 +128,7 @@ TEST_F(AutoTest, RatingsInTwoColumnsGetFactorsAndPassesWhateverTheSeed) {
     const Outcome tuned = Ok(absl::StrCat("tune t.csv --auto --seed ", seed));
     EXPECT_THAT(Chosen(tuned),
                 testing::ContainsRegex("--passes=.* --factors="));
-    // Weights alone can do no better than a coin, at 0.693.
+    // A linear model can do no better than chance, whose log loss is 0.693.
     EXPECT_LT(tuned.summary.search->choices.back().log_loss, 0.66);
   }
 }

@@ -1,4 +1,4 @@
-// Races and grids, without a stream or a command line.
+// Tests candidate races and grids, without a stream or a command line.
 
 #include "trainer/tune/race.h"
 
@@ -7,10 +7,10 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "io/base/bytes.h"
 #include "model/files/model_file.h"
 #include "model/table/slot_finder.h"
 #include "trainer/tune/grid.h"
-#include "io/base/bytes.h"
 
 namespace ftrl {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kRaceRows = 3000;
 constexpr uint32_t kRaceBits = 10;
 
-// Rows of five features, the first of which sways the label.
+// Returns rows of five features, the first of which affects the label.
 Batch RandomBatch() {
   std::mt19937_64 random(1);
   Batch batch;
@@ -50,12 +50,14 @@ TEST(RaceTest, EachRacerEndsAsItWouldAloneWhateverTheRoundsAndThreads) {
     Race race(Sampling({}, 1), 0, threads);
     for (const double alpha : alphas)
       ASSERT_TRUE(
-          race.Enter({StartingPoint::Kind::kFresh, ModelWithAlpha(alpha), {}}, SharedSchema()).ok());
+          race.Enter({StartingPoint::Kind::kFresh, ModelWithAlpha(alpha), {}},
+                     SharedSchema())
+              .ok());
     for (size_t r = 0; r < kRaceRows; r += round_rows) {
       race.Add(batch, {r, r + round_rows});
       race.Play([&race](const Round& round) {
         race.ForEachRacer([&](Racer& racer) {
-          // Scoring must leave no trace.
+          // Scoring must not change any state.
           racer.Score(round);
           racer.Learn(round);
         });

@@ -1,4 +1,4 @@
-// Tuning, its Hedge mixture, and the regret bounds behind both.
+// Tests tuning, its Hedge mixture, and the regret bounds behind both.
 
 #include <cmath>
 
