@@ -256,7 +256,8 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Such as utf-16 or latin1; default utf-8");
   Value("--missing", "TEXT", dialect, "missing",
         "A cell that means no value; repeatable");
-  Value("--decimal", "C", dialect, "decimal", "The decimal mark; default .");
+  Value("--decimal", "C", dialect, "decimal",
+        "The decimal mark; default: as the first rows show");
   Value("--thousands", "C", dialect, "thousands",
         "The mark between thousands; default none");
   Switch("--partition-columns", dialect, "partition_columns",
@@ -268,8 +269,9 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Group("Time");
   Value("--time", "COL", input, "time",
         "Gives the categories COL.hour and COL.weekday");
-  Value("--time-format", "F", dialect, "time_format",
-        "iso (default), unix, unix-ms, unix-us or a pattern");
+  Value(
+      "--time-format", "F", dialect, "time_format",
+      "iso, unix, unix-ms, unix-us or a pattern; default: any clear spelling");
   Value("--time-zone", "NAME", dialect, "time_zone",
         "Such as Europe/Berlin; default UTC");
   Value("--since", "TIME", input, "since", "Read only rows from this time on");

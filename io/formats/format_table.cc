@@ -155,6 +155,23 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
         "those, as files on disk: install the package with its parquet extra, "
         "and run python -m ftrl");
   }
+  // A TFRecord file has no magic. It starts with the 64-bit length and the
+  // checksum of its first record, whose first field is number 1.
+  const bool is_tfrecord =
+      head.size() > 12 && head[12] == '\n' &&
+      head.substr(4, 4) == absl::string_view("\0\0\0\0", 4);
+  for (const auto& [matches, kind] :
+       {std::pair(is_tfrecord, "a TFRecord"),
+        {starts("ORC") && !IsUtf8Text(head.substr(0, head.find('\n', 64))),
+         "an ORC"},
+        {starts("Obj\x01"), "an Avro"},
+        {starts("\xD0\xCF\x11\xE0"), "an Excel"},
+        {starts(absl::string_view("ARROW1\0", 7)), "an Arrow or Feather"}}) {
+    if (matches)
+      return DataError("this is ", kind,
+                       " file, which ftrl does not read; save its rows as CSV, "
+                       "JSON Lines or Parquet");
+  }
   if (starts(kModelFile.magic) || starts(kExportFile.magic)) {
     return DataError("this is an ftrl model, where rows were expected");
   }

@@ -69,6 +69,7 @@ absl::StatusOr<Flow> MemorySplitter::Next(size_t /*size*/, Block& block) {
   block.place.lines_above = rows_done_;
   rest_.begin += count;
   rows_done_ += count;
+  block.place.ends_file = rows_done_ == total_rows_;
   const double share =
       total_rows_ == 0
           ? 0

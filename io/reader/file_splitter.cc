@@ -10,6 +10,7 @@
 #include "io/base/text.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
+#include "io/schema/header_finder.h"
 
 namespace ftrl {
 namespace {
@@ -99,9 +100,21 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
   const bool is_filler =
       line.find_first_not_of(" \t\r,;") == absl::string_view::npos ||
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="));
-  if (lines_above_ < title_lines_ && !is_filler &&
-      !binder_.SkipsLine(path_, head, title_lines_ - lines_above_))
+  absl::string_view lines =
+      window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
+  if (!is_filler && !found_header_ &&
+      SeeksHeader(binder_.input(), path_, line)) {
+    const std::optional<size_t> above =
+        LinesAboveHeader(binder_.input(), lines);
+    if (!above && !window_.ended() && head.size() < kHeadBytes)
+      return ReadMore();
+    found_header_ = true;
+    title_lines_ = lines_above_ + above.value_or(0);
+    if (above > 0) binder_.NoteTitle(*above);
+  } else if (!is_filler && !found_header_ && lines_above_ < title_lines_ &&
+             !binder_.SkipsLine(path_, head)) {
     title_lines_ = 0;
+  }
   if (lines_above_ < title_lines_ || is_filler) {
     window_.Drop(std::min(line.size() + 1, head.size()));
     delimiter_only_rows_ +=
@@ -109,8 +122,6 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
         line.find_first_of("\t,;") != absl::string_view::npos;
     return Flow::kData;
   }
-  absl::string_view lines =
-      window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
   if (WantsMoreLines(binder_.input(), line)) {
     // The result must not depend on how much of a pipe has arrived, so a run
     // that cannot wait for more rows uses only the first.
@@ -180,6 +191,7 @@ absl::StatusOr<Flow> FileSplitter::Next(size_t size, Block& block) {
   block.place.disk_end = disk_offset_;
   block.place.paused = window_.paused();
   block.place.may_be_cut = lacked_line_end_ && origin() == Origin::kPipe;
+  block.place.ends_file = took_last_row_;
   gave_block_ = true;
   return flow;
 }
@@ -231,6 +243,9 @@ absl::StatusOr<Flow> FileSplitter::TakeRecord(Buffer<char>& out) {
 absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
   if (!std::exchange(head_has_waited_, false))
     FTRL_RETURN_IF_ERROR(window_.Fill(size));
+  const bool finds_end =
+      layout_->may_end_in_total &&
+      !(binder_.input().request.is_live && origin() == Origin::kPipe);
   while (true) {
     absl::string_view text = window_.bytes();
     // Spreadsheets pad the end of a file with empty rows, so such rows stay in
@@ -245,7 +260,12 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
       whole = whole_rows(max_bytes *= 2);
     }
     if (whole == 0 && window_.ended()) whole = text.size();
-    if (whole > 0) {
+    // A block that may hold the last row waits until that is known.
+    const bool may_be_last =
+        finds_end && text.size() < kMaxRowBytes &&
+        WithoutTrailingEmptyRows(text, layout_->delimiter).size() <= whole;
+    if (whole > 0 && (!may_be_last || window_.ended())) {
+      took_last_row_ = may_be_last;
       window_.Take(whole, out);
       lacked_line_end_ = out.back() != '\n';
       if (lacked_line_end_) out.Add('\n');

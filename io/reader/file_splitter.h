@@ -61,8 +61,10 @@ class FileSplitter final : public BlockSplitter {
   Stage stage_ = Stage::kMagic;
   SharedLayout layout_;
   uint32_t packed_version_ = 0;
-  // The number of lines to skip, from --skip-lines.
+  // The number of lines to skip, from --skip-lines or from the header's
+  // position.
   uint64_t title_lines_ = 0;
+  bool found_header_ = false;
   uint64_t lines_above_ = 0;
   uint64_t delimiter_only_rows_ = 0;
   bool gave_block_ = false;
@@ -70,6 +72,7 @@ class FileSplitter final : public BlockSplitter {
   // returned without waiting again.
   bool head_has_waited_ = false;
   bool lacked_line_end_ = false;
+  bool took_last_row_ = false;
   uint64_t disk_offset_ = 0;
 };
 

@@ -71,6 +71,8 @@ struct FileLayout {
   bool packed = false;
   bool needs_label = false;
   bool has_id_column = false;
+  // The rows are counts, so the last may be their total.
+  bool may_end_in_total = false;
   // The rows are scoring requests, which arrive one at a time and never end.
   bool is_request = false;
   // The rows are in memory, and MemorySlice::groups holds their groups.
@@ -132,6 +134,9 @@ struct BlockPlace {
   bool paused = false;
   // The block is a pipe's last row, which has no line end.
   bool may_be_cut = false;
+  // The block holds the file's last row. This is set only where it is known
+  // whatever the timing; see FileLayout::may_end_in_total.
+  bool ends_file = false;
 };
 
 // Refers to rows [begin, end) of a table or matrix in memory.

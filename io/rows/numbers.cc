@@ -6,9 +6,11 @@
 #include <cmath>
 #include <system_error>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "io/base/limits.h"
 #include "io/base/text.h"
 
@@ -23,6 +25,82 @@ bool IsNumberWithSeparators(absl::string_view text) {
   return !ParseNumber(text) &&
          ParseNumber(absl::StrReplaceAll(
              text, {{",", ""}, {".", ""}, {"'", ""}, {" ", ""}}));
+}
+
+// Stands for any of the spaces and apostrophes that separate thousands.
+constexpr char kGroupingSpace = '\'';
+
+// Returns a number as people write it, with ASCII digits, no currency sign, and
+// any minus sign in front. The result is never longer than `text`.
+std::string WithoutOrnaments(absl::string_view text) {
+  const std::string ascii = absl::StrReplaceAll(text, {{"\u2212", "-"},
+                                                       {"\u00A0", " "},
+                                                       {"\u202F", " "},
+                                                       {"\u2009", " "},
+                                                       {"\u2019", "'"},
+                                                       {"\uFF0D", "-"},
+                                                       {"\uFF0E", "."},
+                                                       {"\uFF10", "0"},
+                                                       {"\uFF11", "1"},
+                                                       {"\uFF12", "2"},
+                                                       {"\uFF13", "3"},
+                                                       {"\uFF14", "4"},
+                                                       {"\uFF15", "5"},
+                                                       {"\uFF16", "6"},
+                                                       {"\uFF17", "7"},
+                                                       {"\uFF18", "8"},
+                                                       {"\uFF19", "9"}});
+  absl::string_view rest = ascii;
+  const auto drop_currency = [&] {
+    for (const char* sign : {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"}) {
+      if (absl::ConsumePrefix(&rest, sign) || absl::ConsumeSuffix(&rest, sign))
+        break;
+    }
+    rest = Trim(rest);
+  };
+  // The currency may stand on either side of the minus sign.
+  drop_currency();
+  const bool in_parentheses =
+      absl::StartsWith(rest, "(") && absl::EndsWith(rest, ")");
+  if (in_parentheses) rest = rest.substr(1, rest.size() - 2);
+  const bool is_negative = in_parentheses || absl::ConsumePrefix(&rest, "-") ||
+                           absl::ConsumeSuffix(&rest, "-");
+  drop_currency();
+  std::string bare = absl::StrCat(is_negative ? "-" : "", rest);
+  std::ranges::replace(bare, ' ', kGroupingSpace);
+  return bare;
+}
+
+// Copies `text` to `out` with a decimal point and no thousands separators.
+// Returns the new size, or nullopt if a mark is misplaced.
+std::optional<size_t> RemoveMarks(absl::string_view text, char decimal,
+                                  char thousands, char* out) {
+  size_t size = 0;
+  size_t at = 0;
+  if (!text.empty() && (text[0] == '-' || text[0] == '+'))
+    out[size++] = text[at++];
+  const size_t first_digit = at;
+  size_t digits = 0;  // Since the last separator.
+  bool grouped = false;
+  for (; at < text.size() && (IsDigit(text[at]) || text[at] == thousands);
+       ++at) {
+    if (IsDigit(text[at])) {
+      out[size++] = text[at];
+      ++digits;
+      continue;
+    }
+    // In India, all groups but the last have two digits.
+    if (digits < (grouped ? 2 : 1) || digits > 3 || text[first_digit] == '0')
+      return std::nullopt;
+    grouped = true;
+    digits = 0;
+  }
+  if (grouped && digits != 3) return std::nullopt;
+  for (const char c : text.substr(at)) {
+    if (c != decimal && c == '.') return std::nullopt;
+    out[size++] = c == decimal ? '.' : c;
+  }
+  return size;
 }
 
 }  // namespace
@@ -116,44 +194,62 @@ std::string WhyNotLabel(absl::string_view text) {
   if (text.empty()) return "the label is missing";
   return absl::StrCat(
       "the label ", Quoted(text), " is not 0/1, -1/+1, true/false or yes/no",
-      ParseCount(text) ? "; a count of clicks needs --clicks and --impressions"
+      ParseCount(text) ? "; turn a rating or a class into 0 and 1 first, or "
+                         "give --clicks and --impressions for a count of clicks"
                        : "");
 }
 
-CellSpelling::CellSpelling(const Dialect& dialect)
+DecimalMark MarkShownBy(absl::string_view text, bool is_count) {
+  std::string bare = WithoutOrnaments(text);
+  std::erase(bare, kGroupingSpace);
+  std::string out = bare;
+  const auto reading = [&](char decimal,
+                           char thousands) -> std::optional<double> {
+    const std::optional<size_t> size =
+        RemoveMarks(bare, decimal, thousands, out.data());
+    if (!size) return std::nullopt;
+    return (is_count ? ParseCount : ParseNumber)({out.data(), *size});
+  };
+  const bool fits_point = reading('.', ',').has_value();
+  if (fits_point == reading(',', '.').has_value()) return DecimalMark::kUnknown;
+  return fits_point ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+CellSpelling::CellSpelling(const Dialect& dialect, DecimalMark shown)
     : missing_(dialect.missing().begin(), dialect.missing().end()),
       decimal_(dialect.decimal()[0]),
       thousands_(dialect.thousands()[0]),
-      is_stated_(dialect.has_decimal() || thousands_ != 0) {}
+      knows_mark_(dialect.has_decimal() || thousands_ != 0) {
+  if (knows_mark_) return;
+  knows_mark_ = shown != DecimalMark::kUnknown;
+  if (shown != DecimalMark::kComma) return;
+  decimal_ = ',';
+  thousands_ = '.';
+}
 
 std::optional<size_t> CellSpelling::Normalize(absl::string_view text,
                                               char* out) const {
-  size_t size = 0;
-  size_t at = 0;
-  if (!text.empty() && (text[0] == '-' || text[0] == '+'))
-    out[size++] = text[at++];
-  const size_t first_digit = at;
-  size_t digits = 0;  // Since the last separator.
-  bool grouped = false;
-  for (; at < text.size() && (IsDigit(text[at]) || text[at] == thousands_);
-       ++at) {
-    if (IsDigit(text[at])) {
-      out[size++] = text[at];
-      ++digits;
-      continue;
+  const auto is_plain = [&](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '+' || c == '-' ||
+           c == decimal_;
+  };
+  if (!std::ranges::all_of(text, is_plain) || absl::EndsWith(text, "-")) {
+    const std::string bare = WithoutOrnaments(text);
+    char thousands = thousands_;
+    if (absl::StrContains(bare, kGroupingSpace) && decimal_ != kGroupingSpace) {
+      thousands = kGroupingSpace;
+    } else if (!respells_numbers() &&
+               (knows_mark_ || MarkShownBy(bare) == DecimalMark::kPoint)) {
+      // A lone number cannot show a decimal comma in the same way, since
+      // earlier ones such as `1.204` would already have been misread.
+      thousands = ',';
     }
-    // In India, all groups but the last have two digits.
-    if (digits < (grouped ? 2 : 1) || digits > 3 || text[first_digit] == '0')
-      return std::nullopt;
-    grouped = true;
-    digits = 0;
+    const std::optional<size_t> size =
+        RemoveMarks(bare, decimal_, thousands, out);
+    if (size && ParseNumber({out, *size})) return size;
   }
-  if (grouped && digits != 3) return std::nullopt;
-  for (const char c : text.substr(at)) {
-    if (c != decimal_ && c == '.') return std::nullopt;
-    out[size++] = c == decimal_ ? '.' : c;
-  }
-  return size;
+  if (respells_numbers()) return RemoveMarks(text, decimal_, thousands_, out);
+  return text.copy(out, text.size());
 }
 
 std::string CellSpelling::WhyNot(absl::string_view text) const {

@@ -66,11 +66,21 @@ std::string WhyNotWeight(absl::string_view text);
 std::string WhyNotCount(absl::string_view text);
 std::string WhyNotLabel(absl::string_view text);
 
-// How a file writes numbers and missing values, as set by flags.
+enum class DecimalMark : uint8_t { kUnknown, kPoint, kComma };
+
+// Returns the decimal mark that a number shows. `12,5` and `1.204,5` show a
+// comma, and `12.5` and `1,204,000` a point. `1,204` shows a point only if it
+// `is_count`, since it cannot then be a fraction.
+DecimalMark MarkShownBy(absl::string_view text, bool is_count = false);
+
+// How a file writes numbers and missing values.
 class CellSpelling {
  public:
   CellSpelling() = default;
-  explicit CellSpelling(const Dialect& dialect);
+  // `shown` is the mark that the file's first rows show. It counts only if the
+  // dialect states no marks.
+  explicit CellSpelling(const Dialect& dialect,
+                        DecimalMark shown = DecimalMark::kUnknown);
 
   bool has_missing() const { return !missing_.empty(); }
   // Returns true if `text` is one of the user's own spellings of a missing
@@ -79,12 +89,16 @@ class CellSpelling {
     return absl::c_linear_search(missing_, text);
   }
 
-  // Returns true if the user gave a decimal mark or a thousands separator.
-  bool is_stated() const { return is_stated_; }
+  // Returns true if the decimal mark is known, from a flag or from the rows.
+  bool knows_mark() const { return knows_mark_; }
+  // Returns true if even a number that ParseNumber accepts must be normalized.
   bool respells_numbers() const { return decimal_ != '.' || thousands_ != 0; }
-  // Copies `text` to `out` with a decimal point and no thousands separators,
-  // and returns the new size, which is never larger. Returns nullopt if a
-  // separator is misplaced; WhyNot then gives the error message.
+
+  // Copies `text` to `out` in the form that ParseNumber accepts, and returns
+  // the new size, which is never larger. It removes thousands separators and a
+  // currency sign, and reads `(5)` and `5-` as negative. Text that is not such
+  // a number is copied as it is. Returns nullopt if a stated separator is
+  // misplaced; WhyNot then gives the error message.
   std::optional<size_t> Normalize(absl::string_view text, char* out) const;
   std::string WhyNot(absl::string_view text) const;
 
@@ -92,7 +106,7 @@ class CellSpelling {
   std::vector<std::string> missing_;
   char decimal_ = '.';
   char thousands_ = 0;
-  bool is_stated_ = false;
+  bool knows_mark_ = false;
 };
 
 }  // namespace ftrl

@@ -133,6 +133,8 @@ struct BadRow {
   std::string cause;
   // The start of the next row is uncertain, so this row cannot be skipped.
   bool fatal = false;
+  // The row is a report's total, which is left out without counting as bad.
+  bool is_total = false;
 };
 
 // These return the error messages for exceeding kMaxRowFeatures, kMaxFields and

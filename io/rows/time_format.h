@@ -1,5 +1,5 @@
-// Parses times in the format that `--time-format` names. The format is never
-// guessed.
+// Parses times, in the format that `--time-format` names, or else in any common
+// spelling that has only one reading.
 
 #ifndef FTRL_IO_ROWS_TIME_FORMAT_H_
 #define FTRL_IO_ROWS_TIME_FORMAT_H_
@@ -25,10 +25,19 @@ struct LastMinute {
   std::optional<int64_t> micros;
 };
 
+// The order of the numbers in a date such as `03/04/2024`.
+enum class DateOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
+
+// Returns the order that a time shows, as `13/04/2024` does, or kUnknown if it
+// fits both. Returns nullopt unless it is spelt in that way.
+std::optional<DateOrder> OrderShownBy(absl::string_view text);
+
 class TimeFormat {
  public:
-  // Constructs the ISO 8601 format.
-  TimeFormat() = default;
+  // Constructs the format that applies when none is named. It reads ISO 8601,
+  // other dates with a year of four digits, and Unix times from 2000 to 2100.
+  // `order` is that of the input's dates, if it is known.
+  explicit TimeFormat(DateOrder order = DateOrder::kUnknown) : order_(order) {}
   // Returns the format called `name`: `iso`, `unix`, `unix-ms`, `unix-us`, or a
   // strftime pattern. Returns a usage error for an unsupported pattern.
   static absl::StatusOr<TimeFormat> Named(const std::string& name);
@@ -43,11 +52,12 @@ class TimeFormat {
   std::string WhyNot(absl::string_view text) const;
 
  private:
-  std::optional<WrittenTime> ParseUnixTime(absl::string_view text) const;
+  std::optional<WrittenTime> ParseCommonSpelling(absl::string_view text) const;
   std::optional<WrittenTime> ParseFixedWidth(absl::string_view text) const;
   std::optional<WrittenTime> ParseByPattern(absl::string_view text) const;
 
-  std::string name_ = "iso";
+  std::string name_;  // It is empty if no format was named.
+  DateOrder order_;
   int64_t micros_per_unit_ = 0;  // For the unix formats.
   std::string pattern_;          // In the syntax of absl::ParseTime.
   WrittenTime::Kind kind_ = WrittenTime::Kind::kInstant;

@@ -97,8 +97,10 @@ absl::Status ApplyDialect(const Dialect& dialect, FileLayout& layout) {
     return UsageError("--decimal and --thousands must differ");
   layout.spelling = CellSpelling(dialect);
   layout.multi_separator = dialect.multi_separator();
-  FTRL_ASSIGN_OR_RETURN(layout.time_format,
-                        TimeFormat::Named(dialect.time_format()));
+  if (dialect.has_time_format()) {
+    FTRL_ASSIGN_OR_RETURN(layout.time_format,
+                          TimeFormat::Named(dialect.time_format()));
+  }
   FTRL_ASSIGN_OR_RETURN(layout.time_zone, LoadZone(dialect.time_zone()));
   return absl::OkStatus();
 }

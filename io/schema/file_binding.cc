@@ -89,6 +89,8 @@ absl::StatusOr<FileLayout> BindFile(const InputState& input,
   if (layout.has_columns) {
     FTRL_ASSIGN_OR_RETURN(layout.columns, BindColumns(request, file, schema));
     layout.has_id_column = layout.HasRole(Column::ID);
+    layout.may_end_in_total = request.labels != Labels::kUnused &&
+                              layout.HasRole(Column::IMPRESSIONS);
     layout.keeps_empty_rows =
         request.keeps_places && !layout.has_id_column && !layout.names_columns;
     layout.needs_label =

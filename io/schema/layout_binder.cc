@@ -27,11 +27,19 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindText(const std::string& path,
     return std::tie(file.layout.format, file.layout.delimiter,
                     file.layout.has_header, file.names, file.folders);
   };
-  if (last_layout_ && last_layout_->is_text && key(last_text_) == key(shape))
-    return last_layout_;
-  FTRL_ASSIGN_OR_RETURN(FileLayout layout, Bind(shape, nullptr));
-  last_text_ = std::move(shape);
-  return last_layout_ = std::make_shared<FileLayout>(std::move(layout));
+  if (!last_layout_ || !last_layout_->is_text ||
+      key(last_text_) != key(shape)) {
+    FTRL_ASSIGN_OR_RETURN(FileLayout layout, Bind(shape, nullptr));
+    last_layout_ = std::make_shared<FileLayout>(std::move(layout));
+    last_text_ = std::move(shape);
+    last_spelling_ = {};
+  }
+  const RowSpelling spelling =
+      SpellingOfRows(*last_layout_, head.substr(header_bytes));
+  if (std::exchange(last_spelling_, spelling) != spelling)
+    last_layout_ = std::make_shared<FileLayout>(
+        WithSpelling(*last_layout_, input_.dialect, spelling));
+  return last_layout_;
 }
 
 absl::StatusOr<SharedLayout> LayoutBinder::BindPacked(
@@ -106,8 +114,13 @@ void LayoutBinder::TrackKeys(FileLayout& layout) {
     awaited_->MarkSeen(TimePartName(*time, TimePart::kDay));
 }
 
-bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
-                             uint64_t left) {
+void LayoutBinder::NoteTitle(size_t lines) {
+  if (!input_.is_settled)
+    notes_.push_back(
+        absl::StrCat("skipping ", Counted(lines, "line"), " above the header"));
+}
+
+bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head) {
   if (!input_.schema) return true;
   const Schema& schema = **input_.schema;
   const InputOptions& options = input_.request.options;
@@ -116,23 +129,17 @@ bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head,
   Names names;
   for (const std::string& name : options.columns())
     names.push_back(ColumnName(name));
-  const LineKind kind = ClassifyLine(head, left, dialect, schema,
+  const LineKind kind = ClassifyLine(head, dialect, schema,
                                      names.empty() ? CellNames(schema) : names);
 
   const bool asked = options.dialect().has_skip_lines();
   const std::string file = InputPath{path, {}}.Name();
   const std::string line = Quoted(head.substr(0, head.find('\n')));
   if (kind == LineKind::kContent && !asked) {
-    const std::string text = absl::StrCat(
-        file, " has no title there, so the model's --skip-lines stops at ",
-        line);
-    // A header that fits the model cannot be a title.
-    if (IsTable(dialect.format()) && dialect.header()) {
-      if (!input_.is_settled) notes_.push_back(text);
-    } else if (title_warning_.empty()) {
-      title_warning_ =
-          text + "; give --skip-lines to say how many lines are no rows";
-    }
+    if (title_warning_.empty())
+      title_warning_ = absl::StrCat(
+          file, " has no title there, so the model's --skip-lines stops at ",
+          line, "; give --skip-lines to say how many lines are no rows");
     return false;
   }
   if (kind == (asked ? LineKind::kContent : LineKind::kUnclear) &&

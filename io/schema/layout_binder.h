@@ -18,6 +18,7 @@
 #include "io/packed.pb.h"
 #include "io/rows/block.h"
 #include "io/schema/input_request.h"
+#include "io/schema/row_spelling.h"
 #include "io/schema/sniffer.h"
 
 namespace ftrl {
@@ -38,11 +39,13 @@ class LayoutBinder {
     return input_.is_settled ? &*input_.schema : nullptr;
   }
 
-  // Returns whether to skip the first line of `head`, when `left` lines of a
-  // title are still expected. A model's --skip-lines stops at the first row of
-  // a file that has no title.
-  bool SkipsLine(const std::string& path, absl::string_view head,
-                 uint64_t left);
+  // Returns whether to skip the first line of `head`, where --skip-lines
+  // expects a title. A model's --skip-lines stops at the first row of a file
+  // that has no title.
+  bool SkipsLine(const std::string& path, absl::string_view head);
+  // Tells the user, if this is the first file, of lines that lie above its
+  // header.
+  void NoteTitle(size_t lines);
 
   // Returns the layout of a text file, and sets `header_bytes` to the length of
   // its header. See SniffText for `head` and for the kOutOfRange error.
@@ -93,6 +96,7 @@ class LayoutBinder {
   // The most recent file, cached because thousands like it may follow.
   SharedLayout last_layout_;
   FileShape last_text_;
+  RowSpelling last_spelling_;
   std::string last_packed_header_;
 };
 

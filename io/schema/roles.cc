@@ -27,7 +27,7 @@ absl::Status PickLabel(Labels labels, Schema& schema,
   for (Column& column : *schema.mutable_columns()) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(column));
     if (role_flag != nullptr && !IsGlob(role_flag->pattern)) continue;
-    for (const char* name : {"label", "click", "clicked", "target", "y"}) {
+    for (const absl::string_view name : kLabelNames) {
       if (column.name() == name) found.push_back(&column);
     }
   }

@@ -5,6 +5,7 @@
 #ifndef FTRL_IO_SCHEMA_ROLES_H_
 #define FTRL_IO_SCHEMA_ROLES_H_
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@
 namespace ftrl {
 
 using Names = std::vector<std::string>;
+
+// The names that make a column the label, if no flag names one.
+inline constexpr std::array<absl::string_view, 5> kLabelNames = {
+    "label", "click", "clicked", "target", "y"};
 
 // The columns of one file, before they are bound.
 struct FileColumns {

@@ -44,18 +44,7 @@ class TableLineClassifier {
       roles_[column.name()] = column.role();
   }
 
-  // A title may mention columns too. So the first line is the header only if it
-  // names most of the columns, and more than the line where the header was
-  // expected.
-  LineKind WithHeader(const Lines& lines, uint64_t title_lines) const {
-    const size_t named = CountNames(Split(lines[0]));
-    const size_t expected =
-        title_lines < lines.size() ? CountNames(Split(lines[title_lines])) : 0;
-    return named > expected && 2 * named > roles_.size() ? LineKind::kContent
-                                                         : LineKind::kTitle;
-  }
-
-  LineKind WithoutHeader(const Lines& lines, const Names& names) const {
+  LineKind Classify(const Lines& lines, const Names& names) const {
     const std::vector<std::string> cells = Split(lines[0]);
     std::vector<Column::Role> roles;
     for (const std::string& name : names) {
@@ -138,19 +127,19 @@ class TableLineClassifier {
 
 }  // namespace
 
-LineKind ClassifyLine(absl::string_view head, uint64_t title_lines,
-                      const Dialect& dialect, const Schema& schema,
-                      const Names& names) {
+LineKind ClassifyLine(absl::string_view head, const Dialect& dialect,
+                      const Schema& schema, const Names& names) {
   const FormatInfo& format = InfoOf(dialect.format());
   const absl::string_view line = head.substr(0, head.find('\n'));
   if (!format.has_columns) return ClassifyTokenLine(line, format.format);
   if (NamesColumns(FormatOfLine(line))) return LineKind::kContent;
   if (NamesColumns(format.format)) return LineKind::kTitle;
-  const Lines lines = absl::StrSplit(head, '\n');
-  const TableLineClassifier classifier(dialect, schema);
-  return dialect.header() && format.fixed_columns == nullptr
-             ? classifier.WithHeader(lines, title_lines)
-             : classifier.WithoutHeader(lines, names);
+  // The user has said how many lines lie above a header, and the rows show it
+  // if that is wrong.
+  if (dialect.header() && format.fixed_columns == nullptr)
+    return LineKind::kTitle;
+  return TableLineClassifier(dialect, schema)
+      .Classify(absl::StrSplit(head, '\n'), names);
 }
 
 }  // namespace ftrl

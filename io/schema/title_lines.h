@@ -1,5 +1,6 @@
-// Distinguishes title lines from data, because a file may lack the title that
-// --skip-lines expects.
+// Distinguishes title lines from rows in a file with no header, which may lack
+// the title that a model's --skip-lines expects. header_finder.h serves other
+// files.
 
 #ifndef FTRL_IO_SCHEMA_TITLE_LINES_H_
 #define FTRL_IO_SCHEMA_TITLE_LINES_H_
@@ -15,16 +16,15 @@ namespace ftrl {
 
 enum class LineKind : uint8_t {
   kTitle,
-  kContent,  // A row, or the header of a table that has one.
+  kContent,  // A row.
   kUnclear,
 };
 
 // Classifies the first line of `head`, which must not be blank, using the lines
-// below it as evidence. `title_lines` is the number of title lines still
-// expected, including this one. `names` are the columns of a file that has no
+// below it as evidence.  `names` are the columns of a file that has no
 // header.
-LineKind ClassifyLine(absl::string_view head, uint64_t title_lines,
-                      const Dialect& dialect, const Schema& schema,
+LineKind ClassifyLine(absl::string_view head, const Dialect& dialect,
+                      const Schema& schema,
                       const std::vector<std::string>& names);
 
 }  // namespace ftrl

@@ -121,8 +121,10 @@ bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
 }
 
 bool CellReader::SetLabel(const CellValue& value, Row& row) {
-  absl::string_view text;
-  if (!Normalize(*label_, value, text)) return false;
+  // A label is never an amount, so `$1` and `(1)` are not labels.
+  absl::string_view text = Present(value);
+  if (layout_.spelling.respells_numbers() && !Normalize(*label_, value, text))
+    return false;
   const std::optional<float> label = ParseLabel(text);
   if (label) row.label = *label;
   return label || (!layout_.needs_label && IsMissing(text)) ||
@@ -137,7 +139,7 @@ std::optional<double> CellReader::ReadCount(uint32_t cell,
   if (!count) {
     Fail(cell, WhyNotCount(text));
   } else if (MayMarkThousands(text) && value.is_plain_text() &&
-             !layout_.spelling.is_stated()) {
+             !layout_.spelling.knows_mark()) {
     Fail(cell, absl::StrCat(Quoted(text), " may be ",
                             WithCommas(static_cast<uint64_t>(*count) * 1000),
                             " or ", *count,

@@ -185,7 +185,7 @@ class CellReader {
   bool Normalize(uint32_t cell, const CellValue& value,
                  absl::string_view& text) {
     text = Present(value);
-    return !layout_.spelling.respells_numbers() || !value.is_plain_text() ||
+    return !value.is_plain_text() || (text.size() == 1 && IsDigit(text[0])) ||
            RespellMarks(cell, text);
   }
   bool RespellMarks(uint32_t cell, absl::string_view& text);

@@ -29,6 +29,10 @@ absl::Status RowNotices::Skip(const Batch& batch, size_t row,
   const std::string message =
       absl::StrCat(place_.Where(line), bad.column.empty() ? "" : ", ",
                    bad.column, ": ", bad.cause);
+  if (bad.is_total) {
+    observer_.Note(absl::StrCat("left out a total: ", message));
+    return absl::OkStatus();
+  }
   if (bad.fatal) return DataError(message);
 
   const uint64_t limit = options_.max_bad_rows;

@@ -77,7 +77,7 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
       pace_(*reader_, options_.passes, threads) {
   if (options_.input.labels != Labels::kUnused &&
       FindRole(reader_->schema(), Column::IMPRESSIONS) != nullptr)
-    totals_.emplace(place_, observer);
+    totals_.emplace(place_, options_.resume, observer);
 
   Pipeline::BlockCallback on_block;
   if (StreamListener* const listener = options_.listener.get()) {

@@ -41,6 +41,8 @@ class StreamPlace {
   // Returns the position after the last counted row. It is unset before the
   // first batch, unless the run resumes.
   const std::optional<StreamPosition>& position() const { return position_; }
+  // Call it only after Enter.
+  StreamPosition& mutable_position() { return *position_; }
   uint32_t pass() const { return position_ ? position_->pass() : 0; }
 
   std::string File() const { return inputs_[file_].Name(); }

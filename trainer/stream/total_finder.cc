@@ -12,8 +12,13 @@ namespace {
 // Smaller counts often add up by chance.
 constexpr double kMinTotal = 50;
 
-// Allows for rounding, since a Row stores its counts as floats.
-bool IsSameCount(double a, double b) { return std::abs(a - b) <= 4e-7 * b; }
+// A platform computes its total apart from its rows, so they may differ a
+// little.
+constexpr double kTotalTolerance = 0.02;
+
+bool IsClose(double a, double b, double tolerance) {
+  return std::abs(a - b) <= tolerance * b;
+}
 
 std::string TotalMessage(double clicks, double impressions,
                          absl::string_view where) {
@@ -25,39 +30,54 @@ std::string TotalMessage(double clicks, double impressions,
 
 }  // namespace
 
-bool TotalFinder::Counts::Equals(const Counts& other) const {
-  return IsSameCount(clicks, other.clicks) &&
-         IsSameCount(impressions, other.impressions);
+TotalFinder::TotalFinder(StreamPlace& place,
+                         const std::optional<StreamPosition>& resume,
+                         Observer& observer)
+    : place_(place), observer_(observer) {
+  if (resume)
+    sums_ = {resume->pass(),
+             resume->file(),
+             resume->rows_above(),
+             {resume->clicks_above(), resume->impressions_above()}};
+}
+
+bool TotalFinder::Counts::Equals(const Counts& other, double tolerance) const {
+  return IsClose(clicks, other.clicks, tolerance) &&
+         IsClose(impressions, other.impressions, tolerance);
 }
 
 bool TotalFinder::Counts::HasRateOf(const Counts& other) const {
-  return IsSameCount(clicks * other.impressions, other.clicks * impressions);
+  return IsClose(clicks * other.impressions, other.clicks * impressions, 4e-7);
 }
 
 bool TotalFinder::IsConclusive(const Counts& total, uint64_t rows,
                                bool at_edge) {
-  const int signs =
-      int{at_edge} + int{rows >= 3} + int{total.impressions >= 1000};
-  return rows >= 2 && total.impressions >= kMinTotal && signs >= 2;
+  if (rows < 3) return rows == 2 && at_edge && total.impressions >= 10000;
+  return total.impressions >= (at_edge ? kMinTotal : 1000);
 }
 
-bool TotalFinder::IsTotalOfRowsAbove(const Counts& counts, size_t row,
-                                     const Batch& batch) {
+bool TotalFinder::IsFinalTotal(const Counts& counts) const {
+  const FileSums& sums = *sums_;
+  // A few rows with the same click rate may add up by design.
+  return (sums.rows >= 3 ? counts.Equals(sums.all, kTotalTolerance)
+                         : counts.Equals(sums.all)) &&
+         IsConclusive(counts, sums.rows, true) &&
+         (!counts.HasRateOf(sums.last) || sums.rows >= 10);
+}
+
+bool TotalFinder::IsSubtotal(const Counts& counts, const Row& row) {
   const FileSums& sums = *sums_;
   const bool sums_all = sums.rows > 0 && counts.Equals(sums.all);
   // A file that has had one total is a report, so more are expected.
   if (sums.section)
     return counts.impressions > 0 && (sums_all || counts.Equals(*sums.section));
   if (!sums_all) return false;
-  const bool at_edge =
-      batch.part.ends_block && row + 1 == batch.rows.rows.size();
-  // A few rows with the same click rate may add up by design.
-  if (IsConclusive(counts, sums.rows, at_edge) &&
+  if (IsConclusive(counts, sums.rows, false) &&
       (!counts.HasRateOf(sums.last) || sums.rows >= 10))
     return true;
   if (sums.rows >= 2 && counts.impressions >= kMinTotal &&
       !std::exchange(has_warned_, true))
-    observer_.Warn(place_.Where(batch.rows.rows[row].line) +
+    observer_.Warn(place_.Where(row.line) +
                    ": its counts are the sums of the rows above; if it is a "
                    "total, remove it");
   return false;
@@ -75,19 +95,33 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
   const BlockPart& part = batch.part;
   const Buffer<Row>& rows = batch.rows.rows;
   std::map<size_t, BadRow> totals;
-  if (part.layout->packed || rows.empty()) return totals;
+  if (part.layout->packed) return totals;
   if (!sums_ || sums_->pass != part.place.pass ||
       sums_->file != part.place.file)
     sums_ = {part.place.pass, part.place.file};
   FileSums& sums = *sums_;
 
+  if (part.starts_block) {
+    StreamPosition& position = place_.mutable_position();
+    position.set_rows_above(sums.rows);
+    position.set_clicks_above(sums.all.clicks);
+    position.set_impressions_above(sums.all.impressions);
+  }
+  if (rows.empty()) return totals;
+
   std::optional<size_t> first_row;
   for (size_t r = 0; r < rows.size(); ++r) {
-    if (batch.rows.bad_rows.contains(r)) continue;
     const Counts counts = {
         std::rint(double{rows[r].label} * rows[r].impressions),
         rows[r].impressions};
-    if (IsTotalOfRowsAbove(counts, r, batch)) {
+    if (part.place.ends_file && part.ends_block && r + 1 == rows.size() &&
+        IsFinalTotal(counts)) {
+      totals[r] = {"", "its counts are the sums of the rows above", false,
+                   true};
+      return totals;
+    }
+    if (batch.rows.bad_rows.contains(r)) continue;
+    if (IsSubtotal(counts, rows[r])) {
       totals[r] = {"",
                    TotalMessage(counts.clicks, counts.impressions, "above")};
       sums.section = Counts();

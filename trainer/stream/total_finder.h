@@ -18,18 +18,22 @@ namespace ftrl {
 // Not thread-safe.
 class TotalFinder {
  public:
-  // `place` and `observer` must outlive this object.
-  TotalFinder(const StreamPlace& place, Observer& observer)
-      : place_(place), observer_(observer) {}
+  // `place` and `observer` must outlive this object. `resume` is the position
+  // that the stream continues from, if any.
+  TotalFinder(StreamPlace& place, const std::optional<StreamPosition>& resume,
+              Observer& observer);
 
-  // Returns the rows of `batch` that are certainly totals, by index. `batch`
-  // must be the one that `place` last reached. Totals are missed in a file that
-  // is resumed partway, since the earlier sums are unknown.
+  // Returns the rows of `batch` that are totals, by index. A file's last row
+  // has BadRow::is_total, and any other is an ordinary bad row. `batch` must be
+  // the one that `place` last entered, whose position this adds its sums to.
   std::map<size_t, BadRow> Find(const Batch& batch);
 
  private:
   struct Counts {
-    bool Equals(const Counts& other) const;
+    // `tolerance` is a share of `other`. The default allows for rounding, since
+    // a
+    // Row stores its counts as floats.
+    bool Equals(const Counts& other, double tolerance = 4e-7) const;
     void Add(const Counts& other) {
       clicks += other.clicks;
       impressions += other.impressions;
@@ -52,14 +56,14 @@ class TotalFinder {
     std::string first_place = {};
   };
 
-  bool IsTotalOfRowsAbove(const Counts& counts, size_t row, const Batch& batch);
+  bool IsFinalTotal(const Counts& counts) const;
+  bool IsSubtotal(const Counts& counts, const Row& row);
   bool IsFirstRowTotal() const;
   // Returns whether `total` is unlikely to equal the sum of `rows` rows by
-  // chance. `at_edge` is set for the first row of a file or the last of a
-  // block.
+  // chance. `at_edge` is set for the first or the last row of a file.
   static bool IsConclusive(const Counts& total, uint64_t rows, bool at_edge);
 
-  const StreamPlace& place_;
+  StreamPlace& place_;
   Observer& observer_;
   std::optional<FileSums> sums_;
   bool has_warned_ = false;

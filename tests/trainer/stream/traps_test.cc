@@ -37,17 +37,55 @@ TEST_F(TrapsTest, ATotalIsNeverLearned) {
         "t.csv", "k,c,i\n" + rows, absl::StrCat("--passes 2 -o m", kCounts));
     EXPECT_THAT(Refusal("t.csv", absl::StrCat("k,c,i\n", total, rows), kCounts),
                 AllOf(HasSubstr("line 2"), HasSubstr("a total")));
-    EXPECT_THAT(Refusal("t.csv", absl::StrCat("k,c,i\n", rows, total), kCounts),
-                AllOf(HasSubstr(absl::StrCat("line ", count + 2)),
-                      HasSubstr("a total")));
-    EXPECT_EQ(
-        Trained(absl::StrCat("t.csv --passes 2 --max-bad-rows 1", kCounts)),
-        clean);
-    EXPECT_THAT(Error("eval m t.csv"), HasSubstr("a total"));
-    EXPECT_THAT(Error(absl::StrCat("pack t.csv -o pack", kCounts)),
-                HasSubstr("a total"));
+    WriteFile("t.csv", absl::StrCat("k,c,i\n", rows, total, ",,\n\n"));
+    const Outcome trained = Ok(absl::StrCat("train t.csv --passes 2", kCounts));
+    EXPECT_EQ(trained.summary.fingerprint, clean);
+    EXPECT_THAT(
+        trained.notes,
+        HasSubstr(absl::StrCat("left out a total: t.csv, line ", count + 2)));
+    EXPECT_EQ(Ok("eval m t.csv").summary.rows, count);
+    EXPECT_EQ(Ok(absl::StrCat("pack t.csv -o pack", kCounts)).summary.rows,
+              count);
     EXPECT_EQ(Ok("predict m t.csv -o p").summary.rows_read, count + 1);
   }
+}
+
+TEST_F(TrapsTest, ALastTotalMayBeALittleOffAndHaveNoTime) {
+  std::string rows = "day,c,i\n";
+  for (int r = 0; r < 500; ++r)
+    absl::StrAppend(&rows, "2024-03-1", r / 50, ",", r % 2 * 20, ",1000\n");
+  const std::string flags = absl::StrCat("--time day", kCounts);
+  const uint64_t clean = Fingerprint("t.csv", rows, flags);
+  for (const uint32_t bytes : {1, 100, 100000}) {
+    block_bytes_ = bytes;
+    EXPECT_EQ(Fingerprint("t.csv", rows + "Gesamt,5031,502200", flags), clean)
+        << bytes;
+    EXPECT_EQ(Fingerprint("t.csv.gz", Gzip(rows + ",5000,500000\n"), flags),
+              clean)
+        << bytes;
+  }
+  EXPECT_NE(Fingerprint("t.csv", rows + "2024-03-20,5500,500000\n", flags),
+            clean);
+}
+
+TEST_F(TrapsTest, AResumedRunStillKnowsTheTotal) {
+  std::string rows = "k,c,i\n";
+  for (int r = 0; r < 500; ++r)
+    absl::StrAppend(&rows, "k", r % 7, r == 300 ? ",bad" : "", ",", r % 2 * 20,
+                    ",1000\n");
+  block_bytes_ = 200;
+  const uint64_t clean =
+      Fingerprint("clean.csv", rows, absl::StrCat("--max-bad-rows 1", kCounts));
+  WriteFile("t.csv", rows + "Total,5000,500000\n");
+  const std::string run = absl::StrCat(
+      "t.csv -o m --checkpoint c --checkpoint-rows 50 --resume", kCounts);
+  EXPECT_THAT(Error("train " + run), HasSubstr("line 302"));
+  EXPECT_EQ(Trained(run + " --max-bad-rows 1"), clean);
+}
+
+TEST_F(TrapsTest, ThreeOrdinaryRowsThatAddUpAreLearned) {
+  WriteFile("t.csv", "k,c,i\na,10,600\nb,20,500\nd,30,1100\n");
+  EXPECT_EQ(Ok(absl::StrCat("train t.csv", kCounts)).summary.rows, 3);
 }
 
 TEST_F(TrapsTest, SubtotalsAreKnownByTheirCountsInAnyLanguage) {
