@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "io/base/globs.h"
 #include "io/base/hash_tables.h"
@@ -99,6 +100,26 @@ void DropUnusableCrosses(Schema& schema) {
                 crosses.end());
 }
 
+// Splits a cross at its colons, except for those within the name of one of
+// `columns`, such as `user_id:token`.
+Names SplitCross(absl::string_view text, const HashSet<std::string>& columns) {
+  const Names parts = absl::StrSplit(text, ':');
+  Names globs;
+  for (auto first = parts.begin(); first != parts.end();) {
+    const auto name_up_to = [&](auto end) {
+      return absl::StrJoin(first, end, ":");
+    };
+    auto last = first;
+    while (last != parts.end() &&
+           !columns.contains(ColumnName(name_up_to(last + 1))))
+      ++last;
+    const auto end = (last == parts.end() ? first : last) + 1;
+    globs.emplace_back(Trim(name_up_to(end)));
+    first = end;
+  }
+  return globs;
+}
+
 }  // namespace
 
 absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
@@ -110,14 +131,13 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
 
   ColumnCrosses column_crosses(schema);
   std::set<Names> field_crosses;
+  const Names names = table ? ColumnNames(schema) : Names();
+  const HashSet<std::string> columns(names.begin(), names.end());
   for (const std::string& text : options.cross()) {
     if (text == "none") continue;
     const std::string flag = "--cross " + Quoted(text);
-    Names globs;
-    for (const absl::string_view glob : absl::StrSplit(text, ':')) {
-      globs.push_back(schema.open() ? ColumnName(glob)
-                                    : std::string(Trim(glob)));
-    }
+    Names globs = SplitCross(text, columns);
+    if (schema.open()) std::ranges::transform(globs, globs.begin(), ColumnName);
     if (globs.size() < 2 || globs.size() > kMaxCrossFields) {
       return UsageError(flag, " must join 2 to ", kMaxCrossFields,
                         " fields with colons, as in site:device");

@@ -63,7 +63,7 @@ double CrossFinder::Gain(const Cells& first, const Cells& second) const {
   return gain;
 }
 
-std::vector<std::string> CrossFinder::Best(size_t max_crosses,
+std::vector<std::string> CrossFinder::Best(size_t max_crosses, bool of_table,
                                            int threads) const {
   struct Field {
     const std::string* name;
@@ -73,7 +73,7 @@ std::vector<std::string> CrossFinder::Best(size_t max_crosses,
   };
   std::vector<Field> fields;
   for (const auto& [name, cells] : fields_) {
-    if (CanBeNamed(name) && !absl::StrContains(name, ':'))
+    if (CanBeNamed(name) && (of_table || !absl::StrContains(name, ':')))
       fields.push_back({&name, &cells, std::ranges::count(cells, 0),
                         std::max(Gain(cells, cells), 0.0)});
   }

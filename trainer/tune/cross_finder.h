@@ -25,8 +25,9 @@ class CrossFinder {
   void Add(const Round& round, const Margin* margins);
 
   // Returns up to `max_crosses` crosses, such as "device:site", with the most
-  // promising first.
-  std::vector<std::string> Best(size_t max_crosses, int threads) const;
+  // promising first. A name may hold a colon only if the rows are `of_table`.
+  std::vector<std::string> Best(size_t max_crosses, bool of_table,
+                                int threads) const;
 
  private:
   // A field's value in each row, or 0 if it has none. A list is represented by

@@ -10,6 +10,7 @@
 #include "io/base/portable_math.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
+#include "io/formats/format_table.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
 #include "trainer/tune/cross_finder.h"
@@ -194,7 +195,7 @@ absl::Status Searcher::ChooseCrosses() {
           .status());
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
   const std::vector<std::string> promising =
-      finder.Best(kMaxNewCrosses, threads);
+      finder.Best(kMaxNewCrosses, HasFixedFields(sample_.schema), threads);
 
   std::optional<TrialResult> best;
   for (size_t count = 0; count < promising.size();) {

@@ -1,6 +1,7 @@
 // A file as people really save it gives the model of the clean file, or an
 // error that names the cause.
 
+#include <random>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -138,6 +139,22 @@ TEST_F(SpellingTest, CountsShowTheirThousands) {
   EXPECT_EQ(
       Fingerprint("t.csv", "k,c,i\na,7,\"12,000\"\nb,3,\"1,204\"\n", flags),
       clean);
+}
+
+TEST_F(SpellingTest, ColumnsWithColonsInTheirNamesCanBeCrossed) {
+  std::string rows = "y,user_id:token,item_id:token\n";
+  std::mt19937 random(1);
+  for (int r = 0; r < 2000; ++r) {
+    const uint32_t user = random() % 4;
+    const uint32_t item = random() % 4;
+    absl::StrAppend(&rows, (user + item) % 2, ",u", user, ",i", item, "\n");
+  }
+  const uint64_t crossed =
+      Fingerprint("t.csv", rows, "--cross User_ID:token:item_id:token");
+  EXPECT_EQ(Trained("t.csv --cross user*:item*"), crossed);
+  EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
+              testing::Contains(testing::AllOf(HasSubstr("--cross="),
+                                               HasSubstr("item_id:token"))));
 }
 
 TEST_F(SpellingTest, OtherFormatsAreNamed) {
