@@ -253,8 +253,10 @@ struct WrittenDate {
 // Splits `2024/03/14`, `14.03.2024`, `3/14/2024`, `14 Mar 2024` or `Thu, Mar
 // 14, 2024`.
 std::optional<WrittenDate> SplitDate(absl::string_view text) {
-  const auto is_separator = [](char c) {
-    return absl::StrContains(" ./-,", c);
+  const auto skip_separator = [&] {
+    if (!text.empty() && absl::StrContains("./-,", text[0]))
+      text.remove_prefix(1);
+    absl::ConsumePrefix(&text, " ");
   };
   absl::string_view after_word = text;
   const absl::string_view word = TakeWhile(after_word, absl::ascii_isalpha);
@@ -267,7 +269,7 @@ std::optional<WrittenDate> SplitDate(absl::string_view text) {
   std::array<int, 3> numbers = {};
   std::optional<size_t> named;
   for (size_t k = 0; k < parts.size(); ++k) {
-    if (k > 0 || !word.empty()) TakeWhile(text, is_separator);
+    if (k > 0 || !word.empty()) skip_separator();
     parts[k] = TakeWhile(text, IsDigit);
     if (absl::SimpleAtoi(parts[k], &numbers[k])) continue;
     numbers[k] = MonthNamed(TakeWhile(text, absl::ascii_isalpha));

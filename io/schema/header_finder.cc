@@ -27,6 +27,7 @@ struct HeaderCandidate {
   // with empty ones.
   bool is_filled = false;
   bool names_columns = false;
+  std::string last_name = {};
 };
 
 class HeaderJudge {
@@ -70,7 +71,8 @@ class HeaderJudge {
       has_label |= std::ranges::count(labels_, name) > 0;
     }
     return {cells.size(), Trim(line)[0] == '#', 2 * filled > cells.size(),
-            has_label || 2 * features > features_.size()};
+            has_label || 2 * features > features_.size(),
+            ColumnName(cells[cells.size() - 1])};
   }
 
  private:
@@ -115,10 +117,13 @@ std::optional<size_t> LinesAboveHeader(const InputState& input,
   std::set<size_t> widths;
   for (size_t k = 0; k < std::min(split.size(), kMaxTitleLines); ++k) {
     const HeaderCandidate line = k == 0 ? first : judge.Judge(split[k]);
+    // A header such as `#id,y,a` looks like a comment, until a row follows it.
+    // A comment that lists the columns is followed by the same names instead.
+    if (first.is_comment && first.names_columns && !line.is_comment &&
+        line.width == first.width && line.last_name != first.last_name)
+      return 0;
     if (is_header(line)) return widths.contains(line.width) ? 0 : k;
     if (!line.is_filled || line.is_comment) continue;
-    // A header such as `#y,a` looks like a comment, until a row follows it.
-    if (first.names_columns && first.width == line.width) return 0;
     widths.insert(line.width);
   }
   if (split.size() > kMaxTitleLines) return 0;

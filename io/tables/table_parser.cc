@@ -288,7 +288,8 @@ void TableParser::AddRowSlowly(absl::string_view text, RowBatch& batch,
   reader_.SetId(cells_, batch);
   AddBadRow(reader_.fault(), batch, features);
   // A total may have a word for its time, and is then known by its counts.
-  if (layout_.may_end_in_total) reader_.ReadTargets(cells_, batch.rows[batch.rows.size() - 1]);
+  if (layout_.may_end_in_total)
+    reader_.ReadTargets(cells_, batch.rows[batch.rows.size() - 1]);
 }
 
 template <typename RowCells>

@@ -83,13 +83,19 @@ TEST_F(DialectTest, MarksInNumbers) {
   const std::string roles = "--bucket b --numeric n --weight w";
   const std::string clean =
       "y,b,n,w,c\n1,1828.09,-0.5,1.5,\"1,5\"\n0,896.66,1204,1,1.000\n";
-  ExpectNeedsFlag(
-      "--decimal",
-      {"y;b;n;w;c\n1;1.828,09;-0,5;1,5;1,5\n0;896,66;1.204;1;1.000\n",
-       "--decimal , --thousands .", clean, roles});
-  ExpectNeedsFlag("--thousands", {"y,b,n,w,c\n1,\"1,828.09\",-0.5,1.5,\"1,"
-                                  "5\"\n0,896.66,\"1,204\",1,1.000\n",
-                                  "--thousands ,", clean, roles});
+  const uint64_t expected = Fingerprint("clean.csv", clean, roles);
+  for (const auto& [text, flags] :
+       {std::pair(
+            "y;b;n;w;c\n1;1.828,09;-0,5;1,5;1,5\n0;896,66;1.204;1;1.000\n",
+            " --decimal , --thousands ."),
+        {"y,b,n,w,c\n1,\"1,828.09\",-0.5,1.5,\"1,5\"\n0,896.66,\"1,204\",1,1."
+         "000\n",
+         " --thousands ,"}}) {
+    EXPECT_EQ(Fingerprint("t.csv", text, roles + flags), expected) << text;
+    EXPECT_EQ(Fingerprint("t.csv", text, roles), expected) << text;
+  }
+  ExpectNeedsFlag("--thousands", {"y;n\n1;1,204\n0;7\n", "--thousands ,",
+                                  "y,n\n1,1204\n0,7\n", "--numeric n"});
   for (const std::string cell : {"1.5", "12.3.567", ".123", "1,2,3"})
     EXPECT_THAT(Refusal("t.csv", "y;n\n1;" + cell,
                         "--numeric n --thousands . --decimal ,"),

@@ -30,7 +30,7 @@ TEST_F(SpellingTest, TheHeaderIsFoundUnderAnyTitle) {
     for (const char* name : {"t.csv", "t.txt"}) {
       SCOPED_TRACE(title + name);
       EXPECT_EQ(Fingerprint(name, title + rows, "--l1 0"), clean);
-      WriteFile(name, title + "os;site\nx;a\ny;b\ny;a\n");
+      WriteFile(name, title + "os;site;n\nx;a;1\ny;b;2\ny;a;3\n");
       Ok(absl::StrCat("predict m -o p ", name));
       EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
     }
@@ -65,8 +65,9 @@ TEST(CommonTimeTest, EachClearSpellingGivesTheSameInstant) {
   EXPECT_EQ(micros("4/4/2024"), micros("2024-04-04"));
   for (const char* text :
        {"03/04/2024", "14/03/24", "31.02.2024", "2024031409", "2403140930",
-        "14102100", "20240314", "12", "2024-03", "14 Mar", "3/14/2024 13:00 PM",
-        "2024-03-14 9", "2024-03-14 09:30 CET", "Mar Apr 2024", "Total"})
+        "14102100", "20240314", "12", "2024-03", "2024-.3-14", "14 Mar",
+        "3/14/2024 13:00 PM", "2024-03-14 9", "2024-03-14 09:30 CET",
+        "Mar Apr 2024", "Total"})
     EXPECT_EQ(micros(text), std::nullopt) << text;
 }
 

@@ -83,7 +83,7 @@ TEST_F(TextInputTest, BadRowsAreLocated) {
            {"1,a,1,1,1", "5 cells, but the file has 4"},
            {"1,a,inf,1", "column 3 ('n'): 'inf' is not a finite number"},
            {"1,a,7e21,1", "past the limit"},
-           {"1,a,\"1,5\",1", "--decimal and --thousands"},
+           {"1,a,\"1,500\",1", "--decimal and --thousands"},
            {"1,a,1,-2", "is negative"},
            {"1,a,1e9,1e9", "past the limit"},
            {"1,\xE9,1,1", "not UTF-8"},
@@ -123,14 +123,12 @@ TEST_F(TextInputTest, ASkippedRowKeepsItsLineInPredictions) {
   EXPECT_THAT(ReadLines("p"), ElementsAre("0.5", "nan"));
 }
 
-TEST_F(TextInputTest, ATitleNamesSkipLines) {
+TEST_F(TextInputTest, ATitleWithNoHeaderUnderItNamesSkipLines) {
   const std::string titled = absl::StrCat("Daily report\n", kClean);
-  EXPECT_THAT(Refusal("t.csv", "Report,,\ny,a,w\n", "--weight w"),
+  EXPECT_THAT(Refusal("t.csv", "Report,,\nhit,a,w\n", "--weight w"),
               AllOf(HasSubstr("--skip-lines"), Not(HasSubstr("did you mean"))));
-  for (const char* flags : {"", "--label click", "--no-header"}) {
-    EXPECT_THAT(Refusal("t.csv", titled, flags), HasSubstr("--skip-lines"));
-  }
-  EXPECT_THAT(Error("predict m t.csv -o p"), HasSubstr("--skip-lines"));
+  EXPECT_THAT(Refusal("t.csv", titled, "--no-header"),
+              HasSubstr("--skip-lines"));
   EXPECT_THAT(Refusal("t.vw", "Report\n1 |a x\n"), HasSubstr("--skip-lines"));
   EXPECT_EQ(Fingerprint("t.csv", titled, "--skip-lines 1 --l1 0"), clean_);
 }

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "io/rows/row_batch.h"
 #include "io/base/team.h"
+#include "io/rows/row_batch.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
 #include "model/table/slot_rows.h"
