@@ -40,7 +40,7 @@ absl::Status NewHandle(const absl::StatusOr<Scorer>& scorer, Observer& observer,
 
 absl::Status CheckSavePath(const ftrl_model& model, const std::string& path) {
   const std::shared_lock reading(model.mutex);
-  const absl::Status status =
+  absl::Status status =
       CheckMayReplace(path, model.scorer.is_export() ? OutputKind::kExport
                                                      : OutputKind::kModel);
   if (status.ok()) return status;

@@ -40,6 +40,7 @@ def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
 
 
 def hour_and_weekday(cell: str, dialect: dict[str, str]) -> tuple[str, str]:
+    """Without a stored time format, this example reads only ISO 8601."""
     form, zone = dialect.get("time_format", "iso"), ZoneInfo(dialect.get("time_zone", "UTC"))
     if cell.lower() in MISSING | {"nat"}:
         return "", ""

@@ -228,10 +228,11 @@ absl::StatusOr<std::span<const float>> RequestScorer::Score(
   batch_.Clear();
   FTRL_RETURN_IF_ERROR(tensors_->Start(inputs, batch_));
   return ScoreParts(rows, [&](size_t part, FeatureRows& features) {
-    do {
+    // Part 0 is the context, which is read alone.
+    for (const size_t last = part == 0 ? 0 : rows; part <= last; ++part) {
       FTRL_RETURN_IF_ERROR(tensors_->Add(part, batch_, features));
-    } while (part > 0 && part++ < rows &&
-             features.hashes.size() < kBatchFeatures);
+      if (features.hashes.size() >= kBatchFeatures) break;
+    }
     return absl::OkStatus();
   });
 }

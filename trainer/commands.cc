@@ -35,8 +35,7 @@ absl::StatusOr<Summary> Tune(const TuneRequest& request,
                              const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(auto inputs,
                         environment.catalog.FindRows(request.files()));
-  return SummaryOf(
-      TuneOn(request, std::move(inputs), environment, ReturnModel::kNo));
+  return SummaryOf(TuneOn(request, inputs, environment, ReturnModel::kNo));
 }
 
 absl::StatusOr<Summary> Predict(const PredictRequest& request,

@@ -33,7 +33,7 @@ absl::StatusOr<TrainResult> TrainOn(const TrainRequest& request,
                                     ReturnModel returns = ReturnModel::kYes);
 
 absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
-                                   std::vector<InputPath> inputs,
+                                   const std::vector<InputPath>& inputs,
                                    const Environment& environment,
                                    ReturnModel returns = ReturnModel::kYes);
 

@@ -213,8 +213,9 @@ std::string ByteSize(uint64_t bytes) {
 }
 
 std::string JsonString(absl::string_view text) {
+  std::string escaped;
   if (!simdjson::validate_utf8(text.data(), text.size()))
-    return JsonString(absl::CHexEscape(text));
+    text = escaped = absl::CHexEscape(text);
   std::string out = "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';

@@ -86,7 +86,7 @@ absl::Status Validator::CheckHeldOut() const {
     return absl::OkStatus();
   std::vector<InputPath> learned = run_.stream().reader().inputs();
   learned.insert(learned.end(), inputs_.begin(), inputs_.end());
-  const absl::Status status = CheckNoCopies(learned);
+  absl::Status status = CheckNoCopies(learned);
   if (status.ok()) return status;
   return UsageError(
       "--validation needs rows that are not learned, or --until to split a "

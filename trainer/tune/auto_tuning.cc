@@ -33,11 +33,10 @@ absl::Status CheckAutoRequest(const TuneRequest& request,
 
 }  // namespace
 
-absl::StatusOr<TrainResult> TuneAutomatically(const TuneRequest& request,
-                                              const BaseModel& base,
-                                              std::vector<InputPath> inputs,
-                                              const TrainOptions& options,
-                                              const Environment& environment) {
+absl::StatusOr<TrainResult> TuneAutomatically(
+    const TuneRequest& request, const BaseModel& base,
+    const std::vector<InputPath>& inputs, const TrainOptions& options,
+    const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckAutoRequest(request, inputs, environment));
   FTRL_ASSIGN_OR_RETURN(const Sample sample,
                         Sample::Take(request, base, inputs, environment));

@@ -146,7 +146,7 @@ absl::StatusOr<const Racer*> Choose(const TuneRequest& request, Race& race,
 
 absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
                                      const BaseModel& base,
-                                     std::vector<InputPath> inputs,
+                                     const std::vector<InputPath>& inputs,
                                      const TrainOptions& options,
                                      const Environment& environment) {
   const TrainRequest shared =
@@ -160,7 +160,7 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, observer));
   if (!request.beta().empty()) WarnIfBetaIsUnused(grid[0], observer);
   FTRL_ASSIGN_OR_RETURN(first, base.Start(grid[0]));
-  FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
+  FTRL_RETURN_IF_ERROR(run.OpenStream(inputs, first));
 
   GridRace candidates(grid.size(),
                       Sampling(grid[0], request.input().presampled_negatives()),

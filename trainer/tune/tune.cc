@@ -23,7 +23,7 @@ TrainRequest RequestToTrain(const TuneRequest& request,
 }
 
 absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
-                                   std::vector<InputPath> inputs,
+                                   const std::vector<InputPath>& inputs,
                                    const Environment& environment,
                                    ReturnModel returns) {
   const TrainOptions options = {returns, "Tuning"};
@@ -40,8 +40,8 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
 
   const auto tune = request.automatic() ? TuneAutomatically : TuneGrid;
   FTRL_ASSIGN_OR_RETURN(TrainResult result,
-                        tune(base.WithDefaults(request), base,
-                             std::move(inputs), options, log.environment()));
+                        tune(base.WithDefaults(request), base, inputs, options,
+                             log.environment()));
   FTRL_RETURN_IF_ERROR(config->Append(ConfigText(result.summary.chosen_flags)));
   FTRL_RETURN_IF_ERROR(config->Commit());
   return result;

@@ -16,16 +16,15 @@ namespace ftrl {
 // Trains every combination of the request's lists, on one read of the rows.
 absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
                                      const BaseModel& base,
-                                     std::vector<InputPath> inputs,
+                                     const std::vector<InputPath>& inputs,
                                      const TrainOptions& options,
                                      const Environment& environment);
 
 // Searches on the first rows, and then trains on them all.
-absl::StatusOr<TrainResult> TuneAutomatically(const TuneRequest& request,
-                                              const BaseModel& base,
-                                              std::vector<InputPath> inputs,
-                                              const TrainOptions& options,
-                                              const Environment& environment);
+absl::StatusOr<TrainResult> TuneAutomatically(
+    const TuneRequest& request, const BaseModel& base,
+    const std::vector<InputPath>& inputs, const TrainOptions& options,
+    const Environment& environment);
 
 // Returns the request that trains `config` with the files and outputs of
 // `request`.

@@ -216,9 +216,10 @@ TEST_F(JsonTest, HalfASurrogatePairIsTheReplacementCharacter) {
     const std::string row =
         absl::StrCat(R"({"y":1,"n":7,"a":")", written, R"(","junk":{")",
                      written, R"(":")", written, "\"}}\n");
-    EXPECT_EQ(Fingerprint("t.jsonl", row + row + row, "--ignore junk"),
-              Fingerprint("t.csv", absl::StrCat("y,n,a\n1,7,", meant, "\n1,7,",
-                                                meant, "\n1,7,", meant, "\n")))
+    EXPECT_EQ(
+        Fingerprint("t.jsonl", absl::StrCat(row, row, row), "--ignore junk"),
+        Fingerprint("t.csv", absl::StrCat("y,n,a\n1,7,", meant, "\n1,7,", meant,
+                                          "\n1,7,", meant, "\n")))
         << written;
   }
 }

@@ -204,21 +204,21 @@ TEST(TokenParserTest, AgreesWithTheRuleOnRandomRowsWhereverBlocksAreCut) {
   }
 }
 
-struct Named {
+struct NamedFeature {
   char field;
   uint64_t hash;
   double value;
 };
 
 // Tries every set of two or three distinct features.
-Features NaiveCrosses(const std::vector<Named>& row,
+Features NaiveCrosses(const std::vector<NamedFeature>& row,
                       const std::set<std::string>& crosses) {
   Features all;
-  const auto add = [&](const std::vector<Named>& set) {
+  const auto add = [&](const std::vector<NamedFeature>& set) {
     std::string fields;
     uint64_t sum = 0;
     double product = 1;
-    for (const Named& feature : set) {
+    for (const NamedFeature& feature : set) {
       fields += feature.field;
       sum += feature.hash;
       product *= feature.value;
@@ -266,7 +266,7 @@ TEST(CrosserTest, AgreesWithTryingEverySet) {
         merged[{field, name}] += value;
       }
       text += "\n";
-      std::vector<Named> row;
+      std::vector<NamedFeature> row;
       row.reserve(merged.size());
       for (const auto& [key, value] : merged) {
         row.push_back({key.first, Hash({&key.first, 1}, key.second), value});
