@@ -222,16 +222,16 @@ CellSpelling::CellSpelling(const Dialect& dialect, DecimalMark shown)
       knows_mark_(dialect.has_decimal() || thousands_ != 0) {
   if (knows_mark_) return;
   knows_mark_ = shown != DecimalMark::kUnknown;
-  if (shown != DecimalMark::kComma) return;
-  decimal_ = ',';
-  thousands_ = '.';
+  // The point does not become the thousands mark. One stray `1,5` would then
+  // multiply every number like `1.204` by a thousand.
+  if (shown == DecimalMark::kComma) decimal_ = ',';
 }
 
 std::optional<size_t> CellSpelling::Normalize(absl::string_view text,
                                               char* out) const {
   const auto is_plain = [&](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '+' || c == '-' ||
-           c == decimal_;
+    return absl::ascii_isalnum(c) || c == '+' || c == '-' || c == decimal_ ||
+           c == thousands_;
   };
   if (!std::ranges::all_of(text, is_plain) || absl::EndsWith(text, "-")) {
     const std::string bare = WithoutOrnaments(text);
@@ -243,6 +243,9 @@ std::optional<size_t> CellSpelling::Normalize(absl::string_view text,
       // A lone number cannot show a decimal comma in the same way, since
       // earlier ones such as `1.204` would already have been misread.
       thousands = ',';
+    } else if (decimal_ == ',' && thousands_ == 0 &&
+               MarkShownBy(bare) == DecimalMark::kComma) {
+      thousands = '.';
     }
     const std::optional<size_t> size =
         RemoveMarks(bare, decimal_, thousands, out);

@@ -299,6 +299,8 @@ std::optional<std::string> IsoClock(absl::string_view text) {
   const absl::string_view minutes = TakeWhile(text, [](char c) {
     return IsDigit(c) || c == ':' || c == '.' || c == ',';
   });
+  // `09:00-10:00` is more likely a range of hours than a time with an offset.
+  if (minutes.size() <= 3 && absl::StartsWith(text, "-")) return std::nullopt;
   text = Trim(absl::StripPrefix(text, "\u202F"));
   const bool is_pm = absl::StartsWithIgnoreCase(text, "pm");
   if (is_pm || absl::StartsWithIgnoreCase(text, "am")) {

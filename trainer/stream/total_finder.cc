@@ -58,9 +58,11 @@ bool TotalFinder::IsConclusive(const Counts& total, uint64_t rows,
 
 bool TotalFinder::IsFinalTotal(const Counts& counts) const {
   const FileSums& sums = *sums_;
-  // A few rows with the same click rate may add up by design.
-  return (sums.rows >= 3 ? counts.Equals(sums.all, kTotalTolerance)
-                         : counts.Equals(sums.all)) &&
+  // Small counts come near their sums by chance, and a few rows with the same
+  // click rate may add up by design.
+  const bool may_be_off = sums.rows >= 3 && counts.impressions >= 1000;
+  return (may_be_off ? counts.Equals(sums.all, kTotalTolerance)
+                     : counts.Equals(sums.all)) &&
          IsConclusive(counts, sums.rows, true) &&
          (!counts.HasRateOf(sums.last) || sums.rows >= 10);
 }

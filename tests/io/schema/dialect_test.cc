@@ -92,7 +92,6 @@ TEST_F(DialectTest, MarksInNumbers) {
          "000\n",
          " --thousands ,"}}) {
     EXPECT_EQ(Fingerprint("t.csv", text, roles + flags), expected) << text;
-    EXPECT_EQ(Fingerprint("t.csv", text, roles), expected) << text;
   }
   ExpectNeedsFlag("--thousands", {"y;n\n1;1,204\n0;7\n", "--thousands ,",
                                   "y,n\n1,1204\n0,7\n", "--numeric n"});

@@ -66,8 +66,8 @@ TEST(CommonTimeTest, EachClearSpellingGivesTheSameInstant) {
   for (const char* text :
        {"03/04/2024", "14/03/24", "31.02.2024", "2024031409", "2403140930",
         "14102100", "20240314", "12", "2024-03", "2024-.3-14", "14 Mar",
-        "3/14/2024 13:00 PM", "2024-03-14 9", "2024-03-14 09:30 CET",
-        "Mar Apr 2024", "Total"})
+        "3/14/2024 13:00 PM", "2024-03-14 9", "14.03.2024 09:00-10:00",
+        "2024-03-14 09:30 CET", "Mar Apr 2024", "Total"})
     EXPECT_EQ(micros(text), std::nullopt) << text;
 }
 
@@ -103,7 +103,7 @@ TEST_F(SpellingTest, NumbersMayBeWrittenAsAmounts) {
              {"1,204", "1,417.26", "\u221212.5"},
              {"$1204", "$1,417.26", "-$12.50"},
              {"1'204", "1'417.26", "(12.5)"},
-             {"1.204", "1.417,26", "-12,5"},
+             {"1204", "1.417,26", "-12,5"},
              {"1\u00A0204 \u20AC", "1 417,26 \u20AC", "12,5-"}}) {
       SCOPED_TRACE(table(delimiter, numbers));
       EXPECT_EQ(Fingerprint("t.csv", table(delimiter, numbers), flags), clean);
@@ -114,10 +114,10 @@ TEST_F(SpellingTest, NumbersMayBeWrittenAsAmounts) {
 }
 
 TEST_F(SpellingTest, EachFileHasItsOwnDecimalMark) {
-  WriteFile("de.csv", "y;x\n1;1.204\n0;0,5\n");
-  WriteFile("us.csv", "y;x\n1;1.204\n0;0.5\n");
+  WriteFile("de.csv", "y;x\n1;1,204\n0;0,5\n");
+  WriteFile("us.csv", "y;x\n1;1,204\n0;0.5\n");
   EXPECT_EQ(Trained("de.csv us.csv --numeric x"),
-            Fingerprint("t.csv", "y,x\n1,1204\n0,0.5\n1,1.204\n0,0.5\n",
+            Fingerprint("t.csv", "y,x\n1,1.204\n0,0.5\n1,1204\n0,0.5\n",
                         "--numeric x"));
 }
 
@@ -125,7 +125,8 @@ TEST_F(SpellingTest, ANumberWithTwoReadingsIsRefused) {
   std::string late_comma = "y;x\n";
   for (int r = 0; r < 2000; ++r) late_comma += "1;1.204\n";
   for (const std::string& text : std::vector<std::string>{
-           "y;x\n1;1,204\n", "y;x\n1;12,5\n0;12.5\n", late_comma + "0;12,5\n"})
+           "y;x\n1;1,204\n", "y;x\n1;12,5\n0;12.5\n", "y;x\n1;1.204\n0;1,5\n",
+           late_comma + "0;12,5\n"})
     EXPECT_THAT(Refusal("t.csv", text, "--numeric x"), HasSubstr("--decimal"));
   for (const char* cell : {"12%", "$", "--5", "(-5)", "1 2", "5 kg"})
     EXPECT_THAT(

@@ -86,6 +86,8 @@ TEST_F(TrapsTest, AResumedRunStillKnowsTheTotal) {
 TEST_F(TrapsTest, ThreeOrdinaryRowsThatAddUpAreLearned) {
   WriteFile("t.csv", "k,c,i\na,10,600\nb,20,500\nd,30,1100\n");
   EXPECT_EQ(Ok(absl::StrCat("train t.csv", kCounts)).summary.rows, 3);
+  WriteFile("t.csv", "k,c,i\na,1,100\nb,2,120\nd,3,90\ne,6,305\n");
+  EXPECT_EQ(Ok(absl::StrCat("train t.csv", kCounts)).summary.rows, 4);
 }
 
 TEST_F(TrapsTest, SubtotalsAreKnownByTheirCountsInAnyLanguage) {
