@@ -61,6 +61,8 @@ class HeaderJudge {
             ? DelimiterOfLine(line, absl::StrContains(line, '\t') ? '\t' : ',')
             : dialect.delimiter()[0],
         dialect.quotes(), dialect.escape()[0]);
+    // A line that starts with an unclosed quote has no cells.
+    if (cells.size() == 0) return {};
     size_t filled = 0;
     size_t features = 0;
     bool has_label = false;

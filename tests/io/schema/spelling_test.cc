@@ -24,7 +24,7 @@ TEST_F(SpellingTest, TheHeaderIsFoundUnderAnyTitle) {
   const uint64_t clean = Fingerprint("clean.csv", rows, "--l1 0 -o m");
   Ok("predict m clean.csv -o expected");
   for (const std::string title :
-       {"Campaign report\n", "Report,,\n,,\nSite,,\n\n",
+       {"Campaign report\n", "\"Two\nlines\"\n", "Report,,\n,,\nSite,,\n\n",
         "# exported: 2024-03-14\n# columns: click, site, os\n",
         "Account,123\nOS,all\n\n", "\"Clicks by site, and by OS\"\r\n"}) {
     for (const char* name : {"t.csv", "t.txt"}) {
