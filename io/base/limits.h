@@ -18,6 +18,8 @@ inline constexpr size_t kMaxFields = size_t{1} << 20;
 
 // The length of a JSON or map key, including the keys of the enclosing objects.
 inline constexpr size_t kMaxKeyBytes = 1024;
+// The keys of JSON Lines that a model stores, to recognize misspelt ones.
+inline constexpr size_t kMaxStoredKeys = 10000;
 // The nesting depth of objects and lists, counting the row itself.
 inline constexpr int kMaxDepth = 32;
 

@@ -1,4 +1,4 @@
-// Macros that return early on an error status, and constructors for the two
+// Macros that return early on an error status, and constructors for the three
 // kinds of error that callers distinguish.
 
 #ifndef FTRL_IO_BASE_STATUS_MACROS_H_
@@ -42,6 +42,13 @@ absl::Status UsageError(const Pieces&... pieces) {
 template <typename... Pieces>
 absl::Status DataError(const Pieces&... pieces) {
   return absl::DataLossError(absl::StrCat(pieces...));
+}
+
+// Returns the error for rows that can be read, but would give a wrong result.
+// No other error has the code kFailedPrecondition.
+template <typename... Pieces>
+absl::Status StopError(const Pieces&... pieces) {
+  return absl::FailedPreconditionError(absl::StrCat(pieces...));
 }
 
 // Prefixes an error's message with "`where`: ". An OK status is unchanged.

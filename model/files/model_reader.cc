@@ -127,7 +127,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
                         ? LoadBytes<FtrlSlot>(header.bias().data())
                         : FtrlSlot{0, -1};
   if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0 ||
-      header.squared_gradients() < 0 ||
+      !std::isfinite(header.shift()) || header.squared_gradients() < 0 ||
       !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
       (header.has_penalty_clock() &&
        !RuleOf(header.settings()).charges_each_row)) {
@@ -142,7 +142,7 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   file.damaged_input = header.damaged_input();
   UpgradeSchema(file.version, model.schema);
   model.bias = bias;
-  model.minutes.Swap(header.mutable_minutes());
+  model.minutes.Swap(header.mutable_minutes()); model.counts.Swap(header.mutable_counts()); model.shift = header.shift();
   model.squared_gradients = header.squared_gradients();
   model.penalty_clock = header.penalty_clock();
   model.rows_learned = header.rows_learned();
