@@ -120,15 +120,19 @@ absl::Status ReadPredictBody(absl::string_view body, JsonReader& json,
                   : DataError("the body needs 'rows', a list");
 }
 
-RequestScorer::RequestScorer(const Scorer& scorer, Effort effort)
+RequestScorer::RequestScorer(const Scorer& scorer,
+                             const CountedColumns& columns, Effort effort)
     : effort_(effort),
       has_crosses_(!scorer.schema().crosses().empty()),
       fields_(GlobList(scorer.schema().ignored_fields())),
-      candidates_(scorer, fields_) {}
+      candidates_(scorer, fields_),
+      key_checker_(scorer.schema(), scorer.header().counts(), fields_),
+      cell_counter_(scorer, columns, fields_) {}
 
 absl::StatusOr<std::unique_ptr<RequestScorer>> RequestScorer::Create(
-    const Scorer& scorer, const Schema& schema, Effort effort) {
-  auto result = absl::WrapUnique(new RequestScorer(scorer, effort));
+    const Scorer& scorer, const Schema& schema, const CountedColumns& columns,
+    Effort effort) {
+  auto result = absl::WrapUnique(new RequestScorer(scorer, columns, effort));
   FileLayout& layout = result->layout_;
   FTRL_RETURN_IF_ERROR(LayOutNamedRows(schema, layout));
   const FormatInfo& format = InfoOf(schema.dialect().format());
@@ -166,13 +170,21 @@ absl::StatusOr<std::span<const float>> RequestScorer::ScoreParts(
   FTRL_RETURN_IF_ERROR(candidates_.Start(context_, effort_ == Effort::kQuick
                                                        ? kMaxQuickFeatures
                                                        : kMaxRequestFeatures));
+  cell_counter_.Start(context_);
   while (margins_.size() < rows) {
     batch_.rows.Clear();
     features_.Clear();
     FTRL_RETURN_IF_ERROR(read(margins_.size() + 1, features_));
     FTRL_RETURN_IF_ERROR(CheckQuickCrossLimit(features_));
+    if (const absl::Status fits = key_checker_.Check(features_, &context_);
+        !fits.ok()) {
+      const size_t part = key_checker_.failed_part();
+      return WithContext(PartName(part == 0 ? 0 : margins_.size() + part),
+                         fits);
+    }
     FTRL_RETURN_IF_ERROR(
         candidates_.Add(features_, batch_.rows.data(), margins_));
+    cell_counter_.Add(features_);
   }
   probabilities_.resize(margins_.size());
   std::ranges::transform(margins_, probabilities_.begin(), Probability);

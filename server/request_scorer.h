@@ -23,6 +23,8 @@
 #include "io/rows/block.h"
 #include "io/rows/parser.h"
 #include "model/candidate_scorer.h"
+#include "model/table/key_checker.h"
+#include "server/cell_counter.h"
 #include "server/json_text.h"
 #include "server/tensor_rows.h"
 
@@ -77,10 +79,12 @@ enum class Effort : uint8_t {
 // thread-safe.
 class RequestScorer {
  public:
-  // `schema` is the model's schema, possibly with extra ignored columns. Fails
-  // if the format is unknown or this machine lacks the model's time zone.
+  // `schema` is the model's schema, possibly with extra ignored columns.
+  // `columns` must outlive the result. Fails if the format is unknown or this
+  // machine lacks the model's time zone.
   static absl::StatusOr<std::unique_ptr<RequestScorer>> Create(
-      const Scorer& scorer, const Schema& schema, Effort effort);
+      const Scorer& scorer, const Schema& schema, const CountedColumns& columns,
+      Effort effort);
 
   // Returns the probability of each row. The result is valid until the next
   // call to Score. An error about a row names that row.
@@ -92,13 +96,17 @@ class RequestScorer {
   // Returns, for each ignored column, how many cells the last request had in
   // it. Columns that the schema does not list have an empty name.
   std::vector<std::pair<absl::string_view, uint64_t>> IgnoredCells() const;
+  // Returns the missing and unknown cells of the last request, which must have
+  // succeeded, in the order of CellCounter::Finish.
+  std::span<const CellCounts> CountCells() { return cell_counter_.Finish(); }
 
  private:
   // Appends one or more parts, starting at part `first`, to `batch_` and to the
   // FeatureRows. If `first` is 0, it appends only the context.
   using ReadParts = absl::FunctionRef<absl::Status(size_t first, FeatureRows&)>;
 
-  RequestScorer(const Scorer& scorer, Effort effort);
+  RequestScorer(const Scorer& scorer, const CountedColumns& columns,
+                Effort effort);
 
   // Scores a few rows at a time, so that memory use depends on the largest row
   // and not on the size of the request.
@@ -115,6 +123,8 @@ class RequestScorer {
   std::unique_ptr<Parser> parser_;
   std::optional<TensorRows> tensors_;
   CandidateScorer candidates_;
+  KeyChecker key_checker_;  // Refers to the header that `candidates_` shares.
+  CellCounter cell_counter_;
   Block block_;
   RowBatch batch_;
   float context_base_margin_ = 0;

@@ -142,7 +142,8 @@ absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::NewWorkspace(
   std::shared_ptr<const ModelVersion> version = models_[model].version();
   FTRL_ASSIGN_OR_RETURN(
       auto scorer,
-      RequestScorer::Create(version->scorer, version->request_schema, effort));
+      RequestScorer::Create(version->scorer, version->request_schema,
+                            version->columns, effort));
   return std::make_unique<Workspace>(
       Workspace{version, effort, std::move(scorer),
                 RequestLines(version->scorer.schema(), options_.max_rows)});
@@ -208,11 +209,15 @@ std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
       Score(route, request, workspace, predictions);
   const bool is_too_large = absl::IsResourceExhausted(reply.status());
   if (is_too_large && workspace.effort == Effort::kQuick) return std::nullopt;
-  metrics_.CountRequest(route.model, watch.Seconds(), predictions);
-  if (!reply.ok())
+  if (!reply.ok()) {
+    metrics_.CountFailedRequest(route.model, watch.Seconds());
     return ErrorReply(is_too_large ? 413 : 400, reply.status().message());
-  for (const auto& [column, cells] : workspace.scorer->IgnoredCells())
-    metrics_.CountIgnored(route.model, column, cells);
+  }
+  metrics_.CountRequest(route.model, *workspace.version,
+                        {.predictions = predictions,
+                         .cells = workspace.scorer->CountCells(),
+                         .ignored_cells = workspace.scorer->IgnoredCells(),
+                         .seconds = watch.Seconds()});
   return *std::move(reply);
 }
 

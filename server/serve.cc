@@ -100,13 +100,17 @@ size_t ConnectionsThatFit(const ServeRequest& request, int threads,
   return room;
 }
 
-void WatchModelFiles(ServedModels& models, const HttpServer& server,
-                     std::atomic<bool>* reload,
-                     const Environment& environment) {
+// Reloads models and logs warnings until the server is stopped. Only this
+// thread may use the observer.
+void WatchModels(ServedModels& models, ServerMetrics& metrics,
+                 const HttpServer& server, std::atomic<bool>* reload,
+                 const Environment& environment) {
   constexpr std::chrono::milliseconds kPause(50);
   while (!environment.stop) {
     std::this_thread::sleep_for(kPause);
     server.RethrowFailure();
+    for (const std::string& warning : metrics.TakeWarnings())
+      environment.observer.Warn(warning);
     const bool forced = reload != nullptr && reload->exchange(false);
     for (ServedModel& model : models)
       model.ReloadIfChanged(forced, environment.observer);
@@ -153,7 +157,7 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
                                server->address()));
   if (hooks.announce) FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
 
-  WatchModelFiles(models, *server, hooks.reload, environment);
+  WatchModels(models, metrics, *server, hooks.reload, environment);
   observer.Note("finishing the requests in hand");
   return absl::OkStatus();
 }

@@ -75,14 +75,16 @@ absl::Status ServedModel::Load(int threads) {
   const std::shared_ptr<const ModelVersion> old = version();
   Schema request_schema =
       WithDroppedColumns(old ? old->request_schema : Schema(), scorer.schema());
+  CountedColumns columns(scorer);
   FTRL_RETURN_IF_ERROR(WithContext(
       "cannot serve " + Printable(path_),
-      RequestScorer::Create(scorer, request_schema, Effort::kQuick).status()));
+      RequestScorer::Create(scorer, request_schema, columns, Effort::kQuick)
+          .status()));
   const std::string fingerprint =
       absl::StrFormat("%016x", scorer.header().footer().fingerprint());
-  const auto loaded = std::make_shared<ModelVersion>(
-      ModelVersion{std::move(scorer), std::move(request_schema), fingerprint,
-                   last_tried_.modified, old ? old->reloads + 1 : 0});
+  const auto loaded = std::make_shared<ModelVersion>(ModelVersion{
+      std::move(scorer), std::move(request_schema), std::move(columns),
+      fingerprint, last_tried_.modified, old ? old->reloads + 1 : 0});
   const std::lock_guard lock(mutex_);
   version_ = loaded;
   return absl::OkStatus();

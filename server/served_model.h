@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "io/observer.h"
 #include "model/scorer.h"
+#include "server/cell_counter.h"
 
 namespace ftrl {
 
@@ -26,6 +27,7 @@ struct ModelVersion {
   // The model's schema, plus the columns that only earlier versions had.
   // Clients may still send those, so they are accepted and ignored.
   Schema request_schema;
+  CountedColumns columns;
   std::string fingerprint;
   // The modification time of the file.
   absl::Time written;

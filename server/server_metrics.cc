@@ -44,18 +44,89 @@ ServerMetrics::ServerMetrics(const ServedModels& models)
       per_model_(models.size(),
                  {Histogram(kSecondsBounds), Histogram(kPredictionBounds)}) {}
 
-void ServerMetrics::CountRequest(size_t model, double seconds,
-                                 std::span<const float> predictions) {
-  const std::lock_guard lock(mutex_);
-  per_model_[model].seconds.Add(seconds);
-  for (const float prediction : predictions)
-    per_model_[model].predictions.Add(prediction);
+bool ServerMetrics::FaultWindow::Add(uint64_t cells, uint64_t faults,
+                                     uint64_t percent) {
+  constexpr uint64_t kMinCells = 200;
+  constexpr uint64_t kMinRequests = 20;
+  constexpr uint64_t kMinCellsOfFewRequests = 1000;
+  if (cells == 0) return false;
+  ++requests_;
+  cells_ += cells;
+  faults_ += faults;
+  // The rows of a request share a context, so sooner or later one large request
+  // is unusual by chance. Only the first group may therefore have few requests.
+  if (!(cells_ >= kMinCells && requests_ >= kMinRequests) &&
+      !(is_first_ && cells_ >= kMinCellsOfFewRequests))
+    return false;
+  const bool is_faulty = 100 * faults_ >= percent * cells_;
+  requests_ = cells_ = faults_ = 0;
+  is_first_ = false;
+  return is_faulty;
 }
 
-void ServerMetrics::CountIgnored(size_t model, absl::string_view column,
-                                 uint64_t cells) {
+void ServerMetrics::CountCells(size_t model, const ModelVersion& version,
+                               const ScoredRequest& request) {
+  ModelMetrics& metrics = per_model_[model];
+  const std::vector<CountedColumns::Entry>& entries = version.columns.entries;
+  if (metrics.ordered_version != version.reloads) {
+    std::vector<ColumnMetrics*> ordered;
+    ordered.reserve(entries.size() + 1);
+    for (const CountedColumns::Entry& entry : entries) {
+      ColumnMetrics& column = metrics.columns[Printable(entry.name)];
+      if (column.watch.version < version.reloads)
+        column.watch = {version.reloads};
+      ordered.push_back(&column);
+    }
+    ordered.push_back(&metrics.columns[""]);
+    metrics.ordered = std::move(ordered);
+    metrics.ordered_version = version.reloads;
+  }
+  const uint64_t rows = request.predictions.size();
+  metrics.ordered.back()->totals.unknown += request.cells.back().unknown;
+  for (size_t k = 0; k < entries.size(); ++k) {
+    const auto [missing, unknown] = request.cells[k];
+    auto& [totals, watch] = *metrics.ordered[k];
+    totals.missing += missing;
+    totals.unknown += unknown;
+    // A request may finish after a newer version has taken over.
+    if (watch.has_warned || watch.version != version.reloads) continue;
+    const bool is_missing =
+        entries[k].is_usually_filled && watch.missing.Add(rows, missing, 100);
+    const bool is_unknown = entries[k].is_usually_known &&
+                            watch.unknown.Add(rows - missing, unknown, 95);
+    if (!is_missing && !is_unknown) continue;
+    watch.has_warned = true;
+    warnings_.push_back(absl::StrCat(
+        "in recent requests to ", models_[model].name(), ", the column ",
+        Quoted(entries[k].name),
+        is_missing ? " was always missing, but training rows nearly always had "
+                     "it; see ftrl_missing_cells_total"
+                   : " nearly always had values that the model does not know, "
+                     "but new values were rare in training; see "
+                     "ftrl_unknown_cells_total"));
+  }
+}
+
+void ServerMetrics::CountRequest(size_t model, const ModelVersion& version,
+                                 const ScoredRequest& request) {
   const std::lock_guard lock(mutex_);
-  per_model_[model].ignored_cells[std::string(column)] += cells;
+  ModelMetrics& metrics = per_model_[model];
+  metrics.seconds.Add(request.seconds);
+  for (const float prediction : request.predictions)
+    metrics.predictions.Add(prediction);
+  for (const auto& [column, cells] : request.ignored_cells)
+    metrics.ignored_cells[std::string(column)] += cells;
+  CountCells(model, version, request);
+}
+
+void ServerMetrics::CountFailedRequest(size_t model, double seconds) {
+  const std::lock_guard lock(mutex_);
+  per_model_[model].seconds.Add(seconds);
+}
+
+std::vector<std::string> ServerMetrics::TakeWarnings() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(warnings_, {});
 }
 
 void ServerMetrics::CountError(int status) {
@@ -87,6 +158,18 @@ std::string ServerMetrics::Text() const {
     for (size_t k = 0; k < models_.size(); ++k)
       (per_model_[k].*histogram).AppendTo(name, label(k), out);
   };
+  const auto add_cells = [&](const std::string& name, const char* help,
+                             uint64_t CellCounts::* count) {
+    add_header(name, "counter", help);
+    for (size_t k = 0; k < models_.size(); ++k) {
+      for (const auto& [column, metrics] : per_model_[k].columns) {
+        if (column.empty() && metrics.totals.*count == 0) continue;
+        absl::StrAppend(&out, name, "{", label(k),
+                        ",column=", JsonString(column), "} ",
+                        metrics.totals.*count, "\n");
+      }
+    }
+  };
 
   add("ftrl_requests_total", "counter", "Requests to score.",
       [&](size_t k) { return per_model_[k].seconds.count; });
@@ -106,6 +189,12 @@ std::string ServerMetrics::Text() const {
                       ",column=", JsonString(Printable(column)), "} ", cells,
                       "\n");
   }
+  add_cells("ftrl_missing_cells_total",
+            "Scored rows that had no value in a column of the model.",
+            &CellCounts::missing);
+  add_cells("ftrl_unknown_cells_total",
+            "Cells with a value or a key that the model does not know.",
+            &CellCounts::unknown);
   add_histogram("ftrl_request_duration_seconds",
                 "From a whole request to its reply.", &ModelMetrics::seconds);
   add_histogram("ftrl_prediction", "The probabilities that were given.",

@@ -18,6 +18,7 @@
 #include "io/tables/cell_reader.h"
 #include "model/candidate_scorer.h"
 #include "model/table/factor_finder.h"
+#include "model/table/key_checker.h"
 #include "model/table/slot_finder.h"
 #include "model/weights/weights.h"
 
@@ -70,6 +71,9 @@ class RowScorer::Work {
   absl::Status EndPart();
   absl::Status FinishCandidates(std::vector<Margin>& margins) {
     margins.clear();
+    if (const absl::Status fits = key_checker_.Check(features_, &context_);
+        !fits.ok())
+      return WithContext(PartName(key_checker_.failed_part()), fits);
     FTRL_RETURN_IF_ERROR(candidates_.Start(context_));
     return candidates_.Add(features_, batch_.rows.data(), margins);
   }
@@ -113,6 +117,7 @@ class RowScorer::Work {
   size_t new_keys_ = 0;
   size_t new_key_bytes_ = 0;
   std::string lowercase_name_;
+  KeyChecker key_checker_;
   Crosser crosser_;
   FactorFinder factor_finder_;
   SlotFinder slot_finder_;
@@ -135,6 +140,7 @@ RowScorer::Work::Work(Scorer scorer)
       layout_(MakeLayout(scorer_.schema(), layout_status_)),
       fields_(GlobList(scorer_.schema().ignored_fields())),
       reader_(std::in_place, layout_, ParseOptions(), fields_),
+      key_checker_(scorer_.schema(), scorer_.header().counts(), fields_),
       crosser_(scorer_.shared_schema(), fields_),
       factor_finder_(scorer_.factor_options(), fields_),
       slot_finder_(scorer_.bits()),
@@ -155,6 +161,7 @@ void RowScorer::Work::StartRow() {
       (names_.empty() && (fields_.size() > kMaxKeptFields ||
                           fields_.name_bytes() > kMaxKeptBytes))) {
     fields_.Clear();
+    key_checker_.ForgetFields();
     crosser_.ForgetFields();
     factor_finder_.ForgetFields();
     candidates_.ForgetFields();
@@ -321,6 +328,7 @@ absl::Status RowScorer::Work::EndPart() {
 
 absl::StatusOr<Margin> RowScorer::Work::Finish() {
   FTRL_RETURN_IF_ERROR(EndRow(true));
+  FTRL_RETURN_IF_ERROR(key_checker_.Check(features_));
   const bool crosses = !scorer_.schema().crosses().empty();
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));

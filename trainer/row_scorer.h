@@ -44,7 +44,8 @@ class RowScorer {
 
   // Returns the margin (log-odds) of `row`, which is a range of Triples. For a
   // model of a table, an unknown field is an error, unless the model was
-  // trained on JSON Lines, whose rows may have new keys.
+  // trained on JSON Lines, whose rows may have new keys. Even then it is an
+  // error if the field nearly matches a learned key that the row lacks.
   template <typename Triples>
   absl::StatusOr<Margin> Score(const Triples& row) {
     StartRow();

@@ -45,6 +45,28 @@ class RoutesTest : public CommandTest {
     Serve("m");
   }
 
+  void ServeJsonModel() {
+    std::mt19937 random(1);
+    std::string text;
+    for (int row = 0; row < 600; ++row) {
+      const uint32_t site = random() % 8;
+      absl::StrAppend(&text, R"({"y":)", random() % 10 < site ? 1 : 0,
+                      R"(,"site":"s)", site, R"(","tags":["t)", random() % 3,
+                      R"(","u"],"price":0.)", 1 + random() % 9, "}\n");
+    }
+    WriteFile("t.jsonl", text);
+    Ok("train t.jsonl --no-infer --numeric price --bits 22 -o m");
+    Serve("m");
+  }
+
+  // Returns a request with `count` copies of `row`, and then `last`.
+  static std::string Repeated(int count, const std::string& row,
+                              const std::string& last) {
+    std::vector<std::string> rows(count, row);
+    rows.push_back(last);
+    return absl::StrCat(R"({"rows":[)", absl::StrJoin(rows, ","), "]}");
+  }
+
   HttpReply Send(const HttpRequest& request) {
     std::optional<HttpReply> reply = routes_->CheckHeaders(request);
     if (!reply) reply = routes_->AnswerIfQuick(request);
@@ -382,6 +404,75 @@ TEST_F(RoutesTest, AListOfNumbersHasTwoDimensions) {
       infer("[2,1]"),
       HasSubstr(Expected("m", "u.jsonl", {R"({"v":[3]})", R"({"v":[4]})"})));
   EXPECT_THAT(infer("[2]"), HasSubstr("its shape must be [rows, numbers]"));
+}
+
+TEST_F(RoutesTest, AMisnamedKeyIsRefusedWithItsRow) {
+  ServeJsonModel();
+  for (const auto& [body, cause] :
+       std::vector<std::pair<std::string, std::string>>{
+           {Repeated(100, R"({"site":"s1"})", R"({"site_id":"s1"})"),
+            "row 101 (rows[100]): the model did not learn the key 'site_id', "
+            "and the row lacks 'site'"},
+           {R"({"context":{"features":{"site":"s1"}},"rows":[{}]})",
+            "the context: the model did not learn the key 'features.site'"},
+           {R"({"rows":[{"price":[12.5]}]})", "'price' holds a list"}}) {
+    const HttpReply reply = Post(body);
+    EXPECT_EQ(reply.status, 400);
+    EXPECT_THAT(reply.body, HasSubstr(cause));
+  }
+  EXPECT_THAT(
+      Post(
+          R"({"inputs":[{"name":"stie","datatype":"BYTES","shape":[2],"data":["","s1"]}]})",
+          "/v2/models/m/infer")
+          .body,
+      HasSubstr("row 2 (rows[1]): the model did not learn the key 'stie'"));
+  EXPECT_EQ(
+      Post(R"({"context":{"site":"s1"},"rows":[{"site_id":"a"}]})").status,
+      200);
+}
+
+TEST_F(RoutesTest, MissingAndUnknownCellsAreCountedByColumn) {
+  ServeJsonModel();
+  EXPECT_EQ(
+      Post(
+          R"({"context":{"site":"new","weather":"wet"},"rows":[{"tags":["x","y"]},{"tags":["x","u"],"price":2},{"mood":["a","b"]}]})")
+          .status,
+      200);
+  // A refused request adds nothing, even though its first rows were scored.
+  EXPECT_EQ(Post(Repeated(100, R"({"site":"x"})", R"({"stie":"x"})")).status,
+            400);
+  EXPECT_EQ(Post(R"({"rows":[{"site":"s1"},{}]})").status, 200);
+  const std::string text = metrics_->Text();
+  for (const char* line : {R"(missing_cells_total{model="m",column="site"} 1)",
+                           R"(unknown_cells_total{model="m",column="site"} 3)",
+                           R"(missing_cells_total{model="m",column="tags"} 3)",
+                           R"(unknown_cells_total{model="m",column="tags"} 1)",
+                           R"(missing_cells_total{model="m",column="price"} 4)",
+                           R"(unknown_cells_total{model="m",column="price"} 0)",
+                           R"(unknown_cells_total{model="m",column=""} 4)"})
+    EXPECT_THAT(text, HasSubstr(absl::StrCat(line, "\n")));
+  EXPECT_THAT(text, testing::Not(HasSubstr("weather")));
+}
+
+TEST_F(RoutesTest, AColumnThatNoLongerFitsIsReportedOnceForEachVersion) {
+  ServeJsonModel();
+  const auto warnings_after = [&](int requests, int rows,
+                                  const std::string& row) {
+    for (int k = 0; k < requests; ++k)
+      EXPECT_EQ(Post(Repeated(rows - 1, row, row)).status, 200);
+    return metrics_->TakeWarnings();
+  };
+  const std::string bad = R"({"site":"S1","price":1})";
+  const auto both = testing::UnorderedElementsAre(
+      HasSubstr("'site' nearly always had values"),
+      HasSubstr("'tags' was always missing"));
+  EXPECT_THAT(warnings_after(20, 10, R"({"site":"s1","tags":["u"],"price":1})"),
+              testing::IsEmpty());
+  EXPECT_THAT(warnings_after(19, 100, bad), testing::IsEmpty());
+  EXPECT_THAT(warnings_after(1, 1, bad), both);
+  EXPECT_THAT(warnings_after(20, 10, bad), testing::IsEmpty());
+  ASSERT_TRUE(models_[0].Load(1).ok());
+  EXPECT_THAT(warnings_after(2, 500, bad), both);
 }
 
 TEST_F(RoutesTest, ARowOfAnEndlessListIsRefused) {
