@@ -32,7 +32,7 @@ struct FormatInfo {
   // Finds the columns in a file's first lines. Set only for formats whose rows
   // name their own columns.
   absl::StatusOr<std::vector<NamedColumn>> (*first_columns)(
-      absl::string_view lines) = nullptr;
+      absl::string_view lines, const Dialect& dialect) = nullptr;
   char delimiter = ',';  // Used unless the first line has more of another.
   // Returns the column names. Set only for formats that have no header line.
   std::vector<std::string> (*fixed_columns)() = nullptr;

@@ -7,15 +7,27 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "io/base/bytes.h"
 #include "io/base/hash_tables.h"
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/json/json_walker.h"
 #include "io/rows/name_hasher.h"
+#include "io/rows/numbers.h"
 #include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {
+
+// Returns true if `text`, which lies in a Buffer and had no escapes, starts
+// like a null word. One comparison is enough, because `\N` needs an escape, and
+// it is faster than a branch on the size.
+bool MayBeNullWord(absl::string_view text) {
+  static_assert(kNullWords.size() == 2 && kNullWords[0][0] == '\\' &&
+                kNullWords[1].size() == sizeof(uint32_t));
+  return LoadBytes<uint32_t>(text.data()) ==
+         LoadBytes<uint32_t>(kNullWords[1].data());
+}
 
 // Adds each feature as soon as its value is visited. The label, time and other
 // special columns are read at the end of the row, since keys may come in any
@@ -101,7 +113,7 @@ JsonParser::JsonParser(const FileLayout& layout, ParseOptions options,
                        FieldTable& fields)
     : layout_(layout),
       reader_(layout, options, fields),
-      walker_(*this),
+      walker_(*this, layout.key_value_lists),
       cells_(layout.columns.size()),
       may_defer_hashes_(!options.names && !layout.spelling.has_missing()) {
   for (const Column& column : layout.columns) {
@@ -126,7 +138,9 @@ void JsonParser::Parse(size_t max_rows, RowBatch& batch,
     const absl::string_view line =
         Trim(absl::StripPrefix(rest_.substr(0, end), kByteOrderMark));
     rest_.remove_prefix(end + 1);
-    if (line.empty()) continue;
+    if (line.empty() ||
+        (line[0] != '{' && !layout_.is_request && IsJsonComment(line)))
+      continue;
     ParseRow(line, batch);
     // Drop the pending features of a row that was abandoned.
     while (!pending_.empty() && pending_.back().place >= features.hashes.size())
@@ -203,7 +217,8 @@ void JsonParser::KeepContext() {
   if (text.empty()) return true;
   if (value.lists < key.fast_path_depth || !value.is_in_line ||
       IsPadding(text.front()) || IsPadding(text.back()) ||
-      features_->open_row_size() >= kMaxRowFeatures) {
+      features_->open_row_size() >= kMaxRowFeatures ||
+      (MayBeNullWord(text) && layout_.spelling.has_null_words())) {
     return OnValueSlowly(key, value, fault);
   }
   Cell& cell = cells_[*key.cell];
@@ -284,7 +299,8 @@ struct ColumnLister {
   bool OnValue(JsonKey& key, const JsonValue& value, BadRow& /*fault*/) {
     NamedColumn& column = Find(key);
     column.is_list |= value.lists > 0;
-    column.is_null &= value.text.empty();
+    column.is_null &=
+        value.text.empty() || (has_null_words && IsNullWord(Trim(value.text)));
     return true;
   }
 
@@ -294,8 +310,9 @@ struct ColumnLister {
     return columns[place->second];
   }
 
-  HashMap<std::string, size_t> places;
-  std::vector<NamedColumn> columns;
+  bool has_null_words;
+  HashMap<std::string, size_t> places = {};
+  std::vector<NamedColumn> columns = {};
 };
 
 struct KeyUse {
@@ -320,20 +337,30 @@ bool LooksLikeJson(absl::string_view line) {
   return Trim(line) == "}" || Trim(line)[0] == '"';
 }
 
+bool IsCodeFence(absl::string_view line) {
+  return absl::StartsWith(line, "```") || absl::StartsWith(line, "~~~");
+}
+
+bool IsJsonComment(absl::string_view line) {
+  return absl::StartsWith(line, "#") || absl::StartsWith(line, "//") ||
+         IsCodeFence(line);
+}
+
 absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
-    absl::string_view lines) {
+    absl::string_view lines, const Dialect& dialect) {
+  const bool has_null_words = HasNullWords(dialect);
   std::string first_cause;
   Buffer<char> padded;
   HashMap<std::string, size_t> places;
   std::vector<KeyUse> uses;
   size_t rows = 0;
   for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
-    if (Trim(line).empty()) continue;
+    if (Trim(line).empty() || IsJsonComment(Trim(line))) continue;
     padded.Clear();
     padded.Append(line);
     padded.Add('\n');
-    ColumnLister lister;
-    JsonWalker walker(lister);
+    ColumnLister lister = {has_null_words};
+    JsonWalker walker(lister, dialect.key_value_lists());
     if (!walker.Walk(Trim(View(padded).substr(0, line.size())))) {
       if (first_cause.empty()) first_cause = walker.fault().cause;
       continue;

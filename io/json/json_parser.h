@@ -28,18 +28,24 @@ std::unique_ptr<Parser> MakeJsonParser(const FileLayout& layout,
 // Guesses from one line whether a file is JSON.
 bool LooksLikeJson(absl::string_view line);
 
+// Returns whether a trimmed line opens or closes a Markdown code block.
+bool IsCodeFence(absl::string_view line);
+// Returns whether a trimmed line starts with `#` or `//`, or is a code fence.
+// In a file, though not in a request, such a line is skipped like a blank one.
+bool IsJsonComment(absl::string_view line);
+
 // A column that was found in the first rows of a JSON file.
 struct NamedColumn {
   std::string name;
   bool is_list = false;  // True if any row holds a list in it.
-  bool is_null = true;   // True if all its values are null or empty.
+  bool is_null = true;  // True if all its values are null, empty or null words.
 };
 
 // Infers columns from the valid rows in `lines`. A key becomes a column if it
 // is in the first such row, holds a list, or has a value in at least a quarter
 // of the rows. If no row is valid, returns the error of the first row.
 absl::StatusOr<std::vector<NamedColumn>> FirstJsonColumns(
-    absl::string_view lines);
+    absl::string_view lines, const Dialect& dialect);
 
 }  // namespace ftrl
 

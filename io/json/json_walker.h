@@ -130,7 +130,11 @@ BadRow RepeatedKey(const JsonKey& key);
 template <typename Visitor>
 class JsonWalker {
  public:
-  explicit JsonWalker(Visitor& visitor) : visitor_(visitor) {}
+  // With `key_value_lists`, the list items that are pairs, such as
+  // `{"key": "a", "value": 1}`, are visited as members of one object in place
+  // of the list. The values of a key that repeats are visited as a list.
+  JsonWalker(Visitor& visitor, bool key_value_lists)
+      : visitor_(visitor), key_value_lists_(key_value_lists) {}
 
   // Visits the values of `line`, which must be trimmed, nonempty and stored in
   // a Buffer. Their text stays valid until the next call. On an error, sets
@@ -154,6 +158,13 @@ class JsonWalker {
   const BadRow& fault() const { return fault_; }
 
  private:
+  // What is known about a list item before it is visited.
+  struct ListItem {
+    JsonKey* key = nullptr;  // Null unless the item is a pair.
+    bool repeats = false;    // Whether another pair of the list has this key.
+    size_t index = 0;        // The number of earlier pairs that have it.
+  };
+
   // NOLINTBEGIN(misc-no-recursion): at most kMaxDepth deep.
   bool WalkObject(JsonKey& parent, simdjson::ondemand::object& object,
                   const JsonValue& place, int depth) {
@@ -164,7 +175,7 @@ class JsonWalker {
       simdjson::ondemand::field& field = next.value_unsafe();
       if (*expected == nullptr || !(*expected)->IsAt(field.key().raw()))
           [[unlikely]] {
-        if (!FindKey(parent, field, *expected)) return false;
+        if (!FindFieldKey(parent, field, *expected)) return false;
       }
       JsonKey& key = **expected;
       if (key.last_object == number) return Fail(RepeatedKey(key));
@@ -203,10 +214,7 @@ class JsonWalker {
 
   bool WalkInside(JsonKey& key, simdjson::ondemand::value& value, char bracket,
                   JsonValue place, int depth) {
-    if (depth > kMaxDepth) {
-      return Fail({"", absl::StrCat("the row is past the limit of ", kMaxDepth,
-                                    " objects and lists within one another")});
-    }
+    if (depth > kMaxDepth) return TooDeep();
     if (bracket == '{') {
       simdjson::ondemand::object object;
       if (!key.takes_objects && !visitor_.OnMisplacedObject(key, fault_))
@@ -218,22 +226,157 @@ class JsonWalker {
     simdjson::ondemand::array list;
     if (value.get_array().get(list) != 0) return Malformed();
     visitor_.OnList(key);
+    const size_t outer_index = std::exchange(place.index, 0);
     ++place.lists;
-    place.index = 0;
     for (auto item : list) {
       if (item.error() != 0) return Malformed();
+      if (IsObject(item.value_unsafe()) && key_value_lists_) {
+        const size_t first = items_.size();
+        const bool ok = FindPairs(key, list) &&
+                        WalkPairs(key, list, first, place, outer_index, depth);
+        items_.Resize(first);
+        return ok;
+      }
       if (!WalkValue(key, item.value_unsafe(), place, depth)) return false;
       ++place.index;
     }
     return true;
   }
+
+  // Visits the items of `list` from `place.index` on. FindPairs has described
+  // the list in `items_`, starting at `first`. `outer_index` is the position of
+  // the list itself.
+  [[gnu::noinline]] bool WalkPairs(JsonKey& parent,
+                                   simdjson::ondemand::array list, size_t first,
+                                   JsonValue place, size_t outer_index,
+                                   int depth) {
+    if (depth >= kMaxDepth) return TooDeep();
+    if (list.reset().error() != 0) return Malformed();
+    const size_t end = items_.size();
+    const size_t first_unvisited = first + place.index;
+    size_t at = first;
+    for (auto next : list) {
+      if (next.error() != 0 || at == end) return Malformed();
+      const ListItem item = items_[at];
+      if (at++ < first_unvisited) continue;
+      simdjson::ondemand::value& value = next.value_unsafe();
+      JsonValue inside = place;
+      if (item.key != nullptr) {
+        inside.lists -= !item.repeats;
+        inside.index = item.repeats ? item.index : outer_index;
+      }
+      if (item.key == nullptr ? !WalkValue(parent, value, inside, depth)
+                              : !WalkPair(*item.key, value, inside, depth + 1))
+        return false;
+      ++place.index;
+    }
+    return true;
+  }
+
+  bool WalkPair(JsonKey& key, simdjson::ondemand::value& value,
+                const JsonValue& place, int depth) {
+    simdjson::ondemand::object pair;
+    if (value.get_object().get(pair) != 0) return Malformed();
+    for (auto next : pair) {
+      if (next.error() != 0) return Malformed();
+      simdjson::ondemand::field& field = next.value_unsafe();
+      if (IsNamed(field, "value") &&
+          !WalkValue(key, field.value(), place, depth))
+        return false;
+    }
+    return true;
+  }
   // NOLINTEND(misc-no-recursion)
 
-  bool FindKey(const JsonKey& parent, simdjson::ondemand::field& field,
-               JsonKey*& found) {
+  static bool IsObject(simdjson::ondemand::value& value) {
+    const std::string_view token = value.raw_json_token();
+    return !token.empty() && token[0] == '{';
+  }
+  static bool IsNamed(const simdjson::ondemand::field& field,
+                      absl::string_view name) {
+    const char* const raw = field.key().raw();
+    return absl::string_view(raw, name.size()) == name &&
+           raw[name.size()] == '"';
+  }
+
+  // Appends an entry to `items_` for each item of `list`. This takes a pass of
+  // its own, because a pair's value may precede its key, and because the first
+  // value of a key is a list item only if the key comes again.
+  [[gnu::noinline]] bool FindPairs(JsonKey& parent,
+                                   simdjson::ondemand::array list) {
+    if (list.reset().error() != 0) return Malformed();
+    // Each item takes a serial number, so a key's `last_object` leads to the
+    // previous pair that had it.
+    const uint64_t first_number = objects_ + 1;
+    const size_t first = items_.size();
+    JsonKey** expected = &parent.first_inside;
+    for (auto next : list) {
+      if (next.error() != 0) return Malformed();
+      const uint64_t number = ++objects_;
+      ListItem item;
+      if (IsObject(next.value_unsafe()) &&
+          !FindPairKey(parent, next.value_unsafe(), *expected, item.key))
+        return false;
+      if (JsonKey* const key = item.key) {
+        if (key->last_object >= first_number) {
+          ListItem& previous =
+              items_[first + (key->last_object - first_number)];
+          previous.repeats = item.repeats = true;
+          item.index = previous.index + 1;
+        }
+        key->last_object = number;
+        expected = &key->next;
+      }
+      items_.Add(item);
+    }
+    return true;
+  }
+
+  // If the object `value` is a pair, sets `found` and the prediction `expected`
+  // to the key that it names. Returns false only on an error.
+  bool FindPairKey(JsonKey& parent, simdjson::ondemand::value& value,
+                   JsonKey*& expected, JsonKey*& found) {
+    simdjson::ondemand::object object;
+    if (value.get_object().get(object) != 0) return Malformed();
+    absl::string_view token;
+    bool has_value = false;
+    for (auto next : object) {
+      if (next.error() != 0) return Malformed();
+      simdjson::ondemand::field& field = next.value_unsafe();
+      if (IsNamed(field, "value") && !std::exchange(has_value, true)) continue;
+      if (!IsNamed(field, "key") || !token.empty()) return true;
+      const std::string_view raw = field.value().raw_json_token();
+      token = Trim({raw.data(), raw.size()});
+      if (!IsJsonNumber(token) &&
+          field.value().get_raw_json_string().error() != 0)
+        return true;
+    }
+    if (!has_value || token.empty()) return true;
+    if (!parent.takes_objects && !visitor_.OnMisplacedObject(parent, fault_))
+      return false;
+
+    const bool is_string = token[0] == '"';
+    if (!is_string || expected == nullptr || !expected->IsAt(&token[1])) {
+      std::string_view text(token.data(), token.size());
+      // simdjson has room to unescape each string only once, so that waits
+      // until the object is known to be a pair.
+      if (is_string && (object.reset().error() != 0 ||
+                        object.find_field("key").get_string().get(text) != 0))
+        return Malformed();
+      if (!FindKey(parent, {text.data(), text.size()}, expected)) return false;
+    }
+    found = expected;
+    return true;
+  }
+
+  bool FindFieldKey(const JsonKey& parent, simdjson::ondemand::field& field,
+                    JsonKey*& found) {
     std::string_view text;
     if (field.unescaped_key().get(text) != 0) return Malformed();
-    const absl::string_view key(text.data(), text.size());
+    return FindKey(parent, {text.data(), text.size()}, found);
+  }
+
+  bool FindKey(const JsonKey& parent, absl::string_view key, JsonKey*& found) {
     if (parent.name.size() + key.size() > kMaxKeyBytes)
       return Fail({"", KeyTooLong(key)});
     bool is_new = false;
@@ -248,14 +391,21 @@ class JsonWalker {
     return false;
   }
   [[gnu::cold]] bool Malformed() { return Fail(WhyNotJson(line_)); }
+  [[gnu::cold]] bool TooDeep() {
+    return Fail({"", absl::StrCat("the row is past the limit of ", kMaxDepth,
+                                  " objects and lists within one another")});
+  }
 
   Visitor& visitor_;
+  const bool key_value_lists_;
   simdjson::ondemand::parser parser_;
   KeyTree keys_;
   uint64_t objects_ = 0;
   absl::string_view line_;
   Buffer<char> copy_;
   bool has_escapes_ = false;
+  // A stack of the items of the lists that WalkPairs is visiting.
+  Buffer<ListItem> items_;
   BadRow fault_;
 };
 

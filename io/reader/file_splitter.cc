@@ -11,6 +11,7 @@
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
 #include "io/schema/header_finder.h"
+#include "io/schema/sniffer.h"
 
 namespace ftrl {
 namespace {
@@ -23,10 +24,9 @@ bool EndsLinesWithReturns(absl::string_view head) {
          !absl::StrContains(head, '\n');
 }
 
-// Returns `text` without the rows of empty cells at its end.
-absl::string_view WithoutTrailingEmptyRows(absl::string_view text,
-                                           char delimiter) {
-  const size_t last = text.find_last_not_of(std::string(" \t\r\n") + delimiter);
+// Returns `text` without the lines at its end that hold only `mark` and spaces.
+absl::string_view WithoutTrailingLinesOf(char mark, absl::string_view text) {
+  const size_t last = text.find_last_not_of(std::string(" \t\r\n") + mark);
   if (last == absl::string_view::npos) return "";
   const size_t newline = text.find('\n', last);
   return newline == absl::string_view::npos ? text
@@ -102,6 +102,14 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
       (Trim(line).size() <= 5 && absl::StartsWithIgnoreCase(line, "sep="));
   absl::string_view lines =
       window_.ended() ? head : head.substr(0, head.rfind('\n') + 1);
+  const std::optional<size_t> comments =
+      CommentBytesAboveJson(binder_.input(), path_, lines);
+  if (!comments && !window_.ended()) return ReadMore();
+  if (comments > 0) {
+    lines_above_ += std::ranges::count(lines.substr(0, *comments), '\n');
+    window_.Drop(*comments);
+    return Flow::kData;
+  }
   if (!is_filler && !found_header_ &&
       SeeksHeader(binder_.input(), path_, line)) {
     const std::optional<size_t> above =
@@ -116,6 +124,7 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
     title_lines_ = 0;
   }
   if (lines_above_ < title_lines_ || is_filler) {
+    if (IsCodeFence(Trim(line))) fence_ = Trim(line)[0];
     window_.Drop(std::min(line.size() + 1, head.size()));
     delimiter_only_rows_ +=
         ++lines_above_ > title_lines_ &&
@@ -248,10 +257,14 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
       !(binder_.input().request.is_live && origin() == Origin::kPipe);
   while (true) {
     absl::string_view text = window_.bytes();
+    // A line that may close the code block stays in the window until a row
+    // follows it.
+    if (fence_ && text.size() < kMaxRowBytes)
+      text = WithoutTrailingLinesOf(*fence_, text);
     // Spreadsheets pad the end of a file with empty rows, so such rows stay in
     // the window until a row with content follows.
     if (layout_->keeps_empty_rows && text.size() < kMaxRowBytes)
-      text = WithoutTrailingEmptyRows(text, layout_->delimiter);
+      text = WithoutTrailingLinesOf(layout_->delimiter, text);
     const auto whole_rows = [&](size_t max_bytes) {
       return layout_->whole_rows(text.substr(0, max_bytes), *layout_);
     };
@@ -263,7 +276,7 @@ absl::StatusOr<Flow> FileSplitter::TakeLines(size_t size, Buffer<char>& out) {
     // A block that may hold the last row waits until that is known.
     const bool may_be_last =
         finds_end && text.size() < kMaxRowBytes &&
-        WithoutTrailingEmptyRows(text, layout_->delimiter).size() <= whole;
+        WithoutTrailingLinesOf(layout_->delimiter, text).size() <= whole;
     if (whole > 0 && (!may_be_last || window_.ended())) {
       took_last_row_ = may_be_last;
       window_.Take(whole, out);

@@ -4,6 +4,7 @@
 #define FTRL_IO_READER_FILE_SPLITTER_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/files/byte_source.h"
@@ -65,6 +66,8 @@ class FileSplitter final : public BlockSplitter {
   // position.
   uint64_t title_lines_ = 0;
   bool found_header_ = false;
+  // The character of a Markdown code fence that was skipped as a title.
+  std::optional<char> fence_;
   uint64_t lines_above_ = 0;
   uint64_t delimiter_only_rows_ = 0;
   bool gave_block_ = false;

@@ -5,10 +5,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "io/base/status_macros.h"
@@ -167,6 +165,13 @@ std::string DirectivesOf(absl::string_view pattern) {
   return letters;
 }
 
+}  // namespace
+
+std::optional<WrittenTime> ParseIsoTime(absl::string_view text) {
+  LastMinute none;
+  return ParseIso(text, none);
+}
+
 std::optional<WrittenTime> ParseUnixTime(absl::string_view text,
                                          int64_t micros_per_unit) {
   const bool negative = absl::ConsumePrefix(&text, "-");
@@ -189,140 +194,6 @@ std::optional<WrittenTime> ParseUnixTime(absl::string_view text,
       time.micros < 100 * kSecondsPerDay * kMicrosPerSecond;
   return time.in_range() && !in_larger_unit ? std::optional(time)
                                             : std::nullopt;
-}
-
-// Reads Unix seconds, milliseconds or microseconds. From 2000 to 2100, the size
-// of the number shows its unit.
-std::optional<WrittenTime> ParseRecentUnixTime(absl::string_view text) {
-  constexpr int64_t kYear2000 = 946684800 * kMicrosPerSecond;
-  constexpr int64_t kYear2100 = 4102444800 * kMicrosPerSecond;
-  // From 2030 on, seconds may look like the dates 2024031409 and 2403140930.
-  if (text.size() == 10 && text >= "19" &&
-      (ParseIsoTime(absl::StrCat(text.substr(0, 4), "-", text.substr(4, 2), "-",
-                                 text.substr(6, 2))) ||
-       ParseIsoTime(absl::StrCat("20", text.substr(0, 2), "-",
-                                 text.substr(2, 2), "-", text.substr(4, 2)))))
-    return std::nullopt;
-  for (const int64_t micros_per_unit :
-       {kMicrosPerSecond, int64_t{1000}, int64_t{1}}) {
-    const std::optional<WrittenTime> time =
-        ParseUnixTime(text, micros_per_unit);
-    if (time && time->micros >= kYear2000 && time->micros < kYear2100)
-      return time;
-  }
-  return std::nullopt;
-}
-
-// Removes the longest prefix whose characters pass `test`, and returns it.
-absl::string_view TakeWhile(absl::string_view& text, const auto& test) {
-  const absl::string_view taken =
-      text.substr(0, std::ranges::find_if_not(text, test) - text.begin());
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
-// Returns the number of a month from its English name or its first letters, or
-// 0.
-int MonthNamed(absl::string_view word) {
-  constexpr std::array<absl::string_view, 12> kMonths = {
-      "january", "february", "march",     "april",   "may",      "june",
-      "july",    "august",   "september", "october", "november", "december"};
-  for (size_t k = 0; k < kMonths.size() && word.size() >= 3; ++k) {
-    if (absl::StartsWithIgnoreCase(kMonths[k], word))
-      return static_cast<int>(k) + 1;
-  }
-  return 0;
-}
-
-// A date whose day and month may not be told apart yet.
-struct WrittenDate {
-  // Returns the order that the numbers themselves allow, if only one.
-  DateOrder OnlyOrder() const {
-    if ((first > 12) == (second > 12)) return DateOrder::kUnknown;
-    return first > 12 ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-  }
-
-  int year;
-  // The other two parts, in the order in which they are written.
-  int first;
-  int second;
-  DateOrder fixed_order;   // The order that its spelling implies, if any.
-  absl::string_view rest;  // What follows the date.
-};
-
-// Splits `2024/03/14`, `14.03.2024`, `3/14/2024`, `14 Mar 2024` or `Thu, Mar
-// 14, 2024`.
-std::optional<WrittenDate> SplitDate(absl::string_view text) {
-  const auto skip_separator = [&] {
-    if (!text.empty() && absl::StrContains("./-,", text[0]))
-      text.remove_prefix(1);
-    absl::ConsumePrefix(&text, " ");
-  };
-  absl::string_view after_word = text;
-  const absl::string_view word = TakeWhile(after_word, absl::ascii_isalpha);
-  if (MonthNamed(word) == 0 &&
-      (word.size() == 3 || absl::EndsWith(word, "day")))
-    text = after_word;
-
-  const bool has_dots = text.size() > 2 && (text[1] == '.' || text[2] == '.');
-  std::array<absl::string_view, 3> parts;
-  std::array<int, 3> numbers = {};
-  std::optional<size_t> named;
-  for (size_t k = 0; k < parts.size(); ++k) {
-    if (k > 0 || !word.empty()) skip_separator();
-    parts[k] = TakeWhile(text, IsDigit);
-    if (absl::SimpleAtoi(parts[k], &numbers[k])) continue;
-    numbers[k] = MonthNamed(TakeWhile(text, absl::ascii_isalpha));
-    if (numbers[k] == 0 || named) return std::nullopt;
-    named = k;
-  }
-  if (parts[1].size() > 2) return std::nullopt;
-  if (parts[0].size() == 4 && parts[2].size() <= 2 && named != 2)
-    return WrittenDate{numbers[0], numbers[1], numbers[2],
-                       DateOrder::kMonthFirst, text};
-  if (parts[2].size() != 4 || parts[0].size() > 2) return std::nullopt;
-  // Dots are used only where the day comes first.
-  const DateOrder order = named == 0          ? DateOrder::kMonthFirst
-                          : named || has_dots ? DateOrder::kDayFirst
-                                              : DateOrder::kUnknown;
-  return WrittenDate{numbers[2], numbers[0], numbers[1], order, text};
-}
-
-// Rewrites what follows a date, such as ` 9:30 PM`, as ISO 8601 would have it.
-std::optional<std::string> IsoClock(absl::string_view text) {
-  if (text.empty()) return "";
-  int hour = 0;
-  if (TakeWhile(text, [](char c) { return absl::StrContains(" ,T:", c); })
-          .empty() ||
-      !absl::SimpleAtoi(TakeWhile(text, IsDigit), &hour))
-    return std::nullopt;
-  const absl::string_view minutes = TakeWhile(text, [](char c) {
-    return IsDigit(c) || c == ':' || c == '.' || c == ',';
-  });
-  // `09:00-10:00` is more likely a range of hours than a time with an offset.
-  if (minutes.size() <= 3 && absl::StartsWith(text, "-")) return std::nullopt;
-  text = Trim(absl::StripPrefix(text, "\u202F"));
-  const bool is_pm = absl::StartsWithIgnoreCase(text, "pm");
-  if (is_pm || absl::StartsWithIgnoreCase(text, "am")) {
-    if (hour < 1 || hour > 12) return std::nullopt;
-    hour = hour % 12 + (is_pm ? 12 : 0);
-    text = Trim(text.substr(2));
-  }
-  return absl::StrFormat("T%02d%s%s", hour, minutes,
-                         text == "GMT" ? "Z" : text);
-}
-
-}  // namespace
-
-std::optional<WrittenTime> ParseIsoTime(absl::string_view text) {
-  LastMinute none;
-  return ParseIso(text, none);
-}
-
-std::optional<DateOrder> OrderShownBy(absl::string_view text) {
-  const std::optional<WrittenDate> date = SplitDate(text);
-  if (!date || date->fixed_order != DateOrder::kUnknown) return std::nullopt;
-  return date->OnlyOrder();
 }
 
 absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
@@ -371,28 +242,10 @@ std::optional<WrittenTime> TimeFormat::Parse(absl::string_view text,
   if (micros_per_unit_ > 0) return ParseUnixTime(text, micros_per_unit_);
   if (pattern_.empty()) {
     const std::optional<WrittenTime> iso = ParseIso(text, last);
-    return iso || !name_.empty() ? iso : ParseCommonSpelling(text);
+    return iso || !name_.empty() ? iso : ParseCommonTime(text, order_);
   }
   const std::optional<WrittenTime> time = ParseFixedWidth(text);
   return time ? time : ParseByPattern(text);
-}
-
-std::optional<WrittenTime> TimeFormat::ParseCommonSpelling(
-    absl::string_view text) const {
-  const std::optional<WrittenDate> date = SplitDate(text);
-  if (!date) return ParseRecentUnixTime(text);
-  const DateOrder order = date->fixed_order != DateOrder::kUnknown
-                              ? date->fixed_order
-                          : order_ != DateOrder::kUnknown ? order_
-                                                          : date->OnlyOrder();
-  if (order == DateOrder::kUnknown && date->first != date->second)
-    return std::nullopt;
-  const bool day_first = order == DateOrder::kDayFirst;
-  const std::optional<std::string> clock = IsoClock(date->rest);
-  if (!clock) return std::nullopt;
-  return ParseIsoTime(absl::StrFormat(
-      "%04d-%02d-%02d%s", date->year, day_first ? date->second : date->first,
-      day_first ? date->first : date->second, *clock));
 }
 
 std::optional<WrittenTime> TimeFormat::ParseFixedWidth(

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "io/rows/common_times.h"  // IWYU pragma: export
 #include "io/rows/timestamp.h"
 
 namespace ftrl {
@@ -18,19 +19,16 @@ namespace ftrl {
 // minute or finer, and optionally a UTC offset, `Z` or `UTC`.
 std::optional<WrittenTime> ParseIsoTime(absl::string_view text);
 
+// Parses a count of units since 1970, which may have a sign and a fraction.
+std::optional<WrittenTime> ParseUnixTime(absl::string_view text,
+                                         int64_t micros_per_unit);
+
 // Caches the minute of the last ISO time, which the next row of a log usually
 // shares.
 struct LastMinute {
   std::array<char, 16> text = {};
   std::optional<int64_t> micros;
 };
-
-// The order of the numbers in a date such as `03/04/2024`.
-enum class DateOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
-
-// Returns the order that a time shows, as `13/04/2024` does, or kUnknown if it
-// fits both. Returns nullopt unless it is spelt in that way.
-std::optional<DateOrder> OrderShownBy(absl::string_view text);
 
 class TimeFormat {
  public:
@@ -52,7 +50,6 @@ class TimeFormat {
   std::string WhyNot(absl::string_view text) const;
 
  private:
-  std::optional<WrittenTime> ParseCommonSpelling(absl::string_view text) const;
   std::optional<WrittenTime> ParseFixedWidth(absl::string_view text) const;
   std::optional<WrittenTime> ParseByPattern(absl::string_view text) const;
 

@@ -14,6 +14,7 @@
 #include "io/files/input_path.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
+#include "io/json/json_parser.h"
 #include "io/packed/packed_parser.h"
 #include "io/rows/cells.h"
 #include "io/rows/feature_hash.h"
@@ -234,8 +235,9 @@ absl::Status SniffKeys(const InputState& input, absl::string_view head,
   shape.layout.has_header = shape.layout.names_columns = true;
   const absl::StatusOr<std::vector<NamedColumn>> first =
       InfoOf(shape.layout.format)
-          .first_columns(schema ? FirstLine(head)
-                                : LinesForKeys(head).value_or(head));
+          .first_columns(
+              schema ? FirstLine(head) : LinesForKeys(head).value_or(head),
+              input.dialect);
   // With a schema, the parser reports a bad row when it reaches it.
   if (!schema) FTRL_RETURN_IF_ERROR(first.status());
 
@@ -317,6 +319,28 @@ std::vector<Partition> PartitionsOf(absl::string_view path) {
     partitions.push_back(std::move(partition));
   }
   return partitions;
+}
+
+std::optional<size_t> CommentBytesAboveJson(const InputState& input,
+                                            const std::string& path,
+                                            absl::string_view lines) {
+  const Format named = input.request.options.dialect().has_format()
+                           ? input.dialect.format()
+                           : FormatOfPath(path);
+  const bool may_be_json =
+      named == kNoFormat ? input.dialect.header() &&
+                               IsTable(ExpectedFormat(input, kTableFormat))
+                         : NamesColumns(named);
+  if (!may_be_json || !IsJsonComment(Trim(FirstLine(lines)))) return 0;
+  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
+    if (Trim(line).empty() || IsJsonComment(Trim(line))) continue;
+    return named != kNoFormat || NamesColumns(FormatOfLine(line))
+               ? line.data() - lines.data()
+               : 0;
+  }
+  if (named != kNoFormat) return lines.size();
+  if (lines.size() >= kBytesForKeys) return 0;
+  return std::nullopt;
 }
 
 bool WantsMoreLines(const InputState& input, absl::string_view head) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,14 @@ struct FileShape {
   std::vector<std::string> notes = {};
   std::string warning = {};
 };
+
+// Returns how many bytes at the start of `lines`, which are whole, are comments
+// and code fences above JSON Lines. That is 0 for any other format, where such
+// a line may be a header or a row. Returns nullopt if only later lines can
+// tell.
+std::optional<size_t> CommentBytesAboveJson(const InputState& input,
+                                            const std::string& path,
+                                            absl::string_view lines);
 
 // Returns whether SniffText should be given more lines than `head`, if the file
 // has more. A new schema for JSON is based on several rows.

@@ -28,6 +28,21 @@ std::string TotalMessage(double clicks, double impressions,
                       ", so it is a total; remove it");
 }
 
+BadRow FinalTotal() {
+  return {"", "its counts are the sums of the rows above", false, true};
+}
+
+// Returns the number of features in a row, or 0 if that is unknown. A batch
+// from an exchange, whose layout lists no columns, has only one rank's
+// features, and all ranks must agree on every total.
+size_t FeaturesInRow(const Batch& batch, size_t row) {
+  const Buffer<uint32_t>& offsets = batch.slots.whole.rows() > row
+                                        ? batch.slots.whole.offsets
+                                        : batch.features.rows.offsets;
+  if (batch.part.layout->columns.empty() || row + 1 >= offsets.size()) return 0;
+  return offsets[row + 1] - offsets[row];
+}
+
 }  // namespace
 
 TotalFinder::TotalFinder(StreamPlace& place,
@@ -37,8 +52,8 @@ TotalFinder::TotalFinder(StreamPlace& place,
   if (resume)
     sums_ = {resume->pass(),
              resume->file(),
-             resume->rows_above(),
-             {resume->clicks_above(), resume->impressions_above()}};
+             {resume->rows_above(),
+              {resume->clicks_above(), resume->impressions_above()}}};
 }
 
 bool TotalFinder::Counts::Equals(const Counts& other, double tolerance) const {
@@ -50,34 +65,43 @@ bool TotalFinder::Counts::HasRateOf(const Counts& other) const {
   return IsClose(clicks * other.impressions, other.clicks * impressions, 4e-7);
 }
 
-bool TotalFinder::IsConclusive(const Counts& total, uint64_t rows,
-                               bool at_edge) {
+bool TotalFinder::Sums::IsConclusive(const Counts& total, bool at_edge) const {
+  if (MayBeByDesign(total)) return false;
   if (rows < 3) return rows == 2 && at_edge && total.impressions >= 10000;
   return total.impressions >= (at_edge ? kMinTotal : 1000);
 }
 
-bool TotalFinder::IsFinalTotal(const Counts& counts) const {
-  const FileSums& sums = *sums_;
-  // Small counts come near their sums by chance, and a few rows with the same
-  // click rate may add up by design.
-  const bool may_be_off = sums.rows >= 3 && counts.impressions >= 1000;
-  return (may_be_off ? counts.Equals(sums.all, kTotalTolerance)
-                     : counts.Equals(sums.all)) &&
-         IsConclusive(counts, sums.rows, true) &&
-         (!counts.HasRateOf(sums.last) || sums.rows >= 10);
+bool TotalFinder::IsFinalTotal(const Counts& counts, size_t features) const {
+  const Sums& above = sums_->above;
+  // Small counts come near their sums by chance.
+  const bool may_be_off = above.rows >= 3 && counts.impressions >= 1000;
+  if (!(may_be_off ? counts.Equals(above.all, kTotalTolerance)
+                   : counts.Equals(above.all)))
+    return false;
+  // The counts of two rows prove little, but a total also leaves empty some
+  // cell that the rows fill.
+  return above.IsConclusive(counts, true) ||
+         (above.rows == 2 && counts.impressions >= kMinTotal &&
+          features < sums_->min_features);
+}
+
+bool TotalFinder::IsSecondTotal(const Counts& counts) const {
+  const Sums& rest = sums_->before_last;
+  return rest.rows >= 2 && counts.impressions >= kMinTotal &&
+         counts.Equals(rest.all, kTotalTolerance) &&
+         sums_->above.last.Equals(rest.all, kTotalTolerance) &&
+         !rest.MayBeByDesign(counts);
 }
 
 bool TotalFinder::IsSubtotal(const Counts& counts, const Row& row) {
   const FileSums& sums = *sums_;
-  const bool sums_all = sums.rows > 0 && counts.Equals(sums.all);
+  const bool sums_all = sums.above.rows > 0 && counts.Equals(sums.above.all);
   // A file that has had one total is a report, so more are expected.
   if (sums.section)
     return counts.impressions > 0 && (sums_all || counts.Equals(*sums.section));
   if (!sums_all) return false;
-  if (IsConclusive(counts, sums.rows, false) &&
-      (!counts.HasRateOf(sums.last) || sums.rows >= 10))
-    return true;
-  if (sums.rows >= 2 && counts.impressions >= kMinTotal &&
+  if (sums.above.IsConclusive(counts, false)) return true;
+  if (sums.above.rows >= 2 && counts.impressions >= kMinTotal &&
       !std::exchange(has_warned_, true))
     observer_.Warn(place_.Where(row.line) +
                    ": its counts are the sums of the rows above; if it is a "
@@ -86,11 +110,11 @@ bool TotalFinder::IsSubtotal(const Counts& counts, const Row& row) {
 }
 
 bool TotalFinder::IsFirstRowTotal() const {
-  const FileSums& sums = *sums_;
-  const Counts rest = {sums.all.clicks - sums.first.clicks,
-                       sums.all.impressions - sums.first.impressions};
-  return sums.first.Equals(rest) && IsConclusive(rest, sums.rows - 1, true) &&
-         (!rest.HasRateOf(sums.last) || sums.rows > 10);
+  const Counts& first = sums_->first;
+  Sums rest = sums_->above;
+  if (rest.rows-- == 0) return false;
+  rest.all.Add({-first.clicks, -first.impressions});
+  return first.Equals(rest.all) && rest.IsConclusive(rest.all, true);
 }
 
 std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
@@ -105,21 +129,32 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
 
   if (part.starts_block) {
     StreamPosition& position = place_.mutable_position();
-    position.set_rows_above(sums.rows);
-    position.set_clicks_above(sums.all.clicks);
-    position.set_impressions_above(sums.all.impressions);
+    position.set_rows_above(sums.above.rows);
+    position.set_clicks_above(sums.above.all.clicks);
+    position.set_impressions_above(sums.above.all.impressions);
   }
   if (rows.empty()) return totals;
 
   std::optional<size_t> first_row;
+  std::optional<size_t> last_row;
   for (size_t r = 0; r < rows.size(); ++r) {
     const Counts counts = {
         std::rint(double{rows[r].label} * rows[r].impressions),
         rows[r].impressions};
-    if (part.place.ends_file && part.ends_block && r + 1 == rows.size() &&
-        IsFinalTotal(counts)) {
-      totals[r] = {"", "its counts are the sums of the rows above", false,
-                   true};
+    const bool ends_file =
+        part.place.ends_file && part.ends_block && r + 1 == rows.size();
+    if (ends_file && IsFinalTotal(counts, FeaturesInRow(batch, r))) {
+      totals[r] = FinalTotal();
+      return totals;
+    }
+    if (ends_file && IsSecondTotal(counts)) {
+      // A row of an earlier batch can no longer be left out.
+      if (last_row) totals[*last_row] = FinalTotal();
+      totals[r] = last_row ? FinalTotal()
+                           : BadRow{"",
+                                    "this row and the one before it are both "
+                                    "totals of the rows above; remove them",
+                                    true};
       return totals;
     }
     if (batch.rows.bad_rows.contains(r)) continue;
@@ -129,14 +164,22 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
       sums.section = Counts();
       continue;
     }
-    if (sums.rows++ == 0) {
+    if (sums.above.rows < 2) {
+      const size_t features = FeaturesInRow(batch, r);
+      if (sums.above.rows == 0 || features < sums.min_features)
+        sums.min_features = features;
+    }
+    if (sums.above.rows == 0) {
       sums.first = counts;
       sums.first_place = place_.Where(rows[r].line);
       first_row = r;
     }
-    sums.all.Add(counts);
+    sums.before_last = sums.above;
+    ++sums.above.rows;
+    sums.above.all.Add(counts);
+    sums.above.last = counts;
     if (sums.section) sums.section->Add(counts);
-    sums.last = counts;
+    last_row = r;
   }
 
   if (part.ends_block && IsFirstRowTotal()) {

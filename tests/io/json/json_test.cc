@@ -205,6 +205,71 @@ TEST_F(JsonTest, EveryCommandTakesThem) {
   EXPECT_EQ(ReadFile("explained.csv.txt"), ReadFile("explained.jsonl.txt"));
 }
 
+TEST_F(JsonTest, AListOfKeysAndValuesIsAnObject) {
+  const auto rows = [](const std::string& params) {
+    const std::string row =
+        absl::StrCat(R"({"p":)", params, R"(,"y":1})", "\n");
+    return row + row;
+  };
+  const std::string flags = "--no-infer --key-value-lists --numeric p.n*";
+  for (const auto& [list, object] : std::map<std::string, std::string>{
+           {R"([{"key":"a","value":1},{"value":0,"key":"b"}])",
+            R"({"a":1,"b":0})"},
+           {R"([{"key":7,"value":"x"},{"key":"\u00e9","value":["q","\n."]}])",
+            R"({"7":"x","\u00e9":["q","\n."]})"},
+           {R"([null,{"value":{"s":[{"key":"k","value":2}]},"key":"a"}])",
+            R"({"a":{"s":{"k":2}}})"},
+           {R"([{"key":"n","value":2},{"key":"a","value":"x,y"},)"
+            R"({"key":"n","value":3},{"key":"a","value":"z"}])",
+            R"({"n":[2,3],"a":["x,y","z"]})"},
+           {R"([{"key":"a","value":1,"unit":"s"},{"key":true,"value":2},{}])",
+            R"({"key":["a",true],"value":[1,2],"unit":["s"]})"}}) {
+    SCOPED_TRACE(list);
+    EXPECT_EQ(Fingerprint("list.jsonl", rows(list), flags + " --l1 0 -o m"),
+              Fingerprint("object.jsonl", rows(object), flags + " --l1 0"));
+    Ok("predict m list.jsonl -o p");
+    Ok("predict m object.jsonl -o expected");
+    EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
+  }
+  for (const char* list :
+       {R"([{"key":"a":1,"value":1}])", R"([{"value":[1},"key":"a"}])",
+        R"([{"key":"\x","value":1}])", R"([{"key":"a","value":tru}])"})
+    EXPECT_THAT(Refusal("t.jsonl", rows(list), flags),
+                HasSubstr("not one whole"))
+        << list;
+}
+
+TEST_F(JsonTest, NullWordsAreMissing) {
+  const std::string first = R"({"y":1,"a":"x","b":"NULLS"})"
+                            "\n";
+  const std::string words = first + R"({"y":0,"a":"NULL","b":"NULLS"})"
+                                    "\n"
+                                    R"({"y":0,"a":"\\N"})";
+  const std::string nulls = first + R"({"y":0,"b":"NULLS"})"
+                                    "\n"
+                                    R"({"y":0})";
+  EXPECT_EQ(
+      Fingerprint("t.jsonl", words, "--no-infer --missing NULL --missing \\N"),
+      Fingerprint("t.jsonl", nulls, "--no-infer"));
+  EXPECT_NE(Fingerprint("t.jsonl", words, "--no-infer"),
+            Fingerprint("t.jsonl", nulls, "--no-infer"));
+}
+
+TEST_F(JsonTest, CommentsAndCodeFencesAreSkipped) {
+  const std::string row = R"({"y":1,"a":"#x"})"
+                          "\n";
+  const uint64_t clean = Fingerprint("clean.jsonl", row + row, "-o m");
+  const std::string pasted =
+      absl::StrCat("# y, a\n\n```json\n", row, "  // more\r\n", row, "```\n");
+  for (const std::string name : {"t.jsonl", "t.txt"}) {
+    EXPECT_EQ(Fingerprint(name, pasted), clean) << name;
+    EXPECT_EQ(Ok("predict m -o p " + name).summary.rows_read, 2) << name;
+    EXPECT_THAT(Refusal(name, pasted + "/ x\n"), HasSubstr("line 8"));
+    EXPECT_THAT(Refusal(name, "```json\n[\n{\"y\":1},\n{\"y\":0}\n]\n```\n"),
+                HasSubstr("jq -c"));
+  }
+}
+
 TEST_F(JsonTest, HalfASurrogatePairIsTheReplacementCharacter) {
   for (const auto& [written, meant] :
        std::vector<std::pair<std::string, std::string>>{

@@ -39,6 +39,19 @@ TEST_F(SpellingTest, TheHeaderIsFoundUnderAnyTitle) {
               HasSubstr("line 7"));
 }
 
+TEST_F(SpellingTest, ATableMayLieInACodeBlock) {
+  const std::string rows = "y,site\n1,a\n0,`b`\n";
+  const uint64_t clean = Fingerprint("t.csv", rows);
+  for (const uint32_t bytes : {1, 1000}) {
+    block_bytes_ = bytes;
+    EXPECT_EQ(Fingerprint("t.csv", "```csv\n" + rows + "```"), clean);
+    EXPECT_EQ(Fingerprint("t.txt", "~~~\n" + rows + "~~~\r\n\n"), clean);
+    EXPECT_THAT(Refusal("t.csv", "```\n" + rows + "```\n1,c\n"),
+                HasSubstr("line 5"));
+  }
+  EXPECT_THAT(Refusal("t.csv", rows + "```\n"), HasSubstr("line 4"));
+}
+
 TEST_F(SpellingTest, ARowIsNeverTakenForTheHeader) {
   EXPECT_THAT(Refusal("t.csv", "user,event,n\nu,click,1\nv,1,0\nw,0,1\n"),
               HasSubstr("The first line has user, event, n"));

@@ -90,6 +90,34 @@ TEST_F(TrapsTest, ThreeOrdinaryRowsThatAddUpAreLearned) {
   EXPECT_EQ(Ok(absl::StrCat("train t.csv", kCounts)).summary.rows, 4);
 }
 
+TEST_F(TrapsTest, ASmallTotalOfTwoRowsIsKnownByAnEmptyCell) {
+  const std::string rows = "k,os,c,i\na,x,10,600\nb,y,20,500\n";
+  const uint64_t clean =
+      Fingerprint("t.csv", rows, absl::StrCat("-o m", kCounts));
+  for (const char* total : {"Summe,,30,1100\n", ",,30,1100\n"}) {
+    WriteFile("t.csv", rows + total);
+    const Outcome trained = Ok(absl::StrCat("train t.csv", kCounts));
+    EXPECT_EQ(trained.summary.fingerprint, clean);
+    EXPECT_THAT(trained.notes, HasSubstr("left out a total: t.csv, line 4"));
+    EXPECT_EQ(Ok("eval m t.csv").summary.rows, 2);
+    EXPECT_EQ(Ok(absl::StrCat("pack t.csv -o pack", kCounts)).summary.rows, 2);
+  }
+  WriteFile("t.csv", "k,os,c,i\na,x,10,600\nb,,20,500\nd,,30,1100\n");
+  const Outcome doubtful = Ok(absl::StrCat("train t.csv", kCounts));
+  EXPECT_EQ(doubtful.summary.rows, 3);
+  EXPECT_THAT(doubtful.warnings, HasSubstr("if it is a total"));
+}
+
+TEST_F(TrapsTest, TwoLastTotalsAreNeverLearned) {
+  const std::string rows = "k,c,i\na,100,10000\nb,250,8000\nd,50,2000\n";
+  const std::string report = rows + "Search,402,20100\nAccount,403,20150\n";
+  EXPECT_EQ(Fingerprint("t.csv", report, kCounts),
+            Fingerprint("t.csv", rows, kCounts));
+  block_bytes_ = 1;
+  EXPECT_THAT(Refusal("t.csv", report, kCounts),
+              AllOf(HasSubstr("line 6"), HasSubstr("both totals")));
+}
+
 TEST_F(TrapsTest, SubtotalsAreKnownByTheirCountsInAnyLanguage) {
   const std::string search = "k,c,i\na,10,1000\nb,25,800\nd,5,200\n";
   EXPECT_EQ(
