@@ -11,7 +11,9 @@ import struct
 import sys
 from collections import defaultdict
 from datetime import datetime
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from xxhash import xxh3_64_intdigest as xxh3
@@ -23,15 +25,29 @@ UNIX = {"unix": 1, "unix-ms": 1e3, "unix-us": 1e6}
 Fields = dict[str, dict[int, float]]
 
 
-def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
-    if role in ("CATEGORY", "MULTI"):
-        items = [
-            item.strip(" \t\r") for item in (cell.split(separator) if role == "MULTI" else [cell])
-        ]
-        items = [item.lower() if item.lower() in ("true", "false") else item for item in items]
-        return [(re.sub(r"^(-?[0-9]+)\.0+$", r"\1", item), 1) for item in items if item]
-    if role not in ("NUMERIC", "BUCKET") or cell.strip().lower() in MISSING:
+def categories(items: list[str], missing: list[str]) -> list[tuple[str, float]]:
+    items = [item.strip(" \t\r") for item in items]
+    items = [item for item in items if item and item not in missing]
+    items = [item.lower() if item.lower() in ("true", "false") else item for item in items]
+    return [(re.sub(r"^(-?[0-9]+)\.0+$", r"\1", item), 1) for item in items]
+
+
+def features(column: dict[str, Any], cell: str, dialect: dict[str, Any]) -> list[tuple[str, float]]:
+    role, missing = column["role"], dialect.get("missing", [])
+    if role == "CATEGORY":
+        return categories([cell], missing)
+    if role == "MULTI":
+        own = dict(entry.rsplit("=", 1) for entry in dialect.get("separators", []))
+        separators = own.get(column["name"], [dialect.get("multi_separator", ",")])
+        return categories(re.split("|".join(map(re.escape, separators)), cell), missing)
+    text = cell.strip().lower()
+    if role not in ("NUMERIC", "BUCKET") or text in MISSING or re.fullmatch("#.*[!?]", text):
         return []
+    # Amounts such as $1,200 are numbers to ftrl, so float() is left to refuse them.
+    is_word = not re.fullmatch(r"[^a-z%]*[0-9][^a-z%]*|[-+]?[0-9.]+e[-+]?[0-9]+", text)
+    limit = 1e12 if role == "NUMERIC" else sys.float_info.max
+    if column.get("lenient") and (is_word or abs(float(cell)) > limit):
+        return categories([cell], missing)
     x = float(cell)
     if role == "NUMERIC":
         return [("", x)]
@@ -39,10 +55,10 @@ def features(role: str, cell: str, separator: str) -> list[tuple[str, float]]:
     return [(str(int(x)) if abs(x) in (0, 1, 2) else power, 1)]
 
 
-def hour_and_weekday(cell: str, dialect: dict[str, str]) -> tuple[str, str]:
+def hour_and_weekday(cell: str, dialect: dict[str, str], lenient: bool) -> tuple[str, str]:
     """Without a stored time format, this example reads only ISO 8601."""
     form, zone = dialect.get("time_format", "iso"), ZoneInfo(dialect.get("time_zone", "UTC"))
-    if cell.lower() in MISSING | {"nat"}:
+    if cell.lower() in MISSING | {"nat"} or (lenient and not re.search("[0-9]", cell)):
         return "", ""
     if form in UNIX:
         time = datetime.fromtimestamp(float(cell) // UNIX[form], zone)
@@ -116,16 +132,19 @@ class Export:
     def margin(self, cells: dict[str, str]) -> float:
         columns, dialect = self.header["schema"]["columns"], self.header["schema"]["dialect"]
         margin: float = self.header["bias"]
-        for name, role in ((column["name"], column["role"]) for column in columns):
+        missing = dialect.get("missing", [])
+        cells = {name: "" if cell.strip() in missing else cell for name, cell in cells.items()}
+        for column in columns:
+            name, role = column["name"], column["role"]
             if role == "BASE_MARGIN":
                 margin += float(cells[name])
             elif role == "TIME":
-                parts = hour_and_weekday(cells[name].strip(), dialect)
+                parts = hour_and_weekday(cells[name].strip(), dialect, column.get("lenient", False))
                 cells[f"{name}.hour"], cells[f"{name}.weekday"] = parts
         fields: Fields = defaultdict(lambda: defaultdict(float))
-        separator = dialect.get("multi_separator", ",")
-        for field, role in ((column["name"], column["role"]) for column in columns):
-            for name, value in features(role, cells.get(field, ""), separator):
+        for column in columns:
+            field = column["name"]
+            for name, value in features(column, cells.get(field, ""), dialect):
                 fields[field][xxh3(name.encode(), xxh3(field.encode()))] += value
         return self.calibrated(
             max(-30, min(30, margin + self.linear(fields) + self.paired(fields)))
@@ -137,11 +156,14 @@ def main(path: str, rows: str) -> None:
     schema = export.header["schema"]
     if schema.get("open"):
         sys.exit("this example does not score JSON's keys")
-    if schema["dialect"].keys() & {"missing", "decimal", "thousands", "escape", "encoding"}:
+    if schema["dialect"].keys() & {"decimal", "thousands", "escape", "encoding"}:
         sys.exit("this example reads plain CSV only")
+    pairs = (unquote(part).split("=", 1) for part in Path(rows).parent.parts if "=" in part)
+    folders = {key.lower(): value for key, value in pairs if value != "__HIVE_DEFAULT_PARTITION__"}
     with open(rows, encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            margin = export.margin({name.strip().lower(): cell for name, cell in row.items()})
+            cells = {name.strip().lower(): cell for name, cell in row.items()}
+            margin = export.margin(folders | cells)
             print(1 / (1 + math.exp(-margin)))
 
 

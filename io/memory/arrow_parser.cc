@@ -201,7 +201,7 @@ void ArrowParser::HashCategories(size_t k, int64_t rows) {
       Cells(cell).plain() != nullptr ? *Cells(cell).plain() : ArrowValues();
   if ((values.type == 'u' && LoadStrings<int32_t>(values, rows)) ||
       (values.type == 'U' && LoadStrings<int64_t>(values, rows))) {
-    HashNames(names_, reader_.column(cell).seed, NameRule::kCell,
+    HashNames(names_, reader_.column(cell).seed, CellRule(layout_.spelling),
               hashes_.data());
   } else {
     for (int64_t r = 0; r < rows; ++r) hashes_[r] = HashText(cell, Index() + r);

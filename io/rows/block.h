@@ -5,6 +5,7 @@
 #define FTRL_IO_ROWS_BLOCK_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,9 +13,11 @@
 
 #include "absl/algorithm/container.h"
 #include "io/base/buffer.h"
+#include "io/base/globs.h"
 #include "io/input.pb.h"
 #include "io/rows/late_columns.h"
 #include "io/rows/numbers.h"
+#include "io/rows/text_spans.h"
 #include "io/rows/time_format.h"
 
 namespace ftrl {
@@ -98,7 +101,10 @@ struct FileLayout {
   bool keeps_empty_rows = false;
   char escape = 0;
   bool has_header = false;
+  bool key_value_lists = false;  // See Dialect in io/input.proto.
   std::string multi_separator;
+  // By column name, the bytes that split a list in place of `multi_separator`.
+  std::map<std::string, ByteSet> separators;
   // The columns, with their roles in this run: first the file's cells in order,
   // then the columns taken from folder names, then the parts of the time.
   std::vector<Column> columns;
@@ -108,8 +114,9 @@ struct FileLayout {
   TimeFormat time_format;
   absl::TimeZone time_zone;
   TimeWindow window;
-  // These two are used only if `names_columns`. `awaited` is null for requests.
+  // These are used only if `names_columns`. `awaited` is null for requests.
   LateRoles late_roles;
+  GlobList late_lenient;  // Matches the late columns that are lenient.
   std::shared_ptr<AwaitedNames> awaited;
 };
 

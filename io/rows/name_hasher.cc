@@ -33,6 +33,22 @@ constexpr uint16_t kZeroFraction = 0x303E;
 constexpr uint16_t kBooleanEndsDiffer = 0x2026;
 constexpr uint16_t kBooleanEnd = 0x6577;
 
+// Returns a word whose top bytes are `text`, which has at most 8.
+constexpr uint64_t AtTop(absl::string_view text) {
+  uint64_t word = 0;
+  for (const char c : text)
+    word = word >> 8 | uint64_t{static_cast<uint8_t>(c)} << 56;
+  return word;
+}
+
+constexpr uint64_t kTinyNull = AtTop(kNullWords[0]);
+constexpr uint64_t kSmallNull = AtTop(kNullWords[1]);
+static_assert(kNullWords[0].size() == 2 && kNullWords[1].size() == 4);
+
+constexpr bool IsForCells(NameRule rule) {
+  return rule == NameRule::kCell || rule == NameRule::kNullableCell;
+}
+
 // A group of up to kTileNames names. With `kOwnSeeds` each has its own seed;
 // otherwise all use the first.
 template <bool kOwnSeeds>
@@ -136,6 +152,14 @@ HWY_INLINE WordMask MayChange(WordVector words, WordVector sizes) {
   return hn::Or(padded, hn::Or(zero_fraction, capital_boolean));
 }
 
+// Returns the lanes whose name is a null word, perhaps after NUL bytes.
+// MayChange selects the latter names, so they are hashed again.
+template <Lengths kLengths>
+HWY_INLINE WordMask AreNull(WordVector words, WordVector sizes) {
+  const WordVector top = hn::Shl(words, UnusedBits(sizes));
+  return hn::Eq(top, Pick<kLengths>(sizes, All(kTinyNull), All(kSmallNull)));
+}
+
 // Hashes the names of 1 to 8 bytes and writes 0 for the others. Like HashEach,
 // it returns a mask of the names that HashCanonical must hash again. It makes
 // several passes, because one loop would be a dependency chain too long for the
@@ -168,19 +192,27 @@ HWY_INLINE uint64_t HashShort(NameTile<kOwnSeeds> tile) {
   uint64_t recheck = 0;
   pass(first_bytes, [&](size_t i, WordVector words, WordVector sizes) HWY_ATTR {
     recheck |= BitsOf(kWords, MayChange<kLengths>(words, sizes)) << i;
+    // Nulls may fill much of a column, so they are not left to the recheck.
+    if (tile.rule == NameRule::kNullableCell) {
+      hn::StoreU(hn::IfThenZeroElse(AreNull<kLengths>(words, sizes),
+                                    hn::LoadU(kWords, tile.out + i)),
+                 kWords, tile.out + i);
+    }
   });
   return recheck;
 }
 
 // Returns true if Trim or CanonicalCategory might change a name of at least
-// kMin bytes. Each test is a branch that is rarely taken.
+// kMin bytes, or if it might be a null word. Each test is a branch that is
+// rarely taken.
 template <size_t kMin>
 HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
   if (static_cast<uint8_t>(name[0]) <= ' ') return true;
   if (kMin < 2 && size < 2) return false;
   const auto last_two = LoadBytes<uint16_t>(name + size - 2);
   return (last_two | kPointOrZero) == kZeroFraction || last_two < '!' << 8 ||
-         (kMin == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd);
+         (kMin == 4 && (last_two | kBooleanEndsDiffer) == kBooleanEnd) ||
+         (kMin <= 4 && last_two == (kMin == 4 ? kSmallNull : kTinyNull) >> 48);
 }
 
 // Hashes the names in the mask `which` one by one. Their sizes must be in
@@ -203,9 +235,10 @@ HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
 
 HWY_NOINLINE uint64_t HashCanonical(uint64_t seed, absl::string_view text,
                                     NameRule rule) {
-  if (rule == NameRule::kCell) text = Trim(text);
+  if (IsForCells(rule)) text = Trim(text);
+  if (rule == NameRule::kNullableCell && IsNullWord(text)) return 0;
   if (!text.empty()) return HashFeature(seed, CanonicalCategory(text));
-  return rule == NameRule::kCell ? 0 : HashFeature(seed, "");
+  return IsForCells(rule) ? 0 : HashFeature(seed, "");
 }
 
 // The sizes of a tile's names, capped at 127 so that one comparison covers
@@ -247,7 +280,7 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   };
   const uint64_t nonempty = above(0);
   const uint64_t above8 = above(8);
-  uint64_t recheck = tile.rule == NameRule::kCell ? 0 : all & ~nonempty;
+  uint64_t recheck = IsForCells(tile.rule) ? 0 : all & ~nonempty;
   const uint64_t up_to8 = nonempty & ~above8;
   const uint64_t tiny = up_to8 == 0 ? 0 : up_to8 & ~above(3);
   // The vector code processes the whole tile, so a few short names are faster

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "io/rows/numbers.h"
 #include "io/rows/text_spans.h"
 
 namespace ftrl {
@@ -19,7 +20,15 @@ enum class NameRule : uint8_t {
   kToken,
   // Like kToken after trimming, but empty text is no feature and hashes to 0.
   kCell,
+  // Like kCell, but the kNullWords are no feature either.
+  kNullableCell,
 };
+
+// Returns the rule for the cells of a file with this spelling. It does not
+// cover the words of CellSpelling::has_missing.
+inline NameRule CellRule(const CellSpelling& spelling) {
+  return spelling.has_null_words() ? NameRule::kNullableCell : NameRule::kCell;
+}
 
 // Writes the hash of each name to `out`, which must point into a Buffer,
 // because garbage may be written after the hashes. Unlike other users of

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -103,6 +104,20 @@ std::optional<size_t> RemoveMarks(absl::string_view text, char decimal,
   return size;
 }
 
+// Returns whether `text` is a number, or a count, with a decimal point, and
+// whether it is one with a decimal comma.
+std::pair<bool, bool> FitsPointAndComma(absl::string_view text, bool is_count) {
+  std::string bare = WithoutOrnaments(text);
+  std::erase(bare, kGroupingSpace);
+  std::string out = bare;
+  const auto fits = [&](char decimal, char thousands) {
+    const std::optional<size_t> size =
+        RemoveMarks(bare, decimal, thousands, out.data());
+    return size && (is_count ? ParseCount : ParseNumber)({out.data(), *size});
+  };
+  return {fits('.', ','), fits(',', '.')};
+}
+
 }  // namespace
 
 std::optional<double> ParseNumber(absl::string_view text) {
@@ -140,9 +155,18 @@ float internal::ParseLongLabel(absl::string_view text) {
   return number == 0 || number == -1 ? 0 : NAN;
 }
 
+bool HasNullWords(const Dialect& dialect) {
+  return absl::c_all_of(kNullWords, [&](absl::string_view word) {
+    return absl::c_linear_search(dialect.missing(), word);
+  });
+}
+
 bool IsMissing(absl::string_view text) {
   if (text.empty()) return true;
   if (IsDigit(text.back())) return false;
+  // Excel translates its errors, such as `#VALUE!` and `#NAME?`, but keeps this
+  // form.
+  if (text[0] == '#' && (text.back() == '!' || text.back() == '?')) return true;
   for (const char* word :
        {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?"}) {
     if (absl::EqualsIgnoreCase(text, word)) return true;
@@ -157,7 +181,7 @@ std::string WhyNotValue(absl::string_view text) {
                                           ? " is past the limit of 1e12"
                                           : " is not a finite number");
   }
-  if (IsNumberWithSeparators(text))
+  if (IsNumberWithSeparators(text) || IsNumberWithMarks(text))
     return absl::StrCat(Quoted(text), kSeparatorHint);
   return absl::StrCat(Quoted(text), " is not a number");
 }
@@ -200,26 +224,24 @@ std::string WhyNotLabel(absl::string_view text) {
 }
 
 DecimalMark MarkShownBy(absl::string_view text, bool is_count) {
-  std::string bare = WithoutOrnaments(text);
-  std::erase(bare, kGroupingSpace);
-  std::string out = bare;
-  const auto reading = [&](char decimal,
-                           char thousands) -> std::optional<double> {
-    const std::optional<size_t> size =
-        RemoveMarks(bare, decimal, thousands, out.data());
-    if (!size) return std::nullopt;
-    return (is_count ? ParseCount : ParseNumber)({out.data(), *size});
-  };
-  const bool fits_point = reading('.', ',').has_value();
-  if (fits_point == reading(',', '.').has_value()) return DecimalMark::kUnknown;
+  const auto [fits_point, fits_comma] = FitsPointAndComma(text, is_count);
+  if (fits_point == fits_comma) return DecimalMark::kUnknown;
   return fits_point ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+bool IsNumberWithMarks(absl::string_view text) {
+  if (text.find_first_of(".,") == absl::string_view::npos) return false;
+  const auto [fits_point, fits_comma] = FitsPointAndComma(text, false);
+  return fits_point || fits_comma;
 }
 
 CellSpelling::CellSpelling(const Dialect& dialect, DecimalMark shown)
     : missing_(dialect.missing().begin(), dialect.missing().end()),
+      has_null_words_(HasNullWords(dialect)),
       decimal_(dialect.decimal()[0]),
       thousands_(dialect.thousands()[0]),
       knows_mark_(dialect.has_decimal() || thousands_ != 0) {
+  if (has_null_words_) std::erase_if(missing_, IsNullWord);
   if (knows_mark_) return;
   knows_mark_ = shown != DecimalMark::kUnknown;
   // The point does not become the thousands mark. One stray `1,5` would then

@@ -4,6 +4,7 @@
 #ifndef FTRL_IO_ROWS_NUMBERS_H_
 #define FTRL_IO_ROWS_NUMBERS_H_
 
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -56,8 +57,17 @@ inline std::optional<float> ParseLabel(absl::string_view text) {
   return internal::UnlessNan(LabelOrNan(text));
 }
 
-// Returns true if `text` is empty or a common spelling of a missing value, such
-// as `NA`, `NaN` or `null`.
+// How databases write a null. Unlike the words of IsMissing, they are missing
+// in a column of any role, but only if the dialect lists both.
+inline constexpr std::array<absl::string_view, 2> kNullWords = {"\\N", "NULL"};
+inline bool IsNullWord(absl::string_view text) {
+  return text == kNullWords[0] || text == kNullWords[1];
+}
+// Returns true if the missing values of `dialect` include both kNullWords.
+bool HasNullWords(const Dialect& dialect);
+
+// Returns true if `text` is empty or a common spelling of a missing number,
+// such as `NA`, `NaN`, `null`, or a spreadsheet's `#DIV/0!`.
 bool IsMissing(absl::string_view text);
 
 // These return the error message for text that the matching parser rejected.
@@ -72,6 +82,9 @@ enum class DecimalMark : uint8_t { kUnknown, kPoint, kComma };
 // comma, and `12.5` and `1,204,000` a point. `1,204` shows a point only if it
 // `is_count`, since it cannot then be a fraction.
 DecimalMark MarkShownBy(absl::string_view text, bool is_count = false);
+// Returns true if `text` has a point or a comma, and is a number under some
+// choice of --decimal and --thousands.
+bool IsNumberWithMarks(absl::string_view text);
 
 // How a file writes numbers and missing values.
 class CellSpelling {
@@ -82,11 +95,14 @@ class CellSpelling {
   explicit CellSpelling(const Dialect& dialect,
                         DecimalMark shown = DecimalMark::kUnknown);
 
+  // Most dialects list the kNullWords, so readers test for those in their fast
+  // paths. has_missing() is true only if the dialect lists other words.
+  bool has_null_words() const { return has_null_words_; }
   bool has_missing() const { return !missing_.empty(); }
-  // Returns true if `text` is one of the user's own spellings of a missing
-  // value.
+  // Returns true if the dialect lists `text` as a missing value.
   bool IsMissing(absl::string_view text) const {
-    return absl::c_linear_search(missing_, text);
+    return (has_null_words_ && IsNullWord(text)) ||
+           absl::c_linear_search(missing_, text);
   }
 
   // Returns true if the decimal mark is known, from a flag or from the rows.
@@ -104,6 +120,7 @@ class CellSpelling {
 
  private:
   std::vector<std::string> missing_;
+  bool has_null_words_ = false;
   char decimal_ = '.';
   char thousands_ = 0;
   bool knows_mark_ = false;

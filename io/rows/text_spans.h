@@ -4,6 +4,7 @@
 #define FTRL_IO_ROWS_TEXT_SPANS_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
@@ -28,6 +29,22 @@ struct TextSpans {
 
   Buffer<const char*> starts;
   Buffer<uint64_t> sizes;
+};
+
+// A set of ASCII bytes, in a form that a vector can test with table lookups.
+struct ByteSet {
+  // `bytes` must be ASCII.
+  explicit ByteSet(absl::string_view bytes) {
+    for (const char c : bytes) by_low_nibble[c & 15] |= 1 << (c >> 4 & 7);
+  }
+
+  bool Contains(char c) const {
+    const auto byte = static_cast<uint8_t>(c);
+    return (by_low_nibble[byte & 15] >> (byte >> 4) & 1) != 0;
+  }
+
+  // Bit h of entry l is set if the byte 16 * h + l is in the set.
+  alignas(16) std::array<uint8_t, 16> by_low_nibble = {};
 };
 
 // The positions of the separators in some lines of text. SIMD scanners find

@@ -1,10 +1,15 @@
 #include "io/schema/dialects.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/encoding.h"
@@ -15,6 +20,48 @@ namespace {
 bool IsValidSeparator(const std::string& text) {
   return text.size() == 1 && IsUtf8Text(text) &&
          text.find_first_of("\"\r\n") == std::string::npos;
+}
+
+// Decodes `\t` and codes such as `\x02` and `\002`. Any other backslash stands
+// for itself, and is moved to the end so that decoding again changes nothing.
+std::string UnescapedByteSet(absl::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    const absl::string_view code =
+        text.substr(0, absl::StartsWith(text, "\\t") ? 2 : 4);
+    std::string byte;
+    const bool is_code =
+        code[0] == '\\' && absl::CUnescape(code, &byte) && byte.size() == 1;
+    bytes += is_code ? byte[0] : text[0];
+    text.remove_prefix(is_code ? code.size() : 1);
+  }
+  if (std::erase(bytes, '\\') > 0) bytes += '\\';
+  return bytes;
+}
+
+// Returns the column and the bytes of an entry of Dialect.separators, or
+// nullopt if it is invalid.
+std::optional<std::pair<std::string, std::string>> ParseSeparators(
+    absl::string_view entry) {
+  const size_t equals = entry.rfind('=');
+  if (equals == absl::string_view::npos) return std::nullopt;
+  std::string bytes = UnescapedByteSet(entry.substr(equals + 1));
+  const auto is_allowed = [](char c) {
+    return absl::ascii_isascii(c) && c != '=' && c != 0;
+  };
+  if (bytes.empty() || !std::ranges::all_of(bytes, is_allowed))
+    return std::nullopt;
+  return std::pair(ColumnName(entry.substr(0, equals)), std::move(bytes));
+}
+
+// Returns the separators of each column. A later entry replaces an earlier one.
+std::map<std::string, std::string> SeparatorsByColumn(const Dialect& dialect) {
+  std::map<std::string, std::string> by_column;
+  for (const std::string& entry : dialect.separators()) {
+    if (const auto parsed = ParseSeparators(entry))
+      by_column[parsed->first] = parsed->second;
+  }
+  return by_column;
 }
 
 absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
@@ -43,6 +90,12 @@ absl::Status CheckDialect(const Dialect& asked) {
         "end");
   if (asked.multi_separator().empty())
     return UsageError("--multi-separator cannot be empty");
+  for (const std::string& entry : asked.separators()) {
+    if (!ParseSeparators(entry))
+      return UsageError("--separators ", Quoted(entry),
+                        " must be COLUMN=BYTES, with one or more ASCII "
+                        "characters other than = and NUL, as in 'tags=,|'");
+  }
   if (asked.decimal().empty()) return UsageError("--decimal cannot be empty");
   for (const auto& [flag, mark] : {std::pair("--decimal", asked.decimal()),
                                    {"--thousands", asked.thousands()},
@@ -60,8 +113,15 @@ absl::Status CheckDialect(const Dialect& asked) {
 }
 
 void MergeDialect(const Dialect& asked, Dialect& stored) {
+  const bool had_null_words = HasNullWords(stored);
+  if (asked.has_multi_separator() && asked.separators().empty())
+    stored.clear_separators();
   stored.MergeFrom(asked);
   stored.clear_encoding();
+  std::set<std::string> separators;
+  for (const auto& [column, bytes] : SeparatorsByColumn(stored))
+    separators.insert(absl::StrCat(column, "=", bytes));
+  *stored.mutable_separators() = {separators.begin(), separators.end()};
   // A point cannot be both the thousands separator and the decimal mark.
   if (asked.thousands() == "." && !stored.has_decimal())
     stored.set_decimal(",");
@@ -69,14 +129,20 @@ void MergeDialect(const Dialect& asked, Dialect& stored) {
   std::set<std::string> missing;
   for (const std::string& text : asked.missing()) missing.emplace(Trim(text));
   missing.erase("");
+  if (had_null_words) {
+    for (const absl::string_view word : kNullWords) missing.emplace(word);
+  }
   *stored.mutable_missing() = {missing.begin(), missing.end()};
 }
 
 std::vector<std::pair<std::string, std::string>> SpellingFlags(
     const Dialect& dialect) {
   std::vector<std::pair<std::string, std::string>> flags;
-  for (const std::string& word : dialect.missing())
-    flags.emplace_back("--missing", word);
+  const bool has_null_words = HasNullWords(dialect);
+  for (const std::string& word : dialect.missing()) {
+    if (!has_null_words || !IsNullWord(word))
+      flags.emplace_back("--missing", word);
+  }
   if (dialect.has_decimal()) flags.emplace_back("--decimal", dialect.decimal());
   if (!dialect.thousands().empty())
     flags.emplace_back("--thousands", dialect.thousands());
@@ -97,6 +163,9 @@ absl::Status ApplyDialect(const Dialect& dialect, FileLayout& layout) {
     return UsageError("--decimal and --thousands must differ");
   layout.spelling = CellSpelling(dialect);
   layout.multi_separator = dialect.multi_separator();
+  for (const auto& [column, bytes] : SeparatorsByColumn(dialect))
+    layout.separators.insert_or_assign(column, ByteSet(bytes));
+  layout.key_value_lists = dialect.key_value_lists();
   if (dialect.has_time_format()) {
     FTRL_ASSIGN_OR_RETURN(layout.time_format,
                           TimeFormat::Named(dialect.time_format()));

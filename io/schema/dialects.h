@@ -18,12 +18,14 @@ namespace ftrl {
 absl::Status CheckDialect(const Dialect& asked);
 
 // Overrides `stored` with the fields that are set in `asked`. The encoding is
-// never stored.
+// never stored. Missing values replace the stored ones, but the null words
+// stay. Separators replace those of the same column, and a multi_separator that
+// comes without any replaces them all. Merging `asked` again changes nothing.
 void MergeDialect(const Dialect& asked, Dialect& stored);
 
 // Returns the flags that reproduce how `dialect` reads missing values, numbers,
 // escapes, times and partition folders. Each comes with its value, or "" if it
-// takes none.
+// takes none. The null words are left out, since most models have them.
 std::vector<std::pair<std::string, std::string>> SpellingFlags(
     const Dialect& dialect);
 

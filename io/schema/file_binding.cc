@@ -95,7 +95,10 @@ absl::StatusOr<FileLayout> BindFile(const InputState& input,
         request.keeps_places && !layout.has_id_column && !layout.names_columns;
     layout.needs_label =
         request.labels != Labels::kUnused && layout.HasRole(Column::LABEL);
-    if (layout.names_columns) layout.late_roles = RolesInRun(request, schema);
+    if (layout.names_columns) {
+      layout.late_roles = RolesInRun(request, schema);
+      layout.late_lenient = LenientColumns(schema);
+    }
     FTRL_RETURN_IF_ERROR(ApplyDialect(input.dialect, layout));
   }
   if (schema.needs_base_margins() && !request.only_describes &&
@@ -138,6 +141,7 @@ absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
   layout.cells = parts - layout.columns.begin();
   layout.names_columns = schema.open() || !schema.role_globs().empty();
   layout.late_roles = RolesOfUnlisted(schema);
+  layout.late_lenient = LenientColumns(schema);
   layout.is_request = true;
   return ApplyDialect(schema.dialect(), layout);
 }

@@ -106,6 +106,32 @@ void MarkNumberLists(const Column& given, Column& column) {
     column.set_number_lists(true);
 }
 
+// Leaves the field unset unless it has an effect, so that a schema's bytes do
+// not depend on flags that change nothing.
+void SetLenient(bool lenient, Column& column) {
+  const Column::Role role = column.role();
+  column.clear_lenient();
+  if (lenient && (role == Column::NUMERIC || role == Column::BUCKET ||
+                  role == Column::TIME))
+    column.set_lenient(true);
+}
+
+// Applies --lenient to a schema whose roles are final. A time column that
+// --time names is strict unless --lenient matches it too.
+void MarkLenient(const InputOptions& options, Schema& schema) {
+  const GlobList asked = ColumnGlobs(options.lenient());
+  for (auto* columns :
+       {schema.mutable_columns(), schema.mutable_role_globs()}) {
+    for (Column& column : *columns) {
+      const bool is_stated_time =
+          column.role() == Column::TIME && options.has_time();
+      SetLenient(
+          asked.Matches(column.name()) || (column.lenient() && !is_stated_time),
+          column);
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status CheckInputOptions(const InputOptions& options) {
@@ -149,6 +175,7 @@ absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
     MarkNumberLists(given, column);
   }
   if (file.more_may_come) OpenSchema(options, schema);
+  MarkLenient(options, schema);
   if (schema.columns().empty()) return DataError("no column has a name");
   return options.has_label() || options.has_clicks()
              ? absl::OkStatus()
@@ -215,6 +242,7 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
                                         added.Matches(column.name()), column));
     }
   }
+  MarkLenient(options, schema);
   if (request.labels == Labels::kRequired &&
       FindRole(schema, Column::LABEL) == nullptr) {
     return UsageError("the rows have no label column");
@@ -230,6 +258,7 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
   }
   if (!options.add_columns().empty()) flag = "--add-columns";
   if (!dialect.missing().empty()) flag = "--missing";
+  if (!dialect.separators().empty()) flag = "--separators";
   if (dialect.has_decimal()) flag = "--decimal";
   if (dialect.has_thousands()) flag = "--thousands";
   if (dialect.has_escape()) flag = "--escape";
@@ -256,11 +285,11 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
   const Names names = NamesOf(file.listed);
   const Column* const time = FindRole(schema, Column::TIME);
   const NameSet present(names.begin(), names.end());
-  HashMap<absl::string_view, Column::Role> roles;
+  HashMap<absl::string_view, const Column*> stored;
   Names missing;
   for (const Column& column : schema.columns()) {
     const Column::Role role = column.role();
-    roles[column.name()] = role;
+    stored[column.name()] = &column;
     if (present.contains(column.name())) continue;
     if (role == Column::LABEL && uses_labels) {
       return DataError("the label column ", Quoted(column.name()),
@@ -294,20 +323,35 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                      EncodingHint(schema));
   }
   const LateRoles late = RolesInRun(request, schema);
+  const GlobList lenient = LenientColumns(schema);
   std::vector<Column> columns = file.listed;
   for (Column& column : columns) {
     const std::string& name = column.name();
-    const auto found = roles.find(name);
+    const auto found = stored.find(name);
     const std::optional<Column::Role> role =
-        found != roles.end()                                   ? found->second
+        found != stored.end() ? found->second->role()
         : name.empty() || column.source() == Column::TIME_PART ? Column::IGNORED
         : column.source() == Column::MAP ? Column::CATEGORY
                                          : late.Of(name);
     if (!role) return DataError(WhyNotExpected(name));
     const bool unused = !uses_labels && role == Column::WEIGHT;
     column.set_role(unused ? Column::IGNORED : *role);
+    SetLenient(found != stored.end() ? found->second->lenient()
+                                     : lenient.Matches(name),
+               column);
   }
   return columns;
+}
+
+GlobList LenientColumns(const Schema& schema) {
+  GlobList lenient;
+  for (const Column& column : schema.columns()) {
+    if (column.lenient()) lenient.AddName(column.name());
+  }
+  for (const Column& glob : schema.role_globs()) {
+    if (glob.lenient()) lenient.Add(glob.name());
+  }
+  return lenient;
 }
 
 Names ColumnNames(const Schema& schema) { return NamesOf(schema.columns()); }

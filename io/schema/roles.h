@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/base/globs.h"
 #include "io/base/text.h"
 #include "io/input.pb.h"
 #include "io/schema/input_request.h"
@@ -53,6 +54,10 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema);
 absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
                                                 const FileColumns& file,
                                                 const Schema& schema);
+
+// Returns the names and globs of the lenient columns of `schema`, listed or
+// not.
+GlobList LenientColumns(const Schema& schema);
 
 template <typename Columns>
 Names NamesOf(const Columns& columns) {

@@ -37,20 +37,24 @@ CellReader::CellReader(const FileLayout& layout, ParseOptions options,
       derived_.emplace_back();
     }
     if (layout.names_columns) by_name_.try_emplace(column.name(), cell);
-    AddColumn(column.name(), role);
+    AddColumn(column.name(), role, column.lenient());
   }
   if (time_) clock_.emplace(layout.time_zone);
 }
 
-void CellReader::AddColumn(const std::string& name, Column::Role role) {
+void CellReader::AddColumn(const std::string& name, Column::Role role,
+                           bool lenient) {
   FeatureColumn& column = columns_.emplace_back();
   column.role = role;
+  column.lenient = lenient;
   if (!IsFeature(role)) return;
   const FieldTable::Field& field = fields_.Find(name);
   column.field = field.index;
   column.seed = field.seed;
   if (role == Column::BUCKET)
     column.buckets = &buckets_.emplace_back(field.seed);
+  const auto own = layout_.separators.find(name);
+  if (own != layout_.separators.end()) column.separators = &own->second;
 }
 
 std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
@@ -76,7 +80,7 @@ std::optional<uint32_t> CellReader::FindColumn(const std::string& name) {
   } else {
     const auto cell = static_cast<uint32_t>(columns_.size());
     by_name_.try_emplace(late_names_.emplace_back(name), cell);
-    AddColumn(name, *role);
+    AddColumn(name, *role, layout_.late_lenient.Matches(name));
     return cell;
   }
   return std::nullopt;
@@ -98,16 +102,23 @@ bool CellReader::SetTime(const CellValue& value) {
           layout_.time_format.Parse(text, last_minute_))
     return SetTime(*time);
   // pandas writes a missing time as "NaT".
-  if (!IsMissing(text) && text != "NaT")
+  if (!columns_[*time_].lenient && !IsMissing(text) && text != "NaT")
     return Fail(*time_, layout_.time_format.WhyNot(text));
+  return SetMissingTime();
+}
+
+bool CellReader::SetMissingTime() {
   SetTime(Timestamp());
   return !layout_.window.is_set() ||
          Fail(*time_, std::string(kNoTimeForWindow));
 }
 
 bool CellReader::SetTime(const WrittenTime& time) {
-  if (!time.in_range())
-    return Fail(*time_, "the time is outside the years 1 to 9999");
+  if (!time.in_range()) {
+    return columns_[*time_].lenient
+               ? SetMissingTime()
+               : Fail(*time_, "the time is outside the years 1 to 9999");
+  }
   SetTime(clock_->Place(time));
   return true;
 }
@@ -161,7 +172,7 @@ bool CellReader::SetWeight(const CellValue& value, Row& row) {
   absl::string_view text;
   if (!Normalize(*weight_, value, text)) return false;
   const std::optional<float> weight = ParseWeight(text);
-  if (!weight) return Fail(*weight_, WhyNotWeight(text));
+  if (!weight) return FailOnNumber(*weight_, text, WhyNotWeight(text));
   row.weight = *weight;
   return true;
 }
@@ -171,7 +182,8 @@ bool CellReader::SetBaseMargin(const CellValue& value, Row& row) {
   if (!Normalize(*base_margin_, value, text)) return false;
   const std::optional<float> margin = ParseValue(text);
   if (!margin)
-    return Fail(*base_margin_, "bad base margin: " + WhyNotValue(text));
+    return FailOnNumber(*base_margin_, text,
+                        "bad base margin: " + WhyNotValue(text));
   row.base_margin = *margin;
   return true;
 }
@@ -181,9 +193,18 @@ bool CellReader::AddCell(uint32_t cell, const CellValue& value,
   const Column::Role role = columns_[cell].role;
   if (role == Column::CATEGORY) return AddItem(cell, value, features);
   if (role != Column::MULTI) return AddNumber(cell, "", value, features);
+  const absl::string_view text = Present(value, layout_.float32_exponents);
+  if (const ByteSet* const separators = columns_[cell].separators) {
+    for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+      while (end < text.size() && !separators->Contains(text[end])) ++end;
+      if (end > begin &&
+          !AddItem(cell, text.substr(begin, end - begin), features))
+        return false;
+    }
+    return true;
+  }
   for (const absl::string_view item :
-       absl::StrSplit(Present(value, layout_.float32_exponents),
-                      layout_.multi_separator)) {
+       absl::StrSplit(text, layout_.multi_separator)) {
     if (!AddItem(cell, item, features)) return false;
   }
   return true;
@@ -221,7 +242,8 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   double number = value.number();
   if (!value.has_number() || layout_.spelling.has_missing()) {
     absl::string_view text;
-    if (!Normalize(cell, value, text)) return false;
+    if (!Normalize(cell, value, text))
+      return AddNonNumber(cell, value, features);
     if (IsMissing(text)) return true;
     if (!value.has_number()) number = ParseNumber(text).value_or(NAN);
   }
@@ -230,8 +252,7 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   const bool is_numeric = column.role == Column::NUMERIC;
   if (!(is_numeric ? std::abs(rounded) <= kMaxValue : std::isfinite(number)))
       [[unlikely]] {
-    absl::string_view text;
-    return Normalize(cell, value, text) && Fail(cell, WhyNotValue(text));
+    return AddNonNumber(cell, value, features);
   }
   if (!is_numeric) {
     if (options_.names)
@@ -245,19 +266,44 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   return true;
 }
 
+bool CellReader::AddNonNumber(uint32_t cell, const CellValue& value,
+                              FeatureRows& features) {
+  absl::string_view text;
+  const bool has_valid_marks = Normalize(cell, value, text);
+  // A number with unexpected marks is never a category, since it shows that the
+  // marks are wrong for the whole file. A category can have a bucket's name
+  // only if it is text such as `2^3`, whose value lies in that bucket.
+  if (columns_[cell].lenient &&
+      ((has_valid_marks && ParseNumber(text)) || !IsNumberWithMarks(text)))
+    return AddItem(cell, value, features);
+  return has_valid_marks && FailOnNumber(cell, text, WhyNotValue(text));
+}
+
+bool CellReader::FailOnNumber(uint32_t cell, absl::string_view text,
+                              std::string cause) {
+  Fail(cell, std::move(cause));
+  // Skipping `12,5` as a bad row would leave each `1.204` of the file a
+  // thousand times too small.
+  fault_.fatal = layout_.is_text && !layout_.names_columns &&
+                 !layout_.is_request && !layout_.spelling.knows_mark() &&
+                 MarkShownBy(text) == DecimalMark::kComma;
+  return false;
+}
+
 void CellReader::SetKey(size_t k, const CellValue& value, RowBatch& batch) {
   batch.keys.resize(layout_.keys.size());
   const uint32_t cell = layout_.keys[k].cell;
-  absl::string_view text = Present(value);
+  const absl::string_view text = Present(value);
   if (text.empty()) return;
-  if (columns_[cell].role != Column::BUCKET) {
-    batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
-  } else if (Normalize(cell, value, text) && !IsMissing(text)) {
-    batch.keys[k].Set(
-        batch.rows.size(),
-        BucketName(value.has_number() ? value.number()
-                                      : ParseNumber(text).value_or(0)));
+  absl::string_view digits;
+  if (columns_[cell].role == Column::BUCKET && Normalize(cell, value, digits)) {
+    if (IsMissing(digits)) return;
+    const double number =
+        value.has_number() ? value.number() : ParseNumber(digits).value_or(NAN);
+    if (std::isfinite(number))
+      return batch.keys[k].Set(batch.rows.size(), BucketName(number));
   }
+  batch.keys[k].Set(batch.rows.size(), CanonicalCategory(text));
 }
 
 bool CellReader::Fail(size_t cell, std::string cause) {

@@ -39,6 +39,9 @@ class CellReader {
     uint32_t field = 0;
     uint64_t seed = 0;
     const BucketHasher* buckets = nullptr;  // Set only for the BUCKET role.
+    // If set, text is split at these bytes and not at `--multi-separator`.
+    const ByteSet* separators = nullptr;
+    bool lenient = false;  // See Column.lenient in io/input.proto.
   };
 
   // `layout` and `fields` must outlive the reader.
@@ -83,7 +86,8 @@ class CellReader {
     return !time_ || SetTime(Value(cells, *time_));
   }
   // These set timestamp() and the columns derived from it. The layout must have
-  // a time column. A missing time is an error only if a time window is set.
+  // a time column. A missing time is an error only if a time window is set. In
+  // a lenient column, a time that cannot be read is missing.
   bool SetTime(const CellValue& value);
   bool SetTime(const WrittenTime& time);
   void SetTime(Timestamp timestamp) {
@@ -172,7 +176,7 @@ class CellReader {
   bool Fail(size_t cell, std::string cause);
 
  private:
-  void AddColumn(const std::string& name, Column::Role role);
+  void AddColumn(const std::string& name, Column::Role role, bool lenient);
   // Returns the trimmed text of `value`, or an empty string if it is listed in
   // `--missing`. The result is valid until the next call.
   absl::string_view Present(const CellValue& value,
@@ -189,12 +193,19 @@ class CellReader {
            RespellMarks(cell, text);
   }
   bool RespellMarks(uint32_t cell, absl::string_view& text);
+  bool SetMissingTime();
   bool SetLabel(const CellValue& value, Row& row);
   std::optional<double> ReadCount(uint32_t cell, const CellValue& value);
   bool SetCounts(double clicks, const CellValue& impressions, Row& row);
   bool SetWeight(const CellValue& value, Row& row);
   bool AddNumber(uint32_t cell, absl::string_view name, const CellValue& value,
                  FeatureRows& features);
+  // Handles a value that is not missing, but that AddNumber cannot use.
+  bool AddNonNumber(uint32_t cell, const CellValue& value,
+                    FeatureRows& features);
+  // Like Fail, for the rejected number `text`. The error is fatal if `text`
+  // shows that the file's other numbers may have been misread.
+  bool FailOnNumber(uint32_t cell, absl::string_view text, std::string cause);
   void SetKey(size_t k, const CellValue& value, RowBatch& batch);
 
   const FileLayout& layout_;

@@ -12,6 +12,26 @@
 #include "io/rows/name_hasher.h"
 
 namespace ftrl {
+namespace {
+
+void ClearWords(const CellSpelling& spelling, TextSpans& cells) {
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (spelling.IsMissing(Trim(cells[i]))) cells.sizes[i] = 0;
+  }
+}
+
+// Returns true if splitting a cell of `column` might cut a null word.
+bool MaySplitNullWord(const CellReader::FeatureColumn& column,
+                      absl::string_view multi_separator) {
+  return absl::c_any_of(kNullWords, [&](absl::string_view word) {
+    return absl::c_any_of(word, [&](char c) {
+      return column.separators != nullptr ? column.separators->Contains(c)
+                                          : c == multi_separator[0];
+    });
+  });
+}
+
+}  // namespace
 
 ColumnHasher::ColumnHasher(const FileLayout& layout, CellReader& reader)
     : layout_(layout), reader_(reader) {
@@ -44,17 +64,16 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
     const CellReader::FeatureColumn& column = reader_.column(singles_[k]);
     ReadColumn(tile, singles_[k], cells_);
     if (column.role == Column::CATEGORY) {
-      HashNames(cells_, column.seed, NameRule::kCell, hashes_.data());
+      HashNames(cells_, column.seed, CellRule(layout_.spelling),
+                hashes_.data());
       features_.SetSingles(k, hashes_.data());
     } else {
-      suspect |= ReadNumbers(Column::BUCKET);
-      column.buckets->Hash(numbers_, rows, &features_.singles[k],
-                           singles_.size());
+      suspect |= HashBuckets(tile, k);
     }
   }
   for (size_t k = 0; k < lists_.size(); ++k) {
     ReadColumn(tile, lists_[k], cells_);
-    HashList(k, reader_.column(lists_[k]).seed);
+    HashList(k, reader_.column(lists_[k]));
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
     ReadColumn(tile, numerics_[k], cells_);
@@ -86,10 +105,7 @@ void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
 }
 
 void ColumnHasher::ClearMissing(TextSpans& cells) const {
-  if (!layout_.spelling.has_missing()) return;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (layout_.spelling.IsMissing(Trim(cells[i]))) cells.sizes[i] = 0;
-  }
+  if (layout_.spelling.has_missing()) ClearWords(layout_.spelling, cells);
 }
 
 uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
@@ -124,6 +140,7 @@ uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
 }
 
 uint64_t ColumnHasher::Normalize() {
+  if (layout_.spelling.has_null_words()) ClearWords(layout_.spelling, cells_);
   char* out = respelled_.Room(
       std::accumulate(cells_.sizes.begin(), cells_.sizes.end(), size_t{1}));
   uint64_t suspect = 0;
@@ -138,11 +155,35 @@ uint64_t ColumnHasher::Normalize() {
   return suspect;
 }
 
-void ColumnHasher::HashList(size_t k, uint64_t seed) {
+uint64_t ColumnHasher::HashBuckets(const TableTile& tile, size_t k) {
+  const uint32_t cell = singles_[k];
+  uint64_t* const hashes = &features_.singles[k];
+  uint64_t left = ReadNumbers(Column::BUCKET);
+  reader_.column(cell).buckets->Hash(numbers_, features_.rows, hashes,
+                                     singles_.size());
+  if (left == 0) return 0;
+  // Other text may be common in a lenient column, so the reader gets only those
+  // cells, and not their whole rows. ReadNumbers may have respelled them.
+  ReadColumn(tile, cell, cells_);
+  uint64_t invalid = 0;
+  for (; left != 0; left &= left - 1) {
+    const int r = std::countr_zero(left);
+    one_cell_.Clear();
+    invalid |= uint64_t{!reader_.AddCell(cell, cells_[r], one_cell_)} << r;
+    hashes[r * singles_.size()] =
+        one_cell_.hashes.empty() ? 0 : one_cell_.hashes[0];
+  }
+  return invalid;
+}
+
+void ColumnHasher::HashList(size_t k, const CellReader::FeatureColumn& column) {
   const std::string& separator = layout_.multi_separator;
   const auto first = static_cast<uint32_t>(features_.items.size());
   uint32_t* const starts = &features_.item_starts[k * features_.rows];
-  if (separator.size() == 1) {
+  if (MaySplitNullWord(column, separator)) ClearWords(layout_.spelling, cells_);
+  if (column.separators != nullptr) {
+    SplitItemsAtAny(cells_, *column.separators, first, starts, items_);
+  } else if (separator.size() == 1) {
     SplitItems(cells_, separator[0], first, starts, items_);
   } else {
     items_.Resize(0);
@@ -154,7 +195,8 @@ void ColumnHasher::HashList(size_t k, uint64_t seed) {
     }
   }
   ClearMissing(items_);
-  HashNames(items_, seed, NameRule::kCell, features_.items.Room(items_.size()));
+  HashNames(items_, column.seed, CellRule(layout_.spelling),
+            features_.items.Room(items_.size()));
   features_.items.Keep(items_.size());
   starts[features_.rows] = static_cast<uint32_t>(features_.items.size());
 }
@@ -179,7 +221,7 @@ uint64_t ColumnHasher::ReadNumbers(Column::Role role) {
     }
     const absl::string_view text = Trim(cells_[r]);
     numbers_[r] = NAN;
-    if (IsMissing(text)) continue;
+    if (IsNullWord(text) || IsMissing(text)) continue;
     const double number = ParseNumber(text).value_or(NAN);
     if (std::abs(number) <= limit) {
       numbers_[r] = number;

@@ -34,7 +34,8 @@ class ColumnHasher {
   uint64_t out_of_window() const { return out_of_window_; }
 
   // Replaces `cells` with the cells of `column`, which may be a derived column.
-  // Values that are listed in `--missing` become empty.
+  // Values that are listed in `--missing` become empty, except that the null
+  // words may remain.
   void ReadColumn(const TableTile& tile, uint32_t column,
                   TextSpans& cells) const;
 
@@ -43,8 +44,11 @@ class ColumnHasher {
   // the rows whose time is invalid.
   uint64_t ReadTimes(const TableTile& tile, uint32_t column);
   void ClearMissing(TextSpans& cells) const;
+  // Hashes `cells_` as the bucketed single column `k` of `features_`. Returns a
+  // mask of the invalid cells.
+  uint64_t HashBuckets(const TableTile& tile, size_t k);
   // Splits `cells_` into items, and hashes them as list `k` of `features_`.
-  void HashList(size_t k, uint64_t seed);
+  void HashList(size_t k, const CellReader::FeatureColumn& column);
   // Parses `cells_` into `numbers_`, with NaN for a missing value. Returns a
   // mask of the cells that are not valid numbers for `role`.
   uint64_t ReadNumbers(Column::Role role);
@@ -59,6 +63,7 @@ class ColumnHasher {
   FeatureColumns features_;
   TextSpans cells_;
   TextSpans items_;
+  FeatureRows one_cell_;
   Buffer<char> respelled_;
   std::vector<TextSpans> time_parts_;  // The last columns of the layout.
   std::array<Timestamp, TableTile::kMaxRows> timestamps_ = {};

@@ -237,6 +237,76 @@ void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
   items.Resize(count);
 }
 
+HWY_INLINE uint64_t BitsInSet(const char* chunk, const ByteSet& set) {
+  return BitsWhere(chunk, [&](ByteVector bytes) HWY_ATTR {
+#if HWY_TARGET == HWY_SCALAR
+    return hn::FirstN(Bytes(), set.Contains(hn::GetLane(bytes)));
+#else
+    alignas(16) static constexpr std::array<uint8_t, 16> kBitOfHighNibble = {
+        1, 2, 4, 8, 16, 32, 64, 128};
+    const hn::RebindToUnsigned<Bytes> d;
+    const auto codes = hn::BitCast(d, bytes);
+    const auto members =
+        hn::TableLookupBytes(hn::LoadDup128(d, set.by_low_nibble.data()),
+                             hn::And(codes, hn::Set(d, 15)));
+    const auto bit = hn::TableLookupBytes(
+        hn::LoadDup128(d, kBitOfHighNibble.data()), hn::ShiftRight<4>(codes));
+    return hn::Ne(hn::BitCast(Bytes(), hn::And(members, bit)), hn::Zero(Bytes()));
+#endif
+  });
+}
+
+// Writes the address of each byte of `chunk` that is in the mask `bits`, and
+// returns their number. May write garbage after them.
+HWY_INLINE size_t WriteAddresses(const char* chunk, uint64_t bits,
+                                 uint64_t* out) {
+  constexpr int kStep = 8;  // As in SplitItems.
+  const size_t count = std::popcount(bits);
+  do {
+#pragma GCC unroll 8
+    for (int k = 0; k < kStep; ++k, bits &= bits - 1) {
+      uint64_t address = reinterpret_cast<uintptr_t>(chunk) + LowestBit(bits);
+      asm("" : "+r"(address));  // As in WriteOffsets.
+      *out++ = address;
+    }
+  } while (bits != 0);
+  return count;
+}
+
+// A list such as `['a', 'b']` has three empty or blank pieces for each item.
+// Finding the runs of other bytes spares the hasher from all of them.
+void SplitItemsAtAny(const TextSpans& cells, const ByteSet& separators,
+                     uint32_t first_item, uint32_t* starts, TextSpans& items) {
+  const ByteSet set = separators;  // A copy can stay in a register.
+  size_t begun = 0;
+  size_t ended = 0;
+  for (size_t c = 0; c < cells.size(); ++c) {
+    const absl::string_view cell = cells[c];
+    starts[c] = first_item + static_cast<uint32_t>(begun);
+    uint64_t carry = 1;
+    for (size_t at = 0; at <= cell.size(); at += kChunk) {
+      const char* const chunk = cell.data() + at;
+      uint64_t gaps = BitsInSet(chunk, set) | ~BitsWithin(at, cell.size());
+      gaps |= BitsOfByte(chunk, ' ') & (gaps << 1 | carry);
+      const uint64_t after_gap = gaps << 1 | carry;
+      carry = gaps >> 63;
+      items.Resize(begun + kChunk);
+      begun +=
+          WriteAddresses(chunk, after_gap & ~gaps,
+                         reinterpret_cast<uint64_t*>(&items.starts[begun]));
+      ended += WriteAddresses(chunk, gaps & ~after_gap, &items.sizes[ended]);
+    }
+  }
+  items.Resize(begun);
+  const auto* const begins = reinterpret_cast<uint64_t*>(items.starts.data());
+  uint64_t* const sizes = items.sizes.data();
+  for (size_t i = 0; i < begun; i += kWordLanes) {
+    hn::StoreU(
+        hn::Sub(hn::LoadU(kWords, sizes + i), hn::LoadU(kWords, begins + i)),
+        kWords, sizes + i);
+  }
+}
+
 }  // namespace
 }  // namespace ftrl::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -266,6 +336,7 @@ size_t FindUnquotedSeparator(absl::string_view text, size_t from,
 HWY_EXPORT(ScanTable);
 HWY_EXPORT(WholeQuotedRowBytes);
 HWY_EXPORT(SplitItems);
+HWY_EXPORT(SplitItemsAtAny);
 HWY_EXPORT(CellsAfter);
 
 void ScanTable(absl::string_view text, char delimiter, bool quotes,
@@ -301,6 +372,12 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
 void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
                 uint32_t* starts, TextSpans& items) {
   HWY_DYNAMIC_DISPATCH(SplitItems)(cells, separator, first_item, starts, items);
+}
+
+void SplitItemsAtAny(const TextSpans& cells, const ByteSet& separators,
+                     uint32_t first_item, uint32_t* starts, TextSpans& items) {
+  HWY_DYNAMIC_DISPATCH(SplitItemsAtAny)(cells, separators, first_item, starts,
+                                        items);
 }
 
 }  // namespace ftrl

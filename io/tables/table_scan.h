@@ -40,6 +40,10 @@ void CellsAfter(const char* text, std::span<const uint32_t* const> first_marks,
 // Sets `starts[i]` to `first_item` plus the index of cell i's first piece.
 void SplitItems(const TextSpans& cells, char separator, uint32_t first_item,
                 uint32_t* starts, TextSpans& items);
+// Like SplitItems, but splits at any of `separators`. It leaves out empty
+// pieces, and may leave out a space at the start of a piece.
+void SplitItemsAtAny(const TextSpans& cells, const ByteSet& separators,
+                     uint32_t first_item, uint32_t* starts, TextSpans& items);
 
 }  // namespace ftrl
 

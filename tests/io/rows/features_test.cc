@@ -32,13 +32,13 @@ uint64_t Hash(absl::string_view field, absl::string_view name) {
 
 std::vector<Features> Parse(const std::string& path, const std::string& text,
                             const InputOptions& options,
-                            size_t block_bytes = 4096) {
+                            size_t block_bytes = 4096, bool names = false) {
   StringSource source(text, 1 + block_bytes / 3);
   LayoutBinder binder({options, std::nullopt});
   FileSplitter reader(path, source, binder);
   Flow flow = Flow::kIdle;
   while (flow == Flow::kIdle) flow = reader.ReadHead().value();
-  ParserCache parsers(**binder.schema(), {.fields = true});
+  ParserCache parsers(**binder.schema(), {.fields = true, .names = names});
   Crosser crosser(*binder.schema(), parsers.fields());
   std::vector<Features> rows;
   Block block;
@@ -171,6 +171,69 @@ TEST(TableParserTest, AgreesWithTheRuleOnRandomTablesWhereverBlocksAreCut) {
           << seed;
     });
   }
+}
+
+// Keeping names makes CellReader read every cell, in place of ColumnHasher.
+TEST(TableParserTest, ReadsNullsListsAndLenientCellsAsCellReaderDoes) {
+  const std::vector<std::string> cells = {"\\N",
+                                          "NULL",
+                                          " NULL ",
+                                          "null",
+                                          "",
+                                          "7",
+                                          "0.25",
+                                          "$3",
+                                          "inf",
+                                          "1e13",
+                                          "unknown",
+                                          "#DIV/0!",
+                                          "2^3",
+                                          "['a', 'NULL', 'b c']",
+                                          "a|\\N;;True",
+                                          "a\\b",
+                                          "--"};
+  for (uint32_t seed = 0; seed < 4; ++seed) {
+    std::mt19937 random(seed);
+    std::string text = "c,b,n,m,any,slash,y\n";
+    for (int cell = 1; cell <= 6 * 500; ++cell) {
+      AppendCell(cells[random() % cells.size()], ',', text);
+      text += cell % 6 == 0 ? ",1\n" : ",";
+    }
+    InputOptions options;
+    options.set_infer(false);
+    options.add_bucket("b");
+    options.add_numeric("n");
+    options.add_lenient("*");
+    for (const char* name : {"m", "any", "slash"}) options.add_multi(name);
+    Dialect& dialect = *options.mutable_dialect();
+    dialect.add_separators("any=,|;[]'");
+    dialect.add_separators("slash=\\");
+    dialect.add_missing("\\N");
+    dialect.add_missing("NULL");
+    if (seed % 2 == 1) dialect.add_missing("--");
+    if (seed >= 2) dialect.set_thousands(",");
+    const std::vector<Features> expected =
+        Parse("t.csv", text, options, 4096, true);
+    ASSERT_EQ(expected.size(), 500);
+    ForEachSimdTarget([&] {
+      EXPECT_TRUE(Parse("t.csv", text, options) == expected) << seed;
+    });
+  }
+}
+
+TEST(TableParserTest, OtherTextInALenientColumnIsACategory) {
+  InputOptions options;
+  options.set_infer(false);
+  options.add_bucket("b");
+  options.add_numeric("n");
+  options.add_lenient("*");
+  EXPECT_EQ(
+      Parse("t.csv", "y,b,n\n1,unknown,1e13\n0,inf,0.5\n1,#NAME?,#DIV/0!\n",
+            options),
+      (std::vector<Features>{
+          {{Hash("b", "unknown"), 1}, {Hash("n", "1e13"), 1}},
+          {{Hash("b", "inf"), 1}, {Hash("n", ""), 0.5}},
+          {}}));
 }
 
 TEST(TokenParserTest, AgreesWithTheRuleOnRandomRowsWhereverBlocksAreCut) {

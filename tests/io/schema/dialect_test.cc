@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "io/schema/dialects.h"
 #include "tests/support/command_test.h"
 
 namespace ftrl {
@@ -11,6 +12,7 @@ namespace {
 
 using std::string_literals::operator""s;
 using testing::AllOf;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -128,6 +130,81 @@ TEST_F(DialectTest, MissingValuesInEveryRole) {
        "--missing=-- --missing (none)",
        "y,c,n,b,m,t\n1,,,,,\n0,a,1,2,x,2024-03-14\n",
        "--numeric n --bucket b --multi m --ignore t"});
+}
+
+TEST_F(DialectTest, NullWordsInEveryRole) {
+  ExpectAsClean(
+      "t.csv",
+      {"y,c,n,b,m\n1,\\N,NULL,\\N,NULL\n0,null,1,2,\"x,\\N\"\n",
+       "--missing \\N --missing NULL", "y,c,n,b,m\n1,,,,\n0,null,1,2,x\n",
+       "--no-infer --numeric n --bucket b --multi m"});
+}
+
+TEST_F(DialectTest, AColumnHasItsOwnSeparators) {
+  ExpectAsClean("t.csv", {"y,m,k\n1,\"['a', 'b']\",a|b\n0,a|c\2d,\"c,d\"\n",
+                          "--separators M=,|[]'\\x02",
+                          "y,m,k\n1,\"a,b\",a|b\n0,\"a,c,d\",\"c,d\"\n",
+                          "--no-infer --multi m,k"});
+  for (const std::string entry : {"m", "m=", "m=\\x3d", "m=\u00E9"})
+    EXPECT_THAT(UsageErrorOf("train t.csv --multi m --separators " + entry),
+                HasSubstr("COLUMN=BYTES"));
+}
+
+TEST(MergeDialectTest, KeepsTheNullWordsAndOneEntryForEachColumn) {
+  Dialect stored;
+  for (const char* word : {"NULL", "\\N", "old"}) stored.add_missing(word);
+  for (const char* entry : {"b=;", "c=|"}) stored.add_separators(entry);
+  Dialect asked;
+  asked.add_missing("-");
+  for (const char* entry : {" B =\\x5ct", "a=x=\\t,"})
+    asked.add_separators(entry);
+  for (int round = 0; round < 2; ++round) {
+    MergeDialect(asked, stored);
+    EXPECT_THAT(stored.missing(), ElementsAre("-", "NULL", "\\N"));
+    EXPECT_THAT(stored.separators(), ElementsAre("a=x=\t,", "b=t\\", "c=|"));
+  }
+  EXPECT_THAT(SpellingFlags(stored),
+              ElementsAre(testing::Pair("--missing", "-")));
+  asked.Clear();
+  asked.set_multi_separator(";");
+  MergeDialect(asked, stored);
+  EXPECT_TRUE(stored.separators().empty());
+}
+
+TEST_F(DialectTest, ALenientTimeIsMissingUntilTimeIsStatedAlone) {
+  const std::string flags = "--no-infer --time t --lenient t,absent";
+  EXPECT_EQ(
+      Fingerprint("t.csv", "y,t\n1,2024-03-14\n0,soon\n", flags + " -o m"),
+      Fingerprint("clean.csv", "y,t\n1,2024-03-14\n0,\n", flags));
+  Ok("predict m t.csv -o p");
+  EXPECT_THAT(Error("predict m t.csv -o p --time t"), HasSubstr("'soon'"));
+}
+
+TEST_F(DialectTest, AKeyThatComesLateIsLenientToo) {
+  Fingerprint("t.csv", "y,a,x\n1,k,0.5\n0,k,unknown\n",
+              "--no-infer --bucket x --lenient x --l1 0 -o m");
+  std::string rows;
+  for (int r = 0; r < 20000; ++r) rows += "{\"a\": \"k\"}\n";
+  WriteFile("late.jsonl", rows + "{\"a\": \"k\", \"x\": \"unknown\"}\n");
+  Ok("predict m t.csv -o expected");
+  Ok("predict m late.jsonl -o p");
+  EXPECT_EQ(ReadLines("p").back(), ReadLines("expected").back());
+}
+
+TEST_F(DialectTest, ALateDecimalCommaIsNeitherSkippedNorACategory) {
+  std::string points = "y;x\n";
+  for (int r = 0; r < 2000; ++r) points += "1;1.204\n";
+  for (const std::string flags :
+       {"--numeric x --lenient x", "--bucket x --lenient x",
+        "--numeric x --max-bad-rows 9", "--weight x --max-bad-rows 9"}) {
+    for (const char* row : {"0;12,5\n", "0;1.417,26 \u20AC\n"})
+      EXPECT_THAT(Refusal("t.csv", points + row, "--no-infer " + flags),
+                  HasSubstr("--decimal"))
+          << flags;
+  }
+  EXPECT_THAT(Refusal("t.csv", "y;x\n0;12,5\n0;n.a.\n1;1.204\n",
+                      "--no-infer --bucket x --lenient x"),
+              AllOf(HasSubstr("line 4"), HasSubstr("--thousands")));
 }
 
 TEST_F(DialectTest, Encodings) {

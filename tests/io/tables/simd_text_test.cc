@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "io/base/bytes.h"
 #include "io/base/text.h"
 #include "io/rows/cells.h"
@@ -44,6 +45,10 @@ struct JoinedPieces {
 };
 
 uint64_t HashSlowly(uint64_t seed, absl::string_view name, NameRule rule) {
+  if (rule == NameRule::kNullableCell) {
+    if (Trim(name) == "\\N" || Trim(name) == "NULL") return 0;
+    rule = NameRule::kCell;
+  }
   if (rule == NameRule::kCell) name = Trim(name);
   if (rule == NameRule::kCell && name.empty()) return 0;
   const bool as_it_is = rule == NameRule::kVerbatim || name.empty();
@@ -61,6 +66,14 @@ TEST(HashNamesTest, AgreesWithHashFeatureAtEveryLength) {
     names.push_back(Drawn(random, random() % 12, "00007.- \te"));
   for (int i = 0; i < 2000; ++i)
     names.push_back(Drawn(random, 9 + random() % 30, "0000000007. "));
+  for (const size_t size : {2, 4, 0}) {
+    for (int i = 0; i < 200; ++i) {
+      const std::array<absl::string_view, 8> near_nulls = {
+          "\\N", "\\n", "NULL", "null", " NULL", "a\\N", "FULL", {"\0NULL", 5}};
+      names.emplace_back(
+          near_nulls[size == 0 ? random() % 8 : size - 2 + random() % 2]);
+    }
+  }
   // Names of a size that is rare among their neighbours take another path.
   for (size_t i = 0, count = names.size(); i < count; ++i) {
     names.push_back(names[i % 9 == 0 ? i % 5 : i]);
@@ -72,14 +85,50 @@ TEST(HashNamesTest, AgreesWithHashFeatureAtEveryLength) {
   Buffer<uint64_t> shared;
   Buffer<uint64_t> own;
   ForEachSimdTarget([&] {
-    for (const NameRule rule :
-         {NameRule::kVerbatim, NameRule::kToken, NameRule::kCell}) {
+    for (const NameRule rule : {NameRule::kVerbatim, NameRule::kToken,
+                                NameRule::kCell, NameRule::kNullableCell}) {
       HashNames(joined.pieces, seeds[7], rule, shared.Room(names.size()));
       HashNames(joined.pieces, seeds, rule, own.Room(names.size()));
       for (size_t i = 0; i < names.size(); ++i) {
         ASSERT_EQ(shared[i], HashSlowly(seeds[7], names[i], rule)) << names[i];
         ASSERT_EQ(own[i], HashSlowly(seeds[i], names[i], rule)) << names[i];
       }
+    }
+  });
+}
+
+TEST(SplitItemsAtAnyTest, AgreesWithSplittingByteByByte) {
+  constexpr absl::string_view kSeparators = ",|;^\x02[]{}'\"\x7F";
+  std::mt19937 random(7);
+  std::vector<std::string> cells;
+  for (size_t size = 0; size < 600; ++size) {
+    // The last bytes differ from separators only in their top bit.
+    cells.push_back(Drawn(random, size % 200,
+                          size < 200 ? "a,' "
+                          : size < 400
+                              ? "abcdefghijklmnopqrstuvwxyz|"
+                              : ",|;^\x02[]{}'\"\x7F  lL<\xAC\xFC\x82"));
+  }
+  const auto trimmed = [](const auto& items, size_t begin, size_t end) {
+    std::vector<absl::string_view> kept;
+    for (size_t i = begin; i < end; ++i) {
+      if (!Trim(items[i]).empty()) kept.push_back(Trim(items[i]));
+    }
+    return kept;
+  };
+  const JoinedPieces joined(cells);
+  ForEachSimdTarget([&] {
+    std::vector<uint32_t> starts(cells.size());
+    TextSpans items;
+    SplitItemsAtAny(joined.pieces, ByteSet(kSeparators), 5, starts.data(),
+                    items);
+    starts.push_back(5 + items.size());
+    for (size_t c = 0; c < cells.size(); ++c) {
+      const std::vector<absl::string_view> expected =
+          absl::StrSplit(cells[c], absl::ByAnyChar(kSeparators));
+      ASSERT_EQ(trimmed(items, starts[c] - 5, starts[c + 1] - 5),
+                trimmed(expected, 0, expected.size()))
+          << cells[c];
     }
   });
 }
