@@ -110,9 +110,9 @@ absl::Status NewModel(const auto& learn, const char* command,
                       const char* const* options, ftrl_model** model) {
   FTRL_ASSIGN_OR_RETURN(
       auto call, Call<Request>::Of(context, command, options, nullptr, rows));
-  FTRL_ASSIGN_OR_RETURN(const TrainResult result,
-                        learn(call.request, std::move(call.inputs),
-                              call.environment, ReturnModel::kYes));
+  FTRL_ASSIGN_OR_RETURN(
+      const TrainResult result,
+      learn(call.request, call.inputs, call.environment, ReturnModel::kYes));
   context.result = SummaryJson(result.summary);
   *model = new ftrl_model(Scorer(result.model, {}));
   return absl::OkStatus();
@@ -145,7 +145,7 @@ absl::Status Update(ftrl_context& context, ftrl_model& model,
   const SharedSchema& schema = model.scorer.shared_schema();
   FTRL_ASSIGN_OR_RETURN(const TrainResult result,
                         UpdateOn(call.request, {model.model, schema, rollback},
-                                 std::move(call.inputs), call.environment));
+                                 call.inputs, call.environment));
   context.result = SummaryJson(result.summary);
   model.scorer = Scorer(result.model, {}, schema, nullptr);
   model.with_footer.reset();

@@ -262,6 +262,8 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "The mark between thousands; default none");
   Switch("--partition-columns", dialect, "partition_columns",
          "Folders named key=value give columns");
+  Switch("--key-value-lists", dialect, "key_value_lists",
+         "Read JSON's lists of {key, value} objects as objects");
   Value("--skip-lines", "N", dialect, "skip_lines",
         "Lines above each file's header");
   Value("--max-bad-rows", "N", run, "max_bad_rows",
@@ -276,8 +278,7 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
         "Such as Europe/Berlin; default UTC");
   Value("--since", "TIME", input, "since", "Read only rows from this time on");
   Value("--until", "TIME", input, "until", "Read only rows before this time");
-  Group(
-      "Columns (categories unless listed; COLS is a comma list with * globs)");
+  Group("Columns (inferred unless listed; COLS is a comma list with * globs)");
   Value("--label", "COL", input, "label",
         "Default: label, click, clicked, target or y");
   Value("--clicks", "COL", input, "clicks",
@@ -295,6 +296,11 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Value("--multi", "COLS", input, "multi", "Lists of categories");
   Value("--multi-separator", "TEXT", dialect, "multi_separator",
         "Between the items of a list; default ,");
+  Value("--separators", "COL=CHARS", dialect, "separators",
+        "Split that column's lists at any of these; repeatable");
+  Value("--lenient", "COLS", input, "lenient",
+        "Read other text as a category among numbers, and as missing among "
+        "times");
   Value("--ignore", "COLS", input, "ignore",
         "Columns or namespaces to leave out");
 }

@@ -12,6 +12,7 @@ _ftrl() {
       --format) choices='csv tsv criteo libsvm libffm vw jsonl' ;;
       --algorithm) choices='ftrl-proximal dual-averaging ogd' ;;
       --shape) choices='criteo ad-log' ;;
+      --order) choices='auto given shuffled' ;;
       --rate) choices='per-coordinate global inverse-sqrt constant' ;;
       *) return ;;
     esac

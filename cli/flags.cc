@@ -74,7 +74,7 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
   flags.Value("--sample-negatives", "R", settings, "sample_negatives",
               "Learn this share of negatives; predictions stay true");
   flags.Value("--seed", "N", settings, "seed",
-              "For sampling and stochastic rounding; default 0");
+              "For shuffling, sampling and stochastic rounding; default 0");
 }
 
 void DeclareInit(CommandFlags& flags, auto* request) {
@@ -90,6 +90,31 @@ void DeclareFeatures(CommandFlags& flags, InputOptions* input) {
               "Products of fields; repeatable; globs; none drops a model's");
   flags.Value("--add-columns", "COLS", input, "add_columns",
               "New columns to use, with --init");
+}
+
+void DeclareDrift(CommandFlags& flags, auto* request) {
+  flags.Switch("--allow-drift", request->mutable_run(), "allow_drift",
+               "Accept rows that no longer fit the model, such as those with "
+               "an emptied column");
+}
+
+void DeclareInference(CommandFlags& flags, InputOptions* input) {
+  flags.Group("Defaults (chosen from the first 16,384 rows of a new model)");
+  flags.Switch("--no-infer", input, "infer",
+               "Read every column that no flag names as a category, and do not "
+               "stop for columns that give away the label");
+  flags.Value("--order", "NAME", input, "order",
+              "given, shuffled, or auto (the default), which shuffles rows "
+              "that training finds to be grouped");
+}
+
+void DeclareDefaults(CommandFlags& flags, auto* request) {
+  DeclareInference(flags, request->mutable_input());
+  flags.Switch("--no-recenter", request, "recenter",
+               "Do not shift the finished model to match its last predictions");
+  flags.Switch("--allow-worse", request, "allow_worse",
+               "Save a new model even if it is worse than a constant");
+  DeclareDrift(flags, request);
 }
 
 void DeclareTrain(CommandFlags flags, TrainRequest* request) {
@@ -109,15 +134,17 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   InputOptions* input = request->mutable_input();
   flags.Input(input, request->mutable_run());
   DeclareFeatures(flags, input);
+  DeclareDefaults(flags, request);
   LearningSettings* settings = request->mutable_settings();
   flags.Group("Learning (stored in the model)");
-  flags.Value("--alpha", "X", settings, "alpha", "Learning rate; default 0.1");
+  flags.Value("--alpha", "X", settings, "alpha",
+              "Learning rate; default: 3 over the width of a row");
   flags.Value("--beta", "X", settings, "beta",
-              "Damps the first steps; default 1");
+              "Damps the first steps; default 0.1");
   flags.Value("--l1", "X", settings, "l1",
-              "Makes weights sparse; default 1, or 0 for ogd");
+              "Makes weights sparse; default 1, or less for small values");
   flags.Value("--l2", "X", settings, "l2",
-              "Shrinks weights; default 1, or 0 for ogd");
+              "Shrinks weights; default 1, or less for small values");
   flags.Value("--half-life", "ROWS", settings, "half_life",
               "Forget half in this many rows; default 0, which is never");
   DeclareSharedSettings(flags, settings);
@@ -148,6 +175,7 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
   DeclareMeasuring(flags, request);
   DeclareInput(flags, request);
   DeclareFeatures(flags, request->mutable_input());
+  DeclareDefaults(flags, request);
   flags.Group("The grid (with no list: --alpha 0.03,0.1,0.3,1,2 --l1 0,1,4)");
   flags.Value("--alpha", "X,Y", request, "alpha", "Learning rates");
   flags.Value("--beta", "X,Y", request, "beta", "Dampings of the first steps");
@@ -177,6 +205,7 @@ void DeclarePredict(CommandFlags flags, PredictRequest* request) {
   flags.Value("--top", "N", request, "top", "How many of those; default 5");
   flags.Value("--contributions", "NAMES", request, "contributions",
               "Add each such column's part of the log-odds, and then the rest");
+  DeclareDrift(flags, request);
   DeclareInput(flags, request);
 }
 
@@ -189,6 +218,7 @@ void DeclareEval(CommandFlags flags, EvalRequest* request) {
               "How many values to list; default 100");
   flags.Value("--group", "COL", request, "group",
               "AUC within each value, such as a user");
+  DeclareDrift(flags, request);
   DeclareMeasuring(flags, request);
   DeclareInput(flags, request);
   flags.Group("Release gates (exit status 3 if one says no)");
@@ -207,10 +237,9 @@ void DeclareEval(CommandFlags flags, EvalRequest* request) {
 void DeclareCheck(CommandFlags flags, CheckRequest* request) {
   DeclareModel(flags, request);
   DeclareFiles(flags, request);
-  flags
-      .Files("--reference", request->mutable_reference(),
-             "Good days: a file for each, or a folder of them")
-      ->required();
+  flags.Files("--reference", request->mutable_reference(),
+              "Good days: a file for each, or a folder of them; default: the "
+              "counts that the model stores");
   flags.Value("--report", "FILE", request, "report", "An HTML page");
   DeclareForce(flags, request);
   DeclareInput(flags, request);
@@ -234,6 +263,7 @@ void DeclareExport(CommandFlags flags, ExportRequest* request) {
   flags.Switch("--text", request, "text", "A readable table");
   flags.Files("--calibrate", request->mutable_calibrate(),
               "Labelled rows on which to fit a map of the log-odds");
+  DeclareDrift(flags, request);
   DeclarePresampling(flags, request->mutable_input());
   DeclareInput(flags, request);
 }
@@ -247,6 +277,9 @@ void DeclarePack(CommandFlags flags, PackRequest* request) {
   flags.Value("--group", "COL", request, "group",
               "Keep this column's text, for eval --group or --by");
   DeclareInput(flags, request);
+  DeclareInference(flags, request->mutable_input());
+  flags.Value("--seed", "N", request, "seed",
+              "For --order shuffled; default 0");
 }
 
 void DeclareGenerate(CommandFlags flags, GenerateRequest* request) {

@@ -159,8 +159,10 @@ absl::Status CheckInvocation(const Invocation& invocation, Observer& observer) {
 absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
                                    const Environment& environment) {
   FTRL_RETURN_IF_ERROR(CheckInvocation(invocation, environment.observer));
+  Environment of_command = environment;
+  of_command.stops_on_drift = true;
   return std::visit(
-      [&](const auto& request) { return CallLibrary(request, environment); },
+      [&](const auto& request) { return CallLibrary(request, of_command); },
       invocation.request);
 }
 
@@ -184,6 +186,7 @@ int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
   std::cerr << absl::StrCat(stopped ? "" : "error: ", who, status.message(),
                             "\n");
   if (stopped) return stopped_status;
+  if (absl::IsFailedPrecondition(status)) return 3;
   return absl::IsInvalidArgument(status) ? 2 : 1;
 }
 

@@ -27,8 +27,7 @@ absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(auto inputs,
                         environment.catalog.FindRows(request.files()));
-  return SummaryOf(
-      TrainOn(request, std::move(inputs), environment, ReturnModel::kNo));
+  return SummaryOf(TrainOn(request, inputs, environment, ReturnModel::kNo));
 }
 
 absl::StatusOr<Summary> Tune(const TuneRequest& request,

@@ -28,7 +28,7 @@ struct TrainResult {
 enum class ReturnModel : bool { kNo, kYes };
 
 absl::StatusOr<TrainResult> TrainOn(const TrainRequest& request,
-                                    std::vector<InputPath> inputs,
+                                    const std::vector<InputPath>& inputs,
                                     const Environment& environment,
                                     ReturnModel returns = ReturnModel::kYes);
 
@@ -52,7 +52,7 @@ struct ModelInMemory {
 // unless the model is saved, since that would take a pass over the whole table.
 absl::StatusOr<TrainResult> UpdateOn(const TrainRequest& request,
                                      const ModelInMemory& update,
-                                     std::vector<InputPath> inputs,
+                                     const std::vector<InputPath>& inputs,
                                      const Environment& environment);
 
 // Gives a command its model. A command calls it once, after it has checked its

@@ -13,6 +13,7 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/crosser.h"
 #include "io/rows/feature_hash.h"
+#include "io/rows/numbers.h"
 #include "io/schema/file_binding.h"
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
@@ -226,6 +227,8 @@ inline bool RowScorer::Work::AddCell(uint32_t cell, const Triple& triple) {
     const std::optional<size_t> index = ElementIndex(name);
     if (index && role == Column::NUMERIC)
       return reader_->AddElement(cell, *index, number, features_);
+    if (reader_->column(cell).lenient && !ParseNumber(name))
+      return reader_->AddCell(cell, name, features_);
     return Fail(
         "it holds numbers, so give the number as the value, with an empty "
         "name");

@@ -15,14 +15,21 @@
 
 namespace ftrl {
 
-WarningLog::WarningLog(const Environment& outer)
+WarningLog::WarningLog(const Environment& outer, Repeats repeats)
     : outer_(outer.observer),
-      environment_{*this, outer.stop, outer.disk, outer.catalog, outer.team} {
+      repeats_(repeats),
+      environment_{*this,         outer.stop, outer.disk,
+                   outer.catalog, outer.team, outer.stops_on_drift} {
   if (const auto* const log = dynamic_cast<const WarningLog*>(&outer_))
     warnings_ = log->warnings_;
 }
 
+void WarningLog::Note(absl::string_view message) {
+  if (Forwards(message)) outer_.Note(message);
+}
+
 void WarningLog::Warn(absl::string_view message) {
+  if (!Forwards(message)) return;
   warnings_.emplace_back(message);
   outer_.Warn(message);
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,9 @@ struct Environment {
   // the results. After an error the other ranks may be waiting, so the caller
   // must end them.
   Team* team = nullptr;
+  // Whether rows that no longer fit a model stop a run on regular files. They
+  // only give a warning in a library, whose batch may be any subset.
+  bool stops_on_drift = false;
 };
 
 // Warns if `input` has any flag set. Call it when the request has no rows for
@@ -86,7 +90,10 @@ class WarningsOnly : public Observer {
 // starts with a copy of its warnings.
 class WarningLog final : public Observer {
  public:
-  explicit WarningLog(const Environment& outer);
+  enum class Repeats : bool { kForward, kDrop };
+
+  explicit WarningLog(const Environment& outer,
+                      Repeats repeats = Repeats::kForward);
   WarningLog(const WarningLog&) = delete;
   WarningLog& operator=(const WarningLog&) = delete;
 
@@ -94,14 +101,20 @@ class WarningLog final : public Observer {
   const Environment& environment() const { return environment_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  void Note(absl::string_view message) override { outer_.Note(message); }
+  void Note(absl::string_view message) override;
   void Warn(absl::string_view message) override;
   void Advance(const Progress& progress) override { outer_.Advance(progress); }
 
  private:
+  bool Forwards(absl::string_view message) {
+    return repeats_ == Repeats::kForward || seen_.emplace(message).second;
+  }
+
   Observer& outer_;
+  const Repeats repeats_;
   const Environment environment_;
   std::vector<std::string> warnings_;
+  std::set<std::string> seen_;
 };
 
 // A path, and the flag that names it in error messages.

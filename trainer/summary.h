@@ -184,6 +184,8 @@ struct ColumnDrift {
 // The result of `check`.
 struct Drift {
   std::vector<ColumnDrift> columns;  // Sorted with the worst first.
+  // It is 0 if the reference is the model's own counts. Of each column, only
+  // `today` and `reference.empty` are then measured.
   uint64_t reference_days = 0;
   uint64_t reference_rows = 0;
   double mean_prediction = 0;

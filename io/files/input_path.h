@@ -18,6 +18,7 @@ struct ArrowArrayStream;
 
 namespace ftrl {
 
+class RecordedPipe;
 class RowSource;
 
 // The properties of a regular file that are compared to detect a change.
@@ -52,6 +53,8 @@ struct InputPath {
   std::optional<FileStamp> stamp = std::nullopt;  // Taken when it was listed.
   std::string magic = {};    // The first kFileMagicBytes, if `size` is set.
   bool from_folder = false;  // Found in a folder, not named by the user.
+  // If set, the bytes of this pipe must be read through it.
+  std::shared_ptr<RecordedPipe> recording = nullptr;
 };
 
 // Lists the inputs at `paths`, expanding folders recursively in natural order

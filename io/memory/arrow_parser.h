@@ -15,7 +15,8 @@ namespace ftrl {
 
 // One record batch. MemorySlice::chunk points to this type for an Arrow table.
 struct ArrowChunk {
-  Owned<ArrowArray> array;
+  std::shared_ptr<const ArrowArray> owner;
+  ArrowArray array;                // A shallow copy of `owner`.
   std::vector<ArrowField> fields;  // These are attached to `array`.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -13,18 +14,54 @@
 namespace ftrl {
 namespace {
 
+// One read of an Arrow stream, which several splitters may share in turn.
+struct ArrowRead {
+  // Converts the result of a stream callback to a status.
+  absl::Status StatusOf(int code) {
+    if (code == 0) return absl::OkStatus();
+    const char* const message = stream.get_last_error(&stream);
+    return DataError(
+        Printable(message != nullptr ? message : "its Arrow stream failed"));
+  }
+
+  // Appends the next record batch to `batches`, unless the stream has ended.
+  absl::Status Advance() {
+    if (stream.release == nullptr || !status.ok()) return status;
+    auto batch = std::make_shared<Owned<ArrowArray>>();
+    status = StatusOf(stream.get_next(&stream, batch.get()));
+    FTRL_RETURN_IF_ERROR(status);
+    if (batch->release != nullptr) {
+      batches.push_back(std::move(batch));
+    } else {
+      // The first rows may span thousands of files, which must not stay open.
+      stream.release(&stream);
+      stream.release = nullptr;
+    }
+    return status;
+  }
+
+  Owned<ArrowArrayStream> stream;
+  Owned<ArrowSchema> schema;
+  int64_t rows = 0;
+  std::deque<std::shared_ptr<const ArrowArray>> batches;
+  absl::Status status;
+};
+
 class ArrowSource final : public RowSource {
  public:
   ArrowSource(InputPath input, ArrowOpener open, Targets targets)
       : input(std::move(input)), open(std::move(open)), targets(targets) {}
 
   std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) override;
+  void Record(bool on) override { records = on; }
 
   const InputPath input;
   const ArrowOpener open;
   const Targets targets;
   // This detects a stream that gives other rows on a later pass.
   std::atomic<int64_t> rows_in_first_read = -1;
+  bool records = false;
+  std::shared_ptr<ArrowRead> recorded;
 };
 
 class ArrowSplitter final : public MemorySplitter {
@@ -40,12 +77,11 @@ class ArrowSplitter final : public MemorySplitter {
   absl::Status NextChunk(MemorySlice& rest) override;
   // Checks that the type of each column suits its role.
   absl::Status CheckTypes(const FileLayout& layout) const;
-  // Converts the result of a stream callback to a status.
-  absl::Status StreamStatus(int code);
 
   ArrowSource& source_;
   LayoutBinder& binder_;
-  Owned<ArrowArrayStream> stream_;
+  std::shared_ptr<ArrowRead> read_;
+  size_t next_batch_ = 0;  // An index into `read_->batches`.
   std::vector<ArrowField> fields_;
   int64_t column_count_ = 0;
 };
@@ -54,22 +90,23 @@ std::unique_ptr<BlockSplitter> ArrowSource::Open(LayoutBinder& binder) {
   return std::make_unique<ArrowSplitter>(*this, binder);
 }
 
-absl::Status ArrowSplitter::StreamStatus(int code) {
-  if (code == 0) return absl::OkStatus();
-  const char* const message = stream_.get_last_error(&stream_);
-  return DataError(
-      Printable(message != nullptr ? message : "its Arrow stream failed"));
-}
-
 absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
   if (layout_) return Flow::kData;
-  int64_t rows = 0;
-  FTRL_RETURN_IF_ERROR(source_.open(source_.input.path, stream_, rows));
-  if (stream_.release == nullptr)
-    return UsageError("its Arrow stream has been used up");
-  total_rows_ = std::max<int64_t>(rows, 0);
-  Owned<ArrowSchema> schema;
-  FTRL_RETURN_IF_ERROR(StreamStatus(stream_.get_schema(&stream_, &schema)));
+  read_ = source_.recorded;
+  if (!read_) {
+    read_ = std::make_shared<ArrowRead>();
+    Owned<ArrowArrayStream>& stream = read_->stream;
+    FTRL_RETURN_IF_ERROR(source_.open(source_.input.path, stream, read_->rows));
+    if (stream.release == nullptr)
+      return UsageError("its Arrow stream has been used up");
+    read_->status = read_->StatusOf(stream.get_schema(&stream, &read_->schema));
+    if (source_.records) source_.recorded = read_;
+  }
+  const ArrowSchema& schema = read_->schema;
+  if (schema.release == nullptr)
+    return read_->status.ok() ? DataError("its Arrow stream has no schema")
+                              : read_->status;
+  total_rows_ = std::max<int64_t>(read_->rows, 0);
   if (absl::string_view(schema.format) != "+s")
     return absl::UnimplementedError("it is one column, not a table");
 
@@ -145,10 +182,10 @@ absl::Status ArrowSplitter::CheckTypes(const FileLayout& layout) const {
 
 absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
   rest = {};
-  auto chunk = std::make_shared<ArrowChunk>();
-  const ArrowArray& array = chunk->array;
-  FTRL_RETURN_IF_ERROR(StreamStatus(stream_.get_next(&stream_, &chunk->array)));
-  if (array.release == nullptr) {
+  if (!source_.records) source_.recorded.reset();
+  auto& batches = read_->batches;
+  if (next_batch_ == batches.size()) FTRL_RETURN_IF_ERROR(read_->Advance());
+  if (next_batch_ == batches.size()) {
     const int64_t before =
         source_.rows_in_first_read.exchange(static_cast<int64_t>(rows_done_));
     if (before < 0 || static_cast<uint64_t>(before) == rows_done_)
@@ -157,13 +194,21 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
                      WithCommas(rows_done_),
                      "; --passes needs rows that can be read again");
   }
+  auto chunk = std::make_shared<ArrowChunk>(
+      ArrowChunk{batches[next_batch_], *batches[next_batch_], fields_});
+  if (source_.records) {
+    ++next_batch_;
+  } else {
+    batches.pop_front();
+  }
+  const ArrowArray& array = chunk->array;
   if (array.n_children != column_count_)
     return DataError("a batch has other columns than its stream");
   for (int64_t r = 0; array.null_count != 0 && r < array.length; ++r) {
     if (ArrowValues{'+', &array}.IsNull(r))
       return DataError("row ", rows_done_ + r + 1, " is null");
   }
-  chunk->fields = fields_;
+
   for (ArrowField& field : chunk->fields) {
     if (field.values) field.values->Attach(array);
     if (field.keys) field.keys->Attach(array);

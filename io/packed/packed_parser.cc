@@ -204,7 +204,11 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
   };
   if (fields_.size() > kMaxRowFeatures) return invalid();
   const FieldTable::Field& field = fields_.Find(packed.name());
-  if (layout_.names_columns && checked_fields_.insert(field.index).second) {
+  const bool is_new = checked_fields_.insert(field.index).second;
+  if (is_new && (layout_.names_columns || !layout_.has_columns) &&
+      !layout_.AdmitsKey(field.name))
+    return DataError(TooManyKeys());
+  if (is_new && layout_.names_columns) {
     layout_.awaited->MarkSeen(field.name);
     const std::optional<Column::Role> role = layout_.late_roles.Of(field.name);
     if (!role) return DataError(WhyNotExpected(field.name));

@@ -11,6 +11,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/decompress.h"
+#include "io/files/recorded_pipe.h"
 #include "io/formats/format_table.h"
 #include "io/reader/file_splitter.h"
 
@@ -130,7 +131,8 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
                        reader->splitter_->is_tiny();
     reader->packed_ = reader->splitter_->layout().packed;
     reader->has_id_column_ = reader->splitter_->layout().has_id_column;
-    FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
+    if (!options.is_preview)
+      FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
     reader->Describe(observer);
   }
   reader->ReportWarnings(observer);
@@ -139,7 +141,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
 
 void BlockReader::StartReadAhead() {
   constexpr int kMaxDecoders = 16;
-  if (!has_compressed_ || options_.threads == 1) return;
+  if (!has_compressed_ || options_.threads == 1 || options_.is_preview) return;
   std::vector<std::string> paths;
   size_t first = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
@@ -203,7 +205,9 @@ absl::Status BlockReader::ExplainError(absl::Status error,
   FTRL_RETURN_IF_ERROR(
       WithContext(input.Name(), CheckUnchanged(input).status()));
   // If the reader has moved on, the file was read to its end without damage.
-  if (!splitter_ || pass_ != place.pass || file_ != place.file) return error;
+  if (!splitter_ || pass_ != place.pass || file_ != place.file ||
+      options_.is_preview)
+    return error;
   bool damaged = false;
   error = CheckForDamage(std::move(error), input, *splitter_, stop, damaged);
   if (damaged) damaged_file_ = place.file;
@@ -273,7 +277,9 @@ absl::Status BlockReader::OpenFile() {
   }
   const bool ahead = compressed_[file_] && read_ahead_;
   if (!ahead) {
-    FTRL_ASSIGN_OR_RETURN(source_, OpenPlainBytes(input.path));
+    FTRL_ASSIGN_OR_RETURN(source_, input.recording
+                                       ? input.recording->Open()
+                                       : OpenPlainBytes(input.path));
     FTRL_RETURN_IF_ERROR(CheckForChange(false));
   }
   splitter_ = std::make_unique<FileSplitter>(
@@ -352,7 +358,7 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
   if (flow == Flow::kEnd || block.place.offset != point.place.offset ||
       (above && block.place.checksum_above != above) ||
       Checksum(View(block.bytes)) != point.checksum) {
-    return absl::FailedPreconditionError(
+    return DataError(
         inputs_[file_].size
             ? "cannot resume: the rows up to the checkpoint's place are not "
               "the ones that it learned, so the file has changed, or was "

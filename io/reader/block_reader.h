@@ -32,11 +32,14 @@ struct ReadOptions {
   // one, files are decompressed ahead of time.
   int threads = 1;
   size_t block_bytes = size_t{128} << 10;
-  std::optional<ResumePoint> resume;
+  std::optional<ResumePoint> resume = std::nullopt;
   bool checksums = false;  // Whether to set BlockPlace::checksum_above.
   // The reader returns only the blocks whose index modulo `ranks` is `rank`.
   int rank = 0;
   int ranks = 1;
+  // Set if only the first rows are wanted, and another reader will report the
+  // errors. Later files are then not checked, and nothing is read ahead.
+  bool is_preview = false;
 };
 
 // Only one thread may use a BlockReader at a time, except for DecompressAhead
@@ -84,13 +87,15 @@ class BlockReader {
 
   // Returns the column names in flags that no row has had yet.
   const AwaitedNames& awaited() const { return binder_.awaited(); }
+  const KeyCounter& keys() const { return binder_.keys(); }
 
   bool has_compressed() const { return has_compressed_; }
   // After Next has returned kEnd, returns whether the last input was a pipe.
   bool ended_in_pipe() const { return ended_in_pipe_; }
   // Returns whether the whole run is known to be about one block or less.
   bool is_tiny() const { return is_tiny_; }
-  // These two describe the first file that was read.
+  // These describe the first file that was read.
+  bool is_dated_pack() const { return binder_.is_dated_pack(); }
   bool packed() const { return packed_; }
   bool has_id_column() const { return has_id_column_; }
 

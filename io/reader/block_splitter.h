@@ -71,6 +71,11 @@ class RowSource {
   // Returns a splitter that starts at the first row. `binder` and this source
   // must outlive it.
   virtual std::unique_ptr<BlockSplitter> Open(LayoutBinder& binder) = 0;
+
+  // While this is on, a source that may be readable only once keeps the rows
+  // that it gives, and replays them to each new splitter. The first splitter to
+  // read rows after it is turned off is the last to get them.
+  virtual void Record(bool /*on*/) {}
 };
 
 }  // namespace ftrl

@@ -30,8 +30,17 @@ std::string WhyNotExpected(absl::string_view name) {
 
 bool KeyCounter::Admit(absl::string_view name) {
   const std::lock_guard lock(mutex_);
-  hashes_.insert(FieldSeed(name));
+  if (hashes_.size() > kMaxFields) return false;
+  if (hashes_.insert(FieldSeed(name)).second &&
+      hashes_.size() <= kMaxStoredKeys)
+    names_.emplace_back(name);
   return hashes_.size() <= kMaxFields;
+}
+
+std::optional<std::vector<std::string>> KeyCounter::Names() const {
+  const std::lock_guard lock(mutex_);
+  if (hashes_.size() > kMaxStoredKeys) return std::nullopt;
+  return names_;
 }
 
 void AwaitedNames::Await(absl::string_view flag, const std::string& glob) {

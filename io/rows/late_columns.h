@@ -42,9 +42,13 @@ class KeyCounter {
   // Records `name`. Returns false once there are more than kMaxFields names.
   bool Admit(absl::string_view name);
 
+  // Returns the names so far, or nullopt if there are over kMaxStoredKeys.
+  std::optional<std::vector<std::string>> Names() const;
+
  private:
-  std::mutex mutex_;
-  HashSet<uint64_t> hashes_;  // Guarded by `mutex_`.
+  mutable std::mutex mutex_;  // Guards the members below.
+  HashSet<uint64_t> hashes_;
+  std::vector<std::string> names_;
 };
 
 // Tracks the names and globs in flags that no column has matched yet.

@@ -24,7 +24,7 @@ enum class Labels : uint8_t {
 };
 
 struct InputRequest {
-  InputOptions options;
+  InputOptions options = {};
   // The schema of the model that the rows are for, if there is one yet.
   std::optional<SharedSchema> stored = std::nullopt;
 

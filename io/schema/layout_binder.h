@@ -59,6 +59,10 @@ class LayoutBinder {
   // Returns the layout of a table or matrix in memory.
   absl::StatusOr<FileLayout> BindMemory(const MemoryShape& memory);
 
+  // Makes the stored schema the run's own, for rows that were already parsed
+  // with it.
+  void KeepStoredSchema() { input_.is_settled = true; }
+
   // Returns whether the struct or map column `name` is ignored, along with
   // everything nested in it.
   bool IgnoresWhole(const std::string& name) const;
@@ -71,6 +75,10 @@ class LayoutBinder {
   // Returns the column names in flags that no row has had yet. Parsers update
   // them.
   const AwaitedNames& awaited() const { return *awaited_; }
+  // Returns the keys or fields that rows have named. Parsers update them.
+  const KeyCounter& keys() const { return *all_keys_; }
+  // Returns PackedHeader::is_dated of the first file, if that is packed.
+  bool is_dated_pack() const { return is_dated_pack_; }
 
  private:
   // Runs the second and third steps.
@@ -92,6 +100,7 @@ class LayoutBinder {
   bool has_text_table_ = false;
   bool has_unpacked_ = false;
   bool has_folders_ = false;
+  bool is_dated_pack_ = false;
 
   // The most recent file, cached because thousands like it may follow.
   SharedLayout last_layout_;

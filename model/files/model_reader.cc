@@ -101,7 +101,7 @@ absl::StatusOr<ModelFile> ModelReader::Allocate(
     const LearningSettings& settings) {
   const bool has_chunks = settings.bits() > kChunkBits;
   absl::StatusOr<Model> model =
-      absl::FailedPreconditionError("it was loaded only to score");
+      absl::UnavailableError("it was loaded only to score");
   if (needs_ != ModelNeeds::kWeights || !has_chunks || !IsSparse(settings))
     model = Model::Create(settings, TableShare::Of(team_));
   if (model.ok()) return ModelFile{*std::move(model)};
@@ -142,7 +142,9 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   file.damaged_input = header.damaged_input();
   UpgradeSchema(file.version, model.schema);
   model.bias = bias;
-  model.minutes.Swap(header.mutable_minutes()); model.counts.Swap(header.mutable_counts()); model.shift = header.shift();
+  model.minutes.Swap(header.mutable_minutes());
+  model.counts.Swap(header.mutable_counts());
+  model.shift = header.shift();
   model.squared_gradients = header.squared_gradients();
   model.penalty_clock = header.penalty_clock();
   model.rows_learned = header.rows_learned();

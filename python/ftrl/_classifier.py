@@ -23,7 +23,7 @@ Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2", "half_life")
 SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate")
-ROLES = frozenset({"numeric", "bucket", "multi", "category"})
+ROLES = frozenset({"numeric", "bucket", "multi", "category", "lenient"})
 
 # The locks are kept outside the estimators, because a lock cannot be copied or pickled.
 _fit_locks: "weakref.WeakKeyDictionary[object, threading.Lock]" = weakref.WeakKeyDictionary()
@@ -34,9 +34,9 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     """Online logistic regression over hashed features.
 
     X is a path or a list of paths, a table (anything with an Arrow stream, a Polars LazyFrame,
-    an iterator of pandas frames, or a list of dicts), or a numeric matrix. A table's columns
-    are categories unless they are listed under `numeric`, `bucket` or `multi`. Leave out y if the
-    label is a column of X.
+    an iterator of pandas frames, or a list of dicts), or a numeric matrix. Leave out y if the
+    label is a column of X. The first rows give a role to each column that no parameter names, and
+    values to `alpha`, `beta`, `l1` and `l2` if those are None; see `metrics_["chosen_flags"]`.
 
     Each parameter is the flag of `ftrl train` with that name, and so is each extra keyword
     of a method: `fit(path, no_header=True, validation=other)`. `verbose=None` shows progress
@@ -71,6 +71,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     factor_rate: float = 0.15
     factor_fields: Columns = None
     half_life: int = 0
+    lenient: Columns = None
+    no_infer: bool = False
+    order: str = "auto"
+    no_recenter: bool = False
+    allow_worse: bool = False
     _from_table = False
     _had_base_margins = False
     # A sample of the training rows, from which the feature importances are computed on demand.
@@ -82,8 +87,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        alpha: float = 0.1,
-        beta: float = 1.0,
+        alpha: float | None = None,
+        beta: float | None = None,
         l1: float | None = None,
         l2: float | None = None,
         bits: int = 24,
@@ -112,6 +117,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         factor_rate: float = 0.15,
         factor_fields: Columns = None,
         half_life: int = 0,
+        lenient: Columns = None,
+        no_infer: bool = False,
+        order: str = "auto",
+        no_recenter: bool = False,
+        allow_worse: bool = False,
         threads: int | None = None,
         max_bad_rows: int = 0,
         verbose: bool | None = None,
@@ -146,6 +156,11 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.factor_rate = factor_rate
         self.factor_fields = factor_fields
         self.half_life = half_life
+        self.lenient = lenient
+        self.no_infer = no_infer
+        self.order = order
+        self.no_recenter = no_recenter
+        self.allow_worse = allow_worse
         self.threads = threads
         self.max_bad_rows = max_bad_rows
         self.verbose = verbose
@@ -206,6 +221,8 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Trains for one more pass over X. After an error, the model is unchanged."""
         options = {"passes": 1} | options
+        if options.get("order", self.order) == "auto":
+            options["order"] = "given"
         with self._fit_lock():
             if not self.__sklearn_is_fitted__():
                 return self._fit_new_model(X, y, sample_weight, classes, options)
@@ -590,7 +607,9 @@ def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[s
     parameters: dict[str, Any] = {}
     for name in found.keys() & set(names):
         texts, kind = found[name], (*get_args(hints[name]), hints[name])[0]
-        if hints[name] != Columns:
+        if kind is bool:
+            parameters[name] = True
+        elif hints[name] != Columns:
             parameters[name] = kind(texts[0])
         else:
             parameters[name] = texts if name == "missing" else texts[0].split(",")
@@ -599,4 +618,4 @@ def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[s
 
 def _stored_keywords(keywords: dict[str, Any]) -> frozenset[str]:
     """Returns the names of the keywords whose effect lasts beyond the call."""
-    return frozenset(keywords) - {*READING, "passes"}
+    return frozenset(keywords) - {*READING, "passes", "order", "no_recenter", "allow_worse"}

@@ -251,10 +251,10 @@ class Model:
         Context().run(work, self)
 
 
-def pack(rows: Rows, path: StrPath, options: dict[str, Any]) -> dict[str, Any]:
+def pack(rows: Rows, path: StrPath, arguments: list[str]) -> dict[str, Any]:
     def work(context: Context) -> dict[str, Any]:
         with rows.opened(context) as data:
-            return context.call(library.ftrl_pack, data, c_text(path), words(flags(options)))
+            return context.call(library.ftrl_pack, data, c_text(path), words(arguments))
 
     return Context().run(work)
 

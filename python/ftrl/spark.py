@@ -45,7 +45,7 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, StructField, StructType
 
 from ftrl import _model
-from ftrl._library import StrPath
+from ftrl._library import StrPath, flags
 from ftrl._tables import stored_name
 
 __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
@@ -53,18 +53,24 @@ __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
 # A saved model is split into pieces well below the size limit of a Spark record or broadcast block.
 PIECE_BYTES = 16 << 20
 SCORES = ("margin", "click")
+# The library chooses its defaults from this many first rows.
+HEAD_ROWS = 16384
 
 
 def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     """Writes a packed file for each partition, and returns the count of rows.
 
-    `options` are flags of `ftrl pack`. The folder must not hold anything yet, and appears whole
-    or not at all. Its files are read in the order of the partitions.
+    `options` are flags of `ftrl pack`. The driver chooses the other roles once, from the first
+    rows. The folder must not hold anything yet, and appears whole or not at all. Its files are
+    read in the order of the partitions.
     """
     target, names = _mounted_path(folder), df.columns
     _check_distinct(names, names)
     if target.exists() and any(target.iterdir()):
         raise FileExistsError(f"{target} is not empty")
+    arguments = flags({"threads": 1} | options | {"no_infer": True})
+    if not options.get("no_infer"):
+        arguments += _inferred_flags(df, options)
     target.parent.mkdir(parents=True, exist_ok=True)
     attempts = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     # Executors may run as another user, so anyone may write here, but only they know the name.
@@ -80,7 +86,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
         name = uuid.uuid4().hex
         named = (batch.rename_columns(names) for batch in itertools.chain([first], batches))
         reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
-        result = _model.pack(_model.Rows(reader), inbox / name, {"threads": 1} | options)
+        result = _model.pack(_model.Rows(reader), inbox / name, arguments)
         if (inbox / name).stat().st_uid != inbox.stat().st_uid:
             _try_chmod(inbox / name, 0o644)
         written = {"part": TaskContext.get().partitionId(), "name": name, "rows": result["rows"]}
@@ -102,6 +108,33 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     finally:
         shutil.rmtree(attempts, ignore_errors=True)
     return sum(part.rows for part in parts)
+
+
+def _inferred_flags(df: DataFrame, options: dict[str, Any]) -> list[str]:
+    """Returns the flags that `ftrl pack` chooses from the first rows. Raises if a column leaks."""
+
+    def first_rows(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        rows = 0
+        for batch in batches:
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, batch.schema) as writer:
+                writer.write_batch(batch)
+            yield pa.RecordBatch.from_pydict({"batch": [sink.getvalue().to_pybytes()]})
+            if (rows := rows + batch.num_rows) >= HEAD_ROWS:
+                return
+
+    # Unlike `limit`, this takes the partitions in order, and computes only those that are needed.
+    head: list[pa.Table] = []
+    for row in _with_numbered_columns(df).mapInArrow(first_rows, "batch binary").toLocalIterator():
+        head.append(pa.ipc.open_stream(bytes(row.batch)).read_all().rename_columns(df.columns))
+        if sum(map(len, head)) >= HEAD_ROWS:
+            break
+    if not head:
+        return []
+    # These rows may all lie outside a window of time that later ones are in.
+    arguments = flags(options | {"since": None, "until": None})
+    result = _model.pack(_model.Rows(pa.concat_tables(head)), os.devnull, arguments)
+    return list(result.get("chosen_flags", []))
 
 
 def _mounted_path(path: StrPath) -> Path:
@@ -188,6 +221,10 @@ class FtrlSparkClassifier(
     timeFormat = _param("timeFormat", "of times in strings or numbers", TypeConverters.toString)
     timeZone = _param("timeZone", "of hours and weekdays", TypeConverters.toString)
     baseMarginCol = _param("baseMarginCol", "log-odds to add", TypeConverters.toString)
+    noInfer = _param("noInfer", "columns with no role are categories", TypeConverters.toBoolean)
+    order = _param("order", "auto, given or shuffled", TypeConverters.toString)
+    noRecenter = _param("noRecenter", "leave the model unshifted", TypeConverters.toBoolean)
+    allowWorse = _param("allowWorse", "accept one worse than a constant", TypeConverters.toBoolean)
     scratchDir = _param("scratchDir", "shared with the executors", TypeConverters.toString)
 
     def __init__(self, **params: Any) -> None:
@@ -212,9 +249,10 @@ class FtrlSparkClassifier(
         columns = {stored_name(name): name for name in [*targets.values(), *inputs]}
         _check_distinct(df.columns, columns)
         roles = targets | self._given("numeric", "bucket", "multi", "category")
-        roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone")
+        roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone", "noInfer")
         settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
         settings |= self._given("factors", "factorBits", "factorRate", "factorFields", "halfLife")
+        settings |= self._given("noInfer", "order", "noRecenter", "allowWorse")
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted_path(scratch) if scratch else None) as work:
             # Executors that run as another user must traverse this folder. The random name below

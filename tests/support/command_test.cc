@@ -12,6 +12,9 @@
 #include "hwy/targets.h"
 #include "io/base/team.h"
 #include "io/files/compress.h"
+#include <sys/stat.h>
+#include <csignal>
+#include <thread>
 
 namespace ftrl {
 
@@ -72,6 +75,38 @@ std::string CommandTest::UsageErrorOf(const std::string& line) {
   const absl::Status status = Try(line).status;
   EXPECT_TRUE(absl::IsInvalidArgument(status)) << line << "\n" << status;
   return std::string(status.message());
+}
+
+std::string CommandTest::StopOf(const std::string& line) {
+  const absl::Status status = Try(line).status;
+  EXPECT_TRUE(absl::IsFailedPrecondition(status)) << line << "\n" << status;
+  return std::string(status.message());
+}
+
+Outcome CommandTest::TryWithPipe(const std::string& line, const std::string& text) {
+  EXPECT_EQ(mkfifo("pipe", 0600), 0);
+  const std::jthread writer([&] {
+    // A run that stops early leaves the rest unread.
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    std::ofstream("pipe", std::ios::binary) << text;
+  });
+  Outcome outcome = Try(line);
+  fs::remove("pipe");
+  return outcome;
+}
+
+Quality CommandTest::QualityOn(const std::string& model, const std::string& file) {
+  return Ok("eval " + model + " " + file).summary.quality.value_or(Quality());
+}
+
+std::vector<double> CommandTest::PredictionsFor(const std::string& model, const std::string& file) {
+  Ok("predict " + model + " " + file + " -o scores");
+  std::vector<double> predictions;
+  for (const std::string& line : ReadLines("scores")) predictions.push_back(std::stod(line));
+  return predictions;
 }
 
 uint64_t CommandTest::Fingerprint(const std::string& name,

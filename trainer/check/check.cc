@@ -1,6 +1,7 @@
 // The `check` command: profiles one day's rows and those of the reference days,
 // and reports the columns that have drifted.
 
+#include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <memory>
@@ -17,7 +18,8 @@
 #include "io/files/input_path.h"
 #include "trainer/check/drift.h"
 #include "trainer/core.h"
-#include "trainer/profile/advisor.h"
+#include "trainer/profile/fit_monitor.h"
+#include "trainer/profile/text_profiler.h"
 #include "trainer/report/report_page.h"
 #include "trainer/run.h"
 #include "trainer/run.pb.h"
@@ -65,7 +67,7 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
       days.back().push_back(std::move(file));
     }
   }
-  if (days.empty())
+  if (days.empty() && !request.reference().empty())
     return UsageError(
         "--reference has only the files that are being checked; name other "
         "days");
@@ -98,18 +100,19 @@ struct ProfiledDay {
 };
 
 // Scores and profiles one day. Each parse worker fills a profiler of its own,
-// and these are merged at the end.
+// and these are merged at the end. If `options` has a listener, the day gets no
+// traits.
 absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
                                     std::vector<InputPath> inputs,
                                     StreamOptions options, Observer& observer,
                                     const StopFlag& stop) {
   ProfiledDay day;
   day.profile.name = inputs[0].Name();
-  const auto head = std::make_shared<HeadProfiler>(kHeadRows);
+  const auto head = std::make_shared<TextProfiler>(kHeadRows);
   // The stream shares ownership, since its threads may still run after an
   // error.
   const auto profilers = std::make_shared<std::deque<Profiler>>();
-  options.listener = head;
+  if (!options.listener) options.listener = head;
   options.worker.keeps_features = true;
   options.worker.make_finish = [&scorer, profilers]() -> WorkerOptions::Finish {
     return [profilers,
@@ -130,8 +133,42 @@ absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
   for (const Profiler& part : *profilers) whole.Merge(part);
   profilers->clear();
   static_cast<Profile&>(day.profile) = whole.Finish();
-  day.profile.TakeTraitsFrom(head->profiler().Finish());
+  day.profile.TakeTraitsFrom(head->Finish());
   return day;
+}
+
+// Sets `drift` and `objections` in `summary`, with the model's own counts as
+// the reference.
+void JudgeByCounts(const Profile& today, const InputCounts& counts,
+                   const std::vector<Misfit>& misfits, Summary& summary) {
+  const auto share = [](uint64_t part, uint64_t whole) {
+    return static_cast<double>(part) /
+           static_cast<double>(std::max<uint64_t>(whole, 1));
+  };
+  Drift& drift = summary.drift.emplace();
+  drift.reference_rows = counts.rows();
+  drift.mean_prediction = today.predicted / static_cast<double>(today.rows());
+  drift.reference_mean_prediction = counts.click_rate();
+  for (const ColumnCounts& usual : counts.columns()) {
+    const ColumnProfile& column = today.Of(usual.name());
+    drift.columns.push_back(
+        {usual.name(),
+         {1 - share(column.filled(), today.rows()), column.values.Distinct(),
+          share(column.unknown, column.cells)},
+         {1 - double{usual.filled()}}});
+  }
+  summary.objections.emplace();
+  for (const Misfit& misfit : misfits) {
+    // Unlike a stop, a check that was asked for also reports what is in doubt.
+    summary.objections->push_back(misfit.reason);
+    for (ColumnDrift& column : drift.columns) {
+      if (column.column != misfit.column) continue;
+      column.severity = 2;
+      column.reason = misfit.reason;
+    }
+  }
+  std::ranges::stable_sort(drift.columns, std::greater(),
+                           &ColumnDrift::severity);
 }
 
 }  // namespace
@@ -142,8 +179,7 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
                                 const Environment& environment) {
   const Stopwatch watch;
   WarningLog log(environment);
-  if (request.reference().empty())
-    return UsageError("check needs --reference FILE, the rows of good days");
+
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, inputs, {{"the model", request.model()}}));
   FTRL_ASSIGN_OR_RETURN(auto days,
@@ -154,6 +190,15 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.only_describes = true;
+  std::shared_ptr<FitMonitor> monitor;
+  if (days.empty()) {
+    if (!scorer.header().counts().has_rows())
+      return UsageError(
+          "this model has no counts of its columns, as it has learned few rows "
+          "or is from an earlier release; give --reference FILE, the rows of "
+          "good days");
+    options.listener = monitor = MonitorOf(scorer);
+  }
   FTRL_ASSIGN_OR_RETURN(
       ProfiledDay today,
       ReadDay(scorer, std::move(inputs), options, log, environment.stop));
@@ -181,10 +226,15 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
       good.push_back(std::move(profile));
     }
   }
-  if (good.empty())
+  if (good.empty() && !monitor)
     return DataError("--reference has no rows",
                      has_copy ? " but those that are being checked" : "");
-  JudgeDrift(today.profile, good, log, summary);
+  if (monitor) {
+    JudgeByCounts(today.profile, scorer.header().counts(), monitor->Finish(),
+                  summary);
+  } else {
+    JudgeDrift(today.profile, good, log, summary);
+  }
   Summarize(scorer.header().footer(), summary);
   summary.limited_by.clear();
   summary.seconds = watch.Seconds();

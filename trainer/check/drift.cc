@@ -423,7 +423,7 @@ void DayProfile::TakeTraitsFrom(const Profile& head) {
     traits[column_name] = {
         MayBeDate(column),
         NeverReturns(column) || !TimeFormatOf(column).empty(), ShapeOf(column),
-        column.first_cells.empty() ? "" : column.first_cells[0]};
+        column.texts.empty() ? "" : column.texts[0]};
 }
 
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,

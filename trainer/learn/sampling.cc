@@ -1,5 +1,7 @@
 #include "trainer/learn/sampling.h"
 
+#include <cmath>
+
 #include "io/base/bytes.h"
 #include "io/base/portable_math.h"
 
@@ -30,6 +32,22 @@ void Sampling::Unshift(Margin* margins, RowRange range) const {
   if (shift_ == 0) return;
   for (size_t r = range.begin; r < range.end; ++r)
     margins[r] = ClampMargin(margins[r] - ToTerm(shift_));
+}
+
+const Row* ShareOfRows(const Row* rows, RowRange range, uint32_t rounds,
+                       Buffer<Row>& room) {
+  if (rounds == 1) return rows;
+  room.Resize(range.end);
+  for (size_t r = range.begin; r < range.end; ++r) {
+    Row& row = room[r] = rows[r];
+    (row.aggregated() ? row.impressions : row.weight) /=
+        static_cast<float>(rounds);
+    // With exactly one impression, its share of clicks would be read as a
+    // label.
+    if (rows[r].aggregated() && !row.aggregated())
+      row.impressions = std::nextafter(1.0F, 0.0F);
+  }
+  return room.data();
 }
 
 void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,

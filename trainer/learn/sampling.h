@@ -43,6 +43,12 @@ class Sampling {
   uint64_t seed_;
 };
 
+// Returns the rows with one of `rounds` equal shares of their weight, or of
+// their impressions if they are aggregated. The result is indexed like `rows`,
+// and points into `room` unless there is only one round.
+const Row* ShareOfRows(const Row* rows, RowRange range, uint32_t rounds,
+                       Buffer<Row>& room);
+
 // Sets `out` to the features of `range`, renumbered from row 0 and sealed, with
 // none for rows of weight 0. Training on them gives the same model faster.
 void KeepWeighted(const Row* rows, const SlotRows& features, RowRange range,

@@ -14,26 +14,6 @@
 
 namespace ftrl {
 
-void RecentLoss::Update(const LossSums& sums) {
-  if (RowsUntilUpdate(sums) > 0) return;
-  older_ = std::exchange(newer_, sums);
-  next_mark_ *= 2;
-}
-
-void RecentLoss::WarnIfWorseThanConstant(const LossSums& sums,
-                                         Observer& observer) const {
-  LossSums recent = sums;
-  AddSums(older_, -1, recent);
-  const uint64_t rows = recent.rows();
-  const double ratio = QualityOf(recent).normalized_entropy.value_or(0);
-  if (rows < 100 || ratio <= 1.01) return;
-  observer.Warn(absl::StrFormat(
-      "the model is worse than a constant: its log loss on the last %s was "
-      "%.2f times that of their click rate. Try another --alpha, --bucket for "
-      "raw magnitudes, or more rows",
-      Counted(rows, "row"), ratio));
-}
-
 void WarnOfUnusedFactors(const Model& model, Observer& observer) {
   if (model.factors.empty()) return;
   const std::vector<std::string>& fields = model.factors.fields;

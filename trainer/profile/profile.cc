@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "io/base/bytes.h"
+#include "io/base/text.h"
 #include "io/rows/feature_hash.h"
+#include "io/rows/numbers.h"
 #include "model/weights/weights.h"
 
 namespace ftrl {
@@ -13,7 +16,8 @@ namespace {
 
 constexpr double kPredictionScale = 0x1p30;
 constexpr float kLargeValue = 100;
-constexpr float kLargeWeight = 20;
+constexpr float kRawValue = 5;
+
 constexpr size_t kMaxCellBytes = 256;
 
 }  // namespace
@@ -45,8 +49,32 @@ bool Profile::HasSameRowsAs(const Profile& other) const {
 }
 
 void Profile::TakeTextFrom(const Profile& head) {
-  for (auto& [name, column] : columns)
-    column.first_cells = head.Of(name).first_cells;
+  for (auto& [name, column] : columns) column.texts = head.Of(name).texts;
+}
+
+void KeepEveryOther(std::vector<std::string>& texts) {
+  for (size_t i = 1; i < texts.size() / 2; ++i) texts[i].swap(texts[2 * i]);
+  texts.resize(texts.size() / 2);
+}
+
+std::vector<uint32_t> NumberDistinct(std::span<const uint64_t> keys) {
+  // An entry is one more than the index of a key's first use, or 0 if it is
+  // free.
+  std::vector<uint32_t> table(std::bit_ceil(2 * keys.size() + 1));
+  std::vector<uint32_t> numbers(keys.size());
+  uint32_t distinct = 0;
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    size_t at = keys[i] & (table.size() - 1);
+    while (table[at] != 0 && keys[table[at] - 1] != keys[i])
+      at = (at + 1) & (table.size() - 1);
+    if (table[at] == 0) {
+      table[at] = i + 1;
+      numbers[i] = distinct++;
+    } else {
+      numbers[i] = numbers[table[at] - 1];
+    }
+  }
+  return numbers;
 }
 
 Profiler::Tally& Profiler::TallyOf(const std::string& name) {
@@ -81,6 +109,19 @@ void Profiler::FindTallies(const BatchFeatures& features, size_t first,
   }
 }
 
+float Profiler::AddText(absl::string_view text, Tally& tally) const {
+  std::vector<std::string>& texts = tally.column.texts;
+  if ((tally.cells_with_text++ & (tally.text_step - 1)) == 0) {
+    if (texts.size() == ColumnProfile::kMaxTexts) {
+      KeepEveryOther(texts);
+      tally.text_step *= 2;
+    }
+    texts.emplace_back(text.substr(0, kMaxCellBytes));
+  }
+  if (!keeps_cells_ || !(IsDigit(text.back()) && text[0] <= '9')) return NAN;
+  return static_cast<float>(ParseNumber(text).value_or(NAN));
+}
+
 template <bool kHasWeights>
 Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
                                             size_t r, bool label,
@@ -99,7 +140,7 @@ Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
                                ? MixBits(bits >> 22)
                                : features.hashes[i];
     *out = {&tally.sampler, value, static_cast<uint32_t>(number), label};
-    out += tally.sampler.Wants(value);
+    out += (kHasWeights || !keeps_cells_) && tally.sampler.Wants(value);
     column.filled_rows[label] += tally.next_row <= number;
     ++column.cells;
     if constexpr (kHasWeights) {
@@ -110,13 +151,13 @@ Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
       column.runs += (value != tally.last_value) | (tally.next_row < number);
       tally.last_value = value;
       column.large_cells += std::abs(amount) > kLargeValue;
-      if (!column.first_value[label]) column.first_value[label] = value;
-      column.varies[label] |= column.first_value[label] != value;
-      if (!features.names.empty() &&
-          column.first_cells.size() < ColumnProfile::kFirstCells &&
-          !features.names[i].empty())
-        column.first_cells.emplace_back(
-            features.names[i].substr(0, kMaxCellBytes));
+      column.raw_cells += std::abs(amount) > kRawValue;
+      float magnitude = features.hashes[i] == tally.numeric_hash ? amount : NAN;
+      if (!features.names.empty() && !features.names[i].empty())
+        magnitude = AddText(features.names[i], tally);
+      if (keeps_cells_)
+        column.every_cell.push_back(
+            {features.hashes[i], static_cast<uint32_t>(number), magnitude});
     }
     tally.next_row = number + 1;
   }
@@ -149,8 +190,10 @@ void Profiler::Add(const Batch& batch, RowRange range) {
       predicted_ +=
           std::llrint(Probability(batch.scores.margins[r]) * kPredictionScale);
     }
+    profile_.label_runs +=
+        std::exchange(last_label_, label) != label || profile_.rows() == 0;
     ++profile_.classes[label];
-    profile_.heavy_rows += row.weight > kLargeWeight;
+    if (keeps_cells_) profile_.labels.push_back(label);
     profile_.aggregated_rows += row.aggregated();
   }
   profile_.cells += count;
@@ -168,7 +211,7 @@ void Profiler::Merge(const Profiler& other) {
   for (const size_t label : {0, 1})
     profile_.classes[label] += other.profile_.classes[label];
   profile_.cells += other.profile_.cells;
-  profile_.heavy_rows += other.profile_.heavy_rows;
+
   profile_.aggregated_rows += other.profile_.aggregated_rows;
   predicted_ += other.predicted_;
   for (const auto& [name, more] : other.profile_.columns) {
@@ -184,8 +227,8 @@ void Profiler::Merge(const Profiler& other) {
   }
 }
 
-Profile Profiler::Finish() const {
-  Profile profile = profile_;
+Profile Profiler::Finish() {
+  Profile profile = std::move(profile_);
   profile.predicted = static_cast<double>(predicted_) / kPredictionScale;
   for (auto& [name, column] : profile.columns)
     column.values = tallies_[column.number].sampler.Sample();

@@ -1,6 +1,6 @@
-// Statistics of a set of rows, column by column. The warnings of a run, the
-// roles that `tune --auto` tries and the verdict of `check` are all computed
-// from a Profile.
+// Statistics of a set of rows, column by column. The defaults of a new model,
+// the roles that `tune --auto` tries and the verdict of `check` are all
+// computed from a Profile.
 //
 //   Profiler profiler;
 //   for (each item of a stream) profiler.Add(*item.batch, item.range);
@@ -14,6 +14,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,7 +34,13 @@ class Weights;
 struct ColumnProfile {
   // This many cells are enough to recognize numbers, times and lists by their
   // text.
-  static constexpr size_t kFirstCells = 2048;
+  static constexpr size_t kMaxTexts = 2048;
+
+  struct Cell {
+    uint64_t hash;
+    uint32_t row;
+    float number;  // NaN unless the cell is numeric, or its text is a number.
+  };
 
   uint64_t filled() const { return filled_rows[0] + filled_rows[1]; }
 
@@ -46,12 +53,13 @@ struct ColumnProfile {
   // The following are filled only by a Profiler without weights.
   uint64_t runs = 0;  // Stretches of consecutive rows that have one value.
   uint64_t large_cells = 0;  // Cells with a magnitude above 100.
-  // For each label, the first value and whether any other value has occurred.
-  std::array<std::optional<uint64_t>, 2> first_value;
-  std::array<bool, 2> varies = {};
-  // The text of the first cells, truncated to 256 bytes each. It is empty
-  // unless the batches kept feature names.
-  std::vector<std::string> first_cells;
+  uint64_t raw_cells = 0;    // Cells with a magnitude above 5.
+  // The text of up to kMaxTexts evenly spaced cells, from the first on,
+  // truncated to 256 bytes each. It is empty unless the batches kept feature
+  // names.
+  std::vector<std::string> texts;
+  // Only the profile of a head has every cell, and it has no `values`.
+  std::vector<Cell> every_cell;
 
   // The following are filled only by a Profiler with weights.
   uint64_t unknown = 0;    // Cells that have no weight.
@@ -68,17 +76,28 @@ struct Profile {
   // Returns whether the counts match those of `other`, as they do for the same
   // rows in any order.
   bool HasSameRowsAs(const Profile& other) const;
-  // Copies each column's `first_cells` from `head`, a profile of the first rows
+  // Copies each column's `texts` from `head`, a profile of the first rows
   // of the same input.
   void TakeTextFrom(const Profile& head);
 
   ClassCounts classes = {};
   uint64_t cells = 0;
-  uint64_t heavy_rows = 0;  // Rows with an importance above 20.
+
   uint64_t aggregated_rows = 0;
+  // Stretches of rows with one label. Only a Profiler without weights counts
+  // them.
+  uint64_t label_runs = 0;
   double predicted = 0;  // The clicks that the model expects, if there is one.
   std::map<std::string, ColumnProfile> columns;
+  std::vector<uint8_t> labels;  // Each row's, in the profile of a head.
 };
+
+// Keeps the first, third and so on of `texts`, to make room in an even sample.
+void KeepEveryOther(std::vector<std::string>& texts);
+
+// Numbers the distinct `keys` from 0, in the order of their first uses, and
+// returns the number of each key. The keys must be well mixed.
+std::vector<uint32_t> NumberDistinct(std::span<const uint64_t> keys);
 
 // Builds a Profile from batches, without changing them. It is not thread-safe.
 class Profiler {
@@ -88,6 +107,13 @@ class Profiler {
   // order of the rows, so each thread can profile its own batches for a later
   // Merge.
   explicit Profiler(const Weights* weights = nullptr) : weights_(weights) {}
+
+  // Returns a profiler for a head, which is few enough rows to keep every cell.
+  static Profiler ForHead() {
+    Profiler profiler;
+    profiler.keeps_cells_ = true;
+    return profiler;
+  }
 
   // Adds the next rows, in input order. `range` must hold no bad rows, and the
   // batch must have kept its features.
@@ -100,8 +126,8 @@ class Profiler {
   // columns' `values`.
   const Profile& counts() const { return profile_; }
 
-  // Returns the profile of the rows so far. More rows may be added afterwards.
-  Profile Finish() const;
+  // Returns the profile. The profiler must not be used afterwards.
+  Profile Finish();
 
  private:
   struct Tally {
@@ -110,6 +136,10 @@ class Profiler {
     const uint64_t numeric_hash;  // The hash of a numeric column's feature.
     uint64_t next_row = 0;        // One past the last row that had a cell.
     uint64_t last_value = 0;
+    // Every `text_step`-th of the cells with text is kept.
+    uint64_t cells_with_text = 0;
+    uint64_t text_step = 1;
+
     ValueSampler sampler = {};
   };
   struct SampledCell {
@@ -129,6 +159,11 @@ class Profiler {
   SampledCell* CountCells(const FeatureRows& features, size_t r, bool label,
                           const float* weights, SampledCell* out);
 
+  // Records the text of a cell, and returns its number or else NaN.
+  float AddText(absl::string_view text, Tally& tally) const;
+
+  bool keeps_cells_ = false;
+  bool last_label_ = false;
   const Weights* const weights_;
   Profile profile_;
   uint64_t predicted_ = 0;     // In fixed point, so order does not matter.

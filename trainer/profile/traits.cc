@@ -31,14 +31,14 @@ absl::string_view FormatOfCell(absl::string_view text) {
 }
 
 // Compares cells that are far apart, since logs are only roughly in order.
-bool Rises(const std::vector<std::string>& cells) {
+bool RisesAsText(const std::vector<std::string>& cells) {
   const size_t half = cells.size() / 2;
   size_t rising = 0;
   for (size_t i = 0; i < half; ++i) rising += cells[i] <= cells[i + half];
   return 10 * rising >= 9 * half;
 }
 
-// Returns how often each number occurs in the first cells, or an empty map if
+// Returns how often each number occurs in the cells, or an empty map if
 // there are few distinct numbers.
 std::map<double, size_t> UsesOfManyNumbers(const ColumnProfile& column) {
   constexpr size_t kMany = 50;
@@ -57,26 +57,17 @@ bool IsPartOfDate(absl::string_view text) {
          reads_as("%b") || reads_as("%a");
 }
 
-// Returns whether `count` rows, drawn at random from `rows`, are very unlikely
-// to all belong to a class that has `of_class` rows.
-bool IsBeyondChance(uint64_t count, uint64_t of_class, uint64_t rows) {
-  double chance = 1;
-  for (uint64_t i = 0; i < count && chance >= 1e-7; ++i)
-    chance *= static_cast<double>(of_class - i) / static_cast<double>(rows - i);
-  return chance < 1e-7;
-}
-
 }  // namespace
 
 double ShareOfCells(const ColumnProfile& column,
                     absl::FunctionRef<bool(absl::string_view)> test) {
-  return static_cast<double>(std::ranges::count_if(column.first_cells, test)) /
-         static_cast<double>(std::max<size_t>(column.first_cells.size(), 1));
+  return static_cast<double>(std::ranges::count_if(column.texts, test)) /
+         static_cast<double>(std::max<size_t>(column.texts.size(), 1));
 }
 
 std::vector<double> NumbersOf(const ColumnProfile& column) {
   std::vector<double> numbers;
-  for (const std::string& text : column.first_cells) {
+  for (const std::string& text : column.texts) {
     const std::optional<double> number = ParseNumber(text);
     const bool is_padded =
         text.size() > 1 && text[0] == '0' && IsDigit(text[1]);
@@ -90,12 +81,12 @@ std::vector<double> NumbersOf(const ColumnProfile& column) {
 }
 
 absl::string_view TimeFormatOf(const ColumnProfile& column) {
-  const std::vector<std::string>& cells = column.first_cells;
+  const std::vector<std::string>& cells = column.texts;
   absl::string_view format;
   for (size_t i = 0; i < std::min<size_t>(cells.size(), 10) && format.empty();
        ++i)
     format = FormatOfCell(cells[i]);
-  if (format.empty() || (format != "iso" && !Rises(cells))) return "";
+  if (format.empty() || (format != "iso" && !RisesAsText(cells))) return "";
   return ShareOfCells(column,
                       [&](absl::string_view text) {
                         return FormatOfCell(text) == format;
@@ -169,18 +160,26 @@ bool IsGrouped(const ColumnProfile& column) {
          column.cells >= 2 * column.runs;
 }
 
+bool ComesInRuns(const ColumnProfile& column) {
+  const auto cells = static_cast<double>(column.cells);
+  double same_by_chance = 0;
+  for (const ValueSample::Entry& entry : column.values.entries)
+    same_by_chance += std::pow(static_cast<double>(entry.uses()) / cells, 2);
+  return column.runs == 1 ||
+         static_cast<double>(column.runs) < 0.7 * cells * (1 - same_by_chance);
+}
+
 bool MayBeDate(const ColumnProfile& column) {
   constexpr uint64_t kLongRun = 50;
   const bool comes_in_runs =
       column.runs <= std::max<uint64_t>(column.filled() / kLongRun, 1);
-  return (comes_in_runs &&
-          std::ranges::all_of(column.first_cells, IsPartOfDate)) ||
+  return (comes_in_runs && std::ranges::all_of(column.texts, IsPartOfDate)) ||
          !TimeFormatOf(column).empty();
 }
 
 std::string ShapeOf(const ColumnProfile& column) {
   std::string shape;
-  for (const char c : column.first_cells.empty() ? "" : column.first_cells[0]) {
+  for (const char c : column.texts.empty() ? "" : column.texts[0]) {
     const char kind = IsDigit(c)               ? '9'
                       : absl::ascii_isupper(c) ? 'A'
                       : absl::ascii_islower(c) ? 'a'
@@ -188,35 +187,6 @@ std::string ShapeOf(const ColumnProfile& column) {
     if (!shape.ends_with(kind)) shape += kind;
   }
   return shape;
-}
-
-bool LeaksLabel(const ColumnProfile& column, const Profile& profile) {
-  const ClassCounts& all = profile.classes;
-  const ClassCounts& filled = column.filled_rows;
-  if (all[0] == 0 || all[1] == 0 || profile.aggregated_rows > 0) return false;
-  const auto is_significant = [&](uint64_t rows, size_t label) {
-    return IsBeyondChance(rows, all[label], profile.rows());
-  };
-  if ((filled[0] == 0 && is_significant(filled[1], 1)) ||
-      (filled[1] == 0 && is_significant(filled[0], 0)))
-    return true;
-
-  // Only the rarer class is tested from here on. A subset of rows that are all
-  // of the common class often just has a low click rate.
-  const size_t rare = all[1] <= all[0];
-  const size_t common = 1 - rare;
-  if (filled[common] == all[common] &&
-      is_significant(all[rare] - filled[rare], rare))
-    return true;
-  const std::optional<uint64_t>& usual = column.first_value[common];
-  if (!usual || column.varies[common] || column.cells > column.filled())
-    return false;
-  // If the sample lacks the usual value, all its cells hold unusual ones.
-  const ValueSample::Entry* const entry = column.values.Find(*usual);
-  return is_significant(entry == nullptr
-                            ? column.values.Uses()
-                            : filled[rare] - entry->uses_by_label[rare],
-                        rare);
 }
 
 }  // namespace ftrl

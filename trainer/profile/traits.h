@@ -1,6 +1,6 @@
 // Infers what kind of data a column holds from its profile. These functions
-// never see the column's name, so no decision can depend on it. "The first
-// cells" are those of ColumnProfile::first_cells.
+// never see the column's name, so no decision can depend on it. Those that look
+// at text use ColumnProfile::texts.
 
 #ifndef FTRL_TRAINER_PROFILE_TRAITS_H_
 #define FTRL_TRAINER_PROFILE_TRAITS_H_
@@ -14,12 +14,12 @@
 
 namespace ftrl {
 
-// Returns the share of the first cells whose text passes `test`, or 0 if there
+// Returns the share of the cells whose text passes `test`, or 0 if there
 // are none.
 double ShareOfCells(const ColumnProfile& column,
                     absl::FunctionRef<bool(absl::string_view)> test);
 
-// Returns the numbers in the first cells, skipping missing values. The result
+// Returns the numbers in the cells, skipping missing values. The result
 // is empty if any cell holds other text, such as the zero-padded code 007.
 std::vector<double> NumbersOf(const ColumnProfile& column);
 
@@ -52,6 +52,10 @@ bool NeverReturns(const ColumnProfile& column);
 // This is true of a sort key or a request id.
 bool IsGrouped(const ColumnProfile& column);
 
+// Returns whether a value is followed by itself far more often than by chance,
+// or there is only one value.
+bool ComesInRuns(const ColumnProfile& column);
+
 // Returns whether the values may legitimately be replaced over time, like a
 // date's. Either they are times, or they come in long runs and are booleans,
 // text with a digit, or names of months or weekdays.
@@ -60,11 +64,6 @@ bool MayBeDate(const ColumnProfile& column);
 // Returns the pattern of character classes in the first cell, such as "9-9-9"
 // for 2024-03-14 and "Aa" for March. It changes when a date's format does.
 std::string ShapeOf(const ColumnProfile& column);
-
-// Returns whether the column reveals the label more than chance can explain.
-// That is so if it is filled for one class only, or if only rows of the rarer
-// class leave it empty or depart from its usual value.
-bool LeaksLabel(const ColumnProfile& column, const Profile& profile);
 
 }  // namespace ftrl
 

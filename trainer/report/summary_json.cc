@@ -167,21 +167,22 @@ void AddEvaluation(const Summary& summary, Json& json) {
 }
 
 void AddDrift(const Drift& drift, Json& json) {
-  json.SetList("columns", drift.columns, [](const ColumnDrift& one) {
+  const bool has_days = drift.reference_days > 0;
+  json.SetList("columns", drift.columns, [&](const ColumnDrift& one) {
     return Json()
         .Set("column", one.column)
         .Set("drifted", one.drifted())
-        .Set("severity", one.severity)
+        .SetIf(has_days, "severity", one.severity)
         .SetIf(one.drifted(), "reason", one.reason)
         .Set("empty", one.today.empty)
         .Set("reference_empty", one.reference.empty)
         .Set("values", one.today.values)
-        .Set("reference_values", one.reference.values)
+        .SetIf(has_days, "reference_values", one.reference.values)
         .Set("unknown", one.today.unknown)
-        .Set("reference_unknown", one.reference.unknown)
-        .Set("new_values", one.new_values)
-        .Set("shift", one.shift)
-        .Set("margin_shift", one.margin_shift);
+        .SetIf(has_days, "reference_unknown", one.reference.unknown)
+        .SetIf(has_days, "new_values", one.new_values)
+        .SetIf(has_days, "shift", one.shift)
+        .SetIf(has_days, "margin_shift", one.margin_shift);
   });
   json.Set("reference_days", drift.reference_days)
       .Set("reference_rows", drift.reference_rows)

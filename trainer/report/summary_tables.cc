@@ -118,7 +118,9 @@ void AddEvaluationRows(const Summary& summary, Table& table) {
   if (const auto& drift = summary.drift) {
     rows.push_back({"reference",
                     absl::StrCat(Counted(drift->reference_rows, "row"), " of ",
-                                 Counted(drift->reference_days, "day"))});
+                                 drift->reference_days == 0
+                                     ? "training"
+                                     : Counted(drift->reference_days, "day"))});
     rows.push_back(
         {"mean prediction",
          absl::StrCat(MetricText(drift->mean_prediction), ", against ",
@@ -268,6 +270,19 @@ Table DriftTable(const Drift& drift) {
   const auto pair = [](const std::string& today, const std::string& reference) {
     return absl::StrCat(today, " (", reference, ")");
   };
+  if (drift.reference_days == 0) {
+    table = {
+        table.title, "llrrr", {"column", "", "empty", "values", "unknown"}};
+    for (const ColumnDrift& one : drift.columns)
+      table.rows.push_back(
+          {FieldText(one.column), one.drifted() ? "DRIFTED" : "",
+           pair(percent(one.today.empty), percent(one.reference.empty)),
+           WithCommas(std::llrint(one.today.values)),
+           percent(one.today.unknown)});
+    table.note =
+        "The share in training is in brackets. Unknown cells have no weight.";
+    return table;
+  }
   for (const ColumnDrift& one : drift.columns) {
     table.rows.push_back(
         {FieldText(one.column), one.drifted() ? "DRIFTED" : "",

@@ -9,7 +9,7 @@
 #include "trainer/core.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/slices.h"
-#include "trainer/profile/advisor.h"
+#include "trainer/profile/fit_monitor.h"
 #include "trainer/report/report_page.h"
 #include "trainer/score/baseline.h"
 #include "trainer/stream/minute_counter.h"
@@ -162,8 +162,8 @@ absl::StatusOr<Summary> EvaluateOn(const EvalRequest& request,
   options.input.keys = evaluation.keys();
   options.worker.parse.times =
       FindRole(scorer.schema(), Column::TIME) != nullptr;
-  options.listener =
-      MakeAdvisor(options, AdviceToScore(scorer, request.model()), log);
+  const std::shared_ptr<FitMonitor> monitor = MonitorOf(scorer);
+  options.listener = monitor;
   FTRL_ASSIGN_OR_RETURN(const auto stream,
                         OpenScored(scorer, std::move(inputs),
                                    std::move(options), log, environment.stop));
@@ -182,6 +182,12 @@ absl::StatusOr<Summary> EvaluateOn(const EvalRequest& request,
       DrainScored(*stream, scorer, log, take,
                   {"metrics", "--by, --group and --baseline add to them"}));
   if (summary.rows == 0) return stream->NoRowsTo("evaluate");
+  std::vector<Misfit> misfits = monitor->Finish();
+  if (std::optional<Misfit> rate = JudgeClickRate(
+          scorer.header().counts(), evaluation.metrics().sums(), true))
+    misfits.push_back(*std::move(rate));
+  FTRL_RETURN_IF_ERROR(ActOnMisfits(misfits, stream->reader().inputs(),
+                                    request.run(), log.environment()));
 
   evaluation.metrics().Summarize(stream->reader().schema(), summary);
   Summarize(scorer.header().footer(), summary);

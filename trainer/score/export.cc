@@ -11,7 +11,7 @@
 #include "trainer/core.h"
 #include "trainer/metrics/calibration_fit.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/profile/advisor.h"
+#include "trainer/profile/fit_monitor.h"
 #include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
@@ -49,8 +49,8 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request), inputs));
   StreamOptions options = StreamOptionsOf(request);
   options.worker.parse.times = scorer.header().has_minutes();
-  options.listener =
-      MakeAdvisor(options, AdviceToScore(scorer, request.model()), observer);
+  const std::shared_ptr<FitMonitor> monitor = MonitorOf(scorer);
+  options.listener = monitor;
   FTRL_ASSIGN_OR_RETURN(
       const auto stream,
       OpenScored(scorer, std::move(inputs), std::move(options), observer,
@@ -68,6 +68,9 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   FTRL_ASSIGN_OR_RETURN(Summary summary,
                         DrainScored(*stream, scorer, observer, take));
   if (summary.rows == 0) return stream->NoRowsTo("calibrate on");
+  FTRL_RETURN_IF_ERROR(ActOnMisfits(monitor->Finish(),
+                                    stream->reader().inputs(), request.run(),
+                                    environment));
   metrics.Summarize(stream->reader().schema(), summary);
   summary.uncalibrated = std::exchange(summary.quality, std::nullopt);
   if (!summary.uncalibrated->normalized_entropy)

@@ -11,7 +11,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "trainer/core.h"
-#include "trainer/profile/advisor.h"
+#include "trainer/profile/fit_monitor.h"
 #include "trainer/score/explainer.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/stream/scored_stream.h"
@@ -148,8 +148,8 @@ absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
 
   StreamOptions options = StreamOptionsOf(request, Labels::kUnused);
   options.input.keeps_places = true;
-  options.listener = MakeAdvisor(
-      options, AdviceToScore(scorer, request.model()), environment.observer);
+  const std::shared_ptr<FitMonitor> monitor = MonitorOf(scorer);
+  options.listener = monitor;
   options.input.needs_names = options.worker.parse.names = NeedsNames(request);
   PredictionStyle style;
   std::optional<ColumnParts> columns;
@@ -180,6 +180,9 @@ absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
       DrainScored(*stream, scorer, environment.observer, take));
+  FTRL_RETURN_IF_ERROR(ActOnMisfits(monitor->Finish(),
+                                    stream->reader().inputs(), request.run(),
+                                    environment));
   if (file) FTRL_RETURN_IF_ERROR(file->Commit());
 
   if (summary.rows_read == 0 && !is_in_memory)

@@ -150,7 +150,10 @@ Flow Pipeline::Read(WorkerState& state) {
 
 std::vector<int64_t> Pipeline::MatchedCrosses() const {
   std::vector<int64_t> matched(reader_.schema().crosses_size());
-  if (matched.empty()) return matched;
+  // A stream with no slots makes no crosses, so it cannot say that any is
+  // absent.
+  if (!options_.slots) std::ranges::fill(matched, 1);
+  if (matched.empty() || !options_.slots) return matched;
   for (const WorkerState& state : states_) {
     const std::vector<bool> own = state.worker.crosser()->Matched();
     for (size_t i = 0; i < matched.size(); ++i) matched[i] += own[i];

@@ -56,9 +56,9 @@ absl::StatusOr<PredictionsFile> PredictionsFile::Continue(
         "file, which a resumed run can cut back");
   }
   if (end.size() > 0 && !StillHolds(path, end)) {
-    return absl::FailedPreconditionError(absl::StrCat(
+    return DataError(
         "cannot resume: --predictions ", Printable(path),
-        " no longer holds the predictions made before the checkpoint"));
+        " no longer holds the predictions made before the checkpoint");
   }
   PredictionsFile file(path);
   file.size_ = end.offset() + end.size();

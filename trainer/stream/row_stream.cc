@@ -32,6 +32,7 @@ ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
   read.threads = threads;
   read.block_bytes = options.run.block_bytes();
   read.checksums = options.worker.checksums;
+  read.is_preview = options.is_preview;
   if (options.resume) read.resume = ResumePointOf(*options.resume);
   if (options.team != nullptr) {
     read.rank = options.team->rank();

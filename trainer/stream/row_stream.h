@@ -63,6 +63,7 @@ struct StreamOptions {
   // the same items and errors. `worker.make_finish` then runs on the calling
   // thread.
   Team* team = nullptr;
+  bool is_preview = false;  // See ReadOptions.
 };
 
 // Returns stream options from the `input` and `run` fields of a request.
@@ -104,6 +105,14 @@ class RowStream {
   // signal that set it may also have truncated a pipe.
   absl::StatusOr<StreamItem> Next(
       uint64_t max_rows = std::numeric_limits<uint64_t>::max());
+
+  // Returns the slots of `item`, which must be the last one, if it spans its
+  // whole batch, and otherwise null. The caller may swap them for others, to
+  // keep them without a copy.
+  SlotRows* ReleaseSlots(const StreamItem& item) {
+    return item.range.size() == batch_->rows.rows.size() ? &batch_->slots.whole
+                                                         : nullptr;
+  }
 
   // Returns the position just after the last item.
   const StreamPlace& place() const { return place_; }
@@ -157,7 +166,7 @@ class RowStream {
   std::optional<BatchExchange> exchange_;
   WorkerOptions::Finish finish_;
 
-  const Batch* batch_ = nullptr;
+  Batch* batch_ = nullptr;
   // The bad rows of `batch_`, including those that `totals_` found.
   std::map<size_t, BadRow> bad_rows_;
   size_t next_row_ = 0;

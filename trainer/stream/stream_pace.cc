@@ -35,7 +35,10 @@ void StreamPace::NameSlowestStage(Consumer consumer, double seconds_reading,
   const size_t files = reader_.inputs().size();
   const bool many_small = files >= 100 && !bytes_before_.empty() &&
                           bytes_before_.back() / files < kSmallFileBytes;
+  // A shorter run is mostly its start and its end.
+  constexpr double kMinSeconds = 0.25;
   const double seconds = watch_.Seconds();
+  if (seconds < kMinSeconds) return;
   const double reading = seconds_reading / seconds;
   const double consuming = 1 - seconds_waiting_ / seconds;
   const double lone = threads_ == 1 ? 0.5 : 0;

@@ -130,8 +130,10 @@ absl::Status RecordInputs(const std::vector<InputPath>& inputs,
     if (const std::string folders = UsedPartitions(inputs[i], schema);
         !folders.empty())
       record.set_partitions(folders);
-    const bool finished = position.pass() > 0 || i < position.file();
-    const bool current = state.has_position() && i == position.file();
+    const bool finished =
+        state.shuffled() || position.pass() > 0 || i < position.file();
+    const bool current =
+        !state.shuffled() && state.has_position() && i == position.file();
     const bool has_tail =
         record.excerpts_size() == 2 &&
         record.excerpts(1).offset() + record.excerpts(1).size() == *size;

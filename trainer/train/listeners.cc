@@ -1,30 +1,23 @@
 #include "trainer/train/listeners.h"
 
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 
 namespace ftrl {
 
 MetricsListener::MetricsListener(TrainingRun& run, double negative_weight,
                                  const RunState& saved)
     : run_(run),
-      negative_weight_(negative_weight),
+
       first_pass_(negative_weight, saved),
-      timeline_(negative_weight),
-      all_passes_(saved.sums()),
-      recent_(all_passes_) {}
+      timeline_(negative_weight) {}
 
 absl::Status MetricsListener::OnItem(const LearnedItem& learned) {
   const auto& [item, rows, margins] = learned;
-  if (rows != nullptr) {
-    if (learned.in_first_pass()) {
-      first_pass_.Add(rows, margins, item.range);
-      if (run_.request().has_report())
-        timeline_.Add(rows, item.batch->rows.times, margins, item.range);
-      all_passes_ = first_pass_.sums();
-    } else {
-      AddLosses(rows, margins, item.range, negative_weight_, all_passes_);
-    }
-    recent_.Update(all_passes_);
+  if (rows != nullptr && learned.in_first_pass()) {
+    first_pass_.Add(rows, margins, item.range);
+    if (run_.request().has_report())
+      timeline_.Add(rows, item.batch->rows.times, margins, item.range);
   }
   run_.stream().ShowProgress(QualityOf(first_pass_.sums()).log_loss);
   return absl::OkStatus();
@@ -48,6 +41,46 @@ absl::Status PredictionListener::OnItem(const LearnedItem& learned) {
 
 absl::Status PredictionListener::Save(RunState& state) {
   FTRL_ASSIGN_OR_RETURN(*state.mutable_predictions(), file_.Sync());
+  return absl::OkStatus();
+}
+
+absl::Status ShuffledPredictions::AddSourceItem(const StreamItem& item) {
+  if (item.batch == nullptr) return absl::OkStatus();
+  Lines& lines =
+      lines_.emplace_back(Lines{item.batch->part.layout,
+                                {},
+                                item.range.size(),
+                                item.kind == StreamItem::Kind::kSkipped});
+  for (size_t r = 0; r < lines.count && !item.batch->rows.ids.empty(); ++r)
+    lines.ids.Set(r, item.batch->rows.ids[item.range.begin + r]);
+  if (!lines.is_skipped) margins_.resize(margins_.size() + lines.count);
+  if (margins_.size() <= UINT32_MAX) return absl::OkStatus();
+  return UsageError("--predictions with --order shuffled is past the limit of ",
+                    Counted(UINT32_MAX, "row"));
+}
+
+absl::Status ShuffledPredictions::OnItem(const LearnedItem& learned) {
+  if (learned.item.batch == nullptr || !learned.in_first_pass())
+    return absl::OkStatus();
+  for (size_t r = learned.item.range.begin;
+       r < learned.item.range.end && learned.rows != nullptr; ++r)
+    margins_[learned.rows[r].line] = learned.margins[r];
+  return absl::OkStatus();
+}
+
+absl::Status ShuffledPredictions::WriteTo(
+    PredictionListener& predictions) const {
+  Batch batch;
+  const Margin* next = margins_.data();
+  for (const Lines& lines : lines_) {
+    batch.part.layout = lines.layout;
+    batch.rows.Clear();
+    batch.rows.ids.Append(0, lines.ids);
+    const StreamItem item = {StreamItem::Kind::kRows, &batch, {0, lines.count}};
+    FTRL_RETURN_IF_ERROR(
+        predictions.OnItem({item, nullptr, lines.is_skipped ? nullptr : next}));
+    next += lines.is_skipped ? 0 : lines.count;
+  }
   return absl::OkStatus();
 }
 

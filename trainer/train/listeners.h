@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "trainer/metrics/metrics.h"
-#include "trainer/metrics/model_checks.h"
 #include "trainer/stream/prediction_writer.h"
 #include "trainer/train/checkpointer.h"
 #include "trainer/train/training_loop.h"
@@ -23,26 +22,18 @@ class MetricsListener final : public TrainingListener {
   MetricsListener(TrainingRun& run, double negative_weight,
                   const RunState& saved);
 
-  uint64_t RowsUntilDue() const override {
-    return recent_.RowsUntilUpdate(all_passes_);
-  }
   absl::Status OnItem(const LearnedItem& learned) override;
   absl::Status Save(RunState& state) override;
 
   const Metrics& first_pass() const { return first_pass_; }
   // The timeline is empty unless the run writes a report.
   const Timeline& timeline() const { return timeline_; }
-  void WarnIfWorseThanConstant(Observer& observer) const {
-    recent_.WarnIfWorseThanConstant(all_passes_, observer);
-  }
 
  private:
   TrainingRun& run_;
-  const double negative_weight_;
+
   Metrics first_pass_;
   Timeline timeline_;
-  LossSums all_passes_;
-  RecentLoss recent_;
 };
 
 // Writes the prediction that each row got in the first pass.
@@ -57,6 +48,29 @@ class PredictionListener final : public TrainingListener {
  private:
   PredictionsFile file_;
   std::string lines_;
+};
+
+// Writes the predictions of shuffled rows in the order of the input, once the
+// first pass has ended. It holds four bytes for each row, and its id.
+class ShuffledPredictions final : public TrainingListener {
+ public:
+  // Call it with each item of the input, before the shuffle.
+  absl::Status AddSourceItem(const StreamItem& item);
+
+  absl::Status OnItem(const LearnedItem& learned) override;
+  absl::Status WriteTo(PredictionListener& predictions) const;
+
+ private:
+  // The rows of one item.
+  struct Lines {
+    std::shared_ptr<const FileLayout> layout;
+    StringList ids;
+    size_t count;
+    bool is_skipped;
+  };
+
+  std::vector<Lines> lines_;
+  std::vector<Margin> margins_;  // By the row's number before the shuffle.
 };
 
 // Saves a checkpoint whenever enough rows or seconds have passed. Add it after

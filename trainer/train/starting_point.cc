@@ -67,6 +67,14 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
       return UsageError(refusal, ": its run had ", saved.empty() ? "no " : "",
                         flag, saved.empty() ? "" : " " + Quoted(saved));
   }
+  const InputOptions::Order order = request.input().order();
+  if (order != InputOptions::AUTO &&
+      state.shuffled() != (order == InputOptions::SHUFFLED))
+    return UsageError(refusal, ": its run had --order ",
+                      state.shuffled() ? "shuffled" : "given");
+  if (order != InputOptions::AUTO) checkpoint.state.clear_order();
+  if (!request.recenter())
+    checkpoint.state.mutable_tail()->set_recenters(false);
   if (const absl::Status same =
           CheckInputs(inputs, checkpoint.model.schema, state);
       !same.ok()) {
@@ -79,16 +87,6 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   return StartingPoint{StartingPoint::Kind::kResumed,
                        std::make_shared<Model>(std::move(checkpoint.model)),
                        std::move(checkpoint.state)};
-}
-
-// Returns the state of a run that has not read any rows.
-RunState FirstState(const TrainRequest& request) {
-  RunState state;
-  if (request.input().presampled_negatives() != 1)
-    state.set_presampled_negatives(request.input().presampled_negatives());
-  if (request.input().has_since()) state.set_since(request.input().since());
-  if (request.input().has_until()) state.set_until(request.input().until());
-  return state;
 }
 
 absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
@@ -124,7 +122,7 @@ absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
         absl::StrCat("making ", model.settings.passes(),
                      " passes, as it did; give --passes for another number"));
   }
-  RunState state = FirstState(request);
+  RunState state = FirstState(request, StartingPoint::Kind::kInit);
   state.set_init_fingerprint(file.footer.fingerprint());
   return StartingPoint{StartingPoint::Kind::kInit,
                        std::make_shared<Model>(std::move(model)), state};
@@ -147,11 +145,13 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
     changes.push_back(
         absl::StrCat(negated ? "--no-" : "--", AsFlagWord(field->name())));
   }
-  HashMap<absl::string_view, Column::Role> roles;
-  for (const Column& old : from.columns()) roles[old.name()] = old.role();
+  HashMap<absl::string_view, const Column*> before;
+  for (const Column& old : from.columns()) before[old.name()] = &old;
   for (const Column& column : to.columns()) {
-    const auto old = roles.find(column.name());
-    if (old != roles.end() && old->second == column.role()) continue;
+    const auto old = before.find(column.name());
+    if (old != before.end() && old->second->role() == column.role() &&
+        old->second->lenient() == column.lenient())
+      continue;
     changes.push_back(absl::StrCat("the column ", Quoted(column.name()), " to ",
                                    RoleName(column.role())));
   }
@@ -173,6 +173,22 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
 
 }  // namespace
 
+RunState FirstState(const TrainRequest& request, StartingPoint::Kind kind) {
+  const InputOptions& input = request.input();
+  RunState state;
+  if (input.presampled_negatives() != 1)
+    state.set_presampled_negatives(input.presampled_negatives());
+  if (input.has_since()) state.set_since(input.since());
+  if (input.has_until()) state.set_until(input.until());
+  state.mutable_tail()->set_recenters(request.recenter());
+  if (input.order() == InputOptions::SHUFFLED) state.set_shuffled(true);
+  if (input.order() == InputOptions::AUTO &&
+      kind == StartingPoint::Kind::kFresh &&
+      request.settings().half_life() == 0)
+    state.mutable_order();
+  return state;
+}
+
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
     const Checkpointer* checkpointer, const Environment& environment) {
@@ -187,7 +203,7 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
       Model::Create(request.settings(), TableShare::Of(environment.team)));
   return StartingPoint{StartingPoint::Kind::kFresh,
                        std::make_shared<Model>(std::move(model)),
-                       FirstState(request)};
+                       {}};
 }
 
 absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
@@ -199,7 +215,7 @@ absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
     FTRL_RETURN_IF_ERROR(update.rollback.SaveAll());
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), *update.model));
   return StartingPoint{StartingPoint::Kind::kInit, update.model,
-                       FirstState(request)};
+                       FirstState(request, StartingPoint::Kind::kInit)};
 }
 
 absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,

@@ -24,10 +24,15 @@ struct StartingPoint {
 
 // Resumes from the checkpoint if one exists, or else loads --init, or else
 // creates a model. Fails if the request's settings or files conflict with the
-// stored ones. `checkpointer` may be null.
+// stored ones. `checkpointer` may be null. The state of a new model is left
+// empty, since it depends on the defaults that are yet to be chosen.
 absl::StatusOr<StartingPoint> FindStartingPoint(
     const TrainRequest& request, const std::vector<InputPath>& inputs,
     const Checkpointer* checkpointer, const Environment& environment);
+
+// Returns the state of a run that has not read any rows. Only a new model that
+// does not forget may find that its rows are grouped.
+RunState FirstState(const TrainRequest& request, StartingPoint::Kind kind);
 
 // Applies the request's settings to a model in memory, and starts from that.
 absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,

@@ -1,6 +1,7 @@
 #include "trainer/train/train.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -50,7 +51,8 @@ class Training {
               options.update != nullptr ? &options.update->rollback : nullptr),
         metrics_(run, loop_.sampling().negative_weight(), start.state) {}
 
-  absl::Status AddListeners();
+  // `shuffled` is null unless the predictions are of shuffled rows.
+  absl::Status AddListeners(ShuffledPredictions* shuffled);
   absl::Status LearnAll();
   absl::StatusOr<TrainResult> Finish(int threads);
 
@@ -60,6 +62,7 @@ class Training {
   // Writes the final or best model, and puts it in `result` if the caller wants
   // it back.
   absl::StatusOr<ModelFooter> WriteResult(int threads, TrainResult& result);
+  absl::Status RemoveCheckpoint();
 
   TrainingRun& run_;
   const TrainOptions& options_;
@@ -68,11 +71,12 @@ class Training {
   TrainingLoop loop_;
   MetricsListener metrics_;
   std::optional<PredictionListener> predictions_;
+  ShuffledPredictions* shuffled_predictions_ = nullptr;
   std::optional<Validator> validator_;
   std::optional<CheckpointListener> checkpoints_;
 };
 
-absl::Status Training::AddListeners() {
+absl::Status Training::AddListeners(ShuffledPredictions* shuffled) {
   const TrainRequest& request = run_.request();
   FileSystem& disk = run_.environment().disk;
   loop_.AddListener(metrics_);
@@ -88,7 +92,13 @@ absl::Status Training::AddListeners() {
             ? PredictionsFile::Continue(disk, request.predictions(),
                                         start_.state.predictions())
             : PredictionsFile::Create(disk, request.predictions()));
-    loop_.AddListener(predictions_.emplace(std::move(file)));
+    predictions_.emplace(std::move(file));
+    shuffled_predictions_ = shuffled;
+    if (shuffled != nullptr) {
+      loop_.AddListener(*shuffled);
+    } else {
+      loop_.AddListener(*predictions_);
+    }
   }
   if (checkpointer_ != nullptr)
     loop_.AddListener(checkpoints_.emplace(run_, loop_, *checkpointer_));
@@ -131,7 +141,7 @@ absl::Status Training::Stop() {
 absl::StatusOr<ModelFooter> Training::WriteResult(int threads,
                                                   TrainResult& result) {
   const bool returns_model = options_.returns == ReturnModel::kYes;
-  Model& model = loop_.CurrentModel();
+  Model& model = *start_.model;
   if (validator_) {
     if (returns_model) {
       FTRL_ASSIGN_OR_RETURN(result.model, validator_->best().Read(threads));
@@ -139,7 +149,7 @@ absl::StatusOr<ModelFooter> Training::WriteResult(int threads,
     return validator_->best().CopyTo(run_.output());
   }
   if (returns_model) result.model = start_.model;
-  ApplyPending(model);
+  FTRL_RETURN_IF_ERROR(run_.review().Complete(model));
   Team* const team = run_.environment().team;
   if (run_.request().has_output())
     return WriteModel(model, std::nullopt, threads, run_.output(), team);
@@ -160,29 +170,45 @@ absl::StatusOr<TrainResult> Training::Finish(int threads) {
   run_.stream().Finish({"learning", advice}, summary);
   metrics_.first_pass().Summarize(model.schema, summary);
   FTRL_RETURN_IF_ERROR(run_.EndInput(summary));
+  ApplyPending(loop_.CurrentModel());
+  if (absl::Status judged =
+          run_.Judge(*start_.model, metrics_.first_pass().sums());
+      !judged.ok()) {
+    // The run that learns the rows shuffled starts afresh.
+    if (absl::IsFailedPrecondition(judged))
+      FTRL_RETURN_IF_ERROR(RemoveCheckpoint());
+    return judged;
+  }
   if (validator_) summary.validation = validator_->Results();
   FTRL_ASSIGN_OR_RETURN(const ModelFooter footer, WriteResult(threads, result));
   Summarize(footer, summary);
   if (options_.review) FTRL_RETURN_IF_ERROR(options_.review(summary));
 
-  metrics_.WarnIfWorseThanConstant(run_.environment().observer);
   // A finished model is saved even if the predictions cannot be.
-  const absl::Status predicted =
-      predictions_ ? predictions_->Commit() : absl::OkStatus();
-  FTRL_RETURN_IF_ERROR(run_.Finish(model, footer, metrics_.first_pass(),
-                                   metrics_.timeline(), summary));
+  absl::Status predicted;
+  if (shuffled_predictions_ != nullptr)
+    predicted = shuffled_predictions_->WriteTo(*predictions_);
+  if (predictions_ && predicted.ok()) predicted = predictions_->Commit();
+  const absl::Status finished = run_.Finish(
+      model, footer, metrics_.first_pass(), metrics_.timeline(), summary);
+  if (!absl::IsFailedPrecondition(finished)) FTRL_RETURN_IF_ERROR(finished);
   FTRL_RETURN_IF_ERROR(predicted);
-  if (checkpointer_ != nullptr) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
-  if (validator_) validator_->best().Remove();
+  // A model that is held back is finished too, so nothing is left to resume.
+  FTRL_RETURN_IF_ERROR(RemoveCheckpoint());
+  FTRL_RETURN_IF_ERROR(finished);
   return result;
 }
 
-}  // namespace
+absl::Status Training::RemoveCheckpoint() {
+  if (checkpointer_ != nullptr) FTRL_RETURN_IF_ERROR(checkpointer_->Remove());
+  if (validator_) validator_->best().Remove();
+  return absl::OkStatus();
+}
 
-absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
-                                        std::vector<InputPath> inputs,
-                                        const TrainOptions& options,
-                                        const Environment& environment) {
+absl::StatusOr<TrainResult> TrainOnce(const TrainRequest& request,
+                                      std::vector<InputPath> inputs,
+                                      const TrainOptions& options,
+                                      const Environment& environment) {
   // These two outlive the run, whose threads read the model and whose outputs
   // the checkpoint's lock guards.
   std::unique_ptr<Checkpointer> checkpointer;
@@ -201,35 +227,63 @@ absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
                  ? ContinueInPlace(request, *options.update)
                  : FindStartingPoint(request, inputs, checkpointer.get(),
                                      run.environment()));
+  FTRL_RETURN_IF_ERROR(run.TakeDefaults(inputs, start));
+  const bool predicts_shuffled =
+      request.has_predictions() && start.state.shuffled();
+  if (predicts_shuffled && checkpointer)
+    return UsageError(
+        "--predictions and --checkpoint cannot go together on shuffled rows; "
+        "give --order given, or leave out one of them");
+  ShuffledPredictions predictions;
+  RowStream::Take on_item;
+  if (predicts_shuffled)
+    on_item =
+        std::bind_front(&ShuffledPredictions::AddSourceItem, &predictions);
   const LearningSettings& settings = start.model->settings;
   if (environment.team != nullptr)
     FTRL_RETURN_IF_ERROR(CheckSuitsRanks(settings));
 
   const LearnerThreads learners =
       ThreadsToLearn(request.run(), settings, threads, environment.team);
-  FTRL_RETURN_IF_ERROR(run.OpenStream(
-      std::move(inputs), start, learners.is_required ? learners.count - 1 : 0));
-  AdviseOnTraining(request, settings, run.stream().reader(), run.environment());
+  FTRL_RETURN_IF_ERROR(
+      run.OpenStream(std::move(inputs), start,
+                     learners.is_required ? learners.count - 1 : 0, on_item));
+  AdviseOnTraining(request, settings, run.source().reader(), run.environment());
 
   Training training(run, options, start, learners, checkpointer.get());
-  FTRL_RETURN_IF_ERROR(training.AddListeners());
+  FTRL_RETURN_IF_ERROR(
+      training.AddListeners(predicts_shuffled ? &predictions : nullptr));
   FTRL_RETURN_IF_ERROR(training.LearnAll());
   return training.Finish(threads);
 }
 
+}  // namespace
+
+absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
+                                        const std::vector<InputPath>& inputs,
+                                        const TrainOptions& options,
+                                        const Environment& environment) {
+  const auto attempt = [&](const TrainRequest& own, const TrainOptions& adapted,
+                           const Environment& within) {
+    return TrainOnce(own, inputs, adapted, within);
+  };
+  return options.are_rows_grouped != nullptr
+             ? attempt(request, options, environment)
+             : ShuffleIfGrouped(request, inputs, options, environment, attempt);
+}
+
 absl::StatusOr<TrainResult> TrainOn(const TrainRequest& request,
-                                    std::vector<InputPath> inputs,
+                                    const std::vector<InputPath>& inputs,
                                     const Environment& environment,
                                     ReturnModel returns) {
-  return RunTraining(request, std::move(inputs), {returns}, environment);
+  return RunTraining(request, inputs, {returns}, environment);
 }
 
 absl::StatusOr<TrainResult> UpdateOn(const TrainRequest& request,
                                      const ModelInMemory& update,
-                                     std::vector<InputPath> inputs,
+                                     const std::vector<InputPath>& inputs,
                                      const Environment& environment) {
-  return RunTraining(request, std::move(inputs), {.update = &update},
-                     environment);
+  return RunTraining(request, inputs, {.update = &update}, environment);
 }
 
 }  // namespace ftrl

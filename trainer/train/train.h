@@ -11,9 +11,10 @@
 
 namespace ftrl {
 
-// Does what TrainOn does, adapted by `options`.
+// Does what TrainOn does, adapted by `options`. If `are_rows_grouped` is set
+// there, any second try is left to the caller.
 absl::StatusOr<TrainResult> RunTraining(const TrainRequest& request,
-                                        std::vector<InputPath> inputs,
+                                        const std::vector<InputPath>& inputs,
                                         const TrainOptions& options,
                                         const Environment& environment);
 

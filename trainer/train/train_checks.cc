@@ -93,8 +93,7 @@ void AdviseOnTraining(const TrainRequest& request,
     observer.Warn(
         "--learner-threads does nothing here: without --delay, only the "
         "default rule and rate can be shared among threads");
-  if (request.settings().beta() != LearningSettings().beta())
-    WarnIfBetaIsUnused(settings, observer);
+  if (request.settings().has_beta()) WarnIfBetaIsUnused(settings, observer);
   WarnIfForgettingIsSlow(settings, observer);
   if (settings.has_factors())
     observer.Note(absl::StrCat(

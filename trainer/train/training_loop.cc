@@ -20,8 +20,8 @@ absl::Status TrainingLoop::Run() {
   RowStream& stream = run_.stream();
   FTRL_RETURN_IF_ERROR(learner_.UseThreadPool(stream.pool()));
   for (bool ended = false; !stream.AgreesToStop();) {
-    const uint32_t passes =
-        ended ? model_.settings.passes() : stream.place().pass();
+    const uint32_t passes = ended ? model_.settings.passes()
+                                  : stream.place().pass() / run_.rounds();
     uint64_t max_rows = UINT64_MAX;
     for (TrainingListener* listener : listeners_) {
       FTRL_RETURN_IF_ERROR(listener->OnPassesEnded(passes));
@@ -34,6 +34,7 @@ absl::Status TrainingLoop::Run() {
     ended = item.kind == StreamItem::Kind::kEnd;
     if (ended) continue;
     LearnedItem learned = {item};
+    FTRL_RETURN_IF_ERROR(run_.TakeItem(item));
     if (item.kind == StreamItem::Kind::kRows)
       FTRL_RETURN_IF_ERROR(Learn(learned));
     for (TrainingListener* listener : listeners_)
@@ -46,25 +47,29 @@ absl::Status TrainingLoop::Learn(LearnedItem& learned) {
   const Batch& batch = *learned.item.batch;
   const SlotRows& slots = batch.slots.whole;
   const RowRange range = learned.item.range;
-  FTRL_RETURN_IF_ERROR(run_.CountMinutes(learned.item));
+
   if (rollback_ != nullptr) FTRL_RETURN_IF_ERROR(rollback_->Save(slots, range));
 
   const Row* const rows = sampling_.Sample(batch.rows.rows.data(), range,
                                            model_.rows_learned, sampled_rows_);
+  const Row* const shares = ShareOfRows(rows, range, run_.rounds(), shares_);
   margins_.Resize(range.end);
   Margin* const margins = margins_.data();
   // A row that sampling drops is scored only if its prediction is written.
   if (!sampling_.drops_rows() ||
       (run_.request().has_predictions() && learned.in_first_pass())) {
-    learner_.Learn(rows, slots, range, margins);
+    learner_.Learn(shares, slots, range, margins);
   } else {
     KeepWeighted(rows, slots, range, sampled_slots_);
-    learner_.Learn(rows + range.begin, sampled_slots_, {0, range.size()},
+    learner_.Learn(shares + range.begin, sampled_slots_, {0, range.size()},
                    margins + range.begin);
   }
   sampling_.Unshift(margins, range);
   learned.rows = rows;
   learned.margins = margins;
+  run_.review().Add({rows, slots, {margins}}, batch.rows.times, range,
+                    learned.in_first_pass(),
+                    run_.stream().ReleaseSlots(learned.item));
   return absl::OkStatus();
 }
 
@@ -81,9 +86,10 @@ absl::StatusOr<const RunState*> TrainingLoop::CurrentState() {
   if (const auto& position = stream.place().position())
     *state_.mutable_position() = *position;
   FTRL_RETURN_IF_ERROR(
-      RecordInputs(stream.reader().inputs(), model_.schema, state_));
+      RecordInputs(run_.source().reader().inputs(), model_.schema, state_));
   state_.set_skipped_rows(stream.skipped_rows());
   run_.RecordMinutes(model_, &state_);
+  run_.review().Save(model_, state_);
   return &state_;
 }
 

@@ -17,7 +17,8 @@
 
 namespace ftrl {
 
-// One item of the stream, after any rows in it have been learned.
+// One item of the stream, after any rows in it have been learned. Its batch may
+// no longer have their slots.
 struct LearnedItem {
   bool in_first_pass() const { return item.batch->part.place.pass == 0; }
 
@@ -90,6 +91,7 @@ class TrainingLoop {
 
   // These buffers are reused for each item.
   Buffer<Row> sampled_rows_;
+  Buffer<Row> shares_;
   SlotRows sampled_slots_;
   Buffer<Margin> margins_;
 };

@@ -1,13 +1,50 @@
 #include "trainer/train/training_run.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/schema/roles.h"
 #include "model/rules/settings.h"
 #include "trainer/metrics/model_checks.h"
-#include "trainer/profile/advisor.h"
 
 namespace ftrl {
+
+namespace {
+
+constexpr absl::string_view kGroupedRows =
+    "the rows are grouped, as by label or by item, so the model has forgotten "
+    "the early ones";
+
+}  // namespace
+
+absl::StatusOr<TrainResult> ShuffleIfGrouped(
+    TrainRequest request, const std::vector<InputPath>& inputs,
+    TrainOptions options, const Environment& environment, Attempt attempt) {
+  bool are_rows_grouped = false;
+  if (CheckRereadable(inputs, "").ok() && !request.has_predictions() &&
+      environment.team == nullptr)
+    options.are_rows_grouped = &are_rows_grouped;
+  WarningLog log(environment, WarningLog::Repeats::kDrop);
+  absl::StatusOr<TrainResult> result =
+      attempt(request, options, log.environment());
+  if (!are_rows_grouped) return result;
+  log.Note(absl::StrCat(kGroupedRows,
+                        "; learning them again with --order shuffled"));
+  request.mutable_input()->set_order(InputOptions::SHUFFLED);
+  result = attempt(request, options, log.environment());
+  if (result.ok()) {
+    std::vector<std::string>& flags = result->summary.chosen_flags;
+    if (std::ranges::count(flags, "--order=shuffled") == 0)
+      flags.emplace_back("--order=shuffled");
+  } else if (absl::IsDataLoss(result.status()) && inputs[0].is_in_memory()) {
+    return StopError(kGroupedRows,
+                     ", and they could not be read again. Give --order "
+                     "shuffled, or --order given to keep their order");
+  }
+  return result;
+}
 
 absl::Status TrainingRun::CreateOutputs() {
   if (!request_.has_output() && options_.returns == ReturnModel::kNo)
@@ -23,12 +60,51 @@ absl::Status TrainingRun::CreateOutputs() {
   return absl::OkStatus();
 }
 
-absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
-                                     StartingPoint& start, int min_helpers) {
+absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
+                                       StartingPoint& start,
+                                       const Defaults* defaults) {
+  Model& model = *start.model;
+  // Scores from within the run must not have the shift of an earlier one.
+  model.shift = 0;
+  if (start.kind == StartingPoint::Kind::kFresh) {
+    if (defaults == nullptr) {
+      StartRecording(inputs, request_.has_predictions());
+      const TrainConfig given = {request_.input(), request_.settings()};
+      FTRL_ASSIGN_OR_RETURN(
+          defaults_,
+          ChooseDefaults({DefaultsRequest::Purpose::kTrain,
+                          given,
+                          request_.run(),
+                          {request_.files().begin(), request_.files().end()},
+                          request_.has_predictions()},
+                         inputs, environment()));
+      *request_.mutable_input() = defaults_.AppliedTo(given).input;
+      model.settings = MergeSettings(model.settings, defaults_.chosen.settings);
+    } else {
+      defaults_ = *defaults;
+    }
+    model.counts = defaults_.counts.value_or(InputCounts());
+    start.state = FirstState(request_, start.kind);
+    if (start.state.has_order())
+      start.state.mutable_order()->mutable_dated_columns()->Assign(
+          defaults_.dated_columns.begin(), defaults_.dated_columns.end());
+    if (defaults == nullptr) NoteChoices(defaults_.chosen, log_);
+  }
+  if (!defaults_.counts && !model.counts.has_rows() &&
+      !CheckRereadable(inputs, "").ok() && !inputs[0].source) {
+    // The pipe is not waited for, so its head is read when the run ends.
+    StartRecording(inputs, true);
+    rows_to_record_ = kHeadRows;
+  } else {
+    StopRecording(inputs);
+  }
+  return absl::OkStatus();
+}
+
+StreamOptions TrainingRun::OptionsFor(const StartingPoint& start) {
   const Model& model = *start.model;
-  const bool resumes = start.kind == StartingPoint::Kind::kResumed;
   StreamOptions options = StreamOptionsOf(request_);
-  options.input.resumes = resumes;
+  options.input.resumes = start.kind == StartingPoint::Kind::kResumed;
   if (start.kind != StartingPoint::Kind::kFresh)
     options.input.stored = options_.update != nullptr
                                ? options_.update->schema
@@ -37,41 +113,98 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   options.worker = {.parse = {.ids = request_.has_predictions(), .times = true},
                     .slots = SlotOptions{model.settings.bits()},
                     .checksums = request_.checkpoint().has_path()};
-  options.factors = [&model](const Schema& schema) {
-    return model.factors.OptionsFor(model.settings, schema,
-                                    FieldRegistry::NewFields::kJoin);
+  options.factors = [this, &model](const Schema& schema) {
+    return factors_ = model.factors.OptionsFor(model.settings, schema,
+                                               FieldRegistry::NewFields::kJoin);
   };
   options.passes = model.settings.passes();
-  options.min_helpers = min_helpers;
   if (start.state.has_position()) options.resume = start.state.position();
   options.skipped_before = start.state.skipped_rows();
   options.team = environment().team;
+  return options;
+}
 
-  Advice advice = {
-      .learns = !resumes,
-      .stored = options.input.stored ? &**options.input.stored : nullptr};
-  if (!resumes && model.rows_learned > 0)
-    advice.is_known = [&model](std::span<const uint64_t> hashes) {
-      return HasTouched(model, hashes);
-    };
-  options.listener = MakeAdvisor(options, std::move(advice), log_);
+absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
+                                     StartingPoint& start, int min_helpers,
+                                     const RowStream::Take& on_item) {
+  const Model& model = *start.model;
+  StreamOptions options = OptionsFor(start);
+  options.min_helpers = min_helpers;
+  std::shared_ptr<FitMonitor> monitor;
+  if (start.kind == StartingPoint::Kind::kInit ||
+      start.state.has_init_fingerprint()) {
+    // A rank holds only its share of the table.
+    FitMonitor::FeatureTest is_known;
+    if (environment().team == nullptr)
+      is_known = [&model](uint64_t hash) {
+        return HasTouched(model, {&hash, 1});
+      };
+    options.listener = monitor =
+        std::make_shared<FitMonitor>(model.counts, std::move(is_known));
+  }
+  const bool shuffles = start.state.shuffled();
   FTRL_ASSIGN_OR_RETURN(
-      stream_, RowStream::Open(std::move(inputs), std::move(options), log_,
-                               environment().stop));
-
-  FTRL_RETURN_IF_ERROR(
-      AdoptSchema(stream_->reader().shared_schema(), start, log_));
+      source_,
+      RowStream::Open(
+          std::move(inputs),
+          shuffles ? OptionsToShuffle(options, defaults_.suspects) : options,
+          log_, environment().stop));
+  const BlockReader& reader = source_->reader();
+  FTRL_RETURN_IF_ERROR(AdoptSchema(reader.shared_schema(), start, log_));
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model.schema));
   WarnOfUnusedFactorFlags(request_.settings(), model.settings, log_);
   WarnIfTimesAreUnread(model.minutes, model.schema, log_);
-  if (FindRole(model.schema, Column::TIME) != nullptr)
-    minutes_.emplace(model.minutes, "the model", stream_->reader().inputs(),
-                     start.state);
+  if (const Column* const time = FindRole(model.schema, Column::TIME);
+      time != nullptr && (!time->lenient() || !model.minutes.rows().empty()))
+    minutes_.emplace(model.minutes, "the model", reader.inputs(), start.state);
+  if (shuffles)
+    FTRL_RETURN_IF_ERROR(Shuffle(start, std::move(options), on_item));
+  FTRL_ASSIGN_OR_RETURN(review_,
+                        Review::Create({request_, start, reader, environment(),
+                                        factors_.registry.get(), monitor}));
   return absl::OkStatus();
 }
 
-absl::Status TrainingRun::CountMinutes(const StreamItem& item) {
-  if (!minutes_) return absl::OkStatus();
+absl::Status TrainingRun::Shuffle(const StartingPoint& start,
+                                  StreamOptions options,
+                                  const RowStream::Take& on_item) {
+  FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request_.run()));
+  // The checkpoint's model already has the minutes of all the rows.
+  if (options.input.resumes) minutes_.reset();
+  const auto take = [&](const StreamItem& item) {
+    FTRL_RETURN_IF_ERROR(TakeSourceItem(item));
+    return on_item ? on_item(item) : absl::OkStatus();
+  };
+  FTRL_ASSIGN_OR_RETURN(
+      const ShuffledRows rows,
+      ShuffledRows::Read(
+          *source_, {.seed = start.model->settings.seed(), .threads = threads},
+          defaults_.suspects, environment().stop, take));
+  FTRL_RETURN_IF_ERROR(StopForLeaks(rows.leaks));
+  FTRL_RETURN_IF_ERROR(EndMinutes());
+  rounds_ = RoundsFor(rows.weights);
+  if (rounds_ > 1)
+    log_.Note(
+        absl::StrCat("the rows are few and heavy, so they are learned in ",
+                     rounds_, " shuffled rounds"));
+  options.passes *= rounds_;
+  options.skipped_before = source_->skipped_rows();
+  FTRL_ASSIGN_OR_RETURN(
+      shuffled_, rows.Open(source_->reader().shared_schema(),
+                           std::move(options), log_, environment().stop));
+  return absl::OkStatus();
+}
+
+absl::Status TrainingRun::TakeSourceItem(const StreamItem& item) {
+  if (rows_to_record_ > 0) {
+    const std::vector<InputPath>& inputs = source_->reader().inputs();
+    if (item.kind == StreamItem::Kind::kRows)
+      rows_to_record_ -= static_cast<int64_t>(item.range.size());
+    if (IsRecordingFull(inputs)) rows_to_record_ = 0;
+    if (rows_to_record_ <= 0) StopRecording(inputs);
+  }
+  if (!minutes_ || item.kind != StreamItem::Kind::kRows)
+    return absl::OkStatus();
   FTRL_RETURN_IF_ERROR(minutes_->Add(*item.batch, item.range));
   return CheckNoOverlap(*minutes_, request_.allow_overlap());
 }
@@ -82,11 +215,47 @@ void TrainingRun::RecordMinutes(Model& model, RunState* state) const {
   if (state != nullptr) minutes_->Save(*state);
 }
 
-absl::Status TrainingRun::EndInput(const Summary& summary) {
-  if (summary.rows == 0) return stream_->NoRowsTo("learn");
+absl::Status TrainingRun::EndMinutes() {
   if (!minutes_) return absl::OkStatus();
   minutes_->EndFile();
   return CheckNoOverlap(*minutes_, request_.allow_overlap());
+}
+
+absl::Status TrainingRun::EndInput(Summary& summary) {
+  if (summary.rows == 0) return source_->NoRowsTo("learn");
+  summary.chosen_flags = ArgumentsOf(defaults_.chosen);
+  return EndMinutes();
+}
+
+absl::Status TrainingRun::Judge(Model& model, const LossSums& first_pass,
+                                size_t index) {
+  FTRL_ASSIGN_OR_RETURN(const bool are_rows_grouped,
+                        review_->AreRowsGrouped(model, index));
+  if (are_rows_grouped) {
+    verdict_ = StopError(
+        kGroupedRows,
+        ". Give --order shuffled, or --order given to keep their order");
+    if (options_.are_rows_grouped != nullptr) {
+      *options_.are_rows_grouped = true;
+      return verdict_;
+    }
+  } else {
+    verdict_ = review_->Judge(
+        model, first_pass,
+        request_.has_output() || options_.returns == ReturnModel::kYes, index);
+  }
+  if (verdict_.ok() || !request_.has_output() || !IsLeader(environment().team))
+    return absl::OkStatus();
+  const bool is_kept = !IsStream(request_.output());
+  const std::string path =
+      is_kept ? request_.output() + ".rejected" : "/dev/null";
+  if (is_kept)
+    verdict_ =
+        StopError(verdict_.message(),
+                  ". The model was not saved at its path, but is kept as ",
+                  Printable(path));
+  FTRL_ASSIGN_OR_RETURN(output_, OutputFile::Create(environment().disk, path));
+  return absl::OkStatus();
 }
 
 absl::Status TrainingRun::Finish(const Model& model, const ModelFooter& footer,
@@ -101,12 +270,14 @@ absl::Status TrainingRun::Finish(const Model& model, const ModelFooter& footer,
       (summary.positives == 0 ||
        summary.positives == summary.impressions.value_or(summary.rows)))
     log_.Warn("all rows have the same label; is --label right?");
-  return report_.Write({options_.title,
-                        stream_->reader(),
-                        summary,
-                        log_.warnings(),
-                        {{request_.output(), model.settings,
-                          footer.fingerprint(), &metrics, &timeline}}});
+  FTRL_RETURN_IF_ERROR(
+      report_.Write({options_.title,
+                     source_->reader(),
+                     summary,
+                     log_.warnings(),
+                     {{request_.output(), model.settings, footer.fingerprint(),
+                       &metrics, &timeline}}}));
+  return verdict_;
 }
 
 }  // namespace ftrl

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -84,7 +85,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> Validator::OpenRows(
 absl::Status Validator::CheckHeldOut() const {
   if (request_.input().has_until() || request_.allow_overlap())
     return absl::OkStatus();
-  std::vector<InputPath> learned = run_.stream().reader().inputs();
+  std::vector<InputPath> learned = run_.source().reader().inputs();
   learned.insert(learned.end(), inputs_.begin(), inputs_.end());
   absl::Status status = CheckNoCopies(learned);
   if (status.ok()) return status;
@@ -137,6 +138,9 @@ absl::Status Validator::OnPassesEnded(uint32_t passes_ended) {
   if (passes() >= passes_ended) return absl::OkStatus();
   Model& model = loop_.CurrentModel();
   const PendingApplied applied(model);
+  // A checkpoint of the same model has no shift.
+  const absl::Cleanup unshift = [&] { model.shift = 0; };
+  FTRL_RETURN_IF_ERROR(run_.review().Complete(model));
   const absl::StatusOr<ValidationState::Pass> pass = Measure();
   FTRL_RETURN_IF_ERROR(WithContext("--validation", pass.status()));
   *state_.add_passes() = *pass;

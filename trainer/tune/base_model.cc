@@ -4,20 +4,14 @@
 #include <cstdint>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
+#include "trainer/defaults/rates.h"
 
 namespace ftrl {
 namespace {
-
-double ToTwoDigits(double number) {
-  return absl::SimpleAtod(absl::StrFormat("%.1e", number), &number) ? number
-                                                                    : 0;
-}
 
 // Returns the half-lives to try. If the model has one, turning it off is not
 // among them, because a half-life also bounds the model's size.
@@ -46,6 +40,8 @@ absl::StatusOr<BaseModel> BaseModel::Of(const TuneRequest& request) {
   if (!request.has_init()) return base;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   FTRL_ASSIGN_OR_RETURN(ModelFile file, LoadModel(request.init(), threads));
+  // Trials score it as it learns, which is without its shift.
+  file.model.shift = 0;
   base.model_ = std::make_shared<Model>(std::move(file.model));
   return base;
 }

@@ -7,6 +7,7 @@
 
 #include "io/base/status_macros.h"
 #include "model/rules/rule_table.h"
+#include "model/rules/settings.h"
 #include "trainer/tune/grid.h"
 
 namespace ftrl {
@@ -21,11 +22,11 @@ bool TakesPenalties(const TuneRequest& request) {
   return !RuleOf(request.settings()).charges_each_row;
 }
 
-// Returns the user's values for `axis`, or else `usual` together with the base
-// model's own value.
+// Returns the user's values for `axis`, or else `usual` together with the value
+// that the search starts from.
 SearchAxis SearchAxisFor(const Axis& axis, const TuneRequest& request,
                          Values usual) {
-  if (request.has_init()) usual.push_back(axis.get(request.settings()));
+  usual.push_back(axis.get(MergeSettings({}, request.settings())));
   const auto& given = (request.*axis.list)();
   const std::set<double> values = given.empty()
                                       ? std::set(usual.begin(), usual.end())

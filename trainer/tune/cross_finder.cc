@@ -8,8 +8,8 @@
 #include "io/base/parallel.h"
 #include "io/rows/feature_hash.h"
 #include "model/table/field_registry.h"
+#include "trainer/defaults/train_config.h"
 #include "trainer/metrics/metrics.h"
-#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 namespace {

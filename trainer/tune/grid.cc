@@ -26,7 +26,8 @@ TuneRequest WithDefaultLists(TuneRequest request) {
   }
   // These would be far too large for a rule that applies them on every row.
   if (request.l1().empty() && !RuleOf(request.settings()).charges_each_row) {
-    for (const double l1 : {0, 1, 4}) request.add_l1(l1);
+    for (const double l1 : {0, 1, 4})
+      request.add_l1(l1 * request.settings().l1());
   }
   return request;
 }

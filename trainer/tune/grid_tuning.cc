@@ -27,11 +27,12 @@ constexpr size_t kRoundRows = size_t{1} << 17;
 class GridRace {
  public:
   GridRace(size_t size, const Sampling& sampling, uint64_t rows_learned,
-           int threads)
-      : metrics_(size, Metrics(sampling.negative_weight())),
+           int threads, TrainingRun& run)
+      : review_(run.review()),
+        metrics_(size, Metrics(sampling.negative_weight())),
         timelines_(size, Timeline(sampling.negative_weight())),
         mixture_(size, sampling.negative_weight()),
-        race_(sampling, rows_learned, threads) {}
+        race_(sampling, rows_learned, threads, run.rounds()) {}
 
   Race& race() { return race_; }
   const Metrics& metrics(const Racer& racer) const {
@@ -49,6 +50,7 @@ class GridRace {
  private:
   void PlayRound();
 
+  Review& review_;
   std::vector<Metrics> metrics_;
   std::vector<Timeline> timelines_;
   Mixture mixture_;
@@ -78,14 +80,16 @@ void GridRace::PlayRound() {
     std::vector<const Margin*> margins(metrics_.size());
     race_.ForEachRacer([&](Racer& racer) {
       racer.Learn(round);
-      if (!measures) return;
       const size_t k = racer.number;
       margins[k] = racer.margins.data();
+      if (!measures) return;
       metrics_[k].Add(round.rows.data(), margins[k], round.all());
       timelines_[k].Add(round.rows.data(), round.times, margins[k],
                         round.all());
     });
     if (measures) mixture_.Add(round.rows, margins);
+    review_.Add({round.rows.data(), round.features, margins}, round.times,
+                round.all(), measures);
   });
 }
 
@@ -142,15 +146,15 @@ absl::StatusOr<const Racer*> Choose(const TuneRequest& request, Race& race,
                    Counted(fewest, "nonzero weight"), "; try a larger --l1");
 }
 
-}  // namespace
-
-absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
-                                     const BaseModel& base,
-                                     const std::vector<InputPath>& inputs,
+// `request` and `shared` have the defaults. `shown` lacks those that are
+// implied.
+absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
+                                     const TrainRequest& shared,
+                                     InputOptions shown, const BaseModel& base,
+                                     const Defaults& defaults,
+                                     std::vector<InputPath> inputs,
                                      const TrainOptions& options,
                                      const Environment& environment) {
-  const TrainRequest shared =
-      RequestToTrain(request, {request.input(), request.settings()});
   StartingPoint first;
   TrainingRun run(shared, options, environment);
   Observer& observer = run.environment().observer;
@@ -160,11 +164,13 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, observer));
   if (!request.beta().empty()) WarnIfBetaIsUnused(grid[0], observer);
   FTRL_ASSIGN_OR_RETURN(first, base.Start(grid[0]));
-  FTRL_RETURN_IF_ERROR(run.OpenStream(inputs, first));
+  first.state = FirstState(shared, first.kind);
+  FTRL_RETURN_IF_ERROR(run.TakeDefaults(inputs, first, &defaults));
+  FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
 
   GridRace candidates(grid.size(),
                       Sampling(grid[0], request.input().presampled_negatives()),
-                      base.rows_learned(), threads);
+                      base.rows_learned(), threads, run);
   for (size_t k = 0; k < grid.size(); ++k) {
     FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                           k == 0 ? first : base.Start(grid[k]));
@@ -173,9 +179,9 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   }
   const auto take = [&](const StreamItem& item) {
     run.stream().ShowProgress(candidates.best_loss());
-    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
-    candidates.Add(*item.batch, item.range);
-    return run.CountMinutes(item);
+    if (item.kind == StreamItem::Kind::kRows)
+      candidates.Add(*item.batch, item.range);
+    return run.TakeItem(item);
   };
   FTRL_ASSIGN_OR_RETURN(Summary summary, run.stream().Drain(take));
   FTRL_RETURN_IF_ERROR(run.EndInput(summary));
@@ -185,22 +191,52 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
 
   Model& model = *winner->model;
   run.RecordMinutes(model);
-  if (request.has_output())
-    FTRL_RETURN_IF_ERROR(
-        WriteModel(model, std::nullopt, threads, run.output()).status());
+  model.counts = first.model->counts;
+  FTRL_RETURN_IF_ERROR(
+      run.Judge(model, candidates.metrics(*winner).sums(), winner->number));
+  FTRL_RETURN_IF_ERROR(run.review().Complete(model, winner->number));
+  FTRL_ASSIGN_OR_RETURN(const ModelFooter footer,
+                        request.has_output() ? WriteModel(model, std::nullopt,
+                                                          threads, run.output())
+                                             : DescribeModel(model, threads));
   WarnIfOnEdge(model.settings, grid, observer);
   NoteWhatElseToTry(request, *summary.tuning, observer);
   candidates.metrics(*winner).Summarize(model.schema, summary);
-  Summarize(winner->footer, summary);
-  summary.chosen_flags = ArgumentsOf(
-      {request.input(), base.WithExplicitResets(model.settings)}, request);
+  Summarize(footer, summary);
+  if (shared.input().has_order()) shown.set_order(shared.input().order());
+  summary.chosen_flags =
+      ArgumentsOf({shown, base.WithExplicitResets(model.settings)}, request);
   summary.limited_by.clear();
-  FTRL_RETURN_IF_ERROR(run.Finish(model, winner->footer,
-                                  candidates.metrics(*winner),
+  FTRL_RETURN_IF_ERROR(run.Finish(model, footer, candidates.metrics(*winner),
                                   candidates.timeline(*winner), summary));
   return TrainResult{std::move(summary), options.returns == ReturnModel::kYes
                                              ? winner->model
                                              : nullptr};
+}
+
+}  // namespace
+
+absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
+                                     const BaseModel& base,
+                                     const Defaults& defaults,
+                                     const std::vector<InputPath>& inputs,
+                                     const TrainOptions& options,
+                                     const Environment& environment) {
+  TrainConfig config =
+      defaults.AppliedTo({request.input(), request.settings()});
+  TuneRequest applied = request;
+  *applied.mutable_settings() = config.settings;
+  if (!request.half_life().empty())
+    kHalfLifeAxis.set(config.settings, std::ranges::max(request.half_life()));
+  InputOptions shown = request.input();
+  shown.MergeFrom(defaults.chosen.input);
+  return ShuffleIfGrouped(
+      RequestToTrain(request, config), inputs, options, environment,
+      [&](const TrainRequest& shared, const TrainOptions& adapted,
+          const Environment& within) {
+        return RaceGrid(applied, shared, shown, base, defaults, inputs, adapted,
+                        within);
+      });
 }
 
 }  // namespace ftrl

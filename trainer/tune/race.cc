@@ -9,7 +9,8 @@ namespace ftrl {
 
 void Racer::Learn(const Round& round) {
   margins.Resize(round.rows.size());
-  learner.Learn(round.rows.data(), round.features, round.all(), margins.data());
+  learner.Learn((round.shares.empty() ? round.rows : round.shares).data(),
+                round.features, round.all(), margins.data());
   sampling.Unshift(margins.data(), round.all());
 }
 
@@ -52,6 +53,7 @@ void Race::Play(std::function<void(const Round&)> step) {
   Wait();
   std::swap(gathering_, playing_);
   playing_.features.Seal();
+  ShareOfRows(playing_.rows.data(), playing_.all(), shares_, playing_.shares);
   gathering_.rows.Clear();
   gathering_.times.Clear();
   gathering_.features.Clear();

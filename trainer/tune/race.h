@@ -29,6 +29,8 @@ struct Round {
   RowRange all() const { return {0, rows.size()}; }
 
   Buffer<Row> rows;
+  // What is learned in place of `rows`, if they are heavy; see ShareOfRows.
+  Buffer<Row> shares;
   Buffer<Timestamp> times;  // Empty unless the batches have timestamps.
   SlotRows features;
 };
@@ -58,8 +60,13 @@ struct Racer {
 class Race {
  public:
   // The racers have all learned `rows_learned` rows before the race.
-  Race(const Sampling& sampling, uint64_t rows_learned, int threads)
-      : sampling_(sampling), rows_learned_(rows_learned), threads_(threads) {}
+  // Each row is learned with one of `shares` shares of its weight.
+  Race(const Sampling& sampling, uint64_t rows_learned, int threads,
+       uint32_t shares = 1)
+      : shares_(shares),
+        sampling_(sampling),
+        rows_learned_(rows_learned),
+        threads_(threads) {}
   Race(const Race&) = delete;
   Race& operator=(const Race&) = delete;
 
@@ -88,6 +95,7 @@ class Race {
   double negative_weight() const { return sampling_.negative_weight(); }
 
  private:
+  const uint32_t shares_;
   const Sampling sampling_;
   uint64_t rows_learned_;
   const int threads_;

@@ -9,8 +9,8 @@
 #include "io/formats/format_table.h"
 #include "io/schema/open_schema.h"
 #include "io/schema/role_flags.h"
+#include "trainer/defaults/train_config.h"
 #include "trainer/profile/traits.h"
-#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 namespace {
@@ -18,13 +18,11 @@ namespace {
 using Requirement = RoleProposal::Requirement;
 using Proposals = std::vector<RoleProposal>;
 
-enum class Among : uint8_t { kAll, kCategories };
-
 // Returns the columns or fields that no flag names and whose profiles pass
 // `test`, in the order in which the rows have them.
 template <typename Test>
 Names FieldsWithoutRole(const Sample& sample, const InputOptions& input,
-                        Among among, const Test& test) {
+                        const Test& test) {
   const RoleFlags role_flags(input);
   const LateRoles roles = RolesOfAll(sample.schema);
   const bool table = IsTable(sample.schema.dialect().format());
@@ -37,8 +35,7 @@ Names FieldsWithoutRole(const Sample& sample, const InputOptions& input,
     Column column;
     column.set_name(ColumnName(name));
     const absl::StatusOr<const RoleFlag*> role_flag = role_flags.On(column);
-    const bool fits =
-        among == Among::kAll || !table || roles.Of(name) == Column::CATEGORY;
+    const bool fits = !table || roles.Of(name) == Column::CATEGORY;
     if (fits && CanBeNamed(name) && role_flag.ok() && *role_flag == nullptr &&
         !derived.contains(name) && test(sample.profile.Of(name)))
       names.push_back(name);
@@ -55,29 +52,14 @@ InputOptions OptionsWith(
   return options;
 }
 
-Proposals Leaks(const Sample& sample, const InputOptions& input) {
-  const Names names = FieldsWithoutRole(
-      sample, input, Among::kAll, [&](const ColumnProfile& column) {
-        return LeaksLabel(column, sample.profile);
-      });
-  if (names.empty()) return {};
-  return {{"likely to leak the label",
-           Requirement::kNone,
-           {OptionsWith(&InputOptions::mutable_ignore, names)}}};
-}
-
 bool IsTimeColumn(const ColumnProfile& column) {
   return !TimeFormatOf(column).empty();
 }
 
 Proposals Times(const Sample& sample, const InputOptions& input) {
-  const Names names =
-      FieldsWithoutRole(sample, input, Among::kCategories, IsTimeColumn);
+  const Names names = FieldsWithoutRole(sample, input, IsTimeColumn);
   if (names.empty()) return {};
-  RoleProposal proposal = {"times",
-                           Requirement::kNoLoss,
-                           {},
-                           OptionsWith(&InputOptions::mutable_category, names)};
+  RoleProposal proposal = {"times", Requirement::kNoLoss, {}};
   if (!input.has_time()) {
     InputOptions timed = OptionsWith(&InputOptions::mutable_ignore,
                                      {names.begin() + 1, names.end()});
@@ -95,10 +77,8 @@ Proposals Times(const Sample& sample, const InputOptions& input) {
 
 RoleProposal Bucketing(const Sample& sample, const Names& names,
                        const char* reason, Requirement requirement) {
-  RoleProposal proposal = {reason,
-                           requirement,
-                           {OptionsWith(&InputOptions::mutable_bucket, names)},
-                           OptionsWith(&InputOptions::mutable_category, names)};
+  RoleProposal proposal = {
+      reason, requirement, {OptionsWith(&InputOptions::mutable_bucket, names)}};
   InputOptions mixed;
   for (const std::string& name : names) {
     const bool is_scaled =
@@ -124,17 +104,14 @@ Proposals BucketingEach(const Sample& sample, const Names& names,
 }
 
 Proposals Fractions(const Sample& sample, const InputOptions& input) {
-  const Names names =
-      FieldsWithoutRole(sample, input, Among::kCategories, HoldsFractions);
+  const Names names = FieldsWithoutRole(sample, input, HoldsFractions);
   if (names.empty()) return {};
   return {Bucketing(sample, names, "magnitudes", Requirement::kNoLoss)};
 }
 
 Proposals Counts(const Sample& sample, const InputOptions& input) {
-  return BucketingEach(
-      sample,
-      FieldsWithoutRole(sample, input, Among::kCategories, MayHoldCounts),
-      "magnitudes", Requirement::kNoLoss);
+  return BucketingEach(sample, FieldsWithoutRole(sample, input, MayHoldCounts),
+                       "magnitudes", Requirement::kNoLoss);
 }
 
 // When each number occurs in few rows, its magnitude may predict better than
@@ -143,17 +120,15 @@ Proposals Counts(const Sample& sample, const InputOptions& input) {
 Proposals RareNumbers(const Sample& sample, const InputOptions& input) {
   constexpr double kMinDistinct = 20;
   constexpr double kMaxUses = 100;
-  const Names names = FieldsWithoutRole(
-      sample, input, Among::kCategories, [](const ColumnProfile& column) {
+  const Names names =
+      FieldsWithoutRole(sample, input, [](const ColumnProfile& column) {
         const double distinct = column.values.Distinct();
         return !NumbersOf(column).empty() && !IsTimeColumn(column) &&
                !IsNumbering(column) && distinct >= kMinDistinct &&
                static_cast<double>(column.cells) <= kMaxUses * distinct;
       });
-  Proposals proposals = BucketingEach(sample, names, "numbers with many values",
-                                      Requirement::kGain);
-  for (RoleProposal& proposal : proposals) proposal.fallback.Clear();
-  return proposals;
+  return BucketingEach(sample, names, "numbers with many values",
+                       Requirement::kGain);
 }
 
 Proposals Lists(const Sample& sample, const InputOptions& input) {
@@ -163,8 +138,8 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
   for (const char separator : {',', '|', ';', '\x02', ' '}) {
     const std::string text(1, separator);
     if (is_fixed && text != dialect.multi_separator()) continue;
-    const Names names = FieldsWithoutRole(
-        sample, input, Among::kCategories, [&](const ColumnProfile& column) {
+    const Names names =
+        FieldsWithoutRole(sample, input, [&](const ColumnProfile& column) {
           // Words are worth splitting only where whole texts are rare.
           const bool is_rare =
               separator != ' ' || static_cast<double>(column.cells) <=
@@ -187,9 +162,8 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
 }
 
 Proposals Ids(const Sample& sample, const InputOptions& input) {
-  const Names open =
-      FieldsWithoutRole(sample, input, Among::kCategories,
-                        [](const ColumnProfile&) { return true; });
+  const Names open = FieldsWithoutRole(
+      sample, input, [](const ColumnProfile&) { return true; });
   Names unique;
   Names all;
   for (const std::string& name : open) {
@@ -219,7 +193,8 @@ Proposals Ids(const Sample& sample, const InputOptions& input) {
 }  // namespace
 
 std::vector<RoleProposer> RoleProposers() {
-  return {Leaks, Times, Fractions, Counts, Lists, Ids, RareNumbers};
+  return {{Times, true}, {Fractions, true}, {Counts}, {Lists},
+          {Ids},         {RareNumbers}};
 }
 
 }  // namespace ftrl

@@ -16,7 +16,7 @@ namespace ftrl {
 struct RoleProposal {
   // What a proposal's loss must show for it to be kept.
   enum class Requirement : uint8_t {
-    kNone,    // It is kept whatever its loss.
+
     kNoLoss,  // A near-tie is enough.
     kGain,
   };
@@ -26,13 +26,16 @@ struct RoleProposal {
   // Alternative sets of flags to add. The best is taken, or the earlier one in
   // a near-tie.
   std::vector<InputOptions> alternatives;
-  // The flags to add if no alternative is kept.
-  InputOptions fallback = {};
 };
 
 // A proposer skips the columns to which `input` already gives a role.
-using RoleProposer = std::vector<RoleProposal> (*)(const Sample& sample,
-                                                   const InputOptions& input);
+struct RoleProposer {
+  std::vector<RoleProposal> (*propose)(const Sample& sample,
+                                       const InputOptions& input);
+  // If set, `input` is the user's own flags, so that an inferred role can be
+  // replaced. Otherwise it is all the flags so far.
+  bool revisits_inferred = false;
+};
 
 // Returns the proposers in the order in which to try them.
 std::vector<RoleProposer> RoleProposers();

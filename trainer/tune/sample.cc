@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "io/base/status_macros.h"
+#include "io/files/records.h"
 #include "io/formats/format_table.h"
-#include "trainer/profile/advisor.h"
+#include "trainer/profile/text_profiler.h"
 
 namespace ftrl {
 namespace {
@@ -43,19 +45,49 @@ absl::Status ReadRows(RowStream& stream, uint64_t rows, const StopFlag& stop,
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<RowStream>> Sample::Open(
+    StreamOptions options, Observer& observer, const StopFlag& stop,
+    const LeakSuspects& suspects) const {
+  options.input.options.MergeFrom(implied);
+  if (!shuffle)
+    return RowStream::Open(inputs, std::move(options), observer, stop);
+  InputOptions flags = options.input.options;
+  flags.clear_cross();
+  FTRL_ASSIGN_OR_RETURN(
+      const auto source,
+      RowStream::Open(inputs, OptionsToShuffle(options, suspects), observer,
+                      stop));
+  if (!shuffled || flags.SerializeAsString() != shuffled_flags) {
+    shuffled.reset();
+    FTRL_ASSIGN_OR_RETURN(
+        shuffled, ShuffledRows::Read(*source, *shuffle, suspects, stop));
+    shuffled_flags = flags.SerializeAsString();
+  }
+  return shuffled->Open(source->reader().shared_schema(), std::move(options),
+                        observer, stop);
+}
+
 absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
                                     const BaseModel& base,
+                                    const InputOptions& implied,
+                                    const LeakSuspects& suspects,
                                     std::vector<InputPath> inputs,
                                     const Environment& environment) {
+  Sample sample;
+  sample.base = base;
+  sample.inputs = std::move(inputs);
+  sample.implied = implied;
+  if (request.input().order() == InputOptions::SHUFFLED)
+    sample.shuffle = {.seed = request.settings().seed(),
+                      .wanted_rows = kMaxRows,
+                      .threads = ThreadCount(request.run()).value_or(1)};
   // The final run on all the rows gives the warnings.
   Observer silent;
   StreamOptions options = base.StreamOptionsFor(request);
-  const auto head = std::make_shared<HeadProfiler>();
+  const auto head = std::make_shared<TextProfiler>(ColumnProfile::kMaxTexts);
   options.listener = head;
   FTRL_ASSIGN_OR_RETURN(
-      auto stream, RowStream::Open(inputs, options, silent, environment.stop));
-  Sample sample;
-  sample.base = base;
+      auto stream, sample.Open(options, silent, environment.stop, suspects));
   sample.schema = stream->reader().schema();
   Profiler profiler;
   uint32_t last_file = 0;
@@ -76,13 +108,13 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
   sample.rows = sample.profile.rows();
   if (sample.rows == 0) return stream->NoRowsTo("learn");
   // The roles in a packed file are fixed, and other formats have none.
-  if (!stream->reader().packed() && IsTable(sample.schema.dialect().format()))
-    sample.profile.TakeTextFrom(head->profiler().counts());
+  if (!absl::StartsWith(sample.inputs[0].magic, kPackedFile.magic) &&
+      IsTable(sample.schema.dialect().format()))
+    sample.profile.TakeTextFrom(head->Finish());
   CountFeatures(sample);
   sample.is_whole_input &= sample.rows < kMaxRows;
   sample.skipped_rows = stream->skipped_rows();
-  inputs.resize(last_file + 1);
-  sample.inputs = std::move(inputs);
+  if (!sample.shuffle) sample.inputs.resize(last_file + 1);
   return sample;
 }
 

@@ -5,10 +5,14 @@
 #define FTRL_TRAINER_TUNE_SAMPLE_H_
 
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "trainer/defaults/shuffling.h"
 #include "trainer/profile/profile.h"
 #include "trainer/run.h"
 #include "trainer/stream/row_stream.h"
@@ -21,10 +25,20 @@ struct Sample {
   static constexpr uint64_t kMaxFeatures = uint64_t{24} << 20;
 
   // Reads and profiles rows up to either limit above. Fails if there are none.
+  // If the request's order is shuffled, they are the first shuffled rows, among
+  // which `suspects` are tested again. `implied` is as in Defaults.
   static absl::StatusOr<Sample> Take(const TuneRequest& request,
                                      const BaseModel& base,
+                                     const InputOptions& implied,
+                                     const LeakSuspects& suspects,
                                      std::vector<InputPath> inputs,
                                      const Environment& environment);
+
+  // Opens the rows, which may go on past the sample. Shuffled rows are kept for
+  // the next call, unless it reads them with other roles.
+  absl::StatusOr<std::unique_ptr<RowStream>> Open(
+      StreamOptions options, Observer& observer, const StopFlag& stop,
+      const LeakSuspects& suspects = {}) const;
 
   BaseModel base;
   std::vector<InputPath> inputs;  // Only the inputs that the sample reaches.
@@ -36,6 +50,11 @@ struct Sample {
   // The ratio of `distinct` to the same count for the first half of the rows.
   double growth = 1;
   Profile profile;
+  InputOptions implied;
+  std::optional<ShuffleOptions> shuffle;
+  // The last shuffled rows, and the serialized flags that they were read with.
+  mutable std::optional<ShuffledRows> shuffled;
+  mutable std::string shuffled_flags;
 };
 
 // Passes the next `rows` good rows of a stream to `take`, or fewer if the

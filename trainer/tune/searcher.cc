@@ -11,8 +11,11 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
+#include "trainer/defaults/inferred_roles.h"
+#include "trainer/profile/leaks.h"
 #include "trainer/tune/cross_finder.h"
 #include "trainer/tune/grid.h"
 
@@ -48,10 +51,12 @@ bool IsConfigError(const absl::Status& status) {
 
 }  // namespace
 
-Searcher::Searcher(const TuneRequest& request, const Sample& sample,
-                   const Environment& environment)
+Searcher::Searcher(const TuneRequest& request, const Defaults& defaults,
+                   const Sample& sample, const Environment& environment)
     : request_(request),
+      defaults_(defaults),
       sample_(sample),
+      stop_(environment.stop),
       observer_(environment.observer),
       max_nonzero_(request.has_max_nonzero()
                        ? std::optional(request.max_nonzero())
@@ -95,39 +100,65 @@ void Searcher::Record(const char* step, const std::string& reason,
 
 absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
   std::optional<TrialResult> best;
-  const InputOptions* taken = nullptr;
-  for (const InputOptions& alternative : proposal.alternatives) {
+
+  for (InputOptions alternative : proposal.alternatives) {
     TrainConfig config = best_.config;
+    for (const RoleFlag& flag : RoleFlagsOf(alternative))
+      ClearRole(flag.pattern, config.input);
+    // Rows after the sample may hold other text.
+    if (std::ranges::count(config.input.lenient(), "*") == 0)
+      MakeLenient(request_.input(), alternative);
     config.input.MergeFrom(alternative);
     FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
                           TryIfPossible(config));
     if (!result || (best && IsNoWorse(*best, *result))) continue;
     best = std::move(result);
-    taken = &alternative;
   }
   if (!best) return absl::OkStatus();
   using Requirement = RoleProposal::Requirement;
-  const bool kept =
-      proposal.requirement == Requirement::kNone ||
-      (proposal.requirement == Requirement::kNoLoss ? IsNoWorse(*best, best_)
-                                                    : !IsNoWorse(best_, *best));
+  const bool kept = proposal.requirement == Requirement::kNoLoss
+                        ? IsNoWorse(*best, best_)
+                        : !IsNoWorse(best_, *best);
   Record("roles", proposal.reason, *best, kept);
-  if (!kept) best_.config.input.MergeFrom(proposal.fallback);
-  if (proposal.requirement == Requirement::kNone) {
-    observer_.Warn(absl::StrCat(
-        "leaving out what is ", proposal.reason, ": ",
-        ShortList({taken->ignore().begin(), taken->ignore().end()}),
-        ". To keep a column that is known before the click, give it a role, "
-        "such as --category"));
-  }
   return absl::OkStatus();
 }
 
 absl::Status Searcher::ChooseRoles() {
-  for (const RoleProposer propose : RoleProposers()) {
-    for (const RoleProposal& proposal : propose(sample_, best_.config.input))
+  for (const auto [propose, revisits_inferred] : RoleProposers()) {
+    InputOptions named =
+        revisits_inferred ? request_.input() : best_.config.input;
+    named.mutable_ignore()->MergeFrom(best_.config.input.ignore());
+    for (const RoleProposal& proposal : propose(sample_, named))
       FTRL_RETURN_IF_ERROR(TryProposal(proposal));
   }
+  return LeaveOutNewLeaks();
+}
+
+absl::Status Searcher::LeaveOutNewLeaks() {
+  TrainConfig config = best_.config;
+  std::vector<std::string> changed;
+  for (const RoleFlag& flag : RoleFlagsOf(config.input)) {
+    if (IsFeature(flag.role) &&
+        std::ranges::count(defaults_.suspects.columns, flag.pattern) > 0)
+      changed.push_back(flag.pattern);
+  }
+  if (changed.empty()) return absl::OkStatus();
+  StreamOptions options = sample_.base.StreamOptionsFor(request_);
+  options.input.options = config.input;
+  options.input.options.MergeFrom(defaults_.implied);
+  FTRL_ASSIGN_OR_RETURN(
+      const Head head,
+      ReadHead(sample_.inputs, std::move(options), false, stop_));
+  // The test compares a column with the others, so it takes them all.
+  std::vector<std::string> leaks =
+      FindLeaks(head.profile, defaults_.suspects.columns);
+  std::erase_if(leaks, [&](const std::string& name) {
+    return std::ranges::count(changed, name) == 0;
+  });
+  if (leaks.empty()) return absl::OkStatus();
+  LeaveOutLeaks(leaks, config.input, observer_);
+  FTRL_ASSIGN_OR_RETURN(const TrialResult result, trials_.Try(config));
+  Record("roles", "likely to leak the label", result, true);
   return absl::OkStatus();
 }
 
@@ -157,10 +188,13 @@ absl::Status Searcher::RetuneBaseModel() {
 }
 
 absl::Status Searcher::ChooseRates() {
-  std::vector<LearningSettings> starts;
+  // A trial makes one round, so its best rates are not those of several.
+  if (defaults_.needs_rounds) return absl::OkStatus();
+  std::vector<LearningSettings> starts = {best_.config.settings};
   for (const double alpha : {0.03, 0.1, 0.3, 1.0, 3.0}) {
     LearningSettings& damped = starts.emplace_back(best_.config.settings);
     damped.set_alpha(alpha);
+    damped.set_beta(1);
     LearningSettings free = WithoutPenalties(damped);
     free.set_beta(0.1);
     starts.push_back(free);
@@ -235,6 +269,8 @@ std::optional<TrainConfig> Searcher::WithFactors() const {
                                : BitsFor(RoomFor(sample_.distinct),
                                          kMinBits - 2, Trials::kMaxFactorBits));
   *settings.mutable_factor_fields() = given.factor_fields();
+  settings.mutable_factor_fields()->Add(defaults_.factor_fields.begin(),
+                                        defaults_.factor_fields.end());
   return config;
 }
 
@@ -336,7 +372,15 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
   search.rows = sample_.rows;
   TrainConfig start = {
       request_.input(),
-      SnapToAxes(RateAxes(request_), MergeSettings({}, request_.settings()))};
+      MergeSettings(request_.settings(), defaults_.chosen.settings)};
+  start.input.MergeFrom(defaults_.chosen.input);
+  // The user's lists bound the rates.
+  for (const Axis& axis : kAxes) {
+    const auto& list = (request_.*axis.list)();
+    if (!list.empty())
+      start.settings = SnapToAxes(
+          {{axis.get, axis.set, {list.begin(), list.end()}}}, start.settings);
+  }
   if (std::min(sample_.profile.classes[0], sample_.profile.classes[1]) <
           kMinRowsOfClass &&
       FindRole(sample_.schema, Column::IMPRESSIONS) == nullptr) {

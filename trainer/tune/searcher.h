@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "trainer/defaults/defaults.h"
 #include "trainer/run.h"
 #include "trainer/tune/coordinate_search.h"
 #include "trainer/tune/role_proposals.h"
@@ -19,8 +20,9 @@ namespace ftrl {
 class Searcher {
  public:
   // All the arguments must outlive this object.
-  Searcher(const TuneRequest& request, const Sample& sample,
-           const Environment& environment);
+  // `request` has the user's flags, and the search starts from `defaults`.
+  Searcher(const TuneRequest& request, const Defaults& defaults,
+           const Sample& sample, const Environment& environment);
 
   // Returns the best config. Each choice is reported to the observer and added
   // to `search`. Call it only once.
@@ -29,6 +31,8 @@ class Searcher {
  private:
   absl::Status ChooseRoles();
   absl::Status TryProposal(const RoleProposal& proposal);
+  // Repeats the leak test on the columns whose roles the search has changed.
+  absl::Status LeaveOutNewLeaks();
   absl::Status ChooseRates();
   // Tunes only the settings that may change under --init.
   absl::Status RetuneBaseModel();
@@ -57,7 +61,9 @@ class Searcher {
               const TrialResult& result, bool kept);
 
   const TuneRequest& request_;
+  const Defaults& defaults_;
   const Sample& sample_;
+  const StopFlag& stop_;
   Observer& observer_;
   const std::optional<uint64_t> max_nonzero_;
   Trials trials_;

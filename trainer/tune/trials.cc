@@ -82,7 +82,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
       factors_ = sample_.base.FactorOptionsFor(settings, schema);
     return factors_;
   };
-  return RowStream::Open(sample_.inputs, std::move(options), silent_, stop_);
+  return sample_.Open(std::move(options), silent_, stop_);
 }
 
 void Trials::Group::Score(const Round& round, bool is_late) {

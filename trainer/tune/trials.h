@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "trainer/defaults/train_config.h"
 #include "trainer/run.h"
 #include "trainer/tune/race.h"
 #include "trainer/tune/sample.h"
-#include "trainer/tune/train_config.h"
 
 namespace ftrl {
 

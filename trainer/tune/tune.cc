@@ -1,10 +1,12 @@
 #include "trainer/tune/tune.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/base/status_macros.h"
 #include "io/files/output_file.h"
 #include "io/formats/copies.h"
+#include "trainer/tune/grid.h"
 
 namespace ftrl {
 
@@ -19,6 +21,8 @@ TrainRequest RequestToTrain(const TuneRequest& request,
   if (request.has_report()) training.set_report(request.report());
   if (request.has_init()) training.set_init(request.init());
   training.set_allow_overlap(request.allow_overlap());
+  training.set_recenter(request.recenter());
+  training.set_allow_worse(request.allow_worse());
   return training;
 }
 
@@ -36,12 +40,35 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
       OutputFile::Create(environment.disk, request.has_write_config()
                                                ? request.write_config()
                                                : "/dev/null"));
+  FTRL_RETURN_IF_ERROR(ExpandGrid(request).status());
   FTRL_ASSIGN_OR_RETURN(const BaseModel base, BaseModel::Of(request));
 
+  Defaults defaults;
+  std::vector<InputPath> recorded = inputs;
+  if (!request.has_init()) {
+    if (request.automatic())
+      FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "--auto"));
+    TrainConfig given = {request.input(), request.settings()};
+    for (const Axis& axis : kAxes) {
+      if (!(request.*axis.list)().empty())
+        axis.set(given.settings, std::ranges::max((request.*axis.list)()));
+    }
+    using Purpose = DefaultsRequest::Purpose;
+    StartRecording(recorded, false);
+    FTRL_ASSIGN_OR_RETURN(
+        defaults, ChooseDefaults(
+                      {request.automatic() ? Purpose::kSearch : Purpose::kTrain,
+                       given,
+                       request.run(),
+                       {request.files().begin(), request.files().end()}},
+                      recorded, log.environment()));
+    StopRecording(recorded);
+    NoteChoices({defaults.chosen.input, {}}, log);
+  }
   const auto tune = request.automatic() ? TuneAutomatically : TuneGrid;
   FTRL_ASSIGN_OR_RETURN(TrainResult result,
-                        tune(base.WithDefaults(request), base, inputs, options,
-                             log.environment()));
+                        tune(base.WithDefaults(request), base, defaults,
+                             recorded, options, log.environment()));
   FTRL_RETURN_IF_ERROR(config->Append(ConfigText(result.summary.chosen_flags)));
   FTRL_RETURN_IF_ERROR(config->Commit());
   return result;

@@ -7,22 +7,26 @@
 #include <vector>
 
 #include "trainer/core.h"
+#include "trainer/defaults/train_config.h"
 #include "trainer/train/training_run.h"
 #include "trainer/tune/base_model.h"
-#include "trainer/tune/train_config.h"
 
 namespace ftrl {
+
+// In both, `defaults` is empty under --init, and `request` does not yet have
+// it.
 
 // Trains every combination of the request's lists, on one read of the rows.
 absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
                                      const BaseModel& base,
+                                     const Defaults& defaults,
                                      const std::vector<InputPath>& inputs,
                                      const TrainOptions& options,
                                      const Environment& environment);
 
 // Searches on the first rows, and then trains on them all.
 absl::StatusOr<TrainResult> TuneAutomatically(
-    const TuneRequest& request, const BaseModel& base,
+    const TuneRequest& request, const BaseModel& base, const Defaults& defaults,
     const std::vector<InputPath>& inputs, const TrainOptions& options,
     const Environment& environment);
 

@@ -16,13 +16,12 @@
 #include "io/base/bytes.h"
 #include "io/rows/feature_hash.h"
 #include "trainer/profile/traits.h"
-#include "trainer/profile/warnings.h"
 
 namespace ftrl {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
+
 using testing::IsEmpty;
 
 using CellOf = std::function<std::string(uint64_t row, bool click)>;
@@ -92,7 +91,7 @@ TEST(ProfileTest, CountsDoNotDependOnTheBatches) {
     EXPECT_EQ(column.filled(), 900);
     EXPECT_EQ(column.runs, 200);
     EXPECT_EQ(column.values.Distinct(), 3);
-    EXPECT_EQ(column.first_cells.size(), 900);
+    EXPECT_EQ(column.texts.size(), 900);
     EXPECT_TRUE(profile.HasSameRowsAs(ProfileOf(cell_of, 1000)));
     EXPECT_FALSE(profile.HasSameRowsAs(
         ProfileOf([](uint64_t, bool) { return "0"; }, 1000)));
@@ -186,55 +185,17 @@ TEST(TraitsTest, ADateIsKnownByComingInRuns) {
   EXPECT_EQ(ShapeOf(ColumnOf([](uint64_t) { return "14 Mar-24"; })), "9 Aa-9");
 }
 
-TEST(TraitsTest, ALeakTellsTheRarerClassForCertain) {
-  const auto leaks = [](const CellOf& cell_of) {
-    const Profile profile = ProfileOf(cell_of, 20000);
-    return LeaksLabel(profile.Of("x"), profile);
-  };
-  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "page" : ""; }));
-  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "" : "page"; }));
-  EXPECT_TRUE(leaks([](uint64_t, bool click) { return click ? "yes" : "no"; }));
-  EXPECT_TRUE(leaks([](uint64_t row, bool click) {
-    return click && row % 2 == 0 ? "1" : "0";
-  }));
-  EXPECT_TRUE(leaks([](uint64_t row, bool click) {
-    return click ? absl::StrCat(row) : "-1";
-  }));
-  EXPECT_FALSE(leaks([](uint64_t row, bool click) {
-    return !click && row % 9 == 0 ? "bot" : "human";
-  }));
-  EXPECT_FALSE(leaks([](uint64_t row, bool) { return absl::StrCat(row); }));
-  EXPECT_FALSE(leaks([](uint64_t, bool) { return "same"; }));
+TEST(ProfileTest, TextsAreSpreadOverAllTheRows) {
+  const std::vector<std::string> texts = ColumnOf([](uint64_t row) { return row; }, 10000).texts;
+  ASSERT_EQ(texts.size(), 1250);
+  for (size_t i = 0; i < texts.size(); ++i) ASSERT_EQ(texts[i], absl::StrCat(8 * i));
 }
 
-TEST(ProfileWarningsTest, AModelsColumnsShouldBeFilledAndKnown) {
-  Schema schema;
-  schema.add_columns()->set_name("x");
-  const std::vector<Column> learned = LearnedColumns(schema, schema);
-  const auto warnings = [&](const CellOf& cell_of, bool is_known) {
-    return WarningsOfUnknownValues(
-        ProfileOf(cell_of), learned,
-        [&](std::span<const uint64_t>) { return is_known; });
-  };
-  const CellOf sites = [](uint64_t row, bool) {
-    return row % 2 == 0 ? "NEWS" : "SHOP";
-  };
-  EXPECT_THAT(warnings(sites, false),
-              ElementsAre(HasSubstr("x (such as 'NEWS')")));
-  EXPECT_THAT(warnings(sites, true), IsEmpty());
-  EXPECT_THAT(warnings(
-                  [](uint64_t row, bool) {
-                    return absl::StrCat("visit-",
-                                        std::string(1 + row / 500, 'z'));
-                  },
-                  false),
-              IsEmpty());
-  EXPECT_THAT(WarningsOfEmptyColumns(ProfileOf(sites), learned), IsEmpty());
-  EXPECT_THAT(WarningsOfEmptyColumns(
-                  ProfileOf([](uint64_t, bool) { return ""; }), learned),
-              ElementsAre(HasSubstr("3,000 rows: x")));
+TEST(TraitsTest, RunsAreJudgedAgainstChance) {
+  EXPECT_TRUE(ComesInRuns(ColumnOf([](uint64_t row) { return row / 5; })));
+  EXPECT_TRUE(ComesInRuns(ColumnOf([](uint64_t) { return "same"; })));
+  EXPECT_FALSE(ComesInRuns(ColumnOf([](uint64_t row) { return int{MixBits(row) % 20 == 0}; })));
 }
 
 }  // namespace
-
 }  // namespace ftrl

@@ -32,41 +32,9 @@ class WarningsTest : public CommandTest {
   std::mt19937 random_{1};
 };
 
-TEST_F(WarningsTest, UniqueIds) {
-  const auto id = [](int row, bool) { return absl::StrCat("u", row); };
-  EXPECT_THAT(Warnings(id), AllOf(HasSubstr("unique"), HasSubstr("--id")));
-  EXPECT_EQ(Warnings(id, "--id x"), "");
-}
-
-TEST_F(WarningsTest, MagnitudesAsCategoriesOrRaw) {
-  const auto count = [&](int, bool) { return 20000 / (1 + random_() % 2000); };
-  EXPECT_THAT(Warnings(count),
-              AllOf(HasSubstr("magnitudes"), HasSubstr("--bucket")));
-  EXPECT_THAT(
-      Warnings(count, "--numeric x"),
-      AllOf(HasSubstr("large raw"), HasSubstr("worse than a constant")));
-  EXPECT_EQ(Warnings(count, "--bucket x"), "");
-  EXPECT_EQ(Warnings([&](int, bool) { return 15000 + random_() % 300; }), "");
-}
-
-TEST_F(WarningsTest, CodesAreNoMagnitudes) {
-  // As pandas' factorize numbers them.
-  std::map<uint64_t, size_t> codes;
-  EXPECT_EQ(Warnings([&](int, bool) {
-              return codes
-                  .try_emplace(2000 / (1 + random_() % 2000), codes.size())
-                  .first->second;
-            }),
-            "");
-}
-
-TEST_F(WarningsTest, NoRoleIsAdvisedThatCannotChange) {
-  const auto count = [&](int, bool) { return 20000 / (1 + random_() % 2000); };
-  ASSERT_THAT(Warnings(count, "-o m"), HasSubstr("magnitudes"));
-  EXPECT_EQ(Warnings(count, "--init m"), "");
-  Warnings(count, "--ignore x -o without");
-  EXPECT_THAT(Warnings(count, "--init without --add-columns x"),
-              HasSubstr("magnitudes"));
+TEST_F(WarningsTest, IdsAndCountsAreCategoriesWithNoWarning) {
+  EXPECT_EQ(Warnings([](int row, bool) { return absl::StrCat("u", row); }), "");
+  EXPECT_EQ(Warnings([&](int, bool) { return 20000 / (1 + random_() % 2000); }), "");
 }
 
 TEST_F(WarningsTest, AFlagThatIsOverriddenOrDoesNothing) {
@@ -105,20 +73,6 @@ TEST_F(WarningsTest, AFlagThatIsOverriddenOrDoesNothing) {
     EXPECT_EQ(Ok(line).warnings, "") << line;
 }
 
-TEST_F(WarningsTest, AMisspeltNamespaceIsNamedLongBeforeTheEnd) {
-  std::string rows;
-  for (int r = 0; r < 30000; ++r)
-    absl::StrAppend(&rows, r % 2, " |user u |item i\n");
-  WriteFile("t.vw", rows + "bad\n");
-  const Outcome outcome =
-      Try("train t.vw --cross user:itme --cross u*:item --ignore User");
-  EXPECT_FALSE(outcome.status.ok());
-  EXPECT_THAT(outcome.warnings,
-              AllOf(HasSubstr("--cross matches no field of the first rows: "
-                              "'itme' (did you mean 'item'?)."),
-                    HasSubstr("'User' (did you mean 'user'?)")));
-}
-
 TEST_F(WarningsTest, ANameThatMayMerelyShareASlot) {
   const auto letter = [](int row, bool) { return absl::StrCat("v", row % 3); };
   Warnings(letter, "--bits 5 -o small");
@@ -138,45 +92,21 @@ TEST_F(WarningsTest, ManySmallFilesAreNotToBeSplitFurther) {
       HasSubstr(summary.limited_by == "metrics" ? "--by" : "fewer and larger"));
 }
 
-TEST_F(WarningsTest, AListThatNeverSplits) {
-  const auto list = [](int row, bool) { return absl::StrCat("a|b", row % 3); };
-  EXPECT_THAT(Warnings(list, "--multi x"), HasSubstr("--multi-separator"));
-  EXPECT_EQ(Warnings(list, "--multi x --multi-separator |"), "");
-}
-
-TEST_F(WarningsTest, AColumnFilledForOneClass) {
-  EXPECT_THAT(Warnings([](int row, bool click) {
-                return click && row % 5 == 0 ? "paid" : "";
-              }),
-              AllOf(HasSubstr("leak"), HasSubstr("--ignore")));
-  EXPECT_EQ(Warnings([](int row, bool) { return row == 7 ? "rare" : ""; }), "");
-}
-
-TEST_F(WarningsTest, TheLabelUnderAnotherName) {
-  const auto copy = [](int, bool click) { return int{click}; };
-  for (const char* flags : {"", "--bucket x", "--numeric x"}) {
-    EXPECT_THAT(Warnings(copy, flags),
-                AllOf(HasSubstr("leak"), HasSubstr("--ignore")));
-  }
-  EXPECT_EQ(Warnings([](int row, bool click) {
-              return int{click != (row % 9 == 0)};
-            }),
-            "");
-}
-
-TEST_F(WarningsTest, APrintedList) {
-  EXPECT_THAT(Warnings([](int, bool) { return "\"['a', 'b']\""; }, "--multi x"),
-              HasSubstr("brackets"));
+TEST_F(WarningsTest, ANamespaceThatGivesAwayTheLabel) {
+  std::string text;
+  for (int row = 0; row < 300; ++row) absl::StrAppend(&text, row % 3 == 0 ? "1 |paid yes" : "0", " |site s", row % 7, "\n");
+  WriteFile("t.vw", text);
+  EXPECT_THAT(Ok("train t.vw").warnings, AllOf(HasSubstr("give away the label: paid"), HasSubstr("--ignore")));
 }
 
 TEST_F(WarningsTest, VwValuesThatAreNearlyNumbers) {
   for (const std::string value :
-       {"2,5", "NA", "50%", "$3", "news", "2.5", "10.0.0.1"}) {
+       {"2,5", "50%", "$3", "news", "2.5", "10.0.0.1"}) {
     WriteFile("t.vw", "1 |a x:" + value + "\n0 |a k\n");
     const bool damaged =
         value != "news" && value.find('.') == std::string::npos;
     EXPECT_EQ(
-        absl::StrContains(Ok("train t.vw").warnings, "as categories in: a"),
+        absl::StrContains(Ok("train t.vw").warnings, "Vowpal Wabbit, in: a"),
         damaged)
         << value;
   }

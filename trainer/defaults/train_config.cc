@@ -1,4 +1,4 @@
-#include "trainer/tune/train_config.h"
+#include "trainer/defaults/train_config.h"
 
 #include <algorithm>
 #include <array>
@@ -66,11 +66,18 @@ void AddArguments(const Message& message, std::vector<std::string>& arguments) {
           absl::StrCat("--", name, "=", ValueText(message, *field)));
       continue;
     }
-    const auto items = fields.GetRepeatedFieldRef<std::string>(message, field);
+    const auto all = fields.GetRepeatedFieldRef<std::string>(message, field);
+    std::vector<std::string> items(all.begin(), all.end());
     // The parser splits lists at commas, except for those of a Dialect.
     if (message.GetDescriptor() != Dialect::descriptor()) {
-      arguments.push_back(absl::StrCat(
-          "--", name, "=", absl::StrJoin(items.begin(), items.end(), ",")));
+      // Only a role that was inferred can have such a name, and it will be
+      // again.
+      std::erase_if(items, [](const std::string& item) {
+        return absl::StrContains(item, ',');
+      });
+      if (!items.empty())
+        arguments.push_back(
+            absl::StrCat("--", name, "=", absl::StrJoin(items, ",")));
       continue;
     }
     for (const std::string& item : items)
@@ -102,6 +109,7 @@ std::vector<std::string> ArgumentsOf(const TrainConfig& config,
     if (settings.half_life() == 0) settings.clear_half_life();
   }
   if (request.allow_overlap()) arguments.emplace_back("--allow-overlap");
+  if (!request.recenter()) arguments.emplace_back("--no-recenter");
   AddArguments(config.input.dialect(), arguments);
   AddArguments(config.input, arguments);
   AddArguments(settings, arguments);
@@ -124,6 +132,7 @@ std::vector<std::string> NewArguments(const TrainConfig& from,
   drop_old(from.input.bucket(), added.input.mutable_bucket());
   drop_old(from.input.numeric(), added.input.mutable_numeric());
   drop_old(from.input.multi(), added.input.mutable_multi());
+  added.input.clear_lenient();
   const std::vector<std::string> before = ArgumentsOf(from);
   std::vector<std::string> arguments = ArgumentsOf(added);
   drop_old(before, &arguments);

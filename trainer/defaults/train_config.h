@@ -1,8 +1,8 @@
 // A config, which is everything but the rows that determines a model, and its
 // conversion to the flags of `train`.
 
-#ifndef FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
-#define FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
+#ifndef FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_
+#define FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_
 
 #include <string>
 #include <vector>
@@ -17,7 +17,8 @@ struct TrainConfig {
 };
 
 // Returns the arguments of `train` for `config`, each `--name=value` or a
-// switch. `request` supplies --init, --allow-overlap and --max-bad-rows.
+// switch. `request` supplies --init, --allow-overlap, --no-recenter and
+// --max-bad-rows.
 std::vector<std::string> ArgumentsOf(const TrainConfig& config,
                                      const TuneRequest& request = {});
 
@@ -34,4 +35,4 @@ bool CanBeNamed(const std::string& field);
 
 }  // namespace ftrl
 
-#endif  // FTRL_TRAINER_TUNE_TRAIN_CONFIG_H_
+#endif  // FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_

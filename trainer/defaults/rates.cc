@@ -1,0 +1,80 @@
+#include "trainer/defaults/rates.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "trainer/defaults/train_config.h"
+#include "trainer/profile/input_counts.h"
+
+namespace ftrl {
+
+double ToTwoDigits(double number) {
+  return absl::SimpleAtod(absl::StrFormat("%.1e", number), &number) ? number
+                                                                    : 0;
+}
+
+LearningSettings ChooseRates(const Head& head, const LearningSettings& given) {
+  // The bias has the same rate, and would swing wildly at a higher one.
+  constexpr double kMaxAlpha = 5;
+  LearningSettings chosen;
+  if (head.values.features == 0 ||
+      given.algorithm() != LearningSettings::FTRL_PROXIMAL ||
+      given.rate() != LearningSettings::PER_COORDINATE)
+    return chosen;
+  const double width =
+      head.values.squares / static_cast<double>(head.weights.rows);
+  const double size = std::min(head.values.Median(), 1.0);
+  // Scaling every gradient, beta and both penalties by one factor gives the
+  // same model, so weights that sum to 1 learn as weights of 1 do.
+  const double importance = head.weights.MeanImportance();
+  const double scale = importance < 0.5 ? importance : 1;
+  if (!given.has_alpha())
+    chosen.set_alpha(ToTwoDigits(std::clamp(3 / width, 1e-9, kMaxAlpha)));
+  if (!given.has_beta()) chosen.set_beta(ToTwoDigits(0.1 * scale));
+  if (!given.has_l1()) chosen.set_l1(ToTwoDigits(size * scale));
+  if (!given.has_l2()) chosen.set_l2(ToTwoDigits(size * size * scale));
+  return chosen;
+}
+
+absl::Status CheckMagnitudes(const Head& head) {
+  constexpr double kMaxMeanMagnitude = 30;
+  if (head.weights.rows < kMinRowsToCount) return absl::OkStatus();
+  std::vector<std::string> large;
+  for (const auto& [name, column] : head.profile.columns) {
+    if (100 * column.large_cells > column.cells)
+      large.push_back(name.empty() ? "the default field" : name);
+  }
+  if (large.empty()) return absl::OkStatus();
+  const char* const cause =
+      "large raw values would keep the model from learning, in: ";
+  if (IsTable(head.schema.dialect().format()))
+    return StopError(cause, ShortList(large),
+                     ". Give --bucket in place of --numeric, scale them to "
+                     "about 1, or state --alpha");
+  if (head.values.magnitudes <=
+      kMaxMeanMagnitude * static_cast<double>(head.values.features))
+    return absl::OkStatus();
+  return StopError(
+      cause, ShortList(large),
+      ". Scale them to about 1 or take their logarithms, or state --alpha");
+}
+
+std::vector<std::string> FieldsFitForFactors(const Head& head) {
+  // In a table, numeric columns have no factors anyway.
+  if (IsTable(head.schema.dialect().format())) return {};
+  std::vector<std::string> fit;
+  for (const auto& [name, column] : head.profile.columns) {
+    if (100 * column.raw_cells > column.cells) continue;
+    if (!CanBeNamed(name)) return {};
+    fit.push_back(name);
+  }
+  if (fit.size() == head.profile.columns.size()) fit.clear();
+  return fit;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,303 @@
+#include "trainer/train/review.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "io/base/globs.h"
+#include "io/base/status_macros.h"
+#include "io/base/text.h"
+#include "io/formats/format_table.h"
+#include "model/table/key_checker.h"
+#include "trainer/defaults/head.h"
+#include "trainer/metrics/metrics.h"
+#include "trainer/profile/dates.h"
+#include "trainer/profile/input_counts.h"
+
+namespace ftrl {
+
+absl::StatusOr<std::unique_ptr<Review>> Review::Create(const Subject& subject) {
+  const RunState& state = subject.start.state;
+  const Model& model = *subject.start.model;
+  FTRL_ASSIGN_OR_RETURN(
+      KeptRows tail,
+      KeptRows::Restore(state.tail().rows(), model, subject.registry));
+  FTRL_ASSIGN_OR_RETURN(
+      KeptRows sample,
+      KeptRows::Restore(state.order().rows(), model, subject.registry));
+  return absl::WrapUnique(
+      new Review(subject, std::move(tail), std::move(sample)));
+}
+
+Review::Review(const Subject& subject, KeptRows tail, KeptRows sample)
+    : subject_(subject),
+      team_(subject.environment.team),
+      sampling_(subject.start.model->settings,
+                subject.start.state.presampled_negatives()),
+      counts_before_(subject.start.model->counts),
+      tail_(team_, std::move(tail), subject.start.state.tail().rows_seen()) {
+  if (subject.start.state.has_order())
+    sample_.emplace(team_, subject.start.state.order(), std::move(sample));
+}
+
+bool Review::is_new_model() const {
+  const StartingPoint& start = subject_.start;
+  return start.kind == StartingPoint::Kind::kFresh ||
+         (start.kind == StartingPoint::Kind::kResumed &&
+          !start.state.has_init_fingerprint());
+}
+
+void Review::Add(const LearnedRows& learned, const Buffer<Timestamp>& times,
+                 RowRange range, bool in_first_pass, SlotRows* whole) {
+  if (sample_ && in_first_pass) sample_->Add(learned, times, range);
+  tail_.Add(learned, range, whole);
+}
+
+void Review::Save(Model& model, RunState& state) const {
+  const bool recenters = state.tail().recenters();
+  *state.mutable_tail() = tail_.Save(model);
+  state.mutable_tail()->set_recenters(recenters);
+  if (sample_) sample_->Save(model, *state.mutable_order());
+  RecordKeys(model);
+}
+
+std::optional<Names> Review::KeysRead() const {
+  std::optional<Names> keys = subject_.reader.keys().Names();
+  if (AnyRank(team_, !keys)) return std::nullopt;
+  if (team_ == nullptr) return keys;
+  // Each rank has parsed only some of the rows.
+  Buffer<uint64_t> own;
+  for (const std::string& key : keys.value_or(Names())) PutBytes(key, own);
+  RankBuffers all;
+  GatherToLeader(*team_, own, all);
+  std::set<std::string> joined;
+  for (int rank = 0; IsLeader(team_) && rank < team_->size(); ++rank) {
+    for (std::span<const uint64_t> words = all.From(rank); !words.empty();)
+      joined.emplace(TakeBytes(words));
+  }
+  return Names(joined.begin(), joined.end());
+}
+
+void Review::RecordKeys(Model& model) const {
+  if (!model.schema.open()) return;
+  const std::optional<Names> read = KeysRead();
+  std::set<std::string> keys(counts_before_.keys().begin(),
+                             counts_before_.keys().end());
+  const bool knows_earlier_keys =
+      !keys.empty() || subject_.start.kind == StartingPoint::Kind::kFresh;
+  for (const Column& column : model.schema.columns())
+    keys.insert(column.name());
+  if (read) keys.insert(read->begin(), read->end());
+  if (!read || !knows_earlier_keys || keys.size() > kMaxStoredKeys)
+    keys.clear();
+  model.counts.mutable_keys()->Assign(keys.begin(), keys.end());
+}
+
+absl::Status Review::CountColumnsOf(Model& model) const {
+  const std::vector<InputPath>& inputs = subject_.reader.inputs();
+  // An Arrow stream may be readable only once.
+  if (std::ranges::any_of(inputs, [](const InputPath& input) {
+        return input.is_in_memory() || (!input.size && !input.recording);
+      }))
+    return absl::OkStatus();
+  StreamOptions options = StreamOptionsOf(subject_.request);
+  options.input.stored = subject_.reader.shared_schema();
+  options.input.resumes = true;
+  FTRL_ASSIGN_OR_RETURN(
+      const Head head,
+      ReadHead(inputs, std::move(options), false, subject_.environment.stop));
+  CountColumns(head.profile, 1, model.counts);
+  return absl::OkStatus();
+}
+
+LossSums Review::LossesOf(const KeptRows& kept, size_t index) const {
+  LossSums sums;
+  if (kept.size() > 0)
+    AddLosses(kept.rows.data(), kept.margins[index].data(), {0, kept.size()},
+              sampling_.negative_weight(), sums);
+  return sums;
+}
+
+absl::Status Review::Complete(Model& model, size_t index) const {
+  // On fewer rows, the shift would add more noise than it removes.
+  constexpr uint64_t kMinRowsToRecenter = 1000;
+  model.shift = 0;
+  RecordKeys(model);
+  if (tail_.rows_seen() < kMinRowsToCount) return absl::OkStatus();
+  if (!model.counts.has_rows()) FTRL_RETURN_IF_ERROR(CountColumnsOf(model));
+
+  KeptRows latest = tail_.Latest();
+  if (latest.size() == 0) return absl::OkStatus();
+  MarkChangedColumns(latest, model, team_);
+  const LossSums sums = LossesOf(latest, index);
+  if (const double weight = sums.positive_weight() + sums.negative_weight();
+      weight > 0) {
+    // One short day must not set what is usual.
+    const double share =
+        counts_before_.has_click_rate()
+            ? std::min(static_cast<double>(tail_.rows_seen()) / Tail::kRows,
+                       1.0)
+            : 1;
+    model.counts.set_click_rate(share * sums.predicted() / weight +
+                                (1 - share) * counts_before_.click_rate());
+  }
+  if (subject_.start.state.tail().recenters() &&
+      tail_.rows_seen() >= kMinRowsToRecenter)
+    model.shift =
+        ShiftToMatch(latest.rows, latest.ScoreWith(model, sampling_, team_),
+                     latest.margins[index], sampling_.negative_weight());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Review::HasRisingDates() const {
+  constexpr size_t kMaxTexts = 2048;
+  const auto& dated = subject_.start.state.order().dated_columns();
+  if (dated.empty()) return false;
+  const std::vector<InputPath>& inputs = subject_.reader.inputs();
+  if (subject_.reader.packed() || !CheckRereadable(inputs, "").ok())
+    return true;
+
+  // A date may be constant in the head, so all the rows are read again.
+  StreamOptions options = StreamOptionsOf(subject_.request);
+  options.input.stored = subject_.reader.shared_schema();
+  options.input.resumes = true;
+  options.input.keys = {dated.begin(), dated.end()};
+  std::vector<Names> texts(dated.size());
+  uint64_t rows = 0;
+  uint64_t step = 1;
+  const auto take = [&](const RowStream& /*stream*/, const Batch& batch,
+                        RowRange range) {
+    for (size_t r = range.begin; r < range.end; ++r) {
+      if (rows++ % step != 0) continue;
+      const bool is_full = texts[0].size() == kMaxTexts;
+      step *= is_full ? 2 : 1;
+      for (size_t k = 0; k < texts.size(); ++k) {
+        if (is_full) KeepEveryOther(texts[k]);
+        texts[k].emplace_back(batch.rows.keys[k][r]);
+      }
+    }
+    return true;
+  };
+  const absl::Status status =
+      PreviewRows(inputs, std::move(options), subject_.environment.stop, take)
+          .status();
+  if (absl::IsCancelled(status)) return status;
+  if (!status.ok() || rows == 0) return true;
+  return std::ranges::any_of(texts, [](const Names& cells) {
+    return TrendOfDates(cells) == Trend::kRising;
+  });
+}
+
+absl::StatusOr<bool> Review::AreRowsGrouped(Model& model, size_t index) {
+  model.shift = 0;
+  if (!sample_ || !sample_->IsForgottenBy(model, index, sampling_))
+    return false;
+  const OrderSample::Runs runs = sample_->FindRuns();
+  if (runs.is_sorted_by_label) return true;
+  if ((!runs.of_features && !runs.of_labels) || sample_->HasRisingTimes())
+    return false;
+  FTRL_ASSIGN_OR_RETURN(const bool is_dated, HasRisingDates());
+  return !is_dated;
+}
+
+absl::Status Review::CheckIgnoredNames(const Schema& schema) const {
+  const auto& ignored = subject_.request.input().ignore();
+  const bool is_table = IsTable(schema.dialect().format());
+  if (ignored.empty() || (is_table && !schema.open())) return absl::OkStatus();
+  const std::optional<Names> keys = KeysRead();
+  // Only a run that has read all its rows as text knows that a name is absent.
+  if (!keys || !IsLeader(team_) ||
+      subject_.start.kind == StartingPoint::Kind::kResumed ||
+      subject_.reader.packed())
+    return absl::OkStatus();
+  const auto normalized = [&](const std::string& item) {
+    return is_table ? ColumnName(item) : std::string(Trim(item));
+  };
+  GlobList all;
+  for (const std::string& item : ignored) all.Add(normalized(item));
+  const auto& keys_before = counts_before_.keys();
+  for (const std::string& item : ignored) {
+    const std::string pattern = normalized(item);
+    if (std::ranges::any_of(*keys, [&](const std::string& key) {
+          return MatchesGlob(pattern, key);
+        }))
+      continue;
+    for (const std::string& key : *keys) {
+      // Vowpal Wabbit names a namespace by its first letter.
+      const bool is_near =
+          NearlyMatches(key, pattern) || absl::EqualsIgnoreCase(key, pattern) ||
+          (!is_table && pattern.size() == 1 && key.starts_with(pattern));
+      const bool was_learned_before =
+          std::ranges::binary_search(keys_before, key) ||
+          (!is_new_model() && std::ranges::count(counts_before_.columns(), key,
+                                                 &ColumnCounts::name) > 0);
+      const Column* const label = FindRole(schema, Column::LABEL);
+      if (is_near && !all.Matches(key) && !was_learned_before &&
+          (label == nullptr || label->name() != key))
+        return StopError("--ignore ", Quoted(pattern),
+                         " matches nothing, and the model has learned ",
+                         Quoted(key),
+                         ". Correct the name, or leave the flag out");
+    }
+    // The stream warns of the keys of JSON that never came.
+    if (!is_table)
+      subject_.environment.observer.Warn(absl::StrCat(
+          "--ignore ", Quoted(pattern), " matches no field of the rows"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
+                                             bool is_kept, size_t index) const {
+  const auto entropy_of = [](const LossSums& sums) {
+    return QualityOf(sums).normalized_entropy.value_or(0);
+  };
+  // The variance of a sum of losses is about the sum itself, or less.
+  const auto is_worse = [&](const LossSums& sums, double limit,
+                            double deviations) {
+    const double loss =
+        QualityOf(sums).log_loss.value_or(0) * static_cast<double>(sums.rows());
+    return entropy_of(sums) > limit &&
+           loss * (1 - 1 / entropy_of(sums)) > deviations * std::sqrt(loss);
+  };
+  const LossSums latest = LossesOf(tail_.Latest(), index);
+  if (!is_worse(latest, 1.01, 2)) return absl::OkStatus();
+  const std::string finding = absl::StrFormat(
+      "the model is worse than a constant: its log loss on the last %s was "
+      "%.2f times that of their click rate. "
+      "Try a lower --alpha, --bucket for raw magnitudes, or more rows",
+      Counted(latest.rows(), "row"), entropy_of(latest));
+  if (is_kept && is_new_model() && !subject_.request.allow_worse() &&
+      is_worse(first_pass, 1.05, 4) && is_worse(latest, 1.05, 4))
+    return StopError(finding, ", or give --allow-worse");
+  subject_.environment.observer.Warn(finding);
+  return absl::OkStatus();
+}
+
+absl::Status Review::Judge(Model& model, const LossSums& first_pass,
+                           bool is_kept, size_t index) const {
+  absl::Status verdict = CheckIgnoredNames(model.schema);
+  verdict.Update(CheckBetterThanConstant(first_pass, is_kept, index));
+  if (subject_.monitor) {
+    std::vector<Misfit> misfits = subject_.monitor->Finish();
+    // Once such a change is accepted, these rows show what is usual.
+    const bool has_changed = AnyRank(team_, !misfits.empty());
+    if (has_changed && subject_.request.run().allow_drift())
+      model.counts.clear_rows();
+    if (std::optional<Misfit> rate =
+            JudgeClickRate(counts_before_, first_pass, false))
+      misfits.push_back(*std::move(rate));
+    verdict.Update(ActOnMisfits(misfits, subject_.reader.inputs(),
+                                subject_.request.run(), subject_.environment));
+  }
+  if (AnyRank(team_, !verdict.ok()) && verdict.ok())
+    return StopError(
+        "the rows that another rank has read no longer fit the model; give "
+        "--allow-drift if they are right");
+  return verdict;
+}
+
+}  // namespace ftrl

@@ -1,0 +1,149 @@
+#include "trainer/train/tail.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/base/hash_tables.h"
+#include "trainer/metrics/metrics.h"
+
+namespace ftrl {
+namespace {
+
+constexpr uint64_t kMaxTailFeatures = uint64_t{1} << 23;
+
+}  // namespace
+
+Tail::Tail(Team* team, KeptRows kept, uint64_t rows_seen)
+    : team_(team),
+      rows_(kept.size()),
+      features_(kept.slots.slots.size()),
+      rows_seen_(rows_seen) {
+  if (rows_ > 0) chunks_.push_back(std::move(kept));
+}
+
+void Tail::Add(const LearnedRows& learned, RowRange range, SlotRows* whole) {
+  // Smaller batches, as from a slow pipe, are copied into one chunk.
+  constexpr size_t kChunkFeatures = 4096;
+  constexpr size_t kChunkRows = 1024;
+  if (range.size() == 0) return;
+  const size_t features =
+      learned.slots.offsets[range.end] - learned.slots.offsets[range.begin];
+  const bool swaps = whole != nullptr && features >= kChunkFeatures;
+  if (swaps || chunks_.empty() || chunks_.back().size() >= kChunkRows ||
+      chunks_.back().slots.slots.size() >= kChunkFeatures) {
+    if (spare_.empty()) spare_.emplace_back();
+    chunks_.push_back(std::move(spare_.back()));
+    spare_.pop_back();
+    chunks_.back().Clear();
+  }
+  KeptRows& chunk = chunks_.back();
+  if (swaps) {
+    chunk.AppendWithoutSlots(learned, range);
+    std::swap(chunk.slots, *whole);
+  } else {
+    chunk.Append(learned, range);
+  }
+  rows_seen_ += range.size();
+  rows_ += range.size();
+  features_ += features;
+  // A rank has only some of the features, but all ranks must keep the same
+  // rows.
+  while (rows_ - chunks_[0].size() >= kRows ||
+         (team_ == nullptr &&
+          features_ - chunks_[0].slots.slots.size() > kMaxTailFeatures)) {
+    rows_ -= chunks_[0].size();
+    features_ -= chunks_[0].slots.slots.size();
+    spare_.push_back(std::move(chunks_[0]));
+    chunks_.pop_front();
+  }
+}
+
+KeptRows Tail::Last(uint64_t rows) const {
+  // The sizes of the rows, from the last one back.
+  std::vector<int64_t> sizes;
+  for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); ++chunk) {
+    const Buffer<uint32_t>& offsets = chunk->slots.offsets;
+    for (size_t r = chunk->size(); r-- > 0 && sizes.size() < rows;)
+      sizes.push_back(offsets[r + 1] - offsets[r]);
+  }
+  SumEachOver(team_, sizes);
+  uint64_t wanted = 0;
+  for (uint64_t features = 0; wanted < sizes.size() &&
+                              (features += sizes[wanted]) <= kMaxTailFeatures;)
+    ++wanted;
+
+  KeptRows last;
+  uint64_t skipped = rows_ - wanted;
+  for (const KeptRows& chunk : chunks_) {
+    const size_t begin = std::min<uint64_t>(skipped, chunk.size());
+    skipped -= begin;
+    last.Append(chunk.View(), {begin, chunk.size()});
+  }
+  return last;
+}
+
+TailState Tail::Save(Model& model) const {
+  TailState state;
+  state.set_rows_seen(rows_seen_);
+  *state.mutable_rows() = Last(kRows).Save(model, team_);
+  return state;
+}
+
+float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
+                   const Buffer<Margin>& progressive, double negative_weight) {
+  constexpr int kMaxSteps = 20;
+  std::vector<double> weights(rows.size());
+  double target = 0;
+  for (size_t r = 0; r < rows.size(); ++r) {
+    const ClassWeights by_class = WeightsOf(rows[r], negative_weight);
+    weights[r] = by_class[0] + by_class[1];
+    target += weights[r] * Probability(progressive[r]);
+  }
+  // This is Newton's method, with steps of at most 1 since the sigmoid
+  // flattens.
+  float shift = 0;
+  for (int step = 0; step < kMaxSteps; ++step) {
+    double predicted = 0;
+    double slope = 0;
+    for (size_t r = 0; r < rows.size(); ++r) {
+      const double p = Probability(ClampMargin(scores[r] + ToTerm(shift)));
+      predicted += weights[r] * p;
+      slope += weights[r] * p * (1 - p);
+    }
+    if (slope == 0 || std::abs(target - predicted) < 1e-6 * slope) break;
+    shift +=
+        static_cast<float>(std::clamp((target - predicted) / slope, -1.0, 1.0));
+  }
+  return shift;
+}
+
+void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team) {
+  constexpr size_t kRowsToLookAt = 2048;
+  constexpr double kMinExpectedRows = 40;
+  auto& columns = *model.counts.mutable_columns();
+  HashMap<uint64_t, int> column_of_slot;
+  for (int k = 0; k < columns.size(); ++k) {
+    for (const uint64_t hash : columns[k].common())
+      column_of_slot[hash >> (64 - model.settings.bits())] = k;
+  }
+  const size_t rows = std::min(latest.size(), kRowsToLookAt);
+  std::vector<int64_t> cells(columns.size());
+  for (size_t i = latest.slots.offsets[latest.size() - rows];
+       i < latest.slots.slots.size(); ++i) {
+    const auto found =
+        column_of_slot.find(model.first_slot + latest.slots.slots[i]);
+    if (found != column_of_slot.end()) ++cells[found->second];
+  }
+  SumEachOver(team, cells);
+  for (int k = 0; k < columns.size(); ++k) {
+    const double expected =
+        columns[k].common_share() * static_cast<double>(rows);
+    columns[k].clear_changed();
+    if (expected >= kMinExpectedRows &&
+        static_cast<double>(cells[k]) < expected / 2)
+      columns[k].set_changed(true);
+  }
+}
+
+}  // namespace ftrl

@@ -1,0 +1,60 @@
+// The last rows of a run, and what they show of the finished model: the shift
+// that recentres it, and the columns whose values have changed.
+
+#ifndef FTRL_TRAINER_TRAIN_TAIL_H_
+#define FTRL_TRAINER_TRAIN_TAIL_H_
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "trainer/train/kept_rows.h"
+
+namespace ftrl {
+
+// What it keeps does not depend on how the rows are split between calls. In a
+// team, every rank makes each call. Not thread-safe.
+class Tail {
+ public:
+  static constexpr uint64_t kRows = 16384;
+
+  // `kept` and `rows_seen` are those of a checkpoint, if the run resumes.
+  explicit Tail(Team* team, KeptRows kept = {}, uint64_t rows_seen = 0);
+
+  // If `whole` is set, it is `learned.slots`, all of whose rows are in `range`.
+  // The tail may then swap it for spare buffers, which saves a copy.
+  void Add(const LearnedRows& learned, RowRange range,
+           SlotRows* whole = nullptr);
+
+  uint64_t rows_seen() const { return rows_seen_; }
+
+  // Returns the last kRows rows, or the later half of fewer. Very wide rows
+  // give fewer still.
+  KeptRows Latest() const {
+    return Last(rows_seen_ >= kRows ? kRows : rows_seen_ / 2);
+  }
+
+  TailState Save(Model& model) const;
+
+ private:
+  KeptRows Last(uint64_t rows) const;
+
+  Team* const team_;
+  std::deque<KeptRows> chunks_;
+  std::vector<KeptRows> spare_;
+  uint64_t rows_ = 0;      // The rows in `chunks_`.
+  uint64_t features_ = 0;  // Their features.
+  uint64_t rows_seen_;
+};
+
+// Returns what to add to `scores` for their mean prediction to equal that of
+// `progressive`. Both are margins of `rows`.
+float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
+                   const Buffer<Margin>& progressive, double negative_weight);
+
+// Sets ColumnCounts::changed in `model` from its latest rows.
+void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TRAIN_TAIL_H_
