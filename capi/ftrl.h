@@ -22,7 +22,7 @@ extern "C" {
 typedef enum ftrl_status {
   FTRL_OK = 0,
   FTRL_ERROR_USAGE = 1,      // An argument or option is wrong.
-  FTRL_ERROR_DATA = 2,       // Rows or a model are invalid.
+  FTRL_ERROR_DATA = 2,       // Rows or a model are invalid or unsuitable.
   FTRL_ERROR_TYPE = 3,       // A column has a type that cannot be read.
   FTRL_ERROR_NOT_FOUND = 4,  // A file does not exist.
   FTRL_ERROR_SYSTEM = 5,     // Any other error of the operating system.
@@ -163,7 +163,10 @@ ftrl_status ftrl_context_name_rows(ftrl_context* context, const char* name,
 
 typedef struct ftrl_model ftrl_model;
 
-// These set `model` to a new model, which the caller must free.
+// These set `model` to a new model, which the caller must free. Roles and rates
+// that the options leave open are chosen from the first rows. Where the command
+// would exit with 3, as for a column that gives away the label, they return
+// FTRL_ERROR_DATA.
 ftrl_status ftrl_train(ftrl_context* context, const ftrl_rows* rows,
                        const char* const* options, ftrl_model** model);
 ftrl_status ftrl_tune(ftrl_context* context, const ftrl_rows* rows,
@@ -186,7 +189,8 @@ ftrl_status ftrl_predict(ftrl_context* context, const ftrl_model* model,
 ftrl_status ftrl_eval(ftrl_context* context, const ftrl_model* model,
                       const ftrl_rows* rows, const char* const* options);
 // Checks the rows for drift, which is likewise reported in the result and is
-// not an error. The options must include `--reference`.
+// not an error. Without `--reference`, the rows are compared with the counts
+// that the model stores.
 ftrl_status ftrl_check(ftrl_context* context, const ftrl_model* model,
                        const ftrl_rows* rows, const char* const* options);
 
@@ -248,7 +252,9 @@ ftrl_status ftrl_scorer_new(ftrl_context* context, const ftrl_model* model,
                             ftrl_scorer** scorer);
 // Scores one row, with exactly the result of `predict`. Either output may be
 // null. It takes no lock, and allocates only for an error, a row larger than
-// any before, or a namespace that the scorer has not seen recently.
+// any before, or a namespace that the scorer has not seen recently. For a model
+// of JSON Lines, a new key that nearly matches a learned key which the row
+// lacks is an error, and so is a list where a single number was learned.
 ftrl_status ftrl_score(ftrl_context* context, ftrl_scorer* scorer,
                        const ftrl_feature* features, size_t count,
                        float* probability, double* margin);

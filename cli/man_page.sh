@@ -33,6 +33,6 @@ for command in $("$1" --help | sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/
 done
 cat <<PAGE
 .SH EXIT STATUS
-0 done, 1 failed, 2 wrong usage, 3 a release gate or a check said no, and 128 plus the
-signal when stopped.
+0 done, 1 failed, 2 wrong usage, 3 a release gate or a check said no or the rows would
+give a wrong result, and 128 plus the signal when stopped.
 PAGE
