@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import daily
+import defaults
 import factors
 import learning
 import reading
@@ -16,7 +17,8 @@ from inputs import Inputs
 
 USUAL_PARTS = {
     part.__name__: part
-    for part in [*reading.PARTS, *learning.PARTS, *factors.PARTS, *daily.PARTS, serving.serving]
+    for module in (reading, defaults, learning, factors, daily, serving)
+    for part in module.PARTS
 }
 PARTS = USUAL_PARTS | {"scaling": learning.scaling, "soak": serving.soak}
 
@@ -26,6 +28,13 @@ def print_table(heads: str, rows: dict[str, float], digits: int) -> None:
         print(f"\n| {heads} |\n|---|---|")
     for name, figure in rows.items():
         print(f"| {name} | {figure:.{digits}f} |")
+
+
+def print_models(models: dict[str, tuple[float, float, int]]) -> None:
+    if models:
+        print("\n| Data | Test log loss | Calibration | Nonzero weights |\n|---|---|---|---|")
+    for name, (loss, calibration, weights) in models.items():
+        print(f"| {name} | {loss:.4f} | {calibration:.3f} | {weights:,} |")
 
 
 def draw_chart(speedups: dict[str, float], path: Path) -> None:
@@ -64,6 +73,7 @@ def main() -> None:
         for part in options.only:
             PARTS[part](contest)
     print_table("Work | Nanoseconds a row", dict(sorted(contest.nanoseconds.items())), 0)
+    print_models(contest.models)
     print_table("Work | Figure", contest.figures, 1)
     print_table("Work | Ratio of medians", contest.ratios, 2)
     print_table("Work | Times as fast as Vowpal Wabbit", contest.speedups, 1)

@@ -10,6 +10,9 @@ from measure import Contender, Words, race
 VW = [sys.executable, "-m", "vowpalwabbit", "--no_stdin", "--loss_function", "logistic"]
 VW_TRAIN = VW + "--ftrl --ftrl_beta 1 -b 24".split()
 VW_DEFAULTS = "--ftrl_alpha 0.1 --l1 1 --l2 1".split()
+# These flags turn off every default that depends on the rows. They give the model of the last
+# release, and of Vowpal Wabbit under the flags above.
+FIXED_DEFAULTS = "--alpha=0.1 --beta=1 --l1=1 --l2=1 --no-infer --order=given --no-recenter".split()
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Contest:
     speedups: dict[str, float] = field(default_factory=dict)  # Relative to Vowpal Wabbit.
     nanoseconds: dict[str, float] = field(default_factory=dict)
     figures: dict[str, float] = field(default_factory=dict)  # Each key names its unit.
+    # The test log loss, the test calibration and the number of nonzero weights.
+    models: dict[str, tuple[float, float, int]] = field(default_factory=dict)
 
     @property
     def ftrl(self) -> Path:
@@ -39,7 +44,9 @@ class Contest:
         return Contender(f"{name}, Vowpal Wabbit", command, reads, most_runs=self.peer_runs)
 
     def released(self, ours: Contender) -> Contender:
-        return Contender(f"{ours.name}, the release", [self.release, *ours.command[1:]], ours.reads)
+        """Returns the same run by the release, which behaves as FIXED_DEFAULTS with no flags."""
+        words = [word for word in ours.command[1:] if word not in FIXED_DEFAULTS]
+        return Contender(f"{ours.name}, the release", [self.release, *words], ours.reads)
 
     def compare(self, ours: Contender, vw: Contender | None = None) -> None:
         """Times `ours` against the last release, and against `vw` if it is given."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as pc
-from contest import Contest
+from contest import FIXED_DEFAULTS, Contest
 from inputs import AD_ROLES
 from measure import Contender, Words, race, run
 
@@ -60,7 +60,7 @@ def forgetting(contest: Contest) -> None:
         for name, flag in (("no half-life", "--half-life=0"), ("half-life 5e6", "--half-life=5e6")):
             model = folder / f"{name}.ftrl"
             start: Words = ["--init", model] if day else []
-            run([ftrl, "train", log, flag, "-o", contest.model, *start])
+            run([ftrl, "train", log, flag, *FIXED_DEFAULTS, "-o", contest.model, *start])
             shutil.move(contest.model, model)
             rows = f"{name}, after {(day + 1) * DAY_ROWS // 10**6} million rows"
             if day % 4 == 3:

@@ -1,6 +1,5 @@
 """Benchmarks for factors and `tune --auto`."""
 
-import gzip
 import json
 import sys
 from pathlib import Path
@@ -8,9 +7,7 @@ from pathlib import Path
 from contest import VW_DEFAULTS, VW_TRAIN, Contest
 from inputs import AD_ROLES
 from measure import Contender, Words, race, run
-from public_logs import FOLDER
-
-AVAZU_TRAINING_ROWS = 8000
+from public_logs import FOLDER, train_and_test_files
 
 
 def factors(contest: Contest) -> None:
@@ -48,24 +45,12 @@ def auto(contest: Contest) -> None:
     contest.time_over(tuned, winner)
 
 
-def split_avazu(folder: Path) -> tuple[Path, Path]:
-    header, *rows = gzip.decompress((FOLDER / "avazu-train.csv.gz").read_bytes()).splitlines(True)
-    first, later = folder / "avazu-first.csv", folder / "avazu-later.csv"
-    first.write_bytes(b"".join([header, *rows[:AVAZU_TRAINING_ROWS]]))
-    later.write_bytes(b"".join([header, *rows[AVAZU_TRAINING_ROWS:]]))
-    return first, later
-
-
 def accuracy(contest: Contest) -> None:
     """Runs `tune --auto` on the public logs, and reports the log loss on each test file."""
     if not FOLDER.is_dir():
         print(f"The public logs are skipped: there is no {FOLDER}", file=sys.stderr)
         return
-    pairs = {
-        name: (next(FOLDER.glob(f"{name}-train.*")), next(FOLDER.glob(f"{name}-test.*")))
-        for name in ("criteo", "frappe", "ebnerd", "a9a", "rcv1")
-    } | {"avazu": split_avazu(contest.inputs.folder)}
-    for name, (rows, later) in pairs.items():
+    for name, (rows, later) in train_and_test_files(contest.inputs.folder).items():
         flags = ["--format=criteo"] if name == "criteo" else []
         command: Words = [contest.ftrl, "tune", rows, "--auto", *flags, "-o", contest.model]
         tuned = Contender(f"`tune --auto`, {name}", command, rows)

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from contest import VW_DEFAULTS, VW_TRAIN, Contest
+from contest import FIXED_DEFAULTS, VW_DEFAULTS, VW_TRAIN, Contest
 from inputs import CROSSED_CATEGORIES, Inputs
 from measure import Contender, Words, loopback_traffic, nanoseconds_per_row, race
 
@@ -24,13 +24,14 @@ def rows_to_cross(contest: Contest) -> Inputs:
 def crosses(contest: Contest) -> None:
     inputs = rows_to_cross(contest)
     command: Words = [*VW_TRAIN, *VW_DEFAULTS, "-d", inputs.vw(), "-q", "ab"]
-    ours = contest.training("crosses", inputs.tsv(), CROSSES)
+    ours = contest.training("crosses", inputs.tsv(), [*CROSSES, *FIXED_DEFAULTS])
     contest.compare(ours, contest.vw(ours.name, command, inputs.vw()))
 
 
 def threads(contest: Contest) -> None:
     def crossed(name: str, flags: str) -> Contender:
-        return contest.training(name, rows_to_cross(contest).tsv(), [*CROSSES, *flags.split()])
+        words = [*CROSSES, *FIXED_DEFAULTS, *flags.split()]
+        return contest.training(name, rows_to_cross(contest).tsv(), words)
 
     released = contest.released(crossed("no delay", ""))
     delayed = crossed("`--delay 255`, two learners", "--delay=255 --learner-threads=2")

@@ -1,6 +1,7 @@
-"""Public click logs, repeated to the size of the generated ones."""
+"""Public click logs, as they are or repeated to the size of the generated ones."""
 
 import csv
+import gzip
 import io
 import math
 import os
@@ -11,6 +12,23 @@ from pathlib import Path
 from inputs import Inputs
 
 FOLDER = Path(os.environ.get("FTRL_DATA", "../shared/data"))
+AVAZU_TRAINING_ROWS = 8000
+
+
+def split_avazu(folder: Path) -> tuple[Path, Path]:
+    header, *rows = gzip.decompress((FOLDER / "avazu-train.csv.gz").read_bytes()).splitlines(True)
+    first, later = folder / "avazu-first.csv", folder / "avazu-later.csv"
+    first.write_bytes(b"".join([header, *rows[:AVAZU_TRAINING_ROWS]]))
+    later.write_bytes(b"".join([header, *rows[AVAZU_TRAINING_ROWS:]]))
+    return first, later
+
+
+def train_and_test_files(folder: Path) -> dict[str, tuple[Path, Path]]:
+    """Returns the logs that have test rows. Avazu's two parts are written to `folder`."""
+    return {
+        name: (next(FOLDER.glob(f"{name}-train.*")), next(FOLDER.glob(f"{name}-test.*")))
+        for name in ("criteo", "frappe", "ebnerd", "a9a", "rcv1")
+    } | {"avazu": split_avazu(folder)}
 
 
 def bucket(cell: str) -> str:

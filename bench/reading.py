@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from contest import VW, VW_DEFAULTS, VW_TRAIN, Contest
+from contest import FIXED_DEFAULTS, VW, VW_DEFAULTS, VW_TRAIN, Contest
 from inputs import AD_ROLES, SMALL_FILES, Inputs
 from measure import Contender, Words, race, run
 from public_logs import FOLDER, PUBLIC_LOGS
@@ -12,7 +12,7 @@ from public_logs import FOLDER, PUBLIC_LOGS
 
 def train_both(contest: Contest, name: str, ours: Path, flags: Words, theirs: Path) -> None:
     vw = contest.vw(name, [*VW_TRAIN, *VW_DEFAULTS, "-d", theirs], theirs)
-    contest.compare(contest.training(name, ours, flags), vw)
+    contest.compare(contest.training(name, ours, [*flags, *FIXED_DEFAULTS]), vw)
 
 
 def shapes(contest: Contest) -> None:
@@ -41,7 +41,7 @@ def forms(contest: Contest) -> None:
         ("Criteo's shape, packed", inputs.packed(inputs.tsv()), []),
     ]
     for name, path, flags in cases:
-        contest.compare(contest.training(name, path, flags))
+        contest.compare(contest.training(name, path, [*flags, *FIXED_DEFAULTS]))
 
 
 def warehouses(contest: Contest) -> None:

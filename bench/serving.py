@@ -168,3 +168,6 @@ def soak(contest: Contest) -> None:
         "soak: most MiB in the second minute": max(sizes[60:120]),
         "soak: most MiB in the last minute": max(sizes[-60:]),
     }
+
+
+PARTS = [serving]

@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from contest import FIXED_DEFAULTS
 from matplotlib.figure import Figure
 
+# The experiments vary the other rates themselves.
+FIXED = [flag for flag in FIXED_DEFAULTS if not flag.startswith(("--alpha", "--l1", "--l2"))]
 ALPHAS = [0.001 * 2 ** (k / 2) for k in range(27)]
 PENALTIES = {
     "ftrl-proximal": [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32],
@@ -44,7 +47,7 @@ def tuned(ftrl: Path, train: Path, test: Path, flags: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/model"
         alphas = ",".join(f"{alpha:.3g}" for alpha in ALPHAS)
-        words = f"--format criteo --bits 22 --alpha {alphas} {flags} --json -q".split()
+        words = f"--format criteo --bits 22 --alpha {alphas} {flags} --json -q".split() + FIXED
         result = json.loads(subprocess.check_output([ftrl, "tune", train, "-o", model, *words]))
         held_out = subprocess.check_output([ftrl, "eval", model, test, "--json", "-q"])
     return {**result["candidates"][0], "test": json.loads(held_out)}
