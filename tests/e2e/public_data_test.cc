@@ -1,8 +1,10 @@
 // Compares results on public click data with those of a double-precision
-// learner without hashing. The data is not in the repository. It is read from
-// $FTRL_DATA, or else from ../shared/data beside the checkout.
+// learner without hashing, and checks what the defaults reach on it. The data
+// is not in the repository. It is read from $FTRL_DATA, or else from
+// ../shared/data beside the checkout.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -40,15 +42,28 @@ class PublicDataTest : public CommandTest {
     }
   }
 
-  // Returns the warnings.
-  std::string Train(const std::string& arguments, double log_loss,
-                    std::optional<double> auc, double nonzero) {
-    const Outcome outcome = Ok("train --bits 24 -o m d/" + arguments);
+  // Trains the model `m`, and expects no warning.
+  Outcome TrainQuietly(const std::string& arguments) {
+    Outcome outcome = Ok("train --bits 24 -o m " + arguments);
+    EXPECT_EQ(outcome.warnings, "") << arguments;
+    return outcome;
+  }
+
+  // Returns the log loss of the model `m` on `file`, and expects no warning.
+  double LossOn(const std::string& file) {
+    const Outcome outcome = Ok("eval m " + file);
+    EXPECT_EQ(outcome.warnings, "") << file;
+    return outcome.summary.quality.value_or(Quality()).log_loss.value_or(NAN);
+  }
+
+  void Train(const std::string& arguments, double log_loss,
+             std::optional<double> auc, double nonzero,
+             const std::string& settings = kFixedDefaults) {
+    const Outcome outcome = TrainQuietly("d/" + arguments + settings);
     Expect(outcome, log_loss, auc);
     EXPECT_NEAR(
         static_cast<double>(outcome.summary.nonzero_weights.value_or(0)),
         nonzero, 0.01 * nonzero);
-    return outcome.warnings;
   }
 
   static std::vector<std::string> LinesOf(const std::string& path) {
@@ -59,8 +74,28 @@ class PublicDataTest : public CommandTest {
     return absl::StrSplit(View(text), '\n', absl::SkipEmpty());
   }
 
+  enum class SortAs { kText, kNumbers };
+
+  // Writes the CSV file `path` to sorted.csv, in the order of its column number
+  // `column`, counted from 0.
+  static void WriteSorted(const std::string& path, int column, SortAs how) {
+    const std::vector<std::string> lines = LinesOf(path);
+    std::map<std::pair<size_t, absl::string_view>, std::string> groups;
+    for (const absl::string_view line : std::span(lines).subspan(1)) {
+      const absl::string_view key =
+          *std::next(absl::StrSplit(line, ',').begin(), column);
+      // Of two whole numbers, the shorter is the smaller.
+      absl::StrAppend(&groups[{how == SortAs::kNumbers ? key.size() : 0, key}],
+                      line, "\n");
+    }
+    std::string text = lines[0] + "\n";
+    for (const auto& [key, rows] : groups) text += rows;
+    WriteFile("sorted.csv", text);
+  }
+
   double DelayCost(const std::string& file) {
-    const std::string line = "train --bits 24 --format criteo " + file;
+    const std::string line =
+        "train --bits 24 --format criteo " + file + kFixedDefaults;
     return *Ok(line + " --delay 32").summary.quality->log_loss /
                *Ok(line).summary.quality->log_loss -
            1;
@@ -68,15 +103,12 @@ class PublicDataTest : public CommandTest {
 };
 
 TEST_F(PublicDataTest, CriteoAsCategories) {
-  EXPECT_THAT(Train("criteo-train.tsv.zst --no-header", 0.49535, 0.7416, 24193),
-              testing::HasSubstr("--bucket"));
+  Train("criteo-train.tsv.zst --no-header", 0.49535, 0.7416, 24193);
   Expect(Ok("eval m d/criteo-test.tsv.gz"), 0.48727, 0.7525);
 }
 
 TEST_F(PublicDataTest, CriteoWithBuckets) {
-  EXPECT_EQ(
-      Train("criteo-train.tsv.zst --format criteo", 0.49221, 0.7467, 19533),
-      "");
+  Train("criteo-train.tsv.zst --format criteo", 0.49221, 0.7467, 19533);
   Expect(Ok("eval m d/criteo-test.tsv.gz"), 0.48576, 0.7547);
   std::string labelled;
   for (const std::string& line : ReadLines("d/criteo-unlabelled.tsv"))
@@ -87,14 +119,14 @@ TEST_F(PublicDataTest, CriteoWithBuckets) {
   EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
 }
 
-TEST_F(PublicDataTest, TuningCriteoBeatsTheDefaults) {
+TEST_F(PublicDataTest, TuningCriteoBeatsTheFixedDefaults) {
   Ok("tune d/criteo-train.tsv.zst --format criteo -o m");
   EXPECT_LE(*Ok("eval m d/criteo-test.tsv.gz").summary.quality->log_loss,
             0.4853);
 }
 
 TEST_F(PublicDataTest, Avazu) {
-  EXPECT_EQ(Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749), "");
+  Train("avazu-train.csv.gz --ignore id", 0.42555, 0.6790, 749);
   EXPECT_EQ(Ok("train d/avazu-train.csv.gz --ignore id --time hour "
                "--time-format %y%m%d%H -o timed")
                 .warnings,
@@ -118,20 +150,20 @@ TEST_F(PublicDataTest, AWindowOfEbnerdIsAsItsSplitFile) {
 }
 
 TEST_F(PublicDataTest, Adult) {
-  EXPECT_EQ(Train("a9a-train.libsvm.zst", 0.33527, 0.8973, 109), "");
+  Train("a9a-train.libsvm.zst", 0.33527, 0.8973, 109);
   Expect(Ok("eval m d/a9a-test.libsvm.zst"), 0.32425, 0.9023);
 }
 
 TEST_F(PublicDataTest, Reuters) {
-  EXPECT_EQ(
-      Train("rcv1-train.vw.zst --alpha 5 --l1 0 --l2 0", 0.39657, 0.9069, 9739),
-      "");
+  Train("rcv1-train.vw.zst", 0.39657, 0.9069, 9739,
+        " --alpha 5 --beta 1 --l1 0 --l2 0 --no-infer --order given "
+        "--no-recenter");
   Expect(Ok("eval m d/rcv1-test.vw.zst"), 0.31648, 0.9541);
 }
 
 TEST_F(PublicDataTest, NewsAppsAndFlights) {
   const auto train = [&](const std::string& arguments) {
-    return Ok("train --bits 24 -o m d/" + arguments);
+    return TrainQuietly("d/" + arguments + kFixedDefaults);
   };
   Expect(train("ebnerd-train.csv.zst --ignore impression,time"), 0.27278,
          std::nullopt);
@@ -139,6 +171,66 @@ TEST_F(PublicDataTest, NewsAppsAndFlights) {
   Expect(train("frappe-train.csv.zst"), 0.40988, std::nullopt);
   Expect(Ok("eval m d/frappe-test.csv.zst"), 0.35125, std::nullopt);
   Expect(train("flights.csv.zst --ignore date"), 0.49344, std::nullopt);
+}
+
+TEST_F(PublicDataTest, TheDefaultsGiveCriteoASmallCalibratedModel) {
+  const Outcome outcome =
+      TrainQuietly("d/criteo-train.tsv.zst --format criteo");
+  EXPECT_THAT(outcome.summary.nonzero_weights,
+              testing::Optional(testing::Le(60000U)));
+  EXPECT_LE(LossOn("d/criteo-test.tsv.gz"), 0.4855);
+  EXPECT_THAT(QualityOn("m", "d/criteo-test.tsv.gz").calibration,
+              testing::Optional(testing::DoubleNear(1, 0.05)));
+}
+
+TEST_F(PublicDataTest, TheDefaultsReachTheirTargets) {
+  const std::vector<std::string> avazu = LinesOf("d/avazu-train.csv.gz");
+  const auto later_rows = avazu.begin() + 1 + 8000;
+  WriteFile("first.csv", absl::StrJoin(avazu.begin(), later_rows, "\n") + "\n");
+  WriteFile(
+      "later.csv",
+      avazu[0] + "\n" + absl::StrJoin(later_rows, avazu.end(), "\n") + "\n");
+  for (const auto& [rows, later, most] :
+       {std::tuple("d/criteo-train.tsv.zst --format criteo --cross c*:c*",
+                   "d/criteo-test.tsv.gz", 0.488),
+        {"first.csv", "later.csv", 0.412},
+        {"d/a9a-train.libsvm.zst", "d/a9a-test.libsvm.zst", 0.326},
+        {"d/rcv1-train.vw.zst", "d/rcv1-test.vw.zst", 0.33}}) {
+    TrainQuietly(rows);
+    EXPECT_LE(LossOn(later), most) << rows;
+  }
+}
+
+TEST_F(PublicDataTest, TheDefaultsLearnFrappeInAnyOrder) {
+  constexpr int kLabel = 0;
+  constexpr int kItem = 2;
+  TrainQuietly("d/frappe-train.csv.zst");
+  const double loss = LossOn("d/frappe-test.csv.zst");
+  EXPECT_LE(loss, 0.300);
+  for (const auto& [name, column, how] :
+       {std::tuple("by item", kItem, SortAs::kNumbers),
+        {"by item as text", kItem, SortAs::kText},
+        {"by label", kLabel, SortAs::kText}}) {
+    WriteSorted("d/frappe-train.csv.zst", column, how);
+    TrainQuietly("sorted.csv");
+    EXPECT_LE(LossOn("d/frappe-test.csv.zst"), 1.02 * loss) << name;
+  }
+}
+
+TEST_F(PublicDataTest, TheDefaultsLearnEbnerdByTimeOrByArticle) {
+  constexpr int kArticle = 4;
+  TrainQuietly("d/ebnerd-train.csv.zst");
+  const double loss = LossOn("d/ebnerd-test.csv.zst");
+  EXPECT_LE(loss, 0.2655);
+  WriteSorted("d/ebnerd-train.csv.zst", kArticle, SortAs::kNumbers);
+  TrainQuietly("sorted.csv");
+  EXPECT_LE(LossOn("d/ebnerd-test.csv.zst"), 1.02 * loss);
+}
+
+TEST_F(PublicDataTest, TheOtherLogsGiveNoWarning) {
+  for (const char* const arguments : {"d/flights.csv.zst", "d/criteo-small.ffm",
+                                      "d/ipinyou-train.csv --label IsClick"})
+    TrainQuietly(arguments);
 }
 
 TEST_F(PublicDataTest, TuningAloneReachesItsTargets) {

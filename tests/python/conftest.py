@@ -16,6 +16,16 @@ ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests/golden"
 NATIVE = ROOT / "bazel-bin/cli/ftrl"
 os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+# These parameters turn off every default that depends on the rows.
+FIXED_DEFAULTS = {
+    "alpha": 0.1,
+    "beta": 1,
+    "l1": 1,
+    "l2": 1,
+    "no_infer": True,
+    "order": "given",
+    "no_recenter": True,
+}
 
 
 def click_log(rows, seed):

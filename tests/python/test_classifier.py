@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pyarrow as pa
 import pytest
-from conftest import GOLDEN, NATIVE, command, run
+from conftest import FIXED_DEFAULTS, GOLDEN, NATIVE, command, run
 from google.protobuf import json_format, struct_pb2
 from sklearn import config_context
 from sklearn.base import clone
@@ -25,7 +25,7 @@ from ftrl import FtrlClassifier, FtrlWarning
 ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "bits": 16}
 NOT_A_REPEAT = "online learning depends on the rows' order, and an importance is not a repeat"
 EXCEPTIONS = {
-    "check_classifier_data_not_an_array": "a DataFrame's columns are categories by default",
+    "check_classifier_data_not_an_array": "a DataFrame's whole numbers are categories by default",
     "check_sample_weight_equivalence_on_dense_data": NOT_A_REPEAT,
     "check_sample_weight_equivalence_on_sparse_data": NOT_A_REPEAT,
 }
@@ -47,8 +47,8 @@ def test_a_numeric_table_predicts_as_its_matrix():
 @pytest.mark.filterwarnings("ignore:the model is worse than a constant")
 def test_pipelines_and_searches(clicks):
     y = clicks.pop("click")
-    grid = {"alpha": [1e-4, 0.2]}
-    search = GridSearchCV(FtrlClassifier(**ROLES), grid, scoring="neg_log_loss", cv=2)
+    estimator, grid = FtrlClassifier(**ROLES, allow_worse=True), {"alpha": [1e-4, 0.2]}
+    search = GridSearchCV(estimator, grid, scoring="neg_log_loss", cv=2)
     assert search.fit(clicks, y).best_params_ == {"alpha": 0.2}
     rows = clicks[["site", "device"]].to_dict("records")
     pipeline = make_pipeline(FeatureHasher(), FtrlClassifier(bits=16)).fit(rows, y)
@@ -56,7 +56,7 @@ def test_pipelines_and_searches(clicks):
 
 
 def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
-    whole = FtrlClassifier(**ROLES).fit(clicks)
+    whole = FtrlClassifier(**ROLES, **FIXED_DEFAULTS).fit(clicks)
     model = clone(whole).partial_fit(clicks[:1000])
     with pytest.raises(ValueError, match="row 3000"):
         model.partial_fit(clicks.assign(click=[1] * 2999 + [7]))
@@ -64,7 +64,8 @@ def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
         model.fit(clicks.drop(columns="price"))
     model = pickle.loads(pickle.dumps(model.partial_fit(clicks[1000:2000])))
     model.save("m")
-    assert FtrlClassifier.load("m").partial_fit(clicks[2000:]).fingerprint_ == whole.fingerprint_
+    model = FtrlClassifier.load("m").partial_fit(clicks[2000:], no_recenter=True)
+    assert model.fingerprint_ == whole.fingerprint_
 
 
 @pytest.mark.parametrize("first", ["fit", "partial_fit"])
@@ -82,7 +83,8 @@ def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
 )
 @pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
 def test_a_stored_keyword_outlasts_its_call_and_changes_no_parameter(clicks, first, keyword):
-    model = FtrlClassifier(**ROLES, l1=2, cross="site:device")
+    # Raw prices and tightly bounded weights make poor models, which would not be kept.
+    model = FtrlClassifier(**ROLES, alpha=0.1, l1=2, cross="site:device", allow_worse=True)
     expected, parameters = clone(model).set_params(**keyword), model.get_params()
     getattr(model, first)(clicks, **keyword)
     assert model.get_params() == parameters
@@ -152,8 +154,9 @@ def test_the_golden_pickle_gives_its_predictions():
 @pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
 def test_factors_and_automatic_tuning_give_the_commands_models(clicks):
     flags = "--bucket price --multi tags --ignore id --bits 16 --factors 8 --factor-bits 10"
-    model = FtrlClassifier(**ROLES, factors=8, factor_bits=10).partial_fit(clicks[:999])
-    model = pickle.loads(pickle.dumps(model)).partial_fit(clicks[999:])
+    flags += " --alpha 0.1 --no-recenter"
+    model = FtrlClassifier(**ROLES, factors=8, factor_bits=10, alpha=0.1, no_recenter=True)
+    model = pickle.loads(pickle.dumps(model.partial_fit(clicks[:999]))).partial_fit(clicks[999:])
     assert model.fingerprint_ == command(f"train clicks.csv {flags}")["fingerprint"]
 
     expected = command("tune clicks.csv --auto")
@@ -164,8 +167,8 @@ def test_factors_and_automatic_tuning_give_the_commands_models(clicks):
 
 
 def test_warnings_and_progress(clicks, capsys):
-    with pytest.warns(FtrlWarning, match="nearly every value is unique.*`ignore`"):
-        FtrlClassifier(bits=16, bucket="price", verbose=True).fit(clicks)
+    with pytest.warns(FtrlWarning, match="all rows have the same label; is `label` right"):
+        FtrlClassifier(bits=16, bucket="price", verbose=True).fit(clicks.assign(click=0))
     assert "rows, " in capsys.readouterr().err
 
 
@@ -195,7 +198,7 @@ def test_ctrl_c_stops_a_long_fit_which_shows_progress(clicks):
 
 
 def test_mistakes_that_would_mislead_are_named(clicks):
-    with pytest.warns(FtrlWarning, match="probably leaks, in: click"):
+    with pytest.raises(ValueError, match="'click' gives away the label"):
         FtrlClassifier(**ROLES).fit(clicks, clicks.click.to_numpy())
     y = clicks.pop("click").map({0: "no click", 1: "click"})
     model = FtrlClassifier(**ROLES).fit(clicks, y)
@@ -214,7 +217,7 @@ def test_mistakes_that_would_mislead_are_named(clicks):
 
 def test_a_new_rate_keeps_what_was_learned():
     rows = [{"site": f"s{row % 5}"} for row in range(500)]
-    model = FtrlClassifier(bits=16).fit(rows, [row % 5 < 2 for row in range(500)])
+    model = FtrlClassifier(bits=16, category="site").fit(rows, np.arange(500) % 5 < 2)
     before = model.predict_proba(rows[:5])
     model.partial_fit(rows[:1], [True], sample_weight=[0], alpha=3, beta=0.1)
     np.testing.assert_allclose(model.predict_proba(rows[:5]), before, rtol=1e-5)
@@ -224,7 +227,7 @@ def test_a_new_rate_keeps_what_was_learned():
 @pytest.mark.parametrize("classes", [("click", "no_click"), (-1, 1), (False, True), ('"', "é,")])
 def test_every_file_keeps_the_classes(classes):
     X, y = pa.table({"x": ["a", "b"] * 20}), np.array(classes * 20)
-    model = FtrlClassifier(bits=8).fit(X, y, output="fitted").partial_fit(X, y)
+    model = FtrlClassifier(bits=8, category="x").fit(X, y, output="fitted").partial_fit(X, y)
     model.save("model")
     model.export("export")
     model.export("text", text=True)
@@ -251,7 +254,7 @@ def test_the_last_releases_pickles_keep_their_classes_and_base_margins():
 @pytest.mark.parametrize("X", [pa.table({"x": ["a", "b"] * 20}), np.eye(2)[[0, 1] * 20]])
 def test_a_model_of_base_margins_scores_nothing_without_them(X):
     y, margins = [0, 1] * 20, np.linspace(-1, 1, 40)
-    model = FtrlClassifier(bits=8).fit(X, y, base_margin=margins)
+    model = FtrlClassifier(bits=8, no_infer=True).fit(X, y, base_margin=margins)
     assert model.feature_importances_.sum() == pytest.approx(1)
     model.export("export")
     expected = model.predict_proba(X, base_margin=margins)

@@ -126,7 +126,7 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
             assert "'device' has drifted: it is empty" in run(line, status=3, env=env).stderr
         if day == 12:
             frame.assign(**{header.split(",")[0]: "0"}).to_csv(log, index=False)
-            assert "calibration" in run(line, status=3, env=env).stderr
+            assert "the click rate is 0%" in run(line, status=3, env=env).stderr
         assert not Path(f"models/day_{day}.ftrl").exists()
         frame.to_csv(log, index=False)
         run(line, env=env)

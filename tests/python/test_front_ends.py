@@ -101,7 +101,10 @@ def test_every_type_scores_alike_through_every_front_end(role, width, missing):
             {"x": pa.FixedSizeListArray.from_arrays(column, width) if width else column}
         )
         roles = {} if role == "category" else {role: "x"}
-        model = FtrlClassifier(bits=16, l1=0, alpha=0.01, missing=missing, **roles)
+        # The labels are random, so no model is better than a constant.
+        model = FtrlClassifier(
+            bits=16, l1=0, alpha=0.01, missing=missing, allow_worse=True, **roles
+        )
         model.fit(table, random.integers(2, size=ROWS)).save(kind)
         cases[kind] = (values, column, table, model)
 

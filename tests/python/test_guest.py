@@ -21,7 +21,7 @@ from ftrl import FtrlClassifier
 
 warnings.simplefilter("ignore")
 table = pa.table({"y": [0, 1] * 50, "a": ["b", "c"] * 50})
-model = FtrlClassifier(bits=8, verbose=False).fit(table)
+model = FtrlClassifier(bits=8, category="a", verbose=False).fit(table)
 
 def stream(batches):
     return pa.RecordBatchReader.from_batches(table.schema, batches)
@@ -148,7 +148,7 @@ in_child(lambda: model.partial_fit(table))
 
 def test_the_first_partial_fits_of_two_threads_both_count():
     table = pa.table({"y": [0, 1] * 50, "a": ["b", "c"] * 50})
-    model, together = FtrlClassifier(bits=8), threading.Barrier(2)
+    model, together = FtrlClassifier(bits=8, category="a"), threading.Barrier(2)
 
     def batches():
         time.sleep(0.1)
@@ -160,5 +160,5 @@ def test_the_first_partial_fits_of_two_threads_both_count():
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(learn, range(2)))
-    expected = FtrlClassifier(bits=8).partial_fit(table).partial_fit(table)
+    expected = FtrlClassifier(bits=8, category="a").partial_fit(table).partial_fit(table)
     assert pickle.loads(pickle.dumps(model)).fingerprint_ == expected.fingerprint_

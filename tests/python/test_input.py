@@ -12,7 +12,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
-from conftest import GOLDEN, command
+from conftest import FIXED_DEFAULTS, GOLDEN, command
 from sklearn.datasets import dump_svmlight_file
 
 from ftrl import FtrlClassifier, FtrlWarning
@@ -108,7 +108,8 @@ def columns():
 def test_every_type_whole_and_sliced(array, text, role):
     labels = [1, 0, 0] * 60
     table = pa.table({"y": labels, "x": pa.concat_arrays([array] * 20)})
-    roles = {} if role == "category" else {role: "x"}
+    # The values give away the label, and some are too large to learn from.
+    roles = FIXED_DEFAULTS | {"allow_worse": True} | ({} if role == "category" else {role: "x"})
     for start in (0, 3, 11):
         pd.DataFrame({"y": labels, "x": text * 20})[start:].to_csv("t.csv", index=False)
         assert fingerprint(table.slice(start), **roles) == fingerprint("t.csv", **roles)
@@ -154,7 +155,10 @@ def test_a_column_of_mixed_types_matters_only_if_it_is_read(convert, odd):
 def test_a_pandas_extension_type_equals_its_csv(column):
     frame = pd.concat([pd.DataFrame({"y": [0, 1, 1, 0], "x": column})] * 20)
     frame.to_csv("t.csv", index=False)
-    assert fingerprint(frame) == fingerprint("t.csv") != fingerprint(frame.assign(x=None))
+    own, text, empty = (
+        fingerprint(X, category="x") for X in (frame, "t.csv", frame.assign(x=None))
+    )
+    assert own == text != empty
 
 
 @pytest.mark.filterwarnings("error:the column 'month'")
@@ -163,8 +167,8 @@ def test_periods_keep_their_ordinals_with_a_warning():
     frame = pd.DataFrame({"y": [0] * 20 + [1] * 20, "month": months})
     for kind in (months.dtype, "category"):
         with pytest.warns(FtrlWarning, match="'month' holds periods"):
-            learned = fingerprint(frame.astype({"month": kind}))
-        assert learned == fingerprint(frame.assign(month=600 + frame.y))
+            learned = fingerprint(frame.astype({"month": kind}), category="month")
+        assert learned == fingerprint(frame.assign(month=600 + frame.y), category="month")
     fingerprint(frame, ignore="mon*")
 
 
@@ -177,7 +181,7 @@ def test_nullable_labels_keep_their_type(kind, classes):
 
 def test_nan_among_the_strings_of_dicts_is_missing():
     frame = pd.DataFrame({"y": [0, 1, 1] * 20, "a": ["x", np.nan, "z"] * 20})
-    assert fingerprint(frame.to_dict("records")) == fingerprint(frame)
+    assert fingerprint(frame.to_dict("records"), category="a") == fingerprint(frame, category="a")
 
 
 @pytest.mark.parametrize("kind", ["pandas", "polars", "duckdb", "dicts", "dataset"])
@@ -221,7 +225,7 @@ def test_labels_and_weights_may_lie_beside_a_table(clicks):
 
 def test_a_key_that_no_dict_has_is_an_empty_cell():
     rows = [{"a": "x"}, {"a": "y", "b": 2}] * 20
-    model = FtrlClassifier(bits=16).fit(rows, [0, 1] * 20)
+    model = FtrlClassifier(bits=16, category="a,b").fit(rows, [0, 1] * 20)
     assert model.predict_proba([{"a": "x"}])[0, 1] == model.predict_proba(rows)[0, 1] < 0.5
 
 

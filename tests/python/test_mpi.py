@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, command, run
+from conftest import ROOT, click_log, command, run
 
 PROGRAM = ROOT / "bazel-bin/mpi/ftrl-mpi"
 MPIRUN = (
@@ -42,6 +42,25 @@ def test_any_ranks_give_the_bytes_of_one_machine(ranks, transport):
     command(f"{line} -o alone")
     assert run(on_ranks(ranks, f"{line} -o m --json", transport)).stdout.count("fingerprint") == 1
     assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+@pytest.mark.parametrize("order", ["auto", "shuffled"])
+def test_the_defaults_give_the_bytes_of_one_machine(order):
+    click_log(20000, 1).to_csv("t.csv", index=False)
+    line = f"train t.csv --bits 20 --delay 64 --order {order}"
+    chosen = command(f"{line} -o alone")["chosen_flags"]
+    assert "--bucket=price" in chosen
+    assert json.loads(run(on_ranks(3, f"{line} -o m --json")).stdout)["chosen_flags"] == chosen
+    assert Path("m").read_bytes() == Path("alone").read_bytes()
+
+
+def test_grouped_rows_stop_the_job_and_name_the_flag():
+    lines = Path("t.criteo").read_text().splitlines(keepends=True)
+    Path("sorted.criteo").write_text("".join(sorted(lines, key=lambda line: line[0])))
+    line = "train sorted.criteo --bits 20 --delay 64 -o m"
+    (error,) = errors(run(on_ranks(2, line), status=3, timeout=60))
+    assert "--order shuffled" in error
+    assert not Path("m").exists()
 
 
 def test_validation_chooses_the_pass_of_one_machine():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import GOLDEN, command
+from conftest import GOLDEN, click_log, command
 from pyspark import TaskContext
 from pyspark.errors import PythonException
 from pyspark.ml import Pipeline, PipelineModel
@@ -53,9 +53,30 @@ def test_packing_keeps_the_order_through_retries_and_empty_partitions(spark, fra
 
 
 def test_a_failed_pack_leaves_nothing(frame):
-    with pytest.raises(PythonException, match="`numeric` 'absent' matches no column"):
-        pack(frame, "packed", numeric="absent")
+    # The driver reads the first rows, unless it has no roles to infer.
+    for no_infer, error in [(False, ValueError), (True, PythonException)]:
+        with pytest.raises(error, match="`numeric` 'absent' matches no column"):
+            pack(frame, "packed", numeric="absent", no_infer=no_infer)
+        assert os.listdir() == ["clicks.csv"]
+
+
+def test_a_leaking_column_raises_on_the_driver(frame):
+    rows = frame.withColumn("dwell", frame.click * frame.price)
+    stage = FtrlSparkClassifier(labelCol="click", bits=16)
+    for use in (lambda: stage.fit(rows), lambda: pack(rows, "packed")):
+        with pytest.raises(ValueError, match="'dwell' gives away the label"):
+            use()
     assert os.listdir() == ["clicks.csv"]
+
+
+def test_inferred_roles_give_the_commands_model(spark):
+    # The first rows span partitions, and end before the input does.
+    rows = click_log(20000, 1)
+    rows.to_csv("rows.csv", index=False)
+    expected = command("train rows.csv")
+    assert {"--bucket=price", "--multi=tags"} <= set(expected["chosen_flags"])
+    model = FtrlSparkClassifier(labelCol="click").fit(spark.createDataFrame(rows))
+    assert model.metrics["fingerprint"] == expected["fingerprint"]
 
 
 def test_a_pipeline_saves_loads_and_equals_the_command(frame, folder):
@@ -96,6 +117,8 @@ def test_another_user_can_write_to_the_scratch_folder_but_not_search_it(frame, f
 
     Path("scratch").mkdir()
     stage = FtrlSparkClassifier(labelCol="click", bits=12, scratchDir=f"file:{folder}/scratch")
+    # Inference would compute the first rows before the folders exist.
+    stage.setParams(noInfer=True)
     rows = frame.select("click", "site")
     assert stage.fit(rows.mapInArrow(note_modes, rows.schema)).metrics["rows"] == 3000
     assert os.listdir("scratch") == []

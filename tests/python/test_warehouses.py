@@ -19,7 +19,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import NATIVE, command, run
+from conftest import FIXED_DEFAULTS, NATIVE, command, run
 
 from ftrl import FtrlClassifier
 
@@ -103,7 +103,7 @@ def events():
     start = dt.datetime(2024, 3, 29, tzinfo=dt.UTC)
     rows = [
         {
-            "click": Decimal(r % 3 == 0),
+            "click": Decimal(r % 11 < 4),
             "ts": start + dt.timedelta(minutes=47 * r),
             "born": dt.date(1990, 1, 1 + r % 5),
             "price": None if r % 7 == 0 else Decimal(r * r) / 100,
@@ -198,11 +198,12 @@ def test_partitions_give_columns(writer):
 
 
 def test_the_options_last_through_partial_fit_and_a_file(events):
-    model = FtrlClassifier(bits=16, l1=0, missing="o1", **ROLES).fit(events.slice(0, 70))
+    options = FIXED_DEFAULTS | ROLES | {"l1": 0, "missing": "o1"}
+    model = FtrlClassifier(bits=16, **options).fit(events.slice(0, 70))
     model.save("m")
     for resumed in (model, FtrlClassifier.load("m")):
         resumed.partial_fit(events.slice(70))
-        assert resumed.fingerprint_ == fingerprint(events, missing="o1", **ROLES)
+        assert resumed.fingerprint_ == fingerprint(events, **options)
     flags = ["--missing", "o1", "--time-zone", "Europe/Oslo"]
     assert model.inspect()["schema"]["read_with"] == flags
 
