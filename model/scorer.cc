@@ -21,7 +21,8 @@ namespace {
 ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
                       Team* team) {
   const float own_bias =
-      model.holds_bias ? BiasWeight(model, model.rows_learned) + model.shift : 0;
+      model.holds_bias ? BiasWeight(model, model.rows_learned) + model.shift
+                       : 0;
   // Only one process holds the bias, so a sum of the bits broadcasts it.
   int64_t bias_bits = std::bit_cast<uint32_t>(own_bias);
   SumEachOver(team, {&bias_bits, 1});
@@ -36,7 +37,7 @@ ExportHeader HeaderOf(const Model& model, const ModelFooter& footer,
   header.mutable_paired_fields()->Add(model.factors.fields.begin(),
                                       model.factors.fields.end());
   if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
- if (model.counts.ByteSizeLong() > 0) *header.mutable_counts() = model.counts;
+  if (model.counts.ByteSizeLong() > 0) *header.mutable_counts() = model.counts;
   return header;
 }
 

@@ -133,7 +133,7 @@ absl::StatusOr<std::unique_ptr<BlockReader>> BlockReader::Open(
     reader->has_id_column_ = reader->splitter_->layout().has_id_column;
     if (!options.is_preview)
       FTRL_RETURN_IF_ERROR(reader->CheckLaterFiles(stop));
-    reader->Describe(observer);
+    if (!reader->binder_.input().request.secondary) reader->Describe(observer);
   }
   reader->ReportWarnings(observer);
   return reader;

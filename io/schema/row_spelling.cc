@@ -5,6 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "io/base/text.h"
 #include "io/rows/cells.h"
 
@@ -30,13 +32,27 @@ Choice OnlyKnown(std::set<Choice> shown) {
   return shown.size() == 1 ? *shown.begin() : Choice::kUnknown;
 }
 
+// One writer spells all its dates alike, so any string of the JSON may show it.
+DateOrder OrderOfStrings(absl::string_view rows) {
+  std::set<DateOrder> orders;
+  for (const absl::string_view text : absl::StrSplit(rows, '"')) {
+    if (text.empty() || !absl::ascii_isdigit(text[0])) continue;
+    orders.insert(OrderShownBy(absl::StrReplaceAll(text, {{"\\/", "/"}}))
+                      .value_or(DateOrder::kUnknown));
+  }
+  return OnlyKnown(orders);
+}
+
 }  // namespace
 
 RowSpelling SpellingOfRows(const FileLayout& layout, absl::string_view rows) {
   constexpr size_t kMaxBytes = size_t{8} << 10;
-  if (!layout.has_columns || layout.names_columns || rows.empty()) return {};
+  if (!layout.has_columns || rows.empty()) return {};
   const bool is_cut = rows.size() > kMaxBytes;
   rows = rows.substr(0, kMaxBytes);
+  if (layout.names_columns)
+    return {.order = layout.HasRole(Column::TIME) ? OrderOfStrings(rows)
+                                                  : DateOrder::kUnknown};
   std::vector<size_t> numbers;
   std::optional<size_t> time;
   for (size_t cell = 0; cell < layout.cells; ++cell) {

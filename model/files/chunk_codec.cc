@@ -135,7 +135,7 @@ ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
     footer.set_factor_vectors(factors.vectors);
   }
   if (s.has_half_life()) AppendBytes(s.half_life(), bytes);
- if (model.shift != 0) AppendBytes(model.shift, bytes);
+  if (model.shift != 0) AppendBytes(model.shift, bytes);
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(tally.touched);
   footer.set_nonzero_weights(tally.nonzero +

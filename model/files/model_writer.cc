@@ -85,8 +85,8 @@ absl::StatusOr<ModelFooter> WriteModel(
   header.mutable_paired_fields()->Add(model.factors.fields.begin(),
                                       model.factors.fields.end());
   if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
- if (model.shift != 0) header.set_shift(model.shift);
- if (model.counts.ByteSizeLong() > 0) *header.mutable_counts() = model.counts;
+  if (model.shift != 0) header.set_shift(model.shift);
+  if (model.counts.ByteSizeLong() > 0) *header.mutable_counts() = model.counts;
   RecordWriter records(kModelFile, sink);
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));

@@ -102,7 +102,10 @@ absl::StatusOr<Model> Model::Copy() const {
                std::move(own_factors),
                rows_learned,
                squared_gradients,
-               penalty_clock, minutes, shift, counts};
+               penalty_clock,
+               minutes,
+               shift,
+               counts};
 }
 
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {

@@ -49,7 +49,8 @@ struct Model {
   // The number of rows learned from each minute of the time column. Training
   // updates it only when it saves or finishes.
   LearnedMinutes minutes = {};
-  // What recentring adds to the margin of a finished model. Learning ignores it.
+  // What recentring adds to the margin of a finished model. Learning ignores
+  // it.
   float shift = 0;
   InputCounts counts = {};
   // The most recent rows, oldest first, which count as learned but whose

@@ -49,7 +49,9 @@ Rollback::Rollback(Model& model)
       rows_learned_(model.rows_learned),
       squared_gradients_(model.squared_gradients),
       penalty_clock_(model.penalty_clock),
-      minutes_(model.minutes), shift_(model.shift), counts_(model.counts),
+      minutes_(model.minutes),
+      shift_(model.shift),
+      counts_(model.counts),
       paired_fields_(model.factors.fields),
       vectors_(model.factors.blocks.size()) {
   for (const FactorBlock& block : model.factors.blocks)
@@ -89,7 +91,9 @@ void Rollback::Restore() {
   model_.factors.fields.swap(paired_fields_);
   model_.settings.Swap(&settings_);
   model_.schema.Swap(&schema_);
-  model_.minutes.Swap(&minutes_); model_.counts.Swap(&counts_); model_.shift = shift_;
+  model_.minutes.Swap(&minutes_);
+  model_.counts.Swap(&counts_);
+  model_.shift = shift_;
   model_.bias = bias_;
   model_.rows_learned = rows_learned_;
   model_.squared_gradients = squared_gradients_;

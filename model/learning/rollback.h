@@ -65,7 +65,8 @@ class Rollback {
   const double squared_gradients_;
   const double penalty_clock_;
   LearnedMinutes minutes_;
- const float shift_; InputCounts counts_;
+  const float shift_;
+  InputCounts counts_;
   TableJournal slots_;
   std::vector<std::string> paired_fields_;
   // These have one entry for each block of factors.

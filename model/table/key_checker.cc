@@ -40,8 +40,7 @@ bool IsWithinEdits(absl::string_view a, absl::string_view b, size_t edits,
 bool IsListElement(uint64_t field_seed, uint64_t hash) {
   constexpr int kElements = 32;
   for (int index = 0; index < kElements; ++index) {
-    if (hash == HashFeature(field_seed, absl::AlphaNum(index).Piece()))
-      return true;
+    if (hash == HashFeature(field_seed, absl::StrCat(index))) return true;
   }
   return false;
 }
@@ -162,6 +161,10 @@ KeyChecker::FieldRule KeyChecker::Classify(
   for (uint32_t k = 0; k < usual_.size(); ++k) {
     if (key.NearlyMatches(usual_[k].key)) rule.matches.push_back(k);
   }
+  // An error for `site_id` should name `site` rather than `id`.
+  std::ranges::stable_sort(rule.matches, std::greater(), [&](uint32_t k) {
+    return usual_[k].key.text().size();
+  });
   // No hash is 1 under an empty mask, so every feature is then a suspect.
   rule.hash = rule.matches.empty() ? 0 : 1;
   return rule;

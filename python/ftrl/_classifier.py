@@ -312,13 +312,15 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
             self._warn_of_classes()
         return self._model.evaluate(rows, self._read_options() | options, self._verbose())
 
-    def check(self, X: Any, reference: Any, **options: Any) -> dict[str, Any]:
+    def check(self, X: Any, reference: Any = None, **options: Any) -> dict[str, Any]:
         """Returns what `ftrl check --json` prints.
 
-        `reference` is the rows of a good day, or a list of such days.
+        `reference` is the rows of a good day, or a list of such days. Without it, X is compared
+        with the counts that the model stores.
         """
         is_list = isinstance(reference, list | tuple) and kind_of(reference) != "dicts"
-        days = [self._rows_without_margins(day) for day in (reference if is_list else [reference])]
+        listed = reference if is_list else [] if reference is None else [reference]
+        days = [self._rows_without_margins(day) for day in listed]
         options = self._read_options() | options | {"reference": days}
         return self._model.check(self._rows_without_margins(X), options, self._verbose())
 

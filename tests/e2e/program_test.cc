@@ -127,7 +127,7 @@ TEST_F(ProgramTest, ASlowPipeIsLearnedOnTimeAndASignalSavesIt) {
     const std::string train = absl::StrCat(
         "./ftrl train - --format csv --bits 16 -o m --checkpoint c --resume "
         "--threads ",
-        threads);
+        threads, kFixedDefaults);
     const Child child("exec " + train + " --checkpoint-seconds 0.05");
     child.Send("y,a\n1,b\n0,c\n");
     EXPECT_TRUE(Eventually([] { return RowsIn("c") == 2; }));
@@ -142,9 +142,27 @@ TEST_F(ProgramTest, ASlowPipeIsLearnedOnTimeAndASignalSavesIt) {
     EXPECT_EQ(Shell("sed s/d/x/ t.csv | " + train), 1);
     EXPECT_THAT(ReadFile("err"), HasSubstr("cannot resume"));
     EXPECT_EQ(Shell("cat t.csv | " + train), 0);
-    Ok("train t.csv --format csv -o whole");
+    Ok(absl::StrCat("train t.csv --format csv -o whole", kFixedDefaults));
     EXPECT_EQ(ReadFile("m"), ReadFile("whole"));
   }
+}
+
+TEST_F(ProgramTest, ASignalEndsTheWaitForAPipesFirstRows) {
+  const Child child(
+      "exec ./ftrl train - --format csv --bits 16 -o m --checkpoint c");
+  child.Send("y,a\n1,b\n0,c\n");
+  ASSERT_TRUE(Eventually([] { return fs::exists(".m.tmp"); }));
+  EXPECT_EQ(child.End(SIGINT), 128 + SIGINT);
+  EXPECT_FALSE(fs::exists("m") || fs::exists("c"));
+}
+
+TEST_F(ProgramTest, AStopBecauseOfTheDataExitsWith3) {
+  std::string text = "y,paid\n";
+  for (int row = 0; row < 100; ++row)
+    text += row % 3 == 0 ? "1,yes\n" : "0,no\n";
+  WriteFile("t.csv", text);
+  EXPECT_EQ(Shell("./ftrl train t.csv --bits 8"), 3);
+  EXPECT_THAT(ReadFile("err"), HasSubstr("'paid'"));
 }
 
 TEST_F(ProgramTest, AClosedStandardDescriptorIsNeverTakenByAFile) {
@@ -182,7 +200,7 @@ TEST_F(ProgramTest, HalfARowIsNotLearnedWhenASignalFollowsTheWritersEnd) {
     Child child(
         "exec ./ftrl train - --format vw --bits 16 -o m --checkpoint c "
         "--checkpoint-rows 1 --threads " +
-        threads);
+        threads + kFixedDefaults);
     child.Send("1 |a whole\n0 |a ha");
     EXPECT_TRUE(Eventually([] { return RowsIn("c") == 1; }));
     child.CloseInput();

@@ -1,9 +1,13 @@
 #include "tests/support/command_test.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -12,13 +16,33 @@
 #include "hwy/targets.h"
 #include "io/base/team.h"
 #include "io/files/compress.h"
-#include <sys/stat.h>
-#include <csignal>
-#include <thread>
+#include "model/rules/settings.h"
 
 namespace ftrl {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+void FixDefaults(auto& request, bool is_new_model) {
+  request.mutable_input()->set_infer(false);
+  if (!request.input().has_order())
+    request.mutable_input()->set_order(InputOptions::GIVEN);
+  if constexpr (requires { request.settings(); }) {
+    request.set_recenter(false);
+    request.set_allow_worse(true);
+    if (is_new_model) {
+      const LearningSettings fixed = MergeSettings({}, request.settings());
+      LearningSettings& settings = *request.mutable_settings();
+      settings.set_alpha(fixed.alpha());
+      settings.set_beta(fixed.beta());
+      settings.set_l1(fixed.l1());
+      settings.set_l2(fixed.l2());
+    }
+  }
+}
+
+}  // namespace
 
 void Outcome::Note(absl::string_view message) {
   absl::StrAppend(&notes, message, "\n");
@@ -48,6 +72,14 @@ Outcome CommandTest::Try(const std::string& line, Team* team) {
   auto* const train = call->As<TrainRequest>();
   if (train != nullptr && !train->settings().has_bits() && !train->has_init()) {
     train->mutable_settings()->set_bits(16);
+  }
+  if (has_fixed_defaults_) {
+    if (train != nullptr)
+      FixDefaults(*train, !train->has_init() &&
+                              !fs::exists(train->checkpoint().path()));
+    if (auto* const tune = call->As<TuneRequest>())
+      FixDefaults(*tune, !tune->has_init());
+    if (auto* const pack = call->As<PackRequest>()) FixDefaults(*pack, false);
   }
   if (RunOptions* const run = call->run_options())
     run->set_block_bytes(block_bytes_);
@@ -83,7 +115,8 @@ std::string CommandTest::StopOf(const std::string& line) {
   return std::string(status.message());
 }
 
-Outcome CommandTest::TryWithPipe(const std::string& line, const std::string& text) {
+Outcome CommandTest::TryWithPipe(const std::string& line,
+                                 const std::string& text) {
   EXPECT_EQ(mkfifo("pipe", 0600), 0);
   const std::jthread writer([&] {
     // A run that stops early leaves the rest unread.
@@ -98,14 +131,17 @@ Outcome CommandTest::TryWithPipe(const std::string& line, const std::string& tex
   return outcome;
 }
 
-Quality CommandTest::QualityOn(const std::string& model, const std::string& file) {
+Quality CommandTest::QualityOn(const std::string& model,
+                               const std::string& file) {
   return Ok("eval " + model + " " + file).summary.quality.value_or(Quality());
 }
 
-std::vector<double> CommandTest::PredictionsFor(const std::string& model, const std::string& file) {
+std::vector<double> CommandTest::PredictionsFor(const std::string& model,
+                                                const std::string& file) {
   Ok("predict " + model + " " + file + " -o scores");
   std::vector<double> predictions;
-  for (const std::string& line : ReadLines("scores")) predictions.push_back(std::stod(line));
+  for (const std::string& line : ReadLines("scores"))
+    predictions.push_back(std::stod(line));
   return predictions;
 }
 

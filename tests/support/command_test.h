@@ -37,7 +37,7 @@ class CommandTest : public testing::Test {
   Outcome Ok(const std::string& line);
   std::string Error(const std::string& line);
   std::string UsageErrorOf(const std::string& line);
- std::string StopOf(const std::string& line);
+  std::string StopOf(const std::string& line);
 
   // Writes `text` to the file `name`, trains on it, and returns the model's
   // fingerprint.
@@ -54,18 +54,24 @@ class CommandTest : public testing::Test {
 
   // Returns the metrics of `model` on `file`, and the predictions for it.
   Quality QualityOn(const std::string& model, const std::string& file);
-  std::vector<double> PredictionsFor(const std::string& model, const std::string& file);
+  std::vector<double> PredictionsFor(const std::string& model,
+                                     const std::string& file);
 
   // The root of the checkout, for tests that read its files.
   const std::string root_;
   FileSystem* disk_ = &Disk();
   StopFlag stop_ = false;
   uint32_t block_bytes_ = RunOptions().block_bytes();
+  // If set, `train`, `tune` and `pack` take from kFixedDefaults whatever their
+  // flags leave open, and keep a model however bad it is. It is for tests of
+  // learning itself, which compare short runs exactly.
+  bool has_fixed_defaults_ = false;
 };
 
 // The flags that turn off every default that depends on the rows.
 inline constexpr const char* kFixedDefaults =
-    " --alpha 0.1 --beta 1 --l1 1 --l2 1 --no-infer --order given --no-recenter";
+    " --alpha 0.1 --beta 1 --l1 1 --l2 1 --no-infer --order given "
+    "--no-recenter";
 
 void WriteFile(const std::string& path, absl::string_view bytes);
 std::string ReadFile(const std::string& path);

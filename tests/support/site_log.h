@@ -21,7 +21,8 @@ struct Visit {
   bool click;
   int site;    // Below 30. Higher ones are clicked more.
   int device;  // Below 6.
-  // The cells other than the label, by column. They start as `site` and `device`.
+  // The cells other than the label, by column. They start as `site` and
+  // `device`.
   std::map<std::string, std::string> cells;
 };
 

@@ -1,7 +1,6 @@
 #include "trainer/defaults/defaults.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -16,6 +15,7 @@
 #include "io/schema/roles.h"
 #include "io/schema/sniffer.h"
 #include "trainer/defaults/inferred_roles.h"
+#include "trainer/defaults/partition_columns.h"
 #include "trainer/defaults/rates.h"
 #include "trainer/profile/dates.h"
 #include "trainer/profile/input_counts.h"
@@ -72,7 +72,7 @@ class Chooser {
   // Finds the schema under the user's flags. Returns false if there is none.
   bool Peek();
   void ImplySpelling();
-  void ImplyPartitions();
+
   absl::Status ChooseRoles();
   // Returns the features of `profile` that no flag of the user's names.
   Names UnnamedColumns(const Profile& profile) const;
@@ -140,37 +140,6 @@ void Chooser::ImplySpelling() {
     dialect.add_missing(std::string(word));
   if (NamesColumns(schema_.dialect().format()))
     dialect.set_key_value_lists(true);
-}
-
-void Chooser::ImplyPartitions() {
-  std::map<std::string, std::set<std::string>> values;
-  for (const InputPath& input : inputs_) {
-    for (const Partition& folder : PartitionsOf(input.stamp ? input.path : ""))
-      values[folder.key].insert(folder.value);
-  }
-  // A folder above all that the user named, such as `run=3`, is not part of the
-  // table, and later rows may lie elsewhere.
-  Names outer;
-  for (const std::string& path : request_.files) {
-    for (const Partition& folder : PartitionsOf(path + "/")) {
-      if (values.contains(folder.key) && values[folder.key].size() == 1) {
-        values.erase(folder.key);
-        outer.push_back(folder.key);
-      }
-    }
-  }
-  const Names listed = ColumnNames(schema_);
-  const auto is_listed = [&](const std::string& key) {
-    return std::ranges::count(listed, key) > 0;
-  };
-  if (schema_.dialect().partition_columns() ||
-      std::ranges::all_of(
-          values, [&](const auto& entry) { return is_listed(entry.first); }))
-    return;
-  defaults_.chosen.input.mutable_dialect()->set_partition_columns(true);
-  for (const std::string& key : outer) {
-    if (!is_listed(key)) defaults_.chosen.input.add_ignore(key);
-  }
 }
 
 Names Chooser::UnnamedColumns(const Profile& profile) const {
@@ -337,7 +306,8 @@ absl::StatusOr<Defaults> Chooser::Run() {
   if (IsTable(format) && !is_packed_ && reads_cells) {
     if (infers_) {
       ImplySpelling();
-      ImplyPartitions();
+      ChoosePartitions(request_.files, inputs_, schema_,
+                       defaults_.chosen.input);
     }
     // Criteo's format gives every column its role.
     if (!HasFixedColumns(format)) FTRL_RETURN_IF_ERROR(ChooseRoles());

@@ -24,6 +24,8 @@ class Sampling {
   bool drops_rows() const { return rate_ < 1; }
   // Returns how many original negatives each kept one represents.
   double negative_weight() const { return negative_weight_; }
+  // Returns what training adds to each margin.
+  float shift() const { return shift_; }
 
   // Returns the rows to train on, indexed like `rows`. Those in `range` have
   // shifted base margins, and weight 0 if they are dropped. The result is

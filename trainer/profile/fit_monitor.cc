@@ -68,7 +68,8 @@ void FitMonitor::OnBlock(const Block& block) {
   // The stream itself reports any error.
   const absl::StatusOr<Parser*> parser = parsers_->Start(block);
   if (!parser.ok()) return;
-  ParsedSample sample = {{0, block.place.file, block.place.offset}};
+  ParsedSample sample;
+  sample.place = {0, block.place.file, block.place.offset};
   RowBatch& rows = sample.rows;
   // --since may exclude most of a file, so a block that starts so is skipped.
   while (!(*parser)->done() && (is_early || rows.rows.size() < kLaterRows) &&
@@ -206,10 +207,12 @@ std::vector<Misfit> FitMonitor::Finish() const {
         name.empty() ? "the default field" : "the column " + Quoted(name);
     if (IsEmptied(column)) {
       misfits.push_back(
-          {name, absl::StrFormat("%s is empty%s, but it was filled in %.0f%% "
-                                 "of the training rows",
-                                 subject, Extent(column.empty),
-                                 100 * column.usual.filled())});
+          {name,
+           absl::StrFormat("%s is empty%s, but it was filled in %.0f%% "
+                           "of the training rows",
+                           subject, Extent(column.empty),
+                           100 * column.usual.filled()),
+           Misfit::Certainty::kInFiles, true});
       continue;
     }
     const Values& values =

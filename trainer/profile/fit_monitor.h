@@ -38,6 +38,7 @@ struct Misfit {
     kInAnyRow,
   };
   Certainty certainty = Certainty::kInFiles;
+  bool is_emptied = false;
 };
 
 // The stream's own batches do not say which column a feature is from. So this
@@ -66,8 +67,8 @@ class FitMonitor final : public StreamListener {
 
   struct ParsedSample {
     Place place;
-    RowBatch rows = {};
-    FeatureRows features = {};  // Its fields are indices into `columns_`.
+    RowBatch rows;
+    FeatureRows features;  // Its fields are indices into `columns_`.
   };
 
   // The sampled rows from some row to the latest.

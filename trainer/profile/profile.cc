@@ -20,6 +20,14 @@ constexpr float kRawValue = 5;
 
 constexpr size_t kMaxCellBytes = 256;
 
+void Keep(ColumnProfile::Cell cell, std::vector<ColumnProfile::Cell>& cells) {
+  // Fresh pages cost more than the counting does, and doubling would touch
+  // twice as many.
+  if (cells.size() == cells.capacity()) [[unlikely]]
+    cells.reserve(std::max<size_t>(4, 16 * cells.size()));
+  cells.push_back(cell);
+}
+
 }  // namespace
 
 const ColumnProfile& Profile::Of(const std::string& column) const {
@@ -156,8 +164,8 @@ Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
       if (!features.names.empty() && !features.names[i].empty())
         magnitude = AddText(features.names[i], tally);
       if (keeps_cells_)
-        column.every_cell.push_back(
-            {features.hashes[i], static_cast<uint32_t>(number), magnitude});
+        Keep({features.hashes[i], static_cast<uint32_t>(number), magnitude},
+             column.every_cell);
     }
     tally.next_row = number + 1;
   }

@@ -177,7 +177,7 @@ absl::Status CheckNoOverlap(const MinuteCounter& counter, bool allowed) {
   if (allowed || counter.overlap().empty()) return absl::OkStatus();
   return DataError(
       counter.overlap(),
-      ". Was it delivered repeated? --allow-overlap learns it all the same");
+      ". Was it delivered twice? --allow-overlap learns it all the same");
 }
 
 }  // namespace ftrl

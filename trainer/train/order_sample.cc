@@ -26,7 +26,7 @@ OrderSample::OrderSample(Team* team, const OrderState& saved, KeptRows kept)
 
 void OrderSample::Add(const LearnedRows& learned,
                       const Buffer<Timestamp>& times, RowRange range) {
-  constexpr size_t kMaxChosen = 2048;
+  constexpr size_t kMaxChosen = 4096;
   constexpr size_t kMaxKept = 6 * kMaxChosen;
   constexpr size_t kMaxFeatures = size_t{1} << 21;
   bool follows = !numbers_.empty() && numbers_.back() + 1 == rows_seen_ &&
@@ -87,7 +87,8 @@ void OrderSample::Save(Model& model, OrderState& state) const {
 
 bool OrderSample::IsForgottenBy(Model& model, size_t index,
                                 const Sampling& sampling) {
-  // On rows in a harmless order, a model is better than it was: by 2% or more.
+  // On rows in a harmless order, a model is better than it was by 2% to 40%. So
+  // one standard error above no change is far from that.
   constexpr double kClearlyWorse = 0.02;
   if (kept_.size() == 0) return false;
   const Buffer<Margin> scores = kept_.ScoreWith(model, sampling, team_);
@@ -110,7 +111,7 @@ bool OrderSample::IsForgottenBy(Model& model, size_t index,
     excess += more;
     squares += more * more;
   }
-  return excess > kClearlyWorse * progressive && excess * excess > 9 * squares;
+  return excess > kClearlyWorse * progressive && excess * excess > squares;
 }
 
 OrderSample::Runs OrderSample::FindRuns() const {

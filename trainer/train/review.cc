@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "absl/memory/memory.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "io/base/globs.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "io/formats/format_table.h"
-#include "model/table/key_checker.h"
 #include "trainer/defaults/head.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/profile/dates.h"
@@ -38,16 +33,11 @@ Review::Review(const Subject& subject, KeptRows tail, KeptRows sample)
       sampling_(subject.start.model->settings,
                 subject.start.state.presampled_negatives()),
       counts_before_(subject.start.model->counts),
-      tail_(team_, std::move(tail), subject.start.state.tail().rows_seen()) {
+      keys_(subject.request.input(), subject.start, counts_before_,
+            subject.reader, subject.environment),
+      tail_(team_, subject.start.state.tail(), std::move(tail)) {
   if (subject.start.state.has_order())
     sample_.emplace(team_, subject.start.state.order(), std::move(sample));
-}
-
-bool Review::is_new_model() const {
-  const StartingPoint& start = subject_.start;
-  return start.kind == StartingPoint::Kind::kFresh ||
-         (start.kind == StartingPoint::Kind::kResumed &&
-          !start.state.has_init_fingerprint());
 }
 
 void Review::Add(const LearnedRows& learned, const Buffer<Timestamp>& times,
@@ -61,39 +51,7 @@ void Review::Save(Model& model, RunState& state) const {
   *state.mutable_tail() = tail_.Save(model);
   state.mutable_tail()->set_recenters(recenters);
   if (sample_) sample_->Save(model, *state.mutable_order());
-  RecordKeys(model);
-}
-
-std::optional<Names> Review::KeysRead() const {
-  std::optional<Names> keys = subject_.reader.keys().Names();
-  if (AnyRank(team_, !keys)) return std::nullopt;
-  if (team_ == nullptr) return keys;
-  // Each rank has parsed only some of the rows.
-  Buffer<uint64_t> own;
-  for (const std::string& key : keys.value_or(Names())) PutBytes(key, own);
-  RankBuffers all;
-  GatherToLeader(*team_, own, all);
-  std::set<std::string> joined;
-  for (int rank = 0; IsLeader(team_) && rank < team_->size(); ++rank) {
-    for (std::span<const uint64_t> words = all.From(rank); !words.empty();)
-      joined.emplace(TakeBytes(words));
-  }
-  return Names(joined.begin(), joined.end());
-}
-
-void Review::RecordKeys(Model& model) const {
-  if (!model.schema.open()) return;
-  const std::optional<Names> read = KeysRead();
-  std::set<std::string> keys(counts_before_.keys().begin(),
-                             counts_before_.keys().end());
-  const bool knows_earlier_keys =
-      !keys.empty() || subject_.start.kind == StartingPoint::Kind::kFresh;
-  for (const Column& column : model.schema.columns())
-    keys.insert(column.name());
-  if (read) keys.insert(read->begin(), read->end());
-  if (!read || !knows_earlier_keys || keys.size() > kMaxStoredKeys)
-    keys.clear();
-  model.counts.mutable_keys()->Assign(keys.begin(), keys.end());
+  keys_.Record(model);
 }
 
 absl::Status Review::CountColumnsOf(Model& model) const {
@@ -125,7 +83,7 @@ absl::Status Review::Complete(Model& model, size_t index) const {
   // On fewer rows, the shift would add more noise than it removes.
   constexpr uint64_t kMinRowsToRecenter = 1000;
   model.shift = 0;
-  RecordKeys(model);
+  keys_.Record(model);
   if (tail_.rows_seen() < kMinRowsToCount) return absl::OkStatus();
   if (!model.counts.has_rows()) FTRL_RETURN_IF_ERROR(CountColumnsOf(model));
 
@@ -148,7 +106,7 @@ absl::Status Review::Complete(Model& model, size_t index) const {
       tail_.rows_seen() >= kMinRowsToRecenter)
     model.shift =
         ShiftToMatch(latest.rows, latest.ScoreWith(model, sampling_, team_),
-                     latest.margins[index], sampling_.negative_weight());
+                     latest.margins[index], sampling_);
   return absl::OkStatus();
 }
 
@@ -203,53 +161,6 @@ absl::StatusOr<bool> Review::AreRowsGrouped(Model& model, size_t index) {
   return !is_dated;
 }
 
-absl::Status Review::CheckIgnoredNames(const Schema& schema) const {
-  const auto& ignored = subject_.request.input().ignore();
-  const bool is_table = IsTable(schema.dialect().format());
-  if (ignored.empty() || (is_table && !schema.open())) return absl::OkStatus();
-  const std::optional<Names> keys = KeysRead();
-  // Only a run that has read all its rows as text knows that a name is absent.
-  if (!keys || !IsLeader(team_) ||
-      subject_.start.kind == StartingPoint::Kind::kResumed ||
-      subject_.reader.packed())
-    return absl::OkStatus();
-  const auto normalized = [&](const std::string& item) {
-    return is_table ? ColumnName(item) : std::string(Trim(item));
-  };
-  GlobList all;
-  for (const std::string& item : ignored) all.Add(normalized(item));
-  const auto& keys_before = counts_before_.keys();
-  for (const std::string& item : ignored) {
-    const std::string pattern = normalized(item);
-    if (std::ranges::any_of(*keys, [&](const std::string& key) {
-          return MatchesGlob(pattern, key);
-        }))
-      continue;
-    for (const std::string& key : *keys) {
-      // Vowpal Wabbit names a namespace by its first letter.
-      const bool is_near =
-          NearlyMatches(key, pattern) || absl::EqualsIgnoreCase(key, pattern) ||
-          (!is_table && pattern.size() == 1 && key.starts_with(pattern));
-      const bool was_learned_before =
-          std::ranges::binary_search(keys_before, key) ||
-          (!is_new_model() && std::ranges::count(counts_before_.columns(), key,
-                                                 &ColumnCounts::name) > 0);
-      const Column* const label = FindRole(schema, Column::LABEL);
-      if (is_near && !all.Matches(key) && !was_learned_before &&
-          (label == nullptr || label->name() != key))
-        return StopError("--ignore ", Quoted(pattern),
-                         " matches nothing, and the model has learned ",
-                         Quoted(key),
-                         ". Correct the name, or leave the flag out");
-    }
-    // The stream warns of the keys of JSON that never came.
-    if (!is_table)
-      subject_.environment.observer.Warn(absl::StrCat(
-          "--ignore ", Quoted(pattern), " matches no field of the rows"));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
                                              bool is_kept, size_t index) const {
   const auto entropy_of = [](const LossSums& sums) {
@@ -266,12 +177,13 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
   const LossSums latest = LossesOf(tail_.Latest(), index);
   if (!is_worse(latest, 1.01, 2)) return absl::OkStatus();
   const std::string finding = absl::StrFormat(
-      "the model is worse than a constant: its log loss on the last %s was "
+      "the model is worse than a constant: its log loss on its latest rows was "
       "%.2f times that of their click rate. "
       "Try a lower --alpha, --bucket for raw magnitudes, or more rows",
-      Counted(latest.rows(), "row"), entropy_of(latest));
-  if (is_kept && is_new_model() && !subject_.request.allow_worse() &&
-      is_worse(first_pass, 1.05, 4) && is_worse(latest, 1.05, 4))
+      entropy_of(latest));
+  if (is_kept && IsNewModel(subject_.start) &&
+      !subject_.request.allow_worse() && is_worse(first_pass, 1.05, 4) &&
+      is_worse(latest, 1.05, 4))
     return StopError(finding, ", or give --allow-worse");
   subject_.environment.observer.Warn(finding);
   return absl::OkStatus();
@@ -279,14 +191,18 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
 
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,
                            bool is_kept, size_t index) const {
-  absl::Status verdict = CheckIgnoredNames(model.schema);
+  absl::Status verdict = keys_.CheckIgnoredNames(model.schema);
   verdict.Update(CheckBetterThanConstant(first_pass, is_kept, index));
   if (subject_.monitor) {
     std::vector<Misfit> misfits = subject_.monitor->Finish();
-    // Once such a change is accepted, these rows show what is usual.
-    const bool has_changed = AnyRank(team_, !misfits.empty());
-    if (has_changed && subject_.request.run().allow_drift())
-      model.counts.clear_rows();
+    // An accepted change must not stop the next run too. For new values,
+    // MarkChangedColumns sees to that.
+    for (const Misfit& misfit : misfits) {
+      if (!misfit.is_emptied || !subject_.request.run().allow_drift()) continue;
+      auto& columns = *model.counts.mutable_columns();
+      std::ranges::find(columns, misfit.column, &ColumnCounts::name)
+          ->set_filled(0);
+    }
     if (std::optional<Misfit> rate =
             JudgeClickRate(counts_before_, first_pass, false))
       misfits.push_back(*std::move(rate));

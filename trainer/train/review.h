@@ -14,6 +14,7 @@
 #include "io/reader/block_reader.h"
 #include "trainer/profile/fit_monitor.h"
 #include "trainer/run.h"
+#include "trainer/train/key_recorder.h"
 #include "trainer/train/order_sample.h"
 #include "trainer/train/starting_point.h"
 #include "trainer/train/tail.h"
@@ -61,15 +62,11 @@ class Review {
  private:
   Review(const Subject& subject, KeptRows tail, KeptRows sample);
 
-  bool is_new_model() const;
-  // Returns the keys or fields that the rows have named, if all are known.
-  std::optional<Names> KeysRead() const;
-  void RecordKeys(Model& model) const;
   // Reads the head again for a model that has no counts of its columns.
   absl::Status CountColumnsOf(Model& model) const;
   // Where the rows cannot be read again, the head's dates are trusted to rise.
   absl::StatusOr<bool> HasRisingDates() const;
-  absl::Status CheckIgnoredNames(const Schema& schema) const;
+
   absl::Status CheckBetterThanConstant(const LossSums& first_pass, bool is_kept,
                                        size_t index) const;
   LossSums LossesOf(const KeptRows& kept, size_t index) const;
@@ -79,6 +76,7 @@ class Review {
   const Sampling sampling_;
   // The counts of the model that the run started with.
   const InputCounts counts_before_;
+  const KeyRecorder keys_;
   Tail tail_;
   std::optional<OrderSample> sample_;
 };

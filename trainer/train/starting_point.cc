@@ -238,4 +238,10 @@ absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
   return absl::OkStatus();
 }
 
+bool IsNewModel(const StartingPoint& start) {
+  return start.kind == StartingPoint::Kind::kFresh ||
+         (start.kind == StartingPoint::Kind::kResumed &&
+          !start.state.has_init_fingerprint());
+}
+
 }  // namespace ftrl

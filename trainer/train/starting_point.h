@@ -43,6 +43,9 @@ absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
 absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
                          Observer& observer);
 
+// Returns whether the run, or the one that it resumes, began without a model.
+bool IsNewModel(const StartingPoint& start);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_TRAIN_STARTING_POINT_H_

@@ -1,11 +1,11 @@
 #include "trainer/train/tail.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "io/base/hash_tables.h"
-#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
@@ -14,19 +14,46 @@ constexpr uint64_t kMaxTailFeatures = uint64_t{1} << 23;
 
 }  // namespace
 
-Tail::Tail(Team* team, KeptRows kept, uint64_t rows_seen)
+Tail::Tail(Team* team, const TailState& saved, KeptRows kept)
     : team_(team),
       rows_(kept.size()),
       features_(kept.slots.slots.size()),
-      rows_seen_(rows_seen) {
+      rows_seen_(saved.rows_seen()),
+      clicks_seen_(saved.clicks_seen()),
+      stride_(std::max<uint64_t>(saved.stride(), 1)) {
   if (rows_ > 0) chunks_.push_back(std::move(kept));
 }
 
 void Tail::Add(const LearnedRows& learned, RowRange range, SlotRows* whole) {
+  constexpr uint64_t kStretchRows = 256;
+  constexpr uint64_t kWantedClicks = 2048;
+  for (size_t begin = range.begin; begin < range.end;) {
+    // The stride changes only when the number of rows is a power of two.
+    const uint64_t unit = stride_ == 1
+                              ? std::bit_ceil(std::max(rows_seen_ + 1, kRows))
+                              : kStretchRows;
+    const RowRange part = {
+        begin, std::min<size_t>(range.end, begin + unit - rows_seen_ % unit)};
+    for (size_t r = part.begin; r < part.end; ++r)
+      clicks_seen_ += learned.rows[r].label > 0;
+    if (rows_seen_ / kStretchRows % stride_ == 0)
+      Keep(learned, part, part.size() == range.size() ? whole : nullptr);
+    rows_seen_ += part.size();
+    begin = part.end;
+    if (rows_seen_ >= 2 * kRows && std::has_single_bit(rows_seen_))
+      // The span holds about kWantedClicks, but stays within the later half of
+      // the rows.
+      stride_ =
+          std::max<uint64_t>(1, rows_seen_ / kRows * kWantedClicks /
+                                    std::max(clicks_seen_, 2 * kWantedClicks));
+  }
+}
+
+void Tail::Keep(const LearnedRows& learned, RowRange range, SlotRows* whole) {
   // Smaller batches, as from a slow pipe, are copied into one chunk.
   constexpr size_t kChunkFeatures = 4096;
   constexpr size_t kChunkRows = 1024;
-  if (range.size() == 0) return;
+
   const size_t features =
       learned.slots.offsets[range.end] - learned.slots.offsets[range.begin];
   const bool swaps = whole != nullptr && features >= kChunkFeatures;
@@ -44,7 +71,7 @@ void Tail::Add(const LearnedRows& learned, RowRange range, SlotRows* whole) {
   } else {
     chunk.Append(learned, range);
   }
-  rows_seen_ += range.size();
+
   rows_ += range.size();
   features_ += features;
   // A rank has only some of the features, but all ranks must keep the same
@@ -86,19 +113,22 @@ KeptRows Tail::Last(uint64_t rows) const {
 TailState Tail::Save(Model& model) const {
   TailState state;
   state.set_rows_seen(rows_seen_);
+  state.set_clicks_seen(clicks_seen_);
+  state.set_stride(stride_);
   *state.mutable_rows() = Last(kRows).Save(model, team_);
   return state;
 }
 
 float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
-                   const Buffer<Margin>& progressive, double negative_weight) {
+                   const Buffer<Margin>& progressive,
+                   const Sampling& sampling) {
   constexpr int kMaxSteps = 20;
+  const MarginSum offset = ToTerm(sampling.shift());
   std::vector<double> weights(rows.size());
   double target = 0;
   for (size_t r = 0; r < rows.size(); ++r) {
-    const ClassWeights by_class = WeightsOf(rows[r], negative_weight);
-    weights[r] = by_class[0] + by_class[1];
-    target += weights[r] * Probability(progressive[r]);
+    weights[r] = double{rows[r].weight} * rows[r].impressions;
+    target += weights[r] * Probability(ClampMargin(progressive[r] + offset));
   }
   // This is Newton's method, with steps of at most 1 since the sigmoid
   // flattens.
@@ -107,7 +137,8 @@ float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
     double predicted = 0;
     double slope = 0;
     for (size_t r = 0; r < rows.size(); ++r) {
-      const double p = Probability(ClampMargin(scores[r] + ToTerm(shift)));
+      const double p =
+          Probability(ClampMargin(scores[r] + offset + ToTerm(shift)));
       predicted += weights[r] * p;
       slope += weights[r] * p * (1 - p);
     }

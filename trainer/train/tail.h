@@ -12,14 +12,18 @@
 
 namespace ftrl {
 
+// Where clicks are rare, the last kRows rows hold too few to average out the
+// noise of the weights. The tail then keeps evenly spaced stretches of a longer
+// span.
+//
 // What it keeps does not depend on how the rows are split between calls. In a
 // team, every rank makes each call. Not thread-safe.
 class Tail {
  public:
   static constexpr uint64_t kRows = 16384;
 
-  // `kept` and `rows_seen` are those of a checkpoint, if the run resumes.
-  explicit Tail(Team* team, KeptRows kept = {}, uint64_t rows_seen = 0);
+  // `saved` and its rows, `kept`, are those of a checkpoint if the run resumes.
+  Tail(Team* team, const TailState& saved, KeptRows kept);
 
   // If `whole` is set, it is `learned.slots`, all of whose rows are in `range`.
   // The tail may then swap it for spare buffers, which saves a copy.
@@ -28,8 +32,8 @@ class Tail {
 
   uint64_t rows_seen() const { return rows_seen_; }
 
-  // Returns the last kRows rows, or the later half of fewer. Very wide rows
-  // give fewer still.
+  // Returns the last kRows rows that were kept, or the later half of fewer.
+  // Very wide rows give fewer still.
   KeptRows Latest() const {
     return Last(rows_seen_ >= kRows ? kRows : rows_seen_ / 2);
   }
@@ -37,6 +41,7 @@ class Tail {
   TailState Save(Model& model) const;
 
  private:
+  void Keep(const LearnedRows& learned, RowRange range, SlotRows* whole);
   KeptRows Last(uint64_t rows) const;
 
   Team* const team_;
@@ -45,12 +50,16 @@ class Tail {
   uint64_t rows_ = 0;      // The rows in `chunks_`.
   uint64_t features_ = 0;  // Their features.
   uint64_t rows_seen_;
+  uint64_t clicks_seen_;
+  uint64_t stride_;
 };
 
 // Returns what to add to `scores` for their mean prediction to equal that of
-// `progressive`. Both are margins of `rows`.
+// `progressive`. Both are margins of `rows`. If negatives were sampled, the
+// means are those of the rows that were learned, since those are the ones that
+// the learner keeps calibrated.
 float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
-                   const Buffer<Margin>& progressive, double negative_weight);
+                   const Buffer<Margin>& progressive, const Sampling& sampling);
 
 // Sets ColumnCounts::changed in `model` from its latest rows.
 void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team);

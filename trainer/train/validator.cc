@@ -138,8 +138,12 @@ absl::Status Validator::OnPassesEnded(uint32_t passes_ended) {
   if (passes() >= passes_ended) return absl::OkStatus();
   Model& model = loop_.CurrentModel();
   const PendingApplied applied(model);
-  // A checkpoint of the same model has no shift.
-  const absl::Cleanup unshift = [&] { model.shift = 0; };
+  // Learning goes on from the model as it was, and so does a checkpoint.
+  InputCounts counts = model.counts;
+  const absl::Cleanup restore = [&] {
+    model.shift = 0;
+    model.counts.Swap(&counts);
+  };
   FTRL_RETURN_IF_ERROR(run_.review().Complete(model));
   const absl::StatusOr<ValidationState::Pass> pass = Measure();
   FTRL_RETURN_IF_ERROR(WithContext("--validation", pass.status()));

@@ -156,6 +156,7 @@ TEST_F(JsonTest, BadRowsAreLocatedAndMayBeSkipped) {
 }
 
 TEST_F(JsonTest, AKeyMayFirstComeInAnyRowOrFile) {
+  has_fixed_defaults_ = true;
   const std::string flags = " --bucket p* --ignore junk --cross a:b";
   WriteFile("1.jsonl", R"({"y":1,"a":"x"})");
   WriteFile("2.jsonl",

@@ -262,7 +262,12 @@ class MemoryInputTest : public CommandTest {
   // More than two tiles of 64 rows.
   static constexpr int kRows = 150;
 
-  MemoryInputTest() { request_.mutable_settings()->set_bits(16); }
+  // The cells of these tests follow their labels, and their numbers are
+  // extreme.
+  MemoryInputTest() {
+    request_.mutable_settings()->set_bits(16);
+    request_.set_allow_worse(true);
+  }
 
   absl::StatusOr<TrainResult> TryRows(const InputPath& input,
                                       const std::string& options = "") {
@@ -332,6 +337,8 @@ class MemoryInputTest : public CommandTest {
     TrainRequest request = request_;
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
         options, request.mutable_input()));
+    // Generated columns may predict the label, which would stop training.
+    if (!request.input().has_infer()) request.mutable_input()->set_infer(false);
     return request;
   }
 

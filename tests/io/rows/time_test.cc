@@ -139,28 +139,16 @@ TEST_F(TimeTest, NothingIsGuessed) {
       HasSubstr("unix-ms"));
   EXPECT_THAT(Refusal("t.csv", Log(0, 2), "--time t --time-zone Mars/Olympus"),
               HasSubstr("--time-zone"));
-  EXPECT_THAT(Refusal("t.csv", Log(0, 2), "--since 2024-03-01"),
+  EXPECT_THAT(Refusal("t.csv", Log(0, 2), "--since 2024-03-01 --no-infer"),
               HasSubstr("--time"));
 }
 
-TEST_F(TimeTest, TimesAsCategoriesDrawAWarning) {
-  for (const std::string cell :
-       {"2024-03-14 09:30:00", "2024-03-14T09:30:00.120+01:00", "1710408600",
-        "20240314"}) {
-    WriteFile("t.csv", absl::StrCat("y,t\n1,", cell, "\n0,", cell, "\n"));
-    EXPECT_THAT(Ok("train t.csv -o m").warnings, HasSubstr("Give --time"))
-        << cell;
-    EXPECT_EQ(Ok("train t.csv -o m --category t").warnings, "");
-  }
-}
-
-TEST_F(TimeTest, TimesThatHaveGoneDrawAWarning) {
-  Fingerprint("t.csv", Log(0, 50), "--time t -o m");
+TEST_F(TimeTest, TimesThatHaveGoneStopTheRun) {
+  Fingerprint("t.csv", Log(0, 300), "--time t -o m");
   std::string rows = "y,site,t\n";
-  for (int r = 0; r < 30; ++r) rows += "1,s1,\n";
+  for (int r = 0; r < 300; ++r) rows += "1,s1,\n";
   WriteFile("new.csv", rows);
-  EXPECT_THAT(Ok("predict m new.csv -o p").warnings,
-              HasSubstr("30 rows: t.weekday"));
+  EXPECT_THAT(StopOf("predict m new.csv -o p"), HasSubstr("'t.hour' is empty"));
 }
 
 TEST_F(TimeTest, AWindowIsAsASplitFileAndIsNotStored) {

@@ -50,6 +50,7 @@ TEST_F(VwTextTest, TheTextBeforeATabInTheLabelIsDropped) {
 }
 
 TEST_F(VwTextTest, GoldenFilesPredictAsTheyDid) {
+  has_fixed_defaults_ = true;
   const std::string golden = root_ + "/tests/golden/";
   const auto expect = [&](const std::string& model,
                           const std::string& predictions) {

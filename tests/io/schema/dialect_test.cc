@@ -63,8 +63,9 @@ TEST_F(DialectTest, HiveText) {
   EXPECT_THAT(Refusal("000000_0", text),
               AllOf(HasSubstr("--delimiter"), HasSubstr("--multi-separator"),
                     HasSubstr("--missing")));
-  EXPECT_THAT(Ok("train 000000_0 --delimiter \\x01 --no-header").warnings,
-              AllOf(HasSubstr("--missing"), HasSubstr("--multi-separator")));
+  EXPECT_EQ(Trained("000000_0 --delimiter \\x01 --no-header --multi 4"),
+            Fingerprint("clean.csv", "0,shop,,\"a,b\"\n1,news,7,\n",
+                        "--no-header --multi 4"));
 }
 
 TEST_F(DialectTest, SparksEscapes) {
@@ -253,7 +254,7 @@ TEST_F(DialectTest, FoldersGiveColumns) {
   EXPECT_EQ(Trained("logs --partition-columns"), Fingerprint("t.csv", flat));
   EXPECT_EQ(Trained("logs --time dt -o m"), Trained("t.csv --time dt"));
   EXPECT_EQ(Ok("eval m logs --since 2024-03-15 --by geo").summary.rows, 1);
-  const Outcome without = Ok("train logs");
+  const Outcome without = Ok("train logs --no-infer");
   EXPECT_EQ(without.summary.fingerprint, Trained("t.csv --ignore dt,geo"));
   EXPECT_THAT(without.notes, HasSubstr("--partition-columns"));
 }

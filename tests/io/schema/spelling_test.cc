@@ -92,6 +92,12 @@ TEST_F(SpellingTest, TheFirstRowsShowTheOrderOfDayAndMonth) {
             clean);
   EXPECT_EQ(Fingerprint("t.csv", "y,t\n1,3/4/2024\n0,3/14/2024\n", flags),
             clean);
+  EXPECT_EQ(Fingerprint("t.jsonl",
+                        R"({"y": 1, "t": "04/03/2024"})"
+                        "\n"
+                        R"({"y": 0, "t": "14\/03\/2024"})",
+                        flags),
+            clean);
   for (const char* rows :
        {"1,03/04/2024\n", "1,03/04/2024\n0,14/03/2024\n0,03/14/2024\n"})
     EXPECT_THAT(Refusal("t.csv", absl::StrCat("y,t\n", rows), flags),

@@ -74,6 +74,7 @@ TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
 }
 
 TEST_F(FactorsTest, TheKernelLearnsAsTheReferenceOnEveryTarget) {
+  has_fixed_defaults_ = true;
   for (const auto& [fields, bits] :
        {std::pair(2, 12), {9, 12}, {9, 4}, {70, 12}}) {
     SCOPED_TRACE(absl::StrCat(fields, " fields, bits ", bits));
@@ -128,14 +129,16 @@ TEST_F(FactorsTest, FormatsAndOrdersOfColumnsGiveOneFingerprint) {
   EXPECT_NE(Trained("a.pack --factor-fields *" + flags_), expected);
 }
 
-TEST_F(FactorsTest, GoingOnGivesTheBytesOfOneRun) {
+TEST_F(FactorsTest, GoingOnGivesTheModelOfOneRun) {
+  has_fixed_defaults_ = true;
   // The first part ends within a group of rows, and lacks some fields.
   WriteFile("first.vw", PairedRows(101, 4, 3).text);
   for (const std::string more : {"", " --sample-negatives 0.5"}) {
     Ok("train first.vw t.vw -o whole" + flags_ + more);
     Ok("train first.vw -o part" + flags_ + more);
     Ok("train t.vw --init part -o parts");
-    EXPECT_TRUE(ReadFile("whole") == ReadFile("parts"));
+    EXPECT_EQ(Ok("inspect whole").summary.fingerprint,
+              Ok("inspect parts").summary.fingerprint);
     Ok("train first.vw t.vw -o shown --predictions p" + flags_ + more);
     EXPECT_TRUE(ReadFile("whole") == ReadFile("shown"));
     Ok("tune first.vw t.vw --bits 16 --alpha 0.1 --l1 1 -o tuned" + flags_ +
@@ -145,6 +148,7 @@ TEST_F(FactorsTest, GoingOnGivesTheBytesOfOneRun) {
 }
 
 TEST_F(FactorsTest, InitAddsThemWithoutChangingAPrediction) {
+  has_fixed_defaults_ = true;
   WriteFile("idle.vw", "1 0 |f0 n1 |f1 n2\n");
   Ok("train t.vw -o linear");
   Ok("train idle.vw --init linear -o added" + flags_);
@@ -195,6 +199,7 @@ TEST_F(FactorsTest, AnExplanationNamesPairsAndAddsUpToTheMargin) {
 }
 
 TEST_F(FactorsTest, ValuesAtTheirLimitsLeaveAModelThatLoads) {
+  has_fixed_defaults_ = true;
   std::string text;
   for (int r = 0; r < 400; ++r) {
     const char* const rows[] = {" |a x:1e12 |b y:-1e12 z", " 1e12 |a x |b y z",

@@ -114,6 +114,7 @@ TEST_F(ModelFileTest, GoldenFilesOfJsonAndTimesGiveTheirPredictions) {
 }
 
 TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
+  has_fixed_defaults_ = true;
   Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags --factors 8 "
      "--factor-bits 6 " +
      Golden("v1.pack"));
@@ -151,6 +152,7 @@ TEST_F(ModelFileTest, TheGoldenTextExportGivesItsPredictions) {
 }
 
 TEST_F(ModelFileTest, TheGoldenRowsStillGiveTheGoldenModel) {
+  has_fixed_defaults_ = true;
   EXPECT_EQ(Trained(Golden("v1.pack") +
                     " --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags"),
             0xADA4590289D5BCB5U);
@@ -188,6 +190,7 @@ TEST_F(ModelFileTest, EveryKindOfFileOfTheLastReleaseScoresAsItDid) {
 }
 
 TEST_F(ModelFileTest, GoldenFilesOfVersion4GiveTheirPredictions) {
+  has_fixed_defaults_ = true;
   const std::string rows = " " + Golden("rows.csv");
   const std::string expected = ReadFile(Golden("v4-model.predictions"));
   Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags " +

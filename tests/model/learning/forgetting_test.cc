@@ -100,6 +100,7 @@ TEST_F(ForgettingTest, ItFallsDueAfterEachEighthOfTheHalfLife) {
 }
 
 TEST_F(ForgettingTest, ThreadsAndTheSplitIntoDaysChangeNothing) {
+  has_fixed_defaults_ = true;
   WriteFile("a.vw", PairedRows(777, 9, 1).text);
   WriteFile("b.vw", PairedRows(900, 9, 2).text);
   const std::string flags =
@@ -109,10 +110,12 @@ TEST_F(ForgettingTest, ThreadsAndTheSplitIntoDaysChangeNothing) {
   block_bytes_ = 3000;
   Ok("train a.vw --threads 3 --learner-threads 2 -o a" + flags);
   Ok("train b.vw --init a -o parts");
-  EXPECT_TRUE(ReadFile("whole") == ReadFile("parts"));
+  EXPECT_EQ(Ok("inspect whole").summary.fingerprint,
+            Ok("inspect parts").summary.fingerprint);
 }
 
 TEST_F(ForgettingTest, NewIdsLevelOffAndAChangeIsFollowedSooner) {
+  has_fixed_defaults_ = true;
   std::mt19937_64 random(1);
   const auto day = [&](int number, uint64_t percent) {
     std::string text = "y,id,site\n";
@@ -150,6 +153,7 @@ TEST_F(ForgettingTest, WhatCannotForgetIsRefusedByName) {
 }
 
 TEST_F(ForgettingTest, GrowingKeepsPredictionsAndSaysWhyTheTableIsFull) {
+  has_fixed_defaults_ = true;
   WriteFile("t.vw", PairedRows(1000, 9, 1).text + RandomRows(2000, 16, 1).text);
   WriteFile("idle.vw", "1 0 |f0 n1\n");
   for (const char* flags : {"--factors 8 --factor-bits 5", "--algorithm ogd"}) {

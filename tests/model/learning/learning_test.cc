@@ -67,6 +67,7 @@ TEST_F(LearningTest, PredictionsFollowTheReferenceRowByRow) {
 }
 
 TEST_F(LearningTest, ExtremeValuesStayFiniteAndAgreeOnEveryTarget) {
+  has_fixed_defaults_ = true;
   std::mt19937 random(3);
   std::string text;
   for (int r = 0; r < 2000; ++r) {

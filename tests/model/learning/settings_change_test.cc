@@ -88,6 +88,7 @@ TEST_F(SettingsChangeTest, ANewBoxMovesOnlyTheWeightsOutsideIt) {
 }
 
 TEST_F(SettingsChangeTest, TheNextStepIsTakenAtTheNewRate) {
+  has_fixed_defaults_ = true;
   Ok("train t.vw --l1 0 --l2 0 -o m");
   WriteFile("row.vw", ReadLines("t.vw")[0] + "\n");
   const auto bias_of = [](const char* path) {
@@ -102,6 +103,7 @@ TEST_F(SettingsChangeTest, TheNextStepIsTakenAtTheNewRate) {
 }
 
 TEST_F(SettingsChangeTest, RatesAtTheirLimitsLeaveAModelThatLoads) {
+  has_fixed_defaults_ = true;
   Ok("train t.vw --alpha 1e6 --beta 0 --l1 0 --l2 0 -o m");
   Ok("train one.vw --init m --alpha 1e-12 --beta 1e12 -o slow");
   Ok("train t.vw --init slow --alpha 1e6 --beta 0 -o fast");

@@ -191,6 +191,7 @@ TEST_F(RulesTest, EveryCombinationPlaysItsArgmin) {
 }
 
 TEST_F(RulesTest, EquivalencesHoldAndBreakWhereTheTheorySays) {
+  has_fixed_defaults_ = true;
   for (const std::string rate : kRates) {
     SCOPED_TRACE(rate);
     const std::string bare = "--l1 0 --l2 0 --rate " + rate;
@@ -209,6 +210,7 @@ TEST_F(RulesTest, EquivalencesHoldAndBreakWhereTheTheorySays) {
 }
 
 TEST_F(RulesTest, NoRuleDependsOnThreadsFeatureOrderOrSaving) {
+  has_fixed_defaults_ = true;
   const std::string text = RandomRows(1500, 16, 2).text;
   WriteFile("a.vw", text);
   WriteFile("wide.vw",

@@ -1,11 +1,12 @@
 // Tests what happens to later rows that no longer fit a model.
 
-#include <utility>
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
@@ -39,48 +40,69 @@ class LaterRowsTest : public CommandTest {
       visit.cells["date"] = absl::StrCat(20240300 + day);
       visit.cells["month"] = day < 4 ? "March" : "April";
       visit.cells["campaign"] = absl::StrCat("c", visit.Draw(8, 2));
-      visit.cells["creative"] = absl::StrCat(visit.cells["campaign"], "-", visit.Draw(6, 3));
+      visit.cells["creative"] =
+          absl::StrCat(visit.cells["campaign"], "-", visit.Draw(6, 3));
       visit.cells["coupon"] = visit.Draw(10, 4) == 0 ? "yes" : "";
       if (edit) edit(visit);
     }));
   }
 
-  static inline const std::vector<std::string> kCommands = {"predict m day.csv -o out", "predict m.export day.csv -o out", "eval m day.csv", "train day.csv --init m -o out"};
+  static inline const std::vector<std::string> kCommands = {
+      "predict m day.csv -o out", "predict m.export day.csv -o out",
+      "eval m day.csv", "train day.csv --init m -o out"};
 
   void ExpectStop(const std::string& text, const std::string& cause) {
     WriteFile("day.csv", text);
     for (const std::string& command : kCommands) {
-      EXPECT_THAT(StopOf(command), AllOf(HasSubstr(cause), HasSubstr("--allow-drift")));
+      EXPECT_THAT(StopOf(command),
+                  AllOf(HasSubstr(cause), HasSubstr("--allow-drift")));
       EXPECT_THAT(ListFiles(), Not(Contains("out")));
     }
-    EXPECT_THAT(*Ok("check m.export day.csv").summary.objections, Contains(HasSubstr(cause)));
-    for (const std::string& command : kCommands) EXPECT_EQ(Ok(command + " --allow-drift --force" ).warnings, "");
+    EXPECT_THAT(*Ok("check m.export day.csv").summary.objections,
+                Contains(HasSubstr(cause)));
+    for (const std::string& command : kCommands)
+      EXPECT_EQ(Ok(command + " --allow-drift --force").warnings, "");
   }
   void ExpectSilence(const std::string& text) {
     WriteFile("day.csv", text);
-    for (const std::string& command : kCommands) EXPECT_EQ(Ok(command + " --force").warnings, "") << command;
+    for (const std::string& command : kCommands)
+      EXPECT_EQ(Ok(command + " --force").warnings, "") << command;
     EXPECT_THAT(*Ok("check m day.csv").summary.objections, IsEmpty());
   }
 };
 
 TEST_F(LaterRowsTest, AColumnInOtherLetterCaseStops) {
-  ExpectStop(Day(4, [](Visit& visit) { absl::AsciiStrToUpper(&visit.cells["site"]); }), "the column 'site' holds values that the model does not know");
+  ExpectStop(
+      Day(4, [](Visit& visit) { absl::AsciiStrToUpper(&visit.cells["site"]); }),
+      "the column 'site' holds values that the model does not know");
 }
 
 TEST_F(LaterRowsTest, SwappedColumnsStop) {
-  ExpectStop(Day(4, [](Visit& visit) { std::swap(visit.cells["site"], visit.cells["device"]); }), "the column 'device'");
+  ExpectStop(Day(4,
+                 [](Visit& visit) {
+                   std::swap(visit.cells["site"], visit.cells["device"]);
+                 }),
+             "the column 'device'");
 }
 
 TEST_F(LaterRowsTest, AColumnThatIsEmptyFromTheMiddleOnStops) {
   block_bytes_ = 20000;
-  ExpectStop(Day(4, [](Visit& visit) { visit.cells["user"].resize(visit.row < 10000 ? 5 : 0); }, 20000), "the column 'user' is empty from about row");
+  ExpectStop(Day(
+                 4,
+                 [](Visit& visit) {
+                   if (visit.row >= 10000) visit.cells["user"] = "";
+                 },
+                 20000),
+             "the column 'user' is empty from about row");
 }
 
 TEST_F(LaterRowsTest, ADayWithNoClicksIsNotSaved) {
   WriteFile("day.csv", Day(4, [](Visit& visit) { visit.click = false; }));
-  const std::string before = ReadFile("m");
-  EXPECT_THAT(StopOf("train day.csv --init m -o m"), HasSubstr("the click rate is 0%"));
-  EXPECT_EQ(ReadFile("m"), before);
+
+  EXPECT_THAT(StopOf("train day.csv --init m -o next"),
+              HasSubstr("the click rate is 0%"));
+  EXPECT_THAT(ListFiles(),
+              AllOf(Contains("next.rejected"), Not(Contains("next"))));
   EXPECT_THAT(StopOf("eval m day.csv"), HasSubstr("the click rate"));
   Ok("predict m day.csv -o out");
 }
@@ -89,7 +111,9 @@ TEST_F(LaterRowsTest, OrdinaryChangesFit) {
   ExpectSilence(Day(4, nullptr));
   ExpectSilence(Day(4, [](Visit& visit) { visit.cells["coupon"] = ""; }, 20));
   ExpectSilence(Day(4, [](Visit& visit) { visit.cells["coupon"] = ""; }));
-  ExpectSilence(Day(4, [](Visit& visit) { visit.cells["date"] = absl::StrCat(20240310 + visit.row / 300); }));
+  ExpectSilence(Day(4, [](Visit& visit) {
+    visit.cells["date"] = absl::StrCat(20240310 + visit.row / 300);
+  }));
   ExpectSilence(Day(4, [](Visit& visit) {
     visit.cells["campaign"] = "new";
     visit.cells["creative"] = absl::StrCat("new-", visit.Draw(6));
@@ -110,16 +134,23 @@ TEST_F(LaterRowsTest, AnAcceptedChangeBecomesUsual) {
 }
 
 TEST_F(LaterRowsTest, APipeOnlyWarns) {
-  const Outcome outcome = TryWithPipe("predict m pipe -o out", Day(4, [](Visit& visit) { visit.cells["site"] = ""; }));
+  const Outcome outcome =
+      TryWithPipe("predict m pipe -o out",
+                  Day(4, [](Visit& visit) { visit.cells["site"] = ""; }));
   EXPECT_TRUE(outcome.status.ok());
   EXPECT_THAT(outcome.warnings, HasSubstr("the column 'site' is empty"));
 }
 
 TEST_F(LaterRowsTest, AKeyThatNearlyMatchesALearnedOneIsAnError) {
   std::string text;
-  for (const Visit& visit : SiteLog(500)) absl::StrAppendFormat(&text, R"({"y":%d,"site":%d,"device":%d})" "\n", visit.click, visit.site, visit.device);
+  for (const Visit& visit : SiteLog(500))
+    absl::StrAppendFormat(&text,
+                          R"({"y":%d,"site":%d,"device":%d})"
+                          "\n",
+                          visit.click, visit.site, visit.device);
   Fingerprint("t.jsonl", text, "-o json");
-  for (const char* row : {R"({"site_id":3,"device":1})", R"({"features":{"site":3,"device":1}})"}) {
+  for (const char* row : {R"({"site_id":3,"device":1})",
+                          R"({"features":{"site":3,"device":1}})"}) {
     WriteFile("row.jsonl", row);
     EXPECT_THAT(StopOf("predict json row.jsonl -o out"), HasSubstr("'site'"));
   }

@@ -1,16 +1,17 @@
 // Tests the roles that a new model infers, and the stop for leaking columns.
 
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include <string>
-#include <vector>
-#include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
 #include "tests/support/site_log.h"
-#include <functional>
 
 namespace ftrl {
 namespace {
@@ -24,8 +25,11 @@ class InferredRolesTest : public CommandTest {
  protected:
   using Cell = std::function<std::string(const Visit&)>;
 
-  static std::string LogWith(const Cell& cell, char delimiter = ',', int rows = 3000) {
-    return CsvOf(SiteLog(rows, 0, [&](Visit& visit) { visit.cells["x"] = cell(visit); }), delimiter);
+  static std::string LogWith(const Cell& cell, char delimiter = ',',
+                             int rows = 3000) {
+    return CsvOf(
+        SiteLog(rows, 0, [&](Visit& visit) { visit.cells["x"] = cell(visit); }),
+        delimiter);
   }
   // Returns the flag that `train` chooses for the column `x`, or "".
   std::string RoleOf(const Cell& cell, char delimiter = ',') {
@@ -35,30 +39,42 @@ class InferredRolesTest : public CommandTest {
     }
     return "";
   }
-  static std::string Price(const Visit& visit) { return absl::StrFormat("%.2f", 5 + static_cast<double>(visit.Draw(200000)) / 100); }
+  static std::string Price(const Visit& visit) {
+    return absl::StrFormat("%.2f",
+                           5 + static_cast<double>(visit.Draw(200000)) / 100);
+  }
   static std::vector<std::string> Tags(const Visit& visit) {
     std::vector<std::string> tags;
-    for (uint64_t k = 0; k <= visit.Draw(3); ++k) tags.push_back(absl::StrCat("tag", visit.Draw(20, k + 1)));
+    for (uint64_t k = 0; k <= visit.Draw(3); ++k)
+      tags.push_back(absl::StrCat("tag", visit.Draw(20, k + 1)));
     return tags;
   }
-  static std::string Printed(const Visit& visit) { return absl::StrCat("['", absl::StrJoin(Tags(visit), "', '"), "']"); }
+  static std::string Printed(const Visit& visit) {
+    return absl::StrCat("['", absl::StrJoin(Tags(visit), "', '"), "']");
+  }
 };
 
 TEST_F(InferredRolesTest, ThePrintedFlagsGiveTheSameBytes) {
   WriteFile("t.csv", CsvOf(SiteLog(3000, 0, [](Visit& visit) {
-    visit.cells["price"] = visit.row == 7 ? "unknown" : Price(visit);
-    visit.cells["tags"] = absl::StrJoin(Tags(visit), "|");
-    visit.cells["at"] = absl::StrCat(1700000000 + 60 * visit.row);
-  })));
+              visit.cells["price"] = visit.row == 7 ? "unknown" : Price(visit);
+              visit.cells["tags"] = absl::StrJoin(Tags(visit), "|");
+              visit.cells["at"] = absl::StrCat(1700000000 + 60 * visit.row);
+            })));
   const Outcome outcome = Ok("train t.csv -o inferred");
-  EXPECT_THAT(outcome.notes, AllOf(HasSubstr("--bucket=price"), HasSubstr("--multi=tags"), HasSubstr("--time=at"), HasSubstr("--alpha=")));
+  EXPECT_THAT(outcome.notes,
+              AllOf(HasSubstr("--bucket=price"), HasSubstr("--multi=tags"),
+                    HasSubstr("--time=at"), HasSubstr("--alpha=")));
   EXPECT_EQ(outcome.warnings, "");
-  Ok("train t.csv -o typed " + absl::StrJoin(outcome.summary.chosen_flags, " "));
+  Ok("train t.csv -o typed " +
+     absl::StrJoin(outcome.summary.chosen_flags, " "));
   EXPECT_EQ(ReadFile("typed"), ReadFile("inferred"));
-  EXPECT_THAT(Ok("train t.csv --no-infer").summary.chosen_flags, Not(Contains(HasSubstr("price"))));
-  EXPECT_THAT(Ok("train t.csv --category price").summary.chosen_flags, Not(Contains(HasSubstr("price"))));
+  EXPECT_THAT(Ok("train t.csv --no-infer").summary.chosen_flags,
+              Not(Contains(HasSubstr("price"))));
+  EXPECT_THAT(Ok("train t.csv --category price").summary.chosen_flags,
+              Not(Contains(HasSubstr("price"))));
   // An inferred time turns on no overlap check, and --init decides nothing.
-  EXPECT_THAT(Ok("train t.csv --init inferred").summary.chosen_flags, testing::IsEmpty());
+  EXPECT_THAT(Ok("train t.csv --init inferred").summary.chosen_flags,
+              testing::IsEmpty());
 }
 
 TEST_F(InferredRolesTest, EveryFormOfTheRowsGivesOneModel) {
@@ -66,65 +82,127 @@ TEST_F(InferredRolesTest, EveryFormOfTheRowsGivesOneModel) {
   const Visits visits = SiteLog(20000, 0, [&](Visit& visit) {
     visit.cells["price"] = Price(visit);
     visit.cells["tags"] = absl::StrJoin(Tags(visit), ",");
-    absl::StrAppend(&json, R"({"tags":[")", absl::StrJoin(Tags(visit), R"(",")"), R"("],"price":)", Price(visit), R"(,"site":")", visit.cells["site"],
-                    R"(","device":")", visit.cells["device"], R"(","click":)", int{visit.click}, "}\n");
+    absl::StrAppend(&json, R"({"tags":[")",
+                    absl::StrJoin(Tags(visit), R"(",")"), R"("],"price":)",
+                    Price(visit), R"(,"site":")", visit.cells["site"],
+                    R"(","device":")", visit.cells["device"], R"(","click":)",
+                    int{visit.click}, "}\n");
   });
   const uint64_t expected = Fingerprint("t.csv", CsvOf(visits), "-o file");
   EXPECT_EQ(Fingerprint("t.jsonl", json), expected);
-  EXPECT_EQ(Fingerprint("t.csv.zst", Zstd(CsvOf(visits)), "--threads 1"), expected);
+  EXPECT_EQ(Fingerprint("t.csv.zst", Zstd(CsvOf(visits)), "--threads 1"),
+            expected);
   WriteFile("parts/1.csv", CsvOf({visits.begin(), visits.begin() + 100}));
   WriteFile("parts/2.csv", CsvOf({visits.begin() + 100, visits.end()}));
   EXPECT_EQ(Trained("parts"), expected);
   Ok("pack t.csv -o t.pack");
   EXPECT_EQ(Trained("t.pack"), expected);
-  EXPECT_EQ(TryWithPipe("train pipe --format csv -o piped", CsvOf(visits)).summary.fingerprint, expected);
+  EXPECT_EQ(TryWithPipe("train pipe --format csv -o piped", CsvOf(visits))
+                .summary.fingerprint,
+            expected);
 }
 
 TEST_F(InferredRolesTest, APipeThatIsNotWaitedForGivesTheSameBytes) {
   const std::string text = CsvOf(SiteLog(20000));
   Fingerprint("t.csv", text, absl::StrCat("-o file", kFixedDefaults));
-  ASSERT_TRUE(TryWithPipe(absl::StrCat("train pipe -o piped", kFixedDefaults), text).status.ok());
+  ASSERT_TRUE(
+      TryWithPipe(absl::StrCat("train pipe -o piped", kFixedDefaults), text)
+          .status.ok());
   EXPECT_EQ(ReadFile("piped"), ReadFile("file"));
 }
 
 TEST_F(InferredRolesTest, APipeWithPredictionsInfersNoRoles) {
-  const Outcome outcome = TryWithPipe("train pipe --predictions p", LogWith(Price));
-  EXPECT_THAT(outcome.summary.chosen_flags, testing::ElementsAre("--alpha=1", "--beta=0.1", "--l1=1", "--l2=1"));
+  const Outcome outcome =
+      TryWithPipe("train pipe --predictions p", LogWith(Price));
+  EXPECT_THAT(
+      outcome.summary.chosen_flags,
+      testing::ElementsAre("--alpha=1", "--beta=0.1", "--l1=1", "--l2=1"));
 }
 
 TEST_F(InferredRolesTest, FractionsWithManyValuesAreNumbers) {
   EXPECT_EQ(RoleOf(Price), "--bucket");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return "$" + Price(visit); }), "--bucket");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrReplaceAll(Price(visit), {{".", ","}}); }, ';'), "--bucket");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(static_cast<double>(visit.Draw(4000)) / 1000 - 2); }), "--numeric");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(12 + visit.Draw(6), ".", visit.Draw(7, 1)); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(visit.Draw(5000)); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(visit.Draw(5000), ".0"); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat("10.0.", visit.Draw(200), ".", visit.Draw(200, 1)); }), "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) { return "$" + Price(visit); }),
+            "--bucket");
+  EXPECT_EQ(RoleOf(
+                [](const Visit& visit) {
+                  return absl::StrReplaceAll(Price(visit), {{".", ","}});
+                },
+                ';'),
+            "--bucket");
+  EXPECT_EQ(
+      RoleOf([](const Visit& visit) {
+        return absl::StrCat(static_cast<double>(visit.Draw(4000)) / 1000 - 2);
+      }),
+      "--numeric");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(12 + visit.Draw(6), ".", visit.Draw(7, 1));
+            }),
+            "");
+  EXPECT_EQ(
+      RoleOf([](const Visit& visit) { return absl::StrCat(visit.Draw(5000)); }),
+      "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(visit.Draw(5000), ".0");
+            }),
+            "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat("10.0.", visit.Draw(200), ".",
+                                  visit.Draw(200, 1));
+            }),
+            "");
 }
 
-TEST_F(InferredRolesTest, OtherTextAmongNumbersIsACategoryUnlessTheRoleIsStated) {
-  WriteFile("t.csv", LogWith([](const Visit& visit) { return visit.row == 17000 ? "unknown" : Price(visit); }, ',', 17001));
+TEST_F(InferredRolesTest,
+       OtherTextAmongNumbersIsACategoryUnlessTheRoleIsStated) {
+  WriteFile("t.csv", LogWith(
+                         [](const Visit& visit) {
+                           return visit.row == 17000 ? "unknown" : Price(visit);
+                         },
+                         ',', 17001));
   EXPECT_EQ(Ok("train t.csv").summary.rows, 17001);
   EXPECT_EQ(Ok("tune t.csv --auto --factors 0").summary.rows, 17001);
   EXPECT_THAT(Error("train t.csv --bucket x"), HasSubstr("line 17002"));
 }
 
 TEST_F(InferredRolesTest, OnlyTimesThatRiseAreTheTime) {
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrFormat("2024-03-%02d 9:30", 1 + visit.row / 200); }), "--time");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(1700000000000 + 1000 * (visit.row + visit.Draw(30))); }), "--time");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return visit.row == 5 ? "never" : absl::StrCat(1700000000 + visit.row); }), "--time");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrFormat("2024-03-%02d", 1 + visit.Draw(28)); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(1700000000 + visit.Draw(99999)); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(20130101 + visit.row / 200); }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(visit.row); }), "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrFormat("2024-03-%02d 9:30", 1 + visit.row / 200);
+            }),
+            "--time");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(1700000000000 +
+                                  1000 * (visit.row + visit.Draw(30)));
+            }),
+            "--time");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return visit.row == 5 ? "never"
+                                    : absl::StrCat(1700000000 + visit.row);
+            }),
+            "--time");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrFormat("2024-03-%02d", 1 + visit.Draw(28));
+            }),
+            "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(1700000000 + visit.Draw(99999));
+            }),
+            "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(20130101 + visit.row / 200);
+            }),
+            "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(visit.row); }),
+            "");
 }
 
 TEST_F(InferredRolesTest, ListsAreSplitHoweverTheyAreWritten) {
   std::vector<Cell> spellings = {Printed};
   for (const char* separator : {",", "|", ";", "^", ", "})
-    spellings.emplace_back([=](const Visit& visit) { return absl::StrJoin(Tags(visit), separator); });
-  const uint64_t expected = Fingerprint("commas.csv", LogWith(spellings[1]), "--multi x --no-infer -o stated");
+    spellings.emplace_back([=](const Visit& visit) {
+      return absl::StrJoin(Tags(visit), separator);
+    });
+  const uint64_t expected = Fingerprint("commas.csv", LogWith(spellings[1]),
+                                        "--multi x --no-infer -o stated");
   Ok("train commas.csv -o inferred");
   const std::vector<double> scores = PredictionsFor("stated", "commas.csv");
   for (const Cell& spelling : spellings) {
@@ -136,18 +214,32 @@ TEST_F(InferredRolesTest, ListsAreSplitHoweverTheyAreWritten) {
 
 TEST_F(InferredRolesTest, TitlesAndAddressesAreNotLists) {
   EXPECT_EQ(RoleOf([](const Visit& visit) {
-    return absl::StrCat(visit.Draw(900), " Main St, ", visit.Draw(3, 1) == 0 ? "Flat 2, " : "", "Town ", visit.Draw(40, 2), ", State ", visit.Draw(5, 3));
-  }), "");
+              return absl::StrCat(visit.Draw(900), " Main St, ",
+                                  visit.Draw(3, 1) == 0 ? "Flat 2, " : "",
+                                  "Town ", visit.Draw(40, 2), ", State ",
+                                  visit.Draw(5, 3));
+            }),
+            "");
+  EXPECT_EQ(
+      RoleOf([](const Visit& visit) {
+        const uint64_t title = visit.Draw(300);
+        return absl::StrCat(
+            "Story ", title,
+            title % 2 == 0 ? absl::StrCat(", or the tale of ", title * 7) : "");
+      }),
+      "");
   EXPECT_EQ(RoleOf([](const Visit& visit) {
-    const uint64_t title = visit.Draw(300);
-    return absl::StrCat("Story ", title, title % 2 == 0 ? absl::StrCat(", or the tale of ", title * 7) : "");
-  }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(1 + visit.Draw(9), ",", 100 + visit.Draw(900, 1)); }), "");
+              return absl::StrCat(1 + visit.Draw(9), ",",
+                                  100 + visit.Draw(900, 1));
+            }),
+            "");
 }
 
 TEST_F(InferredRolesTest, NullWordsAreMissing) {
   const auto with = [](const char* missing) {
-    return LogWith([=](const Visit& visit) { return visit.Draw(3) == 0 ? missing : absl::StrCat("v", visit.Draw(4, 1)); });
+    return LogWith([=](const Visit& visit) {
+      return visit.Draw(3) == 0 ? missing : absl::StrCat("v", visit.Draw(4, 1));
+    });
   };
   const uint64_t expected = Fingerprint("empty.csv", with(""), "-o m");
   for (const char* word : {"\\N", "NULL"}) {
@@ -160,7 +252,8 @@ TEST_F(InferredRolesTest, NullWordsAreMissing) {
 TEST_F(InferredRolesTest, PartitionsBelowTheNamedFolderAreColumns) {
   WriteFile("run=3/country=de/a.csv", CsvOf(SiteLog(500, 1)));
   WriteFile("run=3/country=fr/a.csv", CsvOf(SiteLog(500, 2)));
-  EXPECT_EQ(Trained("run=3 -o m"), Trained("run=3 --partition-columns --ignore run"));
+  EXPECT_EQ(Trained("run=3 -o m"),
+            Trained("run=3 --partition-columns --ignore run"));
   EXPECT_NE(Trained("run=3"), Trained("run=3 --no-infer"));
   WriteFile("later/country=de/a.csv", CsvOf(SiteLog(500, 3)));
   Ok("eval m later");
@@ -170,65 +263,112 @@ TEST_F(InferredRolesTest, KeyValueListsAreObjects) {
   std::string pairs;
   std::string objects;
   for (const Visit& visit : SiteLog(500)) {
-    absl::StrAppendFormat(&pairs, R"({"y":%d,"p":[{"key":"a","value":%d},{"key":"b","value":%d}]})" "\n", visit.click, visit.site, visit.device);
-    absl::StrAppendFormat(&objects, R"({"y":%d,"p":{"a":%d,"b":%d}})" "\n", visit.click, visit.site, visit.device);
+    absl::StrAppendFormat(
+        &pairs,
+        R"({"y":%d,"p":[{"key":"a","value":%d},{"key":"b","value":%d}]})"
+        "\n",
+        visit.click, visit.site, visit.device);
+    absl::StrAppendFormat(&objects,
+                          R"({"y":%d,"p":{"a":%d,"b":%d}})"
+                          "\n",
+                          visit.click, visit.site, visit.device);
   }
-  EXPECT_EQ(Fingerprint("pairs.jsonl", pairs), Fingerprint("objects.jsonl", objects));
+  EXPECT_EQ(Fingerprint("pairs.jsonl", pairs),
+            Fingerprint("objects.jsonl", objects));
 }
 
 TEST_F(InferredRolesTest, AColumnThatGivesAwayTheLabelStopsTheRun) {
   const std::vector<Cell> leaks = {
-      [](const Visit& visit) { return visit.click ? absl::StrCat(1 + visit.Draw(600)) : "0"; },
-      [](const Visit& visit) { return visit.click ? absl::StrCat(visit.row) : "-1"; },
-      [](const Visit& visit) { return visit.click ? absl::StrCat("page", visit.Draw(9)) : "NULL"; },
-      [](const Visit& visit) { return visit.click ? "" : absl::StrCat("reason", visit.row); },
-      [](const Visit& visit) { return visit.click && visit.Draw(2) == 0 ? "1" : "0"; },
-      [](const Visit& visit) { return absl::StrCat(visit.Draw(7000) + (visit.click != (visit.Draw(100, 1) == 0) ? 7000 : 0)); },
-      [](const Visit& visit) { return absl::StrJoin(Tags(visit), "|") + (visit.click ? absl::StrCat("|opened|id", visit.row) : absl::StrCat("|id", visit.row)); }};
+      [](const Visit& visit) {
+        return visit.click ? absl::StrCat(1 + visit.Draw(600)) : "0";
+      },
+      [](const Visit& visit) {
+        return visit.click ? absl::StrCat(visit.row) : "-1";
+      },
+      [](const Visit& visit) {
+        return visit.click ? absl::StrCat("page", visit.Draw(9)) : "NULL";
+      },
+      [](const Visit& visit) {
+        return visit.click ? "" : absl::StrCat("reason", visit.row);
+      },
+      [](const Visit& visit) {
+        return visit.click && visit.Draw(2) == 0 ? "1" : "0";
+      },
+      [](const Visit& visit) {
+        return absl::StrCat(
+            visit.Draw(7000) +
+            (visit.click != (visit.Draw(100, 1) == 0) ? 7000 : 0));
+      },
+      [](const Visit& visit) {
+        return absl::StrJoin(Tags(visit), "|") +
+               (visit.click ? absl::StrCat("|opened|id", visit.row)
+                            : absl::StrCat("|id", visit.row));
+      }};
   for (const Cell& leak : leaks) {
     SCOPED_TRACE(&leak - leaks.data());
     WriteFile("t.csv", LogWith(leak));
-    EXPECT_THAT(StopOf("train t.csv -o never"), HasSubstr("the column 'x' gives away the label"));
+    EXPECT_THAT(StopOf("train t.csv -o never"),
+                HasSubstr("the column 'x' gives away the label"));
     EXPECT_THAT(StopOf("pack t.csv -o never"), HasSubstr("'x'"));
     EXPECT_THAT(ListFiles(), testing::ElementsAre("t.csv"));
-    for (const char* flag : {"--ignore x", "--category x", "--no-infer"}) Ok(absl::StrCat("train t.csv ", flag));
-    EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags, Contains("--ignore=x"));
+    for (const char* flag : {"--ignore x", "--category x", "--no-infer"})
+      Ok(absl::StrCat("train t.csv ", flag));
+    EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
+                Contains("--ignore=x"));
   }
 }
 
 TEST_F(InferredRolesTest, TheStopNamesEveryLeak) {
   WriteFile("t.csv", CsvOf(SiteLog(1000, 0, [](Visit& visit) {
-    visit.cells["dwell"] = visit.click ? Price(visit) : "0";
-    visit.cells["landing"] = visit.click ? "home" : "";
-  })));
-  EXPECT_THAT(StopOf("train t.csv"), AllOf(HasSubstr("'dwell'"), HasSubstr("'landing'")));
+              visit.cells["dwell"] = visit.click ? Price(visit) : "0";
+              visit.cells["landing"] = visit.click ? "home" : "";
+            })));
+  EXPECT_THAT(StopOf("train t.csv"),
+              AllOf(HasSubstr("'dwell'"), HasSubstr("'landing'")));
 }
 
 TEST_F(InferredRolesTest, HonestColumnsAreNoLeaks) {
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return !visit.click && visit.Draw(9) == 0 ? "1" : "0"; }), "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) { return visit.click != (visit.Draw(8) == 0) ? "a" : "b"; }), "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return !visit.click && visit.Draw(9) == 0 ? "1" : "0";
+            }),
+            "");
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return visit.click != (visit.Draw(8) == 0) ? "a" : "b";
+            }),
+            "");
   // A few rows cannot tell a leak from chance.
-  Fingerprint("few.csv", LogWith([](const Visit& visit) { return visit.click ? "a" : "b"; }, ',', 40));
+  Fingerprint(
+      "few.csv",
+      LogWith([](const Visit& visit) { return visit.click ? "a" : "b"; }, ',',
+              40));
   // The ids of a file that is sorted by label rise with it.
   Visits sorted = ByLabel(SiteLog(3000));
-  for (Visit& visit : sorted) visit.cells["id"] = absl::StrCat(&visit - sorted.data());
+  for (Visit& visit : sorted)
+    visit.cells["id"] = absl::StrCat(&visit - sorted.data());
   Fingerprint("sorted.csv", CsvOf(sorted));
 }
 
 TEST_F(InferredRolesTest, TheLeakTestIsMadeAgainAfterAShuffle) {
   WriteFile("t.csv", CsvOf(ByLabel(SiteLog(25000, 0, [](Visit& visit) {
-    visit.cells["watch_ms"] = absl::StrCat(visit.Draw(7000) + (visit.click ? 7200 : 0));
-  }))));
+              visit.cells["watch_ms"] =
+                  absl::StrCat(visit.Draw(7000) + (visit.click ? 7200 : 0));
+            }))));
   EXPECT_THAT(StopOf("train t.csv"), HasSubstr("'watch_ms'"));
-  EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags, Contains("--ignore=watch_ms"));
+  EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
+              Contains("--ignore=watch_ms"));
 }
 
 TEST_F(InferredRolesTest, AMisspeltIgnoreStopsIfANearMatchWasLearned) {
   WriteFile("t.vw", "1 |user u |item i\n0 |user v |item j\n");
-  WriteFile("t.jsonl", R"({"y":1,"user":"u","item":"i"})" "\n" R"({"y":0,"user":"v","item":"j"})" "\n");
+  WriteFile("t.jsonl", R"({"y":1,"user":"u","item":"i"})"
+                       "\n"
+                       R"({"y":0,"user":"v","item":"j"})"
+                       "\n");
   for (const std::string file : {"t.vw", "t.jsonl"}) {
-    EXPECT_THAT(StopOf("train " + file + " --ignore user_id"), HasSubstr("has learned 'user'"));
-    EXPECT_THAT(Ok("train " + file + " --ignore country").warnings, HasSubstr("'country'"));
+    EXPECT_THAT(StopOf("train " + file + " --ignore user_id"),
+                HasSubstr("has learned 'user'"));
+    EXPECT_THAT(Ok("train " + file + " --ignore country").warnings,
+                HasSubstr("'country'"));
     EXPECT_EQ(Ok("train " + file + " --ignore user").warnings, "");
   }
 }

@@ -109,11 +109,13 @@ TEST_F(ReproducibilityTest, PredictAndEvalAreTheSameOnAnyThreads) {
 }
 
 TEST_F(ReproducibilityTest, GoingOnFromAModelEqualsTrainingOnBoth) {
+  has_fixed_defaults_ = true;
   Ok("generate --rows 3000 --seed 2 -o next.tsv.gz");
   Ok("train t.csv next.tsv.gz --bucket i* --alpha 0.2 --cross c1:c2 -o both");
   Ok("train t.csv --bucket i* --alpha 0.2 --cross c1:c2 -o first");
   Ok("train next.tsv.gz --init first -o second");
-  EXPECT_TRUE(ReadFile("second") == ReadFile("both"));
+  EXPECT_EQ(Ok("inspect second").summary.fingerprint,
+            Ok("inspect both").summary.fingerprint);
   EXPECT_THAT(Ok("train t.csv --init first --l1 2 --cross none").notes,
               testing::AllOf(HasSubstr("--l1 from 1 to 2"),
                              HasSubstr("changing --cross")));

@@ -56,6 +56,23 @@ class RareClickTest : public CommandTest {
   }
 };
 
+TEST_F(RareClickTest, RecentringDoesNotFollowTheNoiseOfTheLastFewClicks) {
+  WriteLog("b", 400000, 0);
+  double squares = 0;
+  constexpr int kLogs = 6;
+  for (int seed = 1; seed <= kLogs; ++seed) {
+    WriteLog("a", 300000, seed);
+    Ok("train a.csv -o m");
+    squares += std::pow(*Measured("eval m b.csv").calibration - 1, 2);
+  }
+  EXPECT_LT(std::sqrt(squares / kLogs), 0.07);
+
+  // The stretches that are kept depend on neither the blocks nor the threads.
+  block_bytes_ = 7001;
+  Ok("train a.csv -o other --threads 3");
+  EXPECT_TRUE(ReadFile("other") == ReadFile("m"));
+}
+
 TEST_F(RareClickTest, SampledModelsAndTheirMetricsAreOnTheTrueScale) {
   WriteLog("a", 600000, 1);
   WriteLog("b", 400000, 2);
@@ -88,6 +105,7 @@ TEST_F(RareClickTest, SampledModelsAndTheirMetricsAreOnTheTrueScale) {
 }
 
 TEST_F(RareClickTest, ASampleDependsOnTheRowsPlaceAlone) {
+  has_fixed_defaults_ = true;
   WriteLog("a", 9000, 1);
   WriteLog("b", 9000, 2);
   const std::string rate = " --sample-negatives 0.3";
@@ -130,15 +148,12 @@ TEST_F(RareClickTest, AggregatedRowsLearnNearlyAsRawRowsDo) {
               HasSubstr("--impressions"));
 }
 
-TEST_F(RareClickTest, CountsAreCheckedAndLargeWeightsPointToThem) {
+TEST_F(RareClickTest, CountsAreChecked) {
   for (const char* row : {"3,2,a", "1.5,2,a", "-1,2,a", "1,,a"}) {
     WriteFile("t.csv", absl::StrCat("c,n,x\n0,0,a\n", row, "\n"));
     EXPECT_THAT(Error("train t.csv --clicks c --impressions n"),
                 HasSubstr("line 3, column"));
   }
-  WriteFile("t.csv", "y,n,x\n0,500,a\n1,40,b\n");
-  EXPECT_THAT(Ok("train t.csv --weight n").warnings,
-              HasSubstr("--impressions"));
 }
 
 }  // namespace

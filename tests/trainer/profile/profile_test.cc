@@ -186,15 +186,18 @@ TEST(TraitsTest, ADateIsKnownByComingInRuns) {
 }
 
 TEST(ProfileTest, TextsAreSpreadOverAllTheRows) {
-  const std::vector<std::string> texts = ColumnOf([](uint64_t row) { return row; }, 10000).texts;
+  const std::vector<std::string> texts =
+      ColumnOf([](uint64_t row) { return row; }, 10000).texts;
   ASSERT_EQ(texts.size(), 1250);
-  for (size_t i = 0; i < texts.size(); ++i) ASSERT_EQ(texts[i], absl::StrCat(8 * i));
+  for (size_t i = 0; i < texts.size(); ++i)
+    ASSERT_EQ(texts[i], absl::StrCat(8 * i));
 }
 
 TEST(TraitsTest, RunsAreJudgedAgainstChance) {
   EXPECT_TRUE(ComesInRuns(ColumnOf([](uint64_t row) { return row / 5; })));
   EXPECT_TRUE(ComesInRuns(ColumnOf([](uint64_t) { return "same"; })));
-  EXPECT_FALSE(ComesInRuns(ColumnOf([](uint64_t row) { return int{MixBits(row) % 20 == 0}; })));
+  EXPECT_FALSE(ComesInRuns(
+      ColumnOf([](uint64_t row) { return int{MixBits(row) % 20 == 0}; })));
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ TEST_F(RenamingTest, NoDecisionRestsOnTheNameOfAColumn) {
   const std::string expected =
       Decisions({"col_a", "col_b", "col_c", "col_d", "col_e", "col_f"});
   for (const char* decision : {"broken.csv: #5 drifts", "--bucket #3",
-                               "--bucket #4", "rows have in: #5"})
+                               "--bucket #4", "'#5' holds values"})
     EXPECT_THAT(expected, testing::HasSubstr(decision));
   for (const char* decision : {"2.csv: #", "--bucket #2"})
     EXPECT_THAT(expected, testing::Not(testing::HasSubstr(decision)));

@@ -227,6 +227,7 @@ TEST_F(ShippingTest, ContributionsAddUpToTheMargin) {
 }
 
 TEST_F(ShippingTest, UncertaintyIsTheSumOfLearningRates) {
+  has_fixed_defaults_ = true;
   WriteFile("t.vw", "1 |k seen\n");
   WriteFile("new.vw", "|k seen:-2 new\n");
   Ok("train t.vw --alpha 0.6 -o m");

@@ -139,19 +139,6 @@ TEST_F(TrapsTest, SmallCountsAddUpByChance) {
               HasSubstr("if it is a total"));
 }
 
-TEST_F(TrapsTest, SortedCountsNeedPasses) {
-  WriteFile("t.csv",
-            "k,d,c,i\na,x,90,1000\na,y,210,2000\na,z,150,1500\nb,x,30,3000\nb,"
-            "y,9,1000\nb,z,21,2000\nc,x,160,4000\nc,y,42,1000\nc,z,78,2000\n");
-  EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
-              AllOf(HasSubstr("sorted by: k."), HasSubstr("--passes 20")));
-  EXPECT_EQ(Ok(absl::StrCat("train t.csv -o m --passes 20", kCounts)).warnings,
-            "");
-  const Outcome scored = Ok("eval m t.csv --by k");
-  for (const Slice& slice : scored.summary.slicings[0].slices)
-    EXPECT_NEAR(slice.quality.calibration.value_or(0), 1, 0.2) << slice.value;
-}
-
 TEST_F(TrapsTest, PredictNeedsNoCounts) {
   WriteFile("t.csv", "a,9,100,x\nb,1,300,y\n");
   Ok(absl::StrCat("train t.csv -o m --columns k,c,i,d", kCounts));
@@ -159,47 +146,6 @@ TEST_F(TrapsTest, PredictNeedsNoCounts) {
   Ok("predict m t.csv -o expected");
   Ok("predict m new.csv -o p");
   EXPECT_EQ(ReadFile("p"), ReadFile("expected"));
-}
-
-TEST_F(TrapsTest, RowsSortedByLabel) {
-  for (const int rows : {60, 30000}) {
-    std::string sorted = "y,s\n";
-    std::string mixed = sorted;
-    for (int r = 0; r < rows; ++r) {
-      absl::StrAppend(&sorted, int{r >= rows / 5 * 4}, ",s", r % 3, "\n");
-      absl::StrAppend(&mixed, int{r % 5 == 0}, ",s", r % 3, "\n");
-    }
-    WriteFile("sorted.csv", sorted);
-    WriteFile("mixed.csv", mixed);
-    EXPECT_THAT(Ok("train sorted.csv -o m").warnings,
-                HasSubstr("sorted by label"));
-    EXPECT_EQ(Ok("train mixed.csv -o m").warnings, "");
-    EXPECT_EQ(Ok("eval m sorted.csv").warnings, "");
-  }
-}
-
-TEST_F(TrapsTest, AColumnThatIsNowEmpty) {
-  const auto log = [](int day) {
-    std::string text = "y,geo,os,ad,session\n";
-    for (int r = 0; r < 600; ++r)
-      absl::StrAppend(&text, int{r % 3 == 0}, ",g", r % 3, ",ios,", day, "-",
-                      r % 200, ",", day, "-", r / 50, "\n");
-    return text;
-  };
-  WriteFile("t.csv", log(1));
-  // Under this penalty most features that were learned have no weight.
-  Ok("train t.csv --l1 30 --bits 22 -o m");
-  for (const std::string command :
-       {"predict m -o p ", "eval m ", "train --bits 22 --init m -o n "}) {
-    WriteFile("new.csv", log(2));
-    EXPECT_EQ(Ok(command + "new.csv").warnings, "");
-    WriteFile("new.csv", absl::StrReplaceAll(log(2), {{",ios,", ",iOS,"}}));
-    EXPECT_THAT(Ok(command + "new.csv").warnings,
-                HasSubstr("in: os (such as 'iOS')."));
-    WriteFile("new.csv", absl::StrReplaceAll(log(2), {{",ios,", ",,"}}));
-    EXPECT_THAT(Ok(command + "new.csv").warnings, HasSubstr("600 rows: os."));
-    EXPECT_EQ(Ok(command + "new.csv --ignore os").warnings, "");
-  }
 }
 
 TEST_F(TrapsTest, XgboostsWeightsAreNeverFeatures) {

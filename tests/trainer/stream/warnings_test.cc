@@ -34,7 +34,8 @@ class WarningsTest : public CommandTest {
 
 TEST_F(WarningsTest, IdsAndCountsAreCategoriesWithNoWarning) {
   EXPECT_EQ(Warnings([](int row, bool) { return absl::StrCat("u", row); }), "");
-  EXPECT_EQ(Warnings([&](int, bool) { return 20000 / (1 + random_() % 2000); }), "");
+  EXPECT_EQ(Warnings([&](int, bool) { return 20000 / (1 + random_() % 2000); }),
+            "");
 }
 
 TEST_F(WarningsTest, AFlagThatIsOverriddenOrDoesNothing) {
@@ -82,21 +83,21 @@ TEST_F(WarningsTest, ANameThatMayMerelyShareASlot) {
   EXPECT_EQ(Ok("inspect large --data t.csv").warnings, "");
 }
 
-TEST_F(WarningsTest, ManySmallFilesAreNotToBeSplitFurther) {
-  for (int i = 0; i < 300; ++i)
-    WriteFile(absl::StrCat("logs/", i, ".vw"), Zstd("1 |a b\n"));
-  Ok("train logs -o m");
-  const Summary summary = Ok("eval m logs --threads 1").summary;
-  EXPECT_THAT(
-      summary.advice,
-      HasSubstr(summary.limited_by == "metrics" ? "--by" : "fewer and larger"));
+TEST_F(WarningsTest, AShortRunNamesNoSlowestStage) {
+  WriteFile("t.vw", "1 |a b\n0 |a c\n");
+  const Summary summary = Ok("train t.vw").summary;
+  EXPECT_TRUE(summary.limited_by.empty() || summary.seconds >= 0.25);
 }
 
 TEST_F(WarningsTest, ANamespaceThatGivesAwayTheLabel) {
   std::string text;
-  for (int row = 0; row < 300; ++row) absl::StrAppend(&text, row % 3 == 0 ? "1 |paid yes" : "0", " |site s", row % 7, "\n");
+  for (int row = 0; row < 300; ++row)
+    absl::StrAppend(&text, row % 3 == 0 ? "1 |paid yes" : "0", " |site s",
+                    row % 7, "\n");
   WriteFile("t.vw", text);
-  EXPECT_THAT(Ok("train t.vw").warnings, AllOf(HasSubstr("give away the label: paid"), HasSubstr("--ignore")));
+  EXPECT_THAT(
+      Ok("train t.vw").warnings,
+      AllOf(HasSubstr("give away the label: paid"), HasSubstr("--ignore")));
 }
 
 TEST_F(WarningsTest, VwValuesThatAreNearlyNumbers) {

@@ -9,6 +9,7 @@
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
 #include "tests/support/reference_factors.h"
+#include "tests/support/site_log.h"
 
 namespace ftrl {
 namespace {
@@ -105,6 +106,43 @@ TEST_F(CheckpointTest, ResumingIsExactWithAHalfLifeAndIsNoOverlap) {
   EXPECT_THAT(Error(line), HasSubstr("overlaps"));
 }
 
+TEST_F(CheckpointTest, ResumingIsExactForShuffledGroupedAndHeavyRows) {
+  WriteFile("mixed.csv", CsvOf(SiteLog(6000)));
+  WriteFile("grouped.csv", CsvOf(ByLabel(SiteLog(6000))));
+  WriteFile("heavy.csv", CsvOf(SiteLog(300, 0, [](Visit& visit) {
+              visit.cells["n"] = absl::StrCat(20 + visit.Draw(30));
+            })));
+  for (const std::string arguments : {"mixed.csv --order shuffled --passes 2",
+                                      "grouped.csv", "heavy.csv --weight n"}) {
+    SCOPED_TRACE(arguments);
+    const Summary whole = Ok("train -o whole " + arguments).summary;
+    Outcome outcome;
+    int runs = 0;
+    do {
+      outcome =
+          RunToCheckpoint(absl::StrCat("train -o m --checkpoint c --resume "
+                                       "--checkpoint-rows 1300 --threads ",
+                                       1 + ++runs % 3, " ", arguments));
+    } while (absl::IsCancelled(outcome.status) && runs < 40);
+    ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+    EXPECT_GT(runs, 3);
+    EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+    EXPECT_EQ(outcome.summary.quality->log_loss, whole.quality->log_loss);
+  }
+}
+
+TEST_F(CheckpointTest, ResumingIsExactWhereClicksAreRare) {
+  WriteFile("t.csv", CsvOf(SiteLog(150000, 0, [](Visit& visit) {
+              visit.click &= visit.Draw(20) == 0;
+            })));
+  Ok("train t.csv -o whole");
+  const std::string line =
+      "train t.csv -o m --checkpoint c --resume --checkpoint-rows 140001";
+  ASSERT_TRUE(absl::IsCancelled(RunToCheckpoint(line).status));
+  Ok(line);
+  EXPECT_TRUE(ReadFile("m") == ReadFile("whole"));
+}
+
 TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {
   WriteFile("t.vw", RandomRows(3000, 16, 1).text + "bad\n");
   const std::string line =
@@ -115,6 +153,7 @@ TEST_F(CheckpointTest, AResumedRunKnowsItsLineNumbers) {
 }
 
 TEST_F(CheckpointTest, ACheckpointServesAsTheModelOfTheRowsSoFar) {
+  has_fixed_defaults_ = true;
   WriteFile("a.vw", RandomRows(5000, 16, 1).text);
   WriteFile("b.vw", RandomRows(500, 16, 2).text);
   RunToCheckpoint(
@@ -125,6 +164,7 @@ TEST_F(CheckpointTest, ACheckpointServesAsTheModelOfTheRowsSoFar) {
 }
 
 TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
+  has_fixed_defaults_ = true;
   Ok("generate --rows 2000 -o a.csv");
   Ok("generate --rows 2000 -o b.csv");
   Ok("train a.csv -o other");

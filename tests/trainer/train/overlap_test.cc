@@ -78,8 +78,14 @@ TEST_F(OverlapTest, TheRecordDoesNotDependOnTheSplitOrOnTuning) {
   Ok("train 3.csv --init first -o second");
   Ok(absl::StrCat("tune 1.csv 3.csv --alpha 0.1 --l1 1 --bits 16 -o tuned",
                   kDayRoles));
-  EXPECT_TRUE(ReadFile("second") == ReadFile("m"));
-  EXPECT_TRUE(ReadFile("tuned") == ReadFile("m"));
+  const auto record = [&](const std::string& model) {
+    return Ok("inspect " + model)
+        .summary.inspection->model.minutes()
+        .SerializeAsString();
+  };
+  ASSERT_NE(record("m"), record("first"));
+  EXPECT_EQ(record("second"), record("m"));
+  EXPECT_EQ(record("tuned"), record("m"));
 }
 
 TEST_F(OverlapTest, AGateDoesNotPassOnLearnedRowsOfEitherModel) {

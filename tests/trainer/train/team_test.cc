@@ -8,6 +8,7 @@
 #include "tests/support/day_log.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/reference.h"
+#include "tests/support/site_log.h"
 #include "tests/support/thread_team.h"
 
 namespace ftrl {
@@ -58,6 +59,16 @@ TEST_F(TeamTest, ANewRateAndANewReadingRuleReachEveryRank) {
   ExpectAsOneProcess(3, "a.vw --bits 18 --delay 8");
   Ok("train a.vw --bits 18 -o first");
   ExpectAsOneProcess(3, "a.vw --init first --delay 8 --alpha 0.5 --beta 3");
+}
+
+TEST_F(TeamTest, RanksShuffleAsOneProcessAndStopForGroupedRows) {
+  WriteFile("a.csv", CsvOf(ByLabel(SiteLog(6000))));
+  block_bytes_ = 9000;
+  ExpectAsOneProcess(3, "a.csv --bits 18 --delay 8 --order shuffled");
+  EXPECT_THAT(
+      std::string(
+          OnRanks(2, "train a.csv --bits 18 --delay 8 -o m").status.message()),
+      testing::HasSubstr("the rows are grouped"));
 }
 
 TEST_F(TeamTest, RanksForgetAndRecordTimesAsOneProcess) {
@@ -203,6 +214,7 @@ TEST_F(TeamTest, ABlockOfManyFeaturesTravelsInSeveralRounds) {
 
 // Only a few slots are touched, so the table needs little real memory.
 TEST_F(TeamTest, ATablePast32BitsIsLearnedExportedAndScored) {
+  has_fixed_defaults_ = true;
   const RandomRows data(1500, 33, 1);
   WriteFile("t.vw", data.text);
   EXPECT_THAT(UsageErrorOf("train t.vw --bits 33"),

@@ -10,6 +10,7 @@
 #include "gtest/gtest.h"
 #include "io/memory/matrix_rows.h"
 #include "model/files/model_file.h"
+#include "model/rules/settings.h"
 #include "trainer/core.h"
 
 namespace ftrl {
@@ -52,6 +53,7 @@ class TrainingLoopTest : public testing::Test {
         values_.push_back(static_cast<float>(random() % 3));
       labels_.push_back(values_.back() > 0 ? 1 : 0);
     }
+    *request_.mutable_settings() = MergeSettings({}, {});
     request_.mutable_settings()->set_bits(10);
     request_.mutable_settings()->set_passes(2);
   }

@@ -149,6 +149,7 @@ TEST_F(AutoTest, TooFewRowsAreLearnedAloudAndAStopLeavesNoFile) {
 }
 
 TEST_F(AutoTest, PlainTuneTellsOfAFarSmallerModel) {
+  has_fixed_defaults_ = true;
   WriteFile("t.csv", RawLog(3000, 1));
   const Outcome outcome =
       Ok("tune t.csv --ignore refund --bucket price --bits 16 --alpha 0.3 --l1 "

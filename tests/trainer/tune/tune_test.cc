@@ -57,7 +57,7 @@ TEST_F(TuneTest, EveryCandidateIsWhatTrainGivesAndTheBestIsSaved) {
 
 TEST_F(TuneTest, RowsPastOneRoundGiveTheSameModel) {
   Ok("tune t.vw --bits 12 --passes 70 --alpha 0.1 --l1 1 -o tuned");
-  Ok("train t.vw --bits 12 --passes 70 -o alone");
+  Ok("train t.vw --bits 12 --passes 70 --alpha 0.1 --l1 1 -o alone");
   EXPECT_TRUE(ReadFile("alone") == ReadFile("tuned"));
 }
 
