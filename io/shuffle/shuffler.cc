@@ -112,9 +112,9 @@ std::unique_ptr<Parser> MakeShuffledRowParser(const FileLayout& /*layout*/,
 
 }  // namespace
 
-// Offsets count rows. A block's `bytes` hold the digest of the whole input once
-// for each row, so their size and checksum tell a resumed run how many rows the
-// block had, and whether the input has changed.
+// A block's `bytes` hold the digest of the whole input once for each row, and
+// offsets count those bytes. So their size and checksum tell a resumed run how
+// many rows the block had, and whether the input has changed.
 class Shuffler::Splitter final : public BlockSplitter {
  public:
   Splitter(const Shuffler& shuffler, LayoutBinder& binder)
@@ -132,12 +132,13 @@ class Shuffler::Splitter final : public BlockSplitter {
                               size_t /*size*/) override {
     // Returning now and then lets the run be stopped.
     constexpr uint64_t kRowsAtOnce = 65536;
-    for (const uint64_t end = std::min(offset, rows_done_ + kRowsAtOnce);
+    const uint64_t row = offset / sizeof(uint64_t);
+    for (const uint64_t end = std::min(row, rows_done_ + kRowsAtOnce);
          rows_done_ < end; ++rows_done_) {
       FTRL_ASSIGN_OR_RETURN(const absl::string_view record, reader_.Next());
       if (record.empty()) return Flow::kEnd;
     }
-    return rows_done_ == offset ? Flow::kData : Flow::kIdle;
+    return rows_done_ == row ? Flow::kData : Flow::kIdle;
   }
 
   absl::StatusOr<Flow> Next(size_t size, Block& block) override {
@@ -146,7 +147,7 @@ class Shuffler::Splitter final : public BlockSplitter {
         std::make_shared<ShuffledBlock>(ShuffledBlock{shuffler_.fields_});
     own->records.Room(2 * kRecordBytes);
     block.bytes.Clear();
-    block.place.offset = rows_done_;
+    block.place.offset = rows_done_ * sizeof(uint64_t);
     for (; block.bytes.size() < size && own->records.size() < kRecordBytes;
          ++rows_done_) {
       FTRL_ASSIGN_OR_RETURN(const absl::string_view record, reader_.Next());

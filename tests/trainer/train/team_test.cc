@@ -67,7 +67,7 @@ TEST_F(TeamTest, RanksShuffleAsOneProcessAndStopForGroupedRows) {
   ExpectAsOneProcess(3, "a.csv --bits 18 --delay 8 --order shuffled");
   EXPECT_THAT(
       std::string(
-          OnRanks(2, "train a.csv --bits 18 --delay 8 -o m").status.message()),
+          OnRanks(2, "train a.csv --bits 18 --delay 8").status.message()),
       testing::HasSubstr("the rows are grouped"));
 }
 
