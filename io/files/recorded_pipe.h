@@ -29,6 +29,9 @@ class RecordedPipe {
   // reader has gone past the recording, this one ends where that does.
   absl::StatusOr<std::unique_ptr<ByteSource>> Open();
 
+  // Stops waiting for the first bytes. No reader may be in use.
+  void MakeLive() { is_live_ = true; }
+
   // Any thread may call these two, even during a read.
   void StopRecording() { records_ = false; }
   // Returns whether the recording is so large that it should be stopped.
@@ -40,7 +43,7 @@ class RecordedPipe {
   absl::StatusOr<Flow> ReadPipe(size_t max_bytes, Buffer<char>& out);
 
   const std::string path_;
-  const bool is_live_;
+  bool is_live_;
   std::atomic<bool> records_ = true;
   std::atomic<bool> is_full_ = false;
   std::unique_ptr<ByteSource> pipe_;

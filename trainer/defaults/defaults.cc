@@ -76,6 +76,9 @@ class Chooser {
   absl::Status ChooseRoles();
   // Returns the features of `profile` that no flag of the user's names.
   Names UnnamedColumns(const Profile& profile) const;
+  // Leaves out those of `columns`, and the weekday, whose values the next day
+  // would lack.
+  void LeaveOutDates(const Profile& profile, const Names& columns);
   absl::Status HandleLeaks(Head& head);
   absl::Status ChooseOrder(const Head& head);
   absl::Status WarnOfMisspeltNumbers();
@@ -93,6 +96,7 @@ class Chooser {
   Schema schema_;
   bool is_packed_ = false;
   Names leaks_;
+  Names calendar_columns_;
   Names tested_;  // The columns whose features have been tested for leaks.
   Defaults defaults_;
 };
@@ -191,6 +195,7 @@ absl::Status Chooser::ChooseRoles() {
         !inputs_[0].source && !NamesColumns(schema_.dialect().format());
     InputOptions& chosen = defaults_.chosen.input;
     chosen.MergeFrom(InferRoles(profile, open, given_, is_text_table));
+    LeaveOutDates(profile, open);
 
     const std::set<std::string> lists(chosen.multi().begin(),
                                       chosen.multi().end());
@@ -215,6 +220,39 @@ absl::Status Chooser::ChooseRoles() {
       defaults_.dated_columns.push_back(name);
   }
   return absl::OkStatus();
+}
+
+// A feature that all the training rows have takes a share of the intercept, and
+// every prediction is far off on the day that it goes.
+void Chooser::LeaveOutDates(const Profile& profile, const Names& columns) {
+  constexpr int64_t kSixDays = int64_t{6} * 86400 * 1000000;
+  InputOptions& chosen = defaults_.chosen.input;
+  // These flags may name the dates, or parts of the time.
+  const auto names_part = [&](const std::string& name) {
+    return chosen.has_time() &&
+           ColumnName(name).starts_with(chosen.time() + ".");
+  };
+  const bool may_ignore = given_.cross().empty() &&
+                          request_.given.settings.factor_fields().empty() &&
+                          std::ranges::none_of(given_.category(), names_part) &&
+                          std::ranges::none_of(given_.ignore(), names_part);
+  for (const std::string& name : columns) {
+    const ColumnProfile& column = profile.Of(name);
+    if (name == chosen.time()) {
+      const std::vector<int64_t> times = TimesOf(column.texts, nullptr);
+      // A search tries the parts of the time itself.
+      if (may_ignore && request_.purpose != Purpose::kSearch &&
+          !times.empty() && times.back() - times.front() < kSixDays)
+        chosen.add_ignore(name + ".weekday");
+    } else if (column.cells == column.filled() &&
+               AreCalendarDates(column.texts)) {
+      calendar_columns_.push_back(name);
+      if (may_ignore && TrendOfDates(column.texts) != Trend::kNone &&
+          std::ranges::count(chosen.multi(), name) == 0 &&
+          std::set(column.texts.begin(), column.texts.end()).size() < 7)
+        chosen.add_ignore(name);
+    }
+  }
 }
 
 absl::Status Chooser::HandleLeaks(Head& head) {
@@ -331,8 +369,13 @@ absl::StatusOr<Defaults> Chooser::Run() {
         defaults_.factor_fields.begin(), defaults_.factor_fields.end());
   if (chooses_order_ || given_.order() == InputOptions::SHUFFLED)
     FTRL_RETURN_IF_ERROR(ChooseOrder(head));
-  if (may_wait_)
-    CountColumns(head.profile, threads_, defaults_.counts.emplace());
+  if (!may_wait_) return defaults_;
+  CountColumns(head.profile, threads_, defaults_.counts.emplace());
+  // New dates must fit, even if the rows were shuffled.
+  for (ColumnCounts& column : *defaults_.counts->mutable_columns()) {
+    if (std::ranges::count(calendar_columns_, column.name()) > 0)
+      column.set_runs(true);
+  }
   return defaults_;
 }
 

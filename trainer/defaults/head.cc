@@ -18,6 +18,8 @@ void StartRecording(std::vector<InputPath>& inputs, bool is_live) {
       input.source->Record(true);
     } else if (!input.size && !input.recording) {
       input.recording = std::make_shared<RecordedPipe>(input.path, is_live);
+    } else if (input.recording && is_live) {
+      input.recording->MakeLive();
     }
   }
 }

@@ -101,6 +101,16 @@ std::vector<int64_t> TimesOf(std::span<const std::string> texts,
   return times;
 }
 
+bool AreCalendarDates(std::span<const std::string> texts) {
+  const auto first = std::ranges::find_if_not(
+      texts, [](const std::string& text) { return IsMissing(text); });
+  if (first == texts.end()) return false;
+  if (ParseNumber(*first))
+    return first->size() >= 8 && !ReadCompactDates(texts, 4).empty();
+  return !ReadTimes(texts, TimeFormat(DateOrder::kDayFirst)).empty() ||
+         !ReadTimes(texts, TimeFormat(DateOrder::kMonthFirst)).empty();
+}
+
 Trend TrendOfDates(std::span<const std::string> texts) {
   return std::max(
       {TrendOf(ReadTimes(texts, TimeFormat(DateOrder::kDayFirst))),

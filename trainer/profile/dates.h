@@ -25,6 +25,10 @@ Trend TrendOf(std::span<const int64_t> values);
 std::vector<int64_t> TimesOf(std::span<const std::string> texts,
                              const TimeFormat* format);
 
+// Returns whether the cells are days or times that could not be ids, such as
+// `2024-03-14 09:00` or `20240314`, in any order.
+bool AreCalendarDates(std::span<const std::string> texts);
+
 // Returns the strongest trend of the cells in any reading as dates, such as
 // `03/04/2024` in either order, or `20130101`.
 Trend TrendOfDates(std::span<const std::string> texts);

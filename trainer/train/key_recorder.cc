@@ -64,6 +64,8 @@ absl::Status KeyRecorder::CheckIgnoredNames(const Schema& schema) const {
   const auto& keys_before = counts_before_.keys();
   for (const std::string& item : ignored) {
     const std::string pattern = normalized(item);
+    const Column* const time = FindRole(schema, Column::TIME);
+    if (time != nullptr && pattern.starts_with(time->name() + ".")) continue;
     if (std::ranges::any_of(*keys, [&](const std::string& key) {
           return MatchesGlob(pattern, key);
         }))

@@ -99,7 +99,10 @@ absl::Status Review::Complete(Model& model, size_t index) const {
             ? std::min(static_cast<double>(tail_.rows_seen()) / Tail::kRows,
                        1.0)
             : 1;
-    model.counts.set_click_rate(share * sums.predicted() / weight +
+    // The predictions are the better estimate only where clicks are few.
+    const double clicks =
+        sums.positives() >= 20 ? sums.positive_weight() : sums.predicted();
+    model.counts.set_click_rate(share * clicks / weight +
                                 (1 - share) * counts_before_.click_rate());
   }
   if (subject_.start.state.tail().recenters() &&

@@ -1,16 +1,52 @@
 #include "trainer/train/tail.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <utility>
 
 #include "io/base/hash_tables.h"
+#include "trainer/metrics/metrics.h"
 
 namespace ftrl {
 namespace {
 
 constexpr uint64_t kMaxTailFeatures = uint64_t{1} << 23;
+
+// Returns 1 if the last kRows rows hold enough clicks, which lets runs that
+// split a log end alike. Otherwise the span holds about kWantedClicks, but
+// stays within the later half of the rows.
+uint64_t StrideAfter(uint64_t rows, uint64_t clicks) {
+  constexpr uint64_t kEnoughClicks = 256;
+  constexpr uint64_t kWantedClicks = 2048;
+  const uint64_t spans = rows / Tail::kRows;
+  if (clicks >= spans * kEnoughClicks) return 1;
+  return std::max<uint64_t>(
+      1, spans * kWantedClicks / std::max(clicks, 2 * kWantedClicks));
+}
+
+// Noise in the weights cancels out among sampled rows, but raises the small
+// predictions of the true scale. The progressive scores show by how much,
+// against the `clicks` that they expect.
+float ShiftForSampling(const Buffer<Row>& rows,
+                       const Buffer<Margin>& progressive,
+                       const Sampling& sampling, double clicks) {
+  constexpr uint64_t kMinRowsOfEachClass = 100;
+  if (sampling.negative_weight() == 1) return 0;
+  std::array<uint64_t, 2> learned = {};
+  double predicted = 0;
+  for (size_t r = 0; r < rows.size(); ++r) {
+    const ClassWeights weights = WeightsOf(rows[r], sampling.negative_weight());
+    for (const size_t label : {0, 1}) learned[label] += weights[label] > 0;
+    predicted += (weights[0] + weights[1]) * Probability(progressive[r]);
+  }
+  if (std::ranges::min(learned) < kMinRowsOfEachClass || predicted == 0)
+    return 0;
+  // This is close to the logarithm of their ratio, and is the same on every
+  // machine.
+  return static_cast<float>(2 * (clicks - predicted) / (clicks + predicted));
+}
 
 }  // namespace
 
@@ -26,7 +62,6 @@ Tail::Tail(Team* team, const TailState& saved, KeptRows kept)
 
 void Tail::Add(const LearnedRows& learned, RowRange range, SlotRows* whole) {
   constexpr uint64_t kStretchRows = 256;
-  constexpr uint64_t kWantedClicks = 2048;
   for (size_t begin = range.begin; begin < range.end;) {
     // The stride changes only when the number of rows is a power of two.
     const uint64_t unit = stride_ == 1
@@ -40,12 +75,8 @@ void Tail::Add(const LearnedRows& learned, RowRange range, SlotRows* whole) {
       Keep(learned, part, part.size() == range.size() ? whole : nullptr);
     rows_seen_ += part.size();
     begin = part.end;
-    if (rows_seen_ >= 2 * kRows && std::has_single_bit(rows_seen_))
-      // The span holds about kWantedClicks, but stays within the later half of
-      // the rows.
-      stride_ =
-          std::max<uint64_t>(1, rows_seen_ / kRows * kWantedClicks /
-                                    std::max(clicks_seen_, 2 * kWantedClicks));
+    if (std::has_single_bit(rows_seen_))
+      stride_ = StrideAfter(rows_seen_, clicks_seen_);
   }
 }
 
@@ -146,7 +177,7 @@ float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
     shift +=
         static_cast<float>(std::clamp((target - predicted) / slope, -1.0, 1.0));
   }
-  return shift;
+  return shift + ShiftForSampling(rows, progressive, sampling, target);
 }
 
 void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team) {

@@ -55,9 +55,9 @@ class Tail {
 };
 
 // Returns what to add to `scores` for their mean prediction to equal that of
-// `progressive`. Both are margins of `rows`. If negatives were sampled, the
-// means are those of the rows that were learned, since those are the ones that
-// the learner keeps calibrated.
+// `progressive`. Both are margins of `rows`. If negatives were sampled, it
+// makes the predicted clicks on the true scale equal those that `progressive`
+// expects among the rows that were learned.
 float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
                    const Buffer<Margin>& progressive, const Sampling& sampling);
 

@@ -82,8 +82,10 @@ TEST_F(RowOrderTest, GroupedRowsGiveTheModelOfShuffledOnes) {
   WriteFile("label/views.csv", CsvOf({by_label.begin(), first_click}));
   for (const std::string input : {"site.csv", "label"}) {
     SCOPED_TRACE(input);
-    EXPECT_GT(TestLoss("train --order given --allow-worse " + input),
-              1.05 * mixed);
+    Ok("train -o m --order given --allow-worse " + input);
+    EXPECT_GT(
+        Ok("eval m test.csv --allow-drift").summary.quality.value().log_loss,
+        1.05 * mixed);
     for (const char* command : {"train ", "tune --bits 16 --alpha 0.3,1 ",
                                 "tune --auto --factors 0 "})
       EXPECT_LT(TestLoss(command + input), 1.02 * mixed) << command;

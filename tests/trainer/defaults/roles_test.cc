@@ -195,6 +195,40 @@ TEST_F(InferredRolesTest, OnlyTimesThatRiseAreTheTime) {
             "");
 }
 
+TEST_F(InferredRolesTest, AModelOfOneDayIsCalibratedOnTheNext) {
+  const auto write = [](int day, const std::string& kind) {
+    WriteFile(absl::StrCat(day, ".csv"),
+              CsvOf(SiteLog(20000, day, [&](Visit& visit) {
+                visit.click &= visit.Draw(4) == 0;
+                const int hour = kind == "shuffled"
+                                     ? static_cast<int>(visit.Draw(24, 1))
+                                     : visit.row / 840;
+                if (kind != "date")
+                  visit.cells["at"] =
+                      absl::StrFormat("2024-03-%d %02d:00:00", day, hour);
+                if (kind == "date" || kind == "both")
+                  visit.cells["day"] = absl::StrCat(20240300 + day);
+              })));
+  };
+  for (const std::string kind : {"date", "time", "both", "shuffled"}) {
+    write(14, kind);
+    write(15, kind);
+    Ok("train 14.csv -o m");
+    const double calibration = QualityOn("m", "15.csv").calibration.value_or(0);
+    // Shuffled times stay a category, so they only must not stop the command.
+    if (kind == "shuffled") continue;
+    EXPECT_NEAR(calibration, 1, 0.15) << kind;
+  }
+  std::string lines;
+  for (int row = 0; row < 300; ++row)
+    absl::StrAppend(&lines, R"({"y": )", row % 3 / 2, R"(, "at": )",
+                    1700000000 + row, "}\n");
+  WriteFile("t.jsonl", lines);
+  const Outcome outcome = Ok("train t.jsonl -o m");
+  EXPECT_THAT(outcome.summary.chosen_flags, Contains("--ignore=at.weekday"));
+  EXPECT_EQ(outcome.warnings, "");
+}
+
 TEST_F(InferredRolesTest, ListsAreSplitHoweverTheyAreWritten) {
   std::vector<Cell> spellings = {Printed};
   for (const char* separator : {",", "|", ";", "^", ", "})
