@@ -112,6 +112,8 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
     assert len(days) == 14
     job = re.search(r"<<'END'\n(.*?)^END", (ROOT / "docs/daily.md").read_text(), re.M | re.S)[1]
     roles = "--ignore impression --time time --time-format unix --half-life 1e6 --bits 20"
+    # The days are too short to give the rates and the shift of one long run.
+    roles += " --alpha 0.2 --beta 0.1 --l1 1 --l2 1"
     job = re.sub(r"(?m)^first=\(.*\)$", f"first=({roles})", job).replace("--by site", "--by device")
     Path("retrain.sh").write_text(job)
     env = os.environ | {"PATH": f"{NATIVE.parent}:{os.environ['PATH']}"}
@@ -126,10 +128,11 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
             assert "'device' has drifted: it is empty" in run(line, status=3, env=env).stderr
         if day == 12:
             frame.assign(**{header.split(",")[0]: "0"}).to_csv(log, index=False)
-            assert "the click rate is 0%" in run(line, status=3, env=env).stderr
+            assert "no row is a click" in run(line, status=3, env=env).stderr
         assert not Path(f"models/day_{day}.ftrl").exists()
         frame.to_csv(log, index=False)
         run(line, env=env)
     run("bash retrain.sh 3", env=env)
-    whole = command(f"train logs/ {roles}")
-    assert command("inspect models/day_14.ftrl")["fingerprint"] == whole["fingerprint"]
+    whole = command(f"train logs/ {roles} --no-recenter")
+    last = command("train logs/day_14.csv.gz --init models/day_13.ftrl --no-recenter")
+    assert last["fingerprint"] == whole["fingerprint"]

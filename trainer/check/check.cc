@@ -30,7 +30,7 @@ namespace {
 
 constexpr size_t kMaxReferenceDays = 64;
 // This many rows are enough to recognize a date, and to see whether ids recur.
-constexpr uint64_t kHeadRows = 16384;
+constexpr uint64_t kRowsWithText = 16384;
 
 // Returns a key that is equal for the files of one day within `folder`.
 std::string DayKey(const InputPath& file, const std::string& folder) {
@@ -108,7 +108,7 @@ absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
                                     const StopFlag& stop) {
   ProfiledDay day;
   day.profile.name = inputs[0].Name();
-  const auto head = std::make_shared<TextProfiler>(kHeadRows);
+  const auto head = std::make_shared<TextProfiler>(kRowsWithText);
   // The stream shares ownership, since its threads may still run after an
   // error.
   const auto profilers = std::make_shared<std::deque<Profiler>>();

@@ -6,6 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "io/base/globs.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
@@ -227,27 +229,29 @@ absl::Status Chooser::ChooseRoles() {
 void Chooser::LeaveOutDates(const Profile& profile, const Names& columns) {
   constexpr int64_t kSixDays = int64_t{6} * 86400 * 1000000;
   InputOptions& chosen = defaults_.chosen.input;
-  // These flags may name the dates, or parts of the time.
-  const auto names_part = [&](const std::string& name) {
-    return chosen.has_time() &&
-           ColumnName(name).starts_with(chosen.time() + ".");
-  };
-  const bool may_ignore = given_.cross().empty() &&
-                          request_.given.settings.factor_fields().empty() &&
-                          std::ranges::none_of(given_.category(), names_part) &&
-                          std::ranges::none_of(given_.ignore(), names_part);
+  // A date is kept if another flag asks for it.
+  GlobList wanted;
+  for (const auto* flags :
+       {&given_.cross(), &given_.category(), &given_.ignore(),
+        &request_.given.settings.factor_fields()}) {
+    for (const std::string& flag : *flags) {
+      for (const absl::string_view part : absl::StrSplit(flag, ':'))
+        wanted.Add(ColumnName(part));
+    }
+  }
   for (const std::string& name : columns) {
     const ColumnProfile& column = profile.Of(name);
     if (name == chosen.time()) {
       const std::vector<int64_t> times = TimesOf(column.texts, nullptr);
       // A search tries the parts of the time itself.
-      if (may_ignore && request_.purpose != Purpose::kSearch &&
-          !times.empty() && times.back() - times.front() < kSixDays)
+      if (!wanted.Matches(name + ".weekday") &&
+          request_.purpose != Purpose::kSearch && !times.empty() &&
+          times.back() - times.front() < kSixDays)
         chosen.add_ignore(name + ".weekday");
     } else if (column.cells == column.filled() &&
                AreCalendarDates(column.texts)) {
       calendar_columns_.push_back(name);
-      if (may_ignore && TrendOfDates(column.texts) != Trend::kNone &&
+      if (!wanted.Matches(name) && TrendOfDates(column.texts) != Trend::kNone &&
           std::ranges::count(chosen.multi(), name) == 0 &&
           std::set(column.texts.begin(), column.texts.end()).size() < 7)
         chosen.add_ignore(name);

@@ -134,7 +134,7 @@ absl::StatusOr<Head> ReadHead(const std::vector<InputPath>& inputs,
     profiler.Add(batch, {range.begin, r});
     return wants_more();
   };
-  const absl::Status status =
+  absl::Status status =
       PreviewRows(inputs, std::move(options), stop, take).status();
   if (absl::IsCancelled(status)) return status;
   head.has_failed = !status.ok();

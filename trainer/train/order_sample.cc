@@ -40,7 +40,8 @@ void OrderSample::Add(const LearnedRows& learned,
     numbers_.push_back(number);
     times_.push_back(r < times.size() ? times[r].code : Timestamp::kNone);
     const size_t label = learned.rows[r].label > 0;
-    if ((chosen_[label] += is_chosen) > kMaxChosen) Halve(label);
+    chosen_[label] += is_chosen;
+    if (chosen_[label] > kMaxChosen) Halve(label);
     // Ranks have different features, but must keep the same rows.
     const bool is_large =
         team_ == nullptr && kept_.slots.slots.size() > kMaxFeatures;

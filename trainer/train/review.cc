@@ -142,7 +142,7 @@ absl::StatusOr<bool> Review::HasRisingDates() const {
     }
     return true;
   };
-  const absl::Status status =
+  absl::Status status =
       PreviewRows(inputs, std::move(options), subject_.environment.stop, take)
           .status();
   if (absl::IsCancelled(status)) return status;

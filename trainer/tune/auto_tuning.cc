@@ -59,7 +59,7 @@ absl::StatusOr<bool> AreRowsGrouped(const TuneRequest& request,
   trial.clear_report();
   bool are_grouped = false;
   Observer silent;
-  const absl::Status status =
+  absl::Status status =
       RunTraining(
           trial, inputs,
           {.returns = ReturnModel::kNo, .are_rows_grouped = &are_grouped},

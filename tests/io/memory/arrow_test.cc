@@ -231,7 +231,7 @@ std::string JsonLinesOf(const NamedColumns& columns, int rows) {
 }
 
 // A JSON string with no escapes is also a quoted cell of CSV.
-std::string CsvOf(const NamedColumns& columns, int rows) {
+std::string CsvOfColumns(const NamedColumns& columns, int rows) {
   std::string text;
   for (int id = -1; id < rows; ++id) {
     for (const auto& [name, column] : columns) {
@@ -313,8 +313,8 @@ class MemoryInputTest : public CommandTest {
   void ExpectTableLikeCsv(const NamedColumns& columns,
                           const std::string& options) {
     ExpectFingerprint(
-        FingerprintOfText("t.csv", CsvOf(columns, kRows), options), columns,
-        options);
+        FingerprintOfText("t.csv", CsvOfColumns(columns, kRows), options),
+        columns, options);
   }
 
   void ExpectLikeCsv(const TestColumn& column,
@@ -424,7 +424,8 @@ TEST_F(ArrowTest, ATileNearTheEndOfItsTextIsNotReadPastIt) {
     texts.emplace_back(bytes_after, 'z');
     const NamedColumns columns =
         Labelled({{"x", Texts("u", texts)}, {"z", Texts("U", texts)}});
-    const uint64_t expected = FingerprintOfText("t.csv", CsvOf(columns, 65));
+    const uint64_t expected =
+        FingerprintOfText("t.csv", CsvOfColumns(columns, 65));
     const InputPath input =
         StreamOf({StructsOf(columns).arrow(IdRange(0, 65))});
     ForEachSimdTarget([&] { EXPECT_EQ(FingerprintOfRows(input), expected); });
@@ -596,7 +597,7 @@ TEST_F(ArrowTest, LabelsWeightsAndBaseMarginsInColumnsOrInArrays) {
       {"m", numbers}};
   const std::string options = "weight: 'w' base_margin: 'm'";
   const uint64_t expected =
-      FingerprintOfText("t.csv", CsvOf(columns, kRows), options);
+      FingerprintOfText("t.csv", CsvOfColumns(columns, kRows), options);
   ExpectFingerprint(expected, columns, options);
 
   std::vector<float> labels(kRows);
@@ -623,15 +624,15 @@ TEST_F(ArrowTest, ABatchOfSeveralBlocksOnTwoThreadsAndTwoPasses) {
   const ArrowData batch =
       AtOffset(5, StructsOf(columns)).arrow(IdRange(0, 4200));
   EXPECT_EQ(FingerprintOfRows(StreamOf({batch})),
-            FingerprintOfText("t.csv", CsvOf(columns, 4200)));
+            FingerprintOfText("t.csv", CsvOfColumns(columns, 4200)));
 }
 
 TEST_F(ArrowTest, AnUnnamedIndexOfPandasIsLeftOut) {
   const NamedColumns columns = Labelled({{"x", Words()}});
   NamedColumns indexed = columns;
   indexed.emplace_back("__index_level_0__", SmallNumbers<int64_t>("l"));
-  ExpectFingerprint(FingerprintOfText("t.csv", CsvOf(columns, kRows)), indexed,
-                    "");
+  ExpectFingerprint(FingerprintOfText("t.csv", CsvOfColumns(columns, kRows)),
+                    indexed, "");
 }
 
 TEST_F(ArrowTest, UnsupportedTypesAreRefusedUnlessIgnored) {
