@@ -101,6 +101,7 @@ TEST(SplitItemsAtAnyTest, AgreesWithSplittingByteByByte) {
   constexpr absl::string_view kSeparators = ",|;^\x02[]{}'\"\x7F";
   std::mt19937 random(7);
   std::vector<std::string> cells;
+  cells.reserve(600);
   for (size_t size = 0; size < 600; ++size) {
     // The last bytes differ from separators only in their top bit.
     cells.push_back(Drawn(random, size % 200,
