@@ -54,12 +54,15 @@ class Contest:
         race([ours, released, *([vw] if vw else [])], self.runs)
         if ours.fingerprint is None or ours.fingerprint != released.fingerprint:
             raise SystemExit(f"{ours.name}: the release gives another fingerprint")
-        self.ratios[f"{ours.name}: times as fast as the release"] = released.seconds / ours.seconds
+        self.speed_over_release(ours, released)
         if vw is None:
             return
         if not (ours.log_loss and vw.log_loss and abs(ours.log_loss - vw.log_loss) < 0.001):
             raise SystemExit(f"{ours.name}: the losses differ, so the two did other work")
         self.speedups[ours.name] = vw.seconds / ours.seconds
+
+    def speed_over_release(self, ours: Contender, released: Contender) -> None:
+        self.ratios[f"{ours.name}: times as fast as the release"] = released.seconds / ours.seconds
 
     def time_over(self, slower: Contender, base: Contender) -> None:
         self.ratios[f"{slower.name}: time over {base.name}"] = slower.seconds / base.seconds

@@ -40,7 +40,9 @@ def defaults(contest: Contest) -> None:
     ]:
         chosen = contest.training(f"{name}, the defaults", path, roles)
         fixed = contest.training(f"{name}, fixed defaults", path, [*roles, *FIXED_DEFAULTS])
-        race([chosen, fixed], 2 * contest.runs)
+        released = contest.released(chosen)
+        race([chosen, fixed, released], 2 * contest.runs)
+        contest.speed_over_release(chosen, released)
         contest.time_over(chosen, fixed)
 
 

@@ -18,8 +18,21 @@ def factors(contest: Contest) -> None:
     ]:
         ours = contest.training(f"{name}, 16 factors", path, [*roles, "--factors=16"])
         vw = contest.vw(f"{name}, linear", [*VW_TRAIN, *VW_DEFAULTS, "-d", theirs], theirs)
-        race([ours, vw], contest.runs)
+        released = contest.released(ours)
+        race([ours, released, vw], contest.runs)
+        contest.speed_over_release(ours, released)
         contest.time_over(vw, ours)
+
+
+def fields(contest: Contest) -> None:
+    narrow, wide = (
+        contest.training(
+            f"{count} fields, 16 factors", contest.inputs.wide(count), ["--factors=16"]
+        )
+        for count in (25, 200)
+    )
+    race([narrow, wide], contest.runs)
+    contest.time_over(wide, narrow)
 
 
 def ffm(contest: Contest) -> None:
@@ -60,4 +73,4 @@ def accuracy(contest: Contest) -> None:
         race([tuned], 0)
 
 
-PARTS = [factors, ffm, auto, accuracy]
+PARTS = [factors, fields, ffm, auto, accuracy]

@@ -125,9 +125,27 @@ class Inputs:
         name = source.name.partition("-")[2] + ".zst"
         return self.made(name, lambda path: run(["zstd", source, "-o", path]))
 
-    def packed(self, source: Path, flags: Words = ()) -> Path:
-        name = source.name.partition("-")[2] + ".pack"
-        return self.made(name, lambda path: run([self.ftrl, "pack", source, *flags, "-o", path]))
+    def gzip(self, source: Path) -> Path:
+        name = source.name.partition("-")[2] + ".gz"
+        return self.made(name, lambda path: run(["sh", "-c", 'gzip -1 <"$0" >"$1"', source, path]))
+
+    def packed(self, source: Path, flags: Words = (), packer: Path | None = None) -> Path:
+        """Returns `source` as packed by `packer`, which defaults to the program that generates."""
+        name = source.name.partition("-")[2] + (".new.pack" if packer else ".pack")
+        command: Words = [packer or self.ftrl, "pack", source, *flags, "-o"]
+        return self.made(name, lambda path: run([*command, path]))
+
+    def wide(self, columns: int) -> Path:
+        """Returns a quarter of the rows, with that many columns of 1,000 names under Zipf's law."""
+        draw = random.Random(1)
+        names = [f"{k:x}" for k in range(1000)]
+        weights = list(itertools.accumulate(1 / (k + 1) for k in range(len(names))))
+        header = ",".join(["click", *(f"c{k}" for k in range(columns))]) + "\n"
+        body = "\n".join(
+            ",".join([draw.choice("01"), *draw.choices(names, cum_weights=weights, k=columns)])
+            for _ in range(50_000)
+        )
+        return self.repeated(f"wide-{columns}.csv", header.encode(), body.encode(), self.rows // 4)
 
     def small_files(self) -> Path:
         """Returns a folder that holds the ad log, split into SMALL_FILES files."""
@@ -185,3 +203,9 @@ class Inputs:
             pq.write_table(table, path)
 
         return self.made("rows.parquet", make)
+
+    def ads_parquet(self) -> Path:
+        import pyarrow.csv as pc
+        import pyarrow.parquet as pq
+
+        return self.made("ads.parquet", lambda path: pq.write_table(pc.read_csv(self.ads()), path))

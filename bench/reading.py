@@ -1,6 +1,7 @@
 """Benchmarks that vary the input."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -35,13 +36,47 @@ def forms(contest: Contest) -> None:
     cases: list[tuple[str, Path, Words]] = [
         ("ad log, every cell quoted", inputs.ads_quoted(), AD_ROLES),
         ("ad log, one zstd file", inputs.zstd(inputs.ads()), AD_ROLES),
+        ("ad log, one gzip file", inputs.gzip(inputs.ads()), AD_ROLES),
         ("Criteo's shape, all categories", inputs.tsv(), ["--format=tsv", "--no-header"]),
         ("Criteo's shape, VW text", inputs.vw(), []),
         ("Criteo's shape, LIBSVM", inputs.generated("rows.libsvm"), []),
-        ("Criteo's shape, packed", inputs.packed(inputs.tsv()), []),
     ]
     for name, path, flags in cases:
         contest.compare(contest.training(name, path, [*flags, *FIXED_DEFAULTS]))
+
+
+def packed(contest: Contest) -> None:
+    """Times each program on the file that it packs itself, which for Vowpal Wabbit is its cache."""
+    inputs = contest.inputs
+    new, old = inputs.packed(inputs.tsv(), packer=contest.ftrl), inputs.packed(inputs.tsv())
+    caching: Words = [*VW_TRAIN, *VW_DEFAULTS, "-d", inputs.vw(), "--cache_file"]
+    cache = inputs.made("rows.cache", lambda path: run([*caching, path]))
+    ours = contest.training("Criteo's shape, packed", new)
+    released = contest.released(contest.training(ours.name, old))
+    vw = contest.vw("Criteo's shape, from its cache", [*caching, cache], cache)
+    race([ours, released, vw], contest.runs)
+    contest.speed_over_release(ours, released)
+    if vw.log_loss is None:
+        raise SystemExit("Vowpal Wabbit learned nothing from its cache")
+    contest.time_over(vw, ours)
+    contest.ratios["packed: size over the release's"] = new.stat().st_size / old.stat().st_size
+
+
+def parquet(contest: Contest) -> None:
+    """Times the command of the Python package, imports included."""
+    package = contest.release.parent / "source" / "python"
+    shutil.copyfile(contest.release.with_name("libftrl.so"), package / "ftrl" / "libftrl.so")
+    for name, path, roles in [
+        ("Criteo's shape, Parquet", contest.inputs.parquet(), ["--bucket=i*"]),
+        ("ad log, Parquet", contest.inputs.ads_parquet(), AD_ROLES),
+    ]:
+        ours = contest.training(name, path, roles)
+        ours.command = [sys.executable, "-m", "ftrl", *ours.command[1:]]
+        released = Contender(
+            f"{name}, the release", ["env", f"PYTHONPATH={package}", *ours.command], path
+        )
+        race([ours, released], contest.runs)
+        contest.speed_over_release(ours, released)
 
 
 def warehouses(contest: Contest) -> None:
@@ -83,7 +118,7 @@ def zstd(contest: Contest) -> None:
     ours = contest.training("Criteo's shape, one zstd file", path)
     race([floor, ours], contest.runs)
     contest.time_over(ours, floor)
-    size = contest.inputs.packed(contest.inputs.tsv()).stat().st_size
+    size = contest.inputs.packed(contest.inputs.tsv(), packer=contest.ftrl).stat().st_size
     contest.ratios["packed: size over zstd text"] = size / path.stat().st_size
 
 
@@ -105,7 +140,11 @@ def files(contest: Contest) -> None:
     for kind, whole, parts in [
         ("plain", inputs.ads(), inputs.small_files()),
         ("zstd", inputs.zstd(inputs.ads()), inputs.small_zstd_files()),
-        ("packed", inputs.packed(inputs.ads(), AD_ROLES), inputs.small_packed_files()),
+        (
+            "packed",
+            inputs.packed(inputs.ads(), AD_ROLES, contest.ftrl),
+            inputs.small_packed_files(),
+        ),
     ]:
         one = contest.training(f"one {kind} file", whole, AD_ROLES)
         many = contest.training(f"{SMALL_FILES:,} {kind} files", parts, AD_ROLES)
@@ -136,4 +175,17 @@ def long(contest: Contest) -> None:
     contest.time_over(often, once)
 
 
-PARTS = [shapes, public, forms, warehouses, predict, zstd, pipes, files, sweep, long]
+PARTS = [
+    shapes,
+    public,
+    forms,
+    packed,
+    parquet,
+    warehouses,
+    predict,
+    zstd,
+    pipes,
+    files,
+    sweep,
+    long,
+]

@@ -55,6 +55,7 @@ ftrl_scorer* TrainedScorer(ftrl_context* context, absl::string_view text,
   ftrl_rows_from_files(context, paths.data(), &rows);
   if (ftrl_train(context, rows, options.data(), &model) == FTRL_OK &&
       exported) {
+    std::filesystem::remove(path);  // An export may not replace rows.
     ftrl_export(context, model, path.c_str(), nullptr);
     ftrl_model_free(std::exchange(model, nullptr));
     ftrl_load(context, path.c_str(), &model);

@@ -58,11 +58,12 @@ def load(address: str, bodies: Path, connections: int, seconds: int = 3) -> dict
 class Traffic:
     """A model of the ad log, and requests for rows that it has not learned."""
 
-    def __init__(self, contest: Contest, flags: Words = ()) -> None:
+    def __init__(self, contest: Contest) -> None:
         self.folder = contest.inputs.folder
         self.model, fresh = self.folder / "ads.ftrl", self.folder / "fresh.csv"
         ads = Inputs(contest.ftrl, self.folder, contest.inputs.rows // 4).ads()
-        run([contest.release, "train", ads, *AD_ROLES, *flags, "-o", self.model])
+        self.training: Words = ["train", ads, *AD_ROLES]
+        run([contest.release, *self.training, "-o", self.model])
         count = f"--rows={CANDIDATES * REQUESTS}"
         run([contest.ftrl, "generate", "--shape=ad-log", "--seed=2", count, "-o", fresh])
         with fresh.open() as file:
@@ -139,9 +140,20 @@ def serving(contest: Contest) -> None:
     contest.ratios["one row: times the requests of FastAPI"] = one["rate"] / peer["rate"]
     contest.ratios["200 candidates: time over the release's calls"] = many["p50"] / released["p50"]
 
-    with server(Traffic(contest, ["--factors=16"]).serve) as (ours, _):
-        paired = medians([load(ours, auctions, 1) for _ in range(contest.runs)])
-    figures["200 candidates, 16 factors: p50, microseconds"] = paired["p50"]
+
+def candidates(contest: Contest) -> None:
+    traffic = Traffic(contest)
+    auctions = traffic.auction_bodies()
+    serving: list[Words] = []
+    for factors in (0, 16):
+        model = traffic.folder / f"factors-{factors}.ftrl"
+        run([contest.ftrl, *traffic.training, f"--factors={factors}", "-o", model])
+        serving.append([contest.ftrl, "serve", "-q", model, "--port=0"])
+    with server(serving[0]) as (first, _), server(serving[1]) as (second, _):
+        rounds = [[load(one, auctions, 1) for one in (first, second)] for _ in range(contest.runs)]
+    linear, paired = (medians(list(results))["p50"] for results in zip(*rounds, strict=True))
+    contest.figures["200 candidates, 16 factors: p50, microseconds"] = paired
+    contest.ratios["200 candidates, 16 factors: p50 over the linear model's"] = paired / linear
 
 
 def soak(contest: Contest) -> None:
@@ -149,8 +161,9 @@ def soak(contest: Contest) -> None:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4 * SOAK_CONNECTIONS), most))
     models = [contest.inputs.folder / f"soak-{k}.export" for k in range(2)]
+    traffic = Traffic(contest)
     for alpha, path in zip((0.05, 0.1), models, strict=True):
-        traffic = Traffic(contest, [f"--alpha={alpha}"])
+        run([contest.release, *traffic.training, f"--alpha={alpha}", "-o", traffic.model])
         run([contest.ftrl, "export", traffic.model, "-o", path])
     shutil.copy(models[0], traffic.model)
     sizes = []
@@ -170,4 +183,4 @@ def soak(contest: Contest) -> None:
     }
 
 
-PARTS = [serving]
+PARTS = [serving, candidates]

@@ -56,6 +56,9 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
       ChoicesOf(*LearningSettings::Algorithm_descriptor(), " (default)"));
   flags.Value("--rate", "NAME", settings, "rate",
               ChoicesOf(*LearningSettings::Rate_descriptor(), " (default)"));
+  flags.Value("--initial-bias", "X", settings, "initial_bias",
+              "The log-odds that a new model starts from; default: those of "
+              "the first rows");
   flags.Value("--max-weight", "B", settings, "max_weight",
               "Keep every weight within -B and B");
   flags.Value("--bits", "N", settings, "bits",
@@ -63,9 +66,11 @@ void DeclareSharedSettings(CommandFlags& flags, LearningSettings* settings) {
   flags.Value("--factors", "K", settings, "factors",
               "Learn pairs of fields with K factors, a multiple of 8");
   flags.Value("--factor-bits", "N", settings, "factor_bits",
-              "2^N vectors of 4.5 K bytes; default 20");
+              "2^N vectors, of 68 bytes for each 16 factors; default 20");
   flags.Value("--factor-rate", "X", settings, "factor_rate",
               "Learning rate of the vectors; default 0.15");
+  flags.Value("--factor-rank", "P", settings, "factor_rank",
+              "Rank of the weights of pairs of fields; default 1");
   flags.Value("--factor-fields", "COLS", settings, "factor_fields",
               "Those that take part; default: all but numeric columns");
   flags.Value("--passes", "N", settings, "passes", "Default 1");

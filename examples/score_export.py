@@ -45,11 +45,11 @@ def features(column: dict[str, Any], cell: str, dialect: dict[str, Any]) -> list
         return []
     # Amounts such as $1,200 are numbers to ftrl, so float() is left to refuse them.
     is_word = not re.fullmatch(r"[^a-z%]*[0-9][^a-z%]*|[-+]?[0-9.]+e[-+]?[0-9]+", text)
-    limit = 1e12 if role == "NUMERIC" else sys.float_info.max
+    limit = 3.4e38 if role == "NUMERIC" else sys.float_info.max
     if column.get("lenient") and (is_word or abs(float(cell)) > limit):
         return categories([cell], missing)
     x = float(cell)
-    if role == "NUMERIC":
+    if role == "NUMERIC" and not (column.get("lenient") and abs(x) > 50):
         return [("", x)]
     power = f"{'-' if x < 0 else ''}2^{math.frexp(x)[1] - 1}"
     return [(str(int(x)) if abs(x) in (0, 1, 2) else power, 1)]
@@ -76,13 +76,14 @@ class Export:
         assert end == f"# end, weights: {len(table)}", "the export has lost lines"
         self.header: dict[str, Any] = json.loads(first[1:])
         self.weights: dict[int, float] = {}
-        self.pairs: dict[tuple[int, ...], float] = {}  # Keyed by block and two field indices.
-        self.vectors: dict[tuple[int, ...], list[float]] = {}  # Keyed by block and slot.
+        # The keys are a group of eight factors, and then a field and a term, or a slot.
+        self.fields: dict[tuple[int, ...], list[float]] = {}
+        self.vectors: dict[tuple[int, ...], list[float]] = {}
         total = xxh3(first[2:].encode(), int(title.split()[-1]))
         for line in table:
             kind, *cells = line.split("\t")
-            if kind == "pair":
-                self.pairs[tuple(map(int, cells[:3]))] = float(cells[3])
+            if kind == "field":
+                self.fields[tuple(map(int, cells[:3]))] = list(map(float, cells[3:]))
             elif kind == "vector":
                 self.vectors[tuple(map(int, cells[:2]))] = list(map(float, cells[2:]))
             else:
@@ -113,10 +114,14 @@ class Export:
             for key, x in fields[name].items()
         ]
         total = 0.0
-        for block in range(settings.get("factors", 0) // 8):
-            for (f, i, x), (g, j, y) in itertools.combinations(taking_part, 2):
-                u, v = (self.vectors.get((block, slot), [0] * 8) for slot in (i, j))
-                total += self.pairs[block, f, g] * x * y * sum(map(operator.mul, u, v))
+        groups, rank = settings.get("factors", 0) // 8, settings.get("factor_rank", 1)
+        for group, term, k in itertools.product(range(groups), range(rank), range(8)):
+            a, b = [], []
+            for place, slot, x in taking_part:
+                scaled = x * self.vectors.get((group, slot), [0] * 8)[k]
+                a.append(self.fields[group, place, term][k] * scaled)
+                b.append(self.fields[group, place, term][8 + k] * scaled)
+            total += sum(a) * sum(b) - sum(map(operator.mul, a, b))
         return total / max(1, sum(x * x for _, _, x in taking_part))
 
     def calibrated(self, margin: float) -> float:

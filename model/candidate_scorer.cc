@@ -8,7 +8,6 @@
 #include "io/base/limits.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
-#include "model/factors/factor_pass.h"
 #include "model/weights/weights.h"
 
 namespace ftrl {
@@ -51,14 +50,17 @@ void CandidateScorer::ForgetFields() {
   factor_finder_.ForgetFields();
 }
 
-absl::StatusOr<const FeatureRows*> CandidateScorer::Expand(
-    bool with_context, const FeatureRows* candidates, size_t r) {
+void CandidateScorer::Join(bool with_context, const FeatureRows* candidates,
+                           size_t r) {
   joined_.Clear();
   if (with_context) AppendPart(*context_, 0, joined_);
   if (candidates != nullptr) AppendPart(*candidates, r, joined_);
   joined_.EndRow();
-  if (candidates != nullptr && !scorer_.factors().empty())
-    FTRL_RETURN_IF_ERROR(factor_finder_.Add(joined_, slots_.factors));
+}
+
+absl::StatusOr<const FeatureRows*> CandidateScorer::Expand(
+    bool with_context, const FeatureRows* candidates, size_t r) {
+  Join(with_context, candidates, r);
   if (has_crosses_) {
     batch_.rows.Resize(1);
     FTRL_RETURN_IF_ERROR(crosser_.Cross(joined_, batch_, crossed_));
@@ -85,7 +87,7 @@ absl::Status CandidateScorer::Start(const FeatureRows& context,
   max_features_ = max_features;
   batch_.Clear();
   queued_.Clear();
-  known_terms_.Clear();
+  reuses_context_.Clear();
   slots_.Clear();
   FTRL_ASSIGN_OR_RETURN(const FeatureRows* const crossed,
                         Expand(true, nullptr, 0));
@@ -110,6 +112,10 @@ absl::Status CandidateScorer::Start(const FeatureRows& context,
   scorer_.weights().SumTerms(
       slots_, scratch_,
       [&](RowRange, const MarginSum* sums) { context_terms_ = *sums; });
+  if (!scorer_.factors().empty()) {
+    FTRL_RETURN_IF_ERROR(factor_finder_.Add(context, slots_.factors));
+    context_pairs_.Set(slots_.factors, 0);
+  }
   slots_.Clear();
   return absl::OkStatus();
 }
@@ -120,9 +126,8 @@ absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& candidates,
           candidates.offsets[r] >
       kMaxRowFeatures)
     return DataError(PartName(part_), ": ", TooManyFeatures());
-  const bool needs_whole = has_crosses_ || !scorer_.factors().empty();
   FTRL_ASSIGN_OR_RETURN(const FeatureRows* features,
-                        Expand(needs_whole, &candidates, r));
+                        Expand(has_crosses_, &candidates, r));
   const Weights& weights = scorer_.weights();
   size_t on_context = 0;
   uint64_t checksum = 0;
@@ -136,11 +141,11 @@ absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& candidates,
     weights.Prefetch(hash);
     queued_.Add(0, hash, features->value(i));
   }
-  const bool reuses_context = needs_whole ? on_context == context_features_ &&
-                                                checksum == context_checksum_
-                                          : on_context == 0;
+  const bool reuses_context = has_crosses_ ? on_context == context_features_ &&
+                                                 checksum == context_checksum_
+                                           : on_context == 0;
   if (!reuses_context) {
-    if (!needs_whole) {
+    if (!has_crosses_) {
       FTRL_ASSIGN_OR_RETURN(features, Expand(true, &candidates, r));
     }
     queued_.AbandonRow();
@@ -150,7 +155,14 @@ absl::StatusOr<size_t> CandidateScorer::AddRow(const FeatureRows& candidates,
   const size_t size =
       queued_.open_row_size() + (reuses_context ? context_features_ : 0);
   queued_.EndRow();
-  known_terms_.Add(reuses_context ? context_terms_ : 0);
+  reuses_context_.Add(reuses_context);
+  if (scorer_.factors().empty()) return size;
+  if (!reuses_context) Join(true, &candidates, r);
+  FTRL_RETURN_IF_ERROR(
+      reuses_context
+          ? factor_finder_.Add(candidates, {r, r + 1}, slots_.factors)
+          : factor_finder_.Add(joined_, slots_.factors));
+  PrefetchVectors(scorer_.factors(), slots_.factors[queued_.rows() - 1]);
   return size;
 }
 
@@ -166,19 +178,20 @@ absl::Status CandidateScorer::ScoreQueued(const Row* rows,
   }
   slots_.Seal();
   const Factors& factors = scorer_.factors();
+  const PlacedRows placed = scorer_.Placed(slots_);
   scorer_.weights().SumTerms(
       slots_, scratch_, [&](RowRange range, const MarginSum* sums) {
         for (size_t r = range.begin; r < range.end; ++r) {
-          const MarginSum pairs =
-              factors.empty()
-                  ? 0
-                  : SumPairs(factors, scorer_.Placed(slots_), r, scratch_);
-          margins.push_back(
-              scorer_.ScoreOfTerms(known_terms_[r] + *sums++ + pairs, rows[r]));
+          MarginSum terms = *sums++ + (reuses_context_[r] ? context_terms_ : 0);
+          if (!factors.empty())
+            terms += reuses_context_[r]
+                         ? context_pairs_.SumPairsWith(factors, placed, r)
+                         : SumPairs(factors, placed, r);
+          margins.push_back(scorer_.ScoreOfTerms(terms, rows[r]));
         }
       });
   queued_.Clear();
-  known_terms_.Clear();
+  reuses_context_.Clear();
   slots_.Clear();
   return absl::OkStatus();
 }

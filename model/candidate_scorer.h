@@ -2,11 +2,11 @@
 // page view. Each margin is bit for bit what Scorer gives for the context and
 // the candidate joined into one row.
 //
-// The weights of the context, and of the crosses within it, are looked up and
-// summed once. Terms are integers, so every candidate can reuse that sum. The
-// exception is a candidate that changes the values in the context's slots, by a
-// collision or by cancelling a feature; it is scored as a full row. Pair terms
-// are scaled by the norm of the full row, so factors reuse only the hashes.
+// The weights of the context, those of the crosses within it, and its factors
+// are looked up and summed once. The sums are integers, so every candidate can
+// reuse them. The exception is a candidate that changes the values in the
+// context's slots, by a collision or by cancelling a feature; it is scored as a
+// full row.
 
 #ifndef FTRL_MODEL_CANDIDATE_SCORER_H_
 #define FTRL_MODEL_CANDIDATE_SCORER_H_
@@ -19,6 +19,7 @@
 #include "absl/status/status.h"
 #include "io/crosses/crosser.h"
 #include "io/rows/row_batch.h"
+#include "model/factors/pair_sums.h"
 #include "model/scorer.h"
 #include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
@@ -50,9 +51,11 @@ class CandidateScorer {
                    std::vector<Margin>& margins);
 
  private:
-  // Joins the context (if `with_context`) and row `r` of `candidates` (if not
-  // null) into one row, adds its crosses and renumbers it. The result is valid
-  // until the next call.
+  // Sets `joined_` to one row, with the context (if `with_context`) and row `r`
+  // of `candidates` (if not null).
+  void Join(bool with_context, const FeatureRows* candidates, size_t r);
+  // Joins those features, adds their crosses and renumbers them. The result is
+  // valid until the next call of either.
   absl::StatusOr<const FeatureRows*> Expand(bool with_context,
                                             const FeatureRows* candidates,
                                             size_t r);
@@ -79,13 +82,14 @@ class CandidateScorer {
   size_t context_features_ = 0;
   uint64_t context_checksum_ = 0;
   MarginSum context_terms_ = 0;
+  PairContext context_pairs_;
   // An open-addressing set of the context's slots, each stored as slot + 1.
   std::vector<uint64_t> context_slots_;
 
   FeatureRows joined_;
   FeatureRows crossed_;
-  FeatureRows queued_;             // The features that still need a lookup.
-  Buffer<MarginSum> known_terms_;  // The reused sum of each queued row.
+  FeatureRows queued_;           // The features that still need a lookup.
+  Buffer<bool> reuses_context_;  // One for each queued row.
   RowBatch batch_;
   SlotRows slots_;
   Buffer<float> scratch_;

@@ -41,8 +41,8 @@ inline MarginSum OffsetOf(float bias_weight, float base_margin) {
 }
 
 // Returns a row's margin; learning and scoring both use this. `terms` is the
-// sum of ToTerm(weight * value) over the row's features, plus one term for each
-// block of factors.
+// sum of ToTerm(weight * value) over the row's features, plus the terms of
+// any factors.
 inline Margin MarginOf(MarginSum terms, MarginSum offset) {
   return ClampMargin(terms + offset);
 }

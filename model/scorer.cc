@@ -10,7 +10,7 @@
 #include "io/crosses/shared_schema.h"
 #include "io/files/records.h"
 #include "io/rows/feature_hash.h"
-#include "model/factors/factor_pass.h"
+#include "model/factors/pair_sums.h"
 #include "model/files/calibration.h"
 #include "model/learning/kernels.h"
 #include "model/weights/weights.h"
@@ -168,14 +168,14 @@ void Scorer::Score(const Row* rows, const SlotRows& features, PlacedRows placed,
                    Buffer<Margin>& margins, Buffer<float>& scratch) const {
   const bool has_factors = !factors_->empty();
   margins.Resize(features.rows());
-  weights_->SumTerms(
-      features, scratch, [&](RowRange range, const MarginSum* sums) {
-        for (size_t r = range.begin; r < range.end; ++r) {
-          const MarginSum pairs =
-              has_factors ? SumPairs(*factors_, placed, r, scratch) : 0;
-          margins[r] = ScoreOfTerms(*sums++ + pairs, rows[r]);
-        }
-      });
+  weights_->SumTerms(features, scratch,
+                     [&](RowRange range, const MarginSum* sums) {
+                       for (size_t r = range.begin; r < range.end; ++r) {
+                         const MarginSum pairs =
+                             has_factors ? SumPairs(*factors_, placed, r) : 0;
+                         margins[r] = ScoreOfTerms(*sums++ + pairs, rows[r]);
+                       }
+                     });
 }
 
 Margin Scorer::ScoreOfTerms(MarginSum terms, const Row& row) const {

@@ -36,6 +36,7 @@ FileLayout MakeLayout(const Schema& schema, absl::Status& status) {
 // are short, so this loop is faster than a library call.
 bool EqualsLowercase(absl::string_view text, absl::string_view lower) {
   if (text.size() != lower.size()) return false;
+  if (text == lower) return true;
   for (size_t i = text.size(); i-- > 0;) {
     if (absl::ascii_tolower(text[i]) != lower[i]) return false;
   }
@@ -369,7 +370,10 @@ RowScorer::~RowScorer() = default;
 
 void RowScorer::StartRow() { work_->StartRow(); }
 
-bool RowScorer::Add(const Triple& triple) { return work_->Add(triple); }
+// Once the reader's code is inlined, its tests of the cell's type fold away.
+[[gnu::flatten]] bool RowScorer::Add(const Triple& triple) {
+  return work_->Add(triple);
+}
 
 absl::Status RowScorer::Refusal(const Triple& triple) {
   return work_->Refusal(triple);

@@ -135,7 +135,7 @@ struct FieldImportance {
 
 struct PairImportance {
   std::array<std::string, 2> fields;
-  // The root mean square of the pair's weights over the blocks of factors.
+  // The root mean square of the pair's weights over the factors.
   double weight = 0;
   // As in FieldImportance. It is set only if rows were given.
   std::optional<double> importance;

@@ -76,6 +76,12 @@ class Buffer {
     size_ += values.size();
   }
 
+  // Removes all but the elements whose indices are in `kept`, which must
+  // increase.
+  void KeepOnly(std::span<const size_t> kept) {
+    for (size_ = 0; const size_t i : kept) data_[size_++] = data_[i];
+  }
+
   void DropFront(size_t count) {
     if (count == 0) return;
     std::memmove(data(), data() + count, (size_ - count) * sizeof(T));

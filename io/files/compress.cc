@@ -21,6 +21,9 @@ FrameCompressor::FrameCompressor(Tuning tuning)
     : context_(Allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
   if (tuning == Tuning::kText) {
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+  } else if (tuning == Tuning::kStored) {
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel,
+                           ZSTD_minCLevel());
   } else {
     // Short matches save little in columns of numbers, and are slow to decode.
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, 1);
@@ -55,17 +58,25 @@ absl::Status FrameCompressor::Compress(std::span<const absl::string_view> parts,
   return absl::OkStatus();
 }
 
-absl::Status FrameDecompressor::Decompress(absl::string_view frame,
+absl::Status FrameDecompressor::Decompress(absl::string_view frames,
                                            size_t limit, Buffer<char>& out) {
-  // The codes for an unknown size and for an error are both above any limit.
-  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > limit) return DataError("a zstd frame states no usable size");
   out.Clear();
-  out.Resize(size);
-  const size_t result = ZSTD_decompressDCtx(context_.get(), out.data(), size,
-                                            frame.data(), frame.size());
-  if (ZSTD_isError(result)) return ZstdDecodingError(result);
-  if (result != size) return DataError("a zstd frame is damaged");
+  do {
+    // The codes for an unknown size and for an error are both above any limit.
+    const uint64_t size =
+        ZSTD_getFrameContentSize(frames.data(), frames.size());
+    if (size > limit - out.size())
+      return DataError("a zstd frame states no usable size");
+    const size_t bytes =
+        ZSTD_findFrameCompressedSize(frames.data(), frames.size());
+    if (ZSTD_isError(bytes)) return ZstdDecodingError(bytes);
+    const size_t result = ZSTD_decompressDCtx(context_.get(), out.Room(size),
+                                              size, frames.data(), bytes);
+    if (ZSTD_isError(result)) return ZstdDecodingError(result);
+    if (result != size) return DataError("a zstd frame is damaged");
+    out.Keep(size);
+    frames.remove_prefix(bytes);
+  } while (!frames.empty());
   return absl::OkStatus();
 }
 

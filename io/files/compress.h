@@ -35,6 +35,7 @@ class FrameCompressor {
   enum class Tuning : uint8_t {
     kText,     // zstd's defaults, with its checksum.
     kColumns,  // Fast to write and to read: mostly entropy coding.
+    kStored,   // Next to no compression, so reading is little more than a copy.
   };
 
   explicit FrameCompressor(Tuning tuning);
@@ -51,9 +52,9 @@ class FrameCompressor {
 // Decompresses zstd frames, reusing its memory between calls. Not thread-safe.
 class FrameDecompressor {
  public:
-  // Replaces `out` with the content of one frame. Fails unless the frame's
-  // header records a size of at most `limit` bytes.
-  absl::Status Decompress(absl::string_view frame, size_t limit,
+  // Replaces `out` with the content of one or more frames. Fails unless their
+  // headers record sizes that add up to at most `limit` bytes.
+  absl::Status Decompress(absl::string_view frames, size_t limit,
                           Buffer<char>& out);
 
  private:

@@ -46,8 +46,9 @@ enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kRunState = 5,
   kRows = 6,
   kWeights = 7,
-  kPairs = 8,
+  kPairs = 8,  // Only files of versions 1 to 3 have it.
   kVectors = 9,
+  kFieldVectors = 10,
 };
 
 // The header that precedes each record's payload, in its on-disk layout.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -308,6 +310,36 @@ std::pair<int64_t, int64_t> ArrowColumn::ItemsOf(int64_t row) const {
     return {list_.Items<int64_t>()[row], list_.Items<int64_t>()[row + 1]};
   const int64_t first = (list_.array->offset + row) * list_size_;
   return {first, first + list_size_};
+}
+
+void ArrowTile::SetRange(const ArrowValues& from, int64_t first, size_t size) {
+  values = &from;
+  count = size;
+  present = from.PresentBits(first, static_cast<int64_t>(size));
+  std::iota(indices.begin(), indices.end(), first);
+}
+
+bool ArrowColumn::Locate(int64_t first, size_t count, ArrowTile& tile) const {
+  if (is_list() || !inner_.empty() || meaning_ != Meaning::kPlain ||
+      values_.type == 'n' || values_.array->length == 0)
+    return false;
+  if (codes_.type == 0) {
+    tile.SetRange(values_, first, count);
+    return true;
+  }
+
+  tile.values = &values_;
+  tile.count = count;
+  tile.present = codes_.PresentBits(first, static_cast<int64_t>(count));
+  codes_.WithNumbers([&](const auto* codes) {
+    PrefetchNextTile(codes + first, codes + first + count);
+    std::copy_n(codes + first, count, tile.indices.begin());
+  });
+  // The code under a null may be anything.
+  tile.ForEachNull([&](size_t k) { tile.indices[k] = 0; });
+  for (size_t k = 0; values_.array->null_count != 0 && k < count; ++k)
+    tile.present &= ~(uint64_t{values_.IsNull(tile.indices[k])} << k);
+  return true;
 }
 
 inline std::optional<int64_t> ArrowColumn::ValueIndex(int64_t item) const {

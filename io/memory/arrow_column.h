@@ -5,6 +5,8 @@
 #ifndef FTRL_IO_MEMORY_ARROW_COLUMN_H_
 #define FTRL_IO_MEMORY_ARROW_COLUMN_H_
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -91,6 +93,35 @@ struct ArrowValues {
   const ArrowArray* array = nullptr;
 };
 
+// Prefetches the bytes after a tile. A table can have more columns than the
+// hardware prefetcher has streams.
+inline void PrefetchNextTile(const void* begin, const void* end) {
+  const auto* const next = static_cast<const char*>(end);
+  const ptrdiff_t size =
+      std::min<ptrdiff_t>(next - static_cast<const char*>(begin), 1024);
+  for (ptrdiff_t at = 0; at < size + 64; at += 64)
+    __builtin_prefetch(next + at, 0, 2);
+}
+
+// Where the values of up to 64 consecutive items lie in an array.
+struct ArrowTile {
+  static constexpr size_t kMaxItems = 64;
+
+  // Refers to the `size` values of `from` that start at `first`.
+  void SetRange(const ArrowValues& from, int64_t first, size_t size);
+  template <typename Visit>
+  void ForEachNull(const Visit& visit) const {
+    for (uint64_t nulls = ~present & ~uint64_t{0} >> (kMaxItems - count);
+         nulls != 0; nulls &= nulls - 1)
+      visit(__builtin_ctzll(nulls));
+  }
+
+  const ArrowValues* values = nullptr;
+  size_t count = 0;
+  uint64_t present = 0;  // Bit k is set if item k is not null.
+  std::array<int64_t, kMaxItems> indices;  // Each is valid, even for a null.
+};
+
 // Reads one column of a record batch. Once it is attached, any number of
 // threads may call its const methods.
 class ArrowColumn {
@@ -106,9 +137,14 @@ class ArrowColumn {
 
   bool is_list() const { return list_.type != 0; }
   bool is_time() const { return meaning_ == Meaning::kTime; }
-  // Returns the values if item i is simply value i and needs no conversion, and
-  // otherwise null.
-  const ArrowValues* plain() const { return is_plain_ ? &values_ : nullptr; }
+  // Returns the dictionary's entries, or null if the column has no dictionary.
+  const ArrowValues* dictionary() const {
+    return codes_.type != 0 ? &values_ : nullptr;
+  }
+  // Locates `count` items from `first` on, through any dictionary. Returns
+  // false if they must be read with Value, since they are nested or need
+  // conversion.
+  bool Locate(int64_t first, size_t count, ArrowTile& tile) const;
 
   // Returns the range [first, second) of the items of a row, which is empty for
   // a null. Requires is_list(); in other columns, item i is row i.

@@ -9,26 +9,17 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "io/base/text.h"
+#include "io/memory/arrow_hasher.h"
 #include "io/memory/memory_rows.h"
 #include "io/rows/feature_columns.h"
 #include "io/rows/feature_hash.h"
-#include "io/rows/name_hasher.h"
 #include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {
 
 constexpr size_t kTileRows = BucketHasher::kMaxNumbers;
-
-// Prefetches the bytes after a tile. A table can have more columns than the
-// hardware prefetcher has streams.
-void PrefetchNextTile(const void* begin, const void* end) {
-  const auto* const next = static_cast<const char*>(end);
-  const ptrdiff_t size =
-      std::min<ptrdiff_t>(next - static_cast<const char*>(begin), 1024);
-  for (ptrdiff_t at = 0; at < size + 64; at += 64)
-    __builtin_prefetch(next + at, 0, 2);
-}
+static_assert(kTileRows == ArrowTile::kMaxItems);
 
 // Hashes category and bucket columns one column at a time, in tiles of up to
 // kTileRows rows. Other columns are read row by row.
@@ -43,6 +34,11 @@ class ArrowParser final : public MemoryParser {
     chunk_ = static_cast<const ArrowChunk*>(slice_.chunk.get());
     tile_end_ = 0;
     ClassifyColumns();
+    if (last_chunk_.lock() == slice_.chunk) return absl::OkStatus();
+    last_chunk_ = slice_.chunk;
+    for (size_t k = 0; k < hashed_.size(); ++k)
+      hashers_[k].StartBatch(Cells(hashed_[k]).dictionary(),
+                             chunk_->array.length);
     return absl::OkStatus();
   }
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
@@ -71,14 +67,13 @@ class ArrowParser final : public MemoryParser {
   bool ReadTime();
   void HashTile();
   // These hash the current tile of the column `hashed_[k]`.
-  void HashCategories(size_t k, int64_t rows);
-  void HashBuckets(size_t k, int64_t rows);
-  // Points `names_` at the strings of the tile. Returns false if they are too
-  // near the end of their buffer, since HashNames reads past short strings.
-  template <typename Offset>
-  bool LoadStrings(const ArrowValues& values, int64_t rows);
-  uint64_t HashText(uint32_t cell, int64_t index);
+  void HashCategories(size_t k, size_t rows);
+  void HashBuckets(size_t k, size_t rows);
 
+  // Adds the current row without its features and moves on, unless it needs
+  // AddRow. Requires `is_all_hashed_`.
+  bool AddRowOfTile(RowBatch& batch);
+  void AddRow(RowBatch& batch, FeatureRows& features);
   bool AddFeatures(size_t i, FeatureRows& features);
   bool AddCell(uint32_t cell, FeatureRows& features);
   bool AddList(uint32_t cell, FeatureRows& features);
@@ -87,19 +82,22 @@ class ArrowParser final : public MemoryParser {
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
-  std::vector<uint32_t> hashed_;  // The columns that are hashed by tile.
-  std::vector<uint32_t> others_;  // The other feature columns.
+  std::vector<uint32_t> hashed_;      // The columns that are hashed by tile.
+  std::vector<ArrowHasher> hashers_;  // One for each of those.
+  std::vector<uint32_t> others_;      // The other feature columns.
   bool classified_ = false;
+  // Whether the tile holds all the features, and there is no time to read.
+  bool is_all_hashed_ = false;
   uint64_t map_count_ = 0;
   // For each column, the number of the last map that had it as a key. This
   // detects repeated keys.
   std::vector<uint64_t> last_map_;
 
   const ArrowChunk* chunk_ = nullptr;
+  std::weak_ptr<const void> last_chunk_;  // The one that `hashers_` have begun.
   size_t tile_end_ = 0;
   FeatureColumns tile_;
-  TextSpans names_;
-  Buffer<uint64_t> hashes_;  // One column of the tile.
+  ArrowTile items_;  // One column of the tile.
   // Marks the rows of the tile with a bucket cell that is not a finite number.
   std::array<bool, kTileRows> needs_slow_path_ = {};
   std::string scratch_;
@@ -115,11 +113,15 @@ void ArrowParser::ClassifyColumns() {
         !options_.names && !Cells(cell).is_list() &&
         !layout_.spelling.has_missing()) {
       hashed_.push_back(cell);
+      hashers_.emplace_back(reader_.column(cell).seed,
+                            CellRule(layout_.spelling));
       tile_.single_fields.Add(reader_.column(cell).field);
     } else if (IsFeature(role)) {
       others_.push_back(cell);
     }
   }
+  is_all_hashed_ = others_.empty() && !reader_.time() &&
+                   layout_.columns.size() == layout_.cells;
 }
 
 bool ArrowParser::ReadTime() {
@@ -132,101 +134,98 @@ bool ArrowParser::ReadTime() {
 
 void ArrowParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
-  for (size_t n = 0; n < max_rows && !done(); ++n, ++line_) {
+  for (size_t left = max_rows; left > 0 && !done();) {
     if (line_ == tile_end_) HashTile();
-    const size_t i = line_ % kTileRows;
-    Row row = {.line = line_};
-    const bool has_valid_time = ReadTime();
-    if (has_valid_time && !reader_.in_window()) {
-      SkipOutsideWindow(batch, features);
-      continue;
+    const size_t first = line_ % kTileRows;
+    const size_t rows = std::min(left, tile_end_ - line_);
+    size_t count = 0;
+    while (is_all_hashed_ && count < rows && AddRowOfTile(batch)) ++count;
+    if (count > 0) {
+      tile_.AppendRows(first, first + count, options_.fields, features);
+      features.EndRow();
+    } else {
+      AddRow(batch, features);
+      ++line_;
     }
-    const bool valid =
-        has_valid_time &&
-        reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
-        AddFeatures(i, features);
-    if (std::optional<BadRow> fault =
-            valid ? ReadTargets(row, batch) : reader_.fault()) {
-      reader_.SetId(*this, batch);
-      AddBadRow(*std::move(fault), batch, features);
-      continue;
-    }
-    reader_.AddRow(*this, row, batch);
-    features.EndRow();
+    left -= std::max<size_t>(count, 1);
   }
+}
+
+bool ArrowParser::AddRowOfTile(RowBatch& batch) {
+  Row row = {.line = line_};
+  if (needs_slow_path_[line_ % kTileRows] ||
+      !reader_.ReadTargets(*this, row, slice_.labels != nullptr) ||
+      ReadTargets(row, batch))
+    return false;
+  reader_.AddRow(*this, row, batch);
+  ++line_;
+  return true;
+}
+
+void ArrowParser::AddRow(RowBatch& batch, FeatureRows& features) {
+  Row row = {.line = line_};
+  const bool has_valid_time = ReadTime();
+  if (has_valid_time && !reader_.in_window())
+    return SkipOutsideWindow(batch, features);
+  const bool valid =
+      has_valid_time &&
+      reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
+      AddFeatures(line_ % kTileRows, features);
+  if (std::optional<BadRow> fault =
+          valid ? ReadTargets(row, batch) : reader_.fault()) {
+    reader_.SetId(*this, batch);
+    return AddBadRow(*std::move(fault), batch, features);
+  }
+  reader_.AddRow(*this, row, batch);
+  features.EndRow();
 }
 
 void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
   tile_.Resize(rows);
-  hashes_.Resize(rows);
   needs_slow_path_ = {};
   for (size_t k = 0; k < hashed_.size(); ++k) {
     if (reader_.column(hashed_[k]).role == Column::CATEGORY) {
-      HashCategories(k, static_cast<int64_t>(rows));
+      HashCategories(k, rows);
     } else {
-      HashBuckets(k, static_cast<int64_t>(rows));
+      HashBuckets(k, rows);
     }
   }
   tile_end_ = line_ + rows;
 }
 
-uint64_t ArrowParser::HashText(uint32_t cell, int64_t index) {
-  const absl::string_view name =
-      reader_.CategoryName(cell, Cells(cell).Value(index, scratch_));
-  return name.empty() ? 0 : HashFeature(reader_.column(cell).seed, name);
-}
-
-template <typename Offset>
-bool ArrowParser::LoadStrings(const ArrowValues& values, int64_t rows) {
-  const Offset* const offsets = values.Items<Offset>() + Index();
-  const char* const text = static_cast<const char*>(values.array->buffers[2]);
-  constexpr Offset kReadableBytes = 16;  // HashNames requires this many.
-  const Offset text_end = values.Items<Offset>()[values.array->length];
-  if (offsets[rows] > text_end - kReadableBytes) return false;
-  PrefetchNextTile(offsets, offsets + rows);
-  PrefetchNextTile(text + offsets[0], text + offsets[rows]);
-  const uint64_t present = values.PresentBits(Index(), rows);
-  names_.Resize(rows);
-  for (int64_t r = 0; r < rows; ++r) {
-    names_.starts[r] = text + offsets[r];
-    names_.sizes[r] = (offsets[r + 1] - offsets[r]) & -(present >> r & 1);
-  }
-  return true;
-}
-
-void ArrowParser::HashCategories(size_t k, int64_t rows) {
+void ArrowParser::HashCategories(size_t k, size_t rows) {
   const uint32_t cell = hashed_[k];
-  const ArrowValues values =
-      Cells(cell).plain() != nullptr ? *Cells(cell).plain() : ArrowValues();
-  if ((values.type == 'u' && LoadStrings<int32_t>(values, rows)) ||
-      (values.type == 'U' && LoadStrings<int64_t>(values, rows))) {
-    HashNames(names_, reader_.column(cell).seed, CellRule(layout_.spelling),
-              hashes_.data());
-  } else {
-    for (int64_t r = 0; r < rows; ++r) hashes_[r] = HashText(cell, Index() + r);
+  uint64_t* const out = &tile_.singles[k];
+  if (Cells(cell).Locate(Index(), rows, items_) &&
+      ArrowHasher::Takes(*items_.values))
+    return hashers_[k].Hash(items_, out, hashed_.size());
+  for (size_t r = 0; r < rows; ++r) {
+    const absl::string_view name = reader_.CategoryName(
+        cell, Cells(cell).Value(Index() + static_cast<int64_t>(r), scratch_));
+    out[r * hashed_.size()] =
+        name.empty() ? 0 : HashFeature(reader_.column(cell).seed, name);
   }
-  tile_.SetSingles(k, hashes_.data());
 }
 
-void ArrowParser::HashBuckets(size_t k, int64_t rows) {
+void ArrowParser::HashBuckets(size_t k, size_t rows) {
   const uint32_t cell = hashed_[k];
-  const ArrowValues* const values = Cells(cell).plain();
-  const int64_t first = Index();
   std::array<double, kTileRows> numbers;
   numbers.fill(NAN);
-  if (values == nullptr || !values->is_number()) {
-    for (int64_t r = 0; r < rows; ++r)
+  if (!Cells(cell).Locate(Index(), rows, items_) ||
+      !items_.values->is_number()) {
+    for (size_t r = 0; r < rows; ++r)
       needs_slow_path_[r] |=
-          !Cells(cell).Value(first + r, scratch_).is_missing();
+          !Cells(cell)
+               .Value(Index() + static_cast<int64_t>(r), scratch_)
+               .is_missing();
   } else {
-    values->WithNumbers([&](const auto* items) {
-      PrefetchNextTile(items + first, items + first + rows);
-      for (uint64_t left = values->PresentBits(first, rows) &
-                           (~uint64_t{0} >> (kTileRows - rows));
-           left != 0; left &= left - 1) {
+    items_.values->WithNumbers([&](const auto* items) {
+      const auto* const first = items + items_.indices[0];
+      PrefetchNextTile(first, first + rows);
+      for (uint64_t left = items_.present; left != 0; left &= left - 1) {
         const int r = std::countr_zero(left);
-        const auto number = static_cast<double>(items[first + r]);
+        const auto number = static_cast<double>(items[items_.indices[r]]);
         if (std::isinf(number)) [[unlikely]] {
           needs_slow_path_[r] = true;
         } else {

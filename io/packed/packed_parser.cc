@@ -101,6 +101,10 @@ class PackedParser final : public Parser {
   absl::Status Start(const Block& block) override;
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
   bool done() const override { return line_ >= rows_; }
+  const CodedRows* coded() const override {
+    return only_singles_ ? &coded_ : nullptr;
+  }
+  void ParseWithoutFeatures(size_t rows, RowBatch& batch) override;
 
  private:
   // A field that is not a single (see below), and is decoded row by row.
@@ -138,10 +142,8 @@ class PackedParser final : public Parser {
   // True if all fields are singles and no row can be bad or skipped.
   bool only_singles_ = false;
   // Singles are fields with at most one feature in a row, of value 1.
-  FeatureColumns singles_;           // The rows being parsed.
-  Buffer<uint16_t> single_entries_;  // Field after field.
-  Buffer<uint64_t> dictionaries_;    // Each starts with 0, for no feature.
-  std::vector<size_t> dictionary_starts_;
+  FeatureColumns singles_;  // The rows being parsed.
+  CodedRows coded_;         // The whole block.
   // These hold the fields that are not singles.
   Buffer<uint32_t> entries_;
   std::vector<ListField> list_fields_;
@@ -164,15 +166,15 @@ absl::Status PackedParser::Start(const Block& block) {
   }
   entries_.Clear();
   singles_.single_fields.Clear();
-  single_entries_.Clear();
-  dictionaries_.Clear();
-  dictionary_starts_.clear();
+  coded_.codes.Clear();
+  coded_.dictionaries.Clear();
+  coded_.starts.clear();
   list_fields_.clear();
   for (const PackedField& packed : block_.fields()) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
   }
   FTRL_RETURN_IF_ERROR(ReadTimes());
-  rows_ = block_.rows();
+  coded_.rows = rows_ = block_.rows();
   const bool labelled =
       !block_.labels().empty() && AllWithin(block_.labels(), 0, 1);
   only_singles_ = list_fields_.empty() && !layout_.window.is_set() &&
@@ -240,10 +242,10 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
                                                             : absl::OkStatus();
   }
   singles_.single_fields.Add(field.index);
-  dictionary_starts_.push_back(dictionaries_.size());
-  dictionaries_.Add(0);
-  dictionaries_.Append(dictionary);
-  return JoinPlanes(packed, single_entries_) > dictionary.size()
+  coded_.starts.push_back(coded_.dictionaries.size());
+  coded_.dictionaries.Add(0);
+  coded_.dictionaries.Append(dictionary);
+  return JoinPlanes(packed, coded_.codes) > dictionary.size()
              ? invalid()
              : absl::OkStatus();
 }
@@ -255,8 +257,7 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
   if (rows > 0 && only_singles_) {
     singles_.AppendRows(0, rows, options_.fields, features);
     features.EndRow();
-    for (size_t i = 0; i < rows; ++i, ++line_) KeepRow(ReadRow(batch), batch);
-    return;
+    return ParseWithoutFeatures(rows, batch);
   }
   for (size_t i = 0; i < rows; ++i, ++line_) {
     singles_.AppendRows(i, i + 1, options_.fields, features);
@@ -279,6 +280,10 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
       features.EndRow();
     }
   }
+}
+
+void PackedParser::ParseWithoutFeatures(size_t rows, RowBatch& batch) {
+  for (size_t i = 0; i < rows; ++i, ++line_) KeepRow(ReadRow(batch), batch);
 }
 
 inline void PackedParser::KeepRow(const Row& row, RowBatch& batch) const {
@@ -307,8 +312,8 @@ void PackedParser::LookUpSingles(size_t rows) {
   const size_t width = singles_.single_fields.size();
   singles_.Resize(rows);
   for (size_t f = 0; f < width; ++f) {
-    const uint16_t* const entries = &single_entries_[f * rows_ + line_];
-    const uint64_t* const dictionary = &dictionaries_[dictionary_starts_[f]];
+    const uint16_t* const entries = coded_.CodesOf(f) + line_;
+    const uint64_t* const dictionary = &coded_.dictionaries[coded_.starts[f]];
     uint64_t* const out = &singles_.singles[f];
     // There are more fields than the hardware prefetcher can track.
     __builtin_prefetch(entries + 96);

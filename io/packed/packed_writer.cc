@@ -136,6 +136,37 @@ void SplitAtPlanes(absl::string_view message, const PackedField& field,
   parts.push_back(message);
 }
 
+// Appends a zstd frame for each part. Decoding takes about as long for any
+// byte, so the parts that shrink least are stored as they are, for as long as
+// the block stays within kMaxGrowth of its smallest size.
+absl::Status CompressParts(const std::vector<absl::string_view>& parts,
+                           std::string& out) {
+  constexpr double kMaxGrowth = 0.25;
+  FrameCompressor compressor(FrameCompressor::Tuning::kColumns);
+  std::vector<std::string> frames(parts.size());
+  double room = 0;
+  for (size_t k = 0; k < parts.size(); ++k) {
+    FTRL_RETURN_IF_ERROR(compressor.Compress({&parts[k], 1}, frames[k]));
+    room += kMaxGrowth * static_cast<double>(frames[k].size());
+  }
+  std::vector<size_t> order(parts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t k) {
+    return static_cast<double>(parts[k].size()) /
+           static_cast<double>(frames[k].size());
+  });
+  FrameCompressor storer(FrameCompressor::Tuning::kStored);
+  for (const size_t k : order) {
+    room -= static_cast<double>(parts[k].size()) -
+            static_cast<double>(frames[k].size());
+    if (room < 0) break;
+    frames[k].clear();
+    FTRL_RETURN_IF_ERROR(storer.Compress({&parts[k], 1}, frames[k]));
+  }
+  for (const std::string& frame : frames) out += frame;
+  return absl::OkStatus();
+}
+
 // Appends a compressed PackedBlock to `out`. The fields are serialized
 // separately, which works because concatenated protobuf messages parse as one.
 absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
@@ -161,8 +192,7 @@ absl::Status EncodeBlock(const RowBatch& batch, const FeatureRows& features,
     SplitAtPlanes(messages.emplace_back(part.SerializeAsString()), field,
                   parts);
   }
-  return FrameCompressor(FrameCompressor::Tuning::kColumns)
-      .Compress(parts, out);
+  return CompressParts(parts, out);
 }
 
 }  // namespace

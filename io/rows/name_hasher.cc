@@ -216,9 +216,13 @@ HWY_INLINE bool MayChangeOne(const char* name, size_t size) {
 }
 
 // Hashes the names in the mask `which` one by one. Their sizes must be in
-// [kMin, kMax], which lets the compiler drop XXH3's other cases.
+// [kMin, kMax], which lets the compiler drop XXH3's other cases. If this were
+// inlined, its loop's variables would be spilled, and without HWY_FLATTEN the
+// compiler would call the general XXH3 for each name.
 template <size_t kMin, size_t kMax, bool kOwnSeeds>
-HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
+HWY_NOINLINE HWY_FLATTEN uint64_t HashSome(const NameTile<kOwnSeeds>& names,
+                                           uint64_t which) {
+  const NameTile<kOwnSeeds> tile = names;
   const uint64_t seed = tile.Seed(0);
   uint64_t recheck = 0;
   for (; which != 0; which &= which - 1) {
@@ -231,6 +235,11 @@ HWY_INLINE uint64_t HashEach(NameTile<kOwnSeeds> tile, uint64_t which) {
     tile.out[i] = HashFeature(kOwnSeeds ? tile.Seed(i) : seed, {name, size});
   }
   return tile.rule == NameRule::kVerbatim ? 0 : recheck;
+}
+
+template <size_t kMin, size_t kMax, bool kOwnSeeds>
+HWY_INLINE uint64_t HashEach(const NameTile<kOwnSeeds>& tile, uint64_t which) {
+  return which == 0 ? 0 : HashSome<kMin, kMax>(tile, which);
 }
 
 HWY_NOINLINE uint64_t HashCanonical(uint64_t seed, absl::string_view text,
@@ -308,10 +317,9 @@ HWY_INLINE void HashTile(const NameTile<kOwnSeeds>& tile) {
   }
 }
 
-// Without HWY_FLATTEN, the compiler calls the general XXH3 for each name.
 template <bool kOwnSeeds>
-HWY_FLATTEN void HashAll(const TextSpans& names, const uint64_t* seeds,
-                         NameRule rule, uint64_t* out) {
+void HashAll(const TextSpans& names, const uint64_t* seeds, NameRule rule,
+             uint64_t* out) {
   for (size_t i = 0; i < names.size(); i += kTileNames) {
     HashTile(NameTile<kOwnSeeds>{
         &names.starts[i], &names.sizes[i], kOwnSeeds ? seeds + i : seeds,

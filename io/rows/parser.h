@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
@@ -25,6 +26,20 @@ struct ParseOptions {
   bool times = false;
 };
 
+// The features of a block as columns of codes. Each field has at most one
+// feature in a row, and its value is 1.
+struct CodedRows {
+  size_t fields() const { return starts.size(); }
+  const uint16_t* CodesOf(size_t field) const { return &codes[field * rows]; }
+
+  size_t rows = 0;
+  Buffer<uint16_t> codes;  // Field after field.
+  // The hashes that the codes stand for, with the common ones first. Each
+  // field's begin at its item of `starts`, with a 0 for "no feature".
+  Buffer<uint64_t> dictionaries;
+  std::vector<size_t> starts;
+};
+
 // Parses the blocks of one FileLayout. Not thread-safe.
 class Parser {
  public:
@@ -39,6 +54,13 @@ class Parser {
                      FeatureRows& features) = 0;
 
   virtual bool done() const = 0;
+
+  // Returns the features of the whole block if they are held as codes, and no
+  // row can be bad or skipped. The result is valid until the next Start.
+  virtual const CodedRows* coded() const { return nullptr; }
+  // Like Parse, for a caller that takes the features from coded(). `rows` must
+  // not be more than are left.
+  virtual void ParseWithoutFeatures(size_t /*rows*/, RowBatch& /*batch*/) {}
 
   // Returns how many lines of the block have been parsed, or how many rows if
   // the block is not text.

@@ -47,6 +47,9 @@ void CellReader::AddColumn(const std::string& name, Column::Role role,
   FeatureColumn& column = columns_.emplace_back();
   column.role = role;
   column.lenient = lenient;
+  // One such outlier would outweigh thousands of the small values around it.
+  constexpr float kMaxLenientValue = 50;
+  if (lenient) column.max_value = kMaxLenientValue;
   if (!IsFeature(role)) return;
   const FieldTable::Field& field = fields_.Find(name);
   column.field = field.index;
@@ -250,8 +253,13 @@ bool CellReader::AddNumber(uint32_t cell, absl::string_view name,
   const FeatureColumn& column = columns_[cell];
   const auto rounded = static_cast<float>(number);
   const bool is_numeric = column.role == Column::NUMERIC;
-  if (!(is_numeric ? std::abs(rounded) <= kMaxValue : std::isfinite(number)))
-      [[unlikely]] {
+  if (!(is_numeric ? std::abs(rounded) <= column.max_value
+                   : std::isfinite(number))) [[unlikely]] {
+    if (column.lenient && std::isfinite(rounded))
+      return AddItem(cell,
+                     CellValue::Literal(absl::StrCat(
+                         name, name.empty() ? "" : ":", BucketName(rounded))),
+                     features);
     return AddNonNumber(cell, value, features);
   }
   if (!is_numeric) {

@@ -41,7 +41,8 @@ class CellReader {
     const BucketHasher* buckets = nullptr;  // Set only for the BUCKET role.
     // If set, text is split at these bytes and not at `--multi-separator`.
     const ByteSet* separators = nullptr;
-    bool lenient = false;  // See Column.lenient in io/input.proto.
+    bool lenient = false;         // See Column.lenient in io/input.proto.
+    float max_value = kMaxValue;  // The largest that a numeric column takes.
   };
 
   // `layout` and `fields` must outlive the reader.

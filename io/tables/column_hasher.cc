@@ -78,9 +78,12 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
   for (size_t k = 0; k < numerics_.size(); ++k) {
     ReadColumn(tile, numerics_[k], cells_);
     suspect |= ReadNumbers(Column::NUMERIC);
+    const float limit = reader_.column(numerics_[k]).max_value;
     for (size_t r = 0; r < rows; ++r) {
-      features_.values[r * numerics_.size() + k] =
+      const float value =
           std::isnan(numbers_[r]) ? 0 : static_cast<float>(numbers_[r]);
+      features_.values[r * numerics_.size() + k] = value;
+      suspect |= uint64_t{std::abs(value) > limit} << r;
     }
   }
   const size_t max_features =

@@ -1,10 +1,12 @@
-// The state of a field-weighted factorisation machine: Pan et al., "Field-
-// weighted Factorization Machines for Click-Through Rate Prediction in Display
-// Advertising" (WWW 2018). docs/factors.md has the model.
+// The state of a factorisation machine whose weights for pairs of fields have a
+// low rank, after Shtoff et al., "Low Rank Field-Weighted Factorization
+// Machines for Low Latency Item Recommendation" (RecSys 2024). docs/factors.md
+// has the model.
 
 #ifndef FTRL_MODEL_FACTORS_FACTORS_H_
 #define FTRL_MODEL_FACTORS_FACTORS_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -22,99 +24,76 @@
 
 namespace ftrl {
 
-// Factors are stored in blocks of this many dimensions. It is also the number
-// of fields in a tile of PairWeights.
-inline constexpr size_t kBlockFactors = 8;
+// Factors are held in blocks of this many dimensions. If a model has an odd
+// multiple of 8, the upper lanes of its last block's vectors stay 0.
+inline constexpr size_t kBlockFactors = 16;
 
-// The learning state of one pair of fields.
-struct PairState {
-  float weight = 0.3F;
-  float squares = 0;   // The sum of squared gradients.
-  float gradient = 0;  // Summed over the rows since the last step.
+// One number for each factor of a block. It fills a cache line.
+struct alignas(64) Line {
+  std::array<float, kBlockFactors> lanes;
 };
 
-// The weights of all pairs of fields in one block of factors. A field is
-// identified by its "place", which is its index in Factors::fields.
-class PairWeights {
- public:
-  // The values for the pairs of one field with the eight fields of a tile.
-  struct alignas(32) Line {
-    std::array<float, kBlockFactors> of;
-  };
+// Returns a line whose first `width` lanes are pseudo-random numbers within
+// +/- `size`, and whose others are 0. It uses the keys from `key` to `key` + 3.
+Line RandomLine(uint64_t key, float size, size_t width);
 
-  // Every pair starts with the default PairState.
-  explicit PairWeights(size_t fields = 0);
-
-  // The order of `f` and `g` does not matter, and they may be equal.
-  PairState Get(size_t f, size_t g) const;
-  void Set(size_t f, size_t g, PairState state);
-
-  // The remaining members are for the kernel. A tile has one line for each
-  // field, in which that field's pair with itself is 0, and then one line that
-  // holds those self-pairs.
-  size_t tiles() const { return tiles_; }
-  size_t own_line() const { return tiles_ * kBlockFactors; }
-  size_t LineOf(size_t tile, size_t field) const {
-    return tile * (own_line() + 1) + field;
-  }
-
-  std::vector<Line> weights;
-  // These two are valid only in the lines of fields up to the tile's last.
-  std::vector<Line> squares;
-  std::vector<Line> gradients;
-  // For each tile, a bit for each tile with which it may have gradients.
-  std::array<uint64_t, kMaxFactorFields / kBlockFactors> waiting = {};
-
- private:
-  size_t tiles_;
+// The two vectors of one field, for one term of the rank.
+struct FieldLines {
+  Line a;
+  Line b;
 };
 
-// Calls `visit` with each pair of places f <= g, in the order that files use.
-template <typename Visit>
-void ForEachPair(size_t fields, const Visit& visit) {
-  for (size_t g = 0; g < fields; ++g) {
-    for (size_t f = 0; f <= g; ++f) visit(f, g);
-  }
-}
-
-constexpr size_t PairCount(size_t fields) { return fields * (fields + 1) / 2; }
-// Returns the position of the pair f <= g in the order of ForEachPair.
-constexpr size_t PairIndex(size_t f, size_t g) { return PairCount(g) + f; }
-
-// One slot of a table of vectors. It is all zero until its first update.
-struct FactorVector {
-  bool in_use() const { return squares > 0; }
-
-  std::array<float, kBlockFactors> values;
-  float squares;  // The sum of mean squared gradients.
+// The field vectors of one block. A field is identified by its "place", which
+// is its index in Factors::fields. Each list is indexed by place * rank + term.
+struct FieldVectors {
+  std::vector<FieldLines> weights;
+  std::vector<FieldLines> squares;    // The sums of squared gradients.
+  std::vector<FieldLines> gradients;  // Summed since the last step.
 };
 
-// Eight dimensions of the model. Blocks interact only through the margin, so
+// Sixteen dimensions of the model. Blocks interact only through the margin, so
 // different threads may learn different blocks.
 struct alignas(128) FactorBlock {
-  std::span<FactorVector> vectors() {
-    return {table.slots<FactorVector>(), table.size() - 1};
-  }
-  std::span<const FactorVector> vectors() const {
-    return {table.slots<FactorVector>(), table.size() - 1};
-  }
+  size_t size() const { return vector_table.size(); }
+  // A feature's vector is all zero until its first update.
+  Line* vectors() { return vector_table.slots<Line>(); }
+  const Line* vectors() const { return vector_table.slots<Line>(); }
+  // Each vector's sum of mean squared gradients. It is 0 for one not in use.
+  float* squares() { return square_table.slots<float>(); }
+  const float* squares() const { return square_table.slots<float>(); }
 
-  // The last slot is a spare vector, which the kernel uses for absent fields.
-  SlotTable table;
-  PairWeights pairs;
+  SlotTable vector_table;
+  SlotTable square_table;
+  FieldVectors fields;
+};
+
+// The settings that a model's factors have been laid out for.
+struct FactorShape {
+  // Returns how many lanes of a block are in use.
+  size_t Width(size_t block) const {
+    return std::min(kBlockFactors, count - block * kBlockFactors);
+  }
+  // Returns what the vector in `slot` of a block starts from.
+  Line FirstVector(size_t block, size_t slot) const;
+  FieldLines FirstFieldLines(size_t block, const std::string& field,
+                             size_t term) const;
+
+  size_t count = 0;
+  size_t rank = 0;
+  uint64_t seed = 0;
 };
 
 // All the factor state of a model. It is empty if the model has no factors.
 struct Factors {
   bool empty() const { return blocks.empty(); }
 
-  // Adds blocks until there are as many as `settings` ask for. New blocks do
-  // not change any margin until they learn.
-  absl::Status AddBlocks(const LearningSettings& settings);
+  // Raises the number of factors and the rank to those of `settings`, and takes
+  // its seed. That changes no margin until the model learns.
+  absl::Status Reshape(const LearningSettings& settings);
   // Returns a copy whose tables are 2^more_bits times as large. Each vector is
   // copied to every slot that its features can now hash to.
   absl::StatusOr<Factors> Spread(uint32_t more_bits) const;
-  // Adds the fields that are new, with default pair weights. This may change
+  // Adds the fields that are new, with their first vectors. This may change
   // the places of existing fields.
   void AddFields(std::vector<std::string> names);
   // Returns the index of `field` in `fields`, or fields.size() if it is absent.
@@ -126,6 +105,7 @@ struct Factors {
                            const Schema& schema,
                            FieldRegistry::NewFields new_fields) const;
 
+  FactorShape shape;
   std::vector<std::string> fields;  // Sorted by hash.
   std::vector<FactorBlock> blocks;
 };
@@ -151,6 +131,12 @@ class FieldPlaces {
   void Find(const FieldRegistry& registry, const Factors& factors);
 
   std::vector<uint16_t> places_;
+};
+
+// Rows, together with the places of their fields in a model.
+struct PlacedRows {
+  const FactorRows& rows;
+  const uint16_t* places;  // Indexed by the field registry's numbers.
 };
 
 }  // namespace ftrl

@@ -12,7 +12,7 @@
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
-#include "model/files/factor_records.h"
+#include "model/files/touched_slots.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/rule_table.h"
@@ -32,31 +32,6 @@ uint64_t FirstLocalSlot(const Model& model, uint64_t chunk) {
 
 size_t PlaneCount(size_t words) {
   return sizeof(uint16_t) + words * sizeof(uint64_t);
-}
-
-// Writes the offsets of the touched slots, and returns how many there are.
-size_t FindTouched(const char* slots, size_t size, size_t words,
-                   uint16_t* places) {
-  const size_t stride = words * sizeof(uint64_t);
-  size_t count = 0;
-  for (size_t start = 0; start < size; start += 64) {
-    uint64_t touched = 0;
-    for (size_t word = 0; word < words; ++word) {
-      const char* const first =
-          slots + start * stride + word * sizeof(uint64_t);
-      uint64_t bits = 0;
-#pragma GCC unroll 8
-      for (size_t i = std::min<size_t>(size, 64); i-- > 0;) {
-        bits = 2 * bits + (LoadBytes<uint64_t>(first + i * stride) != 0);
-      }
-      touched |= bits;
-    }
-    for (; touched != 0; touched &= touched - 1) {
-      places[count++] =
-          static_cast<uint16_t>(start + std::countr_zero(touched));
-    }
-  }
-  return count;
 }
 
 template <typename T>
@@ -98,7 +73,7 @@ void SlotTally::Add(const SlotTally& other) {
 }
 
 ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
-                     Team* team) {
+                     const FactorTally& factors, Team* team) {
   SlotTally tally;
   for (const ChunkCodec& codec : codecs) tally.Add(codec.tally());
   auto totals = std::bit_cast<std::array<int64_t, 3>>(tally);
@@ -126,13 +101,12 @@ ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
   if (s.has_sample_negatives()) AppendBytes(s.sample_negatives(), bytes);
   ModelFooter footer;
   if (s.has_factors()) {
-    const FactorTally factors = TallyOf(model.factors);
     AppendBytes(
         std::array<uint64_t, 4>{s.factors(), s.factor_bits(),
                                 std::bit_cast<uint64_t>(s.factor_rate()),
-                                factors.checksum},
+                                factors.ChecksumWith(model.factors.fields)},
         bytes);
-    footer.set_factor_vectors(factors.vectors);
+    footer.set_factor_vectors(factors.vectors());
   }
   if (s.has_half_life()) AppendBytes(s.half_life(), bytes);
   if (model.shift != 0) AppendBytes(model.shift, bytes);
@@ -190,7 +164,8 @@ absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
   const size_t size = std::min(kChunkSlots, model.table.size());
   places_.Clear();
   uint16_t* const places = places_.Room(size);
-  const size_t count = FindTouched(slots, size, words, places);
+  const size_t count =
+      FindTouched(slots, size, std::countr_zero(words), places);
   if (count == 0) return absl::OkStatus();
   places_.Keep(count);
   states_.Resize(words * count);

@@ -12,6 +12,7 @@
 #include "io/base/buffer.h"
 #include "io/base/team.h"
 #include "io/files/compress.h"
+#include "model/files/factor_records.h"
 #include "model/learning/model.h"
 #include "model/table/slot_rows.h"
 
@@ -76,7 +77,7 @@ absl::Status EncodeChunks(
 // Returns the model's counts and fingerprint. `codecs` must have seen all the
 // chunks of this process, and every process of `team` must call it.
 ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
-                     Team* team);
+                     const FactorTally& factors, Team* team);
 
 }  // namespace ftrl
 

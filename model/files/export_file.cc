@@ -70,8 +70,11 @@ absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
   });
   flush();
   FTRL_RETURN_IF_ERROR(status);
-  FTRL_RETURN_IF_ERROR(WriteFactors(
-      factors, half ? FactorDetail::kHalves : FactorDetail::kWeights, records));
+  FTRL_RETURN_IF_ERROR(
+      WriteFactors(factors,
+                   half ? FactorDetail::kHalves : FactorDetail::kWeights, 1,
+                   &records)
+          .status());
   return records.Write(RecordKind::kFooter, "");
 }
 
@@ -92,6 +95,8 @@ absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
 
 absl::Status StartExport(uint32_t version, ExportFile& file) {
   UpgradeSchema(version, *file.header.mutable_schema());
+  UpgradeFactorSettings(version, file.header.paired_fields_size(),
+                        *file.header.mutable_settings());
   const ExportHeader& header = file.header;
   if (header.hash_rule() != kHashRule || !CheckSettings(header.settings()).ok())
     return NewerReleaseError();

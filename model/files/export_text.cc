@@ -1,6 +1,7 @@
 #include "model/files/export_text.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ namespace {
 constexpr absl::string_view kTextColumns = "slot\tweight";
 constexpr absl::string_view kTextEnd = "# end, weights: ";
 constexpr absl::string_view kChecksumLine = "# checksum: ";
-constexpr absl::string_view kPairLine = "pair\t";
+constexpr absl::string_view kFieldLine = "field\t";
+constexpr absl::string_view kPairLine = "pair\t";  // In versions 1 to 3.
 constexpr absl::string_view kVectorLine = "vector\t";
 
 uint64_t ChecksumOfWeight(WeightAt entry) {
@@ -33,30 +35,34 @@ uint64_t ChecksumOfWeight(WeightAt entry) {
                    sizeof(entry.slot) + sizeof(entry.weight)});
 }
 
-// Calls `take` with the line of each pair and vector, without a line feed.
+// Calls `take` with the line of each field and vector, without a line feed.
 void ForEachFactorLine(const Factors& factors, bool half,
                        absl::FunctionRef<void(absl::string_view)> take) {
+  const size_t rank = factors.shape.rank;
   std::string line;
-  for (size_t k = 0; k < factors.blocks.size(); ++k) {
-    const FactorBlock& block = factors.blocks[k];
-    ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
-      line = absl::StrCat(kPairLine, k, "\t", f, "\t", g, "\t");
-      AppendFloat(block.pairs.Get(f, g).weight, line);
-      take(line);
-    });
-    for (const FactorVector& vector : block.vectors()) {
-      if (!vector.in_use()) continue;
-      line =
-          absl::StrCat(kVectorLine, k, "\t", &vector - block.vectors().data());
-      for (const float value : vector.values)
-        AppendFloat(half ? FromHalf(ToHalf(value)) : value, line += '\t');
+  for (size_t group = 0; group < GroupCount(factors); ++group) {
+    const FieldChunk chunk = FieldChunkOf(factors, group);
+    const float* next = chunk.weights().data();
+    for (size_t i = 0; i < factors.fields.size() * rank; ++i) {
+      line = absl::StrCat(kFieldLine, group, "\t", i / rank, "\t", i % rank);
+      for (size_t k = 0; k < StoredLines::extent; ++k)
+        AppendFloat(*next++, line += '\t');
       take(line);
     }
+    ForEachVector(factors, group, {0, factors.blocks[0].size()},
+                  [&](uint32_t slot, const StoredVector& vector) {
+                    line = absl::StrCat(kVectorLine, group, "\t", slot);
+                    for (const float value : vector.values)
+                      AppendFloat(half ? FromHalf(ToHalf(value)) : value,
+                                  line += '\t');
+                    take(line);
+                  });
   }
 }
 
 bool IsFactorLine(absl::string_view line) {
-  return absl::StartsWith(line, kPairLine) ||
+  return absl::StartsWith(line, kFieldLine) ||
+         absl::StartsWith(line, kPairLine) ||
          absl::StartsWith(line, kVectorLine);
 }
 
@@ -64,33 +70,26 @@ bool IsFactorLine(absl::string_view line) {
 // StartFactors has allocated.
 bool ReadFactorLine(absl::string_view line, Factors& factors) {
   const std::vector<absl::string_view> cells = absl::StrSplit(line, '\t');
-  const bool is_pair = absl::StartsWith(line, kPairLine);
-  uint32_t block = 0;
-  uint32_t place = 0;
-  if (cells.size() != (is_pair ? 5 : 3 + kBlockFactors) ||
-      !absl::SimpleAtoi(cells[1], &block) ||
-      !absl::SimpleAtoi(cells[2], &place) || block >= factors.blocks.size())
-    return false;
-  if (is_pair) {
-    uint32_t other = 0;
-    PairState state;
-    if (!absl::SimpleAtoi(cells[3], &other) ||
-        !absl::SimpleAtof(cells[4], &state.weight) ||
-        std::max(place, other) >= factors.fields.size() ||
-        !IsSoundFactor(state.weight))
-      return false;
-    factors.blocks[block].pairs.Set(place, other, state);
-    return true;
-  }
-  FactorVector vector = {{}, kUnknownSquares};
-  for (size_t k = 0; k < kBlockFactors; ++k) {
-    if (!absl::SimpleAtof(cells[3 + k], &vector.values[k]) ||
-        !IsSoundFactor(vector.values[k]))
-      return false;
-  }
-  if (place >= factors.blocks[block].vectors().size()) return false;
-  factors.blocks[block].vectors()[place] = vector;
-  return true;
+  std::array<uint32_t, 3> at = {};
+  std::array<float, StoredLines::extent> numbers = {};
+  const auto read = [&](size_t integers, size_t floats) {
+    bool is_valid = cells.size() == 1 + integers + floats;
+    for (size_t i = 0; is_valid && i < integers + floats; ++i)
+      is_valid = i < integers
+                     ? absl::SimpleAtoi(cells[1 + i], &at[i])
+                     : absl::SimpleAtof(cells[1 + i], &numbers[i - integers]);
+    return is_valid;
+  };
+  if (absl::StartsWith(line, kPairLine))
+    return read(3, 1) && SetPair(at[0], {at[1], at[2], numbers[0]}, factors);
+  if (absl::StartsWith(line, kFieldLine))
+    return read(3, numbers.size()) && at[2] < factors.shape.rank &&
+           SetFieldLines(at[0], at[1] * factors.shape.rank + at[2], numbers,
+                         &FieldVectors::weights, factors);
+  if (!read(2, kGroupFactors)) return false;
+  StoredVector vector = {};
+  std::copy_n(numbers.begin(), kGroupFactors, vector.values.begin());
+  return SetVector(at[0], at[1], vector, factors);
 }
 
 }  // namespace
@@ -164,7 +163,7 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
     } else if (IsFactorLine(line)) {
       if (ended || !ReadFactorLine(line, file.factors))
         return DamagedError(absl::StrCat(
-            "line ", number, " is not a pair or a vector of this model"));
+            "line ", number, " is not a field or a vector of this model"));
       ++count;
       sum += Checksum(line);
     } else if (!line.empty() && line != kTextColumns) {

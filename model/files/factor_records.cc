@@ -1,182 +1,218 @@
 #include "model/files/factor_records.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "io/base/bytes.h"
+#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/rows/feature_hash.h"
+#include "model/factors/pair_terms.h"
 
 namespace ftrl {
 namespace {
 
-constexpr int kChunkVectors = 1 << 14;
+constexpr uint64_t kChunkVectorSlots = uint64_t{1} << 14;
 
-bool IsSoundSum(float squares) {
-  return squares >= 0 && std::isfinite(squares);
-}
-
-absl::Status InvalidFactors() {
-  return DamagedError("its factors are invalid");
-}
-
-absl::Status WritePairs(const Factors& factors, FactorDetail detail,
-                        RecordWriter& records) {
-  for (uint32_t block = 0; block < factors.blocks.size(); ++block) {
-    PairChunk chunk;
-    chunk.set_block(block);
-    ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
-      const PairState state = factors.blocks[block].pairs.Get(f, g);
-      chunk.add_weights(state.weight);
-      if (detail != FactorDetail::kState) return;
-      chunk.add_squares(state.squares);
-      chunk.add_gradients(state.gradient);
-    });
-    FTRL_RETURN_IF_ERROR(
-        records.Write(RecordKind::kPairs, chunk.SerializeAsString()));
+// One thread's part in writing vectors. It is aligned to avoid false sharing.
+struct alignas(128) VectorWriter {
+  void Encode(const Factors& factors, uint32_t group, SlotRange slots,
+              FactorDetail detail, std::string* payload) {
+    chunk.Clear();
+    chunk.set_group(group);
+    uint32_t next = 0;
+    ForEachVector(factors, group, slots,
+                  [&](uint32_t slot, const StoredVector& vector) {
+                    if (detail == FactorDetail::kState)
+                      tally.AddVector(group, slot, vector);
+                    if (payload == nullptr) return;
+                    chunk.add_gaps(slot - std::exchange(next, slot + 1));
+                    if (detail == FactorDetail::kState)
+                      chunk.add_squares(vector.squares);
+                    if (detail != FactorDetail::kHalves)
+                      return chunk.mutable_values()->Add(vector.values.begin(),
+                                                         vector.values.end());
+                    for (const float value : vector.values)
+                      AppendBytes(ToHalf(value), *chunk.mutable_halves());
+                  });
+    if (!chunk.gaps().empty()) chunk.SerializeToString(payload);
   }
-  return absl::OkStatus();
-}
 
-absl::Status WriteVectors(const Factors& factors, FactorDetail detail,
-                          RecordWriter& records) {
   VectorChunk chunk;
-  for (uint32_t block = 0; block < factors.blocks.size(); ++block) {
-    const std::span<const FactorVector> vectors =
-        factors.blocks[block].vectors();
-    for (uint32_t slot = 0; slot < vectors.size();) {
-      chunk.Clear();
-      chunk.set_block(block);
-      for (uint32_t next = 0;
-           slot < vectors.size() && chunk.gaps_size() < kChunkVectors; ++slot) {
-        const FactorVector& vector = vectors[slot];
-        if (!vector.in_use()) continue;
-        chunk.add_gaps(slot - std::exchange(next, slot + 1));
-        if (detail == FactorDetail::kState) chunk.add_squares(vector.squares);
-        if (detail != FactorDetail::kHalves) {
-          chunk.mutable_values()->Add(vector.values.begin(),
-                                      vector.values.end());
-          continue;
-        }
-        for (const float value : vector.values)
-          AppendBytes(ToHalf(value), *chunk.mutable_halves());
-      }
-      if (chunk.gaps().empty()) continue;
-      FTRL_RETURN_IF_ERROR(
-          records.Write(RecordKind::kVectors, chunk.SerializeAsString()));
-    }
-  }
-  return absl::OkStatus();
-}
+  FactorTally tally;
+};
 
-absl::Status ReadPairs(absl::string_view payload, Factors& factors) {
-  PairChunk chunk;
-  FTRL_RETURN_IF_ERROR(ParseStrictly(payload, chunk));
-  const auto count = static_cast<int>(PairCount(factors.fields.size()));
-  const bool has_state = !chunk.squares().empty();
-  if (chunk.block() >= factors.blocks.size() || chunk.weights_size() != count ||
-      chunk.squares_size() != (has_state ? count : 0) ||
-      chunk.gradients_size() != chunk.squares_size() ||
-      !std::ranges::all_of(chunk.weights(), IsSoundFactor) ||
-      !std::ranges::all_of(chunk.squares(), IsSoundSum) ||
-      !std::ranges::all_of(chunk.gradients(),
-                           [](float x) { return std::isfinite(x); }))
-    return InvalidFactors();
+bool SetPairs(const FieldChunk& chunk, Factors& factors) {
+  bool is_sound = static_cast<size_t>(chunk.weights_size()) ==
+                  PairCount(factors.fields.size());
   ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
     const auto i = static_cast<int>(PairIndex(f, g));
-    factors.blocks[chunk.block()].pairs.Set(
-        f, g,
-        has_state
-            ? PairState{chunk.weights(i), chunk.squares(i), chunk.gradients(i)}
-            : PairState{chunk.weights(i)});
+    is_sound =
+        is_sound && SetPair(chunk.group(),
+                            {f, g, chunk.weights(i),
+                             chunk.squares().empty() ? 0 : chunk.squares(i)},
+                            factors);
   });
+  return is_sound;
+}
+
+bool SetFields(const FieldChunk& chunk, Factors& factors) {
+  constexpr size_t kSize = StoredLines::extent;
+  const size_t count = factors.fields.size() * factors.shape.rank;
+  if (static_cast<size_t>(chunk.weights_size()) != count * kSize) return false;
+  for (const auto& [numbers, list] :
+       {std::pair(&chunk.weights(), &FieldVectors::weights),
+        {&chunk.squares(), &FieldVectors::squares},
+        {&chunk.gradients(), &FieldVectors::gradients}}) {
+    for (size_t i = 0; !numbers->empty() && i < count; ++i) {
+      if (!SetFieldLines(chunk.group(), i,
+                         StoredLines(numbers->data() + i * kSize, kSize), list,
+                         factors))
+        return false;
+    }
+  }
+  return true;
+}
+
+absl::Status ReadFields(const RecordReader::Record& record, Factors& factors,
+                        FactorTally* tally) {
+  FieldChunk chunk;
+  FTRL_RETURN_IF_ERROR(ParseStrictly(record.payload(), chunk));
+  if (chunk.group() >= GroupCount(factors) ||
+      chunk.gradients_size() != chunk.squares_size() ||
+      (chunk.squares_size() != chunk.weights_size() &&
+       (!chunk.squares().empty() || tally != nullptr)) ||
+      !(record.kind() == RecordKind::kPairs ? SetPairs : SetFields)(chunk,
+                                                                    factors))
+    return InvalidFactorsError();
+  if (tally != nullptr) tally->AddFields(chunk);
   return absl::OkStatus();
 }
 
-absl::Status ReadVectors(absl::string_view payload, Factors& factors) {
+absl::Status ReadVectors(absl::string_view payload, Factors& factors,
+                         FactorTally* tally) {
   VectorChunk chunk;
   FTRL_RETURN_IF_ERROR(ParseStrictly(payload, chunk));
   const size_t count = chunk.gaps_size();
   const size_t values = chunk.has_halves()
                             ? chunk.halves().size() / sizeof(uint16_t)
                             : chunk.values_size();
-  if (chunk.block() >= factors.blocks.size() ||
-      values != count * kBlockFactors ||
+  if (values != count * kGroupFactors ||
       (!chunk.squares().empty() && chunk.squares_size() != chunk.gaps_size()))
-    return InvalidFactors();
-  const std::span<FactorVector> vectors =
-      factors.blocks[chunk.block()].vectors();
+    return InvalidFactorsError();
   uint64_t slot = 0;
   for (int i = 0; i < chunk.gaps_size(); ++i, ++slot) {
     slot += chunk.gaps(i);
-    if (slot >= vectors.size()) return InvalidFactors();
-    FactorVector& vector = vectors[slot];
-    for (size_t k = 0, at = i * kBlockFactors; k < kBlockFactors; ++k, ++at) {
+    StoredVector vector = {};
+    for (size_t k = 0, at = i * kGroupFactors; k < kGroupFactors; ++k, ++at) {
       vector.values[k] = chunk.has_halves()
                              ? FromHalf(LoadBytes<uint16_t>(
                                    &chunk.halves()[at * sizeof(uint16_t)]))
                              : chunk.values(static_cast<int>(at));
     }
-    vector.squares =
-        chunk.squares().empty() ? kUnknownSquares : chunk.squares(i);
-    if (!vector.in_use() || !IsSoundSum(vector.squares) ||
-        !std::ranges::all_of(vector.values, IsSoundFactor))
-      return InvalidFactors();
+    if (!chunk.squares().empty()) vector.squares = chunk.squares(i);
+    if (!SetVector(chunk.group(), slot, vector, factors))
+      return InvalidFactorsError();
+    if (tally != nullptr) tally->AddVector(chunk.group(), slot, vector);
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status WriteFactors(const Factors& factors, FactorDetail detail,
-                          RecordWriter& records) {
-  FTRL_RETURN_IF_ERROR(WritePairs(factors, detail, records));
-  return WriteVectors(factors, detail, records);
-}
-
-absl::Status StartFactors(
-    const LearningSettings& settings,
-    const google::protobuf::RepeatedPtrField<std::string>& fields,
-    Factors& factors) {
-  if (fields.size() > int{kMaxFactorFields}) return NewerReleaseError();
-  FTRL_RETURN_IF_ERROR(factors.AddBlocks(settings));
-  factors.AddFields({fields.begin(), fields.end()});
-  return std::ranges::equal(factors.fields, fields) ? absl::OkStatus()
-                                                    : InvalidFactors();
+absl::StatusOr<FactorTally> WriteFactors(const Factors& factors,
+                                         FactorDetail detail, int threads,
+                                         RecordWriter* records) {
+  FactorTally tally;
+  if (factors.empty()) return tally;
+  for (uint32_t group = 0; group < GroupCount(factors); ++group) {
+    FieldChunk chunk = FieldChunkOf(factors, group);
+    tally.AddFields(chunk);
+    if (detail != FactorDetail::kState) {
+      chunk.clear_squares();
+      chunk.clear_gradients();
+    }
+    if (records != nullptr)
+      FTRL_RETURN_IF_ERROR(
+          records->Write(RecordKind::kFieldVectors, chunk.SerializeAsString()));
+  }
+  // The groups of one range of slots go together, while it is in the cache.
+  const uint64_t size = std::min(kChunkVectorSlots, factors.blocks[0].size());
+  const size_t groups = GroupCount(factors);
+  std::vector<VectorWriter> writers(threads);
+  FTRL_RETURN_IF_ERROR(MakeInOrder(
+      factors.blocks[0].size() / size * groups, threads,
+      [&](size_t i, int worker, std::string& piece) {
+        const uint64_t first = i / groups * size;
+        writers[worker].Encode(factors, static_cast<uint32_t>(i % groups),
+                               {first, first + size}, detail,
+                               records != nullptr ? &piece : nullptr);
+        return absl::OkStatus();
+      },
+      [&](size_t, const std::string& piece) {
+        return piece.empty() ? absl::OkStatus()
+                             : records->Write(RecordKind::kVectors, piece);
+      }));
+  for (const VectorWriter& writer : writers) tally.Merge(writer.tally);
+  return tally;
 }
 
 absl::Status ReadFactorRecord(const RecordReader::Record& record,
-                              Factors& factors) {
-  if (record.kind() == RecordKind::kPairs)
-    return ReadPairs(record.payload(), factors);
+                              Factors& factors, FactorTally* tally) {
+  if (record.kind() == RecordKind::kFieldVectors ||
+      record.kind() == RecordKind::kPairs)
+    return ReadFields(record, factors, tally);
   if (record.kind() == RecordKind::kVectors)
-    return ReadVectors(record.payload(), factors);
+    return ReadVectors(record.payload(), factors, tally);
   return NewerReleaseError();
 }
 
-FactorTally TallyOf(const Factors& factors) {
-  FactorTally tally;
-  std::string bytes;
-  for (const std::string& field : factors.fields)
-    AppendBytes(FieldSeed(field), bytes);
-  for (const FactorBlock& block : factors.blocks) {
-    ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
-      AppendBytes(block.pairs.Get(f, g), bytes);
-    });
-    uint64_t vectors = 0;
-    uint64_t sum = 0;
-    for (const FactorVector& vector : block.vectors()) {
-      if (!vector.in_use()) continue;
-      ++vectors;
-      sum += Checksum({reinterpret_cast<const char*>(&vector), sizeof(vector)},
-                      &vector - block.vectors().data());
-    }
-    AppendBytes(sum, bytes);
-    tally.vectors = std::max(tally.vectors, vectors);
+FactorTally::Group& FactorTally::GroupAt(size_t group) {
+  if (group >= groups_.size()) groups_.resize(group + 1);
+  return groups_[group];
+}
+
+void FactorTally::AddFields(const FieldChunk& chunk) {
+  std::string& bytes = GroupAt(chunk.group()).field_bytes;
+  for (int i = 0; i < chunk.weights_size(); ++i)
+    AppendBytes(
+        std::array{chunk.weights(i), chunk.squares(i), chunk.gradients(i)},
+        bytes);
+}
+
+void FactorTally::AddVector(size_t group, uint64_t slot,
+                            const StoredVector& vector) {
+  Group& sums = GroupAt(group);
+  ++sums.vectors;
+  sums.checksum +=
+      Checksum({reinterpret_cast<const char*>(&vector), sizeof(vector)}, slot);
+}
+
+void FactorTally::Merge(const FactorTally& other) {
+  for (size_t group = 0; group < other.groups_.size(); ++group) {
+    const Group& more = other.groups_[group];
+    Group& sums = GroupAt(group);
+    sums.field_bytes += more.field_bytes;
+    sums.vectors += more.vectors;
+    sums.checksum += more.checksum;
   }
-  tally.checksum = Checksum(bytes);
-  return tally;
+}
+
+uint64_t FactorTally::vectors() const {
+  uint64_t most = 0;
+  for (const Group& group : groups_) most = std::max(most, group.vectors);
+  return most;
+}
+
+uint64_t FactorTally::ChecksumWith(
+    const std::vector<std::string>& fields) const {
+  std::string bytes;
+  for (const std::string& field : fields) AppendBytes(FieldSeed(field), bytes);
+  for (const Group& group : groups_) {
+    bytes += group.field_bytes;
+    AppendBytes(group.checksum, bytes);
+  }
+  return Checksum(bytes);
 }
 
 }  // namespace ftrl

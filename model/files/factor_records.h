@@ -4,13 +4,13 @@
 #define FTRL_MODEL_FILES_FACTOR_RECORDS_H_
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "io/files/records.h"
-#include "model/factors/factors.h"
+#include "model/files/stored_factors.h"
 
 namespace ftrl {
 
@@ -18,34 +18,40 @@ namespace ftrl {
 // with the vectors rounded to 16 bits.
 enum class FactorDetail : uint8_t { kState, kWeights, kHalves };
 
-absl::Status WriteFactors(const Factors& factors, FactorDetail detail,
-                          RecordWriter& records);
+// Sums up the factors as a model file stores them, for its footer.
+class FactorTally {
+ public:
+  void AddFields(const FieldChunk& chunk);
+  void AddVector(size_t group, uint64_t slot, const StoredVector& vector);
+  void Merge(const FactorTally& other);
 
-// Allocates the factors that a file's header describes. `settings` must have
-// passed CheckSettings.
-absl::Status StartFactors(
-    const LearningSettings& settings,
-    const google::protobuf::RepeatedPtrField<std::string>& fields,
-    Factors& factors);
+  // Returns the number of vectors in use in the fullest group.
+  uint64_t vectors() const;
+  uint64_t ChecksumWith(const std::vector<std::string>& fields) const;
 
-// Reads one record into factors that StartFactors has allocated. Any other kind
-// of record is reported as coming from a newer release.
-absl::Status ReadFactorRecord(const RecordReader::Record& record,
-                              Factors& factors);
+ private:
+  struct Group {
+    std::string field_bytes;
+    uint64_t vectors = 0;
+    uint64_t checksum = 0;
+  };
 
-// The limit is far above what learning can reach, and low enough that no sum
-// overflows.
-inline bool IsSoundFactor(float value) { return std::abs(value) <= 1e9F; }
+  Group& GroupAt(size_t group);
 
-// Exports store no sums of squares, but a vector needs a positive one to count
-// as in use.
-inline constexpr float kUnknownSquares = 1;
-
-struct FactorTally {
-  uint64_t vectors = 0;  // The number in use in the fullest block.
-  uint64_t checksum = 0;
+  std::vector<Group> groups_;
 };
-FactorTally TallyOf(const Factors& factors);
+
+// Writes the records of `factors` unless `records` is null. Under kState, it
+// also returns their tally.
+absl::StatusOr<FactorTally> WriteFactors(const Factors& factors,
+                                         FactorDetail detail, int threads,
+                                         RecordWriter* records);
+
+// Reads one record into factors that StartFactors has allocated, and into
+// `tally` unless that is null. Any other kind of record is reported as coming
+// from a newer release.
+absl::Status ReadFactorRecord(const RecordReader::Record& record,
+                              Factors& factors, FactorTally* tally = nullptr);
 
 // These convert to and from bfloat16. It has the range of a float, so the small
 // weight of a feature with large values does not round to zero.

@@ -65,6 +65,7 @@ class ModelReader {
   // Guards the members below, and all of the ModelFile except its slots.
   std::mutex mutex_;
   RecordReader records_;
+  FactorTally factor_tally_;
   uint64_t next_chunk_ = 0;
   bool ended_ = false;
   absl::Status status_;
@@ -118,6 +119,8 @@ absl::StatusOr<ModelFile> ModelReader::Allocate(
 absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   ModelHeader header;
   FTRL_RETURN_IF_ERROR(records_.ReadHeader(kModelFile, header));
+  UpgradeFactorSettings(records_.version(), header.paired_fields_size(),
+                        *header.mutable_settings());
   if (header.hash_rule() != kHashRule ||
       header.slot_bytes() != SlotBytes(header.settings()) ||
       !CheckSettings(header.settings()).ok()) {
@@ -129,6 +132,8 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   if (!std::isfinite(bias.z) || !std::isfinite(bias.n) || bias.n < 0 ||
       !std::isfinite(header.shift()) || header.squared_gradients() < 0 ||
       !std::isfinite(header.squared_gradients() + header.penalty_clock()) ||
+      (header.counts().references_size() > 0 &&
+       RuleOf(header.settings()).stores_weights) ||
       (header.has_penalty_clock() &&
        !RuleOf(header.settings()).charges_each_row)) {
     return DamagedError("its header is invalid");
@@ -196,7 +201,7 @@ absl::Status ModelReader::ReadOtherRecord(const Record& record,
       FTRL_RETURN_IF_ERROR(records_.CheckEnd());
       return ParseStrictly(record.payload(), file.footer);
     default:
-      return ReadFactorRecord(record, model.factors);
+      return ReadFactorRecord(record, model.factors, &factor_tally_);
   }
 }
 
@@ -221,7 +226,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   std::vector<ChunkCodec> codecs = CodecsFor(file.model, threads);
   RunOnThreads(codecs.size(), [&](int i) { DecodeChunks(codecs[i], file); });
   FTRL_RETURN_IF_ERROR(status_);
-  if (FooterOf(file.model, codecs, team_).fingerprint() !=
+  if (FooterOf(file.model, codecs, factor_tally_, team_).fingerprint() !=
       file.footer.fingerprint()) {
     return DamagedError("its slots do not match its fingerprint");
   }

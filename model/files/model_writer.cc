@@ -98,9 +98,10 @@ absl::StatusOr<ModelFooter> WriteModel(
         }));
   }
   FTRL_RETURN_IF_ERROR(RelayChunks(team, model, codecs, records));
-  FTRL_RETURN_IF_ERROR(
-      WriteFactors(model.factors, FactorDetail::kState, records));
-  ModelFooter footer = FooterOf(model, codecs, team);
+  FTRL_ASSIGN_OR_RETURN(
+      const FactorTally factors,
+      WriteFactors(model.factors, FactorDetail::kState, threads, &records));
+  ModelFooter footer = FooterOf(model, codecs, factors, team);
   for (const PendingRow& row : WholePendingRows(team, model)) {
     FTRL_RETURN_IF_ERROR(
         records.Write(RecordKind::kPendingRow, row.SerializeAsString()));
@@ -138,7 +139,10 @@ absl::StatusOr<ModelFooter> DescribeModel(const Model& model, int threads,
   std::vector<ChunkCodec> codecs = CodecsFor(model, threads);
   FTRL_RETURN_IF_ERROR(EncodeChunks(model, model.first_slot / kChunkSlots,
                                     ChunkCount(model), codecs, nullptr));
-  return FooterOf(model, codecs, team);
+  FTRL_ASSIGN_OR_RETURN(
+      const FactorTally factors,
+      WriteFactors(model.factors, FactorDetail::kState, threads, nullptr));
+  return FooterOf(model, codecs, factors, team);
 }
 
 }  // namespace ftrl

@@ -43,14 +43,19 @@ void FadeBias(Model& model) {
 }
 
 void FadeFactors(FactorBlock& block) {
-  for (FactorVector& vector : block.vectors()) {
-    if (!vector.in_use()) continue;
-    vector.squares *= kFadeOfSquares;
-    if (vector.squares < kMinVectorSquares) vector = {};
+  for (size_t slot = 0; slot < block.size(); ++slot) {
+    float& squares = block.squares()[slot];
+    if (squares == 0) continue;
+    squares *= kFadeOfSquares;
+    if (squares >= kMinVectorSquares) continue;
+    squares = 0;
+    block.vectors()[slot] = {};
   }
-  for (PairWeights::Line& line : block.pairs.squares) {
-    for (float& squares : line.of)
-      squares = squares < kMinFaded ? 0 : squares * kFadeOfSquares;
+  for (FieldLines& lines : block.fields.squares) {
+    for (Line* line : {&lines.a, &lines.b}) {
+      for (float& squares : line->lanes)
+        squares = squares < kMinFaded ? 0 : squares * kFadeOfSquares;
+    }
   }
 }
 

@@ -37,16 +37,15 @@ absl::Status Grow(const LearningSettings& next, Model& model) {
   if (next.bits() > old.bits()) {
     if (next.bits() > kMaxLocalBits)
       return UsageError("--bits cannot grow past ", kMaxLocalBits);
-    FTRL_ASSIGN_OR_RETURN(
-        model.table,
-        model.table.Spread(model.table.size(), next.bits() - old.bits()));
+    FTRL_ASSIGN_OR_RETURN(model.table,
+                          model.table.Spread(next.bits() - old.bits()));
   }
   if (old.has_factors() && next.factor_bits() > old.factor_bits()) {
     FTRL_ASSIGN_OR_RETURN(
         model.factors,
         model.factors.Spread(next.factor_bits() - old.factor_bits()));
   }
-  return model.factors.AddBlocks(next);
+  return absl::OkStatus();
 }
 
 // Returns whether the slots must be rewritten to keep their weights under
@@ -71,6 +70,17 @@ uint64_t ModelBytes(const LearningSettings& settings) {
   return (SlotBytes(settings) << settings.bits()) + FactorBytes(settings);
 }
 
+void SetInitialBias(Model& model) {
+  // Without beta, a weight is 0 until n is positive.
+  constexpr double kRootOfN = 0x1p-50;
+  const LearningSettings& settings = model.settings;
+  if (settings.initial_bias() == 0) return;
+  model.bias = {
+      static_cast<float>(-settings.initial_bias() *
+                         (kRootOfN + settings.beta()) / settings.alpha()),
+      static_cast<float>(kRootOfN * kRootOfN)};
+}
+
 absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
                                     const TableShare& share) {
   FTRL_RETURN_IF_ERROR(CheckSettings(settings));
@@ -86,12 +96,13 @@ absl::StatusOr<Model> Model::Create(const LearningSettings& settings,
       SlotTable::Create(own.size(), SlotBytes(settings), share.memory));
   Model model = {MergeSettings({}, settings), std::move(table), own.begin,
                  share.index == 0};
-  FTRL_RETURN_IF_ERROR(model.factors.AddBlocks(settings));
+  SetInitialBias(model);
+  FTRL_RETURN_IF_ERROR(model.factors.Reshape(settings));
   return model;
 }
 
 absl::StatusOr<Model> Model::Copy() const {
-  FTRL_ASSIGN_OR_RETURN(SlotTable own_table, table.Spread(table.size(), 0));
+  FTRL_ASSIGN_OR_RETURN(SlotTable own_table, table.Spread(0));
   FTRL_ASSIGN_OR_RETURN(Factors own_factors, factors.Spread(0));
   return Model{settings,
                std::move(own_table),
@@ -110,7 +121,7 @@ absl::StatusOr<Model> Model::Copy() const {
 
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
   const LearningSettings& old = model.settings;
-  const LearningSettings next = MergeSettings(old, changes);
+  const LearningSettings next = SettingsToContinue(old, changes);
   if (next.bits() < old.bits())
     return UsageError("--bits cannot fall: the model has ", old.bits());
   if (next.algorithm() != old.algorithm() || next.rate() != old.rate()) {
@@ -123,9 +134,13 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
   if (old.factors() > 0 && next.factor_bits() < old.factor_bits())
     return UsageError("--factor-bits cannot fall: the model has ",
                       old.factor_bits());
+  if (old.factors() > 0 && next.factor_rank() < old.factor_rank())
+    return UsageError("--factor-rank cannot fall: the model has ",
+                      old.factor_rank());
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
   if (ModelBytes(next) > ModelBytes(old))
     FTRL_RETURN_IF_ERROR(Grow(next, model));
+  FTRL_RETURN_IF_ERROR(model.factors.Reshape(next));
   if (MovesWeights(next, model)) scalar::KeepWeightsUnder(next, model);
   model.settings = next;
   return absl::OkStatus();
@@ -133,9 +148,10 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
 
 bool RewritesSlots(const LearningSettings& changes, const Model& model) {
   const LearningSettings& old = model.settings;
-  const LearningSettings next = MergeSettings(old, changes);
+  const LearningSettings next = SettingsToContinue(old, changes);
   return next.bits() != old.bits() ||
-         (old.has_factors() && next.factor_bits() != old.factor_bits()) ||
+         (old.has_factors() && (next.factor_bits() != old.factor_bits() ||
+                                next.factors() != old.factors())) ||
          MovesWeights(next, model);
 }
 

@@ -58,6 +58,10 @@ struct Model {
   std::vector<PendingRow> pending = {};
 };
 
+// Gives the bias of an untrained model the weight that its settings ask for.
+// Create calls it, and so must any code that then changes those settings.
+void SetInitialBias(Model& model);
+
 // Returns the size in bytes of the whole slot table and the factor tables.
 uint64_t ModelBytes(const LearningSettings& settings);
 
@@ -66,8 +70,8 @@ uint64_t ModelBytes(const LearningSettings& settings);
 //
 // A new alpha or beta preserves every weight, and so does a new maximum weight
 // where possible. New penalties apply to everything learned so far, except
-// under OGD, where they apply only to later rows. Factors may be added, and the
-// tables of a whole model may grow.
+// under OGD, where they apply only to later rows. Factors may be added, their
+// rank may rise, and the tables of a whole model may grow.
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 
 // Returns whether ChangeSettings would write to the slots.

@@ -57,6 +57,13 @@ class Rollback {
   void Restore();
 
  private:
+  // One block of factors.
+  struct SavedBlock {
+    FieldVectors fields;
+    TableJournal vectors = {};
+    TableJournal squares = {};
+  };
+
   Model& model_;
   LearningSettings settings_;
   Schema schema_;
@@ -68,10 +75,10 @@ class Rollback {
   const float shift_;
   InputCounts counts_;
   TableJournal slots_;
+  std::vector<FtrlSlot> references_;  // The slots of those in `counts_`.
   std::vector<std::string> paired_fields_;
-  // These have one entry for each block of factors.
-  std::vector<PairWeights> pairs_;
-  std::vector<TableJournal> vectors_;
+  const FactorShape factor_shape_;
+  std::vector<SavedBlock> blocks_;
 };
 
 }  // namespace ftrl

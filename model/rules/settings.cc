@@ -42,12 +42,24 @@ absl::Status CheckFactors(const LearningSettings& settings) {
       CheckRange("--factor-bits", settings.factor_bits(), 1, 30));
   FTRL_RETURN_IF_ERROR(
       CheckRange("--factor-rate", settings.factor_rate(), 1e-6, 10));
+  FTRL_RETURN_IF_ERROR(
+      CheckRange("--factor-rank", settings.factor_rank(), 1, kMaxFactorFields));
   if (settings.factors() % 8 != 0)
     return UsageError("--factors must be a multiple of 8, not ",
                       settings.factors());
   const std::string obstacle = ObstacleToFactors(settings);
   if (settings.factors() == 0 || obstacle.empty()) return absl::OkStatus();
   return UsageError("--factors cannot work with ", obstacle);
+}
+
+absl::Status CheckInitialBias(const LearningSettings& settings) {
+  if (settings.initial_bias() == 0) return absl::OkStatus();
+  if (settings.algorithm() != LearningSettings::FTRL_PROXIMAL)
+    return UsageError("--initial-bias cannot work with ",
+                      AlgorithmFlag(settings));
+  if (settings.rate() != LearningSettings::PER_COORDINATE)
+    return UsageError("--initial-bias cannot work with ", RateFlag(settings));
+  return CheckRange("--initial-bias", settings.initial_bias(), -30, 30);
 }
 
 absl::Status CheckHalfLife(const LearningSettings& settings) {
@@ -66,11 +78,13 @@ void MergeFactorSettings(const LearningSettings& changes,
     merged.clear_factors();
     merged.clear_factor_bits();
     merged.clear_factor_rate();
+    merged.clear_factor_rank();
     merged.clear_factor_fields();
     return;
   }
   merged.set_factor_bits(merged.factor_bits());
   merged.set_factor_rate(merged.factor_rate());
+  merged.set_factor_rank(merged.factor_rank());
   if (changes.factor_fields().empty()) return;
   std::set<std::string> globs;
   for (const std::string& glob : changes.factor_fields())
@@ -102,6 +116,7 @@ std::string ObstacleToFactors(const LearningSettings& settings) {
 absl::Status CheckSettings(const LearningSettings& settings) {
   FTRL_RETURN_IF_ERROR(CheckFactors(settings));
   FTRL_RETURN_IF_ERROR(CheckHalfLife(settings));
+  FTRL_RETURN_IF_ERROR(CheckInitialBias(settings));
   FTRL_RETURN_IF_ERROR(CheckRange("--alpha", settings.alpha(), 1e-12, 1e6));
   FTRL_RETURN_IF_ERROR(CheckRange("--beta", settings.beta(), 0, 1e12));
   FTRL_RETURN_IF_ERROR(CheckRange("--l1", settings.l1(), 0, 1e12));
@@ -155,6 +170,7 @@ void WarnOfUnusedFactorFlags(const LearningSettings& given,
   const char* const flag =
       given.factor_bits() != defaults.factor_bits()   ? "--factor-bits"
       : given.factor_rate() != defaults.factor_rate() ? "--factor-rate"
+      : given.factor_rank() != defaults.factor_rank() ? "--factor-rank"
       : !given.factor_fields().empty()                ? "--factor-fields"
                                                       : nullptr;
   if (flag != nullptr && settings.factors() == 0)
@@ -175,6 +191,7 @@ LearningSettings MergeSettings(const LearningSettings& base,
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
   if (merged.half_life() == 0) merged.clear_half_life();
+  if (merged.initial_bias() == 0) merged.clear_initial_bias();
   MergeFactorSettings(changes, merged);
   // Store the defaults explicitly.
   merged.set_alpha(merged.alpha());
@@ -187,6 +204,12 @@ LearningSettings MergeSettings(const LearningSettings& base,
   merged.set_delay(merged.delay());
   merged.set_seed(merged.seed());
   return merged;
+}
+
+LearningSettings SettingsToContinue(const LearningSettings& stored,
+                                    LearningSettings changes) {
+  changes.clear_initial_bias();
+  return MergeSettings(stored, changes);
 }
 
 LearningSettings WithoutPenalties(LearningSettings settings) {

@@ -37,6 +37,10 @@ void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer);
 // does not change the model file.
 LearningSettings MergeSettings(const LearningSettings& base,
                                const LearningSettings& changes);
+// Like MergeSettings, for a model that has already started, and so keeps its
+// initial bias.
+LearningSettings SettingsToContinue(const LearningSettings& stored,
+                                    LearningSettings changes);
 
 // Returns `settings` with L1 and L2 set to 0, as the bias uses them.
 LearningSettings WithoutPenalties(LearningSettings settings);

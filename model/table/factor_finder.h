@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/rows/feature_hash.h"
 #include "io/rows/row_batch.h"
 #include "model/table/field_registry.h"
 #include "model/table/slot_rows.h"
@@ -20,8 +19,8 @@ struct FactorOptions {
   std::shared_ptr<FieldRegistry> registry = nullptr;  // Null without factors.
 };
 
-// Selects the features whose fields have factors, sums repeats, and scales each
-// row to a norm of at most 1. Not thread-safe.
+// Selects the features whose fields have factors, sorts them, and sums repeats.
+// Not thread-safe.
 class FactorFinder {
  public:
   // `fields` must outlive the finder, and may grow between calls.
@@ -36,9 +35,12 @@ class FactorFinder {
     seen_fields_ = 0;
   }
 
-  // Appends the rows of `in` to `out`. `in` must have fields and no crosses.
-  // Fails if the rows bring too many fields.
-  absl::Status Add(const FeatureRows& in, FactorRows& out);
+  // Appends the rows of `in`, or those in `range`, to `out`. `in` must have
+  // fields and no crosses. Fails if the rows bring too many fields.
+  absl::Status Add(const FeatureRows& in, RowRange range, FactorRows& out);
+  absl::Status Add(const FeatureRows& in, FactorRows& out) {
+    return Add(in, {0, in.rows()}, out);
+  }
 
  private:
   static constexpr uint32_t kUnseen = FieldRegistry::kExcluded - 1;
@@ -49,28 +51,20 @@ class FactorFinder {
     float value;
   };
 
-  // Writes the features of row `r` that are the only ones in their fields, and
-  // returns the end of the output. The other features go to `unsorted_`.
-  FactorFeature* CopySingles(const FeatureRows& in, size_t r,
-                             FactorFeature* out);
-  // Puts all the features of row `r` that have factors in `unsorted_`.
-  void CollectAll(const FeatureRows& in, size_t r);
-  // Writes `unsorted_` in hash order with repeats summed, and returns the end
-  // of the output.
-  FactorFeature* CopySorted(FactorFeature* out);
-  bool MayShareSlots(const FactorFeature* begin, const FactorFeature* end);
-  // Sorts `unsorted_` into `sorted_`.
-  void SortByHash();
+  // Sets `sorted_` to the features of `in` from `first` up to `last`, in order
+  // of hash and then of value. Their fields are those of `in`.
+  void Sort(const FeatureRows& in, size_t first, size_t last);
+  // Writes those of `sorted_` that take part, with repeats summed, and returns
+  // the end of the output.
+  FactorFeature* CopySorted(FactorFeature* out) const;
 
   const std::shared_ptr<FieldRegistry> registry_;
   const uint32_t shift_;
   const FieldTable& fields_;
   std::vector<uint32_t> numbers_;  // Registry numbers, by field index.
   size_t seen_fields_ = 0;
-  bool all_take_part_ = true;
-  RepeatFilter filter_;
-  Buffer<uint32_t> field_counts_;  // All zero between rows.
-  Buffer<HashedFeature> unsorted_;
+  Buffer<int32_t> keys_;
+  Buffer<int32_t> ranks_;
   Buffer<HashedFeature> sorted_;
 };
 

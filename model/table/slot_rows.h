@@ -6,6 +6,7 @@
 #define FTRL_MODEL_TABLE_SLOT_ROWS_H_
 
 #include <cstdint>
+#include <span>
 
 #include "io/base/buffer.h"
 #include "model/model.pb.h"
@@ -44,23 +45,30 @@ class FieldRegistry;
 struct FactorFeature {
   uint32_t slot;   // The index in the table of vectors.
   uint32_t field;  // The field's number in the field registry.
-  // The value is already normalized, so the row's pairs need no scaling.
   float value;
 };
 
 // The features of consecutive rows that have factors. A feature occurs at most
-// once per row. Each row starts with its "singles", in any order: features that
-// share neither a field nor a slot with another. The rest follow in hash order.
+// once per row. A row's features are in increasing order of hash, so sums over
+// them do not depend on the order of the input's columns, and those that share
+// a slot are adjacent.
 struct FactorRows {
+  struct Norm {
+    float scale;      // It brings the row's values to a norm of at most 1.
+    bool has_values;  // False if they are all 1.
+  };
+
   std::span<const FactorFeature> operator[](size_t r) const {
     const uint32_t begin = r == 0 ? 0 : ends[r - 1];
     return {features.data() + begin, ends[r] - begin};
   }
 
+  // Ends the row of the features that have been added since the last one.
+  void EndRow();
   void Append(const FactorRows& from, RowRange range);
 
-  Buffer<uint32_t> ends;     // Row ends; empty without factors.
-  Buffer<uint32_t> singles;  // The number of singles in each row.
+  Buffer<uint32_t> ends;  // Row ends; empty without factors.
+  Buffer<Norm> norms;     // One for each row.
   Buffer<FactorFeature> features;
   const FieldRegistry* registry = nullptr;
   // If true, the pair terms of rows with a weight of 0 are not computed.
@@ -74,6 +82,11 @@ struct SlotRows {
   size_t rows() const { return offsets.size() - 1; }
   void Clear();
   void Append(const SlotRows& from, RowRange range);
+  // Makes room for `times` as many features as there are, so that the arrays
+  // need not be copied as they grow.
+  void Reserve(double times);
+  // Removes all but the rows whose indices are in `kept`, which must increase.
+  void KeepOnly(std::span<const size_t> kept);
   // Pads `slots` with copies of the last slot, because the kernels read whole
   // vectors past the end of a row. Call it after adding the last row.
   void Seal();

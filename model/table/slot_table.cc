@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
@@ -48,12 +49,10 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
   return SlotTable(mapping, mapped, start, size, slot_bytes);
 }
 
-absl::StatusOr<SlotTable> SlotTable::Spread(uint64_t count,
-                                            uint32_t more_bits) const {
-  FTRL_ASSIGN_OR_RETURN(
-      SlotTable wider,
-      Create((count << more_bits) + size_ - count, slot_bytes_));
-  for (uint64_t slot = 0; slot < count; ++slot) {
+absl::StatusOr<SlotTable> SlotTable::Spread(uint32_t more_bits) const {
+  FTRL_ASSIGN_OR_RETURN(SlotTable wider,
+                        Create(size_ << more_bits, slot_bytes_));
+  for (uint64_t slot = 0; slot < size_; ++slot) {
     const char* const state = slots<char>() + slot * slot_bytes_;
     if (IsEmptySlot(state, slot_bytes_)) continue;
     for (uint64_t copy = slot << more_bits; copy < (slot + 1) << more_bits;
@@ -61,6 +60,13 @@ absl::StatusOr<SlotTable> SlotTable::Spread(uint64_t count,
       std::memcpy(wider.slots<char>() + copy * slot_bytes_, state, slot_bytes_);
   }
   return wider;
+}
+
+void SlotTable::Populate() const {
+  // Each call holds a lock that other threads need to allocate memory.
+  for (size_t at = 0; at < bytes(); at += kHugePage)
+    madvise(static_cast<char*>(start_) + at, std::min(kHugePage, bytes() - at),
+            MADV_POPULATE_WRITE);
 }
 
 void SlotTable::Unmap::operator()(void* mapping) const {

@@ -42,10 +42,12 @@ class SlotTable {
       uint64_t size, size_t slot_bytes,
       std::optional<uint64_t> memory = std::nullopt);
 
-  // Returns a larger table, in which each of the first `count` slots is
-  // repeated 2^more_bits times in a row. Each remaining slot becomes one empty
-  // slot at the end.
-  absl::StatusOr<SlotTable> Spread(uint64_t count, uint32_t more_bits) const;
+  // Returns a table in which each slot is repeated 2^more_bits times in a row.
+  absl::StatusOr<SlotTable> Spread(uint32_t more_bits) const;
+
+  // Has the system clear the table's pages now, and not as each is first used.
+  // It may be called while other threads use the table.
+  void Populate() const;
 
   uint64_t size() const { return size_; }
   size_t bytes() const { return size_ * slot_bytes_; }

@@ -3,14 +3,21 @@
 import signal
 import sys
 from types import FrameType
+from typing import Any
 
+from ftrl import _arrow
 from ftrl._library import Context, library, words
 
 STOPPED = 128
 
 
+def open_parquet(path: str) -> tuple[Any, int]:
+    _arrow.import_to_read_only()
+    return _arrow.open_parquet(path)
+
+
 def main() -> int:
-    context = Context()
+    context = Context(open_parquet=open_parquet)
     received = [0]
 
     def stop(number: int, _: FrameType | None) -> None:

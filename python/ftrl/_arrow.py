@@ -2,6 +2,8 @@
 
 import ctypes
 import importlib
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +11,7 @@ from typing import Any
 Stream = ctypes.c_void_p * 5
 RELEASE = 3
 BATCH_ROWS = 65536
+MAX_BYTES_PER_CODE = 4
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -30,12 +33,47 @@ def move_stream(table: Any, address: int) -> None:
     stream[RELEASE] = None
 
 
+def import_to_read_only() -> None:
+    """Imports pyarrow for a process that only reads Parquet files with it."""
+    if "pyarrow" in sys.modules or "numpy" in sys.modules:
+        return
+    # Its own allocator would hold on to 90 MiB more, and NumPy is half of its time to import.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    try:
+        pyarrow()
+    finally:
+        del sys.modules["numpy"]
+
+
+def _columns_with_dictionaries(metadata: Any) -> list[int]:
+    """Returns the indices of the text columns that are nearly all codes into a dictionary.
+
+    pyarrow would have to build a dictionary for any other, which is slower than plain text. It
+    cannot join the dictionaries of two row groups within a struct.
+    """
+    if metadata.num_row_groups == 0:
+        return []
+    chunks = map(metadata.row_group(0).column, range(metadata.num_columns))
+    return [
+        index
+        for index, (column, chunk) in enumerate(zip(metadata.schema, chunks, strict=True))
+        if column.logical_type.type == "STRING"
+        and column.max_repetition_level == 0
+        and column.path == column.name
+        and chunk.has_dictionary_page
+        and chunk.total_uncompressed_size < MAX_BYTES_PER_CODE * chunk.num_values
+    ]
+
+
 def open_parquet(path: str) -> tuple[Any, int]:
+    parquet = pyarrow("pyarrow.parquet")
     # Without a buffer size, a whole row group would be read at once. In nanoseconds, Spark's
     # timestamps would overflow outside the years 1677 to 2262.
-    file = pyarrow("pyarrow.parquet").ParquetFile(
-        path, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
-    )
+    options = {"buffer_size": 1 << 16, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
+    file = parquet.ParquetFile(path, **options)
+    if coded := _columns_with_dictionaries(file.metadata):
+        file = parquet.ParquetFile(path, metadata=file.metadata, read_dictionary=coded, **options)
     reader = pyarrow().RecordBatchReader.from_batches(
         file.schema_arrow, file.iter_batches(BATCH_ROWS)
     )

@@ -22,7 +22,7 @@ Self = TypeVar("Self", bound="FtrlClassifier")
 Columns = str | Sequence[str] | None
 READING = ("threads", "max_bad_rows")
 TUNED = ("alpha", "beta", "l1", "l2", "half_life")
-SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate")
+SEARCHED = (*TUNED, "bits", "passes", "factors", "factor_bits", "factor_rate", "factor_rank")
 ROLES = frozenset({"numeric", "bucket", "multi", "category", "lenient"})
 
 # The locks are kept outside the estimators, because a lock cannot be copied or pickled.
@@ -69,8 +69,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     factors: int = 0
     factor_bits: int = 20
     factor_rate: float = 0.15
+    factor_rank: int | None = None
     factor_fields: Columns = None
     half_life: int = 0
+    initial_bias: float | None = None
     lenient: Columns = None
     no_infer: bool = False
     order: str = "auto"
@@ -115,8 +117,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         factors: int = 0,
         factor_bits: int = 20,
         factor_rate: float = 0.15,
+        factor_rank: int | None = None,
         factor_fields: Columns = None,
         half_life: int = 0,
+        initial_bias: float | None = None,
         lenient: Columns = None,
         no_infer: bool = False,
         order: str = "auto",
@@ -154,8 +158,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.factors = factors
         self.factor_bits = factor_bits
         self.factor_rate = factor_rate
+        self.factor_rank = factor_rank
         self.factor_fields = factor_fields
         self.half_life = half_life
+        self.initial_bias = initial_bias
         self.lenient = lenient
         self.no_infer = no_infer
         self.order = order
@@ -259,6 +265,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
                 self.candidates_: list[dict[str, Any]] = self.metrics_.pop("candidates")
                 best = next(candidate for candidate in self.candidates_ if candidate["chosen"])
                 chosen = {name: best[name] for name in TUNED if name in best}
+                chosen |= _parameters_from_flags(self.metrics_["chosen_flags"], ["initial_bias"])
             self.set_params(**chosen)
             self._left_to_model |= ROLES
         return self

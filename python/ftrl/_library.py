@@ -125,7 +125,11 @@ class Context:
     If `verbose` is None, progress is shown only once the call has taken a while.
     """
 
-    def __init__(self, verbose: bool | None = False) -> None:
+    def __init__(
+        self,
+        verbose: bool | None = False,
+        open_parquet: Callable[[str], tuple[Any, int]] = _arrow.open_parquet,
+    ) -> None:
         self.handle = c_void_p(library.ftrl_context_new())
         if not self.handle:
             raise MemoryError
@@ -136,7 +140,7 @@ class Context:
         self._reporter = _ProgressReporter(verbose)
         self._listener = Listener(self._reporter.take)
         library.ftrl_context_listen(self.handle, self._listener, None)
-        library.ftrl_context_read_parquet(self.handle, self.opener(_arrow.open_parquet), None)
+        library.ftrl_context_read_parquet(self.handle, self.opener(open_parquet), None)
         library.ftrl_context_list_tables(self.handle, self._lister(), None)
 
     def _lister(self) -> Any:

@@ -55,6 +55,16 @@ def test_pipelines_and_searches(clicks):
     assert log_loss(y, pipeline.predict_proba(rows)) < log_loss(y, np.full(len(y), y.mean()))
 
 
+def test_a_failed_partial_fit_leaves_references_and_factors_as_they_were(clicks):
+    model = FtrlClassifier(**ROLES, factors=8, factor_bits=8, allow_worse=True)
+    before = model.partial_fit(clicks.assign(day="first")).fingerprint_
+    broken = clicks.assign(day="second", click=[1] * 2999 + [7])
+    for keywords in ({}, {"factors": 24, "factor_rank": 2}):
+        with pytest.raises(ValueError, match="row 3000"):
+            model.partial_fit(broken, **keywords)
+        assert pickle.loads(pickle.dumps(model)).fingerprint_ == before
+
+
 def test_partial_fits_equal_one_fit_and_a_failed_one_changes_nothing(clicks):
     whole = FtrlClassifier(**ROLES, **FIXED_DEFAULTS).fit(clicks)
     model = clone(whole).partial_fit(clicks[:1000])

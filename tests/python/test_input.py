@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from conftest import FIXED_DEFAULTS, GOLDEN, command
 from sklearn.datasets import dump_svmlight_file
 
-from ftrl import FtrlClassifier, FtrlWarning
+from ftrl import FtrlClassifier, FtrlWarning, _arrow
 
 pytestmark = pytest.mark.filterwarnings("ignore::ftrl.FtrlWarning")
 ROLES = {"bucket": "price", "multi": "tags", "ignore": "id", "cross": "site:tags", "bits": 16}
@@ -275,6 +275,44 @@ def test_a_table_names_the_features_until_the_next_fit(clicks, kind):
     model.partial_fit(clicks.assign(Hour=1), add_columns="hour")
     assert (model.feature_names_in_[-1], model.n_features_in_) == ("Hour", 8)
     assert not hasattr(model.fit("clicks.csv"), "feature_names_in_")
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
+def test_parquet_with_useful_dictionaries_equals_its_csv(kind):
+    draw = np.random.default_rng(1)
+    rows = 20_000
+
+    def names(count):
+        return [None if k % 7 == 0 else f" n{k}" * (k % 3) for k in draw.integers(count, size=rows)]
+
+    columns = {"few": names(9), "many": names(10**6), "none": [None] * rows}
+    table = pa.table({name: pa.array(cells, kind) for name, cells in columns.items()})
+    table = table.append_column("label", pa.array(draw.integers(2, size=rows)))
+    table.append_column("in.few", table["few"]).to_pandas().to_csv("t.csv", index=False)
+    nested = pa.StructArray.from_arrays([pa.array(columns["few"])], ["few"])
+    pq.write_table(table.append_column("in", nested), "t.parquet", row_group_size=15_000)
+    schema = _arrow.open_parquet("t.parquet")[0].schema
+    assert pa.types.is_dictionary(schema.field("few").type)
+    assert not pa.types.is_dictionary(schema.field("many").type)
+    assert fingerprint("t.parquet", no_infer=True) == fingerprint("t.csv", no_infer=True)
+
+
+@pytest.mark.parametrize("size", [1, 30, 3000])
+@pytest.mark.parametrize("role", ["category", "bucket"])
+@pytest.mark.parametrize("kind", [pa.int64(), pa.string()])
+def test_dictionaries_of_any_size_equal_their_values(size, role, kind):
+    draw = np.random.default_rng(size)
+    chunks = []
+    for _ in range(3):
+        numbers = draw.integers(-9, 10 ** draw.integers(1, 12, size=size))
+        entries = pa.array(numbers, mask=np.arange(size) == 5).cast(kind)
+        codes = pa.array(draw.integers(size, size=700), mask=draw.random(700) < 0.2)
+        chunks.append(pa.DictionaryArray.from_arrays(codes, entries)[3:])
+    coded = pa.chunked_array(chunks)
+    y = draw.integers(2, size=len(coded))
+    plain = pa.table({"x": coded.cast(kind).cast(pa.string())})
+    settings = {role: "x", "l1": 0, "allow_worse": True}
+    assert fingerprint(pa.table({"x": coded}), y, **settings) == fingerprint(plain, y, **settings)
 
 
 def test_numbers_for_columns_are_not_feature_names():

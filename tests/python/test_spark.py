@@ -163,7 +163,9 @@ def test_the_golden_model_gives_its_predictions(spark, folder_name, version):
     rows = spark.read.csv(str(GOLDEN / "rows.csv"), header=True, inferSchema=True)
     scored = FtrlSparkModel.load(str(GOLDEN / folder_name)).transform(rows).collect()
     expected = np.loadtxt(GOLDEN / f"v{version}-model.predictions", usecols=1, dtype=np.float32)
-    np.testing.assert_array_equal([row.probability[1] for row in scored], expected)
+    # The factors of version 3 are converted, which rounds differently.
+    tolerance = 2e-6 if version == 3 else 0
+    np.testing.assert_allclose([row.probability[1] for row in scored], expected, 0, tolerance)
 
 
 def test_partitioned_parquet_gives_the_model_of_its_json(spark, folder):

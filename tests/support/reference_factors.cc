@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <random>
 
 #include "absl/strings/str_cat.h"
@@ -19,42 +18,68 @@ ReferenceFactors::Slopes ReferenceFactors::SlopesOf(const FieldRow& row) {
            (64 - settings_.factor_bits());
   };
   Slopes slopes;
-  for (uint32_t block = 0; block < settings_.factors() / 8; ++block) {
-    for (auto a = row.features.begin(); a != row.features.end(); ++a) {
-      const VectorKey i = {block, slot_of(a->first)};
+  for (uint32_t block = 0; 16 * block < settings_.factors(); ++block) {
+    for (const auto& [first, x] : row.features) {
+      const VectorKey i = {block, slot_of(first)};
       slopes.vectors.try_emplace(i);
-      for (auto b = std::next(a); b != row.features.end(); ++b) {
-        const VectorKey j = {block, slot_of(b->first)};
-        const PairKey pair = {block, a->first.first, b->first.first};
-        const double scale = a->second * b->second / std::max(norm, 1.0);
-        const double weight = pairs[pair].weight;
-        const Eight u = vectors[i].values;
-        const Eight v = vectors[j].values;
-        double dot = 0;
-        for (size_t k = 0; k < 8; ++k) dot += u[k] * v[k];
-        Eight& of_u = slopes.vectors[i];
-        Eight& of_v = slopes.vectors[j];
-        for (size_t k = 0; k < 8; ++k) {
-          of_u[k] += weight * scale * v[k];
-          of_v[k] += weight * scale * u[k];
+      for (const auto& [second, y] : row.features) {
+        if (second == first) continue;
+        const VectorKey j = {block, slot_of(second)};
+        const double scale = x * y / std::max(norm, 1.0);
+        const Lanes u = vectors[i].values;
+        const Lanes v = vectors[j].values;
+        for (uint32_t term = 0; term < settings_.factor_rank(); ++term) {
+          const FieldKey f = {block, first.first, term, 0};
+          const FieldKey g = {block, second.first, term, 1};
+          const Lanes a = ValuesOf(f);
+          const Lanes b = ValuesOf(g);
+          Lanes& of_u = slopes.vectors[i];
+          Lanes& of_v = slopes.vectors[j];
+          Lanes& of_a = slopes.fields[f];
+          Lanes& of_b = slopes.fields[g];
+          for (size_t k = 0; k < 16; ++k) {
+            slopes.margin += scale * a[k] * u[k] * b[k] * v[k];
+            of_u[k] += scale * a[k] * b[k] * v[k];
+            of_v[k] += scale * a[k] * u[k] * b[k];
+            of_a[k] += scale * u[k] * b[k] * v[k];
+            of_b[k] += scale * a[k] * u[k] * v[k];
+          }
         }
-        slopes.pairs[pair] += scale * dot;
-        slopes.margin += weight * scale * dot;
       }
     }
   }
   return slopes;
 }
 
-ReferenceFactors::Eight ReferenceFactors::StartOf(VectorKey key) const {
-  const uint64_t seed = MixBits(MixBits(settings_.seed()) + key.first);
-  Eight values = {};
-  for (size_t k = 0; k < 8; ++k) {
-    const uint64_t bits =
-        MixBits(seed + 2 * key.second + k / 4) >> (k % 4 * 16);
-    values[k] = (static_cast<int16_t>(bits) + 0.5) * 0.3 / 32768;
+size_t ReferenceFactors::WidthOf(uint32_t block) const {
+  return std::min(16U, settings_.factors() - 16 * block);
+}
+
+uint64_t ReferenceFactors::KeyOf(uint32_t block) const {
+  return MixBits(MixBits(settings_.seed()) + block);
+}
+
+ReferenceFactors::Lanes ReferenceFactors::RandomLanes(uint32_t block,
+                                                      uint64_t key,
+                                                      double size) const {
+  Lanes values = {};
+  for (size_t k = 0; k < WidthOf(block); ++k) {
+    const uint64_t bits = MixBits(key + k / 4) >> (k % 4 * 16);
+    values[k] = (static_cast<int16_t>(bits) + 0.5) * size / 32768;
   }
   return values;
+}
+
+const ReferenceFactors::Lanes& ReferenceFactors::ValuesOf(const FieldKey& key) {
+  const auto& [block, field, term, side] = key;
+  const auto [entry, is_new] = fields.try_emplace(key);
+  if (is_new)
+    entry->second.values =
+        RandomLanes(block,
+                    MixBits(KeyOf(block) + FieldSeed(field)) +
+                        uint64_t{4} * (2 * term + side),
+                    0.6);
+  return entry->second.values;
 }
 
 double ReferenceFactors::Learn(const FieldRow& row) {
@@ -69,22 +94,33 @@ double ReferenceFactors::Learn(const FieldRow& row) {
   const double residual = row.importance * (p - row.label);
   for (auto [key, gradient] : slopes.vectors) {
     Vector& vector = vectors[key];
-    if (vector.squares == 0) vector.values = StartOf(key);
-    for (size_t k = 0; k < 8; ++k) {
-      gradient[k] = residual * gradient[k] + 1e-4 * vector.values[k];
-      vector.squares += gradient[k] * gradient[k] / 8;
-    }
-    for (size_t k = 0; k < 8; ++k)
+    const size_t width = WidthOf(key.first);
+    for (size_t k = 0; k < width; ++k)
+      gradient[k] = residual * gradient[k] + 1e-4 * (vector.values[k] - 1e-8);
+    if (vector.squares == 0)
+      vector.values =
+          RandomLanes(key.first, KeyOf(key.first) + 4 * key.second, 0.3);
+    for (const double part : gradient)
+      vector.squares += part * part / static_cast<double>(width);
+    for (size_t k = 0; k < width; ++k)
       vector.values[k] -= settings_.factor_rate() * gradient[k] /
                           std::sqrt(vector.squares + 1e-4);
   }
-  for (const auto& [key, slope] : slopes.pairs)
-    pairs[key].gradient += row.features.size() < 4 ? 0 : residual * slope;
-  if (++rows_ % 8 != 0) return p;
-  for (auto& [key, pair] : pairs) {
-    pair.squares += pair.gradient * pair.gradient;
-    pair.weight -=
-        0.3 * std::exchange(pair.gradient, 0) / std::sqrt(pair.squares + 1e-4);
+  const uint64_t stride = rows_ < 524288 ? 1 : 8;
+  if (row.features.size() >= 4 && rows_ % stride == 0) {
+    for (const auto& [key, slope] : slopes.fields) {
+      for (size_t k = 0; k < 16; ++k)
+        fields[key].gradient[k] +=
+            static_cast<double>(stride) * residual * slope[k];
+    }
+  }
+  if (++rows_ % (8 * stride) != 0) return p;
+  for (auto& [key, field] : fields) {
+    for (size_t k = 0; k < 16; ++k) {
+      field.squares[k] += field.gradient[k] * field.gradient[k];
+      field.values[k] -= 0.2 * std::exchange(field.gradient[k], 0) /
+                         std::sqrt(field.squares[k] + 1e-4);
+    }
   }
   return p;
 }

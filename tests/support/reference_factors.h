@@ -26,29 +26,31 @@ struct FieldRow {
 
 class ReferenceFactors {
  public:
-  // Each key is a block followed by a slot, or by two fields in order.
+  // A block of 16 factors and a slot.
   using VectorKey = std::pair<uint32_t, uint64_t>;
-  using PairKey = std::tuple<uint32_t, std::string, std::string>;
-  using Eight = std::array<double, 8>;
+  // A block, a field, a term of the rank, and 0 for a or 1 for b.
+  using FieldKey = std::tuple<uint32_t, std::string, uint32_t, int>;
+  using Lanes = std::array<double, 16>;
 
   struct Vector {
-    Eight values = {};
+    Lanes values = {};
     double squares = 0;
   };
-  struct Pair {
-    double weight = 0.3;
-    double squares = 0;
-    double gradient = 0;
+  struct FieldVector {
+    Lanes values = {};
+    Lanes squares = {};
+    Lanes gradient = {};
   };
   // The pairs' part of a margin, and its derivatives.
   struct Slopes {
     double margin = 0;
-    std::map<VectorKey, Eight> vectors;
-    std::map<PairKey, double> pairs;
+    std::map<VectorKey, Lanes> vectors;
+    std::map<FieldKey, Lanes> fields;
   };
 
-  explicit ReferenceFactors(const LearningSettings& settings)
-      : settings_(settings), linear_(settings) {}
+  // `rows` is how many the model has learned already, to no effect.
+  explicit ReferenceFactors(const LearningSettings& settings, uint64_t rows = 0)
+      : settings_(settings), linear_(settings), rows_(rows) {}
 
   Slopes SlopesOf(const FieldRow& row);
 
@@ -56,14 +58,17 @@ class ReferenceFactors {
   double Learn(const FieldRow& row);
 
   std::map<VectorKey, Vector> vectors;
-  std::map<PairKey, Pair> pairs;
+  std::map<FieldKey, FieldVector> fields;
 
  private:
-  Eight StartOf(VectorKey key) const;
+  size_t WidthOf(uint32_t block) const;
+  Lanes RandomLanes(uint32_t block, uint64_t key, double size) const;
+  uint64_t KeyOf(uint32_t block) const;
+  const Lanes& ValuesOf(const FieldKey& key);
 
   LearningSettings settings_;
   ReferenceLearner linear_;
-  uint64_t rows_ = 0;
+  uint64_t rows_;
 };
 
 // Seeded random rows whose labels depend on a pair of fields. A field may be

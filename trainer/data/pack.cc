@@ -9,6 +9,7 @@
 #include "io/packed/packed_writer.h"
 #include "trainer/core.h"
 #include "trainer/defaults/defaults.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/stream/row_stream.h"
 

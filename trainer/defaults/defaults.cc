@@ -1,12 +1,11 @@
 #include "trainer/defaults/defaults.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "io/base/globs.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -17,6 +16,7 @@
 #include "io/schema/roles.h"
 #include "io/schema/sniffer.h"
 #include "trainer/defaults/inferred_roles.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/defaults/partition_columns.h"
 #include "trainer/defaults/rates.h"
 #include "trainer/profile/dates.h"
@@ -76,11 +76,11 @@ class Chooser {
   void ImplySpelling();
 
   absl::Status ChooseRoles();
-  // Returns the features of `profile` that no flag of the user's names.
-  Names UnnamedColumns(const Profile& profile) const;
-  // Leaves out those of `columns`, and the weekday, whose values the next day
-  // would lack.
-  void LeaveOutDates(const Profile& profile, const Names& columns);
+  // Returns those of `columns` that are features, and that no flag of the
+  // user's names.
+  Names UnnamedColumns(const Names& columns) const;
+  // Returns the unnamed columns that `head` could not test for leaks.
+  Names UntestedColumns(const Head& head) const;
   absl::Status HandleLeaks(Head& head);
   absl::Status ChooseOrder(const Head& head);
   absl::Status WarnOfMisspeltNumbers();
@@ -148,13 +148,13 @@ void Chooser::ImplySpelling() {
     dialect.set_key_value_lists(true);
 }
 
-Names Chooser::UnnamedColumns(const Profile& profile) const {
+Names Chooser::UnnamedColumns(const Names& columns) const {
   const InputOptions applied = Applied();
   const RoleFlags flags(applied);
   const RoleFlags own_flags(given_);
   const LateRoles roles = RolesOfAll(schema_);
   Names names;
-  for (const std::string& name : profile.Names()) {
+  for (const std::string& name : columns) {
     Column column;
     column.set_name(ColumnName(name));
     const RoleFlag* const flag = flags.On(column).value_or(nullptr);
@@ -168,6 +168,18 @@ Names Chooser::UnnamedColumns(const Profile& profile) const {
       names.push_back(name);
   }
   return names;
+}
+
+Names Chooser::UntestedColumns(const Head& head) const {
+  constexpr uint64_t kMinRuns = 20;
+  Names names;
+  for (const Column& column : head.schema.columns()) {
+    if (IsFeature(column.role()) && head.profile.aggregated_rows == 0 &&
+        (!CanShowLeaks(head.profile) ||
+         head.profile.Of(column.name()).runs < kMinRuns))
+      names.push_back(column.name());
+  }
+  return UnnamedColumns(names);
 }
 
 absl::Status Chooser::ChooseRoles() {
@@ -187,7 +199,7 @@ absl::Status Chooser::ChooseRoles() {
   const Profile& profile = head.profile;
   if (infers_) {
     const LateRoles roles = RolesOfAll(head.schema);
-    tested_ = UnnamedColumns(profile);
+    tested_ = UnnamedColumns(profile.Names());
     leaks_ = FindLeaks(profile, tested_, threads_);
     Names open = tested_;
     std::erase_if(open, [&](const std::string& name) {
@@ -197,7 +209,10 @@ absl::Status Chooser::ChooseRoles() {
         !inputs_[0].source && !NamesColumns(schema_.dialect().format());
     InputOptions& chosen = defaults_.chosen.input;
     chosen.MergeFrom(InferRoles(profile, open, given_, is_text_table));
-    LeaveOutDates(profile, open);
+    std::ranges::copy_if(open, std::back_inserter(calendar_columns_),
+                         [&](const std::string& name) {
+                           return AreCalendarDates(profile.Of(name).texts);
+                         });
 
     const std::set<std::string> lists(chosen.multi().begin(),
                                       chosen.multi().end());
@@ -224,43 +239,8 @@ absl::Status Chooser::ChooseRoles() {
   return absl::OkStatus();
 }
 
-// A feature that all the training rows have takes a share of the intercept, and
-// every prediction is far off on the day that it goes.
-void Chooser::LeaveOutDates(const Profile& profile, const Names& columns) {
-  constexpr int64_t kSixDays = int64_t{6} * 86400 * 1000000;
-  InputOptions& chosen = defaults_.chosen.input;
-  // A date is kept if another flag asks for it.
-  GlobList wanted;
-  for (const auto* flags :
-       {&given_.cross(), &given_.category(), &given_.ignore(),
-        &request_.given.settings.factor_fields()}) {
-    for (const std::string& flag : *flags) {
-      for (const absl::string_view part : absl::StrSplit(flag, ':'))
-        wanted.Add(ColumnName(part));
-    }
-  }
-  for (const std::string& name : columns) {
-    const ColumnProfile& column = profile.Of(name);
-    if (name == chosen.time()) {
-      const std::vector<int64_t> times = TimesOf(column.texts, nullptr);
-      // A search tries the parts of the time itself.
-      if (!wanted.Matches(name + ".weekday") &&
-          request_.purpose != Purpose::kSearch && !times.empty() &&
-          times.back() - times.front() < kSixDays)
-        chosen.add_ignore(name + ".weekday");
-    } else if (column.cells == column.filled() &&
-               AreCalendarDates(column.texts)) {
-      calendar_columns_.push_back(name);
-      if (!wanted.Matches(name) && TrendOfDates(column.texts) != Trend::kNone &&
-          std::ranges::count(chosen.multi(), name) == 0 &&
-          std::set(column.texts.begin(), column.texts.end()).size() < 7)
-        chosen.add_ignore(name);
-    }
-  }
-}
-
 absl::Status Chooser::HandleLeaks(Head& head) {
-  const Names unnamed = UnnamedColumns(head.profile);
+  const Names unnamed = UnnamedColumns(head.profile.Names());
   const std::set<std::string> tested(tested_.begin(), tested_.end());
   Names untested = unnamed;
   std::erase_if(untested,
@@ -270,9 +250,11 @@ absl::Status Chooser::HandleLeaks(Head& head) {
   }
   // Elsewhere a user cannot vouch for a field by stating its role.
   const bool has_roles = IsTable(schema_.dialect().format()) && !is_packed_;
-  if (has_roles)
+  if (has_roles) {
     defaults_.suspects = {unnamed, !CanShowLeaks(head.profile) &&
                                        head.profile.aggregated_rows == 0};
+    defaults_.untested_columns = UntestedColumns(head);
+  }
   if (leaks_.empty()) return absl::OkStatus();
   if (request_.purpose != Purpose::kSearch) {
     if (has_roles) return StopForLeaks(leaks_);
@@ -363,7 +345,8 @@ absl::StatusOr<Defaults> Chooser::Run() {
   if (infers_) FTRL_RETURN_IF_ERROR(HandleLeaks(head));
   if (packs) return defaults_;
 
-  defaults_.chosen.settings = ChooseRates(head, settings);
+  defaults_.chosen.settings = ChooseRates(head, request_.given);
+  if (infers_) defaults_.reference_features = ReferenceFeaturesOf(head);
   if (defaults_.chosen.settings.has_alpha())
     FTRL_RETURN_IF_ERROR(CheckMagnitudes(head));
   if (infers_ && settings.factor_fields().empty())
@@ -405,41 +388,6 @@ void NoteChoices(const TrainConfig& chosen, Observer& observer) {
   if (!arguments.empty())
     observer.Note("chosen from the first rows: " +
                   Shortened(ShellWords(arguments), kMaxBytes));
-}
-
-absl::Status StopForLeaks(const std::vector<std::string>& leaks) {
-  if (leaks.empty()) return absl::OkStatus();
-  const bool is_one = leaks.size() == 1;
-  return StopError(
-      is_one ? "the column " : "the columns ",
-      absl::StrJoin(leaks, ", ",
-                    [](std::string* out, const std::string& name) {
-                      out->append(Quoted(name));
-                    }),
-      is_one ? " gives" : " give",
-      " away the label, so the model would fail on rows whose label is not yet "
-      "known. Give --ignore for a column that is filled in after the click, or "
-      "state the role of one that is known before, as with --category");
-}
-
-void LeaveOutLeaks(const std::vector<std::string>& leaks, InputOptions& input,
-                   Observer& observer) {
-  if (leaks.empty()) return;
-  for (const std::string& name : leaks) {
-    ClearRole(name, input);
-    input.add_ignore(name);
-  }
-  observer.Warn(absl::StrCat(
-      "leaving out what is likely to leak the label: ", ShortList(leaks),
-      ". To keep a column that is known before the click, give it a role, such "
-      "as --category"));
-}
-
-void ClearRole(const std::string& name, InputOptions& input) {
-  for (auto* names : {input.mutable_numeric(), input.mutable_bucket(),
-                      input.mutable_multi(), input.mutable_category()})
-    names->erase(std::remove(names->begin(), names->end(), name), names->end());
-  if (input.time() == name) input.clear_time();
 }
 
 }  // namespace ftrl

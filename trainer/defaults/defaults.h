@@ -45,6 +45,9 @@ struct Defaults {
   // The value of --factor-fields, if a model with factors needs one.
   std::vector<std::string> factor_fields;
   LeakSuspects suspects;
+  // The columns that may leak the label in later rows; see FindLateLeaks.
+  std::vector<std::string> untested_columns;
+  std::vector<uint64_t> reference_features;  // See ReferenceFeaturesOf.
   // The columns of dates, other than the time, that do not fall in the head.
   // They may be ignored ones. A packed file has at most one, with no name.
   std::vector<std::string> dated_columns;
@@ -62,16 +65,6 @@ absl::StatusOr<Defaults> ChooseDefaults(const DefaultsRequest& request,
 
 // Tells the user what was chosen, as flags that can be copied.
 void NoteChoices(const TrainConfig& chosen, Observer& observer);
-
-// Returns the stop for columns that give away the label, or OK if there are
-// none.
-absl::Status StopForLeaks(const std::vector<std::string>& leaks);
-// Adds those columns to --ignore instead, and warns of them.
-void LeaveOutLeaks(const std::vector<std::string>& leaks, InputOptions& input,
-                   Observer& observer);
-
-// Removes `name` from the flags that make it a feature.
-void ClearRole(const std::string& name, InputOptions& input);
 
 }  // namespace ftrl
 

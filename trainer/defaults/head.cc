@@ -44,6 +44,8 @@ void RowWeights::Add(const Row& row) {
   importance += row.weight;
   sum += weight;
   squares += weight * weight;
+  clicks += weight * row.label;
+  has_base_margins |= row.base_margin != 0;
 }
 
 void RowValues::Add(const SlotRows& slots, size_t r) {
@@ -109,7 +111,6 @@ absl::StatusOr<bool> PreviewRows(
 absl::StatusOr<Head> ReadHead(const std::vector<InputPath>& inputs,
                               StreamOptions options, bool with_text,
                               const StopFlag& stop, uint64_t max_rows) {
-  constexpr uint64_t kMaxCells = uint64_t{2} << 20;
   constexpr uint64_t kMaxFeatures = uint64_t{32} << 20;
   options.worker = {.parse = {.names = with_text}, .keeps_features = true};
   // The largest table has next to no collisions, whatever --bits is.
@@ -118,7 +119,7 @@ absl::StatusOr<Head> ReadHead(const std::vector<InputPath>& inputs,
   Profiler profiler = Profiler::ForHead();
   uint64_t cells = 0;
   const auto wants_more = [&] {
-    return head.weights.rows < max_rows && cells < kMaxCells &&
+    return head.weights.rows < max_rows && cells < kMaxHeadCells &&
            head.values.features < kMaxFeatures;
   };
   const auto take = [&](const RowStream& stream, const Batch& batch,

@@ -21,6 +21,8 @@
 namespace ftrl {
 
 inline constexpr uint64_t kHeadRows = 16384;
+// A head of very wide rows ends at this many cells.
+inline constexpr uint64_t kMaxHeadCells = uint64_t{2} << 20;
 
 // Makes pipes and Arrow streams keep what is read from them, until
 // StopRecording. Set `is_live` if the writer may be waiting for predictions.
@@ -46,6 +48,8 @@ struct RowWeights {
   double importance = 0;
   double sum = 0;
   double squares = 0;
+  double clicks = 0;  // The part of `sum` that is clicks.
+  bool has_base_margins = false;
 };
 
 // Sums over the values of features, crosses included. They do not depend on the

@@ -5,20 +5,39 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "io/base/portable_math.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
-#include "trainer/defaults/train_config.h"
 #include "trainer/profile/input_counts.h"
 
 namespace ftrl {
+
+namespace {
+
+// Returns the log-odds of a click in the head, or 0 if it cannot tell them.
+// From 0, every common feature would learn a part of the intercept.
+double LogOddsOf(const Head& head, double presampled_negatives) {
+  const RowWeights& weights = head.weights;
+  const double others = (weights.sum - weights.clicks) / presampled_negatives;
+  if (weights.rows < kMinRowsToCount || weights.has_base_margins ||
+      !(weights.clicks > 0 && others > 0) ||
+      (head.profile.aggregated_rows == 0 && head.profile.AreLabelsGrouped()))
+    return 0;
+  const auto [fewer, more] = std::minmax(weights.clicks, others);
+  return std::copysign(std::min(LogOnePlus(more / fewer - 1), 20.0),
+                       weights.clicks - others);
+}
+
+}  // namespace
 
 double ToTwoDigits(double number) {
   return absl::SimpleAtod(absl::StrFormat("%.1e", number), &number) ? number
                                                                     : 0;
 }
 
-LearningSettings ChooseRates(const Head& head, const LearningSettings& given) {
+LearningSettings ChooseRates(const Head& head, const TrainConfig& config) {
+  const LearningSettings& given = config.settings;
   // The bias has the same rate, and would swing wildly at a higher one.
   constexpr double kMaxAlpha = 5;
   LearningSettings chosen;
@@ -38,7 +57,23 @@ LearningSettings ChooseRates(const Head& head, const LearningSettings& given) {
   if (!given.has_beta()) chosen.set_beta(ToTwoDigits(0.1 * scale));
   if (!given.has_l1()) chosen.set_l1(ToTwoDigits(size * scale));
   if (!given.has_l2()) chosen.set_l2(ToTwoDigits(size * size * scale));
+  const double bias =
+      ToTwoDigits(LogOddsOf(head, config.input.presampled_negatives()));
+  if (chosen.ByteSizeLong() > 0 && !given.has_initial_bias() && bias != 0)
+    chosen.set_initial_bias(bias);
   return chosen;
+}
+
+std::vector<uint64_t> ReferenceFeaturesOf(const Head& head) {
+  const uint64_t rows = head.profile.rows();
+  std::vector<uint64_t> hashes;
+  for (const auto& [name, column] : head.profile.columns) {
+    if (rows >= kMinRowsToCount && column.runs == 1 &&
+        column.filled() == rows && column.cells == rows &&
+        column.plain_cells == rows)
+      hashes.push_back(column.every_cell[0].hash);
+  }
+  return hashes;
 }
 
 absl::Status CheckMagnitudes(const Head& head) {

@@ -10,12 +10,18 @@
 #include "absl/status/status.h"
 #include "model/model.pb.h"
 #include "trainer/defaults/head.h"
+#include "trainer/defaults/train_config.h"
 
 namespace ftrl {
 
-// Returns the rates and penalties that `given` leaves unset. It returns none
-// for the other algorithms and rates, for which the formulas were not made.
-LearningSettings ChooseRates(const Head& head, const LearningSettings& given);
+// Returns the rates and penalties that `given` leaves unset, and with any of
+// them the initial bias. It returns none for the other algorithms and rates,
+// for which the formulas were not made.
+LearningSettings ChooseRates(const Head& head, const TrainConfig& given);
+
+// Returns the hashes of the categories that are alone in their column in every
+// row of the head; see model/learning/references.h.
+std::vector<uint64_t> ReferenceFeaturesOf(const Head& head);
 
 // Returns a stop if some values are so large that no rate suits both them and
 // the other features.

@@ -1,12 +1,12 @@
 #include "trainer/learn/learner.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "model/learning/forgetting.h"
 #include "model/learning/kernels.h"
+#include "model/learning/references.h"
 #include "model/learning/scalar_kernels.h"
 #include "model/rules/settings.h"
 #include "model/table/slot_selection.h"
@@ -18,7 +18,10 @@ Learner::Learner(Model& model, LearnerThreads threads, Team* team)
       buffers_(threads.count),
       policy_(threads.count, threads.is_required),
       exchange_(MakeMarginExchange(threads.count, team)) {
-  for (int k = 0; model.settings.delay() > 0 && k < threads.count; ++k)
+  if (model.settings.delay() == 0) return;
+  // Delayed updates would reach a reference after it has thawed.
+  ThawReferences(model);
+  for (int k = 0; k < threads.count; ++k)
     shards_.emplace_back(model, k, threads.count, *exchange_);
 }
 
@@ -50,16 +53,19 @@ void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
   for (size_t r = range.begin, end = r; r < range.end; r = end) {
     const uint64_t before_forgetting = RowsBeforeForgetting(model_);
     const uint64_t exact = ExactRowsLeft();
-    end = r + std::min<uint64_t>(range.end - r, before_forgetting);
+    end = r + (rows[r].aggregated()
+                   ? 1
+                   : std::min<uint64_t>(range.end - r, before_forgetting));
+    end = ThawMissingReferences(rows, features, {r, end}, model_);
     if (exact == 0) {
       LearnWithDelay({rows, features, {r, end}, margins});
     } else if (rows[r].aggregated()) {
-      end = r + 1;
       margins[r] = scalar::LearnAggregatedRow(rows[r], features, r, model_,
                                               buffers_[0].scratch);
     } else {
       end = r + std::min<uint64_t>(end - r, exact);
-      end = std::find_if(rows + r, rows + end, std::mem_fn(&Row::aggregated)) -
+      end = std::find_if(rows + r, rows + end,
+                         [](const Row& row) { return row.aggregated(); }) -
             rows;
       LearnExactly({rows, features, {r, end}, margins});
     }

@@ -67,7 +67,7 @@ class Learner {
   struct alignas(128) ThreadBuffers {
     SlotRows selected;
     Buffer<float> scratch;
-    Buffer<float> factor_scratch;
+    FactorPass::Scratch factor_scratch;
   };
 
   // Returns how many of the next rows are learned before a delay takes effect.

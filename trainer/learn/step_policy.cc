@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kMinFeaturesPerThread = 48;
 // Roughly what one block of factors adds to the cost of a feature.
-constexpr size_t kCostPerFactorBlock = 4;
+constexpr size_t kCostPerFactorBlock = 3;
 // With fewer features, waking the helper threads costs more than it saves.
 constexpr size_t kMinFeaturesPerCall = 4096;
 constexpr double kMaxSecondsSaved = 0.01;

@@ -106,7 +106,8 @@ bool AreCalendarDates(std::span<const std::string> texts) {
       texts, [](const std::string& text) { return IsMissing(text); });
   if (first == texts.end()) return false;
   if (ParseNumber(*first))
-    return first->size() >= 8 && !ReadCompactDates(texts, 4).empty();
+    return first->size() >= 8 && (!ReadCompactDates(texts, 4).empty() ||
+                                  !ReadCompactDates(texts, 2).empty());
   return !ReadTimes(texts, TimeFormat(DateOrder::kDayFirst)).empty() ||
          !ReadTimes(texts, TimeFormat(DateOrder::kMonthFirst)).empty();
 }

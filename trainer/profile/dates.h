@@ -26,7 +26,7 @@ std::vector<int64_t> TimesOf(std::span<const std::string> texts,
                              const TimeFormat* format);
 
 // Returns whether the cells are days or times that could not be ids, such as
-// `2024-03-14 09:00` or `20240314`, in any order.
+// `2024-03-14 09:00`, `20240314` or `24031409`, in any order.
 bool AreCalendarDates(std::span<const std::string> texts);
 
 // Returns the strongest trend of the cells in any reading as dates, such as

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <iterator>
 
 #include "io/base/bytes.h"
 #include "io/base/parallel.h"
@@ -22,7 +23,7 @@ class LeakTest {
     // the rows of one visit, which may share a label, on both sides.
     ClassCounts seen = {};
     for (size_t r = 0; r < head.labels.size(); ++r) {
-      const uint8_t label = head.labels[r];
+      const bool label = head.labels[r] > 0;
       is_held_out_[r] = 2 * seen[label]++ >= head.classes[label];
       ++all_[is_held_out_[r]][label];
     }
@@ -74,7 +75,7 @@ std::vector<LeakTest::Group> LeakTest::GroupsOf(const Cells& cells) const {
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (numbers[i] == groups.size()) groups.emplace_back();
     ++groups[numbers[i]][is_held_out_[cells.rows[i]]]
-            [head_.labels[cells.rows[i]]];
+            [head_.labels[cells.rows[i]] > 0];
   }
   return groups;
 }
@@ -153,6 +154,35 @@ LeakTest::Result LeakTest::Run(const ColumnProfile& column) const {
   return result;
 }
 
+// Returns whether the numbers of a column are the click rates of aggregated
+// rows, on any scale.
+bool HoldsClickRates(const Profile& head, const ColumnProfile& column) {
+  constexpr double kMinCorrelation = 0.995;
+  double count = 0;
+  double x = 0;
+  double y = 0;
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+  for (const ColumnProfile::Cell& cell : column.every_cell) {
+    if (!std::isfinite(cell.number)) continue;
+    const double number = cell.number;
+    const double rate = head.labels[cell.row];
+    ++count;
+    x += number;
+    y += rate;
+    xx += number * number;
+    yy += rate * rate;
+    xy += number * rate;
+  }
+  const double spread_x = count * xx - x * x;
+  const double spread_y = count * yy - y * y;
+  // The spread of a constant is only rounding.
+  return count >= kMinLeakRows && spread_x > 1e-6 * count * xx &&
+         spread_y > 1e-6 * count * yy &&
+         count * xy - x * y > kMinCorrelation * std::sqrt(spread_x * spread_y);
+}
+
 }  // namespace
 
 bool CanShowLeaks(const Profile& head) {
@@ -166,7 +196,13 @@ std::vector<std::string> FindLeaks(const Profile& head,
   constexpr double kCertain = 0.1;
   constexpr double kLeak = 0.35;
   constexpr double kHonest = 0.5;
-  if (!CanShowLeaks(head)) return {};
+  std::vector<std::string> leaks;
+  if (head.aggregated_rows > 0)
+    std::ranges::copy_if(columns, std::back_inserter(leaks),
+                         [&](const std::string& name) {
+                           return HoldsClickRates(head, head.Of(name));
+                         });
+  if (!CanShowLeaks(head)) return leaks;
   const LeakTest test(head);
   std::vector<LeakTest::Result> results(columns.size());
   ForEachInParallel(columns.size(), threads, [&](size_t k) {
@@ -179,7 +215,6 @@ std::vector<std::string> FindLeaks(const Profile& head,
         return !result.marks_clicks && result.entropy >= kLeak &&
                result.entropy < kHonest;
       }) >= 2;
-  std::vector<std::string> leaks;
   for (size_t k = 0; k < columns.size(); ++k) {
     if (results[k].marks_clicks ||
         results[k].entropy < (is_easy ? kCertain : kLeak))

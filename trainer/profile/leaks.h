@@ -12,6 +12,8 @@
 namespace ftrl {
 
 // Returns whether `head` has enough rows of each class for FindLeaks.
+// Aggregated rows have no class, so among them it finds only a column of click
+// rates.
 bool CanShowLeaks(const Profile& head);
 
 // Returns those of `columns` that give away the label in the profile of a head.

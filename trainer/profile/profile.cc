@@ -126,6 +126,7 @@ float Profiler::AddText(absl::string_view text, Tally& tally) const {
     }
     texts.emplace_back(text.substr(0, kMaxCellBytes));
   }
+  if (text.size() > 1 && text.back() == '%') text.remove_suffix(1);
   if (!keeps_cells_ || !(IsDigit(text.back()) && text[0] <= '9')) return NAN;
   return static_cast<float>(ParseNumber(text).value_or(NAN));
 }
@@ -160,6 +161,7 @@ Profiler::SampledCell* Profiler::CountCells(const FeatureRows& features,
       tally.last_value = value;
       column.large_cells += std::abs(amount) > kLargeValue;
       column.raw_cells += std::abs(amount) > kRawValue;
+      column.plain_cells += (amount == 1) & (value == features.hashes[i]);
       float magnitude = features.hashes[i] == tally.numeric_hash ? amount : NAN;
       if (!features.names.empty() && !features.names[i].empty())
         magnitude = AddText(features.names[i], tally);
@@ -201,7 +203,7 @@ void Profiler::Add(const Batch& batch, RowRange range) {
     profile_.label_runs +=
         std::exchange(last_label_, label) != label || profile_.rows() == 0;
     ++profile_.classes[label];
-    if (keeps_cells_) profile_.labels.push_back(label);
+    if (keeps_cells_) profile_.labels.push_back(row.label);
     profile_.aggregated_rows += row.aggregated();
   }
   profile_.cells += count;

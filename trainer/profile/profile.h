@@ -9,6 +9,7 @@
 #ifndef FTRL_TRAINER_PROFILE_PROFILE_H_
 #define FTRL_TRAINER_PROFILE_PROFILE_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -54,6 +55,7 @@ struct ColumnProfile {
   uint64_t runs = 0;  // Stretches of consecutive rows that have one value.
   uint64_t large_cells = 0;  // Cells with a magnitude above 100.
   uint64_t raw_cells = 0;    // Cells with a magnitude above 5.
+  uint64_t plain_cells = 0;  // Categories whose value is 1.
   // The text of up to kMaxTexts evenly spaced cells, from the first on,
   // truncated to 256 bytes each. It is empty unless the batches kept feature
   // names.
@@ -76,6 +78,11 @@ struct Profile {
   // Returns whether the counts match those of `other`, as they do for the same
   // rows in any order.
   bool HasSameRowsAs(const Profile& other) const;
+  // Returns whether the labels come in long runs, as in a file that is sorted
+  // by them. It needs a Profiler without weights.
+  bool AreLabelsGrouped() const {
+    return label_runs <= 2 || 2 * label_runs < std::min(classes[0], classes[1]);
+  }
   // Copies each column's `texts` from `head`, a profile of the first rows
   // of the same input.
   void TakeTextFrom(const Profile& head);
@@ -89,7 +96,9 @@ struct Profile {
   uint64_t label_runs = 0;
   double predicted = 0;  // The clicks that the model expects, if there is one.
   std::map<std::string, ColumnProfile> columns;
-  std::vector<uint8_t> labels;  // Each row's, in the profile of a head.
+  // Each row's, in the profile of a head. That of an aggregated row is its
+  // click rate.
+  std::vector<float> labels;
 };
 
 // Keeps the first, third and so on of `texts`, to make room in an even sample.

@@ -220,8 +220,10 @@ Json SettingsJson(const LearningSettings& s) {
     json.Set("factors", s.factors())
         .Set("factor_bits", s.factor_bits())
         .Set("factor_rate", s.factor_rate())
+        .Set("factor_rank", s.factor_rank())
         .SetList("factor_fields", s.factor_fields());
-  return json.SetIf(s.has_half_life(), "half_life", s.half_life());
+  return json.SetIf(s.has_half_life(), "half_life", s.half_life())
+      .SetIf(s.has_initial_bias(), "initial_bias", s.initial_bias());
 }
 
 Json SchemaJson(const Schema& schema) {

@@ -363,6 +363,8 @@ std::string SettingsText(const LearningSettings& s) {
       " --rate ", LearningSettings::Rate_Name(s.rate())));
   absl::StrAppend(&text, " --alpha ", s.alpha(), " --beta ", s.beta(), " --l1 ",
                   s.l1(), " --l2 ", s.l2(), " --bits ", s.bits());
+  if (s.has_initial_bias())
+    absl::StrAppend(&text, " --initial-bias ", s.initial_bias());
   if (s.has_max_weight())
     absl::StrAppend(&text, " --max-weight ", s.max_weight());
   if (s.passes() != 1) absl::StrAppend(&text, " --passes ", s.passes());
@@ -373,7 +375,8 @@ std::string SettingsText(const LearningSettings& s) {
   if (s.has_half_life()) absl::StrAppend(&text, " --half-life ", s.half_life());
   if (s.has_factors()) {
     absl::StrAppend(&text, " --factors ", s.factors(), " --factor-bits ",
-                    s.factor_bits(), " --factor-rate ", s.factor_rate());
+                    s.factor_bits(), " --factor-rate ", s.factor_rate(),
+                    " --factor-rank ", s.factor_rank());
   }
   if (!s.factor_fields().empty())
     absl::StrAppend(&text, " --factor-fields ",

@@ -13,7 +13,6 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
-#include "model/factors/factor_pass.h"
 #include "model/learning/scalar_kernels.h"
 
 namespace ftrl {

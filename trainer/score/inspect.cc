@@ -11,6 +11,8 @@
 #include "io/base/hash_tables.h"
 #include "io/base/status_macros.h"
 #include "io/crosses/named_row.h"
+#include "io/formats/format_table.h"
+#include "io/schema/open_schema.h"
 #include "model/factors/pair_terms.h"
 #include "trainer/core.h"
 #include "trainer/stream/scored_stream.h"
@@ -146,25 +148,29 @@ class PairRanking {
   }
 
   // Ranks by how much each pair's term varies if rows were added, and otherwise
-  // by the pair weights.
+  // by the weights of the pairs.
   std::vector<PairImportance> Strongest(size_t top) const {
     const Factors& factors = scorer_.factors();
+    const bool is_table = IsTable(scorer_.schema().dialect().format());
+    const LateRoles roles = RolesOfAll(scorer_.schema());
     std::vector<PairImportance> pairs;
     ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
-      double squares = 0;
-      bool has_learned = false;
-      for (const FactorBlock& block : factors.blocks) {
-        const float weight = block.pairs.Get(f, g).weight;
-        squares += double{weight} * weight;
-        has_learned |= weight != PairState().weight;
-      }
       const Sums& sums = sums_[PairIndex(f, g)];
-      if (rows_ > 0 ? sums.rows == 0 : !has_learned) return;
+      // Only a list pairs with itself.
+      if (rows_ > 0 ? sums.rows == 0
+                    : f == g && is_table &&
+                          roles.Of(factors.fields[f]) != Column::MULTI)
+        return;
+      double squares = 0;
+      for (size_t block = 0; block < factors.blocks.size(); ++block) {
+        for (const float weight : PairWeights(factors, block, f, g).lanes)
+          squares += double{weight} * weight;
+      }
       const auto& [first, second] =
           std::minmax(factors.fields[f], factors.fields[g]);
       pairs.push_back(
           {{first, second},
-           std::sqrt(squares / static_cast<double>(factors.blocks.size())),
+           std::sqrt(squares / static_cast<double>(factors.shape.count)),
            rows_ > 0 ? std::optional(
                            StandardDeviation(sums.amounts, sums.squares, rows_))
                      : std::nullopt,

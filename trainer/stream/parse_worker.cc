@@ -72,6 +72,9 @@ ParseWorker::ParseWorker(const SharedSchema& schema,
                          const WorkerOptions& options)
     : options_(options), parsers_(*schema, ParseOptionsFor(*schema, options)) {
   if (options.slots) slots_.emplace(schema, parsers_.fields(), *options.slots);
+  if (!ParseOptionsFor(*schema, options).fields && options.slots->ranks == 0 &&
+      !options.slots->renumber)
+    mapper_.emplace(options.slots->bits);
   if (options.make_finish) finish_ = options.make_finish();
 }
 
@@ -99,6 +102,9 @@ absl::Status ParseWorker::Parse(Batch& batch) {
     keeps_features_ = !slots_ || options_.keeps_features ||
                       options_.parse.names ||
                       block_.layout->HasKey(KeySource::Kind::kField);
+    unmapped_rows_ = 0;
+    maps_codes_ = mapper_ && !keeps_features_ && parser_->coded() != nullptr &&
+                  mapper_->Start(*parser_->coded());
     if (options_.checksums) checksum_ = Checksum(View(block_.bytes));
   }
   const auto features = [&] {
@@ -128,10 +134,21 @@ absl::Status ParseWorker::AddSlice(Batch& batch) {
     parser_->Parse(kMaxSliceRows, batch.rows, batch.features.rows);
     return absl::OkStatus();
   }
+  size_t rows = maps_codes_ ? CodeMapper::kTileRows : slots_->slice_rows();
+  PrefetchForWriting(batch.rows.rows, rows);
+  PrefetchForWriting(batch.slots.whole.slots,
+                     maps_codes_ ? rows * parser_->coded()->fields()
+                                 : SlotStage::kSliceFeatures);
+  if (maps_codes_) {
+    const size_t mapped = mapper_->Add(parser_->lines(), batch.slots.whole);
+    parser_->ParseWithoutFeatures(mapped, batch.rows);
+    if (mapped == rows || parser_->done()) return absl::OkStatus();
+    // Each such row wastes the rest of a tile, and common features may collide.
+    maps_codes_ = ++unmapped_rows_ <= parser_->coded()->rows / 64;
+    rows = 1;
+  }
   slice_.Clear();
-  PrefetchForWriting(batch.rows.rows, slots_->slice_rows());
-  PrefetchForWriting(batch.slots.whole.slots, SlotStage::kSliceFeatures);
-  parser_->Parse(slots_->slice_rows(), batch.rows, slice_);
+  parser_->Parse(rows, batch.rows, slice_);
   if (keeps_features_) batch.features.rows.AppendNamed(slice_);
   return slots_->Add(slice_, batch.rows, batch.slots);
 }

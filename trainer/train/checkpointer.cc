@@ -99,7 +99,8 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
                       " is a finished model, not a checkpoint; give it to "
                       "--init to go on from it");
   }
-  Checkpoint checkpoint = {std::move(file.model), {}};
+  Checkpoint checkpoint = {
+      std::move(file.model), {}, !file.damaged_input.empty()};
   FTRL_RETURN_IF_ERROR(
       WithContext(Printable(options_.path()),
                   ParseStrictly(*file.run_state, checkpoint.state)));

@@ -15,6 +15,7 @@ namespace ftrl {
 struct Checkpoint {
   Model model;
   RunState state;
+  bool met_damage = false;  // See Checkpointer::MarkDamaged.
 };
 
 // Holds a file lock for its lifetime, so that no two runs use the same path. In

@@ -8,7 +8,6 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/shared_schema.h"
 #include "io/files/records.h"
-#include "model/factors/factor_pass.h"
 #include "model/scorer.h"
 
 namespace ftrl {
@@ -45,8 +44,6 @@ bool IsSoundlySaved(const SavedRows& saved, const Model& model) {
          are_finite(saved.impressions()) && are_finite(saved.values()) &&
          are_finite(saved.factor_values()) &&
          saved.factor_sizes_size() == (model.factors.empty() ? 0 : rows) &&
-         std::ranges::equal(saved.factor_singles(), saved.factor_sizes(),
-                            std::less_equal()) &&
          total(saved.factor_sizes()) == pairs &&
          saved.factor_fields_size() == pairs &&
          saved.factor_values_size() == pairs &&
@@ -152,7 +149,6 @@ SavedRows KeptRows::Save(Model& model, Team* team) const {
   places.AddFields(slots.factors, {0, size()}, model.factors);
   for (size_t r = 0; r < size(); ++r) {
     saved.add_factor_sizes(static_cast<uint32_t>(slots.factors[r].size()));
-    saved.add_factor_singles(slots.factors.singles[r]);
     for (const FactorFeature& feature : slots.factors[r]) {
       saved.add_factor_slots(feature.slot);
       saved.add_factor_fields(places.data()[feature.field]);
@@ -190,8 +186,7 @@ absl::StatusOr<KeptRows> KeptRows::Restore(const SavedRows& saved,
          ++i)
       factors.features.Add({saved.factor_slots(i), saved.factor_fields(i),
                             saved.factor_values(i)});
-    factors.ends.Add(static_cast<uint32_t>(i));
-    factors.singles.Add(saved.factor_singles(r));
+    factors.EndRow();
   }
   return kept;
 }

@@ -28,6 +28,7 @@ void OrderSample::Add(const LearnedRows& learned,
                       const Buffer<Timestamp>& times, RowRange range) {
   constexpr size_t kMaxChosen = 4096;
   constexpr size_t kMaxKept = 6 * kMaxChosen;
+  constexpr size_t kRowsToForecast = 2048;
   constexpr size_t kMaxFeatures = size_t{1} << 21;
   bool follows = !numbers_.empty() && numbers_.back() + 1 == rows_seen_ &&
                  IsChosen(numbers_.size() - 1);
@@ -37,6 +38,12 @@ void OrderSample::Add(const LearnedRows& learned,
     if (!is_chosen && !follows) [[likely]]
       continue;
     kept_.Append(learned, {r, r + 1});
+    if (kept_.size() == kRowsToForecast)
+      kept_.slots.Reserve(
+          1.1 *
+          std::min(double{kMaxKept} / kRowsToForecast,
+                   double{kMaxFeatures} /
+                       static_cast<double>(kept_.slots.slots.size() + 1)));
     numbers_.push_back(number);
     times_.push_back(r < times.size() ? times[r].code : Timestamp::kNone);
     const size_t label = learned.rows[r].label > 0;
@@ -64,16 +71,15 @@ void OrderSample::Compact() {
   for (size_t i = 0; i < kept_.size(); ++i) {
     if (IsChosen(i) || FollowsChosen(i)) needed.push_back(i);
   }
-  KeptRows kept;
-  const LearnedRows view = kept_.View();
-  for (const size_t i : needed) {
-    numbers_[kept.size()] = numbers_[i];
-    times_[kept.size()] = times_[i];
-    kept.Append(view, {i, i + 1});
+  for (size_t k = 0; k < needed.size(); ++k) {
+    numbers_[k] = numbers_[needed[k]];
+    times_[k] = times_[needed[k]];
   }
-  numbers_.resize(kept.size());
-  times_.resize(kept.size());
-  kept_ = std::move(kept);
+  numbers_.resize(needed.size());
+  times_.resize(needed.size());
+  kept_.rows.KeepOnly(needed);
+  kept_.slots.KeepOnly(needed);
+  for (Buffer<Margin>& margins : kept_.margins) margins.KeepOnly(needed);
 }
 
 void OrderSample::Save(Model& model, OrderState& state) const {

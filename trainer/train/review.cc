@@ -8,6 +8,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "trainer/defaults/head.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/profile/dates.h"
 #include "trainer/profile/input_counts.h"
@@ -54,6 +55,13 @@ void Review::Save(Model& model, RunState& state) const {
   keys_.Record(model);
 }
 
+StreamOptions Review::OptionsToReread() const {
+  StreamOptions options = StreamOptionsOf(subject_.request);
+  options.input.stored = subject_.reader.shared_schema();
+  options.input.resumes = true;
+  return options;
+}
+
 absl::Status Review::CountColumnsOf(Model& model) const {
   const std::vector<InputPath>& inputs = subject_.reader.inputs();
   // An Arrow stream may be readable only once.
@@ -61,17 +69,15 @@ absl::Status Review::CountColumnsOf(Model& model) const {
         return input.is_in_memory() || (!input.size && !input.recording);
       }))
     return absl::OkStatus();
-  StreamOptions options = StreamOptionsOf(subject_.request);
-  options.input.stored = subject_.reader.shared_schema();
-  options.input.resumes = true;
   FTRL_ASSIGN_OR_RETURN(
       const Head head,
-      ReadHead(inputs, std::move(options), false, subject_.environment.stop));
+      ReadHead(inputs, OptionsToReread(), false, subject_.environment.stop));
   CountColumns(head.profile, 1, model.counts);
   return absl::OkStatus();
 }
 
-LossSums Review::LossesOf(const KeptRows& kept, size_t index) const {
+LossSums Review::LatestLosses(size_t index) const {
+  const KeptRows kept = tail_.Latest(Tail::Features::kOmit);
   LossSums sums;
   if (kept.size() > 0)
     AddLosses(kept.rows.data(), kept.margins[index].data(), {0, kept.size()},
@@ -90,7 +96,7 @@ absl::Status Review::Complete(Model& model, size_t index) const {
   KeptRows latest = tail_.Latest();
   if (latest.size() == 0) return absl::OkStatus();
   MarkChangedColumns(latest, model, team_);
-  const LossSums sums = LossesOf(latest, index);
+  const LossSums sums = LatestLosses(index);
   if (const double weight = sums.positive_weight() + sums.negative_weight();
       weight > 0) {
     // One short day must not set what is usual.
@@ -122,9 +128,7 @@ absl::StatusOr<bool> Review::HasRisingDates() const {
     return true;
 
   // A date may be constant in the head, so all the rows are read again.
-  StreamOptions options = StreamOptionsOf(subject_.request);
-  options.input.stored = subject_.reader.shared_schema();
-  options.input.resumes = true;
+  StreamOptions options = OptionsToReread();
   options.input.keys = {dated.begin(), dated.end()};
   std::vector<Names> texts(dated.size());
   uint64_t rows = 0;
@@ -177,7 +181,7 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
     return entropy_of(sums) > limit &&
            loss * (1 - 1 / entropy_of(sums)) > deviations * std::sqrt(loss);
   };
-  const LossSums latest = LossesOf(tail_.Latest(), index);
+  const LossSums latest = LatestLosses(index);
   if (!is_worse(latest, 1.01, 2)) return absl::OkStatus();
   const std::string finding = absl::StrFormat(
       "the model is worse than a constant: its log loss on its latest rows was "
@@ -192,10 +196,30 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
   return absl::OkStatus();
 }
 
+absl::Status Review::CheckLateLeaks(const LossSums& first_pass,
+                                    size_t index) const {
+  // Few honest click models are below 0.75.
+  constexpr double kSuspiciousEntropy = 0.5;
+  const RunState& state = subject_.start.state;
+  const std::vector<InputPath>& inputs = subject_.reader.inputs();
+  const auto is_suspicious = [](const LossSums& sums) {
+    return QualityOf(sums).normalized_entropy.value_or(1) < kSuspiciousEntropy;
+  };
+  // Shuffled rows have been tested already.
+  if (state.untested_columns().empty() || state.shuffled() ||
+      !CheckRereadable(inputs, "").ok() ||
+      !(is_suspicious(LatestLosses(index)) || is_suspicious(first_pass)))
+    return absl::OkStatus();
+  return StopForLeaks(FindLateLeaks(
+      {state.untested_columns().begin(), state.untested_columns().end()},
+      first_pass, inputs, OptionsToReread()));
+}
+
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,
                            bool is_kept, size_t index) const {
   absl::Status verdict = keys_.CheckIgnoredNames(model.schema);
   verdict.Update(CheckBetterThanConstant(first_pass, is_kept, index));
+  verdict.Update(CheckLateLeaks(first_pass, index));
   if (subject_.monitor) {
     std::vector<Misfit> misfits = subject_.monitor->Finish();
     // An accepted change must not stop the next run too. For new values,

@@ -69,7 +69,13 @@ class Review {
 
   absl::Status CheckBetterThanConstant(const LossSums& first_pass, bool is_kept,
                                        size_t index) const;
-  LossSums LossesOf(const KeptRows& kept, size_t index) const;
+  // Tests the columns that the head could not, if the model is suspiciously
+  // good.
+  absl::Status CheckLateLeaks(const LossSums& first_pass, size_t index) const;
+  // Returns the options to read the run's inputs once more.
+  StreamOptions OptionsToReread() const;
+  // Returns the progressive sums of the last rows.
+  LossSums LatestLosses(size_t index) const;
 
   const Subject subject_;
   Team* const team_;

@@ -13,12 +13,23 @@
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
+#include "trainer/defaults/head.h"
 #include "trainer/stream/stream_place.h"
 
 namespace ftrl {
 namespace {
 
 using google::protobuf::util::MessageDifferencer;
+
+absl::StatusOr<StartingPoint> StartAfresh(const TrainRequest& request,
+                                          const Environment& environment) {
+  FTRL_ASSIGN_OR_RETURN(
+      Model model,
+      Model::Create(request.settings(), TableShare::Of(environment.team)));
+  return StartingPoint{StartingPoint::Kind::kFresh,
+                       std::make_shared<Model>(std::move(model)),
+                       {}};
+}
 
 absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
                                      const std::vector<InputPath>& inputs,
@@ -43,7 +54,7 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   }
   const LearningSettings& stored = checkpoint.model.settings;
   const std::vector<std::string> changes =
-      SettingChanges(stored, MergeSettings(stored, request.settings()));
+      SettingChanges(stored, SettingsToContinue(stored, request.settings()));
   if (!changes.empty()) {
     return UsageError(refusal, ": that would change ", ShortList(changes));
   }
@@ -80,6 +91,15 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
       !same.ok()) {
     return DataError(refusal, ": ", same.message(),
                      ". Delete the checkpoint to start afresh");
+  }
+  // The rows that it learned are sound, but its defaults came from later ones
+  // too.
+  if (checkpoint.met_damage && !state.has_init_fingerprint() &&
+      checkpoint.model.rows_learned < kHeadRows) {
+    environment.observer.Note(
+        absl::StrCat("starting afresh, since the defaults of ", path,
+                     " may come from damaged rows"));
+    return StartAfresh(request, environment);
   }
   environment.observer.Note(
       absl::StrCat("resuming from ", path, " after ",
@@ -198,12 +218,7 @@ absl::StatusOr<StartingPoint> FindStartingPoint(
   }
   if (request.has_init())
     return ContinueFromFile(request, threads, environment);
-  FTRL_ASSIGN_OR_RETURN(
-      Model model,
-      Model::Create(request.settings(), TableShare::Of(environment.team)));
-  return StartingPoint{StartingPoint::Kind::kFresh,
-                       std::make_shared<Model>(std::move(model)),
-                       {}};
+  return StartAfresh(request, environment);
 }
 
 absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,

@@ -117,7 +117,7 @@ void Tail::Keep(const LearnedRows& learned, RowRange range, SlotRows* whole) {
   }
 }
 
-KeptRows Tail::Last(uint64_t rows) const {
+KeptRows Tail::Last(uint64_t rows, Features features) const {
   // The sizes of the rows, from the last one back.
   std::vector<int64_t> sizes;
   for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); ++chunk) {
@@ -127,8 +127,8 @@ KeptRows Tail::Last(uint64_t rows) const {
   }
   SumEachOver(team_, sizes);
   uint64_t wanted = 0;
-  for (uint64_t features = 0; wanted < sizes.size() &&
-                              (features += sizes[wanted]) <= kMaxTailFeatures;)
+  for (uint64_t total = 0;
+       wanted < sizes.size() && (total += sizes[wanted]) <= kMaxTailFeatures;)
     ++wanted;
 
   KeptRows last;
@@ -136,7 +136,13 @@ KeptRows Tail::Last(uint64_t rows) const {
   for (const KeptRows& chunk : chunks_) {
     const size_t begin = std::min<uint64_t>(skipped, chunk.size());
     skipped -= begin;
-    last.Append(chunk.View(), {begin, chunk.size()});
+    const bool is_first = last.size() == 0 && begin < chunk.size();
+    last.AppendWithoutSlots(chunk.View(), {begin, chunk.size()});
+    if (features == Features::kOmit) continue;
+    last.slots.Append(chunk.slots, {begin, chunk.size()});
+    if (is_first)
+      last.slots.Reserve(1.1 * static_cast<double>(features_) /
+                         static_cast<double>(last.slots.slots.size() + 1));
   }
   return last;
 }
@@ -146,7 +152,7 @@ TailState Tail::Save(Model& model) const {
   state.set_rows_seen(rows_seen_);
   state.set_clicks_seen(clicks_seen_);
   state.set_stride(stride_);
-  *state.mutable_rows() = Last(kRows).Save(model, team_);
+  *state.mutable_rows() = Last(kRows, Features::kCopy).Save(model, team_);
   return state;
 }
 

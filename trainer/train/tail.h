@@ -22,6 +22,8 @@ class Tail {
  public:
   static constexpr uint64_t kRows = 16384;
 
+  enum class Features : uint8_t { kCopy, kOmit };
+
   // `saved` and its rows, `kept`, are those of a checkpoint if the run resumes.
   Tail(Team* team, const TailState& saved, KeptRows kept);
 
@@ -34,15 +36,15 @@ class Tail {
 
   // Returns the last kRows rows that were kept, or the later half of fewer.
   // Very wide rows give fewer still.
-  KeptRows Latest() const {
-    return Last(rows_seen_ >= kRows ? kRows : rows_seen_ / 2);
+  KeptRows Latest(Features features = Features::kCopy) const {
+    return Last(rows_seen_ >= kRows ? kRows : rows_seen_ / 2, features);
   }
 
   TailState Save(Model& model) const;
 
  private:
   void Keep(const LearnedRows& learned, RowRange range, SlotRows* whole);
-  KeptRows Last(uint64_t rows) const;
+  KeptRows Last(uint64_t rows, Features features) const;
 
   Team* const team_;
   std::deque<KeptRows> chunks_;

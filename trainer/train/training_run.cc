@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/schema/roles.h"
+#include "model/learning/references.h"
 #include "model/rules/settings.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/metrics/model_checks.h"
 
 namespace ftrl {
@@ -16,6 +19,18 @@ namespace {
 constexpr absl::string_view kGroupedRows =
     "the rows are grouped, as by label or by item, so the model has forgotten "
     "the early ones";
+
+// Much of the work on the head is serial, which leaves a core free to clear the
+// tables. That is no waste if the input is large enough to touch every page.
+bool IsWorthPopulating(uint64_t table_bytes,
+                       const std::vector<InputPath>& inputs,
+                       const RunOptions& run) {
+  uint64_t bytes = 0;
+  for (const InputPath& input : inputs)
+    bytes += input.is_in_memory() ? 0 : input.size.value_or(0);
+  return ThreadCount(run).value_or(1) > 1 && bytes >= table_bytes &&
+         table_bytes <= (uint64_t{256} << 20);
+}
 
 }  // namespace
 
@@ -68,6 +83,13 @@ absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
   model.shift = 0;
   if (start.kind == StartingPoint::Kind::kFresh) {
     if (defaults == nullptr) {
+      Workers populator;
+      if (IsWorthPopulating(ModelBytes(model.settings), inputs, request_.run()))
+        populator.Start([&model] {
+          model.table.Populate();
+          for (const FactorBlock& block : model.factors.blocks)
+            block.vector_table.Populate();
+        });
       StartRecording(inputs, request_.has_predictions());
       const TrainConfig given = {request_.input(), request_.settings()};
       FTRL_ASSIGN_OR_RETURN(
@@ -80,14 +102,18 @@ absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
                          inputs, environment()));
       *request_.mutable_input() = defaults_.AppliedTo(given).input;
       model.settings = MergeSettings(model.settings, defaults_.chosen.settings);
+      SetInitialBias(model);
     } else {
       defaults_ = *defaults;
     }
     model.counts = defaults_.counts.value_or(InputCounts());
+    FreezeReferences(defaults_.reference_features, model);
     start.state = FirstState(request_, start.kind);
     if (start.state.has_order())
       start.state.mutable_order()->mutable_dated_columns()->Assign(
           defaults_.dated_columns.begin(), defaults_.dated_columns.end());
+    start.state.mutable_untested_columns()->Assign(
+        defaults_.untested_columns.begin(), defaults_.untested_columns.end());
     if (defaults == nullptr) NoteChoices(defaults_.chosen, log_);
   }
   if (!defaults_.counts && !model.counts.has_rows() &&
@@ -131,8 +157,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   StreamOptions options = OptionsFor(start);
   options.min_helpers = min_helpers;
   std::shared_ptr<FitMonitor> monitor;
-  if (start.kind == StartingPoint::Kind::kInit ||
-      start.state.has_init_fingerprint()) {
+  if (!IsNewModel(start)) {
     // A rank holds only its share of the table.
     FitMonitor::FeatureTest is_known;
     if (environment().team == nullptr)

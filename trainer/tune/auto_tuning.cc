@@ -6,6 +6,7 @@
 #include "io/files/output_file.h"
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/profile/traits.h"
 #include "trainer/train/train.h"
 #include "trainer/tune/grid.h"
@@ -35,12 +36,10 @@ absl::Status CheckAutoRequest(const TuneRequest& request,
 // Returns whether some column comes in runs, or the label does. If not,
 // there is no need for a pass to test their order.
 bool MayBeGrouped(const Profile& sample) {
-  return 2 * sample.label_runs <
-             std::min(sample.classes[0], sample.classes[1]) ||
-         sample.label_runs <= 2 ||
-         std::ranges::any_of(
-             sample.columns,
-             [](const auto& entry) { return ComesInRuns(entry.second); });
+  return sample.AreLabelsGrouped() ||
+         std::ranges::any_of(sample.columns, [](const auto& entry) {
+           return ComesInRuns(entry.second);
+         });
 }
 
 // Learns the rows once with the defaults, since trials on grouped rows would

@@ -49,7 +49,7 @@ absl::StatusOr<BaseModel> BaseModel::Of(const TuneRequest& request) {
 TuneRequest BaseModel::WithDefaults(TuneRequest request) const {
   if (!model_) return request;
   const LearningSettings& own = *request.mutable_settings() =
-      MergeSettings(model_->settings, request.settings());
+      SettingsToContinue(model_->settings, request.settings());
   const bool has_list =
       std::max({request.alpha_size(), request.beta_size(), request.l1_size(),
                 request.l2_size(), request.half_life_size()}) > 1;

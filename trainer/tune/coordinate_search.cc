@@ -41,6 +41,12 @@ SearchAxis AlphaAxis(const TuneRequest& request) {
        0.3,   0.5,   0.7,  1,     1.5,  2,    3,    5,    10,  20,   50});
 }
 
+// Returns a number that is proportional to the cost of a model's factors.
+uint32_t FactorWork(const TrialResult& result) {
+  return result.config.settings.factors() *
+         result.config.settings.factor_rank();
+}
+
 size_t NearestIndex(const SearchAxis& axis, const Settings& settings) {
   const double wanted = axis.get(settings);
   return std::ranges::min_element(
@@ -88,6 +94,13 @@ std::vector<SearchAxis> FactorAxes(const TuneRequest& request) {
        given.has_factor_rate()
            ? Values{given.factor_rate()}
            : Values{0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6}},
+      {[](const Settings& s) -> double { return s.factor_rank(); },
+       [](Settings& s, double x) {
+         s.set_factor_rank(static_cast<uint32_t>(x));
+       },
+       given.has_factor_rank()
+           ? Values{static_cast<double>(given.factor_rank())}
+           : Values{1, 2, 4}},
   };
 }
 
@@ -132,8 +145,7 @@ std::pair<uint64_t, double> CoordinateSearch::Rank(
   const uint64_t size = result.footer.nonzero_weights();
   return {
       size - std::min(size, max_nonzero_.value_or(size)),
-      result.log_loss *
-          (1 + kNearTie * std::bit_width(result.config.settings.factors()))};
+      result.log_loss * (1 + kNearTie * std::bit_width(FactorWork(result)))};
 }
 
 const std::pair<const CoordinateSearch::Point, TrialResult>&
@@ -166,8 +178,7 @@ absl::StatusOr<bool> CoordinateSearch::Step() {
 const TrialResult& CoordinateSearch::Pick() const {
   const TrialResult& best = Best().second;
   const auto size = [](const TrialResult& result) {
-    return std::pair(result.config.settings.factors(),
-                     result.footer.nonzero_weights());
+    return std::pair(FactorWork(result), result.footer.nonzero_weights());
   };
   // Only fewer factors, or under half the weights, justify a higher loss.
   const std::pair far_smaller(size(best).first, size(best).second / 2);

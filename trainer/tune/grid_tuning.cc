@@ -7,6 +7,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "model/files/model_file.h"
+#include "model/learning/references.h"
 #include "model/rules/settings.h"
 #include "trainer/metrics/metrics.h"
 #include "trainer/metrics/mixture.h"
@@ -174,6 +175,7 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   for (size_t k = 0; k < grid.size(); ++k) {
     FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                           k == 0 ? first : base.Start(grid[k]));
+    FreezeReferences(defaults.reference_features, *start.model);
     FTRL_RETURN_IF_ERROR(candidates.race().Enter(
         std::move(start), run.stream().reader().shared_schema()));
   }

@@ -15,6 +15,7 @@
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
 #include "trainer/defaults/inferred_roles.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/profile/leaks.h"
 #include "trainer/tune/cross_finder.h"
 #include "trainer/tune/grid.h"
@@ -307,8 +308,10 @@ absl::Status Searcher::ChooseFactors() {
 }
 
 absl::Status Searcher::ChoosePasses() {
-  // Extra passes are slow and are scored on fewer rows, so they must gain 1%.
-  constexpr double kMinGain = 0.01;
+  // Extra passes are slow and are scored on fewer rows, so they must gain 1%,
+  // or more where that would be within the noise of so few rows.
+  const double min_gain =
+      std::max(0.01, 1 / std::sqrt(static_cast<double>(sample_.rows) / 5));
   std::optional<TrainConfig> base = WithFactors();
   if (!base || !sample_.is_whole_input || request_.settings().has_passes())
     return absl::OkStatus();
@@ -323,7 +326,7 @@ absl::Status Searcher::ChoosePasses() {
     if (const absl::Status started = search.Start(starts); !started.ok())
       return IsConfigError(started) ? absl::OkStatus() : started;
     const TrialResult result = search.Pick();
-    const bool kept = result.log_loss < best_.late_log_loss * (1 - kMinGain);
+    const bool kept = result.log_loss < best_.late_log_loss * (1 - min_gain);
     const double whole_loss =
         std::exchange(best_.log_loss, best_.late_log_loss);
     Record("passes", "judged on the last fifth of the rows", result, kept);

@@ -366,6 +366,16 @@ TEST_F(ArrowTest, IntegersKeepAllTheirDigits) {
   ExpectLikeCsv(IntegerLimits<uint64_t>("L"));
 }
 
+TEST_F(ArrowTest, IntegersOfEachLengthHaveTheirText) {
+  std::vector<std::pair<int64_t, std::string>> cells;
+  for (int64_t power = 1; power < 100000000000; power *= 10) {
+    for (const int64_t number :
+         {power - 1, power, power + 1, power * 10 / 7, -power})
+      cells.emplace_back(number, absl::StrCat(number));
+  }
+  ExpectLikeCsv(Typed<int64_t>("l", cells));
+}
+
 TEST_F(ArrowTest, FloatsHaveTheirShortestText) {
   ExpectLikeCsv(Typed<float>("f", {{0.1F, "0.1"},
                                    {731, "731"},

@@ -231,7 +231,7 @@ TEST(TableParserTest, OtherTextInALenientColumnIsACategory) {
       Parse("t.csv", "y,b,n\n1,unknown,1e13\n0,inf,0.5\n1,#NAME?,#DIV/0!\n",
             options),
       (std::vector<Features>{
-          {{Hash("b", "unknown"), 1}, {Hash("n", "1e13"), 1}},
+          {{Hash("b", "unknown"), 1}, {Hash("n", "2^43"), 1}},
           {{Hash("b", "inf"), 1}, {Hash("n", ""), 0.5}},
           {}}));
 }

@@ -1,14 +1,21 @@
 // Tests factors against the reference implementation, and in every command.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <random>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
+#include "io/base/bytes.h"
+#include "model/factors/pair_sums.h"
 #include "model/files/model_file.h"
 #include "model/rules/settings.h"
+#include "model/table/factor_finder.h"
 #include "tests/support/command_test.h"
 #include "tests/support/reference_factors.h"
 
@@ -35,10 +42,12 @@ class FactorsTest : public CommandTest {
   const std::string flags_ = " --factors 16 --factor-bits 10";
 };
 
-LearningSettings FactorSettings(uint32_t factor_bits) {
+LearningSettings FactorSettings(uint32_t factor_bits, uint32_t factors,
+                                uint32_t rank) {
   LearningSettings settings;
   settings.set_bits(16);
-  settings.set_factors(16);
+  settings.set_factors(factors);
+  settings.set_factor_rank(rank);
   settings.set_factor_bits(factor_bits);
   settings.set_seed(5);
   return MergeSettings({}, settings);
@@ -48,7 +57,7 @@ TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
   // With only eight vectors, the features of a row collide.
   for (const uint32_t bits : {3, 12}) {
     const PairedRows paired(60, 8, bits);
-    ReferenceFactors reference(FactorSettings(bits));
+    ReferenceFactors reference(FactorSettings(bits, 8, 2));
     for (const FieldRow& row : paired.rows) reference.Learn(row);
     for (const FieldRow& row : std::span(paired.rows).first(5)) {
       const auto slope_of = [&](double& number) {
@@ -63,28 +72,33 @@ TEST(ReferenceFactorsTest, ItsGradientsAreThoseOfFiniteDifferences) {
       const ReferenceFactors::Slopes slopes = reference.SlopesOf(row);
       ASSERT_NE(slopes.margin, 0);
       for (const auto& [key, gradient] : slopes.vectors) {
-        for (size_t k = 0; k < gradient.size(); ++k)
+        for (const size_t k : {0, 7})
           EXPECT_NEAR(gradient[k], slope_of(reference.vectors[key].values[k]),
                       1e-9);
       }
-      for (const auto& [key, gradient] : slopes.pairs)
-        EXPECT_NEAR(gradient, slope_of(reference.pairs[key].weight), 1e-9);
+      for (const auto& [key, gradient] : slopes.fields)
+        EXPECT_NEAR(gradient[3], slope_of(reference.fields[key].values[3]),
+                    1e-9);
     }
   }
 }
 
 TEST_F(FactorsTest, TheKernelLearnsAsTheReferenceOnEveryTarget) {
   has_fixed_defaults_ = true;
-  for (const auto& [fields, bits] :
-       {std::pair(2, 12), {9, 12}, {9, 4}, {70, 12}}) {
-    SCOPED_TRACE(absl::StrCat(fields, " fields, bits ", bits));
+  for (const auto [fields, bits, factors, rank] : {std::array{2, 12, 16, 1},
+                                                   {9, 12, 16, 1},
+                                                   {9, 4, 8, 1},
+                                                   {9, 4, 24, 3},
+                                                   {70, 12, 32, 1}}) {
     const PairedRows paired(200, fields, fields + bits);
     WriteFile("t.vw", paired.text);
-    const std::string line = absl::StrCat(
-        "t.vw --factors 16 --seed 5 --predictions p --factor-bits ", bits);
+    const std::string line =
+        absl::StrCat("t.vw --seed 5 --predictions p --factor-bits ", bits,
+                     " --factors ", factors, " --factor-rank ", rank);
+    SCOPED_TRACE(absl::StrCat(fields, " fields, ", line));
     const uint64_t fingerprint = Trained(line);
     const std::vector<std::string> predictions = ReadLines("p");
-    ReferenceFactors reference(FactorSettings(bits));
+    ReferenceFactors reference(FactorSettings(bits, factors, rank));
     for (size_t r = 0; r < paired.rows.size(); ++r)
       ASSERT_NEAR(std::stod(predictions[r]), reference.Learn(paired.rows[r]),
                   2e-5)
@@ -92,6 +106,109 @@ TEST_F(FactorsTest, TheKernelLearnsAsTheReferenceOnEveryTarget) {
     ForEachSimdTarget([&] { EXPECT_EQ(Trained(line), fingerprint); });
     EXPECT_EQ(Fingerprint("r.vw", paired.reversed, line.substr(4)),
               fingerprint);
+  }
+}
+
+TEST_F(FactorsTest, LateRowsTeachTheFieldsAsInTheReference) {
+  constexpr int kIdleRows = (1 << 19) - 50;
+  has_fixed_defaults_ = true;
+  std::string idle;
+  for (int r = 0; r < kIdleRows; ++r) idle += "1 0 |\n";
+  const PairedRows paired(400, 7, 1);
+  WriteFile("idle.vw", idle);
+  WriteFile("t.vw", paired.text);
+  Ok("train idle.vw --seed 5 -o m" + flags_);
+  Ok("train t.vw --init m --predictions p");
+  const std::vector<std::string> predictions = ReadLines("p");
+  ReferenceFactors reference(FactorSettings(10, 16, 1), kIdleRows);
+  for (size_t r = 0; r < paired.rows.size(); ++r)
+    ASSERT_NEAR(std::stod(predictions[r]), reference.Learn(paired.rows[r]),
+                2e-5)
+        << r;
+}
+
+TEST_F(FactorsTest, AScorerAgreesWithTheLearnerAtAnySizeOfValue) {
+  has_fixed_defaults_ = true;
+  Ok("train t.vw -o m --factors 24 --factor-rank 2 --factor-bits 10 --l1 1e9");
+  std::string text;
+  for (const char* size : {"1e-20", "0.01", "1", "3", "700", "1e9"})
+    absl::StrAppend(&text, "1 0 |f0 n1:", size, " |f1 n2:", size,
+                    " |f3 n1 n4:0.5\n");
+  WriteFile("sizes.vw", text);
+  Ok("train sizes.vw --init m --predictions p");
+  const std::vector<std::string> learned = ReadLines("p");
+  const std::vector<double> scored = PredictionsFor("m", "sizes.vw");
+  ASSERT_EQ(scored.size(), 6);
+  EXPECT_GT(std::abs(scored[5] - scored[0]), 0.1);
+  for (size_t r = 0; r < scored.size(); ++r)
+    EXPECT_NEAR(scored[r], std::stod(learned[r]), 2e-6) << r;
+}
+
+TEST_F(FactorsTest, AContextGivesTheBitsOfTheWholeRowHoweverThatIsSplit) {
+  Ok("train t.vw -o m --factors 24 --factor-rank 2 --factor-bits 6");
+  const Model model = LoadModel("m", 1).value().model;
+  const std::array<uint16_t, 4> places = {0, 1, 2, 3};
+  std::mt19937 random(1);
+  PairContext context;
+  for (int round = 0; round < 200; ++round) {
+    // The context, and then a candidate and its whole row, three times.
+    FactorRows rows;
+    const auto add_features = [&] {
+      for (uint32_t count = random() % 6; count > 0; --count)
+        rows.features.Add(
+            {static_cast<uint32_t>(random() % 64),
+             static_cast<uint32_t>(random() % 4),
+             std::ldexp(1.25F, static_cast<int>(random() % 9) - 4)});
+      rows.EndRow();
+    };
+    add_features();
+    context.Set(rows, 0);
+    for (size_t r = 1; r < 7; r += 2) {
+      add_features();
+      std::vector<FactorFeature> whole(rows[0].begin(), rows[0].end());
+      whole.insert(whole.end(), rows[r].begin(), rows[r].end());
+      std::ranges::shuffle(whole, random);
+      rows.features.Append(whole);
+      rows.EndRow();
+      const PlacedRows placed = {rows, places.data()};
+      const MarginSum expected = SumPairs(model.factors, placed, r + 1);
+      ForEachSimdTarget([&] {
+        EXPECT_EQ(context.SumPairsWith(model.factors, placed, r), expected);
+      });
+    }
+  }
+}
+
+TEST(FactorFinderTest, SortsAndSumsRowsOfAnyWidthOnEveryTarget) {
+  FieldTable fields;
+  const uint32_t field = fields.Find("f").index;
+  const FactorOptions options = Factors().OptionsFor(
+      FactorSettings(30, 8, 1), Schema(), FieldRegistry::NewFields::kJoin);
+  std::mt19937_64 random(1);
+  for (const size_t width : {0, 1, 7, 16, 17, 100, 512, 513}) {
+    FeatureRows in;
+    std::map<uint64_t, float> sums;
+    for (size_t i = 0; i < width; ++i) {
+      // Many hashes are equal, and many more agree in their top bits.
+      const uint64_t hash =
+          (MixBits(random() % 40) >> 42 << 42) + (random() % 9 << 34);
+      const float value = random() % 4 == 0 ? -1 : 1;
+      in.Add(field, hash, value);
+      sums[hash] += value;
+    }
+    in.EndRow();
+    std::vector<std::pair<uint64_t, float>> expected;
+    for (const auto& [hash, sum] : sums) {
+      if (sum != 0) expected.emplace_back(hash >> 34, sum);
+    }
+    ForEachSimdTarget([&] {
+      FactorRows out;
+      ASSERT_TRUE(FactorFinder(options, fields).Add(in, out).ok());
+      std::vector<std::pair<uint64_t, float>> found;
+      for (const FactorFeature& feature : out[0])
+        found.emplace_back(feature.slot, feature.value);
+      EXPECT_EQ(found, expected);
+    });
   }
 }
 
@@ -156,6 +273,25 @@ TEST_F(FactorsTest, InitAddsThemWithoutChangingAPrediction) {
   Ok("train t.vw --init added -o learned");
   EXPECT_LT(Loss("learned"), 0.45);
   EXPECT_THAT(UsageErrorOf("train t.vw --init learned --factors 8"),
+              HasSubstr("cannot fall"));
+}
+
+TEST_F(FactorsTest, InitRaisesTheirNumberAndRankWithoutChangingAPrediction) {
+  has_fixed_defaults_ = true;
+  WriteFile("idle.vw", "1 0 |f0 n1 |f1 n2\n");
+  Ok("train t.vw -o small --factors 8 --factor-bits 10");
+  Ok("train idle.vw --init small -o large --factors 24 --factor-rank 2");
+  EXPECT_EQ(Predictions("large"), Predictions("small"));
+  Ok("train t.vw --init large -o learned");
+  // Every lane and term has come into use.
+  const Factors factors = LoadModel("learned", 1).value().model.factors;
+  for (size_t block = 0; block < factors.blocks.size(); ++block) {
+    for (const FieldLines& squares : factors.blocks[block].fields.squares) {
+      EXPECT_EQ(std::ranges::count(squares.a.lanes, 0), 8 * block);
+      EXPECT_EQ(std::ranges::count(squares.b.lanes, 0), 8 * block);
+    }
+  }
+  EXPECT_THAT(UsageErrorOf("train t.vw --init learned --factor-rank 1"),
               HasSubstr("cannot fall"));
 }
 

@@ -92,6 +92,26 @@ TEST(SlotTableTest, OneThatCannotFitIsRefused) {
       HasSubstr("needs 4 PiB of memory"));
 }
 
+// Converted factors round differently from those of the release.
+constexpr double kConversionError = 2e-6;
+// The progressive loss of release 60a0b0d's run with factors on rows.jsonl. A
+// converted checkpoint learns by another rule, so it ends only near that.
+constexpr double kLossOfDailyRun = 0.68318;
+
+// Compares the predictions in the file `p` with those of another file.
+void ExpectPredictionsNear(const std::string& path,
+                           double tolerance = kConversionError) {
+  const std::vector<std::string> lines = ReadLines("p");
+  const std::vector<std::string> expected = ReadLines(path);
+  const auto number_of = [](const std::string& line) {
+    return std::stod(line.substr(line.rfind('\t') + 1));
+  };
+  ASSERT_EQ(lines.size(), expected.size());
+  for (size_t r = 0; r < lines.size(); ++r)
+    ASSERT_NEAR(number_of(lines[r]), number_of(expected[r]), tolerance)
+        << path << r;
+}
+
 TEST_F(ModelFileTest, GoldenFilesGiveTheirPredictions) {
   for (const std::string name : {"v1-model", "v1-checkpoint", "v1-ogd-model",
                                  "v1-export", "v1-half-export"}) {
@@ -114,30 +134,42 @@ TEST_F(ModelFileTest, GoldenFilesOfJsonAndTimesGiveTheirPredictions) {
 }
 
 TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
-  has_fixed_defaults_ = true;
-  Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags --factors 8 "
-     "--factor-bits 6 " +
-     Golden("v1.pack"));
-  for (const std::string& model :
-       {Golden("v3-model.ftrl"), Golden("v3-export.ftrl"),
-        Golden("v3-export.txt"), std::string("m")}) {
-    Ok("predict -o p " + model + " " + Golden("rows.csv"));
-    EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v3-model.predictions")));
+  const std::string rows = " " + Golden("rows.csv");
+  for (const char* name :
+       {"v3-model.ftrl", "v3-export.ftrl", "v3-export.txt"}) {
+    Ok("predict -o p " + Golden(name) + rows);
+    ExpectPredictionsNear(Golden("v3-model.predictions"));
   }
+  for (const char* name : {"model.ftrl", "export.ftrl", "export.txt"}) {
+    Ok("predict -o p " + Golden("v4-factors-") + name + rows);
+    EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v4-factors-model.predictions")));
+  }
+}
+
+TEST_F(ModelFileTest, ConvertedFactorsCanBeExportedAndGoOnLearning) {
+  const std::string old = Golden("60a0b0d/v3-wide.ftrl");
+  const std::string rows = Golden("rows.csv");
+  Ok("export --text -o e " + old);
+  for (const std::string& model : {old, std::string("e")}) {
+    Ok(absl::StrCat("predict -o p ", model, " ", rows));
+    ExpectPredictionsNear(old + ".predictions");
+  }
+  Ok(absl::StrCat("train --bits 10 -o m --init ", old, " ", rows));
+  EXPECT_LT(QualityOn("m", rows).log_loss, QualityOn(old, rows).log_loss);
 }
 
 TEST_F(ModelFileTest, GoldenFilesOfADailyJobGiveTheirPredictions) {
   const std::string rows = " " + Golden("rows.jsonl");
   WriteFile("c", ReadFile(Golden("v3-daily-checkpoint.ftrl")));
-  Ok("train -o m --bits 10 --checkpoint c --resume" + rows);
-  EXPECT_EQ(Ok("inspect m").summary.fingerprint,
-            Ok("inspect " + Golden("v3-daily-model.ftrl")).summary.fingerprint);
+  EXPECT_NEAR(*Ok("train -o m --bits 10 --checkpoint c --resume" + rows)
+                   .summary.quality->log_loss,
+              kLossOfDailyRun, 1e-3);
   for (const auto& [model, predictions] :
        {std::pair("v3-daily-model.ftrl", "v3-daily-model.predictions"),
         {"v3-calibrated-export.ftrl", "v3-calibrated-export.predictions"},
         {"v3-calibrated-export.txt", "v3-calibrated-export.predictions"}}) {
     Ok("predict -o p " + Golden(model) + rows);
-    EXPECT_EQ(ReadFile("p"), ReadFile(Golden(predictions))) << model;
+    ExpectPredictionsNear(Golden(predictions));
   }
   EXPECT_THAT(
       Error("train -o m --init " + Golden("v3-daily-model.ftrl") + rows),
@@ -173,19 +205,25 @@ TEST_F(ModelFileTest, EveryKindOfFileOfTheLastReleaseScoresAsItDid) {
        std::vector<std::pair<std::string, std::string>>{
            {"60a0b0d/v2", ".vw"}, {"60a0b0d/v3", ".jsonl"}}) {
     const std::string stem = Golden(name);
+    const bool has_factors = format == ".jsonl";
     const auto expect = [&, rows = Golden("rows" + format)](
                             const std::string& model, const char* as) {
       Ok(absl::StrCat("predict -o p ", model, " ", rows));
-      EXPECT_EQ(ReadFile("p"), ReadFile(stem + as + ".predictions")) << model;
+      ExpectPredictionsNear(stem + as + ".predictions",
+                            has_factors ? kConversionError : 0);
     };
     for (const char* kind : {".ftrl", ".export", ".txt"})
       expect(stem + kind, ".ftrl");
     for (const char* kind : {".half", ".ckpt"}) expect(stem + kind, kind);
     WriteFile("c", ReadFile(stem + ".ckpt"));
-    Ok(absl::StrCat(
+    const Outcome resumed = Ok(absl::StrCat(
         "train --bits 10 --checkpoint c --resume --max-bad-rows 1 -o m ", stem,
         "-rows", format, ".gz"));
-    expect("m", ".ftrl");
+    if (has_factors) {
+      EXPECT_NEAR(*resumed.summary.quality->log_loss, kLossOfDailyRun, 1e-3);
+    } else {
+      expect("m", ".ftrl");
+    }
   }
 }
 
@@ -195,6 +233,7 @@ TEST_F(ModelFileTest, GoldenFilesOfVersion4GiveTheirPredictions) {
   const std::string expected = ReadFile(Golden("v4-model.predictions"));
   Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags " +
      Golden("v4.pack"));
+  EXPECT_EQ(Trained(Golden("v4-frames.pack")), Trained(Golden("v4.pack")));
   WriteFile("c", ReadFile(Golden("v4-checkpoint.ftrl")));
   WriteFile("rows.csv.gz", ReadFile(Golden("v4-rows.csv.gz")));
   Ok("train rows.csv.gz -o resumed --bits 10 --checkpoint c --resume "

@@ -59,7 +59,7 @@ TEST_F(ForgettingTest, EveryTargetFadesAsTheRuleSaysAndLeavesNoDenormal) {
   });
 }
 
-TEST_F(ForgettingTest, AnIdleModelEmptiesButKeepsItsBiasAndPairWeights) {
+TEST_F(ForgettingTest, AnIdleModelEmptiesButKeepsItsBiasAndFieldVectors) {
   WriteFile("t.vw", PairedRows(504, 5, 1).text);
   for (const char* flags : {"--factors 8 --factor-bits 8", "--beta 0",
                             "--algorithm dual-averaging"}) {
@@ -69,7 +69,7 @@ TEST_F(ForgettingTest, AnIdleModelEmptiesButKeepsItsBiasAndPairWeights) {
     const auto pair = [&] {
       return model.factors.empty()
                  ? 0
-                 : model.factors.blocks[0].pairs.Get(0, 1).weight;
+                 : model.factors.blocks[0].fields.weights[1].a.lanes[0];
     };
     const float pair_before = pair();
     for (int step = 0; step < 1000; ++step) {

@@ -6,7 +6,9 @@
 #include <random>
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "io/base/bytes.h"
+#include "model/table/code_mapper.h"
 #include "model/table/slot_finder.h"
 #include "model/table/slot_selection.h"
 #include "tests/support/command_test.h"
@@ -138,6 +140,90 @@ TEST(SelectSlotsTest, KeepsWhatLiesInTheRange) {
         ASSERT_EQ(ListOf(picked, r), expected[r]) << round;
     }
   });
+}
+
+TEST(SlotRowsTest, KeepingRowsInPlaceEqualsCopyingThem) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    SlotRows rows;
+    std::vector<size_t> kept;
+    for (size_t r = 0; r < 12; ++r) {
+      for (uint32_t left = random() % 4; left > 0; --left) {
+        rows.slots.Add(random());
+        if (round % 2 == 0) rows.values.Add(static_cast<float>(random() % 9));
+        rows.factors.features.Add({rows.slots.back(), 0, 2});
+      }
+      rows.offsets.Add(rows.slots.size());
+      rows.factors.EndRow();
+      if (random() % 4 != 0) kept.push_back(r);
+    }
+    SlotRows copied;
+    for (const size_t r : kept) copied.Append(rows, {r, r + 1});
+    rows.KeepOnly(kept);
+    ASSERT_EQ(rows.rows(), kept.size());
+    for (size_t r = 0; r < kept.size(); ++r) {
+      EXPECT_EQ(ListOf(rows, r), ListOf(copied, r));
+      EXPECT_EQ(rows.factors.norms[r].scale, copied.factors.norms[r].scale);
+      EXPECT_TRUE(std::ranges::equal(rows.factors[r], copied.factors[r], {},
+                                     &FactorFeature::slot,
+                                     &FactorFeature::slot));
+    }
+  }
+}
+
+TEST(CodeMapperTest, GivesEveryRowWithoutRepeatsAndNoOther) {
+  constexpr uint32_t kBits = 16;
+  std::mt19937 random(1);
+  size_t refused = 0;
+  for (const size_t fields : {1, 7, 8, 9, 40}) {
+    CodedRows block;
+    block.rows = 700 + fields;
+    for (size_t f = 0; f < fields; ++f) {
+      const size_t entries = 1 + random() % 30;
+      block.starts.push_back(block.dictionaries.size());
+      block.dictionaries.Add(0);
+      // The first entries of several fields share a slot.
+      for (size_t i = 0; i < entries; ++i)
+        block.dictionaries.Add(MixBits(i == 0 && f % 6 == 0 ? 1 : random()));
+      for (size_t r = 0; r < block.rows; ++r)
+        block.codes.Add(random() % (entries + 1));
+    }
+    FeatureRows hashed;
+    for (size_t r = 0; r < block.rows; ++r) {
+      for (size_t f = 0; f < fields; ++f) {
+        if (const size_t code = block.CodesOf(f)[r]; code != 0)
+          hashed.Add(0, block.dictionaries[block.starts[f] + code]);
+      }
+      hashed.EndRow();
+    }
+    ForEachSimdTarget([&] {
+      CodeMapper mapper(kBits);
+      ASSERT_TRUE(mapper.Start(block));
+      SlotRows out;
+      size_t left_out = 0;
+      for (size_t first = 0; first < block.rows;) {
+        const size_t rows = mapper.Add(first, out);
+        for (size_t r = 0; r < rows; ++r, ++first)
+          ASSERT_EQ(ListOf(out, first - left_out),
+                    SumSlowly(hashed, first, kBits));
+        first += rows == 0;
+        left_out += rows == 0;
+      }
+      EXPECT_LT(left_out, block.rows * 3 / 4);
+      refused += left_out;
+    });
+  }
+  EXPECT_GT(refused, 0);
+}
+
+class PackedSlotsTest : public CommandTest {};
+
+TEST_F(PackedSlotsTest, APackedFileGivesTheModelOfItsTextInAnyTable) {
+  Ok("generate --rows 9000 -o t.criteo");
+  Ok("pack t.criteo -o t.pack");
+  for (const char* bits : {" --bits 8", " --bits 21", " --bits 24"})
+    EXPECT_EQ(Trained(absl::StrCat("t.pack", bits)),
+              Trained(absl::StrCat("t.criteo", bits)));
 }
 
 }  // namespace

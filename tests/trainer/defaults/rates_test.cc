@@ -1,6 +1,7 @@
 // Tests the rates that a new model chooses, recentring, and the stop for a
 // model that is worse than a constant.
 
+#include <algorithm>
 #include <numeric>
 #include <string>
 #include <tuple>
@@ -57,6 +58,37 @@ TEST_F(ChosenRatesTest, WeightsThatSumToOneGiveTheModelOfUnitWeights) {
   WriteFile("small.csv", weighted("0.0002"));
   EXPECT_NEAR(*Ok("train small.csv --weight w").summary.quality->log_loss,
               *Ok("train ones.csv --weight w").summary.quality->log_loss, 1e-4);
+}
+
+TEST_F(ChosenRatesTest, TheBiasStartsAtTheClickRateOfTheHead) {
+  const Visits visits = SiteLog(1000);
+  const auto first_prediction = [&](const Visits& rows,
+                                    const std::string& flags) {
+    WriteFile("t.csv", CsvOf(rows));
+    Ok("train t.csv --order given --allow-worse --predictions p " + flags);
+    return std::stod(ReadLines("p")[0]);
+  };
+  const double rate =
+      static_cast<double>(std::ranges::count_if(visits, &Visit::click)) / 1000;
+  for (const char* flags :
+       {"", "--beta 0", "--alpha 0.01", "--sample-negatives 0.5", "--delay 4"})
+    EXPECT_NEAR(first_prediction(visits, flags), rate, 0.01) << flags;
+  EXPECT_NEAR(first_prediction(visits, "--presampled-negatives 0.1"),
+              rate / (rate + 10 * (1 - rate)), 0.002);
+  EXPECT_NEAR(first_prediction(visits, "--initial-bias 1"), 0.731059, 1e-6);
+  EXPECT_EQ(first_prediction(visits, "--alpha 0.1 --beta 1 --l1 1 --l2 1"),
+            0.5);
+  EXPECT_EQ(first_prediction(ByLabel(visits), ""), 0.5);
+  EXPECT_THAT(UsageErrorOf("train t.csv --initial-bias 1 --algorithm ogd"),
+              HasSubstr("--initial-bias cannot work"));
+}
+
+TEST_F(ChosenRatesTest, AModelThatHasStartedKeepsItsInitialBias) {
+  WriteFile("t.csv", CsvOf(SiteLog(1000)));
+  Ok("train t.csv -o m");
+  Ok("train t.csv --init m -o plain");
+  Ok("train t.csv --init m --initial-bias 3 -o stated");
+  EXPECT_TRUE(ReadFile("plain") == ReadFile("stated"));
 }
 
 TEST_F(ChosenRatesTest, RawCountsAsNumbersStopTheRun) {

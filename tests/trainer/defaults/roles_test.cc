@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "model/files/model_file.h"
 #include "tests/support/command_test.h"
 #include "tests/support/site_log.h"
 
@@ -200,33 +202,116 @@ TEST_F(InferredRolesTest, AModelOfOneDayIsCalibratedOnTheNext) {
     WriteFile(absl::StrCat(day, ".csv"),
               CsvOf(SiteLog(20000, day, [&](Visit& visit) {
                 visit.click &= visit.Draw(4) == 0;
-                const int hour = kind == "shuffled"
+                const int hour = kind.starts_with("shuffled")
                                      ? static_cast<int>(visit.Draw(24, 1))
                                      : visit.row / 840;
-                if (kind != "date")
+                if (kind != "date" && kind != "batch")
                   visit.cells["at"] =
                       absl::StrFormat("2024-03-%d %02d:00:00", day, hour);
                 if (kind == "date" || kind == "both")
                   visit.cells["day"] = absl::StrCat(20240300 + day);
+                if (kind == "shuffled digits")
+                  visit.cells["at"] = absl::StrFormat("2403%d%02d", day, hour);
+                if (kind == "batch")
+                  visit.cells["batch"] = absl::StrCat("b", day);
               })));
   };
-  for (const std::string kind : {"date", "time", "both", "shuffled"}) {
+  for (const std::string kind :
+       {"date", "time", "both", "batch", "shuffled", "shuffled digits"}) {
     write(14, kind);
     write(15, kind);
-    Ok("train 14.csv -o m");
-    const double calibration = QualityOn("m", "15.csv").calibration.value_or(0);
-    // Shuffled times stay a category, so they only must not stop the command.
-    if (kind == "shuffled") continue;
-    EXPECT_NEAR(calibration, 1, 0.15) << kind;
+    for (const std::string flags :
+         {"", " --sample-negatives 0.5", " --order shuffled"}) {
+      Ok("train 14.csv -o m" + flags);
+      EXPECT_NEAR(QualityOn("m", "15.csv").calibration.value_or(0), 1, 0.15)
+          << kind << flags;
+    }
   }
-  std::string lines;
-  for (int row = 0; row < 300; ++row)
-    absl::StrAppend(&lines, R"({"y": )", row % 3 / 2, R"(, "at": )",
-                    1700000000 + row, "}\n");
-  WriteFile("t.jsonl", lines);
-  const Outcome outcome = Ok("train t.jsonl -o m");
-  EXPECT_THAT(outcome.summary.chosen_flags, Contains("--ignore=at.weekday"));
-  EXPECT_EQ(outcome.warnings, "");
+}
+
+TEST_F(InferredRolesTest, AColumnThatIsConstantOnlyInTheHeadIsStillLearned) {
+  for (const auto& [early, late, flags] : {std::tuple("a", "b", ""),
+                                           {"a", "", ""},
+                                           {"a", "", "--order shuffled"},
+                                           {"1", "0", "--numeric x"}}) {
+    const Visits visits = SiteLog(40000, 0, [&](Visit& visit) {
+      const bool is_late = visit.row > 17000 && visit.Draw(2, 1) == 0;
+      visit.click &= !is_late || visit.Draw(5, 2) == 0;
+      visit.cells["x"] = is_late ? late : early;
+    });
+    WriteFile("t.csv", CsvOf(visits));
+    Ok(absl::StrCat("train t.csv -o m ", flags));
+    WriteFile("two.csv",
+              absl::StrCat("site,device,x\n,,", early, "\n,d,", late, "\n"));
+    const std::vector<double> scores = PredictionsFor("m", "two.csv");
+    EXPECT_GT(scores[0], 3 * scores[1]) << flags;
+  }
+}
+
+TEST_F(InferredRolesTest, AReferenceThawsAtTheSameRowHoweverTheRunIsSplit) {
+  const Visits visits = SiteLog(40000, 0, [](Visit& visit) {
+    visit.cells["x"] = visit.row > 21000 && visit.Draw(900) == 0 ? "" : "a";
+    visit.cells["day"] = visit.row < 30000 ? "first" : "second";
+    visit.cells["shop"] = "ours";
+  });
+  WriteFile("1.csv", CsvOf({visits.begin(), visits.begin() + 20000}));
+  WriteFile("2.csv", CsvOf({visits.begin() + 20000, visits.end()}));
+  const uint64_t expected = Trained("1.csv 2.csv --threads 1");
+  block_bytes_ = 4096;
+  Ok("train 1.csv -o first");
+  EXPECT_EQ(Trained("2.csv --init first -o second"), expected);
+  const auto references = [](const std::string& path) {
+    return LoadModel(path, 1).value().model.counts.references_size();
+  };
+  EXPECT_EQ(references("first"), 3);
+  EXPECT_EQ(references("second"), 1);
+  Ok("train 2.csv --init first --delay 4 -o delayed");
+  EXPECT_EQ(references("delayed"), 0);
+}
+
+TEST_F(InferredRolesTest, EveryCommandFreezesTheSameReferenceFeatures) {
+  WriteFile("t.csv", CsvOf(SiteLog(1000, 0, [](Visit& visit) {
+              visit.cells["batch"] = "b1";
+            })));
+  Ok("pack t.csv -o t.pack");
+  for (const std::string order : {" --order given", " --order shuffled"}) {
+    const uint64_t expected = Trained("t.csv --alpha 0.1" + order);
+    EXPECT_EQ(Trained("t.pack --alpha 0.1" + order), expected);
+    EXPECT_EQ(
+        Ok("tune t.csv --bits 16 --alpha 50,0.1" + order).summary.fingerprint,
+        expected);
+  }
+}
+
+TEST_F(InferredRolesTest, ALateSentinelAmongSmallNumbersIsBucketed) {
+  const auto log_with = [](const std::string& unknown, uint64_t seed) {
+    return SiteLog(30000, seed, [&](Visit& visit) {
+      visit.cells["score"] =
+          visit.row > 17000 && visit.Draw(20, 1) == 0
+              ? unknown
+              : absl::StrCat(0.001 *
+                             static_cast<double>(visit.Draw(500, 2) +
+                                                 (visit.click ? 200 : 0)));
+    });
+  };
+  WriteFile("words.csv", CsvOf(log_with("unknown", 1)));
+  const double expected = *Ok("train words.csv").summary.quality->log_loss;
+  for (const char* sentinel : {"-999", "99", "1e9"}) {
+    WriteFile("t.csv", CsvOf(log_with(sentinel, 1)));
+    const Outcome outcome = Ok("train t.csv");
+    EXPECT_THAT(outcome.summary.chosen_flags, Contains("--numeric=score"));
+    EXPECT_NEAR(*outcome.summary.quality->log_loss, expected, 1e-4) << sentinel;
+  }
+}
+
+TEST_F(InferredRolesTest, AnOutlierIsOneFeatureHoweverItIsSpelt) {
+  const std::string flags = "--numeric x --lenient x --l1 0";
+  const uint64_t expected = Fingerprint("t.csv", "y,x\n1,99.5\n0,0.5\n", flags);
+  for (const char* spelling : {"99.50", "9.95e1", "+099.5"})
+    EXPECT_EQ(
+        Fingerprint("t.csv", absl::StrCat("y,x\n1,", spelling, "\n0,0.5\n"),
+                    flags),
+        expected);
 }
 
 TEST_F(InferredRolesTest, ListsAreSplitHoweverTheyAreWritten) {
@@ -390,6 +475,48 @@ TEST_F(InferredRolesTest, TheLeakTestIsMadeAgainAfterAShuffle) {
   EXPECT_THAT(StopOf("train t.csv"), HasSubstr("'watch_ms'"));
   EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
               Contains("--ignore=watch_ms"));
+}
+
+TEST_F(InferredRolesTest, ALeakThatTheHeadCannotShowHoldsTheModelBack) {
+  const auto dwell = [](const Visit& visit) {
+    return visit.click ? absl::StrCat(1 + visit.Draw(9)) : "0";
+  };
+  const std::vector<VisitEdit> edits = {
+      [&](Visit& visit) {
+        visit.cells["dwell"] = visit.row < 20000 ? "" : dwell(visit);
+      },
+      [&](Visit& visit) {
+        visit.cells["dwell"] = visit.row < 20000 ? "0" : dwell(visit);
+      },
+      [&](Visit& visit) {
+        visit.click &= visit.Draw(visit.row < 20000 ? 400 : 20, 1) == 0;
+        visit.cells["dwell"] = dwell(visit);
+      }};
+  for (const VisitEdit& edit : edits) {
+    WriteFile("t.csv", CsvOf(SiteLog(50000, 0, edit)));
+    EXPECT_THAT(
+        StopOf("train t.csv -o m"),
+        AllOf(HasSubstr("'dwell' gives away"), HasSubstr("m.rejected")));
+  }
+  Ok("train t.csv --category dwell");
+}
+
+TEST_F(InferredRolesTest, TheClickRateOfAReportIsALeak) {
+  for (const char* sign : {"", "%"}) {
+    std::string text = "site,shown,clicks,rate,bid\n";
+    for (const Visit& visit : SiteLog(300)) {
+      const uint64_t shown = 500 + visit.Draw(500);
+      const uint64_t clicks = visit.site + visit.Draw(20, 1);
+      absl::StrAppendFormat(
+          &text, "s%d,%d,%d,%.2f%s,%.2f\n", visit.site, shown, clicks,
+          100.0 * static_cast<double>(clicks) / static_cast<double>(shown),
+          sign, 0.1 * visit.site);
+    }
+    WriteFile("t.csv", text);
+    const std::string line = "train t.csv --clicks clicks --impressions shown";
+    EXPECT_THAT(StopOf(line), HasSubstr("the column 'rate' gives away"));
+    Ok(line + " --ignore rate");
+  }
 }
 
 TEST_F(InferredRolesTest, AMisspeltIgnoreStopsIfANearMatchWasLearned) {

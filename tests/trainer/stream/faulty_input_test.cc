@@ -1,5 +1,6 @@
 // Files that are damaged, or that change under a run, never pass for good ones.
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -38,7 +39,13 @@ class FaultyInputTest : public CommandTest {
 
 TEST_F(FaultyInputTest, DamageIsNamedAndNeverSurvivesAResume) {
   Ok("generate --rows 6000 -o plain.criteo");
-  const uint64_t expected = Trained("plain.criteo");
+  Ok("generate --rows 100 --seed 2 -o first.criteo");
+  Ok("train first.criteo -o first");
+  // A new model takes its defaults from rows that its checkpoint has not
+  // reached.
+  const std::array<std::string, 2> starts = {"", " --init first"};
+  const std::array expected = {Trained("plain.criteo"),
+                               Trained("plain.criteo" + starts[1])};
   int refusals = 0;
   for (const auto compress : {Zstd, Gzip}) {
     const std::string good = compress(ReadFile("plain.criteo"));
@@ -47,7 +54,7 @@ TEST_F(FaultyInputTest, DamageIsNamedAndNeverSurvivesAResume) {
       const std::string line = absl::StrCat(
           "train t.criteo -o m --checkpoint c --checkpoint-rows 500 --resume "
           "--threads ",
-          1 + trial % 3);
+          1 + trial % 3, starts[trial % 2]);
       std::string damaged = good;
       damaged[good.size() / 4 + 7919 * trial] ^= 4;
       WriteFile("t.criteo", damaged);
@@ -58,7 +65,7 @@ TEST_F(FaultyInputTest, DamageIsNamedAndNeverSurvivesAResume) {
       WriteFile("t.criteo", good);
       const Outcome resumed = Try(line);
       if (resumed.status.ok()) {
-        EXPECT_EQ(resumed.summary.fingerprint, expected);
+        EXPECT_EQ(resumed.summary.fingerprint, expected[trial % 2]);
       } else {
         EXPECT_THAT(std::string(resumed.status.message()),
                     HasSubstr("cannot resume"));

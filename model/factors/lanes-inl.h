@@ -1,0 +1,127 @@
+// Vectors of exactly eight and sixteen floats. They use the compiler's vector
+// extension, which splits them on CPUs with narrower registers, so every target
+// does the same sums in the same order.
+
+// Highway includes this once for each target.
+#if defined(FTRL_MODEL_FACTORS_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FTRL_MODEL_FACTORS_LANES_INL_H_
+#undef FTRL_MODEL_FACTORS_LANES_INL_H_
+#else
+#define FTRL_MODEL_FACTORS_LANES_INL_H_
+#endif
+
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "model/factors/factors.h"
+
+// Such vectors pass only between functions that are inlined.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+
+inline constexpr size_t kEight = 8;
+
+using Eight = float __attribute__((vector_size(32), may_alias));
+
+// A Line in registers.
+struct Sixteen {
+  Eight low;
+  Eight high;
+};
+
+// The address must be a multiple of 32.
+HWY_INLINE Eight Load(const float* from) {
+  return *reinterpret_cast<const Eight*>(from);
+}
+HWY_INLINE void Store(Eight values, float* to) {
+  *reinterpret_cast<Eight*>(to) = values;
+}
+
+HWY_INLINE Sixteen Load(const Line& from) {
+  return {Load(from.lanes.data()), Load(&from.lanes[kEight])};
+}
+HWY_INLINE void Store(Sixteen values, Line& to) {
+  Store(values.low, to.lanes.data());
+  Store(values.high, &to.lanes[kEight]);
+}
+
+HWY_INLINE Sixteen Add(Sixteen a, Sixteen b) {
+  return {a.low + b.low, a.high + b.high};
+}
+HWY_INLINE Sixteen Mul(Sixteen a, Sixteen b) {
+  return {a.low * b.low, a.high * b.high};
+}
+HWY_INLINE Sixteen Mul(Sixteen a, float b) { return {a.low * b, a.high * b}; }
+
+HWY_INLINE Sixteen Spread(float x) {
+  const Eight eight = {x, x, x, x, x, x, x, x};
+  return {eight, eight};
+}
+
+// These return c + a * b and c - a * b.
+HWY_INLINE Sixteen AddProduct(Sixteen a, Sixteen b, Sixteen c) {
+  return {c.low + a.low * b.low, c.high + a.high * b.high};
+}
+HWY_INLINE Sixteen SubProduct(Sixteen a, Sixteen b, Sixteen c) {
+  return {c.low - a.low * b.low, c.high - a.high * b.high};
+}
+
+// Returns the products of the lanes, with the two halves added.
+HWY_INLINE Eight FoldedProducts(Sixteen a, Sixteen b) {
+  return a.low * b.low + a.high * b.high;
+}
+
+HWY_INLINE float SumOfEight(Eight v) {
+  v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
+  v += __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5);
+  return v[0] + v[1];
+}
+
+// Returns in lane k the sum of the lanes of `eights[k]`.
+HWY_INLINE Eight SumsOfEach(const Eight* eights) {
+  const auto halve = [](Eight a, Eight b) HWY_ATTR {
+    return __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +
+           __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+  };
+  const Eight first =
+      halve(halve(eights[0], eights[1]), halve(eights[2], eights[3]));
+  const Eight second =
+      halve(halve(eights[4], eights[5]), halve(eights[6], eights[7]));
+  return __builtin_shufflevector(first, second, 0, 1, 2, 3, 8, 9, 10, 11) +
+         __builtin_shufflevector(first, second, 4, 5, 6, 7, 12, 13, 14, 15);
+}
+
+HWY_INLINE Eight SquareRoots(Eight values) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _mm256_sqrt_ps(values);
+#else
+  for (size_t k = 0; k < kEight; ++k) values[k] = __builtin_sqrtf(values[k]);
+  return values;
+#endif
+}
+
+HWY_INLINE Eight AtMost(Eight values, float most) {
+  return values < most ? values : most;
+}
+
+// Returns a mask in which bit k is set if lane k is 0.
+HWY_INLINE uint32_t ZeroLanes(Eight values) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _mm256_movemask_ps(reinterpret_cast<Eight>(values == 0));
+#else
+  uint32_t bits = 0;
+  for (size_t k = 0; k < kEight; ++k) bits |= uint32_t{values[k] == 0} << k;
+  return bits;
+#endif
+}
+
+HWY_INLINE bool IsZero(Sixteen values) {
+  return (ZeroLanes(values.low) & ZeroLanes(values.high)) == 0xFF;
+}
+
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,213 @@
+#include "model/factors/pair_sums.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/factors/pair_sums.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/highway.h"
+#include "model/factors/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ftrl::HWY_NAMESPACE {
+namespace {
+
+using FourFloats = float __attribute__((vector_size(16)));
+using Four = double __attribute__((vector_size(32)));
+using FourBits = uint64_t __attribute__((vector_size(32)));
+
+// Adding this rounds a number within +/- 2^25 to a multiple of 2^-26, and
+// leaves that multiple in the low bits of the sum.
+constexpr double kPivot = 0x1.8p26;
+constexpr auto kPivotBits = std::bit_cast<uint64_t>(kPivot);
+
+HWY_INLINE FourFloats LowFour(Eight v) {
+  return __builtin_shufflevector(v, v, 0, 1, 2, 3);
+}
+HWY_INLINE FourFloats HighFour(Eight v) {
+  return __builtin_shufflevector(v, v, 4, 5, 6, 7);
+}
+
+// Returns the values in fixed point, each plus kPivotBits.
+HWY_INLINE FourBits ToFixed(FourFloats values) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const Four wide = _mm256_cvtps_pd(values);
+#else
+  const Four wide = __builtin_convertvector(values, Four);
+#endif
+  return reinterpret_cast<FourBits>(wide + kPivot);
+}
+
+HWY_INLINE Four FromFixed(FourBits bits) {
+  return reinterpret_cast<Four>(bits + kPivotBits) - kPivot;
+}
+
+// FixedSums in registers.
+struct Totals {
+  FourBits a[4];
+  FourBits b[4];
+  FourBits own;
+};
+static_assert(sizeof(Totals) == sizeof(FixedSums));
+
+HWY_INLINE void AddFixed(Sixteen values, FourBits* sums) {
+  sums[0] += ToFixed(LowFour(values.low));
+  sums[1] += ToFixed(HighFour(values.low));
+  sums[2] += ToFixed(LowFour(values.high));
+  sums[3] += ToFixed(HighFour(values.high));
+}
+
+HWY_INLINE Totals TotalsOf(const FactorBlock& block, size_t rank, size_t p,
+                           const RowPart& part) {
+  constexpr size_t kMaxDenseRank = 4;
+  Totals totals = {};
+  size_t count = 0;
+  for (const FactorFeature& feature : part.features) {
+    const FieldLines& weights =
+        block.fields.weights[part.places[feature.field] * rank + p];
+    const Sixteen e =
+        Mul(Load(block.vectors()[feature.slot]), feature.value * part.scale);
+    const Sixteen b = Mul(Load(weights.b), e);
+    AddFixed(b, totals.b);
+    // In a converted model, each term's a selects one field.
+    if (rank > kMaxDenseRank && IsZero(Load(weights.a))) continue;
+    const Sixteen a = Mul(Load(weights.a), e);
+    ++count;
+    AddFixed(a, totals.a);
+    const Eight own = FoldedProducts(a, b);
+    totals.own += ToFixed(LowFour(own) + HighFour(own));
+  }
+  for (FourBits& sum : totals.a) sum -= count * kPivotBits;
+  for (FourBits& sum : totals.b) sum -= part.features.size() * kPivotBits;
+  totals.own -= count * kPivotBits;
+  return totals;
+}
+
+// Writes the sums of `part` for each block and term.
+void WriteSums(const Factors& factors, const RowPart& part, FixedSums* out) {
+  for (const FactorBlock& block : factors.blocks) {
+    for (size_t p = 0; p < factors.shape.rank; ++p) {
+      const Totals totals = TotalsOf(block, factors.shape.rank, p, part);
+      std::memcpy(out++, &totals, sizeof(totals));
+    }
+  }
+}
+
+// Returns the pairs of a row before they are divided by its norm. `shared` is
+// null, or has the sums of the features that are not in `part`.
+double ScaledPairs(const Factors& factors, const RowPart& part,
+                   const FixedSums* shared) {
+  const auto load = [](const uint64_t* from) HWY_ATTR {
+    FourBits bits;
+    std::memcpy(&bits, from, sizeof(bits));
+    return bits;
+  };
+  static constexpr FixedSums kNone = {};
+  Four total = {};
+  for (const FactorBlock& block : factors.blocks) {
+    for (size_t p = 0; p < factors.shape.rank; ++p) {
+      const Totals totals = TotalsOf(block, factors.shape.rank, p, part);
+      const FixedSums& more = shared != nullptr ? *shared++ : kNone;
+      Four products = -FromFixed(totals.own + load(more.own.data()));
+#pragma GCC unroll 4
+      for (size_t k = 0; k < 4; ++k)
+        products += FromFixed(totals.a[k] + load(&more.a[4 * k])) *
+                    FromFixed(totals.b[k] + load(&more.b[4 * k]));
+      total += products;
+    }
+  }
+  return (total[0] + total[1]) + (total[2] + total[3]);
+}
+
+}  // namespace
+}  // namespace ftrl::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ftrl {
+
+HWY_EXPORT(WriteSums);
+HWY_EXPORT(ScaledPairs);
+
+namespace {
+
+constexpr float kSquareUnits = 0x1p40F;
+
+// Returns the largest power of two, up to `scale`, that brings the values
+// within +/- 1.
+float ScaleFor(std::span<const FactorFeature> features, float scale) {
+  for (const FactorFeature& feature : features) {
+    while (std::abs(feature.value) * scale > 1) [[unlikely]]
+      scale /= 2;
+  }
+  return scale;
+}
+
+// Returns the sum of the squares of the scaled values, in fixed point.
+uint64_t SquaresOf(const RowPart& part) {
+  uint64_t sum = 0;
+  for (const FactorFeature& feature : part.features) {
+    const float value = feature.value * part.scale;
+    sum += static_cast<int64_t>(value * value * kSquareUnits);
+  }
+  return sum;
+}
+
+MarginSum PairsOf(const Factors& factors, const RowPart& part,
+                  const FixedSums* shared, uint64_t shared_squares) {
+  const double squares =
+      static_cast<double>(SquaresOf(part) + shared_squares) / kSquareUnits;
+  const double pairs =
+      HWY_DYNAMIC_DISPATCH(ScaledPairs)(factors, part, shared) /
+      std::max(double{part.scale} * part.scale, squares);
+  // Only factors far larger than any that are learned overflow the fixed point.
+  return std::abs(pairs) < 1e30 ? ToTerm(static_cast<float>(pairs)) : 0;
+}
+
+}  // namespace
+
+void PrefetchVectors(const Factors& factors,
+                     std::span<const FactorFeature> row) {
+  for (const FactorBlock& block : factors.blocks) {
+    for (const FactorFeature& feature : row)
+      __builtin_prefetch(block.vectors() + feature.slot);
+  }
+}
+
+MarginSum SumPairs(const Factors& factors, PlacedRows rows, size_t r) {
+  // The vectors of the next row arrive while this one is scored.
+  if (r == 0) PrefetchVectors(factors, rows.rows[0]);
+  if (r + 1 < rows.rows.ends.size()) PrefetchVectors(factors, rows.rows[r + 1]);
+  return PairsOf(factors,
+                 {rows.rows[r], rows.places, ScaleFor(rows.rows[r], 1)},
+                 nullptr, 0);
+}
+
+void PairContext::Set(const FactorRows& rows, size_t r) {
+  features_.assign(rows[r].begin(), rows[r].end());
+  scale_ = ScaleFor(features_, 1);
+  sums_by_scale_.clear();
+}
+
+MarginSum PairContext::SumPairsWith(const Factors& factors, PlacedRows rows,
+                                    size_t r) {
+  const float scale = ScaleFor(rows.rows[r], scale_);
+  const auto [entry, is_new] = sums_by_scale_.try_emplace(scale);
+  Sums& sums = entry->second;
+  if (is_new) {
+    const RowPart context = {features_, rows.places, scale};
+    sums.lines.resize(factors.blocks.size() * factors.shape.rank);
+    sums.squares = SquaresOf(context);
+    HWY_DYNAMIC_DISPATCH(WriteSums)(factors, context, sums.lines.data());
+  }
+  return PairsOf(factors, {rows.rows[r], rows.places, scale}, sums.lines.data(),
+                 sums.squares);
+}
+
+}  // namespace ftrl
+#endif
