@@ -12,11 +12,11 @@ namespace ftrl {
 
 namespace {
 
-constexpr uint64_t kNineDigits = 100000000;
+constexpr uint64_t kShortNumberLimit = 100000000;
 
-// Writes the digits of a number below kNineDigits, and then garbage, in eight
-// bytes. Returns how many digits there are. Unlike std::to_chars, it does not
-// branch on that.
+// Writes the digits of a number below kShortNumberLimit, and then garbage, in
+// eight bytes. Returns how many digits there are. Unlike std::to_chars, it does
+// not branch on that.
 size_t WriteShortNumber(uint64_t number, char* out) {
   // Each step halves every group of digits, with the first half at the bottom.
   const uint64_t fours = number / 10000 | number % 10000 << 32;
@@ -118,7 +118,7 @@ void ArrowHasher::WriteDigits(const ArrowTile& tile) {
         const Number number = items[tile.indices[k]];
         const size_t size =
             std::cmp_greater_equal(number, 0) &&
-                    std::cmp_less(number, kNineDigits)
+                    std::cmp_less(number, kShortNumberLimit)
                 ? WriteShortNumber(
                       static_cast<std::make_unsigned_t<Number>>(number), start)
                 : std::to_chars(start, start + kMaxDigits, number).ptr - start;

@@ -95,7 +95,7 @@ class BlockReader {
   // Returns whether the whole run is known to be about one block or less.
   bool is_tiny() const { return is_tiny_; }
   // These describe the first file that was read.
-  bool is_dated_pack() const { return binder_.is_dated_pack(); }
+  const PackedHeader& first_pack() const { return binder_.first_pack(); }
   bool packed() const { return packed_; }
   bool has_id_column() const { return has_id_column_; }
 

@@ -53,7 +53,8 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindPacked(
   if (!input_.schema) {
     // Without a model, the roles that the file was packed with are the run's.
     input_.schema.emplace(packed.schema());
-    is_dated_pack_ = packed.is_dated();
+    first_pack_ = packed;
+    first_pack_.clear_schema();
     input_.dialect = packed.schema().dialect();
     MergeDialect(input_.request.options.dialect(), input_.dialect);
   }

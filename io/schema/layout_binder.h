@@ -77,8 +77,9 @@ class LayoutBinder {
   const AwaitedNames& awaited() const { return *awaited_; }
   // Returns the keys or fields that rows have named. Parsers update them.
   const KeyCounter& keys() const { return *all_keys_; }
-  // Returns PackedHeader::is_dated of the first file, if that is packed.
-  bool is_dated_pack() const { return is_dated_pack_; }
+  // Returns the header of the first file without its schema. It is empty unless
+  // that file is packed.
+  const PackedHeader& first_pack() const { return first_pack_; }
 
  private:
   // Runs the second and third steps.
@@ -100,7 +101,7 @@ class LayoutBinder {
   bool has_text_table_ = false;
   bool has_unpacked_ = false;
   bool has_folders_ = false;
-  bool is_dated_pack_ = false;
+  PackedHeader first_pack_;
 
   // The most recent file, cached because thousands like it may follow.
   SharedLayout last_layout_;

@@ -107,9 +107,9 @@ HWY_NOINLINE size_t FindGradients(const FactorPass::State& state, size_t k,
   const size_t rank = kRank != 0 ? kRank : state.factors.shape.rank;
   const float scale = state.norm.scale;
   residual *= ScaleOfSums<kValued>(state);
-  const Eight lift = Eight{} - kDecay * kRestingValue;
-  const Sixteen lifts = {
-      lift, state.factors.shape.Width(k) == kEight ? Eight{} : lift};
+  const Eight offset = Eight{} - kDecay * kRestingValue;
+  const Sixteen decay_offsets = {
+      offset, state.factors.shape.Width(k) == kEight ? Eight{} : offset};
   const FieldLines* const sums = &state.scratch.sums[k * rank];
   const Sixteen first_a = Load(sums->a);
   const Sixteen first_b = Load(sums->b);
@@ -143,7 +143,7 @@ HWY_NOINLINE size_t FindGradients(const FactorPass::State& state, size_t k,
     Sixteen pull = add_term(0, first_a, first_b);
     for (size_t p = 1; p < rank; ++p)
       pull = Add(pull, add_term(p, Load(sums[p].a), Load(sums[p].b)));
-    Sixteen gradient = AddProduct(v, Spread(kDecay), lifts);
+    Sixteen gradient = AddProduct(v, Spread(kDecay), decay_offsets);
     if (slot == last_slot) [[unlikely]]
       gradient = Load(gradients[--count]);
     gradient = AddProduct(

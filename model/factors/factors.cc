@@ -75,8 +75,8 @@ void Widen(size_t k, Factors& factors) {
   }
 }
 
-}  // namespace
-
+// Returns a line whose first `width` lanes are pseudo-random numbers within
+// +/- `size`, and whose others are 0. It uses the keys from `key` to `key` + 3.
 Line RandomLine(uint64_t key, float size, size_t width) {
   std::array<uint64_t, 4> words;
   for (uint64_t& word : words) word = MixBits(key++);
@@ -87,6 +87,8 @@ Line RandomLine(uint64_t key, float size, size_t width) {
   std::fill(line.lanes.begin() + width, line.lanes.end(), 0.0F);
   return line;
 }
+
+}  // namespace
 
 Line FactorShape::FirstVector(size_t block, size_t slot) const {
   return RandomLine(KeyOfBlock(seed, block) + 4 * slot, 0.3F, Width(block));

@@ -33,10 +33,6 @@ struct alignas(64) Line {
   std::array<float, kBlockFactors> lanes;
 };
 
-// Returns a line whose first `width` lanes are pseudo-random numbers within
-// +/- `size`, and whose others are 0. It uses the keys from `key` to `key` + 3.
-Line RandomLine(uint64_t key, float size, size_t width);
-
 // The two vectors of one field, for one term of the rank.
 struct FieldLines {
   Line a;

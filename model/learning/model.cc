@@ -158,8 +158,8 @@ bool RewritesSlots(const LearningSettings& changes, const Model& model) {
 bool HasTouched(const Model& model, std::span<const uint64_t> hashes) {
   const size_t bytes = SlotBytes(model.settings);
   return std::any_of(hashes.begin(), hashes.end(), [&](uint64_t hash) {
-    const char* const slot = model.table.slots<char>() +
-                             (hash >> (64 - model.settings.bits())) * bytes;
+    const char* const slot =
+        model.table.slots<char>() + SlotOfHash(hash, model) * bytes;
     return std::any_of(slot, slot + bytes, [](char byte) { return byte != 0; });
   });
 }

@@ -77,6 +77,11 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model);
 // Returns whether ChangeSettings would write to the slots.
 bool RewritesSlots(const LearningSettings& changes, const Model& model);
 
+// Returns the index in the whole table of the slot of a feature hash.
+inline uint64_t SlotOfHash(uint64_t hash, const Model& model) {
+  return hash >> (64 - model.settings.bits());
+}
+
 // Returns whether training has changed the slot of any of these feature hashes.
 // The model must be whole.
 bool HasTouched(const Model& model, std::span<const uint64_t> hashes);

@@ -30,11 +30,6 @@ void ThawReferences(Model& model);
 size_t ThawMissingReferences(const Row* rows, const SlotRows& features,
                              RowRange range, Model& model);
 
-// Returns the index in the whole table of the slot of a feature hash.
-inline uint64_t SlotOfHash(uint64_t hash, const Model& model) {
-  return hash >> (64 - model.settings.bits());
-}
-
 }  // namespace ftrl
 
 #endif  // FTRL_MODEL_LEARNING_REFERENCES_H_

@@ -5,7 +5,6 @@
 
 #include "io/base/status_macros.h"
 #include "model/learning/forgetting.h"
-#include "model/learning/references.h"
 
 namespace ftrl {
 

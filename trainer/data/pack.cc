@@ -71,6 +71,8 @@ absl::StatusOr<Summary> PackOn(const PackRequest& request,
   *header.mutable_schema() = stream->reader().schema();
   header.set_has_names(request.names());
   if (!shuffles && !defaults.dated_columns.empty()) header.set_is_dated(true);
+  header.mutable_stated_columns()->Assign(defaults.stated_columns.begin(),
+                                          defaults.stated_columns.end());
   if (request.has_group()) header.set_group(request.group());
   FTRL_RETURN_IF_ERROR(writer.Start(std::move(header)));
   uint64_t positives = 0;

@@ -79,11 +79,10 @@ class Chooser {
   // Returns those of `columns` that are features, and that no flag of the
   // user's names.
   Names UnnamedColumns(const Names& columns) const;
-  // Returns the unnamed columns that `head` could not test for leaks.
-  Names UntestedColumns(const Head& head) const;
+  void NameSuspects(const Head& head);
   absl::Status HandleLeaks(Head& head);
   absl::Status ChooseOrder(const Head& head);
-  absl::Status WarnOfMisspeltNumbers();
+  absl::Status CheckSpellingOfValues();
 
   const DefaultsRequest& request_;
   const InputOptions& given_;
@@ -134,7 +133,10 @@ bool Chooser::Peek() {
     if (!reader.ok()) continue;
     schema_ = (*reader)->schema();
     is_packed_ = (*reader)->packed();
-    if ((*reader)->is_dated_pack()) defaults_.dated_columns = {""};
+    const PackedHeader& pack = (*reader)->first_pack();
+    if (pack.is_dated()) defaults_.dated_columns = {""};
+    std::ranges::copy(pack.stated_columns(),
+                      std::back_inserter(defaults_.stated_columns));
     return schema_.dialect().has_format();
   }
   return false;
@@ -170,16 +172,31 @@ Names Chooser::UnnamedColumns(const Names& columns) const {
   return names;
 }
 
-Names Chooser::UntestedColumns(const Head& head) const {
+void Chooser::NameSuspects(const Head& head) {
   constexpr uint64_t kMinRuns = 20;
-  Names names;
+  const Profile& profile = head.profile;
+  const Names columns = profile.Names();
+  const Names unnamed = UnnamedColumns(columns);
+  const std::set<std::string> open(unnamed.begin(), unnamed.end());
+  // A sole namespace holds the whole row, and so must predict the label.
+  const bool is_sole_field =
+      !IsTable(schema_.dialect().format()) && columns.size() == 1;
+  Names exempt = defaults_.stated_columns;
+  std::ranges::copy_if(columns, std::back_inserter(exempt),
+                       [&](const std::string& name) {
+                         return is_sole_field || !open.contains(name);
+                       });
   for (const Column& column : head.schema.columns()) {
-    if (IsFeature(column.role()) && head.profile.aggregated_rows == 0 &&
-        (!CanShowLeaks(head.profile) ||
-         head.profile.Of(column.name()).runs < kMinRuns))
-      names.push_back(column.name());
+    if (IsSingular(column.role())) exempt.push_back(column.name());
   }
-  return UnnamedColumns(names);
+  const bool is_aggregated = profile.aggregated_rows > 0;
+  defaults_.suspects = {exempt, !CanShowLeaks(profile) && !is_aggregated};
+  if (is_aggregated) return;
+  for (const auto& [name, column] : profile.columns) {
+    if (CanShowLeaks(profile) && column.runs >= kMinRuns)
+      exempt.push_back(name);
+  }
+  defaults_.late_suspects = {std::move(exempt)};
 }
 
 absl::Status Chooser::ChooseRoles() {
@@ -240,33 +257,17 @@ absl::Status Chooser::ChooseRoles() {
 }
 
 absl::Status Chooser::HandleLeaks(Head& head) {
-  const Names unnamed = UnnamedColumns(head.profile.Names());
+  NameSuspects(head);
   const std::set<std::string> tested(tested_.begin(), tested_.end());
-  Names untested = unnamed;
+  Names untested = defaults_.suspects.Among(head.profile.Names());
   std::erase_if(untested,
                 [&](const std::string& name) { return tested.contains(name); });
   for (const std::string& name : FindLeaks(head.profile, untested, threads_)) {
     if (std::ranges::count(leaks_, name) == 0) leaks_.push_back(name);
   }
-  // Elsewhere a user cannot vouch for a field by stating its role.
-  const bool has_roles = IsTable(schema_.dialect().format()) && !is_packed_;
-  if (has_roles) {
-    defaults_.suspects = {unnamed, !CanShowLeaks(head.profile) &&
-                                       head.profile.aggregated_rows == 0};
-    defaults_.untested_columns = UntestedColumns(head);
-  }
-  if (leaks_.empty()) return absl::OkStatus();
-  if (request_.purpose != Purpose::kSearch) {
-    if (has_roles) return StopForLeaks(leaks_);
-    environment_.observer.Warn(absl::StrCat(
-        "these fields give away the label: ", ShortList(leaks_),
-        ". Give --ignore for any that is not known before the click"));
-    return absl::OkStatus();
-  }
+  if (leaks_.empty() || request_.purpose != Purpose::kSearch)
+    return StopForLeaks(leaks_);
   LeaveOutLeaks(leaks_, defaults_.chosen.input, environment_.observer);
-  std::erase_if(defaults_.suspects.columns, [&](const std::string& name) {
-    return std::ranges::count(leaks_, name) > 0;
-  });
   FTRL_ASSIGN_OR_RETURN(
       head, ReadHead(inputs_, OptionsFor(Applied()), false, environment_.stop));
   return absl::OkStatus();
@@ -299,21 +300,25 @@ absl::Status Chooser::ChooseOrder(const Head& head) {
   return absl::OkStatus();
 }
 
-absl::Status Chooser::WarnOfMisspeltNumbers() {
+absl::Status Chooser::CheckSpellingOfValues() {
   constexpr uint64_t kRows = 256;
+  // Fewer values than this lose nothing as categories.
+  constexpr size_t kMinDistinct = 20;
   FTRL_ASSIGN_OR_RETURN(
       const Head head,
       ReadHead(inputs_, OptionsFor(given_), true, environment_.stop, kRows));
-  Names fields;
   for (const auto& [name, column] : head.profile.columns) {
-    if (ShareOfCells(column, HasMisspeltNumber) > 0.01)
-      fields.push_back(name.empty() ? "the default field" : name);
+    std::set<std::string> misspelt;
+    std::ranges::copy_if(column.texts, std::inserter(misspelt, misspelt.end()),
+                         HasMisspeltNumber);
+    if (misspelt.size() >= kMinDistinct)
+      return StopError(
+          "values such as ", Quoted(*misspelt.begin()), " in ",
+          name.empty() ? "the default namespace" : Quoted(name),
+          " look like numbers, but VW text reads each as a category. Write "
+          "plain numbers with a decimal point, or give --no-infer if they are "
+          "categories");
   }
-  if (!fields.empty())
-    environment_.observer.Warn(absl::StrCat(
-        "values such as x:1,5 are read as categories, as in Vowpal Wabbit, "
-        "in: ",
-        ShortList(fields), ". Write plain numbers with a decimal point"));
   return absl::OkStatus();
 }
 
@@ -322,6 +327,9 @@ absl::StatusOr<Defaults> Chooser::Run() {
   const bool packs = request_.purpose == Purpose::kPack;
   const bool has_rates = settings.has_alpha() && settings.has_beta() &&
                          settings.has_l1() && settings.has_l2();
+  for (const RoleFlag& flag : RoleFlagsOf(given_)) {
+    if (IsFeature(flag.role)) defaults_.stated_columns.push_back(flag.pattern);
+  }
   const bool reads_cells = infers_ || (chooses_order_ && may_wait_);
   if ((has_pipe_ && !reads_cells && (has_rates || packs)) || !Peek())
     return defaults_;
@@ -336,7 +344,7 @@ absl::StatusOr<Defaults> Chooser::Run() {
     // Criteo's format gives every column its role.
     if (!HasFixedColumns(format)) FTRL_RETURN_IF_ERROR(ChooseRoles());
   } else if (format == FORMAT_VW && !is_packed_ && infers_) {
-    FTRL_RETURN_IF_ERROR(WarnOfMisspeltNumbers());
+    FTRL_RETURN_IF_ERROR(CheckSpellingOfValues());
   }
   if (packs && !infers_) return defaults_;
   FTRL_ASSIGN_OR_RETURN(Head head,

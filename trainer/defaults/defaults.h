@@ -45,8 +45,12 @@ struct Defaults {
   // The value of --factor-fields, if a model with factors needs one.
   std::vector<std::string> factor_fields;
   LeakSuspects suspects;
-  // The columns that may leak the label in later rows; see FindLateLeaks.
-  std::vector<std::string> untested_columns;
+  // The suspects that the head could not test, because they are empty or nearly
+  // constant there.
+  LeakSuspects late_suspects;
+  // The names and globs of the features whose roles the user has stated, in
+  // this run or when the rows were packed.
+  std::vector<std::string> stated_columns;
   std::vector<uint64_t> reference_features;  // See ReferenceFeaturesOf.
   // The columns of dates, other than the time, that do not fall in the head.
   // They may be ignored ones. A packed file has at most one, with no name.

@@ -1,5 +1,5 @@
-// What a run does about columns that give away the label, and the test for
-// those that its head could not show.
+// Says which columns may give away the label, and what a run does about those
+// that do.
 
 #ifndef FTRL_TRAINER_DEFAULTS_LEAK_HANDLING_H_
 #define FTRL_TRAINER_DEFAULTS_LEAK_HANDLING_H_
@@ -10,10 +10,21 @@
 #include "absl/status/status.h"
 #include "io/input.pb.h"
 #include "io/observer.h"
-#include "trainer/checkpoint.pb.h"
-#include "trainer/stream/row_stream.h"
 
 namespace ftrl {
+
+// The columns that may still turn out to give away the label. It lists those
+// that cannot, since later rows may bring columns that the head did not have.
+struct LeakSuspects {
+  bool empty() const { return exempt == std::vector<std::string>{"*"}; }
+  // Returns those of `columns` that are suspects.
+  std::vector<std::string> Among(std::vector<std::string> columns) const;
+
+  std::vector<std::string> exempt = {"*"};  // Names and globs.
+  // Set if the head had too few rows of a class, as when it is sorted by label.
+  // The test then needs the cells' text.
+  bool are_untested = false;
+};
 
 // Returns the stop for columns that give away the label, or OK if there are
 // none.
@@ -24,14 +35,6 @@ void LeaveOutLeaks(const std::vector<std::string>& leaks, InputOptions& input,
 
 // Removes `name` from the flags that make it a feature.
 void ClearRole(const std::string& name, InputOptions& input);
-
-// Reads all of `inputs` again, and returns those of `columns` that give away
-// the label in its last rows. `first_pass` has the counts of those inputs'
-// rows. It cannot be stopped, since a finished model is waiting to be saved.
-std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
-                                       const LossSums& first_pass,
-                                       const std::vector<InputPath>& inputs,
-                                       StreamOptions options);
 
 }  // namespace ftrl
 

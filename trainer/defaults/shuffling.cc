@@ -32,7 +32,7 @@ uint32_t RoundsFor(const RowWeights& weights) {
 StreamOptions OptionsToShuffle(StreamOptions options,
                                const LeakSuspects& suspects) {
   ParseOptions parse = options.worker.parse;
-  parse.names |= suspects.are_untested && !suspects.columns.empty();
+  parse.names |= suspects.are_untested && !suspects.empty();
   // Under MPI, every rank shuffles all the rows.
   return {.input = std::move(options.input),
           .run = options.run,
@@ -50,7 +50,7 @@ absl::StatusOr<ShuffledRows> ShuffledRows::Read(RowStream& source,
       ShuffleOptions{options.seed, suspects.are_untested, kHeadRows, 1,
                      options.run_bytes / 2});
   std::vector<Shuffler*> shufflers = {all.get()};
-  if (!suspects.columns.empty()) shufflers.push_back(first.get());
+  if (!suspects.empty()) shufflers.push_back(first.get());
   ShuffledRows shuffled = {InputOfShuffler(all)};
   const auto add = [&](const StreamItem& item) {
     source.ShowProgress(std::nullopt);
@@ -67,13 +67,14 @@ absl::StatusOr<ShuffledRows> ShuffledRows::Read(RowStream& source,
   };
   FTRL_RETURN_IF_ERROR(source.Drain(add).status());
   for (Shuffler* shuffler : shufflers) FTRL_RETURN_IF_ERROR(shuffler->Finish());
-  if (suspects.columns.empty()) return shuffled;
+  if (suspects.empty()) return shuffled;
 
   FTRL_ASSIGN_OR_RETURN(
       const Head head,
       ReadHead({InputOfShuffler(first)},
                {{.stored = source.reader().shared_schema()}, {}}, true, stop));
-  shuffled.leaks = FindLeaks(head.profile, suspects.columns);
+  shuffled.leaks =
+      FindLeaks(head.profile, suspects.Among(head.profile.Names()));
   return shuffled;
 }
 

@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "io/shuffle/shuffler.h"
 #include "trainer/defaults/head.h"
+#include "trainer/defaults/leak_handling.h"
 #include "trainer/stream/row_stream.h"
 
 namespace ftrl {
@@ -29,14 +30,6 @@ bool AreHeavy(const RowWeights& weights);
 // Returns in how many rounds to learn the shuffled rows of an input. Each round
 // has an equal share of every weight.
 uint32_t RoundsFor(const RowWeights& weights);
-
-// The columns that may still turn out to give away the label.
-struct LeakSuspects {
-  std::vector<std::string> columns;
-  // Set if the head had too few rows of a class, as when it is sorted by label.
-  // The test then needs their text.
-  bool are_untested = false;
-};
 
 // Returns the options of the stream that ShuffledRows::Read takes, given those
 // of the stream that is wanted in the end.

@@ -223,4 +223,13 @@ std::vector<std::string> FindLeaks(const Profile& head,
   return leaks;
 }
 
+std::vector<std::string> FindLeaksAmong(
+    const Profile& head, const std::vector<std::string>& columns) {
+  std::vector<std::string> leaks = FindLeaks(head, head.Names());
+  std::erase_if(leaks, [&](const std::string& name) {
+    return std::ranges::count(columns, name) == 0;
+  });
+  return leaks;
+}
+
 }  // namespace ftrl

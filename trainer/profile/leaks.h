@@ -11,15 +11,19 @@
 
 namespace ftrl {
 
-// Returns whether `head` has enough rows of each class for FindLeaks.
-// Aggregated rows have no class, so among them it finds only a column of click
-// rates.
+// Returns whether `head` has enough rows of each class to test a column.
 bool CanShowLeaks(const Profile& head);
 
 // Returns those of `columns` that give away the label in the profile of a head.
+// A leak must stand out from the other `columns`. Aggregated rows have no
+// class, so among them it finds only a column of click rates.
 std::vector<std::string> FindLeaks(const Profile& head,
                                    const std::vector<std::string>& columns,
                                    int threads = 1);
+
+// Like FindLeaks, but a leak must stand out from all the columns of `head`.
+std::vector<std::string> FindLeaksAmong(
+    const Profile& head, const std::vector<std::string>& columns);
 
 }  // namespace ftrl
 

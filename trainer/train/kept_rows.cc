@@ -8,7 +8,6 @@
 #include "io/base/status_macros.h"
 #include "io/crosses/shared_schema.h"
 #include "io/files/records.h"
-#include "model/scorer.h"
 
 namespace ftrl {
 namespace {
@@ -69,6 +68,15 @@ std::vector<SavedRows> GatherFeatures(SavedRows own, Team* team) {
 
 }  // namespace
 
+size_t WordsOf(const SlotRows& slots, RowRange range) {
+  const Buffer<uint32_t>& ends = slots.factors.ends;
+  const auto words_before = [&](size_t r) {
+    const size_t factors = r == 0 || ends.empty() ? 0 : ends[r - 1];
+    return slots.offsets[r] + factors * sizeof(FactorFeature) / 4;
+  };
+  return words_before(range.end) - words_before(range.begin);
+}
+
 LearnedRows KeptRows::View() const {
   LearnedRows view = {rows.data(), slots, {}};
   for (const Buffer<Margin>& own : margins) view.margins.push_back(own.data());
@@ -91,23 +99,6 @@ void KeptRows::AppendWithoutSlots(const LearnedRows& from, RowRange range) {
   margins.resize(from.margins.size());
   for (size_t k = 0; k < margins.size(); ++k)
     margins[k].Append({from.margins[k] + range.begin, range.size()});
-}
-
-Buffer<Margin> KeptRows::ScoreWith(Model& model, const Sampling& sampling,
-                                   Team* team) {
-  slots.Seal();
-  FieldPlaces places;
-  if (!model.factors.empty())
-    places.AddFields(slots.factors, {0, size()}, model.factors);
-  // The pointer does not own the model, which outlives the scorer.
-  const Scorer scorer({std::shared_ptr<void>(), &model}, {}, SharedSchema(),
-                      team);
-  Buffer<Margin> scores;
-  Buffer<float> scratch;
-  scorer.Score(rows.data(), slots, PlacedRows{slots.factors, places.data()},
-               scores, scratch);
-  sampling.Unshift(scores.data(), {0, size()});
-  return scores;
 }
 
 SavedRows KeptRows::Save(Model& model, Team* team) const {
@@ -189,6 +180,23 @@ absl::StatusOr<KeptRows> KeptRows::Restore(const SavedRows& saved,
     factors.EndRow();
   }
   return kept;
+}
+
+Rescorer::Rescorer(Model& model, const Sampling& sampling, Team* team)
+    : factors_(model.factors),
+      sampling_(sampling),
+      // The pointer does not own the model, which outlives the scorer.
+      scorer_({std::shared_ptr<void>(), &model}, {}, SharedSchema(), team) {}
+
+const Buffer<Margin>& Rescorer::Score(KeptRows& kept) {
+  const RowRange all = {0, kept.size()};
+  kept.slots.Seal();
+  if (!factors_.empty()) places_.AddFields(kept.slots.factors, all, factors_);
+  scorer_.Score(kept.rows.data(), kept.slots,
+                PlacedRows{kept.slots.factors, places_.data()}, scores_,
+                scratch_);
+  sampling_.Unshift(scores_.data(), all);
+  return scores_;
 }
 
 }  // namespace ftrl

@@ -10,6 +10,7 @@
 #include "io/base/team.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
+#include "model/scorer.h"
 #include "model/table/slot_rows.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/learn/sampling.h"
@@ -24,6 +25,10 @@ struct LearnedRows {
   std::vector<const Margin*> margins;  // One list for each model.
 };
 
+// Returns the memory that the slots and factors of these rows take, in units of
+// four bytes.
+size_t WordsOf(const SlotRows& slots, RowRange range);
+
 // In a team, each rank holds the features in its share of the table, and every
 // rank must make each call that takes the team.
 struct KeptRows {
@@ -34,6 +39,7 @@ struct KeptRows {
                                           const FieldRegistry* registry);
 
   size_t size() const { return rows.size(); }
+  size_t words() const { return WordsOf(slots, {0, size()}); }
   LearnedRows View() const;
 
   void Clear();
@@ -41,16 +47,31 @@ struct KeptRows {
   // Leaves it to the caller to supply `slots`.
   void AppendWithoutSlots(const LearnedRows& from, RowRange range);
 
-  // Returns the margins that `model` gives the rows now. It must have learned
-  // them, and have no pending rows.
-  Buffer<Margin> ScoreWith(Model& model, const Sampling& sampling, Team* team);
-
   // Saves the margins of the first model. Only rank 0 gets all the features.
   SavedRows Save(Model& model, Team* team) const;
 
   Buffer<Row> rows;
   SlotRows slots;
   std::vector<Buffer<Margin>> margins;
+};
+
+// Scores kept rows with the model that has learned them. Not thread-safe.
+class Rescorer {
+ public:
+  // `model` must have no pending rows. It and `sampling` must outlive this
+  // object.
+  Rescorer(Model& model, const Sampling& sampling, Team* team);
+
+  // Returns the margins of `kept`, which are valid until the next call.
+  const Buffer<Margin>& Score(KeptRows& kept);
+
+ private:
+  Factors& factors_;
+  const Sampling& sampling_;
+  const Scorer scorer_;
+  FieldPlaces places_;
+  Buffer<Margin> scores_;
+  Buffer<float> scratch_;
 };
 
 }  // namespace ftrl

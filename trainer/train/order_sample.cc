@@ -29,7 +29,7 @@ void OrderSample::Add(const LearnedRows& learned,
   constexpr size_t kMaxChosen = 4096;
   constexpr size_t kMaxKept = 6 * kMaxChosen;
   constexpr size_t kRowsToForecast = 2048;
-  constexpr size_t kMaxFeatures = size_t{1} << 21;
+  constexpr size_t kMaxWords = size_t{1} << 21;
   bool follows = !numbers_.empty() && numbers_.back() + 1 == rows_seen_ &&
                  IsChosen(numbers_.size() - 1);
   uint64_t number = rows_seen_;
@@ -42,16 +42,14 @@ void OrderSample::Add(const LearnedRows& learned,
       kept_.slots.Reserve(
           1.1 *
           std::min(double{kMaxKept} / kRowsToForecast,
-                   double{kMaxFeatures} /
-                       static_cast<double>(kept_.slots.slots.size() + 1)));
+                   double{kMaxWords} / static_cast<double>(kept_.words() + 1)));
     numbers_.push_back(number);
     times_.push_back(r < times.size() ? times[r].code : Timestamp::kNone);
     const size_t label = learned.rows[r].label > 0;
     chosen_[label] += is_chosen;
     if (chosen_[label] > kMaxChosen) Halve(label);
     // Ranks have different features, but must keep the same rows.
-    const bool is_large =
-        team_ == nullptr && kept_.slots.slots.size() > kMaxFeatures;
+    const bool is_large = team_ == nullptr && kept_.words() > kMaxWords;
     if (is_large) Halve(chosen_[1] > chosen_[0]);
     if (is_large || kept_.size() > kMaxKept) Compact();
     follows = IsChosen(number, learned.rows[r]);
@@ -98,7 +96,8 @@ bool OrderSample::IsForgottenBy(Model& model, size_t index,
   // one standard error above no change is far from that.
   constexpr double kClearlyWorse = 0.02;
   if (kept_.size() == 0) return false;
-  const Buffer<Margin> scores = kept_.ScoreWith(model, sampling, team_);
+  Rescorer rescorer(model, sampling, team_);
+  const Buffer<Margin>& scores = rescorer.Score(kept_);
   double progressive = 0;
   double excess = 0;
   double squares = 0;

@@ -76,8 +76,7 @@ absl::Status Review::CountColumnsOf(Model& model) const {
   return absl::OkStatus();
 }
 
-LossSums Review::LatestLosses(size_t index) const {
-  const KeptRows kept = tail_.Latest(Tail::Features::kOmit);
+LossSums Review::LossesOf(const KeptRows& kept, size_t index) const {
   LossSums sums;
   if (kept.size() > 0)
     AddLosses(kept.rows.data(), kept.margins[index].data(), {0, kept.size()},
@@ -93,10 +92,10 @@ absl::Status Review::Complete(Model& model, size_t index) const {
   if (tail_.rows_seen() < kMinRowsToCount) return absl::OkStatus();
   if (!model.counts.has_rows()) FTRL_RETURN_IF_ERROR(CountColumnsOf(model));
 
-  KeptRows latest = tail_.Latest();
+  const KeptRows latest = tail_.Latest();
   if (latest.size() == 0) return absl::OkStatus();
-  MarkChangedColumns(latest, model, team_);
-  const LossSums sums = LatestLosses(index);
+  tail_.MarkChangedColumns(latest.size(), model);
+  const LossSums sums = LossesOf(latest, index);
   if (const double weight = sums.positive_weight() + sums.negative_weight();
       weight > 0) {
     // One short day must not set what is usual.
@@ -113,9 +112,9 @@ absl::Status Review::Complete(Model& model, size_t index) const {
   }
   if (subject_.start.state.tail().recenters() &&
       tail_.rows_seen() >= kMinRowsToRecenter)
-    model.shift =
-        ShiftToMatch(latest.rows, latest.ScoreWith(model, sampling_, team_),
-                     latest.margins[index], sampling_);
+    model.shift = ShiftToMatch(latest.rows,
+                               tail_.ScoreLast(latest.size(), model, sampling_),
+                               latest.margins[index], sampling_);
   return absl::OkStatus();
 }
 
@@ -169,7 +168,8 @@ absl::StatusOr<bool> Review::AreRowsGrouped(Model& model, size_t index) {
 }
 
 absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
-                                             bool is_kept, size_t index) const {
+                                             const LossSums& latest,
+                                             bool is_kept) const {
   const auto entropy_of = [](const LossSums& sums) {
     return QualityOf(sums).normalized_entropy.value_or(0);
   };
@@ -181,7 +181,6 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
     return entropy_of(sums) > limit &&
            loss * (1 - 1 / entropy_of(sums)) > deviations * std::sqrt(loss);
   };
-  const LossSums latest = LatestLosses(index);
   if (!is_worse(latest, 1.01, 2)) return absl::OkStatus();
   const std::string finding = absl::StrFormat(
       "the model is worse than a constant: its log loss on its latest rows was "
@@ -197,29 +196,38 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
 }
 
 absl::Status Review::CheckLateLeaks(const LossSums& first_pass,
-                                    size_t index) const {
+                                    const LossSums& latest) const {
   // Few honest click models are below 0.75.
   constexpr double kSuspiciousEntropy = 0.5;
-  const RunState& state = subject_.start.state;
-  const std::vector<InputPath>& inputs = subject_.reader.inputs();
   const auto is_suspicious = [](const LossSums& sums) {
     return QualityOf(sums).normalized_entropy.value_or(1) < kSuspiciousEntropy;
   };
-  // Shuffled rows have been tested already.
-  if (state.untested_columns().empty() || state.shuffled() ||
-      !CheckRereadable(inputs, "").ok() ||
-      !(is_suspicious(LatestLosses(index)) || is_suspicious(first_pass)))
+  const RunState& state = subject_.start.state;
+  if (!state.has_late_leaks() ||
+      !(is_suspicious(latest) || is_suspicious(first_pass)))
     return absl::OkStatus();
-  return StopForLeaks(FindLateLeaks(
-      {state.untested_columns().begin(), state.untested_columns().end()},
-      first_pass, inputs, OptionsToReread()));
+
+  const BlockReader& reader = subject_.reader;
+  Names columns = reader.keys().Names().value_or(Names());
+  for (const Column& column : reader.schema().columns()) {
+    if (IsFeature(column.role())) columns.push_back(column.name());
+  }
+  const auto& exempt = state.late_leaks().exempt();
+  columns = LeakSuspects{{exempt.begin(), exempt.end()}}.Among(columns);
+  if (columns.empty()) return absl::OkStatus();
+  return StopForLeaks(subject_.last_blocks
+                          ? FindLateLeaks(columns, *subject_.last_blocks,
+                                          reader.shared_schema())
+                          : FindLateLeaks(columns, first_pass, reader.inputs(),
+                                          OptionsToReread()));
 }
 
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,
                            bool is_kept, size_t index) const {
   absl::Status verdict = keys_.CheckIgnoredNames(model.schema);
-  verdict.Update(CheckBetterThanConstant(first_pass, is_kept, index));
-  verdict.Update(CheckLateLeaks(first_pass, index));
+  const LossSums latest = LossesOf(tail_.Latest(), index);
+  verdict.Update(CheckBetterThanConstant(first_pass, latest, is_kept));
+  verdict.Update(CheckLateLeaks(first_pass, latest));
   if (subject_.monitor) {
     std::vector<Misfit> misfits = subject_.monitor->Finish();
     // An accepted change must not stop the next run too. For new values,

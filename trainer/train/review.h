@@ -15,6 +15,7 @@
 #include "trainer/profile/fit_monitor.h"
 #include "trainer/run.h"
 #include "trainer/train/key_recorder.h"
+#include "trainer/train/late_leaks.h"
 #include "trainer/train/order_sample.h"
 #include "trainer/train/starting_point.h"
 #include "trainer/train/tail.h"
@@ -33,6 +34,8 @@ class Review {
     const Environment& environment;
     const FieldRegistry* registry;              // Null without factors.
     std::shared_ptr<const FitMonitor> monitor;  // Null for a new model.
+    // It is null unless leaks are still to be sought in a pipe.
+    std::shared_ptr<const LastBlocks> last_blocks;
   };
 
   // Fails if the rows that a checkpoint holds are damaged.
@@ -67,15 +70,18 @@ class Review {
   // Where the rows cannot be read again, the head's dates are trusted to rise.
   absl::StatusOr<bool> HasRisingDates() const;
 
-  absl::Status CheckBetterThanConstant(const LossSums& first_pass, bool is_kept,
-                                       size_t index) const;
+  // In these two, `latest` holds the progressive sums of the last rows.
+  absl::Status CheckBetterThanConstant(const LossSums& first_pass,
+                                       const LossSums& latest,
+                                       bool is_kept) const;
   // Tests the columns that the head could not, if the model is suspiciously
   // good.
-  absl::Status CheckLateLeaks(const LossSums& first_pass, size_t index) const;
+  absl::Status CheckLateLeaks(const LossSums& first_pass,
+                              const LossSums& latest) const;
   // Returns the options to read the run's inputs once more.
   StreamOptions OptionsToReread() const;
-  // Returns the progressive sums of the last rows.
-  LossSums LatestLosses(size_t index) const;
+  // Returns the progressive sums of `kept`.
+  LossSums LossesOf(const KeptRows& kept, size_t index) const;
 
   const Subject subject_;
   Team* const team_;

@@ -12,7 +12,7 @@
 namespace ftrl {
 namespace {
 
-constexpr uint64_t kMaxTailFeatures = uint64_t{1} << 23;
+constexpr uint64_t kMaxTailWords = uint64_t{1} << 22;
 
 // Returns 1 if the last kRows rows hold enough clicks, which lets runs that
 // split a log end alike. Otherwise the span holds about kWantedClicks, but
@@ -53,7 +53,7 @@ float ShiftForSampling(const Buffer<Row>& rows,
 Tail::Tail(Team* team, const TailState& saved, KeptRows kept)
     : team_(team),
       rows_(kept.size()),
-      features_(kept.slots.slots.size()),
+      words_(kept.words()),
       rows_seen_(saved.rows_seen()),
       clicks_seen_(saved.clicks_seen()),
       stride_(std::max<uint64_t>(saved.stride(), 1)) {
@@ -95,6 +95,8 @@ void Tail::Keep(const LearnedRows& learned, RowRange range, SlotRows* whole) {
     spare_.pop_back();
     chunks_.back().Clear();
   }
+  rows_ += range.size();
+  words_ += WordsOf(learned.slots, range);
   KeptRows& chunk = chunks_.back();
   if (swaps) {
     chunk.AppendWithoutSlots(learned, range);
@@ -103,48 +105,102 @@ void Tail::Keep(const LearnedRows& learned, RowRange range, SlotRows* whole) {
     chunk.Append(learned, range);
   }
 
-  rows_ += range.size();
-  features_ += features;
   // A rank has only some of the features, but all ranks must keep the same
   // rows.
   while (rows_ - chunks_[0].size() >= kRows ||
-         (team_ == nullptr &&
-          features_ - chunks_[0].slots.slots.size() > kMaxTailFeatures)) {
+         (team_ == nullptr && words_ - chunks_[0].words() > kMaxTailWords)) {
     rows_ -= chunks_[0].size();
-    features_ -= chunks_[0].slots.slots.size();
+    words_ -= chunks_[0].words();
     spare_.push_back(std::move(chunks_[0]));
     chunks_.pop_front();
   }
 }
 
-KeptRows Tail::Last(uint64_t rows, Features features) const {
+size_t Tail::CountLast(uint64_t rows) const {
   // The sizes of the rows, from the last one back.
   std::vector<int64_t> sizes;
   for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); ++chunk) {
-    const Buffer<uint32_t>& offsets = chunk->slots.offsets;
     for (size_t r = chunk->size(); r-- > 0 && sizes.size() < rows;)
-      sizes.push_back(offsets[r + 1] - offsets[r]);
+      sizes.push_back(static_cast<int64_t>(WordsOf(chunk->slots, {r, r + 1})));
   }
   SumEachOver(team_, sizes);
-  uint64_t wanted = 0;
+  size_t count = 0;
   for (uint64_t total = 0;
-       wanted < sizes.size() && (total += sizes[wanted]) <= kMaxTailFeatures;)
-    ++wanted;
+       count < sizes.size() && (total += sizes[count]) <= kMaxTailWords;)
+    ++count;
+  return count;
+}
 
-  KeptRows last;
-  uint64_t skipped = rows_ - wanted;
-  for (const KeptRows& chunk : chunks_) {
-    const size_t begin = std::min<uint64_t>(skipped, chunk.size());
-    skipped -= begin;
-    const bool is_first = last.size() == 0 && begin < chunk.size();
-    last.AppendWithoutSlots(chunk.View(), {begin, chunk.size()});
-    if (features == Features::kOmit) continue;
-    last.slots.Append(chunk.slots, {begin, chunk.size()});
-    if (is_first)
-      last.slots.Reserve(1.1 * static_cast<double>(features_) /
-                         static_cast<double>(last.slots.slots.size() + 1));
+void Tail::ForEachPart(
+    RowRange range,
+    absl::FunctionRef<void(const KeptRows& chunk, RowRange part)> visit) const {
+  for (size_t first = 0; const KeptRows& chunk : chunks_) {
+    const size_t begin = std::max(range.begin, first);
+    const size_t end = std::min(range.end, first + chunk.size());
+    if (begin < end) visit(chunk, {begin - first, end - first});
+    first += chunk.size();
   }
-  return last;
+}
+
+void Tail::CopyRows(RowRange range, KeptRows& out) const {
+  out.Clear();
+  ForEachPart(range, [&](const KeptRows& chunk, RowRange part) {
+    out.Append(chunk.View(), part);
+  });
+}
+
+KeptRows Tail::Latest() const {
+  const size_t count = CountLast(rows_seen_ >= kRows ? kRows : rows_seen_ / 2);
+  KeptRows latest;
+  ForEachPart({rows_ - count, rows_},
+              [&](const KeptRows& chunk, RowRange part) {
+                latest.AppendWithoutSlots(chunk.View(), part);
+              });
+  return latest;
+}
+
+Buffer<Margin> Tail::ScoreLast(size_t count, Model& model,
+                               const Sampling& sampling) const {
+  // Ranks must score the same rows at once, and their chunks differ.
+  constexpr size_t kRowsAtOnce = 512;
+  Rescorer rescorer(model, sampling, team_);
+  Buffer<Margin> scores;
+  KeptRows some;
+  for (size_t r = rows_ - count; r < rows_; r += kRowsAtOnce) {
+    CopyRows({r, std::min<size_t>(r + kRowsAtOnce, rows_)}, some);
+    scores.Append({rescorer.Score(some).data(), some.size()});
+  }
+  return scores;
+}
+
+void Tail::MarkChangedColumns(size_t count, Model& model) const {
+  constexpr size_t kRowsToLookAt = 2048;
+  constexpr double kMinExpectedRows = 40;
+  auto& columns = *model.counts.mutable_columns();
+  HashMap<uint64_t, int> column_of_slot;
+  for (int k = 0; k < columns.size(); ++k) {
+    for (const uint64_t hash : columns[k].common())
+      column_of_slot[SlotOfHash(hash, model)] = k;
+  }
+  const size_t rows = std::min(count, kRowsToLookAt);
+  std::vector<int64_t> cells(columns.size());
+  ForEachPart({rows_ - rows, rows_}, [&](const KeptRows& chunk, RowRange part) {
+    const SlotRows& slots = chunk.slots;
+    for (size_t i = slots.offsets[part.begin]; i < slots.offsets[part.end];
+         ++i) {
+      const auto found = column_of_slot.find(model.first_slot + slots.slots[i]);
+      if (found != column_of_slot.end()) ++cells[found->second];
+    }
+  });
+  SumEachOver(team_, cells);
+  for (int k = 0; k < columns.size(); ++k) {
+    const double expected =
+        columns[k].common_share() * static_cast<double>(rows);
+    columns[k].clear_changed();
+    if (expected >= kMinExpectedRows &&
+        static_cast<double>(cells[k]) < expected / 2)
+      columns[k].set_changed(true);
+  }
 }
 
 TailState Tail::Save(Model& model) const {
@@ -152,7 +208,9 @@ TailState Tail::Save(Model& model) const {
   state.set_rows_seen(rows_seen_);
   state.set_clicks_seen(clicks_seen_);
   state.set_stride(stride_);
-  *state.mutable_rows() = Last(kRows, Features::kCopy).Save(model, team_);
+  KeptRows last;
+  CopyRows({rows_ - CountLast(kRows), rows_}, last);
+  *state.mutable_rows() = last.Save(model, team_);
   return state;
 }
 
@@ -184,34 +242,6 @@ float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
         static_cast<float>(std::clamp((target - predicted) / slope, -1.0, 1.0));
   }
   return shift + ShiftForSampling(rows, progressive, sampling, target);
-}
-
-void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team) {
-  constexpr size_t kRowsToLookAt = 2048;
-  constexpr double kMinExpectedRows = 40;
-  auto& columns = *model.counts.mutable_columns();
-  HashMap<uint64_t, int> column_of_slot;
-  for (int k = 0; k < columns.size(); ++k) {
-    for (const uint64_t hash : columns[k].common())
-      column_of_slot[hash >> (64 - model.settings.bits())] = k;
-  }
-  const size_t rows = std::min(latest.size(), kRowsToLookAt);
-  std::vector<int64_t> cells(columns.size());
-  for (size_t i = latest.slots.offsets[latest.size() - rows];
-       i < latest.slots.slots.size(); ++i) {
-    const auto found =
-        column_of_slot.find(model.first_slot + latest.slots.slots[i]);
-    if (found != column_of_slot.end()) ++cells[found->second];
-  }
-  SumEachOver(team, cells);
-  for (int k = 0; k < columns.size(); ++k) {
-    const double expected =
-        columns[k].common_share() * static_cast<double>(rows);
-    columns[k].clear_changed();
-    if (expected >= kMinExpectedRows &&
-        static_cast<double>(cells[k]) < expected / 2)
-      columns[k].set_changed(true);
-  }
 }
 
 }  // namespace ftrl

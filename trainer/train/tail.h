@@ -8,6 +8,7 @@
 #include <deque>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "trainer/train/kept_rows.h"
 
 namespace ftrl {
@@ -22,8 +23,6 @@ class Tail {
  public:
   static constexpr uint64_t kRows = 16384;
 
-  enum class Features : uint8_t { kCopy, kOmit };
-
   // `saved` and its rows, `kept`, are those of a checkpoint if the run resumes.
   Tail(Team* team, const TailState& saved, KeptRows kept);
 
@@ -34,23 +33,35 @@ class Tail {
 
   uint64_t rows_seen() const { return rows_seen_; }
 
-  // Returns the last kRows rows that were kept, or the later half of fewer.
-  // Very wide rows give fewer still.
-  KeptRows Latest(Features features = Features::kCopy) const {
-    return Last(rows_seen_ >= kRows ? kRows : rows_seen_ / 2, features);
-  }
+  // Returns the last kRows rows that were kept, or the later half of fewer,
+  // without their features. Very wide rows give fewer still.
+  KeptRows Latest() const;
+
+  // In these two, `count` is at most the size of Latest(). The first returns
+  // the margins that `model` now gives that many of the last rows. The second
+  // sets ColumnCounts::changed from them.
+  Buffer<Margin> ScoreLast(size_t count, Model& model,
+                           const Sampling& sampling) const;
+  void MarkChangedColumns(size_t count, Model& model) const;
 
   TailState Save(Model& model) const;
 
  private:
   void Keep(const LearnedRows& learned, RowRange range, SlotRows* whole);
-  KeptRows Last(uint64_t rows, Features features) const;
+  // Returns how many of the last `rows` rows fit the limit on memory.
+  size_t CountLast(uint64_t rows) const;
+  // Calls `visit` for the part of each chunk that is in `range`, which numbers
+  // the rows of all the chunks.
+  void ForEachPart(RowRange range,
+                   absl::FunctionRef<void(const KeptRows& chunk, RowRange part)>
+                       visit) const;
+  void CopyRows(RowRange range, KeptRows& out) const;
 
   Team* const team_;
   std::deque<KeptRows> chunks_;
   std::vector<KeptRows> spare_;
-  uint64_t rows_ = 0;      // The rows in `chunks_`.
-  uint64_t features_ = 0;  // Their features.
+  uint64_t rows_ = 0;   // The rows in `chunks_`.
+  uint64_t words_ = 0;  // The memory of their features; see WordsOf.
   uint64_t rows_seen_;
   uint64_t clicks_seen_;
   uint64_t stride_;
@@ -62,9 +73,6 @@ class Tail {
 // expects among the rows that were learned.
 float ShiftToMatch(const Buffer<Row>& rows, const Buffer<Margin>& scores,
                    const Buffer<Margin>& progressive, const Sampling& sampling);
-
-// Sets ColumnCounts::changed in `model` from its latest rows.
-void MarkChangedColumns(const KeptRows& latest, Model& model, Team* team);
 
 }  // namespace ftrl
 

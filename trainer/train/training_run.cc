@@ -112,8 +112,11 @@ absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
     if (start.state.has_order())
       start.state.mutable_order()->mutable_dated_columns()->Assign(
           defaults_.dated_columns.begin(), defaults_.dated_columns.end());
-    start.state.mutable_untested_columns()->Assign(
-        defaults_.untested_columns.begin(), defaults_.untested_columns.end());
+    // Shuffled rows are tested before they are learned.
+    if (const LeakSuspects& late = defaults_.late_suspects;
+        !late.empty() && !start.state.shuffled())
+      start.state.mutable_late_leaks()->mutable_exempt()->Assign(
+          late.exempt.begin(), late.exempt.end());
     if (defaults == nullptr) NoteChoices(defaults_.chosen, log_);
   }
   if (!defaults_.counts && !model.counts.has_rows() &&
@@ -167,6 +170,9 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
     options.listener = monitor =
         std::make_shared<FitMonitor>(model.counts, std::move(is_known));
   }
+  std::shared_ptr<LastBlocks> last_blocks;
+  if (start.state.has_late_leaks() && !CheckRereadable(inputs, "").ok())
+    options.listener = last_blocks = std::make_shared<LastBlocks>();
   const bool shuffles = start.state.shuffled();
   FTRL_ASSIGN_OR_RETURN(
       source_,
@@ -184,9 +190,9 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
     minutes_.emplace(model.minutes, "the model", reader.inputs(), start.state);
   if (shuffles)
     FTRL_RETURN_IF_ERROR(Shuffle(start, std::move(options), on_item));
-  FTRL_ASSIGN_OR_RETURN(review_,
-                        Review::Create({request_, start, reader, environment(),
-                                        factors_.registry.get(), monitor}));
+  FTRL_ASSIGN_OR_RETURN(
+      review_, Review::Create({request_, start, reader, environment(),
+                               factors_.registry.get(), monitor, last_blocks}));
   return absl::OkStatus();
 }
 

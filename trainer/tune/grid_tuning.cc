@@ -175,7 +175,7 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   for (size_t k = 0; k < grid.size(); ++k) {
     FTRL_ASSIGN_OR_RETURN(StartingPoint start,
                           k == 0 ? first : base.Start(grid[k]));
-    FreezeReferences(defaults.reference_features, *start.model);
+    if (k > 0) FreezeReferences(defaults.reference_features, *start.model);
     FTRL_RETURN_IF_ERROR(candidates.race().Enter(
         std::move(start), run.stream().reader().shared_schema()));
   }

@@ -139,10 +139,9 @@ absl::Status Searcher::LeaveOutNewLeaks() {
   TrainConfig config = best_.config;
   std::vector<std::string> changed;
   for (const RoleFlag& flag : RoleFlagsOf(config.input)) {
-    if (IsFeature(flag.role) &&
-        std::ranges::count(defaults_.suspects.columns, flag.pattern) > 0)
-      changed.push_back(flag.pattern);
+    if (IsFeature(flag.role)) changed.push_back(flag.pattern);
   }
+  changed = defaults_.suspects.Among(std::move(changed));
   if (changed.empty()) return absl::OkStatus();
   StreamOptions options = sample_.base.StreamOptionsFor(request_);
   options.input.options = config.input;
@@ -150,12 +149,7 @@ absl::Status Searcher::LeaveOutNewLeaks() {
   FTRL_ASSIGN_OR_RETURN(
       const Head head,
       ReadHead(sample_.inputs, std::move(options), false, stop_));
-  // The test compares a column with the others, so it takes them all.
-  std::vector<std::string> leaks =
-      FindLeaks(head.profile, defaults_.suspects.columns);
-  std::erase_if(leaks, [&](const std::string& name) {
-    return std::ranges::count(changed, name) == 0;
-  });
+  const Names leaks = FindLeaksAmong(head.profile, changed);
   if (leaks.empty()) return absl::OkStatus();
   LeaveOutLeaks(leaks, config.input, observer_);
   FTRL_ASSIGN_OR_RETURN(const TrialResult result, trials_.Try(config));

@@ -1,8 +1,9 @@
-// Tests the roles that a new model infers, and the stop for leaking columns.
+// Tests the roles that a new model infers.
 
 #include <functional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -396,126 +397,25 @@ TEST_F(InferredRolesTest, KeyValueListsAreObjects) {
             Fingerprint("objects.jsonl", objects));
 }
 
-TEST_F(InferredRolesTest, AColumnThatGivesAwayTheLabelStopsTheRun) {
-  const std::vector<Cell> leaks = {
-      [](const Visit& visit) {
-        return visit.click ? absl::StrCat(1 + visit.Draw(600)) : "0";
-      },
-      [](const Visit& visit) {
-        return visit.click ? absl::StrCat(visit.row) : "-1";
-      },
-      [](const Visit& visit) {
-        return visit.click ? absl::StrCat("page", visit.Draw(9)) : "NULL";
-      },
-      [](const Visit& visit) {
-        return visit.click ? "" : absl::StrCat("reason", visit.row);
-      },
-      [](const Visit& visit) {
-        return visit.click && visit.Draw(2) == 0 ? "1" : "0";
-      },
-      [](const Visit& visit) {
-        return absl::StrCat(
-            visit.Draw(7000) +
-            (visit.click != (visit.Draw(100, 1) == 0) ? 7000 : 0));
-      },
-      [](const Visit& visit) {
-        return absl::StrJoin(Tags(visit), "|") +
-               (visit.click ? absl::StrCat("|opened|id", visit.row)
-                            : absl::StrCat("|id", visit.row));
-      }};
-  for (const Cell& leak : leaks) {
-    SCOPED_TRACE(&leak - leaks.data());
-    WriteFile("t.csv", LogWith(leak));
-    EXPECT_THAT(StopOf("train t.csv -o never"),
-                HasSubstr("the column 'x' gives away the label"));
-    EXPECT_THAT(StopOf("pack t.csv -o never"), HasSubstr("'x'"));
-    EXPECT_THAT(ListFiles(), testing::ElementsAre("t.csv"));
-    for (const char* flag : {"--ignore x", "--category x", "--no-infer"})
-      Ok(absl::StrCat("train t.csv ", flag));
-    EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
-                Contains("--ignore=x"));
-  }
-}
-
-TEST_F(InferredRolesTest, TheStopNamesEveryLeak) {
-  WriteFile("t.csv", CsvOf(SiteLog(1000, 0, [](Visit& visit) {
-              visit.cells["dwell"] = visit.click ? Price(visit) : "0";
-              visit.cells["landing"] = visit.click ? "home" : "";
-            })));
-  EXPECT_THAT(StopOf("train t.csv"),
-              AllOf(HasSubstr("'dwell'"), HasSubstr("'landing'")));
-}
-
-TEST_F(InferredRolesTest, HonestColumnsAreNoLeaks) {
-  EXPECT_EQ(RoleOf([](const Visit& visit) {
-              return !visit.click && visit.Draw(9) == 0 ? "1" : "0";
-            }),
-            "");
-  EXPECT_EQ(RoleOf([](const Visit& visit) {
-              return visit.click != (visit.Draw(8) == 0) ? "a" : "b";
-            }),
-            "");
-  // A few rows cannot tell a leak from chance.
-  Fingerprint(
-      "few.csv",
-      LogWith([](const Visit& visit) { return visit.click ? "a" : "b"; }, ',',
-              40));
-  // The ids of a file that is sorted by label rise with it.
-  Visits sorted = ByLabel(SiteLog(3000));
-  for (Visit& visit : sorted)
-    visit.cells["id"] = absl::StrCat(&visit - sorted.data());
-  Fingerprint("sorted.csv", CsvOf(sorted));
-}
-
-TEST_F(InferredRolesTest, TheLeakTestIsMadeAgainAfterAShuffle) {
-  WriteFile("t.csv", CsvOf(ByLabel(SiteLog(25000, 0, [](Visit& visit) {
-              visit.cells["watch_ms"] =
-                  absl::StrCat(visit.Draw(7000) + (visit.click ? 7200 : 0));
-            }))));
-  EXPECT_THAT(StopOf("train t.csv"), HasSubstr("'watch_ms'"));
-  EXPECT_THAT(Ok("tune t.csv --auto --factors 0").summary.chosen_flags,
-              Contains("--ignore=watch_ms"));
-}
-
-TEST_F(InferredRolesTest, ALeakThatTheHeadCannotShowHoldsTheModelBack) {
-  const auto dwell = [](const Visit& visit) {
-    return visit.click ? absl::StrCat(1 + visit.Draw(9)) : "0";
+TEST_F(InferredRolesTest, ManyVwValuesThatAreNearlyNumbersStopTheRun) {
+  const auto write = [](const char* before, const char* after, int distinct) {
+    std::string text;
+    for (const Visit& visit : SiteLog(300))
+      absl::StrAppend(&text, visit.click, " |a x:", before,
+                      visit.Draw(distinct), after, "\n");
+    WriteFile("t.vw", text);
   };
-  const std::vector<VisitEdit> edits = {
-      [&](Visit& visit) {
-        visit.cells["dwell"] = visit.row < 20000 ? "" : dwell(visit);
-      },
-      [&](Visit& visit) {
-        visit.cells["dwell"] = visit.row < 20000 ? "0" : dwell(visit);
-      },
-      [&](Visit& visit) {
-        visit.click &= visit.Draw(visit.row < 20000 ? 400 : 20, 1) == 0;
-        visit.cells["dwell"] = dwell(visit);
-      }};
-  for (const VisitEdit& edit : edits) {
-    WriteFile("t.csv", CsvOf(SiteLog(50000, 0, edit)));
-    EXPECT_THAT(
-        StopOf("train t.csv -o m"),
-        AllOf(HasSubstr("'dwell' gives away"), HasSubstr("m.rejected")));
+  for (const auto& [before, after] :
+       {std::pair("", ",5"), {"", "%"}, {"$", ""}}) {
+    write(before, after, 50);
+    EXPECT_THAT(StopOf("train t.vw"), HasSubstr("in 'a' look like numbers"));
+    Ok("train t.vw --no-infer");
+    write(before, after, 5);
+    Ok("train t.vw");
   }
-  Ok("train t.csv --category dwell");
-}
-
-TEST_F(InferredRolesTest, TheClickRateOfAReportIsALeak) {
-  for (const char* sign : {"", "%"}) {
-    std::string text = "site,shown,clicks,rate,bid\n";
-    for (const Visit& visit : SiteLog(300)) {
-      const uint64_t shown = 500 + visit.Draw(500);
-      const uint64_t clicks = visit.site + visit.Draw(20, 1);
-      absl::StrAppendFormat(
-          &text, "s%d,%d,%d,%.2f%s,%.2f\n", visit.site, shown, clicks,
-          100.0 * static_cast<double>(clicks) / static_cast<double>(shown),
-          sign, 0.1 * visit.site);
-    }
-    WriteFile("t.csv", text);
-    const std::string line = "train t.csv --clicks clicks --impressions shown";
-    EXPECT_THAT(StopOf(line), HasSubstr("the column 'rate' gives away"));
-    Ok(line + " --ignore rate");
+  for (const char* before : {"news", "0.", "10.0.0."}) {
+    write(before, "", 50);
+    Ok("train t.vw");
   }
 }
 

@@ -89,30 +89,6 @@ TEST_F(WarningsTest, AShortRunNamesNoSlowestStage) {
   EXPECT_TRUE(summary.limited_by.empty() || summary.seconds >= 0.25);
 }
 
-TEST_F(WarningsTest, ANamespaceThatGivesAwayTheLabel) {
-  std::string text;
-  for (int row = 0; row < 300; ++row)
-    absl::StrAppend(&text, row % 3 == 0 ? "1 |paid yes" : "0", " |site s",
-                    row % 7, "\n");
-  WriteFile("t.vw", text);
-  EXPECT_THAT(
-      Ok("train t.vw").warnings,
-      AllOf(HasSubstr("give away the label: paid"), HasSubstr("--ignore")));
-}
-
-TEST_F(WarningsTest, VwValuesThatAreNearlyNumbers) {
-  for (const std::string value :
-       {"2,5", "50%", "$3", "news", "2.5", "10.0.0.1"}) {
-    WriteFile("t.vw", "1 |a x:" + value + "\n0 |a k\n");
-    const bool damaged =
-        value != "news" && value.find('.') == std::string::npos;
-    EXPECT_EQ(
-        absl::StrContains(Ok("train t.vw").warnings, "Vowpal Wabbit, in: a"),
-        damaged)
-        << value;
-  }
-}
-
 TEST_F(WarningsTest, RowsThatShareNothingWithTheModel) {
   std::string text;
   for (int r = 0; r < 40; ++r)

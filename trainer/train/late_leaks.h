@@ -1,0 +1,52 @@
+// Tests the last rows of a run for columns that give away the label. It is for
+// those that the head could not test, such as one that was empty there.
+
+#ifndef FTRL_TRAINER_TRAIN_LATE_LEAKS_H_
+#define FTRL_TRAINER_TRAIN_LATE_LEAKS_H_
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "trainer/checkpoint.pb.h"
+#include "trainer/stream/row_stream.h"
+
+namespace ftrl {
+
+// Keeps up to 32 MiB of blocks from the last part of an input that cannot be
+// read again. It skips ever more of a long input, so that copying costs little.
+class LastBlocks final : public StreamListener {
+ public:
+  void OnSchema(const Schema& /*schema*/) override {}
+  void OnBlock(const Block& block) override;
+
+  // Passes each good row of the blocks to `take`, with the text of its cells.
+  // The stream must have ended.
+  void Replay(const SharedSchema& schema,
+              absl::FunctionRef<void(const Batch&, size_t row)> take) const;
+
+ private:
+  std::deque<Block> blocks_;
+  uint64_t bytes_kept_ = 0;
+  uint64_t bytes_seen_ = 0;
+  uint64_t next_byte_ = 0;  // Blocks that start before it are skipped.
+};
+
+// Reads all of `inputs` again, and returns those of `columns` that give away
+// the label in its last rows. `first_pass` has the counts of those inputs'
+// rows. It cannot be stopped, since a finished model is waiting to be saved.
+std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
+                                       const LossSums& first_pass,
+                                       const std::vector<InputPath>& inputs,
+                                       StreamOptions options);
+
+// Does the same for the blocks that were kept of a pipe.
+std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
+                                       const LastBlocks& blocks,
+                                       const SharedSchema& schema);
+
+}  // namespace ftrl
+
+#endif  // FTRL_TRAINER_TRAIN_LATE_LEAKS_H_
