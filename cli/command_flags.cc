@@ -271,9 +271,9 @@ void CommandFlags::Input(InputOptions* input, RunOptions* run) {
   Group("Time");
   Value("--time", "COL", input, "time",
         "Gives the categories COL.hour and COL.weekday");
-  Value(
-      "--time-format", "F", dialect, "time_format",
-      "iso, unix, unix-ms, unix-us or a pattern; default: any clear spelling");
+  Value("--time-format", "F", dialect, "time_format",
+        "iso, unix, unix-ms, unix-us, day-first, month-first or a pattern; "
+        "default: any clear spelling");
   Value("--time-zone", "NAME", dialect, "time_zone",
         "Such as Europe/Berlin; default UTC");
   Value("--since", "TIME", input, "since", "Read only rows from this time on");

@@ -56,8 +56,9 @@ def features(column: dict[str, Any], cell: str, dialect: dict[str, Any]) -> list
 
 
 def hour_and_weekday(cell: str, dialect: dict[str, str], lenient: bool) -> tuple[str, str]:
-    """Without a stored time format, this example reads only ISO 8601."""
+    """Without a stored pattern or unit, this example reads only ISO 8601."""
     form, zone = dialect.get("time_format", "iso"), ZoneInfo(dialect.get("time_zone", "UTC"))
+    form = form if form in UNIX or "%" in form else "iso"
     if cell.lower() in MISSING | {"nat"} or (lenient and not re.search("[0-9]", cell)):
         return "", ""
     if form in UNIX:

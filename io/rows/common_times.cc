@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -16,11 +17,27 @@
 namespace ftrl {
 namespace {
 
-// Reads Unix seconds, milliseconds or microseconds. From 2000 to 2100, the size
-// of the number shows its unit.
-std::optional<WrittenTime> ParseRecentUnixTime(absl::string_view text) {
-  constexpr int64_t kYear2000 = 946684800 * kMicrosPerSecond;
-  constexpr int64_t kYear2100 = 4102444800 * kMicrosPerSecond;
+constexpr int64_t kYear2000 = 946684800 * kMicrosPerSecond;
+constexpr int64_t kYear2100 = 4102444800 * kMicrosPerSecond;
+
+// Reads a spreadsheet's serial date from 2000 to 2100, such as 45365.39583. It
+// counts days, and is rounded to a second since few decimals are exact.
+std::optional<WrittenTime> ParseSerialDate(absl::string_view text) {
+  constexpr double kSerialOf1970 = 25569;
+  double days = 0;
+  if (text.find_first_not_of("0123456789.") != absl::string_view::npos ||
+      std::min(text.find('.'), text.size()) != 5 ||
+      !absl::SimpleAtod(text, &days))
+    return std::nullopt;
+  const int64_t micros =
+      std::llrint((days - kSerialOf1970) * kSecondsPerDay) * kMicrosPerSecond;
+  if (micros < kYear2000 || micros >= kYear2100) return std::nullopt;
+  return WrittenTime{micros, WrittenTime::Kind::kWallClock};
+}
+
+// Reads Unix seconds, milliseconds or microseconds, or a serial date. From 2000
+// to 2100, the size of the number shows its unit.
+std::optional<WrittenTime> ParseNumberAsTime(absl::string_view text) {
   // From 2030 on, seconds may look like the dates 2024031409 and 2403140930.
   if (text.size() == 10 && text >= "19" &&
       (ParseIsoTime(absl::StrCat(text.substr(0, 4), "-", text.substr(4, 2), "-",
@@ -35,7 +52,7 @@ std::optional<WrittenTime> ParseRecentUnixTime(absl::string_view text) {
     if (time && time->micros >= kYear2000 && time->micros < kYear2100)
       return time;
   }
-  return std::nullopt;
+  return ParseSerialDate(text);
 }
 
 // Removes the longest prefix whose characters pass `test`, and returns it.
@@ -148,7 +165,7 @@ std::optional<DateOrder> OrderShownBy(absl::string_view text) {
 std::optional<WrittenTime> ParseCommonTime(absl::string_view text,
                                            DateOrder order) {
   const std::optional<WrittenDate> date = SplitDate(text);
-  if (!date) return ParseRecentUnixTime(text);
+  if (!date) return ParseNumberAsTime(text);
   if (date->fixed_order != DateOrder::kUnknown) order = date->fixed_order;
   if (order == DateOrder::kUnknown) order = date->OnlyOrder();
   if (order == DateOrder::kUnknown && date->first != date->second)

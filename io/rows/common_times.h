@@ -20,8 +20,9 @@ enum class DateOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
 std::optional<DateOrder> OrderShownBy(absl::string_view text);
 
 // Parses a date with a year of four digits and an optional time of day, or a
-// Unix time from 2000 to 2100. `order` is that of the input's dates, if it is
-// known. Returns nullopt for other text, and for a date with two readings.
+// Unix time or a spreadsheet's serial date from 2000 to 2100. `order` is that
+// of the input's dates, if it is known. Returns nullopt for other text, and for
+// a date with two readings.
 std::optional<WrittenTime> ParseCommonTime(absl::string_view text,
                                            DateOrder order);
 

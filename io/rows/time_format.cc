@@ -197,6 +197,8 @@ std::optional<WrittenTime> ParseUnixTime(absl::string_view text,
 }
 
 absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
+  if (name == "day-first") return TimeFormat(DateOrder::kDayFirst);
+  if (name == "month-first") return TimeFormat(DateOrder::kMonthFirst);
   TimeFormat format;
   format.name_ = name;
   format.micros_per_unit_ = name == "unix"      ? kMicrosPerSecond
@@ -211,7 +213,8 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
   if (!(has("FDs") || (has("Yy") && has("mbBh") && has("de"))) || has("Zj") ||
       (has("Il") && !has("p")) || Printable(name) != name) {
     return UsageError(
-        "--time-format must be iso, unix, unix-ms, unix-us, or a pattern with "
+        "--time-format must be iso, unix, unix-ms, unix-us, day-first, "
+        "month-first, or a pattern with "
         "a year, a month and a day and no %Z or %j, such as '%d/%m/%Y %H:%M'; "
         "%I needs %p");
   }
@@ -288,8 +291,8 @@ std::string TimeFormat::WhyNot(absl::string_view text) const {
         Quoted(text),
         order_ == DateOrder::kUnknown
             ? " does not show whether its day or its month comes first"
-            : " is not a time in the order of the rows above",
-        "; give --time-format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y'");
+            : " is not a time in the order of the other dates",
+        "; give --time-format day-first or month-first");
   if (!name_.empty() && name_ != "iso") {
     return absl::StrCat(Quoted(text), " is not a time by --time-format ",
                         Quoted(name_),

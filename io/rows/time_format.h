@@ -33,11 +33,12 @@ struct LastMinute {
 class TimeFormat {
  public:
   // Constructs the format that applies when none is named. It reads ISO 8601,
-  // other dates with a year of four digits, and Unix times from 2000 to 2100.
+  // and what ParseCommonTime does.
   // `order` is that of the input's dates, if it is known.
   explicit TimeFormat(DateOrder order = DateOrder::kUnknown) : order_(order) {}
-  // Returns the format called `name`: `iso`, `unix`, `unix-ms`, `unix-us`, or a
-  // strftime pattern. Returns a usage error for an unsupported pattern.
+  // Returns the format called `name`: `iso`, `unix`, `unix-ms`, `unix-us`,
+  // `day-first`, `month-first`, or a strftime pattern. Returns a usage error
+  // for an unsupported pattern.
   static absl::StatusOr<TimeFormat> Named(const std::string& name);
 
   // Parses `text`, which must be trimmed, and drops digits finer than a
@@ -53,7 +54,7 @@ class TimeFormat {
   std::optional<WrittenTime> ParseFixedWidth(absl::string_view text) const;
   std::optional<WrittenTime> ParseByPattern(absl::string_view text) const;
 
-  std::string name_;  // It is empty if no format was named.
+  std::string name_;  // It is empty if any common spelling is read.
   DateOrder order_;
   int64_t micros_per_unit_ = 0;  // For the unix formats.
   std::string pattern_;          // In the syntax of absl::ParseTime.

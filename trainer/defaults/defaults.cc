@@ -76,6 +76,7 @@ class Chooser {
   void ImplySpelling();
 
   absl::Status ChooseRoles();
+  void NoteUnclearDates(const Profile& head) const;
   // Returns those of `columns` that are features, and that no flag of the
   // user's names.
   Names UnnamedColumns(const Names& columns) const;
@@ -199,6 +200,20 @@ void Chooser::NameSuspects(const Head& head) {
   defaults_.late_suspects = {std::move(exempt)};
 }
 
+void Chooser::NoteUnclearDates(const Profile& head) const {
+  for (const std::string& name : calendar_columns_) {
+    const std::vector<std::string>& texts = head.Of(name).texts;
+    if (OrderOfDates(texts) == DateOrder::kUnknown &&
+        TrendOfDates(texts) != Trend::kNone)
+      environment_.observer.Note(absl::StrCat(
+          "the column ", Quoted(name),
+          " stays a category, since dates such as ", Quoted(texts[0]),
+          " do not show whether the day or the month comes first. To learn "
+          "from its hour and weekday, give --time-format day-first or "
+          "month-first"));
+  }
+}
+
 absl::Status Chooser::ChooseRoles() {
   // An ignored column may be a date, which shows that the order matters.
   InputOptions every_column = BeforeRoles();
@@ -231,6 +246,7 @@ absl::Status Chooser::ChooseRoles() {
                            return AreCalendarDates(profile.Of(name).texts);
                          });
 
+    if (!chosen.has_time() && !given_.has_time()) NoteUnclearDates(profile);
     const std::set<std::string> lists(chosen.multi().begin(),
                                       chosen.multi().end());
     std::erase_if(

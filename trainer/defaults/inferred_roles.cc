@@ -14,26 +14,42 @@
 namespace ftrl {
 namespace {
 
-std::optional<std::string> FindTimeColumn(
-    const Profile& head, const std::vector<std::string>& columns,
-    const Dialect& dialect) {
-  const absl::StatusOr<TimeFormat> format =
-      TimeFormat::Named(dialect.time_format());
+// Returns the --time-format that `column` needs and its dates show, or "".
+std::string FormatShownBy(const ColumnProfile& column) {
+  const DateOrder order =
+      OrderOfDates(column.texts).value_or(DateOrder::kUnknown);
+  if (order == DateOrder::kUnknown) return "";
+  return order == DateOrder::kDayFirst ? "day-first" : "month-first";
+}
+
+// Returns --time and any --time-format, or no flag if no column is the time.
+InputOptions ChooseTime(const Profile& head,
+                        const std::vector<std::string>& columns,
+                        const Dialect& dialect) {
+  InputOptions chosen;
   // Of several, the finest is the time of the event, and then the earliest.
-  std::optional<std::tuple<size_t, size_t, int64_t, std::string>> best;
+  std::tuple<size_t, size_t, int64_t, std::string> best;
   for (const std::string& name : columns) {
     const ColumnProfile& column = head.Of(name);
     if (column.cells > column.filled() || 2 * column.filled() < head.rows())
       continue;
+    const std::string spelling = dialect.has_time_format()
+                                     ? dialect.time_format()
+                                     : FormatShownBy(column);
+    const absl::StatusOr<TimeFormat> format = TimeFormat::Named(spelling);
     const std::vector<int64_t> times =
-        TimesOf(column.texts,
-                dialect.has_time_format() && format.ok() ? &*format : nullptr);
+        TimesOf(column.texts, format.ok() ? &*format : nullptr);
     if (TrendOf(times) == Trend::kNone) continue;
-    best = std::max(best, std::optional(std::tuple(
-                              std::set(times.begin(), times.end()).size(),
-                              size_t{column.filled()}, -times[0], name)));
+    const auto rank = std::tuple(std::set(times.begin(), times.end()).size(),
+                                 size_t{column.filled()}, -times[0], name);
+    if (rank < best) continue;
+    best = rank;
+    chosen.Clear();
+    chosen.set_time(name);
+    if (!dialect.has_time_format() && format.ok())
+      chosen.mutable_dialect()->set_time_format(spelling);
   }
-  return best ? std::optional(std::get<std::string>(*best)) : std::nullopt;
+  return chosen;
 }
 
 DecimalMark MarkOfColumn(const ColumnProfile& column) {
@@ -102,10 +118,7 @@ InputOptions InferRoles(const Profile& head,
                         const std::vector<std::string>& columns,
                         const InputOptions& given, bool reads_decimal_commas) {
   InputOptions chosen;
-  const std::optional<std::string> time =
-      given.has_time() ? std::nullopt
-                       : FindTimeColumn(head, columns, given.dialect());
-  if (time) chosen.set_time(*time);
+  if (!given.has_time()) chosen = ChooseTime(head, columns, given.dialect());
 
   // A file has one decimal mark. If any fractions have a comma, those that have
   // a point are codes.
@@ -113,7 +126,7 @@ InputOptions InferRoles(const Profile& head,
   DecimalMark mark = DecimalMark::kPoint;
   for (const std::string& name : columns) {
     const ColumnProfile& column = head.Of(name);
-    if (name == time) continue;
+    if (name == chosen.time()) continue;
     if (const std::optional<char> separator = column.cells == column.filled()
                                                   ? ListSeparatorOf(column)
                                                   : std::nullopt) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
@@ -30,6 +31,11 @@ std::vector<int64_t> ReadDates(
 
 std::vector<int64_t> ReadTimes(std::span<const std::string> texts,
                                const TimeFormat& format) {
+  // Postcodes and ids look like serial dates that have no time of day.
+  if (std::ranges::all_of(texts, [](const std::string& text) {
+        return text.size() <= 5 || IsMissing(text);
+      }))
+    return {};
   return ReadDates(texts, [&](absl::string_view text) {
     const std::optional<WrittenTime> time = format.Parse(text);
     return time ? std::optional(time->micros) : std::nullopt;
@@ -95,10 +101,22 @@ std::vector<int64_t> TimesOf(std::span<const std::string> texts,
   if (number == texts.end()) return times;
   // Ids look the same, and so does an hour such as 2024031409.
   const size_t digits = std::min(number->find('.'), number->size());
-  if (digits < 9 || digits > 13 || TrendOf(times) != Trend::kRising ||
+  if (digits > 13 || TrendOf(times) != Trend::kRising ||
       !ReadCompactDates(texts, 4).empty())
     times.clear();
   return times;
+}
+
+std::optional<DateOrder> OrderOfDates(std::span<const std::string> texts) {
+  std::set<DateOrder> orders;
+  const auto read = [&](absl::string_view text) -> std::optional<int64_t> {
+    const std::optional<DateOrder> order = OrderShownBy(text);
+    if (!order) return std::nullopt;
+    if (*order != DateOrder::kUnknown) orders.insert(*order);
+    return 0;
+  };
+  if (ReadDates(texts, read).empty()) return std::nullopt;
+  return orders.size() == 1 ? *orders.begin() : DateOrder::kUnknown;
 }
 
 bool AreCalendarDates(std::span<const std::string> texts) {

@@ -5,6 +5,7 @@
 #define FTRL_TRAINER_PROFILE_DATES_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,9 +22,15 @@ Trend TrendOf(std::span<const int64_t> values);
 
 // Returns the cells as times, or nothing unless nearly all that are not missing
 // can be read in `format`. If `format` is null, any clear spelling counts, but
-// whole numbers only as Unix seconds or milliseconds that rise.
+// numbers only if they rise, as Unix seconds, milliseconds, or serial dates
+// with a time of day.
 std::vector<int64_t> TimesOf(std::span<const std::string> texts,
                              const TimeFormat* format);
+
+// Returns the order that dates such as `03/04/2024` show among them, or
+// kUnknown if they show none or both. Returns nullopt unless nearly all cells
+// are spelt so.
+std::optional<DateOrder> OrderOfDates(std::span<const std::string> texts);
 
 // Returns whether the cells are days or times that could not be ids, such as
 // `2024-03-14 09:00`, `20240314` or `24031409`, in any order.

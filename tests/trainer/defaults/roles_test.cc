@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "model/files/model_file.h"
@@ -195,6 +196,40 @@ TEST_F(InferredRolesTest, OnlyTimesThatRiseAreTheTime) {
             }),
             "");
   EXPECT_EQ(RoleOf([](const Visit& visit) { return absl::StrCat(visit.row); }),
+            "");
+}
+
+TEST_F(InferredRolesTest, EverySpellingOfTheTimeGivesOneModel) {
+  // The first date that shows the order comes long after the first 8 KiB.
+  const auto log = [](const std::string& pattern, int rows = 3000) {
+    return LogWith(
+        [&](const Visit& visit) {
+          const int minutes = 10 * visit.row;
+          if (pattern == "serial")
+            return absl::StrFormat("%.10g", 45352 + minutes / 1440.0);
+          return absl::FormatTime(
+              pattern, absl::FromUnixSeconds(1709251200 + 60 * minutes),
+              absl::UTCTimeZone());
+        },
+        ',', rows);
+  };
+  WriteFile("iso.csv", log("%F %T"));
+  const uint64_t expected = Trained("iso.csv -o iso");
+  for (const char* pattern :
+       {"%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "serial"}) {
+    EXPECT_EQ(Fingerprint("t.csv", log(pattern)), expected) << pattern;
+    Ok("train t.csv -o own");
+    EXPECT_EQ(PredictionsFor("own", "t.csv"), PredictionsFor("iso", "iso.csv"));
+  }
+  EXPECT_EQ(PredictionsFor("iso", "t.csv"), PredictionsFor("iso", "iso.csv"));
+
+  WriteFile("unclear.csv", log("%d/%m/%Y %H:%M", 1000));
+  EXPECT_THAT(Ok("train unclear.csv").notes, HasSubstr("'x' stays a category"));
+  EXPECT_EQ(Trained("unclear.csv --time-format day-first"),
+            Fingerprint("t.csv", log("%F %T", 1000)));
+  EXPECT_EQ(RoleOf([](const Visit& visit) {
+              return absl::StrCat(45000 + visit.row / 20);
+            }),
             "");
 }
 
