@@ -135,6 +135,11 @@ bool CellReader::RespellMarks(uint32_t cell, absl::string_view& text) {
 }
 
 bool CellReader::SetLabel(const CellValue& value, Row& row) {
+  if (value.has_number() && (value.number() == 0 || value.number() == 1) &&
+      !layout_.spelling.has_missing()) {
+    row.label = value.number() == 1 ? 1 : 0;
+    return true;
+  }
   // A label is never an amount, so `$1` and `(1)` are not labels.
   absl::string_view text = Present(value);
   if (layout_.spelling.respells_numbers() && !Normalize(*label_, value, text))

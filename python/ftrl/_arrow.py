@@ -10,7 +10,8 @@ from typing import Any
 # ArrowArrayStream holds four function pointers and a data pointer. The fourth is `release`.
 Stream = ctypes.c_void_p * 5
 RELEASE = 3
-BATCH_ROWS = 65536
+# pyarrow copies every dictionary for each batch, so smaller batches are slower.
+BATCH_ROWS = 131072
 MAX_BYTES_PER_CODE = 4
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
