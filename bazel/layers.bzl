@@ -18,6 +18,7 @@ _LAYERS = [
     "io/memory",
     "io/shuffle",
     "model/table",
+    "model/history",
     "model/rules",
     "model/factors",
     "model/learning",

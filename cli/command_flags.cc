@@ -18,6 +18,7 @@
 #include "io/formats/format_table.h"
 #include "io/input.pb.h"
 #include "io/rows/numbers.h"
+#include "io/rows/timestamp.h"
 
 namespace ftrl {
 namespace {
@@ -199,6 +200,29 @@ CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
     return true;
   };
   return app_.add_option(flag, set, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(field->is_repeated()
+                                ? CLI::MultiOptionPolicy::TakeAll
+                                : CLI::MultiOptionPolicy::TakeLast);
+}
+
+void CommandFlags::HalfLife(const char* placeholder,
+                            google::protobuf::Message* message,
+                            LearningSettings* settings, const char* help) {
+  const auto* field = message->GetDescriptor()->FindFieldByName("half_life");
+  const auto set = [=, &status = status_](const CLI::results_t& texts) {
+    for (const std::string& text : texts) {
+      if (const std::optional<uint64_t> seconds = ParseDuration(text)) {
+        settings->set_half_life_seconds(*seconds);
+      } else if (const absl::Status read = SetField(*message, *field, text);
+                 !read.ok()) {
+        status.Update(UsageError("--half-life: ", read.message(),
+                                 ", nor a time such as 12h or 7d"));
+      }
+    }
+    return true;
+  };
+  app_.add_option("--half-life", set, help)
       ->type_name(placeholder)
       ->multi_option_policy(field->is_repeated()
                                 ? CLI::MultiOptionPolicy::TakeAll

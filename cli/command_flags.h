@@ -34,6 +34,10 @@ class CommandFlags {
   CLI::Option* Value(const char* flag, const char* placeholder,
                      google::protobuf::Message* message, const char* field_name,
                      const std::string& help);
+  // Declares --half-life. Numbers go to the field `half_life` of `message`, and
+  // a duration goes to `settings`.
+  void HalfLife(const char* placeholder, google::protobuf::Message* message,
+                LearningSettings* settings, const char* help);
   // Declares a flag that sets a boolean field to the opposite of its default.
   void Switch(const char* flag, google::protobuf::Message* message,
               const char* field_name, const char* help);

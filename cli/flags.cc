@@ -95,6 +95,15 @@ void DeclareFeatures(CommandFlags& flags, InputOptions* input) {
               "Products of fields; repeatable; globs; none drops a model's");
   flags.Value("--add-columns", "COLS", input, "add_columns",
               "New columns to use, with --init");
+  flags.Group("History (features from what each value did in earlier rows)");
+  flags.Value("--history", "COLS", input, "history",
+              "Keys, such as article or user:article, whose age, views and "
+              "click rate become features; needs a time; repeatable");
+  flags.Value("--history-step", "TIME", input, "history_step",
+              "How often the served model is replaced, such as 1h; default 5m. "
+              "With it, tune --auto chooses the keys");
+  flags.Value("--history-bits", "N", input, "history_bits",
+              "Remember up to 2^N values, in 48 bytes each; default 21");
 }
 
 void DeclareDrift(CommandFlags& flags, auto* request) {
@@ -150,8 +159,9 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
               "Makes weights sparse; default 1, or less for small values");
   flags.Value("--l2", "X", settings, "l2",
               "Shrinks weights; default 1, or less for small values");
-  flags.Value("--half-life", "ROWS", settings, "half_life",
-              "Forget half in this many rows; default 0, which is never");
+  flags.HalfLife("ROWS", settings, settings,
+                 "Forget half in this many rows, or in a time such as 7d; "
+                 "default 0, which is never");
   DeclareSharedSettings(flags, settings);
   CheckpointOptions* checkpoint = request->mutable_checkpoint();
   flags.Group("Checkpoints");
@@ -186,9 +196,10 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
   flags.Value("--beta", "X,Y", request, "beta", "Dampings of the first steps");
   flags.Value("--l1", "X,Y", request, "l1", "L1 penalties");
   flags.Value("--l2", "X,Y", request, "l2", "L2 penalties");
-  flags.Value("--half-life", "X,Y", request, "half_life",
-              "In rows; 0 is none. With --init and no list, it and --alpha "
-              "vary around the model's");
+  flags.HalfLife("X,Y", request, request->mutable_settings(),
+                 "In rows, where 0 is none, or one time such as 7d. With "
+                 "--init and no list, it and --alpha "
+                 "vary around the model's");
   flags.Group("Learning (the same for all candidates)");
   DeclareSharedSettings(flags, request->mutable_settings());
 }

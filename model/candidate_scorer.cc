@@ -37,8 +37,9 @@ std::string PartName(size_t part) {
                    : absl::StrCat("row ", part, " (rows[", part - 1, "])");
 }
 
-CandidateScorer::CandidateScorer(Scorer scorer, const FieldTable& fields)
+CandidateScorer::CandidateScorer(Scorer scorer, FieldTable& fields)
     : scorer_(std::move(scorer)),
+      fields_(fields),
       shift_(64 - scorer_.bits()),
       has_crosses_(!scorer_.schema().crosses().empty()),
       crosser_(scorer_.shared_schema(), fields),
@@ -48,6 +49,7 @@ CandidateScorer::CandidateScorer(Scorer scorer, const FieldTable& fields)
 void CandidateScorer::ForgetFields() {
   crosser_.ForgetFields();
   factor_finder_.ForgetFields();
+  history_.reset();
 }
 
 void CandidateScorer::Join(bool with_context, const FeatureRows* candidates,
@@ -83,6 +85,12 @@ inline uint64_t& CandidateScorer::EntryOf(uint64_t hash) {
 absl::Status CandidateScorer::Start(const FeatureRows& context,
                                     uint64_t max_features) {
   context_ = &context;
+  if (scorer_.history()) {
+    if (!history_) history_.emplace(scorer_.schema(), fields_);
+    own_context_.Clear();
+    history_->AppendRow(*scorer_.history(), context, 0, true, own_context_);
+    context_ = &own_context_;
+  }
   part_ = features_ = context_checksum_ = 0;
   max_features_ = max_features;
   batch_.Clear();
@@ -113,7 +121,7 @@ absl::Status CandidateScorer::Start(const FeatureRows& context,
       slots_, scratch_,
       [&](RowRange, const MarginSum* sums) { context_terms_ = *sums; });
   if (!scorer_.factors().empty()) {
-    FTRL_RETURN_IF_ERROR(factor_finder_.Add(context, slots_.factors));
+    FTRL_RETURN_IF_ERROR(factor_finder_.Add(*context_, slots_.factors));
     context_pairs_.Set(slots_.factors, 0);
   }
   slots_.Clear();
@@ -196,11 +204,14 @@ absl::Status CandidateScorer::ScoreQueued(const Row* rows,
   return absl::OkStatus();
 }
 
-absl::Status CandidateScorer::Add(const FeatureRows& candidates,
-                                  const Row* rows,
+absl::Status CandidateScorer::Add(const FeatureRows& given, const Row* rows,
                                   std::vector<Margin>& margins) {
   constexpr size_t kSliceFeatures = 2048;
   constexpr size_t kSliceRows = 32;
+  own_candidates_.Clear();
+  for (size_t r = 0; history_ && r < given.rows(); ++r)
+    history_->AppendRow(*scorer_.history(), given, r, false, own_candidates_);
+  const FeatureRows& candidates = history_ ? own_candidates_ : given;
   for (size_t r = 0; r < candidates.rows(); ++r) {
     ++part_;
     FTRL_ASSIGN_OR_RETURN(const size_t size, AddRow(candidates, r));

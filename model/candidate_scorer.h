@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@
 #include "io/crosses/crosser.h"
 #include "io/rows/row_batch.h"
 #include "model/factors/pair_sums.h"
+#include "model/history/history_features.h"
 #include "model/scorer.h"
 #include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
@@ -34,7 +36,7 @@ std::string PartName(size_t part);
 class CandidateScorer {
  public:
   // `fields` must outlive this object, and may grow between calls.
-  CandidateScorer(Scorer scorer, const FieldTable& fields);
+  CandidateScorer(Scorer scorer, FieldTable& fields);
   // Must be called after the field table is cleared.
   void ForgetFields();
 
@@ -44,10 +46,10 @@ class CandidateScorer {
   absl::Status Start(const FeatureRows& context,
                      uint64_t max_features = UINT64_MAX);
 
-  // Appends one margin for each row of `candidates`. It may be called several
-  // times in a request. `rows` is indexed like `candidates`, and supplies the
-  // base margins. After an error, call Start again.
-  absl::Status Add(const FeatureRows& candidates, const Row* rows,
+  // Appends one margin for each row of `given`. It may be called several times
+  // in a request. `rows` is indexed like `given`, and supplies the base
+  // margins. After an error, call Start again.
+  absl::Status Add(const FeatureRows& given, const Row* rows,
                    std::vector<Margin>& margins);
 
  private:
@@ -69,6 +71,7 @@ class CandidateScorer {
   absl::Status ScoreQueued(const Row* rows, std::vector<Margin>& margins);
 
   const Scorer scorer_;
+  FieldTable& fields_;
   const uint32_t shift_;
   const bool has_crosses_;
   Crosser crosser_;
@@ -86,6 +89,11 @@ class CandidateScorer {
   // An open-addressing set of the context's slots, each stored as slot + 1.
   std::vector<uint64_t> context_slots_;
 
+  // These three are used if the model has history. The rows are those of the
+  // request, with their history fields.
+  std::optional<HistoryFeatures> history_;
+  FeatureRows own_context_;
+  FeatureRows own_candidates_;
   FeatureRows joined_;
   FeatureRows crossed_;
   FeatureRows queued_;           // The features that still need a lookup.

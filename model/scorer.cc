@@ -93,14 +93,15 @@ absl::StatusOr<Scorer> Scorer::Read(ByteSource& source, int threads,
       return Scorer(std::make_shared<Model>(std::move(file.model)),
                     file.footer);
     listed = {HeaderOf(file.model, file.footer, nullptr),
-              *std::move(file.weights), std::move(file.model.factors)};
+              *std::move(file.weights), std::move(file.model.factors),
+              file.model.history};
     no_room = file.no_room;
   }
   FTRL_ASSIGN_OR_RETURN(
       auto weights,
       WeightsOfList(listed.weights, listed.header.settings().bits()));
   return Scorer(std::move(listed.header), std::move(weights),
-                std::move(listed.factors), no_room);
+                std::move(listed.factors), listed.history, no_room);
 }
 
 absl::StatusOr<Scorer> Scorer::Load(const std::string& path, int threads,
@@ -121,15 +122,18 @@ Scorer::Scorer(std::shared_ptr<const Model> model, const ModelFooter& footer,
       weights_(WeightsOfTable(model, team)),
       factors_(model, &model->factors),
       factor_options_(ScoringOptions(*header_, *factors_)),
+      history_(model->history),
       model_(std::move(model)) {}
 
 Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
-               Factors factors, absl::Status no_room)
+               Factors factors, std::shared_ptr<const History> history,
+               absl::Status no_room)
     : header_(std::make_shared<ExportHeader>(std::move(header))),
       schema_(std::make_shared<SharedSchema>(header_->schema())),
       weights_(std::move(weights)),
       factors_(std::make_shared<Factors>(std::move(factors))),
       factor_options_(ScoringOptions(*header_, *factors_)),
+      history_(std::move(history)),
       no_room_(std::move(no_room)) {}
 
 absl::Status Scorer::CheckHasState(absl::string_view who) const {
@@ -205,10 +209,13 @@ absl::StatusOr<ModelFooter> Scorer::Export(ExportStyle style,
     SetFingerprint(Checksum("half", UncalibratedFingerprint(header)),
                    header.calibration(), header);
   }
+  if (history_)
+    *header.mutable_history_clock() =
+        history_->SaveClock(History::Step::kClosed);
   FTRL_RETURN_IF_ERROR(WriteExport(
       header,
       [&](absl::FunctionRef<void(WeightAt)> take) { weights_->ForEach(take); },
-      *factors_, style, sink));
+      *factors_, history_.get(), style, sink));
   return header.footer();
 }
 

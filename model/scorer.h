@@ -68,6 +68,9 @@ class Scorer {
   // Returns the factor features of rows that were built with factor_options().
   PlacedRows Placed(const SlotRows& features) const;
 
+  // Returns null unless the schema has history.
+  const std::shared_ptr<const History>& history() const { return history_; }
+
   // Returns null for an export, or if only the weights were loaded.
   const Model* model() const { return model_.get(); }
   const std::shared_ptr<const Model>& shared_model() const { return model_; }
@@ -112,13 +115,15 @@ class Scorer {
 
  private:
   Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
-         Factors factors, absl::Status no_room);
+         Factors factors, std::shared_ptr<const History> history,
+         absl::Status no_room);
 
   std::shared_ptr<const ExportHeader> header_;
   std::shared_ptr<const SharedSchema> schema_;
   std::shared_ptr<const Weights> weights_;
   std::shared_ptr<const Factors> factors_;
   std::shared_ptr<const FactorOptions> factor_options_;
+  std::shared_ptr<const History> history_;
   std::shared_ptr<const Model> model_;
   absl::Status no_room_;  // Why only the weights of a model were loaded.
 };

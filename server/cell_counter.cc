@@ -6,6 +6,7 @@
 #include "io/base/globs.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/open_schema.h"
 #include "model/weights/weights.h"
 
@@ -20,8 +21,8 @@ CountedColumns::CountedColumns(const Scorer& scorer) {
     return entries[place->second];
   };
   for (const Column& column : schema.columns()) {
-    if (IsFeature(column.role()) && column.source() != Column::MAP)
-      find_or_add(column.name());
+    if (IsFeature(RoleToRead(schema, column)) && column.source() != Column::MAP)
+      find_or_add(column.name()).has_weights = IsFeature(column.role());
   }
   const bool is_table = IsTable(schema.dialect().format());
   const LateRoles roles = RolesOfAll(schema);
@@ -108,7 +109,10 @@ std::span<const CellCounts> CellCounter::Finish() {
     const uint64_t filled = tally.is_filled_by_context ? rows : tally.filled;
     const uint64_t known = tally.is_known_by_context ? rows : tally.known;
     CellCounts& counts = counts_[tally.column];
-    if (tally.column < columns_.entries.size()) counts.missing -= filled;
+    if (tally.column < columns_.entries.size()) {
+      counts.missing -= filled;
+      if (!columns_.entries[tally.column].has_weights) continue;
+    }
     // Any weight that a new key finds belongs to another feature.
     counts.unknown += tally.is_new_key ? filled : filled - known;
   }

@@ -25,6 +25,7 @@ struct CountedColumns {
     std::string name;
     bool is_usually_filled = false;
     bool is_usually_known = false;
+    bool has_weights = true;  // A column that only gives history has none.
   };
 
   explicit CountedColumns(const Scorer& scorer);

@@ -10,6 +10,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/history_spec.h"
 
 namespace ftrl {
 namespace {
@@ -174,7 +175,7 @@ std::string ModelMetadata(const std::string& model, const Schema& schema) {
   if (!IsTable(schema.dialect().format()))
     inputs.push_back(tensor(kLinesInput, "BYTES"));
   for (const Column& column : schema.columns()) {
-    const Column::Role role = column.role();
+    const Column::Role role = RoleToRead(schema, column);
     const bool is_number = role == Column::NUMERIC || role == Column::BUCKET ||
                            role == Column::BASE_MARGIN;
     if ((is_number || IsFeature(role) || role == Column::TIME) &&

@@ -209,6 +209,16 @@ std::string ServerMetrics::Text() const {
             "%.3f",
             absl::ToDoubleSeconds(absl::Now() - models_[k].version()->written));
       });
+  add_header("ftrl_history_age_seconds", "gauge",
+             "Since the end of the last step in the model's history.");
+  for (size_t k = 0; k < models_.size(); ++k) {
+    const std::shared_ptr<const History> history =
+        models_[k].version()->scorer.history();
+    if (const std::optional<int64_t> end =
+            history ? history->End() : std::nullopt)
+      absl::StrAppend(&out, "ftrl_history_age_seconds{", label(k), "} ",
+                      absl::ToUnixSeconds(absl::Now()) - *end, "\n");
+  }
   add("ftrl_reloads_total", "counter", "Reloads that succeeded.",
       [&](size_t k) { return models_[k].version()->reloads; });
   add("ftrl_failed_reloads_total", "counter",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -18,6 +19,7 @@
 #include "io/schema/roles.h"
 #include "io/tables/cell_reader.h"
 #include "model/candidate_scorer.h"
+#include "model/history/history_features.h"
 #include "model/table/factor_finder.h"
 #include "model/table/key_checker.h"
 #include "model/table/slot_finder.h"
@@ -120,6 +122,7 @@ class RowScorer::Work {
   size_t new_key_bytes_ = 0;
   std::string lowercase_name_;
   KeyChecker key_checker_;
+  std::optional<HistoryFeatures> history_;
   Crosser crosser_;
   FactorFinder factor_finder_;
   SlotFinder slot_finder_;
@@ -167,6 +170,7 @@ void RowScorer::Work::StartRow() {
     crosser_.ForgetFields();
     factor_finder_.ForgetFields();
     candidates_.ForgetFields();
+    history_.reset();
     reader_.emplace(layout_, ParseOptions(), fields_);
     new_keys_ = new_key_bytes_ = 0;
   }
@@ -333,6 +337,12 @@ absl::Status RowScorer::Work::EndPart() {
 absl::StatusOr<Margin> RowScorer::Work::Finish() {
   FTRL_RETURN_IF_ERROR(EndRow(true));
   FTRL_RETURN_IF_ERROR(key_checker_.Check(features_));
+  if (scorer_.history()) {
+    if (!history_) history_.emplace(scorer_.schema(), fields_);
+    crossed_.Clear();
+    history_->AppendRow(*scorer_.history(), features_, 0, false, crossed_);
+    std::swap(features_, crossed_);
+  }
   const bool crosses = !scorer_.schema().crosses().empty();
   if (crosses)
     FTRL_RETURN_IF_ERROR(crosser_.Cross(features_, batch_, crossed_));

@@ -49,6 +49,7 @@ enum class RecordKind : uint32_t {  // NOLINT(performance-enum-size): on disk.
   kPairs = 8,  // Only files of versions 1 to 3 have it.
   kVectors = 9,
   kFieldVectors = 10,
+  kHistory = 11,
 };
 
 // The header that precedes each record's payload, in its on-disk layout.

@@ -30,7 +30,15 @@ constexpr bool IsFeature(Column::Role role) {
 // Says where to find a key, which is the text that rows are sliced or grouped
 // by.
 struct KeySource {
-  enum class Kind : uint8_t { kCell, kId, kGroup, kField, kTime, kPair };
+  enum class Kind : uint8_t {
+    kCell,
+    kId,
+    kGroup,
+    kField,
+    kHistory,
+    kTime,
+    kPair
+  };
 
   Kind kind;
   // For kCell, the index of the cell. For kPair, an index into

@@ -1,7 +1,11 @@
 #include "io/rows/timestamp.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/civil_time.h"
 
@@ -17,6 +21,39 @@ absl::string_view SmallNumber(uint64_t number) {
 }
 
 }  // namespace
+
+namespace {
+
+constexpr std::array<std::pair<char, uint64_t>, 5> kDurationUnits = {
+    {{'d', kSecondsPerDay},
+     {'h', 3600},
+     {'m', 60},
+     {'s', 1},
+     {'w', 7 * kSecondsPerDay}}};
+
+}  // namespace
+
+std::optional<uint64_t> ParseDuration(absl::string_view text) {
+  constexpr double kMaxSeconds = 36525.0 * kSecondsPerDay;
+  for (const auto& [letter, unit] : kDurationUnits) {
+    double count = 0;
+    if (text.empty() || text.back() != letter ||
+        !absl::SimpleAtod(text.substr(0, text.size() - 1), &count))
+      continue;
+    const double seconds = count * static_cast<double>(unit);
+    if (seconds >= 1 && seconds <= kMaxSeconds &&
+        std::abs(seconds - std::round(seconds)) < 1e-3)
+      return std::llrint(seconds);
+  }
+  return std::nullopt;
+}
+
+std::string DurationText(uint64_t seconds) {
+  const auto [letter, unit] = *std::ranges::find_if(
+      kDurationUnits,
+      [&](const auto& one) { return seconds % one.second == 0; });
+  return std::to_string(seconds / unit) + letter;
+}
 
 std::string TimePartName(absl::string_view column, TimePart part) {
   constexpr std::array<absl::string_view, 3> kEndings = {".hour", ".weekday",

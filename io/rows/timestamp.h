@@ -57,6 +57,12 @@ enum class TimePart : uint8_t { kHour, kWeekday, kDay };
 // Returns the name of a part of a time column, such as "when.hour".
 std::string TimePartName(absl::string_view column, TimePart part);
 
+// Parses a duration such as `90s`, `5m`, `1.5h`, `7d` or `2w`. Returns nullopt
+// unless it is a whole number of seconds, from one second to 100 years.
+std::optional<uint64_t> ParseDuration(absl::string_view text);
+// Writes a duration in the largest unit, up to days, that divides it.
+std::string DurationText(uint64_t seconds);
+
 // The range [since, until) that --since and --until select, in microseconds.
 struct TimeWindow {
   bool Holds(Timestamp timestamp) const {

@@ -14,6 +14,7 @@
 #include "io/crosses/cross_plan.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/roles.h"
 
 namespace ftrl {
@@ -22,12 +23,11 @@ namespace {
 // Expands globs into crosses of a table's feature columns.
 class ColumnCrosses {
  public:
-  explicit ColumnCrosses(const Schema& schema) {
+  explicit ColumnCrosses(const Schema& schema)
+      : features_(FeatureFields(schema)) {
     for (const Column& column : schema.columns()) {
-      if (IsFeature(column.role())) features_.push_back(column.name());
       if (column.role() == Column::MULTI) lists_.insert(column.name());
     }
-    std::ranges::sort(features_);
   }
 
   absl::Status Add(const Names& globs) {
@@ -86,13 +86,10 @@ class ColumnCrosses {
 };
 
 void DropUnusableCrosses(Schema& schema) {
-  HashSet<absl::string_view> features;
-  for (const Column& column : schema.columns()) {
-    if (IsFeature(column.role())) features.insert(column.name());
-  }
+  const Names features = FeatureFields(schema);
   const auto is_unusable = [&](const Cross& cross) {
     return !std::ranges::all_of(cross.fields(), [&](const auto& name) {
-      return features.contains(name);
+      return std::ranges::binary_search(features, name);
     });
   };
   auto& crosses = *schema.mutable_crosses();
@@ -101,18 +98,29 @@ void DropUnusableCrosses(Schema& schema) {
 }
 
 // Splits a cross at its colons, except for those within the name of one of
-// `columns`, such as `user_id:token`.
-Names SplitCross(absl::string_view text, const HashSet<std::string>& columns) {
+// `columns`, such as `user_id:token`, or of a history field, such as
+// `user:article.age`. The latter alone is a cross of two fields.
+Names SplitCross(absl::string_view text, const HashSet<std::string>& columns,
+                 const Names& history_fields) {
   const Names parts = absl::StrSplit(text, ':');
   Names globs;
   for (auto first = parts.begin(); first != parts.end();) {
     const auto name_up_to = [&](auto end) {
       return absl::StrJoin(first, end, ":");
     };
-    auto last = first;
-    while (last != parts.end() &&
-           !columns.contains(ColumnName(name_up_to(last + 1))))
-      ++last;
+    const auto find_last = [&](const auto& is_known) {
+      auto last = first;
+      while (last != parts.end() && !is_known(ColumnName(name_up_to(last + 1))))
+        ++last;
+      return last;
+    };
+    auto last = find_last([&](const std::string& name) {
+      return name != ColumnName(text) &&
+             std::ranges::count(history_fields, name) > 0;
+    });
+    if (last == parts.end())
+      last = find_last(
+          [&](const std::string& name) { return columns.contains(name); });
     const auto end = (last == parts.end() ? first : last) + 1;
     globs.emplace_back(Trim(name_up_to(end)));
     first = end;
@@ -133,10 +141,11 @@ absl::Status ResolveCrosses(const InputOptions& options, Schema& schema) {
   std::set<Names> field_crosses;
   const Names names = table ? ColumnNames(schema) : Names();
   const HashSet<std::string> columns(names.begin(), names.end());
+  const Names history_fields = HistoryFields(schema);
   for (const std::string& text : options.cross()) {
     if (text == "none") continue;
     const std::string flag = "--cross " + Quoted(text);
-    Names globs = SplitCross(text, columns);
+    Names globs = SplitCross(text, columns, history_fields);
     if (schema.open()) std::ranges::transform(globs, globs.begin(), ColumnName);
     if (globs.size() < 2 || globs.size() > kMaxCrossFields) {
       return UsageError(flag, " must join 2 to ", kMaxCrossFields,

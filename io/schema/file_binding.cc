@@ -6,6 +6,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/schema/dialects.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/open_schema.h"
 #include "io/schema/row_keys.h"
 
@@ -134,6 +135,8 @@ absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
   layout.sums_unnamed_values = schema.sums_unnamed_values();
   layout.float32_exponents = schema.float32_exponents();
   layout.columns = {schema.columns().begin(), schema.columns().end()};
+  for (Column& column : layout.columns)
+    column.set_role(RoleToRead(schema, column));
   const auto parts = std::stable_partition(
       layout.columns.begin(), layout.columns.end(), [](const Column& column) {
         return column.source() != Column::TIME_PART;

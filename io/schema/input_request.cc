@@ -7,6 +7,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/timestamp.h"
 #include "io/schema/dialects.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
 
@@ -28,6 +29,11 @@ std::vector<std::pair<absl::string_view, std::string>> NamesInFlags(
   };
   add_joined("--cross", request.options.cross());
   add_joined("--by or --group", request.keys);
+  add_joined("--history", ColumnsInHistoryFlags(request.options));
+  if (MayHaveHistory(request))
+    std::erase_if(names, [](const auto& named) {
+      return named.first != "--history" && EndsAsHistoryField(named.second);
+    });
   return names;
 }
 

@@ -199,6 +199,10 @@ std::vector<std::string> LayoutBinder::Warnings() const {
   const bool timed = input_.Find(Column::TIME) != nullptr;
   warn_if(asked.has_time_format() && !timed, "--time-format",
           "no column is under --time");
+  warn_if((options.has_history_step() || options.has_history_bits()) &&
+              !(*input_.schema)->has_history(),
+          options.has_history_step() ? "--history-step" : "--history-bits",
+          "there is no --history");
   warn_if(asked.has_time_zone() && !timed, "--time-zone",
           "no column is under --time");
   warn_if(asked.partition_columns() && !has_folders_, "--partition-columns",

@@ -12,6 +12,7 @@
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
 #include "io/schema/dialects.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/open_schema.h"
 #include "io/schema/role_flags.h"
 
@@ -60,6 +61,15 @@ absl::Status PickLabel(Labels labels, Schema& schema,
       ". Name the label with --label; for a title above the header, give "
       "--skip-lines; for a file with no header, give --no-header or --format "
       "criteo");
+}
+
+// With history, --ignore may name its fields, so ResolveHistory checks that
+// flag.
+absl::Status CheckFlagsMatch(const InputRequest& request, const Names& names,
+                             const FileColumns& file) {
+  InputOptions options = request.options;
+  if (MayHaveHistory(request)) options.clear_ignore();
+  return RoleFlags(options).CheckAllMatch(names, file.more_may_come);
 }
 
 std::string EncodingHint(const Schema& schema) {
@@ -161,8 +171,7 @@ absl::Status AssignRoles(const InputRequest& request, const FileColumns& file,
     return UsageError("--add-columns needs --init");
   }
   const RoleFlags role_flags(options);
-  FTRL_RETURN_IF_ERROR(
-      role_flags.CheckAllMatch(NamesOf(file.listed), file.more_may_come));
+  FTRL_RETURN_IF_ERROR(CheckFlagsMatch(request, NamesOf(file.listed), file));
   const auto default_role = InfoOf(schema.dialect().format()).default_role;
   for (const Column& given : file.listed) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(given));
@@ -214,7 +223,7 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
     MarkNumberLists(given, column);
   }
   if (!request.resumes) {
-    FTRL_RETURN_IF_ERROR(role_flags.CheckAllMatch(all, file.more_may_come));
+    FTRL_RETURN_IF_ERROR(CheckFlagsMatch(request, all, file));
     const Names names = NamesOf(file.listed);
     const ColumnMatcher matcher(names);
     for (const std::string& item : options.add_columns()) {
@@ -288,7 +297,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
   HashMap<absl::string_view, const Column*> stored;
   Names missing;
   for (const Column& column : schema.columns()) {
-    const Column::Role role = column.role();
+    const Column::Role role = RoleToRead(schema, column);
     stored[column.name()] = &column;
     if (present.contains(column.name())) continue;
     if (role == Column::LABEL && uses_labels) {
@@ -329,7 +338,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
     const std::string& name = column.name();
     const auto found = stored.find(name);
     const std::optional<Column::Role> role =
-        found != stored.end() ? found->second->role()
+        found != stored.end() ? RoleToRead(schema, *found->second)
         : name.empty() || column.source() == Column::TIME_PART ? Column::IGNORED
         : column.source() == Column::MAP ? Column::CATEGORY
                                          : late.Of(name);
@@ -361,6 +370,15 @@ Names CellNames(const Schema& schema) {
   for (const Column& column : schema.columns()) {
     if (column.source() == Column::CELL) names.push_back(column.name());
   }
+  return names;
+}
+
+Names FeatureFields(const Schema& schema) {
+  Names names = HistoryFields(schema);
+  for (const Column& column : schema.columns()) {
+    if (IsFeature(column.role())) names.push_back(column.name());
+  }
+  std::ranges::sort(names);
   return names;
 }
 
@@ -400,6 +418,8 @@ std::string DescribeRoles(const Schema& schema) {
     if (names.empty()) continue;
     parts.push_back(absl::StrCat(RoleName(role), ": ", ShortList(names)));
   }
+  if (schema.has_history())
+    parts.push_back("history: " + DescribeHistory(schema.history()));
   if (!schema.crosses().empty()) {
     parts.push_back("crosses: " +
                     ShortList(schema.crosses_size(), [&](size_t i) {

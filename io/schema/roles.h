@@ -70,6 +70,8 @@ Names ColumnNames(const Schema& schema);
 // Returns the names of the columns that are read from cells, in the order that
 // a file with no header has them.
 Names CellNames(const Schema& schema);
+// Returns the listed columns that are features, and the history fields, sorted.
+Names FeatureFields(const Schema& schema);
 // Returns the first column with this role, or null if there is none.
 const Column* FindRole(const Schema& schema, Column::Role role);
 

@@ -8,6 +8,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/roles.h"
 
 namespace ftrl {
@@ -71,10 +72,16 @@ std::string FieldText(const std::string& field, const FieldTable& fields,
   return text;
 }
 
+bool IsHistoryField(const std::string& name, const Schema& schema) {
+  return std::ranges::count(HistoryFields(schema), ColumnName(name)) > 0;
+}
+
 absl::StatusOr<KeySource> FindKey(const std::string& name,
                                   const FileLayout& layout,
                                   const Schema& schema,
                                   const PackedHeader* packed) {
+  if (IsHistoryField(name, schema))
+    return KeySource{Kind::kHistory, 0, ColumnName(name)};
   if (layout.has_groups_beside && name == "qid") return KeySource{Kind::kGroup};
   if (layout.has_columns)
     return FindColumnKey(ColumnName(name), layout, packed);
@@ -101,7 +108,7 @@ absl::StatusOr<std::vector<KeySource>> FindKeys(const Names& names,
   std::vector<KeySource> keys(names.size());
   for (size_t k = 0; k < names.size(); ++k) {
     const Names halves = absl::StrSplit(names[k], ':');
-    if (halves.size() != 2 ||
+    if (halves.size() != 2 || IsHistoryField(names[k], schema) ||
         std::ranges::count(columns, ColumnName(names[k])) > 0 ||
         (packed != nullptr && packed->group() == names[k])) {
       FTRL_ASSIGN_OR_RETURN(keys[k], FindKey(names[k], layout, schema, packed));
@@ -117,7 +124,8 @@ absl::StatusOr<std::vector<KeySource>> FindKeys(const Names& names,
 }
 
 void FillKeys(const FileLayout& layout, const FieldTable& fields,
-              const FeatureRows& features, RowBatch& batch) {
+              const FeatureRows& features, RowBatch& batch,
+              Kind from_features) {
   batch.keys.resize(layout.keys.size());
   // Go backwards, because a pair needs its halves, which come after it.
   for (size_t k = layout.keys.size(); k-- > 0;) {
@@ -133,9 +141,9 @@ void FillKeys(const FileLayout& layout, const FieldTable& fields,
         const absl::string_view second = batch.keys[key.cell + 1][r];
         if (!first.empty() || !second.empty())
           batch.keys[k].Set(r, absl::StrCat(first, kPairSeparator, second));
-      } else if (key.kind == Kind::kField) {
+      } else if (key.kind == from_features) {
         batch.keys[k].Set(r, FieldText(key.field, fields, features, r));
-      } else {
+      } else if (key.kind == Kind::kId || key.kind == Kind::kGroup) {
         batch.keys[k].Set(
             r, (key.kind == Kind::kId ? batch.ids : batch.groups)[r]);
       }

@@ -27,9 +27,11 @@ absl::StatusOr<std::vector<KeySource>> FindKeys(
 inline constexpr absl::string_view kPairSeparator = " : ";
 
 // Sets the keys of `batch`, except for cells, which the parser has already set.
-// If any key is a field, `features` must hold the same rows, with names.
+// Of the keys that are fields, it sets only those of the kind `from_features`,
+// for which `features` must hold the same rows, with names.
 void FillKeys(const FileLayout& layout, const FieldTable& fields,
-              const FeatureRows& features, RowBatch& batch);
+              const FeatureRows& features, RowBatch& batch,
+              KeySource::Kind from_features = KeySource::Kind::kField);
 
 }  // namespace ftrl
 

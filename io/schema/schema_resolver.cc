@@ -11,6 +11,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/schema/cross_spec.h"
+#include "io/schema/history_spec.h"
 
 namespace ftrl {
 namespace {
@@ -72,6 +73,7 @@ Schema WithoutCrosses(const Schema& schema) {
   if (schema.float32_exponents()) rest.set_float32_exponents(true);
   if (schema.needs_base_margins()) rest.set_needs_base_margins(true);
   if (schema.has_classes()) rest.set_classes(schema.classes());
+  if (schema.has_history()) *rest.mutable_history() = schema.history();
   return rest;
 }
 
@@ -157,12 +159,15 @@ absl::StatusOr<SharedSchema> ResolveSchema(const InputState& input,
   } else {
     FTRL_RETURN_IF_ERROR(ReviseRoles(request, file, schema));
   }
+  FTRL_RETURN_IF_ERROR(ResolveHistory(request, schema));
   if (!request.extends_schema) return WithCrosses(input, std::move(schema));
 
   if (layout.has_columns && !layout.packed && !layout.has_header) {
     // Later files with no header are read in the order of the schema.
+    Schema without_history = schema;
+    without_history.clear_history();
     FTRL_ASSIGN_OR_RETURN(const std::vector<Column> columns,
-                          BindColumns(request, file, schema));
+                          BindColumns(request, file, without_history));
     *schema.mutable_columns() = {columns.begin(), columns.end()};
   }
   if (shape.base_margins_beside) schema.set_needs_base_margins(true);

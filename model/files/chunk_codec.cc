@@ -12,6 +12,7 @@
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/files/records.h"
+#include "model/files/history_records.h"
 #include "model/files/touched_slots.h"
 #include "model/learning/kernels.h"
 #include "model/learning/scalar_kernels.h"
@@ -109,6 +110,12 @@ ModelFooter FooterOf(const Model& model, const std::vector<ChunkCodec>& codecs,
     footer.set_factor_vectors(factors.vectors());
   }
   if (s.has_half_life()) AppendBytes(s.half_life(), bytes);
+  if (s.has_half_life_seconds())
+    AppendBytes(
+        std::array{s.half_life_seconds(),
+                   Checksum(model.forgetting_clock.SerializeAsString())},
+        bytes);
+  if (model.history) AppendBytes(ChecksumOf(*model.history), bytes);
   if (model.shift != 0) AppendBytes(model.shift, bytes);
   footer.set_fingerprint(Checksum(bytes));
   footer.set_touched_slots(tally.touched);

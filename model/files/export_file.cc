@@ -11,6 +11,7 @@
 #include "model/files/calibration.h"
 #include "model/files/export_text.h"
 #include "model/files/factor_records.h"
+#include "model/files/history_records.h"
 #include "model/rules/settings.h"
 
 namespace ftrl {
@@ -28,6 +29,11 @@ absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
     FTRL_RETURN_IF_ERROR(records.Next(record));
     FTRL_RETURN_IF_ERROR(record.Check());
     if (record.kind() == RecordKind::kFooter) return records.CheckEnd();
+    if (record.kind() == RecordKind::kHistory) {
+      FTRL_RETURN_IF_ERROR(
+          ReadHistoryRecord(record.payload(), file.history.get()));
+      continue;
+    }
     if (record.kind() != RecordKind::kWeights) {
       FTRL_RETURN_IF_ERROR(ReadFactorRecord(record, file.factors));
       continue;
@@ -50,7 +56,8 @@ absl::Status ReadBinary(ByteWindow& window, ExportFile& file) {
 }
 
 absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
-                         const Factors& factors, bool half, ByteSink& sink) {
+                         const Factors& factors, const History* history,
+                         bool half, ByteSink& sink) {
   RecordWriter records(kExportFile, sink);
   absl::Status status =
       records.Write(RecordKind::kHeader, header.SerializeAsString());
@@ -75,22 +82,24 @@ absl::Status WriteBinary(const ExportHeader& header, WeightSource weights,
                    half ? FactorDetail::kHalves : FactorDetail::kWeights, 1,
                    &records)
           .status());
+  FTRL_RETURN_IF_ERROR(WriteHistory(history, History::Step::kClosed, records));
   return records.Write(RecordKind::kFooter, "");
 }
 
 }  // namespace
 
 absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
-                         const Factors& factors, ExportStyle style,
-                         ByteSink& sink) {
+                         const Factors& factors, const History* history,
+                         ExportStyle style, ByteSink& sink) {
   const auto kept = [&](absl::FunctionRef<void(WeightAt)> take) {
     weights([&](WeightAt entry) {
       if (style.half) entry.weight = FromHalf(ToHalf(entry.weight));
       if (entry.weight != 0) take(entry);
     });
   };
-  return style.text ? WriteTextExport(header, kept, factors, style.half, sink)
-                    : WriteBinary(header, kept, factors, style.half, sink);
+  return style.text
+             ? WriteTextExport(header, kept, factors, history, style.half, sink)
+             : WriteBinary(header, kept, factors, history, style.half, sink);
 }
 
 absl::Status StartExport(uint32_t version, ExportFile& file) {
@@ -102,6 +111,8 @@ absl::Status StartExport(uint32_t version, ExportFile& file) {
     return NewerReleaseError();
   if (header.has_calibration() && !IsSound(header.calibration()))
     return DamagedError("its calibration does not rise from -30 to 30");
+  FTRL_ASSIGN_OR_RETURN(file.history,
+                        StartHistory(header.schema(), header.history_clock()));
   return StartFactors(header.settings(), header.paired_fields(), file.factors);
 }
 

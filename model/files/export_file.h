@@ -5,6 +5,7 @@
 #define FTRL_MODEL_FILES_EXPORT_FILE_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -13,6 +14,7 @@
 #include "io/files/file_system.h"
 #include "model/export.pb.h"
 #include "model/factors/factors.h"
+#include "model/history/history.h"
 
 namespace ftrl {
 
@@ -33,19 +35,20 @@ struct WeightAt {
 using WeightSource = absl::FunctionRef<void(absl::FunctionRef<void(WeightAt)>)>;
 
 // Writes an export to `sink`. Weights that are zero after any rounding are left
-// out.
+// out. `history` is null unless the header has its clock.
 absl::Status WriteExport(const ExportHeader& header, WeightSource weights,
-                         const Factors& factors, ExportStyle style,
-                         ByteSink& sink);
+                         const Factors& factors, const History* history,
+                         ExportStyle style, ByteSink& sink);
 
 struct ExportFile {
   ExportHeader header;
   std::vector<WeightAt> weights;  // In increasing order of slot.
   Factors factors;
+  std::shared_ptr<History> history;
 };
 
-// Upgrades and validates `file.header`, and allocates `file.factors`. The
-// binary and text readers call it once they have read the header.
+// Upgrades and validates `file.header`, and allocates its factors and history.
+// The binary and text readers call it once they have read the header.
 absl::Status StartExport(uint32_t version, ExportFile& file);
 
 // Returns whether a file that starts with `head` is an export. Twelve bytes are

@@ -18,6 +18,7 @@
 #include "io/base/text.h"
 #include "io/files/records.h"
 #include "model/files/factor_records.h"
+#include "model/files/history_records.h"
 
 namespace ftrl {
 namespace {
@@ -95,8 +96,8 @@ bool ReadFactorLine(absl::string_view line, Factors& factors) {
 }  // namespace
 
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
-                             const Factors& factors, bool half,
-                             ByteSink& sink) {
+                             const Factors& factors, const History* history,
+                             bool half, ByteSink& sink) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
@@ -120,11 +121,16 @@ absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
     sum += ChecksumOfWeight(entry);
     end_line();
   });
-  ForEachFactorLine(factors, half, [&](absl::string_view line) {
+  const auto add_line = [&](absl::string_view line) {
     absl::StrAppend(&text, line);
     sum += Checksum(line);
     end_line();
-  });
+  };
+  ForEachFactorLine(factors, half, add_line);
+  if (history != nullptr)
+    history->ForEachEntry(
+        History::Step::kClosed,
+        [&](const History::Entry& entry) { add_line(HistoryLine(entry)); });
   FTRL_RETURN_IF_ERROR(status);
   return sink.Append(
       absl::StrCat(text, kChecksumLine, sum, "\n", kTextEnd, count, "\n"));
@@ -160,10 +166,13 @@ absl::Status ParseTextExport(absl::string_view text, ExportFile& file) {
                                          Quoted(line)));
       }
       ended = true;
-    } else if (IsFactorLine(line)) {
-      if (ended || !ReadFactorLine(line, file.factors))
+    } else if (IsFactorLine(line) || absl::StartsWith(line, kHistoryLine)) {
+      if (ended ||
+          !(IsFactorLine(line) ? ReadFactorLine(line, file.factors)
+                               : ReadHistoryLine(line, file.history.get())))
         return DamagedError(absl::StrCat(
-            "line ", number, " is not a field or a vector of this model"));
+            "line ", number,
+            " is not a field, a vector or a history of this model"));
       ++count;
       sum += Checksum(line);
     } else if (!line.empty() && line != kTextColumns) {

@@ -12,7 +12,8 @@
 namespace ftrl {
 
 absl::Status WriteTextExport(const ExportHeader& header, WeightSource weights,
-                             const Factors& factors, bool half, ByteSink& sink);
+                             const Factors& factors, const History* history,
+                             bool half, ByteSink& sink);
 
 // Parses a whole file. The caller must still check the slots and weights.
 absl::Status ParseTextExport(absl::string_view text, ExportFile& file);

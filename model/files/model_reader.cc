@@ -16,6 +16,7 @@
 #include "model/files/chunk_codec.h"
 #include "model/files/export_file.h"
 #include "model/files/factor_records.h"
+#include "model/files/history_records.h"
 #include "model/files/model_file.h"
 #include "model/learning/kernels.h"
 #include "model/rules/rule_table.h"
@@ -146,6 +147,9 @@ absl::StatusOr<ModelFile> ModelReader::ReadHeader() {
   file.version = records_.version();
   file.damaged_input = header.damaged_input();
   UpgradeSchema(file.version, model.schema);
+  FTRL_ASSIGN_OR_RETURN(model.history,
+                        StartHistory(model.schema, header.history_clock()));
+  model.forgetting_clock = header.forgetting_clock();
   model.bias = bias;
   model.minutes.Swap(header.mutable_minutes());
   model.counts.Swap(header.mutable_counts());
@@ -193,6 +197,8 @@ absl::Status ModelReader::ReadOtherRecord(const Record& record,
         return DamagedError("a pending row is invalid");
       }
       return absl::OkStatus();
+    case RecordKind::kHistory:
+      return ReadHistoryRecord(record.payload(), model.history.get());
     case RecordKind::kRunState:
       file.run_state = std::string(record.payload());
       return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "io/rows/feature_hash.h"
 #include "model/files/chunk_codec.h"
 #include "model/files/factor_records.h"
+#include "model/files/history_records.h"
 #include "model/files/model_file.h"
 #include "model/rules/rule_table.h"
 #include "model/table/slot_rows.h"
@@ -87,6 +88,11 @@ absl::StatusOr<ModelFooter> WriteModel(
   if (!model.minutes.rows().empty()) *header.mutable_minutes() = model.minutes;
   if (model.shift != 0) header.set_shift(model.shift);
   if (model.counts.ByteSizeLong() > 0) *header.mutable_counts() = model.counts;
+  if (model.history)
+    *header.mutable_history_clock() =
+        model.history->SaveClock(History::Step::kOpen);
+  if (model.settings.has_half_life_seconds())
+    *header.mutable_forgetting_clock() = model.forgetting_clock;
   RecordWriter records(kModelFile, sink);
   FTRL_RETURN_IF_ERROR(
       records.Write(RecordKind::kHeader, header.SerializeAsString()));
@@ -101,6 +107,8 @@ absl::StatusOr<ModelFooter> WriteModel(
   FTRL_ASSIGN_OR_RETURN(
       const FactorTally factors,
       WriteFactors(model.factors, FactorDetail::kState, threads, &records));
+  FTRL_RETURN_IF_ERROR(
+      WriteHistory(model.history.get(), History::Step::kOpen, records));
   ModelFooter footer = FooterOf(model, codecs, factors, team);
   for (const PendingRow& row : WholePendingRows(team, model)) {
     FTRL_RETURN_IF_ERROR(

@@ -61,6 +61,38 @@ void FadeFactors(FactorBlock& block) {
 
 }  // namespace
 
+TimedForgetting FollowTimes(const LearningSettings& settings,
+                            std::span<const Timestamp> times, RowRange range,
+                            ForgettingClock& clock) {
+  constexpr uint32_t kRowsToAgree = 100;
+  // After 32 half-lives, nothing is left to forget.
+  constexpr int64_t kMaxPeriods = 256;
+  const auto period =
+      static_cast<int64_t>(settings.half_life_seconds()) * kMicrosPerSecond / 8;
+  if (period == 0) return {range.end};
+  const int64_t now = FloorDivide(clock.time(), period);
+  for (size_t r = range.begin; r < std::min(range.end, times.size()); ++r) {
+    if (!times[r].known()) continue;
+    const int64_t time = times[r].micros();
+    if (clock.has_time() && FloorDivide(time, period) <= now) {
+      clock.clear_later_rows();
+      clock.clear_earliest_later();
+      continue;
+    }
+    if (clock.later_rows() == 0 || time < clock.earliest_later())
+      clock.set_earliest_later(time);
+    clock.set_later_rows(clock.later_rows() + 1);
+    if (clock.later_rows() < kRowsToAgree) continue;
+    const int64_t later = clock.earliest_later();
+    const int64_t periods =
+        clock.has_time() ? FloorDivide(later, period) - now : 0;
+    clock.Clear();
+    clock.set_time(later);
+    return {r + 1, static_cast<int>(std::min(periods, kMaxPeriods)), true};
+  }
+  return {range.end};
+}
+
 void Forget(Model& model) {
   FadeSlots({model.slots(), model.table.size()},
             ClearingThreshold(model.settings));

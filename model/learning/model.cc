@@ -116,7 +116,9 @@ absl::StatusOr<Model> Model::Copy() const {
                penalty_clock,
                minutes,
                shift,
-               counts};
+               counts,
+               {},
+               forgetting_clock};
 }
 
 absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {

@@ -6,6 +6,7 @@
 #define FTRL_MODEL_LEARNING_MODEL_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "io/input.pb.h"
 #include "model/factors/factors.h"
+#include "model/history/history.h"
 #include "model/model.pb.h"
 #include "model/table/slot_table.h"
 
@@ -26,7 +28,8 @@ struct Model {
   static absl::StatusOr<Model> Create(const LearningSettings& settings,
                                       const TableShare& share = {});
 
-  // Returns a deep copy. The model must be whole and have no pending rows.
+  // Returns a deep copy of all but the history. The model must be whole and
+  // have no pending rows.
   absl::StatusOr<Model> Copy() const;
 
   // These are valid only if the rule's Slot type is FtrlSlot.
@@ -56,6 +59,10 @@ struct Model {
   // The most recent rows, oldest first, which count as learned but whose
   // delayed updates are not yet applied. Only a checkpoint has any.
   std::vector<PendingRow> pending = {};
+  ForgettingClock forgetting_clock = {};
+  // It is null unless the schema has history. The stream of a training run
+  // advances it, in step with the rows that it hands over.
+  std::shared_ptr<History> history = nullptr;
 };
 
 // Gives the bias of an untrained model the weight that its settings ask for.

@@ -1,45 +1,11 @@
 #include "model/learning/rollback.h"
 
-#include <cstring>
 #include <utility>
 
 #include "io/base/status_macros.h"
 #include "model/learning/forgetting.h"
 
 namespace ftrl {
-
-absl::Status TableJournal::Save(const SlotTable& table, uint32_t slot) {
-  if (copy_ || slots_.size() > table.size() / 8) return SaveAll(table);
-  slots_.Room(1);  // Reserve first, so that both lists grow or neither does.
-  states_.Append(
-      {table.slots<char>() + slot * table.slot_bytes(), table.slot_bytes()});
-  slots_.Add(slot);
-  return absl::OkStatus();
-}
-
-absl::Status TableJournal::SaveAll(const SlotTable& table) {
-  if (copy_) return absl::OkStatus();
-  FTRL_ASSIGN_OR_RETURN(copy_,
-                        SlotTable::Create(table.size(), table.slot_bytes()));
-  std::memcpy(copy_->slots<char>(), table.slots<char>(), table.bytes());
-  Replay(*copy_);
-  return absl::OkStatus();
-}
-
-// Goes through the log backwards, so that a slot's oldest state wins.
-void TableJournal::Replay(SlotTable& table) {
-  for (size_t i = slots_.size(); i-- > 0;) {
-    const size_t bytes = table.slot_bytes();
-    std::memcpy(table.slots<char>() + slots_[i] * bytes, &states_[i * bytes],
-                bytes);
-  }
-  slots_.Clear();
-}
-
-void TableJournal::Restore(SlotTable& table) {
-  if (copy_) table = *std::move(copy_);
-  Replay(table);
-}
 
 Rollback::Rollback(Model& model)
     : model_(model),
@@ -53,7 +19,10 @@ Rollback::Rollback(Model& model)
       shift_(model.shift),
       counts_(model.counts),
       paired_fields_(model.factors.fields),
-      factor_shape_(model.factors.shape) {
+      factor_shape_(model.factors.shape),
+      forgetting_clock_(model.forgetting_clock),
+      history_(model.history) {
+  if (history_) history_journal_.emplace(*history_);
   for (const FactorBlock& block : model.factors.blocks)
     blocks_.push_back({block.fields});
   // Thawing changes the slot of a feature that the rows lack.
@@ -61,9 +30,13 @@ Rollback::Rollback(Model& model)
     references_.push_back(model.slots()[SlotOfHash(hash, model)]);
 }
 
-absl::Status Rollback::Save(const SlotRows& features, RowRange range) {
+absl::Status Rollback::Save(const SlotRows& features,
+                            std::span<const Timestamp> times, RowRange range) {
   // Forgetting changes every slot.
-  if (range.size() >= RowsBeforeForgetting(model_)) return SaveAll();
+  ForgettingClock clock = model_.forgetting_clock;
+  if (range.size() >= RowsBeforeForgetting(model_) ||
+      FollowTimes(model_.settings, times, range, clock).is_due)
+    return SaveAll();
   for (size_t i = features.offsets[range.begin];
        i < features.offsets[range.end]; ++i)
     FTRL_RETURN_IF_ERROR(slots_.Save(model_.table, features.slots[i]));
@@ -108,6 +81,9 @@ void Rollback::Restore() {
   for (int i = 0; i < model_.counts.references_size(); ++i)
     model_.slots()[SlotOfHash(model_.counts.references(i), model_)] =
         references_[i];
+  model_.forgetting_clock.Swap(&forgetting_clock_);
+  model_.history = history_;
+  if (history_journal_) history_journal_->Restore();
   model_.shift = shift_;
   model_.bias = bias_;
   model_.rows_learned = rows_learned_;

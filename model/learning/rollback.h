@@ -4,40 +4,19 @@
 #define FTRL_MODEL_LEARNING_ROLLBACK_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "io/base/buffer.h"
 #include "model/learning/model.h"
 #include "model/table/slot_rows.h"
 #include "model/table/slot_table.h"
+#include "model/table/table_journal.h"
 
 namespace ftrl {
-
-// An undo log for one SlotTable. It records slots one by one until the log is
-// an eighth as long as the table, and then copies the table instead. Every call
-// must be given the same table.
-class TableJournal {
- public:
-  // Call one of these before changing a slot. They fail if there is no memory
-  // for a copy of the table.
-  absl::Status Save(const SlotTable& table, uint32_t slot);
-  absl::Status SaveAll(const SlotTable& table);
-
-  // Undoes the changes. Call it at most once. It does not allocate, since the
-  // run may have failed for lack of memory.
-  void Restore(SlotTable& table);
-
- private:
-  // Writes the logged slots to `table`, and clears the log.
-  void Replay(SlotTable& table);
-
-  Buffer<uint32_t> slots_;
-  Buffer<char> states_;  // The saved bytes of each of `slots_`.
-  std::optional<SlotTable> copy_;
-};
 
 // Saves enough of a model to restore it. For a short run, the cost is
 // proportional to the number of rows; a long run copies the tables. Not
@@ -48,8 +27,9 @@ class Rollback {
   explicit Rollback(Model& model);
 
   // Call Save before learning the rows of `range`, and SaveAll before any other
-  // change to the slots.
-  absl::Status Save(const SlotRows& features, RowRange range);
+  // change to the slots. The history saves itself.
+  absl::Status Save(const SlotRows& features, std::span<const Timestamp> times,
+                    RowRange range);
   absl::Status SaveAll();
 
   // Undoes the changes. Call it at most once. It does not allocate, since the
@@ -79,6 +59,9 @@ class Rollback {
   std::vector<std::string> paired_fields_;
   const FactorShape factor_shape_;
   std::vector<SavedBlock> blocks_;
+  ForgettingClock forgetting_clock_;
+  const std::shared_ptr<History> history_;
+  std::optional<History::Journal> history_journal_;
 };
 
 }  // namespace ftrl

@@ -63,11 +63,15 @@ absl::Status CheckInitialBias(const LearningSettings& settings) {
 }
 
 absl::Status CheckHalfLife(const LearningSettings& settings) {
-  if (settings.half_life() == 0) return absl::OkStatus();
+  if (settings.half_life() == 0 && settings.half_life_seconds() == 0)
+    return absl::OkStatus();
   if (RuleOf(settings).stores_weights)
     return UsageError("--half-life cannot work with ", AlgorithmFlag(settings));
   if (settings.rate() != LearningSettings::PER_COORDINATE)
     return UsageError("--half-life cannot work with ", RateFlag(settings));
+  FTRL_RETURN_IF_ERROR(
+      CheckRange("--half-life in seconds",
+                 static_cast<double>(settings.half_life_seconds()), 0, 1e10));
   return CheckRange("--half-life", static_cast<double>(settings.half_life()), 0,
                     kMaxHalfLife);
 }
@@ -191,6 +195,11 @@ LearningSettings MergeSettings(const LearningSettings& base,
   if (merged.rate() == LearningSettings::PER_COORDINATE) merged.clear_rate();
   if (merged.sample_negatives() == 1) merged.clear_sample_negatives();
   if (merged.half_life() == 0) merged.clear_half_life();
+  if (changes.half_life_seconds() > 0 && changes.half_life() == 0) {
+    merged.clear_half_life();
+  } else if (changes.has_half_life()) {
+    merged.clear_half_life_seconds();
+  }
   if (merged.initial_bias() == 0) merged.clear_initial_bias();
   MergeFactorSettings(changes, merged);
   // Store the defaults explicitly.

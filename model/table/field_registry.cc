@@ -7,6 +7,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/schema/open_schema.h"
+#include "io/schema/roles.h"
 
 namespace ftrl {
 
@@ -56,11 +57,7 @@ absl::Status CheckFactorFields(const LearningSettings& given,
   if (given.factor_fields().empty() || !HasFixedFields(schema) ||
       !schema.role_globs().empty())
     return absl::OkStatus();
-  std::vector<std::string> features;
-  for (const Column& column : schema.columns()) {
-    if (IsFeature(column.role())) features.push_back(column.name());
-  }
-  std::sort(features.begin(), features.end());
+  const Names features = FeatureFields(schema);
   for (const std::string& item : given.factor_fields()) {
     const std::string glob = ColumnName(item);
     if (MatchingNames(glob, features).empty()) {

@@ -71,7 +71,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
     factor_rate: float = 0.15
     factor_rank: int | None = None
     factor_fields: Columns = None
-    half_life: int = 0
+    half_life: int | str = 0
+    history: Columns = None
+    history_step: str | None = None
+    history_bits: int | None = None
     initial_bias: float | None = None
     lenient: Columns = None
     no_infer: bool = False
@@ -119,7 +122,10 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         factor_rate: float = 0.15,
         factor_rank: int | None = None,
         factor_fields: Columns = None,
-        half_life: int = 0,
+        half_life: int | str = 0,
+        history: Columns = None,
+        history_step: str | None = None,
+        history_bits: int | None = None,
         initial_bias: float | None = None,
         lenient: Columns = None,
         no_infer: bool = False,
@@ -161,6 +167,9 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         self.factor_rank = factor_rank
         self.factor_fields = factor_fields
         self.half_life = half_life
+        self.history = history
+        self.history_step = history_step
+        self.history_bits = history_bits
         self.initial_bias = initial_bias
         self.lenient = lenient
         self.no_infer = no_infer
@@ -409,9 +418,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         model = Model.load(path)
         described = model.inspect(None, {})
         settings, schema = described["settings"], described["schema"]
-        estimator = cls(
-            **settings | {key: int(settings.get(key, 0)) for key in ("seed", "half_life")}
-        )
+        estimator = cls(**settings | {"seed": int(settings["seed"])})
         estimator._model = model
         estimator.classes_ = np.array(json.loads(schema.get("classes", "[0, 1]")))
         estimator._had_base_margins = schema.get("needs_base_margins", False)
@@ -557,7 +564,7 @@ class FtrlClassifier(ClassifierMixin, BaseEstimator):
         if kind_of(X) != "dicts":
             return self._checked_rows(X, y, weights, [], reset=False)
         if not hasattr(self, "_columns"):
-            self._columns = feature_columns(self.inspect()["schema"].get("columns", []))
+            self._columns = feature_columns(self.inspect()["schema"])
         return self._checked_rows(X, y, weights, self._columns, reset=False)
 
     def _checked_rows(self, X: Any, y: Any, weights: Any, columns: list[str], reset: bool) -> Rows:
@@ -618,6 +625,8 @@ def _parameters_from_flags(arguments: list[str], names: Iterable[str]) -> dict[s
         texts, kind = found[name], (*get_args(hints[name]), hints[name])[0]
         if kind is bool:
             parameters[name] = True
+        elif name == "half_life" and texts[0][-1].isalpha():
+            parameters[name] = texts[0]
         elif hints[name] != Columns:
             parameters[name] = kind(texts[0])
         else:

@@ -27,7 +27,7 @@ def contributions(
         names = list(map(str, range(rows.data.shape[1])))
     else:
         names = _tables.column_names(rows.data)
-        names = names or feature_columns(model.inspect(None, {})["schema"].get("columns", []))
+        names = names or feature_columns(model.inspect(None, {})["schema"])
     if not names:
         raise ValueError("these rows have no columns; `explain` names their largest contributions")
     if any("," in name for name in names):

@@ -259,9 +259,12 @@ def pack(rows: Rows, path: StrPath, arguments: list[str]) -> dict[str, Any]:
     return Context().run(work)
 
 
-def feature_columns(columns: Sequence[dict[str, str]]) -> list[str]:
-    """Returns the names of the schema's `columns` that a table needs in order to be scored."""
+def feature_columns(schema: dict[str, Any]) -> list[str]:
+    """Returns the names of the schema's columns that a table needs in order to be scored."""
+    columns = schema.get("columns", [])
+    keys = {name for key in schema.get("history", []) for name in (key, *key.split(":"))}
     roles = ("category", "numeric", "bucket", "multi", "time", "base margin")
     times = [column["name"] for column in columns if column["role"] == "time"]
     parts = {f"{time}.{part}" for time in times for part in ("hour", "weekday")}
-    return [c["name"] for c in columns if c["role"] in roles and c["name"] not in parts]
+    needed = [c["name"] for c in columns if c["role"] in roles or c["name"] in keys]
+    return [name for name in needed if name not in parts]

@@ -302,7 +302,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
         # A join may repeat a name, which matters only if the model reads it.
         if repeated := _repeated(inputs):
             schema = _model.Model.from_bytes(self.export).inspect(None, {})["schema"]
-            _check_distinct(inputs, _model.feature_columns(schema.get("columns", [])))
+            _check_distinct(inputs, _model.feature_columns(schema))
         read = {at: name for at, name in enumerate(inputs) if stored_name(name) not in repeated}
         shared = df.sparkSession.sparkContext.broadcast(self.export)
 

@@ -114,6 +114,8 @@ absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
   const auto profilers = std::make_shared<std::deque<Profiler>>();
   if (!options.listener) options.listener = head;
   options.worker.keeps_features = true;
+  // The history knows the earlier days better, which is no drift.
+  options.history.is_off = true;
   options.worker.make_finish = [&scorer, profilers]() -> WorkerOptions::Finish {
     return [profilers,
             own = &profilers->emplace_back(&scorer.weights())](Batch& batch) {

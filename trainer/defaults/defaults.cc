@@ -11,6 +11,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/numbers.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/open_schema.h"
 #include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
@@ -52,8 +53,7 @@ class Chooser {
         has_pipe_(!CheckRereadable(inputs, "").ok()),
         may_wait_(!(has_pipe_ && request.is_live)),
         infers_(given_.infer() && may_wait_),
-        chooses_order_(given_.order() == InputOptions::AUTO &&
-                       request.given.settings.half_life() == 0) {}
+        chooses_order_(MayChooseOrder(request.given)) {}
 
   absl::StatusOr<Defaults> Run();
 
@@ -107,6 +107,16 @@ InputOptions Chooser::BeforeRoles() const {
   InputOptions input = Applied();
   // These may name a time that is yet to be inferred, or its parts.
   input.clear_cross();
+  if (!input.history().empty()) {
+    input.clear_history();
+    auto& ignored = *input.mutable_ignore();
+    ignored.erase(std::remove_if(ignored.begin(), ignored.end(),
+                                 [](const std::string& name) {
+                                   return IsGlob(name) ||
+                                          EndsAsHistoryField(name);
+                                 }),
+                  ignored.end());
+  }
   if (!input.has_time()) {
     input.clear_since();
     input.clear_until();
@@ -234,8 +244,10 @@ absl::Status Chooser::ChooseRoles() {
     tested_ = UnnamedColumns(profile.Names());
     leaks_ = FindLeaks(profile, tested_, threads_);
     Names open = tested_;
+    const Names keys = ColumnsInHistoryFlags(given_);
     std::erase_if(open, [&](const std::string& name) {
-      return roles.Of(name) == Column::NUMERIC;
+      return roles.Of(name) == Column::NUMERIC ||
+             std::ranges::count(keys, name) > 0;
     });
     const bool is_text_table =
         !inputs_[0].source && !NamesColumns(schema_.dialect().format());

@@ -14,6 +14,7 @@
 #include "google/protobuf/reflection.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/rows/timestamp.h"
 
 namespace ftrl {
 namespace {
@@ -108,6 +109,12 @@ std::vector<std::string> ArgumentsOf(const TrainConfig& config,
     if (settings.seed() == 0) settings.clear_seed();
     if (settings.half_life() == 0) settings.clear_half_life();
   }
+  if (settings.half_life_seconds() > 0 && settings.half_life() == 0) {
+    arguments.push_back("--half-life=" +
+                        DurationText(settings.half_life_seconds()));
+    settings.clear_half_life();
+  }
+  settings.clear_half_life_seconds();
   if (request.allow_overlap()) arguments.emplace_back("--allow-overlap");
   if (!request.recenter()) arguments.emplace_back("--no-recenter");
   AddArguments(config.input.dialect(), arguments);
@@ -132,6 +139,7 @@ std::vector<std::string> NewArguments(const TrainConfig& from,
   drop_old(from.input.bucket(), added.input.mutable_bucket());
   drop_old(from.input.numeric(), added.input.mutable_numeric());
   drop_old(from.input.multi(), added.input.mutable_multi());
+  drop_old(from.input.history(), added.input.mutable_history());
   added.input.clear_lenient();
   const std::vector<std::string> before = ArgumentsOf(from);
   std::vector<std::string> arguments = ArgumentsOf(added);
@@ -151,6 +159,13 @@ std::string ConfigText(const std::vector<std::string>& arguments) {
                     "\n");
   }
   return text;
+}
+
+bool MayChooseOrder(const TrainConfig& config) {
+  const InputOptions& input = config.input;
+  return input.order() == InputOptions::AUTO && input.history().empty() &&
+         !input.has_history_step() && config.settings.half_life() == 0 &&
+         config.settings.half_life_seconds() == 0;
 }
 
 bool CanBeNamed(const std::string& field) {

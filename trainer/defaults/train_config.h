@@ -33,6 +33,10 @@ std::string ConfigText(const std::vector<std::string>& arguments);
 // Returns whether a flag can name exactly this column or field.
 bool CanBeNamed(const std::string& field);
 
+// Returns whether a new model's rows may be shuffled if they turn out to be
+// grouped. Forgetting and history depend on their order.
+bool MayChooseOrder(const TrainConfig& config);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_

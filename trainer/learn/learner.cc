@@ -48,8 +48,19 @@ uint64_t Learner::ExactRowsLeft() const {
 }
 
 void Learner::Learn(const Row* rows, const SlotRows& features, RowRange range,
-                    Margin* margins) {
+                    Margin* margins, std::span<const Timestamp> times) {
   AddFields(features, range);
+  while (range.begin < range.end) {
+    const TimedForgetting due =
+        FollowTimes(model_.settings, times, range, model_.forgetting_clock);
+    LearnStretch({rows, features, {range.begin, due.end}, margins});
+    for (int period = 0; period < due.periods; ++period) Forget(model_);
+    range.begin = due.end;
+  }
+}
+
+void Learner::LearnStretch(const Job& job) {
+  const auto& [rows, features, range, margins] = job;
   for (size_t r = range.begin, end = r; r < range.end; r = end) {
     const uint64_t before_forgetting = RowsBeforeForgetting(model_);
     const uint64_t exact = ExactRowsLeft();

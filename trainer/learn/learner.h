@@ -9,6 +9,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "absl/status/status.h"
 #include "io/base/machine.h"
@@ -41,9 +42,10 @@ class Learner {
 
   // Trains on the rows of `range`, and sets `margins[r]` to the margin that row
   // r had before its update. Aggregated rows need settings that support them.
-  // If it throws, the model must be discarded.
+  // If it throws, the model must be discarded. `times` is indexed like `rows`,
+  // and may be shorter; only a half-life in seconds needs it.
   void Learn(const Row* rows, const SlotRows& features, RowRange range,
-             Margin* margins);
+             Margin* margins, std::span<const Timestamp> times = {});
 
   // Adds the fields of these rows to the model's factors, as Learn would, so
   // that the rows can be scored first.
@@ -72,6 +74,8 @@ class Learner {
 
   // Returns how many of the next rows are learned before a delay takes effect.
   uint64_t ExactRowsLeft() const;
+  // Learns rows between which their times call for no forgetting.
+  void LearnStretch(const Job& job);
   // Learns rows that are not aggregated, on as many threads as are worth using.
   void LearnExactly(const Job& job);
   // Learns on `threads` threads in lock step. Returns the seconds for which the

@@ -14,6 +14,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/roles.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
@@ -223,6 +224,8 @@ Json SettingsJson(const LearningSettings& s) {
         .Set("factor_rank", s.factor_rank())
         .SetList("factor_fields", s.factor_fields());
   return json.SetIf(s.has_half_life(), "half_life", s.half_life())
+      .SetIf(s.has_half_life_seconds(), "half_life",
+             DurationText(s.half_life_seconds()))
       .SetIf(s.has_initial_bias(), "initial_bias", s.initial_bias());
 }
 
@@ -250,6 +253,11 @@ Json SchemaJson(const Schema& schema) {
       .SetList(
           "crosses", schema.crosses(),
           [](const Cross& cross) { return absl::StrJoin(cross.fields(), ":"); })
+      .SetList("history", schema.history().keys(), NameOfKey)
+      .SetIf(schema.has_history(), "history_step",
+             DurationText(schema.history().step_seconds()))
+      .SetIf(schema.has_history(), "history_bits", schema.history().bits())
+      .SetList("ignored_history", schema.history().ignored_fields())
       .SetIf(schema.has_classes(), "classes", schema.classes())
       .SetList("other_keys", other_keys, column_json)
       .SetList("read_with", read_with)

@@ -12,6 +12,7 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/schema/dialects.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/roles.h"
 #include "model/learning/model.h"
 #include "trainer/report/slice_order.h"
@@ -71,6 +72,9 @@ void AddModelRows(const Inspection& inspection, Table& table) {
   for (const Cross& cross : schema.crosses())
     crosses.push_back(absl::StrJoin(cross.fields(), ":"));
   list("crosses", crosses);
+  if (schema.has_history())
+    rows.push_back({"history", DescribeHistory(schema.history())});
+  list("ignored history", schema.history().ignored_fields());
   if (schema.has_classes())
     rows.push_back({"classes", Shortened(schema.classes())});
   if (schema.needs_base_margins()) rows.push_back({"base margins", "needed"});
@@ -373,6 +377,9 @@ std::string SettingsText(const LearningSettings& s) {
   if (s.has_sample_negatives())
     absl::StrAppend(&text, " --sample-negatives ", s.sample_negatives());
   if (s.has_half_life()) absl::StrAppend(&text, " --half-life ", s.half_life());
+  if (s.has_half_life_seconds())
+    absl::StrAppend(&text, " --half-life ",
+                    DurationText(s.half_life_seconds()));
   if (s.has_factors()) {
     absl::StrAppend(&text, " --factors ", s.factors(), " --factor-bits ",
                     s.factor_bits(), " --factor-rate ", s.factor_rate(),

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <numeric>
 #include <span>
 
@@ -13,6 +14,8 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
+#include "io/schema/history_spec.h"
+#include "io/schema/roles.h"
 #include "model/learning/scalar_kernels.h"
 
 namespace ftrl {
@@ -115,10 +118,12 @@ absl::Status ColumnParts::Append(const Batch& batch, size_t row,
 void WarnOfUnknownContributions(const PredictRequest& request,
                                 const Schema& schema, Observer& observer) {
   if (!HasFixedFields(schema)) return;
+  Names fields = HistoryFields(schema);
+  std::ranges::copy(ColumnNames(schema), std::back_inserter(fields));
   for (const std::string& given : request.contributions()) {
     const std::string name = ColumnName(given);
-    if (std::ranges::none_of(schema.columns(), [&](const Column& column) {
-          return column.name() == name || column.name().starts_with(name + ".");
+    if (std::ranges::none_of(fields, [&](const std::string& field) {
+          return field == name || field.starts_with(name + ".");
         }))
       observer.Warn(absl::StrCat("the model has no column ", Quoted(given),
                                  ", so it contributes nothing"));

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "io/base/status_macros.h"
+#include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/cells.h"
 #include "trainer/core.h"
@@ -122,6 +123,24 @@ absl::Status AppendScores(const PredictRequest& request, const StreamItem& item,
   return absl::OkStatus();
 }
 
+// Returns a misfit if more than a few rows come long after the model's history.
+std::optional<Misfit> JudgeHistory(const RowStream& stream,
+                                   const Scorer& scorer, uint64_t rows) {
+  constexpr uint64_t kMinStaleRows = 100;
+  const uint64_t stale =
+      stream.history() != nullptr ? stream.history()->stale_rows() : 0;
+  if (stale == 0 || (stale < kMinStaleRows && 2 * stale < rows))
+    return std::nullopt;
+  return Misfit{
+      "", absl::StrCat(
+              "its history ends at ",
+              MinuteText(FloorDivide(scorer.history()->End().value_or(0), 60)),
+              ", and ", WithCommas(stale), " of ", Counted(rows, "row"),
+              " are over ", History::kMaxStepsAhead,
+              " steps later, when it no longer tells what is recent. Learn the "
+              "rows in between, or use eval, which advances the history")};
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
@@ -180,9 +199,11 @@ absl::StatusOr<Summary> PredictOn(const PredictRequest& request,
   FTRL_ASSIGN_OR_RETURN(
       Summary summary,
       DrainScored(*stream, scorer, environment.observer, take));
-  FTRL_RETURN_IF_ERROR(ActOnMisfits(monitor->Finish(),
-                                    stream->reader().inputs(), request.run(),
-                                    environment));
+  std::vector<Misfit> misfits = monitor->Finish();
+  if (std::optional<Misfit> stale = JudgeHistory(*stream, scorer, summary.rows))
+    misfits.push_back(*std::move(stale));
+  FTRL_RETURN_IF_ERROR(ActOnMisfits(misfits, stream->reader().inputs(),
+                                    request.run(), environment));
   if (file) FTRL_RETURN_IF_ERROR(file->Commit());
 
   if (summary.rows_read == 0 && !is_in_memory)

@@ -41,6 +41,24 @@ ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {
   return read;
 }
 
+// Gives `options` an empty history if it needs one.
+absl::Status PrepareHistory(const Schema& schema, StreamOptions& options) {
+  // A preview reads few rows, and a large table is slow to clear.
+  constexpr uint32_t kMaxPreviewBits = 18;
+  HistoryOptions& history = options.history;
+  if (!schema.has_history()) return absl::OkStatus();
+  if (options.team != nullptr)
+    return UsageError("--history cannot work across ranks; train with ftrl");
+  if (history.advancing || history.frozen || history.is_off)
+    return absl::OkStatus();
+  HistorySettings settings = schema.history();
+  if (options.is_preview)
+    settings.set_bits(std::min(settings.bits(), kMaxPreviewBits));
+  FTRL_ASSIGN_OR_RETURN(History empty, History::Create(settings));
+  history.advancing = std::make_shared<History>(std::move(empty));
+  return absl::OkStatus();
+}
+
 absl::Status Stopped() { return absl::CancelledError("stopped"); }
 
 }  // namespace
@@ -60,6 +78,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
       auto reader, BlockReader::Open(std::move(inputs), options.input,
                                      ReadOptionsOf(options, threads), observer,
                                      options.team != nullptr ? never : stop));
+  FTRL_RETURN_IF_ERROR(PrepareHistory(reader->schema(), options));
   return absl::WrapUnique(new RowStream(std::move(reader), std::move(options),
                                         threads, observer, stop));
 }
@@ -90,11 +109,15 @@ RowStream::RowStream(std::unique_ptr<BlockReader> reader, StreamOptions options,
   WorkerOptions worker = options_.worker;
   if (options_.factors)
     worker.slots->factors = options_.factors(reader_->schema());
-  if (team != nullptr) {
-    worker.slots->ranks = team->size();
-    if (worker.make_finish)
-      finish_ = std::exchange(worker.make_finish, nullptr)();
-  }
+  const bool has_history = reader_->schema().has_history();
+  if (team != nullptr) worker.slots->ranks = team->size();
+  if (worker.make_finish && (team != nullptr || has_history))
+    finish_ = std::exchange(worker.make_finish, nullptr)();
+  if (has_history)
+    worker = history_
+                 .emplace(reader_->shared_schema(), worker, options_.history,
+                          1 / options_.input.options.presampled_negatives())
+                 .ParsingOptions();
   const int workers =
       std::max(reader_->is_tiny() ? 0 : threads - 1, options_.min_helpers);
   pipeline_.emplace(*reader_, std::move(worker), workers, std::move(on_block));
@@ -131,6 +154,7 @@ absl::StatusOr<StreamItem> RowStream::NextItem(uint64_t max_rows) {
     FTRL_RETURN_IF_ERROR(notices_.Skip(*batch_, next_row_, bad->second));
   const size_t count = good == 0 ? 1 : std::min<uint64_t>(good, max_rows);
   const RowRange range = {next_row_, next_row_ + count};
+  FTRL_RETURN_IF_ERROR(ExtendHistory(range.end));
   next_row_ = range.end;
   rows_read_ += count;
   place_.CountRows(count);
@@ -171,8 +195,18 @@ absl::StatusOr<Flow> RowStream::NextBatch() {
       bad_rows_[row] = std::move(total);
   }
   notices_.CountOmissions(*batch);
-  if (finish_) finish_(*batch);
+  if (history_) batch_ = &history_->Start(*batch, next_row_);
+  if (finish_) {
+    FTRL_RETURN_IF_ERROR(ExtendHistory(batch_->rows.rows.size()));
+    finish_(*batch_);
+  }
   return flow;
+}
+
+absl::Status RowStream::ExtendHistory(size_t end) {
+  if (!history_) return absl::OkStatus();
+  absl::Status status = history_->Extend(end, bad_rows_);
+  return status.ok() ? status : WithContext(place_.File(), status);
 }
 
 bool RowStream::StopsWithin(std::chrono::milliseconds wait) const {
@@ -226,6 +260,8 @@ void RowStream::Finish(Consumer consumer, Summary& summary) {
           absl::StrCat("no row has a column that matches ", ShortList(unseen)));
   }
   std::vector<int64_t> matched = pipeline_->MatchedCrosses();
+  if (history_ && history_->crosser() != nullptr)
+    std::ranges::copy(history_->crosser()->Matched(), matched.begin());
   SumEachOver(options_.team, matched);
   notices_.Finish(reader_->schema(), matched, rows_read_);
 

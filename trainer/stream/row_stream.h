@@ -20,6 +20,7 @@
 #include "trainer/run.pb.h"
 #include "trainer/stream/batch.h"
 #include "trainer/stream/batch_exchange.h"
+#include "trainer/stream/history_stage.h"
 #include "trainer/stream/pipeline.h"
 #include "trainer/stream/row_notices.h"
 #include "trainer/stream/stream_pace.h"
@@ -64,6 +65,7 @@ struct StreamOptions {
   // thread.
   Team* team = nullptr;
   bool is_preview = false;  // See ReadOptions.
+  HistoryOptions history = {};
 };
 
 // Returns stream options from the `input` and `run` fields of a request.
@@ -114,6 +116,11 @@ class RowStream {
                                                          : nullptr;
   }
 
+  // Returns null unless the schema has history.
+  const HistoryStage* history() const {
+    return history_ ? &*history_ : nullptr;
+  }
+
   // Returns the position just after the last item.
   const StreamPlace& place() const { return place_; }
   uint64_t skipped_rows() const { return notices_.skipped_rows(); }
@@ -148,6 +155,8 @@ class RowStream {
 
   absl::StatusOr<StreamItem> NextItem(uint64_t max_rows);
   absl::StatusOr<Flow> NextBatch();
+  // Adds any history fields to the rows of the batch before `end`.
+  absl::Status ExtendHistory(size_t end);
   // Waits up to `wait` for the stop flag, and returns it. A signal that killed
   // a pipe's writer may reach this process slightly later.
   bool StopsWithin(std::chrono::milliseconds wait) const;
@@ -162,8 +171,9 @@ class RowStream {
 
   std::optional<TotalFinder> totals_;
   std::optional<Pipeline> pipeline_;
-  // These two are used only with `options_.team`.
-  std::optional<BatchExchange> exchange_;
+  std::optional<BatchExchange> exchange_;  // Set if there is a team.
+  std::optional<HistoryStage> history_;
+  // With either of those, this runs here and not in the parse workers.
   WorkerOptions::Finish finish_;
 
   Batch* batch_ = nullptr;

@@ -12,6 +12,15 @@ absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     Observer& observer, const StopFlag& stop) {
   options.input.stored = scorer.shared_schema();
   options.input.extends_schema = false;
+  if (scorer.history() && !options.history.is_off) {
+    options.history.shows_fields = true;
+    if (options.input.labels == Labels::kRequired) {
+      FTRL_ASSIGN_OR_RETURN(History copy, scorer.history()->Copy());
+      options.history.advancing = std::make_shared<History>(std::move(copy));
+    } else {
+      options.history.frozen = scorer.history();
+    }
+  }
   options.worker.slots = {
       .bits = scorer.bits(),
       .renumber =

@@ -14,7 +14,8 @@ namespace ftrl {
 
 // Opens a stream whose batches have `scores.margins` set, before any Finish
 // function of `options.worker` runs. `scorer` supplies the schema and the table
-// size, and must outlive the stream.
+// size, and must outlive the stream. Rows that must have labels advance a copy
+// of its history, as a live system would. Others leave it frozen.
 absl::StatusOr<std::unique_ptr<RowStream>> OpenScored(
     const Scorer& scorer, std::vector<InputPath> inputs, StreamOptions options,
     Observer& observer, const StopFlag& stop);

@@ -14,6 +14,7 @@
 #include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
 #include "trainer/defaults/head.h"
+#include "trainer/defaults/train_config.h"
 #include "trainer/stream/stream_place.h"
 
 namespace ftrl {
@@ -187,6 +188,7 @@ std::vector<std::string> SchemaChanges(const Schema& from, const Schema& to) {
       from.dialect().has_decimal() != to.dialect().has_decimal())
     changes.emplace_back("--decimal");
   if (differs("crosses")) changes.emplace_back("--cross");
+  if (differs("history")) changes.emplace_back("--history");
   if (changes.empty() && differs("columns")) changes.emplace_back("--columns");
   return changes;
 }
@@ -202,9 +204,8 @@ RunState FirstState(const TrainRequest& request, StartingPoint::Kind kind) {
   if (input.has_until()) state.set_until(input.until());
   state.mutable_tail()->set_recenters(request.recenter());
   if (input.order() == InputOptions::SHUFFLED) state.set_shuffled(true);
-  if (input.order() == InputOptions::AUTO &&
-      kind == StartingPoint::Kind::kFresh &&
-      request.settings().half_life() == 0)
+  if (kind == StartingPoint::Kind::kFresh &&
+      MayChooseOrder({input, request.settings()}))
     state.mutable_order();
   return state;
 }
@@ -238,6 +239,12 @@ absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
   const Schema& schema = *shared;
   if (FindRole(schema, Column::IMPRESSIONS) != nullptr)
     FTRL_RETURN_IF_ERROR(CheckFitsAggregatedRows(start.model->settings));
+  if (start.model->settings.has_half_life_seconds() &&
+      FindRole(schema, Column::TIME) == nullptr)
+    return UsageError(
+        "a --half-life in time needs the time of each row; name its column "
+        "with "
+        "--time, or give a number of rows");
   if (shared.Equals(start.model->schema)) return absl::OkStatus();
   if (start.kind != StartingPoint::Kind::kFresh) {
     const std::vector<std::string> changes =

@@ -47,8 +47,10 @@ absl::Status TrainingLoop::Learn(LearnedItem& learned) {
   const Batch& batch = *learned.item.batch;
   const SlotRows& slots = batch.slots.whole;
   const RowRange range = learned.item.range;
+  const std::span<const Timestamp> times = batch.rows.times;
 
-  if (rollback_ != nullptr) FTRL_RETURN_IF_ERROR(rollback_->Save(slots, range));
+  if (rollback_ != nullptr)
+    FTRL_RETURN_IF_ERROR(rollback_->Save(slots, times, range));
 
   const Row* const rows = sampling_.Sample(batch.rows.rows.data(), range,
                                            model_.rows_learned, sampled_rows_);
@@ -58,11 +60,12 @@ absl::Status TrainingLoop::Learn(LearnedItem& learned) {
   // A row that sampling drops is scored only if its prediction is written.
   if (!sampling_.drops_rows() ||
       (run_.request().has_predictions() && learned.in_first_pass())) {
-    learner_.Learn(shares, slots, range, margins);
+    learner_.Learn(shares, slots, range, margins, times);
   } else {
     KeepWeighted(rows, slots, range, sampled_slots_);
     learner_.Learn(shares + range.begin, sampled_slots_, {0, range.size()},
-                   margins + range.begin);
+                   margins + range.begin,
+                   times.subspan(std::min(range.begin, times.size())));
   }
   sampling_.Unshift(margins, range);
   learned.rows = rows;

@@ -150,13 +150,16 @@ StreamOptions TrainingRun::OptionsFor(const StartingPoint& start) {
   if (start.state.has_position()) options.resume = start.state.position();
   options.skipped_before = start.state.skipped_rows();
   options.team = environment().team;
+  options.history.advancing = model.history;
+  options.input.options.set_presampled_negatives(
+      start.state.presampled_negatives());
   return options;
 }
 
 absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
                                      StartingPoint& start, int min_helpers,
                                      const RowStream::Take& on_item) {
-  const Model& model = *start.model;
+  Model& model = *start.model;
   StreamOptions options = OptionsFor(start);
   options.min_helpers = min_helpers;
   std::shared_ptr<FitMonitor> monitor;
@@ -182,6 +185,12 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
           log_, environment().stop));
   const BlockReader& reader = source_->reader();
   FTRL_RETURN_IF_ERROR(AdoptSchema(reader.shared_schema(), start, log_));
+  const HistoryStage* const history = source_->history();
+  model.history = history != nullptr ? history->advancing() : nullptr;
+  if (shuffles && (model.history || model.settings.has_half_life_seconds()))
+    return UsageError(
+        "--history and a --half-life in time need the rows in the order of "
+        "their times, so they cannot go with --order shuffled");
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model.schema));
   WarnOfUnusedFactorFlags(request_.settings(), model.settings, log_);
   WarnIfTimesAreUnread(model.minutes, model.schema, log_);

@@ -90,7 +90,8 @@ absl::StatusOr<TrainResult> TuneAutomatically(
       input.set_order(defaults.chosen.input.order());
     // Other flags may need the time, or name its parts.
     if (defaults.chosen.input.has_time() &&
-        (input.has_since() || input.has_until() || !input.cross().empty())) {
+        (input.has_since() || input.has_until() || !input.cross().empty() ||
+         !input.history().empty())) {
       input.set_time(defaults.chosen.input.time());
       input.add_lenient(input.time());
     }
@@ -98,7 +99,8 @@ absl::StatusOr<TrainResult> TuneAutomatically(
                         environment);
   };
   FTRL_ASSIGN_OR_RETURN(Sample sample, take_sample());
-  if (!request.has_init() && request.input().order() == InputOptions::AUTO &&
+  if (!request.has_init() &&
+      MayChooseOrder({request.input(), request.settings()}) &&
       !sample.shuffle && MayBeGrouped(sample.profile)) {
     FTRL_ASSIGN_OR_RETURN(
         const bool are_grouped,

@@ -53,7 +53,11 @@ TuneRequest BaseModel::WithDefaults(TuneRequest request) const {
   const bool has_list =
       std::max({request.alpha_size(), request.beta_size(), request.l1_size(),
                 request.l2_size(), request.half_life_size()}) > 1;
-  if (request.half_life().empty() && (request.automatic() || !has_list)) {
+  if (!request.half_life().empty()) {
+    request.mutable_settings()->clear_half_life_seconds();
+  } else if (own.has_half_life_seconds()) {
+    request.add_half_life(0);
+  } else if (request.automatic() || !has_list) {
     for (const double life : HalfLivesAround(*model_))
       request.add_half_life(life);
   }
@@ -67,7 +71,8 @@ TuneRequest BaseModel::WithDefaults(TuneRequest request) const {
 LearningSettings BaseModel::WithExplicitResets(
     LearningSettings settings) const {
   if (!model_) return settings;
-  if (model_->settings.has_half_life())
+  if (model_->settings.has_half_life() ||
+      model_->settings.has_half_life_seconds())
     settings.set_half_life(settings.half_life());
   if (model_->settings.has_sample_negatives())
     settings.set_sample_negatives(settings.sample_negatives());
@@ -85,6 +90,12 @@ FactorOptions BaseModel::FactorOptionsFor(const LearningSettings& settings,
   const Factors none;
   return (model_ ? model_->factors : none)
       .OptionsFor(settings, schema, FieldRegistry::NewFields::kJoin);
+}
+
+absl::StatusOr<std::shared_ptr<History>> BaseModel::CopyHistory() const {
+  if (!model_ || !model_->history) return nullptr;
+  FTRL_ASSIGN_OR_RETURN(History copy, model_->history->Copy());
+  return std::make_shared<History>(std::move(copy));
 }
 
 absl::StatusOr<StartingPoint> BaseModel::Start(

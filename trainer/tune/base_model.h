@@ -37,6 +37,9 @@ class BaseModel {
   StreamOptions StreamOptionsFor(const TuneRequest& request) const;
   FactorOptions FactorOptionsFor(const LearningSettings& settings,
                                  const Schema& schema) const;
+  // Returns a copy of the model's history for one read of the rows, or null if
+  // it has none.
+  absl::StatusOr<std::shared_ptr<History>> CopyHistory() const;
   // Returns a candidate as `train` would start it, before it has seen any rows.
   absl::StatusOr<StartingPoint> Start(const LearningSettings& settings) const;
 

@@ -165,6 +165,7 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(CheckMemory(grid, observer));
   if (!request.beta().empty()) WarnIfBetaIsUnused(grid[0], observer);
   FTRL_ASSIGN_OR_RETURN(first, base.Start(grid[0]));
+  FTRL_ASSIGN_OR_RETURN(first.model->history, base.CopyHistory());
   first.state = FirstState(shared, first.kind);
   FTRL_RETURN_IF_ERROR(run.TakeDefaults(inputs, first, &defaults));
   FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
@@ -194,6 +195,7 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   Model& model = *winner->model;
   run.RecordMinutes(model);
   model.counts = first.model->counts;
+  model.history = first.model->history;
   FTRL_RETURN_IF_ERROR(
       run.Judge(model, candidates.metrics(*winner).sums(), winner->number));
   FTRL_RETURN_IF_ERROR(run.review().Complete(model, winner->number));

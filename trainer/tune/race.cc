@@ -10,7 +10,7 @@ namespace ftrl {
 void Racer::Learn(const Round& round) {
   margins.Resize(round.rows.size());
   learner.Learn((round.shares.empty() ? round.rows : round.shares).data(),
-                round.features, round.all(), margins.data());
+                round.features, round.all(), margins.data(), round.times);
   sampling.Unshift(margins.data(), round.all());
 }
 

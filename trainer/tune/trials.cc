@@ -75,6 +75,8 @@ absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
   StreamOptions options = sample_.base.StreamOptionsFor(request_);
   options.input.options = results_[0].config.input;
   options.worker.slots = {shared_.bits()};
+  options.worker.parse.times = shared_.has_half_life_seconds();
+  FTRL_ASSIGN_OR_RETURN(options.history.advancing, sample_.base.CopyHistory());
   options.factors = [this](const Schema& schema) {
     LearningSettings settings = shared_;
     if (watcher_) settings.set_factors(kBlockFactors);

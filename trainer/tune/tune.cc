@@ -41,6 +41,9 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
                                                ? request.write_config()
                                                : "/dev/null"));
   FTRL_RETURN_IF_ERROR(ExpandGrid(request).status());
+  if (request.settings().has_half_life_seconds() &&
+      !request.half_life().empty())
+    return UsageError("--half-life takes numbers of rows, or else one time");
   FTRL_ASSIGN_OR_RETURN(const BaseModel base, BaseModel::Of(request));
 
   Defaults defaults;
