@@ -34,6 +34,7 @@ _LAYERS = [
     "trainer/train",
     "trainer/tune",
     "trainer/score",
+    "trainer/follow",
     "trainer/check",
     "trainer/data",
     "trainer",

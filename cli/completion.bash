@@ -13,6 +13,7 @@ _ftrl() {
       --algorithm) choices='ftrl-proximal dual-averaging ogd' ;;
       --shape) choices='criteo ad-log' ;;
       --order) choices='auto given shuffled' ;;
+      --metric) choices='log-loss auc group-auc group-ndcg' ;;
       --rate) choices='per-coordinate global inverse-sqrt constant' ;;
       *) return ;;
     esac

@@ -131,6 +131,32 @@ void DeclareDefaults(CommandFlags& flags, auto* request) {
   DeclareDrift(flags, request);
 }
 
+void DeclareGroups(CommandFlags& flags, auto* request, const char* help) {
+  flags.Value("--group", "COL", request, "group", help);
+  flags.Value("--at", "K", request, "at",
+              "How many of a group's highest rows nDCG looks at; default 10");
+}
+
+void DeclareMetric(CommandFlags& flags, auto* request, const char* use) {
+  flags.Value("--metric", "NAME", request, "metric",
+              use + ChoicesOf(*Metric::Name_descriptor(), " (default)"));
+}
+
+void DeclareFollowing(CommandFlags& flags, FollowOptions* following) {
+  flags.Group("Following a log");
+  flags.Switch("--follow", following, "follow",
+               "Learn each file of the folder once, as it appears, until "
+               "stopped; or a pipe that does not replay");
+  flags.Switch("--exit-when-idle", following, "exit_when_idle",
+               "Stop once no file is waiting, and keep the checkpoint");
+  flags.Value("--publish", "FILE", following, "publish",
+              "Keep this export up to date, while the latest rows pass a gate");
+  flags.Value("--publish-seconds", "S", following, "publish_seconds",
+              "Replace it at most every S seconds; default 60");
+  flags.Value("--calibration-range", "LO,HI", following, "calibration_range",
+              "Hold it back if the latest calibration lies outside this range");
+}
+
 void DeclareTrain(CommandFlags flags, TrainRequest* request) {
   DeclareFiles(flags, request);
   flags.Value("-o,--output", "MODEL", request, "output",
@@ -173,6 +199,7 @@ void DeclareTrain(CommandFlags flags, TrainRequest* request) {
               "Save every S seconds; 300 if neither is given");
   flags.Switch("--resume", checkpoint, "resume",
                "Go on from PATH if it exists, and start afresh if not");
+  DeclareFollowing(flags, request->mutable_following());
 }
 
 void DeclareTune(CommandFlags flags, TuneRequest* request) {
@@ -184,6 +211,8 @@ void DeclareTune(CommandFlags flags, TuneRequest* request) {
   flags.Switch("--auto", request, "automatic",
                "Also choose roles, crosses, factors and --bits, by the loss on "
                "later rows");
+  DeclareMetric(flags, request, "What to choose by: ");
+  DeclareGroups(flags, request, "The groups of that metric, such as requests");
   DeclareInit(flags, request);
   flags.Value("--write-config", "FILE", request, "write_config",
               "The chosen flags, for train --config");
@@ -232,8 +261,9 @@ void DeclareEval(CommandFlags flags, EvalRequest* request) {
               "Metrics for each value; repeatable");
   flags.Value("--top", "N", request, "top",
               "How many values to list; default 100");
-  flags.Value("--group", "COL", request, "group",
-              "AUC within each value, such as a user");
+  DeclareGroups(
+      flags, request,
+      "AUC, nDCG and reciprocal rank within each value, such as a request");
   DeclareDrift(flags, request);
   DeclareMeasuring(flags, request);
   DeclareInput(flags, request);
@@ -243,7 +273,8 @@ void DeclareEval(CommandFlags flags, EvalRequest* request) {
   flags.Switch("--fail-if-worse", request, "fail_if_worse",
                "If the whole 95% interval is worse than the baseline");
   flags.Value("--tolerance", "X", request, "tolerance",
-              "By more than this log loss; default 0");
+              "By more than this; default 0");
+  DeclareMetric(flags, request, "What to compare: ");
   flags.Value("--calibration-range", "LO,HI", request, "calibration_range",
               "If calibration lies outside it");
   flags.Switch("--allow-overlap", request, "allow_overlap",
@@ -355,7 +386,9 @@ constexpr CommandEntry kCommands[] = {
     {"train", "Learn a model from labelled rows",
      "  ftrl train clicks.csv.gz --bucket price --cross site:device -o "
      "model.ftrl\n"
-     "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume",
+     "  ftrl train logs/ -o model.ftrl --checkpoint run.ckpt --resume\n"
+     "  ftrl train logs/ --follow --checkpoint live.ckpt --resume --publish "
+     "serving.export",
      DeclareIn<TrainRequest, DeclareTrain>},
     {"tune", "Train many settings on one read, and keep the best",
      "  ftrl tune clicks.csv.gz --auto -o model.ftrl\n"

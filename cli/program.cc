@@ -117,9 +117,13 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   if (invocation.As<ServeRequest>() != nullptr)
     return RunServer(invocation, host, console);
   Observer silent;
-  const absl::StatusOr<Summary> summary =
-      RunCommand(invocation, {is_leader ? console : silent, host.stop, Disk(),
-                              host.catalog, host.team});
+  Environment environment = {is_leader ? console : silent, host.stop, Disk(),
+                             host.catalog, host.team};
+  if (invocation.json)
+    environment.on_publication = [](const Publication& publication) {
+      return Print(PublicationJson(publication));
+    };
+  const absl::StatusOr<Summary> summary = RunCommand(invocation, environment);
   console.EraseBar();
   FTRL_RETURN_IF_ERROR(summary.status());
   if (!is_leader) return 0;

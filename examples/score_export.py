@@ -76,6 +76,7 @@ class Export:
             title, first, _, *table, checksum, end = file.read().splitlines()
         assert end == f"# end, weights: {len(table)}", "the export has lost lines"
         self.header: dict[str, Any] = json.loads(first[1:])
+        assert "history" not in self.header["schema"], "a model with --history needs ftrl"
         self.weights: dict[int, float] = {}
         # The keys are a group of eight factors, and then a field and a term, or a slot.
         self.fields: dict[tuple[int, ...], list[float]] = {}

@@ -25,6 +25,7 @@ absl::StatusOr<Summary> SummaryOf(absl::StatusOr<TrainResult> result) {
 
 absl::StatusOr<Summary> Train(const TrainRequest& request,
                               const Environment& environment) {
+  if (request.following().follow()) return Follow(request, environment);
   FTRL_ASSIGN_OR_RETURN(auto inputs,
                         environment.catalog.FindRows(request.files()));
   return SummaryOf(TrainOn(request, inputs, environment, ReturnModel::kNo));

@@ -37,6 +37,11 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
                                    const Environment& environment,
                                    ReturnModel returns = ReturnModel::kYes);
 
+// Runs `train --follow` until `environment.stop` is set, which is no error. It
+// finds its own files, so `request.files` must name one folder or pipe.
+absl::StatusOr<Summary> Follow(const TrainRequest& request,
+                               const Environment& environment);
+
 // A model that a run continues in place.
 struct ModelInMemory {
   std::shared_ptr<Model> model;

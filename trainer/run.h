@@ -5,6 +5,7 @@
 #define FTRL_TRAINER_RUN_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -65,6 +66,8 @@ struct Environment {
   // Whether rows that no longer fit a model stop a run on regular files. They
   // only give a warning in a library, whose batch may be any subset.
   bool stops_on_drift = false;
+  // If set, it gets each publication of a follower in place of the observer.
+  std::function<absl::Status(const Publication&)> on_publication = nullptr;
 };
 
 // Warns if `input` has any flag set. Call it when the request has no rows for
@@ -151,6 +154,9 @@ std::vector<NamedPath> OutputsOf(const Request& request) {
   if constexpr (requires { request.write_config(); })
     outputs.push_back(
         {"--write-config", request.write_config(), OutputKind::kConfig});
+  if constexpr (requires { request.following(); })
+    outputs.push_back(
+        {"--publish", request.following().publish(), OutputKind::kExport});
   if constexpr (requires { request.checkpoint(); })
     outputs.push_back({"--checkpoint", request.checkpoint().path()});
   return outputs;

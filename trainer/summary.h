@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "model/export.pb.h"
+#include "trainer/run.pb.h"
 
 namespace ftrl {
 
@@ -24,6 +25,19 @@ struct Quality {
   std::optional<double> calibration;
 };
 
+// Converts between the value of a metric and a loss, for which lower is better.
+// It is its own inverse.
+inline double AsLoss(Metric::Name metric, double value) {
+  return metric == Metric::LOG_LOSS ? value : 1 - value;
+}
+
+// Returns a metric's name in sentences.
+inline const char* MetricTitle(Metric::Name metric) {
+  constexpr std::array<const char*, Metric::Name_ARRAYSIZE> kTitles = {
+      "log loss", "AUC", "AUC by group", "nDCG by group"};
+  return kTitles[metric];
+}
+
 // One combination of settings in the grid of `tune`, and its results.
 struct Candidate {
   LearningSettings settings;
@@ -34,9 +48,12 @@ struct Candidate {
   // Whether no other candidate beats it in both loss and size.
   bool on_frontier = false;
   bool chosen = false;
+  // What it is ranked by: its log loss, or 1 minus another metric.
+  std::optional<double> loss = std::nullopt;
 };
 
 struct Tuning {
+  Metric::Name metric = Metric::LOG_LOSS;
   std::vector<Candidate> candidates;  // Sorted with the best first.
   std::optional<double> mixture_log_loss;
   double hedge_eta = 1;
@@ -51,21 +68,23 @@ inline bool TriesHalfLives(const Tuning& tuning) {
 
 // One change that `tune --auto` has tried.
 struct Choice {
-  // One of "roles", "rates", "crosses", "factors", "passes" and "bits".
+  // One of "history", "roles", "rates", "crosses", "factors", "passes" and
+  // "bits".
   std::string step;
   std::vector<std::string> flags;  // The change, as arguments of `train`.
   std::string reason;
-  double log_loss = 0;  // Measured on rows before they were learned.
-  double gain = 0;      // The loss before the change, minus `log_loss`.
+  double loss = 0;  // As in Candidate, on rows before they were learned.
+  double gain = 0;  // The loss before the change, minus `loss`.
   bool kept = false;
 };
 
 // What `tune --auto` did.
 struct Search {
+  Metric::Name metric = Metric::LOG_LOSS;
   uint64_t rows = 0;  // The number of rows that the trials ran on.
   uint64_t trials = 0;
   double seconds = 0;
-  double first_log_loss = 0;  // The loss with only the user's flags.
+  double first_loss = 0;  // The loss with only the user's flags.
   std::vector<Choice> choices;
 };
 
@@ -87,7 +106,7 @@ struct Slice {
   std::optional<Quality> baseline = std::nullopt;
 
   // Returns the log loss minus the baseline's, if both are defined.
-  std::optional<double> Difference() const {
+  std::optional<double> LossDifference() const {
     if (!baseline || !baseline->log_loss || !quality.log_loss)
       return std::nullopt;
     return *quality.log_loss - *baseline->log_loss;
@@ -106,15 +125,28 @@ struct Grouping {
   uint64_t groups = 0;
   uint64_t scored_groups = 0;  // Groups that have rows of both classes.
   std::optional<double> auc;   // The weighted mean AUC of those groups.
+  uint64_t clicked_groups = 0;
+  uint32_t at = 0;
+  // The means over the groups that have a click, of nDCG at `at`, and of the
+  // reciprocal rank of the first click.
+  std::optional<double> ndcg;
+  std::optional<double> mrr;
+};
+
+// A metric minus the baseline's, and its 95% confidence interval.
+struct Difference {
+  std::optional<double> mean;
+  std::optional<double> low;
+  std::optional<double> high;
 };
 
 // The result of `eval --baseline`.
 struct Comparison {
   Quality baseline;
-  // The log loss minus the baseline's, and its 95% confidence interval.
-  std::optional<double> difference;
-  std::optional<double> low;
-  std::optional<double> high;
+  Difference log_loss = {};
+  std::optional<Grouping> grouping = std::nullopt;  // That of the baseline.
+  Metric::Name metric = Metric::LOG_LOSS;
+  Difference of_metric = {};
 };
 
 // A weight, with the names of the features that hash to its slot.
@@ -192,6 +224,25 @@ struct Drift {
   double reference_mean_prediction = 0;
 };
 
+// One attempt of `train --follow` to replace its export.
+struct Publication {
+  std::string path;
+  uint64_t rows = 0;  // All that the model has learned.
+  Quality latest;     // The progressive metrics of its last rows, without AUC.
+  // The seconds since the last of those rows arrived, and the files that wait.
+  double lag_seconds = 0;
+  uint64_t waiting_files = 0;
+  uint64_t fingerprint = 0;
+  std::string objection = {};  // Why it was held back, or else empty.
+};
+
+// What one run of `train --follow` did.
+struct Following {
+  uint64_t learned_files = 0;
+  uint64_t skipped_files = 0;
+  uint64_t publications = 0;
+};
+
 // Each command sets only the fields that apply to it.
 struct Summary {
   double RowsPerSecond() const {
@@ -220,6 +271,7 @@ struct Summary {
   std::optional<std::vector<std::string>> objections;
   std::optional<Inspection> inspection;
   std::optional<Drift> drift;
+  std::optional<Following> following;
   std::optional<Calibration> calibration_map;
   // The metrics without `calibration_map`, on the rows that it was fitted on.
   std::optional<Quality> uncalibrated;

@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
+#include "io/files/file_system.h"
 
 namespace ftrl {
 
@@ -69,6 +70,24 @@ absl::Status AppendGzipMember(absl::string_view text, std::string& out);
 // for .gz or .gzip, with zstd for .zst or .zstd, and otherwise not at all.
 absl::Status AppendAsNamed(absl::string_view path, absl::string_view text,
                            std::string& out);
+
+// Writes to `file`, compressing the bytes if the extension of `path` asks for
+// it. Both must outlive the sink.
+class CompressingSink : public ByteSink {
+ public:
+  CompressingSink(absl::string_view path, ByteSink& file)
+      : path_(path), file_(file) {}
+
+  absl::Status Append(absl::string_view bytes) override {
+    std::string encoded;
+    const absl::Status status = AppendAsNamed(path_, bytes, encoded);
+    return status.ok() ? file_.Append(encoded) : status;
+  }
+
+ private:
+  const absl::string_view path_;
+  ByteSink& file_;
+};
 
 }  // namespace ftrl
 

@@ -51,16 +51,18 @@ absl::StatusOr<InputPath> DescribeInput(const std::string& path,
   return input;
 }
 
+}  // namespace
+
 // A cycle of symbolic links ends with the system's "too many levels" error.
 // NOLINTNEXTLINE(misc-no-recursion): bounded by the depth of the folders.
-absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
+absl::Status VisitFiles(
+    const std::string& path,
+    absl::FunctionRef<absl::Status(const std::string&, const struct stat&)>
+        visit) {
   const std::string where = absl::StrCat("cannot read ", Printable(path));
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return WithContext(where, SystemError());
-  if (!S_ISDIR(info.st_mode)) {
-    FTRL_ASSIGN_OR_RETURN(out.emplace_back(), DescribeInput(path, info));
-    return absl::OkStatus();
-  }
+  if (!S_ISDIR(info.st_mode)) return visit(path, info);
   std::vector<std::string> children;
   std::error_code error;
   for (fs::directory_iterator entry(path, error), end; !error && entry != end;
@@ -71,12 +73,10 @@ absl::Status AddInputs(const std::string& path, std::vector<InputPath>& out) {
   if (error) return WithContext(where, absl::UnavailableError(error.message()));
   std::sort(children.begin(), children.end(), NaturalLess);
   for (const std::string& child : children) {
-    FTRL_RETURN_IF_ERROR(AddInputs(fs::path(path) / child, out));
+    FTRL_RETURN_IF_ERROR(VisitFiles(fs::path(path) / child, visit));
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 bool IsHiddenName(absl::string_view name) {
   return absl::StartsWith(name, ".") ||
@@ -95,15 +95,20 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
     return UsageError("standard input (-) can be read only once");
   }
   std::vector<InputPath> inputs;
+  const auto add = [&](const std::string& path,
+                       const struct stat& info) -> absl::Status {
+    FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), DescribeInput(path, info));
+    return absl::OkStatus();
+  };
   for (const std::string& path : paths) {
     const size_t before = inputs.size();
     if (path == "-") {
       struct stat info = {};
       if (fstat(STDIN_FILENO, &info) != 0)
         return WithContext("cannot read standard input", SystemError());
-      FTRL_ASSIGN_OR_RETURN(inputs.emplace_back(), DescribeInput(path, info));
+      FTRL_RETURN_IF_ERROR(add(path, info));
     } else {
-      FTRL_RETURN_IF_ERROR(AddInputs(path, inputs));
+      FTRL_RETURN_IF_ERROR(VisitFiles(path, add));
     }
     for (size_t i = before; i < inputs.size(); ++i)
       inputs[i].from_folder = inputs[i].path != path;

@@ -11,10 +11,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 struct ArrowArrayStream;
+struct stat;
 
 namespace ftrl {
 
@@ -62,6 +64,13 @@ struct InputPath {
 // folder with no files.
 absl::StatusOr<std::vector<InputPath>> ListInputs(
     const std::vector<std::string>& paths);
+
+// Calls `visit` for each file that ListInputs would list for `path`, in the
+// same order, without opening any.
+absl::Status VisitFiles(
+    const std::string& path,
+    absl::FunctionRef<absl::Status(const std::string&, const struct stat&)>
+        visit);
 
 // Returns whether ListInputs skips a file or folder of this name. Like Spark,
 // it skips names that start with `.`, names that start with `_` and contain no

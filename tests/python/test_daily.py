@@ -100,7 +100,7 @@ def test_checking_and_calibrating_act_as_the_commands():
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="there is no public data")
-def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
+def test_the_manuals_job_skips_a_repeated_day_and_an_emptied_column():
     files = [DATA / f"ebnerd-{part}.csv.zst" for part in ("train", "test")]
     header, *rows = run(["zstd", "-dc", *files]).stdout.splitlines()
     rows = pd.DataFrame(
@@ -111,28 +111,30 @@ def test_the_manuals_job_stops_at_a_repeated_day_and_an_emptied_column():
     days = dict(list(rows.groupby((seconds - seconds.min() // 3600 * 3600) // 86400 + 1)))
     assert len(days) == 14
     job = re.search(r"<<'END'\n(.*?)^END", (ROOT / "docs/daily.md").read_text(), re.M | re.S)[1]
-    roles = "--ignore impression --time time --time-format unix --half-life 1e6 --bits 20"
-    # The days are too short to give the rates and the shift of one long run.
-    roles += " --alpha 0.2 --beta 0.1 --l1 1 --l2 1"
-    job = re.sub(r"(?m)^first=\(.*\)$", f"first=({roles})", job).replace("--by site", "--by device")
+    roles = "--ignore impression --time time --time-format unix --half-life 30d --bits 20"
+    job = re.sub(r"--id id .*30d", roles, job)
     Path("retrain.sh").write_text(job)
     env = os.environ | {"PATH": f"{NATIVE.parent}:{os.environ['PATH']}"}
 
+    def refusal():
+        served = Path("serving.export").read_bytes()
+        log = run("bash retrain.sh", status=3, env=env).stderr
+        assert Path("serving.export").read_bytes() == served
+        return log
+
     for day, frame in days.items():
-        log, line = Path(f"logs/day_{day}.csv.gz"), f"bash retrain.sh {day}"
+        log = Path(f"logs/day_{day}.csv.gz")
         if day == 6:
             shutil.copy("logs/day_5.csv.gz", log)
-            assert "overlaps what the model has already" in run(line, status=3, env=env).stderr
+            assert "delivered twice" in refusal()
         if day == 11:
             frame.assign(device="").to_csv(log, index=False)
-            assert "'device' has drifted: it is empty" in run(line, status=3, env=env).stderr
+            assert "'device'" in refusal()
         if day == 12:
-            frame.assign(**{header.split(",")[0]: "0"}).to_csv(log, index=False)
-            assert "no row is a click" in run(line, status=3, env=env).stderr
-        assert not Path(f"models/day_{day}.ftrl").exists()
+            frame.assign(click="0").to_csv(log, index=False)
+            assert "click" in refusal()
         frame.to_csv(log, index=False)
-        run(line, env=env)
-    run("bash retrain.sh 3", env=env)
-    whole = command(f"train logs/ {roles} --no-recenter")
-    last = command("train logs/day_14.csv.gz --init models/day_13.ftrl --no-recenter")
-    assert last["fingerprint"] == whole["fingerprint"]
+        run("bash retrain.sh", env=env)
+    run("bash retrain.sh", env=env)
+    whole = command(f"train logs/ {roles}")
+    assert command("inspect serving.export")["fingerprint"] == whole["fingerprint"]

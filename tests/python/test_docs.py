@@ -25,7 +25,7 @@ def test_examples_run(clicks, page):
     Path("logs").mkdir()
     for day in (1, 2, 3):
         log = click_log(5000, 10 + day)
-        if page.name == "daily.md":
+        if page.name in ("daily.md", "history.md", "live.md"):
             log["at"] = pd.date_range(f"2024-03-0{day}", periods=len(log), freq="17s")
         log.to_csv(f"logs/day_{day}.csv.gz", index=False)
     counts = clicks.groupby(["site", "device"]).click.agg(clicks="sum", shown="count")

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "io/base/globs.h"
+#include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "model/learning/forgetting.h"
 #include "model/table/slot_rows.h"
@@ -64,6 +65,23 @@ void WarnIfForgettingIsSlow(const LearningSettings& settings,
       ByteSize(ModelBytes(settings)), " of the model every ",
       Counted(period, "row"),
       ", which is slow. It counts rows; give more, or a lower --bits"));
+}
+
+absl::Status CheckCalibrationRange(const CalibrationRange& range) {
+  if (range.empty() || (range.size() == 2 && range[0] <= range[1]))
+    return absl::OkStatus();
+  return UsageError("--calibration-range is LO,HI, such as 0.9,1.1");
+}
+
+std::string ObjectionToCalibration(const Quality& quality,
+                                   const CalibrationRange& range) {
+  const std::optional<double> calibration = quality.calibration;
+  if (range.empty()) return "";
+  if (!calibration) return "calibration is undefined, since no row is a click";
+  if (*calibration >= range[0] && *calibration <= range[1]) return "";
+  return absl::StrFormat(
+      "calibration is %.5g, outside --calibration-range %g,%g", *calibration,
+      range[0], range[1]);
 }
 
 }  // namespace ftrl

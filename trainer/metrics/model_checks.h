@@ -5,9 +5,11 @@
 
 #include <cstdint>
 
+#include "absl/status/status.h"
 #include "io/observer.h"
 #include "model/learning/model.h"
 #include "trainer/checkpoint.pb.h"
+#include "trainer/summary.h"
 
 namespace ftrl {
 
@@ -23,6 +25,14 @@ void WarnIfForgettingIsSlow(const LearningSettings& settings,
 // Warns if at least half the slots are in use and the table can be larger.
 void WarnIfCrowded(const Model& model, const ModelFooter& footer,
                    Observer& observer);
+
+using CalibrationRange = google::protobuf::RepeatedField<double>;
+
+// Returns a usage error unless `range` is empty, or a minimum and a maximum.
+absl::Status CheckCalibrationRange(const CalibrationRange& range);
+// Returns why `quality` is outside a `range` that is not empty, or else "".
+std::string ObjectionToCalibration(const Quality& quality,
+                                   const CalibrationRange& range);
 
 }  // namespace ftrl
 

@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "io/base/bytes.h"
-#include "io/base/machine.h"
 #include "io/base/text.h"
 
 namespace ftrl {
@@ -91,56 +90,6 @@ void AddBaseline(const Slicing& baseline, Slicing& slicing) {
   }
   if (slicing.others && baseline.others)
     slicing.others->baseline = baseline.others->quality;
-}
-
-absl::Status GroupAuc::Add(const Row* rows, const Margin* margins,
-                           const StringList& groups, RowRange range) {
-  for (size_t r = range.begin; r < range.end; ++r) {
-    if (groups[r].empty()) continue;
-    const auto [negative, positive] = WeightsOf(rows[r], negative_weight_);
-    entries_.push_back(
-        {Checksum(groups[r]),
-         margins[r],
-         {static_cast<float>(negative), static_cast<float>(positive)}});
-  }
-  if (entries_.empty()) return absl::OkStatus();
-  if (max_entries_ == 0) max_entries_ = UsableMemory() / 2 / sizeof(Entry);
-  if (entries_.size() <= max_entries_) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrCat("AUC by group has memory for ", Counted(max_entries_, "row"),
-                   "; evaluate a sample of the groups"));
-}
-
-Grouping GroupAuc::Finish() {
-  std::sort(entries_.begin(), entries_.end(),
-            [](const Entry& a, const Entry& b) {
-              return std::tie(a.group, a.margin) < std::tie(b.group, b.margin);
-            });
-  Grouping grouping;
-  double sum = 0;
-  double total_weight = 0;
-  std::vector<AucHistogram::Bin> bins;
-  for (auto next = entries_.begin(); next != entries_.end();
-       ++grouping.groups) {
-    bins.clear();
-    double weight = 0;
-    for (const uint64_t group = next->group;
-         next != entries_.end() && next->group == group; ++next) {
-      if (bins.empty() || bins.back().key != next->margin)
-        bins.push_back({next->margin});
-      for (const int label : {0, 1}) {
-        bins.back().weights[label] += next->weights[label];
-        weight += next->weights[label];
-      }
-    }
-    if (const std::optional<double> auc = AucOf(bins)) {
-      ++grouping.scored_groups;
-      sum += weight * *auc;
-      total_weight += weight;
-    }
-  }
-  if (total_weight > 0) grouping.auc = sum / total_weight;
-  return grouping;
 }
 
 }  // namespace ftrl

@@ -1,16 +1,13 @@
-// Metrics for each value of a column, and the AUC within groups of rows. The
-// arguments follow the conventions of metrics.h.
+// Metrics for each value of a column. The arguments follow the conventions of
+// metrics.h.
 
 #ifndef FTRL_TRAINER_METRICS_SLICES_H_
 #define FTRL_TRAINER_METRICS_SLICES_H_
 
-#include <array>
-#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "io/base/hash_tables.h"
 #include "trainer/metrics/metrics.h"
 
@@ -61,32 +58,6 @@ class Slicer {
 // Sets the `baseline` of each slice in `slicing` from the matching slice in
 // `baseline`. Both must describe the same rows.
 void AddBaseline(const Slicing& baseline, Slicing& slicing);
-
-// Computes the weighted mean of the exact AUC within each group. Rows may
-// arrive in any order, and each takes 24 bytes of memory.
-class GroupAuc {
- public:
-  explicit GroupAuc(double negative_weight)
-      : negative_weight_(negative_weight) {}
-
-  // `groups[i]` is the group of `rows[i]`, and a row with an empty group is
-  // skipped. Returns ResourceExhausted once the rows fill half the usable
-  // memory.
-  absl::Status Add(const Row* rows, const Margin* margins,
-                   const StringList& groups, RowRange range);
-  Grouping Finish();
-
- private:
-  struct Entry {
-    uint64_t group;
-    Margin margin;
-    std::array<float, 2> weights;
-  };
-
-  double negative_weight_;
-  uint64_t max_entries_ = 0;  // Computed when first needed.
-  std::deque<Entry> entries_;
-};
 
 }  // namespace ftrl
 

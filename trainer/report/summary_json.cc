@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -18,6 +19,7 @@
 #include "io/schema/roles.h"
 #include "model/learning/model.h"
 #include "model/margin.h"
+#include "trainer/metrics/ranking.h"
 
 namespace ftrl {
 namespace {
@@ -92,6 +94,11 @@ class Json {
 
 Json QualityJson(const Quality& quality) { return Json().SetQuality(quality); }
 
+// Returns a metric's key, such as "group_auc".
+std::string KeyOf(Metric::Name metric) {
+  return absl::AsciiStrToLower(Metric::Name_Name(metric));
+}
+
 void AddTuning(const Tuning& tuning, Json& json) {
   const bool has_half_lives = TriesHalfLives(tuning);
   json.SetList("candidates", tuning.candidates, [&](const Candidate& one) {
@@ -106,6 +113,8 @@ void AddTuning(const Tuning& tuning, Json& json) {
         .Set("hedge_weight", one.hedge_weight)
         .Set("frontier", one.on_frontier)
         .Set("chosen", one.chosen)
+        .SetIf(NeedsGroups(tuning.metric), KeyOf(tuning.metric),
+               AsLoss(tuning.metric, one.loss.value_or(0)))
         .SetIf(has_half_lives, "half_life", one.settings.half_life());
   });
   json.Set("mixture_log_loss", tuning.mixture_log_loss)
@@ -117,13 +126,14 @@ Json SearchJson(const Search& search) {
       .Set("rows", search.rows)
       .Set("trials", search.trials)
       .Set("seconds", search.seconds)
-      .SetIf(search.trials > 0, "first_log_loss", search.first_log_loss)
-      .SetList("choices", search.choices, [](const Choice& choice) {
+      .SetIf(search.trials > 0, "first_" + KeyOf(search.metric),
+             AsLoss(search.metric, search.first_loss))
+      .SetList("choices", search.choices, [&](const Choice& choice) {
         return Json()
             .Set("step", choice.step)
             .SetList("flags", choice.flags)
             .Set("reason", choice.reason)
-            .Set("log_loss", choice.log_loss)
+            .Set(KeyOf(search.metric), AsLoss(search.metric, choice.loss))
             .Set("gain", choice.gain)
             .Set("kept", choice.kept);
       });
@@ -140,8 +150,22 @@ Json SliceJson(const Slice& slice, bool has_value) {
       .SetIf(has_value, "partial", slice.partial);
   if (slice.baseline)
     json.Set("baseline", QualityJson(*slice.baseline))
-        .Set("log_loss_difference", slice.Difference());
+        .Set("log_loss_difference", slice.LossDifference());
   return json;
+}
+
+Json& SetMeans(const Grouping& grouping, Json& json) {
+  return json.Set("group_auc", grouping.auc)
+      .Set("group_ndcg", grouping.ndcg)
+      .Set("group_mrr", grouping.mrr);
+}
+
+void SetDifference(Metric::Name metric, const Difference& difference,
+                   Json& json) {
+  const std::string key = KeyOf(metric) + "_difference";
+  json.Set(key, difference.mean)
+      .Set(key + "_low", difference.low)
+      .Set(key + "_high", difference.high);
 }
 
 void AddEvaluation(const Summary& summary, Json& json) {
@@ -154,14 +178,19 @@ void AddEvaluation(const Summary& summary, Json& json) {
     return entry;
   });
   if (const auto& grouping = summary.grouping)
-    json.Set("group_auc", grouping->auc)
+    SetMeans(*grouping, json)
         .Set("groups", grouping->groups)
-        .Set("scored_groups", grouping->scored_groups);
-  if (const auto& comparison = summary.comparison)
-    json.Set("baseline", QualityJson(comparison->baseline))
-        .Set("log_loss_difference", comparison->difference)
-        .Set("log_loss_difference_low", comparison->low)
-        .Set("log_loss_difference_high", comparison->high);
+        .Set("scored_groups", grouping->scored_groups)
+        .Set("clicked_groups", grouping->clicked_groups)
+        .Set("at", grouping->at);
+  if (const auto& comparison = summary.comparison) {
+    Json baseline = QualityJson(comparison->baseline);
+    if (comparison->grouping) SetMeans(*comparison->grouping, baseline);
+    json.Set("baseline", baseline);
+    SetDifference(Metric::LOG_LOSS, comparison->log_loss, json);
+    if (comparison->metric != Metric::LOG_LOSS)
+      SetDifference(comparison->metric, comparison->of_metric, json);
+  }
   if (const auto& objections = summary.objections)
     json.Set("gate_passed", objections->empty())
         .SetList("objections", *objections);
@@ -330,7 +359,29 @@ std::string SummaryJson(const Summary& summary) {
   if (summary.uncalibrated)
     json.Set("uncalibrated", QualityJson(*summary.uncalibrated));
   if (summary.drift) AddDrift(*summary.drift, json);
+  if (const auto& following = summary.following)
+    json.Set("learned_files", following->learned_files)
+        .Set("skipped_files", following->skipped_files)
+        .Set("publications", following->publications);
   return json.text() + "\n";
+}
+
+std::string PublicationJson(const Publication& publication) {
+  const bool is_published = publication.objection.empty();
+  return Json()
+             .Set("published", is_published)
+             .Set("path", publication.path)
+             .Set("rows", publication.rows)
+             .Set("log_loss", publication.latest.log_loss)
+             .Set("normalized_entropy", publication.latest.normalized_entropy)
+             .Set("calibration", publication.latest.calibration)
+             .Set("lag_seconds", publication.lag_seconds)
+             .Set("waiting_files", publication.waiting_files)
+             .Set("fingerprint",
+                  absl::StrFormat("%016x", publication.fingerprint))
+             .SetIf(!is_published, "objection", publication.objection)
+             .text() +
+         "\n";
 }
 
 }  // namespace ftrl

@@ -12,6 +12,9 @@ namespace ftrl {
 // Returns one JSON object, on one line. docs/results.md explains its keys.
 std::string SummaryJson(const Summary& summary);
 
+// Returns one JSON object, and a line feed.
+std::string PublicationJson(const Publication& publication);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_REPORT_SUMMARY_JSON_H_

@@ -15,6 +15,7 @@
 #include "io/schema/history_spec.h"
 #include "io/schema/roles.h"
 #include "model/learning/model.h"
+#include "trainer/metrics/ranking.h"
 #include "trainer/report/slice_order.h"
 
 namespace ftrl {
@@ -101,24 +102,47 @@ void AddModelRows(const Inspection& inspection, Table& table) {
            : "too many to estimate"});
 }
 
+void AddGroupRows(const Grouping& grouping, Table& table) {
+  const auto over = [&](uint64_t count, const char* which) {
+    return absl::StrCat(", over the ", WithCommas(count), " of ",
+                        Counted(grouping.groups, "group"), " with ", which);
+  };
+  table.rows.push_back(
+      {"AUC by group", MetricText(grouping.auc) +
+                           over(grouping.scored_groups, "both classes")});
+  table.rows.push_back(
+      {absl::StrCat("nDCG at ", grouping.at),
+       MetricText(grouping.ndcg) + over(grouping.clicked_groups, "a click")});
+  table.rows.push_back({"mean reciprocal rank", MetricText(grouping.mrr)});
+}
+
+void AddBaselineRows(const Comparison& comparison, Table& table) {
+  const auto add = [&](const std::string& name, std::optional<double> value) {
+    table.rows.push_back({"baseline " + name, MetricText(value)});
+  };
+  add("log loss", comparison.baseline.log_loss);
+  add("AUC", comparison.baseline.auc);
+  if (const auto& grouping = comparison.grouping) {
+    add("AUC by group", grouping->auc);
+    add(absl::StrCat("nDCG at ", grouping->at), grouping->ndcg);
+    add("mean reciprocal rank", grouping->mrr);
+  }
+  const auto add_difference = [&](const std::string& name,
+                                  const Difference& of) {
+    table.rows.push_back(
+        {name + " less baseline",
+         absl::StrCat(MetricText(of.mean), " (95%: ", MetricText(of.low),
+                      " to ", MetricText(of.high), ")")});
+  };
+  add_difference("loss", comparison.log_loss);
+  if (comparison.metric != Metric::LOG_LOSS)
+    add_difference(MetricTitle(comparison.metric), comparison.of_metric);
+}
+
 void AddEvaluationRows(const Summary& summary, Table& table) {
   auto& rows = table.rows;
-  if (const auto& grouping = summary.grouping) {
-    rows.push_back({"AUC by group",
-                    absl::StrCat(MetricText(grouping->auc), ", over the ",
-                                 WithCommas(grouping->scored_groups), " of ",
-                                 Counted(grouping->groups, "group"),
-                                 " with both classes")});
-  }
-  if (const auto& comparison = summary.comparison) {
-    rows.push_back(
-        {"baseline log loss", MetricText(comparison->baseline.log_loss)});
-    rows.push_back({"baseline AUC", MetricText(comparison->baseline.auc)});
-    rows.push_back({"loss less baseline",
-                    absl::StrCat(MetricText(comparison->difference),
-                                 " (95%: ", MetricText(comparison->low), " to ",
-                                 MetricText(comparison->high), ")")});
-  }
+  if (summary.grouping) AddGroupRows(*summary.grouping, table);
+  if (summary.comparison) AddBaselineRows(*summary.comparison, table);
   if (const auto& drift = summary.drift) {
     rows.push_back({"reference",
                     absl::StrCat(Counted(drift->reference_rows, "row"), " of ",
@@ -158,9 +182,9 @@ void RemoveColumns(int first, int count, Table& table) {
 
 Table CandidateTable(const Tuning& tuning) {
   Table table = {"Candidates",
-                 "rrrrrrrrrl",
+                 "rrrrrrrrrrl",
                  {"alpha", "beta", "l1", "l2", "half-life", "log loss", "AUC",
-                  "nonzero", "Hedge", ""}};
+                  MetricTitle(tuning.metric), "nonzero", "Hedge", ""}};
   for (const Candidate& one : tuning.candidates) {
     const LearningSettings& s = one.settings;
     table.rows.push_back(
@@ -168,11 +192,13 @@ Table CandidateTable(const Tuning& tuning) {
          absl::StrCat(s.l2()),
          s.has_half_life() ? WithCommas(s.half_life()) : "none",
          MetricText(one.quality.log_loss), MetricText(one.quality.auc),
+         MetricText(AsLoss(tuning.metric, one.loss.value_or(0))),
          WithCommas(one.nonzero_weights),
          absl::StrFormat("%.3f", one.hedge_weight),
          absl::StrCat(one.on_frontier ? "*" : "",
                       one.chosen ? " chosen" : "")});
   }
+  if (!NeedsGroups(tuning.metric)) RemoveColumns(7, 1, table);
   if (!TriesHalfLives(tuning)) RemoveColumns(4, 1, table);
   table.note = absl::StrCat(
       "* On the frontier: no other is both smaller and better. The Hedge "
@@ -182,18 +208,22 @@ Table CandidateTable(const Tuning& tuning) {
 }
 
 Table ChoiceTable(const Search& search) {
-  Table table = {"Choices", "lrrll", {"step", "log loss", "gain", "", "flags"}};
-  table.rows.push_back(
-      {"start", MetricText(search.first_log_loss), "", "", ""});
+  Table table = {"Choices",
+                 "lrrll",
+                 {"step", MetricTitle(search.metric), "gain", "", "flags"}};
+  table.rows.push_back({"start",
+                        MetricText(AsLoss(search.metric, search.first_loss)),
+                        "", "", ""});
   for (const Choice& choice : search.choices) {
-    table.rows.push_back({choice.step, MetricText(choice.log_loss),
-                          absl::StrFormat("%+.5f", choice.gain),
-                          choice.kept ? "kept" : "no",
-                          absl::StrCat(Shortened(ShellWords(choice.flags), 120),
-                                       " (", choice.reason, ")")});
+    table.rows.push_back(
+        {choice.step, MetricText(AsLoss(search.metric, choice.loss)),
+         absl::StrFormat("%+.5f", choice.gain), choice.kept ? "kept" : "no",
+         absl::StrCat(Shortened(ShellWords(choice.flags), 120), " (",
+                      choice.reason, ")")});
   }
   table.note = absl::StrFormat(
-      "Losses are those of frozen models on later rows, from %s on %s in %.1f "
+      "The figures are those of frozen models on later rows, from %s on %s in "
+      "%.1f "
       "s.",
       Counted(search.trials, "trial"), Counted(search.rows, "row"),
       search.seconds);
@@ -236,7 +266,7 @@ Table SliceTable(const Slicing& slicing) {
                  {column, "rows", "click rate", "log loss", "baseline's",
                   "difference", "AUC", "calibration"}};
   const auto add = [&](const std::string& name, const Slice& slice) {
-    const std::optional<double> difference = slice.Difference();
+    const std::optional<double> difference = slice.LossDifference();
     table.rows.push_back(
         {name, absl::StrCat(slice.partial ? "~" : "", WithCommas(slice.rows)),
          MetricText(slice.click_rate), MetricText(slice.quality.log_loss),
@@ -249,7 +279,7 @@ Table SliceTable(const Slicing& slicing) {
           "this one may be among the others.";
   };
   std::vector<const Slice*> order = InDisplayOrder(slicing);
-  std::ranges::stable_sort(order, std::greater(), &Slice::Difference);
+  std::ranges::stable_sort(order, std::greater(), &Slice::LossDifference);
   for (const Slice* slice : order)
     add(slice->value.empty() ? "(empty)" : Shortened(slice->value), *slice);
   if (slicing.others) add("(others)", *slicing.others);
@@ -392,7 +422,7 @@ std::string SettingsText(const LearningSettings& s) {
 }
 
 absl::string_view GateName(const Summary& summary) {
-  return summary.drift ? "check" : "release gate";
+  return summary.drift || summary.following ? "check" : "release gate";
 }
 
 Table Totals(const Summary& summary) {
@@ -412,6 +442,11 @@ Table Totals(const Summary& summary) {
     rows.push_back(
         {"normalized entropy", MetricText(quality->normalized_entropy)});
     rows.push_back({"calibration", MetricText(quality->calibration)});
+  }
+  if (const auto& following = summary.following) {
+    count("files learned", following->learned_files);
+    count("files skipped", following->skipped_files);
+    count("exports published", following->publications);
   }
   AddEvaluationRows(summary, table);
   if (summary.search)
@@ -450,6 +485,18 @@ std::vector<Table> Details(const Summary& summary) {
   if (summary.inspection && !summary.inspection->pairs.empty())
     tables.push_back(PairTable(*summary.inspection));
   return tables;
+}
+
+std::string PublicationText(const Publication& publication) {
+  const bool is_published = publication.objection.empty();
+  return absl::StrFormat(
+      "%s %s: %s, latest log loss %s and calibration %s, %.1f s and %s behind "
+      "the log, fingerprint %016x%s%s",
+      is_published ? "published" : "held back", Printable(publication.path),
+      Counted(publication.rows, "row"), MetricText(publication.latest.log_loss),
+      MetricText(publication.latest.calibration), publication.lag_seconds,
+      Counted(publication.waiting_files, "file"), publication.fingerprint,
+      is_published ? "" : "; ", publication.objection);
 }
 
 std::string SummaryText(const Summary& summary) {

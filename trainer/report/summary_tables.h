@@ -36,6 +36,9 @@ std::vector<Table> Details(const Summary& summary);
 // Returns the details and then the totals, as aligned plain text.
 std::string SummaryText(const Summary& summary);
 
+// Returns one line for the log, without its line feed.
+std::string PublicationText(const Publication& publication);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_REPORT_SUMMARY_TABLES_H_

@@ -7,6 +7,7 @@
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
 #include "io/base/status_macros.h"
+#include "trainer/metrics/model_checks.h"
 
 namespace ftrl {
 namespace {
@@ -21,7 +22,8 @@ absl::Status MismatchError() {
 
 Baseline::Baseline(const EvalRequest& request, Scorer scorer,
                    const Environment& environment)
-    : negative_weight_(1 / request.input().presampled_negatives()),
+    : metric_(request.metric()),
+      paired_(metric_, 1 / request.input().presampled_negatives()),
       scorer_(std::move(scorer)),
       observer_(environment.observer),
       stop_(environment.stop) {}
@@ -80,45 +82,20 @@ absl::Status Baseline::Add(
     for (size_t i = 0; i < other.range.size(); ++i, ++r) {
       if (rows[i].label != other.batch->rows.rows[other.range.begin + i].label)
         return MismatchError();
-      AddDifference(rows[i], item.batch->scores.margins[r], margins[i]);
+      paired_.Add(rows[i], item.batch->scores.margins[r], margins[i]);
     }
   }
   return absl::OkStatus();
-}
-
-void Baseline::AddDifference(const Row& row, Margin own, Margin baseline) {
-  for (const float label : {0.0F, 1.0F}) {
-    const double count =
-        double{row.impressions} * (label == 1 ? row.label : 1 - row.label);
-    const double c = row.weight * (label == 1 ? 1 : negative_weight_);
-    if (count * c == 0) continue;
-    const double d = double{LogLoss(own, label)} - LogLoss(baseline, label);
-    count_ += count;
-    sum_c_ += count * c;
-    sum_cd_ += count * c * d;
-    sum_cc_ += count * c * c;
-    sum_ccd_ += count * c * c * d;
-    sum_ccdd_ += count * c * c * d * d;
-  }
 }
 
 absl::StatusOr<Comparison> Baseline::Finish(const Quality& quality) {
   FTRL_ASSIGN_OR_RETURN(const StreamItem last, Next(1));
   if (last.kind != StreamItem::Kind::kEnd) return MismatchError();
   minutes_->EndFile();
-  Comparison comparison = {quality, {}, {}, {}};
-  if (sum_c_ == 0) return comparison;
-  const double mean = sum_cd_ / sum_c_;
-  comparison.difference = mean;
-  if (count_ < 1.5) return comparison;
-  // This is the 95% normal interval for a weighted mean of paired differences.
-  const double squares = sum_ccdd_ - mean * (2 * sum_ccd_ - mean * sum_cc_);
-  const double half_width =
-      1.959964 * std::sqrt(std::max(squares, 0.0) * count_ / (count_ - 1)) /
-      sum_c_;
-  comparison.low = mean - half_width;
-  comparison.high = mean + half_width;
-  return comparison;
+  const Difference log_loss = paired_.LogLossDifference();
+  return Comparison{
+      quality, log_loss, std::nullopt, metric_,
+      metric_ == Metric::AUC ? paired_.AucDifference() : log_loss};
 }
 
 absl::Status CheckGateOptions(const EvalRequest& request) {
@@ -128,11 +105,9 @@ absl::Status CheckGateOptions(const EvalRequest& request) {
       !(request.fail_if_worse() && std::isfinite(request.tolerance()))) {
     return UsageError("--tolerance is a finite number, for --fail-if-worse");
   }
-  const auto& range = request.calibration_range();
-  if (!range.empty() && !(range.size() == 2 && range[0] <= range[1])) {
-    return UsageError("--calibration-range is LO,HI, such as 0.9,1.1");
-  }
-  return absl::OkStatus();
+  if (request.has_metric() && !request.has_baseline())
+    return UsageError("--metric needs --baseline MODEL");
+  return CheckCalibrationRange(request.calibration_range());
 }
 
 void ApplyGates(const EvalRequest& request,
@@ -156,26 +131,26 @@ void ApplyGates(const EvalRequest& request,
   std::vector<std::string>& objections = *summary.objections;
   if (request.fail_if_worse()) {
     const Comparison& comparison = *summary.comparison;
-    if (!comparison.low) {
-      objections.emplace_back(
-          "there are too few rows to compare with the baseline");
-    } else if (*comparison.low > request.tolerance()) {
-      objections.push_back(absl::StrFormat(
-          "the log loss is worse than the baseline's by %.3g to %.3g, past "
-          "--tolerance %g",
-          *comparison.low, *comparison.high, request.tolerance()));
+    const auto [mean, low, high] = comparison.of_metric;
+    if (!low || !high) {
+      objections.push_back(
+          absl::StrCat("there are too few ",
+                       NeedsGroups(comparison.metric) ? "groups" : "rows",
+                       " to compare with the baseline"));
+    } else {
+      const bool is_loss = comparison.metric == Metric::LOG_LOSS;
+      const double least = is_loss ? *low : -*high;
+      if (least > request.tolerance())
+        objections.push_back(absl::StrFormat(
+            "the %s is worse than the baseline's by %.3g to %.3g, past "
+            "--tolerance %g",
+            MetricTitle(comparison.metric), least, is_loss ? *high : -*low,
+            request.tolerance()));
     }
   }
-  if (range.empty()) return;
-  const std::optional<double> calibration = summary.quality->calibration;
-  if (!calibration) {
-    objections.emplace_back(
-        "calibration is undefined, since no row is a click");
-  } else if (*calibration < range[0] || *calibration > range[1]) {
-    objections.push_back(absl::StrFormat(
-        "calibration is %.5g, outside --calibration-range %g,%g", *calibration,
-        range[0], range[1]));
-  }
+  if (std::string objection = ObjectionToCalibration(*summary.quality, range);
+      !objection.empty())
+    objections.push_back(std::move(objection));
 }
 
 }  // namespace ftrl

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "trainer/metrics/metrics.h"
+#include "trainer/metrics/paired.h"
 #include "trainer/stream/minute_counter.h"
 #include "trainer/stream/scored_stream.h"
 
@@ -35,7 +35,7 @@ class Baseline {
   // different rows or labels.
   absl::Status Add(const StreamItem& item,
                    absl::FunctionRef<void(RowRange, const Margin*)> take);
-  // Returns the difference in log loss, with its 95% confidence interval.
+  // Returns the differences from the baseline, except for metrics by group.
   // `quality` must describe the margins that Add passed on.
   absl::StatusOr<Comparison> Finish(const Quality& quality);
   // Returns MinuteCounter::overlap for the baseline. Call it after Finish.
@@ -47,23 +47,15 @@ class Baseline {
 
   // Returns the baseline's next item that is not kIdle.
   absl::StatusOr<StreamItem> Next(size_t max_rows);
-  void AddDifference(const Row& row, Margin own, Margin baseline);
 
-  const double negative_weight_;
+  const Metric::Name metric_;
+  PairedRows paired_;
   const Scorer scorer_;
   WarningsOnly observer_;
   const StopFlag& stop_;
   std::unique_ptr<RowStream> stream_;
   std::optional<MinuteCounter> minutes_;
   Buffer<Margin> aligned_;
-  // Sums over all impressions, where c is an impression's weight and d is its
-  // loss under the model minus its loss under the baseline.
-  double count_ = 0;
-  double sum_c_ = 0;
-  double sum_cd_ = 0;
-  double sum_cc_ = 0;
-  double sum_ccd_ = 0;
-  double sum_ccdd_ = 0;
 };
 
 // Returns a usage error if the flags of the gates are invalid.

@@ -8,6 +8,7 @@
 #include "io/formats/format_table.h"
 #include "trainer/core.h"
 #include "trainer/metrics/metrics.h"
+#include "trainer/metrics/ranking.h"
 #include "trainer/metrics/slices.h"
 #include "trainer/profile/fit_monitor.h"
 #include "trainer/report/report_page.h"
@@ -29,12 +30,17 @@ struct ModelMetrics {
       slicers.emplace_back(negative_weight);
   }
 
-  void Add(const RowBatch& batch, const Margin* margins, RowRange range) {
+  absl::Status Add(const RowBatch& batch, const Margin* margins,
+                   RowRange range) {
     const Row* const rows = batch.rows.data();
     metrics.Add(rows, margins, range);
     if (by_time) timeline.Add(rows, batch.times, margins, range);
     for (size_t k = 0; k < slicers.size(); ++k)
       slicers[k].Add(rows, margins, batch.keys[k], range);
+    if (!ranker) return absl::OkStatus();
+    groups.Clear();
+    AppendGroups(batch.keys[slicers.size()], range, groups);
+    return ranker->Add(rows, margins, groups.data(), range);
   }
 
   ReportedModel ForReport(const std::string& name, const Scorer& scorer) const {
@@ -46,6 +52,8 @@ struct ModelMetrics {
   Metrics metrics;
   Timeline timeline;
   std::vector<Slicer> slicers;
+  std::optional<GroupRanker> ranker;
+  Buffer<uint64_t> groups;
 };
 
 // Accumulates everything that `eval` reports from the items of a scored stream.
@@ -65,7 +73,8 @@ class Evaluation {
         (asked.has_format() ? asked : scorer.schema().dialect()).format();
     if (request.has_group() || InfoOf(format).has_groups) {
       keys_.push_back(request.has_group() ? request.group() : "qid");
-      groups_.emplace(own_.negative_weight);
+      for (ModelMetrics* model : {&own_, &of_baseline_})
+        model->ranker.emplace(own_.negative_weight, request.at());
     }
   }
 
@@ -73,19 +82,16 @@ class Evaluation {
   const Metrics& metrics() const { return own_.metrics; }
 
   absl::Status Add(const StreamItem& item) {
+    absl::Status status;
     if (baseline_ != nullptr) {
       FTRL_RETURN_IF_ERROR(
           baseline_->Add(item, [&](RowRange range, const Margin* margins) {
-            of_baseline_.Add(item.batch->rows, margins, range);
+            status.Update(of_baseline_.Add(item.batch->rows, margins, range));
           }));
     }
-    if (item.kind != StreamItem::Kind::kRows) return absl::OkStatus();
-    const RowBatch& batch = item.batch->rows;
-    const Margin* const margins = item.batch->scores.margins.data();
-    own_.Add(batch, margins, item.range);
-    return groups_ ? groups_->Add(batch.rows.data(), margins,
-                                  batch.keys[own_.slicers.size()], item.range)
-                   : absl::OkStatus();
+    if (item.kind != StreamItem::Kind::kRows || !status.ok()) return status;
+    return own_.Add(item.batch->rows, item.batch->scores.margins.data(),
+                    item.range);
   }
 
   absl::Status Finish(Summary& summary, Observer& observer) {
@@ -102,16 +108,30 @@ class Evaluation {
                         slicing.slices[0].rows == summary.rows,
                     keys_[k]);
     }
-    if (groups_) {
-      const Grouping grouping = groups_->Finish();
-      if (grouping.groups > 0 || request_.has_group())
-        summary.grouping = grouping;
-      warn_if_empty(grouping.groups == 0 && request_.has_group(), keys_.back());
+    if (baseline_ != nullptr) {
+      FTRL_ASSIGN_OR_RETURN(summary.comparison,
+                            baseline_->Finish(of_baseline_.metrics.quality()));
     }
-    if (baseline_ == nullptr) return absl::OkStatus();
-    FTRL_ASSIGN_OR_RETURN(summary.comparison,
-                          baseline_->Finish(of_baseline_.metrics.quality()));
+    if (!own_.ranker || !of_baseline_.ranker) return absl::OkStatus();
+    const std::vector<GroupScore> scores = own_.ranker->Finish();
+    if (!scores.empty() || request_.has_group())
+      summary.grouping = own_.ranker->MeansOf(scores);
+    warn_if_empty(scores.empty() && request_.has_group(), keys_.back());
+    if (!summary.comparison) return absl::OkStatus();
+    const std::vector<GroupScore> others = of_baseline_.ranker->Finish();
+    if (summary.grouping)
+      summary.comparison->grouping = of_baseline_.ranker->MeansOf(others);
+    if (NeedsGroups(request_.metric()))
+      summary.comparison->of_metric =
+          CompareGroups(request_.metric(), scores, others);
     return absl::OkStatus();
+  }
+
+  absl::Status CheckGroupFlags() const {
+    if (request_.at() == 0) return UsageError("--at must be above 0");
+    if (own_.ranker || !(request_.has_at() || NeedsGroups(request_.metric())))
+      return absl::OkStatus();
+    return UsageError("--at and a --metric by group need --group COL");
   }
 
   std::vector<ReportedModel> Models() const {
@@ -130,7 +150,6 @@ class Evaluation {
   ModelMetrics of_baseline_;
   // The columns of --by, followed by the group column if there is one.
   std::vector<std::string> keys_;
-  std::optional<GroupAuc> groups_;
 };
 
 }  // namespace
@@ -158,6 +177,7 @@ absl::StatusOr<Summary> EvaluateOn(const EvalRequest& request,
   }
 
   Evaluation evaluation(request, scorer, baseline.get());
+  FTRL_RETURN_IF_ERROR(evaluation.CheckGroupFlags());
   StreamOptions options = StreamOptionsOf(request);
   options.input.keys = evaluation.keys();
   options.worker.parse.times =

@@ -18,24 +18,6 @@
 namespace ftrl {
 namespace {
 
-// Writes to `file`, compressing the bytes if the extension of `path` asks for
-// it.
-class CompressingSink : public ByteSink {
- public:
-  CompressingSink(absl::string_view path, ByteSink& file)
-      : path_(path), file_(file) {}
-
-  absl::Status Append(absl::string_view bytes) override {
-    std::string encoded;
-    FTRL_RETURN_IF_ERROR(AppendAsNamed(path_, bytes, encoded));
-    return file_.Append(encoded);
-  }
-
- private:
-  const absl::string_view path_;
-  ByteSink& file_;
-};
-
 // Scores the rows of --calibrate, and returns their summary with the fitted
 // `calibration_map`.
 absl::StatusOr<Summary> Calibrate(const ExportRequest& request,

@@ -225,7 +225,7 @@ absl::Status Review::CheckLateLeaks(const LossSums& first_pass,
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,
                            bool is_kept, size_t index) const {
   absl::Status verdict = keys_.CheckIgnoredNames(model.schema);
-  const LossSums latest = LossesOf(tail_.Latest(), index);
+  const LossSums latest = LatestLosses(index);
   verdict.Update(CheckBetterThanConstant(first_pass, latest, is_kept));
   verdict.Update(CheckLateLeaks(first_pass, latest));
   if (subject_.monitor) {

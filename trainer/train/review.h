@@ -62,6 +62,15 @@ class Review {
   absl::Status Judge(Model& model, const LossSums& first_pass, bool is_kept,
                      size_t index = 0) const;
 
+  // Tests the columns that the head could not, if the model is suspiciously
+  // good. `first_pass` has the counts of the rows in the run's inputs.
+  absl::Status CheckLateLeaks(const LossSums& first_pass,
+                              const LossSums& latest) const;
+  // Returns the progressive sums of the last rows.
+  LossSums LatestLosses(size_t index = 0) const {
+    return LossesOf(tail_.Latest(), index);
+  }
+
  private:
   Review(const Subject& subject, KeptRows tail, KeptRows sample);
 
@@ -70,14 +79,10 @@ class Review {
   // Where the rows cannot be read again, the head's dates are trusted to rise.
   absl::StatusOr<bool> HasRisingDates() const;
 
-  // In these two, `latest` holds the progressive sums of the last rows.
+  // `latest` holds the progressive sums of the last rows.
   absl::Status CheckBetterThanConstant(const LossSums& first_pass,
                                        const LossSums& latest,
                                        bool is_kept) const;
-  // Tests the columns that the head could not, if the model is suspiciously
-  // good.
-  absl::Status CheckLateLeaks(const LossSums& first_pass,
-                              const LossSums& latest) const;
   // Returns the options to read the run's inputs once more.
   StreamOptions OptionsToReread() const;
   // Returns the progressive sums of `kept`.

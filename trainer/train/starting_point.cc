@@ -48,6 +48,8 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   }
   FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
   const RunState& state = checkpoint.state;
+  if (state.has_follow())
+    return UsageError(refusal, ": its run was started with --follow");
   if (init &&
       (!state.has_init_fingerprint() || *init != state.init_fingerprint())) {
     return DataError(refusal, ": it did not come from --init ",

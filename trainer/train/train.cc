@@ -6,11 +6,9 @@
 #include <optional>
 #include <utility>
 
-#include "io/base/machine.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "model/files/model_file.h"
-#include "model/rules/settings.h"
 #include "trainer/stream/scored_stream.h"
 #include "trainer/train/listeners.h"
 #include "trainer/train/train_checks.h"
@@ -18,24 +16,6 @@
 
 namespace ftrl {
 namespace {
-
-// Chooses how many threads update the weights. Under a delay, all ranks take
-// the number that rank 0 chose.
-LearnerThreads ThreadsToLearn(const RunOptions& options,
-                              const LearningSettings& settings, int threads,
-                              Team* team) {
-  const bool given = options.has_learner_threads();
-  const int asked =
-      given ? static_cast<int>(options.learner_threads()) : threads;
-  if (settings.delay() > 0) {
-    const int own = given ? asked : std::clamp(threads / 2, 1, UsableCores());
-    return {static_cast<int>(FromLeader(team, own)), true};
-  }
-  // Threads in lock step that shared a core would take turns for every row.
-  return {
-      IsDefaultRule(settings) && asked > 1 ? std::min(asked, UsableCores()) : 1,
-      given};
-}
 
 // The training loop, with the listeners that a request asks for.
 class Training {

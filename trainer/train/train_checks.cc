@@ -13,16 +13,14 @@
 #include "trainer/stream/stream_place.h"
 
 namespace ftrl {
-namespace {
 
-// Refuses outputs inside an input folder if there is a checkpoint, because a
-// resumed run would find them among its inputs.
 absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
   namespace fs = std::filesystem;
-  if (!request.checkpoint().has_path()) return absl::OkStatus();
+  if (!request.checkpoint().has_path() && !request.following().follow())
+    return absl::OkStatus();
   for (const std::string& output :
        {request.checkpoint().path(), request.predictions(), request.output(),
-        request.report()}) {
+        request.report(), request.following().publish()}) {
     for (const std::string& input : request.files()) {
       std::error_code error;
       if (output.empty() || !fs::is_directory(input, error)) continue;
@@ -34,19 +32,24 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
         continue;
       return UsageError(
           Printable(output), " lies in the input folder ", Printable(input),
-          ", where a resumed run would read it; put it elsewhere");
+          ", where it would later be read as rows; put it elsewhere");
     }
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::Status CheckTrainRequest(const TrainRequest& request,
                                const std::vector<InputPath>& inputs,
                                Team* team) {
   FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
   FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
+  if (request.following().follow())
+    return UsageError("--follow is for the command, and not for the libraries");
+  if (request.following().ByteSizeLong() > 0)
+    return UsageError(
+        "--publish, --publish-seconds, --calibration-range and "
+        "--exit-when-idle "
+        "need --follow");
   const bool has_checkpoint = request.checkpoint().has_path();
   if (has_checkpoint && inputs[0].is_in_memory())
     return UsageError("--checkpoint needs rows in files");

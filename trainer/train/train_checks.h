@@ -30,6 +30,10 @@ void AdviseOnTraining(const TrainRequest& request,
                       const BlockReader& reader,
                       const Environment& environment);
 
+// Refuses outputs inside an input folder if there is a checkpoint or the run
+// follows that folder, because they would later be found among the inputs.
+absl::Status CheckOutsideInputFolders(const TrainRequest& request);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_TRAIN_TRAIN_CHECKS_H_

@@ -2,10 +2,28 @@
 
 #include <algorithm>
 
+#include "io/base/machine.h"
 #include "io/base/status_macros.h"
+#include "model/rules/settings.h"
 #include "trainer/stream/stream_place.h"
 
 namespace ftrl {
+
+LearnerThreads ThreadsToLearn(const RunOptions& options,
+                              const LearningSettings& settings, int threads,
+                              Team* team) {
+  const bool given = options.has_learner_threads();
+  const int asked =
+      given ? static_cast<int>(options.learner_threads()) : threads;
+  if (settings.delay() > 0) {
+    const int own = given ? asked : std::clamp(threads / 2, 1, UsableCores());
+    return {static_cast<int>(FromLeader(team, own)), true};
+  }
+  // Threads in lock step that shared a core would take turns for every row.
+  return {
+      IsDefaultRule(settings) && asked > 1 ? std::min(asked, UsableCores()) : 1,
+      given};
+}
 
 TrainingLoop::TrainingLoop(TrainingRun& run, StartingPoint& start,
                            LearnerThreads threads, Rollback* rollback)

@@ -53,6 +53,12 @@ class TrainingListener {
   virtual absl::Status Save(RunState& /*state*/) { return absl::OkStatus(); }
 };
 
+// Chooses how many threads update the weights. Under a delay, all ranks take
+// the number that rank 0 chose.
+LearnerThreads ThreadsToLearn(const RunOptions& options,
+                              const LearningSettings& settings, int threads,
+                              Team* team);
+
 // In a team, every rank makes each call. Not thread-safe.
 class TrainingLoop {
  public:

@@ -139,6 +139,7 @@ StreamOptions TrainingRun::OptionsFor(const StartingPoint& start) {
                                ? options_.update->schema
                                : SharedSchema(model.schema);
   options.input.is_live = request_.has_predictions();
+  options.input.keys = options_.keys;
   options.worker = {.parse = {.ids = request_.has_predictions(), .times = true},
                     .slots = SlotOptions{model.settings.bits()},
                     .checksums = request_.checkpoint().has_path()};

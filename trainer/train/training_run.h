@@ -35,6 +35,7 @@ struct TrainOptions {
   // If set, the run sets it when it stops because its rows are grouped. It then
   // writes nothing, since the caller is to try again with shuffled rows.
   bool* are_rows_grouped = nullptr;
+  std::vector<std::string> keys = {};  // See InputRequest.
 };
 
 // Calls `attempt`. If that finds the rows to be grouped, and they

@@ -143,9 +143,8 @@ absl::Status CoordinateSearch::Start(
 std::pair<uint64_t, double> CoordinateSearch::Rank(
     const TrialResult& result) const {
   const uint64_t size = result.footer.nonzero_weights();
-  return {
-      size - std::min(size, max_nonzero_.value_or(size)),
-      result.log_loss * (1 + kNearTie * std::bit_width(FactorWork(result)))};
+  return {size - std::min(size, max_nonzero_.value_or(size)),
+          result.loss * (1 + kNearTie * std::bit_width(FactorWork(result)))};
 }
 
 const std::pair<const CoordinateSearch::Point, TrialResult>&
@@ -184,7 +183,7 @@ const TrialResult& CoordinateSearch::Pick() const {
   const std::pair far_smaller(size(best).first, size(best).second / 2);
   const TrialResult* pick = &best;
   for (const auto& [point, result] : tried_) {
-    if (result.log_loss <= best.log_loss * (1 + kNearTie) &&
+    if (result.loss <= best.loss * (1 + kNearTie) &&
         Rank(result).first <= Rank(best).first &&
         size(result) < std::min(far_smaller, size(*pick)))
       pick = &result;

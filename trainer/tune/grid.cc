@@ -66,7 +66,7 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
 
 void Rank(std::vector<Candidate>& candidates) {
   std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
-    return std::pair(one.quality.log_loss, one.nonzero_weights);
+    return std::pair(one.loss, one.nonzero_weights);
   });
   uint64_t fewest = UINT64_MAX;
   for (Candidate& candidate : candidates) {
@@ -88,7 +88,8 @@ void NoteWhatElseToTry(const TuneRequest& request, const Tuning& tuning,
         one.nonzero_weights < small->nonzero_weights)
       small = &one;
   }
-  if (loss > 0 && small->nonzero_weights > 0 &&
+  if (tuning.metric == Metric::LOG_LOSS && loss > 0 &&
+      small->nonzero_weights > 0 &&
       small->nonzero_weights * kFarSmaller <= chosen.nonzero_weights) {
     observer.Note(absl::StrFormat(
         "a near-tie: the chosen model is %d times as large as one whose log "

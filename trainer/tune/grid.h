@@ -19,7 +19,7 @@ namespace ftrl {
 absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
     const TuneRequest& request);
 
-// Sorts by log loss, and marks those that no other beats in both loss and size.
+// Sorts by loss, and marks those that no other beats in both loss and size.
 void Rank(std::vector<Candidate>& candidates);
 
 // Notes a much smaller candidate that is nearly as good as the chosen one, and

@@ -9,8 +9,8 @@
 #include "model/files/model_file.h"
 #include "model/learning/references.h"
 #include "model/rules/settings.h"
-#include "trainer/metrics/metrics.h"
 #include "trainer/metrics/mixture.h"
+#include "trainer/metrics/ranking.h"
 #include "trainer/stream/scored_stream.h"
 #include "trainer/tune/grid.h"
 #include "trainer/tune/race.h"
@@ -27,9 +27,12 @@ constexpr size_t kRoundRows = size_t{1} << 17;
 // A race that measures each candidate's progressive metrics in the first pass.
 class GridRace {
  public:
-  GridRace(size_t size, const Sampling& sampling, uint64_t rows_learned,
-           int threads, TrainingRun& run)
-      : review_(run.review()),
+  GridRace(const TuneRequest& request, size_t size, const Sampling& sampling,
+           uint64_t rows_learned, int threads, TrainingRun& run)
+      : metric_(request.metric()),
+        review_(run.review()),
+        objectives_(metric_ == Metric::LOG_LOSS ? 0 : size,
+                    Objective(request, sampling.negative_weight())),
         metrics_(size, Metrics(sampling.negative_weight())),
         timelines_(size, Timeline(sampling.negative_weight())),
         mixture_(size, sampling.negative_weight()),
@@ -51,7 +54,9 @@ class GridRace {
  private:
   void PlayRound();
 
+  const Metric::Name metric_;
   Review& review_;
+  std::vector<Objective> objectives_;  // Empty if the metric is the log loss.
   std::vector<Metrics> metrics_;
   std::vector<Timeline> timelines_;
   Mixture mixture_;
@@ -85,6 +90,9 @@ void GridRace::PlayRound() {
       margins[k] = racer.margins.data();
       if (!measures) return;
       metrics_[k].Add(round.rows.data(), margins[k], round.all());
+      if (!objectives_.empty())
+        objectives_[k].Add(round.rows.data(), margins[k], round.groups,
+                           round.all());
       timelines_[k].Add(round.rows.data(), round.times, margins[k],
                         round.all());
     });
@@ -99,10 +107,15 @@ absl::StatusOr<Tuning> GridRace::Finish() {
   FTRL_RETURN_IF_ERROR(race_.Finish());
   Tuning tuning;
   const std::span<const double> weights = mixture_.Weights();
-  for (const auto& racer : race_.racers())
-    tuning.candidates.push_back(
-        {racer->model->settings, metrics(*racer).quality(),
-         racer->footer.nonzero_weights(), weights[racer->number]});
+  tuning.metric = metric_;
+  for (const auto& racer : race_.racers()) {
+    Candidate& candidate = tuning.candidates.emplace_back(
+        Candidate{racer->model->settings, metrics(*racer).quality(),
+                  racer->footer.nonzero_weights(), weights[racer->number]});
+    candidate.loss = candidate.quality.log_loss;
+    if (objectives_.empty()) continue;
+    FTRL_ASSIGN_OR_RETURN(candidate.loss, objectives_[racer->number].Finish());
+  }
   Rank(tuning.candidates);
   const LossSums& sums = metrics_[0].sums();
   const double weight = sums.positive_weight() + sums.negative_weight();
@@ -170,7 +183,7 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   FTRL_RETURN_IF_ERROR(run.TakeDefaults(inputs, first, &defaults));
   FTRL_RETURN_IF_ERROR(run.OpenStream(std::move(inputs), first));
 
-  GridRace candidates(grid.size(),
+  GridRace candidates(request, grid.size(),
                       Sampling(grid[0], request.input().presampled_negatives()),
                       base.rows_learned(), threads, run);
   for (size_t k = 0; k < grid.size(); ++k) {
@@ -234,8 +247,10 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
     kHalfLifeAxis.set(config.settings, std::ranges::max(request.half_life()));
   InputOptions shown = request.input();
   shown.MergeFrom(defaults.chosen.input);
+  TrainOptions with_groups = options;
+  if (NeedsGroups(request.metric())) with_groups.keys = {request.group()};
   return ShuffleIfGrouped(
-      RequestToTrain(request, config), inputs, options, environment,
+      RequestToTrain(request, config), inputs, with_groups, environment,
       [&](const TrainRequest& shared, const TrainOptions& adapted,
           const Environment& within) {
         return RaceGrid(applied, shared, shown, base, defaults, inputs, adapted,

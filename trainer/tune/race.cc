@@ -4,6 +4,7 @@
 #include "io/base/status_macros.h"
 #include "model/files/model_file.h"
 #include "model/scorer.h"
+#include "trainer/metrics/ranking.h"
 
 namespace ftrl {
 
@@ -43,6 +44,9 @@ void Race::Add(const Batch& batch, RowRange range) {
       round.times.Add(batch.rows.time(r));
   }
   round.rows.Append({rows + range.begin, range.size()});
+  if (!batch.rows.keys.empty()) {
+    AppendGroups(batch.rows.keys[0], range, round.groups);
+  }
   if (!sampling_.drops_rows())
     return round.features.Append(batch.slots.whole, range);
   KeepWeighted(rows, batch.slots.whole, range, sampled_slots_);
@@ -56,6 +60,7 @@ void Race::Play(std::function<void(const Round&)> step) {
   ShareOfRows(playing_.rows.data(), playing_.all(), shares_, playing_.shares);
   gathering_.rows.Clear();
   gathering_.times.Clear();
+  gathering_.groups.Clear();
   gathering_.features.Clear();
   // The step is deferred to Wait only if no thread can start.
   step_ = std::async(std::launch::async | std::launch::deferred,

@@ -33,6 +33,7 @@ struct Round {
   Buffer<Row> shares;
   Buffer<Timestamp> times;  // Empty unless the batches have timestamps.
   SlotRows features;
+  Buffer<uint64_t> groups;  // Empty unless the batches have a key.
 };
 
 // One model of a race.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -191,6 +192,23 @@ Proposals Ids(const Sample& sample, const InputOptions& input) {
 }
 
 }  // namespace
+
+Names PossibleKeys(const Sample& sample, InputOptions input) {
+  constexpr size_t kMaxKeys = 8;
+  constexpr double kMinDistinct = 10;
+  input.clear_category();
+  Names names =
+      FieldsWithoutRole(sample, input, [](const ColumnProfile& column) {
+        const double distinct = column.values.Distinct();
+        return distinct >= kMinDistinct && !IsTimeColumn(column) &&
+               static_cast<double>(column.cells) >= 1.5 * distinct;
+      });
+  std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
+    return sample.profile.Of(name).values.Distinct();
+  });
+  names.resize(std::min(names.size(), kMaxKeys));
+  return names;
+}
 
 std::vector<RoleProposer> RoleProposers() {
   return {{Times, true}, {Fractions, true}, {Counts}, {Lists},

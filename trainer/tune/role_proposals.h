@@ -40,6 +40,10 @@ struct RoleProposer {
 // Returns the proposers in the order in which to try them.
 std::vector<RoleProposer> RoleProposers();
 
+// Returns up to eight columns of categories that are worth a trial as history
+// keys: their values are many, and come back.
+std::vector<std::string> PossibleKeys(const Sample& sample, InputOptions input);
+
 }  // namespace ftrl
 
 #endif  // FTRL_TRAINER_TUNE_ROLE_PROPOSALS_H_

@@ -11,6 +11,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/schema/history_spec.h"
 #include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
 #include "model/rules/settings.h"
@@ -41,7 +42,7 @@ uint32_t BitsFor(double slots, uint32_t min_bits, uint32_t max_bits) {
 double RoomFor(uint64_t features) { return 16 * static_cast<double>(features); }
 
 bool IsNoWorse(const TrialResult& result, const TrialResult& other) {
-  return result.log_loss <= other.log_loss * (1 + kNearTie);
+  return result.loss <= other.loss * (1 + kNearTie);
 }
 
 // Returns whether a trial failed because of its config, and not because the run
@@ -88,15 +89,16 @@ void Searcher::Record(const char* step, const std::string& reason,
   const Choice choice = {step,
                          NewArguments(best_.config, result.config),
                          reason,
-                         result.log_loss,
-                         best_.log_loss - result.log_loss,
+                         result.loss,
+                         best_.loss - result.loss,
                          kept};
   if (kept) best_ = result;
   if (choice.flags.empty()) return;
   choices_.push_back(choice);
   observer_.Note(absl::StrFormat(
-      "%s: %s %s, log loss %#.5g", step, kept ? "taking" : "not taking",
-      Shortened(ShellWords(choice.flags)), result.log_loss));
+      "%s: %s %s, %s %#.5g", step, kept ? "taking" : "not taking",
+      Shortened(ShellWords(choice.flags)), MetricTitle(request_.metric()),
+      AsLoss(request_.metric(), result.loss)));
 }
 
 absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
@@ -110,6 +112,9 @@ absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
     if (std::ranges::count(config.input.lenient(), "*") == 0)
       MakeLenient(request_.input(), alternative);
     config.input.MergeFrom(alternative);
+    if (!config.input.has_time() && (!config.input.history().empty() ||
+                                     config.settings.half_life_seconds() > 0))
+      continue;
     FTRL_ASSIGN_OR_RETURN(std::optional<TrialResult> result,
                           TryIfPossible(config));
     if (!result || (best && IsNoWorse(*best, *result))) continue;
@@ -124,11 +129,64 @@ absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::optional<TrialResult>> Searcher::TryKey(
+    const std::string& key) {
+  TrainConfig config = best_.config;
+  config.input.add_history(key);
+  return TryIfPossible(config);
+}
+
+absl::Status Searcher::ChooseHistory() {
+  constexpr size_t kMaxPairedKeys = 2;
+  if (!request_.input().has_history_step() ||
+      !request_.input().history().empty())
+    return absl::OkStatus();
+  if (!best_.config.input.has_time())
+    return UsageError(
+        "--history-step needs the time of each row; name its column with "
+        "--time");
+
+  std::vector<std::pair<double, std::string>> alone;
+  for (const std::string& key : PossibleKeys(sample_, best_.config.input)) {
+    FTRL_ASSIGN_OR_RETURN(const std::optional<TrialResult> result, TryKey(key));
+    if (result) alone.emplace_back(result->loss, key);
+  }
+  std::ranges::sort(alone);
+  // Keys may tell the same, so each must gain beside the better ones.
+  const auto try_to_add = [&](const std::string& key, const char* reason) {
+    const absl::StatusOr<std::optional<TrialResult>> result = TryKey(key);
+    if (result.ok() && result->has_value())
+      Record("history", reason, **result, Gains(**result));
+    return result.status();
+  };
+  for (const auto& [loss, key] : alone)
+    FTRL_RETURN_IF_ERROR(try_to_add(key, "what each value did recently"));
+  const Names kept(best_.config.input.history().begin(),
+                   best_.config.input.history().end());
+  // A key that tells nothing alone may still tell in a pair, as when a user is
+  // shown an item again.
+  for (size_t k = 0; k < std::min(kept.size(), kMaxPairedKeys); ++k) {
+    std::erase_if(alone,
+                  [&](const auto& one) { return one.second == kept[k]; });
+    for (const auto& [loss, key] : alone)
+      FTRL_RETURN_IF_ERROR(
+          try_to_add(key + ":" + kept[k], "what each pair did recently"));
+  }
+  if (kept.empty()) {
+    best_.config.input.clear_history_step();
+    best_.config.input.clear_history_bits();
+    best_.config.input.set_order(InputOptions::GIVEN);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Searcher::ChooseRoles() {
   for (const auto [propose, revisits_inferred] : RoleProposers()) {
     InputOptions named =
         revisits_inferred ? request_.input() : best_.config.input;
     named.mutable_ignore()->MergeFrom(best_.config.input.ignore());
+    for (const std::string& key : ColumnsInHistoryFlags(best_.config.input))
+      named.add_category(key);
     for (const RoleProposal& proposal : propose(sample_, named))
       FTRL_RETURN_IF_ERROR(TryProposal(proposal));
   }
@@ -237,7 +295,7 @@ absl::Status Searcher::ChooseCrosses() {
                     (IsNoWorse(*best, *result) || !Gains(*result))))
       break;
     best = std::move(result);
-    if (best->log_loss >= best_.log_loss) break;
+    if (best->loss >= best_.loss) break;
   }
   if (!best) return absl::OkStatus();
   const bool kept = Gains(*best);
@@ -320,12 +378,11 @@ absl::Status Searcher::ChoosePasses() {
     if (const absl::Status started = search.Start(starts); !started.ok())
       return IsConfigError(started) ? absl::OkStatus() : started;
     const TrialResult result = search.Pick();
-    const bool kept = result.log_loss < best_.late_log_loss * (1 - min_gain);
-    const double whole_loss =
-        std::exchange(best_.log_loss, best_.late_log_loss);
+    const bool kept = result.loss < best_.late_loss * (1 - min_gain);
+    const double whole_loss = std::exchange(best_.loss, best_.late_loss);
     Record("passes", "judged on the last fifth of the rows", result, kept);
-    if (!kept) best_.log_loss = whole_loss;
-    if (result.log_loss > best_.late_log_loss) break;
+    if (!kept) best_.loss = whole_loss;
+    if (result.loss > best_.late_loss) break;
   }
   return absl::OkStatus();
 }
@@ -361,12 +418,13 @@ absl::Status Searcher::ChooseBits() {
   if (roomy - 2 >= Trials::kMaxBits) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   Record("bits", "a smaller table", sized,
-         sized.log_loss <= best_.log_loss * (1 + kNearTie / 4));
+         sized.loss <= best_.loss * (1 + kNearTie / 4));
   return absl::OkStatus();
 }
 
 absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
   search.rows = sample_.rows;
+  search.metric = request_.metric();
   TrainConfig start = {
       request_.input(),
       MergeSettings(request_.settings(), defaults_.chosen.settings)};
@@ -397,12 +455,13 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
     start.settings = MergeSettings({}, start.settings);
     start = WithCrosses(
         start, {start.input.cross().begin(), start.input.cross().end()});
-    steps = {&Searcher::ChooseRoles,   &Searcher::ChooseRates,
-             &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
-             &Searcher::ChoosePasses,  &Searcher::ChooseBits};
+    steps = {&Searcher::ChooseHistory, &Searcher::ChooseRoles,
+             &Searcher::ChooseRates,   &Searcher::ChooseCrosses,
+             &Searcher::ChooseFactors, &Searcher::ChoosePasses,
+             &Searcher::ChooseBits};
   }
   FTRL_ASSIGN_OR_RETURN(best_, trials_.Try(start));
-  search.first_log_loss = best_.log_loss;
+  search.first_loss = best_.loss;
   for (const auto step : steps) FTRL_RETURN_IF_ERROR((this->*step)());
   search.trials = trials_.count();
   search.choices = std::move(choices_);

@@ -1,5 +1,6 @@
 // The search of `tune --auto`. Starting from the user's flags, it chooses
-// roles, rates, crosses, factors, passes and the table size, one after another.
+// history keys, roles, rates, crosses, factors, passes and the table size, one
+// after another.
 
 #ifndef FTRL_TRAINER_TUNE_SEARCHER_H_
 #define FTRL_TRAINER_TUNE_SEARCHER_H_
@@ -29,6 +30,10 @@ class Searcher {
   absl::StatusOr<TrainConfig> Run(Search& search);
 
  private:
+  // Tries keys and their pairs, if the user gave --history-step and no keys.
+  absl::Status ChooseHistory();
+  // Returns the trial of the best config with one more key.
+  absl::StatusOr<std::optional<TrialResult>> TryKey(const std::string& key);
   absl::Status ChooseRoles();
   absl::Status TryProposal(const RoleProposal& proposal);
   // Repeats the leak test on the columns whose roles the search has changed.

@@ -6,7 +6,7 @@
 
 #include "io/base/status_macros.h"
 #include "model/rules/settings.h"
-#include "trainer/metrics/metrics.h"
+#include "trainer/metrics/ranking.h"
 
 namespace ftrl {
 namespace {
@@ -43,11 +43,12 @@ class Trials::Group {
         results_(results),
         watcher_(std::move(watcher)),
         shared_(SettingsToTry(sample_, results[0].config.settings)),
-        sums_(results.size()),
-        late_sums_(results.size()),
         race_(Sampling(shared_, results[0].config.input.presampled_negatives()),
               sample_.base.rows_learned(),
-              ThreadCount(request_.run()).value_or(1)) {}
+              ThreadCount(request_.run()).value_or(1)) {
+    scored_.assign(results.size(), {request_, race_.negative_weight()});
+    late_ = scored_;
+  }
 
   absl::Status Run();
 
@@ -66,8 +67,8 @@ class Trials::Group {
   Observer silent_;
   FactorOptions factors_;  // One field registry serves all passes.
   // The losses on the scored rounds and on the late ones, by Racer::number.
-  std::vector<LossSums> sums_;
-  std::vector<LossSums> late_sums_;
+  std::vector<Objective> scored_;
+  std::vector<Objective> late_;
   Race race_;
 };
 
@@ -75,6 +76,7 @@ absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
   StreamOptions options = sample_.base.StreamOptionsFor(request_);
   options.input.options = results_[0].config.input;
   options.worker.slots = {shared_.bits()};
+  if (NeedsGroups(request_.metric())) options.input.keys = {request_.group()};
   options.worker.parse.times = shared_.has_half_life_seconds();
   FTRL_ASSIGN_OR_RETURN(options.history.advancing, sample_.base.CopyHistory());
   options.factors = [this](const Schema& schema) {
@@ -90,28 +92,28 @@ absl::StatusOr<std::unique_ptr<RowStream>> Trials::Group::Open() {
 void Trials::Group::Score(const Round& round, bool is_late) {
   race_.ForEachRacer([&](Racer& racer) {
     racer.Score(round);
-    const auto add_to = [&](std::vector<LossSums>& sums) {
-      AddLosses(round.rows.data(), racer.margins.data(), round.all(),
-                race_.negative_weight(), sums[racer.number]);
+    const auto add_to = [&](Objective& objective) {
+      objective.Add(round.rows.data(), racer.margins.data(), round.groups,
+                    round.all());
     };
-    add_to(sums_);
-    if (is_late) add_to(late_sums_);
+    add_to(scored_[racer.number]);
+    if (is_late) add_to(late_[racer.number]);
   });
   if (watcher_) watcher_(round, race_.racers()[0]->margins.data());
 }
 
 void Trials::Group::DropLosers() {
-  const LossSums& first = sums_[race_.racers()[0]->number];
+  const LossSums& first = scored_[race_.racers()[0]->number].sums();
   // Under --max-nonzero, a model that trails may be the only one that fits.
-  if (request_.has_max_nonzero() ||
+  if (request_.has_max_nonzero() || request_.metric() != Metric::LOG_LOSS ||
       std::min(first.positives(), first.rows() - first.positives()) <
           kMinRowsToDrop)
     return;
   double best = HUGE_VAL;
   for (const auto& racer : race_.racers())
-    best = std::min(best, sums_[racer->number].loss());
+    best = std::min(best, scored_[racer->number].sums().loss());
   std::erase_if(race_.racers(), [&](const auto& racer) {
-    return sums_[racer->number].loss() > best * (1 + kMaxLossGap);
+    return scored_[racer->number].sums().loss() > best * (1 + kMaxLossGap);
   });
 }
 
@@ -155,9 +157,8 @@ absl::Status Trials::Group::Run() {
   FTRL_RETURN_IF_ERROR(race_.Finish());
   for (const auto& racer : race_.racers()) {
     TrialResult& result = results_[racer->number];
-    result.log_loss = QualityOf(sums_[racer->number]).log_loss.value_or(0);
-    result.late_log_loss =
-        QualityOf(late_sums_[racer->number]).log_loss.value_or(0);
+    FTRL_ASSIGN_OR_RETURN(result.loss, scored_[racer->number].Finish());
+    FTRL_ASSIGN_OR_RETURN(result.late_loss, late_[racer->number].Finish());
     result.footer = racer->footer;
   }
   return absl::OkStatus();

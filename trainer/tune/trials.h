@@ -24,10 +24,11 @@ inline constexpr double kNearTie = 0.0005;
 
 struct TrialResult {
   TrainConfig config;
-  double log_loss = HUGE_VAL;  // It is infinite if the trial was dropped early.
+  // See Objective. It is infinite if the trial was dropped early.
+  double loss = HUGE_VAL;
   // The loss on the last two rounds. A config with several passes is scored
   // only on those.
-  double late_log_loss = HUGE_VAL;
+  double late_loss = HUGE_VAL;
   ModelFooter footer = {};
 };
 

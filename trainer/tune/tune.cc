@@ -6,9 +6,28 @@
 #include "io/base/status_macros.h"
 #include "io/files/output_file.h"
 #include "io/formats/copies.h"
+#include "trainer/metrics/ranking.h"
 #include "trainer/tune/grid.h"
 
 namespace ftrl {
+namespace {
+
+absl::Status CheckTuneRequest(const TuneRequest& request) {
+  if (request.settings().has_half_life_seconds() &&
+      !request.half_life().empty())
+    return UsageError("--half-life takes numbers of rows, or else one time");
+  if (request.has_group() != NeedsGroups(request.metric()))
+    return UsageError(
+        "--group COL goes together with --metric group-auc or group-ndcg");
+  if (request.has_at() &&
+      (request.at() == 0 || request.metric() != Metric::GROUP_NDCG))
+    return UsageError("--at goes with --metric group-ndcg, and is above 0");
+  if (request.has_group() && request.input().order() == InputOptions::SHUFFLED)
+    return UsageError("--group cannot go with --order shuffled");
+  return ExpandGrid(request).status();
+}
+
+}  // namespace
 
 TrainRequest RequestToTrain(const TuneRequest& request,
                             const TrainConfig& config) {
@@ -26,12 +45,17 @@ TrainRequest RequestToTrain(const TuneRequest& request,
   return training;
 }
 
-absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
+absl::StatusOr<TrainResult> TuneOn(const TuneRequest& given,
                                    const std::vector<InputPath>& inputs,
                                    const Environment& environment,
                                    ReturnModel returns) {
   const TrainOptions options = {returns, "Tuning"};
   WarningLog log(environment);
+  FTRL_RETURN_IF_ERROR(CheckTuneRequest(given));
+  TuneRequest request = given;
+  // A shuffle does not keep the groups.
+  if (NeedsGroups(request.metric()))
+    request.mutable_input()->set_order(InputOptions::GIVEN);
   if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(
       CheckOutputs(request, inputs, {{"--init", request.init()}}));
@@ -40,10 +64,6 @@ absl::StatusOr<TrainResult> TuneOn(const TuneRequest& request,
       OutputFile::Create(environment.disk, request.has_write_config()
                                                ? request.write_config()
                                                : "/dev/null"));
-  FTRL_RETURN_IF_ERROR(ExpandGrid(request).status());
-  if (request.settings().has_half_life_seconds() &&
-      !request.half_life().empty())
-    return UsageError("--half-life takes numbers of rows, or else one time");
   FTRL_ASSIGN_OR_RETURN(const BaseModel base, BaseModel::Of(request));
 
   Defaults defaults;

@@ -2,6 +2,8 @@
 
 #include "model/files/model_file.h"
 
+#include <filesystem>
+
 #include "absl/strings/str_cat.h"
 #include "io/base/bytes.h"
 #include "io/files/memory_io.h"
@@ -143,6 +145,20 @@ TEST_F(ModelFileTest, GoldenFilesWithFactorsGiveTheirPredictions) {
   for (const char* name : {"model.ftrl", "export.ftrl", "export.txt"}) {
     Ok("predict -o p " + Golden("v4-factors-") + name + rows);
     EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v4-factors-model.predictions")));
+  }
+}
+
+TEST_F(ModelFileTest, GoldenFilesWithAHistoryGiveTheirPredictions) {
+  const std::string rows = " " + Golden("rows.jsonl");
+  std::filesystem::create_directory("logs");
+  WriteFile("c", ReadFile(Golden("v4-live-checkpoint.ftrl")));
+  Ok("train logs --bits 10 --follow --exit-when-idle --checkpoint c --resume "
+     "-o m");
+  for (const std::string& model :
+       {Golden("v4-live-model.ftrl"), Golden("v4-live-export.ftrl"),
+        Golden("v4-live-export.txt"), std::string("m")}) {
+    Ok(absl::StrCat("predict -o p ", model, rows));
+    EXPECT_EQ(ReadFile("p"), ReadFile(Golden("v4-live-model.predictions")));
   }
 }
 

@@ -136,9 +136,9 @@ TEST_F(EvaluateTest, TheIntervalIsThatOfPairedDifferences) {
   block_bytes_ = 700;
   const Comparison comparison =
       Ok("eval good t.csv --baseline poor").summary.comparison.value();
-  EXPECT_NEAR(*comparison.difference, mean, 1e-6);
-  EXPECT_NEAR(*comparison.low, mean - reach, 1e-6);
-  EXPECT_NEAR(*comparison.high, mean + reach, 1e-6);
+  EXPECT_NEAR(*comparison.log_loss.mean, mean, 1e-6);
+  EXPECT_NEAR(*comparison.log_loss.low, mean - reach, 1e-6);
+  EXPECT_NEAR(*comparison.log_loss.high, mean + reach, 1e-6);
 }
 
 TEST_F(EvaluateTest, GatesPassOnlyOnEvidence) {
@@ -152,7 +152,7 @@ TEST_F(EvaluateTest, GatesPassOnlyOnEvidence) {
   for (const double shift : {-1e-4, 1e-4}) {
     EXPECT_EQ(Passes(absl::StrCat(
                   "poor t.csv --baseline good --fail-if-worse --tolerance ",
-                  gap.low.value() + shift)),
+                  gap.log_loss.low.value() + shift)),
               shift > 0);
   }
   EXPECT_TRUE(Passes("good t.csv --calibration-range 0.9,1.1"));

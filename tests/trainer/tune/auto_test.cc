@@ -66,12 +66,12 @@ TEST_F(AutoTest, ARawLogGetsItsRolesAndAConfigThatGivesTheSameBytes) {
   EXPECT_THAT(ReadFile("r.html"), HasSubstr("--bucket=price"));
 
   const Search& search = *outcome.summary.search;
-  double loss = search.first_log_loss;
+  double loss = search.first_loss;
   for (const Choice& choice : search.choices) {
     if (choice.step != "passes") {
-      EXPECT_NEAR(choice.gain, loss - choice.log_loss, 1e-12);
+      EXPECT_NEAR(choice.gain, loss - choice.loss, 1e-12);
     }
-    if (choice.kept) loss = choice.log_loss;
+    if (choice.kept) loss = choice.loss;
   }
   Ok("train t.csv --ignore refund -o plain");
   EXPECT_LT(*Ok("eval m later.csv").summary.quality->log_loss,
@@ -129,7 +129,7 @@ TEST_F(AutoTest, RatingsInTwoColumnsGetFactorsAndPassesWhateverTheSeed) {
     EXPECT_THAT(Chosen(tuned),
                 testing::ContainsRegex("--passes=.* --factors="));
     // A linear model can do no better than chance, whose log loss is 0.693.
-    EXPECT_LT(tuned.summary.search->choices.back().log_loss, 0.66);
+    EXPECT_LT(tuned.summary.search->choices.back().loss, 0.66);
   }
 }
 

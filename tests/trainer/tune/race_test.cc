@@ -97,7 +97,7 @@ TEST(GridTest, TheFrontierHoldsThoseThatNoOtherBeatsInLossAndSize) {
   for (const auto& [loss, size] :
        {std::pair(0.6, 10), {0.4, 100}, {0.5, 200}}) {
     Candidate& one = candidates.emplace_back();
-    one.quality.log_loss = loss;
+    one.loss = loss;
     one.nonzero_weights = size;
   }
   Rank(candidates);
