@@ -172,10 +172,19 @@ inline uint32_t History::IndexOf(uint64_t value) const {
   return static_cast<uint32_t>((value >> 32) * table_.size() >> 32);
 }
 
-void History::Prefetch(uint64_t value) const {
-  const Bucket& bucket = table_.slots<Bucket>()[IndexOf(value)];
-  __builtin_prefetch(&bucket.tags);
-  __builtin_prefetch(&bucket.counts);
+void History::Prefetch(std::span<const uint64_t> values) const {
+  const Bucket* const buckets = table_.slots<Bucket>();
+  for (const uint64_t value : values)
+    __builtin_prefetch(&buckets[IndexOf(value)].tags);
+  // Only the tags tell which of a bucket's cache lines has the counts.
+  for (const uint64_t value : values) {
+    const Bucket& bucket = buckets[IndexOf(value)];
+    const size_t way =
+        std::min(FindWay(bucket.tags, TagOf(value)), FindWay(bucket.tags, 0));
+    const Counts& counts = bucket.counts[way % kWays];
+    __builtin_prefetch(&counts.first);
+    __builtin_prefetch(&counts.clicks.back());
+  }
 }
 
 // Dropping a value to make room for one of the open step would let rows see

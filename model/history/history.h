@@ -70,7 +70,7 @@ class History {
                                          const HistoryClock& saved);
   absl::StatusOr<History> Copy() const;
 
-  void Prefetch(uint64_t value) const;
+  void Prefetch(std::span<const uint64_t> values) const;
 
   // Sets `codes[k]` to what a row knows of `values[k]`, and then adds the row.
   // A value is a well-mixed hash, or 0 if the row has none for that key. Throws

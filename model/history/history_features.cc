@@ -121,7 +121,7 @@ void HistoryFeatures::AppendRow(const History& history, const FeatureRows& rows,
   std::array<HistoryCodes, kMaxHistoryKeys> codes;
   is_context ? SetContext(rows, values.data())
              : FindValues(rows, r, values.data());
-  for (size_t k = 0; k < keys_.size(); ++k) history.Prefetch(values[k]);
+  history.Prefetch({values.data(), keys_.size()});
   AppendColumns(rows, r, false, out);
   for (size_t k = 0; k < keys_.size(); ++k) codes[k] = history.Next(values[k]);
   AppendFields(values.data(), codes.data(), false, out);

@@ -89,10 +89,10 @@ absl::Status HistoryStage::AddSlice(size_t end,
                    begin + (slots_ ? slots_->slice_rows() : kRowsWithoutSlots));
   const size_t keys = features_.keys();
   uint64_t* const all_values = values_.Room((done_ - begin) * keys);
-  for (size_t r = begin; history_ != nullptr && r < done_; ++r) {
-    uint64_t* const values = all_values + (r - begin) * keys;
-    features_.FindValues(parsed_, r, values);
-    for (size_t k = 0; k < keys; ++k) history_->Prefetch(values[k]);
+  if (history_ != nullptr) {
+    for (size_t r = begin; r < done_; ++r)
+      features_.FindValues(parsed_, r, all_values + (r - begin) * keys);
+    history_->Prefetch({all_values, (done_ - begin) * keys});
   }
 
   slice_.Clear();
