@@ -3,6 +3,8 @@
 #ifndef FTRL_IO_FILES_INPUT_PATH_H_
 #define FTRL_IO_FILES_INPUT_PATH_H_
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -16,8 +18,6 @@
 #include "absl/strings/string_view.h"
 
 struct ArrowArrayStream;
-struct stat;
-
 namespace ftrl {
 
 class RecordedPipe;

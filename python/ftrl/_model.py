@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import byref, c_size_t, c_void_p
 from dataclasses import dataclass, field

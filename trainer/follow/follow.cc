@@ -276,8 +276,7 @@ absl::Status FolderFollower::TakeDrifted(const WaitingFile& file,
   return absl::OkStatus();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): TakeDrifted accepts the drift in its
-// calls.
+// NOLINTNEXTLINE(misc-no-recursion): TakeDrifted accepts the drift.
 absl::Status FolderFollower::Take(WaitingFile file, bool accepts_drift) {
   FTRL_ASSIGN_OR_RETURN(const std::optional<CheckedFile> checked,
                         Check(file, live_.NextOptions(), state_));

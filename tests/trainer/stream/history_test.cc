@@ -39,7 +39,9 @@ constexpr const char* kKeys = " --time at --history item,user,user:item";
 Views NewsLog(int rows, bool is_noise = false, int gap = 5) {
   Views views;
   for (int r = 0; r < rows; ++r) {
-    const auto draw = [&](uint64_t salt) { return MixBits(8 * r + salt); };
+    const auto draw = [&](uint64_t salt) {
+      return MixBits(uint64_t{8} * r + salt);
+    };
     const uint64_t item = r / 150 + draw(1) % 12;
     const uint64_t percent = is_noise ? 30 : MixBits(item + 99) % 60;
     views.push_back({kFirstSecond + int64_t{gap} * r,
@@ -218,10 +220,11 @@ TEST_F(HistoryTest, SplitAndResumedRunsGiveTheModelOfOneRun) {
     WriteFile("t.csv", CsvOfViews(views) + "bad\n");
     const std::string saved = " --checkpoint c --checkpoint-rows 2000 --resume";
     Ok("train t.csv -o whole --max-bad-rows 1" + flags);
-    Error("train t.csv -o resumed" + flags + saved);
-    EXPECT_THAT(
-        Ok("train t.csv -o resumed --max-bad-rows 1" + flags + saved).notes,
-        HasSubstr("after 2,000 rows"));
+    Error(absl::StrCat("train t.csv -o resumed", flags, saved));
+    EXPECT_THAT(Ok(absl::StrCat("train t.csv -o resumed --max-bad-rows 1",
+                                flags, saved))
+                    .notes,
+                HasSubstr("after 2,000 rows"));
     EXPECT_EQ(ReadFile("resumed"), ReadFile("whole")) << more;
     if (more == " --passes 2") continue;
 
