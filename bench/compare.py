@@ -10,6 +10,7 @@ import daily
 import defaults
 import factors
 import learning
+import live
 import reading
 import serving
 from contest import Contest
@@ -17,10 +18,11 @@ from inputs import Inputs
 
 USUAL_PARTS = {
     part.__name__: part
-    for module in (reading, defaults, learning, factors, daily, serving)
+    for module in (reading, defaults, learning, factors, daily, serving, live)
     for part in module.PARTS
 }
-PARTS = USUAL_PARTS | {"scaling": learning.scaling, "soak": serving.soak}
+LONG_PARTS = (learning.scaling, serving.soak, *live.LONG_PARTS)
+PARTS = USUAL_PARTS | {part.__name__: part for part in LONG_PARTS}
 
 
 def print_table(heads: str, rows: dict[str, float], digits: int) -> None:
