@@ -74,7 +74,7 @@ def test_validation_chooses_the_pass_of_one_machine():
 
 def test_a_table_past_32_bits_is_the_same_on_any_ranks_and_scores_on_one_machine():
     Path("t.vw").write_text(
-        "".join(f"{row % 3 // 2} |a {row % 9} |b {row % 7}\n" for row in range(5000))
+        "".join(f"{int(row % 9 > row % 11)} |a {row % 9} |b {row % 7}\n" for row in range(5000))
     )
     line = "train t.vw --delay 8 --threads 1"
     program = ROOT / "bazel-bin/tests/mpi/overcommitting"
