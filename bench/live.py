@@ -5,7 +5,6 @@ import io
 import itertools
 import json
 import random
-import re
 import shutil
 import statistics
 import subprocess
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from contest import Contest
-from measure import Words, race, run
+from measure import Words, race, resident_mib, run
 from public_logs import FOLDER
 from serving import server
 
@@ -178,13 +177,6 @@ def replay(contest: Contest) -> None:
     name = f"EB-NeRD, served in {follower.files} files"
     contest.figures[f"{name}: log loss, in thousandths"] = 1000 * loss
     contest.figures[f"{name}: AUC in a request, in thousandths"] = 1000 * auc / sum(map(len, mixed))
-
-
-def resident_mib(pid: int) -> float:
-    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    if found is None:
-        raise SystemExit(f"process {pid} has ended")
-    return int(found[1]) / 1024
 
 
 def live_soak(contest: Contest) -> None:

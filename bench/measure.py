@@ -69,6 +69,13 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
         print(f"| {one.name} | {one.seconds:.2f} | {spread} | {one.peak_mib:.0f} | {loss} |")
 
 
+def resident_mib(pid: int) -> float:
+    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    if found is None:
+        raise SystemExit(f"process {pid} has ended")
+    return int(found[1]) / 1024
+
+
 def loopback_traffic(command: Words, enclosure: Path) -> tuple[int, int]:
     """Returns the bytes and packets sent on loopback while `command` runs under `enclosure`."""
     script = 'cat /proc/net/dev && "$@" && cat /proc/net/dev'

@@ -20,7 +20,7 @@ from typing import Any
 
 from contest import Contest
 from inputs import AD_ROLES, Inputs
-from measure import Words, run
+from measure import Words, resident_mib, run
 
 CANDIDATES = 200
 REQUESTS = 50
@@ -172,8 +172,7 @@ def soak(contest: Contest) -> None:
         for path in itertools.takewhile(lambda _: not loading.done(), itertools.cycle(models)):
             Path(shutil.copy(path, traffic.folder / "next")).replace(traffic.model)
             time.sleep(1)
-            status = Path(f"/proc/{process}/status").read_text()
-            sizes.append(int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024)
+            sizes.append(resident_mib(process))
         metrics = urllib.request.urlopen(f"{address}/metrics").read().decode()
     contest.figures |= {
         "soak: requests, of which none failed": loading.result()["requests"],
