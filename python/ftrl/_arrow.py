@@ -23,8 +23,10 @@ def pyarrow(module: str = "pyarrow") -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        message = "Parquet files, pandas and lists of dicts need pyarrow: pip install pyarrow"
-        raise ImportError(message) from error
+        raise ImportError(
+            "Reading Parquet files, pandas frames and lists of dicts needs pyarrow, which is not "
+            "installed. Install it with: pip install pyarrow"
+        ) from error
 
 
 def move_stream(table: Any, address: int) -> None:

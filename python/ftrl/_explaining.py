@@ -29,19 +29,29 @@ def contributions(
         names = _tables.column_names(rows.data)
         names = names or feature_columns(model.inspect(None, {})["schema"])
     if not names:
-        raise ValueError("these rows have no columns; `explain` names their largest contributions")
-    if any("," in name for name in names):
-        raise ValueError("contributions need columns whose names have no comma")
+        raise ValueError(
+            "`pred_contribs` needs rows with columns, but these rows have only features. To write "
+            "each row's largest contributions to a file, give `explain=True` and `output`."
+        )
+    if with_comma := _names_with_commas(names):
+        raise ValueError(
+            f"`pred_contribs` cannot report the column {with_comma[0]!r}, because its name has a "
+            "comma. Rename the column, and train again."
+        )
     scores = model.predict(rows, options | {"contributions": ",".join(names)}, verbose)
     return scores.reshape(-1, len(names) + 2)[:, 1:]
 
 
+def _names_with_commas(names: list[str]) -> list[str]:
+    return [name for name in names if "," in name]
+
+
 def sample_of(rows: Rows) -> Rows | None:
-    """Returns an evenly spaced sample of the rows, or None for files and streams."""
+    """Returns an evenly spaced sample of the rows, or None if it could give no importances."""
     data = rows.data
     if kind_of(data) == "matrix":
         return Rows(data[:: -(-data.shape[0] // SAMPLE_ROWS)].copy())
-    if not _tables.is_in_memory(data):
+    if not _tables.is_in_memory(data) or _names_with_commas(_tables.column_names(data)):
         return None
     if _tables.is_instance(data, "pyarrow", "Table"):
         sample = _sample_slices(data)

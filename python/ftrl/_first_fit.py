@@ -9,7 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ftrl import _tables
-from ftrl._library import flags, warn
+from ftrl._keywords import flags
+from ftrl._library import warn
 
 
 def _is_ignored(column: str, options: dict[str, Any]) -> bool:
@@ -26,8 +27,9 @@ def label_name(name: object, columns: list[str], options: dict[str, Any]) -> str
         return wanted
     if not _is_ignored(wanted, options):
         warn(
-            f"the column {wanted!r} has the label's name, and is learned as a feature; "
-            "if y comes from it, give `ignore`, and if not, name y with `label`"
+            f"The column {wanted!r} has the label's name, but it is learned as a feature because y "
+            "was given too. If y comes from that column, list the column under `ignore`. If not, "
+            "give y another name with `label`."
         )
     free = "label"
     while free in taken:
@@ -39,8 +41,9 @@ def warn_of_periods(table: Any, options: dict[str, Any]) -> None:
     for name in _tables.period_columns(table):
         if not _is_ignored(name, options):
             warn(
-                f"the column {name!r} holds periods, which are read as their ordinals, such as "
-                "600 for 2020-01; to match text files, convert it with astype(str)"
+                f"The column {name!r} holds periods, which are read as their ordinals, such as 600 "
+                "for 2020-01. To get the same features as from a text file, convert the column "
+                "with astype(str)."
             )
 
 
@@ -52,9 +55,15 @@ def two_classes(y: Any) -> NDArray[Any]:
     )
     check_classification_targets(classes)
     if len(classes) > 2:
-        raise ValueError(f"Only binary classification is supported; y has {len(classes)} classes")
+        raise ValueError(
+            f"Only binary classification is supported. y has {len(classes)} classes, so reduce it "
+            "to two, or wrap the estimator in scikit-learn's OneVsRestClassifier."
+        )
     if len(classes) == 2:
         return classes
     if classes[0] not in (0, 1):
-        raise ValueError("y has one class only; give both to partial_fit as `classes`")
+        raise ValueError(
+            f"y has only one class, {classes.tolist()[0]!r}, so the other is unknown. Train on "
+            "rows of both classes, or call partial_fit and give both as `classes`."
+        )
     return np.array([0, 1]).astype(classes.dtype)

@@ -35,8 +35,9 @@ class Job(Generic[T]):
         for job in _interrupted_by_fork:
             if job.model is self.model and (job.writes or self.writes):
                 raise RuntimeError(
-                    "this process was forked while another thread was using the model; "
-                    "fork once that call has ended"
+                    "This process was forked while another thread was using the model, so its copy "
+                    "of the model is unusable. Fork after that call has ended, or load the model "
+                    "again in this process."
                 )
         if threading.get_ident() != threading.main_thread().ident:
             return self._run_work()

@@ -30,19 +30,24 @@ def live_files(kind: str, folder: str) -> list[str]:
         library = importlib.import_module(module)
     except ModuleNotFoundError as error:
         package = module.partition(".")[0]
-        message = f"{folder} is a {kind} table, which needs {package}: pip install {package}"
-        raise ImportError(message) from error
+        raise ImportError(
+            f"Reading the {kind} table {folder} needs {package}, which is not installed. "
+            f"Install it with: pip install {package}"
+        ) from error
     root = Path(folder)
     try:
         files = (_delta_files if kind == "Delta" else _iceberg_files)(library, root)
         return [_real_path(file, root) for file in files]
     except _UnreadableError as error:
         raise ValueError(
-            f"the {kind} table {folder} {error}, so its files cannot be read as they are. "
-            "Read it with Spark and give the rows to ftrl, or write them out as plain Parquet"
+            f"The {kind} table {folder} {error}, so its files cannot be read as they are. "
+            "Read it with Spark and give the rows to ftrl, or write them out as plain Parquet."
         ) from None
     except Exception as error:
-        raise ValueError(f"the log of the {kind} table {folder} cannot be read: {error}") from error
+        raise ValueError(
+            f"The log of the {kind} table {folder} cannot be read: {error}. Check that the folder "
+            "holds the whole table, or write its rows out as plain Parquet."
+        ) from error
 
 
 def _real_path(file: Path, root: Path) -> str:
@@ -53,7 +58,7 @@ def _real_path(file: Path, root: Path) -> str:
     if not path.is_file():
         raise _UnreadableError(f"lacks its file {file}")
     if any(re.match(r"\.|_[^=]*$", part) for part in path.relative_to(root).parts):
-        raise _UnreadableError(f"has the file {file}, whose name is one that folders hide")
+        raise _UnreadableError(f"has the file {file}, whose name marks it as hidden")
     return os.fspath(path)
 
 

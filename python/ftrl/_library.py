@@ -1,12 +1,9 @@
 """Loads libftrl.so, and converts its options, errors, warnings and progress for Python."""
 
 import ctypes
-import datetime
 import json
 import math
-import numbers
 import os
-import re
 import sys
 import time
 import warnings
@@ -19,6 +16,7 @@ from typing import Any, TypeVar
 
 from ftrl import _arrow, _lakehouse
 from ftrl._job import Job
+from ftrl._keywords import Translator
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -36,7 +34,16 @@ ERRORS: dict[int, type[BaseException]] = {
 
 
 class FtrlWarning(UserWarning):
-    """Warns of a likely mistake in the data or the settings."""
+    """A warning of a likely mistake in the data or the settings. The call still completes.
+
+    Examples
+    --------
+    Turn these warnings into errors, as a scheduled job might:
+
+    >>> import warnings
+    >>> from ftrl import FtrlWarning
+    >>> warnings.simplefilter("error", FtrlWarning)
+    """
 
 
 class Event(ctypes.Structure):
@@ -72,43 +79,13 @@ def version() -> str:
 def c_text(text: StrPath) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
-        raise ValueError(f"{text!r} has a null character")
+        raise ValueError(f"The path or option {text!r} has a null character. Remove it.")
     return encoded
 
 
 def words(texts: Iterable[StrPath]) -> "ctypes.Array[c_char_p]":
     items = [c_text(text) for text in texts]
     return (c_char_p * (len(items) + 1))(*items, None)
-
-
-def flags(options: dict[str, Any]) -> list[str]:
-    """Converts options such as {"max_weight": 2, "half": True} to command-line flags.
-
-    A list repeats its flag. None and False give no flag.
-    """
-    result = []
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if value is True:
-            result.append(flag)
-        elif value is not None and value is not False:
-            is_list = isinstance(value, Iterable) and not isinstance(value, str)
-            for item in value if is_list else [value]:
-                if not isinstance(item, str | os.PathLike | numbers.Number | datetime.date):
-                    kind = type(item).__name__
-                    raise TypeError(f"{name} takes text, paths or numbers, not {kind}")
-                result += [flag, str(item)] if item == "" else [f"{flag}={item}"]
-    return result
-
-
-def _python_message(message: bytes) -> str:
-    """Rewrites flags such as --max-bad-rows as `max_bad_rows`, except within quoted text."""
-    message = re.sub(rb"; see (ftrl \w+ )?--help$", b"", message)
-    return re.sub(
-        r"(?<!\w)'[^']*'|(?<![\w/-])--([a-z][a-z0-9-]*)",
-        lambda found: f"`{found[1].replace('-', '_')}`" if found[1] else found[0],
-        message.decode(errors="replace"),
-    )
 
 
 def warn(message: str) -> None:
@@ -122,13 +99,15 @@ def warn(message: str) -> None:
 class Context:
     """Wraps an ftrl_context, which is good for one call to `run`.
 
-    If `verbose` is None, progress is shown only once the call has taken a while.
+    If `verbose` is None, progress is shown only once the call has taken a while. Every error,
+    warning and note of the library passes through `translator` on its way to Python.
     """
 
     def __init__(
         self,
         verbose: bool | None = False,
         open_parquet: Callable[[str], tuple[Any, int]] = _arrow.open_parquet,
+        translator: Translator | None = None,
     ) -> None:
         self.handle = c_void_p(library.ftrl_context_new())
         if not self.handle:
@@ -137,7 +116,8 @@ class Context:
         self._free.atexit = False
         self.callback_error: BaseException | None = None
         self._callbacks: list[object] = []
-        self._reporter = _ProgressReporter(verbose)
+        self._translator = translator or Translator()
+        self._reporter = _ProgressReporter(verbose, self._translator)
         self._listener = Listener(self._reporter.take)
         library.ftrl_context_listen(self.handle, self._listener, None)
         library.ftrl_context_read_parquet(self.handle, self.opener(open_parquet), None)
@@ -214,13 +194,13 @@ class Context:
             return
         if self.callback_error is not None:
             raise self.callback_error
-        message = _python_message(library.ftrl_context_message(self.handle))
-        raise ERRORS.get(status, RuntimeError)(message)
+        message = library.ftrl_context_message(self.handle).decode(errors="replace")
+        raise ERRORS.get(status, RuntimeError)(self._translator.translate(message))
 
 
 class _ProgressReporter:
-    def __init__(self, verbose: bool | None) -> None:
-        self.verbose = verbose
+    def __init__(self, verbose: bool | None, translator: Translator) -> None:
+        self.verbose, self.translator = verbose, translator
         self.start = time.monotonic()
         self.next_show = 0.0 if verbose else SECONDS_BEFORE_PROGRESS
         self.width = 0
@@ -230,12 +210,15 @@ class _ProgressReporter:
         event = pointer.contents
         seconds = time.monotonic() - self.start
         if event.kind == WARNING:
-            self.warnings.append(_python_message(event.message))
+            self.warnings.append(self._message(event))
         elif event.kind == NOTE and self.verbose:
             self.erase()
-            print(_python_message(event.message), file=sys.stderr)
+            print(self._message(event), file=sys.stderr)
         elif event.kind == PROGRESS and self.verbose is not False and seconds >= self.next_show:
             self._show(event, seconds)
+
+    def _message(self, event: Event) -> str:
+        return self.translator.translate(event.message.decode(errors="replace"))
 
     def _show(self, event: Event, seconds: float) -> None:
         line = f"ftrl: {event.rows:,} rows, {event.rows / seconds:,.0f} a second"

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import byref, c_size_t, c_void_p
 from dataclasses import dataclass, field
@@ -15,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ftrl import _arrow, _tables
-from ftrl._library import Context, StrPath, c_text, flags, library, words
+from ftrl._keywords import Translator, flags
+from ftrl._library import Context, StrPath, c_text, library, words
 from ftrl._tables import is_instance
 
 Kind = Literal["files", "table", "dicts", "matrix"]
+TIME_PARTS = ("hour", "weekday")
 
 
 def kind_of(data: Any) -> Kind:
@@ -28,7 +30,10 @@ def kind_of(data: Any) -> Kind:
     if isinstance(first, dict):
         return "dicts"
     if is_instance(data, "pandas", "Series"):
-        raise TypeError("X must be a table, not a Series; for one row, give X.iloc[[row]]")
+        raise TypeError(
+            "X must be a table, not a Series. To pass one row, give X.iloc[[row]], and to pass one "
+            "column, give X.to_frame()."
+        )
     if (
         hasattr(data, "__arrow_c_stream__")
         or isinstance(data, Iterator)
@@ -80,7 +85,10 @@ class Rows:
                 context.check(library.ftrl_rows_set_groups(context.handle, *groups))
             counts = {len(target) for target in targets if target is not None}
             if len(counts) > 1:
-                raise ValueError("y and sample_weight differ in length")
+                raise ValueError(
+                    f"y and `sample_weight` differ in length: one has {min(counts):,} values, "
+                    f"and the other {max(counts):,}. Give a label and a weight for each row of X."
+                )
             for count in counts:
                 arguments = (handle, *map(_address, targets), c_size_t(count))
                 context.check(library.ftrl_rows_set_labels(context.handle, *arguments))
@@ -89,9 +97,8 @@ class Rows:
             # Only the library knows whether a column that could not be converted is needed. If it
             # rejects one, report the original conversion error.
             for name, fault in self.faults.items():
-                if f"the column '{_tables.stored_name(name)}'" in str(error):
-                    message = f"the column {name!r} must hold values of one type, or be ignored"
-                    raise TypeError(f"{message}: {fault}") from None
+                if f"'{_tables.stored_name(name)}'" in str(error):
+                    raise _tables.mixed_types_error(name, fault) from None
             raise
         finally:
             library.ftrl_rows_free(handle)
@@ -144,7 +151,10 @@ def _command_arguments(options: dict[str, Any], context: Context) -> Iterator[An
                 return value
             if isinstance(value, Rows) and kind_of(value.data) == "files":
                 if value.labels is not None or value.weights is not None:
-                    raise ValueError("files hold their own labels and weights")
+                    raise ValueError(
+                        "Labels or weights were given along with a path, but files hold their own "
+                        "labels and weights. Leave the arrays out, or read the file into a table."
+                    )
                 return value.data
             name = f"(in memory, {next(numbers)})"
             if isinstance(value, Model):
@@ -160,10 +170,12 @@ def _command_arguments(options: dict[str, Any], context: Context) -> Iterator[An
 class Model:
     """Owns an ftrl_model, and pickles as the bytes of its model file.
 
-    Every `options` argument is a dict of command-line flags.
+    Every `options` argument is a dict of command-line flags. If the caller's interface has other
+    names for those, `keywords` gives them for the messages; see Translator.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keywords: Mapping[str, str] | None = None) -> None:
+        self.keywords = keywords
         self.handle = c_void_p()
         weakref.finalize(self, library.ftrl_model_free, self.handle).atexit = False
 
@@ -189,6 +201,11 @@ class Model:
 
         return Model.from_bytes, (Context().run(work, self),)
 
+    def _context(self, options: dict[str, Any], verbose: bool | None = False) -> Context:
+        # Rows in memory reach an option through another keyword, such as `eval_set`.
+        given = [n for n, value in options.items() if not isinstance(value, Rows | None)]
+        return Context(verbose, translator=Translator(given, self.keywords))
+
     def learn(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None, tune: bool = False
     ) -> dict[str, Any]:
@@ -201,7 +218,7 @@ class Model:
                 function = library.ftrl_tune if tune else library.ftrl_train
                 return context.call(function, data, argv, byref(self.handle))
 
-        return Context(verbose).run(work, self, writes=True)
+        return self._context(options, verbose).run(work, self, writes=True)
 
     def predict(
         self, rows: Rows, options: dict[str, Any], verbose: bool | None = False
@@ -215,7 +232,7 @@ class Model:
             ctypes.memmove(result.ctypes.data, scores, result.nbytes)
             return result
 
-        return Context(verbose).run(work, self)
+        return self._context(options, verbose).run(work, self)
 
     def evaluate(self, rows: Rows, options: dict[str, Any], verbose: bool | None) -> dict[str, Any]:
         return self._describe(library.ftrl_eval, rows, options, verbose)
@@ -234,7 +251,7 @@ class Model:
             with opened as data, _command_arguments(options, context) as argv:
                 return context.call(function, self.handle, data, argv)
 
-        return Context(verbose).run(work, self)
+        return self._context(options, verbose).run(work, self)
 
     def set_classes(self, classes: list[Any]) -> None:
         text = c_text(json.dumps(classes))
@@ -248,15 +265,37 @@ class Model:
             with _command_arguments(options, context) as argv:
                 context.call(library.ftrl_export, self.handle, c_text(path), argv)
 
-        Context().run(work, self)
+        self._context(options).run(work, self)
 
 
-def pack(rows: Rows, path: StrPath, arguments: list[str]) -> dict[str, Any]:
+def pack(
+    rows: Rows, path: StrPath, arguments: list[str], keywords: Mapping[str, str] | None
+) -> dict[str, Any]:
     def work(context: Context) -> dict[str, Any]:
         with rows.opened(context) as data:
             return context.call(library.ftrl_pack, data, c_text(path), words(arguments))
 
-    return Context().run(work)
+    return Context(translator=Translator(keywords=keywords)).run(work)
+
+
+def columns_by_role(schema: dict[str, Any]) -> dict[str, list[str]]:
+    """Returns the schema's columns and patterns, under the option that gives them their role."""
+    # The last pattern of an open schema is always there, and makes any other key a category.
+    columns = schema.get("columns", []) + schema.get("other_keys", [])[:-1]
+    roles = {column["name"]: column["role"] for column in columns}
+    options = {"ignored": "ignore", "base margin": "base_margin"}
+    if "impressions" in roles.values():
+        options["label"] = "clicks"
+    by_role: dict[str, list[str]] = {}
+    for name, role in roles.items():
+        # The hour and the weekday of a time are categories if it is read, and ignored if it is.
+        source, _, part = name.rpartition(".")
+        implied = {"time": "category", "ignored": "ignored"}.get(roles.get(source, ""))
+        if part not in TIME_PARTS or role != implied:
+            by_role.setdefault(options.get(role, role), []).append(name)
+    for name in schema.get("ignored_fields", []) + schema.get("ignored_history", []):
+        by_role.setdefault("ignore", []).append(name)
+    return by_role
 
 
 def feature_columns(schema: dict[str, Any]) -> list[str]:
@@ -265,6 +304,6 @@ def feature_columns(schema: dict[str, Any]) -> list[str]:
     keys = {name for key in schema.get("history", []) for name in (key, *key.split(":"))}
     roles = ("category", "numeric", "bucket", "multi", "time", "base margin")
     times = [column["name"] for column in columns if column["role"] == "time"]
-    parts = {f"{time}.{part}" for time in times for part in ("hour", "weekday")}
+    parts = {f"{time}.{part}" for time in times for part in TIME_PARTS}
     needed = [c["name"] for c in columns if c["role"] in roles or c["name"] in keys]
     return [name for name in needed if name not in parts]

@@ -11,6 +11,13 @@ from ftrl._arrow import pyarrow
 Faults = dict[str, str]
 
 
+def mixed_types_error(column: str, fault: str) -> TypeError:
+    return TypeError(
+        f"The column {column!r} must hold values of one type, but it could not be converted: "
+        f"{fault}. Convert its values to strings or to numbers, or leave the column out."
+    )
+
+
 def is_instance(value: Any, module: str, name: str) -> bool:
     """Checks the type without importing `module`. If it is not loaded, the answer is False."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
@@ -50,7 +57,10 @@ def from_dicts(rows: list[dict[str, Any]], absent: list[str]) -> tuple[Any, Faul
         table = table.select(list(dict.fromkeys([*rows[0], *table.column_names])))
     except (arrow.ArrowException, OverflowError, UnicodeError) as error:
         if not all(isinstance(r, dict) and all(isinstance(k, str) for k in r) for r in rows):
-            raise TypeError(f"each row must be a dict with strings as keys: {error}") from error
+            raise TypeError(
+                f"X is a list of dicts, but one of its rows could not be read: {error}. Make each "
+                "row a dict with strings as keys."
+            ) from error
         keys = {key: None for row in rows for key in row}
         table, faults = _by_column((key, [row.get(key) for row in rows]) for key in keys)
     # A key that is None or {} in every row does not show its nested keys, so drop it and add them
@@ -102,19 +112,24 @@ def _from_chunks(chunks: Iterator[Any]) -> Any:
 
     def as_table(chunk: Any) -> Any:
         if not is_instance(chunk, "pandas", "DataFrame"):
-            kind = type(chunk).__name__
-            raise TypeError(f"an iterator must give pandas DataFrames, not {kind}")
+            raise TypeError(
+                f"X is an iterator, so it must give pandas DataFrames, not {type(chunk).__name__}. "
+                "Convert each chunk to a DataFrame, or collect the rows in a list of dicts."
+            )
         # pandas infers types for each chunk, so a column may hold integers in one chunk and text in
         # the next. As text, each cell means what it would in a CSV file.
         typed = {name: "string" for name, kind in chunk.dtypes.items() if kind.kind in "biuf"}
         table, faults = from_pandas(chunk.astype(typed))
         for name, fault in faults.items():
-            raise TypeError(f"the column {name!r} must hold values of one type: {fault}")
+            raise mixed_types_error(name, fault)
         return table
 
     first = next(chunks, None)
     if first is None:
-        raise ValueError("the iterator has no rows left; open it again")
+        raise ValueError(
+            "X is an iterator that has no rows left, probably because an earlier call has read "
+            "them. Create the iterator again."
+        )
     head = as_table(first)
     is_text = (arrow.null(), arrow.bool_(), arrow.string(), arrow.large_string())
     schema = arrow.schema(
@@ -164,5 +179,8 @@ def plain_labels(y: Any) -> Any:
     if not isinstance(kind, sys.modules["pandas"].api.extensions.ExtensionDtype):
         return y.to_numpy()
     if y.isna().any():
-        raise ValueError("y has a missing label")
+        raise ValueError(
+            f"y has a missing label at position {y.isna().argmax()}. Leave out the rows that have "
+            "no label, or fill their labels in."
+        )
     return y.to_numpy(getattr(kind, "numpy_dtype", None) if kind.kind in "biuf" else None)

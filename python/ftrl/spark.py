@@ -1,6 +1,7 @@
-"""Spark prepares and scores rows; one machine, or ftrl-mpi, trains.
+"""Train on Spark DataFrames, and score them.
 
-Folders are paths on a file system that the driver and every executor share.
+Spark's executors prepare and score the rows. The training itself runs on the driver, or in
+`ftrl-mpi`. Every folder must be on a file system that the driver and all executors share.
 """
 
 import itertools
@@ -11,7 +12,7 @@ import stat
 import tempfile
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,8 +45,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, StructField, StructType
 
-from ftrl import _model
-from ftrl._library import StrPath, flags
+from ftrl import _model, _notebook
+from ftrl._keywords import flags
+from ftrl._library import StrPath
 from ftrl._tables import stored_name
 
 __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
@@ -55,22 +57,61 @@ PIECE_BYTES = 16 << 20
 SCORES = ("margin", "click")
 # The library chooses its defaults from this many first rows.
 HEAD_ROWS = 16384
+# The stage passes these params to `pack`, and these to the training.
+COLUMN_PARAMS = ("labelCol", "weightCol", "timeCol", "baseMarginCol")
+PACK_PARAMS = (
+    *("numeric", "bucket", "multi", "category", "ignore", "noInfer"),
+    *("missing", "decimal", "thousands", "timeFormat", "timeZone"),
+)
+TRAIN_PARAMS = (
+    *("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross", "halfLife", "initialBias"),
+    *("factors", "factorBits", "factorRate", "factorRank", "factorFields"),
+    *("noInfer", "order", "noRecenter", "allowWorse"),
+)
+# Maps each param to its option, such as `timeCol` to `time` and `halfLife` to `half_life`.
+OPTIONS = {
+    param: re.sub("([A-Z])", r"_\1", param.removesuffix("Col")).lower()
+    for param in (*COLUMN_PARAMS, *PACK_PARAMS, *TRAIN_PARAMS)
+}
+KEYWORDS = {option: param for param, option in OPTIONS.items()}
 
 
 def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
-    """Writes a packed file for each partition, and returns the count of rows.
+    """Write a DataFrame as packed files, from which `ftrl train` and `ftrl-mpi` train quickly.
 
-    `options` are flags of `ftrl pack`. The driver chooses the other roles once, from the first
-    rows. The folder must not hold anything yet, and appears whole or not at all. Its files are
-    read in the order of the partitions.
+    The executors write one file for each partition, and training reads the files in the order of
+    the partitions.
+
+    Parameters
+    ----------
+    df : pyspark.sql.DataFrame
+        The rows, with raw columns that need no assembling.
+    folder : str or path-like
+        The folder to write, on a file system that the driver and all executors have mounted. It
+        must be empty or absent, and it appears either whole or not at all.
+    **options : dict
+        Options of `ftrl pack`, such as `label="click"` or `bucket=["price"]`. The driver chooses
+        the roles of the other columns once, from the first rows.
+
+    Returns
+    -------
+    rows : int
+        The number of rows that were written.
     """
+    return _pack(df, folder, options, None)
+
+
+def _pack(
+    df: DataFrame, folder: StrPath, options: dict[str, Any], keywords: Mapping[str, str] | None
+) -> int:
+    """Does the work of `pack`. `keywords` has the caller's own names for the options."""
     target, names = _mounted_path(folder), df.columns
     _check_distinct(names, names)
     if target.exists() and any(target.iterdir()):
-        raise FileExistsError(f"{target} is not empty")
+        raise FileExistsError(f"The folder {target} is not empty. Delete it, or pack into another.")
     arguments = flags({"threads": 1} | options | {"no_infer": True})
     if not options.get("no_infer"):
-        arguments += _inferred_flags(df, options)
+        arguments += _inferred_flags(df, options, keywords)
     target.parent.mkdir(parents=True, exist_ok=True)
     attempts = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     # Executors may run as another user, so anyone may write here, but only they know the name.
@@ -81,12 +122,16 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
         if first is None:
             return
         if not inbox.is_dir():
-            raise FileNotFoundError(f"the executors must share {target.parent} with the driver")
+            raise FileNotFoundError(
+                f"An executor cannot see what the driver wrote in {target.parent}. The executors "
+                "must share that folder with the driver, so give `pack` a folder on a shared file "
+                "system, or set `scratchDir` to one."
+            )
         # Several attempts at one partition may run at once, so each writes its own file.
         name = uuid.uuid4().hex
         named = (batch.rename_columns(names) for batch in itertools.chain([first], batches))
         reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
-        result = _model.pack(_model.Rows(reader), inbox / name, arguments)
+        result = _model.pack(_model.Rows(reader), inbox / name, arguments, keywords)
         if (inbox / name).stat().st_uid != inbox.stat().st_uid:
             _try_chmod(inbox / name, 0o644)
         written = {"part": TaskContext.get().partitionId(), "name": name, "rows": result["rows"]}
@@ -101,7 +146,7 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
         results = "part long, name string, rows long"
         parts = _with_numbered_columns(df).mapInArrow(pack_partition, results).collect()
         if not parts:
-            raise ValueError("the DataFrame has no rows to pack")
+            raise ValueError("The DataFrame has no rows to pack. Check the filters that made it.")
         for part in parts:
             (inbox / part.name).rename(attempts / "kept" / f"part-{part.part:05}.pack")
         (attempts / "kept").rename(target)
@@ -110,7 +155,9 @@ def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
     return sum(part.rows for part in parts)
 
 
-def _inferred_flags(df: DataFrame, options: dict[str, Any]) -> list[str]:
+def _inferred_flags(
+    df: DataFrame, options: dict[str, Any], keywords: Mapping[str, str] | None
+) -> list[str]:
     """Returns the flags that `ftrl pack` chooses from the first rows. Raises if a column leaks."""
 
     def first_rows(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -133,7 +180,7 @@ def _inferred_flags(df: DataFrame, options: dict[str, Any]) -> list[str]:
         return []
     # These rows may all lie outside a window of time that later ones are in.
     arguments = flags(options | {"since": None, "until": None})
-    result = _model.pack(_model.Rows(pa.concat_tables(head)), os.devnull, arguments)
+    result = _model.pack(_model.Rows(pa.concat_tables(head)), os.devnull, arguments, keywords)
     return list(result.get("chosen_flags", []))
 
 
@@ -142,7 +189,8 @@ def _mounted_path(path: StrPath) -> Path:
     text = re.sub("^file:(//)?(?=/)", "", os.fspath(path))
     if re.match("[A-Za-z][A-Za-z0-9+.-]*:/", text):
         raise ValueError(
-            f"{path} must be a path on a mounted file system, such as /dbfs/rows for dbfs:/rows"
+            f"{path} is a URI, which only Spark can open. Give a path on a mounted file system, "
+            "such as /dbfs/rows for dbfs:/rows."
         )
     return Path(text).absolute()
 
@@ -159,7 +207,10 @@ def _repeated(columns: Iterable[str]) -> set[str]:
 
 def _check_distinct(columns: Iterable[str], needed: Iterable[str]) -> None:
     if twice := _repeated(columns) & set(map(stored_name, needed)):
-        raise ValueError(f"several columns are called {min(twice)!r}; rename or drop all but one")
+        raise ValueError(
+            f"In the DataFrame, several columns are called {min(twice)!r}, so it is not clear "
+            "which to read. Rename or drop all but one."
+        )
 
 
 def _with_numbered_columns(df: DataFrame) -> DataFrame:
@@ -172,7 +223,7 @@ def _param(name: str, doc: str, convert: Any) -> Any:
 
 
 def _as_options(params: dict[str, Any]) -> dict[str, Any]:
-    return {re.sub("([A-Z])", r"_\1", name).lower(): value for name, value in params.items()}
+    return {OPTIONS[name]: value for name, value in params.items()}
 
 
 def _column(name: str) -> Any:
@@ -192,48 +243,136 @@ class FtrlSparkClassifier(
     DefaultParamsReadable,
     DefaultParamsWritable,
 ):
-    """Packs on the executors, and trains on the driver.
+    """A Spark ML stage that trains logistic regression with FTRL-Proximal.
 
-    It takes raw columns, which need no assembling: `inputCols`, or else all of them.
+    The executors pack the rows into files, and the driver trains on those. The stage reads raw
+    columns, so they need no indexing or assembling. `fit` returns an `FtrlSparkModel`.
+
+    Every param is a keyword, and means what the parameter of `ftrl.FtrlClassifier` with the same
+    name does. A param that is not set has that parameter's default.
+
+    Parameters
+    ----------
+    labelCol : str, default="label"
+        The column that holds the labels.
+    inputCols : list of str, optional
+        The columns to learn from. By default, all are used.
+    weightCol : str, optional
+        A column that says how much each row counts.
+    timeCol : str, optional
+        The column with each row's time. The model learns from its hour and its weekday.
+    baseMarginCol : str, optional
+        A column of log-odds, as from another model, that are added to this model's.
+    numeric, bucket, multi, category, ignore : list of str, optional
+        The columns of each role. Any other column gets its role from the first rows.
+    cross : list of str, optional
+        Combinations of columns that get weights of their own, each written as "site:device".
+    missing : list of str, optional
+        Texts that mean that a cell has no value.
+    decimal, thousands : str, optional
+        The decimal mark and the mark between thousands, for numbers in strings.
+    timeFormat, timeZone : str, optional
+        How times in strings or numbers are written, and the zone of the hours and weekdays.
+    alpha, beta, l1, l2, initialBias : float, optional
+        The learning rate, its damping, the two penalties, and the log-odds to start from. By
+        default, they are chosen from the first rows.
+    bits : int, default=24
+        The table has `2**bits` slots for weights.
+    passes : int, default=1
+        How many times to go over the rows.
+    delay : int, default=0
+        Allow each update to be applied up to this many rows late, so that several threads learn.
+    halfLife : int, default=0
+        Forget half of what was learned after this many rows. With 0, the model never forgets.
+    factors : int, default=0
+        The length of the vectors for pairs of columns, a multiple of 8.
+    factorBits : int, default=20
+        The table of factors has `2**factorBits` vectors.
+    factorRate : float, default=0.15
+        The learning rate of the vectors.
+    factorRank : int, default=1
+        The rank of the weights for pairs of columns.
+    factorFields : list of str, optional
+        The columns that have vectors. By default, all but the numeric columns do.
+    order : {"auto", "given", "shuffled"}, default="auto"
+        The order in which to learn the rows.
+    noInfer : bool, default=False
+        Whether to read every column that has no role as a category, with no test for leaks.
+    noRecenter : bool, default=False
+        Whether to skip the final shift of the predictions.
+    allowWorse : bool, default=False
+        Whether to accept a model that predicts worse than a constant.
+    scratchDir : str, optional
+        The folder for the packed rows. On a cluster, it must be one that the driver and all
+        executors share. By default, it is the driver's temporary folder.
+    rawPredictionCol, probabilityCol, predictionCol : str, optional
+        The names of the columns that the model adds, by default "rawPrediction", "probability"
+        and "prediction". An empty name leaves that column out.
+
+    Examples
+    --------
+    >>> from ftrl.spark import FtrlSparkClassifier
+    >>> rows = spark.read.parquet("clicks.parquet")
+    >>> stage = FtrlSparkClassifier(labelCol="click", inputCols=["site", "device", "price"])
+    >>> scored = stage.fit(rows).transform(rows)
     """
 
     alpha = _param("alpha", "the learning rate", TypeConverters.toFloat)
-    beta = _param("beta", "damps the first steps", TypeConverters.toFloat)
-    l1 = _param("l1", "makes weights sparse", TypeConverters.toFloat)
-    l2 = _param("l2", "shrinks weights", TypeConverters.toFloat)
+    beta = _param("beta", "how much the first updates are damped", TypeConverters.toFloat)
+    l1 = _param("l1", "the L1 penalty, which sets weights to zero", TypeConverters.toFloat)
+    l2 = _param("l2", "the L2 penalty, which shrinks weights", TypeConverters.toFloat)
     initialBias = _param("initialBias", "the log-odds to start from", TypeConverters.toFloat)
-    bits = _param("bits", "the table has 2^bits slots", TypeConverters.toInt)
-    passes = _param("passes", "over the rows", TypeConverters.toInt)
-    delay = _param("delay", "lets several threads learn", TypeConverters.toInt)
-    factors = _param("factors", "learn pairs of columns; a multiple of 8", TypeConverters.toInt)
+    bits = _param("bits", "the table has 2^bits slots for weights", TypeConverters.toInt)
+    passes = _param("passes", "how many times to go over the rows", TypeConverters.toInt)
+    delay = _param("delay", "how many rows late an update may be applied", TypeConverters.toInt)
+    factors = _param("factors", "the vectors' length, a multiple of 8", TypeConverters.toInt)
     factorBits = _param("factorBits", "there are 2^factorBits vectors", TypeConverters.toInt)
     factorRate = _param("factorRate", "the vectors' learning rate", TypeConverters.toFloat)
-    factorRank = _param("factorRank", "the rank of the fields' weights", TypeConverters.toInt)
-    factorFields = _param("factorFields", "the columns to pair", TypeConverters.toListString)
-    halfLife = _param("halfLife", "forget half in this many rows", TypeConverters.toInt)
-    cross = _param("cross", "products of columns, each as a:b", TypeConverters.toListString)
-    numeric = _param("numeric", "columns of magnitudes", TypeConverters.toListString)
-    bucket = _param("bucket", "columns of numbers to bucket", TypeConverters.toListString)
-    multi = _param("multi", "columns of separated lists", TypeConverters.toListString)
+    factorRank = _param("factorRank", "the rank of the weights of pairs", TypeConverters.toInt)
+    factorFields = _param("factorFields", "the columns with vectors", TypeConverters.toListString)
+    halfLife = _param("halfLife", "after how many rows half is forgotten", TypeConverters.toInt)
+    cross = _param("cross", "combinations of columns, each as a:b", TypeConverters.toListString)
+    numeric = _param(
+        "numeric", "columns of numbers to use as they are", TypeConverters.toListString
+    )
+    bucket = _param("bucket", "columns of numbers to group in ranges", TypeConverters.toListString)
+    multi = _param("multi", "columns that hold lists of categories", TypeConverters.toListString)
     category = _param("category", "columns that are categories", TypeConverters.toListString)
-    missing = _param("missing", "cells that mean no value", TypeConverters.toListString)
+    ignore = _param("ignore", "columns to leave out", TypeConverters.toListString)
+    missing = _param("missing", "texts that mean a missing value", TypeConverters.toListString)
     decimal = _param("decimal", "the decimal mark of numbers in strings", TypeConverters.toString)
-    thousands = _param("thousands", "their mark of thousands", TypeConverters.toString)
-    timeCol = _param("timeCol", "gives the hour and the weekday", TypeConverters.toString)
-    timeFormat = _param("timeFormat", "of times in strings or numbers", TypeConverters.toString)
-    timeZone = _param("timeZone", "of hours and weekdays", TypeConverters.toString)
-    baseMarginCol = _param("baseMarginCol", "log-odds to add", TypeConverters.toString)
+    thousands = _param(
+        "thousands", "the mark between thousands in strings", TypeConverters.toString
+    )
+    timeCol = _param("timeCol", "the column with each row's time", TypeConverters.toString)
+    timeFormat = _param("timeFormat", "how times are written", TypeConverters.toString)
+    timeZone = _param("timeZone", "the zone of the hours and weekdays", TypeConverters.toString)
+    baseMarginCol = _param("baseMarginCol", "a column of log-odds to add", TypeConverters.toString)
     noInfer = _param("noInfer", "columns with no role are categories", TypeConverters.toBoolean)
-    order = _param("order", "auto, given or shuffled", TypeConverters.toString)
-    noRecenter = _param("noRecenter", "leave the model unshifted", TypeConverters.toBoolean)
-    allowWorse = _param("allowWorse", "accept one worse than a constant", TypeConverters.toBoolean)
-    scratchDir = _param("scratchDir", "shared with the executors", TypeConverters.toString)
+    order = _param("order", "the rows' order: auto, given or shuffled", TypeConverters.toString)
+    noRecenter = _param("noRecenter", "skip the predictions' final shift", TypeConverters.toBoolean)
+    allowWorse = _param(
+        "allowWorse", "accept a model worse than a constant", TypeConverters.toBoolean
+    )
+    scratchDir = _param("scratchDir", "a folder that the executors share", TypeConverters.toString)
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
         self._set(**params)
 
     def setParams(self, **params: Any) -> "FtrlSparkClassifier":
+        """Set several params at once.
+
+        Parameters
+        ----------
+        **params : dict
+            The same keywords that the constructor takes.
+
+        Returns
+        -------
+        self : FtrlSparkClassifier
+            This stage.
+        """
         self._set(**params)
         return self
 
@@ -241,29 +380,22 @@ class FtrlSparkClassifier(
         return {name: self.getOrDefault(name) for name in names if self.isSet(name)}
 
     def _fit(self, df: DataFrame) -> "FtrlSparkModel":
-        targets = {"label": self.getLabelCol()}
-        if not targets["label"]:
-            raise ValueError("labelCol must name a column")
-        for name, column in self._given("weightCol", "timeCol", "baseMarginCol").items():
-            if column:
-                targets[name.removesuffix("Col")] = column
+        if not self.getLabelCol():
+            raise ValueError("`labelCol` is empty. Set it to the column that holds the labels.")
+        named = {"labelCol": self.getLabelCol()} | self._given(*COLUMN_PARAMS)
+        targets = {param: column for param, column in named.items() if column}
         inputs = self.getInputCols() if self.isSet("inputCols") else df.columns
         columns = {stored_name(name): name for name in [*targets.values(), *inputs]}
         _check_distinct(df.columns, columns)
-        roles = targets | self._given("numeric", "bucket", "multi", "category")
-        roles |= self._given("missing", "decimal", "thousands", "timeFormat", "timeZone", "noInfer")
-        settings = self._given("alpha", "beta", "l1", "l2", "bits", "passes", "delay", "cross")
-        settings |= self._given("factors", "factorBits", "factorRate", "factorRank", "factorFields")
-        settings |= self._given("halfLife", "initialBias")
-        settings |= self._given("noInfer", "order", "noRecenter", "allowWorse")
+        roles, settings = targets | self._given(*PACK_PARAMS), self._given(*TRAIN_PARAMS)
         scratch = self._given("scratchDir").get("scratchDir")
         with tempfile.TemporaryDirectory(dir=_mounted_path(scratch) if scratch else None) as work:
             # Executors that run as another user must traverse this folder. The random name below
             # keeps other users away from the rows.
             _try_chmod(Path(work), 0o711)
             rows = Path(work, uuid.uuid4().hex)
-            pack(df.select(*map(_column, columns.values())), rows, **_as_options(roles))
-            trained = _model.Model()
+            _pack(df.select(*map(_column, columns.values())), rows, _as_options(roles), KEYWORDS)
+            trained = _model.Model(KEYWORDS)
             metrics = trained.learn(_model.Rows(rows), _as_options(settings), verbose=None)
             export = Path(work, uuid.uuid4().hex)
             trained.export(export, {})
@@ -274,11 +406,29 @@ class FtrlSparkClassifier(
 
 
 class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
-    """Scores on the executors, and adds the columns that Spark's classifiers do.
+    """A trained model that scores DataFrames on Spark's executors.
 
-    Attributes:
-        export: The bytes of `ftrl export`.
-        metrics: The progressive metrics of `fit`. They are not saved.
+    `transform` adds the columns that Spark's own classifiers do: "rawPrediction", "probability"
+    and "prediction". Get a model from `FtrlSparkClassifier.fit`, `from_file` or `load`.
+
+    Parameters
+    ----------
+    export : bytes, default=b""
+        The contents of a file that `ftrl export` has written.
+
+    Attributes
+    ----------
+    export : bytes
+        The model, which is broadcast to the executors.
+    metrics : dict
+        The progressive metrics of the training, such as "log_loss" and "auc". They are not saved,
+        so this is empty unless the model comes straight from `fit`.
+
+    Examples
+    --------
+    >>> from ftrl.spark import FtrlSparkModel
+    >>> model = FtrlSparkModel.from_file("model.ftrl")
+    >>> scored = model.transform(spark.read.parquet("clicks.parquet"))
     """
 
     def __init__(self, export: bytes = b"") -> None:
@@ -288,26 +438,49 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
 
     @classmethod
     def from_file(cls, path: StrPath) -> "FtrlSparkModel":
-        """Loads a model or an export that was trained on a table, for example by `ftrl-mpi`."""
+        """Read a model that was trained outside Spark, for example by `ftrl-mpi`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A model or an export that was trained on a table. It must be on a file system that the
+            driver has mounted.
+
+        Returns
+        -------
+        model : FtrlSparkModel
+            A model that is ready to transform DataFrames.
+        """
         with tempfile.TemporaryDirectory() as work:
             _model.Model.load(_mounted_path(path)).export(Path(work, "export"), {})
             return cls(Path(work, "export").read_bytes())
+
+    def _repr_html_(self) -> str | None:
+        return _notebook.summary_html(self._described(), self.metrics) if self.export else None
+
+    def _described(self) -> dict[str, Any]:
+        return _model.Model.from_bytes(self.export).inspect(None, {})
 
     def _transform(self, df: DataFrame) -> DataFrame:
         names = (self.getRawPredictionCol(), self.getProbabilityCol(), self.getPredictionCol())
         # As in Spark's classifiers, an empty name leaves that column out.
         outputs, inputs = [name for name in names if name], df.columns
         if taken := _repeated([*inputs, *outputs]) & set(map(stored_name, outputs)):
-            raise ValueError(f"the DataFrame already has the columns {sorted(taken)}")
+            raise ValueError(
+                f"The DataFrame already has the columns {sorted(taken)}, which the model would "
+                "add. Drop them, or set `rawPredictionCol`, `probabilityCol` and `predictionCol` "
+                "to other names."
+            )
         # A join may repeat a name, which matters only if the model reads it.
         if repeated := _repeated(inputs):
-            schema = _model.Model.from_bytes(self.export).inspect(None, {})["schema"]
-            _check_distinct(inputs, _model.feature_columns(schema))
+            _check_distinct(inputs, _model.feature_columns(self._described()["schema"]))
         read = {at: name for at, name in enumerate(inputs) if stored_name(name) not in repeated}
         shared = df.sparkSession.sparkContext.broadcast(self.export)
 
         def score_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             model = _model.Model.from_bytes(shared.value)
+            # No param of this class is an option of the library.
+            model.keywords = {}
             for batch in batches:
                 rows = _model.Rows(batch.select(list(read)).rename_columns(list(read.values())))
                 scores = [model.predict(rows, {"margin": m, "threads": 1}) for m in (True, False)]
@@ -326,10 +499,24 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
         return scored.select(*map(_column, numbered.columns), *wanted).toDF(*inputs, *outputs)
 
     def write(self) -> MLWriter:
+        """Return the writer that `save` uses, which can write to any path that Spark can.
+
+        Returns
+        -------
+        writer : pyspark.ml.util.MLWriter
+            Call `writer.overwrite().save(path)` to replace an older model.
+        """
         return _Writer(self)
 
     @classmethod
     def read(cls) -> MLReader:
+        """Return the reader that `load` uses.
+
+        Returns
+        -------
+        reader : pyspark.ml.util.MLReader
+            Its `load(path)` returns the model that was saved there.
+        """
         return _Reader()
 
 

@@ -148,7 +148,7 @@ def test_tuning_metrics_weights_and_exports(clicks):
     model.export("small")
     small = pickle.loads(pickle.dumps(FtrlClassifier.load("small")))
     np.testing.assert_array_equal(small.predict_proba(clicks), model.predict_proba(clicks))
-    with pytest.raises(ValueError, match="can only score"):
+    with pytest.raises(ValueError, match="export"):
         small.partial_fit(clicks)
     # Python's protobuf works beside the library's.
     assert json_format.ParseDict(model.metrics_, struct_pb2.Struct())["rows"] == 3000
@@ -177,7 +177,7 @@ def test_factors_and_automatic_tuning_give_the_commands_models(clicks):
 
 
 def test_warnings_and_progress(clicks, capsys):
-    with pytest.warns(FtrlWarning, match="all rows have the same label; is `label` right"):
+    with pytest.warns(FtrlWarning, match="same label.*`label`"):
         FtrlClassifier(bits=16, bucket="price", verbose=True).fit(clicks.assign(click=0))
     assert "rows, " in capsys.readouterr().err
 
@@ -221,7 +221,7 @@ def test_mistakes_that_would_mislead_are_named(clicks):
         model.predict_proba(clicks, margin=True)
     with pytest.raises(TypeError, match="not a Series"):
         model.predict_proba(clicks.iloc[0])
-    with pytest.raises(TypeError, match="validation takes"):
+    with pytest.raises(TypeError, match="`validation` takes"):
         model.fit(clicks, y, validation=(clicks, y))
 
 
