@@ -57,8 +57,8 @@ absl::Status KeepDistinct(std::vector<Combination>& combinations) {
 }
 
 absl::Status TooManyCrosses() {
-  return UsageError("the crosses are past the limit of ",
-                    WithCommas(kMaxCrosses));
+  return UsageError("the crosses exceed the limit of ", WithCommas(kMaxCrosses),
+                    ". Give fewer or narrower --cross patterns");
 }
 
 absl::StatusOr<std::shared_ptr<const CrossPlan>> CrossPlan::Of(

@@ -191,7 +191,7 @@ absl::Status Crosser::Cross(const FeatureRows& in, RowBatch& batch,
       out.AbandonRow();
       batch.bad_rows.try_emplace(
           batch.rows.size() - in.rows() + row,
-          BadRow{"", absl::StrCat("once crossed, ", TooManyFeatures())});
+          BadRow{"", absl::StrCat("with its crosses, ", TooManyFeatures())});
     }
     out.EndRow();
   }

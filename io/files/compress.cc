@@ -13,7 +13,8 @@ namespace ftrl {
 
 absl::Status ZstdDecodingError(size_t code) {
   if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
-    return absl::ResourceExhaustedError("out of memory for zstd's window");
+    return absl::ResourceExhaustedError(
+        "there is not enough memory to decompress the zstd data");
   return DataError("the zstd data is damaged: ", ZSTD_getErrorName(code));
 }
 
@@ -66,7 +67,7 @@ absl::Status FrameDecompressor::Decompress(absl::string_view frames,
     const uint64_t size =
         ZSTD_getFrameContentSize(frames.data(), frames.size());
     if (size > limit - out.size())
-      return DataError("a zstd frame states no usable size");
+      return DataError("a zstd frame has a missing or excessive size");
     const size_t bytes =
         ZSTD_findFrameCompressedSize(frames.data(), frames.size());
     if (ZSTD_isError(bytes)) return ZstdDecodingError(bytes);

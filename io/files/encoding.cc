@@ -94,8 +94,8 @@ class ConvertingSource final : public ByteSource {
     converted_ += raw_.size() - left;
     raw_.DropFront(raw_.size() - left);
     if (!invalid && (left == 0 || !ended_)) return absl::OkStatus();
-    return DataError("byte ", WithCommas(converted_ + 1), " is not ",
-                     Printable(encoding_), " text; give another --encoding");
+    return DataError("byte ", WithCommas(converted_ + 1), " is not valid ",
+                     Printable(encoding_), " text. Give another --encoding");
   }
 
   ByteSource& source_;
@@ -114,9 +114,9 @@ class ConvertingSource final : public ByteSource {
 
 absl::Status CheckEncoding(const std::string& name) {
   if (IsUtf8(name) || OpenConverter(name)) return absl::OkStatus();
-  return UsageError(
-      "--encoding ", Quoted(name),
-      " is unknown; try utf-16, latin1 or cp1252, or see iconv -l");
+  return UsageError("--encoding ", Quoted(name),
+                    " is unknown. Try utf-16, latin1 or cp1252, or run iconv "
+                    "-l for a full list");
 }
 
 std::unique_ptr<ByteSource> AsUtf8(ByteSource& source,

@@ -113,9 +113,9 @@ absl::StatusOr<std::vector<InputPath>> ListInputs(
     for (size_t i = before; i < inputs.size(); ++i)
       inputs[i].from_folder = inputs[i].path != path;
     if (inputs.size() == before) {
-      return DataError("the folder ", Printable(path),
-                       " holds no files (names that start with _ or . are "
-                       "left out)");
+      return DataError(
+          "the folder ", Printable(path),
+          " holds no files (names that start with _ or . are left out)");
     }
   }
   return inputs;
@@ -125,8 +125,9 @@ absl::Status CheckRereadable(const std::vector<InputPath>& inputs,
                              absl::string_view who) {
   for (const InputPath& input : inputs) {
     if (!input.size)
-      return UsageError(who, " needs files: ", input.Name(),
-                        " can be read only once");
+      return UsageError(
+          who, " needs regular files, but ", input.Name(),
+          " can be read only once. Save the rows to a file first");
   }
   return absl::OkStatus();
 }

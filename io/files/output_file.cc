@@ -82,7 +82,7 @@ absl::Status OutputFile::Open() {
   struct stat info = {};
   if (stat(path_.c_str(), &info) != 0 && errno != ENOENT) return SystemError();
   if (path_.ends_with('/') || S_ISDIR(info.st_mode))
-    return UsageError("it is a folder; name a file");
+    return UsageError("it is a folder. Name a file instead");
   if (IsStream(path_)) {
     FTRL_ASSIGN_OR_RETURN(file_, disk_.Open(path_));
     return absl::OkStatus();
@@ -134,9 +134,10 @@ absl::Status OutputFile::KeepTemporary(const absl::Status& cause) {
     kept = HiddenSibling(target_, absl::StrCat("kept", number));
   if (!disk_.Rename(temporary, kept).ok()) kept = temporary;
   if (!fs::exists(kept, error)) return cause;
-  return {cause.code(), absl::StrCat(cause.message(),
-                                     "; the new file is whole, and is kept as ",
-                                     Printable(kept))};
+  return {cause.code(),
+          absl::StrCat(cause.message(),
+                       ". The new file was written in full, and is kept as ",
+                       Printable(kept))};
 }
 
 }  // namespace ftrl

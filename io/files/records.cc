@@ -13,7 +13,7 @@ namespace ftrl {
 absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
   if (payload.size() > kMaxRecordBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "a record is past the limit of ", ByteSize(kMaxRecordBytes)));
+        "a record exceeds the limit of ", ByteSize(kMaxRecordBytes)));
   }
   std::string head;
   if (offset_ == 0) {
@@ -42,9 +42,10 @@ absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
 absl::Status CheckVersion(const FileType& type, uint32_t version) {
   if (version == 0) return DamagedError("its format version is 0");
   if (version > type.version) {
-    return absl::UnimplementedError(absl::StrCat(
-        "this ", type.name, " has format version ", version,
-        ", and this release reads up to ", type.version, "; use a newer ftrl"));
+    return absl::UnimplementedError(
+        absl::StrCat("this ", type.name, " has format version ", version,
+                     ", but this release reads only up to version ",
+                     type.version, ". Upgrade ftrl"));
   }
   return absl::OkStatus();
 }
@@ -132,15 +133,16 @@ absl::Status RecordReader::Peek(size_t payload_bytes, Record& start) {
 
 absl::Status RecordReader::CheckEnd() {
   FTRL_RETURN_IF_ERROR(window_.Await(1));
-  return window_.bytes().empty() ? absl::OkStatus()
-                                 : DamagedError("bytes follow its end");
+  return window_.bytes().empty()
+             ? absl::OkStatus()
+             : DamagedError("there is extra data after its end");
 }
 
 absl::Status ParseStrictly(absl::string_view payload,
                            google::protobuf::Message& message) {
   if (!message.ParseFromArray(payload.data(),
                               static_cast<int>(payload.size()))) {
-    return DamagedError("a record does not parse");
+    return DamagedError("a record cannot be parsed");
   }
   const size_t size = message.ByteSizeLong();
   message.DiscardUnknownFields();
@@ -158,7 +160,8 @@ absl::Status DamagedError(absl::string_view detail) {
 
 absl::Status NewerReleaseError() {
   return absl::UnimplementedError(
-      "the file uses a feature that this release lacks; use a newer ftrl");
+      "the file uses a feature that this release does not support. Upgrade "
+      "ftrl");
 }
 
 }  // namespace ftrl

@@ -59,8 +59,8 @@ absl::Status CheckOneArchive(const std::string& path) {
       tail.find_first_not_of('\0', after_comment) == absl::string_view::npos)
     return absl::OkStatus();
   return DataError(
-      "the zip file is damaged, or was joined with another file; name zip "
-      "files one by one");
+      "the zip file is damaged, or was joined with another file. Give each zip "
+      "file as a separate input");
 }
 
 class ZipSource final : public ByteSource {
@@ -115,18 +115,19 @@ class ZipSource final : public ByteSource {
     }
     if (absl::c_linear_search(names, "[Content_Types].xml") ||
         absl::c_linear_search(names, "mimetype"))
-      return DataError("this is a spreadsheet; save it as CSV");
+      return DataError("this is a spreadsheet. Save it as CSV");
     if (names.size() != 1) {
-      return DataError("the zip file holds ", Counted(names.size(), "file"),
-                       " (", ShortList(names),
-                       "), and only one can be read; unzip it");
+      return DataError(
+          "the zip file holds ", Counted(names.size(), "file"), " (",
+          ShortList(names),
+          "), but only a zip file with one can be read. Unzip it first");
     }
     const bool encrypted = entry_.encryption_method != ZIP_EM_NONE;
     if (encrypted ||
         zip_compression_method_supported(entry_.comp_method, 0) == 0) {
       return DataError("the zip file is ",
-                       encrypted ? "encrypted" : "not packed with deflate",
-                       "; read it with: unzip -p FILE | ftrl ... -");
+                       encrypted ? "encrypted" : "not compressed with deflate",
+                       ". Read it with: unzip -p FILE | ftrl ... -");
     }
     file_.reset(zip_fopen_index(archive_.get(), entry_.index, 0));
     return file_ ? absl::OkStatus() : DamagedZip();

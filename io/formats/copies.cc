@@ -57,8 +57,7 @@ std::string StemOf(const InputPath& input) {
 
 absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
   constexpr absl::string_view kAdvice =
-      ", so the same rows would be read twice; name only the files that you "
-      "mean";
+      ", so the same rows would be read twice. Give only one of them";
   std::map<std::pair<uint64_t, uint64_t>, const InputPath*> by_id;
   std::map<std::string, std::vector<const InputPath*>> by_stem;
   for (const InputPath& input : inputs) {
@@ -82,7 +81,8 @@ absl::Status CheckNoCopies(std::span<const InputPath> inputs) {
     for (const InputPath* other : same_stem) {
       if (FormOf(*other) != FormOf(input) ||
           HeadChecksum(*other) == HeadChecksum(input))
-        return DataError(input.Name(), " lies beside ", other->Name(), kAdvice);
+        return DataError(input.Name(), " looks like a copy of ", other->Name(),
+                         kAdvice);
     }
     same_stem.push_back(&input);
   }

@@ -128,26 +128,27 @@ bool IsParquet(absl::string_view head) {
 
 absl::Status CheckLooksLikeText(absl::string_view head) {
   constexpr absl::string_view kPipeIt =
-      "; decompress it into a pipe, and read -";
+      ". Decompress it first, or pipe the decompressed text in and give - as "
+      "the file name";
   const auto starts = [&](absl::string_view magic) {
     return absl::StartsWith(head, magic);
   };
   if (starts("\xFF\xFE") || starts("\xFE\xFF")) {
-    return DataError("this is UTF-16 text; give --encoding utf-16");
+    return DataError("this is UTF-16 text. Give --encoding utf-16");
   }
   constexpr size_t kTarMagicAt = 257;
   if (head.size() > kTarMagicAt && head[kTarMagicAt - 1] == '\0' &&
       absl::StartsWith(head.substr(kTarMagicAt), "ustar")) {
     return DataError(
-        "this is a tar file; unpack it, or read the one file in it with: tar "
+        "this is a tar file. Unpack it, or read the one file in it with: tar "
         "-xOf FILE | ftrl ... -");
   }
   if (starts("\x04\x22\x4D\x18"))
     return DataError("this is an lz4 file", kPipeIt);
   if (starts("PK\3\4")) {
     return DataError(
-        "this is a zip file, which can be read only by its name on disk; or "
-        "unzip it into the pipe");
+        "this is a zip file, which cannot be read as a stream. Give the path "
+        "of the zip file itself, or unzip it first");
   }
   if (IsParquet(head)) {
     return DataError(
@@ -169,11 +170,13 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
         {starts(absl::string_view("ARROW1\0", 7)), "an Arrow or Feather"}}) {
     if (matches)
       return DataError("this is ", kind,
-                       " file, which ftrl does not read; save its rows as CSV, "
+                       " file, which ftrl does not read. Save its rows as CSV, "
                        "JSON Lines or Parquet");
   }
   if (starts(kModelFile.magic) || starts(kExportFile.magic)) {
-    return DataError("this is an ftrl model, where rows were expected");
+    return DataError(
+        "this is an ftrl model, but a data file was expected. Check the order "
+        "of the arguments");
   }
   if (CompressionOf(head) != Compression::kNone) {
     return DataError("the file is compressed twice", kPipeIt);
@@ -183,8 +186,9 @@ absl::Status CheckLooksLikeText(absl::string_view head) {
     return DataError("the bzip2 data is damaged");
   if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
     return DataError(
-        "the first line has a NUL byte, so this is not UTF-8 text. It is "
-        "binary, or UTF-16 with no mark, for which give --encoding utf-16le");
+        "the first line has a NUL byte, so this is not UTF-8 text. The file is "
+        "either binary or UTF-16 without a byte order mark. If it is UTF-16, "
+        "give --encoding utf-16le");
   }
   return absl::OkStatus();
 }

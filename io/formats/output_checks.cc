@@ -86,7 +86,7 @@ absl::Status CheckMayReplace(const std::string& path, OutputKind kind) {
   const absl::StatusOr<Content> old =
       file.ok() ? ReadContent(*std::move(file)) : file.status();
   if (!old.ok())
-    return UsageError("it exists, and what it holds cannot be read (",
+    return UsageError("it already exists, and its contents cannot be checked (",
                       old.status().message(), ")");
   if (*old == ContentOf(kind) ||
       (*old == Content::kText && kind == OutputKind::kTextExport))
@@ -110,8 +110,8 @@ absl::Status CheckOutputName(const std::string& path, OutputKind kind) {
   if (ends_in({".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2", ".zip", ".lz4",
                ".snappy", ".7z", ".tar", ".tgz"})) {
     return UsageError("its name ends in ", name.extension().string(),
-                      compresses ? ", and ftrl compresses only to .gz and .zst"
-                                 : ", and this output is never compressed");
+                      compresses ? ", but ftrl compresses only to .gz and .zst"
+                                 : ", but this output is never compressed");
   }
   if (ends_in({".parquet", ".pq", ".orc", ".avro", ".arrow", ".feather",
                ".xlsx", ".xls", ".npy", ".npz", ".h5", ".onnx", ".pdf",

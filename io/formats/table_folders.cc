@@ -77,9 +77,9 @@ absl::StatusOr<std::vector<std::string>> ListLiveFiles(const TableLister& list,
   if (kind != "Delta" && kind != "Iceberg") {
     return DataError(
         table,
-        ", whose log ftrl cannot read, so it cannot tell which files are live. "
-        "Read it with Spark and give the rows to ftrl's Python package, or "
-        "write them out as plain Parquet");
+        ", whose log ftrl cannot read, so it cannot tell which files are "
+        "current. Read it with Spark and give the rows to ftrl's Python "
+        "package, or write them out as plain Parquet");
   }
   if (!list) {
     return DataError(table,
@@ -119,10 +119,11 @@ absl::Status KeepLiveFiles(const TableLister& list,
       if (rank != ranks.end()) {
         kept.emplace(rank->second, inputs[i]);
       } else if (!inputs[i].from_folder) {
-        return DataError(
-            inputs[i].Name(), " is not a live file of the table ",
-            Printable(root.string()),
-            ". Name the table's folder, and only its live files are read");
+        return DataError(inputs[i].Name(),
+                         " is not part of the current version of the table ",
+                         Printable(root.string()),
+                         ". Name the table's folder instead, so that only its "
+                         "current files are read");
       }
       inputs[i] = {};
     }
@@ -131,8 +132,9 @@ absl::Status KeepLiveFiles(const TableLister& list,
   }
   std::erase_if(inputs,
                 [](const InputPath& input) { return input.path.empty(); });
-  return inputs.empty() ? DataError("the table has no live files there")
-                        : absl::OkStatus();
+  return inputs.empty()
+             ? DataError("the current version of the table has no files there")
+             : absl::OkStatus();
 }
 
 }  // namespace ftrl

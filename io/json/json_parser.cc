@@ -54,8 +54,8 @@ class JsonParser final : public TextParser {
   bool OnValue(JsonKey& key, const JsonValue& value, BadRow& fault);
   static bool OnMisplacedObject(JsonKey& key, BadRow& fault) {
     fault = {"column " + Quoted(key.name),
-             "it holds an object, which does not fit its role; its keys are "
-             "named as in " +
+             "it holds an object, which does not fit its role. Refer to the "
+             "keys inside it with a pattern such as " +
                  Quoted(key.name + ".*")};
     return false;
   }
@@ -281,8 +281,8 @@ void JsonParser::KeepContext() {
 
 inline bool JsonParser::AddFromList(uint32_t cell, const JsonValue& value) {
   if (cells_[cell].is_slice_key)
-    return reader_.Fail(cell,
-                        "it holds a list, which cannot slice or group rows");
+    return reader_.Fail(
+        cell, "it holds a list, which cannot be used with --by or --group");
   if (value.lists > 1 && reader_.column(cell).role == Column::NUMERIC)
     return reader_.Fail(
         cell, "it holds a list of lists, which does not fit its role");

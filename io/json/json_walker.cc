@@ -83,16 +83,16 @@ BadRow WhyNotJson(absl::string_view line) {
   if (!IsUtf8Text(line))
     return {
         "",
-        "the row is not UTF-8 text; give --encoding, such as latin1 or cp1252"};
+        "the row is not UTF-8 text. Give --encoding, such as latin1 or cp1252"};
   const bool is_document =
       line[0] == '[' || line == "{" || absl::EndsWith(line, "},");
   return {"",
-          absl::StrCat(
-              Quoted(line), " is not one whole JSON object",
-              !is_document ? ""
-              : line == "{"
-                  ? "; put each on one line, as jq -c . does"
-                  : "; put each on one line, as jq -c '.[]' does with a list")};
+          absl::StrCat(Quoted(line), " is not one whole JSON object",
+                       !is_document ? ""
+                       : line == "{"
+                           ? ". Put each object on one line, as jq -c . does"
+                           : ". Put each object on one line, as jq -c '.[]' "
+                             "does with a list")};
 }
 
 BadRow RepeatedKey(const JsonKey& key) {

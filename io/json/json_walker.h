@@ -392,8 +392,8 @@ class JsonWalker {
   }
   [[gnu::cold]] bool Malformed() { return Fail(WhyNotJson(line_)); }
   [[gnu::cold]] bool TooDeep() {
-    return Fail({"", absl::StrCat("the row is past the limit of ", kMaxDepth,
-                                  " objects and lists within one another")});
+    return Fail({"", absl::StrCat("the row exceeds the limit of ", kMaxDepth,
+                                  " levels of nested objects and lists")});
   }
 
   Visitor& visitor_;

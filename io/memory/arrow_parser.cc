@@ -270,7 +270,7 @@ bool ArrowParser::AddList(uint32_t cell, FeatureRows& features) {
         (last - first != end - begin ||
          !absl::SimpleAtoi(
              Keys(cell).Value(first + i, scratch_).Text(key_digits_), &index)))
-      return reader_.Fail(cell, "the vector's indices do not fit its values");
+      return reader_.Fail(cell, "the vector's indices do not match its values");
     if (!reader_.AddListItem(cell, index,
                              Cells(cell).Value(begin + i, scratch_), features))
       return false;

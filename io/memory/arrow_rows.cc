@@ -98,7 +98,8 @@ absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
     Owned<ArrowArrayStream>& stream = read_->stream;
     FTRL_RETURN_IF_ERROR(source_.open(source_.input.path, stream, read_->rows));
     if (stream.release == nullptr)
-      return UsageError("its Arrow stream has been used up");
+      return UsageError(
+          "its Arrow stream has already been consumed. Pass a new stream");
     read_->status = read_->StatusOf(stream.get_schema(&stream, &read_->schema));
     if (source_.records) source_.recorded = read_;
   }
@@ -171,11 +172,12 @@ absl::Status ArrowSplitter::CheckTypes(const FileLayout& layout) const {
     }
     if (role == Column::WEIGHT && targets_.weights)
       return UsageError(where,
-                        " is the weight, and weights were given beside it");
+                        " is the weight column, but weights were also passed "
+                        "separately. Give only one of the two");
   }
   if (unreadable.empty()) return absl::OkStatus();
   return absl::UnimplementedError(
-      absl::StrCat(absl::StrJoin(unreadable, "; "), "; cast ",
+      absl::StrCat(absl::StrJoin(unreadable, "; "), ". Cast ",
                    unreadable.size() > 1 ? "them" : "it",
                    " to strings or numbers, or give --ignore"));
 }
@@ -190,9 +192,10 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
         source_.rows_in_first_read.exchange(static_cast<int64_t>(rows_done_));
     if (before < 0 || static_cast<uint64_t>(before) == rows_done_)
       return absl::OkStatus();
-    return DataError("it gave ", Counted(before, "row"), ", and then ",
-                     WithCommas(rows_done_),
-                     "; --passes needs rows that can be read again");
+    return DataError(
+        "it gave ", Counted(before, "row"), " on one pass and ",
+        WithCommas(rows_done_),
+        " on the next. --passes needs rows that can be read again");
   }
   auto chunk = std::make_shared<ArrowChunk>(
       ArrowChunk{batches[next_batch_], *batches[next_batch_], fields_});
@@ -203,7 +206,8 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
   }
   const ArrowArray& array = chunk->array;
   if (array.n_children != column_count_)
-    return DataError("a batch has other columns than its stream");
+    return DataError(
+        "a batch has different columns from the schema of its stream");
   for (int64_t r = 0; array.null_count != 0 && r < array.length; ++r) {
     if (ArrowValues{'+', &array}.IsNull(r))
       return DataError("row ", rows_done_ + r + 1, " is null");

@@ -29,7 +29,7 @@ class MatrixParser final : public MemoryParser {
   absl::Status Start(const Block& block) override {
     Begin(block);
     return needs_label_ && slice_.labels == nullptr
-               ? UsageError("it needs labels")
+               ? UsageError("it has no labels. Pass one for each row")
                : absl::OkStatus();
   }
 
@@ -98,7 +98,7 @@ class MatrixSplitter final : public MemorySplitter {
     if (offsets != nullptr &&
         (offsets[0] < 0 ||
          !std::is_sorted(offsets, offsets + total_rows_ + 1))) {
-      return DataError("its row offsets must rise from 0 or more");
+      return DataError("its row offsets must not be negative or decrease");
     }
     constexpr size_t kBlockValues = size_t{64} << 10;
     block_rows_ = std::clamp<size_t>(

@@ -162,7 +162,7 @@ absl::Status PackedParser::Start(const Block& block) {
   if (!block_.impressions().empty() && layout_.needs_label &&
       !use_impressions_) {
     return DataError(
-        "its rows are aggregated; give --clicks and --impressions");
+        "its rows are aggregated. Give --clicks and --impressions");
   }
   entries_.Clear();
   singles_.single_fields.Clear();

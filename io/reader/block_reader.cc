@@ -76,10 +76,10 @@ absl::Status CheckForDamage(absl::Status error, const InputPath& input,
   }
   if (is_usage_error) return error;
   return {error.code(),
-          absl::StrCat(
-              error.message(),
-              ". Damage to a compressed file looks the same, and this one was "
-              "not read to its end; zstd -t, gzip -t or the like would tell")};
+          absl::StrCat(error.message(),
+                       ". A damaged compressed file can also cause this error, "
+                       "and this file was not read to its end. Test it with a "
+                       "command such as zstd -t or gzip -t")};
 }
 
 }  // namespace
@@ -230,19 +230,21 @@ void BlockReader::ReportWarnings(Observer& observer) {
 
   // When predicting, this is a warning, because the caller may be matching
   // predictions to rows.
-  if (const std::string text = list_files(empty_files_, "passed over as empty");
+  if (const std::string text = list_files(empty_files_, "skipped empty files");
       !text.empty())
     predicts_ ? observer.Warn(text) : observer.Note(text);
   std::vector<std::string> warnings = binder_.Warnings();
   warnings.push_back(
       list_files(grown_files_,
-                 "still being written, so which rows were read "
-                 "depends on timing, and the last may be cut short"));
+                 "these files were still being written, so the rows that were "
+                 "read depend on timing, and the last row may be cut short"));
+  warnings.push_back(
+      list_files(touched_files_,
+                 "these files were modified during the run, although their "
+                 "size and last bytes are the same"));
   warnings.push_back(list_files(
-      touched_files_,
-      "modified during the run, though with the same size and last bytes"));
-  warnings.push_back(list_files(
-      padded_files_, "the rows of empty cells at the end get no prediction"));
+      padded_files_,
+      "these files end with rows of empty cells, which get no prediction"));
   for (const std::string& warning : warnings) {
     if (is_new(warning)) observer.Warn(warning);
   }
@@ -261,7 +263,8 @@ void BlockReader::Describe(Observer& observer) const {
                        ? dialect.format()
                        : own));
   if (!packed_ && dialect.skip_lines() > 0) {
-    absl::StrAppend(&text, ", after ", Counted(dialect.skip_lines(), "line"));
+    absl::StrAppend(&text, ", after skipping ",
+                    Counted(dialect.skip_lines(), "line"));
   }
   observer.Note(text);
   for (const std::string& note : binder_.notes()) observer.Note(note);
@@ -295,7 +298,8 @@ absl::StatusOr<Flow> BlockReader::EnterFile() {
     if (!splitter_) FTRL_RETURN_IF_ERROR(OpenFile());
     FTRL_ASSIGN_OR_RETURN(const Flow flow, splitter_->ReadHead());
     if (flow != Flow::kEnd) return flow;
-    if (options_.resume) return DataError("it is empty, so it cannot resume");
+    if (options_.resume)
+      return DataError("it is empty, so the run cannot be resumed");
     empty_files_.insert(file_);
     FTRL_RETURN_IF_ERROR(LeaveFile());
   }
@@ -360,12 +364,14 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
       Checksum(View(block.bytes)) != point.checksum) {
     return DataError(
         inputs_[file_].size
-            ? "cannot resume: the rows up to the checkpoint's place are not "
-              "the ones that it learned, so the file has changed, or was "
-              "damaged then. Delete the checkpoint to start afresh"
-            : "cannot resume: the rows up to the checkpoint's place are not "
-              "the ones that it learned. If those were damaged, delete the "
-              "checkpoint; to go on with other rows, give it to --init");
+            ? "cannot resume: the rows before the checkpoint's position differ "
+              "from those that it was trained on, so the file has changed, or "
+              "was damaged when it was first read. Delete the checkpoint to "
+              "start afresh"
+            : "cannot resume: the rows before the checkpoint's position differ "
+              "from those that it was trained on. If those were damaged, "
+              "delete the checkpoint. To continue with different rows, give "
+              "the checkpoint to --init");
   }
   options_.resume.reset();
   return flow;

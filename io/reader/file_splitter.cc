@@ -79,7 +79,8 @@ absl::StatusOr<Flow> FileSplitter::ReadPackedHeader() {
   const absl::string_view payload =
       window_.bytes().substr(sizeof(record), record.size);
   FTRL_RETURN_IF_ERROR(CheckPayload(record, payload));
-  if (record.kind != RecordKind::kHeader) return DamagedError("no header");
+  if (record.kind != RecordKind::kHeader)
+    return DamagedError("it has no header");
   FTRL_ASSIGN_OR_RETURN(layout_, binder_.BindPacked(packed_version_, payload));
   window_.Drop(size);
   stage_ = Stage::kRows;
@@ -157,12 +158,12 @@ absl::StatusOr<Flow> FileSplitter::ReadFirstLine() {
 absl::StatusOr<Flow> FileSplitter::ReadMore() {
   const size_t size = window_.bytes().size();
   if (size >= kMaxRowBytes) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the row is past the limit of ", ByteSize(kMaxRowBytes),
-        absl::StrContains(window_.bytes(), '\n')
-            ? "; a quote is never closed. If quotes are plain text here, give "
-              "--no-quotes"
-            : " with no line end"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the row exceeds the limit of ", ByteSize(kMaxRowBytes),
+                     absl::StrContains(window_.bytes(), '\n')
+                         ? ", because a quote is never closed. If quotes are "
+                           "plain text here, give --no-quotes"
+                         : " without reaching a newline"));
   }
   const size_t wanted = std::clamp(2 * size, kHeadBytes, kMaxRowBytes);
   FTRL_RETURN_IF_ERROR(window_.Fill(wanted));
@@ -243,8 +244,8 @@ absl::StatusOr<Flow> FileSplitter::TakeRecord(Buffer<char>& out) {
   FTRL_RETURN_IF_ERROR(window_.Fill(size + 1));
   if (window_.bytes().size() > size) {
     return DamagedError(
-        "bytes follow its end; name packed files one by one "
-        "instead of joining them");
+        "there is extra data after its end. Give each packed file as a "
+        "separate input instead of joining them");
   }
   return window_.ended() ? Flow::kEnd : Flow::kIdle;
 }

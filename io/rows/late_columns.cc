@@ -23,9 +23,10 @@ std::optional<Column::Role> LateRoles::Of(absl::string_view name) const {
 }
 
 std::string WhyNotExpected(absl::string_view name) {
-  return absl::StrCat("the column ", Quoted(name),
-                      " is new; leave it out with --ignore, or start on this "
-                      "file with --init and --add-columns");
+  return absl::StrCat(
+      "the column ", Quoted(name),
+      " is new. Leave it out with --ignore, or add it by starting a new run on "
+      "this file with --init and --add-columns");
 }
 
 bool KeyCounter::Admit(absl::string_view name) {

@@ -19,7 +19,7 @@ namespace ftrl {
 namespace {
 
 constexpr absl::string_view kSeparatorHint =
-    " has a comma or another mark; in a table, say what each means with "
+    " has a comma or another separator. In a table, give the separators with "
     "--decimal and --thousands";
 
 bool IsNumberWithSeparators(absl::string_view text) {
@@ -178,7 +178,7 @@ std::string WhyNotValue(absl::string_view text) {
   if (text.empty()) return "the value is missing";
   if (const std::optional<double> number = ParseNumber(text)) {
     return absl::StrCat(Quoted(text), std::isfinite(*number)
-                                          ? " is past the limit of 1e12"
+                                          ? " exceeds the limit of 1e12"
                                           : " is not a finite number");
   }
   if (IsNumberWithSeparators(text) || IsNumberWithMarks(text))
@@ -203,7 +203,7 @@ std::string WhyNotCount(absl::string_view text) {
   return absl::StrCat(
       Quoted(text), " is not a whole number from 0 to 1e12",
       MayMarkThousands(text)
-          ? "; if its point marks thousands, give --thousands . --decimal ,"
+          ? ". If its point separates thousands, give --thousands . --decimal ,"
           : "");
 }
 
@@ -218,7 +218,7 @@ std::string WhyNotLabel(absl::string_view text) {
   if (text.empty()) return "the label is missing";
   return absl::StrCat(
       "the label ", Quoted(text), " is not 0/1, -1/+1, true/false or yes/no",
-      ParseCount(text) ? "; turn a rating or a class into 0 and 1 first, or "
+      ParseCount(text) ? ". Convert a rating or a class to 0 and 1 first, or "
                          "give --clicks and --impressions for a count of clicks"
                        : "");
 }

@@ -101,7 +101,7 @@ class TextParser : public Parser {
       return {"", "the row has a NUL byte, so it is not UTF-8 text"};
     return {
         "",
-        "the row is not UTF-8 text; give --encoding, such as latin1 or cp1252"};
+        "the row is not UTF-8 text. Give --encoding, such as latin1 or cp1252"};
   }
 
   absl::string_view rest_;

@@ -80,18 +80,18 @@ void FeatureRows::Clear() {
 }
 
 std::string TooManyFeatures() {
-  return absl::StrCat("the row is past the limit of ",
+  return absl::StrCat("the row exceeds the limit of ",
                       Counted(kMaxRowFeatures, "feature"));
 }
 
 std::string TooManyKeys() {
-  return absl::StrCat("the rows are past the limit of ",
+  return absl::StrCat("the rows exceed the limit of ",
                       Counted(kMaxFields, "distinct key"),
-                      "; write ids as values, not as keys");
+                      ". Write ids as values, not as keys");
 }
 
 std::string KeyTooLong(absl::string_view key) {
-  return absl::StrCat("the key ", Quoted(key), " is past the limit of ",
+  return absl::StrCat("the key ", Quoted(key), " exceeds the limit of ",
                       Counted(kMaxKeyBytes, "byte"));
 }
 

@@ -214,9 +214,8 @@ absl::StatusOr<TimeFormat> TimeFormat::Named(const std::string& name) {
       (has("Il") && !has("p")) || Printable(name) != name) {
     return UsageError(
         "--time-format must be iso, unix, unix-ms, unix-us, day-first, "
-        "month-first, or a pattern with "
-        "a year, a month and a day and no %Z or %j, such as '%d/%m/%Y %H:%M'; "
-        "%I needs %p");
+        "month-first, or a pattern with a year, a month and a day and no %Z or "
+        "%j, such as '%d/%m/%Y %H:%M'. A pattern with %I also needs %p");
   }
   const bool says_utc = absl::EndsWith(name, "Z") ||
                         absl::StrContains(name, "UTC") ||
@@ -291,18 +290,19 @@ std::string TimeFormat::WhyNot(absl::string_view text) const {
         Quoted(text),
         order_ == DateOrder::kUnknown
             ? " does not show whether its day or its month comes first"
-            : " is not a time in the order of the other dates",
-        "; give --time-format day-first or month-first");
+            : " does not have its day and month in the same order as the other "
+              "dates",
+        ". Give --time-format day-first or month-first");
   if (!name_.empty() && name_ != "iso") {
-    return absl::StrCat(Quoted(text), " is not a time by --time-format ",
-                        Quoted(name_),
-                        micros_per_unit_ > 0 && ParseNumber(text)
-                            ? "; the unit may be unix, unix-ms or unix-us"
-                            : "");
+    return absl::StrCat(
+        Quoted(text), " does not match --time-format ", Quoted(name_),
+        micros_per_unit_ > 0 && ParseNumber(text)
+            ? ". Check the unit, which may be unix, unix-ms or unix-us"
+            : "");
   }
   return absl::StrCat(
       Quoted(text),
-      " is not a time such as 2024-03-14 09:30:00; give --time-format ",
+      " is not a time such as 2024-03-14 09:30:00. Give --time-format ",
       ParseNumber(text)
           ? "unix, unix-ms, unix-us, or a pattern such as %y%m%d%H"
           : "with a pattern such as '%d/%m/%Y %H:%M'");

@@ -75,7 +75,7 @@ absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
     return absl::UnavailableError(
         absl::StrCat("the time zone ", Quoted(name),
                      " cannot be loaded, because this machine has no time zone "
-                     "data; install the package tzdata"));
+                     "data. Install the package tzdata"));
   return UsageError(
       "the time zone ", Quoted(name),
       " is unknown; --time-zone takes a name such as Europe/Berlin");
@@ -148,6 +148,9 @@ std::vector<std::pair<std::string, std::string>> SpellingFlags(
     flags.emplace_back("--thousands", dialect.thousands());
   if (!dialect.escape().empty())
     flags.emplace_back("--escape", dialect.escape());
+  // Given alone, the flag would replace the separators of single columns.
+  if (dialect.multi_separator() != "," && dialect.separators().empty())
+    flags.emplace_back("--multi-separator", dialect.multi_separator());
 
   if (dialect.has_time_format())
     flags.emplace_back("--time-format", dialect.time_format());
@@ -178,7 +181,7 @@ absl::Status ApplyWindow(const InputOptions& options, FileLayout& layout) {
   if (!options.has_since() && !options.has_until()) return absl::OkStatus();
   if (!layout.HasRole(Column::TIME))
     return UsageError(
-        "--since and --until need a column of times, which --time names");
+        "--since and --until need a time column. Name it with --time");
   const auto read = [&](absl::string_view flag, absl::string_view text,
                         int64_t& micros) {
     std::optional<WrittenTime> time = ParseIsoTime(Trim(text));
@@ -186,7 +189,7 @@ absl::Status ApplyWindow(const InputOptions& options, FileLayout& layout) {
     if (!time) {
       return UsageError(flag, " ", Quoted(text),
                         " is not a time such as 2024-03-14 or "
-                        "2024-03-14T09:30, nor one in the --time-format");
+                        "2024-03-14T09:30, and does not match --time-format");
     }
     micros = ZoneClock(layout.time_zone).Place(*time).micros();
     return absl::OkStatus();

@@ -25,7 +25,7 @@ absl::Status CheckPackedRole(const Schema& packed, const Column& needed,
   return DataError("the column ", Quoted(needed.name()), " was packed as ",
                    RoleName(packed_role), ", but is needed as ",
                    RoleName(needed.role()),
-                   "; pack the text again with that role");
+                   ". Pack the original file again with that role");
 }
 
 absl::Status CheckPackedRoles(const Schema& packed, const Schema& run,
@@ -42,7 +42,7 @@ absl::Status CheckPackedRoles(const Schema& packed, const Schema& run,
     return DataError("its hours were packed in the time zone ",
                      Quoted(packed.dialect().time_zone()),
                      ", but are needed in ", Quoted(run.dialect().time_zone()),
-                     "; pack the text again");
+                     ". Pack the original file again");
   }
   if (!packed.open()) return absl::OkStatus();
   // Looking up a glob as if it were a name gives the role of the columns that
@@ -69,7 +69,7 @@ absl::Status CheckPackedFits(const Schema& packed, const Schema& run,
   for (const std::string& glob : packed.ignored_fields()) {
     if (!std::ranges::binary_search(run.ignored_fields(), glob))
       return DataError("it was packed without the fields ", Quoted(glob),
-                       "; pack it again, or give the same --ignore");
+                       ". Pack it again, or give the same --ignore");
   }
   return absl::OkStatus();
 }
@@ -106,8 +106,8 @@ absl::StatusOr<FileLayout> BindFile(const InputState& input,
       !shape.base_margins_beside && !layout.HasRole(Column::BASE_MARGIN) &&
       layout.format != FORMAT_VW)
     return UsageError(
-        "the model learned on top of base margins, and these rows have none; "
-        "give them with --base-margin");
+        "the model was trained with base margins, but these rows have none. "
+        "Give them with --base-margin");
   FTRL_RETURN_IF_ERROR(ApplyWindow(request.options, layout));
   FTRL_ASSIGN_OR_RETURN(layout.keys,
                         FindKeys(request.keys, layout, schema, packed));
@@ -129,8 +129,9 @@ absl::Status LayOutNamedRows(const Schema& schema, FileLayout& layout) {
       std::ranges::count(schema.columns(), Column::BASE_MARGIN,
                          &Column::role) == 0) {
     return UsageError(
-        "the model learned on top of an array of base margins, which single "
-        "rows cannot bring; train it with the base margins as a column");
+        "the model was trained with a separate array of base margins, which "
+        "single rows cannot supply. Train it with the base margins as a "
+        "column");
   }
   layout.sums_unnamed_values = schema.sums_unnamed_values();
   layout.float32_exponents = schema.float32_exponents();

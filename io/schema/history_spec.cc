@@ -53,9 +53,9 @@ absl::Status CheckKeyColumn(const std::string& name, Schema& schema) {
     schema.mutable_columns(index)->set_role(role);
   }
   if (CanBeInKey(schema.columns(index))) return absl::OkStatus();
-  return UsageError("a key needs a column of categories, but the role of ",
-                    Quoted(name), " is ",
-                    RoleName(schema.columns(index).role()));
+  return UsageError(
+      "a history key must be a categorical column, but the role of ",
+      Quoted(name), " is ", RoleName(schema.columns(index).role()));
 }
 
 // Returns the columns of each key that `text` stands for.
@@ -73,8 +73,8 @@ absl::StatusOr<std::vector<Names>> ExpandKey(const std::string& text,
   const Names columns = SplitKey(text);
   if (columns.size() > kMaxKeyColumns ||
       std::set(columns.begin(), columns.end()).size() < columns.size())
-    return UsageError("a key joins up to ", kMaxKeyColumns,
-                      " different columns");
+    return UsageError("a history key can join at most ", kMaxKeyColumns,
+                      " columns, which must all be different");
   for (const std::string& name : columns)
     FTRL_RETURN_IF_ERROR(CheckKeyColumn(name, schema));
   keys.push_back(columns);
@@ -92,7 +92,7 @@ absl::Status SetKeys(const InputOptions& options, Schema& schema) {
       keys[absl::StrJoin(columns, ":")] = columns;
   }
   if (keys.size() > kMaxHistoryKeys)
-    return UsageError("--history is past the limit of ",
+    return UsageError("--history exceeds the limit of ",
                       Counted(kMaxHistoryKeys, "key"));
   HistorySettings& history = *schema.mutable_history();
   history.clear_keys();
@@ -138,8 +138,9 @@ absl::Status IgnoreFields(const InputRequest& request, Schema& schema) {
     for (const absl::string_view part : kHistoryParts) {
       const std::string field = HistoryFieldName(key, part);
       if (std::ranges::count(names, field) > 0)
-        return UsageError("--history gives the field ", Quoted(field),
-                          ", and a column has that name too; rename it");
+        return UsageError(
+            "--history creates a feature called ", Quoted(field),
+            ", but a column already has that name. Rename the column");
       names.push_back(field);
       if (ignored.Matches(field) ||
           std::ranges::count(history.ignored_fields(), field) > 0)
@@ -241,8 +242,9 @@ absl::Status ResolveHistory(const InputRequest& request, Schema& schema) {
     return SetStepAndBits(options, unused);
   }
   if (schema.columns().empty())
-    return UsageError("--history is for tables, and this input is ",
-                      FormatName(schema.dialect().format()));
+    return UsageError(
+        "--history works only on tables with named columns, but this input is ",
+        FormatName(schema.dialect().format()));
   if (!options.history().empty())
     FTRL_RETURN_IF_ERROR(SetKeys(options, schema));
   FTRL_RETURN_IF_ERROR(SetStepAndBits(options, *schema.mutable_history()));
@@ -258,7 +260,8 @@ absl::Status ResolveHistory(const InputRequest& request, Schema& schema) {
   } else if (request.labels == Labels::kRequired &&
              FindRole(schema, Column::TIME) == nullptr) {
     return UsageError(
-        "--history needs the time of each row; name its column with --time");
+        "--history needs the time of each row. Name the time column with "
+        "--time");
   }
   return absl::OkStatus();
 }

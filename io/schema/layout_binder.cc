@@ -71,8 +71,8 @@ absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& memory) {
   if (label == nullptr || label->name() != shape.names.back() ||
       input_.Find(Column::IMPRESSIONS) != nullptr)
     return UsageError(
-        "labels beside a table need a name of their own from --label, and "
-        "cannot go with --impressions");
+        "labels that are passed separately from the table need a --label name "
+        "that no column has, and cannot be used with --impressions");
   return layout;
 }
 
@@ -140,16 +140,17 @@ bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head) {
   if (kind == LineKind::kContent && !asked) {
     if (title_warning_.empty())
       title_warning_ = absl::StrCat(
-          file, " has no title there, so the model's --skip-lines stops at ",
-          line, "; give --skip-lines to say how many lines are no rows");
+          file,
+          " has fewer title lines than the model's --skip-lines, so reading "
+          "starts at ",
+          line, ". Give --skip-lines to set how many lines to skip");
     return false;
   }
   if (kind == (asked ? LineKind::kContent : LineKind::kUnclear) &&
       title_warning_.empty())
     title_warning_ = absl::StrCat(
-        file, ": ", asked ? "" : "the model's ", "--skip-lines passes over ",
-        line,
-        ", which may be a row; give --skip-lines 0 for a file with no title");
+        file, ": ", asked ? "" : "the model's ", "--skip-lines skips ", line,
+        ", which may be a row. Give --skip-lines 0 for a file with no title");
   return true;
 }
 
@@ -187,24 +188,24 @@ std::vector<std::string> LayoutBinder::Warnings() const {
         {asked.has_escape(), "--escape"},
         {asked.has_quotes(), asked.quotes() ? "--quotes" : "--no-quotes"}}) {
     warn_if(given && !has_text_table_, flag,
-            "the input is not a table in text");
+            "the input is not delimited text, such as CSV");
   }
   for (const auto& [given, flag] :
        {std::pair(!asked.missing().empty(), "--missing"),
         {asked.has_decimal(), "--decimal"},
         {asked.has_thousands(), "--thousands"}}) {
     warn_if(given && !has_unpacked_, flag,
-            "cells were read when they were packed");
+            "the values were already parsed when the file was packed");
   }
   const bool timed = input_.Find(Column::TIME) != nullptr;
   warn_if(asked.has_time_format() && !timed, "--time-format",
-          "no column is under --time");
+          "there is no --time column");
   warn_if((options.has_history_step() || options.has_history_bits()) &&
               !(*input_.schema)->has_history(),
           options.has_history_step() ? "--history-step" : "--history-bits",
           "there is no --history");
   warn_if(asked.has_time_zone() && !timed, "--time-zone",
-          "no column is under --time");
+          "there is no --time column");
   warn_if(asked.partition_columns() && !has_folders_, "--partition-columns",
           "no folder named key=value has a key that the files lack");
   warn_if(asked.has_encoding() && !has_text_, "--encoding",
@@ -214,8 +215,9 @@ std::vector<std::string> LayoutBinder::Warnings() const {
   warn_if(asked.has_multi_separator() &&
               (!has_unpacked_ || input_.Find(Column::MULTI) == nullptr),
           "--multi-separator",
-          has_unpacked_ ? "no column is under --multi"
-                        : "lists were split when they were packed");
+          has_unpacked_
+              ? "there is no --multi column"
+              : "the lists were already split when the file was packed");
   return warnings;
 }
 

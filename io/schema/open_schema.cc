@@ -72,10 +72,11 @@ absl::Status ReviseRoleGlobs(const InputOptions& options, Schema& schema) {
     if (old == role_flag.role) continue;
     if (role_flag.role != Column::IGNORED &&
         !added.Matches(role_flag.pattern)) {
-      return UsageError(role_flag.flag, " contradicts the stored role of ",
-                        Quoted(role_flag.pattern), ", which is ", RoleName(old),
-                        "; roles cannot change, but a key that is new may have "
-                        "one with --add-columns");
+      return UsageError(
+          role_flag.flag, " contradicts the stored role of ",
+          Quoted(role_flag.pattern), ", which is ", RoleName(old),
+          ". The roles in a model cannot change, but you can give a role to a "
+          "new key if you also name it in --add-columns");
     }
     revised.push_back(AsGlob(role_flag));
   }

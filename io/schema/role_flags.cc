@@ -59,10 +59,11 @@ ColumnMatcher::ColumnMatcher(const std::vector<std::string>& names)
 absl::Status ColumnMatcher::CheckMatches(absl::string_view flag,
                                          const std::string& pattern) const {
   if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
-  return UsageError(
-      flag, " ", Quoted(pattern), " matches no column",
-      DidYouMean(pattern, names_), "; the columns are ", ShortList(names_),
-      "; if that line is a title above the header, give --skip-lines");
+  return UsageError(flag, " ", Quoted(pattern), " matches no column",
+                    DidYouMean(pattern, names_), ". The columns are ",
+                    ShortList(names_),
+                    ". If those names come from a title line above the header, "
+                    "give --skip-lines");
 }
 
 RoleFlags::RoleFlags(const InputOptions& options) : all_(RoleFlagsOf(options)) {
@@ -92,10 +93,10 @@ absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {
         role_flag.role != Column::IGNORED &&
         role_flag.role != Column::CATEGORY) {
       if (IsGlob(role_flag.pattern)) continue;
-      return UsageError(
-          Quoted(name),
-          " is a category that --time gives, so it cannot be under ",
-          role_flag.flag);
+      return UsageError(Quoted(name),
+                        " is a category that is derived from --time, so it "
+                        "cannot be given to ",
+                        role_flag.flag);
     }
     if (best == nullptr || role_flag.Strength() > best->Strength()) {
       best = &role_flag;
@@ -106,8 +107,9 @@ absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {
     }
   }
   if (conflict == nullptr) return best;
-  return UsageError("the column ", Quoted(name), " is under both ", best->flag,
-                    " and ", conflict->flag);
+  return UsageError("the column ", Quoted(name), " is named in both ",
+                    best->flag, " and ", conflict->flag,
+                    ". Give it only one role");
 }
 
 bool RoleFlags::Reassigns(const Column& column) const {

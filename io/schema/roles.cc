@@ -36,15 +36,16 @@ absl::Status PickLabel(Labels labels, Schema& schema,
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag,
                           role_flags.On(schema.columns(0)));
     if (role_flag != nullptr && !IsGlob(role_flag->pattern)) {
-      return UsageError("the first column is under ", role_flag->flag,
-                        ", so name the label with --label");
+      return UsageError(
+          "the first column would be the label, but it is named in ",
+          role_flag->flag, ". Name the label with --label");
     }
     found.push_back(schema.mutable_columns(0));
   }
   if (found.size() > 1) {
     return UsageError("both ", Quoted(found[0]->name()), " and ",
                       Quoted(found[1]->name()),
-                      " could be the label; choose one with --label");
+                      " could be the label. Choose one with --label");
   }
   if (!found.empty()) found[0]->set_role(Column::LABEL);
   if (!found.empty() || labels != Labels::kRequired) return absl::OkStatus();
@@ -58,9 +59,9 @@ absl::Status PickLabel(Labels labels, Schema& schema,
       "no column is called label, click, clicked, target or y. The first line "
       "has ",
       ShortList(ColumnNames(schema)),
-      ". Name the label with --label; for a title above the header, give "
-      "--skip-lines; for a file with no header, give --no-header or --format "
-      "criteo");
+      ". Name the label with --label. If there is a title above the header, "
+      "give --skip-lines. If the file has no header, give --no-header or "
+      "--format criteo");
 }
 
 // With history, --ignore may name its fields, so ResolveHistory checks that
@@ -74,9 +75,9 @@ absl::Status CheckFlagsMatch(const InputRequest& request, const Names& names,
 
 std::string EncodingHint(const Schema& schema) {
   const Dialect& dialect = schema.dialect();
-  return dialect.has_encoding()
-             ? "; the text is read by --encoding " + Quoted(dialect.encoding())
-             : "";
+  return dialect.has_encoding() ? ". The text was decoded with --encoding " +
+                                      Quoted(dialect.encoding())
+                                : "";
 }
 
 // Returns whether a row may name this column although the file does not list
@@ -105,8 +106,8 @@ absl::Status ReviseColumn(const RoleFlag& role_flag, bool ignored, bool added,
                     " contradicts the stored role of the column ",
                     Quoted(column.name()), ", which is ", RoleName(old),
                     IsSingular(role_flag.role)
-                        ? "; to stop using it as a feature, add --ignore"
-                        : "; roles cannot change");
+                        ? ". To stop using it as a feature, add --ignore"
+                        : ". The roles in a model cannot change");
 }
 
 // Marks a numeric column that holds lists. A file's own role for a column is
@@ -149,7 +150,8 @@ absl::Status CheckInputOptions(const InputOptions& options) {
   if (options.has_clicks() != options.has_impressions() ||
       (options.has_clicks() && options.has_label())) {
     return UsageError(
-        "--clicks and --impressions go together, in place of --label");
+        "--clicks and --impressions must be given together, and without "
+        "--label");
   }
   if (!(options.presampled_negatives() >= kMinSamplingRate &&
         options.presampled_negatives() <= 1)) {
@@ -158,7 +160,8 @@ absl::Status CheckInputOptions(const InputOptions& options) {
   }
   for (const RoleFlag& role_flag : RoleFlagsOf(options)) {
     if (IsSingular(role_flag.role) && IsGlob(role_flag.pattern)) {
-      return UsageError(role_flag.flag, " names one column, so it takes no *");
+      return UsageError(role_flag.flag,
+                        " names one column, so it cannot contain *");
     }
   }
   return absl::OkStatus();
@@ -254,7 +257,7 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
   MarkLenient(options, schema);
   if (request.labels == Labels::kRequired &&
       FindRole(schema, Column::LABEL) == nullptr) {
-    return UsageError("the rows have no label column");
+    return UsageError("the rows have no label column. Name it with --label");
   }
   return absl::OkStatus();
 }
@@ -275,8 +278,9 @@ absl::Status ApplyFieldOptions(const InputOptions& options, Schema& schema) {
   if (!options.columns().empty()) flag = "--columns";
   if (dialect.has_delimiter()) flag = "--delimiter";
   if (!flag.empty()) {
-    return UsageError(flag, " is for tables, and this input is ",
-                      FormatName(schema.dialect().format()));
+    return UsageError(
+        flag, " works only on tables with named columns, but this input is ",
+        FormatName(schema.dialect().format()));
   }
   auto& ignored = *schema.mutable_ignored_fields();
   for (const std::string& item : options.ignore())
@@ -303,8 +307,8 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
     if (role == Column::LABEL && uses_labels) {
       return DataError("the label column ", Quoted(column.name()),
                        " is missing", DidYouMean(column.name(), names),
-                       "; name it with --label, or give --skip-lines for a "
-                       "title above the header",
+                       ". Name it with --label, or give --skip-lines if there "
+                       "is a title above the header",
                        EncodingHint(schema));
     }
     if (column.source() == Column::MAP) continue;
@@ -322,14 +326,15 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
     }
   }
   if (!missing.empty()) {
-    return DataError(missing.size() == 1 ? "the column " : "the columns ",
-                     ShortList(missing), missing.size() == 1 ? " is" : " are",
-                     " missing", DidYouMean(missing[0], names),
-                     "; give --ignore to do without",
-                     names.size() < 2 || missing.size() > names.size()
-                         ? ", or --skip-lines for a title above the header"
-                         : "",
-                     EncodingHint(schema));
+    return DataError(
+        missing.size() == 1 ? "the column " : "the columns ",
+        ShortList(missing), missing.size() == 1 ? " is" : " are", " missing",
+        DidYouMean(missing[0], names),
+        ". To continue without a column, name it in --ignore",
+        names.size() < 2 || missing.size() > names.size()
+            ? ". If there is a title above the header, give --skip-lines"
+            : "",
+        EncodingHint(schema));
   }
   const LateRoles late = RolesInRun(request, schema);
   const GlobList lenient = LenientColumns(schema);

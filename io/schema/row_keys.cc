@@ -17,9 +17,10 @@ namespace {
 using Kind = KeySource::Kind;
 
 absl::Status NotPacked(const std::string& name) {
-  return UsageError("the text of ", Quoted(name),
-                    " was not packed; pack again with --group for it, or with "
-                    "--names if the model uses it as categories");
+  return UsageError(
+      "the text of ", Quoted(name),
+      " is not stored in the packed file. Pack it again with that column in "
+      "--group, or with --names if the model uses it as categories");
 }
 
 absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
@@ -46,7 +47,7 @@ absl::StatusOr<KeySource> FindColumnKey(const std::string& name,
     return KeySource{Kind::kField, 0, name};
   if (cell == names.size()) {
     return UsageError("no column is called ", Quoted(name),
-                      DidYouMean(name, names), "; the columns are ",
+                      DidYouMean(name, names), ". The columns are ",
                       ShortList(names));
   }
   if (packed == nullptr) return KeySource{Kind::kCell, cell};

@@ -48,8 +48,9 @@ void AddFolderColumns(const InputState& input, FileShape& shape,
   }
   if (!left_out.empty() && !input.schema)
     shape.notes.push_back(
-        absl::StrCat("the names of folders are left out: ", ShortList(left_out),
-                     "; --partition-columns makes them columns"));
+        absl::StrCat("these partition keys in folder names are not used: ",
+                     ShortList(left_out),
+                     ". Give --partition-columns to read them as columns"));
 }
 
 void AddTimeColumns(const std::string& time, FileColumns& file) {
@@ -120,7 +121,7 @@ absl::StatusOr<FileColumns> ListColumns(const InputState& input,
   for (const std::string& name : shape.names) {
     if (!name.empty() && !seen.insert(name).second)
       return DataError("two columns are called ", Quoted(name),
-                       "; rename one, or for a file with no header give "
+                       ". Rename one. If the file has no header, give "
                        "--no-header or --format criteo");
     Column& column = AddColumn(name, file);
     if (std::ranges::count(shape.maps, name) > 0)

@@ -93,9 +93,9 @@ absl::StatusOr<Format> FormatUnderSchema(const InputState& input, Format named,
     return named;
   if (named == kNoFormat || SameFamily(named, format)) return format;
   return DataError(
-      "its name says ", FormatName(named), ", but ",
+      "its file name suggests ", FormatName(named), ", but ",
       input.request.stored ? "the model was trained on " : "the first file is ",
-      FormatName(format), "; give --format to say what it is");
+      FormatName(format), ". Give --format to say what it is");
 }
 
 // `named` is the format that the file's name suggests, if any.
@@ -109,7 +109,7 @@ absl::StatusOr<Format> ChooseFormat(const InputState& input, Format named,
   if (LooksLikeHive(FirstLine(head))) {
     if (input.dialect.has_delimiter()) return kTableFormat;
     return UsageError(
-        "this looks like Hive's text; give --delimiter '\\x01' "
+        "this looks like a Hive text file. Give --delimiter '\\x01' "
         "--multi-separator '\\x02' --missing '\\N', and --columns or "
         "--no-header");
   }
@@ -126,11 +126,11 @@ absl::StatusOr<Format> ChooseFormat(const InputState& input, Format named,
   }
   if (seen == kNoFormat && input.dialect.has_delimiter()) seen = kTableFormat;
   if (seen == kNoFormat)
-    return UsageError("the format is unclear from the first line, ",
-                      Quoted(FirstLine(head)),
-                      "; give --format, or --skip-lines for a title");
+    return UsageError(
+        "the format is unclear from the first line, ", Quoted(FirstLine(head)),
+        ". Give --format, or --skip-lines if that line is a title");
   notes.push_back(absl::StrCat("the first line looks like ", FormatName(seen),
-                               "; give --format if it is not"));
+                               ". If that is wrong, give --format"));
   return seen;
 }
 
@@ -163,9 +163,9 @@ absl::StatusOr<Names> NameColumns(const InputState& input, Format format,
   return DataError("the first row has ", Counted(count, "cell"), ", but ",
                    WithCommas(names.size()), " columns are expected",
                    count + 1 == names.size() && label != nullptr
-                       ? "; is the label missing?"
-                       : "; name them with --columns, or give "
-                         "--skip-lines for a title");
+                       ? ". Is the label missing?"
+                       : ". Name them with --columns, or give --skip-lines if "
+                         "that row is a title");
 }
 
 // Sets the names of a table that is expected to have no header, unless its
@@ -211,10 +211,10 @@ absl::Status SniffTable(const InputState& input, Format named,
       cells.Split(head, layout.delimiter, layout.quotes, layout.escape);
   if (cells.fault() == Cells::Fault::kUnclosedQuote)
     return absl::OutOfRangeError(
-        "a quote in the first row is never closed; if quotes are plain text "
+        "a quote in the first row is never closed. If quotes are plain text "
         "here, give --no-quotes");
   if (cells.size() > kMaxRowFeatures)
-    return DataError("the first row is past the limit of ",
+    return DataError("the first row exceeds the limit of ",
                      Counted(kMaxRowFeatures, "column"));
   for (size_t i = 0; i < cells.size(); ++i)
     shape.names.push_back(ColumnName(cells[i]));
@@ -224,7 +224,7 @@ absl::Status SniffTable(const InputState& input, Format named,
   if (layout.has_header) shape.header_bytes = row_bytes;
   if (IsUtf8Text(head.substr(0, shape.header_bytes))) return absl::OkStatus();
   return DataError(
-      "the header is not UTF-8 text; give --encoding, such as latin1 or "
+      "the header is not UTF-8 text. Give --encoding, such as latin1 or "
       "cp1252");
 }
 
@@ -361,7 +361,7 @@ absl::StatusOr<FileShape> SniffText(const InputState& input,
   shape.layout.whole_rows = InfoOf(format).whole_rows;
   shape.layout.make_parser = InfoOf(format).make_parser;
   if (shape.layout.make_parser == nullptr)
-    return UsageError("the format is unknown; give --format");
+    return UsageError("the format is unknown. Give --format");
 
   if (IsTable(format)) {
     shape.folders = PartitionsOf(path);
@@ -379,15 +379,16 @@ absl::StatusOr<FileShape> SniffPacked(const InputState& input,
   if (header.hash_rule() != kHashRule) return NewerReleaseError();
   if (input.request.needs_names && !header.has_names())
     return UsageError(
-        "this needs the names of features, and the file was packed without "
-        "--names");
+        "feature names are needed, but the file was packed without them. Pack "
+        "it again with --names");
   const Schema& packed = header.schema();
   const Format format = packed.dialect().format();
   if (!SameFamily(format, ExpectedFormat(input, format)))
     return DataError("it was packed from ", FormatName(format),
-                     ", but the model or the first file is of another format; "
-                     "give --format ",
-                     FormatName(format), " if the features agree");
+                     ", but the model or the first file has a different "
+                     "format. Give --format ",
+                     FormatName(format),
+                     " if both name their features in the same way");
 
   FileShape shape = ShapeFor(format);
   shape.layout.packed = true;
@@ -403,10 +404,10 @@ absl::StatusOr<FileShape> SniffMemory(const InputState& input,
   const Format format = memory.is_table ? kTableFormat : kMatrixFormat;
   const Format expected = ExpectedFormat(input, format);
   if (!SameFamily(format, expected))
-    return DataError("it is read as ", FormatName(format),
-                     " would be, but the model or --format says ",
-                     FormatName(expected), "; give --format ",
-                     FormatName(format), " if the features agree");
+    return DataError("this data in memory is treated as ", FormatName(format),
+                     ", but the model or --format says ", FormatName(expected),
+                     ". Give --format ", FormatName(format),
+                     " if both name their features in the same way");
 
   FileShape shape = ShapeFor(format);
   shape.layout.has_header = true;
@@ -427,7 +428,7 @@ absl::StatusOr<FileShape> SniffMemory(const InputState& input,
   if (std::ranges::count(shape.names, label) > 0)
     return UsageError(
         "it has the label column ", Quoted(label),
-        ", and labels were given beside it; leave out one or the other");
+        ", but labels were also passed separately. Give only one of the two");
   shape.names.push_back(label);
   return shape;
 }

@@ -31,8 +31,8 @@ absl::string_view WithHeader(const Buffer<char>& bytes, size_t offset) {
 
 absl::Status TemporaryFileError(const absl::Status& cause) {
   return WithContext(
-      "cannot keep the shuffled rows in a temporary file; set TMPDIR to a "
-      "folder with room for them",
+      "cannot keep the shuffled rows in a temporary file (set TMPDIR to a "
+      "folder with room for them)",
       cause);
 }
 

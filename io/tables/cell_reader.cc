@@ -93,9 +93,9 @@ std::optional<uint32_t> CellReader::FindCell(const std::string& name) {
   const std::optional<uint32_t> cell = FindColumn(name);
   if (!cell || *cell < layout_.cells || *cell >= layout_.columns.size())
     return cell;
-  fault_ = {"",
-            absl::StrCat("the key ", Quoted(name),
-                         " is also a column that a folder or the time gives")};
+  fault_ = {"", absl::StrCat("the key ", Quoted(name),
+                             " is also the name of a column that comes from a "
+                             "partition folder or from --time")};
   return std::nullopt;
 }
 
@@ -162,7 +162,7 @@ std::optional<double> CellReader::ReadCount(uint32_t cell,
     Fail(cell, absl::StrCat(Quoted(text), " may be ",
                             WithCommas(static_cast<uint64_t>(*count) * 1000),
                             " or ", *count,
-                            "; give --thousands . --decimal , for the first, "
+                            ". Give --thousands . --decimal , for the first, "
                             "or --decimal . for the second"));
     return std::nullopt;
   }

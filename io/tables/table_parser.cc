@@ -36,11 +36,12 @@ std::string EscapeHint(absl::string_view row, const FileLayout& layout) {
   };
   if (layout.escape != 0) {
     return absl::StrContains(row, std::string{layout.escape, '\n'})
-               ? "; --escape joins this line to the next"
+               ? ". It ends with the --escape character, which joins it to the "
+                 "next line"
                : "";
   }
   return (has('"') || has(layout.delimiter) || has('\n'))
-             ? "; if a backslash escapes what follows it, give --escape '\\'"
+             ? ". If a backslash escapes what follows it, give --escape '\\'"
              : "";
 }
 
@@ -234,14 +235,14 @@ void TableParser::ParseRowSlowly(RowBatch& batch, FeatureRows& features) {
                       : spans_lines ? "a quote runs into other rows"
                                     : "text follows a closing quote",
                       EscapeHint(text, layout_),
-                      "; if quotes are plain text here, give --no-quotes"),
+                      ". If quotes are plain text here, give --no-quotes"),
          unclosed || spans_lines},
         batch, features);
   } else if (spans_lines && LooksLikeSeveralRows(text)) {
     AddBadRow({"",
                absl::StrCat("a quoted cell runs over ", Counted(lines, "line"),
                             " that look like rows of their own. If quotes are "
-                            "plain text here, give --no-quotes; if the cell "
+                            "plain text here, give --no-quotes. If the cell "
                             "really holds those lines, give --quotes"),
                true},
               batch, features);
@@ -281,8 +282,8 @@ void TableParser::AddRowSlowly(absl::string_view text, RowBatch& batch,
   }
   if (IsHeader(cells_)) {
     return AddBadRow({"",
-                      "the row repeats the header; name the files one by one "
-                      "instead of joining them"},
+                      "the row repeats the header. Give each file as a "
+                      "separate input instead of joining them"},
                      batch, features);
   }
   reader_.SetId(cells_, batch);

@@ -57,11 +57,11 @@ class LibsvmParser final : public TokenParser {
         return Fail(tokens.ColumnOf(first),
                     absl::StrCat(Quoted(tokens.WithColons(first)), " is not ",
                                  has_fields_ ? "field:" : "",
-                                 "index:value; check --format"));
+                                 "index:value. Check --format"));
       };
       if (tokens.separator() == '|' && !in_comment) {
         return Fail(tokens.ColumnOf(first) + first.size(),
-                    "the row has a |, as VW text does; check --format");
+                    "the row has a |, as VW text does. Check --format");
       }
       if (tokens.separator() != ':' || in_comment) {
         if (first.empty()) continue;
@@ -75,7 +75,7 @@ class LibsvmParser final : public TokenParser {
       if (blank && needs_label_) {
         if (!ParseLabel(first)) return Fail(1, "the row has no label");
         return Fail(1,
-                    absl::StrCat("the row has no label; ", kLabelWeightRemedy));
+                    absl::StrCat("the row has no label. ", kLabelWeightRemedy));
       }
       blank = false;
       absl::string_view field = first.substr(0, 0);

@@ -30,8 +30,8 @@ enum class Likelihood : uint8_t { kNo, kMaybe, kYes };
 Likelihood HasLabelWeights(absl::string_view lines);
 
 inline constexpr absl::string_view kLabelWeightRemedy =
-    "XGBoost's label:weight is not read: write the label alone, or use VW text "
-    "or a table, which have weights";
+    "XGBoost's label:weight syntax is not supported. Write the label alone, or "
+    "use VW text or a table, which have weights";
 
 }  // namespace ftrl
 

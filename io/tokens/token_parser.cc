@@ -75,7 +75,7 @@ void TokenParser::Parse(size_t max_rows, RowBatch& batch,
     } else if (fields_.size() > fields_counted_ && !CountFields()) {
       outcome = Outcome::kBad;
       fault_ = {"",
-                absl::StrCat("the input is past the limit of ",
+                absl::StrCat("the input exceeds the limit of ",
                              Counted(kMaxFields, "field")),
                 true};
     }

@@ -45,9 +45,11 @@ class VwParser final : public TokenParser {
       const size_t column = tokens.ColumnOf(word);
       if (!tag.empty() ||
           (numbers == 3 && word[0] != '\'' && tokens.separator() != '|')) {
-        return Fail(column, absl::StrCat(Quoted(word),
-                                         " follows the label, importance, "
-                                         "base margin and tag"));
+        return Fail(
+            column,
+            absl::StrCat(Quoted(word),
+                         " is unexpected: only a label, an importance, a base "
+                         "margin and a tag may come before the first |"));
       }
       if (word[0] == '\'' || tokens.separator() == '|') {
         tag = absl::StripPrefix(word, "'");
@@ -72,9 +74,11 @@ class VwParser final : public TokenParser {
     }
     if (numbers > 0 || !needs_label_) return Outcome::kRow;
     if (!ParseLabel(tag)) return Fail(1, "the row has no label");
-    return Fail(1, absl::StrCat("the row has no label: ", Quoted(tag),
-                                " touches the |, which makes it a tag; put a "
-                                "space between them"));
+    return Fail(
+        1,
+        absl::StrCat(
+            "the row has no label: ", Quoted(tag),
+            " touches the |, which makes it a tag. Put a space between them"));
   }
 
   // Vowpal Wabbit ignores everything before a tab in the label section, such as

@@ -61,7 +61,7 @@ def test_a_delta_table_gives_its_live_rows_in_the_order_of_their_commits():
     expected = fingerprint(DAYS[:2] + DAYS[3:])
     assert fingerprint("delta") == expected
     assert command("train delta --bits 16 --l1 0 --ignore id", PACKAGED)["fingerprint"] == expected
-    with pytest.raises(ValueError, match="is not a live file"):
+    with pytest.raises(ValueError, match="is not part of the current version"):
         fingerprint(list(Path("delta").glob("*.parquet")))
     assert "delta extra" in run([NATIVE, "train", "delta"], 1).stderr
 

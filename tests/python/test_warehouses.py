@@ -211,5 +211,5 @@ def test_the_options_last_through_partial_fit_and_a_file(events):
 def test_missing_time_zone_data_is_named(clicks):
     Path("t.csv").write_text("y,at\n1,2024-03-14\n")
     line = [NATIVE, "train", "t.csv", "--time=at", "--time-zone=Europe/Oslo"]
-    assert "install the package tzdata" in run(line, 1, env={"TZDIR": "absent"}).stderr
+    assert "Install the package tzdata" in run(line, 1, env={"TZDIR": "absent"}).stderr
     assert "is unknown" in run([*line[:-1], "--time-zone=Europe/Olso"], 2).stderr

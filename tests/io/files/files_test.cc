@@ -147,7 +147,7 @@ TEST(LimitsTest, AnEndlessRowIsRefusedAfterTheLimit) {
         flow = reader.Next(4096, block);
     } while (flow.ok());
     EXPECT_THAT(std::string(flow.status().message()),
-                HasSubstr("past the limit of 64 MiB"));
+                HasSubstr("exceeds the limit of 64 MiB"));
     EXPECT_LE(source.file_offset(), kMaxRowBytes + 100);
   }
 }
@@ -177,7 +177,7 @@ TEST_F(FilesTest, APackedFileKeepsIdsWeightsAndRoles) {
   Ok("pack -o t.pack --names " + rows + roles);
   Ok("pack t.pack -o again.pack --names");
   EXPECT_THAT(UsageErrorOf("train t.pack --numeric price"),
-              HasSubstr("roles cannot change"));
+              HasSubstr("roles in a model cannot change"));
   EXPECT_EQ(Trained("again.pack -o m"), Trained(rows + roles));
   Ok("predict m t.pack -o packed");
   Ok("predict m -o text " + rows);
@@ -185,7 +185,7 @@ TEST_F(FilesTest, APackedFileKeepsIdsWeightsAndRoles) {
   Ok("pack -o bare.pack --id id " + rows);
   EXPECT_THAT(Error("eval m bare.pack"), HasSubstr("was packed as category"));
   EXPECT_THAT(Error("pack bare.pack -o x --names"),
-              HasSubstr("without --names"));
+              HasSubstr("Pack it again with --names"));
 }
 
 TEST_F(FilesTest, APackedRowWithNoLabelIsForPredictOnly) {

@@ -73,7 +73,7 @@ TEST_F(OutputsTest, LinksAreFollowedEvenToNothing) {
   }
   fs::remove("far");
   EXPECT_THAT(UsageErrorOf("train t.csv -o link --predictions far"),
-              HasSubstr("is also -o"));
+              HasSubstr("is also used as -o"));
 
   fs::create_symlink("loop", "loop");
   EXPECT_FALSE(Write("loop", "x").ok());
@@ -129,7 +129,7 @@ TEST_F(OutputsTest, WithoutLocksTwoRunsStillWriteWholeFiles) {
 
   disk_ = &disk;
   EXPECT_THAT(Ok("train t.csv -o n --checkpoint c").warnings,
-              HasSubstr("no locks"));
+              HasSubstr("does not support locks"));
 }
 
 TEST_F(OutputsTest, AFinishedModelOutlivesAnyFailedRename) {
@@ -173,7 +173,7 @@ TEST_F(OutputsTest, NoFileThatARunReadsMayBeWritten) {
   const int appending = open("t.csv", O_WRONLY | O_APPEND);
   EXPECT_THAT(
       UsageErrorOf(absl::StrCat("predict m t.csv -o /dev/fd/", appending)),
-      HasSubstr("is also an input"));
+      HasSubstr("is also used as an input"));
   close(appending);
   const int reading = open("v.csv", O_RDONLY);
   EXPECT_THAT(

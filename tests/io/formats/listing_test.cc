@@ -47,8 +47,9 @@ TEST_F(ListingTest, NoRowsAreReadTwice) {
            {"d/x.pack", ReadFile("p")},
            {"d/x.csv.pack", ReadFile("p")}}) {
     WriteFile(copy, bytes);
-    EXPECT_THAT(Error("train d"), HasSubstr("lies beside")) << copy;
-    EXPECT_THAT(Error("train d/x.csv " + copy), HasSubstr("lies beside"))
+    EXPECT_THAT(Error("train d"), HasSubstr("looks like a copy of")) << copy;
+    EXPECT_THAT(Error("train d/x.csv " + copy),
+                HasSubstr("looks like a copy of"))
         << copy;
     std::filesystem::remove(copy);
   }
@@ -97,7 +98,8 @@ TEST_F(ListingTest, OnlyLiveFilesAreKeptInTheOrderOfTheirCommits) {
   EXPECT_EQ(kept({"first", "t", "last"}), "first t/z t/g=1/b t/a last ");
   EXPECT_EQ(kept({"t/a", "t/z"}), "t/z t/a ");
   EXPECT_EQ(kept({"t/g=1"}), "t/g=1/b ");
-  EXPECT_THAT(kept({"t/a", "t/dead"}), HasSubstr("t/dead is not a live file"));
+  EXPECT_THAT(kept({"t/a", "t/dead"}),
+              HasSubstr("t/dead is not part of the current version"));
 }
 
 TEST_F(ListingTest, TheLimitOnKeysIsOnAllThreadsTogether) {

@@ -145,7 +145,7 @@ TEST_F(JsonTest, BadRowsAreLocatedAndMayBeSkipped) {
            {R"({"y":1,"n":"x"})", "column 'n': 'x'"},
            {R"({"y":1,"n":{"a":1}})", "column 'n': it holds an object"},
            {"{\"y\":1,\"c\":\"\xE9\"}", "--encoding"},
-           {R"({"y":1,"c":)" + deep + "}", "past the limit of 32"}}) {
+           {R"({"y":1,"c":)" + deep + "}", "exceeds the limit of 32"}}) {
     EXPECT_THAT(Refusal("t.jsonl", absl::StrCat(good, row, "\n", good),
                         "--numeric n --ignore i"),
                 AllOf(HasSubstr("t.jsonl, line 2"), HasSubstr(message)))

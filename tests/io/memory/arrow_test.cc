@@ -592,7 +592,7 @@ TEST_F(ArrowTest, SparkVectorsAreListsOfNumbers) {
   for (const CellIds& indices :
        {CellIds{1}, CellIds{1, 2, 3}, CellIds{1, -4}}) {
     EXPECT_THAT(ErrorOfRows(StreamOf({BatchWith(SparkVectors(indices))})),
-                HasSubstr("the vector's indices do not fit its values"));
+                HasSubstr("the vector's indices do not match its values"));
   }
 }
 
@@ -668,8 +668,9 @@ TEST_F(ArrowTest, UnsupportedTypesAreRefusedUnlessIgnored) {
       {ListArray("+l", {1}, list), "lists within lists"},
       {ListArray("+l", {1}, map), "maps within lists"},
       {ListArray("+m", {1}, MapEntries(word, list)),
-       "maps within lists, or of more than plain values"},
-      {ArrowData{"+s", 1, {std::string()}}, "empty or too deep structs"},
+       "maps within lists, or maps of nested values"},
+      {ArrowData{"+s", 1, {std::string()}},
+       "structs that are empty or nested too deeply"},
       {parent("+us:0", {RawBytes(int8_t{0})}, {word}), "unions"},
       {parent("+r", {}, {LeafArray("i", {one}), word}), "the Arrow type '+r'"},
       {parent("+vl", {"", RawBytes(int32_t{0}), one}, {word}),
@@ -726,8 +727,9 @@ TEST_F(ArrowTest, AStreamThatIsNotATableOfRowsIsRefused) {
               HasSubstr("no rows"));
   EXPECT_THAT(ErrorOfRows(StreamOf({batch, WithNulls(batch, {false, true})})),
               HasSubstr("row 4 is null"));
-  EXPECT_THAT(ErrorOfRows(StreamOf({batch, StructArray({words})})),
-              HasSubstr("a batch has other columns than its stream"));
+  EXPECT_THAT(
+      ErrorOfRows(StreamOf({batch, StructArray({words})})),
+      HasSubstr("a batch has different columns from the schema of its stream"));
 }
 
 TEST_F(ArrowTest, AStreamThatFailsGivesItsOwnMessage) {
@@ -822,8 +824,10 @@ TEST_F(MatrixTest, BadMatricesAreRefused) {
                            &index};
     return ErrorOfRows(WithLabels(matrix, labels));
   };
-  EXPECT_THAT(error({0, 1, 0}, 0, 1, {1, 0}), HasSubstr("offsets must rise"));
-  EXPECT_THAT(error({-1, 0}, 0, 1, {1}), HasSubstr("offsets must rise"));
+  EXPECT_THAT(error({0, 1, 0}, 0, 1, {1, 0}),
+              HasSubstr("offsets must not be negative or decrease"));
+  EXPECT_THAT(error({-1, 0}, 0, 1, {1}),
+              HasSubstr("offsets must not be negative or decrease"));
   EXPECT_THAT(error({0, 1}, -3, 1, {1}),
               HasSubstr("index -3: an index cannot be negative"));
   EXPECT_THAT(error({0, 1}, 0, INFINITY, {1}),
@@ -833,7 +837,7 @@ TEST_F(MatrixTest, BadMatricesAreRefused) {
               HasSubstr("it has 1 row, but 2 labels"));
   const float value = 1;
   EXPECT_THAT(ErrorOfRows(MatrixInput({1, 1, &value}, {})),
-              HasSubstr("it needs labels"));
+              HasSubstr("it has no labels"));
 }
 
 }  // namespace

@@ -165,7 +165,7 @@ TEST_F(TimeTest, AWindowIsAsASplitFileAndIsNotStored) {
     EXPECT_EQ(Ok("predict m -o p --since 2024-03-21 " + file).summary.rows,
               104);
     EXPECT_THAT(Error("eval m --since 2030-01-01 " + file),
-                HasSubstr("no rows to evaluate within --since"));
+                HasSubstr("no rows to evaluate in the range of --since"));
   }
   const std::string resumable =
       "train t.csv --time t -o m --checkpoint c --checkpoint-rows 50 --resume";

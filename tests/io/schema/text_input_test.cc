@@ -82,10 +82,10 @@ TEST_F(TextInputTest, BadRowsAreLocated) {
            {"1,a,1", "line 3: the row has 3 cells, but the file has 4 columns"},
            {"1,a,1,1,1", "5 cells, but the file has 4"},
            {"1,a,inf,1", "column 3 ('n'): 'inf' is not a finite number"},
-           {"1,a,7e21,1", "past the limit"},
+           {"1,a,7e21,1", "exceeds the limit"},
            {"1,a,\"1,500\",1", "--decimal and --thousands"},
            {"1,a,1,-2", "is negative"},
-           {"1,a,1e9,1e9", "past the limit"},
+           {"1,a,1e9,1e9", "exceeds the limit"},
            {"1,\xE9,1,1", "not UTF-8"},
            {"1,\"a\"b,1,1", "text follows a closing quote"},
            {"y,c,n,w", "repeats the header"}}) {
@@ -190,8 +190,9 @@ TEST_F(TextInputTest, RowsOfEmptyCellsKeepTheirPlacesAmongPredictions) {
     const std::vector<std::string> expected = Predictions("t.jsonl", objects);
     EXPECT_EQ(Predictions("t.csv", text), expected);
     EXPECT_EQ(Predictions("t.csv", text + ",\n\n,\r\n,"), expected);
-    EXPECT_THAT(Ok("predict m t.csv -o p").warnings,
-                HasSubstr("at the end get no prediction"));
+    EXPECT_THAT(
+        Ok("predict m t.csv -o p").warnings,
+        HasSubstr("end with rows of empty cells, which get no prediction"));
   }
 }
 
@@ -226,7 +227,7 @@ TEST_F(TextInputTest, EachFileOfARunHasItsOwnOrderOfColumns) {
 TEST_F(TextInputTest, ANumberPastTheLimitIsNamedWithItsColumn) {
   WriteFile("a.csv", "y,price\n1,2\n0,1e13\n");
   EXPECT_THAT(Error("train a.csv --numeric price"),
-              HasSubstr("'price'): '1e13' is past the limit"));
+              HasSubstr("'price'): '1e13' exceeds the limit"));
 }
 
 TEST_F(TextInputTest, ValuesMeanTheSameHoweverTheyAreSpelt) {
@@ -256,7 +257,7 @@ TEST_F(TextInputTest, AHeaderlessFileOneColumnShortHasNoLabel) {
             Predictions("v.tsv", "1\t0\t1\n")[0]);
   WriteFile("u.tsv", "\t\n0\t1\n\t\n");
   EXPECT_THAT(Ok("predict m u.tsv -o p").warnings,
-              HasSubstr("1 row of delimiters only"));
+              HasSubstr("1 row with nothing but delimiters"));
   for (const char* text : {"0\n", "1\t0\t1\t1\n"}) {
     WriteFile("u.tsv", text);
     EXPECT_THAT(Error("predict m u.tsv -o p"),
@@ -343,14 +344,14 @@ TEST_F(TextInputTest, MistakesInFlagsAreRefusedWithTheNearMatch) {
            {"--cross os:gea", "did you mean 'geo'"},
            {"--cross os", "with colons"},
            {"--cross os:os", "with itself"},
-           {"--numeric os --bucket os", "under both"},
+           {"--numeric os --bucket os", "named in both"},
            {"--format cvs", "is not one of"},
            {"--alhpa 1", "did you mean '--alpha'"},
            {"-b 20", "is --bits here"},
            {"-q ab", "--cross"},
            {"--resume", "need --checkpoint"},
-           {"-o clean.csv", "is also an input"},
-           {"-o x --predictions ./x", "is also -o"}}) {
+           {"-o clean.csv", "is also used as an input"},
+           {"-o x --predictions ./x", "is also used as -o"}}) {
     EXPECT_THAT(UsageErrorOf("train clean.csv " + flags), HasSubstr(message));
   }
   EXPECT_THAT(Error("train clean.csv -o nowhere/m"),

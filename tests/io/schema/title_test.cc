@@ -1,4 +1,4 @@
-// A model's --skip-lines passes over titles, and never over rows in silence.
+// A model's --skip-lines skips titles, and never skips rows silently.
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
@@ -35,7 +35,7 @@ TEST_F(TitleTest, ALaterFileMayHaveTheTitleOrNot) {
         const bool is_sure = title.ends_with("2\n") || labelled[0] == 'y';
         EXPECT_THAT(Ok("predict m -o p " + name).warnings,
                     is_sure ? testing::Matcher<std::string>("")
-                            : HasSubstr("has no title there"))
+                            : HasSubstr("has fewer title lines"))
             << title << rows;
         EXPECT_EQ(ReadLines("p").size(), 2) << title << rows;
       }
@@ -78,7 +78,7 @@ TEST_F(TitleTest, ASkippedLineThatMayBeARowIsShown) {
   WriteFile("new.csv", "p,u\nq,v\n");
   EXPECT_THAT(
       Ok("train t.csv bare.csv --no-header --skip-lines 1 -o m").warnings,
-      HasSubstr("bare.csv: --skip-lines passes over '1,p,u'"));
+      HasSubstr("bare.csv: --skip-lines skips '1,p,u'"));
   EXPECT_THAT(Ok("predict m new.csv -o p").warnings,
               HasSubstr("'p,u', which may be a row"));
   EXPECT_EQ(Ok("predict m new.csv -o p --skip-lines 0").summary.rows, 2);
@@ -89,11 +89,11 @@ TEST_F(TitleTest, AnEmptyFileIsNamed) {
   WriteFile("empty.csv", "");
   WriteFile("header.csv", "y,a\n");
   EXPECT_THAT(Ok("train empty.csv t.csv -o m").notes,
-              HasSubstr("as empty: empty.csv"));
+              HasSubstr("skipped empty files: empty.csv"));
   for (const char* files :
        {"empty.csv", "t.csv empty.csv", "empty.csv t.csv"}) {
     EXPECT_THAT(Ok(absl::StrCat("predict m -o p ", files)).warnings,
-                HasSubstr("as empty: empty.csv"));
+                HasSubstr("skipped empty files: empty.csv"));
   }
   EXPECT_THAT(Ok("predict m header.csv -o p").warnings, HasSubstr("no rows"));
 }
