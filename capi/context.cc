@@ -215,7 +215,9 @@ ftrl_status ftrl_rows_set_labels(ftrl_context* context, ftrl_rows* rows,
                                  size_t count) {
   return ftrl::Guarded(context, {rows}, [&] {
     if (!rows->files.empty())
-      return ftrl::UsageError("files hold their own labels and weights");
+      return ftrl::UsageError(
+          "labels and weights cannot be passed separately for files. Name "
+          "their columns with --label and --weight");
     rows->targets.labels = rows->targets.weights = std::nullopt;
     if (labels != nullptr) rows->targets.labels.emplace(labels, count);
     if (weights != nullptr) rows->targets.weights.emplace(weights, count);
@@ -227,7 +229,9 @@ ftrl_status ftrl_rows_set_base_margins(ftrl_context* context, ftrl_rows* rows,
                                        const float* margins, size_t count) {
   return ftrl::Guarded(context, {rows, margins}, [&] {
     if (!rows->files.empty())
-      return ftrl::UsageError("files hold their own base margins");
+      return ftrl::UsageError(
+          "base margins cannot be passed separately for files. Name their "
+          "column with --base-margin");
     rows->targets.base_margins.emplace(margins, count);
     return absl::OkStatus();
   });
@@ -237,7 +241,9 @@ ftrl_status ftrl_rows_set_groups(ftrl_context* context, ftrl_rows* rows,
                                  const int64_t* groups, size_t count) {
   return ftrl::Guarded(context, {rows, groups}, [&] {
     if (!rows->files.empty())
-      return ftrl::UsageError("files hold their own groups; name the column");
+      return ftrl::UsageError(
+          "groups cannot be passed separately for files. Name their column "
+          "with --group");
     rows->targets.groups.emplace(groups, count);
     return absl::OkStatus();
   });
@@ -247,7 +253,9 @@ ftrl_status ftrl_context_name_rows(ftrl_context* context, const char* name,
                                    const ftrl_rows* rows) {
   return ftrl::Guarded(context, {name, rows}, [&] {
     if (!rows->files.empty())
-      return ftrl::UsageError("files go by their own paths");
+      return ftrl::UsageError(
+          "only rows in memory can be given a name, because files are named by "
+          "their paths");
     context->catalog.named_rows.insert_or_assign(name, ftrl::InputOf(*rows));
     return absl::OkStatus();
   });

@@ -45,7 +45,7 @@ absl::Status CheckSavePath(const ftrl_model& model, const std::string& path) {
                                                      : OutputKind::kModel);
   if (status.ok()) return status;
   return UsageError(Printable(path), ": ", status.message(),
-                    "; name another file, or delete it first");
+                    ". Name another file, or delete it first");
 }
 
 absl::Status WriteHandle(const ftrl_model& model, ByteSink& sink) {
@@ -158,7 +158,7 @@ ftrl_status ftrl_score_candidates(ftrl_context* context, ftrl_scorer* scorer,
                                   float* probabilities, double* margins) {
   return ftrl::Guarded(context, {scorer, offsets}, [&]() -> absl::Status {
     if (!std::is_sorted(offsets, offsets + row_count + 1))
-      return ftrl::UsageError("the offsets must not fall");
+      return ftrl::UsageError("the offsets must not decrease");
     if ((shared_count > 0 && shared == nullptr) ||
         (offsets[row_count] > 0 && features == nullptr))
       return ftrl::UsageError("an argument is null");

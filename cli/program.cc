@@ -94,7 +94,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
   if (host.team != nullptr) {
     if (!trains)
       return UsageError(
-          "ftrl-mpi only trains; use ftrl for the other commands");
+          "ftrl-mpi only trains. Use ftrl for the other commands");
     RunOptions& run = *invocation.run_options();
     if (!run.has_threads()) run.set_threads(host.default_threads);
   }
@@ -102,12 +102,12 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
       AllOutputs(invocation), IsStandardOutput, &NamedPath::path);
   if (data_on_stdout && invocation.json) {
     return UsageError(
-        "--json needs standard output for itself; write the data "
-        "to a file with -o FILE");
+        "--json prints the summary on standard output, so the data cannot go "
+        "there too. Write the data to a file with -o FILE");
   }
   if (WritesBinaryToStandardOutput(invocation) && isatty(STDOUT_FILENO) != 0)
     return UsageError(
-        "that output is binary, and standard output is a terminal; give -o "
+        "the output is binary, so it is not written to a terminal. Give -o "
         "FILE");
   // With nothing to save or remove, a signal may end the process at once, even
   // while it waits for the reader of a pipe.
@@ -134,7 +134,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments,
     std::cerr << SummaryText(*summary);
   }
   if (!summary->objections || summary->objections->empty()) return 0;
-  std::cerr << absl::StrCat("the ", GateName(*summary), " says no: ",
+  std::cerr << absl::StrCat("the ", GateName(*summary), " failed: ",
                             absl::StrJoin(*summary->objections, "; "), "\n");
   return 3;
 }
@@ -145,7 +145,7 @@ absl::StatusOr<int> RunCatchingExceptions(
     return Run(arguments, host);
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(
-        "out of memory; fewer --threads or a lower --bits would need less");
+        "out of memory; try fewer --threads or a lower --bits");
   } catch (const std::exception& error) {
     return absl::UnavailableError(error.what());
   }

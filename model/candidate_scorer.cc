@@ -218,8 +218,9 @@ absl::Status CandidateScorer::Add(const FeatureRows& given, const Row* rows,
     features_ += size;
     if (features_ > max_features_)
       return absl::ResourceExhaustedError(absl::StrCat(
-          "the rows are past the limit of ", Counted(max_features_, "feature"),
-          ", with the context and crosses of each"));
+          "the rows exceed the limit of ", Counted(max_features_, "feature"),
+          ", counting the context and crosses of each. Send fewer rows at a "
+          "time"));
     if (r + 1 == candidates.rows() || queued_.rows() == kSliceRows ||
         queued_.hashes.size() >= kSliceFeatures)
       FTRL_RETURN_IF_ERROR(ScoreQueued(rows + r + 1 - queued_.rows(), margins));

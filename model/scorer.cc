@@ -139,10 +139,10 @@ Scorer::Scorer(ExportHeader header, std::shared_ptr<const Weights> weights,
 absl::Status Scorer::CheckHasState(absl::string_view who) const {
   if (model_) return absl::OkStatus();
   if (is_export()) {
-    return UsageError(
-        who,
-        " needs the model's learning state, which an export leaves out; "
-        "an export can only score, so use the model that it came from");
+    return UsageError(who,
+                      " needs the model's learning state, which an export "
+                      "leaves out. An export can only make predictions, so use "
+                      "the model that it was exported from");
   }
   // The text after the semicolon is advice on training, which does not apply.
   const absl::string_view cause = no_room_.message();

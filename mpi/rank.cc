@@ -28,7 +28,7 @@ struct MpiOperation : Team::Operation {
 // Converts a size to MPI's int, and aborts the job if it does not fit.
 int Count(size_t words) {
   if (words <= INT_MAX) return static_cast<int>(words);
-  std::cerr << "error: one exchange is past MPI's limit of 16 GiB\n";
+  std::cerr << "error: a message between ranks exceeds MPI's limit of 16 GiB\n";
   return MPI_Abort(MPI_COMM_WORLD, 1);
 }
 

@@ -48,9 +48,9 @@ std::optional<HttpParser::Fault> CheckTransferCodings(
       codings.push_back(Trim(coding));
   }
   if (head.version() < 11 || head.count(http::field::content_length) > 0)
-    return HttpParser::Fault{
-        400,
-        "Transfer-Encoding needs HTTP/1.1, and cannot go with Content-Length"};
+    return HttpParser::Fault{400,
+                             "Transfer-Encoding needs HTTP/1.1, and cannot be "
+                             "used with Content-Length"};
   if (codings.empty() || !absl::EqualsIgnoreCase(codings.back(), "chunked"))
     return HttpParser::Fault{400,
                              "the length of the body is unknown, because its "
@@ -83,13 +83,14 @@ struct HttpParser::State {
 HttpParser::Event HttpParser::State::FailWithError(
     const boost::system::error_code& error) {
   if (error == http::error::body_limit)
-    return Fail(413, absl::StrCat("the body is past the limit of ",
+    return Fail(413, absl::StrCat("the body exceeds the limit of ",
                                   Counted(max_body_bytes, "byte"),
                                   " (--max-body-bytes)"));
   if (error == http::error::header_limit)
-    return Fail(431, absl::StrCat("the headers are past the limit of ",
+    return Fail(431, absl::StrCat("the headers exceed the limit of ",
                                   Counted(kMaxHeaderBytes, "byte")));
-  return Fail(400, "this is not plain HTTP/1.1: " + error.message());
+  return Fail(
+      400, "the request is not valid unencrypted HTTP/1.1: " + error.message());
 }
 
 HttpParser::Event HttpParser::State::EndHead() {

@@ -260,7 +260,8 @@ void Connection::Parse() {
   if (event == HttpParser::Event::kFault)
     return ErrorReply(parser_.fault().status, parser_.fault().cause);
   if (!ReserveBodyBytes(parser_.body_bytes()))
-    return ErrorReply(503, "too many large requests are arriving at once");
+    return ErrorReply(
+        503, "too many large requests are arriving at once. Try again shortly");
   event == HttpParser::Event::kRequest ? Answer() : Read();
 }
 
@@ -462,7 +463,8 @@ absl::Status AsioServer::StartThreads() {
       break;
   }
   if (loop_threads_.size() == 0)
-    return absl::UnavailableError("the system gives no thread to serve on");
+    return absl::UnavailableError(
+        "the system could not start a thread for the server");
   asio::post(loops_[0].io, [this] { AwaitConnections(); });
   return absl::OkStatus();
 }

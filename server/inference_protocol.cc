@@ -94,7 +94,7 @@ absl::StatusOr<InferenceRequest> ReadInferenceRequest(
                 return inputs.size() < kMaxInputs
                            ? inputs.emplace_back().Read(input, binary)
                            : absl::ResourceExhaustedError(
-                                 "the request is past the limit of " +
+                                 "the request exceeds the limit of " +
                                  Counted(kMaxInputs, "input"));
               });
         }
@@ -107,7 +107,7 @@ absl::StatusOr<InferenceRequest> ReadInferenceRequest(
       }));
   if (!binary.empty())
     return DataError("the body has ", Counted(binary.size(), "byte"),
-                     " after those of its inputs");
+                     " left over after the binary data of its inputs");
   result.wants_binary = output_binary.value_or(default_binary.value_or(false));
   FTRL_ASSIGN_OR_RETURN(result.rows, CountRows(inputs));
   return result;
@@ -125,8 +125,8 @@ absl::Status ReadTextInputs(const InferenceRequest& request,
         !names.insert(input.name()).second)
       return DataError("the input ", Quoted(input.name()),
                        " does not fit a model of ", lines.format_name(),
-                       " text, which takes BYTES called '", kLinesInput,
-                       "', and perhaps one '", kContextInput, "'");
+                       " text, which takes a BYTES input called '", kLinesInput,
+                       "', and optionally one called '", kContextInput, "'");
     for (size_t row = 0; row < input.length(); ++row) {
       CellValue::Digits unused;
       const absl::string_view line = input.At(row, 0).Text(unused);

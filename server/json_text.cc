@@ -35,7 +35,7 @@ absl::Status VisitMembers(simdjson::ondemand::object& object,
     if (std::ranges::count(keys, key) > 0)
       return DataError(what, " repeats the key ", Quoted(key));
     if (keys.size() == kMaxMembers)
-      return DataError(what, " is past the limit of ", kMaxMembers, " keys");
+      return DataError(what, " exceeds the limit of ", kMaxMembers, " keys");
     keys.push_back(key);
     FTRL_RETURN_IF_ERROR(visit(key, member.value_unsafe().value()));
   }
@@ -62,7 +62,7 @@ absl::Status JsonReader::ReadBody(absl::string_view body, MemberVisitor visit) {
   FTRL_RETURN_IF_ERROR(VisitMembers(object, "the body", visit));
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS
              ? absl::OkStatus()
-             : DataError("the body has more after its object");
+             : DataError("the body has extra text after its JSON object");
 }
 
 absl::Status JsonReader::ForEachMember(JsonNode& node, absl::string_view what,

@@ -46,7 +46,7 @@ RequestLines::RequestLines(const Schema& schema, uint64_t max_rows)
 
 absl::Status RequestLines::CheckRows(uint64_t rows) const {
   if (rows <= max_rows_) return absl::OkStatus();
-  return absl::ResourceExhaustedError("the request is past the limit of " +
+  return absl::ResourceExhaustedError("the request exceeds the limit of " +
                                       Counted(max_rows_, "row") +
                                       " (--max-rows)");
 }
@@ -61,7 +61,7 @@ absl::Status RequestLines::Append(absl::string_view text, size_t part,
                                   Buffer<char>& out) const {
   if (text.size() > kMaxRequestRowBytes)
     return absl::ResourceExhaustedError(
-        absl::StrCat(PartName(part), " is past the limit of ",
+        absl::StrCat(PartName(part), " exceeds the limit of ",
                      ByteSize(kMaxRequestRowBytes)));
   if (!is_table_) {
     absl::ConsumeSuffix(&text, "\n");
@@ -213,7 +213,8 @@ absl::Status RequestScorer::ParseLines(size_t first, size_t count,
       base_margin = context_base_margin_;
     } else if (context_base_margin_ != 0) {
       return DataError(PartName(part),
-                       " has a base margin, and so has the context");
+                       " and the context both have a base margin. Give it in "
+                       "only one of them");
     }
   }
   return absl::OkStatus();

@@ -30,8 +30,8 @@ struct Routes::Route {
   Kind kind = Kind::kNotFound;
   size_t model = 0;
   std::string not_found_message =
-      "there is no such route; try /predict, /metrics, /v2/health/ready or "
-      "/v2/models/NAME, whose one version is 1";
+      "there is no such route. Try /predict, /metrics, /v2/health/ready or "
+      "/v2/models/NAME, whose only version is 1";
 };
 
 // The state that one thread needs to score with one model version.
@@ -83,7 +83,7 @@ Routes::Route Routes::Find(absl::string_view target) const {
   return {Kind::kNotFound, 0,
           absl::StrCat(path == "/predict" ? "name a model, as in /predict/NAME"
                                           : "there is no model " + Quoted(name),
-                       "; this server has ",
+                       ". This server has ",
                        ShortList(models_.size(),
                                  [&](size_t k) { return models_[k].name(); }))};
 }
@@ -121,8 +121,8 @@ std::optional<HttpReply> Routes::CheckHeaders(const HttpRequest& head) {
       route.kind != Route::Kind::kModelReady &&
       !IsAuthorized(head.authorization))
     return refuse(401,
-                  "this needs the header Authorization: Bearer TOKEN, with the "
-                  "server's token",
+                  "this route needs the header Authorization: Bearer TOKEN, "
+                  "with the server's token",
                   "WWW-Authenticate: Bearer");
   if (route.kind == Route::Kind::kNotFound)
     return ErrorReply(404, route.not_found_message);

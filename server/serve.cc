@@ -28,7 +28,7 @@ absl::Status CheckLimits(const ServeRequest& request) {
   // The system would take an empty host to mean every address.
   if (request.host().empty()) return UsageError("--host cannot be empty");
   if (request.no_token() && request.has_token_file())
-    return UsageError("--no-token cannot go with --token-file");
+    return UsageError("--no-token cannot be used with --token-file");
   if (request.max_body_bytes() < 1 ||
       request.max_body_bytes() > 16 * kMaxRowBytes)
     return UsageError("--max-body-bytes must be from 1 to ", 16 * kMaxRowBytes);
@@ -51,7 +51,7 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
       absl::StripPrefix(View(bytes), kByteOrderMark));
   if (token.empty()) return DataError("it is empty");
   if (absl::StrContains(token, '\0'))
-    return DataError("it is binary or UTF-16; save it as UTF-8");
+    return DataError("it is binary or UTF-16. Save it as UTF-8");
   if (bytes.size() > kMaxTokenBytes ||
       !std::ranges::all_of(token, absl::ascii_isgraph))
     return DataError(
@@ -72,10 +72,11 @@ absl::Status AddModel(const std::string& argument, ServedModels& models) {
                : std::filesystem::path(argument).stem().string();
   if (name.empty() || Printable(name) != name)
     return UsageError(Quoted(argument),
-                      " gives no name that a route can have; write NAME=PATH");
+                      " does not give a model name that can be used in a URL. "
+                      "Name the model with NAME=PATH");
   if (std::ranges::count(models, name, &ServedModel::name) > 0)
     return UsageError("two models are called ", Quoted(name),
-                      "; write NAME=PATH");
+                      ". Give them different names with NAME=PATH");
   models.emplace_back(name, is_named ? argument.substr(equals + 1) : argument);
   return absl::OkStatus();
 }
@@ -96,7 +97,8 @@ size_t ConnectionsThatFit(const ServeRequest& request, int threads,
   const size_t room = std::max(limit.rlim_cur, spare + 1) - spare;
   if (room >= request.max_connections()) return request.max_connections();
   observer.Warn(absl::StrCat("the limit on open files leaves room for only ",
-                             Counted(room, "connection")));
+                             Counted(room, "connection"),
+                             ". Raise it with ulimit -n"));
   return room;
 }
 
@@ -146,10 +148,10 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
        request.idle_seconds(), request.no_token() || !token->empty()},
       handlers);
   if (absl::IsPermissionDenied(started.status()))
-    return UsageError(
-        "--host ", Quoted(request.host()),
-        " is not a loopback address, so anyone who can reach it could use the "
-        "models; give --token-file, or --no-token if that is what you mean");
+    return UsageError("--host ", Quoted(request.host()),
+                      " is not a loopback address, so anyone who can reach it "
+                      "could use the models. Give --token-file to require a "
+                      "token, or --no-token to allow that");
   FTRL_ASSIGN_OR_RETURN(const auto server, std::move(started));
   for (const ServedModel& model : models)
     observer.Note(absl::StrCat("serving ", model.name(), ", fingerprint ",
@@ -158,7 +160,7 @@ absl::Status Serve(const ServeRequest& request, const ServeHooks& hooks,
   if (hooks.announce) FTRL_RETURN_IF_ERROR(hooks.announce(server->address()));
 
   WatchModels(models, metrics, *server, hooks.reload, environment);
-  observer.Note("finishing the requests in hand");
+  observer.Note("finishing the requests in progress");
   return absl::OkStatus();
 }
 

@@ -107,10 +107,9 @@ void ServedModel::ReloadIfChanged(bool forced, Observer& observer) {
   }
   if (status.ok()) {
     if (DescribeInputs(*old) != DescribeInputs(*version()))
-      observer.Warn(
-          "the new " + name_ +
-          " takes other columns or another format, so its clients may "
-          "need to change");
+      observer.Warn("the new " + name_ +
+                    " takes different columns or a different format, so its "
+                    "clients may need to change");
     return observer.Note(absl::StrCat("reloaded ", name_, ": fingerprint ",
                                       version()->fingerprint));
   }

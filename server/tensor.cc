@@ -77,8 +77,8 @@ struct Tensor::NumberType {
 // NOLINTNEXTLINE(misc-no-recursion): at most kMaxDepth deep.
 absl::Status Tensor::ReadData(JsonNode& node, int depth) {
   if (depth > kMaxDepth)
-    return DataError("'data' is past the limit of ", kMaxDepth,
-                     " lists within one another");
+    return DataError("'data' exceeds the limit of ", kMaxDepth,
+                     " levels of nested lists");
   return JsonReader::ForEachItem(node, "'data'", [&](JsonNode& item) {
     const absl::string_view token = JsonReader::Token(item);
     if (token == "[") {
@@ -117,7 +117,7 @@ absl::Status Tensor::ReadMember(absl::string_view key, JsonNode& node) {
       return ReadUint64(item, "'shape'", shape_.emplace_back());
     });
   if (key != "parameters")
-    return DataError("an input takes no key ", Quoted(key));
+    return DataError("an input cannot have the key ", Quoted(key));
   if (JsonReader::Token(node) == "null") return absl::OkStatus();
   return JsonReader::ForEachMember(
       node, "'parameters'", [&](absl::string_view parameter, JsonNode& value) {
@@ -133,7 +133,7 @@ absl::Status Tensor::ReadBinaryStrings(absl::string_view bytes) {
   while (!bytes.empty()) {
     if (bytes.size() < kPrefixBytes ||
         LoadBytes<uint32_t>(bytes.data()) > bytes.size() - kPrefixBytes)
-      return DataError("its bytes end within an element");
+      return DataError("its binary data ends in the middle of an element");
     const absl::string_view text =
         bytes.substr(kPrefixBytes, LoadBytes<uint32_t>(bytes.data()));
     if (!IsUtf8Text(text))
@@ -147,8 +147,9 @@ absl::Status Tensor::ReadBinaryStrings(absl::string_view bytes) {
 absl::Status Tensor::Finish(absl::string_view& binary) {
   if (name_.empty()) return DataError("it needs a name");
   if (binary_bytes_ && (size_ > 0 || *binary_bytes_ > binary.size()))
-    return DataError(size_ > 0 ? "it has both 'data' and 'binary_data_size'"
-                               : "the body ends before its bytes do");
+    return DataError(size_ > 0
+                         ? "it has both 'data' and 'binary_data_size'"
+                         : "the body is too short for its 'binary_data_size'");
   number_type_ = NumberType::Find(datatype_);
   const absl::string_view bytes = binary.substr(0, binary_bytes_.value_or(0));
   if (is_text()) {
@@ -156,9 +157,9 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   } else if (number_type_ == nullptr) {
     return DataError(
         "the datatype ", Quoted(datatype_),
-        " cannot be read; give BYTES, BOOL, an integer, FP32 or FP64");
+        " is not supported. Use BYTES, BOOL, an integer, FP32 or FP64");
   } else if (bytes.size() % number_type_->bytes != 0) {
-    return DataError("its bytes end within a number");
+    return DataError("its binary data ends in the middle of a number");
   } else {
     binary_numbers_ = bytes;
     size_ += bytes.size() / number_type_->bytes;
@@ -175,7 +176,8 @@ absl::Status Tensor::Finish(absl::string_view& binary) {
   for (size_t k = 0; shape_.size() == 2 && k < list_ends_.size(); ++k) {
     if (list_ends_[k] != (k + 1) * shape_[1])
       return DataError("its shape says ", Counted(shape_[1], "element"),
-                       " a row, which data[", k, "] does not have");
+                       " in each row, but data[", k,
+                       "] has a different number");
   }
   return absl::OkStatus();
 }

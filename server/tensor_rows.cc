@@ -41,7 +41,7 @@ absl::Status TensorRows::Start(const std::deque<Tensor>& inputs,
     }
   }
   if (elements > kMaxRowElements)
-    return absl::ResourceExhaustedError("a row is past the limit of " +
+    return absl::ResourceExhaustedError("a row exceeds the limit of " +
                                         Counted(kMaxRowElements, "element"));
   for (const Column& column : layout_.columns) {
     if (column.role() == Column::BASE_MARGIN && !has_base_margin)

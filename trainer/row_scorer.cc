@@ -247,7 +247,7 @@ inline bool RowScorer::Work::AddCell(uint32_t cell, const Triple& triple) {
 
 bool RowScorer::Work::AddToken(const Triple& triple) {
   if (fields_.size() - fields_before_row_ > kMaxFields)
-    return Fail("the row is past the limit of " + Counted(kMaxFields, "field"));
+    return Fail("the row exceeds the limit of " + Counted(kMaxFields, "field"));
   const FieldTable::Field& field = fields_.Find(triple.field);
   const auto value = static_cast<float>(triple.value);
   if (field.ignored || std::isnan(value) || value == 0) return true;

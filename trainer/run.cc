@@ -40,7 +40,7 @@ void WarnOfUnusedInputFlags(const InputOptions& input,
   if (!google::protobuf::util::MessageDifferencer::Equivalent(input,
                                                               InputOptions()))
     observer.Warn(absl::StrCat(
-        "the flags for input do nothing here: there is no ", missing_flag));
+        "the input options do nothing here: there is no ", missing_flag));
 }
 
 absl::StatusOr<int> ThreadCount(const RunOptions& options) {
@@ -92,7 +92,7 @@ absl::Status CheckOutputKinds(const std::vector<NamedPath>& outputs) {
     if (!status.ok())
       return UsageError(output.flag, " ", Printable(output.path), ": ",
                         status.message(),
-                        "; name another file, or give --force");
+                        ". Name another file, or give --force");
   }
   return absl::OkStatus();
 }
@@ -112,7 +112,7 @@ absl::Status CheckOutputsApart(const std::vector<NamedPath>& outputs,
     const std::string path = output.path == "-" ? "/dev/stdout" : output.path;
     const auto check = [&](absl::string_view flag, bool same) {
       return same ? UsageError(output.flag, " ", Printable(output.path),
-                               " is also ", flag, "; name another file")
+                               " is also used as ", flag, ". Name another file")
                   : absl::OkStatus();
     };
     const auto overwrites = [&](const std::string& read) {

@@ -203,7 +203,7 @@ absl::Status ChunkCodec::Encode(const Model& model, uint64_t index,
 absl::StatusOr<uint64_t> ChunkCodec::IndexOf(absl::string_view payload) {
   if (payload.size() < sizeof(uint64_t) ||
       LoadBytes<uint64_t>(payload.data()) % kChunkSlots != 0) {
-    return DamagedError("a chunk has no place in the table");
+    return DamagedError("a chunk lies outside the table");
   }
   return LoadBytes<uint64_t>(payload.data()) / kChunkSlots;
 }

@@ -103,7 +103,7 @@ absl::StatusOr<ModelFile> ModelReader::Allocate(
     const LearningSettings& settings) {
   const bool has_chunks = settings.bits() > kChunkBits;
   absl::StatusOr<Model> model =
-      absl::UnavailableError("it was loaded only to score");
+      absl::UnavailableError("it was loaded for prediction only");
   if (needs_ != ModelNeeds::kWeights || !has_chunks || !IsSparse(settings))
     model = Model::Create(settings, TableShare::Of(team_));
   if (model.ok()) return ModelFile{*std::move(model)};
@@ -247,8 +247,9 @@ absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
                         ModelReader(window, nullptr, needs).Read(threads));
   if (file.weights && !file.model.pending.empty()) {
     return DataError(
-        "this checkpoint has updates in flight, and its table is too large to "
-        "land them here; resume it to its end");
+        "this checkpoint has delayed updates that are not yet applied, and "
+        "there is not enough memory here to apply them. Finish its run with "
+        "--resume, and use the resulting model");
   }
   FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
   return file;
@@ -260,17 +261,18 @@ absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
   FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
   if (IsExport(window.bytes()))
     return DataError(
-        "this is an export, which can only score; use the model that it came "
-        "from");
+        "this is an export, which can only make predictions. Use the model "
+        "that it was exported from");
   return ModelReader(window, team, ModelNeeds::kState).Read(threads);
 }
 
 absl::Status FinishCheckpoint(ModelFile& file, int threads, Team* team) {
   if (!file.damaged_input.empty()) {
-    return DataError(
-        "this checkpoint was taken within ", Printable(file.damaged_input),
-        ", which proved to be damaged, so it may have learned damaged rows. "
-        "Restore that file and --resume, which checks them, or start afresh");
+    return DataError("this checkpoint was saved while reading ",
+                     Printable(file.damaged_input),
+                     ", which proved to be damaged, so it may have learned "
+                     "damaged rows. Restore that file and run with --resume, "
+                     "which checks them, or start afresh");
   }
   if (file.model.pending.empty()) return absl::OkStatus();
   ApplyPending(file.model);

@@ -36,7 +36,7 @@ absl::Status Grow(const LearningSettings& next, Model& model) {
   FTRL_RETURN_IF_ERROR(CheckRoomForFactors(next, ModelBytes(old)));
   if (next.bits() > old.bits()) {
     if (next.bits() > kMaxLocalBits)
-      return UsageError("--bits cannot grow past ", kMaxLocalBits);
+      return UsageError("--bits cannot be raised above ", kMaxLocalBits);
     FTRL_ASSIGN_OR_RETURN(model.table,
                           model.table.Spread(next.bits() - old.bits()));
   }
@@ -125,19 +125,20 @@ absl::Status ChangeSettings(const LearningSettings& changes, Model& model) {
   const LearningSettings& old = model.settings;
   const LearningSettings next = SettingsToContinue(old, changes);
   if (next.bits() < old.bits())
-    return UsageError("--bits cannot fall: the model has ", old.bits());
+    return UsageError("--bits cannot be lowered: the model has ", old.bits());
   if (next.algorithm() != old.algorithm() || next.rate() != old.rate()) {
     return UsageError(
         "--algorithm and --rate cannot change: they decide what the model's "
         "slots hold");
   }
   if (next.factors() < old.factors())
-    return UsageError("--factors cannot fall: the model has ", old.factors());
+    return UsageError("--factors cannot be lowered: the model has ",
+                      old.factors());
   if (old.factors() > 0 && next.factor_bits() < old.factor_bits())
-    return UsageError("--factor-bits cannot fall: the model has ",
+    return UsageError("--factor-bits cannot be lowered: the model has ",
                       old.factor_bits());
   if (old.factors() > 0 && next.factor_rank() < old.factor_rank())
-    return UsageError("--factor-rank cannot fall: the model has ",
+    return UsageError("--factor-rank cannot be lowered: the model has ",
                       old.factor_rank());
   FTRL_RETURN_IF_ERROR(CheckSettings(next));
   if (ModelBytes(next) > ModelBytes(old))

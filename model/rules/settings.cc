@@ -49,16 +49,17 @@ absl::Status CheckFactors(const LearningSettings& settings) {
                       settings.factors());
   const std::string obstacle = ObstacleToFactors(settings);
   if (settings.factors() == 0 || obstacle.empty()) return absl::OkStatus();
-  return UsageError("--factors cannot work with ", obstacle);
+  return UsageError("--factors cannot be used with ", obstacle);
 }
 
 absl::Status CheckInitialBias(const LearningSettings& settings) {
   if (settings.initial_bias() == 0) return absl::OkStatus();
   if (settings.algorithm() != LearningSettings::FTRL_PROXIMAL)
-    return UsageError("--initial-bias cannot work with ",
+    return UsageError("--initial-bias cannot be used with ",
                       AlgorithmFlag(settings));
   if (settings.rate() != LearningSettings::PER_COORDINATE)
-    return UsageError("--initial-bias cannot work with ", RateFlag(settings));
+    return UsageError("--initial-bias cannot be used with ",
+                      RateFlag(settings));
   return CheckRange("--initial-bias", settings.initial_bias(), -30, 30);
 }
 
@@ -66,9 +67,10 @@ absl::Status CheckHalfLife(const LearningSettings& settings) {
   if (settings.half_life() == 0 && settings.half_life_seconds() == 0)
     return absl::OkStatus();
   if (RuleOf(settings).stores_weights)
-    return UsageError("--half-life cannot work with ", AlgorithmFlag(settings));
+    return UsageError("--half-life cannot be used with ",
+                      AlgorithmFlag(settings));
   if (settings.rate() != LearningSettings::PER_COORDINATE)
-    return UsageError("--half-life cannot work with ", RateFlag(settings));
+    return UsageError("--half-life cannot be used with ", RateFlag(settings));
   FTRL_RETURN_IF_ERROR(
       CheckRange("--half-life in seconds",
                  static_cast<double>(settings.half_life_seconds()), 0, 1e10));
@@ -112,7 +114,7 @@ std::string SettingText(const LearningSettings& settings,
 }  // namespace
 
 std::string ObstacleToFactors(const LearningSettings& settings) {
-  if (settings.delay() > 0) return "--delay, so not across ranks either";
+  if (settings.delay() > 0) return "--delay or ftrl-mpi";
   if (settings.has_max_weight()) return "--max-weight";
   return IsDefaultRule(settings) ? "" : "another --algorithm or --rate";
 }
@@ -137,13 +139,13 @@ absl::Status CheckSettings(const LearningSettings& settings) {
   if (settings.delay() == 0) return absl::OkStatus();
   if (RateOf(settings).needs_whole_row) {
     return UsageError(RateFlag(settings),
-                      " cannot work with --delay: each step needs the gradient "
-                      "of the whole row");
+                      " cannot be used with --delay: each step needs the "
+                      "gradient of the whole row");
   }
   if (const std::string flags = PerRowPenaltyFlags(settings); !flags.empty()) {
-    return UsageError(
-        flags,
-        " cannot work with --delay: it charges every weight on every row");
+    return UsageError(flags,
+                      " cannot be used with --delay: the penalty applies to "
+                      "every weight on every row");
   }
   return absl::OkStatus();
 }
@@ -157,8 +159,8 @@ absl::Status CheckFitsAggregatedRows(const LearningSettings& s) {
                                 : PerRowPenaltyFlags(s);
   if (flags.empty()) return absl::OkStatus();
   return UsageError(flags,
-                    " cannot work with --impressions, since an aggregated row "
-                    "is learned in several steps");
+                    " cannot be used with --impressions, since an aggregated "
+                    "row is learned in several steps");
 }
 
 void WarnIfBetaIsUnused(const LearningSettings& settings, Observer& observer) {

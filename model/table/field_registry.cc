@@ -34,9 +34,9 @@ absl::StatusOr<uint32_t> FieldRegistry::NumberOf(const std::string& field) {
     return found->second;
   if (new_fields_ == NewFields::kExclude) return kExcluded;
   if (names_.size() == kMaxFactorFields) {
-    return DataError("the rows are past the limit of ",
-                     Counted(kMaxFactorFields, "field"),
-                     " with factors; choose some with --factor-fields");
+    return DataError(
+        "the rows exceed the limit of ", Counted(kMaxFactorFields, "field"),
+        " for --factors. Choose which take part with --factor-fields");
   }
   names_.push_back(field);
   return numbers_[field] = static_cast<uint32_t>(names_.size() - 1);

@@ -189,15 +189,15 @@ absl::Status KeyChecker::CheckRow(const FeatureRows& rows, size_t r) const {
     const FieldTable::Field& field = fields_[rows.fields[i]];
     const FieldRule& rule = rules_[field.index];
     if (rule.matches.empty() && IsListElement(field.seed, rows.hashes[i]))
-      return DataError("the key ", Quoted(field.name),
-                       " holds a list, but the model learned a single number "
-                       "there");
+      return DataError(
+          "the key ", Quoted(field.name),
+          " holds a list, but the model learned a single number there");
     for (const uint32_t k : rule.matches) {
       if (usual_[k].last_row != row_)
-        return DataError("the model did not learn the key ", Quoted(field.name),
-                         ", and the row lacks ", Quoted(usual_[k].key.text()),
-                         ", which it did learn; use the keys of the training "
-                         "rows");
+        return DataError(
+            "the model did not learn the key ", Quoted(field.name),
+            ", and the row lacks ", Quoted(usual_[k].key.text()),
+            ", which it did learn. Use the keys of the training rows");
     }
   }
   return absl::OkStatus();

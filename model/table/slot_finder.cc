@@ -103,9 +103,10 @@ void SlotFinder::MergeRepeats(const FeatureRows& in, bool check_all,
         !WithinLimit(row.values, kept, batch.rows[first_row + r].weight)) {
       batch.bad_rows.try_emplace(
           first_row + r,
-          BadRow{"",
-                 "a value is past the limit of 1e12 once it is scaled, "
-                 "crossed, summed with its repeats or weighted"});
+          BadRow{
+              "",
+              "a value exceeds the limit of 1e12 once it is scaled, crossed, "
+              "summed with its repeats or weighted. Scale the values down"});
       kept = 0;
     }
     move_up_to(begin + kept);

@@ -41,7 +41,8 @@ absl::StatusOr<SlotTable> SlotTable::Create(uint64_t size, size_t slot_bytes,
   void* const mapping =
       mmap(nullptr, mapped, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapping == MAP_FAILED) return too_large("the system refuses that much");
+  if (mapping == MAP_FAILED)
+    return too_large("the system refused to allocate it");
   void* start = mapping;
   size_t space = mapped;
   std::align(kHugePage, bytes, start, space);

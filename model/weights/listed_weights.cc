@@ -192,8 +192,8 @@ absl::StatusOr<std::shared_ptr<const Weights>> WeightsOfList(
   if (bits <= kMaxLocalBits) return std::make_shared<ListedWeights>(list, bits);
   if (list.size() > WideWeights::kMaxWeights) {
     return DataError(
-        "it is past the limit of 2^31 nonzero weights for scoring; train with "
-        "a larger --l1");
+        "it exceeds the limit of 2^31 nonzero weights for prediction. Train "
+        "with a larger --l1");
   }
   return std::make_shared<WideWeights>(list, bits);
 }

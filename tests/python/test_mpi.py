@@ -119,7 +119,7 @@ def test_a_fault_of_one_rank_ends_the_job():
     move = """sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || cd other; exec "$@"' sh"""
     elsewhere = on_ranks(3, "train t.criteo --delay 8", before=move)
     (error,) = errors(run(elsewhere, status=1, timeout=60))
-    assert "rank 1: it sees other input files" in error
+    assert "rank 1: this rank sees different input files" in error
 
 
 def test_a_killed_rank_ends_the_job_and_other_ranks_resume_it():

@@ -233,7 +233,7 @@ TEST_F(ConnectionsTest, AReloadThatChangesTheColumnsDrawsAWarning) {
   Replace(ReadFile("paged"));
   AwaitMetric("ftrl_reloads_total{model=\"m\"} 1");
   Stop();
-  EXPECT_THAT(log_.warnings, HasSubstr("takes other columns"));
+  EXPECT_THAT(log_.warnings, HasSubstr("takes different columns"));
 }
 
 TEST_F(ConnectionsTest, AReloadThatFailsForAPassingReasonIsTriedAgain) {
@@ -345,7 +345,7 @@ TEST_F(ConnectionsTest, WhatCannotBeServedIsRefusedAtTheStart) {
   EXPECT_THAT(error_of("m --host 0.0.0.0"),
               testing::ContainsRegex("^INVALID_ARGUMENT.*--no-token"));
   EXPECT_THAT(error_of("m --no-token --token-file blank"),
-              testing::ContainsRegex("^INVALID_ARGUMENT.*cannot go with"));
+              testing::ContainsRegex("^INVALID_ARGUMENT.*cannot be used with"));
   Start("--threads 1");
   EXPECT_THAT(error_of(absl::StrCat("m --port ", port_)),
               HasSubstr("cannot listen"));

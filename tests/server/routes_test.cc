@@ -155,7 +155,7 @@ TEST_F(RoutesTest, LinesOfTextMayRepeatTheContextsFeatures) {
         HasSubstr(expected));
   }
   EXPECT_THAT(Post(R"({"context":"1 1 2 |a b","rows":["1 1 1 |c d"]})").body,
-              HasSubstr("so has the context"));
+              HasSubstr("both have a base margin"));
   EXPECT_THAT(Post(R"({"rows":["|a b",""]})").body,
               HasSubstr("row 2 (rows[1]) is blank"));
   EXPECT_THAT(Post(R"({"rows":["|a b\n|c d"]})").body,
@@ -188,7 +188,7 @@ TEST_F(RoutesTest, AFaultNamesItsRowAndColumnAndHarmsNoLaterRequest) {
            {R"({"context":{"price":0},"rows":[{"PRICE":1}]})",
             "the key 'price' is in the context too"},
            {R"({"rows":[{"at":"soon"}]})", "column 'at'"},
-           {R"({"rows":[{"at.hour":3}]})", "the time gives"},
+           {R"({"rows":[{"at.hour":3}]})", "or from --time"},
            {R"({"rows":[{"site":"a","site":"b"}]})", "is repeated"},
            {R"({"rows":[{"site":tru}]})", "not one whole JSON object"},
            {R"({"rows":[7]})", "must be an object"},
@@ -196,14 +196,14 @@ TEST_F(RoutesTest, AFaultNamesItsRowAndColumnAndHarmsNoLaterRequest) {
            {R"({"rows":{}})", "must be a list"},
            {R"({"contxt":{},"rows":[]})", "'contxt'"},
            {R"({"rows":[],"rows":[]})", "repeats the key"},
-           {R"({"rows":[]} {})", "more after"},
+           {R"({"rows":[]} {})", "extra text after"},
            {R"({"context":{}})", "needs 'rows'"},
            {R"({"rows":[{"\"<\u001b":1}]})", R"(\"<\\x1b)"},
            {"{\"rows\":[{\"site\":\"\xFF\"}]}", "not valid JSON"},
            {"", "not valid JSON"},
            {R"({"rows":[{"site":)" + std::string(5000, '[') +
                 std::string(5000, ']') + "}]}",
-            "past the limit of 32"}}) {
+            "exceeds the limit of 32"}}) {
     const HttpReply reply = Post(body);
     EXPECT_EQ(reply.status, 400) << body;
     EXPECT_THAT(reply.body, HasSubstr(cause));

@@ -69,23 +69,27 @@ absl::StatusOr<std::vector<std::vector<InputPath>>> FindReferenceDays(
   }
   if (days.empty() && !request.reference().empty())
     return UsageError(
-        "--reference has only the files that are being checked; name other "
-        "days");
+        "--reference names only the files that are being checked. Give it "
+        "files from other days");
   if (!left_out.empty())
-    environment.observer.Note("left out of the reference, as being checked: " +
-                              ShortList(left_out));
+    environment.observer.Note(
+        "these files are being checked, so they are left out of the "
+        "reference: " +
+        ShortList(left_out));
   if (days.size() <= kMaxReferenceDays) return days;
-  return UsageError(
-      "--reference is past the limit of ", Counted(kMaxReferenceDays, "day"),
-      ": each file or folder within it is one. Name the last week or two");
+  return UsageError("--reference exceeds the limit of ",
+                    Counted(kMaxReferenceDays, "day"),
+                    ", where each file or folder within it counts as one day. "
+                    "Give only the last week or two");
 }
 
 // Profiles the rows of `batch` that were parsed without an error.
 absl::Status AddGoodRows(const Batch& batch, Profiler& profiler) {
   constexpr size_t kMaxColumns = 10000;
   if (batch.features.field_names.size() > kMaxColumns)
-    return DataError("the rows are past the limit of ",
-                     Counted(kMaxColumns, "column"), " to check");
+    return DataError("the rows exceed the limit of ",
+                     Counted(kMaxColumns, "column"),
+                     " that can be checked. Leave some out with --ignore");
   size_t begin = 0;
   for (const auto& [bad_row, error] : batch.rows.bad_rows)
     profiler.Add(batch, {std::exchange(begin, bad_row + 1), bad_row});
@@ -196,9 +200,9 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
   if (days.empty()) {
     if (!scorer.header().counts().has_rows())
       return UsageError(
-          "this model has no counts of its columns, as it has learned few rows "
-          "or is from an earlier release; give --reference FILE, the rows of "
-          "good days");
+          "this model stores no column statistics to compare with, because it "
+          "was trained on few rows or by an earlier release. Give --reference "
+          "FILE with rows from days that are known to be good");
     options.listener = monitor = MonitorOf(scorer);
   }
   FTRL_ASSIGN_OR_RETURN(
@@ -222,15 +226,16 @@ absl::StatusOr<Summary> CheckOn(const CheckRequest& request,
     if (profile.HasSameRowsAs(today.profile)) {
       has_copy = true;
       log.Warn(profile.name +
-               " has the very rows that are being checked, so it is left out "
-               "of the reference; was a day delivered twice?");
+               " has the same rows as the files that are being checked, so it "
+               "is left out of the reference. Was a day delivered twice?");
     } else if (profile.rows() > 0) {
       good.push_back(std::move(profile));
     }
   }
   if (good.empty() && !monitor)
-    return DataError("--reference has no rows",
-                     has_copy ? " but those that are being checked" : "");
+    return DataError(
+        "--reference has no rows",
+        has_copy ? " other than those that are being checked" : "");
   if (monitor) {
     JudgeByCounts(today.profile, scorer.header().counts(), monitor->Finish(),
                   summary);

@@ -319,9 +319,11 @@ void ColumnJudge::CheckEmptiness() {
   // A numeric 0 counts as empty, so a flag such as "is a holiday" is
   // legitimately empty on some days.
   if (IsDateLike() && !std::ranges::all_of(good_, predicts_cells)) return;
-  Record(severity, absl::StrFormat(
-                       "it is empty in %.3g%% of the rows, against %.3g%%",
-                       100 * drift_.today.empty, 100 * drift_.reference.empty));
+  Record(
+      severity,
+      absl::StrFormat(
+          "it is empty in %.3g%% of the rows, against %.3g%% in the reference",
+          100 * drift_.today.empty, 100 * drift_.reference.empty));
 }
 
 void ColumnJudge::CheckNewValues() {
@@ -329,8 +331,8 @@ void ColumnJudge::CheckNewValues() {
   for (const DayProfile& day : good_)
     min_recurring = std::min(min_recurring, Recurring(day));
   const std::string reason = absl::StrFormat(
-      "%.3g%% of its cells hold values that the reference lacks, where up to "
-      "%.3g%% is usual",
+      "%.3g%% of its cells hold values that are not in the reference, whereas "
+      "up to %.3g%% is usual",
       100 * drift_.new_values, 100 * (1 - min_recurring));
   if (good_.size() >= kMinReliableDays ||
       drift_.reference.values <= kMaxStableValues) {
@@ -365,18 +367,20 @@ void ColumnJudge::CheckDistribution() {
          absl::StrFormat("%.0f%% of its distribution has moved to other values",
                          100 * drift_.shift));
   Record(SeverityBy(&ColumnJudge::CountDistance, kCountFloor),
-         absl::StrFormat("it has %s, against %s",
+         absl::StrFormat("it has %s, against %s in the reference",
                          Counted(std::llrint(drift_.today.values), "value"),
                          WithCommas(std::llrint(drift_.reference.values))));
 
   Record(SeverityBy(&ColumnJudge::TermDistance, kMarginFloor),
-         absl::StrFormat("its part of the log-odds has moved by %+.2f",
-                         drift_.margin_shift));
+         absl::StrFormat(
+             "its mean contribution to the log-odds has moved by %+.2f",
+             drift_.margin_shift));
 }
 
 void ColumnJudge::CheckSizes() {
   Record(SeverityBy(&ColumnJudge::SizeDistance, kSizeFloor),
-         absl::StrFormat("its numbers differ in size by about %.2g times",
+         absl::StrFormat("its numbers differ in size from the reference by a "
+                         "factor of about %.2g",
                          std::exp2(NearestBy(&ColumnJudge::SizeDistance))));
 }
 
@@ -397,7 +401,7 @@ ColumnDrift ColumnJudge::Judge() {
   } else if (HasNewSpelling()) {
     Record(kLostFactor,
            absl::StrCat("its values, such as ", Quoted(Traits(today_).example),
-                        ", are spelt as on no reference day"));
+                        ", are in a format that no reference day has"));
   }
   return drift_;
 }
@@ -413,7 +417,7 @@ void WarnIfDoubled(const DayProfile& today, const Days& good,
   observer.Warn(absl::StrCat("there are ", Counted(today.rows(), "row"),
                              ", and no reference day has over ",
                              WithCommas(max_rows),
-                             "; were some delivered twice?"));
+                             ". Were some rows delivered twice?"));
 }
 
 }  // namespace
@@ -481,8 +485,8 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
       Without(good, Outlier(good, kPredictionFloor, prediction_distance));
   if (Severity(today, agreeing, kPredictionFloor, prediction_distance) > 1)
     objections.push_back(absl::StrFormat(
-        "the mean prediction is %.3g, against %.3g", drift.mean_prediction,
-        drift.reference_mean_prediction));
+        "the mean prediction is %.3g, against %.3g in the reference",
+        drift.mean_prediction, drift.reference_mean_prediction));
 }
 
 }  // namespace ftrl

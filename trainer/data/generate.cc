@@ -35,7 +35,8 @@ absl::StatusOr<Format> FormatToWrite(const GenerateRequest& request,
         FORMAT_LIBFFM, FORMAT_VW, FORMAT_JSONL}) {
     if (asked == format) return format;
   }
-  return UsageError("generate cannot write this shape as ", FormatName(asked));
+  return UsageError("generate cannot write this --shape as ", FormatName(asked),
+                    ". Choose another --format, such as csv");
 }
 
 }  // namespace
@@ -55,7 +56,8 @@ absl::StatusOr<Summary> Generate(const GenerateRequest& request,
                         OutputFile::Create(environment.disk, request.output()));
   environment.observer.Note(
       absl::StrCat("writing ", FormatName(format),
-                   "; the metrics are the hidden model's, the best possible"));
+                   ". The metrics are those of the model that generates the "
+                   "labels, so they are the best possible"));
 
   // Pieces are made in rounds, so that this thread can report progress and
   // check for a stop between them.

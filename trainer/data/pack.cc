@@ -21,7 +21,9 @@ absl::StatusOr<Summary> PackOn(const PackRequest& request,
   const Stopwatch watch;
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(request.run()));
   if (!request.input().cross().empty()) {
-    return UsageError("crosses are made when training; give --cross to train");
+    return UsageError(
+        "a packed file does not store crosses. Give --cross when you train on "
+        "it");
   }
   FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputs(request, inputs));

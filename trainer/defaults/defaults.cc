@@ -217,7 +217,7 @@ void Chooser::NoteUnclearDates(const Profile& head) const {
         TrendOfDates(texts) != Trend::kNone)
       environment_.observer.Note(absl::StrCat(
           "the column ", Quoted(name),
-          " stays a category, since dates such as ", Quoted(texts[0]),
+          " is read as a category, because dates such as ", Quoted(texts[0]),
           " do not show whether the day or the month comes first. To learn "
           "from its hour and weekday, give --time-format day-first or "
           "month-first"));
@@ -340,12 +340,11 @@ absl::Status Chooser::CheckSpellingOfValues() {
     std::ranges::copy_if(column.texts, std::inserter(misspelt, misspelt.end()),
                          HasMisspeltNumber);
     if (misspelt.size() >= kMinDistinct)
-      return StopError(
-          "values such as ", Quoted(*misspelt.begin()), " in ",
-          name.empty() ? "the default namespace" : Quoted(name),
-          " look like numbers, but VW text reads each as a category. Write "
-          "plain numbers with a decimal point, or give --no-infer if they are "
-          "categories");
+      return StopError("values such as ", Quoted(*misspelt.begin()), " in ",
+                       name.empty() ? "the default namespace" : Quoted(name),
+                       " look like numbers, but VW text reads each as a "
+                       "category. Write plain numbers with a decimal point, or "
+                       "give --no-infer if they are categories");
   }
   return absl::OkStatus();
 }
@@ -422,7 +421,7 @@ void NoteChoices(const TrainConfig& chosen, Observer& observer) {
   constexpr size_t kMaxBytes = 4000;
   const std::vector<std::string> arguments = ArgumentsOf(chosen);
   if (!arguments.empty())
-    observer.Note("chosen from the first rows: " +
+    observer.Note("options chosen from the first rows: " +
                   Shortened(ShellWords(arguments), kMaxBytes));
 }
 

@@ -30,11 +30,10 @@ absl::Status StopForLeaks(const std::vector<std::string>& leaks) {
                     }),
       is_one ? " gives" : " give",
       " away the label, so the model would fail on rows whose label is not yet "
-      "known. Give --ignore for a column that is filled in after the click. "
-      "For "
-      "one that is known before, state its role in a table, as with "
-      "--category, "
-      "or give --no-infer");
+      "known. If a column is filled in after the outcome, leave it out with "
+      "--ignore. If it is known at prediction time, keep it by giving it a "
+      "role such as --category (tables only), or turn this check off with "
+      "--no-infer");
 }
 
 void LeaveOutLeaks(const std::vector<std::string>& leaks, InputOptions& input,
@@ -45,9 +44,9 @@ void LeaveOutLeaks(const std::vector<std::string>& leaks, InputOptions& input,
     input.add_ignore(name);
   }
   observer.Warn(absl::StrCat(
-      "leaving out what is likely to leak the label: ", ShortList(leaks),
-      ". To keep a column that is known before the click, give it a role, such "
-      "as --category"));
+      "leaving out columns that probably leak the label: ", ShortList(leaks),
+      ". To keep a column that is known at prediction time, give it a role, "
+      "such as --category"));
 }
 
 void ClearRole(const std::string& name, InputOptions& input) {

@@ -86,17 +86,18 @@ absl::Status CheckMagnitudes(const Head& head) {
   }
   if (large.empty()) return absl::OkStatus();
   const char* const cause =
-      "large raw values would keep the model from learning, in: ";
+      "these columns have large unscaled values, which would keep the model "
+      "from learning: ";
   if (IsTable(head.schema.dialect().format()))
     return StopError(cause, ShortList(large),
-                     ". Give --bucket in place of --numeric, scale them to "
-                     "about 1, or state --alpha");
+                     ". Use --bucket instead of --numeric, scale the values to "
+                     "about 1, or set --alpha yourself");
   if (head.values.magnitudes <=
       kMaxMeanMagnitude * static_cast<double>(head.values.features))
     return absl::OkStatus();
-  return StopError(
-      cause, ShortList(large),
-      ". Scale them to about 1 or take their logarithms, or state --alpha");
+  return StopError(cause, ShortList(large),
+                   ". Scale the values to about 1, take their logarithms, or "
+                   "set --alpha yourself");
 }
 
 std::vector<std::string> FieldsFitForFactors(const Head& head) {

@@ -73,14 +73,14 @@ class RepeatSearch {
     const ptrdiff_t enough = overlap.empty() ? 12 : 2;
     for (const RowSketch& earlier : state_.sketches()) {
       if (own.has_digest() && earlier.digest() == own.digest())
-        return "it has the same rows as a file that was learned";
+        return "it has the same rows as a file that was already learned";
       if (!own.lowest().empty() &&
           std::ranges::count_if(earlier.lowest(), [&](uint64_t hash) {
             return is_found_.at(hash);
           }) >= enough)
-        return overlap.empty()
-                   ? "it has most of the rows of a file that was learned"
-                   : overlap;
+        return overlap.empty() ? "it has most of the rows of a file that was "
+                                 "already learned"
+                               : overlap;
     }
     return "";
   }

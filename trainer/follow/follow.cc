@@ -36,7 +36,7 @@ absl::Status CheckFollowRequest(const TrainRequest& request,
         {request.has_validation(), "--validation"},
         {request.has_predictions(), "--predictions"},
         {request.has_report(), "--report"}}) {
-    if (is_given) return UsageError("--follow cannot go with ", flag);
+    if (is_given) return UsageError("--follow cannot be used with ", flag);
   }
   if (!options.has_publish() &&
       (options.has_publish_seconds() || !options.calibration_range().empty()))
@@ -164,10 +164,9 @@ absl::StatusOr<std::optional<CheckedFile>> FolderFollower::Check(
   } else if (checked->labels.rows() == 0) {
     folder_.MarkSkipped(file);
   } else if (!checked->repeat.empty() && !request_.allow_overlap()) {
-    Skip(
-        file,
-        checked->repeat +
-            ". Was it delivered twice? --allow-overlap learns it all the same");
+    Skip(file, checked->repeat +
+                   ". Was it delivered twice? To train on it anyway, give "
+                   "--allow-overlap");
   } else {
     return *checked;
   }
@@ -260,7 +259,8 @@ absl::Status FolderFollower::TakeDrifted(const WaitingFile& file,
   }
   observer_.Warn(
       absl::StrCat(kFilesToAgree,
-                   " files in a row have drifted alike, so they are learned: ",
+                   " consecutive files have drifted in the same way, so the "
+                   "change is accepted and they are learned: ",
                    checked.drift));
   const Names names(state_.drifted_files().begin(),
                     state_.drifted_files().end());

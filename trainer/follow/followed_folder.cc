@@ -71,11 +71,11 @@ absl::Status FollowedFolder::CheckSame(const FollowedFile& found,
       return absl::OkStatus();
     }
   }
-  return DataError(
-      Printable(file.path),
-      " has changed since it was learned. Writers must finish a file under a "
-      "name that starts with a dot, and then rename it. To go on, move this "
-      "one out of the folder, and deliver any new rows under a new name");
+  return DataError(Printable(file.path),
+                   " has changed since it was learned. Write each file under a "
+                   "name that starts with a dot or ends in .tmp, and rename it "
+                   "when it is complete. To continue, move this file out of "
+                   "the folder, and deliver any new rows under a new name");
 }
 
 absl::StatusOr<std::vector<WaitingFile>> FollowedFolder::List(

@@ -23,11 +23,13 @@ namespace ftrl {
 namespace {
 
 std::string ObjectionTo(const Quality& latest, const FollowOptions& options) {
-  if (!latest.normalized_entropy) return "its latest rows have only one label";
+  if (!latest.normalized_entropy)
+    return "the model's latest rows all have the same label";
   if (*latest.normalized_entropy > 1)
     return absl::StrFormat(
-        "it is worse than a constant: its log loss on its latest rows was %.3f "
-        "times that of their click rate",
+        "the model is worse than a constant prediction: its log loss on its "
+        "latest rows was %.3f times that of always predicting their positive "
+        "rate",
         *latest.normalized_entropy);
   return ObjectionToCalibration(latest, options.calibration_range());
 }
@@ -100,7 +102,8 @@ absl::Status LiveModel::Resume() {
   RunState& state = checkpoint.state;
   if (!state.has_follow())
     return UsageError("cannot resume from ", path,
-                      ": its run was started without --follow");
+                      ": its run was started without --follow. Leave out "
+                      "--follow, or use another --checkpoint");
   state_.Swap(state.mutable_follow());
   state.clear_follow();
 
@@ -334,7 +337,7 @@ absl::StatusOr<Summary> LiveModel::Finish() {
   summary.following = {.publications = publications_};
   summary.objections.emplace();
   if (!objection_.empty())
-    summary.objections->push_back("the export was held back, since " +
+    summary.objections->push_back("the export was not published, because " +
                                   objection_);
   if (state_.has_latest()) {
     const Sampling sampling(model().settings,

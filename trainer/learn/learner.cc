@@ -30,8 +30,8 @@ absl::Status Learner::UseThreadPool(ThreadPool& pool) {
   if (static_cast<int>(shards_.size()) <= pool.helpers() + 1)
     return absl::OkStatus();
   return absl::UnavailableError(absl::StrCat(
-      "the system gives no thread for learner ", pool.helpers() + 2, " of ",
-      shards_.size(), "; give fewer --learner-threads"));
+      "the system could not start learner thread ", pool.helpers() + 2, " of ",
+      shards_.size(), ". Lower --learner-threads"));
 }
 
 PlacedRows Learner::AddFields(const SlotRows& features, RowRange range) {

@@ -48,11 +48,12 @@ void WarnIfCrowded(const Model& model, const ModelFooter& footer,
       used < 1 ? bits + 2 +
                      static_cast<int>(std::ceil(std::log2(-std::log1p(-used))))
                : std::max(bits + 7, LearningSettings().bits());
-  observer.Warn(absl::StrFormat(
-      "the table is %.0f%% full, so that share of new features start from "
-      "another's weight. Give --bits %d or more; a table that grows under "
-      "--init stays as full until --half-life clears it",
-      100 * used, std::min(wanted, kMaxLocalBits)));
+  observer.Warn(
+      absl::StrFormat("the table is %.0f%% full, so that share of new features "
+                      "will collide with an existing one. Give --bits %d or "
+                      "more. A table that is enlarged with --init stays just "
+                      "as full until --half-life clears the unused weights",
+                      100 * used, std::min(wanted, kMaxLocalBits)));
 }
 
 void WarnIfForgettingIsSlow(const LearningSettings& settings,
@@ -60,24 +61,26 @@ void WarnIfForgettingIsSlow(const LearningSettings& settings,
   constexpr uint64_t kMaxBytesPerRow = 1 << 16;
   const uint64_t period = ForgettingPeriod(settings);
   if (period == 0 || ModelBytes(settings) / period <= kMaxBytesPerRow) return;
-  observer.Warn(absl::StrCat(
-      "--half-life ", settings.half_life(), " passes over all ",
-      ByteSize(ModelBytes(settings)), " of the model every ",
-      Counted(period, "row"),
-      ", which is slow. It counts rows; give more, or a lower --bits"));
+  observer.Warn(absl::StrCat("--half-life ", settings.half_life(),
+                             " rescans all ", ByteSize(ModelBytes(settings)),
+                             " of the model every ", Counted(period, "row"),
+                             ", which is slow. A plain number is a count of "
+                             "rows. Give a longer half-life, or lower --bits"));
 }
 
 absl::Status CheckCalibrationRange(const CalibrationRange& range) {
   if (range.empty() || (range.size() == 2 && range[0] <= range[1]))
     return absl::OkStatus();
-  return UsageError("--calibration-range is LO,HI, such as 0.9,1.1");
+  return UsageError(
+      "--calibration-range takes a lower and an upper bound, such as 0.9,1.1");
 }
 
 std::string ObjectionToCalibration(const Quality& quality,
                                    const CalibrationRange& range) {
   const std::optional<double> calibration = quality.calibration;
   if (range.empty()) return "";
-  if (!calibration) return "calibration is undefined, since no row is a click";
+  if (!calibration)
+    return "calibration is undefined, because no row has a positive label";
   if (*calibration >= range[0] && *calibration <= range[1]) return "";
   return absl::StrFormat(
       "calibration is %.5g, outside --calibration-range %g,%g", *calibration,

@@ -59,8 +59,8 @@ absl::Status GroupRanker::Add(const Row* rows, const Margin* margins,
   if (max_entries_ == 0) max_entries_ = UsableMemory() / 2 / sizeof(Entry);
   if (entries_.size() <= max_entries_) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
-      "the metrics by group have memory for ", Counted(max_entries_, "row"),
-      "; give a sample of the groups"));
+      "there is only enough memory to compute metrics by group for ",
+      Counted(max_entries_, "row"), ". Use a sample of the groups"));
 }
 
 GroupScore GroupRanker::Score(std::span<const Entry> rows) const {
@@ -167,7 +167,7 @@ absl::StatusOr<double> Objective::Finish() {
                    metric_ == Metric::AUC ? "the rows have only one class"
                    : metric_ == Metric::GROUP_AUC
                        ? "no group has rows of both classes"
-                       : "no group has a click");
+                       : "no group has a positive label");
 }
 
 }  // namespace ftrl

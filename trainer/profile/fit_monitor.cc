@@ -206,13 +206,12 @@ std::vector<Misfit> FitMonitor::Finish() const {
     const std::string subject =
         name.empty() ? "the default field" : "the column " + Quoted(name);
     if (IsEmptied(column)) {
-      misfits.push_back(
-          {name,
-           absl::StrFormat("%s is empty%s, but it was filled in %.0f%% "
-                           "of the training rows",
-                           subject, Extent(column.empty),
-                           100 * column.usual.filled()),
-           Misfit::Certainty::kInFiles, true});
+      misfits.push_back({name,
+                         absl::StrFormat("%s is empty%s, but it was filled in "
+                                         "%.0f%% of the training rows",
+                                         subject, Extent(column.empty),
+                                         100 * column.usual.filled()),
+                         Misfit::Certainty::kInFiles, true});
       continue;
     }
     const Values& values =
@@ -250,9 +249,9 @@ std::optional<Misfit> JudgeClickRate(const InputCounts& counts,
       (are_scores && !is_off(sums.predicted() / weight, 5)))
     return std::nullopt;
   return Misfit{
-      "",
-      absl::StrFormat("the click rate is %.3g%%, but it was %.3g%% in training",
-                      100 * rate, 100 * counts.click_rate())};
+      "", absl::StrFormat(
+              "the positive rate is %.3g%%, but it was %.3g%% in training",
+              100 * rate, 100 * counts.click_rate())};
 }
 
 absl::Status ActOnMisfits(const std::vector<Misfit>& misfits,

@@ -14,8 +14,8 @@ namespace {
 
 absl::Status MismatchError() {
   return DataError(
-      "the model and --baseline read other rows or labels from these files; "
-      "give the flags for input that both need");
+      "the model and --baseline read different rows or labels from these "
+      "files. Give input options, such as --label, that apply to both");
 }
 
 }  // namespace
@@ -103,7 +103,8 @@ absl::Status CheckGateOptions(const EvalRequest& request) {
     return UsageError("--fail-if-worse needs --baseline MODEL");
   if (request.has_tolerance() &&
       !(request.fail_if_worse() && std::isfinite(request.tolerance()))) {
-    return UsageError("--tolerance is a finite number, for --fail-if-worse");
+    return UsageError(
+        "--tolerance needs --fail-if-worse, and must be a finite number");
   }
   if (request.has_metric() && !request.has_baseline())
     return UsageError("--metric needs --baseline MODEL");
@@ -117,12 +118,13 @@ void ApplyGates(const EvalRequest& request,
   if (request.fail_if_worse() || !range.empty()) summary.objections.emplace();
   for (const std::string& overlap : overlaps) {
     if (overlap.empty()) continue;
-    const std::string problem = overlap + ", so its results there are too good";
+    const std::string problem =
+        overlap + ", so its metrics on those rows are too optimistic";
     if (request.allow_overlap()) {
       observer.Note(problem);
     } else if (summary.objections) {
       summary.objections->push_back(problem +
-                                    " (--allow-overlap lets that pass)");
+                                    " (give --allow-overlap to accept that)");
     } else {
       observer.Warn(problem);
     }
@@ -141,11 +143,11 @@ void ApplyGates(const EvalRequest& request,
       const bool is_loss = comparison.metric == Metric::LOG_LOSS;
       const double least = is_loss ? *low : -*high;
       if (least > request.tolerance())
-        objections.push_back(absl::StrFormat(
-            "the %s is worse than the baseline's by %.3g to %.3g, past "
-            "--tolerance %g",
-            MetricTitle(comparison.metric), least, is_loss ? *high : -*low,
-            request.tolerance()));
+        objections.push_back(
+            absl::StrFormat("the %s is worse than the baseline's by %.3g to "
+                            "%.3g, which exceeds --tolerance %g",
+                            MetricTitle(comparison.metric), least,
+                            is_loss ? *high : -*low, request.tolerance()));
     }
   }
   if (std::string objection = ObjectionToCalibration(*summary.quality, range);

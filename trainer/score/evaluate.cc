@@ -131,7 +131,8 @@ class Evaluation {
     if (request_.at() == 0) return UsageError("--at must be above 0");
     if (own_.ranker || !(request_.has_at() || NeedsGroups(request_.metric())))
       return absl::OkStatus();
-    return UsageError("--at and a --metric by group need --group COL");
+    return UsageError(
+        "--at, and any --metric that is computed by group, need --group COL");
   }
 
   std::vector<ReportedModel> Models() const {
@@ -162,7 +163,7 @@ absl::StatusOr<Summary> EvaluateOn(const EvalRequest& request,
   WarningLog log(environment);
   FTRL_RETURN_IF_ERROR(CheckGateOptions(request));
   if (request.has_top() && (request.by().empty() || request.top() == 0))
-    return UsageError("--top goes with --by, and is above 0");
+    return UsageError("--top needs --by, and must be above 0");
   if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
   FTRL_RETURN_IF_ERROR(CheckOutputs(
       request, inputs,

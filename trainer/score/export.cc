@@ -56,7 +56,7 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
   metrics.Summarize(stream->reader().schema(), summary);
   summary.uncalibrated = std::exchange(summary.quality, std::nullopt);
   if (!summary.uncalibrated->normalized_entropy)
-    return DataError("--calibrate needs rows of both classes");
+    return DataError("--calibrate needs both positive and negative rows");
   minutes.EndFile();
   if (!minutes.overlap().empty())
     observer.Warn(minutes.overlap() +
@@ -65,9 +65,10 @@ absl::StatusOr<Summary> Calibrate(const ExportRequest& request,
       std::min(*summary.positives,
                summary.impressions.value_or(summary.rows) - *summary.positives);
   if (rarer < kFewRowsOfClass)
-    observer.Warn(absl::StrCat(
-        "--calibrate has only ", Counted(rarer, "row"),
-        " of one class, so chance may put it off by more than a tenth"));
+    observer.Warn(
+        absl::StrCat("--calibrate has only ", Counted(rarer, "row"),
+                     " of one class, so the calibration may be off by more "
+                     "than 10% by chance. Give it more rows"));
   summary.calibration_map = FitCalibration(metrics);
   summary.limited_by.clear();
   return summary;
@@ -92,8 +93,8 @@ absl::StatusOr<Summary> ExportOn(const ExportRequest& request,
   } else {
     if (scorer.header().has_calibration())
       environment.observer.Note(
-          "the new calibration replaces the old one, and the figure before it "
-          "is with neither");
+          "the new calibration replaces the old one, and the figures before "
+          "calibration are for the model without either");
     FTRL_ASSIGN_OR_RETURN(
         summary, Calibrate(request, scorer.WithCalibration({}), environment));
     scorer = scorer.WithCalibration(*summary.calibration_map);

@@ -208,9 +208,9 @@ void WarnOfCollisions(const Inspection& inspection, double slots,
       [](const NamedWeight& one) { return one.names.size() > 1; });
   if (inspection.weights.empty() || (chance < 0.01 && !shared)) return;
   observer.Warn(absl::StrFormat(
-      "a listed name may never have been learned, and merely share the slot of "
-      "one that was: "
-      "%.3g%% of new names land on a weight. A higher --bits makes that rarer",
+      "a listed feature may never have been learned, and may only share a hash "
+      "slot with one that was: %.3g%% of unseen features collide with a "
+      "nonzero weight. A higher --bits makes that rarer",
       100 * std::min(chance, 1.0)));
 }
 
@@ -270,7 +270,7 @@ absl::StatusOr<Summary> InspectOn(const InspectRequest& request,
   if (request.has_top() &&
       ((inputs.empty() && scorer.factors().empty()) || request.top() == 0))
     return UsageError(
-        "--top goes with --data or a model with factors, and is above 0");
+        "--top needs --data or a model with factors, and must be above 0");
   if (inputs.empty())
     WarnOfUnusedInputFlags(request.input(), "--data", environment.observer);
   Inspection inspection;

@@ -56,7 +56,7 @@ absl::StatusOr<std::string> HeaderLine(const PredictRequest& request,
 absl::Status CheckExtras(const PredictRequest& request, const Scorer& scorer) {
   if (request.has_top() && (!request.explain() || request.top() < 1 ||
                             request.top() > kMaxContributions)) {
-    return UsageError("--top goes with --explain, and is from 1 to ",
+    return UsageError("--top needs --explain, and must be from 1 to ",
                       kMaxContributions);
   }
   return request.uncertainty() ? scorer.CheckHasState("--uncertainty")
@@ -133,12 +133,13 @@ std::optional<Misfit> JudgeHistory(const RowStream& stream,
     return std::nullopt;
   return Misfit{
       "", absl::StrCat(
-              "its history ends at ",
+              "the model's history ends at ",
               MinuteText(FloorDivide(scorer.history()->End().value_or(0), 60)),
               ", and ", WithCommas(stale), " of ", Counted(rows, "row"),
               " are over ", History::kMaxStepsAhead,
-              " steps later, when it no longer tells what is recent. Learn the "
-              "rows in between, or use eval, which advances the history")};
+              " history steps later, so their history features are out of "
+              "date. Train on the rows in between, or use eval, which advances "
+              "the history")};
 }
 
 }  // namespace

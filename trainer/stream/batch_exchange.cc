@@ -155,7 +155,9 @@ void BatchExchange::CheckContiguous(Batch& batch) {
   const BlockPlace& place = batch.part.place;
   if (next_place_ && next_place_->pass == place.pass &&
       next_place_->file == place.file && next_place_->offset != place.offset) {
-    batch.status = DataError("the ranks do not see the same bytes in it");
+    batch.status = DataError(
+        "the ranks read different contents from this file. Make sure that all "
+        "of them see the same copy");
   }
   next_place_ = place;
   next_place_->offset += batch.part.block_bytes;

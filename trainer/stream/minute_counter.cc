@@ -90,9 +90,10 @@ absl::Status MinuteCounter::Add(const Batch& batch, RowRange range) {
     AddMinute(minute, {&times[first], r - first});
   }
   if (minutes_ <= max_minutes_) return absl::OkStatus();
-  return DataError("the times are past the limit of ",
-                   Counted(max_minutes_, "distinct minute"),
-                   "; is --time the time of the event?");
+  return DataError(
+      "the times exceed the limit of ",
+      Counted(max_minutes_, "distinct minute"),
+      ". Check that --time names the column with the time of the event");
 }
 
 std::string MinuteCounter::FindOverlap() const {
@@ -169,15 +170,15 @@ void WarnIfTimesAreUnread(const LearnedMinutes& learned, const Schema& schema,
   if (learned.rows().empty() || FindRole(schema, Column::TIME) != nullptr)
     return;
   observer.Warn(
-      "the column of times is not read, so rows that the model has already "
-      "learned would go unnoticed");
+      "the time column is not read, so there is no check for rows that the "
+      "model has already learned");
 }
 
 absl::Status CheckNoOverlap(const MinuteCounter& counter, bool allowed) {
   if (allowed || counter.overlap().empty()) return absl::OkStatus();
   return DataError(
       counter.overlap(),
-      ". Was it delivered twice? --allow-overlap learns it all the same");
+      ". Was it delivered twice? To train on it anyway, give --allow-overlap");
 }
 
 }  // namespace ftrl

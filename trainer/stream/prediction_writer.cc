@@ -52,13 +52,14 @@ absl::StatusOr<PredictionsFile> PredictionsFile::Continue(
     FileSystem& disk, const std::string& path, const Excerpt& end) {
   if (IsStream(path)) {
     return UsageError(
-        "with --checkpoint, --predictions must be a regular "
-        "file, which a resumed run can cut back");
+        "with --checkpoint, --predictions must be a regular file, so that a "
+        "resumed run can truncate it");
   }
   if (end.size() > 0 && !StillHolds(path, end)) {
     return DataError(
         "cannot resume: --predictions ", Printable(path),
-        " no longer holds the predictions made before the checkpoint");
+        " no longer holds the predictions made before the checkpoint. Restore "
+        "that file, or delete the checkpoint to start afresh");
   }
   PredictionsFile file(path);
   file.size_ = end.offset() + end.size();

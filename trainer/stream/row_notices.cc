@@ -13,7 +13,7 @@ void RowNotices::CountOmissions(const Batch& batch) {
   if (part.starts_block && part.place.may_be_cut)
     observer_.Warn(
         place_.Where(0) +
-        ": the pipe ended with no line end, so this row may be cut short");
+        ": the pipe ended without a newline, so this row may be cut short");
 
   delimiter_only_rows_ +=
       batch.rows.delimiter_only_rows +
@@ -30,7 +30,7 @@ absl::Status RowNotices::Skip(const Batch& batch, size_t row,
       absl::StrCat(place_.Where(line), bad.column.empty() ? "" : ", ",
                    bad.column, ": ", bad.cause);
   if (bad.is_total) {
-    observer_.Note(absl::StrCat("left out a total: ", message));
+    observer_.Note(absl::StrCat("left out a row of totals: ", message));
     return absl::OkStatus();
   }
   if (bad.fatal) return DataError(message);
@@ -42,15 +42,17 @@ absl::Status RowNotices::Skip(const Batch& batch, size_t row,
     return absl::OkStatus();
   }
   if (limit > 0) {
-    return DataError(message, "; that is more than the ",
+    return DataError(message, ". That is more than the ",
                      Counted(limit, "bad row"), " that --max-bad-rows allows");
   }
   const FileLayout& layout = *batch.part.layout;
   const bool may_be_title =
       place_.IsFirstLine(line) && !layout.packed && !layout.has_header;
-  return DataError(message, "; ",
-                   may_be_title ? "--skip-lines passes over a title, and " : "",
-                   "--max-bad-rows skips bad rows");
+  return DataError(message, ". ",
+                   may_be_title
+                       ? "If this line is a title, skip it with --skip-lines. "
+                       : "",
+                   "To skip bad rows, give --max-bad-rows N");
 }
 
 void RowNotices::Finish(const Schema& schema,
@@ -61,16 +63,17 @@ void RowNotices::Finish(const Schema& schema,
   if (delimiter_only_rows_ > 0) {
     const std::string message =
         absl::StrCat("left out ", Counted(delimiter_only_rows_, "row"),
-                     " of delimiters only");
+                     " with nothing but delimiters");
     // This deserves a warning if the caller may match predictions to rows by
     // position.
-    options_.predicts ? observer_.Warn(message + ", with no prediction")
-                      : observer_.Note(message);
+    options_.predicts
+        ? observer_.Warn(message + ". Such rows get no prediction")
+        : observer_.Note(message);
   }
   if (rows_outside_window_ > 0)
     observer_.Note(absl::StrCat("left out ",
                                 Counted(rows_outside_window_, "row"),
-                                " by --since and --until"));
+                                " outside the range of --since and --until"));
   if (rows == 0) return;
 
   std::vector<const Cross*> unmatched;

@@ -48,7 +48,8 @@ absl::Status PrepareHistory(const Schema& schema, StreamOptions& options) {
   HistoryOptions& history = options.history;
   if (!schema.has_history()) return absl::OkStatus();
   if (options.team != nullptr)
-    return UsageError("--history cannot work across ranks; train with ftrl");
+    return UsageError(
+        "ftrl-mpi does not support --history. Train with ftrl instead");
   if (history.advancing || history.frozen || history.is_off)
     return absl::OkStatus();
   HistorySettings settings = schema.history();
@@ -69,7 +70,9 @@ absl::StatusOr<std::unique_ptr<RowStream>> RowStream::Open(
   FTRL_ASSIGN_OR_RETURN(const int threads, ThreadCount(options.run));
   if (options.resume && (options.resume->file() >= inputs.size() ||
                          options.resume->pass() >= options.passes))
-    return DataError("the checkpoint's place is not in the input");
+    return DataError(
+        "the checkpoint's position is beyond the end of the input. Resume with "
+        "the same files, or delete the checkpoint to start afresh");
 
   // The processes of a team must stop together, and their files never block, so
   // they ignore the flag here.
@@ -237,9 +240,10 @@ absl::StatusOr<Summary> RowStream::Drain(const Take& take, Consumer consumer) {
 }
 
 absl::Status RowStream::NoRowsTo(absl::string_view verb) const {
-  return DataError(
-      "the input has no rows to ", verb,
-      notices_.rows_outside_window() > 0 ? " within --since and --until" : "");
+  return DataError("the input has no rows to ", verb,
+                   notices_.rows_outside_window() > 0
+                       ? " in the range of --since and --until"
+                       : "");
 }
 
 void RowStream::Close() {

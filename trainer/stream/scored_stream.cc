@@ -55,8 +55,9 @@ absl::StatusOr<Summary> DrainScored(RowStream& stream, const Scorer& scorer,
   if (summary.rows >= 20 && 10 * unmatched >= 9 * summary.rows) {
     observer.Warn(absl::StrCat(
         WithCommas(unmatched), " of ", Counted(summary.rows, "row"),
-        " have no feature with a weight, so they get the bias alone. Check "
-        "that namespaces and values are spelt as in training, case too"));
+        " have no feature with a weight, so they are predicted from the bias "
+        "alone. Check that namespaces and values are spelt as in training, "
+        "including upper and lower case"));
   }
   return summary;
 }

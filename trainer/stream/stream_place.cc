@@ -20,7 +20,7 @@ absl::StatusOr<uint64_t> ChecksumOf(const std::string& path,
   FTRL_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
   const uint64_t size = file->size().value_or(0);
   if (excerpt.offset() > size || excerpt.size() > size - excerpt.offset()) {
-    return DataError("it has shrunk");
+    return DataError("the file has become shorter");
   }
   Buffer<char> bytes;
   FTRL_RETURN_IF_ERROR(file->ReadAt(excerpt.offset(), excerpt.size(), bytes));
@@ -169,14 +169,14 @@ absl::Status CheckInputs(const std::vector<InputPath>& inputs,
     const InputPath& input = inputs[i];
     if (record.name() != NameOf(input)) {
       return DataError("the list of files has changed: ", input.Name(),
-                       " stands where it had ",
+                       " has taken the place of ",
                        record.has_name() ? Quoted(record.name()) : "a pipe");
     }
     if (record.has_partitions() &&
         record.partitions() != UsedPartitions(input, schema)) {
-      return DataError(input.Name(), " was in the partition ",
-                       Quoted(record.partitions()),
-                       ", which gives columns of its rows");
+      return DataError(
+          input.Name(), " was in the partition ", Quoted(record.partitions()),
+          ", and its rows take column values from that folder name");
     }
     if (record.size() != input.size.value_or(0)) {
       return DataError(input.Name(), " has changed in size, from ",

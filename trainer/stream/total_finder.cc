@@ -25,7 +25,7 @@ std::string TotalMessage(double clicks, double impressions,
   return absl::StrCat("its ", Counted(std::llrint(clicks), "click"), " and ",
                       Counted(std::llrint(impressions), "impression"),
                       " are the sums of the rows ", where,
-                      ", so it is a total; remove it");
+                      ", so it is a row of totals. Remove it");
 }
 
 BadRow FinalTotal() {
@@ -105,7 +105,7 @@ bool TotalFinder::IsSubtotal(const Counts& counts, const Row& row) {
       !std::exchange(has_warned_, true))
     observer_.Warn(place_.Where(row.line) +
                    ": its counts are the sums of the rows above; if it is a "
-                   "total, remove it");
+                   "row of totals, remove it");
   return false;
 }
 
@@ -153,7 +153,7 @@ std::map<size_t, BadRow> TotalFinder::Find(const Batch& batch) {
       totals[r] = last_row ? FinalTotal()
                            : BadRow{"",
                                     "this row and the one before it are both "
-                                    "totals of the rows above; remove them",
+                                    "totals of the rows above. Remove them",
                                     true};
       return totals;
     }

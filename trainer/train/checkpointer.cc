@@ -43,8 +43,8 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
       return nullptr;
     }
     return UsageError(
-        "--resume, --checkpoint-rows and --checkpoint-seconds "
-        "need --checkpoint PATH");
+        "--resume, --checkpoint-rows and --checkpoint-seconds need "
+        "--checkpoint PATH");
   }
   if (options.has_rows() && options.rows() == 0) {
     return UsageError("--checkpoint-rows must be above 0");
@@ -67,8 +67,8 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
   if (lock.ok()) checkpointer->lock_ = *std::move(lock);
   if (checkpointer->lock_ && !checkpointer->lock_->locked())
     environment.observer.Warn(
-        "the checkpoint's file system has no locks, so nothing keeps a second "
-        "run off it");
+        "the checkpoint's file system does not support locks, so nothing stops "
+        "a second run from writing the same checkpoint");
   // This proves that the path is writable, and removes any temporary file that
   // a killed run left.
   FTRL_RETURN_IF_ERROR(OutputFile::Create(disk, path).status());
@@ -80,8 +80,9 @@ absl::StatusOr<std::unique_ptr<Checkpointer>> Checkpointer::Open(
                      " exists: ", error.message()));
   }
   if (checkpointer->exists_ && !options.resume()) {
-    return UsageError("the checkpoint ", Printable(path),
-                      " exists; give --resume to go on from it, or delete it");
+    return UsageError(
+        "the checkpoint ", Printable(path),
+        " already exists. Give --resume to continue from it, or delete it");
   }
   FromLeader(environment.team, checkpointer->exists_);
   return checkpointer;
@@ -96,8 +97,8 @@ absl::StatusOr<Checkpoint> Checkpointer::Load() const {
                                                       environment_.team));
   if (!file.run_state) {
     return UsageError(Printable(options_.path()),
-                      " is a finished model, not a checkpoint; give it to "
-                      "--init to go on from it");
+                      " is a finished model, not a checkpoint. To continue "
+                      "training it, give it to --init");
   }
   Checkpoint checkpoint = {
       std::move(file.model), {}, !file.damaged_input.empty()};

@@ -84,9 +84,10 @@ absl::Status KeyRecorder::CheckIgnoredNames(const Schema& schema) const {
       if (is_near && !all.Matches(key) && !was_learned_before &&
           (label == nullptr || label->name() != key))
         return StopError("--ignore ", Quoted(pattern),
-                         " matches nothing, and the model has learned ",
+                         " matches nothing, but the model was trained on the "
+                         "similarly named ",
                          Quoted(key),
-                         ". Correct the name, or leave the flag out");
+                         ". Correct the name, or remove it from --ignore");
     }
     // The stream warns of the keys of JSON that never came.
     if (!is_table)

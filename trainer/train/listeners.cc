@@ -55,7 +55,7 @@ absl::Status ShuffledPredictions::AddSourceItem(const StreamItem& item) {
     lines.ids.Set(r, item.batch->rows.ids[item.range.begin + r]);
   if (!lines.is_skipped) margins_.resize(margins_.size() + lines.count);
   if (margins_.size() <= UINT32_MAX) return absl::OkStatus();
-  return UsageError("--predictions with --order shuffled is past the limit of ",
+  return UsageError("--predictions with --order shuffled is limited to ",
                     Counted(UINT32_MAX, "row"));
 }
 

@@ -183,14 +183,15 @@ absl::Status Review::CheckBetterThanConstant(const LossSums& first_pass,
   };
   if (!is_worse(latest, 1.01, 2)) return absl::OkStatus();
   const std::string finding = absl::StrFormat(
-      "the model is worse than a constant: its log loss on its latest rows was "
-      "%.2f times that of their click rate. "
-      "Try a lower --alpha, --bucket for raw magnitudes, or more rows",
+      "the model is worse than a constant prediction: its log loss on its "
+      "latest rows was %.2f times that of always predicting their positive "
+      "rate. Try a lower --alpha, --bucket for columns of large numbers, or "
+      "more rows",
       entropy_of(latest));
   if (is_kept && IsNewModel(subject_.start) &&
       !subject_.request.allow_worse() && is_worse(first_pass, 1.05, 4) &&
       is_worse(latest, 1.05, 4))
-    return StopError(finding, ", or give --allow-worse");
+    return StopError(finding, ". To save the model anyway, give --allow-worse");
   subject_.environment.observer.Warn(finding);
   return absl::OkStatus();
 }
@@ -246,8 +247,8 @@ absl::Status Review::Judge(Model& model, const LossSums& first_pass,
   }
   if (AnyRank(team_, !verdict.ok()) && verdict.ok())
     return StopError(
-        "the rows that another rank has read no longer fit the model; give "
-        "--allow-drift if they are right");
+        "the rows that another rank has read no longer fit the model. Fix the "
+        "rows, or give --allow-drift if they are right");
   return verdict;
 }
 

@@ -22,6 +22,10 @@ namespace {
 
 using google::protobuf::util::MessageDifferencer;
 
+constexpr absl::string_view kResumeRemedy =
+    ". Resume with the original options, or delete the checkpoint to start "
+    "afresh";
+
 absl::StatusOr<StartingPoint> StartAfresh(const TrainRequest& request,
                                           const Environment& environment) {
   FTRL_ASSIGN_OR_RETURN(
@@ -49,17 +53,21 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   FTRL_ASSIGN_OR_RETURN(Checkpoint checkpoint, checkpointer.Load());
   const RunState& state = checkpoint.state;
   if (state.has_follow())
-    return UsageError(refusal, ": its run was started with --follow");
+    return UsageError(refusal,
+                      ": its run was started with --follow. Give --follow "
+                      "again, or use another --checkpoint");
   if (init &&
       (!state.has_init_fingerprint() || *init != state.init_fingerprint())) {
-    return DataError(refusal, ": it did not come from --init ",
-                     Printable(request.init()), "; delete it to start afresh");
+    return DataError(refusal, ": its run did not start from --init ",
+                     Printable(request.init()),
+                     ". Delete the checkpoint to start afresh");
   }
   const LearningSettings& stored = checkpoint.model.settings;
   const std::vector<std::string> changes =
       SettingChanges(stored, SettingsToContinue(stored, request.settings()));
   if (!changes.empty()) {
-    return UsageError(refusal, ": that would change ", ShortList(changes));
+    return UsageError(refusal, ": these options would change ",
+                      ShortList(changes), kResumeRemedy);
   }
   for (const auto& [flag, saved, given] :
        {std::tuple{"--predictions", state.has_predictions(),
@@ -67,25 +75,26 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
         {"--validation", state.has_validation(), request.has_validation()}}) {
     if (saved != given)
       return UsageError(refusal, ": its run was started ",
-                        saved ? "with " : "without ", flag);
+                        saved ? "with " : "without ", flag, kResumeRemedy);
   }
   if (request.input().has_presampled_negatives() &&
       request.input().presampled_negatives() != state.presampled_negatives()) {
     return UsageError(refusal, ": its run had --presampled-negatives ",
-                      state.presampled_negatives());
+                      state.presampled_negatives(), kResumeRemedy);
   }
   for (const auto& [flag, saved, given] :
        {std::tuple{"--since", state.since(), request.input().since()},
         {"--until", state.until(), request.input().until()}}) {
     if (saved != given)
       return UsageError(refusal, ": its run had ", saved.empty() ? "no " : "",
-                        flag, saved.empty() ? "" : " " + Quoted(saved));
+                        flag, saved.empty() ? "" : " " + Quoted(saved),
+                        kResumeRemedy);
   }
   const InputOptions::Order order = request.input().order();
   if (order != InputOptions::AUTO &&
       state.shuffled() != (order == InputOptions::SHUFFLED))
     return UsageError(refusal, ": its run had --order ",
-                      state.shuffled() ? "shuffled" : "given");
+                      state.shuffled() ? "shuffled" : "given", kResumeRemedy);
   if (order != InputOptions::AUTO) checkpoint.state.clear_order();
   if (!request.recenter())
     checkpoint.state.mutable_tail()->set_recenters(false);
@@ -100,8 +109,8 @@ absl::StatusOr<StartingPoint> Resume(const TrainRequest& request,
   if (checkpoint.met_damage && !state.has_init_fingerprint() &&
       checkpoint.model.rows_learned < kHeadRows) {
     environment.observer.Note(
-        absl::StrCat("starting afresh, since the defaults of ", path,
-                     " may come from damaged rows"));
+        absl::StrCat("starting afresh, because the defaults in ", path,
+                     " may have been chosen from damaged rows"));
     return StartAfresh(request, environment);
   }
   environment.observer.Note(
@@ -123,10 +132,11 @@ absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
       request.settings().has_bits() &&
       request.settings().bits() > before.bits())
     return UsageError(
-        "--bits cannot grow across ranks; raise it in a run of ftrl");
+        "ftrl-mpi cannot raise the --bits of an existing model. Raise it in a "
+        "run of ftrl first");
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), model));
   environment.observer.Note(
-      absl::StrCat("going on from ", Printable(request.init()),
+      absl::StrCat("continuing from ", Printable(request.init()),
                    ", which has learned ", Counted(model.rows_learned, "row")));
   for (const std::string& change : SettingChanges(before, model.settings)) {
     environment.observer.Note("changing " + change);
@@ -136,14 +146,14 @@ absl::StatusOr<StartingPoint> ContinueFromFile(const TrainRequest& request,
       (before.has_factors() &&
        model.settings.factor_bits() > before.factor_bits())) {
     environment.observer.Note(
-        "each slot is copied to all that its features can move to, so the "
-        "table is as full as before, until --half-life clears the copies that "
-        "no row uses");
+        "enlarging the table copies each weight to every slot that its "
+        "features may now hash to, so the table stays as full as before until "
+        "--half-life clears the copies that no row uses");
   }
   if (model.settings.passes() > 1 && !request.settings().has_passes()) {
-    environment.observer.Note(
-        absl::StrCat("making ", model.settings.passes(),
-                     " passes, as it did; give --passes for another number"));
+    environment.observer.Note(absl::StrCat(
+        "making ", model.settings.passes(),
+        " passes, as the --init model did. Give --passes to change that"));
   }
   RunState state = FirstState(request, StartingPoint::Kind::kInit);
   state.set_init_fingerprint(file.footer.fingerprint());
@@ -228,7 +238,8 @@ absl::StatusOr<StartingPoint> ContinueInPlace(const TrainRequest& request,
                                               const ModelInMemory& update) {
   if (request.has_init() || request.checkpoint().has_path())
     return UsageError(
-        "--init and --checkpoint cannot go with a model in memory");
+        "--init and --checkpoint cannot be used when updating a model in "
+        "memory");
   if (RewritesSlots(request.settings(), *update.model))
     FTRL_RETURN_IF_ERROR(update.rollback.SaveAll());
   FTRL_RETURN_IF_ERROR(ChangeSettings(request.settings(), *update.model));
@@ -244,17 +255,16 @@ absl::Status AdoptSchema(const SharedSchema& shared, StartingPoint& start,
   if (start.model->settings.has_half_life_seconds() &&
       FindRole(schema, Column::TIME) == nullptr)
     return UsageError(
-        "a --half-life in time needs the time of each row; name its column "
-        "with "
-        "--time, or give a number of rows");
+        "a --half-life that is a duration needs the time of each row. Name the "
+        "time column with --time, or give the half-life as a number of rows");
   if (shared.Equals(start.model->schema)) return absl::OkStatus();
   if (start.kind != StartingPoint::Kind::kFresh) {
     const std::vector<std::string> changes =
         SchemaChanges(start.model->schema, schema);
     if (changes.empty()) return absl::OkStatus();
     if (start.kind == StartingPoint::Kind::kResumed) {
-      return UsageError("cannot resume: that would change ",
-                        ShortList(changes));
+      return UsageError("cannot resume: these options would change ",
+                        ShortList(changes), kResumeRemedy);
     }
     observer.Note("changing " + ShortList(changes));
   }

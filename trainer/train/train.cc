@@ -98,11 +98,12 @@ absl::Status Training::LearnAll() {
   if (saved.pass() > 0 || reader.damaged_file() != saved.file()) return status;
   const bool marked =
       checkpointer_->MarkDamaged(reader.inputs()[saved.file()].Name()).ok();
-  return {status.code(),
-          absl::StrCat(
-              status.message(), ". The checkpoint may hold damaged rows",
-              marked ? ", so it can only be resumed, once the file is restored"
-                     : "; delete it")};
+  return {
+      status.code(),
+      absl::StrCat(status.message(), ". The checkpoint may hold damaged rows",
+                   marked ? ", so it cannot be used as a model. Restore the "
+                            "input file, and then give --resume"
+                          : ", so delete it")};
 }
 
 absl::Status Training::Stop() {
@@ -110,11 +111,12 @@ absl::Status Training::Stop() {
   const std::string stopped =
       "stopped after " + Counted(start_.model->rows_learned, "row");
   if (!checkpoints_)
-    return absl::CancelledError(
-        stopped + "; no model was saved, which --checkpoint would prevent");
+    return absl::CancelledError(stopped +
+                                ", and no model was saved. To be able to "
+                                "resume a stopped run, give --checkpoint PATH");
   FTRL_RETURN_IF_ERROR(checkpoints_->SaveNow());
   return absl::CancelledError(
-      absl::StrCat(stopped, "; --resume goes on from ",
+      absl::StrCat(stopped, ". Run again with --resume to continue from ",
                    Printable(run_.request().checkpoint().path())));
 }
 
@@ -146,7 +148,7 @@ absl::StatusOr<TrainResult> Training::Finish(int threads) {
       model.settings.delay() > 0 ? "more cores for --learner-threads would help"
       : loop_.learner().rows_in_step() > 0
           ? "more cores would help"
-          : "fewer --bits or features, or --sample-negatives, would help";
+          : "a lower --bits, fewer features or --sample-negatives would help";
   run_.stream().Finish({"learning", advice}, summary);
   metrics_.first_pass().Summarize(model.schema, summary);
   FTRL_RETURN_IF_ERROR(run_.EndInput(summary));
@@ -212,8 +214,8 @@ absl::StatusOr<TrainResult> TrainOnce(const TrainRequest& request,
       request.has_predictions() && start.state.shuffled();
   if (predicts_shuffled && checkpointer)
     return UsageError(
-        "--predictions and --checkpoint cannot go together on shuffled rows; "
-        "give --order given, or leave out one of them");
+        "--predictions and --checkpoint cannot be used together on shuffled "
+        "rows. Give --order given, or leave out one of them");
   ShuffledPredictions predictions;
   RowStream::Take on_item;
   if (predicts_shuffled)

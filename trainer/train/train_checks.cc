@@ -31,8 +31,8 @@ absl::Status CheckOutsideInputFolders(const TrainRequest& request) {
       if (error || !std::all_of(within.begin(), within.end(), is_listed))
         continue;
       return UsageError(
-          Printable(output), " lies in the input folder ", Printable(input),
-          ", where it would later be read as rows; put it elsewhere");
+          Printable(output), " is inside the input folder ", Printable(input),
+          ", where it would later be read as training data. Put it elsewhere");
     }
   }
   return absl::OkStatus();
@@ -44,15 +44,16 @@ absl::Status CheckTrainRequest(const TrainRequest& request,
   FTRL_RETURN_IF_ERROR(CheckSettings(request.settings()));
   FTRL_RETURN_IF_ERROR(CheckInputOptions(request.input()));
   if (request.following().follow())
-    return UsageError("--follow is for the command, and not for the libraries");
+    return UsageError(
+        "--follow is available only on the command line, in ftrl train");
   if (request.following().ByteSizeLong() > 0)
     return UsageError(
         "--publish, --publish-seconds, --calibration-range and "
-        "--exit-when-idle "
-        "need --follow");
+        "--exit-when-idle need --follow");
   const bool has_checkpoint = request.checkpoint().has_path();
   if (has_checkpoint && inputs[0].is_in_memory())
-    return UsageError("--checkpoint needs rows in files");
+    return UsageError(
+        "--checkpoint needs the training rows to be in files, not in memory");
   if (has_checkpoint && !request.has_output())
     return UsageError("--checkpoint needs -o MODEL");
   if (!request.allow_overlap()) FTRL_RETURN_IF_ERROR(CheckNoCopies(inputs));
@@ -62,28 +63,30 @@ absl::Status CheckTrainRequest(const TrainRequest& request,
   if (team != nullptr && request.has_validation() && !has_checkpoint &&
       IsStream(request.output()))
     return UsageError(
-        "--validation across ranks keeps the best model on disk, so -o must be "
-        "a regular file, or give --checkpoint");
+        "with --validation, ftrl-mpi keeps the best model on disk. Give a "
+        "regular file to -o, or give --checkpoint");
   return CheckSameOnAllRanks(inputs, team);
 }
 
 absl::Status CheckSameOnAllRanks(const std::vector<InputPath>& inputs,
                                  Team* team) {
   if (team == nullptr) return absl::OkStatus();
-  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "every rank"));
+  FTRL_RETURN_IF_ERROR(CheckRereadable(inputs, "ftrl-mpi"));
   FTRL_ASSIGN_OR_RETURN(const uint64_t digest, DigestOf(inputs));
   if (FromLeader(team, digest) == digest) return absl::OkStatus();
   return DataError(
-      "it sees other input files than rank 0; they must lie on a shared file "
-      "system");
+      "this rank sees different input files from rank 0. Put the files on a "
+      "shared file system");
 }
 
 absl::Status CheckSuitsRanks(const LearningSettings& settings) {
   if (settings.has_factors())
-    return UsageError("--factors cannot work across ranks; train with ftrl");
+    return UsageError(
+        "ftrl-mpi does not support --factors. Train with ftrl instead");
   if (settings.delay() > 0) return absl::OkStatus();
   return UsageError(
-      "ranks need a delay in which to exchange margins; give --delay 256");
+      "ftrl-mpi needs delayed updates, so that its ranks have time to exchange "
+      "margins. Give --delay 256");
 }
 
 void AdviseOnTraining(const TrainRequest& request,
@@ -95,7 +98,7 @@ void AdviseOnTraining(const TrainRequest& request,
       !IsDefaultRule(settings))
     observer.Warn(
         "--learner-threads does nothing here: without --delay, only the "
-        "default rule and rate can be shared among threads");
+        "default --algorithm and --rate can use several threads");
   if (request.settings().has_beta()) WarnIfBetaIsUnused(settings, observer);
   WarnIfForgettingIsSlow(settings, observer);
   if (settings.has_factors())
@@ -104,8 +107,8 @@ void AdviseOnTraining(const TrainRequest& request,
         " of memory, of which factors take ", ByteSize(FactorBytes(settings))));
   if (environment.team != nullptr && !reader.packed())
     observer.Note(
-        "every rank reads and decompresses all of a text file; ftrl pack would "
-        "let each read only its share");
+        "every rank reads and decompresses all of a text file. Convert it with "
+        "ftrl pack, so that each rank reads only its share");
 }
 
 }  // namespace ftrl

@@ -17,8 +17,8 @@ namespace ftrl {
 namespace {
 
 constexpr absl::string_view kGroupedRows =
-    "the rows are grouped, as by label or by item, so the model has forgotten "
-    "the early ones";
+    "the rows are grouped, for example by label or by item, so the model has "
+    "forgotten the early ones";
 
 // Much of the work on the head is serial, which leaves a core free to clear the
 // tables. That is no waste if the input is large enough to touch every page.
@@ -45,8 +45,8 @@ absl::StatusOr<TrainResult> ShuffleIfGrouped(
   absl::StatusOr<TrainResult> result =
       attempt(request, options, log.environment());
   if (!are_rows_grouped) return result;
-  log.Note(absl::StrCat(kGroupedRows,
-                        "; learning them again with --order shuffled"));
+  log.Note(
+      absl::StrCat(kGroupedRows, ". Training again with --order shuffled"));
   request.mutable_input()->set_order(InputOptions::SHUFFLED);
   result = attempt(request, options, log.environment());
   if (result.ok()) {
@@ -190,8 +190,8 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   model.history = history != nullptr ? history->advancing() : nullptr;
   if (shuffles && (model.history || model.settings.has_half_life_seconds()))
     return UsageError(
-        "--history and a --half-life in time need the rows in the order of "
-        "their times, so they cannot go with --order shuffled");
+        "--history and a --half-life that is a duration need the rows in time "
+        "order, so they cannot be used with --order shuffled");
   FTRL_RETURN_IF_ERROR(CheckFactorFields(request_.settings(), model.schema));
   WarnOfUnusedFactorFlags(request_.settings(), model.settings, log_);
   WarnIfTimesAreUnread(model.minutes, model.schema, log_);
@@ -226,7 +226,8 @@ absl::Status TrainingRun::Shuffle(const StartingPoint& start,
   rounds_ = RoundsFor(rows.weights);
   if (rounds_ > 1)
     log_.Note(
-        absl::StrCat("the rows are few and heavy, so they are learned in ",
+        absl::StrCat("there are few rows and they have large weights, so they "
+                     "are learned in ",
                      rounds_, " shuffled rounds"));
   options.passes *= rounds_;
   options.skipped_before = source_->skipped_rows();
@@ -291,10 +292,10 @@ absl::Status TrainingRun::Judge(Model& model, const LossSums& first_pass,
   const std::string path =
       is_kept ? request_.output() + ".rejected" : "/dev/null";
   if (is_kept)
-    verdict_ =
-        StopError(verdict_.message(),
-                  ". The model was not saved at its path, but is kept as ",
-                  Printable(path));
+    verdict_ = StopError(
+        verdict_.message(),
+        ". The model was not saved to the output path, but is kept as ",
+        Printable(path));
   FTRL_ASSIGN_OR_RETURN(output_, OutputFile::Create(environment().disk, path));
   return absl::OkStatus();
 }
@@ -310,7 +311,9 @@ absl::Status TrainingRun::Finish(const Model& model, const ModelFooter& footer,
   if (options_.update == nullptr &&
       (summary.positives == 0 ||
        summary.positives == summary.impressions.value_or(summary.rows)))
-    log_.Warn("all rows have the same label; is --label right?");
+    log_.Warn(
+        "all rows have the same label. Check that --label names the right "
+        "column");
   FTRL_RETURN_IF_ERROR(
       report_.Write({options_.title,
                      source_->reader(),

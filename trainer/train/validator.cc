@@ -48,7 +48,9 @@ absl::Status Validator::FindRows() {
   FTRL_ASSIGN_OR_RETURN(inputs_, environment_.catalog.FindRows(
                                      std::vector{request_.validation()}));
   if (request_.checkpoint().has_path() && inputs_[0].is_in_memory())
-    return UsageError("--checkpoint needs --validation in files");
+    return UsageError(
+        "--checkpoint needs the --validation rows to be in files, not in "
+        "memory");
   FTRL_RETURN_IF_ERROR(CheckOutputsApart(OutputsOf(request_), inputs_));
   FTRL_RETURN_IF_ERROR(CheckRereadable(inputs_, "--validation"));
   FTRL_RETURN_IF_ERROR(WithContext(
@@ -90,8 +92,8 @@ absl::Status Validator::CheckHeldOut() const {
   absl::Status status = CheckNoCopies(learned);
   if (status.ok()) return status;
   return UsageError(
-      "--validation needs rows that are not learned, or --until to split a "
-      "file by time: ",
+      "--validation needs rows that are not used for training, or --until to "
+      "split one file by time: ",
       status.message());
 }
 
@@ -151,7 +153,7 @@ absl::Status Validator::OnPassesEnded(uint32_t passes_ended) {
   environment_.observer.Note(
       absl::StrFormat("pass %d: validation log loss %#.5g%s", passes(),
                       *QualityOf(pass->sums()).log_loss,
-                      wants_to_end() ? ", which is no better" : ""));
+                      wants_to_end() ? ", which is no improvement" : ""));
   if (wants_to_end()) return absl::OkStatus();
 
   // The file must be the one that asking for this many passes would give.

@@ -273,7 +273,7 @@ TEST_F(FactorsTest, InitAddsThemWithoutChangingAPrediction) {
   Ok("train t.vw --init added -o learned");
   EXPECT_LT(Loss("learned"), 0.45);
   EXPECT_THAT(UsageErrorOf("train t.vw --init learned --factors 8"),
-              HasSubstr("cannot fall"));
+              HasSubstr("cannot be lowered"));
 }
 
 TEST_F(FactorsTest, InitRaisesTheirNumberAndRankWithoutChangingAPrediction) {
@@ -292,7 +292,7 @@ TEST_F(FactorsTest, InitRaisesTheirNumberAndRankWithoutChangingAPrediction) {
     }
   }
   EXPECT_THAT(UsageErrorOf("train t.vw --init learned --factor-rank 1"),
-              HasSubstr("cannot fall"));
+              HasSubstr("cannot be lowered"));
 }
 
 TEST_F(FactorsTest, ValidationKeepsTheBestPass) {

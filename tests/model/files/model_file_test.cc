@@ -77,13 +77,13 @@ TEST_F(ModelFileTest, OtherFilesAreNamed) {
   std::string newer = ReadFile(Golden("v1-model.ftrl"));
   newer[8] = kModelFile.version + 1;
   WriteFile("newer", newer);
-  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("use a newer ftrl"));
+  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("Upgrade ftrl"));
   StringSink unknown_field;
   ASSERT_TRUE(RecordWriter(kModelFile, unknown_field)
                   .Write(RecordKind::kHeader, "\x78\1")
                   .ok());
   WriteFile("newer", unknown_field.bytes);
-  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("use a newer ftrl"));
+  EXPECT_THAT(Error("eval newer" + rows), HasSubstr("Upgrade ftrl"));
   EXPECT_THAT(Error("eval" + rows + rows), HasSubstr("not an ftrl model"));
 }
 

@@ -149,7 +149,7 @@ TEST_F(ForgettingTest, WhatCannotForgetIsRefusedByName) {
     EXPECT_THAT(UsageErrorOf(absl::StrCat("train t.vw --half-life 9 ", flag)),
                 HasSubstr(flag));
   EXPECT_THAT(Ok("train t.vw --half-life 7").warnings,
-              HasSubstr("It counts rows"));
+              HasSubstr("is a count of rows"));
 }
 
 TEST_F(ForgettingTest, GrowingKeepsPredictionsAndSaysWhyTheTableIsFull) {
@@ -164,7 +164,7 @@ TEST_F(ForgettingTest, GrowingKeepsPredictionsAndSaysWhyTheTableIsFull) {
         Ok("train idle.vw --init small --bits 9 --factor-bits 8 -o large");
     EXPECT_THAT(grown.notes, HasSubstr("as full as before"));
     EXPECT_THAT(grown.warnings,
-                HasSubstr("stays as full until --half-life clears it"));
+                HasSubstr("stays just as full until --half-life clears"));
     Ok("predict small t.vw -o a");
     Ok("predict large t.vw -o b");
     const std::vector<std::string> before = ReadLines("a");

@@ -234,7 +234,7 @@ TEST_F(RulesTest, NoRuleDependsOnThreadsFeatureOrderOrSaving) {
       std::string run = "a.vw a.vw a.vw --allow-overlap" + flags;
       if (rate == "global" || algorithm == "ogd") {
         EXPECT_THAT(UsageErrorOf("train --delay 8 " + run),
-                    HasSubstr("cannot work with --delay"));
+                    HasSubstr("cannot be used with --delay"));
       }
       if (rate != "global")
         run += algorithm == "ogd" && rate == "constant" ? " --delay 8 --l1 0"

@@ -84,7 +84,7 @@ TEST_F(CheckTest, WarnsOfAReferenceThatIsNoGuide) {
   EXPECT_THAT(Error("check m today.csv --reference today.csv"),
               HasSubstr("only the files that are being checked"));
   EXPECT_THAT(Error("check m today.csv --reference copy.csv"),
-              HasSubstr("no rows but those that are being checked"));
+              HasSubstr("no rows other than those that are being checked"));
   EXPECT_EQ(Ok("check m today.csv --reference week copy.csv today.csv")
                 .summary.drift->reference_days,
             7);

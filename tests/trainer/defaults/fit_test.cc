@@ -100,10 +100,10 @@ TEST_F(LaterRowsTest, ADayWithNoClicksIsNotSaved) {
   WriteFile("day.csv", Day(4, [](Visit& visit) { visit.click = false; }));
 
   EXPECT_THAT(StopOf("train day.csv --init m -o next"),
-              HasSubstr("the click rate is 0%"));
+              HasSubstr("the positive rate is 0%"));
   EXPECT_THAT(ListFiles(),
               AllOf(Contains("next.rejected"), Not(Contains("next"))));
-  EXPECT_THAT(StopOf("eval m day.csv"), HasSubstr("the click rate"));
+  EXPECT_THAT(StopOf("eval m day.csv"), HasSubstr("the positive rate"));
   Ok("predict m day.csv -o out");
 }
 

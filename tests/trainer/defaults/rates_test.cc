@@ -80,7 +80,7 @@ TEST_F(ChosenRatesTest, TheBiasStartsAtTheClickRateOfTheHead) {
             0.5);
   EXPECT_EQ(first_prediction(ByLabel(visits), ""), 0.5);
   EXPECT_THAT(UsageErrorOf("train t.csv --initial-bias 1 --algorithm ogd"),
-              HasSubstr("--initial-bias cannot work"));
+              HasSubstr("--initial-bias cannot be used"));
 }
 
 TEST_F(ChosenRatesTest, AModelThatHasStartedKeepsItsInitialBias) {
@@ -97,7 +97,7 @@ TEST_F(ChosenRatesTest, RawCountsAsNumbersStopTheRun) {
                   absl::StrCat(20000 / (1 + visit.Draw(2000)));
             })));
   EXPECT_THAT(StopOf("train t.csv --numeric views"),
-              HasSubstr("in: views. Give --bucket"));
+              HasSubstr("learning: views. Use --bucket"));
   EXPECT_EQ(Ok("train t.csv --bucket views").warnings, "");
   Ok("train t.csv --numeric views --alpha 0.001");
 }

@@ -224,7 +224,8 @@ TEST_F(InferredRolesTest, EverySpellingOfTheTimeGivesOneModel) {
   EXPECT_EQ(PredictionsFor("iso", "t.csv"), PredictionsFor("iso", "iso.csv"));
 
   WriteFile("unclear.csv", log("%d/%m/%Y %H:%M", 1000));
-  EXPECT_THAT(Ok("train unclear.csv").notes, HasSubstr("'x' stays a category"));
+  EXPECT_THAT(Ok("train unclear.csv").notes,
+              HasSubstr("'x' is read as a category"));
   EXPECT_EQ(Trained("unclear.csv --time-format day-first"),
             Fingerprint("t.csv", log("%F %T", 1000)));
   EXPECT_EQ(RoleOf([](const Visit& visit) {
@@ -462,7 +463,7 @@ TEST_F(InferredRolesTest, AMisspeltIgnoreStopsIfANearMatchWasLearned) {
                        "\n");
   for (const std::string file : {"t.vw", "t.jsonl"}) {
     EXPECT_THAT(StopOf("train " + file + " --ignore user_id"),
-                HasSubstr("has learned 'user'"));
+                HasSubstr("similarly named 'user'"));
     EXPECT_THAT(Ok("train " + file + " --ignore country").warnings,
                 HasSubstr("'country'"));
     EXPECT_EQ(Ok("train " + file + " --ignore user").warnings, "");

@@ -125,7 +125,7 @@ TEST_F(FollowTest, ThreeFilesThatDriftAlikeAreLearned) {
   }
   Deliver(9, PeriodLog(9, "S"));
   const Outcome third = CatchUp();
-  EXPECT_THAT(third.warnings, HasSubstr("drifted alike"));
+  EXPECT_THAT(third.warnings, HasSubstr("drifted in the same way"));
   EXPECT_EQ(third.summary.fingerprint, OfOneRun("logs --allow-drift"));
 }
 
@@ -148,7 +148,7 @@ TEST_F(FollowTest, TheGateLeavesTheServedFileAsItWas) {
   Deliver(2);
   const Outcome held = CatchUp(" --calibration-range 1.5,2");
   EXPECT_THAT(held.summary.objections.value(),
-              Contains(HasSubstr("held back")));
+              Contains(HasSubstr("was not published")));
   EXPECT_EQ(ReadFile("served"), served);
   // An export that is behind the model is replaced with no new file.
   EXPECT_EQ(CountsOf(CatchUp()).publications, 1);

@@ -120,11 +120,11 @@ TEST_F(ReproducibilityTest, GoingOnFromAModelEqualsTrainingOnBoth) {
               testing::AllOf(HasSubstr("--l1 from 1 to 2"),
                              HasSubstr("changing --cross")));
   EXPECT_THAT(UsageErrorOf("train t.csv --init first --bits 12"),
-              HasSubstr("--bits cannot fall"));
+              HasSubstr("--bits cannot be lowered"));
   EXPECT_THAT(UsageErrorOf("train t.csv --init first --numeric i1"),
-              HasSubstr("roles cannot change"));
+              HasSubstr("roles in a model cannot change"));
   EXPECT_THAT(UsageErrorOf("train t.csv --init first -o first"),
-              HasSubstr("is also --init"));
+              HasSubstr("is also used as --init"));
 }
 
 TEST_F(ReproducibilityTest, NewAndRetiredColumnsNeedTheirFlags) {

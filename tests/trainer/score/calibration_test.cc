@@ -85,7 +85,7 @@ TEST_F(CalibratedExportTest, ItRisesWhateverTheRowsSay) {
   }
   WriteFile("t.vw", "1 |a b\n");
   EXPECT_THAT(Error("export m --calibrate t.vw -o e"),
-              HasSubstr("both classes"));
+              HasSubstr("both positive and negative rows"));
 }
 
 TEST_F(CalibratedExportTest, SampledRowsGiveTheTrueScale) {

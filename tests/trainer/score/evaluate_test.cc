@@ -172,7 +172,7 @@ TEST_F(EvaluateTest, ABaselineOfAnotherLabelIsRefused) {
   Ok("train two.csv --label click --ignore sale -o clicks");
   Ok("train two.csv --label sale --ignore click -o sales");
   EXPECT_THAT(Error("eval clicks two.csv --baseline sales"),
-              HasSubstr("other rows or labels"));
+              HasSubstr("different rows or labels"));
 }
 
 TEST_F(EvaluateTest, ValidationKeepsTheModelOfTheBestPass) {

@@ -63,7 +63,8 @@ TEST_F(ShippingTest, AnExportPredictsTheSameBitsUnderEveryRule) {
     Ok("export text -o again");
     EXPECT_TRUE(ReadFile("again") == ReadFile("binary"));
   }
-  EXPECT_THAT(Error("train t.vw --init binary"), HasSubstr("can only score"));
+  EXPECT_THAT(Error("train t.vw --init binary"),
+              HasSubstr("can only make predictions"));
   EXPECT_THAT(Error("predict binary t.vw --uncertainty"),
               HasSubstr("an export leaves out"));
 }

@@ -36,13 +36,13 @@ TEST_F(TrapsTest, ATotalIsNeverLearned) {
     const uint64_t clean = Fingerprint(
         "t.csv", "k,c,i\n" + rows, absl::StrCat("--passes 2 -o m", kCounts));
     EXPECT_THAT(Refusal("t.csv", absl::StrCat("k,c,i\n", total, rows), kCounts),
-                AllOf(HasSubstr("line 2"), HasSubstr("a total")));
+                AllOf(HasSubstr("line 2"), HasSubstr("a row of totals")));
     WriteFile("t.csv", absl::StrCat("k,c,i\n", rows, total, ",,\n\n"));
     const Outcome trained = Ok(absl::StrCat("train t.csv --passes 2", kCounts));
     EXPECT_EQ(trained.summary.fingerprint, clean);
-    EXPECT_THAT(
-        trained.notes,
-        HasSubstr(absl::StrCat("left out a total: t.csv, line ", count + 2)));
+    EXPECT_THAT(trained.notes,
+                HasSubstr(absl::StrCat("left out a row of totals: t.csv, line ",
+                                       count + 2)));
     EXPECT_EQ(Ok("eval m t.csv").summary.rows, count);
     EXPECT_EQ(Ok(absl::StrCat("pack t.csv -o pack", kCounts)).summary.rows,
               count);
@@ -98,14 +98,15 @@ TEST_F(TrapsTest, ASmallTotalOfTwoRowsIsKnownByAnEmptyCell) {
     WriteFile("t.csv", rows + total);
     const Outcome trained = Ok(absl::StrCat("train t.csv", kCounts));
     EXPECT_EQ(trained.summary.fingerprint, clean);
-    EXPECT_THAT(trained.notes, HasSubstr("left out a total: t.csv, line 4"));
+    EXPECT_THAT(trained.notes,
+                HasSubstr("left out a row of totals: t.csv, line 4"));
     EXPECT_EQ(Ok("eval m t.csv").summary.rows, 2);
     EXPECT_EQ(Ok(absl::StrCat("pack t.csv -o pack", kCounts)).summary.rows, 2);
   }
   WriteFile("t.csv", "k,os,c,i\na,x,10,600\nb,,20,500\nd,,30,1100\n");
   const Outcome doubtful = Ok(absl::StrCat("train t.csv", kCounts));
   EXPECT_EQ(doubtful.summary.rows, 3);
-  EXPECT_THAT(doubtful.warnings, HasSubstr("if it is a total"));
+  EXPECT_THAT(doubtful.warnings, HasSubstr("if it is a row of totals"));
 }
 
 TEST_F(TrapsTest, TwoLastTotalsAreNeverLearned) {
@@ -127,8 +128,9 @@ TEST_F(TrapsTest, SubtotalsAreKnownByTheirCountsInAnyLanguage) {
           absl::StrCat("--max-bad-rows 3", kCounts)),
       Fingerprint("t.csv", search + "c,3,450\n", kCounts));
   WriteFile("t.csv", "k,c,i\na,10,1000\nb,25,800\nsum,35,1800\nd,7,100\n");
-  EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
-              AllOf(HasSubstr("line 4"), HasSubstr("if it is a total")));
+  EXPECT_THAT(
+      Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
+      AllOf(HasSubstr("line 4"), HasSubstr("if it is a row of totals")));
 }
 
 TEST_F(TrapsTest, SmallCountsAddUpByChance) {
@@ -136,7 +138,7 @@ TEST_F(TrapsTest, SmallCountsAddUpByChance) {
   EXPECT_EQ(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings, "");
   WriteFile("t.csv", "k,c,i\na,10,100\nb,20,200\na,30,300\n");
   EXPECT_THAT(Ok(absl::StrCat("train t.csv -o m", kCounts)).warnings,
-              HasSubstr("if it is a total"));
+              HasSubstr("if it is a row of totals"));
 }
 
 TEST_F(TrapsTest, PredictNeedsNoCounts) {

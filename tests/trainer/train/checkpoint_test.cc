@@ -172,7 +172,7 @@ TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
   RunToCheckpoint("train a.csv b.csv --bucket i*" + flags);
   const std::string checkpoint = ReadFile("c");
   EXPECT_THAT(UsageErrorOf("train a.csv b.csv" + flags),
-              HasSubstr("give --resume"));
+              HasSubstr("Give --resume"));
   const std::string resume = "train --resume" + flags;
   for (const auto& [arguments, cause] : std::map<std::string, std::string>{
            {" a.csv b.csv --alpha 0.2", "--alpha from 0.1 to 0.2"},
@@ -183,7 +183,7 @@ TEST_F(CheckpointTest, ResumingRefusesWhatHasChanged) {
            {" a.csv b.csv --cross c1:c2", "--cross"},
            {" a.csv b.csv --no-quotes", "--no-quotes"},
            {" a.csv b.csv --predictions p", "without --predictions"},
-           {" a.csv b.csv --init other", "did not come from --init"},
+           {" a.csv b.csv --init other", "did not start from --init"},
            {" b.csv a.csv", "list of files"},
            {" a.csv", "list of files"}}) {
     EXPECT_THAT(Error(resume + arguments), HasSubstr(cause));
@@ -277,7 +277,7 @@ TEST_F(CheckpointTest, OneFromADamagedArchiveCanOnlyBeResumed) {
   const std::string line =
       "train log.gz --threads 1 -o m --checkpoint c --checkpoint-rows 1000 "
       "--resume";
-  EXPECT_THAT(Error(line), HasSubstr("can only be resumed"));
+  EXPECT_THAT(Error(line), HasSubstr("cannot be used as a model"));
   for (const char* use : {"train log.txt --init c", "tune log.txt --init c",
                           "export c -o e", "predict c log.txt -o p"})
     EXPECT_THAT(Error(use), HasSubstr("proved to be damaged")) << use;

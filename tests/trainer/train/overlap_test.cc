@@ -110,7 +110,7 @@ TEST_F(OverlapTest, AGateDoesNotPassOnLearnedRowsOfEitherModel) {
 TEST_F(OverlapTest, WaysAroundTheGuardDrawWarnings) {
   for (const char* line : {"train 3.csv --init m", "eval m 3.csv"})
     EXPECT_THAT(Ok(absl::StrCat(line, " --ignore at")).warnings,
-                HasSubstr("would go unnoticed"));
+                HasSubstr("no check for rows"));
 
   EXPECT_THAT(Ok("train 4.csv --init m --validation 3.csv --passes 2").warnings,
               HasSubstr("--validation 3.csv overlaps"));
@@ -197,7 +197,7 @@ TEST_F(OverlapTest, ValidationRowsAreNeverLearnedOnes) {
   for (const char* held_out : {"1.csv", "./1.csv", "1.csv.gz"})
     EXPECT_THAT(UsageErrorOf(absl::StrCat("train 1.csv 2.csv --validation ",
                                           held_out, kDayRoles)),
-                HasSubstr("needs rows that are not learned"));
+                HasSubstr("needs rows that are not used for training"));
   WriteFile("both.csv",
             ReadFile("1.csv") +
                 RowsOf("2.csv", 0, 1).substr(ReadLines("2.csv")[0].size() + 1));

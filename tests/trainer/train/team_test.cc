@@ -81,7 +81,7 @@ TEST_F(TeamTest, RanksForgetAndRecordTimesAsOneProcess) {
   EXPECT_THAT(
       std::string(
           OnRanks(2, "train a.csv --init m --bits 19").status.message()),
-      testing::HasSubstr("cannot grow"));
+      testing::HasSubstr("cannot raise the --bits"));
 }
 
 TEST_F(TeamTest, FactorsAreRefusedByName) {
@@ -90,7 +90,7 @@ TEST_F(TeamTest, FactorsAreRefusedByName) {
     EXPECT_THAT(
         std::string(
             OnRanks(2, "train a.vw --factors 8" + delay).status.message()),
-        testing::HasSubstr("across ranks"));
+        testing::AllOf(HasSubstr("--factors"), HasSubstr("ftrl-mpi")));
 }
 
 TEST_F(TeamTest, AnyRanksAndThreadsGiveTheModelOfOneProcess) {
@@ -149,7 +149,7 @@ TEST_F(TeamTest, ValidationChoosesTheSamePassOnAnyRanks) {
   Ok("train t.vw -o n");
   EXPECT_THAT(ListFiles(), testing::Each(testing::Not(HasSubstr("best"))));
   EXPECT_THAT(std::string(OnRanks(2, "train -o - " + rows).status.message()),
-              HasSubstr("-o must be a regular file"));
+              HasSubstr("Give a regular file to -o"));
   WriteFile("v.vw", "");
   EXPECT_THAT(std::string(OnRanks(2, "train " + rows).status.message()),
               HasSubstr("no rows to evaluate"));
