@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -121,6 +122,23 @@ absl::Status SetField(google::protobuf::Message& message,
   return absl::OkStatus();
 }
 
+// Returns the default of a field, as a flag would give it.
+std::string DefaultText(const FieldDescriptor& field) {
+  if (field.is_repeated()) return "none";
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      return field.has_default_value() ? field.default_value_string() : "none";
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return absl::StrCat(field.default_value_double());
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return AsFlagWord(field.default_value_enum()->name());
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return absl::StrCat(field.default_value_uint32());
+    default:
+      return absl::StrCat(field.default_value_uint64());
+  }
+}
+
 // Returns a hint such as " (Vowpal Wabbit's -b is --bits here)", or an empty
 // string if `flag` is not one of Vowpal Wabbit's.
 std::string VwFlagHint(absl::string_view flag) {
@@ -155,10 +173,9 @@ std::string VwFlagHint(absl::string_view flag) {
 
 }  // namespace
 
-std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
-                      absl::string_view mark) {
+std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices) {
   const auto named = NamedChoices(choices);
-  std::string text = absl::StrCat(named[0].first, mark);
+  std::string text = named[0].first;
   for (size_t i = 1; i < named.size(); ++i)
     absl::StrAppend(&text, i + 1 < named.size() ? ", " : " or ",
                     named[i].first);
@@ -166,13 +183,14 @@ std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
 }
 
 CommandFlags::CommandFlags(CLI::App& program, const char* name,
-                           const char* purpose, const char* examples,
+
                            bool takes_operands, Invocation& invocation,
                            absl::Status& status)
-    : app_(*program.add_subcommand(name, purpose)),
+    : app_(*program.add_subcommand(name)),
       takes_operands_(takes_operands),
       status_(status) {
-  app_.footer(absl::StrCat("Examples:\n", examples));
+  Group("General");
+  for (CLI::Option* help : app_.get_options()) help->group("General");
   // Callbacks run in the order of declaration, so --config comes first in order
   // to fill in the other flags.
   app_.add_option_function<std::string>(
@@ -182,11 +200,13 @@ CommandFlags::CommandFlags(CLI::App& program, const char* name,
             invocation.config = path;
             status = ApplyConfigFile(path, takes_operands, app, status);
           },
-          "Lines of name = value; the command line wins")
+          "Read flags from FILE, which has lines of name = value. Flags on the "
+          "command line override them. Default: none.")
       ->type_name("FILE");
   app_.add_flag("--json", invocation.json,
-                "Print the result as one JSON object");
-  app_.add_flag("-q,--quiet", invocation.quiet, "Print no notes or progress");
+                "Print the result as one JSON object.");
+  app_.add_flag("-q,--quiet", invocation.quiet,
+                "Print no notes and no progress bar.");
 }
 
 CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
@@ -199,7 +219,15 @@ CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
       status.Update(WithContext(flag, SetField(*message, *field, text)));
     return true;
   };
-  return app_.add_option(flag, set, help)
+  const bool needs_default = flag[0] == '-' &&
+                             !absl::StrContains(help, "Default") &&
+                             !absl::StrContains(help, "Required");
+  return app_
+      .add_option(
+          flag, set,
+          needs_default
+              ? absl::StrCat(help, " Default: ", DefaultText(*field), ".")
+              : help)
       ->type_name(placeholder)
       ->multi_option_policy(field->is_repeated()
                                 ? CLI::MultiOptionPolicy::TakeAll
@@ -241,6 +269,15 @@ void CommandFlags::Switch(const char* flag, google::protobuf::Message* message,
       help);
 }
 
+void CommandFlags::SwitchOn(const char* flag,
+                            google::protobuf::Message* message,
+                            const char* field_name, const char* help) {
+  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
+  app_.add_flag_callback(
+      flag, [=] { message->GetReflection()->SetBool(message, field, true); },
+      help);
+}
+
 CLI::Option* CommandFlags::Files(
     const char* flag, google::protobuf::RepeatedPtrField<std::string>* files,
     const char* help) {
@@ -256,77 +293,8 @@ CLI::Option* CommandFlags::Files(
 
 void CommandFlags::Threads(RunOptions* run) {
   Value("--threads", "N", run, "threads",
-        "Default: the cores that may be used");
-}
-
-void CommandFlags::Input(InputOptions* input, RunOptions* run) {
-  Dialect* dialect = input->mutable_dialect();
-  Group("Input");
-  Value("--format", "NAME", dialect, "format",
-        ChoicesOf(*Format_descriptor()) + "; default: by name or look");
-  Switch("--no-header", dialect, "header",
-         "Columns are 1, 2, ..., and the label is the first");
-  Value("--columns", "A,B", input, "columns",
-        "Names for a file with no header");
-  Value("--delimiter", "C", dialect, "delimiter",
-        "Default: found in the first line");
-  Switch("--no-quotes", dialect, "quotes", "Double quotes are plain text");
-  app_.add_flag_callback(
-      "--quotes", [dialect] { dialect->set_quotes(true); },
-      "Let a quoted cell hold lines that look like rows");
-  Value("--escape", "C", dialect, "escape",
-        "Makes a quote or delimiter after it plain text");
-  Value("--encoding", "NAME", dialect, "encoding",
-        "Such as utf-16 or latin1; default utf-8");
-  Value("--missing", "TEXT", dialect, "missing",
-        "A cell that means no value; repeatable");
-  Value("--decimal", "C", dialect, "decimal",
-        "The decimal mark; default: as the first rows show");
-  Value("--thousands", "C", dialect, "thousands",
-        "The mark between thousands; default none");
-  Switch("--partition-columns", dialect, "partition_columns",
-         "Folders named key=value give columns");
-  Switch("--key-value-lists", dialect, "key_value_lists",
-         "Read JSON's lists of {key, value} objects as objects");
-  Value("--skip-lines", "N", dialect, "skip_lines",
-        "Lines above each file's header");
-  Value("--max-bad-rows", "N", run, "max_bad_rows",
-        "Bad rows to skip; default 0");
-  Group("Time");
-  Value("--time", "COL", input, "time",
-        "Gives the categories COL.hour and COL.weekday");
-  Value("--time-format", "F", dialect, "time_format",
-        "iso, unix, unix-ms, unix-us, day-first, month-first or a pattern; "
-        "default: any clear spelling");
-  Value("--time-zone", "NAME", dialect, "time_zone",
-        "Such as Europe/Berlin; default UTC");
-  Value("--since", "TIME", input, "since", "Read only rows from this time on");
-  Value("--until", "TIME", input, "until", "Read only rows before this time");
-  Group("Columns (inferred unless listed; COLS is a comma list with * globs)");
-  Value("--label", "COL", input, "label",
-        "Default: label, click, clicked, target or y");
-  Value("--clicks", "COL", input, "clicks",
-        "For aggregated rows, in place of --label");
-  Value("--impressions", "COL", input, "impressions",
-        "How many rows an aggregated row stands for");
-  Value("--weight", "COL", input, "weight", "Each row's importance");
-  Value("--id", "COL", input, "id", "Echoed with predictions; never a feature");
-  Value("--base-margin", "COL", input, "base_margin",
-        "Log-odds to add, as from another model");
-  Value("--category", "COLS", input, "category",
-        "Categories, whatever a glob says");
-  Value("--numeric", "COLS", input, "numeric", "Magnitudes, best near 1");
-  Value("--bucket", "COLS", input, "bucket", "Numbers, in log2 buckets");
-  Value("--multi", "COLS", input, "multi", "Lists of categories");
-  Value("--multi-separator", "TEXT", dialect, "multi_separator",
-        "Between the items of a list; default ,");
-  Value("--separators", "COL=CHARS", dialect, "separators",
-        "Split that column's lists at any of these; repeatable");
-  Value("--lenient", "COLS", input, "lenient",
-        "Read other text as a category among numbers, and as missing among "
-        "times");
-  Value("--ignore", "COLS", input, "ignore",
-        "Columns or namespaces to leave out");
+        "The number of threads, which never changes the result. Default: one "
+        "for each available core.");
 }
 
 std::vector<std::string> OverriddenFlags(const CLI::App& command) {

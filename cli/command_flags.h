@@ -9,7 +9,6 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/status/status.h"
-#include "absl/strings/string_view.h"
 #include "cli/flags.h"
 #include "google/protobuf/message.h"
 
@@ -20,8 +19,7 @@ class CommandFlags {
   // Adds the command `name` to `program`, with the flags that all commands
   // share. The error for the first bad value is stored in `status`.
   // `invocation` and `status` must outlive `program`.
-  CommandFlags(CLI::App& program, const char* name, const char* purpose,
-               const char* examples, bool takes_operands,
+  CommandFlags(CLI::App& program, const char* name, bool takes_operands,
                Invocation& invocation, absl::Status& status);
 
   // Returns whether the arguments name the model and the files. In the C API
@@ -30,7 +28,8 @@ class CommandFlags {
 
   // Sets the heading under which the help lists the flags that follow.
   void Group(const char* title) { app_.option_defaults()->group(title); }
-  // Declares a flag that sets the field `field_name` of `message`.
+  // Declares a flag that sets the field `field_name` of `message`. Unless
+  // `help` says "Default" or "Required", the field's default is added to it.
   CLI::Option* Value(const char* flag, const char* placeholder,
                      google::protobuf::Message* message, const char* field_name,
                      const std::string& help);
@@ -41,13 +40,14 @@ class CommandFlags {
   // Declares a flag that sets a boolean field to the opposite of its default.
   void Switch(const char* flag, google::protobuf::Message* message,
               const char* field_name, const char* help);
+  // Declares a flag that sets a boolean field to true, whatever its default.
+  void SwitchOn(const char* flag, google::protobuf::Message* message,
+                const char* field_name, const char* help);
 
   // Declares a flag or a positional argument that takes a list of paths.
   CLI::Option* Files(const char* flag,
                      google::protobuf::RepeatedPtrField<std::string>* files,
                      const char* help);
-  // Declares all the flags that say how rows are read.
-  void Input(InputOptions* input, RunOptions* run);
   void Threads(RunOptions* run);
 
  private:
@@ -56,9 +56,8 @@ class CommandFlags {
   absl::Status& status_;
 };
 
-// Lists an enum's values as "a, b or c", with `mark` after the first.
-std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices,
-                      absl::string_view mark = "");
+// Lists an enum's values as "a, b or c".
+std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices);
 
 // Returns a warning for each flag that takes one value and was given different
 // ones.

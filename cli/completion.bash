@@ -4,9 +4,9 @@
 _ftrl() {
   local word=${COMP_WORDS[COMP_CWORD]} choices
   if ((COMP_CWORD == 1)); then
-    choices="--help --version $("$1" --help | sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p')"
+    choices="--help --version $("$1" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p')"
   elif [[ $word == -* ]]; then
-    choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -nE 's/^  (-.,)?(--[a-z0-9-]+).*/\2/p')
+    choices=$("$1" "${COMP_WORDS[1]}" --help-all 2>/dev/null | sed -nE 's/^  (-., )?(--[a-z0-9-]+).*/\2/p')
   else
     case $3 in
       --format) choices='csv tsv criteo libsvm libffm vw jsonl' ;;

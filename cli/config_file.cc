@@ -22,7 +22,7 @@ absl::StatusOr<std::vector<ConfigEntry>> ReadEntries(const std::string& path) {
   ByteWindow window(*source);
   FTRL_RETURN_IF_ERROR(window.Await(kMaxConfigBytes));
   if (!window.ended())
-    return UsageError("it is past the limit of ", ByteSize(kMaxConfigBytes));
+    return UsageError("it exceeds the limit of ", ByteSize(kMaxConfigBytes));
   if (!IsUtf8Text(window.bytes())) return UsageError("it is not UTF-8 text");
   return ParseConfig(window.bytes());
 }
@@ -62,7 +62,7 @@ absl::StatusOr<CLI::Option*> OptionOf(const ConfigEntry& entry,
         option->get_name() == "FILE"
             ? "files"
             : AsFlagWord(absl::StripPrefix(option->get_name(), "--"));
-    if (own == "config" || own == "help") continue;
+    if (own == "config" || own.starts_with("help")) continue;
     if (own == name) return option;
     choices.push_back(own);
   }
@@ -70,7 +70,7 @@ absl::StatusOr<CLI::Option*> OptionOf(const ConfigEntry& entry,
       "ftrl ", command.get_name(), " does not take ", Quoted(entry.name),
       DidYouMean(name, choices),
       entry.heading.empty()
-          ? "; put the lines of one command under a heading such as [train]"
+          ? ". Put the options of each command under a heading such as [train]"
           : "");
 }
 
@@ -103,7 +103,7 @@ absl::Status AddEntry(const ConfigEntry& entry, CLI::Option& option,
   if (own->values.size() <= 1 || is_list) return absl::OkStatus();
   return UsageError(
       Quoted(entry.name),
-      " takes one value; give it once, in quotes if it has a space or a comma");
+      " takes one value. Give it once, in quotes if it has a space or a comma");
 }
 
 absl::Status Apply(Setting setting, absl::Status& value_error) {

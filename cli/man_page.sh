@@ -27,12 +27,13 @@ ftrl \\- train and use sparse logistic regression models
 .SH DESCRIPTION
 PAGE
 "$1" --help | to_roff
-for command in $("$1" --help | sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p'); do
+for command in $("$1" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'); do
   echo ".SH FTRL ${command^^}"
-  "$1" "$command" --help | to_roff
+  "$1" "$command" --help-all | to_roff
 done
 cat <<PAGE
 .SH EXIT STATUS
-0 done, 1 failed, 2 wrong usage, 3 a release gate or a check said no or the rows would
-give a wrong result, and 128 plus the signal when stopped.
+The status is 0 on success, 1 after an error, and 2 if the command line is wrong.
+It is 3 if a release gate or a check failed, or if the rows would have given a wrong result.
+If a signal stops the command, the status is 128 plus the number of the signal.
 PAGE

@@ -80,7 +80,7 @@ TEST_F(ConfigTest, MistakesAreNamedWithTheirLine) {
         {"output = 'm'1", "follows a closing quote"},
         {"cross = [\n\"a:b\",\n", "never closed"},
         {"cross = [a:b] c", "follows the list"},
-        {"l2 = 2", "give it once"},
+        {"l2 = 2", "Give it once"},
         {"config = conf", "does not take"}}) {
     WriteFile("conf", absl::StrCat("l2 = 1\r\n\r\n", text));
     EXPECT_THAT(UsageErrorOf("train t.csv --config conf"),

@@ -209,7 +209,7 @@ TEST_F(ProgramTest, HalfARowIsNotLearnedWhenASignalFollowsTheWritersEnd) {
   }
   EXPECT_EQ(Shell("printf '1 |a b' | ./ftrl train - --bits 16 -o m"), 0);
   EXPECT_THAT(ReadFile("err"),
-              HasSubstr("line 1: the pipe ended with no line end"));
+              HasSubstr("line 1: the pipe ended without a newline"));
   EXPECT_EQ(RowsIn("m"), 1);
 }
 
