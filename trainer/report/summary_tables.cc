@@ -129,10 +129,10 @@ void AddBaselineRows(const Comparison& comparison, Table& table) {
   }
   const auto add_difference = [&](const std::string& name,
                                   const Difference& of) {
-    table.rows.push_back(
-        {name + " less baseline",
-         absl::StrCat(MetricText(of.mean), " (95%: ", MetricText(of.low),
-                      " to ", MetricText(of.high), ")")});
+    table.rows.push_back({name + " minus baseline",
+                          absl::StrCat(MetricText(of.mean),
+                                       " (95% interval: ", MetricText(of.low),
+                                       " to ", MetricText(of.high), ")")});
   };
   add_difference("loss", comparison.log_loss);
   if (comparison.metric != Metric::LOG_LOSS)
@@ -159,9 +159,10 @@ void AddEvaluationRows(const Summary& summary, Table& table) {
         {"calibration before", MetricText(summary.uncalibrated->calibration)});
   if (const auto& map = summary.calibration_map) {
     // The two pieces that join the fitted range to the ends are not counted.
-    rows.push_back({"calibrated by",
-                    "a line of " + Counted(std::max(map->margins_size() - 3, 1),
-                                           "piece")});
+    rows.push_back(
+        {"calibrated by",
+         "a piecewise linear map with " +
+             Counted(std::max(map->margins_size() - 3, 1), "piece")});
   }
   if (const auto& objections = summary.objections) {
     rows.push_back({std::string(GateName(summary)),
@@ -201,32 +202,27 @@ Table CandidateTable(const Tuning& tuning) {
   if (!NeedsGroups(tuning.metric)) RemoveColumns(7, 1, table);
   if (!TriesHalfLives(tuning)) RemoveColumns(4, 1, table);
   table.note = absl::StrCat(
-      "* On the frontier: no other is both smaller and better. The Hedge "
-      "mixture's log loss is ",
+      "* No other candidate is both smaller and better. The Hedge column is "
+      "each candidate's weight in a mixture of them all, whose log loss is ",
       MetricText(tuning.mixture_log_loss), ".");
   return table;
 }
 
+// Shows gains and no losses, since some steps are measured on fewer rows than
+// others, and none on the same rows as the totals.
 Table ChoiceTable(const Search& search) {
-  Table table = {"Choices",
-                 "lrrll",
-                 {"step", MetricTitle(search.metric), "gain", "", "flags"}};
-  table.rows.push_back({"start",
-                        MetricText(AsLoss(search.metric, search.first_loss)),
-                        "", "", ""});
+  Table table = {"Choices", "lrll", {"step", "gain", "result", "flags"}};
   for (const Choice& choice : search.choices) {
-    table.rows.push_back(
-        {choice.step, MetricText(AsLoss(search.metric, choice.loss)),
-         absl::StrFormat("%+.5f", choice.gain), choice.kept ? "kept" : "no",
-         absl::StrCat(Shortened(ShellWords(choice.flags), 120), " (",
-                      choice.reason, ")")});
+    table.rows.push_back({choice.step, absl::StrFormat("%+.5f", choice.gain),
+                          choice.kept ? "kept" : "rejected",
+                          absl::StrCat(Shortened(ShellWords(choice.flags), 120),
+                                       " (", choice.reason, ")")});
   }
   table.note = absl::StrFormat(
-      "The figures are those of frozen models on later rows, from %s on %s in "
-      "%.1f "
-      "s.",
-      Counted(search.trials, "trial"), Counted(search.rows, "row"),
-      search.seconds);
+      "A gain is the improvement in %s on rows that the model had not yet "
+      "learned. The search ran %s on %s in %.1f s.",
+      MetricTitle(search.metric), Counted(search.trials, "trial"),
+      Counted(search.rows, "row"), search.seconds);
   return table;
 }
 
@@ -242,8 +238,8 @@ Table PairTable(const Inspection& inspection) {
   if (inspection.pairs[0].importance) return table;
   RemoveColumns(0, 2, table);
   table.note =
-      "A weight scales the product of two vectors. Give --data to rank the "
-      "pairs by their part of the log-odds.";
+      "A pair's weight multiplies the product of its features' factors. Give "
+      "--data to rank the pairs by their contribution to the log-odds.";
   return table;
 }
 
@@ -275,8 +271,8 @@ Table SliceTable(const Slicing& slicing) {
          MetricText(slice.quality.auc), MetricText(slice.quality.calibration)});
     if (slice.partial)
       table.note =
-          "~ The column has too many values to follow, so some early rows of "
-          "this one may be among the others.";
+          "~ The column has too many values to count exactly, so some early "
+          "rows with this value may be counted under (others).";
   };
   std::vector<const Slice*> order = InDisplayOrder(slicing);
   std::ranges::stable_sort(order, std::greater(), &Slice::LossDifference);
@@ -314,7 +310,8 @@ Table DriftTable(const Drift& drift) {
            WithCommas(std::llrint(one.today.values)),
            percent(one.today.unknown)});
     table.note =
-        "The share in training is in brackets. Unknown cells have no weight.";
+        "The figures in brackets are from training. A cell is unknown if the "
+        "model has no weight for its value.";
     return table;
   }
   for (const ColumnDrift& one : drift.columns) {
@@ -329,9 +326,9 @@ Table DriftTable(const Drift& drift) {
          absl::StrFormat("%+.3f", one.margin_shift)});
   }
   table.note =
-      "The reference is in brackets. A column has drifted if its severity is "
-      "above 1. Unknown cells have no weight, and new ones are not in the "
-      "reference.";
+      "The figures in brackets are from the reference. A column has drifted if "
+      "its severity is above 1. A cell is unknown if the model has no weight "
+      "for its value, and new if the reference lacks its value.";
   return table;
 }
 
@@ -343,8 +340,8 @@ Table WeightTable(const Inspection& inspection) {
          JoinNames(named.names, " | ") + (named.more_names ? " | ..." : "")});
   }
   table.note =
-      "A weight is its slot's. Names that are joined by | share one, and a "
-      "name that was never learned is listed if it falls in one.";
+      "Features that are joined by | hash to the same slot, and so share one "
+      "weight. That may include a feature that was not in the training rows.";
   return table;
 }
 

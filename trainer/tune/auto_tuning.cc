@@ -134,14 +134,15 @@ absl::StatusOr<TrainResult> TuneAutomatically(
     is_too_large = request.has_max_nonzero() && size > request.max_nonzero();
     return is_too_large
                ? DataError("the model has ", Counted(size, "nonzero weight"),
-                           ", past --max-nonzero ", request.max_nonzero())
+                           ", which is more than --max-nonzero ",
+                           request.max_nonzero())
                : absl::OkStatus();
   };
   // The whole input gives more weights than the sample did, so raise --l1 until
   // the model is within --max-nonzero.
   const std::vector<double> penalties = L1Axis(request).values;
   while (true) {
-    environment.observer.Note("learning all the rows");
+    environment.observer.Note("training the chosen model on all the rows");
     absl::StatusOr<TrainResult> result = RunTraining(
         RequestToTrain(request, config), inputs, reviewed, environment);
     const auto higher =

@@ -51,8 +51,8 @@ absl::StatusOr<std::vector<LearningSettings>> ExpandGrid(
       for (const LearningSettings& settings : grid)
         axis.set(longer.emplace_back(settings), value);
       if (longer.size() > kMaxCandidates) {
-        return UsageError("the grid is past the limit of ", kMaxCandidates,
-                          " candidates");
+        return UsageError("the grid has more than the limit of ",
+                          kMaxCandidates, " candidates; give shorter lists");
       }
     }
     if (!longer.empty()) grid = std::move(longer);
@@ -92,9 +92,8 @@ void NoteWhatElseToTry(const TuneRequest& request, const Tuning& tuning,
       small->nonzero_weights > 0 &&
       small->nonzero_weights * kFarSmaller <= chosen.nonzero_weights) {
     observer.Note(absl::StrFormat(
-        "a near-tie: the chosen model is %d times as large as one whose log "
-        "loss is only %.2g%% higher; "
-        "--max-nonzero %d would choose that",
+        "the chosen model is %d times as large as one whose log loss is only "
+        "%.2g%% higher; give --max-nonzero %d to choose that one",
         chosen.nonzero_weights / small->nonzero_weights,
         100 * (*small->quality.log_loss / loss - 1), small->nonzero_weights));
   }

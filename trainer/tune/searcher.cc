@@ -96,9 +96,8 @@ void Searcher::Record(const char* step, const std::string& reason,
   if (choice.flags.empty()) return;
   choices_.push_back(choice);
   observer_.Note(absl::StrFormat(
-      "%s: %s %s, %s %#.5g", step, kept ? "taking" : "not taking",
-      Shortened(ShellWords(choice.flags)), MetricTitle(request_.metric()),
-      AsLoss(request_.metric(), result.loss)));
+      "%s: %s %s, for a gain of %+.5f", step, kept ? "kept" : "rejected",
+      Shortened(ShellWords(choice.flags)), choice.gain));
 }
 
 absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
@@ -133,18 +132,17 @@ absl::StatusOr<std::optional<TrialResult>> Searcher::TryKey(
     const std::string& key) {
   TrainConfig config = best_.config;
   config.input.add_history(key);
+  config.input.set_history_step(request_.input().history_step());
+  if (request_.input().has_history_bits())
+    config.input.set_history_bits(request_.input().history_bits());
   return TryIfPossible(config);
 }
 
 absl::Status Searcher::ChooseHistory() {
   constexpr size_t kMaxPairedKeys = 2;
-  if (!request_.input().has_history_step() ||
-      !request_.input().history().empty())
+  if (!request_.input().has_history_step() || !best_.config.input.has_time() ||
+      !best_.config.input.history().empty())
     return absl::OkStatus();
-  if (!best_.config.input.has_time())
-    return UsageError(
-        "--history-step needs the time of each row; name its column with "
-        "--time");
 
   std::vector<std::pair<double, std::string>> alone;
   for (const std::string& key : PossibleKeys(sample_, best_.config.input)) {
@@ -160,7 +158,7 @@ absl::Status Searcher::ChooseHistory() {
     return result.status();
   };
   for (const auto& [loss, key] : alone)
-    FTRL_RETURN_IF_ERROR(try_to_add(key, "what each value did recently"));
+    FTRL_RETURN_IF_ERROR(try_to_add(key, "the recent history of each value"));
   const Names kept(best_.config.input.history().begin(),
                    best_.config.input.history().end());
   // A key that tells nothing alone may still tell in a pair, as when a user is
@@ -170,7 +168,7 @@ absl::Status Searcher::ChooseHistory() {
                   [&](const auto& one) { return one.second == kept[k]; });
     for (const auto& [loss, key] : alone)
       FTRL_RETURN_IF_ERROR(
-          try_to_add(key + ":" + kept[k], "what each pair did recently"));
+          try_to_add(key + ":" + kept[k], "the recent history of each pair"));
   }
   if (kept.empty()) {
     best_.config.input.clear_history_step();
@@ -235,7 +233,7 @@ absl::Status Searcher::RetuneBaseModel() {
   FTRL_ASSIGN_OR_RETURN(const TrialResult best, SearchRates(starts));
   const bool is_too_large =
       best_.footer.nonzero_weights() > max_nonzero_.value_or(UINT64_MAX);
-  Record("rates", "rates, penalties and the half-life", best,
+  Record("rates", "learning rates, penalties and the half-life", best,
          is_too_large || Gains(best));
   return absl::OkStatus();
 }
@@ -253,7 +251,7 @@ absl::Status Searcher::ChooseRates() {
     starts.push_back(free);
   }
   FTRL_ASSIGN_OR_RETURN(const TrialResult best, SearchRates(starts));
-  Record("rates", "rates and penalties", best, true);
+  Record("rates", "learning rates and penalties", best, true);
   return absl::OkStatus();
 }
 
@@ -350,12 +348,13 @@ absl::Status Searcher::ChooseFactors() {
   }
   const bool kept = is_asked || Gains(search.Pick());
   Record("factors",
-         crosses_.empty() ? "all pairs of fields" : "in place of the crosses",
+         crosses_.empty() ? "interactions of all pairs of columns"
+                          : "in place of the crosses",
          search.Pick(), kept);
   if (!kept || crosses_.empty()) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(const TrialResult both,
                         trials_.Try(WithCrosses(best_.config, crosses_)));
-  Record("crosses", "beside the factors", both, Gains(both));
+  Record("crosses", "in addition to the factors", both, Gains(both));
   return absl::OkStatus();
 }
 
@@ -380,7 +379,7 @@ absl::Status Searcher::ChoosePasses() {
     const TrialResult result = search.Pick();
     const bool kept = result.loss < best_.late_loss * (1 - min_gain);
     const double whole_loss = std::exchange(best_.loss, best_.late_loss);
-    Record("passes", "judged on the last fifth of the rows", result, kept);
+    Record("passes", "measured on the last fifth of the rows", result, kept);
     if (!kept) best_.loss = whole_loss;
     if (result.loss > best_.late_loss) break;
   }
@@ -403,7 +402,7 @@ absl::Status Searcher::ChooseBits() {
     for (int doubling = 0; doubling < 6; ++doubling) all *= sample_.growth;
     sized.config.settings.set_bits(
         BitsFor(std::max(all, 4 * features), kMinBits, kMaxChosenBits));
-    Record("bits", "room for the rest of the input", sized, true);
+    Record("bits", "a table with room for the rest of the input", sized, true);
     return absl::OkStatus();
   }
   const uint32_t roomy = BitsFor(RoomFor(static_cast<uint64_t>(features)),
@@ -412,7 +411,7 @@ absl::Status Searcher::ChooseBits() {
   if (std::min(roomy, Trials::kMaxBits) != best_.config.settings.bits()) {
     FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   }
-  Record("bits", "room for the features", sized, true);
+  Record("bits", "a table that fits the features", sized, true);
   if (roomy < kMinBits + 2) return absl::OkStatus();
   sized.config.settings.set_bits(roomy - 2);
   if (roomy - 2 >= Trials::kMaxBits) return absl::OkStatus();
@@ -439,10 +438,10 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
   if (std::min(sample_.profile.classes[0], sample_.profile.classes[1]) <
           kMinRowsOfClass &&
       FindRole(sample_.schema, Column::IMPRESSIONS) == nullptr) {
-    observer_.Warn(absl::StrCat("--auto needs ", kMinRowsOfClass,
-                                " rows of each class among the first ",
-                                WithCommas(sample_.rows),
-                                " to compare settings, so it chooses nothing"));
+    observer_.Warn(absl::StrCat(
+        "--auto needs ", kMinRowsOfClass,
+        " rows of each class among the first ", WithCommas(sample_.rows),
+        " to compare settings, so it keeps the defaults"));
     return start;
   }
   observer_.Note(absl::StrCat("searching on ",
@@ -450,15 +449,21 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
                               Counted(sample_.rows, "row")));
   std::vector steps = {&Searcher::RetuneBaseModel};
   if (!request_.has_init()) {
+    if (start.input.has_history_step() && !start.input.has_time())
+      return UsageError(
+          "--history-step needs the time of each row; name its column with "
+          "--time");
     // Factors come last, since they slow every trial.
     start.settings.set_factors(0);
     start.settings = MergeSettings({}, start.settings);
     start = WithCrosses(
         start, {start.input.cross().begin(), start.input.cross().end()});
+    // A learning rate that is too high can hide the gain of a history, so the
+    // keys get a second trial after the rates.
     steps = {&Searcher::ChooseHistory, &Searcher::ChooseRoles,
-             &Searcher::ChooseRates,   &Searcher::ChooseCrosses,
-             &Searcher::ChooseFactors, &Searcher::ChoosePasses,
-             &Searcher::ChooseBits};
+             &Searcher::ChooseRates,   &Searcher::ChooseHistory,
+             &Searcher::ChooseCrosses, &Searcher::ChooseFactors,
+             &Searcher::ChoosePasses,  &Searcher::ChooseBits};
   }
   FTRL_ASSIGN_OR_RETURN(best_, trials_.Try(start));
   search.first_loss = best_.loss;

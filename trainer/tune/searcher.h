@@ -30,7 +30,8 @@ class Searcher {
   absl::StatusOr<TrainConfig> Run(Search& search);
 
  private:
-  // Tries keys and their pairs, if the user gave --history-step and no keys.
+  // Tries keys and their pairs, if the user gave --history-step and the best
+  // config has no keys yet.
   absl::Status ChooseHistory();
   // Returns the trial of the best config with one more key.
   absl::StatusOr<std::optional<TrialResult>> TryKey(const std::string& key);

@@ -138,7 +138,7 @@ absl::Status Trials::Group::PlayPass(RowStream& stream, bool is_last_pass) {
   }
   race_.Wait();
   if (stream.skipped_rows() > sample_.skipped_rows)
-    return DataError("it makes more rows bad");
+    return DataError("more rows would be unreadable");
   return absl::OkStatus();
 }
 

@@ -15,15 +15,19 @@ namespace {
 absl::Status CheckTuneRequest(const TuneRequest& request) {
   if (request.settings().has_half_life_seconds() &&
       !request.half_life().empty())
-    return UsageError("--half-life takes numbers of rows, or else one time");
+    return UsageError(
+        "--half-life takes either a list of numbers of rows, or a single time "
+        "such as 7d");
   if (request.has_group() != NeedsGroups(request.metric()))
     return UsageError(
-        "--group COL goes together with --metric group-auc or group-ndcg");
+        "--group COL and --metric group-auc or group-ndcg need each other; "
+        "give both or neither");
   if (request.has_at() &&
       (request.at() == 0 || request.metric() != Metric::GROUP_NDCG))
-    return UsageError("--at goes with --metric group-ndcg, and is above 0");
+    return UsageError(
+        "--at must be above 0, and applies only to --metric group-ndcg");
   if (request.has_group() && request.input().order() == InputOptions::SHUFFLED)
-    return UsageError("--group cannot go with --order shuffled");
+    return UsageError("--group cannot be combined with --order shuffled");
   return ExpandGrid(request).status();
 }
 

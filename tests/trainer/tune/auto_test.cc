@@ -62,7 +62,7 @@ TEST_F(AutoTest, ARawLogGetsItsRolesAndAConfigThatGivesTheSameBytes) {
         "--time-format=unix", "--ignore=refund,request"})
     EXPECT_THAT(Chosen(outcome), HasSubstr(flag));
   EXPECT_THAT(Chosen(outcome), testing::ContainsRegex("device:site|--factors"));
-  EXPECT_THAT(outcome.warnings, HasSubstr("likely to leak the label: refund"));
+  EXPECT_THAT(outcome.warnings, HasSubstr("probably leak the label: refund"));
   EXPECT_THAT(ReadFile("r.html"), HasSubstr("--bucket=price"));
 
   const Search& search = *outcome.summary.search;
@@ -141,7 +141,7 @@ TEST_F(AutoTest, ASizeLimitHolds) {
 
 TEST_F(AutoTest, TooFewRowsAreLearnedAloudAndAStopLeavesNoFile) {
   WriteFile("t.csv", RawLog(25, 1));
-  EXPECT_THAT(Ok("tune t.csv --auto").warnings, HasSubstr("chooses nothing"));
+  EXPECT_THAT(Ok("tune t.csv --auto").warnings, HasSubstr("keeps the defaults"));
   stop_ = true;
   EXPECT_TRUE(
       absl::IsCancelled(Try("tune t.csv --auto -o m --write-config c").status));
