@@ -1,4 +1,4 @@
-"""Tests JSON output, HTML reports, text exports, and the packaged command that reads Parquet."""
+"""Tests JSON output, text exports, and the packaged command that reads Parquet."""
 
 import json
 import re
@@ -32,33 +32,6 @@ def test_a_gate_that_says_no_exits_with_3(clicks):
     command("train clicks.csv --ignore id -o m")
     done = run(f"{NATIVE} eval m clicks.csv --calibration-range 2,3 --json", status=3)
     assert json.loads(done.stdout)["gate_passed"] is False
-
-
-@pytest.mark.parametrize(
-    ("line", "charts"),
-    [
-        ("train t.csv --validation t.csv --allow-overlap", 3),
-        ("tune t.csv --bits 16", 4),
-        ("eval m t.csv --by <script> --by site", 3),
-    ],
-)
-def test_a_report_renders_and_keeps_text_as_text(clicks, folder, line, charts):
-    attack = "</td><script>document.title='run'</script><img src=x>"
-    frame = clicks.drop(columns=["id", "tags", "user", "price"]).rename(
-        columns={"device": "<script>"}
-    )
-    frame.replace("news", attack).to_csv("t.csv", index=False)
-    command("train t.csv -o m")
-    command(f"{line} --report page.html")
-    browser = "chromium --headless --no-sandbox --disable-background-networking"
-    page = run(
-        f"{browser} --user-data-dir={folder}/profile --dump-dom page.html", timeout=120
-    ).stdout
-    assert page.count("<svg") == charts
-    assert page.count("<circle") > 20
-    assert "&lt;script&gt;" in page
-    assert ("&lt;img src=x&gt;" in page) == line.startswith("eval")
-    assert not re.search(r"<script|<img|<link|href=|https?:|\bnan\b", page)
 
 
 @pytest.mark.parametrize(

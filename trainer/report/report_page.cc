@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
@@ -38,8 +39,10 @@ table { border-collapse: collapse; width: 100%;
   font-variant-numeric: tabular-nums }
 th, td { padding: 3px 8px; border-bottom: 1px solid #e3e7ee }
 .l { text-align: left; overflow-wrap: break-word } .r { text-align: right }
+td.r, td:first-child { white-space: nowrap } td { vertical-align: top }
+table:has(th.l:last-child:not(:empty)) { min-width: 640px }
 svg { font-size: 12px; color: #566074; max-width: 560px }
-text, circle { fill: currentColor }
+text, circle, rect { fill: currentColor }
 .middle { text-anchor: middle } .end { text-anchor: end }
 .grid { stroke: #e3e7ee }
 polyline { fill: none; stroke: currentColor; stroke-width: 2 }
@@ -60,7 +63,7 @@ std::string Section(absl::string_view title, absl::string_view body,
                       "</p></section>\n");
 }
 
-std::string TableSection(const Table& table) {
+std::string TableSection(const Table& table, bool wide) {
   std::string html = "<table>";
   const auto add = [&](const std::vector<std::string>& cells, const char* tag) {
     html += "<tr>";
@@ -72,8 +75,7 @@ std::string TableSection(const Table& table) {
   };
   if (!table.header.empty()) add(table.header, "th");
   for (const auto& row : table.rows) add(row, "td");
-  return Section(table.title, html + "</table>", table.note,
-                 !table.header.empty());
+  return Section(table.title, html + "</table>", table.note, wide);
 }
 
 std::string Notice(absl::string_view style, absl::string_view title,
@@ -99,19 +101,20 @@ std::string Notices(const ReportContent& content) {
   return html;
 }
 
-Table ModelTable(Models models) {
-  Table table = {models.size() == 1 ? "Model" : "Models",
-                 "llll",
-                 {"", "name", "fingerprint", "settings"}};
+std::string ModelSection(Models models) {
+  Table table = {models.size() == 1 ? "Model" : "Models", "ll"};
   for (const ReportedModel& model : models) {
     table.rows.push_back(
         {table.rows.empty() ? "model" : "baseline",
-         model.name.empty() ? "(not saved)" : Shortened(model.name),
-         absl::StrFormat("%016x", model.fingerprint),
-         SettingsText(model.settings) +
-             (model.calibrated ? "; calibrated" : "")});
+         absl::StrFormat(
+             "%s, with fingerprint %016x",
+             model.name.empty() ? "(not saved)" : Shortened(model.name),
+             model.fingerprint)});
+    table.rows.push_back(
+        {"settings", SettingsText(model.settings) +
+                         (model.calibrated ? "; calibrated" : "")});
   }
-  return table;
+  return TableSection(table, true);
 }
 
 // Returns an empty series for model `k`, where 1 is the baseline.
@@ -174,11 +177,11 @@ std::string CurveByTime(Models models, const std::string& zone_name,
     }
   }
   return Section(
-      absl::StrCat("The ", measure, " over time"),
+      absl::StrCat(absl::AsciiStrToUpper(measure.substr(0, 1)),
+                   measure.substr(1), " over time"),
       SvgChart(x, {measure}, series),
-      absl::StrCat("Each point starts a window of ",
-                   absl::FormatDuration(
-                       absl::Seconds(models[0].timeline->window_seconds())),
+      absl::StrCat("Each point is the start of a window of ",
+                   DurationText(models[0].timeline->window_seconds()),
                    ". In training, a row is scored before it is learned."));
 }
 
@@ -254,29 +257,33 @@ std::string RocChart(Models models) {
       "");
 }
 
+// Returns an empty string if the values would not fit in a chart.
 std::string SliceChart(const Slicing& slicing) {
   ChartAxis x = {Shortened(slicing.column)};
-  ChartSeries observed = {"observed", "third", true};
+  ChartSeries observed = {"observed", "third", false};
   ChartSeries predicted = SeriesOf(0);
   ChartSeries baseline = SeriesOf(1);
   for (const Slice* slice : InDisplayOrder(slicing)) {
     const auto place = static_cast<double>(x.names.size());
     x.names.push_back(slice->value.empty() ? "(empty)"
                                            : Shortened(slice->value, 24));
-    const double rate = slice->click_rate.value_or(NAN);
-    observed.points.push_back(
-        {place, rate,
-         absl::StrFormat("%s: %.3g in %s", x.names.back(), rate,
-                         Counted(slice->rows, "row"))});
-    predicted.points.push_back(
-        {place, rate * slice->quality.calibration.value_or(NAN)});
-    baseline.points.push_back(
-        {place,
-         rate * slice->baseline.value_or(Quality()).calibration.value_or(NAN)});
+    const auto add = [&](ChartSeries& series, std::optional<double> factor) {
+      const double rate =
+          slice->click_rate.value_or(NAN) * factor.value_or(NAN);
+      series.points.push_back(
+          {place, rate,
+           absl::StrFormat("%s, %s: %.3g in %s", x.names.back(), series.name,
+                           rate, Counted(slice->rows, "row"))});
+    };
+    add(observed, 1);
+    add(predicted, slice->quality.calibration);
+    add(baseline, slice->baseline.value_or(Quality()).calibration);
   }
+  // A bar with no label can be read only if the order shows what it is.
+  if (!HasNaturalOrder(slicing) && !CanLabelAll(x.names)) return "";
   return Section("Click rate by " + x.label,
-                 SvgChart(x, {"click rate"}, {predicted, baseline, observed}),
-                 "");
+                 SvgChart(x, {"click rate"}, {observed, predicted, baseline}),
+                 "Point at a bar for its value.");
 }
 
 std::string FrontierChart(const Tuning& tuning) {
@@ -312,8 +319,7 @@ std::string ChartsOf(const ReportContent& content) {
   absl::StrAppend(&html, CalibrationChart(models), RocChart(models));
   if (content.summary.tuning) html += FrontierChart(*content.summary.tuning);
   for (const Slicing& slicing : content.summary.slicings) {
-    if (slicing.slices.size() > 1 && HasNaturalOrder(slicing))
-      html += SliceChart(slicing);
+    if (slicing.slices.size() > 1) html += SliceChart(slicing);
   }
   return html;
 }
@@ -338,10 +344,11 @@ absl::Status ReportFile::Write(const ReportContent& content) {
       content.title, "</h1>", Notices(content), "<p>",
       EscapeHtml(ShortList(files)), "</p><p>",
       EscapeHtml(DescribeRoles(content.reader.schema())), "</p>\n<main>\n");
-  absl::StrAppend(&page, TableSection(ModelTable(content.models)),
-                  TableSection(Totals(content.summary)), ChartsOf(content));
+  absl::StrAppend(&page, ModelSection(content.models),
+                  TableSection(Totals(content.summary), false),
+                  ChartsOf(content));
   for (const Table& table : Details(content.summary))
-    page += TableSection(table);
+    page += TableSection(table, true);
   FTRL_RETURN_IF_ERROR(file_->Append(page + "</main></html>\n"));
   return file_->Commit();
 }

@@ -12,10 +12,13 @@ namespace ftrl {
 namespace {
 
 // These are the edges of the plot area, in a picture of 520 by 340 units.
+constexpr double kPictureWidth = 520;
 constexpr double kPlotLeft = 64;
 constexpr double kPlotRight = 500;
 constexpr double kPlotTop = 28;
 constexpr double kPlotBottom = 296;
+// This is the width of a digit in the widest of the usual system fonts.
+constexpr double kCharacterWidth = 7.7;
 
 struct Tick {
   double at;
@@ -97,7 +100,8 @@ std::vector<Tick> Scale::NumberTicks() const {
 }
 
 std::vector<Tick> Scale::TimeTicks(absl::TimeZone zone) const {
-  constexpr int kMaxTicks = 6;
+  // The x axis keeps as many of these as it has room to label.
+  constexpr int kMaxTicks = 8;
   int64_t step = 1;
   while (static_cast<double>(step) * kMaxTicks < max_ - min_)
     step = NextRoundDuration(step);
@@ -122,23 +126,40 @@ void AppendLabel(double x, double y, absl::string_view style,
                         y, style, EscapeHtml(text));
 }
 
-// On an axis of names, only as many are labeled as fit without overlapping.
 std::vector<Tick> XAxisTicks(const Scale& scale, const ChartAxis& axis) {
   if (axis.zone) return scale.TimeTicks(*axis.zone);
   if (axis.names.empty()) return scale.NumberTicks();
-  size_t longest = 0;
-  for (const std::string& name : axis.names)
-    longest = std::max(longest, name.size());
-  const size_t stride = 1 + axis.names.size() * (longest + 2) / 64;
   std::vector<Tick> ticks;
-  for (size_t i = 0; i < axis.names.size(); i += stride)
-    ticks.push_back({static_cast<double>(i), axis.names[i]});
+  for (const std::string& name : axis.names)
+    ticks.push_back({static_cast<double>(ticks.size()), name});
   return ticks;
+}
+
+// Returns evenly spaced ticks whose centered labels neither overlap one another
+// nor run off the picture.
+std::vector<Tick> TicksThatFit(const Scale& scale, std::vector<Tick> ticks) {
+  const auto half_width = [](const Tick& tick) {
+    return kCharacterWidth * static_cast<double>(tick.text.size()) / 2;
+  };
+  std::erase_if(ticks, [&](const Tick& tick) {
+    const double middle = scale.Position(tick.at);
+    return middle < half_width(tick) ||
+           middle + half_width(tick) > kPictureWidth;
+  });
+  const auto overlap = [&](const Tick& left, const Tick& right) {
+    return scale.Position(right.at) - scale.Position(left.at) <
+           half_width(left) + half_width(right) + kCharacterWidth / 2;
+  };
+  for (size_t stride = 1;; ++stride) {
+    std::vector<Tick> kept;
+    for (size_t i = 0; i < ticks.size(); i += stride) kept.push_back(ticks[i]);
+    if (std::ranges::adjacent_find(kept, overlap) == kept.end()) return kept;
+  }
 }
 
 void AppendAxes(const Scale& x, const ChartAxis& axis, const Scale& y,
                 std::string& svg) {
-  for (const auto& [at, text] : XAxisTicks(x, axis)) {
+  for (const auto& [at, text] : TicksThatFit(x, XAxisTicks(x, axis))) {
     absl::StrAppendFormat(&svg, "<path class='grid' d='M%.1f %gV%g'/>",
                           x.Position(at), kPlotTop, kPlotBottom);
     AppendLabel(x.Position(at), kPlotBottom + 16, "middle", text, svg);
@@ -167,6 +188,24 @@ void AppendSeries(const ChartSeries& series, const Scale& x, const Scale& y,
                   line, "'/>", dots, "</g>\n");
 }
 
+// Draws series `k` of `count` as bars, beside those of the other series.
+void AppendBars(const ChartSeries& series, size_t k, size_t count,
+                const Scale& x, const Scale& y, std::string& svg) {
+  const double width = 0.8 / static_cast<double>(count);
+  absl::StrAppend(&svg, "<g class='", series.style, "'>");
+  for (const ChartPoint& point : series.points) {
+    const double left = point.x - 0.4 + static_cast<double>(k) * width;
+    absl::StrAppendFormat(&svg,
+                          "<rect x='%.1f' y='%.1f' width='%.2f' "
+                          "height='%.1f'><title>%s</title></rect>",
+                          x.Position(left), y.Position(point.y),
+                          x.Position(left + width) - x.Position(left),
+                          y.Position(0) - y.Position(point.y),
+                          EscapeHtml(point.tip));
+  }
+  svg += "</g>\n";
+}
+
 }  // namespace
 
 std::string EscapeHtml(absl::string_view text) {
@@ -175,6 +214,14 @@ std::string EscapeHtml(absl::string_view text) {
                                     {">", "&gt;"},
                                     {"\"", "&quot;"},
                                     {"'", "&#39;"}});
+}
+
+bool CanLabelAll(const std::vector<std::string>& names) {
+  const double room =
+      (kPlotRight - kPlotLeft) / static_cast<double>(names.size());
+  return std::ranges::all_of(names, [&](const std::string& name) {
+    return kCharacterWidth * static_cast<double>(name.size() + 1) <= room;
+  });
 }
 
 std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
@@ -192,12 +239,13 @@ std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
   }
   std::erase_if(series,
                 [](const ChartSeries& one) { return one.points.empty(); });
-  if (series.empty()) return "<p>Undefined for these rows.</p>";
+  if (series.empty()) return "<p>This chart is undefined for these rows.</p>";
   if (!x.names.empty()) {
-    x_scale.Include(0);
-    x_scale.Include(static_cast<double>(x.names.size() - 1));
+    x_scale.Include(-0.5);
+    x_scale.Include(static_cast<double>(x.names.size()) - 0.5);
+    y_scale.Include(0);
   }
-  x_scale.AddPadding();
+  if (x.names.empty()) x_scale.AddPadding();
   y_scale.AddPadding();
 
   std::string svg =
@@ -209,10 +257,15 @@ std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
   AppendLabel(-(kPlotTop + kPlotBottom) / 2, 12, "middle", y.label, svg);
   svg += "</g>";
   double legend = kPlotLeft;
-  for (const ChartSeries& one : series) {
-    AppendSeries(one, x_scale, y_scale, svg);
+  for (size_t k = 0; k < series.size(); ++k) {
+    const ChartSeries& one = series[k];
+    if (x.names.empty()) {
+      AppendSeries(one, x_scale, y_scale, svg);
+    } else {
+      AppendBars(one, k, series.size(), x_scale, y_scale, svg);
+    }
     AppendLabel(legend, 16, one.style, "\u25A0 " + one.name, svg);
-    legend += 30 + 6.5 * static_cast<double>(one.name.size());
+    legend += 24 + kCharacterWidth * static_cast<double>(one.name.size());
   }
   return svg + "</svg>";
 }

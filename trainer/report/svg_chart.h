@@ -1,5 +1,5 @@
-// Draws line and scatter charts as inline SVG. The CSS classes that style them
-// are defined in report_page.cc.
+// Draws line, scatter and bar charts as inline SVG. The CSS classes that style
+// them are defined in report_page.cc.
 
 #ifndef FTRL_TRAINER_REPORT_SVG_CHART_H_
 #define FTRL_TRAINER_REPORT_SVG_CHART_H_
@@ -30,8 +30,9 @@ struct ChartSeries {
 struct ChartAxis {
   std::string label;
   bool logarithmic = false;
-  // If not empty, these label the positions 0, 1, 2 and so on. Only the x axis
-  // uses them.
+  // If not empty, these label the positions 0, 1, 2 and so on, and the series
+  // are drawn as bars, which need values of 0 or more. Only the x axis uses
+  // them.
   std::vector<std::string> names = {};
   // If set, values are seconds since 1970, shown in this time zone. Only the x
   // axis uses it.
@@ -43,6 +44,9 @@ struct ChartAxis {
 // so.
 std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
                      std::vector<ChartSeries> series);
+
+// Returns whether an axis of these names has room for a label under every bar.
+bool CanLabelAll(const std::vector<std::string>& names);
 
 std::string EscapeHtml(absl::string_view text);
 

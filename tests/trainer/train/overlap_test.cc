@@ -155,7 +155,7 @@ TEST_F(OverlapTest, AReportLeadsWithWhatToActOn) {
   EXPECT_THAT(
       page, HasSubstr(absl::StrCat(absl::Hex(fingerprint, absl::kZeroPad16))));
   EXPECT_THAT(page, HasSubstr("time, UTC"));
-  EXPECT_LT(page.find(">d2<"), page.find(">d0<"));
+  EXPECT_LT(page.find(">d2</td>"), page.find(">d0</td>"));
   const Slicing alone = Ok("eval m 4.csv --by device").summary.slicings[0];
   for (size_t k = 0; k < alone.slices.size(); ++k)
     EXPECT_EQ(summary.slicings[0].slices[k].baseline->log_loss,
