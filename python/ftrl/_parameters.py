@@ -214,6 +214,8 @@ def _schema_parameters(schema: dict[str, Any]) -> dict[str, Any]:
             lists[name] = columns
         else:
             parameters[name] = columns[0]
+    described = schema.get("columns", []) + schema.get("other_keys", [])
+    lists["lenient"] = [column["name"] for column in described if column.get("lenient")]
     # A comma would split a name in two, so a wildcard stands in for it.
     parameters |= {
         name: [n.replace(",", "*") for n in names] for name, names in lists.items() if names

@@ -69,13 +69,20 @@ def test_the_parameters_name_the_columns(log):
     assert {name: loaded.get_params()[name] for name in expected} == expected
 
 
-def test_stray_words_and_outliers_give_the_same_model_under_lenient(log):
+def test_stray_words_and_outliers_give_the_same_model(log):
     log["price"] = ["unknown", *map(str, log.price[1:])]
     log.loc[1, "score"] = -60
     model = FtrlClassifier(bits=16).fit(log)
     model.save("m")
-    loaded = FtrlClassifier.load("m").set_params(lenient="*")
+    loaded = FtrlClassifier.load("m")
     assert loaded.fit(log).fingerprint_ == model.fingerprint_
+
+
+def test_a_stated_list_separator_is_kept(log):
+    log["tags"] = log.tags.str.replace(",", "+")
+    model = FtrlClassifier(bits=16, multi=["tags"], multi_separator="+").fit(log)
+    model.save("m")
+    assert FtrlClassifier.load("m").fit(log).fingerprint_ == model.fingerprint_
 
 
 def test_numbers_keep_their_spelling(clicks):

@@ -273,7 +273,8 @@ Json SchemaJson(const Schema& schema) {
   const auto column_json = [](const Column& column) {
     return Json()
         .Set("name", column.name())
-        .Set("role", RoleName(column.role()));
+        .Set("role", RoleName(column.role()))
+        .SetIf(column.lenient(), "lenient", true);
   };
   return Json()
       .Set("format", FormatName(schema.dialect().format()))

@@ -9,7 +9,7 @@
 
 namespace ftrl {
 
-// Returns one JSON object, on one line. docs/results.md explains its keys.
+// Returns one JSON object, on one line. docs/commands.md explains its keys.
 std::string SummaryJson(const Summary& summary);
 
 // Returns one JSON object, and a line feed.
