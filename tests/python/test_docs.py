@@ -1,6 +1,7 @@
 """Runs the `sh` and `python` examples of each page in order, and checks its links.
 
-Examples that need a checkout, a cluster or root are marked `console`.
+Examples that need a checkout, a cluster or root are marked `console`. The tutorial has its own
+data and its own test.
 """
 
 import os
@@ -12,12 +13,14 @@ import pandas as pd
 import pytest
 from conftest import NATIVE, ROOT, click_log, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "tutorial.md"],
+    ids=lambda page: page.name,
 )
 def test_examples_run(clicks, page):
     clicks.to_parquet("clicks.parquet")
@@ -49,3 +52,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text()))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
