@@ -30,7 +30,7 @@ typedef enum ftrl_status {
   FTRL_STOPPED = 7,
 } ftrl_status;
 
-// Returns the library's version, such as "0.1.0".
+// Returns the library's version, such as "0.2.0".
 const char* ftrl_version(void);
 
 // Contexts. A context holds the callbacks and the results of calls. Only one

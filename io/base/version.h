@@ -5,7 +5,7 @@
 
 namespace ftrl {
 
-inline constexpr const char* kVersion = "0.1.0";
+inline constexpr const char* kVersion = "0.2.0";
 
 }  // namespace ftrl
 

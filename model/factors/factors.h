@@ -1,7 +1,7 @@
 // The state of a factorisation machine whose weights for pairs of fields have a
 // low rank, after Shtoff et al., "Low Rank Field-Weighted Factorization
-// Machines for Low Latency Item Recommendation" (RecSys 2024). docs/factors.md
-// has the model.
+// Machines for Low Latency Item Recommendation" (RecSys 2024).
+// docs/algorithm.md has the model.
 
 #ifndef FTRL_MODEL_FACTORS_FACTORS_H_
 #define FTRL_MODEL_FACTORS_FACTORS_H_

@@ -132,7 +132,7 @@ def test_the_manuals_job_skips_a_repeated_day_and_an_emptied_column():
             assert "'device'" in refusal()
         if day == 12:
             frame.assign(click="0").to_csv(log, index=False)
-            assert "click" in refusal()
+            assert "positive rate" in refusal()
         frame.to_csv(log, index=False)
         run("bash retrain.sh", env=env)
     run("bash retrain.sh", env=env)

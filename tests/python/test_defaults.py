@@ -67,7 +67,7 @@ def test_an_iterator_of_frames_trains_on_all_its_rows(shuffled):
 
 
 def test_a_sorted_iterator_needs_its_order_stated(by_item):
-    with pytest.raises(ValueError, match="the rows are grouped.*`order` shuffled"):
+    with pytest.raises(ValueError, match="the rows are grouped.*`order=.shuffled.`"):
         FtrlClassifier().fit(chunks_of(by_item))
     model = FtrlClassifier(order="shuffled").fit(chunks_of(by_item))
     assert model.metrics_["rows"] == len(by_item)

@@ -55,7 +55,7 @@ def test_packing_keeps_the_order_through_retries_and_empty_partitions(spark, fra
 def test_a_failed_pack_leaves_nothing(frame):
     # The driver reads the first rows, unless it has no roles to infer.
     for no_infer, error in [(False, ValueError), (True, PythonException)]:
-        with pytest.raises(error, match="`numeric` 'absent' matches no column"):
+        with pytest.raises(error, match="`numeric=..absent..` matches no column"):
             pack(frame, "packed", numeric="absent", no_infer=no_infer)
         assert os.listdir() == ["clicks.csv"]
 

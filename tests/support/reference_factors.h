@@ -1,5 +1,5 @@
-// A reference implementation of factors that follows docs/factors.md. It works
-// pair by pair, in double precision.
+// A reference implementation of factors that follows docs/algorithm.md. It
+// works pair by pair, in double precision.
 
 #ifndef FTRL_TESTS_SUPPORT_REFERENCE_FACTORS_H_
 #define FTRL_TESTS_SUPPORT_REFERENCE_FACTORS_H_

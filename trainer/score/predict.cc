@@ -132,14 +132,15 @@ std::optional<Misfit> JudgeHistory(const RowStream& stream,
   if (stale == 0 || (stale < kMinStaleRows && 2 * stale < rows))
     return std::nullopt;
   return Misfit{
-      "", absl::StrCat(
-              "the model's history ends at ",
-              MinuteText(FloorDivide(scorer.history()->End().value_or(0), 60)),
-              ", and ", WithCommas(stale), " of ", Counted(rows, "row"),
-              " are over ", History::kMaxStepsAhead,
-              " history steps later, so their history features are out of "
-              "date. Train on the rows in between, or use eval, which advances "
-              "the history")};
+      "",
+      absl::StrCat(
+          "the model's history ends at ",
+          MinuteText(FloorDivide(scorer.history()->End().value_or(0), 60)),
+          ", which is over ", History::kMaxStepsAhead, " history steps before ",
+          WithCommas(stale), " of ", Counted(rows, "row"),
+          ", so the history features are out of date (to bring them up to "
+          "date, train on the rows in between, or use eval, which advances the "
+          "history)")};
 }
 
 }  // namespace

@@ -320,7 +320,7 @@ TEST_F(HistoryTest, PredictStopsForRowsLongAfterTheHistory) {
   for (const std::string file : {"m", "e"}) {
     Ok("predict " + file + " soon.csv -o p");
     EXPECT_THAT(StopOf("predict " + file + " late.csv -o p"),
-                HasSubstr("over 12 history steps later"));
+                HasSubstr("over 12 history steps before"));
     Ok("predict " + file + " late.csv -o p --allow-drift");
   }
   EXPECT_TRUE(Ok("check m soon.csv").summary.objections->empty());
