@@ -233,7 +233,7 @@ def test_a_key_that_no_dict_has_is_an_empty_cell():
     ("X", "y", "error", "cause"),
     [
         ("absent.csv", None, FileNotFoundError, "absent.csv"),
-        ("clicks.csv", [0, 1], ValueError, "their own labels"),
+        ("clicks.csv", [0, 1], ValueError, "cannot be passed separately"),
         (pd.DataFrame({"y": [0, 1, 2], "a": 1}), None, ValueError, "row 3, .*`max_bad_rows"),
         (pd.DataFrame({"a": [1, 2, 3]}), [0, 1], ValueError, "3 rows, but 2 labels"),
         (pd.DataFrame({"a": [1, 2]}), [0, 1, 1], ValueError, "2 rows, but 3 labels"),
