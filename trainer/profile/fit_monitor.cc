@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <span>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -9,6 +11,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
+#include "io/rows/feature_hash.h"
 #include "io/schema/open_schema.h"
 #include "model/scorer.h"
 
@@ -45,7 +48,7 @@ void FitMonitor::OnSchema(const Schema& schema) {
                                         : Column::MULTI;
     if (!IsFeature(role)) continue;
     column_numbers_[usual.name()] = static_cast<uint32_t>(columns_.size());
-    columns_.push_back({usual, role == Column::NUMERIC});
+    columns_.push_back({usual, role});
     for (const uint64_t hash : usual.common()) common_.insert(hash);
   }
   parsers_ =
@@ -166,7 +169,7 @@ bool FitMonitor::IsEmptied(const WatchedColumn& column) const {
   // Training may have seen such a column go, and a flag such as "is a holiday"
   // is 0 for days on end.
   if ((usual.changed() && !usual.runs() && usual.common_share() > 0.5) ||
-      (column.is_numeric && usual.runs()))
+      (column.role == Column::NUMERIC && usual.runs()))
     return false;
   // Empty cells may come together, as in the rows of one user or a sorted file.
   const uint64_t min_rows =
@@ -184,6 +187,25 @@ bool FitMonitor::AreUnknown(const WatchedColumn& column,
          static_cast<double>(values.common_cells) < expected / 10 &&
          static_cast<double>(values.tested_cells) >= expected / 2 &&
          10 * values.unknown_cells >= 9 * values.tested_cells;
+}
+
+bool FitMonitor::AreText(const WatchedColumn& column, const Values& values) {
+  if (column.role != Column::NUMERIC && column.role != Column::BUCKET)
+    return false;
+  const uint64_t seed = FieldSeed(column.usual.name());
+  const std::span hashes(values.distinct.data(), values.distinct_count);
+  const auto has_bucket_of = [&](double number) {
+    return std::ranges::count(hashes, HashFeature(seed, BucketName(number))) >
+           0;
+  };
+  using Limits = std::numeric_limits<double>;
+  for (int power = Limits::min_exponent; power < Limits::max_exponent;
+       ++power) {
+    for (const double factor : {-1.5, -1.0, 1.0, 1.5}) {
+      if (has_bucket_of(std::ldexp(factor, power))) return false;
+    }
+  }
+  return !has_bucket_of(0);
 }
 
 bool FitMonitor::IsSubset(const Stretch& stretch) const {
@@ -216,9 +238,16 @@ std::vector<Misfit> FitMonitor::Finish() const {
     }
     const Values& values =
         AreUnknown(column, column.whole) ? column.whole : column.since_common;
-    if (!AreUnknown(column, values) || values.distinct_count < 2 ||
-        IsSubset(values.stretch))
+    if (!AreUnknown(column, values)) continue;
+    if (AreText(column, values)) {
+      misfits.push_back(
+          {name,
+           absl::StrCat(subject, " holds text that the model does not know",
+                        Extent(values.stretch),
+                        ", but it held numbers in training")});
       continue;
+    }
+    if (values.distinct_count < 2 || IsSubset(values.stretch)) continue;
     misfits.push_back(
         {name,
          absl::StrCat(

@@ -89,13 +89,15 @@ class FitMonitor final : public StreamListener {
   };
   struct WatchedColumn {
     const ColumnCounts& usual;
-    bool is_numeric;
+    Column::Role role;
     Stretch empty = {};
     Values whole = {};
     Values since_common = {};
   };
 
   void Count(const ParsedSample& sample);
+  // Returns whether `values` are stray text in a column that held numbers.
+  static bool AreText(const WatchedColumn& column, const Values& values);
   bool IsUnknown(uint64_t hash);
 
   uint64_t SamplesIn(const Stretch& stretch) const {

@@ -1,5 +1,6 @@
 // Tests what happens to later rows that no longer fit a model.
 
+#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -75,6 +76,28 @@ TEST_F(LaterRowsTest, AColumnInOtherLetterCaseStops) {
   ExpectStop(
       Day(4, [](Visit& visit) { absl::AsciiStrToUpper(&visit.cells["site"]); }),
       "the column 'site' holds values that the model does not know");
+}
+
+TEST_F(LaterRowsTest, OneWordInPlaceOfNumbersStopsButOneNewNumberDoesNot) {
+  // The smaller numbers are read as values, and the larger in buckets.
+  for (const double scale : {0.0013, 0.37}) {
+    WriteFile("priced.csv",
+              Day(
+                  1,
+                  [&](Visit& visit) {
+                    visit.cells["cost"] = absl::StrCat(
+                        scale * static_cast<double>(1 + visit.Draw(900, 5)));
+                  },
+                  9000));
+    Ok("train priced.csv --bits 20 -o m");
+    Ok("export m -o m.export");
+    const auto with_cost = [](const char* text) {
+      return Day(1, [=](Visit& visit) { visit.cells["cost"] = text; });
+    };
+    std::filesystem::remove("out");
+    ExpectStop(with_cost("cheap"), "the column 'cost' holds text");
+    ExpectSilence(with_cost("123456.5"));
+  }
 }
 
 TEST_F(LaterRowsTest, SwappedColumnsStop) {
