@@ -471,7 +471,9 @@ class FtrlClassifier(ClassifierMixin, Scoring):
         options = self._new_model_options(columns) | keywords
         if fresh._from_table:
             fresh._set_feature_names(X, rows)
-            if y is not None and options["label"] is None:
+            if y is None:
+                _first_fit.check_has_label(columns, options)
+            elif options["label"] is None:
                 options["label"] = _first_fit.label_name(name, columns, options)
             _first_fit.warn_of_periods(rows.data, options)
         fresh._model = Model()

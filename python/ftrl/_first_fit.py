@@ -12,6 +12,8 @@ from ftrl import _tables
 from ftrl._keywords import flags
 from ftrl._library import warn
 
+LABEL_NAMES = frozenset({"label", "click", "clicked", "target", "y"})
+
 
 def _is_ignored(column: str, options: dict[str, Any]) -> bool:
     given = [flag.removeprefix("--ignore=") for flag in flags({"ignore": options["ignore"]})]
@@ -35,6 +37,16 @@ def label_name(name: object, columns: list[str], options: dict[str, Any]) -> str
     while free in taken:
         free += "_"
     return free
+
+
+def check_has_label(columns: list[str], options: dict[str, Any]) -> None:
+    """Explains a missing y. The library's own message gives advice that suits only files."""
+    is_named = options["label"] is not None or options["clicks"] is not None
+    if columns and not is_named and LABEL_NAMES.isdisjoint(map(_tables.stored_name, columns)):
+        raise ValueError(
+            "The rows have no labels: y was not given, and no column is called label, click, "
+            "clicked, target or y. Pass y, or name the column that holds them with `label`."
+        )
 
 
 def warn_of_periods(table: Any, options: dict[str, Any]) -> None:

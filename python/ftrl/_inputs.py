@@ -1,5 +1,7 @@
 """Checks the estimator's arguments X, y and the arrays beside them, and turns them into rows."""
 
+import difflib
+import re
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,26 @@ class InputHandling(Parameters):
             return self._checked_rows(X, y, weights, [], reset=False)
         if not hasattr(self, "_columns"):
             self._columns = feature_columns(self._model.inspect(None, {})["schema"])
-        return self._checked_rows(X, y, weights, self._columns, reset=False)
+        rows = self._checked_rows(X, y, weights, self._columns, reset=False)
+        self._check_spelling(X, rows.data)
+        return rows
+
+    def _check_spelling(self, dicts: list[dict[str, Any]], table: Any) -> None:
+        """Refuses a key that nearly matches an absent column, which would be scored as empty."""
+        extra = [name for name in table.column_names if name.lower() not in self._columns]
+        for key in extra:
+            for column in difflib.get_close_matches(key.lower(), self._columns, cutoff=0.75):
+                is_sibling = re.sub(r"\d", "", key.lower()) == re.sub(r"\d", "", column)
+                if is_sibling or any(column in map(_tables.stored_name, row) for row in dicts):
+                    continue
+                schema = self._model.inspect(None, {})["schema"]
+                known = {one["name"].partition(".")[0] for one in schema["columns"]}
+                # A model of JSON Lines takes new keys, and the library checks their spelling.
+                if not schema.get("other_keys") and _tables.stored_name(key) not in known:
+                    raise ValueError(
+                        f"The rows have the key {key!r}, which the model does not know, and lack "
+                        f"its column {column!r}. Correct the key, or remove it."
+                    )
 
     def _checked_rows(self, X: Any, y: Any, weights: Any, columns: list[str], reset: bool) -> Rows:
         kind = kind_of(X)
@@ -92,7 +113,8 @@ class InputHandling(Parameters):
         if len(sets) > 1 or keywords.get("validation") is not None:
             raise ValueError(
                 "Training takes only one set of validation rows, but it was given several. "
-                "Give just one of `eval_set=[(X, y)]`, `X_val` and `validation`."
+                "Give just one of `eval_set`, `X_val` and `validation`, and write `eval_set` as a "
+                "list of one pair: `[(X, y)]`."
             )
         X, y = sets[0]
         rows = keywords["validation"] = self._checked_rows(X, y, weights[0], columns, reset=False)

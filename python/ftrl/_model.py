@@ -29,6 +29,11 @@ def kind_of(data: Any) -> Kind:
         return "files"
     if isinstance(first, dict):
         return "dicts"
+    if isinstance(data, dict):
+        raise TypeError(
+            "X must be a table, not a dict. To pass one row, put it in a list, and to pass "
+            "columns, give pandas.DataFrame(X)."
+        )
     if is_instance(data, "pandas", "Series"):
         raise TypeError(
             "X must be a table, not a Series. To pass one row, give X.iloc[[row]], and to pass one "

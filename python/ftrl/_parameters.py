@@ -168,6 +168,15 @@ class Parameters(BaseEstimator):
             # A name such as `ts.hour` or `user:site.age` derives from the column at its start.
             return not any(name.startswith((f"{column}.", f"{column}:")) for column in present)
 
+        for role in sorted(ROLES & self._loaded - {"lenient"}):
+            if absent := [name for name in options[role] if is_absent(name.partition(".")[0])]:
+                rest = [name for name in options[role] if name not in absent]
+                raise ValueError(
+                    f"The loaded model has the columns {absent}, which X lacks. Add them to X, "
+                    f"or train without them after `set_params({role}={rest})`."
+                )
+        if "lenient" in self._loaded:
+            options["lenient"] = [name for name in options["lenient"] if not is_absent(name)]
         if "ignore" in self._loaded:
             options["ignore"] = [name for name in options["ignore"] if not is_absent(name)]
         if "id" in self._loaded and is_absent(options["id"]):
@@ -190,6 +199,8 @@ class Parameters(BaseEstimator):
         return None if self.verbose is None else bool(self.verbose)
 
 
+# Python's own error for an unknown keyword then names the class that the user called.
+Parameters.__init__.__qualname__ = "FtrlClassifier.__init__"
 DEFAULTS = {name: one.default for name, one in inspect.signature(Parameters).parameters.items()}
 
 

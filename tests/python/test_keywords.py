@@ -134,3 +134,29 @@ def test_a_spark_stage_names_its_params_and_pack_its_keywords(clicks):
             stage.setParams(ignore=["dwell"], factorBits=99).fit(rows)
         # The advice works, and the model shows that it was followed.
         assert ">dwell<" in stage.setParams(factorBits=20).fit(rows)._repr_html_()
+
+
+def test_a_newcomers_mistakes_name_their_remedy(clicks):
+    X = clicks.drop(columns=["click", "id"])
+    with pytest.raises(ValueError, match="Pass y"):
+        FtrlClassifier().fit(X)
+    with pytest.raises(TypeError, match="^FtrlClassifier.*learning_rate"):
+        FtrlClassifier(learning_rate=0.1)
+    model = FtrlClassifier(bits=16).fit(X, clicks.click)
+    with pytest.raises(TypeError, match="put it in a list"):
+        model.predict_proba({"site": "news"})
+    model.save("m")
+    with pytest.raises(ValueError, match=r"set_params\(category=\['site', 'device'\]\)"):
+        FtrlClassifier.load("m").fit(X.drop(columns="user"), clicks.click)
+    loaded = FtrlClassifier.load("m").set_params(bucket=[])
+    assert loaded.fit(X.drop(columns="price"), clicks.click).n_features_in_ == 4
+
+
+def test_a_misspelt_key_is_not_scored_as_an_empty_column(clicks):
+    model = FtrlClassifier(bits=16, ignore=["id", "sites"]).fit(clicks.assign(sites=1))
+    for key in "stie", "site_", "devise", "Prise":
+        with pytest.raises(ValueError, match=f"the key '{key}'"):
+            model.predict_proba([{key: "news", "user": "u1"}])
+    expected = model.predict_proba([{"user": "u1"}])
+    for others in {"sites": 1}, {"site2": "a"}, {"note": "a"}, {"stie": "a", "Site": None}:
+        assert (model.predict_proba([{"user": "u1"} | others]) == expected).all()
