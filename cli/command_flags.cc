@@ -140,8 +140,17 @@ std::string DefaultText(const FieldDescriptor& field) {
 }
 
 // Returns a hint such as " (Vowpal Wabbit's -b is --bits here)", or an empty
-// string if `flag` is not one of Vowpal Wabbit's.
-std::string VwFlagHint(absl::string_view flag) {
+// string if `flag` is not one that users know from another trainer.
+std::string ForeignFlagHint(absl::string_view flag) {
+  static constexpr std::pair<absl::string_view, absl::string_view> kSynonyms[] =
+      {{"--eta", "--alpha"},    {"--learning-rate", "--alpha"},
+       {"--lr", "--alpha"},     {"--epochs", "--passes"},
+       {"--lambda", "--l2"},    {"--nthread", "--threads"},
+       {"--target", "--label"}, {"--early-stopping-rounds", "--validation"}};
+  for (const auto& [theirs, ours] : kSynonyms) {
+    if (AsFlagWord(flag) == theirs)
+      return absl::StrCat(" (did you mean '", ours, "'?)");
+  }
   static constexpr std::pair<absl::string_view, absl::string_view> kOurs[] = {
       {"-b", "--bits"},
       {"--bit_precision", "--bits"},
@@ -331,7 +340,7 @@ absl::Status CheckNoUnknownArguments(const CLI::App& program) {
     }
     const std::string flag = word.substr(0, word.find('='));
     const std::string command = "ftrl " + chosen[0]->get_name();
-    const std::string hint = VwFlagHint(flag);
+    const std::string hint = ForeignFlagHint(flag);
     return UsageError(command, " does not take ", Quoted(flag),
                       hint.empty() ? DidYouMean(flag, choices) : hint, "; see ",
                       command, " --help");

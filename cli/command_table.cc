@@ -302,7 +302,7 @@ void DeclareExport(CommandFlags flags, ExportRequest* request) {
       "--text", request, "text",
       "Write the export as a text table that other programs can read.");
   flags.Files("--calibrate", request->mutable_calibrate(),
-              "Calibrate the export's predictions on these labeled rows. "
+              "Calibrate the export's predictions on these labelled rows. "
               "Default: keep the model's predictions.");
   DeclareDrift(flags, request);
   DeclarePresampling(flags, request->mutable_input());
@@ -386,7 +386,7 @@ void DeclareIn(CommandFlags flags, Request& request) {
 }
 
 constexpr CommandEntry kCommands[] = {
-    {"train", "Train a model on labeled rows.",
+    {"train", "Train a model on labelled rows.",
      "The file format, the role of each column and the learning rate are "
      "inferred from the first rows, so most files need no flag but -o. The "
      "metrics that it prints come from scoring each row before it is learned.",
@@ -395,8 +395,9 @@ constexpr CommandEntry kCommands[] = {
      "model.ftrl\n"
      "  ftrl train logs/ --checkpoint run.ckpt --resume -o model.ftrl\n"
      "  ftrl train today.csv --init model.ftrl -o new.ftrl",
-     "--output --label --ignore --bucket --cross --factors --alpha --l1 "
-     "--passes --init --checkpoint --resume --report",
+     "--output --label --id --ignore --category --bucket --cross --factors "
+     "--alpha "
+     "--init --checkpoint --resume --report",
      DeclareIn<TrainRequest, DeclareTrain>},
     {"tune", "Search for the best settings, and save the best model.",
      "With --auto, it chooses everything that you do not state. Otherwise it "
@@ -413,7 +414,8 @@ constexpr CommandEntry kCommands[] = {
      "  ftrl predict model.ftrl new.csv --id id --header id,click -o out.csv",
      "--output --id --header --margin --explain --top",
      DeclareIn<PredictRequest, DeclarePredict>},
-    {"eval", "Measure a model's log loss, AUC and calibration on labeled rows.",
+    {"eval",
+     "Measure a model's log loss, AUC and calibration on labelled rows.",
      "It can also break the metrics down by a column, and compare two models.",
      "  ftrl eval model.ftrl test.csv --by site --report test.html\n"
      "  ftrl eval new.ftrl today.csv --baseline old.ftrl --fail-if-worse",

@@ -411,7 +411,8 @@ absl::Status AsioServer::Listen() {
   } catch (const boost::system::system_error& error) {
     return absl::UnavailableError(
         absl::StrCat("cannot listen on ", Quoted(options_.host), ", port ",
-                     options_.port, ": ", error.code().message()));
+                     options_.port, ": ", error.code().message(),
+                     ". Choose another address with --port or --host"));
   }
 }
 

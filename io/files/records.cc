@@ -32,7 +32,8 @@ absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
 absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
   if (head.empty()) return DataError("the file is empty");
   if (!absl::StartsWith(type.magic, head.substr(0, type.magic.size()))) {
-    return DataError("this is not an ftrl ", type.name);
+    return DataError("this is not an ftrl ", type.name,
+                     ". Check its name, and the order of the arguments");
   }
   if (head.size() < kPreambleBytes) return CutShortError();
   return CheckVersion(type,

@@ -106,7 +106,8 @@ absl::Status ReviseColumn(const RoleFlag& role_flag, bool ignored, bool added,
                     " contradicts the stored role of the column ",
                     Quoted(column.name()), ", which is ", RoleName(old),
                     IsSingular(role_flag.role)
-                        ? ". To stop using it as a feature, add --ignore"
+                        ? ". To stop using it as a feature, add --ignore " +
+                              Quoted(column.name())
                         : ". The roles in a model cannot change");
 }
 

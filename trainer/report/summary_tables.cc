@@ -461,8 +461,8 @@ Table Totals(const Summary& summary) {
                                      summary.RowsPerSecond())))});
   }
   if (!summary.limited_by.empty())
-    rows.push_back(
-        {"limited by", absl::StrCat(summary.limited_by, "; ", summary.advice)});
+    rows.push_back({"speed limited by",
+                    absl::StrCat(summary.limited_by, "; ", summary.advice)});
   return table;
 }
 

@@ -347,6 +347,8 @@ TEST_F(TextInputTest, MistakesInFlagsAreRefusedWithTheNearMatch) {
            {"--numeric os --bucket os", "named in both"},
            {"--format cvs", "is not one of"},
            {"--alhpa 1", "did you mean '--alpha'"},
+           {"--eta 1", "did you mean '--alpha'"},
+           {"--learning_rate 1", "did you mean '--alpha'"},
            {"-b 20", "is --bits here"},
            {"-q ab", "--cross"},
            {"--resume", "need --checkpoint"},
