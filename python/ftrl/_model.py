@@ -29,7 +29,7 @@ def kind_of(data: Any) -> Kind:
         return "files"
     if isinstance(first, dict):
         return "dicts"
-    if isinstance(data, dict):
+    if type(data) is dict:  # One kind of sparse matrix is a subclass.
         raise TypeError(
             "X must be a table, not a dict. To pass one row, put it in a list, and to pass "
             "columns, give pandas.DataFrame(X)."
