@@ -141,7 +141,8 @@ TEST_F(AutoTest, ASizeLimitHolds) {
 
 TEST_F(AutoTest, TooFewRowsAreLearnedAloudAndAStopLeavesNoFile) {
   WriteFile("t.csv", RawLog(25, 1));
-  EXPECT_THAT(Ok("tune t.csv --auto").warnings, HasSubstr("keeps the defaults"));
+  EXPECT_THAT(Ok("tune t.csv --auto").warnings,
+              HasSubstr("keeps the defaults"));
   stop_ = true;
   EXPECT_TRUE(
       absl::IsCancelled(Try("tune t.csv --auto -o m --write-config c").status));
