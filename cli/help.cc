@@ -43,7 +43,7 @@ std::string Paragraph(absl::string_view text) { return Wrapped("", 0, text); }
 std::string Synopsis(const CLI::Option& option) {
   if (!option.nonpositional())
     return option.get_name() + (option.get_expected_max() > 1 ? "..." : "");
-  const std::string names =
+  std::string names =
       absl::StrReplaceAll(option.get_name(false, true), {{",", ", "}});
   if (option.get_expected_max() == 0) return names;
   return absl::StrCat(names, " ", option.get_type_name(),

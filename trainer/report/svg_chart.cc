@@ -130,6 +130,7 @@ std::vector<Tick> XAxisTicks(const Scale& scale, const ChartAxis& axis) {
   if (axis.zone) return scale.TimeTicks(*axis.zone);
   if (axis.names.empty()) return scale.NumberTicks();
   std::vector<Tick> ticks;
+  ticks.reserve(axis.names.size());
   for (const std::string& name : axis.names)
     ticks.push_back({static_cast<double>(ticks.size()), name});
   return ticks;
