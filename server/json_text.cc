@@ -58,7 +58,8 @@ absl::Status JsonReader::ReadBody(absl::string_view body, MemberVisitor visit) {
                    body.size() + simdjson::SIMDJSON_PADDING)
           .get(document);
   if (error == simdjson::SUCCESS) error = document.get_object().get(object);
-  FTRL_RETURN_IF_ERROR(JsonStatus(error, "the body", "a JSON object"));
+  FTRL_RETURN_IF_ERROR(JsonStatus(
+      error, "the body", R"(a JSON object (for /predict, {"rows": [{...}]}))"));
   FTRL_RETURN_IF_ERROR(VisitMembers(object, "the body", visit));
   return document.current_location().error() == simdjson::OUT_OF_BOUNDS
              ? absl::OkStatus()

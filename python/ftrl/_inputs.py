@@ -76,6 +76,11 @@ class InputHandling(Parameters):
                     "Training on a matrix requires y to be passed, but the target y is None. "
                     "Give the labels as y, since only tables and files can hold their own."
                 )
+            if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and _starts_with_words(X):
+                raise ValueError(
+                    "X is an array that holds text, but an array must hold numbers. Pass a "
+                    "DataFrame instead, whose columns may hold categories."
+                )
             accepted = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
             if self._from_table:
                 # The model was fitted on named columns, so their count does not apply to a matrix.
@@ -145,6 +150,14 @@ class InputHandling(Parameters):
                 "the label 1 in files stands for it. If 1 should mean the other class, train "
                 "again with a y of 0 and 1."
             )
+
+
+def _starts_with_words(matrix: NDArray[Any]) -> bool:
+    try:
+        [float(cell) for cell in matrix[:1].flat if isinstance(cell, str)]
+    except ValueError:
+        return True
+    return False
 
 
 def take_base_margins(options: dict[str, Any]) -> NDArray[Any] | None:

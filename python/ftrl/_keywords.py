@@ -72,6 +72,7 @@ def flags(options: Mapping[str, Any]) -> list[str]:
                     raise TypeError(
                         f"`{name}` takes text, paths or numbers, but it was given a "
                         f"{type(item).__name__}. Give one such value, or a list of them."
+                        + (' Write a cross as "site:device".' if name == "cross" else "")
                     )
                 result += [flag, str(item)] if item == "" else [f"{flag}={item}"]
     return result

@@ -176,11 +176,11 @@ def plain_labels(y: Any) -> Any:
     if not is_instance(y, "pandas", "Series"):
         return y
     kind = y.dtype
-    if not isinstance(kind, sys.modules["pandas"].api.extensions.ExtensionDtype):
-        return y.to_numpy()
     if y.isna().any():
         raise ValueError(
             f"y has a missing label at position {y.isna().argmax()}. Leave out the rows that have "
             "no label, or fill their labels in."
         )
+    if not isinstance(kind, sys.modules["pandas"].api.extensions.ExtensionDtype):
+        return y.to_numpy()
     return y.to_numpy(getattr(kind, "numpy_dtype", None) if kind.kind in "biuf" else None)

@@ -142,6 +142,12 @@ def test_a_newcomers_mistakes_name_their_remedy(clicks):
         FtrlClassifier().fit(X)
     with pytest.raises(TypeError, match="^FtrlClassifier.*learning_rate"):
         FtrlClassifier(learning_rate=0.1)
+    with pytest.raises(ValueError, match="Pass a DataFrame"):
+        FtrlClassifier().fit(X.to_numpy(), clicks.click)
+    with pytest.raises(ValueError, match="missing label at position 7"):
+        FtrlClassifier().fit(X, clicks.click.where(clicks.index != 7))
+    with pytest.raises(TypeError, match='"site:device"'):
+        FtrlClassifier(cross=[("site", "device")]).fit(X, clicks.click)
     model = FtrlClassifier(bits=16).fit(X, clicks.click)
     with pytest.raises(TypeError, match="put it in a list"):
         model.predict_proba({"site": "news"})
