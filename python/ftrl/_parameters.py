@@ -169,7 +169,7 @@ class Parameters(BaseEstimator):
             return not any(name.startswith((f"{column}.", f"{column}:")) for column in present)
 
         for role in sorted(ROLES & self._loaded - {"lenient"}):
-            if absent := [name for name in options[role] if is_absent(name.partition(".")[0])]:
+            if absent := [name for name in options[role] if is_absent(name)]:
                 rest = [name for name in options[role] if name not in absent]
                 raise ValueError(
                     f"The loaded model has the columns {absent}, which X lacks. Add them to X, "

@@ -78,6 +78,13 @@ def test_stray_words_and_outliers_give_the_same_model(log):
     assert loaded.fit(log).fingerprint_ == model.fingerprint_
 
 
+def test_columns_with_dots_in_their_names_are_found(clicks):
+    rows = clicks.rename(columns={"site": "page.site", "price": "ad.price", "tags": "ad.tags"})
+    model = FtrlClassifier(bits=16).fit(rows)
+    model.save("m")
+    assert FtrlClassifier.load("m").fit(rows).fingerprint_ == model.fingerprint_
+
+
 def test_a_stated_list_separator_is_kept(log):
     log["tags"] = log.tags.str.replace(",", "+")
     model = FtrlClassifier(bits=16, multi=["tags"], multi_separator="+").fit(log)
