@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from ftrl import _tables
+from ftrl._arrow import pyarrow
 from ftrl._library import warn
 from ftrl._model import Model, Rows, feature_columns, kind_of
 from ftrl._parameters import Parameters
@@ -48,6 +49,9 @@ class InputHandling(Parameters):
 
     def _check_spelling(self, dicts: list[dict[str, Any]], table: Any) -> None:
         """Refuses a key that nearly matches an absent column, which would be scored as empty."""
+        # An absent column has been added as nulls, so complete rows need no search.
+        if pyarrow().null() not in table.schema.types:
+            return
         extra = [name for name in table.column_names if name.lower() not in self._columns]
         for key in extra:
             for column in difflib.get_close_matches(key.lower(), self._columns, cutoff=0.75):

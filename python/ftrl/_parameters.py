@@ -175,10 +175,8 @@ class Parameters(BaseEstimator):
                     f"The loaded model has the columns {absent}, which X lacks. Add them to X, "
                     f"or train without them after `set_params({role}={rest})`."
                 )
-        if "lenient" in self._loaded:
-            options["lenient"] = [name for name in options["lenient"] if not is_absent(name)]
-        if "ignore" in self._loaded:
-            options["ignore"] = [name for name in options["ignore"] if not is_absent(name)]
+        for option in self._loaded & {"lenient", "ignore"}:
+            options[option] = [name for name in options[option] if not is_absent(name)]
         if "id" in self._loaded and is_absent(options["id"]):
             options["id"] = None
         return options
