@@ -40,6 +40,14 @@ constexpr float kLargestResidual = 1e6F;
 constexpr float kLargestSquares = 1e38F;
 constexpr float kSmallestSquares = 1e-30F;
 constexpr float kRestingValue = 1e-8F;
+// What the resting value adds to a gradient whose first `kWidth` lanes are
+// used.
+template <size_t kWidth>
+constexpr Line kDecayOffsets = [] {
+  Line line = {};
+  std::fill_n(line.lanes.begin(), kWidth, -kDecay * kRestingValue);
+  return line;
+}();
 // Rows with fewer features do not update the field vectors. The features'
 // vectors alone can fit such rows, and the field vectors would fall to 0 while
 // those are still noise.
@@ -82,14 +90,14 @@ HWY_INLINE MarginSum ScoreBlock(const FactorPass::State& state,
       __builtin_prefetch(squares + upcoming, 0, 2);
       const FieldLines& field = weights[places[feature.field] * rank];
       Sixteen e = Load(vectors[feature.slot]);
-      if (kValued) e = Mul(e, feature.value * state.norm.scale);
-      const Sixteen a = Mul(Load(field.a), e);
-      const Sixteen b = Mul(Load(field.b), e);
-      sum_a = Add(sum_a, a);
-      sum_b = Add(sum_b, b);
-      own = AddProduct(a, b, own);
+      if (kValued) e = e * Spread(feature.value * state.norm.scale);
+      const Sixteen a = Load(field.a) * e;
+      const Sixteen b = Load(field.b) * e;
+      sum_a = sum_a + a;
+      sum_b = sum_b + b;
+      own = own + a * b;
     }
-    total += FoldedProducts(sum_a, sum_b) - (own.low + own.high);
+    total += Folded(sum_a * sum_b) - Folded(own);
     Store(sum_a, sums[p].a);
     Store(sum_b, sums[p].b);
   }
@@ -107,9 +115,9 @@ HWY_NOINLINE size_t FindGradients(const FactorPass::State& state, size_t k,
   const size_t rank = kRank != 0 ? kRank : state.factors.shape.rank;
   const float scale = state.norm.scale;
   residual *= ScaleOfSums<kValued>(state);
-  const Eight offset = Eight{} - kDecay * kRestingValue;
-  const Sixteen decay_offsets = {
-      offset, state.factors.shape.Width(k) == kEight ? Eight{} : offset};
+  const Sixteen decay_offsets = Load(state.factors.shape.Width(k) == kEight
+                                         ? kDecayOffsets<kEight>
+                                         : kDecayOffsets<kBlockFactors>);
   const FieldLines* const sums = &state.scratch.sums[k * rank];
   const Sixteen first_a = Load(sums->a);
   const Sixteen first_b = Load(sums->b);
@@ -126,31 +134,30 @@ HWY_NOINLINE size_t FindGradients(const FactorPass::State& state, size_t k,
   for (const auto [slot, field, value] : state.row) {
     const size_t first = places[field] * rank;
     const Sixteen v = Load(vectors[slot]);
-    const Sixteen e = kValued ? Mul(v, value * scale) : v;
-    const Sixteen push = Mul(e, residual * stride);
+    const Sixteen e = kValued ? v * Spread(value * scale) : v;
+    const Sixteen push = e * Spread(residual * stride);
     const auto add_term = [&](size_t p, Sixteen sum_a, Sixteen sum_b) HWY_ATTR {
       const Sixteen a = Load(weights[first + p].a);
       const Sixteen b = Load(weights[first + p].b);
-      const Sixteen other_a = SubProduct(a, e, sum_a);
-      const Sixteen other_b = SubProduct(b, e, sum_b);
+      const Sixteen other_a = sum_a - a * e;
+      const Sixteen other_b = sum_b - b * e;
       if (kTeaches) {
         FieldLines& of_field = of_fields[first + p];
-        Store(AddProduct(push, other_b, Load(of_field.a)), of_field.a);
-        Store(AddProduct(push, other_a, Load(of_field.b)), of_field.b);
+        Store(Load(of_field.a) + push * other_b, of_field.a);
+        Store(Load(of_field.b) + push * other_a, of_field.b);
       }
-      return AddProduct(a, other_b, Mul(b, other_a));
+      return b * other_a + a * other_b;
     };
     Sixteen pull = add_term(0, first_a, first_b);
     for (size_t p = 1; p < rank; ++p)
-      pull = Add(pull, add_term(p, Load(sums[p].a), Load(sums[p].b)));
-    Sixteen gradient = AddProduct(v, Spread(kDecay), decay_offsets);
+      pull = pull + add_term(p, Load(sums[p].a), Load(sums[p].b));
+    Sixteen gradient = decay_offsets + v * Spread(kDecay);
     if (slot == last_slot) [[unlikely]]
       gradient = Load(gradients[--count]);
-    gradient = AddProduct(
-        pull, Spread(kValued ? value * scale * residual : residual), gradient);
+    gradient =
+        gradient + pull * Spread(kValued ? value * scale * residual : residual);
     Store(gradient, gradients[count]);
-    Store(FoldedProducts(gradient, gradient),
-          gradient_squares[count].lanes.data());
+    Store(Folded(gradient * gradient), gradient_squares[count].lanes.data());
     slots[count++] = last_slot = slot;
   }
   return count;
@@ -195,7 +202,7 @@ HWY_INLINE void StepVectors(const FactorPass::State& state, size_t k,
   for (size_t i = 0; i < count; ++i) {
     const uint32_t slot = slots[i];
     const Sixteen v =
-        SubProduct(Load(gradients[i]), Spread(rates[i]), Load(vectors[slot]));
+        Load(vectors[slot]) - Load(gradients[i]) * Spread(rates[i]);
     table[slot] = squares[i];
     Store(v, vectors[slot]);
   }

@@ -1,5 +1,5 @@
 // Vectors of exactly eight and sixteen floats. They use the compiler's vector
-// extension, which splits them on CPUs with narrower registers, so every target
+// extension, and are split on CPUs with narrower registers, so every target
 // does the same sums in the same order.
 
 // Highway includes this once for each target.
@@ -25,12 +25,6 @@ inline constexpr size_t kEight = 8;
 
 using Eight = float __attribute__((vector_size(32), may_alias));
 
-// A Line in registers.
-struct Sixteen {
-  Eight low;
-  Eight high;
-};
-
 // The address must be a multiple of 32.
 HWY_INLINE Eight Load(const float* from) {
   return *reinterpret_cast<const Eight*>(from);
@@ -39,6 +33,50 @@ HWY_INLINE void Store(Eight values, float* to) {
   *reinterpret_cast<Eight*>(to) = values;
 }
 
+// Sixteen holds a Line in registers. It has the operators +, - and *, which
+// work lane by lane.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+
+using Sixteen = float __attribute__((vector_size(64), may_alias));
+
+HWY_INLINE Sixteen Spread(float x) { return _mm512_set1_ps(x); }
+HWY_INLINE Eight Low(Sixteen v) {
+  return __builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7);
+}
+HWY_INLINE Eight High(Sixteen v) {
+  return __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+HWY_INLINE Sixteen Load(const Line& from) {
+  return *reinterpret_cast<const Sixteen*>(&from);
+}
+HWY_INLINE void Store(Sixteen values, Line& to) {
+  *reinterpret_cast<Sixteen*>(&to) = values;
+}
+
+#else
+
+// GCC would keep a vector that is wider than a register on the stack.
+struct Sixteen {
+  Eight low;
+  Eight high;
+};
+
+HWY_INLINE Sixteen operator+(Sixteen a, Sixteen b) {
+  return {a.low + b.low, a.high + b.high};
+}
+HWY_INLINE Sixteen operator-(Sixteen a, Sixteen b) {
+  return {a.low - b.low, a.high - b.high};
+}
+HWY_INLINE Sixteen operator*(Sixteen a, Sixteen b) {
+  return {a.low * b.low, a.high * b.high};
+}
+
+HWY_INLINE Sixteen Spread(float x) {
+  const Eight eight = {x, x, x, x, x, x, x, x};
+  return {eight, eight};
+}
+HWY_INLINE Eight Low(Sixteen v) { return v.low; }
+HWY_INLINE Eight High(Sixteen v) { return v.high; }
 HWY_INLINE Sixteen Load(const Line& from) {
   return {Load(from.lanes.data()), Load(&from.lanes[kEight])};
 }
@@ -47,31 +85,10 @@ HWY_INLINE void Store(Sixteen values, Line& to) {
   Store(values.high, &to.lanes[kEight]);
 }
 
-HWY_INLINE Sixteen Add(Sixteen a, Sixteen b) {
-  return {a.low + b.low, a.high + b.high};
-}
-HWY_INLINE Sixteen Mul(Sixteen a, Sixteen b) {
-  return {a.low * b.low, a.high * b.high};
-}
-HWY_INLINE Sixteen Mul(Sixteen a, float b) { return {a.low * b, a.high * b}; }
+#endif
 
-HWY_INLINE Sixteen Spread(float x) {
-  const Eight eight = {x, x, x, x, x, x, x, x};
-  return {eight, eight};
-}
-
-// These return c + a * b and c - a * b.
-HWY_INLINE Sixteen AddProduct(Sixteen a, Sixteen b, Sixteen c) {
-  return {c.low + a.low * b.low, c.high + a.high * b.high};
-}
-HWY_INLINE Sixteen SubProduct(Sixteen a, Sixteen b, Sixteen c) {
-  return {c.low - a.low * b.low, c.high - a.high * b.high};
-}
-
-// Returns the products of the lanes, with the two halves added.
-HWY_INLINE Eight FoldedProducts(Sixteen a, Sixteen b) {
-  return a.low * b.low + a.high * b.high;
-}
+// Returns the sum of the two halves.
+HWY_INLINE Eight Folded(Sixteen v) { return Low(v) + High(v); }
 
 HWY_INLINE float SumOfEight(Eight v) {
   v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
@@ -118,7 +135,7 @@ HWY_INLINE uint32_t ZeroLanes(Eight values) {
 }
 
 HWY_INLINE bool IsZero(Sixteen values) {
-  return (ZeroLanes(values.low) & ZeroLanes(values.high)) == 0xFF;
+  return (ZeroLanes(Low(values)) & ZeroLanes(High(values))) == 0xFF;
 }
 
 }  // namespace ftrl::HWY_NAMESPACE

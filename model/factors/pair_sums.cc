@@ -56,10 +56,10 @@ struct Totals {
 static_assert(sizeof(Totals) == sizeof(FixedSums));
 
 HWY_INLINE void AddFixed(Sixteen values, FourBits* sums) {
-  sums[0] += ToFixed(LowFour(values.low));
-  sums[1] += ToFixed(HighFour(values.low));
-  sums[2] += ToFixed(LowFour(values.high));
-  sums[3] += ToFixed(HighFour(values.high));
+  sums[0] += ToFixed(LowFour(Low(values)));
+  sums[1] += ToFixed(HighFour(Low(values)));
+  sums[2] += ToFixed(LowFour(High(values)));
+  sums[3] += ToFixed(HighFour(High(values)));
 }
 
 HWY_INLINE Totals TotalsOf(const FactorBlock& block, size_t rank, size_t p,
@@ -70,16 +70,16 @@ HWY_INLINE Totals TotalsOf(const FactorBlock& block, size_t rank, size_t p,
   for (const FactorFeature& feature : part.features) {
     const FieldLines& weights =
         block.fields.weights[part.places[feature.field] * rank + p];
-    const Sixteen e =
-        Mul(Load(block.vectors()[feature.slot]), feature.value * part.scale);
-    const Sixteen b = Mul(Load(weights.b), e);
+    const Sixteen e = Load(block.vectors()[feature.slot]) *
+                      Spread(feature.value * part.scale);
+    const Sixteen b = Load(weights.b) * e;
     AddFixed(b, totals.b);
     // In a converted model, each term's a selects one field.
     if (rank > kMaxDenseRank && IsZero(Load(weights.a))) continue;
-    const Sixteen a = Mul(Load(weights.a), e);
+    const Sixteen a = Load(weights.a) * e;
     ++count;
     AddFixed(a, totals.a);
-    const Eight own = FoldedProducts(a, b);
+    const Eight own = Folded(a * b);
     totals.own += ToFixed(LowFour(own) + HighFour(own));
   }
   for (FourBits& sum : totals.a) sum -= count * kPivotBits;

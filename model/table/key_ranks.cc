@@ -15,21 +15,33 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 void RankKeys(const int32_t* HWY_RESTRICT keys, size_t count,
               int32_t* HWY_RESTRICT ranks) {
-  const hn::CappedTag<int32_t, 8> d;
+  const hn::CappedTag<int32_t, 16> d;
   constexpr size_t kLanes = hn::MaxLanes(d);
-  for (size_t first = 0; first < count; first += 2 * kLanes) {
+  // Returns `counts`, plus one in each lane where `mask` is set.
+  const auto counted = [d](auto counts, auto mask) HWY_ATTR {
+    if constexpr (kLanes == 16) {
+      return hn::IfThenElse(mask, hn::Add(counts, hn::Set(d, 1)), counts);
+    } else {
+      return hn::Sub(counts, hn::VecFromMask(d, mask));
+    }
+  };
+  for (size_t first = 0; first < count; first += 3 * kLanes) {
     const auto low_keys = hn::LoadU(d, keys + first);
-    const auto high_keys = hn::LoadU(d, keys + first + kLanes);
+    const auto middle_keys = hn::LoadU(d, keys + first + kLanes);
+    const auto high_keys = hn::LoadU(d, keys + first + 2 * kLanes);
     auto low = hn::Zero(d);
+    auto middle = hn::Zero(d);
     auto high = hn::Zero(d);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; ++i) {
       const auto key = hn::Set(d, keys[i]);
-      low = hn::Sub(low, hn::VecFromMask(d, hn::Lt(key, low_keys)));
-      high = hn::Sub(high, hn::VecFromMask(d, hn::Lt(key, high_keys)));
+      low = counted(low, hn::Lt(key, low_keys));
+      middle = counted(middle, hn::Lt(key, middle_keys));
+      high = counted(high, hn::Lt(key, high_keys));
     }
     hn::StoreU(low, d, ranks + first);
-    hn::StoreU(high, d, ranks + first + kLanes);
+    hn::StoreU(middle, d, ranks + first + kLanes);
+    hn::StoreU(high, d, ranks + first + 2 * kLanes);
   }
 }
 

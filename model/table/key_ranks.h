@@ -13,7 +13,7 @@ namespace ftrl {
 inline constexpr size_t kMaxRankedKeys = 512;
 
 // Sets `ranks[i]` to the number of keys that are less than `keys[i]`. Both
-// arrays must have room for 16 more items, which it may read or write.
+// arrays must have room for 48 more items, which it may read or write.
 void RankKeys(const int32_t* keys, size_t count, int32_t* ranks);
 
 }  // namespace ftrl
