@@ -51,6 +51,18 @@ class ByteSource {
   virtual uint64_t file_offset() const = 0;
 };
 
+// Reads until `out` holds `size` bytes, however long that takes, and then
+// returns kData. Stops early at the end of the stream or at an error, and keeps
+// the bytes that it has read.
+inline absl::StatusOr<Flow> ReadUpTo(ByteSource& source, size_t size,
+                                     Buffer<char>& out) {
+  while (out.size() < size) {
+    absl::StatusOr<Flow> flow = source.Read(size - out.size(), out);
+    if (!flow.ok() || *flow == Flow::kEnd) return flow;
+  }
+  return Flow::kData;
+}
+
 // Moves up to `max_bytes` from the front of `from` to the end of `out`.
 inline void MoveBytes(absl::string_view& from, size_t max_bytes,
                       Buffer<char>& out) {

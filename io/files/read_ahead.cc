@@ -136,21 +136,19 @@ void ReadAhead::Decode(Segment& segment, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   Buffer<char>& bytes = chunk->bytes;
   bytes.Clear();
-  absl::StatusOr<Flow> flow = Flow::kData;
-  if (!segment.source) flow = segment.status;
-  const auto has_more = [&] { return flow.ok() && *flow != Flow::kEnd; };
-  while (has_more() && bytes.size() < kChunkBytes) {
-    flow = segment.source->Read(kChunkBytes - bytes.size(), bytes);
-    chunk->file_offset = segment.source->file_offset();
-  }
-  if (!has_more()) segment.source.reset();
+  const absl::StatusOr<Flow> flow =
+      segment.source ? ReadUpTo(*segment.source, kChunkBytes, bytes)
+                     : segment.status;
+  if (segment.source) chunk->file_offset = segment.source->file_offset();
+  const bool finished = flow.value_or(Flow::kEnd) == Flow::kEnd;
+  if (finished) segment.source.reset();
   lock.lock();
   if (!bytes.empty()) {
     segment.chunks.push_back(std::move(chunk));
     ++queued_chunks_;
   }
   segment.status = flow.status();
-  segment.finished = !has_more();
+  segment.finished = finished;
   segment.busy = false;
   ++changes_;
   changed_.notify_one();

@@ -29,15 +29,19 @@ absl::Status RecordWriter::Write(RecordKind kind, absl::string_view payload) {
   return sink_.Append(payload);
 }
 
-absl::Status CheckPreamble(const FileType& type, absl::string_view head) {
+absl::StatusOr<uint32_t> TakePreamble(const FileType& type,
+                                      ByteWindow& window) {
+  const absl::string_view head = window.bytes();
   if (head.empty()) return DataError("the file is empty");
   if (!absl::StartsWith(type.magic, head.substr(0, type.magic.size()))) {
     return DataError("this is not an ftrl ", type.name,
                      ". Check its name, and the order of the arguments");
   }
   if (head.size() < kPreambleBytes) return CutShortError();
-  return CheckVersion(type,
-                      LoadBytes<uint32_t>(head.data() + type.magic.size()));
+  const auto version = LoadBytes<uint32_t>(&head[type.magic.size()]);
+  FTRL_RETURN_IF_ERROR(CheckVersion(type, version));
+  window.Drop(kPreambleBytes);
+  return version;
 }
 
 absl::Status CheckVersion(const FileType& type, uint32_t version) {
@@ -99,9 +103,7 @@ absl::Status SkipRecord(ByteWindow& window, const RecordHeader& header) {
 absl::Status RecordReader::ReadHeader(const FileType& type,
                                       google::protobuf::Message& header) {
   FTRL_RETURN_IF_ERROR(window_.Await(kPreambleBytes));
-  FTRL_RETURN_IF_ERROR(CheckPreamble(type, window_.bytes()));
-  version_ = LoadBytes<uint32_t>(window_.bytes().data() + type.magic.size());
-  window_.Drop(kPreambleBytes);
+  FTRL_ASSIGN_OR_RETURN(version_, TakePreamble(type, window_));
   Record record;
   FTRL_RETURN_IF_ERROR(Next(record));
   FTRL_RETURN_IF_ERROR(record.Check());

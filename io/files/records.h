@@ -81,8 +81,9 @@ class RecordWriter {
 // Returns an error if `version` is 0 or is newer than this release can read.
 absl::Status CheckVersion(const FileType& type, uint32_t version);
 
-// Checks the magic and version at the start of `head`.
-absl::Status CheckPreamble(const FileType& type, absl::string_view head);
+// Checks and consumes the magic and version, and returns the version. `window`
+// must hold them already, unless the file is too short.
+absl::StatusOr<uint32_t> TakePreamble(const FileType& type, ByteWindow& window);
 
 // Parses the record header at the start of `bytes`, which were read from
 // `offset` in the file.

@@ -10,7 +10,7 @@
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/files/decompress.h"
-#include "io/files/input_file.h"
+#include "io/files/read_ahead.h"
 #include "io/files/records.h"
 #include "io/formats/format_table.h"
 
@@ -22,15 +22,10 @@ namespace fs = std::filesystem;
 // Returns a checksum of the first decompressed bytes, ignoring read errors.
 uint64_t HeadChecksum(const InputPath& input) {
   constexpr size_t kBytesToCompare = size_t{64} << 10;
-  auto file = InputFile::Open(input.path);
-  if (!file.ok()) return Checksum(input.path);
-  const auto source = Decompress(*std::move(file), input.path);
   Buffer<char> bytes;
-  while (bytes.size() < kBytesToCompare &&
-         source->Read(kBytesToCompare - bytes.size(), bytes)
-                 .value_or(Flow::kEnd) != Flow::kEnd) {
-  }
-  // An empty file has no rows to repeat, so it must not match any other file.
+  if (const auto source = OpenPlainBytes(input.path); source.ok())
+    ReadUpTo(**source, kBytesToCompare, bytes).IgnoreError();
+  // An empty or unreadable file must not match any other file.
   return Checksum(bytes.empty() ? input.path : View(bytes));
 }
 

@@ -15,35 +15,29 @@
 namespace ftrl {
 namespace {
 
-// The kind of content that a file's first bytes indicate.
-enum class Content : uint8_t {
-  kText,
-  kModel,
-  kExport,
-  kPacked,
-  kReport,
-  kOther
-};
-
-absl::string_view ContentName(Content content) {
-  constexpr const char* kNames[] = {"text",        "a model",  "an export",
-                                    "packed rows", "a report", "other data"};
-  return kNames[static_cast<size_t>(content)];
-}
+// The kinds of content that a file's first bytes can show. Each is identified
+// by the words that messages use for it.
+using Content = absl::string_view;
+constexpr Content kTextContent = "text";
+constexpr Content kModelContent = "a model";
+constexpr Content kExportContent = "an export";
+constexpr Content kPackedContent = "packed rows";
+constexpr Content kReportContent = "a report";
+constexpr Content kOtherContent = "other data";
 
 Content ContentOf(OutputKind kind) {
   switch (kind) {
     case OutputKind::kModel:
-      return Content::kModel;
+      return kModelContent;
     case OutputKind::kExport:
     case OutputKind::kTextExport:
-      return Content::kExport;
+      return kExportContent;
     case OutputKind::kPacked:
-      return Content::kPacked;
+      return kPackedContent;
     case OutputKind::kReport:
-      return Content::kReport;
+      return kReportContent;
     default:
-      return Content::kText;
+      return kTextContent;
   }
 }
 
@@ -56,23 +50,20 @@ absl::StatusOr<Content> ReadContent(std::unique_ptr<InputFile> file) {
   if (compression == Compression::kGzip || compression == Compression::kZstd) {
     bytes.Clear();
     // A truncated file is classified by the bytes that can be decompressed.
-    const auto source = Decompress(std::move(file));
-    while (bytes.size() < kHeadBytes &&
-           source->Read(kHeadBytes, bytes).value_or(Flow::kEnd) != Flow::kEnd) {
-    }
+    ReadUpTo(*Decompress(std::move(file)), kHeadBytes, bytes).IgnoreError();
   }
   const absl::string_view head = View(bytes);
   for (const auto& [magic, content] :
-       {std::pair(kModelFile.magic, Content::kModel),
-        {kExportFile.magic, Content::kExport},
-        {kTextExportMagic, Content::kExport},
-        {kPackedFile.magic, Content::kPacked},
-        {kReportMagic, Content::kReport}}) {
+       {std::pair(kModelFile.magic, kModelContent),
+        {kExportFile.magic, kExportContent},
+        {kTextExportMagic, kExportContent},
+        {kPackedFile.magic, kPackedContent},
+        {kReportMagic, kReportContent}}) {
     if (absl::StartsWith(head, magic)) return content;
   }
   return !IsParquet(head) && IsUtf8Text(FirstCharacters(head, kHeadBytes - 4))
-             ? Content::kText
-             : Content::kOther;
+             ? kTextContent
+             : kOtherContent;
 }
 
 }  // namespace
@@ -89,11 +80,10 @@ absl::Status CheckMayReplace(const std::string& path, OutputKind kind) {
     return UsageError("it already exists, and its contents cannot be checked (",
                       old.status().message(), ")");
   if (*old == ContentOf(kind) ||
-      (*old == Content::kText && kind == OutputKind::kTextExport))
+      (*old == kTextContent && kind == OutputKind::kTextExport))
     return absl::OkStatus();
-  return UsageError("it holds ", ContentName(*old),
-                    ", which would be replaced with ",
-                    ContentName(ContentOf(kind)));
+  return UsageError("it holds ", *old, ", which would be replaced with ",
+                    ContentOf(kind));
 }
 
 absl::Status CheckOutputName(const std::string& path, OutputKind kind) {
@@ -104,7 +94,7 @@ absl::Status CheckOutputName(const std::string& path, OutputKind kind) {
       };
   const bool is_table =
       kind == OutputKind::kRows || kind == OutputKind::kPredictions;
-  const bool compresses = is_table || ContentOf(kind) == Content::kExport;
+  const bool compresses = is_table || ContentOf(kind) == kExportContent;
   if (compresses && ends_in({".gz", ".gzip", ".zst", ".zstd"}))
     name.replace_extension();
   if (ends_in({".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2", ".zip", ".lz4",
@@ -119,9 +109,9 @@ absl::Status CheckOutputName(const std::string& path, OutputKind kind) {
       (is_table && ends_in({".html", ".pkl", ".pickle", ".pack"})) ||
       (kind == OutputKind::kPredictions &&
        ends_in({".json", ".jsonl", ".ndjson"}))) {
-    return UsageError(
-        "its name ends in ", name.extension().string(), ", but it would hold ",
-        is_table ? "delimited text" : ContentName(ContentOf(kind)));
+    return UsageError("its name ends in ", name.extension().string(),
+                      ", but it would hold ",
+                      is_table ? "delimited text" : ContentOf(kind));
   }
   return absl::OkStatus();
 }

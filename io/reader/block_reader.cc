@@ -1,12 +1,12 @@
 #include "io/reader/block_reader.h"
 
 #include <algorithm>
-#include <chrono>
 #include <span>
 #include <utility>
 
 #include "absl/memory/memory.h"
 #include "io/base/bytes.h"
+#include "io/base/machine.h"
 #include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
@@ -28,11 +28,10 @@ class HeadCopy final : public ByteSource {
   void Fetch(const std::string& path) {
     bytes_.Clear();
     const auto source = OpenPlainBytes(path);
-    absl::StatusOr<Flow> flow = Flow::kData;
-    if (!source.ok()) flow = source.status();
-    while (flow.ok() && *flow != Flow::kEnd && bytes_.size() < kHeadBytes)
-      flow = (*source)->Read(kHeadBytes - bytes_.size(), bytes_);
-    is_whole_file_ = flow.ok() && *flow == Flow::kEnd;
+    is_whole_file_ =
+        source.ok() &&
+        ReadUpTo(**source, kHeadBytes, bytes_).value_or(Flow::kData) ==
+            Flow::kEnd;
     unread_ = View(bytes_);
   }
 
@@ -41,9 +40,7 @@ class HeadCopy final : public ByteSource {
       if (is_whole_file_) return Flow::kEnd;
       return absl::UnavailableError("the copy ends here");
     }
-    const absl::string_view piece = unread_.substr(0, max_bytes);
-    out.Append(piece);
-    unread_.remove_prefix(piece.size());
+    MoveBytes(unread_, max_bytes, out);
     return Flow::kData;
   }
 
@@ -55,31 +52,8 @@ class HeadCopy final : public ByteSource {
   bool is_whole_file_ = false;
 };
 
-// A compressed stream is verified only at the end of each frame, so damage can
-// show up first as a bad row or header. This reads on for a limited time, and
-// returns the read error if there is one, or else `error`. It sets `damaged` if
-// it finds damage.
-absl::Status CheckForDamage(absl::Status error, const InputPath& input,
-                            BlockSplitter& splitter, const StopFlag& stop,
-                            bool& damaged) {
-  if (splitter.origin() != Origin::kCompressed) return error;
-  // The time is limited so that a mistake in the first row of a huge file is
-  // reported quickly. A mistyped flag is far more likely than a damaged header.
-  const bool is_usage_error = absl::IsInvalidArgument(error);
-  const auto deadline = std::chrono::steady_clock::now() +
-                        std::chrono::seconds(is_usage_error ? 1 : 3);
-  while (!stop && std::chrono::steady_clock::now() < deadline) {
-    const absl::StatusOr<Flow> flow = splitter.Discard();
-    damaged = absl::IsDataLoss(flow.status());
-    if (!flow.ok()) return WithContext(input.Name(), flow.status());
-    if (*flow == Flow::kEnd) return error;
-  }
-  if (is_usage_error) return error;
-  return {error.code(),
-          absl::StrCat(error.message(),
-                       ". A damaged compressed file can also cause this error, "
-                       "and this file was not read to its end. Test it with a "
-                       "command such as zstd -t or gzip -t")};
+bool IsCompressed(const InputPath& input) {
+  return CompressionOf(input.magic) != Compression::kNone;
 }
 
 }  // namespace
@@ -88,14 +62,9 @@ BlockReader::BlockReader(std::vector<InputPath> inputs, InputRequest request,
                          const ReadOptions& options)
     : inputs_(std::move(inputs)),
       options_(options),
-      predicts_(request.labels == Labels::kUnused),
+      has_compressed_(std::ranges::any_of(inputs_, IsCompressed)),
       schema_(request.stored.value_or(SharedSchema())),
-      binder_(std::move(request)),
-      compressed_(inputs_.size()) {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    compressed_[i] = CompressionOf(inputs_[i].magic) != Compression::kNone;
-    has_compressed_ |= compressed_[i];
-  }
+      binder_(std::move(request)) {
   if (options.resume) {
     pass_ = options.resume->place.pass;
     file_ = options.resume->place.file;
@@ -145,7 +114,7 @@ void BlockReader::StartReadAhead() {
   std::vector<std::string> paths;
   size_t first = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (!compressed_[i]) continue;
+    if (!IsCompressed(inputs_[i])) continue;
     paths.push_back(inputs_[i].path);
     first += i < file_;
   }
@@ -190,10 +159,9 @@ absl::Status BlockReader::CheckFile(uint32_t index, const StopFlag& stop) {
                                            input.path, *bytes, binder_);
   absl::StatusOr<Flow> flow = Flow::kIdle;
   while (flow.ok() && *flow == Flow::kIdle) flow = splitter->ReadHead();
-  bool damaged = false;
   if (!flow.ok())
-    return CheckForDamage(WithContext(input.Name(), flow.status()), input,
-                          *splitter, stop, damaged);
+    return CheckForDamage(WithContext(input.Name(), flow.status()), index,
+                          *splitter, stop);
   if (*flow == Flow::kEnd) empty_files_.insert(index);
   return absl::OkStatus();
 }
@@ -208,10 +176,29 @@ absl::Status BlockReader::ExplainError(absl::Status error,
   if (!splitter_ || pass_ != place.pass || file_ != place.file ||
       options_.is_preview)
     return error;
-  bool damaged = false;
-  error = CheckForDamage(std::move(error), input, *splitter_, stop, damaged);
-  if (damaged) damaged_file_ = place.file;
-  return error;
+  return CheckForDamage(std::move(error), place.file, *splitter_, stop);
+}
+
+absl::Status BlockReader::CheckForDamage(absl::Status error, uint32_t file,
+                                         BlockSplitter& splitter,
+                                         const StopFlag& stop) {
+  if (splitter.origin() != Origin::kCompressed) return error;
+  // The time is limited so that a mistake in the first row of a huge file is
+  // reported quickly. A mistyped flag is far more likely than a damaged header.
+  const bool is_usage_error = absl::IsInvalidArgument(error);
+  const Stopwatch watch;
+  while (!stop && watch.Seconds() < (is_usage_error ? 1 : 3)) {
+    const absl::StatusOr<Flow> flow = splitter.Discard();
+    if (absl::IsDataLoss(flow.status())) damaged_file_ = file;
+    if (!flow.ok()) return WithContext(inputs_[file].Name(), flow.status());
+    if (*flow == Flow::kEnd) return error;
+  }
+  if (is_usage_error) return error;
+  return {error.code(),
+          absl::StrCat(error.message(),
+                       ". A damaged compressed file can also cause this error, "
+                       "and this file was not read to its end. Test it with a "
+                       "command such as zstd -t or gzip -t")};
 }
 
 void BlockReader::ReportWarnings(Observer& observer) {
@@ -230,9 +217,10 @@ void BlockReader::ReportWarnings(Observer& observer) {
 
   // When predicting, this is a warning, because the caller may be matching
   // predictions to rows.
+  const bool predicts = binder_.input().request.labels == Labels::kUnused;
   if (const std::string text = list_files(empty_files_, "skipped empty files");
       !text.empty())
-    predicts_ ? observer.Warn(text) : observer.Note(text);
+    predicts ? observer.Warn(text) : observer.Note(text);
   std::vector<std::string> warnings = binder_.Warnings();
   warnings.push_back(
       list_files(grown_files_,
@@ -278,7 +266,7 @@ absl::Status BlockReader::OpenFile() {
     splitter_ = input.source->Open(binder_);
     return absl::OkStatus();
   }
-  const bool ahead = compressed_[file_] && read_ahead_;
+  const bool ahead = IsCompressed(input) && read_ahead_;
   if (!ahead) {
     FTRL_ASSIGN_OR_RETURN(source_, input.recording
                                        ? input.recording->Open()
@@ -288,7 +276,7 @@ absl::Status BlockReader::OpenFile() {
   splitter_ = std::make_unique<FileSplitter>(
       input.path, ahead ? *read_ahead_ : *source_, binder_);
   if (options_.ranks > 1) splitter_->SplitDeterministically();
-  if (options_.checksums && (compressed_[file_] || !input.size))
+  if (options_.checksums && (IsCompressed(input) || !input.size))
     splitter_->KeepChecksum();
   return absl::OkStatus();
 }
@@ -363,15 +351,13 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
       (above && block.place.checksum_above != above) ||
       Checksum(View(block.bytes)) != point.checksum) {
     return DataError(
+        "cannot resume: the rows before the checkpoint's position differ from "
+        "those that it was trained on",
         inputs_[file_].size
-            ? "cannot resume: the rows before the checkpoint's position differ "
-              "from those that it was trained on, so the file has changed, or "
-              "was damaged when it was first read. Delete the checkpoint to "
-              "start afresh"
-            : "cannot resume: the rows before the checkpoint's position differ "
-              "from those that it was trained on. If those were damaged, "
-              "delete the checkpoint. To continue with different rows, give "
-              "the checkpoint to --init");
+            ? ", so the file has changed, or was damaged when it was first "
+              "read. Delete the checkpoint to start afresh"
+            : ". If those were damaged, delete the checkpoint. To continue "
+              "with different rows, give the checkpoint to --init");
   }
   options_.resume.reset();
   return flow;

@@ -107,6 +107,12 @@ class BlockReader {
   // Checks that every regular file after the current one fits the schema.
   absl::Status CheckLaterFiles(const StopFlag& stop);
   absl::Status CheckFile(uint32_t index, const StopFlag& stop);
+  // A compressed stream is verified only at the end of each frame, so damage
+  // can show up first as a bad row or header. This reads on in input `file` for
+  // a limited time, and returns the read error if there is one, or else
+  // `error`. It sets `damaged_file_` if it finds damage.
+  absl::Status CheckForDamage(absl::Status error, uint32_t file,
+                              BlockSplitter& splitter, const StopFlag& stop);
   void Describe(Observer& observer) const;
   absl::Status OpenFile();
   // Opens the current file if necessary and reads up to its first row, skipping
@@ -119,11 +125,9 @@ class BlockReader {
 
   const std::vector<InputPath> inputs_;
   ReadOptions options_;
-  const bool predicts_;
+  const bool has_compressed_;
   SharedSchema schema_;
   LayoutBinder binder_;
-  std::vector<bool> compressed_;
-  bool has_compressed_ = false;
   bool ended_in_pipe_ = false;
   bool is_tiny_ = false;
   bool packed_ = false;

@@ -56,9 +56,7 @@ absl::StatusOr<Flow> FileSplitter::ReadMagic() {
   if (head.empty()) return Flow::kEnd;
   if (absl::StartsWith(kPackedFile.magic,
                        head.substr(0, kPackedFile.magic.size()))) {
-    FTRL_RETURN_IF_ERROR(CheckPreamble(kPackedFile, head));
-    packed_version_ = LoadBytes<uint32_t>(&head[kPackedFile.magic.size()]);
-    window_.Drop(kPreambleBytes);
+    FTRL_ASSIGN_OR_RETURN(packed_version_, TakePreamble(kPackedFile, window_));
     stage_ = Stage::kPackedHeader;
     return Flow::kData;
   }
