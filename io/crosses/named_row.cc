@@ -59,30 +59,26 @@ absl::Status NamedRow::Read(const FeatureRows& rows,
       });
 }
 
-void NamedRow::AppendPart(uint32_t i, std::string& out) const {
-  const std::string& field = fields_[row_.fields[i]].name;
-  const absl::string_view name = (*names_)[first_name_ + i];
-  out += field;
+void NamedRow::AppendPart(const Feature& feature, uint32_t k,
+                          std::string& out) const {
+  const auto [field, name] = Part(feature, k);
+  out.append(field.data(), field.size());
   if (!field.empty() && !name.empty()) out += '=';
   out.append(name.data(), name.size());
 }
 
 void NamedRow::AppendName(const Feature& feature, std::string& out) const {
-  if (feature.parts == 1) return AppendPart(parts_[feature.first_part], out);
-  std::vector<std::string> names;
-  for (const uint32_t i :
-       std::span(parts_).subspan(feature.first_part, feature.parts))
-    AppendPart(i, names.emplace_back());
+  if (feature.parts == 1) return AppendPart(feature, 0, out);
+  std::vector<std::string> names(feature.parts);
+  for (uint32_t k = 0; k < feature.parts; ++k) AppendPart(feature, k, names[k]);
   std::sort(names.begin(), names.end());
   out += absl::StrJoin(names, " & ");
 }
 
 std::string NamedRow::FieldName(const Feature& feature) const {
-  std::vector<absl::string_view> names;
-  for (const uint32_t i :
-       std::span(parts_).subspan(feature.first_part, feature.parts)) {
-    names.push_back(fields_[row_.fields[i]].name);
-  }
+  std::vector<absl::string_view> names(feature.parts);
+  for (uint32_t k = 0; k < feature.parts; ++k)
+    names[k] = Part(feature, k).first;
   std::sort(names.begin(), names.end());
   return absl::StrJoin(names, ":");
 }

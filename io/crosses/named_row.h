@@ -59,7 +59,7 @@ class NamedRow {
   };
 
   uint32_t& IndexOf(uint64_t hash);
-  void AppendPart(uint32_t i, std::string& out) const;
+  void AppendPart(const Feature& feature, uint32_t k, std::string& out) const;
 
   const bool has_crosses_;
   FieldTable fields_;

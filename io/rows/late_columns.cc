@@ -47,19 +47,18 @@ std::optional<std::vector<std::string>> KeyCounter::Names() const {
 void AwaitedNames::Await(absl::string_view flag, const std::string& glob) {
   const std::lock_guard lock(mutex_);
   globs_.Add(glob);
-  unmet_[count_++] = absl::StrCat(flag, " ", Quoted(glob));
+  unmet_.push_back(absl::StrCat(flag, " ", Quoted(glob)));
 }
 
 void AwaitedNames::MarkSeen(absl::string_view name) {
   const std::lock_guard lock(mutex_);
-  for (const uint32_t number : globs_.Matching(name)) unmet_.erase(number);
+  for (const uint32_t number : globs_.Matching(name)) unmet_[number].clear();
 }
 
 std::vector<std::string> AwaitedNames::Unseen() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> texts;
-  texts.reserve(unmet_.size());
-  for (const auto& [number, text] : unmet_) texts.push_back(text);
+  std::vector<std::string> texts = unmet_;
+  std::erase(texts, "");
   return texts;
 }
 

@@ -5,7 +5,6 @@
 #ifndef FTRL_IO_ROWS_LATE_COLUMNS_H_
 #define FTRL_IO_ROWS_LATE_COLUMNS_H_
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -66,8 +65,7 @@ class AwaitedNames {
   // Guards all the members below.
   mutable std::mutex mutex_;
   GlobList globs_;
-  uint32_t count_ = 0;
-  std::map<uint32_t, std::string> unmet_;
+  std::vector<std::string> unmet_;  // By glob; empty once it has matched.
 };
 
 }  // namespace ftrl

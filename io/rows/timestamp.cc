@@ -20,10 +20,6 @@ absl::string_view SmallNumber(uint64_t number) {
   return {&kDigits[2 * number + 2 - size], size};
 }
 
-}  // namespace
-
-namespace {
-
 constexpr std::array<std::pair<char, uint64_t>, 5> kDurationUnits = {
     {{'d', kSecondsPerDay},
      {'h', 3600},
