@@ -4,7 +4,6 @@
 #include <iterator>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "io/base/globs.h"
 #include "io/base/status_macros.h"
@@ -109,25 +108,18 @@ InputOptions Chooser::BeforeRoles() const {
   input.clear_cross();
   if (!input.history().empty()) {
     input.clear_history();
-    auto& ignored = *input.mutable_ignore();
-    ignored.erase(std::remove_if(ignored.begin(), ignored.end(),
-                                 [](const std::string& name) {
-                                   return IsGlob(name) ||
-                                          EndsAsHistoryField(name);
-                                 }),
-                  ignored.end());
+    EraseItemsIf(*input.mutable_ignore(), [](const std::string& name) {
+      return IsGlob(name) || EndsAsHistoryField(name);
+    });
   }
   if (!input.has_time()) {
     input.clear_since();
     input.clear_until();
     for (auto* names : {input.mutable_ignore(), input.mutable_category()}) {
-      names->erase(std::remove_if(names->begin(), names->end(),
-                                  [](const std::string& name) {
-                                    return name.ends_with(".hour") ||
-                                           name.ends_with(".weekday") ||
-                                           name.ends_with(".*");
-                                  }),
-                   names->end());
+      EraseItemsIf(*names, [](const std::string& name) {
+        return name.ends_with(".hour") || name.ends_with(".weekday") ||
+               name.ends_with(".*");
+      });
     }
   }
   return input;
@@ -352,13 +344,11 @@ absl::Status Chooser::CheckSpellingOfValues() {
 absl::StatusOr<Defaults> Chooser::Run() {
   const LearningSettings& settings = request_.given.settings;
   const bool packs = request_.purpose == Purpose::kPack;
-  const bool has_rates = settings.has_alpha() && settings.has_beta() &&
-                         settings.has_l1() && settings.has_l2();
   for (const RoleFlag& flag : RoleFlagsOf(given_)) {
     if (IsFeature(flag.role)) defaults_.stated_columns.push_back(flag.pattern);
   }
   const bool reads_cells = infers_ || (chooses_order_ && may_wait_);
-  if ((has_pipe_ && !reads_cells && (has_rates || packs)) || !Peek())
+  if ((has_pipe_ && !reads_cells && (HasRates(settings) || packs)) || !Peek())
     return defaults_;
 
   const Format format = schema_.dialect().format();

@@ -129,11 +129,9 @@ std::vector<std::string> NewArguments(const TrainConfig& from,
                                       const TrainConfig& to) {
   TrainConfig added = to;
   const auto drop_old = [](const auto& old, auto* items) {
-    items->erase(std::remove_if(items->begin(), items->end(),
-                                [&](const std::string& item) {
-                                  return std::ranges::count(old, item) > 0;
-                                }),
-                 items->end());
+    EraseItemsIf(*items, [&](const std::string& item) {
+      return std::ranges::count(old, item) > 0;
+    });
   };
   drop_old(from.input.ignore(), added.input.mutable_ignore());
   drop_old(from.input.bucket(), added.input.mutable_bucket());
@@ -159,6 +157,11 @@ std::string ConfigText(const std::vector<std::string>& arguments) {
                     "\n");
   }
   return text;
+}
+
+bool HasRates(const LearningSettings& settings) {
+  return settings.has_alpha() && settings.has_beta() && settings.has_l1() &&
+         settings.has_l2();
 }
 
 bool MayChooseOrder(const TrainConfig& config) {

@@ -4,6 +4,7 @@
 #ifndef FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_
 #define FTRL_TRAINER_DEFAULTS_TRAIN_CONFIG_H_
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,17 @@ std::vector<std::string> NewArguments(const TrainConfig& from,
 // Formats arguments as a file for --config.
 std::string ConfigText(const std::vector<std::string>& arguments);
 
+// Like std::erase_if, which does not take the repeated field of a flag.
+template <typename Items, typename Test>
+void EraseItemsIf(Items& items, const Test& test) {
+  items.erase(std::remove_if(items.begin(), items.end(), test), items.end());
+}
+
 // Returns whether a flag can name exactly this column or field.
 bool CanBeNamed(const std::string& field);
+
+// Returns whether `settings` give alpha, beta and both penalties.
+bool HasRates(const LearningSettings& settings);
 
 // Returns whether a new model's rows may be shuffled if they turn out to be
 // grouped. Forgetting and history depend on their order.
