@@ -67,11 +67,11 @@ class FolderFollower {
         folder_(request.files(0), state_) {}
 
   // Returns once the run is stopped, or is idle and may exit.
-  absl::Status Run();
-  absl::Status KeepUp(Moment::Kind kind, size_t waiting_files);
-  void AddResults(Summary& summary) const;
+  absl::StatusOr<Summary> Run();
 
  private:
+  absl::Status TakeFiles();
+  absl::Status KeepUp(Moment::Kind kind, size_t waiting_files);
   // Returns the waiting files, after a pause if there were none last time.
   absl::StatusOr<std::vector<WaitingFile>> Poll(bool pauses);
   absl::StatusOr<InputPath> Find(const WaitingFile& file) const;
@@ -175,10 +175,8 @@ absl::StatusOr<std::optional<CheckedFile>> FolderFollower::Check(
 
 absl::StatusOr<size_t> FolderFollower::ReadHeadOf(
     std::vector<WaitingFile>& waiting) {
-  const LearningSettings& settings = request_.settings();
-  const bool chooses = request_.input().infer() || !settings.has_alpha() ||
-                       !settings.has_beta() || !settings.has_l1() ||
-                       !settings.has_l2();
+  const bool chooses =
+      request_.input().infer() || !HasRates(request_.settings());
   const bool waits = chooses && !request_.following().exit_when_idle();
   if (waits && waiting.size() == files_in_short_head_) return 0;
   // The files are judged with the defaults, and those come from the sound
@@ -237,7 +235,6 @@ absl::Status FolderFollower::Learn(const WaitingFile& file,
   return absl::OkStatus();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): its calls of Take accept the drift.
 absl::Status FolderFollower::TakeDrifted(const WaitingFile& file,
                                          const CheckedFile& checked) {
   constexpr int kFilesToAgree = 3;
@@ -262,21 +259,24 @@ absl::Status FolderFollower::TakeDrifted(const WaitingFile& file,
                    " consecutive files have drifted in the same way, so the "
                    "change is accepted and they are learned: ",
                    checked.drift));
-  const Names names(state_.drifted_files().begin(),
-                    state_.drifted_files().end());
-  for (const std::string& name : names) {
+  std::vector<WaitingFile> agreeing;
+  for (const std::string& name : state_.drifted_files()) {
     const std::optional<WaitingFile> earlier = folder_.FindSkipped(name);
-    if (earlier && name != file.record.name())
-      FTRL_RETURN_IF_ERROR(Take(*earlier, true));
+    if (earlier && name != file.record.name()) agreeing.push_back(*earlier);
   }
-  FTRL_RETURN_IF_ERROR(Take(file, true));
+  agreeing.push_back(file);
+  // Each is checked again, since it may repeat the rows of one before it.
+  for (WaitingFile& next : agreeing) {
+    FTRL_ASSIGN_OR_RETURN(const std::optional<CheckedFile> sound,
+                          Check(next, live_.NextOptions(), state_));
+    if (sound) FTRL_RETURN_IF_ERROR(Learn(next, *sound));
+  }
   state_.clear_drifted_files();
   state_.set_drift(checked.drift_kind);
   state_.set_is_drift_accepted(true);
   return absl::OkStatus();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): TakeDrifted accepts the drift.
 absl::Status FolderFollower::Take(WaitingFile file, bool accepts_drift) {
   FTRL_ASSIGN_OR_RETURN(const std::optional<CheckedFile> checked,
                         Check(file, live_.NextOptions(), state_));
@@ -305,7 +305,7 @@ absl::Status FolderFollower::KeepUp(Moment::Kind kind, size_t waiting_files) {
   return absl::OkStatus();
 }
 
-absl::Status FolderFollower::Run() {
+absl::Status FolderFollower::TakeFiles() {
   for (bool is_idle = false; !environment_.stop;) {
     FTRL_ASSIGN_OR_RETURN(std::vector<WaitingFile> waiting, Poll(is_idle));
     size_t head_files = 0;
@@ -328,24 +328,17 @@ absl::Status FolderFollower::Run() {
   return absl::OkStatus();
 }
 
-void FolderFollower::AddResults(Summary& summary) const {
+absl::StatusOr<Summary> FolderFollower::Run() {
+  const absl::Status status = TakeFiles();
+  if (!absl::IsCancelled(status)) FTRL_RETURN_IF_ERROR(status);
+  FTRL_RETURN_IF_ERROR(KeepUp(Moment::Kind::kEnd, 0));
+  FTRL_ASSIGN_OR_RETURN(Summary summary, live_.Finish());
   summary.following->learned_files = learned_files_;
   summary.following->skipped_files = skipped_.size();
   if (!skipped_.empty())
     summary.objections->push_back(
         absl::StrCat(Counted(skipped_.size(), "file"), " had to be skipped: ",
                      ShortList(Names(skipped_.begin(), skipped_.end()))));
-}
-
-absl::StatusOr<Summary> FollowFolder(const TrainRequest& request,
-                                     LiveModel& live,
-                                     const Environment& environment) {
-  FolderFollower follower(request, live, environment);
-  const absl::Status status = follower.Run();
-  if (!absl::IsCancelled(status)) FTRL_RETURN_IF_ERROR(status);
-  FTRL_RETURN_IF_ERROR(follower.KeepUp(Moment::Kind::kEnd, 0));
-  FTRL_ASSIGN_OR_RETURN(Summary summary, live.Finish());
-  follower.AddResults(summary);
   return summary;
 }
 
@@ -371,8 +364,9 @@ absl::StatusOr<Summary> Follow(const TrainRequest& request,
   }
   FTRL_ASSIGN_OR_RETURN(const auto live, LiveModel::Open(request, environment));
   FTRL_ASSIGN_OR_RETURN(Summary summary,
-                        pipe.empty() ? FollowFolder(request, *live, environment)
-                                     : FollowPipe(pipe[0], *live));
+                        pipe.empty()
+                            ? FolderFollower(request, *live, environment).Run()
+                            : FollowPipe(pipe[0], *live));
   // A service that is told to stop has not failed.
   if (environment.stop) summary.objections.reset();
   return summary;
