@@ -1,7 +1,6 @@
 // The `check` command: profiles one day's rows and those of the reference days,
 // and reports the columns that have drifted.
 
-#include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <memory>
@@ -141,40 +140,6 @@ absl::StatusOr<ProfiledDay> ReadDay(const Scorer& scorer,
   static_cast<Profile&>(day.profile) = whole.Finish();
   day.profile.TakeTraitsFrom(head->Finish());
   return day;
-}
-
-// Sets `drift` and `objections` in `summary`, with the model's own counts as
-// the reference.
-void JudgeByCounts(const Profile& today, const InputCounts& counts,
-                   const std::vector<Misfit>& misfits, Summary& summary) {
-  const auto share = [](uint64_t part, uint64_t whole) {
-    return static_cast<double>(part) /
-           static_cast<double>(std::max<uint64_t>(whole, 1));
-  };
-  Drift& drift = summary.drift.emplace();
-  drift.reference_rows = counts.rows();
-  drift.mean_prediction = today.predicted / static_cast<double>(today.rows());
-  drift.reference_mean_prediction = counts.click_rate();
-  for (const ColumnCounts& usual : counts.columns()) {
-    const ColumnProfile& column = today.Of(usual.name());
-    drift.columns.push_back(
-        {usual.name(),
-         {1 - share(column.filled(), today.rows()), column.values.Distinct(),
-          share(column.unknown, column.cells)},
-         {1 - double{usual.filled()}}});
-  }
-  summary.objections.emplace();
-  for (const Misfit& misfit : misfits) {
-    // Unlike a stop, a check that was asked for also reports what is in doubt.
-    summary.objections->push_back(misfit.reason);
-    for (ColumnDrift& column : drift.columns) {
-      if (column.column != misfit.column) continue;
-      column.severity = 2;
-      column.reason = misfit.reason;
-    }
-  }
-  std::ranges::stable_sort(drift.columns, std::greater(),
-                           &ColumnDrift::severity);
 }
 
 }  // namespace

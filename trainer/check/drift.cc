@@ -489,4 +489,32 @@ void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
         drift.mean_prediction, drift.reference_mean_prediction));
 }
 
+void JudgeByCounts(const DayProfile& today, const InputCounts& counts,
+                   const std::vector<Misfit>& misfits, Summary& summary) {
+  Drift& drift = summary.drift.emplace();
+  drift.reference_rows = counts.rows();
+  drift.mean_prediction = MeanPrediction(today);
+  drift.reference_mean_prediction = counts.click_rate();
+  for (const ColumnCounts& usual : counts.columns()) {
+    const ColumnProfile& column = today.Of(usual.name());
+    drift.columns.push_back(
+        {usual.name(),
+         {1 - Share(column.filled(), today.rows()), column.values.Distinct(),
+          Share(column.unknown, column.cells)},
+         {1 - double{usual.filled()}}});
+  }
+  summary.objections.emplace();
+  for (const Misfit& misfit : misfits) {
+    // Unlike a stop, a check that was asked for also reports what is in doubt.
+    summary.objections->push_back(misfit.reason);
+    for (ColumnDrift& column : drift.columns) {
+      if (column.column != misfit.column) continue;
+      column.severity = 2;
+      column.reason = misfit.reason;
+    }
+  }
+  std::ranges::stable_sort(drift.columns, std::greater(),
+                           &ColumnDrift::severity);
+}
+
 }  // namespace ftrl

@@ -9,8 +9,11 @@
 
 #include <map>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "io/observer.h"
+#include "trainer/profile/fit_monitor.h"
 #include "trainer/profile/profile.h"
 #include "trainer/summary.h"
 
@@ -37,6 +40,11 @@ struct DayProfile : Profile {
 // on a column is excluded for that column, with a warning.
 void JudgeDrift(const DayProfile& today, std::span<const DayProfile> reference,
                 Observer& observer, Summary& summary);
+
+// Like JudgeDrift, with a model's own `counts` as the reference. `misfits` are
+// what a FitMonitor with those counts found in today's rows.
+void JudgeByCounts(const DayProfile& today, const InputCounts& counts,
+                   const std::vector<Misfit>& misfits, Summary& summary);
 
 }  // namespace ftrl
 
