@@ -72,7 +72,7 @@ void FitMonitor::OnBlock(const Block& block) {
   const absl::StatusOr<Parser*> parser = parsers_->Start(block);
   if (!parser.ok()) return;
   ParsedSample sample;
-  sample.place = {0, block.place.file, block.place.offset};
+  sample.place = {block.place.file, block.place.offset};
   RowBatch& rows = sample.rows;
   // --since may exclude most of a file, so a block that starts so is skipped.
   while (!(*parser)->done() && (is_early || rows.rows.size() < kLaterRows) &&
@@ -101,7 +101,7 @@ void FitMonitor::OnBatch(const Batch& batch) {
   if (!parsers_ || place.pass > 0) return;
   std::unique_lock lock(mutex_);
   while (!pending_.empty() &&
-         pending_.front().place <= Place(0, place.file, place.offset)) {
+         pending_.front().place <= Place(place.file, place.offset)) {
     const ParsedSample sample = std::move(pending_.front());
     pending_.pop_front();
     lock.unlock();
@@ -198,14 +198,15 @@ bool FitMonitor::AreText(const WatchedColumn& column, const Values& values) {
     return std::ranges::count(hashes, HashFeature(seed, BucketName(number))) >
            0;
   };
+  // Only the hashes of the values are known, so every bucket has to be tried.
+  // Five numbers have buckets of their own, and the rest share powers of two.
   using Limits = std::numeric_limits<double>;
   for (int power = Limits::min_exponent; power < Limits::max_exponent;
        ++power) {
-    for (const double factor : {-1.5, -1.0, 1.0, 1.5}) {
-      if (has_bucket_of(std::ldexp(factor, power))) return false;
-    }
+    const double number = std::ldexp(1.5, power);
+    if (has_bucket_of(number) || has_bucket_of(-number)) return false;
   }
-  return !has_bucket_of(0);
+  return std::ranges::none_of(std::array{-2, -1, 0, 1, 2}, has_bucket_of);
 }
 
 bool FitMonitor::IsSubset(const Stretch& stretch) const {

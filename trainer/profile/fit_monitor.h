@@ -15,7 +15,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "io/base/hash_tables.h"
@@ -62,8 +62,8 @@ class FitMonitor final : public StreamListener {
   std::vector<Misfit> Finish() const;
 
  private:
-  // The pass, the file and the offset of a block.
-  using Place = std::tuple<uint32_t, uint32_t, uint64_t>;
+  // The file and the offset of a block in the first pass.
+  using Place = std::pair<uint32_t, uint64_t>;
 
   struct ParsedSample {
     Place place;

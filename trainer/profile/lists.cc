@@ -18,12 +18,6 @@ namespace {
 constexpr absl::string_view kListSeparators = ",|;^\x02";
 constexpr absl::string_view kListPunctuation = "[]{}'\"";
 
-double ShareHolding(const ColumnProfile& column, char mark) {
-  return ShareOfCells(column, [&](absl::string_view text) {
-    return absl::StrContains(text, mark);
-  });
-}
-
 // Braces around colons are JSON objects, and not PostgreSQL's arrays.
 bool OpensList(absl::string_view text) {
   return text[0] == '[' || (text[0] == '{' && !absl::StrContains(text, ':'));

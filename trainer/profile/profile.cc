@@ -56,10 +56,6 @@ bool Profile::HasSameRowsAs(const Profile& other) const {
                             });
 }
 
-void Profile::TakeTextFrom(const Profile& head) {
-  for (auto& [name, column] : columns) column.texts = head.Of(name).texts;
-}
-
 void KeepEveryOther(std::vector<std::string>& texts) {
   for (size_t i = 1; i < texts.size() / 2; ++i) texts[i].swap(texts[2 * i]);
   texts.resize(texts.size() / 2);

@@ -83,9 +83,6 @@ struct Profile {
   bool AreLabelsGrouped() const {
     return label_runs <= 2 || 2 * label_runs < std::min(classes[0], classes[1]);
   }
-  // Copies each column's `texts` from `head`, a profile of the first rows
-  // of the same input.
-  void TakeTextFrom(const Profile& head);
 
   ClassCounts classes = {};
   uint64_t cells = 0;

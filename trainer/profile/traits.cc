@@ -65,6 +65,12 @@ double ShareOfCells(const ColumnProfile& column,
          static_cast<double>(std::max<size_t>(column.texts.size(), 1));
 }
 
+double ShareHolding(const ColumnProfile& column, char mark) {
+  return ShareOfCells(column, [&](absl::string_view text) {
+    return absl::StrContains(text, mark);
+  });
+}
+
 std::vector<double> NumbersOf(const ColumnProfile& column) {
   std::vector<double> numbers;
   for (const std::string& text : column.texts) {
@@ -150,14 +156,6 @@ bool NeverReturns(const ColumnProfile& column) {
   for (const ValueSample::Entry& entry : column.values.entries)
     returns += entry.returns;
   return column.cells >= 100 && 50 * returns < column.values.Uses();
-}
-
-bool IsGrouped(const ColumnProfile& column) {
-  // The number of values is an estimate once the sample is full.
-  const double max_runs =
-      column.values.Distinct() * (column.values.is_whole() ? 1 : 1.1);
-  return column.runs > 1 && static_cast<double>(column.runs) <= max_runs &&
-         column.cells >= 2 * column.runs;
 }
 
 bool ComesInRuns(const ColumnProfile& column) {

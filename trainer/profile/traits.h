@@ -18,6 +18,8 @@ namespace ftrl {
 // are none.
 double ShareOfCells(const ColumnProfile& column,
                     absl::FunctionRef<bool(absl::string_view)> test);
+// Returns the share of the cells whose text contains `mark`.
+double ShareHolding(const ColumnProfile& column, char mark);
 
 // Returns the numbers in the cells, skipping missing values. The result
 // is empty if any cell holds other text, such as the zero-padded code 007.
@@ -47,10 +49,6 @@ bool IsUnique(const ColumnProfile& column, double share);
 
 // Returns whether values almost never recur long after they were first seen.
 bool NeverReturns(const ColumnProfile& column);
-
-// Returns whether the column has several values, each in a single run of rows.
-// This is true of a sort key or a request id.
-bool IsGrouped(const ColumnProfile& column);
 
 // Returns whether a value is followed by itself far more often than by chance,
 // or there is only one value.

@@ -43,11 +43,6 @@ uint64_t ValueSample::Uses() const {
   return static_cast<uint64_t>(UsesOf(entries));
 }
 
-const ValueSample::Entry* ValueSample::Find(uint64_t hash) const {
-  const auto found = std::ranges::lower_bound(entries, hash, {}, &Entry::hash);
-  return found != entries.end() && found->hash == hash ? &*found : nullptr;
-}
-
 double ValueSample::ExpectedRecurring() const {
   return 1 - static_cast<double>(std::ranges::count(entries, 1, &Entry::uses)) /
                  std::max(UsesOf(entries), 1.0);
@@ -82,7 +77,8 @@ double RecurringShare(const ValueSample& own,
   uint64_t recurring = 0;
   for (const ValueSample::Entry& entry : entries) {
     if (std::ranges::any_of(others, [&](const ValueSample* other) {
-          return other->Find(entry.hash) != nullptr;
+          return std::ranges::binary_search(other->entries, entry.hash, {},
+                                            &ValueSample::Entry::hash);
         }))
       recurring += entry.uses();
   }

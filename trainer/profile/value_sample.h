@@ -38,8 +38,6 @@ struct ValueSample {
   double Distinct() const;
   // Returns the total uses of the sampled values.
   uint64_t Uses() const;
-  // Returns null if the sample does not hold that value.
-  const Entry* Find(uint64_t hash) const;
   // Returns the Good-Turing estimate of the share of cells whose values would
   // also occur in another set of rows from the same distribution.
   double ExpectedRecurring() const;

@@ -4,7 +4,6 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/output_file.h"
-#include "model/rules/rule_table.h"
 #include "model/rules/settings.h"
 #include "trainer/defaults/leak_handling.h"
 #include "trainer/profile/traits.h"
@@ -95,8 +94,7 @@ absl::StatusOr<TrainResult> TuneAutomatically(
       input.set_time(defaults.chosen.input.time());
       input.add_lenient(input.time());
     }
-    return Sample::Take(own, base, defaults.implied, defaults.suspects, inputs,
-                        environment);
+    return Sample::Take(own, base, defaults, inputs, environment);
   };
   FTRL_ASSIGN_OR_RETURN(Sample sample, take_sample());
   if (!request.has_init() &&

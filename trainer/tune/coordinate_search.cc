@@ -104,13 +104,6 @@ std::vector<SearchAxis> FactorAxes(const TuneRequest& request) {
   };
 }
 
-LearningSettings SnapToAxes(const std::vector<SearchAxis>& axes,
-                            LearningSettings settings) {
-  for (const SearchAxis& axis : axes)
-    axis.set(settings, axis.values[NearestIndex(axis, settings)]);
-  return settings;
-}
-
 absl::Status CoordinateSearch::Visit(const std::vector<Point>& points) {
   std::vector<Point> fresh;
   std::vector<TrainConfig> configs;
@@ -143,7 +136,7 @@ absl::Status CoordinateSearch::Start(
 std::pair<uint64_t, double> CoordinateSearch::Rank(
     const TrialResult& result) const {
   const uint64_t size = result.footer.nonzero_weights();
-  return {size - std::min(size, max_nonzero_.value_or(size)),
+  return {size - std::min(size, max_nonzero_),
           result.loss * (1 + kNearTie * std::bit_width(FactorWork(result)))};
 }
 

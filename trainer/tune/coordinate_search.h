@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,17 +26,12 @@ SearchAxis L1Axis(const TuneRequest& request);
 std::vector<SearchAxis> RateAxes(const TuneRequest& request);
 std::vector<SearchAxis> FactorAxes(const TuneRequest& request);
 
-// Moves each setting to the nearest value of its axis.
-LearningSettings SnapToAxes(const std::vector<SearchAxis>& axes,
-                            LearningSettings settings);
-
 class CoordinateSearch {
  public:
   // `base` gives everything that the axes do not. `trials` must outlive this
   // object.
   CoordinateSearch(Trials& trials, TrainConfig base,
-                   std::vector<SearchAxis> axes,
-                   std::optional<uint64_t> max_nonzero)
+                   std::vector<SearchAxis> axes, uint64_t max_nonzero)
       : trials_(trials),
         base_(std::move(base)),
         axes_(std::move(axes)),
@@ -66,7 +60,7 @@ class CoordinateSearch {
   Trials& trials_;
   const TrainConfig base_;
   const std::vector<SearchAxis> axes_;
-  const std::optional<uint64_t> max_nonzero_;
+  const uint64_t max_nonzero_;
   std::map<Point, TrialResult> tried_;
 };
 

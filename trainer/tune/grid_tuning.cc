@@ -160,11 +160,10 @@ absl::StatusOr<const Racer*> Choose(const TuneRequest& request, Race& race,
                    Counted(fewest, "nonzero weight"), "; try a larger --l1");
 }
 
-// `request` and `shared` have the defaults. `shown` lacks those that are
-// implied.
+// `shared` has all the defaults, and `request` has those of the settings.
 absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
                                      const TrainRequest& shared,
-                                     InputOptions shown, const BaseModel& base,
+                                     const BaseModel& base,
                                      const Defaults& defaults,
                                      std::vector<InputPath> inputs,
                                      const TrainOptions& options,
@@ -220,6 +219,9 @@ absl::StatusOr<TrainResult> RaceGrid(const TuneRequest& request,
   NoteWhatElseToTry(request, *summary.tuning, observer);
   candidates.metrics(*winner).Summarize(model.schema, summary);
   Summarize(footer, summary);
+  // The flags that are only implied are not shown.
+  InputOptions shown = request.input();
+  shown.MergeFrom(defaults.chosen.input);
   if (shared.input().has_order()) shown.set_order(shared.input().order());
   summary.chosen_flags =
       ArgumentsOf({shown, base.WithExplicitResets(model.settings)}, request);
@@ -245,15 +247,13 @@ absl::StatusOr<TrainResult> TuneGrid(const TuneRequest& request,
   *applied.mutable_settings() = config.settings;
   if (!request.half_life().empty())
     kHalfLifeAxis.set(config.settings, std::ranges::max(request.half_life()));
-  InputOptions shown = request.input();
-  shown.MergeFrom(defaults.chosen.input);
   TrainOptions with_groups = options;
   if (NeedsGroups(request.metric())) with_groups.keys = {request.group()};
   return ShuffleIfGrouped(
       RequestToTrain(request, config), inputs, with_groups, environment,
       [&](const TrainRequest& shared, const TrainOptions& adapted,
           const Environment& within) {
-        return RaceGrid(applied, shared, shown, base, defaults, inputs, adapted,
+        return RaceGrid(applied, shared, base, defaults, inputs, adapted,
                         within);
       });
 }

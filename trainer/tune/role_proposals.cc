@@ -5,8 +5,6 @@
 #include <functional>
 #include <set>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "io/formats/format_table.h"
 #include "io/schema/open_schema.h"
 #include "io/schema/role_flags.h"
@@ -145,11 +143,8 @@ Proposals Lists(const Sample& sample, const InputOptions& input) {
           const bool is_rare =
               separator != ' ' || static_cast<double>(column.cells) <=
                                       100 * column.values.Distinct();
-          return ShareOfCells(column,
-                              [&](absl::string_view text) {
-                                return absl::StrContains(text, separator);
-                              }) >= 0.1 &&
-                 is_rare && !IsTimeColumn(column);
+          return ShareHolding(column, separator) >= 0.1 && is_rare &&
+                 !IsTimeColumn(column);
         });
     if (names.empty()) continue;
     InputOptions& alternative = proposal.alternatives.emplace_back(

@@ -16,7 +16,6 @@ namespace ftrl {
 struct RoleProposal {
   // What a proposal's loss must show for it to be kept.
   enum class Requirement : uint8_t {
-
     kNoLoss,  // A near-tie is enough.
     kGain,
   };

@@ -69,14 +69,13 @@ absl::StatusOr<std::unique_ptr<RowStream>> Sample::Open(
 
 absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
                                     const BaseModel& base,
-                                    const InputOptions& implied,
-                                    const LeakSuspects& suspects,
+                                    const Defaults& defaults,
                                     std::vector<InputPath> inputs,
                                     const Environment& environment) {
   Sample sample;
   sample.base = base;
   sample.inputs = std::move(inputs);
-  sample.implied = implied;
+  sample.implied = defaults.implied;
   if (request.input().order() == InputOptions::SHUFFLED)
     sample.shuffle = {.seed = request.settings().seed(),
                       .wanted_rows = kMaxRows,
@@ -87,7 +86,8 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
   const auto head = std::make_shared<TextProfiler>(ColumnProfile::kMaxTexts);
   options.listener = head;
   FTRL_ASSIGN_OR_RETURN(
-      auto stream, sample.Open(options, silent, environment.stop, suspects));
+      auto stream,
+      sample.Open(options, silent, environment.stop, defaults.suspects));
   sample.schema = stream->reader().schema();
   Profiler profiler;
   uint32_t last_file = 0;
@@ -109,8 +109,11 @@ absl::StatusOr<Sample> Sample::Take(const TuneRequest& request,
   if (sample.rows == 0) return stream->NoRowsTo("learn");
   // The roles in a packed file are fixed, and other formats have none.
   if (!absl::StartsWith(sample.inputs[0].magic, kPackedFile.magic) &&
-      IsTable(sample.schema.dialect().format()))
-    sample.profile.TakeTextFrom(head->Finish());
+      IsTable(sample.schema.dialect().format())) {
+    const Profile with_text = head->Finish();
+    for (auto& [name, column] : sample.profile.columns)
+      column.texts = with_text.Of(name).texts;
+  }
   CountFeatures(sample);
   sample.is_whole_input &= sample.rows < kMaxRows;
   sample.skipped_rows = stream->skipped_rows();

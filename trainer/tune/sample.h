@@ -12,6 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "trainer/defaults/defaults.h"
 #include "trainer/defaults/shuffling.h"
 #include "trainer/profile/profile.h"
 #include "trainer/run.h"
@@ -26,11 +27,10 @@ struct Sample {
 
   // Reads and profiles rows up to either limit above. Fails if there are none.
   // If the request's order is shuffled, they are the first shuffled rows, among
-  // which `suspects` are tested again. `implied` is as in Defaults.
+  // which the suspects of `defaults` are tested again.
   static absl::StatusOr<Sample> Take(const TuneRequest& request,
                                      const BaseModel& base,
-                                     const InputOptions& implied,
-                                     const LeakSuspects& suspects,
+                                     const Defaults& defaults,
                                      std::vector<InputPath> inputs,
                                      const Environment& environment);
 
@@ -50,7 +50,7 @@ struct Sample {
   // The ratio of `distinct` to the same count for the first half of the rows.
   double growth = 1;
   Profile profile;
-  InputOptions implied;
+  InputOptions implied;  // See Defaults.
   std::optional<ShuffleOptions> shuffle;
   // The last shuffled rows, and the serialized flags that they were read with.
   mutable std::optional<ShuffledRows> shuffled;

@@ -60,9 +60,8 @@ Searcher::Searcher(const TuneRequest& request, const Defaults& defaults,
       sample_(sample),
       stop_(environment.stop),
       observer_(environment.observer),
-      max_nonzero_(request.has_max_nonzero()
-                       ? std::optional(request.max_nonzero())
-                       : std::nullopt),
+      max_nonzero_(request.has_max_nonzero() ? request.max_nonzero()
+                                             : UINT64_MAX),
       trials_(request, sample, environment) {}
 
 absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
@@ -81,7 +80,7 @@ absl::StatusOr<std::optional<TrialResult>> Searcher::TryIfPossible(
 
 bool Searcher::Gains(const TrialResult& result) const {
   return !IsNoWorse(best_, result) &&
-         result.footer.nonzero_weights() <= max_nonzero_.value_or(UINT64_MAX);
+         result.footer.nonzero_weights() <= max_nonzero_;
 }
 
 void Searcher::Record(const char* step, const std::string& reason,
@@ -102,7 +101,6 @@ void Searcher::Record(const char* step, const std::string& reason,
 
 absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
   std::optional<TrialResult> best;
-
   for (InputOptions alternative : proposal.alternatives) {
     TrainConfig config = best_.config;
     for (const RoleFlag& flag : RoleFlagsOf(alternative))
@@ -125,56 +123,6 @@ absl::Status Searcher::TryProposal(const RoleProposal& proposal) {
                         ? IsNoWorse(*best, best_)
                         : !IsNoWorse(best_, *best);
   Record("roles", proposal.reason, *best, kept);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::optional<TrialResult>> Searcher::TryKey(
-    const std::string& key) {
-  TrainConfig config = best_.config;
-  config.input.add_history(key);
-  config.input.set_history_step(request_.input().history_step());
-  if (request_.input().has_history_bits())
-    config.input.set_history_bits(request_.input().history_bits());
-  return TryIfPossible(config);
-}
-
-absl::Status Searcher::ChooseHistory() {
-  constexpr size_t kMaxPairedKeys = 2;
-  if (!request_.input().has_history_step() || !best_.config.input.has_time() ||
-      !best_.config.input.history().empty())
-    return absl::OkStatus();
-
-  std::vector<std::pair<double, std::string>> alone;
-  for (const std::string& key : PossibleKeys(sample_, best_.config.input)) {
-    FTRL_ASSIGN_OR_RETURN(const std::optional<TrialResult> result, TryKey(key));
-    if (result) alone.emplace_back(result->loss, key);
-  }
-  std::ranges::sort(alone);
-  // Keys may tell the same, so each must gain beside the better ones.
-  const auto try_to_add = [&](const std::string& key, const char* reason) {
-    const absl::StatusOr<std::optional<TrialResult>> result = TryKey(key);
-    if (result.ok() && result->has_value())
-      Record("history", reason, **result, Gains(**result));
-    return result.status();
-  };
-  for (const auto& [loss, key] : alone)
-    FTRL_RETURN_IF_ERROR(try_to_add(key, "the recent history of each value"));
-  const Names kept(best_.config.input.history().begin(),
-                   best_.config.input.history().end());
-  // A key that tells nothing alone may still tell in a pair, as when a user is
-  // shown an item again.
-  for (size_t k = 0; k < std::min(kept.size(), kMaxPairedKeys); ++k) {
-    std::erase_if(alone,
-                  [&](const auto& one) { return one.second == kept[k]; });
-    for (const auto& [loss, key] : alone)
-      FTRL_RETURN_IF_ERROR(
-          try_to_add(key + ":" + kept[k], "the recent history of each pair"));
-  }
-  if (kept.empty()) {
-    best_.config.input.clear_history_step();
-    best_.config.input.clear_history_bits();
-    best_.config.input.set_order(InputOptions::GIVEN);
-  }
   return absl::OkStatus();
 }
 
@@ -218,9 +166,9 @@ absl::StatusOr<TrialResult> Searcher::SearchRates(
   CoordinateSearch search(trials_, best_.config, RateAxes(request_),
                           max_nonzero_);
   FTRL_RETURN_IF_ERROR(search.Start(starts));
+  const int max_steps = kMaxRateSteps * (request_.has_max_nonzero() ? 3 : 1);
   bool continues = true;
-  for (int step = 0; continues && step < kMaxRateSteps * (max_nonzero_ ? 3 : 1);
-       ++step) {
+  for (int step = 0; continues && step < max_steps; ++step) {
     FTRL_ASSIGN_OR_RETURN(continues, search.Step());
   }
   return search.Pick();
@@ -231,8 +179,7 @@ absl::Status Searcher::RetuneBaseModel() {
   for (const double rows : request_.half_life())
     kHalfLifeAxis.set(starts.emplace_back(best_.config.settings), rows);
   FTRL_ASSIGN_OR_RETURN(const TrialResult best, SearchRates(starts));
-  const bool is_too_large =
-      best_.footer.nonzero_weights() > max_nonzero_.value_or(UINT64_MAX);
+  const bool is_too_large = best_.footer.nonzero_weights() > max_nonzero_;
   Record("rates", "learning rates, penalties and the half-life", best,
          is_too_large || Gains(best));
   return absl::OkStatus();
@@ -307,7 +254,7 @@ absl::Status Searcher::ChooseCrosses() {
 std::optional<TrainConfig> Searcher::WithFactors() const {
   const LearningSettings& given = request_.settings();
   if (given.factors() == 0 &&
-      (given.has_factors() || max_nonzero_ ||
+      (given.has_factors() || request_.has_max_nonzero() ||
        !ObstacleToFactors(given).empty() ||
        FindRole(sample_.schema, Column::IMPRESSIONS) != nullptr))
     return std::nullopt;
@@ -412,9 +359,10 @@ absl::Status Searcher::ChooseBits() {
     FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   }
   Record("bits", "a table that fits the features", sized, true);
-  if (roomy < kMinBits + 2) return absl::OkStatus();
-  sized.config.settings.set_bits(roomy - 2);
-  if (roomy - 2 >= Trials::kMaxBits) return absl::OkStatus();
+  const uint32_t smaller = roomy - 2;
+  if (smaller < kMinBits || smaller >= Trials::kMaxBits)
+    return absl::OkStatus();
+  sized.config.settings.set_bits(smaller);
   FTRL_ASSIGN_OR_RETURN(sized, trials_.Try(sized.config));
   Record("bits", "a smaller table", sized,
          sized.loss <= best_.loss * (1 + kNearTie / 4));
@@ -431,9 +379,11 @@ absl::StatusOr<TrainConfig> Searcher::Run(Search& search) {
   // The user's lists bound the rates.
   for (const Axis& axis : kAxes) {
     const auto& list = (request_.*axis.list)();
+    const auto distance = [&](double value) {
+      return std::abs(value - axis.get(start.settings));
+    };
     if (!list.empty())
-      start.settings = SnapToAxes(
-          {{axis.get, axis.set, {list.begin(), list.end()}}}, start.settings);
+      axis.set(start.settings, std::ranges::min(list, {}, distance));
   }
   if (std::min(sample_.profile.classes[0], sample_.profile.classes[1]) <
           kMinRowsOfClass &&

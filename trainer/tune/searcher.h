@@ -31,7 +31,7 @@ class Searcher {
 
  private:
   // Tries keys and their pairs, if the user gave --history-step and the best
-  // config has no keys yet.
+  // config has no keys yet. This step is defined in searcher_history.cc.
   absl::Status ChooseHistory();
   // Returns the trial of the best config with one more key.
   absl::StatusOr<std::optional<TrialResult>> TryKey(const std::string& key);
@@ -71,7 +71,7 @@ class Searcher {
   const Sample& sample_;
   const StopFlag& stop_;
   Observer& observer_;
-  const std::optional<uint64_t> max_nonzero_;
+  const uint64_t max_nonzero_;  // UINT64_MAX without --max-nonzero.
   Trials trials_;
   TrialResult best_;
   // The crosses of `best_` that the search chose.

@@ -167,10 +167,10 @@ TEST(TraitsTest, AnIdIsKnownByBeingNew) {
         0.99));
     const ColumnProfile request =
         ColumnOf([](uint64_t row) { return row / 3; }, rows);
-    EXPECT_TRUE(NeverReturns(request) && IsGrouped(request));
+    EXPECT_TRUE(NeverReturns(request));
     const ColumnProfile user =
         ColumnOf([&](uint64_t row) { return MixBits(row) % (rows / 3); }, rows);
-    EXPECT_FALSE(NeverReturns(user) || IsGrouped(user));
+    EXPECT_FALSE(NeverReturns(user));
   }
 }
 
