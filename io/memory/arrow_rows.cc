@@ -83,7 +83,6 @@ class ArrowSplitter final : public MemorySplitter {
   std::shared_ptr<ArrowRead> read_;
   size_t next_batch_ = 0;  // An index into `read_->batches`.
   std::vector<ArrowField> fields_;
-  int64_t column_count_ = 0;
 };
 
 std::unique_ptr<BlockSplitter> ArrowSource::Open(LayoutBinder& binder) {
@@ -111,15 +110,14 @@ absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
   if (absl::string_view(schema.format) != "+s")
     return absl::UnimplementedError("it is one column, not a table");
 
-  MemoryShape shape = Shape();
-  shape.is_table = true;
-  if (source_.input.stamp) shape.path = source_.input.path;
-  column_count_ = schema.n_children;
+  FileShape shape = Shape();
+  shape.layout.has_columns = true;
+  if (source_.input.stamp) shape.folders = PartitionsOf(source_.input.path);
   fields_ = FieldsOf(schema, [&](const std::string& name) {
     return binder_.IgnoresWhole(name);
   });
   for (const ArrowField& field : fields_) {
-    shape.columns.push_back(field.name);
+    shape.names.push_back(field.name);
     if (field.shape == ArrowField::Shape::kMap) {
       shape.maps.push_back(field.name);
     } else if (field.values && field.values->is_list()) {
@@ -128,7 +126,8 @@ absl::StatusOr<Flow> ArrowSplitter::ReadHead() {
                                           : Column::MULTI;
     }
   }
-  FTRL_ASSIGN_OR_RETURN(FileLayout layout, binder_.BindMemory(shape));
+  FTRL_ASSIGN_OR_RETURN(FileLayout layout,
+                        binder_.BindMemory(std::move(shape)));
   FTRL_RETURN_IF_ERROR(CheckTypes(layout));
   layout.make_parser = MakeArrowParser;
   layout_ = std::make_shared<FileLayout>(std::move(layout));
@@ -205,7 +204,7 @@ absl::Status ArrowSplitter::NextChunk(MemorySlice& rest) {
     batches.pop_front();
   }
   const ArrowArray& array = chunk->array;
-  if (array.n_children != column_count_)
+  if (array.n_children != read_->schema.n_children)
     return DataError(
         "a batch has different columns from the schema of its stream");
   for (int64_t r = 0; array.null_count != 0 && r < array.length; ++r) {

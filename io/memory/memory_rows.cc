@@ -11,11 +11,11 @@
 
 namespace ftrl {
 
-MemoryShape MemorySplitter::Shape() const {
-  MemoryShape shape;
+FileShape MemorySplitter::Shape() const {
+  FileShape shape;
   shape.labels_beside = targets_.labels.has_value();
   shape.base_margins_beside = targets_.base_margins.has_value();
-  shape.groups_beside = targets_.groups.has_value();
+  shape.layout.has_groups_beside = targets_.groups.has_value();
   return shape;
 }
 

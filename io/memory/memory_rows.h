@@ -46,7 +46,7 @@ class MemorySplitter : public BlockSplitter {
 
   // Returns a shape that says which targets were given. The subclass adds the
   // columns.
-  MemoryShape Shape() const;
+  FileShape Shape() const;
 
   // Sets `rest` to the next chunk, or to an empty slice with no chunk at the
   // end of the input.

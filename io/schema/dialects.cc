@@ -13,6 +13,7 @@
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/files/encoding.h"
+#include "io/rows/cells.h"
 
 namespace ftrl {
 namespace {
@@ -159,6 +160,19 @@ std::vector<std::pair<std::string, std::string>> SpellingFlags(
   if (dialect.partition_columns())
     flags.emplace_back("--partition-columns", "");
   return flags;
+}
+
+std::vector<std::string> CellsOfLine(absl::string_view line,
+                                     const Dialect& dialect, char expected) {
+  std::vector<std::string> texts;
+  if (line.empty()) return texts;
+  Cells cells;
+  cells.Split(line,
+              dialect.delimiter().empty() ? DelimiterOfLine(line, expected)
+                                          : dialect.delimiter()[0],
+              dialect.quotes(), dialect.escape()[0]);
+  for (size_t i = 0; i < cells.size(); ++i) texts.emplace_back(Trim(cells[i]));
+  return texts;
 }
 
 absl::Status ApplyDialect(const Dialect& dialect, FileLayout& layout) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "io/input.pb.h"
 #include "io/rows/block.h"
 
@@ -28,6 +29,11 @@ void MergeDialect(const Dialect& asked, Dialect& stored);
 // takes none. The null words are left out, since most models have them.
 std::vector<std::pair<std::string, std::string>> SpellingFlags(
     const Dialect& dialect);
+
+// Returns the trimmed cells of one line, or none if the line is empty. If the
+// dialect has no delimiter, DelimiterOfLine chooses one, given `expected`.
+std::vector<std::string> CellsOfLine(absl::string_view line,
+                                     const Dialect& dialect, char expected);
 
 // Sets how `layout` reads numbers, lists, missing values and times.
 absl::Status ApplyDialect(const Dialect& dialect, FileLayout& layout);

@@ -10,7 +10,7 @@
 #include "io/base/hash_tables.h"
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
-#include "io/rows/cells.h"
+#include "io/schema/dialects.h"
 #include "io/schema/role_flags.h"
 #include "io/schema/roles.h"
 
@@ -44,37 +44,29 @@ class HeaderJudge {
     }
     if (!input.schema) return;
     const GlobList ignored = ColumnGlobs(options.ignore());
-    for (const Column& column : (*input.schema)->columns()) {
-      if (IsFeature(column.role()) && !column.has_source() &&
-          !ignored.Matches(column.name()))
-        features_.insert(column.name());
+    for (const std::string& name : CellFeatures(**input.schema)) {
+      if (!ignored.Matches(name)) features_.insert(name);
     }
   }
 
   HeaderCandidate Judge(absl::string_view line) const {
     if (Trim(line).empty()) return {};
-    const Dialect& dialect = input_.dialect;
-    Cells cells;
-    cells.Split(
-        line,
-        dialect.delimiter().empty()
-            ? DelimiterOfLine(line, absl::StrContains(line, '\t') ? '\t' : ',')
-            : dialect.delimiter()[0],
-        dialect.quotes(), dialect.escape()[0]);
+    const Names cells = CellsOfLine(line, input_.dialect,
+                                    absl::StrContains(line, '\t') ? '\t' : ',');
     // A line that starts with an unclosed quote has no cells.
-    if (cells.size() == 0) return {};
+    if (cells.empty()) return {};
     size_t filled = 0;
     size_t features = 0;
     bool has_label = false;
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const std::string name = ColumnName(cells[i]);
+    for (const std::string& cell : cells) {
+      const std::string name = ColumnName(cell);
       filled += !name.empty();
       features += features_.contains(name);
       has_label |= std::ranges::count(labels_, name) > 0;
     }
     return {cells.size(), Trim(line)[0] == '#', 2 * filled > cells.size(),
             has_label || 2 * features > features_.size(),
-            ColumnName(cells[cells.size() - 1])};
+            ColumnName(cells.back())};
   }
 
  private:
@@ -90,13 +82,9 @@ bool SeeksHeader(const InputState& input, const std::string& path,
   if (!input.dialect.header() ||
       input.request.options.dialect().has_skip_lines())
     return false;
-  Format format = FormatOfPath(path);
-  if (input.dialect.has_format() &&
-      (format == kNoFormat || input.request.options.dialect().has_format()))
-    format = input.dialect.format();
   const Format seen = FormatOfLine(line);
-  if (format == kNoFormat)
-    format = input.schema ? (*input.schema)->dialect().format() : seen;
+  Format format = input.NamedFormat(path);
+  if (format == kNoFormat) format = input.ExpectedFormat(seen);
   return format == kNoFormat || (IsTable(format) && !HasFixedColumns(format) &&
                                  !NamesColumns(format) && !NamesColumns(seen));
 }

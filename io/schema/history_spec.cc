@@ -155,12 +155,12 @@ absl::Status IgnoreFields(const InputRequest& request, Schema& schema) {
   if (request.resumes || schema.open() || !schema.role_globs().empty())
     return absl::OkStatus();
   // The check of the roles left these flags for here.
-  const ColumnMatcher matcher(names);
-  for (const std::string& item : request.options.ignore()) {
-    if (!request.stored || !EndsAsHistoryField(item))
-      FTRL_RETURN_IF_ERROR(matcher.CheckMatches("--ignore", ColumnName(item)));
-  }
-  return absl::OkStatus();
+  std::vector<RoleFlag> role_flags = RoleFlagsOf(request.options);
+  std::erase_if(role_flags, [&](const RoleFlag& role_flag) {
+    return role_flag.role != Column::IGNORED ||
+           (request.stored && EndsAsHistoryField(role_flag.pattern));
+  });
+  return CheckAllMatch(role_flags, names);
 }
 
 }  // namespace

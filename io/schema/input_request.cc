@@ -69,4 +69,25 @@ std::optional<std::string> InputState::TimeColumn() const {
   return stored == nullptr ? std::nullopt : std::optional(stored->name());
 }
 
+Format InputState::NamedFormat(const std::string& path) const {
+  return request.options.dialect().has_format() ? dialect.format()
+                                                : FormatOfPath(path);
+}
+
+Format InputState::ExpectedFormat(Format own) const {
+  if (dialect.has_format()) return dialect.format();
+  return schema ? (*schema)->dialect().format() : own;
+}
+
+Names InputState::HeaderlessNames() const {
+  Names names;
+  for (const std::string& name : request.options.columns())
+    names.push_back(ColumnName(name));
+  if (!names.empty() || !schema) return names;
+  for (const Column& column : (*schema)->columns()) {
+    if (column.source() == Column::CELL) names.push_back(column.name());
+  }
+  return names;
+}
+
 }  // namespace ftrl

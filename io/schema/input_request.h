@@ -61,6 +61,15 @@ struct InputState {
   const Column* Find(Column::Role role) const;
   // Returns the name of the time column, from --time or else from the schema.
   std::optional<std::string> TimeColumn() const;
+  // Returns the format that --format gives, or else the one that the file name
+  // suggests, or else kNoFormat.
+  Format NamedFormat(const std::string& path) const;
+  // Returns the format that rows must be compatible with, or `own` if neither
+  // the flags nor a schema give one.
+  Format ExpectedFormat(Format own) const;
+  // Returns the names of the columns of a file with no header, from --columns
+  // or else from the schema. The result is empty if neither gives any.
+  std::vector<std::string> HeaderlessNames() const;
 
   InputRequest request;
   // The stored dialect, overridden by the request's flags.

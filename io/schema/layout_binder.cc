@@ -63,10 +63,10 @@ absl::StatusOr<SharedLayout> LayoutBinder::BindPacked(
   return last_layout_ = std::make_shared<FileLayout>(std::move(layout));
 }
 
-absl::StatusOr<FileLayout> LayoutBinder::BindMemory(const MemoryShape& memory) {
-  FTRL_ASSIGN_OR_RETURN(const FileShape shape, SniffMemory(input_, memory));
+absl::StatusOr<FileLayout> LayoutBinder::BindMemory(FileShape shape) {
+  FTRL_RETURN_IF_ERROR(SniffMemory(input_, shape));
   FTRL_ASSIGN_OR_RETURN(FileLayout layout, Bind(shape, nullptr));
-  if (!memory.is_table || !memory.labels_beside) return layout;
+  if (!layout.has_columns || !shape.labels_beside) return layout;
   const Column* const label = input_.Find(Column::LABEL);
   if (label == nullptr || label->name() != shape.names.back() ||
       input_.Find(Column::IMPRESSIONS) != nullptr)
@@ -124,17 +124,8 @@ void LayoutBinder::NoteTitle(size_t lines) {
 
 bool LayoutBinder::SkipsLine(const std::string& path, absl::string_view head) {
   if (!input_.schema) return true;
-  const Schema& schema = **input_.schema;
-  const InputOptions& options = input_.request.options;
-  Dialect dialect = input_.dialect;
-  if (!dialect.has_format()) dialect.set_format(schema.dialect().format());
-  Names names;
-  for (const std::string& name : options.columns())
-    names.push_back(ColumnName(name));
-  const LineKind kind = ClassifyLine(head, dialect, schema,
-                                     names.empty() ? CellNames(schema) : names);
-
-  const bool asked = options.dialect().has_skip_lines();
+  const LineKind kind = ClassifyLine(input_, head);
+  const bool asked = input_.request.options.dialect().has_skip_lines();
   const std::string file = InputPath{path, {}}.Name();
   const std::string line = Quoted(head.substr(0, head.find('\n')));
   if (kind == LineKind::kContent && !asked) {

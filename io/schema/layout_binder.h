@@ -56,8 +56,9 @@ class LayoutBinder {
   // PackedHeader, and `version` is its format version.
   absl::StatusOr<SharedLayout> BindPacked(uint32_t version,
                                           absl::string_view header);
-  // Returns the layout of a table or matrix in memory.
-  absl::StatusOr<FileLayout> BindMemory(const MemoryShape& memory);
+  // Returns the layout of a table or matrix in memory. See SniffMemory for
+  // `shape`.
+  absl::StatusOr<FileLayout> BindMemory(FileShape shape);
 
   // Makes the stored schema the run's own, for rows that were already parsed
   // with it.

@@ -51,35 +51,24 @@ GlobList ColumnGlobs(
   return globs;
 }
 
-ColumnMatcher::ColumnMatcher(const std::vector<std::string>& names)
-    : names_(names), sorted_(names) {
-  std::ranges::sort(sorted_);
-}
-
-absl::Status ColumnMatcher::CheckMatches(absl::string_view flag,
-                                         const std::string& pattern) const {
-  if (!MatchingNames(pattern, sorted_).empty()) return absl::OkStatus();
-  return UsageError(flag, " ", Quoted(pattern), " matches no column",
-                    DidYouMean(pattern, names_), ". The columns are ",
-                    ShortList(names_),
-                    ". If those names come from a title line above the header, "
-                    "give --skip-lines");
+absl::Status CheckAllMatch(const std::vector<RoleFlag>& role_flags,
+                           const std::vector<std::string>& names) {
+  if (role_flags.empty()) return absl::OkStatus();
+  std::vector<std::string> sorted = names;
+  std::ranges::sort(sorted);
+  for (const auto& [flag, pattern, role] : role_flags) {
+    if (!MatchingNames(pattern, sorted).empty()) continue;
+    return UsageError(
+        flag, " ", Quoted(pattern), " matches no column",
+        DidYouMean(pattern, names), ". The columns are ", ShortList(names),
+        ". If those names come from a title line above the header, "
+        "give --skip-lines");
+  }
+  return absl::OkStatus();
 }
 
 RoleFlags::RoleFlags(const InputOptions& options) : all_(RoleFlagsOf(options)) {
   for (const RoleFlag& role_flag : all_) patterns_.Add(role_flag.pattern);
-}
-
-absl::Status RoleFlags::CheckAllMatch(const std::vector<std::string>& names,
-                                      bool more_may_come) const {
-  if (all_.empty()) return absl::OkStatus();
-  const ColumnMatcher matcher(names);
-  for (const RoleFlag& role_flag : all_) {
-    if (!more_may_come || IsSingular(role_flag.role))
-      FTRL_RETURN_IF_ERROR(
-          matcher.CheckMatches(role_flag.flag, role_flag.pattern));
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<const RoleFlag*> RoleFlags::On(const Column& column) const {

@@ -36,30 +36,15 @@ std::vector<RoleFlag> RoleFlagsOf(const InputOptions& options);
 GlobList ColumnGlobs(
     const google::protobuf::RepeatedPtrField<std::string>& items);
 
-// Checks the patterns in flags against a list of column names.
-class ColumnMatcher {
- public:
-  // `names` must outlive this object.
-  explicit ColumnMatcher(const std::vector<std::string>& names);
-
-  // Returns a usage error that names `flag` if `pattern` matches no column.
-  absl::Status CheckMatches(absl::string_view flag,
-                            const std::string& pattern) const;
-
- private:
-  const std::vector<std::string>& names_;
-  std::vector<std::string> sorted_;
-};
+// Returns a usage error for the first of `role_flags` that matches none of the
+// columns `names`.
+absl::Status CheckAllMatch(const std::vector<RoleFlag>& role_flags,
+                           const std::vector<std::string>& names);
 
 // All the role flags of a run.
 class RoleFlags {
  public:
   explicit RoleFlags(const InputOptions& options);
-
-  // Returns an error if a flag matches none of `names`. If `more_may_come`,
-  // later rows may name other columns, so only singular roles are checked.
-  absl::Status CheckAllMatch(const std::vector<std::string>& names,
-                             bool more_may_come) const;
 
   // Returns the strongest flag that matches `column`, or null if none does.
   // Fails if two equally strong flags give different roles. A column derived

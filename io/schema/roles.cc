@@ -28,9 +28,8 @@ absl::Status PickLabel(Labels labels, Schema& schema,
   for (Column& column : *schema.mutable_columns()) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag, role_flags.On(column));
     if (role_flag != nullptr && !IsGlob(role_flag->pattern)) continue;
-    for (const absl::string_view name : kLabelNames) {
-      if (column.name() == name) found.push_back(&column);
-    }
+    if (std::ranges::count(kLabelNames, column.name()) > 0)
+      found.push_back(&column);
   }
   if (found.empty() && !schema.dialect().header()) {
     FTRL_ASSIGN_OR_RETURN(const RoleFlag* role_flag,
@@ -64,20 +63,16 @@ absl::Status PickLabel(Labels labels, Schema& schema,
       "--format criteo");
 }
 
-// With history, --ignore may name its fields, so ResolveHistory checks that
-// flag.
+// If later rows may name other columns, only singular roles are checked. With
+// history, --ignore may name its fields, so ResolveHistory checks that flag.
 absl::Status CheckFlagsMatch(const InputRequest& request, const Names& names,
                              const FileColumns& file) {
-  InputOptions options = request.options;
-  if (MayHaveHistory(request)) options.clear_ignore();
-  return RoleFlags(options).CheckAllMatch(names, file.more_may_come);
-}
-
-std::string EncodingHint(const Schema& schema) {
-  const Dialect& dialect = schema.dialect();
-  return dialect.has_encoding() ? ". The text was decoded with --encoding " +
-                                      Quoted(dialect.encoding())
-                                : "";
+  std::vector<RoleFlag> role_flags = RoleFlagsOf(request.options);
+  std::erase_if(role_flags, [&](const RoleFlag& role_flag) {
+    return (file.more_may_come && !IsSingular(role_flag.role)) ||
+           (role_flag.role == Column::IGNORED && MayHaveHistory(request));
+  });
+  return CheckAllMatch(role_flags, names);
 }
 
 // Returns whether a row may name this column although the file does not list
@@ -228,13 +223,12 @@ absl::Status ReviseRoles(const InputRequest& request, const FileColumns& file,
   }
   if (!request.resumes) {
     FTRL_RETURN_IF_ERROR(CheckFlagsMatch(request, all, file));
-    const Names names = NamesOf(file.listed);
-    const ColumnMatcher matcher(names);
-    for (const std::string& item : options.add_columns()) {
-      if (!(schema.open() && file.more_may_come))
-        FTRL_RETURN_IF_ERROR(
-            matcher.CheckMatches("--add-columns", ColumnName(item)));
-    }
+    std::vector<RoleFlag> additions;
+    for (const std::string& item : options.add_columns())
+      additions.push_back(
+          {"--add-columns", ColumnName(item), Column::CATEGORY});
+    if (!(schema.open() && file.more_may_come))
+      FTRL_RETURN_IF_ERROR(CheckAllMatch(additions, NamesOf(file.listed)));
   }
   if (schema.open()) FTRL_RETURN_IF_ERROR(ReviseRoleGlobs(options, schema));
 
@@ -309,8 +303,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
       return DataError("the label column ", Quoted(column.name()),
                        " is missing", DidYouMean(column.name(), names),
                        ". Name it with --label, or give --skip-lines if there "
-                       "is a title above the header",
-                       EncodingHint(schema));
+                       "is a title above the header");
     }
     if (column.source() == Column::MAP) continue;
     if (IsFeature(role) && column.source() == Column::TIME_PART) {
@@ -334,8 +327,7 @@ absl::StatusOr<std::vector<Column>> BindColumns(const InputRequest& request,
         ". To continue without a column, name it in --ignore",
         names.size() < 2 || missing.size() > names.size()
             ? ". If there is a title above the header, give --skip-lines"
-            : "",
-        EncodingHint(schema));
+            : "");
   }
   const LateRoles late = RolesInRun(request, schema);
   const GlobList lenient = LenientColumns(schema);
@@ -371,10 +363,11 @@ GlobList LenientColumns(const Schema& schema) {
 
 Names ColumnNames(const Schema& schema) { return NamesOf(schema.columns()); }
 
-Names CellNames(const Schema& schema) {
+Names CellFeatures(const Schema& schema) {
   Names names;
   for (const Column& column : schema.columns()) {
-    if (column.source() == Column::CELL) names.push_back(column.name());
+    if (IsFeature(column.role()) && !column.has_source())
+      names.push_back(column.name());
   }
   return names;
 }

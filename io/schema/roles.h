@@ -67,9 +67,8 @@ Names NamesOf(const Columns& columns) {
   return names;
 }
 Names ColumnNames(const Schema& schema);
-// Returns the names of the columns that are read from cells, in the order that
-// a file with no header has them.
-Names CellNames(const Schema& schema);
+// Returns the names of the features that are read from cells.
+Names CellFeatures(const Schema& schema);
 // Returns the listed columns that are features, and the history fields, sorted.
 Names FeatureFields(const Schema& schema);
 // Returns the first column with this role, or null if there is none.

@@ -71,13 +71,6 @@ FileShape ShapeFor(Format format) {
   return shape;
 }
 
-// Returns the format that rows must be compatible with, or `own` if neither the
-// flags nor a schema give one.
-Format ExpectedFormat(const InputState& input, Format own) {
-  if (input.dialect.has_format()) return input.dialect.format();
-  return input.schema ? (*input.schema)->dialect().format() : own;
-}
-
 // Chooses the format of a file that must fit a known schema.
 absl::StatusOr<Format> FormatUnderSchema(const InputState& input, Format named,
                                          absl::string_view line) {
@@ -138,14 +131,9 @@ absl::StatusOr<Format> ChooseFormat(const InputState& input, Format named,
 absl::StatusOr<Names> NameColumns(const InputState& input, Format format,
                                   size_t count) {
   const InputRequest& request = input.request;
-  Names names;
-  for (const std::string& name : request.options.columns())
-    names.push_back(ColumnName(name));
-  if (names.empty() && input.schema) {
-    names = CellNames(**input.schema);
-  } else if (names.empty() && HasFixedColumns(format)) {
+  Names names = input.HeaderlessNames();
+  if (names.empty() && !input.schema && HasFixedColumns(format))
     names = InfoOf(format).fixed_columns();
-  }
   const bool may_grow =
       !input.is_settled && request.extends_schema && !request.resumes;
   if (names.empty() || (may_grow && names == Numbered(names.size())))
@@ -173,14 +161,9 @@ absl::StatusOr<Names> NameColumns(const InputState& input, Format format,
 absl::Status NameHeaderless(const InputState& input, FileShape& shape) {
   absl::StatusOr<Names> given =
       NameColumns(input, shape.layout.format, shape.names.size());
-  Names features = given.value_or(Names());
-  if (input.schema && input.request.options.columns().empty()) {
-    features.clear();
-    for (const Column& column : (*input.schema)->columns()) {
-      if (IsFeature(column.role()) && !column.has_source())
-        features.push_back(column.name());
-    }
-  }
+  const Names features = input.schema && input.request.options.columns().empty()
+                             ? CellFeatures(**input.schema)
+                             : given.value_or(Names());
   shape.layout.has_header = NamesAllFeatures(shape.names, features);
   if (shape.layout.has_header) return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(shape.names, std::move(given));
@@ -324,13 +307,11 @@ std::vector<Partition> PartitionsOf(absl::string_view path) {
 std::optional<size_t> CommentBytesAboveJson(const InputState& input,
                                             const std::string& path,
                                             absl::string_view lines) {
-  const Format named = input.request.options.dialect().has_format()
-                           ? input.dialect.format()
-                           : FormatOfPath(path);
-  const bool may_be_json =
-      named == kNoFormat ? input.dialect.header() &&
-                               IsTable(ExpectedFormat(input, kTableFormat))
-                         : NamesColumns(named);
+  const Format named = input.NamedFormat(path);
+  const bool may_be_json = named == kNoFormat
+                               ? input.dialect.header() &&
+                                     IsTable(input.ExpectedFormat(kTableFormat))
+                               : NamesColumns(named);
   if (!may_be_json || !IsJsonComment(Trim(FirstLine(lines)))) return 0;
   for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
     if (Trim(line).empty() || IsJsonComment(Trim(line))) continue;
@@ -383,7 +364,7 @@ absl::StatusOr<FileShape> SniffPacked(const InputState& input,
         "it again with --names");
   const Schema& packed = header.schema();
   const Format format = packed.dialect().format();
-  if (!SameFamily(format, ExpectedFormat(input, format)))
+  if (!SameFamily(format, input.ExpectedFormat(format)))
     return DataError("it was packed from ", FormatName(format),
                      ", but the model or the first file has a different "
                      "format. Give --format ",
@@ -399,26 +380,20 @@ absl::StatusOr<FileShape> SniffPacked(const InputState& input,
   return shape;
 }
 
-absl::StatusOr<FileShape> SniffMemory(const InputState& input,
-                                      const MemoryShape& memory) {
-  const Format format = memory.is_table ? kTableFormat : kMatrixFormat;
-  const Format expected = ExpectedFormat(input, format);
+absl::Status SniffMemory(const InputState& input, FileShape& shape) {
+  FileLayout& layout = shape.layout;
+  const Format format = layout.has_columns ? kTableFormat : kMatrixFormat;
+  const Format expected = input.ExpectedFormat(format);
   if (!SameFamily(format, expected))
     return DataError("this data in memory is treated as ", FormatName(format),
                      ", but the model or --format says ", FormatName(expected),
                      ". Give --format ", FormatName(format),
                      " if both name their features in the same way");
 
-  FileShape shape = ShapeFor(format);
-  shape.layout.has_header = true;
-  shape.layout.names_columns = !memory.maps.empty();
-  shape.layout.has_groups_beside = memory.groups_beside;
-  shape.names = memory.columns;
-  shape.usual_roles = memory.usual_roles;
-  shape.maps = memory.maps;
-  shape.folders = PartitionsOf(memory.path);
-  shape.base_margins_beside = memory.base_margins_beside;
-  if (!memory.is_table || !memory.labels_beside) return shape;
+  layout.format = format;
+  layout.has_header = true;
+  layout.names_columns = !shape.maps.empty();
+  if (!layout.has_columns || !shape.labels_beside) return absl::OkStatus();
 
   const InputOptions& options = input.request.options;
   const Column* const stored = input.Find(Column::LABEL);
@@ -430,7 +405,7 @@ absl::StatusOr<FileShape> SniffMemory(const InputState& input,
         "it has the label column ", Quoted(label),
         ", but labels were also passed separately. Give only one of the two");
   shape.names.push_back(label);
-  return shape;
+  return absl::OkStatus();
 }
 
 }  // namespace ftrl

@@ -43,6 +43,8 @@ struct FileShape {
   std::vector<Partition> folders = {};
   // Whether base margins come in a separate array instead of a column.
   bool base_margins_beside = false;
+  // Whether labels do. A table then gets an extra last column to hold them.
+  bool labels_beside = false;
   size_t header_bytes = 0;
   // What was assumed about the file, and what may be wrong with it.
   std::vector<std::string> notes = {};
@@ -71,23 +73,10 @@ absl::StatusOr<FileShape> SniffText(const InputState& input,
 absl::StatusOr<FileShape> SniffPacked(const InputState& input,
                                       const PackedHeader& header);
 
-// What is known about rows in memory before they are read.
-struct MemoryShape {
-  bool is_table = false;  // Otherwise it is a matrix.
-  // These three are as in FileShape.
-  Names columns;
-  std::map<std::string, Column::Role> usual_roles;
-  Names maps;
-  std::string path;  // Empty unless the rows come from a file.
-  // Which separate arrays accompany the rows. If labels do, a table gets an
-  // extra last column to hold them.
-  bool labels_beside = false;
-  bool base_margins_beside = false;
-  bool groups_beside = false;
-};
-
-absl::StatusOr<FileShape> SniffMemory(const InputState& input,
-                                      const MemoryShape& memory);
+// Completes the shape of rows in memory. The caller has set the columns, the
+// folders and which separate arrays accompany the rows, and has set
+// `layout.has_columns` unless the rows are a matrix.
+absl::Status SniffMemory(const InputState& input, FileShape& shape);
 
 }  // namespace ftrl
 

@@ -10,8 +10,8 @@
 #include "io/base/text.h"
 #include "io/formats/format_table.h"
 #include "io/rows/block.h"
-#include "io/rows/cells.h"
 #include "io/rows/numbers.h"
+#include "io/schema/dialects.h"
 #include "io/schema/roles.h"
 
 namespace ftrl {
@@ -38,14 +38,15 @@ LineKind ClassifyTokenLine(absl::string_view line, Format format) {
 
 class TableLineClassifier {
  public:
-  TableLineClassifier(const Dialect& dialect, const Schema& schema)
-      : dialect_(dialect) {
-    for (const Column& column : schema.columns())
+  TableLineClassifier(const InputState& input, char usual_delimiter)
+      : dialect_(input.dialect), usual_delimiter_(usual_delimiter) {
+    for (const Column& column : (*input.schema)->columns())
       roles_[column.name()] = column.role();
   }
 
   LineKind Classify(const Lines& lines, const Names& names) const {
-    const std::vector<std::string> cells = Split(lines[0]);
+    const std::vector<std::string> cells =
+        CellsOfLine(lines[0], dialect_, usual_delimiter_);
     std::vector<Column::Role> roles;
     for (const std::string& name : names) {
       const auto found = roles_.find(name);
@@ -87,20 +88,6 @@ class TableLineClassifier {
     return true;
   }
 
-  std::vector<std::string> Split(absl::string_view line) const {
-    std::vector<std::string> texts;
-    if (line.empty()) return texts;
-    Cells cells;
-    cells.Split(line,
-                dialect_.delimiter().empty()
-                    ? DelimiterOfLine(line, InfoOf(dialect_.format()).delimiter)
-                    : dialect_.delimiter()[0],
-                dialect_.quotes(), dialect_.escape()[0]);
-    for (size_t i = 0; i < cells.size(); ++i)
-      texts.emplace_back(Trim(cells[i]));
-    return texts;
-  }
-
   size_t CountNames(const std::vector<std::string>& cells) const {
     return std::ranges::count_if(cells, [&](const std::string& cell) {
       return !ParseNumber(cell) && roles_.contains(ColumnName(cell));
@@ -112,7 +99,8 @@ class TableLineClassifier {
   bool RepeatsBelow(const std::vector<std::string>& cells,
                     const Lines& lines) const {
     for (size_t k = 1; k < lines.size(); ++k) {
-      const std::vector<std::string> later = Split(lines[k]);
+      const std::vector<std::string> later =
+          CellsOfLine(lines[k], dialect_, usual_delimiter_);
       for (size_t i = 0; later.size() == cells.size() && i < cells.size();
            ++i) {
         if (!cells[i].empty() && cells[i] == later[i]) return true;
@@ -122,24 +110,24 @@ class TableLineClassifier {
   }
 
   const Dialect& dialect_;
+  const char usual_delimiter_;
   HashMap<absl::string_view, Column::Role> roles_;
 };
 
 }  // namespace
 
-LineKind ClassifyLine(absl::string_view head, const Dialect& dialect,
-                      const Schema& schema, const Names& names) {
-  const FormatInfo& format = InfoOf(dialect.format());
+LineKind ClassifyLine(const InputState& input, absl::string_view head) {
+  const FormatInfo& format = InfoOf(input.ExpectedFormat(kNoFormat));
   const absl::string_view line = head.substr(0, head.find('\n'));
   if (!format.has_columns) return ClassifyTokenLine(line, format.format);
   if (NamesColumns(FormatOfLine(line))) return LineKind::kContent;
   if (NamesColumns(format.format)) return LineKind::kTitle;
   // The user has said how many lines lie above a header, and the rows show it
   // if that is wrong.
-  if (dialect.header() && format.fixed_columns == nullptr)
+  if (input.dialect.header() && format.fixed_columns == nullptr)
     return LineKind::kTitle;
-  return TableLineClassifier(dialect, schema)
-      .Classify(absl::StrSplit(head, '\n'), names);
+  return TableLineClassifier(input, format.delimiter)
+      .Classify(absl::StrSplit(head, '\n'), input.HeaderlessNames());
 }
 
 }  // namespace ftrl

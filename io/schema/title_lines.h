@@ -6,11 +6,9 @@
 #define FTRL_IO_SCHEMA_TITLE_LINES_H_
 
 #include <cstdint>
-#include <string>
-#include <vector>
 
 #include "absl/strings/string_view.h"
-#include "io/input.pb.h"
+#include "io/schema/input_request.h"
 
 namespace ftrl {
 
@@ -21,11 +19,8 @@ enum class LineKind : uint8_t {
 };
 
 // Classifies the first line of `head`, which must not be blank, using the lines
-// below it as evidence.  `names` are the columns of a file that has no
-// header.
-LineKind ClassifyLine(absl::string_view head, const Dialect& dialect,
-                      const Schema& schema,
-                      const std::vector<std::string>& names);
+// below it as evidence. `input` must have a schema.
+LineKind ClassifyLine(const InputState& input, absl::string_view head);
 
 }  // namespace ftrl
 
