@@ -137,30 +137,6 @@ std::optional<HttpReply> Routes::CheckHeaders(const HttpRequest& head) {
   return std::nullopt;
 }
 
-absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::NewWorkspace(
-    size_t model, Effort effort) const {
-  std::shared_ptr<const ModelVersion> version = models_[model].version();
-  FTRL_ASSIGN_OR_RETURN(
-      auto scorer,
-      RequestScorer::Create(version->scorer, version->request_schema,
-                            version->columns, effort));
-  return std::make_unique<Workspace>(
-      Workspace{version, effort, std::move(scorer),
-                RequestLines(version->scorer.schema(), options_.max_rows)});
-}
-
-absl::StatusOr<std::unique_ptr<Routes::Workspace>> Routes::TakeWorkspace(
-    size_t model) {
-  // Requests can keep bringing new keys, and a workspace's tables of keys never
-  // shrink, so replace it after this many bytes.
-  constexpr uint64_t kMaxBytesRead = 2 << 20;
-  std::unique_ptr<Workspace> workspace = std::move(workspaces_[model]);
-  if (workspace && workspace->version == models_[model].version() &&
-      workspace->bytes_read < kMaxBytesRead)
-    return workspace;
-  return NewWorkspace(model, Effort::kQuick);
-}
-
 void Routes::OnTick() {
   for (size_t k = 0; k < models_.size(); ++k) {
     if (workspaces_[k] && workspaces_[k]->version != models_[k].version())
@@ -200,48 +176,61 @@ absl::StatusOr<HttpReply> Routes::Score(
                         predictions);
 }
 
-std::optional<HttpReply> Routes::ScoreAndCount(const Route& route,
-                                               const HttpRequest& request,
-                                               Workspace& workspace) {
+std::optional<HttpReply> Routes::ScoreAndCount(
+    const Route& route, const HttpRequest& request, Effort effort,
+    std::unique_ptr<Workspace>& workspace) {
+  if (!workspace) {
+    const auto version = models_[route.model].version();
+    auto scorer = RequestScorer::Create(
+        version->scorer, version->request_schema, version->columns, effort);
+    if (!scorer.ok()) return ErrorReply(503, scorer.status().message());
+    workspace = std::make_unique<Workspace>(
+        Workspace{version, effort, *std::move(scorer),
+                  RequestLines(version->scorer.schema(), options_.max_rows)});
+  }
   const Stopwatch watch;
   std::span<const float> predictions;
   absl::StatusOr<HttpReply> reply =
-      Score(route, request, workspace, predictions);
+      Score(route, request, *workspace, predictions);
   const bool is_too_large = absl::IsResourceExhausted(reply.status());
-  if (is_too_large && workspace.effort == Effort::kQuick) return std::nullopt;
+  if (is_too_large && effort == Effort::kQuick) return std::nullopt;
   if (!reply.ok()) {
     metrics_.CountFailedRequest(route.model, watch.Seconds());
     return ErrorReply(is_too_large ? 413 : 400, reply.status().message());
   }
-  metrics_.CountRequest(route.model, *workspace.version,
+  metrics_.CountRequest(route.model, *workspace->version,
                         {.predictions = predictions,
-                         .cells = workspace.scorer->CountCells(),
-                         .ignored_cells = workspace.scorer->IgnoredCells(),
+                         .cells = workspace->scorer->CountCells(),
+                         .ignored_cells = workspace->scorer->IgnoredCells(),
                          .seconds = watch.Seconds()});
   return *std::move(reply);
 }
 
 std::optional<HttpReply> Routes::AnswerIfQuick(const HttpRequest& request) {
   constexpr size_t kMaxQuickBytes = size_t{256} << 10;
+  // Requests can keep bringing new keys, and a workspace's tables of keys never
+  // shrink, so replace it after this many bytes.
+  constexpr uint64_t kMaxBytesRead = 2 << 20;
   const Route route = Find(request.target);
   if (!route.scores()) return AnswerGet(route);
   if (request.body.size() > kMaxQuickBytes) return std::nullopt;
   // If scoring throws, the workspace is discarded instead of being put back.
-  absl::StatusOr<std::unique_ptr<Workspace>> workspace =
-      TakeWorkspace(route.model);
-  if (!workspace.ok()) return ErrorReply(503, workspace.status().message());
-  std::optional<HttpReply> reply = ScoreAndCount(route, request, **workspace);
-  workspaces_[route.model] = *std::move(workspace);
+  std::unique_ptr<Workspace> workspace = std::move(workspaces_[route.model]);
+  if (workspace && (workspace->version != models_[route.model].version() ||
+                    workspace->bytes_read >= kMaxBytesRead))
+    workspace.reset();
+  std::optional<HttpReply> reply =
+      ScoreAndCount(route, request, Effort::kQuick, workspace);
+  workspaces_[route.model] = std::move(workspace);
   return reply;
 }
 
 HttpReply Routes::Answer(const HttpRequest& request) {
   const Route route = Find(request.target);
   if (!route.scores()) return AnswerGet(route);
-  const absl::StatusOr<std::unique_ptr<Workspace>> workspace =
-      NewWorkspace(route.model, Effort::kFull);
-  if (!workspace.ok()) return ErrorReply(503, workspace.status().message());
-  return ScoreAndCount(route, request, **workspace).value_or(HttpReply());
+  std::unique_ptr<Workspace> workspace;
+  return ScoreAndCount(route, request, Effort::kFull, workspace)
+      .value_or(HttpReply());
 }
 
 HttpReply Routes::AnswerGet(const Route& route) {

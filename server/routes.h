@@ -43,21 +43,17 @@ class Routes final : public HttpHandler {
 
   Route Find(absl::string_view target) const;
   bool IsAuthorized(absl::string_view authorization) const;
-  // Creates a workspace for the current version of a model.
-  absl::StatusOr<std::unique_ptr<Workspace>> NewWorkspace(size_t model,
-                                                          Effort effort) const;
-  // Moves this thread's quick workspace out of `workspaces_`, or creates one if
-  // it is missing or stale.
-  absl::StatusOr<std::unique_ptr<Workspace>> TakeWorkspace(size_t model);
   absl::StatusOr<HttpReply> Score(const Route& route,
                                   const HttpRequest& request,
                                   Workspace& workspace,
                                   std::span<const float>& predictions) const;
-  // Scores a request and records its metrics. Returns nullopt if the request is
-  // too large for a quick workspace.
+  // Scores a request and records its metrics. If `workspace` is null, it is
+  // first created for the current version of the model. Returns nullopt if the
+  // request is too large for Effort::kQuick.
   std::optional<HttpReply> ScoreAndCount(const Route& route,
                                          const HttpRequest& request,
-                                         Workspace& workspace);
+                                         Effort effort,
+                                         std::unique_ptr<Workspace>& workspace);
   // Answers the routes that do not score: health, metadata and metrics.
   HttpReply AnswerGet(const Route& route);
 
