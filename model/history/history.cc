@@ -103,11 +103,7 @@ absl::StatusOr<History> History::Restore(const HistorySettings& settings,
       {saved.rates(0), saved.rates(1)},
       saved.rows(),
       saved.pass()};
-  for (const HistoryClock::HeldRow& row : saved.held())
-    history.held_.push_back({row.step(),
-                             {row.values().begin(), row.values().end()},
-                             row.views(),
-                             row.clicks()});
+  history.held_.assign(saved.held().begin(), saved.held().end());
   return history;
 }
 
@@ -281,16 +277,17 @@ void History::CountRow(std::span<const uint64_t> values, double views,
 // The clock moves to the earliest held row. Those that are still far ahead of
 // it stay held, unless a nearer one follows them.
 void History::Jump() {
-  Advance(std::ranges::min(held_, {}, &HeldRow::step).step - *clock_.step,
+  Advance(std::ranges::min(held_, {}, &HeldRow::step).step() - *clock_.step,
           clock_);
   for (HeldRow& row : std::exchange(held_, {})) {
-    if (row.step > *clock_.step + kMaxStepsAhead) {
+    if (row.step() > *clock_.step + kMaxStepsAhead) {
       held_.push_back(std::move(row));
       continue;
     }
     held_.clear();
-    if (row.step > *clock_.step) Advance(row.step - *clock_.step, clock_);
-    CountRow(row.values, row.views, row.clicks, nullptr);
+    if (row.step() > *clock_.step) Advance(row.step() - *clock_.step, clock_);
+    CountRow({row.values().data(), static_cast<size_t>(row.values_size())},
+             row.views(), row.clicks(), nullptr);
   }
 }
 
@@ -308,8 +305,11 @@ void History::Add(const Event& event, std::span<const uint64_t> values,
       Advance(step - *clock_.step, own);
       for (size_t k = 0; k < values.size(); ++k)
         codes[k] = Peek(values[k], own);
-      held_.push_back(
-          {step, {values.begin(), values.end()}, event.views, event.clicks});
+      HeldRow& held = held_.emplace_back();
+      held.set_step(step);
+      held.mutable_values()->Add(values.begin(), values.end());
+      held.set_views(event.views);
+      held.set_clicks(event.clicks);
       if (held_.size() == kRowsToJump) Jump();
       return;
     }
@@ -354,13 +354,7 @@ HistoryClock History::SaveClock(Step step) const {
   saved.set_rows(clock.rows);
   if (step == Step::kClosed) return saved;
   if (clock.pass > 0) saved.set_pass(clock.pass);
-  for (const HeldRow& row : held_) {
-    HistoryClock::HeldRow& held = *saved.add_held();
-    held.set_step(row.step);
-    held.mutable_values()->Add(row.values.begin(), row.values.end());
-    held.set_views(row.views);
-    held.set_clicks(row.clicks);
-  }
+  saved.mutable_held()->Add(held_.begin(), held_.end());
   return saved;
 }
 

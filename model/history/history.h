@@ -111,7 +111,7 @@ class History {
     std::array<uint32_t, kWays> lasts;
     std::array<Counts, kWays> counts;
   };
-  // These mirror HistoryClock.
+  // This mirrors HistoryClock, except for its held rows.
   struct Clock {
     std::optional<int64_t> step;
     uint32_t tick = 1;
@@ -122,12 +122,7 @@ class History {
     uint64_t rows = 0;
     uint32_t pass = 0;
   };
-  struct HeldRow {
-    int64_t step;
-    std::vector<uint64_t> values;
-    double views;
-    double clicks;
-  };
+  using HeldRow = HistoryClock::HeldRow;
 
   History(const HistorySettings& settings, SlotTable table);
 

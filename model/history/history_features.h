@@ -28,12 +28,9 @@ class HistoryFeatures {
   size_t keys() const { return keys_.size(); }
 
   // Sets `values[k]` to the value of key k in row `r`, or to 0 if a column of
-  // the key is empty. Any row that was given to SetContext counts as part of
+  // the key is empty. Any context that was given to AppendRow counts as part of
   // it.
   void FindValues(const FeatureRows& rows, size_t r, uint64_t* values);
-  // Takes the first row of `context`, and sets `values` for it alone.
-  // FindValues then gives 0 for the keys that the context has settled.
-  void SetContext(const FeatureRows& context, uint64_t* values);
 
   // These two append to the open row of `out`. The first copies the features of
   // row `r`, except those of ignored columns that were read only for a key.
@@ -63,6 +60,9 @@ class HistoryFeatures {
     bool is_in_context = false;
   };
 
+  // Takes the first row of `context`, and sets `values` for it alone.
+  // FindValues then gives 0 for the keys that the context has settled.
+  void SetContext(const FeatureRows& context, uint64_t* values);
   static std::string NameOfCode(const Field& field, uint32_t code);
   // Returns the index in `sums_` for a field of the FieldTable.
   uint32_t ColumnOf(uint32_t field) const {
