@@ -15,7 +15,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "io/base/buffer.h"
+#include "io/base/team.h"
+#include "io/rows/row_batch.h"
 #include "model/export.pb.h"
+#include "model/factors/factors.h"
 #include "model/files/export_file.h"
 #include "model/files/model_file.h"
 #include "model/learning/model.h"
@@ -23,17 +26,8 @@
 
 namespace ftrl {
 
-class ByteSink;
-class ByteSource;
 class SharedSchema;
-class Team;
 class Weights;
-struct FactorOptions;
-struct Factors;
-struct FeatureRows;
-struct PlacedRows;
-struct Row;
-struct SlotRows;
 
 // Safe for concurrent use. Copies are cheap, and share the weights.
 class Scorer {

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/util/json_util.h"
@@ -18,7 +19,6 @@
 #include "io/base/text.h"
 #include "io/files/records.h"
 #include "model/files/factor_records.h"
-#include "model/files/history_records.h"
 
 namespace ftrl {
 namespace {
@@ -29,6 +29,7 @@ constexpr absl::string_view kChecksumLine = "# checksum: ";
 constexpr absl::string_view kFieldLine = "field\t";
 constexpr absl::string_view kPairLine = "pair\t";  // In versions 1 to 3.
 constexpr absl::string_view kVectorLine = "vector\t";
+constexpr absl::string_view kHistoryLine = "history\t";
 
 uint64_t ChecksumOfWeight(WeightAt entry) {
   static_assert(offsetof(WeightAt, weight) == sizeof(entry.slot));
@@ -91,6 +92,29 @@ bool ReadFactorLine(absl::string_view line, Factors& factors) {
   StoredVector vector = {};
   std::copy_n(numbers.begin(), kGroupFactors, vector.values.begin());
   return SetVector(at[0], at[1], vector, factors);
+}
+
+// Returns the line of an entry of a closed step, without a line feed.
+std::string HistoryLine(const History::Entry& entry) {
+  return absl::StrFormat("%s%d\t%d\t%d\t%d\t%.17g\t%.17g\t%.17g\t%.17g",
+                         kHistoryLine, entry.index, entry.tag, entry.first,
+                         entry.last, entry.views[0], entry.views[1],
+                         entry.clicks[0], entry.clicks[1]);
+}
+
+// Returns false if the line is invalid, or if `history` is null.
+bool ReadHistoryLine(absl::string_view line, History* history) {
+  const std::vector<absl::string_view> cells = absl::StrSplit(line, '\t');
+  History::Entry entry = {};
+  size_t next = 1;
+  bool is_valid = history != nullptr && cells.size() == 9;
+  for (uint32_t* number : {&entry.index, &entry.tag, &entry.first, &entry.last})
+    is_valid = is_valid && absl::SimpleAtoi(cells[next++], number);
+  for (History::Pair* pair : {&entry.views, &entry.clicks}) {
+    for (double& count : *pair)
+      is_valid = is_valid && absl::SimpleAtod(cells[next++], &count);
+  }
+  return is_valid && history->PutEntry(entry);
 }
 
 }  // namespace

@@ -1,12 +1,8 @@
 #include "model/files/history_records.h"
 
-#include <array>
+#include <string>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "io/base/bytes.h"
 #include "io/base/status_macros.h"
 #include "io/files/compress.h"
@@ -74,27 +70,6 @@ absl::Status ReadHistoryRecord(absl::string_view payload, History* history) {
   for (size_t at = 0; is_valid && at < bytes.size(); at += sizeof(Entry))
     is_valid = history->PutEntry(LoadBytes<Entry>(&bytes[at]));
   return is_valid ? absl::OkStatus() : DamagedError("its history is invalid");
-}
-
-std::string HistoryLine(const Entry& entry) {
-  return absl::StrFormat("%s%d\t%d\t%d\t%d\t%.17g\t%.17g\t%.17g\t%.17g",
-                         kHistoryLine, entry.index, entry.tag, entry.first,
-                         entry.last, entry.views[0], entry.views[1],
-                         entry.clicks[0], entry.clicks[1]);
-}
-
-bool ReadHistoryLine(absl::string_view line, History* history) {
-  const std::vector<absl::string_view> cells = absl::StrSplit(line, '\t');
-  Entry entry = {};
-  size_t next = 1;
-  bool is_valid = history != nullptr && cells.size() == 9;
-  for (uint32_t* number : {&entry.index, &entry.tag, &entry.first, &entry.last})
-    is_valid = is_valid && absl::SimpleAtoi(cells[next++], number);
-  for (History::Pair* pair : {&entry.views, &entry.clicks}) {
-    for (double& count : *pair)
-      is_valid = is_valid && absl::SimpleAtod(cells[next++], &count);
-  }
-  return is_valid && history->PutEntry(entry);
 }
 
 }  // namespace ftrl

@@ -1,12 +1,11 @@
 // Stores the table of a History in models and exports. docs/file-formats.md
-// specifies the records, and docs/export.md the lines of text.
+// specifies the records.
 
 #ifndef FTRL_MODEL_FILES_HISTORY_RECORDS_H_
 #define FTRL_MODEL_FILES_HISTORY_RECORDS_H_
 
 #include <cstdint>
 #include <memory>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "io/files/records.h"
@@ -28,13 +27,6 @@ absl::StatusOr<std::shared_ptr<History>> StartHistory(
 
 // Adds the entries of one record. It is damaged if `history` is null.
 absl::Status ReadHistoryRecord(absl::string_view payload, History* history);
-
-inline constexpr absl::string_view kHistoryLine = "history\t";
-
-// These convert an entry of a closed step to and from a line of a text export.
-// The second returns false if the line is invalid.
-std::string HistoryLine(const History::Entry& entry);
-bool ReadHistoryLine(absl::string_view line, History* history);
 
 }  // namespace ftrl
 

@@ -61,8 +61,8 @@ struct ModelFile {
 // in the file are verified before memory is allocated for them.
 absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
                                     Team* team = nullptr);
-// Like ReadModel followed by FinishCheckpoint, but it may keep only the
-// weights, as `needs` allows.
+// Like LoadModel, but reads `window`, and may keep only the weights, as `needs`
+// allows.
 absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
                                            ModelNeeds needs);
 
@@ -84,12 +84,9 @@ absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
 absl::Status CopyAsDamaged(ByteSource& source, const std::string& input,
                            ByteSink& sink);
 
-// Applies a checkpoint's pending updates, which gives the model that stopping
-// there would have saved. Fails if it may have learned damaged rows.
-absl::Status FinishCheckpoint(ModelFile& file, int threads,
-                              Team* team = nullptr);
-
-// Calls ReadModelFile and then FinishCheckpoint.
+// Like ReadModelFile, but applies a checkpoint's pending updates, which gives
+// the model that stopping there would have saved. Fails if the checkpoint may
+// have learned damaged rows.
 absl::StatusOr<ModelFile> LoadModel(const std::string& path, int threads,
                                     Team* team = nullptr);
 

@@ -27,16 +27,16 @@ namespace {
 
 bool IsSound(const PendingRow& row, const Model& model) {
   const auto finite = [](const auto& numbers) {
-    return std::all_of(numbers.begin(), numbers.end(),
-                       [](float x) { return std::isfinite(x); });
+    return std::ranges::all_of(numbers,
+                               [](float x) { return std::isfinite(x); });
   };
   return row.values_size() == row.slots_size() &&
          row.weights_size() == row.slots_size() && finite(row.values()) &&
          finite(row.weights()) &&
          std::isfinite(row.residual() + row.bias_weight()) &&
-         std::all_of(
-             row.slots().begin(), row.slots().end(),
-             [&](uint64_t slot) { return slot >> model.settings.bits() == 0; });
+         std::ranges::all_of(row.slots(), [&](uint64_t slot) {
+           return slot >> model.settings.bits() == 0;
+         });
 }
 
 class ModelReader {
@@ -239,33 +239,7 @@ absl::StatusOr<ModelFile> ModelReader::Read(int threads) {
   return file;
 }
 
-}  // namespace
-
-absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
-                                           ModelNeeds needs) {
-  FTRL_ASSIGN_OR_RETURN(ModelFile file,
-                        ModelReader(window, nullptr, needs).Read(threads));
-  if (file.weights && !file.model.pending.empty()) {
-    return DataError(
-        "this checkpoint has delayed updates that are not yet applied, and "
-        "there is not enough memory here to apply them. Finish its run with "
-        "--resume, and use the resulting model");
-  }
-  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads));
-  return file;
-}
-
-absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
-                                    Team* team) {
-  ByteWindow window(source);
-  FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
-  if (IsExport(window.bytes()))
-    return DataError(
-        "this is an export, which can only make predictions. Use the model "
-        "that it was exported from");
-  return ModelReader(window, team, ModelNeeds::kState).Read(threads);
-}
-
+// Applies a checkpoint's pending updates, as LoadModel describes.
 absl::Status FinishCheckpoint(ModelFile& file, int threads, Team* team) {
   if (!file.damaged_input.empty()) {
     return DataError("this checkpoint was saved while reading ",
@@ -278,6 +252,33 @@ absl::Status FinishCheckpoint(ModelFile& file, int threads, Team* team) {
   ApplyPending(file.model);
   FTRL_ASSIGN_OR_RETURN(file.footer, DescribeModel(file.model, threads, team));
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ModelFile> ReadModelToScore(ByteWindow& window, int threads,
+                                           ModelNeeds needs) {
+  FTRL_ASSIGN_OR_RETURN(ModelFile file,
+                        ModelReader(window, nullptr, needs).Read(threads));
+  if (file.weights && !file.model.pending.empty()) {
+    return DataError(
+        "this checkpoint has delayed updates that are not yet applied, and "
+        "there is not enough memory here to apply them. Finish its run with "
+        "--resume, and use the resulting model");
+  }
+  FTRL_RETURN_IF_ERROR(FinishCheckpoint(file, threads, nullptr));
+  return file;
+}
+
+absl::StatusOr<ModelFile> ReadModel(ByteSource& source, int threads,
+                                    Team* team) {
+  ByteWindow window(source);
+  FTRL_RETURN_IF_ERROR(window.Await(kPreambleBytes));
+  if (IsExport(window.bytes()))
+    return DataError(
+        "this is an export, which can only make predictions. Use the model "
+        "that it was exported from");
+  return ModelReader(window, team, ModelNeeds::kState).Read(threads);
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path, int threads,
