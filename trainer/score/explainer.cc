@@ -1,6 +1,7 @@
 #include "trainer/score/explainer.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -146,29 +147,11 @@ void Explainer::Append(const Batch& batch, size_t row, std::string& out) {
       AppendFloat(static_cast<float>(part), out += delimiter_);
   }
   if (!request_.explain()) return;
-  contributions_.clear();
-  if (!bad) FindContributions(batch, row);
-  for (const Contribution& contribution : contributions_) {
-    out += delimiter_;
-    AppendName(contribution, out);
-    out += delimiter_;
-    AppendFloat(contribution.amount, out);
-  }
-  out.append(2 * (request_.top() - contributions_.size()), delimiter_);
+  const size_t shown = bad ? 0 : AppendLargestTerms(batch, row, out);
+  out.append(2 * (request_.top() - shown), delimiter_);
 }
 
-void Explainer::AppendName(const Contribution& contribution,
-                           std::string& out) const {
-  const size_t start = out.size();
-  if (contribution.feature != nullptr) {
-    named_.AppendName(*contribution.feature, out);
-  } else if (const PairTerm* const pair = contribution.pair) {
-    absl::StrAppend(&out, "(pair ",
-                    PairName(scorer_.factors(), pair->f, pair->g), ")");
-  } else {
-    out += contribution.name;
-    return;
-  }
+void Explainer::EscapeName(size_t start, std::string& out) const {
   const absl::string_view name = absl::string_view(out).substr(start);
   if (IsPlain(name)) return;
   const std::string text = AsText(name, !request_.header().empty());
@@ -176,7 +159,8 @@ void Explainer::AppendName(const Contribution& contribution,
   AppendCell(text, delimiter_, out);
 }
 
-void Explainer::FindContributions(const Batch& batch, size_t row) {
+size_t Explainer::AppendLargestTerms(const Batch& batch, size_t row,
+                                     std::string& out) {
   status_.Update(
       named_.Read(batch.features.rows, batch.features.field_names, row));
   const std::vector<NamedRow::Feature>& features = named_.features();
@@ -215,14 +199,22 @@ void Explainer::FindContributions(const Batch& batch, size_t row) {
   SortLargestFirst({order_.data(), count}, shown);
   for (size_t k = 0; k < shown; ++k) {
     const uint32_t i = ~static_cast<uint32_t>(order_[k]);
-    contributions_.push_back(
-        {i < bias ? &features[i] : nullptr,
-         i >= first_pair ? &pairs[i - first_pair] : nullptr,
-         i == bias       ? "(bias)"
-         : i == bias + 1 ? "(base margin)"
-                         : "(calibration)",
-         amounts_[i]});
+    out += delimiter_;
+    const size_t start = out.size();
+    if (i < bias) {
+      named_.AppendName(features[i], out);
+      EscapeName(start, out);
+    } else if (i < first_pair) {
+      out += std::array{"(bias)", "(base margin)", "(calibration)"}[i - bias];
+    } else {
+      const PairTerm& pair = pairs[i - first_pair];
+      absl::StrAppend(&out, "(pair ",
+                      PairName(scorer_.factors(), pair.f, pair.g), ")");
+      EscapeName(start, out);
+    }
+    AppendFloat(amounts_[i], out += delimiter_);
   }
+  return shown;
 }
 
 }  // namespace ftrl

@@ -66,18 +66,11 @@ class Explainer {
   const absl::Status& status() const { return status_; }
 
  private:
-  // One term of a margin. It is named by the first of `feature`, `pair` and
-  // `name` that is not null.
-  struct Contribution {
-    const NamedRow::Feature* feature;
-    const PairTerm* pair;
-    const char* name;
-    float amount;
-  };
-
-  // Adds the row's largest terms to `contributions_`, in order.
-  void FindContributions(const Batch& batch, size_t row);
-  void AppendName(const Contribution& contribution, std::string& out) const;
+  // Appends the names and amounts of the row's largest terms, in order, and
+  // returns how many there are.
+  size_t AppendLargestTerms(const Batch& batch, size_t row, std::string& out);
+  // Escapes and quotes the name at the end of `out`, which begins at `start`.
+  void EscapeName(size_t start, std::string& out) const;
 
   const PredictRequest& request_;
   const Scorer& scorer_;
@@ -88,7 +81,6 @@ class Explainer {
   PairTerms pairs_;
   Buffer<float> amounts_;
   Buffer<uint64_t> order_;
-  std::vector<Contribution> contributions_;
   absl::Status status_;
 };
 

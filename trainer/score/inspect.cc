@@ -20,14 +20,28 @@
 namespace ftrl {
 namespace {
 
-// Returns the standard deviation of `rows` values, given their sum and the sum
-// of their squares.
-double StandardDeviation(double sum, double squares, uint64_t rows) {
-  const double mean = sum / static_cast<double>(rows);
-  const double variance = squares / static_cast<double>(rows) - mean * mean;
-  // A smaller variance is only the rounding error of a constant.
-  return variance > 1e-10 * mean * mean ? std::sqrt(variance) : 0;
-}
+// Sums up one term of the margin over the rows that have it.
+struct TermMoments {
+  void AddRow(double amount) {
+    ++rows;
+    sum += amount;
+    squares += amount * amount;
+  }
+
+  // Returns the standard deviation over `all_rows`, where the term is 0 in the
+  // rows that were not added.
+  double StandardDeviation(uint64_t all_rows) const {
+    const double mean = sum / static_cast<double>(all_rows);
+    const double variance =
+        squares / static_cast<double>(all_rows) - mean * mean;
+    // A smaller variance is only the rounding error of a constant.
+    return variance > 1e-10 * mean * mean ? std::sqrt(variance) : 0;
+  }
+
+  uint64_t rows = 0;
+  double sum = 0;
+  double squares = 0;
+};
 
 // Finds the largest weights that the rows use, and their feature names. Weights
 // do not change, so a slot that is in the final list has been there since it
@@ -85,21 +99,21 @@ class FieldRanking {
            const NamedRow::Feature& feature) {
     const auto [found, is_new] = sums_.try_emplace(feature.field_key);
     Sums& sums = found->second;
-    if (is_new) sums.name = named.FieldName(feature);
-    if (is_new || sums.last_row != row) {
-      sums.EndRow();
-      sums.last_row = row;
-      ++sums.rows;
+    if (is_new) {
+      sums.name = named.FieldName(feature);
+    } else if (sums.last_row != row) {
+      sums.term.AddRow(std::exchange(sums.in_row, 0));
     }
+    sums.last_row = row;
     sums.in_row += amount;
   }
 
   std::vector<FieldImportance> Finish(uint64_t rows) {
     std::vector<FieldImportance> fields;
     for (auto& [key, sums] : sums_) {
-      sums.EndRow();
-      fields.push_back({sums.name, sums.rows,
-                        StandardDeviation(sums.sum, sums.squares, rows)});
+      sums.term.AddRow(sums.in_row);
+      fields.push_back(
+          {sums.name, sums.term.rows, sums.term.StandardDeviation(rows)});
     }
     std::ranges::sort(fields, [](const auto& a, const auto& b) {
       return std::tie(b.importance, a.field) < std::tie(a.importance, b.field);
@@ -109,18 +123,10 @@ class FieldRanking {
 
  private:
   struct Sums {
-    void EndRow() {
-      sum += in_row;
-      squares += in_row * in_row;
-      in_row = 0;
-    }
-
     std::string name;
-    uint64_t rows = 0;
     uint64_t last_row = 0;
-    double in_row = 0;
-    double sum = 0;
-    double squares = 0;
+    double in_row = 0;  // The field's part of `last_row`, so far.
+    TermMoments term;   // Of the rows before that.
   };
 
   HashMap<uint64_t, Sums> sums_;
@@ -138,12 +144,8 @@ class PairRanking {
     rows_ += range.size();
     for (size_t r = range.begin; r < range.end; ++r) {
       for (const PairTerm& term :
-           terms_.Of(scorer_.factors(), scorer_.Placed(features), r)) {
-        Sums& sums = sums_[PairIndex(term.f, term.g)];
-        ++sums.rows;
-        sums.amounts += term.amount;
-        sums.squares += double{term.amount} * term.amount;
-      }
+           terms_.Of(scorer_.factors(), scorer_.Placed(features), r))
+        sums_[PairIndex(term.f, term.g)].AddRow(term.amount);
     }
   }
 
@@ -155,7 +157,7 @@ class PairRanking {
     const LateRoles roles = RolesOfAll(scorer_.schema());
     std::vector<PairImportance> pairs;
     ForEachPair(factors.fields.size(), [&](size_t f, size_t g) {
-      const Sums& sums = sums_[PairIndex(f, g)];
+      const TermMoments& sums = sums_[PairIndex(f, g)];
       // Only a list pairs with itself.
       if (rows_ > 0 ? sums.rows == 0
                     : f == g && is_table &&
@@ -171,8 +173,7 @@ class PairRanking {
       pairs.push_back(
           {{first, second},
            std::sqrt(squares / static_cast<double>(factors.shape.count)),
-           rows_ > 0 ? std::optional(
-                           StandardDeviation(sums.amounts, sums.squares, rows_))
+           rows_ > 0 ? std::optional(sums.StandardDeviation(rows_))
                      : std::nullopt,
            sums.rows});
     });
@@ -185,15 +186,9 @@ class PairRanking {
   }
 
  private:
-  struct Sums {
-    uint64_t rows = 0;
-    double amounts = 0;
-    double squares = 0;
-  };
-
   const Scorer& scorer_;
   PairTerms terms_;
-  std::vector<Sums> sums_;  // Indexed by PairIndex.
+  std::vector<TermMoments> sums_;  // Indexed by PairIndex.
   uint64_t rows_ = 0;
 };
 
