@@ -56,14 +56,12 @@ void AddModelRows(const Inspection& inspection, Table& table) {
     list(RoleName(static_cast<Column::Role>(role)), names);
   }
   list("ignored", schema.ignored_fields());
-  if (schema.open() || !schema.role_globs().empty()) {
-    std::vector<std::string> later;
-    for (const Column& glob : schema.role_globs())
-      later.push_back(
-          absl::StrCat(glob.name(), " (", RoleName(glob.role()), ")"));
-    if (schema.open()) later.emplace_back("* (category)");
-    list("other keys", later);
-  }
+  std::vector<std::string> later;
+  for (const Column& glob : schema.role_globs())
+    later.push_back(
+        absl::StrCat(glob.name(), " (", RoleName(glob.role()), ")"));
+  if (schema.open()) later.emplace_back("* (category)");
+  list("other keys", later);
   std::vector<std::string> reading;
   for (const auto& [flag, value] : SpellingFlags(schema.dialect()))
     reading.push_back(value.empty() ? flag

@@ -241,12 +241,13 @@ std::string SvgChart(const ChartAxis& x, const ChartAxis& y,
   std::erase_if(series,
                 [](const ChartSeries& one) { return one.points.empty(); });
   if (series.empty()) return "<p>This chart is undefined for these rows.</p>";
-  if (!x.names.empty()) {
+  if (x.names.empty()) {
+    x_scale.AddPadding();
+  } else {
     x_scale.Include(-0.5);
     x_scale.Include(static_cast<double>(x.names.size()) - 0.5);
     y_scale.Include(0);
   }
-  if (x.names.empty()) x_scale.AddPadding();
   y_scale.AddPadding();
 
   std::string svg =
