@@ -192,7 +192,6 @@ std::string ChoicesOf(const google::protobuf::EnumDescriptor& choices) {
 }
 
 CommandFlags::CommandFlags(CLI::App& program, const char* name,
-
                            bool takes_operands, Invocation& invocation,
                            absl::Status& status)
     : app_(*program.add_subcommand(name)),
@@ -218,14 +217,13 @@ CommandFlags::CommandFlags(CLI::App& program, const char* name,
                 "Print no notes and no progress bar.");
 }
 
-CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
-                                 google::protobuf::Message* message,
-                                 const char* field_name,
-                                 const std::string& help) {
-  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
-  const auto set = [=, &status = status_](const CLI::results_t& texts) {
+CLI::Option* CommandFlags::AddOption(
+    const char* flag, const char* placeholder, const FieldDescriptor& field,
+    const std::string& help,
+    const std::function<absl::Status(absl::string_view)>& set) {
+  const auto set_all = [=, &status = status_](const CLI::results_t& texts) {
     for (const std::string& text : texts)
-      status.Update(WithContext(flag, SetField(*message, *field, text)));
+      status.Update(WithContext(flag, set(text)));
     return true;
   };
   const bool needs_default = flag[0] == '-' &&
@@ -233,57 +231,49 @@ CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
                              !absl::StrContains(help, "Required");
   return app_
       .add_option(
-          flag, set,
+          flag, set_all,
           needs_default
-              ? absl::StrCat(help, " Default: ", DefaultText(*field), ".")
+              ? absl::StrCat(help, " Default: ", DefaultText(field), ".")
               : help)
       ->type_name(placeholder)
-      ->multi_option_policy(field->is_repeated()
+      ->multi_option_policy(field.is_repeated()
                                 ? CLI::MultiOptionPolicy::TakeAll
                                 : CLI::MultiOptionPolicy::TakeLast);
+}
+
+CLI::Option* CommandFlags::Value(const char* flag, const char* placeholder,
+                                 google::protobuf::Message* message,
+                                 const char* field_name,
+                                 const std::string& help) {
+  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
+  return AddOption(
+      flag, placeholder, *field, help,
+      [=](absl::string_view text) { return SetField(*message, *field, text); });
 }
 
 void CommandFlags::HalfLife(const char* placeholder,
                             google::protobuf::Message* message,
                             LearningSettings* settings, const char* help) {
   const auto* field = message->GetDescriptor()->FindFieldByName("half_life");
-  const auto set = [=, &status = status_](const CLI::results_t& texts) {
-    for (const std::string& text : texts) {
-      if (const std::optional<uint64_t> seconds = ParseDuration(text)) {
-        settings->set_half_life_seconds(*seconds);
-      } else if (const absl::Status read = SetField(*message, *field, text);
-                 !read.ok()) {
-        status.Update(UsageError("--half-life: ", read.message(),
-                                 ", nor a time such as 12h or 7d"));
-      }
+  const auto set = [=](absl::string_view text) {
+    if (const std::optional<uint64_t> seconds = ParseDuration(text)) {
+      settings->set_half_life_seconds(*seconds);
+      return absl::OkStatus();
     }
-    return true;
+    const absl::Status read = SetField(*message, *field, text);
+    return read.ok()
+               ? read
+               : UsageError(read.message(), ", nor a time such as 12h or 7d");
   };
-  app_.add_option("--half-life", set, help)
-      ->type_name(placeholder)
-      ->multi_option_policy(field->is_repeated()
-                                ? CLI::MultiOptionPolicy::TakeAll
-                                : CLI::MultiOptionPolicy::TakeLast);
+  AddOption("--half-life", placeholder, *field, help, set);
 }
 
 void CommandFlags::Switch(const char* flag, google::protobuf::Message* message,
                           const char* field_name, const char* help) {
   const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
+  const bool value = flag != "--no-" + AsFlagWord(field_name);
   app_.add_flag_callback(
-      flag,
-      [=] {
-        message->GetReflection()->SetBool(message, field,
-                                          !field->default_value_bool());
-      },
-      help);
-}
-
-void CommandFlags::SwitchOn(const char* flag,
-                            google::protobuf::Message* message,
-                            const char* field_name, const char* help) {
-  const auto* field = message->GetDescriptor()->FindFieldByName(field_name);
-  app_.add_flag_callback(
-      flag, [=] { message->GetReflection()->SetBool(message, field, true); },
+      flag, [=] { message->GetReflection()->SetBool(message, field, value); },
       help);
 }
 

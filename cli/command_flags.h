@@ -4,6 +4,7 @@
 #ifndef FTRL_CLI_COMMAND_FLAGS_H_
 #define FTRL_CLI_COMMAND_FLAGS_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -37,12 +38,10 @@ class CommandFlags {
   // a duration goes to `settings`.
   void HalfLife(const char* placeholder, google::protobuf::Message* message,
                 LearningSettings* settings, const char* help);
-  // Declares a flag that sets a boolean field to the opposite of its default.
+  // Declares a flag that sets a boolean field to true, or to false if the flag
+  // is the field's name after `--no-`.
   void Switch(const char* flag, google::protobuf::Message* message,
               const char* field_name, const char* help);
-  // Declares a flag that sets a boolean field to true, whatever its default.
-  void SwitchOn(const char* flag, google::protobuf::Message* message,
-                const char* field_name, const char* help);
 
   // Declares a flag or a positional argument that takes a list of paths.
   CLI::Option* Files(const char* flag,
@@ -51,6 +50,13 @@ class CommandFlags {
   void Threads(RunOptions* run);
 
  private:
+  // Declares a flag for `field`, and passes each of its values to `set`, whose
+  // errors omit the flag's name.
+  CLI::Option* AddOption(
+      const char* flag, const char* placeholder,
+      const google::protobuf::FieldDescriptor& field, const std::string& help,
+      const std::function<absl::Status(absl::string_view)>& set);
+
   CLI::App& app_;
   const bool takes_operands_;
   absl::Status& status_;

@@ -88,9 +88,9 @@ void DeclareFormatFlags(CommandFlags& flags, InputOptions* input,
               "inferred from the first line.");
   flags.Switch("--no-quotes", dialect, "quotes",
                "Treat double quotes as ordinary text.");
-  flags.SwitchOn("--quotes", dialect, "quotes",
-                 "Accept a quoted cell that holds lines which look like rows. "
-                 "Without this flag, such a cell is an error.");
+  flags.Switch("--quotes", dialect, "quotes",
+               "Accept a quoted cell that holds lines which look like rows. "
+               "Without this flag, such a cell is an error.");
   flags.Value("--escape", "C", dialect, "escape",
               "A character, such as a backslash, that makes the next quote or "
               "delimiter ordinary text.");
