@@ -21,6 +21,16 @@ void Notify(const ftrl_context& context, ftrl_event_kind kind,
     context.listener(context.listener_data, &event);
 }
 
+// Adapts a C callback. Returns null if `open` is null.
+ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
+  if (open == nullptr) return nullptr;
+  return [=](const std::string& name, ArrowArrayStream& stream, int64_t& rows) {
+    return open(data, name.c_str(), &stream, &rows) == 0
+               ? absl::OkStatus()
+               : DataError("it cannot be opened as a table");
+  };
+}
+
 // Creates a handle, and stores it in `rows` if `fill` succeeds on it.
 template <typename Fill>
 ftrl_status MakeRows(ftrl_context* context,
@@ -74,15 +84,6 @@ InputPath InputOf(const ftrl_rows& rows) {
   return ArrowInput(
       {"the table", rows.reopens ? std::optional(kNominalSize) : std::nullopt},
       rows.table, rows.targets);
-}
-
-ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
-  if (open == nullptr) return nullptr;
-  return [=](const std::string& name, ArrowArrayStream& stream, int64_t& rows) {
-    return open(data, name.c_str(), &stream, &rows) == 0
-               ? absl::OkStatus()
-               : DataError("it cannot be opened as a table");
-  };
 }
 
 }  // namespace ftrl

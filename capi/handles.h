@@ -140,8 +140,6 @@ std::vector<std::string> Words(const char* const* list);
 
 // Returns the input that reads `rows`, which must be a matrix or a table.
 InputPath InputOf(const ftrl_rows& rows);
-// Adapts a C callback. Returns null if `open` is null.
-ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data);
 
 }  // namespace ftrl
 
