@@ -184,18 +184,14 @@ class Context:
 
     def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
         """Calls a library function and returns its JSON result. Use it only within `run`."""
-        self.check(function(self.handle, *arguments))
+        if (status := function(self.handle, *arguments)) != 0:
+            if self.callback_error is not None:
+                raise self.callback_error
+            message = library.ftrl_context_message(self.handle).decode(errors="replace")
+            raise ERRORS.get(status, RuntimeError)(self._translator.translate(message))
         text = library.ftrl_context_result(self.handle)
         result: dict[str, Any] = json.loads(text) if text else {}
         return result
-
-    def check(self, status: int) -> None:
-        if status == 0:
-            return
-        if self.callback_error is not None:
-            raise self.callback_error
-        message = library.ftrl_context_message(self.handle).decode(errors="replace")
-        raise ERRORS.get(status, RuntimeError)(self._translator.translate(message))
 
 
 class _ProgressReporter:

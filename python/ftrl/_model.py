@@ -83,11 +83,11 @@ class Rows:
             targets = [None if t is None else _floats(t) for t in (self.labels, self.weights)]
             if self.base_margins is not None:
                 held.append(_floats(self.base_margins))
-                margins = (handle, _address(held[-1]), c_size_t(len(held[-1])))
-                context.check(library.ftrl_rows_set_base_margins(context.handle, *margins))
+                margins = (_address(held[-1]), c_size_t(len(held[-1])))
+                context.call(library.ftrl_rows_set_base_margins, handle, *margins)
             if self.groups is not None:
-                groups = (handle, _address(self.groups), c_size_t(len(self.groups)))
-                context.check(library.ftrl_rows_set_groups(context.handle, *groups))
+                groups = (_address(self.groups), c_size_t(len(self.groups)))
+                context.call(library.ftrl_rows_set_groups, handle, *groups)
             counts = {len(target) for target in targets if target is not None}
             if len(counts) > 1:
                 raise ValueError(
@@ -95,8 +95,8 @@ class Rows:
                     f"and the other {max(counts):,}. Give a label and a weight for each row of X."
                 )
             for count in counts:
-                arguments = (handle, *map(_address, targets), c_size_t(count))
-                context.check(library.ftrl_rows_set_labels(context.handle, *arguments))
+                addresses = map(_address, targets)
+                context.call(library.ftrl_rows_set_labels, handle, *addresses, c_size_t(count))
             yield handle
         except TypeError as error:
             # Only the library knows whether a column that could not be converted is needed. If it
@@ -114,22 +114,21 @@ class Rows:
         arrays: list[NDArray[Any]] = []
         if kind == "files":
             paths = words(data if isinstance(data, list | tuple) else [data])
-            status = library.ftrl_rows_from_files(context.handle, paths, out)
+            context.call(library.ftrl_rows_from_files, paths, out)
         elif kind == "table":
             opener = context.opener(lambda _: _stream_of(data))
-            status = library.ftrl_rows_from_arrow_opener(context.handle, opener, None, out)
+            context.call(library.ftrl_rows_from_arrow_opener, opener, None, out)
         elif isinstance(data, np.ndarray):
             arrays = [_floats(data)]
             shape = map(c_size_t, data.shape)
-            status = library.ftrl_rows_from_dense(context.handle, *shape, _address(arrays[0]), out)
+            context.call(library.ftrl_rows_from_dense, *shape, _address(arrays[0]), out)
         else:
             data.check_format(full_check=False)
             indices = np.ascontiguousarray(data.indices)
             arrays = [np.ascontiguousarray(data.indptr, np.int64), indices, _floats(data.data)]
             offsets, columns, values = map(_address, arrays)
             arguments = (c_size_t(data.shape[0]), offsets, columns, 8 * indices.itemsize, values)
-            status = library.ftrl_rows_from_sparse(context.handle, *arguments, out)
-        context.check(status)
+            context.call(library.ftrl_rows_from_sparse, *arguments, out)
         return arrays
 
 

@@ -60,9 +60,7 @@ def text_of(value, role):
 
 def from_c(model, texts, role, is_list):
     context, scorer, scores = Context(), ctypes.c_void_p(), []
-    context.check(
-        library.ftrl_scorer_new(context.handle, model._model.handle, ctypes.byref(scorer))
-    )
+    context.call(library.ftrl_scorer_new, model._model.handle, ctypes.byref(scorer))
     for row in texts:
         features = (Feature * len(row))()
         for k, text in enumerate(row):
@@ -73,7 +71,7 @@ def from_c(model, texts, role, is_list):
             features[k] = Feature(b"x", 1, name, len(name), value)
         score = ctypes.c_float()
         arguments = (features, ctypes.c_size_t(len(row)), ctypes.byref(score), None)
-        context.check(library.ftrl_score(context.handle, scorer, *arguments))
+        context.call(library.ftrl_score, scorer, *arguments)
         scores.append(score.value)
     library.ftrl_scorer_free(scorer)
     return scores
