@@ -5,20 +5,14 @@ Spark's executors prepare and score the rows. The training itself runs on the dr
 """
 
 import itertools
-import os
 import re
-import shutil
-import stat
 import tempfile
 import uuid
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyspark import TaskContext
 from pyspark.ml import Estimator
 from pyspark.ml import Model as SparkModel
 from pyspark.ml.functions import array_to_vector
@@ -46,8 +40,16 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, StructField, StructType
 
 from ftrl import _model, _notebook
-from ftrl._keywords import flags
 from ftrl._library import StrPath
+from ftrl._spark_pack import (
+    check_distinct,
+    mounted_path,
+    pack,
+    pack_with_keywords,
+    repeated_names,
+    try_chmod,
+    with_numbered_columns,
+)
 from ftrl._tables import stored_name
 
 __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
@@ -55,8 +57,6 @@ __all__ = ["FtrlSparkClassifier", "FtrlSparkModel", "pack"]
 # A saved model is split into pieces well below the size limit of a Spark record or broadcast block.
 PIECE_BYTES = 16 << 20
 SCORES = ("margin", "click")
-# The library chooses its defaults from this many first rows.
-HEAD_ROWS = 16384
 # The stage passes these params to `pack`, and these to the training.
 COLUMN_PARAMS = ("labelCol", "weightCol", "timeCol", "baseMarginCol")
 PACK_PARAMS = (
@@ -74,148 +74,6 @@ OPTIONS = {
     for param in (*COLUMN_PARAMS, *PACK_PARAMS, *TRAIN_PARAMS)
 }
 KEYWORDS = {option: param for param, option in OPTIONS.items()}
-
-
-def pack(df: DataFrame, folder: StrPath, **options: Any) -> int:
-    """Write a DataFrame as packed files, from which `ftrl train` and `ftrl-mpi` train quickly.
-
-    The executors write one file for each partition, and training reads the files in the order of
-    the partitions.
-
-    Parameters
-    ----------
-    df : pyspark.sql.DataFrame
-        The rows, with raw columns that need no assembling.
-    folder : str or path-like
-        The folder to write, on a file system that the driver and all executors have mounted. It
-        must be empty or absent, and it appears either whole or not at all.
-    **options : dict
-        Options of `ftrl pack`, such as `label="click"` or `bucket=["price"]`. The driver chooses
-        the roles of the other columns once, from the first rows.
-
-    Returns
-    -------
-    rows : int
-        The number of rows that were written.
-    """
-    return _pack(df, folder, options, None)
-
-
-def _pack(
-    df: DataFrame, folder: StrPath, options: dict[str, Any], keywords: Mapping[str, str] | None
-) -> int:
-    """Does the work of `pack`. `keywords` has the caller's own names for the options."""
-    target, names = _mounted_path(folder), df.columns
-    _check_distinct(names, names)
-    if target.exists() and any(target.iterdir()):
-        raise FileExistsError(f"The folder {target} is not empty. Delete it, or pack into another.")
-    arguments = flags({"threads": 1} | options | {"no_infer": True})
-    if not options.get("no_infer"):
-        arguments += _inferred_flags(df, options, keywords)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    attempts = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-    # Executors may run as another user, so anyone may write here, but only they know the name.
-    inbox = attempts / uuid.uuid4().hex
-
-    def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        first = next((batch for batch in batches if batch.num_rows), None)
-        if first is None:
-            return
-        if not inbox.is_dir():
-            raise FileNotFoundError(
-                f"An executor cannot see what the driver wrote in {target.parent}. The executors "
-                "must share that folder with the driver, so give `pack` a folder on a shared file "
-                "system, or set `scratchDir` to one."
-            )
-        # Several attempts at one partition may run at once, so each writes its own file.
-        name = uuid.uuid4().hex
-        named = (batch.rename_columns(names) for batch in itertools.chain([first], batches))
-        reader = pa.RecordBatchReader.from_batches(first.rename_columns(names).schema, named)
-        result = _model.pack(_model.Rows(reader), inbox / name, arguments, keywords)
-        if (inbox / name).stat().st_uid != inbox.stat().st_uid:
-            _try_chmod(inbox / name, 0o644)
-        written = {"part": TaskContext.get().partitionId(), "name": name, "rows": result["rows"]}
-        yield pa.RecordBatch.from_pylist([written])
-
-    try:
-        (attempts / "kept").mkdir(parents=True)
-        inbox.mkdir()
-        _try_chmod(attempts, 0o711)
-        _try_chmod(inbox, 0o777)
-        # Spark gives the result of one attempt for each partition.
-        results = "part long, name string, rows long"
-        parts = _with_numbered_columns(df).mapInArrow(pack_partition, results).collect()
-        if not parts:
-            raise ValueError("The DataFrame has no rows to pack. Check the filters that made it.")
-        for part in parts:
-            (inbox / part.name).rename(attempts / "kept" / f"part-{part.part:05}.pack")
-        (attempts / "kept").rename(target)
-    finally:
-        shutil.rmtree(attempts, ignore_errors=True)
-    return sum(part.rows for part in parts)
-
-
-def _inferred_flags(
-    df: DataFrame, options: dict[str, Any], keywords: Mapping[str, str] | None
-) -> list[str]:
-    """Returns the flags that `ftrl pack` chooses from the first rows. Raises if a column leaks."""
-
-    def first_rows(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        rows = 0
-        for batch in batches:
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, batch.schema) as writer:
-                writer.write_batch(batch)
-            yield pa.RecordBatch.from_pydict({"batch": [sink.getvalue().to_pybytes()]})
-            if (rows := rows + batch.num_rows) >= HEAD_ROWS:
-                return
-
-    # Unlike `limit`, this takes the partitions in order, and computes only those that are needed.
-    head: list[pa.Table] = []
-    for row in _with_numbered_columns(df).mapInArrow(first_rows, "batch binary").toLocalIterator():
-        head.append(pa.ipc.open_stream(bytes(row.batch)).read_all().rename_columns(df.columns))
-        if sum(map(len, head)) >= HEAD_ROWS:
-            break
-    if not head:
-        return []
-    # These rows may all lie outside a window of time that later ones are in.
-    arguments = flags(options | {"since": None, "until": None})
-    result = _model.pack(_model.Rows(pa.concat_tables(head)), os.devnull, arguments, keywords)
-    return list(result.get("chosen_flags", []))
-
-
-def _mounted_path(path: StrPath) -> Path:
-    """Returns an absolute path. URIs are rejected, or dbfs:/rows would name a folder `dbfs:`."""
-    text = re.sub("^file:(//)?(?=/)", "", os.fspath(path))
-    if re.match("[A-Za-z][A-Za-z0-9+.-]*:/", text):
-        raise ValueError(
-            f"{path} is a URI, which only Spark can open. Give a path on a mounted file system, "
-            "such as /dbfs/rows for dbfs:/rows."
-        )
-    return Path(text).absolute()
-
-
-def _try_chmod(path: Path, mode: int) -> None:
-    # Mounted object stores do not support file modes.
-    with suppress(OSError):
-        path.chmod(mode | path.stat().st_mode & stat.S_ISGID)
-
-
-def _repeated(columns: Iterable[str]) -> set[str]:
-    return {name for name, count in Counter(map(stored_name, columns)).items() if count > 1}
-
-
-def _check_distinct(columns: Iterable[str], needed: Iterable[str]) -> None:
-    if twice := _repeated(columns) & set(map(stored_name, needed)):
-        raise ValueError(
-            f"In the DataFrame, several columns are called {min(twice)!r}, so it is not clear "
-            "which to read. Rename or drop all but one."
-        )
-
-
-def _with_numbered_columns(df: DataFrame) -> DataFrame:
-    """Renames columns to their positions, as mapInArrow fails on repeated or dotted names."""
-    return df.toDF(*map(str, range(len(df.columns))))
 
 
 def _param(name: str, doc: str, convert: Any) -> Any:
@@ -386,15 +244,16 @@ class FtrlSparkClassifier(
         targets = {param: column for param, column in named.items() if column}
         inputs = self.getInputCols() if self.isSet("inputCols") else df.columns
         columns = {stored_name(name): name for name in [*targets.values(), *inputs]}
-        _check_distinct(df.columns, columns)
+        check_distinct(df.columns, columns)
         roles, settings = targets | self._given(*PACK_PARAMS), self._given(*TRAIN_PARAMS)
         scratch = self._given("scratchDir").get("scratchDir")
-        with tempfile.TemporaryDirectory(dir=_mounted_path(scratch) if scratch else None) as work:
+        with tempfile.TemporaryDirectory(dir=mounted_path(scratch) if scratch else None) as work:
             # Executors that run as another user must traverse this folder. The random name below
             # keeps other users away from the rows.
-            _try_chmod(Path(work), 0o711)
+            try_chmod(Path(work), 0o711)
             rows = Path(work, uuid.uuid4().hex)
-            _pack(df.select(*map(_column, columns.values())), rows, _as_options(roles), KEYWORDS)
+            selected = df.select(*map(_column, columns.values()))
+            pack_with_keywords(selected, rows, _as_options(roles), KEYWORDS)
             trained = _model.Model(KEYWORDS)
             metrics = trained.learn(_model.Rows(rows), _as_options(settings), verbose=None)
             export = Path(work, uuid.uuid4().hex)
@@ -452,7 +311,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
             A model that is ready to transform DataFrames.
         """
         with tempfile.TemporaryDirectory() as work:
-            _model.Model.load(_mounted_path(path)).export(Path(work, "export"), {})
+            _model.Model.load(mounted_path(path)).export(Path(work, "export"), {})
             return cls(Path(work, "export").read_bytes())
 
     def _repr_html_(self) -> str | None:
@@ -465,15 +324,15 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
         names = (self.getRawPredictionCol(), self.getProbabilityCol(), self.getPredictionCol())
         # As in Spark's classifiers, an empty name leaves that column out.
         outputs, inputs = [name for name in names if name], df.columns
-        if taken := _repeated([*inputs, *outputs]) & set(map(stored_name, outputs)):
+        if taken := repeated_names([*inputs, *outputs]) & set(map(stored_name, outputs)):
             raise ValueError(
                 f"The DataFrame already has the columns {sorted(taken)}, which the model would "
                 "add. Drop them, or set `rawPredictionCol`, `probabilityCol` and `predictionCol` "
                 "to other names."
             )
         # A join may repeat a name, which matters only if the model reads it.
-        if repeated := _repeated(inputs):
-            _check_distinct(inputs, _model.feature_columns(self._described()["schema"]))
+        if repeated := repeated_names(inputs):
+            check_distinct(inputs, _model.feature_columns(self._described()["schema"]))
         read = {at: name for at, name in enumerate(inputs) if stored_name(name) not in repeated}
         shared = df.sparkSession.sparkContext.broadcast(self.export)
 
@@ -486,7 +345,7 @@ class FtrlSparkModel(SparkModel, _Outputs, MLReadable, MLWritable):
                 scores = [model.predict(rows, {"margin": m, "threads": 1}) for m in (True, False)]
                 yield pa.record_batch([*batch.columns, *scores], [*batch.schema.names, *SCORES])
 
-        numbered = _with_numbered_columns(df)
+        numbered = with_numbered_columns(df)
         added = [StructField(name, DoubleType()) for name in SCORES]
         scored = numbered.mapInArrow(score_partition, StructType([*numbered.schema.fields, *added]))
         margin, click = map(_column, SCORES)
