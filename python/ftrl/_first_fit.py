@@ -41,7 +41,8 @@ def label_name(name: object, columns: list[str], options: dict[str, Any]) -> str
 
 def check_has_label(columns: list[str], options: dict[str, Any]) -> None:
     """Explains a missing y. The library's own message gives advice that suits only files."""
-    is_named = options["label"] is not None or options["clicks"] is not None
+    # A config file or an initial model may name the label too.
+    is_named = any(options.get(name) is not None for name in ("label", "clicks", "config", "init"))
     if columns and not is_named and LABEL_NAMES.isdisjoint(map(_tables.stored_name, columns)):
         raise ValueError(
             "The rows have no labels: y was not given, and no column is called label, click, "

@@ -158,6 +158,15 @@ def test_a_newcomers_mistakes_name_their_remedy(clicks):
     assert loaded.fit(X.drop(columns="price"), clicks.click).n_features_in_ == 4
 
 
+def test_a_config_file_or_an_initial_model_may_name_the_label_of_a_table(clicks, folder):
+    rows = clicks.drop(columns="id").rename(columns={"click": "bought"})
+    model = FtrlClassifier(bits=16, label="bought").fit(rows)
+    (folder / "conf").write_text("label = bought")
+    assert FtrlClassifier(bits=16).fit(rows, config="conf").fingerprint_ == model.fingerprint_
+    model.save("m")
+    assert FtrlClassifier(bits=16).fit(rows, init="m").inspect()["rows_learned"] == 2 * len(rows)
+
+
 def test_a_misspelt_key_is_not_scored_as_an_empty_column(clicks):
     model = FtrlClassifier(bits=16, ignore=["id", "sites"]).fit(clicks.assign(sites=1))
     for key in "stie", "site_", "devise", "Prise":
