@@ -322,8 +322,10 @@ absl::Status CheckNoUnknownArguments(const CLI::App& program) {
       for (const CLI::App* command : program.get_subcommands({})) {
         choices.push_back(command->get_name());
       }
+      // Users of scikit-learn know `train` as `fit`.
       return UsageError(Quoted(word), " is not a command",
-                        DidYouMean(word, choices), "; see ftrl --help");
+                        DidYouMean(word == "fit" ? "train" : word, choices),
+                        "; see ftrl --help");
     }
     for (const CLI::Option* option : chosen[0]->get_options()) {
       choices.push_back(option->get_name());

@@ -8,11 +8,13 @@
 #include <thread>
 #include <tuple>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "io/base/status_macros.h"
 #include "io/base/team.h"
+#include "io/base/text.h"
 #include "io/files/file_system.h"
 #include "io/files/output_file.h"
 #include "server/serve.h"
@@ -37,6 +39,25 @@ absl::StatusOr<Summary> CallLibrary(const Kind& request,
   } else {
     return std::get<Call>(kCalls)(request, environment);
   }
+}
+
+// Adds advice to `error` if it is about a missing input that was probably meant
+// as the model to save, as in `ftrl train a.csv m.ftrl`.
+absl::Status WithOutputHint(const absl::Status& error,
+                            const TrainRequest& request) {
+  if (!absl::IsNotFound(error) || request.has_output() ||
+      request.files_size() < 2)
+    return error;
+  for (const std::string& file : request.files()) {
+    const std::string name = Printable(file);
+    if (file.ends_with(".ftrl") &&
+        absl::StartsWith(error.message(), "cannot read " + name + ": ")) {
+      return absl::NotFoundError(
+          absl::StrCat(error.message(), ". To save the model there, give -o ",
+                       ShellWords({name})));
+    }
+  }
+  return error;
 }
 
 std::vector<NamedPath> AllOutputs(const Invocation& invocation) {
@@ -165,9 +186,12 @@ absl::StatusOr<Summary> RunCommand(const Invocation& invocation,
   FTRL_RETURN_IF_ERROR(CheckInvocation(invocation, environment.observer));
   Environment of_command = environment;
   of_command.stops_on_drift = true;
-  return std::visit(
+  absl::StatusOr<Summary> summary = std::visit(
       [&](const auto& request) { return CallLibrary(request, of_command); },
       invocation.request);
+  const auto* const training = invocation.As<TrainRequest>();
+  if (summary.ok() || training == nullptr) return summary;
+  return WithOutputHint(summary.status(), *training);
 }
 
 int RunProgram(const std::vector<std::string>& arguments, const Host& host) {
