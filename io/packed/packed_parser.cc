@@ -1,6 +1,7 @@
 #include "io/packed/packed_parser.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 #include <string>
@@ -58,28 +59,58 @@ absl::Status CheckRows(const PackedBlock& block) {
   return valid ? absl::OkStatus() : DamagedError("a block's rows are invalid");
 }
 
-// Joins the byte planes of a field, appends the entries, and returns the
-// largest. If this were inlined after all the checks, the compiler would treat
-// it as cold code and not vectorise it.
-template <typename Entry>
+// Returns whether the planes of a field have the sizes for `size` entries.
+bool PlanesFit(const PackedField& packed, size_t size) {
+  const auto& planes = packed.planes();
+  const uint32_t bits = packed.top_bits();
+  return !planes.empty() && planes.size() <= 3 && std::has_single_bit(bits) &&
+         bits <= 8 && planes.rbegin()->size() == (size * bits + 7) / 8 &&
+         std::all_of(planes.begin(), planes.end() - 1,
+                     [&](const auto& plane) { return plane.size() == size; });
+}
+
+// Writes the `size` entries of a field that has `kPlanes` planes, and returns
+// the largest. If this were inlined after all the checks, the compiler would
+// treat it as cold code and not vectorise it.
+template <int kPlanes, typename Entry>
 [[gnu::noinline, gnu::hot]] Entry JoinPlanes(const PackedField& packed,
-                                             Buffer<Entry>& entries) {
-  const size_t size = packed.planes(0).size();
-  Entry* __restrict const out = entries.Room(size);
-  entries.Keep(size);
-  for (int plane = 0; plane < packed.planes_size(); ++plane) {
-    const auto* __restrict in =
-        reinterpret_cast<const uint8_t*>(packed.planes(plane).data());
-    if (plane == 0) std::copy_n(in, size, out);
-    if (plane == 0) continue;
-    const auto scale = static_cast<Entry>(1 << (8 * plane));
-    for (size_t i = 0; i < size; ++i)
-      out[i] |= static_cast<Entry>(in[i] * scale);
-  }
+                                             size_t size,
+                                             Entry* __restrict out) {
+  const auto plane = [&](int k) {
+    return reinterpret_cast<const uint8_t*>(packed.planes(k).data());
+  };
+  const uint8_t* const __restrict low = plane(0);
+  const uint8_t* const __restrict middle = plane(kPlanes / 2);
+  const uint8_t* const __restrict top = plane(kPlanes - 1);
+  const size_t stride = packed.planes(kPlanes - 1).size();
+  const uint32_t bits = packed.top_bits();
   Entry largest = 0;
-  for (size_t i = 0; i < size; ++i)
-    largest = out[i] > largest ? out[i] : largest;
+  for (size_t first = 0, shift = 0; first < size;
+       first += stride, shift += bits) {
+    // A multiplication keeps the lanes 16 bits wide, and a shift would not.
+    const auto mask = static_cast<uint8_t>(((1U << bits) - 1) << shift);
+    const auto scale = static_cast<uint16_t>(256U >> shift);
+    for (size_t i = first, end = std::min(first + stride, size); i < end; ++i) {
+      const auto high = static_cast<uint16_t>((top[i - first] & mask) * scale);
+      out[i] =
+          static_cast<Entry>(kPlanes == 1   ? high >> 8
+                             : kPlanes == 2 ? high | low[i]
+                                            : (high | middle[i]) << 8 | low[i]);
+      largest = std::max(largest, out[i]);
+    }
+  }
   return largest;
+}
+
+// Appends the `size` entries of a field, and returns the largest.
+template <typename Entry>
+Entry AppendEntries(const PackedField& packed, size_t size,
+                    Buffer<Entry>& entries) {
+  Entry* const out = entries.Room(size);
+  entries.Keep(size);
+  return packed.planes_size() == 1   ? JoinPlanes<1>(packed, size, out)
+         : packed.planes_size() == 2 ? JoinPlanes<2>(packed, size, out)
+                                     : JoinPlanes<3>(packed, size, out);
 }
 
 class PackedParser final : public Parser {
@@ -221,11 +252,7 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
   const auto& counts = packed.counts();
   const size_t size =
       counts.empty() ? block_.rows() : absl::c_accumulate(counts, size_t{0});
-  if (!EmptyOrSized(counts, block_.rows()) || packed.planes().empty() ||
-      packed.planes().size() > 3 ||
-      !absl::c_all_of(
-          packed.planes(),
-          [&](const auto& plane) { return plane.size() == size; }) ||
+  if (!EmptyOrSized(counts, block_.rows()) || !PlanesFit(packed, size) ||
       !EmptyOrSized(packed.values(), size) ||
       !EmptyOrSized(packed.names(), packed.dictionary_size()) ||
       !AllWithin(packed.values(), -kMaxValue * kMaxValue,
@@ -238,14 +265,15 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
       packed.planes_size() > 2 ||
       std::count(dictionary.begin(), dictionary.end(), 0) > 0) {
     list_fields_.push_back({&packed, entries_.size(), field.index});
-    return JoinPlanes(packed, entries_) > dictionary.size() ? invalid()
-                                                            : absl::OkStatus();
+    return AppendEntries(packed, size, entries_) > dictionary.size()
+               ? invalid()
+               : absl::OkStatus();
   }
   singles_.single_fields.Add(field.index);
   coded_.starts.push_back(coded_.dictionaries.size());
   coded_.dictionaries.Add(0);
   coded_.dictionaries.Append(dictionary);
-  return JoinPlanes(packed, coded_.codes) > dictionary.size()
+  return AppendEntries(packed, size, coded_.codes) > dictionary.size()
              ? invalid()
              : absl::OkStatus();
 }

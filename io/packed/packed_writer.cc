@@ -1,6 +1,7 @@
 #include "io/packed/packed_writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <map>
 #include <numeric>
@@ -28,6 +29,23 @@ struct Occurrence {
   uint32_t row;
   uint32_t feature;
 };
+
+// Narrows the last plane of `packed` to the bits that its dictionary needs.
+void NarrowTopPlane(PackedField& packed) {
+  const auto largest = static_cast<uint32_t>(packed.dictionary_size());
+  const uint32_t bits = std::bit_ceil<uint32_t>(
+      std::bit_width(largest >> 8 * (packed.planes_size() - 1)));
+  if (bits == 8) return;
+  std::string& plane = *packed.mutable_planes()->rbegin();
+  const size_t stride = (plane.size() * bits + 7) / 8;
+  for (size_t first = stride, shift = bits; first < plane.size();
+       first += stride, shift += bits) {
+    for (size_t i = 0; i < std::min(stride, plane.size() - first); ++i)
+      plane[i] = static_cast<char>(plane[i] | plane[first + i] << shift);
+  }
+  plane.resize(stride);
+  packed.set_top_bits(bits);
+}
 
 PackedField PackField(std::span<const Occurrence> occurrences,
                       const FeatureRows& features, bool with_names) {
@@ -82,6 +100,7 @@ PackedField PackField(std::span<const Occurrence> occurrences,
         packed.set_values(at, features.value(occurrences[i].feature));
     }
   }
+  NarrowTopPlane(packed);
   return packed;
 }
 
@@ -141,7 +160,7 @@ void SplitAtPlanes(absl::string_view message, const PackedField& field,
 // the block stays within kMaxGrowth of its smallest size.
 absl::Status CompressParts(const std::vector<absl::string_view>& parts,
                            std::string& out) {
-  constexpr double kMaxGrowth = 0.25;
+  constexpr double kMaxGrowth = 0.35;
   FrameCompressor compressor(FrameCompressor::Tuning::kColumns);
   std::vector<std::string> frames(parts.size());
   double room = 0;
