@@ -1,6 +1,7 @@
 #include "model/table/factor_finder.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <utility>
 
@@ -22,19 +23,56 @@ absl::Status FactorFinder::Add(const FeatureRows& in, RowRange range,
     FTRL_ASSIGN_OR_RETURN(number,
                           registry_->NumberOf(fields_[in.fields[i]].name));
     ++seen_fields_;
+    excludes_ |= number == FieldRegistry::kExcluded;
   }
   out.registry = registry_.get();
   out.features.Room(last - first);
+  keys_.Resize(last - first);
+  for (size_t i = 0; i < keys_.size(); ++i)
+    keys_[i] = static_cast<int32_t>(in.hashes[first + i] >> 33);
   for (size_t r = range.begin; r < range.end; ++r) {
-    Sort(in, in.offsets[r], in.offsets[r + 1]);
-    out.features.Keep(CopySorted(out.features.end()) - out.features.end());
-    out.EndRow();
+    const size_t begin = in.offsets[r];
+    const size_t size = in.offsets[r + 1] - begin;
+    FactorFeature* const row = out.features.end();
+    if (size <= kMaxRankedKeys)
+      RankKeys(&keys_[begin - first], size, ranks_.Room(size));
+    const bool are_distinct =
+        size <= kMaxRankedKeys && CopyByRank(in, begin, size, row);
+    FactorFeature* end = row + size;
+    if (!are_distinct) {
+      Sort(in, begin, size);
+      end = SumRepeats(row);
+    }
+    if (excludes_)
+      end = std::remove_if(row, end, [](const FactorFeature& feature) {
+        return feature.field == FieldRegistry::kExcluded;
+      });
+    out.features.Keep(end - row);
+    out.EndRow(are_distinct && in.values.empty());
   }
   return absl::OkStatus();
 }
 
-void FactorFinder::Sort(const FeatureRows& in, size_t first, size_t last) {
-  const size_t size = last - first;
+bool FactorFinder::CopyByRank(const FeatureRows& in, size_t first, size_t size,
+                              FactorFeature* __restrict out) const {
+  const uint64_t* const hashes = in.hashes.data() + first;
+  const uint32_t* const fields = in.fields.data() + first;
+  const float* const values =
+      in.values.empty() ? nullptr : in.values.data() + first;
+  const uint32_t* const numbers = numbers_.data();
+  const int32_t* const ranks = ranks_.data();
+  const uint32_t shift = shift_;
+  size_t total = 0;
+  for (size_t i = 0; i < size; ++i) {
+    total += ranks[i];
+    out[ranks[i]] = {static_cast<uint32_t>(hashes[i] >> shift),
+                     numbers[fields[i]], values == nullptr ? 1 : values[i]};
+  }
+  // Equal keys share the lowest of their ranks.
+  return 2 * total + size == size * size;
+}
+
+void FactorFinder::Sort(const FeatureRows& in, size_t first, size_t size) {
   const uint64_t* const hashes = in.hashes.data() + first;
   const uint32_t* const fields = in.fields.data() + first;
   const float* const values =
@@ -53,14 +91,11 @@ void FactorFinder::Sort(const FeatureRows& in, size_t first, size_t last) {
     std::sort(sorted, sorted + size, before);
     return;
   }
-  // A key is the top bits of a hash followed by its index, so only near-ties
-  // are left for the insertion sort.
-  int32_t* const keys = keys_.Room(size);
-  int32_t* const ranks = ranks_.Room(size);
+  // Only features with equal keys are left for the insertion sort.
+  std::array<uint16_t, kMaxRankedKeys> placed;
+  std::fill_n(placed.begin(), size, 0);
   for (size_t i = 0; i < size; ++i)
-    keys[i] = static_cast<int32_t>((hashes[i] >> 42) * kMaxRankedKeys + i);
-  RankKeys(keys, size, ranks);
-  for (size_t i = 0; i < size; ++i) sorted[ranks[i]] = feature(i);
+    sorted[ranks_[i] + placed[ranks_[i]]++] = feature(i);
   for (size_t i = 1; i < size; ++i) {
     if (sorted[i - 1].hash < sorted[i].hash) [[likely]]
       continue;
@@ -69,7 +104,7 @@ void FactorFinder::Sort(const FeatureRows& in, size_t first, size_t last) {
   }
 }
 
-FactorFeature* FactorFinder::CopySorted(FactorFeature* out) const {
+FactorFeature* FactorFinder::SumRepeats(FactorFeature* out) const {
   const uint32_t* const numbers = numbers_.data();
   const uint32_t shift = shift_;
   for (const HashedFeature *next = sorted_.begin(), *end = sorted_.end();
@@ -82,10 +117,8 @@ FactorFeature* FactorFinder::CopySorted(FactorFeature* out) const {
       feature.value = static_cast<float>(sum);
       if (sum == 0) continue;
     }
-    const uint32_t number = numbers[feature.field];
-    if (number == FieldRegistry::kExcluded) continue;
-    *out++ = {static_cast<uint32_t>(feature.hash >> shift), number,
-              feature.value};
+    *out++ = {static_cast<uint32_t>(feature.hash >> shift),
+              numbers[feature.field], feature.value};
   }
   return out;
 }

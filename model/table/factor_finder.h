@@ -51,19 +51,27 @@ class FactorFinder {
     float value;
   };
 
-  // Sets `sorted_` to the features of `in` from `first` up to `last`, in order
-  // of hash and then of value. Their fields are those of `in`.
-  void Sort(const FeatureRows& in, size_t first, size_t last);
-  // Writes those of `sorted_` that take part, with repeats summed, and returns
-  // the end of the output.
-  FactorFeature* CopySorted(FactorFeature* out) const;
+  // The next two take the row of `size` features from `first` on. `ranks_` must
+  // hold the ranks of its keys, unless it has more than kMaxRankedKeys.
+
+  // Writes each feature at its rank. Returns false, and leaves garbage, if two
+  // features have the same key.
+  bool CopyByRank(const FeatureRows& in, size_t first, size_t size,
+                  FactorFeature* out) const;
+  // Sets `sorted_` to the features in order of hash and then of value. Their
+  // fields are those of `in`.
+  void Sort(const FeatureRows& in, size_t first, size_t size);
+  // Writes `sorted_` with its repeats summed, and returns the end of the
+  // output.
+  FactorFeature* SumRepeats(FactorFeature* out) const;
 
   const std::shared_ptr<FieldRegistry> registry_;
   const uint32_t shift_;
   const FieldTable& fields_;
   std::vector<uint32_t> numbers_;  // Registry numbers, by field index.
   size_t seen_fields_ = 0;
-  Buffer<int32_t> keys_;
+  bool excludes_ = false;  // Whether any field so far has no factors.
+  Buffer<int32_t> keys_;   // The top bits of the hashes.
   Buffer<int32_t> ranks_;
   Buffer<HashedFeature> sorted_;
 };

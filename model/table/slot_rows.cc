@@ -47,11 +47,13 @@ SlotRange RankRange(uint32_t bits, int rank, int ranks) {
   return {start(rank), start(rank + 1)};
 }
 
-void FactorRows::EndRow() {
+void FactorRows::EndRow(bool are_ones) {
   ends.Add(static_cast<uint32_t>(features.size()));
   const std::span<const FactorFeature> row = (*this)[ends.size() - 1];
-  const bool has_values = std::ranges::any_of(
-      row, [](const FactorFeature& feature) { return feature.value != 1; });
+  const bool has_values =
+      !are_ones && std::ranges::any_of(row, [](const FactorFeature& feature) {
+        return feature.value != 1;
+      });
   double squares = has_values ? 0 : static_cast<double>(row.size());
   for (size_t i = 0; has_values && i < row.size(); ++i)
     squares += double{row[i].value} * row[i].value;

@@ -64,7 +64,8 @@ struct FactorRows {
   }
 
   // Ends the row of the features that have been added since the last one.
-  void EndRow();
+  // `are_ones` promises that their values are all 1, which saves reading them.
+  void EndRow(bool are_ones = false);
   void Append(const FactorRows& from, RowRange range);
 
   Buffer<uint32_t> ends;  // Row ends; empty without factors.

@@ -139,6 +139,9 @@ absl::Status ParseWorker::AddSlice(Batch& batch) {
   PrefetchForWriting(batch.slots.whole.slots,
                      maps_codes_ ? rows * parser_->coded()->fields()
                                  : SlotStage::kSliceFeatures);
+  if (options_.slots->factors.registry)
+    PrefetchForWriting(batch.slots.whole.factors.features,
+                       SlotStage::kSliceFeatures);
   if (maps_codes_) {
     const size_t mapped = mapper_->Add(parser_->lines(), batch.slots.whole);
     parser_->ParseWithoutFeatures(mapped, batch.rows);
