@@ -12,6 +12,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <numeric>
 
 #include "hwy/highway.h"
 #include "io/base/keep_lanes-inl.h"
@@ -73,10 +74,35 @@ HWY_INLINE uint32_t LowestBit(uint64_t bits) {
 #endif
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+// Returns the indices of the set bits, as bytes.
+HWY_INLINE __m512i SetBitIndices(uint64_t bits) {
+  alignas(64) static constexpr auto kIndices = [] {
+    std::array<uint8_t, kChunk> indices = {};
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+  }();
+  const __m512i indices = _mm512_load_si512(kIndices.data());
+  return _mm512_mask_compress_epi8(indices, bits, indices);
+}
+#endif
+
 // Writes `base` plus the index of each set bit to `out`. May write garbage
 // after them.
 HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  const __m512i indices = SetBitIndices(bits);
+  const auto write = [&](__m128i some, size_t at) HWY_ATTR {
+    _mm512_storeu_si512(
+        out + at, _mm512_add_epi32(_mm512_cvtepu8_epi32(some),
+                                   _mm512_set1_epi32(static_cast<int>(base))));
+  };
+  write(_mm512_castsi512_si128(indices), 0);
+  write(_mm512_extracti32x4_epi32(indices, 1), 16);
+  if (std::popcount(bits) <= 32) return;
+  write(_mm512_extracti32x4_epi32(indices, 2), 32);
+  write(_mm512_extracti32x4_epi32(indices, 3), 48);
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   const hn::ScalableTag<uint32_t> d;
   auto offsets = hn::Add(hn::Iota(d, 0), hn::Set(d, base));
 #pragma GCC unroll 4

@@ -9,6 +9,7 @@
 
 // The code needs a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_WANT_AVX3_DL  // For SetBitIndices.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/tables/table_scan.cc"
 #include "hwy/foreach_target.h"
@@ -262,6 +263,17 @@ HWY_INLINE size_t WriteAddresses(const char* chunk, uint64_t bits,
                                  uint64_t* out) {
   constexpr int kStep = 8;  // As in SplitItems.
   const size_t count = std::popcount(bits);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  __m512i indices = SetBitIndices(bits);
+  size_t at = 0;
+  do {
+    const WordVector some = {
+        _mm512_cvtepu8_epi64(_mm512_castsi512_si128(indices))};
+    hn::StoreU(hn::Add(some, All(reinterpret_cast<uintptr_t>(chunk))), kWords,
+               out + at);
+    indices = _mm512_alignr_epi64(indices, indices, 1);
+  } while ((at += kStep) < count);
+#else
   do {
 #pragma GCC unroll 8
     for (int k = 0; k < kStep; ++k, bits &= bits - 1) {
@@ -270,6 +282,7 @@ HWY_INLINE size_t WriteAddresses(const char* chunk, uint64_t bits,
       *out++ = address;
     }
   } while (bits != 0);
+#endif
   return count;
 }
 

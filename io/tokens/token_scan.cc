@@ -4,6 +4,7 @@
 
 // The code needs a vector's width at compile time.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_WANT_AVX3_DL  // For SetBitIndices.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/tokens/token_scan.cc"
 #include "hwy/foreach_target.h"

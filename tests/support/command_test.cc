@@ -13,6 +13,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "cli/program.h"
+// The scanners have code for this target, which is off by default.
+#define HWY_WANT_AVX3_DL
 #include "hwy/targets.h"
 #include "io/base/team.h"
 #include "io/files/compress.h"
