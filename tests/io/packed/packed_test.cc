@@ -192,6 +192,27 @@ TEST(PackedBlockTest, RowsSurviveARoundTrip) {
   }
 }
 
+TEST(PackedBlockTest, EntriesOfEveryWidthSurviveARoundTrip) {
+  // Each size of dictionary is the last or the first for a width of its planes.
+  for (const size_t names : {1, 2, 3, 4, 15, 16, 255, 256, 511, 512, 1023, 1024,
+                             4095, 4096, 65535, 65536, 131072}) {
+    for (const size_t more : {0, 1, 7}) {
+      // A block has fewer rows than the largest dictionaries have names.
+      const size_t in_row = names <= 4096 ? 1 : 32;
+      PlainRows rows((names + more + in_row - 1) / in_row);
+      for (size_t i = 0; i < names + more; ++i)
+        rows[i / in_row].features.emplace_back("f", 1 + i % names, 1);
+      for (PlainRow& row : rows) std::ranges::sort(row.features);
+      const absl::StatusOr<PlainRows> parsed =
+          ParseRecords(RowRecords(WritePacked(rows, 500)));
+      ASSERT_EQ(parsed.status(), absl::OkStatus());
+      ASSERT_TRUE(std::ranges::equal(*parsed, rows, {}, &PlainRow::features,
+                                     &PlainRow::features))
+          << names << " names in " << names + more << " entries";
+    }
+  }
+}
+
 TEST(PackedBlockTest, BytesDoNotDependOnBatchesOrThreads) {
   const PlainRows rows = RandomPlainRows(kRowsForTwoBlocks, true);
   const std::string expected = WritePacked(rows, rows.size());
@@ -239,6 +260,10 @@ TEST(PackedBlockTest, RejectsInvalidFieldsWithACorrectChecksum) {
       [](PackedBlock& b) { b.mutable_fields(1)->clear_planes(); },
       [](PackedBlock& b) { b.mutable_fields(1)->mutable_planes(0)->clear(); },
       [](PackedBlock& b) { b.mutable_fields(2)->set_counts(0, 1000); },
+      [](PackedBlock& b) { b.mutable_fields(1)->set_top_bits(0); },
+      [](PackedBlock& b) { b.mutable_fields(1)->set_top_bits(3); },
+      [](PackedBlock& b) { b.mutable_fields(1)->set_top_bits(8); },
+      [](PackedBlock& b) { b.mutable_fields(1)->set_top_bits(1U << 31); },
       // The last two leave entries that point past the end of the dictionary.
       [](PackedBlock& b) {
         b.mutable_fields(1)->mutable_dictionary()->RemoveLast();

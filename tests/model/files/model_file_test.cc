@@ -250,6 +250,7 @@ TEST_F(ModelFileTest, GoldenFilesOfVersion4GiveTheirPredictions) {
   Ok("train -o m --bits 10 --l1 0.1 --alpha 0.5 --cross site:tags " +
      Golden("v4.pack"));
   EXPECT_EQ(Trained(Golden("v4-frames.pack")), Trained(Golden("v4.pack")));
+  EXPECT_EQ(Trained(Golden("v4-narrow.pack")), Trained(Golden("v4.pack")));
   WriteFile("c", ReadFile(Golden("v4-checkpoint.ftrl")));
   WriteFile("rows.csv.gz", ReadFile(Golden("v4-rows.csv.gz")));
   Ok("train rows.csv.gz -o resumed --bits 10 --checkpoint c --resume "
