@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
@@ -60,8 +61,7 @@ constexpr uint64_t kRowsInFieldStep = 8;
 constexpr uint64_t kFirstLateRow = uint64_t{1} << 19;
 constexpr uint64_t kLateRowStride = 8;
 // How many features ahead to prefetch.
-constexpr size_t kVectorsAhead = 80;
-static_assert(kVectorsAhead * sizeof(FactorFeature) <= kBufferSlack);
+constexpr size_t kVectorsAhead = 160;
 
 // In this file, `kValued` is false for a row whose values are all 1. Its norm
 // is then applied to the sums, which saves multiplying each vector.
@@ -70,14 +70,18 @@ HWY_INLINE float ScaleOfSums(const FactorPass::State& state) {
   return kValued ? 1 : state.norm.scale * state.norm.scale;
 }
 
-// Returns the pairs of the row in one block, and sets `sums`.
-template <bool kValued>
+// Returns the pairs of the row in one block, and sets `sums`. `kRank` is the
+// rank, or 0 if that is not known at compile time.
+template <bool kValued, size_t kRank>
 HWY_INLINE MarginSum ScoreBlock(const FactorPass::State& state,
                                 const FactorBlock& block, FieldLines* sums) {
   const Line* const vectors = block.vectors();
   const float* const squares = block.squares();
   const uint16_t* const places = state.rows.places;
-  const size_t rank = state.factors.shape.rank;
+  const size_t rank = kRank != 0 ? kRank : state.factors.shape.rank;
+  const size_t ahead =
+      std::min<size_t>(kVectorsAhead, state.rows.rows.features.end() -
+                                          std::to_address(state.row.end()));
   Eight total = {};
   for (size_t p = 0; p < rank; ++p) {
     const FieldLines* const weights = block.fields.weights.data() + p;
@@ -85,9 +89,9 @@ HWY_INLINE MarginSum ScoreBlock(const FactorPass::State& state,
     Sixteen sum_b = {};
     Sixteen own = {};
     for (const FactorFeature& feature : state.row) {
-      const uint32_t upcoming = (&feature)[kVectorsAhead].slot;
-      __builtin_prefetch(vectors + upcoming, 0, 2);
-      __builtin_prefetch(squares + upcoming, 0, 2);
+      const uint32_t upcoming = (&feature)[ahead].slot;
+      PrefetchEntry(vectors + upcoming);
+      PrefetchEntry(squares + upcoming);
       const FieldLines& field = weights[places[feature.field] * rank];
       Sixteen e = Load(vectors[feature.slot]);
       if (kValued) e = e * Spread(feature.value * state.norm.scale);
@@ -106,8 +110,7 @@ HWY_INLINE MarginSum ScoreBlock(const FactorPass::State& state,
 
 // Writes the gradients of the row's distinct vectors in block `k` to the
 // scratch space, and returns the number of those. With `kTeaches`, it also adds
-// to the gradients of the fields, as `stride` such rows would. `kRank` is the
-// rank, or 0 if that is not known at compile time.
+// to the gradients of the fields, as `stride` such rows would.
 template <bool kValued, bool kTeaches, size_t kRank>
 HWY_NOINLINE size_t FindGradients(const FactorPass::State& state, size_t k,
                                   float residual, float stride) {
@@ -210,16 +213,18 @@ HWY_INLINE void StepVectors(const FactorPass::State& state, size_t k,
 
 // Takes an AdaGrad step for every field vector, and clears the gradients.
 void StepFields(FieldVectors& fields) {
-  auto* const weights = reinterpret_cast<Eight*>(fields.weights.data());
-  auto* const squares = reinterpret_cast<Eight*>(fields.squares.data());
-  auto* const gradients = reinterpret_cast<Eight*>(fields.gradients.data());
-  const size_t size =
-      fields.weights.size() * sizeof(FieldLines) / sizeof(Eight);
-  for (size_t i = 0; i < size; ++i) {
-    const Eight gradient = gradients[i];
-    squares[i] = AtMost(squares[i] + gradient * gradient, kLargestSquares);
-    weights[i] -= gradient * kFieldRate / SquareRoots(squares[i] + kDamping);
-    gradients[i] = Eight{};
+  auto* const weights = reinterpret_cast<Line*>(fields.weights.data());
+  auto* const squares = reinterpret_cast<Line*>(fields.squares.data());
+  auto* const gradients = reinterpret_cast<Line*>(fields.gradients.data());
+  for (size_t i = 0, size = 2 * fields.weights.size(); i < size; ++i) {
+    const Sixteen gradient = Load(gradients[i]);
+    const Sixteen sum =
+        AtMost(Load(squares[i]) + gradient * gradient, kLargestSquares);
+    Store(sum, squares[i]);
+    Store(Load(weights[i]) - gradient * Spread(kFieldRate) /
+                                 SquareRoots(sum + Spread(kDamping)),
+          weights[i]);
+    Store(Spread(0), gradients[i]);
   }
 }
 
@@ -230,8 +235,10 @@ MarginSum ScoreToLearn(FactorPass::State& state, size_t r) {
   for (size_t k = state.first_block; k < state.last_block; ++k) {
     const FactorBlock& block = state.factors.blocks[k];
     FieldLines* const sums = &state.scratch.sums[k * state.factors.shape.rank];
-    sum += state.norm.has_values ? ScoreBlock<true>(state, block, sums)
-                                 : ScoreBlock<false>(state, block, sums);
+    sum += state.norm.has_values ? ScoreBlock<true, 0>(state, block, sums)
+           : state.factors.shape.rank == 1
+               ? ScoreBlock<false, 1>(state, block, sums)
+               : ScoreBlock<false, 0>(state, block, sums);
   }
   return sum;
 }

@@ -33,11 +33,31 @@ HWY_INLINE void Store(Eight values, float* to) {
   *reinterpret_cast<Eight*>(to) = values;
 }
 
-// Sixteen holds a Line in registers. It has the operators +, - and *, which
+HWY_INLINE Eight SquareRoots(Eight values) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _mm256_sqrt_ps(values);
+#else
+  for (size_t k = 0; k < kEight; ++k) values[k] = __builtin_sqrtf(values[k]);
+  return values;
+#endif
+}
+
+HWY_INLINE Eight AtMost(Eight values, float most) {
+  return values < most ? values : most;
+}
+
+// Sixteen holds a Line in registers. It has the operators +, -, * and /, which
 // work lane by lane.
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
 
 using Sixteen = float __attribute__((vector_size(64), may_alias));
+
+HWY_INLINE Sixteen SquareRoots(Sixteen values) {
+  return _mm512_sqrt_ps(values);
+}
+HWY_INLINE Sixteen AtMost(Sixteen values, float most) {
+  return values < most ? values : most;
+}
 
 HWY_INLINE Sixteen Spread(float x) { return _mm512_set1_ps(x); }
 HWY_INLINE Eight Low(Sixteen v) {
@@ -69,6 +89,16 @@ HWY_INLINE Sixteen operator-(Sixteen a, Sixteen b) {
 }
 HWY_INLINE Sixteen operator*(Sixteen a, Sixteen b) {
   return {a.low * b.low, a.high * b.high};
+}
+HWY_INLINE Sixteen operator/(Sixteen a, Sixteen b) {
+  return {a.low / b.low, a.high / b.high};
+}
+
+HWY_INLINE Sixteen SquareRoots(Sixteen values) {
+  return {SquareRoots(values.low), SquareRoots(values.high)};
+}
+HWY_INLINE Sixteen AtMost(Sixteen values, float most) {
+  return {AtMost(values.low, most), AtMost(values.high, most)};
 }
 
 HWY_INLINE Sixteen Spread(float x) {
@@ -108,19 +138,6 @@ HWY_INLINE Eight SumsOfEach(const Eight* eights) {
       halve(halve(eights[4], eights[5]), halve(eights[6], eights[7]));
   return __builtin_shufflevector(first, second, 0, 1, 2, 3, 8, 9, 10, 11) +
          __builtin_shufflevector(first, second, 4, 5, 6, 7, 12, 13, 14, 15);
-}
-
-HWY_INLINE Eight SquareRoots(Eight values) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  return _mm256_sqrt_ps(values);
-#else
-  for (size_t k = 0; k < kEight; ++k) values[k] = __builtin_sqrtf(values[k]);
-  return values;
-#endif
-}
-
-HWY_INLINE Eight AtMost(Eight values, float most) {
-  return values < most ? values : most;
 }
 
 // Returns a mask in which bit k is set if lane k is 0.

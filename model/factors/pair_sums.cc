@@ -47,25 +47,39 @@ HWY_INLINE Four FromFixed(FourBits bits) {
   return reinterpret_cast<Four>(bits + kPivotBits) - kPivot;
 }
 
-// FixedSums in registers.
-struct Totals {
-  FourBits a[4];
-  FourBits b[4];
-  FourBits own;
+// LineBits holds the fixed-point numbers of a Line in registers. AddFixed adds
+// `values` to them, each plus kPivotBits.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+using EightBits = uint64_t __attribute__((vector_size(64)));
+struct LineBits {
+  EightBits parts[2];
 };
-static_assert(sizeof(Totals) == sizeof(FixedSums));
 
-HWY_INLINE void AddFixed(Sixteen values, FourBits* sums) {
-  sums[0] += ToFixed(LowFour(Low(values)));
-  sums[1] += ToFixed(HighFour(Low(values)));
-  sums[2] += ToFixed(LowFour(High(values)));
-  sums[3] += ToFixed(HighFour(High(values)));
+HWY_INLINE void AddFixed(Sixteen values, LineBits& sums) {
+  sums.parts[0] +=
+      reinterpret_cast<EightBits>(_mm512_cvtps_pd(Low(values)) + kPivot);
+  sums.parts[1] +=
+      reinterpret_cast<EightBits>(_mm512_cvtps_pd(High(values)) + kPivot);
 }
+#else
+struct LineBits {
+  FourBits parts[4];
+};
 
-HWY_INLINE Totals TotalsOf(const FactorBlock& block, size_t rank, size_t p,
-                           const RowPart& part) {
+HWY_INLINE void AddFixed(Sixteen values, LineBits& sums) {
+  sums.parts[0] += ToFixed(LowFour(Low(values)));
+  sums.parts[1] += ToFixed(HighFour(Low(values)));
+  sums.parts[2] += ToFixed(LowFour(High(values)));
+  sums.parts[3] += ToFixed(HighFour(High(values)));
+}
+#endif
+
+HWY_INLINE FixedSums SumsOf(const FactorBlock& block, size_t rank, size_t p,
+                            const RowPart& part) {
   constexpr size_t kMaxDenseRank = 4;
-  Totals totals = {};
+  LineBits sum_a = {};
+  LineBits sum_b = {};
+  FourBits sum_own = {};
   size_t count = 0;
   for (const FactorFeature& feature : part.features) {
     const FieldLines& weights =
@@ -73,28 +87,30 @@ HWY_INLINE Totals TotalsOf(const FactorBlock& block, size_t rank, size_t p,
     const Sixteen e = Load(block.vectors()[feature.slot]) *
                       Spread(feature.value * part.scale);
     const Sixteen b = Load(weights.b) * e;
-    AddFixed(b, totals.b);
+    AddFixed(b, sum_b);
     // In a converted model, each term's a selects one field.
     if (rank > kMaxDenseRank && IsZero(Load(weights.a))) continue;
     const Sixteen a = Load(weights.a) * e;
     ++count;
-    AddFixed(a, totals.a);
+    AddFixed(a, sum_a);
     const Eight own = Folded(a * b);
-    totals.own += ToFixed(LowFour(own) + HighFour(own));
+    sum_own += ToFixed(LowFour(own) + HighFour(own));
   }
-  for (FourBits& sum : totals.a) sum -= count * kPivotBits;
-  for (FourBits& sum : totals.b) sum -= part.features.size() * kPivotBits;
-  totals.own -= count * kPivotBits;
-  return totals;
+  for (auto& sum : sum_a.parts) sum -= count * kPivotBits;
+  for (auto& sum : sum_b.parts) sum -= part.features.size() * kPivotBits;
+  sum_own -= count * kPivotBits;
+  FixedSums sums;
+  std::memcpy(sums.a.data(), &sum_a, sizeof(sum_a));
+  std::memcpy(sums.b.data(), &sum_b, sizeof(sum_b));
+  std::memcpy(sums.own.data(), &sum_own, sizeof(sum_own));
+  return sums;
 }
 
 // Writes the sums of `part` for each block and term.
 void WriteSums(const Factors& factors, const RowPart& part, FixedSums* out) {
   for (const FactorBlock& block : factors.blocks) {
-    for (size_t p = 0; p < factors.shape.rank; ++p) {
-      const Totals totals = TotalsOf(block, factors.shape.rank, p, part);
-      std::memcpy(out++, &totals, sizeof(totals));
-    }
+    for (size_t p = 0; p < factors.shape.rank; ++p)
+      *out++ = SumsOf(block, factors.shape.rank, p, part);
   }
 }
 
@@ -111,13 +127,13 @@ double ScaledPairs(const Factors& factors, const RowPart& part,
   Four total = {};
   for (const FactorBlock& block : factors.blocks) {
     for (size_t p = 0; p < factors.shape.rank; ++p) {
-      const Totals totals = TotalsOf(block, factors.shape.rank, p, part);
+      const FixedSums sums = SumsOf(block, factors.shape.rank, p, part);
       const FixedSums& more = shared != nullptr ? *shared++ : kNone;
-      Four products = -FromFixed(totals.own + load(more.own.data()));
+      Four products = -FromFixed(load(sums.own.data()) + load(more.own.data()));
 #pragma GCC unroll 4
       for (size_t k = 0; k < 4; ++k)
-        products += FromFixed(totals.a[k] + load(&more.a[4 * k])) *
-                    FromFixed(totals.b[k] + load(&more.b[4 * k]));
+        products += FromFixed(load(&sums.a[4 * k]) + load(&more.a[4 * k])) *
+                    FromFixed(load(&sums.b[4 * k]) + load(&more.b[4 * k]));
       total += products;
     }
   }

@@ -29,13 +29,12 @@ using Rule = FtrlProximal<Floats>;
 // end of a Buffer.
 constexpr size_t kPrefetchDistance = 192;
 
-// Prefetches upcoming slots into the L2 cache, which can have more misses
-// outstanding than L1.
+// Prefetches upcoming slots.
 template <size_t kBegin = 0, size_t kEnd = kLanes>
 HWY_INLINE void Prefetch(const FtrlSlot* table, const uint32_t* slots) {
 #pragma GCC unroll 16
   for (size_t k = kBegin; k != kEnd; ++k) {
-    __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
+    PrefetchEntry(table + slots[k + kPrefetchDistance]);
   }
 }
 
@@ -46,7 +45,7 @@ HWY_INLINE void PrefetchHalf(const FtrlSlot* table, const uint32_t* slots,
   slots += (reinterpret_cast<uintptr_t>(slots) / sizeof(uint32_t) + parity) % 2;
 #pragma GCC unroll 8
   for (size_t k = 0; k < kLanes; k += 2) {
-    __builtin_prefetch(table + slots[k + kPrefetchDistance], 0, 2);
+    PrefetchEntry(table + slots[k + kPrefetchDistance]);
   }
 }
 
@@ -185,18 +184,19 @@ void ScoreAndUpdate(const Row* rows, const SlotRows& features, RowRange range,
     if (part.leads()) margins[r] = margin;
     const float residual = Residual(margin, rows[r].label, rows[r].weight);
 
+    if (residual != 0) {
+      const Dither dither(number, seed);
+      UpdateRow(rule, table, row, weights, residual, dither,
+                [&](size_t i) HWY_ATTR {
+                  // The second half is prefetched here, so that memory is never
+                  // idle.
+                  Prefetch<kLanes / 2, kLanes>(table, row.slots + i);
+                  return saved_state(i);
+                });
+      bias.Update(bias_weight, residual, dither);
+    }
+    // The factors go last, so that their work hides the update's latency.
     factors.Learn(residual, number);
-    if (residual == 0) continue;
-
-    const Dither dither(number, seed);
-    UpdateRow(rule, table, row, weights, residual, dither,
-              [&](size_t i) HWY_ATTR {
-                // The second half is prefetched here, so that memory is never
-                // idle.
-                Prefetch<kLanes / 2, kLanes>(table, row.slots + i);
-                return saved_state(i);
-              });
-    bias.Update(bias_weight, residual, dither);
   }
   // All threads have computed the same bias, so only one stores it.
   if (!part.leads()) return;

@@ -58,6 +58,7 @@ class FtrlProximal {
       : alpha_(Broadcast(s.alpha())),
         inverse_alpha_(Broadcast(1 / s.alpha())),
         offset_(Broadcast(s.beta() + s.alpha() * s.l2())),
+        undefined_n_(Broadcast(hn::GetLane(offset_) == 0 ? 0 : -1)),
         l1_(Broadcast(s.l1())) {}
 
   HWY_INLINE static State MakeState(V z, V n) { return {z, n, hn::Sqrt(n)}; }
@@ -65,9 +66,11 @@ class FtrlProximal {
   // Returns w, or 0 where its denominator is 0.
   HWY_INLINE V Weight(const State& s) const {
     const V shrunk = hn::Sub(hn::Min(hn::Max(s.z, hn::Neg(l1_)), l1_), s.z);
-    const V denominator = hn::Add(s.sqrt_n, offset_);
-    return hn::IfThenZeroElse(hn::Eq(denominator, hn::Zero(D())),
-                              hn::Div(hn::Mul(shrunk, alpha_), denominator));
+    // Testing n, and not the denominator, need not wait for the square root.
+    const auto is_undefined = hn::Eq(s.n, undefined_n_);
+    return hn::Div(
+        hn::IfThenZeroElse(is_undefined, hn::Mul(shrunk, alpha_)),
+        hn::Add(s.sqrt_n, hn::IfThenElse(is_undefined, Broadcast(1), offset_)));
   }
 
   // Returns the state after the gradient `g`. `w` is the weight that the row
@@ -95,7 +98,8 @@ class FtrlProximal {
 
   V alpha_;
   V inverse_alpha_;
-  V offset_;  // beta + alpha l2.
+  V offset_;       // beta + alpha l2.
+  V undefined_n_;  // The n that makes the denominator 0, or -1 if none does.
   V l1_;
 };
 

@@ -19,6 +19,15 @@ struct FtrlSlot {
   float n = 0;  // The sum of squared gradients.
 };
 
+// Prefetches an entry of a large table. AMD's cores are fastest if it goes to
+// the L1 cache. Others can have more misses outstanding in L2.
+[[gnu::always_inline]] inline void PrefetchEntry(const void* entry) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_is("amd")) return __builtin_prefetch(entry, 0, 3);
+#endif
+  __builtin_prefetch(entry, 0, 2);
+}
+
 // Says which of `count` parts of a table this process holds, and how many bytes
 // of memory it may use.
 struct TableShare {
@@ -44,10 +53,6 @@ class SlotTable {
 
   // Returns a table in which each slot is repeated 2^more_bits times in a row.
   absl::StatusOr<SlotTable> Spread(uint32_t more_bits) const;
-
-  // Has the system clear the table's pages now, and not as each is first used.
-  // It may be called while other threads use the table.
-  void Populate() const;
 
   uint64_t size() const { return size_; }
   size_t bytes() const { return size_ * slot_bytes_; }

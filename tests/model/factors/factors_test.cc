@@ -212,6 +212,42 @@ TEST(FactorFinderTest, SortsAndSumsRowsOfAnyWidthOnEveryTarget) {
   }
 }
 
+TEST(FactorFinderTest, SortsDistinctFeaturesAndLeavesOutOtherFields) {
+  FieldTable fields;
+  const std::array indices = {fields.Find("f").index, fields.Find("g").index};
+  LearningSettings settings = FactorSettings(30, 8, 1);
+  settings.add_factor_fields("f");
+  const FactorOptions options =
+      Factors().OptionsFor(settings, Schema(), FieldRegistry::NewFields::kJoin);
+  std::mt19937_64 random(1);
+  for (const bool has_values : {false, true}) {
+    FeatureRows in;
+    std::vector<std::vector<std::pair<uint64_t, float>>> expected;
+    for (const size_t width : {2, 0, 1, 23, 24, 25, 47, 48, 49, 512, 513}) {
+      auto& row = expected.emplace_back();
+      for (size_t i = 0; i < width; ++i) {
+        const uint64_t hash = random();
+        const float value = has_values ? static_cast<float>(2 + i) : 1;
+        in.Add(indices[i % 3 == 1], hash, value);
+        if (i % 3 != 1) row.emplace_back(hash >> 34, value);
+      }
+      in.EndRow();
+      std::ranges::sort(row);
+    }
+    ForEachSimdTarget([&] {
+      FactorRows out;
+      ASSERT_TRUE(FactorFinder(options, fields).Add(in, out).ok());
+      for (size_t r = 0; r < expected.size(); ++r) {
+        std::vector<std::pair<uint64_t, float>> found;
+        for (const FactorFeature& feature : out[r])
+          found.emplace_back(feature.slot, feature.value);
+        EXPECT_EQ(found, expected[r]);
+        EXPECT_EQ(out.norms[r].has_values, has_values && !found.empty());
+      }
+    });
+  }
+}
+
 TEST_F(FactorsTest, TheyLearnWhatALinearModelCannot) {
   Ok("train t.vw -o linear");
   Ok("train t.vw -o paired" + flags_);
