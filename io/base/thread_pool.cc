@@ -94,4 +94,20 @@ void ThreadPool::Run(int threads, absl::FunctionRef<void(int)> job) {
   }
 }
 
+void ThreadPool::Offer(std::function<void()> work) {
+  const std::lock_guard lock(offer_mutex_);
+  offer_ = std::move(work);
+}
+
+void ThreadPool::TakeOffer() {
+  const std::unique_lock lock(offer_mutex_, std::try_to_lock);
+  if (lock && offer_) failure_.Try(std::exchange(offer_, nullptr));
+}
+
+void ThreadPool::FinishOffer() {
+  const std::lock_guard lock(offer_mutex_);
+  RethrowFailure();
+  if (offer_) std::exchange(offer_, nullptr)();
+}
+
 }  // namespace ftrl

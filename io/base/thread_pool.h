@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <mutex>
 
 #include "absl/functional/function_ref.h"
 #include "io/base/parallel.h"
@@ -72,6 +73,17 @@ class ThreadPool {
   // available. `job` must not throw.
   void Run(int threads, absl::FunctionRef<void(int)> job);
 
+  // Leaves `work` to the first helper whose task calls TakeOffer. Any earlier
+  // offer must have been finished or withdrawn.
+  void Offer(std::function<void()> work);
+  // Called by a helper to run the offered work, if no other thread has.
+  void TakeOffer();
+  // Returns once the offered work is done, by this thread if by no other.
+  // Rethrows any exception from it. It may be called after Close.
+  void FinishOffer();
+  // Like FinishOffer, but drops the work if it has not begun, and never throws.
+  void WithdrawOffer() { Offer(nullptr); }
+
  private:
   struct HelperState {
     Counter reports;   // How often the helper has become available.
@@ -91,6 +103,8 @@ class ThreadPool {
   bool has_core_per_thread_ = false;
   std::atomic<bool> spin_ = false;
   std::atomic<int> requested_ = 0;
+  std::mutex offer_mutex_;  // Held for as long as the offered work runs.
+  std::function<void()> offer_;
   FirstFailure failure_;
   Workers workers_;
 };

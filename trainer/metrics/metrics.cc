@@ -68,10 +68,11 @@ Quality QualityOf(const LossSums& sums) {
   return quality;
 }
 
-// Adjacent keys get adjacent entries, which keeps the busy bins in the cache.
+// Adjacent keys get adjacent entries, so the busy bins neither collide nor
+// leave the cache. That holds over a span of several tables on each side of 0.
 inline uint32_t AucHistogram::HomeIndex(int32_t key) const {
-  const auto bits = static_cast<uint32_t>(key);
-  return (bits + (bits >> index_bits_) * 0x9E3779B9) &
+  const uint32_t bits = static_cast<uint32_t>(key) + (4U << index_bits_);
+  return (bits + (bits >> (index_bits_ + 3)) * 0x9E3779B9) &
          ((1U << index_bits_) - 1);
 }
 

@@ -80,6 +80,7 @@ void Pipeline::Work(int worker) {
   WorkerState& state = states_[worker];
   while (true) {
     const bool may_continue = !pool_.is_requested(worker);
+    if (may_continue) pool_.TakeOffer();
     if (may_continue && !ended_ && !state.worker.busy() &&
         reader_.DecompressAhead())
       continue;

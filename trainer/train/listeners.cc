@@ -8,23 +8,49 @@ namespace ftrl {
 MetricsListener::MetricsListener(TrainingRun& run, double negative_weight,
                                  const RunState& saved)
     : run_(run),
-
-      first_pass_(negative_weight, saved),
-      timeline_(negative_weight) {}
+      timeline_(negative_weight),
+      first_pass_(negative_weight, saved) {
+  loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
+}
 
 absl::Status MetricsListener::OnItem(const LearnedItem& learned) {
+  constexpr size_t kGroupRows = 16384;
   const auto& [item, rows, margins] = learned;
   if (rows != nullptr && learned.in_first_pass()) {
-    first_pass_.Add(rows, margins, item.range);
+    waiting_.rows.Append({rows + item.range.begin, item.range.size()});
+    waiting_.margins.Append({margins + item.range.begin, item.range.size()});
     if (run_.request().has_report())
       timeline_.Add(rows, item.batch->rows.times, margins, item.range);
   }
-  run_.stream().ShowProgress(QualityOf(first_pass_.sums()).log_loss);
+  // The progress must not lag at the start, or while a pipe is silent.
+  if (!loss_to_show_ || item.kind == StreamItem::Kind::kIdle) FirstPass();
+  if (waiting_.rows.size() >= kGroupRows) OfferGroup();
+  run_.stream().ShowProgress(loss_to_show_);
   return absl::OkStatus();
 }
 
+void MetricsListener::OfferGroup() {
+  ThreadPool& pool = run_.stream().pool();
+  pool.FinishOffer();
+  loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
+  std::swap(waiting_, offered_);
+  waiting_.rows.Clear();
+  waiting_.margins.Clear();
+  pool.Offer([this] {
+    first_pass_.Add(offered_.rows.data(), offered_.margins.data(),
+                    {0, offered_.rows.size()});
+  });
+}
+
+const Metrics& MetricsListener::FirstPass() {
+  OfferGroup();
+  run_.stream().pool().FinishOffer();
+  loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
+  return first_pass_;
+}
+
 absl::Status MetricsListener::Save(RunState& state) {
-  first_pass_.Save(state);
+  FirstPass().Save(state);
   return absl::OkStatus();
 }
 

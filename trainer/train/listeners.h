@@ -5,6 +5,7 @@
 #ifndef FTRL_TRAINER_TRAIN_LISTENERS_H_
 #define FTRL_TRAINER_TRAIN_LISTENERS_H_
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -15,25 +16,40 @@
 
 namespace ftrl {
 
-// Keeps the progressive metrics, and shows them as progress.
+// Keeps the progressive metrics, and shows them as progress. The learner's
+// thread usually limits a run, so it offers groups of rows to the helper
+// threads to add. The stream of `run` must be open.
 class MetricsListener final : public TrainingListener {
  public:
   // Continues from the metrics in `saved`, if it has any.
   MetricsListener(TrainingRun& run, double negative_weight,
                   const RunState& saved);
+  ~MetricsListener() override { run_.stream().pool().WithdrawOffer(); }
 
   absl::Status OnItem(const LearnedItem& learned) override;
   absl::Status Save(RunState& state) override;
 
-  const Metrics& first_pass() const { return first_pass_; }
+  // Returns the metrics of all the rows so far, until the next item.
+  const Metrics& FirstPass();
   // The timeline is empty unless the run writes a report.
   const Timeline& timeline() const { return timeline_; }
 
  private:
-  TrainingRun& run_;
+  struct Group {
+    Buffer<Row> rows;
+    Buffer<Margin> margins;
+  };
 
-  Metrics first_pass_;
+  // Finishes the group that was offered, and offers the one that is waiting.
+  void OfferGroup();
+
+  TrainingRun& run_;
   Timeline timeline_;
+  Group waiting_;
+  std::optional<double> loss_to_show_;
+  // A helper may be using these two.
+  alignas(128) Group offered_;
+  Metrics first_pass_;
 };
 
 // Writes the prediction that each row got in the first pass.

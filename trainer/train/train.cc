@@ -150,11 +150,11 @@ absl::StatusOr<TrainResult> Training::Finish(int threads) {
           ? "more cores would help"
           : "a lower --bits, fewer features or --sample-negatives would help";
   run_.stream().Finish({"learning", advice}, summary);
-  metrics_.first_pass().Summarize(model.schema, summary);
+  metrics_.FirstPass().Summarize(model.schema, summary);
   FTRL_RETURN_IF_ERROR(run_.EndInput(summary));
   ApplyPending(loop_.CurrentModel());
   if (absl::Status judged =
-          run_.Judge(*start_.model, metrics_.first_pass().sums());
+          run_.Judge(*start_.model, metrics_.FirstPass().sums());
       !judged.ok()) {
     // The run that learns the rows shuffled starts afresh.
     if (absl::IsFailedPrecondition(judged))
@@ -171,8 +171,8 @@ absl::StatusOr<TrainResult> Training::Finish(int threads) {
   if (shuffled_predictions_ != nullptr)
     predicted = shuffled_predictions_->WriteTo(*predictions_);
   if (predictions_ && predicted.ok()) predicted = predictions_->Commit();
-  const absl::Status finished = run_.Finish(
-      model, footer, metrics_.first_pass(), metrics_.timeline(), summary);
+  const absl::Status finished = run_.Finish(model, footer, metrics_.FirstPass(),
+                                            metrics_.timeline(), summary);
   if (!absl::IsFailedPrecondition(finished)) FTRL_RETURN_IF_ERROR(finished);
   FTRL_RETURN_IF_ERROR(predicted);
   // A model that is held back is finished too, so nothing is left to resume.

@@ -163,5 +163,40 @@ TEST(ThreadPoolTest, AHelperWhoseChoreFailsStillTakesJobs) {
   EXPECT_THROW(pool.RethrowFailure(), std::bad_alloc);
 }
 
+TEST(ThreadPoolTest, OfferedWorkRunsOnceOnAHelperOrOnTheOwner) {
+  for (const int helpers : {0, 2}) {
+    ThreadPool pool;
+    pool.Start(helpers, [&](int helper) {
+      pool.TakeOffer();
+      pool.MarkAvailable(helper);
+    });
+    int runs = 0;
+    for (int round = 1; round <= 200; ++round) {
+      pool.Offer([&] { ++runs; });
+      for (int k = 1; k <= helpers; ++k) pool.Dismiss(k);
+      if (round % 2 == 0) pool.WaitForAvailable(helpers);
+      pool.FinishOffer();
+      ASSERT_EQ(runs, round);
+    }
+    pool.Close();
+    pool.Offer([&] { ++runs; });
+    pool.WithdrawOffer();
+    pool.FinishOffer();
+    EXPECT_EQ(runs, 200);
+  }
+}
+
+TEST(ThreadPoolTest, TheOwnerGetsAnExceptionFromWorkThatAHelperTook) {
+  ThreadPool pool;
+  pool.Offer([] { throw std::bad_alloc(); });
+  pool.Start(1, [&](int helper) {
+    pool.TakeOffer();
+    pool.MarkAvailable(helper);
+  });
+  pool.WaitForAvailable(1);
+  EXPECT_THROW(pool.RethrowFailure(), std::bad_alloc);
+  EXPECT_THROW(pool.FinishOffer(), std::bad_alloc);
+}
+
 }  // namespace
 }  // namespace ftrl
