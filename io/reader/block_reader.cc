@@ -349,7 +349,7 @@ absl::StatusOr<Flow> BlockReader::ReadResumeBlock(Block& block) {
   const std::optional<uint64_t>& above = point.place.checksum_above;
   if (flow == Flow::kEnd || block.place.offset != point.place.offset ||
       (above && block.place.checksum_above != above) ||
-      Checksum(View(block.bytes)) != point.checksum) {
+      (point.checksum && Checksum(View(block.bytes)) != point.checksum)) {
     return DataError(
         "cannot resume: the rows before the checkpoint's position differ from "
         "those that it was trained on",

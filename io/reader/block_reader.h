@@ -23,7 +23,7 @@ namespace ftrl {
 struct ResumePoint {
   BlockPlace place;
   uint64_t bytes = 0;
-  uint64_t checksum = 0;
+  std::optional<uint64_t> checksum = std::nullopt;
 };
 
 struct ReadOptions {

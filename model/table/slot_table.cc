@@ -63,13 +63,6 @@ absl::StatusOr<SlotTable> SlotTable::Spread(uint32_t more_bits) const {
   return wider;
 }
 
-void SlotTable::Populate() const {
-  // Each call holds a lock that other threads need to allocate memory.
-  for (size_t at = 0; at < bytes(); at += kHugePage)
-    madvise(static_cast<char*>(start_) + at, std::min(kHugePage, bytes() - at),
-            MADV_POPULATE_WRITE);
-}
-
 void SlotTable::Unmap::operator()(void* mapping) const {
   munmap(mapping, bytes);
 }

@@ -52,6 +52,15 @@ def test_a_leaking_column_raises_until_it_is_ignored_or_has_a_role(clicks):
     assert FtrlClassifier(bucket="dwell").fit(leaking).metrics_["auc"] > 0.95
 
 
+def test_a_leak_that_begins_late_raises_for_a_frame_and_for_parquet(tmp_path):
+    rows = item_log(100000, 1)
+    rows["dwell"] = rows.click.where(rows.index >= 20000, 0)
+    rows.to_parquet(tmp_path / "rows.parquet", row_group_size=30000)
+    for source in (rows, tmp_path / "rows.parquet"):
+        with pytest.raises(ValueError, match="'dwell' gives away the label"):
+            FtrlClassifier().fit(source)
+
+
 def test_a_frame_sorted_by_item_gives_the_loss_of_the_shuffled_one(shuffled, by_item):
     later = item_log(10000, 2)
     expected = FtrlClassifier().fit(shuffled).evaluate(later)["log_loss"]

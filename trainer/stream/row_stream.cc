@@ -23,7 +23,9 @@ ResumePoint ResumePointOf(const StreamPosition& position) {
                       .lines_above = position.lines_above()};
   if (position.has_checksum_above())
     place.checksum_above = position.checksum_above();
-  return {place, position.block_bytes(), position.block_checksum()};
+  ResumePoint point = {place, position.block_bytes()};
+  if (position.has_block_checksum()) point.checksum = position.block_checksum();
+  return point;
 }
 
 ReadOptions ReadOptionsOf(const StreamOptions& options, int threads) {

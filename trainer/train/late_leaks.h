@@ -34,11 +34,33 @@ class LastBlocks final : public StreamListener {
   uint64_t next_byte_ = 0;  // Blocks that start before it are skipped.
 };
 
-// Reads all of `inputs` again, and returns those of `columns` that give away
-// the label in its last rows. `first_pass` has the counts of those inputs'
-// rows. It cannot be stopped, since a finished model is waiting to be saved.
+// Remembers positions in a first pass, so that its last rows can be read again
+// without parsing the others. They are further apart the longer the pass gets.
+class RowMarks {
+ public:
+  struct Mark {
+    uint64_t rows_before;
+    StreamPosition position;
+  };
+
+  // Call it with each item, and the stream that has just returned it.
+  void Add(const StreamItem& item, const RowStream& stream);
+
+  // Returns the last mark at or before row `number` of `rows`. Returns null if
+  // there is none, or if Add has not seen all those rows, as after resuming.
+  const Mark* Before(uint64_t number, uint64_t rows) const;
+
+ private:
+  std::vector<Mark> marks_;
+  uint64_t rows_ = 0;
+};
+
+// Reads the last rows of `inputs` again, and returns those of `columns` that
+// give away the label there. `first_pass` has the counts of those inputs' rows.
+// It cannot be stopped, since a finished model is waiting to be saved.
 std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
                                        const LossSums& first_pass,
+                                       const RowMarks& marks,
                                        const std::vector<InputPath>& inputs,
                                        StreamOptions options);
 

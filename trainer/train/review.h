@@ -31,6 +31,7 @@ class Review {
     const TrainRequest& request;
     const StartingPoint& start;
     const BlockReader& reader;  // That of the user's files.
+    const RowMarks& marks;      // In those files.
     const Environment& environment;
     const FieldRegistry* registry;              // Null without factors.
     std::shared_ptr<const FitMonitor> monitor;  // Null for a new model.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/base/parallel.h"
 #include "io/base/status_macros.h"
 #include "io/base/text.h"
 #include "io/schema/roles.h"
@@ -19,18 +18,6 @@ namespace {
 constexpr absl::string_view kGroupedRows =
     "the rows are grouped, for example by label or by item, so the model has "
     "forgotten the early ones";
-
-// Much of the work on the head is serial, which leaves a core free to clear the
-// tables. That is no waste if the input is large enough to touch every page.
-bool IsWorthPopulating(uint64_t table_bytes,
-                       const std::vector<InputPath>& inputs,
-                       const RunOptions& run) {
-  uint64_t bytes = 0;
-  for (const InputPath& input : inputs)
-    bytes += input.is_in_memory() ? 0 : input.size.value_or(0);
-  return ThreadCount(run).value_or(1) > 1 && bytes >= table_bytes &&
-         table_bytes <= (uint64_t{256} << 20);
-}
 
 }  // namespace
 
@@ -83,13 +70,6 @@ absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
   model.shift = 0;
   if (start.kind == StartingPoint::Kind::kFresh) {
     if (defaults == nullptr) {
-      Workers populator;
-      if (IsWorthPopulating(ModelBytes(model.settings), inputs, request_.run()))
-        populator.Start([&model] {
-          model.table.Populate();
-          for (const FactorBlock& block : model.factors.blocks)
-            block.vector_table.Populate();
-        });
       StartRecording(inputs, request_.has_predictions());
       const TrainConfig given = {request_.input(), request_.settings()};
       FTRL_ASSIGN_OR_RETURN(
@@ -201,7 +181,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   if (shuffles)
     FTRL_RETURN_IF_ERROR(Shuffle(start, std::move(options), on_item));
   FTRL_ASSIGN_OR_RETURN(
-      review_, Review::Create({request_, start, reader, environment(),
+      review_, Review::Create({request_, start, reader, marks_, environment(),
                                factors_.registry.get(), monitor, last_blocks}));
   return absl::OkStatus();
 }
@@ -238,6 +218,7 @@ absl::Status TrainingRun::Shuffle(const StartingPoint& start,
 }
 
 absl::Status TrainingRun::TakeSourceItem(const StreamItem& item) {
+  marks_.Add(item, *source_);
   if (rows_to_record_ > 0) {
     const std::vector<InputPath>& inputs = source_->reader().inputs();
     if (item.kind == StreamItem::Kind::kRows)

@@ -1,8 +1,11 @@
 // Tests the stop for columns that give away the label.
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +14,8 @@
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
 #include "tests/support/site_log.h"
+#include "trainer/defaults/head.h"
+#include "trainer/train/late_leaks.h"
 
 namespace ftrl {
 namespace {
@@ -152,6 +157,54 @@ TEST_F(LeaksTest, ALeakThatTheHeadCannotShowHoldsTheModelBack) {
   Ok("train t.csv --category dwell");
   EXPECT_TRUE(TryWithPipe("train pipe --category dwell", ReadFile("t.csv"))
                   .status.ok());
+}
+
+TEST_F(LeaksTest, TheLastRowsAreReadAgainFromAMarkInAnyKindOfInput) {
+  constexpr uint64_t kRows = 60000;
+  std::array<std::string, 2> texts;
+  for (uint64_t r = 0; r < kRows; ++r) {
+    std::string& text = texts[r >= kRows / 3];
+    if (text.empty()) text = "click,row\n";
+    absl::StrAppend(&text, r % 2, ",", r, r % 7000 == 9 ? "\nbad\n" : "\n");
+  }
+  for (const size_t k : {0, 1}) {
+    const std::string name = absl::StrCat(k);
+    WriteFile(name + ".csv", texts[k]);
+    WriteFile(name + ".gz", Gzip(texts[k]));
+    Ok(absl::StrCat("pack --no-infer --max-bad-rows 9 ", name, ".csv -o ", name,
+                    ".pack"));
+  }
+  const StopFlag never = false;
+  for (const std::string suffix : {".csv", ".gz", ".pack"}) {
+    const std::vector<InputPath> inputs =
+        ListInputs({"0" + suffix, "1" + suffix}).value();
+    StreamOptions options = {};
+    options.worker.keeps_features = true;
+    RowMarks marks;
+    std::vector<uint64_t> hashes;
+    const auto take = [&](const RowStream& stream, const Batch& batch,
+                          RowRange range) {
+      marks.Add({StreamItem::Kind::kRows, &batch, range}, stream);
+      const FeatureRows& rows = batch.features.rows;
+      for (size_t r = range.begin; r < range.end; ++r)
+        hashes.push_back(rows.hashes[rows.offsets[r]]);
+      return true;
+    };
+    ASSERT_TRUE(PreviewRows(inputs, options, never, take).ok());
+    const std::vector<uint64_t> all = std::exchange(hashes, {});
+    ASSERT_EQ(all.size(), kRows);
+    EXPECT_EQ(marks.Before(100, kRows), nullptr);
+    EXPECT_EQ(marks.Before(kRows - 1, kRows + 1), nullptr);
+    const RowMarks::Mark* const mark = marks.Before(kRows - kHeadRows, kRows);
+    ASSERT_NE(mark, nullptr);
+    const uint64_t before = mark->rows_before;
+    EXPECT_THAT(before,
+                AllOf(testing::Gt(kRows / 3), testing::Le(kRows - kHeadRows)));
+    options.resume = mark->position;
+    ASSERT_TRUE(PreviewRows(inputs, options, never, take).ok());
+    EXPECT_TRUE(std::ranges::equal(hashes, std::span(all).subspan(before)))
+        << suffix;
+  }
 }
 
 TEST_F(LeaksTest, TheClickRateOfAReportIsALeak) {
