@@ -49,6 +49,10 @@ SlotStage::SlotStage(const SharedSchema& schema, const FieldTable& fields,
 
 void SlotStage::Start(BatchSlots& out) const {
   out.whole.Clear();
+  // Growing step by step would leave holes in the heap, which stay resident.
+  constexpr size_t kUsualFeatures = kBatchFeatures + 4 * kSliceFeatures;
+  out.whole.slots.Room(kUsualFeatures);
+  if (factor_finder_) out.whole.factors.features.Room(kUsualFeatures);
   out.routed.resize(options_.ranks);
   for (SlotRows& part : out.routed) part.Clear();
 }

@@ -29,7 +29,7 @@ void OrderSample::Add(const LearnedRows& learned,
   constexpr size_t kMaxChosen = 4096;
   constexpr size_t kMaxKept = 6 * kMaxChosen;
   constexpr size_t kRowsToForecast = 2048;
-  constexpr size_t kMaxWords = size_t{1} << 21;
+  constexpr size_t kMaxWords = size_t{1} << 20;
   bool follows = !numbers_.empty() && numbers_.back() + 1 == rows_seen_ &&
                  IsChosen(numbers_.size() - 1);
   uint64_t number = rows_seen_;

@@ -101,6 +101,9 @@ void Tail::Keep(const LearnedRows& learned, RowRange range, SlotRows* whole) {
   if (swaps) {
     chunk.AppendWithoutSlots(learned, range);
     std::swap(chunk.slots, *whole);
+    // Otherwise rare batches with values would leave their memory in every
+    // chunk.
+    if (chunk.slots.values.empty()) chunk.slots.values = {};
   } else {
     chunk.Append(learned, range);
   }
