@@ -2,11 +2,12 @@
 
 import json
 import sys
+from pathlib import Path
 
 from contest import FIXED_DEFAULTS, Contest
 from inputs import AD_ROLES
 from measure import Words, race, run
-from public_logs import FOLDER, train_and_test_files
+from public_logs import FOLDER, PUBLIC_LOGS, train_and_test_files
 
 CRITEO_CROSS = "--cross=c*:c*"
 
@@ -34,10 +35,16 @@ def accuracy_of_defaults(contest: Contest) -> None:
 def defaults(contest: Contest) -> None:
     accuracy_of_defaults(contest)
     # Both runs get the same roles, so that they learn the same features.
-    for name, path, roles in [
+    cases: list[tuple[str, Path, Words]] = [
         ("Criteo's shape", contest.inputs.tsv(), []),
         ("ad log", contest.inputs.ads(), AD_ROLES),
-    ]:
+        ("200 fields", contest.inputs.wide(200), []),
+    ]
+    for log in PUBLIC_LOGS if FOLDER.is_dir() else []:
+        # That sample is so short that it recurs within the rows that are tested for leaks.
+        if log.name != "iPinYou":
+            cases.append((log.name, log.files(contest.inputs)[0], log.flags()))
+    for name, path, roles in cases:
         chosen = contest.training(f"{name}, the defaults", path, roles)
         fixed = contest.training(f"{name}, fixed defaults", path, [*roles, *FIXED_DEFAULTS])
         released = contest.released(chosen)

@@ -1,6 +1,7 @@
 """Times whole processes side by side."""
 
 import json
+import mmap
 import random
 import re
 import statistics
@@ -19,6 +20,17 @@ def run(command: Words) -> str:
     if done.returncode != 0:
         raise SystemExit(f"failed: {' '.join(map(str, command))}\n{done.stdout}")
     return done.stdout
+
+
+def warm_memory() -> None:
+    """Touches and frees memory, which the next process is then given.
+
+    A virtual machine may return free pages to its host within seconds. Whichever run touched
+    them next would pay for getting them back, which can take longer than the run.
+    """
+    with mmap.mmap(-1, 768 << 20, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[:: mmap.PAGESIZE] = bytes(len(memory) // mmap.PAGESIZE)
 
 
 @dataclass
@@ -41,6 +53,7 @@ class Contender:
         reading = ["find", str(self.reads), "-type", "f", "-exec", "cat", "{}", "+"]
         subprocess.run(reading, stdout=subprocess.DEVNULL, check=True)
         run(["sync"])
+        warm_memory()
         start = time.perf_counter()
         output = run(["/usr/bin/time", "-f", "\npeak %M", *self.command])
         seconds = time.perf_counter() - start
@@ -57,7 +70,7 @@ class Contender:
 def race(contenders: Sequence[Contender], runs: int) -> None:
     """Runs the contenders in turn, so that machine noise affects them all equally.
 
-    The order is shuffled each round, since a run that follows a long one gets colder memory.
+    The order is shuffled each round, so that no contender always follows the same one.
     """
     for done in range(runs):
         for contender in random.sample(contenders, len(contenders)):
