@@ -49,8 +49,7 @@ class TokenValues {
 
   const char* text_ = nullptr;
   const Marks* marks_ = nullptr;
-  TextSpans pieces_;
-  Buffer<uint32_t> mark_indices_;  // The mark before each of `pieces_`.
+  ValueTokens tokens_;
   Buffer<float> values_;
   Buffer<float> by_mark_;
 };

@@ -18,6 +18,17 @@ struct TokenMarks : Marks {
 // past its end.
 void ScanTokens(absl::string_view text, size_t max_lines, TokenMarks& marks);
 
+// The tokens that follow a colon and do not end at one.
+struct ValueTokens {
+  TextSpans texts;
+  Buffer<uint32_t> mark_indices;  // That of the colon before each text.
+  Buffer<char> separators;        // Scratch space.
+};
+
+// Replaces `values` with those of the lines that ScanTokens found in `text`.
+// There must be at least one line.
+void FindValues(const char* text, const Marks& marks, ValueTokens& values);
+
 }  // namespace ftrl
 
 #endif  // FTRL_IO_TOKENS_TOKEN_SCAN_H_
