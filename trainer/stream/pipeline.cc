@@ -80,10 +80,11 @@ void Pipeline::Work(int worker) {
   WorkerState& state = states_[worker];
   while (true) {
     const bool may_continue = !pool_.is_requested(worker);
-    if (may_continue) pool_.TakeOffer();
     if (may_continue && !ended_ && !state.worker.busy() &&
         reader_.DecompressAhead())
       continue;
+    // Decompression goes first, since often only one thread can do it.
+    if (may_continue) pool_.TakeOffer();
     std::unique_lock lock(mutex_);
     if (!may_continue || !HasWork(state)) return pool_.MarkAvailable(worker);
     Produce(state, lock);
