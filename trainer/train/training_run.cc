@@ -1,5 +1,7 @@
 #include "trainer/train/training_run.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -83,6 +85,8 @@ absl::Status TrainingRun::TakeDefaults(std::vector<InputPath>& inputs,
       *request_.mutable_input() = defaults_.AppliedTo(given).input;
       model.settings = MergeSettings(model.settings, defaults_.chosen.settings);
       SetInitialBias(model);
+      // The heap could otherwise keep the head's memory for the whole run.
+      malloc_trim(0);
     } else {
       defaults_ = *defaults;
     }
