@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -102,6 +103,13 @@ class Buffer {
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
+
+// Returns the first item at or after `item` that starts a cache line. In a
+// Buffer, the slack makes up for the items that this skips.
+template <typename T>
+T* CacheAligned(T* item) {
+  return item + -reinterpret_cast<uintptr_t>(item) % 64 / sizeof(T);
+}
 
 inline absl::string_view View(const Buffer<char>& bytes) {
   return {bytes.data(), bytes.size()};

@@ -201,6 +201,7 @@ uint64_t ArrowValues::PresentBits(int64_t first, int64_t count) const {
   first += array->offset;
   const auto* const bytes =
       static_cast<const uint8_t*>(array->buffers[0]) + first / 8;
+  __builtin_prefetch(bytes + 64);
   const int64_t skipped = first % 8;
   uint64_t bits = bytes[0] >> skipped;
   for (int64_t k = 1; 8 * k < skipped + count; ++k)
@@ -336,9 +337,10 @@ bool ArrowColumn::Locate(int64_t first, size_t count, ArrowTile& tile) const {
     std::copy_n(codes + first, count, tile.indices.begin());
   });
   // The code under a null may be anything.
-  tile.ForEachNull([&](size_t k) { tile.indices[k] = 0; });
+  ClearNulls(tile.present, tile.indices.data());
   for (size_t k = 0; values_.array->null_count != 0 && k < count; ++k)
-    tile.present &= ~(uint64_t{values_.IsNull(tile.indices[k])} << k);
+    tile.present &=
+        ~(uint64_t{values_.IsNull(static_cast<int64_t>(tile.indices[k]))} << k);
   return true;
 }
 

@@ -17,6 +17,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "io/memory/arrow_abi.h"
+#include "io/memory/tile_words.h"
 #include "io/rows/cell_value.h"
 #include "io/rows/timestamp.h"
 
@@ -26,6 +27,7 @@ namespace ftrl {
 // logical: the methods add the array's offset.
 struct ArrowValues {
   bool is_number() const { return absl::StrContains("cCsSiIlLfg", type); }
+  bool is_text() const { return type == 'u' || type == 'U' || type == 'v'; }
   template <typename T>
   const T* Items() const {
     return static_cast<const T*>(array->buffers[1]) + array->offset;
@@ -79,7 +81,7 @@ struct ArrowValues {
   // Requires a string, number, boolean or null type.
   CellValue Value(int64_t i) const {
     if (IsNull(i)) return {};
-    if (type == 'u' || type == 'U' || type == 'v') return String(i);
+    if (is_text()) return String(i);
     if (type == 'b') return CellValue::Of(Bit(1, i));
     return WithNumbers(
         [&](const auto* items) { return CellValue::Of(items[i]); });
@@ -105,21 +107,23 @@ inline void PrefetchNextTile(const void* begin, const void* end) {
 
 // Where the values of up to 64 consecutive items lie in an array.
 struct ArrowTile {
-  static constexpr size_t kMaxItems = 64;
+  static constexpr size_t kMaxItems = kTileWords;
 
   // Refers to the `size` values of `from` that start at `first`.
   void SetRange(const ArrowValues& from, int64_t first, size_t size);
-  template <typename Visit>
-  void ForEachNull(const Visit& visit) const {
-    for (uint64_t nulls = ~present & ~uint64_t{0} >> (kMaxItems - count);
-         nulls != 0; nulls &= nulls - 1)
-      visit(__builtin_ctzll(nulls));
+  // Returns the text of item k, which is empty for a null. Requires
+  // `values->is_text()`.
+  absl::string_view Text(size_t k) const {
+    return (present >> k & 1) == 0
+               ? ""
+               : values->String(static_cast<int64_t>(indices[k]));
   }
 
   const ArrowValues* values = nullptr;
   size_t count = 0;
   uint64_t present = 0;  // Bit k is set if item k is not null.
-  std::array<int64_t, kMaxItems> indices;  // Each is valid, even for a null.
+  // Each is valid, even for a null.
+  std::array<uint64_t, kMaxItems> indices = {};
 };
 
 // Reads one column of a record batch. Once it is attached, any number of
@@ -137,6 +141,9 @@ class ArrowColumn {
 
   bool is_list() const { return list_.type != 0; }
   bool is_time() const { return meaning_ == Meaning::kTime; }
+  bool is_text() const {
+    return meaning_ == Meaning::kPlain && values_.is_text();
+  }
   // Returns the dictionary's entries, or null if the column has no dictionary.
   const ArrowValues* dictionary() const {
     return codes_.type != 0 ? &values_ : nullptr;

@@ -1,39 +1,16 @@
 #include "io/memory/arrow_hasher.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
-#include <cstring>
 #include <type_traits>
-#include <utility>
 
 #include "absl/strings/match.h"
 
 namespace ftrl {
 
-namespace {
-
-constexpr uint64_t kShortNumberLimit = 100000000;
-
-// Writes the digits of a number below kShortNumberLimit, and then garbage, in
-// eight bytes. Returns how many digits there are. Unlike std::to_chars, it does
-// not branch on that.
-size_t WriteShortNumber(uint64_t number, char* out) {
-  // Each step halves every group of digits, with the first half at the bottom.
-  const uint64_t fours = number / 10000 | number % 10000 << 32;
-  const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
-  const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-  const uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
-  const uint64_t digits = tens | (twos - 10 * tens) << 8;
-  const int zeros = __builtin_ctzll(digits | uint64_t{1} << 56) / 8;
-  const uint64_t text = (digits | 0x3030303030303030) >> (8 * zeros);
-  std::memcpy(out, &text, sizeof(text));
-  return 8 - zeros;
-}
-
-}  // namespace
-
 bool ArrowHasher::Takes(const ArrowValues& values) {
-  return absl::StrContains("uUcCsSiIlL", values.type);
+  return absl::StrContains("uUvcCsSiIlL", values.type);
 }
 
 void ArrowHasher::StartBatch(const ArrowValues* dictionary, int64_t rows) {
@@ -46,15 +23,9 @@ void ArrowHasher::StartBatch(const ArrowValues* dictionary, int64_t rows) {
                           : nullptr;
 }
 
-void ArrowHasher::Hash(const ArrowTile& tile, uint64_t* out, size_t stride) {
+void ArrowHasher::Hash(const ArrowTile& tile, uint64_t* out) {
   const size_t count = tile.count;
-  if (tile.values != small_dictionary_) {
-    uint64_t* const hashes = hashes_.Room(count);
-    HashValues(tile, hashes);
-#pragma GCC unroll 8
-    for (size_t k = 0; k < count; ++k) out[k * stride] = hashes[k];
-    return;
-  }
+  if (tile.values != small_dictionary_) return HashValues(tile, out);
   for (const auto size = static_cast<size_t>(tile.values->array->length);
        entries_.size() < size;) {
     ArrowTile part;
@@ -65,20 +36,24 @@ void ArrowHasher::Hash(const ArrowTile& tile, uint64_t* out, size_t stride) {
   }
   const uint64_t* const entries = entries_.data();
 #pragma GCC unroll 8
-  for (size_t k = 0; k < count; ++k) out[k * stride] = entries[tile.indices[k]];
-  tile.ForEachNull([&](size_t k) { out[k * stride] = 0; });
+  for (size_t k = 0; k < count; ++k) out[k] = entries[tile.indices[k]];
+  ClearNulls(tile.present, out);
 }
 
 void ArrowHasher::HashValues(const ArrowTile& tile, uint64_t* out) {
+  // The slack of a Buffer has room for the rest of a tile.
+  static_assert(kTileWords * sizeof(uint64_t) <= kBufferSlack);
   names_.Resize(tile.count);
   if (tile.values->type == 'u') {
     LoadStrings<int32_t>(tile);
   } else if (tile.values->type == 'U') {
     LoadStrings<int64_t>(tile);
+  } else if (tile.values->type == 'v') {
+    LoadViews(tile);
   } else {
     WriteDigits(tile);
   }
-  tile.ForEachNull([&](size_t k) { names_.sizes[k] = 0; });
+  ClearNulls(tile.present, names_.sizes.data());
   HashNames(names_, seed_, rule_, out);
 }
 
@@ -91,9 +66,9 @@ void ArrowHasher::LoadStrings(const ArrowTile& tile) {
   const int64_t end = offsets[values.array->length];
   const int64_t last = std::max<int64_t>(end - int64_t{kReadBytes}, offsets[0]);
   std::copy(text + last, text + end, text_.begin());
-  const int64_t first = tile.indices[0];
-  if (const int64_t next = tile.indices[tile.count - 1] + 1;
-      next - first == static_cast<int64_t>(tile.count)) {
+  const uint64_t first = tile.indices[0];
+  if (const uint64_t next = tile.indices[tile.count - 1] + 1;
+      next - first == tile.count) {
     PrefetchNextTile(offsets + first, offsets + next);
     PrefetchNextTile(text + offsets[first], text + offsets[next]);
   }
@@ -106,24 +81,41 @@ void ArrowHasher::LoadStrings(const ArrowTile& tile) {
   }
 }
 
+void ArrowHasher::LoadViews(const ArrowTile& tile) {
+  for (size_t k = 0; k < tile.count; ++k) {
+    const absl::string_view name = tile.Text(k);
+    names_.starts[k] = name.data();
+    names_.sizes[k] = name.size();
+    if (name.size() >= kReadBytes) continue;
+    // A short name may end its buffer, so it is read from a copy.
+    names_.starts[k] = &text_[k * kMaxDigits];
+    std::ranges::copy(name, &text_[k * kMaxDigits]);
+  }
+}
+
 void ArrowHasher::WriteDigits(const ArrowTile& tile) {
   tile.values->WithNumbers([&]<typename Number>(const Number* items) {
     if constexpr (std::is_integral_v<Number>) {
+      const size_t count = tile.count;
       PrefetchNextTile(items + tile.indices[0],
-                       items + tile.indices[0] + tile.count);
+                       items + tile.indices[0] + count);
+      uint64_t* const words = short_numbers_.Room(kTileWords);
       const char** const starts = names_.starts.data();
-      uint64_t* const sizes = names_.sizes.data();
-      for (size_t k = 0, count = tile.count; k < count; ++k) {
+      for (size_t k = 0; k < count; ++k) {
+        // A negative number becomes a long one.
+        words[k] = static_cast<uint64_t>(+items[tile.indices[k]]);
+        starts[k] = reinterpret_cast<const char*>(&words[k]);
+      }
+      for (uint64_t left =
+               WriteShortNumbers(words, names_.sizes.data()) & tile.present;
+           left != 0; left &= left - 1) {
+        const int k = std::countr_zero(left);
         char* const start = &text_[k * kMaxDigits];
-        const Number number = items[tile.indices[k]];
-        const size_t size =
-            std::cmp_greater_equal(number, 0) &&
-                    std::cmp_less(number, kShortNumberLimit)
-                ? WriteShortNumber(
-                      static_cast<std::make_unsigned_t<Number>>(number), start)
-                : std::to_chars(start, start + kMaxDigits, number).ptr - start;
         starts[k] = start;
-        sizes[k] = size;
+        names_.sizes[k] =
+            std::to_chars(start, start + kMaxDigits, items[tile.indices[k]])
+                .ptr -
+            start;
       }
     }
   });

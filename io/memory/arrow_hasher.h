@@ -25,19 +25,20 @@ class ArrowHasher {
   // null.
   void StartBatch(const ArrowValues* dictionary, int64_t rows);
 
-  // Writes the hash of item k to `out[k * stride]`, or 0 if it is missing.
-  void Hash(const ArrowTile& tile, uint64_t* out, size_t stride);
+  // Writes the hash of item k to `out[k]`, or 0 if it is missing. `out` must
+  // point into a Buffer, and have room for a whole tile.
+  void Hash(const ArrowTile& tile, uint64_t* out);
 
  private:
   // HashNames reads this many bytes from the start of each name.
   static constexpr size_t kReadBytes = 16;
   static constexpr size_t kMaxDigits = 20;
 
-  // `out` must point into a Buffer.
   void HashValues(const ArrowTile& tile, uint64_t* out);
   // These point `names_` at the text of the tile's items.
   template <typename Offset>
   void LoadStrings(const ArrowTile& tile);
+  void LoadViews(const ArrowTile& tile);
   void WriteDigits(const ArrowTile& tile);
 
   uint64_t seed_;
@@ -47,7 +48,7 @@ class ArrowHasher {
   Buffer<uint64_t> entries_;
   // Scratch space.
   TextSpans names_;
-  Buffer<uint64_t> hashes_;
+  Buffer<uint64_t> short_numbers_;
   std::array<char, ArrowTile::kMaxItems * kMaxDigits> text_ = {};
 };
 

@@ -9,25 +9,25 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "io/base/text.h"
-#include "io/memory/arrow_hasher.h"
 #include "io/memory/memory_rows.h"
+#include "io/memory/tile_hasher.h"
 #include "io/rows/feature_columns.h"
-#include "io/rows/feature_hash.h"
 #include "io/tables/cell_reader.h"
 
 namespace ftrl {
 namespace {
 
-constexpr size_t kTileRows = BucketHasher::kMaxNumbers;
-static_assert(kTileRows == ArrowTile::kMaxItems);
+constexpr size_t kTileRows = FeatureColumns::kMaxRows;
 
-// Hashes category and bucket columns one column at a time, in tiles of up to
-// kTileRows rows. Other columns are read row by row.
+// Reads row by row whatever TileHasher does not take.
 class ArrowParser final : public MemoryParser {
  public:
   ArrowParser(const FileLayout& layout, ParseOptions options,
               FieldTable& fields)
-      : layout_(layout), options_(options), reader_(layout, options, fields) {}
+      : layout_(layout),
+        options_(options),
+        reader_(layout, options, fields),
+        hasher_(layout, reader_) {}
 
   absl::Status Start(const Block& block) override {
     Begin(block);
@@ -36,12 +36,11 @@ class ArrowParser final : public MemoryParser {
     ClassifyColumns();
     if (last_chunk_.lock() == slice_.chunk) return absl::OkStatus();
     last_chunk_ = slice_.chunk;
-    for (size_t k = 0; k < hashed_.size(); ++k)
-      hashers_[k].StartBatch(Cells(hashed_[k]).dictionary(),
-                             chunk_->array.length);
+    hasher_.StartBatch(chunk_->fields, chunk_->array.length);
     return absl::OkStatus();
   }
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
+  ColumnRows ParseColumns(size_t max_rows, RowBatch& batch) override;
 
   // Returns a cell of the current row, which is valid until the next call.
   CellValue operator[](size_t cell) {
@@ -66,9 +65,8 @@ class ArrowParser final : public MemoryParser {
   void ClassifyColumns();
   bool ReadTime();
   void HashTile();
-  // These hash the current tile of the column `hashed_[k]`.
-  void HashCategories(size_t k, size_t rows);
-  void HashBuckets(size_t k, size_t rows);
+  // Sets `labels_`, with NaN for each label that is left to `reader_`.
+  void ReadLabels(size_t rows);
 
   // Adds the current row without its features and moves on, unless it needs
   // AddRow. Requires `is_all_hashed_`.
@@ -82,24 +80,26 @@ class ArrowParser final : public MemoryParser {
   const FileLayout& layout_;
   const ParseOptions options_;
   CellReader reader_;
-  std::vector<uint32_t> hashed_;      // The columns that are hashed by tile.
-  std::vector<ArrowHasher> hashers_;  // One for each of those.
-  std::vector<uint32_t> others_;      // The other feature columns.
+  TileHasher hasher_;
+  std::vector<uint32_t> hashed_;  // The columns that `hasher_` takes.
+  std::vector<uint32_t> others_;  // The other feature columns.
   bool classified_ = false;
   // Whether the tile holds all the features, and there is no time to read.
   bool is_all_hashed_ = false;
+  // Whether a row needs nothing but its features and its cell of the label.
+  bool only_labels_ = false;
   uint64_t map_count_ = 0;
   // For each column, the number of the last map that had it as a key. This
   // detects repeated keys.
   std::vector<uint64_t> last_map_;
 
   const ArrowChunk* chunk_ = nullptr;
-  std::weak_ptr<const void> last_chunk_;  // The one that `hashers_` have begun.
+  std::weak_ptr<const void> last_chunk_;  // The one that `hasher_` has begun.
   size_t tile_end_ = 0;
-  FeatureColumns tile_;
-  ArrowTile items_;  // One column of the tile.
-  // Marks the rows of the tile with a bucket cell that is not a finite number.
-  std::array<bool, kTileRows> needs_slow_path_ = {};
+  // Bit k is set if the features of row k of the tile are not in `hasher_`.
+  uint64_t slow_rows_ = 0;
+  ArrowTile label_cells_;
+  std::array<float, kTileRows> labels_ = {};
   std::string scratch_;
   CellValue::Digits key_digits_ = {};
 };
@@ -107,21 +107,14 @@ class ArrowParser final : public MemoryParser {
 void ArrowParser::ClassifyColumns() {
   if (std::exchange(classified_, true)) return;
   for (uint32_t cell = 0; cell < chunk_->fields.size(); ++cell) {
-    const Column::Role role = layout_.columns[cell].role();
-    if (role == Column::IGNORED) continue;
-    if ((role == Column::CATEGORY || role == Column::BUCKET) &&
-        !options_.names && !Cells(cell).is_list() &&
-        !layout_.spelling.has_missing()) {
-      hashed_.push_back(cell);
-      hashers_.emplace_back(reader_.column(cell).seed,
-                            CellRule(layout_.spelling));
-      tile_.single_fields.Add(reader_.column(cell).field);
-    } else if (IsFeature(role)) {
-      others_.push_back(cell);
-    }
+    if (!IsFeature(layout_.columns[cell].role())) continue;
+    const bool is_hashed = !options_.names && hasher_.Take(cell, Cells(cell));
+    (is_hashed ? hashed_ : others_).push_back(cell);
   }
   is_all_hashed_ = others_.empty() && !reader_.time() &&
                    layout_.columns.size() == layout_.cells;
+  only_labels_ = is_all_hashed_ && reader_.reads_only_labels() &&
+                 layout_.keys.empty() && !layout_.spelling.has_missing();
 }
 
 bool ArrowParser::ReadTime() {
@@ -135,29 +128,36 @@ bool ArrowParser::ReadTime() {
 void ArrowParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
   for (size_t left = max_rows; left > 0 && !done();) {
-    if (line_ == tile_end_) HashTile();
-    const size_t first = line_ % kTileRows;
-    const size_t rows = std::min(left, tile_end_ - line_);
-    size_t count = 0;
-    while (is_all_hashed_ && count < rows && AddRowOfTile(batch)) ++count;
-    if (count > 0) {
-      tile_.AppendRows(first, first + count, options_.fields, features);
-      features.EndRow();
-    } else {
+    const ColumnRows rows = ParseColumns(left, batch);
+    rows.AppendTo(options_.fields, features);
+    if (rows.size() == 0) {
       AddRow(batch, features);
       ++line_;
     }
-    left -= std::max<size_t>(count, 1);
+    left -= std::max<size_t>(rows.size(), 1);
   }
+}
+
+ColumnRows ArrowParser::ParseColumns(size_t max_rows, RowBatch& batch) {
+  if (line_ == tile_end_) HashTile();
+  const size_t first = line_ % kTileRows;
+  const size_t rows = std::min(max_rows, tile_end_ - line_);
+  size_t count = 0;
+  while (is_all_hashed_ && count < rows && AddRowOfTile(batch)) ++count;
+  return {&hasher_.features(), first, first + count};
 }
 
 bool ArrowParser::AddRowOfTile(RowBatch& batch) {
   Row row = {.line = line_};
-  if (needs_slow_path_[line_ % kTileRows] ||
-      !reader_.ReadTargets(*this, row, slice_.labels != nullptr) ||
-      ReadTargets(row, batch))
+  if ((slow_rows_ >> line_ % kTileRows & 1) != 0) return false;
+  if (const float label = labels_[line_ % kTileRows]; !std::isnan(label)) {
+    batch.rows.Add({.label = label, .line = line_});
+  } else if (reader_.ReadTargets(*this, row, slice_.labels != nullptr) &&
+             !ReadTargets(row, batch)) {
+    reader_.AddRow(*this, row, batch);
+  } else {
     return false;
-  reader_.AddRow(*this, row, batch);
+  }
   ++line_;
   return true;
 }
@@ -182,71 +182,39 @@ void ArrowParser::AddRow(RowBatch& batch, FeatureRows& features) {
 
 void ArrowParser::HashTile() {
   const size_t rows = std::min(kTileRows, slice_.end - slice_.begin - line_);
-  tile_.Resize(rows);
-  needs_slow_path_ = {};
-  for (size_t k = 0; k < hashed_.size(); ++k) {
-    if (reader_.column(hashed_[k]).role == Column::CATEGORY) {
-      HashCategories(k, rows);
-    } else {
-      HashBuckets(k, rows);
-    }
-  }
+  slow_rows_ = hasher_.Hash(Index(), rows);
+  ReadLabels(rows);
   tile_end_ = line_ + rows;
 }
 
-void ArrowParser::HashCategories(size_t k, size_t rows) {
-  const uint32_t cell = hashed_[k];
-  uint64_t* const out = &tile_.singles[k];
-  if (Cells(cell).Locate(Index(), rows, items_) &&
-      ArrowHasher::Takes(*items_.values))
-    return hashers_[k].Hash(items_, out, hashed_.size());
-  for (size_t r = 0; r < rows; ++r) {
-    const absl::string_view name = reader_.CategoryName(
-        cell, Cells(cell).Value(Index() + static_cast<int64_t>(r), scratch_));
-    out[r * hashed_.size()] =
-        name.empty() ? 0 : HashFeature(reader_.column(cell).seed, name);
-  }
-}
-
-void ArrowParser::HashBuckets(size_t k, size_t rows) {
-  const uint32_t cell = hashed_[k];
-  std::array<double, kTileRows> numbers;
-  numbers.fill(NAN);
-  if (!Cells(cell).Locate(Index(), rows, items_) ||
-      !items_.values->is_number()) {
-    for (size_t r = 0; r < rows; ++r)
-      needs_slow_path_[r] |=
-          !Cells(cell)
-               .Value(Index() + static_cast<int64_t>(r), scratch_)
-               .is_missing();
-  } else {
-    items_.values->WithNumbers([&](const auto* items) {
-      const auto* const first = items + items_.indices[0];
-      PrefetchNextTile(first, first + rows);
-      for (uint64_t left = items_.present; left != 0; left &= left - 1) {
-        const int r = std::countr_zero(left);
-        const auto number = static_cast<double>(items[items_.indices[r]]);
-        if (std::isinf(number)) [[unlikely]] {
-          needs_slow_path_[r] = true;
-        } else {
-          numbers[r] = number;
-        }
-      }
-    });
-  }
-  reader_.column(cell).buckets->Hash(numbers, rows, &tile_.singles[k],
-                                     hashed_.size());
+void ArrowParser::ReadLabels(size_t rows) {
+  labels_.fill(kNoLabel);
+  if (!only_labels_ || slice_.labels != nullptr || slice_.weights != nullptr ||
+      slice_.base_margins != nullptr || slice_.groups != nullptr ||
+      !Cells(*reader_.label()).Locate(Index(), rows, label_cells_) ||
+      !label_cells_.values->is_number() ||
+      std::countr_one(label_cells_.present) < static_cast<int>(rows))
+    return;
+  label_cells_.values->WithNumbers([&](const auto* items) {
+    PrefetchNextTile(items + label_cells_.indices[0],
+                     items + label_cells_.indices[0] + rows);
+    for (size_t r = 0; r < rows; ++r) {
+      const auto label = items[label_cells_.indices[r]];
+      // A table needs no branch on the label, which is unpredictable.
+      constexpr std::array<float, 3> kLabels = {kNoLabel, 0, 1};
+      labels_[r] = kLabels[(label == 0) + 2 * (label == 1)];
+    }
+  });
 }
 
 bool ArrowParser::AddFeatures(size_t i, FeatureRows& features) {
   const auto add = [&](uint32_t cell) { return AddCell(cell, features); };
-  if (!needs_slow_path_[i]) {
-    tile_.AppendRows(i, i + 1, options_.fields, features);
-  } else if (!std::all_of(hashed_.begin(), hashed_.end(), add)) {
+  if ((slow_rows_ >> i & 1) == 0) {
+    hasher_.features().AppendRows(i, i + 1, options_.fields, features);
+  } else if (!std::ranges::all_of(hashed_, add)) {
     return false;
   }
-  return std::all_of(others_.begin(), others_.end(), add) &&
-         reader_.AddDerived(features);
+  return std::ranges::all_of(others_, add) && reader_.AddDerived(features);
 }
 
 bool ArrowParser::AddCell(uint32_t cell, FeatureRows& features) {

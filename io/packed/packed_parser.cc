@@ -132,10 +132,7 @@ class PackedParser final : public Parser {
   absl::Status Start(const Block& block) override;
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
   bool done() const override { return line_ >= rows_; }
-  const CodedRows* coded() const override {
-    return only_singles_ ? &coded_ : nullptr;
-  }
-  void ParseWithoutFeatures(size_t rows, RowBatch& batch) override;
+  ColumnRows ParseColumns(size_t max_rows, RowBatch& batch) override;
 
  private:
   // A field that is not a single (see below), and is decoded row by row.
@@ -152,7 +149,9 @@ class PackedParser final : public Parser {
   // `batch`.
   Row ReadRow(RowBatch& batch) const;
   void KeepRow(const Row& row, RowBatch& batch) const;
-  void LookUpSingles(size_t rows);
+  // Returns up to `max_rows` of the next rows in `singles_`, which it fills at
+  // the start of each tile.
+  ColumnRows NextSingles(size_t max_rows);
   void AddListFeatures(ListField& field, FeatureRows& features) const;
 
   const FileLayout& layout_;
@@ -173,8 +172,12 @@ class PackedParser final : public Parser {
   // True if all fields are singles and no row can be bad or skipped.
   bool only_singles_ = false;
   // Singles are fields with at most one feature in a row, of value 1.
-  FeatureColumns singles_;  // The rows being parsed.
-  CodedRows coded_;         // The whole block.
+  FeatureColumns singles_;  // The tile being parsed.
+  Buffer<uint16_t> codes_;  // The whole block, field after field.
+  // The hashes that the codes stand for. Each field's begin at its item of
+  // `dictionary_starts_`, with a 0 for "no feature".
+  Buffer<uint64_t> dictionaries_;
+  std::vector<size_t> dictionary_starts_;
   // These hold the fields that are not singles.
   Buffer<uint32_t> entries_;
   std::vector<ListField> list_fields_;
@@ -197,15 +200,15 @@ absl::Status PackedParser::Start(const Block& block) {
   }
   entries_.Clear();
   singles_.single_fields.Clear();
-  coded_.codes.Clear();
-  coded_.dictionaries.Clear();
-  coded_.starts.clear();
+  codes_.Clear();
+  dictionaries_.Clear();
+  dictionary_starts_.clear();
   list_fields_.clear();
   for (const PackedField& packed : block_.fields()) {
     FTRL_RETURN_IF_ERROR(AddField(packed));
   }
   FTRL_RETURN_IF_ERROR(ReadTimes());
-  coded_.rows = rows_ = block_.rows();
+  rows_ = block_.rows();
   const bool labelled =
       !block_.labels().empty() && AllWithin(block_.labels(), 0, 1);
   only_singles_ = list_fields_.empty() && !layout_.window.is_set() &&
@@ -270,24 +273,21 @@ absl::Status PackedParser::AddField(const PackedField& packed) {
                : absl::OkStatus();
   }
   singles_.single_fields.Add(field.index);
-  coded_.starts.push_back(coded_.dictionaries.size());
-  coded_.dictionaries.Add(0);
-  coded_.dictionaries.Append(dictionary);
-  return AppendEntries(packed, size, coded_.codes) > dictionary.size()
+  dictionary_starts_.push_back(dictionaries_.size());
+  dictionaries_.Add(0);
+  dictionaries_.Append(dictionary);
+  return AppendEntries(packed, size, codes_) > dictionary.size()
              ? invalid()
              : absl::OkStatus();
 }
 
 void PackedParser::Parse(size_t max_rows, RowBatch& batch,
                          FeatureRows& features) {
-  const size_t rows = std::min<size_t>(max_rows, rows_ - line_);
-  LookUpSingles(rows);
-  if (rows > 0 && only_singles_) {
-    singles_.AppendRows(0, rows, options_.fields, features);
-    features.EndRow();
-    return ParseWithoutFeatures(rows, batch);
-  }
-  for (size_t i = 0; i < rows; ++i, ++line_) {
+  if (done()) return;
+  if (only_singles_)
+    return ParseColumns(max_rows, batch).AppendTo(options_.fields, features);
+  const ColumnRows rows = NextSingles(max_rows);
+  for (size_t i = rows.begin; i < rows.end; ++i, ++line_) {
     singles_.AppendRows(i, i + 1, options_.fields, features);
     for (ListField& field : list_fields_) AddListFeatures(field, features);
     if (layout_.window.is_set() && !times_[line_].known()) {
@@ -310,8 +310,12 @@ void PackedParser::Parse(size_t max_rows, RowBatch& batch,
   }
 }
 
-void PackedParser::ParseWithoutFeatures(size_t rows, RowBatch& batch) {
-  for (size_t i = 0; i < rows; ++i, ++line_) KeepRow(ReadRow(batch), batch);
+ColumnRows PackedParser::ParseColumns(size_t max_rows, RowBatch& batch) {
+  if (!only_singles_) return {};
+  const ColumnRows rows = NextSingles(max_rows);
+  for (size_t i = rows.begin; i < rows.end; ++i, ++line_)
+    KeepRow(ReadRow(batch), batch);
+  return rows;
 }
 
 inline void PackedParser::KeepRow(const Row& row, RowBatch& batch) const {
@@ -336,18 +340,24 @@ inline Row PackedParser::ReadRow(RowBatch& batch) const {
   return row;
 }
 
-void PackedParser::LookUpSingles(size_t rows) {
-  const size_t width = singles_.single_fields.size();
-  singles_.Resize(rows);
-  for (size_t f = 0; f < width; ++f) {
-    const uint16_t* const entries = coded_.CodesOf(f) + line_;
-    const uint64_t* const dictionary = &coded_.dictionaries[coded_.starts[f]];
-    uint64_t* const out = &singles_.singles[f];
-    // There are more fields than the hardware prefetcher can track.
-    __builtin_prefetch(entries + 96);
-#pragma GCC unroll 4
-    for (size_t r = 0; r < rows; ++r) out[r * width] = dictionary[entries[r]];
+ColumnRows PackedParser::NextSingles(size_t max_rows) {
+  const size_t first = line_ % FeatureColumns::kMaxRows;
+  if (first == 0) {
+    const size_t rows =
+        std::min<size_t>(FeatureColumns::kMaxRows, rows_ - line_);
+    singles_.Resize(rows);
+    for (size_t f = 0; f < dictionary_starts_.size(); ++f) {
+      const uint16_t* const codes = &codes_[f * rows_ + line_];
+      const uint64_t* const dictionary = &dictionaries_[dictionary_starts_[f]];
+      uint64_t* const out = singles_.Singles(f);
+      // There are more fields than the hardware prefetcher can track.
+      __builtin_prefetch(codes + rows);
+      __builtin_prefetch(codes + rows + 32);
+#pragma GCC unroll 8
+      for (size_t r = 0; r < rows; ++r) out[r] = dictionary[codes[r]];
+    }
   }
+  return {&singles_, first, std::min(singles_.rows, first + max_rows)};
 }
 
 void PackedParser::AddListFeatures(ListField& field,

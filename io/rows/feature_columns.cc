@@ -18,6 +18,38 @@ namespace {
 
 using Halves = hn::Rebind<uint32_t, Words>;
 
+constexpr size_t kSquareSide = 4;
+constexpr size_t kTransposedRows = FeatureColumns::kTransposedRows;
+
+// Writes kTransposedRows rows of singles from `first` on, `width` to a row.
+HWY_INLINE void TransposeSingles(const uint64_t* first, size_t width,
+                                 uint64_t* out) {
+  using Line = uint64_t __attribute__((vector_size(32), aligned(8)));
+  for (size_t k = 0; k < width; k += kSquareSide) {
+    for (size_t r = 0; r < kTransposedRows; r += kSquareSide) {
+      const auto column = [&](size_t i) HWY_ATTR {
+        return reinterpret_cast<const Line*>(
+            first + (k + i) * FeatureColumns::kMaxRows + r);
+      };
+      const auto row = [&](size_t i) HWY_ATTR {
+        return reinterpret_cast<Line*>(out + (r + i) * width + k);
+      };
+      const Line a =
+          __builtin_shufflevector(*column(0), *column(1), 0, 4, 2, 6);
+      const Line b =
+          __builtin_shufflevector(*column(0), *column(1), 1, 5, 3, 7);
+      const Line c =
+          __builtin_shufflevector(*column(2), *column(3), 0, 4, 2, 6);
+      const Line d =
+          __builtin_shufflevector(*column(2), *column(3), 1, 5, 3, 7);
+      *row(0) = __builtin_shufflevector(a, c, 0, 1, 4, 5);
+      *row(1) = __builtin_shufflevector(b, d, 0, 1, 4, 5);
+      *row(2) = __builtin_shufflevector(a, c, 2, 3, 6, 7);
+      *row(3) = __builtin_shufflevector(b, d, 2, 3, 6, 7);
+    }
+  }
+}
+
 // Writes features through pointers that can stay in registers. It may write
 // garbage after the last feature.
 template <bool kWithFields>
@@ -48,8 +80,7 @@ struct ColumnWriter {
 };
 
 template <bool kWithFields>
-void Append(const FeatureColumns& in, size_t begin, size_t end,
-            FeatureRows& out) {
+void Append(FeatureColumns& in, size_t begin, size_t end, FeatureRows& out) {
   const size_t rows = in.rows;
   const size_t singles = in.single_fields.size();
   const size_t lists = in.list_fields.size();
@@ -66,10 +97,16 @@ void Append(const FeatureColumns& in, size_t begin, size_t end,
 
   ColumnWriter<kWithFields> writer = {out.hashes.data(), out.fields.data(),
                                       before};
-  const uint64_t* const single_hashes = in.singles.data();
+  const size_t width = hwy::RoundUpTo(singles, kTransposedRows);
+  uint64_t* const transposed = CacheAligned(in.transposed.data());
   const uint32_t* const single_fields = in.single_fields.data();
   for (size_t r = begin; r < end; ++r) {
-    writer.AddNonzero(single_hashes + r * singles, singles,
+    if (const size_t first = r - r % kTransposedRows;
+        first != in.first_transposed) {
+      TransposeSingles(in.Singles(0) + first, width, transposed);
+      in.first_transposed = first;
+    }
+    writer.AddNonzero(transposed + r % kTransposedRows * width, singles,
                       [&](size_t i) HWY_ATTR {
                         return hn::LoadU(Halves(), single_fields + i);
                       });
@@ -95,7 +132,7 @@ void Append(const FeatureColumns& in, size_t begin, size_t end,
   out.offsets.Keep(end - begin - 1);
 }
 
-void AppendColumns(const FeatureColumns& in, size_t begin, size_t end,
+void AppendColumns(FeatureColumns& in, size_t begin, size_t end,
                    bool with_fields, FeatureRows& out) {
   (with_fields ? Append<true> : Append<false>)(in, begin, end, out);
 }
@@ -111,22 +148,18 @@ HWY_EXPORT(AppendColumns);
 
 void FeatureColumns::Resize(size_t count) {
   rows = count;
-  singles.Resize(rows * single_fields.size());
+  // AppendRows transposes whole squares.
+  const size_t width = hwy::RoundUpTo(single_fields.size(), kTransposedRows);
+  singles.Resize(kMaxRows * width);
+  transposed.Resize(kTransposedRows * width);
+  first_transposed = kMaxRows;
   item_starts.Resize(rows * list_fields.size() + 1);
   items.Clear();
   values.Resize(rows * numeric_fields.size());
 }
 
-void FeatureColumns::SetSingles(size_t k, const uint64_t* hashes) {
-  const size_t stride = single_fields.size();
-  const size_t count = rows;
-  uint64_t* const out = &singles[k];
-#pragma GCC unroll 8
-  for (size_t r = 0; r < count; ++r) out[r * stride] = hashes[r];
-}
-
 void FeatureColumns::AppendRows(size_t begin, size_t end, bool with_fields,
-                                FeatureRows& out) const {
+                                FeatureRows& out) {
   HWY_DYNAMIC_DISPATCH(AppendColumns)(*this, begin, end, with_fields, out);
 }
 

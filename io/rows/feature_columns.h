@@ -11,24 +11,37 @@
 
 namespace ftrl {
 
-// In all members, a hash or a value of 0 means that there is no feature.
+// A tile of up to kMaxRows rows. In all members, a hash or a value of 0 means
+// that there is no feature.
 struct FeatureColumns {
-  // Sizes the arrays for `count` rows of the current fields, and clears
-  // `items`.
+  static constexpr size_t kMaxRows = 64;
+  static constexpr size_t kTransposedRows = 8;
+
+  // Begins a tile: sizes the arrays for `count` rows of the current fields, and
+  // clears `items`.
   void Resize(size_t count);
-  // Sets single column `k` from `hashes`, which has one hash for each row.
-  void SetSingles(size_t k, const uint64_t* hashes);
+  // Returns the hashes of single column `k`, with room for kMaxRows. They must
+  // not change once rows of the tile have been appended.
+  uint64_t* Singles(size_t k) {
+    return CacheAligned(singles.data()) + k * kMaxRows;
+  }
+  const uint64_t* Singles(size_t k) const {
+    return CacheAligned(singles.data()) + k * kMaxRows;
+  }
 
   // Appends rows [begin, end) to `out`. The last row is left open, so the
   // caller must call EndRow.
-  void AppendRows(size_t begin, size_t end, bool with_fields,
-                  FeatureRows& out) const;
+  void AppendRows(size_t begin, size_t end, bool with_fields, FeatureRows& out);
 
   size_t rows = 0;
 
   // Single columns have at most one feature in a row, with value 1.
   Buffer<uint32_t> single_fields;
-  Buffer<uint64_t> singles;  // In row-major order.
+  Buffer<uint64_t> singles;
+  // The kTransposedRows rows of `singles` from `first_transposed` on, in
+  // row-major order.
+  Buffer<uint64_t> transposed;
+  size_t first_transposed = kMaxRows;
 
   // List columns have any number of such features. Row r of list k starts at
   // item `item_starts[k * rows + r]`, and ends where the next row starts.
@@ -40,6 +53,21 @@ struct FeatureColumns {
   Buffer<uint32_t> numeric_fields;
   Buffer<uint64_t> numeric_hashes;
   Buffer<float> values;  // In row-major order.
+};
+
+// Rows [begin, end) of a tile.
+struct ColumnRows {
+  size_t size() const { return end - begin; }
+  // Appends the rows, if there are any, and ends the last.
+  void AppendTo(bool with_fields, FeatureRows& out) const {
+    if (begin == end) return;
+    columns->AppendRows(begin, end, with_fields, out);
+    out.EndRow();
+  }
+
+  FeatureColumns* columns = nullptr;
+  size_t begin = 0;
+  size_t end = 0;
 };
 
 }  // namespace ftrl

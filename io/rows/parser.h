@@ -8,11 +8,11 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "io/rows/block.h"
+#include "io/rows/feature_columns.h"
 #include "io/rows/row_batch.h"
 
 namespace ftrl {
@@ -24,20 +24,6 @@ struct ParseOptions {
   bool names = false;
   bool ids = false;  // Also selects groups.
   bool times = false;
-};
-
-// The features of a block as columns of codes. Each field has at most one
-// feature in a row, and its value is 1.
-struct CodedRows {
-  size_t fields() const { return starts.size(); }
-  const uint16_t* CodesOf(size_t field) const { return &codes[field * rows]; }
-
-  size_t rows = 0;
-  Buffer<uint16_t> codes;  // Field after field.
-  // The hashes that the codes stand for, with the common ones first. Each
-  // field's begin at its item of `starts`, with a 0 for "no feature".
-  Buffer<uint64_t> dictionaries;
-  std::vector<size_t> starts;
 };
 
 // Parses the blocks of one FileLayout. Not thread-safe.
@@ -55,12 +41,13 @@ class Parser {
 
   virtual bool done() const = 0;
 
-  // Returns the features of the whole block if they are held as codes, and no
-  // row can be bad or skipped. The result is valid until the next Start.
-  virtual const CodedRows* coded() const { return nullptr; }
-  // Like Parse, for a caller that takes the features from coded(). `rows` must
-  // not be more than are left.
-  virtual void ParseWithoutFeatures(size_t /*rows*/, RowBatch& /*batch*/) {}
+  // Like Parse, but leaves the features of the rows in a tile of columns, which
+  // is valid until the next call. It stops at the end of the tile, or before a
+  // row that only Parse can read, so it may return no rows. Requires !done(),
+  // and that ParseOptions::names is not set.
+  virtual ColumnRows ParseColumns(size_t /*max_rows*/, RowBatch& /*batch*/) {
+    return {};
+  }
 
   // Returns how many lines of the block have been parsed, or how many rows if
   // the block is not text.

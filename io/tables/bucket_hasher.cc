@@ -28,7 +28,7 @@ HWY_INLINE WordVector AllOf(double number) {
 // whose buckets are not in it. Doubles of the same sign are ordered like their
 // bit patterns, so integer comparisons are enough.
 uint64_t LookUpBuckets(const double* numbers, size_t count,
-                       const uint64_t* table, uint64_t* out, size_t stride) {
+                       const uint64_t* table, uint64_t* out) {
   alignas(64) std::array<uint64_t, BucketHasher::kMaxNumbers> indices;
   uint64_t unlisted = 0;
   for (size_t i = 0; i < count; i += kWordLanes) {
@@ -52,7 +52,7 @@ uint64_t LookUpBuckets(const double* numbers, size_t count,
                 << i;
   }
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) out[i * stride] = table[indices[i]];
+  for (size_t i = 0; i < count; ++i) out[i] = table[indices[i]];
   return unlisted;
 }
 
@@ -97,12 +97,12 @@ uint64_t BucketHasher::Hash(double number) const {
 }
 
 void BucketHasher::Hash(std::span<const double, kMaxNumbers> numbers,
-                        size_t count, uint64_t* out, size_t stride) const {
-  uint64_t unlisted = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(
-      numbers.data(), count, hashes_.data(), out, stride);
+                        size_t count, uint64_t* out) const {
+  uint64_t unlisted = HWY_DYNAMIC_DISPATCH(LookUpBuckets)(numbers.data(), count,
+                                                          hashes_.data(), out);
   for (; unlisted != 0; unlisted &= unlisted - 1) {
     const size_t i = std::countr_zero(unlisted);
-    if (i < count) out[i * stride] = Hash(numbers[i]);
+    if (i < count) out[i] = Hash(numbers[i]);
   }
 }
 

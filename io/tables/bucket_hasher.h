@@ -27,10 +27,10 @@ class BucketHasher {
   // Returns the hash of the bucket of `number`, which must be finite.
   uint64_t Hash(double number) const;
 
-  // Writes the hash of `numbers[i]` to `out[i * stride]` for each i < `count`.
+  // Writes the hash of `numbers[i]` to `out[i]` for each i < `count`.
   // No number may be infinite. NaN is a missing value, and gives the hash 0.
   void Hash(std::span<const double, kMaxNumbers> numbers, size_t count,
-            uint64_t* out, size_t stride) const;
+            uint64_t* out) const;
 
  private:
   uint64_t field_seed_;

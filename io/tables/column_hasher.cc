@@ -20,6 +20,10 @@ void ClearWords(const CellSpelling& spelling, TextSpans& cells) {
   }
 }
 
+void ClearMissing(const CellSpelling& spelling, TextSpans& cells) {
+  if (spelling.has_missing()) ClearWords(spelling, cells);
+}
+
 // Returns true if splitting a cell of `column` might cut a null word.
 bool MaySplitNullWord(const CellReader::FeatureColumn& column,
                       absl::string_view multi_separator) {
@@ -32,6 +36,33 @@ bool MaySplitNullWord(const CellReader::FeatureColumn& column,
 }
 
 }  // namespace
+
+void HashList(const FileLayout& layout, const CellReader::FeatureColumn& column,
+              TextSpans& cells, TextSpans& items, size_t k,
+              FeatureColumns& out) {
+  const std::string& separator = layout.multi_separator;
+  const auto first = static_cast<uint32_t>(out.items.size());
+  uint32_t* const starts = &out.item_starts[k * out.rows];
+  if (MaySplitNullWord(column, separator)) ClearWords(layout.spelling, cells);
+  if (column.separators != nullptr) {
+    SplitItemsAtAny(cells, *column.separators, first, starts, items);
+  } else if (separator.size() == 1) {
+    SplitItems(cells, separator[0], first, starts, items);
+  } else {
+    items.Resize(0);
+    for (size_t r = 0; r < cells.size(); ++r) {
+      starts[r] = first + static_cast<uint32_t>(items.size());
+      for (const absl::string_view item :
+           absl::StrSplit(Trim(cells[r]), separator))
+        items.Add(item);
+    }
+  }
+  ClearMissing(layout.spelling, items);
+  HashNames(items, column.seed, CellRule(layout.spelling),
+            out.items.Room(items.size()));
+  out.items.Keep(items.size());
+  starts[out.rows] = static_cast<uint32_t>(out.items.size());
+}
 
 ColumnHasher::ColumnHasher(const FileLayout& layout, CellReader& reader)
     : layout_(layout), reader_(reader) {
@@ -51,7 +82,6 @@ ColumnHasher::ColumnHasher(const FileLayout& layout, CellReader& reader)
       features_.single_fields.Add(column.field);
     }
   }
-  hashes_.Resize(TableTile::kMaxRows);
 }
 
 uint64_t ColumnHasher::Hash(const TableTile& tile) {
@@ -65,15 +95,14 @@ uint64_t ColumnHasher::Hash(const TableTile& tile) {
     ReadColumn(tile, singles_[k], cells_);
     if (column.role == Column::CATEGORY) {
       HashNames(cells_, column.seed, CellRule(layout_.spelling),
-                hashes_.data());
-      features_.SetSingles(k, hashes_.data());
+                features_.Singles(k));
     } else {
       suspect |= HashBuckets(tile, k);
     }
   }
   for (size_t k = 0; k < lists_.size(); ++k) {
     ReadColumn(tile, lists_[k], cells_);
-    HashList(k, reader_.column(lists_[k]));
+    HashList(layout_, reader_.column(lists_[k]), cells_, items_, k, features_);
   }
   for (size_t k = 0; k < numerics_.size(); ++k) {
     ReadColumn(tile, numerics_[k], cells_);
@@ -104,11 +133,7 @@ void ColumnHasher::ReadColumn(const TableTile& tile, uint32_t column,
     cells.starts.Append(time_parts_[column - first_part].starts);
     cells.sizes.Append(time_parts_[column - first_part].sizes);
   }
-  ClearMissing(cells);
-}
-
-void ColumnHasher::ClearMissing(TextSpans& cells) const {
-  if (layout_.spelling.has_missing()) ClearWords(layout_.spelling, cells);
+  ClearMissing(layout_.spelling, cells);
 }
 
 uint64_t ColumnHasher::ReadTimes(const TableTile& tile, uint32_t column) {
@@ -160,10 +185,9 @@ uint64_t ColumnHasher::Normalize() {
 
 uint64_t ColumnHasher::HashBuckets(const TableTile& tile, size_t k) {
   const uint32_t cell = singles_[k];
-  uint64_t* const hashes = &features_.singles[k];
+  uint64_t* const hashes = features_.Singles(k);
   uint64_t left = ReadNumbers(Column::BUCKET);
-  reader_.column(cell).buckets->Hash(numbers_, features_.rows, hashes,
-                                     singles_.size());
+  reader_.column(cell).buckets->Hash(numbers_, features_.rows, hashes);
   if (left == 0) return 0;
   // Other text may be common in a lenient column, so the reader gets only those
   // cells, and not their whole rows. ReadNumbers may have respelled them.
@@ -173,35 +197,9 @@ uint64_t ColumnHasher::HashBuckets(const TableTile& tile, size_t k) {
     const int r = std::countr_zero(left);
     one_cell_.Clear();
     invalid |= uint64_t{!reader_.AddCell(cell, cells_[r], one_cell_)} << r;
-    hashes[r * singles_.size()] =
-        one_cell_.hashes.empty() ? 0 : one_cell_.hashes[0];
+    hashes[r] = one_cell_.hashes.empty() ? 0 : one_cell_.hashes[0];
   }
   return invalid;
-}
-
-void ColumnHasher::HashList(size_t k, const CellReader::FeatureColumn& column) {
-  const std::string& separator = layout_.multi_separator;
-  const auto first = static_cast<uint32_t>(features_.items.size());
-  uint32_t* const starts = &features_.item_starts[k * features_.rows];
-  if (MaySplitNullWord(column, separator)) ClearWords(layout_.spelling, cells_);
-  if (column.separators != nullptr) {
-    SplitItemsAtAny(cells_, *column.separators, first, starts, items_);
-  } else if (separator.size() == 1) {
-    SplitItems(cells_, separator[0], first, starts, items_);
-  } else {
-    items_.Resize(0);
-    for (size_t r = 0; r < cells_.size(); ++r) {
-      starts[r] = first + static_cast<uint32_t>(items_.size());
-      for (const absl::string_view item :
-           absl::StrSplit(Trim(cells_[r]), separator))
-        items_.Add(item);
-    }
-  }
-  ClearMissing(items_);
-  HashNames(items_, column.seed, CellRule(layout_.spelling),
-            features_.items.Room(items_.size()));
-  features_.items.Keep(items_.size());
-  starts[features_.rows] = static_cast<uint32_t>(features_.items.size());
 }
 
 uint64_t ColumnHasher::ReadNumbers(Column::Role role) {

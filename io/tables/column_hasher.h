@@ -15,6 +15,13 @@
 
 namespace ftrl {
 
+// Splits `cells`, which has one cell of `column` for each row of `out`, and
+// hashes the items as list `k`. The lists of a tile must be hashed in order.
+// `cells` may be modified, and `items` is scratch space.
+void HashList(const FileLayout& layout, const CellReader::FeatureColumn& column,
+              TextSpans& cells, TextSpans& items, size_t k,
+              FeatureColumns& out);
+
 // Rows are identified by their place in the tile (see TableTile), and bit i of
 // a mask stands for place i. This class is not thread-safe.
 class ColumnHasher {
@@ -28,7 +35,7 @@ class ColumnHasher {
   uint64_t Hash(const TableTile& tile);
 
   // These three describe the tile that was last passed to Hash.
-  const FeatureColumns& features() const { return features_; }
+  FeatureColumns& features() { return features_; }
   Timestamp timestamp(size_t place) const { return timestamps_[place]; }
   // Returns a mask of the rows whose time is valid but outside the time window.
   uint64_t out_of_window() const { return out_of_window_; }
@@ -43,12 +50,9 @@ class ColumnHasher {
   // Sets `timestamps_`, `time_parts_` and `out_of_window_`. Returns a mask of
   // the rows whose time is invalid.
   uint64_t ReadTimes(const TableTile& tile, uint32_t column);
-  void ClearMissing(TextSpans& cells) const;
   // Hashes `cells_` as the bucketed single column `k` of `features_`. Returns a
   // mask of the invalid cells.
   uint64_t HashBuckets(const TableTile& tile, size_t k);
-  // Splits `cells_` into items, and hashes them as list `k` of `features_`.
-  void HashList(size_t k, const CellReader::FeatureColumn& column);
   // Parses `cells_` into `numbers_`, with NaN for a missing value. Returns a
   // mask of the cells that are not valid numbers for `role`.
   uint64_t ReadNumbers(Column::Role role);
@@ -68,7 +72,6 @@ class ColumnHasher {
   std::vector<TextSpans> time_parts_;  // The last columns of the layout.
   std::array<Timestamp, TableTile::kMaxRows> timestamps_ = {};
   uint64_t out_of_window_ = 0;
-  Buffer<uint64_t> hashes_;
   Buffer<float> values_;
   alignas(64) std::array<double, kMaxDecimals> numbers_ = {};
 };

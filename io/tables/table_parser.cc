@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -66,8 +65,24 @@ class TableParser final : public TextParser {
     return TextParser::Start(block);
   }
   void Parse(size_t max_rows, RowBatch& batch, FeatureRows& features) override;
+  ColumnRows ParseColumns(size_t max_rows, RowBatch& batch) override {
+    return FillTile() ? AddRows(RowLimit(max_rows), batch, nullptr)
+                      : ColumnRows();
+  }
 
  private:
+  // Loads and hashes the next tile, unless this one has rows left. Returns
+  // false if the next row cannot be part of a tile.
+  bool FillTile();
+  size_t RowLimit(size_t max_rows) const {
+    return std::min(tile_.rows(), next_row_ + max_rows);
+  }
+  size_t BytesOf(size_t r) const {
+    return tile_.row(r).end - (r == 0 ? 0 : tile_.row(r - 1).end);
+  }
+  // Consumes rows of the tile with TryAddRow, until it fails or they reach row
+  // `limit`. Returns their places.
+  ColumnRows AddRows(size_t limit, RowBatch& batch, FeatureRows* named);
   // Returns the lines of `rest_` before the first one with an escape character,
   // which a tile cannot read.
   absl::string_view BeforeEscape();
@@ -75,9 +90,9 @@ class TableParser final : public TextParser {
   void ReadLabels();
   // Appends a row of the tile to `batch`, or returns false and adds nothing if
   // the row needs the slow path. The caller adds the row's features, unless
-  // ParseOptions::names is set, in which case they are added here.
+  // ParseOptions::names is set, in which case they are added to `named`.
   bool TryAddRow(const TableTile::RowText& text, size_t bytes, RowBatch& batch,
-                 FeatureRows& features);
+                 FeatureRows* named);
   // Consumes one row of `rest_`, splitting it byte by byte into `cells_`.
   void ParseRowSlowly(RowBatch& batch, FeatureRows& features);
   // Appends the row in `cells_`, whose source is `text`, or reports it as bad.
@@ -115,49 +130,52 @@ class TableParser final : public TextParser {
 
 void TableParser::Parse(size_t max_rows, RowBatch& batch,
                         FeatureRows& features) {
-  if (next_row_ == tile_.rows()) {
-    const absl::string_view text = layout_.escape == 0 ? rest_ : BeforeEscape();
-    if (text.empty()) return ParseRowSlowly(batch, features);
-    tile_.Load(text);
-    next_row_ = 0;
-    if (tile_.rows() == 0) return ParseRowSlowly(batch, features);
-    if (!options_.names) {
-      slow_places_ = hasher_.Hash(tile_);
-      slow_places_ |= hasher_.out_of_window();
-    }
-    if (only_labels_) ReadLabels();
-  }
-  // Features are appended for a range of rows at once. [begin, end) holds the
-  // places of the accepted rows whose features have not been appended yet.
-  size_t begin = 0;
-  size_t end = 0;
-  const auto add_features = [&] {
-    if (begin == end || options_.names) return;
-    hasher_.features().AppendRows(begin, end, options_.fields, features);
-    features.EndRow();
-    begin = end;
-  };
-  const size_t last = std::min(tile_.rows(), next_row_ + max_rows);
-  for (size_t r = std::exchange(next_row_, last); r < last; ++r) {
-    const TableTile::RowText& text = tile_.row(r);
-    const size_t bytes = text.end - (r == 0 ? 0 : tile_.row(r - 1).end);
-    if (hasher_.out_of_window() != 0 && text.place != TableTile::kIrregular &&
-        text.lines == 1 && (hasher_.out_of_window() >> text.place & 1) != 0) {
-      add_features();
+  if (!FillTile()) return ParseRowSlowly(batch, features);
+  for (const size_t limit = RowLimit(max_rows);; ++next_row_) {
+    const ColumnRows added = AddRows(limit, batch, &features);
+    if (!options_.names) added.AppendTo(options_.fields, features);
+    if (next_row_ == limit) return;
+    const TableTile::RowText& text = tile_.row(next_row_);
+    if (text.place != TableTile::kIrregular && text.lines == 1 &&
+        (hasher_.out_of_window() >> text.place & 1) != 0) {
       SkipOutsideWindow(batch, features);
       ++line_;
-      rest_.remove_prefix(bytes);
-    } else if (TryAddRow(text, bytes, batch, features)) [[likely]] {
-      if (begin == end) begin = text.place;
-      end = text.place + 1;
-      line_ += text.lines;
-      rest_.remove_prefix(bytes);
+      rest_.remove_prefix(BytesOf(next_row_));
     } else {
-      add_features();
       ParseRowSlowly(batch, features);
     }
   }
-  add_features();
+}
+
+bool TableParser::FillTile() {
+  if (next_row_ < tile_.rows()) return true;
+  const absl::string_view text = layout_.escape == 0 ? rest_ : BeforeEscape();
+  if (text.empty()) return false;
+  tile_.Load(text);
+  next_row_ = 0;
+  if (tile_.rows() == 0) return false;
+  if (!options_.names) {
+    slow_places_ = hasher_.Hash(tile_);
+    slow_places_ |= hasher_.out_of_window();
+  }
+  if (only_labels_) ReadLabels();
+  return true;
+}
+
+ColumnRows TableParser::AddRows(size_t limit, RowBatch& batch,
+                                FeatureRows* named) {
+  const size_t first = next_row_;
+  size_t r = first;
+  for (; r < limit; ++r) {
+    const size_t bytes = BytesOf(r);
+    if (!TryAddRow(tile_.row(r), bytes, batch, named)) break;
+    line_ += tile_.row(r).lines;
+    rest_.remove_prefix(bytes);
+  }
+  next_row_ = r;
+  if (r == first) return {};
+  const size_t place = tile_.row(first).place;
+  return {&hasher_.features(), place, place + r - first};
 }
 
 absl::string_view TableParser::BeforeEscape() {
@@ -180,7 +198,7 @@ void TableParser::ReadLabels() {
 }
 
 inline bool TableParser::TryAddRow(const TableTile::RowText& text, size_t bytes,
-                                   RowBatch& batch, FeatureRows& features) {
+                                   RowBatch& batch, FeatureRows* named) {
   if (text.place == TableTile::kIrregular ||
       (slow_places_ >> text.place & 1) != 0)
     return false;
@@ -207,11 +225,11 @@ inline bool TableParser::TryAddRow(const TableTile::RowText& text, size_t bytes,
   if (std::isnan(row.label) && (IsEmptyRow(cells) || IsHeader(cells)))
     return false;
   if (options_.names) {
-    if (!AddCells(cells, features)) {
-      features.AbandonRow();
+    if (!AddCells(cells, *named)) {
+      named->AbandonRow();
       return false;
     }
-    features.EndRow();
+    named->EndRow();
   }
   reader_.AddRow(cells, row, batch);
   return true;

@@ -9,6 +9,7 @@
 
 #include "absl/strings/string_view.h"
 #include "io/rows/block.h"
+#include "io/rows/feature_columns.h"
 #include "io/rows/text_spans.h"
 #include "io/tables/table_scan.h"
 
@@ -19,7 +20,7 @@ namespace ftrl {
 // its index among the tile's regular rows. This class is not thread-safe.
 class TableTile {
  public:
-  static constexpr size_t kMaxRows = 64;
+  static constexpr size_t kMaxRows = FeatureColumns::kMaxRows;
   static constexpr uint32_t kIrregular = ~uint32_t{0};
 
   struct RowText {

@@ -106,9 +106,7 @@ absl::Status ParseWorker::Parse(Batch& batch) {
     keeps_features_ = !slots_ || options_.keeps_features ||
                       options_.parse.names ||
                       block_.layout->HasKey(KeySource::Kind::kField);
-    unmapped_rows_ = 0;
-    maps_codes_ = mapper_ && !keeps_features_ && parser_->coded() != nullptr &&
-                  mapper_->Start(*parser_->coded());
+    mapped_lead_ = mapper_ && !keeps_features_ ? 0 : -1;
     if (options_.checksums) checksum_ = Checksum(View(block_.bytes));
   }
   const auto features = [&] {
@@ -138,24 +136,26 @@ absl::Status ParseWorker::AddSlice(Batch& batch) {
     parser_->Parse(kMaxSliceRows, batch.rows, batch.features.rows);
     return absl::OkStatus();
   }
-  size_t rows = maps_codes_ ? CodeMapper::kTileRows : slots_->slice_rows();
-  PrefetchForWriting(batch.rows.rows, rows);
-  PrefetchForWriting(batch.slots.whole.slots,
-                     maps_codes_ ? rows * parser_->coded()->fields()
-                                 : SlotStage::kSliceFeatures);
-  if (options_.slots->factors.registry)
-    PrefetchForWriting(batch.slots.whole.factors.features,
-                       SlotStage::kSliceFeatures);
-  if (maps_codes_) {
-    const size_t mapped = mapper_->Add(parser_->lines(), batch.slots.whole);
-    parser_->ParseWithoutFeatures(mapped, batch.rows);
-    if (mapped == rows || parser_->done()) return absl::OkStatus();
-    // Each such row wastes the rest of a tile, and common features may collide.
-    maps_codes_ = ++unmapped_rows_ <= parser_->coded()->rows / 64;
-    rows = 1;
-  }
+  SlotRows& out = batch.slots.whole;
+  const bool maps = mapped_lead_ >= 0;
+  PrefetchForWriting(batch.rows.rows,
+                     maps ? kMaxSliceRows : slots_->slice_rows());
+  const ColumnRows tile =
+      maps ? parser_->ParseColumns(kMaxSliceRows, batch.rows) : ColumnRows();
   slice_.Clear();
-  parser_->Parse(rows, batch.rows, slice_);
+  if (tile.size() > 0) {
+    PrefetchForWriting(out.slots,
+                       tile.size() * tile.columns->single_fields.size());
+    const bool mapped = mapper_->Add(tile, out);
+    mapped_lead_ += mapped ? 1 : -1;
+    if (mapped) return absl::OkStatus();
+    tile.AppendTo(false, slice_);
+  } else {
+    PrefetchForWriting(out.slots, SlotStage::kSliceFeatures);
+    if (options_.slots->factors.registry)
+      PrefetchForWriting(out.factors.features, SlotStage::kSliceFeatures);
+    parser_->Parse(slots_->slice_rows(), batch.rows, slice_);
+  }
   if (keeps_features_) batch.features.rows.AppendNamed(slice_);
   return slots_->Add(slice_, batch.rows, batch.slots);
 }

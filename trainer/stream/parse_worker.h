@@ -12,7 +12,7 @@
 #include "absl/status/status.h"
 #include "io/crosses/crosser.h"
 #include "io/reader/block_reader.h"
-#include "model/table/code_mapper.h"
+#include "model/table/column_mapper.h"
 #include "model/table/factor_finder.h"
 #include "model/table/slot_finder.h"
 #include "model/table/slot_router.h"
@@ -104,7 +104,7 @@ class ParseWorker {
   ParserCache parsers_;
   std::optional<SlotStage> slots_;
   // It is unset if anything but the slots of the parsed features is needed.
-  std::optional<CodeMapper> mapper_;
+  std::optional<ColumnMapper> mapper_;
   WorkerOptions::Finish finish_;
 
   Block block_;
@@ -113,8 +113,9 @@ class ParseWorker {
   uint64_t checksum_ = 0;
   Parser* parser_ = nullptr;  // Null until the block is started.
   bool keeps_features_ = false;
-  bool maps_codes_ = false;   // Whether `mapper_` has started the block.
-  size_t unmapped_rows_ = 0;  // The rows of the block that it has left out.
+  // How many more of the block's tiles `mapper_` has taken than it has refused.
+  // Once that is negative, the rest of the block is not offered to it.
+  int mapped_lead_ = 0;
   FeatureRows slice_;
 };
 

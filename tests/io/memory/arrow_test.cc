@@ -373,7 +373,7 @@ TEST_F(ArrowTest, IntegersOfEachLengthHaveTheirText) {
          {power - 1, power, power + 1, power * 10 / 7, -power})
       cells.emplace_back(number, absl::StrCat(number));
   }
-  ExpectLikeCsv(Typed<int64_t>("l", cells));
+  ForEachSimdTarget([&] { ExpectLikeCsv(Typed<int64_t>("l", cells)); });
 }
 
 TEST_F(ArrowTest, FloatsHaveTheirShortestText) {
@@ -420,9 +420,24 @@ TEST_F(ArrowTest, StringsOfEachLayout) {
   for (const char* format : {"u", "U", "vu"}) {
     ExpectLikeCsv(Words(format));
     ExpectLikeCsv(Words(format), "dialect { missing: 'news' }");
-    ExpectLikeCsv(Texts(format, {"a,b", "c", "", "d, e,f"}), "multi: 'x*'");
     // The data buffer is then null.
     ExpectLikeCsv(Texts(format, {""}));
+  }
+}
+
+TEST_F(ArrowTest, ListsThatAreWrittenAsText) {
+  for (const char* format : {"u", "U", "vu"}) {
+    const TestColumn lists =
+        Texts(format, {"a,b", "c", "", "d, e,f", ",,True,7.0,", "a,a;b|c",
+                       std::string(70, 'l') + ",m", "['p', 'q']"});
+    for (const char* options :
+         {"multi: 'x*'", "multi: 'x*' dialect { multi_separator: ';' }",
+          "multi: 'x*' dialect { multi_separator: ', ' }"}) {
+      ExpectLikeCsv(lists, options);
+      ExpectLikeCsv(Encoded("i", Irregular(lists)), options);
+    }
+    ExpectLikeCsv(Texts(format, {""}), "multi: 'x*'");
+    ExpectLikeJson(StructsOf({{"in", Irregular(lists)}}), "multi: 'x*'");
   }
 }
 
@@ -432,8 +447,9 @@ TEST_F(ArrowTest, ATileNearTheEndOfItsTextIsNotReadPastIt) {
     std::vector<std::string> texts(63, "ab");
     texts.emplace_back();
     texts.emplace_back(bytes_after, 'z');
-    const NamedColumns columns =
-        Labelled({{"x", Texts("u", texts)}, {"z", Texts("U", texts)}});
+    const NamedColumns columns = Labelled({{"x", Texts("u", texts)},
+                                           {"v", Texts("vu", texts)},
+                                           {"z", Texts("U", texts)}});
     const uint64_t expected =
         FingerprintOfText("t.csv", CsvOfColumns(columns, 65));
     const InputPath input =
@@ -625,6 +641,21 @@ TEST_F(ArrowTest, LabelsWeightsAndBaseMarginsInColumnsOrInArrays) {
               HasSubstr("it has 71 rows, but 150 labels"));
   EXPECT_THAT(ErrorOfRows(StreamOf({second, second}, targets)),
               HasSubstr("it has at least 158 rows, but 150 labels"));
+}
+
+TEST_F(ArrowTest, ALabelOtherThanZeroOrOneIsReadLikeItsText) {
+  const auto table = [](const TestColumn& label) {
+    return NamedColumns{{"x", Words()}, {"label", label}};
+  };
+  const TestColumn signs =
+      Typed<double>("g", {{1, "1"}, {-1, "-1"}, {0, "0"}, {-0.0, "0"}});
+  ExpectTableLikeCsv(table(signs), "");
+  ExpectTableLikeCsv(table(Encoded("c", signs)), "");
+  for (const TestColumn& label :
+       {NullEvery(70, signs), Typed<int64_t>("l", {{1, "1"}, {2, "2"}})}) {
+    const ArrowData batch = StructsOf(table(label)).arrow(IdRange(0, kRows));
+    EXPECT_THAT(ErrorOfRows(StreamOf({batch})), HasSubstr("label"));
+  }
 }
 
 TEST_F(ArrowTest, ABatchOfSeveralBlocksOnTwoThreadsAndTwoPasses) {

@@ -220,9 +220,9 @@ TEST(BucketHasherTest, AgreesWithBucketName) {
       numbers[7] = NAN;
       numbers[9] = -0.0;
       Buffer<uint64_t> hashes;
-      hasher.Hash(numbers, numbers.size(), hashes.Room(2 * numbers.size()), 2);
+      hasher.Hash(numbers, numbers.size(), hashes.Room(numbers.size()));
       for (size_t i = 0; i < numbers.size(); ++i) {
-        ASSERT_EQ(hashes[2 * i],
+        ASSERT_EQ(hashes[i],
                   i == 7 ? 0 : HashFeature(kSeed, BucketName(numbers[i])))
             << numbers[i];
       }

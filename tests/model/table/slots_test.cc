@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "io/base/bytes.h"
-#include "model/table/code_mapper.h"
+#include "model/table/column_mapper.h"
 #include "model/table/slot_finder.h"
 #include "model/table/slot_selection.h"
 #include "tests/support/command_test.h"
@@ -171,59 +171,120 @@ TEST(SlotRowsTest, KeepingRowsInPlaceEqualsCopyingThem) {
   }
 }
 
-TEST(CodeMapperTest, GivesEveryRowWithoutRepeatsAndNoOther) {
-  constexpr uint32_t kBits = 16;
-  std::mt19937 random(1);
-  size_t refused = 0;
-  for (const size_t fields : {1, 7, 8, 9, 40}) {
-    CodedRows block;
-    block.rows = 700 + fields;
-    for (size_t f = 0; f < fields; ++f) {
-      const size_t entries = 1 + random() % 30;
-      block.starts.push_back(block.dictionaries.size());
-      block.dictionaries.Add(0);
-      // The first entries of several fields share a slot.
-      for (size_t i = 0; i < entries; ++i)
-        block.dictionaries.Add(MixBits(i == 0 && f % 6 == 0 ? 1 : random()));
-      for (size_t r = 0; r < block.rows; ++r)
-        block.codes.Add(random() % (entries + 1));
+// Fills a tile with few enough values that some rows repeat a slot. Some values
+// differ only above the 16 bits of a slot that are compared first.
+void DrawColumns(std::mt19937& random, size_t fields, uint32_t bits,
+                 FeatureColumns& columns) {
+  columns.single_fields.Fill(fields, 0);
+  columns.Resize(1 + random() % FeatureColumns::kMaxRows);
+  const uint64_t values = 1 + fields * fields * (random() % 40);
+  for (size_t f = 0; f < fields; ++f) {
+    for (size_t r = 0; r < FeatureColumns::kMaxRows; ++r) {
+      const uint64_t slot = random() % values + (random() % 4 << 16);
+      columns.Singles(f)[r] = random() % 4 == 0 ? 0 : slot << (64 - bits) | 1;
     }
-    FeatureRows hashed;
-    for (size_t r = 0; r < block.rows; ++r) {
-      for (size_t f = 0; f < fields; ++f) {
-        if (const size_t code = block.CodesOf(f)[r]; code != 0)
-          hashed.Add(0, block.dictionaries[block.starts[f] + code]);
-      }
-      hashed.EndRow();
-    }
-    ForEachSimdTarget([&] {
-      CodeMapper mapper(kBits);
-      ASSERT_TRUE(mapper.Start(block));
-      SlotRows out;
-      size_t left_out = 0;
-      for (size_t first = 0; first < block.rows;) {
-        const size_t rows = mapper.Add(first, out);
-        for (size_t r = 0; r < rows; ++r, ++first)
-          ASSERT_EQ(ListOf(out, first - left_out),
-                    SumSlowly(hashed, first, kBits));
-        first += rows == 0;
-        left_out += rows == 0;
-      }
-      EXPECT_LT(left_out, block.rows * 3 / 4);
-      refused += left_out;
-    });
   }
-  EXPECT_GT(refused, 0);
 }
 
-class PackedSlotsTest : public CommandTest {};
+FeatureRows TransposeSlowly(const ColumnRows& rows) {
+  FeatureRows out;
+  for (size_t r = rows.begin; r < rows.end; ++r) {
+    for (size_t f = 0; f < rows.columns->single_fields.size(); ++f) {
+      if (const uint64_t hash = rows.columns->Singles(f)[r]; hash != 0)
+        out.Add(0, hash);
+    }
+    out.EndRow();
+  }
+  return out;
+}
 
-TEST_F(PackedSlotsTest, APackedFileGivesTheModelOfItsTextInAnyTable) {
-  Ok("generate --rows 9000 -o t.criteo");
-  Ok("pack t.criteo -o t.pack");
-  for (const char* bits : {" --bits 8", " --bits 21", " --bits 24"})
-    EXPECT_EQ(Trained(absl::StrCat("t.pack", bits)),
-              Trained(absl::StrCat("t.criteo", bits)));
+TEST(ColumnMapperTest, TakesJustTheRowsThatRepeatNoSlot) {
+  ForEachSimdTarget([&] {
+    std::mt19937 random(1);
+    std::set<bool> outcomes;
+    for (size_t round = 0; round < 2 * ColumnMapper::kMaxFields; ++round) {
+      const uint32_t bits = std::array{8, 18, 31}[random() % 3];
+      FeatureColumns columns;
+      DrawColumns(random, 1 + round / 2, bits, columns);
+      const size_t begin = random() % columns.rows;
+      const ColumnRows rows = {&columns, begin,
+                               begin + 1 + random() % (columns.rows - begin)};
+      const FeatureRows expected = TransposeSlowly(rows);
+      FeatureRows appended;
+      rows.AppendTo(false, appended);
+      ASSERT_TRUE(std::ranges::equal(appended.hashes, expected.hashes));
+      ASSERT_TRUE(std::ranges::equal(appended.offsets, expected.offsets));
+
+      // The rows are appended to one that has a value.
+      SlotRows out;
+      out.slots.Add(7);
+      out.values.Add(2);
+      out.offsets.Add(1);
+      const bool mapped = ColumnMapper(bits).Add(rows, out);
+      outcomes.insert(mapped);
+      ASSERT_EQ(out.rows(), 1 + (mapped ? rows.size() : 0));
+      ASSERT_EQ(out.values.size(), out.slots.size());
+      size_t distinct = 0;
+      for (size_t r = 0; r < rows.size(); ++r) {
+        const SlotList list = SumSlowly(expected, r, bits);
+        distinct += list.size();
+        ASSERT_TRUE(!mapped || ListOf(out, 1 + r) == list) << round;
+      }
+      ASSERT_EQ(mapped, distinct == expected.hashes.size()) << round;
+    }
+    EXPECT_EQ(outcomes.size(), 2);
+  });
+}
+
+TEST(ColumnMapperTest, RefusesWhatItCannotRepresent) {
+  FeatureColumns columns;
+  columns.single_fields.Add(0);
+  columns.Resize(1);
+  columns.Singles(0)[0] = ~uint64_t{0};
+  SlotRows out;
+  const auto takes = [&](uint32_t bits) {
+    return ColumnMapper(bits).Add({&columns, 0, 1}, out);
+  };
+  EXPECT_TRUE(takes(31));
+  EXPECT_FALSE(takes(32));
+  for (auto* fields : {&columns.list_fields, &columns.numeric_fields}) {
+    fields->Add(1);
+    EXPECT_FALSE(takes(31));
+    fields->Clear();
+  }
+}
+
+class ColumnSlotsTest : public CommandTest {};
+
+// JSON Lines never go through a ColumnMapper. In the smallest table nearly all
+// rows repeat a slot, and in the next a few of each block do.
+TEST_F(ColumnSlotsTest, TablesAndPackedFilesGiveTheModelOfJsonInAnyTable) {
+  std::mt19937 random(1);
+  std::string csv = "label";
+  std::string json;
+  for (int f = 0; f < 20; ++f) absl::StrAppend(&csv, ",c", f);
+  for (int r = 0; r < 5000; ++r) {
+    const uint32_t label = random() % 2;
+    // An empty line breaks up a tile.
+    absl::StrAppend(&csv, r % 300 == 299 ? "\n\n" : "\n", label);
+    absl::StrAppend(&json, "{\"label\":", label);
+    for (int f = 0; f < 20; ++f) {
+      const std::string cell =
+          random() % 9 == 0 ? "" : absl::StrCat("v", random() % 500);
+      absl::StrAppend(&csv, ",", cell);
+      absl::StrAppend(&json, ",\"c", f, "\":\"", cell, "\"");
+    }
+    json += "}\n";
+  }
+  WriteFile("t.csv", csv + "\n");
+  WriteFile("t.jsonl", json);
+  Ok("pack t.csv -o t.pack");
+  for (const int bits : {8, 16, 24}) {
+    const std::string flags = absl::StrCat(" --allow-worse --bits ", bits);
+    const auto expected = Trained("t.jsonl" + flags);
+    EXPECT_EQ(Trained("t.csv" + flags), expected);
+    EXPECT_EQ(Trained("t.pack" + flags), expected);
+  }
 }
 
 }  // namespace
