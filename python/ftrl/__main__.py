@@ -1,5 +1,6 @@
 """The `ftrl` command: the C++ program, with a reader for Parquet files."""
 
+import gc
 import signal
 import sys
 from types import FrameType
@@ -36,6 +37,8 @@ def main() -> int:
     status: int = context.run(lambda _: library.ftrl_main(context.handle, arguments))
     if context.callback_error is not None:
         print(f"error: {context.callback_error}", file=sys.stderr)
+    # Python would otherwise spend 20 ms on collecting garbage as it exits.
+    gc.freeze()
     return status + received[0] if status == STOPPED else status
 
 

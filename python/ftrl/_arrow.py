@@ -40,13 +40,17 @@ def import_to_read_only() -> None:
     """Imports pyarrow for a process that only reads Parquet files with it."""
     if "pyarrow" in sys.modules or "numpy" in sys.modules:
         return
-    # Its own allocator would hold on to 90 MiB more, and NumPy is half of its time to import.
+    # Its own allocator would hold on to 90 MiB more.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    sys.modules["numpy"] = None  # type: ignore[assignment]
+    # It would import these if it could, which takes longer than importing pyarrow itself.
+    hidden = {"numpy", "cloudpickle"} - sys.modules.keys()
+    for name in hidden:
+        sys.modules[name] = None  # type: ignore[assignment]
     try:
         pyarrow()
     finally:
-        del sys.modules["numpy"]
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _columns_with_dictionaries(metadata: Any) -> list[int]:
