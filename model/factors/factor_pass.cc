@@ -15,6 +15,7 @@
 #include "model/factors/factor_pass.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 
@@ -70,41 +71,60 @@ HWY_INLINE float ScaleOfSums(const FactorPass::State& state) {
   return kValued ? 1 : state.norm.scale * state.norm.scale;
 }
 
+// Sets the sums of kTerms terms of the rank from `first` on, and adds their
+// pairs to `total`. Each feature is then looked up once for all of them.
+template <bool kValued, size_t kTerms>
+HWY_INLINE void ScoreTerms(const FactorPass::State& state,
+                           const FactorBlock& block, size_t rank, size_t first,
+                           FieldLines* sums, Eight& total) {
+  const Line* const vectors = block.vectors();
+  const float* const squares = block.squares();
+  const uint16_t* const places = state.rows.places;
+  const size_t ahead =
+      std::min<size_t>(kVectorsAhead, state.rows.rows.features.end() -
+                                          std::to_address(state.row.end()));
+  const FieldLines* const weights = block.fields.weights.data() + first;
+  std::array<Sixteen, kTerms> sum_a = {};
+  std::array<Sixteen, kTerms> sum_b = {};
+  std::array<Sixteen, kTerms> own = {};
+  for (const FactorFeature& feature : state.row) {
+    if (first == 0) {
+      const uint32_t upcoming = (&feature)[ahead].slot;
+      PrefetchEntry(vectors + upcoming);
+      PrefetchEntry(squares + upcoming);
+    }
+    const FieldLines* const field = weights + places[feature.field] * rank;
+    Sixteen e = Load(vectors[feature.slot]);
+    if (kValued) e = e * Spread(feature.value * state.norm.scale);
+    for (size_t p = 0; p < kTerms; ++p) {
+      const Sixteen a = Load(field[p].a) * e;
+      const Sixteen b = Load(field[p].b) * e;
+      sum_a[p] = sum_a[p] + a;
+      sum_b[p] = sum_b[p] + b;
+      own[p] = own[p] + a * b;
+    }
+  }
+  for (size_t p = 0; p < kTerms; ++p) {
+    total += Folded(sum_a[p] * sum_b[p]) - Folded(own[p]);
+    Store(sum_a[p], sums[first + p].a);
+    Store(sum_b[p], sums[first + p].b);
+  }
+}
+
 // Returns the pairs of the row in one block, and sets `sums`. `kRank` is the
 // rank, or 0 if that is not known at compile time.
 template <bool kValued, size_t kRank>
 HWY_INLINE MarginSum ScoreBlock(const FactorPass::State& state,
                                 const FactorBlock& block, FieldLines* sums) {
-  const Line* const vectors = block.vectors();
-  const float* const squares = block.squares();
-  const uint16_t* const places = state.rows.places;
+  // Each term takes three vectors of sums, which must stay in registers.
+  constexpr size_t kAtOnce = HWY_MAX_BYTES >= sizeof(Line) ? 4 : 2;
   const size_t rank = kRank != 0 ? kRank : state.factors.shape.rank;
-  const size_t ahead =
-      std::min<size_t>(kVectorsAhead, state.rows.rows.features.end() -
-                                          std::to_address(state.row.end()));
   Eight total = {};
-  for (size_t p = 0; p < rank; ++p) {
-    const FieldLines* const weights = block.fields.weights.data() + p;
-    Sixteen sum_a = {};
-    Sixteen sum_b = {};
-    Sixteen own = {};
-    for (const FactorFeature& feature : state.row) {
-      const uint32_t upcoming = (&feature)[ahead].slot;
-      PrefetchEntry(vectors + upcoming);
-      PrefetchEntry(squares + upcoming);
-      const FieldLines& field = weights[places[feature.field] * rank];
-      Sixteen e = Load(vectors[feature.slot]);
-      if (kValued) e = e * Spread(feature.value * state.norm.scale);
-      const Sixteen a = Load(field.a) * e;
-      const Sixteen b = Load(field.b) * e;
-      sum_a = sum_a + a;
-      sum_b = sum_b + b;
-      own = own + a * b;
-    }
-    total += Folded(sum_a * sum_b) - Folded(own);
-    Store(sum_a, sums[p].a);
-    Store(sum_b, sums[p].b);
-  }
+  size_t p = 0;
+  for (; p + kAtOnce <= rank; p += kAtOnce)
+    ScoreTerms<kValued, kAtOnce>(state, block, rank, p, sums, total);
+  for (; p < rank; ++p)
+    ScoreTerms<kValued, 1>(state, block, rank, p, sums, total);
   return ToTerm(SumOfEight(total) * ScaleOfSums<kValued>(state));
 }
 
