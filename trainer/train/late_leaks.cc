@@ -107,37 +107,40 @@ void LastBlocks::Replay(
   }
 }
 
-void RowMarks::Add(const StreamItem& item, const RowStream& stream) {
+void Bookmarks::Add(const StreamItem& item, const RowStream& stream) {
   constexpr uint64_t kStretchesOfPass = 256;
   // The features of a history depend on all the rows before them.
   if (item.kind != StreamItem::Kind::kRows || stream.place().pass() > 0 ||
       stream.history() != nullptr)
     return;
   rows_ += item.range.size();
-  const uint64_t last = marks_.empty() ? 0 : marks_.back().rows_before;
+  const uint64_t last = bookmarks_.empty() ? 0 : bookmarks_.back().rows_before;
   if (rows_ - last < std::max(kHeadRows, rows_ / kStretchesOfPass)) return;
   StreamPosition position = *stream.place().position();
   // Only a run with checkpoints computes these.
   position.clear_block_checksum();
   position.clear_checksum_above();
-  marks_.push_back({rows_, std::move(position)});
+  bookmarks_.push_back({rows_, std::move(position)});
 }
 
-const RowMarks::Mark* RowMarks::Before(uint64_t number, uint64_t rows) const {
+const Bookmarks::Bookmark* Bookmarks::Before(uint64_t number,
+                                             uint64_t rows) const {
   const auto next =
-      std::ranges::upper_bound(marks_, number, {}, &Mark::rows_before);
-  return rows != rows_ || next == marks_.begin() ? nullptr : &*std::prev(next);
+      std::ranges::upper_bound(bookmarks_, number, {}, &Bookmark::rows_before);
+  return rows != rows_ || next == bookmarks_.begin() ? nullptr
+                                                     : &*std::prev(next);
 }
 
 std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
                                        const LossSums& first_pass,
-                                       const RowMarks& marks,
+                                       const Bookmarks& bookmarks,
                                        const std::vector<InputPath>& inputs,
                                        StreamOptions options) {
   LastRowsProfiler last(first_pass.rows(), first_pass.positives());
-  if (const auto* const mark = marks.Before(last.first(), first_pass.rows())) {
-    last.SkipTo(mark->rows_before);
-    options.resume = mark->position;
+  if (const auto* const bookmark =
+          bookmarks.Before(last.first(), first_pass.rows())) {
+    last.SkipTo(bookmark->rows_before);
+    options.resume = bookmark->position;
   }
   const auto take = [&](const RowStream& /*stream*/, const Batch& batch,
                         RowRange range) {

@@ -36,9 +36,9 @@ class LastBlocks final : public StreamListener {
 
 // Remembers positions in a first pass, so that its last rows can be read again
 // without parsing the others. They are further apart the longer the pass gets.
-class RowMarks {
+class Bookmarks {
  public:
-  struct Mark {
+  struct Bookmark {
     uint64_t rows_before;
     StreamPosition position;
   };
@@ -46,12 +46,12 @@ class RowMarks {
   // Call it with each item, and the stream that has just returned it.
   void Add(const StreamItem& item, const RowStream& stream);
 
-  // Returns the last mark at or before row `number` of `rows`. Returns null if
-  // there is none, or if Add has not seen all those rows, as after resuming.
-  const Mark* Before(uint64_t number, uint64_t rows) const;
+  // Returns the last bookmark at or before row `number` of `rows`. Returns null
+  // if there is none, or if Add has not seen all those rows, as after resuming.
+  const Bookmark* Before(uint64_t number, uint64_t rows) const;
 
  private:
-  std::vector<Mark> marks_;
+  std::vector<Bookmark> bookmarks_;
   uint64_t rows_ = 0;
 };
 
@@ -60,7 +60,7 @@ class RowMarks {
 // It cannot be stopped, since a finished model is waiting to be saved.
 std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
                                        const LossSums& first_pass,
-                                       const RowMarks& marks,
+                                       const Bookmarks& bookmarks,
                                        const std::vector<InputPath>& inputs,
                                        StreamOptions options);
 

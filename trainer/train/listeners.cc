@@ -9,9 +9,7 @@ MetricsListener::MetricsListener(TrainingRun& run, double negative_weight,
                                  const RunState& saved)
     : run_(run),
       timeline_(negative_weight),
-      first_pass_(negative_weight, saved) {
-  loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
-}
+      first_pass_(negative_weight, saved) {}
 
 absl::Status MetricsListener::OnItem(const LearnedItem& learned) {
   constexpr size_t kGroupRows = 16384;
@@ -29,22 +27,24 @@ absl::Status MetricsListener::OnItem(const LearnedItem& learned) {
   return absl::OkStatus();
 }
 
+void MetricsListener::AddGroup(Group& group) {
+  first_pass_.Add(group.rows.data(), group.margins.data(),
+                  {0, group.rows.size()});
+  group.rows.Clear();
+  group.margins.Clear();
+}
+
 void MetricsListener::OfferGroup() {
   ThreadPool& pool = run_.stream().pool();
   pool.FinishOffer();
   loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
   std::swap(waiting_, offered_);
-  waiting_.rows.Clear();
-  waiting_.margins.Clear();
-  pool.Offer([this] {
-    first_pass_.Add(offered_.rows.data(), offered_.margins.data(),
-                    {0, offered_.rows.size()});
-  });
+  pool.Offer([this] { AddGroup(offered_); });
 }
 
 const Metrics& MetricsListener::FirstPass() {
-  OfferGroup();
   run_.stream().pool().FinishOffer();
+  AddGroup(waiting_);
   loss_to_show_ = QualityOf(first_pass_.sums()).log_loss;
   return first_pass_;
 }

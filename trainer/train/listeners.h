@@ -40,6 +40,8 @@ class MetricsListener final : public TrainingListener {
     Buffer<Margin> margins;
   };
 
+  // Adds `group` to `first_pass_`, and empties it.
+  void AddGroup(Group& group);
   // Finishes the group that was offered, and offers the one that is waiting.
   void OfferGroup();
 

@@ -219,8 +219,9 @@ absl::Status Review::CheckLateLeaks(const LossSums& first_pass,
   return StopForLeaks(subject_.last_blocks
                           ? FindLateLeaks(columns, *subject_.last_blocks,
                                           reader.shared_schema())
-                          : FindLateLeaks(columns, first_pass, subject_.marks,
-                                          reader.inputs(), OptionsToReread()));
+                          : FindLateLeaks(columns, first_pass,
+                                          subject_.bookmarks, reader.inputs(),
+                                          OptionsToReread()));
 }
 
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,

@@ -30,8 +30,8 @@ class Review {
   struct Subject {
     const TrainRequest& request;
     const StartingPoint& start;
-    const BlockReader& reader;  // That of the user's files.
-    const RowMarks& marks;      // In those files.
+    const BlockReader& reader;   // That of the user's files.
+    const Bookmarks& bookmarks;  // In those files.
     const Environment& environment;
     const FieldRegistry* registry;              // Null without factors.
     std::shared_ptr<const FitMonitor> monitor;  // Null for a new model.

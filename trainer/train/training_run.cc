@@ -185,8 +185,9 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   if (shuffles)
     FTRL_RETURN_IF_ERROR(Shuffle(start, std::move(options), on_item));
   FTRL_ASSIGN_OR_RETURN(
-      review_, Review::Create({request_, start, reader, marks_, environment(),
-                               factors_.registry.get(), monitor, last_blocks}));
+      review_,
+      Review::Create({request_, start, reader, bookmarks_, environment(),
+                      factors_.registry.get(), monitor, last_blocks}));
   return absl::OkStatus();
 }
 
@@ -222,7 +223,7 @@ absl::Status TrainingRun::Shuffle(const StartingPoint& start,
 }
 
 absl::Status TrainingRun::TakeSourceItem(const StreamItem& item) {
-  marks_.Add(item, *source_);
+  bookmarks_.Add(item, *source_);
   if (rows_to_record_ > 0) {
     const std::vector<InputPath>& inputs = source_->reader().inputs();
     if (item.kind == StreamItem::Kind::kRows)

@@ -131,7 +131,7 @@ class TrainingRun {
   // While this is positive, pipes record their rows for the model's counts.
   int64_t rows_to_record_ = 0;
   std::unique_ptr<RowStream> source_;
-  RowMarks marks_;
+  Bookmarks bookmarks_;
   std::unique_ptr<RowStream> shuffled_;
   uint32_t rounds_ = 1;
   std::optional<MinuteCounter> minutes_;  // Set if the rows have times.

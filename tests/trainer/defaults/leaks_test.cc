@@ -159,7 +159,7 @@ TEST_F(LeaksTest, ALeakThatTheHeadCannotShowHoldsTheModelBack) {
                   .status.ok());
 }
 
-TEST_F(LeaksTest, TheLastRowsAreReadAgainFromAMarkInAnyKindOfInput) {
+TEST_F(LeaksTest, TheLastRowsAreReadAgainFromABookmarkInAnyKindOfInput) {
   constexpr uint64_t kRows = 60000;
   std::array<std::string, 2> texts;
   for (uint64_t r = 0; r < kRows; ++r) {
@@ -180,11 +180,11 @@ TEST_F(LeaksTest, TheLastRowsAreReadAgainFromAMarkInAnyKindOfInput) {
         ListInputs({"0" + suffix, "1" + suffix}).value();
     StreamOptions options = {};
     options.worker.keeps_features = true;
-    RowMarks marks;
+    Bookmarks bookmarks;
     std::vector<uint64_t> hashes;
     const auto take = [&](const RowStream& stream, const Batch& batch,
                           RowRange range) {
-      marks.Add({StreamItem::Kind::kRows, &batch, range}, stream);
+      bookmarks.Add({StreamItem::Kind::kRows, &batch, range}, stream);
       const FeatureRows& rows = batch.features.rows;
       for (size_t r = range.begin; r < range.end; ++r)
         hashes.push_back(rows.hashes[rows.offsets[r]]);
@@ -193,14 +193,15 @@ TEST_F(LeaksTest, TheLastRowsAreReadAgainFromAMarkInAnyKindOfInput) {
     ASSERT_TRUE(PreviewRows(inputs, options, never, take).ok());
     const std::vector<uint64_t> all = std::exchange(hashes, {});
     ASSERT_EQ(all.size(), kRows);
-    EXPECT_EQ(marks.Before(100, kRows), nullptr);
-    EXPECT_EQ(marks.Before(kRows - 1, kRows + 1), nullptr);
-    const RowMarks::Mark* const mark = marks.Before(kRows - kHeadRows, kRows);
-    ASSERT_NE(mark, nullptr);
-    const uint64_t before = mark->rows_before;
+    EXPECT_EQ(bookmarks.Before(100, kRows), nullptr);
+    EXPECT_EQ(bookmarks.Before(kRows - 1, kRows + 1), nullptr);
+    const Bookmarks::Bookmark* const bookmark =
+        bookmarks.Before(kRows - kHeadRows, kRows);
+    ASSERT_NE(bookmark, nullptr);
+    const uint64_t before = bookmark->rows_before;
     EXPECT_THAT(before,
                 AllOf(testing::Gt(kRows / 3), testing::Le(kRows - kHeadRows)));
-    options.resume = mark->position;
+    options.resume = bookmark->position;
     ASSERT_TRUE(PreviewRows(inputs, options, never, take).ok());
     EXPECT_TRUE(std::ranges::equal(hashes, std::span(all).subspan(before)))
         << suffix;
