@@ -22,14 +22,13 @@ constexpr size_t kSquareSide = 4;
 constexpr size_t kTransposedRows = FeatureColumns::kTransposedRows;
 
 // Writes kTransposedRows rows of singles from `first` on, `width` to a row.
-HWY_INLINE void TransposeSingles(const uint64_t* first, size_t width,
-                                 uint64_t* out) {
+HWY_INLINE void TransposeSingles(const uint64_t* first, size_t stride,
+                                 size_t width, uint64_t* out) {
   using Line = uint64_t __attribute__((vector_size(32), aligned(8)));
   for (size_t k = 0; k < width; k += kSquareSide) {
     for (size_t r = 0; r < kTransposedRows; r += kSquareSide) {
       const auto column = [&](size_t i) HWY_ATTR {
-        return reinterpret_cast<const Line*>(
-            first + (k + i) * FeatureColumns::kMaxRows + r);
+        return reinterpret_cast<const Line*>(first + (k + i) * stride + r);
       };
       const auto row = [&](size_t i) HWY_ATTR {
         return reinterpret_cast<Line*>(out + (r + i) * width + k);
@@ -103,7 +102,7 @@ void Append(FeatureColumns& in, size_t begin, size_t end, FeatureRows& out) {
   for (size_t r = begin; r < end; ++r) {
     if (const size_t first = r - r % kTransposedRows;
         first != in.first_transposed) {
-      TransposeSingles(in.Singles(0) + first, width, transposed);
+      TransposeSingles(in.Singles(0) + first, in.stride(), width, transposed);
       in.first_transposed = first;
     }
     writer.AddNonzero(transposed + r % kTransposedRows * width, singles,
@@ -150,7 +149,7 @@ void FeatureColumns::Resize(size_t count) {
   rows = count;
   // AppendRows transposes whole squares.
   const size_t width = hwy::RoundUpTo(single_fields.size(), kTransposedRows);
-  singles.Resize(kMaxRows * width);
+  singles.Resize(stride() * width + kMaxRows);
   transposed.Resize(kTransposedRows * width);
   first_transposed = kMaxRows;
   item_starts.Resize(rows * list_fields.size() + 1);

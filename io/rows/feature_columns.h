@@ -20,13 +20,17 @@ struct FeatureColumns {
   // Begins a tile: sizes the arrays for `count` rows of the current fields, and
   // clears `items`.
   void Resize(size_t count);
-  // Returns the hashes of single column `k`, with room for kMaxRows. They must
-  // not change once rows of the tile have been appended.
+  // Returns the hashes of single column `k`. The columns must be written in
+  // order, before any rows are appended. kMaxRows items may be read or written,
+  // of which those past `rows` can belong to later columns.
   uint64_t* Singles(size_t k) {
-    return CacheAligned(singles.data()) + k * kMaxRows;
+    return CacheAligned(singles.data()) + k * stride();
   }
   const uint64_t* Singles(size_t k) const {
-    return CacheAligned(singles.data()) + k * kMaxRows;
+    return CacheAligned(singles.data()) + k * stride();
+  }
+  size_t stride() const {
+    return (rows + kTransposedRows - 1) / kTransposedRows * kTransposedRows;
   }
 
   // Appends rows [begin, end) to `out`. The last row is left open, so the

@@ -137,7 +137,10 @@ absl::Status ParseWorker::AddSlice(Batch& batch) {
     return absl::OkStatus();
   }
   SlotRows& out = batch.slots.whole;
-  const bool maps = mapped_lead_ >= 0;
+  // A whole tile of wider rows would overfill the batch.
+  const bool maps =
+      mapped_lead_ >= 0 && slots_->slice_rows() * ColumnMapper::kMaxFields >=
+                               SlotStage::kSliceFeatures;
   PrefetchForWriting(batch.rows.rows,
                      maps ? kMaxSliceRows : slots_->slice_rows());
   const ColumnRows tile =
