@@ -47,7 +47,7 @@ class TileHasher {
   }
 
   // These hash single column `k`. HashBuckets returns a mask of the cells that
-  // are neither finite numbers nor missing.
+  // it leaves to CellReader, such as text and infinities.
   void HashCategories(size_t k);
   uint64_t HashBuckets(size_t k);
   // Returns false if a row might have too many features.

@@ -43,8 +43,9 @@ class Parser {
 
   // Like Parse, but leaves the features of the rows in a tile of columns, which
   // is valid until the next call. It stops at the end of the tile, or before a
-  // row that only Parse can read, so it may return no rows. Requires !done(),
-  // and that ParseOptions::names is not set.
+  // row that only Parse can read, so it may return no rows. Requires !done().
+  // Columns hold no names, so a caller that set ParseOptions::names must use
+  // Parse.
   virtual ColumnRows ParseColumns(size_t /*max_rows*/, RowBatch& /*batch*/) {
     return {};
   }
