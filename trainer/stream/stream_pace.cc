@@ -45,21 +45,24 @@ void StreamPace::NameSlowestStage(Consumer consumer, double seconds_reading,
   if (reader_.has_compressed() && reading > std::max(0.25, lone)) {
     summary.limited_by = "decompression";
     summary.advice = files < static_cast<size_t>(threads_)
-                         ? "ftrl pack would help, or more and smaller files"
-                         : "ftrl pack would help, or more cores";
+                         ? "more and smaller files would help"
+                         : "more cores would help";
   } else if (reading > 0.5) {
     summary.limited_by = "input";
-    summary.advice = "a faster disk or pipe would help, or ftrl pack";
+    summary.advice = "a faster disk or pipe would help";
   } else if (consuming > (threads_ == 1 ? 0.5 : 0.8)) {
     summary.limited_by = std::string(consumer.name);
     summary.advice = std::string(consumer.advice);
+    return;
   } else {
     summary.limited_by = "parsing";
-    summary.advice = reader_.packed() ? "more cores would help"
-                                      : "ftrl pack would help, or more cores";
+    summary.advice = "more cores would help";
   }
-  if (many_small && summary.limited_by != consumer.name)
+  if (many_small) {
     summary.advice = "fewer and larger files would help; ftrl pack joins them";
+  } else if (!reader_.packed()) {
+    summary.advice += ", and so would ftrl pack";
+  }
 }
 
 }  // namespace ftrl
