@@ -146,8 +146,8 @@ void ftrl_context_list_tables(ftrl_context* context, ftrl_table_lister list,
     const char* const* files = nullptr;
     if (list(data, kind.c_str(), folder.c_str(), &files) == 0)
       return ftrl::Words(files);
-    return ftrl::DataError("the table ", ftrl::Printable(folder),
-                           " cannot be read");
+    return ftrl::DataError(ftrl::Printable(folder),
+                           " cannot be opened as a table");
   };
 }
 

@@ -31,6 +31,7 @@ ERRORS: dict[int, type[BaseException]] = {
     6: MemoryError,
     7: KeyboardInterrupt,
 }
+_CALLBACK_FAILED = "cannot be opened as a table"
 
 
 class FtrlWarning(UserWarning):
@@ -185,9 +186,10 @@ class Context:
     def call(self, function: Any, *arguments: Any) -> dict[str, Any]:
         """Calls a library function and returns its JSON result. Use it only within `run`."""
         if (status := function(self.handle, *arguments)) != 0:
-            if self.callback_error is not None:
-                raise self.callback_error
             message = library.ftrl_context_message(self.handle).decode(errors="replace")
+            # The library can recover from a failed callback, and then fail for another reason.
+            if self.callback_error is not None and _CALLBACK_FAILED in message:
+                raise self.callback_error
             raise ERRORS.get(status, RuntimeError)(self._translator.translate(message))
         text = library.ftrl_context_result(self.handle)
         result: dict[str, Any] = json.loads(text) if text else {}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from conftest import click_log
 from sklearn.datasets import load_breast_cancer
@@ -52,13 +53,34 @@ def test_a_leaking_column_raises_until_it_is_ignored_or_has_a_role(clicks):
     assert FtrlClassifier(bucket="dwell").fit(leaking).metrics_["auc"] > 0.95
 
 
-def test_a_leak_that_begins_late_raises_for_a_frame_and_for_parquet(tmp_path):
+def as_parquet(frame):
+    frame.to_parquet("rows.parquet", row_group_size=30000)
+    return "rows.parquet"
+
+
+def as_reader(frame):
+    return pa.Table.from_pandas(frame).to_reader(7000)
+
+
+class ExportedOnce:
+    def __init__(self, frame):
+        self.readers = [as_reader(frame)]
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self.readers.pop().__arrow_c_stream__()
+
+
+@pytest.mark.parametrize(
+    "source_of", [pd.DataFrame, as_parquet, as_reader, chunks_of, ExportedOnce]
+)
+def test_a_leak_that_begins_late_raises_for_any_source(source_of):
     rows = item_log(100000, 1)
-    rows["dwell"] = rows.click.where(rows.index >= 20000, 0)
-    rows.to_parquet(tmp_path / "rows.parquet", row_group_size=30000)
-    for source in (rows, tmp_path / "rows.parquet"):
-        with pytest.raises(ValueError, match="'dwell' gives away the label"):
-            FtrlClassifier().fit(source)
+    leaking = rows.assign(dwell=rows.click.where(rows.index >= 20000, 0))
+    with pytest.raises(ValueError, match="'dwell' gives away the label"):
+        FtrlClassifier().fit(source_of(leaking))
+    # The model is as suspiciously good, but the column that makes it so has a role.
+    honest = leaking.assign(late=rows.user.where(rows.index >= 20000, 0))
+    assert FtrlClassifier(category="dwell").fit(source_of(honest)).metrics_["rows"] == len(rows)
 
 
 def test_a_frame_sorted_by_item_gives_the_loss_of_the_shuffled_one(shuffled, by_item):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/base/status_macros.h"
 #include "trainer/defaults/head.h"
 #include "trainer/profile/leaks.h"
 
@@ -131,11 +132,10 @@ const Bookmarks::Bookmark* Bookmarks::Before(uint64_t number,
                                                      : &*std::prev(next);
 }
 
-std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
-                                       const LossSums& first_pass,
-                                       const Bookmarks& bookmarks,
-                                       const std::vector<InputPath>& inputs,
-                                       StreamOptions options) {
+absl::StatusOr<std::vector<std::string>> FindLateLeaks(
+    const std::vector<std::string>& columns, const LossSums& first_pass,
+    const Bookmarks& bookmarks, const std::vector<InputPath>& inputs,
+    StreamOptions options) {
   LastRowsProfiler last(first_pass.rows(), first_pass.positives());
   if (const auto* const bookmark =
           bookmarks.Before(last.first(), first_pass.rows())) {
@@ -149,7 +149,8 @@ std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
   };
   options.worker = OptionsForText();
   const StopFlag never = false;
-  PreviewRows(inputs, std::move(options), never, take).IgnoreError();
+  FTRL_RETURN_IF_ERROR(
+      PreviewRows(inputs, std::move(options), never, take).status());
   return last.LeaksAmong(columns);
 }
 

@@ -10,13 +10,15 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "trainer/checkpoint.pb.h"
 #include "trainer/stream/row_stream.h"
 
 namespace ftrl {
 
-// Keeps up to 32 MiB of blocks from the last part of an input that cannot be
-// read again. It skips ever more of a long input, so that copying costs little.
+// Keeps up to 32 MiB of blocks from the last part of an input that may be
+// readable only once. It skips ever more of a long input, so that copying costs
+// little.
 class LastBlocks final : public StreamListener {
  public:
   void OnSchema(const Schema& /*schema*/) override {}
@@ -58,13 +60,12 @@ class Bookmarks {
 // Reads the last rows of `inputs` again, and returns those of `columns` that
 // give away the label there. `first_pass` has the counts of those inputs' rows.
 // It cannot be stopped, since a finished model is waiting to be saved.
-std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
-                                       const LossSums& first_pass,
-                                       const Bookmarks& bookmarks,
-                                       const std::vector<InputPath>& inputs,
-                                       StreamOptions options);
+absl::StatusOr<std::vector<std::string>> FindLateLeaks(
+    const std::vector<std::string>& columns, const LossSums& first_pass,
+    const Bookmarks& bookmarks, const std::vector<InputPath>& inputs,
+    StreamOptions options);
 
-// Does the same for the blocks that were kept of a pipe.
+// Does the same for the blocks that were kept.
 std::vector<std::string> FindLateLeaks(const std::vector<std::string>& columns,
                                        const LastBlocks& blocks,
                                        const SharedSchema& schema);

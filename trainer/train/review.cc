@@ -64,9 +64,8 @@ StreamOptions Review::OptionsToReread() const {
 
 absl::Status Review::CountColumnsOf(Model& model) const {
   const std::vector<InputPath>& inputs = subject_.reader.inputs();
-  // An Arrow stream may be readable only once.
   if (std::ranges::any_of(inputs, [](const InputPath& input) {
-        return input.is_in_memory() || (!input.size && !input.recording);
+        return input.may_be_read_once() && !input.recording;
       }))
     return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(
@@ -216,12 +215,24 @@ absl::Status Review::CheckLateLeaks(const LossSums& first_pass,
   const auto& exempt = state.late_leaks().exempt();
   columns = LeakSuspects{{exempt.begin(), exempt.end()}}.Among(columns);
   if (columns.empty()) return absl::OkStatus();
-  return StopForLeaks(subject_.last_blocks
-                          ? FindLateLeaks(columns, *subject_.last_blocks,
-                                          reader.shared_schema())
-                          : FindLateLeaks(columns, first_pass,
-                                          subject_.bookmarks, reader.inputs(),
-                                          OptionsToReread()));
+  // Reading again comes first, since it reaches further back for rare clicks.
+  absl::Status reread = CheckRereadable(reader.inputs(), "");
+  if (reread.ok()) {
+    const absl::StatusOr<Names> leaks =
+        FindLateLeaks(columns, first_pass, subject_.bookmarks, reader.inputs(),
+                      OptionsToReread());
+    if (leaks.ok()) return StopForLeaks(*leaks);
+    reread = leaks.status();
+  }
+  if (subject_.last_blocks)
+    return StopForLeaks(
+        FindLateLeaks(columns, *subject_.last_blocks, reader.shared_schema()));
+  return StopError(
+      "the loss is so low that a column may give away the label, but the last "
+      "rows could not be read again to test that (",
+      reread.message(),
+      "). Keep the input in place until the run ends, or turn this check off "
+      "with --no-infer");
 }
 
 absl::Status Review::Judge(Model& model, const LossSums& first_pass,

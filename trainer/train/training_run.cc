@@ -159,7 +159,8 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
         std::make_shared<FitMonitor>(model.counts, std::move(is_known));
   }
   std::shared_ptr<LastBlocks> last_blocks;
-  if (start.state.has_late_leaks() && !CheckRereadable(inputs, "").ok())
+  if (start.state.has_late_leaks() &&
+      std::ranges::any_of(inputs, &InputPath::may_be_read_once))
     options.listener = last_blocks = std::make_shared<LastBlocks>();
   const bool shuffles = start.state.shuffled();
   FTRL_ASSIGN_OR_RETURN(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/command_test.h"
+#include "tests/support/faulty_disk.h"
 #include "tests/support/site_log.h"
 #include "trainer/defaults/head.h"
 #include "trainer/train/late_leaks.h"
@@ -157,6 +159,27 @@ TEST_F(LeaksTest, ALeakThatTheHeadCannotShowHoldsTheModelBack) {
   Ok("train t.csv --category dwell");
   EXPECT_TRUE(TryWithPipe("train pipe --category dwell", ReadFile("t.csv"))
                   .status.ok());
+}
+
+TEST_F(LeaksTest, AModelIsHeldBackIfItsLastRowsCannotBeReadAgain) {
+  const std::string text = CsvOf(SiteLog(50000, 0, [](Visit& visit) {
+    visit.cells["dwell"] = visit.row >= 20000 && visit.click ? "1" : "0";
+  }));
+  WriteFile("t.csv", text);
+  WriteFile("t.gz", Gzip(text));
+  Ok("pack t.csv -o t.pack");
+  for (const std::string file : {"t.csv", "t.gz", "t.pack"}) {
+    FaultyDisk disk;
+    disk.after_folder_sync = [&] { std::filesystem::remove(file); };
+    disk_ = &disk;
+    EXPECT_THAT(StopOf("train " + file +
+                       " -o m --checkpoint c --checkpoint-rows 45000"),
+                AllOf(HasSubstr("could not be read again"), HasSubstr(file),
+                      HasSubstr("m.rejected")));
+    disk_ = &Disk();
+    EXPECT_FALSE(std::filesystem::exists("m"));
+    EXPECT_TRUE(std::filesystem::remove("m.rejected"));
+  }
 }
 
 TEST_F(LeaksTest, TheLastRowsAreReadAgainFromABookmarkInAnyKindOfInput) {
