@@ -21,13 +21,16 @@ void Notify(const ftrl_context& context, ftrl_event_kind kind,
     context.listener(context.listener_data, &event);
 }
 
+// The Python package looks for this text to raise its callback's exception.
+constexpr absl::string_view kCallbackFailed = " cannot be opened as a table";
+
 // Adapts a C callback. Returns null if `open` is null.
 ArrowOpener WrapOpener(ftrl_arrow_opener open, void* data) {
   if (open == nullptr) return nullptr;
   return [=](const std::string& name, ArrowArrayStream& stream, int64_t& rows) {
     return open(data, name.c_str(), &stream, &rows) == 0
                ? absl::OkStatus()
-               : DataError("it cannot be opened as a table");
+               : DataError("it", kCallbackFailed);
   };
 }
 
@@ -146,8 +149,7 @@ void ftrl_context_list_tables(ftrl_context* context, ftrl_table_lister list,
     const char* const* files = nullptr;
     if (list(data, kind.c_str(), folder.c_str(), &files) == 0)
       return ftrl::Words(files);
-    return ftrl::DataError(ftrl::Printable(folder),
-                           " cannot be opened as a table");
+    return ftrl::DataError(ftrl::Printable(folder), ftrl::kCallbackFailed);
   };
 }
 

@@ -39,8 +39,9 @@ struct InputPath {
   // Returns a printable name for use in messages.
   std::string Name() const;
   bool is_in_memory() const { return source != nullptr && !stamp; }
-  // An Arrow stream shows whether it can be read again only when that is tried.
-  bool may_be_read_once() const { return !size || is_in_memory(); }
+  // Returns true unless the input is known to be readable twice. For rows in
+  // memory, only a second attempt shows whether they are a single-pass stream.
+  bool may_be_single_pass() const { return !size || is_in_memory(); }
 
   // Returns the device and inode, which are the same for all paths to one file,
   // or nullopt if the input is not a regular file.

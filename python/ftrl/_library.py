@@ -31,6 +31,7 @@ ERRORS: dict[int, type[BaseException]] = {
     6: MemoryError,
     7: KeyboardInterrupt,
 }
+# This must match kCallbackFailed in capi/context.cc.
 _CALLBACK_FAILED = "cannot be opened as a table"
 
 

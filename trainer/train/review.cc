@@ -65,7 +65,7 @@ StreamOptions Review::OptionsToReread() const {
 absl::Status Review::CountColumnsOf(Model& model) const {
   const std::vector<InputPath>& inputs = subject_.reader.inputs();
   if (std::ranges::any_of(inputs, [](const InputPath& input) {
-        return input.may_be_read_once() && !input.recording;
+        return input.may_be_single_pass() && !input.recording;
       }))
     return absl::OkStatus();
   FTRL_ASSIGN_OR_RETURN(

@@ -35,7 +35,7 @@ class Review {
     const Environment& environment;
     const FieldRegistry* registry;              // Null without factors.
     std::shared_ptr<const FitMonitor> monitor;  // Null for a new model.
-    // It is null unless leaks are still to be sought in a pipe or in Arrow.
+    // Null unless the late leak test applies and the input may be single-pass.
     std::shared_ptr<const LastBlocks> last_blocks;
   };
 

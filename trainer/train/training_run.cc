@@ -160,7 +160,7 @@ absl::Status TrainingRun::OpenStream(std::vector<InputPath> inputs,
   }
   std::shared_ptr<LastBlocks> last_blocks;
   if (start.state.has_late_leaks() &&
-      std::ranges::any_of(inputs, &InputPath::may_be_read_once))
+      std::ranges::any_of(inputs, &InputPath::may_be_single_pass))
     options.listener = last_blocks = std::make_shared<LastBlocks>();
   const bool shuffles = start.state.shuffled();
   FTRL_ASSIGN_OR_RETURN(
