@@ -10,13 +10,6 @@
 namespace ftrl {
 namespace {
 
-// Returns about how much memory a block holds on to.
-uint64_t BytesHeldBy(const Block& block) {
-  constexpr uint64_t kBytesInArrowRow = 256;
-  return kBufferSlack + block.bytes.size() +
-         kBytesInArrowRow * (block.memory.end - block.memory.begin);
-}
-
 void CopyBlock(const Block& from, Block& to) {
   to.bytes.Clear();
   to.bytes.Append({from.bytes.data(), from.bytes.size()});
@@ -71,6 +64,15 @@ WorkerOptions OptionsForText() {
 }
 
 }  // namespace
+
+uint64_t LastBlocks::BytesHeldBy(const Block& block) const {
+  // Arrow does not give the sizes of its buffers, so they are estimated.
+  constexpr uint64_t kMinBytesInRow = 256;
+  constexpr uint64_t kBytesInCell = 8;
+  return kBufferSlack + block.bytes.size() +
+         std::max(kMinBytesInRow, kBytesInCell * columns_) *
+             (block.memory.end - block.memory.begin);
+}
 
 void LastBlocks::OnBlock(const Block& block) {
   constexpr uint64_t kMaxBytesKept = uint64_t{32} << 20;

@@ -21,7 +21,9 @@ namespace ftrl {
 // little.
 class LastBlocks final : public StreamListener {
  public:
-  void OnSchema(const Schema& /*schema*/) override {}
+  void OnSchema(const Schema& schema) override {
+    columns_ = schema.columns_size();
+  }
   void OnBlock(const Block& block) override;
 
   // Passes each good row of the blocks to `take`, with the text of its cells.
@@ -30,6 +32,10 @@ class LastBlocks final : public StreamListener {
               absl::FunctionRef<void(const Batch&, size_t row)> take) const;
 
  private:
+  // Returns about how much memory a block holds on to.
+  uint64_t BytesHeldBy(const Block& block) const;
+
+  uint64_t columns_ = 0;
   std::deque<Block> blocks_;
   uint64_t bytes_kept_ = 0;
   uint64_t bytes_seen_ = 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -179,6 +180,25 @@ TEST_F(LeaksTest, AModelIsHeldBackIfItsLastRowsCannotBeReadAgain) {
     disk_ = &Disk();
     EXPECT_FALSE(std::filesystem::exists("m"));
     EXPECT_TRUE(std::filesystem::remove("m.rejected"));
+  }
+}
+
+TEST(LastBlocksTest, KeepsTheSameNumberOfArrowCellsAtAnyLargeWidth) {
+  constexpr size_t kRowsInBlock = 100;
+  for (const int columns : {40, 200, 2000}) {
+    Schema schema;
+    for (int c = 0; c < columns; ++c) schema.add_columns();
+    LastBlocks last;
+    last.OnSchema(schema);
+    const auto chunk = std::make_shared<int>();
+    for (int b = 0; b < 2000; ++b) {
+      Block block;
+      block.memory = {chunk, 0, kRowsInBlock};
+      last.OnBlock(block);
+    }
+    const size_t cells = (chunk.use_count() - 1) * kRowsInBlock * columns;
+    EXPECT_LE(cells, size_t{4} << 20) << columns;
+    EXPECT_GE(cells, size_t{3} << 20) << columns;
   }
 }
 
